@@ -1,0 +1,1 @@
+"""The window: its tools, panels and key bindings."""

@@ -1,0 +1,21 @@
+"""The one exception that bad input raises, and helpers for wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A file, flag or setting that cannot be used. The message is one line: file, place, cause."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """The tail of a message about an unknown word: the likely one, or else all of them."""
+    choices = sorted(known)
+    close = get_close_matches(word.lower(), choices, n=1)
+    return f"did you mean '{close[0]}'?" if close else f"expected one of {', '.join(choices)}"
+
+
+def excerpt(value: object) -> str:
+    """A value as it can be quoted in a one-line message."""
+    text = repr(value)
+    return text if len(text) <= 40 else text[:37] + "..."

@@ -1,0 +1,1 @@
+"""Transforms, polyhedra, intervals and solvers. Nothing here knows what a body is."""

@@ -1,0 +1,109 @@
+"""Flat polygons: normals, clipping, convex outlines and triangulation."""
+
+from collections.abc import Sequence
+
+from sandbox.geometry.vec import Plane, Vec, Vec2, cross, dot, sub, tangents
+
+Face = tuple[int, ...]  # indices of corners, anticlockwise from the front
+
+
+def area_vector(corners: Sequence[Vec]) -> Vec:
+    """The normal of a polygon, at twice its area in length."""
+    x = y = z = 0.0
+    first = corners[0]
+    previous = sub(corners[1], first)
+    for corner in corners[2:]:
+        spoke = sub(corner, first)
+        nx, ny, nz = cross(previous, spoke)
+        x, y, z, previous = x + nx, y + ny, z + nz, spoke
+    return x, y, z
+
+
+def sides(face: Face) -> list[tuple[int, int]]:
+    return list(zip(face, face[1:] + face[:1]))
+
+
+def clip(corners: Sequence[Vec], plane: Plane, slack: float = 0.0) -> Sequence[Vec]:
+    """The part of a convex polygon behind a plane. Corners within `slack` of the plane count as on it."""
+    nx, ny, nz, offset = plane
+    heights = [nx * x + ny * y + nz * z - offset for x, y, z in corners]
+    if not heights or max(heights) <= slack:
+        return corners
+    kept = []
+    a, above_a = corners[-1], heights[-1]
+    for b, above_b in zip(corners, heights):
+        if (above_a > slack and above_b < -slack) or (above_a < -slack and above_b > slack):
+            t = above_a / (above_a - above_b)
+            kept.append((a[0] + (b[0] - a[0]) * t, a[1] + (b[1] - a[1]) * t, a[2] + (b[2] - a[2]) * t))
+        if above_b <= slack:
+            kept.append(b)
+        a, above_a = b, above_b
+    return kept if len(kept) > 2 else ()
+
+
+def flatten(corners: Sequence[Vec], normal: Vec) -> list[Vec2]:
+    """Coordinates in the plane, as seen from the side that the normal points to."""
+    u, v = tangents(normal)
+    spokes = [sub(corner, corners[0]) for corner in corners]
+    return [(dot(spoke, u), dot(spoke, v)) for spoke in spokes]
+
+
+def _turn(a: Vec2, b: Vec2, c: Vec2) -> float:
+    return (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
+
+
+def outline(points: Sequence[Vec2]) -> list[int]:
+    """Indices of the convex outline of points, anticlockwise."""
+    order = sorted(range(len(points)), key=points.__getitem__)
+    ring: list[int] = []
+    for sweep in (order, order[::-1]):
+        half: list[int] = []
+        for index in sweep:
+            while len(half) > 1 and _turn(points[half[-2]], points[half[-1]], points[index]) <= 0:
+                half.pop()
+            half.append(index)
+        ring += half[:-1]
+    return ring
+
+
+def without_straight_corners(face: Face, vertices: Sequence[Vec], slack: float) -> Face:
+    """A convex face less the corners that lie within `slack` of the line through their neighbours."""
+    ring = list(face)
+    for index in face:
+        if len(ring) < 3:
+            break
+        at = ring.index(index)
+        before, after = vertices[ring[at - 1]], vertices[ring[(at + 1) % len(ring)]]
+        base, spoke = sub(after, before), sub(vertices[index], before)
+        area = cross(base, spoke)
+        if dot(area, area) <= slack * slack * dot(base, base):
+            del ring[at]
+    return tuple(ring)
+
+
+def triangulate(corners: Sequence[Vec], normal: Vec) -> list[tuple[int, int, int]]:
+    """Cut a polygon, concave or not, into triangles of its own corners by clipping ears."""
+    points = flatten(corners, normal)
+    ring = list(range(len(points)))
+    triangles = []
+    at = misses = 0
+    while len(ring) > 3:
+        at %= len(ring)
+        ear = ring[at - 1], ring[at], ring[(at + 1) % len(ring)]
+        # A polygon that crosses itself may have no ear: after a whole lap, take any corner, so that this ends.
+        if misses > len(ring) or _is_ear([points[i] for i in ear], [points[i] for i in ring]):
+            triangles.append(ear)
+            del ring[at]
+            misses = 0 if misses <= len(ring) else misses
+        else:
+            at, misses = at + 1, misses + 1
+    return [*triangles, (ring[0], ring[1], ring[2])]
+
+
+def _is_ear(ear: list[Vec2], ring: list[Vec2]) -> bool:
+    a, b, c = ear
+    if _turn(a, b, c) <= 0:
+        return False
+    return not any(
+        _turn(c, a, p) >= -1e-12 and _turn(a, b, p) >= 0 and _turn(b, c, p) >= 0 and p not in ear for p in ring
+    )

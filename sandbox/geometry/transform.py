@@ -1,0 +1,75 @@
+"""Rigid transforms."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sandbox.geometry.vec import ZERO, Vec, add, dot, sub, vec
+
+Matrix = tuple[Vec, Vec, Vec]  # rows
+
+_QUARTER_TURNS = ((0.0, 1.0), (1.0, 0.0), (0.0, -1.0), (-1.0, 0.0))
+
+
+def _sin_cos(degrees: float) -> tuple[float, float]:
+    """Exact at right angles, so that a box turned by one still abuts its neighbours."""
+    if degrees % 90 == 0:
+        return _QUARTER_TURNS[int(degrees // 90) % 4]
+    return math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
+
+
+@lru_cache(maxsize=1024)
+def rotation_matrix(degrees: Vec) -> Matrix:
+    """The rotation about Z, then X, then Y."""
+    (sx, cx), (sy, cy), (sz, cz) = map(_sin_cos, degrees)
+    return (
+        (cy * cz + sy * sx * sz, sy * sx * cz - cy * sz, sy * cx),
+        (cx * sz, cx * cz, -sx),
+        (cy * sx * sz - sy * cz, sy * sz + cy * sx * cz, cy * cx),
+    )
+
+
+def _angles(m: Matrix) -> Vec:
+    upright = math.hypot(m[1][0], m[1][1])
+    if upright > 1e-9:
+        y, z = math.atan2(m[0][2], m[2][2]), math.atan2(m[1][0], m[1][1])
+    else:  # Y and Z turn about the same axis here, so Y takes all of it.
+        y, z = math.atan2(-m[2][0], m[0][0]), 0.0
+    return vec(round(math.degrees(angle), 9) + 0.0 for angle in (math.atan2(-m[1][2], upright), y, z))
+
+
+@dataclass(frozen=True, slots=True)
+class Transform:
+    """A rotation in degrees (about Z, then X, then Y), followed by a shift."""
+
+    position: Vec = ZERO
+    rotation: Vec = ZERO
+
+    def turn(self, direction: Vec) -> Vec:
+        """A local direction in world space."""
+        if self.rotation == ZERO:
+            return direction
+        x, y, z = rotation_matrix(self.rotation)
+        return dot(x, direction), dot(y, direction), dot(z, direction)
+
+    def unturn(self, direction: Vec) -> Vec:
+        """A world direction in local space."""
+        return vec(dot(column, direction) for column in zip(*rotation_matrix(self.rotation)))
+
+    def apply(self, point: Vec) -> Vec:
+        return add(self.turn(point), self.position)
+
+    def invert(self, point: Vec) -> Vec:
+        return self.unturn(sub(point, self.position))
+
+    def carry(self, point: Vec, to: "Transform") -> Vec:
+        """Where a world point ends up if it rides along from this transform to another."""
+        if self.rotation == to.rotation:
+            return add(point, sub(to.position, self.position))
+        return to.apply(self.invert(point))
+
+    def turned_about(self, pivot: Vec, degrees: Vec) -> "Transform":
+        """This transform followed by a rotation about a world point."""
+        spin = Transform(pivot, degrees)
+        x, y, z = zip(*(spin.turn(column) for column in zip(*rotation_matrix(self.rotation))))
+        return Transform(spin.apply(sub(self.position, pivot)), _angles((x, y, z)))

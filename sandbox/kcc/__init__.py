@@ -1,0 +1,1 @@
+"""The kinematic character controller."""

@@ -1,0 +1,97 @@
+"""The bodies of a level, indexed for queries."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from sandbox.geometry.meshes import encloses
+from sandbox.geometry.vec import Bounds, Vec, advance, bounds_of, grown, touching, union
+from sandbox.physics.body import Body, Mesh
+from sandbox.physics.broadphase import Broadphase
+from sandbox.physics.piece import Piece, pieces_of
+
+
+class Change(NamedTuple):
+    """What became of one body. An added one has no `before`, and a removed one no `after`."""
+
+    before: Body | None
+    after: Body | None
+    old_pieces: list[Piece]
+    new_pieces: list[Piece]
+
+
+class RayHit(NamedTuple):
+    distance: float
+    point: Vec
+    normal: Vec
+    piece: Piece
+
+
+def first_hit(pieces: Iterable[Piece], origin: Vec, direction: Vec, length: float) -> RayHit | None:
+    """Where a ray with a unit direction first meets one of these pieces."""
+    best = None
+    for piece in pieces:
+        hit = piece.ray(origin, direction, length)
+        if hit and (best is None or hit[0] < length):
+            length, best = hit[0], (hit[1], piece)
+    return RayHit(length, advance(origin, direction, length), *best) if best else None
+
+
+class World:
+    """A set of bodies. `revision` goes up with every change, and `changes` describes the latest."""
+
+    def __init__(self, bodies: Iterable[Body] = ()) -> None:
+        self.bodies: dict[int, Body] = {}
+        self.pieces: dict[int, list[Piece]] = {}
+        self.broadphase = Broadphase()
+        self.revision = 0
+        self.changes: list[Change] = []
+        self._shelled: dict[int, Bounds] = {}
+        self._extent: Bounds | None = None
+        self.change(bodies)
+
+    def change(self, put: Iterable[Body] = (), remove: Iterable[int] = ()) -> list[Change]:
+        """Add or replace the bodies in `put`, and take out those whose ids are in `remove`."""
+        wanted: dict[int, Body | None] = {**dict.fromkeys(remove), **{body.id: body for body in put}}
+        changes = []
+        for number, body in wanted.items():
+            before = self.bodies.get(number)
+            if before is body:
+                continue
+            pieces = pieces_of(body) if body else []
+            changes.append(Change(before, body, self.pieces.pop(number, []), pieces))
+            self._shelled.pop(number, None)
+            if body is None:
+                del self.bodies[number]
+                continue
+            self.bodies[number], self.pieces[number] = body, pieces
+            if isinstance(body.shape, Mesh) and body.shape.shells:
+                self._shelled[number] = union(piece.bounds for piece in pieces)
+        if changes:
+            self.broadphase.remove([piece for each in changes for piece in each.old_pieces])
+            self.broadphase.add([piece for each in changes for piece in each.new_pieces])
+            self.revision, self.changes, self._extent = self.revision + 1, changes, None
+        return changes
+
+    def bounds(self) -> Bounds:
+        """The box round all bodies. An empty world has a small one at the origin."""
+        if self._extent is None:
+            self._extent = self.broadphase.extent() or (-1.0, 0.0, -1.0, 1.0, 0.0, 1.0)
+        return self._extent
+
+    def near(self, box: Bounds, without: Collection[int] = ()) -> list[Piece]:
+        """The pieces whose bounds touch a box, in order of body id, leaving out those of some bodies."""
+        pieces = self.broadphase.query(box)
+        return [piece for piece in pieces if piece.body.id not in without] if without else pieces
+
+    def ray(self, origin: Vec, direction: Vec, length: float, without: Collection[int] = ()) -> RayHit | None:
+        box = grown(bounds_of((origin, advance(origin, direction, length))), 1e-9)
+        return first_hit(self.near(box, without), origin, direction, length)
+
+    def shell_around(self, point: Vec) -> Body | None:
+        """The mesh body, if any, whose closed shell holds this point. Its polygons alone cannot tell."""
+        for number in sorted(number for number, box in self._shelled.items() if touching(box, (*point, *point))):
+            body = self.bodies[number]
+            assert isinstance(body.shape, Mesh)
+            if any(encloses(shell, body.transform.invert(point)) for shell in body.shape.shells):
+                return body
+        return None

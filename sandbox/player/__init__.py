@@ -1,0 +1,1 @@
+"""The state machine, the data it works on, and animation."""

@@ -1,0 +1,1 @@
+"""Entities, the fixed tick, edits, history and each tick's faults."""
