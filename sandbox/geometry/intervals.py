@@ -22,3 +22,9 @@ def subtract(span: Span, removed: Iterable[Span], shortest: float = 0.0) -> list
     if end - at > shortest:
         left.append((at, end))
     return left
+
+
+def split(span: Span, marked: Iterable[Span], shortest: float) -> tuple[list[Span], list[Span]]:
+    """The marked and unmarked parts of a span. Parts of `shortest` or less join their neighbours."""
+    inside = subtract(span, subtract(span, marked, shortest), shortest)
+    return inside, subtract(span, inside)

@@ -113,14 +113,14 @@ class Obstacle:
         round_all_over = not self._planes
         return Contact(self, foot, distance - reach, nx / distance, ny / distance, nz / distance, round_all_over)
 
-    def cast(self, foot: Vec, direction: Vec, length: float, shrink: float = 0.0) -> float | None:
+    def cast(self, foot: Vec, direction: Vec, length: float) -> float | None:
         """How far the capsule goes along a unit direction before it touches, or None if it gets past.
 
         The gap is convex along the path, so Newton's method closes on the first touch and never overshoots.
         """
         x, y, z = foot
         dx, dy, dz = direction
-        clear = self._reach - shrink - GRAZE
+        clear = self._reach - GRAZE
         for nx, ny, nz, offset in self._planes:
             above = nx * x + ny * y + nz * z - offset
             if above >= clear and above + (nx * dx + ny * dy + nz * dz) * length >= clear:
@@ -130,7 +130,7 @@ class Obstacle:
             near = self.contact((x + dx * gone, y + dy * gone, z + dz * gone), length - gone)
             if near is None:
                 return None
-            gap, closing = max(near.gap + shrink, 0.0), -(near.nx * dx + near.ny * dy + near.nz * dz)
+            gap, closing = max(near.gap, 0.0), -(near.nx * dx + near.ny * dy + near.nz * dz)
             if closing * (length - gone) <= gap + GRAZE:
                 return None
             if gap <= CLOSED:

@@ -87,6 +87,10 @@ class World:
         box = grown(bounds_of((origin, advance(origin, direction, length))), 1e-9)
         return first_hit(self.near(box, without), origin, direction, length)
 
+    @property
+    def has_shells(self) -> bool:
+        return bool(self._shelled)
+
     def shell_around(self, point: Vec) -> Body | None:
         """The mesh body, if any, whose closed shell holds this point. Its polygons alone cannot tell."""
         for number in sorted(number for number, box in self._shelled.items() if touching(box, (*point, *point))):
