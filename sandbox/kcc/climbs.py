@@ -1,0 +1,76 @@
+"""Climbing: a clear path up and over a ledge, to a place where the capsule can stand."""
+
+import math
+from collections.abc import Sequence
+
+from sandbox.edges.model import HANG_GAP
+from sandbox.geometry.transform import Transform
+from sandbox.geometry.vec import DOWN, Vec, advance, dot, lerp, raised, sub, unit
+from sandbox.kcc.controller import Kcc
+from sandbox.kcc.grips import Grip, ledges_ahead
+from sandbox.kcc.support import TOUCHING, judge
+
+MANTLE = (0.1, 1.0)  # how far above the foot a ledge can be mantled
+# Tried in turn, in radii: how far in from the edge to stand, and how high above it to pass.
+_INSETS = (1.0, 0.5, 0.2, 0.0)
+_LIFTS = (0.0, 0.35, 1.2)
+
+Path = tuple[Vec, ...]
+
+
+def climb_path(kcc: Kcc, grip: Grip) -> Path | None:
+    """The path from where the capsule is to standing on this ledge, or None if there is no room."""
+    space, settings, start = kcc.space, kcc.settings, kcc.position
+    point, out = grip.point, grip.out
+    # From under an overhang, or from against the rim, it must first come out.
+    clear = advance(start, out, max(0.0, settings.radius + HANG_GAP - dot(sub(start, point), out)))
+    for inset in _INSETS:
+        for lift in _LIFTS:
+            height = point[1] + lift * settings.radius + TOUCHING / 2
+            over = advance((point[0], height, point[2]), out, -inset * settings.radius)
+            up = (clear[0], height, clear[2])
+            lead = (start, up) if is_clear(kcc, (start, up)) else (start, clear, up)
+            if not is_clear(kcc, (*lead, over)):
+                continue
+            drop = space.cast(over, DOWN, height - point[1] + settings.radius * settings.max_gradient + TOUCHING)
+            end = raised(over, -(drop or 0.0))
+            footing = None if drop is None else judge(space, settings, end)
+            # Behind a thin rim there may be nothing, and its far brink is no place to be left.
+            if footing and (inset == _INSETS[-1] or footing.kind == "step" or _squarely_on(kcc, end)):
+                return (*lead, over, end)
+    return None
+
+
+def _squarely_on(kcc: Kcc, foot: Vec) -> bool:
+    return any(contact.on_face and contact.ny > 0.01 for contact in kcc.space.contacts(foot, TOUCHING))
+
+
+def mantle(kcc: Kcc, aim: Vec) -> tuple[Grip, Path] | None:
+    """The nearest ledge that is aimed at and low enough to mantle, with the path onto it."""
+    foot = kcc.position[1]
+    for grip in ledges_ahead(kcc, foot + MANTLE[0], foot + MANTLE[1], aim):
+        if path := climb_path(kcc, grip):
+            return grip, path
+    return None
+
+
+def carried(kcc: Kcc, path: Path, was: Transform, now: Transform) -> Path:
+    """What is left of a climb after an edit moved its body from `was` to `now`. Empty if it is no longer possible."""
+    path = (kcc.position, *(was.carry(point, now) for point in path[1:]))
+    return path if is_clear(kcc, path) and judge(kcc.space, kcc.settings, path[-1]) else ()
+
+
+def is_clear(kcc: Kcc, path: Sequence[Vec]) -> bool:
+    legs = [(a, unit(sub(b, a)), math.dist(a, b)) for a, b in zip(path, path[1:]) if a != b]
+    return all(kcc.space.cast(*leg) is None for leg in legs)
+
+
+def rest_of(path: Path, share: float) -> Path:
+    """What is left of a path after this share of its length. It starts at the place reached."""
+    left = share * sum(map(math.dist, path, path[1:]))
+    for index, (a, b) in enumerate(zip(path, path[1:])):
+        length = math.dist(a, b)
+        if left < length and share < 1:
+            return (lerp(a, b, left / length), *path[index + 1 :])
+        left -= length
+    return path[-1:]

@@ -1,0 +1,110 @@
+"""STAY_ON_EDGES: nearby ledges as lines, seen from above, that the foot may not cross."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sandbox.edges.chains import LINK
+from sandbox.edges.index import EdgeIndex
+from sandbox.edges.model import Ledge
+from sandbox.geometry.solver import Line, nearest_2d
+from sandbox.geometry.vec import Vec, Vec2, dot, level_distance, sub
+from sandbox.physics.surroundings import Surroundings
+from sandbox.settings import Settings
+
+_OPPOSITE = -0.99  # ledges whose normals are this nearly opposite are the two sides of a beam
+
+
+class _Near(NamedTuple):
+    ledge: Ledge
+    point: Vec  # its nearest point
+    depth: float  # how far inside its line the foot is
+    beside: bool  # false when the foot is past one of its ends
+
+
+class Fences:
+    """The ledges that can matter during one stride."""
+
+    def __init__(
+        self, space: Surroundings, index: EdgeIndex | None, settings: Settings, foot: Vec, ground: float, stride: float
+    ) -> None:
+        self._margin = settings.radius / 2
+        self._stride = stride
+        reach, rise = settings.radius + 2 * stride, settings.step_height + LINK
+        self.ledges: list[Ledge] = []
+        if index is None:
+            return
+        x, _, z = foot
+        for piece in space.pieces(x - reach, ground - rise, z - reach, x + reach, ground + rise, z + reach):
+            for clipped in index.of_piece(piece):
+                (ax, _, az), (ox, _, oz) = clipped.edge.a, clipped.edge.out
+                if abs((ax - x) * ox + (az - z) * oz) > reach:
+                    continue
+                for ledge in clipped.ledges:
+                    if ledge.kind != "step":
+                        point = ledge.edge.at(ledge.nearest(foot))
+                        if abs(point[1] - ground) <= rise and level_distance(point, foot) <= reach:
+                            self.ledges.append(ledge)
+
+    def lines(self, foot: Vec) -> list[tuple[Line, Ledge]]:
+        """What each ledge asks of a level step from here. A line above zero asks for a push."""
+        near = []
+        for ledge in self.ledges:
+            point = ledge.edge.at(ledge.nearest(foot))
+            depth = dot(sub(point, foot), ledge.edge.out)
+            beside = level_distance(point, foot) <= abs(depth) + 1e-12
+            # From outside, a ledge matters only to a capsule that stands on its brink.
+            if depth > (-self._margin - LINK if beside else 0.0):
+                near.append(_Near(ledge, point, depth, beside))
+        margins = [self._margin_of(each, near) for each in near]
+        lines = []
+        for each, margin in zip(near, margins):
+            ox, _, oz = each.ledge.edge.out
+            host = None if each.beside else next((other for other in near if _ends_on(each, other)), None)
+            if each.beside or (host and _bends_inward(each, host)):
+                lines.append(((-ox, -oz, margin - each.depth), each.ledge))
+            elif not host:
+                # The end of a ledge is rounded. At the mouth of a beam, less so, or nobody could walk onto it.
+                shared = [m for other, m in zip(near, margins) if math.dist(other.point, each.point) <= LINK]
+                margin = self._margin if min(shared) == self._margin else 0.8 * min(shared)
+                away = level_distance(foot, each.point)
+                nx, nz = (foot[0] - each.point[0]) / away, (foot[2] - each.point[2]) / away
+                lines.append(((nx, nz, margin - away), each.ledge))
+        return lines
+
+    def pushed(self, foot: Vec, step: Vec2) -> Vec2:
+        """The step, with the push that a foot already inside the margin needs. That is no longer than the step."""
+        lines = [line for line, _ in self.lines(foot)]
+        if all(least <= 1e-9 for _, _, least in lines):
+            return step
+        # Where the ledges leave no place that meets them all, ask for less until one does.
+        for share in (1.0, 0.5, 0.25, 0.0):
+            eased = [(nx, nz, least * share if least > 0 else least) for nx, nz, least in lines]
+            x, z = nearest_2d(step, eased)
+            if all(nx * x + nz * z >= least - 1e-7 for nx, nz, least in eased):
+                break
+        push = math.hypot(x - step[0], z - step[1])
+        share = min(1.0, math.hypot(*step) / push) if push else 0.0
+        return step[0] + (x - step[0]) * share, step[1] + (z - step[1]) * share
+
+    def _margin_of(self, mine: _Near, near: Sequence[_Near]) -> float:
+        """Half a radius, or half the width of a beam that is too narrow for that."""
+        margin = self._margin
+        for other in near:
+            a, b = mine.ledge.edge.out, other.ledge.edge.out
+            if dot(a, b) < _OPPOSITE:
+                width = dot(sub(mine.point, other.point), a)
+                if width > 0 and level_distance(mine.point, other.point) < width + self._margin:
+                    # Sides that taper need play, or they would shut the way toward the narrow end.
+                    margin = min(margin, width / 2 - self._stride * math.hypot(a[0] + b[0], a[2] + b[2]) - 1e-9)
+        return margin
+
+
+def _ends_on(end: _Near, other: _Near) -> bool:
+    """Whether the nearest end of a ledge lies on the line of one that the foot is beside: a seam or a corner."""
+    return other.beside and abs(dot(sub(end.point, other.point), other.ledge.edge.out)) <= LINK / 10
+
+
+def _bends_inward(end: _Near, host: _Near) -> bool:
+    far = end.ledge.b if end.point == end.ledge.a else end.ledge.a
+    return dot(sub(far, end.point), host.ledge.edge.out) < -LINK / 10

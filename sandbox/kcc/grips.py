@@ -1,0 +1,230 @@
+"""Hanging: catching a ledge, and moving along its chain."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sandbox.edges.chains import LINK, neighbour
+from sandbox.edges.kinds import NO_ROOM, hanging_foot
+from sandbox.edges.model import HANG_GAP, Ledge
+from sandbox.geometry.transform import Transform
+from sandbox.geometry.vec import (
+    Vec,
+    clamp,
+    cross,
+    dot,
+    from_heading,
+    heading,
+    lerp,
+    level,
+    level_distance,
+    norm,
+    sub,
+    turn_between,
+    unit,
+)
+from sandbox.kcc.controller import Kcc
+from sandbox.kcc.recovery import OVERLAP
+from sandbox.kcc.slide import glide
+
+ARM = 0.25  # how far past its radius the capsule can reach a ledge
+HAND = 0.2  # how far to each side the hands hold
+_AIMED = math.cos(math.radians(60)) - 1e-9
+_HAND_OVER = 0.15  # how far apart the hanging places of two ledges may be where they meet in an inner corner
+
+
+class Joint(NamedTuple):
+    """The way from a place on one ledge to a place on the next."""
+
+    first: Ledge
+    leave: float
+    second: Ledge
+    enter: float
+    turn: float  # radians; positive round an outer corner
+
+
+class Grip(NamedTuple):
+    """A place on a ledge, or a share of the way through the joint after it."""
+
+    ledge: Ledge
+    at: float
+    joint: Joint | None = None
+    share: float = 0.0
+
+    @property
+    def point(self) -> Vec:
+        start = self.ledge.edge.at(self.at)
+        return lerp(start, self.joint.second.edge.at(self.joint.enter), self.share) if self.joint else start
+
+    @property
+    def out(self) -> Vec:
+        if self.joint is None:
+            return self.ledge.edge.out
+        return from_heading(heading(self.ledge.edge.out) + self.joint.turn * self.share)
+
+
+def foot_of(kcc: Kcc, grip: Grip) -> Vec:
+    """Where the capsule hangs. It swings round an outer corner, and turns on the spot in an inner one."""
+    joint = grip.joint
+    if joint is None or joint.turn >= 0:
+        return hanging_foot(grip.point, grip.out, kcc.settings)
+    ends = foot_of(kcc, Grip(joint.first, joint.leave)), foot_of(kcc, Grip(joint.second, joint.enter))
+    return lerp(*ends, grip.share)
+
+
+def ledges_near(kcc: Kcc, point: Vec, reach: float, rise: float) -> list[Ledge]:
+    """The ledges of the pieces within `reach` of a point on the level, and `rise` above or below it."""
+    (x, y, z), index = point, kcc.ledges
+    if index is None:
+        return []
+    pieces = kcc.space.pieces(x - reach, y - rise, z - reach, x + reach, y + rise, z + reach)
+    return [ledge for piece in pieces for clipped in index.of_piece(piece) for ledge in clipped.ledges]
+
+
+def ledges_ahead(kcc: Kcc, low: float, high: float, aim: Vec) -> Iterator[Grip]:
+    """The nearest place on each ledge between two heights that is in reach and aimed at, nearest first."""
+    (x, _, z), reach = kcc.position, kcc.settings.radius + ARM
+    least = _AIMED * norm(aim)
+    found = []
+    for ledge in ledges_near(kcc, (x, (low + high) / 2, z), reach, (high - low) / 2):
+        if ledge.kind != "step" and -dot(aim, ledge.edge.out) >= least:
+            grip = Grip(ledge, ledge.nearest(kcc.position))
+            point = grip.point
+            distance = level_distance(point, kcc.position)
+            if low <= point[1] <= high and distance <= reach and dot(sub(kcc.position, point), ledge.edge.out) > 0:
+                found.append((round(distance, 9), -point[1], len(found), grip))
+    return (grip for *_, grip in sorted(found))
+
+
+def catch(kcc: Kcc, before: Vec, aim: Vec, shunned: Grip | None) -> Grip | None:
+    """The grip that the hands found in sweeping down from where the foot was `before`. Moves the capsule to it."""
+    hands = kcc.settings.hand_height
+    if before[1] <= kcc.position[1]:
+        return None
+    for grip in ledges_ahead(kcc, kcc.position[1] + hands, before[1] + hands, aim):
+        if grip.ledge.kind == "grab" and not (shunned and _same_run(grip, shunned)):
+            for each in (_with_room_for_hands(kcc, grip), grip):
+                goal = foot_of(kcc, each)
+                if kcc.space.fits(goal, OVERLAP) and glide(kcc.space, kcc.position, goal, kcc.settings.radius) == goal:
+                    kcc.position, kcc.floor = goal, None
+                    return each
+    return None
+
+
+def regrip(kcc: Kcc, grip: Grip, was: Transform, now: Transform) -> Grip | None:
+    """Find a grip again after an edit moved its body from `was` to `now`. The capsule moves to it if it can."""
+    point, out = was.carry(grip.point, now), unit(level(now.turn(was.unturn(grip.out))))
+    candidates = []
+    for ledge in ledges_near(kcc, point, 2 * LINK + kcc.settings.radius, 2 * LINK):
+        if ledge.kind == "grab":
+            candidates.append(Grip(ledge, ledge.nearest(point)))
+            if grip.joint and (joint := _joint(kcc, ledge, True)):
+                candidates.append(Grip(ledge, joint.leave, joint, grip.share))
+    near = [each for each in candidates if math.dist(each.point, point) <= LINK and dot(each.out, out) > 0.9]
+    for each in sorted(near, key=lambda each: round(math.dist(each.point, point) - dot(each.out, out), 9)):
+        goal = foot_of(kcc, each)
+        if math.dist(goal, kcc.position) < kcc.settings.radius and glide(kcc.space, kcc.position, goal, 0.1) == goal:
+            kcc.position, kcc.floor = goal, None
+            return each
+    return None
+
+
+def shimmied(kcc: Kcc, grip: Grip, forward: bool, distance: float) -> Grip | None:
+    """The grip this far along the chain, or as far as the hands and the capsule fit. None if that is no way."""
+    start = grip
+    for _ in range(8):
+        grip, distance = _advance(kcc, grip, forward, distance)
+        if distance <= 0:
+            break
+    goal = foot_of(kcc, grip)
+    if math.dist(goal, kcc.position) < 1e-9 and dot(grip.out, start.out) > 1 - 1e-12:
+        return None
+    return grip if math.dist(glide(kcc.space, kcc.position, goal, kcc.settings.radius), goal) < 1e-6 else None
+
+
+def _advance(kcc: Kcc, grip: Grip, forward: bool, distance: float) -> tuple[Grip, float]:
+    """Move within one ledge or joint. Returns the new grip and the distance still to go."""
+    sign = 1.0 if forward else -1.0
+    if joint := grip.joint:
+        gap = math.dist(joint.first.edge.at(joint.leave), joint.second.edge.at(joint.enter))
+        length = max(abs(joint.turn) * (kcc.settings.radius + HANG_GAP), gap)
+        left = length * (1 - grip.share if forward else grip.share)
+        if distance < left:
+            return grip._replace(share=grip.share + sign * distance / length), 0.0
+        return Grip(joint.second, joint.enter) if forward else Grip(joint.first, joint.leave), distance - left
+    ledge = grip.ledge
+    to_end = ledge.end - grip.at if forward else grip.at - ledge.start
+    if to_end > distance + HAND + 4 * kcc.settings.radius:
+        return Grip(ledge, grip.at + sign * distance), 0.0
+    joint = _joint(kcc, ledge, forward)
+    left = max(0.0, sign * ((joint.leave if forward else joint.enter) - grip.at)) if joint else to_end
+    room = math.inf if joint and joint.turn < -0.1 else max(0.0, to_end + _hold_beyond(kcc, ledge, forward) - HAND)
+    if not joint or min(distance, room) <= left:
+        return Grip(ledge, grip.at + sign * min(distance, left, room)), 0.0
+    return Grip(joint.first, joint.leave, joint, 0.0 if forward else 1.0), min(distance, room) - left
+
+
+def _hold_beyond(kcc: Kcc, ledge: Ledge, forward: bool) -> float:
+    """How much of the chain past the end of a ledge a hand can hold, counted no further than it matters."""
+    held = 0.0
+    while held < 2 * HAND:
+        near = ledges_near(kcc, ledge.b if forward else ledge.a, LINK, LINK)
+        following = neighbour(ledge, [each for each in near if each.kind == "grab" or each.why == NO_ROOM], forward)
+        if following is None:
+            return held
+        ledge, held = following, held + following.length
+    return math.inf
+
+
+def _with_room_for_hands(kcc: Kcc, grip: Grip) -> Grip:
+    """The grip moved in from the end of its chain, so that neither hand holds air."""
+    ledge = grip.ledge
+    least = max(ledge.start, ledge.start + HAND - _hold_beyond(kcc, ledge, False))
+    most = min(ledge.end, ledge.end - HAND + _hold_beyond(kcc, ledge, True))
+    return Grip(ledge, clamp(grip.at, least, most)) if least <= most else grip
+
+
+def _joint(kcc: Kcc, ledge: Ledge, forward: bool) -> Joint | None:
+    """The joint to the next grab ledge in this direction."""
+    reach = 3 * kcc.settings.radius + _HAND_OVER
+    near = [each for each in ledges_near(kcc, ledge.b if forward else ledge.a, reach, reach) if each.kind == "grab"]
+    pairs = [(ledge, other) if forward else (other, ledge) for other in near if other != ledge]
+    inner = [joint for first, second in pairs if (joint := _inner_corner(kcc, first, second))]
+    if inner:
+        return min(inner, key=lambda joint: joint.leave if forward else -joint.enter)
+    other = neighbour(ledge, near, forward)
+    if other is None:
+        return None
+    first, second = (ledge, other) if forward else (other, ledge)
+    turn = turn_between(heading(first.edge.out), heading(second.edge.out))
+    # The end of a sheet is a half turn, and that goes round the outside.
+    return Joint(first, first.end, second, second.start, math.pi if turn < -3.1 else turn)
+
+
+def _inner_corner(kcc: Kcc, first: Ledge, second: Ledge) -> Joint | None:
+    """The joint where the lines along which the capsule hangs from two ledges cross, if they do."""
+    turn = turn_between(heading(first.edge.out), heading(second.edge.out))
+    if not -3.0 < turn < -1e-3:
+        return None
+    start, other = foot_of(kcc, Grip(first, 0.0)), foot_of(kcc, Grip(second, 0.0))
+    crossing = dot(sub(other, start), second.edge.out) / dot(first.edge.along, second.edge.out)
+    leave = Grip(first, clamp(crossing, first.start, first.end))
+    enter = Grip(second, second.nearest(foot_of(kcc, leave)))
+    slack = 3 * kcc.settings.radius + _HAND_OVER
+    if first.end - leave.at > slack or enter.at - second.start > slack:
+        return None
+    if math.dist(foot_of(kcc, leave), foot_of(kcc, enter)) > _HAND_OVER:
+        return None
+    return Joint(first, leave.at, second, enter.at, turn)
+
+
+def _same_run(grip: Grip, other: Grip) -> bool:
+    """Whether two grips are on one ledge as a player sees it, whatever bodies that is made of."""
+    edge, offset = other.ledge.edge, sub(grip.point, other.point)
+    return norm(cross(offset, edge.along)) <= LINK and dot(grip.out, edge.out) > 0
+
+
+def direction_along(grip: Grip) -> Vec:
+    """The level direction in which the chain runs at a grip."""
+    out = grip.out
+    return out[2], 0.0, -out[0]

@@ -1,0 +1,115 @@
+"""One stride on the ground: slide, try a step if that was in the way, and stick to the floor."""
+
+import math
+
+from sandbox.geometry.vec import UP, Vec, Vec2, raised, unit
+from sandbox.kcc.fences import Fences
+from sandbox.kcc.record import Footing, Move
+from sandbox.kcc.slide import ARRIVED, across
+from sandbox.kcc.support import TOUCHING, stick_to_floor
+from sandbox.kcc.treads import Section
+from sandbox.physics.obstacle import Contact
+from sandbox.physics.surroundings import Surroundings
+from sandbox.settings import Settings
+
+# In radii. Under a half, so that no stride can skip from before the brink of an edge to clear of it.
+LONGEST_STRIDE = 0.45
+_MOST_STEPS = 3
+
+Stance = tuple[Vec, Footing | None]
+
+
+def stride(
+    space: Surroundings,
+    settings: Settings,
+    foot: Vec,
+    footing: Footing,
+    step: Vec2,
+    fences: Fences | None,
+    move: Move,
+) -> Stance:
+    """Take a level step of at most LONGEST_STRIDE. With fences it never ends in the air."""
+    wanted = fences.pushed(foot, step) if fences else step
+    if wanted != step:
+        move.ledge_push = (wanted[0] - step[0], 0.0, wanted[1] - step[1])
+        # Twice the step may be too long a stride, so go by halves.
+        half = (wanted[0] / 2, wanted[1] / 2)
+        middle, held = _attempt(space, settings, foot, footing, half, fences, move)
+        end, stands = _attempt(space, settings, middle, held, half, fences, move) if held else (middle, None)
+        return (end, stands) if stands else (middle, held) if held else (foot, footing)
+    end, stands = _attempt(space, settings, foot, footing, step, fences, move)
+    if stands or not fences:
+        return end, stands
+    return _along_the_brink(space, settings, foot, footing, step, fences, move)
+
+
+def _attempt(
+    space: Surroundings,
+    settings: Settings,
+    foot: Vec,
+    footing: Footing,
+    step: Vec2,
+    fences: Fences | None,
+    move: Move,
+) -> Stance:
+    target, heading = (foot[0] + step[0], foot[2] + step[1]), unit((step[0], 0.0, step[1]))
+
+    def shortfall(place: Vec) -> float:
+        return math.hypot(target[0] - place[0], target[1] - place[2])
+
+    slid, blockers = across(space, settings, foot, target, footing, fences, move)
+    best: Stance = stick_to_floor(space, settings, slid, footing, heading, move) or (slid, None)
+    for _ in range(_MOST_STEPS):
+        before = best[1] or footing
+        top = _top_of_steps(space, settings, blockers, before.anchor)
+        if top is None:
+            break
+        lift = max(top - best[0][1], 0.0) + TOUCHING
+        headroom = space.cast(best[0], UP, lift)
+        lift = lift if headroom is None else headroom
+        over, beyond = across(space, settings, raised(best[0], lift), target, None, fences, move)
+        landed = stick_to_floor(space, settings, over, before, heading, move)
+        if not landed or shortfall(landed[0]) > shortfall(best[0]) - ARRIVED:
+            break
+        best, blockers = landed, beyond
+        move.step_up = max(move.step_up, lift)
+    move.contacts += blockers
+    # Every stride gains ground or is not taken, so holding a key can never make the capsule go to and fro.
+    if best[1] and (best[0][0] - foot[0]) * heading[0] + (best[0][2] - foot[2]) * heading[2] <= 0:
+        return foot, footing
+    return best
+
+
+def _top_of_steps(
+    space: Surroundings, settings: Settings, blockers: list[Contact], anchor: float | None
+) -> float | None:
+    """The highest top among those of the blockers that are steps with room to stand on them."""
+    tops = []
+    for contact in blockers:
+        if contact.ny > -1e-6:
+            section = Section(space, settings, contact)
+            top = section.top(anchor)
+            if top is not None and section.has_headroom(top):
+                tops.append(top)
+    return max(tops, default=None)
+
+
+def _along_the_brink(
+    space: Surroundings,
+    settings: Settings,
+    foot: Vec,
+    footing: Footing,
+    step: Vec2,
+    fences: Fences,
+    move: Move,
+) -> Stance:
+    """A step that no ledge fenced would still fall, as it does off a sphere. Keep what of it runs along the brink."""
+    move.stopped_by = "the brink: a walker never leaves the ground"
+    nx, _, nz = unit((foot[0] - footing.point[0], 0.0, foot[2] - footing.point[2]))
+    outward = max(0.0, step[0] * nx + step[1] * nz)
+    if outward:
+        along = (step[0] - nx * outward, step[1] - nz * outward)
+        end, stands = _attempt(space, settings, foot, footing, along, fences, move)
+        if stands:
+            return end, stands
+    return foot, footing

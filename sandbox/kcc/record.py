@@ -1,0 +1,55 @@
+"""What a move is asked, and what it tells."""
+
+from dataclasses import dataclass, field
+from enum import IntFlag
+from typing import Literal, NamedTuple
+
+from sandbox.edges.model import Ledge
+from sandbox.geometry.vec import ZERO, Vec
+from sandbox.physics.obstacle import Contact
+
+MOVED = 0.05  # the share of the level step that counts as having moved
+
+
+class Flags(IntFlag):
+    NONE = 0
+    STAY_ON_EDGES = 1  # keep half a radius from every ledge that is not a step, and never leave the ground
+
+
+class Footing(NamedTuple):
+    """What a grounded capsule stands on."""
+
+    kind: Literal["floor", "step", "held"]  # a walkable surface, the rim of a step, or wedged between slopes
+    body: int
+    point: Vec
+    normal: Vec  # of the plane along which the capsule would walk
+    anchor: float | None = None  # the height at which it was last held, while it is climbing out
+
+
+@dataclass(slots=True)
+class Move:
+    """The record of one move."""
+
+    start: Vec
+    asked: Vec
+    flags: int = 0
+    end: Vec = ZERO
+    floor: Footing | None = None
+    moved: bool = False
+    hit_ceiling: bool = False
+    contacts: list[Contact] = field(default_factory=list)  # those that turned or stopped it
+    fences: list[Ledge] = field(default_factory=list)  # the ledges that did
+    probe: tuple[Vec, Vec] | None = None  # from where it last felt for the floor, and to where
+    step_up: float = 0.0  # how far it was lifted to get onto a step
+    ledge_push: Vec = ZERO
+    correction: Vec = ZERO  # how far it was pushed out of bodies, or carried, before it set off
+    stopped_by: str = ""  # in words, what turned or stopped it
+    iterations: int = 0
+
+    @property
+    def grounded(self) -> bool:
+        return self.floor is not None
+
+    @property
+    def made(self) -> Vec:
+        return self.end[0] - self.start[0], self.end[1] - self.start[1], self.end[2] - self.start[2]
