@@ -1,0 +1,76 @@
+"""Reading and writing whole files."""
+
+import codecs
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+from sandbox.errors import InputError
+from sandbox.formats import limits
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if path.is_dir():
+            raise InputError(f"{path}: is a folder, not a file")
+        with path.open("rb") as file:
+            data = b"" if path.stat().st_size > limits.FILE_BYTES else file.read(limits.FILE_BYTES + 1)
+        if max(len(data), path.stat().st_size) > limits.FILE_BYTES:
+            raise InputError(f"{path}: is larger than the limit of {limits.FILE_BYTES // 2**20} MB")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    if not data:
+        raise InputError(f"{path}: the file is empty")
+    return data
+
+
+def read_text(path: Path) -> str:
+    """Text in any encoding that editors save, with plain newlines."""
+    data = read_bytes(path)
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
+    if encoding == "utf-8" and len(data) > 3 and data[0:3:2].count(0) + data[1:4:2].count(0) == 2:
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+    text = text.lstrip("\ufeff").rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        raise InputError(f"{path}: line {line_at(text, text.index(chr(0)))}: this is a binary file, not text")
+    if not text.strip():
+        raise InputError(f"{path}: the file is empty")
+    return text
+
+
+def line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    """Replace a file in one step, so that a failure or a crash leaves the old one whole."""
+    data = content.encode("utf-8", "replace") if isinstance(content, str) else content
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device is written to, never replaced
+            path.write_bytes(data)
+            return
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error

@@ -1,0 +1,84 @@
+"""A level, and an edit of one, as plain data."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from sandbox.edges.model import Rule
+from sandbox.geometry.vec import Vec
+from sandbox.physics.body import Body
+from sandbox.player.clips import Clips
+from sandbox.settings import Settings
+
+
+class Spawn(NamedTuple):
+    position: Vec
+    facing: float = 0.0  # degrees about Y: 0 is +Z and 90 is +X
+
+
+class Marker(NamedTuple):
+    """A place that the player should be able to reach."""
+
+    name: str
+    position: Vec
+    source: str = ""  # its line, for one that the imported file brought
+
+
+class Npc(NamedTuple):
+    """A character that follows its waypoints in a loop, or with none wanders."""
+
+    name: str
+    spawn: Spawn
+    patrol: tuple[Vec, ...] = ()
+    wander: float = 5.0  # how far from its spawn it roams
+    run: bool = False
+
+
+class Scenery(NamedTuple):
+    """Triangles that are only drawn."""
+
+    vertices: tuple[Vec, ...]
+    triangles: tuple[tuple[int, ...], ...]
+
+
+class ImportOptions(NamedTuple):
+    """How to read a file that is not in Ledgelab's own format."""
+
+    scale: float = 1.0
+    up: str = "y"
+    skip_class: tuple[str, ...] = ()
+    skip_texture: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Level:
+    bodies: tuple[Body, ...] = ()
+    name: str = ""
+    spawn: Spawn | None = None  # with none, the player starts on open ground
+    settings: Settings = field(default_factory=Settings)
+    scenery: tuple[Scenery, ...] = ()
+    markers: tuple[Marker, ...] = ()
+    npcs: tuple[Npc, ...] = ()
+    clips: Clips = field(default_factory=dict)  # those that replace the bundled ones
+    path: Path | None = field(default=None, compare=False)
+    options: ImportOptions = field(default=ImportOptions(), compare=False)
+    warnings: tuple[str, ...] = field(default=(), compare=False)
+
+    @property
+    def imported(self) -> bool:
+        """Whether it came from another program's file, which Ledgelab never overwrites."""
+        return self.path is not None and self.path.suffix.lower() != ".json"
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """A change to a running level. It states results, not differences, so it means the same whenever applied."""
+
+    put: tuple[Body, ...] = ()  # added, or replacing the body with the same id
+    remove: tuple[int, ...] = ()
+    settings: Settings | None = None
+    rule: Rule | None = None
+    spawn: Spawn | None = None
+    markers: tuple[Marker, ...] | None = None
+    npcs: tuple[Npc, ...] | None = None
+    place: Spawn | None = None  # where to put the player

@@ -1,0 +1,11 @@
+"""The most that a file may hold. Each is far above real use, and is checked before the work that it bounds."""
+
+FILE_BYTES = 256 * 2**20
+BODIES = 250_000
+CONVEX_FACES = 1024  # faces of a brush, points of a hull, corners of one polygon
+MESH_FACES = 1_000_000  # in one level
+COORDINATE = 100_000.0  # metres from the origin
+NESTING = 64  # of JSON values, and of glTF nodes
+SCRIPT_TICKS = 10_000_000
+NPCS = 256
+THINNEST = 1e-4  # metres: the least size of a box or a sphere

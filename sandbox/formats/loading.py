@@ -1,0 +1,87 @@
+"""Open a level of any format, by path or by the name of a bundled one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from sandbox.errors import InputError, did_you_mean
+from sandbox.formats.document import read_json
+from sandbox.formats.gltf import read_gltf
+from sandbox.formats.level import ImportOptions, Level
+from sandbox.formats.level_json import read_level, read_setup
+from sandbox.formats.obj import read_obj
+from sandbox.formats.quake_map import read_map
+from sandbox.formats.sidecar import SCALES, UP_AXES, read_sidecar
+from sandbox.formats.spawns import with_spawn_set_down
+
+DEFAULT_LEVEL = "yard"
+IMPORTERS: dict[str, Callable[[Path, ImportOptions], Level]] = {
+    ".map": read_map,
+    ".obj": read_obj,
+    ".gltf": read_gltf,
+    ".glb": read_gltf,
+}
+SUFFIXES = (".json", *IMPORTERS)
+
+
+def bundled_levels() -> dict[str, Path]:
+    """By name. They are inside the package when it is installed, and beside it in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    folder = package / "levels" if (package / "levels").is_dir() else package.parent / "levels"
+    paths = sorted(path for path in folder.iterdir() if path.suffix in SUFFIXES and "." not in path.stem)
+    return {path.stem: path for path in paths}
+
+
+def find_level(name: str | Path) -> Path:
+    path, bundled = Path(name), bundled_levels()
+    try:
+        if path.is_file():
+            return path
+    except (OSError, ValueError):
+        raise InputError(f"{str(name)[:80]!r}: is not a usable file name") from None
+    if path.stem in bundled and str(name) in (path.stem, bundled[path.stem].name):
+        return bundled[path.stem]
+    if path.exists():
+        return path
+    hint = "" if path.suffix or len(path.parts) > 1 else f" or bundled level; {did_you_mean(path.name, bundled)}"
+    raise InputError(f"{path}: no such file{hint}")
+
+
+def load_level(
+    name: str | Path,
+    *,
+    scale: float | None = None,
+    up: str | None = None,
+    skip_class: tuple[str, ...] = (),
+    skip_texture: tuple[str, ...] = (),
+) -> Level:
+    """Read a level, with its sidecar if it is imported. Raises InputError, whose message is fit to show."""
+    path = find_level(name)
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder, not a file")
+    if suffix not in SUFFIXES:
+        raise InputError(f"{path}: Ledgelab opens {', '.join(SUFFIXES)}, not {suffix or 'files with no extension'}")
+    if scale is not None and not SCALES[0] <= scale <= SCALES[1]:
+        raise InputError(f"{path}: the scale must be from {SCALES[0]:g} to {SCALES[1]:g}, not {scale:g}")
+    if up is not None and up not in UP_AXES:
+        raise InputError(f"{path}: the up axis must be one of {', '.join(UP_AXES)}, not {up!r}")
+    unused = ["--scale"] * (scale is not None and suffix == ".json") + ["--up"] * (bool(up) and suffix in (".json", ".map"))
+    if suffix == ".json":
+        level = replace(read_level(read_json(path)), path=path)
+    else:
+        fields, saved = read_sidecar(path)
+        options = ImportOptions(
+            scale or saved.scale,
+            up or saved.up,
+            tuple(dict.fromkeys(saved.skip_class + tuple(skip_class))),
+            tuple(dict.fromkeys(saved.skip_texture + tuple(skip_texture))),
+        )
+        level = read_setup(fields, import_level(path, options))
+    ignored = tuple(f"{path}: {flag} does not apply to a {suffix} file, and is ignored" for flag in unused)
+    return replace(level, name=level.name or path.stem, warnings=level.warnings + ignored)
+
+
+def import_level(path: Path, options: ImportOptions) -> Level:
+    """Another program's file as it is, without its sidecar."""
+    return with_spawn_set_down(replace(IMPORTERS[path.suffix.lower()](path, options), path=path, options=options))

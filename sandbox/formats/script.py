@@ -1,0 +1,149 @@
+"""Scripts, and recordings: scripts that also carry their level, their edits and a checksum of each tick."""
+
+import base64
+import struct
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, repeat
+from pathlib import Path
+from typing import Any
+
+from sandbox.edges.model import RULES, Rule
+from sandbox.formats import limits
+from sandbox.formats.bodies_json import read_bodies, read_ids, write_body
+from sandbox.formats.document import FORMAT, Node, dumps, read_json
+from sandbox.formats.files import write_file
+from sandbox.formats.level import Edit, Level, Spawn
+from sandbox.formats.level_json import (
+    read_level,
+    read_markers,
+    read_npcs,
+    read_settings,
+    read_spawn,
+    write_level,
+    write_markers,
+    write_npcs,
+)
+from sandbox.player.data import Controls
+from sandbox.settings import NAMES, Settings
+
+Runs = tuple[tuple[int, Controls], ...]  # a count of ticks, and what is held through them
+
+
+@dataclass(frozen=True)
+class Script:
+    inputs: Runs = ()
+    start: Spawn | None = None  # in place of the level's spawn
+    player: Mapping[str, Any] = field(default_factory=dict)  # settings in place of the level's
+    rule: Rule | None = None
+    edits: tuple[tuple[int, Edit], ...] = ()  # each is applied once that many ticks have passed
+    level: Level | None = None
+    checksums: Sequence[int] = ()
+
+    @property
+    def ticks(self) -> int:
+        return sum(count for count, _ in self.inputs)
+
+    def controls(self) -> Iterator[Controls]:
+        """One for each tick."""
+        return (each for count, held in self.inputs for each in repeat(held, count))
+
+
+def runs_of(controls: Iterable[Controls]) -> Runs:
+    return tuple((sum(1 for _ in run), held) for held, run in groupby(controls))
+
+
+def load_script(path: str | Path) -> Script:
+    """Read a script or a recording. Raises InputError."""
+    return read_script(read_json(Path(path)))
+
+
+def read_script(root: Node) -> Script:
+    root.check_format()
+    if "bodies" in root.value and "inputs" not in root.value:
+        root.fail("this is a level, not a script")
+    fields = root.fields(("format", "inputs", "start", "player", "rule", "edits", "level", "checksums"), ("inputs",))
+    inputs = tuple(map(_read_run, fields["inputs"].items(limits.SCRIPT_TICKS)))
+    ticks = sum(count for count, _ in inputs)
+    if ticks > limits.SCRIPT_TICKS:
+        fields["inputs"].fail(f"the script is {ticks:,} ticks long, and the limit is {limits.SCRIPT_TICKS:,}")
+    player = {name: each.value for name, each in fields["player"].fields(NAMES).items()} if "player" in fields else {}
+    edits = [_read_edit(each, ticks) for each in fields["edits"].items(limits.SCRIPT_TICKS)] if "edits" in fields else []
+    return Script(
+        inputs,
+        read_spawn(fields["start"]) if "start" in fields else None,
+        player,
+        _read_rule(fields["rule"]) if "rule" in fields else None,
+        tuple(sorted(edits, key=lambda each: each[0])),
+        read_level(fields["level"]) if "level" in fields else None,
+        _read_checksums(fields["checksums"]) if "checksums" in fields else (),
+    )
+
+
+def _read_run(node: Node) -> tuple[int, Controls]:
+    fields = node.fields(("ticks", "move", "walk", "jump"), ("ticks",))
+    x, z = fields["move"].numbers(2) if "move" in fields else (0.0, 0.0)
+    walk, jump = (key in fields and fields[key].flag() for key in ("walk", "jump"))
+    return fields["ticks"].integer(0, limits.SCRIPT_TICKS), Controls((x, z), walk, jump)
+
+
+def _read_rule(node: Node) -> Rule:
+    return next((rule for rule in RULES if rule == node.value), None) or node.expected(" or ".join(RULES))
+
+
+def _read_edit(node: Node, ticks: int) -> tuple[int, Edit]:
+    fields = node.fields(("tick", "put", "remove", "player", "rule", "spawn", "markers", "npcs", "place"), ("tick",))
+    return fields["tick"].integer(0, ticks), Edit(
+        read_bodies(fields["put"]) if "put" in fields else (),
+        read_ids(fields["remove"]) if "remove" in fields else (),
+        read_settings(fields["player"], Settings()) if "player" in fields else None,
+        _read_rule(fields["rule"]) if "rule" in fields else None,
+        read_spawn(fields["spawn"]) if "spawn" in fields else None,
+        read_markers(fields["markers"]) if "markers" in fields else None,
+        read_npcs(fields["npcs"]) if "npcs" in fields else None,
+        read_spawn(fields["place"]) if "place" in fields else None,
+    )
+
+
+def _read_checksums(node: Node) -> Sequence[int]:
+    text = node.text()
+    try:
+        return [value for (value,) in struct.iter_unpack("<I", base64.b64decode(text, validate=True))]
+    except (ValueError, struct.error):
+        node.fail("the checksums are damaged")
+
+
+def _write_edit(tick: int, edit: Edit) -> dict[str, Any]:
+    written = {
+        "tick": tick,
+        "put": [write_body(body, exact=True) for body in edit.put] or None,
+        "remove": edit.remove or None,
+        "player": edit.settings and edit.settings.differences(Settings()),
+        "rule": edit.rule,
+        "spawn": edit.spawn and edit.spawn._asdict(),
+        "markers": None if edit.markers is None else write_markers(edit.markers),
+        "npcs": None if edit.npcs is None else write_npcs(edit.npcs),
+        "place": edit.place and edit.place._asdict(),
+    }
+    return {key: value for key, value in written.items() if value is not None}
+
+
+def write_script(script: Script) -> dict[str, Any]:
+    idle = Controls()._asdict()
+    written = {
+        "start": script.start and script.start._asdict(),
+        "player": dict(script.player),
+        "rule": script.rule,
+        "level": script.level and write_level(script.level, exact=True),
+        "edits": [_write_edit(*each) for each in script.edits],
+        "checksums": base64.b64encode(struct.pack(f"<{len(script.checksums)}I", *script.checksums)).decode(),
+    }
+    inputs = [
+        {"ticks": count, **{key: value for key, value in held._asdict().items() if value != idle[key]}}
+        for count, held in script.inputs
+    ]
+    return {"format": FORMAT, **{key: value for key, value in written.items() if value}, "inputs": inputs}
+
+
+def save_script(script: Script, path: Path) -> None:
+    write_file(path, dumps(write_script(script)))

@@ -1,0 +1,52 @@
+"""FILE.ledgelab.json: what a user adds to an imported level, kept where the other editor will not touch it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sandbox.formats.document import FORMAT, Node, dumps, read_json
+from sandbox.formats.files import write_file
+from sandbox.formats.level import ImportOptions, Level
+from sandbox.formats.level_json import SETUP_KEYS, write_setup
+
+UP_AXES = ("y", "z", "x", "-y", "-z", "-x")
+SCALES = (1e-6, 1e6)
+
+
+def sidecar_of(path: Path) -> Path:
+    return path.with_name(path.name + ".ledgelab.json")
+
+
+def read_sidecar(path: Path) -> tuple[dict[str, Node], ImportOptions]:
+    """The fields of a level's sidecar, and the import options among them. Both are empty if it has none."""
+    options = ImportOptions()
+    if not sidecar_of(path).exists():
+        return {}, options
+    root = read_json(sidecar_of(path))
+    root.check_format(required=False)
+    fields = root.fields(("format", "import", *SETUP_KEYS))
+    given = fields["import"].fields(options._fields) if "import" in fields else {}
+    if "up" in given and given["up"].text() not in UP_AXES:
+        given["up"].expected(f"one of {', '.join(UP_AXES)}")
+    classes, textures = (
+        tuple(item.text() for item in given[key].items(1000)) if key in given else ()
+        for key in ("skip_class", "skip_texture")
+    )
+    scale = given["scale"].number(*SCALES) if "scale" in given else options.scale
+    return fields, ImportOptions(scale, given["up"].text() if "up" in given else options.up, classes, textures)
+
+
+def save_sidecar(level: Level, original: Level) -> Path:
+    """Write what `level` has beyond `original`, which is its file as read without a sidecar."""
+    assert level.path
+    own = replace(
+        level,
+        spawn=None if level.spawn == original.spawn else level.spawn,
+        markers=tuple(marker for marker in level.markers if not marker.source),
+    )
+    written: dict[str, Any] = {"format": FORMAT, **write_setup(own, original.settings)}
+    usual = ImportOptions()._asdict()
+    if options := {key: value for key, value in level.options._asdict().items() if value != usual[key]}:
+        written["import"] = options
+    write_file(sidecar_of(level.path), dumps(written))
+    return sidecar_of(level.path)

@@ -1,0 +1,65 @@
+"""Finding places where the capsule can stand."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sandbox.edges.initial import walkable_faces
+from sandbox.formats.level import Level, Spawn
+from sandbox.geometry.polygons import area_vector
+from sandbox.geometry.vec import DOWN, ZERO, Vec, around, mean, norm, raised, touching
+from sandbox.kcc.controller import Kcc
+from sandbox.kcc.recovery import OVERLAP
+from sandbox.kcc.support import judge
+from sandbox.physics.surroundings import Surroundings
+from sandbox.physics.world import World
+from sandbox.settings import Settings
+
+_NEARBY = 8.0  # metres round a rough spawn, seen from above, in which bodies can bear on it
+
+
+def standing_near(space: Surroundings, settings: Settings, point: Vec) -> Vec | None:
+    """Where the capsule stands when it is lowered onto a point of the ground, if it fits there."""
+    lift = settings.radius * (1 / settings.walkable_y - 1) + 0.01
+    gap = space.cast(raised(point, lift), DOWN, lift + 0.01)
+    foot = raised(point, lift - gap) if gap is not None else None
+    return foot if foot and space.fits(foot, OVERLAP) and judge(space, settings, foot) else None
+
+
+def open_ground(world: World, settings: Settings) -> Iterator[Vec]:
+    """The middle of each walkable face on which the capsule can stand, largest face first."""
+    space = Surroundings(world, settings.radius, settings.height)
+    faces = [
+        (piece.body.ghost, piece.solid.corners(face))
+        for number in sorted(world.pieces)
+        for piece in world.pieces[number]
+        for face in walkable_faces(piece, settings.walkable_y)
+    ]
+    for _, corners in sorted(faces, key=lambda face: (face[0], -round(norm(area_vector(face[1])), 6))):
+        middle = mean(corners)
+        for point in (middle, *(mean([middle, corner]) for corner in corners)):
+            if foot := standing_near(space, settings, point):
+                yield foot
+                break
+
+
+def default_spawn(world: World, settings: Settings) -> Spawn:
+    """The origin if the capsule can stand there, or else open ground."""
+    origin = standing_near(Surroundings(world, settings.radius, settings.height), settings, ZERO)
+    above = (0.0, world.bounds()[4], 0.0)
+    return Spawn(origin or next(open_ground(world, settings), above))
+
+
+def with_spawn_set_down(level: Level) -> Level:
+    """Lower a spawn that marks the middle of a player to the ground below it, and nudge it clear of walls."""
+    if level.spawn is None:
+        return level
+    start = level.spawn.position
+    x0, _, z0, x1, _, z1 = around(start, _NEARBY + level.settings.height)
+    column = (x0, -float("inf"), z0, x1, float("inf"), z1)
+    world = World(body for body in level.bodies if touching(body.bounds(), column))
+    depth = max(start[1] - world.bounds()[1], 0.0) + 1
+    ground = world.ray(start, DOWN, depth)
+    kcc = Kcc(world, level.settings, ground.point if ground else start)
+    if ground:
+        kcc.move((0.0, -depth, 0.0))
+    return replace(level, spawn=level.spawn._replace(position=kcc.position if kcc.grounded else start))
