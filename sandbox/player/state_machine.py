@@ -61,12 +61,13 @@ class StateMachine:
         self.transition: Transition | None = None
         self.event: Event | None = None
         self.move: Move | None = None
+        self.refused_move: Move | None = None
         self._input: Vec = ZERO
 
     def tick(self, controls: Controls) -> None:
         data = self.data
         data.previous, data.controls, self._input = data.controls, controls, controls.input
-        self.transition = self.move = None
+        self.transition = self.move = self.refused_move = None
         if self.next and self.next is not self.curr:
             self._enter(self.next)
         self.next = None
@@ -127,6 +128,7 @@ class StateMachine:
         speed, flags = self._gait(state)
         # Rounded as `_move` rounds it, so that this is the very step that the state would take.
         move = self.data.kcc.preview(scale(scale(self._input, speed), self.data.settings.dt), flags)
+        self.refused_move = None if move.moved else move
         return "" if move.moved else move.stopped_by or "no input"
 
     def _advance_fade(self, fade: Fade) -> None:

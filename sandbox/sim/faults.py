@@ -1,0 +1,136 @@
+"""Faults of the controller, judged tick by tick from the outside."""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+from sandbox.geometry.vec import DOWN, Vec, add, advance, around, dot, level, level_distance, norm, raised, sub, unit
+from sandbox.kcc.record import Flags, Move
+from sandbox.physics.clearance import sunk_into
+from sandbox.physics.surroundings import Surroundings
+from sandbox.player.data import Controls
+from sandbox.player.state_machine import State
+from sandbox.sim.character import Character
+
+SINK = 0.005  # metres
+FAULTS = ("sinking", "passing through", "stuck", "jitter", "walker falls")
+_SHAKE = 0.001  # a move shorter than this is not seen
+_REVERSALS = 4  # this many within _WINDOW, under unchanged controls, are jitter
+_WINDOW = 0.25  # seconds
+_HOVER = 0.5  # seconds of falling without getting lower
+
+
+class Fault(NamedTuple):
+    kind: str
+    position: Vec
+    bodies: tuple[int, ...]
+    detail: str
+
+
+class Watcher:
+    """Call `observe` after each tick of one character. Make a new one whenever the character is put elsewhere."""
+
+    def __init__(self, character: Character) -> None:
+        self._character = character
+        self._space = Surroundings(character.kcc.world, *character.kcc.space.size)
+        self._held = Controls()
+        self._last_step: Vec | None = None
+        self._reversals: deque[int] = deque(maxlen=_REVERSALS)
+        self._ticks = self._hovering = 0
+        self._judged: Move | None = None
+
+    def observe(self) -> Fault | None:
+        character = self._character
+        self._ticks += 1
+        if character.respawned or character.kcc.crushed:
+            return None
+        start, end = character.before[0], character.position
+        fault = (self._sinking(end) or self._passing(start, end)) if start != end or self._ticks == 1 else None
+        return fault or self._walker_falls() or self._stuck() or self._hovers(start, end) or self._jitter(start, end)
+
+    def _sunk(self, foot: Vec, least: float) -> list[tuple[float, int]]:
+        settings, (x, y, z) = self._character.kcc.settings, foot
+        wide = settings.radius - min(least, 0.0)
+        pieces = self._space.pieces(x - wide, y + min(least, 0.0), z - wide, x + wide, y + settings.height + wide, z + wide)
+        return sunk_into(pieces, foot, settings.radius, settings.height, least)
+
+    def _fault(self, kind: str, detail: str, bodies: tuple[int, ...] = ()) -> Fault:
+        position = self._character.position
+        return Fault(kind, position, bodies or tuple(sorted({body for _, body in self._sunk(position, -0.02)})), detail)
+
+    def _sinking(self, foot: Vec) -> Fault | None:
+        if sunk := self._sunk(foot, SINK):
+            return self._fault("sinking", f"{sunk[0][0] * 1000:.0f} mm deep", tuple(dict.fromkeys(b for _, b in sunk)))
+        return None
+
+    def _passing(self, start: Vec, end: Vec) -> Fault | None:
+        """A tick's path may bend round a corner, so only a body that cuts the way at every height counts."""
+        settings, length = self._character.kcc.settings, math.dist(start, end)
+        if length < settings.radius:
+            return None
+        heights = (settings.radius, settings.height / 2, settings.height - settings.radius)
+        hits = [self._space.ray(raised(start, height), unit(sub(end, start)), length) for height in heights]
+        vertical = level_distance(start, end) < settings.radius
+        if found := [hit for hit in hits if hit] if all(hits) or vertical else []:
+            return self._fault("passing through", f"in a move of {length:.2f} m", (found[0].piece.body.id,))
+        return None
+
+    def _walker_falls(self) -> Fault | None:
+        machine = self._character.machine
+        if machine.curr is State.Walking and machine.move and not machine.move.grounded and self._was_standing():
+            return self._fault("walker falls", "a move with STAY_ON_EDGES ended in the air")
+        return None
+
+    def _was_standing(self) -> bool:
+        return bool(self._sunk(self._character.before[0], -0.02))
+
+    def _stuck(self) -> Fault | None:
+        """It did not move, though the way along the ground to the place that it asked for is free."""
+        machine, kcc = self._character.machine, self._character.kcc
+        move = machine.refused_move or machine.move
+        if not move or move.moved or move is self._judged or not norm(level(move.asked)):
+            return None
+        self._judged = move
+        settings, (dx, _, dz) = kcc.settings, move.asked
+        start = move.start
+        if move.flags & Flags.STAY_ON_EDGES and not self._far_from_drops(add(start, (dx, 0.0, dz))):
+            return None
+        steps = [(dx, max(move.asked[1], 0.0), dz)]
+        ground = self._space.ray(raised(start, settings.radius), DOWN, 2 * settings.radius)
+        if move.floor and ground and ground.normal[1] >= settings.walkable_y:
+            steps.append((dx, -(ground.normal[0] * dx + ground.normal[2] * dz) / ground.normal[1], dz))
+        for step in steps:
+            if not any(self._sunk(advance(start, step, share), 1e-6) for share in (0.1, 0.5, 1.0)):
+                return self._fault("stuck", f"there is room, but it was stopped by {move.stopped_by or 'nothing'}")
+        return None
+
+    def _far_from_drops(self, foot: Vec) -> bool:
+        kcc = self._character.kcc
+        settings = kcc.settings
+        ledges = kcc.ledges.near(around(foot, settings.radius + settings.step_height)) if kcc.ledges else []
+        ground = self._space.ray(raised(foot, settings.radius), DOWN, 2 * settings.radius)
+        return bool(ground and ground.normal[1] >= settings.walkable_y) and all(each.kind == "step" for each in ledges)
+
+    def _hovers(self, start: Vec, end: Vec) -> Fault | None:
+        machine = self._character.machine
+        hovering = machine.curr is State.Falling and machine.vv < 0 and end[1] > start[1] - 1e-6
+        self._hovering = self._hovering + 1 if hovering else 0
+        if self._hovering == math.ceil(_HOVER * self._character.kcc.settings.tick_rate):
+            return self._fault("stuck", "it is falling, but gets no lower and never lands")
+        return None
+
+    def _jitter(self, start: Vec, end: Vec) -> Fault | None:
+        character, step = self._character, sub(end, start)
+        if character.data.controls != self._held:
+            self._held, self._last_step = character.data.controls, None
+            self._reversals.clear()
+        if norm(step) < _SHAKE:
+            return None
+        if self._last_step and dot(unit(step), unit(self._last_step)) < -0.5:
+            self._reversals.append(self._ticks)
+        self._last_step = step
+        window = max(_WINDOW * character.kcc.settings.tick_rate, 2 * _REVERSALS)
+        if len(self._reversals) == _REVERSALS and self._ticks - self._reversals[0] <= window:
+            self._reversals.clear()
+            return self._fault("jitter", f"it turned back {_REVERSALS} times under unchanged controls")
+        return None

@@ -1,0 +1,156 @@
+"""A running level. It changes in two ways only: by a tick with its controls, and by an edit."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from sandbox.edges.index import EdgeIndex, Progress
+from sandbox.edges.model import Rule
+from sandbox.formats.clips_json import bundled_clips
+from sandbox.formats.level import Edit, Level, Npc, Spawn
+from sandbox.formats.script import Script
+from sandbox.formats.spawns import default_spawn
+from sandbox.physics.body import Body
+from sandbox.physics.world import World
+from sandbox.player.data import Controls
+from sandbox.settings import Settings
+from sandbox.sim.brains import Brain
+from sandbox.sim.character import Character, CharacterState, TraceLine
+
+_NOTHING_HELD = Controls()
+
+
+class Snapshot(NamedTuple):
+    """Everything that decides the future. All of it is shared with other snapshots, but for the characters."""
+
+    tick: int
+    setup: Level
+    rule: Rule
+    edited: Mapping[int, Body | None]
+    characters: tuple[CharacterState, ...]
+
+
+class Simulation:
+    def __init__(self, level: Level, rule: Rule = "solid", progress: Progress | None = None) -> None:
+        self.world = World(level.bodies)
+        self.edges = EdgeIndex(self.world, level.settings, rule, progress)
+        self.tick = 0
+        self.setup = level  # the level as edited, but for its bodies, which are in the world
+        self.clips = {**bundled_clips(), **level.clips}
+        self._original = {body.id: body for body in level.bodies}
+        self._edited: Mapping[int, Body | None] = {}  # replaced, never changed: snapshots hold it
+        self._open_ground = level.spawn or default_spawn(self.world, level.settings)
+        self.player = Character("player", self.edges, self.clips, self.spawn)
+        self.entities = [self.player, *map(self._bring_to_life, level.npcs)]
+
+    @property
+    def settings(self) -> Settings:
+        return self.setup.settings
+
+    @property
+    def spawn(self) -> Spawn:
+        return self.setup.spawn or self._open_ground
+
+    def level(self, at: Snapshot | None = None) -> Level:
+        """The level as it is now, or was in a snapshot."""
+        setup, edited = (at.setup, at.edited) if at else (self.setup, self._edited)
+        if not edited:
+            return setup
+        bodies = {**self._original, **edited}
+        return replace(setup, bodies=tuple(body for number in sorted(bodies) if (body := bodies[number])))
+
+    def step(self, controls: Controls = _NOTHING_HELD) -> TraceLine:
+        """Run one tick with these controls held by the player."""
+        self.tick += 1
+        for entity in self.entities:
+            entity.tick(controls)
+        return self.player.trace(self.tick)
+
+    def play(self, script: Script) -> Iterator[TraceLine]:
+        """Run a script's inputs and edits, one tick for each line taken."""
+        edits = defaultdict(list)
+        for tick, edit in timed_edits(script, self.settings):
+            edits[tick].append(edit)
+        for tick, controls in enumerate(script.controls()):
+            for edit in edits.pop(tick, ()):
+                self.apply(edit)
+            yield self.step(controls)
+        for edit in edits.pop(script.ticks, ()):
+            self.apply(edit)
+
+    def apply(self, edit: Edit) -> None:
+        """Change the level. Edges are re-clipped, and characters carried or pushed, before this returns."""
+        before = (self.world.revision, self.edges.revision, self.settings)
+        bodies = {**dict.fromkeys(edit.remove), **{body.id: body for body in edit.put}}
+        given = {"settings": edit.settings, "spawn": edit.spawn, "markers": edit.markers, "npcs": edit.npcs}
+        given = {name: value for name, value in given.items() if value is not None}
+        setup = replace(self.setup, **given) if given else self.setup  # type: ignore[arg-type]
+        self._become(setup, edit.rule or self.edges.rule, {**self._edited, **bodies} if bodies else self._edited)
+        if before != (self.world.revision, self.edges.revision, self.settings):
+            for entity in self.entities:
+                entity.machine.follow_world()
+        if edit.place:
+            self.player.place(edit.place)
+
+    def inverse(self, edit: Edit) -> Edit:
+        """The edit that would put the level back as it is now, after `edit`."""
+        ids = [*edit.remove, *(body.id for body in edit.put)]
+        return Edit(
+            tuple(self.world.bodies[number] for number in ids if number in self.world.bodies),
+            tuple(number for number in ids if number not in self.world.bodies),
+            edit.settings and self.settings,
+            edit.rule and self.edges.rule,
+            edit.spawn and self.spawn,
+            None if edit.markers is None else self.setup.markers,
+            None if edit.npcs is None else self.setup.npcs,
+        )
+
+    def edit_toward(self, level: Level) -> Edit:
+        """The edit that makes this level into another."""
+        now, wanted, setup = self.world.bodies, {body.id for body in level.bodies}, self.setup
+        return Edit(
+            tuple(body for body in level.bodies if now.get(body.id) != body),
+            tuple(number for number in sorted(now) if number not in wanted),
+            None if level.settings == setup.settings else level.settings,
+            None,
+            None if level.spawn == setup.spawn else level.spawn or self._open_ground,
+            None if level.markers == setup.markers else level.markers,
+            None if level.npcs == setup.npcs else level.npcs,
+        )
+
+    def snapshot(self) -> Snapshot:
+        characters = tuple(entity.save() for entity in self.entities)
+        return Snapshot(self.tick, self.setup, self.edges.rule, self._edited, characters)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self._become(snapshot.setup, snapshot.rule, snapshot.edited)
+        self.tick = snapshot.tick
+        for entity, state in zip(self.entities, snapshot.characters, strict=True):
+            entity.restore(state)
+
+    def _become(self, setup: Level, rule: Rule, edited: Mapping[int, Body | None]) -> None:
+        if edited is not self._edited:
+            wanted = {number: edited.get(number, self._original.get(number)) for number in {*edited, *self._edited}}
+            put = [body for number in sorted(wanted) if (body := wanted[number])]
+            self.edges.update(self.world.change(put, [number for number in sorted(wanted) if not wanted[number]]))
+        old, self.setup, self._edited = self.setup, setup, edited
+        if setup.settings != old.settings or rule != self.edges.rule:
+            self.edges.configure(setup.settings, rule)
+            for entity in self.entities:
+                entity.kcc.configure(setup.settings)
+        if setup.npcs != old.npcs:
+            living = dict(zip(old.npcs, self.entities[1:]))
+            self.entities[1:] = [living.pop(npc, None) or self._bring_to_life(npc) for npc in setup.npcs]
+        self.player.spawn = self.spawn
+
+    def _bring_to_life(self, npc: Npc) -> Character:
+        return Character(npc.name, self.edges, self.clips, npc.spawn, Brain(npc))
+
+
+def timed_edits(script: Script, settings: Settings) -> list[tuple[int, Edit]]:
+    """A script's edits, after the one that gives it its own settings, rule and starting place."""
+    if not (script.player or script.rule or script.start):
+        return list(script.edits)
+    opening = Edit(settings=settings.changed(script.player) if script.player else None, rule=script.rule, place=script.start)
+    return [(0, opening), *script.edits]
