@@ -1,8 +1,9 @@
 """Open a level of any format, by path or by the name of a bundled one."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from sandbox.errors import InputError, did_you_mean
 from sandbox.formats.document import read_json
@@ -13,6 +14,7 @@ from sandbox.formats.obj import read_obj
 from sandbox.formats.quake_map import read_map
 from sandbox.formats.sidecar import SCALES, UP_AXES, read_sidecar
 from sandbox.formats.spawns import with_spawn_set_down
+from sandbox.player.clips import Clips
 
 DEFAULT_LEVEL = "yard"
 IMPORTERS: dict[str, Callable[[Path, ImportOptions], Level]] = {
@@ -85,3 +87,26 @@ def load_level(
 def import_level(path: Path, options: ImportOptions) -> Level:
     """Another program's file as it is, without its sidecar."""
     return with_spawn_set_down(replace(IMPORTERS[path.suffix.lower()](path, options), path=path, options=options))
+
+
+@dataclass(frozen=True)
+class Opener:
+    """How the command line asked for levels to be read. The sandbox keeps it, to read them the same way again."""
+
+    scale: float | None = None
+    up: str | None = None
+    skip_class: tuple[str, ...] = ()
+    skip_texture: tuple[str, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    clips: Clips = field(default_factory=dict)
+
+    def open(self, name: str | Path) -> Level:
+        return self.adjusted(
+            load_level(name, scale=self.scale, up=self.up, skip_class=self.skip_class, skip_texture=self.skip_texture)
+        )
+
+    def adjusted(self, level: Level) -> Level:
+        try:
+            return replace(level, settings=level.settings.changed(self.settings), clips={**level.clips, **self.clips})
+        except InputError as error:
+            raise InputError(f"--set: {error}") from None

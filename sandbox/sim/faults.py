@@ -13,14 +13,15 @@ from sandbox.player.state_machine import State
 from sandbox.sim.character import Character
 
 SINK = 0.005  # metres
-FAULTS = ("sinking", "passing through", "stuck", "jitter", "walker falls")
 _SHAKE = 0.001  # a move shorter than this is not seen
 _REVERSALS = 4  # this many within _WINDOW, under unchanged controls, are jitter
 _WINDOW = 0.25  # seconds
 _HOVER = 0.5  # seconds of falling without getting lower
 
 
-class Fault(NamedTuple):
+class Finding(NamedTuple):
+    """A fault of the controller, or a remark on a level."""
+
     kind: str
     position: Vec
     bodies: tuple[int, ...]
@@ -39,7 +40,7 @@ class Watcher:
         self._ticks = self._hovering = 0
         self._judged: Move | None = None
 
-    def observe(self) -> Fault | None:
+    def observe(self) -> Finding | None:
         character = self._character
         self._ticks += 1
         if character.respawned or character.kcc.crushed:
@@ -54,16 +55,16 @@ class Watcher:
         pieces = self._space.pieces(x - wide, y + min(least, 0.0), z - wide, x + wide, y + settings.height + wide, z + wide)
         return sunk_into(pieces, foot, settings.radius, settings.height, least)
 
-    def _fault(self, kind: str, detail: str, bodies: tuple[int, ...] = ()) -> Fault:
+    def _fault(self, kind: str, detail: str, bodies: tuple[int, ...] = ()) -> Finding:
         position = self._character.position
-        return Fault(kind, position, bodies or tuple(sorted({body for _, body in self._sunk(position, -0.02)})), detail)
+        return Finding(kind, position, bodies or tuple(sorted({body for _, body in self._sunk(position, -0.02)})), detail)
 
-    def _sinking(self, foot: Vec) -> Fault | None:
+    def _sinking(self, foot: Vec) -> Finding | None:
         if sunk := self._sunk(foot, SINK):
             return self._fault("sinking", f"{sunk[0][0] * 1000:.0f} mm deep", tuple(dict.fromkeys(b for _, b in sunk)))
         return None
 
-    def _passing(self, start: Vec, end: Vec) -> Fault | None:
+    def _passing(self, start: Vec, end: Vec) -> Finding | None:
         """A tick's path may bend round a corner, so only a body that cuts the way at every height counts."""
         settings, length = self._character.kcc.settings, math.dist(start, end)
         if length < settings.radius:
@@ -75,7 +76,7 @@ class Watcher:
             return self._fault("passing through", f"in a move of {length:.2f} m", (found[0].piece.body.id,))
         return None
 
-    def _walker_falls(self) -> Fault | None:
+    def _walker_falls(self) -> Finding | None:
         machine = self._character.machine
         if machine.curr is State.Walking and machine.move and not machine.move.grounded and self._was_standing():
             return self._fault("walker falls", "a move with STAY_ON_EDGES ended in the air")
@@ -84,7 +85,7 @@ class Watcher:
     def _was_standing(self) -> bool:
         return bool(self._sunk(self._character.before[0], -0.02))
 
-    def _stuck(self) -> Fault | None:
+    def _stuck(self) -> Finding | None:
         """It did not move, though the way along the ground to the place that it asked for is free."""
         machine, kcc = self._character.machine, self._character.kcc
         move = machine.refused_move or machine.move
@@ -111,7 +112,7 @@ class Watcher:
         ground = self._space.ray(raised(foot, settings.radius), DOWN, 2 * settings.radius)
         return bool(ground and ground.normal[1] >= settings.walkable_y) and all(each.kind == "step" for each in ledges)
 
-    def _hovers(self, start: Vec, end: Vec) -> Fault | None:
+    def _hovers(self, start: Vec, end: Vec) -> Finding | None:
         machine = self._character.machine
         hovering = machine.curr is State.Falling and machine.vv < 0 and end[1] > start[1] - 1e-6
         self._hovering = self._hovering + 1 if hovering else 0
@@ -119,7 +120,7 @@ class Watcher:
             return self._fault("stuck", "it is falling, but gets no lower and never lands")
         return None
 
-    def _jitter(self, start: Vec, end: Vec) -> Fault | None:
+    def _jitter(self, start: Vec, end: Vec) -> Finding | None:
         character, step = self._character, sub(end, start)
         if character.data.controls != self._held:
             self._held, self._last_step = character.data.controls, None

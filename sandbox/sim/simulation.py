@@ -1,7 +1,6 @@
 """A running level. It changes in two ways only: by a tick with its controls, and by an edit."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -69,15 +68,7 @@ class Simulation:
 
     def play(self, script: Script) -> Iterator[TraceLine]:
         """Run a script's inputs and edits, one tick for each line taken."""
-        edits = defaultdict(list)
-        for tick, edit in timed_edits(script, self.settings):
-            edits[tick].append(edit)
-        for tick, controls in enumerate(script.controls()):
-            for edit in edits.pop(tick, ()):
-                self.apply(edit)
-            yield self.step(controls)
-        for edit in edits.pop(script.ticks, ()):
-            self.apply(edit)
+        return played(script, self.settings, self.step, self.apply)
 
     def apply(self, edit: Edit) -> None:
         """Change the level. Edges are re-clipped, and characters carried or pushed, before this returns."""
@@ -148,9 +139,16 @@ class Simulation:
         return Character(npc.name, self.edges, self.clips, npc.spawn, Brain(npc))
 
 
-def timed_edits(script: Script, settings: Settings) -> list[tuple[int, Edit]]:
-    """A script's edits, after the one that gives it its own settings, rule and starting place."""
-    if not (script.player or script.rule or script.start):
-        return list(script.edits)
-    opening = Edit(settings=settings.changed(script.player) if script.player else None, rule=script.rule, place=script.start)
-    return [(0, opening), *script.edits]
+def played(
+    script: Script, settings: Settings, step: Callable[[Controls], TraceLine], apply: Callable[[Edit], None]
+) -> Iterator[TraceLine]:
+    """Feed a script's ticks and edits, in order, to whatever runs them."""
+    if script.player or script.rule or script.start:
+        apply(Edit(settings=settings.changed(script.player), rule=script.rule, place=script.start))
+    edits = list(reversed(script.edits))
+    for tick, controls in enumerate(script.controls()):
+        while edits and edits[-1][0] == tick:
+            apply(edits.pop()[1])
+        yield step(controls)
+    while edits:
+        apply(edits.pop()[1])

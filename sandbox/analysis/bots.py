@@ -1,0 +1,68 @@
+"""A seeded bot that presses keys as a restless tester would."""
+
+import math
+import random
+
+from sandbox.geometry.vec import Vec, around, from_heading, heading, lerp, sub
+from sandbox.kcc.grips import direction_along
+from sandbox.player.data import Controls
+from sandbox.player.state_machine import State
+from sandbox.sim.character import Character
+
+_SIGHT = 3.0  # metres within which it notices ledges
+
+
+class Bot:
+    """It holds one thing for a while, then picks another. Ledges and grazing angles draw it, since faults live there."""
+
+    def __init__(self, character: Character, seed: object) -> None:
+        self._character = character
+        self._chance = random.Random(str(seed))
+        self._held = Controls()
+        self._left = 0.0  # seconds
+        self._jump_in = math.inf
+        self._on_ledge = False
+
+    def controls(self) -> Controls:
+        character, dt = self._character, self._character.kcc.settings.dt
+        on_ledge = character.state in (State.Hanging, State.Shimmying)
+        if self._left <= 0 or on_ledge != self._on_ledge:
+            self._on_ledge, self._jump_in = on_ledge, math.inf
+            self._held, self._left = self._on_a_ledge() if on_ledge else self._on_foot()
+        # It leans on what stops it for long enough to show jitter, but not all day.
+        self._left -= dt * (3 if character.machine.refused_move else 1)
+        self._jump_in -= dt
+        return self._held._replace(jump=True) if -2.5 * dt < self._jump_in <= 0 else self._held
+
+    def _on_foot(self) -> tuple[Controls, float]:
+        chance = self._chance
+        if chance.random() < 0.06:
+            return Controls(jump=chance.random() < 0.5), chance.uniform(0.05, 0.4)
+        seconds = chance.uniform(0.15, 1.6)
+        if chance.random() < 0.35:
+            self._jump_in = chance.uniform(0, seconds / 2)
+        strength = chance.uniform(0.2, 1) if chance.random() < 0.1 else 1.0
+        x, _, z = from_heading(self._heading())
+        return Controls((round(x * strength, 4), round(z * strength, 4)), walk=chance.random() < 0.25), seconds
+
+    def _heading(self) -> float:
+        chance, character = self._chance, self._character
+        mood = chance.random()
+        if mood < 0.3 and character.kcc.ledges and (seen := character.kcc.ledges.near(around(character.position, _SIGHT))):
+            ledge = chance.choice(seen)
+            return heading(sub(lerp(ledge.a, ledge.b, chance.random()), character.position))
+        if mood < 0.45:
+            return chance.randrange(8) * math.tau / 8
+        return character.data.facing + chance.gauss(0, 0.5) if mood < 0.7 else chance.uniform(0, math.tau)
+
+    def _on_a_ledge(self) -> tuple[Controls, float]:
+        chance, grip = self._chance, self._character.data.grip
+        mood = chance.random()
+        if grip and mood < 0.45:
+            along: Vec = direction_along(grip)
+            side = chance.choice((-1, 1))
+            return Controls((round(along[0] * side, 4), round(along[2] * side, 4))), chance.uniform(0.3, 2.5)
+        if mood < 0.85:
+            self._jump_in = 0.05
+            return Controls(), 0.15
+        return Controls(walk=not self._held.walk), 0.1

@@ -1,0 +1,145 @@
+"""Let seeded bots roam a level, and report faults of the controller and remarks on the level."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from itertools import accumulate
+from typing import NamedTuple
+
+from sandbox.analysis.bots import Bot
+from sandbox.analysis.remarks import remarks_on
+from sandbox.analysis.workers import Workers
+from sandbox.edges.index import Progress
+from sandbox.edges.initial import walkable_faces
+from sandbox.formats.level import Spawn
+from sandbox.formats.script import Script, runs_of
+from sandbox.formats.spawns import standing_near
+from sandbox.geometry.polygons import area_vector
+from sandbox.geometry.vec import Vec, from_heading, lerp, level_distance, mean, norm
+from sandbox.physics.surroundings import Surroundings
+from sandbox.player.data import Controls
+from sandbox.player.state_machine import State
+from sandbox.sim.character import Character
+from sandbox.sim.faults import Finding, Watcher
+from sandbox.sim.simulation import Simulation
+
+DEFAULT_TICKS = 20_000
+_OUTING = 500  # ticks that one bot roams from one starting place
+_PIT = (1.0, 4.0)  # a pit is at least this deep, and nowhere further across than this
+_SAME_PLACE = 2.0  # findings of one kind and the same bodies this close together are one
+
+
+class Outing(NamedTuple):
+    seed: str
+    start: Spawn
+    ticks: int
+
+
+class Fault(NamedTuple):
+    finding: Finding
+    script: Script  # it ends on the tick of the fault
+
+
+@dataclass
+class CheckReport:
+    ticks: int = 0
+    bots: int = 0
+    faults: list[Fault] = field(default_factory=list)
+    remarks: list[Finding] = field(default_factory=list)
+    states: Counter[str] = field(default_factory=Counter)  # ticks spent in each
+
+
+def check(workers: Workers, seed: int = 0, ticks: int = DEFAULT_TICKS, progress: Progress | None = None) -> CheckReport:
+    counts = [min(_OUTING, ticks - done) for done in range(0, ticks, _OUTING)]
+    starts = starting_places(workers.sim, seed, len(counts))
+    outings = [Outing(f"{seed} {n}", start, count) for n, (start, count) in enumerate(zip(starts, counts))]
+    whole = CheckReport(bots=len(outings), remarks=remarks_on(workers.sim))
+    for part in workers.map(roam, outings):
+        whole.ticks += part.ticks
+        whole.faults += part.faults
+        whole.remarks += part.remarks
+        whole.states += part.states
+        if progress:
+            progress(whole.ticks / ticks)
+    whole.faults = [whole.faults[index] for index in _distinct(fault.finding for fault in whole.faults)]
+    whole.remarks = [whole.remarks[index] for index in _distinct(whole.remarks)]
+    return whole
+
+
+def _distinct(findings: Iterable[Finding]) -> list[int]:
+    places: dict[object, list[Vec]] = {}
+    kept = []
+    for index, finding in enumerate(findings):
+        known = places.setdefault((finding.kind, frozenset(finding.bodies)), [])
+        if all(math.dist(place, finding.position) > _SAME_PLACE for place in known):
+            known.append(finding.position)
+            kept.append(index)
+    return kept
+
+
+def starting_places(sim: Simulation, seed: int, count: int) -> list[Spawn]:
+    """The spawn, then places all over the walkable faces. Small faces get more than their share by area."""
+    chance, settings = random.Random(seed), sim.settings
+    space = Surroundings(sim.world, settings.radius, settings.height)
+    faces = [
+        piece.solid.corners(face)
+        for number in sorted(sim.world.pieces)
+        for piece in sim.world.pieces[number]
+        for face in walkable_faces(piece, settings.walkable_y)
+    ]
+    weights = list(accumulate(math.sqrt(norm(area_vector(corners))) for corners in faces))
+    places = [sim.spawn]
+    for _ in range(40 * count if faces else 0):
+        if len(places) >= count:
+            break
+        (corners,) = chance.choices(faces, cum_weights=weights)
+        side = chance.randrange(len(corners))
+        point = lerp(mean(corners), lerp(corners[side - 1], corners[side], chance.random()), math.sqrt(chance.random()))
+        if foot := standing_near(space, settings, point):
+            places.append(Spawn(foot, chance.randrange(360)))
+    return (places * count)[:count]
+
+
+def roam(sim: Simulation, outing: Outing) -> CheckReport:
+    character = Character("bot", sim.edges, sim.clips, outing.start)
+    character.spawn = sim.spawn
+    bot, watcher, report = Bot(character, outing.seed), Watcher(character), CheckReport(outing.ticks)
+    held: list[Controls] = []
+    stood, landed, fell = character.kcc.floor, None, False
+    for _ in range(outing.ticks):
+        held.append(bot.controls())
+        character.tick(held[-1])
+        report.states[character.state.name] += 1
+        if (finding := watcher.observe()) and len(report.faults) < 10:
+            script = Script(runs_of(held), outing.start, asdict(sim.settings), sim.edges.rule)
+            report.faults.append(Fault(finding, script))
+        floor = character.kcc.floor
+        if character.respawned:
+            if stood:
+                report.remarks.append(Finding("open edge", stood.point, (stood.body,), "a bot fell out of the level"))
+            stood, landed = floor, None
+        elif floor:
+            if fell and stood and stood.point[1] - floor.point[1] >= _PIT[0]:
+                landed = floor
+            elif landed and level_distance(landed.point, floor.point) > _PIT[1]:
+                landed = None
+            stood = floor
+        fell = character.state is State.Falling and not floor
+    if landed and not _can_escape(character, landed.point):
+        report.remarks.append(Finding("pit", landed.point, (landed.body,), "a bot fell in, and found no way out"))
+    return report
+
+
+def _can_escape(character: Character, bottom: Vec) -> bool:
+    """Whether running, jumping and climbing in any direction gets a character away from where it landed."""
+    rate = character.kcc.settings.tick_rate
+    for angle in range(0, 360, 30):
+        double, (x, _, z) = character.copy(), from_heading(math.radians(angle))
+        for tick in range(round(4 * rate)):
+            double.tick(Controls((x, z), jump=tick % round(rate / 4 + 1) == 0))
+            away = level_distance(double.position, bottom) > _PIT[1] or abs(double.position[1] - bottom[1]) >= _PIT[0]
+            if double.respawned or (away and double.kcc.grounded):
+                return True
+    return False

@@ -1,0 +1,103 @@
+"""Remarks on a level that can be read off its geometry."""
+
+import math
+from collections.abc import Iterator
+
+from sandbox.edges.model import Edge
+from sandbox.edges.solid import CONTINUES, COVERED
+from sandbox.formats.spawns import standing_near
+from sandbox.geometry.intervals import subtract
+from sandbox.geometry.polygons import area_vector
+from sandbox.geometry.vec import DOWN, UP, Vec, advance, around, centre_of, mean, norm, raised
+from sandbox.physics.body import Sphere
+from sandbox.physics.clearance import sunk_into
+from sandbox.physics.surroundings import Surroundings
+from sandbox.sim.faults import SINK, Finding
+from sandbox.sim.simulation import Simulation
+
+HAIRLINE = (1e-4, 0.05)  # a crack or a lip between these sizes was probably not meant
+NEARLY_WALKABLE = 5.0  # degrees over max_slope
+NEARLY_A_STEP = 0.1  # metres over step_height
+_WORTH_NOTING = 0.2  # metres of edge, or square metres of face
+
+
+def remarks_on(sim: Simulation) -> list[Finding]:
+    space = Surroundings(sim.world, sim.settings.radius, sim.settings.height)
+    return [*_spawn(sim), *_duplicates(sim), *_seams(sim, space), *_slopes(sim, space), *_steps(sim, space)]
+
+
+def _spawn(sim: Simulation) -> Iterator[Finding]:
+    foot, settings = sim.spawn.position, sim.settings
+    near = sim.world.near(around(foot, settings.height))
+    bodies = [body for _, body in sunk_into(near, foot, settings.radius, settings.height, SINK)]
+    if shell := sim.world.shell_around(raised(foot, settings.height / 2)):
+        bodies.append(shell.id)
+    if bodies:
+        yield Finding("spawn inside a body", foot, tuple(dict.fromkeys(bodies)), "the player is pushed out as it starts")
+
+
+def _duplicates(sim: Simulation) -> Iterator[Finding]:
+    first: dict[object, int] = {}
+    for number, pieces in sorted(sim.world.pieces.items()):
+        body = sim.world.bodies[number]
+        corners = frozenset(tuple(round(v, 4) for v in vertex) for piece in pieces for vertex in piece.solid.vertices)
+        twin = first.setdefault((corners, isinstance(body.shape, Sphere) and round(body.shape.radius, 4)), number)
+        if twin != number:
+            yield Finding("duplicate bodies", centre_of(body.bounds()), (twin, number), "same shape, same place")
+
+
+def _seams(sim: Simulation, space: Surroundings) -> Iterator[Finding]:
+    for clipped in sim.edges:
+        edge = clipped.edge
+        open_air = subtract((0.0, edge.length), [cut[:2] for cut in clipped.cuts if cut.reason == COVERED])
+        # Each neighbour and each ledge is looked at once, in its middle.
+        spans = [cut[:2] for cut in clipped.cuts if cut.reason == CONTINUES]
+        spans += [(ledge.start, ledge.end) for ledge in clipped.ledges if ledge.kind == "step"]
+        for start, end in spans or (open_air if sim.edges.rule == "classic" else []):
+            middle = (start + end) / 2
+            if end - start > _WORTH_NOTING and any(low < middle < high for low, high in open_air):
+                yield from _seam_at(sim, space, edge, edge.at(middle))
+
+
+def _seam_at(sim: Simulation, space: Surroundings, edge: Edge, point: Vec) -> Iterator[Finding]:
+    least, most = HAIRLINE
+    rise = most + least
+
+    def floor_at(outward: float) -> tuple[float, int] | None:
+        hit = space.ray(raised(advance(point, edge.out, outward), rise), DOWN, 2 * rise)
+        walkable = hit and hit.distance and hit.normal[1] >= sim.settings.walkable_y
+        return (hit.distance - rise, hit.piece.body.id) if hit and walkable else None
+
+    if beside := floor_at(least):
+        if beside[0] > 2 * least:
+            yield Finding("lip", point, (edge.body, beside[1]), f"the floor drops {beside[0] * 1000:.1f} mm")
+    elif across := floor_at(most):
+        start = raised(advance(point, edge.out, least), -max(across[0], 0.0) - least)
+        wall = space.ray(start, edge.out, most)
+        if wall and wall.distance and edge.body <= across[1]:
+            yield Finding("crack", point, (edge.body, across[1]), f"{(wall.distance + least) * 1000:.1f} mm wide")
+
+
+def _slopes(sim: Simulation, space: Surroundings) -> Iterator[Finding]:
+    settings = sim.settings
+    steepest = math.cos(math.radians(settings.max_slope + NEARLY_WALKABLE)) - 1e-9
+    for number, pieces in sorted(sim.world.pieces.items()):
+        for solid in (piece.solid for piece in pieces):
+            for face, (_, ny, _, _) in enumerate(solid.planes[: len(solid.faces)]):
+                if steepest <= ny < settings.walkable_y and norm(area_vector(solid.corners(face))) > 2 * _WORTH_NOTING:
+                    middle = mean(solid.corners(face))
+                    if not space.ray(raised(middle, 0.01), UP, settings.height):
+                        detail = f"{math.degrees(math.acos(ny)):.1f} degrees, and max_slope is {settings.max_slope:.1f}"
+                        yield Finding("slope just too steep", middle, (number,), detail)
+
+
+def _steps(sim: Simulation, space: Surroundings) -> Iterator[Finding]:
+    settings = sim.settings
+    for ledge in sim.edges.ledges():
+        if ledge.kind == "step" or ledge.length < _WORTH_NOTING or abs(ledge.edge.along[1]) > 0.05:
+            continue
+        middle = ledge.edge.at((ledge.start + ledge.end) / 2)
+        hit = space.ray(advance(middle, ledge.edge.out, settings.radius), DOWN, settings.step_height + NEARLY_A_STEP + 1e-6)
+        if hit and hit.distance > settings.step_height and standing_near(space, settings, advance(hit.point, ledge.edge.out, 0.01)):
+            detail = f"{hit.distance:.3f} m, and step_height is {settings.step_height:g}"
+            yield Finding("step just too high", middle, (ledge.body, hit.piece.body.id), detail)

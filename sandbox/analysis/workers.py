@@ -1,0 +1,57 @@
+"""Run independent jobs against one level on all cores. Results never depend on how many there are."""
+
+import multiprocessing
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from types import TracebackType
+from typing import TypeVar
+
+from sandbox.edges.model import Rule
+from sandbox.formats.level import Level
+from sandbox.sim.simulation import Simulation
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_own: list[Simulation] = []  # in a worker process, its copy of the level
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _open(level: Level, rule: Rule) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _own.append(Simulation(level, rule))
+
+
+def _run(work: Callable[[Simulation, Job], Result], job: Job) -> Result:
+    return work(_own[0], job)
+
+
+class Workers:
+    """With a count of one, jobs run in this process. They must leave the simulation as they found it."""
+
+    def __init__(self, sim: Simulation, count: int = 1) -> None:
+        self.sim = sim
+        self._count = count
+        self._pool = None
+        if count > 1:
+            context = multiprocessing.get_context("spawn")
+            self._pool = ProcessPoolExecutor(count, context, _open, (sim.level(), sim.edges.rule))
+
+    def map(self, work: Callable[[Simulation, Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        """Results in the order of the jobs."""
+        if self._pool is None:
+            return (work(self.sim, job) for job in jobs)
+        return self._pool.map(partial(_run, work), jobs, chunksize=max(1, min(16, len(jobs) // (8 * self._count))))
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)

@@ -1,0 +1,77 @@
+"""`check`."""
+
+import tempfile
+from argparse import Namespace
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from sandbox.analysis.check import CheckReport, check
+from sandbox.analysis.workers import Workers, cores
+from sandbox.cli.common import counted, open_level, print_json, progress_bar, simulate
+from sandbox.errors import InputError
+from sandbox.formats.document import FORMAT
+from sandbox.formats.script import save_script, write_script
+from sandbox.geometry.vec import show
+from sandbox.physics.world import World
+from sandbox.sim.faults import Finding
+
+_WORTH_SHARING = 15_000  # ticks; fewer are done before other processes have started
+_LISTED = 8  # remarks of each kind, without --json
+
+
+def run_check(args: Namespace) -> int:
+    sim = simulate(args, open_level(args))
+    jobs = args.jobs or (cores() if args.ticks > _WORTH_SHARING else 1)
+    with Workers(sim, jobs) as workers, progress_bar("check") as progress:
+        report = check(workers, args.seed, args.ticks, progress)
+    paths = _write_scripts(report, args.scripts) if report.faults and (args.scripts or not args.json) else []
+    if args.json:
+        print_json(_as_json(report, args.seed))
+    else:
+        _print(report, sim.world, paths)
+    return 1 if report.faults else 0
+
+
+def _write_scripts(report: CheckReport, folder: Path | None) -> list[Path]:
+    folder = folder or Path(tempfile.mkdtemp(prefix="ledgelab-faults-"))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made: {error.strerror}") from None
+    paths = [folder / f"fault-{number + 1}.json" for number in range(len(report.faults))]
+    for fault, path in zip(report.faults, paths):
+        save_script(fault.script, path)
+    return paths
+
+
+def _as_json(report: CheckReport, seed: int) -> dict[str, Any]:
+    faults = [{**each.finding._asdict(), "tick": each.script.ticks, "script": write_script(each.script)} for each in report.faults]
+    return {
+        "format": FORMAT,
+        "seed": seed,
+        "ticks": report.ticks,
+        "bots": report.bots,
+        "states": dict(sorted(report.states.items())),
+        "faults": faults,
+        "remarks": [each._asdict() for each in report.remarks],
+    }
+
+
+def _describe(finding: Finding, world: World) -> str:
+    bodies = (world.bodies[number] for number in finding.bodies)
+    names = ", ".join(f"body {body.id}" + (f" at {body.source}" if body.source else "") for body in bodies)
+    return f"{finding.kind} at {show(finding.position)}: {finding.detail}" + (f" ({names})" if names else "")
+
+
+def _print(report: CheckReport, world: World, paths: list[Path]) -> None:
+    print(f"{counted(report.bots, 'bot')} roamed for {counted(report.ticks, 'tick')}")
+    print(f"{counted(len(report.faults), 'fault')} of the controller")
+    for fault, path in zip(report.faults, paths):
+        print(f"  {_describe(fault.finding, world)}\n    reproduce with: run LEVEL --script {path}")
+    print(f"{counted(len(report.remarks), 'remark')} on the level")
+    for kind, count in Counter(each.kind for each in report.remarks).items():
+        for finding in [each for each in report.remarks if each.kind == kind][:_LISTED]:
+            print(f"  {_describe(finding, world)}")
+        if count > _LISTED:
+            print(f"  ... and {count - _LISTED} more of this kind; --json lists them all")

@@ -1,0 +1,83 @@
+"""What the commands share: opening the level, progress, and guarding the files that were read."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sandbox.edges.index import Progress
+from sandbox.errors import InputError
+from sandbox.formats.clips_json import load_clips
+from sandbox.formats.level import Level
+from sandbox.formats.loading import Opener
+from sandbox.sim.simulation import Simulation
+
+
+def overrides(args: Namespace) -> dict[str, Any]:
+    """The values of --set."""
+    values: dict[str, Any] = {}
+    for pair in args.set:
+        name, equals, text = (part.strip() for part in pair.partition("="))
+        if not equals:
+            raise InputError(f"--set {pair}: expected NAME=VALUE")
+        try:
+            values[name] = float(text)
+        except ValueError:
+            values[name] = text
+        if name.startswith("can_"):
+            words = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
+            values[name] = words.get(text.lower(), text)
+    return values
+
+
+def opener(args: Namespace) -> Opener:
+    clips = load_clips(args.clips) if args.clips else {}
+    if args.command == "replay":
+        return Opener(settings=overrides(args), clips=clips)
+    return Opener(args.scale, args.up, tuple(args.skip_class), tuple(args.skip_texture), overrides(args), clips)
+
+
+def open_level(args: Namespace) -> Level:
+    level = opener(args).open(args.level)
+    for warning in level.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    if args.command != "convert" or level.imported:
+        guard(getattr(args, "output", None), level.path)
+    return level
+
+
+def guard(output: Path | None, *sources: Path | None) -> None:
+    """Refuse, before any work is done, an output that would replace an input or that has nowhere to go."""
+    if output is None:
+        return
+    if any(source and output.exists() and output.samefile(source) for source in sources):
+        raise InputError(f"{output}: is also an input of this command, and is not overwritten")
+    if not output.parent.is_dir():
+        raise InputError(f"{output}: cannot be written: the folder {output.parent} does not exist")
+
+
+def simulate(args: Namespace, level: Level) -> Simulation:
+    with progress_bar("ledges", delay=2.0) as progress:
+        return Simulation(level, args.rule or "solid", progress)
+
+
+@contextmanager
+def progress_bar(label: str, delay: float = 0.3) -> Iterator[Progress]:
+    """A bar on stderr, which only shows once the work has taken `delay` seconds."""
+    from tqdm import tqdm
+
+    shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    interval = 0.1 if sys.stderr.isatty() else 5.0  # a log keeps every redraw
+    with tqdm(total=1000, desc=label, delay=delay, leave=False, bar_format=shape, mininterval=interval) as bar:
+        yield lambda share: bar.update(max(0, round(1000 * share) - bar.n))
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value))
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

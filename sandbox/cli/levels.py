@@ -1,0 +1,43 @@
+"""`edges` and `convert`."""
+
+from argparse import Namespace
+
+from sandbox.cli.common import counted, open_level, print_json, progress_bar
+from sandbox.edges.index import EdgeIndex
+from sandbox.edges.model import KINDS
+from sandbox.formats.axes import axes_for
+from sandbox.formats.export import check_export_name, edge_report, export_ledges
+from sandbox.formats.level_json import save_level
+from sandbox.physics.world import World
+
+
+def edges(args: Namespace) -> int:
+    if args.output:
+        check_export_name(args.output)
+    level = open_level(args)
+    with progress_bar("ledges", delay=2.0) as progress:
+        index = EdgeIndex(World(level.bodies), level.settings, args.rule or "solid", progress)
+    axes = axes_for(args.axes, level)
+    if args.output:
+        export_ledges(index, axes, args.output)
+    if args.json:
+        print_json(edge_report(index, axes))
+        return 0
+    ledges = index.ledges()
+    initial = counted(sum(1 for _ in index), "initial edge")
+    print(f"{level.name}: {counted(len(level.bodies), 'body', 'bodies')}, {initial}")
+    length, chains = sum(ledge.length for ledge in ledges), counted(len(index.chains()), "chain")
+    print(f"{index.rule} rule: {counted(len(ledges), 'ledge')}, {length:,.2f} m, in {chains}")
+    for kind in KINDS:
+        lengths = [ledge.length for ledge in ledges if ledge.kind == kind]
+        print(f"  {kind} {len(lengths):7,} {sum(lengths):11,.2f} m")
+    if args.output:
+        print(f"wrote {args.output}")
+    return 0
+
+
+def convert(args: Namespace) -> int:
+    level = open_level(args)
+    save_level(level, args.output)
+    print(f"wrote {args.output}: {counted(len(level.bodies), 'body', 'bodies')}")
+    return 0

@@ -1,0 +1,136 @@
+"""The command line's grammar."""
+
+import argparse
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from sandbox.analysis.check import DEFAULT_TICKS
+from sandbox.edges.model import RULES
+from sandbox.errors import InputError
+from sandbox.formats import limits
+from sandbox.formats.axes import AXES
+from sandbox.formats.loading import DEFAULT_LEVEL, bundled_levels
+from sandbox.formats.sidecar import UP_AXES
+from sandbox.geometry.vec import Vec, vec
+
+COMMANDS = {
+    "edges": "print or export a level's ledges",
+    "run": "play a script",
+    "shot": "draw what the window would show",
+    "convert": "write any level in Ledgelab's own format",
+    "replay": "play a recording, and report where it diverges",
+    "check": "let bots roam, and report faults",
+    "reach": "report where the player can get, or write a script that gets there",
+}
+VIEWS = ("iso", "top", "front", "side", "quad")
+PANELS = ("inspect", "settings", "debug", "check", "reach")
+_TAKES_A_MINUS = ("--to", "--up")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see --help)")
+
+
+def _count(least: int, most: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"must be from {least:,} to {most:,}, not {text}")
+        return int(text)
+
+    return whole_number
+
+
+def _point(text: str) -> Vec:
+    try:
+        point = vec(map(float, text.split(",")))
+    except ValueError:
+        point = (math.nan, 0.0, 0.0)
+    if not all(abs(value) <= limits.COORDINATE for value in point):
+        raise argparse.ArgumentTypeError(f"expected three numbers as X,Y,Z, not {text!r}")
+    return point
+
+
+def _size(text: str) -> tuple[int, int]:
+    width, _, height = text.lower().partition("x")
+    if not (width.isdigit() and height.isdigit() and 640 <= int(width) <= 7680 and 400 <= int(height) <= 4320):
+        raise argparse.ArgumentTypeError(f"expected WIDTHxHEIGHT, from 640x400 to 7680x4320, not {text!r}")
+    return int(width), int(height)
+
+
+def _parser(command: str) -> _Parser:
+    listing = "\n".join(f"  {name:9}{does}" for name, does in COMMANDS.items())
+    parser = _Parser(
+        prog=f"ledgelab {command}".strip(),
+        description=COMMANDS.get(command, "Open a level in the sandbox."),
+        epilog=None if command else f"other commands, each with its own --help:\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    levels = f"a .json, .map, .obj, .gltf or .glb file, or one of {', '.join(bundled_levels())}"
+    if command == "replay":
+        add("recording", type=Path, metavar="FILE")
+        add("--open", action="store_true", help="open it in the sandbox")
+    else:
+        add("level", metavar="LEVEL", help=levels, nargs=None if command else "?", default=DEFAULT_LEVEL)
+        add("--rule", choices=RULES, help="the clipping rule (default: solid)")
+    if command in ("edges", "run", "replay", "check", "reach"):
+        add("--json", action="store_true", help="print JSON")
+    if command in ("run", "shot"):
+        add("--script", type=Path, metavar="FILE", required=command == "run", help="the script to play")
+    if output := _OUTPUTS.get(command):
+        add("-o", "--output", type=Path, metavar="FILE", required=command in ("shot", "convert"), help=output)
+    if command in ("", "shot"):
+        add("--view", choices=VIEWS, default="iso")
+        add("--size", type=_size, default=(1280, 720), metavar="WxH")
+        add("--panel", choices=PANELS, help="the side panel to show")
+    if command in ("", "shot", "replay"):
+        add("--trace", type=Path, metavar="FILE", help="overlay positions that your engine logged (CSV or JSON lines)")
+    if command in ("", "shot", "replay", "edges", "reach"):
+        add("--axes", choices=AXES, default=AXES[0], help="the axes and units of exports, and of --trace")
+    if command == "check":
+        add("--seed", type=int, default=0, metavar="N")
+        add("--ticks", type=_count(0, 100 * limits.SCRIPT_TICKS), default=DEFAULT_TICKS, metavar="N")
+        add("--scripts", type=Path, metavar="FOLDER", help="where to write a script for each fault")
+    if command == "reach":
+        add("--to", type=_point, metavar="X,Y,Z", help="find a route to this point")
+        add("--margins", action="store_true", help="measure how early or late each jump may be pressed")
+    if command in ("check", "reach"):
+        add("--jobs", type=_count(1, 1024), metavar="N", help="processes to use (default: all cores)")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="override a setting; may be repeated")
+    add("--clips", type=Path, metavar="FILE", help="replace animation clips")
+    if command != "replay":
+        add("--scale", type=float, metavar="FACTOR", help="multiply an imported file's lengths")
+        add("--up", choices=UP_AXES, type=str.lower, help="the axis that is up in an OBJ or glTF file")
+        add("--skip-class", action="append", default=[], metavar="GLOB", help="leave out these entities of a .map")
+        add("--skip-texture", action="append", default=[], metavar="GLOB", help="leave out brushes with these")
+    return parser
+
+
+_OUTPUTS = {
+    "edges": "export as .json, .csv, .obj, .gltf or .glb",
+    "run": "write the trace as .csv, or a recording as .json",
+    "replay": "write the trace as .csv, or a fresh recording as .json",
+    "shot": "the .png to write",
+    "convert": "the .json to write",
+    "reach": "the script to write, with --to",
+}
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    joined: list[str] = []
+    for word in words:  # argparse would take the value in "--to -1,0,2" for a flag
+        if joined and joined[-1] in _TAKES_A_MINUS:
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    # The command is the first word that is neither a flag nor a flag's value.
+    at = next((n for n, word in enumerate(joined) if not word.startswith("-") and not _awaits_value(joined[:n])), None)
+    command = joined.pop(at) if at is not None and joined[at] in COMMANDS else ""
+    return _parser(command).parse_args(joined, argparse.Namespace(command=command))
+
+
+def _awaits_value(before: Sequence[str]) -> bool:
+    return bool(before) and before[-1].startswith("-") and "=" not in before[-1] and before[-1] != "--json"

@@ -1,0 +1,88 @@
+"""`run` and `replay`."""
+
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from sandbox.cli.common import counted, guard, open_level, opener, overrides, print_json, simulate
+from sandbox.errors import InputError
+from sandbox.formats.level import Level
+from sandbox.formats.script import Script, load_script, save_script
+from sandbox.geometry.vec import show
+from sandbox.sim.history import History, diverges
+from sandbox.sim.simulation import Simulation
+from sandbox.sim.traces import save_trace
+
+
+def script_for(args: Namespace, level: Level, path: Path) -> Script:
+    """A script to play on this level. What the command line sets wins over what the script does."""
+    script, values = load_script(path), overrides(args)
+    guard(args.output, path)
+    carried = script.level.settings.differences(level.settings) if script.level and args.command != "replay" else {}
+    player = {**carried, **script.player, **values} if carried or script.player else {}
+    try:
+        level.settings.changed(player)
+        edits = [(tick, replace(e, settings=e.settings and e.settings.changed(values))) for tick, e in script.edits]
+    except InputError as error:
+        raise InputError(f"{path}: player: {error}") from None
+    return replace(script, player=player, edits=tuple(edits), rule=getattr(args, "rule", None) or script.rule)
+
+
+def recording_for(args: Namespace) -> tuple[Level, Script]:
+    level = load_script(args.recording).level
+    if level is None:
+        raise InputError(f"{args.recording}: top level: 'level' is missing, so this is a script; play it with `run`")
+    level = opener(args).adjusted(level)
+    return level, script_for(args, level, args.recording)
+
+
+def run(args: Namespace) -> int:
+    level = open_level(args)
+    script = script_for(args, level, args.script)
+    _play(args, simulate(args, level), script)
+    return 0
+
+
+def replay(args: Namespace) -> int:
+    if args.open:
+        from sandbox.cli.window import open_window
+
+        return open_window(args)
+    if args.trace:
+        raise InputError("--trace draws an overlay, so it needs --open")
+    level, recording = recording_for(args)
+    first = _play(args, Simulation(level, recording.rule or "solid"), recording)
+    if first is None and len(recording.checksums) > recording.ticks:
+        first = recording.ticks + 1
+    if first is not None:
+        print(f"{args.recording}: diverges from the recording at tick {first}", file=sys.stderr if args.json else sys.stdout)
+        return 1
+    if not args.json:
+        print("every tick matches the recording" if recording.checksums else "it holds no checksums to compare with")
+    return 0
+
+
+def _play(args: Namespace, sim: Simulation, script: Script) -> int | None:
+    """Returns the first tick that differs from the script's checksums."""
+    suffix = args.output.suffix.lower() if args.output else None
+    if suffix not in (None, ".csv", ".json"):
+        raise InputError(f"{args.output}: write a trace as .csv, or a recording as .json")
+    history = History(sim) if args.output else None
+    first, line = None, sim.player.trace(0)
+    for line in (history or sim).play(script):
+        change = sim.player.machine.transition
+        if args.json:
+            print_json(line._asdict())
+        elif change and change.source is not sim.player.state:
+            refused = f"{change.target.name} refused: " if change.refused else ""
+            print(f"tick {line.tick:5}  {line.state:9}  at {show(line.position)}  ({refused}{change.cause})")
+        if first is None and diverges(script, line):
+            first = line.tick
+    if not args.json:
+        print(f"after {counted(line.tick, 'tick')}: {line.state} at {show(line.position)}")
+    if history and suffix == ".csv":
+        save_trace(map(history.tape.line, range(1, history.tape.last + 1)), args.output)
+    elif history:
+        save_script(history.recording(), args.output)
+    return first

@@ -1,0 +1,38 @@
+"""Conditions on which the sandbox pauses."""
+
+from dataclasses import dataclass, field
+
+from sandbox.player.state_machine import State, Transition
+from sandbox.sim.character import Character
+from sandbox.sim.faults import Watcher
+
+
+@dataclass
+class Breakpoints:
+    states: set[State] = field(default_factory=set)  # on entering any of these
+    leaving_ground: bool = False
+    refusal: bool = False
+    fault: bool = False
+    _watcher: Watcher | None = None
+    _watched: object = None
+    _refused: Transition | None = None
+
+    def hit(self, character: Character, tick: int, was_grounded: bool) -> str:
+        """Why the tick that has just run should pause, or nothing."""
+        change = character.machine.transition
+        # A key held against a wall is refused on every tick, and play could never resume.
+        repeated, self._refused = change == self._refused, change if change and change.refused else None
+        if self.fault and (why := self._fault(character, tick)):
+            return why
+        if change and change.refused and self.refusal and not repeated:
+            return f"{change.target.name} refused: {change.cause}"
+        if change and character.state in self.states and change.source is not character.state:
+            return f"entered {character.state.name}: {change.cause}"
+        return "left the ground" if self.leaving_ground and was_grounded and not character.kcc.grounded else ""
+
+    def _fault(self, character: Character, tick: int) -> str:
+        if self._watcher is None or self._watched != (character.machine, character.kcc.space, tick - 1):
+            self._watcher = Watcher(character)
+        self._watched = (character.machine, character.kcc.space, tick)
+        found = self._watcher.observe()
+        return f"{found.kind}: {found.detail}" if found else ""

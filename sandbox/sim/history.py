@@ -1,0 +1,114 @@
+"""Time travel. Every input and edit is kept, with a snapshot now and then to start from."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from operator import attrgetter, itemgetter
+from typing import Any
+
+from sandbox.formats.level import Edit, Level
+from sandbox.formats.script import Script, runs_of
+from sandbox.player.data import Controls
+from sandbox.sim.character import TraceLine
+from sandbox.sim.simulation import Simulation, Snapshot, played
+from sandbox.sim.tape import Tape
+
+SNAPSHOT_EVERY = 24  # ticks: a seek runs at most this many, and an hour keeps 9,000 snapshots
+
+_tick_of = attrgetter("tick")
+_first = itemgetter(0)
+
+
+class History:
+    """Drives a simulation that has not yet run. Stepping or editing in the past replaces the future.
+
+    The state at a tick includes the edits that were made at it.
+    """
+
+    def __init__(self, sim: Simulation) -> None:
+        self.sim = sim
+        self.tape = Tape(sim.player.trace(0))
+        self.edits: list[tuple[int, Edit]] = []
+        self._opening = sim.snapshot()
+        self._snapshots = [self._opening]
+
+    @property
+    def in_the_past(self) -> bool:
+        return self.sim.tick < self.tape.last
+
+    def latest_level(self) -> Level:
+        """The level at the end of the history, wherever in it the simulation is."""
+        return self.sim.level(self._snapshots[-1])
+
+    def step(self, controls: Controls) -> TraceLine:
+        sim = self.sim
+        if self.in_the_past:
+            self._forget_future()
+        line, machine = sim.step(controls), sim.player.machine
+        self.tape.append(line, controls, sim.settings.dt, machine.transition, machine.event is not None)
+        if sim.tick % SNAPSHOT_EVERY == 0:
+            self._snapshots.append(sim.snapshot())
+        return line
+
+    def apply(self, edit: Edit) -> None:
+        self._forget_future()
+        self.sim.apply(edit)
+        self.edits.append((self.sim.tick, edit))
+        # A snapshot after every edit means that seeking never has to re-clip its way through a drag.
+        if self._snapshots[-1].tick == self.sim.tick:
+            self._snapshots.pop()
+        self._snapshots.append(self.sim.snapshot())
+
+    def play(self, script: Script) -> Iterator[TraceLine]:
+        """Run a script into the history, one tick for each line taken."""
+        return played(script, self.sim.settings, self.step, self.apply)
+
+    def seek(self, tick: int) -> None:
+        """Go to any tick, exactly as it was."""
+        sim, tick = self.sim, max(0, min(tick, self.tape.last))
+        snapshot = self._snapshot_for(tick)
+        if not snapshot.tick <= sim.tick <= tick:
+            sim.restore(snapshot)
+        while sim.tick < tick:
+            sim.step(self.tape.controls(sim.tick + 1))
+
+    def _snapshot_for(self, tick: int) -> Snapshot:
+        """The one to run from. An earlier one is better where it can be used: running a tick records its move."""
+        at = bisect_right(self._snapshots, tick, key=_tick_of) - 1
+        edited = bisect_left(self.edits, tick, key=_first) != bisect_right(self.edits, tick, key=_first)
+        return self._snapshots[at - 1 if at and self._snapshots[at].tick == tick and not edited else at]
+
+    def rerun(self, start: int, end: int, values: Mapping[str, Any]) -> None:
+        """Change settings at `start`, and run the recorded inputs and edits again up to `end`. The tick stays."""
+        now = self.sim.tick
+        held = [self.tape.controls(tick) for tick in range(start + 1, min(end, self.tape.last) + 1)]
+        later = [(tick - start, edit) for tick, edit in self.edits if start < tick <= end]
+        # Every check comes before anything is forgotten.
+        first = Edit(settings=self._snapshot_for(start).setup.settings.changed(values))
+        later = [(tick, replace(edit, settings=edit.settings and edit.settings.changed(values))) for tick, edit in later]
+        self.seek(start)
+        for _ in self.play(Script(runs_of(held), edits=((0, first), *later))):
+            pass
+        self.seek(now)
+
+    def recording(self) -> Script:
+        ticks = range(1, self.tape.last + 1)
+        return Script(
+            runs_of(map(self.tape.controls, ticks)),
+            rule=self._opening.rule,
+            edits=tuple(self.edits),
+            level=self._opening.setup,
+            checksums=[self.tape.line(tick).checksum() for tick in ticks],
+        )
+
+    def _forget_future(self) -> None:
+        tick = self.sim.tick
+        self.tape.cut(tick)
+        del self.edits[bisect_right(self.edits, tick, key=_first) :]
+        del self._snapshots[bisect_right(self._snapshots, tick, key=_tick_of) :]
+
+
+def diverges(recording: Script, line: TraceLine) -> bool:
+    """Whether a tick came out otherwise than it was recorded."""
+    sums = recording.checksums
+    return bool(sums) and (line.tick > len(sums) or sums[line.tick - 1] != line.checksum())
