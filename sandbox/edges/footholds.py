@@ -41,7 +41,8 @@ def footholds(world: World, spans: Sequence[tuple[Edge, Span]], settings: Settin
                         break
                 else:
                     covers = [pieces[other] for other in numbers if other != number]
-                    for bare in _unburied(world, [(x, y + _LIFT, z) for x, y, z in patch], covers):
+                    lifted = [(x, y + _LIFT, z) for x, y, z in patch]
+                    for bare in _unburied(world, lifted, covers, settings.walkable_y):
                         along = [((x - ax) * dx + (z - az) * dz) / (dx * dx + dz * dz) for x, _, z in bare]
                         found[index].append((min(along), max(along)))
     return found
@@ -63,7 +64,7 @@ def _probe_planes(edge: Edge, span: Span, radius: float, rise: float) -> list[Pl
     ]
 
 
-def _unburied(world: World, patch: Sequence[Vec], covers: list[Piece]) -> list[Sequence[Vec]]:
+def _unburied(world: World, patch: Sequence[Vec], covers: list[Piece], walkable_y: float) -> list[Sequence[Vec]]:
     """What is left of a convex patch outside all of these pieces, as convex patches."""
     inner = grown(bounds_of(patch), -_LIFT / 2)
     patches = [patch]
@@ -73,6 +74,8 @@ def _unburied(world: World, patch: Sequence[Vec], covers: list[Piece]) -> list[S
         outside = []
         for rest in patches:
             for nx, ny, nz, offset in cover.solid.planes:
+                if 0 < ny < walkable_y:  # or the lift would bare a sliver at the foot of a steep slope
+                    offset += ny * _LIFT
                 if beyond := clip(rest, (-nx, -ny, -nz, -offset), 1e-6):
                     outside.append(beyond)
                 if beyond is rest or not (rest := clip(rest, (nx, ny, nz, offset), 1e-6)):

@@ -12,7 +12,7 @@ from sandbox.kcc.support import TOUCHING, judge
 
 MANTLE = (0.1, 1.0)  # how far above the foot a ledge can be mantled
 # Tried in turn, in radii: how far in from the edge to stand, and how high above it to pass.
-_INSETS = (1.0, 0.5, 0.2, 0.0)
+_INSETS = (1.0, 0.5, 0.2, 0.02)
 _LIFTS = (0.0, 0.35, 1.2)
 
 Path = tuple[Vec, ...]

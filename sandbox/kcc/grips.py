@@ -204,7 +204,7 @@ def _joint(kcc: Kcc, ledge: Ledge, forward: bool) -> Joint | None:
 def _inner_corner(kcc: Kcc, first: Ledge, second: Ledge) -> Joint | None:
     """The joint where the lines along which the capsule hangs from two ledges cross, if they do."""
     turn = turn_between(heading(first.edge.out), heading(second.edge.out))
-    if not -3.0 < turn < -1e-3:
+    if not -3.0 < turn < -1e-3 or dot(sub(second.b, first.a), first.edge.out) <= 0:
         return None
     start, other = foot_of(kcc, Grip(first, 0.0)), foot_of(kcc, Grip(second, 0.0))
     crossing = dot(sub(other, start), second.edge.out) / dot(first.edge.along, second.edge.out)

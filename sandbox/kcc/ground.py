@@ -33,14 +33,19 @@ def stride(
     if wanted != step:
         move.ledge_push = (wanted[0] - step[0], 0.0, wanted[1] - step[1])
         # Twice the step may be too long a stride, so go by halves.
-        half = (wanted[0] / 2, wanted[1] / 2)
-        middle, held = _attempt(space, settings, foot, footing, half, fences, move)
-        end, stands = _attempt(space, settings, middle, held, half, fences, move) if held else (middle, None)
-        return (end, stands) if stands else (middle, held) if held else (foot, footing)
-    end, stands = _attempt(space, settings, foot, footing, step, fences, move)
-    if stands or not fences:
-        return end, stands
-    return _along_the_brink(space, settings, foot, footing, step, fences, move)
+        end, stands = foot, footing
+        for _ in range(2):
+            further, held = _attempt(space, settings, end, stands, (wanted[0] / 2, wanted[1] / 2), fences, move)
+            end, stands = (further, held) if held else (end, stands)
+        result: Stance = end, stands
+    else:
+        result = _attempt(space, settings, foot, footing, step, fences, move)
+        if fences and not result[1]:
+            result = _along_the_brink(space, settings, foot, footing, step, fences, move)
+    # Every stride gains ground or is not taken, so holding a key can never make the capsule go to and fro.
+    if result[1] and (result[0][0] - foot[0]) * step[0] + (result[0][2] - foot[2]) * step[1] <= 0:
+        return foot, footing
+    return result
 
 
 def _attempt(
@@ -74,9 +79,6 @@ def _attempt(
         best, blockers = landed, beyond
         move.step_up = max(move.step_up, lift)
     move.contacts += blockers
-    # Every stride gains ground or is not taken, so holding a key can never make the capsule go to and fro.
-    if best[1] and (best[0][0] - foot[0]) * heading[0] + (best[0][2] - foot[2]) * heading[2] <= 0:
-        return foot, footing
     return best
 
 

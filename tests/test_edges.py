@@ -1,0 +1,164 @@
+"""Initial edges, both rules, chains, and keeping all that current through edits."""
+
+import math
+import random
+from dataclasses import replace
+
+import brute
+import numpy as np
+import pytest
+from scenes import FLOOR, block, level_of, prism, random_bodies, sample
+
+from sandbox import EdgeIndex, Settings, World, find_ledges, load_level
+from sandbox.edges import solid
+from sandbox.geometry.transform import Transform
+from sandbox.physics.body import Box
+
+
+def index_of(bodies, rule="solid", **player):
+    return find_ledges(level_of(bodies, player=player), rule)
+
+
+def length(index, body=None):
+    return sum(ledge.length for ledge in index.ledges() if body in (None, ledge.body))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_solid_rule_agrees_with_sampling_the_hook(seed):
+    bodies = random_bodies(seed, spread=2.5)
+    solids, index = [brute.Solid(body) for body in bodies], index_of(bodies)
+    ledges = index.ledges()
+    edges = [edge for each in solids for edge in each.edges()]
+    assert len(edges) == sum(1 for _ in index)
+    for a, b, normal in edges:
+        points = a + np.linspace(0.013, 0.987, 40)[:, None] * (b - a)
+        free = brute.hook_clearance(solids, points, brute.outward(a, b, normal)) > 6e-4
+        # A free point is on a ledge, or is on a stub within the hook's size of one.
+        assert (brute.distances(points[free], ledges).min(axis=1, initial=9) <= 0.0101).all()
+    for ledge in ledges:
+        a, b = np.array(ledge.a), np.array(ledge.b)
+        points = a + np.linspace(0.01, 0.99, 25)[:, None] * (b - a)
+        assert (brute.hook_clearance(solids, points, brute.outward(a, b, np.array(ledge.normal))) > 0).all()
+        assert any(np.allclose(ledge.normal, normal) for _, _, normal in edges)
+        twins = [each for each in ledges if np.allclose(each.normal, ledge.normal)]
+        assert ((brute.distances(points, twins) < 1e-9).sum(axis=1) == 1).all()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_classic_rule_agrees_with_sampling_the_lines(seed):
+    bodies = random_bodies(seed, count=25, spread=2)
+    edges = [(n, *edge) for n, body in enumerate(bodies) for edge in brute.Solid(body).edges()]
+    ledges = index_of(bodies, "classic").ledges()
+    for number, a, b, _ in edges:
+        along, shares = (b - a) / np.linalg.norm(b - a), np.linspace(0.0131, 0.9873, 30)
+        places, kept = shares * np.linalg.norm(b - a), np.ones(30, bool)
+        for other, c, d, _ in edges:
+            if other != number and max(np.linalg.norm(np.cross(p - a, along)) for p in (c, d)) <= 0.001:
+                low, high = sorted(((c - a) @ along, (d - a) @ along))
+                kept &= (places < low) | (places > high)
+        own = [ledge for ledge in ledges if ledge.body == number]
+        found = brute.distances(a + places[:, None] * along, own).min(axis=1) < 1e-9 if own else np.zeros(30, bool)
+        assert (found == kept).all()
+
+
+@pytest.mark.parametrize("rule", ["solid", "classic"])
+@pytest.mark.parametrize("seed", range(5))
+def test_any_run_of_edits_equals_a_rebuild(seed, rule):
+    chance, spare = random.Random(seed), list(level_of(random_bodies(seed + 100, count=30)).bodies)
+    world = World(level_of([FLOOR, *random_bodies(seed, spread=3)]).bodies)
+    index = EdgeIndex(world, Settings(), rule)
+    for number in range(25):
+        body = chance.choice(list(world.bodies.values()))
+        put, remove = chance.choice(
+            [
+                ([body.shifted((chance.randint(-2, 2), chance.choice([0, 0.25]), chance.randint(-1, 1)))], []),
+                ([body.shifted((chance.gauss(0, 0.3), chance.gauss(0, 0.3), chance.gauss(0, 0.3)))], []),
+                ([replace(body, transform=Transform(body.transform.position, (0, chance.uniform(0, 90), 20)))], []),
+                ([replace(body, shape=Box((2, 0.5, 3)))], []),
+                ([replace(spare[number], id=100 + number)], []),
+                ([], [body.id]),
+            ]
+        )
+        index.update(world.change(put, remove))
+        if number % 10 == 9:
+            index.configure(Settings(radius=chance.uniform(0.2, 0.5), max_slope=chance.choice([30, 50])), rule)
+        shuffled = chance.sample(list(world.bodies.values()), len(world.bodies))
+        assert list(index) == list(EdgeIndex(World(shuffled), index.settings, rule))
+
+
+def test_an_edit_leaves_far_edges_alone():
+    world = World(level_of([FLOOR, block(0, 0, 0, 1, 1, 1), block(20, 0, 0, 21, 1, 1)]).bodies)
+    index = EdgeIndex(world, Settings())
+    before = [each.cuts for each in index]
+    index.update(world.change([world.bodies[1].shifted((1, 0, 0))]))
+    assert [each.edge.body for each, cuts in zip(index, before) if each.cuts is not cuts] == [1] * 4
+
+
+@pytest.mark.parametrize(
+    ("others", "classic", "hooked", "reason"),
+    [
+        ([block(2, 0, 0, 4, 1, 2)], 6, 6, solid.CONTINUES),
+        ([block(2, 0, 0, 4, 3, 2)], 8, 6, solid.COVERED),
+        ([block(1, 0, 0.5, 3, 1, 1.5)], 8, 7, solid.CONTINUES),
+        ([block(-1, 0, -1, 3, 2, 3)], 8, 0, solid.COVERED),
+        ([block(2.005, 0, 0, 4, 1, 2)], 8, 6, solid.CONTINUES),
+        ([block(2.02, 0, 0, 4, 1, 2)], 8, 8, None),
+        ([block(2, 0, 0, 4, 0.995, 2)], 8, 6, solid.CONTINUES),
+        ([block(2, 0, 0, 4, 0.98, 2)], 8, 8, None),
+    ],
+)
+def test_what_fools_the_classic_rule(others, classic, hooked, reason):
+    bodies = [block(0, 0, 0, 2, 1, 2), *others]
+    assert length(index_of(bodies, "classic"), 0) == pytest.approx(classic)
+    index = index_of(bodies)
+    assert length(index, 0) == pytest.approx(hooked)
+    cuts = {(cut.reason, cut.body) for each in index if each.edge.body == 0 for cut in each.removed}
+    assert cuts == ({(reason, 1)} if reason else set())
+
+
+def test_a_3_4_5_ramp_is_walkable_however_it_is_turned_and_a_steeper_one_is_not():
+    for turn in (0, 17, 133):
+        assert sum(1 for _ in index_of([{**prism([(0, 0), (4, 0), (4, 3)]), "rotation": [0, turn, 0]}])) == 4
+    assert not list(index_of([prism([(0, 0), (4, 0), (4, 3.001)])]))
+
+
+@pytest.mark.parametrize(("height", "slope"), [(3, 36.87), (6, 60)])
+def test_a_ridge_is_no_ledge(height, slope):
+    index = index_of([prism([(-4, 0), (4, 0), (0, height)], 0, 2)], max_slope=slope)
+    assert length(index) == pytest.approx(4 + 4 * math.hypot(4, height))
+
+
+def test_a_sphere_cuts_an_exact_range():
+    index = index_of([block(0, 0, 0, 4, 1, 4), {"sphere": 0.5, "position": [2, 1.31, 0]}])
+    assert length(index) == pytest.approx(16 - 0.8, abs=1e-12)
+
+
+def test_a_ledge_that_two_bodies_give_is_kept_once():
+    assert length(index_of([block(0, 0, 0, 2, 1, 2)] * 3)) == pytest.approx(8)
+    assert length(index_of([block(0, 0, 0, 3, 1, 2), block(1, 0, 0, 4, 1, 2)])) == pytest.approx(12)
+
+
+@pytest.mark.parametrize("lean", [0.3, 2, 9])
+def test_a_slanting_seam_leaves_no_stub(lean):
+    def slab(corners):
+        return {"hull": [[x, y, z] for x, z in corners for y in (0, 3)]}
+
+    index = index_of([slab([(-5, 0), (0, 0), (lean, 2), (-5, 2)]), slab([(0, 0), (15, 0), (15, 2), (lean, 2)])])
+    assert all(max(map(abs, ledge.normal)) == pytest.approx(1) for ledge in index.ledges())
+    assert length(index) == pytest.approx(44)
+    assert [chain.closed for chain in index.chains()] == [True]
+
+
+def test_chains_run_round_a_hole_and_round_the_outside():
+    tiles = [block(x, 0, z, x + 2, 1, z + 2) for x in (0, 2, 4) for z in (0, 2, 4) if (x, z) != (2, 2)]
+    chains = index_of(tiles).chains()
+    assert [(sum(each.length for each in chain.ledges), chain.closed) for chain in chains] == [(24, True), (8, True)]
+    assert all(chain.points()[0] == chain.points()[-1] for chain in chains)
+
+
+@pytest.mark.parametrize(
+    ("name", "bodies", "initial"), [("lqdm11.map", 424, 1691), ("lqdm2.map", 582, 2184), ("lqdm3.map", 2166, 8149)]
+)
+def test_real_maps_have_the_published_counts(name, bodies, initial):
+    level = load_level(sample(name))
+    assert (len(level.bodies), sum(1 for _ in find_ledges(level))) == (bodies, initial)
