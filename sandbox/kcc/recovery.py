@@ -60,20 +60,20 @@ def freed(space: Surroundings, foot: Vec) -> Vec | None:
         walls = [piece for piece in near if piece.key not in intruders]
         return not first_hit(walls, start, unit(sub(end, start)), math.dist(start, end))
 
-    best = _pushed_out(space, foot, height + radius)
+    best = pushed_out(space, foot, height + radius)
     best = best if best and open_to(best) else None
     distance = radius / 2
     while distance < (math.dist(foot, best) - radius / 2 if best else _FURTHEST_PLACE):
         for direction in _DIRECTIONS:
             seed = advance(foot, direction, distance)
-            place = _pushed_out(space, seed, max(radius, distance / 3)) if open_to(seed) else None
+            place = pushed_out(space, seed, max(radius, distance / 3)) if open_to(seed) else None
             if place and (not best or math.dist(foot, place) < math.dist(foot, best) - 1e-9) and open_to(place):
                 best = place
         distance *= 1.35
     return best
 
 
-def _pushed_out(space: Surroundings, foot: Vec, furthest: float) -> Vec | None:
+def pushed_out(space: Surroundings, foot: Vec, furthest: float) -> Vec | None:
     """Follow the shortest way out of everything that the capsule overlaps, if there is one this short."""
     start, radius = foot, space.size[0]
     for _ in range(_MOST_PASSES):

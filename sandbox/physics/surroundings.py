@@ -24,17 +24,17 @@ class Surroundings:
         self.size = (radius, height)
         self._without = without
         self._revision = -1
-        self._region: Bounds = (0.0,) * 6
+        self.region: Bounds = (0.0,) * 6  # what the broadphase was last asked
         self._gathered: list[tuple[float, float, float, float, float, float, Piece]] = []
         self._survey: tuple[Vec, float, int, list[Contact]] | None = None
 
     def pieces(self, x0: float, y0: float, z0: float, x1: float, y1: float, z1: float) -> list[Piece]:
         """The pieces whose bounds touch a box."""
-        a0, b0, c0, a1, b1, c1 = self._region
+        a0, b0, c0, a1, b1, c1 = self.region
         if self._revision != self.world.revision or x0 < a0 or y0 < b0 or z0 < c0 or x1 > a1 or y1 > b1 or z1 > c1:
             top = max(y1, y0 + self.size[1])
-            self._region = (x0 - _MARGIN, y0 - _MARGIN, z0 - _MARGIN, x1 + _MARGIN, top + _MARGIN, z1 + _MARGIN)
-            self._gathered = [(*piece.bounds, piece) for piece in self.world.near(self._region, self._without)]
+            self.region = (x0 - _MARGIN, y0 - _MARGIN, z0 - _MARGIN, x1 + _MARGIN, top + _MARGIN, z1 + _MARGIN)
+            self._gathered = [(*piece.bounds, piece) for piece in self.world.near(self.region, self._without)]
             self._revision = self.world.revision
         return [
             piece

@@ -1,0 +1,123 @@
+"""An orthographic camera.
+
+It projects onto an endless canvas of pixels, of which the pane shows a part. Panning only moves that part, by
+whole pixels, so what has been drawn stays right.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pygame
+
+from sandbox.geometry.arrays import Floats
+from sandbox.geometry.vec import Bounds, Vec, Vec2, advance, centre_of, clamp, corners_of, cross, dot, sub
+
+VIEWS = {"iso": (38.0, 35.264), "top": (0.0, 90.0), "front": (0.0, 0.0), "side": (90.0, 0.0)}  # yaw, pitch
+ZOOMS = (0.02, 2000.0)  # pixels to a metre
+_SIDE_ON = 12.0  # degrees of pitch under which the ground is too slanted to point at
+
+
+class Lens(NamedTuple):
+    """All that decides the canvas."""
+
+    right: Vec
+    up: Vec
+    toward: Vec  # the viewer; depth grows this way
+    zoom: float
+
+    @staticmethod
+    def of(yaw: float, pitch: float, zoom: float) -> "Lens":
+        (sy, cy), (sp, cp) = (
+            (round(math.sin(angle), 15), round(math.cos(angle), 15)) for angle in map(math.radians, (yaw, pitch))
+        )
+        right, toward = (cy, 0.0, -sy), (sy * cp, sp, cy * cp)
+        return Lens(right, cross(toward, right), toward, zoom)
+
+    def matrix(self) -> Floats:
+        """(3, 3): points times this are canvas x, canvas y and depth."""
+        return np.array([self.right, self.up, self.toward]).T * (self.zoom, -self.zoom, 1.0)
+
+    def canvas_boxes(self, boxes: Floats) -> Floats:
+        """The canvas bounds (N, 4) of world boxes (N, 6)."""
+        matrix = self.matrix()[:, :2]
+        middle, half = (boxes[:, :3] + boxes[:, 3:]) @ matrix / 2, (boxes[:, 3:] - boxes[:, :3]) @ np.abs(matrix) / 2
+        return np.hstack((middle - half, middle + half))
+
+
+class Camera:
+    def __init__(self, view: str, centre: Vec, zoom: float) -> None:
+        self.view = view  # a name from VIEWS, or "orbit"
+        self.yaw, self.pitch = VIEWS[view]
+        self.centre = centre
+        self.rect = pygame.Rect(0, 0, 1, 1)  # the pane, in the window
+        self.lens = Lens.of(self.yaw, self.pitch, zoom)
+
+    @property
+    def zoom(self) -> float:
+        return self.lens.zoom
+
+    @property
+    def side_on(self) -> bool:
+        return abs(self.pitch) < _SIDE_ON
+
+    def window(self) -> pygame.Rect:
+        """The part of the canvas that the pane shows."""
+        right, up, _, zoom = self.lens
+        x, y = round(dot(self.centre, right) * zoom), round(-dot(self.centre, up) * zoom)
+        return pygame.Rect(x - self.rect.width // 2, y - self.rect.height // 2, *self.rect.size)
+
+    def shift(self) -> tuple[int, int]:
+        """What takes canvas pixels to window pixels."""
+        window = self.window()
+        return self.rect.x - window.x, self.rect.y - window.y
+
+    def project(self, point: Vec) -> Vec2:
+        (right, up, _, zoom), (dx, dy) = self.lens, self.shift()
+        return dot(point, right) * zoom + dx, dy - dot(point, up) * zoom
+
+    def project_all(self, points: Floats) -> Floats:
+        """(N, 3) -> (N, 2)"""
+        result: Floats = points @ self.lens.matrix()[:, :2] + self.shift()
+        return result
+
+    def unproject(self, pixel: Vec2, depth: float) -> Vec:
+        (right, up, toward, zoom), (dx, dy) = self.lens, self.shift()
+        flat = advance(advance((0.0, 0.0, 0.0), right, (pixel[0] - dx) / zoom), up, (dy - pixel[1]) / zoom)
+        return advance(flat, toward, depth)
+
+    def on_plane(self, pixel: Vec2, point: Vec, normal: Vec) -> Vec:
+        """Where a pixel's ray meets a plane that is not seen edge on."""
+        start = self.unproject(pixel, 0.0)
+        return advance(start, self.lens.toward, dot(sub(point, start), normal) / dot(self.lens.toward, normal))
+
+    def steer(self, right: float, forward: float) -> Vec2:
+        """Movement keys as a world direction of length at most 1."""
+        x, _, z = self.lens.right
+        length = max(1.0, math.hypot(right, forward))
+        return (x * right + z * forward) / length, (z * right - x * forward) / length
+
+    def look(self, view: str) -> None:
+        self.view, (self.yaw, self.pitch) = view, VIEWS[view]
+        self.lens = Lens.of(self.yaw, self.pitch, self.zoom)
+
+    def orbit(self, yaw: float, pitch: float) -> None:
+        self.view, self.yaw, self.pitch = "orbit", (self.yaw + yaw) % 360, clamp(self.pitch + pitch, -30.0, 90.0)
+        self.lens = Lens.of(self.yaw, self.pitch, self.zoom)
+
+    def pan(self, dx: float, dy: float) -> None:
+        """Slide the picture by this many pixels."""
+        self.centre = advance(advance(self.centre, self.lens.right, -dx / self.zoom), self.lens.up, dy / self.zoom)
+
+    def zoom_at(self, pixel: Vec2, factor: float) -> None:
+        anchor = self.unproject(pixel, 0.0)
+        self.lens = self.lens._replace(zoom=clamp(self.zoom * factor, *ZOOMS))
+        x, y = self.project(anchor)
+        self.pan(pixel[0] - x, pixel[1] - y)
+
+    def frame(self, box: Bounds, closest: float = 160.0) -> None:
+        self.centre = centre_of(box)
+        flat = np.array(corners_of(box)) @ self.lens._replace(zoom=1.0).matrix()[:, :2]
+        width, height = np.maximum(np.ptp(flat, axis=0), 1e-6).tolist()
+        zoom = 0.88 * min(self.rect.width / width, self.rect.height / height)
+        self.lens = self.lens._replace(zoom=clamp(zoom, ZOOMS[0], closest))

@@ -1,0 +1,51 @@
+"""The state machine as a picture, with the current state and the last transition lit."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+
+import pygame
+
+from sandbox.player.state_machine import State as S
+from sandbox.player.state_machine import Transition
+from sandbox.view import theme
+from sandbox.view.ui import SMALL, Hot, Ui
+
+_GRID = {
+    S.Walking: (0, 0), S.Turning: (2, 0),
+    S.Running: (0, 1), S.Idle: (1, 0.6), S.Climbing: (2, 1.6),
+    S.BeginJump: (0, 2), S.Landing: (1, 2),
+    S.Jumping: (0, 3.2), S.Falling: (1, 3.2), S.Hanging: (2, 3.2),
+    S.Shimmying: (2, 4.2),
+}  # fmt: skip
+# The usual ways. Any other is drawn when it is taken.
+_WAYS = (
+    (S.Idle, S.Turning), (S.Idle, S.Running), (S.Idle, S.Walking), (S.Walking, S.Running), (S.Idle, S.BeginJump),
+    (S.BeginJump, S.Jumping), (S.Jumping, S.Falling), (S.Falling, S.Landing), (S.Landing, S.Idle),
+    (S.Falling, S.Hanging), (S.Hanging, S.Shimmying), (S.Hanging, S.Climbing), (S.Falling, S.Climbing),
+    (S.Climbing, S.Idle),
+)  # fmt: skip
+
+
+def draw_diagram(
+    ui: Ui, rect: pygame.Rect, state: S, last: Transition | None, breaks: Collection[S], toggle: Callable[[S], object]
+) -> None:
+    width, height = rect.width // 3 - ui.px(9), ui.px(21)
+    boxes = {
+        each: pygame.Rect(rect.x + x * (rect.width - width) / 2, rect.y + y * (rect.height - height) / 4.2, width, height)
+        for each, (x, y) in _GRID.items()
+    }
+    for source, target in _WAYS:
+        pygame.draw.aaline(ui.screen, theme.DISABLED, boxes[source].center, boxes[target].center)
+    for each, box in boxes.items():
+        hovered = ui.add(Hot(f"break on {each.name}", box, f"Pause on entering {each.name}", partial(toggle, each)))
+        fill = theme.STATES[each] if each is state else theme.HOVER if hovered else theme.BUTTON
+        pygame.draw.rect(ui.screen, fill, box, border_radius=ui.px(5))
+        ui.text(each.name, box, theme.INK if each is state else theme.TEXT, "centre", SMALL - 1)
+        if each in breaks:
+            pygame.draw.circle(ui.screen, theme.RED, (box.x + ui.px(3), box.y + ui.px(2)), ui.px(5))
+    if last and last.source and last.source is not last.target:
+        line = (boxes[last.source].center, boxes[last.target].center)
+        tail, tip = pygame.Vector2(boxes[last.source].clipline(line)[1]), pygame.Vector2(boxes[last.target].clipline(line)[0])
+        colour, back = theme.RED if last.refused else theme.WHITE, (tail - tip).normalize() * ui.px(9)
+        pygame.draw.line(ui.screen, colour, tail, tip, ui.px(2))
+        pygame.draw.polygon(ui.screen, colour, (tip, tip + back.rotate(28), tip + back.rotate(-28)))

@@ -1,0 +1,67 @@
+"""Edges as strokes: which pen draws what."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sandbox.edges.model import Clipped, Ledge
+from sandbox.geometry.intervals import subtract
+from sandbox.geometry.polygons import sides
+from sandbox.geometry.vec import advance, lerp
+from sandbox.physics.piece import Piece
+from sandbox.view import theme
+from sandbox.view.strokes import Pen, Stroke
+
+GHOST, INITIAL, DIM, NORMAL, STEP, DROP, GRAB, CLASSIC_ONLY, SOLID_ONLY = range(9)
+
+_KIND_PENS = {"step": STEP, "drop": DROP, "grab": GRAB}
+_NORMAL_LENGTH = 0.3
+_SAME = 0.011  # the rules differ by the hook's size at every corner, which is no disagreement
+
+
+@dataclass
+class EdgeOptions:
+    initial: bool = True
+    clipped: bool = True
+    kinds: bool = True
+    normals: bool = False
+    ghosts: bool = False
+
+    def pens(self) -> tuple[Pen | None, ...]:
+        """By number. One that is switched off is None."""
+        one = Pen(theme.YELLOW, 3)
+        kinds = (Pen(theme.PALE_YELLOW, 2), Pen(theme.AMBER, 3), Pen(theme.YELLOW, 5)) if self.kinds else (one,) * 3
+        return (
+            Pen(theme.GHOST, 1, dashed=True) if self.ghosts else None,
+            Pen(theme.BLUE, 1) if self.initial else None,
+            Pen((104, 100, 66), 2) if self.clipped else None,
+            Pen(theme.WHITE, 1) if self.normals else None,
+            *(pen if self.clipped else None for pen in kinds),
+            Pen(theme.RED, 5, dashed=True),
+            Pen(theme.GREEN, 5),
+        )
+
+
+def edge_strokes(clipped: Clipped, dimmed: Callable[[Ledge], bool] | None, ghost: bool) -> list[Stroke]:
+    """A ghost's edges are as faint as it is: they are mostly the roof of a sky box."""
+    strokes = [] if ghost else [(clipped.edge.a, clipped.edge.b, INITIAL)]
+    for ledge in clipped.ledges:
+        middle = lerp(ledge.a, ledge.b, 0.5)
+        strokes.append((ledge.a, ledge.b, DIM if dimmed and dimmed(ledge) else _KIND_PENS[ledge.kind]))
+        strokes.append((middle, advance(middle, ledge.normal, _NORMAL_LENGTH), NORMAL))
+    return strokes
+
+
+def disagreement(classic: Clipped, solid: Clipped) -> list[Stroke]:
+    """The ranges of one edge that only one of the rules keeps."""
+    return [
+        (classic.edge.at(start), classic.edge.at(end), pen)
+        for mine, theirs, pen in ((classic, solid, CLASSIC_ONLY), (solid, classic, SOLID_ONLY))
+        for span in mine.kept
+        for start, end in subtract(span, theirs.kept, _SAME)
+    ]
+
+
+def wireframe(pieces: list[Piece], pen: int = GHOST) -> list[Stroke]:
+    solids = [piece.solid for piece in pieces]
+    ends = ((solid.vertices[i], solid.vertices[j]) for solid in solids for face in solid.faces for i, j in sides(face))
+    return list(dict.fromkeys((min(a, b), max(a, b), pen) for a, b in ends))

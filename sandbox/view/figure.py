@@ -1,0 +1,124 @@
+"""The jointed figure and its shadow. Where the level hides the figure, it shows through."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pygame
+
+from sandbox.geometry.vec import DOWN, Vec, add, advance, dot, from_heading, lerp, raised, turn_between
+from sandbox.player.clips import JOINTS, Pose
+from sandbox.sim.character import Character
+from sandbox.view import theme
+from sandbox.view.camera import Camera
+from sandbox.view.picture import Picture
+
+# Shares of the character's height.
+_HIP, _THIGH, _SHIN, _SPINE, _NECK, _ARM = 0.5, 0.235, 0.235, 0.29, 0.125, 0.16
+_SKIN, _TROUSERS = (250, 232, 214), (236, 240, 246)
+_SHADOW_REACH = 40.0  # metres
+
+
+class Bone(NamedTuple):
+    a: Vec  # right, up and forward of the foot, in heights
+    b: Vec
+    radius: float
+    colour: theme.Colour
+
+
+def skeleton(pose: Pose, shirt: theme.Colour) -> list[Bone]:
+    joint = dict(zip(JOINTS, map(math.radians, pose)))
+
+    def limb(angle: float, length: float, outward: float = 0.0) -> Vec:
+        flat = length * math.cos(outward)
+        return length * math.sin(outward), -flat * math.cos(angle), flat * math.sin(angle)
+
+    hips = (0.0, _HIP - pose[JOINTS.index("drop")], 0.0)
+    chest = add(hips, limb(math.pi - joint["lean"], _SPINE))
+    head = add(chest, limb(math.pi - joint["lean"] / 2, _NECK))
+    bones = [Bone(raised(hips, 0.03), lerp(hips, chest, 0.88), 0.078, shirt), Bone(head, head, 0.078, _SKIN)]
+    for side, sign in (("left", -1), ("right", 1)):
+        hip, shoulder = add(hips, (0.05 * sign, 0.0, 0.0)), add(chest, (0.1 * sign, 0.0, 0.0))
+        knee = add(hip, limb(joint[f"{side}_hip"], _THIGH))
+        ankle = add(knee, limb(joint[f"{side}_hip"] - joint[f"{side}_knee"], _SHIN))
+        elbow = add(shoulder, limb(joint[f"{side}_shoulder"], _ARM, joint["spread"] * sign))
+        hand = add(elbow, limb(joint[f"{side}_shoulder"] + joint[f"{side}_elbow"], _ARM))
+        eye = add(head, (0.028 * sign, 0.008, 0.066))
+        bones += [Bone(hip, knee, 0.043, _TROUSERS), Bone(knee, ankle, 0.036, _TROUSERS), Bone(eye, eye, 0.012, theme.INK)]
+        bones += [Bone(shoulder, elbow, 0.033, shirt), Bone(elbow, hand, 0.028, _SKIN)]
+        bones.append(Bone(ankle, add(ankle, (0.0, 0.0, 0.06)), 0.03, shirt))
+    return bones
+
+
+def drawn_at(character: Character, share: float) -> tuple[Vec, float]:
+    """The foot and facing at a share of the way from the last tick but one to the last."""
+    position, facing = character.before
+    return lerp(position, character.position, share), facing + turn_between(facing, character.drawn_facing) * share
+
+
+def capsule_shape(surface: pygame.Surface, colour: theme.Colour, a: pygame.Vector2, b: pygame.Vector2, radius: float) -> None:
+    pygame.draw.circle(surface, colour, a, radius)
+    if a.distance_squared_to(b) > 0.25:
+        side = (b - a).normalize().rotate(90) * max(radius - 0.6, 0.3)
+        pygame.draw.circle(surface, colour, b, radius)
+        pygame.draw.polygon(surface, colour, (a + side, b + side, b - side, a - side))
+
+
+def draw_figure(
+    screen: pygame.Surface, camera: Camera, picture: Picture, character: Character, share: float, shirt: theme.Colour
+) -> None:
+    (foot, facing), settings, lens = drawn_at(character, share), character.kcc.settings, camera.lens
+    _draw_shadow(screen, camera, picture, character, foot)
+    tall, forward = settings.height * lens.zoom, from_heading(facing)
+    if character.data.grip and not character.data.path:  # the capsule hangs clear of the wall, but hands hold it
+        foot = advance(foot, forward, max(0.0, settings.radius - 0.1 * settings.height))
+    base = pygame.Vector2(camera.project(foot))
+    rect = pygame.Rect(base.x - 0.62 * tall - 3, base.y - 1.25 * tall - 3, 1.24 * tall + 6, 1.25 * tall + 6)
+    rect.height += round(tall * (0.15 + 0.45 * abs(lens.toward[1])))
+    if not (rect := rect.clip(camera.rect)):
+        return
+    axes = ((-forward[2], 0.0, forward[0]), (0.0, 1.0, 0.0), forward)
+    across, down, near = ((dot(axes[0], d), dot(axes[1], d), dot(axes[2], d)) for d in lens[:3])
+    sprite = pygame.Surface(rect.size, pygame.SRCALPHA)
+    bones = skeleton(character.data.animation.pose(character.data.clips), shirt)
+    for bone in sorted(bones, key=lambda bone: dot(add(bone.a, bone.b), near)):
+        a, b = (base - rect.topleft + (dot(end, across) * tall, -dot(end, down) * tall) for end in bone[:2])
+        if bone.colour != theme.INK:
+            capsule_shape(sprite, theme.INK, a, b, bone.radius * tall + max(1.0, tall / 110))
+        capsule_shape(sprite, bone.colour, a, b, max(1.0, bone.radius * tall))
+
+    # Each row of the figure is as deep as the front of its capsule at that height.
+    dx, dy = camera.shift()
+    depth, _ = picture.look_up(rect.move(-dx, -dy))
+    heights = (base.y - np.arange(rect.top, rect.bottom)) / (lens.zoom * max(lens.up[1], 1e-6))
+    heights = heights.clip(0, settings.height) if lens.up[1] > 0.3 else np.full(rect.height, settings.height / 2)
+    hidden = (depth > (dot(foot, lens.toward) + heights * lens.toward[1] + 2 * settings.radius)[:, None]).T
+    if hidden.any():
+        alpha, colours = pygame.surfarray.pixels_alpha(sprite), pygame.surfarray.pixels3d(sprite)
+        hidden &= alpha > 0
+        alpha[hidden] = 170
+        colours[hidden] = colours[hidden] // 4 + np.array(shirt, np.uint8) // 4 * 3
+        del alpha, colours
+    screen.blit(sprite, rect)
+
+
+def _draw_shadow(screen: pygame.Surface, camera: Camera, picture: Picture, character: Character, foot: Vec) -> None:
+    """Darken whatever ground is drawn within a radius of the axis, so that the shadow drapes over edges."""
+    radius, lens = character.kcc.settings.radius, camera.lens
+    floor = character.kcc.floor
+    hit = None if floor else character.kcc.world.ray(raised(foot, radius), DOWN, _SHADOW_REACH)
+    centre = foot if floor else hit and hit.point
+    if centre is None or camera.side_on:
+        return
+    x, y = camera.project(centre)
+    reach = radius * lens.zoom * 1.3 + 2
+    if not (rect := pygame.Rect(x - reach, y - reach, 2 * reach, 2 * reach).clip(camera.rect)):
+        return
+    dx, dy = camera.shift()
+    depth = picture.look_up(rect.move(-dx, -dy))[0] - dot(centre, lens.toward)
+    across = (np.arange(rect.left, rect.right) + 0.5 - x) / lens.zoom
+    up = ((y - 0.5 - np.arange(rect.top, rect.bottom)) / lens.zoom)[:, None]
+    ahead, above = up * lens.toward[1] - depth * lens.up[1], up * lens.up[1] + depth * lens.toward[1]
+    shadow = pygame.Surface(rect.size, pygame.SRCALPHA)
+    pygame.surfarray.pixels_alpha(shadow)[...] = 110 * ((across**2 + ahead**2 < (1.15 * radius) ** 2) & (np.abs(above) < radius)).T
+    screen.blit(shadow, rect)

@@ -1,0 +1,151 @@
+"""Everything that the cached picture shows, kept in step with a simulation."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pygame
+
+from sandbox.edges.index import EdgeIndex
+from sandbox.edges.model import EdgeKey, Ledge, Rule
+from sandbox.geometry.arrays import Floats, Ints
+from sandbox.geometry.vec import Bounds, Plane
+from sandbox.physics.world import World
+from sandbox.sim.simulation import Simulation
+from sandbox.view.camera import Lens
+from sandbox.view.edge_lines import CLASSIC_ONLY, SOLID_ONLY, EdgeOptions, disagreement, edge_strokes, wireframe
+from sandbox.view.raster import rasterise
+from sandbox.view.shading import Pixels, Singles, Tint, shade
+from sandbox.view.solids import NO_BODY, Solids, Soup
+from sandbox.view.strokes import Stroke, Strokes, draw_strokes
+
+_APRON = 4  # pixels drawn round a patch and thrown away, so that lines and outlines carry across its border
+
+
+class Patch(NamedTuple):
+    """A drawn part of the canvas. Each array is (H, W)."""
+
+    pixels: Pixels
+    depth: Singles
+    body: Ints
+
+
+class _Culler:
+    """Canvas bounds of boxes, remembered until the lens or the boxes change."""
+
+    def __init__(self) -> None:
+        self._for: tuple[Lens, Floats] | None = None
+        self._bounds = np.empty((4, 0))
+
+    def within(self, lens: Lens, boxes: Floats, rect: pygame.Rect, cut: Plane | None) -> Ints:
+        if self._for is None or self._for[0] != lens or self._for[1] is not boxes:
+            self._for, self._bounds = (lens, boxes), lens.canvas_boxes(boxes).T.copy()
+        x0, y0, x1, y1 = self._bounds
+        found = np.flatnonzero((x0 <= rect.right) & (x1 >= rect.left) & (y0 <= rect.bottom) & (y1 >= rect.top))
+        normal, offset = (np.array(cut[:3]), cut[3]) if cut else (np.zeros(3), 0.0)
+        result: Ints = found[boxes[found] @ np.concatenate((normal.clip(min=0), normal.clip(max=0))) <= offset]
+        return result
+
+
+class Scene:
+    """`sync` says where the picture is out of date. When `look` changes, all of it is."""
+
+    def __init__(self, sim: Simulation, options: EdgeOptions) -> None:
+        self.sim = sim
+        self.options = options
+        self.weight = 1.0  # of lines
+        self.revision = 0
+        self.solids = Solids(sim.world, sim.setup.scenery)
+        self.strokes = Strokes()
+        self._tint: Tint | None = None
+        self._dimmed: Callable[[Ledge], bool] | None = None
+        self._other: EdgeIndex | None = None  # the ledges by the rule that is not in use, while comparing
+        self._cullers: dict[Hashable, _Culler] = {}
+        self._restroke(each.edge.key for each in sim.edges)
+        self._outline_ghosts(sim.world.bodies)
+        sim.edges.touched.clear()
+
+    @property
+    def look(self) -> Hashable:
+        return self.options.pens(), self.weight, self._tint, self.sim.settings.walkable_y, self.comparing
+
+    @property
+    def comparing(self) -> bool:
+        return self._other is not None
+
+    def compare_rules(self, on: bool) -> None:
+        """Show, or stop showing, where the two rules disagree."""
+        edges = self.sim.edges
+        self._other = EdgeIndex(World(edges.world.bodies.values()), edges.settings, self._other_rule()) if on else None
+        self._restroke(each.edge.key for each in edges)
+
+    def disagreement(self) -> tuple[float, float]:
+        """The metres that only the classic rule keeps, and that only the solid rule does."""
+        rows = self.strokes.rows[~np.isnan(self.strokes.boxes[:, 0]) & (self.strokes.rows[:, 6] >= CLASSIC_ONLY)]
+        lengths = np.linalg.norm(rows[:, 3:6] - rows[:, :3], axis=1)
+        return float(lengths[rows[:, 6] == CLASSIC_ONLY].sum()), float(lengths[rows[:, 6] == SOLID_ONLY].sum())
+
+    def paint_ground(self, tint: Tint | None, dimmed: Callable[[Ledge], bool] | None) -> None:
+        self._tint, self._dimmed = tint, dimmed
+        self._restroke(each.edge.key for each in self.sim.edges if each.ledges)
+
+    def sync(self) -> list[Bounds]:
+        """Catch up with the simulation. Returns boxes round all that changed."""
+        world, edges = self.sim.world, self.sim.edges
+        boxes, ids = self.solids.sync()
+        if other := self._other:
+            put = [world.bodies[number] for number in ids if number in world.bodies]
+            other.update(other.world.change(put, [number for number in ids if number not in world.bodies]))
+            other.configure(edges.settings, self._other_rule())
+            edges.touched |= other.touched
+            other.touched.clear()
+        if boxes or edges.touched:
+            boxes += self._restroke(edges.touched) + self._outline_ghosts(ids)
+            edges.touched.clear()
+            self.revision += 1
+        return boxes
+
+    def render(self, lens: Lens, rect: pygame.Rect, cut: Plane | None, step: int = 1) -> Patch:
+        """Draw a part of the canvas, with one pixel for every `step` each way."""
+        apron = math.ceil(_APRON * self.weight / step)
+        width, height = -(-rect.width // step), -(-rect.height // step)
+        size, wider = (width + 2 * apron, height + 2 * apron), rect.inflate(2 * apron * step, 2 * apron * step)
+        picked = []
+        for number, batch in enumerate(self.solids.batches):
+            if len(batch.alive) or not picked:
+                parts = self._culler(number, lens).within(lens, batch.soup.bounds, wider, cut)
+                picked.append(batch.pick(parts[batch.alive[parts]]))
+        soup = picked[0] if len(picked) == 1 else Soup(*map(np.concatenate, zip(*picked)))
+        matrix, origin = lens._replace(zoom=lens.zoom / step).matrix(), np.array((wider.x / step, wider.y / step, 0.0))
+        raster = rasterise(soup, matrix, origin, size, cut)
+        pixels = shade(soup, raster, matrix, origin, self.sim.settings.walkable_y, self._tint)
+        rows = self.strokes.rows[self._culler(-1, lens).within(lens, self.strokes.boxes, wider, cut)]
+        # Lines thin as the level shrinks, or from afar there would be nothing but lines.
+        weight = self.weight * min(1.0, 0.35 + lens.zoom / self.weight / 45) / step
+        draw_strokes(pixels, raster.depth, rows, self.options.pens(), matrix, origin, cut, weight)
+        inner = np.s_[apron : apron + height, apron : apron + width]
+        bodies = np.concatenate(([NO_BODY], soup.body[raster.faces.part]))
+        return Patch(pixels[inner], raster.depth[inner], bodies.take(raster.face[inner]))
+
+    def _culler(self, number: int, lens: Lens) -> _Culler:
+        if len(self._cullers) > 24:
+            self._cullers.clear()
+        return self._cullers.setdefault((number, lens), _Culler())
+
+    def _other_rule(self) -> Rule:
+        return "classic" if self.sim.edges.rule == "solid" else "solid"
+
+    def _restroke(self, keys: Iterable[EdgeKey]) -> list[Bounds]:
+        edges = self.sim.edges
+        groups: dict[Hashable, list[Stroke]] = {}
+        for key in keys:
+            mine, theirs = edges.get(key), self._other and self._other.get(key)
+            groups[key] = edge_strokes(mine, self._dimmed, edges.world.bodies[key[0]].ghost) if mine else []
+            if mine and theirs:
+                groups[key] += disagreement(theirs, mine) if edges.rule == "solid" else disagreement(mine, theirs)
+        return self.strokes.put(groups)
+
+    def _outline_ghosts(self, ids: Iterable[int]) -> list[Bounds]:
+        bodies, pieces = self.sim.world.bodies, self.sim.world.pieces
+        return self.strokes.put({n: wireframe(pieces[n]) if n in bodies and bodies[n].ghost else [] for n in ids})

@@ -1,0 +1,80 @@
+"""From a raster of faces to colours: light, a checker on floors, and outlines. Pixels are 0x00RRGGBB."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sandbox.geometry.arrays import Floats, Ints
+from sandbox.geometry.vec import unit
+from sandbox.view import theme
+from sandbox.view.raster import Raster
+from sandbox.view.solids import BALL, DECOR, SHEET, Soup
+
+Pixels = NDArray[np.uint32]
+Singles = NDArray[np.float32]
+# For N points of the ground, given as x, y and z, the colour (N,) to mix in, or 0 for none.
+Tint = Callable[[Floats, Floats, Floats], Pixels]
+
+_LIGHT = unit((0.2, 0.8, 0.55))
+_CHECKER_FROM = 7.0  # pixels to a metre, under which a checker would only shimmer
+
+
+def packed(colour: theme.Colour) -> int:
+    return colour[0] << 16 | colour[1] << 8 | colour[2]
+
+
+def _pack(colours: Floats) -> Pixels:
+    channels = np.clip(colours, 0, 255).astype(np.uint32)
+    result: Pixels = channels[:, 0] << 16 | channels[:, 1] << 8 | channels[:, 2]
+    return result
+
+
+def shade(soup: Soup, raster: Raster, matrix: Floats, origin: Floats, walkable_y: float, tint: Tint | None) -> Pixels:
+    part, plane, cap = raster.faces
+    body, kind = soup.body[part], soup.kind[part]
+    floor = (plane[:, 1] >= walkable_y) & ~cap & (kind != DECOR) & (kind != BALL)
+    colour = np.where(floor[:, None], theme.FLOOR, theme.WALL).astype(float)
+    colour[kind == DECOR] = theme.SCENERY
+    colour[kind == BALL] = theme.FLOOR
+    # Neighbouring bodies differ a little in tone, and floors in warmth by their height, as on a relief map.
+    light = 0.66 + 0.42 * (plane[:, :3] @ _LIGHT) + (body * 7 % 5 - 2) * 0.012
+    height = np.where(kind == SHEET, (soup.bounds[part, 1] + soup.bounds[part, 4]) / 2, soup.bounds[part, 4])
+    colour = colour * light[:, None] + np.sin(height * 0.55)[:, None] * np.where(floor[:, None], (15, 7, -8), 0)
+    colour[cap] = theme.CUT
+    sky = np.array([packed(theme.SKY)], np.uint32)
+    plain = np.concatenate((sky, _pack(colour)))
+    darker = np.concatenate((sky, _pack(np.where(floor[:, None], colour * 0.955, colour))))
+
+    detailed = bool(floor.any()) and np.linalg.norm(matrix[:, 0]) >= _CHECKER_FROM
+    if detailed:
+        x, z = (_world(raster, matrix, origin, axis) for axis in (0, 2))
+        odd = (np.floor(x).astype(np.int32) ^ np.floor(z).astype(np.int32)) & 1
+        pixels: Pixels = np.stack((plain, darker), axis=1).ravel().take(raster.face * 2 + odd)
+    else:
+        pixels = plain.take(raster.face)
+    if tint and (ground := np.concatenate(([False], floor)).take(raster.face)).any():
+        x0, y0, z0 = (_world(raster, matrix, origin, axis)[ground].astype(float) for axis in range(3))
+        mixed, under = tint(x0, y0, z0), pixels[ground]
+        pixels[ground] = np.where(mixed > 0, (mixed >> 1 & 0x7F7F7F) + (under >> 1 & 0x7F7F7F), under)
+
+    # A line goes between faces, but not between those of one ball, one slice, or one plane of a mesh.
+    flat = np.round(plane @ (1009.0, 2003.0, 3001.0, 53.0)).astype(np.int64) * 1021 + body
+    group: Ints = np.where(cap, -1, np.where(kind == BALL, -2 - body, flat * 4 + 1))
+    groups = np.concatenate(([0], group)).astype(np.int32).take(raster.face)
+    line = np.zeros(groups.shape, bool)
+    line[:, :-1] = groups[:, :-1] != groups[:, 1:]
+    line[:-1] |= groups[:-1] != groups[1:]
+    outlined = pixels[line]
+    pixels[line] = outlined - (outlined >> 2 & 0x3F3F3F)
+    return pixels
+
+
+def _world(raster: Raster, matrix: Floats, origin: Floats, axis: int) -> Singles:
+    """One world coordinate of every pixel."""
+    by_x, by_y, by_depth = np.linalg.inv(matrix)[:, axis]
+    height, width = raster.depth.shape
+    across = ((np.arange(width) + 0.5 + origin[0]) * by_x + origin[2] * by_depth + 1e-4).astype(np.float32)
+    down = ((np.arange(height) + 0.5 + origin[1]) * by_y).astype(np.float32)
+    result: Singles = raster.depth * np.float32(by_depth) + across + down[:, None]
+    return result

@@ -1,0 +1,114 @@
+"""Drawing in world space on top of a pane. Nothing hides these marks."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pygame
+
+from sandbox.geometry.arrays import Floats
+from sandbox.geometry.vec import Bounds, Vec, Vec2, corners_of, raised
+from sandbox.physics.piece import Piece
+from sandbox.view import theme
+from sandbox.view.camera import Camera
+from sandbox.view.edge_lines import wireframe
+from sandbox.view.text import rendered
+from sandbox.view.theme import Colour
+
+_MOST_PIECES = 300  # a body with more is outlined by its box alone
+_CORNERS = {"diamond": 4, "triangle": 3, "dot": 12}
+
+
+class Sketch:
+    def __init__(self, screen: pygame.Surface, camera: Camera, scale: float) -> None:
+        self.screen = screen
+        self.camera = camera
+        self.scale = scale
+        self._near = camera.rect.inflate(40, 40)
+        self._labels: list[pygame.Rect] = []
+
+    def _px(self, size: float) -> int:
+        return max(1, round(size * self.scale))
+
+    def _segment(self, a: Vec2, b: Vec2, colour: Colour, width: float) -> None:
+        # Clipped first: pygame walks the whole of a thick line, however little of it is on screen.
+        if max(map(abs, (*a, *b))) < 1e9 and (ends := self._near.clipline(a, b)):
+            pygame.draw.line(self.screen, colour, *ends, self._px(width))
+
+    def line(self, a: Vec, b: Vec, colour: Colour, width: float = 1) -> None:
+        self._segment(self.camera.project(a), self.camera.project(b), colour, width)
+
+    def path(self, points: Sequence[Vec] | Floats, colour: Colour, width: float = 2, dashed: bool = False) -> None:
+        if len(points) < 2:
+            return
+        flat = self.camera.project_all(np.asarray(points, float))
+        low, high = flat.min(axis=0), flat.max(axis=0)
+        if (high < self._near.topleft).any() or (low > self._near.bottomright).any():
+            return
+        pixels = flat.tolist()
+        if not dashed and (high - low).max() < 4000:
+            pygame.draw.lines(self.screen, colour, False, pixels, self._px(width))
+            return
+        for index, (a, b) in enumerate(zip(pixels, pixels[1:])):
+            if not dashed or index % 4 < 2:
+                self._segment(a, b, colour, width)
+
+    def arrow(self, a: Vec, b: Vec, colour: Colour, width: float = 2) -> None:
+        tail, tip = pygame.Vector2(self.camera.project(a)), pygame.Vector2(self.camera.project(b))
+        self.line(a, b, colour, width)
+        if tail.distance_to(tip) > 3 and self._near.collidepoint(tip):
+            back = (tail - tip).normalize() * self._px(5 + 2 * width)
+            pygame.draw.polygon(self.screen, colour, (tip, tip + back.rotate(25), tip + back.rotate(-25)))
+
+    def mark(self, point: Vec, colour: Colour, shape: str = "dot", size: float = 5) -> pygame.Rect | None:
+        """Returns where it is, if that is in the pane."""
+        x, y = self.camera.project(point)
+        if not self.camera.rect.collidepoint(max(-1e6, min(x, 1e6)), max(-1e6, min(y, 1e6))):
+            return None
+        turns = [math.tau * n / _CORNERS[shape] for n in range(_CORNERS[shape])]
+        outline = [(x + math.sin(turn) * self._px(size), y - math.cos(turn) * self._px(size)) for turn in turns]
+        pygame.draw.polygon(self.screen, colour, outline)
+        return pygame.draw.polygon(self.screen, theme.INK, outline, 1).inflate(6, 6).clip(self.camera.rect)
+
+    def label(self, point: Vec, text: str, colour: Colour = theme.TEXT) -> None:
+        """Beside a point, unless an earlier label is there."""
+        x, y = self.camera.project(point)
+        if max(abs(x), abs(y)) > 1e6 or not self.camera.rect.collidepoint(x, y):
+            return
+        words = rendered(text, self._px(17), colour)
+        rect = words.get_rect(bottomleft=(round(x) + self._px(9), round(y) - self._px(4))).inflate(8, 4).clamp(self.camera.rect)
+        if rect.collidelist(self._labels) < 0:
+            self._labels.append(rect)
+            pygame.draw.rect(self.screen, theme.WELL, rect, border_radius=3)
+            self.screen.blit(words, words.get_rect(center=rect.center))
+
+    def box(self, box: Bounds, colour: Colour, width: float = 1) -> None:
+        corners = [self.camera.project(corner) for corner in corners_of(box)]
+        for index, corner in enumerate(corners):
+            for bit in (1, 2, 4):
+                if not index & bit:
+                    self._segment(corner, corners[index | bit], colour, width)
+
+    def ring(self, centre: Vec, radius: float, colour: Colour, width: float = 1) -> None:
+        x, y, z = centre
+        turns = [math.tau * n / 24 for n in range(25)]
+        self.path([(x + radius * math.sin(turn), y, z + radius * math.cos(turn)) for turn in turns], colour, width)
+
+    def outline(self, pieces: list[Piece], colour: Colour, width: float = 2) -> None:
+        """One body."""
+        if len(pieces) > _MOST_PIECES:
+            self.box(pieces[0].body.bounds(), colour, width)
+        elif pieces and pieces[0].radius:
+            self.capsule(raised(pieces[0].solid.vertices[0], -pieces[0].radius), pieces[0].radius, 2 * pieces[0].radius, colour)
+        else:
+            for a, b, _ in wireframe(pieces):
+                self.line(a, b, colour, width)
+
+    def capsule(self, foot: Vec, radius: float, height: float, colour: Colour) -> None:
+        right, up, _, _ = self.camera.lens
+        ends = raised(foot, height - radius), raised(foot, radius)
+        turns = [(ends[half], math.pi * (half + n / 12)) for half in (0, 1) for n in range(13)]
+        rim = [np.add(end, radius * (math.cos(turn) * np.array(right) + math.sin(turn) * np.array(up))) for end, turn in turns]
+        self.path(np.array([*rim, rim[0]]), colour, 1)
+        for end in ends:
+            self.ring(end, radius, colour)

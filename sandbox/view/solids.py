@@ -1,0 +1,146 @@
+"""The world's faces as flat arrays for the rasteriser, kept current as bodies change."""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from sandbox.formats.level import Scenery
+from sandbox.geometry.arrays import Floats, Ints, Mask, spread, starts_of
+from sandbox.geometry.hull import convex_hull
+from sandbox.geometry.polygons import area_vector
+from sandbox.geometry.polyhedron import Polyhedron
+from sandbox.geometry.vec import Bounds, Plane, Vec, advance, bounds_of, dot, unit
+from sandbox.physics.body import Body
+from sandbox.physics.piece import Piece
+from sandbox.physics.world import World
+
+NO_BODY = -1  # the id of the sky and of scenery
+SOLID, SHEET, BALL, DECOR = range(4)  # kinds of part
+
+
+class Part(NamedTuple):
+    body: int
+    kind: int
+    bounds: Bounds
+    faces: list[list[Vec]]
+    planes: tuple[Plane, ...]
+
+
+class Soup(NamedTuple):
+    """P parts made of F faces, which have C corners. Each part's faces are together, as are each face's corners."""
+
+    bounds: Floats  # (P, 6)
+    body: Ints  # (P,)
+    kind: Ints  # (P,)
+    face_count: Ints  # (P,)
+    plane: Floats  # (F, 4)
+    corner_count: Ints  # (F,)
+    corner: Floats  # (C, 3)
+
+    @staticmethod
+    def of(parts: Iterable[Part]) -> "Soup":
+        listed = list(parts)
+        faces = [face for part in listed for face in part.faces]
+        return Soup(
+            np.array([part.bounds for part in listed], float).reshape(-1, 6),
+            np.array([part.body for part in listed], np.int64),
+            np.array([part.kind for part in listed], np.int64),
+            np.array([len(part.faces) for part in listed], np.int64),
+            np.array([plane for part in listed for plane in part.planes], float).reshape(-1, 4),
+            np.array([len(face) for face in faces], np.int64),
+            np.fromiter(chain.from_iterable(chain.from_iterable(faces)), float).reshape(-1, 3),
+        )
+
+
+class Batch:
+    """A soup whose parts can be switched off, and picked out quickly."""
+
+    def __init__(self, parts: Iterable[Part]) -> None:
+        self.soup = soup = Soup.of(parts)
+        self.alive: Mask = np.ones(len(soup.body), bool)
+        self._first_face, self._first_corner = starts_of(soup.face_count), starts_of(soup.corner_count)
+
+    def pick(self, parts: Ints) -> Soup:
+        soup = self.soup
+        _, faces = spread(self._first_face[parts], soup.face_count[parts])
+        _, corners = spread(self._first_corner[faces], soup.corner_count[faces])
+        return Soup(
+            soup.bounds[parts],
+            soup.body[parts],
+            soup.kind[parts],
+            soup.face_count[parts],
+            soup.plane[faces],
+            soup.corner_count[faces],
+            soup.corner.take(corners, axis=0),
+        )
+
+
+class Solids:
+    """A large batch that is built rarely, and a small one for the bodies that have changed since."""
+
+    _MOST_CHANGED = 64
+
+    def __init__(self, world: World, scenery: Iterable[Scenery]) -> None:
+        self._world = world
+        self._scenery = [part for part in map(_scenery_part, scenery) if part]
+        self._rebuild()
+
+    def _rebuild(self) -> None:
+        self._revision, self._drawn = self._world.revision, dict(self._world.bodies)
+        self._changed: set[int] = set()
+        self.batches = (Batch(chain(self._parts(self._drawn), self._scenery)), Batch(()))
+
+    def sync(self) -> tuple[list[Bounds], list[int]]:
+        """Catch up with the world. Returns the boxes in which it changed, and the ids of the bodies that did."""
+        world, drawn = self._world, self._drawn
+        if self._revision == world.revision:
+            return [], []
+        if self._revision + 1 == world.revision:
+            ids = [body.id for change in world.changes if (body := change.before or change.after)]
+        else:
+            ids = [number for number in {*drawn, *world.bodies} if drawn.get(number) is not world.bodies.get(number)]
+        before: list[Body | None] = [drawn.pop(number, None) for number in ids]
+        drawn.update({number: world.bodies[number] for number in ids if number in world.bodies})
+        boxes = [body.bounds() for body in (*before, *map(drawn.get, ids)) if body]
+        fresh = [number for number in ids if number not in self._changed]
+        if fresh and self._changed and len(self._changed) + len(fresh) > max(self._MOST_CHANGED, 2 * len(ids)):
+            self._rebuild()
+            return boxes, ids
+        large = self.batches[0]
+        if fresh:
+            large.alive[np.isin(large.soup.body, fresh)] = False
+        self._changed.update(fresh)
+        self._revision, self.batches = world.revision, (large, Batch(self._parts(self._changed & drawn.keys())))
+        return boxes, ids
+
+    def _parts(self, ids: Iterable[int]) -> Iterator[Part]:
+        pieces = (piece for number in sorted(ids) for piece in self._world.pieces[number])
+        return (_part(piece) for piece in pieces if not piece.body.ghost)
+
+
+@cache
+def _unit_ball() -> Polyhedron:
+    rings = [(math.sin(math.pi * n / 12), math.cos(math.pi * n / 12)) for n in range(1, 12)]
+    turns = [math.tau * n / 24 for n in range(24)]
+    return convex_hull([(0, 1, 0), (0, -1, 0), *((r * math.sin(a), y, r * math.cos(a)) for r, y in rings for a in turns)])
+
+
+def _part(piece: Piece) -> Part:
+    solid, kind = piece.solid, SHEET if piece.solid.flat else SOLID
+    if piece.radius:
+        ball, centre = _unit_ball(), solid.vertices[0]
+        planes = tuple((*plane[:3], plane[3] * piece.radius + dot(plane[:3], centre)) for plane in ball.planes)
+        solid, kind = Polyhedron(tuple(advance(centre, v, piece.radius) for v in ball.vertices), ball.faces, planes), BALL
+    count = len(solid.faces)
+    return Part(piece.body.id, kind, piece.bounds, [solid.corners(face) for face in range(count)], solid.planes[:count])
+
+
+def _scenery_part(scenery: Scenery) -> Part | None:
+    faces = [[scenery.vertices[index] for index in triangle] for triangle in scenery.triangles]
+    normals = [unit(area_vector(face)) for face in faces]
+    planes = tuple((*normal, dot(normal, face[0])) for normal, face in zip(normals, faces))
+    return Part(NO_BODY, DECOR, bounds_of(scenery.vertices), faces, planes) if faces else None

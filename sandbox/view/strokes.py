@@ -1,0 +1,104 @@
+"""Lines that the solids can hide: how they are stored, and how they are drawn into a picture."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sandbox.geometry.arrays import Floats, segment_boxes, spread
+from sandbox.geometry.vec import Bounds, Plane, Vec, bounds_of
+from sandbox.view import theme
+from sandbox.view.shading import Pixels, Singles, packed
+
+Stroke = tuple[Vec, Vec, int]  # two ends, and the number of a pen
+
+
+class Pen(NamedTuple):
+    colour: theme.Colour
+    width: int  # pixels, at an interface scale of 1
+    dashed: bool = False
+
+
+class Strokes:
+    """Rows of (a, b, pen) under keys. A row that is replaced is only marked, until many are."""
+
+    def __init__(self) -> None:
+        self.rows = np.empty((0, 7))
+        self.boxes = np.empty((0, 6))  # NaN for a row that is gone, which then touches nothing
+        self._held: dict[Hashable, tuple[int, Sequence[Stroke]]] = {}
+        self._gone = 0
+
+    def put(self, groups: Mapping[Hashable, Sequence[Stroke]]) -> list[Bounds]:
+        """Set the strokes under these keys. Returns boxes round those that came or went."""
+        boxes, fresh = [], {}
+        for key, strokes in groups.items():
+            first, old = self._held.get(key, (0, ()))
+            if list(old) == list(strokes):
+                continue
+            boxes += [bounds_of(stroke[:2]) for stroke in {*old} ^ {*strokes}]
+            self.boxes[first : first + len(old)] = np.nan
+            self._gone += len(old)
+            self._held.pop(key, None)
+            if strokes:
+                fresh[key] = strokes
+        if self._gone > max(len(self.rows) // 2, 1000):
+            fresh = {**{key: strokes for key, (_, strokes) in self._held.items()}, **fresh}
+            self.rows, self.boxes, self._gone = self.rows[:0], self.boxes[:0], 0
+        if fresh:
+            first = len(self.rows)
+            for key, strokes in fresh.items():
+                self._held[key], first = (first, strokes), first + len(strokes)
+            rows = np.array([(*a, *b, pen) for strokes in fresh.values() for a, b, pen in strokes], float)
+            self.rows = np.concatenate((self.rows, rows))
+            self.boxes = np.concatenate((self.boxes, segment_boxes(rows[:, :3], rows[:, 3:6], 0.0)))
+        return boxes
+
+
+def draw_strokes(
+    pixels: Pixels,
+    depth: Singles,
+    rows: Floats,
+    pens: Sequence[Pen | None],
+    matrix: Floats,
+    origin: Floats,
+    cut: Plane | None,
+    weight: float,
+) -> None:
+    """Draw rows (N, 7) over a picture, later pens on top. `weight` scales their widths."""
+    rows = rows[np.array([pen is not None for pen in pens])[rows[:, 6].astype(np.int64)]]
+    a, b = rows[:, :3], rows[:, 3:6]
+    if cut:
+        above_a, above_b = a @ cut[:3] - cut[3], b @ cut[:3] - cut[3]
+        meets = a + (b - a) * (above_a / np.where(above_a == above_b, 1, above_a - above_b))[:, None]
+        kept = (above_a <= 0) | (above_b <= 0)
+        a, b = np.where(above_a[:, None] > 0, meets, a)[kept], np.where(above_b[:, None] > 0, meets, b)[kept]
+        rows = rows[kept]
+    if not len(rows):
+        return
+    a, run = a @ matrix - origin, (b - a) @ matrix
+    height, width = pixels.shape
+
+    # One sample for each pixel along the longer axis, at its centre, so that neighbouring tiles agree.
+    steep = np.abs(run[:, 1]) > np.abs(run[:, 0])
+    start, extent = np.where(steep, a[:, 1], a[:, 0]), np.where(steep, run[:, 1], run[:, 0])
+    size = np.where(steep, height, width)
+    first, end = (np.clip(np.round(start + pick(extent, 0)), 0, size).astype(np.int64) for pick in (np.minimum, np.maximum))
+    line, along = spread(first, end - first)
+    share = (along + 0.5 - start[line]) / extent[line]
+    x, y = (np.floor(a[:, axis][line] + run[:, axis][line] * share - 1e-4).astype(np.int64) for axis in (0, 1))
+    inside = np.flatnonzero((x >= 0) & (x < width) & (y >= 0) & (y < height))
+    x, y, line, share = x[inside], y[inside], line[inside], share[inside]
+    # An edge lies on its own faces, whose depth at the pixel's centre is a little different.
+    slack = 0.004 + 2.5 / np.linalg.norm(matrix[:, 0])
+    seen = a[:, 2][line] + run[:, 2][line] * share + slack >= depth[y, x]
+    numbers, flat = rows[:, 6][line], pixels.reshape(-1)
+    for number in np.unique(rows[:, 6]).tolist():
+        pen = pens[int(number)]
+        assert pen
+        chosen = seen & (numbers == number)
+        if pen.dashed:
+            chosen &= (share * np.abs(extent[line])) % (9 * max(weight, 0.5)) < 4.5 * max(weight, 0.5)
+        thick = max(1, round(pen.width * weight))
+        across, upright = np.arange(thick) - thick // 2, steep[line[chosen], None]
+        px, py = x[chosen, None] + across * upright, y[chosen, None] + across * ~upright
+        flat[np.clip(py, 0, height - 1) * width + np.clip(px, 0, width - 1)] = packed(pen.colour)

@@ -1,0 +1,46 @@
+"""Colours. Hues come from the Okabe-Ito set, and whatever differs by hue also differs by weight, shape or words."""
+
+from sandbox.player.state_machine import State
+
+Colour = tuple[int, int, int]
+
+SKY: Colour = (24, 28, 37)
+PANEL: Colour = (33, 38, 49)
+WELL: Colour = (22, 25, 33)
+BUTTON: Colour = (52, 59, 75)
+HOVER: Colour = (72, 82, 104)
+ACTIVE: Colour = (0, 104, 164)
+TEXT: Colour = (232, 235, 241)
+FAINT: Colour = (158, 167, 184)
+DISABLED: Colour = (104, 112, 128)
+
+YELLOW: Colour = (255, 232, 60)
+PALE_YELLOW: Colour = (255, 248, 190)
+AMBER: Colour = (240, 172, 0)
+BLUE: Colour = (86, 180, 233)
+GREEN: Colour = (0, 190, 138)
+RED: Colour = (255, 112, 44)
+PINK: Colour = (226, 136, 186)
+WHITE: Colour = (255, 255, 255)
+INK: Colour = (14, 16, 22)
+
+FLOOR: Colour = (128, 140, 158)
+WALL: Colour = (100, 108, 132)
+SCENERY: Colour = (88, 122, 108)
+CUT: Colour = (42, 46, 60)
+GHOST: Colour = (78, 88, 112)
+
+STATES: dict[State, Colour] = {
+    State.Idle: (132, 140, 156),
+    State.Turning: (200, 204, 214),
+    State.Running: (0, 158, 115),
+    State.Walking: (140, 224, 190),
+    State.BeginJump: (250, 240, 160),
+    State.Jumping: (240, 200, 40),
+    State.Falling: (230, 104, 20),
+    State.Landing: (204, 121, 167),
+    State.Hanging: (40, 124, 200),
+    State.Shimmying: (130, 205, 245),
+    State.Climbing: (160, 130, 240),
+}
+REACH: dict[str, Colour] = {"reachable": (30, 170, 220), "trap": (250, 130, 20), "unreachable": (30, 26, 36)}

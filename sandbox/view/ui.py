@@ -1,0 +1,228 @@
+"""A small interface toolkit. Drawing a widget also says what it does; events are answered from the last frame."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pygame
+
+from sandbox.view import theme
+from sandbox.view.text import rendered, shortened, text_width, wrapped
+from sandbox.view.theme import Colour
+
+Pixel = tuple[int, int]
+Action = Callable[[], object]
+
+BODY, SMALL, LARGE = 19, 17, 26  # font sizes
+
+
+@dataclass
+class Hot:
+    """A place that answers the pointer. With no actions, it only keeps clicks from what is behind it."""
+
+    name: str
+    rect: pygame.Rect
+    tip: str = ""
+    press: Action | None = None
+    drag: Callable[[Pixel], object] | None = None  # also called for the press
+    release: Action | None = None
+    wheel: Callable[[float], object] | None = None
+    takes_text: bool = False
+
+
+@dataclass
+class Typing:
+    name: str
+    text: str
+    commit: Callable[[str], object]
+    fresh: bool = True  # all of it is selected, so the first key replaces it
+
+
+class Ui:
+    def __init__(self, screen: pygame.Surface) -> None:
+        self.screen = screen
+        self.scale = 1.0
+        self.pointer: Pixel = (-1, -1)
+        self.hots: list[Hot] = []
+        self.held: Hot | None = None
+        self.typing: Typing | None = None
+        self.scrolled: dict[str, int] = {}
+        self._hovered = ""
+
+    def begin(self, screen: pygame.Surface) -> None:
+        width, height = screen.get_size()
+        self._hovered = hot.name if (hot := self.held or self.at(self.pointer)) else ""
+        self.screen, self.hots = screen, []
+        self.scale = max(1.0, min(width / 1280, height / 720) // 0.25 * 0.25)
+
+    def px(self, size: float) -> int:
+        return round(size * self.scale)
+
+    def at(self, pixel: Pixel) -> Hot | None:
+        return next((hot for hot in reversed(self.hots) if hot.rect.collidepoint(pixel)), None)
+
+    def add(self, hot: Hot) -> bool:
+        """Returns whether the pointer is on it."""
+        hot.rect = hot.rect.clip(self.screen.get_clip())
+        self.hots.append(hot)
+        return hot.name == self._hovered
+
+    def width(self, text: str, size: int = BODY) -> int:
+        return text_width(text, self.px(size))
+
+    def text(self, text: str, rect: pygame.Rect, colour: Colour = theme.TEXT, align: str = "left", size: int = BODY) -> None:
+        words = rendered(shortened(text, self.px(size), rect.width), self.px(size), colour)
+        spare = rect.width - words.get_width() + 2
+        x = rect.x + {"left": 0, "centre": spare // 2, "right": spare}[align]
+        self.screen.blit(words, (x, rect.centery - words.get_height() // 2 + 1))
+
+    def panel(self, name: str, rect: pygame.Rect, floating: bool = False) -> None:
+        self.add(Hot(name, rect))
+        if floating:
+            pygame.draw.rect(self.screen, theme.PANEL, rect, border_radius=self.px(5))
+            pygame.draw.rect(self.screen, theme.HOVER, rect, 1, border_radius=self.px(5))
+        else:
+            self.screen.fill(theme.PANEL, rect)
+
+    def button(
+        self, name: str, rect: pygame.Rect, label: str, press: Action | None, tip: str = "", on: bool = False
+    ) -> None:
+        """One with no action is greyed."""
+        hovered = self.add(Hot(name, rect, tip, press))
+        fill = theme.ACTIVE if on else theme.HOVER if hovered and press else theme.BUTTON
+        pygame.draw.rect(self.screen, fill, rect, border_radius=self.px(3))
+        self.text(label, rect, theme.TEXT if press else theme.DISABLED, "centre", SMALL)
+
+    def checkbox(self, name: str, rect: pygame.Rect, label: str, on: bool, press: Action, tip: str = "") -> None:
+        hovered = self.add(Hot(name, rect, tip, press))
+        box = pygame.Rect(rect.x, rect.centery - self.px(6), self.px(13), self.px(13))
+        self.screen.fill(theme.ACTIVE if on else theme.HOVER if hovered else theme.BUTTON, box)
+        if on:
+            tick = [(box.x + box.width * x, box.y + box.height * y) for x, y in ((0.2, 0.5), (0.42, 0.72), (0.78, 0.24))]
+            pygame.draw.lines(self.screen, theme.WHITE, False, tick, self.px(2))
+        self.text(label, pygame.Rect(box.right + self.px(6), rect.y, rect.right - box.right - self.px(6), rect.height))
+
+    def slider(self, name: str, rect: pygame.Rect, share: float, drag: Callable[[float], object], release: Action) -> None:
+        track = rect.inflate(-self.px(10), self.px(4) - rect.height)
+
+        def dragged(pixel: Pixel) -> None:
+            drag(min(1.0, max(0.0, (pixel[0] - track.x) / track.width)))
+
+        hovered = self.add(Hot(name, rect, drag=dragged, release=release))
+        done = round(track.width * min(1.0, max(0.0, share)))
+        self.screen.fill(theme.BUTTON, track)
+        self.screen.fill(theme.BLUE, (*track.topleft, done, track.height))
+        pygame.draw.circle(self.screen, theme.WHITE if hovered else theme.FAINT, (track.x + done, track.centery), self.px(5))
+
+    def field(self, name: str, rect: pygame.Rect, text: str, commit: Callable[[str], object], tip: str = "") -> None:
+        def focus() -> None:
+            self.typing = Typing(name, text, commit)
+
+        hovered = self.add(Hot(name, rect, tip, focus, takes_text=True))
+        typing = self.typing if self.typing and self.typing.name == name else None
+        self.screen.fill(theme.WELL, rect)
+        pygame.draw.rect(self.screen, theme.BLUE if typing else theme.HOVER if hovered else theme.BUTTON, rect, 1)
+        inner, shown = rect.inflate(-self.px(8), -self.px(4)), typing.text if typing else text
+        while typing and self.width(shown, SMALL) > inner.width:
+            shown = shown[1:]
+        if typing:
+            width = self.width(shown, SMALL)
+            caret = (inner.x, inner.y, width, inner.height) if typing.fresh else (inner.x + width, inner.y, 1, inner.height)
+            self.screen.fill(theme.ACTIVE if typing.fresh else theme.WHITE, caret)
+        self.text(shown, inner, size=SMALL)
+
+    def finish_typing(self) -> None:
+        typing, self.typing = self.typing, None
+        if typing and not typing.fresh:
+            typing.commit(typing.text)
+
+    def type_key(self, key: int) -> None:
+        """A key that is not a character, pressed in a field."""
+        typing = self.typing
+        if typing and key == pygame.K_BACKSPACE:
+            typing.text, typing.fresh = "" if typing.fresh else typing.text[:-1], False
+        elif typing and key in (pygame.K_RIGHT, pygame.K_END):
+            typing.fresh = False
+        elif key == pygame.K_ESCAPE:
+            self.typing = None
+        elif typing and key in (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_TAB):
+            self.finish_typing()
+            fields = [hot for hot in self.hots if hot.takes_text]
+            after = [b for a, b in zip(fields, fields[1:]) if a.name == typing.name]
+            if key == pygame.K_TAB and after and after[0].press:
+                after[0].press()
+
+    def type_text(self, text: str) -> None:
+        if self.typing:
+            self.typing.text, self.typing.fresh = ("" if self.typing.fresh else self.typing.text) + text, False
+
+    def tooltip(self) -> None:
+        hot = None if self.held else self.at(self.pointer)
+        if not hot or not hot.tip:
+            return
+        lines = wrapped(hot.tip, self.px(SMALL), self.px(300))
+        size = (max(self.width(line, SMALL) for line in lines) + self.px(14), self.px(16 * len(lines) + 8))
+        rect = pygame.Rect((hot.rect.x, hot.rect.bottom + self.px(5)), size)
+        if rect.bottom > self.screen.get_height():
+            rect.bottom = hot.rect.top - self.px(5)
+        rect.clamp_ip(self.screen.get_rect())
+        pygame.draw.rect(self.screen, theme.TEXT, rect, border_radius=self.px(3))
+        column = Column(self, rect.inflate(-self.px(12), -self.px(8)))
+        for line in lines:
+            self.text(line, column.row(16), theme.INK, size=SMALL)
+
+
+class Column:
+    """Lays rows out downward. Given a name, it scrolls when they overflow: use it in a `with`."""
+
+    def __init__(self, ui: Ui, rect: pygame.Rect, name: str = "") -> None:
+        self.ui = ui
+        self.rect = rect
+        self._name = name
+        self.y = self._top = rect.y - ui.scrolled.get(name, 0)
+
+    def __enter__(self) -> "Column":
+        def scroll(notches: float) -> None:
+            self.ui.scrolled[self._name] = max(0, self.ui.scrolled.get(self._name, 0) - self.ui.px(40 * notches))
+
+        self.ui.screen.set_clip(self.rect.inflate(self.ui.px(12), 0))
+        self.ui.add(Hot(f"{self._name} rows", self.rect.inflate(self.ui.px(12), 0), wheel=scroll))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        ui, rect, length = self.ui, self.rect, self.y - self._top
+        ui.scrolled[self._name] = at = min(rect.y - self._top, max(0, length - rect.height))
+        if length > rect.height:
+            bar = (rect.right + ui.px(3), rect.y + at * rect.height // length, ui.px(3), rect.height**2 // length)
+            ui.screen.fill(theme.FAINT, bar)
+        ui.screen.set_clip(None)
+
+    def row(self, height: float = 17, gap: float = 0) -> pygame.Rect:
+        rect = pygame.Rect(self.rect.x, self.y, self.rect.width, self.ui.px(height))
+        self.y = rect.bottom + self.ui.px(gap)
+        return rect
+
+    def cells(self, *shares: float, height: float = 21, gap: float = 3) -> list[pygame.Rect]:
+        row, space = self.row(height, gap), self.ui.px(3)
+        edges = [row.x + round((row.width + space) * sum(shares[:n]) / sum(shares)) for n in range(len(shares) + 1)]
+        return [pygame.Rect(left, row.y, right - left - space, row.height) for left, right in zip(edges, edges[1:])]
+
+    def heading(self, text: str) -> None:
+        self.y += self.ui.px(6) if self.y > self._top else 0
+        row = self.row(17, 1)
+        self.ui.text(text.upper(), row, theme.FAINT, size=SMALL - 1)
+        left = row.x + self.ui.width(text.upper(), SMALL - 1) + self.ui.px(6)
+        self.ui.screen.fill(theme.BUTTON, (left, row.centery, max(0, row.right - left), 1))
+
+    def pair(self, name: str, value: str, colour: Colour = theme.TEXT) -> None:
+        row = self.row(16)
+        self.ui.text(name, row, theme.FAINT)
+        used = self.ui.width(name) + self.ui.px(8)
+        self.ui.text(value, pygame.Rect(row.x + used, row.y, row.width - used, row.height), colour, "right")
+
+    def note(self, text: str, colour: Colour = theme.FAINT, size: int = SMALL) -> pygame.Rect:
+        """Wrapped text. Returns what it covers."""
+        top = self.y
+        for line in wrapped(text, self.ui.px(size), self.rect.width):
+            self.ui.text(line, self.row(size - 2), colour, size=size)
+        self.y += self.ui.px(3)
+        return pygame.Rect(self.rect.x, top, self.rect.width, self.y - top)
