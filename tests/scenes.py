@@ -76,7 +76,9 @@ def random_bodies(seed, count=14, spread=4.0, spheres=True):
         elif kind < 0.7:
             bodies.append({"box": [chance.uniform(0.2, 3) for _ in range(3)], "position": place, "rotation": turn})
         elif kind < 0.88 or not spheres:
-            points = [[chance.uniform(-1.5, 1.5), chance.uniform(-1, 1), chance.uniform(-1.5, 1.5)] for _ in range(9)]
+            points = [
+                [chance.uniform(-1.5, 1.5), chance.uniform(-1, 1), chance.uniform(-1.5, 1.5)] for _ in range(9)
+            ]
             bodies.append({"hull": points, "position": place, "rotation": turn})
         else:
             bodies.append({"sphere": chance.uniform(0.15, 1.3), "position": place})

@@ -38,13 +38,13 @@ def varied(level, frame, mirror, digits, loose):
     for body in level.bodies:
         solid = body.shape.parts[0].placed(body.transform)
         points = [tuple(round(value, digits) for value in place(vertex)) for vertex in solid.vertices]
-        if loose:  # Each face is a body of its own, so that none closes into a solid.
-            shapes = [Mesh(tuple(points), (face,)) for face in solid.faces]
-        else:
-            shapes = [Hull.of(points)]
+        # Loose faces are each a body of their own, so that none closes into a solid.
+        shapes = [Mesh(tuple(points), (face,)) for face in solid.faces] if loose else [Hull.of(points)]
         bodies += [replace(body, id=len(bodies) + n, shape=s, transform=Transform()) for n, s in enumerate(shapes)]
     facing = level.spawn.facing if mirror > 0 else 180 - level.spawn.facing
-    return replace(level, bodies=tuple(bodies), spawn=Spawn(place(level.spawn.position), facing + frame.rotation[1]))
+    return replace(
+        level, bodies=tuple(bodies), spawn=Spawn(place(level.spawn.position), facing + frame.rotation[1])
+    )
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

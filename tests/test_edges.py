@@ -152,7 +152,10 @@ def test_a_slanting_seam_leaves_no_stub(lean):
 def test_chains_run_round_a_hole_and_round_the_outside():
     tiles = [block(x, 0, z, x + 2, 1, z + 2) for x in (0, 2, 4) for z in (0, 2, 4) if (x, z) != (2, 2)]
     chains = index_of(tiles).chains()
-    assert [(round(sum(each.length for each in chain.ledges), 9), chain.closed) for chain in chains] == [(24, True), (8, True)]
+    assert [(round(sum(each.length for each in chain.ledges), 9), chain.closed) for chain in chains] == [
+        (24, True),
+        (8, True),
+    ]
     assert all(chain.points()[0] == chain.points()[-1] for chain in chains)
 
 

@@ -26,10 +26,14 @@ def slab(corners, top=2.8):
     return {"hull": [[x, y, z] for x, z in corners for y in (0, top)]}
 
 
-@pytest.mark.parametrize(("gap", "lip", "jog"), [(0, 0, 0), (0.005, 0, 0), (0.015, 0, 0), (0, 0.006, 0), (0, 0, 0.005), (0, 0.015, 0)])
+@pytest.mark.parametrize(
+    ("gap", "lip", "jog"), [(0, 0, 0), (0.005, 0, 0), (0.015, 0, 0), (0, 0.006, 0), (0, 0, 0.005), (0, 0.015, 0)]
+)
 @pytest.mark.parametrize("way", [1, -1])
 def test_seams_do_not_break_the_grip(gap, lip, jog, way):
-    sim = hanging([block(1 + jog * (z % 2), 0, z - 0.5, 5, 2.8 + lip * (z % 2), z + 0.5 - gap) for z in range(-6, 7)])
+    sim = hanging(
+        [block(1 + jog * (z % 2), 0, z - 0.5, 5, 2.8 + lip * (z % 2), z + 0.5 - gap) for z in range(-6, 7)]
+    )
     trace = hold(sim, 200, (0, way))
     assert states(trace) == ["Hanging", "Shimmying"]
     assert trace[-1].position[2] * way == pytest.approx(199 * 0.02, abs=0.1)
@@ -63,7 +67,12 @@ def test_an_inner_corner_passes_to_the_next_ledge(degrees, side):
 
 @pytest.mark.parametrize(
     ("other", "stop"),
-    [(block(-3, 0, 2, 5, 9, 3), 1.7), (block(1, 2.8, 2, 5, 9, 3), 1.8), (block(0, 1, 2, 1, 2, 3), 1.7), (block(1, 2.85, 2, 5, 9, 3), 1.8)],
+    [
+        (block(-3, 0, 2, 5, 9, 3), 1.7),
+        (block(1, 2.8, 2, 5, 9, 3), 1.8),
+        (block(0, 1, 2, 1, 2, 3), 1.7),
+        (block(1, 2.85, 2, 5, 9, 3), 1.8),
+    ],
 )
 def test_a_shimmy_stops_where_the_hands_or_the_capsule_do(other, stop):
     sim = hanging([WALL, other])
@@ -100,7 +109,9 @@ def test_climbs_that_end_standing(bodies):
     assert trace[-1].grounded and trace[-1].position[0] >= 1 and is_still(trace[-15:])
 
 
-@pytest.mark.parametrize("other", [block(1, 4, -5, 5, 5, 5), block(-3, 4.5, -5, 5, 5, 5), block(1.15, 0, -5, 5, 9, 5)])
+@pytest.mark.parametrize(
+    "other", [block(1, 4, -5, 5, 5, 5), block(-3, 4.5, -5, 5, 5, 5), block(1.15, 0, -5, 5, 9, 5)]
+)
 def test_a_climb_with_no_room_is_refused(other):
     sim = hanging([WALL, other])
     hold(sim, 1, jump=True)
@@ -113,7 +124,9 @@ def test_the_nearer_of_two_ledges_wins():
     assert sim.player.position == pytest.approx((0, 0.9, 0.09))
 
 
-@pytest.mark.parametrize(("x", "facing", "caught"), [(0.46, 90, True), (0.44, 90, False), (0.6, 31, True), (0.6, 29, False)])
+@pytest.mark.parametrize(
+    ("x", "facing", "caught"), [(0.46, 90, True), (0.44, 90, False), (0.6, 31, True), (0.6, 29, False)]
+)
 def test_reach_and_aim(x, facing, caught):
     sim = sim_of([WALL, FLOOR], (x, 0, 0), facing)
     assert ("Hanging" in states(hold(sim, 2, jump=True) + hold(sim, 80))) == caught
@@ -133,7 +146,9 @@ def test_letting_go_may_catch_a_lower_ledge():
 
 @pytest.mark.parametrize(("height", "allowed", "top"), [(2.0, True, True), (2.0, False, False), (1.6, True, True)])
 def test_a_mantle(height, allowed, top):
-    sim = sim_of([block(1, 0, -5, 9, height, 5), FLOOR], (0.6, 0, 0), player={"can_mantle": allowed, "can_grab": False})
+    sim = sim_of(
+        [block(1, 0, -5, 9, height, 5), FLOOR], (0.6, 0, 0), player={"can_mantle": allowed, "can_grab": False}
+    )
     trace = hold(sim, 2, jump=True) + hold(sim, 100, EAST)
     assert ("Climbing" in states(trace)) == top and trace[-1].position[1] == pytest.approx(height * top)
 

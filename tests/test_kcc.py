@@ -4,7 +4,21 @@ import math
 import random
 
 import pytest
-from scenes import EAST, FLOOR, NORTH, SOUTH, WEST, block, hold, is_still, level_of, prism, random_bodies, sim_of, states
+from scenes import (
+    EAST,
+    FLOOR,
+    NORTH,
+    SOUTH,
+    WEST,
+    block,
+    hold,
+    is_still,
+    level_of,
+    prism,
+    random_bodies,
+    sim_of,
+    states,
+)
 
 from sandbox import STAY_ON_EDGES, Controls, Edit, Kcc, Settings, World, find_ledges
 from sandbox.analysis.bots import Bot
@@ -32,7 +46,9 @@ def crosses(bodies, move=EAST, walk=False, ticks=150, **more):
 
 @GAITS
 @pytest.mark.parametrize("angle", [0, 45, 75])
-@pytest.mark.parametrize(("rise", "tread", "step"), [(0.35, 0.3, 0.35), (0.2, 0.1, 0.35), (0.35, 0.11, 0.35), (0.56, 0.25, 0.57)])
+@pytest.mark.parametrize(
+    ("rise", "tread", "step"), [(0.35, 0.3, 0.35), (0.2, 0.1, 0.35), (0.35, 0.11, 0.35), (0.56, 0.25, 0.57)]
+)
 def test_stairs_are_climbed_and_descended_at_any_angle(rise, tread, step, angle, walk):
     x, z = math.cos(math.radians(angle)), math.sin(math.radians(angle))
     sim = sim_of([FLOOR, *stairs(rise, tread)], player={"step_height": step})
@@ -59,7 +75,17 @@ def test_stairs_are_climbed_and_descended_at_any_angle(rise, tread, step, angle,
         [block(1, 0.3, -9, 5, 0.4, 9)],
         [{"sphere": 0.5, "position": [1.5, 0, 0]}],
     ],
-    ids=["just too high", "narrow treads", "tiny treads", "two in one", "skirting", "no headroom", "steep", "slab", "ball"],
+    ids=[
+        "just too high",
+        "narrow treads",
+        "tiny treads",
+        "two in one",
+        "skirting",
+        "no headroom",
+        "steep",
+        "slab",
+        "ball",
+    ],
 )
 def test_what_is_no_step(bodies, walk):
     trace = crosses(bodies, walk=walk)
@@ -85,7 +111,21 @@ def test_what_is_no_step(bodies, walk):
         [{"sphere": 0.15, "position": [1.5, 0.15, 0]}],
         [{"mesh": {"vertices": [[1, 0, -5], [1, 0, 5], [1, 0.3, 5], [1, 0.3, -5]], "faces": [[0, 1, 2, 3]]}}],
     ],
-    ids=["rail", "two in one", "bevels", "nosing", "ridge", "lip then ramp", "3-4-5", "step on ramp", "low room", "tunnel", "slot", "pebble", "sheet"],
+    ids=[
+        "rail",
+        "two in one",
+        "bevels",
+        "nosing",
+        "ridge",
+        "lip then ramp",
+        "3-4-5",
+        "step on ramp",
+        "low room",
+        "tunnel",
+        "slot",
+        "pebble",
+        "sheet",
+    ],
 )
 def test_what_is_crossed_on_the_ground(bodies, walk):
     trace = crosses(bodies, walk=walk)
@@ -109,7 +149,10 @@ def test_stairs_beside_a_leaning_wall():
 
 
 def test_a_ditch_is_climbed_out_of_and_a_groove_is_walked_along():
-    ditch = [prism([(-3, 0), (-0.33, 0), (0, -0.33), (-3, -0.33)]), prism([(3, 0), (0.33, 0), (0, -0.33), (3, -0.33)])]
+    ditch = [
+        prism([(-3, 0), (-0.33, 0), (0, -0.33), (-3, -0.33)]),
+        prism([(3, 0), (0.33, 0), (0, -0.33), (3, -0.33)]),
+    ]
     sim = sim_of(ditch, spawn=(0, 0.2, 0))
     assert hold(sim, 40)[-1].grounded
     assert hold(sim, 45, SOUTH)[-1].position[2] > 2
@@ -167,7 +210,9 @@ def test_the_push_back_from_the_brink_is_no_longer_than_the_step_even_at_a_seam(
     index = find_ledges(level_of([block(-2, -1, -2, 0, 0, 0), block(-2, -1, 0, 0, 0, 2)]))
     kcc = Kcc(index.world, Settings(), (-0.01, 0, -0.02), index)
     places = [kcc.move((0, 0, 0.02), STAY_ON_EDGES).end for _ in range(9)]
-    assert [x for x, _, _ in places] == pytest.approx([-0.03, -0.05, -0.07, -0.09, -0.11, -0.13, -0.15, -0.15, -0.15])
+    assert [x for x, _, _ in places] == pytest.approx(
+        [-0.03, -0.05, -0.07, -0.09, -0.11, -0.13, -0.15, -0.15, -0.15]
+    )
     assert places[-1][2] == pytest.approx(0.16)
 
 
@@ -229,7 +274,12 @@ def test_a_crushed_character_is_set_down_nearby_on_its_own_side_of_the_wall(crus
 
 
 def test_with_no_free_place_it_stays_in_its_cell_until_there_is_one():
-    walls = [block(-1.1, 0, -1, -1, 3, 1), block(1, 0, -1, 1.1, 3, 1), block(-2, 0, -1.1, 2, 3, -1), block(-2, 0, 1, 2, 3, 1.1)]
+    walls = [
+        block(-1.1, 0, -1, -1, 3, 1),
+        block(1, 0, -1, 1.1, 3, 1),
+        block(-2, 0, -1.1, 2, 3, -1),
+        block(-2, 0, 1, 2, 3, 1.1),
+    ]
     sim = sim_of([FLOOR, *walls, block(-2, 3, -2, 2, 3.1, 2), block(9, 0, -1, 11, 3, 1)])
     sim.apply(Edit((sim.world.bodies[6].shifted((-10, 0, 0)),)))
     assert sim.player.kcc.crushed and hold(sim, 10, EAST)[-1].position == (0, 0, 0)
@@ -251,7 +301,12 @@ def test_bots_meet_no_fault_in_random_scenes(seed):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_pushing_one_way_in_a_closed_room_ends_at_rest(seed):
-    walls = [block(-7, 0, -7, -6, 9, 7), block(6, 0, -7, 7, 9, 7), block(-7, 0, -7, 7, 9, -6), block(-7, 0, 6, 7, 9, 7)]
+    walls = [
+        block(-7, 0, -7, -6, 9, 7),
+        block(6, 0, -7, 7, 9, 7),
+        block(-7, 0, -7, 7, 9, -6),
+        block(-7, 0, 6, 7, 9, 7),
+    ]
     sim = sim_of([FLOOR, *walls, *random_bodies(seed, count=20)], spawn=(0, 4, 0), player={"can_mantle": False})
     for move in ((0.6, 0.8), (-0.8, 0.6), (-0.7, -0.7)):
         assert is_still(hold(sim, 900, move)[-30:])

@@ -16,7 +16,9 @@ TOWER = block(-2, 0, 0, 0, 3, 4)
 def along_east_side(others, first=TOWER, **player):
     """The kinds on the edge of the first body that faces +X, as (kind, least z, greatest z)."""
     ledges = find_ledges(level_of([first, FLOOR, *others], player=player)).ledges()
-    spans = [(each.kind, *sorted((each.a[2], each.b[2]))) for each in ledges if not each.body and each.normal[0] > 0.9]
+    spans = [
+        (each.kind, *sorted((each.a[2], each.b[2]))) for each in ledges if not each.body and each.normal[0] > 0.9
+    ]
     return [(kind, round(low, 7), round(high, 7)) for kind, low, high in sorted(spans, key=lambda span: span[1])]
 
 
@@ -30,7 +32,10 @@ def test_height_decides(height, kind):
 @pytest.mark.parametrize(
     ("other", "expected"),
     [
-        (block(0, 0, 1, 1, 2.7, 2), [("grab", 0, 0.7), ("drop", 0.7, 1), ("step", 1, 2), ("drop", 2, 2.3), ("grab", 2.3, 4)]),
+        (
+            block(0, 0, 1, 1, 2.7, 2),
+            [("grab", 0, 0.7), ("drop", 0.7, 1), ("step", 1, 2), ("drop", 2, 2.3), ("grab", 2.3, 4)],
+        ),
         (block(0.29, 0, -1, 1, 3, 5), [("step", 0, 4)]),
         (block(0.29, 0, -1, 1, 9, 5), [("step", 0, 4)]),
         (block(0.31, 0, -1, 1, 9, 5), [("drop", 0, 4)]),
@@ -67,7 +72,11 @@ def test_a_ledge_over_30_degrees_cannot_be_held(degrees, kind):
 
 def test_kinds_follow_settings():
     index = find_ledges(level_of([block(0, 0, 0, 1, 1.2, 1), FLOOR]))
-    for settings, kind in ((Settings(step_height=1.3), "step"), (Settings(hand_height=1), "grab"), (Settings(), "drop")):
+    for settings, kind in (
+        (Settings(step_height=1.3), "step"),
+        (Settings(hand_height=1), "grab"),
+        (Settings(), "drop"),
+    ):
         index.configure(settings, "solid")
         assert {ledge.kind for ledge in index.ledges() if not ledge.body} == {kind}
 
@@ -80,4 +89,6 @@ def test_the_hanging_capsule_fits_on_every_grab_and_on_nothing_refused_for_it(se
     for ledge in tried:
         for share in (0.02, 0.3, 0.7, 0.98):
             foot = kinds.hanging_foot(ledge.edge.at(ledge.start + share * ledge.length), ledge.edge.out, Settings())
-            assert bool(sunk_into(index.world.near(around(foot, 2)), foot, 0.3, 1.8, 1e-7)) == (ledge.kind == "drop")
+            assert bool(sunk_into(index.world.near(around(foot, 2)), foot, 0.3, 1.8, 1e-7)) == (
+                ledge.kind == "drop"
+            )

@@ -26,8 +26,15 @@ def test_it_starts_in_no_state_asking_for_idle():
     sim = flat()
     assert (sim.player.machine.curr, sim.player.machine.next) == (None, State.Idle)
     assert sim.step()._asdict() == {
-        "tick": 1, "state": "Idle", "position": (0, 0, 0), "facing": 90, "hv": (0, 0, 0), "vv": 0, "ts": 1 / 60, "grounded": True,
-    }  # fmt: skip
+        "tick": 1,
+        "state": "Idle",
+        "position": (0, 0, 0),
+        "facing": 90,
+        "hv": (0, 0, 0),
+        "vv": 0,
+        "ts": 1 / 60,
+        "grounded": True,
+    }
     assert (sim.player.machine.next, sim.player.machine.pv) == (None, 1.8)
 
 

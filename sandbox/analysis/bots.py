@@ -13,7 +13,7 @@ _SIGHT = 3.0  # metres within which it notices ledges
 
 
 class Bot:
-    """It holds one thing for a while, then picks another. Ledges and grazing angles draw it, since faults live there."""
+    """It holds one thing for a while, then picks another. Ledges and grazing angles draw it: faults live there."""
 
     def __init__(self, character: Character, seed: object) -> None:
         self._character = character
@@ -48,7 +48,11 @@ class Bot:
     def _heading(self) -> float:
         chance, character = self._chance, self._character
         mood = chance.random()
-        if mood < 0.3 and character.kcc.ledges and (seen := character.kcc.ledges.near(around(character.position, _SIGHT))):
+        if (
+            mood < 0.3
+            and character.kcc.ledges
+            and (seen := character.kcc.ledges.near(around(character.position, _SIGHT)))
+        ):
             ledge = chance.choice(seen)
             return heading(sub(lerp(ledge.a, ledge.b, chance.random()), character.position))
         if mood < 0.45:

@@ -51,7 +51,9 @@ class CheckReport:
     states: Counter[str] = field(default_factory=Counter)  # ticks spent in each
 
 
-def check(workers: Workers, seed: int = 0, ticks: int = DEFAULT_TICKS, progress: Progress | None = None) -> CheckReport:
+def check(
+    workers: Workers, seed: int = 0, ticks: int = DEFAULT_TICKS, progress: Progress | None = None
+) -> CheckReport:
     counts = [min(_OUTING, ticks - done) for done in range(0, ticks, _OUTING)]
     starts = starting_places(workers.sim, seed, len(counts))
     outings = [Outing(f"{seed} {n}", start, count) for n, (start, count) in enumerate(zip(starts, counts))]
@@ -96,7 +98,9 @@ def starting_places(sim: Simulation, seed: int, count: int) -> list[Spawn]:
             break
         (corners,) = chance.choices(faces, cum_weights=weights)
         side = chance.randrange(len(corners))
-        point = lerp(mean(corners), lerp(corners[side - 1], corners[side], chance.random()), math.sqrt(chance.random()))
+        point = lerp(
+            mean(corners), lerp(corners[side - 1], corners[side], chance.random()), math.sqrt(chance.random())
+        )
         if foot := standing_near(space, settings, point):
             places.append(Spawn(foot, chance.randrange(360)))
     return (places * count)[:count]
@@ -118,7 +122,9 @@ def roam(sim: Simulation, outing: Outing) -> CheckReport:
         floor = character.kcc.floor
         if character.respawned:
             if stood:
-                report.remarks.append(Finding("open edge", stood.point, (stood.body,), "a bot fell out of the level"))
+                report.remarks.append(
+                    Finding("open edge", stood.point, (stood.body,), "a bot fell out of the level")
+                )
             stood, landed = floor, None
         elif floor:
             if fell and stood and stood.point[1] - floor.point[1] >= _PIT[0]:
@@ -139,7 +145,9 @@ def _can_escape(character: Character, bottom: Vec) -> bool:
         double, (x, _, z) = character.copy(), from_heading(math.radians(angle))
         for tick in range(round(4 * rate)):
             double.tick(Controls((x, z), jump=tick % round(rate / 4 + 1) == 0))
-            away = level_distance(double.position, bottom) > _PIT[1] or abs(double.position[1] - bottom[1]) >= _PIT[0]
+            away = (
+                level_distance(double.position, bottom) > _PIT[1] or abs(double.position[1] - bottom[1]) >= _PIT[0]
+            )
             if double.respawned or (away and double.kcc.grounded):
                 return True
     return False

@@ -33,14 +33,18 @@ def _spawn(sim: Simulation) -> Iterator[Finding]:
     if shell := sim.world.shell_around(raised(foot, settings.height / 2)):
         bodies.append(shell.id)
     if bodies:
-        yield Finding("spawn inside a body", foot, tuple(dict.fromkeys(bodies)), "the player is pushed out as it starts")
+        yield Finding(
+            "spawn inside a body", foot, tuple(dict.fromkeys(bodies)), "the player is pushed out as it starts"
+        )
 
 
 def _duplicates(sim: Simulation) -> Iterator[Finding]:
     first: dict[object, int] = {}
     for number, pieces in sorted(sim.world.pieces.items()):
         body = sim.world.bodies[number]
-        corners = frozenset(tuple(round(v, 4) for v in vertex) for piece in pieces for vertex in piece.solid.vertices)
+        corners = frozenset(
+            tuple(round(v, 4) for v in vertex) for piece in pieces for vertex in piece.solid.vertices
+        )
         twin = first.setdefault((corners, isinstance(body.shape, Sphere) and round(body.shape.radius, 4)), number)
         if twin != number:
             yield Finding("duplicate bodies", centre_of(body.bounds()), (twin, number), "same shape, same place")
@@ -84,10 +88,15 @@ def _slopes(sim: Simulation, space: Surroundings) -> Iterator[Finding]:
     for number, pieces in sorted(sim.world.pieces.items()):
         for solid in (piece.solid for piece in pieces):
             for face, (_, ny, _, _) in enumerate(solid.planes[: len(solid.faces)]):
-                if steepest <= ny < settings.walkable_y and norm(area_vector(solid.corners(face))) > 2 * _WORTH_NOTING:
+                if (
+                    steepest <= ny < settings.walkable_y
+                    and norm(area_vector(solid.corners(face))) > 2 * _WORTH_NOTING
+                ):
                     middle = mean(solid.corners(face))
                     if not space.ray(raised(middle, 0.01), UP, settings.height):
-                        detail = f"{math.degrees(math.acos(ny)):.1f} degrees, and max_slope is {settings.max_slope:.1f}"
+                        detail = (
+                            f"{math.degrees(math.acos(ny)):.1f} degrees, and max_slope is {settings.max_slope:.1f}"
+                        )
                         yield Finding("slope just too steep", middle, (number,), detail)
 
 
@@ -97,7 +106,13 @@ def _steps(sim: Simulation, space: Surroundings) -> Iterator[Finding]:
         if ledge.kind == "step" or ledge.length < _WORTH_NOTING or abs(ledge.edge.along[1]) > 0.05:
             continue
         middle = ledge.edge.at((ledge.start + ledge.end) / 2)
-        hit = space.ray(advance(middle, ledge.edge.out, settings.radius), DOWN, settings.step_height + NEARLY_A_STEP + 1e-6)
-        if hit and hit.distance > settings.step_height and standing_near(space, settings, advance(hit.point, ledge.edge.out, 0.01)):
+        hit = space.ray(
+            advance(middle, ledge.edge.out, settings.radius), DOWN, settings.step_height + NEARLY_A_STEP + 1e-6
+        )
+        if (
+            hit
+            and hit.distance > settings.step_height
+            and standing_near(space, settings, advance(hit.point, ledge.edge.out, 0.01))
+        ):
             detail = f"{hit.distance:.3f} m, and step_height is {settings.step_height:g}"
             yield Finding("step just too high", middle, (ledge.body, hit.piece.body.id), detail)

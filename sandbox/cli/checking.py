@@ -46,7 +46,10 @@ def _write_scripts(report: CheckReport, folder: Path | None) -> list[Path]:
 
 
 def _as_json(report: CheckReport, seed: int) -> dict[str, Any]:
-    faults = [{**each.finding._asdict(), "tick": each.script.ticks, "script": write_script(each.script)} for each in report.faults]
+    faults = [
+        {**each.finding._asdict(), "tick": each.script.ticks, "script": write_script(each.script)}
+        for each in report.faults
+    ]
     return {
         "format": FORMAT,
         "seed": seed,

@@ -28,7 +28,16 @@ def overrides(args: Namespace) -> dict[str, Any]:
         except ValueError:
             values[name] = text
         if name.startswith("can_"):
-            words = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
+            words = {
+                "true": True,
+                "on": True,
+                "yes": True,
+                "1": True,
+                "false": False,
+                "off": False,
+                "no": False,
+                "0": False,
+            }
             values[name] = words.get(text.lower(), text)
     return values
 

@@ -87,7 +87,12 @@ def _parser(command: str) -> _Parser:
         add("--size", type=_size, default=(1280, 720), metavar="WxH")
         add("--panel", choices=PANELS, help="the side panel to show")
     if command in ("", "shot", "replay"):
-        add("--trace", type=Path, metavar="FILE", help="overlay positions that your engine logged (CSV or JSON lines)")
+        add(
+            "--trace",
+            type=Path,
+            metavar="FILE",
+            help="overlay positions that your engine logged (CSV or JSON lines)",
+        )
     if command in ("", "shot", "replay", "edges", "reach"):
         add("--axes", choices=AXES, default=AXES[0], help="the axes and units of exports, and of --trace")
     if command == "check":
@@ -127,7 +132,9 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         else:
             joined.append(word)
     # The command is the first word that is neither a flag nor a flag's value.
-    at = next((n for n, word in enumerate(joined) if not word.startswith("-") and not _awaits_value(joined[:n])), None)
+    at = next(
+        (n for n, word in enumerate(joined) if not word.startswith("-") and not _awaits_value(joined[:n])), None
+    )
     command = joined.pop(at) if at is not None and joined[at] in COMMANDS else ""
     return _parser(command).parse_args(joined, argparse.Namespace(command=command))
 

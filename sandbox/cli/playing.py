@@ -32,7 +32,9 @@ def script_for(args: Namespace, level: Level, path: Path) -> Script:
 def recording_for(args: Namespace) -> tuple[Level, Script]:
     level = load_script(args.recording).level
     if level is None:
-        raise InputError(f"{args.recording}: top level: 'level' is missing, so this is a script; play it with `run`")
+        raise InputError(
+            f"{args.recording}: top level: 'level' is missing, so this is a script; play it with `run`"
+        )
     level = opener(args).adjusted(level)
     return level, script_for(args, level, args.recording)
 
@@ -56,10 +58,15 @@ def replay(args: Namespace) -> int:
     if first is None and len(recording.checksums) > recording.ticks:
         first = recording.ticks + 1
     if first is not None:
-        print(f"{args.recording}: diverges from the recording at tick {first}", file=sys.stderr if args.json else sys.stdout)
+        print(
+            f"{args.recording}: diverges from the recording at tick {first}",
+            file=sys.stderr if args.json else sys.stdout,
+        )
         return 1
     if not args.json:
-        print("every tick matches the recording" if recording.checksums else "it holds no checksums to compare with")
+        print(
+            "every tick matches the recording" if recording.checksums else "it holds no checksums to compare with"
+        )
     return 0
 
 

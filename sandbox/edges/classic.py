@@ -33,9 +33,8 @@ def overlaps(world: World, table: Table, mine: EdgeArrays, whole: bool) -> Itera
     t0, t1 = dots(first, along), dots(last, along)
     start, end = np.maximum(np.minimum(t0, t1), 0), np.minimum(np.maximum(t0, t1), length)
     keep = end - start > 1e-9
-    row, column, along, first, last, t0, t1, start, end = (
-        each[keep] for each in (row, column, along, first, last, t0, t1, start, end)
-    )
+    row, column = row[keep], column[keep]
+    along, first, last, t0, t1, start, end = (each[keep] for each in (along, first, last, t0, t1, start, end))
     on_line = np.ones(len(row), bool)
     for t in (t0, t1) if whole else (start, end):
         aside = first + (last - first) * ((t - t0) / (t1 - t0))[:, None] - along * t[:, None]

@@ -75,14 +75,18 @@ class EdgeIndex:
         for change in changes:
             self._forget([piece.key for piece in change.old_pieces])
             self._learn(change.new_pieces)
-            boxes += [union(piece.bounds for piece in each) for each in (change.old_pieces, change.new_pieces) if each]
+            boxes += [
+                union(piece.bounds for piece in each) for each in (change.old_pieces, change.new_pieces) if each
+            ]
         if not boxes:
             return
         close = self._edges_near(boxes, hook_height(self.settings) + 2 * HOOK)
         recut = [each for batch in _batches(close) for each in self._clip(batch)]
         # A stub is judged against the length of a neighbouring ledge, which may have changed far from it.
         lines = [bounds_of((each.edge.a, each.edge.b)) for each in recut]
-        restubbed = [each for batch in _batches(self._edges_near(lines, 2 * HOOK, close)) for each in self._stubs(batch)]
+        restubbed = [
+            each for batch in _batches(self._edges_near(lines, 2 * HOOK, close)) for each in self._stubs(batch)
+        ]
         for batch in _batches(self._edges_near(boxes, reach_of_kinds(self.settings), close + restubbed)):
             self._classify(batch)
         self.revision += 1
@@ -116,7 +120,9 @@ class EdgeIndex:
     def _edges_near(self, boxes: list[Bounds], reach: float, also: Sequence[Clipped] = ()) -> list[Clipped]:
         chosen = {each.edge.key: each for each in also}
         if boxes:
-            _, column, found, _ = edges_near(self.world, self._table, np.array([grown(box, reach) for box in boxes]))
+            _, column, found, _ = edges_near(
+                self.world, self._table, np.array([grown(box, reach) for box in boxes])
+            )
             chosen.update({found[index].edge.key: found[index] for index in column.tolist()})
         return list(chosen.values())
 
@@ -148,7 +154,9 @@ class EdgeIndex:
 
     def _classify(self, batch: Sequence[Clipped]) -> None:
         found = defaultdict(list)
-        for ledge in classify(self.world, [(each.edge, span) for each in batch for span in each.kept], self.settings):
+        for ledge in classify(
+            self.world, [(each.edge, span) for each in batch for span in each.kept], self.settings
+        ):
             found[ledge.edge.key].append(ledge)
         for each in batch:
             ledges = found.get(each.edge.key, [])

@@ -67,7 +67,10 @@ def find_stubs(world: World, table: Table, clipped: Sequence[Clipped]) -> list[l
     """For each edge, the spans that the hook left only because its tip reached past a longer ledge."""
     stubs: list[list[Cut]] = [[] for _ in clipped]
     suspects = [
-        (index, span) for index, each in enumerate(clipped) for span in each.spans if span != (0.0, each.edge.length)
+        (index, span)
+        for index, each in enumerate(clipped)
+        for span in each.spans
+        if span != (0.0, each.edge.length)
     ]
     if not suspects:
         return stubs

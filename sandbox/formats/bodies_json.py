@@ -32,7 +32,9 @@ def _read_body(node: Node, index: int) -> Body:
     fields = node.fields(_KEYS)
     kinds = [kind for kind in _SHAPES if kind in fields]
     if len(kinds) != 1:
-        node.fail(f"a body needs exactly one of box, hull, sphere and mesh; this has {' and '.join(kinds) or 'none'}")
+        node.fail(
+            f"a body needs exactly one of box, hull, sphere and mesh; this has {' and '.join(kinds) or 'none'}"
+        )
     position, rotation = (fields[key].vector() if key in fields else ZERO for key in ("position", "rotation"))
     return Body(
         fields["id"].integer(0, _LAST_ID) if "id" in fields else index,

@@ -80,7 +80,9 @@ class Node:
             self.expected("a whole number")
         return int(value)
 
-    def numbers(self, count: int, least: float = -limits.COORDINATE, most: float = limits.COORDINATE) -> list[float]:
+    def numbers(
+        self, count: int, least: float = -limits.COORDINATE, most: float = limits.COORDINATE
+    ) -> list[float]:
         if not isinstance(self.value, list) or len(self.value) != count:
             self.expected(f"a list of {count} numbers")
         if all(type(value) in (int, float) and least <= value <= most for value in self.value):
@@ -145,11 +147,15 @@ def parse_json(text: str, file: str, first_line: int = 1) -> Node:
             value = json.loads(_LAST_COMMA.sub(blank, _COMMENT.sub(blank, text)), object_pairs_hook=unique)
     except json.JSONDecodeError as error:
         cut = not text[error.pos :].strip() or error.msg.startswith("Unterminated")
-        cause = "the JSON is cut short" if cut else f"not valid JSON: {error.msg} at {excerpt(text[error.pos :][:12])}"
+        cause = (
+            "the JSON is cut short" if cut else f"not valid JSON: {error.msg} at {excerpt(text[error.pos :][:12])}"
+        )
         line = line_at(text, error.pos) + first_line - 1
         raise InputError(f"{file}: line {line}, column {error.colno}: {cause}") from None
     except RecursionError:
-        raise InputError(f"{file}: top level: values are nested deeper than the limit of {limits.NESTING}") from None
+        raise InputError(
+            f"{file}: top level: values are nested deeper than the limit of {limits.NESTING}"
+        ) from None
     except InputError:
         raise
     except ValueError:

@@ -19,6 +19,7 @@ from sandbox.geometry.vec import Vec
 
 Report = dict[str, Any]
 
+_COLUMNS = "ax ay az bx by bz nx ny nz body kind chain order name source"
 _LINES, _FLOAT, _VERTEX_BUFFER = 1, 5126, 34962  # glTF's codes
 
 
@@ -64,10 +65,18 @@ def _csv(report: Report) -> str:
     sources = {each["body"]: (each["name"], each["source"]) for each in report["sources"]}
     places = {edge: (n, at) for n, chain in enumerate(report["chains"]) for at, edge in enumerate(chain["edges"])}
     rows = (
-        (*edge["a"], *edge["b"], *edge["normal"], edge["body"], edge["kind"], *places[number], *sources[edge["body"]])
+        (
+            *edge["a"],
+            *edge["b"],
+            *edge["normal"],
+            edge["body"],
+            edge["kind"],
+            *places[number],
+            *sources[edge["body"]],
+        )
         for number, edge in enumerate(report["edges"])
     )
-    return csv_text("ax ay az bx by bz nx ny nz body kind chain order name source".split(), rows)
+    return csv_text(_COLUMNS.split(), rows)
 
 
 def _obj(report: Report) -> str:
@@ -88,15 +97,28 @@ def _gltf_document(report: Report) -> tuple[dict[str, Any], bytes]:
     points = np.array([(edge["a"], edge["b"]) for edge in edges], "<f4")
     extras = [{key: edge[key] for key in ("kind", "normal", "body")} for edge in edges]
     document["scenes"] = [{"nodes": list(range(len(edges)))}]
-    document["nodes"] = [{"name": f"{each['kind']}_{n}", "mesh": n, "extras": each} for n, each in enumerate(extras)]
+    document["nodes"] = [
+        {"name": f"{each['kind']}_{n}", "mesh": n, "extras": each} for n, each in enumerate(extras)
+    ]
     document["meshes"] = [
-        {"primitives": [{"attributes": {"POSITION": n}, "mode": _LINES}], "extras": each} for n, each in enumerate(extras)
+        {"primitives": [{"attributes": {"POSITION": n}, "mode": _LINES}], "extras": each}
+        for n, each in enumerate(extras)
     ]
     document["accessors"] = [
-        {"bufferView": 0, "byteOffset": 24 * n, "componentType": _FLOAT, "count": 2, "type": "VEC3", "min": low, "max": high}
+        {
+            "bufferView": 0,
+            "byteOffset": 24 * n,
+            "componentType": _FLOAT,
+            "count": 2,
+            "type": "VEC3",
+            "min": low,
+            "max": high,
+        }
         for n, (low, high) in enumerate(zip(points.min(axis=1).tolist(), points.max(axis=1).tolist()))
     ]
-    document["bufferViews"] = [{"buffer": 0, "byteLength": points.nbytes, "byteStride": 12, "target": _VERTEX_BUFFER}]
+    document["bufferViews"] = [
+        {"buffer": 0, "byteLength": points.nbytes, "byteStride": 12, "target": _VERTEX_BUFFER}
+    ]
     document["buffers"] = [{"byteLength": points.nbytes}]
     return document, points.tobytes()
 

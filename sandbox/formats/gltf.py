@@ -69,7 +69,7 @@ def _placed_meshes(root: Node, meshes: int) -> Iterator[tuple[str, int, Floats]]
     else:
         children = {each.integer(0, len(nodes) - 1) for node in nodes for each in _listed(node, "children")}
         tops = [Node(index, root.file) for index in range(len(nodes)) if index not in children]
-    seen = set()
+    seen: set[int] = set()
     stack = [(link, np.eye(4), 1) for link in reversed(tops)]
     while stack:
         link, parent, depth = stack.pop()
@@ -111,7 +111,7 @@ def _decode(
     accessors, views = _listed(root, "accessors"), _listed(root, "bufferViews")
     decoded = {}
     for number, mesh in meshes.items():
-        vertices, faces = [], []
+        vertices, faces = list[Floats](), list[Ints]()
         for primitive in _listed(mesh, "primitives"):
             fields = primitive.members()
             mode = fields["mode"].integer(0, _FAN) if "mode" in fields else _TRIANGLES
@@ -124,12 +124,14 @@ def _decode(
             points, triangles = _decode_primitive(primitive, mode, [_sliced(each, views, buffers) for each in used])
             faces.append(triangles + sum(map(len, vertices)))
             vertices.append(points)
-        if sum(map(len, faces)):
+        if any(len(each) for each in faces):
             decoded[number] = np.concatenate(vertices), np.concatenate(faces)
     return decoded
 
 
-def _sliced(accessor: Node, views: list[Node], buffers: list[bytes]) -> tuple[dict[str, Any], dict[str, Any], bytes]:
+def _sliced(
+    accessor: Node, views: list[Node], buffers: list[bytes]
+) -> tuple[dict[str, Any], dict[str, Any], bytes]:
     """An accessor, its view and its view's bytes, with only the members that decoding needs."""
     fields = accessor.members()
     if "sparse" in fields or "bufferView" not in fields:
@@ -145,7 +147,9 @@ def _sliced(accessor: Node, views: list[Node], buffers: list[bytes]) -> tuple[di
     if len(data) < length:
         view.fail("the view runs past the end of its buffer, which may be cut short")
     stride = {"byteStride": parts["byteStride"].integer(1, 252)} if "byteStride" in parts else {}
-    kept = {key: fields[key].value for key in ("byteOffset", "componentType", "count", "type") if key in fields}
+    kept: dict[str, Any] = {
+        key: fields[key].value for key in ("byteOffset", "componentType", "count", "type") if key in fields
+    }
     return kept, {"buffer": 0, "byteLength": length, **stride}, data
 
 
@@ -175,7 +179,9 @@ def _decode_primitive(
             (mesh,) = load_glb(io.BytesIO(pack(document, buffer)), skip_materials=True)["geometry"].values()
             points, triangles = np.array(mesh["vertices"], float), np.array(mesh["faces"], np.int64).reshape(-1, 3)
     except Exception as error:  # trimesh reports bad data with whatever numpy happens to raise
-        raise InputError(f"{primitive.file}: {primitive.place}: its data cannot be decoded ({error!r:.80})") from None
+        raise InputError(
+            f"{primitive.file}: {primitive.place}: its data cannot be decoded ({error!r:.80})"
+        ) from None
     if points.shape[1:] != (3,) or (len(triangles) and not 0 <= triangles.min() <= triangles.max() < len(points)):
         primitive.fail("its triangles name vertices that it does not have")
     if mode == _FAN and len(triangles):

@@ -82,3 +82,17 @@ class Edit:
     markers: tuple[Marker, ...] | None = None
     npcs: tuple[Npc, ...] | None = None
     place: Spawn | None = None  # where to put the player
+
+
+def edit_between(old: Level, new: Level) -> Edit:
+    """The edit that makes one level into another."""
+    before, after = {body.id: body for body in old.bodies}, {body.id for body in new.bodies}
+    return Edit(
+        tuple(body for body in new.bodies if before.get(body.id) is not body and before.get(body.id) != body),
+        tuple(number for number in before if number not in after),
+        None if new.settings == old.settings else new.settings,
+        None,
+        None if new.spawn == old.spawn else new.spawn,
+        None if new.markers == old.markers else new.markers,
+        None if new.npcs == old.npcs else new.npcs,
+    )

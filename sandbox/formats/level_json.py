@@ -60,7 +60,9 @@ def read_markers(node: Node) -> tuple[Marker, ...]:
     for index, item in enumerate(node.items(limits.BODIES)):
         fields = item.fields(("name", "position", "source"), ("position",))
         name = fields["name"].text() if "name" in fields else f"marker {index + 1}"
-        markers.append(Marker(name, fields["position"].vector(), fields["source"].text() if "source" in fields else ""))
+        markers.append(
+            Marker(name, fields["position"].vector(), fields["source"].text() if "source" in fields else "")
+        )
     return tuple(markers)
 
 

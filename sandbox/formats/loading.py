@@ -68,7 +68,9 @@ def load_level(
         raise InputError(f"{path}: the scale must be from {SCALES[0]:g} to {SCALES[1]:g}, not {scale:g}")
     if up is not None and up not in UP_AXES:
         raise InputError(f"{path}: the up axis must be one of {', '.join(UP_AXES)}, not {up!r}")
-    unused = ["--scale"] * (scale is not None and suffix == ".json") + ["--up"] * (bool(up) and suffix in (".json", ".map"))
+    unused = ["--scale"] * (scale is not None and suffix == ".json") + ["--up"] * (
+        bool(up) and suffix in (".json", ".map")
+    )
     if suffix == ".json":
         level = replace(read_level(read_json(path)), path=path)
     else:
@@ -102,11 +104,15 @@ class Opener:
 
     def open(self, name: str | Path) -> Level:
         return self.adjusted(
-            load_level(name, scale=self.scale, up=self.up, skip_class=self.skip_class, skip_texture=self.skip_texture)
+            load_level(
+                name, scale=self.scale, up=self.up, skip_class=self.skip_class, skip_texture=self.skip_texture
+            )
         )
 
     def adjusted(self, level: Level) -> Level:
         try:
-            return replace(level, settings=level.settings.changed(self.settings), clips={**level.clips, **self.clips})
+            return replace(
+                level, settings=level.settings.changed(self.settings), clips={**level.clips, **self.clips}
+            )
         except InputError as error:
             raise InputError(f"--set: {error}") from None

@@ -12,7 +12,7 @@ from sandbox.formats.level import ImportOptions, Level
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.polygons import Face
 from sandbox.geometry.transform import rotation_matrix
-from sandbox.geometry.vec import size_of, union, vec
+from sandbox.geometry.vec import scale, size_of, union, vec
 from sandbox.physics.body import Body, Mesh
 
 # The rotation that stands a file up, by the axis that is up in it.
@@ -36,7 +36,7 @@ class MeshObject(NamedTuple):
 
 def to_world(options: ImportOptions) -> Floats:
     """The matrix (3, 3) that takes a mesh file's coordinates to metres with Y up."""
-    return np.array(rotation_matrix(_UPRIGHT[options.up])) * options.scale
+    return np.array([scale(row, options.scale) for row in rotation_matrix(_UPRIGHT[options.up])])
 
 
 def mesh_level(path: Path, objects: Iterable[MeshObject], options: ImportOptions, warnings: list[str]) -> Level:
@@ -45,7 +45,9 @@ def mesh_level(path: Path, objects: Iterable[MeshObject], options: ImportOptions
         if not np.isfinite(vertices).all():
             raise InputError(f"{path}: {source}: a vertex is not a finite number")
         if np.abs(vertices).max() > limits.COORDINATE / options.scale:
-            cause = f"a vertex lies beyond the limit of {limits.COORDINATE:,.0f} m; if the unit is wrong, use --scale"
+            cause = (
+                f"a vertex lies beyond the limit of {limits.COORDINATE:,.0f} m; if the unit is wrong, use --scale"
+            )
             raise InputError(f"{path}: {source}: {cause}")
         mesh = Mesh(tuple(map(vec, (vertices @ to_world(options).T + 0.0).tolist())), tuple(faces))
         if mesh.parts:
@@ -57,5 +59,7 @@ def mesh_level(path: Path, objects: Iterable[MeshObject], options: ImportOptions
     size = max(size_of(union(body.bounds() for body in bodies)))
     if not _USUAL_SIZES[0] <= size <= _USUAL_SIZES[1]:
         guess = "100" if size < 1 else "0.01 for centimetres, or 0.001 for millimetres"
-        warnings.append(f"{path}: the level is {size:.4g} m across; if its unit is not the metre, try --scale {guess}")
+        warnings.append(
+            f"{path}: the level is {size:.4g} m across; if its unit is not the metre, try --scale {guess}"
+        )
     return Level(tuple(bodies), warnings=tuple(warnings))

@@ -40,7 +40,9 @@ def read_obj(path: Path, options: ImportOptions) -> Level:
             raise InputError(f"{path}: line {line}: {error}") from None
     warnings = []
     if unknown:
-        first = f"{path}: line {unknown[0][0]}: {excerpt(unknown[0][1])} is not an OBJ statement that Ledgelab reads"
+        first = (
+            f"{path}: line {unknown[0][0]}: {excerpt(unknown[0][1])} is not an OBJ statement that Ledgelab reads"
+        )
         if not count:
             raise InputError(first)
         warnings.append(f"{first}; skipped {len(unknown)} such")
@@ -87,7 +89,9 @@ def _face(words: list[str], known: int) -> Face:
 def _object(path: Path, name: str, line: int, faces: list[tuple[int, Face]], vertices: list[Vec]) -> MeshObject:
     for at, face in faces:
         if min(face) < 0 or max(face) >= len(vertices):
-            raise InputError(f"{path}: line {at}: the face names a vertex that the file lacks; it has {len(vertices)}")
+            raise InputError(
+                f"{path}: line {at}: the face names a vertex that the file lacks; it has {len(vertices)}"
+            )
     numbers = {index: at for at, index in enumerate(sorted({index for _, face in faces for index in face}))}
     own = [tuple(numbers[index] for index in face) for _, face in faces]
     return MeshObject(name, f"line {line}", np.array([vertices[index] for index in numbers]), own)

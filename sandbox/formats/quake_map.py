@@ -52,7 +52,9 @@ def read_map(path: Path, options: ImportOptions) -> Level:
                 scenery.append(Scenery(solid.vertices, tuple(fans)))
             else:
                 name = entity.properties.get("_tb_name") or entity.properties.get("targetname") or kind
-                bodies.append(Body(len(bodies), Hull(solid), name=name, source=f"line {brush.line}", ghost=_is_ghost(brush)))
+                bodies.append(
+                    Body(len(bodies), Hull(solid), name=name, source=f"line {brush.line}", ghost=_is_ghost(brush))
+                )
     warnings = [
         f"{path}: skipped {len(lines)} {one if len(lines) == 1 else many}, at {_list_lines(lines)}"
         for lines, one, many in (
@@ -105,7 +107,11 @@ def _matches(names: Sequence[str], patterns: Sequence[str]) -> bool:
 def _is_air(brush: Brush, options: ImportOptions) -> bool:
     for texture, contents, surface in {face[1:] for face in brush.faces}:
         name = _bare(texture)
-        if name.startswith(("*", "!")) or name in _AIR_TEXTURES or _matches([name, texture.lower()], options.skip_texture):
+        if (
+            name.startswith(("*", "!"))
+            or name in _AIR_TEXTURES
+            or _matches([name, texture.lower()], options.skip_texture)
+        ):
             return True
         if contents & _AIR_CONTENTS or surface & _AIR_SURFACES:
             return True
@@ -128,7 +134,9 @@ def _solid(brush: Brush, scale: float, path: Path) -> Polyhedron:
     planes: dict[Plane, None] = {}
     for face in brush.faces:
         if max(map(abs, face.points)) * scale > limits.COORDINATE:
-            raise InputError(f"{path}: line {brush.line}: the brush lies beyond the limit of {limits.COORDINATE:,.0f} m")
+            raise InputError(
+                f"{path}: line {brush.line}: the brush lies beyond the limit of {limits.COORDINATE:,.0f} m"
+            )
         a, b, c = (_to_world(face.points[at], face.points[at + 1], face.points[at + 2], scale) for at in (0, 3, 6))
         nx, ny, nz = area = cross(sub(a, b), sub(c, b))
         if length := norm(area):

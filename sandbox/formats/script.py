@@ -62,13 +62,21 @@ def read_script(root: Node) -> Script:
     root.check_format()
     if "bodies" in root.value and "inputs" not in root.value:
         root.fail("this is a level, not a script")
-    fields = root.fields(("format", "inputs", "start", "player", "rule", "edits", "level", "checksums"), ("inputs",))
+    fields = root.fields(
+        ("format", "inputs", "start", "player", "rule", "edits", "level", "checksums"), ("inputs",)
+    )
     inputs = tuple(map(_read_run, fields["inputs"].items(limits.SCRIPT_TICKS)))
     ticks = sum(count for count, _ in inputs)
     if ticks > limits.SCRIPT_TICKS:
         fields["inputs"].fail(f"the script is {ticks:,} ticks long, and the limit is {limits.SCRIPT_TICKS:,}")
-    player = {name: each.value for name, each in fields["player"].fields(NAMES).items()} if "player" in fields else {}
-    edits = [_read_edit(each, ticks) for each in fields["edits"].items(limits.SCRIPT_TICKS)] if "edits" in fields else []
+    player = (
+        {name: each.value for name, each in fields["player"].fields(NAMES).items()} if "player" in fields else {}
+    )
+    edits = (
+        [_read_edit(each, ticks) for each in fields["edits"].items(limits.SCRIPT_TICKS)]
+        if "edits" in fields
+        else []
+    )
     return Script(
         inputs,
         read_spawn(fields["start"]) if "start" in fields else None,
@@ -92,7 +100,9 @@ def _read_rule(node: Node) -> Rule:
 
 
 def _read_edit(node: Node, ticks: int) -> tuple[int, Edit]:
-    fields = node.fields(("tick", "put", "remove", "player", "rule", "spawn", "markers", "npcs", "place"), ("tick",))
+    fields = node.fields(
+        ("tick", "put", "remove", "player", "rule", "spawn", "markers", "npcs", "place"), ("tick",)
+    )
     return fields["tick"].integer(0, ticks), Edit(
         read_bodies(fields["put"]) if "put" in fields else (),
         read_ids(fields["remove"]) if "remove" in fields else (),

@@ -15,5 +15,7 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _inert(cell: object) -> object:
     """Spreadsheets run text that begins like a formula, unless an apostrophe comes first."""
-    risky = isinstance(cell, str) and (cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")))
+    risky = isinstance(cell, str) and (
+        cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
+    )
     return f"'{cell}" if risky else cell

@@ -10,7 +10,7 @@ Mask = NDArray[np.bool_]
 
 def starts_of(counts: Ints) -> Ints:
     """Where each row begins in the flat array. (N,) -> (N,)"""
-    return counts.cumsum() - counts
+    return np.subtract(counts.cumsum(), counts, dtype=np.int64)
 
 
 def spread(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:

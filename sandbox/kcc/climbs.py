@@ -55,7 +55,7 @@ def mantle(kcc: Kcc, aim: Vec) -> tuple[Grip, Path] | None:
 
 
 def carried(kcc: Kcc, path: Path, was: Transform, now: Transform) -> Path:
-    """What is left of a climb after an edit moved its body from `was` to `now`. Empty if it is no longer possible."""
+    """What is left of a climb after an edit moved its body from `was` to `now`. Empty if it cannot go on."""
     path = (kcc.position, *(was.carry(point, now) for point in path[1:]))
     return path if is_clear(kcc, path) and judge(kcc.space, kcc.settings, path[-1]) else ()
 

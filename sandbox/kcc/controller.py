@@ -171,7 +171,9 @@ class Kcc:
         for _ in range(count):
             start = foot
             if floor is None:
-                foot, blockers = across(space, settings, foot, (foot[0] + step[0], foot[2] + step[1]), None, None, move)
+                foot, blockers = across(
+                    space, settings, foot, (foot[0] + step[0], foot[2] + step[1]), None, None, move
+                )
                 move.contacts += blockers
             else:
                 fences = None

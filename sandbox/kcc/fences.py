@@ -26,7 +26,13 @@ class Fences:
     """The ledges that can matter during one stride."""
 
     def __init__(
-        self, space: Surroundings, index: EdgeIndex | None, settings: Settings, foot: Vec, ground: float, stride: float
+        self,
+        space: Surroundings,
+        index: EdgeIndex | None,
+        settings: Settings,
+        foot: Vec,
+        ground: float,
+        stride: float,
     ) -> None:
         self._margin = settings.radius / 2
         self._stride = stride

@@ -85,7 +85,7 @@ def ledges_ahead(kcc: Kcc, low: float, high: float, aim: Vec) -> Iterator[Grip]:
     """The nearest place on each ledge between two heights that is in reach and aimed at, nearest first."""
     (x, _, z), reach = kcc.position, kcc.settings.radius + ARM
     least = _AIMED * norm(aim)
-    found = []
+    found: list[tuple[float, float, int, Grip]] = []
     for ledge in ledges_near(kcc, (x, (low + high) / 2, z), reach, (high - low) / 2):
         if ledge.kind != "step" and -dot(aim, ledge.edge.out) >= least:
             grip = Grip(ledge, ledge.nearest(kcc.position))
@@ -105,7 +105,10 @@ def catch(kcc: Kcc, before: Vec, aim: Vec, shunned: Grip | None) -> Grip | None:
         if grip.ledge.kind == "grab" and not (shunned and _same_run(grip, shunned)):
             for each in (_with_room_for_hands(kcc, grip), grip):
                 goal = foot_of(kcc, each)
-                if kcc.space.fits(goal, OVERLAP) and glide(kcc.space, kcc.position, goal, kcc.settings.radius) == goal:
+                if (
+                    kcc.space.fits(goal, OVERLAP)
+                    and glide(kcc.space, kcc.position, goal, kcc.settings.radius) == goal
+                ):
                     kcc.position, kcc.floor = goal, None
                     return each
     return None
@@ -123,7 +126,10 @@ def regrip(kcc: Kcc, grip: Grip, was: Transform, now: Transform) -> Grip | None:
     near = [each for each in candidates if math.dist(each.point, point) <= LINK and dot(each.out, out) > 0.9]
     for each in sorted(near, key=lambda each: round(math.dist(each.point, point) - dot(each.out, out), 9)):
         goal = foot_of(kcc, each)
-        if math.dist(goal, kcc.position) < kcc.settings.radius and glide(kcc.space, kcc.position, goal, 0.1) == goal:
+        if (
+            math.dist(goal, kcc.position) < kcc.settings.radius
+            and glide(kcc.space, kcc.position, goal, 0.1) == goal
+        ):
             kcc.position, kcc.floor = goal, None
             return each
     return None

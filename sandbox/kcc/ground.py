@@ -105,7 +105,7 @@ def _along_the_brink(
     fences: Fences,
     move: Move,
 ) -> Stance:
-    """A step that no ledge fenced would still fall, as it does off a sphere. Keep what of it runs along the brink."""
+    """No ledge fenced a step that falls, as off a sphere. Keep the part of it that runs along the brink."""
     move.stopped_by = "the brink: a walker never leaves the ground"
     nx, _, nz = unit((foot[0] - footing.point[0], 0.0, foot[2] - footing.point[2]))
     outward = max(0.0, step[0] * nx + step[1] * nz)

@@ -11,7 +11,9 @@ from sandbox.physics.surroundings import Surroundings
 from sandbox.physics.world import Change, first_hit
 
 OVERLAP = 1e-4  # the capsule is left alone when it is no deeper than this in anything
-_LONGEST_SHOVE = 2.0  # a body that jumps further in one edit was put there, and did not pass through what is between
+_LONGEST_SHOVE = (
+    2.0  # a body that jumps further in one edit was put there, and did not pass through what is between
+)
 _FURTHEST_PLACE = 100.0
 _MOST_PASSES = 12
 _DIRECTIONS = [unit((x, y, z)) for x, y, z in product((0.0, 1.0, -1.0), repeat=3) if x or y or z] + [
@@ -22,7 +24,12 @@ _DIRECTIONS = [unit((x, y, z)) for x, y, z in product((0.0, 1.0, -1.0), repeat=3
 def shoved(space: Surroundings, foot: Vec, change: Change) -> Vec:
     """Where a sliding body pushes the capsule. It follows the body's path, so a thin wall cannot skip past."""
     before, after = change.before, change.after
-    if not before or not after or before.shape != after.shape or before.transform.rotation != after.transform.rotation:
+    if (
+        not before
+        or not after
+        or before.shape != after.shape
+        or before.transform.rotation != after.transform.rotation
+    ):
         return foot
     back = sub(before.transform.position, after.transform.position)
     length = norm(back)

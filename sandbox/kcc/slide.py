@@ -83,7 +83,9 @@ def across(
             rise = max(rise, fx * dx + fz * dz + least)
         if dx == wx and dz == wz:
             return (target[0], y + rise, target[1]), []
-        met = [nx * dx + nz * dz < least + ARRIVED and nx * (wx - dx) + nz * (wz - dz) < 0 for nx, nz, least in lines]
+        met = [
+            nx * dx + nz * dz < least + ARRIVED and nx * (wx - dx) + nz * (wz - dz) < 0 for nx, nz, least in lines
+        ]
         blockers = list(dict.fromkeys(cause for cause, active in zip(causes, met) if active))
         move.fences = [ledge for (_, ledge), active in zip(fenced, met[len(causes) :]) if active]
         if math.hypot(dx, dz) < ARRIVED:

@@ -77,7 +77,9 @@ def _slip(space: Surroundings, foot: Vec, length: float) -> tuple[Vec, float]:
     return advance(foot, direction, gone), gone / speed
 
 
-def fall(space: Surroundings, settings: Settings, foot: Vec, depth: float, move: Move) -> tuple[Vec, Footing | None]:
+def fall(
+    space: Surroundings, settings: Settings, foot: Vec, depth: float, move: Move
+) -> tuple[Vec, Footing | None]:
     """Fall through the air, and slide down whatever is too steep to stand on."""
     top, footing = foot, None
     for _ in range(_MOST_SLIDES):

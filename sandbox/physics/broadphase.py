@@ -91,7 +91,10 @@ class Broadphase:
 def _groups(boxes: Floats) -> list[Ints]:
     if not len(boxes):
         return []
-    if len(boxes) <= _FEW and boxes[:, 3:].max(axis=0).dot((1, 0, 1)) - boxes[:, :3].min(axis=0).dot((1, 0, 1)) < 64:
+    if (
+        len(boxes) <= _FEW
+        and boxes[:, 3:].max(axis=0).dot((1, 0, 1)) - boxes[:, :3].min(axis=0).dot((1, 0, 1)) < 64
+    ):
         return [np.arange(len(boxes))]
     cells = np.floor((boxes[:, :3] + boxes[:, 3:]) / (2 * _CELL)).astype(np.int64)
     codes = (cells[:, 0] << 32) + cells[:, 2]

@@ -11,7 +11,9 @@ from sandbox.geometry.vec import UP, Vec, clamp, cross, dot, lerp, nearest_on_se
 from sandbox.physics.piece import Piece
 
 
-def sunk_into(pieces: Iterable[Piece], foot: Vec, radius: float, height: float, least: float) -> list[tuple[float, int]]:
+def sunk_into(
+    pieces: Iterable[Piece], foot: Vec, radius: float, height: float, least: float
+) -> list[tuple[float, int]]:
     """The depth and body of each piece that the capsule is deeper in than `least`, deepest first.
 
     A piece that its axis touches counts as one radius deep.
@@ -32,7 +34,9 @@ def sunk_into(pieces: Iterable[Piece], foot: Vec, radius: float, height: float, 
 def _axis_distance(piece: Piece, low: Vec, high: Vec) -> float:
     solid = piece.solid
     if piece.radius:
-        return max(0.0, math.dist(solid.vertices[0], nearest_on_segment(solid.vertices[0], low, high)) - piece.radius)
+        return max(
+            0.0, math.dist(solid.vertices[0], nearest_on_segment(solid.vertices[0], low, high)) - piece.radius
+        )
     if piece.ray(low, UP, high[1] - low[1]):
         return 0.0
     nearest = math.inf

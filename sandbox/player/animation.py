@@ -39,9 +39,8 @@ class Playback(NamedTuple):
         clip = clips[self.clip]
         time, fired = self.time + dt, None
         for event in clip.events:
-            if self.time + ON_TIME < event.time <= time + ON_TIME or (not event.time and not self.age):
-                fired = event
-            elif clip.loop and event.time + clip.length <= time + ON_TIME:
+            passed = self.time + ON_TIME < event.time <= time + ON_TIME or not (event.time or self.age)
+            if passed or (clip.loop and event.time + clip.length <= time + ON_TIME):
                 fired = event
         if time + ON_TIME >= clip.length:
             time = max(0.0, (time + ON_TIME) % clip.length - ON_TIME) if clip.loop else clip.length

@@ -280,7 +280,9 @@ class StateMachine:
             data.shimmy = Shimmy(wish, along > 0) if abs(along) + ON_TIME >= SHIMMY_SHARE * strength > 0 else None
         if not data.shimmy:
             return None
-        return grips.shimmied(data.kcc, data.grip, data.shimmy.forward, data.settings.shimmy_speed * data.settings.dt)
+        return grips.shimmied(
+            data.kcc, data.grip, data.shimmy.forward, data.settings.shimmy_speed * data.settings.dt
+        )
 
     def _leave_ledge(self) -> None:
         data = self.data

@@ -35,8 +35,14 @@ class Brain(NamedTuple):
         if distance <= max(_ARRIVED, settings.run_speed * settings.dt) or self.stalled > _PATIENCE:
             return self._next_leg(), Controls(walk=walk)
         gaining = distance < self.nearest - 0.01
-        later = self._replace(nearest=distance, stalled=0.0) if gaining else self._replace(stalled=self.stalled + settings.dt)
-        return later, Controls(((self.goal[0] - position[0]) / distance, (self.goal[2] - position[2]) / distance), walk)
+        later = (
+            self._replace(nearest=distance, stalled=0.0)
+            if gaining
+            else self._replace(stalled=self.stalled + settings.dt)
+        )
+        return later, Controls(
+            ((self.goal[0] - position[0]) / distance, (self.goal[2] - position[2]) / distance), walk
+        )
 
     def _next_leg(self) -> "Brain":
         npc = self.npc
@@ -44,4 +50,9 @@ class Brain(NamedTuple):
             return Brain(npc, self.leg + 1, npc.patrol[self.leg % len(npc.patrol)])
         chance = random.Random(f"{npc.name} {self.leg}")
         direction, distance = from_heading(chance.uniform(0, math.tau)), npc.wander * math.sqrt(chance.random())
-        return Brain(npc, self.leg + 1, advance(npc.spawn.position, direction, distance), rest=chance.uniform(0, _LONGEST_REST))
+        return Brain(
+            npc,
+            self.leg + 1,
+            advance(npc.spawn.position, direction, distance),
+            rest=chance.uniform(0, _LONGEST_REST),
+        )

@@ -19,6 +19,8 @@ from sandbox.sim.brains import Brain
 FALL_OUT = 10.0  # metres below the lowest body at which a character has left the level
 _EASING = 18.0  # how quickly the drawn figure turns after the facing, per second
 
+_RECENT = 8
+
 STATES = tuple(State)
 _DATA = tuple(each.name for each in fields(PlayerData) if each.name not in ("kcc", "clips"))
 _MACHINE = ("curr", "next", "cause", "hv", "vv", "ts", "pv")
@@ -50,6 +52,7 @@ class CharacterState(NamedTuple):
     machine: tuple[Any, ...]
     brain: Brain | None
     drawn_facing: float
+    recent: tuple[tuple[int, Transition], ...]
 
 
 class Character:
@@ -61,6 +64,7 @@ class Character:
         self.data = PlayerData(self.kcc, clips, math.radians(spawn.facing))
         self.machine = StateMachine(self.data)
         self.drawn_facing = self.data.facing
+        self.recent: tuple[tuple[int, Transition], ...] = ()  # kept for those that have no tape, with their ticks
         self.respawned = False  # in the latest tick
         self.before = (self.kcc.position, self.drawn_facing)  # a tick ago, for drawing between ticks
 
@@ -86,6 +90,11 @@ class Character:
         if self.respawned:
             self.place(self.spawn, "fell out of the level")
 
+    def note_transition(self, tick: int) -> None:
+        change = self.machine.transition
+        if change and not (self.recent and self.recent[-1][1] == change):
+            self.recent = (*self.recent[1 - _RECENT :], (tick, change))
+
     def place(self, spawn: Spawn, cause: str = "placed") -> None:
         """Start afresh at a place."""
         self.kcc.place(spawn.position)
@@ -99,11 +108,18 @@ class Character:
     def trace(self, tick: int) -> TraceLine:
         machine = self.machine
         facing = round(math.degrees(self.data.facing), 10) % 360
-        return TraceLine(tick, self.state.name, self.position, facing, machine.hv, machine.vv, machine.ts, self.kcc.grounded)
+        return TraceLine(
+            tick, self.state.name, self.position, facing, machine.hv, machine.vv, machine.ts, self.kcc.grounded
+        )
 
     def save(self) -> CharacterState:
         return CharacterState(
-            self.kcc.save(), _read_data(self.data), _read_machine(self.machine), self.brain, self.drawn_facing
+            self.kcc.save(),
+            _read_data(self.data),
+            _read_machine(self.machine),
+            self.brain,
+            self.drawn_facing,
+            self.recent,
         )
 
     def restore(self, state: CharacterState) -> None:
@@ -112,7 +128,12 @@ class Character:
             for name, value in zip(names, values):
                 setattr(target, name, value)
         self.machine.transition = self.machine.event = self.machine.move = self.machine.refused_move = None
-        self.brain, self.drawn_facing, self.respawned = state.brain, state.drawn_facing, False
+        self.brain, self.drawn_facing, self.recent, self.respawned = (
+            state.brain,
+            state.drawn_facing,
+            state.recent,
+            False,
+        )
         self.before = (self.position, self.drawn_facing)
 
     def copy(self) -> "Character":

@@ -4,7 +4,20 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from sandbox.geometry.vec import DOWN, Vec, add, advance, around, dot, level, level_distance, norm, raised, sub, unit
+from sandbox.geometry.vec import (
+    DOWN,
+    Vec,
+    add,
+    advance,
+    around,
+    dot,
+    level,
+    level_distance,
+    norm,
+    raised,
+    sub,
+    unit,
+)
 from sandbox.kcc.record import Flags, Move
 from sandbox.physics.clearance import sunk_into
 from sandbox.physics.surroundings import Surroundings
@@ -47,21 +60,29 @@ class Watcher:
             return None
         start, end = character.before[0], character.position
         fault = (self._sinking(end) or self._passing(start, end)) if start != end or self._ticks == 1 else None
-        return fault or self._walker_falls() or self._stuck() or self._hovers(start, end) or self._jitter(start, end)
+        return (
+            fault or self._walker_falls() or self._stuck() or self._hovers(start, end) or self._jitter(start, end)
+        )
 
     def _sunk(self, foot: Vec, least: float) -> list[tuple[float, int]]:
         settings, (x, y, z) = self._character.kcc.settings, foot
         wide = settings.radius - min(least, 0.0)
-        pieces = self._space.pieces(x - wide, y + min(least, 0.0), z - wide, x + wide, y + settings.height + wide, z + wide)
+        pieces = self._space.pieces(
+            x - wide, y + min(least, 0.0), z - wide, x + wide, y + settings.height + wide, z + wide
+        )
         return sunk_into(pieces, foot, settings.radius, settings.height, least)
 
     def _fault(self, kind: str, detail: str, bodies: tuple[int, ...] = ()) -> Finding:
         position = self._character.position
-        return Finding(kind, position, bodies or tuple(sorted({body for _, body in self._sunk(position, -0.02)})), detail)
+        return Finding(
+            kind, position, bodies or tuple(sorted({body for _, body in self._sunk(position, -0.02)})), detail
+        )
 
     def _sinking(self, foot: Vec) -> Finding | None:
         if sunk := self._sunk(foot, SINK):
-            return self._fault("sinking", f"{sunk[0][0] * 1000:.0f} mm deep", tuple(dict.fromkeys(b for _, b in sunk)))
+            return self._fault(
+                "sinking", f"{sunk[0][0] * 1000:.0f} mm deep", tuple(dict.fromkeys(b for _, b in sunk))
+            )
         return None
 
     def _passing(self, start: Vec, end: Vec) -> Finding | None:
@@ -110,7 +131,9 @@ class Watcher:
         settings = kcc.settings
         ledges = kcc.ledges.near(around(foot, settings.radius + settings.step_height)) if kcc.ledges else []
         ground = self._space.ray(raised(foot, settings.radius), DOWN, 2 * settings.radius)
-        return bool(ground and ground.normal[1] >= settings.walkable_y) and all(each.kind == "step" for each in ledges)
+        return bool(ground and ground.normal[1] >= settings.walkable_y) and all(
+            each.kind == "step" for each in ledges
+        )
 
     def _hovers(self, start: Vec, end: Vec) -> Finding | None:
         machine = self._character.machine

@@ -85,7 +85,9 @@ class History:
         later = [(tick - start, edit) for tick, edit in self.edits if start < tick <= end]
         # Every check comes before anything is forgotten.
         first = Edit(settings=self._snapshot_for(start).setup.settings.changed(values))
-        later = [(tick, replace(edit, settings=edit.settings and edit.settings.changed(values))) for tick, edit in later]
+        later = [
+            (tick, replace(edit, settings=edit.settings and edit.settings.changed(values))) for tick, edit in later
+        ]
         self.seek(start)
         for _ in self.play(Script(runs_of(held), edits=((0, first), *later))):
             pass

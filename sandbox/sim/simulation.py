@@ -1,5 +1,6 @@
 """A running level. It changes in two ways only: by a tick with its controls, and by an edit."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from sandbox.edges.index import EdgeIndex, Progress
 from sandbox.edges.model import Rule
 from sandbox.formats.clips_json import bundled_clips
-from sandbox.formats.level import Edit, Level, Npc, Spawn
+from sandbox.formats.level import Edit, Level, Npc, Spawn, edit_between
 from sandbox.formats.script import Script
 from sandbox.formats.spawns import default_spawn
 from sandbox.physics.body import Body
@@ -33,13 +34,15 @@ class Snapshot(NamedTuple):
 class Simulation:
     def __init__(self, level: Level, rule: Rule = "solid", progress: Progress | None = None) -> None:
         self.world = World(level.bodies)
+        began = time.perf_counter()
         self.edges = EdgeIndex(self.world, level.settings, rule, progress)
+        self.reclip_seconds = time.perf_counter() - began  # of the latest change; it bears on nothing
         self.tick = 0
         self.setup = level  # the level as edited, but for its bodies, which are in the world
         self.clips = {**bundled_clips(), **level.clips}
         self._original = {body.id: body for body in level.bodies}
         self._edited: Mapping[int, Body | None] = {}  # replaced, never changed: snapshots hold it
-        self._open_ground = level.spawn or default_spawn(self.world, level.settings)
+        self.open_ground = level.spawn or default_spawn(self.world, level.settings)
         self.player = Character("player", self.edges, self.clips, self.spawn)
         self.entities = [self.player, *map(self._bring_to_life, level.npcs)]
 
@@ -49,7 +52,7 @@ class Simulation:
 
     @property
     def spawn(self) -> Spawn:
-        return self.setup.spawn or self._open_ground
+        return self.setup.spawn or self.open_ground
 
     def level(self, at: Snapshot | None = None) -> Level:
         """The level as it is now, or was in a snapshot."""
@@ -62,8 +65,10 @@ class Simulation:
     def step(self, controls: Controls = _NOTHING_HELD) -> TraceLine:
         """Run one tick with these controls held by the player."""
         self.tick += 1
-        for entity in self.entities:
-            entity.tick(controls)
+        self.player.tick(controls)
+        for npc in self.entities[1:]:
+            npc.tick(controls)
+            npc.note_transition(self.tick)
         return self.player.trace(self.tick)
 
     def play(self, script: Script) -> Iterator[TraceLine]:
@@ -99,15 +104,8 @@ class Simulation:
 
     def edit_toward(self, level: Level) -> Edit:
         """The edit that makes this level into another."""
-        now, wanted, setup = self.world.bodies, {body.id for body in level.bodies}, self.setup
-        return Edit(
-            tuple(body for body in level.bodies if now.get(body.id) != body),
-            tuple(number for number in sorted(now) if number not in wanted),
-            None if level.settings == setup.settings else level.settings,
-            None,
-            None if level.spawn == setup.spawn else level.spawn or self._open_ground,
-            None if level.markers == setup.markers else level.markers,
-            None if level.npcs == setup.npcs else level.npcs,
+        return edit_between(
+            replace(self.level(), spawn=self.spawn), replace(level, spawn=level.spawn or self.open_ground)
         )
 
     def snapshot(self) -> Snapshot:
@@ -121,6 +119,7 @@ class Simulation:
             entity.restore(state)
 
     def _become(self, setup: Level, rule: Rule, edited: Mapping[int, Body | None]) -> None:
+        began, revision = time.perf_counter(), self.edges.revision
         if edited is not self._edited:
             wanted = {number: edited.get(number, self._original.get(number)) for number in {*edited, *self._edited}}
             put = [body for number in sorted(wanted) if (body := wanted[number])]
@@ -130,9 +129,13 @@ class Simulation:
             self.edges.configure(setup.settings, rule)
             for entity in self.entities:
                 entity.kcc.configure(setup.settings)
+        if revision != self.edges.revision:
+            self.reclip_seconds = time.perf_counter() - began
         if setup.npcs != old.npcs:
             living = dict(zip(old.npcs, self.entities[1:]))
-            self.entities[1:] = [living.pop(npc, None) or self._bring_to_life(npc) for npc in setup.npcs]
+            self.entities[1:] = [
+                living.pop(npc) if npc in living else self._bring_to_life(npc) for npc in setup.npcs
+            ]
         self.player.spawn = self.spawn
 
     def _bring_to_life(self, npc: Npc) -> Character:

@@ -36,7 +36,9 @@ class Tape:
 
     def append(self, line: TraceLine, held: Controls, dt: float, change: Transition | None, event: bool) -> None:
         time = self._numbers[TIME - _WIDTH] + dt if self._numbers else 0.0
-        self._numbers.extend((*line.position, line.facing, line.hv[0], line.hv[2], line.vv, line.ts, *held.move, time))
+        self._numbers.extend(
+            (*line.position, line.facing, line.hv[0], line.hv[2], line.vv, line.ts, *held.move, time)
+        )
         flags = GROUNDED * line.grounded | WALK * held.walk | JUMP * held.jump | EVENT * event
         self._flags.append(_STATE_NUMBERS[line.state] | flags)
         # A key held against a wall is refused on every tick. Once says it.
@@ -55,7 +57,9 @@ class Tape:
 
     def controls(self, tick: int) -> Controls:
         at, flags = tick * _WIDTH, self._flags[tick]
-        return Controls((self._numbers[at + MOVE_X], self._numbers[at + MOVE_Z]), bool(flags & WALK), bool(flags & JUMP))
+        return Controls(
+            (self._numbers[at + MOVE_X], self._numbers[at + MOVE_Z]), bool(flags & WALK), bool(flags & JUMP)
+        )
 
     def state(self, tick: int) -> State:
         return STATES[self._flags[tick] & STATE_BITS]

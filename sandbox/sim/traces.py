@@ -12,7 +12,17 @@ _HEADER = ("tick", "state", "x", "y", "z", "facing", "hv_x", "hv_z", "vv", "ts",
 
 def save_trace(lines: Iterable[TraceLine], path: Path) -> None:
     rows = (
-        (each.tick, each.state, *each.position, each.facing, each.hv[0], each.hv[2], each.vv, each.ts, int(each.grounded))
+        (
+            each.tick,
+            each.state,
+            *each.position,
+            each.facing,
+            each.hv[0],
+            each.hv[2],
+            each.vv,
+            each.ts,
+            int(each.grounded),
+        )
         for each in lines
     )
     write_file(path, csv_text(_HEADER, rows))

@@ -11,7 +11,7 @@ import numpy as np
 import pygame
 
 from sandbox.geometry.arrays import Floats
-from sandbox.geometry.vec import Bounds, Vec, Vec2, advance, centre_of, clamp, corners_of, cross, dot, sub
+from sandbox.geometry.vec import Bounds, Vec, Vec2, advance, centre_of, clamp, corners_of, cross, dot, scale, sub
 
 VIEWS = {"iso": (38.0, 35.264), "top": (0.0, 90.0), "front": (0.0, 0.0), "side": (90.0, 0.0)}  # yaw, pitch
 ZOOMS = (0.02, 2000.0)  # pixels to a metre
@@ -36,12 +36,15 @@ class Lens(NamedTuple):
 
     def matrix(self) -> Floats:
         """(3, 3): points times this are canvas x, canvas y and depth."""
-        return np.array([self.right, self.up, self.toward]).T * (self.zoom, -self.zoom, 1.0)
+        return np.array([scale(self.right, self.zoom), scale(self.up, -self.zoom), self.toward]).T
 
     def canvas_boxes(self, boxes: Floats) -> Floats:
         """The canvas bounds (N, 4) of world boxes (N, 6)."""
         matrix = self.matrix()[:, :2]
-        middle, half = (boxes[:, :3] + boxes[:, 3:]) @ matrix / 2, (boxes[:, 3:] - boxes[:, :3]) @ np.abs(matrix) / 2
+        middle, half = (
+            (boxes[:, :3] + boxes[:, 3:]) @ matrix / 2,
+            (boxes[:, 3:] - boxes[:, :3]) @ np.abs(matrix) / 2,
+        )
         return np.hstack((middle - half, middle + half))
 
 

@@ -27,11 +27,18 @@ _WAYS = (
 
 
 def draw_diagram(
-    ui: Ui, rect: pygame.Rect, state: S, last: Transition | None, breaks: Collection[S], toggle: Callable[[S], object]
+    ui: Ui,
+    rect: pygame.Rect,
+    state: S,
+    last: Transition | None,
+    breaks: Collection[S],
+    toggle: Callable[[S], object],
 ) -> None:
     width, height = rect.width // 3 - ui.px(9), ui.px(21)
     boxes = {
-        each: pygame.Rect(rect.x + x * (rect.width - width) / 2, rect.y + y * (rect.height - height) / 4.2, width, height)
+        each: pygame.Rect(
+            rect.x + x * (rect.width - width) / 2, rect.y + y * (rect.height - height) / 4.2, width, height
+        )
         for each, (x, y) in _GRID.items()
     }
     for source, target in _WAYS:
@@ -45,7 +52,8 @@ def draw_diagram(
             pygame.draw.circle(ui.screen, theme.RED, (box.x + ui.px(3), box.y + ui.px(2)), ui.px(5))
     if last and last.source and last.source is not last.target:
         line = (boxes[last.source].center, boxes[last.target].center)
-        tail, tip = pygame.Vector2(boxes[last.source].clipline(line)[1]), pygame.Vector2(boxes[last.target].clipline(line)[0])
+        leaving, entering = (list(boxes[each].clipline(line)) for each in (last.source, last.target))
+        tail, tip = pygame.Vector2(leaving[1]), pygame.Vector2(entering[0])
         colour, back = theme.RED if last.refused else theme.WHITE, (tail - tip).normalize() * ui.px(9)
         pygame.draw.line(ui.screen, colour, tail, tip, ui.px(2))
         pygame.draw.polygon(ui.screen, colour, (tip, tip + back.rotate(28), tip + back.rotate(-28)))

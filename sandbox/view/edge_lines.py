@@ -1,6 +1,6 @@
 """Edges as strokes: which pen draws what."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sandbox.edges.model import Clipped, Ledge
@@ -41,12 +41,12 @@ class EdgeOptions:
         )
 
 
-def edge_strokes(clipped: Clipped, dimmed: Callable[[Ledge], bool] | None, ghost: bool) -> list[Stroke]:
+def edge_strokes(clipped: Clipped, dimmed: Collection[Ledge], ghost: bool) -> list[Stroke]:
     """A ghost's edges are as faint as it is: they are mostly the roof of a sky box."""
     strokes = [] if ghost else [(clipped.edge.a, clipped.edge.b, INITIAL)]
     for ledge in clipped.ledges:
         middle = lerp(ledge.a, ledge.b, 0.5)
-        strokes.append((ledge.a, ledge.b, DIM if dimmed and dimmed(ledge) else _KIND_PENS[ledge.kind]))
+        strokes.append((ledge.a, ledge.b, DIM if dimmed and ledge in dimmed else _KIND_PENS[ledge.kind]))
         strokes.append((middle, advance(middle, ledge.normal, _NORMAL_LENGTH), NORMAL))
     return strokes
 
@@ -63,5 +63,7 @@ def disagreement(classic: Clipped, solid: Clipped) -> list[Stroke]:
 
 def wireframe(pieces: list[Piece], pen: int = GHOST) -> list[Stroke]:
     solids = [piece.solid for piece in pieces]
-    ends = ((solid.vertices[i], solid.vertices[j]) for solid in solids for face in solid.faces for i, j in sides(face))
+    ends = (
+        (solid.vertices[i], solid.vertices[j]) for solid in solids for face in solid.faces for i, j in sides(face)
+    )
     return list(dict.fromkeys((min(a, b), max(a, b), pen) for a, b in ends))

@@ -44,7 +44,11 @@ def skeleton(pose: Pose, shirt: theme.Colour) -> list[Bone]:
         elbow = add(shoulder, limb(joint[f"{side}_shoulder"], _ARM, joint["spread"] * sign))
         hand = add(elbow, limb(joint[f"{side}_shoulder"] + joint[f"{side}_elbow"], _ARM))
         eye = add(head, (0.028 * sign, 0.008, 0.066))
-        bones += [Bone(hip, knee, 0.043, _TROUSERS), Bone(knee, ankle, 0.036, _TROUSERS), Bone(eye, eye, 0.012, theme.INK)]
+        bones += [
+            Bone(hip, knee, 0.043, _TROUSERS),
+            Bone(knee, ankle, 0.036, _TROUSERS),
+            Bone(eye, eye, 0.012, theme.INK),
+        ]
         bones += [Bone(shoulder, elbow, 0.033, shirt), Bone(elbow, hand, 0.028, _SKIN)]
         bones.append(Bone(ankle, add(ankle, (0.0, 0.0, 0.06)), 0.03, shirt))
     return bones
@@ -56,7 +60,9 @@ def drawn_at(character: Character, share: float) -> tuple[Vec, float]:
     return lerp(position, character.position, share), facing + turn_between(facing, character.drawn_facing) * share
 
 
-def capsule_shape(surface: pygame.Surface, colour: theme.Colour, a: pygame.Vector2, b: pygame.Vector2, radius: float) -> None:
+def capsule_shape(
+    surface: pygame.Surface, colour: theme.Colour, a: pygame.Vector2, b: pygame.Vector2, radius: float
+) -> None:
     pygame.draw.circle(surface, colour, a, radius)
     if a.distance_squared_to(b) > 0.25:
         side = (b - a).normalize().rotate(90) * max(radius - 0.6, 0.3)
@@ -65,7 +71,12 @@ def capsule_shape(surface: pygame.Surface, colour: theme.Colour, a: pygame.Vecto
 
 
 def draw_figure(
-    screen: pygame.Surface, camera: Camera, picture: Picture, character: Character, share: float, shirt: theme.Colour
+    screen: pygame.Surface,
+    camera: Camera,
+    picture: Picture,
+    character: Character,
+    share: float,
+    shirt: theme.Colour,
 ) -> None:
     (foot, facing), settings, lens = drawn_at(character, share), character.kcc.settings, camera.lens
     _draw_shadow(screen, camera, picture, character, foot)
@@ -120,5 +131,7 @@ def _draw_shadow(screen: pygame.Surface, camera: Camera, picture: Picture, chara
     up = ((y - 0.5 - np.arange(rect.top, rect.bottom)) / lens.zoom)[:, None]
     ahead, above = up * lens.toward[1] - depth * lens.up[1], up * lens.up[1] + depth * lens.toward[1]
     shadow = pygame.Surface(rect.size, pygame.SRCALPHA)
-    pygame.surfarray.pixels_alpha(shadow)[...] = 110 * ((across**2 + ahead**2 < (1.15 * radius) ** 2) & (np.abs(above) < radius)).T
+    pygame.surfarray.pixels_alpha(shadow)[...] = (
+        110 * ((across**2 + ahead**2 < (1.15 * radius) ** 2) & (np.abs(above) < radius)).T
+    )
     screen.blit(shadow, rect)

@@ -16,7 +16,13 @@ def draw_character(column: Column, character: Character, tick: int) -> None:
     row = column.row(24, 1)
     pygame.draw.circle(ui.screen, theme.STATES[character.state], (row.x + ui.px(6), row.centery), ui.px(6))
     ui.text(character.state.name, row.move(ui.px(18), 0), size=LARGE)
-    ui.text(character.name, pygame.Rect(row.right - ui.px(70), row.y, ui.px(70), row.height), theme.FAINT, "right", SMALL)
+    ui.text(
+        character.name,
+        pygame.Rect(row.right - ui.px(70), row.y, ui.px(70), row.height),
+        theme.FAINT,
+        "right",
+        SMALL,
+    )
     column.pair("next", machine.next.name if machine.next else "none")
     column.pair("hv", f"{norm(machine.hv):.2f}  ({machine.hv[0] + 0.0:.2f}, {machine.hv[2] + 0.0:.2f})")
     column.pair("vv", f"{machine.vv:.2f}")
@@ -59,5 +65,10 @@ def draw_transitions(column: Column, transitions: Sequence[tuple[int, Transition
         ui.text(str(tick), when, theme.FAINT, size=SMALL)
         ui.text(name, what, theme.RED if change.refused else theme.TEXT, size=SMALL)
         used = ui.width(name, SMALL) + ui.px(5)
-        ui.text(change.cause, pygame.Rect(what.x + used, what.y, what.width - used, what.height), theme.FAINT, size=SMALL)
+        ui.text(
+            change.cause,
+            pygame.Rect(what.x + used, what.y, what.width - used, what.height),
+            theme.FAINT,
+            size=SMALL,
+        )
         ui.add(Hot(f"transition {tick}", when.union(what), f"Tick {tick}: {name}: {change.cause}"))

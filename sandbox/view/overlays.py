@@ -51,7 +51,9 @@ def draw_move(sketch: Sketch, character: Character) -> None:
     steps = ((move.asked, theme.WHITE, 1), (move.made, theme.GREEN, 3), (move.ledge_push, theme.AMBER, 2))
     for step, colour, width in steps:
         if step != ZERO:
-            sketch.arrow(move.start, add(move.start, scale(unit(step), min(MAGNIFIED * norm(step), 4.0))), colour, width)
+            sketch.arrow(
+                move.start, add(move.start, scale(unit(step), min(MAGNIFIED * norm(step), 4.0))), colour, width
+            )
 
 
 def draw_trail(sketch: Sketch, tape: Tape, first: int, last: int) -> None:
@@ -64,7 +66,9 @@ def draw_trail(sketch: Sketch, tape: Tape, first: int, last: int) -> None:
         at = end
 
 
-def draw_broken_path(sketch: Sketch, points: Floats, colour: theme.Colour, width: float, dashed: bool = False) -> None:
+def draw_broken_path(
+    sketch: Sketch, points: Floats, colour: theme.Colour, width: float, dashed: bool = False
+) -> None:
     """A path (N, 3), less its jumps to elsewhere."""
     jumps = np.flatnonzero(np.abs(np.diff(points, axis=0)).max(axis=1, initial=0) > _TELEPORT) + 1
     for part in np.split(points, jumps) if len(jumps) else [points]:

@@ -19,6 +19,7 @@ TILE = 128  # pixels
 _SPARE_TIME = 0.002  # seconds of a frame after which no more tiles are begun, if the picture is already whole
 _CATCH_UP_TIME = 0.008  # and if it is not
 _MOST_REDRAWN = 10 * TILE * TILE  # pixels that an edit may have redrawn at once, at an interface scale of 1
+_MOST_BOXES = 500  # of damage, past which it is quicker to start again
 _ROUGH_PIXELS = 70_000  # in the coarse picture that stands in while the camera turns
 _RGB = (0xFF0000, 0xFF00, 0xFF, 0)
 
@@ -58,7 +59,9 @@ def _rect(cell: _Cell) -> pygame.Rect:
 
 
 def _slices(rect: pygame.Rect, within: pygame.Rect) -> tuple[slice, slice]:
-    return slice(rect.top - within.top, rect.bottom - within.top), slice(rect.left - within.left, rect.right - within.left)
+    return slice(rect.top - within.top, rect.bottom - within.top), slice(
+        rect.left - within.left, rect.right - within.left
+    )
 
 
 class Picture:
@@ -75,6 +78,9 @@ class Picture:
     def damage(self, boxes: list[Bounds]) -> None:
         """Note the places in which the scene has changed."""
         self._damage += boxes
+        if len(self._damage) > _MOST_BOXES:
+            self._damage.clear()
+            self._tiles.clear()
 
     def draw(self, screen: pygame.Surface, camera: Camera, cut: Plane | None, finish: bool = False) -> None:
         """With `finish`, draw every visible tile however long that takes."""
@@ -93,7 +99,11 @@ class Picture:
         whole = all(cell in self._tiles for cell in visible)
         if finish:
             for row in range(0, window.height + TILE, 2 * TILE):
-                band = [cell for cell in _cells(pygame.Rect(window.x, window.y + row, window.width, TILE + 1)) if self._due(cell)]
+                band = [
+                    cell
+                    for cell in _cells(pygame.Rect(window.x, window.y + row, window.width, TILE + 1))
+                    if self._due(cell)
+                ]
                 self._fill(band)
         elif not turning and not (edited and not whole):
             self._catch_up(window, visible, began + (_SPARE_TIME if whole else _CATCH_UP_TIME), ahead=not edited)
@@ -101,15 +111,21 @@ class Picture:
         if not all(cell in self._tiles for cell in visible):
             screen.blit(self._rough_picture(window).surface, camera.rect)
         dx, dy = camera.shift()
-        drawn = [(self._tiles[x, y].surface, (x * TILE + dx, y * TILE + dy)) for x, y in visible if (x, y) in self._tiles]
+        drawn = [
+            (self._tiles[x, y].surface, (x * TILE + dx, y * TILE + dy)) for x, y in visible if (x, y) in self._tiles
+        ]
         screen.blits(drawn, False)
 
     def look_up(self, rect: pygame.Rect) -> tuple[Singles, Ints]:
         """The depth and body id (H, W) of each pixel in a part of the canvas, as last drawn."""
         depth, body = np.full(rect.size[::-1], FAR, np.float32), np.full(rect.size[::-1], NO_BODY, np.int64)
         if (rough := self._rough) and not all(cell in self._tiles for cell in _cells(rect)):
-            rows = (np.arange(rect.top, rect.bottom) - rough.window.top).clip(0, rough.window.height - 1) // rough.step
-            columns = (np.arange(rect.left, rect.right) - rough.window.left).clip(0, rough.window.width - 1) // rough.step
+            rows = (np.arange(rect.top, rect.bottom) - rough.window.top).clip(
+                0, rough.window.height - 1
+            ) // rough.step
+            columns = (np.arange(rect.left, rect.right) - rough.window.left).clip(
+                0, rough.window.width - 1
+            ) // rough.step
             depth, body = rough.patch.depth[rows][:, columns], rough.patch.body[rows][:, columns]
         for tile, shared, own in self._under(rect):
             depth[_slices(shared, rect)], body[_slices(shared, rect)] = tile.depth[own], tile.body[own]
@@ -142,7 +158,9 @@ class Picture:
         """Draw what is due, from the middle outward. With nothing due, draw a tile that a pan may soon need."""
 
         def outward(cell: _Cell) -> tuple[bool, float]:
-            return cell in self._tiles, abs((cell[0] + 0.5) * TILE - window.centerx) + abs((cell[1] + 0.5) * TILE - window.centery)
+            return cell in self._tiles, abs((cell[0] + 0.5) * TILE - window.centerx) + abs(
+                (cell[1] + 0.5) * TILE - window.centery
+            )
 
         due = [cell for cell in visible if self._due(cell)]
         if not due and ahead:
@@ -159,9 +177,6 @@ class Picture:
         """Redraw what edits have changed on screen, and forget the tiles that they changed off it."""
         boxes, self._damage = self._damage, []
         if not boxes or not self._tiles or not self._lens:
-            return
-        if len(boxes) > 500:
-            self._tiles.clear()
             return
         visible = _cells(window)
         shown, margin = _rect(visible[0]).union(_rect(visible[-1])), 4 * self.scene.weight

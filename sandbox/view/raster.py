@@ -1,4 +1,4 @@
-"""A z-buffer in numpy. Convex faces become spans of pixels, and one `maximum.at` keeps the nearest of each pixel."""
+"""A z-buffer in numpy. Convex faces become spans of pixels, and one `maximum.at` keeps the nearest."""
 
 from typing import NamedTuple
 
@@ -50,7 +50,7 @@ def rasterise(soup: Soup, matrix: Floats, origin: Floats, size: tuple[int, int],
     scale = 2.0 ** (61 - bits) / limit
     start = ((first * scale).astype(np.int64) << bits) + face + 1
     slope = ((last - first) / np.maximum(count - 1, 1) * scale).astype(np.int64) << bits
-    keys = np.full(size[0] * size[1], -(2**62), np.int64)
+    keys: Ints = np.full(size[0] * size[1], -(2**62), np.int64)
     _fill(keys, row * size[0] + left, count, start, slope)
     keys = keys.reshape(size[1], size[0])
     nearest = keys & ((1 << bits) - 1)

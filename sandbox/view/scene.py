@@ -1,7 +1,9 @@
 """Everything that the cached picture shows, kept in step with a simulation."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +21,8 @@ from sandbox.view.raster import rasterise
 from sandbox.view.shading import Pixels, Singles, Tint, shade
 from sandbox.view.solids import NO_BODY, Solids, Soup
 from sandbox.view.strokes import Stroke, Strokes, draw_strokes
+
+Dimmer = Callable[[list[Ledge]], list[bool]]  # says which of these ledges to draw faintly
 
 _APRON = 4  # pixels drawn round a patch and thrown away, so that lines and outlines carry across its border
 
@@ -59,8 +63,10 @@ class Scene:
         self.solids = Solids(sim.world, sim.setup.scenery)
         self.strokes = Strokes()
         self._tint: Tint | None = None
-        self._dimmed: Callable[[Ledge], bool] | None = None
+        self._dimmed: Dimmer | None = None
         self._other: EdgeIndex | None = None  # the ledges by the rule that is not in use, while comparing
+        self.counts: Counter[str] = Counter()  # of initial edges, and of ledges by kind
+        self._counted: dict[EdgeKey, list[str]] = {}
         self._cullers: dict[Hashable, _Culler] = {}
         self._restroke(each.edge.key for each in sim.edges)
         self._outline_ghosts(sim.world.bodies)
@@ -77,7 +83,9 @@ class Scene:
     def compare_rules(self, on: bool) -> None:
         """Show, or stop showing, where the two rules disagree."""
         edges = self.sim.edges
-        self._other = EdgeIndex(World(edges.world.bodies.values()), edges.settings, self._other_rule()) if on else None
+        self._other = (
+            EdgeIndex(World(edges.world.bodies.values()), edges.settings, self._other_rule()) if on else None
+        )
         self._restroke(each.edge.key for each in edges)
 
     def disagreement(self) -> tuple[float, float]:
@@ -86,7 +94,7 @@ class Scene:
         lengths = np.linalg.norm(rows[:, 3:6] - rows[:, :3], axis=1)
         return float(lengths[rows[:, 6] == CLASSIC_ONLY].sum()), float(lengths[rows[:, 6] == SOLID_ONLY].sum())
 
-    def paint_ground(self, tint: Tint | None, dimmed: Callable[[Ledge], bool] | None) -> None:
+    def paint_ground(self, tint: Tint | None, dimmed: Dimmer | None) -> None:
         self._tint, self._dimmed = tint, dimmed
         self._restroke(each.edge.key for each in self.sim.edges if each.ledges)
 
@@ -111,13 +119,16 @@ class Scene:
         apron = math.ceil(_APRON * self.weight / step)
         width, height = -(-rect.width // step), -(-rect.height // step)
         size, wider = (width + 2 * apron, height + 2 * apron), rect.inflate(2 * apron * step, 2 * apron * step)
-        picked = []
+        picked: list[Soup] = []
         for number, batch in enumerate(self.solids.batches):
             if len(batch.alive) or not picked:
                 parts = self._culler(number, lens).within(lens, batch.soup.bounds, wider, cut)
                 picked.append(batch.pick(parts[batch.alive[parts]]))
         soup = picked[0] if len(picked) == 1 else Soup(*map(np.concatenate, zip(*picked)))
-        matrix, origin = lens._replace(zoom=lens.zoom / step).matrix(), np.array((wider.x / step, wider.y / step, 0.0))
+        matrix, origin = (
+            lens._replace(zoom=lens.zoom / step).matrix(),
+            np.array((wider.x / step, wider.y / step, 0.0)),
+        )
         raster = rasterise(soup, matrix, origin, size, cut)
         pixels = shade(soup, raster, matrix, origin, self.sim.settings.walkable_y, self._tint)
         rows = self.strokes.rows[self._culler(-1, lens).within(lens, self.strokes.boxes, wider, cut)]
@@ -139,9 +150,16 @@ class Scene:
     def _restroke(self, keys: Iterable[EdgeKey]) -> list[Bounds]:
         edges = self.sim.edges
         groups: dict[Hashable, list[Stroke]] = {}
-        for key in keys:
-            mine, theirs = edges.get(key), self._other and self._other.get(key)
-            groups[key] = edge_strokes(mine, self._dimmed, edges.world.bodies[key[0]].ghost) if mine else []
+        found = {key: edges.get(key) for key in keys}
+        ledges = [ledge for each in found.values() if each for ledge in each.ledges] if self._dimmed else []
+        dimmed = set(compress(ledges, self._dimmed(ledges))) if self._dimmed and ledges else set()
+        for key, mine in found.items():
+            self.counts.subtract(self._counted.pop(key, ()))
+            if mine:
+                self._counted[key] = ["initial", *(ledge.kind for ledge in mine.ledges)]
+                self.counts.update(self._counted[key])
+            theirs = self._other and self._other.get(key)
+            groups[key] = edge_strokes(mine, dimmed, edges.world.bodies[key[0]].ghost) if mine else []
             if mine and theirs:
                 groups[key] += disagreement(theirs, mine) if edges.rule == "solid" else disagreement(mine, theirs)
         return self.strokes.put(groups)

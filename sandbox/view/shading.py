@@ -26,11 +26,12 @@ def packed(colour: theme.Colour) -> int:
 
 def _pack(colours: Floats) -> Pixels:
     channels = np.clip(colours, 0, 255).astype(np.uint32)
-    result: Pixels = channels[:, 0] << 16 | channels[:, 1] << 8 | channels[:, 2]
-    return result
+    return np.asarray(channels[:, 0] << 16 | channels[:, 1] << 8 | channels[:, 2], np.uint32)
 
 
-def shade(soup: Soup, raster: Raster, matrix: Floats, origin: Floats, walkable_y: float, tint: Tint | None) -> Pixels:
+def shade(
+    soup: Soup, raster: Raster, matrix: Floats, origin: Floats, walkable_y: float, tint: Tint | None
+) -> Pixels:
     part, plane, cap = raster.faces
     body, kind = soup.body[part], soup.kind[part]
     floor = (plane[:, 1] >= walkable_y) & ~cap & (kind != DECOR) & (kind != BALL)

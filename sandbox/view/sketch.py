@@ -76,7 +76,11 @@ class Sketch:
         if max(abs(x), abs(y)) > 1e6 or not self.camera.rect.collidepoint(x, y):
             return
         words = rendered(text, self._px(17), colour)
-        rect = words.get_rect(bottomleft=(round(x) + self._px(9), round(y) - self._px(4))).inflate(8, 4).clamp(self.camera.rect)
+        rect = (
+            words.get_rect(bottomleft=(round(x) + self._px(9), round(y) - self._px(4)))
+            .inflate(8, 4)
+            .clamp(self.camera.rect)
+        )
         if rect.collidelist(self._labels) < 0:
             self._labels.append(rect)
             pygame.draw.rect(self.screen, theme.WELL, rect, border_radius=3)
@@ -99,7 +103,12 @@ class Sketch:
         if len(pieces) > _MOST_PIECES:
             self.box(pieces[0].body.bounds(), colour, width)
         elif pieces and pieces[0].radius:
-            self.capsule(raised(pieces[0].solid.vertices[0], -pieces[0].radius), pieces[0].radius, 2 * pieces[0].radius, colour)
+            self.capsule(
+                raised(pieces[0].solid.vertices[0], -pieces[0].radius),
+                pieces[0].radius,
+                2 * pieces[0].radius,
+                colour,
+            )
         else:
             for a, b, _ in wireframe(pieces):
                 self.line(a, b, colour, width)
@@ -108,7 +117,10 @@ class Sketch:
         right, up, _, _ = self.camera.lens
         ends = raised(foot, height - radius), raised(foot, radius)
         turns = [(ends[half], math.pi * (half + n / 12)) for half in (0, 1) for n in range(13)]
-        rim = [np.add(end, radius * (math.cos(turn) * np.array(right) + math.sin(turn) * np.array(up))) for end, turn in turns]
+        rim = [
+            np.add(end, radius * (math.cos(turn) * np.array(right) + math.sin(turn) * np.array(up)))
+            for end, turn in turns
+        ]
         self.path(np.array([*rim, rim[0]]), colour, 1)
         for end in ends:
             self.ring(end, radius, colour)

@@ -102,7 +102,9 @@ class Solids:
         if self._revision + 1 == world.revision:
             ids = [body.id for change in world.changes if (body := change.before or change.after)]
         else:
-            ids = [number for number in {*drawn, *world.bodies} if drawn.get(number) is not world.bodies.get(number)]
+            ids = [
+                number for number in {*drawn, *world.bodies} if drawn.get(number) is not world.bodies.get(number)
+            ]
         before: list[Body | None] = [drawn.pop(number, None) for number in ids]
         drawn.update({number: world.bodies[number] for number in ids if number in world.bodies})
         boxes = [body.bounds() for body in (*before, *map(drawn.get, ids)) if body]
@@ -126,7 +128,9 @@ class Solids:
 def _unit_ball() -> Polyhedron:
     rings = [(math.sin(math.pi * n / 12), math.cos(math.pi * n / 12)) for n in range(1, 12)]
     turns = [math.tau * n / 24 for n in range(24)]
-    return convex_hull([(0, 1, 0), (0, -1, 0), *((r * math.sin(a), y, r * math.cos(a)) for r, y in rings for a in turns)])
+    return convex_hull(
+        [(0, 1, 0), (0, -1, 0), *((r * math.sin(a), y, r * math.cos(a)) for r, y in rings for a in turns)]
+    )
 
 
 def _part(piece: Piece) -> Part:
@@ -134,9 +138,14 @@ def _part(piece: Piece) -> Part:
     if piece.radius:
         ball, centre = _unit_ball(), solid.vertices[0]
         planes = tuple((*plane[:3], plane[3] * piece.radius + dot(plane[:3], centre)) for plane in ball.planes)
-        solid, kind = Polyhedron(tuple(advance(centre, v, piece.radius) for v in ball.vertices), ball.faces, planes), BALL
+        solid, kind = (
+            Polyhedron(tuple(advance(centre, v, piece.radius) for v in ball.vertices), ball.faces, planes),
+            BALL,
+        )
     count = len(solid.faces)
-    return Part(piece.body.id, kind, piece.bounds, [solid.corners(face) for face in range(count)], solid.planes[:count])
+    return Part(
+        piece.body.id, kind, piece.bounds, [solid.corners(face) for face in range(count)], solid.planes[:count]
+    )
 
 
 def _scenery_part(scenery: Scenery) -> Part | None:

@@ -82,7 +82,9 @@ def draw_strokes(
     steep = np.abs(run[:, 1]) > np.abs(run[:, 0])
     start, extent = np.where(steep, a[:, 1], a[:, 0]), np.where(steep, run[:, 1], run[:, 0])
     size = np.where(steep, height, width)
-    first, end = (np.clip(np.round(start + pick(extent, 0)), 0, size).astype(np.int64) for pick in (np.minimum, np.maximum))
+    first, end = (
+        np.clip(np.round(start + pick(extent, 0)), 0, size).astype(np.int64) for pick in (np.minimum, np.maximum)
+    )
     line, along = spread(first, end - first)
     share = (along + 0.5 - start[line]) / extent[line]
     x, y = (np.floor(a[:, axis][line] + run[:, axis][line] * share - 1e-4).astype(np.int64) for axis in (0, 1))

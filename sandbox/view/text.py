@@ -27,7 +27,11 @@ def _advance(run: str, size: int) -> int:
 
 def _runs(text: str) -> list[str]:
     """Names come from users' files, and may hold anything."""
-    return _RUNS.findall("".join(c if " " <= c < "\ud800" else "?" for c in text) if not text.isascii() or not text.isprintable() else text)
+    return _RUNS.findall(
+        "".join(c if " " <= c < "\ud800" else "?" for c in text)
+        if not text.isascii() or not text.isprintable()
+        else text
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -27,7 +27,7 @@ INK: Colour = (14, 16, 22)
 FLOOR: Colour = (128, 140, 158)
 WALL: Colour = (100, 108, 132)
 SCENERY: Colour = (88, 122, 108)
-CUT: Colour = (42, 46, 60)
+CUT: Colour = (52, 56, 70)
 GHOST: Colour = (78, 88, 112)
 
 STATES: dict[State, Colour] = {
@@ -44,3 +44,4 @@ STATES: dict[State, Colour] = {
     State.Climbing: (160, 130, 240),
 }
 REACH: dict[str, Colour] = {"reachable": (30, 170, 220), "trap": (250, 130, 20), "unreachable": (30, 26, 36)}
+LINKS: dict[str, Colour] = {"drop": WHITE, "jump": (120, 255, 200), "grab": PINK}

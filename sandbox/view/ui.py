@@ -69,7 +69,9 @@ class Ui:
     def width(self, text: str, size: int = BODY) -> int:
         return text_width(text, self.px(size))
 
-    def text(self, text: str, rect: pygame.Rect, colour: Colour = theme.TEXT, align: str = "left", size: int = BODY) -> None:
+    def text(
+        self, text: str, rect: pygame.Rect, colour: Colour = theme.TEXT, align: str = "left", size: int = BODY
+    ) -> None:
         words = rendered(shortened(text, self.px(size), rect.width), self.px(size), colour)
         spare = rect.width - words.get_width() + 2
         x = rect.x + {"left": 0, "centre": spare // 2, "right": spare}[align]
@@ -97,11 +99,17 @@ class Ui:
         box = pygame.Rect(rect.x, rect.centery - self.px(6), self.px(13), self.px(13))
         self.screen.fill(theme.ACTIVE if on else theme.HOVER if hovered else theme.BUTTON, box)
         if on:
-            tick = [(box.x + box.width * x, box.y + box.height * y) for x, y in ((0.2, 0.5), (0.42, 0.72), (0.78, 0.24))]
+            tick = [
+                (box.x + box.width * x, box.y + box.height * y) for x, y in ((0.2, 0.5), (0.42, 0.72), (0.78, 0.24))
+            ]
             pygame.draw.lines(self.screen, theme.WHITE, False, tick, self.px(2))
-        self.text(label, pygame.Rect(box.right + self.px(6), rect.y, rect.right - box.right - self.px(6), rect.height))
+        self.text(
+            label, pygame.Rect(box.right + self.px(6), rect.y, rect.right - box.right - self.px(6), rect.height)
+        )
 
-    def slider(self, name: str, rect: pygame.Rect, share: float, drag: Callable[[float], object], release: Action) -> None:
+    def slider(
+        self, name: str, rect: pygame.Rect, share: float, drag: Callable[[float], object], release: Action
+    ) -> None:
         track = rect.inflate(-self.px(10), self.px(4) - rect.height)
 
         def dragged(pixel: Pixel) -> None:
@@ -111,9 +119,13 @@ class Ui:
         done = round(track.width * min(1.0, max(0.0, share)))
         self.screen.fill(theme.BUTTON, track)
         self.screen.fill(theme.BLUE, (*track.topleft, done, track.height))
-        pygame.draw.circle(self.screen, theme.WHITE if hovered else theme.FAINT, (track.x + done, track.centery), self.px(5))
+        pygame.draw.circle(
+            self.screen, theme.WHITE if hovered else theme.FAINT, (track.x + done, track.centery), self.px(5)
+        )
 
-    def field(self, name: str, rect: pygame.Rect, text: str, commit: Callable[[str], object], tip: str = "") -> None:
+    def field(
+        self, name: str, rect: pygame.Rect, text: str, commit: Callable[[str], object], tip: str = ""
+    ) -> None:
         def focus() -> None:
             self.typing = Typing(name, text, commit)
 
@@ -126,7 +138,11 @@ class Ui:
             shown = shown[1:]
         if typing:
             width = self.width(shown, SMALL)
-            caret = (inner.x, inner.y, width, inner.height) if typing.fresh else (inner.x + width, inner.y, 1, inner.height)
+            caret = (
+                (inner.x, inner.y, width, inner.height)
+                if typing.fresh
+                else (inner.x + width, inner.y, 1, inner.height)
+            )
             self.screen.fill(theme.ACTIVE if typing.fresh else theme.WHITE, caret)
         self.text(shown, inner, size=SMALL)
 
