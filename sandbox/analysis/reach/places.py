@@ -1,0 +1,232 @@
+"""Places where the capsule can stand, on a grid, and the walks between neighbours. The work is done in tiles."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+from sandbox.edges.initial import walkable_faces
+from sandbox.geometry.polygons import clip, sides
+from sandbox.geometry.vec import (
+    DOWN,
+    UP,
+    ZERO,
+    Bounds,
+    Vec,
+    advance,
+    cross,
+    dot,
+    lerp,
+    level,
+    level_distance,
+    mean,
+    raised,
+    scale,
+    sub,
+    touching,
+    unit,
+)
+from sandbox.kcc.controller import Kcc, KccState
+from sandbox.kcc.grips import ledges_near
+from sandbox.kcc.ground import LONGEST_STRIDE
+from sandbox.kcc.recovery import OVERLAP, pushed_out
+from sandbox.kcc.support import judge
+from sandbox.physics.piece import Piece
+from sandbox.settings import Settings
+from sandbox.sim.simulation import Simulation
+
+TILE = 8  # cells along a tile's side
+THERE = 0.02  # metres from a place, seen from above, at which a walk has arrived
+_HIGH = 1e6
+
+Cell = tuple[int, int]
+
+
+class Lip(NamedTuple):
+    """The nearest point of a ledge that can be fallen from."""
+
+    point: Vec
+    out: Vec
+
+
+class Place(NamedTuple):
+    foot: Vec
+    cell: Cell
+    lips: tuple[Lip, ...]
+    plain: tuple[int, int, int] | None  # its face, if nothing else is within half a cell of the capsule
+
+
+def cell_size(settings: Settings) -> float:
+    return round(max(settings.radius * 5 / 3, 0.25), 3)
+
+
+def tile_box(tile: Cell, size: float) -> Bounds:
+    side = TILE * size
+    return tile[0] * side, -_HIGH, tile[1] * side, (tile[0] + 1) * side, _HIGH, (tile[1] + 1) * side
+
+
+def cells_under(box: Bounds, size: float) -> Iterator[Cell]:
+    for x in range(math.floor(box[0] / size), math.floor(box[3] / size) + 1):
+        for z in range(math.floor(box[2] / size), math.floor(box[5] / size) + 1):
+            yield x, z
+
+
+def stand(kcc: Kcc, point: Vec) -> Vec | None:
+    """Where the capsule stands when put on a point of the ground: on it, on the stair behind it, or off a wall."""
+    space, settings = kcc.space, kcc.settings
+    low = raised(point, settings.radius * (1 / settings.walkable_y - 1) + 0.01)
+    if space.fits(point, OVERLAP) and judge(space, settings, point):
+        return point
+    for start in (low, raised(low, settings.step_height), None):
+        start = start or pushed_out(space, low, 1.5 * settings.radius)
+        if start and space.fits(start, OVERLAP):
+            gap = space.cast(start, DOWN, start[1] - point[1] + settings.step_height)
+            if gap is not None and judge(space, settings, raised(start, -gap)):
+                return raised(start, -gap)
+    return None
+
+
+class _Seed(NamedTuple):
+    """A point from which to look for a place. Those that sort first are preferred."""
+
+    off_centre: bool
+    depth: float
+    point: Vec
+    face: tuple[int, int, int]  # body, part and face; the last is -1 where there is no face
+    across: Vec = ZERO  # for a crest, the level direction square to it
+
+
+def survey(sim: Simulation, tile: Cell) -> list[Place]:
+    settings, size = sim.settings, cell_size(sim.settings)
+    seeds = defaultdict(list)
+    for piece in sim.world.near(tile_box(tile, size)):
+        finders = (_on_sphere,) if piece.radius else (_on_faces, _on_crests)
+        for seed in (seed for find in finders for seed in find(piece, tile, size, settings)):
+            cell = (math.floor(seed.point[0] / size), math.floor(seed.point[2] / size))
+            if (cell[0] // TILE, cell[1] // TILE) == tile:
+                seeds[cell].append(seed)
+    kcc, places = sim.player.copy().kcc, []
+    # In narrow bands, so that the capsule's surroundings are gathered seldom.
+    for cell in sorted(seeds, key=lambda cell: (cell[0] // 3, cell[1], cell[0])):
+        heights: list[float] = []
+        for _, _, point, face, across in sorted(seeds[cell], key=lambda seed: (seed.across != ZERO, seed)):
+            if any(abs(point[1] - y) < settings.radius / 2 for y in heights):
+                continue
+            if not kcc.space.ray(raised(point, 0.002), UP, settings.radius) and (foot := stand(kcc, point)):
+                heights.append(point[1])
+                alone = foot == point and face[2] >= 0 and _only_floor_within(kcc, foot, face, size / 2)
+                flanks = (Lip(point, across), Lip(point, scale(across, -1.0))) if across != ZERO else ()
+                places.append(Place(foot, cell, _lips(kcc, foot, size) or flanks, face if alone else None))
+    return places
+
+
+def _only_floor_within(kcc: Kcc, foot: Vec, face: tuple[int, int, int], reach: float) -> bool:
+    return all(
+        contact.obstacle.piece.key == face[:2] or (contact.ny > 0 and contact.point[1] <= foot[1] + 1e-9)
+        for contact in kcc.space.contacts(foot, reach)
+    )
+
+
+def _on_faces(piece: Piece, tile: Cell, size: float, settings: Settings) -> Iterator[_Seed]:
+    """The centre of each cell on each walkable face or, where the face misses that, the middle of what it covers."""
+    for face in walkable_faces(piece, settings.walkable_y):
+        corners, (nx, ny, nz, offset) = piece.solid.corners(face), piece.solid.planes[face]
+        for i in range(tile[0] * TILE, (tile[0] + 1) * TILE):
+            column = clip(clip(corners, (1, 0, 0, (i + 1) * size)), (-1, 0, 0, -i * size))
+            for k in range(tile[1] * TILE, (tile[1] + 1) * TILE) if column else ():
+                if patch := clip(clip(column, (0, 0, 1, (k + 1) * size)), (0, 0, -1, -k * size)):
+                    x, z = (i + 0.5) * size, (k + 0.5) * size
+                    rim = zip(patch, (*patch[1:], patch[0]))
+                    central = all((b[2] - a[2]) * (x - a[0]) >= (b[0] - a[0]) * (z - a[2]) for a, b in rim)
+                    point = (x, (offset - nx * x - nz * z) / ny, z) if central else mean(patch)
+                    yield _Seed(not central, -point[1], point, (*piece.key, face))
+
+
+def _on_crests(piece: Piece, tile: Cell, size: float, settings: Settings) -> Iterator[_Seed]:
+    """Along ridges between faces that are too steep, on which a capsule can balance though they have no ledge."""
+    solid, box = piece.solid, tile_box(tile, size)
+    if walkable_faces(piece, settings.walkable_y):
+        return
+    for i, j in sorted({(min(side), max(side)) for face in solid.faces for side in sides(face)}):
+        a, b = solid.vertices[i], solid.vertices[j]
+        along = unit(sub(b, a))
+        up = unit(advance(UP, along, -along[1]))
+        if up[1] >= settings.walkable_y and all(dot(up, sub(vertex, a)) < 1e-6 for vertex in solid.vertices):
+            count = math.ceil(2 * math.dist(a, b) / size)
+            for point in (lerp(a, b, (n + 0.5) / count) for n in range(count)):
+                if touching(box, (*point, *point)):
+                    yield _Seed(True, -point[1], point, (*piece.key, -1), unit(cross(along, UP)))
+
+
+def _on_sphere(piece: Piece, tile: Cell, size: float, settings: Settings) -> Iterator[_Seed]:
+    x, y, z = top = raised(piece.solid.vertices[0], piece.radius)
+    yield _Seed(False, -y, top, (*piece.key, -1), (1.0, 0.0, 0.0))
+    for i, k in product(range(TILE), repeat=2):
+        above = ((tile[0] * TILE + i + 0.5) * size, y + 1, (tile[1] * TILE + k + 0.5) * size)
+        hit = piece.ray(above, DOWN, piece.radius + 1)
+        if hit and hit[1][1] >= settings.walkable_y:
+            point = raised(above, -hit[0])
+            yield _Seed(False, -point[1], point, (*piece.key, -1), unit((point[0] - x, 0.0, point[2] - z)))
+
+
+def _lips(kcc: Kcc, foot: Vec, size: float) -> tuple[Lip, ...]:
+    lips: dict[tuple[int, int], tuple[float, Lip]] = {}
+    rise = kcc.settings.step_height + size * kcc.settings.max_gradient
+    for ledge in ledges_near(kcc, foot, size, rise):
+        if ledge.kind != "step":
+            point, out = ledge.edge.at(ledge.nearest(foot)), ledge.edge.out
+            distance = level_distance(point, foot)
+            if (
+                distance <= size
+                and abs(point[1] - foot[1]) <= rise
+                and dot(sub(foot, point), out) <= kcc.settings.radius
+            ):
+                side = (round(out[0]), round(out[2]))
+                lips[side] = min(lips.get(side, (math.inf, Lip(point, out))), (distance, Lip(point, out)))
+    return tuple(lip for _, lip in lips.values())
+
+
+def walks_to(kcc: Kcc, start: Vec, goal: Vec) -> bool:
+    """Whether heading straight for a place gets the capsule there without its leaving the ground."""
+    floor = judge(kcc.space, kcc.settings, start)
+    kcc.restore(KccState(start, floor, False))
+    stride = 0.99 * LONGEST_STRIDE * kcc.settings.radius
+    for _ in range(2 * math.ceil(level_distance(start, goal) / stride) + 3):
+        left = level_distance(kcc.position, goal)
+        if not kcc.grounded or left <= THERE:
+            return kcc.grounded and abs(kcc.position[1] - goal[1]) <= kcc.settings.radius
+        if not kcc.move(scale(level(sub(goal, kcc.position)), min(1.0, stride / left))).moved:
+            break
+    return False
+
+
+def connect(sim: Simulation, job: tuple[list[Place], list[Place]]) -> list[tuple[Vec, Vec]]:
+    """The walks, each one way, from a tile's own places to their neighbours on one side, and back."""
+    own, nearby = job
+    kcc, by_cell = sim.player.copy().kcc, defaultdict(list)
+    for place in nearby:
+        by_cell[place.cell].append(place)
+    walks: list[tuple[Vec, Vec]] = []
+    joined: dict[Vec, set[Vec]] = defaultdict(set)
+    for offsets in (((0, 0), (1, 0), (0, 1)), ((1, 1), (1, -1))):
+        for place in own:
+            for other in (each for dx, dz in offsets for each in by_cell[place.cell[0] + dx, place.cell[1] + dz]):
+                a, b = place.foot, other.foot
+                if abs(a[1] - b[1]) > sim.settings.height or (other.cell == place.cell and b <= a):
+                    continue
+                diagonal = len(offsets) == 2
+                if diagonal and (
+                    joined[a] & joined[b] or (place.plain and place.plain == other.plain and len(joined[a]) > 3)
+                ):
+                    continue
+                if place.plain and place.plain == other.plain and not diagonal:
+                    there = back = True
+                else:
+                    there = walks_to(kcc, a, b)
+                    back = there if there and abs(a[1] - b[1]) < 1e-6 else walks_to(kcc, b, a)
+                walks += [(a, b)] * there + [(b, a)] * back
+                if there and back:
+                    joined[a].add(b)
+                    joined[b].add(a)
+    return walks

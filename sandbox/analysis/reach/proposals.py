@@ -1,0 +1,96 @@
+"""Which drops, jumps and grabs are worth trying. This only guesses: a trial decides."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from sandbox.analysis.jumps import running_jump
+from sandbox.analysis.reach.ground import Ground
+from sandbox.analysis.reach.trials import Proposal
+from sandbox.geometry.arrays import Floats, Ints
+from sandbox.kcc.climbs import MANTLE
+from sandbox.kcc.grips import ARM
+from sandbox.settings import Settings
+
+_BLOCK = 1.5  # metres: of a pair of regions' proposals from one such block of ledge, only the likeliest is kept
+_GROUP = 6.0  # metres of ledges that are matched against the ground at once
+_EASY = 0.7  # metres out from a ledge at which the other end of a link is best
+
+
+class Proposer:
+    def __init__(self, ground: Ground, settings: Settings) -> None:
+        self._ground = ground
+        self._settings = settings
+        self._lips = [(index, lip) for index, place in enumerate(ground.places) for lip in place.lips]
+        arc = np.array(
+            running_jump(settings, float(np.ptp(ground.feet[:, 1])) + settings.hand_height if self._lips else 0)
+        )
+        falling = arc[arc[:, 1].argmax() :]
+        self._heights, self._lengths = (
+            falling[::-1, 1],
+            falling[::-1, 0] + settings.coyote_time * settings.run_speed,
+        )
+        self._lift = max(settings.hand_height * settings.can_grab, MANTLE[1] * settings.can_mantle, settings.radius)
+
+    def by_regions(self) -> dict[int, dict[int, list[Proposal]]]:
+        """By the region that they start in, then the one that they end in. Likeliest first."""
+        ground, found = self._ground, defaultdict(list)
+        if not self._lips:
+            return {}
+        owner = np.array([index for index, _ in self._lips])
+        point, out = (np.array([lip[part] for _, lip in self._lips]) for part in (0, 1))
+        groups = np.unique(np.floor(point / _GROUP), axis=0, return_inverse=True)[1].ravel()
+        for group in np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1]):
+            for leaving in (True, False):
+                lips, places, costs = self._matches(group, owner, point, out, leaving)
+                for number, other, cost in zip(lips.tolist(), places.tolist(), costs.tolist()):
+                    index, lip = self._lips[number]
+                    start, goal = (index, other) if leaving else (other, index)
+                    proposal = Proposal(ground.places[start].foot, ground.places[goal].foot, lip, leaving)
+                    found[int(ground.region[start]), int(ground.region[goal])].append((round(cost, 6), proposal))
+        proposals: dict[int, dict[int, list[Proposal]]] = defaultdict(dict)
+        for (source, target), costed in sorted(found.items()):
+            proposals[source][target] = [proposal for _, proposal in sorted(costed)]
+        return proposals
+
+    def _range(self, rise: Floats) -> Floats:
+        """How far a link that rises this much can go at most, from a lip to a place."""
+        slack = self._ground.cell * 1.5 + self._settings.radius * 1.5 + ARM
+        result: Floats = np.where(
+            rise - self._lift > self._heights[-1] + self._settings.step_height,
+            -1.0,
+            np.interp(rise - self._lift, self._heights, self._lengths) + slack,
+        )
+        return result
+
+    def _matches(
+        self, group: Ints, owner: Ints, point: Floats, out: Floats, leaving: bool
+    ) -> tuple[Ints, Ints, Floats]:
+        """For each block of these lips and each other region, the best lip and place, and its cost."""
+        ground, sign = self._ground, 1.0 if leaving else -1.0
+        low, high = point[group].min(axis=0), point[group].max(axis=0)
+        away = np.maximum(np.maximum(low - ground.feet, ground.feet - high), 0)
+        gentlest = sign * (ground.feet[:, 1] - (high if leaving else low)[1])
+        near = np.flatnonzero(np.hypot(away[:, 0], away[:, 2]) <= self._range(gentlest))
+        dx, dy, dz = (ground.feet[near, axis] - point[group, axis, None] for axis in range(3))
+        outward, rise = dx * out[group, 0, None] + dz * out[group, 2, None], sign * dy
+        # A way down is proposed from the ledge that it leaves, and any other from the ledge that it arrives at.
+        fits = (outward > self._settings.radius / 2) & ((rise < 0) if leaving else (rise > -self._settings.height))
+        row, column = np.nonzero(fits & (ground.region[near] != ground.region[owner[group], None]))
+        distance, rise, outward = (
+            np.hypot(dx[row, column], dz[row, column]),
+            rise[row, column],
+            outward[row, column],
+        )
+        keep = distance <= self._range(rise)
+        lips, places = group[row[keep]], near[column[keep]]
+        cost = (np.abs(distance - _EASY) + 0.3 * (distance - outward) + np.where(rise > 0, 0.8, -0.1) * rise)[keep]
+        block = np.unique(
+            np.column_stack((np.floor(point[group] / _BLOCK), np.round(out[group]), ground.region[owner[group]])),
+            axis=0,
+            return_inverse=True,
+        )[1].ravel()
+        key = block[row[keep]] * len(ground.members) + ground.region[places]
+        order = np.lexsort((cost.round(6), key))
+        best = order[np.flatnonzero(np.diff(key[order], prepend=-1))]
+        return lips[best], places[best], cost[best]

@@ -1,0 +1,94 @@
+"""What `reach` found."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from sandbox.analysis.reach.trials import Flight
+from sandbox.formats.level import Marker
+from sandbox.geometry.arrays import Floats, Ints, Mask
+from sandbox.geometry.vec import Vec
+
+Status = Literal["reachable", "trap", "unreachable"]
+STATUSES: tuple[Status, ...] = ("reachable", "trap", "unreachable")
+
+HONESTY = "A route found is proof. No route found is not: a player may know a move that was not tried."
+
+
+class Link(NamedTuple):
+    """A proved way from one region to another. A walk that only works one way has no flight."""
+
+    source: int
+    target: int
+    start: int  # places
+    end: int
+    flight: Flight | None
+
+    @property
+    def kind(self) -> str:
+        return self.flight.kind if self.flight else "walk"
+
+
+@dataclass
+class ReachMap:
+    cell: float
+    feet: Floats  # (N, 3) of every place
+    region: Ints  # (N,)
+    status: list[Status]  # of each region
+    home: int | None  # the region of the spawn, if the player comes to stand anywhere
+    links: list[Link]
+    markers: list[tuple[Marker, bool]]
+    tried: int  # pairs of regions that had to be tried this time, the rest being remembered
+    ticks: int  # that those took
+
+    def area(self, status: Status) -> float:
+        """Square metres, seen from above."""
+        return float(np.count_nonzero(self.place_status == STATUSES.index(status))) * self.cell**2
+
+    @cached_property
+    def place_status(self) -> Ints:
+        """(N,) indices into STATUSES."""
+        return np.array([STATUSES.index(each) for each in self.status], np.int64)[self.region]
+
+    @cached_property
+    def _filed(self) -> tuple[Floats, Ints]:
+        """Places sorted by cell and then by height, under keys in which height is the fraction."""
+        keys = self._keys(self.feet[:, 0], self.feet[:, 1], self.feet[:, 2])
+        order = np.argsort(keys)
+        return keys[order], order
+
+    @cached_property
+    def _frame(self) -> tuple[Floats, Floats]:
+        return self.feet.min(axis=0) // self.cell - 8, np.ptp(self.feet, axis=0) // self.cell + 18
+
+    def _keys(self, x: Floats, y: Floats, z: Floats) -> Floats:
+        (x0, y0, z0), (_, tall, deep) = self._frame
+        column = (np.floor(x / self.cell) - x0) * deep + (np.floor(z / self.cell) - z0).clip(0, deep - 1)
+        keys: Floats = column * tall + (y / self.cell - y0).clip(0, tall - 1)
+        return keys
+
+    def status_at(self, x: Floats, y: Floats, z: Floats) -> Ints:
+        """For points of the ground, the index into STATUSES of the place in their cell, or -1 if there is none."""
+        if not len(self.feet):
+            return np.full(len(x), -1)
+        (filed, order), keys = self._filed, self._keys(x, y, z)
+        after = np.searchsorted(filed, keys).clip(0, len(filed) - 1)
+        before = (after - 1).clip(min=0)
+        nearest = np.where(np.abs(filed[before] - keys) < np.abs(filed[after] - keys), before, after)
+        return np.where(np.abs(filed[nearest] - keys) <= 1.2, self.place_status[order[nearest]], -1)
+
+    def can_reach(self, points: Floats) -> Mask:
+        """For points of the ground (N, 3), whether any place in the cells round each can be reached."""
+        steps = np.array(((0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1))) * self.cell * 0.7
+        found = self.status_at(*(points[:, None] + steps).reshape(-1, 3).T).reshape(-1, len(steps))
+        return np.asarray(((found >= 0) & (found < STATUSES.index("unreachable"))).any(axis=1))
+
+    def nearest(self, point: Vec) -> tuple[int, float]:
+        """The reachable place nearest to a point, and how far it is. Infinitely far if there is none."""
+        distances = np.where(
+            self.place_status < STATUSES.index("unreachable"), np.linalg.norm(self.feet - point, axis=1), np.inf
+        )
+        return (int(distances.argmin()), float(distances.min())) if len(distances) else (0, math.inf)
