@@ -1,0 +1,115 @@
+"""`check` and `reach` in another process, so that the window keeps its frame rate."""
+
+import contextlib
+import multiprocessing
+import os
+import signal
+from collections.abc import Callable
+from dataclasses import replace
+from multiprocessing.pool import AsyncResult, Pool
+from typing import Any
+
+from sandbox.analysis.check import CheckReport, check
+from sandbox.analysis.reach.result import ReachMap
+from sandbox.analysis.reach.routes import Route, find_route
+from sandbox.analysis.reach.search import Reach
+from sandbox.analysis.reach.trials import Flight, margin
+from sandbox.analysis.workers import Workers
+from sandbox.edges.model import Rule
+from sandbox.formats.level import Edit, Level, edit_between
+from sandbox.geometry.vec import Vec
+from sandbox.sim.character import CharacterState
+from sandbox.sim.simulation import Simulation
+
+
+class _Helper:
+    """What lives in the other process: a copy of the level, and all that has been worked out about it."""
+
+    progress: Any = None
+    reach: Reach
+    found: ReachMap | None = None
+
+    def tell(self, share: float) -> None:
+        self.progress.value = share
+
+
+_helper = _Helper()
+
+
+def _start(progress: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with contextlib.suppress(AttributeError, OSError):
+        os.nice(10)
+    _helper.progress = progress
+
+
+def _run(news: tuple[Level, Rule] | Edit, job: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    if not isinstance(news, Edit):
+        _helper.reach, _helper.found = Reach(Simulation(*news)), None
+    elif news != Edit(rule=_helper.reach.sim.edges.rule):
+        _helper.reach.apply(news)
+        _helper.found = None
+    return job(*arguments)
+
+
+def check_job(seed: int, ticks: int) -> CheckReport:
+    return check(Workers(_helper.reach.sim), seed, ticks, _helper.tell)
+
+
+def reach_job() -> ReachMap:
+    _helper.found = _helper.found or _helper.reach.solve(Workers(_helper.reach.sim), _helper.tell)
+    return _helper.found
+
+
+def route_job(state: CharacterState, point: Vec) -> Route:
+    found, character = reach_job(), _helper.reach.sim.player.copy()
+    character.restore(state)
+    return find_route(_helper.reach.ground, found, character, point)
+
+
+def margin_job(flight: Flight) -> tuple[float, float] | None:
+    return margin(_helper.reach.sim, flight)
+
+
+class Background:
+    """Runs one job at a time. Before each, the other process is told what has changed in the level."""
+
+    def __init__(self, sim: Simulation) -> None:
+        self._sim = sim
+        self._pool: Pool | None = None
+        self._progress: Any = None
+        self._known: Level | None = None
+        self._running: tuple[str, AsyncResult[Any], Callable[[Any], object]] | None = None
+
+    @property
+    def busy(self) -> str:
+        """The name of the job that is running, or nothing."""
+        return self._running[0] if self._running else ""
+
+    @property
+    def progress(self) -> float:
+        return float(self._progress.value) if self._running else 0.0
+
+    def start(
+        self, name: str, job: Callable[..., Any], arguments: tuple[Any, ...], done: Callable[[Any], object]
+    ) -> None:
+        if self._pool is None:
+            context = multiprocessing.get_context("spawn")
+            self._progress = context.RawValue("d")
+            self._pool = context.Pool(1, _start, (self._progress,))
+        level, rule = replace(self._sim.level(), spawn=self._sim.spawn, scenery=()), self._sim.edges.rule
+        news = replace(edit_between(self._known, level), rule=rule) if self._known else (level, rule)
+        self._known, self._progress.value = level, 0.0
+        self._running = name, self._pool.apply_async(_run, (news, job, arguments)), done
+
+    def poll(self) -> None:
+        """Hand over the result if the job has finished. An InputError in the job is raised here."""
+        if self._running and self._running[1].ready():
+            (_, result, done), self._running = self._running, None
+            done(result.get())
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.terminate()
+            self._pool.join()
+        self._pool = self._known = self._running = None

@@ -1,0 +1,375 @@
+"""Every command, once. The keys, the toolbar, the menus and the F1 list are all read from this table."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import pygame
+
+from sandbox.app import editing
+from sandbox.app.documents import Documents
+from sandbox.app.panes import CUT_MODES, CUT_STEP
+from sandbox.app.playback import SPEEDS
+from sandbox.app.snapping import GRIDS
+from sandbox.app.workspace import Workspace
+from sandbox.view.ui import Action
+
+_Value = TypeVar("_Value")
+_NAMES = {"delete": "Del", "page up": "PgUp", "page down": "PgDn", "=": "+", "return": "Enter"}
+
+
+class Command(NamedTuple):
+    name: str
+    label: str
+    keys: tuple[str, ...]  # such as "ctrl+shift+z"; the first is the one shown
+    tip: str
+    run: Action
+    on: Callable[[], object] | None = None  # for a switch or a mode
+    enabled: Callable[[], object] = lambda: True
+    repeats: bool = False
+
+    @property
+    def shortcut(self) -> str:
+        parts = self.keys[0].split("+") if self.keys else []
+        return "+".join(_NAMES.get(part, part.capitalize()) for part in parts)
+
+    @property
+    def tooltip(self) -> str:
+        return f"{self.tip} ({self.shortcut})" if self.keys else self.tip
+
+
+def chords(event: pygame.event.Event, mods: int) -> list[str]:
+    """The names that a key press answers to, likeliest first. Shift is also Walk, so it never blocks a command."""
+    by_place = {
+        pygame.KSCAN_PERIOD: ".",
+        pygame.KSCAN_COMMA: ",",
+        pygame.KSCAN_LEFTBRACKET: "[",
+        pygame.KSCAN_RIGHTBRACKET: "]",
+    }
+    by_place |= {pygame.KSCAN_1 + n: str(n + 1) for n in range(9)}
+    prefix = "ctrl+" * bool(mods & (pygame.KMOD_CTRL | pygame.KMOD_META | pygame.KMOD_LALT))
+    names = [pygame.key.name(event.key), by_place.get(getattr(event, "scancode", 0), "")]
+    return [
+        f"{prefix}{shift}{name}"
+        for shift in ["shift+"] * bool(mods & pygame.KMOD_SHIFT) + [""]
+        for name in names
+        if name
+    ]
+
+
+def _next(values: Sequence[_Value], value: _Value) -> _Value:
+    return values[(values.index(value) + 1) % len(values)]
+
+
+def _switch(
+    name: str, label: str, keys: tuple[str, ...], tip: str, owner: Callable[[], object], field: str
+) -> Command:
+    def flip() -> None:
+        setattr(owner(), field, not getattr(owner(), field))
+
+    return Command(name, label, keys, tip, flip, lambda: getattr(owner(), field))
+
+
+def _files(work: Workspace, files: Documents) -> list[Command]:
+    return [
+        Command("new", "New", ("ctrl+n",), "Start an empty level", files.new),
+        Command("open", "Open...", ("ctrl+o",), "Open a level, recording or trace", files.ask_to_open),
+        Command("reload", "Reload", ("f5",), "Read the file again", files.reload, enabled=lambda: files.path),
+        Command("save", "Save", ("ctrl+s",), "Save the level", files.save),
+        Command("save as", "Save as...", ("ctrl+shift+s",), "Save as a new level", files.save_as),
+        Command("export", "Export ledges...", ("ctrl+e",), "Export the ledges", files.export),
+        Command("record", "Save recording...", ("ctrl+r",), "Save a recording", files.save_recording),
+        Command("trace", "Export trace...", (), "Export the trace as CSV", files.save_trace),
+        Command("screenshot", "Screenshot", ("f12",), "Save a screenshot", files.screenshot),
+        _switch("help", "Keys", ("f1",), "List every key", lambda: work, "helping"),
+        Command("quit", "Quit", ("ctrl+q",), "Quit", files.quit),
+    ]
+
+
+def _tools(work: Workspace) -> list[Command]:
+    def choose(tool: str) -> None:
+        """A key places at the pointer at once. From a menu, the pointer is elsewhere, so the next click does."""
+        pointer, armed = work.ui.pointer, work.tool == tool
+        pane = None if work.ui.at(pointer) or tool not in editing.PLACEABLE else work.panes.at(pointer)
+        work.tool = "move" if armed else tool
+        if pane:
+            editing.place(work, tool, pane.pointed(pointer))
+            work.tool = "move"
+
+    def tool(name: str, label: str, key: str, tip: str) -> Command:
+        return Command(name, label, (key,) * bool(key), tip, partial(choose, name), lambda: work.tool == name)
+
+    return [
+        tool("move", "Move", "m", "Select, and drag along the ground"),
+        tool("lift", "Lift", "l", "Drag up and down"),
+        tool("resize", "Resize", "x", "Drag a face"),
+        tool("rotate", "Rotate", "r", "Drag to turn"),
+        tool("ruler", "Ruler", "u", "Drag to measure gap and rise"),
+        tool("orbit", "Orbit tool", "", "Orbit with the left button"),
+        tool("pan", "Pan tool", "", "Pan with the left button"),
+        tool("box", "Box", "b", "Add a box"),
+        tool("ramp", "Ramp", "shift+b", "Add a ramp"),
+        tool("stairs", "Stairs", "", "Add stairs"),
+        tool("sphere", "Sphere", "", "Add a sphere"),
+        tool("spawn", "Spawn", "shift+t", "Place the spawn"),
+        tool("marker", "Marker", "shift+m", "Place a marker"),
+        tool("npc", "Character", "", "Place a wandering character"),
+        tool("player", "Drop player", "t", "Drop the player at the pointer"),
+        tool("goal", "Go there", "shift+g", "Send the player to the pointer"),
+    ]
+
+
+def _edits(work: Workspace) -> list[Command]:
+    def bodies() -> object:
+        return work.selection.bodies(work.sim)
+
+    def anything() -> object:
+        return bodies() or work.selection.live_pin(work.sim)
+
+    def grid() -> None:
+        work.snap.grid = _next(GRIDS, work.snap.grid)
+
+    ways = {"left": (-1, 0, 0), "right": (1, 0, 0), "up": (0, 0, 1), "down": (0, 0, -1)}
+    nudges = [(f"ctrl+{key}", {"up": "away", "down": "nearer"}.get(key, key), way) for key, way in ways.items()]
+    return [
+        Command(
+            "undo",
+            "Undo",
+            ("ctrl+z",),
+            "Undo",
+            lambda: work.tell(f"Undid: {work.session.undo()}"),
+            None,
+            lambda: work.session.done,
+            True,
+        ),
+        Command(
+            "redo",
+            "Redo",
+            ("ctrl+y", "ctrl+shift+z"),
+            "Redo",
+            lambda: work.tell(f"Redid: {work.session.redo()}"),
+            None,
+            lambda: work.session.undone,
+            True,
+        ),
+        Command(
+            "duplicate",
+            "Duplicate",
+            ("ctrl+d",),
+            "Duplicate the selection",
+            partial(editing.duplicate, work),
+            enabled=bodies,
+        ),
+        Command(
+            "delete",
+            "Delete",
+            ("delete", "backspace"),
+            "Delete the selection",
+            partial(editing.delete, work),
+            enabled=anything,
+        ),
+        Command(
+            "turn",
+            "Turn 90 degrees",
+            ("shift+r",),
+            "Turn the selection a quarter",
+            partial(editing.turn, work, 90),
+            enabled=bodies,
+        ),
+        Command("select all", "Select all", ("ctrl+a",), "Select every body", partial(editing.select_all, work)),
+        *(
+            Command(
+                f"nudge {word}",
+                f"Nudge {word}",
+                (key,),
+                f"Nudge {word}",
+                partial(editing.nudge, work, *way),
+                None,
+                anything,
+                True,
+            )
+            for key, word, way in (*nudges, ("page up", "up", (0, 1, 0)), ("page down", "down", (0, -1, 0)))
+        ),
+        Command("grid", "Grid", ("g",), "Change the grid's step", grid),
+        _switch("faces", "Snap to faces", ("ctrl+g",), "Snap to neighbours' faces", lambda: work.snap, "faces"),
+    ]
+
+
+def _views(work: Workspace) -> list[Command]:
+    def view(key: str, name: str, tip: str) -> Command:
+        def current() -> bool:
+            return name == ("quad" if work.panes.quad else work.panes.main.camera.view)
+
+        return Command(name, name.capitalize(), (key,), tip, lambda: work.panes.look(name), current)
+
+    def zoom(factor: float) -> None:
+        for pane in work.panes.shown:
+            pane.camera.zoom_at(pane.camera.rect.center, factor)
+
+    def follow() -> None:
+        work.panes.follow, work.panes.wandered = work.panes.wandered or not work.panes.follow, False
+
+    def cut(by: float) -> None:
+        panes = work.panes
+        panes.cut_height = max(CUT_STEP, panes.cut_height + by)
+        panes.cut_mode = _next(CUT_MODES, panes.cut_mode) if not by else panes.cut_mode if panes.cutting else "on"
+        work.tell(f"Cutaway {panes.cut_mode}, {panes.cut_height:g} m from the player")
+
+    return [
+        view("1", "iso", "Isometric view"),
+        view("2", "top", "Top view"),
+        view("3", "front", "Front view"),
+        view("4", "side", "Side view"),
+        view("5", "quad", "Four panes"),
+        Command("frame", "Frame selection", ("f",), "Frame the selection", partial(editing.frame_selection, work)),
+        Command(
+            "frame all",
+            "Frame level",
+            ("shift+f",),
+            "Frame the level",
+            lambda: work.panes.frame(work.sim.world.bounds()),
+        ),
+        Command(
+            "follow",
+            "Follow player",
+            ("v",),
+            "Follow the player",
+            follow,
+            lambda: work.panes.follow and not work.panes.wandered,
+        ),
+        Command(
+            "orbit left",
+            "Orbit left",
+            ("q",),
+            "Orbit left",
+            lambda: work.panes.steering.orbit(-15, 0),
+            repeats=True,
+        ),
+        Command(
+            "orbit right",
+            "Orbit right",
+            ("e",),
+            "Orbit right",
+            lambda: work.panes.steering.orbit(15, 0),
+            repeats=True,
+        ),
+        Command("zoom in", "Zoom in", ("=", "+", "[+]"), "Zoom in", partial(zoom, 1.25), repeats=True),
+        Command("zoom out", "Zoom out", ("-", "[-]"), "Zoom out", partial(zoom, 0.8), repeats=True),
+        Command("cutaway", "Cutaway", ("h",), "Cutaway: auto, on or off", partial(cut, 0.0)),
+        Command("cut up", "Raise cutaway", ("9",), "Raise the cutaway", partial(cut, CUT_STEP), repeats=True),
+        Command("cut down", "Lower cutaway", ("8",), "Lower the cutaway", partial(cut, -CUT_STEP), repeats=True),
+        _switch("docks", "Side panels", ("tab",), "Show the side panels", lambda: work.shown, "docks"),
+    ]
+
+
+def _layers(work: Workspace) -> list[Command]:
+    def edges() -> object:
+        return work.shown.edges
+
+    def shown() -> object:
+        return work.shown
+
+    def reach() -> None:
+        work.tab = "reach"
+        work.insights.toggle_reach()
+
+    def check() -> None:
+        work.tab = "check"
+        work.insights.run_check()
+
+    return [
+        Command(
+            "rule", "Rule", ("c",), "Switch between the solid and classic rules", partial(editing.switch_rule, work)
+        ),
+        _switch("initial", "Pre-clipped", ("i",), "Show pre-clipped edges", edges, "initial"),
+        _switch("clipped", "Clipped", ("o",), "Show clipped edges", edges, "clipped"),
+        _switch("kinds", "Kinds", ("shift+o",), "Tell step, drop and grab apart", edges, "kinds"),
+        _switch("normals", "Normals", ("n",), "Show the ledges' normals", edges, "normals"),
+        Command(
+            "diff",
+            "Rule diff",
+            ("shift+c",),
+            "Show where the rules disagree",
+            lambda: work.scene.compare_rules(not work.scene.comparing),
+            lambda: work.scene.comparing,
+        ),
+        _switch("ghosts", "Clip and sky brushes", ("shift+h",), "Outline clip and sky brushes", edges, "ghosts"),
+        _switch("kcc", "Kcc overlay", ("k",), "Draw the last move", shown, "kcc"),
+        _switch("capsule", "Capsule", ("shift+k",), "Draw the capsule", shown, "capsule"),
+        _switch("trail", "Trail", ("y",), "Draw a trail, coloured by state", shown, "trail"),
+        _switch("jump", "Jump preview", ("j",), "Preview a jump made now", shown, "jump"),
+        Command(
+            "run check",
+            "Run check",
+            ("f6",),
+            "Let bots roam the level",
+            check,
+            enabled=lambda: work.insights.background.busy != "check",
+        ),
+        Command(
+            "show reach",
+            "Reach overlay",
+            ("f7",),
+            "Show where the player can get",
+            reach,
+            lambda: work.insights.showing_reach,
+        ),
+    ]
+
+
+def _time(work: Workspace) -> list[Command]:
+    def step() -> None:
+        work.playback.paused = True
+        work.keys.forget_taps()
+        work.playback.tick(work.keys.controls(work.panes.steering), recorded=True)
+
+    def slow() -> None:
+        work.playback.speed = _next(SPEEDS, work.playback.speed)
+
+    return [
+        Command("pause", "Pause", ("p",), "Pause, or play on from here", lambda: work.playback.toggle_pause()),
+        Command("step", "Step", (".",), "Step one tick with the keys held", step, repeats=True),
+        Command("back", "Back", (",",), "Step back", lambda: work.playback.seek(work.sim.tick - 1), repeats=True),
+        Command(
+            "earlier",
+            "Earlier",
+            ("[",),
+            "Previous transition",
+            lambda: work.playback.to_transition(False),
+            repeats=True,
+        ),
+        Command(
+            "later", "Later", ("]",), "Next transition", lambda: work.playback.to_transition(True), repeats=True
+        ),
+        Command("first", "Start", ("home",), "Go to the first tick", lambda: work.playback.seek(0)),
+        Command(
+            "last",
+            "End",
+            ("end",),
+            "Go to the last tick",
+            lambda: work.playback.seek(work.session.history.tape.last),
+        ),
+        Command("replay", "Replay", ("shift+p",), "Play what was recorded", lambda: work.playback.replay()),
+        Command("slow", "Speed", ("f2",), "Slow motion", slow),
+        Command("reset", "Reset", ("f3",), "Put the player back at the spawn", partial(editing.reset, work)),
+    ]
+
+
+class Commands:
+    def __init__(self, work: Workspace, files: Documents) -> None:
+        self.groups = {
+            "Time": _time(work),
+            "Level": _files(work, files),
+            "Tools": _tools(work),
+            "Edit": _edits(work),
+            "View": _views(work),
+            "Show": _layers(work),
+        }
+        self._by_name = {command.name: command for group in self.groups.values() for command in group}
+        self._by_key = {key: command for command in self._by_name.values() for key in command.keys}
+
+    def __getitem__(self, name: str) -> Command:
+        return self._by_name[name]
+
+    def for_key(self, event: pygame.event.Event, mods: int) -> Command | None:
+        return next((self._by_key[chord] for chord in chords(event, mods) if chord in self._by_key), None)

@@ -1,0 +1,162 @@
+"""From pygame's events to commands, widgets and gestures."""
+
+from pathlib import Path
+
+import pygame
+from pygame.event import Event
+
+from sandbox.app import gestures
+from sandbox.app.commands import Commands
+from sandbox.app.documents import Documents
+from sandbox.app.panels.dialogs import choices_of
+from sandbox.app.selection import Selection
+from sandbox.app.workspace import Workspace
+
+_MODIFIERS = {
+    pygame.K_LSHIFT: pygame.KMOD_LSHIFT,
+    pygame.K_RSHIFT: pygame.KMOD_RSHIFT,
+    pygame.K_LCTRL: pygame.KMOD_LCTRL,
+    pygame.K_RCTRL: pygame.KMOD_RCTRL,
+    pygame.K_LALT: pygame.KMOD_LALT,
+    pygame.K_RALT: pygame.KMOD_RALT,
+    pygame.K_LMETA: pygame.KMOD_LMETA,
+    pygame.K_RMETA: pygame.KMOD_RMETA,
+}
+_COMMAND_KEYS = pygame.KMOD_CTRL | pygame.KMOD_META | pygame.KMOD_LALT
+_DURING_A_DRAG = (
+    "pause",
+    "step",
+    "slow",
+    "grid",
+    "faces",
+    "screenshot",
+    "initial",
+    "clipped",
+    "normals",
+    "jump",
+    "kcc",
+)
+_BUTTONS = (pygame.BUTTON_LEFT, pygame.BUTTON_MIDDLE, pygame.BUTTON_RIGHT)
+_ZOOM_NOTCH, _PAN_NOTCH = 1.15, 40
+
+
+class Events:
+    def __init__(self, work: Workspace, commands: Commands, files: Documents) -> None:
+        self._work, self._commands, self._files = work, commands, files
+        self.gesture: gestures.Gesture | None = None
+        self._button = 0
+        self._mods = 0
+        self._down: set[int] = set()  # keys, to tell a repeat from a press
+
+    def handle(self, event: Event) -> None:
+        work, ui = self._work, self._work.ui
+        if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
+            self._point(event.pos)
+        if event.type == pygame.MOUSEBUTTONDOWN and event.button in _BUTTONS and not self._button:
+            self._button = event.button
+            self._press()
+        elif event.type == pygame.MOUSEBUTTONUP and event.button == self._button:
+            self._release()
+        elif event.type == pygame.MOUSEWHEEL:
+            self._wheel(getattr(event, "precise_x", event.x), getattr(event, "precise_y", event.y))
+        elif event.type == pygame.KEYDOWN:
+            self._key(event)
+        elif event.type == pygame.KEYUP:
+            self._mods &= ~_MODIFIERS.get(event.key, 0)
+            self._down.discard(event.key)
+            work.keys.release(getattr(event, "scancode", 0))
+        elif event.type == pygame.TEXTINPUT:
+            ui.type_text(event.text)
+        elif event.type == pygame.WINDOWFOCUSLOST:  # The releases will go to another window.
+            work.keys.clear()
+            self._down.clear()
+            self._mods = 0
+        elif event.type == pygame.DROPFILE:
+            self._cancel_gesture()
+            self._files.open(Path(event.file))
+        elif event.type == pygame.QUIT:
+            self._cancel_gesture()
+            self._files.quit()
+
+    def _point(self, pixel: tuple[int, int]) -> None:
+        ui = self._work.ui
+        if pixel == ui.pointer:
+            return
+        ui.pointer = pixel
+        if self.gesture:
+            self.gesture.moved(pixel, self._mods)
+        elif ui.held and ui.held.drag:
+            ui.held.drag(pixel)
+
+    def _press(self) -> None:
+        work, ui = self._work, self._work.ui
+        hot = ui.at(ui.pointer)
+        if not work.dialog:
+            ui.finish_typing()
+        if hot and self._button == pygame.BUTTON_LEFT:
+            ui.held = hot if hot.drag else None
+            if hot.drag:
+                hot.drag(ui.pointer)
+            elif hot.press:
+                hot.press()
+        elif not hot and (pane := work.panes.at(ui.pointer)):
+            self.gesture = gestures.begin(work, pane, ui.pointer, self._button, self._mods)
+
+    def _release(self) -> None:
+        ui = self._work.ui
+        gesture, held, self.gesture, ui.held, self._button = self.gesture, ui.held, None, None, 0
+        if gesture:
+            gesture.released()
+        elif held and held.release:
+            held.release()
+
+    def _cancel_gesture(self) -> None:
+        gesture, self.gesture = self.gesture, None
+        if gesture:
+            gesture.cancel()
+
+    def _wheel(self, across: float, up: float) -> None:
+        work, ui = self._work, self._work.ui
+        if ui.at(ui.pointer):
+            hot = next((hot for hot in reversed(ui.hots) if hot.wheel and hot.rect.collidepoint(ui.pointer)), None)
+            if hot and hot.wheel and not (work.dialog or work.menu or work.helping):
+                hot.wheel(up)
+        elif (pane := work.panes.at(ui.pointer)) and not self.gesture:
+            work.panes.wandered = True
+            if self._mods & pygame.KMOD_SHIFT or abs(across) > abs(up):  # two fingers on a trackpad
+                pane.camera.pan(-across * _PAN_NOTCH, up * _PAN_NOTCH)
+            else:
+                pane.camera.zoom_at(ui.pointer, _ZOOM_NOTCH**up)
+
+    def _key(self, event: Event) -> None:
+        work, ui = self._work, self._work.ui
+        repeat = event.key in self._down
+        self._down.add(event.key)
+        self._mods |= _MODIFIERS.get(event.key, 0)
+        mods = self._mods | getattr(event, "mod", 0)
+        if event.key == pygame.K_ESCAPE:
+            self._escape()
+        elif work.dialog and event.key in (pygame.K_RETURN, pygame.K_KP_ENTER):
+            choices_of(work, work.dialog)[0][1]()
+        elif ui.typing or work.dialog:
+            ui.type_key(0 if work.dialog and event.key == pygame.K_TAB else event.key)
+        elif (self.gesture or not mods & _COMMAND_KEYS) and work.keys.press(getattr(event, "scancode", 0)):
+            work.panes.wandered = work.panes.wandered and event.key in _MODIFIERS
+        elif command := self._commands.for_key(event, mods):
+            allowed = command.name in _DURING_A_DRAG or not (self.gesture or ui.held)
+            if allowed and command.enabled() and (command.repeats or not repeat):
+                work.menu = ""
+                command.run()
+
+    def _escape(self) -> None:
+        """Back out of one thing."""
+        work = self._work
+        if self.gesture:
+            self._cancel_gesture()
+        elif work.dialog or work.ui.typing or work.menu or work.helping:
+            work.dialog, work.ui.typing, work.menu, work.helping = None, None, "", False
+        elif work.tool != "move":
+            work.tool = "move"
+        else:
+            work.selection, work.ruler, work.finding, work.problem = Selection(), None, None, ""
+            work.playback.route.clear()

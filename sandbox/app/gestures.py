@@ -1,0 +1,297 @@
+"""What a press in a pane becomes: a click, or one of the drags."""
+
+import math
+
+import numpy as np
+import pygame
+
+from sandbox.app import editing, shaping
+from sandbox.app.faces import face_at
+from sandbox.app.panes import Pane, Pointed
+from sandbox.app.selection import Pin, Selection, edge_at, pin_at
+from sandbox.app.snapping import PULL
+from sandbox.app.workspace import Workspace
+from sandbox.formats.level import Edit
+from sandbox.geometry.vec import (
+    UP,
+    Vec,
+    add,
+    around,
+    centre_of,
+    cross,
+    dot,
+    lerp,
+    level_distance,
+    nearest_on_segment,
+    scale,
+    show,
+    size_of,
+    sub,
+    vec,
+)
+from sandbox.view import theme
+from sandbox.view.sketch import Sketch
+from sandbox.view.ui import Pixel
+
+_CLICK = 4  # pixels that the pointer may stray before a press is a drag
+_ORBIT = 0.35  # degrees for a pixel
+
+
+class Gesture:
+    """The base does nothing."""
+
+    label = ""
+
+    def __init__(self, work: Workspace, pane: Pane, start: Pixel) -> None:
+        self.work, self.pane, self.camera = work, pane, pane.camera
+        self.start = self.last = start
+        self.dragging = False
+
+    def moved(self, pixel: Pixel, mods: int) -> None:
+        self.dragging = self.dragging or math.dist(pixel, self.start) >= _CLICK * self.work.ui.scale
+        if self.dragging:
+            self.drag(pixel, mods)
+            self.last = pixel
+
+    def released(self) -> None:
+        if self.dragging:
+            self.work.session.commit(self.label)
+        else:
+            self.click()
+
+    def cancel(self) -> None:
+        self.work.session.cancel()
+
+    def drag(self, pixel: Pixel, mods: int) -> None:
+        """Follow the pointer."""
+
+    def click(self) -> None:
+        """Act on a press that never became a drag."""
+
+    def draw(self, sketch: Sketch) -> None:
+        """Draw over the pane in which it began."""
+
+    def _along(self, pixel: Pixel, direction: Vec) -> float:
+        """How far along a world direction the pointer has gone. Seen end on, it follows up and down."""
+        lens = self.camera.lens
+        x, y = dot(direction, lens.right), -dot(direction, lens.up)
+        x, y = (x, y) if x * x + y * y > 0.02 else (0.0, -1.0)
+        return ((pixel[0] - self.start[0]) * x + (pixel[1] - self.start[1]) * y) / (x * x + y * y) / lens.zoom
+
+    @property
+    def _pull(self) -> float:
+        return PULL * self.work.ui.scale / self.camera.zoom
+
+
+class Orbit(Gesture):
+    def drag(self, pixel: Pixel, mods: int) -> None:
+        if self.last == self.start:  # Turn about what is in the middle of the pane, however far off that is.
+            middle = self.pane.pointed(self.camera.rect.center)
+            if middle.body is not None and self.work.panes.wandered:
+                self.camera.centre = self.camera.on_plane(
+                    self.camera.rect.center, middle.point, self.camera.lens.toward
+                )
+        self.camera.orbit((self.last[0] - pixel[0]) * _ORBIT, (pixel[1] - self.last[1]) * _ORBIT)
+
+
+class Pan(Gesture):
+    def drag(self, pixel: Pixel, mods: int) -> None:
+        self.work.panes.wandered = True
+        self.camera.pan(pixel[0] - self.last[0], pixel[1] - self.last[1])
+
+
+class Place(Gesture):
+    def released(self) -> None:
+        editing.place(self.work, self.work.tool, self.pane.pointed(self.last))
+
+
+class Ruler(Gesture):
+    """Its ends stick to edges, so that a gap is measured from ledge to ledge."""
+
+    def __init__(self, work: Workspace, pane: Pane, start: Pixel) -> None:
+        super().__init__(work, pane, start)
+        self._from = self._point(start, None)
+
+    def _point(self, pixel: Pixel, square_to: Vec | None) -> Vec:
+        sim, pointed = self.work.sim, self.pane.pointed(pixel)
+        key = edge_at(sim, self.pane, pixel, self.work.ui.scale)
+        if key is None or (clipped := sim.edges.get(key)) is None:
+            return pointed.point
+        edge = clipped.edge
+        (ax, ay), (bx, by) = self.camera.project(edge.a), self.camera.project(edge.b)
+        flat = nearest_on_segment((*pixel, 0.0), (ax, ay, 0.0), (bx, by, 0.0))
+        point = lerp(edge.a, edge.b, math.dist(flat[:2], (ax, ay)) / max(math.dist((ax, ay), (bx, by)), 1e-9))
+        across = nearest_on_segment(square_to, edge.a, edge.b) if square_to else point
+        return across if math.dist(across, point) <= 2 * self._pull else point
+
+    def drag(self, pixel: Pixel, mods: int) -> None:
+        self.work.ruler = (self._from, self._point(pixel, self._from))
+        self.work.tell(ruler_text(*self.work.ruler))
+
+    def click(self) -> None:
+        self.work.ruler = None
+
+    cancel = click
+
+
+def ruler_text(a: Vec, b: Vec) -> str:
+    return f"gap {level_distance(a, b):.2f} m, rise {round(b[1] - a[1], 2) + 0.0:+.2f} m"
+
+
+class Select(Gesture):
+    """A click picks an edge or a body. A drag draws a box, and picks the bodies that are wholly in it."""
+
+    def __init__(self, work: Workspace, pane: Pane, start: Pixel, adding: bool = False) -> None:
+        super().__init__(work, pane, start)
+        self._adding = adding
+        self.pointed: Pointed = pane.pointed(start)
+
+    def click(self) -> None:
+        work, body = self.work, self.pointed.body
+        if self._adding:
+            ids = work.selection.ids
+            work.selection = Selection(
+                [n for n in ids if n != body] if body in ids or body is None else [*ids, body]
+            )
+        elif edge := edge_at(work.sim, self.pane, self.start, work.ui.scale):
+            work.selection, work.tab = Selection([edge[0]], edge=edge), "inspect"
+        else:
+            work.selection = Selection([] if body is None else [body])
+
+
+class Marquee(Select):
+    def _rect(self) -> pygame.Rect:
+        (x0, x1), (y0, y1) = (sorted(pair) for pair in zip(self.start, self.last))
+        return pygame.Rect(x0, y0, x1 - x0, y1 - y0)
+
+    def draw(self, sketch: Sketch) -> None:
+        pygame.draw.rect(sketch.screen, theme.WHITE, self._rect(), 1)
+
+    def released(self) -> None:
+        if not self.dragging:
+            self.click()
+            return
+        bodies = [body for body in self.work.sim.world.bodies.values() if not body.ghost]
+        boxes = np.array([body.bounds() for body in bodies]).reshape(-1, 6)
+        rect, (dx, dy) = self._rect(), self.camera.shift()
+        flat = self.camera.lens.canvas_boxes(boxes) + (dx, dy, dx, dy)
+        inside = (flat[:, :2] >= rect.topleft).all(axis=1) & (flat[:, 2:] <= rect.bottomright).all(axis=1)
+        found = [
+            body.id
+            for body, box, yes in zip(bodies, boxes, np.ravel(inside))
+            if yes and self.pane.shows(vec(box[:3]))
+        ]
+        self.work.selection = Selection(list(dict.fromkeys(self.work.selection.ids * self._adding + found)))
+
+
+class _Edit(Select):
+    """A drag of the selection, or of the body under the pointer if that is not in it."""
+
+    def __init__(self, work: Workspace, pane: Pane, start: Pixel) -> None:
+        super().__init__(work, pane, start)
+        chosen = self.pointed.body in work.selection.ids
+        self.selection = work.selection if chosen or self.pointed.body is None else Selection([self.pointed.body])
+        self.bodies = self.selection.bodies(work.sim)
+        self.box = shaping.bounds_of_all(self.bodies) if self.bodies else around(self.pointed.point, 0.0)
+
+    def show(self, edit: Edit, words: str) -> None:
+        self.work.selection = self.selection
+        self.work.session.preview(edit)
+        self.work.tell(f"{self.label} {words}")
+
+
+class Move(_Edit):
+    """Along the ground, or up and down while Alt is held. Seen from the side, it is across and up."""
+
+    label = "move"
+
+    def __init__(self, work: Workspace, pane: Pane, start: Pixel, pin: Pin | None = None) -> None:
+        super().__init__(work, pane, start)
+        self._pin = pin
+        if pin:
+            self.selection, self.box = Selection(pin=pin), around(pin.position(work.sim), 0.0)
+        self._by: Vec = (0.0, 0.0, 0.0)  # before snapping
+        self._axes: set[int] = set()
+
+    def click(self) -> None:
+        if self._pin:
+            self.work.selection = self.selection
+        else:
+            super().click()
+
+    def drag(self, pixel: Pixel, mods: int) -> None:
+        work, camera, toward = self.work, self.camera, self.camera.lens.toward
+        if self._pin and self._pin.is_fixed(work.sim):
+            return
+        if bool(mods & pygame.KMOD_ALT) != (work.tool == "lift"):
+            step, axes = scale(UP, self._along(pixel, UP) - self._along(self.last, UP)), {1}
+        else:
+            depth = 0 if abs(toward[0]) > abs(toward[2]) else 2
+            normal, axes = (vec(k == depth for k in range(3)), {1, 2 - depth}) if camera.side_on else (UP, {0, 2})
+            step = sub(*(camera.on_plane(each, self.pointed.point, normal) for each in (pixel, self.last)))
+        self._by, self._axes = add(self._by, step), self._axes | axes
+        by = work.snap.shift(work.sim.world, self.box, self._by, self._axes, self.selection.ids, self._pull)
+        if self._pin:
+            self.show(self._pin.changed(work.sim, position=shaping.tidy(add(self.box[:3], by))), show(by))
+        else:
+            self.show(Edit(tuple(shaping.shifted(body, by) for body in self.bodies)), show(by))
+
+
+class Resize(_Edit):
+    """Drags one face. A press just outside a selected body takes the face that is hidden there."""
+
+    label = "resize"
+
+    def __init__(self, work: Workspace, pane: Pane, start: Pixel) -> None:
+        super().__init__(work, pane, start)
+        self.face = face_at(work, pane, start, self.pointed)
+        if self.face:
+            self.selection = Selection([self.face.body.id])
+
+    def drag(self, pixel: Pixel, mods: int) -> None:
+        if self.face:
+            work, (body, point, normal) = self.work, self.face
+            by = work.snap.slide(
+                work.sim.world, body.bounds(), point, normal, self._along(pixel, normal), body.id, self._pull
+            )
+            if resized := shaping.with_face_moved(body, normal, by):
+                self.show(Edit((resized,)), f"to {show(size_of(shaping.local_bounds(resized)))}")
+
+
+class Rotate(_Edit):
+    """About the upright or, seen from the side, about the line of sight."""
+
+    label = "rotate"
+
+    def drag(self, pixel: Pixel, mods: int) -> None:
+        pivot, toward = centre_of(self.box), self.camera.lens.toward
+        axis = (0 if abs(toward[0]) > abs(toward[2]) else 2) if self.camera.side_on else 1
+        normal = vec(k == axis for k in range(3))
+        a, b = (sub(self.camera.on_plane(each, self.pointed.point, normal), pivot) for each in (self.start, pixel))
+        angle = self.work.snap.angle(math.degrees(math.atan2(cross(a, b)[axis], dot(a, b) - a[axis] * b[axis])))
+        self.show(
+            Edit(tuple(shaping.turned(body, pivot, scale(normal, angle)) for body in self.bodies)),
+            f"{angle:g} degrees",
+        )
+
+
+def begin(work: Workspace, pane: Pane, pixel: Pixel, button: int, mods: int) -> Gesture:
+    """The gesture that a press starts."""
+    tool = work.tool
+    if button == pygame.BUTTON_MIDDLE or (button == pygame.BUTTON_RIGHT and mods & pygame.KMOD_SHIFT):
+        return Pan(work, pane, pixel)
+    if button == pygame.BUTTON_RIGHT:
+        return Orbit(work, pane, pixel)
+    if tool in editing.PLACEABLE:
+        return Place(work, pane, pixel)
+    if kind := {"orbit": Orbit, "pan": Pan, "ruler": Ruler}.get(tool):
+        return kind(work, pane, pixel)
+    if mods & (pygame.KMOD_CTRL | pygame.KMOD_META):
+        return Marquee(work, pane, pixel, adding=True)
+    if pin := pin_at(work.sim, pane, pixel, work.ui.scale):
+        return Move(work, pane, pixel, pin)
+    if (tool == "resize" or mods & pygame.KMOD_SHIFT) and (resize := Resize(work, pane, pixel)).face:
+        return resize
+    if pane.pointed(pixel).body is None:
+        return Marquee(work, pane, pixel)
+    return (Rotate if tool == "rotate" else Move)(work, pane, pixel)

@@ -1,0 +1,1 @@
+"""The toolbar, the docks, the timeline and the dialogs. Each draws itself and says what its widgets do."""

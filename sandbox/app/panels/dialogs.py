@@ -1,0 +1,129 @@
+"""Dialogs, the list of keys, the banner for errors, and the status line."""
+
+from functools import partial
+
+import pygame
+
+from sandbox.app.commands import Commands
+from sandbox.app.editing import PLACEABLE
+from sandbox.app.workspace import Dialog, Workspace
+from sandbox.view import theme
+from sandbox.view.text import wrapped
+from sandbox.view.ui import BODY, LARGE, SMALL, Action, Column, Hot, Typing
+
+_FIXED_KEYS = {
+    "Player": (("WASD, arrows", "Move"), ("Shift", "Walk; let go of a ledge"), ("Space", "Jump; climb")),
+    "Pointer": (
+        ("Left", "Select; drag"),
+        ("Alt+drag", "Drag up and down"),
+        ("Shift+drag", "Drag a face"),
+        ("Ctrl+click, drag", "Select more"),
+        ("Right", "Orbit"),
+        ("Middle, Shift+right", "Pan"),
+        ("Wheel", "Zoom at the pointer"),
+        ("Esc", "Cancel; deselect"),
+    ),
+}
+_HINTS = {
+    "move": "Click to select, drag to move. Alt lifts, Shift drags a face, Ctrl selects more. F1 lists every key.",
+    "lift": "Drag a body up or down.",
+    "resize": "Drag a face. For a hidden one, select its body and drag just outside the outline.",
+    "rotate": "Drag round a body to turn it. In the front and side views it tips over.",
+    "ruler": "Drag from one point to another. The ends stick to edges.",
+    "orbit": "Drag to orbit. Esc ends this.",
+    "pan": "Drag to pan. Esc ends this.",
+    "goal": "Click where the player should go. Esc ends this.",
+}
+
+
+def choices_of(work: Workspace, dialog: Dialog) -> list[tuple[str, Action]]:
+    """Each closes the dialog before it acts, since it may open another."""
+
+    def choose(action: Action) -> None:
+        work.dialog, work.ui.typing = None, None
+        action()
+
+    choices = list(dialog.choices)
+    if dialog.entry:
+        text = work.ui.typing.text if work.ui.typing else dialog.entry[0]
+        choices = [("OK", partial(dialog.entry[1], text)), ("Cancel", lambda: None)]
+    return [(label, partial(choose, action)) for label, action in choices]
+
+
+def _veil(work: Workspace, press: Action | None) -> pygame.Rect:
+    screen = work.ui.screen
+    screen.fill((110, 110, 110), special_flags=pygame.BLEND_RGB_MULT)
+    work.ui.add(Hot("veil", screen.get_rect(), press=press))
+    return screen.get_rect()
+
+
+def draw_dialog(work: Workspace, dialog: Dialog) -> None:
+    ui, width = work.ui, work.ui.px(520)
+    lines = len(wrapped(dialog.text, ui.px(BODY), width - ui.px(36)))
+    rect = pygame.Rect(0, 0, width, ui.px(102 + 17 * lines + 32 * bool(dialog.entry)))
+    rect.center = _veil(work, None).center
+    ui.panel("dialog", rect, floating=True)
+    column = Column(ui, rect.inflate(-ui.px(36), -ui.px(28)))
+    ui.text(dialog.title, column.row(26, 6), size=LARGE)
+    column.note(dialog.text, theme.TEXT, BODY)
+    if dialog.entry:
+        ui.typing = ui.typing or Typing("entry", dialog.entry[0], lambda text: None)
+        ui.field("entry", column.row(26, 6), ui.typing.text, lambda text: None)
+    column.row(8)
+    choices = choices_of(work, dialog)
+    for index, ((label, action), cell) in enumerate(
+        zip(choices, column.cells(1, 1, 1, 1, height=28)[-len(choices) :])
+    ):
+        ui.button(f"dialog {label}", cell, label, action, on=index == 0)
+
+
+def draw_help(work: Workspace, commands: Commands) -> None:
+    ui, close = work.ui, partial(setattr, work, "helping", False)
+    groups = {
+        **_FIXED_KEYS,
+        **{name: tuple((c.shortcut, c.tip) for c in group if c.keys) for name, group in commands.groups.items()},
+    }
+    rect = pygame.Rect(0, 0, ui.px(1000), ui.px(616))
+    rect.center = _veil(work, close).center
+    ui.panel("help", rect, floating=True)
+    ui.add(Hot("close help", rect, press=close))
+    inner = rect.inflate(-ui.px(28), -ui.px(20))
+    columns = (
+        Column(ui, pygame.Rect(inner.x + n * inner.width // 3, inner.y, inner.width // 3 - ui.px(12), inner.height))
+        for n in range(3)
+    )
+    for column, names in zip(
+        columns, (("Player", "Pointer", "Time", "Level"), ("Tools", "Edit"), ("View", "Show"))
+    ):
+        for name in names:
+            column.heading(name)
+            for keys, does in groups[name]:
+                left, right = column.cells(1, 1.75 if name in _FIXED_KEYS else 2.9, height=16, gap=0)
+                ui.text(keys, left, theme.YELLOW, size=SMALL)
+                ui.text(does, right, size=SMALL)
+
+
+def draw_problem(work: Workspace, viewport: pygame.Rect) -> None:
+    ui, width = work.ui, viewport.width - work.ui.px(24)
+    lines = len(wrapped(work.problem, ui.px(BODY), width - ui.px(32)))
+    rect = pygame.Rect(viewport.x + ui.px(12), viewport.y + ui.px(28), width, ui.px(17 * lines + 16))
+    ui.panel("problem panel", rect, floating=True)
+    ui.add(Hot("problem", rect, "Click to dismiss", partial(setattr, work, "problem", "")))
+    ui.screen.fill(theme.RED, (*rect.topleft, ui.px(5), rect.height))
+    Column(ui, rect.inflate(-ui.px(32), -ui.px(16))).note(work.problem, theme.TEXT, BODY)
+
+
+def draw_status(work: Workspace, title: str, rect: pygame.Rect) -> None:
+    ui, background = work.ui, work.insights.background
+    ui.add(Hot("status", rect))
+    ui.screen.fill(theme.WELL, rect)
+    right = f"{background.busy} {background.progress:.0%}    " * bool(background.busy) + title.replace(
+        " *", "  (unsaved)"
+    )
+    inner = rect.inflate(-ui.px(18), 0)
+    ui.text(right, inner, theme.YELLOW if work.session.dirty else theme.FAINT, "right", SMALL)
+    inner.width -= ui.width(right, SMALL) + ui.px(16)
+    hint = _HINTS.get(work.tool) or f"Click where the {work.tool} should go. Esc cancels." * (
+        work.tool in PLACEABLE
+    )
+    ui.text(work.message or hint, inner, theme.TEXT if work.message else theme.FAINT, size=SMALL)

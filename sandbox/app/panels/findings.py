@@ -1,0 +1,112 @@
+"""The Check and Reach tabs."""
+
+from functools import partial
+
+import pygame
+
+from sandbox.analysis.check import Fault
+from sandbox.analysis.reach.result import HONESTY, STATUSES
+from sandbox.app.commands import Commands
+from sandbox.app.panels.hud_dock import command_checkbox
+from sandbox.app.panels.toolbar import command_button
+from sandbox.app.workspace import Workspace
+from sandbox.view import theme
+from sandbox.view.ui import SMALL, Action, Column, Hot
+
+_MOST_ROWS = 300
+
+
+def _progress(work: Workspace, column: Column, job: str) -> None:
+    background, bar = work.insights.background, column.row(4, 3)
+    if background.busy == job:
+        work.ui.screen.fill(theme.WELL, bar)
+        work.ui.screen.fill(theme.BLUE, (*bar.topleft, bar.width * max(background.progress, 0.02), bar.height))
+
+
+def _row(column: Column, name: str, left: str, right: str, colour: theme.Colour, tip: str, press: Action) -> None:
+    ui, row = column.ui, column.row(17)
+    if not row.colliderect(column.rect):
+        return
+    if ui.add(Hot(name, row, tip, press)):
+        ui.screen.fill(theme.BUTTON, row)
+    ui.text(left, row, colour, size=SMALL)
+    used = ui.width(left, SMALL) + ui.px(8)
+    ui.text(right, pygame.Rect(row.x + used, row.y, row.width - used, row.height), theme.FAINT, "right", SMALL)
+
+
+def _replay(work: Workspace, fault: Fault) -> None:
+    work.session.leave_the_future()
+    for _ in work.session.history.play(fault.script):
+        pass
+    work.playback.paused, work.panes.wandered, work.shown.kcc = True, False, True
+
+
+def draw_check(work: Workspace, commands: Commands, column: Column) -> None:
+    report, findings = work.insights.report, work.insights.findings
+    command_button(work.ui, commands["run check"], column.row(22, 2))
+    _progress(work, column, "check")
+    if report:
+        column.pair("ticks roamed", f"{report.ticks:,}")
+        column.pair(
+            "faults of the controller", str(len(report.faults)), theme.RED if report.faults else theme.GREEN
+        )
+        column.pair("remarks on the level", str(len(report.remarks)))
+    else:
+        column.note("Bots roam, and report faults of the controller and cracks, lips, pits and near misses.")
+    for fault in report.faults if report else ():
+        if fault.finding == work.finding:
+            work.ui.button(
+                "replay fault", column.row(22, 2), "Play up to this fault", partial(_replay, work, fault)
+            )
+    if findings:
+        column.heading("click to go there")
+    for index, (finding, is_fault) in enumerate(findings[:_MOST_ROWS]):
+        tip = f"{finding.kind}: {finding.detail}. Bodies: {', '.join(map(str, finding.bodies)) or 'none'}"
+        _row(
+            column,
+            f"finding {index}",
+            finding.kind,
+            finding.detail,
+            theme.RED if is_fault else theme.PINK,
+            tip,
+            partial(work.visit, finding),
+        )
+
+
+def draw_reach(work: Workspace, commands: Commands, column: Column) -> None:
+    ui, insights = work.ui, work.insights
+    switch, go = column.cells(1.5, 1)
+    command_checkbox(ui, commands["show reach"], switch)
+    command_button(ui, commands["goal"], go)
+    _progress(work, column, "reach")
+    found = insights.reach if insights.showing_reach else None
+    if found:
+        for status in STATUSES:
+            row = column.row()
+            pygame.draw.rect(ui.screen, theme.REACH[status], (row.x, row.y + ui.px(2), ui.px(13), ui.px(13)))
+            pygame.draw.rect(ui.screen, theme.FAINT, (row.x, row.y + ui.px(2), ui.px(13), ui.px(13)), 1)
+            ui.text("no route found" if status == "unreachable" else status, row.move(ui.px(19), 0))
+            ui.text(f"{found.area(status):,.0f} m2", row, theme.FAINT, "right")
+        column.pair("links proved", str(len(found.links)))
+        column.heading("link")
+        link = insights.link
+        column.note(
+            f"A {link.kind} from region {link.source} to {link.target}. {insights.margin}"
+            if link
+            else "Click the dot at a link's start for its margin.",
+            theme.TEXT if link else theme.FAINT,
+        )
+    column.note(HONESTY)
+    if found and found.markers:
+        column.heading("markers")
+        for index, (marker, reached) in enumerate(sorted(found.markers, key=lambda each: each[1])[:_MOST_ROWS]):
+            colour, verdict = (theme.TEXT, "reachable") if reached else (theme.RED, "no route found")
+            _row(
+                column,
+                f"marker {index}",
+                marker.name,
+                verdict,
+                colour,
+                marker.source,
+                partial(work.panes.go_to, marker.position),
+            )

@@ -1,0 +1,75 @@
+"""The left dock: the HUD, the edges' counts, and their legend."""
+
+import pygame
+
+from sandbox.app.commands import Command, Commands
+from sandbox.app.panels.toolbar import command_button
+from sandbox.app.workspace import Workspace
+from sandbox.view import edge_lines, hud, theme
+from sandbox.view.edge_lines import EdgeOptions
+from sandbox.view.strokes import Pen
+from sandbox.view.ui import SMALL, Column, Ui
+
+_PENS = EdgeOptions(normals=True).pens()
+_RECENT = 24  # transitions
+
+
+def swatch(ui: Ui, rect: pygame.Rect, pen: Pen | None) -> None:
+    """A sample of a line, at the right end of a row."""
+    if pen:
+        for left, length in ((0, 6), (9, 6), (18, 6)) if pen.dashed else ((0, 24),):
+            ui.screen.fill(
+                pen.colour,
+                (
+                    rect.right - ui.px(24 - left),
+                    rect.centery - ui.px(pen.width) // 2,
+                    ui.px(length),
+                    ui.px(pen.width),
+                ),
+            )
+
+
+def command_checkbox(ui: Ui, command: Command, rect: pygame.Rect) -> None:
+    ui.checkbox(command.name, rect, command.label, bool(command.on and command.on()), command.run, command.tooltip)
+
+
+def draw_hud_dock(work: Workspace, commands: Commands, rect: pygame.Rect) -> None:
+    ui, sim, tape = work.ui, work.sim, work.session.history.tape
+    ui.panel("hud", rect)
+    with Column(ui, rect.inflate(-ui.px(18), -ui.px(10)), "hud") as column:
+        hud.draw_character(column, work.watched, sim.tick)
+        _draw_edges(work, commands, column)
+        if work.watched is sim.player:
+            count = tape.transitions_by(sim.tick)
+            hud.draw_transitions(column, tape.transitions[max(0, count - _RECENT) : count])
+        else:
+            hud.draw_transitions(column, work.watched.recent)
+
+
+def _draw_edges(work: Workspace, commands: Commands, column: Column) -> None:
+    ui, edges = work.ui, work.sim.edges
+    counts = work.scene.counts
+    column.heading("edges")
+    rule, took = column.cells(1, 1.25, height=20, gap=2)
+    command_button(ui, commands["rule"], rule, f"{edges.rule} rule")
+    ui.text(f"re-clip {work.sim.reclip_seconds * 1000:.1f} ms", took, theme.FAINT, "right", SMALL)
+
+    def entry(row: pygame.Rect, pen: int | None, count: str) -> None:
+        swatch(ui, row, Pen(theme.YELLOW, 3) if pen is None else _PENS[pen])
+        ui.text(count, row.move(-ui.px(30), 0), theme.FAINT, "right", SMALL)
+
+    ledges = sum(counts[kind] for kind in ("grab", "drop", "step"))
+    for name, pen, count in (("initial", edge_lines.INITIAL, counts["initial"]), ("clipped", None, ledges)):
+        command_checkbox(ui, commands[name], row := column.row())
+        entry(row, pen, f"{count:,}")
+    if work.shown.edges.kinds:
+        for kind, pen in (("grab", edge_lines.GRAB), ("drop", edge_lines.DROP), ("step", edge_lines.STEP)):
+            ui.text(kind, (row := column.row(15)).move(ui.px(30), 0), size=SMALL)
+            entry(row, pen, f"{counts[kind]:,}")
+    for name, cell in zip(("normals", "diff"), column.cells(1, 1, height=17, gap=0)):
+        command_checkbox(ui, commands[name], cell)
+    if work.scene.comparing:
+        pens = (("classic only", edge_lines.CLASSIC_ONLY), ("solid only", edge_lines.SOLID_ONLY))
+        for (words, pen), metres in zip(pens, work.scene.disagreement()):
+            ui.text(words, (row := column.row(15)).move(ui.px(8), 0), size=SMALL)
+            entry(row, pen, f"{metres:,.1f} m")

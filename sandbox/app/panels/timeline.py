@@ -1,0 +1,209 @@
+"""The timeline: transport buttons, states as bands, events and edits, and plots of hv, vv and height."""
+
+import math
+from bisect import bisect_left, bisect_right
+from functools import partial
+from operator import itemgetter
+
+import numpy as np
+import pygame
+
+from sandbox.app.commands import Commands
+from sandbox.app.panels.toolbar import command_button
+from sandbox.app.workspace import Workspace
+from sandbox.geometry.arrays import Floats, Ints
+from sandbox.geometry.vec import clamp
+from sandbox.sim import tape as columns
+from sandbox.sim.character import STATES
+from sandbox.sim.faults import Finding
+from sandbox.view import theme
+from sandbox.view.ui import SMALL, Column, Hot, Pixel, Ui
+
+_PLOTS = (("hv", theme.GREEN), ("vv", theme.RED), ("height", theme.BLUE))
+_BAND_COLOURS = np.array([theme.STATES[state] for state in STATES], np.uint8)
+_SPANS = (1.0, 7200.0)  # seconds across
+
+
+class Timeline:
+    def __init__(self) -> None:
+        self._first = 0  # the tick at the left end
+        self._scrubbing = False
+        self._plotted: tuple[object, pygame.Surface] | None = None
+
+    def draw(self, work: Workspace, commands: Commands, rect: pygame.Rect, left: int) -> None:
+        ui, sim, tape = work.ui, work.sim, work.session.history.tape
+        ui.panel("timeline panel", rect)
+        _transport(
+            work,
+            commands,
+            Column(ui, pygame.Rect(rect.x + ui.px(9), rect.y + ui.px(6), left - ui.px(18), rect.height)),
+        )
+        area = pygame.Rect(rect.x + left, rect.y + ui.px(5), rect.width - left - ui.px(8), rect.height - ui.px(8))
+        span = max(2, round(work.timeline_seconds * sim.settings.tick_rate))
+        # It turns a page when the present runs off it. A strip that slid on every tick could not be read.
+        if not self._scrubbing and not self._first <= sim.tick < self._first + span:
+            self._first = max(0, sim.tick - span * (1 if sim.tick < self._first else 2) // 3)
+
+        def x_of(tick: float) -> int:
+            return area.x + round((tick - self._first) * area.width / span)
+
+        def scrub(pixel: Pixel) -> None:
+            self._scrubbing = True
+            work.playback.seek(self._first + round((pixel[0] - area.x) * span / area.width))
+
+        def zoom(notches: float) -> None:
+            work.timeline_seconds = clamp(work.timeline_seconds * 0.8**notches, *_SPANS)
+            self._first = max(
+                0,
+                sim.tick - round((sim.tick - self._first) * work.timeline_seconds * sim.settings.tick_rate / span),
+            )
+
+        ui.add(Hot("timeline", area, drag=scrub, release=lambda: setattr(self, "_scrubbing", False), wheel=zoom))
+        edits = work.session.history.edits
+        # While playing, the plots are drawn afresh only every few ticks.
+        last = tape.last if work.playback.paused else tape.last // 4
+        stamp = (
+            tape,
+            last,
+            len(edits),
+            edits[-1][1] if edits else None,
+            self._first,
+            span,
+            area.size,
+            id(work.insights.trace),
+        )
+        if self._plotted is None or self._plotted[0] != stamp:
+            self._plotted = stamp, self._plot(work, area.size, span)
+        ui.screen.blit(self._plotted[1], area)
+        ui.screen.set_clip(area)
+        for time, finding in work.insights.snags:
+            mark = pygame.Rect(
+                x_of(time * sim.settings.tick_rate) - ui.px(3), area.bottom - ui.px(9), ui.px(7), ui.px(9)
+            )
+            pygame.draw.polygon(ui.screen, theme.RED, (mark.midtop, mark.bottomleft, mark.bottomright))
+            ui.add(
+                Hot(
+                    f"snag {time}",
+                    mark,
+                    f"{finding.kind}: {finding.detail}",
+                    partial(_visit_snag, work, time, finding),
+                )
+            )
+        ui.screen.fill(theme.WHITE, (x_of(sim.tick), area.y, ui.px(1), area.height))
+        ui.screen.set_clip(None)
+        values = (math.hypot(*sim.player.machine.hv), sim.player.machine.vv, sim.player.position[1])
+        for index, ((name, colour), value) in enumerate(zip(_PLOTS, values)):
+            lane = _lane(ui, area.size, index).move(area.topleft)
+            ui.text(f"{name} {value:.2f}", lane.inflate(-ui.px(8), 0), colour, "right", SMALL - 1)
+
+    def _plot(self, work: Workspace, size: tuple[int, int], span: int) -> pygame.Surface:
+        ui, history, surface = work.ui, work.session.history, pygame.Surface(size)
+        surface.fill(theme.WELL)
+        per_tick, first = size[0] / span, self._first
+        last = min(history.tape.last, first + span)
+        ticks: Ints = np.unique(
+            np.linspace(first, max(first, last), min(size[0] // 2, max(last - first, 0) + 1))
+            .round()
+            .astype(np.int64)
+        )
+        if first < last:
+            numbers, flags = history.tape.rows(ticks)
+            xs: Floats = (ticks - first) * per_tick
+            band = pygame.surfarray.make_surface(_BAND_COLOURS[flags & columns.STATE_BITS][1:, None])
+            surface.blit(pygame.transform.scale(band, (max(1, round(xs[-1])), ui.px(12))), (0, ui.px(7)))
+            if span <= 8 * size[0]:
+                every = np.arange(first, last + 1)
+                for tick in every[history.tape.rows(every)[1] & columns.EVENT > 0].tolist():
+                    surface.fill(theme.YELLOW, ((tick - first) * per_tick - 1, ui.px(20), ui.px(2), ui.px(3)))
+            series = [
+                np.hypot(numbers[:, columns.HVX], numbers[:, columns.HVZ]),
+                numbers[:, columns.VV],
+                numbers[:, columns.Y],
+            ]
+        else:
+            xs, series = np.zeros(0), [np.zeros(0)] * 3
+        ghosts = _ghost_series(work, first, span, size[0])
+        for index, ((_, colour), values) in enumerate(zip(_PLOTS, series)):
+            lines = [(ghost[0], ghost[index + 1], theme.PINK) for ghost in ghosts] + [(xs, values, colour)]
+            _plot_lines(surface, _lane(ui, size, index), [line for line in lines if len(line[0]) > 1])
+        edits, key = history.edits, itemgetter(0)
+        for x in {
+            round((tick - first) * per_tick)
+            for tick, _ in edits[bisect_left(edits, first, key=key) : bisect_right(edits, last, key=key)]
+        }:
+            pygame.draw.polygon(surface, theme.WHITE, ((x - ui.px(3), 0), (x + ui.px(3), 0), (x, ui.px(5))))
+        return surface
+
+
+def _visit_snag(work: Workspace, time: float, finding: Finding) -> None:
+    work.playback.seek(round(time * work.sim.settings.tick_rate))
+    work.visit(finding)
+
+
+def _lane(ui: Ui, size: tuple[int, int], index: int) -> pygame.Rect:
+    height = (size[1] - ui.px(24)) // len(_PLOTS)
+    return pygame.Rect(0, ui.px(24) + index * height, size[0], height)
+
+
+def _ghost_series(work: Workspace, first: int, span: int, width: int) -> list[tuple[Floats, ...]]:
+    """x, hv, vv and height of the other engine's trace, where there is one in view."""
+    trace, rate = work.insights.trace, work.sim.settings.tick_rate
+    if trace is None:
+        return []
+    low, high = np.searchsorted(trace.times, (first / rate, (first + span) / rate)).tolist()
+    rows = np.arange(low, min(high + 1, len(trace.times)), max(1, (high - low) // width))
+    times, places = trace.times[rows], trace.positions[rows]
+    speeds = np.diff(places, axis=0) / np.maximum(np.diff(times), 1e-6)[:, None]
+    return [
+        (
+            (times[1:] * rate - first) * width / span,
+            np.hypot(speeds[:, 0], speeds[:, 2]),
+            speeds[:, 1],
+            places[1:, 1],
+        )
+    ]
+
+
+def _plot_lines(
+    surface: pygame.Surface, lane: pygame.Rect, lines: list[tuple[Floats, Floats, theme.Colour]]
+) -> None:
+    surface.fill(theme.PANEL, (lane.x, lane.y, lane.width, 1))
+    if lines:
+        low = min(float(values.min()) for _, values, _ in lines)
+        extent = max(max(float(values.max()) for _, values, _ in lines) - low, 1.0)
+        for xs, values, colour in lines:
+            ys = lane.bottom - 2 - (values - low) / extent * (lane.height - 4)
+            pygame.draw.lines(surface, colour, False, np.column_stack((xs, ys)).tolist())
+
+
+def _transport(work: Workspace, commands: Commands, column: Column) -> None:
+    ui, playback, history = work.ui, work.playback, work.session.history
+    # An icon is a row of shapes: triangles that point left or right, and bars.
+    icons = {
+        "first": "|<",
+        "earlier": "<<",
+        "back": "<|",
+        "pause": ">" if playback.paused else "||",
+        "step": "|>",
+        "later": ">>",
+        "last": ">|",
+    }
+    for (name, icon), cell in zip(icons.items(), column.cells(1, 1, 1, 1.3, 1, 1, 1, height=24)):
+        command_button(ui, commands[name], cell, "")
+        half, widths = ui.px(5), [ui.px(3 if part == "|" else 8 if len(icon) == 1 else 6) for part in icon]
+        x = cell.centerx - (sum(widths) + ui.px(2) * (len(icon) - 1)) // 2
+        for part, width in zip(icon, widths):
+            base, tip = (x, x + width) if part == ">" else (x + width, x)
+            if part == "|":
+                ui.screen.fill(theme.TEXT, (x, cell.centery - half, width, 2 * half + 1))
+            else:
+                pygame.draw.polygon(
+                    ui.screen,
+                    theme.TEXT,
+                    ((base, cell.centery - half), (base, cell.centery + half), (tip, cell.centery)),
+                )
+            x += width + ui.px(2)
+    for name, cell in zip(("slow", "replay", "reset"), column.cells(1, 1, 1)):
+        command_button(ui, commands[name], cell, f"{playback.speed:g}x" if name == "slow" else None)
+    mode = "paused" if playback.paused else "replaying" if playback.replaying else "recording"
+    column.pair(mode, f"{history.tape.time(work.sim.tick):.1f} of {history.tape.time(history.tape.last):.1f} s")

@@ -1,0 +1,115 @@
+"""The toolbar and its menus."""
+
+from functools import partial
+from pathlib import Path
+
+import pygame
+
+from sandbox.app import storage
+from sandbox.app.commands import Command, Commands
+from sandbox.app.documents import Documents
+from sandbox.app.editing import PLACEABLE
+from sandbox.app.workspace import Workspace
+from sandbox.formats.loading import bundled_levels
+from sandbox.view import theme
+from sandbox.view.ui import SMALL, Hot, Ui
+
+_BAR = (
+    ("Level", "Edit", "Add", "View", "Show"),
+    ("save", "undo", "redo"),
+    ("move", "lift", "resize", "rotate", "ruler", "player"),
+    ("grid",),
+    ("iso", "top", "front", "side", "quad"),
+    ("help",),
+)
+_MENUS = ("Level", "Edit", "Add", "View", "Show")
+
+
+def command_button(ui: Ui, command: Command, rect: pygame.Rect, label: str | None = None) -> None:
+    press = command.run if command.enabled() else None
+    on = bool(command.on and command.on())
+    ui.button(command.name, rect, command.label if label is None else label, press, command.tooltip, on)
+
+
+def draw_toolbar(work: Workspace, commands: Commands, width: int) -> pygame.Rect:
+    """It takes a second row in a narrow window."""
+    ui, placed = work.ui, []
+    x, y = ui.px(6), ui.px(5)
+    for group in _BAR:
+        labels = [_label(work, commands, name) for name in group]
+        widths = [
+            ui.width(label, SMALL) + ui.px(24 if name in _MENUS else 14) for name, label in zip(group, labels)
+        ]
+        if x + sum(widths) + ui.px(2 * len(widths)) > width:
+            x, y = ui.px(6), y + ui.px(27)
+        for name, label, each in zip(group, labels, widths):
+            placed.append((name, label, pygame.Rect(x, y, each, ui.px(24))))
+            x += each + ui.px(2)
+        x += ui.px(9)
+    bar = pygame.Rect(0, 0, width, y + ui.px(29))
+    ui.panel("toolbar", bar)
+    for name, label, rect in placed:
+        if name in _MENUS:
+            ui.button(name, rect, f"{label}   ", partial(setattr, work, "menu", name), on=work.menu == name)
+            tip, size = (rect.right - ui.px(9), rect.centery + ui.px(3)), ui.px(3)
+            pygame.draw.polygon(
+                ui.screen, theme.FAINT, (tip, (tip[0] - size, tip[1] - size), (tip[0] + size, tip[1] - size))
+            )
+        else:
+            command_button(ui, commands[name], rect, label)
+    return bar
+
+
+def _label(work: Workspace, commands: Commands, name: str) -> str:
+    if name == "grid":
+        return f"Grid {work.snap.grid:.2f}" if work.snap.grid else "Grid off  "
+    return name if name in _MENUS else commands[name].label
+
+
+def _items(work: Workspace, commands: Commands, files: Documents) -> list[Command | str]:
+    """Text is a heading."""
+
+    def level(path: Path, label: str) -> Command:
+        return Command(f"open {path}", label, (), str(path), partial(files.open, path))
+
+    if work.menu == "Level":
+        recent = [level(path, path.name) for path in storage.recent_levels()[:6]]
+        bundled = [level(path, name) for name, path in bundled_levels().items()]
+        own = [each for each in commands.groups["Level"] if each.name != "help"]
+        return [*own, "bundled", *bundled, *["recent"] * bool(recent), *recent]
+    if work.menu == "Add":
+        return [commands[name] for name in PLACEABLE if name not in ("player", "goal")]
+    if work.menu == "View":
+        return [*commands.groups["View"][5:], commands["orbit"], commands["pan"]]
+    return list(commands.groups[work.menu])
+
+
+def draw_menu(work: Workspace, commands: Commands, files: Documents) -> None:
+    ui, items = work.ui, _items(work, commands, files)
+    titles = [hot for hot in ui.hots if hot.name in _MENUS]
+    opener = next(hot.rect for hot in titles if hot.name == work.menu)
+
+    def choose(command: Command | None) -> None:
+        work.menu = ""
+        if command:
+            command.run()
+
+    ui.add(Hot("outside the menu", ui.screen.get_rect(), press=partial(choose, None)))
+    ui.hots += [hot for hot in titles if hot.name != work.menu]
+    height = min(ui.px(23), (ui.screen.get_height() - opener.bottom - ui.px(14)) // len(items))
+    menu = pygame.Rect(opener.x, opener.bottom + ui.px(2), ui.px(250), height * len(items) + ui.px(8))
+    ui.panel("menu", menu, floating=True)
+    for index, item in enumerate(items):
+        row = pygame.Rect(menu.x + ui.px(4), menu.y + ui.px(4) + index * height, menu.width - ui.px(8), height)
+        words = pygame.Rect(row.x + ui.px(20), row.y, row.width - ui.px(26), height)
+        if isinstance(item, str):
+            ui.screen.fill(theme.BUTTON, (row.x, row.y + 1, row.width, 1))
+            ui.text(item.upper(), words, theme.FAINT, size=SMALL - 1)
+            continue
+        enabled = bool(item.enabled())
+        if ui.add(Hot(f"menu {item.name}", row, press=partial(choose, item) if enabled else None)) and enabled:
+            ui.screen.fill(theme.ACTIVE, row)
+        if item.on and item.on():
+            pygame.draw.circle(ui.screen, theme.BLUE, (row.x + ui.px(9), row.centery), ui.px(4))
+        ui.text(item.label, words, theme.TEXT if enabled else theme.DISABLED)
+        ui.text(item.shortcut, words, theme.FAINT, "right", SMALL)

@@ -1,0 +1,108 @@
+"""The clock: when ticks run, and moving about in the ones that have."""
+
+from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Callable, Mapping
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from sandbox.app.session import Entry, Session
+from sandbox.formats.level import Edit
+from sandbox.geometry.arrays import Floats
+from sandbox.player.data import Controls
+from sandbox.sim.breakpoints import Breakpoints
+
+SPEEDS = (1.0, 0.5, 0.25, 0.1)
+RERUN = (10.0, 20.0)  # seconds before and after the present over which a changed setting is tried again
+_MOST_OWED = 0.25  # seconds: a slower frame slows the clock, and never changes a tick
+
+
+class Playback:
+    def __init__(self, session: Session, breakpoints: Breakpoints, tell: Callable[[str], object]) -> None:
+        self.session = session
+        self.breakpoints = breakpoints
+        self.paused = False
+        self.replaying = False  # running through recorded ticks, and not making new ones
+        self.speed = 1.0
+        self.route: deque[Controls] = deque()  # controls that stand in for the keys until they run out
+        self.ghost: tuple[int, Floats] | None = None  # the first tick and the path (N, 3) from before a change
+        self._tell = tell
+        self._owed = 0.0
+
+    @property
+    def share(self) -> float:
+        """How far between the last two ticks the picture is."""
+        return 1.0 if self.paused else min(1.0, self._owed / self.session.sim.settings.dt)
+
+    def advance(self, seconds: float, held: Callable[[], Controls]) -> None:
+        self._owed = (
+            0.0
+            if self.paused
+            else min(self._owed + seconds * self.speed, _MOST_OWED + self.session.sim.settings.dt)
+        )
+        while not self.paused and self._owed + 1e-9 >= self.session.sim.settings.dt:
+            self._owed = max(0.0, self._owed - self.session.sim.settings.dt)
+            self.tick(held(), recorded=self.replaying)
+
+    def tick(self, controls: Controls, recorded: bool) -> None:
+        """One tick: the recorded one if that is allowed and no key is held, or else a new one."""
+        session, sim = self.session, self.session.sim
+        was_grounded, idle = sim.player.kcc.grounded, controls == Controls()
+        if recorded and idle and session.history.in_the_past:
+            session.history.seek(sim.tick + 1)
+            self.paused = self.paused or not session.history.in_the_past
+        else:
+            if not idle:
+                self.route.clear()
+            self.replaying, self.ghost = False, None
+            session.step(self.route.popleft() if self.route else controls)
+        if why := self.breakpoints.hit(sim.player, sim.tick, was_grounded):
+            self.paused = True
+            self._tell(f"Breakpoint at tick {sim.tick}: {why}")
+
+    def toggle_pause(self) -> None:
+        self.paused, self.replaying = not self.paused, False
+
+    def replay(self) -> None:
+        """Play what was recorded, from here or, at its end, from the start."""
+        if not self.session.history.in_the_past:
+            self.seek(0)
+        self.paused, self.replaying = not self.session.history.in_the_past, True
+
+    def seek(self, tick: int) -> None:
+        self.paused = True
+        self.route.clear()
+        self.session.history.seek(tick)
+
+    def to_transition(self, forward: bool) -> None:
+        changes, now = self.session.history.tape.transitions, self.session.sim.tick
+        at = (
+            bisect_right(changes, now, key=itemgetter(0))
+            if forward
+            else bisect_left(changes, now, key=itemgetter(0)) - 1
+        )
+        self.seek(changes[at][0] if 0 <= at < len(changes) else self.session.history.tape.last * forward)
+
+    def change_settings(self, values: Mapping[str, Any], undoable: bool = True) -> None:
+        """While paused, the recorded input is run again with the change. Raises InputError."""
+        session, sim, history = self.session, self.session.sim, self.session.history
+        before, after = sim.settings, sim.settings.changed(values)
+        if after == before:
+            return
+        if self.paused and history.tape.last:
+            start = (
+                self.ghost[0]
+                if self.ghost and self.ghost[0] <= sim.tick
+                else max(0, sim.tick - round(RERUN[0] * before.tick_rate))
+            )
+            # Edits that lie further ahead must not be dropped, so the run goes on as far as they do.
+            end = max(sim.tick + round(RERUN[1] * before.tick_rate), history.edits[-1][0] if history.edits else 0)
+            if self.ghost is None or self.ghost[0] != start:
+                self.ghost = start, history.tape.rows(np.arange(start, min(end, history.tape.last) + 1))[0][:, :3]
+            history.rerun(start, end, values)
+        else:
+            session.apply(Edit(settings=after))
+        if undoable:
+            session.remember(Entry(f"change {', '.join(values)}", Edit(settings=before), Edit(settings=after)))

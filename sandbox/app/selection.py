@@ -1,0 +1,126 @@
+"""What is selected, and finding what is under the pointer."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
+import pygame
+
+from sandbox.app.panes import Pane
+from sandbox.edges.model import Clipped, EdgeKey
+from sandbox.formats.level import Edit, Marker, Npc, Spawn
+from sandbox.geometry.vec import Vec, around, clamp, dot, lerp, nearest_on_segment, raised
+from sandbox.physics.body import Body
+from sandbox.sim.simulation import Simulation
+from sandbox.view.ui import Pixel
+
+_EDGE_PIXELS = 5  # how near the pointer must be, at an interface scale of 1
+_PIN_PIXELS = 9
+
+_Record = TypeVar("_Record", Spawn, Marker, Npc)
+
+
+class Pin(NamedTuple):
+    """Something in the level that has a place but no shape."""
+
+    kind: Literal["spawn", "marker", "npc"]
+    number: int = 0
+
+    def exists(self, sim: Simulation) -> bool:
+        return self.number < {"spawn": 1, "marker": len(sim.setup.markers), "npc": len(sim.setup.npcs)}[self.kind]
+
+    def position(self, sim: Simulation) -> Vec:
+        if self.kind == "npc":
+            return sim.setup.npcs[self.number].spawn.position
+        return sim.spawn.position if self.kind == "spawn" else sim.setup.markers[self.number].position
+
+    def is_fixed(self, sim: Simulation) -> bool:
+        """An imported file's own markers are changed in that file."""
+        return self.kind == "marker" and sim.setup.imported and bool(sim.setup.markers[self.number].source)
+
+    def changed(self, sim: Simulation, **values: object) -> Edit:
+        """The edit that gives it another `position`, `name` or `facing`."""
+        if self.kind == "spawn":
+            return Edit(spawn=_with(sim.spawn, values))
+        if self.kind == "marker":
+            markers = list(sim.setup.markers)
+            markers[self.number] = _with(markers[self.number], values)
+            return Edit(markers=tuple(markers))
+        npcs = list(sim.setup.npcs)
+        npcs[self.number] = _with(npcs[self.number], {**values, "spawn": _with(npcs[self.number].spawn, values)})
+        return Edit(npcs=tuple(npcs))
+
+    def removed(self, sim: Simulation) -> Edit:
+        if self.kind == "marker":
+            return Edit(markers=tuple(each for n, each in enumerate(sim.setup.markers) if n != self.number))
+        return Edit(npcs=tuple(each for n, each in enumerate(sim.setup.npcs) if n != self.number))
+
+
+def _with(record: _Record, values: Mapping[str, Any]) -> _Record:
+    return record._replace(**{name: value for name, value in values.items() if name in record._fields})
+
+
+@dataclass
+class Selection:
+    """It may name things that an undo or a rewind has taken away, so ask it what it holds in a simulation."""
+
+    ids: list[int] = field(default_factory=list)
+    pin: Pin | None = None
+    edge: EdgeKey | None = None
+
+    def bodies(self, sim: Simulation) -> list[Body]:
+        return [sim.world.bodies[number] for number in self.ids if number in sim.world.bodies]
+
+    def live_pin(self, sim: Simulation) -> Pin | None:
+        return self.pin if self.pin and self.pin.exists(sim) else None
+
+    def live_edge(self, sim: Simulation) -> Clipped | None:
+        return sim.edges.get(self.edge) if self.edge else None
+
+
+def pin_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> Pin | None:
+    """A character is picked by its figure, wherever that has walked to."""
+    camera, reach = pane.camera, _PIN_PIXELS * scale
+    for number, npc in enumerate(sim.entities[1:]):
+        ends = [(*camera.project(raised(npc.position, y)), 0.0) for y in (0.0, sim.settings.height)]
+        nearest = nearest_on_segment((*pixel, 0.0), ends[0], ends[1])
+        if math.dist(nearest[:2], pixel) <= max(reach, sim.settings.radius * camera.zoom) and pane.shows(
+            npc.position
+        ):
+            return Pin("npc", number)
+    pins = [Pin("spawn"), *(Pin("marker", number) for number in range(len(sim.setup.markers)))]
+    near = (pin for pin in pins if math.dist(camera.project(pin.position(sim)), pixel) <= reach)
+    return next((pin for pin in near if pane.shows(pin.position(sim))), None)
+
+
+def edge_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> EdgeKey | None:
+    """The edge, kept or removed, that is drawn nearest the pointer. Of two in one place, a kept one wins."""
+    camera, reach = pane.camera, round(_EDGE_PIXELS * scale)
+    dx, dy = camera.shift()
+    depths, _ = pane.picture.look_up(
+        pygame.Rect(pixel[0] - dx - reach, pixel[1] - dy - reach, 2 * reach + 1, 2 * reach + 1)
+    )
+    slack = 0.02 + 2 * reach / camera.zoom
+    found = []
+    for depth in np.unique(np.round(depths[depths > -1e8] / slack)).tolist():
+        for piece in sim.world.near(around(camera.unproject(pixel, depth * slack), 2 * slack)):
+            for each in sim.edges.of_piece(piece):
+                (ax, ay), (bx, by) = camera.project(each.edge.a), camera.project(each.edge.b)
+                squared = (bx - ax) ** 2 + (by - ay) ** 2
+                share = clamp(
+                    ((pixel[0] - ax) * (bx - ax) + (pixel[1] - ay) * (by - ay)) / max(squared, 1e-9), 0, 1
+                )
+                point = lerp(each.edge.a, each.edge.b, share)
+                distance = math.dist(camera.project(point), pixel)
+                if (
+                    distance <= reach
+                    and abs(dot(point, camera.lens.toward) - depth * slack) <= 2 * slack
+                    and pane.shows(point)
+                ):
+                    kept = any(start <= share * each.edge.length <= end for start, end in each.kept)
+                    found.append(
+                        (round(distance), not kept, piece.body.id != pane.depth_at(pixel)[1], each.edge.key)
+                    )
+    return min(found)[3] if found else None

@@ -1,0 +1,183 @@
+"""Drawing one pane: the level, the characters, and all that is laid over them."""
+
+from functools import partial
+
+import numpy as np
+import pygame
+
+from sandbox.app.gestures import ruler_text
+from sandbox.app.panes import Pane
+from sandbox.app.selection import Pin
+from sandbox.app.workspace import Workspace
+from sandbox.geometry.vec import advance, from_heading, lerp, raised, union, vec
+from sandbox.view import overlays, theme
+from sandbox.view.figure import draw_figure, drawn_at
+from sandbox.view.sketch import Sketch
+from sandbox.view.ui import SMALL, Hot
+
+_TRAIL = 4.0  # seconds
+_MOST_OUTLINES = 150  # a larger selection is shown by its box
+_SHIRTS = ((255, 96, 32), (0, 190, 138))  # the player's, and the others'
+
+
+def draw_pane(work: Workspace, pane: Pane, finish: bool) -> Sketch:
+    ui, sim, camera = work.ui, work.sim, pane.camera
+    ui.screen.set_clip(camera.rect)
+    pane.picture.draw(ui.screen, camera, pane.cut, finish)
+    sketch = Sketch(ui.screen, camera, ui.scale)
+    _selection(work, sketch)
+    _paths(work, sketch)
+    _pins(work, pane, sketch)
+    for character in reversed(sim.entities):
+        if character is sim.player or pane.shows(character.position):
+            draw_figure(
+                ui.screen,
+                camera,
+                pane.picture,
+                character,
+                work.playback.share,
+                _SHIRTS[character is not sim.player],
+            )
+    if work.shown.kcc:
+        overlays.draw_move(sketch, work.watched)
+    elif work.shown.capsule or work.watched is not sim.player:
+        sketch.capsule(
+            drawn_at(work.watched, work.playback.share)[0], sim.settings.radius, sim.settings.height, theme.WHITE
+        )
+    _reach(work, pane, sketch)
+    _findings(work, pane, sketch)
+    if work.ruler:
+        overlays.draw_ruler(sketch, *work.ruler, ruler_text(*work.ruler))
+    _corner(work, pane)
+    ui.screen.set_clip(None)
+    return sketch
+
+
+def _selection(work: Workspace, sketch: Sketch) -> None:
+    world, bodies = work.sim.world, work.selection.bodies(work.sim)
+    clipped = work.selection.live_edge(work.sim)
+    if clipped is None:
+        for body in bodies if len(bodies) <= _MOST_OUTLINES else ():
+            sketch.outline(world.pieces[body.id], theme.WHITE, 1)
+        if len(bodies) > _MOST_OUTLINES:
+            sketch.box(union(piece.bounds for body in bodies for piece in world.pieces[body.id]), theme.WHITE)
+        return
+    edge = clipped.edge
+    for number in {cut.body for cut in clipped.removed}:
+        sketch.outline(world.pieces[number], theme.RED, 1)
+    sketch.line(edge.a, edge.b, theme.WHITE, 8)
+    for ledge in clipped.ledges:
+        sketch.line(ledge.a, ledge.b, theme.YELLOW, 4)
+    for cut in clipped.removed:
+        sketch.line(edge.at(cut.start), edge.at(cut.end), theme.RED, 4)
+    middle = lerp(edge.a, edge.b, 0.5)
+    sketch.arrow(middle, advance(middle, edge.normal, 0.6), theme.WHITE)
+    sketch.label(edge.a, "0 m")
+
+
+def _paths(work: Workspace, sketch: Sketch) -> None:
+    sim, tape, ghost, settings = work.sim, work.session.history.tape, work.playback.ghost, work.sim.settings
+    if ghost:
+        first, path = ghost
+        overlays.draw_broken_path(sketch, path, theme.WHITE, 2, dashed=True)
+        overlays.draw_trail(sketch, tape, first, min(tape.last, first + len(path) - 1))
+        if 0 <= sim.tick - first < len(path):
+            sketch.capsule(vec(path[sim.tick - first]), settings.radius, settings.height, theme.FAINT)
+    elif work.shown.trail or work.shown.kcc:
+        overlays.draw_trail(sketch, tape, sim.tick - round(_TRAIL * settings.tick_rate), sim.tick)
+    if trace := work.insights.trace:
+        now = tape.time(sim.tick)
+        low, high = np.searchsorted(trace.times, (now - 5 * _TRAIL, now + 5 * _TRAIL)).tolist()
+        overlays.draw_broken_path(sketch, trace.positions[low : high + 1], theme.PINK, 2)
+        foot = vec(np.interp(now, trace.times, trace.positions[:, axis]) for axis in range(3))
+        sketch.capsule(foot, settings.radius, settings.height, theme.PINK)
+    if work.shown.jump:
+        preview = work.insights.preview(work.keys.controls(work.panes.steering))
+        sketch.path(preview.path, theme.GREEN, 3)
+        sketch.capsule(preview.path[-1], settings.radius, settings.height, theme.GREEN)
+        sketch.label(raised(preview.path[-1], settings.height), preview.outcome, theme.GREEN)
+
+
+def _pins(work: Workspace, pane: Pane, sketch: Sketch) -> None:
+    sim, chosen = work.sim, work.selection.live_pin(work.sim)
+    spawn, radius = sim.spawn.position, sim.settings.radius
+    if pane.shows(spawn) and pane.sees(spawn):
+        colour = theme.WHITE if chosen == Pin("spawn") else theme.GREEN
+        sketch.ring(spawn, 1.3 * radius, colour, 2)
+        sketch.arrow(spawn, advance(spawn, from_heading(np.radians(sim.spawn.facing)), 2.4 * radius), colour)
+    points = np.array([marker.position for marker in sim.setup.markers]).reshape(-1, 3)
+    for number in pane.within(points):
+        marker, picked = sim.setup.markers[number], chosen == Pin("marker", number)
+        if picked or not marker.source or pane.sees(marker.position):
+            sketch.mark(
+                marker.position, theme.WHITE if picked else theme.GREEN, "diamond", 5 if marker.source else 7
+            )
+            if picked or not marker.source:
+                sketch.label(marker.position, marker.name)
+    if chosen and chosen.kind == "npc":
+        npc = sim.setup.npcs[chosen.number]
+        if npc.patrol:
+            sketch.path([*npc.patrol, npc.patrol[0]], theme.GREEN, 1)
+        else:
+            sketch.ring(npc.spawn.position, npc.wander, theme.GREEN)
+
+
+def _reach(work: Workspace, pane: Pane, sketch: Sketch) -> None:
+    insights = work.insights
+    if not (insights.showing_reach and insights.reach):
+        return
+    links = insights.reach.links
+    for number in pane.within(insights.reach.feet[[link.start for link in links]]):
+        link = links[number]
+        if link.flight and (link is insights.link or pane.sees(link.flight.path[0])):
+            colour = theme.LINKS[link.kind]
+            sketch.path(link.flight.path, colour, 4 if link is insights.link else 1)
+            sketch.arrow(link.flight.path[-2], link.flight.path[-1], colour, 1)
+            if rect := sketch.mark(link.flight.path[0], colour, size=3):
+                work.ui.add(
+                    Hot(
+                        f"link {number}",
+                        rect,
+                        f"A {link.kind}. Click for its margin.",
+                        partial(insights.choose_link, link),
+                    )
+                )
+
+
+def _findings(work: Workspace, pane: Pane, sketch: Sketch) -> None:
+    findings = work.insights.findings
+    for number in pane.within(np.array([finding.position for finding, _ in findings]).reshape(-1, 3)):
+        finding, is_fault = findings[number]
+        if rect := sketch.mark(
+            finding.position,
+            theme.RED if is_fault else theme.PINK,
+            "triangle" if is_fault else "dot",
+            9 if is_fault else 5,
+        ):
+            work.ui.add(
+                Hot(f"mark {number}", rect, f"{finding.kind}: {finding.detail}", partial(work.visit, finding))
+            )
+        if finding == work.finding:
+            sketch.label(finding.position, f"{finding.kind}: {finding.detail}")
+
+
+def _corner(work: Workspace, pane: Pane) -> None:
+    """The view's name, and which way the axes run."""
+    ui, camera = work.ui, pane.camera
+    cut = f", cut away {work.panes.cut_height:g} m from the player" if pane.cut and not work.panes.quad else ""
+    words = camera.view + cut
+    tag = pygame.Rect(camera.rect.x, camera.rect.y, ui.width(words, SMALL) + ui.px(14), ui.px(20))
+    ui.screen.fill(theme.WELL, tag)
+    ui.text(words, tag, theme.FAINT, "centre", SMALL)
+    origin = pygame.Vector2(camera.rect.x + ui.px(30), camera.rect.bottom - ui.px(26))
+    for axis, colour in enumerate((theme.RED, theme.GREEN, theme.BLUE)):
+        way = pygame.Vector2(camera.lens.right[axis], -camera.lens.up[axis])
+        if way.length() > 0.1:
+            pygame.draw.line(ui.screen, colour, origin, origin + way * ui.px(15), ui.px(2))
+            ui.text(
+                "XYZ"[axis],
+                pygame.Rect(origin + way * ui.px(22) - (ui.px(7),) * 2, (ui.px(14),) * 2),
+                colour,
+                "centre",
+                SMALL,
+            )

@@ -1,0 +1,155 @@
+"""The window and its loop."""
+
+import os
+import time
+from collections.abc import Callable
+from functools import partial
+
+import pygame
+
+from sandbox.app.commands import Commands
+from sandbox.app.documents import Documents
+from sandbox.app.events import Events
+from sandbox.app.layout import Layout
+from sandbox.app.workspace import Workspace
+from sandbox.edges.model import Rule
+from sandbox.errors import InputError
+from sandbox.formats.level import Level
+from sandbox.formats.loading import Opener
+from sandbox.player.data import Controls
+from sandbox.sim.simulation import Simulation
+from sandbox.view import theme
+from sandbox.view.figure import drawn_at
+from sandbox.view.text import forget_fonts
+from sandbox.view.ui import LARGE, Ui
+
+FRAME_RATE = 60
+_DOZE = 0.04  # seconds between looks at the keys and the file while nothing is happening
+_SHOW_PROGRESS_AFTER = 0.15  # seconds
+
+
+def open_display(size: tuple[int, int]) -> pygame.Surface:
+    try:
+        pygame.display.init()
+        pygame.font.init()
+        screen = pygame.display.set_mode(size, pygame.RESIZABLE)
+    except pygame.error as error:
+        raise InputError(f"cannot open a window ({error}); `shot` draws one without a display") from None
+    pygame.display.set_caption("Ledgelab")
+    pygame.key.set_repeat(300, 35)
+    return screen
+
+
+def require_a_screen() -> None:
+    """With no display SDL quietly draws to nowhere, and the program would seem to hang."""
+    if pygame.display.get_driver() in ("offscreen", "dummy") and not os.environ.get("SDL_VIDEODRIVER"):
+        raise InputError("there is no display to open a window on; `shot` draws one without")
+
+
+def close_display() -> None:
+    forget_fonts()
+    pygame.quit()
+
+
+def show_progress(ui: Ui, words: str, share: float) -> None:
+    pygame.event.pump()
+    ui.begin(pygame.display.get_surface() or ui.screen)
+    ui.screen.fill(theme.SKY)
+    bar = pygame.Rect(0, 0, ui.px(420), ui.px(8))
+    bar.center = ui.screen.get_rect().center
+    ui.text(words, bar.inflate(ui.px(300), 0).move(0, -ui.px(30)), align="centre", size=LARGE)
+    ui.screen.fill(theme.BUTTON, bar)
+    ui.screen.fill(theme.BLUE, (*bar.topleft, bar.width * share, bar.height))
+    pygame.display.flip()
+
+
+def build(ui: Ui, level: Level, rule: Rule) -> Simulation:
+    """A simulation, with a progress bar if that takes long enough to need one."""
+    began = time.perf_counter()
+
+    def progress(share: float) -> None:
+        if time.perf_counter() - began > _SHOW_PROGRESS_AFTER:
+            show_progress(ui, f"Finding the ledges of {level.name}", 0.3 + 0.7 * share)
+
+    return Simulation(level, rule, progress)
+
+
+class Window:
+    def __init__(self, ui: Ui, sim: Simulation, opener: Opener, view: str = "iso") -> None:
+        self.work = work = Workspace(ui, sim, view)
+        self.files = Documents(work, opener, partial(build, ui))
+        self.commands = Commands(work, self.files)
+        self.events = Events(work, self.commands, self.files)
+        self.layout = Layout(work, self.commands, self.files)
+        self._restless = True
+        self._title = ""
+
+    def run(self) -> None:
+        last = time.perf_counter()
+        try:
+            while not self.files.closed:
+                now, was_running = time.perf_counter(), not self.work.playback.paused
+                self.frame(now - last if was_running else min(now - last, _DOZE))
+                last = now
+                time.sleep(max(0.0, now + (1 / FRAME_RATE if self._restless else _DOZE) - time.perf_counter()))
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        """Unless the user chose to quit, unsaved work is left for the next run to recover."""
+        if not self.files.closed:
+            self.files.recovery.wait()
+            self.files.back_up()
+        self.files.recovery.wait()
+        self.work.insights.background.close()
+
+    def frame(self, seconds: float) -> bool:
+        """Answer events, run the ticks that this much time has made due, and draw if anything changed."""
+        work = self.work
+        events = pygame.event.get()
+        for event, following in zip(events, [*events[1:], None]):
+            # Of a run of pointer moves only the last matters, and each would cost a re-clip.
+            if not (following and event.type == following.type == pygame.MOUSEMOTION):
+                self.guarded(partial(self.events.handle, event))
+        busy = self._restless or bool(events) or not work.playback.paused
+        if work.playback.paused:
+            work.keys.forget_taps()
+        if not work.dialog:
+            work.playback.advance(seconds, self._held)
+        busy |= bool(self.guarded(work.insights.update)) | self.files.update(seconds)
+        work.message_left -= seconds
+        if work.message and work.message_left <= 0:
+            work.message, busy = "", True
+        # The camera stays put during a drag, or dragging the floor would chase its own tail.
+        chasing = not self.events.gesture and work.panes.chase(
+            drawn_at(work.sim.player, work.playback.share)[0], seconds
+        )
+        if busy or chasing:
+            self.draw()
+        self._restless = (
+            chasing
+            or bool(events)
+            or not work.playback.paused
+            or not all(p.picture.settled for p in work.panes.shown)
+        )
+        return busy or chasing
+
+    def draw(self, finish: bool = False) -> None:
+        self.layout.draw(pygame.display.get_surface() or self.work.ui.screen, self.events.gesture, finish)
+        pygame.display.flip()
+        if self._title != self.files.title:
+            self._title = self.files.title
+            pygame.display.set_caption(f"{self._title.encode('utf-8', 'replace').decode()} - Ledgelab")
+
+    def guarded(self, action: Callable[[], object]) -> object:
+        """Bad input from the user or from a file is shown, and the sandbox carries on."""
+        try:
+            return action()
+        except InputError as error:
+            self.work.problem = str(error)
+            return True
+
+    def _held(self) -> Controls:
+        controls = self.work.keys.controls(self.work.panes.steering)
+        self.work.keys.forget_taps()
+        return controls

@@ -1,0 +1,76 @@
+"""The sandbox itself, and `shot`."""
+
+import os
+from argparse import Namespace
+
+from sandbox.analysis.check import check
+from sandbox.analysis.reach.search import Reach
+from sandbox.analysis.workers import Workers
+from sandbox.cli.common import open_level, opener, progress_bar, simulate
+from sandbox.cli.playing import recording_for, script_for
+from sandbox.errors import InputError
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+
+from sandbox.app.documents import save_png
+from sandbox.app.window import Window, build, close_display, open_display, require_a_screen, show_progress
+from sandbox.view.ui import Ui
+
+
+def open_window(args: Namespace) -> int:
+    replaying = args.command == "replay"
+    try:
+        ui = Ui(open_display(getattr(args, "size", (1280, 720))))
+        show_progress(ui, f"Reading {args.recording if replaying else args.level}", 0.05)
+        level, recording = recording_for(args) if replaying else (open_level(args), None)
+        require_a_screen()
+        rule = (recording.rule if recording else args.rule) or "solid"
+        window = Window(ui, build(ui, level, rule), opener(args), getattr(args, "view", "iso"))
+        _dress(window, args)
+        if recording:
+            window.files.load_recording(recording)
+        else:
+            window.guarded(window.files.greet)
+        window.run()
+    finally:
+        close_display()
+    return 0
+
+
+def shot(args: Namespace) -> int:
+    if args.output.suffix.lower() != ".png":
+        raise InputError(f"{args.output}: shot writes .png")
+    level = open_level(args)
+    script = script_for(args, level, args.script) if args.script else None
+    sim = simulate(args, level)
+    os.environ["SDL_VIDEODRIVER"] = "dummy"
+    try:
+        ui = Ui(open_display(args.size))
+        ui.begin(ui.screen)
+        window = Window(ui, sim, opener(args), args.view)
+        work = window.work
+        _dress(window, args)
+        work.playback.paused, work.shown.trail = True, script is not None
+        for _ in work.session.history.play(script) if script else ():
+            pass
+        work.session.saved = sim.level()
+        with progress_bar(args.panel or "") as progress:
+            if args.panel == "check":
+                work.insights.take_report(check(Workers(sim), progress=progress))
+            elif args.panel == "reach":
+                work.insights.show_reach(Reach(sim).solve(Workers(sim), progress))
+        work.panes.chase(sim.player.position, seconds=60.0)
+        window.draw(finish=True)
+        save_png(ui.screen, args.output)
+    finally:
+        close_display()
+    print(f"wrote {args.output}")
+    return 0
+
+
+def _dress(window: Window, args: Namespace) -> None:
+    work = window.work
+    work.axes, work.tab = args.axes, getattr(args, "panel", None) or work.tab
+    work.shown.kcc = work.tab == "debug"
+    if args.trace:
+        work.insights.load_trace(args.trace, args.axes)

@@ -1,0 +1,44 @@
+import os
+
+import pytest
+
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    """No test reads or writes the user's own files."""
+    monkeypatch.setenv("LEDGELAB_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def user():
+    """Opens the sandbox on a level, and returns someone at its keyboard."""
+    from driver import User
+
+    from sandbox.app.window import close_display
+
+    users = []
+
+    def open_level(level="yard", size=(1280, 720)):
+        users.append(User(level, size))
+        return users[-1]
+
+    yield open_level
+    for each in users:
+        each.window.close()
+    close_display()
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command, and returns its exit status, stdout and stderr."""
+    from sandbox.cli.main import main
+
+    def run(*words):
+        status = main([str(word) for word in words])
+        return status, *capsys.readouterr()
+
+    return run

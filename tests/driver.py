@@ -1,0 +1,108 @@
+"""Drives the real window by posting the events that a keyboard and a mouse would."""
+
+import time
+from contextlib import contextmanager
+
+import pygame
+
+from sandbox import Level, Simulation
+from sandbox.app.window import Window, open_display
+from sandbox.formats.loading import Opener
+from sandbox.view.ui import Ui
+
+_SCANCODES = {"left shift": "LSHIFT", "left ctrl": "LCTRL", "left alt": "LALT", ".": "PERIOD", ",": "COMMA"}
+_SHORT = {"shift": "left shift", "ctrl": "left ctrl", "alt": "left alt"}
+
+
+class User:
+    def __init__(self, level, size=(1280, 720)):
+        ui = Ui(open_display(size))
+        ui.begin(ui.screen)
+        pygame.event.clear()
+        self.window = Window(ui, Simulation(level if isinstance(level, Level) else Opener().open(level)), Opener())
+        self.work = self.window.work
+        self.window.files.greet()
+        self.settle()
+
+    @property
+    def sim(self):
+        return self.work.sim
+
+    @property
+    def screen(self):
+        return pygame.display.get_surface()
+
+    def post(self, kind, **values):
+        pygame.event.post(pygame.event.Event(kind, **values))
+
+    def wait(self, frames=1):
+        for _ in range(frames):
+            self.window.frame(1 / 60)
+
+    def wait_for(self, condition):
+        """For work in another process."""
+        give_up = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < give_up
+            self.wait()
+            time.sleep(0.002)
+
+    def settle(self):
+        self.window.draw(finish=True)
+
+    def _key(self, kind, name):
+        name = _SHORT.get(name, name)
+        scancode = getattr(pygame, f"KSCAN_{_SCANCODES.get(name, name.upper().replace(' ', ''))}", 0)
+        self.post(kind, key=pygame.key.key_code(name), scancode=scancode, mod=0)
+
+    @contextmanager
+    def holding(self, *names):
+        for name in names:
+            self._key(pygame.KEYDOWN, name)
+        yield
+        for name in reversed(names):
+            self._key(pygame.KEYUP, name)
+
+    def press(self, *chords):
+        for chord in chords:
+            with self.holding(*chord.split("+")):
+                pass
+            self.wait()
+
+    def type(self, text, then="return"):
+        self.post(pygame.TEXTINPUT, text=text)
+        self.press(then)
+
+    def pixel(self, where, pane=0):
+        """Of a widget by its name, a point of the world, or a pixel."""
+        if isinstance(where, str):
+            return next(hot.rect.center for hot in reversed(self.work.ui.hots) if hot.name == where and hot.rect)
+        return tuple(map(int, self.work.panes.shown[pane].camera.project(where))) if len(where) == 3 else where
+
+    def move(self, where, pane=0):
+        self.post(pygame.MOUSEMOTION, pos=self.pixel(where, pane), rel=(0, 0), buttons=(0, 0, 0))
+        self.wait()
+
+    @contextmanager
+    def pressing(self, where, button=1, pane=0):
+        self.settle()
+        self.post(pygame.MOUSEBUTTONDOWN, pos=self.pixel(where, pane), button=button)
+        self.wait()
+        yield
+        self.post(pygame.MOUSEBUTTONUP, pos=self.work.ui.pointer, button=button)
+        self.wait()
+
+    def click(self, *places, pane=0):
+        for where in places:
+            with self.pressing(where, pane=pane):
+                pass
+
+    def drag(self, start, end, button=1, pane=0, steps=4):
+        a, b = pygame.Vector2(self.pixel(start, pane)), pygame.Vector2(self.pixel(end, pane))
+        with self.pressing(start, button, pane):
+            for step in range(1, steps + 1):
+                self.move(tuple(map(round, a.lerp(b, step / steps))))
+
+    def fill(self, field, text):
+        self.click(field)
+        self.type(text)
