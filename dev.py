@@ -1,0 +1,67 @@
+"""Run, test or measure Ledgelab from a checkout. It needs only Python, and makes .venv on first use.
+
+python dev.py run [LEVEL or COMMAND ...]
+python dev.py test [PYTEST OPTIONS]
+python dev.py bench [OPTIONS]
+python dev.py pictures
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tomllib
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+# What each task starts. One that shares its name with an extra in pyproject.toml gets that installed too.
+TASKS = {
+    "run": [str(ROOT / "main.py")],
+    "test": ["-m", "pytest", "-n", "auto"],
+    "bench": ["-m", "benchmarks"],
+    "pictures": ["-m", "screenshots.make"],
+}
+# The benchmarks still run without their peers, so a platform with no wheel for one is no error.
+OPTIONAL = ("bench",)
+
+
+def install(task: str) -> bool:
+    """Bring .venv up to date with what a task needs, unless a stamp shows that it already is."""
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
+    requirements, wanted = ROOT / "requirements.txt", extras.get(task, [])
+    stamp = VENV / f"ready-{hashlib.sha256(requirements.read_bytes() + repr(wanted).encode()).hexdigest()[:12]}"
+    if stamp.exists() and PYTHON.exists():
+        return True
+    print(f"Installing into {VENV} ...", file=sys.stderr)
+    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    if not PYTHON.exists() or subprocess.call([*pip[:3], "--version"], stdout=subprocess.DEVNULL):
+        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    optional = wanted if task in OPTIONAL else []
+    if subprocess.call([*pip, "-r", str(requirements), *([] if optional else wanted)], stdout=sys.stderr):
+        return False
+    for package in optional:
+        subprocess.call([*pip, "--only-binary", ":all:", package], stdout=sys.stderr)
+    stamp.touch()
+    return True
+
+
+def main(words: list[str]) -> int:
+    if not words or words[0] not in TASKS:
+        print(__doc__, file=sys.stderr)
+        return 0 if words[:1] in (["-h"], ["--help"]) else 2
+    task, *rest = words
+    if not install(task):
+        print("The dependencies could not be installed; pip's message is above.", file=sys.stderr)
+        return 2
+    try:
+        return subprocess.call([str(PYTHON), *TASKS[task], *rest], cwd=None if task == "run" else ROOT)
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
