@@ -81,9 +81,9 @@ def with_rotation(body: Body, degrees: Vec) -> Body:
 
 def with_size(body: Body, size: Vec) -> Body:
     """Stretched along its own axes, about its centre. Raises InputError."""
-    if not all(limits.THINNEST <= value <= limits.COORDINATE for value in size):
-        raise InputError(f"a size must be from {limits.THINNEST:g} to {limits.COORDINATE:,.0f} m")
     box = local_bounds(body)
+    if not all(new == old or limits.THINNEST <= new <= limits.COORDINATE for new, old in zip(size, size_of(box))):
+        raise InputError(f"a size must be from {limits.THINNEST:g} to {limits.COORDINATE:,.0f} m")
     middle, factors = centre_of(box), [new / old if old else 1.0 for new, old in zip(size, size_of(box))]
 
     def stretched(points: Sequence[Vec]) -> tuple[Vec, ...]:

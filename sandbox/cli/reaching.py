@@ -136,9 +136,8 @@ def _print(reach: Reach, found: ReachMap, margins: Margins) -> None:
         link = found.links[number]
         if window and link.flight and link.flight.takeoff:
             timing = f"{window[0] * 1000:.0f} ms early or {window[1] * 1000:.0f} ms late"
-            print(
-                f"  {link.kind} from region {link.source} to {link.target}, at {show(link.flight.takeoff)}: {timing}"
-            )
+            place = show(link.flight.takeoff)
+            print(f"  {link.kind} from region {link.source} to {link.target}, at {place}: {timing}")
     for marker, reached in found.markers:
         where = f" ({marker.source})" if marker.source else ""
         print(f"{marker.name}{where} at {show(marker.position)}:", "reachable" if reached else "NO ROUTE FOUND")

@@ -10,7 +10,8 @@ Mask = NDArray[np.bool_]
 
 def starts_of(counts: Ints) -> Ints:
     """Where each row begins in the flat array. (N,) -> (N,)"""
-    return np.subtract(counts.cumsum(), counts, dtype=np.int64)
+    starts: Ints = counts.cumsum() - counts
+    return starts
 
 
 def spread(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:

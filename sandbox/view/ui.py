@@ -131,6 +131,8 @@ class Ui:
 
         hovered = self.add(Hot(name, rect, tip, focus, takes_text=True))
         typing = self.typing if self.typing and self.typing.name == name else None
+        if typing:  # Leaving another field may have changed what this one edits, since it was focused.
+            typing.commit, typing.text = commit, text if typing.fresh else typing.text
         self.screen.fill(theme.WELL, rect)
         pygame.draw.rect(self.screen, theme.BLUE if typing else theme.HOVER if hovered else theme.BUTTON, rect, 1)
         inner, shown = rect.inflate(-self.px(8), -self.px(4)), typing.text if typing else text

@@ -129,7 +129,7 @@ def _only_floor_within(kcc: Kcc, foot: Vec, face: tuple[int, int, int], reach: f
 
 
 def _on_faces(piece: Piece, tile: Cell, size: float, settings: Settings) -> Iterator[_Seed]:
-    """The centre of each cell on each walkable face or, where the face misses that, the middle of what it covers."""
+    """The centre of each cell on each walkable face or, where a face misses that, the middle of its patch."""
     for face in walkable_faces(piece, settings.walkable_y):
         corners, (nx, ny, nz, offset) = piece.solid.corners(face), piece.solid.planes[face]
         for i in range(tile[0] * TILE, (tile[0] + 1) * TILE):

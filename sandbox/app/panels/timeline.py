@@ -108,7 +108,7 @@ class Timeline:
         )
         if first < last:
             numbers, flags = history.tape.rows(ticks)
-            xs: Floats = (ticks - first) * per_tick
+            xs: Floats = (ticks - first).astype(float) * per_tick
             band = pygame.surfarray.make_surface(_BAND_COLOURS[flags & columns.STATE_BITS][1:, None])
             surface.blit(pygame.transform.scale(band, (max(1, round(xs[-1])), ui.px(12))), (0, ui.px(7)))
             if span <= 8 * size[0]:
