@@ -21,11 +21,20 @@ _NUDGE = 0.01  # an input that aims without moving
 Style = Literal["drop", "now", "brink", "late"]
 
 
+class Traverse(NamedTuple):
+    """A shimmy from where a ledge is caught to where it is left."""
+
+    point: Vec
+    distance: float  # along the chain; negative is backward
+    climbs: bool  # or else lets go
+
+
 class Plan(NamedTuple):
     start: Vec
     goal: Vec
     lip: Lip | None  # the ledge over which the goal is reached, if it is from below or across
     style: Style = "drop"
+    traverse: Traverse | None = None
     press: int | None = None  # the tick of the run-up on which to jump, in place of the style's
 
 
@@ -63,7 +72,8 @@ def fly(character: Character, plan: Plan) -> Iterator[Controls]:
         if character.respawned or (state in GROUND_STATES and state is not State.BeginJump):
             return
         if state is State.Hanging:
-            yield from _on_the_ledge(character, plan)
+            yield from _traverse(character, plan.traverse) if plan.traverse else _on_the_ledge(character, plan)
+            plan = plan._replace(lip=None, traverse=None) if plan.traverse else plan
             if character.machine.next not in (State.Climbing, State.Falling):
                 return
         else:
@@ -73,7 +83,8 @@ def fly(character: Character, plan: Plan) -> Iterator[Controls]:
 def _run_up(character: Character, plan: Plan) -> Iterator[Controls]:
     kcc, settings = character.kcc, character.kcc.settings
     direction, stride, ran = first_heading(character, plan), settings.run_speed * settings.dt, 0
-    furthest = level_distance(plan.start, plan.goal) + settings.radius
+    furthest = level_distance(plan.start, plan.lip.point if plan.lip and plan.traverse else plan.goal)
+    furthest += settings.radius
     for _ in range(round(_LONGEST_RUN_UP * settings.tick_rate)):
         machine = character.machine
         state = machine.next or character.state
@@ -111,7 +122,7 @@ def _run_up(character: Character, plan: Plan) -> Iterator[Controls]:
 def _in_the_air(character: Character, plan: Plan) -> Controls:
     machine, settings, foot = character.machine, character.kcc.settings, character.position
     speed = (math.hypot(*machine.hv) or settings.walk_speed) if machine.next else machine.pv
-    if plan.lip is None or foot[1] >= plan.lip.point[1] - MANTLE[0] / 3:
+    if plan.lip is None or (foot[1] >= plan.lip.point[1] - MANTLE[0] / 3 and not plan.traverse):
         return steer(character, plan.goal, speed)
     # Below the ledge it keeps just outside, so that an overhang does not end the jump.
     outside = advance(plan.lip.point, plan.lip.out, settings.radius + 0.02)
@@ -119,6 +130,20 @@ def _in_the_air(character: Character, plan: Plan) -> Controls:
         return steer(character, outside, speed)
     rising = (machine.next or character.state) is not State.Falling
     return Controls() if rising else toward(plan.lip.out, -_NUDGE)
+
+
+def _traverse(character: Character, way: Traverse) -> Iterator[Controls]:
+    data, settings = character.data, character.kcc.settings
+    yield Controls()
+    held = toward(direction_along(data.grip), math.copysign(1, way.distance)) if data.grip else Controls()
+    stride = settings.shimmy_speed * settings.dt
+    for _ in range(round((1.5 * abs(way.distance) + 2) / stride)):
+        if not data.grip or math.dist(data.grip.point, way.point) <= max(stride, 0.05):
+            break
+        yield held
+        if (character.machine.next or character.state) is not State.Shimmying:
+            break
+    yield Controls(jump=way.climbs, walk=not way.climbs)
 
 
 def _on_the_ledge(character: Character, plan: Plan) -> Iterator[Controls]:

@@ -17,9 +17,10 @@ from sandbox.analysis.reach.places import (
     survey,
     tile_box,
 )
-from sandbox.analysis.reach.proposals import Proposer
+from sandbox.analysis.reach.proposals import Proposals, Proposer
 from sandbox.analysis.reach.result import Link, ReachMap, Status
-from sandbox.analysis.reach.trials import Attempt, Outcome, Proposal, attempt
+from sandbox.analysis.reach.traverses import traverses
+from sandbox.analysis.reach.trials import Attempt, Outcome, attempt
 from sandbox.analysis.workers import Workers
 from sandbox.edges.index import Progress
 from sandbox.errors import InputError
@@ -32,7 +33,8 @@ from sandbox.sim.simulation import Simulation
 MOST_TILES = 100_000  # about 1.6 square kilometres of ground
 TOUCH = 0.5  # metres from the capsule at which a marker is reached
 # Each pair of regions gets a quick look. One that could open new ground, or a way out of a trap, gets a long one.
-_QUICK, _LONG = (6, 1), (120, 10)  # proposals looked at, and how many of those in plain sight are tried
+# Shimmies come last. Each look is a count of proposals, and of how many of those in plain sight are tried.
+_QUICK, _LONG, _SHIMMY = (6, 1), (120, 10), (30, 3)
 _SHAPE = {"radius", "height", "step_height", "max_slope"}  # the settings that decide where it can stand and walk
 
 
@@ -71,11 +73,14 @@ class Reach:
         first, _ = arrival(self.sim)
         start = ground.locate(kcc, first.position) if first.kcc.grounded else None
         home = None if start is None else int(ground.region[start])
-        proposals = Proposer(ground, self.sim.settings).by_regions()
+        proposer = Proposer(ground, self.sim.settings)
+        proposals = proposer.by_regions()
+        shimmies = traverses(ground, self.sim.edges, proposer) if self.sim.settings.can_grab else {}
+        looks = ((_QUICK, proposals), (_LONG, proposals), (_SHIMMY, shimmies))
         used: dict[Attempt, Outcome] = {}
         done: set[tuple[int, int, tuple[int, int]]] = set()
         tried = ticks = 0
-        while jobs := _next_jobs(proposals, links, _statuses(len(ground.members), home, links), done):
+        while jobs := _next_jobs(looks, links, _statuses(len(ground.members), home, links), done):
             fresh = [job for job in dict.fromkeys(jobs) if job not in self._outcomes]
             for job, outcome in zip(fresh, workers.map(attempt, fresh)):
                 self._outcomes[job] = outcome
@@ -206,13 +211,13 @@ def _statuses(count: int, home: int | None, links: Iterable[tuple[int, int]]) ->
 
 
 def _next_jobs(
-    proposals: Mapping[int, Mapping[int, list[Proposal]]],
+    looks: Iterable[tuple[tuple[int, int], Proposals]],
     links: Mapping[tuple[int, int], Link],
     status: list[Status],
     done: set[tuple[int, int, tuple[int, int]]],
 ) -> list[Attempt]:
-    """The quick looks that are due or, with none, the long ones. Notes them as done."""
-    for depth in (_QUICK, _LONG):
+    """The first kind of look of which any are due. Notes them as done."""
+    for depth, proposals in looks:
         jobs = []
         for source, targets in proposals.items():
             for target, listed in targets.items() if status[source] != "unreachable" else ():

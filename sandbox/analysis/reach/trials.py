@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sandbox.analysis.reach.pilot import Plan, Style, first_heading, fly
+from sandbox.analysis.reach.pilot import Plan, Style, Traverse, first_heading, fly
 from sandbox.analysis.reach.places import Lip, walks_to
 from sandbox.formats.level import Spawn
 from sandbox.geometry.vec import (
@@ -34,6 +34,7 @@ class Proposal(NamedTuple):
     goal: Vec
     lip: Lip
     leaving: bool  # the lip is the start's, and not the goal's
+    traverse: Traverse | None = None
 
 
 class Attempt(NamedTuple):
@@ -78,7 +79,7 @@ def attempt(sim: Simulation, job: Attempt) -> Outcome:
 
 def _in_sight(sim: Simulation, proposal: Proposal) -> bool:
     """A quick way to pass over proposals through walls and floors, which most are."""
-    settings, (start, goal, lip, leaving) = sim.settings, proposal
+    settings, (start, goal, lip, leaving, traverse) = sim.settings, proposal
     low = min(settings.step_height + settings.radius, settings.height - settings.radius)
     over = raised(advance(lip.point, lip.out, settings.radius), low)
     near, far = (start, goal) if leaving else (goal, start)
@@ -88,19 +89,21 @@ def _in_sight(sim: Simulation, proposal: Proposal) -> bool:
             sim.world.ray(a, unit(sub(b, a)), math.dist(a, b)) for a, b in zip(points, points[1:]) if a != b
         )
 
-    if not clear(raised(near, low), over):
+    if traverse:
+        over = advance(lip.point, lip.out, settings.radius)
+    elif not clear(raised(near, low), over):
         return False
     high = raised(far, settings.height - settings.radius)
     return clear(over, high) or clear(over, (far[0], max(over[1], high[1]), far[2]), high)
 
 
 def _plans(sim: Simulation, proposal: Proposal) -> Iterator[Plan]:
-    start, goal, lip, leaving = proposal
+    start, goal, lip, leaving, traverse = proposal
     styles: Sequence[Style] = ("drop", "brink") if leaving else ("now", "brink")
-    if not leaving and level_distance(start, goal) > 2 * sim.settings.height:
+    if not leaving and level_distance(start, lip.point if traverse else goal) > 2 * sim.settings.height:
         styles = ("brink", "now")
     for style in (*styles, "late") if sim.settings.coyote_time else styles:
-        yield Plan(start, goal, None if leaving else lip, style)
+        yield Plan(start, goal, None if leaving else lip, style, traverse)
 
 
 def try_plan(sim: Simulation, plan: Plan) -> tuple[Flight | None, list[Vec]]:
@@ -118,7 +121,7 @@ def try_plan(sim: Simulation, plan: Plan) -> tuple[Flight | None, list[Vec]]:
             takeoff = character.position
     if not character.kcc.grounded or not states & {State.Falling, State.Climbing}:
         return None, path
-    kind = "grab" if State.Climbing in states else "jump" if State.Jumping in states else "drop"
+    kind = "grab" if states & {State.Climbing, State.Hanging} else "jump" if State.Jumping in states else "drop"
     end = character.position
     on_target = level_distance(end, plan.goal) <= _WALK_ON and walks_to(character.kcc, end, plan.goal)
     takeoff = takeoff if State.Jumping in states else None
