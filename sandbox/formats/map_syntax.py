@@ -9,8 +9,11 @@ from sandbox.formats import limits
 
 _GAP = r"(?:\s++|//[^\n]*+|;[^\n]*+|/\*(?s:.*?)(?:\*/|\Z))*+"
 _NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
-# A quote after a backslash ends the text when nothing follows it: Windows paths end in backslashes.
-_QUOTED = r'"((?:[^"\\]++|\\\\|\\"(?![ \t]*+(?:\n|\}|//|\Z))|\\)*+)"'
+# Windows paths end in backslashes. So a quote after one ends the text, if what follows looks as it would after a
+# value and has its own quotes in pairs. The counts bound how far that looks.
+_UNQUOTED = r'(?:\\"|[^"\n]){0,500}+'
+_AFTER_A_VALUE = rf'(?=[ \t]*+(?:\n|\}}|//|\Z)|[ \t]++["{{])(?:{_UNQUOTED}"{_UNQUOTED}"){{0,50}}+{_UNQUOTED}(?!")'
+_QUOTED = rf'"((?:[^"\\]++|\\\\|\\"(?!{_AFTER_A_VALUE})|\\)*+)"'
 _POINT = rf"\({_GAP}({_NUMBER}){_GAP}({_NUMBER}){_GAP}({_NUMBER}){_GAP}\){_GAP}"
 _MATRIX = rf"\({_GAP}(?:\((?:{_GAP}{_NUMBER}){{3}}{_GAP}\){_GAP}){{2}}\){_GAP}"
 # Editors do write NaN into texture alignment, which is of no use here anyway.

@@ -1,0 +1,43 @@
+"""A folder imports only from those before it, and only `view` and `app` import pygame."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+from scenes import ROOT
+
+ORDER = [
+    "errors", "settings", "geometry", "physics", "edges", "kcc", "player",
+    "formats", "sim", "analysis", "view", "app", "cli",
+]  # fmt: skip
+SOURCES = sorted(path for path in (ROOT / "sandbox").rglob("*.py") if path != ROOT / "sandbox" / "__init__.py")
+
+
+def imported_by(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", ORDER)
+def test_imports_go_one_way(layer):
+    allowed = ORDER[: ORDER.index(layer) + 1]
+    for path in SOURCES:
+        own = path.relative_to(ROOT / "sandbox").parts[0].removesuffix(".py")
+        assert own in ORDER
+        for top, *rest in (name.split(".") for name in imported_by(path) if own == layer):
+            assert top != "sandbox" or rest[0] in allowed, (path, rest)
+            assert top != "pygame" or layer in ("view", "app"), path
+            assert top != "pymunk" or layer == "physics", path
+
+
+def test_the_api_and_the_commands_that_do_not_draw_load_no_pygame():
+    code = (
+        "import sys, sandbox; from sandbox.cli.main import main; main(['edges', 'keep']); main(['reach', 'keep']);"
+        "sys.exit(sorted({'pygame', 'trimesh', 'scipy'} & set(sys.modules)) or 0)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True).returncode == 0

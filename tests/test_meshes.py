@@ -1,0 +1,143 @@
+"""OBJ and glTF, and mesh bodies among edges and characters."""
+
+import pytest
+from files import CUBE, CUBE_FACES, embedded, gltf, obj, write
+from scenes import EAST, FLOOR, SOUTH, block, hold, level_of, sample, sim_of, states
+
+from sandbox import Edit, InputError, find_ledges, load_level
+from sandbox.formats.gltf_container import pack
+
+ELL = [(0, 0), (0, 4), (2, 4), (2, 2), (4, 2), (4, 0)]  # anticlockwise from above
+
+
+def length(level, rule="solid"):
+    return sum(ledge.length for ledge in find_ledges(level, rule).ledges())
+
+
+def mesh(vertices, faces, **more):
+    return {"mesh": {"vertices": [list(v) for v in vertices], "faces": [list(f) for f in faces]}, **more}
+
+
+def sheet(count, height=lambda x, z: 0):
+    vertices = [(x, height(x, z), z) for x in range(count + 1) for z in range(count + 1)]
+    cells = [x * (count + 1) + z for x in range(count) for z in range(count)]
+    return vertices, [f for a in cells for f in ((a, a + 1, a + count + 2), (a, a + count + 2, a + count + 1))]
+
+
+def tower(height):
+    """A closed concave shell."""
+    vertices = [(x, y, z) for y in (height, 0) for x, z in ELL]
+    walls = [(i, i + 6, (i + 1) % 6 + 6, (i + 1) % 6) for i in range(6)]
+    return vertices, [range(6), range(11, 5, -1), *walls]
+
+
+def test_coplanar_triangles_merge_and_a_closed_convex_shell_is_one_solid():
+    flat, cube = level_of([mesh(*sheet(5)), mesh(CUBE, CUBE_FACES)]).bodies
+    assert [len(part.vertices) for part in flat.shape.parts] == [4]
+    assert [len(part.faces) for part in cube.shape.parts] == [6]
+
+
+def test_a_concave_face_has_ledges_only_round_its_rim():
+    level = load_level(write("a.obj", obj([(x, 0, z) for x, z in ELL], [range(6)])))
+    assert length(level) == pytest.approx(16, abs=0.03) and len(find_ledges(level).chains()) == 1
+
+
+def test_rolling_ground_has_no_ledge_or_snag_at_its_seams():
+    sim = sim_of([mesh(*sheet(8, lambda x, z: 0.2 * ((x * 3 + z * 5) % 3) / 2))], spawn=(0.5, 0.3, 0.7))
+    assert all({e.a[0], e.b[0]} in ({0}, {8}) or {e.a[2], e.b[2]} in ({0}, {8}) for e in sim.edges.ledges())
+    hold(sim, 30)
+    trace = hold(sim, 400, (0.8, 0.6), walk=True)
+    assert all(line.grounded for line in trace) and trace[-1].position[0] == pytest.approx(7.85)
+
+
+def test_a_sheet_collides_on_both_sides_and_is_walkable_on_its_front():
+    vertices, faces = sheet(2, lambda x, z: 2)
+    assert length(level_of([mesh(vertices, [face[::-1] for face in faces])])) == 0
+    sim = sim_of([FLOOR, mesh(vertices, faces)], spawn=(1, 0, 1))
+    assert max(line.position[1] for line in hold(sim, 40, jump=True)) == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize("pillar", [mesh(*tower(5)), block(0, 0, 0, 2, 5, 4)])
+def test_a_platform_sunk_into_a_pillar_has_no_ledge_inside_it(pillar):
+    platform = mesh([(-2 + 3 * x, 2 + y / 2, 1 + 2 * z) for x, y, z in CUBE], CUBE_FACES)
+    ledges = [each for each in find_ledges(level_of([pillar, platform])).ledges() if each.body == 1]
+    assert sum(each.length for each in ledges) == pytest.approx(6)
+
+
+def test_hanging_from_a_concave_mesh_and_being_pushed_out_of_it():
+    sim = sim_of([FLOOR, mesh(*tower(2.6))], spawn=(-0.4, 0, 1))
+    trace = hold(sim, 70, EAST, jump=True) + hold(sim, 420, SOUTH) + hold(sim, 5) + hold(sim, 50, jump=True)
+    assert {"Hanging", "Shimmying", "Climbing"} <= set(states(trace)) and trace[-1].position[1] >= 2.6
+    buried = sim_of([FLOOR, mesh(*tower(9))], spawn=(0.8, 2, 3))
+    assert buried.player.position[0] == pytest.approx(-0.3)
+
+
+def test_an_object_moves_as_one():
+    sim = sim_of([mesh(*tower(1))], spawn=(1, 1, 1))
+    sim.apply(Edit((sim.world.bodies[0].shifted((1, 0, 0)),)))
+    assert sim.player.position == (2, 1, 1) and sim.world.bounds() == (1, 0, 0, 5, 1, 4)
+
+
+def test_obj_as_exporters_write_it():
+    text = "mtllib gone.mtl\n" + obj(CUBE, CUBE_FACES, "first one")
+    text += "o second\nusemtl gone\nv 0 3 0 1 0 0\nv 0 3 1\nv 1 3 \\\n 1\n"
+    text += "vt 0 0\nvn 0 1 0\ns off\nf -3/1/1 -2//1 -1/1 # a\n"
+    level = load_level(write("a.OBJ", text.replace("\n", "\r\n")))
+    assert [(body.name, body.source) for body in level.bodies] == [("first one", "line 2"), ("second", "line 17")]
+    assert level.bodies[1].bounds() == (0, 3, 0, 1, 3, 1) and not level.warnings
+
+
+def test_scale_and_up_and_the_hint_about_units():
+    write("a.obj", obj([(2000 * x, 1000 * y, 100 * z) for x, y, z in CUBE], CUBE_FACES))
+    assert "--scale 0.01" in load_level("a.obj").warnings[0]
+    level = load_level("a.obj", scale=0.01, up="z")
+    assert level.bodies[0].bounds() == (0, 0, -10, 20, 1, 0) and not level.warnings
+
+
+@pytest.mark.parametrize("container", ["glb", "embedded", "beside"])
+def test_instanced_nested_and_mirrored_nodes(container):
+    nodes = [
+        {"children": [1, 2], "translation": [10, 0, 0], "rotation": [0, 0.5**0.5, 0, 0.5**0.5]},
+        {"mesh": 0, "name": "long", "scale": [2, 1, 1]},
+        {"mesh": 0, "name": "mirrored", "matrix": [-1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 5, 0, 1]},
+    ]
+    document, data = gltf(nodes)
+    write("my data.bin", data)
+    text = embedded(document, data, "my%20data.bin" if container == "beside" else None)
+    level = load_level(write("a.glb", pack(document, data)) if container == "glb" else write("a.gltf", text))
+    assert [(body.source, body.bounds()) for body in level.bodies] == [
+        ("node long", (10, 0, -2, 11, 1, 0)),
+        ("node mirrored", (10, 5, 0, 11, 6, 1)),
+    ]
+    assert {ledge.a[1] for ledge in find_ledges(level).ledges()} == {1, 6}
+
+
+@pytest.mark.parametrize("mode, indices", [(5, [0, 1, 4, 2, 3]), (6, [0, 1, 2, 3, 4])])
+def test_strips_and_fans(mode, indices):
+    house = [(0, 0, 0), (0, 0, 4), (3, 0, 4), (6, 0, 0), (3, 0, -4)]
+    level = load_level(write("a.glb", pack(*gltf(vertices=house, indices=indices, mode=mode))))
+    assert length(level) == pytest.approx(22)
+
+
+@pytest.mark.parametrize("uri", ["../data.bin", "%2e%2e/data.bin", "link.bin", "{}/data.bin", "file:{}/data.bin"])
+def test_a_gltf_reads_nothing_outside_its_folder(tmp_path, uri):
+    document, data = gltf()
+    (tmp_path / "level").mkdir()
+    write("data.bin", data)
+    try:
+        (tmp_path / "level" / "link.bin").symlink_to(tmp_path / "data.bin")
+    except OSError:
+        pytest.skip("this system has no symbolic links")
+    with pytest.raises(InputError, match=r"buffers\[0\].uri: .* outside the level's own folder"):
+        load_level(write("level/a.gltf", embedded(document, data, uri.format(tmp_path))))
+
+
+def test_a_node_that_is_its_own_ancestor():
+    document, data = gltf([{"children": [1]}, {"mesh": 0, "children": [0]}])
+    with pytest.raises(InputError, match="own ancestor"):
+        load_level(write("a.glb", pack({**document, "scenes": [{"nodes": [0]}]}, data)))
+
+
+@pytest.mark.parametrize("name", ["nav_test.obj", "platform-large.glb"])
+def test_real_meshes_pass_a_check(cli, name):
+    assert cli("check", sample(name), "--ticks", 3000)[0] == 0
