@@ -184,12 +184,20 @@ def test_the_preview_follows_a_drag(user):
         ("a.csv", "time,x,y,z\n0,-1,2,3\n0.5,-2,2,3\n"),
         ("a.csv", "Log\nFrame;Pos X;Pos Y;Pos Z\n0;-1,0;2;3\n\n30;-2;2;3\n"),
         ("a.csv", 't,position\n100,"(-1, 2, 3)"\n100.5,"(-2, 2, 3)"\n'),
-        ("a.jsonl", '{"tick": 0, "position": [-1, 2, 3]}\n{"tick": 30, "position": {"x": -2, "y": 2, "z": 3}}\n'),
+        (
+            "a.jsonl",
+            '// run 2\n{"tick": 0, "position": [-1, 2, 3]}\n{"tick": 30, "position": {"x": -2, "y": 2, "z": 3}}\n',
+        ),
     ],
 )
 def test_engine_traces_are_read(name, text):
     trace = load_engine_trace(write(name, text), axes_for("unity", None), 1 / 60)
     assert trace.times.tolist() == [0, 0.5] and trace.positions.tolist() == [[1, 2, 3], [2, 2, 3]]
+
+
+def test_a_spreadsheets_error_is_no_comment():
+    with pytest.raises(InputError, match="line 3: expected a finite number, not '#DIV/0!'"):
+        load_engine_trace(write("a.csv", "# log\nx,y,z\n#DIV/0!,1,2\n"), axes_for("unity", None), 1 / 60)
 
 
 def snagged():

@@ -17,7 +17,7 @@ FORMAT = 1  # of every JSON file that Ledgelab writes
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _LAST_COMMA = re.compile(rf"({_STRING}|[\[{{,]\s*+,)|,(?=\s*+[\]}}])")
-_NOTE = re.compile(r"[_$#]|//|comments?$")  # keys that people use for remarks
+_NOTE = re.compile(r"[_$#]|//|(?:comment|note|remark|description)s?$")  # keys that people use for remarks
 
 
 class Node:

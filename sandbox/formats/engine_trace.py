@@ -19,6 +19,7 @@ from sandbox.geometry.arrays import Floats
 
 _PLACE = r"(?:global|world|player)?(?:position|pos|location|origin|p)?"
 _UNIT = re.compile(r"\(.*?\)|\[.*?\]|[^a-z0-9]")
+_COMMENT = re.compile(r"^(?://|#(?![A-Z/0]+[!?,;\t])).*", re.MULTILINE)  # but not a spreadsheet's #DIV/0!
 _SECONDS, _TICKS = ("time", "t", "seconds", "times"), ("tick", "frame", "step")
 _PREAMBLE = 20  # lines that may come before a CSV's header
 
@@ -32,7 +33,7 @@ class EngineTrace(NamedTuple):
 
 def load_engine_trace(path: Path, axes: Axes, dt: float) -> EngineTrace:
     """Rows without a time or a tick are taken to be `dt` apart."""
-    text = read_text(path)
+    text = _COMMENT.sub("", read_text(path))
     rows = _json_rows(text, str(path)) if text.lstrip().startswith(("{", "[")) else _csv_rows(text, str(path))
     times: list[float] = []
     positions = []
@@ -108,7 +109,7 @@ def _csv_rows(text: str, file: str) -> Iterator[_Row]:
                             f"{file}: line {at + 1 + reader.line_num}: there are more values than columns"
                         )
                     repeated = [_plain(cell) for cell in cells] == header
-                    if any(map(str.strip, cells)) and not cells[0].startswith("#") and not repeated:
+                    if any(map(str.strip, cells)) and not repeated:
                         yield at + 1 + reader.line_num, dict(zip(header, cells))
                 return
     except csv.Error as error:
