@@ -1,0 +1,46 @@
+"""Run the benchmarks, and print a Markdown table."""
+
+import argparse
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+
+from benchmarks import frames, ledges, levels, ticks
+from sandbox.analysis.workers import cores
+
+GROUPS = {
+    "ticks": ticks.measure_ticks,
+    "ledges": ledges.measure_ledges,
+    "reclip": ledges.measure_reclip,
+    "frames": frames.measure_frames,
+    "startup": frames.measure_startup,
+    "idle": frames.measure_idle,
+    "history": ticks.measure_history,
+    "reach": ticks.measure_reach,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python dev.py bench", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
+    samples = Path(__file__).resolve().parents[2] / "shared" / "samples"
+    parser.add_argument("--maps", type=Path, default=samples, help="the folder with lqdm2.map and lqdm3.map")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["LEDGELAB_HOME"] = scratch
+        medium, large = (levels.find(args.maps, each, Path(scratch)) for each in (levels.MEDIUM, levels.LARGE))
+        if medium.suffix != ".map" or large.suffix != ".map":
+            print("A map was not found (see --maps), so a generated town of as many bodies stands in for it.")
+        print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {cores()} cores\n")
+        print("| work | measured | target | |\n|---|---|---|---|")
+        for name in args.only:
+            for line in GROUPS[name](medium, large):
+                print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()

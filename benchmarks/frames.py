@@ -1,0 +1,145 @@
+"""The window: frames through its real event loop, starting up, and standing idle."""
+
+import math
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import pygame
+
+from benchmarks.levels import loaded, roaming
+from benchmarks.report import Line, best_of, seconds
+from sandbox import Edit, Simulation
+from sandbox.app.window import Window, close_display, open_display
+from sandbox.formats.loading import DEFAULT_LEVEL, Opener, find_level
+from sandbox.view.ui import Ui
+
+Scene = Callable[[Window, Path], Iterator[None]]  # prepares each frame, and yields for it to be timed
+
+_FIRST_FRAME = """
+import os, sys
+from sandbox.cli.main import main
+from sandbox.cli.window import Window
+draw = Window.draw
+Window.draw = lambda window: (draw(window), os._exit(0))
+sys.exit(main(sys.argv[1:]) or 3)
+"""
+
+
+def _post(kind: int, **values: object) -> None:
+    pygame.event.post(pygame.event.Event(kind, values))
+
+
+def _places(window: Window, path: Path, count: int) -> Iterator[int]:
+    """Put the player at the start of each of the first outings, with the picture whole."""
+    for number, (start, _) in enumerate(roaming(path)[:count]):
+        window.work.session.apply(Edit(place=start))
+        window.work.panes.wandered = False
+        window.work.panes.chase(start.position, 60.0)
+        window.draw(finish=True)
+        yield number
+
+
+def running(window: Window, path: Path) -> Iterator[None]:
+    for number in _places(window, path, 4):
+        window.work.playback.route.extend(roaming(path)[number].controls)
+        while window.work.playback.route:
+            yield
+
+
+def _circling(button: int, start: tuple[int, int]) -> Iterator[None]:
+    _post(pygame.MOUSEBUTTONDOWN, pos=start, button=button)
+    for turn in (math.tau * n / 60 for n in range(1, 61)):
+        pixel = (start[0] + round(50 * math.sin(turn)), start[1] + round(30 - 30 * math.cos(turn)))
+        _post(pygame.MOUSEMOTION, pos=pixel)
+        yield
+    _post(pygame.MOUSEBUTTONUP, pos=start, button=button)
+    yield
+
+
+def dragging(window: Window, path: Path) -> Iterator[None]:
+    """A box that the editor adds, with no snapping, so that every frame re-clips."""
+    work = window.work
+    work.snap.grid, work.snap.faces = 0.0, False
+    for _ in _places(window, path, 10):
+        x, y, z = work.sim.player.position
+        work.ui.pointer = _pixel(window, (x + 1.5, y, z + 1.5))
+        window.commands["box"].run()
+        window.draw(finish=True)
+        yield from _circling(pygame.BUTTON_LEFT, _pixel(window, work.selection.bodies(work.sim)[0].transform.position))
+
+
+def dragging_its_own(window: Window, path: Path) -> Iterator[None]:
+    """Whatever is under the pointer, which is mostly a floor or a wall that fills much of the picture."""
+    window.work.snap.grid, window.work.snap.faces = 0.0, False
+    for number in _places(window, path, 10):
+        x, y = window.work.panes.main.camera.rect.center
+        yield from _circling(pygame.BUTTON_LEFT, (x + round(140 * math.sin(number)), y + round(90 * math.cos(number))))
+
+
+def orbiting(window: Window, path: Path) -> Iterator[None]:
+    for _ in _places(window, path, 5):
+        yield from _circling(pygame.BUTTON_RIGHT, window.work.panes.main.camera.rect.center)
+
+
+def zooming(window: Window, path: Path) -> Iterator[None]:
+    """Out until the whole map shows, and in again."""
+    for _ in _places(window, path, 5):
+        _post(pygame.MOUSEMOTION, pos=window.work.panes.main.camera.rect.center)
+        for notches in [-0.6] * 30 + [0.6] * 30:
+            _post(pygame.MOUSEWHEEL, x=0, y=notches)
+            yield
+
+
+def _pixel(window: Window, point: tuple[float, float, float]) -> tuple[int, int]:
+    x, y = window.work.panes.main.camera.project(point)
+    return round(x), round(y)
+
+
+def _window(path: Path) -> Window:
+    window = Window(Ui(open_display((1280, 720))), Simulation(loaded(path)), Opener())
+    window.draw(finish=True)
+    return window
+
+
+def frame_time(scene: Scene, path: Path) -> float:
+    """The 95th percentile."""
+    window = _window(path)
+    took = [seconds(partial(window.frame, 1 / 60)) for _ in scene(window, path)]
+    window.files.recovery.discard()
+    close_display()
+    return statistics.quantiles(took, n=20)[18]
+
+
+def measure_frames(medium: Path, large: Path) -> Iterator[Line]:
+    for scene in (running, dragging, dragging_its_own, orbiting, zooming):
+        took, usual = (best_of(2, partial(frame_time, scene, path)) for path in (large, find_level(DEFAULT_LEVEL)))
+        work = f"Frame p95, {large.name}, {scene.__name__.replace('_its_own', ' its own bodies')}"
+        measured = f"{took * 1e3:.1f} ms, {took / usual:.1f} times the yard's"
+        if scene in (orbiting, zooming):
+            yield Line(work, measured, "33.3 ms", took <= 1 / 30)
+        else:
+            yield Line(work, measured, "16.7 ms, 2 times", took <= min(1 / 60, 2 * usual))
+
+
+def measure_startup(medium: Path, large: Path) -> Iterator[Line]:
+    for path, most in ((find_level(DEFAULT_LEVEL), 1), (large, 3)):
+        start = partial(subprocess.check_call, [sys.executable, "-c", _FIRST_FRAME, str(path)])
+        took = best_of(3, partial(seconds, start))
+        yield Line(f"Start to first frame, {path.name}", f"{took:.2f} s", f"{most} s", took <= most)
+
+
+def measure_idle(medium: Path, large: Path) -> Iterator[Line]:
+    window, wait = _window(large), 5.0
+    window.work.playback.paused = True
+    threading.Timer(wait, _post, (pygame.QUIT,)).start()
+    began = time.process_time()
+    window.run()
+    share = (time.process_time() - began) / wait
+    close_display()
+    yield Line("Paused and untouched", f"{share:.1%} of a core", "2%", share < 0.02)

@@ -1,0 +1,70 @@
+"""Finding all ledges, and re-clipping after an edit."""
+
+import random
+import statistics
+import tracemalloc
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from benchmarks import peers
+from benchmarks.levels import loaded, roaming, tenfold
+from benchmarks.report import Line, best_of, seconds
+from benchmarks.ticks import tick_of
+from sandbox import Edit, Level, Simulation, find_ledges
+from sandbox.geometry.transform import Transform
+from sandbox.geometry.vec import raised
+from sandbox.physics.body import Body, Box
+
+_FIFTH_OF_A_FRAME = 1 / 300
+
+
+def _time(level: Level) -> float:
+    return best_of(3, partial(seconds, partial(find_ledges, level)))
+
+
+def _peak(level: Level) -> float:
+    tracemalloc.start()
+    find_ledges(level)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def measure_ledges(medium: Path, large: Path) -> Iterator[Line]:
+    level, bullet = loaded(large), tick_of(peers.bullet, medium)
+    took = _time(level)
+    share = f", {took / bullet:,.0f} Bullet ticks" if bullet else ""
+    holds = took <= 5000 * bullet if bullet else None
+    yield Line(f"All ledges, {large.name}", f"{took:.2f} s{share}", "5,000 Bullet ticks", holds)
+    small = replace(level, bodies=level.bodies[:2000])
+    big = tenfold(small)
+    for words, measure, unit, most in (("time", _time, "s", 13), ("memory", _peak, "MB", 12)):
+        few, many = measure(small), measure(big)
+        measured = f"{few:.3g} to {many:.3g} {unit}, {many / few:.1f} times"
+        yield Line(f"2,000 to 20,000 bodies: {words}", measured, f"{most} times", many <= most * few)
+
+
+def _moves(sim: Simulation, bodies: list[Body]) -> list[float]:
+    """How long each of a few small moves of each body takes."""
+    took = []
+    for body in bodies:
+        back = sim.inverse(Edit((body,)))
+        sim.apply(Edit((body,)))
+        took += [seconds(partial(sim.apply, Edit((body.shifted((0.1 * n, 0.0, 0.05 * n)),)))) for n in range(1, 6)]
+        sim.apply(back)
+    return took
+
+
+def measure_reclip(medium: Path, large: Path) -> Iterator[Line]:
+    level = loaded(large)
+    places = [raised(outing.start.position, 0.5) for outing in roaming(large)]
+    boxes = [Body(10**6, Box((2.0, 1.0, 2.0)), Transform(place)) for place in places]
+    sims = Simulation(level), Simulation(tenfold(level))
+    usual, big = (best_of(3, lambda sim=sim: statistics.mean(_moves(sim, boxes))) for sim in sims)  # type: ignore[misc]
+    yield Line(f"Re-clip, one box, {large.name}", f"{usual * 1e3:.1f} ms", "3.3 ms", usual < _FIFTH_OF_A_FRAME)
+    measured = f"{big * 1e3:.1f} ms, {big / usual:.2f} times"
+    yield Line("The same, ten times the level", measured, "1.5 times", big <= 1.5 * usual)
+    own = statistics.quantiles(_moves(sims[0], random.Random(0).sample(level.bodies, 100)), n=20)
+    yield Line("Re-clip, any of its own bodies", f"{own[9] * 1e3:.1f} ms; p95 {own[18] * 1e3:.1f} ms")
