@@ -71,7 +71,9 @@ def dragging(window: Window, path: Path) -> Iterator[None]:
         work.ui.pointer = _pixel(window, (x + 1.5, y, z + 1.5))
         window.commands["box"].run()
         window.draw(finish=True)
-        yield from _circling(pygame.BUTTON_LEFT, _pixel(window, work.selection.bodies(work.sim)[0].transform.position))
+        yield from _circling(
+            pygame.BUTTON_LEFT, _pixel(window, work.selection.bodies(work.sim)[0].transform.position)
+        )
 
 
 def dragging_its_own(window: Window, path: Path) -> Iterator[None]:
@@ -79,7 +81,9 @@ def dragging_its_own(window: Window, path: Path) -> Iterator[None]:
     window.work.snap.grid, window.work.snap.faces = 0.0, False
     for number in _places(window, path, 10):
         x, y = window.work.panes.main.camera.rect.center
-        yield from _circling(pygame.BUTTON_LEFT, (x + round(140 * math.sin(number)), y + round(90 * math.cos(number))))
+        yield from _circling(
+            pygame.BUTTON_LEFT, (x + round(140 * math.sin(number)), y + round(90 * math.cos(number)))
+        )
 
 
 def orbiting(window: Window, path: Path) -> Iterator[None]:

@@ -50,7 +50,9 @@ def loaded(path: Path) -> Level:
 def tenfold(level: Level) -> Level:
     """The level among nine copies of itself."""
     wide, _, deep = size_of(union(body.bounds() for body in level.bodies))
-    shifts = [(round(wide + 2) * x * 1.0, 0.0, round(deep + 2) * z * 1.0) for z in (0, 1) for x in (0, 1, -1, 2, -2)]
+    shifts = [
+        (round(wide + 2) * x * 1.0, 0.0, round(deep + 2) * z * 1.0) for z in (0, 1) for x in (0, 1, -1, 2, -2)
+    ]
     copies = (body.shifted(by) for by in shifts for body in level.bodies)
     return replace(level, bodies=tuple(replace(body, id=number) for number, body in enumerate(copies)))
 

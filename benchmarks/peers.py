@@ -65,7 +65,9 @@ def jolt(level: Level, outings: list[Outing]) -> float:
 
     settings, world = level.settings, culverin.PhysicsWorld()
     for middle, corners in _hulls(level):
-        world.create_convex_hull(middle, (0, 0, 0, 1), np.array(corners, np.float32).tobytes(), culverin.MOTION_STATIC)
+        world.create_convex_hull(
+            middle, (0, 0, 0, 1), np.array(corners, np.float32).tobytes(), culverin.MOTION_STATIC
+        )
     world.step(settings.dt)
     player = world.create_character(
         (0, 0, 0), settings.height, settings.radius, settings.step_height, settings.max_slope

@@ -44,11 +44,15 @@ def _micro(value: float | None) -> str:
 def measure_ticks(medium: Path, large: Path) -> Iterator[Line]:
     ours, bullet, jolt = (tick_of(engine, medium) for engine in (_ours, peers.bullet, peers.jolt))
     assert ours
-    yield Line(f"One whole tick, {medium.name}", _micro(ours), "no slower than Bullet", ours <= bullet if bullet else None)
+    yield Line(
+        f"One whole tick, {medium.name}", _micro(ours), "no slower than Bullet", ours <= bullet if bullet else None
+    )
     yield Line("Bullet's character (panda3d)", _micro(bullet))
     yield Line("Jolt's character (culverin)", _micro(jolt))
     big = best_of(3, partial(_ours, tenfold(loaded(medium)), roaming(medium)))
-    yield Line("The tick, ten times the level", f"{_micro(big)}, {big / ours:.2f} times", "1.2 times", big <= 1.2 * ours)
+    yield Line(
+        "The tick, ten times the level", f"{_micro(big)}, {big / ours:.2f} times", "1.2 times", big <= 1.2 * ours
+    )
 
 
 def measure_history(medium: Path, large: Path) -> Iterator[Line]:

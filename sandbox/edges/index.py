@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
+from sandbox.collector import collector_paused
 from sandbox.edges.chains import Chain, link
 from sandbox.edges.classic import clip_classic
 from sandbox.edges.initial import initial_edges
-from sandbox.edges.kinds import classify, joined, reach_of_kinds
+from sandbox.edges.kinds import classify, joined, sway_of
 from sandbox.edges.model import HOOK, RULES, SHORTEST, Clipped, EdgeKey, Ledge, Rule
 from sandbox.edges.probes import BATCH, edges_near
 from sandbox.edges.solid import clip_solid, find_stubs, hook_height
@@ -66,7 +67,7 @@ class EdgeIndex:
         if whole:
             self._rebuild(None)
         elif changed & {"radius", "height", "step_height", "hand_height"}:
-            for batch in _batches(list(self)):
+            for batch in _batches(self):
                 self._classify(batch)
             self.revision += 1
 
@@ -80,17 +81,26 @@ class EdgeIndex:
             ]
         if not boxes:
             return
-        close = self._edges_near(boxes, hook_height(self.settings) + 2 * HOOK)
+        reach = hook_height(self.settings) + 2 * HOOK
+        hooked, swayed = [grown(box, reach) for box in boxes], [sway_of(box, self.settings) for box in boxes]
+        near = self._edges_in(hooked + swayed)
+        close = [each for number, each in near if number < len(boxes)]
         recut = [each for batch in _batches(close) for each in self._clip(batch)]
         # A stub is judged against the length of a neighbouring ledge, which may have changed far from it.
-        lines = [bounds_of((each.edge.a, each.edge.b)) for each in recut]
-        restubbed = [
-            each for batch in _batches(self._edges_near(lines, 2 * HOOK, close)) for each in self._stubs(batch)
+        lines = [grown(bounds_of((each.edge.a, each.edge.b)), 2 * HOOK) for each in recut]
+        suspects = close + [each for _, each in self._edges_in(lines)]
+        restubbed = [each for batch in _batches(suspects) for each in self._stubs(batch)]
+        affected = [
+            each
+            for number, each in near
+            if number >= len(boxes)
+            and any(touching(swayed[number - len(boxes)], bounds_of((it.a, it.b))) for it in each.ledges)
         ]
-        for batch in _batches(self._edges_near(boxes, reach_of_kinds(self.settings), close + restubbed)):
+        for batch in _batches(recut + restubbed + affected):
             self._classify(batch)
         self.revision += 1
 
+    @collector_paused()
     def _rebuild(self, progress: Progress | None) -> None:
         if self.rule not in RULES:
             raise InputError(f"unknown rule {self.rule!r}; {did_you_mean(self.rule, RULES)}")
@@ -117,14 +127,12 @@ class EdgeIndex:
             self._table[piece.key] = [Clipped(edge) for edge in edges]
             self.touched.update(edge.key for edge in edges)
 
-    def _edges_near(self, boxes: list[Bounds], reach: float, also: Sequence[Clipped] = ()) -> list[Clipped]:
-        chosen = {each.edge.key: each for each in also}
-        if boxes:
-            _, column, found, _ = edges_near(
-                self.world, self._table, np.array([grown(box, reach) for box in boxes])
-            )
-            chosen.update({found[index].edge.key: found[index] for index in column.tolist()})
-        return list(chosen.values())
+    def _edges_in(self, boxes: list[Bounds]) -> list[tuple[int, Clipped]]:
+        """Every touching pair of a box, by its place in the list, and an initial edge."""
+        if not boxes:
+            return []
+        row, column, found, _ = edges_near(self.world, self._table, np.array(boxes))
+        return [(number, found[index]) for number, index in zip(row.tolist(), column.tolist())]
 
     def _clip(self, batch: Sequence[Clipped]) -> list[Clipped]:
         """Apply the rule. Returns the edges whose spans changed."""
@@ -166,5 +174,7 @@ class EdgeIndex:
                 self.touched.add(each.edge.key)
 
 
-def _batches(edges: list[Clipped]) -> list[list[Clipped]]:
-    return [edges[at : at + BATCH] for at in range(0, len(edges), BATCH)]
+def _batches(edges: Iterable[Clipped]) -> list[list[Clipped]]:
+    """Each edge once."""
+    once = list({id(each): each for each in edges}.values())
+    return [once[at : at + BATCH] for at in range(0, len(once), BATCH)]

@@ -15,7 +15,7 @@ from sandbox.edges.solid import hook_height
 from sandbox.geometry.arrays import dots
 from sandbox.geometry.intervals import Span, split
 from sandbox.geometry.strips import Strips
-from sandbox.geometry.vec import Vec, scale
+from sandbox.geometry.vec import Bounds, Vec, grown, scale
 from sandbox.physics.obstacle import GRAZE, Obstacle
 from sandbox.physics.world import World
 from sandbox.settings import Settings
@@ -34,10 +34,13 @@ _Spans = Sequence[tuple[Edge, Span]]
 _Test = Callable[[World, _Spans, Settings], list[list[Span]]]
 
 
-def reach_of_kinds(settings: Settings) -> float:
-    """No body further than this from an edge bears on its kind."""
-    up = max(settings.height - settings.hand_height, FINGERS * (1 + settings.max_gradient))
-    return max(2 * settings.radius + HANG_GAP, settings.hand_height, settings.step_height, up) + 0.01
+def sway_of(box: Bounds, settings: Settings) -> Bounds:
+    """The box outside which a body in this one bears on no ledge's kind."""
+    aside = max(2 * settings.radius + HANG_GAP, FINGERS)
+    above = max(settings.hand_height, settings.step_height)
+    below = max(settings.height - settings.hand_height, settings.step_height, FINGERS * (1 + settings.max_gradient))
+    x0, y0, z0, x1, y1, z1 = grown(box, 0.01)
+    return x0 - aside, y0 - below, z0 - aside, x1 + aside, y1 + above, z1 + aside
 
 
 def hanging_foot(point: Vec, out: Vec, settings: Settings) -> Vec:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from sandbox.collector import collector_paused
 from sandbox.errors import InputError, did_you_mean
 from sandbox.formats.document import read_json
 from sandbox.formats.gltf import read_gltf
@@ -49,6 +50,7 @@ def find_level(name: str | Path) -> Path:
     raise InputError(f"{path}: no such file{hint}")
 
 
+@collector_paused()
 def load_level(
     name: str | Path,
     *,

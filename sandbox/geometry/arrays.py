@@ -32,8 +32,6 @@ def segment_boxes(a: Floats, b: Floats, margin: float) -> Floats:
 
 
 def boxes_touch(a: Floats, b: Floats) -> Mask:
-    """Whether boxes touch, with broadcasting. (..., 6), (..., 6) -> (...)"""
-    result: Mask = (a[..., 0] <= b[..., 3]) & (b[..., 0] <= a[..., 3])
-    for axis in (1, 2):
-        result &= (a[..., axis] <= b[..., axis + 3]) & (b[..., axis] <= a[..., axis + 3])
-    return result
+    """Whether boxes touch, pair by pair. (N, 6), (N, 6) -> (N,)"""
+    meet = (a[:, :3] <= b[:, 3:]) & (b[:, :3] <= a[:, 3:])
+    return meet[:, 0] & meet[:, 1] & meet[:, 2]

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from sandbox.collector import collector_paused
 from sandbox.geometry.meshes import encloses
 from sandbox.geometry.vec import Bounds, Vec, advance, bounds_of, grown, touching, union
 from sandbox.physics.body import Body, Mesh
@@ -47,7 +48,8 @@ class World:
         self.changes: list[Change] = []
         self._shelled: dict[int, Bounds] = {}
         self._extent: Bounds | None = None
-        self.change(bodies)
+        with collector_paused():
+            self.change(bodies)
 
     def change(self, put: Iterable[Body] = (), remove: Iterable[int] = ()) -> list[Change]:
         """Add or replace the bodies in `put`, and take out those whose ids are in `remove`."""

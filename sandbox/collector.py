@@ -1,0 +1,24 @@
+"""Keeping Python's cycle collector out of the way of a level's many small, long-lived objects."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """While a level is built, the collector would walk all that has been made so far, again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def set_aside() -> None:
+    """Collect now, and exempt what is left until the next call: walking a large level costs several frames."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
