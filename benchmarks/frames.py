@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pygame
 
 from benchmarks.levels import loaded, roaming
@@ -26,7 +27,7 @@ import os, sys
 from sandbox.cli.main import main
 from sandbox.cli.window import Window
 draw = Window.draw
-Window.draw = lambda window: (draw(window), os._exit(0))
+Window.draw = lambda window, **how: (draw(window, **how), os._exit(0))
 sys.exit(main(sys.argv[1:]) or 3)
 """
 
@@ -67,13 +68,15 @@ def dragging(window: Window, path: Path) -> Iterator[None]:
     work = window.work
     work.snap.grid, work.snap.faces = 0.0, False
     for _ in _places(window, path, 10):
-        x, y, z = work.sim.player.position
-        work.ui.pointer = _pixel(window, (x + 1.5, y, z + 1.5))
+        pane, (x, y, z) = work.panes.main, work.sim.player.position
+        pixels = [_pixel(window, (x + dx, y, z + dz)) for dx in (1.5, -1.5, 0) for dz in (1.5, -1.5, 0)]
+        work.ui.pointer = min(pixels, key=lambda pixel: round(abs(pane.pointed(pixel).point[1] - y)))
         window.commands["box"].run()
         window.draw(finish=True)
-        yield from _circling(
-            pygame.BUTTON_LEFT, _pixel(window, work.selection.bodies(work.sim)[0].transform.position)
-        )
+        rows, columns = np.nonzero(pane.picture.look_up(pane.camera.window())[1] == work.selection.ids[0])
+        if len(rows):  # It is taken by a pixel at which it shows.
+            corner, at = pane.camera.rect, len(rows) // 2
+            yield from _circling(pygame.BUTTON_LEFT, (corner.x + int(columns[at]), corner.y + int(rows[at])))
 
 
 def dragging_its_own(window: Window, path: Path) -> Iterator[None]:
@@ -107,6 +110,7 @@ def _pixel(window: Window, point: tuple[float, float, float]) -> tuple[int, int]
 
 def _window(path: Path) -> Window:
     window = Window(Ui(open_display((1280, 720))), Simulation(loaded(path)), Opener())
+    window.frame(0.0)
     window.draw(finish=True)
     return window
 

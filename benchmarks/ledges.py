@@ -13,6 +13,7 @@ from benchmarks.levels import loaded, roaming, tenfold
 from benchmarks.report import Line, best_of, seconds
 from benchmarks.ticks import tick_of
 from sandbox import Edit, Level, Simulation, find_ledges
+from sandbox.collector import set_aside
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import raised
 from sandbox.physics.body import Body, Box
@@ -62,7 +63,9 @@ def measure_reclip(medium: Path, large: Path) -> Iterator[Line]:
     places = [raised(outing.start.position, 0.5) for outing in roaming(large)]
     boxes = [Body(10**6, Box((2.0, 1.0, 2.0)), Transform(place)) for place in places]
     sims = Simulation(level), Simulation(tenfold(level))
-    usual, big = (best_of(3, lambda sim=sim: statistics.mean(_moves(sim, boxes))) for sim in sims)  # type: ignore[misc]
+    set_aside()
+    # In turn, so that a slow spell of the machine falls on both.
+    usual, big = map(min, zip(*([statistics.mean(_moves(sim, boxes)) for sim in sims] for _ in range(5))))
     yield Line(f"Re-clip, one box, {large.name}", f"{usual * 1e3:.1f} ms", "3.3 ms", usual < _FIFTH_OF_A_FRAME)
     measured = f"{big * 1e3:.1f} ms, {big / usual:.2f} times"
     yield Line("The same, ten times the level", measured, "1.5 times", big <= 1.5 * usual)

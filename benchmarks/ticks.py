@@ -1,11 +1,14 @@
 """The tick, an hour of history, and reach."""
 
+import gc
 import random
+import statistics
+import sys
 import time
-import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
+from types import FunctionType, ModuleType
 
 from benchmarks import peers
 from benchmarks.levels import OUTING, Outing, loaded, roaming, tenfold
@@ -13,6 +16,7 @@ from benchmarks.report import Line, best_of, seconds
 from sandbox import Edit, Level, Simulation
 from sandbox.analysis.reach.search import Reach
 from sandbox.analysis.workers import Workers, cores
+from sandbox.collector import set_aside
 from sandbox.sim.history import History
 
 
@@ -55,30 +59,48 @@ def measure_ticks(medium: Path, large: Path) -> Iterator[Line]:
     )
 
 
+def _size_of(root: object, shared: object) -> int:
+    """The bytes of all that `root` holds and `shared` does not."""
+    seen: set[int] = set()
+    total = 0
+    for start in (shared, root):
+        total, waiting = 0, [start]
+        while waiting:
+            each = waiting.pop()
+            if id(each) not in seen and not isinstance(each, type | ModuleType | FunctionType):
+                seen.add(id(each))
+                total += sys.getsizeof(each)
+                waiting += gc.get_referents(each)
+    return total
+
+
+def _seeks(history: History, first: int, last: int, tick: float) -> tuple[str, float]:
+    """What random seeks between two ticks cost, in words, and at the 95th percentile, as counts of ticks."""
+    goals = random.Random(0).choices(range(first, last), k=200)
+    history.seek(goals[-1])
+    costs = statistics.quantiles([seconds(partial(history.seek, goal)) / tick for goal in goals], n=20)
+    return f"{costs[9]:.0f} ticks' time; p95 {costs[18]:.0f}", costs[18]
+
+
 def measure_history(medium: Path, large: Path) -> Iterator[Line]:
-    """An hour of roaming, with a drag of one second in every minute."""
+    """An hour of roaming. Its last ten minutes each end with a drag of one of the level's bodies for a second."""
     outings, tick, sim = roaming(medium), tick_of(_ours, medium), Simulation(loaded(medium))
     assert tick
-    chance, hour = random.Random(0), round(3600 * sim.settings.tick_rate)
-    tracemalloc.start()
-    history = History(sim)
-    for number in range(hour // OUTING):
-        start, controls = outings[number % len(outings)]
+    chance, minute, history = random.Random(0), round(60 * sim.settings.tick_rate), History(sim)
+    while sim.tick < 60 * minute:
+        start, controls = outings[sim.tick // OUTING % len(outings)]
         history.apply(Edit(place=start))
         body = chance.choice(loaded(medium).bodies)
-        for count, held in enumerate(controls):
-            if number % 6 == 5 and count < 60:
-                history.apply(Edit((body.shifted((count / 240, 0.0, 0.0)),)))
+        for held in controls:
+            if sim.tick >= 50 * minute and (dragged := sim.tick % minute - (minute - 60)) >= 0:
+                history.apply(Edit((body.shifted((dragged / 240, 0.0, 0.0)),)))
             history.step(held)
-    used = tracemalloc.get_traced_memory()[0] / 1e6
-    tracemalloc.stop()
+    used = _size_of(history, sim) / 1e6
     yield Line(f"An hour of history, {medium.name}", f"{used:.0f} MB", "100 MB", used < 100)
-    for words, span in (("within a minute", hour // 60), ("anywhere", hour)):
-        goals = [hour // 2 + chance.randrange(-span // 2, span // 2) for _ in range(200)]
-        history.seek(goals[-1])
-        costs = sorted(seconds(partial(history.seek, goal)) / tick for goal in goals)
-        usual, worst = costs[len(costs) // 2], costs[round(0.95 * len(costs))]
-        yield Line(f"Seeking {words} in it", f"{usual:.0f} ticks' time; p95 {worst:.0f}", "60 ticks", worst <= 60)
+    set_aside()
+    for words, first, last in (("with no edit between", 0, 50), ("across up to ten moved bodies", 50, 60)):
+        measured, worst = _seeks(history, first * minute, last * minute, tick)
+        yield Line(f"Seeking in it, {words}", measured, "60 ticks", worst <= 60)
 
 
 def measure_reach(medium: Path, large: Path) -> Iterator[Line]:

@@ -8,7 +8,7 @@ import pygame
 import pytest
 from scenes import FLOOR, block, level_of, random_bodies, sample
 
-from sandbox import find_ledges
+from sandbox import Controls, Edit, find_ledges
 from sandbox.geometry.vec import raised
 from sandbox.view import theme
 from sandbox.view.figure import skeleton
@@ -94,6 +94,37 @@ def test_the_cached_picture_equals_a_fresh_one_after_pans_and_drags(user):
     me.work.panes.adopt(type(me.work.scene)(me.sim, me.work.shown.edges))
     me.settle()
     assert (kept != pixels(me)).any(axis=2).mean() < 2e-4
+
+
+def test_a_drag_along_a_long_ledge_redraws_only_what_changed(user):
+    me = user(level_of([block(-30, -1, -2, 30, 0, 1), block(1, 0, 0, 2, 1, 1), block(-30, -2, 1, 30, -1.5, 3)]))
+    me.press("p")
+    me.sim.apply(Edit((me.sim.world.bodies[1].shifted((0.5, 0, 0)),)))
+    boxes = me.work.scene.sync()
+    assert boxes and all(box[0] >= 0 and box[3] <= 3.5 for box in boxes)
+    me.work.panes.main.picture.damage(boxes)
+    for start, end in (((2, 1, 0.5), (4, 1, 1.5)), ((4, 1, 1.5), (-3, 1, 0.5))):
+        me.drag(start, end)
+    me.settle()
+    assert me.sim.world.bodies[1].transform.position[0] < -2
+    kept = pixels(me)
+    me.work.panes.adopt(type(me.work.scene)(me.sim, me.work.shown.edges))
+    me.settle()
+    assert (kept != pixels(me)).any(axis=2).sum() < 20
+
+
+def test_in_late_frames_the_panels_take_turns_and_still_answer(user):
+    me = user()
+    me.press("p")
+    me.settle()
+    names, before = [hot.name for hot in me.work.ui.hots], pixels(me)
+    me.work.session.step(Controls())
+    for _ in range(4):
+        me.window.draw(due=0.0)
+        assert [hot.name for hot in me.work.ui.hots if hot.name in names] == names
+    late = pixels(me)
+    me.settle()
+    assert (late == pixels(me)).all() and (late != before).any()
 
 
 @pytest.mark.parametrize("view", "1234")

@@ -1,5 +1,7 @@
 """Drawing a whole frame."""
 
+import math
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -18,16 +20,20 @@ from sandbox.app.panels.tuning import TuningTab
 from sandbox.app.viewport import draw_pane
 from sandbox.app.workspace import Workspace
 from sandbox.view import theme
-from sandbox.view.ui import Column
+from sandbox.view.ui import Action, Column, Hot
 
 # At an interface scale of 1.
 _HUD_WIDTH, _DOCK_WIDTH, _TIMELINE_HEIGHT, _STATUS_HEIGHT = 212, 256, 78, 20
+_TURNS = 4  # the toolbar, the timeline and the two docks
 
 
 class Layout:
     def __init__(self, work: Workspace, commands: Commands, files: Documents) -> None:
         self._work, self._commands, self._files = work, commands, files
         self._timeline = Timeline()
+        self._frames = self._top = 0
+        self._hots: dict[int, list[Hot]] = {}  # of each panel, by its turn
+        self._intact: object = None  # the screen and its size, if nothing has been drawn over its panels
         self._tabs: dict[str, Callable[[Workspace, Commands, Column], None]] = {
             "inspect": draw_inspector,
             "settings": TuningTab(),
@@ -36,11 +42,21 @@ class Layout:
             "reach": draw_reach,
         }
 
-    def draw(self, screen: pygame.Surface, gesture: Gesture | None = None, finish: bool = False) -> None:
+    def draw(
+        self, screen: pygame.Surface, gesture: Gesture | None = None, finish: bool = False, due: float = math.inf
+    ) -> None:
+        """Once the clock has passed `due`, the panels take turns, and the others stay as they were last drawn."""
         work, ui, commands = self._work, self._work.ui, self._commands
         ui.begin(screen)
-        width, height = screen.get_size()
-        top = toolbar.draw_toolbar(work, commands, width).bottom
+        width, height = size = screen.get_size()
+        due = due if self._intact == (screen, size) else math.inf
+        self._frames += 1
+        if due == math.inf or self._frames % _TURNS == 0:
+            self._top = toolbar.draw_toolbar(work, commands, width).bottom
+            self._hots[0] = list(ui.hots)
+        else:
+            ui.hots += self._hots[0]
+        top = self._top
         status = pygame.Rect(0, height - ui.px(_STATUS_HEIGHT), width, ui.px(_STATUS_HEIGHT))
         timeline = pygame.Rect(0, status.y - ui.px(_TIMELINE_HEIGHT), width, ui.px(_TIMELINE_HEIGHT))
         left, right = (ui.px(each) * work.shown.docks for each in (_HUD_WIDTH, _DOCK_WIDTH))
@@ -55,10 +71,18 @@ class Layout:
             sketch = draw_pane(work, pane, finish)
             if gesture and gesture.pane is pane:
                 gesture.draw(sketch)
+        panels: list[Action] = [partial(self._timeline.draw, work, commands, timeline, ui.px(_HUD_WIDTH))]
         if work.shown.docks:
-            draw_hud_dock(work, commands, pygame.Rect(0, top, left, viewport.height))
-            self._draw_dock(pygame.Rect(viewport.right, top, right, viewport.height))
-        self._timeline.draw(work, commands, timeline, ui.px(_HUD_WIDTH))
+            panels.append(partial(draw_hud_dock, work, commands, pygame.Rect(0, top, left, viewport.height)))
+            panels.append(partial(self._draw_dock, pygame.Rect(viewport.right, top, right, viewport.height)))
+        late = time.perf_counter() > due
+        for turn, panel in enumerate(panels, 1):
+            if late and self._frames % _TURNS != turn:
+                ui.hots += self._hots[turn]
+            else:
+                first = len(ui.hots)
+                panel()
+                self._hots[turn] = ui.hots[first:]
         dialogs.draw_status(work, self._files.title, status)
         if work.problem:
             dialogs.draw_problem(work, viewport)
@@ -68,8 +92,8 @@ class Layout:
             dialogs.draw_help(work, commands)
         if work.dialog:
             dialogs.draw_dialog(work, work.dialog)
-        if gesture is None:
-            ui.tooltip()
+        covered = work.problem or work.menu or work.helping or work.dialog
+        self._intact = None if (gesture is None and ui.tooltip()) or covered else (screen, size)
 
     def _draw_dock(self, rect: pygame.Rect) -> None:
         work, ui = self._work, self._work.ui

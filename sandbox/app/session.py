@@ -35,6 +35,8 @@ class Session:
     @property
     def dirty(self) -> bool:
         """Whether there is unsaved work, which may lie ahead if the history has been wound back."""
+        if self._gesture:  # Comparing whole levels is too slow for every frame of a drag.
+            return True
         edits = self.history.edits
         stamp = (len(edits), edits[-1][1] if edits else None, id(self.saved))
         if self._dirty[0] != stamp:

@@ -2,19 +2,23 @@
 
 import contextlib
 import hashlib
+import json
 import os
 import sys
 import threading
+import time
 from dataclasses import replace
 from pathlib import Path
 
 from sandbox.errors import InputError
+from sandbox.formats.bodies_json import write_body
 from sandbox.formats.document import FORMAT, dumps, has_remarks, read_json
 from sandbox.formats.files import read_bytes, read_text, write_file
 from sandbox.formats.level import Level
 from sandbox.formats.level_json import read_level, save_level, write_level
 from sandbox.formats.loading import bundled_levels
 from sandbox.formats.sidecar import sidecar_of
+from sandbox.physics.body import Body
 
 _MOST_RECENT = 8
 
@@ -83,6 +87,7 @@ class Recovery:
         self.file = home() / "recovery" / f"{name}.json"
         self.error = ""
         self._kept: Level | None = None
+        self._texts: dict[int, tuple[Body, str]] = {}
         self._writer: threading.Thread | None = None
 
     def found(self) -> Level | None:
@@ -109,6 +114,16 @@ class Recovery:
     def _write(self, level: Level) -> None:
         try:
             self.file.parent.mkdir(parents=True, exist_ok=True)
-            write_file(self.file, dumps(write_level(replace(level, scenery=()), exact=True)))
+            setup = json.dumps({**write_level(replace(level, scenery=(), bodies=())), "bodies": None})
+            bodies = ",\n".join(map(self._text_of, level.bodies))
+            write_file(self.file, f"{setup.removesuffix('null}')}[\n{bodies}\n]}}\n")
         except (InputError, OSError) as error:
             self.error = f"Unsaved work is not being backed up: {error}"
+
+    def _text_of(self, body: Body) -> str:
+        """A busy thread makes the window wait at every numpy call, so this one does little, and often lets go."""
+        known = self._texts.get(body.id)
+        if known is None or known[0] is not body:
+            self._texts[body.id] = known = body, json.dumps(write_body(body, exact=True))
+            time.sleep(0)
+        return known[1]

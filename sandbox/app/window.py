@@ -1,5 +1,6 @@
 """The window and its loop."""
 
+import math
 import os
 import time
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from sandbox.app.documents import Documents
 from sandbox.app.events import Events
 from sandbox.app.layout import Layout
 from sandbox.app.workspace import Workspace
+from sandbox.collector import set_aside
 from sandbox.edges.model import Rule
 from sandbox.errors import InputError
 from sandbox.formats.level import Level
@@ -25,6 +27,7 @@ from sandbox.view.ui import LARGE, Ui
 
 FRAME_RATE = 60
 _DOZE = 0.04  # seconds between looks at the keys and the file while nothing is happening
+_PANELS_DUE = 0.008  # seconds into a frame after which there is no time to draw every panel
 _SHOW_PROGRESS_AFTER = 0.15  # seconds
 
 
@@ -83,6 +86,7 @@ class Window:
         self.layout = Layout(work, self.commands, self.files)
         self._restless = True
         self._title = ""
+        self._set_aside: Simulation | None = None
 
     def run(self) -> None:
         last = time.perf_counter()
@@ -106,7 +110,10 @@ class Window:
     def frame(self, seconds: float) -> bool:
         """Answer events, run the ticks that this much time has made due, and draw if anything changed."""
         work = self.work
-        events = pygame.event.get()
+        if self._set_aside is not work.sim:
+            self._set_aside = work.sim
+            set_aside()
+        began, events = time.perf_counter(), pygame.event.get()
         for event, following in zip(events, [*events[1:], None]):
             # Of a run of pointer moves only the last matters, and each would cost a re-clip.
             if not (following and event.type == following.type == pygame.MOUSEMOTION):
@@ -124,8 +131,11 @@ class Window:
         chasing = not self.events.gesture and work.panes.chase(
             drawn_at(work.sim.player, work.playback.share)[0], seconds
         )
+        # Panels may lag by a few frames only where more are sure to follow, and nothing has been pressed.
+        sweeps = (pygame.MOUSEWHEEL, pygame.MOUSEMOTION) if self.events.gesture else (pygame.MOUSEWHEEL,)
+        steady = all(event.type in sweeps for event in events) if events else not work.playback.paused
         if busy or chasing:
-            self.draw()
+            self.draw(due=began + _PANELS_DUE if steady else math.inf)
         self._restless = (
             chasing
             or bool(events)
@@ -134,8 +144,8 @@ class Window:
         )
         return busy or chasing
 
-    def draw(self, finish: bool = False) -> None:
-        self.layout.draw(pygame.display.get_surface() or self.work.ui.screen, self.events.gesture, finish)
+    def draw(self, finish: bool = False, due: float = math.inf) -> None:
+        self.layout.draw(pygame.display.get_surface() or self.work.ui.screen, self.events.gesture, finish, due)
         pygame.display.flip()
         if self._title != self.files.title:
             self._title = self.files.title

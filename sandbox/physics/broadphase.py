@@ -110,7 +110,7 @@ class Broadphase:
         return [each.piece for each in found]
 
     def _candidates(self, reach: Floats) -> Ints:
-        """Slots among which are all that touch a box. pymunk takes microseconds a piece, so its answers are kept."""
+        """Slots that include all that touch a box. pymunk takes microseconds a piece, so its answers are kept."""
         x1, _, z1, x0, _, z0 = (reach * (1, 1, 1, -1, -1, -1)).tolist()
         x, z = ((low + high) // (2 * _DISTRICT) * _DISTRICT for low, high in ((x0, x1), (z0, z1)))
         square = (x - _OUTSKIRTS, z - _OUTSKIRTS, x + _DISTRICT + _OUTSKIRTS, z + _DISTRICT + _OUTSKIRTS)

@@ -28,6 +28,7 @@ class Tape:
         self._numbers = array("d")
         self._flags = bytearray()
         self.transitions: list[tuple[int, Transition]] = []
+        self.cuts = 0  # how often rows have been forgotten
         self.append(start, Controls(), 0.0, None, False)
 
     @property
@@ -47,6 +48,7 @@ class Tape:
 
     def cut(self, tick: int) -> None:
         """Forget everything after this tick."""
+        self.cuts += tick < self.last
         del self._numbers[(tick + 1) * _WIDTH :]
         del self._flags[tick + 1 :]
         del self.transitions[self.transitions_by(tick) :]

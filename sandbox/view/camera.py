@@ -41,11 +41,8 @@ class Lens(NamedTuple):
     def canvas_boxes(self, boxes: Floats) -> Floats:
         """The canvas bounds (N, 4) of world boxes (N, 6)."""
         matrix = self.matrix()[:, :2]
-        middle, half = (
-            (boxes[:, :3] + boxes[:, 3:]) @ matrix / 2,
-            (boxes[:, 3:] - boxes[:, :3]) @ np.abs(matrix) / 2,
-        )
-        return np.hstack((middle - half, middle + half))
+        rising, falling = matrix.clip(min=0), matrix.clip(max=0)
+        return boxes @ np.vstack((np.hstack((rising, falling)), np.hstack((falling, rising))))
 
 
 class Camera:

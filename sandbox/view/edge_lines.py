@@ -1,12 +1,13 @@
 """Edges as strokes: which pen draws what."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 from sandbox.edges.model import Clipped, Ledge
 from sandbox.geometry.intervals import subtract
 from sandbox.geometry.polygons import sides
-from sandbox.geometry.vec import advance, lerp
+from sandbox.geometry.vec import Bounds, Vec, advance, bounds_of, lerp, size_of
 from sandbox.physics.piece import Piece
 from sandbox.view import theme
 from sandbox.view.strokes import Pen, Stroke
@@ -14,6 +15,7 @@ from sandbox.view.strokes import Pen, Stroke
 GHOST, INITIAL, DIM, NORMAL, STEP, DROP, GRAB, CLASSIC_ONLY, SOLID_ONLY = range(9)
 
 _KIND_PENS = {"step": STEP, "drop": DROP, "grab": GRAB}
+_ALONG_THE_EDGE = (DIM, STEP, DROP, GRAB)
 _NORMAL_LENGTH = 0.3
 _SAME = 0.011  # the rules differ by the hook's size at every corner, which is no disagreement
 
@@ -59,6 +61,23 @@ def disagreement(classic: Clipped, solid: Clipped) -> list[Stroke]:
         for span in mine.kept
         for start, end in subtract(span, theirs.kept, _SAME)
     ]
+
+
+def damage_of(changed: Iterable[Stroke], pens: Sequence[Pen | None]) -> list[Bounds]:
+    """Boxes round what looks different, given the strokes of one edge or one body that came or went."""
+    boxes: list[Bounds] = []
+    ends: dict[int, list[Vec]] = {}
+    for a, b, pen in changed:
+        if pens[pen] and pen in _ALONG_THE_EDGE:
+            ends.setdefault(pen, []).extend((a, b))
+        elif pens[pen]:
+            boxes.append(bounds_of((a, b)))
+    # A long ledge that grew or was split looks the same but for a short range, between one end and the next.
+    for points in ends.values():
+        size = size_of(bounds_of(points))
+        points.sort(key=itemgetter(size.index(max(size))))
+        boxes += [bounds_of(pair) for pair in zip(points[::2], points[1::2]) if pair[0] != pair[1]]
+    return boxes
 
 
 def wireframe(pieces: list[Piece], pen: int = GHOST) -> list[Stroke]:

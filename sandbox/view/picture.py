@@ -108,9 +108,10 @@ class Picture:
         elif not turning and not (edited and not whole):
             self._catch_up(window, visible, began + (_SPARE_TIME if whole else _CATCH_UP_TIME), ahead=not edited)
         self.settled = not any(map(self._due, visible))
-        if not all(cell in self._tiles for cell in visible):
-            screen.blit(self._rough_picture(window).surface, camera.rect)
         dx, dy = camera.shift()
+        if holes := [_rect(cell) for cell in visible if cell not in self._tiles]:
+            rough = self._rough_picture(window, holes[0].unionall(holes).clip(window))
+            screen.blit(rough.surface, rough.window.move(dx, dy))
         drawn = [
             (self._tiles[x, y].surface, (x * TILE + dx, y * TILE + dy)) for x, y in visible if (x, y) in self._tiles
         ]
@@ -188,18 +189,18 @@ class Picture:
             rects.append(rect)
         parts = [part for rect in rects if (part := rect.clip(shown))]
         affordable = sum(part.width * part.height for part in parts) <= _MOST_REDRAWN * self.scene.weight**2
-        for cell in list(self._tiles):
+        for cell in () if affordable and parts == rects else list(self._tiles):
             if _rect(cell).collidelist(rects) >= 0 and not (affordable and shown.contains(_rect(cell))):
                 del self._tiles[cell]
         for part in parts if affordable else ():
             self._paint(part)
 
-    def _rough_picture(self, window: pygame.Rect) -> _Rough:
+    def _rough_picture(self, window: pygame.Rect, part: pygame.Rect) -> _Rough:
         assert self._lens
-        wanted = (self._lens, tuple(window), self._cut, self._look, self.scene.revision)
-        if self._rough is None or self._rough.made_for != wanted:
+        wanted = (self._lens, self._cut, self._look, self.scene.revision)
+        if self._rough is None or self._rough.made_for != wanted or not self._rough.window.contains(part):
             step = max(2, round((window.width * window.height / _ROUGH_PIXELS) ** 0.5))
-            patch = self.scene.render(self._lens, window, self._cut, step)
+            patch = self.scene.render(self._lens, part, self._cut, step)
             size = (patch.pixels.shape[1] * step, patch.pixels.shape[0] * step)
-            self._rough = _Rough(wanted, window, step, patch, pygame.transform.scale(_surface(patch.pixels), size))
+            self._rough = _Rough(wanted, part, step, patch, pygame.transform.scale(_surface(patch.pixels), size))
         return self._rough

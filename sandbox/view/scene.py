@@ -16,7 +16,15 @@ from sandbox.geometry.vec import Bounds, Plane
 from sandbox.physics.world import World
 from sandbox.sim.simulation import Simulation
 from sandbox.view.camera import Lens
-from sandbox.view.edge_lines import CLASSIC_ONLY, SOLID_ONLY, EdgeOptions, disagreement, edge_strokes, wireframe
+from sandbox.view.edge_lines import (
+    CLASSIC_ONLY,
+    SOLID_ONLY,
+    EdgeOptions,
+    damage_of,
+    disagreement,
+    edge_strokes,
+    wireframe,
+)
 from sandbox.view.raster import rasterise
 from sandbox.view.shading import Pixels, Singles, Tint, shade
 from sandbox.view.solids import NO_BODY, Solids, Soup
@@ -36,15 +44,18 @@ class Patch(NamedTuple):
 
 
 class _Culler:
-    """Canvas bounds of boxes, remembered until the lens or the boxes change."""
+    """The canvas bounds of a list of boxes through one lens. While its owner is the same, the list only grows."""
 
-    def __init__(self) -> None:
-        self._for: tuple[Lens, Floats] | None = None
+    def __init__(self, lens: Lens) -> None:
+        self._lens = lens
+        self._owner: object = None
         self._bounds = np.empty((4, 0))
 
-    def within(self, lens: Lens, boxes: Floats, rect: pygame.Rect, cut: Plane | None) -> Ints:
-        if self._for is None or self._for[0] != lens or self._for[1] is not boxes:
-            self._for, self._bounds = (lens, boxes), lens.canvas_boxes(boxes).T.copy()
+    def within(self, owner: object, boxes: Floats, rect: pygame.Rect, cut: Plane | None) -> Ints:
+        if owner is not self._owner:
+            self._owner, self._bounds = owner, self._bounds[:, :0]
+        if len(fresh := boxes[self._bounds.shape[1] :]):
+            self._bounds = np.hstack((self._bounds, self._lens.canvas_boxes(fresh).T.copy()))
         x0, y0, x1, y1 = self._bounds
         found = np.flatnonzero((x0 <= rect.right) & (x1 >= rect.left) & (y0 <= rect.bottom) & (y1 >= rect.top))
         normal, offset = (np.array(cut[:3]), cut[3]) if cut else (np.zeros(3), 0.0)
@@ -109,7 +120,9 @@ class Scene:
             edges.touched |= other.touched
             other.touched.clear()
         if boxes or edges.touched:
-            boxes += self._restroke(edges.touched) + self._outline_ghosts(ids)
+            pens = self.options.pens()
+            for changed in self._restroke(edges.touched) + self._outline_ghosts(ids):
+                boxes += damage_of(changed, pens)
             edges.touched.clear()
             self.revision += 1
         return boxes
@@ -122,7 +135,7 @@ class Scene:
         picked: list[Soup] = []
         for number, batch in enumerate(self.solids.batches):
             if len(batch.alive) or not picked:
-                parts = self._culler(number, lens).within(lens, batch.soup.bounds, wider, cut)
+                parts = self._culler(number, lens).within(batch, batch.soup.bounds, wider, cut)
                 picked.append(batch.pick(parts[batch.alive[parts]]))
         soup = picked[0] if len(picked) == 1 else Soup(*map(np.concatenate, zip(*picked)))
         matrix, origin = (
@@ -131,7 +144,9 @@ class Scene:
         )
         raster = rasterise(soup, matrix, origin, size, cut)
         pixels = shade(soup, raster, matrix, origin, self.sim.settings.walkable_y, self._tint)
-        rows = self.strokes.rows[self._culler(-1, lens).within(lens, self.strokes.boxes, wider, cut)]
+        rows = self.strokes.rows[
+            self._culler(-1, lens).within(self.strokes.packing, self.strokes.boxes, wider, cut)
+        ]
         # Lines thin as the level shrinks, or from afar there would be nothing but lines.
         weight = self.weight * min(1.0, 0.35 + lens.zoom / self.weight / 45) / step
         draw_strokes(pixels, raster.depth, rows, self.options.pens(), matrix, origin, cut, weight)
@@ -142,12 +157,12 @@ class Scene:
     def _culler(self, number: int, lens: Lens) -> _Culler:
         if len(self._cullers) > 24:
             self._cullers.clear()
-        return self._cullers.setdefault((number, lens), _Culler())
+        return self._cullers.setdefault((number, lens), _Culler(lens))
 
     def _other_rule(self) -> Rule:
         return "classic" if self.sim.edges.rule == "solid" else "solid"
 
-    def _restroke(self, keys: Iterable[EdgeKey]) -> list[Bounds]:
+    def _restroke(self, keys: Iterable[EdgeKey]) -> list[set[Stroke]]:
         edges = self.sim.edges
         groups: dict[Hashable, list[Stroke]] = {}
         found = {key: edges.get(key) for key in keys}
@@ -164,6 +179,6 @@ class Scene:
                 groups[key] += disagreement(theirs, mine) if edges.rule == "solid" else disagreement(mine, theirs)
         return self.strokes.put(groups)
 
-    def _outline_ghosts(self, ids: Iterable[int]) -> list[Bounds]:
+    def _outline_ghosts(self, ids: Iterable[int]) -> list[set[Stroke]]:
         bodies, pieces = self.sim.world.bodies, self.sim.world.pieces
         return self.strokes.put({n: wireframe(pieces[n]) if n in bodies and bodies[n].ghost else [] for n in ids})

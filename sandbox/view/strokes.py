@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sandbox.geometry.arrays import Floats, segment_boxes, spread
-from sandbox.geometry.vec import Bounds, Plane, Vec, bounds_of
+from sandbox.geometry.vec import Plane, Vec
 from sandbox.view import theme
 from sandbox.view.shading import Pixels, Singles, packed
 
@@ -25,17 +25,18 @@ class Strokes:
     def __init__(self) -> None:
         self.rows = np.empty((0, 7))
         self.boxes = np.empty((0, 6))  # NaN for a row that is gone, which then touches nothing
+        self.packing = object()  # the same for as long as rows are only marked and appended
         self._held: dict[Hashable, tuple[int, Sequence[Stroke]]] = {}
         self._gone = 0
 
-    def put(self, groups: Mapping[Hashable, Sequence[Stroke]]) -> list[Bounds]:
-        """Set the strokes under these keys. Returns boxes round those that came or went."""
-        boxes, fresh = [], {}
+    def put(self, groups: Mapping[Hashable, Sequence[Stroke]]) -> list[set[Stroke]]:
+        """Set the strokes under these keys. Returns those that came or went, for each key that has any."""
+        changes, fresh = [], {}
         for key, strokes in groups.items():
             first, old = self._held.get(key, (0, ()))
             if list(old) == list(strokes):
                 continue
-            boxes += [bounds_of(stroke[:2]) for stroke in {*old} ^ {*strokes}]
+            changes.append({*old} ^ {*strokes})
             self.boxes[first : first + len(old)] = np.nan
             self._gone += len(old)
             self._held.pop(key, None)
@@ -43,7 +44,7 @@ class Strokes:
                 fresh[key] = strokes
         if self._gone > max(len(self.rows) // 2, 1000):
             fresh = {**{key: strokes for key, (_, strokes) in self._held.items()}, **fresh}
-            self.rows, self.boxes, self._gone = self.rows[:0], self.boxes[:0], 0
+            self.rows, self.boxes, self._gone, self.packing = self.rows[:0], self.boxes[:0], 0, object()
         if fresh:
             first = len(self.rows)
             for key, strokes in fresh.items():
@@ -51,7 +52,7 @@ class Strokes:
             rows = np.array([(*a, *b, pen) for strokes in fresh.values() for a, b, pen in strokes], float)
             self.rows = np.concatenate((self.rows, rows))
             self.boxes = np.concatenate((self.boxes, segment_boxes(rows[:, :3], rows[:, 3:6], 0.0)))
-        return boxes
+        return changes
 
 
 def draw_strokes(

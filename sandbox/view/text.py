@@ -50,14 +50,21 @@ def rendered(text: str, size: int, colour: Colour) -> pygame.Surface:
     return surface
 
 
-@lru_cache(maxsize=1024)
-def shortened(text: str, size: int, width: int) -> str:
+def _shortened(text: str, size: int, width: int) -> str:
     text = text[:400]
     if text_width(text, size) <= width:
         return text
     while text and text_width(text + "...", size) > width:
         text = text[: min(len(text) - 1, len(text) * width // text_width(text, size) + 1)]
     return text + "..."
+
+
+@lru_cache(maxsize=1024)
+def fitted(text: str, size: int, colour: Colour, width: int, align: str) -> tuple[pygame.Surface, int, int]:
+    """Text that fits a row, and where it goes from the middle of the row's left end."""
+    words = rendered(_shortened(text, size, width), size, colour)
+    spare = width - words.get_width() + 2
+    return words, {"left": 0, "centre": spare // 2, "right": spare}[align], 1 - words.get_height() // 2
 
 
 @lru_cache(maxsize=512)
@@ -77,5 +84,5 @@ def wrapped(text: str, size: int, width: int) -> tuple[str, ...]:
 
 def forget_fonts() -> None:
     """Call before pygame quits: its fonts do not outlive it."""
-    for cached in (_font, _run, rendered):
+    for cached in (_font, _run, rendered, fitted):
         cached.cache_clear()

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import pygame
 
 from sandbox.view import theme
-from sandbox.view.text import rendered, shortened, text_width, wrapped
+from sandbox.view.text import fitted, text_width, wrapped
 from sandbox.view.theme import Colour
 
 Pixel = tuple[int, int]
@@ -72,10 +73,8 @@ class Ui:
     def text(
         self, text: str, rect: pygame.Rect, colour: Colour = theme.TEXT, align: str = "left", size: int = BODY
     ) -> None:
-        words = rendered(shortened(text, self.px(size), rect.width), self.px(size), colour)
-        spare = rect.width - words.get_width() + 2
-        x = rect.x + {"left": 0, "centre": spare // 2, "right": spare}[align]
-        self.screen.blit(words, (x, rect.centery - words.get_height() // 2 + 1))
+        words, dx, dy = fitted(text, round(size * self.scale), colour, rect.width, align)
+        self.screen.blit(words, (rect.x + dx, rect.centery + dy))
 
     def panel(self, name: str, rect: pygame.Rect, floating: bool = False) -> None:
         self.add(Hot(name, rect))
@@ -173,10 +172,11 @@ class Ui:
         if self.typing:
             self.typing.text, self.typing.fresh = ("" if self.typing.fresh else self.typing.text) + text, False
 
-    def tooltip(self) -> None:
+    def tooltip(self) -> bool:
+        """Returns whether there was one to draw."""
         hot = None if self.held else self.at(self.pointer)
         if not hot or not hot.tip:
-            return
+            return False
         lines = wrapped(hot.tip, self.px(SMALL), self.px(300))
         size = (max(self.width(line, SMALL) for line in lines) + self.px(14), self.px(16 * len(lines) + 8))
         rect = pygame.Rect((hot.rect.x, hot.rect.bottom + self.px(5)), size)
@@ -187,6 +187,14 @@ class Ui:
         column = Column(self, rect.inflate(-self.px(12), -self.px(8)))
         for line in lines:
             self.text(line, column.row(16), theme.INK, size=SMALL)
+        return True
+
+
+@lru_cache(maxsize=256)
+def _shared(width: int, space: int, shares: tuple[float, ...]) -> list[tuple[int, int]]:
+    """The start and the width of each cell of a row."""
+    edges = [round((width + space) * sum(shares[:n]) / sum(shares)) for n in range(len(shares) + 1)]
+    return [(left, right - left - space) for left, right in zip(edges, edges[1:])]
 
 
 class Column:
@@ -221,8 +229,7 @@ class Column:
 
     def cells(self, *shares: float, height: float = 21, gap: float = 3) -> list[pygame.Rect]:
         row, space = self.row(height, gap), self.ui.px(3)
-        edges = [row.x + round((row.width + space) * sum(shares[:n]) / sum(shares)) for n in range(len(shares) + 1)]
-        return [pygame.Rect(left, row.y, right - left - space, row.height) for left, right in zip(edges, edges[1:])]
+        return [pygame.Rect(row.x + x, row.y, width, row.height) for x, width in _shared(row.width, space, shares)]
 
     def heading(self, text: str) -> None:
         self.y += self.ui.px(6) if self.y > self._top else 0
