@@ -100,6 +100,11 @@ def test_remarks_are_found_and_do_not_fail_the_check(cli, bodies, kind):
     assert status == 0 and kind in {each["kind"] for each in json.loads(out)["remarks"]}
 
 
+def test_an_open_edge_is_marked_at_the_edge_however_early_the_bot_jumped():
+    remarks = check(Workers(sim_of([block(-5, -1, -5, 5, 0, 5)])), ticks=10_000).remarks
+    assert len(remarks) > 4 and all(max(map(abs, each.position)) > 4.8 for each in remarks)
+
+
 def test_a_clean_level_gets_no_remark():
     bodies = [block(-40, -1, -40, 0, 0, 40), block(0, -1, -40, 40, 0, 40), block(1, 0, 1, 3, 0.35, 3)]
     assert check(Workers(sim_of([*bodies, prism([(5, 0), (9, 0), (9, 3)])])), ticks=200).remarks == []

@@ -12,6 +12,7 @@ from scenes import FLOOR, block, level_of, prism, random_bodies, sample
 from sandbox import EdgeIndex, Settings, World, find_ledges, load_level
 from sandbox.edges import solid
 from sandbox.geometry.transform import Transform
+from sandbox.geometry.vec import around, touching
 from sandbox.physics.body import Box
 
 
@@ -84,6 +85,34 @@ def test_any_run_of_edits_equals_a_rebuild(seed, rule):
             index.configure(Settings(radius=chance.uniform(0.2, 0.5), max_slope=chance.choice([30, 50])), rule)
         shuffled = chance.sample(list(world.bodies.values()), len(world.bodies))
         assert list(index) == list(EdgeIndex(World(shuffled), index.settings, rule))
+
+
+@pytest.mark.parametrize("values", [{}, {"hand_height": 0.3, "height": 3}, {"step_height": 1.5, "hand_height": 1}])
+def test_edits_reach_every_kind_that_they_bear_on(values):
+    chance, settings = random.Random(1), Settings(**values)
+    world = World(level_of([block(-2, -0.1, -2, 0, 0, 2), block(0, 0, 0, 0.3, 0.1, 0.3)]).bodies)
+    index, small = EdgeIndex(world, settings), world.bodies[1]
+    for _ in range(60):
+        index.update(world.change([small.shifted((chance.uniform(-0.5, 0.8), chance.uniform(-2.2, 3), 0))]))
+        assert list(index) == list(EdgeIndex(World(world.bodies.values()), settings))
+
+
+def test_the_broadphase_finds_exactly_the_touching_pairs_through_any_edits():
+    chance = random.Random(0)
+    world = World(level_of(random_bodies(0, count=80, spread=30)).bodies)
+    for number in range(60):
+        body = chance.choice(list(world.bodies.values()))
+        moved = replace(
+            body.shifted((chance.gauss(0, 9), 0, chance.gauss(0, 9))), id=chance.choice([body.id, number])
+        )
+        world.change([moved], chance.sample(list(world.bodies), number % 3 // 2))
+        points = [(chance.uniform(-30, 30), 0, chance.uniform(-30, 30)) for _ in range(chance.choice([1, 40]))]
+        boxes = [around(point, chance.choice([0.5, 3, 20])) for point in points]
+        row, which, pieces = world.broadphase.pairs(np.array(boxes))
+        every = [piece for key in sorted(world.pieces) for piece in world.pieces[key]]
+        for at, box in enumerate(boxes):
+            expected = [piece for piece in every if touching(piece.bounds, box)]
+            assert [pieces[each] for each in which[row == at]] == expected == world.near(box)
 
 
 def test_an_edit_leaves_far_edges_alone():

@@ -241,7 +241,8 @@ def test_work_is_recovered_after_a_crash(user, tmp_path, named):
     me.wait(20)
     me.window.files.recovery.wait()
     later = user(path)
-    later.click(*["dialog Recover"] * (1 if named else 2))
+    later.click("dialog Recover")
+    assert later.work.dialog is None
     assert later.sim.level().bodies == me.sim.level().bodies and later.work.session.dirty
 
 

@@ -226,6 +226,11 @@ def test_every_command_runs_and_no_widgets_overlap(user, size):
             assert not me.work.problem, command.name
 
 
+def test_the_toolbar_is_one_row_in_the_smallest_window(user):
+    me = user(size=(1024, 640))
+    assert me.pixel("help")[1] == me.pixel("Level")[1]
+
+
 def test_no_key_has_two_commands(user):
     keys = [key for group in user().window.commands.groups.values() for each in group for key in each.keys]
     assert len(keys) == len(set(keys)) and not set(keys) & set("wasd")

@@ -17,8 +17,10 @@ from sandbox.formats.level import Spawn
 from sandbox.formats.script import Script, runs_of
 from sandbox.formats.spawns import standing_near
 from sandbox.geometry.polygons import area_vector
-from sandbox.geometry.vec import Vec, from_heading, lerp, level_distance, mean, norm
+from sandbox.geometry.vec import DOWN, Vec, from_heading, lerp, level_distance, mean, norm
+from sandbox.kcc.record import Footing
 from sandbox.physics.surroundings import Surroundings
+from sandbox.physics.world import World
 from sandbox.player.data import Controls
 from sandbox.player.state_machine import State
 from sandbox.sim.character import Character
@@ -111,6 +113,7 @@ def roam(sim: Simulation, outing: Outing) -> CheckReport:
     character.spawn = sim.spawn
     bot, watcher, report = Bot(character, outing.seed), Watcher(character), CheckReport(outing.ticks)
     held: list[Controls] = []
+    flight: list[Vec] = []  # since it last stood
     stood, landed, fell = character.kcc.floor, None, False
     for _ in range(outing.ticks):
         held.append(bot.controls())
@@ -122,20 +125,30 @@ def roam(sim: Simulation, outing: Outing) -> CheckReport:
         floor = character.kcc.floor
         if character.respawned:
             if stood:
-                report.remarks.append(
-                    Finding("open edge", stood.point, (stood.body,), "a bot fell out of the level")
-                )
-            stood, landed = floor, None
+                report.remarks.append(_open_edge(sim.world, stood, flight))
+            stood, landed, flight = floor, None, []
         elif floor:
             if fell and stood and stood.point[1] - floor.point[1] >= _PIT[0]:
                 landed = floor
             elif landed and level_distance(landed.point, floor.point) > _PIT[1]:
                 landed = None
-            stood = floor
+            stood, flight = floor, []
+        else:
+            flight.append(character.position)
         fell = character.state is State.Falling and not floor
     if landed and not _can_escape(character, landed.point):
         report.remarks.append(Finding("pit", landed.point, (landed.body,), "a bot fell in, and found no way out"))
     return report
+
+
+def _open_edge(world: World, stood: Footing, flight: list[Vec]) -> Finding:
+    """At the last ground that the bot passed over, which a jump may have begun far from."""
+    point, body = stood.point, stood.body
+    for foot in reversed(flight):
+        if hit := world.ray(foot, DOWN, max(0.0, foot[1] - world.bounds()[1])):
+            point, body = hit.point, hit.piece.body.id
+            break
+    return Finding("open edge", point, (body,), "a bot fell out of the level")
 
 
 def _can_escape(character: Character, bottom: Vec) -> bool:

@@ -76,14 +76,22 @@ class Documents:
             self.work.dialog = Dialog(
                 "Recover unsaved work?", f"Ledgelab stopped with unsaved changes to {self.title}.", choices
             )
-        elif self.path and (lost := storage.Recovery(None)).file.is_file():
-            choices = [("Recover", self.new), ("Discard", partial(lost.discard, True))]
+        elif self.path and (found := (lost := storage.Recovery(None)).found()):
+            choices = [
+                ("Recover", partial(self._recover_untitled, found)),
+                ("Discard", partial(lost.discard, True)),
+            ]
             self.work.dialog = Dialog(
                 "Recover unsaved work?", "Ledgelab stopped with a new level unsaved.", choices
             )
 
     def _recover(self, level: Level) -> None:
         self.work.session.do("recover", self.work.sim.edit_toward(level))
+
+    def _recover_untitled(self, level: Level) -> None:
+        self._show(empty_level())
+        self.work.dialog = None  # It has just been answered.
+        self._recover(level)
 
     def update(self, seconds: float) -> bool:
         """Watch the file, and keep a copy of unsaved work. Returns whether there is news to draw."""
@@ -203,7 +211,9 @@ class Documents:
         usual = (self.path if own and self.path else Path(self.path.name if self.path else "level")).with_suffix(
             ".json"
         )
-        text = "Imported and bundled levels are never overwritten, so this is saved as a level of your own."
+        text = "Type a path for the level."
+        if self.path and (not own or self.path.suffix.lower() != ".json"):
+            text = "Imported and bundled levels are never overwritten, so this is saved as a level of your own."
         self._ask_path("Save as", text, usual, partial(self._write, then=then))
 
     def _write(self, path: Path, then: Action | None) -> None:

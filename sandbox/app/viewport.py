@@ -169,7 +169,7 @@ def _corner(work: Workspace, pane: Pane) -> None:
     tag = pygame.Rect(camera.rect.x, camera.rect.y, ui.width(words, SMALL) + ui.px(14), ui.px(20))
     ui.screen.fill(theme.WELL, tag)
     ui.text(words, tag, theme.FAINT, "centre", SMALL)
-    origin = pygame.Vector2(camera.rect.x + ui.px(30), camera.rect.bottom - ui.px(26))
+    origin = pygame.Vector2(camera.rect.x + ui.px(30), camera.rect.bottom - ui.px(32))
     for axis, colour in enumerate((theme.RED, theme.GREEN, theme.BLUE)):
         way = pygame.Vector2(camera.lens.right[axis], -camera.lens.up[axis])
         if way.length() > 0.1:

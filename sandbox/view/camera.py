@@ -42,7 +42,8 @@ class Lens(NamedTuple):
         """The canvas bounds (N, 4) of world boxes (N, 6)."""
         matrix = self.matrix()[:, :2]
         rising, falling = matrix.clip(min=0), matrix.clip(max=0)
-        return boxes @ np.vstack((np.hstack((rising, falling)), np.hstack((falling, rising))))
+        result: Floats = boxes @ np.vstack((np.hstack((rising, falling)), np.hstack((falling, rising))))
+        return result
 
 
 class Camera:

@@ -42,7 +42,11 @@ def draw_diagram(
         for each, (x, y) in _GRID.items()
     }
     for source, target in _WAYS:
-        pygame.draw.aaline(ui.screen, theme.DISABLED, boxes[source].center, boxes[target].center)
+        ends = boxes[source].center, boxes[target].center
+        if ui.px(1) > 1:
+            pygame.draw.line(ui.screen, theme.DISABLED, *ends, ui.px(1))
+        else:
+            pygame.draw.aaline(ui.screen, theme.DISABLED, *ends)
     for each, box in boxes.items():
         hovered = ui.add(Hot(f"break on {each.name}", box, f"Pause on entering {each.name}", partial(toggle, each)))
         fill = theme.STATES[each] if each is state else theme.HOVER if hovered else theme.BUTTON

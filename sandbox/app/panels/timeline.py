@@ -38,7 +38,8 @@ class Timeline:
             commands,
             Column(ui, pygame.Rect(rect.x + ui.px(9), rect.y + ui.px(6), left - ui.px(18), rect.height)),
         )
-        area = pygame.Rect(rect.x + left, rect.y + ui.px(5), rect.width - left - ui.px(8), rect.height - ui.px(8))
+        gutter = ui.px(92)  # for the plots' names and values
+        area = pygame.Rect(rect.x + left, rect.y + ui.px(5), rect.width - left - gutter, rect.height - ui.px(8))
         span = max(2, round(work.timeline_seconds * sim.settings.tick_rate))
         # It turns a page when the present runs off it. A strip that slid on every tick could not be read.
         if not self._scrubbing and not self._first <= sim.tick < self._first + span:
@@ -85,7 +86,8 @@ class Timeline:
         values = (math.hypot(*sim.player.machine.hv), sim.player.machine.vv, sim.player.position[1])
         for index, ((name, colour), value) in enumerate(zip(_PLOTS, values)):
             lane = _lane(ui, area.size, index).move(area.topleft)
-            ui.text(f"{name} {value:.2f}", lane.inflate(-ui.px(8), 0), colour, "right", SMALL - 1)
+            label = pygame.Rect(lane.right + ui.px(6), lane.y, gutter - ui.px(8), lane.height)
+            ui.text(f"{name} {value:.2f}", label, colour, size=SMALL - 1)
 
     def _plot(self, work: Workspace, size: tuple[int, int], span: int) -> pygame.Surface:
         ui, history, surface = work.ui, work.session.history, pygame.Surface(size)
@@ -116,7 +118,7 @@ class Timeline:
         ghosts = _ghost_series(work, first, span, size[0])
         for index, ((_, colour), values) in enumerate(zip(_PLOTS, series)):
             lines = [(ghost[0], ghost[index + 1], theme.PINK) for ghost in ghosts] + [(xs, values, colour)]
-            _plot_lines(surface, _lane(ui, size, index), [line for line in lines if len(line[0]) > 1])
+            _plot_lines(surface, _lane(ui, size, index), [line for line in lines if len(line[0]) > 1], ui.px(1))
         edits, key = history.edits, itemgetter(0)
         for x in {
             round((tick - first) * per_tick)
@@ -156,15 +158,15 @@ def _ghost_series(work: Workspace, first: int, span: int, width: int) -> list[tu
 
 
 def _plot_lines(
-    surface: pygame.Surface, lane: pygame.Rect, lines: list[tuple[Floats, Floats, theme.Colour]]
+    surface: pygame.Surface, lane: pygame.Rect, lines: list[tuple[Floats, Floats, theme.Colour]], width: int
 ) -> None:
-    surface.fill(theme.PANEL, (lane.x, lane.y, lane.width, 1))
+    surface.fill(theme.PANEL, (lane.x, lane.y, lane.width, width))
     if lines:
         low = min(float(values.min()) for _, values, _ in lines)
         extent = max(max(float(values.max()) for _, values, _ in lines) - low, 1.0)
         for xs, values, colour in lines:
             ys = lane.bottom - 2 - (values - low) / extent * (lane.height - 4)
-            pygame.draw.lines(surface, colour, False, np.column_stack((xs, ys)).tolist())
+            pygame.draw.lines(surface, colour, False, np.column_stack((xs, ys)).tolist(), width)
 
 
 def _transport(work: Workspace, commands: Commands, column: Column) -> None:

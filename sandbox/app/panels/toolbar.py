@@ -38,7 +38,7 @@ def draw_toolbar(work: Workspace, commands: Commands, width: int) -> pygame.Rect
     for group in _BAR:
         labels = [_label(work, commands, name) for name in group]
         widths = [
-            ui.width(label, SMALL) + ui.px(24 if name in _MENUS else 14) for name, label in zip(group, labels)
+            ui.width(label, SMALL) + ui.px(24 if name in _MENUS else 12) for name, label in zip(group, labels)
         ]
         if x + sum(widths) + ui.px(2 * len(widths)) > width:
             x, y = ui.px(6), y + ui.px(27)
