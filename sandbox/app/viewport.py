@@ -58,7 +58,10 @@ def _selection(work: Workspace, sketch: Sketch) -> None:
     clipped = work.selection.live_edge(work.sim)
     if clipped is None:
         for body in bodies if len(bodies) <= _MOST_OUTLINES else ():
-            sketch.outline(world.pieces[body.id], theme.WHITE, 1)
+            # Its edges keep their own colours, to be watched as they re-clip. A sheet has no other lines to show.
+            pieces = world.pieces[body.id]
+            own = (each.edge for piece in pieces if not piece.solid.flat for each in work.sim.edges.of_piece(piece))
+            sketch.outline(pieces, theme.WHITE, 1, own)
         if len(bodies) > _MOST_OUTLINES:
             sketch.box(union(piece.bounds for body in bodies for piece in world.pieces[body.id]), theme.WHITE)
         return

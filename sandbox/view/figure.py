@@ -130,8 +130,8 @@ def _draw_shadow(screen: pygame.Surface, camera: Camera, picture: Picture, chara
     across = (np.arange(rect.left, rect.right) + 0.5 - x) / lens.zoom
     up = ((y - 0.5 - np.arange(rect.top, rect.bottom)) / lens.zoom)[:, None]
     ahead, above = up * lens.toward[1] - depth * lens.up[1], up * lens.up[1] + depth * lens.toward[1]
+    dark = (across**2 + ahead**2 < (1.15 * radius) ** 2) & (np.abs(above) < radius)
+    dark[1:] &= np.abs(np.diff(ahead, axis=0)) * lens.zoom > 0.2  # Up a wall, pixels get no further away.
     shadow = pygame.Surface(rect.size, pygame.SRCALPHA)
-    pygame.surfarray.pixels_alpha(shadow)[...] = (
-        110 * ((across**2 + ahead**2 < (1.15 * radius) ** 2) & (np.abs(above) < radius)).T
-    )
+    pygame.surfarray.pixels_alpha(shadow)[...] = 110 * dark.T
     screen.blit(shadow, rect)

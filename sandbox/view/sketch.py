@@ -1,11 +1,12 @@
 """Drawing in world space on top of a pane. Nothing hides these marks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pygame
 
+from sandbox.edges.model import Edge
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Bounds, Vec, Vec2, corners_of, raised
 from sandbox.physics.piece import Piece
@@ -98,8 +99,8 @@ class Sketch:
         turns = [math.tau * n / 24 for n in range(25)]
         self.path([(x + radius * math.sin(turn), y, z + radius * math.cos(turn)) for turn in turns], colour, width)
 
-    def outline(self, pieces: list[Piece], colour: Colour, width: float = 2) -> None:
-        """One body."""
+    def outline(self, pieces: list[Piece], colour: Colour, width: float = 2, spared: Iterable[Edge] = ()) -> None:
+        """One body. Lines that would cover the `spared` edges are left out."""
         if len(pieces) > _MOST_PIECES:
             self.box(pieces[0].body.bounds(), colour, width)
         elif pieces and pieces[0].radius:
@@ -110,8 +111,10 @@ class Sketch:
                 colour,
             )
         else:
+            bare = {frozenset((edge.a, edge.b)) for edge in spared}
             for a, b, _ in wireframe(pieces):
-                self.line(a, b, colour, width)
+                if frozenset((a, b)) not in bare:
+                    self.line(a, b, colour, width)
 
     def capsule(self, foot: Vec, radius: float, height: float, colour: Colour) -> None:
         right, up, _, _ = self.camera.lens

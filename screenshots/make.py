@@ -1,0 +1,174 @@
+"""Make every picture in this folder. Those of the window are taken by driving its real event loop."""
+
+import argparse
+import os
+import tempfile
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+
+import pygame
+from PIL import Image, ImageDraw
+
+from sandbox import Controls, Edit, load_script
+from sandbox.formats.level import Spawn
+from sandbox.geometry.vec import Vec, add, lerp
+from screenshots import sections
+from tests.driver import User
+
+HERE = Path(__file__).resolve().parent
+_POINTER = ((0, 0), (0, 19), (5, 15), (8, 22), (11, 21), (8, 14), (14, 14))
+
+
+def _image(surface: pygame.Surface) -> Image.Image:
+    return Image.frombytes("RGB", surface.get_size(), pygame.image.tobytes(surface, "RGB"))
+
+
+def _paused(level: str | Path, start: Spawn | None = None) -> User:
+    me = User(level)
+    if start:
+        me.work.session.apply(Edit(place=start))
+    me.wait(2)
+    me.press("p")
+    return me
+
+
+def _hold(me: User, *runs: tuple[int, Controls]) -> None:
+    for ticks, held in runs:
+        for _ in range(ticks):
+            me.work.session.step(held)
+    me.wait(90)
+
+
+def _look(me: User, at: Vec, zoom: float) -> None:
+    me.work.panes.wandered = True
+    for camera in (pane.camera for pane in me.work.panes.shown):
+        camera.centre, camera.lens = at, camera.lens._replace(zoom=zoom)
+    me.settle()
+
+
+def dragging() -> Iterator[Image.Image]:
+    me = _paused("yard")
+    me.work.snap.grid = 0.0
+    _look(me, (-1.6, 0.6, 1.2), 54)
+    stops = [(-2.25, 3.25), (-0.6, 4.3), (1.6, 3.4), (-1.2, 1.6), (-3.2, 1.75), (-3.1, 2.9), (-2.25, 3.25)]
+    with me.pressing((-2.25, 1, 3.25)):
+        for (ax, az), (bx, bz) in pairwise(stops):
+            for share in (0, 0, 0, 0.05, 0.17, 0.35, 0.55, 0.75, 0.9, 0.98):
+                me.move(lerp((ax, 1, az), (bx, 1, bz), share))
+                me.settle()
+                image, (x, y) = _image(me.screen), me.work.ui.pointer
+                ImageDraw.Draw(image).polygon([(x + dx, y + dy) for dx, dy in _POINTER], "white", "black")
+                yield image
+
+
+def rules() -> User:
+    me = _paused("gallery")
+    me.press("shift+c")
+    _look(me, (0, 0.5, 0.6), 37)
+    return me
+
+
+def why() -> User:
+    me = _paused("gallery")
+    _look(me, (-0.5, 1, -4), 76)
+    me.click((-1.1, 1, -5))
+    return me
+
+
+def editor() -> User:
+    me = _paused("yard")
+    _look(me, (5, 1, -6), 60)
+    me.click((6, 1.5, -8))
+    me.press("u")
+    me.drag((3, 1.5, -8), (5, 1.5, -8))
+    me.press("5", "m")
+    _look(me, (4.5, 1, -6.5), 34)
+    return me
+
+
+def kcc() -> User:
+    me = _paused("yard", Spawn((-1, 0, 5), 225))
+    me.press("k")
+    me.click("debug tab")
+    _hold(me, (19, Controls((-0.8, -0.6))))
+    me.work.panes.main.camera.orbit(-90, 0)
+    _look(me, (-2, 0.8, 4), 140)
+    return me
+
+
+def hanging() -> User:
+    me = User("climb")
+    me.press("p", "y")
+    me.click("debug tab")
+    for _ in me.work.session.history.play(load_script(HERE.parent / "tests" / "climb_script.json")):
+        pass
+    me.work.playback.seek(560)
+    me.work.panes.main.camera.orbit(-95, -10)
+    _look(me, (16, 3, 0.5), 62)
+    return me
+
+
+def rerun() -> User:
+    me = _paused("climb", Spawn((5.4, 0, 0), 90))
+    _hold(me, (27, Controls((1, 0))), (2, Controls((1, 0), jump=True)), (50, Controls((1, 0))), (20, Controls()))
+    me.click("settings tab")
+    me.work.playback.change_settings({"run_speed": 3.5})
+    _look(me, (9, 0.5, 0), 66)
+    return me
+
+
+def reach() -> User:
+    me = _paused("yard")
+    me.work.playback.change_settings({"jump_speed": 2.0, "can_grab": False})
+    me.press("f7")
+    me.wait_for(lambda: me.work.insights.reach)
+    _look(me, (0, 1, -1.5), 33)
+    return me
+
+
+def real_map(path: Path) -> User:
+    me = _paused(path)
+    _look(me, add(me.sim.player.position, (1.5, -1.5, 1.5)), 36)
+    return me
+
+
+def _save(image: Image.Image, name: str) -> None:
+    image.save(HERE / f"{name}.png", optimize=True)
+    print(f"wrote {name}.png")
+
+
+def _take(me: User, name: str) -> None:
+    me.move((-1, -1))
+    me.work.message, me.work.session.saved = "", me.sim.level()
+    me.settle()
+    _save(_image(me.screen), name)
+    me.window.close()
+    me.window.files.recovery.discard()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python dev.py pictures", description=__doc__)
+    parser.add_argument("--map", type=Path, help="lqdm2.map; without it, map.png is left as it is")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["LEDGELAB_HOME"] = home
+        for scene in (rules, why, editor, kcc, hanging, rerun, reach):
+            _take(scene(), scene.__name__)
+        if args.map:
+            _take(real_map(args.map), "map")
+        for section in (sections.hook, sections.contacts):
+            _save(_image(section()), section.__name__)
+        frames = list(dragging())
+    # One palette for all frames, so that each is stored as the little that changed.
+    palette = frames[0].quantize(255, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    first.save(HERE / "drag.gif", save_all=True, append_images=rest, duration=80, loop=0)
+    print("wrote drag.gif")
+
+
+if __name__ == "__main__":
+    main()
