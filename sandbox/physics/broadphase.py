@@ -14,7 +14,7 @@ from sandbox.physics.piece import Piece
 _ANY = pymunk.ShapeFilter()
 _CELL = 8.0  # boxes whose centres share a cell this wide are tested together
 _FEW = 200  # a batch this small that fits in a few cells is not worth splitting
-_DISTRICT, _OUTSKIRTS = 16.0, 8.0  # pymunk's answer is kept for a square this wide, and this far round it
+_DISTRICT = 16.0  # the finest grid on which pymunk's answers are kept
 _MOST_PATCHED = 32  # with more new pieces than this, it is quicker to ask pymunk again
 _by_key = attrgetter("key")
 
@@ -112,13 +112,20 @@ class Broadphase:
     def _candidates(self, reach: Floats) -> Ints:
         """Slots that include all that touch a box. pymunk takes microseconds a piece, so its answers are kept."""
         x1, _, z1, x0, _, z0 = (reach * (1, 1, 1, -1, -1, -1)).tolist()
-        x, z = ((low + high) // (2 * _DISTRICT) * _DISTRICT for low, high in ((x0, x1), (z0, z1)))
-        square = (x - _OUTSKIRTS, z - _OUTSKIRTS, x + _DISTRICT + _OUTSKIRTS, z + _DISTRICT + _OUTSKIRTS)
-        if x0 < square[0] or z0 < square[1] or x1 > square[2] or z1 > square[3]:
-            return np.array([piece.slot for piece in self._ask((x0, z0, x1, z1))], np.int64)
+        square = _district_of(x0, z0, x1, z1)
         if square not in self._districts:
             self._districts[square] = np.array([piece.slot for piece in self._ask(square)], np.int64)
         return self._districts[square]
+
+
+def _district_of(x0: float, z0: float, x1: float, z1: float) -> _Square:
+    """The cell that holds a footprint's centre, with a margin of half a cell. A long one takes a coarser grid."""
+    cell = _DISTRICT
+    while True:
+        x, z = ((low + high) // (2 * cell) * cell - cell / 2 for low, high in ((x0, x1), (z0, z1)))
+        if not (x0 < x or z0 < z or x1 > x + 2 * cell or z1 > z + 2 * cell):
+            return x, z, x + 2 * cell, z + 2 * cell
+        cell *= 2
 
 
 def _groups(reach: Floats) -> list[Ints]:
@@ -126,7 +133,7 @@ def _groups(reach: Floats) -> list[Ints]:
     count = reach.shape[1]
     if not count:
         return []
-    if count <= _FEW and reach.max(axis=1).dot((1, 0, 1, 1, 0, 1)) < 4 * _OUTSKIRTS:
+    if count <= _FEW and reach.max(axis=1).dot((1, 0, 1, 1, 0, 1)) < 2 * _DISTRICT:
         return [np.arange(count)]
     x, _, z = np.floor((reach[:3] - reach[3:]) / (2 * _CELL)).astype(np.int64)
     codes = (x << 32) + z
