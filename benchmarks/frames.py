@@ -126,7 +126,7 @@ def frame_time(scene: Scene, path: Path) -> float:
 
 def measure_frames(medium: Path, large: Path) -> Iterator[Line]:
     for scene in (running, dragging, dragging_its_own, orbiting, zooming):
-        took, usual = (best_of(2, partial(frame_time, scene, path)) for path in (large, find_level(DEFAULT_LEVEL)))
+        took, usual = best_of(3, *(partial(frame_time, scene, path) for path in (large, find_level(DEFAULT_LEVEL))))
         work = f"Frame p95, {large.name}, {scene.__name__.replace('_its_own', ' its own bodies')}"
         measured = f"{took * 1e3:.1f} ms, {took / usual:.1f} times the yard's"
         if scene in (orbiting, zooming):
@@ -138,7 +138,7 @@ def measure_frames(medium: Path, large: Path) -> Iterator[Line]:
 def measure_startup(medium: Path, large: Path) -> Iterator[Line]:
     for path, most in ((find_level(DEFAULT_LEVEL), 1), (large, 3)):
         start = partial(subprocess.check_call, [sys.executable, "-c", _FIRST_FRAME, str(path)])
-        took = best_of(3, partial(seconds, start))
+        (took,) = best_of(3, partial(seconds, start))
         yield Line(f"Start to first frame, {path.name}", f"{took:.2f} s", f"{most} s", took <= most)
 
 

@@ -22,7 +22,7 @@ _FIFTH_OF_A_FRAME = 1 / 300
 
 
 def _time(level: Level) -> float:
-    return best_of(3, partial(seconds, partial(find_ledges, level)))
+    return seconds(partial(find_ledges, level))
 
 
 def _peak(level: Level) -> float:
@@ -34,15 +34,15 @@ def _peak(level: Level) -> float:
 
 
 def measure_ledges(medium: Path, large: Path) -> Iterator[Line]:
-    level, bullet = loaded(large), tick_of(peers.bullet, medium)
-    took = _time(level)
+    level = loaded(large)
+    took, bullet = best_of(5, partial(_time, level), partial(tick_of, peers.bullet, medium))
     share = f", {took / bullet:,.0f} Bullet ticks" if bullet else ""
     holds = took <= 5000 * bullet if bullet else None
     yield Line(f"All ledges, {large.name}", f"{took:.2f} s{share}", "5,000 Bullet ticks", holds)
     small = replace(level, bodies=level.bodies[:2000])
     big = tenfold(small)
-    for words, measure, unit, most in (("time", _time, "s", 13), ("memory", _peak, "MB", 12)):
-        few, many = measure(small), measure(big)
+    for words, measure, count, unit, most in (("time", _time, 3, "s", 13), ("memory", _peak, 1, "MB", 12)):
+        few, many = best_of(count, partial(measure, small), partial(measure, big))
         measured = f"{few:.3g} to {many:.3g} {unit}, {many / few:.1f} times"
         yield Line(f"2,000 to 20,000 bodies: {words}", measured, f"{most} times", many <= most * few)
 
@@ -58,14 +58,17 @@ def _moves(sim: Simulation, bodies: list[Body]) -> list[float]:
     return took
 
 
+def _mean_move(sim: Simulation, bodies: list[Body]) -> float:
+    return statistics.mean(_moves(sim, bodies))
+
+
 def measure_reclip(medium: Path, large: Path) -> Iterator[Line]:
     level = loaded(large)
     places = [raised(outing.start.position, 0.5) for outing in roaming(large)]
     boxes = [Body(10**6, Box((2.0, 1.0, 2.0)), Transform(place)) for place in places]
     sims = Simulation(level), Simulation(tenfold(level))
     set_aside()
-    # In turn, so that a slow spell of the machine falls on both.
-    usual, big = map(min, zip(*([statistics.mean(_moves(sim, boxes)) for sim in sims] for _ in range(5))))
+    usual, big = best_of(5, *(partial(_mean_move, sim, boxes) for sim in sims))
     yield Line(f"Re-clip, one box, {large.name}", f"{usual * 1e3:.1f} ms", "3.3 ms", usual < _FIFTH_OF_A_FRAME)
     measured = f"{big * 1e3:.1f} ms, {big / usual:.2f} times"
     yield Line("The same, ten times the level", measured, "1.5 times", big <= 1.5 * usual)

@@ -23,10 +23,11 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def best_of(count: int, measure: Callable[[], float]) -> float:
-    """The least of several measurements, which is the one that other programs disturbed least."""
-    results = []
+def best_of(count: int, *measures: Callable[[], float]) -> list[float]:
+    """The least of several measurements of each, taken in turn, so that a slow spell of the machine falls on all."""
+    results: list[list[float]] = [[] for _ in measures]
     for _ in range(count):
-        gc.collect()
-        results.append(measure())
-    return min(results)
+        for measure, taken in zip(measures, results):
+            gc.collect()
+            taken.append(measure())
+    return [min(taken) for taken in results]

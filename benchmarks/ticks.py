@@ -6,7 +6,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from types import FunctionType, ModuleType
 
@@ -32,28 +32,26 @@ def _ours(level: Level, outings: list[Outing]) -> float:
     return total / (len(outings) * OUTING)
 
 
-@cache
-def tick_of(engine: Callable[[Level, list[Outing]], float], path: Path) -> float | None:
-    """None for a peer that is not installed."""
+def tick_of(engine: Callable[[Level, list[Outing]], float], path: Path) -> float:
+    """Zero for a peer that is not installed."""
     try:
-        return best_of(3, partial(engine, loaded(path), roaming(path)))
+        return engine(loaded(path), roaming(path))
     except ImportError:
-        return None
+        return 0.0
 
 
-def _micro(value: float | None) -> str:
+def _micro(value: float) -> str:
     return f"{value * 1e6:.0f} us" if value else "not installed"
 
 
 def measure_ticks(medium: Path, large: Path) -> Iterator[Line]:
-    ours, bullet, jolt = (tick_of(engine, medium) for engine in (_ours, peers.bullet, peers.jolt))
-    assert ours
+    engines = [partial(tick_of, engine, medium) for engine in (_ours, peers.bullet, peers.jolt)]
+    big, ours, bullet, jolt = best_of(5, partial(_ours, tenfold(loaded(medium)), roaming(medium)), *engines)
     yield Line(
         f"One whole tick, {medium.name}", _micro(ours), "no slower than Bullet", ours <= bullet if bullet else None
     )
     yield Line("Bullet's character (panda3d)", _micro(bullet))
     yield Line("Jolt's character (culverin)", _micro(jolt))
-    big = best_of(3, partial(_ours, tenfold(loaded(medium)), roaming(medium)))
     yield Line(
         "The tick, ten times the level", f"{_micro(big)}, {big / ours:.2f} times", "1.2 times", big <= 1.2 * ours
     )
@@ -84,8 +82,7 @@ def _seeks(history: History, first: int, last: int, tick: float) -> tuple[str, f
 
 def measure_history(medium: Path, large: Path) -> Iterator[Line]:
     """An hour of roaming. Its last ten minutes each end with a drag of one of the level's bodies for a second."""
-    outings, tick, sim = roaming(medium), tick_of(_ours, medium), Simulation(loaded(medium))
-    assert tick
+    outings, sim = roaming(medium), Simulation(loaded(medium))
     chance, minute, history = random.Random(0), round(60 * sim.settings.tick_rate), History(sim)
     while sim.tick < 60 * minute:
         start, controls = outings[sim.tick // OUTING % len(outings)]
@@ -97,6 +94,7 @@ def measure_history(medium: Path, large: Path) -> Iterator[Line]:
             history.step(held)
     used = _size_of(history, sim) / 1e6
     yield Line(f"An hour of history, {medium.name}", f"{used:.0f} MB", "100 MB", used < 100)
+    (tick,) = best_of(3, partial(tick_of, _ours, medium))
     set_aside()
     for words, first, last in (("with no edit between", 0, 50), ("across up to ten moved bodies", 50, 60)):
         measured, worst = _seeks(history, first * minute, last * minute, tick)
@@ -104,13 +102,12 @@ def measure_history(medium: Path, large: Path) -> Iterator[Line]:
 
 
 def measure_reach(medium: Path, large: Path) -> Iterator[Line]:
-    tick, sim = tick_of(_ours, medium), Simulation(loaded(medium))
-    assert tick
-
-    def solve() -> None:
+    def solve(sim: Simulation) -> None:
         with Workers(sim, cores()) as workers:
             Reach(sim).solve(workers)
 
-    took = seconds(solve)
+    tick, took = best_of(
+        3, partial(tick_of, _ours, medium), lambda: seconds(partial(solve, Simulation(loaded(medium))))
+    )
     measured = f"{took:.1f} s, {took / tick:,.0f} ticks' time"
     yield Line(f"Reach, {medium.name}, {cores()} cores", measured, "200,000 ticks", took <= 200_000 * tick)
