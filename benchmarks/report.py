@@ -24,7 +24,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def best_of(count: int, *measures: Callable[[], float]) -> list[float]:
-    """The least of several measurements of each, taken in turn, so that a slow spell of the machine falls on all."""
+    """The least of several measurements of each. They take turns, so that a slow spell falls on them all."""
     results: list[list[float]] = [[] for _ in measures]
     for _ in range(count):
         for measure, taken in zip(measures, results):
