@@ -43,6 +43,11 @@ def sway_of(box: Bounds, settings: Settings) -> Bounds:
     return x0 - aside, y0 - below, z0 - aside, x1 + aside, y1 + above, z1 + aside
 
 
+def reach_of_kinds(settings: Settings) -> float:
+    """No body further than this from an edge bears on its kind."""
+    return max(map(abs, sway_of((0.0,) * 6, settings)))
+
+
 def hanging_foot(point: Vec, out: Vec, settings: Settings) -> Vec:
     """Where the foot of a capsule is when it hangs from this point."""
     away = settings.radius + HANG_GAP

@@ -32,6 +32,6 @@ def segment_boxes(a: Floats, b: Floats, margin: float) -> Floats:
 
 
 def boxes_touch(a: Floats, b: Floats) -> Mask:
-    """Whether boxes touch, pair by pair. (N, 6), (N, 6) -> (N,)"""
-    meet = (a[:, :3] <= b[:, 3:]) & (b[:, :3] <= a[:, 3:])
-    return meet[:, 0] & meet[:, 1] & meet[:, 2]
+    """Whether boxes touch, with broadcasting. (..., 6), (..., 6) -> (...)"""
+    meet = (a[..., :3] <= b[..., 3:]) & (b[..., :3] <= a[..., 3:])
+    return meet[..., 0] & meet[..., 1] & meet[..., 2]

@@ -44,6 +44,7 @@ class Kcc:
         self.position = ZERO
         self.floor: Footing | None = None
         self.crushed = False  # it is inside something, and walled in with no free place
+        self.last_move: Move | None = None
         self._revision = world.revision
         self._correction = ZERO
         self._previewed: tuple[object, Move] | None = None
@@ -67,7 +68,7 @@ class Kcc:
         """Move by a step in metres. On the ground, a downward part only matters once the ground runs out."""
         if self._revision != self.world.revision:
             self.follow_world()
-        move = self.preview(step, flags)
+        self.last_move = move = self.preview(step, flags)
         self.position, self.floor = move.end, move.floor
         move.correction, self._correction = self._correction, ZERO
         return move
@@ -120,7 +121,7 @@ class Kcc:
     def restore(self, state: KccState) -> None:
         """Go back to a saved state, in the world as it was then."""
         self.position, self.floor, self.crushed = state
-        self._revision, self._correction = self.world.revision, ZERO
+        self._revision, self._correction, self.last_move = self.world.revision, ZERO, None
 
     def _recover(self) -> None:
         free = freed(self.space, self.position)

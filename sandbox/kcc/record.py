@@ -44,6 +44,7 @@ class Move:
     ledge_push: Vec = ZERO
     correction: Vec = ZERO  # how far it was pushed out of bodies, or carried, before it set off
     stopped_by: str = ""  # in words, what turned or stopped it
+    iterations: int = 0
 
     @property
     def grounded(self) -> bool:

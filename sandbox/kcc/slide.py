@@ -48,6 +48,7 @@ def across(
     """
     walkable, blockers = settings.walkable_y, []
     for _ in range(_MOST_PASSES):
+        move.iterations += 1
         x, y, z = foot
         wx, wz = target[0] - x, target[1] - z
         contacts = _unhidden(space.contacts(foot, math.hypot(wx, wz) / walkable + TOUCHING))

@@ -52,7 +52,7 @@ class CharacterState(NamedTuple):
     machine: tuple[Any, ...]
     brain: Brain | None
     drawn_facing: float
-    recent: tuple[tuple[int, Transition], ...]
+    recent: tuple[tuple[int, Transition], ...] = ()
 
 
 class Character:
