@@ -7,7 +7,7 @@ from sandbox.app import shaping
 from sandbox.app.panes import Pane, Pointed
 from sandbox.app.workspace import Workspace
 from sandbox.geometry.polygons import sides
-from sandbox.geometry.vec import Vec, dot, nearest_on_segment
+from sandbox.geometry.vec import Vec, dot
 from sandbox.physics.body import Body, Box, Hull
 from sandbox.view.ui import Pixel
 
@@ -39,13 +39,8 @@ def face_at(work: Workspace, pane: Pane, pixel: Pixel, pointed: Pointed) -> Held
             if toward > 1e-6 or (toward < -1e-6 and body is under):
                 continue
             for i, j in (side for side in sides(face) if side[::-1] in seen):
-                a, b = ((*camera.project(solid.vertices[index]), 0.0) for index in (i, j))
-                rims.append(
-                    (
-                        math.dist(nearest_on_segment((*pixel, 0.0), a, b)[:2], pixel),
-                        HeldFace(body, solid.vertices[i], plane[:3]),
-                    )
-                )
+                _, off = camera.nearest(pixel, solid.vertices[i], solid.vertices[j])
+                rims.append((off, HeldFace(body, solid.vertices[i], plane[:3])))
     distance, face_held = min(rims, key=lambda rim: rim[0], default=(math.inf, None))
     if distance <= _RIM_PIXELS * work.ui.scale:
         return face_held

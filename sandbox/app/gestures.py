@@ -118,9 +118,7 @@ class Ruler(Gesture):
         if key is None or (clipped := sim.edges.get(key)) is None:
             return pointed.point
         edge = clipped.edge
-        (ax, ay), (bx, by) = self.camera.project(edge.a), self.camera.project(edge.b)
-        flat = nearest_on_segment((*pixel, 0.0), (ax, ay, 0.0), (bx, by, 0.0))
-        point = lerp(edge.a, edge.b, math.dist(flat[:2], (ax, ay)) / max(math.dist((ax, ay), (bx, by)), 1e-9))
+        point = lerp(edge.a, edge.b, self.camera.nearest(pixel, edge.a, edge.b)[0])
         across = nearest_on_segment(square_to, edge.a, edge.b) if square_to else point
         return across if math.dist(across, point) <= 2 * self._pull else point
 

@@ -11,7 +11,7 @@ import pygame
 from sandbox.app.panes import Pane
 from sandbox.edges.model import Clipped, EdgeKey
 from sandbox.formats.level import Edit, Marker, Npc, Spawn
-from sandbox.geometry.vec import Vec, around, clamp, dot, lerp, nearest_on_segment, raised
+from sandbox.geometry.vec import Vec, around, dot, lerp, raised
 from sandbox.physics.body import Body
 from sandbox.sim.simulation import Simulation
 from sandbox.view.ui import Pixel
@@ -84,11 +84,8 @@ def pin_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> Pin | Non
     """A character is picked by its figure, wherever that has walked to."""
     camera, reach = pane.camera, _PIN_PIXELS * scale
     for number, npc in enumerate(sim.entities[1:]):
-        ends = [(*camera.project(raised(npc.position, y)), 0.0) for y in (0.0, sim.settings.height)]
-        nearest = nearest_on_segment((*pixel, 0.0), ends[0], ends[1])
-        if math.dist(nearest[:2], pixel) <= max(reach, sim.settings.radius * camera.zoom) and pane.shows(
-            npc.position
-        ):
+        _, off = camera.nearest(pixel, npc.position, raised(npc.position, sim.settings.height))
+        if off <= max(reach, sim.settings.radius * camera.zoom) and pane.shows(npc.position):
             return Pin("npc", number)
     pins = [Pin("spawn"), *(Pin("marker", number) for number in range(len(sim.setup.markers)))]
     near = (pin for pin in pins if math.dist(camera.project(pin.position(sim)), pixel) <= reach)
@@ -107,13 +104,8 @@ def edge_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> EdgeKey 
     for depth in np.unique(np.round(depths[depths > -1e8] / slack)).tolist():
         for piece in sim.world.near(around(camera.unproject(pixel, depth * slack), 2 * slack)):
             for each in sim.edges.of_piece(piece):
-                (ax, ay), (bx, by) = camera.project(each.edge.a), camera.project(each.edge.b)
-                squared = (bx - ax) ** 2 + (by - ay) ** 2
-                share = clamp(
-                    ((pixel[0] - ax) * (bx - ax) + (pixel[1] - ay) * (by - ay)) / max(squared, 1e-9), 0, 1
-                )
+                share, distance = camera.nearest(pixel, each.edge.a, each.edge.b)
                 point = lerp(each.edge.a, each.edge.b, share)
-                distance = math.dist(camera.project(point), pixel)
                 if (
                     distance <= reach
                     and abs(dot(point, camera.lens.toward) - depth * slack) <= 2 * slack

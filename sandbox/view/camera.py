@@ -82,6 +82,13 @@ class Camera:
         result: Floats = points @ self.lens.matrix()[:, :2] + self.shift()
         return result
 
+    def nearest(self, pixel: Vec2, a: Vec, b: Vec) -> tuple[float, float]:
+        """Where a segment is drawn nearest to a pixel: the share of the way along it, and how many pixels off."""
+        (ax, ay), (bx, by) = self.project(a), self.project(b)
+        dx, dy = bx - ax, by - ay
+        share = clamp(((pixel[0] - ax) * dx + (pixel[1] - ay) * dy) / max(dx * dx + dy * dy, 1e-9), 0.0, 1.0)
+        return share, math.dist((ax + dx * share, ay + dy * share), pixel)
+
     def unproject(self, pixel: Vec2, depth: float) -> Vec:
         (right, up, toward, zoom), (dx, dy) = self.lens, self.shift()
         flat = advance(advance((0.0, 0.0, 0.0), right, (pixel[0] - dx) / zoom), up, (dy - pixel[1]) / zoom)
