@@ -14,6 +14,7 @@ from sandbox.app.snapping import GRIDS
 from sandbox.app.workspace import Workspace
 from sandbox.view.ui import Action
 
+COMMAND_KEYS = pygame.KMOD_CTRL | pygame.KMOD_META | pygame.KMOD_LALT  # any of these is "ctrl" in a chord
 _Value = TypeVar("_Value")
 _NAMES = {"delete": "Del", "page up": "PgUp", "page down": "PgDn", "=": "+", "return": "Enter"}
 
@@ -47,7 +48,7 @@ def chords(event: pygame.event.Event, mods: int) -> list[str]:
         pygame.KSCAN_RIGHTBRACKET: "]",
     }
     by_place |= {pygame.KSCAN_1 + n: str(n + 1) for n in range(9)}
-    prefix = "ctrl+" * bool(mods & (pygame.KMOD_CTRL | pygame.KMOD_META | pygame.KMOD_LALT))
+    prefix = "ctrl+" * bool(mods & COMMAND_KEYS)
     names = [pygame.key.name(event.key), by_place.get(getattr(event, "scancode", 0), "")]
     return [
         f"{prefix}{shift}{name}"

@@ -6,7 +6,7 @@ import pygame
 from pygame.event import Event
 
 from sandbox.app import gestures
-from sandbox.app.commands import Commands
+from sandbox.app.commands import COMMAND_KEYS, Commands
 from sandbox.app.documents import Documents
 from sandbox.app.panels.dialogs import choices_of
 from sandbox.app.selection import Selection
@@ -22,7 +22,6 @@ _MODIFIERS = {
     pygame.K_LMETA: pygame.KMOD_LMETA,
     pygame.K_RMETA: pygame.KMOD_RMETA,
 }
-_COMMAND_KEYS = pygame.KMOD_CTRL | pygame.KMOD_META | pygame.KMOD_LALT
 _DURING_A_DRAG = (
     "pause",
     "step",
@@ -140,7 +139,7 @@ class Events:
             choices_of(work, work.dialog)[0][1]()
         elif ui.typing or work.dialog:
             ui.type_key(0 if work.dialog and event.key == pygame.K_TAB else event.key)
-        elif (self.gesture or not mods & _COMMAND_KEYS) and work.keys.press(getattr(event, "scancode", 0)):
+        elif (self.gesture or not mods & COMMAND_KEYS) and work.keys.press(getattr(event, "scancode", 0)):
             work.panes.wandered = work.panes.wandered and event.key in _MODIFIERS
         elif command := self._commands.for_key(event, mods):
             allowed = command.name in _DURING_A_DRAG or not (self.gesture or ui.held)

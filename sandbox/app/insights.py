@@ -126,7 +126,8 @@ class Insights:
         playback.route.clear()
 
         def start() -> None:
-            self.background.start("route", route_job, (sim.player.save(), point), partial(done, sim.player.save()))
+            state = sim.player.save()
+            self.background.start("route", route_job, (state, point), partial(done, state))
 
         def done(state: object, route: Route) -> None:
             if state != sim.player.save():

@@ -100,7 +100,7 @@ def edge_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> EdgeKey 
         pygame.Rect(pixel[0] - dx - reach, pixel[1] - dy - reach, 2 * reach + 1, 2 * reach + 1)
     )
     slack = 0.02 + 2 * reach / camera.zoom
-    found = []
+    found, under = [], pane.depth_at(pixel)[1]
     for depth in np.unique(np.round(depths[depths > -1e8] / slack)).tolist():
         for piece in sim.world.near(around(camera.unproject(pixel, depth * slack), 2 * slack)):
             for each in sim.edges.of_piece(piece):
@@ -112,7 +112,5 @@ def edge_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> EdgeKey 
                     and pane.shows(point)
                 ):
                     kept = any(start <= share * each.edge.length <= end for start, end in each.kept)
-                    found.append(
-                        (round(distance), not kept, piece.body.id != pane.depth_at(pixel)[1], each.edge.key)
-                    )
+                    found.append((round(distance), not kept, piece.body.id != under, each.edge.key))
     return min(found)[3] if found else None

@@ -11,9 +11,8 @@ from sandbox.physics.surroundings import Surroundings
 from sandbox.physics.world import Change, first_hit
 
 OVERLAP = 1e-4  # the capsule is left alone when it is no deeper than this in anything
-_LONGEST_SHOVE = (
-    2.0  # a body that jumps further in one edit was put there, and did not pass through what is between
-)
+# A body that jumps further in one edit was put there, and did not pass through what is between.
+_LONGEST_SHOVE = 2.0
 _FURTHEST_PLACE = 100.0
 _MOST_PASSES = 12
 _DIRECTIONS = [unit((x, y, z)) for x, y, z in product((0.0, 1.0, -1.0), repeat=3) if x or y or z] + [

@@ -159,8 +159,6 @@ class Ui:
             typing.text, typing.fresh = "" if typing.fresh else typing.text[:-1], False
         elif typing and key in (pygame.K_RIGHT, pygame.K_END):
             typing.fresh = False
-        elif key == pygame.K_ESCAPE:
-            self.typing = None
         elif typing and key in (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_TAB):
             self.finish_typing()
             fields = [hot for hot in self.hots if hot.takes_text]

@@ -1,6 +1,5 @@
 """What `reach` found."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -10,7 +9,6 @@ import numpy as np
 from sandbox.analysis.reach.trials import Flight
 from sandbox.formats.level import Marker
 from sandbox.geometry.arrays import Floats, Ints, Mask
-from sandbox.geometry.vec import Vec
 
 Status = Literal["reachable", "trap", "unreachable"]
 STATUSES: tuple[Status, ...] = ("reachable", "trap", "unreachable")
@@ -85,10 +83,3 @@ class ReachMap:
         steps = np.array(((0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1))) * self.cell * 0.7
         found = self.status_at(*(points[:, None] + steps).reshape(-1, 3).T).reshape(-1, len(steps))
         return np.asarray(((found >= 0) & (found < STATUSES.index("unreachable"))).any(axis=1))
-
-    def nearest(self, point: Vec) -> tuple[int, float]:
-        """The reachable place nearest to a point, and how far it is. Infinitely far if there is none."""
-        distances = np.where(
-            self.place_status < STATUSES.index("unreachable"), np.linalg.norm(self.feet - point, axis=1), np.inf
-        )
-        return (int(distances.argmin()), float(distances.min())) if len(distances) else (0, math.inf)

@@ -100,7 +100,10 @@ class Reach:
         status = _statuses(len(ground.members), home, links)
         proved = [link for _, link in sorted(links.items()) if status[link.source] != "unreachable"]
         result = ReachMap(ground.cell, ground.feet, ground.region, status, home, proved, [], tried, ticks)
-        result.markers = [(marker, self._can_touch(result, marker.position)) for marker in self.sim.setup.markers]
+        tallest = self.sim.settings.height + measure_jump(self.sim.settings).height
+        result.markers = [
+            (each, self._can_touch(result, each.position, tallest)) for each in self.sim.setup.markers
+        ]
         return result
 
     def _survey(self, workers: Workers, tell: Progress) -> Ground:
@@ -143,10 +146,9 @@ class Reach:
         region = self.ground.region.tolist()
         return (Link(region[a], region[b], a, b, None) for a, b in self.ground.one_way_walks())
 
-    def _can_touch(self, result: ReachMap, point: Vec) -> bool:
+    def _can_touch(self, result: ReachMap, point: Vec, tallest: float) -> bool:
         """Whether the capsule can get to a point: by jumping from under it, from beside it, or in a link."""
         sim, settings, kcc = self.sim, self.sim.settings, self.sim.player.copy().kcc
-        tallest = settings.height + measure_jump(settings).height
         under = sim.world.ray(raised(point, 0.01), DOWN, tallest + 0.01)
         if under and under.distance and (foot := stand(kcc, under.point)):
             place = self.ground.locate(kcc, foot, arriving=True)

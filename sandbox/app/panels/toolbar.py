@@ -14,15 +14,15 @@ from sandbox.formats.loading import bundled_levels
 from sandbox.view import theme
 from sandbox.view.ui import SMALL, Hot, Ui
 
+_MENUS = ("Level", "Edit", "Add", "View", "Show")
 _BAR = (
-    ("Level", "Edit", "Add", "View", "Show"),
+    _MENUS,
     ("save", "undo", "redo"),
     ("move", "lift", "resize", "rotate", "ruler", "player"),
     ("grid",),
     ("iso", "top", "front", "side", "quad"),
     ("help",),
 )
-_MENUS = ("Level", "Edit", "Add", "View", "Show")
 
 
 def command_button(ui: Ui, command: Command, rect: pygame.Rect, label: str | None = None) -> None:
