@@ -9,13 +9,13 @@ from functools import partial
 import pytest
 from scenes import EAST, FLOOR, ROOT, SOUTH, WEST, block, hold, level_of, random_bodies, sim_of, states
 
-from sandbox import Edit, InputError, Simulation, find_ledges, load_level, load_script, save_level
+from sandbox import Controls, Edit, InputError, Simulation, find_ledges, load_level, load_script, save_level
 from sandbox.analysis.bots import Bot
 from sandbox.analysis.check import check
 from sandbox.analysis.remarks import remarks_on
 from sandbox.analysis.workers import Workers
 from sandbox.edges.index import EdgeIndex
-from sandbox.edges.model import kept_spans
+from sandbox.edges.model import KINDS, kept_spans
 from sandbox.formats.script_json import save_script
 from sandbox.physics.world import World
 from sandbox.sim.faults import Watcher
@@ -243,7 +243,7 @@ def test_live_ledges_are_those_of_the_same_bodies_standing_still(seed):
         sim.step()
     posed = [sim.traffic.pose(n).body if body.motion else body for n, body in sim.world.bodies.items()]
     frozen = EdgeIndex(World(posed), sim.settings).ledges()
-    live = sim.player.kcc.nearby.around((0, 0, 0), 50, 50)
+    live = sim.player.kcc.nearby.around((0, 0, 0), 50, 50, KINDS)
     for key in {each.edge.key for each in (*live, *frozen)}:
         mine, theirs = ([each for each in ledges if each.edge.key == key] for ledges in (live, frozen))
         lengths = [sum(b - a for a, b in kept_spans(each)) for each in (mine, theirs)]
@@ -315,3 +315,19 @@ def test_a_death_is_a_breakpoint(user):
     me.click("debug tab", "break on died")
     me.wait(60)
     assert "died: touched" in me.work.message and me.work.session.history.tape.events == {me.sim.tick: "died"}
+
+
+@pytest.mark.parametrize(
+    "motion", [{"path": [[-9, 0, 9]], "speed": 3}, {"path": [[0, 20, 0]], "speed": 4}, {"spin": 30}]
+)
+def test_a_wall_that_moves_carries_its_climber_and_lends_it_speed(motion):
+    sim = sim_of([moving(0.31, -30, -2, 4, 30, 2, **motion)], character="platformer", player={"climb_speed": 3})
+    assert [sim.step(Controls(EAST, climb=True)) for _ in range(10)][-1].state == "WallClimb"
+    trace, own = [], []
+    for _ in range(90):
+        trace.append(sim.step(Controls(climb=True)))
+        own.append(sim.traffic.pose(0).transform.invert(trace[-1].position))
+    assert states(trace) == ["WallClimb"] and own[-1] == pytest.approx(own[1], abs=1e-6)
+    carried = [(after - before) * 60 for before, after in zip(trace[-2].position, trace[-1].position)]
+    line = hold(sim, 1)[0]
+    assert line.hv[::2] == pytest.approx(carried[::2], abs=0.05) and line.vv == pytest.approx(carried[1], abs=1)

@@ -19,7 +19,7 @@ from sandbox.edges.solid import hook_height
 from sandbox.errors import InputError, did_you_mean
 from sandbox.geometry.arrays import Floats, Ints, Mask, boxes_touch, segment_boxes
 from sandbox.geometry.intervals import Spans
-from sandbox.geometry.vec import Bounds, bounds_of, grown, touching, union
+from sandbox.geometry.vec import Bounds, grown, touching, union
 from sandbox.physics.piece import MeshPieces, bounds_of_pieces
 from sandbox.physics.world import Change, World
 from sandbox.settings import Settings
@@ -114,7 +114,7 @@ class EdgeIndex:
 
     def near(self, box: Bounds) -> list[Ledge]:
         """The ledges whose bounds touch a box."""
-        return [ledge for ledge in self.candidates(box) if touching(box, bounds_of((ledge.a, ledge.b)))]
+        return [ledge for ledge in self.candidates(box) if touching(box, ledge.bounds)]
 
     def chains(self) -> list[Chain]:
         return link(self.ledges())

@@ -1,18 +1,18 @@
 """The ledges near moving bodies, clipped for the moment.
 
 A mover's own ledges are found once, with the body alone. They are then carried to its pose and cut by the few
-pieces
-round them, with the same hook and the same tests as in the index. That runs on plain floats, since there are too
-few pieces for numpy to pay.
+pieces round them, with the same hook and the same tests as in the index. That runs on plain floats, since there are
+too few pieces for numpy to pay.
 """
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from sandbox.edges.hanging import standoffs
 from sandbox.edges.index import EdgeIndex
-from sandbox.edges.model import HOOK, SHORTEST, Kind, Ledge, Rule, Verdict
+from sandbox.edges.model import HOOK, SHORTEST, EdgeKey, Kind, Ledge, Rule, Verdict
 from sandbox.edges.solid import hook_height
 from sandbox.geometry.intervals import Span, subtract
 from sandbox.geometry.polygons import clip
@@ -23,7 +23,7 @@ from sandbox.geometry.vec import (
     Plane,
     Vec,
     advance,
-    bounds_of,
+    bounds_between,
     dot,
     grown,
     raised,
@@ -39,6 +39,7 @@ from sandbox.settings import Settings
 
 _FLUSH = 1e-4  # a face must stand out this far past a ledge to be ground beyond it
 _TOUCH = 1e-9
+_MOST_REMEMBERED = 4096  # ledges
 
 
 def own_ledges(index: EdgeIndex, body: Body) -> list[Ledge]:
@@ -74,46 +75,57 @@ def influence(box: Bounds, settings: Settings) -> Bounds:
     return x0, y0 - max(settings.hand_height, settings.step_height), z0, x1, y1 + settings.step_height, z1
 
 
+class _Answer(NamedTuple):
+    moment: int  # the traffic's stamp when it was last known to hold
+    ledge: Ledge
+    pieces: list[Piece]
+    left: list[Ledge]
+
+
 class LiveLedges:
     """Answers for one timeline, and remembers them for as long as the same pieces are round a ledge."""
 
     def __init__(self, index: EdgeIndex, traffic: Traffic) -> None:
         self._index, self._traffic = index, traffic
-        self._stamp: object = None
-        self._known: dict[Ledge, tuple[list[Piece], list[Ledge]]] = {}
+        self._revision = -1
+        self._known: dict[tuple[EdgeKey, float], _Answer] = {}
 
-    def near(self, box: Bounds, still: Iterable[Ledge]) -> list[Ledge]:
-        """The ledges whose bounds touch a box, given those of the bodies that never move."""
+    def near(self, box: Bounds, still: list[Ledge], kinds: tuple[Kind, ...]) -> list[Ledge]:
+        """The ledges whose bounds touch a box, given those of the bodies that never move.
+
+        Clipping only ever turns a grab into a drop, and either into a step. So `kinds` may leave out steps, or
+        steps and drops.
+        """
         index, traffic = self._index, self._traffic
-        if self._stamp != index.revision or len(self._known) > 4096:
-            self._stamp, self._known = index.revision, {}
-        # Most of the time no mover is near enough to bear on any of these, which one test can tell.
-        still = list(still)
-        reach = still and influence(bounds_of([end for each in still for end in (each.a, each.b)]), index.settings)
-        disturbed = reach and any(
-            touching(traffic.pose(n).bounds, reach) for n in traffic.world.movers.touching(reach)
-        )
-        found = [each for ledge in still for each in self.clipped(ledge)] if disturbed else still
+        found = [each for ledge in still for each in self.clipped(ledge)]
         for number in traffic.world.movers.touching(box):
             if touching((pose := traffic.pose(number)).bounds, box):
                 was, now = pose.built.transform, pose.transform
+                # The query is taken back to where the mover was built, and only the ledges in it are carried.
+                home = grown(now.carry_box(box, was), _TOUCH)
                 for ledge in own_ledges(index, pose.built):
-                    if touching(grown(bounds_of((was.carry(ledge.a, now), was.carry(ledge.b, now))), _TOUCH), box):
+                    if ledge.kind in kinds and touching(ledge.bounds, home):
                         found += self.clipped(carried(ledge, was, now))
-        return [ledge for ledge in found if touching(bounds_of((ledge.a, ledge.b)), box)]
+        return [ledge for ledge in found if ledge.kind in kinds and touching(ledge.bounds, box)]
 
     def clipped(self, ledge: Ledge) -> list[Ledge]:
         """What is left of a ledge at this moment. One of a mover must have been carried to its pose."""
-        world, settings = self._traffic.world, self._index.settings
-        box = influence(bounds_of((ledge.a, ledge.b)), settings)
-        pieces = self._traffic.pieces([n for n in world.movers.touching(box) if n != ledge.body], box)
-        pieces += world.near(box) if ledge.body in world.movers else ()
-        if not pieces:
-            return [ledge]
-        known = self._known.get(ledge)
-        if known is None or known[0] != pieces:
-            known = self._known[ledge] = pieces, reclipped(ledge, pieces, settings)
-        return known[1]
+        index, traffic, world = self._index, self._traffic, self._traffic.world
+        if self._revision != index.revision or len(self._known) > _MOST_REMEMBERED:
+            self._revision, self._known = index.revision, {}
+        known = self._known.get(key := (ledge.edge.key, ledge.start))
+        known = known if known and known.ledge == ledge else None
+        if known and known.moment == traffic.stamp:
+            return known.left
+        box, own = influence(ledge.bounds, index.settings), ledge.body
+        pieces = traffic.pieces([number for number in world.movers.touching(box) if number != own], box)
+        pieces += world.near(box) if own in world.movers else ()
+        if known and known.pieces == pieces:
+            left = known.left
+        else:
+            left = reclipped(ledge, pieces, index.settings) if pieces else [ledge]
+        self._known[key] = _Answer(traffic.stamp, ledge, pieces, left)
+        return left
 
 
 def reclipped(ledge: Ledge, pieces: Sequence[Piece], settings: Settings) -> list[Ledge]:
@@ -141,17 +153,16 @@ def reclipped(ledge: Ledge, pieces: Sequence[Piece], settings: Settings) -> list
 
 def _path_hits(ledge: Ledge, path: list[tuple[float, float]], pieces: Sequence[Piece]) -> Iterator[Span]:
     """The ranges over which a path of (outward, upward) offsets touches a piece."""
-    edge = ledge.edge
-    lines = [
-        [raised(advance(end, edge.out, outward), upward) for end in (ledge.a, ledge.b)] for outward, upward in path
-    ]
-    for near, far in zip(lines, lines[1:]):
-        strip = [*near, *reversed(far)]
-        box = grown(bounds_of(strip), _TOUCH)
-        for piece in (piece for piece in pieces if touching(piece.bounds, box)):
+    (x0, y0, z0, x1, y1, z1), out = grown(ledge.bounds, 2 * _TOUCH), ledge.edge.out
+    for leg in zip(path, path[1:]):
+        dx0, dy0, dz0, dx1, dy1, dz1 = bounds_between(*((out[0] * away, up, out[2] * away) for away, up in leg))
+        box = (x0 + dx0, y0 + dy0, z0 + dz0, x1 + dx1, y1 + dy1, z1 + dz1)
+        for piece in [piece for piece in pieces if touching(piece.bounds, box)]:
+            near, far = ([raised(advance(end, out, away), up) for end in (ledge.a, ledge.b)] for away, up in leg)
+            planes = ((nx, ny, nz, offset + _TOUCH) for nx, ny, nz, offset in piece.solid.planes)
             if piece.radius:
                 yield from (span for line in (near, far) if (span := _ball_hit(ledge, line[0], piece)))
-            elif inside := _behind(strip, ((*plane[:3], plane[3] + _TOUCH) for plane in piece.solid.planes)):
+            elif inside := _behind([*near, *reversed(far)], planes):
                 yield _range_of(ledge, inside)
 
 
@@ -174,7 +185,8 @@ def _ground(ledge: Ledge, pieces: Sequence[Piece], settings: Settings) -> Iterat
         (*out, outward + settings.radius),
         (*scale(out, -1.0), -outward - _FLUSH),
     )
-    for solid in (piece.solid for piece in pieces if not piece.body.hazard):
+    lowest = min(ledge.a[1], ledge.b[1]) - settings.max_rise - _FLUSH
+    for solid in (piece.solid for piece in pieces if piece.bounds[4] >= lowest and not piece.body.hazard):
         for face in range(len(solid.faces)):
             if solid.planes[face][1] >= settings.walkable_y and (patch := _behind(solid.corners(face), walls)):
                 yield _range_of(ledge, patch)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.intervals import Span, Spans
-from sandbox.geometry.vec import Vec, advance, clamp
+from sandbox.geometry.vec import Bounds, Vec, advance, bounds_between, clamp
 
 Rule = Literal["solid", "classic"]
 Kind = Literal["step", "grab", "drop"]
@@ -110,6 +110,10 @@ class Ledge(NamedTuple):
     @property
     def length(self) -> float:
         return self.end - self.start
+
+    @property
+    def bounds(self) -> Bounds:
+        return bounds_between(self.a, self.b)
 
     def nearest(self, point: Vec) -> float:
         """The distance along the edge of the place on this ledge nearest to a point, seen from above."""

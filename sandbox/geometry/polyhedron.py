@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sandbox.geometry.polygons import Face, area_vector, clip, sides, without_straight_corners
 from sandbox.geometry.transform import Transform
@@ -41,11 +42,16 @@ class Polyhedron:
         """The same shape in world space."""
         if transform.position == ZERO and transform.rotation == ZERO:
             return self
+        if transform.rotation == ZERO:  # Most movers are placed this way, on every tick.
+            x, y, z = transform.position
+            planes = tuple([(a, b, c, offset + (a * x + b * y + c * z)) for a, b, c, offset in self.planes])
+            return Polyhedron(tuple([(a + x, b + y, c + z) for a, b, c in self.vertices]), self.faces, planes)
         normals = [transform.turn(plane[:3]) for plane in self.planes]
         planes = tuple((*n, plane[3] + dot(n, transform.position)) for n, plane in zip(normals, self.planes))
         return Polyhedron(tuple(map(transform.apply, self.vertices)), self.faces, planes)
 
 
+@lru_cache(maxsize=256)
 def box(size: Vec) -> Polyhedron:
     """A box of this full size, centred on the origin."""
     x, y, z = size[0] / 2, size[1] / 2, size[2] / 2

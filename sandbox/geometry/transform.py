@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sandbox.geometry.vec import ZERO, Vec, add, dot, sub, vec
+from sandbox.geometry.vec import ZERO, Bounds, Vec, add, centre_of, dot, sub, vec
 
 Matrix = tuple[Vec, Vec, Vec]  # rows
 
@@ -69,6 +69,20 @@ class Transform:
         if self.rotation == to.rotation:
             return add(point, sub(to.position, self.position))
         return to.apply(self.invert(point))
+
+    def carry_box(self, box: Bounds, to: "Transform") -> Bounds:
+        """The box round a box that rides along. The two transforms may differ only by a turn about Y."""
+        x0, y0, z0, x1, y1, z1 = box
+        if self.rotation == to.rotation:
+            x, y, z = sub(to.position, self.position)
+            return x0 + x, y0 + y, z0 + z, x1 + x, y1 + y, z1 + z
+        turn = math.radians(to.rotation[1] - self.rotation[1])
+        sin, cos = math.sin(turn), math.cos(turn)
+        dx, dy, dz = sub(centre_of(box), self.position)
+        x, y, z = add(to.position, (dx * cos + dz * sin, dy, dz * cos - dx * sin))
+        half_x, tall, half_z = (x1 - x0) / 2, (y1 - y0) / 2, (z1 - z0) / 2
+        wide, deep = abs(cos) * half_x + abs(sin) * half_z, abs(sin) * half_x + abs(cos) * half_z
+        return x - wide, y - tall, z - deep, x + wide, y + tall, z + deep
 
     def carry_direction(self, direction: Vec, to: "Transform") -> Vec:
         return direction if self.rotation == to.rotation else to.turn(self.unturn(direction))

@@ -107,6 +107,13 @@ def bounds_of(points: Iterable[Vec]) -> Bounds:
     return min(xs), min(ys), min(zs), max(xs), max(ys), max(zs)
 
 
+def bounds_between(a: Vec, b: Vec) -> Bounds:
+    """The same for two points, several times quicker."""
+    (ax, ay, az), (bx, by, bz) = a, b
+    (x0, x1), (y0, y1) = (ax, bx) if ax < bx else (bx, ax), (ay, by) if ay < by else (by, ay)
+    return (x0, y0, az, x1, y1, bz) if az < bz else (x0, y0, bz, x1, y1, az)
+
+
 def union(boxes: Iterable[Bounds]) -> Bounds:
     x0, y0, z0, x1, y1, z1 = zip(*boxes)
     return min(x0), min(y0), min(z0), max(x1), max(y1), max(z1)

@@ -229,7 +229,7 @@ class Kcc:
                 move.contacts += blockers
             else:
                 fences = None
-                if move.flags & Flags.STAY_ON_EDGES:
+                if move.flags and move.flags & Flags.STAY_ON_EDGES:  # An enum's `&` is slow.
                     fences = Fences(self.nearby, settings, foot, floor.point[1], length / count)
                 foot, floor = walk_substep(Walk(space, settings, fences, move), foot, floor, step)
             if horizontal_distance(start, foot) < ARRIVED:

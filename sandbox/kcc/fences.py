@@ -34,10 +34,9 @@ class Fences:
         reach, rise = settings.radius + 2 * substep, settings.step_height + LINK
         self.ledges: list[Ledge] = []
         for ledge in nearby.around((foot[0], ground, foot[2]), reach, rise):
-            if ledge.kind != "step":
-                point = ledge.edge.at(ledge.nearest(foot))
-                if abs(point[1] - ground) <= rise and horizontal_distance(point, foot) <= reach:
-                    self.ledges.append(ledge)
+            point = ledge.edge.at(ledge.nearest(foot))
+            if abs(point[1] - ground) <= rise and horizontal_distance(point, foot) <= reach:
+                self.ledges.append(ledge)
 
     def lines(self, foot: Vec) -> list[tuple[Line, Ledge]]:
         """What each ledge asks of a horizontal step from here. A line above zero asks for a push."""

@@ -10,7 +10,6 @@ from sandbox.edges.model import HANG_GAP, Ledge
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import (
     Vec,
-    around,
     clamp,
     cross,
     dot,
@@ -26,6 +25,7 @@ from sandbox.geometry.vec import (
     unit,
 )
 from sandbox.kcc.controller import Kcc
+from sandbox.kcc.nearby import GRABS
 from sandbox.kcc.standoff import find_standoff
 from sandbox.kcc.tolerances import ON_PATH, OVERLAP, ROUNDING
 
@@ -88,7 +88,7 @@ def ledges_ahead(kcc: Kcc, low: float, high: float, aim: Vec) -> Iterator[Grip]:
     reach, least = settings.radius + ARM, _AIMED * norm(aim)
     found: list[tuple[float, float, int, Grip]] = []
     for ledge in kcc.nearby.around((x, (low + high) / 2, z), reach + settings.hang_reach, (high - low) / 2):
-        if ledge.kind != "step" and -dot(aim, ledge.edge.out) >= least:
+        if -dot(aim, ledge.edge.out) >= least:
             grip = Grip(ledge, ledge.nearest(kcc.position))
             point = grip.point
             distance = horizontal_distance(point, kcc.position)
@@ -110,15 +110,17 @@ def _extra_reach(kcc: Kcc, grip: Grip) -> float:
 
 def find_grab(kcc: Kcc, before: Vec, aim: Vec, released_grip: Grip | None) -> Grip | None:
     """The grip that the hands found in sweeping down from where the foot was `before`."""
-    hands = kcc.settings.hand_height
-    traffic, reach = kcc.traffic, kcc.settings.height + kcc.settings.hand_height + kcc.settings.hang_reach
-    # A ledge that rose in this tick swept up past the hands as well.
-    near = kcc.world.movers.touching(around(kcc.position, reach)) if kcc.world.movers else ()
-    rises = {n: traffic.pose(n).transform.position[1] - traffic.earlier(n).transform.position[1] for n in near}
-    top = before[1] + max((0.0, *rises.values()))
-    if top <= kcc.position[1] or before[1] < kcc.position[1]:
+    settings, traffic, (x, y, z) = kcc.settings, kcc.traffic, kcc.position
+    if before[1] < y:
         return None
-    for grip in ledges_ahead(kcc, kcc.position[1] + hands, top + hands, aim):
+    # A ledge that rose in this tick swept up past the hands as well.
+    hands, reach = settings.hand_height, settings.radius + ARM + settings.hang_reach
+    near = kcc.world.movers.touching((x - reach, y + hands, z - reach, x + reach, before[1] + hands, z + reach))
+    rises = {n: traffic.pose(n).transform.position[1] - traffic.earlier(n).transform.position[1] for n in near}
+    top = before[1] + max(0.0, *rises.values()) if rises else before[1]
+    if top <= y:
+        return None
+    for grip in ledges_ahead(kcc, y + hands, top + hands, aim):
         if rises and grip.point[1] > before[1] + hands + max(0.0, rises.get(grip.ledge.body, 0.0)):
             continue
         if grip.ledge.kind == "grab" and not (released_grip and _same_ledge(grip, released_grip)):
@@ -133,11 +135,10 @@ def regrip(kcc: Kcc, grip: Grip, was: Transform, now: Transform) -> Grip | None:
     """Find a grip again after an edit moved its body from `was` to `now`. The capsule must be able to get to it."""
     point, out = was.carry(grip.point, now), unit(horizontal(was.carry_direction(grip.out, now)))
     candidates = []
-    for ledge in kcc.nearby.around(point, 2 * LINK + kcc.settings.radius, 2 * LINK):
-        if ledge.kind == "grab":
-            candidates.append(Grip(ledge, ledge.nearest(point)))
-            if grip.joint and (joint := _joint(kcc, ledge, True)):
-                candidates.append(Grip(ledge, joint.leave, joint, grip.share))
+    for ledge in kcc.nearby.around(point, 2 * LINK + kcc.settings.radius, 2 * LINK, GRABS):
+        candidates.append(Grip(ledge, ledge.nearest(point)))
+        if grip.joint and (joint := _joint(kcc, ledge, True)):
+            candidates.append(Grip(ledge, joint.leave, joint, grip.share))
     near = [each for each in candidates if math.dist(each.point, point) <= LINK and dot(each.out, out) > _SAME_WAY]
     for each in sorted(near, key=lambda each: round(math.dist(each.point, point) - dot(each.out, out), 9)):
         goal = hang_position(kcc, each)
@@ -211,9 +212,7 @@ def _corner_size(kcc: Kcc) -> float:
 def _joint(kcc: Kcc, ledge: Ledge, forward: bool) -> Joint | None:
     """The joint to the next grab ledge in this direction."""
     reach = _corner_size(kcc)
-    near = [
-        each for each in kcc.nearby.around(ledge.b if forward else ledge.a, reach, reach) if each.kind == "grab"
-    ]
+    near = kcc.nearby.around(ledge.b if forward else ledge.a, reach, reach, GRABS)
     pairs = [(ledge, other) if forward else (other, ledge) for other in near if other != ledge]
     inner = [joint for first, second in pairs if (joint := _inner_corner(kcc, first, second))]
     if inner:

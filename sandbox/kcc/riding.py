@@ -33,7 +33,7 @@ def ride(
     box = (x - wide, y + radius - wide, z - wide, x + wide, y + height - radius + wide, z + wide)
     for number in movers.touching(box):
         was, now = traffic.earlier(number), traffic.pose(number)
-        if was.transform != now.transform:
+        if was is not now and was.transform != now.transform:
             # A corner that turns bulges out between its two places.
             bulge = 0.0 if was.transform.rotation == now.transform.rotation else radius
             if touching(grown(union((was.bounds, now.bounds)), bulge), box):

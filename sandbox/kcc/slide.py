@@ -103,7 +103,8 @@ def _rise_over(ground: _Slope, floors: list[_Slope], step: Vec2) -> float:
     dx, dz = step
     height = ground[0] * dx + ground[1] * dz
     for gx, gz, rise in floors:
-        height = max(height, gx * dx + gz * dz + rise)
+        if (needed := gx * dx + gz * dz + rise) > height:
+            height = needed
     return height
 
 

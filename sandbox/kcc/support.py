@@ -59,8 +59,9 @@ def _unresisted_gravity(touching: list[Contact]) -> Vec:
 
 
 def _cast_down(space: Surroundings, foot: Vec, depth: float) -> float | None:
-    if any(contact.ny > BLOCKS_FALL_Y for contact in space.contacts(foot, ROUNDING)):
-        return 0.0
+    for contact in space.contacts(foot, ROUNDING):
+        if contact.ny > BLOCKS_FALL_Y:
+            return 0.0
     return space.cast(foot, DOWN, depth)
 
 

@@ -1,7 +1,7 @@
 """Bodies and their shapes. All are immutable, so snapshots and undo share them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
@@ -142,5 +142,18 @@ class Body:
             return bounds_of(map(self.transform.apply, (self.shape.bounds[:3], self.shape.bounds[3:])))
         return bounds_of(self.transform.apply(vertex) for part in self.shape.parts for vertex in part.vertices)
 
+    def placed(self, transform: Transform) -> "Body":
+        return Body(
+            self.id,
+            self.shape,
+            transform,
+            self.name,
+            self.source,
+            self.ghost,
+            self.motion,
+            self.hazard,
+            self.effect,
+        )
+
     def shifted(self, by: Vec) -> "Body":
-        return replace(self, transform=Transform(add(self.transform.position, by), self.transform.rotation))
+        return self.placed(Transform(add(self.transform.position, by), self.transform.rotation))

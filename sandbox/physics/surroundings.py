@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from operator import attrgetter
 
-from sandbox.geometry.vec import Bounds, Vec, grown, raised
+from sandbox.geometry.vec import Bounds, Vec, advance, bounds_between, grown, raised
 from sandbox.physics.dense import DensePatch, FineTriangles
 from sandbox.physics.obstacle import Contact, Obstacle
-from sandbox.physics.piece import Piece
+from sandbox.physics.piece import Piece, pieces_in
 from sandbox.physics.traffic import Traffic
 from sandbox.physics.world import RayHit, World, first_hit
 
@@ -33,9 +33,10 @@ class Surroundings:
     ) -> None:
         """Without `traffic`, it meets none of a live world's movers."""
         self.traffic = traffic
-        self._movers: list[int] = []  # those that ever come into the region
+        self._movers: list[tuple[float, float, float, float, float, float, int]] = []  # that ever enter the region
         self._left_out: Collection[int] = ()
-        self._surveyed_at = -1
+        self._surveyed_at = -1  # the traffic's stamp when `_with_movers` was found
+        self._with_movers: list[Contact] = []  # the survey's contacts, and those of the movers
         self.world = world
         self.size = (radius, height)
         self._without = without
@@ -51,7 +52,9 @@ class Surroundings:
         pieces = self._sift(x0, y0, z0, x1, y1, z1)
         return pieces + [piece for patch in self._dense for piece in patch.pieces(x0, y0, z0, x1, y1, z1)]
 
-    def _sift(self, x0: float, y0: float, z0: float, x1: float, y1: float, z1: float) -> list[Piece]:
+    def _sift(
+        self, x0: float, y0: float, z0: float, x1: float, y1: float, z1: float, movers: bool = True
+    ) -> list[Piece]:
         """The same, without the triangles of dense meshes."""
         a0, b0, c0, a1, b1, c1 = self.region
         if self._revision != self.world.revision or x0 < a0 or y0 < b0 or z0 < c0 or x1 > a1 or y1 > b1 or z1 > c1:
@@ -62,14 +65,22 @@ class Surroundings:
             for a0, b0, c0, a1, b1, c1, piece in self._gathered
             if a0 <= x1 and a1 >= x0 and c0 <= z1 and c1 >= z0 and b0 <= y1 and b1 >= y0
         ]
-        if self._movers and self.traffic:
-            movers = [n for n in self._movers if n not in self._left_out] if self._left_out else self._movers
-            found += self.traffic.pieces(movers, (x0, y0, z0, x1, y1, z1))
+        return found + self._moving(x0, y0, z0, x1, y1, z1) if self._movers and movers else found
+
+    def _moving(self, x0: float, y0: float, z0: float, x1: float, y1: float, z1: float) -> list[Piece]:
+        """The movers' pieces whose bounds touch a box, which must lie in the region."""
+        found: list[Piece] = []
+        for a0, b0, c0, a1, b1, c1, number in self._movers:
+            if a0 <= x1 and a1 >= x0 and c0 <= z1 and c1 >= z0 and b0 <= y1 and b1 >= y0 and self.traffic:
+                a0, b0, c0, a1, b1, c1 = (pose := self.traffic.pose(number)).bounds
+                near = a0 <= x1 and a1 >= x0 and c0 <= z1 and c1 >= z0 and b0 <= y1 and b1 >= y0
+                if near and number not in self._left_out:
+                    found += pieces_in(pose.pieces, (x0, y0, z0, x1, y1, z1))
         return found
 
     def leave_out(self, movers: Collection[int]) -> None:
         """Meet none of these movers until the next call."""
-        self._left_out, self._survey = movers, None
+        self._left_out, self._surveyed_at = movers, -1
 
     def _gather(self, region: Bounds) -> None:
         pieces, meshes = self.world.broadphase.entries(region)
@@ -82,45 +93,53 @@ class Surroundings:
             if len(fine.numbers):
                 self._dense.append(DensePatch(fine, self.size))
         pieces.sort(key=_by_key)
-        self._movers = [n for n in self.world.movers.touching(region) if n not in self._without]
+        swept = self.world.movers
+        self._movers = [(*swept[n], n) for n in swept.touching(region) if self.traffic and n not in self._without]
         self._gathered = [(*piece.bounds, piece) for piece in pieces if piece.key[0] not in self._without]
 
     def contacts(self, foot: Vec, within: float) -> list[Contact]:
         """One contact for each piece whose gap to the capsule is at most `within`, nearest first."""
-        if self._movers and self.traffic and self._surveyed_at != self.traffic.stamp:
-            self._survey = None
         last = self._survey
         if last is None or last[0] != foot or last[1] < within or last[2] != self.world.revision:
-            reach = max(within, _LOOK_AHEAD)
-            (x, y, z), size = foot, self.size
-            wide = size[0] + reach
-            found = []
-            for piece in self._sift(x - wide, y - reach, z - wide, x + wide, y + size[1] + reach, z + wide):
-                contact = Obstacle.of(piece, size).contact(foot, reach)
-                if contact:
-                    found.append(contact)
-            found.sort(key=_by_gap)
+            reach = within if within > _LOOK_AHEAD else _LOOK_AHEAD
+            found = self._contacts_of(self._sift(*self._box_round(foot, reach), False), foot, reach, [])
             self._survey = last = (foot, reach, self.world.revision, found)
-            self._surveyed_at = self.traffic.stamp if self.traffic else -1
-        found = [contact for contact in last[3] if contact.gap <= within]
+            self._surveyed_at = -1
+        found = last[3]
+        if self._movers and self.traffic:
+            if self._surveyed_at != self.traffic.stamp:
+                pieces = self._moving(*self._box_round(foot, last[1]))
+                self._with_movers = self._contacts_of(pieces, foot, last[1], list(found)) if pieces else found
+                self._surveyed_at = self.traffic.stamp
+            found = self._with_movers
+        found = [contact for contact in found if contact.gap <= within]
         if self._dense:
             found = sorted(
                 found + [each for patch in self._dense for each in patch.contacts(foot, within)], key=_by_gap
             )
         return found
 
+    def _box_round(self, foot: Vec, reach: float) -> Bounds:
+        (x, y, z), wide = foot, self.size[0] + reach
+        return x - wide, y - reach, z - wide, x + wide, y + self.size[1] + reach, z + wide
+
+    def _contacts_of(self, pieces: list[Piece], foot: Vec, reach: float, found: list[Contact]) -> list[Contact]:
+        """Adds to `found`, and sorts it."""
+        size = self.size
+        for piece in pieces:
+            obstacle = piece.cache  # This is `Obstacle.of`, written out for the busiest loop of a tick.
+            if obstacle is None or obstacle.size != size:
+                obstacle = Obstacle.of(piece, size)
+            if contact := obstacle.contact(foot, reach):
+                found.append(contact)
+        found.sort(key=_by_gap)
+        return found
+
     def cast(self, foot: Vec, direction: Vec, length: float) -> float | None:
         """How far the capsule goes along a unit direction before it touches anything. None if it never does."""
-        (x, y, z), (radius, height) = foot, self.size
-        ex, ey, ez = x + direction[0] * length, y + direction[1] * length, z + direction[2] * length
-        swept = self._sift(
-            min(x, ex) - radius,
-            min(y, ey),
-            min(z, ez) - radius,
-            max(x, ex) + radius,
-            max(y, ey) + height,
-            max(z, ez) + radius,
-        )
+        radius, height = self.size
+        x0, y0, z0, x1, y1, z1 = bounds_between(foot, advance(foot, direction, length))
+        swept = self._sift(x0 - radius, y0, z0 - radius, x1 + radius, y1 + height, z1 + radius)
         first = None
         for piece in swept:
             gone = Obstacle.of(piece, self.size).cast(foot, direction, length)
@@ -133,9 +152,7 @@ class Surroundings:
         return first
 
     def ray(self, origin: Vec, direction: Vec, length: float) -> RayHit | None:
-        x, y, z = origin
-        ex, ey, ez = x + direction[0] * length, y + direction[1] * length, z + direction[2] * length
-        pieces = self._sift(min(x, ex), min(y, ey), min(z, ez), max(x, ex), max(y, ey), max(z, ez))
+        pieces = self._sift(*bounds_between(origin, advance(origin, direction, length)))
         for patch in self._dense:
             pieces += patch.along(origin, direction, length)
         return first_hit(pieces, origin, direction, length) if pieces else None

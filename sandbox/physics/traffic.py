@@ -3,14 +3,11 @@
 Each timeline has its own, and only the bodies that are asked for are posed.
 """
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 from sandbox.geometry.transform import Transform
-from sandbox.geometry.vec import Bounds, Vec, add, centre_of, sub, touching
+from sandbox.geometry.vec import Bounds, Vec, grown, touching
 from sandbox.physics.body import Body
 from sandbox.physics.motion import NEAR, Trip
 from sandbox.physics.obstacle import Obstacle
@@ -24,47 +21,45 @@ class TrafficState(NamedTuple):
     time: float = 0.0  # seconds
     trips: Mapping[int | str, Trip] = {}  # replaced, never changed: snapshots hold it
 
+    def transform_of(self, body: Body, later: float = 0.0) -> Transform:
+        """Where a mover is, or will be some seconds later if nothing sets it off meanwhile."""
+        assert body.motion
+        return body.motion.pose(body.transform, self.time + later, self.trips.get(_trip_key(body)))
+
+
+def _trip_key(body: Body) -> int | str:
+    return (body.motion and body.motion.group) or body.id
+
 
 class Pose:
-    """A mover at one moment."""
+    """A mover at one moment. Its body and its pieces are made when they are first asked for."""
+
+    __slots__ = ("_body", "_built_bounds", "_built_pieces", "_pieces", "bounds", "built", "transform")
 
     def __init__(self, built: Body, pieces: Sequence[Piece], box: Bounds, transform: Transform) -> None:
         self.built, self.transform, self._built_bounds, self._built_pieces = built, transform, box, pieces
-        if transform == built.transform:
-            self.__dict__.update(body=built, pieces=pieces)
-        if transform.rotation == built.transform.rotation:
-            by = sub(transform.position, built.transform.position)
-            (x0, y0, z0, x1, y1, z1), (x, y, z), e = box, by, _LOOSE
-            self.bounds: Bounds = (x0 + x - e, y0 + y - e, z0 + z - e, x1 + x + e, y1 + y + e, z1 + z + e)
-        else:
-            # It has only turned about the vertical, so the box round its box is found in the plane.
-            (x0, y0, z0, x1, y1, z1), turn = box, math.radians(transform.rotation[1] - built.transform.rotation[1])
-            sin, cos = math.sin(turn), math.cos(turn)
-            dx, dy, dz = sub(centre_of(box), built.transform.position)
-            x, y, z = add(transform.position, (dx * cos + dz * sin, dy, dz * cos - dx * sin))
-            wide, deep = (
-                abs(a) * (x1 - x0) / 2 + abs(b) * (z1 - z0) / 2 + _LOOSE for a, b in ((cos, sin), (sin, cos))
-            )
-            tall = (y1 - y0) / 2 + _LOOSE
-            self.bounds = (x - wide, y - tall, z - deep, x + wide, y + tall, z + deep)
+        home = transform == built.transform
+        self._body = built if home else None
+        self._pieces = pieces if home else None
+        self.bounds = grown(built.transform.carry_box(box, transform), _LOOSE)
 
     def at(self, transform: Transform) -> "Pose":
-        return (
-            self
-            if transform == self.transform
-            else Pose(self.built, self._built_pieces, self._built_bounds, transform)
-        )
+        if transform == self.transform:
+            return self
+        return Pose(self.built, self._built_pieces, self._built_bounds, transform)
 
-    @cached_property
+    @property
     def body(self) -> Body:
-        return replace(self.built, transform=self.transform)
+        self._body = self._body or self.built.placed(self.transform)
+        return self._body
 
-    @cached_property
+    @property
     def pieces(self) -> Sequence[Piece]:
-        pieces = pieces_of(self.body)
-        for piece, origin in zip(pieces, self._built_pieces) if isinstance(pieces, list) else ():
-            piece.origin = origin
-        return pieces
+        if self._pieces is None:
+            self._pieces = pieces = pieces_of(self.body)
+            for piece, origin in zip(pieces, self._built_pieces) if isinstance(pieces, list) else ():
+                piece.origin = origin
+        return self._pieces
 
 
 class Traffic:
@@ -90,7 +85,7 @@ class Traffic:
                 assert motion
                 if number == carrier or (motion.start == "near" and self._is_near(number, foot, size, box)):
                     # The cause lasts to the end of the tick, or a door would begin to close within it.
-                    key = motion.group or number
+                    key = _trip_key(self.world.bodies[number])
                     trip = motion.caused(time, trips.get(key))
                     trip = trip._replace(last_cause=time + seconds) if trip.last_cause == time else trip
                     trips = trips if trip == trips.get(key) else {**trips, key: trip}
@@ -128,29 +123,20 @@ class Traffic:
 
     def between(self, number: int, share: float) -> Transform:
         """Where it is, a share of the way through the latest `advance`."""
-        body, (time, trips) = self.world.bodies[number], self.state
-        assert body.motion
-        return body.motion.pose(
-            body.transform, time - (time - self._earlier.time) * (1 - share), trips.get(body.motion.group or number)
+        return self.state.transform_of(
+            self.world.bodies[number], (self._earlier.time - self.state.time) * (1 - share)
         )
 
     def _posed(self, built: Body, state: TrafficState, other: Pose | None) -> Pose:
-        assert built.motion
+        if other:
+            return other.at(state.transform_of(built))
         pieces = self.world.pieces[built.id]
-        transform = built.motion.pose(built.transform, state.time, state.trips.get(built.motion.group or built.id))
-        return other.at(transform) if other else Pose(built, pieces, bounds_of_pieces(pieces), transform)
+        return Pose(built, pieces, bounds_of_pieces(pieces), state.transform_of(built))
 
     def pieces(self, numbers: Iterable[int], box: Bounds) -> list[Piece]:
         """The pieces of these movers whose bounds touch a box."""
         found: list[Piece] = []
-        (x0, y0, z0, x1, y1, z1), swept, poses, state = box, self.world.movers, self._poses, self.state
-        for number in numbers:  # Every query near a mover comes here, so the tests are written out.
-            a0, b0, c0, a1, b1, c1 = swept[number]
-            if a0 <= x1 and a1 >= x0 and c0 <= z1 and c1 >= z0 and b0 <= y1 and b1 >= y0:
-                known = poses.get(number)
-                current = known and known[0] is state and known[1].built is self.world.bodies[number]
-                pose = known[1] if known and current else self.pose(number)
-                a0, b0, c0, a1, b1, c1 = pose.bounds
-                if a0 <= x1 and a1 >= x0 and c0 <= z1 and c1 >= z0 and b0 <= y1 and b1 >= y0:
-                    found += pieces_in(pose.pieces, box)
+        for number in numbers:
+            if touching(self.world.movers[number], box) and touching((pose := self.pose(number)).bounds, box):
+                found += pieces_in(pose.pieces, box)
         return found

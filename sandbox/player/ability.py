@@ -4,9 +4,10 @@ import math
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, ClassVar
 
-from sandbox.edges.model import Ledge
-from sandbox.geometry.vec import Vec, dot, from_heading, heading, horizontal, unit, vec
+from sandbox.edges.model import KINDS, Ledge
+from sandbox.geometry.vec import ZERO, Vec, dot, from_heading, heading, horizontal, unit, vec
 from sandbox.kcc.record import Move
+from sandbox.physics.obstacle import Contact
 from sandbox.player.state_machine import StateMachine
 from sandbox.player.states import GROUND_STATES, State
 from sandbox.settings import Setting, Settings
@@ -165,18 +166,21 @@ class Actor:
 
         With `toward`, the wall must lie that way.
         """
+        contact = self._wall(toward)
+        return unit(horizontal(contact.normal)) if contact else None
+
+    def _wall(self, toward: Vec | None) -> Contact | None:
         kcc = self._machine.data.kcc
         for contact in kcc.space.contacts(kcc.position, _AGAINST):
             # The rim of a step under the capsule's round end is no wall.
-            if _OVERHANG_Y <= contact.ny < (kcc.settings.walkable_y if contact.on_face else -_OVERHANG_Y):
-                normal = unit(horizontal(contact.normal))
-                if toward is None or dot(normal, toward) < 0:
-                    return normal
+            steep = _OVERHANG_Y <= contact.ny < (kcc.settings.walkable_y if contact.on_face else -_OVERHANG_Y)
+            if steep and (toward is None or dot(unit(horizontal(contact.normal)), toward) < 0):
+                return contact
         return None
 
     def ledges(self, reach: float) -> list[Ledge]:
         """The ledges whose bounds come within this distance of the foot."""
-        return self._machine.data.kcc.nearby.around(self.position, reach, reach)
+        return self._machine.data.kcc.nearby.around(self.position, reach, reach, KINDS)
 
     def in_volume(self, tag: str) -> bool:
         return tag in self._machine.data.tags
@@ -195,6 +199,15 @@ class Actor:
             machine.hv = (machine.hv[0] / share, 0.0, machine.hv[2] / share)
         machine.vv = 0.0 if move.hit_ceiling else machine.vv
         return move
+
+    def cling(self, toward: Vec | None = None) -> None:
+        """Hold on to the wall that `wall` finds, until the next tick.
+
+        If that wall moves, it carries the character.
+        """
+        data = self._machine.data
+        if (contact := self._wall(toward)) and not self.grounded:
+            data.clung, data.drift = contact.body, ZERO
 
     def steer(self, speed: float | None = None) -> None:
         """Change `hv` as air control does, toward the input at this speed or the usual one."""

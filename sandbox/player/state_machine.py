@@ -4,12 +4,10 @@ import math
 from collections.abc import Callable
 from typing import ClassVar, Protocol
 
-from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import (
     ZERO,
     Vec,
     add,
-    around,
     clamp,
     dot,
     from_heading,
@@ -21,7 +19,6 @@ from sandbox.geometry.vec import (
 )
 from sandbox.kcc import climbs, grips
 from sandbox.kcc.record import Flags, Move
-from sandbox.kcc.riding import Ride
 from sandbox.player.animation import ON_TIME, Fade
 from sandbox.player.clips import Event
 from sandbox.player.data import Controls, PlayerData, Shimmy
@@ -76,7 +73,7 @@ class StateMachine:
         data = self.data
         settings = data.kcc.settings
         data.previous, data.controls, self.input = data.controls, controls, controls.input
-        self.transition = self.move = self.refused_move = None
+        self.transition = self.move = self.refused_move = data.clung = None
         if controls.jump or data.jump_age < math.inf:
             self._time_the_press()
         if settings.responsive:
@@ -112,70 +109,10 @@ class StateMachine:
         self.hv, self.vv = horizontal(velocity), velocity[1]
         data.kcc.suspend(data.kcc.position)
         data.launched, data.may_cut, data.coyote, data.grip, data.path = True, False, False, None, ()
-        data.thrown, data.rising, data.drift, data.lift = True, False, ZERO, 0.0
+        data.thrown, data.rising, data.drift, data.lift, data.clung = True, False, ZERO, 0.0, None
         self.ask(State.Falling, "launched")
         if self.moves:
             self.moves.refill()
-
-    def follow_world(self) -> None:
-        """Answer an edit. A ledge that is dragged takes the character along, and one that is gone drops it."""
-        grip = self._held_grip
-        self._go_with(*self.data.kcc.follow_world(grip.ledge.body if grip else None))
-
-    def follow_traffic(self) -> Ride | None:
-        """Answer one tick of the movers."""
-        kcc, carrier = self.data.kcc, self.carrier
-        found = kcc.follow_traffic(carrier if self._held_grip else None)
-        if found and carrier in found.pushers and carrier is not None:
-            self._go_with(kcc.traffic.earlier(carrier).transform, kcc.traffic.pose(carrier).transform)
-        elif self.data.grip and (found or kcc.traffic.moved_in(around(self.data.grip.point, kcc.settings.radius))):
-            self._go_with(Transform(), Transform())
-        return found
-
-    def take_along(self, velocity: Vec) -> None:
-        """Keep the velocity of a body that it has just left."""
-        data, rise = self.data, velocity[1]
-        data.drift = horizontal(velocity)
-        if rise:
-            self.vv, data.lift, data.launched = self.vv + rise, rise, True
-
-    @property
-    def carrier(self) -> int | None:
-        """The body that it stands on or holds."""
-        grip, floor = self.data.grip, self.data.kcc.floor
-        return floor.body if floor and not self._held_grip else grip.ledge.body if grip else None
-
-    @property
-    def _held_grip(self) -> grips.Grip | None:
-        """At the end of a climb it stands, and holds nothing."""
-        return None if len(self.data.path) == 1 else self.data.grip
-
-    def _go_with(self, was: Transform, now: Transform) -> None:
-        data, kcc, grip = self.data, self.data.kcc, self._held_grip
-        self._turn_with(was, now)
-        if grip is None:
-            data.path = data.path and (kcc.position,)
-            return
-        if data.path:
-            data.path = climbs.carry_path(kcc, data.path, was, now)
-            data.grip = grip if data.path else None
-        elif held := grips.regrip(kcc, grip, was, now):
-            self._hang(held)
-        else:
-            data.grip = None
-        if data.grip:
-            kcc.suspend(kcc.position)
-        else:
-            self.ask(State.Falling, "the ledge is gone")
-
-    def _turn_with(self, was: Transform, now: Transform) -> None:
-        """A body that turns takes the facing and the velocity round with it."""
-        data = self.data
-        if was.rotation != now.rotation:
-            turn = turn_between(data.facing, heading(was.carry_direction(from_heading(data.facing), now)))
-            data.facing = turn_between(0.0, data.facing + turn)
-            data.fade = data.fade and data.fade._replace(start=data.fade.start + turn)
-            self.hv = Transform(ZERO, (0.0, math.degrees(turn), 0.0)).turn(self.hv)
 
     # Changing state
 
@@ -323,7 +260,7 @@ class StateMachine:
         self.hv = ZERO
         if grip:
             start = kcc.position
-            self._hang(grip)
+            self.hang(grip)
             self.hv = scale((kcc.position[0] - start[0], 0.0, kcc.position[2] - start[2]), kcc.settings.tick_rate)
         else:
             self.ask(State.Hanging, "no room further" if self.data.shimmy else "input ended")
@@ -400,7 +337,7 @@ class StateMachine:
             return
         aim = self.input if self.input != ZERO else from_heading(data.facing)
         if settings.can_grab and (grip := grips.find_grab(data.kcc, move.start, aim, data.released_grip)):
-            self._hang(grip)
+            self.hang(grip)
             self.ask(State.Hanging, "caught a ledge")
         elif settings.can_mantle and self.vv <= 0 and self.input != ZERO and not move.floor:
             self.mantle(self.input)
@@ -411,6 +348,10 @@ class StateMachine:
             self.data.path = found[1]
             self.ask(State.Climbing, "mantle")
         return found is not None
+
+    def hang(self, grip: grips.Grip) -> None:
+        self.data.kcc.suspend(grips.hang_position(self.data.kcc, grip))
+        self._hold(grip)
 
     def move_by(self, flags: Flags = Flags.NONE, rise: float | None = None) -> Move:
         """Move for one tick at `hv` and `vv`, or by this `rise`."""
@@ -486,10 +427,6 @@ class StateMachine:
     def _hold(self, grip: grips.Grip) -> None:
         self.data.drift, self.data.thrown = ZERO, False
         self.data.grip, self.data.facing, self.data.fade = grip, heading(scale(grip.out, -1.0)), None
-
-    def _hang(self, grip: grips.Grip) -> None:
-        self.data.kcc.suspend(grips.hang_position(self.data.kcc, grip))
-        self._hold(grip)
 
     def _shimmy_target(self) -> grips.Grip | None:
         """Where the input takes the grip in one tick, if anywhere."""

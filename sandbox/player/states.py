@@ -19,6 +19,8 @@ class State(Enum):
     Shimmying = "shimmy"
     Climbing = "climb"
 
+    __hash__ = object.__hash__  # An enum's own is slow, and every tick looks its state up.
+
 
 class MoveState(NamedTuple):
     name: str

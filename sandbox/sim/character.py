@@ -13,6 +13,7 @@ from sandbox.kcc.controller import Kcc, KccState
 from sandbox.level.model import Spawn
 from sandbox.physics.body import Body
 from sandbox.physics.traffic import Traffic, TrafficState
+from sandbox.player.carrying import carrier_of, follow_traffic, has_let_go, take_along
 from sandbox.player.clips import Clips
 from sandbox.player.data import Controls, PlayerData
 from sandbox.player.moveset import BUNDLED_MOVES, ActiveMoves, MoveSet
@@ -110,6 +111,7 @@ class Character:
         self.drawn_facing = self.data.facing
         self.recent: tuple[tuple[int, Transition], ...] = ()  # kept for those that have no tape, with their ticks
         self.respawned = False  # in the latest tick
+        self._degrees = (0.0, 0.0)  # a facing, and the same as a trace line gives it
         self.before = (self.kcc.position, self.drawn_facing)  # a tick ago, for drawing between ticks
 
     @property
@@ -119,6 +121,11 @@ class Character:
     @property
     def state(self) -> AnyState:
         return self.machine.curr or State.Idle
+
+    @property
+    def carrier(self) -> int | None:
+        """The body that it holds or stands on."""
+        return carrier_of(self.data)
 
     def equip(self) -> None:
         """Take up the moves that its settings allow. Call it whenever they change."""
@@ -133,7 +140,7 @@ class Character:
             self.brain, controls = self.brain.update(kcc.position, kcc.settings)
         else:
             kcc.traffic.advance(
-                kcc.settings.dt, kcc.position, kcc.space.size, machine.carrier if kcc.world.triggered else None
+                kcc.settings.dt, kcc.position, kcc.space.size, self.carrier if kcc.world.triggered else None
             )
         self.event, self.crushed_by, self.respawned = "", (), False
         if not kcc.world.movers:
@@ -155,7 +162,8 @@ class Character:
     def _tick_among_movers(self, controls: Controls) -> bool:
         """Returns whether it lived."""
         kcc, machine, start, facing = self.kcc, self.machine, self.kcc.position, self.data.facing
-        carrier, ride = machine.carrier, machine.follow_traffic()
+        carrier = carrier_of(self.data)
+        ride = follow_traffic(machine, carrier)
         if ride:
             touched = [kcc.world.bodies[number] for number in ride.pushers]
             hazard = next((body for body in touched if body.hazard), None)
@@ -166,8 +174,8 @@ class Character:
             self.drawn_facing += turn_between(facing, self.data.facing) if carrier in ride.pushers else 0.0
         carried = sub(kcc.position, start) if ride and carrier in ride.pushers else ZERO
         machine.tick(controls)
-        if carried != ZERO and not kcc.floor and (not self.data.grip or machine.next is State.Falling):
-            machine.take_along(scale(carried, kcc.settings.tick_rate))
+        if carried != ZERO and has_let_go(machine):
+            take_along(machine, scale(carried, kcc.settings.tick_rate))
         return True
 
     def _far_from_volumes(self) -> bool:
@@ -232,13 +240,13 @@ class Character:
         self.before = (self.position, self.drawn_facing)
 
     def trace(self, tick: int) -> TraceLine:
-        machine = self.machine
-        facing = round(math.degrees(self.data.facing), 10) % 360
-        hv = machine.hv if self.data.drift == ZERO else add(machine.hv, self.data.drift)
-        line = TraceLine(
-            tick, self.state.name, self.position, facing, hv, machine.vv, machine.ts, self.kcc.grounded
-        )
-        return line.with_event(self.event)
+        machine, data, kcc = self.machine, self.data, self.kcc
+        if self._degrees[0] != data.facing:  # Rounding is slow, and most ticks do not turn.
+            self._degrees = data.facing, round(math.degrees(data.facing), 10) % 360
+        hv = machine.hv if data.drift == ZERO else add(machine.hv, data.drift)
+        name, grounded = self.state.name, kcc.floor is not None
+        line = TraceLine(tick, name, kcc.position, self._degrees[1], hv, machine.vv, machine.ts, grounded)
+        return line.with_event(self.event) if self.event else line
 
     def save(self) -> CharacterState:
         return CharacterState(

@@ -199,11 +199,10 @@ class Watcher:
     def _far_from_drops(self, foot: Vec) -> bool:
         kcc = self._character.kcc
         settings = kcc.settings
-        ledges = kcc.nearby.around(foot, *[settings.radius + settings.step_height] * 2)
+        reach = settings.radius + settings.step_height
+        ledges = kcc.nearby.around(foot, reach, reach)
         ground = self._space.ray(raised(foot, settings.radius), DOWN, 2 * settings.radius)
-        return bool(ground and ground.normal[1] >= settings.walkable_y) and all(
-            each.kind == "step" for each in ledges
-        )
+        return bool(ground and ground.normal[1] >= settings.walkable_y) and not ledges
 
     def _hovers(self, start: Vec, end: Vec) -> Finding | None:
         machine = self._character.machine

@@ -13,6 +13,7 @@ from sandbox.level.spawns import default_spawn
 from sandbox.physics.body import Body
 from sandbox.physics.traffic import Traffic, TrafficState
 from sandbox.physics.world import World
+from sandbox.player.carrying import follow_world
 from sandbox.player.clips import bundled_clips
 from sandbox.player.data import Controls
 from sandbox.player.moveset import MoveError
@@ -137,7 +138,7 @@ class Simulation:
         self._become(setup, edit.rule or self.edges.rule, {**self._edited, **bodies} if bodies else self._edited)
         if before != (self.world.revision, self.edges.rule, self.settings):
             for entity in self.entities:
-                entity.machine.follow_world()
+                follow_world(entity.machine)
         if edit.restart:
             self.traffic.restore(TrafficState())
         if edit.place:

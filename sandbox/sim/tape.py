@@ -1,5 +1,6 @@
 """What was held and what came of it, for every tick, packed so that hours fit in memory."""
 
+import struct
 from array import array
 from bisect import bisect_right
 from operator import itemgetter
@@ -15,6 +16,7 @@ from sandbox.sim.character import TraceLine
 # The numbers kept for a tick. TIME is the seconds since the start, which the tick rate may have changed on the way.
 X, Y, Z, FACING, HVX, HVZ, VV, TS, MOVE_X, MOVE_Z, TIME = range(11)
 _WIDTH = 11
+_ROW = struct.Struct(f"{_WIDTH}d")
 # The bits of its flags. Above them is the number of its state, and above that the number of its set of buttons.
 GROUNDED, EVENT, _STATE_SHIFT, _BUTTONS_SHIFT = 1, 2, 2, 12
 _Flags = TypeVar("_Flags", int, Ints)
@@ -41,15 +43,12 @@ class Tape:
 
     def append(self, line: TraceLine, held: Controls, dt: float, change: Transition | None, event: bool) -> None:
         time = self._numbers[TIME - _WIDTH] + dt if self._numbers else 0.0
-        self._numbers.extend(
-            (*line.position, line.facing, line.hv[0], line.hv[2], line.vv, line.ts, *held.move, time)
-        )
-        key = (line.state, held[1:])
-        if key not in self._known:
-            self._known[key] = (
-                _number(self.states, key[0]) << _STATE_SHIFT | _number(self._buttons, key[1]) << _BUTTONS_SHIFT
-            )
-        self._flags.append(self._known[key] | GROUNDED * line.grounded | EVENT * event)
+        _, state, position, facing, hv, vv, ts, grounded = line
+        self._numbers.frombytes(_ROW.pack(*position, facing, hv[0], hv[2], vv, ts, *held.move, time))
+        if (flags := self._known.get(key := (state, held[1:]))) is None:
+            flags = _number(self.states, state) << _STATE_SHIFT | _number(self._buttons, key[1]) << _BUTTONS_SHIFT
+            self._known[key] = flags
+        self._flags.append(flags | GROUNDED * grounded | EVENT * event)
         if line.event:
             self.events[line.tick] = line.event
         # A key held against a wall is refused on every tick. Once says it.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sandbox.edges.live import LiveLedges, carried, influence, own_ledges
 from sandbox.edges.model import Ledge, PieceKey
-from sandbox.geometry.vec import bounds_of, centre_of, grown, touching
+from sandbox.geometry.vec import centre_of, grown, touching
 from sandbox.sim.simulation import Simulation
 
 _BUDGET = 0.0015  # seconds of a frame. Past that, the movers that are furthest from the player take turns.
@@ -65,7 +65,7 @@ class ShownLedges:
         near = [
             ledge
             for ledge in sim.edges.candidates(grown(pose.bounds, sim.settings.hand_height + sim.settings.radius))
-            if touching(influence(bounds_of((ledge.a, ledge.b)), sim.settings), pose.bounds)
+            if touching(influence(ledge.bounds, sim.settings), pose.bounds)
         ]
         for ledge in {*near, *self._beside.get(number, ())}:
             left = self._live.clipped(ledge)

@@ -73,7 +73,7 @@ class Explorer:
         self.places: set[int] = set()  # on which it has stood
         self.ticks, self.ran_out = 0, False
         self._set_goals()
-        standing = start.kcc.grounded and start.machine.carrier not in self._sim.world.movers
+        standing = start.kcc.grounded and start.carrier not in self._sim.world.movers
         self._keep([_Node(Stop((), 0, start.position, start.save(), standing, None), -1, ())])
         self._closest = {n: (each.gap_seen(start), 0, (), start.position) for n, each in enumerate(prizes)}
 

@@ -139,15 +139,14 @@ class _Pilot:
         number, me = self._tactic.mover, self._me
         if self._tactic.wait >= 0 or number is None:
             return max(0.0, self._tactic.wait)
-        body, (now, trips) = me.kcc.world.bodies[number], me.kcc.traffic.state
+        body, traffic = me.kcc.world.bodies[number], me.kcc.traffic.state
         assert body.motion
-        motion, trip = body.motion, trips.get(body.motion.group or number)
 
         def distance(wait: float) -> float:
-            place = body.transform.carry(self._tactic.goal, motion.pose(body.transform, now + wait, trip))
+            place = body.transform.carry(self._tactic.goal, traffic.transform_of(body, wait))
             return round(math.dist(place, me.position), 3)
 
-        best = min((min(motion.period, 90.0) * n / 120 for n in range(121)), key=distance)
+        best = min((min(body.motion.period, 90.0) * n / 120 for n in range(121)), key=distance)
         return max(0.0, best + self._tactic.wait + 0.01)
 
     def _still(self) -> tuple[float, float]:
@@ -317,7 +316,7 @@ class _Pilot:
                 tried.gaps[number] = gap, tick, foot
         self._miss = min(self._miss, math.dist(foot, self._goal()))
         movers = me.kcc.world.movers
-        carrier = me.machine.carrier if movers and me.machine.carrier in movers else None
+        carrier = me.carrier if movers and me.carrier in movers else None
         self._note_leap(floor is not None and carrier is None, carrier)
         refilled, self._memories = not floor and len(me.data.memories) < len(self._memories), me.data.memories
         slow_move = isinstance(me.state, MoveState) and me.machine.ts > 0.7

@@ -190,16 +190,11 @@ def _lips(kcc: Kcc, foot: Vec, size: float) -> tuple[Lip, ...]:
     lips: dict[tuple[int, int], tuple[float, Lip]] = {}
     rise = kcc.settings.step_height + size * kcc.settings.max_gradient
     for ledge in kcc.nearby.around(foot, size, rise):
-        if ledge.kind != "step":
-            point, out = ledge.edge.at(ledge.nearest(foot)), ledge.edge.out
-            distance = horizontal_distance(point, foot)
-            if (
-                distance <= size
-                and abs(point[1] - foot[1]) <= rise
-                and dot(sub(foot, point), out) <= kcc.settings.radius
-            ):
-                side = (round(out[0]), round(out[2]))
-                lips[side] = min(lips.get(side, (math.inf, Lip(point, out))), (distance, Lip(point, out)))
+        point, out = ledge.edge.at(ledge.nearest(foot)), ledge.edge.out
+        distance, behind = horizontal_distance(point, foot), dot(sub(foot, point), out) <= kcc.settings.radius
+        if distance <= size and abs(point[1] - foot[1]) <= rise and behind:
+            side = (round(out[0]), round(out[2]))
+            lips[side] = min(lips.get(side, (math.inf, Lip(point, out))), (distance, Lip(point, out)))
     return tuple(lip for _, lip in lips.values())
 
 

@@ -54,5 +54,8 @@ class Climb(Ability):
         me.hv, me.vv = advance(sideways, wall, -max(CLING, speed)), up * speed
         me.move()
         me.hv, me.facing = sideways, scale(wall, -1.0)
-        if not (up > 0 and me.mantle(me.facing)) and me.grounded:
+        if up > 0 and me.mantle(me.facing):
+            return
+        me.cling(me.facing)
+        if me.grounded:
             me.finish()
