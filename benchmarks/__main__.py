@@ -6,7 +6,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import movers, report
+from benchmarks import limits, movers, reach, report
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
@@ -26,7 +26,8 @@ GROUPS = {
     "startup": frames.measure_startup,
     "idle": frames.measure_idle,
     "history": ticks.measure_history,
-    "reach": ticks.measure_reach,
+    "reach": reach.measure_reach,
+    "limits": limits.measure_limits,
 }
 
 

@@ -84,3 +84,10 @@ def tower(folder: Path, count: int) -> Path:
         for n in range(count)
     ]
     return _write_boxes(folder / f"tower-{count}.json", 20, steps)
+
+
+def plain(folder: Path, width: int) -> Path:
+    """A floor with fifty boxes on one half."""
+    pick, half = random.Random(1).uniform, width / 2 - 2
+    boxes = [([4.0, 1.5, 4.0], [pick(0, half), 0.75, pick(-half, half)], 0.0) for _ in range(50)]
+    return _write_boxes(folder / f"plain-{width}.json", width, boxes)

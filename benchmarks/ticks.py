@@ -1,4 +1,4 @@
-"""The tick, an hour of history, and reach."""
+"""The tick, and an hour of history."""
 
 import gc
 import random
@@ -14,11 +14,7 @@ from benchmarks import peers
 from benchmarks.levels import OUTING, Outing, loaded, roaming, tenfold
 from benchmarks.report import Line, best_of, seconds
 from sandbox import Edit, Level, Simulation
-from sandbox.analysis.reach.search import Reach
-from sandbox.analysis.workers import Workers, cores
 from sandbox.collector import set_aside
-from sandbox.level.model import Marker
-from sandbox.physics.body import Body, Box
 from sandbox.sim.history import History
 
 
@@ -109,29 +105,3 @@ def measure_history(medium: Path, large: Path) -> Iterator[Line]:
     for words, first, last in (("with no edit between", 0, 50), ("across up to ten moved bodies", 50, 60)):
         measured, worst = _seeks(history, first * minute, last * minute, tick)
         yield Line(f"Seeking in it, {words}", measured, "60 ticks", worst <= 60)
-
-
-def measure_reach(medium: Path, large: Path) -> Iterator[Line]:
-    def solve(level: Level) -> float:
-        sim = Simulation(level)
-        began = time.perf_counter()
-        with Workers(sim, cores()) as workers:
-            Reach(sim).solve(workers)
-        return time.perf_counter() - began
-
-    (tick,) = best_of(3, partial(tick_of, ours, medium))
-    adventure = medium.with_name("lq_e0m4.map")
-    for path, character, most in ((medium, None, 200_000), (adventure, "quake", 500_000))[: 1 + adventure.exists()]:
-        took = solve(loaded(path, character))
-        measured = f"{took:.1f} s, {took / tick:,.0f} ticks' time"
-        yield Line(f"Reach, {path.name}, {cores()} cores", measured, f"{most:,} ticks", took <= most * tick)
-    small, wide = (
-        solve(Level((Body(0, Box((side, 1.0, side))),), markers=(Marker("far", (side / 2 - 2, 0.5, 0.0)),)))
-        for side in (60.0, 600.0)
-    )
-    yield Line(
-        "Reach, a plain of 600 m against one of 60 m",
-        f"{wide:.1f} s, {wide / small:.1f} times",
-        "2 times",
-        wide <= 2 * small,
-    )

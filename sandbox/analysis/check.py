@@ -26,14 +26,13 @@ from sandbox.geometry.vec import (
 )
 from sandbox.kcc.record import Support
 from sandbox.level.model import Spawn
-from sandbox.level.script import Script, runs_of
+from sandbox.level.script import Script
 from sandbox.level.spawns import standing_near
 from sandbox.physics.surroundings import Surroundings
 from sandbox.physics.traffic import Traffic
 from sandbox.physics.world import World
 from sandbox.player.data import Controls
 from sandbox.player.states import State
-from sandbox.settings import all_values
 from sandbox.sim.character import Character
 from sandbox.sim.faults import Finding, Watcher
 from sandbox.sim.simulation import Simulation
@@ -41,7 +40,7 @@ from sandbox.sim.simulation import Simulation
 DEFAULT_TICKS = 20_000
 _OUTING = 500  # ticks that one bot roams from one starting place
 _PIT = (1.0, 4.0)  # a pit is at least this deep, and nowhere further across than this
-_EFFORT = 0.12  # of the search for where the player can get
+_EFFORT = 0.25  # of the search for where the player can get
 _IN_PLAY = 3.0  # metres from there, past which a remark is about the roof or the outside
 _ANYWHERE = (
     "deadly spawn",
@@ -91,7 +90,7 @@ def check(
 ) -> CheckReport:
     counts = [min(_OUTING, ticks - done) for done in range(0, ticks, _OUTING)]
     sim, chance = workers.sim, random.Random(seed)
-    stood = Reach(sim, rough=True).stood_on(workers, _EFFORT)
+    stood = Reach(sim).stood_on(workers, _EFFORT)
     feet = [place.foot for place in stood] or [sim.spawn.position]
     # Faults live at ledges and walls, so open floor gets few of the starts.
     pools = [
@@ -165,10 +164,7 @@ def roam(sim: Simulation, outing: Outing) -> CheckReport:
         character.tick(held[-1])
         report.states[character.state.name] += 1
         if (finding := watcher.observe()) and len(report.faults) < 10:
-            script = Script(
-                runs_of(held), outing.start, all_values(sim.settings), sim.edges.rule, moves=sim.moves.paths
-            )
-            report.faults.append(Fault(finding, script))
+            report.faults.append(Fault(finding, sim.script(held, outing.start)))
         floor = character.kcc.floor
         if character.crushed_by:
             report.remarks.append(

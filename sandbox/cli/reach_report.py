@@ -5,8 +5,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from sandbox.analysis.reach.result import HONESTY, STATUSES, ReachMap
+from sandbox.analysis.reach.result import HONESTY, ReachMap
 from sandbox.analysis.reach.search import Reach
+from sandbox.analysis.reach.statuses import STATUSES
 from sandbox.cli.common import counted
 from sandbox.formats import limits
 from sandbox.formats.axes import Axes
@@ -95,7 +96,7 @@ def as_json(reach: Reach, found: ReachMap, margins: Margins, axes: Axes) -> dict
             "source": marker.source,
             "reachable": reached,
         }
-        script = write_script(reach.script(verdict.controls))
+        script = write_script(reach.sim.script(verdict.controls))
         missed = {
             "reason": verdict.reason,
             "miss": round(verdict.miss, 4),
@@ -137,9 +138,13 @@ def print_report(reach: Reach, found: ReachMap, margins: Margins) -> None:
     for status, words in zip(STATUSES, ("reachable", "traps (entered, with no way out found)", "no route found")):
         regions = [number for number, each in enumerate(found.status) if each == status]
         print(f"{words}: {counted(len(regions), 'region')}, {found.area(status):,.1f} m2")
-        for number in sorted(regions, key=lambda n: -len(reach.ground.members[n]))[: _LISTED * (status == "trap")]:
-            area = len(reach.ground.members[number]) * found.cell**2
-            print(f"  region {number}: {area:,.1f} m2 around {show(_inside(reach, number))}")
+        traps = [
+            sorted(trap, key=lambda n: -len(reach.ground.members[n])) for trap in found.traps if status == "trap"
+        ]
+        areas = [sum(len(reach.ground.members[number]) for number in trap) * found.cell**2 for trap in traps]
+        for area, (largest, *others) in sorted(zip(areas, traps), reverse=True)[:_LISTED]:
+            more = f" and {len(others):,} more" * bool(others)
+            print(f"  region {largest}{more}: {area:,.1f} m2 around {show(_inside(reach, largest))}")
     kinds = Counter(link.kind for link in found.links)
     print(
         f"{counted(len(found.links), 'link')} proved"

@@ -76,12 +76,12 @@ def _write_scripts(args: Namespace, reach: Reach, found: ReachMap) -> None:
     for number, verdict in enumerate(found.verdicts, 1):
         path = args.scripts / f"{'marker' if verdict.reached else 'miss'}-{number}.json"
         guard(args, path, reach.sim.setup)
-        save_script(reach.script(verdict.controls), path)
+        save_script(reach.sim.script(verdict.controls), path)
 
 
 def _route(args: Namespace, route: Route, reach: Reach) -> int:
     script = Script(runs_of(route.controls), player=overrides(args), rule=args.rule)
-    script = reach.script(route.controls) if args.character or args.moves or args.game else script
+    script = reach.sim.script(route.controls) if args.character or args.moves or args.game else script
     if route.arrives and args.output:
         save_script(script, args.output)
     if args.json:

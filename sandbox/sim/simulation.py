@@ -1,6 +1,6 @@
 """A running level. It changes in two ways only: by a tick with its controls, and by an edit."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from sandbox.edges.index import EdgeIndex, Progress
 from sandbox.edges.model import Rule
 from sandbox.level.edit import Edit, edit_between
 from sandbox.level.model import Level, Npc, Spawn
-from sandbox.level.script import Script
+from sandbox.level.script import Script, runs_of
 from sandbox.level.spawns import default_spawn
 from sandbox.physics.body import Body
 from sandbox.physics.traffic import Traffic, TrafficState
@@ -17,7 +17,7 @@ from sandbox.player.carrying import follow_world
 from sandbox.player.clips import bundled_clips
 from sandbox.player.data import Controls
 from sandbox.player.moveset import MoveError
-from sandbox.settings import Settings
+from sandbox.settings import Settings, all_values
 from sandbox.sim.brains import Brain
 from sandbox.sim.character import Character, CharacterState, TraceLine
 
@@ -86,6 +86,10 @@ class Simulation:
         One with no brain has movers of its own, which start as they do at the first tick.
         """
         return Character(name, self.edges, self.clips, start, brain, self.moves, self.traffic if brain else None)
+
+    def script(self, controls: Iterable[Controls], start: Spawn | None = None) -> Script:
+        """It carries the character's settings, so that `run` needs only the level."""
+        return Script(runs_of(controls), start, all_values(self.settings), self.edges.rule, moves=self.moves.paths)
 
     def step(self, controls: Controls = _NOTHING_HELD) -> TraceLine:
         """Run one tick with these controls held by the player."""

@@ -1,361 +1,345 @@
-"""Spread out from one moment with the real character, keeping a moment from each place that it gets to.
+"""Spreads out from one moment with the real character, and heads for the prizes.
 
-Every kept moment has an unbroken line of inputs from the first, so whatever is touched has a script. Tries are
-chosen in rounds from a seeded generator, so the answer does not depend on how many processes play them.
+Tries are chosen in rounds from a seeded generator, so the answer does not depend on how many processes play them.
 """
 
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from sandbox.analysis.reach.flights import Leap, Stop, Tactic, Tried, Try, play, top_of
+from sandbox.analysis.reach.flights import Tried, Try, play
+from sandbox.analysis.reach.footpaths import Footpaths
+from sandbox.analysis.reach.frontier import Frontier, Start
+from sandbox.analysis.reach.goals import Goals
 from sandbox.analysis.reach.ground import Ground
-from sandbox.analysis.reach.prizes import Prize, Verdict
-from sandbox.analysis.reach.tactics import fresh_tactic, measure_range, varied
+from sandbox.analysis.reach.moments import Moments
+from sandbox.analysis.reach.outlook import FURTHEST, Outlook, cost_blocks
+from sandbox.analysis.reach.prizes import Prize
+from sandbox.analysis.reach.ranges import measure_range
+from sandbox.analysis.reach.recorder import Leap
+from sandbox.analysis.reach.sight import Look, look
+from sandbox.analysis.reach.tactics import Tactic, Tactician
 from sandbox.analysis.workers import Workers
-from sandbox.edges.index import Progress
 from sandbox.geometry.arrays import Floats
-from sandbox.geometry.vec import Vec, centre_of, vec
+from sandbox.geometry.vec import Vec, advance, horizontal, sub, unit, vec
 from sandbox.player.data import Controls
 from sandbox.sim.character import Character
-from sandbox.sim.touches import volumes_on
 
 _ROUND = 48  # tries
-_WALKS = 2  # tries at walking to a goal, after which it is treated like any other
-_ESCAPES = 16  # tries at leaving a region that seems to be a trap
-_FURTHEST = 1.7  # times the measured range, past which a goal is not tried for
-_OVERHEAD = 6  # ticks that starting a try costs
-# A group's score rises with the logarithm of its tries. The search ends when every score is past one of these.
-_ENOUGH, _HOPELESS = 3.5, 10.5
+_LOOKS = 5  # pairs of a start and a goal that are looked at for each try
+_TRY_TICKS, _LOOK_TICKS = 10, 2  # what starting a try costs, and what a look does
+_LONG_WALK = (
+    16  # places: tries for one group take turns at a walk this long, since the first leaves moments for all
+)
+_LONGEST_RIDE = 90.0  # seconds
+ENOUGH = 3.6  # the score past which a group that leads to no prize is left alone
+HOPELESS = 11.5  # the same for one that does
 
 
-class _Node(NamedTuple):
-    stop: Stop
-    parent: int
-    controls: Sequence[Controls]  # of the try that it came from
+class _Job(NamedTuple):
+    moment: int
+    tactic: Tactic
+    goal: int | None = None
+    path: Sequence[int] = ()  # the places of its way
 
 
-@dataclass
-class _Group:
-    """Goals of which it is enough to get to one: those of a region, a mover, a volume or a prize."""
+class _Best(NamedTuple):
+    """The nearest miss of a group."""
 
-    goals: list[int] = field(default_factory=list)
-    bias: float = 0.0
-    mover: int | None = None
-    tries: int = 0
-    best: tuple[float, int, int, Tactic] | None = None  # the miss, the node, the goal and the tactic
+    miss: float
+    job: _Job  # from the end of its way
+    flight: Sequence[Controls]  # up to its nearest point
+    takeoff: int
 
 
 class Explorer:
-    def __init__(
-        self, workers: Workers, ground: Ground, start: Character, prizes: Sequence[Prize], spacing: int = 3
-    ) -> None:
-        """`spacing` is how many of the survey's cells apart the moments are kept."""
+    def __init__(self, workers: Workers, ground: Ground, start: Character, prizes: Sequence[Prize]) -> None:
         self._workers, self._sim, self._ground, self._prizes = workers, workers.sim, ground, prizes
-        self._chance, self._range, self._cell = random.Random(0), measure_range(workers.sim), spacing * ground.cell
-        self._nodes: list[_Node] = []
-        self._feet: Floats = np.empty((256, 3))
-        self._keys: set[tuple[int, ...]] = set()
-        self._rides: list[int] = []  # nodes on movers that have not been ridden yet
-        self._closest: dict[
-            int, tuple[float, int, Sequence[Controls], Vec]
-        ] = {}  # by prize: gap, node, controls, foot
-        self._walks: dict[
-            int, tuple[int, int, int]
-        ] = {}  # by goal: a node beside it, that node's place, and the tries
-        self._nodes_in: dict[int, list[int]] = defaultdict(list)  # by region
+        self._chance, self._range = random.Random(0), measure_range(workers.sim)
+        self._cell = min(3 * ground.cell, max(ground.cell, self._range.length / 4, 5 * workers.sim.settings.radius))
+        self._goals = goals = Goals(workers, ground, prizes, self._range, self._cell)
+        self._outlook = Outlook(goals, self._range) if prizes else None
+        self._remaining: tuple[int, Floats] = (-1, np.empty(0))  # the round for which it was worked out
+        self._frontier = Frontier(goals, self._range, self._chance)
+        self._tactician = Tactician(self._sim, self._range, self._chance)
+        self._paths = Footpaths(ground, self._sim.settings, [patch >= 0 for patch in goals.patch_of])
+        self._best: dict[int, _Best] = {}  # by group
+        self._rides: list[int] = []  # moments on movers that have not been ridden yet
+        self._rounds = 0
+        self.moments = Moments(start, prizes, self._cell)
         self.leaps: list[Leap] = []
-        self.places: set[int] = set()  # on which it has stood
-        self.ticks, self.ran_out = 0, False
-        self._set_goals()
-        standing = start.kcc.grounded and start.carrier not in self._sim.world.movers
-        self._keep([_Node(Stop((), 0, start.position, start.save(), standing, None), -1, ())])
-        self._closest = {n: (each.gap_seen(start), 0, (), start.position) for n, each in enumerate(prizes)}
+        self.regions: set[int] = set()  # on which it has stood
+        self.ticks = 0  # that it has played, with an allowance for its other work
+        self._keep([0])
+        self.follow([Controls()])
 
     @property
-    def visited(self) -> list[Vec]:
-        return [node.stop.foot for node in self._nodes]
-
-    def verdict(self, number: int) -> Verdict:
-        gap, node, controls, foot = self._closest[number]
-        parts = [controls]
-        while node > 0:
-            stop, parent, controls = self._nodes[node]
-            parts.append(controls[: stop.tick])
-            node = parent
-        return Verdict(gap <= 0, [each for part in reversed(parts) for each in part], max(gap, 0.0), foot)
+    def walkable(self) -> list[int]:
+        """The places that it has stood on, or that the survey says it can walk to."""
+        return [place for place, assumed in enumerate(self._paths.assumed) if assumed]
 
     def follow(self, controls: Sequence[Controls]) -> None:
         """Take in a route from the start that was found by other means."""
-        self._play([(0, -1, Tactic(self._nodes[0].stop.foot, script=tuple(controls)))])
+        self._play([_Job(0, Tactic(None, tuple(controls)))])
 
-    def run(self, budget: float, effort: float, whole: bool, tell: Progress) -> None:
-        """Until every prize is won and, if `whole`, the easy ground is found too; or until `budget`
-        ticks are spent.
+    def advance(self, limit: float | None) -> bool:
+        """Play one round: for the prizes, as long as some way there scores under `limit`, or with
+        None for any easy ground.
+
+        Returns whether there was anything to try.
         """
-        while True:
-            wanted = any(each[0] > 0 for each in self._closest.values())
-            if not wanted and not (
-                whole and any(not self._nodes_in.get(n) for n in range(len(self._ground.members)))
-            ):
-                return
-            limit = _HOPELESS + math.log2(effort) if wanted else _ENOUGH
-            jobs = [*self._easy_tries()] or [*self._hard_tries(limit)]
-            self.ran_out = bool(jobs) and self.ticks >= budget
-            if not jobs or self.ran_out:
-                return
-            self._play(jobs)
-            tell(min(1.0, self.ticks / budget))
+        scores = self._frontier.scores() if self._goals.groups else np.empty(0)
+        wanted = {} if limit is None else self._wanted(scores, limit)
+        if limit is not None and not wanted and not self._rides:
+            return False
+        order = np.argsort(scores, kind="stable")[: 2 * _ROUND].tolist()
+        others = [group for group in order if scores[group] < ENOUGH and group not in wanted]
+        shares = wanted | dict.fromkeys(others[: _ROUND if limit is None else 2 + sum(wanted.values()) // 3], 1)
+        jobs, self._rounds = [*self._ride_jobs(), *self._jobs(shares)], self._rounds + 1
+        self._play(jobs)
+        return bool(jobs or shares)
 
-    def escape(self, regions: Sequence[int], safe: Floats) -> None:
-        """Try from each of these regions for the nearest of some places (N, 3), so that a way out
+    def escape(self, traps: Sequence[Sequence[int]], safe: Container[int], tries: range) -> None:
+        """Try from each set of regions for the nearest safe one, so that a way out
         shows in `leaps`.
         """
+        grounds = (each for each in self._goals.groups if each.kind == "ground" and each.number in safe)
+        starts, targets = defaultdict(list), self._goals.points[[goal for each in grounds for goal in each.goals]]
+        for start in self._frontier.starts:
+            if start.patch is not None and self._frontier.is_start(start.patch):
+                starts[self._goals.groups[start.source].number].append(start)
+        pairs = [
+            self._exits([start for region in trap for start in starts[region]], targets, tries) for trap in traps
+        ]
+        seen = self._look(
+            [[(start.point, goal) for start, goal in each] for each in pairs], [len(tries)] * len(pairs)
+        )
         jobs = []
-        for region in regions if len(safe) else ():
-            nodes = self._nodes_in[region][:: 1 + len(self._nodes_in[region]) // 60]
-            costs = self._costs(self._feet[nodes][:, None], safe).round(6)
-            order = np.argsort(costs, axis=None, kind="stable")
-            for tries in range(_ESCAPES if nodes else 0):
-                node, goal = divmod(
-                    int(order[min(len(order) - 1, int(self._chance.expovariate(1 / (1 + 4 * tries))))]), len(safe)
-                )
-                if costs[node, goal] < _FURTHEST:
-                    start = self._nodes[nodes[node]].stop.foot
-                    jobs.append(
-                        (
-                            nodes[node],
-                            -1,
-                            fresh_tactic(
-                                self._chance, self._range, self._sim, start, vec(safe[goal].tolist()), tries
-                            ),
-                        )
-                    )
+        for each, flags in zip(pairs, seen):
+            for number, (start, goal) in zip(tries, compress(each, flags)):
+                jobs += [job] if (job := self._leap(start, goal, number)) else []
+                if job and len(job.path) > _LONG_WALK:
+                    break
         self._play(jobs)
 
-    def _set_goals(self) -> None:
-        sim, ground, size = self._sim, self._ground, self._cell
-        world, capsule = sim.world, (sim.settings.radius, sim.settings.height)
-        cells: dict[tuple[int, ...], list[int]] = defaultdict(list)
-        for place, ((x, y, z), region) in enumerate(zip(ground.feet.tolist(), ground.region.tolist())):
-            inside = volumes_on(world, capsule, [(x, y, z)]) if world.volumes else ()
-            if not any(body.effect and (body.effect.kill or body.effect.teleport) for body, _ in inside):
-                cells[region, int(x // size), int(y // size), int(z // size)].append(place)
-        self._goal_of = {place: goal for goal, places in enumerate(cells.values()) for place in places}
-        self._members = list(cells.values())
-        middles = (ground.feet[places] - ground.feet[places].mean(axis=0) for places in self._members)
-        self._place_of = [places[int((off**2).sum(axis=1).argmin())] for places, off in zip(self._members, middles)]
-        points = [ground.places[place].foot for place in self._place_of]
-        regions: dict[int, _Group] = defaultdict(_Group)
-        for goal, key in enumerate(cells):
-            regions[key[0]].goals.append(goal)
-        for group in regions.values():  # A scrap of ground seldom leads anywhere.
-            group.bias = 1.5 / math.sqrt(sum(len(self._members[goal]) for goal in group.goals))
-        self._groups = list(regions.values())
-
-        def add(point: Vec, bias: float, mover: int | None = None) -> int:
-            self._groups.append(_Group([len(points)], bias, mover))
-            points.append(point)
-            return len(points) - 1
-
-        lows = ((centre_of(each.box), each) for each in self._prizes)
-        self._prize_goals = [
-            add((x, each.box[1] - 0.3 * (not each.by_foot) * bool(each.slack), z), -1.5) for (x, _, z), each in lows
-        ]
-        self._mover_goals = {number: add(top_of(sim, number), 0.5, number) for number in sorted(world.movers)}
-        for number, box in sorted(world.volumes.items()):
-            if (effect := world.bodies[number].effect) and effect.kind in ("teleport", "launch", "refill"):
-                add((centre_of(box)[0], box[1], centre_of(box)[2]), -1.0)
-        self._points: Floats = np.array(points, float).reshape(-1, 3)
-        self._cost = np.full(len(points), np.inf)  # from the best node; 1 is the edge of the character's range
-        self._tries, self._open = np.zeros(len(points)), np.ones(len(points), bool)
-        self._group_of = np.zeros(len(points), np.int64)
-        for number, group in enumerate(self._groups):
-            self._group_of[group.goals] = number
-        self._penalty = np.array([group.bias for group in self._groups], float)
-
-    def _costs(self, starts: Floats, goals: Floats) -> Floats:
-        reach, way = self._range, goals - starts
-        rise = way[..., 1]
-        far = np.hypot(way[..., 0], way[..., 2]) / (reach.length + np.clip(-rise, 0, 40) * reach.glide)
-        up = np.maximum(rise, 0) / reach.height
-        up = np.where(up > 1, 1 + np.log(np.maximum(up, 1)) / 6, up) if reach.uses_walls else up
-        return np.asarray(np.hypot(far, up) + np.maximum(-rise, 0) * 0.02)
-
-    def _easy_tries(self) -> Iterator[tuple[int, int, Tactic]]:
-        """Walks to the next ground, and rides."""
-        for node in self._rides[:_ROUND]:
-            stop = self._nodes[node].stop
-            motion = self._sim.world.bodies[stop.carrier or 0].motion
-            assert motion
-            stay = min(motion.delay + (motion.period if motion.start == "always" else motion.legs[0] + 0.1), 90.0)
-            yield (
-                node,
-                -1,
-                Tactic(
-                    stop.foot,
-                    script=(Controls(),)
-                    * round(max(stay, min(8.0, 360 / abs(motion.spin or 1e9))) * self._sim.settings.tick_rate),
-                ),
+    def _exits(self, starts: list[Start], safe: Floats, tries: range) -> list[tuple[Start, Vec]]:
+        """Likely pairs of a start and a place. Later tries reach further down the list."""
+        ranked: list[tuple[float, int, int]] = []
+        for some, near, costs in cost_blocks(
+            self._range, np.array([each.point for each in starts]).reshape(-1, 3), safe
+        ):
+            ranked += zip(
+                costs.min(axis=1).round(6).tolist(), some.tolist(), near[costs.round(6).argmin(axis=1)].tolist()
             )
-        del self._rides[:_ROUND]
-        due = [goal for goal, (_, _, tries) in self._walks.items() if tries < _WALKS and self._open[goal]]
-        for goal in due[: 2 * _ROUND]:
-            node, place, tries = self._walks[goal]
-            self._walks[goal] = node, place, tries + 1
-            if way := self._way(place, self._place_of[goal]):
-                yield node, -1, Tactic(way[-1], way[1:] or way, pace=0.45 if tries else 1.0)
-        self._walks = {goal: each for goal, each in self._walks.items() if self._open[goal]}
+        ranked = sorted(each for each in ranked if each[0] < FURTHEST)
+        ranks = (int(self._chance.expovariate(1 / (1 + 2 * n + 2 * k))) for k in range(_LOOKS) for n in tries)
+        picks = (ranked[rank % len(ranked)] for rank in ranks if ranked)
+        return [(starts[start], vec(safe[place, :3].tolist())) for _, start, place in picks]
 
-    def _way(self, start: int, end: int) -> tuple[Vec, ...]:
-        came, queue = {start: start}, [start]
-        for place in queue:
-            if place == end or len(queue) > 600:
-                break
-            fresh = [
-                other for other in sorted(self._ground.walks[place]) if other not in came and other in self._goal_of
-            ]
-            came.update(dict.fromkeys(fresh, place))
-            queue += fresh
-        way = [end] if end in came else []
-        while way and way[-1] != start:
-            way.append(came[way[-1]])
-        return tuple(self._ground.places[place].foot for place in reversed(way))
+    # Choosing
 
-    def _hard_tries(self, limit: float) -> Iterator[tuple[int, int, Tactic]]:
-        chance, reach = self._chance, self._range
-        own = np.where(
-            self._open & (self._cost < _FURTHEST), 2.5 * self._cost**2 + 0.6 * np.log2(1 + self._tries), np.inf
-        )
-        scores = np.full(len(self._groups), np.inf)
-        np.minimum.at(scores, self._group_of, own)
-        scores = np.round(scores + self._penalty, 6)
-        order = np.argsort(scores, kind="stable")[:_ROUND].tolist()
-        chosen = [number for number in order if scores[number] < min(limit, scores[order[0]] + 1.5)]
-        for number in chosen * max(1, min(6, _ROUND // 4 // max(len(chosen), 1))):
-            group = self._groups[number]
-            if group.best and group.tries > 6 and self._open[group.best[2]] and chance.random() < 0.5:
-                _, node, goal, tactic = group.best
-                yield node, goal, varied(chance, reach, tactic)
-                continue
-            ranked = [goal for goal in sorted(group.goals, key=own.__getitem__) if own[goal] < math.inf]
-            goal = ranked[min(len(ranked) - 1, int(chance.expovariate(1.0)))]
-            tries, point = int(self._tries[goal]), self._points[goal]
-            costs = np.round(self._costs(self._feet[: len(self._nodes)], self._passing(group, point)), 6)
-            rank = min(len(costs) - 1, int(chance.expovariate(1 / (1 + min(tries, 24) / 2))))
-            node = int(np.argsort(costs, kind="stable")[rank])
-            start, target = self._nodes[node].stop.foot, tuple(point.tolist())
-            if goal < len(self._members):  # The nearest of its places is the easiest, and any other makes a change.
-                feet = [self._ground.places[place].foot for place in self._members[goal]]
-                target = (
-                    min(feet, key=lambda foot: math.dist(foot, start))
-                    if chance.random() < 0.5
-                    else chance.choice(feet)
-                )
-            tactic = fresh_tactic(chance, reach, self._sim, start, (target[0], target[1], target[2]), tries)
-            self._tries[goal] += 1
-            if group.mover is not None:
-                tactic = tactic._replace(mover=group.mover, wait=-chance.choice((0.01, chance.uniform(0, 1.5))))
-            elif tries and self._sim.world.movers and chance.random() < 0.15:
-                tactic = tactic._replace(wait=chance.uniform(0, 4))
-            yield node, goal, tactic
-
-    def _passing(self, group: _Group, point: Floats) -> Floats:
-        """A goal on a mover is wherever on its path is nearest to each node."""
-        motion = None if group.mover is None else self._sim.world.bodies[group.mover].motion
-        if not motion or motion.start != "always":
-            return point
-        stops, feet = point + np.array([(0.0, 0.0, 0.0), *motion.path]), self._feet[: len(self._nodes)]
-        return np.asarray(stops[((feet[:, None] - stops) ** 2).sum(axis=2).argmin(axis=1)])
-
-    def _play(self, jobs: list[tuple[int, int, Tactic]]) -> None:
-        prizes = tuple((n, each) for n, each in enumerate(self._prizes) if self._closest[n][0] > 0)
-        tries = [Try(self._nodes[node].stop.state, tactic, prizes, self._cell) for node, _, tactic in jobs]
-        fresh: list[_Node] = []
-        for (node, goal, tactic), tried in zip(jobs, self._workers.map(play, tries)):
-            self.ticks += len(tried.controls) + _OVERHEAD
-            self.leaps += tried.leaps
-            for stop in (stop for stop in tried.stops if stop.key not in self._keys):
-                self._keys.add(stop.key)
-                fresh.append(_Node(stop, node, tried.controls))
-            for number, (gap, tick, foot) in tried.gaps.items():
-                if gap < self._closest[number][0] > 0:
-                    self._closest[number] = gap, node, tried.controls[:tick], foot
-            for stop in tried.stops[-1:] if tactic.way else ():
-                self._stand(stop, None)
-            if goal >= 0:
-                self._learn(node, goal, tactic, tried)
-        self._keep(fresh)
-        self._open[[goal for n, goal in enumerate(self._prize_goals) if self._closest[n][0] <= 0]] = False
-
-    def _learn(self, node: int, goal: int, tactic: Tactic, tried: Tried) -> None:
-        number = int(self._group_of[goal])
-        group = self._groups[number]
-        blind = not tried.controls and tried.miss == math.inf
-        group.tries += not blind
-        self._tries[goal] += 1 + self._tries[goal] * 0.3 if blind else 0
-        # A miss is from the goal itself, or a goal that has been shifted would flatter its own tries.
-        miss = tried.miss + 0.3 * math.dist(tactic.goal, self._points[goal]) * (goal >= len(self._members))
-        if miss < (group.best[0] if group.best and self._open[group.best[2]] else math.inf):
-            group.best = miss, node, goal, tactic
-        self._penalty[number] = group.bias + 0.55 * math.log2(1 + group.tries)
-        if (
-            goal >= len(self._members)
-            and goal not in self._prize_goals
-            and group.mover is None
-            and tried.miss < 0.6
-        ):
-            group.bias += 1.0  # It got into the volume.
-
-    def _keep(self, fresh: list[_Node]) -> None:
-        first = len(self._nodes)
-        self._nodes += fresh
-        while len(self._nodes) > len(self._feet):
-            self._feet = np.concatenate((self._feet, self._feet))
-        for number, node in enumerate(fresh, first):
-            self._feet[number] = node.stop.foot
-            self._stand(node.stop, number)
-            carrier = node.stop.carrier
-            if carrier is not None and node.stop.key[3] == 1 and self._open[self._mover_goals[carrier]]:
-                self._open[self._mover_goals[carrier]] = False
-                self._rides.append(number)
-        goals = np.flatnonzero(self._open)
-        for at in range(first, len(self._nodes), 64):
-            feet = self._feet[at : min(at + 64, len(self._nodes)), None]
-            self._cost[goals] = np.minimum(self._cost[goals], self._costs(feet, self._points[goals]).min(axis=0))
-        for goal in (goal for goal in self._mover_goals.values() if fresh and self._open[goal]):
-            point = self._passing(self._groups[self._group_of[goal]], self._points[goal])
-            self._cost[goal] = self._costs(self._feet[: len(self._nodes)], point).min()
-
-    def _stand(self, stop: Stop, node: int | None) -> None:
-        """Note the ground that it stands on, and what can be walked to from there."""
-        ground, settings = self._ground, self._sim.settings
-        near = ground.near(stop.foot, ground.cell + settings.radius / 2) if stop.standing else []
-        near = [
-            place
-            for place in near
-            if abs(ground.places[place].foot[1] - stop.foot[1]) < max(settings.radius, ground.cell)
+    def _wanted(self, scores: Floats, limit: float) -> dict[int, int]:
+        """The groups that are next on the way to some prize, with how many tries each gets."""
+        frontier = self._frontier
+        prizes = [group for group, gap in zip(self._goals.prizes, self.moments.gaps) if gap > 0]
+        if not (prizes and self._outlook):
+            return {}
+        hopes, closed = np.where(scores < limit, scores, np.inf), frontier.closed()
+        groups = self._outlook.first_steps(hopes, closed, prizes)
+        if self._remaining[0] < 0 or self._rounds - self._remaining[0] >= 4:
+            self._remaining = self._rounds, self._outlook.remaining(closed, prizes)
+        # The best way to a prize is often through a wall, so the next best are looked at too.
+        totals = (hopes + self._remaining[1]).round(6)
+        others = [
+            group for group in np.argsort(totals, kind="stable")[:8].tolist() if totals[group] < totals.min() + 3
         ]
-        goal = self._goal_of.get(near[0]) if near else None
-        if goal is None:
-            return
-        self.places.add(near[0])
-        self._nodes_in[int(ground.region[near[0]])] += [] if node is None else [node]
-        was_open, self._open[goal] = self._open[goal], False
-        group = self._groups[self._group_of[goal]]
-        if was_open and group.bias < 3:
-            group.bias = self._penalty[self._group_of[goal]] = 3.0  # The rest of a region is best walked to.
-        source = node if node is not None else self._nearest(stop.foot) if was_open else None
-        for other in sorted(
-            {self._goal_of.get(each, goal) for place in self._members[goal] for each in ground.walks[place]}
-        ):
-            if source is not None and self._open[other] and (was_open or other not in self._walks):
-                self._walks[other] = source, near[0], 0
+        groups = sorted(groups, key=scores.__getitem__)[:_ROUND]
+        most = max(1, _ROUND // 2 // max(len(groups), 1))
+        return dict.fromkeys(others, 1) | {
+            group: min(most, 2 + int(frontier.group_tries[group]), 10) for group in groups
+        }
 
-    def _nearest(self, foot: Vec) -> int:
-        return int(((self._feet[: len(self._nodes)] - foot) ** 2).sum(axis=1).round(9).argmin())
+    def _ride_jobs(self) -> Iterator[_Job]:
+        rides, self._rides = self._rides, []
+        for moment in rides:
+            motion = self._sim.world.bodies[self.moments[moment].stop.carrier or 0].motion
+            assert motion
+            stay = motion.delay + (motion.period if motion.start == "always" else motion.legs[0] + 0.1)
+            stay = min(max(stay, min(8.0, 360 / abs(motion.spin or math.inf))), _LONGEST_RIDE)
+            yield _Job(moment, Tactic(None, (Controls(),) * round(stay * self._sim.settings.tick_rate)))
+
+    def _jobs(self, shares: dict[int, int]) -> Iterator[_Job]:
+        frontier, fresh = self._frontier, {}
+        for group, count in shares.items():
+            best = self._best.get(group)
+            known = best and frontier.group_tries[group] > 4 and frontier.open[best.job.goal]
+            refined = sum(self._chance.random() < 0.5 for _ in range(count)) if known else 0
+            yield from (self._refined(best) for _ in range(refined) if best)
+            if count > refined:
+                fresh[group] = count - refined
+        pairs = [frontier.pairs(group, _LOOKS * count) for group, count in fresh.items()]
+        points = [[(frontier.starts[start].point, self._seen_at(goal)) for start, goal in each] for each in pairs]
+        for each, seen in zip(pairs, self._look(points, list(fresh.values()))):
+            walking = False
+            for start, goal in sorted({pair for pair, flag in zip(each, seen) if not flag}):
+                frontier.out_of_sight(start, goal)
+            for start, goal in (pair for pair, flag in zip(each, seen) if flag):
+                if not walking and (job := self._job(frontier.starts[start], goal)):
+                    frontier.note_try(start, goal)
+                    walking = len(job.path) > _LONG_WALK
+                    yield job
+
+    def _seen_at(self, goal: int) -> Vec:
+        on_a_mover = self._goals.groups[self._goals.group_of[goal]].kind == "mover"
+        return vec(self._goals.points[goal, :3].tolist()) if on_a_mover else self._goals.aims[goal]
+
+    def _look(self, pairs: list[list[tuple[Vec, Vec]]], wanted: list[int]) -> list[list[bool]]:
+        seen = list(self._workers.map(look, [Look(each, count) for each, count in zip(pairs, wanted)]))
+        self.ticks += _LOOK_TICKS * sum(map(len, seen))
+        return seen
+
+    def _job(self, start: Start, goal: int) -> _Job | None:
+        chance, goals, frontier = self._chance, self._goals, self._frontier
+        group, tries, aim = goals.groups[goals.group_of[goal]], int(frontier.tries[goal]), self._seen_at(goal)
+        if group.kind == "ground":  # The nearest of its places is the easiest, and any other makes a change.
+            feet = [self._ground.places[place].foot for place in goals.patches[goal]]
+            nearest = min(feet, key=lambda foot: round(math.dist(foot, start.point), 6))
+            aim = chance.choice((nearest, aim, chance.choice(feet))) if tries else aim
+        job = self._leap(start, aim, tries)
+        if job is None:
+            return None
+        tactic = job.tactic
+        if group.kind == "mover":
+            early = chance.choice((0.0, chance.uniform(0, 1.5))) if tries else 0.0
+            tactic = tactic._replace(goal=goals.aims[goal], mover=group.number, wait=early)
+        elif (
+            group.kind == "volume"
+            and self._is_refill(group.number)
+            or group.kind == "prize"
+            and tries
+            and chance.random() < 0.3
+        ):
+            tactic = tactic._replace(through=True)
+        return job._replace(tactic=tactic, goal=goal)
+
+    def _is_refill(self, body: int) -> bool:
+        effect = self._sim.world.bodies[body].effect
+        return bool(effect and effect.kind == "refill")
+
+    def _leap(self, start: Start, goal: Vec, tries: int) -> _Job | None:
+        """A try from a start, with the walk to where its run-up begins.
+
+        None if there turns out to be no such walk.
+        """
+        chance, ground, paths = self._chance, self._ground, self._paths
+        if start.patch is None:
+            return _Job(start.moment, self._tactician.fresh(start.point, goal, tries))
+        own = [place for place in self._goals.patches[start.patch] if paths.assumed[place]]
+        if not own:
+            return None
+        place = (
+            chance.choice(own)
+            if tries % 2
+            else min(own, key=lambda at: round(math.dist(ground.places[at].foot, goal), 6))
+        )
+        brink, run_up = ground.places[place].foot, (self._range.run_up + 1) * (chance.uniform(0, 2) if tries else 1)
+        behind = advance(brink, unit(horizontal(sub(goal, brink))), -run_up)
+        for _ in range(math.ceil(2 * run_up / ground.cell)):
+            ways = (place, *(other for other in sorted(ground.walks[place]) if paths.assumed[other]))
+            place = min(ways, key=lambda at: round(math.dist(ground.places[at].foot, behind), 6))
+        if not (found := paths.path_to(place)):
+            return None
+        tactic = self._tactician.fresh(brink, goal, tries)
+        tactic = tactic._replace(way=paths.waypoints(found[1]), careful=paths.has_failed(found[1]))
+        if tactic.jump == "now" and not tactic.through and chance.random() < 0.7:
+            tactic = tactic._replace(jump="near")
+        if tries and self._sim.world.movers and chance.random() < 0.15:
+            tactic = tactic._replace(wait=chance.uniform(0, 4))
+        return _Job(found[0], tactic, None, found[1])
+
+    def _refined(self, best: _Best) -> _Job:
+        """The best try again: with its timing changed, or the same up to some tick and then going
+        on another way.
+        """
+        chance, (moment, tactic, goal, _) = self._chance, best.job
+        assert goal is not None and tactic.goal
+        if len(best.flight) <= best.takeoff + 1 or not self._range.uses_walls or chance.random() < 0.6:
+            return best.job._replace(tactic=self._tactician.varied(tactic))
+        script = tuple(best.flight[: chance.randrange(best.takeoff + 1, len(best.flight))])
+        onward = self._tactician.fresh(self.moments[moment].stop.foot, self._seen_at(goal), 1)
+        return _Job(
+            moment, onward._replace(goal=tactic.goal, mover=tactic.mover, script=script, off=None, via=None), goal
+        )
+
+    # Playing
+
+    def _play(self, jobs: list[_Job]) -> None:
+        prizes = tuple((n, each) for n, (each, gap) in enumerate(zip(self._prizes, self.moments.gaps)) if gap > 0)
+        tries = [Try(self.moments[job.moment].stop, job.tactic, prizes, self._cell) for job in jobs]
+        fresh: list[int] = []
+        for job, tried in zip(jobs, self._workers.map(play, tries)):
+            self.ticks += len(tried.controls) + _TRY_TICKS
+            self.leaps += tried.leaps
+            fresh += self.moments.take(job.moment, tried)
+            if tried.lost:
+                self._paths.fail(job.path, tried.lost)
+            elif job.goal is not None:
+                self._learn(job, job.goal, tried)
+        for group, gap in zip(self._goals.prizes, self.moments.gaps):
+            self._frontier.open[self._goals.groups[group].goals] = gap > 0
+        self._keep(fresh)
+
+    def _learn(self, job: _Job, goal: int, tried: Tried) -> None:
+        frontier, number = self._frontier, int(self._goals.group_of[goal])
+        group, best, nearest = self._goals.groups[number], self._best.get(number), tried.nearest
+        frontier.group_tries[number] += 1
+        # The miss is from the goal itself, or an aim that had been shifted would flatter its own tries.
+        miss = nearest.gap + 0.3 * math.dist(job.tactic.goal or nearest.foot, self._goals.aims[goal]) * (
+            group.kind != "ground"
+        )
+        if group.kind == "prize" and group.number in tried.approaches:
+            nearest = tried.approaches[group.number]
+            miss = nearest.gap
+        if group.kind == "volume" and group.number in tried.used:
+            frontier.bias[number] += 4.0
+        if not best or not frontier.open[best.job.goal] or miss < best.miss:
+            moment, walked = job.moment, tried.walked.tick if tried.walked else 0
+            if tried.walked:
+                moment = self.moments.add(tried.walked, job.moment, tried.controls)
+            again = _Job(moment, job.tactic._replace(way=()), goal)
+            self._best[number] = _Best(
+                miss, again, tried.controls[walked : nearest.tick], max(0, tried.takeoff - walked)
+            )
+
+    def _keep(self, fresh: list[int]) -> None:
+        """Make starts of new moments, and of the ground that can be walked to from them."""
+        frontier, goals, paths = self._frontier, self._goals, self._paths
+        starts, handicaps = [], []
+        for number in fresh:
+            stop, _, _, ticks = self.moments[number]
+            place = paths.stand(stop.foot, number, ticks, stop.settled) if stop.standing else None
+            if place is not None:
+                self.regions.add(int(self._ground.region[place]))
+                continue
+            starts.append(
+                Start(stop.foot, None, -1 if stop.carrier is None else goals.movers[stop.carrier], number)
+            )
+            handicaps.append(0.0 if stop.settled else 0.1)
+            if stop.carrier is not None and stop.settled:
+                own = goals.groups[goals.movers[stop.carrier]].goals
+                self._rides += [number] * bool(frontier.open[own[0]])
+                frontier.open[own] = False
+        for patch in sorted({goals.patch_of[place] for place in paths.changed}):
+            walkable = any(paths.assumed[place] for place in goals.patches[patch])
+            if walkable and not frontier.is_start(patch):
+                starts.append(Start(goals.aims[patch], patch, int(goals.group_of[patch])))
+                handicaps.append(0.0)
+            elif frontier.is_start(patch) and not walkable:
+                frontier.withdraw(patch)
+        paths.changed.clear()
+        frontier.add(starts, handicaps)

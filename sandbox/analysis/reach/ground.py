@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from sandbox.analysis.reach.places import Cell, Place, cells_under, walks_to
+from sandbox.analysis.reach.places import Cell, Place, cells_under
+from sandbox.analysis.reach.walks import walks_to
 from sandbox.geometry.vec import Vec, around
 from sandbox.kcc.controller import Kcc
 
@@ -53,6 +54,13 @@ class Ground:
             for index in self._by_cell.get(cell, ())
         )
         return [index for distance, index in sorted(found) if distance <= reach]
+
+    def under(self, point: Vec, within: float) -> int | None:
+        """A place in the cell of a point, at nearly its height."""
+        cell = math.floor(point[0] / self.cell), math.floor(point[2] / self.cell)
+        return next(
+            (at for at in self._by_cell.get(cell, ()) if abs(self.places[at].foot[1] - point[1]) <= within), None
+        )
 
     def locate(self, kcc: Kcc, foot: Vec, arriving: bool = False) -> int | None:
         """A place that a standing capsule can walk to from here, or if `arriving`, from which it can walk here."""

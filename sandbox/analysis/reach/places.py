@@ -1,4 +1,4 @@
-"""Places where the capsule can stand, on a grid, and the walks between neighbours. The work is done in tiles."""
+"""Places where the capsule can stand, on a grid. The work is done in tiles."""
 
 import math
 from collections import defaultdict
@@ -17,7 +17,7 @@ from sandbox.geometry.vec import (
     advance,
     cross,
     dot,
-    horizontal,
+    grown,
     horizontal_distance,
     lerp,
     mean,
@@ -27,18 +27,17 @@ from sandbox.geometry.vec import (
     touching,
     unit,
 )
-from sandbox.kcc.controller import Kcc, KccState
+from sandbox.kcc.controller import Kcc
 from sandbox.kcc.depenetration import resolve_overlap
 from sandbox.kcc.nearby import NearbyLedges
 from sandbox.kcc.support import find_support
-from sandbox.kcc.tolerances import MAX_SUBSTEP, OVERLAP
+from sandbox.kcc.tolerances import OVERLAP
 from sandbox.physics.piece import Piece
 from sandbox.physics.surroundings import Surroundings
 from sandbox.settings import Settings
 from sandbox.sim.simulation import Simulation
 
 TILE = 8  # cells along a tile's side
-THERE = 0.02  # metres from a place, seen from above, at which a walk has arrived
 _HIGH = 1e6
 _LEAST_PLACES, _PLACES_PER_LEDGE, _MOST_PLACES = 15_000, 150, 120_000
 
@@ -56,17 +55,18 @@ class Place(NamedTuple):
     foot: Vec
     cell: Cell
     lips: tuple[Lip, ...]
-    plain: tuple[int, int, int] | None  # its face, if nothing else is within half a cell of the capsule
+    face: tuple[int, int, int] | None  # the one that the foot is on
+    plain: bool  # it is on a face, and nothing else is within half a cell of the capsule
 
 
-def cell_size(sim: Simulation, rough: bool = False) -> float:
+def cell_size(sim: Simulation, coarse: bool = False) -> float:
     """Wide ground with few ledges gets a coarser grid, so that the cost follows the ledges and not the area."""
     size, store = round(max(sim.settings.radius * 5 / 3, 0.25), 3), sim.world.store
     x0, _, z0, x1, _, z1 = sim.world.bounds()
     area = min(
         (x1 - x0) * (z1 - z0), float(store.areas(store.faces(store.slots(), sim.settings.walkable_y)[1]).sum()) / 2
     )
-    most = min(_LEAST_PLACES / (8 if rough else 1) + _PLACES_PER_LEDGE * len(sim.edges.ledges()), _MOST_PLACES)
+    most = min(_LEAST_PLACES / (8 if coarse else 1) + _PLACES_PER_LEDGE * len(sim.edges.ledges()), _MOST_PLACES)
     return size * math.ceil(max(1.0, math.sqrt(area / most) / size))
 
 
@@ -122,6 +122,8 @@ def survey(sim: Simulation, job: tuple[Cell, float]) -> list[Place]:
             cell = (math.floor(seed.point[0] / size), math.floor(seed.point[2] / size))
             if (cell[0] // TILE, cell[1] // TILE) == tile:
                 seeds[cell].append(seed)
+    if _is_bare(sim, grown(tile_box(tile, size), size + settings.radius)):
+        return [Place(seed.point, cell, (), seed.face, True) for cell in sorted(seeds) for seed in seeds[cell]]
     kcc, places = still_kcc(sim), []
     # In narrow bands, so that the capsule's surroundings are gathered seldom.
     for cell in sorted(seeds, key=lambda cell: (cell[0] // 3, cell[1], cell[0])):
@@ -131,10 +133,25 @@ def survey(sim: Simulation, job: tuple[Cell, float]) -> list[Place]:
                 continue
             if not kcc.space.ray(raised(point, 0.002), UP, settings.radius) and (foot := stand(kcc, point)):
                 heights.append(point[1])
-                alone = foot == point and face[2] >= 0 and _only_floor_within(kcc, foot, face, size / 2)
+                own = face if foot == point and face[2] >= 0 else None
+                alone = bool(own) and _only_floor_within(kcc, foot, face, size / 2)
                 flanks = (Lip(point, across), Lip(point, scale(across, -1.0))) if across != ZERO else ()
-                places.append(Place(foot, cell, _lips(kcc, foot, size) or flanks, face if alone else None))
+                places.append(Place(foot, cell, _lips(kcc, foot, size) or flanks, own, alone))
     return places
+
+
+def _is_bare(sim: Simulation, box: Bounds) -> bool:
+    """Whether all that is in a box is the middle of one horizontal face."""
+    pieces, meshes = sim.world.broadphase.entries(box)
+    if meshes or len(pieces) != 1 or sim.edges.near(box):
+        return False
+    solid, faces = pieces[0].solid, walkable_faces(pieces[0], sim.settings.walkable_y)
+    return (
+        len(faces) == 1
+        and solid.planes[faces[0]][1] == 1
+        and not sim.world.has_shells
+        and not pieces[0].body.hazard
+    )
 
 
 def _only_floor_within(kcc: Kcc, foot: Vec, face: tuple[int, int, int], reach: float) -> bool:
@@ -196,79 +213,3 @@ def _lips(kcc: Kcc, foot: Vec, size: float) -> tuple[Lip, ...]:
             side = (round(out[0]), round(out[2]))
             lips[side] = min(lips.get(side, (math.inf, Lip(point, out))), (distance, Lip(point, out)))
     return tuple(lip for _, lip in lips.values())
-
-
-def walks_to(kcc: Kcc, start: Vec, goal: Vec) -> bool:
-    """Whether heading straight for a place gets the capsule there without its leaving the ground."""
-    floor = find_support(kcc.space, kcc.settings, start)
-    kcc.restore(KccState(start, floor, False))
-    stride = 0.99 * MAX_SUBSTEP * kcc.settings.radius
-    for _ in range(2 * math.ceil(horizontal_distance(start, goal) / stride) + 3):
-        left = horizontal_distance(kcc.position, goal)
-        if not kcc.grounded or left <= THERE:
-            return kcc.grounded and abs(kcc.position[1] - goal[1]) <= kcc.settings.radius
-        if not kcc.move(scale(horizontal(sub(goal, kcc.position)), min(1.0, stride / left))).moved:
-            break
-    return False
-
-
-def _seems_walkable(kcc: Kcc, a: Vec, b: Vec) -> bool:
-    """From two queries in place of a walk: the capsule passes a step above the ground, which has no
-    hole or cliff.
-    """
-    settings, length, (low, high) = (
-        kcc.settings,
-        horizontal_distance(a, b),
-        sorted((a, b), key=lambda foot: foot[1]),
-    )
-    rise = high[1] - low[1]
-    if rise > max(settings.step_height, length * settings.max_gradient) + 0.01 and length < 1.5 * settings.radius:
-        return False
-    middle = lerp(a, b, 0.5)
-    ground = kcc.space.ray(raised(middle, rise / 2 + settings.step_height), DOWN, rise + 2 * settings.step_height)
-    if rise > settings.step_height + 0.01 and not (
-        ground and abs(ground.point[1] - middle[1]) < rise / 3 and ground.normal[1] >= settings.walkable_y
-    ):
-        return False
-    starts = ((low[0], high[1] + lift, low[2]) for lift in (0.02, min(settings.step_height, 0.3)))
-    return bool(ground) and any(
-        kcc.space.cast(start, unit(horizontal(sub(high, low))), length) is None for start in starts
-    )
-
-
-def connect(sim: Simulation, job: tuple[list[Place], list[Place], bool]) -> list[tuple[Vec, Vec]]:
-    """The walks, each one way, from a tile's own places to their neighbours on one side, and back.
-
-    A rough survey only guides a search that then plays every walk, so it does not play them itself.
-    """
-    own, nearby, rough = job
-    kcc, by_cell = still_kcc(sim), defaultdict(list)
-    for place in nearby:
-        by_cell[place.cell].append(place)
-    walks: list[tuple[Vec, Vec]] = []
-    joined: dict[Vec, set[Vec]] = defaultdict(set)
-    for offsets in (((0, 0), (1, 0), (0, 1)), ((1, 1), (1, -1))):
-        for place in own:
-            for other in (each for dx, dz in offsets for each in by_cell[place.cell[0] + dx, place.cell[1] + dz]):
-                a, b = place.foot, other.foot
-                if abs(a[1] - b[1]) > max(sim.settings.height, horizontal_distance(a, b)) or (
-                    other.cell == place.cell and b <= a
-                ):
-                    continue
-                diagonal = len(offsets) == 2
-                if diagonal and (
-                    joined[a] & joined[b] or (place.plain and place.plain == other.plain and len(joined[a]) > 3)
-                ):
-                    continue
-                if place.plain and place.plain == other.plain and not diagonal:
-                    there = back = True
-                elif rough:
-                    there = back = a[::2] != b[::2] and _seems_walkable(kcc, a, b)
-                else:
-                    there = walks_to(kcc, a, b)
-                    back = there if there and abs(a[1] - b[1]) < 1e-6 else walks_to(kcc, b, a)
-                walks += [(a, b)] * there + [(b, a)] * back
-                if there and back:
-                    joined[a].add(b)
-                    joined[b].add(a)
-    return walks

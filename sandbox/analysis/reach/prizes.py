@@ -4,8 +4,25 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sandbox.geometry.vec import Bounds, Vec, advance, around, centre_of, clamp, raised, show, sub, unit
+from sandbox.geometry.vec import (
+    UP,
+    Bounds,
+    Vec,
+    advance,
+    around,
+    centre_of,
+    clamp,
+    corners_of,
+    grown,
+    raised,
+    show,
+    sub,
+    unit,
+)
 from sandbox.level.model import Marker
+from sandbox.physics.body import Body
+from sandbox.physics.piece import pieces_in
+from sandbox.physics.world import World
 from sandbox.player.data import Controls
 from sandbox.settings import Settings
 from sandbox.sim.character import Character
@@ -63,13 +80,12 @@ class Verdict(NamedTuple):
 
 def reason_for(sim: Simulation, marker: Marker, verdict: Verdict, visited: Iterable[Vec]) -> str:
     world, point = sim.world, centre_of(marker.bounds) if marker.bounds else raised(marker.position, 0.02)
-    inside = (
-        piece.body
-        for piece in world.near(around(point, 0.0))
-        if (hit := piece.ray(point, (0, 1, 0), 1e-6)) and not hit[0]
-    )
-    if body := next(inside, None) or world.shell_around(point):
-        return f"it is inside {body.label}"
+    holders = [
+        _holder(world, each)
+        for each in (point, *(corners_of(grown(marker.bounds, -0.01)) if marker.bounds else ()))
+    ]
+    if holders[0] and all(holders):
+        return f"it is inside {holders[0].label}" + ", which kills" * bool(holders[0].effect)
     if _is_sealed(sim, point, visited):
         return "it is sealed off, with no opening that the capsule fits through"
     return (
@@ -77,6 +93,24 @@ def reason_for(sim: Simulation, marker: Marker, verdict: Verdict, visited: Itera
         if verdict.nearest
         else "the player never stands"
     )
+
+
+def _holder(world: World, point: Vec) -> Body | None:
+    """The solid body or the deadly volume that a point is in."""
+    box, volumes = (
+        around(point, 0.0),
+        (world.bodies[number] for number in world.volumes.touching(around(point, 0.0))),
+    )
+    deadly = [
+        piece
+        for each in volumes
+        if each.effect and each.effect.kill
+        for piece in pieces_in(world.pieces[each.id], box)
+    ]
+    inside = (
+        piece.body for piece in (*world.near(box), *deadly) if (hit := piece.ray(point, UP, 1e-6)) and not hit[0]
+    )
+    return next(inside, None) or world.shell_around(point)
 
 
 def _is_sealed(sim: Simulation, point: Vec, visited: Iterable[Vec]) -> bool:

@@ -34,6 +34,8 @@ class Proposer:
             falling[::-1, 0] + settings.coyote_time * settings.run_speed,
         )
         self._lift = max(settings.hand_height * settings.can_grab, MANTLE[1] * settings.can_mantle, settings.radius)
+        self._by_x = np.argsort(ground.feet[:, 0], kind="stable")
+        self._xs, self._furthest = ground.feet[self._by_x, 0], float(self._range(np.array([-np.inf]))[0]) + 1e-6
 
     def by_regions(self) -> Proposals:
         ground, found = self._ground, defaultdict(list)
@@ -66,9 +68,11 @@ class Proposer:
         """Every lip, of these (N, 3) close together, and place that a link might join, and the cost of that."""
         feet, sign = self._ground.feet, 1.0 if leaving else -1.0
         low, high = point.min(axis=0), point.max(axis=0)
-        away = np.maximum(np.maximum(low - feet, feet - high), 0)
-        gentlest = sign * (feet[:, 1] - (high if leaving else low)[1])
-        near = np.flatnonzero(np.hypot(away[:, 0], away[:, 2]) <= self._range(gentlest))
+        first, end = np.searchsorted(self._xs, (low[0] - self._furthest, high[0] + self._furthest))
+        near = np.sort(self._by_x[first:end])
+        away = np.maximum(np.maximum(low - feet[near], feet[near] - high), 0)
+        gentlest = sign * (feet[near, 1] - (high if leaving else low)[1])
+        near = near[np.hypot(away[:, 0], away[:, 2]) <= self._range(gentlest)]
         dx, dy, dz = (feet[near, axis] - point[:, axis, None] for axis in range(3))
         outward, rise = dx * out[:, 0, None] + dz * out[:, 2, None], sign * dy
         # A way down is proposed from the ledge that it leaves, and any other from the ledge that it arrives at.

@@ -1,21 +1,20 @@
 """What `reach` found."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from sandbox.analysis.reach.flights import Leap
 from sandbox.analysis.reach.prizes import Verdict
+from sandbox.analysis.reach.recorder import Leap
+from sandbox.analysis.reach.statuses import STATUSES, Status, spread
 from sandbox.analysis.reach.trials import Flight
 from sandbox.geometry.arrays import Floats, Ints, Mask
 from sandbox.geometry.vec import Vec
 from sandbox.level.model import Marker
-
-Status = Literal["reachable", "trap", "unreachable"]
-STATUSES: tuple[Status, ...] = ("reachable", "trap", "unreachable")
 
 HONESTY = "A route found is proof. No route found is not: a player may know a move that was not tried."
 
@@ -56,6 +55,18 @@ class ReachMap:
     def area(self, status: Status) -> float:
         """Square metres, seen from above."""
         return float(np.count_nonzero(self.place_status == STATUSES.index(status))) * self.cell**2
+
+    @cached_property
+    def traps(self) -> list[list[int]]:
+        """The regions of each trap. Links join those of one trap, and lead nowhere else."""
+        onward, found = defaultdict(list), list[list[int]]()
+        for link in self.links:
+            onward[link.source].append(link.target)
+        left = {region for region, status in enumerate(self.status) if status == "trap"}
+        while left:
+            found.append(sorted(spread([min(left)], onward)))
+            left.difference_update(found[-1])
+        return found
 
     @cached_property
     def place_status(self) -> Ints:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from sandbox.analysis.reach.ground import Ground
 from sandbox.analysis.reach.pilot import fly, steer, toward
-from sandbox.analysis.reach.places import THERE, stand, walks_to
+from sandbox.analysis.reach.places import stand
 from sandbox.analysis.reach.result import Link, ReachMap
+from sandbox.analysis.reach.walks import THERE, walks_to
 from sandbox.geometry.vec import DOWN, Vec, from_heading, horizontal_distance, raised
 from sandbox.player.data import Controls
 from sandbox.player.states import State

@@ -1,150 +1,134 @@
-"""Choosing how to try for a goal: from the measured range of a character's buttons, and from the
-best try so far.
-"""
+"""A tactic says how to try for a goal. It names buttons and moments, and knows nothing of what the buttons do."""
 
 import math
 import random
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from sandbox.analysis.reach.flights import Press, Tactic
-from sandbox.geometry.transform import Transform
-from sandbox.geometry.vec import ZERO, Vec, add, around, horizontal_distance
-from sandbox.level.model import Level, Spawn
-from sandbox.physics.body import Body, Box
+from sandbox.analysis.reach.ranges import Range
+from sandbox.geometry.vec import ZERO, Vec, Vec2, add, around, horizontal_distance
 from sandbox.player.data import Controls
-from sandbox.player.states import MoveState, State
 from sandbox.sim.simulation import Simulation
 
-_MOST_PRESSES = 6
+
+class Press(NamedTuple):
+    """A button that is pressed in the air, and then held."""
+
+    button: str
+    after: float  # the least seconds since the press before it, or since leaving the ground
+    level: float | None = None  # if given, it waits until the foot is falling, and at most this far above the goal
 
 
-class Range(NamedTuple):
-    """What a character does in empty air."""
+class Tactic(NamedTuple):
+    """Its parts are played in this order.
 
-    presses: tuple[str, ...]  # each press that does something in one flight
-    buttons: tuple[str, ...]  # all that it has beside Walk and Jump
-    apex: float  # seconds from the press of Jump
-    length: float  # metres, landing at the same height
-    height: float  # metres, with its reach for a ledge
-    glide: float  # metres further for each metre of drop
-    uses_walls: bool  # it has a move that never started in empty air
+    With no goal, it ends once the script is played and the character stands.
+    """
+
+    goal: Vec | None
+    script: tuple[Controls, ...] = ()
+    way: tuple[Vec, ...] = ()  # places to walk through
+    careful: bool = False  # it walks them slowly
+    mover: int | None = None  # the goal is on this body as it was built, and goes wherever that goes
+    wait: float = 0.0  # seconds; with a mover, the seconds by which it sets off before that is nearest
+    back: float = 0.0  # seconds of backing away for a run-up
+    off: Vec2 | None = None  # the way to step off a ledge, to get under it or to catch it from above
+    jump: Literal["never", "brink", "near", "now"] = "never"  # any but "never" also jumps at what stops it
+    late: float = 0.0  # seconds past the brink, or for "near", metres from the goal
+    via: Vec | None = None  # a point to head for until it has met a wall
+    presses: tuple[Press, ...] = ()
+    held: tuple[str, ...] = ()  # all the way
+    lets_go: bool = False  # of the buttons that are down when it starts
+    at_walls: bool = False  # it presses Jump at every wall that it meets in the air
+    bounce: bool = False  # after that it goes on the way that it is thrown
+    pace: float = 1.0
+    through: bool = False  # it does not slow down for the goal
+    hang: float = 0.0  # seconds of shimmying before it climbs or lets go
 
 
-def measure_range(sim: Simulation) -> Range:
-    settings, rate = sim.settings, sim.settings.tick_rate
-    ground = (
-        Body(0, Box((60.0, 1.0, 9.0)), Transform((-30.0, -0.5, 0.0))),
-        Body(1, Box((1.0, 1.0, 1.0)), Transform((0.0, -9e4, 0.0))),
-    )
-    void = Simulation(
-        Level(ground, spawn=Spawn((-1e-3, 0.0, 0.0), 90), settings=settings, clips=sim.clips, moves=sim.moves)
-    )
-    buttons, seen = tuple(sim.moves.buttons_of(settings)), set[str]()
+class Tactician:
+    """Chooses tactics from the measured range of a character. The first tries for a goal are the plainest."""
 
-    def flight(presses: tuple[str, ...], every: float) -> tuple[list[Vec], float, int]:
-        me, path, starts, peak = void.player.copy(), [ZERO], 0, 0.0
-        me.machine.hv = (settings.run_speed, 0.0, 0.0)
-        if not settings.responsive:
-            me.machine.ask(State.Jumping, "measuring")
-        for tick in range(round(20 * rate)):
-            due = presses[: int(tick / rate / every)] if every else ()
-            released = (
-                presses[len(due) : len(due) + 1] if every and int((tick + 1) / rate / every) > len(due) else ()
+    def __init__(self, sim: Simulation, reach: Range, chance: random.Random) -> None:
+        self._sim, self._settings, self._range, self._chance = sim, sim.settings, reach, chance
+
+    def fresh(self, start: Vec, goal: Vec, tries: int) -> Tactic:
+        chance, reach, settings = self._chance, self._range, self._settings
+        rise, far = goal[1] - start[1], horizontal_distance(start, goal)
+        if rise < -1 and tries and chance.random() < 0.2 and (ledges := self._sim.edges.near(around(start, 3.0))):
+            (x, _, z), pace = chance.choice(ledges).edge.out, chance.uniform(0.3, 1.0)
+            off = round(x * pace, 3), round(z * pace, 3)
+            return Tactic(goal, off=off, late=chance.uniform(0.05, 0.25), hang=0.1)
+        high = min(rise, reach.height) / reach.height > far / reach.length
+        tactic = self._takeoff(goal, rise, far, high, tries)
+        tactic = tactic._replace(presses=self._presses(high, tries))
+        if tries:
+            tactic = tactic._replace(
+                back=chance.choice((0.0, 0.0, 0.0, 0.25)),
+                pace=chance.choice((1.0, 1.0, 1.0, 1.0, chance.uniform(0.3, 1.0))),
+                hang=chance.choice((0.0, 0.0, far / settings.shimmy_speed)),
+                lets_go=chance.random() < 0.25,
             )
-            me.tick(Controls((1.0, 0.0)).with_buttons({"jump", *due} - {*released}))
-            change = me.machine.transition
-            if change and isinstance(change.target, MoveState):
-                starts += 1
-                seen.add(change.target.name)
-            peak = (tick + 1) / rate if me.position[1] > max(y for _, y, _ in path) else peak
-            path.append(me.position)
-            if me.position[1] < -10 or (tick > rate and me.kcc.grounded):
-                break
-        return path, peak, starts
+        return self._with_walls(tactic, start, rise, tries) if reach.uses_walls else tactic
 
-    plain, apex, _ = flight((), 0.0)
-    apex, presses = max(apex - sum(y == 0 for _, y, _ in plain[1:]) / rate, 0.1), tuple[str, ...]()
-    for button in ("jump", *buttons):
-        while (
-            len(presses) < _MOST_PRESSES
-            and flight((*presses, button), 1.1 * apex)[2] > flight(presses, 1.1 * apex)[2]
-        ):
-            presses += (button,)
-    paths = [plain, *(flight(presses, share * apex)[0] for share in (1.05, 1.9) if presses)]
-    length = max(x for path in paths for x, y, _ in path if y >= 0)
-    hands = settings.hand_height if settings.can_grab else 1.0 if settings.can_mantle else 0.1
-    height = max(y for path in paths for _, y, _ in path) + hands
-    glide = max(0.25, (max(path[-1][0] for path in paths) - length) / 10)
-    unseen = {each.state.name for each in sim.moves.enabled(settings)} - seen
-    return Range(
-        presses,
-        buttons,
-        apex,
-        length + 2 * settings.radius + 1,
-        max(height, settings.step_height, 0.3),
-        glide,
-        bool(unseen),
-    )
-
-
-def fresh_tactic(chance: random.Random, reach: Range, sim: Simulation, start: Vec, goal: Vec, tries: int) -> Tactic:
-    """The first tries are the plainest."""
-    settings, rise, far = sim.settings, goal[1] - start[1], horizontal_distance(start, goal)
-    high = rise / reach.height > far / reach.length
-    if rise < -1 and tries and chance.random() < 0.3 and (ledges := sim.edges.near(around(start, 3.0))):
-        (x, _, z), pace = chance.choice(ledges).edge.out, chance.uniform(0.3, 1.0)
-        return Tactic(goal, off=(round(x * pace, 3), round(z * pace, 3)), late=chance.uniform(0.05, 0.25), hang=0.1)
-    if rise < settings.step_height and chance.random() < (0.7 if tries == 0 and far < 3 else 0.15):
-        tactic = Tactic(goal)
-    elif high or chance.random() < 0.25:
-        tactic = Tactic(goal, jump="near", late=chance.uniform(0, 2 + reach.apex * settings.run_speed))
-        tactic = tactic._replace(jump="now") if far < tactic.late else tactic
-        tactic = Tactic(goal, jump="brink") if chance.random() < 0.3 else tactic
-    else:
-        tactic = Tactic(goal, jump="brink", late=chance.choice((0.0, max(0.0, settings.coyote_time - settings.dt))))
-    presses = list(reach.presses)
-    if tries and chance.random() < 0.6:
-        chance.shuffle(presses)
-        presses = presses[: chance.randint(0, len(presses))] if chance.random() < 0.35 else presses
-    usual = 1.0 if high else 1.9
-    timed = (
-        Press(name, reach.apex * (chance.uniform(0.0, 2.6) if tries and chance.random() < 0.5 else usual), math.inf)
-        for name in presses
-    )
-    tactic = tactic._replace(
-        presses=tuple(
-            each._replace(after=0.0) if tactic.jump == "never" and not n and chance.random() < 0.5 else each
-            for n, each in enumerate(timed)
-        ),
-        back=chance.choice((0.0, 0.0, 0.25)) if tries else 0.0,
-        pace=chance.choice((1.0, 1.0, 1.0, chance.uniform(0.3, 1.0))) if tries else 1.0,
-        hang=chance.choice((0.0, 0.0, far / settings.shimmy_speed if settings.shimmy_speed else 0.0)),
-    )
-    if reach.uses_walls and rise > 0 and chance.random() < (0.7 if rise > reach.height else 0.2):
-        idle = [name for name in reach.buttons if name not in reach.presses]
-        if idle and chance.random() < 0.5:
-            return tactic._replace(held=(chance.choice(idle),))
-        return tactic._replace(
-            at_walls="jump",
-            bounce=chance.random() < 0.7,
-            presses=tuple(e for e in tactic.presses if e.button != "jump"),
+    def varied(self, tactic: Tactic) -> Tactic:
+        """A small change to the best try so far."""
+        chance, spread = self._chance, self._chance.choice((0.03, 0.1, 0.3))
+        presses = tuple(
+            each._replace(after=max(0.0, chance.gauss(each.after, spread * self._range.apex * 2)))
+            if each.level is None
+            else each._replace(level=chance.gauss(each.level, 3 * spread))
+            for each in tactic.presses
         )
-    return tactic
+        aside = (chance.gauss(0, 3 * spread), 0.0, chance.gauss(0, 3 * spread)) if chance.random() < 0.3 else ZERO
+        late = max(0.0, chance.gauss(tactic.late, 2 * spread)) if tactic.jump == "near" else tactic.late
+        return tactic._replace(
+            presses=presses,
+            goal=tactic.goal and add(tactic.goal, aside),
+            via=tactic.via and add(tactic.via, (chance.gauss(0, 5 * spread), 0.0, chance.gauss(0, 5 * spread))),
+            late=self._latest() if tactic.jump == "brink" and chance.random() < 0.3 else late,
+            back=chance.uniform(0, 0.4) if chance.random() < 0.3 else tactic.back,
+            pace=1.0 if chance.random() < 0.5 else tactic.pace,
+        )
 
+    def _latest(self) -> float:
+        return max(0.0, self._settings.coyote_time - self._chance.choice((0, 0, 1, 2)) * self._settings.dt)
 
-def varied(chance: random.Random, reach: Range, tactic: Tactic) -> Tactic:
-    """A small change to the best try so far."""
-    spread = chance.choice((0.03, 0.1, 0.3))
-    presses = tuple(
-        each._replace(after=max(0.0, chance.gauss(each.after, spread * reach.apex * 2))) for each in tactic.presses
-    )
-    aside = (chance.gauss(0, 3 * spread), 0.0, chance.gauss(0, 3 * spread)) if chance.random() < 0.4 else ZERO
-    late = max(0.0, chance.gauss(tactic.late, 2 * spread)) if tactic.jump == "near" else tactic.late
-    back = chance.uniform(0, 0.4) if chance.random() < 0.3 else tactic.back
-    return tactic._replace(
-        presses=presses,
-        goal=add(tactic.goal, aside),
-        late=late,
-        back=back,
-        pace=1.0 if chance.random() < 0.5 else tactic.pace,
-    )
+    def _takeoff(self, goal: Vec, rise: float, far: float, high: bool, tries: int) -> Tactic:
+        chance, reach = self._chance, self._range
+        falls_there = rise < self._settings.step_height and far < 3 - rise * reach.glide
+        if falls_there and chance.random() < (0.25 if tries else 0.7):
+            return Tactic(goal)
+        if chance.random() < (0.75 if high else 0.15 * bool(tries)):
+            late = chance.uniform(0, 2 + reach.apex * self._settings.run_speed)
+            return Tactic(goal, jump="now" if far < late else "near", late=late)
+        return Tactic(goal, jump="brink", late=self._latest() if far > 0.5 * reach.length and not high else 0.0)
+
+    def _presses(self, high: bool, tries: int) -> tuple[Press, ...]:
+        chance, reach = self._chance, self._range
+        buttons = list(reach.presses)
+        if tries and chance.random() < 0.5:
+            chance.shuffle(buttons)
+            del buttons[chance.randint(0, len(buttons)) if chance.random() < 0.3 else len(buttons) :]
+
+        def timed(button: str) -> Press:
+            luck = chance.random() if tries else 0.0
+            if luck < 0.35:  # At the peak for height, and for length as late as the goal's height allows.
+                return Press(button, 0.0, math.inf if high else 0.15)
+            if luck < 0.65:
+                return Press(button, 0.0, chance.uniform(-reach.height, reach.height / 2))
+            return Press(button, reach.apex * chance.uniform(0.0, 2.6))
+
+        return tuple(map(timed, buttons))
+
+    def _with_walls(self, tactic: Tactic, start: Vec, rise: float, tries: int) -> Tactic:
+        chance, reach = self._chance, self._range
+        if chance.random() >= (0.9 if rise > 0.8 * reach.height else 0.45 * bool(tries)):
+            return tactic
+        if reach.holds and (not tries or chance.random() < (0.7 if reach.kicks else 1.0)):
+            tactic = tactic._replace(held=(chance.choice(reach.holds),))
+            if not (reach.kicks and tries and chance.random() < 0.2):
+                return tactic
+        aside = chance.uniform(0.2, 1.0) * reach.length if tries and chance.random() < 0.5 else 0.0
+        angle = chance.uniform(0, math.tau)
+        via = add(start, (aside * math.sin(angle), 0.0, aside * math.cos(angle))) if aside else None
+        return tactic._replace(at_walls=True, bounce=chance.random() < 0.6, via=via)

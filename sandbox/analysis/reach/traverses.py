@@ -19,6 +19,7 @@ from sandbox.kcc.climbs import MANTLE
 
 _SPACING = 0.75  # metres between the holds that are considered
 _FURTHEST_DROP = 30.0
+_AT_ONCE = 32  # holds that are matched against the ground near them
 _MOST_ENTRIES = 3  # from one region onto one run of holds
 
 _Hold = tuple[float, Lip]  # metres along its run, and the place
@@ -68,7 +69,10 @@ def _exits(ground: Ground, edges: EdgeIndex, holds: list[_Hold]) -> dict[int, li
 def _entries(ground: Ground, proposer: Proposer, holds: list[_Hold]) -> dict[int, list[tuple[float, int, int]]]:
     """By region: the cost, hold and place of the likeliest few jumps onto these holds."""
     point, out = (np.array([lip[part] for _, lip in holds]) for part in (0, 1))
-    hold, place, cost = proposer.pairs(point, out, leaving=False)
+    firsts = range(0, len(holds), _AT_ONCE)
+    found = [proposer.pairs(point[at : at + _AT_ONCE], out[at : at + _AT_ONCE], leaving=False) for at in firsts]
+    hold = np.concatenate([each[0] + at for each, at in zip(found, firsts)])
+    place, cost = np.concatenate([each[1] for each in found]), np.concatenate([each[2] for each in found])
     hanging = point[hold, 1] - ground.feet[place, 1] > MANTLE[1]
     hold, place, cost = hold[hanging], place[hanging], cost[hanging].round(6)
     order = np.argsort(cost, kind="stable")

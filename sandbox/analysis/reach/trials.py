@@ -1,11 +1,13 @@
 """Trying proposed links with the real state machine."""
 
-import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from sandbox.analysis.reach.pilot import Plan, Style, Traverse, first_heading, fly
-from sandbox.analysis.reach.places import Lip, walks_to
+from sandbox.analysis.reach.places import Lip
+from sandbox.analysis.reach.sight import is_clear
+from sandbox.analysis.reach.walks import walks_to
 from sandbox.geometry.vec import (
     Bounds,
     Vec,
@@ -83,11 +85,7 @@ def _in_sight(sim: Simulation, proposal: Proposal) -> bool:
     over = raised(advance(lip.point, lip.out, settings.radius), low)
     near, far = (start, goal) if leaving else (goal, start)
 
-    def clear(*points: Vec) -> bool:
-        return not any(
-            sim.world.ray(a, unit(sub(b, a)), math.dist(a, b)) for a, b in zip(points, points[1:]) if a != b
-        )
-
+    clear = partial(is_clear, sim.world)
     if traverse:
         over = advance(lip.point, lip.out, settings.radius)
     elif not clear(raised(near, low), over):

@@ -8,8 +8,9 @@ import numpy as np
 
 from sandbox.analysis.check import DEFAULT_TICKS, CheckReport
 from sandbox.analysis.jumps import Jump, Preview, highest_ledge, measure_jump, preview_jump
-from sandbox.analysis.reach.result import STATUSES, Link, ReachMap
+from sandbox.analysis.reach.result import Link, ReachMap
 from sandbox.analysis.reach.routes import Route
+from sandbox.analysis.reach.statuses import STATUSES
 from sandbox.analysis.snags import find_snags
 from sandbox.app.jobs.background import Background, check_job, margin_job, reach_job, route_job
 from sandbox.app.playback import Playback

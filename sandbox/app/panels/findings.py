@@ -5,7 +5,8 @@ from functools import partial
 import pygame
 
 from sandbox.analysis.check import Fault
-from sandbox.analysis.reach.result import HONESTY, STATUSES
+from sandbox.analysis.reach.result import HONESTY
+from sandbox.analysis.reach.statuses import STATUSES
 from sandbox.app.input.commands import Commands
 from sandbox.app.panels.hud_dock import command_checkbox
 from sandbox.app.panels.toolbar import command_button

@@ -1,0 +1,99 @@
+"""The walks between neighbouring places."""
+
+import math
+from collections import defaultdict
+
+from sandbox.analysis.reach.places import Place, still_kcc
+from sandbox.geometry.vec import DOWN, Vec, horizontal, horizontal_distance, lerp, raised, scale, sub, unit
+from sandbox.kcc.controller import Kcc, KccState
+from sandbox.kcc.support import find_support
+from sandbox.kcc.tolerances import MAX_SUBSTEP, RAY_LIFT
+from sandbox.sim.simulation import Simulation
+
+THERE = 0.02  # metres from a place, seen from above, at which a walk has arrived
+
+
+def walks_to(kcc: Kcc, start: Vec, goal: Vec) -> bool:
+    """Whether heading straight for a place gets the capsule there without its leaving the ground."""
+    floor = find_support(kcc.space, kcc.settings, start)
+    kcc.restore(KccState(start, floor, False))
+    stride = 0.99 * MAX_SUBSTEP * kcc.settings.radius
+    for _ in range(2 * math.ceil(horizontal_distance(start, goal) / stride) + 3):
+        left = horizontal_distance(kcc.position, goal)
+        if not kcc.grounded or left <= THERE:
+            return kcc.grounded and abs(kcc.position[1] - goal[1]) <= kcc.settings.radius
+        if not kcc.move(scale(horizontal(sub(goal, kcc.position)), min(1.0, stride / left))).moved:
+            break
+    return False
+
+
+def _seems_walkable(kcc: Kcc, a: Vec, b: Vec) -> bool:
+    """From two queries in place of a walk: the capsule passes a step above the ground, which has no
+    hole or cliff.
+    """
+    settings, length, (low, high) = (
+        kcc.settings,
+        horizontal_distance(a, b),
+        sorted((a, b), key=lambda foot: foot[1]),
+    )
+    rise = high[1] - low[1]
+    if rise > max(settings.step_height, length * settings.max_gradient) + 0.01 and length < 1.5 * settings.radius:
+        return False
+    middle = lerp(a, b, 0.5)
+    ground = kcc.space.ray(raised(middle, rise / 2 + settings.step_height), DOWN, rise + 2 * settings.step_height)
+    if rise > settings.step_height + 0.01 and not (
+        ground and abs(ground.point[1] - middle[1]) < rise / 3 and ground.normal[1] >= settings.walkable_y
+    ):
+        return False
+    starts = ((low[0], high[1] + lift, low[2]) for lift in (0.02, min(settings.step_height, 0.3)))
+    return bool(ground) and any(
+        kcc.space.cast(start, unit(horizontal(sub(high, low))), length) is None for start in starts
+    )
+
+
+def _on_open_floor(place: Place, other: Place) -> bool:
+    return place.plain and other.plain and place.face == other.face
+
+
+def _is_unobstructed(kcc: Kcc, place: Place, other: Place) -> bool:
+    """Whether two places are on one unbroken, horizontal floor, with nothing between them."""
+    a, b = place.foot, other.foot
+    if a[1] != b[1] or not (place.face and other.face) or (place.face != other.face and (place.lips or other.lips)):
+        return False
+    return kcc.space.cast(raised(a, RAY_LIFT), unit(sub(b, a)), math.dist(a, b)) is None
+
+
+def connect(sim: Simulation, job: tuple[list[Place], list[Place], bool]) -> list[tuple[Vec, Vec]]:
+    """The walks, each one way, from a tile's own places to their neighbours on one side, and back.
+
+    A rough survey only guides a search that then plays every walk, so it does not play them itself.
+    """
+    own, nearby, rough = job
+    kcc, by_cell = still_kcc(sim), defaultdict(list)
+    for place in nearby:
+        by_cell[place.cell].append(place)
+    walks: list[tuple[Vec, Vec]] = []
+    joined: dict[Vec, set[Vec]] = defaultdict(set)
+    for offsets in (((0, 0), (1, 0), (0, 1)), ((1, 1), (1, -1))):
+        for place in own:
+            for other in (each for dx, dz in offsets for each in by_cell[place.cell[0] + dx, place.cell[1] + dz]):
+                a, b = place.foot, other.foot
+                if abs(a[1] - b[1]) > max(sim.settings.height, horizontal_distance(a, b)) or (
+                    other.cell == place.cell and b <= a
+                ):
+                    continue
+                diagonal = len(offsets) == 2
+                if diagonal and (joined[a] & joined[b] or (_on_open_floor(place, other) and len(joined[a]) > 1)):
+                    continue
+                if (_on_open_floor(place, other) and not diagonal) or _is_unobstructed(kcc, place, other):
+                    there = back = True
+                elif rough:
+                    there = back = a[::2] != b[::2] and _seems_walkable(kcc, a, b)
+                else:
+                    there = walks_to(kcc, a, b)
+                    back = there if there and abs(a[1] - b[1]) < 1e-6 else walks_to(kcc, b, a)
+                walks += [(a, b)] * there + [(b, a)] * back
+                if there and back:
+                    joined[a].add(b)
+                    joined[b].add(a)
+    return walks
