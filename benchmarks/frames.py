@@ -16,7 +16,8 @@ import pygame
 from benchmarks.levels import loaded, roaming
 from benchmarks.report import Line, best_of, seconds
 from sandbox import Edit, Simulation
-from sandbox.app.window import Window, close_display, open_display
+from sandbox.app.display import close_display, open_display
+from sandbox.app.window import Window
 from sandbox.formats.loading import DEFAULT_LEVEL, Opener, find_level
 from sandbox.view.ui import Ui
 

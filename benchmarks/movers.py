@@ -11,7 +11,8 @@ from benchmarks.levels import OUTING, loaded, roaming
 from benchmarks.report import Line, best_of, seconds
 from benchmarks.ticks import ours, size_of
 from sandbox import Edit, Level, Simulation
-from sandbox.app.window import Window, close_display, open_display
+from sandbox.app.display import close_display, open_display
+from sandbox.app.window import Window
 from sandbox.formats.loading import Opener
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import raised
@@ -49,7 +50,6 @@ def measure_movers(medium: Path, large: Path) -> Iterator[Line]:
     yield Line("The tick with 100 movers", measured, "2 times", moving <= 2 * still)
 
     ui = Ui(open_display((1280, 720)))
-    ui.begin(ui.screen)
     window, times = Window(ui, Simulation(level), Opener()), []
     for start, controls in outings[:4]:
         window.work.session.apply(Edit(place=start))

@@ -18,7 +18,7 @@ def user():
     """Opens the sandbox on a level, and returns someone at its keyboard."""
     from driver import User
 
-    from sandbox.app.window import close_display
+    from sandbox.app.display import close_display
 
     users = []
 

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 import pygame
 
 from sandbox import Level, Simulation
-from sandbox.app.window import Window, open_display
+from sandbox.app.display import open_display
+from sandbox.app.window import Window
 from sandbox.formats.loading import Opener
 from sandbox.view.ui import Ui
 
@@ -24,7 +25,6 @@ _SHORT = {"shift": "left shift", "ctrl": "left ctrl", "alt": "left alt"}
 class User:
     def __init__(self, level, size=(1280, 720)):
         ui = Ui(open_display(size))
-        ui.begin(ui.screen)
         pygame.event.clear()
         self.window = Window(ui, Simulation(level if isinstance(level, Level) else Opener().open(level)), Opener())
         self.work = self.window.work

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import pygame
 
+from sandbox.app import display
 from sandbox.edges.model import Rule
 from sandbox.level.model import Level
 from sandbox.sim.simulation import Simulation
@@ -20,14 +21,14 @@ _Result = TypeVar("_Result")
 
 def show_progress(ui: Ui, words: str, share: float) -> None:
     pygame.event.pump()
-    ui.begin(pygame.display.get_surface() or ui.screen)
+    ui.begin(display.surface())
     ui.screen.fill(theme.SKY)
     bar = pygame.Rect(0, 0, ui.px(420), ui.px(8))
     bar.center = ui.screen.get_rect().center
     ui.text(words, bar.inflate(ui.px(300), 0).move(0, -ui.px(30)), align="centre", size=LARGE)
     ui.screen.fill(theme.BUTTON, bar)
     ui.screen.fill(theme.BLUE, (*bar.topleft, bar.width * share, bar.height))
-    pygame.display.flip()
+    display.show()
 
 
 def while_showing(ui: Ui, words: str, read: Callable[[], _Result]) -> _Result:

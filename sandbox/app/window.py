@@ -2,13 +2,13 @@
 
 import contextlib
 import math
-import os
 import time
 from collections.abc import Callable
 from functools import partial
 
 import pygame
 
+from sandbox.app import display
 from sandbox.app.files.documents import Documents
 from sandbox.app.files.storage import home
 from sandbox.app.input.commands import Commands
@@ -16,14 +16,13 @@ from sandbox.app.input.events import Events
 from sandbox.app.panels.layout import Layout
 from sandbox.app.workspace import Workspace
 from sandbox.collector import set_aside
-from sandbox.errors import Crash, InputError
+from sandbox.errors import Crash
 from sandbox.formats.files import unused_name
 from sandbox.formats.loading import Opener
 from sandbox.formats.script_json import save_script
 from sandbox.player.data import Controls
 from sandbox.sim.simulation import Simulation
 from sandbox.view.figure import drawn_at
-from sandbox.view.text import forget_fonts
 from sandbox.view.ui import Ui
 
 FRAME_RATE = 60
@@ -33,35 +32,9 @@ _AT_REST = 0.06  # seconds without a move, after which ledges that lag behind a 
 _PANELS_DUE = 0.008  # seconds into a frame after which there is no time to draw every panel
 
 
-def open_display(size: tuple[int, int]) -> pygame.Surface:
-    # Windows would otherwise stretch the picture on a scaled display. The hint is read when video starts.
-    os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
-    try:
-        pygame.display.init()
-        pygame.font.init()
-        with contextlib.suppress(pygame.error):  # The keys still work.
-            pygame.joystick.init()
-        screen = pygame.display.set_mode(size, pygame.RESIZABLE)
-    except pygame.error as error:
-        raise InputError(f"cannot open a window ({error}); `shot` draws one without a display") from None
-    pygame.display.set_caption("Ledgelab")
-    pygame.key.set_repeat(300, 35)
-    return screen
-
-
-def require_a_screen() -> None:
-    """With no display SDL quietly draws to nowhere, and the program would seem to hang."""
-    if pygame.display.get_driver() in ("offscreen", "dummy") and not os.environ.get("SDL_VIDEODRIVER"):
-        raise InputError("there is no display to open a window on; `shot` draws one without")
-
-
-def close_display() -> None:
-    forget_fonts()
-    pygame.quit()
-
-
 class Window:
     def __init__(self, ui: Ui, sim: Simulation, opener: Opener, view: str = "iso") -> None:
+        ui.density = display.density()
         self.work = work = Workspace(ui, sim, view)
         self.files = Documents(work, opener)
         self.commands = Commands(work, self.files)
@@ -71,7 +44,6 @@ class Window:
         self._title = ""
         self._set_aside: Simulation | None = None
         self._taking_text: bool | None = None
-        ui.begin(ui.screen)
         work.panes.lay_out(
             ui.screen.get_rect().inflate(-ui.px(470), -ui.px(130)).clip(ui.screen.get_rect())
             or ui.screen.get_rect()
@@ -163,21 +135,22 @@ class Window:
         return busy or chasing
 
     def draw(self, finish: bool = False, due: float = math.inf) -> None:
-        canvas = screen = pygame.display.get_surface() or self.work.ui.screen
+        canvas = screen = display.surface()
+        self.work.ui.density = display.density()
         size = (max(screen.get_width(), SMALLEST[0]), max(screen.get_height(), SMALLEST[1]))
         if size != screen.get_size():  # The panels cannot shrink further, so the window shows a part of them.
             canvas = pygame.Surface(size, 0, screen)
         self.layout.draw(canvas, self.events.gesture, finish, due)
         if canvas is not screen:
             screen.blit(canvas, (0, 0))
-        pygame.display.flip()
+        display.show()
         if self._taking_text != (typing := self.work.ui.typing is not None):
             # Outside a field, an input method would swallow the keys that steer.
             self._taking_text = typing
             (pygame.key.start_text_input if typing else pygame.key.stop_text_input)()
         if self._title != self.files.title:
             self._title = self.files.title
-            pygame.display.set_caption(f"{self._title.encode('utf-8', 'replace').decode()} - Ledgelab")
+            display.set_title(f"{self._title.encode('utf-8', 'replace').decode()} - Ledgelab")
 
     def guarded(self, action: Callable[[], object]) -> object:
         """Returns what the action does, or True if it failed, since there is then a problem to draw."""

@@ -66,6 +66,7 @@ class Workspace:
         self.shown = Shown()
         self.preferences = Preferences.load()
         ui.chosen_scale = self.preferences.size
+        ui.begin(ui.screen)
         self.highlighted = -1  # the row of a dialog's list that Enter takes
         self.snap = Snap()
         self.keys = HeldKeys()

@@ -111,7 +111,7 @@ def _parser(command: str) -> _Parser:
         add("-o", "--output", type=Path, metavar="FILE", required=command in ("shot", "convert"), help=output)
     if command in ("", "shot"):
         add("--view", choices=VIEWS, default="iso")
-        add("--size", type=_size, default=(1280, 720), metavar="WxH")
+        add("--size", type=_size, default=(1280, 720) if command else None, metavar="WxH")
         add("--panel", choices=PANELS, help="the side panel to show")
     if command in ("", "shot", "replay"):
         add(

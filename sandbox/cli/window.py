@@ -12,16 +12,17 @@ from sandbox.errors import InputError
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
+from sandbox.app.display import close_display, open_display, require_a_screen
 from sandbox.app.files.outputs import save_png
 from sandbox.app.progress import build, while_showing
-from sandbox.app.window import Window, close_display, open_display, require_a_screen
+from sandbox.app.window import Window
 from sandbox.view.ui import Ui
 
 
 def open_window(args: Namespace) -> int:
     replaying = args.command == "replay"
     try:
-        ui = Ui(open_display(getattr(args, "size", (1280, 720))))
+        ui = Ui(open_display(getattr(args, "size", None)))
         words = f"Reading {args.recording if replaying else args.level}"
         level, recording = while_showing(
             ui, words, lambda: recording_for(args) if replaying else (open_level(args), None)
@@ -49,7 +50,6 @@ def shot(args: Namespace) -> int:
     os.environ["SDL_VIDEODRIVER"] = "dummy"
     try:
         ui = Ui(open_display(args.size))
-        ui.begin(ui.screen)
         window = Window(ui, sim, opener(args), args.view)
         work = window.work
         _dress(window, args)

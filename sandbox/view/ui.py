@@ -36,6 +36,7 @@ class Ui:
         self.screen = screen
         self.scale = 1.0
         self.chosen_scale = 0.0  # At zero it follows the window's size.
+        self.density = 1.0  # pixels to one of the desktop's points
         self.pointer: Pixel = (-1, -1)
         self.hots: list[Hot] = []
         self.held: Hot | None = None
@@ -47,7 +48,9 @@ class Ui:
         width, height = screen.get_size()
         self._hovered = hot.name if (hot := self.held or self.at(self.pointer)) else ""
         self.screen, self.hots = screen, []
-        wanted = min(self.chosen_scale, width / 800, height / 450) or min(width / 1280, height / 720)
+        wanted = min(self.chosen_scale * self.density, width / 800, height / 450) or max(
+            min(width / 1280, height / 720), min(self.density, width / 640, height / 400)
+        )
         self.scale = max(1.0, wanted // 0.25 * 0.25)
 
     def px(self, size: float) -> int:

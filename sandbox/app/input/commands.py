@@ -404,8 +404,9 @@ def _window(work: Workspace) -> list[Command]:
         kept.save()
 
     def resize(by: int) -> None:
-        sizes = [size for size in SIZES[1:] if (size - work.ui.scale) * by > 0]
-        kept.size = work.ui.chosen_scale = (min if by > 0 else max)(sizes, default=work.ui.scale) if by else 0.0
+        now = work.ui.scale / work.ui.density
+        sizes = [size for size in SIZES[1:] if (size - now) * by > 0]
+        kept.size = work.ui.chosen_scale = (min if by > 0 else max)(sizes, default=now) if by else 0.0
         kept.save()
 
     def panel(name: str, label: str, key: str) -> Command:

@@ -59,7 +59,7 @@ class Events:
     def handle(self, event: Event) -> None:
         work, ui = self._work, self._work.ui
         if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
-            self._point(event.pos)
+            self._point((round(event.pos[0] * ui.density), round(event.pos[1] * ui.density)))
         if event.type == pygame.MOUSEBUTTONDOWN and event.button in _BUTTONS and not self._button:
             self._button = event.button
             self._press()

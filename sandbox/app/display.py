@@ -1,0 +1,118 @@
+"""The desktop's window, and the surface that is shown in it."""
+
+import contextlib
+import os
+from typing import Any
+
+import pygame
+
+from sandbox.errors import InputError
+from sandbox.view.text import forget_fonts
+
+USUAL_SIZE = (1280, 720)  # on a desktop of 1920 by 1080, or less
+_IN_POINTS = (
+    "cocoa",
+    "wayland",
+)  # SDL's drivers on which a window is measured in points, which may be several pixels
+_SDL_WINDOW_ALLOW_HIGHDPI = 0x2000
+
+
+class _DenseWindow:
+    """A window with all of a Retina display's pixels.
+
+    `pygame.display` cannot ask for one, so this has a renderer.
+    """
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        from pygame._sdl2 import video
+
+        flag = "allow_high_dpi" if getattr(pygame, "IS_CE", False) else "allow_highdpi"
+        self._video: Any = video
+        if hasattr(video.Window, "_kwarg_to_flag"):  # In pygame 2.6's own table, this flag is zero by mistake.
+            self._video.Window._kwarg_to_flag[flag] = _SDL_WINDOW_ALLOW_HIGHDPI
+        self.window = self._video.Window("Ledgelab", size, resizable=True, **{flag: True})
+        self._renderer = self._video.Renderer(self.window)
+        self._surface, self._texture = pygame.Surface((0, 0)), None
+
+    def surface(self) -> pygame.Surface:
+        self._renderer.set_viewport(None)  # The viewport is then the renderer's whole output, in pixels.
+        if (size := self._renderer.get_viewport().size) != self._surface.get_size():
+            self._surface = pygame.Surface(size, 0, 32)
+            self._texture = self._video.Texture(self._renderer, size, streaming=True)
+        return self._surface
+
+    def show(self) -> None:
+        if self._texture:
+            self._texture.update(self._surface)
+            self._texture.draw()
+            self._renderer.present()
+
+    @property
+    def density(self) -> float:
+        return float(self._surface.get_width() / self.window.size[0]) or 1.0
+
+
+_dense: list[_DenseWindow] = []  # the open one, if it is of that kind
+
+
+def open_display(size: tuple[int, int] | None = None) -> pygame.Surface:
+    """With no size, it suits the desktop."""
+    # Windows would otherwise stretch the picture on a scaled display. The hint is read when video starts.
+    os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
+    try:
+        pygame.display.init()
+        pygame.font.init()
+        with contextlib.suppress(pygame.error):  # The keys still work.
+            pygame.joystick.init()
+        size = size or size_for(pygame.display.get_desktop_sizes()[0])
+        if pygame.display.get_driver() in _IN_POINTS and os.environ.get("SDL_VIDEO_HIGHDPI_DISABLED") != "1":
+            with contextlib.suppress(ImportError, TypeError, RuntimeError):  # A blurred window is better than none.
+                _dense[:] = [_DenseWindow(size)]
+        if not _dense:
+            pygame.display.set_mode(size, pygame.RESIZABLE)
+    except pygame.error as error:
+        raise InputError(f"cannot open a window ({error}); `shot` draws one without a display") from None
+    set_title("Ledgelab")
+    pygame.key.set_repeat(300, 35)
+    return surface()
+
+
+def size_for(desktop: tuple[int, int]) -> tuple[int, int]:
+    """A larger desktop gets a larger window, and the interface grows with that."""
+    scale = max(1.0, min(desktop[0] / 1920, desktop[1] / 1080) // 0.25 * 0.25)
+    return round(USUAL_SIZE[0] * scale), round(USUAL_SIZE[1] * scale)
+
+
+def require_a_screen() -> None:
+    """With no display SDL quietly draws to nowhere, and the program would seem to hang."""
+    if pygame.display.get_driver() in ("offscreen", "dummy") and not os.environ.get("SDL_VIDEODRIVER"):
+        raise InputError("there is no display to open a window on; `shot` draws one without")
+
+
+def close_display() -> None:
+    forget_fonts()
+    _dense.clear()
+    pygame.quit()
+
+
+def surface() -> pygame.Surface:
+    """What to draw on. It is another one after the window has been resized."""
+    found = _dense[0].surface() if _dense else pygame.display.get_surface()
+    assert found
+    return found
+
+
+def show() -> None:
+    _dense[0].show() if _dense else pygame.display.flip()
+
+
+def density() -> float:
+    """The pixels in one of the points by which the pointer is measured."""
+    return _dense[0].density if _dense else 1.0
+
+
+def set_title(title: str) -> None:
+    if _dense:
+        _dense[0].window.title = title
+    else:
+        pygame.display.set_caption(title)
