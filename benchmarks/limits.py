@@ -1,6 +1,7 @@
 """The widest gap and the highest rise that reach crosses, against a sweep of every timing of the buttons."""
 
 import multiprocessing
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from itertools import combinations
 from pathlib import Path
@@ -22,6 +23,8 @@ MOVES: dict[str, dict[str, float | bool]] = {
     "grab": {"can_grab": True, "can_mantle": True},
 }
 _NONE = {"air_jumps": 0, "dashes": 0, "wall_jump_speed": 0, "can_grab": False, "can_mantle": False}
+_EFFORT = 0.3  # of reach, so that the searches which must fail do so sooner
+_ALIKE = 0.02  # metres
 _MOST = 24.0  # metres, past which a limit is not sought
 _DEPTH = 4.0  # metres that the far block goes down below the start
 
@@ -42,48 +45,49 @@ def obstacle(settings: Settings, kind: str, size: float) -> Level:
 
 
 def sweep_crosses(level: Level) -> bool:
-    """Whether any timing of the buttons does, with the stick held ahead. States within 5 cm count as one."""
-    me = Simulation(level).player
-    held = Controls((1.0, 0.0), climb=level.settings.climb_speed > 0)
-    presses = [
-        held._replace(jump=True),
-        held,
-        *([held._replace(jump=True, dash=True)] * int(level.settings.dashes)),
-    ]
+    """Whether any timing of the buttons does, with the stick held ahead.
+
+    Each tick of the takeoff, and every other tick after it, is tried with and without a press. A state is dropped
+    if a like one was as far ahead and as high.
+    """
+    me, settings = Simulation(level).player, level.settings
+    held = Controls((1.0, 0.0), climb=settings.climb_speed > 0)
+    choices = [held._replace(jump=True), held, *([held._replace(jump=True, dash=True)] * int(settings.dashes))]
     while me.position[0] < (-3.0 if level.markers[0].position[1] else -0.6):
         me.tick(held)
-    waiting, seen = [me.save()], set[object]()
+    waiting, fronts = deque([me.save()]), defaultdict[object, list[tuple[float, float]]](list)
     while waiting:
-        state = waiting.pop()
-        for controls in presses:
+        state = waiting.popleft()
+        for controls in choices:
             me.restore(state)
-            let_go = me.data.controls.jump and not controls.jump
-            if let_go and me.machine.vv > 1 and not me.data.grip:
+            if me.data.controls.jump and not controls.jump and me.machine.vv > 1 and not me.data.grip:
                 continue  # Cutting a jump short never helps.
+            if not (
+                me.data.controls.jump
+                or controls.jump
+                or me.kcc.floor
+                or me.machine.in_coyote_time
+                or me.state.name == "Dashing"
+            ):
+                continue  # Jump is let go only so as to press it again.
             me.tick(controls)
+            if not (me.kcc.floor or me.machine.in_coyote_time) and controls.jump:
+                me.tick(controls)
             if me.kcc.floor and me.kcc.floor.body == 1:
                 return True
-            x, y, _ = me.position
-            timed = round(me.machine.ts * 30) if me.state.name in ("Dashing", "WallJump", "Climbing") else 0
-            motion = round(x * 20), round(y * 20), round(me.machine.hv[0] * 2), round(me.machine.vv * 2)
-            key = (
-                *motion,
-                me.state.name,
-                me.machine.next,
-                timed,
-                me.data.memories,
-                controls,
-                me.machine.in_coyote_time,
-            )
-            if y > -_DEPTH - level.settings.height and key not in seen:
-                seen.add(key)
+            (x, y, _), machine = me.position, me.machine
+            timed = machine.in_coyote_time or me.state.name in ("Dashing", "WallJump", "Climbing")
+            speeds = round(machine.hv[0]), round(machine.vv * 2)
+            front = fronts[speeds, me.state, machine.next, timed and machine.ts, me.data.memories, controls]
+            if y > -_DEPTH - settings.height and not any(a > x - _ALIKE and b > y - _ALIKE for a, b in front):
+                front[:] = [*((a, b) for a, b in front if a > x or b > y), (x, y)]
                 waiting.append(me.save())
     return False
 
 
 def reach_crosses(level: Level) -> bool:
     sim = Simulation(level)
-    return Reach(sim).solve(Workers(sim)).markers[0][1]
+    return Reach(sim).solve(Workers(sim), effort=_EFFORT).markers[0][1]
 
 
 def _limit(crosses: Callable[[float], bool]) -> float:
@@ -96,12 +100,12 @@ def _limit(crosses: Callable[[float], bool]) -> float:
 
 def _compare(job: tuple[tuple[str, ...], str]) -> Line:
     (moves, kind), settings = job, character(*job[0])
-    swept = _limit(lambda size: sweep_crosses(obstacle(settings, kind, size)))
-    slack = max(0.1, 0.05 * swept)
-    sizes = (swept - slack * share for share in (0.0, 0.5, 1.0, 2.0, 4.0))
-    found = next((size for size in sizes if reach_crosses(obstacle(settings, kind, size))), 0.0)
-    work = f"Reach's limit, {kind}, {' and '.join(moves) or 'jump'}"
-    return Line(work, f"{found:.2f} m of {swept:.2f}", "10 cm or 5% less", found >= swept - slack)
+    found = _limit(lambda size: reach_crosses(obstacle(settings, kind, size)))
+    work, beyond = f"Reach's limit, {kind}, {' and '.join(moves) or 'jump'}", max(found + 0.1, found / 0.95)
+    if beyond > _MOST:
+        return Line(work, f"over {found:.0f} m")
+    holds = not sweep_crosses(obstacle(settings, kind, beyond))
+    return Line(work, f"{found:.2f} m", f"no timing makes {beyond:.2f} m", holds)
 
 
 def measure_limits(medium: Path, large: Path) -> Iterator[Line]:

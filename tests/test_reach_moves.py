@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from scenes import EAST, FLOOR, ROOT, block, level_of
+from scenes import FLOOR, ROOT, block, level_of
 
-from sandbox import Controls, Simulation, load_level, load_moves, load_script, save_level
+from benchmarks.limits import character, obstacle, reach_crosses, sweep_crosses
+from sandbox import Simulation, load_level, load_moves, load_script, save_level
 from sandbox.analysis.check import check
 from sandbox.analysis.reach.search import Reach
 from sandbox.analysis.workers import Workers
@@ -31,38 +32,78 @@ def course(gap, rise, **player):
     return level_of([START, island], (-6, 0, 0), character="platformer", player=BARE | player, markers=[marker])
 
 
-def flights(buttons, step=2, **player):
-    """The paths of a running jump from the brink, for every timing of these presses after it."""
-    runner = Simulation(
-        level_of([START, block(0, -99, 50, 1, -98, 51)], (-6, 0, 0), character="platformer", player=BARE | player)
-    ).player
-    while runner.position[0] < -0.3:
-        runner.tick(Controls(EAST))
-
-    def onward(me, held, left):
-        path = []
-        while me.position[1] > -4:
-            if left and len(path) % step == 0 and (held or len(path) < 12):
-                double = me.copy()
-                double.tick(Controls(EAST).with_buttons(held - {left[0]}))
-                yield from onward(double, held | {left[0]}, left[1:])
-            me.tick(Controls(EAST).with_buttons(held))
-            path.append(me.position)
-            if not held and len(path) > 12:
-                return
-        yield path
-
-    return [point for path in onward(runner, set(), ("jump", *buttons)) for point in path]
-
-
 @pytest.mark.parametrize(
-    ("buttons", "player"), [((), {}), (("jump",), {"air_jumps": 1}), (("dash",), {"dashes": 1})]
+    ("moves", "kind", "limit"),
+    [
+        ((), "gap", 5.3),
+        (("air jump",), "rise", 3.25),
+        (("dash",), "gap", 9.3),
+        (("air jump", "dash"), "gap", 13.7),
+        (("dash", "climb"), "gap", 12.3),
+        (("air jump", "wall jump"), "rise", 4.85),
+        (("dash", "wall jump"), "rise", 3.2),
+        (("climb",), "rise", 40),
+    ],
 )
-def test_the_limits_are_those_of_an_exhaustive_sweep(buttons, player):
-    points = flights(buttons, **player)
-    gap, rise = max(x for x, y, _ in points if y >= 0), max(y for _, y, _ in points)
-    assert not missed(course(0.96 * gap, 0, **player)) and missed(course(gap + 0.6, 0, **player), 0.1)
-    assert not missed(course(1, rise - 0.1, **player)) and missed(course(1, rise + 0.4, **player), 0.1)
+def test_the_limits_are_near_those_of_an_exhaustive_sweep(moves, kind, limit):
+    """The benchmark's group `limits` shows that no timing gets 5% beyond these."""
+    assert reach_crosses(obstacle(character(*moves), kind, 0.98 * limit))
+
+
+def test_the_sweep_and_reach_agree_on_what_a_jump_cannot_do():
+    near, far = (obstacle(character(), "gap", size) for size in (5.2, 5.6))
+    assert sweep_crosses(near) and not sweep_crosses(far) and not reach_crosses(far)
+
+
+ISLANDS = [
+    block(-14, -2, -8, 0, 0, 8),
+    block(9, -6, -4, 17, 12, 4),  # a dash to a wall, and a climb
+    block(32, 8, -4, 38, 10, 4),  # two dashes, with a refill between
+    block(-12, 50, -6, -4, 52, 2),  # overhead, with no wall that leads there
+]
+
+
+def islands(*markers):
+    player = BARE | {"dashes": 1, "dash_time": 0.25, "climb_speed": 3, "can_mantle": True}
+    refill = {"sphere": 0.9, "position": [24.5, 13.5, 0.5], "refill": True}
+    markers = [{"name": name, "position": place} for name, place in markers]
+    return level_of(ISLANDS, (-10, 0, 0), character="platformer", player=player, volumes=[refill], markers=markers)
+
+
+def test_islands_are_crossed_by_a_direct_route_and_are_no_traps():
+    found = solved(islands(("finish", [36, 10.5, 0]), ("overhead", [-8, 52.5, -2])))
+    assert [reached for _, reached in found.markers] == [True, False] and not found.ran_out
+    assert len(found.verdicts[0].controls) < 1000 and "trap" not in found.status
+    assert found.verdicts[1].miss < 45
+
+
+def test_a_walk_that_the_survey_got_wrong_is_tried_another_way():
+    """The survey meets no mover, so it takes this floor to be open."""
+    gate = block(3, 0, -1.5, 3.4, 1, 1.5, motion={"path": [[0, 0.01, 0]]})
+    markers = [{"position": [14, 0, 0]}]
+    assert not missed(
+        level_of([block(-8, -1, -1.5, 16, 0, 1.5), gate], (-6, 0, 0), character="platformer", markers=markers)
+    )
+
+
+def test_a_box_that_is_half_in_a_wall_is_touched_and_one_in_lava_is_named():
+    markers = [{"name": "exit", "position": [0, 1, 0], "bounds": [-0.3, 0, -1, 2, 2, 1]}, {"position": [-4, -5, 0]}]
+    lava = {"name": "lava", "box": [30, 6, 30], "position": [0, -5, 0], "kill": True}
+    found = solved(level_of([START, block(0, 0, -2, 3, 9, 2)], (-6, 0, 0), markers=markers, volumes=[lava]), 0.2)
+    assert found.verdicts[0].reached and found.verdicts[1].reason == "it is inside lava (body 2), which kills"
+
+
+def test_the_progress_never_goes_back_and_gets_to_the_end():
+    sim, shares = Simulation(load_level("course")), []
+    Reach(sim).solve(Workers(sim), shares.append)
+    assert shares == sorted(shares) and shares[-1] == 1 and max(b - a for a, b in zip(shares, shares[1:])) < 0.45
+
+
+@pytest.mark.parametrize("preset", ["classic", "platformer"])
+@pytest.mark.parametrize("bodies", [[], [block(50, -1, 50, 51, 0, 51)]])
+def test_a_spawn_with_no_ground_under_it_is_no_error(preset, bodies):
+    found = solved(level_of(bodies, character=preset, markers=[{"position": [9, 9, 9]}]))
+    assert found.home is None and not found.markers[0][1]
 
 
 def test_a_users_move_is_found_with_no_code_for_it():
@@ -119,7 +160,7 @@ def test_each_miss_has_a_reason_and_only_a_loss_fails_against_an_old_report(cli,
 
 
 def test_a_short_search_says_that_it_ran_out_and_no_markers_that_nothing_was_checked(cli):
-    assert solved(load_level("course"), effort=0.01).ran_out
+    assert solved(course(5.8, 0), effort=0.1).ran_out and not solved(course(50, 0)).ran_out
     save_level(level_of([START]), "a.json")
     assert "nothing was checked" in cli("reach", "a.json", "--jobs", 1)[1]
 

@@ -18,10 +18,10 @@ from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import (
     DOWN,
     Vec,
-    centre_of,
     from_heading,
     grown,
     horizontal_distance,
+    top_of,
     touching,
 )
 from sandbox.kcc.record import Support
@@ -144,10 +144,8 @@ def _on_movers(sim: Simulation, chance: random.Random, most: int, feet: list[Vec
     places = []
     space = Surroundings(sim.world, sim.settings.radius, sim.settings.height, traffic=Traffic(sim.world))
     for number in chance.sample(sorted(sim.world.movers), min(most, len(sim.world.movers))):
-        box = sim.world.bodies[number].bounds()
-        x, _, z = centre_of(box)
         near = any(touching(grown(sim.world.movers[number], _IN_PLAY), (*foot, *foot)) for foot in feet)
-        if near and (foot := standing_near(space, sim.settings, (x, box[4], z))):
+        if near and (foot := standing_near(space, sim.settings, top_of(sim.world.bodies[number].bounds()))):
             places.append(Spawn(foot, chance.randrange(360)))
     return places
 

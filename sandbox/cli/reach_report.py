@@ -128,7 +128,7 @@ def print_report(reach: Reach, found: ReachMap, margins: Margins) -> None:
         print("The level has no markers, so nothing was checked. Add some, or name them in a game file.")
     if found.home is None:
         print("The player never comes to stand on still ground from the spawn.")
-    if found.ran_out and count < len(found.markers):
+    if found.ran_out:
         print("The search ran out before it had tried everything. --effort buys a longer one.")
     for (marker, reached), verdict in zip(found.markers, found.verdicts):
         if not reached:

@@ -131,6 +131,11 @@ def centre_of(box: Bounds) -> Vec:
     return (box[0] + box[3]) / 2, (box[1] + box[4]) / 2, (box[2] + box[5]) / 2
 
 
+def top_of(box: Bounds) -> Vec:
+    """The middle of its upper face."""
+    return (box[0] + box[3]) / 2, box[4], (box[2] + box[5]) / 2
+
+
 def size_of(box: Bounds) -> Vec:
     return box[3] - box[0], box[4] - box[1], box[5] - box[2]
 

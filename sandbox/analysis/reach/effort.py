@@ -12,11 +12,8 @@ _FOR_GROUND = 90_000  # for the ground that leads to no prize
 _NEARER = 2.0  # metres that count as getting nearer
 
 
-def seek_prizes(explorer: Explorer, effort: float, tell: Progress) -> bool:
-    """Until all are won, or nothing worth trying is left, or it stops getting nearer.
-
-    Returns whether it ran out.
-    """
+def seek_prizes(explorer: Explorer, effort: float, tell: Progress) -> None:
+    """Until all are won, or nothing worth trying is left, or it stops getting nearer."""
     first, shown = [max(gap, 0.0) for gap in explorer.moments.gaps], 0.0
     marks, regions, began = list(first), 0, explorer.ticks
     gained = spent = began
@@ -28,7 +25,7 @@ def seek_prizes(explorer: Explorer, effort: float, tell: Progress) -> bool:
             gained, regions = explorer.ticks, len(explorer.walkable)
         patience = min(gained + _PATIENCE * effort, began + _MOST * effort) - explorer.ticks
         if not any(gaps) or patience <= 0:
-            return any(gaps)
+            return
         # What is left is judged from the pace so far, and is never less than the wait for a prize that cannot be
         # won.
         done = 1 - sum(gap / (start or 1) + (gap > 0) for gap, start in zip(gaps, first)) / (2 * len(gaps))
@@ -36,7 +33,6 @@ def seek_prizes(explorer: Explorer, effort: float, tell: Progress) -> bool:
         shown += (1 - shown) * (explorer.ticks - spent) / (explorer.ticks - spent + left)
         spent = explorer.ticks
         tell(shown)
-    return False
 
 
 def seek_ground(explorer: Explorer, effort: float, tell: Progress) -> bool:

@@ -22,7 +22,7 @@ from sandbox.analysis.reach.outlook import FURTHEST, Outlook, cost_blocks
 from sandbox.analysis.reach.prizes import Prize
 from sandbox.analysis.reach.ranges import measure_range
 from sandbox.analysis.reach.recorder import Leap
-from sandbox.analysis.reach.sight import Look, look
+from sandbox.analysis.reach.sight import Look, Sight, look
 from sandbox.analysis.reach.tactics import Tactic, Tactician
 from sandbox.analysis.workers import Workers
 from sandbox.geometry.arrays import Floats
@@ -66,7 +66,7 @@ class Explorer:
         self._outlook = Outlook(goals, self._range) if prizes else None
         self._remaining: tuple[int, Floats] = (-1, np.empty(0))  # the round for which it was worked out
         self._frontier = Frontier(goals, self._range, self._chance)
-        self._tactician = Tactician(self._sim, self._range, self._chance)
+        self._tactician = Tactician(self._sim.settings, self._range, self._chance)
         self._paths = Footpaths(ground, self._sim.settings, [patch >= 0 for patch in goals.patch_of])
         self._best: dict[int, _Best] = {}  # by group
         self._rides: list[int] = []  # moments on movers that have not been ridden yet
@@ -82,6 +82,11 @@ class Explorer:
     def walkable(self) -> list[int]:
         """The places that it has stood on, or that the survey says it can walk to."""
         return [place for place, assumed in enumerate(self._paths.assumed) if assumed]
+
+    @property
+    def has_hope(self) -> bool:
+        """Whether any way to a prize that is not won is still in range, however often it has failed."""
+        return bool(self._goals.groups) and bool(self._wanted(self._frontier.scores(), math.inf))
 
     def follow(self, controls: Sequence[Controls]) -> None:
         """Take in a route from the start that was found by other means."""
@@ -121,8 +126,8 @@ class Explorer:
         )
         jobs = []
         for each, flags in zip(pairs, seen):
-            for number, (start, goal) in zip(tries, compress(each, flags)):
-                jobs += [job] if (job := self._leap(start, goal, number)) else []
+            for number, (start, goal), sight in zip(tries, compress(each, flags), filter(None, flags)):
+                jobs += [job] if (job := self._leap(start, goal, number, sight)) else []
                 if job and len(job.path) > _LONG_WALK:
                     break
         self._play(jobs)
@@ -188,8 +193,8 @@ class Explorer:
             walking = False
             for start, goal in sorted({pair for pair, flag in zip(each, seen) if not flag}):
                 frontier.out_of_sight(start, goal)
-            for start, goal in (pair for pair, flag in zip(each, seen) if flag):
-                if not walking and (job := self._job(frontier.starts[start], goal)):
+            for (start, goal), sight in zip(each, seen):
+                if sight and not walking and (job := self._job(frontier.starts[start], goal, sight)):
                     frontier.note_try(start, goal)
                     walking = len(job.path) > _LONG_WALK
                     yield job
@@ -198,19 +203,19 @@ class Explorer:
         on_a_mover = self._goals.groups[self._goals.group_of[goal]].kind == "mover"
         return vec(self._goals.points[goal, :3].tolist()) if on_a_mover else self._goals.aims[goal]
 
-    def _look(self, pairs: list[list[tuple[Vec, Vec]]], wanted: list[int]) -> list[list[bool]]:
+    def _look(self, pairs: list[list[tuple[Vec, Vec]]], wanted: list[int]) -> list[list[Sight | None]]:
         seen = list(self._workers.map(look, [Look(each, count) for each, count in zip(pairs, wanted)]))
         self.ticks += _LOOK_TICKS * sum(map(len, seen))
         return seen
 
-    def _job(self, start: Start, goal: int) -> _Job | None:
+    def _job(self, start: Start, goal: int, sight: Sight) -> _Job | None:
         chance, goals, frontier = self._chance, self._goals, self._frontier
         group, tries, aim = goals.groups[goals.group_of[goal]], int(frontier.tries[goal]), self._seen_at(goal)
         if group.kind == "ground":  # The nearest of its places is the easiest, and any other makes a change.
             feet = [self._ground.places[place].foot for place in goals.patches[goal]]
             nearest = min(feet, key=lambda foot: round(math.dist(foot, start.point), 6))
             aim = chance.choice((nearest, aim, chance.choice(feet))) if tries else aim
-        job = self._leap(start, aim, tries)
+        job = self._leap(start, aim, tries, sight)
         if job is None:
             return None
         tactic = job.tactic
@@ -231,14 +236,15 @@ class Explorer:
         effect = self._sim.world.bodies[body].effect
         return bool(effect and effect.kind == "refill")
 
-    def _leap(self, start: Start, goal: Vec, tries: int) -> _Job | None:
+    def _leap(self, start: Start, goal: Vec, tries: int, sight: Sight) -> _Job | None:
         """A try from a start, with the walk to where its run-up begins.
 
         None if there turns out to be no such walk.
         """
         chance, ground, paths = self._chance, self._ground, self._paths
+        stepping_off = sight.off and self._tactician.off_a_ledge(goal, sight.off)
         if start.patch is None:
-            return _Job(start.moment, self._tactician.fresh(start.point, goal, tries))
+            return _Job(start.moment, stepping_off or self._tactician.fresh(start.point, goal, tries))
         own = [place for place in self._goals.patches[start.patch] if paths.assumed[place]]
         if not own:
             return None
@@ -249,12 +255,12 @@ class Explorer:
         )
         brink, run_up = ground.places[place].foot, (self._range.run_up + 1) * (chance.uniform(0, 2) if tries else 1)
         behind = advance(brink, unit(horizontal(sub(goal, brink))), -run_up)
-        for _ in range(math.ceil(2 * run_up / ground.cell)):
+        for _ in range(0 if stepping_off else math.ceil(2 * run_up / ground.cell)):
             ways = (place, *(other for other in sorted(ground.walks[place]) if paths.assumed[other]))
             place = min(ways, key=lambda at: round(math.dist(ground.places[at].foot, behind), 6))
         if not (found := paths.path_to(place)):
             return None
-        tactic = self._tactician.fresh(brink, goal, tries)
+        tactic = stepping_off or self._tactician.fresh(brink, goal, tries)
         tactic = tactic._replace(way=paths.waypoints(found[1]), careful=paths.has_failed(found[1]))
         if tactic.jump == "now" and not tactic.through and chance.random() < 0.7:
             tactic = tactic._replace(jump="near")

@@ -29,6 +29,7 @@ from sandbox.sim.character import Character
 from sandbox.sim.simulation import Simulation
 
 TOUCH = 0.5  # metres from the capsule at which a marker with no shape is reached
+NEAR_MISS = "the best attempt came within"  # how the reason begins for a marker that a longer search might reach
 _MOST_FLOODED = 2500  # cells of air, past which a marker is not called sealed off
 _WAYS = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1))
 
@@ -89,7 +90,7 @@ def reason_for(sim: Simulation, marker: Marker, verdict: Verdict, visited: Itera
     if _is_sealed(sim, point, visited):
         return "it is sealed off, with no opening that the capsule fits through"
     return (
-        f"the best attempt came within {verdict.miss:.2f} m, at {show(verdict.nearest)}"
+        f"{NEAR_MISS} {verdict.miss:.2f} m, at {show(verdict.nearest)}"
         if verdict.nearest
         else "the player never stands"
     )

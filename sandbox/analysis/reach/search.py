@@ -12,7 +12,7 @@ from sandbox.analysis.reach.explorer import Explorer
 from sandbox.analysis.reach.ground import Ground
 from sandbox.analysis.reach.links import Links, Prover
 from sandbox.analysis.reach.places import Place, still_kcc
-from sandbox.analysis.reach.prizes import Prize, Verdict, reason_for
+from sandbox.analysis.reach.prizes import NEAR_MISS, Prize, Verdict, reason_for
 from sandbox.analysis.reach.result import Link, ReachMap
 from sandbox.analysis.reach.routes import CLOSE_ENOUGH, Route, find_route
 from sandbox.analysis.reach.statuses import spread, statuses
@@ -83,13 +83,13 @@ class Reach:
         explorer = Explorer(workers, ground, sim.character("pilot", sim.spawn), list(map(Prize.of, markers)))
         # Where ledges have proposed every jump already, the explorer need not be so stubborn.
         stubborn = effort / 4 if self.plain else effort
-        ran_out = seek_prizes(explorer, stubborn, tells[2])
+        seek_prizes(explorer, stubborn, tells[2])
         if self.plain and self._follow_plans(explorer, result):
-            ran_out = seek_prizes(explorer, stubborn / 2, _silent)
-        if lively:
-            ran_out |= seek_ground(explorer, stubborn, tells[3]) and not markers
+            seek_prizes(explorer, stubborn / 2, _silent)
+        ran_out = lively and seek_ground(explorer, stubborn, tells[3]) and not markers
         result = self._explored(explorer, home, links, _FOR_ESCAPES * stubborn * lively, tells[4])
         verdicts = self._proved(workers, explorer, tells[5])
+        ran_out |= any(each.reason.startswith(NEAR_MISS) for each in verdicts) and explorer.has_hope
         reached = [(marker, verdict.reached) for marker, verdict in zip(markers, verdicts)]
         return replace(
             result, markers=reached, tried=tried, ticks=ticks + explorer.ticks, verdicts=verdicts, ran_out=ran_out

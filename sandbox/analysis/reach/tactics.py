@@ -5,9 +5,9 @@ import random
 from typing import Literal, NamedTuple
 
 from sandbox.analysis.reach.ranges import Range
-from sandbox.geometry.vec import ZERO, Vec, Vec2, add, around, horizontal_distance
+from sandbox.geometry.vec import ZERO, Vec, Vec2, add, horizontal_distance
 from sandbox.player.data import Controls
-from sandbox.sim.simulation import Simulation
+from sandbox.settings import Settings
 
 
 class Press(NamedTuple):
@@ -48,16 +48,12 @@ class Tactic(NamedTuple):
 class Tactician:
     """Chooses tactics from the measured range of a character. The first tries for a goal are the plainest."""
 
-    def __init__(self, sim: Simulation, reach: Range, chance: random.Random) -> None:
-        self._sim, self._settings, self._range, self._chance = sim, sim.settings, reach, chance
+    def __init__(self, settings: Settings, reach: Range, chance: random.Random) -> None:
+        self._settings, self._range, self._chance = settings, reach, chance
 
     def fresh(self, start: Vec, goal: Vec, tries: int) -> Tactic:
         chance, reach, settings = self._chance, self._range, self._settings
         rise, far = goal[1] - start[1], horizontal_distance(start, goal)
-        if rise < -1 and tries and chance.random() < 0.2 and (ledges := self._sim.edges.near(around(start, 3.0))):
-            (x, _, z), pace = chance.choice(ledges).edge.out, chance.uniform(0.3, 1.0)
-            off = round(x * pace, 3), round(z * pace, 3)
-            return Tactic(goal, off=off, late=chance.uniform(0.05, 0.25), hang=0.1)
         high = min(rise, reach.height) / reach.height > far / reach.length
         tactic = self._takeoff(goal, rise, far, high, tries)
         tactic = tactic._replace(presses=self._presses(high, tries))
@@ -69,6 +65,14 @@ class Tactician:
                 lets_go=chance.random() < 0.25,
             )
         return self._with_walls(tactic, start, rise, tries) if reach.uses_walls else tactic
+
+    def off_a_ledge(self, goal: Vec, out: Vec) -> Tactic:
+        """Step off, and turn back: to catch the ledge from above, or to get under it."""
+        pace, late = self._chance.uniform(0.3, 1.0), self._chance.uniform(0.02, 0.25)
+        off = round(out[0] * pace, 3), round(out[2] * pace, 3)
+        return Tactic(
+            goal, off=off, late=late, hang=self._chance.choice((0.1, 1.0)), presses=self._presses(False, 1)
+        )
 
     def varied(self, tactic: Tactic) -> Tactic:
         """A small change to the best try so far."""

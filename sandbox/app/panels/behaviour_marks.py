@@ -7,7 +7,7 @@ from sandbox.app.editor.behaviours import handles
 from sandbox.app.editor.selection import shown_volumes
 from sandbox.app.panes import Pane
 from sandbox.app.workspace import Workspace
-from sandbox.geometry.vec import ZERO, Vec, add, centre_of, horizontal_distance, lerp, raised
+from sandbox.geometry.vec import ZERO, Vec, add, centre_of, horizontal_distance, lerp, top_of
 from sandbox.physics.body import Body
 from sandbox.sim.simulation import Simulation
 from sandbox.view import theme
@@ -23,7 +23,7 @@ def draw_behaviours(work: Workspace, pane: Pane, sketch: Sketch) -> None:
     sim, world, chosen = work.sim, work.sim.world, work.selection.ids
     movers = visible_movers(pane.picture, pane.camera)
     for number in movers:
-        if number in chosen or (len(movers) <= _MOST_PATHS and pane.sees(_top(sim, number))):
+        if number in chosen or (len(movers) <= _MOST_PATHS and pane.sees(top_of(sim.traffic.pose(number).bounds))):
             _path(sketch, world.bodies[number], number in chosen)
     for number in shown_volumes(sim, pane, chosen):
         _volume(sim, sketch, world.bodies[number], number in chosen)
@@ -31,11 +31,6 @@ def draw_behaviours(work: Workspace, pane: Pane, sketch: Sketch) -> None:
         for handle in handles(body):
             sketch.mark(handle.position, theme.WHITE, size=6)
             sketch.label(handle.position, handle.name)
-
-
-def _top(sim: Simulation, mover: int) -> Vec:
-    box = sim.traffic.pose(mover).bounds
-    return raised(centre_of(box), (box[4] - box[1]) / 2)
 
 
 def _path(sketch: Sketch, body: Body, chosen: bool) -> None:
