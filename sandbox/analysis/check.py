@@ -12,6 +12,7 @@ import numpy as np
 from sandbox.analysis.bots import Bot
 from sandbox.analysis.reach.search import Reach
 from sandbox.analysis.remarks import remarks_on
+from sandbox.analysis.stages import stages
 from sandbox.analysis.workers import Workers
 from sandbox.edges.index import Progress
 from sandbox.geometry.arrays import Floats
@@ -41,6 +42,7 @@ DEFAULT_TICKS = 20_000
 _OUTING = 500  # ticks that one bot roams from one starting place
 _PIT = (1.0, 4.0)  # a pit is at least this deep, and nowhere further across than this
 _EFFORT = 0.25  # of the search for where the player can get
+_TICKS_PER_BODY = 50  # about what that search costs, for the progress bar
 _IN_PLAY = 3.0  # metres from there, past which a remark is about the roof or the outside
 _ANYWHERE = (
     "deadly spawn",
@@ -90,7 +92,8 @@ def check(
 ) -> CheckReport:
     counts = [min(_OUTING, ticks - done) for done in range(0, ticks, _OUTING)]
     sim, chance = workers.sim, random.Random(seed)
-    stood = Reach(sim).stood_on(workers, _EFFORT)
+    searching, roaming = stages(progress, (1 + _TICKS_PER_BODY * len(sim.world.bodies), ticks))
+    stood = Reach(sim).stood_on(workers, _EFFORT, searching)
     feet = [place.foot for place in stood] or [sim.spawn.position]
     # Faults live at ledges and walls, so open floor gets few of the starts.
     pools = [
@@ -110,8 +113,7 @@ def check(
         whole.faults += part.faults
         whole.remarks += part.remarks
         whole.states += part.states
-        if progress:
-            progress(whole.ticks / ticks)
+        roaming(whole.ticks / ticks)
     whole.faults = [whole.faults[index] for index in _distinct(fault.finding for fault in whole.faults)]
     whole.remarks = [whole.remarks[index] for index in _distinct(whole.remarks)]
     whole.faults.sort(key=lambda fault: severity(fault.finding))

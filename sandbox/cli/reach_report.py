@@ -109,6 +109,7 @@ def as_json(reach: Reach, found: ReachMap, margins: Margins, axes: Axes) -> dict
         "cell": found.cell,
         "spawn_region": found.home,
         "ran_out": found.ran_out,
+        "traps_untried": found.traps_untried,
         "assumed_open": reach.sim.setup.assumed_open,
         "markers": markers,
         "regions": regions,
@@ -145,6 +146,10 @@ def print_report(reach: Reach, found: ReachMap, margins: Margins) -> None:
         for area, (largest, *others) in sorted(zip(areas, traps), reverse=True)[:_LISTED]:
             more = f" and {len(others):,} more" * bool(others)
             print(f"  region {largest}{more}: {area:,.1f} m2 around {show(_inside(reach, largest))}")
+        if traps and found.traps_untried:
+            print(
+                "  The search for ways out ran out, so some of these may have one. --effort buys a longer search."
+            )
     kinds = Counter(link.kind for link in found.links)
     print(
         f"{counted(len(found.links), 'link')} proved"

@@ -16,7 +16,7 @@ from sandbox.geometry.arrays import Floats, Ints, Mask
 from sandbox.geometry.vec import Vec
 from sandbox.level.model import Marker
 
-HONESTY = "A route found is proof. No route found is not: a player may know a move that was not tried."
+HONESTY = "A found route proves that a place can be reached. If none is found, one may still exist."
 
 
 class Link(NamedTuple):
@@ -51,6 +51,7 @@ class ReachMap:
     ticks: int  # that those took
     verdicts: list[Verdict] = field(default_factory=list)  # one for each marker
     ran_out: bool = False  # the search had more to try when its effort was spent
+    traps_untried: bool = False  # the same for the search for ways out of the traps
 
     def area(self, status: Status) -> float:
         """Square metres, seen from above."""

@@ -3,9 +3,8 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import accumulate
 
 from sandbox.analysis.reach.effort import seek_ground, seek_prizes
 from sandbox.analysis.reach.explorer import Explorer
@@ -17,6 +16,7 @@ from sandbox.analysis.reach.result import Link, ReachMap
 from sandbox.analysis.reach.routes import CLOSE_ENOUGH, Route, find_route
 from sandbox.analysis.reach.statuses import spread, statuses
 from sandbox.analysis.reach.surveyor import Surveyor
+from sandbox.analysis.stages import silent, stages
 from sandbox.analysis.workers import Workers
 from sandbox.edges.index import Progress
 from sandbox.geometry.vec import Vec, around
@@ -36,10 +36,6 @@ _ESCAPES = (
     range(8, 20),
 )  # the tries at leaving a region that seems to be a trap, by turn
 _FOR_ESCAPES = 60_000  # ticks, at an effort of 1
-
-
-def _silent(share: float) -> None:
-    """Progress that nobody watches."""
 
 
 class Reach:
@@ -73,7 +69,7 @@ class Reach:
         sim, markers = self.sim, self.sim.setup.markers
         lively = bool(not self.plain or sim.world.movers or sim.world.volumes)
         shares = (5, self.plain, (3 if self.plain else 8) * bool(markers), lively / 2, lively, 2 * bool(markers))
-        tells = _stages(progress or _silent, shares)
+        tells = stages(progress, shares)
         self.ground = ground = self._surveyor.survey(workers, tells[0], not self.plain)
         links, home = {(link.source, link.target): link for link in self._walk_links()}, self._home()
         tried, ticks = self._prover.prove(workers, ground, home, links, tells[1]) if self.plain else (0, 0)
@@ -85,7 +81,7 @@ class Reach:
         stubborn = effort / 4 if self.plain else effort
         seek_prizes(explorer, stubborn, tells[2])
         if self.plain and self._follow_plans(explorer, result):
-            seek_prizes(explorer, stubborn / 2, _silent)
+            seek_prizes(explorer, stubborn / 2, silent)
         ran_out = lively and seek_ground(explorer, stubborn, tells[3]) and not markers
         result = self._explored(explorer, home, links, _FOR_ESCAPES * stubborn * lively, tells[4])
         verdicts = self._proved(workers, explorer, tells[5])
@@ -95,11 +91,12 @@ class Reach:
             result, markers=reached, tried=tried, ticks=ticks + explorer.ticks, verdicts=verdicts, ran_out=ran_out
         )
 
-    def stood_on(self, workers: Workers, effort: float) -> list[Place]:
+    def stood_on(self, workers: Workers, effort: float, progress: Progress) -> list[Place]:
         """Places all over the ground that a short search gets to."""
-        self.ground = ground = self._surveyor.survey(workers, _silent, estimated=True, coarse=True)
+        surveying, seeking = stages(progress, (2, 1))
+        self.ground = ground = self._surveyor.survey(workers, surveying, estimated=True, coarse=True)
         explorer = Explorer(workers, ground, self.sim.character("pilot", self.sim.spawn), ())
-        seek_ground(explorer, effort, _silent)
+        seek_ground(explorer, effort, seeking)
         onward = defaultdict(list)
         for link in self._walk_links():
             onward[link.source].append(link.target)
@@ -120,7 +117,7 @@ class Reach:
         explorer = Explorer(workers, self.ground, character, [Prize(around(point, 0.0), 0.99 * CLOSE_ENOUGH, True)])
         if planned and planned.controls:
             explorer.follow(planned.controls)
-        seek_prizes(explorer, effort, _silent)
+        seek_prizes(explorer, effort, silent)
         verdict = explorer.moments.verdict(0)
         end = verdict.nearest or character.position
         return Route(verdict.controls, end, math.dist(end, point))
@@ -163,7 +160,7 @@ class Reach:
             result = self._result(home, links, explorer.regions)
             traps = [trap for trap in map(frozenset, result.traps) if turns[trap] < len(_ESCAPES)]
             if not traps or explorer.ticks - began >= budget:
-                return result
+                return replace(result, traps_untried=bool(traps and budget))
             tell((explorer.ticks - began) / budget)
             turn = min(turns[trap] for trap in traps)
             traps = [trap for trap in traps if turns[trap] == turn]
@@ -226,12 +223,3 @@ def _arrives(sim: Simulation, job: tuple[Marker, Runs]) -> bool:
         if me.respawned:
             return False
     return Prize.of(job[0]).gap_seen(me) <= 0
-
-
-def _stages(tell: Progress, shares: Sequence[float]) -> list[Progress]:
-    """For each stage of a job, what turns its own progress into that of the whole."""
-
-    def stage(before: float, share: float) -> Progress:
-        return lambda done: tell((before + share * min(done, 1.0)) / sum(shares))
-
-    return list(map(stage, accumulate(shares, initial=0.0), shares))
