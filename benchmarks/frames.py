@@ -19,6 +19,7 @@ from sandbox import Edit, Simulation
 from sandbox.app.display import close_display, open_display
 from sandbox.app.window import Window
 from sandbox.formats.loading import DEFAULT_LEVEL, Opener, find_level
+from sandbox.geometry.vec import grown
 from sandbox.view.ui import Ui
 
 Scene = Callable[[Window, Path], Iterator[None]]  # prepares each frame, and yields for it to be timed
@@ -90,6 +91,30 @@ def dragging_its_own(window: Window, path: Path) -> Iterator[None]:
         )
 
 
+def scrubbing(window: Window, path: Path) -> Iterator[None]:
+    """To and fro along the timeline, over a run in which the nearest bodies were dragged, one after another."""
+    work = window.work
+    next(_places(window, path, 1))
+    world, foot = work.sim.world, work.sim.player.position
+    near = sorted({piece.body.id for piece in world.near(grown((*foot, *foot), 6.0))})
+    for tick, held in enumerate(roaming(path)[0].controls):
+        if tick % 60 >= 40:
+            body = world.bodies[near[tick // 60 % len(near)]]
+            work.session.apply(Edit((body.shifted((0.01, 0.0, 0.0)),)))
+        work.session.step(held)
+    work.playback.paused, work.timeline_seconds = True, work.sim.tick * work.sim.settings.dt
+    work.playback.seek(0)
+    window.draw(finish=True)
+    strip = next(hot.rect for hot in work.ui.hots if hot.name == "timeline")
+    across = range(strip.left, strip.right, 6)
+    _post(pygame.MOUSEBUTTONDOWN, pos=strip.midleft, button=pygame.BUTTON_LEFT)
+    for x in (*across, *reversed(across)):
+        _post(pygame.MOUSEMOTION, pos=(x, strip.centery))
+        yield
+    _post(pygame.MOUSEBUTTONUP, pos=strip.midleft, button=pygame.BUTTON_LEFT)
+    yield
+
+
 def orbiting(window: Window, path: Path) -> Iterator[None]:
     for _ in _places(window, path, 5):
         yield from circling(pygame.BUTTON_RIGHT, window.work.panes.main.camera.rect.center)
@@ -126,7 +151,7 @@ def frame_time(scene: Scene, path: Path) -> float:
 
 
 def measure_frames(medium: Path, large: Path) -> Iterator[Line]:
-    for scene in (running, dragging, dragging_its_own, orbiting, zooming):
+    for scene in (running, dragging, dragging_its_own, scrubbing, orbiting, zooming):
         took, usual = best_of(3, *(partial(frame_time, scene, path) for path in (large, find_level(DEFAULT_LEVEL))))
         work = f"Frame p95, {large.name}, {scene.__name__.replace('_its_own', ' its own bodies')}"
         measured = f"{took * 1e3:.1f} ms, {took / usual:.1f} times the yard's"

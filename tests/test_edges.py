@@ -88,6 +88,28 @@ def test_any_run_of_edits_equals_a_rebuild(seed, rule):
         assert list(index) == list(EdgeIndex(World(shuffled), index.settings, rule))
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_an_update_that_is_spread_out_is_exact_whatever_is_edited_meanwhile(seed):
+    chance, world = random.Random(seed), World(level_of([FLOOR, *random_bodies(seed, spread=3)]).bodies)
+    index, spare = EdgeIndex(world, Settings()), list(level_of(random_bodies(seed + 100, count=40)).bodies)
+    index.patient, interrupted = True, 0
+    for number in range(40):
+        body = chance.choice(list(world.bodies.values()))
+        shifted = body.shifted((chance.randint(-1, 1), chance.choice([0, 0.25]), chance.gauss(0, 0.3)))
+        world.change(
+            *chance.choice([([shifted], [])] * 3 + [([replace(spare[number], id=100 + number)], [body.id])])
+        )
+        interrupted += index.busy
+        for _ in range(chance.randrange(8)):
+            index.work_until(0.0)
+        if number % 10 == 9:
+            fresh = EdgeIndex(World(world.bodies.values()), Settings())
+            for box in (around([chance.uniform(-4, 4) for _ in range(3)], 0.5) for _ in range(20)):
+                assert not (index.surely_none_in(box) and fresh.near(box))
+            assert list(index) == list(fresh) and not index.behind
+    assert interrupted > 5
+
+
 @pytest.mark.parametrize("values", [{}, {"hand_height": 0.3, "height": 3}, {"step_height": 1.5, "hand_height": 1}])
 def test_edits_reach_every_kind_that_they_bear_on(values):
     chance, settings = random.Random(1), Settings(**values)

@@ -58,6 +58,23 @@ def test_seeking_restores_everything_exactly_and_cheaply(seed, monkeypatch):
         assert everything(history.sim) == seen[tick] and len(steps) <= SNAPSHOT_EVERY
 
 
+def test_a_seek_across_an_edit_recalls_the_ledges_without_clipping():
+    sim = sim_of([FLOOR, block(2, 0, -1, 4, 2, 1), block(5, 0, -1, 7, 2, 1)])
+    history, seen = History(sim), {}
+    for _ in range(3):
+        history.apply(Edit((sim.world.bodies[1].shifted((0.5, 0, 0)),)))
+        ledges = sim.edges.ledges()
+        for _ in range(3 * SNAPSHOT_EVERY):
+            history.step(Controls())
+        seen[sim.tick - 5] = ledges
+    revision = sim.edges.revision
+    for tick in [*seen, *reversed(seen)]:
+        history.seek(tick)
+        assert sim.edges.ledges() == seen[tick] and sim.edges.revision == revision
+    history.apply(Edit((sim.world.bodies[2].shifted((0, 1, 0)),)))
+    assert sim.edges.ledges() == Simulation(sim.level()).edges.ledges()
+
+
 @pytest.mark.parametrize("name", ["yard", "keep"])
 def test_a_recording_replays_to_the_last_bit_even_after_resuming_from_the_past(cli, name):
     history, _ = lived(1, name)

@@ -8,6 +8,7 @@ import pytest
 from scenes import FLOOR, block, level_of
 
 from sandbox import save_level
+from sandbox.app import display
 
 
 def test_a_field_has_a_caret_a_selection_and_the_clipboard(user):
@@ -85,3 +86,21 @@ def test_the_short_names_are_explained(user):
     tips = {hot.name: hot.tip for hot in user("yard").work.ui.hots}
     assert all(tips[f"about {name}"].endswith(".") for name in ("hv", "vv", "ts", "pv", "grab", "drop", "step"))
     assert "hook" in tips["about the rule"]
+
+
+@pytest.mark.parametrize(
+    ("desktop", "size"), [((1366, 768), (1280, 720)), ((2560, 1440), (1600, 900)), ((3840, 2160), (2560, 1440))]
+)
+def test_a_larger_desktop_gets_a_larger_window(desktop, size):
+    assert display.size_for(desktop) == size
+
+
+def test_on_a_retina_display_a_click_in_points_lands_on_the_right_pixel(user, monkeypatch):
+    me = user(level_of([FLOOR, block(2, 0, 2, 3, 1, 3)]), (2560, 1440))
+    monkeypatch.setattr(display, "density", lambda: 2.0)
+    me.settle()
+    x, y = me.work.panes.main.camera.project((2.5, 1, 2.5))
+    for kind in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
+        me.post(kind, pos=(round(x / 2), round(y / 2)), button=1)
+    me.wait()
+    assert list(me.work.selection.ids) == [1]

@@ -10,8 +10,8 @@ import pytest
 from scenes import ROOT
 
 ORDER = [
-    "version", "errors", "collector", "settings", "presets", "geometry", "physics", "edges", "kcc", "player",
-    "level", "sim", "formats", "analysis", "view", "app", "cli",
+    "version", "errors", "collector", "pausable", "settings", "presets", "geometry", "physics", "edges", "kcc",
+    "player", "level", "sim", "formats", "analysis", "view", "app", "cli",
 ]  # fmt: skip
 SOURCES = sorted(path for path in (ROOT / "sandbox").rglob("*.py") if path != ROOT / "sandbox" / "__init__.py")
 

@@ -234,14 +234,16 @@ def test_a_bevelled_edge_is_mantled(bevel):
 
 
 def test_heavy_ledges_ride_along_in_a_drag_and_are_exact_when_it_rests(user, monkeypatch):
-    monkeypatch.setattr("sandbox.app.panes._RECLIP_BUDGET", 0.0)
+    for name in ("panes._QUICK_RECLIP", "window._RECLIP_UNTIL", "window._LEAST_RECLIP"):
+        monkeypatch.setattr(f"sandbox.app.{name}", 0.0)  # Each frame then does exactly one step of the work.
     me = user(level_of([FLOOR, rough(0, 10, 0.3, position=[1, 1, 0])]))
     me.press("p", "2")
     with me.pressing((2, 1, 1)):
         for z in (1.5, 2, 2.5):
             me.move((2, 1, z))
         assert me.work.scene.lagging
-        me.wait(6)
+        for _ in range(300):
+            me.wait(int(me.work.scene.lagging))
         assert not me.work.scene.lagging
         me.move((2, 1, 3))
     me.settle()

@@ -10,10 +10,7 @@ from sandbox.errors import InputError
 from sandbox.view.text import forget_fonts
 
 USUAL_SIZE = (1280, 720)  # on a desktop of 1920 by 1080, or less
-_IN_POINTS = (
-    "cocoa",
-    "wayland",
-)  # SDL's drivers on which a window is measured in points, which may be several pixels
+_IN_POINTS = ("cocoa", "wayland")  # SDL's drivers that measure a window in points, which may be several pixels
 _SDL_WINDOW_ALLOW_HIGHDPI = 0x2000
 
 

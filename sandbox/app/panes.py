@@ -1,6 +1,7 @@
 """The panes of the window: their cameras, following the player, the cutaway, and pointing into them."""
 
 import math
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -40,7 +41,7 @@ CUT_STEP = 0.5  # metres
 _CUT_SLACK = 0.75  # how far the ground may rise or sink before the cutaway follows: each move redraws everything
 _ZOOM = 40.0  # pixels to a metre at first, at an interface scale of 1
 _CHASE = 7.0  # how quickly the camera closes on the player, per second
-_RECLIP_BUDGET = 0.007  # seconds of a frame
+_QUICK_RECLIP = 0.003  # seconds: one that takes less is done before the frame is drawn
 _ROOF_PROBES = ((0, 0), (3, 0), (-3, 0), (0, 3), (0, -3))
 
 
@@ -126,7 +127,8 @@ class Panes:
         self._anchor = scene.sim.player.position  # the cutaway is measured from here
         self._ground = self._anchor[1]
         self._indoors = False
-        self._slow = 0  # how many re-clips in a row have been over budget; one that is far over counts twice
+        self.frames_behind = 0  # for how many one re-clip has been going on
+        self._revision = 0
         self._probed: object = None
         self.look(view)
 
@@ -208,24 +210,21 @@ class Panes:
     def update(self, sweeping: bool = False) -> None:
         """Catch up with edits, and decide the cutaway.
 
-        `sweeping` says that a drag or a scrub is in motion. If re-clipping has proved too slow for a frame, it then
-        waits.
+        `sweeping` says that a drag or a scrub is under way. Unless re-clipping has proved quick, it is then left
+        for the time that frames have to spare.
         """
-        edges, before = self.scene.sim.edges, self.scene.sim.edges.revision
-        boxes = self.scene.sync(patient=sweeping and self._slow > 1)
-        if not sweeping and not self.scene.lagging and edges.revision == before:
-            self._slow = 0
-        elif edges.revision != before:
-            self._slow = (
-                self._slow + (2 if edges.seconds > 2 * _RECLIP_BUDGET else 1)
-                if edges.seconds > _RECLIP_BUDGET
-                else 0
-            )
+        edges = self.scene.sim.edges
+        if sweeping and edges.seconds < _QUICK_RECLIP and not edges.busy:
+            edges.work_until(time.perf_counter() + 1.3 * _QUICK_RECLIP)
+        before = edges.revision
+        boxes = self.scene.sync(patient=sweeping)
+        self.frames_behind = self.frames_behind + 1 if edges.busy and before == self._revision else 0
+        self._revision = edges.revision
         self._share_scale(lambda zooms: next((zoom for zoom in zooms if zoom != self._flat_zoom), self._flat_zoom))
         self._probe_roof()
         self.damage(boxes)
         for pane in self.shown:
-            toward = pane.camera.lens.toward
+            pane.picture.hurried, toward = sweeping, pane.camera.lens.toward
             if not self.cutting:
                 pane.cut = None
             elif pane.camera.side_on:  # From the side, it is what stands in front that hides the player.

@@ -28,7 +28,8 @@ from sandbox.view.ui import Ui
 FRAME_RATE = 60
 SMALLEST = (640, 400)  # pixels that the layout needs
 _DOZE = 0.04  # seconds between looks at the keys and the file while nothing is happening
-_AT_REST = 0.06  # seconds without a move, after which ledges that lag behind a drag catch up
+_RECLIP_UNTIL = 0.0115  # seconds into a frame until which the ledges catch up with a drag
+_LEAST_RECLIP = 0.001  # seconds that they are given even in a frame that is already late
 _PANELS_DUE = 0.008  # seconds into a frame after which there is no time to draw every panel
 
 
@@ -104,9 +105,7 @@ class Window:
             # Of a run of pointer moves only the last matters, and each would cost a re-clip.
             if not (following and event.type == following.type == pygame.MOUSEMOTION):
                 self.guarded(partial(self.events.handle, event))
-        dragging = self.events.gesture or work.ui.held
-        moved = any(event.type == pygame.MOUSEMOTION for event in events)
-        work.sweeping = (_AT_REST if moved else work.sweeping - seconds) if dragging else 0.0
+        work.sweeping = work.sim.edges.patient = bool(self.events.gesture or work.ui.held)
         busy = self._restless or bool(events) or not work.playback.paused
         if work.playback.paused:
             work.keys.forget_taps()
@@ -125,6 +124,7 @@ class Window:
         steady = all(event.type in sweeps for event in events) if events else not work.playback.paused
         if busy or chasing:
             self.draw(due=began + _PANELS_DUE if steady else math.inf)
+        work.sim.edges.work_until(max(began + _RECLIP_UNTIL, time.perf_counter() + _LEAST_RECLIP))
         self._restless = (
             chasing
             or work.scene.lagging

@@ -77,7 +77,7 @@ class Workspace:
         self.menu = ""
         self.dialog: Dialog | None = None
         self.helping = False
-        self.sweeping = 0.0  # seconds for which a drag or a scrub still counts as being in motion
+        self.sweeping = False  # a drag or a scrub is under way
         self.message, self.message_left = "", 0.0
         self.problem = ""  # an error that stays until it is put right or dismissed
         self.timeline_seconds = 20.0

@@ -14,7 +14,7 @@ from sandbox.edges.initial import edge_objects
 from sandbox.edges.model import HOOK, SHORTEST, EdgeArrays, Kind, Ledge, Verdict
 from sandbox.edges.probes import marks, path_strips, strip_hits
 from sandbox.edges.solid import hook_height
-from sandbox.geometry.arrays import crosses, dots
+from sandbox.geometry.arrays import Floats, Mask, crosses, dots
 from sandbox.geometry.intervals import Spans
 from sandbox.geometry.vec import Bounds, grown
 from sandbox.physics.world import World
@@ -36,6 +36,12 @@ def influence_bounds(box: Bounds, settings: Settings) -> Bounds:
     below = max(settings.height - settings.hand_height, settings.step_height, FINGERS * (1 + settings.max_gradient))
     x0, y0, z0, x1, y1, z1 = grown(box, HOOK)
     return x0 - aside, y0 - below, z0 - aside, x1 + aside, y1 + above, z1 + aside
+
+
+def is_in_front(boxes: Floats, edges: EdgeArrays) -> Mask:
+    """Whether each box (N, 6) reaches out to its edge's fingers. No test looks further back than they do."""
+    furthest = np.where(edges.out > 0, boxes[:, 3:], boxes[:, :3])
+    return np.asarray(dots(furthest - edges.a, edges.out) >= -FINGERS - HOOK)
 
 
 def classify(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> list[Ledge]:

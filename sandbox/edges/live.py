@@ -87,7 +87,7 @@ class LiveLedges:
 
     def __init__(self, index: EdgeIndex, traffic: Traffic) -> None:
         self._index, self._traffic = index, traffic
-        self._revision = -1
+        self._revisions = (-1, -1)
         self._known: dict[tuple[EdgeKey, float], _Answer] = {}
 
     def near(self, box: Bounds, still: list[Ledge], kinds: tuple[Kind, ...]) -> list[Ledge]:
@@ -111,8 +111,8 @@ class LiveLedges:
     def clipped(self, ledge: Ledge) -> list[Ledge]:
         """What is left of a ledge at this moment. One of a mover must have been carried to its pose."""
         index, traffic, world = self._index, self._traffic, self._traffic.world
-        if self._revision != index.revision or len(self._known) > _MOST_REMEMBERED:
-            self._revision, self._known = index.revision, {}
+        if self._revisions != (index.revision, world.revision) or len(self._known) > _MOST_REMEMBERED:
+            self._revisions, self._known = (index.revision, world.revision), {}
         known = self._known.get(key := (ledge.edge.key, ledge.start))
         known = known if known and known.ledge == ledge else None
         if known and known.moment == traffic.stamp:

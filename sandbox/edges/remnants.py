@@ -23,8 +23,7 @@ _START, _END, _WHOLE, _A, _B, _ALONG, _BOX = 0, 1, 2, slice(3, 6), slice(6, 9), 
 class Remnants:
     """The spans of all edges, in order of the edge's row in the world's store."""
 
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self) -> None:
         self.side: Ints = np.empty(0, np.int64)
         self.host: Ints = np.empty(0, np.int64)  # for a stub, the body of the ledge that it lies by; otherwise KEPT
         self._numbers: Floats = np.empty((0, 18))
@@ -44,7 +43,7 @@ class Remnants:
             keep[first:end] = False
         self._keep(keep)
 
-    def put(self, sides: Ints, spans: Spans) -> Ints:
+    def put(self, world: World, sides: Ints, spans: Spans) -> Ints:
         """Give these edges these spans, which are owned by their rows. Returns the edges whose spans changed."""
         old = self.rows_of(sides)
         changed = np.unique(spans.owner)
@@ -53,7 +52,7 @@ class Remnants:
             changed = np.array(sorted({side for side, _, _ in before ^ after}), np.int64)
             spans = spans.take(np.isin(spans.owner, changed))
         if len(changed):
-            edges = edge_arrays(self._world.store, spans.owner)
+            edges = edge_arrays(world.store, spans.owner)
             part = edges.parts(spans._replace(owner=np.arange(spans.size)))
             boxes = segment_boxes(part.a, part.b, 0.0)
             numbers = np.column_stack((*spans[1:], part.length == edges.length, part.a, part.b, part.along, boxes))
@@ -73,31 +72,33 @@ class Remnants:
         self.side, self.host, self._numbers = self.side[rows], self.host[rows], self._numbers.take(rows, axis=0)
         self._limits = np.concatenate((self._numbers.T[12:15], -self._numbers.T[15:18])).copy()
 
-    def near(self, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
+    def near(self, world: World, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
         """Every touching pair of a box (N, 6) and a span, in chunks."""
-        store, own = self._world.store, self._numbers[:, _BOX]
+        store, own = world.store, self._numbers[:, _BOX]
         if len(boxes) * len(own) <= _FEW_PAIRS:
             reach = np.concatenate((boxes[:, 3:].T, -boxes[:, :3].T))
             box, rows = np.nonzero((self._limits[:, None] <= reach[:, :, None]).all(axis=0))
             yield box, rows
             return
-        for box, slots in self._world.broadphase.pairs(boxes + np.repeat((-_LONGER, _LONGER), 3)):
+        for box, slots in world.broadphase.pairs(boxes + np.repeat((-_LONGER, _LONGER), 3)):
             first = np.searchsorted(self.side, store.first_corner[slots])
             end = np.searchsorted(self.side, store.first_corner[slots] + store.corner_total[slots])
             pair, rows = spread(first, end - first)
             close = boxes_touch(boxes.take(box[pair], axis=0), own[rows])
             yield box[pair[close]], rows[close]
 
-    def find_stubs(self, rows: Ints) -> Ints:
+    def find_stubs(self, world: World, rows: Ints) -> Ints:
         """Look again at whether these spans are stubs. Returns the edges for which that changed.
 
         A stub is what the hook leaves of a slanting seam where its tip reaches past a ledge. Its ends and its
         middle all lie within the hook's size of longer spans.
         """
-        store, rows = self._world.store, rows[self._numbers[rows, _WHOLE] == 0]
+        store, rows = world.store, rows[self._numbers[rows, _WHOLE] == 0]
         mine, none = self._numbers[rows], np.iinfo(np.int64).max
         points, hosts = (mine[:, _A], (mine[:, _A] + mine[:, _B]) / 2, mine[:, _B]), np.full((3, len(rows)), none)
-        for at, others in self.near(mine[:, _BOX] + np.repeat((-STUB_REACH, STUB_REACH), 3)) if len(rows) else ():
+        for at, others in (
+            self.near(world, mine[:, _BOX] + np.repeat((-STUB_REACH, STUB_REACH), 3)) if len(rows) else ()
+        ):
             theirs = self._numbers.take(others, axis=0)
             length = theirs[:, _END] - theirs[:, _START]
             fits = length > (mine[:, _END] - mine[:, _START])[at] + _LONGER

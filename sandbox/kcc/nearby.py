@@ -33,6 +33,8 @@ class NearbyLedges:
         x0, y0, z0, x1, y1, z1 = box = x - reach, y - rise, z - reach, x + reach, y + rise, z + reach
         outside = x0 < a0 or y0 < b0 or z0 < c0 or x1 > a1 or y1 > b1 or z1 > c1
         if outside or self._revisions != (index.world.revision, index.revision):
+            if index.surely_none_in(box):
+                return self._live.near(box, [], kinds) if self._live else []
             self._gather(index, grown(box, _MARGIN))
         found = [
             ledge

@@ -1,9 +1,11 @@
 """Every piece of a world in one set of arrays, for the queries that are made in bulk."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 
@@ -48,12 +50,28 @@ class Store:
         self.hazards: set[int] = set()  # the ids of bodies that are no ground, however level they are
         self._used = [0, 0, 0]
         self._free: dict[tuple[int, ...], list[Rows]] = defaultdict(list)
+        self._freed: list[Rows] = []  # those that a frozen copy may still read
+        self._frozen: WeakSet[Store] = WeakSet()
 
     def remove(self, body: int) -> None:
         if rows := self.rows.pop(body, None):
+            self._freed.append(rows)
+
+    def frozen(self) -> "Store":
+        """A copy that shares the arrays. No row is written again while it lives."""
+        twin = copy.copy(self)
+        twin.rows, twin.hazards = dict(self.rows), set(self.hazards)
+        self._reclaim()
+        self._frozen.add(twin)
+        return twin
+
+    def _reclaim(self) -> None:
+        while self._freed and not self._frozen:
+            rows = self._freed.pop()
             self._free[tuple(map(len, rows))].append(rows)
 
     def add(self, bodies: Mapping[int, Sequence[Piece]]) -> None:
+        self._reclaim()
         small = {number: each for number, each in bodies.items() if each and not isinstance(each, MeshPieces)}
         if small:
             pieces = list(chain.from_iterable(small.values()))

@@ -1,6 +1,7 @@
 """The bodies of a level, indexed for queries."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import copy
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -142,6 +143,13 @@ class World:
             last, self.bookmark = self.bookmark, Bookmark()
             last.changes, last.next = list(changes), self.bookmark
         return changes
+
+    def frozen(self, pause: Callable[[], None]) -> "World":
+        """The world as it is now, for queries in bulk that go on over several frames. They call `pause` often."""
+        twin = copy.copy(self)
+        twin.bodies, twin.pieces, twin._shelled = dict(self.bodies), dict(self.pieces), dict(self._shelled)
+        twin.store, twin.broadphase = self.store.frozen(), self.broadphase.frozen(pause)
+        return twin
 
     def holds_still(self, body: Body) -> bool:
         """Whether a body is solid and stays where it is, so that the broadphase has it."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from operator import attrgetter, itemgetter
 from typing import Any
 
+from sandbox.edges.pipeline import LedgesByBody
 from sandbox.level.edit import Edit
 from sandbox.level.model import Level
 from sandbox.level.script import Script, runs_of
@@ -35,6 +36,7 @@ class History:
         self.revision = 0  # goes up with every edit
         self._opening = sim.snapshot()
         self._snapshots = [self._opening]
+        self._ledges: dict[int, tuple[Snapshot, LedgesByBody]] = {}  # by the identity of a snapshot's edited bodies
 
     @property
     def in_the_past(self) -> bool:
@@ -57,6 +59,7 @@ class History:
         self.tape.append(line, controls, sim.settings.dt, machine.transition, machine.event is not None)
         if sim.tick % SNAPSHOT_EVERY == 0:
             self._snapshots.append(sim.snapshot())
+            self._keep_ledges()
         return line
 
     def apply(self, edit: Edit) -> None:
@@ -79,8 +82,24 @@ class History:
         snapshot = self._snapshot_for(tick)
         if not snapshot.tick <= sim.tick <= tick:
             sim.restore(snapshot)
+            if (ledges := self._ledges_for(snapshot)) is not None:
+                sim.edges.recall(ledges)
         while sim.tick < tick:
             sim.step(self.tape.controls(sim.tick + 1))
+
+    def _keep_ledges(self) -> None:
+        """Those of a level that has stood unedited for a while, so that a seek back to it need not re-clip."""
+        before, last = self._snapshots[-2:]
+        if before.edited is last.edited and not self.sim.edges.behind and self._ledges_for(last) is None:
+            self._ledges[id(last.edited)] = last, self.sim.edges.keepsake()
+
+    def _ledges_for(self, snapshot: Snapshot) -> LedgesByBody | None:
+        kept, ledges = self._ledges.get(id(snapshot.edited), (None, None))
+        return (
+            ledges
+            if kept and (kept.setup.settings, kept.rule) == (snapshot.setup.settings, snapshot.rule)
+            else None
+        )
 
     def _snapshot_for(self, tick: int) -> Snapshot:
         """The one to run from. An earlier one is better where it can be used: running a tick records its move."""

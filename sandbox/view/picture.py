@@ -1,5 +1,6 @@
 """One pane's picture of the scene, kept as tiles of the canvas and redrawn only where it must be."""
 
+import math
 import time
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
@@ -19,9 +20,12 @@ from sandbox.view.solids import NO_BODY
 TILE = 128  # pixels
 _SPARE_TIME = 0.002  # seconds of a frame after which no more tiles are begun, if the picture is already whole
 _CATCH_UP_TIME = 0.008  # and if it is not
-_MOST_REDRAWN = 10 * TILE * TILE  # pixels that an edit may have redrawn at once, at an interface scale of 1
+_MOST_REDRAWN = 14 * TILE * TILE  # pixels that an edit may have redrawn at once, at an interface scale of 1
+_MOST_IN_A_HURRY = 5 * TILE * TILE  # and that each frame of a drag may, at any scale
+_PATCH_COST = 20_000  # pixels that take as long to draw as setting out on a patch does
 _MOST_BOXES = 500  # of damage, past which it is quicker to start again
-_ROUGH_PIXELS = 70_000  # in the coarse picture that stands in while the camera turns
+_ROUGH_PIXELS = 60_000  # at most, in the coarse picture that stands in for tiles that are not drawn yet
+_ROUGH_TIME, _ROUGHEST = 0.0055, 20_000  # In a drag, one that takes more seconds has fewer pixels, down to this.
 _RGB = (0xFF0000, 0xFF00, 0xFF, 0)
 
 _Cell = tuple[int, int]
@@ -78,11 +82,13 @@ class Picture:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.settled = False  # nothing is left to draw until something changes
+        self.hurried = False  # an edit is expected in every frame
         self._lens: Lens | None = None
         self._cut: Plane | None = None
         self._look: Hashable = None
         self._tiles: dict[_Cell, _Tile] = {}
         self._rough: _Rough | None = None
+        self._rough_pixels = _ROUGH_PIXELS
         self._damage: list[Bounds] = []
         self._overlays: list[Overlay] = []
         self._overlaid: list[pygame.Rect] = []
@@ -102,6 +108,7 @@ class Picture:
         """With `finish`, draw every visible tile however long that takes."""
         window, began = camera.window(), time.perf_counter()
         self._overlays, self._overlaid = [], []
+        self._rough_pixels = self._rough_pixels if self.hurried else _ROUGH_PIXELS
         turning = camera.lens != self._lens
         if turning:
             self._lens = camera.lens
@@ -123,11 +130,12 @@ class Picture:
                 ]
                 self._fill(band)
         elif not turning and not (edited and not whole):
-            self._catch_up(window, visible, began + (_SPARE_TIME if whole else _CATCH_UP_TIME), ahead=not edited)
+            time_for_tiles = _SPARE_TIME if whole or self.hurried else _CATCH_UP_TIME
+            self._catch_up(window, visible, began + time_for_tiles, ahead=not edited)
         self.settled = not any(map(self._due, visible))
         dx, dy = camera.shift()
         if holes := [_rect(cell) for cell in visible if cell not in self._tiles]:
-            rough = self._rough_picture(window, holes[0].unionall(holes).clip(window))
+            rough = self._rough_picture(holes[0].unionall(holes).clip(window))
             screen.blit(rough.surface, rough.window.move(dx, dy))
         drawn = [
             (self._tiles[x, y].surface, (x * TILE + dx, y * TILE + dy)) for x, y in visible if (x, y) in self._tiles
@@ -224,19 +232,27 @@ class Picture:
                 rect.union_ip(rects.pop(touched))
             rects.append(rect)
         parts = [part for rect in rects if (part := rect.clip(shown))]
-        affordable = sum(part.width * part.height for part in parts) <= _MOST_REDRAWN * self.scene.weight**2
+        cost = sum(part.width * part.height + _PATCH_COST for part in parts)
+        if self.hurried:  # Where tiles are missing, the coarse picture takes the frame's time.
+            affordable = cost <= _MOST_IN_A_HURRY and all(cell in self._tiles for cell in visible)
+        else:
+            affordable = cost <= _MOST_REDRAWN * self.scene.weight**2
         for cell in () if affordable and parts == rects else list(self._tiles):
             if _rect(cell).collidelist(rects) >= 0 and not (affordable and shown.contains(_rect(cell))):
                 del self._tiles[cell]
         for part in parts if affordable else ():
             self._paint(part)
 
-    def _rough_picture(self, window: pygame.Rect, part: pygame.Rect) -> _Rough:
+    def _rough_picture(self, part: pygame.Rect) -> _Rough:
         assert self._lens
         wanted = (self._lens, self._cut, self._look, self.scene.revision)
         if self._rough is None or self._rough.made_for != wanted or not self._rough.window.contains(part):
-            step = max(2, round((window.width * window.height / _ROUGH_PIXELS) ** 0.5))
+            began, most = time.perf_counter(), self._rough_pixels
+            step = max(2, math.ceil(math.sqrt(part.width * part.height / most)))
             patch = self.scene.render(self._lens, part, self._cut, step)
+            self._rough_pixels = (
+                max(_ROUGHEST, most * 4 // 5) if time.perf_counter() > began + _ROUGH_TIME else most
+            )
             size = (patch.pixels.shape[1] * step, patch.pixels.shape[0] * step)
             self._rough = _Rough(wanted, part, step, patch, pygame.transform.scale(_surface(patch.pixels), size))
         return self._rough

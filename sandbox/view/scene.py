@@ -1,7 +1,7 @@
 """Everything that the cached picture shows, kept in step with a simulation."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import compress
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from sandbox.edges.live import carried
 from sandbox.edges.model import Ledge, PieceKey, Rule
 from sandbox.geometry.arrays import Floats, Ints, extent, segment_boxes
 from sandbox.geometry.transform import rotation_matrix
-from sandbox.geometry.vec import Bounds, Plane, bounds_of, grown
+from sandbox.geometry.vec import Bounds, Plane, bounds_of
 from sandbox.physics.body import Body
 from sandbox.physics.piece import Piece
 from sandbox.physics.world import World
@@ -23,7 +23,6 @@ from sandbox.view.camera import Lens
 from sandbox.view.edge_lines import (
     CLASSIC_ONLY,
     INITIAL,
-    NORMAL_LENGTH,
     SOLID_ONLY,
     EdgeOptions,
     damage_of,
@@ -35,7 +34,7 @@ from sandbox.view.live_ledges import ShownLedges
 from sandbox.view.raster import rasterise
 from sandbox.view.shading import Pixels, Singles, Tint, shade
 from sandbox.view.solids import NO_BODY, Solids, Soup, soup_of
-from sandbox.view.strokes import Stroke, Strokes, draw_strokes
+from sandbox.view.strokes import Stroke, Strokes, draw_strokes, stroke_rows
 
 Dimmer = Callable[[list[Ledge]], list[bool]]  # says which of these ledges to draw faintly
 
@@ -88,15 +87,12 @@ class Scene:
         self.counts: Counter[str] = Counter()  # of ledges by kind
         self._counted: dict[PieceKey, list[str]] = {}
         self._cullers: dict[Hashable, _Culler] = {}
-        self._stroked: dict[int, Body | None] = dict(
-            sim.world.bodies
-        )  # each body as it was when its ledges were drawn
-        self._unsynced: set[int] = set()
-        self._riding: dict[
-            int, tuple[Body | None, list[PieceKey], Floats]
-        ] = {}  # a body then, its pieces and its strokes
+        self._stroked = dict(sim.world.bodies)  # each body as it was when its ledges were drawn
+        self._unsynced: set[int] = set()  # the bodies that have changed since
+        self._riding: dict[PieceKey, Floats] = {}  # the strokes of their pieces, which are kept out of `strokes`
         self._carried: Floats = np.empty((0, 7))  # those strokes where their bodies are now
         self._seen = self._other_seen = 0
+        sim.edges.update()
         self._sync_ledges()
         self._outline_ghosts(sim.world.bodies)
 
@@ -111,6 +107,7 @@ class Scene:
     def compare_rules(self, on: bool) -> None:
         """Show, or stop showing, where the two rules disagree."""
         edges = self.sim.edges
+        edges.update()
         self._other = (
             EdgeIndex(World(edges.world.bodies.values(), live=True), edges.settings, self._other_rule())
             if on
@@ -127,22 +124,32 @@ class Scene:
 
     def paint_ground(self, tint: Tint | None, dimmed: Dimmer | None) -> None:
         self._tint, self._dimmed = tint, dimmed
+        self.sim.edges.update()
         self._restroke(list(self._counted))
 
     def sync(self, patient: bool = False) -> list[Bounds]:
         """Catch up with the simulation. Returns boxes round all that changed.
 
-        With `patient`, the ledges are not re-clipped yet. Those of a body that moves ride along with it.
+        With `patient`, the ledges are drawn as they were last clipped. Those of a body that has moved ride along.
         """
-        boxes, ids = self.solids.sync()
-        self._unsynced.update(ids)
+        edges, (boxes, ids) = self.sim.edges, self.solids.sync()
         boxes += [box for changed in self._outline_ghosts(ids) for box in damage_of(changed, self.options.pens())]
-        if patient and self.sim.edges.behind:
-            self._ride(ids)
-        else:
+        if not patient or self._other:
+            edges.update()
+        self._set_riding(ids)
+        if news := not edges.busy and (edges.revision != self._seen or not edges.behind):
             boxes += self._sync_ledges()
+        if ids or news:
+            before, self._carried = self._carried, self._carry()
+            # A body that moves is repainted whole, and that covers its ledges.
+            if not ids or self.options.normals:
+                boxes += [
+                    extent(segment_boxes(rows[:, :3], rows[:, 3:6], 0.0))
+                    for rows in (before, self._carried)
+                    if len(rows)
+                ]
         self.revision += bool(boxes)
-        return [grown(box, NORMAL_LENGTH) for box in boxes] if self._riding and self.options.normals else boxes
+        return boxes
 
     def follow_movers(self, visible: list[int], finish: bool) -> tuple[list[Bounds], bool]:
         """Re-clip the ledges round these movers. Returns boxes round what changed, and whether all was done."""
@@ -156,24 +163,26 @@ class Scene:
     @property
     def lagging(self) -> bool:
         """Whether the ledges that are drawn are out of date."""
-        return bool(self._unsynced)
+        return bool(self._unsynced) or self.sim.edges.behind
 
-    def _ride(self, ids: list[int]) -> None:
-        bodies = self.sim.world.bodies
-        for number in (number for number in ids if number not in self._riding):
-            keys = [key for key in self._counted if key[0] == number]
-            self._riding[number] = self._stroked.get(number), keys, self.strokes.rows_of(keys)
+    def _set_riding(self, ids: list[int]) -> None:
+        if fresh := set(ids) - self._unsynced:
+            self._unsynced |= fresh
+            keys = [key for key in self._counted if key[0] in fresh]
+            self._riding |= {key: self.strokes.rows_of([key]) for key in keys}
             self.strokes.put(dict.fromkeys(keys, ()))
-        moved = [np.empty((0, 7))]
-        for number, (was, _, rows) in self._riding.items():
-            if was and (now := bodies.get(number)) and was.shape == now.shape:
-                turn = (
-                    np.array(rotation_matrix(was.transform.rotation))
-                    @ np.array(rotation_matrix(now.transform.rotation)).T
-                )
-                ends = (rows[:, :6].reshape(-1, 3) - was.transform.position) @ turn + now.transform.position
+
+    def _carry(self) -> Floats:
+        by_body, moved = defaultdict(list), [np.empty((0, 7))]
+        for (number, _), rows in self._riding.items():
+            by_body[number].append(rows)
+        for number, parts in by_body.items():
+            was, now, rows = self._stroked.get(number), self.sim.world.bodies.get(number), np.concatenate(parts)
+            if was and now and was.shape == now.shape:
+                old, new = (np.array(rotation_matrix(each.transform.rotation)) for each in (was, now))
+                ends = (rows[:, :6].reshape(-1, 3) - was.transform.position) @ old @ new.T + now.transform.position
                 moved.append(np.column_stack((ends.reshape(-1, 6), rows[:, 6])))
-        self._carried = np.concatenate(moved)
+        return np.concatenate(moved)
 
     def _sync_ledges(self) -> list[Bounds]:
         world, edges, ids = self.sim.world, self.sim.edges, self._unsynced
@@ -182,17 +191,16 @@ class Scene:
             other.world.change([world.bodies[n] for n in ids if n in world.bodies], ids - world.bodies.keys())
             other.configure(edges.settings, self._other_rule())
             touched, self._other_seen = touched + other.changed_since(self._other_seen), other.revision
-        touched += [key for _, keys, _ in self._riding.values() for key in keys]
-        boxes = (
-            [extent(segment_boxes(self._carried[:, :3], self._carried[:, 3:6], 0.0))] if len(self._carried) else []
-        )
-        self._stroked.update({number: world.bodies.get(number) for number in ids})
-        self._riding, self._carried, self._unsynced = {}, self._carried[:0], set()
-        self.counts["initial"] = edges.initial_count
+        for number in ids:
+            self._stroked.pop(number, None)
+        self._stroked |= {number: edges.clipped_bodies[number] for number in ids if number in edges.clipped_bodies}
+        self._unsynced = {number for number in ids if self._stroked.get(number) is not world.bodies.get(number)}
+        touched, self._riding = [*touched, *self._riding], {}
+        self.counts["initial"] = edges.last_count
         changes = self._restroke(touched) if touched else []
         if len(changes) > _MANY_CHANGES:
-            return [*boxes, bounds_of(end for changed in changes for stroke in changed for end in stroke[:2])]
-        return boxes + [box for changed in changes for box in damage_of(changed, self.options.pens())]
+            return [bounds_of(end for changed in changes for stroke in changed for end in stroke[:2])]
+        return [box for changed in changes for box in damage_of(changed, self.options.pens())]
 
     def render(self, lens: Lens, rect: pygame.Rect, cut: Plane | None, step: int = 1) -> Patch:
         """Draw a part of the canvas, with one pixel for every `step` each way."""
@@ -215,7 +223,7 @@ class Scene:
         """One mover at a pose, with its ledges, against the sky."""
         built = self.sim.world.bodies[body.id].transform
         ledges = [carried(each, built, body.transform) for each in self.shown_ledges.own.get(body.id, ())]
-        rows = np.array([(*a, *b, pen) for a, b, pen in ledge_strokes(ledges, ())], float).reshape(-1, 7)
+        rows = stroke_rows(ledge_strokes(ledges, ()))
         return self._draw(soup_of([pieces]), rows, lens, rect, cut, 1, True)
 
     def _draw(
@@ -257,7 +265,7 @@ class Scene:
     def _restroke(self, keys: Iterable[PieceKey]) -> list[set[Stroke]]:
         edges = self.sim.edges
         groups: dict[Hashable, list[Stroke]] = {}
-        found = {key: self.shown_ledges.of(edges.of_piece(key)) for key in keys}
+        found = {key: self.shown_ledges.of(edges.last_of_piece(key)) for key in keys}
         ledges = [ledge for each in found.values() for ledge in each] if self._dimmed else []
         dimmed = set(compress(ledges, self._dimmed(ledges))) if self._dimmed and ledges else set()
         for key, mine in found.items():
@@ -267,10 +275,12 @@ class Scene:
                 self.counts[ledge.kind] += 1
             groups[key] = ledge_strokes(mine, dimmed)
             if self._other:
-                both = self._other.of_piece(key), edges.of_piece(key)
+                both = self._other.of_piece(key), edges.last_of_piece(key)
                 groups[key] += disagreement(*both) if edges.rule == "solid" else disagreement(*both[::-1])
-            if groups[key] or edges.of_piece(key):
+            if groups[key] or edges.last_of_piece(key):
                 self._counted[key] = [ledge.kind for ledge in mine]
+            if key[0] in self._unsynced:
+                self._riding[key] = stroke_rows(groups.pop(key))
         return self.strokes.put(groups)
 
     def _outline_ghosts(self, ids: Iterable[int]) -> list[set[Stroke]]:

@@ -1,6 +1,7 @@
 """Lines that the solids can hide: how they are stored, and how they are drawn into a picture."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,10 @@ class Pen(NamedTuple):
     width: int  # pixels, at an interface scale of 1
     dashed: bool = False
     fades: bool = False  # a short line is fainter, and a very short one is not drawn
+
+
+def stroke_rows(strokes: Iterable[Stroke]) -> Floats:
+    return np.array([(*a, *b, pen) for a, b, pen in strokes], float).reshape(-1, 7)
 
 
 class Strokes:
@@ -55,7 +60,7 @@ class Strokes:
             first = len(self.rows)
             for key, strokes in fresh.items():
                 self._held[key], first = (first, strokes), first + len(strokes)
-            rows = np.array([(*a, *b, pen) for strokes in fresh.values() for a, b, pen in strokes], float)
+            rows = stroke_rows(chain.from_iterable(fresh.values()))
             self.rows = np.concatenate((self.rows, rows))
             self.boxes = np.concatenate((self.boxes, segment_boxes(rows[:, :3], rows[:, 3:6], 0.0)))
         return changes

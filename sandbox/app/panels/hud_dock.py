@@ -21,6 +21,7 @@ _RULES = {
     "solid": "The solid rule keeps an edge wherever a small hook laid over it touches nothing.",
     "classic": "The classic rule removes an edge only where another lies along the same line.",
 }
+_UNNOTICED = 2  # frames by which the ledges may lag before the HUD says so
 _RECENT = 24  # transitions
 
 
@@ -69,8 +70,9 @@ def _draw_edges(work: Workspace, commands: Commands, column: Column) -> None:
     command_button(ui, commands["rule"], rule, f"{edges.rule} rule")
     ui.hots[-1].tip = f"{_RULES[edges.rule]} Click to switch rules ({commands['rule'].shortcut})"
     ui.add(Hot("about the rule", took, _RULES[edges.rule]))
-    words = "catching up..." if work.scene.lagging else f"re-clip {edges.seconds * 1000:.1f} ms"
-    ui.text(words, took, theme.AMBER if work.scene.lagging else theme.FAINT, "right", SMALL)
+    late = work.panes.frames_behind > _UNNOTICED
+    words = "catching up..." if late else f"re-clip {edges.seconds * 1000:.1f} ms"
+    ui.text(words, took, theme.AMBER if late else theme.FAINT, "right", SMALL)
 
     def entry(row: pygame.Rect, pen: int | None, count: str) -> None:
         swatch(ui, row, Pen(theme.YELLOW, 3) if pen is None else _PENS[pen])

@@ -68,7 +68,7 @@ class Layout:
 
         work.scene.weight = ui.scale
         work.panes.lay_out(viewport)
-        work.panes.update(work.sweeping > 0 and not finish)
+        work.panes.update(work.sweeping and not finish)
         if work.panes.quad:
             screen.fill(theme.HOVER, viewport)
         for pane in work.panes.shown:

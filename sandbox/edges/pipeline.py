@@ -1,0 +1,204 @@
+"""Runs the stages on a world's edges, and after an edit on only those that it can have changed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+
+import numpy as np
+
+from sandbox.collector import collector_paused
+from sandbox.edges.clipping import clip, explain
+from sandbox.edges.initial import edge_arrays, edge_keys, edge_objects, edges_near, initial_edges, side_boxes
+from sandbox.edges.interior import interior_sides
+from sandbox.edges.kinds import classify, influence_bounds, is_in_front
+from sandbox.edges.model import HOOK, RULES, Clipped, Cut, EdgeKey, Ledge, PieceKey, Removal, Rule
+from sandbox.edges.remnants import KEPT, Remnants
+from sandbox.edges.solid import hook_height
+from sandbox.errors import InputError, did_you_mean
+from sandbox.geometry.arrays import Floats, Ints, Mask
+from sandbox.geometry.intervals import Spans
+from sandbox.geometry.vec import Bounds, grown, union
+from sandbox.physics.piece import MeshPieces, bounds_of_pieces
+from sandbox.physics.world import Change, World
+from sandbox.settings import Settings
+
+Progress = Callable[[float], object]  # is told the share of a long job that is done
+LedgesByBody = Mapping[int, Mapping[int, list[Ledge]]]  # and then by part
+_BATCH = 4096  # edges handled at once: enough to hide numpy's overhead, few enough to bound its memory
+_USUAL_REACH = 6.0  # metres from an edit within which most of its queries fall
+_NONE: Ints = np.empty(0, np.int64)
+
+
+class Pipeline:
+    """Only what is left of the edges is kept. Why the rest was removed is worked out when somebody asks."""
+
+    def __init__(self, world: World, settings: Settings, rule: Rule) -> None:
+        self.world, self.settings, self.rule = world, settings, rule
+        self.revision = 0
+        self.ledges: dict[int, dict[int, list[Ledge]]] = {}  # A body's parts are replaced, never changed.
+        self.changed: dict[PieceKey, int] = {}  # the revision before each piece's latest change, oldest first
+
+    @collector_paused()
+    def rebuild(self, progress: Progress | None) -> None:
+        if self.rule not in RULES:
+            raise InputError(f"unknown rule {self.rule!r}; {did_you_mean(self.rule, RULES)}")
+        tell = progress or (lambda share: None)
+        self._touch((body, part) for body, parts in self.ledges.items() for part in parts)
+        self.ledges, self._remnants = {}, Remnants()
+        self._rows: dict[int, range] = {}  # of each body's sides in the store
+        self._counts: dict[int, int] = {}  # of each body's initial edges
+        self.count = 0
+        self.interior: Mask = np.zeros(0, bool)  # for each side in the store
+        self._settled: dict[int, tuple[object, Mask]] = {}  # the same for each large mesh, and what it depends on
+        self._clip(self._learn(list(self.world.bodies)), lambda share: tell(0.1 + 0.45 * share))
+        self._stubs(np.arange(len(self._remnants.side)))
+        self._classify(self._remnants.side, lambda share: tell(0.6 + 0.4 * share))
+        self.revision += 1
+
+    def reclassify(self) -> None:
+        self._classify(self._remnants.side)
+        self.revision += 1
+
+    def take(self, changes: Sequence[Change]) -> None:
+        self._forget([change.body for change in changes if change.before])
+        self._learn([change.body for change in changes if change.after])
+        boxes = [bounds_of_pieces(each) for change in changes for each in change[2:] if each]
+        if boxes:
+            hooked = np.array([grown(box, hook_height(self.settings) + 2 * HOOK) for box in boxes])
+            self.world.broadphase.focus(grown(union(boxes), _USUAL_REACH))
+            recut = self._clip(self.edges_near(hooked))
+            # A stub is judged against the length of a neighbouring ledge, which may have changed far from it.
+            lines = side_boxes(self.world.store, recut, 2 * HOOK)
+            restubbed = self._stubs(self._spans_near(np.concatenate((hooked, lines))))
+            self._classify(np.concatenate((recut, restubbed, self._influenced(boxes))))
+        self.revision += 1
+
+    def _influenced(self, boxes: list[Bounds]) -> Ints:
+        """The edges whose kinds may depend on what is in these boxes."""
+        found, remnants = [_NONE], self._remnants
+        around = np.array([influence_bounds(box, self.settings) for box in boxes])
+        for box, rows in remnants.near(self.world, around):
+            edges = edge_arrays(self.world.store, remnants.side[rows])
+            found.append(edges.side[is_in_front(np.array(boxes)[box], edges)])
+        return np.concatenate(found)
+
+    def _forget(self, bodies: list[int]) -> None:
+        self._remnants.forget([self._rows.pop(body) for body in bodies if body in self._rows] or [range(0)])
+        for body in bodies:
+            self._touch((body, part) for part in self.ledges.pop(body, ()))
+            self.count -= self._counts.pop(body, 0)
+            if body not in self.world.bodies:
+                self._settled.pop(body, None)
+
+    def _learn(self, bodies: list[int]) -> Ints:
+        """Take note of new bodies. Returns their edges."""
+        store = self.world.store
+        if len(self.interior) < len(store.corners):
+            self.interior = np.concatenate((self.interior, np.zeros(len(store.corners) - len(self.interior), bool)))
+        for body in (body for body in bodies if body in store.rows):
+            self._rows[body] = rows = store.rows[body].corners
+            self.interior[rows.start : rows.stop] = False
+            if isinstance(mesh := self.world.pieces[body], MeshPieces):
+                pose = (mesh.body.shape, mesh.body.transform.rotation)
+                if body not in self._settled or self._settled[body][0] != pose:
+                    self._settled[body] = pose, interior_sides(mesh, self.settings)
+                self.interior[rows.start : rows.stop] = self._settled[body][1]
+        sides = self.edges_of(bodies)
+        owners, counts = np.unique(store.body[store.piece_of[store.face_of[sides]]], return_counts=True)
+        self._counts.update(zip(owners.tolist(), counts.tolist()))
+        self.count += len(sides)
+        return sides
+
+    def _clip(self, sides: Ints, progress: Progress | None = None) -> Ints:
+        """Apply the rule. Returns the edges whose spans changed."""
+        sides, found = sides[~self.interior[sides]], []
+        for batch in self._batches(sides, progress):
+            spans = clip(self.world, edge_arrays(self.world.store, batch), self.settings, self.rule)
+            found.append(spans._replace(owner=batch[spans.owner]))
+        return self._remnants.put(self.world, sides, Spans.joined(found))
+
+    def _stubs(self, rows: Ints) -> Ints:
+        """Returns the edges whose stubs changed."""
+        batches = range(0, len(rows) if self.rule == "solid" else 0, 4 * _BATCH)
+        return np.concatenate(
+            [_NONE, *(self._remnants.find_stubs(self.world, rows[at : at + 4 * _BATCH]) for at in batches)]
+        )
+
+    def _classify(self, sides: Ints, progress: Progress | None = None) -> None:
+        store, remnants, sides = self.world.store, self._remnants, np.unique(sides)
+        fresh: dict[PieceKey, list[Ledge]] = defaultdict(list)
+        rows = remnants.rows_of(sides)
+        for batch in self._batches(np.unique(remnants.side[rows[remnants.host[rows] == KEPT]]), progress):
+            rows = remnants.rows_of(batch)
+            spans = remnants.spans(rows[remnants.host[rows] == KEPT])
+            spans = spans._replace(owner=np.searchsorted(batch, spans.owner))
+            for ledge in classify(self.world, edge_arrays(store, batch), spans, self.settings):
+                fresh[ledge.edge.key[:2]].append(ledge)
+        # Only the edges of bodies that have ledges already can have any to lose.
+        known = (
+            np.isin(store.body[store.piece_of[store.face_of[sides]]], list(self.ledges))
+            if len(sides) > _BATCH
+            else None
+        )
+        redone = set(edge_keys(store, sides if known is None else sides[known], self.settings.walkable_y))
+        renewed: dict[int, dict[int, list[Ledge]]] = defaultdict(dict)
+        for body, part in {*fresh, *(key[:2] for key in redone)}:
+            old = self.ledges.get(body, {}).get(part, [])
+            new = sorted(
+                chain(fresh.get((body, part), ()), (e for e in old if e.edge.key not in redone)), key=in_order
+            )
+            if new != old:
+                renewed[body][part] = new
+                self._touch([(body, part)])
+        self.ledges.update({body: self.ledges.get(body, {}) | parts for body, parts in renewed.items()})
+
+    def _batches(self, sides: Ints, progress: Progress | None) -> Iterator[Ints]:
+        """Each in order of row. Neighbours share a batch, and so share its broadphase queries."""
+        if len(sides) > _BATCH:
+            x, _, z = self.world.store.corners[sides].T
+            sides = sides[np.lexsort((z, x // 32))]
+        for at in range(0, len(sides), _BATCH):
+            if progress:
+                progress(at / len(sides))
+            yield np.sort(sides[at : at + _BATCH])
+
+    def _touch(self, keys: Iterable[PieceKey]) -> None:
+        for key in keys:
+            self.changed.pop(key, None)
+            self.changed[key] = self.revision
+
+    def edges_of(self, bodies: list[int] | None) -> Ints:
+        return initial_edges(self.world.store, self.world.store.slots(bodies), self.settings.walkable_y)[1]
+
+    def edges_near(self, boxes: Floats) -> Ints:
+        return _distinct(sides for _, sides in edges_near(self.world, boxes, self.settings.walkable_y))
+
+    def _spans_near(self, boxes: Floats) -> Ints:
+        return _distinct(rows for _, rows in self._remnants.near(self.world, boxes))
+
+    def explain(self, sides: Ints) -> Iterator[Clipped]:
+        for at in range(0, len(sides), _BATCH // 8):
+            edges = edge_arrays(self.world.store, sides[at : at + _BATCH // 8])
+            rows, stubs = self._remnants.rows_of(edges.side), defaultdict[int, list[Cut]](list)
+            for side, start, end, host in zip(
+                *(e.tolist() for e in (*self._remnants.spans(rows), self._remnants.host[rows]))
+            ):
+                stubs[side] += [Cut(start, end, Removal.STUB, host)] * (host != KEPT)
+            objects = edge_objects(self.world.store, edges, self.settings.walkable_y)
+            for side, edge, cuts in zip(
+                edges.side.tolist(), objects, explain(self.world, edges, self.settings, self.rule)
+            ):
+                removed = sorted(cuts + stubs[side], key=lambda cut: (cut.start, cut.end, cut.body, cut.cause.name))
+                own = self.ledges.get(edge.body, {}).get(edge.key[1], ())
+                yield Clipped(edge, removed, [each for each in own if each.edge.key == edge.key])
+
+
+def in_order(ledge: Ledge) -> tuple[EdgeKey, float]:
+    return ledge.edge.key, ledge.start
+
+
+def _distinct(chunks: Iterable[Ints]) -> Ints:
+    found = _NONE
+    for chunk in chunks:
+        found = np.union1d(found, chunk)
+    return found
