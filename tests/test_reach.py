@@ -104,7 +104,7 @@ def test_reachable_trap_and_unreachable_and_the_exit_status(cli):
         (2, 0): "jump",
         (2, 1): "drop",
     }
-    assert links[0, 2]["margin"]["early"] > 0.1 and "No route found is not" in cli("reach", "a.json")[1]
+    assert links[0, 2]["margin"]["early"] > 0.1 and "one may still exist" in cli("reach", "a.json")[1]
 
 
 def test_a_wider_gap_leaves_less_margin():

@@ -37,9 +37,8 @@ def _slab(number: int, left: float, top: float, depth: float) -> Body:
 
 def running_jump(settings: Settings, depth: float = 0.0) -> list[Vec]:
     """The foot at each tick of a running jump from the origin along +X, until it is `depth` below the start."""
-    bodies = (
-        Body(0, Box((1.0, 1.0, 1.0)), Transform((0.0, -1e5, 0.0))),
-    )  # so that it never falls out of the level
+    # A body far below keeps it from falling out of the level.
+    bodies = (Body(0, Box((1.0, 1.0, 1.0)), Transform((0.0, -1e5, 0.0))),)
     player = Simulation(Level(bodies, spawn=Spawn(ZERO, 90), settings=settings)).player
     player.machine.hv = (settings.run_speed, 0.0, 0.0)
     player.data.controls = Controls(_AHEAD, jump=True)

@@ -178,9 +178,7 @@ class Workspace:
             self.panes.close_up = close_up
 
     def watch_route(self, number: int) -> None:
-        """Start afresh, and play the route that reach found to a marker, or its nearest miss, as a
-        run on the timeline.
-        """
+        """Start afresh, and play reach's route to a marker, or its nearest miss, as a run on the timeline."""
         assert self.insights.reach
         (marker, _), verdict = self.insights.reach.markers[number], self.insights.reach.verdicts[number]
         self.session.apply(Edit(place=self.sim.spawn, restart=True))

@@ -28,10 +28,10 @@ CLASSIC_TESTS = ((_shared, Removal.SHARED),)
 
 
 def overlaps(world: World, mine: EdgeArrays, settings: Settings, whole: bool) -> Iterator[tuple[Spans, Ints, Mask]]:
-    """Where other edges lie along these, each itself included: the ranges, the others, and whether
-    they run the same way.
+    """Where edges lie along these, each itself included.
 
-    With `whole`, all of the other must lie on the line. Without, the part beside this edge is enough.
+    Yields the ranges, the other edges, and whether they run the same way. With `whole`, all of the other must lie
+    on the line. Without, the part beside this edge is enough.
     """
     corners = world.store.corners
     for row, other in edges_near(world, segment_boxes(mine.a, mine.b, SAME_LINE), settings.walkable_y):

@@ -69,9 +69,7 @@ def no_place_to_hang(world: World, edges: EdgeArrays, spans: Spans, settings: Se
 def _match_the_kcc(
     world: World, edges: EdgeArrays, spans: Spans, blocked: Spans, hits: tuple[Spans, Ints], settings: Settings
 ) -> None:
-    """Where a grab ends at a body, measure that end again with the Kcc's own cast, so that a shimmy
-    ends in contact.
-    """
+    """Measure a grab's end at a body again with the Kcc's own cast, so that a shimmy ends in contact."""
     (hit, slots), store, size = hits, world.store, (settings.radius, settings.height)
     for ends, met, origins, sign in (
         (blocked.start, hit.start, spans.start, 1),

@@ -80,9 +80,8 @@ def _no_fingers(world: World, edges: EdgeArrays, spans: Spans, settings: Setting
     part, room = edges.parts(spans), FINGERS - _SNUG
     normal = crosses(part.along, world.store.planes[world.store.face_of[part.side], :3])
     dip = normal[:, 1] / np.sqrt(dots(normal, normal))
-    climb = np.maximum(0.0, -dip) / np.sqrt(
-        1 - dip**2
-    )  # On a face that rises away from the edge, they lie along it.
+    # On a face that rises away from the edge, they lie along it.
+    climb = np.maximum(0.0, -dip) / np.sqrt(1 - dip**2)
     path = path_strips(part, [(0.0, SHORTEST * 2), (0.0, room), (-room, room * (1 + climb))])
     return marks(strip_hits(world, path), spans)
 

@@ -14,9 +14,8 @@ from sandbox.physics.obstacle import GRAZE
 from sandbox.physics.store import Store
 from sandbox.physics.world import World
 
-_MOST_ROWS = (
-    1 << 15
-)  # planes or corners in one go: enough to hide numpy's overhead, and few enough to stay in cache
+# Planes or corners in one go: enough to hide numpy's overhead, and few enough to stay in cache.
+_MOST_ROWS = 1 << 15
 _WORTH_MERGING = 4096  # ranges
 
 Hits = Iterator[tuple[Spans, Ints]]  # chunks of ranges, with the slot of the piece that caused each

@@ -18,9 +18,8 @@ def hook_height(settings: Settings) -> float:
 
 def _leg(world: World, edges: EdgeArrays, path: list[tuple[float, float]]) -> Hits:
     for spans, slots in strip_hits(world, path_strips(edges, path)):
-        inside = (spans.end > 0) & (
-            spans.start < edges.length[spans.owner]
-        )  # A touch at the very end removes nothing.
+        # A touch at the very end removes nothing.
+        inside = (spans.end > 0) & (spans.start < edges.length[spans.owner])
         yield spans.take(inside), slots[inside]
 
 

@@ -10,12 +10,13 @@ import numpy as np
 from sandbox.errors import InputError
 from sandbox.formats import limits
 from sandbox.formats.game_json import as_text
-from sandbox.formats.godot_shapes import Geometry, array, difference, geometry_of, intersection, number, placed
+from sandbox.formats.godot_shapes import Geometry, array, geometry_of, number, placed
 from sandbox.formats.godot_syntax import Call
 from sandbox.formats.godot_tree import Project, SceneNode
 from sandbox.formats.meshes import MeshObject, placed_at
 from sandbox.formats.things import AREA, COLLIDER, VISUAL, Imported, Thing
 from sandbox.geometry.arrays import Floats
+from sandbox.geometry.booleans import difference, intersection
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import centre_of, size_of, union, vec
 from sandbox.level.game import Game

@@ -14,8 +14,8 @@ from sandbox.formats.godot_syntax import Call
 from sandbox.formats.meshes import MeshObject, transformed
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.polygons import triangulate
-from sandbox.geometry.polyhedron import DegenerateError, Polyhedron, from_planes
-from sandbox.geometry.vec import Plane, vec
+from sandbox.geometry.polyhedron import DegenerateError
+from sandbox.geometry.vec import vec
 from sandbox.physics.body import Hull, Mesh, Shape
 
 Values = Mapping[str, Any]
@@ -197,22 +197,3 @@ def placed(geometry: Geometry, matrix: Floats) -> Shape:
         return Hull.of(list(map(vec, points.tolist())))
     except DegenerateError:
         raise InputError("it is flat") from None
-
-
-def _solid(planes: Sequence[Plane]) -> Polyhedron | None:
-    try:
-        return from_planes(list(dict.fromkeys(planes)))
-    except DegenerateError:
-        return None
-
-
-def intersection(a: Polyhedron, b: Polyhedron) -> list[Polyhedron]:
-    return [shared] if (shared := _solid((*a.planes, *b.planes))) else []
-
-
-def difference(a: Polyhedron, b: Polyhedron) -> list[Polyhedron]:
-    """What is left of one convex solid outside another, as convex solids."""
-    if not intersection(a, b):
-        return [a]
-    parts = (_solid((*a.planes, *b.planes[:n], (-x, -y, -z, -d))) for n, (x, y, z, d) in enumerate(b.planes))
-    return [part for part in parts if part]

@@ -93,21 +93,18 @@ def load_level(
         raise InputError(f"{path}: the scale must be from {SCALES[0]:g} to {SCALES[1]:g}, not {scale:g}")
     if up is not None and up not in UP_AXES:
         raise InputError(f"{path}: the up axis must be one of {', '.join(UP_AXES)}, not {up!r}")
-    unused = ["--scale"] * (scale is not None and suffix == ".json") + ["--up"] * (
-        bool(up) and suffix in (".json", ".map", ".tscn")
-    )
-    unused += ["--skip-class"] * bool(skip_class and suffix != ".map") + ["--skip-texture"] * bool(
-        skip_texture and suffix != ".map"
-    )
+    misplaced = {
+        "--scale": scale is not None and suffix == ".json",
+        "--up": up and suffix in (".json", ".map", ".tscn"),
+        "--skip-class": skip_class and suffix != ".map",
+        "--skip-texture": skip_texture and suffix != ".map",
+    }
+    unused = [flag for flag, wrong in misplaced.items() if wrong]
     # A bundled level belongs to no game. The game file's absence is watched too, as it may be written later.
     places = [Path(game)] if game else [] if path in bundled_levels().values() else game_candidates(path)
     own = read_game(places[-1] if places and (game or places[-1].is_file()) else None)
     if suffix == ".json":
-        base = (
-            read_settings(own.fields, Settings(declared=moves.settings), character)
-            if own.path
-            else Settings(declared=moves.settings)
-        )
+        base = _as_in_game(Settings(), own, character, moves)
         level = replace(read_level(read_json(path), base, character), path=path, game=own)
     else:
         fields = read_sidecar(path)
@@ -137,9 +134,13 @@ def import_level(
 ) -> Level:
     """Another program's file as its game has it, without its sidecar's spawn, settings and markers."""
     level = build_level(path, IMPORTERS[path.suffix.lower()](path, options, game), game.rules)
-    settings = replace(level.settings, declared=moves.settings)
-    settings = read_settings(game.fields, settings, character) if game.path else settings
+    settings = _as_in_game(level.settings, game, character, moves)
     return with_spawn_set_down(replace(level, path=path, options=options, game=game, settings=settings))
+
+
+def _as_in_game(settings: Settings, game: Game, character: str | None, moves: MoveSet) -> Settings:
+    settings = replace(settings, declared=moves.settings)
+    return read_settings(game.fields, settings, character) if game.path else settings
 
 
 def fingerprints_of(path: Path) -> tuple[str, ...]:

@@ -11,17 +11,10 @@ _SOLID, _WINDOW, _LAVA, _SLIME, _WATER, _MIST = 0x1, 0x2, 0x8, 0x10, 0x20, 0x40
 _AREA_PORTAL, _PLAYER_CLIP, _MONSTER_CLIP, _ORIGIN = 0x8000, 0x10000, 0x20000, 0x1000000
 _SKY_SURFACE, _AIR_SURFACES = 0x4, 0x100 | 0x4000  # hint, and Quake 3's nonsolid
 
-_TOOLS = {"trigger", "hint", "hintskip", "hintlocal", "origin", "areaportal", "nodrawnonsolid", "clip_mon"}
-_TOOLS |= {
-    "monsterclip",
-    "botclip",
-    "clusterportal",
-    "donotenter",
-    "lightgrid",
-    "antiportal",
-    "nodrop",
-    "missileclip",
-}
+_TOOLS = {
+    "trigger", "hint", "hintskip", "hintlocal", "origin", "areaportal", "nodrawnonsolid", "clip_mon", "monsterclip",
+    "botclip", "clusterportal", "donotenter", "lightgrid", "antiportal", "nodrop", "missileclip",
+}  # fmt: skip
 _UNDRAWN_IN_QUAKE_3 = {"nodraw", "skip", "teleporter", "energypad", "portal"}
 _CLIP = re.compile(r"(?:player|full|weap|metal|ladder)?_?clip\d*|invisible|slick|cushion")
 _SKY = re.compile(r"sky(?:[\d_].*|box.*)?")

@@ -16,24 +16,10 @@ _GRAVITY, _TOP_SPEED = 800.0, 2000.0
 _NOT_ON_NORMAL = 512  # the spawn flag that leaves a thing out of a new game, which is at normal skill
 _ITEMS = ("item_", "weapon_", "ammo_", "key_", "holdable_")
 _BOXED_ITEMS = ("item_health", "item_shells", "item_spikes", "item_rockets", "item_cells", "item_weapon")
-_SOLID: tuple[str, ...] = (
-    "worldspawn",
-    "func_group",
-    "func_detail",
-    "func_wall",
-    "func_button",
-    "func_static",
-    "func_bossgate",
-)
-_SOLID += (
-    "func_explosive",
-    "func_breakable",
-    "func_object",
-    "func_conveyor",
-    "func_bobbing",
-    "func_pendulum",
-    "func_geo",
-)
+_SOLID = (
+    "worldspawn", "func_group", "func_detail", "func_wall", "func_button", "func_static", "func_bossgate",
+    "func_explosive", "func_breakable", "func_object", "func_conveyor", "func_bobbing", "func_pendulum", "func_geo",
+)  # fmt: skip
 _NOT_SOLID = ("trigger_", "func_areaportal", "func_killbox", "func_water", "func_ladder", "func_mirror")
 _DOOR_SPEEDS, _DOOR_WAITS, _LIFT_SPEEDS = {3: 400.0}, {3: 2.0}, {1: 150.0, 2: 200.0, 3: 200.0}
 

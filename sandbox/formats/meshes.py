@@ -101,9 +101,7 @@ def mesh_things(
 
 
 def check_meshes(path: Path, found: Imported, options: ImportOptions) -> None:
-    """Refuse a file with nothing in it, and say which option corrects one that is plainly in other
-    units or axes.
-    """
+    """Refuse an empty file. For one that is plainly in other units or axes, name the option that corrects it."""
     shapes = [thing.shape for thing in found.things if thing.shape]
     if not shapes:
         raise InputError(f"{path}: the file holds no face with any area")

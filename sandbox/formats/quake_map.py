@@ -8,7 +8,8 @@ from sandbox.errors import InputError, excerpt
 from sandbox.formats import limits
 from sandbox.formats.files import read_text
 from sandbox.formats.map_contents import bare, contents_of, dialect_of, is_origin
-from sandbox.formats.map_entities import ITEM_DROP, Entities, Meaning, class_of, is_item, numbers, origin_of, yaw_of
+from sandbox.formats.map_entities import ITEM_DROP, Entities, Meaning, class_of, is_item, origin_of, yaw_of
+from sandbox.formats.map_external import ExternalMaps
 from sandbox.formats.map_syntax import Brush, Entity, parse_map
 from sandbox.formats.roles import UNKNOWN_CLASS
 from sandbox.formats.things import AREA, COLLIDER, Imported, Thing
@@ -64,14 +65,14 @@ class _Reader:
         self._found = Imported([], name, MAP_SETTINGS)
         self._degenerate: list[int] = []
         self._skipped: set[tuple[str, str]] = set()
-        self._external: dict[Path, list[Brush]] = {}
         self._items: list[Thing] = []
 
     def read(self) -> Imported:
         world = next((each for each in self._all if class_of(each) == "worldspawn"), Entity(0))
+        external = ExternalMaps(self._path, self._found)
         layers = ((each, [each, *self._holders(each)][-1]) for each in self._all)
         exported = [
-            self._with_external(each)
+            external.included(each)
             for each, top in layers
             if (top if top.properties.get("_tb_type") == "_tb_layer" else world).properties.get(
                 "_tb_layer_omit_from_export"
@@ -210,49 +211,6 @@ class _Reader:
             fall, wide = min(hits, default=lift) - lift, _ITEM_REACH * self._metres * (self._dialect.game == 1)
             item.point = raised(item.point, -fall)
             item.bounds = (x0 - wide, y0 - fall, z0 - wide, x1 + wide, y1 - fall, z1 + wide)
-
-    def _with_external(self, entity: Entity) -> Entity:
-        """A misc_external_map becomes an entity with the world brushes of the map that it names."""
-        keys = entity.properties
-        if class_of(entity) != "misc_external_map":
-            return entity
-        path = self._path.parent / keys.get("_external_map", "").replace("\\", "/")
-        if path not in self._external:
-            self._found.sources.append(path)
-            try:
-                inner = parse_map(read_text(path), str(path))
-            except InputError as error:
-                self._warn(f"line {entity.line}: skipped misc_external_map: {error}")
-                inner = []
-            world = (
-                each for each in inner if class_of(each).startswith(("worldspawn", "func_group", "func_detail"))
-            )
-            self._external[path] = [
-                brush for each in world if "illusionary" not in class_of(each) for brush in each.brushes
-            ]
-        angles = numbers(keys.get("_external_map_angles", ""))
-        pitch, yaw, roll = (
-            angles if len(angles) == 3 else (0.0, [*numbers(keys.get("_external_map_angle", "")), 0.0][0], 0.0)
-        )
-        size = numbers(keys.get("_external_map_scale", ""))
-        size, origin = size if len(size) == 3 else [*size, 1.0][:1] * 3, origin_of(entity) or ZERO
-        turns = [Transform(ZERO, turn) for turn in ((roll, 0.0, 0.0), (0.0, pitch, 0.0), (0.0, 0.0, yaw))]
-
-        def placed(points: tuple[float, ...]) -> tuple[float, ...]:
-            corners = [vec(value * k for value, k in zip(points[at : at + 3], size)) for at in (0, 3, 6)]
-            for turn in turns:
-                corners = list(map(turn.turn, corners))
-            return tuple(
-                v
-                for corner in corners[:: -1 if size[0] * size[1] * size[2] < 0 else 1]
-                for v in add(corner, origin)
-            )
-
-        brushes = [
-            Brush(entity.line, [f._replace(points=placed(f.points)) for f in b.faces]) for b in self._external[path]
-        ]
-        own = {key: value for key, value in keys.items() if key != "origin"}
-        return Entity(entity.line, {**own, "classname": keys.get("_external_map_classname", "func_group")}, brushes)
 
     def _to_map(self, point: Vec) -> Vec:
         return scale((point[0], -point[2], point[1]), 1 / self._metres)

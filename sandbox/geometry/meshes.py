@@ -152,9 +152,7 @@ def _twins(start: Ints, end: Ints, count: int) -> Ints:
 
 
 def _components(triangles: Ints, count: int) -> tuple[Ints, Ints, Mask]:
-    """Triangles that are joined by sides, in the order of a flood fill: that order, their groups,
-    and which are closed.
-    """
+    """Flood across shared sides. Returns the order of the fill, the triangles' groups, and which are closed."""
     start, end = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
     keys = np.minimum(start, end) * count + np.maximum(start, end)
     by_key = np.argsort(keys, kind="stable")

@@ -1,9 +1,9 @@
 """Where an upright capsule, slid along a line, overlaps a convex part: exactly, as one range, for many at once.
 
 The centre of the capsule's lower end overlaps when it is within a radius of the part stretched downward by the
-length
-of the capsule's axis. The surface of that region is made of spheres, cylinders and flat patches. Each function here
-gives values of t at which the line meets some of them, or NaN. The least and the greatest bound the range.
+length of the capsule's axis. The surface of that region is made of spheres, cylinders and flat patches. Each
+function here gives values of t at which the line meets some of them, or NaN. The least and the greatest bound the
+range.
 """
 
 import numpy as np

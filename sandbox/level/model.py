@@ -95,15 +95,13 @@ class Level:
     # What its format and its game give, before any preset. A save writes what differs from these.
     conventions: Settings = field(default_factory=Settings, compare=False, repr=False)
     sources: tuple[Path, ...] = field(default=(), compare=False)  # the other files that it is read from
-    fingerprints: tuple[str, ...] = field(
-        default=(), compare=False
-    )  # of its file and its sidecar, as they were read
+    # Those of its file and its sidecar, as they were read.
+    fingerprints: tuple[str, ...] = field(default=(), compare=False)
     volumes: tuple[Body, ...] = ()  # They share one range of ids with the bodies.
     game: Game = field(default_factory=Game, compare=False, repr=False)
     understood: tuple[Understood, ...] = field(default=(), compare=False, repr=False)
-    assumed_open: tuple[str, ...] = field(
-        default=(), compare=False, repr=False
-    )  # doors that wait for a key or a button
+    # The doors that wait for a key or a button.
+    assumed_open: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def contents(self) -> tuple[Body, ...]:

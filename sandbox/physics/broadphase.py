@@ -62,8 +62,8 @@ class Broadphase:
         self._meshes: set[int] = set()
         self._focus: tuple[Floats, Floats, Ints] | None = None  # a box, and the limits and slots of what is in it
         self._free: list[int] = []
-        # A column for each entry: its least X, Y and Z, and minus its greatest. NaN, which touches nothing, if
-        # free.
+        # A column for each entry: its least X, Y and Z, and minus its greatest.
+        # A free column holds NaN, which touches nothing.
         self._limits = np.full((6, 64), np.nan)
         self._slots = np.zeros(64, np.int64)  # each entry's first slot in the store
         self._districts: dict[_Square, Ints] = {}  # the entries in each, and perhaps some that have left it

@@ -177,9 +177,7 @@ class DensePatch:
         return away, np.sqrt(np.einsum("ij,ij->j", away, away))
 
     def _least_gaps(self, foot: Vec) -> tuple[Floats, Floats]:
-        """A lower bound (K,) on the gap to each picked triangle, and the direction (3, K) that it
-        is measured along.
-        """
+        """A lower bound (K,) on the gap to each picked triangle, and the direction (3, K) of that gap."""
         away, distance = self._spokes(foot, self._centres)
         away /= np.maximum(distance, 1e-30)
         reach = np.einsum("cij,ij->cj", self._corners - self._centres, away).max(axis=0)

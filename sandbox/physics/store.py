@@ -145,9 +145,7 @@ class Store:
         ]
 
     def faces(self, slots: Ints, least_y: float = -2.0) -> tuple[Ints, Ints]:
-        """The faces of these pieces whose normals have at least this Y: each one's place in
-        `slots`, and its row.
-        """
+        """The faces of these pieces whose normals have at least this Y, as places in `slots` and as rows."""
         owner, faces = spread(self.first_plane[slots], self.face_count[slots])
         keep = self.planes[faces, 1] >= least_y
         if self.hazards and least_y > -1:

@@ -108,9 +108,8 @@ class Watcher:
     def _passing_on_the_way(self, start: Vec, end: Vec) -> Finding | None:
         move = self._character.machine.move
         path = (start, *move.waypoints, end) if move else (start, end)
-        sunk = map(
-            self._sinking, path[1:-1] if len(path) > 5 else ()
-        )  # A long move may pass a body in short steps.
+        # A long move may pass a body in short steps.
+        sunk = map(self._sinking, path[1:-1] if len(path) > 5 else ())
         return next(filter(None, chain(map(self._passing, path, path[1:]), sunk)), None)
 
     def _passing(self, start: Vec, end: Vec) -> Finding | None:
@@ -149,9 +148,7 @@ class Watcher:
         return bool(self._sunk(move.start if move else self._character.before[0], -0.02))
 
     def _stuck(self) -> Finding | None:
-        """It did not move, though the way along the ground is free, either straight ahead or a
-        little to one side.
-        """
+        """It did not move, though the way along the ground is free, straight ahead or a little to one side."""
         machine, kcc = self._character.machine, self._character.kcc
         move = machine.refused_move or machine.move
         if isinstance(machine.curr, MoveState) and not self._character.kcc.floor:

@@ -108,8 +108,7 @@ class History:
         return self._snapshots[at - 1 if at and self._snapshots[at].tick == tick and not edited else at]
 
     def rerun(self, start: int, held: Sequence[Controls], values: Callable[[int], Mapping[str, Any]]) -> None:
-        """Run other inputs from `start`, with the same edits, and with the settings that `values`
-        gives for each tick.
+        """Run other inputs from `start`, with the same edits, and with the settings that `values` gives by tick.
 
         The present tick stays where it is. Raises InputError, before anything is forgotten.
         """

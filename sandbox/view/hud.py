@@ -8,7 +8,8 @@ from sandbox.geometry.vec import norm, show
 from sandbox.player.states import Transition
 from sandbox.sim.character import Character
 from sandbox.view import theme
-from sandbox.view.ui import LARGE, SMALL, Column, Hot
+from sandbox.view.column import Column
+from sandbox.view.ui import LARGE, SMALL, Hot
 
 
 def draw_character(column: Column, character: Character, tick: int, statuses: Sequence[tuple[str, str]]) -> None:

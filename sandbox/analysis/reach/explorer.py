@@ -93,10 +93,9 @@ class Explorer:
         self._play([_Job(0, Tactic(None, tuple(controls)))])
 
     def advance(self, limit: float | None) -> bool:
-        """Play one round: for the prizes, as long as some way there scores under `limit`, or with
-        None for any easy ground.
+        """Play one round. Returns whether there was anything to try.
 
-        Returns whether there was anything to try.
+        It goes for the prizes while some way there scores under `limit`. With None, it goes for any easy ground.
         """
         scores = self._frontier.scores() if self._goals.groups else np.empty(0)
         wanted = {} if limit is None else self._wanted(scores, limit)
@@ -110,9 +109,7 @@ class Explorer:
         return bool(jobs or shares)
 
     def escape(self, traps: Sequence[Sequence[int]], safe: Container[int], tries: range) -> None:
-        """Try from each set of regions for the nearest safe one, so that a way out
-        shows in `leaps`.
-        """
+        """Try from each set of regions for the nearest safe one, so that a way out shows in `leaps`."""
         grounds = (each for each in self._goals.groups if each.kind == "ground" and each.number in safe)
         starts, targets = defaultdict(list), self._goals.points[[goal for each in grounds for goal in each.goals]]
         for start in self._frontier.starts:
@@ -269,9 +266,7 @@ class Explorer:
         return _Job(found[0], tactic, None, found[1])
 
     def _refined(self, best: _Best) -> _Job:
-        """The best try again: with its timing changed, or the same up to some tick and then going
-        on another way.
-        """
+        """The best try again, with its timing changed, or with another ending after some tick."""
         chance, (moment, tactic, goal, _) = self._chance, best.job
         assert goal is not None and tactic.goal
         if len(best.flight) <= best.takeoff + 1 or not self._range.uses_walls or chance.random() < 0.6:

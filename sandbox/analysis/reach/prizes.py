@@ -115,9 +115,7 @@ def _holder(world: World, point: Vec) -> Body | None:
 
 
 def _is_sealed(sim: Simulation, point: Vec, visited: Iterable[Vec]) -> bool:
-    """Whether the air round a point, flooded in steps that are less than the capsule's width, is
-    closed and unvisited.
-    """
+    """Whether the air round a point is closed and unvisited, by a flood in steps narrower than the capsule."""
     step, cells, seen = 1.9 * sim.settings.radius, [(0, 0, 0)], {(0, 0, 0)}
     been = {
         tuple(round(value / step) for value in sub(raised(foot, sim.settings.height / 2), point))

@@ -29,12 +29,8 @@ from sandbox.sim.simulation import Simulation
 
 _FINISH = re.compile(r"finish|exit|goal|flag|changelevel|\bend\b", re.IGNORECASE)
 _SHAPE = {"radius", "height", "step_height", "max_slope"}  # the settings that decide where it can stand and walk
-_ESCAPES = (
-    range(1),
-    range(1, 3),
-    range(3, 8),
-    range(8, 20),
-)  # the tries at leaving a region that seems to be a trap, by turn
+# The tries at leaving a region that seems to be a trap, by turn.
+_ESCAPES = (range(1), range(1, 3), range(3, 8), range(8, 20))
 _FOR_ESCAPES = 60_000  # ticks, at an effort of 1
 
 

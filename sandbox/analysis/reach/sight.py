@@ -60,9 +60,7 @@ def _in_sight(sim: Simulation, start: Vec, goal: Vec) -> bool:
 
 
 def wall_depth(sim: Simulation, job: tuple[Vec, Sequence[Vec], float]) -> float:
-    """For a point, some horizontal directions and a reach: how far down a wall that faces one of
-    those ways runs.
-    """
+    """How far down a wall runs, if one is within reach of a point and faces one of some directions."""
     point, outs, reach = job
     return max((_follow_down(sim, point, out, reach) for out in outs), default=0.0)
 

@@ -28,9 +28,7 @@ def walks_to(kcc: Kcc, start: Vec, goal: Vec) -> bool:
 
 
 def _seems_walkable(kcc: Kcc, a: Vec, b: Vec) -> bool:
-    """From two queries in place of a walk: the capsule passes a step above the ground, which has no
-    hole or cliff.
-    """
+    """Two queries stand in for a walk: the capsule passes a step above ground that has no hole or cliff."""
     settings, length, (low, high) = (
         kcc.settings,
         horizontal_distance(a, b),

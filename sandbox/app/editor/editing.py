@@ -13,15 +13,8 @@ from sandbox.level.edit import Edit
 from sandbox.level.model import Marker, Npc, Spawn
 from sandbox.physics.body import Body
 
-PLACEABLE = (
-    *shaping.SHAPES,
-    "spawn",
-    "marker",
-    "npc",
-    *behaviours.NEW,
-    "player",
-    "goal",
-)  # tools that act where the user clicks
+# The tools that act where the user clicks.
+PLACEABLE = (*shaping.SHAPES, "spawn", "marker", "npc", *behaviours.NEW, "player", "goal")
 
 
 def place(work: Workspace, what: str, at: Pointed) -> None:

@@ -1,12 +1,12 @@
 """The file behind the workspace: opening, saving, reloading and recovering, and asking before anything is lost."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from sandbox.app.files import storage
+from sandbox.app.files.move_files import MoveFiles
 from sandbox.app.files.prompts import ask_path, typed_path, write_with_consent
 from sandbox.app.files.recovery import Copy, Recovery
 from sandbox.app.progress import build, while_showing
@@ -17,7 +17,7 @@ from sandbox.formats.document import keep_remarks, read_json
 from sandbox.formats.files import fingerprint, same_file
 from sandbox.formats.level_json import save_level
 from sandbox.formats.loading import Opener, fingerprints_of, import_level
-from sandbox.formats.moves import load_moves, missing_moves, moves_named
+from sandbox.formats.moves import missing_moves, moves_named
 from sandbox.formats.script_json import read_script
 from sandbox.formats.sidecar import save_sidecar, sidecar_of
 from sandbox.geometry.transform import Transform
@@ -40,14 +40,11 @@ class Documents:
     def __init__(self, work: Workspace, opener: Opener) -> None:
         self.work = work
         self.closed = False
-        self._opener = replace(opener, moves=work.sim.moves)
+        self._opener = opener
         self._build = partial(build, work.ui)
         self._waited = 0.0
         self._backup_error = ""
-        self._move_stamps = (
-            storage.stamp_of(map(Path, work.sim.moves.paths)),
-            storage.stamp_of(map(Path, work.sim.moves.paths)),
-        )
+        self._move_files = MoveFiles(work)
         self._attach(work.sim.setup)
 
     @property
@@ -150,7 +147,7 @@ class Documents:
             self._backup_error = self.recovery.error
             work.problem = self._backup_error or ("" if shown else work.problem)
             return True
-        if self._watch_moves():
+        if self._move_files.watch():
             return True
         # It is read once it has stayed the same for two looks, so that a slow writer can finish.
         before, self._seen = self._seen, storage.stamp_of(self.inputs)
@@ -171,37 +168,6 @@ class Documents:
         else:
             self._reload()
         return True
-
-    def _watch_moves(self) -> bool:
-        work, (seen, answered) = self.work, self._move_stamps
-        stamp = storage.stamp_of(map(Path, work.sim.moves.paths))
-        changed = stamp == seen != answered and not work.dialog
-        self._move_stamps = stamp, stamp if changed else answered
-        if changed:
-            work.playback.paused = True
-            work.attempt(partial(self._take_moves, work.sim.moves.paths))
-        return changed
-
-    def _take_moves(self, paths: Sequence[str]) -> None:
-        self.work.take_moves(moves := load_moves(*paths))
-        self._opener = replace(self._opener, moves=moves)
-        self._move_stamps = (stamp := storage.stamp_of(map(Path, paths))), stamp
-        self.work.tell(f"Loaded {', '.join(Path(path).name for path in paths)}. The dashed line is the old path.")
-
-    def _ask_to_run(self, names: Sequence[str], folder: Path, then: Action) -> None:
-        """A data file may name Python files, but only the user may have them run."""
-        paths = [
-            name if os.path.isfile(name) and not (folder / name).is_file() else str(folder / name) for name in names
-        ]
-
-        def run() -> None:
-            self._take_moves([*self.work.sim.moves.paths, *paths])
-            then()
-
-        text = (
-            f"This needs the moves in {', '.join(paths)}. That is a Python program, so run it only if you trust it."
-        )
-        self.work.dialog = Dialog("Run these moves?", text, [("Cancel", lambda: None), ("Run", run)])
 
     # Leaving a level
 
@@ -256,7 +222,7 @@ class Documents:
             and "inputs" in root.members()
             and (names := missing_moves(moves_named(root.members().get("moves")), self.work.sim.moves))
         ):
-            self._ask_to_run(names, path.parent, partial(self.open, path))
+            self._move_files.ask_to_run(names, path.parent, partial(self.open, path))
             return
         level, script = self._read_file(path)
         if level is None:
@@ -280,6 +246,7 @@ class Documents:
         return self._read_level(self._opener.for_another_level(), path), None
 
     def _read_level(self, opener: Opener, path: Path) -> Level:
+        opener = replace(opener, moves=self.work.sim.moves)
         return while_showing(self.work.ui, f"Reading {path.name}", partial(opener.open, path))
 
     def _show(self, level: Level, rule: Rule | None = None) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import pygame
 
@@ -11,62 +11,14 @@ from sandbox.app.editor.snapping import GRIDS
 from sandbox.app.files import outputs
 from sandbox.app.files.documents import Documents
 from sandbox.app.files.preferences import SIZES
+from sandbox.app.input.shortcuts import Command, chords
 from sandbox.app.panes import CUT_MODES, CUT_STEP
 from sandbox.app.playback import SPEEDS
 from sandbox.app.workspace import Dialog, Workspace
 from sandbox.presets import PRESETS, with_preset
 from sandbox.settings import all_values
-from sandbox.view.ui import Action
 
-COMMAND_KEYS = pygame.KMOD_CTRL | pygame.KMOD_META | pygame.KMOD_LALT  # any of these is "ctrl" in a chord
 _Value = TypeVar("_Value")
-_NAMES = {"delete": "Del", "page up": "PgUp", "page down": "PgDn", "=": "+", "return": "Enter"}
-
-
-class Command(NamedTuple):
-    name: str
-    label: str
-    keys: tuple[str, ...]  # such as "ctrl+shift+z"; the first is the one shown
-    tip: str
-    run: Action
-    on: Callable[[], object] | None = None  # for a switch or a mode
-    enabled: Callable[[], object] = lambda: True
-    repeats: bool = False
-
-    @property
-    def shortcut(self) -> str:
-        parts = self.keys[0].split("+") if self.keys else []
-        return "+".join(_NAMES.get(part, part.capitalize()) for part in parts)
-
-    @property
-    def tooltip(self) -> str:
-        return f"{self.tip} ({self.shortcut})" if self.keys else self.tip
-
-
-def key_name(event: pygame.event.Event) -> str:
-    """A letter of another alphabet answers to the Latin letter that is in its place."""
-    place = getattr(event, "scancode", 0) - pygame.KSCAN_A
-    latin = 0 < event.key < 128 or not 0 <= place < 26
-    return pygame.key.name(event.key) if latin else chr(ord("a") + place)
-
-
-def chords(event: pygame.event.Event, mods: int) -> list[str]:
-    """The names that a key press answers to, likeliest first. Shift is also Walk, so it never blocks a command."""
-    by_place = {
-        pygame.KSCAN_PERIOD: ".",
-        pygame.KSCAN_COMMA: ",",
-        pygame.KSCAN_LEFTBRACKET: "[",
-        pygame.KSCAN_RIGHTBRACKET: "]",
-    }
-    by_place |= {pygame.KSCAN_1 + n: str(n + 1) for n in range(9)}
-    prefix = "ctrl+" * bool(mods & COMMAND_KEYS)
-    names = [key_name(event), by_place.get(getattr(event, "scancode", 0), "")]
-    return [
-        f"{prefix}{shift}{name}"
-        for shift in ["shift+"] * bool(mods & pygame.KMOD_SHIFT) + [""]
-        for name in names
-        if name
-    ]
 
 
 def _next(values: Sequence[_Value], value: _Value) -> _Value:

@@ -8,7 +8,8 @@ from pygame.event import Event
 from sandbox.app.editor import gestures
 from sandbox.app.editor.selection import Selection
 from sandbox.app.files.documents import Documents
-from sandbox.app.input.commands import COMMAND_KEYS, Commands, key_name
+from sandbox.app.input.commands import Commands
+from sandbox.app.input.shortcuts import COMMAND_KEYS, key_name
 from sandbox.app.panels import choosers
 from sandbox.app.panels.dialogs import accept
 from sandbox.app.workspace import Workspace

@@ -14,7 +14,7 @@ from sandbox.formats.document import Node, plain
 from sandbox.geometry.vec import ZERO, add
 from sandbox.physics.body import Body, Effect
 from sandbox.physics.motion import STARTS, Motion
-from sandbox.view.ui import Column
+from sandbox.view.column import Column
 
 _MOST_POINTS = 12
 

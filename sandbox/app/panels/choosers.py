@@ -14,7 +14,8 @@ from sandbox.app.input.commands import Commands
 from sandbox.app.workspace import Workspace
 from sandbox.formats.loading import SUFFIXES
 from sandbox.view import theme
-from sandbox.view.ui import SMALL, Action, Column, Hot
+from sandbox.view.column import Column
+from sandbox.view.ui import SMALL, Action, Hot
 
 HEIGHT = 262  # of a list, at an interface scale of 1
 _ROW = 20

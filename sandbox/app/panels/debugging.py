@@ -6,10 +6,11 @@ from sandbox.app.input.commands import Commands
 from sandbox.app.panels.hud_dock import command_checkbox, swatch
 from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace
+from sandbox.view.column import Column
 from sandbox.view.diagram import diagram_height, draw_diagram
 from sandbox.view.overlays import KCC_LEGEND
 from sandbox.view.strokes import Pen
-from sandbox.view.ui import SMALL, Column
+from sandbox.view.ui import SMALL
 
 _CONDITIONS = {
     "leaving_ground": "Leaving the ground",

@@ -11,9 +11,10 @@ from sandbox.app.input.held import key_names
 from sandbox.app.panels import choosers, exporting
 from sandbox.app.workspace import Dialog, Workspace
 from sandbox.view import theme
+from sandbox.view.column import Column
 from sandbox.view.text import wrapped
 from sandbox.view.text_entry import Typing
-from sandbox.view.ui import BODY, LARGE, SMALL, Action, Column, Hot
+from sandbox.view.ui import BODY, LARGE, SMALL, Action, Hot
 
 _FIXED_KEYS = {
     "Player": (("WASD, arrows", "Move"), ("Shift", "Walk; let go of a ledge"), ("Space", "Jump; climb")),

@@ -8,7 +8,7 @@ from sandbox.edges.model import KINDS
 from sandbox.edges.selecting import Pruning, pruned
 from sandbox.formats.axes import AXES
 from sandbox.view import theme
-from sandbox.view.ui import Column
+from sandbox.view.column import Column
 
 HEIGHT = 150  # at an interface scale of 1
 _LENGTHS = {

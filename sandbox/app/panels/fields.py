@@ -8,7 +8,7 @@ from sandbox.errors import InputError
 from sandbox.formats import limits
 from sandbox.geometry.vec import Vec, vec
 from sandbox.view import theme
-from sandbox.view.ui import Column
+from sandbox.view.column import Column
 
 
 def typed_number(text: str) -> float:

@@ -12,7 +12,8 @@ from sandbox.app.panels.hud_dock import command_checkbox
 from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace
 from sandbox.view import theme
-from sandbox.view.ui import SMALL, Action, Column, Hot
+from sandbox.view.column import Column
+from sandbox.view.ui import SMALL, Action, Hot
 
 _MOST_ROWS = 300
 

@@ -2,14 +2,16 @@
 
 import pygame
 
-from sandbox.app.input.commands import Command, Commands
+from sandbox.app.input.commands import Commands
 from sandbox.app.input.held import key_names
+from sandbox.app.input.shortcuts import Command
 from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace
 from sandbox.view import edge_lines, hud, theme
+from sandbox.view.column import Column
 from sandbox.view.edge_lines import EdgeOptions
 from sandbox.view.strokes import Pen
-from sandbox.view.ui import SMALL, Column, Hot, Ui
+from sandbox.view.ui import SMALL, Hot, Ui
 
 _PENS = EdgeOptions(normals=True).pens()
 _KINDS = {

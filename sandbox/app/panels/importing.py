@@ -8,7 +8,8 @@ from sandbox.app.workspace import Workspace
 from sandbox.formats.game_json import GAME_FILE, add_rule
 from sandbox.level.game import ROLES, Understood
 from sandbox.view import theme
-from sandbox.view.ui import SMALL, Column, Hot
+from sandbox.view.column import Column
+from sandbox.view.ui import SMALL, Hot
 
 _MOST_ROWS = 400
 

@@ -16,7 +16,8 @@ from sandbox.edges.model import Clipped
 from sandbox.geometry.vec import Vec, centre_of, show, size_of, sub
 from sandbox.physics.body import Body
 from sandbox.view import theme
-from sandbox.view.ui import Column, Hot
+from sandbox.view.column import Column
+from sandbox.view.ui import Hot
 
 _MOST_RANGES = 40
 

@@ -21,7 +21,8 @@ from sandbox.app.panels.tuning import TuningTab
 from sandbox.app.panels.viewport import draw_pane
 from sandbox.app.workspace import Workspace
 from sandbox.view import theme
-from sandbox.view.ui import Action, Column, Hot
+from sandbox.view.column import Column
+from sandbox.view.ui import Action, Hot
 
 # At an interface scale of 1.
 _HUD_WIDTH, _DOCK_WIDTH, _TIMELINE_HEIGHT, _STATUS_HEIGHT = 212, 256, 78, 20

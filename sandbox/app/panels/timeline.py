@@ -16,7 +16,8 @@ from sandbox.geometry.vec import clamp
 from sandbox.sim import tape as columns
 from sandbox.sim.faults import Finding
 from sandbox.view import theme
-from sandbox.view.ui import SMALL, Column, Hot, Pixel, Ui
+from sandbox.view.column import Column
+from sandbox.view.ui import SMALL, Hot, Pixel, Ui
 
 _PLOTS = (("hv", theme.GREEN), ("vv", theme.RED), ("height", theme.BLUE))
 _SPANS = (1.0, 7200.0)  # seconds across

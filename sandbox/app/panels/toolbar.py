@@ -9,7 +9,8 @@ import pygame
 from sandbox.app.editor.editing import PLACEABLE
 from sandbox.app.files import storage
 from sandbox.app.files.documents import Documents
-from sandbox.app.input.commands import Command, Commands
+from sandbox.app.input.commands import Commands
+from sandbox.app.input.shortcuts import Command
 from sandbox.app.workspace import Workspace
 from sandbox.formats.loading import bundled_levels
 from sandbox.view import theme

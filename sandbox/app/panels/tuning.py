@@ -18,7 +18,8 @@ from sandbox.errors import InputError
 from sandbox.presets import PRESETS, with_preset
 from sandbox.settings import SETTINGS, Setting, Settings
 from sandbox.view import theme
-from sandbox.view.ui import SMALL, Column, Hot
+from sandbox.view.column import Column
+from sandbox.view.ui import SMALL, Hot
 
 _LIVE = 0.08  # seconds: a change that takes longer than this waits until the slider is let go
 GROUPS = {
