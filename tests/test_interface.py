@@ -104,3 +104,13 @@ def test_on_a_retina_display_a_click_in_points_lands_on_the_right_pixel(user, mo
         me.post(kind, pos=(round(x / 2), round(y / 2)), button=1)
     me.wait()
     assert list(me.work.selection.ids) == [1]
+
+
+def test_four_panes_show_as_much_as_one_did(user):
+    me = user("keep")
+    me.press("shift+f")
+    whole = me.work.panes.main.camera.zoom
+    me.press("5")
+    assert [pane.camera.zoom for pane in me.work.panes.shown] == [whole / 2] * 4
+    me.press("1")
+    assert me.work.panes.main.camera.zoom == whole

@@ -17,6 +17,7 @@ from sandbox.geometry.vec import (
     add,
     advance,
     around,
+    clamp,
     dot,
     lerp,
     raised,
@@ -27,7 +28,7 @@ from sandbox.geometry.vec import (
 from sandbox.physics.piece import pieces_in
 from sandbox.physics.world import first_hit
 from sandbox.sim.simulation import Simulation
-from sandbox.view.camera import Camera
+from sandbox.view.camera import ZOOMS, Camera
 from sandbox.view.movers import MoverSprites
 from sandbox.view.picture import Picture
 from sandbox.view.raster import FAR
@@ -114,9 +115,7 @@ class Panes:
         self.scene = scene
         self.follow = True
         self.wandered = False  # the user has moved the camera off the player, until they next steer
-        self.close_up: float | None = (
-            None  # the zoom to go back to when the player is next steered, after an overview
-        )
+        self.close_up: float | None = None  # after an overview, the zoom for when the player is next steered
         self._flat_zoom = 0.0  # the one that the top, front and side panes share
         self.cut_mode = "auto"
         self.cut_height = 2.5  # above the ground that the player last stood on
@@ -153,11 +152,14 @@ class Panes:
             pane.movers = MoverSprites(pane.picture)
 
     def look(self, view: str) -> None:
-        centre = self.steering.centre
+        """Four panes show as much as one did, and the other way round."""
+        centre, zoom, was_quad = self.steering.centre, self.steering.zoom, self.quad
         self.quad = view == "quad"
         for name, pane in self._others.items() if self.quad else [(view, self.main)]:
             pane.camera.look(name)
             pane.camera.centre = centre
+            if self.quad != was_quad:
+                pane.camera.lens = pane.camera.lens._replace(zoom=clamp(zoom * (0.5 if self.quad else 2), *ZOOMS))
 
     def lay_out(self, rect: pygame.Rect) -> None:
         self.main.camera.rect = rect
@@ -191,9 +193,11 @@ class Panes:
         """Move toward the player. Returns whether there is further to go."""
         if self.wandered:
             return False
-        sim, moving, main = self.scene.sim, False, self.main.camera
+        sim, moving = self.scene.sim, False
         if self.close_up:
-            main.lens, self.close_up = main.lens._replace(zoom=max(main.zoom, self.close_up)), None
+            for camera in (pane.camera for pane in self.shown):
+                camera.lens = camera.lens._replace(zoom=max(camera.zoom, self.close_up / (2 if self.quad else 1)))
+            self.close_up = None
         if sim.player.kcc.grounded or sim.player.data.grip or foot[1] < self._ground - 3:
             self._ground = foot[1] if abs(foot[1] - self._ground) > _CUT_SLACK else self._ground
         self._anchor = vec(new if abs(new - old) > 1 else old for new, old in zip(foot, self._anchor))

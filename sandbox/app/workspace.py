@@ -16,7 +16,7 @@ from sandbox.app.panes import Panes
 from sandbox.app.playback import Playback
 from sandbox.errors import InputError
 from sandbox.formats.export import Export
-from sandbox.geometry.vec import Vec, centre_of, show, size_of
+from sandbox.geometry.vec import Vec, bounds_of, centre_of, grown, show, size_of
 from sandbox.level.bulk import bulk_of
 from sandbox.level.edit import Edit
 from sandbox.level.game import Understood
@@ -32,6 +32,7 @@ from sandbox.view.scene import Scene
 from sandbox.view.ui import Action, Ui
 
 _MESSAGE_SECONDS = 6.0
+_ENOUGH_MARKERS = 6  # to say which part of a level is played in
 _LARGE = 28  # in heights of the character: a level that is wider does not fit the close view
 _Result = TypeVar("_Result")
 
@@ -171,10 +172,18 @@ class Workspace:
             )
 
     def show_overview(self) -> None:
-        """A large level opens on all of it, with the player pointed out."""
+        """A large level opens on the part that is played in, as far as markers tell, with the
+        player pointed out.
+        """
         if self.sim.setup.imported and max(size_of(self.sim.world.bounds())) > _LARGE * self.sim.settings.height:
             close_up = self.panes.main.camera.zoom
             self.frame_level()
+            if len(markers := self.sim.setup.markers) >= _ENOUGH_MARKERS:
+                played = grown(bounds_of([self.sim.player.position, *(each.position for each in markers)]), 4.0)
+                zoom = self.panes.steering.zoom
+                self.panes.frame(played)
+                if self.panes.steering.zoom < zoom:  # A marker has strayed.
+                    self.frame_level()
             self.panes.close_up = close_up
 
     def watch_route(self, number: int) -> None:

@@ -28,9 +28,8 @@ class Ability:
     poses: ClassVar[Sequence[Mapping[str, float]]] = ()  # joint angles, which are looped through
     clip_length: ClassVar[float] = 0.6  # seconds for one loop of them
     memory: ClassVar[Hashable] = None  # the first value of `me.memory`
-    refills: ClassVar[bool] = (
-        False  # whether the memory gets that value again on landing, and from a refill or a pad
-    )
+    # Whether the memory gets that value again on landing, and from a refill or a pad.
+    refills: ClassVar[bool] = False
     restarts: ClassVar[bool] = False  # whether it may start while it is already in its state
 
     def enabled(self, settings: Settings) -> bool:

@@ -33,9 +33,8 @@ from sandbox.sim.character import Character
 _ROUND = 48  # tries
 _LOOKS = 5  # pairs of a start and a goal that are looked at for each try
 _TRY_TICKS, _LOOK_TICKS = 10, 2  # what starting a try costs, and what a look does
-_LONG_WALK = (
-    16  # places: tries for one group take turns at a walk this long, since the first leaves moments for all
-)
+# Tries for one group take turns at a walk of this many places, since the first leaves moments for all.
+_LONG_WALK = 16
 _LONGEST_RIDE = 90.0  # seconds
 ENOUGH = 3.6  # the score past which a group that leads to no prize is left alone
 HOPELESS = 11.5  # the same for one that does

@@ -35,9 +35,14 @@ def _listing(folder: str, stamp: object) -> list[tuple[bool, str]]:
     with contextlib.suppress(OSError, ValueError), os.scandir(folder) as entries:
         found = [(not os.path.isdir(each), each.name) for each in entries]
     return sorted(
-        (each for each in found if not each[0] or each[1].lower().endswith(_OPENED)),
+        (each for each in found if not each[0] or _opens(each[1].lower())),
         key=lambda each: (each[0], each[1].lower()),
     )
+
+
+def _opens(name: str) -> bool:
+    """A sidecar or a game file is read with its level, and cannot be opened alone."""
+    return name.endswith(_OPENED) and not name.endswith((".ledgelab.json", "ledgelab.game.json"))
 
 
 def files_for(text: str, whole_folder: bool = False) -> list[Choice]:

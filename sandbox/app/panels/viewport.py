@@ -194,7 +194,7 @@ def _corner(work: Workspace, pane: Pane) -> None:
     ui, camera = work.ui, pane.camera
     cut = f", cut away {work.panes.cut_height:g} m from the player" if pane.cut and not work.panes.quad else ""
     words = camera.view + cut
-    tag = pygame.Rect(camera.rect.x, camera.rect.y, ui.width(words, SMALL) + ui.px(14), ui.px(20))
+    tag = pygame.Rect(camera.rect.x, camera.rect.y, ui.width(words, SMALL) + ui.px(28), ui.px(20))
     ui.screen.fill(theme.WELL, tag)
     ui.text(words, tag, theme.FAINT, "centre", SMALL)
     if camera.view != "iso":
