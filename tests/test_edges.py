@@ -110,6 +110,17 @@ def test_an_update_that_is_spread_out_is_exact_whatever_is_edited_meanwhile(seed
     assert interrupted > 5
 
 
+def test_a_long_drag_takes_no_more_memory_while_an_update_waits():
+    world = World(level_of([FLOOR, block(0, 0, 0, 1, 1, 1)]).bodies)
+    index, rows = EdgeIndex(world, Settings()), set()
+    for number in range(50):
+        world.change([world.bodies[1].shifted((0.01, 0, 0))])
+        if number == 0:
+            index.work_until(0.0)
+        rows.add(world.store.rows[1].corners)
+    assert index.busy and len(rows) <= 3
+
+
 @pytest.mark.parametrize("values", [{}, {"hand_height": 0.3, "height": 3}, {"step_height": 1.5, "hand_height": 1}])
 def test_edits_reach_every_kind_that_they_bear_on(values):
     chance, settings = random.Random(1), Settings(**values)

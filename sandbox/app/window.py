@@ -29,7 +29,8 @@ FRAME_RATE = 60
 SMALLEST = (640, 400)  # pixels that the layout needs
 _DOZE = 0.04  # seconds between looks at the keys and the file while nothing is happening
 _RECLIP_UNTIL = 0.0115  # seconds into a frame until which the ledges catch up with a drag
-_LEAST_RECLIP = 0.001  # seconds that they are given even in a frame that is already late
+_LEAST_RECLIP = 0.001  # seconds that they are given at least
+_NO_TIME_LEFT = 0.013  # seconds into a frame after which they are given none, unless the pointer rests
 _PANELS_DUE = 0.008  # seconds into a frame after which there is no time to draw every panel
 
 
@@ -124,7 +125,8 @@ class Window:
         steady = all(event.type in sweeps for event in events) if events else not work.playback.paused
         if busy or chasing:
             self.draw(due=began + _PANELS_DUE if steady else math.inf)
-        work.sim.edges.work_until(max(began + _RECLIP_UNTIL, time.perf_counter() + _LEAST_RECLIP))
+        if (now := time.perf_counter()) < began + _NO_TIME_LEFT or not events:
+            work.sim.edges.work_until(max(began + _RECLIP_UNTIL, now + _LEAST_RECLIP))
         self._restless = (
             chasing
             or work.scene.lagging

@@ -50,25 +50,27 @@ class Store:
         self.hazards: set[int] = set()  # the ids of bodies that are no ground, however level they are
         self._used = [0, 0, 0]
         self._free: dict[tuple[int, ...], list[Rows]] = defaultdict(list)
-        self._freed: list[Rows] = []  # those that a frozen copy may still read
+        self._freed: list[tuple[int, Rows]] = []  # by body, until no frozen copy can read them
         self._frozen: WeakSet[Store] = WeakSet()
 
     def remove(self, body: int) -> None:
         if rows := self.rows.pop(body, None):
-            self._freed.append(rows)
+            self._freed.append((body, rows))
 
     def frozen(self) -> "Store":
-        """A copy that shares the arrays. No row is written again while it lives."""
+        """A copy that shares the arrays. None of its rows is written again while it lives."""
         twin = copy.copy(self)
         twin.rows, twin.hazards = dict(self.rows), set(self.hazards)
-        self._reclaim()
         self._frozen.add(twin)
         return twin
 
     def _reclaim(self) -> None:
-        while self._freed and not self._frozen:
-            rows = self._freed.pop()
-            self._free[tuple(map(len, rows))].append(rows)
+        freed, self._freed = self._freed, []
+        for body, rows in freed:
+            if self._frozen and any(twin.rows.get(body) is rows for twin in self._frozen):
+                self._freed.append((body, rows))
+            else:
+                self._free[tuple(map(len, rows))].append(rows)
 
     def add(self, bodies: Mapping[int, Sequence[Piece]]) -> None:
         self._reclaim()
