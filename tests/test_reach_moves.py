@@ -117,6 +117,15 @@ def test_the_course_loses_just_the_markers_that_need_a_move(change, lost):
     assert missed(replace(level, settings=level.settings.changed(change)), 0.55) == lost
 
 
+def test_a_ledge_that_only_a_low_dash_leads_to_and_from_is_no_trap(cli):
+    course = load_level("course")
+    bodies = [body for body in course.bodies if body.name in ("start", "dash ledge", "low roof")]
+    marker = [each for each in course.markers if each.name == "dash"]
+    save_level(replace(course, bodies=tuple(bodies), markers=tuple(marker), volumes=()), "a.json")
+    report = json.loads(cli("reach", "a.json", "--json")[1])
+    assert [each["status"] for each in report["regions"]] == ["reachable"] * 2
+
+
 def test_a_ledge_is_caught_from_above():
     bodies = [block(-4, -0.3, -2, 0, 0, 2)]
     level = level_of(bodies, (-2, 0, 0), player={"jump_speed": 0.5}, markers=[{"position": [-0.4, -1.6, 0]}])

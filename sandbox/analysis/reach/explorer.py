@@ -123,7 +123,10 @@ class Explorer:
         jobs = []
         for each, flags in zip(pairs, seen):
             for number, (start, goal), sight in zip(tries, compress(each, flags), filter(None, flags)):
-                jobs += [job] if (job := self._leap(start, goal, number, sight)) else []
+                job = self._leap(start, goal, number, sight)
+                if job and self._range.presses and number % 4 == 3:
+                    job = job._replace(tactic=self._tactician.kept_low(job.tactic, number // 4))
+                jobs += [job] if job else []
                 if job and len(job.path) > _LONG_WALK:
                     break
         self._play(jobs)

@@ -94,6 +94,12 @@ class Tactician:
             pace=1.0 if chance.random() < 0.5 else tactic.pace,
         )
 
+    def kept_low(self, tactic: Tactic, turn: int) -> Tactic:
+        """The same without the jump, for under a low roof: it runs off, and presses one button, each in turn."""
+        button = self._range.presses[-1 - turn % len(self._range.presses)]
+        press = Press(button, self._chance.uniform(0.0, 0.06))
+        return tactic._replace(jump="never", presses=(press,), pace=1.0, at_walls=False, via=None)
+
     def _latest(self) -> float:
         return max(0.0, self._settings.coyote_time - self._chance.choice((0, 0, 1, 2)) * self._settings.dt)
 
