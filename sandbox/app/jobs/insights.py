@@ -169,7 +169,8 @@ class Insights:
             machine.vv,
             sim.player.data.facing,
             held,
-            sim.edges.revision,
+            sim.world.revision,
+            sim.edges.rule,
             sim.settings,
         )
         if self._previewed is None or self._previewed[0] != stamp:
