@@ -42,3 +42,10 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def lagging_ledges(monkeypatch):
+    """In a drag, a frame in which the pointer moves does no re-clipping, and one at rest does one step of it."""
+    for name in ("panes._QUICK_RECLIP", "window._RECLIP_UNTIL", "window._LEAST_RECLIP", "window._NO_TIME_LEFT"):
+        monkeypatch.setattr(f"sandbox.app.{name}", 0.0)

@@ -188,9 +188,7 @@ def test_the_preview_is_what_the_jump_then_does(wall, outcome):
     assert [line.position for line in real] == preview.path[1:]
 
 
-def test_the_preview_follows_a_drag_even_while_the_ledges_lag(user, monkeypatch):
-    for name in ("panes._QUICK_RECLIP", "window._RECLIP_UNTIL", "window._LEAST_RECLIP"):
-        monkeypatch.setattr(f"sandbox.app.{name}", 0.0)
+def test_the_preview_follows_a_drag_even_while_the_ledges_lag(user, lagging_ledges):
     me = user(level_of([FLOOR, block(2, 0, -1, 4, 2.5, 1)]))
     me.press("p", "j", "2")
     assert me.work.insights.preview(Controls()).outcome == "lands"

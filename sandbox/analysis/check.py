@@ -146,7 +146,8 @@ def _on_movers(sim: Simulation, chance: random.Random, most: int, feet: list[Vec
     places = []
     space = Surroundings(sim.world, sim.settings.radius, sim.settings.height, traffic=Traffic(sim.world))
     for number in chance.sample(sorted(sim.world.movers), min(most, len(sim.world.movers))):
-        near = any(touching(grown(sim.world.movers[number], _IN_PLAY), (*foot, *foot)) for foot in feet)
+        box = grown(sim.world.movers[number], _IN_PLAY)
+        near = any(touching(box, (*foot, *foot)) for foot in feet)
         if near and (foot := standing_near(space, sim.settings, top_of(sim.world.bodies[number].bounds()))):
             places.append(Spawn(foot, chance.randrange(360)))
     return places

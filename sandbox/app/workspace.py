@@ -172,9 +172,7 @@ class Workspace:
             )
 
     def show_overview(self) -> None:
-        """A large level opens on the part that is played in, as far as markers tell, with the
-        player pointed out.
-        """
+        """A large level opens on the part that its markers are in, with the player pointed out."""
         if self.sim.setup.imported and max(size_of(self.sim.world.bounds())) > _LARGE * self.sim.settings.height:
             close_up = self.panes.main.camera.zoom
             self.frame_level()

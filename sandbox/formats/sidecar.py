@@ -11,11 +11,12 @@ from sandbox.formats.level_json import SETUP_KEYS, write_setup
 from sandbox.level.model import ImportOptions, Level
 
 UP_AXES = ("y", "z", "x", "-y", "-z", "-x")
+SIDECAR_SUFFIX = ".ledgelab.json"
 SCALES = (1e-6, 1e6)
 
 
 def sidecar_of(path: Path) -> Path:
-    return path.with_name(path.name + ".ledgelab.json")
+    return path.with_name(path.name + SIDECAR_SUFFIX)
 
 
 def read_sidecar(path: Path) -> dict[str, Node]:

@@ -35,6 +35,11 @@ class Motion:
     spin: float = 0.0  # degrees a second
     group: str = ""  # Bodies of one group set off together, as the brushes of a door do.
 
+    @property
+    def course(self) -> tuple[Vec, ...]:
+        """The offsets that it passes in turn, from where it was built, and back to there if it loops."""
+        return (ZERO, *self.path, *((ZERO,) * self.loop))
+
     @cached_property
     def _marks(self) -> list[float]:
         """The seconds after setting off at which it passes each point, from where it was built."""

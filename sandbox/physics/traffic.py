@@ -116,10 +116,14 @@ class Traffic:
             known = self._poses_before[number] = self._earlier, self._posed(now.built, self._earlier, now)
         return known[1]
 
+    def has_moved(self, number: int) -> bool:
+        """Whether the latest `advance` moved it."""
+        return self.pose(number).transform != self.earlier(number).transform
+
     def moved_in(self, box: Bounds) -> bool:
         """Whether the latest `advance` moved a body that now touches this box."""
         near = (number for number in self.world.movers.touching(box) if touching(self.pose(number).bounds, box))
-        return any(self.pose(number).transform != self.earlier(number).transform for number in near)
+        return any(map(self.has_moved, near))
 
     def between(self, number: int, share: float) -> Transform:
         """Where it is, a share of the way through the latest `advance`."""

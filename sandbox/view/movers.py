@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -48,9 +47,17 @@ class MoverSprites:
         self._picture = picture
         self._sprites: dict[int, _Sprite] = {}  # the oldest first
 
-    def draw(self, screen: pygame.Surface, camera: Camera, cut: Plane | None, share: float, finish: bool) -> None:
+    def draw(
+        self,
+        screen: pygame.Surface,
+        visible: list[int],
+        camera: Camera,
+        cut: Plane | None,
+        share: float,
+        finish: bool,
+    ) -> None:
         picture, scene, lens = self._picture, self._picture.scene, camera.lens
-        visible, traffic = visible_movers(picture, camera), scene.sim.traffic
+        traffic = scene.sim.traffic
         ages = {number: age for age, number in enumerate(self._sprites)}
         look, deadline, shift = (lens, scene.look), time.perf_counter() + _BUDGET, camera.shift()
         placed = []
@@ -91,7 +98,7 @@ class MoverSprites:
         self, number: int, now: Transform, camera: Camera, cut: Plane | None, look: Hashable, wanted: object
     ) -> _Sprite | None:
         scene, window = self._picture.scene, camera.window()
-        body = replace(scene.sim.world.bodies[number], transform=now)
+        body = scene.sim.world.bodies[number].placed(now)
         x0, y0, x1, y1 = camera.lens.canvas_boxes(np.array([body.bounds()]))[0].clip(-1e8, 1e8).tolist()
         margin = round(6 * scene.weight + 0.3 * camera.zoom * scene.options.normals)
         whole = pygame.Rect(x0, y0, x1 - x0 + 1, y1 - y0 + 1).inflate(2 * margin, 2 * margin)

@@ -87,7 +87,7 @@ def _patience(me: Character, usual: float) -> float:
     """For how long it leans on what stops it. A door may be slow to open."""
     move, traffic = me.machine.refused_move or me.machine.move, me.kcc.traffic
     met = (contact.body for contact in (move.contacts if move else ()) if contact.body in traffic.world.movers)
-    return _DOOR if any(traffic.pose(n).transform != traffic.earlier(n).transform for n in met) else usual
+    return _DOOR if any(map(traffic.has_moved, met)) else usual
 
 
 def _walk(me: Character, record: Recorder, tactic: Tactic) -> Vec | None:

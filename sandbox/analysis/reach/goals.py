@@ -128,7 +128,7 @@ class Goals:
         x0, _, z0, x1, top, z1 = body.bounds()
         xs, zs = ([(a + b) / 2, *((a + 1, b - 1) if b - a > _WIDE else ())] for a, b in ((x0, x1), (z0, z1)))
         aims = [(x, top, z) for x, z in product(xs, zs)]
-        stops, offsets = (ZERO, *body.motion.path, *((ZERO,) * body.motion.loop)), [ZERO]
+        stops, offsets = body.motion.course, [ZERO]
         spacing = max(_ALONG_A_PATH, sum(map(math.dist, stops, stops[1:])) / _MOST_ALONG)
         for a, b in zip(stops, stops[1:]):
             count = math.ceil(math.dist(a, b) / spacing)

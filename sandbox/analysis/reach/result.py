@@ -1,6 +1,5 @@
 """What `reach` found."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +9,7 @@ import numpy as np
 
 from sandbox.analysis.reach.prizes import Verdict
 from sandbox.analysis.reach.recorder import Leap
-from sandbox.analysis.reach.statuses import STATUSES, Status, spread
+from sandbox.analysis.reach.statuses import STATUSES, Status, spread, ways_from
 from sandbox.analysis.reach.trials import Flight
 from sandbox.geometry.arrays import Floats, Ints, Mask
 from sandbox.geometry.vec import Vec
@@ -60,9 +59,7 @@ class ReachMap:
     @cached_property
     def traps(self) -> list[list[int]]:
         """The regions of each trap. Links join those of one trap, and lead nowhere else."""
-        onward, found = defaultdict(list), list[list[int]]()
-        for link in self.links:
-            onward[link.source].append(link.target)
+        onward, found = ways_from((link.source, link.target) for link in self.links), list[list[int]]()
         left = {region for region, status in enumerate(self.status) if status == "trap"}
         while left:
             found.append(sorted(spread([min(left)], onward)))

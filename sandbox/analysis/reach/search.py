@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from sandbox.analysis.reach.places import Place, still_kcc
 from sandbox.analysis.reach.prizes import NEAR_MISS, Prize, Verdict, reason_for
 from sandbox.analysis.reach.result import Link, ReachMap
 from sandbox.analysis.reach.routes import CLOSE_ENOUGH, Route, find_route
-from sandbox.analysis.reach.statuses import spread, statuses
+from sandbox.analysis.reach.statuses import spread, statuses, ways_from
 from sandbox.analysis.reach.surveyor import Surveyor
 from sandbox.analysis.stages import silent, stages
 from sandbox.analysis.workers import Workers
@@ -93,9 +93,7 @@ class Reach:
         self.ground = ground = self._surveyor.survey(workers, surveying, estimated=True, coarse=True)
         explorer = Explorer(workers, ground, self.sim.character("pilot", self.sim.spawn), ())
         seek_ground(explorer, effort, seeking)
-        onward = defaultdict(list)
-        for link in self._walk_links():
-            onward[link.source].append(link.target)
+        onward = ways_from((link.source, link.target) for link in self._walk_links())
         return [
             ground.places[place]
             for region in sorted(spread(explorer.regions, onward))
@@ -136,7 +134,7 @@ class Reach:
         """
         sim, ground, followed = self.sim, self.ground, False
         for number, marker in enumerate(sim.setup.markers):
-            near = ground.near(marker.position, 2 * sim.settings.height + ground.cell)
+            near = self._places_by(marker)
             if explorer.moments.gaps[number] > 0 and any(
                 found.status[ground.region[at]] != "unreachable" for at in near
             ):
@@ -197,15 +195,17 @@ class Reach:
         explorer.leaps.clear()
 
     def _result(self, home: int | None, links: Links, visited: Iterable[int]) -> ReachMap:
-        ground, reach = self.ground, 2 * self.sim.settings.height + self.ground.cell
-        ends = (
-            ground.near(each.position, reach)[:1] for each in self.sim.setup.markers if _FINISH.search(each.name)
-        )
+        ground = self.ground
+        ends = (self._places_by(each) for each in self.sim.setup.markers if _FINISH.search(each.name))
         # A finish needs no way back, and what the explorer stood on needs no link that leads there.
         extra = [(int(ground.region[near[0]]), home or 0) for near in ends if near and home is not None]
         status = statuses(len(ground.members), home, [*links, *extra], visited)
         proved = [link for _, link in sorted(links.items()) if status[link.source] != "unreachable"]
         return ReachMap(ground.cell, ground.feet, ground.region, status, home, proved, [], 0, 0)
+
+    def _places_by(self, marker: Marker) -> list[int]:
+        """The places from which it may be touched, the nearest first."""
+        return self.ground.near(marker.position, 2 * self.sim.settings.height + self.ground.cell)
 
     def _walk_links(self) -> Iterable[Link]:
         region = self.ground.region.tolist()

@@ -13,7 +13,7 @@ from sandbox.app.progress import build, while_showing
 from sandbox.app.workspace import Choices, Dialog, Workspace
 from sandbox.edges.model import Rule
 from sandbox.errors import InputError
-from sandbox.formats.document import keep_remarks, read_json
+from sandbox.formats.document import Node, keep_remarks, read_json
 from sandbox.formats.files import fingerprint, same_file
 from sandbox.formats.level_json import save_level
 from sandbox.formats.loading import Opener, fingerprints_of, import_level
@@ -34,6 +34,12 @@ def empty_level() -> Level:
     """With one slab, so that the player has somewhere to stand."""
     floor = Body(0, Box((16.0, 0.5, 16.0)), Transform((0.0, -0.25, 0.0)), "floor")
     return Level((floor,), spawn=Spawn((0.0, 0.0, 0.0)))
+
+
+def _script_in(path: Path) -> Node | None:
+    """The JSON of a file that is a script or a recording."""
+    root = read_json(path) if path.suffix.lower() == ".json" and os.path.isfile(path) else None
+    return root if root and "inputs" in root.members() else None
 
 
 class Documents:
@@ -216,15 +222,11 @@ class Documents:
         if path.suffix.lower() in _TRACES:
             self.work.insights.load_trace(path, self.work.axes)
             return
-        root = read_json(path) if path.suffix.lower() == ".json" and os.path.isfile(path) else None
-        if (
-            root
-            and "inputs" in root.members()
-            and (names := missing_moves(moves_named(root.members().get("moves")), self.work.sim.moves))
-        ):
+        root = _script_in(path)
+        if root and (names := missing_moves(moves_named(root.members().get("moves")), self.work.sim.moves)):
             self._move_files.ask_to_run(names, path.parent, partial(self.open, path))
             return
-        level, script = self._read_file(path)
+        level, script = self._read_file(path, root)
         if level is None:
             self._play_from_the_start(script or Script())
             return
@@ -232,15 +234,14 @@ class Documents:
 
         def show() -> None:
             # While the question stood, the file may have been saved over, by this window or by another program.
-            fresh, recording = self._read_file(path) if asked else (level, script)
+            fresh, recording = self._read_file(path, _script_in(path)) if asked else (level, script)
             self._show(fresh or level, recording.rule if recording else None)
             self.load_recording(recording) if recording else self.greet()
 
         self._leaving(show)
 
-    def _read_file(self, path: Path) -> tuple[Level | None, Script | None]:
-        root = read_json(path) if path.suffix.lower() == ".json" and os.path.isfile(path) else None
-        if root and "inputs" in root.members():
+    def _read_file(self, path: Path, root: Node | None) -> tuple[Level | None, Script | None]:
+        if root:
             script = read_script(root, self.work.sim.moves)
             return script.level, script
         return self._read_level(self._opener.for_another_level(), path), None

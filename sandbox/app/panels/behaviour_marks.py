@@ -7,11 +7,10 @@ from sandbox.app.editor.behaviours import handles
 from sandbox.app.editor.selection import shown_volumes
 from sandbox.app.panes import Pane
 from sandbox.app.workspace import Workspace
-from sandbox.geometry.vec import ZERO, Vec, add, centre_of, horizontal_distance, lerp, top_of
+from sandbox.geometry.vec import Vec, add, centre_of, horizontal_distance, lerp, top_of
 from sandbox.physics.body import Body
 from sandbox.sim.simulation import Simulation
 from sandbox.view import theme
-from sandbox.view.movers import visible_movers
 from sandbox.view.sketch import Sketch
 
 _LABELS_FROM = 14.0  # pixels to a metre
@@ -19,9 +18,9 @@ _MOST_PATHS = 8  # With more movers in the pane, only a selected one shows its p
 _WORDS = {"kill": "kills", "teleport": "teleporter", "launch": "pad", "refill": "refill"}
 
 
-def draw_behaviours(work: Workspace, pane: Pane, sketch: Sketch) -> None:
+def draw_behaviours(work: Workspace, pane: Pane, sketch: Sketch, movers: list[int]) -> None:
+    """`movers` are those whose paths cross the pane."""
     sim, world, chosen = work.sim, work.sim.world, work.selection.ids
-    movers = visible_movers(pane.picture, pane.camera)
     for number in movers:
         if number in chosen or (len(movers) <= _MOST_PATHS and pane.sees(top_of(sim.traffic.pose(number).bounds))):
             _path(sketch, world.bodies[number], number in chosen)
@@ -36,7 +35,7 @@ def draw_behaviours(work: Workspace, pane: Pane, sketch: Sketch) -> None:
 def _path(sketch: Sketch, body: Body, chosen: bool) -> None:
     assert body.motion
     motion, origin = body.motion, body.transform.position
-    points = [add(origin, by) for by in (ZERO, *motion.path, *[ZERO] * motion.loop)]
+    points = [add(origin, by) for by in motion.course]
     for a, b in zip(points, points[1:]):
         sketch.path([lerp(a, b, n / 22) for n in range(23)], theme.MOVER_PATH, 1 + chosen, dashed=not chosen)
     for point in points if motion.path else ():

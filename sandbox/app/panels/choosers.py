@@ -12,7 +12,9 @@ import pygame
 from sandbox.app.files import storage
 from sandbox.app.input.commands import Commands
 from sandbox.app.workspace import Workspace
+from sandbox.formats.game_json import GAME_FILE
 from sandbox.formats.loading import SUFFIXES
+from sandbox.formats.sidecar import SIDECAR_SUFFIX
 from sandbox.view import theme
 from sandbox.view.column import Column
 from sandbox.view.ui import SMALL, Action, Hot
@@ -42,7 +44,7 @@ def _listing(folder: str, stamp: object) -> list[tuple[bool, str]]:
 
 def _opens(name: str) -> bool:
     """A sidecar or a game file is read with its level, and cannot be opened alone."""
-    return name.endswith(_OPENED) and not name.endswith((".ledgelab.json", "ledgelab.game.json"))
+    return name.endswith(_OPENED) and not name.endswith((SIDECAR_SUFFIX, GAME_FILE))
 
 
 def files_for(text: str, whole_folder: bool = False) -> list[Choice]:

@@ -27,15 +27,16 @@ _SHIRTS = ((255, 96, 32), (0, 190, 138))  # the player's, and the others'
 def draw_pane(work: Workspace, pane: Pane, finish: bool) -> Sketch:
     ui, sim, camera = work.ui, work.sim, pane.camera
     ui.screen.set_clip(camera.rect)
-    damage, clipped = work.panes.scene.follow_movers(visible_movers(pane.picture, camera), finish)
+    movers = visible_movers(pane.picture, camera)
+    damage, clipped = work.panes.scene.follow_movers(movers, finish)
     work.panes.damage(damage)
     pane.picture.draw(ui.screen, camera, pane.cut, finish)
     pane.picture.settled &= clipped
-    pane.movers.draw(ui.screen, camera, pane.cut, work.playback.share, finish)
+    pane.movers.draw(ui.screen, movers, camera, pane.cut, work.playback.share, finish)
     sketch = Sketch(ui.screen, camera, ui.scale)
     _selection(work, sketch)
     _paths(work, sketch)
-    draw_behaviours(work, pane, sketch)
+    draw_behaviours(work, pane, sketch, movers)
     _pins(work, pane, sketch)
     for character in reversed(sim.entities):
         if character is sim.player or pane.shows(character.position):
