@@ -1,15 +1,18 @@
-"""The two promises: what the manual offered at 3a28562 keeps working, and what that commit wrote still opens.
+"""The two promises: what a release's manual offered keeps working, and what a release wrote still opens.
 
-The files in `released/` were written by that commit. Never write them again.
+The files in `released/` were written by 3a28562, and those in `released/2009447/` by that commit. Never write them
+again. `glide.txt` is a user's move as it was written for 2009447.
 """
 
 import dataclasses
 import json
+import pickle
 import shutil
 from pathlib import Path
 
 import pygame
 import pytest
+from files import CUBE, CUBE_FACES, obj
 from scenes import ROOT
 
 import sandbox
@@ -25,6 +28,8 @@ SETTINGS = {
 @pytest.fixture(autouse=True)
 def stored(own_folders):
     shutil.copytree(ROOT / "tests" / "released", ".", dirs_exist_ok=True)
+    shutil.copytree(ROOT / "tests" / "released" / "2009447", ".", dirs_exist_ok=True)
+    shutil.copyfile("glide.txt", "glide.py")
     Path("log.csv").write_text("time,x,y,z\n0,0,0,0\n0.1,0.5,0,0\n")
 
 
@@ -189,3 +194,127 @@ def test_the_exit_codes(cli):
         == 1
     )
     assert cli("edges", "absent.map")[0] == 2
+
+
+# What 2009447 added
+
+LATER_SETTINGS = {
+    "hang_reach": 0.3, "responsive": False, "acceleration": None, "braking": None, "air_acceleration": None,
+    "air_braking": None, "jump_height": None, "fall_gravity": None, "jump_cut": 1, "jump_buffer": 0, "air_jumps": 0,
+    "dashes": 0, "dash_speed": 15, "dash_time": 0.2, "wall_jump_speed": 0, "climb_speed": 0,
+}  # fmt: skip
+
+
+def stored_json(name):
+    return json.loads(Path(name).read_text())
+
+
+def test_a_level_with_movers_and_volumes_opens_whole():
+    level = sandbox.load_level("works.json")
+    assert (len(level.bodies), len(level.volumes)) == (5, 5)
+    sandbox.save_level(level, "again.json")
+    assert stored_json("again.json") == stored_json("works.json")
+
+
+def test_a_game_file_opens_whole():
+    names = ("floor", "gem1", "pad", "lift")
+    Path("a.obj").write_text("".join(obj(CUBE, CUBE_FACES, name, 1 + 8 * n) for n, name in enumerate(names)))
+    level = sandbox.load_level("a.obj", game="game.json")
+    assert (level.settings.character, level.settings.run_speed, level.settings.radius) == ("quake", 8, 0.5)
+    assert level.bodies[0].bounds() == (0, 0, 0, 2, 2, 2)
+    assert [marker.name for marker in level.markers] == ["gem1"]
+    assert level.volumes[0].effect.launch == (0, 15, 0)
+    assert (level.bodies[1].motion.path, level.bodies[1].motion.speed) == (((0, 2, 0),), 2)
+    assert any("glide.py is not run" in warning for warning in level.warnings)
+
+
+def test_a_recording_with_a_plug_in_move_replays_to_the_bit(cli):
+    assert cli("replay", "glide-run.json")[0] == 2
+    status, out, _ = cli("replay", "glide-run.json", "--moves", "glide.py", "-o", "again.json")
+    assert (status, "every tick matches" in out, "Gliding" in out) == (0, True, True)
+    again = stored_json("again.json")
+    again["edits"] = again["edits"][1:]
+    assert holds(again, stored_json("glide-run.json"))
+
+
+def test_a_reach_report_is_compared_with_and_its_keys_and_scripts_still_work(cli):
+    old = stored_json("works.reach.json")
+    status, out, _ = cli("reach", "works.json", "--against", "works.reach.json", "--json", "--effort", 0.3)
+    new = json.loads(out)
+    assert (status, new["lost"]) == (0, [])
+    assert old.keys() <= new.keys()
+    assert old["regions"][0].keys() <= new["regions"][0].keys()
+    for was, now in zip(old["markers"], new["markers"], strict=True):
+        assert was.keys() <= now.keys()
+        assert holds(now, {key: was[key] for key in ("name", "position", "source", "reachable")})
+    Path("route.json").write_text(json.dumps(old["markers"][1]["script"]))
+    last = json.loads(cli("run", "works.json", "--script", "route.json", "--json")[1].splitlines()[-1])
+    assert last["position"] == pytest.approx((27.5, 0, 0), abs=1.6)
+
+
+def test_the_later_settings_and_the_presets():
+    usual = sandbox.Settings()
+    assert {name: getattr(usual, name) for name in LATER_SETTINGS} == LATER_SETTINGS
+    assert sandbox.Settings(*SETTINGS.values(), *LATER_SETTINGS.values()) == usual.changed(SETTINGS)
+    speeds = [sandbox.load_level("yard", character=name).settings.run_speed for name in ("platformer", "quake")]
+    assert speeds == [7, 10]
+
+
+def test_a_preset_that_a_program_chose_is_saved():
+    level = sandbox.load_level("level.json", character="quake")
+    sandbox.save_level(level, "again.json")
+    assert sandbox.load_level("again.json").settings == level.settings
+
+
+def test_public_tuples_keep_their_length():
+    level = sandbox.load_level("works.json")
+    move, walk, jump, dash, climb, others = sandbox.Controls(EAST, dash=True).with_buttons(["climb", "glide"])
+    assert (move, walk, jump, dash, climb, others) == (EAST, False, False, False, True, {"glide"})
+    assert sandbox.Controls(EAST, False, False, True, True) == sandbox.Controls(EAST, dash=True, climb=True)
+    assert [len(marker) for marker in level.markers] == [3, 3, 3]
+    assert pickle.loads(pickle.dumps(level.markers[0])).bounds == (7.5, 0.5, 1.5, 8.5, 1.5, 2.5)
+    index, sim = sandbox.find_ledges(level), sandbox.Simulation(level)
+    others = level.spawn, index.ledges()[0], next(iter(index)), sandbox.Setting(1.0), sim.step(), sim.snapshot()
+    assert list(map(len, others)) == [2, 7, 3, 7, 8, 5]
+
+
+def test_moves_events_and_edits_from_python():
+    moves = sandbox.load_moves("glide.py")
+    sim = sandbox.Simulation(sandbox.load_level("works.json", moves=moves, character=None, game=None))
+    trace = list(sim.play(sandbox.load_script(path="glide-run.json", moves=moves)))
+    assert {line.event for line in trace} == {"", "launched"}
+    assert "Gliding" in {line.state for line in trace}
+    sim.apply(sandbox.Edit(place=sim.level().spawn, restart=True))
+    assert sim.step().position == (0, 0, 0)
+
+
+def test_all_that_a_move_is_written_with():
+    asked = "state time position grounded hv vv facing memory input held pressed settings setting wall ledges"
+    acts = "in_volume move cling steer fall begin_jump rise mantle finish"
+    assert [name for name in f"{asked} {acts}".split() if not hasattr(sandbox.Actor, name)] == []
+    own = "state buttons settings colour clip poses clip_length memory refills restarts can_start start tick"
+    assert [name for name in f"{own} enabled status".split() if not hasattr(sandbox.Ability, name)] == []
+    assert sandbox.Setting(1.0, "m", 0, 2, "A tip.") == sandbox.Setting(default=1.0, unit="m", most=2, tip="A tip.")
+
+
+LATER = "--character platformer --moves glide.py --game game.json --set jump_height=none"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "edges course --kind grab,drop --kind step --min-length 0.5 --simplify 0.02 --chains --json",
+        "edges works.json --axes godot -o out.tscn",
+        f"info slab.obj --json {LATER}",
+        "info keep",
+        f"run works.json --script glide-run.json -o out.json {LATER}",
+        f"shot slab.obj -o out.png --panel import {LATER}",
+        f"check works.json --ticks 300 {LATER}",
+        f"reach slab.obj --effort 0.2 --scripts routes -o out.json {LATER}",
+    ],
+)
+def test_every_later_command_and_flag(cli, words):
+    status, out, _ = cli(*words.split())
+    assert status == 0
+    assert out
+    assert all(Path(word).stat().st_size for word in words.split() if word.startswith("out."))
