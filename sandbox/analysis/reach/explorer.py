@@ -289,7 +289,7 @@ class Explorer:
             self.ticks += len(tried.controls) + _TRY_TICKS
             self.leaps += tried.leaps
             fresh += self.moments.take(job.moment, tried)
-            if tried.lost:
+            if tried.lost and job.path:
                 self._paths.fail(job.path, tried.lost)
             elif job.goal is not None:
                 self._learn(job, job.goal, tried)
