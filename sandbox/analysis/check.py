@@ -58,6 +58,7 @@ _WORST_FIRST = (
     "thrown",
     "walker falls",
     "stuck",
+    "lost speed",
     "jitter",
     *_ANYWHERE[:-1],
     "crush",

@@ -11,15 +11,17 @@ from sandbox.kcc.fences import Fences
 from sandbox.kcc.ground import Stance, Walk, walk_substep
 from sandbox.kcc.nearby import NearbyLedges
 from sandbox.kcc.record import Flags, Move, Support
-from sandbox.kcc.riding import Ride, ride
+from sandbox.kcc.riding import Ride, leave_rim, ride
 from sandbox.kcc.slide import move_up, slide_3d, slide_horizontal
-from sandbox.kcc.support import find_support, move_down, stick_to_floor
+from sandbox.kcc.support import find_support, is_past_brink, move_down, stick_to_floor
 from sandbox.kcc.tolerances import ARRIVED, MAX_SUBSTEP, MOVED, ROUNDING, SNAP_DISTANCE
 from sandbox.physics.obstacle import Contact
 from sandbox.physics.surroundings import Surroundings
 from sandbox.physics.traffic import Traffic
 from sandbox.physics.world import World
 from sandbox.settings import Settings
+
+_STAY_ON_EDGES, _DUCK = int(Flags.STAY_ON_EDGES), int(Flags.SLIDE_ON_CEILINGS)  # An enum's `&` is slow.
 
 
 class KccState(NamedTuple):
@@ -130,6 +132,10 @@ class Kcc:
             self._correction = add(self._correction, by)
             if carrier is None:  # One that hangs or climbs stays off the ground.
                 self._recover()
+        if self.floor and is_past_brink(self.floor):
+            start = self.position
+            self.position, self.floor = leave_rim(self.space, self.settings, self.traffic, start, self.floor)
+            self._correction = add(self._correction, sub(self.position, start))
         return found
 
     def follow_world(self, carrier: int | None = None) -> tuple[Transform, Transform]:
@@ -223,13 +229,12 @@ class Kcc:
         for _ in range(count):
             start = foot
             if floor is None:
-                foot, blockers = slide_horizontal(
-                    space, settings, foot, (foot[0] + step[0], foot[2] + step[1]), None, None, move
-                )
+                target, duck = (foot[0] + step[0], foot[2] + step[1]), bool(int(move.flags) & _DUCK)
+                foot, blockers = slide_horizontal(space, settings, foot, target, None, None, move, duck)
                 move.contacts += blockers
             else:
                 fences = None
-                if move.flags and move.flags & Flags.STAY_ON_EDGES:  # An enum's `&` is slow.
+                if int(move.flags) & _STAY_ON_EDGES:
                     fences = Fences(self.nearby, settings, foot, floor.point[1], length / count)
                 foot, floor = walk_substep(Walk(space, settings, fences, move), foot, floor, step)
             if horizontal_distance(start, foot) < ARRIVED:

@@ -3,14 +3,16 @@
 import math
 from typing import NamedTuple
 
-from sandbox.geometry.vec import Vec, advance, dot, grown, sub, touching, union
+from sandbox.geometry.vec import DOWN, Vec, advance, around, dot, grown, raised, sub, touching, union
 from sandbox.kcc.depenetration import push_of, resolve_overlap
 from sandbox.kcc.record import Support
 from sandbox.kcc.slide import slide_3d
+from sandbox.kcc.support import find_support, slip_down_to
 from sandbox.kcc.tolerances import OVERLAP
 from sandbox.physics.surroundings import Surroundings
 from sandbox.physics.traffic import Pose, Traffic
 from sandbox.physics.world import Change
+from sandbox.settings import Settings
 
 
 class Ride(NamedTuple):
@@ -58,3 +60,22 @@ def ride(
         free = resolve_overlap(space, foot, max(radius, 2 * math.dist(start, foot)))
         foot, crushed = free or foot, free is None
     return Ride(foot, crushed, tuple(dict.fromkeys(pushers))) if pushers else None
+
+
+def leave_rim(
+    space: Surroundings, settings: Settings, traffic: Traffic, foot: Vec, rim: Support
+) -> tuple[Vec, Support | None]:
+    """A rim bears the capsule only because of the tread in front of it, and that may be a mover's.
+
+    The capsule goes down with a tread that sinks, and falls if the tread has gone.
+    """
+    depth = settings.step_height + 2 * settings.radius
+    moved = [number for number in traffic.world.movers.touching(around(foot, depth)) if traffic.has_moved(number)]
+    if not moved or moved == [rim.body]:
+        return foot, rim
+    hit = space.ray(raised(foot, settings.radius), DOWN, depth)
+    if hit and (tread := hit.piece.body.id) in moved and tread != rim.body:
+        sank = traffic.pose(tread).transform.position[1] < traffic.earlier(tread).transform.position[1]
+        if sank and (landed := slip_down_to(space, settings, foot, tread)):
+            return landed
+    return foot, rim if rim.slipping or find_support(space, settings, foot, rim.anchor) else None

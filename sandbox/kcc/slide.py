@@ -31,10 +31,12 @@ def slide_horizontal(
     support: Support | None,
     fences: Fences | None,
     move: Move,
+    duck: bool = False,
 ) -> tuple[Vec, list[Contact]]:
     """Go as near to a target, seen from above, as walls and fences allow. Also returns what blocked it.
 
-    Walkable surfaces lift the capsule without turning it. Steeper ones turn it, and never lift it.
+    Walkable surfaces lift the capsule without turning it. Steeper ones turn it, and never lift it. With `duck`,
+    ceilings lower it in the same way.
     """
     walkable, blockers = settings.walkable_y, list[Contact]()
     for _ in range(_MAX_ITERATIONS):
@@ -42,12 +44,17 @@ def slide_horizontal(
         x, y, z = foot
         wanted = target[0] - x, target[1] - z
         contacts = drop_seam_contacts(space.contacts(foot, math.hypot(*wanted) / walkable + TOUCHING))
+        ceilings: list[_Slope] = []
+        if duck and any(-1 < c.ny <= CEILING_Y for c in contacts):
+            reach = math.hypot(*wanted) / min(walkable, -CEILING_Y) + TOUCHING
+            contacts = drop_seam_contacts(space.contacts(foot, reach))
+            ceilings = [(-c.nx / c.ny, -c.nz / c.ny, -c.gap / c.ny) for c in contacts if c.ny <= CEILING_Y]
         floors = [(-c.nx / c.ny, -c.nz / c.ny, -c.gap / c.ny) for c in contacts if c.ny >= walkable]
         ground = _ground_slope(floors, support, wanted) if support else _FLAT
-        walls = _wall_lines(contacts, walkable, ground, floors) if len(floors) < len(contacts) else []
+        walls = _wall_lines(contacts, walkable, ground, floors, ceilings) if len(floors) < len(contacts) else []
         ledges = fences.limits(foot) if fences else []
         step = nearest_2d(wanted, [line for line, _ in (*walls, *ledges)]) if walls or ledges else wanted
-        y += _rise_over(ground, floors, step)
+        y += _rise_over(_lowest(ceilings, step) if ceilings else ground, floors, step)
         if step == wanted:
             return (target[0], y, target[1]), []
         blockers = list(dict.fromkeys(contact for line, contact in walls if _blocks(line, wanted, step)))
@@ -80,16 +87,21 @@ def _ground_slope(floors: list[_Slope], support: Support, wanted: Vec2) -> _Slop
 
 
 def _wall_lines(
-    contacts: list[Contact], walkable: float, ground: _Slope, floors: list[_Slope]
+    contacts: list[Contact], walkable: float, ground: _Slope, floors: list[_Slope], ceilings: list[_Slope]
 ) -> list[tuple[Line, Contact]]:
     """Each contact that is too steep to walk on, as the line that it makes where it meets the ground's plane.
 
-    A ceiling makes one with every floor too, since any of them may lift the capsule into it.
+    A ceiling makes one with every floor too, since any of them may lift the capsule into it. Where `ceilings`
+    lower the capsule, they make none with the ground, and a steep slope makes one with each of them.
     """
     lines = []
     for contact in contacts:
         if contact.ny < walkable:
-            for gx, gz, rise in [ground, *floors] if contact.ny < 0 else [ground]:
+            if contact.ny >= 0:
+                planes = [ground, *ceilings]
+            else:
+                planes = floors if ceilings and contact.ny <= CEILING_Y else [ground, *floors]
+            for gx, gz, rise in planes:
                 nx, nz = contact.nx + contact.ny * gx, contact.nz + contact.ny * gz
                 length = math.hypot(nx, nz)
                 if length > NO_DIRECTION:
@@ -98,10 +110,15 @@ def _wall_lines(
     return lines
 
 
+def _lowest(ceilings: list[_Slope], step: Vec2) -> _Slope:
+    """The plane that a step through the air follows: that of the ceiling which lowers it most, if any does."""
+    return min((_FLAT, *ceilings), key=lambda each: each[0] * step[0] + each[1] * step[1] + each[2])
+
+
 def _rise_over(ground: _Slope, floors: list[_Slope], step: Vec2) -> float:
     """How far a step lifts the capsule: along the ground, and clear of every floor ahead."""
     dx, dz = step
-    height = ground[0] * dx + ground[1] * dz
+    height = ground[0] * dx + ground[1] * dz + ground[2]
     for gx, gz, rise in floors:
         if (needed := gx * dx + gz * dz + rise) > height:
             height = needed

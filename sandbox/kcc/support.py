@@ -13,6 +13,7 @@ from sandbox.settings import Settings
 
 _BRINK_Y = math.sqrt(1 - BRINK**2)  # the Y of the normal of a contact that is at the brink
 _MAX_SLIDES = 8
+_MAX_RIM_SLIPS = 32  # short ones, which follow the capsule's round end closely
 
 
 def find_support(space: Surroundings, settings: Settings, foot: Vec, anchor: float | None = None) -> Support | None:
@@ -121,6 +122,26 @@ def stick_to_floor(
         if dot(aside, heading) > 0.5 * norm(aside) + ROUNDING:
             return None
         slid = True
+    return None
+
+
+def is_past_brink(support: Support) -> bool:
+    """Whether it bears the capsule from so far aside that it may need the ground in front of it to count."""
+    return support.kind == "step" or (support.kind == "floor" and support.normal[1] < _BRINK_Y)
+
+
+def slip_down_to(space: Surroundings, settings: Settings, foot: Vec, body: int) -> tuple[Vec, Support] | None:
+    """Slip off the rim that the capsule leans on, if that brings it to stand on this body within a step."""
+    bottom = foot[1] - settings.step_height - settings.radius
+    for _ in range(_MAX_RIM_SLIPS):
+        gone = _cast_down(space, foot, foot[1] - bottom) if foot[1] > bottom else None
+        if gone is None:
+            break
+        foot = raised(foot, -gone)
+        support = find_support(space, settings, foot)
+        if support and not is_past_brink(support):
+            return (foot, support) if support.body == body else None
+        foot, _ = _slip(space, foot, settings.radius / 8)
     return None
 
 

@@ -187,14 +187,17 @@ class Actor:
     # Acting
 
     def move(self, seconds: float | None = None) -> Move:
-        """Move at `hv` and `vv` for one tick, or for less, with no gravity."""
+        """Move at `hv` and `vv` for one tick, or for less, with no gravity.
+
+        In the air it also keeps the velocity of a mover that it left.
+        """
         machine = self._machine
         if seconds is None or seconds >= self.settings.dt:
-            move = machine.move_by()
+            move = machine.move_in_state()
         else:
             share, (x, _, z) = max(seconds, 1e-9) / self.settings.dt, machine.hv
             machine.hv = (x * share, 0.0, z * share)
-            move = machine.move_by(rise=machine.vv * seconds)
+            move = machine.move_in_state(machine.vv * seconds)
             machine.hv = (machine.hv[0] / share, 0.0, machine.hv[2] / share)
         machine.vv = 0.0 if move.hit_ceiling else machine.vv
         return move

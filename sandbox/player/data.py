@@ -67,7 +67,8 @@ class PlayerData:
     released_grip: Grip | None = None  # the grip that was let go of, until the next landing
     shimmy: Shimmy | None = None
     path: Path = ()  # what is left of a climb
-    coyote: bool = False  # this fall began by running off a ledge
+    coyote: bool = False  # this flight began by running or dashing off a ledge
+    coyote_spent: float = 0.0  # seconds of that flight which passed in a move, before the fall
     jump_age: float = math.inf  # seconds since a press of Jump that has not been used
     rising: bool = False  # a jump is still pushing upward
     may_cut: bool = False  # this rise has not been cut short yet

@@ -97,6 +97,8 @@ class StateMachine:
             self._UPDATES[self.curr or State.Idle](self)
         elif self.moves:
             self.moves.update(self.curr)
+            if data.coyote and data.jump_age == math.inf:  # A press in time stops the clock until the move ends.
+                data.coyote_spent += dt
         if self.curr in GROUND_STATES and not data.kcc.grounded:
             self.ask(State.Falling, "not grounded")
 
@@ -107,6 +109,7 @@ class StateMachine:
         """Leave the ground, a ledge or a move with this velocity."""
         data = self.data
         self.hv, self.vv = horizontal(velocity), velocity[1]
+        self.pv = norm(self.hv) or data.settings.walk_speed  # It may be Falling already, and not enter that anew.
         data.kcc.suspend(data.kcc.position)
         data.launched, data.may_cut, data.coyote, data.grip, data.path = True, False, False, None, ()
         data.thrown, data.rising, data.drift, data.lift, data.clung = True, False, ZERO, 0.0, None
@@ -125,13 +128,14 @@ class StateMachine:
         ):  # A buffered press outlasts that clip.
             # The jump comes on the tick after the landing, so the press is kept for one tick more.
             age, dt = data.jump_age + data.settings.dt, data.settings.dt
-            data.jump_age = age if 0 < data.settings.jump_buffer >= age - dt - ON_TIME else math.inf
+            kept = 0 < data.settings.jump_buffer >= age - dt - ON_TIME
+            data.jump_age = age if kept or (type(self.curr) is MoveState and self.in_coyote_time) else math.inf
 
     def _respond(self) -> None:
         """A responsive character acts on the input in the very tick that it comes."""
         data, state = self.data, self.next or self.curr
         grounded = state in GROUND_STATES and data.kcc.floor is not None
-        if data.jump_age < math.inf and (grounded or self.in_coyote_time):
+        if data.jump_age < math.inf and (grounded or (state is State.Falling and self.in_coyote_time)):
             self.ask(State.Jumping, "Jump" if grounded else "Jump, in coyote time")
         elif grounded and (self.input != ZERO or (self.hv != ZERO and data.settings.braking is not None)):
             gait = State.Walking if data.controls.walk else State.Running
@@ -143,18 +147,23 @@ class StateMachine:
 
     @property
     def in_coyote_time(self) -> bool:
-        """Whether, at the start of a tick, it has run off a ledge so lately that Jump still works."""
+        """Whether, at the start of a tick, it has run or dashed off a ledge so lately that Jump still works."""
         data, limit = self.data, self.data.settings.coyote_time + ON_TIME - self.data.settings.dt
+        if type(self.curr) is MoveState:
+            return data.coyote and data.coyote_spent <= limit
         if self.next is State.Falling:
-            return self.curr is State.Running and not data.launched and limit > 0
-        return self.curr is State.Falling and self.next is None and data.coyote and self.ts <= limit
+            return self.curr is State.Running and not data.thrown and limit > 0
+        falling = self.curr is State.Falling and self.next is None
+        return falling and data.coyote and data.coyote_spent + self.ts <= limit
 
     def _enter(self, state: AnyState) -> None:
         data = self.data
         refusal = self._refusal(state)
         self.transition = Transition(self.curr, state, refusal or self.cause, bool(refusal))
         state = State.Idle if refusal else state
-        data.coyote = state is State.Falling and self.curr is State.Running and not data.launched
+        if state is not State.Falling or type(self.curr) is not MoveState:
+            ran_off = state is State.Falling and self.curr is State.Running and not data.thrown
+            data.coyote, data.coyote_spent = ran_off, 0.0
         landed = state is State.Idle and self.curr is State.Falling
         if state in GROUND_STATES:
             data.released_grip, data.launched, data.lift, data.thrown = None, False, 0.0, False
@@ -169,7 +178,9 @@ class StateMachine:
         if state is State.Jumping:
             if data.memories and self.moves and data.kcc.floor:  # It may have landed and jumped in one tick.
                 self.moves.refill()
+            lift = 0.0 if data.kcc.floor else data.lift  # A jump in coyote time is still one from the lift.
             self.begin_jump()
+            data.lift, self.vv = lift, self.vv + lift
         elif isinstance(state, MoveState) and self.moves:
             self.moves.start(state)
 
@@ -292,7 +303,7 @@ class StateMachine:
 
     def begin_jump(self) -> None:
         data, settings = self.data, self.data.settings
-        data.rising = True
+        data.rising, data.coyote = True, False
         data.jump_age, data.may_cut, data.lift = math.inf, settings.jump_cut < 1, 0.0
         if settings.jump_height is not None:
             self.vv = math.sqrt(2 * settings.gravity * settings.jump_height)
@@ -332,7 +343,7 @@ class StateMachine:
             self.vv = 0.0
         if move.floor:
             self.ask(State.Idle if settings.responsive else State.Landing, "grounded")
-        elif data.coyote and self._wants_jump() and self.ts <= settings.coyote_time + ON_TIME:
+        elif data.coyote and self._wants_jump() and data.coyote_spent + self.ts <= settings.coyote_time + ON_TIME:
             self.ask(State.Jumping, "Jump, in coyote time")
             return
         aim = self.input if self.input != ZERO else from_heading(data.facing)
@@ -357,6 +368,8 @@ class StateMachine:
         """Move for one tick at `hv` and `vv`, or by this `rise`."""
         data, settings = self.data, self.data.kcc.settings
         dt, data.drift = settings.dt, ZERO
+        if not flags and (settings.has_momentum or type(self.curr) is MoveState):
+            flags = Flags.SLIDE_ON_CEILINGS
         self.move = move = data.kcc.move(
             (self.hv[0] * dt, self.vv * dt if rise is None else rise, self.hv[2] * dt), flags
         )
@@ -364,6 +377,16 @@ class StateMachine:
             data.facing, data.fade = heading(move.made), None
         if (move.contacts or move.fences) and settings.has_momentum:
             self.hv = clip_velocity(self.hv, move)
+        return move
+
+    def move_in_state(self, rise: float | None = None) -> Move:
+        """The same for a move of its own. It keeps its drift in the air, and may carry it off a ledge."""
+        data, stood = self.data, self.data.kcc.floor is not None
+        move = self.move_by(rise=rise) if stood else self._fly(rise)
+        if move.floor or move.asked[1] > 0:
+            data.coyote = False
+        elif stood:
+            data.coyote, data.coyote_spent = True, -data.settings.dt
         return move
 
     # Other helpers

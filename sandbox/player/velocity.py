@@ -5,6 +5,7 @@ import math
 from sandbox.geometry.solver import nearest_2d
 from sandbox.geometry.vec import Vec
 from sandbox.kcc.record import Move
+from sandbox.kcc.tolerances import CEILING_Y
 
 _LEANS = 0.05  # a contact whose normal is less horizontal than this turns no horizontal velocity
 
@@ -31,8 +32,11 @@ def ballistic(vv: float, rising: float, falling: float, limit: float, dt: float)
 
 
 def clip_velocity(velocity: Vec, move: Move) -> Vec:
-    """A horizontal velocity, less what it has into the walls and ledges that blocked a move."""
-    normals = [(contact.nx, contact.nz) for contact in move.contacts]
+    """A horizontal velocity, less what it has into the walls and ledges that blocked a move.
+
+    In the air a ceiling ends a rise, and is no wall however it slopes.
+    """
+    normals = [(each.nx, each.nz) for each in move.contacts if move.floor or each.ny > CEILING_Y]
     normals += [(-ledge.edge.out[0], -ledge.edge.out[2]) for ledge in move.fences]
     lines = [(x / length, z / length, 0.0) for x, z in normals if (length := math.hypot(x, z)) > _LEANS]
     x, z = nearest_2d((velocity[0], velocity[2]), lines)

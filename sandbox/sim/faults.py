@@ -5,6 +5,7 @@ from collections import deque
 from itertools import chain, combinations
 from typing import NamedTuple
 
+from sandbox.geometry.solver import nearest_3d
 from sandbox.geometry.vec import (
     DOWN,
     ZERO,
@@ -41,6 +42,10 @@ _FACING = -0.9999  # the cosine between the two walls of a slot
 _SHAKE = 0.001  # a move shorter than this is not seen
 _REVERSALS = 4  # this many within _WINDOW, under unchanged controls, are jitter
 _WINDOW = 0.25  # seconds
+_SLOW = 1.0  # m/s: nobody misses a speed under this
+_MOST_LOST = 0.5  # the share of its speed that a character must keep, where nothing opposes it
+_UNOPPOSED = 0.9  # surfaces do not oppose a direction when sliding along them all keeps this share of it
+_CEILING = -0.7  # the Y of a normal under which a surface is overhead
 _HOVER = 0.5  # seconds of falling without getting lower
 
 
@@ -81,7 +86,7 @@ class Watcher:
                 return fault
         changed = start != end or self._ticks == 1 or movers
         fault = (self._sinking(end) or self._passing_on_the_way(start, end)) if changed else None
-        fault = fault or self._walker_falls() or self._stuck() or self._thrown()
+        fault = fault or self._walker_falls() or self._stuck() or self._thrown() or self._loses_speed()
         return fault or self._hovers(start, end) or self._jitter(start, end)
 
     def _sunk(self, foot: Vec, least: float) -> list[tuple[float, int]]:
@@ -192,6 +197,27 @@ class Watcher:
         if made > _STRETCH * asked + _NO_STEP and (move.grounded or not move.contacts):
             return self._fault("thrown", f"it asked to move {asked * 100:.1f} cm, and moved {made * 100:.1f} cm")
         return None
+
+    def _loses_speed(self) -> Finding | None:
+        """A character with momentum lost most of its speed to surfaces that hardly oppose it."""
+        machine, settings = self._character.machine, self._character.kcc.settings
+        move = machine.move
+        if not (move and move.contacts and settings.has_momentum) or move.fences or self._character.data.grip:
+            return None
+        if self._character.event or (asked := norm(horizontal(move.asked)) / settings.dt) < _SLOW:
+            return None
+        # A move sets its velocity as it likes, so it is judged by how far it got.
+        in_move = isinstance(machine.curr, MoveState)
+        kept = norm(horizontal(move.made)) / settings.dt if in_move else norm(add(machine.hv, machine.data.drift))
+        if kept > _MOST_LOST * asked:
+            return None
+        near = [*move.contacts, *self._space.contacts(move.end, settings.radius / 2)]
+        steep = (each for each in near if _CEILING < each.ny < settings.walkable_y)
+        planes = [(*each.normal, 0.0) for each in near] + [(*unit(horizontal(each.normal)), 0.0) for each in steep]
+        free = nearest_3d(unit(horizontal(move.asked)), planes)
+        if free is None or norm(horizontal(free)) < _UNOPPOSED:
+            return None
+        return self._fault("lost speed", f"from {asked:.1f} to {kept:.1f} m/s, against {move.stopped_by}")
 
     def _far_from_drops(self, foot: Vec) -> bool:
         kcc = self._character.kcc

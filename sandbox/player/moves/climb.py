@@ -42,6 +42,9 @@ class Climb(Ability):
         # It does not take hold again as it jumps off, nor from the ground unless it means to go up.
         return wall is not None and dot(me.hv, wall) < 0.1 and (not me.grounded or dot(me.input, wall) < -0.5)
 
+    def start(self, me: Actor) -> None:
+        me.cling()
+
     def tick(self, me: Actor) -> None:
         wall = me.wall(me.facing) or me.wall()
         if wall is None or not me.held("climb"):
