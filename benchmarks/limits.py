@@ -11,7 +11,8 @@ from sandbox import Controls, Level, Settings, Simulation
 from sandbox.analysis.reach.search import Reach
 from sandbox.analysis.workers import Workers, cores
 from sandbox.geometry.transform import Transform
-from sandbox.level.model import Marker, Spawn
+from sandbox.level.marker import Marker
+from sandbox.level.model import Spawn
 from sandbox.physics.body import Body, Box
 from sandbox.presets import with_preset
 

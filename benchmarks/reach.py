@@ -12,7 +12,7 @@ from benchmarks.ticks import ours, tick_of
 from sandbox import Level, Simulation
 from sandbox.analysis.reach.search import Reach
 from sandbox.analysis.workers import Workers, cores
-from sandbox.level.model import Marker
+from sandbox.level.marker import Marker
 
 
 def _solve(level: Level) -> float:

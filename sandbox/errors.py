@@ -1,7 +1,12 @@
 """The exceptions that users are shown, and helpers for wording them."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+WORKER_DIED = "a worker process was killed, perhaps for want of memory"
+# Control codes, line breaks, and the marks that reorder a line of text.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class InputError(ValueError):
@@ -23,3 +28,8 @@ def excerpt(value: object) -> str:
     """A value as it can be quoted in a one-line message."""
     text = repr(value)
     return text if len(text) <= 40 else text[:37] + "..."
+
+
+def printable(text: str) -> str:
+    """One line that a terminal shows as it is, whatever names from a file it holds."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

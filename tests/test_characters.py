@@ -213,3 +213,16 @@ def test_a_gamepad_steers_past_its_dead_zone_and_lets_go_when_unplugged(user):
 def test_a_gap_exactly_as_wide_as_the_capsule_is_not_called_room():
     sim = sim_of([FLOOR, block(-3, 0, -9, -0.5, 3, 9), block(0.5, 0, 2, 3, 3, 9)], character="quake")
     assert hold(sim, 40, (-0.1, 1))[-1].position[0] == pytest.approx(0, abs=1e-6)
+
+
+def test_a_gamepad_is_read_by_the_names_of_its_buttons(user):
+    me = user(level_of([FLOOR]))
+    me.post(pygame.CONTROLLERBUTTONDOWN, instance_id=3, button=pygame.CONTROLLER_BUTTON_GUIDE)
+    me.post(pygame.JOYBUTTONDOWN, instance_id=3, button=5)
+    me.wait()
+    assert me.work.held() == Controls()
+    me.post(pygame.CONTROLLERBUTTONDOWN, instance_id=3, button=pygame.CONTROLLER_BUTTON_RIGHTSHOULDER)
+    me.post(pygame.CONTROLLERAXISMOTION, instance_id=3, axis=pygame.CONTROLLER_AXIS_LEFTY, value=-32768)
+    me.wait()
+    assert me.work.held().buttons == ("climb",)
+    assert math.hypot(*me.work.held().move) == pytest.approx(1)

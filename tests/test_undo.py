@@ -13,7 +13,8 @@ from sandbox import Controls, Edit, Simulation, load_level, save_level
 from sandbox.app.editor.session import Session
 from sandbox.formats.script_json import save_script
 from sandbox.geometry.transform import Transform
-from sandbox.level.model import Marker, Spawn
+from sandbox.level.marker import Marker
+from sandbox.level.model import Spawn
 from sandbox.physics.body import Body, Box
 
 

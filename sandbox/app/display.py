@@ -6,6 +6,7 @@ from typing import Any
 
 import pygame
 
+from sandbox.app.input.gamepads import start_gamepads
 from sandbox.errors import InputError
 from sandbox.view.text import forget_fonts
 
@@ -59,8 +60,7 @@ def open_display(size: tuple[int, int] | None = None) -> pygame.Surface:
     try:
         pygame.display.init()
         pygame.font.init()
-        with contextlib.suppress(pygame.error):  # The keys still work.
-            pygame.joystick.init()
+        start_gamepads()
         size = size or size_for(pygame.display.get_desktop_sizes()[0])
         if pygame.display.get_driver() in _IN_POINTS and os.environ.get("SDL_VIDEO_HIGHDPI_DISABLED") != "1":
             with contextlib.suppress(ImportError, TypeError, RuntimeError):  # A blurred window is better than none.

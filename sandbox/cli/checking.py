@@ -9,6 +9,7 @@ from typing import Any
 from sandbox.analysis.check import CheckReport, check
 from sandbox.analysis.workers import Workers, cores
 from sandbox.cli.common import counted, guard, make_folder, open_level, print_json, progress_bar, simulate
+from sandbox.cli.streams import say
 from sandbox.formats.document import FORMAT
 from sandbox.formats.script_json import save_script, write_script
 from sandbox.geometry.vec import show
@@ -66,12 +67,12 @@ def _describe(finding: Finding, world: World) -> str:
 
 
 def _print(report: CheckReport, world: World, paths: list[Path]) -> None:
-    print(f"{counted(report.bots, 'bot')} roamed for {counted(report.ticks, 'tick')}")
-    print(f"{counted(len(report.faults), 'fault')} of the controller")
+    say(f"{counted(report.bots, 'bot')} roamed for {counted(report.ticks, 'tick')}")
+    say(f"{counted(len(report.faults), 'fault')} of the controller")
     for fault, path in zip(report.faults, paths):
-        print(f"  {_describe(fault.finding, world)}\n    reproduce with: run LEVEL --script {path}")
-    print(f"{counted(len(report.remarks), 'remark')} on the level")
+        say(f"  {_describe(fault.finding, world)}", f"    reproduce with: run LEVEL --script {path}")
+    say(f"{counted(len(report.remarks), 'remark')} on the level")
     for kind, count in Counter(each.kind for each in report.remarks).items():
-        print(f"  {kind}: {counted(count, 'place')}" + "; --json lists them all" * (count > _LISTED))
+        say(f"  {kind}: {counted(count, 'place')}" + "; --json lists them all" * (count > _LISTED))
         for finding in [each for each in report.remarks if each.kind == kind][:_LISTED]:
-            print(f"    {_describe(finding, world)}")
+            say(f"    {_describe(finding, world)}")

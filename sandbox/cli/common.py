@@ -11,8 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sandbox.cli.streams import say
 from sandbox.edges.index import Progress
-from sandbox.errors import InputError, did_you_mean, excerpt
+from sandbox.errors import InputError, did_you_mean, excerpt, printable
 from sandbox.formats.clips_json import load_clips
 from sandbox.formats.files import same_file
 from sandbox.formats.loading import Opener
@@ -83,7 +84,7 @@ def open_level(args: Namespace) -> Level:
     with still_working(f"reading {args.level}"):
         level = opener(args).open(args.level)
     for warning in level.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+        say(f"warning: {warning}", to_stderr=True)
     in_place = args.command == "convert" and not level.imported  # `convert` keeps a copy of what it replaces
     guard(args, getattr(args, "output", None), replace(level, path=None) if in_place else level)
     return level
@@ -133,7 +134,7 @@ def still_working(label: str) -> Iterator[None]:
 
     def count() -> None:
         if not done.wait(1.0):
-            with tqdm(desc=label, leave=False, bar_format="{desc} {elapsed}") as bar:
+            with tqdm(desc=printable(label), leave=False, bar_format="{desc} {elapsed}") as bar:
                 while not done.wait(interval):
                     bar.refresh()
 

@@ -4,6 +4,7 @@ from argparse import Namespace
 from itertools import groupby
 
 from sandbox.cli.common import counted, open_level, print_json, progress_bar
+from sandbox.cli.streams import say
 from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import KINDS
 from sandbox.edges.selecting import Pruning, pruned
@@ -30,14 +31,14 @@ def edges(args: Namespace) -> int:
         print_json(full_report(index, axes, pruning) if args.chains else edge_report(index, ledges, axes))
         return 0
     initial = counted(index.initial_count, "initial edge")
-    print(f"{level.name}: {counted(len(level.bodies), 'body', 'bodies')}, {initial}")
+    say(f"{level.name}: {counted(len(level.bodies), 'body', 'bodies')}, {initial}")
     length, chains = sum(ledge.length for ledge in ledges), counted(len(linked), "chain")
-    print(f"{index.rule} rule: {counted(len(ledges), 'ledge')}, {length:,.2f} m, in {chains}")
+    say(f"{index.rule} rule: {counted(len(ledges), 'ledge')}, {length:,.2f} m, in {chains}")
     for kind in KINDS:
         lengths = [ledge.length for ledge in ledges if ledge.kind == kind]
-        print(f"  {kind} {len(lengths):7,} {sum(lengths):11,.2f} m")
+        say(f"  {kind} {len(lengths):7,} {sum(lengths):11,.2f} m")
     if args.output:
-        print(f"wrote {args.output}")
+        say(f"wrote {args.output}")
     return 0
 
 
@@ -45,9 +46,9 @@ def convert(args: Namespace) -> int:
     level = open_level(args)
     in_place = level.path and same_file(level.path, args.output) and not is_read_only(args.output)
     if backup := back_up(args.output) if in_place else keep_remarks(args.output):
-        print(f"kept the old {args.output} as {backup}")
+        say(f"kept the old {args.output} as {backup}")
     save_level(level, args.output)
-    print(f"wrote {args.output}: {counted(len(level.bodies), 'body', 'bodies')}")
+    say(f"wrote {args.output}: {counted(len(level.bodies), 'body', 'bodies')}")
     return 0
 
 
@@ -70,14 +71,14 @@ def info(args: Namespace) -> int:
         report |= {"spawn": level.spawn and level.spawn._asdict(), "things": rows}
         print_json(report | {"assumed_open": level.assumed_open, "warnings": level.warnings})
         return 0
-    print(f"{level.name}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))
-    print(f"The game file is {level.game.path}." if level.game.path else "There is no game file.")
-    print(f"The spawn is at {show(level.spawn.position)}." if level.spawn else "There is no spawn.")
+    say(f"{level.name}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))
+    say(f"The game file is {level.game.path}." if level.game.path else "There is no game file.")
+    say(f"The spawn is at {show(level.spawn.position)}." if level.spawn else "There is no spawn.")
     width = min(40, max((len(row.value) for row in level.understood), default=0))
     for kind, listed in groupby(level.understood, lambda row: row.kind):
-        print(f"\nBy {kind}:")
+        say("", f"By {kind}:")
         for row in listed:
-            print(f"  {row.value:{width}} {row.things:6,}  {row.role:8}  {row.why}")
+            say(f"  {row.value:{width}} {row.things:6,}  {row.role:8}  {row.why}")
     if level.assumed_open:
-        print("\nAssumed open:", *level.assumed_open, sep="\n  ")
+        say("", "Assumed open:", *(f"  {door}" for door in level.assumed_open))
     return 0

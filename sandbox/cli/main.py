@@ -5,11 +5,12 @@ import signal
 import sys
 import traceback
 from collections.abc import Sequence
+from concurrent.futures.process import BrokenProcessPool
 from importlib import import_module
 
 from sandbox.cli.options import parse
-from sandbox.cli.streams import steady_streams
-from sandbox.errors import Crash, InputError
+from sandbox.cli.streams import say, steady_streams
+from sandbox.errors import WORKER_DIED, Crash, InputError
 
 # Imported on use, so that only the commands that draw load pygame.
 _HANDLERS = {
@@ -40,13 +41,16 @@ def main(words: Sequence[str] | None = None) -> int:
         try:
             return _run(sys.argv[1:] if words is None else words)
         except InputError as error:
-            print("error:", " ".join(str(error).splitlines()), file=sys.stderr)
+            say(f"error: {error}", to_stderr=True)
             return 2
+        except BrokenProcessPool:
+            say(f"error: {WORKER_DIED}; --jobs 1 uses none", to_stderr=True)
+            return 3
         except KeyboardInterrupt as stop:
             return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
         except Crash as crash:
             traceback.print_exception(crash.__cause__)
-            print(f"Ledgelab stopped on the unexpected error above.\n{crash}", file=sys.stderr)
+            say("Ledgelab stopped on the unexpected error above.", *str(crash).splitlines(), to_stderr=True)
             return 3
         except Exception:  # Python's own status would be 1, which here means a finding.
             traceback.print_exc()

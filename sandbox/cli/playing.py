@@ -1,13 +1,12 @@
 """`run` and `replay`."""
 
-import sys
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from sandbox.cli.common import counted, guard, moves_for, open_level, opener, overrides, print_json, simulate
-from sandbox.cli.streams import nobody_reads
+from sandbox.cli.streams import nobody_reads, say
 from sandbox.errors import InputError
 from sandbox.formats.script_json import load_script, save_script
 from sandbox.formats.trace_csv import save_trace
@@ -70,15 +69,13 @@ def replay(args: Namespace) -> int:
     if first is None and len(recording.checksums) > recording.ticks:
         first = recording.ticks + 1
     if first is not None:
-        print(
+        say(
             f"{args.recording}: diverges from the recording at tick {first}",
-            file=sys.stderr if args.json else sys.stdout,
+            to_stderr=args.json,
         )
         return 1
     if not args.json:
-        print(
-            "every tick matches the recording" if recording.checksums else "it holds no checksums to compare with"
-        )
+        say("every tick matches the recording" if recording.checksums else "it holds no checksums to compare with")
     return 0
 
 
@@ -95,13 +92,13 @@ def _play(args: Namespace, sim: Simulation, script: Script) -> int | None:
             print_json(line._asdict())
         elif change and change.source != sim.player.state:
             refused = f"{change.target.name} refused: " if change.refused else ""
-            print(f"tick {line.tick:5}  {line.state:9}  at {show(line.position)}  ({refused}{change.cause})")
+            say(f"tick {line.tick:5}  {line.state:9}  at {show(line.position)}  ({refused}{change.cause})")
         if first is None and diverges(script, line):
             first = line.tick
         if args.command == "run" and not history and nobody_reads():
             break
     if not args.json:
-        print(f"after {counted(line.tick, 'tick')}: {line.state} at {show(line.position)}")
+        say(f"after {counted(line.tick, 'tick')}: {line.state} at {show(line.position)}")
     if history and suffix == ".csv":
         save_trace(map(history.tape.line, range(1, history.tape.last + 1)), args.output)
     elif history:

@@ -9,12 +9,13 @@ from sandbox.analysis.reach.result import HONESTY, ReachMap
 from sandbox.analysis.reach.search import Reach
 from sandbox.analysis.reach.statuses import STATUSES
 from sandbox.cli.common import counted
+from sandbox.cli.streams import say
 from sandbox.formats import limits
 from sandbox.formats.axes import Axes
 from sandbox.formats.document import FORMAT, read_json
 from sandbox.formats.script_json import write_script
 from sandbox.geometry.vec import Vec, bounds_of, show, vec
-from sandbox.level.model import Marker
+from sandbox.level.marker import Marker
 
 Margins = dict[int, tuple[float, float] | None]  # by the index of a link
 _LISTED = 5
@@ -124,34 +125,32 @@ def named(marker: Marker) -> str:
 def print_report(reach: Reach, found: ReachMap, margins: Margins) -> None:
     count = sum(reached for _, reached in found.markers)
     if found.markers:
-        print(f"{count:,} of {counted(len(found.markers), 'marker')} can be reached.")
+        say(f"{count:,} of {counted(len(found.markers), 'marker')} can be reached.")
     else:
-        print("The level has no markers, so nothing was checked. Add some, or name them in a game file.")
+        say("The level has no markers, so nothing was checked. Add some, or name them in a game file.")
     if found.home is None:
-        print("The player never comes to stand on still ground from the spawn.")
+        say("The player never comes to stand on still ground from the spawn.")
     if found.ran_out:
-        print("The search ran out before it had tried everything. --effort buys a longer one.")
+        say("The search ran out before it had tried everything. --effort buys a longer one.")
     for (marker, reached), verdict in zip(found.markers, found.verdicts):
         if not reached:
-            print(f"  {named(marker)}: NO ROUTE FOUND; {verdict.reason}")
+            say(f"  {named(marker)}: NO ROUTE FOUND; {verdict.reason}")
     if doors := reach.sim.setup.assumed_open:
-        print("Assumed open:", *doors, sep="\n  ")
+        say("Assumed open:", *(f"  {door}" for door in doors))
     for status, words in zip(STATUSES, ("reachable", "traps (entered, with no way out found)", "no route found")):
         regions = [number for number, each in enumerate(found.status) if each == status]
-        print(f"{words}: {counted(len(regions), 'region')}, {found.area(status):,.1f} m2")
+        say(f"{words}: {counted(len(regions), 'region')}, {found.area(status):,.1f} m2")
         traps = [
             sorted(trap, key=lambda n: -len(reach.ground.members[n])) for trap in found.traps if status == "trap"
         ]
         areas = [sum(len(reach.ground.members[number]) for number in trap) * found.cell**2 for trap in traps]
         for area, (largest, *others) in sorted(zip(areas, traps), reverse=True)[:_LISTED]:
             more = f" and {len(others):,} more" * bool(others)
-            print(f"  region {largest}{more}: {area:,.1f} m2 around {show(_inside(reach, largest))}")
+            say(f"  region {largest}{more}: {area:,.1f} m2 around {show(_inside(reach, largest))}")
         if traps and found.traps_untried:
-            print(
-                "  The search for ways out ran out, so some of these may have one. --effort buys a longer search."
-            )
+            say("  The search for ways out ran out, so some of these may have one. --effort buys a longer search.")
     kinds = Counter(link.kind for link in found.links)
-    print(
+    say(
         f"{counted(len(found.links), 'link')} proved"
         + "".join(f", {n} {kind}" for kind, n in sorted(kinds.items()))
     )
@@ -159,8 +158,8 @@ def print_report(reach: Reach, found: ReachMap, margins: Margins) -> None:
         link = found.links[number]
         if window and link.flight and link.flight.takeoff:
             timing = f"{window[0] * 1000:.0f} ms early or {window[1] * 1000:.0f} ms late"
-            print(
+            say(
                 f"  {link.kind} from region {link.source} to {link.target}, at {show(link.flight.takeoff)}: "
                 f"{timing}"
             )
-    print(HONESTY)
+    say(HONESTY)

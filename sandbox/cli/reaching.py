@@ -19,6 +19,7 @@ from sandbox.cli.common import (
     simulate,
 )
 from sandbox.cli.reach_report import as_json, earlier_markers, lost_since, named, print_report
+from sandbox.cli.streams import say
 from sandbox.errors import InputError
 from sandbox.formats.axes import axes_for
 from sandbox.formats.document import FORMAT, dumps
@@ -66,7 +67,10 @@ def run_reach(args: Namespace) -> int:
             print_json(report)
     if not args.json:
         if earlier is not None:
-            print(f"Lost since {args.against}: {counted(len(lost), 'marker')}.", *map(named, lost), sep="\n  ")
+            say(
+                f"Lost since {args.against}: {counted(len(lost), 'marker')}.",
+                *(f"  {named(each)}" for each in lost),
+            )
         print_report(reach, found, margins)
     return int(bool(lost) if earlier is not None else not all(reached for _, reached in found.markers))
 
@@ -89,9 +93,9 @@ def _route(args: Namespace, route: Route, reach: Reach) -> int:
             {"format": FORMAT, "found": route.arrives, "end": route.end, "miss": route.miss, "ticks": script.ticks}
         )
     elif route.arrives:
-        print(f"a route of {script.ticks:,} ticks ends at {show(route.end)}, {route.miss:.2f} m from the point")
-        print(f"wrote {args.output}" if args.output else "add -o FILE to write its script")
+        say(f"a route of {script.ticks:,} ticks ends at {show(route.end)}, {route.miss:.2f} m from the point")
+        say(f"wrote {args.output}" if args.output else "add -o FILE to write its script")
     else:
-        print(f"no route found to {show(args.to)}: the nearest miss is {show(route.end)}, {route.miss:.2f} m away")
-        print(HONESTY)
+        say(f"no route found to {show(args.to)}: the nearest miss is {show(route.end)}, {route.miss:.2f} m away")
+        say(HONESTY)
     return 0 if route.arrives else 1

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, TextIO, cast
 
-from sandbox.errors import InputError
+from sandbox.errors import InputError, printable
 
 _READER_GONE = (errno.EPIPE, errno.EINVAL)  # Windows reports a closed pipe as an invalid argument
 
@@ -57,3 +57,8 @@ def steady_streams() -> Iterator[None]:
 
 def nobody_reads() -> bool:
     return bool(getattr(sys.stdout, "unread", False))
+
+
+def say(*lines: str, to_stderr: bool = False) -> None:
+    """All that a command tells people goes through here, so that no name can forge a line or drive the terminal."""
+    print(*map(printable, lines), sep="\n", file=sys.stderr if to_stderr else sys.stdout)

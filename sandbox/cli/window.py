@@ -8,6 +8,7 @@ from sandbox.analysis.reach.search import Reach
 from sandbox.analysis.workers import Workers
 from sandbox.cli.common import open_level, opener, progress_bar, simulate
 from sandbox.cli.playing import recording_for, script_for
+from sandbox.cli.streams import say
 from sandbox.errors import InputError
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
@@ -69,7 +70,7 @@ def shot(args: Namespace) -> int:
         save_png(ui.screen, args.output)
     finally:
         close_display()
-    print(f"wrote {args.output}")
+    say(f"wrote {args.output}")
     return 0
 
 

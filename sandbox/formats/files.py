@@ -51,6 +51,13 @@ def read_text(path: Path) -> str:
     return text
 
 
+def read_linked_text(path: Path) -> str:
+    """Of a file that another file names. That must be an ordinary one, since a pipe or a device may never end."""
+    if not os.path.isfile(path):
+        raise InputError(f"{path}: {'is not an ordinary file' if os.path.exists(path) else 'no such file'}")
+    return read_text(path)
+
+
 def line_at(text: str, position: int) -> int:
     return text.count("\n", 0, position) + 1
 

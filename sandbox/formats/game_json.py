@@ -4,6 +4,7 @@ import json
 import os
 from glob import escape
 from pathlib import Path
+from typing import Any
 
 from sandbox.errors import did_you_mean, excerpt
 from sandbox.formats import limits
@@ -38,11 +39,11 @@ def read_game(path: Path | None) -> Game:
     return Game(path, read_rules(fields.get("roles")), fields)
 
 
-def read_rules(node: Node | None) -> tuple[RoleRule, ...]:
-    return tuple(map(_read_rule, node.items(10_000))) if node else ()
+def read_rules(node: Node | None, in_sidecar: bool = False) -> tuple[RoleRule, ...]:
+    return tuple(_read_rule(each, in_sidecar) for each in node.items(10_000)) if node else ()
 
 
-def _read_rule(node: Node) -> RoleRule:
+def _read_rule(node: Node, in_sidecar: bool) -> RoleRule:
     fields = node.fields((*PATTERNS, "keys", "role", "size", "velocity", *MOTION_KEYS), ("role",))
     role = fields["role"].text().lower()
     if role not in ROLES:
@@ -66,6 +67,7 @@ def _read_rule(node: Node) -> RoleRule:
         fields["size"].vector(limits.THINNEST) if "size" in fields else (1.0, 1.0, 1.0),
         fields["velocity"].vector() if "velocity" in fields else None,
         motion_in(fields),
+        in_sidecar,
     )
 
 
@@ -76,15 +78,21 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value) if isinstance(value, bool | int | float) else ""
 
 
-def add_rule(path: Path, kind: str, value: str, role: str) -> None:
-    """Give a role to everything of one class, name or texture, with a rule that comes before all the others."""
-    document = {"format": FORMAT}
+def add_rule(path: Path, kind: str, value: str, role: str) -> Path | None:
+    """Give a role to everything of one class, name or texture, with a rule that comes first in this file.
+
+    The file is a game file or a sidecar. Returns the copy that keeps its comments, if it had any.
+    """
+    document: dict[str, Any] = {"format": FORMAT}
     if path.exists():
-        read_game(path)
-        document = read_json(path).value
-    extra = _FIRST_VALUES.get(role, {})
-    rule = {kind: escape(value), "role": role, **extra}
-    rules: list[dict[str, object]] = document.get("roles") or []  # type: ignore[assignment]
-    others = [old for old in rules if {k: old[k] for k in (*PATTERNS, "keys") if k in old} != {kind: rule[kind]}]
-    keep_remarks(path)
-    write_file(path, dumps({**document, "roles": [rule, *others]}))
+        root = read_json(path)
+        read_rules(root.members().get("roles"))
+        document = root.value
+    pattern, rules = {kind: escape(value)}, document.get("roles") or []
+    alike = [old for old in rules if {key: old[key] for key in (*PATTERNS, "keys") if key in old} == pattern]
+    fresh = {**pattern, "role": role, **_FIRST_VALUES.get(role, {})}
+    fresh |= {key: value for old in alike[:1] for key, value in old.items() if key == "size"}
+    rule = next((old for old in alike if old["role"].lower() == role), fresh)
+    backup = keep_remarks(path)
+    write_file(path, dumps({**document, "roles": [rule, *(old for old in rules if old not in alike)]}))
+    return backup

@@ -107,7 +107,10 @@ class Meshes:
             [self._worlds.get(each.integer(0, limits.BODIES), np.eye(4)) for each in listed(skin, "joints")]
         )
         if binds := skin.members().get("inverseBindMatrices"):
-            joints = joints @ self._matching(binds, "MAT4", len(joints)).reshape(-1, 4, 4).transpose(0, 2, 1)
+            matrices = self._accessors.read(binds, "MAT4")  # There may be more of them than joints.
+            if len(matrices) < len(joints):
+                binds.fail(f"it has {len(matrices):,} elements, and needs at least {len(joints):,}")
+            joints = joints @ matrices[: len(joints)].reshape(-1, 4, 4).transpose(0, 2, 1)
         numbers, weights = (
             self._matching(attributes[key], "VEC4", len(points)) for key in ("JOINTS_0", "WEIGHTS_0")
         )

@@ -43,8 +43,8 @@ def read_tscn(path: Path, options: ImportOptions, game: Game) -> Imported:
     found = Imported([])
     project = Project(path, found)
     root = project.scene(path)
-    reader = _Reader(project, found, path)
-    reader.add(root, root.name, _Above(None, None, np.diag([options.scale] * 3 + [1.0]), []))
+    reader = _Reader(project, found, path, scaling := np.diag([options.scale] * 3 + [1.0]))
+    reader.add(root, root.name, _Above(None, None, scaling, []))
     reader.finish()
     return found
 
@@ -66,8 +66,8 @@ def _is_object(node: SceneNode) -> bool:
 
 
 class _Reader:
-    def __init__(self, project: Project, found: Imported, path: Path) -> None:
-        self._project, self._found, self._path = project, found, path
+    def __init__(self, project: Project, found: Imported, path: Path, scaling: Floats) -> None:
+        self._project, self._found, self._path, self._scaling = project, found, path, scaling
         self._scenes: list[list[Thing]] = []
         self._actors: list[Thing] = []
         self._faces = 0
@@ -92,7 +92,7 @@ class _Reader:
         try:
             free = node.values.get("top_level") is True or node.type in _NOT_SPATIAL
             with np.errstate(all="ignore"):
-                matrix = (np.eye(4) * above.matrix[3, 3] if free and above.node else above.matrix) @ _matrix(node)
+                matrix = (self._scaling if free else above.matrix) @ _matrix(node)
             placed_at(thing, matrix, ImportOptions(), forward=-1.0)
             self._shapes(node, thing, above._replace(matrix=matrix, scene=scene))
         except InputError as error:

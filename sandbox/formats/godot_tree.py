@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.formats import limits
-from sandbox.formats.files import read_text
+from sandbox.formats.files import read_linked_text, read_text
 from sandbox.formats.gltf import read_nodes, suffix_of, without_suffix
 from sandbox.formats.godot_syntax import Call, Section, parse_sections
 from sandbox.formats.meshes import MeshObject
@@ -64,7 +65,7 @@ class Project:
             self._found.sources.append(path)
             if path.suffix.lower() != ".tres":
                 raise InputError(f"{path.name} is not a text resource; save it as .tres")
-            sections = parse_sections(read_text(path), str(path))
+            sections = parse_sections(read_linked_text(path), str(path))
             known = self._links(path, sections)
             own = next((each.values for each in sections if each.tag == "resource"), {})
             kind = sections[0].heading.get("type", value.type) if sections else value.type
@@ -110,6 +111,7 @@ class Project:
         if sections[0].heading.get("format") in (1, 2):
             raise InputError(f"{shown}: line 1: this scene is from Godot 3; open it in Godot 4 and save it")
         known, root, count = self._links(path, sections), None, 0
+        copied: dict[int, SceneNode] = {}  # by identity, the nodes that no other scene shares
         for section in (each for each in sections if each.tag == "node"):
             heading, place = _linked(section.heading, known), f"{shown}: line {section.line}"
             name, parent = str(heading.get("name", "")), root
@@ -117,7 +119,8 @@ class Project:
                 if parent and step != ".":
                     # A node that a model's importer made may not be known here. It then stands at its parent.
                     child = parent.children.get(step) or SceneNode(step, "Node3D", place)
-                    parent.children[step] = parent = child.copy()
+                    parent.children[step] = parent = child if id(child) in copied else child.copy()
+                    copied[id(parent)] = parent
             node, size = SceneNode(name, str(heading.get("type", "Node3D")), place), 1
             if "instance" in heading:
                 node, size = self._instance(heading["instance"], node)
@@ -147,6 +150,8 @@ class Project:
         try:
             if path.suffix.lower() not in (".tscn", ".glb", ".gltf"):
                 raise InputError(f"{path.name} cannot be read; save it as .tscn, or export it as .glb")
+            if not os.path.isfile(path):
+                raise InputError(f"{path}: is missing, or is not an ordinary file")
             inner, size = self._scene(path, str(path))
         except _Refusal:
             raise
@@ -167,12 +172,15 @@ class Project:
         settings = next((each.values for each in sections if each.tag == "params"), {})
         size = settings.get("nodes/root_scale")
         scaling = np.diag([size, size, size, 1.0]) if isinstance(size, float) else np.eye(4)
+        twins = Counter[tuple[str, str]]()
         for each in read_nodes(path, self._found):
             hint = suffix_of(each.name, "-$_")
             parent, above = (root, "") if each.parent is None else made[each.parent]
             name = _NOT_IN_NAMES.sub("_", without_suffix(each.name) if hint else each.name)
+            stem = name
             while name in parent.children or (not above and name == root.name):
-                name += "2"
+                twins[above, stem] += 1
+                name = f"{stem}{twins[above, stem] + 1}"
             local = np.linalg.pinv(np.nan_to_num(each.world)) @ each.local if each.skinned else each.local
             values: dict[str, Any] = {"transform": scaling @ local if each.parent is None else local, **each.extras}
             own = _at(settings, "_subresources", "nodes", f"PATH:{above}{name}")

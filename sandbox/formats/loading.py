@@ -7,7 +7,7 @@ from typing import Any
 
 from sandbox.collector import collector_paused
 from sandbox.errors import InputError, did_you_mean
-from sandbox.formats.document import read_json
+from sandbox.formats.document import Node, read_json
 from sandbox.formats.files import fingerprint
 from sandbox.formats.game_json import game_candidates, read_game, read_rules
 from sandbox.formats.gltf import read_gltf
@@ -17,11 +17,12 @@ from sandbox.formats.moves import missing_moves, moves_named
 from sandbox.formats.obj import read_obj
 from sandbox.formats.quake_map import read_map
 from sandbox.formats.roles import build_level
-from sandbox.formats.settings_json import read_settings
+from sandbox.formats.settings_json import read_layer
 from sandbox.formats.sidecar import SCALES, UP_AXES, read_options, read_sidecar, sidecar_of
 from sandbox.formats.things import Imported
 from sandbox.level.game import Game
-from sandbox.level.model import ImportOptions, Level
+from sandbox.level.layers import Layers
+from sandbox.level.model import ImportOptions, Level, Stored
 from sandbox.level.spawns import with_spawn_set_down
 from sandbox.player.clips import Clips
 from sandbox.player.moveset import BUNDLED_MOVES, MoveSet
@@ -104,8 +105,8 @@ def load_level(
     places = [Path(game)] if game else [] if path in bundled_levels().values() else game_candidates(path)
     own = read_game(places[-1] if places and (game or places[-1].is_file()) else None)
     if suffix == ".json":
-        base = _as_in_game(Settings(), own, character, moves)
-        level = replace(read_level(read_json(path), base, character), path=path, game=own)
+        layers = Layers(Settings(declared=moves.settings), read_layer(own.fields, moves.settings))
+        level = replace(read_level(read_json(path), layers, character), path=path, game=own)
     else:
         fields = read_sidecar(path)
         saved = read_options(own.fields, fields)
@@ -115,10 +116,8 @@ def load_level(
             tuple(dict.fromkeys(saved.skip_class + tuple(skip_class))),
             tuple(dict.fromkeys(saved.skip_texture + tuple(skip_texture))),
         )
-        roles = fields.get("roles")
-        own = replace(own, rules=read_rules(roles) + own.rules, own_roles=roles and roles.value)
-        level = read_setup(fields, import_level(path, options, own, character, moves), character)
-        level = replace(level, sources=(sidecar_of(path), *level.sources))
+        own = replace(own, rules=read_rules(fields.get("roles"), in_sidecar=True) + own.rules)
+        level = _import_level(path, options, own, fields, character, moves)
     level = replace(
         level, sources=(*level.sources, *dict.fromkeys(places[:1] + places[-1:] if own.path else places[:1]))
     )
@@ -129,18 +128,26 @@ def load_level(
     return replace(level, name=level.name or path.stem, warnings=level.warnings + ignored, moves=moves)
 
 
-def import_level(
-    path: Path, options: ImportOptions, game: Game, character: str | None = None, moves: MoveSet = BUNDLED_MOVES
+def _import_level(
+    path: Path,
+    options: ImportOptions,
+    game: Game,
+    sidecar: Mapping[str, Node],
+    character: str | None,
+    moves: MoveSet,
 ) -> Level:
-    """Another program's file as its game has it, without its sidecar's spawn, settings and markers."""
     level = build_level(path, IMPORTERS[path.suffix.lower()](path, options, game), game.rules)
-    settings = _as_in_game(level.settings, game, character, moves)
-    return with_spawn_set_down(replace(level, path=path, options=options, game=game, settings=settings))
-
-
-def _as_in_game(settings: Settings, game: Game, character: str | None, moves: MoveSet) -> Settings:
-    settings = replace(settings, declared=moves.settings)
-    return read_settings(game.fields, settings, character) if game.path else settings
+    layers = Layers(replace(level.settings, declared=moves.settings), read_layer(game.fields, moves.settings))
+    level = with_spawn_set_down(replace(level, settings=layers.resolve(character)))
+    stored = Stored(
+        layers,
+        imported_spawn=None if "spawn" in sidecar else level.spawn,
+        imported_markers=level.markers,
+        sidecar={key: sidecar[key].value for key in ("import", "roles") if key in sidecar},
+    )
+    sources = (sidecar_of(path), *level.sources)
+    level = replace(level, path=path, options=options, game=game, stored=stored, sources=sources)
+    return read_setup(sidecar, level, character)
 
 
 def fingerprints_of(path: Path) -> tuple[str, ...]:
@@ -183,8 +190,10 @@ class Opener:
 
     def adjusted(self, level: Level) -> Level:
         try:
-            return replace(
-                level, settings=level.settings.changed(self.settings), clips={**level.clips, **self.clips}
-            )
+            settings = level.settings.changed(self.settings)
         except InputError as error:
             raise InputError(f"--set: {error}") from None
+        stored = replace(
+            level.stored, opened=settings if self.settings or self.character else None, clips=level.clips
+        )
+        return replace(level, settings=settings, clips={**level.clips, **self.clips}, stored=stored)

@@ -1,5 +1,7 @@
 """The brushes that a .map takes from other maps, through misc_external_map."""
 
+import contextlib
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -36,14 +38,22 @@ class ExternalMaps:
     def _brushes(self, entity: Entity) -> list[Brush]:
         path = self._path.parent / entity.properties.get("_external_map", "").replace("\\", "/")
         if path not in self._known:
-            self._found.sources.append(path)
-            try:
-                inner = parse_map(read_text(path), str(path))
-            except InputError as error:
-                self._found.warnings.append(f"{self._path}: line {entity.line}: skipped misc_external_map: {error}")
-                inner = []
+            inner = self._read(path, entity)
             self._known[path] = [brush for each in inner if _is_world(class_of(each)) for brush in each.brushes]
         return self._known[path]
+
+    def _read(self, path: Path, entity: Entity) -> list[Entity]:
+        """A map may name any file on the machine, so no warning quotes what that holds."""
+        cause = "is not named .map"
+        if path.suffix.lower() == ".map":
+            self._found.sources.append(path)
+            cause = "is not an ordinary file" if os.path.exists(path) else "is missing"
+            if os.path.isfile(path):
+                with contextlib.suppress(InputError):
+                    return parse_map(read_text(path), str(path))
+                cause = "cannot be read as a map; open it by itself to see why"
+        self._found.warnings.append(f"{self._path}: line {entity.line}: skipped misc_external_map: {path} {cause}")
+        return []
 
 
 def _is_world(kind: str) -> bool:

@@ -30,14 +30,12 @@ from sandbox.geometry.vec import (
     raised,
     scale,
     sub,
-    touching,
     vec,
 )
 from sandbox.level.game import Game, matches
 from sandbox.level.model import ImportOptions
 from sandbox.physics.body import Body, Effect, Hull
-from sandbox.physics.piece import Piece
-from sandbox.physics.world import first_hit
+from sandbox.physics.world import World, first_hit
 from sandbox.settings import Settings
 
 UNITS_PER_METRE = 32
@@ -196,12 +194,12 @@ class _Reader:
         """Each falls until its box rests on a brush."""
         things, depth = self._found.things, ITEM_DROP * self._metres
         shapes = (t.shape for t in (things if self._items else ()) if t.role in ("solid", "mover"))
-        pieces = [Piece(Body(0, shape), 0, shape.solid) for shape in shapes if isinstance(shape, Hull)]
+        world = World(Body(number, shape) for number, shape in enumerate(shapes) if shape)
         for item in self._items:
             assert item.point and item.bounds
             x0, y0, z0, x1, y1, z1 = item.bounds
             inset, lift = 0.5 * self._metres, 6 * self._metres
-            near = [each for each in pieces if touching(each.bounds, (x0, y0 - depth, z0, x1, y0 + lift, z1))]
+            near = world.near((x0, y0 - depth, z0, x1, y0 + lift, z1))
             feet = [
                 (x, y0 + lift, z)
                 for x in (x0 + inset, (x0 + x1) / 2, x1 - inset)

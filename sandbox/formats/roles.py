@@ -10,7 +10,8 @@ from sandbox.formats.things import AREA, COLLIDER, VISUAL, Imported, Thing
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import ZERO, Bounds, Vec, centre_of, sub, union
 from sandbox.level.game import PATTERNS, RoleRule, Understood, matches
-from sandbox.level.model import BoxMarker, Level, Marker, Scenery, Spawn
+from sandbox.level.marker import Marker
+from sandbox.level.model import Level, Scenery, Spawn
 from sandbox.physics.body import Body, Box, Effect, Hull, Mesh, Sphere
 from sandbox.physics.motion import Motion
 
@@ -39,8 +40,11 @@ class _Builder:
         self._warnings = list(imported.warnings)
         self._chosen: dict[Thing, _Choice] = {}
         self._shapes: dict[Thing, list[Thing]] = defaultdict(list)  # those that each owner's rule takes
+        self._taken: set[Thing] = set()  # all of those
+        self._points: dict[Thing, Vec | None] = {}
         self._made: dict[Thing, Body] = {}
         self._roles: dict[Thing, tuple[str, str]] = {}
+        self._ruled: set[Thing] = set()  # those whose role is a rule's
         self._motions: dict[Thing, Motion | None] = {}
         self._named: dict[str, Thing] = {}
         self._markers: list[Marker] = []
@@ -94,19 +98,21 @@ class _Builder:
             if role not in ("scenery", "ignore", "spawn"):
                 wanted = {order[best], *([AREA] if role == "hazard" and best == 0 else [])}
                 self._shapes[owner] = [each for each in shapes if each.purpose in wanted]
+            self._taken.update(self._shapes[owner])
         self._warnings += [
             f"{rule.place}: this rule matches nothing in {self._path.name}" for rule in rules if rule not in used
         ]
 
     def _place(self, thing: Thing) -> None:
         choice = self._chosen.get(thing)
-        if choice and thing.shape and thing is not choice.owner and thing not in self._shapes[choice.owner]:
+        if choice and thing.shape and thing is not choice.owner and thing not in self._taken:
             choice = None
         if choice is None:
             self._roles[thing] = thing.role, thing.why
             self._become(thing, thing.role, thing.motion, thing.effect, thing.bounds, len(self._rules) + thing.rank)
             return
         (rule, owner), role = choice, choice.rule.role
+        self._ruled.add(thing)
         self._roles[thing] = role, f"the rule at {Path(rule.place).name}"
         if thing is not owner and (not thing.shape or role in ("spawn", "marker")):
             return
@@ -117,7 +123,7 @@ class _Builder:
             half = tuple(each / 2 for each in rule.size)
             x, y, z = owner.point
             box = (x - half[0], y - half[1], z - half[2], x + half[0], y + half[1], z + half[2])
-        if thing.shape and role not in ("spawn", "marker") and thing not in shapes:
+        if thing.shape and role not in ("spawn", "marker") and thing not in self._taken:
             self._become(thing, thing.role, thing.motion, thing.effect, None, 0)
             return
         motion = self._motion(rule, owner) if role == "mover" else thing.motion if role == "hazard" else None
@@ -133,7 +139,7 @@ class _Builder:
             self._spawns.append((rank, Spawn(point, thing.facing or 0.0)))
         if point and (role == "marker" or (thing.role == "spawn" and thing.bounds)):
             marker = Marker(thing.name, point, thing.source)
-            self._markers.append(BoxMarker.of(marker, box) if box else marker)
+            self._markers.append(marker.with_bounds(box) if box else marker)
         elif role == "scenery" and thing.shape and thing.purpose != AREA:
             self._scenery += _triangles(thing)
         elif role in _BODIES and thing.shape:
@@ -152,6 +158,11 @@ class _Builder:
             self._made[thing] = Body(0, shape, place, thing.name, thing.source, effect=effect)
 
     def _point(self, thing: Thing) -> Vec | None:
+        if thing not in self._points:
+            self._points[thing] = self._find_point(thing)
+        return self._points[thing]
+
+    def _find_point(self, thing: Thing) -> Vec | None:
         shapes = self._shapes.get(thing) or ([thing] if thing.shape else [])
         box = _bounds(shapes) if shapes else thing.bounds
         # A mesh whose place is baked into its vertices has an origin that says nothing.
@@ -172,10 +183,10 @@ class _Builder:
 
     def _motion(self, rule: RoleRule, owner: Thing) -> Motion | None:
         if owner not in self._motions:
-            motion, stops, start = replace(rule.motion, group=owner.source), list[Thing](), self._point(owner)
+            motion, stops, start = replace(rule.motion, group=owner.source), dict[Thing, None](), self._point(owner)
             at = None if motion.path else self._target(owner)
             while at and at is not owner and at not in stops:
-                stops.append(at)
+                stops[at] = None
                 at = self._target(at)
             if stops and start:
                 path = tuple(sub(point, start) for stop in stops if (point := self._point(stop)))
@@ -201,6 +212,7 @@ class _Builder:
                 under[at].append(thing)
                 at = at.parent
         rows: dict[tuple[str, str, str, str], list[Thing]] = defaultdict(list)
+        rules: dict[tuple[str, str, str, str], RoleRule] = {}
         for thing in self._imported.things:
             for kind in PATTERNS:
                 shared = thing.parent and thing.parent.keys is thing.keys and kind != "texture"
@@ -210,17 +222,23 @@ class _Builder:
                         or "/" in value
                         or not any(each.endswith(f"/{value}") for each in thing.labels[kind])
                     ):
-                        rows[(kind, value, *self._role_shown(thing, under[thing]))].append(thing)
+                        shown = self._shown_as(thing, under[thing])
+                        role, why = self._roles[shown]
+                        key = (kind, value, role, why or "it has no shape and no meaning by itself")
+                        rows[key].append(thing)
+                        if shown in self._ruled:
+                            rules[key] = self._chosen[shown].rule
         for key, things in sorted(rows.items(), key=lambda row: (PATTERNS.index(row[0][0]), row[0][1:])):
             made = (self._made.get(each) for thing in things for each in (thing, *under[thing]))
             points = tuple(thing.point for thing in things if thing.point)
-            yield Understood(*key, len(things), tuple(dict.fromkeys(body.id for body in made if body)), points)
+            bodies = tuple(dict.fromkeys(body.id for body in made if body))
+            yield Understood(*key, len(things), bodies, points, rules.get(key))
 
-    def _role_shown(self, thing: Thing, shapes: list[Thing]) -> tuple[str, str]:
+    def _shown_as(self, thing: Thing, shapes: list[Thing]) -> Thing:
         """A node that only holds others shows the role of their shapes."""
         if thing.why or thing in self._chosen or not shapes:
-            return self._roles[thing][0], self._roles[thing][1] or "it has no shape and no meaning by itself"
-        return self._roles[min(shapes, key=lambda each: (each not in self._made, self._roles[each][0] == "ignore"))]
+            return thing
+        return min(shapes, key=lambda each: (each not in self._made, self._roles[each][0] == "ignore"))
 
 
 UNKNOWN_CLASS = "its class is not known, so it is taken as solid"

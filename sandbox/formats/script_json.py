@@ -24,6 +24,7 @@ from sandbox.formats.level_json import (
 from sandbox.formats.moves import missing_moves, moves_named
 from sandbox.formats.settings_json import read_settings, read_values, write_settings, write_values
 from sandbox.level.edit import Edit
+from sandbox.level.layers import Layers
 from sandbox.level.script import Script
 from sandbox.player.data import BUTTONS, Controls
 from sandbox.player.moveset import BUNDLED_MOVES, MoveSet
@@ -64,7 +65,7 @@ def read_script(root: Node, moves: MoveSet = BUNDLED_MOVES) -> Script:
         player,
         _read_rule(fields["rule"]) if "rule" in fields else None,
         tuple(sorted(edits, key=lambda each: each[0])),
-        replace(read_level(fields["level"], base), moves=moves) if "level" in fields else None,
+        replace(read_level(fields["level"], Layers(base)), moves=moves) if "level" in fields else None,
         _read_checksums(fields["checksums"]) if "checksums" in fields else (),
         moves_named(root.members().get("moves")),
     )
@@ -126,7 +127,7 @@ def _write_edit(tick: int, edit: Edit) -> dict[str, Any]:
         "put": [write_body(body, exact=True) for body in edit.put if not body.effect] or None,
         "volumes": [write_body(body, exact=True) for body in edit.put if body.effect] or None,
         "remove": edit.remove or None,
-        **(write_settings(edit.settings, Settings(), exact=True) if edit.settings else {}),
+        **(write_settings(edit.settings) if edit.settings else {}),
         "rule": edit.rule,
         "spawn": edit.spawn and edit.spawn._asdict(),
         "markers": None if edit.markers is None else write_markers(edit.markers),
@@ -143,7 +144,7 @@ def write_script(script: Script) -> dict[str, Any]:
         "moves": script.moves,
         "player": write_values(script.player),
         "rule": script.rule,
-        "level": script.level and write_level(script.level, exact=True),
+        "level": script.level and write_level(script.level),
         "edits": [_write_edit(*each) for each in script.edits],
         "checksums": base64.b64encode(struct.pack(f"<{len(script.checksums)}I", *script.checksums)).decode(),
     }

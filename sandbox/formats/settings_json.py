@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sandbox.errors import InputError, did_you_mean, excerpt
+from sandbox.errors import did_you_mean, excerpt
 from sandbox.formats.document import Node
+from sandbox.level.layers import Layer, Layers
 from sandbox.presets import PRESETS, with_preset
 from sandbox.settings import NAMES, SETTINGS, Settings
 
@@ -31,23 +32,17 @@ def read_values(node: Node, declared: Mapping[str, object]) -> dict[str, Any]:
     return values
 
 
-def adjusted(settings: Settings, node: Node | None) -> Settings:
-    """With the values of a `player` object."""
-    if node is None:
-        return settings
-    values = read_values(node, settings.declared)
-    try:
-        kept = tuple(sorted({**dict(settings.custom), **dict(values.pop("custom", ()))}.items()))
-        return settings.changed({"custom": kept}).changed(values) if kept else settings.changed(values)
-    except InputError as error:
-        node.fail(str(error))
+def read_layer(fields: Mapping[str, Node], declared: Mapping[str, object]) -> Layer:
+    character = read_character(fields["character"]) if "character" in fields else None
+    if (node := fields.get("player")) is None:
+        return Layer(character)
+    values = read_values(node, declared)
+    custom = {name: value for name, value in values.pop("custom", ()) if name not in NAMES}
+    return Layer(character, custom | values, f"{node.file}: {node.place}")
 
 
-def read_settings(fields: Mapping[str, Node], base: Settings, character: str | None = None) -> Settings:
-    """`character` is a preset that takes the place of the file's own."""
-    named = read_character(fields["character"]) if "character" in fields else None
-    preset = character or named
-    return adjusted(with_preset(base, preset) if preset else base, fields.get("player"))
+def read_settings(fields: Mapping[str, Node], base: Settings) -> Settings:
+    return Layers(base, own=read_layer(fields, base.declared)).resolve()
 
 
 def write_values(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -58,10 +53,11 @@ def write_values(values: Mapping[str, Any]) -> dict[str, Any]:
     return {**written, "moves": custom} if custom else written
 
 
-def write_settings(settings: Settings, base: Settings, exact: bool = False) -> dict[str, Any]:
-    """With `exact`, the preset's own values are written too, so that nothing changes if the preset is retuned."""
-    values = settings.differences(with_preset(base, settings.character)) | (
-        settings.differences(base) if exact else {}
-    )
-    named = {} if settings.character == base.character else {"character": settings.character}
-    return {**named, "player": write_values(values)}
+def write_layer(layer: Layer) -> dict[str, Any]:
+    return {**({"character": layer.character} if layer.character else {}), "player": write_values(layer.values)}
+
+
+def write_settings(settings: Settings) -> dict[str, Any]:
+    """For a recording. The preset's own values are written too, so that nothing changes if it is retuned."""
+    values = settings.differences(with_preset(Settings(), settings.character)) | settings.differences(Settings())
+    return write_layer(Layer(None if settings.character == "classic" else settings.character, values))

@@ -1,9 +1,9 @@
 """FILE.ledgelab.json: what a user adds to an imported level, kept where the other editor will not touch it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from sandbox.formats.document import FORMAT, Node, dumps, read_json
 from sandbox.formats.files import write_file
@@ -21,7 +21,7 @@ def sidecar_of(path: Path) -> Path:
 
 def read_sidecar(path: Path) -> dict[str, Node]:
     """The fields of a level's sidecar, of which there are none if it has no sidecar."""
-    if not sidecar_of(path).exists():
+    if not sidecar_of(path).is_file():
         return {}
     root = read_json(sidecar_of(path))
     root.check_format(required=False)
@@ -43,18 +43,21 @@ def read_options(*files: Mapping[str, Node]) -> ImportOptions:
     return ImportOptions(scale, given["up"].text() if "up" in given else options.up, classes, textures)
 
 
-def save_sidecar(level: Level, original: Level) -> Path:
-    """Write what `level` has beyond `original`, which is its file as read without a sidecar."""
+def save_sidecar(level: Level) -> Path:
+    """Write what an imported level has beyond its file and its game."""
     assert level.path
+    stored, imported = level.stored, Counter(level.stored.imported_markers)
+    markers = []
+    for marker in level.markers:
+        imported[marker] -= 1
+        markers += [marker] * (imported[marker] < 0)
     own = replace(
-        level,
-        spawn=None if level.spawn == original.spawn else level.spawn,
-        markers=tuple(marker for marker in level.markers if not marker.source),
+        level, spawn=None if level.spawn == stored.imported_spawn else level.spawn, markers=tuple(markers)
     )
-    written: dict[str, Any] = {"format": FORMAT, **write_setup(own, original.settings)}
-    usual = read_options(level.game.fields)._asdict()
-    if options := {key: value for key, value in level.options._asdict().items() if value != usual[key]}:
-        written["import"] = options
-    written |= {"roles": level.game.own_roles} if level.game.own_roles else {}
+    # The places in a sidecar hold only for the scale and the axes that they were chosen under, so those are kept.
+    usual, given = read_options(level.game.fields)._asdict(), stored.sidecar.get("import", ())
+    options = {key: value for key, value in level.options._asdict().items() if value != usual[key] or key in given}
+    rest = {"import": options, "roles": stored.sidecar.get("roles")}
+    written = {"format": FORMAT, **write_setup(own, stored.layers), **{key: e for key, e in rest.items() if e}}
     write_file(sidecar_of(level.path), dumps(written))
     return sidecar_of(level.path)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from sandbox.edges.model import Rule
-from sandbox.level.model import Level, Marker, Npc, Spawn
+from sandbox.level.marker import Marker
+from sandbox.level.model import Level, Npc, Spawn
 from sandbox.physics.body import Body
 from sandbox.settings import Settings
 

@@ -26,6 +26,7 @@ class RoleRule:
     size: Vec = (1.0, 1.0, 1.0)  # of the volume that a point becomes
     velocity: Vec | None = None
     motion: Motion = field(default_factory=Motion)
+    in_sidecar: bool = False  # or else in the game file
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,6 @@ class Game:
     path: Path | None = None
     rules: tuple[RoleRule, ...] = ()  # those of a level's sidecar come first
     fields: Mapping[str, Any] = field(default_factory=dict)  # the game file's members, as read
-    own_roles: Any = None  # the sidecar's rules as they were written, so that saving keeps them
 
 
 class Understood(NamedTuple):
@@ -46,3 +46,4 @@ class Understood(NamedTuple):
     things: int
     bodies: tuple[int, ...]
     points: tuple[Vec, ...]
+    rule: RoleRule | None = None  # that gave the role

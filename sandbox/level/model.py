@@ -1,12 +1,14 @@
 """A level as plain data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sandbox.geometry.vec import Bounds, Vec, add, sub
+from sandbox.geometry.vec import Vec
 from sandbox.level.game import Game, Understood
+from sandbox.level.layers import Layers, with_changes
+from sandbox.level.marker import Marker
 from sandbox.physics.body import Body
 from sandbox.player.clips import Clips
 from sandbox.player.moveset import BUNDLED_MOVES, MoveSet
@@ -16,40 +18,6 @@ from sandbox.settings import Settings
 class Spawn(NamedTuple):
     position: Vec
     facing: float = 0.0  # degrees about Y: 0 is +Z and 90 is +X
-
-
-class Marker(NamedTuple):
-    """A place that the player should be able to reach."""
-
-    name: str
-    position: Vec
-    source: str = ""  # its line, for one that the imported file brought
-
-    @property
-    def bounds(self) -> Bounds | None:
-        """For one that has a shape, the box that must be touched."""
-        return None
-
-
-class BoxMarker(Marker):
-    """Its size is no field, so that programs can still unpack any marker into three."""
-
-    _offsets: Bounds
-
-    @staticmethod
-    def of(marker: Marker, box: Bounds) -> "BoxMarker":
-        made = BoxMarker(*marker)
-        made._offsets = (*sub(box[:3], marker.position), *sub(box[3:], marker.position))
-        return made
-
-    @property
-    def bounds(self) -> Bounds:
-        return (*add(self._offsets[:3], self.position), *add(self._offsets[3:], self.position))
-
-    def _replace(self, **values: Any) -> "BoxMarker":
-        made = BoxMarker(*Marker(*self)._replace(**values))
-        made._offsets = self._offsets
-        return made
 
 
 class Npc(NamedTuple):
@@ -79,6 +47,20 @@ class ImportOptions(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Stored:
+    """What the level's files said, as against what came of that. A save changes as little of it as it can."""
+
+    layers: Layers = field(default_factory=Layers)
+    opened: Settings | None = None  # the settings with the command line's, if it gave any
+    clips: Clips | None = None  # the file's own, if the command line replaced any
+    named: bool = True  # or else the level is called after its file
+    numbered: bool = False  # its bodies have ids of their own
+    imported_spawn: Spawn | None = None  # if the sidecar names none
+    imported_markers: tuple[Marker, ...] = ()
+    sidecar: Mapping[str, Any] = field(default_factory=dict)  # its `import` and its `roles`, as they were written
+
+
+@dataclass(frozen=True)
 class Level:
     bodies: tuple[Body, ...] = ()
     name: str = ""
@@ -92,8 +74,7 @@ class Level:
     options: ImportOptions = field(default=ImportOptions(), compare=False)
     warnings: tuple[str, ...] = field(default=(), compare=False)
     moves: MoveSet = field(default=BUNDLED_MOVES, compare=False, repr=False)
-    # What its format and its game give, before any preset. A save writes what differs from these.
-    conventions: Settings = field(default_factory=Settings, compare=False, repr=False)
+    stored: Stored = field(default_factory=Stored, compare=False, repr=False)
     sources: tuple[Path, ...] = field(default=(), compare=False)  # the other files that it is read from
     # Those of its file and its sidecar, as they were read.
     fingerprints: tuple[str, ...] = field(default=(), compare=False)
@@ -111,6 +92,13 @@ class Level:
     def with_contents(self, contents: Sequence[Body]) -> "Level":
         bodies = tuple(body for body in contents if not body.effect)
         return replace(self, bodies=bodies, volumes=tuple(body for body in contents if body.effect))
+
+    def without_command_line(self) -> "Level":
+        """With the user's own changes, but without the settings and the clips that the command line gave."""
+        stored = self.stored
+        settings = with_changes(stored.layers.resolve(), stored.opened, self.settings) if stored.opened else None
+        clips = self.clips if stored.clips is None else stored.clips
+        return replace(self, settings=settings or self.settings, clips=clips)
 
     @property
     def imported(self) -> bool:

@@ -19,7 +19,7 @@ from sandbox.geometry.vec import (
     sub,
     unit,
 )
-from sandbox.level.model import Marker
+from sandbox.level.marker import Marker
 from sandbox.physics.body import Body
 from sandbox.physics.piece import pieces_in
 from sandbox.physics.world import World

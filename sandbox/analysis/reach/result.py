@@ -13,7 +13,7 @@ from sandbox.analysis.reach.statuses import STATUSES, Status, spread, ways_from
 from sandbox.analysis.reach.trials import Flight
 from sandbox.geometry.arrays import Floats, Ints, Mask
 from sandbox.geometry.vec import Vec
-from sandbox.level.model import Marker
+from sandbox.level.marker import Marker
 
 HONESTY = "A found route proves that a place can be reached. If none is found, one may still exist."
 

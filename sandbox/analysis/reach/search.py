@@ -21,7 +21,7 @@ from sandbox.analysis.workers import Workers
 from sandbox.edges.index import Progress
 from sandbox.geometry.vec import Vec, around
 from sandbox.level.edit import Edit
-from sandbox.level.model import Marker
+from sandbox.level.marker import Marker
 from sandbox.level.script import Runs, Script, runs_of
 from sandbox.player.data import Controls
 from sandbox.sim.character import Character

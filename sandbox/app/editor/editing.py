@@ -10,7 +10,8 @@ from sandbox.app.workspace import Workspace
 from sandbox.errors import InputError
 from sandbox.geometry.vec import DOWN, Vec, add, advance, around, centre_of, dot, raised, size_of, vec
 from sandbox.level.edit import Edit
-from sandbox.level.model import Marker, Npc, Spawn
+from sandbox.level.marker import Marker
+from sandbox.level.model import Npc, Spawn
 from sandbox.physics.body import Body
 
 # The tools that act where the user clicks.

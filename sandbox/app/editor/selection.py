@@ -14,7 +14,8 @@ from sandbox.edges.model import Clipped, EdgeKey, Ledge
 from sandbox.geometry.vec import Vec, around, centre_of, dot, lerp, raised
 from sandbox.kcc.standoff import Obstruction, obstruction
 from sandbox.level.edit import Edit
-from sandbox.level.model import Marker, Npc, Spawn
+from sandbox.level.marker import Marker
+from sandbox.level.model import Npc, Spawn
 from sandbox.physics.body import Body
 from sandbox.physics.surroundings import Surroundings
 from sandbox.sim.simulation import Simulation
@@ -47,7 +48,7 @@ class Pin(NamedTuple):
 
     def is_fixed(self, sim: Simulation) -> bool:
         """An imported file's own markers are changed in that file."""
-        return self.kind == "marker" and sim.setup.imported and bool(sim.setup.markers[self.number].source)
+        return self.kind == "marker" and sim.setup.markers[self.number] in sim.setup.stored.imported_markers
 
     def changed(self, sim: Simulation, **values: object) -> Edit:
         """The edit that gives it another `position`, `name` or `facing`."""

@@ -15,12 +15,14 @@ from sandbox.edges.model import Rule
 from sandbox.errors import InputError
 from sandbox.formats.document import Node, keep_remarks, read_json
 from sandbox.formats.files import fingerprint, same_file
+from sandbox.formats.game_json import game_candidates
 from sandbox.formats.level_json import save_level
-from sandbox.formats.loading import Opener, fingerprints_of, import_level
+from sandbox.formats.loading import Opener, fingerprints_of
 from sandbox.formats.moves import missing_moves, moves_named
 from sandbox.formats.script_json import read_script
 from sandbox.formats.sidecar import save_sidecar, sidecar_of
 from sandbox.geometry.transform import Transform
+from sandbox.level.changes import changes_between, rebased
 from sandbox.level.model import Level, Spawn
 from sandbox.level.script import Script
 from sandbox.physics.body import Body, Box
@@ -124,17 +126,22 @@ class Documents:
             if copy.homeless:
                 self._show(copy.level.with_contents(empty_level().bodies))
                 self.work.session.saved = empty_level()
-            self.work.session.catch_up()
-            self.work.session.do("recover", self.work.sim.edit_toward(copy.level))
+            session = self.work.session
+            session.catch_up()
+            level = copy.level if copy.homeless else copy.put_on(session.saved, self._read)
+            session.do("recover", self.work.sim.edit_toward(level))
             self.recovery.adopted.append(copy)
-            # The work began from the file as it was then. If that is not known, a save must ask.
-            self._read = copy.fingerprints if len(copy.fingerprints) == len(self._read) else ("unknown", "unknown")
+            # The work began from the files as they were then, so a save asks before it replaces another version.
+            began = copy.fingerprints if len(copy.fingerprints) == len(self._read) else ("unknown", "unknown")
+            if began != self._read and not copy.homeless:
+                self.work.tell(f"{self.name} has changed since, so your changes were put on it as it is now")
+            self._read = (self._read[0], began[1]) if level.imported else began
 
         self._leaving(take) if copy.homeless else take()
 
     def back_up(self) -> None:
         if self.unsaved:
-            self.recovery.keep(self.work.session.level, self._read)
+            self.recovery.keep(self.work.session.level, self.work.session.saved, self._read)
         else:  # Every edit has been undone, so this window's own copy holds nothing that the file lacks.
             self.recovery.discard()
 
@@ -159,17 +166,23 @@ class Documents:
         before, self._seen = self._seen, storage.stamp_of(self.inputs)
         if self.path is None or self._seen != before or self._seen == self._answered or work.dialog:
             return False
+        stamps = zip(self.inputs, self._seen, self._answered)
+        changed = next((path for path, now, was in stamps if now != was), self.path)
         self._answered, self._missing = self._seen, self._seen[0] is None
         if self._missing:
             work.problem = (
                 f"{self.path} has been deleted or moved. This window holds the only copy until you save it."
             )
         elif session.dirty:
-            text = (
-                f"{self.name} has changed on disk, and you have unsaved changes here. "
-                "If you keep yours, your next save replaces that version."
-            )
-            keep = partial(setattr, self, "_read", fingerprints_of(self.path))
+            text = f"{changed.name} has changed on disk, and you have unsaved changes here. "
+            keep: Action = partial(setattr, self, "_read", fingerprints_of(self.path))
+            if changed in (self.path, sidecar_of(self.path)):
+                text += "If you keep yours, your next save replaces that version."
+            else:
+                text, keep = (
+                    text + "If you keep yours, they are put on the level as it is now.",
+                    self.reload_keeping_changes,
+                )
             work.dialog = Dialog("Reload?", text, [("Keep mine", keep), ("Reload", self._reload)])
         else:
             self._reload()
@@ -273,6 +286,16 @@ class Documents:
         work.problem = f"This run diverges from the recording at tick {wrong}." if wrong else ""
         work.playback.replay()
 
+    def reload_keeping_changes(self) -> None:
+        """Read the files again. What is unsaved is put on the new reading, as one edit."""
+        older, adopted, self.recovery.adopted = self.work.session, self.recovery.adopted, []
+        self._reload()
+        session, self.recovery.adopted = self.work.session, adopted
+        if session is not older and older.dirty:
+            level = rebased(older.level, changes_between(older.saved, older.level), session.saved)
+            session.do("your unsaved changes", session.sim.edit_toward(level))
+            self.back_up()
+
     def _reload(self) -> None:
         if self.path is None:
             return
@@ -322,21 +345,18 @@ class Documents:
 
     def _write(self, path: Path, then: Action | None) -> None:
         level, backup = self.work.session.level, keep_remarks(path)
-        save_level(level, path)
+        save_level(level.without_command_line(), path)
         storage.note_recent(path)
         self.recovery.discard(adopted=True)
         if path != self.path:
             self._opener = replace(self._opener, scale=None, up=None)
-        self._attach(replace(level, path=path, sources=(), fingerprints=()))
+        sources = self._sources if path == self.path else tuple(game_candidates(path)[-1:])
+        self._attach(replace(level, path=path, sources=sources, fingerprints=()))
         self._saved(level, path, backup, then)
 
     def _write_sidecar(self, path: Path, then: Action | None) -> None:
-        level = self.work.session.level
-        original, backup = (
-            import_level(path, level.options, level.game, None, level.moves),
-            keep_remarks(sidecar_of(path)),
-        )
-        sidecar = save_sidecar(level, original)
+        level, backup = self.work.session.level, keep_remarks(sidecar_of(path))
+        sidecar = save_sidecar(level.without_command_line())
         self.recovery.discard(adopted=True)
         # Only the sidecar is news to nobody. If the imported file has changed too, it is still to be reloaded.
         self._read = (self._read[0], fingerprint(sidecar))

@@ -14,22 +14,40 @@ from typing import IO, Any, NamedTuple
 
 from sandbox.app.files.storage import home
 from sandbox.errors import InputError
+from sandbox.formats import limits
 from sandbox.formats.bodies_json import write_body
-from sandbox.formats.document import read_json
+from sandbox.formats.document import Node, read_json
 from sandbox.formats.files import write_file
 from sandbox.formats.level_json import read_level, write_level
+from sandbox.formats.settings_json import read_settings, write_settings
+from sandbox.level.changes import Changes, ListChanges, changes_between, rebased
 from sandbox.level.model import Level
+from sandbox.settings import Settings
 
 _UNTITLED = "untitled"
+_LISTS = ("contents", "markers", "npcs")
 
 
 class Copy(NamedTuple):
-    """What another window left. The file is an ordinary level, with its origin in two remark keys."""
+    """What another window left. The file is an ordinary level, with its origin under remark keys."""
 
     file: Path
     level: Level
     fingerprints: tuple[str, ...]  # of the files that the work began from; none if that is not known
     homeless: bool  # it is of a new level, or of one whose file is gone
+    changes: Changes | None  # since those files were read; an older release's copy does not say
+
+    def put_on(self, now: Level, fingerprints: tuple[str, ...]) -> Level:
+        """The level as its files have it now, with the work in this copy."""
+        if self.changes:
+            return rebased(self.level, self.changes, now)
+        if not now.imported or fingerprints[:1] == self.fingerprints[:1]:
+            return self.level
+        # Whatever names no line or node of the imported file is the user's own.
+        added = ListChanges((), [at for at, body in enumerate(self.level.contents) if not body.source])
+        markers = (*now.stored.imported_markers, *(each for each in self.level.markers if not each.source))
+        changes = changes_between(now, self.level)._replace(contents=added)
+        return replace(rebased(self.level, changes, now), markers=markers)
 
     def delete(self) -> None:
         _delete(self.file)
@@ -39,6 +57,22 @@ def _delete(file: Path) -> None:
     for each in (file, file.with_suffix(".lock")):
         with contextlib.suppress(OSError):
             each.unlink()
+
+
+def _write_changes(changes: Changes) -> dict[str, Any]:
+    lists = {name: getattr(changes, name)._asdict() for name in _LISTS}
+    return {**lists, "spawn": changes.spawn, **write_settings(changes.old_settings)}
+
+
+def _read_changes(node: Node, level: Level) -> Changes:
+    def listed(name: str) -> ListChanges:
+        own, last = fields[name].fields(ListChanges._fields, ListChanges._fields), len(getattr(level, name)) - 1
+        removed = [each.text() for each in own["removed"].items(limits.BODIES)]
+        return ListChanges(removed, [each.integer(0, last) for each in own["added"].items(limits.BODIES)])
+
+    fields = node.fields((*_LISTS, "spawn", "character", "player"), (*_LISTS, "spawn"))
+    contents, markers, npcs = map(listed, _LISTS)
+    return Changes(contents, markers, npcs, fields["spawn"].flag(), read_settings(fields, Settings()))
 
 
 def _lock(file: IO[bytes]) -> bool:
@@ -93,17 +127,20 @@ class Recovery:
                 origin, fingerprints = root.value.get("_path"), root.value.get("_fingerprints")
                 if ours or file.name.startswith(_UNTITLED) or (origin and not os.path.exists(str(origin))):
                     known = tuple(map(str, fingerprints)) if isinstance(fingerprints, list) else ()
-                    copy = Copy(file, read_level(root), known, not (ours and self._path))
+                    level, noted = read_level(root), root.value.get("_changes")
+                    changes = noted and _read_changes(Node(noted, root.file, "_changes"), level)
+                    copy = Copy(file, level, known, not (ours and self._path), changes)
                     copies.append((copy.homeless, -file.stat().st_mtime_ns, file.name, copy))
             except (InputError, OSError) as error:
                 errors += [f"A copy of unsaved work cannot be read: {error}."] * ours
         return [copy for *_, copy in sorted(copies)], errors
 
-    def keep(self, level: Level, fingerprints: tuple[str, ...]) -> None:
+    def keep(self, level: Level, saved: Level, fingerprints: tuple[str, ...]) -> None:
+        """`saved` is the level as the files with these fingerprints have it."""
         if self._writer and self._writer.is_alive():
             return
         if (level, fingerprints) != self._kept or not os.path.exists(self.file):
-            self._writer = threading.Thread(target=self._write, args=(level, fingerprints))
+            self._writer = threading.Thread(target=self._write, args=(level, saved, fingerprints))
             self._writer.start()
 
     def wait(self) -> None:
@@ -126,7 +163,7 @@ class Recovery:
             self.adopted.pop().delete()
         self._kept, self._writer, self.error = None, None, ""
 
-    def _write(self, level: Level, fingerprints: tuple[str, ...]) -> None:
+    def _write(self, level: Level, saved: Level, fingerprints: tuple[str, ...]) -> None:
         try:
             self.file.parent.mkdir(parents=True, exist_ok=True)
             if self._held is None:
@@ -136,6 +173,7 @@ class Recovery:
             origin = {"_path": self._path and str(self._path), "_fingerprints": fingerprints}
             head = {
                 **origin,
+                "_changes": _write_changes(changes_between(saved, level)),
                 **write_level(replace(level, scenery=(), bodies=())),
                 "volumes": [write_body(each, True) for each in level.volumes],
             }

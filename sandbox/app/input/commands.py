@@ -15,7 +15,7 @@ from sandbox.app.input.shortcuts import Command, chords
 from sandbox.app.panes import CUT_MODES, CUT_STEP
 from sandbox.app.playback import SPEEDS
 from sandbox.app.workspace import Dialog, Workspace
-from sandbox.presets import PRESETS, with_preset
+from sandbox.presets import PRESETS
 from sandbox.settings import all_values
 
 _Value = TypeVar("_Value")
@@ -328,7 +328,7 @@ def _time(work: Workspace) -> list[Command]:
 
 def _characters(work: Workspace) -> list[Command]:
     def choose(name: str) -> None:
-        preset = with_preset(work.sim.setup.conventions, name)
+        preset = work.sim.setup.stored.layers.preset(name)
         work.session.tune(all_values(preset) | {"custom": work.sim.settings.custom}, rerun=work.playback.paused)
         work.session.commit(f"choose the {name} character")
 
@@ -398,6 +398,7 @@ def _window(work: Workspace) -> list[Command]:
 
 class Commands:
     def __init__(self, work: Workspace, files: Documents) -> None:
+        self.files = files
         self.groups = {
             "Time": _time(work),
             "Level": _files(work, files),

@@ -9,6 +9,7 @@ from sandbox.app.editor import gestures
 from sandbox.app.editor.selection import Selection
 from sandbox.app.files.documents import Documents
 from sandbox.app.input.commands import Commands
+from sandbox.app.input.gamepads import PAD_EVENTS
 from sandbox.app.input.shortcuts import COMMAND_KEYS, key_name
 from sandbox.app.panels import choosers
 from sandbox.app.panels.dialogs import accept
@@ -38,13 +39,6 @@ _DURING_A_DRAG = (
     "jump",
     "kcc",
 )
-_PAD_EVENTS = (
-    pygame.JOYDEVICEADDED,
-    pygame.JOYDEVICEREMOVED,
-    pygame.JOYAXISMOTION,
-    pygame.JOYBUTTONDOWN,
-    pygame.JOYBUTTONUP,
-)
 _BUTTONS = (pygame.BUTTON_LEFT, pygame.BUTTON_MIDDLE, pygame.BUTTON_RIGHT)
 _ZOOM_NOTCH, _PAN_NOTCH = 1.15, 40
 
@@ -53,6 +47,7 @@ class Events:
     def __init__(self, work: Workspace, commands: Commands, files: Documents) -> None:
         self._work, self._commands, self._files = work, commands, files
         self.gesture: gestures.Gesture | None = None
+        self._over_a_field = commands.groups["Level"]  # No field has a use for their keys.
         self._button = 0
         self._mods = 0
         self._down: set[int] = set()  # keys, to tell a repeat from a press
@@ -81,7 +76,7 @@ class Events:
             work.keys.clear()
             self._down.clear()
             self._mods = 0
-        elif event.type in _PAD_EVENTS:
+        elif event.type in PAD_EVENTS:
             if news := work.keys.take_pad_event(event):
                 work.tell(news)
             work.panes.wandered = work.panes.wandered and work.held() == Controls()
@@ -157,6 +152,12 @@ class Events:
         elif work.dialog and event.key == pygame.K_TAB:
             if work.dialog.listing == "files":
                 choosers.complete(work)
+        elif (
+            ui.typing and not work.dialog and (command := self._commands.for_key(event, mods)) in self._over_a_field
+        ):
+            ui.finish_typing()
+            if command and command.enabled() and not repeat:
+                command.run()
         elif ui.typing or work.dialog:
             command_held = mods & (pygame.KMOD_CTRL | pygame.KMOD_META) and not mods & pygame.KMOD_RALT
             ui.type_key(event.key, key_name(event), bool(mods & pygame.KMOD_SHIFT), bool(command_held))

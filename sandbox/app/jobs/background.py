@@ -3,9 +3,13 @@
 import contextlib
 import multiprocessing
 import os
+import traceback
 from collections.abc import Callable
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
-from multiprocessing.pool import AsyncResult, Pool
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 from sandbox.analysis.check import CheckReport, check
@@ -15,6 +19,7 @@ from sandbox.analysis.reach.search import Reach
 from sandbox.analysis.reach.trials import Flight, margin
 from sandbox.analysis.workers import Workers, serve_parent
 from sandbox.edges.model import Rule
+from sandbox.errors import WORKER_DIED, InputError
 from sandbox.geometry.vec import Vec
 from sandbox.level.edit import Edit, edit_between
 from sandbox.level.model import Level
@@ -76,10 +81,11 @@ class Background:
 
     def __init__(self, sim: Simulation) -> None:
         self._sim = sim
-        self._pool: Pool | None = None
+        self._pool: ProcessPoolExecutor | None = None
+        self._processes: set[BaseProcess] = set()
         self._progress: Any = None
         self._known: Level | None = None
-        self._running: tuple[str, AsyncResult[Any], Callable[[Any], object]] | None = None
+        self._running: tuple[str, Future[Any], Callable[[Any], object]] | None = None
 
     @property
     def busy(self) -> str:
@@ -93,23 +99,43 @@ class Background:
     def start(
         self, name: str, job: Callable[..., Any], arguments: tuple[Any, ...], done: Callable[[Any], object]
     ) -> None:
+        if wait([process.sentinel for process in self._processes], 0):  # It was killed while it had no job.
+            self.close()
+        others = set(multiprocessing.active_children()) - self._processes
         if self._pool is None:
             context = multiprocessing.get_context("spawn")
             self._progress = context.RawValue("d")
-            self._pool = context.Pool(1, _start, (self._progress,))
+            self._pool = ProcessPoolExecutor(1, context, _start, (self._progress,))
         level, rule = replace(self._sim.level(), spawn=self._sim.spawn, scenery=()), self._sim.edges.rule
         news = replace(edit_between(self._known, level), rule=rule) if self._known else (level, rule)
         self._known, self._progress.value = level, 0.0
-        self._running = name, self._pool.apply_async(_run, (news, job, arguments)), done
+        try:
+            future = self._pool.submit(_run, news, job, arguments)
+        except BrokenProcessPool as error:
+            (future := Future()).set_exception(error)
+        self._running, self._processes = (name, future, done), set(multiprocessing.active_children()) - others
 
     def poll(self) -> None:
-        """Hand over the result if the job has finished. An InputError in the job is raised here."""
-        if self._running and self._running[1].ready():
-            (_, result, done), self._running = self._running, None
-            done(result.get())
+        """Hand over the result if the job has finished. If it failed, for any reason, this raises InputError."""
+        if not (self._running and self._running[1].done()):
+            return
+        (name, future, done), self._running = self._running, None
+        if (error := future.exception()) is None:
+            done(future.result())
+            return
+        self.close()  # Its copy of the level may be half changed, so the next job starts afresh.
+        if isinstance(error, InputError):
+            raise error
+        if isinstance(error, BrokenProcessPool):
+            raise InputError(f"The {name} job stopped, because {WORKER_DIED}. Your work is untouched.")
+        traceback.print_exception(error)
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"The {name} job failed on a bug in Ledgelab ({cause}). Your work is untouched.")
 
     def close(self) -> None:
+        for process in self._processes:
+            process.kill()
         if self._pool:
-            self._pool.terminate()
-            self._pool.join()
+            self._pool.shutdown(cancel_futures=True)
         self._pool = self._known = self._running = None
+        self._processes = set()

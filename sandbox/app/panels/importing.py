@@ -3,9 +3,11 @@
 from functools import partial
 
 from sandbox.app.editor.selection import Selection
+from sandbox.app.files.documents import Documents
 from sandbox.app.input.commands import Commands
 from sandbox.app.workspace import Workspace
 from sandbox.formats.game_json import GAME_FILE, add_rule
+from sandbox.formats.sidecar import sidecar_of
 from sandbox.level.game import ROLES, Understood
 from sandbox.view import theme
 from sandbox.view.column import Column
@@ -40,7 +42,7 @@ def draw_import(work: Workspace, commands: Commands, column: Column) -> None:
                         f"role {role}",
                         cell,
                         role.capitalize(),
-                        partial(_assign, work, row, role),
+                        partial(_assign, commands.files, row, role),
                         on=role == row.role,
                     )
     if len(level.understood) > _MOST_ROWS:
@@ -52,10 +54,17 @@ def _choose(work: Workspace, row: Understood) -> None:
     work.selection = Selection(list(row.bodies) if work.import_row else [])
 
 
-def _assign(work: Workspace, row: Understood, role: str) -> None:
-    level = work.session.saved
+def _assign(files: Documents, row: Understood, role: str) -> None:
+    """The rule goes to the game file, unless one of the sidecar's would outrank it there."""
+    work, level = files.work, files.work.session.saved
     assert level.path
-    path = level.game.path or level.path.with_name(GAME_FILE)
-    add_rule(path, row.kind, row.value, role)
+    alike = [each for each in level.understood if each[:2] == row[:2]]
+    if all(each.role == role for each in alike):
+        work.tell(f"{row.value} has the role {role} already, so nothing was written")
+        return
+    outranked = any(each.rule and each.rule.in_sidecar for each in alike)
+    path = sidecar_of(level.path) if outranked else level.game.path or level.path.with_name(GAME_FILE)
+    backup = add_rule(path, row.kind, row.value, role)
+    files.reload_keeping_changes()
     work.import_row, work.selection = row._replace(role=role), Selection()
-    work.tell(f"Wrote a rule to {path.name}")
+    work.tell(f"Wrote a rule to {path.name}" + (f" (its comments are in {backup.name})" if backup else ""))

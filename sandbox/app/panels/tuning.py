@@ -15,7 +15,7 @@ from sandbox.app.panels.fields import number_text, typed_number
 from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace
 from sandbox.errors import InputError
-from sandbox.presets import PRESETS, with_preset
+from sandbox.presets import PRESETS
 from sandbox.settings import SETTINGS, Setting, Settings
 from sandbox.view import theme
 from sandbox.view.column import Column
@@ -55,7 +55,7 @@ class TuningTab:
         for name, cell in zip(PRESETS, column.cells(*(len(name) + 3 for name in PRESETS))):
             command_button(work.ui, commands[f"character {name}"], cell)
         self._measured(work, column)
-        preset = with_preset(work.sim.setup.conventions, settings.character)
+        preset = work.sim.setup.stored.layers.preset(settings.character)
         for group, names in {**GROUPS, "your moves": tuple(settings.declared)}.items():
             if names:
                 column.heading(group)
