@@ -3,10 +3,10 @@
 from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import Ledge, Rule
 from sandbox.errors import InputError
-from sandbox.formats.level_json import save_level
 from sandbox.formats.loading import load_level
 from sandbox.formats.moves import load_moves
-from sandbox.formats.script_json import load_script
+from sandbox.formats.native.level import save_level
+from sandbox.formats.native.script import load_script
 from sandbox.kcc.controller import Kcc
 from sandbox.kcc.record import Flags, Move
 from sandbox.level.edit import Edit

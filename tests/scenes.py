@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from sandbox import Controls, Simulation
-from sandbox.formats.document import Node
-from sandbox.formats.level_json import read_level
+from sandbox.formats.json_document import Node
+from sandbox.formats.native.level import read_level
 from sandbox.sim.faults import Watcher
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -12,7 +12,7 @@ from sandbox import InputError, Simulation, load_level, load_script, save_level
 from sandbox.formats import limits
 from sandbox.formats.axes import axes_for
 from sandbox.formats.engine_trace import load_engine_trace
-from sandbox.formats.gltf_container import pack
+from sandbox.formats.gltf.container import pack
 
 LEVEL = {
     "format": 1,

@@ -10,9 +10,9 @@ import pytest
 from scenes import is_still, states
 
 from sandbox import Simulation
-from sandbox.formats.document import Node
-from sandbox.formats.level_json import read_level
-from sandbox.formats.script_json import read_script
+from sandbox.formats.json_document import Node
+from sandbox.formats.native.level import read_level
+from sandbox.formats.native.script import read_script
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import ZERO, add, horizontal_distance
 from sandbox.level.model import Spawn

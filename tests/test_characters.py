@@ -13,7 +13,7 @@ from scenes import EAST, FLOOR, SOUTH, WEST, block, hold, level_of, random_bodie
 from sandbox import Controls, Settings, Simulation, load_level, save_level
 from sandbox.analysis.bots import Bot
 from sandbox.analysis.jumps import measure_jump
-from sandbox.app.panels.tuning import GROUPS
+from sandbox.app.panels.settings_tab import GROUPS
 from sandbox.presets import PRESETS, with_preset
 from sandbox.settings import NAMES
 from sandbox.sim.faults import Watcher

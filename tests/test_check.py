@@ -7,8 +7,8 @@ from scenes import FLOOR, block, level_of, prism, sim_of
 from sandbox import Kcc, Simulation, load_level
 from sandbox.analysis.check import check
 from sandbox.analysis.workers import Workers
-from sandbox.formats.document import Node
-from sandbox.formats.script_json import read_script
+from sandbox.formats.json_document import Node
+from sandbox.formats.native.script import read_script
 from sandbox.geometry.vec import add, raised, scale
 from sandbox.kcc.record import Move
 from sandbox.sim.faults import Watcher

@@ -10,7 +10,7 @@ import trimesh
 from scenes import ROOT
 
 import sandbox
-from sandbox.formats.clips_json import load_clips
+from sandbox.formats.native.clips import load_clips
 from sandbox.kcc import tolerances
 from sandbox.settings import NAMES
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sandbox import InputError, find_ledges, load_level
-from sandbox.formats.godot_syntax import parse_sections
+from sandbox.formats.godot.syntax import parse_sections
 
 HEAD = "[gd_scene format=3]\n"
 

@@ -16,7 +16,7 @@ from sandbox.analysis.jumps import highest_ledge, measure_jump, preview_jump, se
 from sandbox.analysis.snags import find_snags
 from sandbox.formats.axes import axes_for
 from sandbox.formats.engine_trace import load_engine_trace
-from sandbox.formats.script_json import save_script
+from sandbox.formats.native.script import save_script
 from sandbox.level.model import Spawn
 from sandbox.sim.history import SNAPSHOT_EVERY, History
 

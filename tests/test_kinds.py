@@ -9,8 +9,8 @@ from sandbox import Settings, find_ledges
 from sandbox.edges.hanging import hanging_foot
 from sandbox.geometry.vec import DOWN, advance, around, raised
 from sandbox.kcc.standoff import find_standoff
+from sandbox.physics.capsule_queries import Surroundings
 from sandbox.physics.clearance import sunk_into
-from sandbox.physics.surroundings import Surroundings
 
 TOWER = block(-2, 0, 0, 0, 3, 4)
 

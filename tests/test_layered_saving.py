@@ -11,9 +11,9 @@ from scenes import FLOOR, block
 from test_saving import backed_up, edited
 
 from sandbox import Settings, load_level, save_level
-from sandbox.app.files.storage import home
+from sandbox.app.files.user_folder import home
 from sandbox.formats.loading import Opener
-from sandbox.formats.sidecar import save_sidecar
+from sandbox.formats.native.sidecar import save_sidecar
 from sandbox.level.changes import changes_between, rebased
 from sandbox.presets import PRESETS
 

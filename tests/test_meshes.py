@@ -10,11 +10,11 @@ from files import CUBE, CUBE_FACES, embedded, gltf, obj, write
 from scenes import EAST, FLOOR, SOUTH, block, hold, level_of, prism, sample, sim_of, states
 
 from sandbox import Edit, InputError, Simulation, World, find_ledges, load_level
-from sandbox.formats.gltf_container import pack
+from sandbox.formats.gltf.container import pack
 from sandbox.geometry.vec import advance, around, nearest_on_segment, unit
 from sandbox.level.model import Spawn
+from sandbox.physics.capsule_queries import Surroundings
 from sandbox.physics.obstacle import Obstacle
-from sandbox.physics.surroundings import Surroundings
 from sandbox.view.figure import hand_places
 
 ELL = [(0, 0), (0, 4), (2, 4), (2, 2), (4, 2), (4, 0)]  # anticlockwise from above

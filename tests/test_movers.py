@@ -16,7 +16,7 @@ from sandbox.analysis.remarks import remarks_on
 from sandbox.analysis.workers import Workers
 from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import KINDS, kept_spans
-from sandbox.formats.script_json import save_script
+from sandbox.formats.native.script import save_script
 from sandbox.physics.world import World
 from sandbox.sim.faults import Watcher
 from sandbox.sim.history import History, diverges

@@ -7,7 +7,7 @@ import pytest
 from scenes import EAST, FLOOR, SOUTH, WEST, block, hold, sim_of, states
 
 from sandbox import Controls, InputError
-from sandbox.formats.clips_json import load_clips
+from sandbox.formats.native.clips import load_clips
 from sandbox.player.animation import Playback
 from sandbox.player.clips import bundled_clips
 from sandbox.player.states import State

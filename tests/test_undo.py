@@ -11,7 +11,7 @@ from scenes import FLOOR, level_of
 
 from sandbox import Controls, Edit, Simulation, load_level, save_level
 from sandbox.app.editor.session import Session
-from sandbox.formats.script_json import save_script
+from sandbox.formats.native.script import save_script
 from sandbox.geometry.transform import Transform
 from sandbox.level.marker import Marker
 from sandbox.level.model import Spawn

@@ -29,8 +29,8 @@ from sandbox.kcc.record import Support
 from sandbox.level.model import Spawn
 from sandbox.level.script import Script
 from sandbox.level.spawns import standing_near
-from sandbox.physics.surroundings import Surroundings
-from sandbox.physics.traffic import Traffic
+from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.mover_poses import Traffic
 from sandbox.physics.world import World
 from sandbox.player.data import Controls
 from sandbox.player.states import State

@@ -9,12 +9,12 @@ from sandbox.edges.model import Edge, Removal
 from sandbox.geometry.intervals import subtract
 from sandbox.geometry.vec import DOWN, UP, Vec, advance, around, centre_of, mean, raised
 from sandbox.level.spawns import standing_near
+from sandbox.physics.capsule_queries import Surroundings
 from sandbox.physics.clearance import sunk_into
-from sandbox.physics.surroundings import Surroundings
-from sandbox.physics.traffic import Traffic
+from sandbox.physics.mover_poses import Traffic
 from sandbox.sim.faults import SINK, Finding
 from sandbox.sim.simulation import Simulation
-from sandbox.sim.touches import volumes_on
+from sandbox.sim.triggers import volumes_on
 
 HAIRLINE = (1e-4, 0.05)  # a crack or a lip between these sizes was probably not meant
 NEARLY_WALKABLE = 5.0  # degrees over max_slope

@@ -6,8 +6,8 @@ from sandbox.edges.model import Removal
 from sandbox.formats.engine_trace import EngineTrace
 from sandbox.geometry.vec import Vec, around, horizontal, horizontal_distance, nearest_on_segment, scale, unit, vec
 from sandbox.kcc.controller import Kcc
+from sandbox.physics.capsule_queries import Surroundings
 from sandbox.physics.clearance import sunk_into
-from sandbox.physics.surroundings import Surroundings
 from sandbox.sim.faults import Finding
 from sandbox.sim.simulation import Simulation
 

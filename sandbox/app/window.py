@@ -10,7 +10,7 @@ import pygame
 
 from sandbox.app import display
 from sandbox.app.files.documents import Documents
-from sandbox.app.files.storage import home
+from sandbox.app.files.user_folder import home
 from sandbox.app.input.commands import Commands
 from sandbox.app.input.events import Events
 from sandbox.app.panels.layout import Layout
@@ -19,7 +19,7 @@ from sandbox.collector import set_aside
 from sandbox.errors import Crash
 from sandbox.formats.files import unused_name
 from sandbox.formats.loading import Opener
-from sandbox.formats.script_json import save_script
+from sandbox.formats.native.script import save_script
 from sandbox.player.data import Controls
 from sandbox.sim.simulation import Simulation
 from sandbox.view.figure import drawn_at

@@ -10,17 +10,17 @@ from sandbox.app.editor.selection import Selection
 from sandbox.app.editor.session import Session
 from sandbox.app.editor.snapping import Snap
 from sandbox.app.files.preferences import Preferences
-from sandbox.app.input.held import HeldKeys
-from sandbox.app.jobs.insights import Insights
+from sandbox.app.input.player_input import HeldKeys
+from sandbox.app.jobs.analysis_jobs import Insights
 from sandbox.app.panes import Panes
 from sandbox.app.playback import Playback
 from sandbox.errors import InputError
-from sandbox.formats.export import Export
+from sandbox.formats.export.ledges import Export
 from sandbox.geometry.vec import Vec, bounds_of, centre_of, grown, show, size_of
-from sandbox.level.bulk import bulk_of
 from sandbox.level.edit import Edit
 from sandbox.level.game import Understood
 from sandbox.level.model import Spawn
+from sandbox.level.outliers import bulk_of
 from sandbox.player.data import Controls
 from sandbox.player.moveset import MoveError, MoveSet
 from sandbox.sim.breakpoints import Breakpoints

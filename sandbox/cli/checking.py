@@ -10,8 +10,8 @@ from sandbox.analysis.check import CheckReport, check
 from sandbox.analysis.workers import Workers, cores
 from sandbox.cli.common import counted, guard, make_folder, open_level, print_json, progress_bar, simulate
 from sandbox.cli.streams import say
-from sandbox.formats.document import FORMAT
-from sandbox.formats.script_json import save_script, write_script
+from sandbox.formats.json_document import FORMAT
+from sandbox.formats.native.script import save_script, write_script
 from sandbox.geometry.vec import show
 from sandbox.level.model import Level
 from sandbox.physics.world import World

@@ -14,10 +14,10 @@ from typing import Any
 from sandbox.cli.streams import say
 from sandbox.edges.index import Progress
 from sandbox.errors import InputError, did_you_mean, excerpt, printable
-from sandbox.formats.clips_json import load_clips
 from sandbox.formats.files import same_file
 from sandbox.formats.loading import Opener
 from sandbox.formats.moves import load_moves
+from sandbox.formats.native.clips import load_clips
 from sandbox.level.model import Level
 from sandbox.player.moveset import BUNDLED_MOVES, MoveSet
 from sandbox.settings import SETTINGS

@@ -5,14 +5,14 @@ from itertools import groupby
 
 from sandbox.cli.common import counted, open_level, print_json, progress_bar
 from sandbox.cli.streams import say
+from sandbox.edges.filtering import Pruning, pruned
 from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import KINDS
-from sandbox.edges.selecting import Pruning, pruned
 from sandbox.formats.axes import axes_for
-from sandbox.formats.document import FORMAT, keep_remarks
-from sandbox.formats.export import Export, check_export_name, edge_report, export_ledges, full_report
+from sandbox.formats.export.ledges import Export, check_export_name, edge_report, export_ledges, full_report
 from sandbox.formats.files import back_up, is_read_only, same_file
-from sandbox.formats.level_json import save_level
+from sandbox.formats.json_document import FORMAT, keep_remarks
+from sandbox.formats.native.level import save_level
 from sandbox.geometry.vec import show
 from sandbox.physics.world import World
 

@@ -13,7 +13,7 @@ from sandbox.errors import InputError, did_you_mean
 from sandbox.formats import limits
 from sandbox.formats.axes import AXES
 from sandbox.formats.loading import DEFAULT_LEVEL, bundled_levels
-from sandbox.formats.sidecar import UP_AXES
+from sandbox.formats.native.sidecar import UP_AXES
 from sandbox.geometry.vec import Vec, vec
 from sandbox.presets import PRESETS
 from sandbox.version import VERSION

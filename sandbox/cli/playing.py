@@ -8,8 +8,8 @@ from typing import Any
 from sandbox.cli.common import counted, guard, moves_for, open_level, opener, overrides, print_json, simulate
 from sandbox.cli.streams import nobody_reads, say
 from sandbox.errors import InputError
-from sandbox.formats.script_json import load_script, save_script
-from sandbox.formats.trace_csv import save_trace
+from sandbox.formats.export.trace_csv import save_trace
+from sandbox.formats.native.script import load_script, save_script
 from sandbox.geometry.vec import show
 from sandbox.level.model import Level
 from sandbox.level.script import Script

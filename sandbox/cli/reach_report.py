@@ -12,8 +12,8 @@ from sandbox.cli.common import counted
 from sandbox.cli.streams import say
 from sandbox.formats import limits
 from sandbox.formats.axes import Axes
-from sandbox.formats.document import FORMAT, read_json
-from sandbox.formats.script_json import write_script
+from sandbox.formats.json_document import FORMAT, read_json
+from sandbox.formats.native.script import write_script
 from sandbox.geometry.vec import Vec, bounds_of, show, vec
 from sandbox.level.marker import Marker
 

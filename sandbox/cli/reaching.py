@@ -22,9 +22,9 @@ from sandbox.cli.reach_report import as_json, earlier_markers, lost_since, named
 from sandbox.cli.streams import say
 from sandbox.errors import InputError
 from sandbox.formats.axes import axes_for
-from sandbox.formats.document import FORMAT, dumps
 from sandbox.formats.files import write_file
-from sandbox.formats.script_json import save_script
+from sandbox.formats.json_document import FORMAT, dumps
+from sandbox.formats.native.script import save_script
 from sandbox.geometry.vec import show, size_of
 from sandbox.level.script import Script, runs_of
 

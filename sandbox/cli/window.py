@@ -14,8 +14,8 @@ from sandbox.errors import InputError
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 from sandbox.app.display import close_display, open_display, require_a_screen
-from sandbox.app.files.outputs import save_png
-from sandbox.app.progress import build, while_showing
+from sandbox.app.files.exports import save_png
+from sandbox.app.loading_screen import build, while_showing
 from sandbox.app.window import Window
 from sandbox.view.ui import Ui
 

@@ -32,8 +32,8 @@ from sandbox.geometry.vec import (
     touching,
 )
 from sandbox.physics.body import Body, Shape
+from sandbox.physics.mover_poses import Traffic
 from sandbox.physics.piece import Piece
-from sandbox.physics.traffic import Traffic
 from sandbox.physics.world import World
 from sandbox.settings import Settings
 

@@ -10,9 +10,9 @@ from sandbox.collector import collector_paused
 from sandbox.edges.clipping import clip, explain
 from sandbox.edges.initial import edge_arrays, edge_keys, edge_objects, edges_near, initial_edges, side_boxes
 from sandbox.edges.interior import interior_sides
+from sandbox.edges.kept_spans import KEPT, Remnants
 from sandbox.edges.kinds import classify, influence_bounds, is_in_front
 from sandbox.edges.model import HOOK, RULES, Clipped, Cut, EdgeKey, Ledge, PieceKey, Removal, Rule
-from sandbox.edges.remnants import KEPT, Remnants
 from sandbox.edges.solid import hook_height
 from sandbox.errors import InputError, did_you_mean
 from sandbox.geometry.arrays import Floats, Ints, Mask

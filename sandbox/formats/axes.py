@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sandbox.formats.meshes import to_world
-from sandbox.formats.quake_map import UNITS_PER_METRE
+from sandbox.formats.quake.reader import UNITS_PER_METRE
 from sandbox.geometry.transform import Matrix
 from sandbox.geometry.vec import Vec, dot, unit, vec
 from sandbox.level.model import Level

@@ -13,8 +13,8 @@ import numpy as np
 from sandbox.errors import InputError, excerpt
 from sandbox.formats import limits
 from sandbox.formats.axes import Axes
-from sandbox.formats.document import parse_json
 from sandbox.formats.files import read_text
+from sandbox.formats.json_document import parse_json
 from sandbox.geometry.arrays import Floats
 
 _PLACE = r"(?:global|world|player)?(?:position|pos|location|origin|p)?"

@@ -7,19 +7,19 @@ from typing import Any
 
 from sandbox.collector import collector_paused
 from sandbox.errors import InputError, did_you_mean
-from sandbox.formats.document import Node, read_json
 from sandbox.formats.files import fingerprint
-from sandbox.formats.game_json import game_candidates, read_game, read_rules
-from sandbox.formats.gltf import read_gltf
-from sandbox.formats.godot import read_tscn
-from sandbox.formats.level_json import read_level, read_setup
+from sandbox.formats.gltf.reader import read_gltf
+from sandbox.formats.godot.reader import read_tscn
+from sandbox.formats.imported import Imported
+from sandbox.formats.json_document import Node, read_json
 from sandbox.formats.moves import missing_moves, moves_named
+from sandbox.formats.native.game import game_candidates, read_game, read_rules
+from sandbox.formats.native.level import read_level, read_setup
+from sandbox.formats.native.settings import read_layer
+from sandbox.formats.native.sidecar import SCALES, UP_AXES, read_options, read_sidecar, sidecar_of
 from sandbox.formats.obj import read_obj
-from sandbox.formats.quake_map import read_map
+from sandbox.formats.quake.reader import read_map
 from sandbox.formats.roles import build_level
-from sandbox.formats.settings_json import read_layer
-from sandbox.formats.sidecar import SCALES, UP_AXES, read_options, read_sidecar, sidecar_of
-from sandbox.formats.things import Imported
 from sandbox.level.game import Game
 from sandbox.level.layers import Layers
 from sandbox.level.model import ImportOptions, Level, Stored

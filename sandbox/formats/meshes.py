@@ -10,7 +10,7 @@ import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.formats import limits
-from sandbox.formats.things import Imported, Thing
+from sandbox.formats.imported import Imported, Thing
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.polyhedron import DegenerateError
 from sandbox.geometry.transform import rotation_matrix

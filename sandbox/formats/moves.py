@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from sandbox.formats.document import Node
 from sandbox.formats.files import read_text
+from sandbox.formats.json_document import Node
 from sandbox.player.moveset import MoveSet, Source
 
 

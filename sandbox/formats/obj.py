@@ -10,8 +10,8 @@ import numpy as np
 from sandbox.errors import InputError, excerpt
 from sandbox.formats import limits
 from sandbox.formats.files import line_at, read_text
+from sandbox.formats.imported import Imported, Thing
 from sandbox.formats.meshes import MeshObject, check_meshes, mesh_things
-from sandbox.formats.things import Imported, Thing
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.polygons import Face
 from sandbox.geometry.vec import Vec

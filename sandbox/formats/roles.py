@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from sandbox.formats.things import AREA, COLLIDER, VISUAL, Imported, Thing
+from sandbox.formats.imported import AREA, COLLIDER, VISUAL, Imported, Thing
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import ZERO, Bounds, Vec, centre_of, sub, union
 from sandbox.level.game import PATTERNS, RoleRule, Understood, matches

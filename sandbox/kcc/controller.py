@@ -6,18 +6,18 @@ from typing import NamedTuple
 from sandbox.edges.index import EdgeIndex
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import DOWN, ZERO, Vec, add, horizontal_distance, raised, sub, vec
+from sandbox.kcc.carrying import Ride, leave_rim, ride
 from sandbox.kcc.depenetration import depenetrate, push_by_body
 from sandbox.kcc.fences import Fences
 from sandbox.kcc.ground import Stance, Walk, walk_substep
 from sandbox.kcc.nearby import NearbyLedges
 from sandbox.kcc.record import Flags, Move, Support
-from sandbox.kcc.riding import Ride, leave_rim, ride
 from sandbox.kcc.slide import move_up, slide_3d, slide_horizontal
 from sandbox.kcc.support import find_support, is_past_brink, move_down, stick_to_floor
 from sandbox.kcc.tolerances import ARRIVED, MAX_SUBSTEP, MOVED, ROUNDING, SNAP_DISTANCE
+from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.mover_poses import Traffic
 from sandbox.physics.obstacle import Contact
-from sandbox.physics.surroundings import Surroundings
-from sandbox.physics.traffic import Traffic
 from sandbox.physics.world import World
 from sandbox.settings import Settings
 

@@ -20,9 +20,9 @@ from sandbox.geometry.vec import (
 )
 from sandbox.kcc.slide import slide_3d
 from sandbox.kcc.tolerances import OVERLAP, ROUNDING
+from sandbox.physics.capsule_queries import Surroundings
 from sandbox.physics.obstacle import Obstacle
 from sandbox.physics.piece import pieces_in
-from sandbox.physics.surroundings import Surroundings
 from sandbox.physics.world import Change, first_hit
 
 # A body that jumps further in one edit was put there, and did not pass through what is between.

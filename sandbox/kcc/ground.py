@@ -10,8 +10,8 @@ from sandbox.kcc.slide import slide_horizontal
 from sandbox.kcc.steps import StepProbe
 from sandbox.kcc.support import perch, stick_to_floor
 from sandbox.kcc.tolerances import ARRIVED, MAX_STRETCH, MOVED, SLIDES_PAST, TOUCHING, WALL_Y
+from sandbox.physics.capsule_queries import Surroundings
 from sandbox.physics.obstacle import Contact
-from sandbox.physics.surroundings import Surroundings
 from sandbox.settings import Settings
 
 _MAX_STAIRS = 3  # in one substep

@@ -4,7 +4,7 @@ from sandbox.edges.index import EdgeIndex
 from sandbox.edges.live import LiveLedges, influence
 from sandbox.edges.model import KINDS, Kind, Ledge
 from sandbox.geometry.vec import Bounds, Vec, grown, union
-from sandbox.physics.traffic import Traffic
+from sandbox.physics.mover_poses import Traffic
 
 _MARGIN = 1.5  # metres past a query in which ledges are gathered, so that the index is seldom asked
 GRABS: tuple[Kind, ...] = ("grab",)

@@ -12,8 +12,8 @@ from sandbox.geometry.vec import UP, Vec, Vec2, add, norm, raised, sub
 from sandbox.kcc.fences import Fences
 from sandbox.kcc.record import Move, Support
 from sandbox.kcc.tolerances import ARRIVED, CEILING_Y, FLUSH, MIN_RISE, NO_DIRECTION, ROUNDING, TOUCHING
+from sandbox.physics.capsule_queries import Surroundings
 from sandbox.physics.obstacle import Contact
-from sandbox.physics.surroundings import Surroundings
 from sandbox.settings import Settings
 
 _MAX_ITERATIONS = 6

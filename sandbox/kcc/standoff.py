@@ -8,7 +8,7 @@ from sandbox.edges.model import SHORTEST, Ledge, Verdict
 from sandbox.edges.solid import hook_height
 from sandbox.geometry.vec import DOWN, UP, Vec, advance, lerp, raised, scale
 from sandbox.kcc.tolerances import OVERLAP
-from sandbox.physics.surroundings import Surroundings
+from sandbox.physics.capsule_queries import Surroundings
 from sandbox.physics.world import RayHit
 from sandbox.settings import Settings
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from sandbox.geometry.vec import DOWN, UP, Vec, unit
 from sandbox.kcc.tolerances import PROBE_INSET, RAY_LIFT, ROUNDING, SAME_TREAD, WALL_Y
+from sandbox.physics.capsule_queries import Surroundings
 from sandbox.physics.obstacle import Contact
-from sandbox.physics.surroundings import Surroundings
 from sandbox.physics.world import RayHit
 from sandbox.settings import Settings
 

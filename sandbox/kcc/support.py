@@ -7,8 +7,8 @@ from sandbox.geometry.vec import DOWN, UP, ZERO, Vec, advance, dot, norm, raised
 from sandbox.kcc.record import Move, Support
 from sandbox.kcc.steps import StepProbe
 from sandbox.kcc.tolerances import BLOCKS_FALL_Y, BRINK, RAY_LIFT, ROUNDING, TOUCHING, WALL_Y
+from sandbox.physics.capsule_queries import Surroundings
 from sandbox.physics.obstacle import Contact
-from sandbox.physics.surroundings import Surroundings
 from sandbox.settings import Settings
 
 _BRINK_Y = math.sqrt(1 - BRINK**2)  # the Y of the normal of a contact that is at the brink

@@ -10,7 +10,7 @@ from sandbox.kcc.controller import Kcc
 from sandbox.kcc.support import find_support
 from sandbox.kcc.tolerances import OVERLAP
 from sandbox.level.model import Level, Spawn
-from sandbox.physics.surroundings import Surroundings
+from sandbox.physics.capsule_queries import Surroundings
 from sandbox.physics.world import World
 from sandbox.settings import Settings
 

@@ -12,10 +12,10 @@ from sandbox.geometry.arrays import Floats, Ints, boxes_touch, dots, extent
 from sandbox.geometry.transform import rotation_matrix
 from sandbox.geometry.vec import Bounds, Vec, advance, bounds_of, grown, touching, union
 from sandbox.physics.body import Body, Mesh
+from sandbox.physics.bounds_index import Zones, swept_bounds
 from sandbox.physics.broadphase import Broadphase
 from sandbox.physics.piece import Piece, bounds_of_pieces, pieces_of
 from sandbox.physics.store import Store
-from sandbox.physics.zones import Zones, swept_bounds
 
 
 class Change(NamedTuple):

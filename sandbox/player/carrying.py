@@ -5,7 +5,7 @@ import math
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import ZERO, Vec, around, from_heading, heading, horizontal, turn_between
 from sandbox.kcc import climbs, grips
-from sandbox.kcc.riding import Ride
+from sandbox.kcc.carrying import Ride
 from sandbox.player.data import PlayerData
 from sandbox.player.state_machine import StateMachine
 from sandbox.player.states import State

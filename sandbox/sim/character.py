@@ -12,7 +12,7 @@ from sandbox.geometry.vec import ZERO, Vec, add, scale, sub, turn_between
 from sandbox.kcc.controller import Kcc, KccState
 from sandbox.level.model import Spawn
 from sandbox.physics.body import Body
-from sandbox.physics.traffic import Traffic, TrafficState
+from sandbox.physics.mover_poses import Traffic, TrafficState
 from sandbox.player.carrying import carrier_of, follow_traffic, has_let_go, take_along
 from sandbox.player.clips import Clips
 from sandbox.player.data import Controls, PlayerData
@@ -20,7 +20,7 @@ from sandbox.player.moveset import BUNDLED_MOVES, ActiveMoves, MoveSet
 from sandbox.player.state_machine import StateMachine
 from sandbox.player.states import AnyState, MoveState, State, Transition
 from sandbox.sim.brains import Brain
-from sandbox.sim.touches import hazard_touched, volumes_on
+from sandbox.sim.triggers import hazard_touched, volumes_on
 
 FALL_OUT = 10.0  # metres below the lowest body at which a character has left the level
 _EASING = 18.0  # how quickly the drawn figure turns after the facing, per second

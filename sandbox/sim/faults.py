@@ -25,9 +25,9 @@ from sandbox.geometry.vec import (
 )
 from sandbox.kcc.record import Flags
 from sandbox.kcc.tolerances import WALL_Y
+from sandbox.physics.capsule_queries import Surroundings
 from sandbox.physics.clearance import sunk_into
 from sandbox.physics.piece import pieces_in
-from sandbox.physics.surroundings import Surroundings
 from sandbox.physics.world import first_hit
 from sandbox.player.data import Controls
 from sandbox.player.states import GROUND_STATES, MoveState, State

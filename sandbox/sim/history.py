@@ -15,7 +15,7 @@ from sandbox.player.moveset import MoveError
 from sandbox.settings import Settings
 from sandbox.sim.character import TraceLine
 from sandbox.sim.simulation import Simulation, Snapshot, play_script
-from sandbox.sim.tape import Tape
+from sandbox.sim.tick_log import Tape
 
 SNAPSHOT_EVERY = 24  # ticks: a seek runs at most this many, and an hour keeps 9,000 snapshots
 

@@ -11,7 +11,7 @@ from sandbox.level.model import Level, Npc, Spawn
 from sandbox.level.script import Script, runs_of
 from sandbox.level.spawns import default_spawn
 from sandbox.physics.body import Body
-from sandbox.physics.traffic import Traffic, TrafficState
+from sandbox.physics.mover_poses import Traffic, TrafficState
 from sandbox.physics.world import World
 from sandbox.player.carrying import follow_world
 from sandbox.player.clips import bundled_clips

@@ -8,9 +8,9 @@ from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import ZERO, Vec, add, advance, lerp, norm, raised, scale, unit
 from sandbox.player.moveset import MoveSet
 from sandbox.sim.character import Character
-from sandbox.sim.tape import Tape, state_numbers
+from sandbox.sim.tick_log import Tape, state_numbers
 from sandbox.view import theme
-from sandbox.view.sketch import Sketch
+from sandbox.view.debug_draw import Sketch
 
 MAGNIFIED = 10  # a tick's step is a few pixels long, so steps and pushes are drawn this many times longer
 _TELEPORT = 3.0  # metres in a tick, over which a path is broken

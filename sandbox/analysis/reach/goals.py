@@ -18,7 +18,7 @@ from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.vec import ZERO, Vec, add, centre_of, lerp, raised, size_of
 from sandbox.physics.body import Body
 from sandbox.sim.simulation import Simulation
-from sandbox.sim.touches import volumes_on
+from sandbox.sim.triggers import volumes_on
 
 _ALONG_A_PATH = 3.0  # metres between the points at which a mover is considered
 _MOST_ALONG = 24

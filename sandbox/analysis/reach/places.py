@@ -32,8 +32,8 @@ from sandbox.kcc.depenetration import resolve_overlap
 from sandbox.kcc.nearby import NearbyLedges
 from sandbox.kcc.support import find_support
 from sandbox.kcc.tolerances import OVERLAP
+from sandbox.physics.capsule_queries import Surroundings
 from sandbox.physics.piece import Piece
-from sandbox.physics.surroundings import Surroundings
 from sandbox.settings import Settings
 from sandbox.sim.simulation import Simulation
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pygame
 
-from sandbox.app.editor import behaviours, editing, shaping
-from sandbox.app.editor.faces import face_at
+from sandbox.app.editor import body_edits, edit_commands, movers_and_volumes
+from sandbox.app.editor.face_picking import face_at
 from sandbox.app.editor.selection import Pin, Selection, edge_at, is_at, pin_at, volume_at
 from sandbox.app.editor.snapping import PULL
 from sandbox.app.panes import Pane, Pointed
@@ -30,7 +30,7 @@ from sandbox.geometry.vec import (
 )
 from sandbox.level.edit import Edit
 from sandbox.view import theme
-from sandbox.view.sketch import Sketch
+from sandbox.view.debug_draw import Sketch
 from sandbox.view.ui import Pixel
 
 _CLICK = 4  # pixels that the pointer may stray before a press is a drag
@@ -102,7 +102,7 @@ class Pan(Gesture):
 
 class Place(Gesture):
     def released(self) -> None:
-        editing.place(self.work, self.work.tool, self.pane.pointed(self.last))
+        edit_commands.place(self.work, self.work.tool, self.pane.pointed(self.last))
 
 
 class Ruler(Gesture):
@@ -197,7 +197,7 @@ class _Edit(Select):
         chosen = self.pointed.body in work.selection.ids
         self.selection = work.selection if chosen or self.pointed.body is None else Selection([self.pointed.body])
         self.bodies = self.selection.bodies(work.sim)
-        self.box = shaping.bounds_of_all(self.bodies) if self.bodies else around(self.pointed.point, 0.0)
+        self.box = body_edits.bounds_of_all(self.bodies) if self.bodies else around(self.pointed.point, 0.0)
 
     def show(self, edit: Edit, words: str) -> None:
         self.work.selection = self.selection
@@ -230,10 +230,10 @@ class Move(_Edit):
             return
         by = self._shift(pixel, mods)
         if self._pin:
-            self._pin = self.selection.pin = editing.latest_pin(work, self._pin)
-            self.show(self._pin.changed(work.sim, position=shaping.tidy(add(self.box[:3], by))), show(by))
+            self._pin = self.selection.pin = edit_commands.latest_pin(work, self._pin)
+            self.show(self._pin.changed(work.sim, position=body_edits.tidy(add(self.box[:3], by))), show(by))
         else:
-            self.show(Edit(tuple(shaping.shifted(body, by) for body in self.bodies)), show(by))
+            self.show(Edit(tuple(body_edits.shifted(body, by) for body in self.bodies)), show(by))
 
     def _shift(self, pixel: Pixel, mods: int) -> Vec:
         """How far the whole drag has gone, once it is snapped."""
@@ -251,7 +251,7 @@ class Move(_Edit):
 class MoveHandle(Move):
     """Drags a point of a path, a teleporter's destination or a pad's velocity."""
 
-    def __init__(self, work: Workspace, pane: Pane, start: Pixel, handle: behaviours.Handle) -> None:
+    def __init__(self, work: Workspace, pane: Pane, start: Pixel, handle: movers_and_volumes.Handle) -> None:
         super().__init__(work, pane, start)
         self._handle, self.label = handle, f"move {handle.name}"
         self.selection, self.box = work.selection, around(handle.position, 0.0)
@@ -262,7 +262,7 @@ class MoveHandle(Move):
 
     def drag(self, pixel: Pixel, mods: int) -> None:
         by = self._shift(pixel, mods)
-        self.show(Edit((self._handle.moved_to(shaping.tidy(add(self._handle.position, by))),)), show(by))
+        self.show(Edit((self._handle.moved_to(body_edits.tidy(add(self._handle.position, by))),)), show(by))
 
 
 class Resize(_Edit):
@@ -282,8 +282,8 @@ class Resize(_Edit):
             by = work.snap.slide(
                 work.sim.world, body.bounds(), point, normal, self._along(pixel, normal), body.id, self._pull
             )
-            if resized := shaping.with_face_moved(body, normal, by):
-                self.show(Edit((resized,)), f"to {show(size_of(shaping.local_bounds(resized)))}")
+            if resized := body_edits.with_face_moved(body, normal, by):
+                self.show(Edit((resized,)), f"to {show(size_of(body_edits.local_bounds(resized)))}")
 
 
 class Rotate(_Edit):
@@ -298,7 +298,7 @@ class Rotate(_Edit):
         a, b = (sub(self.camera.on_plane(each, self.pointed.point, normal), pivot) for each in (self.start, pixel))
         angle = self.work.snap.angle(math.degrees(math.atan2(cross(a, b)[axis], dot(a, b) - a[axis] * b[axis])))
         self.show(
-            Edit(tuple(shaping.turned(body, pivot, scale(normal, angle)) for body in self.bodies)),
+            Edit(tuple(body_edits.turned(body, pivot, scale(normal, angle)) for body in self.bodies)),
             f"{angle:g} degrees",
         )
 
@@ -310,14 +310,14 @@ def begin(work: Workspace, pane: Pane, pixel: Pixel, button: int, mods: int) -> 
         return Pan(work, pane, pixel)
     if button == pygame.BUTTON_RIGHT:
         return Orbit(work, pane, pixel)
-    if tool in editing.PLACEABLE:
+    if tool in edit_commands.PLACEABLE:
         return Place(work, pane, pixel)
     if kind := {"orbit": Orbit, "pan": Pan, "ruler": Ruler}.get(tool):
         return kind(work, pane, pixel)
     if mods & (pygame.KMOD_CTRL | pygame.KMOD_META):
         return Marquee(work, pane, pixel, adding=True)
     for body in work.selection.bodies(work.sim) if len(work.selection.ids) == 1 else ():
-        for handle in behaviours.handles(body):
+        for handle in movers_and_volumes.handles(body):
             if is_at(pane, handle.position, pixel, work.ui.scale):
                 return MoveHandle(work, pane, pixel, handle)
     if pin := pin_at(work.sim, pane, pixel, work.ui.scale):

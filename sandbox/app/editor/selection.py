@@ -17,7 +17,7 @@ from sandbox.level.edit import Edit
 from sandbox.level.marker import Marker
 from sandbox.level.model import Npc, Spawn
 from sandbox.physics.body import Body
-from sandbox.physics.surroundings import Surroundings
+from sandbox.physics.capsule_queries import Surroundings
 from sandbox.sim.simulation import Simulation
 from sandbox.view.ui import Pixel
 

@@ -5,22 +5,22 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sandbox.app.files import storage
+from sandbox.app.files import user_folder
 from sandbox.app.files.move_files import MoveFiles
-from sandbox.app.files.prompts import ask_path, typed_path, write_with_consent
 from sandbox.app.files.recovery import Copy, Recovery
-from sandbox.app.progress import build, while_showing
+from sandbox.app.files.save_prompts import ask_path, typed_path, write_with_consent
+from sandbox.app.loading_screen import build, while_showing
 from sandbox.app.workspace import Choices, Dialog, Workspace
 from sandbox.edges.model import Rule
 from sandbox.errors import InputError
-from sandbox.formats.document import Node, keep_remarks, read_json
 from sandbox.formats.files import fingerprint, same_file
-from sandbox.formats.game_json import game_candidates
-from sandbox.formats.level_json import save_level
+from sandbox.formats.json_document import Node, keep_remarks, read_json
 from sandbox.formats.loading import Opener, fingerprints_of
 from sandbox.formats.moves import missing_moves, moves_named
-from sandbox.formats.script_json import read_script
-from sandbox.formats.sidecar import save_sidecar, sidecar_of
+from sandbox.formats.native.game import game_candidates
+from sandbox.formats.native.level import save_level
+from sandbox.formats.native.script import read_script
+from sandbox.formats.native.sidecar import save_sidecar, sidecar_of
 from sandbox.geometry.transform import Transform
 from sandbox.level.changes import changes_between, rebased
 from sandbox.level.model import Level, Spawn
@@ -83,7 +83,7 @@ class Documents:
         self.recovery = Recovery(self.path)
         on_disk = fingerprints_of(self.path) if self.path else ("", "")
         self._read = level.fingerprints or on_disk  # the versions that a save may replace without asking
-        self._seen = storage.stamp_of(self.inputs)
+        self._seen = user_folder.stamp_of(self.inputs)
         self._answered = self._seen if on_disk == self._read else ()  # the change that was last dealt with
         self._missing = False
 
@@ -91,8 +91,8 @@ class Documents:
 
     def greet(self) -> None:
         """Say what there is to say about a level that has just been opened."""
-        if self.path and not storage.is_bundled(self.path):
-            storage.note_recent(self.path)
+        if self.path and not user_folder.is_bundled(self.path):
+            user_folder.note_recent(self.path)
         self.work.problem = " ".join(self.work.sim.setup.warnings)
         self.work.show_overview()
         self.offer_recovery()
@@ -163,7 +163,7 @@ class Documents:
         if self._move_files.watch():
             return True
         # It is read once it has stayed the same for two looks, so that a slow writer can finish.
-        before, self._seen = self._seen, storage.stamp_of(self.inputs)
+        before, self._seen = self._seen, user_folder.stamp_of(self.inputs)
         if self.path is None or self._seen != before or self._seen == self._answered or work.dialog:
             return False
         stamps = zip(self.inputs, self._seen, self._answered)
@@ -225,7 +225,7 @@ class Documents:
 
     def ask_to_open(self) -> None:
         text = "Choose a level, a recording or an engine's trace. You can also drop one on the window."
-        folder = os.path.join(self.path.parent, "") if self.path and not storage.is_bundled(self.path) else ""
+        folder = os.path.join(self.path.parent, "") if self.path and not user_folder.is_bundled(self.path) else ""
         self.work.dialog = Dialog(
             "Open", text, entry=(folder, lambda name: self.open(typed_path(name))), listing="files"
         )
@@ -316,7 +316,7 @@ class Documents:
     def save(self, then: Action | None = None) -> None:
         """An imported or bundled file is never written."""
         session, path, elsewhere = self.work.session, self.path, partial(self.save_as, then)
-        if path is None or storage.is_bundled(path):
+        if path is None or user_folder.is_bundled(path):
             elsewhere()
         elif path.suffix.lower() == ".json":
             write_with_consent(self.work, path, self._read[0], partial(self._write, path, then), elsewhere)
@@ -328,7 +328,7 @@ class Documents:
 
     def save_as(self, then: Action | None = None) -> None:
         def chosen(path: Path) -> None:
-            if storage.is_bundled(path):
+            if user_folder.is_bundled(path):
                 raise InputError(f"{path}: is a bundled level; choose another name")
             if path.suffix.lower() != ".json":
                 raise InputError(f"{path}: levels are saved as .json")
@@ -336,7 +336,7 @@ class Documents:
                 raise InputError(f"{path}: the open level is read from this file; choose another name")
             write_with_consent(self.work, path, None, partial(self._write, path, then), partial(self.save_as, then))
 
-        own = self.path and not storage.is_bundled(self.path)
+        own = self.path and not user_folder.is_bundled(self.path)
         usual = self.path if own and self.path else Path(self.path.name if self.path else "level")
         text = "Type a path for the level."
         if self.path and (not own or self.path.suffix.lower() != ".json"):
@@ -346,7 +346,7 @@ class Documents:
     def _write(self, path: Path, then: Action | None) -> None:
         level, backup = self.work.session.level, keep_remarks(path)
         save_level(level.without_command_line(), path)
-        storage.note_recent(path)
+        user_folder.note_recent(path)
         self.recovery.discard(adopted=True)
         if path != self.path:
             self._opener = replace(self._opener, scale=None, up=None)
@@ -360,7 +360,7 @@ class Documents:
         self.recovery.discard(adopted=True)
         # Only the sidecar is news to nobody. If the imported file has changed too, it is still to be reloaded.
         self._read = (self._read[0], fingerprint(sidecar))
-        stamp = storage.stamp_of(self.inputs)
+        stamp = user_folder.stamp_of(self.inputs)
         self._answered = stamp if fingerprint(path) == self._read[0] and stamp[2:] == self._answered[2:] else ()
         self._saved(level, sidecar, backup, then)
 

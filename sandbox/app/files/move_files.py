@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from sandbox.app.files import storage
+from sandbox.app.files import user_folder
 from sandbox.app.workspace import Dialog, Workspace
 from sandbox.formats.moves import load_moves
 from sandbox.view.ui import Action
@@ -14,12 +14,12 @@ from sandbox.view.ui import Action
 class MoveFiles:
     def __init__(self, work: Workspace) -> None:
         self._work = work
-        self._seen = self._answered = storage.stamp_of(map(Path, work.sim.moves.paths))
+        self._seen = self._answered = user_folder.stamp_of(map(Path, work.sim.moves.paths))
 
     def watch(self) -> bool:
         """Load the files again once they have changed and then stayed the same. Returns whether it did."""
         work = self._work
-        before, self._seen = self._seen, storage.stamp_of(map(Path, work.sim.moves.paths))
+        before, self._seen = self._seen, user_folder.stamp_of(map(Path, work.sim.moves.paths))
         changed = before == self._seen != self._answered and not work.dialog
         if changed:
             self._answered, work.playback.paused = self._seen, True
@@ -43,5 +43,5 @@ class MoveFiles:
 
     def _take(self, paths: Sequence[str]) -> None:
         self._work.take_moves(load_moves(*paths))
-        self._seen = self._answered = storage.stamp_of(map(Path, paths))
+        self._seen = self._answered = user_folder.stamp_of(map(Path, paths))
         self._work.tell(f"Loaded {', '.join(Path(path).name for path in paths)}. The dashed line is the old path.")

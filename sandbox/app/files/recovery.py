@@ -12,14 +12,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from sandbox.app.files.storage import home
+from sandbox.app.files.user_folder import home
 from sandbox.errors import InputError
 from sandbox.formats import limits
-from sandbox.formats.bodies_json import write_body
-from sandbox.formats.document import Node, read_json
 from sandbox.formats.files import write_file
-from sandbox.formats.level_json import read_level, write_level
-from sandbox.formats.settings_json import read_settings, write_settings
+from sandbox.formats.json_document import Node, read_json
+from sandbox.formats.native.bodies import write_body
+from sandbox.formats.native.level import read_level, write_level
+from sandbox.formats.native.settings import read_settings, write_settings
 from sandbox.level.changes import Changes, ListChanges, changes_between, rebased
 from sandbox.level.model import Level
 from sandbox.settings import Settings

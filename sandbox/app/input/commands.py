@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import pygame
 
-from sandbox.app.editor import behaviours, editing
+from sandbox.app.editor import edit_commands, movers_and_volumes
 from sandbox.app.editor.snapping import GRIDS
-from sandbox.app.files import outputs
+from sandbox.app.files import exports
 from sandbox.app.files.documents import Documents
 from sandbox.app.files.preferences import SIZES
 from sandbox.app.input.shortcuts import Command, chords
@@ -46,12 +46,12 @@ def _files(work: Workspace, files: Documents) -> list[Command]:
         Command("save", "Save", ("ctrl+s",), "Save the level", files.save),
         Command("save as", "Save as...", ("ctrl+shift+s",), "Save as a new level", files.save_as),
         Command("recover", "Recover unsaved work...", (), "Take back what a stopped window left", recover),
-        Command("export", "Export ledges...", ("ctrl+e",), "Export the ledges", partial(outputs.export, files)),
+        Command("export", "Export ledges...", ("ctrl+e",), "Export the ledges", partial(exports.export, files)),
         Command(
-            "record", "Save recording...", ("ctrl+r",), "Save a recording", partial(outputs.save_recording, files)
+            "record", "Save recording...", ("ctrl+r",), "Save a recording", partial(exports.save_recording, files)
         ),
-        Command("trace", "Export trace...", (), "Export the trace as CSV", partial(outputs.export_trace, files)),
-        Command("screenshot", "Screenshot", ("f12",), "Save a screenshot", partial(outputs.screenshot, files)),
+        Command("trace", "Export trace...", (), "Export the trace as CSV", partial(exports.export_trace, files)),
+        Command("screenshot", "Screenshot", ("f12",), "Save a screenshot", partial(exports.screenshot, files)),
         _switch("help", "Keys", ("f1",), "List every key", lambda: work, "helping"),
         Command("quit", "Quit", ("ctrl+q",), "Quit", files.quit),
     ]
@@ -61,10 +61,10 @@ def _tools(work: Workspace) -> list[Command]:
     def choose(tool: str) -> None:
         """A key places at the pointer at once. From a menu, the pointer is elsewhere, so the next click does."""
         pointer, armed = work.ui.pointer, work.tool == tool
-        pane = None if work.ui.at(pointer) or tool not in editing.PLACEABLE else work.panes.at(pointer)
+        pane = None if work.ui.at(pointer) or tool not in edit_commands.PLACEABLE else work.panes.at(pointer)
         work.tool = "move" if armed else tool
         if pane:
-            editing.place(work, tool, pane.pointed(pointer))
+            edit_commands.place(work, tool, pane.pointed(pointer))
             work.tool = "move"
 
     def tool(name: str, label: str, key: str, tip: str) -> Command:
@@ -85,7 +85,7 @@ def _tools(work: Workspace) -> list[Command]:
         tool("spawn", "Spawn", "shift+t", "Place the spawn"),
         tool("marker", "Marker", "shift+m", "Place a marker"),
         tool("npc", "Character", "", "Place a wandering character"),
-        *(tool(name, label, "", tip) for name, (label, tip) in behaviours.NEW.items()),
+        *(tool(name, label, "", tip) for name, (label, tip) in movers_and_volumes.NEW.items()),
         tool("player", "Drop player", "t", "Drop the player at the pointer"),
         tool("goal", "Go there", "shift+g", "Send the player to the pointer"),
     ]
@@ -129,7 +129,7 @@ def _edits(work: Workspace) -> list[Command]:
             "Duplicate",
             ("ctrl+d",),
             "Duplicate the selection",
-            partial(editing.duplicate, work),
+            partial(edit_commands.duplicate, work),
             enabled=bodies,
         ),
         Command(
@@ -137,7 +137,7 @@ def _edits(work: Workspace) -> list[Command]:
             "Delete",
             ("delete", "backspace"),
             "Delete the selection",
-            partial(editing.delete, work),
+            partial(edit_commands.delete, work),
             enabled=anything,
         ),
         Command(
@@ -145,17 +145,19 @@ def _edits(work: Workspace) -> list[Command]:
             "Turn 90 degrees",
             ("shift+r",),
             "Turn the selection a quarter",
-            partial(editing.turn, work, 90),
+            partial(edit_commands.turn, work, 90),
             enabled=bodies,
         ),
-        Command("select all", "Select all", ("ctrl+a",), "Select every body", partial(editing.select_all, work)),
+        Command(
+            "select all", "Select all", ("ctrl+a",), "Select every body", partial(edit_commands.select_all, work)
+        ),
         *(
             Command(
                 f"nudge {word}",
                 f"Nudge {word}",
                 (key,),
                 f"Nudge {word}",
-                partial(editing.nudge, work, *way),
+                partial(edit_commands.nudge, work, *way),
                 None,
                 anything,
                 True,
@@ -193,7 +195,9 @@ def _views(work: Workspace) -> list[Command]:
         view("3", "front", "Front view"),
         view("4", "side", "Side view"),
         view("5", "quad", "Four panes"),
-        Command("frame", "Frame selection", ("f",), "Frame the selection", partial(editing.frame_selection, work)),
+        Command(
+            "frame", "Frame selection", ("f",), "Frame the selection", partial(edit_commands.frame_selection, work)
+        ),
         Command(
             "frame all",
             "Frame level",
@@ -250,7 +254,11 @@ def _layers(work: Workspace) -> list[Command]:
 
     return [
         Command(
-            "rule", "Rule", ("c",), "Switch between the solid and classic rules", partial(editing.switch_rule, work)
+            "rule",
+            "Rule",
+            ("c",),
+            "Switch between the solid and classic rules",
+            partial(edit_commands.switch_rule, work),
         ),
         _switch("initial", "Pre-clipped", ("i",), "Show pre-clipped edges", edges, "initial"),
         _switch("clipped", "Clipped", ("o",), "Show clipped edges", edges, "clipped"),
@@ -322,7 +330,7 @@ def _time(work: Workspace) -> list[Command]:
         ),
         Command("replay", "Replay", ("shift+p",), "Play what was recorded", lambda: work.playback.replay()),
         Command("slow", "Speed", ("f2",), "Slow motion", slow),
-        Command("reset", "Reset", ("f3",), "Put the player back at the spawn", partial(editing.reset, work)),
+        Command("reset", "Reset", ("f3",), "Put the player back at the spawn", partial(edit_commands.reset, work)),
     ]
 
 

@@ -11,7 +11,7 @@ from sandbox.app.files.documents import Documents
 from sandbox.app.input.commands import Commands
 from sandbox.app.input.gamepads import PAD_EVENTS
 from sandbox.app.input.shortcuts import COMMAND_KEYS, key_name
-from sandbox.app.panels import choosers
+from sandbox.app.panels import dialog_lists
 from sandbox.app.panels.dialogs import accept
 from sandbox.app.workspace import Workspace
 from sandbox.player.data import Controls
@@ -148,10 +148,10 @@ class Events:
         elif work.dialog and event.key in (pygame.K_RETURN, pygame.K_KP_ENTER):
             accept(work, self._commands, work.dialog)
         elif work.dialog and event.key in (pygame.K_UP, pygame.K_DOWN):
-            choosers.step_highlight(work, 1 if event.key == pygame.K_DOWN else -1)
+            dialog_lists.step_highlight(work, 1 if event.key == pygame.K_DOWN else -1)
         elif work.dialog and event.key == pygame.K_TAB:
             if work.dialog.listing == "files":
-                choosers.complete(work)
+                dialog_lists.complete(work)
         elif (
             ui.typing and not work.dialog and (command := self._commands.for_key(event, mods)) in self._over_a_field
         ):

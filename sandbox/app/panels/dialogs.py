@@ -4,11 +4,11 @@ from functools import partial
 
 import pygame
 
-from sandbox.app.editor.editing import PLACEABLE
+from sandbox.app.editor.edit_commands import PLACEABLE
 from sandbox.app.files.documents import Documents
 from sandbox.app.input.commands import Commands
-from sandbox.app.input.held import key_names
-from sandbox.app.panels import choosers, exporting
+from sandbox.app.input.player_input import key_names
+from sandbox.app.panels import dialog_lists, export_dialog
 from sandbox.app.workspace import Dialog, Workspace
 from sandbox.view import theme
 from sandbox.view.column import Column
@@ -55,13 +55,13 @@ def choices_of(work: Workspace, dialog: Dialog) -> list[tuple[str, Action]]:
     return [(label, partial(choose, action)) for label, action in choices]
 
 
-def take(work: Workspace, commands: Commands, choice: choosers.Choice) -> None:
+def take(work: Workspace, commands: Commands, choice: dialog_lists.Choice) -> None:
     """Run a command, go into a folder, or put a file's name in the field."""
     if work.dialog and work.dialog.listing == "commands":
         work.dialog, work.ui.typing, work.highlighted = None, None, -1
         commands[choice.text].run()
     elif choice.detail == "folder":
-        choosers.go_to_folder(work, choice.text)
+        dialog_lists.go_to_folder(work, choice.text)
     elif work.ui.typing:
         work.ui.typing.set(choice.text)
         work.highlighted = -1
@@ -69,7 +69,7 @@ def take(work: Workspace, commands: Commands, choice: choosers.Choice) -> None:
 
 def accept(work: Workspace, commands: Commands, dialog: Dialog) -> None:
     """Enter."""
-    listed = choosers.choices_in(work, commands) if dialog.listing else []
+    listed = dialog_lists.choices_in(work, commands) if dialog.listing else []
     if listed and (dialog.listing == "commands" or work.highlighted >= 0):
         take(work, commands, listed[min(max(work.highlighted, 0), len(listed) - 1)])
     elif dialog.listing != "commands":
@@ -87,23 +87,23 @@ def draw_dialog(work: Workspace, commands: Commands, dialog: Dialog) -> None:
     ui, width = work.ui, work.ui.px(520)
     lines = len(wrapped(dialog.text, ui.px(BODY), width - ui.px(36)))
     rect = pygame.Rect(
-        0, 0, width, ui.px(102 + 17 * lines + 32 * bool(dialog.entry) + exporting.HEIGHT * dialog.exporting)
+        0, 0, width, ui.px(102 + 17 * lines + 32 * bool(dialog.entry) + export_dialog.HEIGHT * dialog.exporting)
     )
-    listing = dialog.listing and rect.height + ui.px(choosers.HEIGHT) <= ui.screen.get_height()
-    rect.height += ui.px(choosers.HEIGHT) * bool(listing)
+    listing = dialog.listing and rect.height + ui.px(dialog_lists.HEIGHT) <= ui.screen.get_height()
+    rect.height += ui.px(dialog_lists.HEIGHT) * bool(listing)
     rect.center = _veil(work, None).center
     ui.panel("dialog", rect, floating=True)
     column = Column(ui, rect.inflate(-ui.px(36), -ui.px(28)))
     ui.text(dialog.title, column.row(26, 6), size=LARGE)
     column.note(dialog.text, theme.TEXT, BODY)
     if dialog.exporting:
-        exporting.draw_export_choices(work, column)
+        export_dialog.draw_export_choices(work, column)
     if dialog.entry:
         ui.typing = ui.typing or Typing("entry", dialog.entry[0], lambda text: None)
         ui.field("entry", column.row(26, 6), ui.typing.text, lambda text: None)
     if listing:
         work.highlighted = max(work.highlighted, 0 if dialog.listing == "commands" else -1)
-        choosers.draw_list(work, commands, column, partial(take, work, commands))
+        dialog_lists.draw_list(work, commands, column, partial(take, work, commands))
     column.row(8)
     choices = choices_of(work, dialog)[dialog.listing == "commands" :]
     for index, ((label, action), cell) in enumerate(

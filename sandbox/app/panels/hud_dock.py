@@ -3,7 +3,7 @@
 import pygame
 
 from sandbox.app.input.commands import Commands
-from sandbox.app.input.held import key_names
+from sandbox.app.input.player_input import key_names
 from sandbox.app.input.shortcuts import Command
 from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace

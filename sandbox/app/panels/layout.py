@@ -11,13 +11,13 @@ from sandbox.app.editor.gestures import Gesture
 from sandbox.app.files.documents import Documents
 from sandbox.app.input.commands import Commands
 from sandbox.app.panels import dialogs, toolbar
-from sandbox.app.panels.debugging import draw_debugging
-from sandbox.app.panels.findings import draw_check, draw_reach
+from sandbox.app.panels.check_and_reach_tabs import draw_check, draw_reach
+from sandbox.app.panels.debug_tab import draw_debugging
 from sandbox.app.panels.hud_dock import draw_hud_dock
-from sandbox.app.panels.importing import draw_import
-from sandbox.app.panels.inspector import draw_inspector
+from sandbox.app.panels.import_tab import draw_import
+from sandbox.app.panels.inspect_tab import draw_inspector
+from sandbox.app.panels.settings_tab import TuningTab
 from sandbox.app.panels.timeline import Timeline
-from sandbox.app.panels.tuning import TuningTab
 from sandbox.app.panels.viewport import draw_pane
 from sandbox.app.workspace import Workspace
 from sandbox.view import theme

@@ -13,7 +13,7 @@ from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.vec import clamp
-from sandbox.sim import tape as columns
+from sandbox.sim import tick_log as columns
 from sandbox.sim.faults import Finding
 from sandbox.view import theme
 from sandbox.view.column import Column
@@ -30,7 +30,7 @@ class Timeline:
         self._plotted: tuple[object, pygame.Surface] | None = None
 
     def draw(self, work: Workspace, commands: Commands, rect: pygame.Rect, left: int) -> None:
-        ui, sim, tape = work.ui, work.sim, work.session.history.tape
+        ui, sim, tick_log = work.ui, work.sim, work.session.history.tape
         ui.panel("timeline panel", rect)
         _transport(
             work,
@@ -60,8 +60,8 @@ class Timeline:
 
         ui.add(Hot("timeline", area, drag=scrub, release=lambda: setattr(self, "_scrubbing", False), wheel=zoom))
         # While playing, the plots are drawn afresh only every few ticks.
-        latest = (tape.last, work.session.history.revision) if work.playback.paused else tape.last // 4
-        stamp = (tape, tape.cuts, latest, self._first, span, area.size, id(work.insights.trace))
+        latest = (tick_log.last, work.session.history.revision) if work.playback.paused else tick_log.last // 4
+        stamp = (tick_log, tick_log.cuts, latest, self._first, span, area.size, id(work.insights.trace))
         if self._plotted is None or self._plotted[0] != stamp:
             self._plotted = stamp, self._plot(work, area.size, span)
         ui.screen.blit(self._plotted[1], area)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pygame
 
-from sandbox.app.editor.editing import PLACEABLE
-from sandbox.app.files import storage
+from sandbox.app.editor.edit_commands import PLACEABLE
+from sandbox.app.files import user_folder
 from sandbox.app.files.documents import Documents
 from sandbox.app.input.commands import Commands
 from sandbox.app.input.shortcuts import Command
@@ -81,7 +81,7 @@ def _items(work: Workspace, commands: Commands, files: Documents) -> list[Comman
         return Command(f"open {path}", label, (), str(path), partial(files.open, path))
 
     if work.menu == "Level":
-        recent = [level(path, path.name) for path in storage.recent_levels()[:6]]
+        recent = [level(path, path.name) for path in user_folder.recent_levels()[:6]]
         bundled = [level(path, name) for name, path in bundled_levels().items()]
         own = [each for each in commands.groups["Level"] if each.name != "help"]
         return [*own, "bundled", *bundled, *["recent"] * bool(recent), *recent]

@@ -7,15 +7,15 @@ import pygame
 
 from sandbox.app.editor.gestures import ruler_text
 from sandbox.app.editor.selection import Pin, obstructions
-from sandbox.app.panels.behaviour_marks import draw_behaviours
+from sandbox.app.panels.mover_and_volume_gizmos import draw_behaviours
 from sandbox.app.panes import Pane
 from sandbox.app.workspace import Workspace
 from sandbox.geometry.vec import advance, around, from_heading, lerp, raised, union, vec
 from sandbox.physics.piece import bounds_of_pieces, pieces_in
 from sandbox.view import overlays, theme
+from sandbox.view.debug_draw import Sketch
 from sandbox.view.figure import draw_figure, drawn_at
 from sandbox.view.movers import visible_movers
-from sandbox.view.sketch import Sketch
 from sandbox.view.ui import SMALL, Hot
 
 _TINY = 20  # pixels of height under which the player is pointed out

@@ -1,0 +1,79 @@
+"""Movers, hazards and volumes in the editor: new ones, and the points of theirs that can be dragged."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from sandbox.app.editor.body_edits import tidy
+from sandbox.geometry.transform import Transform
+from sandbox.geometry.vec import Vec, add, advance, raised, scale, sub
+from sandbox.physics.body import Body, Box, Effect, Sphere
+from sandbox.physics.motion import Motion
+
+NEW = {
+    "elevator": ("Lift", "Add a platform that goes up and down"),
+    "ferry": ("Moving platform", "Add a platform that goes to and fro"),
+    "turntable": ("Turntable", "Add a platform that spins"),
+    "door": ("Door", "Add a door that opens as the player comes near"),
+    "hazard": ("Hazard", "Add a body that kills at a touch"),
+    "kill": ("Kill volume", "Add a volume that kills"),
+    "teleporter": ("Teleporter", "Add a volume that sends the player elsewhere"),
+    "pad": ("Launch pad", "Add a volume that throws the player"),
+    "refill": ("Refill", "Add a volume that gives back air jumps and dashes"),
+    "tagged": ("Tagged volume", "Add a volume that a move can ask for, such as water"),
+}
+_LAUNCH_SHOWN = 0.25  # a pad's handle is as far away as its velocity goes in this many seconds
+
+
+def new_body(what: str, base: Vec, number: int) -> Body:
+    """Standing on a point."""
+
+    def box(size: Vec, name: str = what) -> Body:
+        return Body(number, Box(size), Transform(tidy(raised(base, size[1] / 2))), name)
+
+    return {
+        "elevator": replace(box((2.0, 0.2, 2.0), "lift"), motion=Motion(((0.0, 3.0, 0.0),), 2.0, wait=1.0)),
+        "ferry": replace(box((2.0, 0.2, 2.0), "platform"), motion=Motion(((4.0, 0.0, 0.0),), 2.0, wait=1.0)),
+        "turntable": replace(box((4.0, 0.2, 4.0)), motion=Motion(spin=45.0)),
+        "door": replace(box((2.0, 2.5, 0.2)), motion=Motion(((0.0, 2.4, 0.0),), 4.0, wait=0.5, start="near")),
+        "hazard": replace(box((2.0, 0.3, 2.0)), hazard=True),
+        "kill": replace(box((2.0, 1.0, 2.0), "kill volume"), effect=Effect(kill=True)),
+        "teleporter": replace(box((1.0, 2.0, 1.0)), effect=Effect(teleport=tidy(add(base, (4.0, 0.0, 0.0))))),
+        "pad": replace(box((1.0, 0.2, 1.0)), effect=Effect(launch=(0.0, 15.0, 0.0))),
+        "refill": Body(number, Sphere(0.5), Transform(tidy(raised(base, 1.5))), what, effect=Effect(refill=True)),
+        "tagged": replace(box((4.0, 2.0, 4.0), "water"), effect=Effect(tag="water")),
+    }[what]
+
+
+class Handle(NamedTuple):
+    name: str
+    position: Vec
+    moved_to: Callable[[Vec], Body]
+
+
+def with_point(body: Body, index: int, offset: Vec) -> Body:
+    assert body.motion
+    path = (*body.motion.path[:index], tidy(offset), *body.motion.path[index + 1 :])
+    return replace(body, motion=replace(body.motion, path=path))
+
+
+def handles(body: Body) -> list[Handle]:
+    origin, effect = body.transform.position, body.effect
+
+    def point_to(index: int, place: Vec) -> Body:
+        return with_point(body, index, sub(place, origin))
+
+    path = body.motion.path if body.motion else ()
+    found = [Handle(f"point {n + 1}", add(origin, by), partial(point_to, n)) for n, by in enumerate(path)]
+    if effect and effect.teleport:
+        found.append(
+            Handle("destination", effect.teleport, lambda to: replace(body, effect=effect._replace(teleport=to)))
+        )
+    if effect and effect.launch:
+
+        def aimed_at(place: Vec) -> Body:
+            return replace(body, effect=effect._replace(launch=tidy(scale(sub(place, origin), 1 / _LAUNCH_SHOWN))))
+
+        found.append(Handle("velocity", advance(origin, effect.launch, _LAUNCH_SHOWN), aimed_at))
+    return found

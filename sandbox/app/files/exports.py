@@ -1,0 +1,67 @@
+"""The files that the window writes beside the level: exports, recordings, traces and screenshots."""
+
+import io
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pygame
+
+from sandbox.app.files.documents import Documents
+from sandbox.app.files.save_prompts import ask_path, write_with_consent
+from sandbox.errors import InputError
+from sandbox.formats.axes import axes_for
+from sandbox.formats.export.ledges import EXPORTERS, export_ledges
+from sandbox.formats.export.trace_csv import save_trace
+from sandbox.formats.files import same_file, unused_name, write_file
+from sandbox.formats.native.script import save_script
+
+
+def export(files: Documents) -> None:
+    work = files.work
+
+    def write(path: Path) -> None:
+        export_ledges(work.sim.built_edges(), axes_for(work.axes, work.sim.setup), path, work.export)
+
+    _ask(files, "Export ledges", f"The extension chooses the format: {', '.join(EXPORTERS)}.", "ledges.json", write)
+    work.dialog = work.dialog and work.dialog._replace(exporting=True)
+
+
+def save_recording(files: Documents) -> None:
+    write = partial(save_script, files.work.session.history.recording())
+    _ask(files, "Save recording", "One file with the level, the inputs and the edits.", "recording.json", write)
+
+
+def export_trace(files: Documents) -> None:
+    tape = files.work.session.history.tape
+    write = partial(save_trace, [tape.line(tick) for tick in range(1, tape.last + 1)])
+    _ask(files, "Export trace", "The player at every tick, as CSV.", "trace.csv", write)
+
+
+def screenshot(files: Documents) -> None:
+    path = unused_name(Path(time.strftime("ledgelab-%Y%m%d-%H%M%S.png")))
+    save_png(files.work.ui.screen, path)
+    files.work.tell(f"Saved {path.resolve()}")
+
+
+def save_png(screen: pygame.Surface, path: Path) -> None:
+    data = io.BytesIO()
+    pygame.image.save(screen, data, "png")
+    write_file(path, data.getvalue())
+
+
+def _ask(files: Documents, title: str, text: str, suffix: str, write: Callable[[Path], object]) -> None:
+    work, usual = files.work, Path(f"{files.path.stem if files.path else 'level'}-{suffix}")
+
+    def written(path: Path) -> None:
+        write(path)
+        work.tell(f"Wrote {path.resolve()}")
+
+    def chosen(path: Path) -> None:
+        if any(same_file(path, each) for each in files.inputs):
+            raise InputError(f"{path}: the open level is read from this file; choose another name")
+        write_with_consent(work, path, None, partial(written, path), ask)
+
+    ask = partial(ask_path, work, title, text, usual, chosen)
+    ask()

@@ -1,0 +1,178 @@
+"""What the window knows beyond the edges: checks, reach, measured jumps, and another engine's trace."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from sandbox.analysis.check import DEFAULT_TICKS, CheckReport
+from sandbox.analysis.jumps import Jump, Preview, highest_ledge, measure_jump, preview_jump
+from sandbox.analysis.reach.result import Link, ReachMap
+from sandbox.analysis.reach.routes import Route
+from sandbox.analysis.reach.statuses import STATUSES
+from sandbox.analysis.snags import find_snags
+from sandbox.app.jobs.worker_process import Background, check_job, margin_job, reach_job, route_job
+from sandbox.app.playback import Playback
+from sandbox.edges.model import Ledge
+from sandbox.formats.axes import axes_for
+from sandbox.formats.engine_trace import EngineTrace, load_engine_trace
+from sandbox.geometry.arrays import Floats
+from sandbox.geometry.vec import Vec, advance, lerp, show
+from sandbox.player.data import Controls
+from sandbox.settings import Settings
+from sandbox.sim.faults import Finding
+from sandbox.view import theme
+from sandbox.view.scene import Scene
+from sandbox.view.shading import Pixels, packed
+
+_TINTS = np.array([*(packed(theme.REACH[status]) for status in STATUSES), 0], np.uint32)
+
+
+class Insights:
+    def __init__(self, playback: Playback, scene: Scene, tell: Callable[[str], object]) -> None:
+        self._playback, self._scene, self._tell = playback, scene, tell
+        self._sim = scene.sim
+        self.background = Background(self._sim)
+        self.report: CheckReport | None = None
+        self.reach: ReachMap | None = None
+        self.showing_reach = False
+        self.link: Link | None = None  # the one that was clicked
+        self.margin = ""
+        self.trace: EngineTrace | None = None
+        self.snags: list[tuple[float, Finding]] = []
+        self._waiting: list[Callable[[], object]] = []
+        self._reached: object = None  # the state of the level that `reach` is for, or was last asked for
+        self._seed = 0
+        self._measured: tuple[Settings, Jump, float] | None = None
+        self._previewed: tuple[object, Preview] | None = None
+
+    @property
+    def findings(self) -> list[tuple[Finding, bool]]:
+        """Each with whether it is a fault."""
+        faults, remarks = (self.report.faults, self.report.remarks) if self.report else ([], [])
+        found = [(each.finding, True) for each in faults] + [(finding, True) for _, finding in self.snags]
+        return found + [(each, False) for each in remarks]
+
+    def update(self) -> bool:
+        """Take results and start jobs. Returns whether anything is under way. Raises what a job raised."""
+        was_busy, sim = bool(self.background.busy), self._sim
+        self.background.poll()
+        if not self.background.busy and not self._playback.session.in_gesture:
+            stamp = (sim.world.revision, sim.settings, sim.edges.rule, sim.spawn, sim.setup.markers)
+            if self._waiting:
+                self._waiting.pop(0)()
+            elif self.showing_reach and stamp != self._reached:
+                self._reached = stamp
+                self.background.start("reach", reach_job, (), self._take_reach)
+        return was_busy or bool(self.background.busy)
+
+    def run_check(self) -> None:
+        self._seed += 1
+        arguments = (self._seed - 1, DEFAULT_TICKS)
+        self._waiting.append(partial(self.background.start, "check", check_job, arguments, self.take_report))
+
+    def take_report(self, report: CheckReport) -> None:
+        self.report = report
+        self._tell(
+            f"Check: {len(report.faults)} faults of the controller, {len(report.remarks)} remarks on the level"
+        )
+
+    def toggle_reach(self) -> None:
+        self.showing_reach = not self.showing_reach
+        self._paint()
+
+    def show_reach(self, found: ReachMap) -> None:
+        self.showing_reach = True
+        self._take_reach(found)
+
+    def _take_reach(self, found: ReachMap) -> None:
+        self.reach, self.link = found, None
+        self._paint()
+
+    def _paint(self) -> None:
+        found = self.reach
+        if found is None or not self.showing_reach:
+            self._scene.paint_ground(None, None)
+            return
+
+        def tint(x: Floats, y: Floats, z: Floats) -> Pixels:
+            return _TINTS[found.status_at(x, y, z)]
+
+        def dimmed(ledges: list[Ledge]) -> list[bool]:
+            inward = [[advance(lerp(e.a, e.b, share), e.normal, -0.2) for share in (0.1, 0.5, 0.9)] for e in ledges]
+            return [
+                not any(each) for each in found.can_reach(np.array(inward).reshape(-1, 3)).reshape(-1, 3).tolist()
+            ]
+
+        self._scene.paint_ground(tint, dimmed)
+
+    def choose_link(self, link: Link) -> None:
+        def done(window: tuple[float, float] | None) -> None:
+            if self.link is link:
+                self.margin = (
+                    f"Jump may be {window[0] * 1000:.0f} ms early or {window[1] * 1000:.0f} ms late."
+                    if window
+                    else "It needs no jump."
+                )
+
+        self.link, self.margin = link, "Measuring its margin..." if link.flight else ""
+        if link.flight:
+            self._waiting.append(partial(self.background.start, "margin", margin_job, (link.flight,), done))
+
+    def send_player(self, point: Vec) -> None:
+        """Find a route and play it. The clock stops meanwhile, so that the route starts where the player is."""
+        playback, sim = self._playback, self._sim
+        playback.paused = True
+        playback.route.clear()
+
+        def start() -> None:
+            state = sim.player.save()
+            self.background.start("route", route_job, (state, point), partial(done, state))
+
+        def done(state: object, route: Route) -> None:
+            if state != sim.player.save():
+                self._tell("The player moved while the route was being found")
+                return
+            playback.route.extend(route.controls)
+            playback.paused = playback.replaying = False
+            self._tell(
+                f"Going to {show(point)}"
+                if route.arrives
+                else f"No route found; the nearest miss is {route.miss:.2f} m"
+            )
+
+        self._waiting.append(start)
+
+    def load_trace(self, path: Path, axes: str) -> None:
+        self.trace = load_engine_trace(path, axes_for(axes, self._sim.setup), self._sim.settings.dt)
+        self.snags = find_snags(self._sim, self.trace)
+        self._tell(f"{path.name}: {len(self.trace.times):,} positions, {len(self.snags)} snags")
+
+    def measured(self, fresh: bool = True) -> tuple[Jump, float]:
+        """The jump that the settings give, and the highest ledge. Unless `fresh`, the ledge may be out of date."""
+        settings, known = self._sim.settings, self._measured
+        if known and known[0] != settings and not fresh:
+            return measure_jump(settings), known[2]
+        if known is None or known[0] != settings:
+            self._measured = known = settings, measure_jump(settings), highest_ledge(settings)
+        return known[1], known[2]
+
+    def preview(self, held: Controls) -> Preview:
+        sim = self._sim
+        machine = sim.player.machine
+        stamp = (
+            sim.player.kcc.save(),
+            machine.curr,
+            sim.player.data.memories,
+            machine.hv,
+            machine.vv,
+            sim.player.data.facing,
+            held,
+            sim.world.revision,
+            sim.edges.rule,
+            sim.settings,
+        )
+        if self._previewed is None or self._previewed[0] != stamp:
+            self._previewed = stamp, preview_jump(sim.player, held)
+        return self._previewed[1]

@@ -1,0 +1,124 @@
+"""The Inspect tab: exact numbers for the selection, and why an edge is as it is."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from sandbox.app.editor import body_edits, edit_commands
+from sandbox.app.editor.selection import Pin, Selection, obstructions
+from sandbox.app.input.commands import Commands
+from sandbox.app.panels.fields import number_text, text_row, typed_number, vector_row
+from sandbox.app.panels.hud_dock import command_checkbox
+from sandbox.app.panels.mover_and_volume_rows import draw_behaviour
+from sandbox.app.panels.toolbar import command_button
+from sandbox.app.workspace import Workspace
+from sandbox.edges.model import Clipped
+from sandbox.geometry.vec import Vec, centre_of, show, size_of, sub
+from sandbox.physics.body import Body
+from sandbox.view import theme
+from sandbox.view.column import Column
+from sandbox.view.ui import Hot
+
+_MOST_RANGES = 40
+
+
+def draw_inspector(work: Workspace, commands: Commands, column: Column) -> None:
+    sim, selection = work.sim, work.selection
+    bodies, pin, edge = selection.bodies(sim), selection.live_pin(sim), selection.live_edge(sim)
+    if edge:
+        _edge(work, column, edge)
+    if pin:
+        _pin(work, column, pin)
+    elif bodies:
+        _bodies(work, column, bodies)
+        for name, cell in zip(("duplicate", "delete", "frame"), column.cells(1, 1, 1)):
+            command_button(work.ui, commands[name], cell, name.capitalize())
+    else:
+        column.heading(sim.setup.name or "level")
+        column.pair("bodies", f"{len(sim.world.bodies):,}")
+        column.pair("size", show(size_of(sim.world.bounds())))
+        column.row(4)
+        column.note(
+            "Click an edge to see why it is kept or removed. Drag a body, and its edges re-clip as it goes."
+        )
+        column.note("WASD runs, Shift walks and Space jumps. Right drag orbits, and the wheel zooms.")
+    column.heading("overlays")
+    for name in ("kcc", "capsule", "trail", "jump", "show reach", "ghosts"):
+        command_checkbox(work.ui, commands[name], column.row(19))
+
+
+def source_of(body: Body) -> str:
+    return body.label + (f", {body.source}" if body.source else "")
+
+
+def _bodies(work: Workspace, column: Column, bodies: list[Body]) -> None:
+    first, single = bodies[0], len(bodies) == 1
+    middle = body_edits.centre(first) if single else centre_of(body_edits.bounds_of_all(bodies[:500]))
+
+    def changed(label: str, change: Callable[[Body, Vec], Body], value: Vec) -> None:
+        edit_commands.put(work, label, [change(body, value) for body in bodies])
+
+    column.heading(f"{type(first.shape).__name__}, body {first.id}" if single else f"{len(bodies)} bodies")
+    if single:
+        text_row(
+            column, "name", first.name, lambda name: edit_commands.put(work, "rename", [replace(first, name=name)])
+        )
+    vector_row(column, "centre", middle, lambda value: changed("move", body_edits.shifted, sub(value, middle)))
+    if single:
+        vector_row(
+            column,
+            "size",
+            size_of(body_edits.local_bounds(first)),
+            partial(changed, "resize", body_edits.with_size),
+        )
+        vector_row(column, "turn", first.transform.rotation, partial(changed, "rotate", body_edits.with_rotation))
+        if first.source:
+            column.pair("source", first.source)
+        draw_behaviour(work, column, first)
+
+
+def _pin(work: Workspace, column: Column, pin: Pin) -> None:
+    sim = work.sim
+
+    def change(**values: object) -> None:
+        work.session.do(f"change {pin.kind}", edit_commands.latest_pin(work, pin).changed(sim, **values))
+
+    column.heading("character" if pin.kind == "npc" else pin.kind)
+    if pin.is_fixed(sim):
+        marker = sim.setup.markers[pin.number]
+        column.note(
+            f"{marker.name}, from {marker.source} of the imported file, at {show(marker.position)}.", theme.TEXT
+        )
+        return
+    if pin.kind != "spawn":
+        name = (sim.setup.npcs if pin.kind == "npc" else sim.setup.markers)[pin.number].name
+        text_row(column, "name", name, lambda text: change(name=text))
+    vector_row(column, "place", pin.position(sim), lambda value: change(position=value))
+    if pin.kind != "marker":
+        facing = (sim.spawn if pin.kind == "spawn" else sim.setup.npcs[pin.number].spawn).facing
+        text_row(column, "facing", number_text(facing), lambda text: change(facing=typed_number(text)))
+    if pin.kind == "npc" and (npc := sim.setup.npcs[pin.number]).patrol:
+        column.pair("patrols", f"{len(npc.patrol)} waypoints")
+    elif pin.kind == "npc":
+        text_row(column, "wander", number_text(npc.wander), lambda text: change(wander=abs(typed_number(text))))
+
+
+def _edge(work: Workspace, column: Column, clipped: Clipped) -> None:
+    bodies, edge = work.sim.world.bodies, clipped.edge
+    column.heading("edge")
+    column.note(f"Of {source_of(bodies[edge.body])}", theme.TEXT)
+    column.pair("length", f"{edge.length:.3f} m")
+    column.pair("normal", show(edge.normal))
+    column.row(4)
+    blockers = {ledge: blocked.points[0][1] for ledge, blocked in obstructions(work.sim, clipped) if blocked.points}
+    ranges = [(e.start, e.end, f"{e.kind}: {e.why}", theme.YELLOW, blockers.get(e)) for e in clipped.ledges]
+    ranges += [(cut.start, cut.end, f"removed: {cut.reason}", theme.RED, cut.body) for cut in clipped.removed]
+    for start, end, words, colour, culprit in sorted(ranges, key=lambda each: each[:2])[:_MOST_RANGES]:
+        column.note(f"{start:.3f} to {end:.3f} m, {words}", colour)
+        if culprit is not None:
+            column.y -= work.ui.px(3)
+            rect = column.note(f"because of {source_of(bodies[culprit])}", theme.TEXT)
+            select = partial(setattr, work, "selection", Selection([culprit]))
+            work.ui.add(Hot(f"culprit {culprit}", rect, "Select this body", select))
+    if len(ranges) > _MOST_RANGES:
+        column.note(f"and {len(ranges) - _MOST_RANGES} more ranges")

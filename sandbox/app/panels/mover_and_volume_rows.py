@@ -1,0 +1,104 @@
+"""The inspector's rows for what a body does: its motion, its deadliness, or its effect as a volume."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from sandbox.app.editor import edit_commands
+from sandbox.app.editor.movers_and_volumes import with_point
+from sandbox.app.panels.fields import number_text, text_row, typed_number, vector_row
+from sandbox.app.workspace import Workspace
+from sandbox.formats.json_document import Node, plain
+from sandbox.formats.native.behaviours import read_effect, read_motion, write_effect, write_motion
+from sandbox.geometry.vec import ZERO, add
+from sandbox.physics.body import Body, Effect
+from sandbox.physics.motion import STARTS, Motion
+from sandbox.view.column import Column
+
+_MOST_POINTS = 12
+
+
+def draw_behaviour(work: Workspace, column: Column, body: Body) -> None:
+    def put(label: str, changed: Body) -> None:
+        # What is typed must pass the same checks as a file, or the level could not be opened again.
+        if changed.motion:
+            read_motion(Node(plain(write_motion(changed.motion)), body.label, "motion"))
+        if changed.effect:
+            node = Node(plain(write_effect(changed.effect)), body.label, "effect")
+            read_effect(node, node.members())
+        edit_commands.put(work, f"change {label}", [changed])
+
+    if body.effect:
+        _effect(column, body, body.effect, put)
+        return
+    ui, motion = work.ui, body.motion
+    moves, deadly = column.cells(1, 1, height=19)
+    started = None if motion else Motion(((0.0, 2.0, 0.0),), 2.0)
+    ui.checkbox("moves", moves, "Moves", bool(motion), lambda: put("motion", replace(body, motion=started)))
+    ui.checkbox(
+        "deadly", deadly, "Hazard", body.hazard, lambda: put("hazard", replace(body, hazard=not body.hazard))
+    )
+    if motion:
+        _motion(column, body, motion, put)
+
+
+def _motion(column: Column, body: Body, motion: Motion, put: Callable[[str, Body], None]) -> None:
+    def change(name: str, value: Any) -> None:
+        put(name, replace(body, motion=replace(motion, **{name: value})))
+
+    def typed(name: str, text: str) -> None:
+        change(name, typed_number(text))
+
+    def point_to(index: int, offset: Any) -> None:
+        put("path", with_point(body, index, offset))
+
+    ui, path = column.ui, motion.path
+    column.heading("motion")
+    for index, offset in enumerate(path[:_MOST_POINTS]):
+        vector_row(column, f"point {index + 1}", offset, partial(point_to, index))
+    more, fewer, loop = column.cells(1.2, 1.2, 1)
+    longer = (*path, add(path[-1] if path else ZERO, (2.0, 0.0, 0.0)))
+    ui.button("add point", more, "Add point", partial(change, "path", longer))
+    if path:
+        ui.button("remove point", fewer, "Remove", partial(change, "path", path[:-1]))
+    ui.checkbox("loop", loop, "Loop", motion.loop, partial(change, "loop", not motion.loop))
+    for name in ("speed", "wait", "delay", "spin"):
+        text_row(column, name, number_text(getattr(motion, name)), partial(typed, name))
+    for start, cell in zip(STARTS, column.cells(1, 1, 1, height=19)):
+        ui.checkbox(
+            f"start {start}", cell, start.capitalize(), motion.start == start, partial(change, "start", start)
+        )
+
+
+def _effect(column: Column, body: Body, effect: Effect, put: Callable[[str, Body], None]) -> None:
+    def change(name: str, value: Any) -> None:
+        changed = effect._replace(**{name: value})
+        put(name, replace(body, effect=changed if changed.teleport else changed._replace(facing=None)))
+
+    column.heading("volume")
+    firsts = {
+        "kill": True,
+        "refill": True,
+        "teleport": add(body.transform.position, (4.0, 0.0, 0.0)),
+        "launch": (0.0, 15.0, 0.0),
+    }
+    cells = [*column.cells(1, 1, height=19), *column.cells(1, 1, height=19)]
+    for (name, first), cell in zip(firsts.items(), cells):
+        on = bool(getattr(effect, name))
+        column.ui.checkbox(
+            f"effect {name}",
+            cell,
+            name.capitalize(),
+            on,
+            partial(change, name, getattr(Effect(), name) if on else first),
+        )
+    if effect.teleport:
+        vector_row(column, "goes to", effect.teleport, partial(change, "teleport"))
+        facing = "" if effect.facing is None else number_text(effect.facing)
+        text_row(
+            column, "facing", facing, lambda text: change("facing", typed_number(text) if text.strip() else None)
+        )
+    if effect.launch:
+        vector_row(column, "velocity", effect.launch, partial(change, "launch"))
+    text_row(column, "tag", effect.tag, partial(change, "tag"))

@@ -1,0 +1,1 @@
+"""Writing ledges and traces for other programs."""

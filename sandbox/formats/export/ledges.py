@@ -1,0 +1,231 @@
+"""Ledges, written for other programs."""
+
+import base64
+import json
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sandbox.edges.filtering import Pruning, pruned
+from sandbox.edges.index import EdgeIndex
+from sandbox.edges.model import Ledge
+from sandbox.errors import InputError
+from sandbox.formats.axes import Axes
+from sandbox.formats.export.tables import csv_text
+from sandbox.formats.files import write_file
+from sandbox.formats.gltf.container import pack
+from sandbox.formats.json_document import FORMAT, dumps
+from sandbox.geometry.arrays import starts_of
+from sandbox.geometry.vec import Vec
+
+Report = dict[str, Any]
+
+_COLUMNS = "ax ay az bx by bz nx ny nz body kind chain order name source"
+_PLURALS = {"kind": "kinds", "normal": "normals", "body": "bodies"}
+_SAME_POINT = 1e-8
+_LINES, _LINE_STRIP, _FLOAT, _VERTEX_BUFFER = 1, 3, 5126, 34962  # glTF's codes
+
+
+def _rounded(point: Vec) -> list[float]:
+    """To a nanometre, which is finer than any level and coarser than the noise of arithmetic."""
+    return [round(value, 9) + 0.0 for value in point]
+
+
+class Export(NamedTuple):
+    """What to export. The default is every ledge as it is."""
+
+    pruning: Pruning = Pruning()
+    polylines: bool = False  # one for each chain, in OBJ and glTF
+
+
+def edge_report(index: EdgeIndex, ledges: Sequence[Ledge], axes: Axes) -> Report:
+    """The ledges alone, as `edges --json` prints them."""
+    edges = [
+        {
+            "a": _rounded(axes.point(ledge.a)),
+            "b": _rounded(axes.point(ledge.b)),
+            "normal": [round(value, 12) + 0.0 for value in axes.direction(ledge.normal)],
+            "body": ledge.body,
+            "kind": ledge.kind,
+        }
+        for ledge in ledges
+    ]
+    counts = {"bodies": len(index.world.bodies), "initial": index.initial_count}
+    return {"format": FORMAT, "rule": index.rule, **counts, "edges": edges}
+
+
+def full_report(index: EdgeIndex, axes: Axes, pruning: Pruning) -> Report:
+    """The ledges with their chains, and the name and source of each body that has any."""
+    ledges, linked = pruned(index.ledges(), pruning)
+    numbers = {id(ledge): number for number, ledge in enumerate(ledges)}
+    bodies = [index.world.bodies[number] for number in sorted({ledge.body for ledge in ledges})]
+    chains = [
+        {
+            "closed": chain.closed,
+            "edges": [numbers[id(ledge)] for ledge in chain.ledges],
+            "points": [_rounded(axes.point(point)) for point in chain.points()],
+        }
+        for chain in linked
+    ]
+    sources = [{"body": body.id, "name": body.name, "source": body.source} for body in bodies]
+    return {**edge_report(index, ledges, axes), "axes": axes.name, "chains": chains, "sources": sources}
+
+
+class Line(NamedTuple):
+    """A ledge or a chain, as a format that holds geometry writes it."""
+
+    name: str
+    points: list[list[float]]
+    extras: dict[str, Any]
+
+
+def _ledge_lines(report: Report) -> list[Line]:
+    return [
+        Line(f"{edge['kind']}_{n}", [edge["a"], edge["b"]], {key: edge[key] for key in ("kind", "normal", "body")})
+        for n, edge in enumerate(report["edges"])
+    ]
+
+
+def chain_lines(report: Report) -> list[Line]:
+    """The kinds, normals and bodies have one entry for each segment. One that bridges a corner repeats the next."""
+    lines = []
+    for n, chain in enumerate(report["chains"]):
+        edges = [report["edges"][number] for number in chain["edges"]]
+        points, owners = [edges[0]["a"]], []
+        for edge, point in [
+            *((edge, edge[end]) for edge in edges for end in "ab"),
+            *[(edges[0], points[0])] * chain["closed"],
+        ]:
+            if math.dist(point, points[-1]) > _SAME_POINT:
+                points.append(point)
+                owners.append(edge)
+        kind = edges[0]["kind"] if len({edge["kind"] for edge in edges}) == 1 else "mixed"
+        each = {many: [edge[one] for edge in owners] for one, many in _PLURALS.items()}
+        lines.append(Line(f"{kind}_{n}", points, {"kind": kind, "closed": chain["closed"], **each}))
+    return lines
+
+
+def _csv(report: Report) -> str:
+    sources = {each["body"]: (each["name"], each["source"]) for each in report["sources"]}
+    places = {edge: (n, at) for n, chain in enumerate(report["chains"]) for at, edge in enumerate(chain["edges"])}
+    rows = (
+        (
+            *edge["a"],
+            *edge["b"],
+            *edge["normal"],
+            edge["body"],
+            edge["kind"],
+            *places[number],
+            *sources[edge["body"]],
+        )
+        for number, edge in enumerate(report["edges"])
+    )
+    return csv_text(_COLUMNS.split(), rows)
+
+
+def _obj(report: Report, polylines: bool) -> str:
+    lines, first = [f"# Ledges by the {report['rule']} rule, in {report['axes']} axes"], 1
+    if polylines:
+        for name, points, _ in chain_lines(report):
+            lines += [f"o {name}", *("v {:.9f} {:.9f} {:.9f}".format(*point) for point in points)]
+            lines.append("l " + " ".join(map(str, range(first, first := first + len(points)))))
+        return "\n".join(lines) + "\n"
+    lines += ["v {:.9f} {:.9f} {:.9f}".format(*edge[end]) for edge in report["edges"] for end in "ab"]
+    for kind in sorted({edge["kind"] for edge in report["edges"]}):
+        lines.append(f"o {kind}")
+        lines += [f"l {2 * n + 1} {2 * n + 2}" for n, edge in enumerate(report["edges"]) if edge["kind"] == kind]
+    return "\n".join(lines) + "\n"
+
+
+def _gltf_document(report: Report, polylines: bool) -> tuple[dict[str, Any], bytes]:
+    """One node for each line, since engines bring a node's extras in as its properties."""
+    document: dict[str, Any] = {"asset": {"version": "2.0", "generator": "Ledgelab"}, "scene": 0, "scenes": [{}]}
+    lines, mode = (chain_lines(report), _LINE_STRIP) if polylines else (_ledge_lines(report), _LINES)
+    if not lines:
+        return document, b""
+    points = np.array([point for line in lines for point in line.points], "<f4")
+    starts = starts_of(np.array([len(line.points) for line in lines]))
+    lows, highs = (pick.reduceat(points, starts).tolist() for pick in (np.minimum, np.maximum))
+    document["scenes"] = [{"nodes": list(range(len(lines)))}]
+    document["nodes"] = [{"name": line.name, "mesh": n, "extras": line.extras} for n, line in enumerate(lines)]
+    document["meshes"] = [
+        {"primitives": [{"attributes": {"POSITION": n}, "mode": mode}], "extras": line.extras}
+        for n, line in enumerate(lines)
+    ]
+    document["accessors"] = [
+        {
+            "bufferView": 0,
+            "byteOffset": 12 * start,
+            "componentType": _FLOAT,
+            "count": len(line.points),
+            "type": "VEC3",
+            "min": low,
+            "max": high,
+        }
+        for line, start, low, high in zip(lines, starts.tolist(), lows, highs)
+    ]
+    document["bufferViews"] = [
+        {"buffer": 0, "byteLength": points.nbytes, "byteStride": 12, "target": _VERTEX_BUFFER}
+    ]
+    document["buffers"] = [{"byteLength": points.nbytes}]
+    return document, points.tobytes()
+
+
+def _gltf(report: Report, polylines: bool) -> str:
+    document, buffer = _gltf_document(report, polylines)
+    if buffer:
+        document["buffers"][0]["uri"] = "data:application/octet-stream;base64," + base64.b64encode(buffer).decode()
+    return json.dumps(document)
+
+
+def _tscn(report: Report) -> str:
+    """A Path3D for each chain. Each point of a Curve3D comes after its two handles, which are zero here."""
+
+    def vectors(points: list[list[float]]) -> str:
+        return f"PackedVector3Array({', '.join(f'{value:.9g}' for point in points for value in point)})"
+
+    lines = chain_lines(report)
+    curves, nodes = [f"[gd_scene load_steps={len(lines) + 1} format=3]"], ['[node name="Ledges" type="Node3D"]']
+    for number, (name, points, extras) in enumerate(lines):
+        data = vectors([[0.0] * 6 + point for point in points])
+        curves.append(
+            f'[sub_resource type="Curve3D" id="Curve3D_{number}"]\n_data = {{\n"points": {data},\n'
+            f'"tilts": PackedFloat32Array({", ".join("0" * len(points))})\n}}\npoint_count = {len(points)}'
+        )
+        nodes.append(
+            f'[node name="{name}" type="Path3D" parent="."]\ncurve = SubResource("Curve3D_{number}")\n'
+            f'metadata/kind = "{extras["kind"]}"\nmetadata/closed = {json.dumps(extras["closed"])}\n'
+            f"metadata/kinds = PackedStringArray({json.dumps(extras['kinds'])[1:-1]})\n"
+            f"metadata/normals = {vectors(extras['normals'])}"
+        )
+    return "\n\n".join(curves + nodes) + "\n"
+
+
+EXPORTERS: dict[str, Callable[[Report, bool], str | bytes]] = {
+    ".json": lambda report, polylines: dumps(report),
+    ".csv": lambda report, polylines: _csv(report),
+    ".tscn": lambda report, polylines: _tscn(report),
+    ".obj": _obj,
+    ".gltf": _gltf,
+    ".glb": lambda report, polylines: pack(*_gltf_document(report, polylines)),
+}
+_MIRRORED_BY_UNITY = (".obj", ".gltf", ".glb")  # Its importers make these left-handed themselves.
+
+
+def check_export_name(path: Path) -> None:
+    if path.suffix.lower() not in EXPORTERS:
+        raise InputError(f"{path}: ledges are exported as {', '.join(EXPORTERS)}")
+
+
+def export_ledges(index: EdgeIndex, axes: Axes, path: Path, export: Export) -> None:
+    check_export_name(path)
+    suffix = path.suffix.lower()
+    report = full_report(index, axes, export.pruning)
+    if axes.name == "unity" and suffix in _MIRRORED_BY_UNITY:
+        # Only the geometry is mirrored on import. The normals are plain data, and stay in Unity's axes.
+        for point in (edge[end] for edge in report["edges"] for end in "ab"):
+            point[0] = 0.0 - point[0]
+    write_file(path, EXPORTERS[suffix](report, export.polylines))

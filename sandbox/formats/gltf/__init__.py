@@ -1,0 +1,1 @@
+"""Reading glTF and GLB."""

@@ -1,0 +1,222 @@
+"""A Godot scene as a tree of nodes, with its instanced and inherited scenes filled in. No script is run."""
+
+import os
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sandbox.errors import InputError
+from sandbox.formats import limits
+from sandbox.formats.files import read_linked_text, read_text
+from sandbox.formats.gltf.reader import read_nodes, suffix_of, without_suffix
+from sandbox.formats.godot.syntax import Call, Section, parse_sections
+from sandbox.formats.imported import Imported
+from sandbox.formats.meshes import MeshObject
+
+_NOT_IN_NAMES = re.compile(r'[.:@/"%]')
+
+
+@dataclass
+class Resource:
+    type: str
+    values: dict[str, Any] = field(default_factory=dict)
+    path: Path | None = None  # of one that is in another file
+
+
+@dataclass
+class SceneNode:
+    name: str
+    type: str
+    place: str  # its file and its line
+    values: dict[str, Any] = field(default_factory=dict)
+    scenes: tuple[str, ...] = ()  # the names of the files that it is an instance of
+    groups: tuple[str, ...] = ()
+    children: dict[str, "SceneNode"] = field(default_factory=dict)
+    meshes: list[MeshObject] = field(default_factory=list)  # from glTF
+    hint: str = ""  # what the importer makes of those, such as "col"
+
+    def copy(self) -> "SceneNode":
+        """Its children are shared, and are copied when something under them is changed."""
+        return replace(self, values=dict(self.values), children=dict(self.children))
+
+
+class Project:
+    def __init__(self, scene: Path, found: Imported) -> None:
+        folders = Path(os.path.abspath(scene)).parents
+        self._marked = next((each for each in folders if os.path.isfile(each / "project.godot")), None)
+        self._folders, self._found = folders, found
+        self._scenes: dict[Path, tuple[SceneNode, int]] = {}  # each with its count of nodes
+        self._resources: dict[Path, Resource] = {}
+        self._opening: list[Path] = []
+
+    def scene(self, path: Path) -> SceneNode:
+        return self._scene(Path(os.path.abspath(path)), str(path))[0]
+
+    def resource(self, value: object) -> Resource | None:
+        """Raises InputError for one in a file that cannot be read."""
+        if not isinstance(value, Resource) or value.path is None:
+            return value if isinstance(value, Resource) else None
+        path = value.path
+        if path not in self._resources:
+            self._found.sources.append(path)
+            if path.suffix.lower() != ".tres":
+                raise InputError(f"{path.name} is not a text resource; save it as .tres")
+            sections = parse_sections(read_linked_text(path), str(path))
+            known = self._links(path, sections)
+            own = next((each.values for each in sections if each.tag == "resource"), {})
+            kind = sections[0].heading.get("type", value.type) if sections else value.type
+            self._resources[path] = Resource(str(kind), _linked(own, known))
+        return self._resources[path]
+
+    def _locate(self, link: str, beside: Path) -> Path:
+        if not link.startswith("res://"):
+            return Path(os.path.normpath(beside.parent / link))
+        inner = link.removeprefix("res://")
+        root = self._marked or next(
+            (each for each in self._folders if os.path.isfile(each / inner)), self._folders[0]
+        )
+        return Path(os.path.normpath(root / inner))
+
+    def _links(self, path: Path, sections: list[Section]) -> dict[tuple[str, str], Resource]:
+        known: dict[tuple[str, str], Resource] = {}
+        for each in sections:
+            kind, number = str(each.heading.get("type", "")), _id(each.heading.get("id"))
+            if each.tag == "ext_resource":
+                known["ExtResource", number] = Resource(
+                    kind, path=self._locate(str(each.heading.get("path", "")), path)
+                )
+            elif each.tag == "sub_resource":
+                known["SubResource", number] = Resource(kind, _linked(each.values, known))
+        return known
+
+    def _scene(self, path: Path, shown: str) -> tuple[SceneNode, int]:
+        if path not in self._scenes:
+            self._opening.append(path)
+            try:
+                self._scenes[path] = (
+                    self._model(path) if path.suffix.lower() in (".glb", ".gltf") else self._text(path, shown)
+                )
+            finally:
+                self._opening.pop()
+        return self._scenes[path]
+
+    def _text(self, path: Path, shown: str) -> tuple[SceneNode, int]:
+        sections = parse_sections(read_text(Path(shown)), shown)
+        if not sections or sections[0].tag != "gd_scene":
+            raise InputError(f"{shown}: line 1: this is not a Godot scene, which begins with [gd_scene]")
+        if sections[0].heading.get("format") in (1, 2):
+            raise InputError(f"{shown}: line 1: this scene is from Godot 3; open it in Godot 4 and save it")
+        known, root, count = self._links(path, sections), None, 0
+        copied: dict[int, SceneNode] = {}  # by identity, the nodes that no other scene shares
+        for section in (each for each in sections if each.tag == "node"):
+            heading, place = _linked(section.heading, known), f"{shown}: line {section.line}"
+            name, parent = str(heading.get("name", "")), root
+            for step in str(heading.get("parent", ".")).split("/"):
+                if parent and step != ".":
+                    # A node that a model's importer made may not be known here. It then stands at its parent.
+                    child = parent.children.get(step) or SceneNode(step, "Node3D", place)
+                    parent.children[step] = parent = child if id(child) in copied else child.copy()
+                    copied[id(parent)] = parent
+            node, size = SceneNode(name, str(heading.get("type", "Node3D")), place), 1
+            if "instance" in heading:
+                node, size = self._instance(heading["instance"], node)
+            elif parent and "type" not in heading and name in parent.children:
+                node = parent.children[name].copy()
+            node.values |= _linked(section.values, known)
+            node.groups += tuple(map(str, heading["groups"])) if isinstance(heading.get("groups"), list) else ()
+            if (count := count + size) > limits.BODIES:
+                raise _Refusal(
+                    f"{place}: with its instances, the scene has more nodes than the limit of {limits.BODIES:,}"
+                )
+            if parent:
+                parent.children[name] = node
+            root = root or node
+        if root is None:
+            raise InputError(f"{shown}: line 1: the scene has no node")
+        return root, count
+
+    def _instance(self, link: object, node: SceneNode) -> tuple[SceneNode, int]:
+        path = link.path if isinstance(link, Resource) else None
+        if path is None:
+            self._found.warnings.append(f"{node.place}: skipped {node.name}, whose scene is not listed in the file")
+            return node, 1
+        if path in self._opening or len(self._opening) > limits.NESTING:
+            raise _Refusal(f"{node.place}: {path.name} is an instance of itself, or instances are nested too deep")
+        self._found.sources.append(path)
+        try:
+            if path.suffix.lower() not in (".tscn", ".glb", ".gltf"):
+                raise InputError(f"{path.name} cannot be read; save it as .tscn, or export it as .glb")
+            if not os.path.isfile(path):
+                raise InputError(f"{path}: is missing, or is not an ordinary file")
+            inner, size = self._scene(path, str(path))
+        except _Refusal:
+            raise
+        except InputError as error:
+            self._found.warnings.append(f"{node.place}: skipped {node.name}: {error}")
+            inner, size = node, 1
+        return replace(inner.copy(), name=node.name, place=node.place, scenes=(path.stem, *inner.scenes)), size
+
+    def _model(self, path: Path) -> tuple[SceneNode, int]:
+        """As Godot's importer makes it, with the scale and the physics that its .import file asks for."""
+        beside, root, made = (
+            path.with_name(path.name + ".import"),
+            SceneNode(path.stem, "Node3D", str(path)),
+            list[tuple[SceneNode, str]](),
+        )
+        self._found.sources.append(beside)
+        sections = parse_sections(read_text(beside), str(beside)) if os.path.isfile(beside) else []
+        settings = next((each.values for each in sections if each.tag == "params"), {})
+        size = settings.get("nodes/root_scale")
+        scaling = np.diag([size, size, size, 1.0]) if isinstance(size, float) else np.eye(4)
+        twins = Counter[tuple[str, str]]()
+        for each in read_nodes(path, self._found):
+            hint = suffix_of(each.name, "-$_")
+            parent, above = (root, "") if each.parent is None else made[each.parent]
+            name = _NOT_IN_NAMES.sub("_", without_suffix(each.name) if hint else each.name)
+            stem = name
+            while name in parent.children or (not above and name == root.name):
+                twins[above, stem] += 1
+                name = f"{stem}{twins[above, stem] + 1}"
+            local = np.linalg.pinv(np.nan_to_num(each.world)) @ each.local if each.skinned else each.local
+            values: dict[str, Any] = {"transform": scaling @ local if each.parent is None else local, **each.extras}
+            own = _at(settings, "_subresources", "nodes", f"PATH:{above}{name}")
+            if _at(own, "generate/physics") is True and not _at(own, "physics/body_type"):
+                hint = "convcol" if _at(own, "physics/shape_type") == 1 else "col"
+            node = SceneNode(
+                name,
+                "MeshInstance3D" if each.meshes else "Node3D",
+                str(path),
+                values,
+                meshes=each.meshes,
+                hint=hint,
+            )
+            made.append((node, f"{above}{name}/"))
+            if hint not in ("noimp", "navmesh"):
+                parent.children[name] = node
+        return root, len(made) + 1
+
+
+class _Refusal(InputError):
+    """A fault of an instance that spoils the whole scene."""
+
+
+def _at(value: object, *keys: str) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _id(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _linked(values: dict[str, Any], known: dict[tuple[str, str], Resource]) -> dict[str, Any]:
+    def link(value: Any) -> Any:
+        is_link = isinstance(value, Call) and value.name in ("ExtResource", "SubResource") and len(value.arguments)
+        return known.get((value.name, _id(value.arguments[0]))) if is_link else value
+
+    return {key: link(value) for key, value in values.items()}

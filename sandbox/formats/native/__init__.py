@@ -1,0 +1,1 @@
+"""Ledgelab's own JSON files: levels, sidecars, game files, scripts and clips."""

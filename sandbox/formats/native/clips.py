@@ -1,0 +1,57 @@
+"""The clips file. One that replaces the bundled clips need only give what it changes."""
+
+from pathlib import Path
+from typing import Any
+
+from sandbox.formats.json_document import Node, read_json
+from sandbox.player.clips import JOINTS, NEEDS_EVENT, Clip, Clips, Event, Pose, bundled_clips
+
+_MOST_KEYS = 1000
+
+
+def load_clips(path: Path) -> Clips:
+    root = read_json(path)
+    root.check_format()
+    return read_clips(root.fields(("format", "clips"), ("clips",))["clips"])
+
+
+def read_clips(node: Node) -> Clips:
+    bundled = bundled_clips()
+    return {name: _read_clip(each, bundled[name]) for name, each in node.fields(bundled).items()}
+
+
+def _read_clip(node: Node, base: Clip) -> Clip:
+    fields = node.fields(("length", "loop", "events", "keys"))
+    length = fields["length"].number(0.001, 600) if "length" in fields else base.length
+    events = [Event(time / base.length * length, name) for time, name in base.events]
+    if "events" in fields:
+        events = [_read_event(item, length) for item in fields["events"].items(_MOST_KEYS)]
+    if base.name in NEEDS_EVENT and not events:
+        node.fail("this clip needs an event, or its state would never end")
+    keys = dict(map(_read_key, fields["keys"].items(_MOST_KEYS, 1))) if "keys" in fields else dict(base.keys)
+    loop = fields["loop"].flag() if "loop" in fields else base.loop
+    if base.events and base.loop and not loop:
+        node.fail("this clip must loop, or its state would never end")
+    return Clip(base.name, length, loop, tuple(sorted(events)), tuple(sorted(keys.items())))
+
+
+def _read_event(node: Node, length: float) -> Event:
+    fields = node.fields(("time", "name"), ("time",))
+    return Event(fields["time"].number(0, length), fields["name"].text() if "name" in fields else "")
+
+
+def _read_key(node: Node) -> tuple[float, Pose]:
+    fields = node.fields(("phase", "pose"), ("phase", "pose"))
+    joints = fields["pose"].fields(JOINTS)
+    return fields["phase"].number(0, 1), tuple(joints[j].number(-360, 360) if j in joints else 0.0 for j in JOINTS)
+
+
+def write_clips(clips: Clips) -> dict[str, Any]:
+    written = {}
+    for name, clip in clips.items():
+        entry: dict[str, Any] = {"length": clip.length, "loop": clip.loop}
+        entry["events"] = [event._asdict() for event in clip.events]
+        if clip.keys != bundled_clips()[name].keys:
+            entry["keys"] = [{"phase": phase, "pose": dict(zip(JOINTS, pose))} for phase, pose in clip.keys]
+        written[name] = entry
+    return written

@@ -1,0 +1,162 @@
+"""Ledgelab's own level format."""
+
+import contextlib
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sandbox.errors import InputError
+from sandbox.formats import limits
+from sandbox.formats.files import same_file, write_file
+from sandbox.formats.json_document import FORMAT, Node, dumps
+from sandbox.formats.native.bodies import read_bodies, read_polygons, write_body
+from sandbox.formats.native.clips import read_clips, write_clips
+from sandbox.formats.native.game import game_candidates, read_game
+from sandbox.formats.native.settings import read_layer, write_layer, write_settings
+from sandbox.geometry.vec import bounds_of, vec
+from sandbox.level.layers import Layer, Layers
+from sandbox.level.marker import Marker
+from sandbox.level.model import Level, Npc, Scenery, Spawn, Stored
+from sandbox.physics.body import Body
+from sandbox.settings import Settings
+
+SETUP_KEYS = ("spawn", "character", "player", "markers", "npcs", "clips")  # what a sidecar can hold too
+
+
+def read_level(root: Node, layers: Layers | None = None, character: str | None = None) -> Level:
+    """`layers` are those under the level's own. `character` is a preset that takes the place of theirs."""
+    root.check_format()
+    if "inputs" in root.value and "bodies" not in root.value:
+        root.fail("this is a script or a recording, not a level")
+    fields = root.fields(("format", "name", "bodies", "volumes", "scenery", *SETUP_KEYS), ("bodies",))
+    scenery = tuple(map(_read_scenery, fields["scenery"].items(limits.BODIES))) if "scenery" in fields else ()
+    name, contents = (
+        fields["name"].text() if "name" in fields else "",
+        read_bodies(fields["bodies"], fields.get("volumes")),
+    )
+    numbered = any("id" in each for key in ("bodies", "volumes") for each in root.value.get(key) or ())
+    stored = Stored(layers or Layers(), named=bool(name), numbered=numbered)
+    return read_setup(fields, Level(name=name, scenery=scenery, stored=stored), character).with_contents(contents)
+
+
+def read_setup(fields: Mapping[str, Node], level: Level, character: str | None = None) -> Level:
+    """A level with these settings, spawn and clips in place of its own, and these markers and characters added."""
+    layers = replace(level.stored.layers, own=read_layer(fields, level.stored.layers.conventions.declared))
+    return replace(
+        level,
+        spawn=read_spawn(fields["spawn"]) if "spawn" in fields else level.spawn,
+        settings=layers.resolve(character),
+        stored=replace(level.stored, layers=layers),
+        markers=level.markers + (read_markers(fields["markers"]) if "markers" in fields else ()),
+        npcs=level.npcs + (read_npcs(fields["npcs"]) if "npcs" in fields else ()),
+        clips={**level.clips, **(read_clips(fields["clips"]) if "clips" in fields else {})},
+    )
+
+
+def read_spawn(node: Node) -> Spawn:
+    return _spawn_in(node.fields(("position", "facing"), ("position",)))
+
+
+def _spawn_in(fields: Mapping[str, Node]) -> Spawn:
+    return Spawn(fields["position"].vector(), fields["facing"].number() if "facing" in fields else 0.0)
+
+
+def read_markers(node: Node) -> tuple[Marker, ...]:
+    markers = []
+    for index, item in enumerate(node.items(limits.BODIES)):
+        fields = item.fields(("name", "position", "source", "bounds"), ("position",))
+        name = fields["name"].text() if "name" in fields else f"marker {index + 1}"
+        marker = Marker(name, fields["position"].vector(), fields["source"].text() if "source" in fields else "")
+        corners = fields["bounds"].numbers(6) if "bounds" in fields else None
+        markers.append(marker.with_bounds(bounds_of((vec(corners[:3]), vec(corners[3:])))) if corners else marker)
+    return tuple(markers)
+
+
+def read_npcs(node: Node) -> tuple[Npc, ...]:
+    npcs = []
+    for index, item in enumerate(node.items(limits.NPCS)):
+        fields = item.fields(("name", "position", "facing", "patrol", "wander", "run"), ("position",))
+        if "patrol" in fields and "wander" in fields:
+            item.fail("a character either patrols or wanders; give one of the two")
+        npc = Npc(fields["name"].text() if "name" in fields else f"npc {index + 1}", _spawn_in(fields))
+        if "patrol" in fields:
+            npc = npc._replace(patrol=tuple(point.vector() for point in fields["patrol"].items(10_000, 1)))
+        if "wander" in fields:
+            npc = npc._replace(wander=fields["wander"].number(0))
+        npcs.append(npc._replace(run="run" in fields and fields["run"].flag()))
+    return tuple(npcs)
+
+
+def _read_scenery(node: Node) -> Scenery:
+    fields = node.fields(("vertices", "triangles"), ("vertices", "triangles"))
+    return Scenery(*read_polygons(fields["vertices"], fields["triangles"], 3))
+
+
+def write_markers(markers: Iterable[Marker]) -> list[dict[str, Any]]:
+    written = ({**each._asdict(), "bounds": each.bounds} for each in markers)
+    return [{key: value for key, value in each.items() if value or key in ("name", "position")} for each in written]
+
+
+def write_npcs(npcs: Iterable[Npc]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": npc.name,
+            **npc.spawn._asdict(),
+            **({"patrol": npc.patrol} if npc.patrol else {"wander": npc.wander}),
+            **({"run": True} if npc.run else {}),
+        }
+        for npc in npcs
+    ]
+
+
+def write_setup(level: Level, layers: Layers | None) -> dict[str, Any]:
+    """Its settings are written as the top one of these layers or, with none, so that they stand alone."""
+    written = {
+        "spawn": level.spawn and level.spawn._asdict(),
+        **(write_layer(layers.own_for(level.settings)) if layers else write_settings(level.settings)),
+        "markers": write_markers(level.markers),
+        "npcs": write_npcs(level.npcs),
+        "clips": write_clips(level.clips),
+    }
+    return {key: value for key, value in written.items() if value}
+
+
+def write_level(level: Level, layers: Layers | None = None) -> dict[str, Any]:
+    """Without the `layers` of a place to keep it, it is exact to the bit and stands alone, as a recording needs."""
+
+    def write(body: Body) -> dict[str, Any]:
+        return ({"id": body.id} if level.stored.numbered else {}) | write_body(body, exact=layers is None)
+
+    written = {"format": FORMAT, **({"name": level.name} if level.name else {}), **write_setup(level, layers)}
+    written["bodies"] = list(map(write, level.bodies))
+    if level.volumes:
+        written["volumes"] = list(map(write, level.volumes))
+    if level.scenery:
+        written["scenery"] = [each._asdict() for each in level.scenery]
+    return written
+
+
+def save_level(level: Level, path: str | Path) -> None:
+    """Write a level in Ledgelab's own format. The file is replaced whole or not at all.
+
+    It opens with the same settings. Those that the game file of its folder gives are left to that file.
+    """
+    path, stored = Path(path), level.stored
+    if path.suffix.lower() != ".json":
+        raise InputError(f"{path}: levels are saved as .json")
+    in_place = bool(level.path and same_file(level.path, path))
+    game = stored.layers.game if in_place else _game_layer_at(path, level)
+    named = replace(level, name="") if in_place and not stored.named and level.name == path.stem else level
+    write_file(path, dumps(write_level(named, Layers(Settings(), game, stored.layers.own))))
+
+
+def _game_layer_at(path: Path, level: Level) -> Layer:
+    place = game_candidates(path)[-1]
+    if level.game.path and same_file(level.game.path, place):
+        return level.stored.layers.game
+    with contextlib.suppress(InputError):  # A game file that is missing or broken must not stop a save.
+        layer = read_layer(read_game(place).fields, level.settings.declared) if place.is_file() else Layer()
+        Layers(game=layer).preset(level.settings.character)
+        return layer
+    return Layer()

@@ -1,0 +1,238 @@
+"""The things in a .map file: its entities, and their brushes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sandbox.errors import InputError, excerpt
+from sandbox.formats import limits
+from sandbox.formats.files import read_text
+from sandbox.formats.imported import AREA, COLLIDER, Imported, Thing
+from sandbox.formats.quake.contents import bare, contents_of, dialect_of, is_origin
+from sandbox.formats.quake.entities import ITEM_DROP, Entities, Meaning, class_of, is_item, origin_of, yaw_of
+from sandbox.formats.quake.external import ExternalMaps
+from sandbox.formats.quake.syntax import Brush, Entity, parse_map
+from sandbox.formats.roles import UNKNOWN_CLASS
+from sandbox.geometry.polyhedron import DegenerateError, Polyhedron, from_planes
+from sandbox.geometry.transform import Transform
+from sandbox.geometry.vec import (
+    DOWN,
+    ZERO,
+    Bounds,
+    Plane,
+    Vec,
+    add,
+    bounds_of,
+    centre_of,
+    cross,
+    dot,
+    norm,
+    raised,
+    scale,
+    sub,
+    vec,
+)
+from sandbox.level.game import Game, matches
+from sandbox.level.model import ImportOptions
+from sandbox.physics.body import Body, Effect, Hull
+from sandbox.physics.world import World, first_hit
+from sandbox.settings import Settings
+
+UNITS_PER_METRE = 32
+MAP_SETTINGS = Settings(step_height=0.57)  # such maps are built for steps of 18 units
+_ITEM_REACH = 15.0  # units by which Quake widens an item, to make it easier to pick up
+
+
+def read_map(path: Path, options: ImportOptions, game: Game) -> Imported:
+    """The spawn is where the file has it, which is in mid-air."""
+    return _Reader(path, options).read()
+
+
+class _Reader:
+    def __init__(self, path: Path, options: ImportOptions) -> None:
+        text = read_text(path)
+        self._path, self._options, self._metres = path, options, options.scale / UNITS_PER_METRE
+        self._all = parse_map(text, str(path))
+        self._dialect = dialect_of(text, self._all)
+        self._owners = {
+            (each.properties.get("_tb_type"), each.properties["_tb_id"]): each
+            for each in self._all
+            if "_tb_id" in each.properties
+        }
+        name = " ".join(self._all[0].properties.get("message", "").replace("\\n", " ").split())
+        self._found = Imported([], name, MAP_SETTINGS)
+        self._degenerate: list[int] = []
+        self._skipped: set[tuple[str, str]] = set()
+        self._items: list[Thing] = []
+
+    def read(self) -> Imported:
+        world = next((each for each in self._all if class_of(each) == "worldspawn"), Entity(0))
+        external = ExternalMaps(self._path, self._found)
+        layers = ((each, [each, *self._holders(each)][-1]) for each in self._all)
+        exported = [
+            external.included(each)
+            for each, top in layers
+            if (top if top.properties.get("_tb_type") == "_tb_layer" else world).properties.get(
+                "_tb_layer_omit_from_export"
+            )
+            != "1"
+        ]
+        if sum(len(each.brushes) for each in exported) > limits.BODIES:
+            raise InputError(f"{self._path}: line 1: there are more brushes than the limit of {limits.BODIES:,}")
+        self._entities = Entities(exported, self._dialect.game, self._metres)
+        for entity in exported:
+            self._add(entity)
+        self._drop_items()
+        for lines, one, many in (
+            ([line for each in exported for line in each.patches], "curved patch", "curved patches"),
+            (self._degenerate, "degenerate brush", "degenerate brushes"),
+        ):
+            if lines:
+                self._warn(f"skipped {len(lines)} {one if len(lines) == 1 else many}, at {_list_lines(lines)}")
+        for kind, patterns in (("class", self._options.skip_class), ("texture", self._options.skip_texture)):
+            for pattern in (each for each in patterns if (kind, each) not in self._skipped):
+                self._warn(f"--skip-{kind} {pattern} matches nothing")
+        return self._found
+
+    def _warn(self, words: str) -> None:
+        self._found.warnings.append(f"{self._path}: {words}")
+
+    def _holders(self, entity: Entity) -> Iterator[Entity]:
+        """The TrenchBroom groups that an entity is in, from the innermost, and then its layer."""
+        for _ in range(limits.NESTING):
+            keys = [(key, entity.properties.get(key, "")) for key in ("_tb_group", "_tb_layer")]
+            parent = next((self._owners[key] for key in keys if key in self._owners), None)
+            if parent is None or entity.properties.get("_tb_type") == "_tb_layer":
+                return
+            yield (entity := parent)
+
+    def _skips(self, kind: str, names: tuple[str, ...], patterns: Sequence[str]) -> bool:
+        found = {(kind, pattern) for pattern in patterns if matches(names, pattern)}
+        self._skipped |= found
+        return bool(found)
+
+    def _add(self, entity: Entity) -> None:
+        kind, keys, entities = class_of(entity), entity.properties, self._entities
+        solids = [(brush, solid) for brush in entity.brushes if (solid := self._solid(brush))]
+        hubs = [centre_of(bounds_of(solid.vertices)) for brush, solid in solids if is_origin(brush)]
+        corners = (
+            []
+            if kind in ("worldspawn", "func_group")
+            else [v for b, s in solids if not is_origin(b) for v in s.vertices]
+        )
+        box = bounds_of(map(self._to_map, corners or [ZERO])) if solids else None
+        if hubs:
+            entity = replace(entity, properties={**keys, "origin": " ".join(map(str, self._to_map(hubs[0])))})
+        meaning = entities.meaning(entity, box) or Meaning("solid", UNKNOWN_CLASS)
+        if skipped := self._skips("class", (kind,), self._options.skip_class):
+            meaning = Meaning("ignore", "--skip-class leaves it out")
+        names = [
+            keys.get("targetname"),
+            *(each.properties.get("_tb_name") for each in (entity, *self._holders(entity))),
+        ]
+        labels = {"class": (keys.get("classname", ""),), "name": tuple(name for name in names if name)}
+        own = keys.get("_tb_name") or keys.get("targetname")
+        name = (
+            (own or kind)
+            if solids and meaning.role != "marker"
+            else " ".join(filter(None, (keys.get("classname"), own or keys.get("map"))))
+        )
+        thing = Thing(
+            f"line {entity.line}", name, meaning.role, meaning.why, labels, keys, rank=kind != "info_player_start"
+        )
+        self._locate(thing, entity, meaning, box)
+        self._found.things.append(thing)
+        if meaning.assumed:
+            self._found.assumed_open.append(f"{kind} at line {entity.line}: {meaning.assumed}")
+        if skipped or "absent" in meaning.why or "_omitbrushes" in meaning.why:
+            thing.point = None  # No rule brings it back.
+            return
+        for brush, solid in solids:
+            self._found.things.append(self._brush(thing, meaning, brush, solid))
+
+    def _locate(self, thing: Thing, entity: Entity, meaning: Meaning, box: Bounds | None) -> None:
+        origin, to_world = origin_of(entity), self._entities.to_world
+        if origin and max(map(abs, origin)) * self._metres > limits.COORDINATE:
+            origin = None
+        thing.point, thing.facing = origin and to_world(origin), (90 + yaw_of(entity)) % 360
+        if box:
+            thing.bounds = bounds_of(map(to_world, (box[:3], box[3:]))) if meaning.role == "marker" else None
+        elif origin and meaning.box:
+            thing.bounds = bounds_of(to_world(add(origin, end)) for end in (meaning.box[:3], meaning.box[3:]))
+            thing.effect = meaning.effect
+            self._items += [thing] if is_item(entity) and not self._entities.floats(entity) else []
+        elif meaning.box and "origin" in entity.properties:
+            self._warn(
+                f"line {entity.line}: skipped {class_of(entity)}, whose origin is "
+                f"{excerpt(entity.properties['origin'])}"
+            )
+
+    def _brush(self, owner: Thing, meaning: Meaning, brush: Brush, solid: Polyhedron) -> Thing:
+        textures = tuple(
+            dict.fromkeys(name for face in brush.faces for name in (face.texture.lower(), bare(face.texture)))
+        )
+        if meaning.shift != ZERO:
+            solid = solid.placed(Transform(self._entities.to_world(meaning.shift)))
+        labels, role = {**owner.labels, "texture": textures}, "ignore" if meaning.role == "marker" else meaning.role
+        thing = Thing(f"line {brush.line}", owner.name, role, meaning.why, labels, owner.keys, owner, Hull(solid))
+        thing.motion, thing.effect = meaning.motion, meaning.effect
+        if self._skips("texture", textures, self._options.skip_texture) or is_origin(brush):
+            thing.role, thing.why, thing.shape = "ignore", "it is skipped, or only marks an origin", None
+        elif role in ("solid", "mover", "scenery"):
+            contents = contents_of(brush, self._dialect)
+            thing.ghost, thing.why = contents.ghost, contents.why or thing.why
+            if contents.role != "solid":
+                thing.role, thing.purpose = "ignore" if role == "scenery" else contents.role, AREA
+                thing.effect, thing.name = (
+                    (Effect(kill=True), "lava or slime") if thing.role == "kill" else (None, thing.name)
+                )
+        else:
+            thing.purpose = AREA if role != "ignore" else COLLIDER
+        return thing
+
+    def _drop_items(self) -> None:
+        """Each falls until its box rests on a brush."""
+        things, depth = self._found.things, ITEM_DROP * self._metres
+        shapes = (t.shape for t in (things if self._items else ()) if t.role in ("solid", "mover"))
+        world = World(Body(number, shape) for number, shape in enumerate(shapes) if shape)
+        for item in self._items:
+            assert item.point and item.bounds
+            x0, y0, z0, x1, y1, z1 = item.bounds
+            inset, lift = 0.5 * self._metres, 6 * self._metres
+            near = world.near((x0, y0 - depth, z0, x1, y0 + lift, z1))
+            feet = [
+                (x, y0 + lift, z)
+                for x in (x0 + inset, (x0 + x1) / 2, x1 - inset)
+                for z in (z0 + inset, (z0 + z1) / 2, z1 - inset)
+            ]
+            hits = [hit.distance for foot in feet if (hit := first_hit(near, foot, DOWN, depth)) and hit.distance]
+            fall, wide = min(hits, default=lift) - lift, _ITEM_REACH * self._metres * (self._dialect.game == 1)
+            item.point = raised(item.point, -fall)
+            item.bounds = (x0 - wide, y0 - fall, z0 - wide, x1 + wide, y1 - fall, z1 + wide)
+
+    def _to_map(self, point: Vec) -> Vec:
+        return scale((point[0], -point[2], point[1]), 1 / self._metres)
+
+    def _solid(self, brush: Brush) -> Polyhedron | None:
+        planes: dict[Plane, None] = {}
+        for face in brush.faces:
+            if max(map(abs, face.points)) * self._metres > limits.COORDINATE:
+                raise InputError(
+                    f"{self._path}: line {brush.line}: the brush lies beyond the limit of "
+                    f"{limits.COORDINATE:,.0f} m"
+                )
+            a, b, c = (self._entities.to_world(vec(face.points[at : at + 3])) for at in (0, 3, 6))
+            nx, ny, nz = area = cross(sub(a, b), sub(c, b))
+            if length := norm(area):
+                normal = (nx / length, ny / length, nz / length)
+                planes[(*normal, dot(normal, b))] = None
+        try:
+            return from_planes(list(planes))
+        except DegenerateError:
+            self._degenerate.append(brush.line)
+            return None
+
+
+def _list_lines(lines: Sequence[int]) -> str:
+    more = f" and {len(lines) - 50} more" if len(lines) > 50 else ""
+    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:50]))}{more}"
