@@ -18,7 +18,7 @@ from benchmarks.report import Line, best_of, seconds
 from sandbox import Edit, Simulation
 from sandbox.app.display import close_display, open_display
 from sandbox.app.window import Window
-from sandbox.formats.loading import DEFAULT_LEVEL, Opener, find_level
+from sandbox.formats.loading import DEFAULT_LEVEL, LevelLoader, find_level
 from sandbox.geometry.vec import grown
 from sandbox.view.ui import Ui
 
@@ -42,8 +42,8 @@ def _places(window: Window, path: Path, count: int) -> Iterator[int]:
     """Put the player at the start of each of the first outings, with the picture whole."""
     for number, (start, _) in enumerate(roaming(path)[:count]):
         window.work.session.apply(Edit(place=start))
-        window.work.panes.wandered = False
-        window.work.panes.chase(start.position, 60.0)
+        window.work.panes.camera_detached = False
+        window.work.panes.follow_player(start.position, 60.0)
         window.draw(finish=True)
         yield number
 
@@ -72,7 +72,7 @@ def dragging(window: Window, path: Path) -> Iterator[None]:
     for _ in _places(window, path, 10):
         pane, (x, y, z) = work.panes.main, work.sim.player.position
         pixels = [pixel_of(window, (x + dx, y, z + dz)) for dx in (1.5, -1.5, 0) for dz in (1.5, -1.5, 0)]
-        work.ui.pointer = min(pixels, key=lambda pixel: round(abs(pane.pointed(pixel).point[1] - y)))
+        work.ui.pointer = min(pixels, key=lambda pixel: round(abs(pane.pick_at(pixel).point[1] - y)))
         window.commands["box"].run()
         window.draw(finish=True)
         rows, columns = np.nonzero(pane.picture.look_up(pane.camera.window())[1] == work.selection.ids[0])
@@ -105,7 +105,7 @@ def scrubbing(window: Window, path: Path) -> Iterator[None]:
     work.playback.paused, work.timeline_seconds = True, work.sim.tick * work.sim.settings.dt
     work.playback.seek(0)
     window.draw(finish=True)
-    strip = next(hot.rect for hot in work.ui.hots if hot.name == "timeline")
+    strip = next(hit_area.rect for hit_area in work.ui.hit_areas if hit_area.name == "timeline")
     across = range(strip.left, strip.right, 6)
     _post(pygame.MOUSEBUTTONDOWN, pos=strip.midleft, button=pygame.BUTTON_LEFT)
     for x in (*across, *reversed(across)):
@@ -135,7 +135,7 @@ def pixel_of(window: Window, point: tuple[float, float, float]) -> tuple[int, in
 
 
 def _window(path: Path) -> Window:
-    window = Window(Ui(open_display((1280, 720))), Simulation(loaded(path)), Opener())
+    window = Window(Ui(open_display((1280, 720))), Simulation(loaded(path)), LevelLoader())
     window.frame(0.0)
     window.draw(finish=True)
     return window

@@ -13,7 +13,7 @@ from benchmarks.levels import loaded, roaming, tenfold
 from benchmarks.report import Line, best_of, seconds
 from benchmarks.ticks import tick_of
 from sandbox import Edit, Level, Simulation, find_ledges
-from sandbox.collector import set_aside
+from sandbox.collector import freeze_garbage
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import raised
 from sandbox.physics.body import Body, Box
@@ -71,10 +71,10 @@ def _mean_move(sim: Simulation, bodies: list[Body]) -> float:
 
 def measure_reclip(medium: Path, large: Path) -> Iterator[Line]:
     level = loaded(large)
-    places = [raised(outing.start.position, 0.5) for outing in roaming(large)]
+    places = [raised(bot_run.start.position, 0.5) for bot_run in roaming(large)]
     boxes = [Body(10**6, Box((2.0, 1.0, 2.0)), Transform(place)) for place in places]
     sims = Simulation(level), Simulation(tenfold(level))
-    set_aside()
+    freeze_garbage()
     usual, big = best_of(5, *(partial(_mean_move, sim, boxes) for sim in sims))
     yield Line(f"Re-clip, one box, {large.name}", f"{usual * 1e3:.1f} ms", "3.3 ms", usual < _FIFTH_OF_A_FRAME)
     measured = f"{big * 1e3:.1f} ms, {big / usual:.2f} times"

@@ -15,10 +15,10 @@ from sandbox.level.model import Spawn
 from sandbox.physics.body import Body, Box
 
 MEDIUM, LARGE = ("lqdm2.map", 582), ("lqdm3.map", 2166)  # with their counts of bodies
-OUTING = 600  # ticks
+RUN_TICKS = 600  # ticks
 
 
-class Outing(NamedTuple):
+class BotRun(NamedTuple):
     start: Spawn
     controls: list[Controls]
 
@@ -39,11 +39,11 @@ def find(maps: Path, wanted: tuple[str, int], scratch: Path) -> Path:
 
 
 def _town(count: int) -> Level:
-    chance, side = random.Random(count), round((count / 2) ** 0.5)
+    rng, side = random.Random(count), round((count / 2) ** 0.5)
     boxes = [((3.0, 1.0, 3.0), (3.0 * x, -0.5, 3.0 * z)) for x in range(side) for z in range(side)]
     while len(boxes) < count:
-        size = (chance.randint(1, 3) * 1.0, chance.choice((0.25, 0.5, 1.0, 2.5)), chance.randint(1, 3) * 1.0)
-        boxes.append((size, (chance.randrange(3 * side) * 1.0, size[1] / 2, chance.randrange(3 * side) * 1.0)))
+        size = (rng.randint(1, 3) * 1.0, rng.choice((0.25, 0.5, 1.0, 2.5)), rng.randint(1, 3) * 1.0)
+        boxes.append((size, (rng.randrange(3 * side) * 1.0, size[1] / 2, rng.randrange(3 * side) * 1.0)))
     bodies = tuple(Body(n, Box(size), Transform(place)) for n, (size, place) in enumerate(boxes))
     return Level(bodies, spawn=Spawn((1.5 * side, 3.0, 1.5 * side)))
 
@@ -64,16 +64,16 @@ def tenfold(level: Level) -> Level:
 
 
 @cache
-def roaming(path: Path, count: int = 30, character: str | None = None) -> list[Outing]:
+def roaming(path: Path, count: int = 30, character: str | None = None) -> list[BotRun]:
     """What a seeded bot presses in outings that start, in turn, at the spawn and at each marker."""
     level = loaded(path, character)
-    sim, outings = Simulation(level), []
+    sim, bot_runs = Simulation(level), []
     starts = [sim.spawn, *(Spawn(marker.position) for marker in level.markers)]
     for number in range(count):
         sim.player.place(start := starts[number % len(starts)])
-        outings.append(Outing(start._replace(position=sim.player.position), []))
+        bot_runs.append(BotRun(start._replace(position=sim.player.position), []))
         bot = Bot(sim.player, number)
-        for _ in range(OUTING):
-            outings[-1].controls.append(bot.controls())
-            sim.step(outings[-1].controls[-1])
-    return outings
+        for _ in range(RUN_TICKS):
+            bot_runs[-1].controls.append(bot.controls())
+            sim.step(bot_runs[-1].controls[-1])
+    return bot_runs

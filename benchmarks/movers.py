@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from benchmarks.levels import OUTING, loaded, roaming
+from benchmarks.levels import RUN_TICKS, loaded, roaming
 from benchmarks.report import Line, best_of, seconds
 from benchmarks.ticks import ours, size_of
 from sandbox import Edit, Level, Simulation
 from sandbox.app.display import close_display, open_display
 from sandbox.app.window import Window
-from sandbox.formats.loading import Opener
+from sandbox.formats.loading import LevelLoader
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import raised
 from sandbox.level.spawns import open_ground
@@ -44,16 +44,16 @@ def with_movers(level: Level) -> Level:
 
 
 def measure_movers(medium: Path, large: Path) -> Iterator[Line]:
-    level, outings = with_movers(loaded(medium)), roaming(medium)
-    still, moving = best_of(5, partial(ours, loaded(medium), outings), partial(ours, level, outings))
+    level, bot_runs = with_movers(loaded(medium)), roaming(medium)
+    still, moving = best_of(5, partial(ours, loaded(medium), bot_runs), partial(ours, level, bot_runs))
     measured = f"{moving * 1e6:.0f} us, {moving / still:.2f} times"
     yield Line("The tick with 100 movers", measured, "2 times", moving <= 2 * still)
 
     ui = Ui(open_display((1280, 720)))
-    window, times = Window(ui, Simulation(level), Opener()), []
-    for start, controls in outings[:4]:
+    window, times = Window(ui, Simulation(level), LevelLoader()), []
+    for start, controls in bot_runs[:4]:
         window.work.session.apply(Edit(place=start))
-        window.work.panes.chase(start.position, 60.0)
+        window.work.panes.follow_player(start.position, 60.0)
         window.draw(finish=True)
         window.work.playback.route.extend(controls)
         times += [1000 * seconds(partial(window.frame, 1 / 60)) for _ in controls]
@@ -63,7 +63,7 @@ def measure_movers(medium: Path, large: Path) -> Iterator[Line]:
 
     history = History(sim := Simulation(level))
     while sim.tick < 3600 * sim.settings.tick_rate:
-        start, controls = outings[sim.tick // OUTING % len(outings)]
+        start, controls = bot_runs[sim.tick // RUN_TICKS % len(bot_runs)]
         history.apply(Edit(place=start))
         for held in controls:
             history.step(held)

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from benchmarks.levels import OUTING, Outing
+from benchmarks.levels import RUN_TICKS, BotRun
 from sandbox import Controls, Level, Settings, World
 from sandbox.geometry.vec import Vec, mean, raised, scale, sub
 
@@ -24,7 +24,7 @@ def _launch_speed(settings: Settings) -> float:
     return float((2 * settings.gravity * 1.2) ** 0.5)  # for a jump as high as the default one
 
 
-def bullet(level: Level, outings: list[Outing]) -> float:
+def bullet(level: Level, bot_runs: list[BotRun]) -> float:
     from panda3d import bullet as bt
     from panda3d.core import NodePath, Vec3
 
@@ -40,7 +40,7 @@ def bullet(level: Level, outings: list[Outing]) -> float:
         root.attach_new_node(node).set_pos(z_up(middle))
         world.attach(node)
     total = 0.0
-    for start, controls in outings:
+    for start, controls in bot_runs:
         capsule = bt.BulletCapsuleShape(settings.radius, settings.height - 2 * settings.radius, bt.ZUp)
         player = bt.BulletCharacterControllerNode(capsule, settings.step_height, "player")
         player.set_gravity(settings.gravity)
@@ -57,10 +57,10 @@ def bullet(level: Level, outings: list[Outing]) -> float:
             world.do_physics(settings.dt, 0)
         total += time.perf_counter() - began
         world.remove(player)
-    return total / (len(outings) * OUTING)
+    return total / (len(bot_runs) * RUN_TICKS)
 
 
-def jolt(level: Level, outings: list[Outing]) -> float:
+def jolt(level: Level, bot_runs: list[BotRun]) -> float:
     import culverin
 
     settings, world = level.settings, culverin.PhysicsWorld()
@@ -73,7 +73,7 @@ def jolt(level: Level, outings: list[Outing]) -> float:
         (0, 0, 0), settings.height, settings.radius, settings.step_height, settings.max_slope
     )
     total = 0.0
-    for start, controls in outings:
+    for start, controls in bot_runs:
         player.set_position(raised(start.position, settings.height / 2 + 0.05))
         moves, rising = [(_velocity(held, settings), held.jump) for held in controls], 0.0
         began = time.perf_counter()
@@ -83,4 +83,4 @@ def jolt(level: Level, outings: list[Outing]) -> float:
             rising = max(rising - settings.gravity * settings.dt, -settings.fall_speed)
             player.move((x, rising, z), settings.dt)
         total += time.perf_counter() - began
-    return total / (len(outings) * OUTING)
+    return total / (len(bot_runs) * RUN_TICKS)

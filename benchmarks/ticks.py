@@ -11,26 +11,26 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 
 from benchmarks import peers
-from benchmarks.levels import OUTING, Outing, loaded, roaming, tenfold
+from benchmarks.levels import RUN_TICKS, BotRun, loaded, roaming, tenfold
 from benchmarks.report import Line, best_of, seconds
 from sandbox import Edit, Level, Simulation
-from sandbox.collector import set_aside
+from sandbox.collector import freeze_garbage
 from sandbox.sim.history import History
 
 
-def ours(level: Level, outings: list[Outing]) -> float:
+def ours(level: Level, bot_runs: list[BotRun]) -> float:
     """From cold, and with everything that the window's tick does: state machine, Kcc, animation and recording."""
     history, total = History(Simulation(level)), 0.0
-    for start, controls in outings:
+    for start, controls in bot_runs:
         history.apply(Edit(place=start))
         began = time.perf_counter()
         for held in controls:
             history.step(held)
         total += time.perf_counter() - began
-    return total / (len(outings) * OUTING)
+    return total / (len(bot_runs) * RUN_TICKS)
 
 
-def tick_of(engine: Callable[[Level, list[Outing]], float], path: Path) -> float:
+def tick_of(engine: Callable[[Level, list[BotRun]], float], path: Path) -> float:
     """Zero for a peer that is not installed."""
     try:
         return engine(loaded(path), roaming(path))
@@ -88,12 +88,12 @@ def _seeks(history: History, first: int, last: int, tick: float) -> tuple[str, f
 
 def measure_history(medium: Path, large: Path) -> Iterator[Line]:
     """An hour of roaming. Its last ten minutes each end with a drag of one of the level's bodies for a second."""
-    outings, sim = roaming(medium), Simulation(loaded(medium))
-    chance, minute, history = random.Random(0), round(60 * sim.settings.tick_rate), History(sim)
+    bot_runs, sim = roaming(medium), Simulation(loaded(medium))
+    rng, minute, history = random.Random(0), round(60 * sim.settings.tick_rate), History(sim)
     while sim.tick < 60 * minute:
-        start, controls = outings[sim.tick // OUTING % len(outings)]
+        start, controls = bot_runs[sim.tick // RUN_TICKS % len(bot_runs)]
         history.apply(Edit(place=start))
-        body = chance.choice(loaded(medium).bodies)
+        body = rng.choice(loaded(medium).bodies)
         for held in controls:
             if sim.tick >= 50 * minute and (dragged := sim.tick % minute - (minute - 60)) >= 0:
                 history.apply(Edit((body.shifted((dragged / 240, 0.0, 0.0)),)))
@@ -101,7 +101,7 @@ def measure_history(medium: Path, large: Path) -> Iterator[Line]:
     used = size_of(history, sim) / 1e6
     yield Line(f"An hour of history, {medium.name}", f"{used:.0f} MB", "100 MB", used < 100)
     (tick,) = best_of(3, partial(tick_of, ours, medium))
-    set_aside()
+    freeze_garbage()
     for words, first, last in (("with no edit between", 0, 50), ("across up to ten moved bodies", 50, 60)):
         measured, worst = _seeks(history, first * minute, last * minute, tick)
         yield Line(f"Seeking in it, {words}", measured, "60 ticks", worst <= 60)

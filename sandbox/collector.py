@@ -17,7 +17,7 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def set_aside() -> None:
+def freeze_garbage() -> None:
     """Collect now, and exempt what is left until the next call: walking a large level costs several frames."""
     gc.unfreeze()
     gc.collect()

@@ -44,9 +44,9 @@ def _hold(me: User, *runs: tuple[int, Controls]) -> None:
 
 
 def _look(me: User, at: Vec, zoom: float) -> None:
-    me.work.panes.wandered = True
+    me.work.panes.camera_detached = True
     for camera in (pane.camera for pane in me.work.panes.shown):
-        camera.centre, camera.lens = at, camera.lens._replace(zoom=zoom)
+        camera.centre, camera.projection = at, camera.projection._replace(zoom=zoom)
     me.settle()
 
 
@@ -125,7 +125,7 @@ def reach() -> User:
     me = _paused("yard")
     me.work.playback.change_settings({"jump_speed": 2.0, "can_grab": False})
     me.press("f7")
-    me.wait_for(lambda: me.work.insights.reach)
+    me.wait_for(lambda: me.work.analysis.reach)
     _look(me, (0, 1, -1.5), 33)
     return me
 
@@ -142,7 +142,7 @@ def moving() -> User:
 def route() -> User:
     me = _paused("course")
     me.press("f7", "y")
-    me.wait_for(lambda: me.work.insights.reach)
+    me.wait_for(lambda: me.work.analysis.reach)
     me.click("marker 1")
     me.wait_for(lambda: not me.work.playback.route)
     me.press("p")

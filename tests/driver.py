@@ -8,7 +8,7 @@ import pygame
 from sandbox import Level, Simulation
 from sandbox.app.display import open_display
 from sandbox.app.window import Window
-from sandbox.formats.loading import Opener
+from sandbox.formats.loading import LevelLoader
 from sandbox.view.ui import Ui
 
 _SCANCODES = {
@@ -26,9 +26,11 @@ class User:
     def __init__(self, level, size=(1280, 720)):
         ui = Ui(open_display(size))
         pygame.event.clear()
-        self.window = Window(ui, Simulation(level if isinstance(level, Level) else Opener().open(level)), Opener())
+        self.window = Window(
+            ui, Simulation(level if isinstance(level, Level) else LevelLoader().open(level)), LevelLoader()
+        )
         self.work = self.window.work
-        self.window.files.greet()
+        self.window.files.on_opened()
         self.settle()
 
     @property
@@ -83,7 +85,11 @@ class User:
     def pixel(self, where, pane=0):
         """Of a widget by its name, a point of the world, or a pixel."""
         if isinstance(where, str):
-            return next(hot.rect.center for hot in reversed(self.work.ui.hots) if hot.name == where and hot.rect)
+            return next(
+                hit_area.rect.center
+                for hit_area in reversed(self.work.ui.hit_areas)
+                if hit_area.name == where and hit_area.rect
+            )
         return tuple(map(int, self.work.panes.shown[pane].camera.project(where))) if len(where) == 3 else where
 
     def move(self, where, pane=0):

@@ -9,7 +9,7 @@ import pytest
 from sandbox import Controls, Simulation
 from sandbox.formats.json_document import Node
 from sandbox.formats.native.level import read_level
-from sandbox.sim.faults import Watcher
+from sandbox.sim.faults import FaultDetector
 
 ROOT = Path(__file__).resolve().parents[1]
 EAST, WEST, NORTH, SOUTH = (1, 0), (-1, 0), (0, -1), (0, 1)
@@ -46,10 +46,10 @@ def sim_of(bodies, spawn=(0, 0, 0), facing=90, rule="solid", **more):
 
 def hold(sim, ticks, move=(0, 0), walk=False, jump=False):
     """Hold controls, and fail on any fault of the controller. Returns the trace."""
-    watcher, trace = Watcher(sim.player), []
+    detector, trace = FaultDetector(sim.player), []
     for _ in range(ticks):
         trace.append(sim.step(Controls(move, walk, jump)))
-        fault = watcher.observe()
+        fault = detector.observe()
         assert fault is None, (sim.tick, fault)
     return trace
 
@@ -64,22 +64,20 @@ def is_still(trace):
 
 def random_bodies(seed, count=14, spread=4.0, spheres=True):
     """Boxes on a grid, which abut and overlap exactly, among turned boxes, hulls and spheres."""
-    chance, bodies = random.Random(seed), []
+    rng, bodies = random.Random(seed), []
     for _ in range(count):
-        place = [chance.uniform(-spread, spread), chance.uniform(-0.3, 1.5), chance.uniform(-spread, spread)]
-        turn = chance.choice([[0, chance.uniform(0, 360), 0], [chance.uniform(-50, 50) for _ in range(3)]])
-        kind = chance.random()
+        place = [rng.uniform(-spread, spread), rng.uniform(-0.3, 1.5), rng.uniform(-spread, spread)]
+        turn = rng.choice([[0, rng.uniform(0, 360), 0], [rng.uniform(-50, 50) for _ in range(3)]])
+        kind = rng.random()
         if kind < 0.4:
-            x, y, z = round(place[0]), chance.choice([-0.5, 0, 0.25]), round(place[2])
-            size = chance.randint(1, 3), chance.choice([0.25, 0.75, 1, 2.5]), chance.randint(1, 3)
+            x, y, z = round(place[0]), rng.choice([-0.5, 0, 0.25]), round(place[2])
+            size = rng.randint(1, 3), rng.choice([0.25, 0.75, 1, 2.5]), rng.randint(1, 3)
             bodies.append(block(x, y, z, x + size[0], y + size[1], z + size[2]))
         elif kind < 0.7:
-            bodies.append({"box": [chance.uniform(0.2, 3) for _ in range(3)], "position": place, "rotation": turn})
+            bodies.append({"box": [rng.uniform(0.2, 3) for _ in range(3)], "position": place, "rotation": turn})
         elif kind < 0.88 or not spheres:
-            points = [
-                [chance.uniform(-1.5, 1.5), chance.uniform(-1, 1), chance.uniform(-1.5, 1.5)] for _ in range(9)
-            ]
+            points = [[rng.uniform(-1.5, 1.5), rng.uniform(-1, 1), rng.uniform(-1.5, 1.5)] for _ in range(9)]
             bodies.append({"hull": points, "position": place, "rotation": turn})
         else:
-            bodies.append({"sphere": chance.uniform(0.15, 1.3), "position": place})
+            bodies.append({"sphere": rng.uniform(0.15, 1.3), "position": place})
     return bodies

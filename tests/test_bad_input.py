@@ -119,25 +119,25 @@ SEEDS = {
 WORDS = b'0 -1 3 1e308 1e-320 99999 nan NaN true null [] {} "" "x" { } ( ) / \\ " \xff'.split()
 
 
-def mutated(data, chance):
-    for _ in range(chance.randint(1, 3)):
-        at, how = chance.randrange(len(data) + 1), chance.random()
+def mutated(data, rng):
+    for _ in range(rng.randint(1, 3)):
+        at, how = rng.randrange(len(data) + 1), rng.random()
         if how < 0.6 and (numbers := list(re.finditer(rb"-?[\d.]+", data))):
-            start, end = chance.choice(numbers).span()
-            data = data[:start] + chance.choice(WORDS) + data[end:]
+            start, end = rng.choice(numbers).span()
+            data = data[:start] + rng.choice(WORDS) + data[end:]
         elif how < 0.8:
-            data = data[:at] + bytes([chance.randrange(256)]) + data[at + 1 :]
+            data = data[:at] + bytes([rng.randrange(256)]) + data[at + 1 :]
         else:
-            data = data[:at] + data[max(0, at + chance.randint(-40, 40)) :]
+            data = data[:at] + data[max(0, at + rng.randint(-40, 40)) :]
     return data
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", SEEDS)
 def test_a_mutated_file_is_read_or_refused_by_name(name, rounds=250):
-    chance, seed, refused = random.Random(name), write(name, SEEDS[name]).read_bytes(), 0
+    rng, seed, refused = random.Random(name), write(name, SEEDS[name]).read_bytes(), 0
     for _ in range(rounds):
-        path = write(name, mutated(seed, chance))
+        path = write(name, mutated(seed, rng))
         try:
             if name.startswith("trace"):
                 load_engine_trace(path, axes_for("unity", None), 1 / 60)

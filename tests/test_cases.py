@@ -17,7 +17,7 @@ from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import ZERO, add, horizontal_distance
 from sandbox.level.model import Spawn
 from sandbox.physics.body import Hull, Mesh, Sphere
-from sandbox.sim.faults import Watcher
+from sandbox.sim.faults import FaultDetector
 
 CASES = sorted((Path(__file__).parent / "cases").rglob("*.json"))
 FAR = (10_000.0, 0.0, -10_000.0)
@@ -90,13 +90,13 @@ def test_case(path, variant):
         replace(level, bodies=varied(level.bodies), volumes=varied(level.volumes), spawn=spawn, settings=settings)
     )
     edits = {scaled(tick): replace(edit, put=varied(edit.put)) for tick, edit in script.edits}
-    trace, watcher = [], Watcher(sim.player)
+    trace, detector = [], FaultDetector(sim.player)
     for ticks, held in script.inputs:
         for _ in range(scaled(ticks)):
             if sim.tick in edits:
                 sim.apply(edits[sim.tick])
             trace.append(sim.step(held._replace(move=turned((held.move[0], 0, held.move[1]))[::2])))
-            assert watcher.observe() is None, sim.tick
+            assert detector.observe() is None, sim.tick
 
     expect = case["expect"]
     x, y, z = frame.invert(trace[-1].position)

@@ -16,7 +16,7 @@ from sandbox.analysis.jumps import measure_jump
 from sandbox.app.panels.settings_tab import GROUPS
 from sandbox.presets import PRESETS, with_preset
 from sandbox.settings import NAMES
-from sandbox.sim.faults import Watcher
+from sandbox.sim.faults import FaultDetector
 from sandbox.sim.history import History
 
 WALL = block(1, 0, -20, 9, 30, 20)
@@ -131,12 +131,17 @@ def test_quakes_jump_is_the_published_one():
 def test_bots_meet_no_fault_and_every_tick_can_be_rewound_to(character, seed):
     bodies = [block(-6, -1, -6, 6, 0, 6), *random_bodies(seed, count=22)]
     sim = Simulation(level_of(bodies, (0, 4, 0), character=character, player={"climb_speed": 2, "dashes": 1}))
-    history, bot, watcher, seen = History(sim), Bot(sim.player, seed), Watcher(sim.player), [sim.player.save()]
+    history, bot, detector, seen = (
+        History(sim),
+        Bot(sim.player, seed),
+        FaultDetector(sim.player),
+        [sim.player.save()],
+    )
     for _ in range(1500):
         history.step(bot.controls())
         seen.append(sim.player.save())
-        assert watcher.observe() is None
-    assert {"Dashing", "WallClimb"} & set(history.tape.states)
+        assert detector.observe() is None
+    assert {"Dashing", "WallClimb"} & set(history.log.states)
     for tick in range(1499, 0, -97):
         history.seek(tick)
         assert sim.player.save() == seen[tick]
@@ -167,7 +172,7 @@ def test_the_settings_tab_chooses_marks_resets_and_hides(user):
     me = user("a.json")
     me.click("settings tab", "Player", "menu character platformer")
     me.fill("run_speed", "9")
-    names = {hot.name for hot in me.work.ui.hots}
+    names = {hit_area.name for hit_area in me.work.ui.hit_areas}
     assert {name for name in names if name.startswith("reset ")} == {"reset run_speed"} and "jump_rate" not in names
     me.fill("braking", "none")
     me.click("reset run_speed")

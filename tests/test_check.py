@@ -11,7 +11,7 @@ from sandbox.formats.json_document import Node
 from sandbox.formats.native.script import read_script
 from sandbox.geometry.vec import add, raised, scale
 from sandbox.kcc.record import Move
-from sandbox.sim.faults import Watcher
+from sandbox.sim.faults import FaultDetector
 
 SOLVE = Kcc._solve
 PENS = [block(-9, -1, -9, 9, 0, 9), *(block(x, 0, -9, x + 0.02, 9, 9) for x in range(-8, 9, 3))]
@@ -80,10 +80,10 @@ def test_a_broken_controller_is_caught_and_its_script_reproduces_the_fault(cli, 
     status, out, _ = cli("check", "a.json", "--ticks", 8000, "--json", "--jobs", 1)
     fault = next(each for each in json.loads(out)["faults"] if each["kind"] == kind)
     assert status == 1 and (fault["bodies"] or kind == "walker falls")
-    sim, watcher = Simulation(load_level("a.json")), None
+    sim, detector = Simulation(load_level("a.json")), None
     for _ in sim.play(read_script(Node(fault["script"], "fault"))):
-        watcher = watcher or Watcher(sim.player)
-        found = watcher.observe()
+        detector = detector or FaultDetector(sim.player)
+        found = detector.observe()
     assert (found.kind, list(found.position)) == (kind, fault["position"])
 
 
@@ -136,7 +136,7 @@ def test_findings_are_markers_that_can_be_clicked(user):
     me = user(level_of([block(-8, -1, -8, 8, 0, 8), block(3, 0, 1, 5, 0.38, 3)]))
     me.press("p")
     me.click("check tab", "run check")
-    me.wait_for(lambda: me.work.insights.report)
-    me.click(f"mark {[each.kind for each, _ in me.work.insights.findings].index('step just too high')}")
+    me.wait_for(lambda: me.work.analysis.report)
+    me.click(f"mark {[each.kind for each, _ in me.work.analysis.findings].index('step just too high')}")
     assert me.work.finding.kind == "step just too high" and 1 in me.work.selection.ids
     assert me.work.panes.main.camera.centre == me.work.finding.position

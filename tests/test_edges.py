@@ -66,16 +66,16 @@ def test_classic_rule_agrees_with_sampling_the_lines(seed):
 @pytest.mark.parametrize("rule", ["solid", "classic"])
 @pytest.mark.parametrize("seed", range(5))
 def test_any_run_of_edits_equals_a_rebuild(seed, rule):
-    chance, spare = random.Random(seed), list(level_of(random_bodies(seed + 100, count=30)).bodies)
+    rng, spare = random.Random(seed), list(level_of(random_bodies(seed + 100, count=30)).bodies)
     world = World(level_of([FLOOR, *random_bodies(seed, spread=3)]).bodies)
     index = EdgeIndex(world, Settings(), rule)
     for number in range(25):
-        body = chance.choice(list(world.bodies.values()))
-        put, remove = chance.choice(
+        body = rng.choice(list(world.bodies.values()))
+        put, remove = rng.choice(
             [
-                ([body.shifted((chance.randint(-2, 2), chance.choice([0, 0.25]), chance.randint(-1, 1)))], []),
-                ([body.shifted((chance.gauss(0, 0.3), chance.gauss(0, 0.3), chance.gauss(0, 0.3)))], []),
-                ([replace(body, transform=Transform(body.transform.position, (0, chance.uniform(0, 90), 20)))], []),
+                ([body.shifted((rng.randint(-2, 2), rng.choice([0, 0.25]), rng.randint(-1, 1)))], []),
+                ([body.shifted((rng.gauss(0, 0.3), rng.gauss(0, 0.3), rng.gauss(0, 0.3)))], []),
+                ([replace(body, transform=Transform(body.transform.position, (0, rng.uniform(0, 90), 20)))], []),
                 ([replace(body, shape=Box((2, 0.5, 3)))], []),
                 ([replace(spare[number], id=100 + number)], []),
                 ([], [body.id]),
@@ -83,28 +83,26 @@ def test_any_run_of_edits_equals_a_rebuild(seed, rule):
         )
         index.update(world.change(put, remove))
         if number % 10 == 9:
-            index.configure(Settings(radius=chance.uniform(0.2, 0.5), max_slope=chance.choice([30, 50])), rule)
-        shuffled = chance.sample(list(world.bodies.values()), len(world.bodies))
+            index.configure(Settings(radius=rng.uniform(0.2, 0.5), max_slope=rng.choice([30, 50])), rule)
+        shuffled = rng.sample(list(world.bodies.values()), len(world.bodies))
         assert list(index) == list(EdgeIndex(World(shuffled), index.settings, rule))
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_an_update_that_is_spread_out_is_exact_whatever_is_edited_meanwhile(seed):
-    chance, world = random.Random(seed), World(level_of([FLOOR, *random_bodies(seed, spread=3)]).bodies)
+    rng, world = random.Random(seed), World(level_of([FLOOR, *random_bodies(seed, spread=3)]).bodies)
     index, spare = EdgeIndex(world, Settings()), list(level_of(random_bodies(seed + 100, count=40)).bodies)
     index.patient, interrupted = True, 0
     for number in range(40):
-        body = chance.choice(list(world.bodies.values()))
-        shifted = body.shifted((chance.randint(-1, 1), chance.choice([0, 0.25]), chance.gauss(0, 0.3)))
-        world.change(
-            *chance.choice([([shifted], [])] * 3 + [([replace(spare[number], id=100 + number)], [body.id])])
-        )
+        body = rng.choice(list(world.bodies.values()))
+        shifted = body.shifted((rng.randint(-1, 1), rng.choice([0, 0.25]), rng.gauss(0, 0.3)))
+        world.change(*rng.choice([([shifted], [])] * 3 + [([replace(spare[number], id=100 + number)], [body.id])]))
         interrupted += index.busy
-        for _ in range(chance.randrange(8)):
+        for _ in range(rng.randrange(8)):
             index.work_until(0.0)
         if number % 10 == 9:
             fresh = EdgeIndex(World(world.bodies.values()), Settings())
-            for box in (around([chance.uniform(-4, 4) for _ in range(3)], 0.5) for _ in range(20)):
+            for box in (around([rng.uniform(-4, 4) for _ in range(3)], 0.5) for _ in range(20)):
                 assert not (index.surely_none_in(box) and fresh.near(box))
             assert list(index) == list(fresh) and not index.behind
     assert interrupted > 5
@@ -123,25 +121,23 @@ def test_a_long_drag_takes_no_more_memory_while_an_update_waits():
 
 @pytest.mark.parametrize("values", [{}, {"hand_height": 0.3, "height": 3}, {"step_height": 1.5, "hand_height": 1}])
 def test_edits_reach_every_kind_that_they_bear_on(values):
-    chance, settings = random.Random(1), Settings(**values)
+    rng, settings = random.Random(1), Settings(**values)
     world = World(level_of([block(-2, -0.1, -2, 0, 0, 2), block(0, 0, 0, 0.3, 0.1, 0.3)]).bodies)
     index, small = EdgeIndex(world, settings), world.bodies[1]
     for _ in range(60):
-        index.update(world.change([small.shifted((chance.uniform(-0.5, 0.8), chance.uniform(-2.2, 3), 0))]))
+        index.update(world.change([small.shifted((rng.uniform(-0.5, 0.8), rng.uniform(-2.2, 3), 0))]))
         assert list(index) == list(EdgeIndex(World(world.bodies.values()), settings))
 
 
 def test_the_broadphase_finds_exactly_the_touching_pairs_through_any_edits():
-    chance = random.Random(0)
+    rng = random.Random(0)
     world = World(level_of(random_bodies(0, count=80, spread=30)).bodies)
     for number in range(60):
-        body = chance.choice(list(world.bodies.values()))
-        moved = replace(
-            body.shifted((chance.gauss(0, 9), 0, chance.gauss(0, 9))), id=chance.choice([body.id, number])
-        )
-        world.change([moved], chance.sample(list(world.bodies), number % 3 // 2))
-        points = [(chance.uniform(-30, 30), 0, chance.uniform(-30, 30)) for _ in range(chance.choice([1, 40]))]
-        boxes = [around(point, chance.choice([0.5, 3, 20])) for point in points]
+        body = rng.choice(list(world.bodies.values()))
+        moved = replace(body.shifted((rng.gauss(0, 9), 0, rng.gauss(0, 9))), id=rng.choice([body.id, number]))
+        world.change([moved], rng.sample(list(world.bodies), number % 3 // 2))
+        points = [(rng.uniform(-30, 30), 0, rng.uniform(-30, 30)) for _ in range(rng.choice([1, 40]))]
+        boxes = [around(point, rng.choice([0.5, 3, 20])) for point in points]
         found = {
             pair
             for row, slots in world.broadphase.pairs(np.array(boxes))
@@ -245,8 +241,8 @@ def test_a_stub_is_looked_at_again_when_its_neighbour_is_cut_short_far_away():
         return {"hull": [[x, y, z] for x, z in corners for y in (0, 1)]}
 
     # The seam's stub is 0.5 m long. A pin cuts the ledge beside it, so only the west ledge is by its first point.
-    pin, post = block(0.1, 0, 0.0095, 0.12, 2, 1), block(-1, 0, -1, 1, 2, -0.3)
-    level = level_of([slab((0, 0), (100, 0), (100, -2)), slab((0, 0), (100, -2), (0, -2)), pin, post])
+    point_entity, post = block(0.1, 0, 0.0095, 0.12, 2, 1), block(-1, 0, -1, 1, 2, -0.3)
+    level = level_of([slab((0, 0), (100, 0), (100, -2)), slab((0, 0), (100, -2), (0, -2)), point_entity, post])
     world = World(level.bodies[:3])
     index, counts = EdgeIndex(world, Settings()), []
     for change in ({}, {"put": level.bodies[3:]}, {"remove": [3]}):

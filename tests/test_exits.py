@@ -35,27 +35,27 @@ def unreachable():
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ", 6))))
 def test_random_events_and_sizes(user, seed):
-    chance, me = random.Random(seed), user("keep" if seed % 2 else "yard")
-    me.work.insights.background.start = lambda *job: None
+    rng, me = random.Random(seed), user("keep" if seed % 2 else "yard")
+    me.work.analysis.background.start = lambda *job: None
     for _ in range(250):
         width, height = me.screen.get_size()
-        named = [hot.rect.center for hot in me.work.ui.hots if hot.press or hot.drag]
-        anywhere = (chance.randint(-20, width + 20), chance.randint(-20, height + 20))
-        pixel, mood = chance.choice(named) if named and chance.random() < 0.5 else anywhere, chance.random()
-        if mood < 0.04:
+        named = [hit_area.rect.center for hit_area in me.work.ui.hit_areas if hit_area.press or hit_area.drag]
+        anywhere = (rng.randint(-20, width + 20), rng.randint(-20, height + 20))
+        pixel, choice = rng.choice(named) if named and rng.random() < 0.5 else anywhere, rng.random()
+        if choice < 0.04:
             sizes = [1, 7, 120, 300, 640, 900]
-            pygame.display.set_mode((chance.choice(sizes), chance.choice(sizes)), pygame.RESIZABLE)
-        elif mood < 0.35:
-            me.press(chance.choice(["", "", "ctrl+", "shift+"]) + chance.choice(KEYS))
-        elif mood < 0.42:
-            me.type(chance.choice(["0", "-1", "1e9", "nan", "0.02", "3", "", ".", "é\0", "x" * 300]))
-        elif mood < 0.47:
-            me.post(pygame.MOUSEWHEEL, x=chance.choice([0, 2]), y=chance.choice([-60, -1, 1, 60]))
-        elif mood < 0.65:
+            pygame.display.set_mode((rng.choice(sizes), rng.choice(sizes)), pygame.RESIZABLE)
+        elif choice < 0.35:
+            me.press(rng.choice(["", "", "ctrl+", "shift+"]) + rng.choice(KEYS))
+        elif choice < 0.42:
+            me.type(rng.choice(["0", "-1", "1e9", "nan", "0.02", "3", "", ".", "é\0", "x" * 300]))
+        elif choice < 0.47:
+            me.post(pygame.MOUSEWHEEL, x=rng.choice([0, 2]), y=rng.choice([-60, -1, 1, 60]))
+        elif choice < 0.65:
             me.post(pygame.MOUSEMOTION, pos=pixel)
         else:
-            for kind in chance.sample([pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP], chance.randint(1, 2)):
-                me.post(kind, pos=pixel, button=chance.choice([1, 1, 1, 2, 3]))
+            for kind in rng.sample([pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP], rng.randint(1, 2)):
+                me.post(kind, pos=pixel, button=rng.choice([1, 1, 1, 2, 3]))
         me.wait()
     session = me.work.session
     session.commit("what was being dragged")

@@ -81,7 +81,7 @@ def test_a_door_of_two_brushes_opens_as_one_by_its_size_less_its_lip():
     sim = Simulation(level)
     for _ in range(100):
         sim.step()
-    assert sim.traffic.pose(2).transform.position == (0, 120 / 32, 0)
+    assert sim.poses.pose(2).transform.position == (0, 120 / 32, 0)
 
 
 def test_a_lift_waits_at_the_bottom_and_a_train_at_its_first_corner():

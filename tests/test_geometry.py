@@ -14,14 +14,14 @@ from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import dot, norm, unit
 
 
-def cloud(chance, count):
-    return [tuple(chance.uniform(-1, 1) for _ in range(3)) for _ in range(count)]
+def cloud(rng, count):
+    return [tuple(rng.uniform(-1, 1) for _ in range(3)) for _ in range(count)]
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_hull_holds_its_points_closes_and_is_the_solid_behind_its_planes(seed):
-    chance = random.Random(seed)
-    points = cloud(chance, 30) if seed % 2 else [tuple(chance.randint(0, 3) for _ in range(3)) for _ in range(30)]
+    rng = random.Random(seed)
+    points = cloud(rng, 30) if seed % 2 else [tuple(rng.randint(0, 3) for _ in range(3)) for _ in range(30)]
     hull = convex_hull(points)
     assert all(dot(plane[:3], point) <= plane[3] + 1e-9 for plane in hull.planes for point in points)
     assert len(hull.vertices) - sum(map(len, hull.faces)) / 2 + len(hull.faces) == 2
@@ -51,8 +51,8 @@ def test_intervals():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_ranges_are_subtracted_in_bulk_as_they_are_one_by_one(seed):
-    chance = random.Random(seed)
-    cuts = [(chance.randrange(9), *sorted(chance.choices(range(-2, 13), k=2))) for _ in range(15)]
+    rng = random.Random(seed)
+    cuts = [(rng.randrange(9), *sorted(rng.choices(range(-2, 13), k=2))) for _ in range(15)]
     left = Spans.whole(np.full(9, 10.0)).without(Spans(*map(np.array, zip(*cuts))), 1)
     assert list(zip(*left)) == [
         (n, *e) for n in range(9) for e in subtract((0, 10), [c[1:] for c in cuts if c[0] == n], 1)
@@ -69,11 +69,11 @@ def test_a_concave_face_is_cut_into_triangles_of_the_same_area():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_solvers_find_the_nearest_allowed_point(seed):
-    chance = random.Random(seed)
-    samples = np.array(cloud(chance, 20_000))
-    planes = [(*unit(normal), -chance.uniform(0, 0.3)) for normal in cloud(chance, 6)]
+    rng = random.Random(seed)
+    samples = np.array(cloud(rng, 20_000))
+    planes = [(*unit(normal), -rng.uniform(0, 0.3)) for normal in cloud(rng, 6)]
     lines = [(x / math.hypot(x, y), y / math.hypot(x, y), least) for x, y, _, least in planes]
-    target = tuple(2 * value for value in unit(cloud(chance, 1)[0]))
+    target = tuple(2 * value for value in unit(cloud(rng, 1)[0]))
     for size, rows, found in ((3, planes, nearest_3d(target, planes)), (2, lines, nearest_2d(target[:2], lines))):
         rows = np.array(rows)
         allowed = samples[(samples[:, :size] @ rows[:, :size].T >= rows[:, size]).all(axis=1), :size]

@@ -71,8 +71,8 @@ def test_a_concave_shape_faces_up_in_a_mirror_too(mirror):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_transforms_compose_through_instances_inheritance_and_overrides(seed):
-    chance = np.random.default_rng(seed)
-    (a, p), (b, q) = ((chance.normal(size=(3, 3)).round(4), chance.normal(size=3).round(4)) for _ in range(2))
+    rng = np.random.default_rng(seed)
+    (a, p), (b, q) = ((rng.normal(size=(3, 3)).round(4), rng.normal(size=3).round(4)) for _ in range(2))
     Path("base.tscn").write_text(body("BoxShape3D"))
     Path("heir.tscn").write_text(link("base.tscn") + '[node name="Heir" instance=ExtResource("1")]\n')
     main = link("heir.tscn") + '[node name="Main" type="Node3D"]\n'
@@ -131,19 +131,19 @@ def test_values_in_godots_notation():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_damaged_scenes_are_read_or_refused_but_never_crash(seed):
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     text = body("HeightMapShape3D", "map_width = 3\nmap_data = PackedFloat32Array(0, 0, 0, 0, 0, 1)", transform())
     text += '[node name="C" type="CSGPolygon3D" parent="."]\n'
     text += "polygon = PackedVector2Array(0, 0, 2, 0, 1, 1, 2, 2, 0, 2)\n"
     text += '[node name="D" type="CSGCylinder3D" parent="C"]\noperation = 2\nradius = 0.3\nsides = 5\n'
     outcomes = set()
     for _ in range(120):
-        at, length = chance.randrange(len(text)), chance.choice((0, 1, 1, 9))
+        at, length = rng.randrange(len(text)), rng.choice((0, 1, 1, 9))
         try:
             outcomes.add(
                 bool(
                     opened(
-                        text[:at] + chance.choice([*'"[](){},=-0\n', "1e999", "nan", ""]) + text[at + length :]
+                        text[:at] + rng.choice([*'"[](){},=-0\n', "1e999", "nan", ""]) + text[at + length :]
                     ).name
                 )
             )

@@ -29,19 +29,19 @@ def everything(sim):
 
 def lived(seed, name="yard", ticks=500):
     """A history with play and every kind of edit in it, and all that there was at each tick."""
-    chance, sim = random.Random(seed), Simulation(load_level(name))
+    rng, sim = random.Random(seed), Simulation(load_level(name))
     history, bot, seen = History(sim), Bot(sim.player, seed), []
     for _ in range(ticks):
-        if chance.random() < 0.05:
+        if rng.random() < 0.05:
             under = sim.player.kcc.floor.body if sim.player.kcc.floor else min(sim.world.bodies)
-            body = sim.world.bodies[chance.choice([under, chance.choice(list(sim.world.bodies))])]
+            body = sim.world.bodies[rng.choice([under, rng.choice(list(sim.world.bodies))])]
             edits = [Edit((body.shifted((0.13, 0.07, 0)),))] * 4 + [
                 Edit(remove=(max(sim.world.bodies),)),
-                Edit(settings=sim.settings.changed({"radius": chance.uniform(0.2, 0.4), "tick_rate": 50})),
-                Edit(rule=chance.choice(["solid", "classic"])),
+                Edit(settings=sim.settings.changed({"radius": rng.uniform(0.2, 0.4), "tick_rate": 50})),
+                Edit(rule=rng.choice(["solid", "classic"])),
                 Edit(place=Spawn((1, 3, 1), 30)),
             ]
-            history.apply(chance.choice(edits))
+            history.apply(rng.choice(edits))
         seen.append(everything(sim))
         history.step(bot.controls())
     return history, [*seen, everything(sim)]
@@ -83,8 +83,8 @@ def test_a_recording_replays_to_the_last_bit_even_after_resuming_from_the_past(c
         history.step(Controls((0.3, -0.7), jump=True))
     save_script(history.recording(), Path("r.json"))
     status, out, _ = cli("replay", "r.json", "--json", "-o", "t.csv")
-    assert status == 0 and history.tape.last == 393
-    lines = [history.tape.line(tick) for tick in range(1, 394)]
+    assert status == 0 and history.log.last == 393
+    lines = [history.log.line(tick) for tick in range(1, 394)]
     assert [json.loads(line) for line in out.splitlines()] == json.loads(json.dumps([e._asdict() for e in lines]))
     rows = list(csv.DictReader(Path("t.csv").read_text().splitlines()))
     assert [(row["state"], float(row["x"])) for row in rows] == [(e.state, e.position[0]) for e in lines]
@@ -111,18 +111,18 @@ def ran_and_jumped(user, bodies=(FLOOR,)):
 
 def test_stepping_back_scrubbing_and_jumping_between_transitions(user):
     me = ran_and_jumped(user)
-    tape, last = me.work.session.history.tape, me.sim.tick
+    log, last = me.work.session.history.log, me.sim.tick
     me.press(",", ",")
-    assert me.sim.player.trace(me.sim.tick) == tape.line(last - 2)
+    assert me.sim.player.trace(me.sim.tick) == log.line(last - 2)
     me.press("home", "]", "]", "]")
     assert me.sim.player.state.name == "Jumping"
     me.press("[")
     assert me.sim.player.state.name == "Running"
-    strip = next(hot.rect for hot in me.work.ui.hots if hot.name == "timeline")
+    strip = next(hit_area.rect for hit_area in me.work.ui.hit_areas if hit_area.name == "timeline")
     me.drag(strip.center, (strip.x + strip.width // 20, strip.centery))
-    assert abs(me.sim.tick - 60) <= 1 and me.sim.player.position == tape.line(me.sim.tick).position
+    assert abs(me.sim.tick - 60) <= 1 and me.sim.player.position == log.line(me.sim.tick).position
     me.press("p")
-    assert tape.last == me.sim.tick < 64
+    assert log.last == me.sim.tick < 64
 
 
 @pytest.mark.parametrize(
@@ -191,10 +191,10 @@ def test_the_preview_is_what_the_jump_then_does(wall, outcome):
 def test_the_preview_follows_a_drag_even_while_the_ledges_lag(user, lagging_ledges):
     me = user(level_of([FLOOR, block(2, 0, -1, 4, 2.5, 1)]))
     me.press("p", "j", "2")
-    assert me.work.insights.preview(Controls()).outcome == "lands"
+    assert me.work.analysis.preview(Controls()).outcome == "lands"
     with me.pressing((3, 2.5, 0)):
         me.move((1.5, 2.5, 0))
-        assert me.work.insights.preview(Controls()).outcome == "hangs"
+        assert me.work.analysis.preview(Controls()).outcome == "hangs"
 
 
 @pytest.mark.parametrize(
@@ -239,7 +239,7 @@ def test_a_trace_dropped_on_the_window_is_a_ghost_with_snags_on_the_timeline(use
     me.wait(120)
     me.post(pygame.DROPFILE, file=str(snagged()))
     me.wait()
-    me.click(f"snag {me.work.insights.snags[0][0]}")
+    me.click(f"snag {me.work.analysis.snags[0][0]}")
     assert (me.sim.tick, me.work.finding.kind) == (25, "stalled")
 
 

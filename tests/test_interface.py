@@ -60,7 +60,7 @@ def test_a_command_is_found_by_its_words_and_the_layout_is_remembered(user):
     me.press("ctrl+p")
     me.type("show timeline")
     me.press("ctrl+=")
-    assert not any(hot.name == "replay" for hot in me.work.ui.hots)
+    assert not any(hit_area.name == "replay" for hit_area in me.work.ui.hit_areas)
     again = user(level_of([FLOOR]))
     assert (again.work.preferences.timeline, again.work.preferences.hud, again.work.ui.scale) == (False, True, 1.25)
 
@@ -83,7 +83,7 @@ def test_the_three_flat_panes_share_a_scale(user):
 
 
 def test_the_short_names_are_explained(user):
-    tips = {hot.name: hot.tip for hot in user("yard").work.ui.hots}
+    tips = {hit_area.name: hit_area.tip for hit_area in user("yard").work.ui.hit_areas}
     assert all(tips[f"about {name}"].endswith(".") for name in ("hv", "vv", "ts", "pv", "grab", "drop", "step"))
     assert "hook" in tips["about the rule"]
 

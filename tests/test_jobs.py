@@ -13,14 +13,14 @@ def broken():
 
 def works_again(me):
     results = []
-    me.work.insights.background.start("sum", sum, ([1, 2],), results.append)
+    me.work.analysis.background.start("sum", sum, ([1, 2],), results.append)
     me.wait_for(lambda: results)
     return results == [3] and len(me.sim.world.bodies) == 2 and me.work.session.dirty
 
 
 def test_an_error_in_a_job_is_a_message(user):
     me = edited(user)
-    me.work.insights.background.start("reach", broken, (), print)
+    me.work.analysis.background.start("reach", broken, (), print)
     me.wait_for(lambda: me.work.problem)
     assert "The reach job failed" in me.work.problem
     assert "empty sequence" in me.work.problem
@@ -32,10 +32,10 @@ def test_a_worker_that_is_killed_leaves_no_job_busy(user, busy):
     me = edited(user)
     assert works_again(me)
     if busy:
-        me.work.insights.background.start("check", time.sleep, (600,), print)
+        me.work.analysis.background.start("check", time.sleep, (600,), print)
     for process in multiprocessing.active_children():
         process.kill()
         process.join()
-    me.wait_for(lambda: not me.work.insights.background.busy)
+    me.wait_for(lambda: not me.work.analysis.background.busy)
     assert ("was killed" in me.work.problem) == busy
     assert works_again(me)

@@ -28,7 +28,7 @@ from sandbox.analysis.workers import Workers
 from sandbox.geometry.vec import around, from_heading, raised, scale, sub, unit
 from sandbox.physics.clearance import sunk_into
 from sandbox.settings import SETTINGS
-from sandbox.sim.faults import Watcher
+from sandbox.sim.faults import FaultDetector
 
 GAITS = pytest.mark.parametrize("walk", [False, True], ids=["run", "walk"])
 
@@ -202,9 +202,9 @@ def test_a_walker_finds_a_narrow_beam_and_is_centred_on_it(width, drift):
 
 def test_a_walker_keeps_its_margin_all_round_a_hole():
     tiles = [block(x, -1, z, x + 2, 0, z + 2) for x in (-3, -1, 1) for z in (-3, -1, 1) if (x, z) != (-1, -1)]
-    sim, chance = sim_of(tiles, spawn=(-2, 0, 0)), random.Random(1)
+    sim, rng = sim_of(tiles, spawn=(-2, 0, 0)), random.Random(1)
     for _ in range(60):
-        x, _, z = from_heading(chance.uniform(0, 7))
+        x, _, z = from_heading(rng.uniform(0, 7))
         for line in hold(sim, 50, (x, z), walk=True):
             px, _, pz = map(abs, line.position)
             assert max(px, pz) <= 2.85 + 1e-6 and math.hypot(max(px - 1, 0), max(pz - 1, 0)) >= 0.14
@@ -297,10 +297,10 @@ def test_with_no_free_place_it_stays_in_its_cell_until_there_is_one():
 @pytest.mark.parametrize("seed", range(16))
 def test_bots_meet_no_fault_in_random_scenes(seed):
     sim = sim_of([block(-6, -1, -6, 6, 0, 6), *random_bodies(seed, count=22)], spawn=(0, 4, 0))
-    bot, watcher = Bot(sim.player, seed), Watcher(sim.player)
+    bot, detector = Bot(sim.player, seed), FaultDetector(sim.player)
     for _ in range(2500):
         sim.step(bot.controls())
-        assert watcher.observe() is None
+        assert detector.observe() is None
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -318,12 +318,12 @@ def test_pushing_one_way_in_a_closed_room_ends_at_rest(seed):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_any_move_stays_out_of_bodies_and_can_move_foretells_it(seed):
-    index, chance = find_ledges(level_of([FLOOR, *random_bodies(seed, count=25, spread=3)])), random.Random(seed)
+    index, rng = find_ledges(level_of([FLOOR, *random_bodies(seed, count=25, spread=3)])), random.Random(seed)
     kcc = Kcc(index.world, Settings(), (0, 1, 0), index)
     for _ in range(500):
-        size, flags = chance.choice([0.03, 0.1, 0.25]), chance.choice([0, STAY_ON_EDGES])
+        size, flags = rng.choice([0.03, 0.1, 0.25]), rng.choice([0, STAY_ON_EDGES])
         x, _, z = kcc.position
-        step = (chance.gauss(-x / 8, 1) * size, chance.gauss(-0.7, 1) * size, chance.gauss(-z / 8, 1) * size)
+        step = (rng.gauss(-x / 8, 1) * size, rng.gauss(-0.7, 1) * size, rng.gauss(-z / 8, 1) * size)
         before = kcc.save()
         foretold = kcc.can_move(step, flags)
         assert kcc.save() == before

@@ -12,7 +12,7 @@ from sandbox.kcc.grips import ledges_ahead
 from sandbox.kcc.record import Move, Support
 from sandbox.kcc.support import find_support, stick_to_floor
 from sandbox.physics.clearance import sunk_into
-from sandbox.sim.faults import Watcher
+from sandbox.sim.faults import FaultDetector
 
 
 def kcc_in(bodies, position=(0, 0, 0)):
@@ -42,11 +42,11 @@ def test_a_walker_that_pushes_at_the_brink_is_not_moved_backward():
 
 def test_a_capsule_that_is_held_in_a_groove_can_leave_it_sideways():
     sim = sim_of([block(-6, -1, -6, 6, 0, 6), *random_bodies(80, count=22)], spawn=(0, 4, 0))
-    bot, watcher, kinds = Bot(sim.player, 80), Watcher(sim.player), set()
+    bot, detector, kinds = Bot(sim.player, 80), FaultDetector(sim.player), set()
     for _ in range(600):
         sim.step(bot.controls())
         kinds.add(sim.player.kcc.floor and sim.player.kcc.floor.kind)
-        assert watcher.observe() is None
+        assert detector.observe() is None
     assert "held" in kinds
 
 

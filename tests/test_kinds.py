@@ -9,7 +9,7 @@ from sandbox import Settings, find_ledges
 from sandbox.edges.hanging import hanging_foot
 from sandbox.geometry.vec import DOWN, advance, around, raised
 from sandbox.kcc.standoff import find_standoff
-from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.clearance import sunk_into
 
 TOWER = block(-2, 0, 0, 0, 3, 4)
@@ -89,7 +89,7 @@ def test_the_hanging_capsule_fits_on_every_grab_and_on_nothing_refused_for_it(se
     index = find_ledges(level_of(random_bodies(seed)))
     tried = [ledge for ledge in index.ledges() if ledge.has_handhold and ledge.length > 0.05]
     assert tried
-    space, settings = Surroundings(index.world, 0.3, 1.8), Settings()
+    space, settings = CapsuleQueries(index.world, 0.3, 1.8), Settings()
     for ledge in tried:
         for share in (0.02, 0.3, 0.7, 0.98):
             point, out = ledge.edge.at(ledge.start + share * ledge.length), ledge.edge.out

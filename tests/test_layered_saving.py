@@ -12,7 +12,7 @@ from test_saving import backed_up, edited
 
 from sandbox import Settings, load_level, save_level
 from sandbox.app.files.user_folder import home
-from sandbox.formats.loading import Opener
+from sandbox.formats.loading import LevelLoader
 from sandbox.formats.native.sidecar import save_sidecar
 from sandbox.level.changes import changes_between, rebased
 from sandbox.presets import PRESETS
@@ -57,7 +57,7 @@ def test_a_save_against_a_model_of_the_layers(seed, imported):
     layer = store(SIDECAR, **own) if imported else store(path, bodies=[FLOOR], **own)
     assert load_level(path).settings == modelled(game, own)
 
-    level = Opener(settings=flags.get("player", {}), character=flags.get("character")).open(path)
+    level = LevelLoader(settings=flags.get("player", {}), character=flags.get("character")).open(path)
     changes = {name: value for name, value in some_values(rng).items() if value != getattr(level.settings, name)}
     level = replace(level, settings=level.settings.changed(changes)).without_command_line()
     save_sidecar(level) if imported else save_level(level, path)
@@ -126,7 +126,13 @@ def test_ctrl_s_in_a_field_saves_what_was_typed(user):
     me = user(store("a.json", bodies=[FLOOR]))
     me.click("settings tab")
     me.settle()
-    me.click(next(hot.name for hot in me.work.ui.hots if hot.takes_text and hot.rect and "run_speed" in hot.name))
+    me.click(
+        next(
+            hit_area.name
+            for hit_area in me.work.ui.hit_areas
+            if hit_area.takes_text and hit_area.rect and "run_speed" in hit_area.name
+        )
+    )
     me.type("4", then="ctrl+s")
     assert stored("a.json")["player"] == {"run_speed": 4}
 

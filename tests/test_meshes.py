@@ -13,7 +13,7 @@ from sandbox import Edit, InputError, Simulation, World, find_ledges, load_level
 from sandbox.formats.gltf.container import pack
 from sandbox.geometry.vec import advance, around, nearest_on_segment, unit
 from sandbox.level.model import Spawn
-from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.obstacle import Obstacle
 from sandbox.view.figure import hand_places
 
@@ -158,9 +158,9 @@ def test_under_the_classic_rule_a_meshs_polygons_are_neighbours():
 
 
 def rough(seed, count, cell, **more):
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     vertices, faces = sheet(
-        count, lambda x, z: 1.6 * math.sin(x / 2.5 + seed) * math.cos(z / 3) + chance.uniform(0, 0.3)
+        count, lambda x, z: 1.6 * math.sin(x / 2.5 + seed) * math.cos(z / 3) + rng.uniform(0, 0.3)
     )
     return mesh([[cell * value for value in vertex] for vertex in vertices], faces, **more)
 
@@ -178,21 +178,21 @@ def test_a_mesh_that_is_kept_as_arrays_has_the_ledges_of_its_pieces(monkeypatch,
 
 
 def test_edits_of_and_near_a_large_mesh_equal_a_rebuild():
-    chance, sim = random.Random(0), sim_of([rough(0, 12, 1), rough(1, 8, 0.2), block(3, 0, 3, 5, 1, 5)])
+    rng, sim = random.Random(0), sim_of([rough(0, 12, 1), rough(1, 8, 0.2), block(3, 0, 3, 5, 1, 5)])
     for _ in range(12):
-        body = sim.world.bodies[chance.randrange(3)].shifted([chance.uniform(-1, 1) for _ in range(3)])
-        turned = body.transform.turned_about((0, 0, 0), (chance.choice([0, 10]), 0, 0))
+        body = sim.world.bodies[rng.randrange(3)].shifted([rng.uniform(-1, 1) for _ in range(3)])
+        turned = body.transform.turned_about((0, 0, 0), (rng.choice([0, 10]), 0, 0))
         sim.apply(Edit((replace(body, transform=turned),)))
         assert sim.edges.ledges() == find_ledges(sim.level()).ledges()
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_fine_mesh_is_met_where_its_pieces_are(monkeypatch, seed):
-    world, chance = World(level_of([rough(seed, 24, 0.05)]).bodies), random.Random(seed)
-    quick = Surroundings(world, 0.3, 1.8)
+    world, rng = World(level_of([rough(seed, 24, 0.05)]).bodies), random.Random(seed)
+    quick = CapsuleQueries(world, 0.3, 1.8)
     for _ in range(60):
-        foot = (chance.uniform(-0.3, 1.5), 0.3, chance.uniform(-0.3, 1.5))
-        direction = unit((chance.gauss(0, 0.5), -1, chance.gauss(0, 0.5)))
+        foot = (rng.uniform(-0.3, 1.5), 0.3, rng.uniform(-0.3, 1.5))
+        direction = unit((rng.gauss(0, 0.5), -1, rng.gauss(0, 0.5)))
         obstacles = [Obstacle.of(piece, (0.3, 1.8)) for piece in world.near(around(foot, 1.2))]
         first = min(
             (gone for each in obstacles if (gone := each.cast(foot, direction, 0.6)) is not None), default=None

@@ -8,7 +8,7 @@ from scenes import EAST, FLOOR, SOUTH, block, prism, sim_of
 from sandbox import Controls
 from sandbox.kcc.record import Flags
 from sandbox.player import velocity
-from sandbox.sim.faults import Watcher
+from sandbox.sim.faults import FaultDetector
 
 PRESETS = ["classic", "platformer", "quake"]
 NO_MOVES = {"air_jumps": 0, "wall_jump_speed": 0, "can_grab": False, "can_mantle": False}
@@ -16,11 +16,11 @@ NO_MOVES = {"air_jumps": 0, "wall_jump_speed": 0, "can_grab": False, "can_mantle
 
 def play(sim, *runs):
     """Each run is a count of ticks, a direction and buttons. It fails on any fault of the controller."""
-    watcher, trace = Watcher(sim.player), []
+    detector, trace = FaultDetector(sim.player), []
     for ticks, move, *buttons in runs:
         for _ in range(ticks):
             trace.append(sim.step(Controls(move).with_buttons(buttons)))
-            assert watcher.observe() is None, sim.tick
+            assert detector.observe() is None, sim.tick
     return trace
 
 
@@ -49,7 +49,7 @@ def test_check_notices_speed_that_a_ceiling_takes(monkeypatch):
     monkeypatch.setattr(velocity, "CEILING_Y", -2.0)
     with pytest.raises(AssertionError):
         jump_at(sim := under_a_ceiling("platformer", 4), -1.5)
-    assert Watcher(sim.player).observe().kind == "lost speed"
+    assert FaultDetector(sim.player).observe().kind == "lost speed"
 
 
 @pytest.mark.parametrize("proud", [0.0003, 0.003, 0.03])
@@ -116,14 +116,14 @@ def test_a_dash_in_the_air_earns_no_coyote_time():
 @pytest.mark.parametrize("launch", [[12, 12, 0], [3, 19, 0], [0, 15, 0]])
 @pytest.mark.parametrize("character", PRESETS)
 def test_a_pad_throws_as_far_however_it_is_entered(character, launch):
-    def thrown(spawn, wait):
+    def unbraked(spawn, wait):
         sim = sim_of([FLOOR], spawn, character=character, volumes=[block(-1, 0, -1, 1, 0.2, 1, launch=launch)])
         while not sim.step(Controls(wait)).event:
             pass
         start = sim.player.position[0]
         return play(sim, (40, EAST))[-1].position[0] - start
 
-    assert thrown((0, 1.5, 0), (0, 0)) == pytest.approx(thrown((-4, 0, 0), EAST), abs=0.1)
+    assert unbraked((0, 1.5, 0), (0, 0)) == pytest.approx(unbraked((-4, 0, 0), EAST), abs=0.1)
 
 
 @pytest.mark.parametrize("share", [0.55, 0.75, 0.99])

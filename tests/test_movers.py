@@ -18,7 +18,7 @@ from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import KINDS, kept_spans
 from sandbox.formats.native.script import save_script
 from sandbox.physics.world import World
-from sandbox.sim.faults import Watcher
+from sandbox.sim.faults import FaultDetector
 from sandbox.sim.history import History, diverges
 
 both = pytest.mark.parametrize("character", ["classic", "platformer"])
@@ -33,7 +33,7 @@ def deck(*offset, **motion):
 
 
 def place_of(sim, number=0):
-    return sim.traffic.pose(number).transform.position
+    return sim.poses.pose(number).transform.position
 
 
 @both
@@ -80,7 +80,7 @@ def test_a_mover_is_caught_shimmied_along_and_climbed(character, motion):
     )
     hold(sim, 30, EAST)
     assert sim.player.state.name == "Hanging"
-    own = [sim.traffic.pose(0).transform.invert(hold(sim, 1)[0].position) for _ in range(30)]
+    own = [sim.poses.pose(0).transform.invert(hold(sim, 1)[0].position) for _ in range(30)]
     assert math.dist(own[0], own[-1]) < 1e-7
     assert states(hold(sim, 30, SOUTH))[-1] == "Shimmying"
     trace = hold(sim, 3) + hold(sim, 2, jump=True) + hold(sim, 100)
@@ -222,14 +222,14 @@ def test_edges_has_movers_where_they_were_built_and_no_hazards():
 
 
 def busy_level(seed, character="classic"):
-    chance, bodies = random.Random(seed), random_bodies(seed, count=12, spheres=False)
+    rng, bodies = random.Random(seed), random_bodies(seed, count=12, spheres=False)
     for body in bodies[::2]:
-        path = [[chance.uniform(-3, 3) for _ in range(3)] for _ in range(2)]
-        start = chance.choice(["always", "always", "near", "ridden"])
+        path = [[rng.uniform(-3, 3) for _ in range(3)] for _ in range(2)]
+        start = rng.choice(["always", "always", "near", "ridden"])
         body["motion"] = {
             "path": path,
-            "speed": chance.uniform(0.5, 4),
-            "spin": chance.choice([0, 0, 40]),
+            "speed": rng.uniform(0.5, 4),
+            "spin": rng.choice([0, 0, 40]),
             "start": start,
         }
     volumes = [block(4, 0, 4, 5, 1, 5, launch=[-3, 9, -3]), block(-6, 0, -6, -4, 1, -4, teleport=[0, 6, 0])]
@@ -241,7 +241,7 @@ def test_live_ledges_are_those_of_the_same_bodies_standing_still(seed):
     sim = Simulation(busy_level(seed))
     for _ in range(77):
         sim.step()
-    posed = [sim.traffic.pose(n).body if body.motion else body for n, body in sim.world.bodies.items()]
+    posed = [sim.poses.pose(n).body if body.motion else body for n, body in sim.world.bodies.items()]
     frozen = EdgeIndex(World(posed), sim.settings).ledges()
     live = sim.player.kcc.nearby.around((0, 0, 0), 50, 50, KINDS)
     for key in {each.edge.key for each in (*live, *frozen)}:
@@ -254,11 +254,16 @@ def test_live_ledges_are_those_of_the_same_bodies_standing_still(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_bots_among_movers_never_sink_and_all_is_exact_in_rewinds_and_files(character, seed, tmp_path):
     sim = Simulation(level := busy_level(seed, character))
-    history, bot, watcher, seen = History(sim), Bot(sim.player, seed), Watcher(sim.player), [sim.player.save()]
+    history, bot, detector, seen = (
+        History(sim),
+        Bot(sim.player, seed),
+        FaultDetector(sim.player),
+        [sim.player.save()],
+    )
     for _ in range(700):
         history.step(bot.controls())
         seen.append(sim.player.save())
-        fault = watcher.observe()
+        fault = detector.observe()
         assert not fault or fault.kind not in ("sinking", "passing through"), (sim.tick, fault)
     for tick in range(699, 0, -61):
         history.seek(tick)
@@ -314,7 +319,7 @@ def test_a_death_is_a_breakpoint(user):
     me = user(level_of([FLOOR], (0, 3, 0), volumes=[block(-1, 0, -1, 1, 1, 1, kill=True)]))
     me.click("debug tab", "break on died")
     me.wait(60)
-    assert "died: touched" in me.work.message and me.work.session.history.tape.events == {me.sim.tick: "died"}
+    assert "died: touched" in me.work.message and me.work.session.history.log.events == {me.sim.tick: "died"}
 
 
 @pytest.mark.parametrize(
@@ -326,7 +331,7 @@ def test_a_wall_that_moves_carries_its_climber_and_lends_it_speed(motion):
     trace, own = [], []
     for _ in range(90):
         trace.append(sim.step(Controls(climb=True)))
-        own.append(sim.traffic.pose(0).transform.invert(trace[-1].position))
+        own.append(sim.poses.pose(0).transform.invert(trace[-1].position))
     assert states(trace) == ["WallClimb"] and own[-1] == pytest.approx(own[1], abs=1e-6)
     carried = [(after - before) * 60 for before, after in zip(trace[-2].position, trace[-1].position)]
     line = hold(sim, 1)[0]

@@ -132,9 +132,9 @@ def test_an_error_in_play_pauses_at_the_last_whole_tick(user):
     me = user(replace(level_of([FLOOR], spawn=(0, 9, 0)), moves=load_moves("glide.py")))
     me.post(pygame.KEYDOWN, key=pygame.K_QUOTE, scancode=pygame.KSCAN_APOSTROPHE, mod=0)
     me.wait(60)
-    tape = me.work.session.history.tape
+    log = me.work.session.history.log
     assert "ZeroDivision" in me.work.problem and me.work.playback.paused
-    assert me.sim.player.trace(me.sim.tick) == tape.line(tape.last)
+    assert me.sim.player.trace(me.sim.tick) == log.line(log.last)
 
 
 def test_it_has_a_breakpoint_and_settings_in_the_window(user):

@@ -145,13 +145,13 @@ def test_an_edit_retries_only_what_it_touches_and_equals_starting_afresh():
 
 def test_the_overlay_follows_a_drag_and_a_click_sends_the_player(user):
     me = user(level_of([{**FLOOR, "box": [20, 1, 20]}, block(2, 0, -1, 4, 3.5, 1)]))
-    insights = me.work.insights
+    analysis = me.work.analysis
     me.click("reach tab", "show reach")
-    me.wait_for(lambda: insights.reach)
-    assert insights.reach.status == ["reachable", "unreachable"]
+    me.wait_for(lambda: analysis.reach)
+    assert analysis.reach.status == ["reachable", "unreachable"]
     with me.holding("alt"):
         me.drag((3, 3.5, 0), (3, 2.5, 0))
-    me.wait_for(lambda: insights.reach.status == ["reachable"] * 2)
+    me.wait_for(lambda: analysis.reach.status == ["reachable"] * 2)
     me.click("goal", (3.3, 2.5, 0.3))
     me.wait_for(lambda: me.work.playback.route)
     me.wait_for(lambda: not me.work.playback.route)

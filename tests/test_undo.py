@@ -31,13 +31,13 @@ def boxes(me):
 
 
 def path_of(session):
-    return [session.history.tape.line(tick) for tick in range(session.history.tape.last + 1)]
+    return [session.history.log.line(tick) for tick in range(session.history.log.last + 1)]
 
 
 def test_undo_from_the_start_of_the_timeline(user):
     me = paused(user)
     me.press(*[".", "b"] * 3, "home", "ctrl+z")
-    assert boxes(me) == 2 and me.work.session.history.tape.last == 3
+    assert boxes(me) == 2 and me.work.session.history.log.last == 3
     me.press("ctrl+y")
     assert boxes(me) == 3
 
@@ -93,7 +93,7 @@ def test_undo_restores_an_earlier_live_change_and_the_input_that_a_rerun_dropped
     session.history.seek(30)
     session.tune({"run_speed": 8}, rerun=True)
     session.commit("paused")
-    assert session.history.tape.last == 230
+    assert session.history.log.last == 230
     session.undo()
     assert path_of(session) == before and session.level.settings.run_speed == 3
 
@@ -110,10 +110,10 @@ def test_a_dropped_script_keeps_unsaved_work_and_its_changes_are_one_edit(user):
     assert boxes(me) == 0 and not me.work.session.dirty
 
 
-def random_edit(chance, level, new_id):
+def random_edit(rng, level, new_id):
     """An edit, and the level that it should give, worked out without the simulation."""
-    spot, others = (chance.randint(-4, 4) * 1.0, 0.5, chance.randint(-4, 4) * 1.0), level.bodies[1:]
-    kind = chance.choice(["add", "marker", "spawn"] + ["move", "delete"] * bool(others))
+    spot, others = (rng.randint(-4, 4) * 1.0, 0.5, rng.randint(-4, 4) * 1.0), level.bodies[1:]
+    kind = rng.choice(["add", "marker", "spawn"] + ["move", "delete"] * bool(others))
     if kind == "add":
         body = Body(new_id(), Box((1.0, 1.0, 1.0)), Transform(spot))
         return Edit((body,)), replace(level, bodies=(*level.bodies, body))
@@ -121,9 +121,9 @@ def random_edit(chance, level, new_id):
         markers = (*level.markers, Marker("m", spot))
         return Edit(markers=markers), replace(level, markers=markers)
     if kind == "spawn":
-        spawn = Spawn(spot, chance.random())
+        spawn = Spawn(spot, rng.random())
         return Edit(spawn=spawn), replace(level, spawn=spawn)
-    old = chance.choice(others)
+    old = rng.choice(others)
     if kind == "delete":
         return Edit(remove=(old.id,)), replace(level, bodies=tuple(b for b in level.bodies if b is not old))
     new = old.shifted((0.5, 0.0, 0.0))
@@ -136,7 +136,7 @@ def without_ids(level):
 
 @pytest.mark.parametrize("seed", range(25))
 def test_the_level_always_equals_a_plain_list_of_edits(user, cli, seed):
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     save_level(replace(level_of([FLOOR]), spawn=None), "level.json")
     me = user("level.json")
     work, files = me.work, me.window.files
@@ -144,23 +144,23 @@ def test_the_level_always_equals_a_plain_list_of_edits(user, cli, seed):
     levels, at = [load_level("level.json")], 0
     for count in range(120):
         session, level = work.session, None
-        action = chance.choices(
+        action = rng.choices(
             ["edit", "step", "seek", "tune", "undo", "redo", "save", "reload"], (5, 5, 4, 3, 4, 3, 1, 0.3)
         )[0]
         if action == "edit":
-            edit, level = random_edit(chance, levels[at], session.new_id)
+            edit, level = random_edit(rng, levels[at], session.new_id)
             session.do("edit", edit)
         elif action == "tune":
-            values = {chance.choice(["run_speed", "gravity"]): 5.5 + count / 10}
-            work.playback.paused = chance.random() < 0.7
+            values = {rng.choice(["run_speed", "gravity"]): 5.5 + count / 10}
+            work.playback.paused = rng.random() < 0.7
             work.playback.change_settings(values)
             level = replace(levels[at], settings=levels[at].settings.changed(values))
         elif action == "step":
-            held = Controls(chance.choice([(0.0, 0.0), (1.0, 0.0), (0.0, -1.0)]), jump=chance.random() < 0.2)
-            for _ in range(chance.choice([1, 1, 30])):
+            held = Controls(rng.choice([(0.0, 0.0), (1.0, 0.0), (0.0, -1.0)]), jump=rng.random() < 0.2)
+            for _ in range(rng.choice([1, 1, 30])):
                 work.playback.tick(held, recorded=True)
         elif action == "seek":
-            work.playback.seek(chance.randint(0, session.history.tape.last))
+            work.playback.seek(rng.randint(0, session.history.log.last))
         elif action == "undo" and at:
             at -= bool(session.undo())
             assert without_ids(replace(me.sim.level(), spawn=None)) == without_ids(replace(levels[at], spawn=None))

@@ -62,7 +62,7 @@ def test_slow_frames_change_no_tick(user):
         with me.holding("d", "space"):
             while me.sim.tick < 200:
                 me.window.frame(seconds)
-        return [me.work.session.history.tape.line(tick) for tick in range(200)]
+        return [me.work.session.history.log.line(tick) for tick in range(200)]
 
     assert played(1 / 90) == played(0.7)
 
@@ -117,11 +117,11 @@ def test_in_late_frames_the_panels_take_turns_and_still_answer(user):
     me = user()
     me.press("p")
     me.settle()
-    names, before = [hot.name for hot in me.work.ui.hots], pixels(me)
+    names, before = [hit_area.name for hit_area in me.work.ui.hit_areas], pixels(me)
     me.work.session.step(Controls())
     for _ in range(4):
         me.window.draw(due=0.0)
-        assert [hot.name for hot in me.work.ui.hots if hot.name in names] == names
+        assert [hit_area.name for hit_area in me.work.ui.hit_areas if hit_area.name in names] == names
     late = pixels(me)
     me.settle()
     assert (late == pixels(me)).all() and (late != before).any()
@@ -135,7 +135,7 @@ def test_what_is_drawn_at_a_pixel_is_what_a_ray_meets(user, view):
     pane, agreed = me.work.panes.main, []
     for pixel in itertools.product(range(420, 820, 11), range(200, 600, 11)):
         start = pane.camera.unproject((pixel[0] + 0.5, pixel[1] + 0.5), 30)
-        hit = me.sim.world.ray(start, tuple(-value for value in pane.camera.lens.toward), 60)
+        hit = me.sim.world.ray(start, tuple(-value for value in pane.camera.projection.toward), 60)
         depth, body = pane.depth_at(pixel)
         agreed.append(abs(depth - 30 + hit.distance) < 0.002 if hit else body == -1)
     assert np.mean(agreed) > 0.998
@@ -215,7 +215,11 @@ def test_every_command_runs_and_no_widgets_overlap(user, size):
     me = user("keep", size)
     for tab in ("inspect", "settings", "debug", "check", "reach"):
         me.click(f"{tab} tab")
-        widgets = [hot.rect for hot in me.work.ui.hots if (hot.press or hot.drag) and hot.rect]
+        widgets = [
+            hit_area.rect
+            for hit_area in me.work.ui.hit_areas
+            if (hit_area.press or hit_area.drag) and hit_area.rect
+        ]
         assert all(
             me.screen.get_rect().contains(rect) and len(rect.collidelistall(widgets)) == 1 for rect in widgets
         )

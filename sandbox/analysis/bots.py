@@ -17,14 +17,14 @@ class Bot:
 
     def __init__(self, character: Character, seed: object) -> None:
         self._character = character
-        self._chance = random.Random(str(seed))
+        self._rng = random.Random(str(seed))
         self._held = Controls()
         self._left = 0.0  # seconds
         self._jump_in = math.inf
         self._on_ledge = False
         settings = character.kcc.settings
         self._buttons = character.moveset.buttons_of(settings)
-        self._agile = bool(character.moves.enabled) or settings.jump_cut < 1
+        self._has_moves = bool(character.moves.enabled) or settings.jump_cut < 1
         self._extra: dict[str, float] = {}  # the seconds for which each further button stays down
 
     def controls(self) -> Controls:
@@ -37,50 +37,50 @@ class Bot:
         self._left -= dt * (3 if character.machine.refused_move else 1)
         self._jump_in -= dt
         held = self._held._replace(jump=True) if -2.5 * dt < self._jump_in <= 0 else self._held
-        return self._with_moves(held, dt) if self._agile and not on_ledge else held
+        return self._with_moves(held, dt) if self._has_moves and not on_ledge else held
 
     def _with_moves(self, held: Controls, dt: float) -> Controls:
         """It knows nothing of what its buttons do, and presses each now and then, most of all in the air."""
-        chance, rate = self._chance, 0.5 if self._character.kcc.grounded else 2.0
+        rng, rate = self._rng, 0.5 if self._character.kcc.grounded else 2.0
         self._extra = {name: left - dt for name, left in self._extra.items() if left > 0}
         for name in ("jump", *self._buttons):
-            if name not in self._extra and chance.random() < rate * dt:
-                self._extra[name] = chance.choice((0.05, 0.35, 0.35 if name == "jump" else 1.5))
+            if name not in self._extra and rng.random() < rate * dt:
+                self._extra[name] = rng.choice((0.05, 0.35, 0.35 if name == "jump" else 1.5))
         return held.with_buttons((*held.buttons, *self._extra)) if self._extra else held
 
     def _on_foot(self) -> tuple[Controls, float]:
-        chance = self._chance
-        if chance.random() < 0.06:
-            return Controls(jump=chance.random() < 0.5), chance.uniform(0.05, 0.4)
-        seconds = chance.uniform(0.15, 1.6)
-        if chance.random() < 0.35:
-            self._jump_in = chance.uniform(0, seconds / 2)
-        strength = chance.uniform(0.2, 1) if chance.random() < 0.1 else 1.0
+        rng = self._rng
+        if rng.random() < 0.06:
+            return Controls(jump=rng.random() < 0.5), rng.uniform(0.05, 0.4)
+        seconds = rng.uniform(0.15, 1.6)
+        if rng.random() < 0.35:
+            self._jump_in = rng.uniform(0, seconds / 2)
+        strength = rng.uniform(0.2, 1) if rng.random() < 0.1 else 1.0
         x, _, z = from_heading(self._heading())
-        return Controls((round(x * strength, 4), round(z * strength, 4)), walk=chance.random() < 0.25), seconds
+        return Controls((round(x * strength, 4), round(z * strength, 4)), walk=rng.random() < 0.25), seconds
 
     def _heading(self) -> float:
-        chance, character = self._chance, self._character
-        mood = chance.random()
+        rng, character = self._rng, self._character
+        choice = rng.random()
         if (
-            mood < 0.3
+            choice < 0.3
             and character.kcc.ledges
             and (seen := character.kcc.ledges.near(around(character.position, _SIGHT)))
         ):
-            ledge = chance.choice(seen)
-            return heading(sub(lerp(ledge.a, ledge.b, chance.random()), character.position))
-        if mood < 0.45:
-            return chance.randrange(8) * math.tau / 8
-        return character.data.facing + chance.gauss(0, 0.5) if mood < 0.7 else chance.uniform(0, math.tau)
+            ledge = rng.choice(seen)
+            return heading(sub(lerp(ledge.a, ledge.b, rng.random()), character.position))
+        if choice < 0.45:
+            return rng.randrange(8) * math.tau / 8
+        return character.data.facing + rng.gauss(0, 0.5) if choice < 0.7 else rng.uniform(0, math.tau)
 
     def _on_a_ledge(self) -> tuple[Controls, float]:
-        chance, grip = self._chance, self._character.data.grip
-        mood = chance.random()
-        if grip and mood < 0.45:
+        rng, grip = self._rng, self._character.data.grip
+        choice = rng.random()
+        if grip and choice < 0.45:
             along: Vec = direction_along(grip)
-            side = chance.choice((-1, 1))
-            return Controls((round(along[0] * side, 4), round(along[2] * side, 4))), chance.uniform(0.3, 2.5)
-        if mood < 0.85:
+            side = rng.choice((-1, 1))
+            return Controls((round(along[0] * side, 4), round(along[2] * side, 4))), rng.uniform(0.3, 2.5)
+        if choice < 0.85:
             self._jump_in = 0.05
             return Controls(), 0.15
         return Controls(walk=not self._held.walk), 0.1

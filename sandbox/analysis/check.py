@@ -29,17 +29,17 @@ from sandbox.kcc.record import Support
 from sandbox.level.model import Spawn
 from sandbox.level.script import Script
 from sandbox.level.spawns import standing_near
-from sandbox.physics.capsule_queries import Surroundings
-from sandbox.physics.mover_poses import Traffic
+from sandbox.physics.capsule_queries import CapsuleQueries
+from sandbox.physics.mover_poses import MoverPoses
 from sandbox.physics.world import World
 from sandbox.player.data import Controls
 from sandbox.player.states import State
 from sandbox.sim.character import Character
-from sandbox.sim.faults import Finding, Watcher
+from sandbox.sim.faults import FaultDetector, Finding
 from sandbox.sim.simulation import Simulation
 
 DEFAULT_TICKS = 20_000
-_OUTING = 500  # ticks that one bot roams from one starting place
+_RUN_TICKS = 500  # ticks that one bot roams from one starting place
 _PIT = (1.0, 4.0)  # a pit is at least this deep, and nowhere further across than this
 _EFFORT = 0.25  # of the search for where the player can get
 _TICKS_PER_BODY = 50  # about what that search costs, for the progress bar
@@ -68,7 +68,7 @@ _WORST_FIRST = (
 _SAME_PLACE = 2.0  # findings of one kind and the same bodies this close together are one
 
 
-class Outing(NamedTuple):
+class BotRun(NamedTuple):
     seed: str
     start: Spawn
     ticks: int
@@ -91,8 +91,8 @@ class CheckReport:
 def check(
     workers: Workers, seed: int = 0, ticks: int = DEFAULT_TICKS, progress: Progress | None = None
 ) -> CheckReport:
-    counts = [min(_OUTING, ticks - done) for done in range(0, ticks, _OUTING)]
-    sim, chance = workers.sim, random.Random(seed)
+    counts = [min(_RUN_TICKS, ticks - done) for done in range(0, ticks, _RUN_TICKS)]
+    sim, rng = workers.sim, random.Random(seed)
     searching, roaming = stages(progress, (1 + _TICKS_PER_BODY * len(sim.world.bodies), ticks))
     stood = Reach(sim).stood_on(workers, _EFFORT, searching)
     feet = [place.foot for place in stood] or [sim.spawn.position]
@@ -101,15 +101,15 @@ def check(
         feet,
         *(pool for pool in ([p.foot for p in stood if p.lips], [p.foot for p in stood if not p.plain]) if pool),
     ]
-    starts = [sim.spawn, *_on_movers(sim, chance, len(counts) // 3, feet)]
-    starts += [Spawn(chance.choice(pools[n % len(pools)]), chance.randrange(360)) for n in range(len(counts))]
-    outings = [Outing(f"{seed} {n}", start, count) for n, (start, count) in enumerate(zip(starts, counts))]
+    starts = [sim.spawn, *_on_movers(sim, rng, len(counts) // 3, feet)]
+    starts += [Spawn(rng.choice(pools[n % len(pools)]), rng.randrange(360)) for n in range(len(counts))]
+    bot_runs = [BotRun(f"{seed} {n}", start, count) for n, (start, count) in enumerate(zip(starts, counts))]
     places = np.array([sim.spawn.position, *feet])
     whole = CheckReport(
-        bots=len(outings),
+        bots=len(bot_runs),
         remarks=[each for each in remarks_on(sim) if each.kind in _ANYWHERE or _is_near(places, each.position)],
     )
-    for part in workers.map(roam, outings):
+    for part in workers.map(run_bot, bot_runs):
         whole.ticks += part.ticks
         whole.faults += part.faults
         whole.remarks += part.remarks
@@ -142,31 +142,31 @@ def _distinct(findings: Iterable[Finding]) -> list[int]:
     return kept
 
 
-def _on_movers(sim: Simulation, chance: random.Random, most: int, feet: list[Vec]) -> list[Spawn]:
+def _on_movers(sim: Simulation, rng: random.Random, most: int, feet: list[Vec]) -> list[Spawn]:
     """A place on top of each mover that is in play, as it is at the first tick."""
     places = []
-    space = Surroundings(sim.world, sim.settings.radius, sim.settings.height, traffic=Traffic(sim.world))
-    for number in chance.sample(sorted(sim.world.movers), min(most, len(sim.world.movers))):
+    space = CapsuleQueries(sim.world, sim.settings.radius, sim.settings.height, poses=MoverPoses(sim.world))
+    for number in rng.sample(sorted(sim.world.movers), min(most, len(sim.world.movers))):
         box = grown(sim.world.movers[number], _IN_PLAY)
         near = any(touching(box, (*foot, *foot)) for foot in feet)
         if near and (foot := standing_near(space, sim.settings, top_of(sim.world.bodies[number].bounds()))):
-            places.append(Spawn(foot, chance.randrange(360)))
+            places.append(Spawn(foot, rng.randrange(360)))
     return places
 
 
-def roam(sim: Simulation, outing: Outing) -> CheckReport:
-    character = sim.character("bot", outing.start)
+def run_bot(sim: Simulation, bot_run: BotRun) -> CheckReport:
+    character = sim.character("bot", bot_run.start)
     character.spawn = sim.spawn
-    bot, watcher, report = Bot(character, outing.seed), Watcher(character), CheckReport(outing.ticks)
+    bot, detector, report = Bot(character, bot_run.seed), FaultDetector(character), CheckReport(bot_run.ticks)
     held: list[Controls] = []
     flight: list[Vec] = []  # since it last stood
     stood, landed, fell = character.kcc.floor, None, False
-    for _ in range(outing.ticks):
+    for _ in range(bot_run.ticks):
         held.append(bot.controls())
         character.tick(held[-1])
         report.states[character.state.name] += 1
-        if (finding := watcher.observe()) and len(report.faults) < 10:
-            report.faults.append(Fault(finding, sim.script(held, outing.start)))
+        if (finding := detector.observe()) and len(report.faults) < 10:
+            report.faults.append(Fault(finding, sim.script(held, bot_run.start)))
         floor = character.kcc.floor
         if character.crushed_by:
             report.remarks.append(

@@ -9,9 +9,9 @@ from sandbox.edges.model import Edge, Removal
 from sandbox.geometry.intervals import subtract
 from sandbox.geometry.vec import DOWN, UP, Vec, advance, around, centre_of, mean, raised
 from sandbox.level.spawns import standing_near
-from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.clearance import sunk_into
-from sandbox.physics.mover_poses import Traffic
+from sandbox.physics.mover_poses import MoverPoses
 from sandbox.sim.faults import SINK, Finding
 from sandbox.sim.simulation import Simulation
 from sandbox.sim.triggers import volumes_on
@@ -25,7 +25,7 @@ _WORTH_NOTING = 0.2  # metres of edge, or square metres of face
 
 
 def remarks_on(sim: Simulation) -> list[Finding]:
-    space = Surroundings(sim.world, sim.settings.radius, sim.settings.height, margin=_ROOM)
+    space = CapsuleQueries(sim.world, sim.settings.radius, sim.settings.height, margin=_ROOM)
     return [
         *_spawn(sim),
         *arrivals(sim),
@@ -51,7 +51,7 @@ def _spawn(sim: Simulation) -> Iterator[Finding]:
 def arrivals(sim: Simulation) -> Iterator[Finding]:
     """The spawn, and each teleporter's destination, if a character cannot stay there."""
     world, size = sim.world, (sim.settings.radius, sim.settings.height)
-    space = Surroundings(world, *size, traffic=Traffic(world))
+    space = CapsuleQueries(world, *size, poses=MoverPoses(world))
     places: list[tuple[str, Vec, tuple[int, ...]]] = [("spawn", sim.spawn.position, ())]
     effects = ((number, world.bodies[number].effect) for number in sorted(world.volumes))
     places += [("teleport", effect.teleport, (number,)) for number, effect in effects if effect and effect.teleport]
@@ -84,7 +84,7 @@ def _duplicates(sim: Simulation) -> Iterator[Finding]:
             yield Finding("duplicate bodies", centre_of(body.bounds()), (twin, number), "same shape, same place")
 
 
-def _seams(sim: Simulation, space: Surroundings) -> Iterator[Finding]:
+def _seams(sim: Simulation, space: CapsuleQueries) -> Iterator[Finding]:
     for clipped in sim.edges.borders():
         edge = clipped.edge
         open_air = subtract(
@@ -99,7 +99,7 @@ def _seams(sim: Simulation, space: Surroundings) -> Iterator[Finding]:
                 yield from _seam_at(sim, space, edge, edge.at(middle))
 
 
-def _seam_at(sim: Simulation, space: Surroundings, edge: Edge, point: Vec) -> Iterator[Finding]:
+def _seam_at(sim: Simulation, space: CapsuleQueries, edge: Edge, point: Vec) -> Iterator[Finding]:
     least, most = HAIRLINE
     rise = most + least
 
@@ -118,7 +118,7 @@ def _seam_at(sim: Simulation, space: Surroundings, edge: Edge, point: Vec) -> It
             yield Finding("crack", point, (edge.body, across[1]), f"{(wall.distance + least) * 1000:.1f} mm wide")
 
 
-def _slopes(sim: Simulation, space: Surroundings) -> Iterator[Finding]:
+def _slopes(sim: Simulation, space: CapsuleQueries) -> Iterator[Finding]:
     settings = sim.settings
     steepest = math.cos(math.radians(settings.max_slope + NEARLY_WALKABLE)) - 1e-9
     store = sim.world.store
@@ -132,7 +132,7 @@ def _slopes(sim: Simulation, space: Surroundings) -> Iterator[Finding]:
             yield Finding("slope just too steep", middle, (int(store.body[store.piece_of[face]]),), detail)
 
 
-def _steps(sim: Simulation, space: Surroundings) -> Iterator[Finding]:
+def _steps(sim: Simulation, space: CapsuleQueries) -> Iterator[Finding]:
     settings = sim.settings
     for ledge in sim.edges.ledges():
         if ledge.kind == "step" or ledge.length < _WORTH_NOTING or abs(ledge.edge.along[1]) > 0.05:

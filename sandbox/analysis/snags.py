@@ -6,7 +6,7 @@ from sandbox.edges.model import Removal
 from sandbox.formats.engine_trace import EngineTrace
 from sandbox.geometry.vec import Vec, around, horizontal, horizontal_distance, nearest_on_segment, scale, unit, vec
 from sandbox.kcc.controller import Kcc
-from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.clearance import sunk_into
 from sandbox.sim.faults import Finding
 from sandbox.sim.simulation import Simulation
@@ -21,7 +21,7 @@ _NEAR = 0.06  # metres from the capsule within which a body can be the cause
 def find_snags(sim: Simulation, trace: EngineTrace) -> list[tuple[float, Finding]]:
     """Each with its time. A stop on open floor, with no seam or body to blame, is taken to be the player's wish."""
     settings = sim.settings
-    space = Surroundings(sim.world, settings.radius, settings.height)
+    space = CapsuleQueries(sim.world, settings.radius, settings.height)
 
     def touched(foot: Vec, least: float) -> list[tuple[float, int]]:
         return sunk_into(

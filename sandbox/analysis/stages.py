@@ -10,10 +10,10 @@ def silent(share: float) -> None:
     """Progress that nobody watches."""
 
 
-def stages(tell: Progress | None, shares: Sequence[float]) -> list[Progress]:
+def stages(on_progress: Progress | None, shares: Sequence[float]) -> list[Progress]:
     """For each stage, what turns its own progress into that of the whole. `shares` say how long each takes."""
 
     def stage(before: float, share: float) -> Progress:
-        return lambda done: (tell or silent)((before + share * min(done, 1.0)) / sum(shares))
+        return lambda done: (on_progress or silent)((before + share * min(done, 1.0)) / sum(shares))
 
     return list(map(stage, accumulate(shares, initial=0.0), shares))

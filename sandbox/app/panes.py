@@ -41,12 +41,12 @@ CUT_MODES = ("auto", "on", "off")
 CUT_STEP = 0.5  # metres
 _CUT_SLACK = 0.75  # how far the ground may rise or sink before the cutaway follows: each move redraws everything
 _ZOOM = 40.0  # pixels to a metre at first, at an interface scale of 1
-_CHASE = 7.0  # how quickly the camera closes on the player, per second
+_FOLLOW_RATE = 7.0  # how quickly the camera closes on the player, per second
 _QUICK_RECLIP = 0.003  # seconds: one that takes less is done before the frame is drawn
 _ROOF_PROBES = ((0, 0), (3, 0), (-3, 0), (0, 3), (0, -3))
 
 
-class Pointed(NamedTuple):
+class PickResult(NamedTuple):
     """What is under the pointer. With nothing there, the point is on the level of the grid."""
 
     point: Vec
@@ -82,15 +82,15 @@ class Pane:
             and self.camera.rect.top <= y < self.camera.rect.bottom
         ):
             return False
-        return self.depth_at((int(x), int(y)))[0] <= dot(point, self.camera.lens.toward) + 0.5
+        return self.depth_at((int(x), int(y)))[0] <= dot(point, self.camera.projection.toward) + 0.5
 
     def depth_at(self, pixel: Pixel) -> tuple[float, int]:
         dx, dy = self.camera.shift()
         depth, body = self.picture.look_up(pygame.Rect(pixel[0] - dx, pixel[1] - dy, 1, 1))
         return float(depth[0, 0]), int(body[0, 0])
 
-    def pointed(self, pixel: Pixel) -> Pointed:
-        camera, world, toward = self.camera, self.picture.scene.sim.world, self.camera.lens.toward
+    def pick_at(self, pixel: Pixel) -> PickResult:
+        camera, world, toward = self.camera, self.picture.scene.sim.world, self.camera.projection.toward
         (depth, body), middle = self.depth_at(pixel), (pixel[0] + 0.5, pixel[1] + 0.5)
         if depth <= FAR or (body != NO_BODY and body not in world.bodies):
             ground = (
@@ -98,23 +98,23 @@ class Pane:
                 if camera.side_on
                 else camera.on_plane(middle, (0, 0, 0), UP)
             )
-            return Pointed(ground, UP, None)
+            return PickResult(ground, UP, None)
         # The picture says which body, and a ray says exactly where.
         slack = 0.05 + 4 / camera.zoom
         start = camera.unproject(middle, depth + slack)
         pieces = (
-            self.picture.scene.sim.traffic.pose(body).pieces if body in world.movers else world.pieces.get(body, ())
+            self.picture.scene.sim.poses.pose(body).pieces if body in world.movers else world.pieces.get(body, ())
         )
         hit = first_hit(pieces_in(pieces, around(start, 2 * slack)), start, scale(toward, -1.0), 2 * slack)
         exact = (hit.point, hit.normal) if hit and hit.distance else (camera.unproject(middle, depth), UP)
-        return Pointed(*exact, None if body == NO_BODY else body)
+        return PickResult(*exact, None if body == NO_BODY else body)
 
 
 class Panes:
     def __init__(self, scene: Scene, view: str, scale: float) -> None:
         self.scene = scene
         self.follow = True
-        self.wandered = False  # the user has moved the camera off the player, until they next steer
+        self.camera_detached = False  # the user has moved the camera off the player, until they next steer
         self.close_up: float | None = None  # after an overview, the zoom for when the player is next steered
         self._flat_zoom = 0.0  # the one that the top, front and side panes share
         self.cut_mode = "auto"
@@ -159,7 +159,9 @@ class Panes:
             pane.camera.look(name)
             pane.camera.centre = centre
             if self.quad != was_quad:
-                pane.camera.lens = pane.camera.lens._replace(zoom=clamp(zoom * (0.5 if self.quad else 2), *ZOOMS))
+                pane.camera.projection = pane.camera.projection._replace(
+                    zoom=clamp(zoom * (0.5 if self.quad else 2), *ZOOMS)
+                )
 
     def lay_out(self, rect: pygame.Rect) -> None:
         self.main.camera.rect = rect
@@ -172,7 +174,7 @@ class Panes:
         return next((pane for pane in self.shown if pane.camera.rect.collidepoint(pixel)), None)
 
     def frame(self, box: Bounds) -> None:
-        self.wandered = True
+        self.camera_detached = True
         for pane in self.shown:
             pane.camera.frame(box, closest=160.0 / max(1.0, min(max(size_of(box)), 2.0)))
         self._share_scale(min)
@@ -181,22 +183,24 @@ class Panes:
         cameras = [pane.camera for name, pane in self._others.items() if name != "iso"]
         self._flat_zoom = pick([camera.zoom for camera in cameras])
         for camera in (each for each in cameras if each.zoom != self._flat_zoom):
-            camera.lens = camera.lens._replace(zoom=self._flat_zoom)
+            camera.projection = camera.projection._replace(zoom=self._flat_zoom)
 
     def go_to(self, point: Vec) -> None:
         """Centre on a point, and cut away what is above it."""
-        self.wandered, self._anchor, self._ground = True, point, point[1]
+        self.camera_detached, self._anchor, self._ground = True, point, point[1]
         for pane in self.shown:
             pane.camera.centre = point
 
-    def chase(self, foot: Vec, seconds: float) -> bool:
+    def follow_player(self, foot: Vec, seconds: float) -> bool:
         """Move toward the player. Returns whether there is further to go."""
-        if self.wandered:
+        if self.camera_detached:
             return False
         sim, moving = self.scene.sim, False
         if self.close_up:
             for camera in (pane.camera for pane in self.shown):
-                camera.lens = camera.lens._replace(zoom=max(camera.zoom, self.close_up / (2 if self.quad else 1)))
+                camera.projection = camera.projection._replace(
+                    zoom=max(camera.zoom, self.close_up / (2 if self.quad else 1))
+                )
             self.close_up = None
         if sim.player.kcc.grounded or sim.player.data.grip or foot[1] < self._ground - 3:
             self._ground = foot[1] if abs(foot[1] - self._ground) > _CUT_SLACK else self._ground
@@ -206,7 +210,7 @@ class Panes:
             pixels = math.dist(goal, camera.centre) * camera.zoom
             far = pixels > camera.rect.width
             camera.centre = (
-                goal if far or pixels < 1 else lerp(camera.centre, goal, 1 - math.exp(-_CHASE * seconds))
+                goal if far or pixels < 1 else lerp(camera.centre, goal, 1 - math.exp(-_FOLLOW_RATE * seconds))
             )
             moving |= pixels >= 1
         return moving
@@ -228,7 +232,7 @@ class Panes:
         self._probe_roof()
         self.damage(boxes)
         for pane in self.shown:
-            pane.picture.hurried, toward = sweeping, pane.camera.lens.toward
+            pane.picture.hurried, toward = sweeping, pane.camera.projection.toward
             if not self.cutting:
                 pane.cut = None
             elif pane.camera.side_on:  # From the side, it is what stands in front that hides the player.

@@ -15,14 +15,14 @@ _MOST_OWED = 0.25  # seconds: a slower frame slows the clock, and never changes 
 
 
 class Playback:
-    def __init__(self, session: Session, breakpoints: Breakpoints, tell: Callable[[str], object]) -> None:
+    def __init__(self, session: Session, breakpoints: Breakpoints, notify: Callable[[str], object]) -> None:
         self.session = session
         self.breakpoints = breakpoints
         self.paused = False
         self.replaying = False  # running through recorded ticks, and not making new ones
         self.speed = 1.0
         self.route: deque[Controls] = deque()  # controls that stand in for the keys until they run out
-        self._tell = tell
+        self._notify = notify
         self._owed = 0.0
 
     @property
@@ -55,7 +55,7 @@ class Playback:
             session.step(self.route.popleft() if self.route else controls)
         if why := self.breakpoints.hit(sim.player, sim.tick, was_grounded):
             self.paused = True
-            self._tell(f"Breakpoint at tick {sim.tick}: {why}")
+            self._notify(f"Breakpoint at tick {sim.tick}: {why}")
 
     def toggle_pause(self) -> None:
         self.paused, self.replaying = not self.paused, False
@@ -72,13 +72,13 @@ class Playback:
         self.session.history.seek(tick)
 
     def to_transition(self, forward: bool) -> None:
-        changes, now = self.session.history.tape.transitions, self.session.sim.tick
+        changes, now = self.session.history.log.transitions, self.session.sim.tick
         at = (
             bisect_right(changes, now, key=itemgetter(0))
             if forward
             else bisect_left(changes, now, key=itemgetter(0)) - 1
         )
-        self.seek(changes[at][0] if 0 <= at < len(changes) else self.session.history.tape.last * forward)
+        self.seek(changes[at][0] if 0 <= at < len(changes) else self.session.history.log.last * forward)
 
     def change_settings(self, values: Mapping[str, Any]) -> None:
         """While paused, the recorded input is run again with the change. Raises InputError."""

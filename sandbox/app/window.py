@@ -15,10 +15,10 @@ from sandbox.app.input.commands import Commands
 from sandbox.app.input.events import Events
 from sandbox.app.panels.layout import Layout
 from sandbox.app.workspace import Workspace
-from sandbox.collector import set_aside
+from sandbox.collector import freeze_garbage
 from sandbox.errors import Crash
 from sandbox.formats.files import unused_name
-from sandbox.formats.loading import Opener
+from sandbox.formats.loading import LevelLoader
 from sandbox.formats.native.script import save_script
 from sandbox.player.data import Controls
 from sandbox.sim.simulation import Simulation
@@ -27,7 +27,7 @@ from sandbox.view.ui import Ui
 
 FRAME_RATE = 60
 SMALLEST = (640, 400)  # pixels that the layout needs
-_DOZE = 0.04  # seconds between looks at the keys and the file while nothing is happening
+_IDLE_WAIT = 0.04  # seconds between looks at the keys and the file while nothing is happening
 _RECLIP_UNTIL = 0.0115  # seconds into a frame until which the ledges catch up with a drag
 _LEAST_RECLIP = 0.001  # seconds that they are given at least
 _NO_TIME_LEFT = 0.013  # seconds into a frame after which they are given none, unless the pointer rests
@@ -35,16 +35,16 @@ _PANELS_DUE = 0.008  # seconds into a frame after which there is no time to draw
 
 
 class Window:
-    def __init__(self, ui: Ui, sim: Simulation, opener: Opener, view: str = "iso") -> None:
+    def __init__(self, ui: Ui, sim: Simulation, loader: LevelLoader, view: str = "iso") -> None:
         ui.density = display.density()
         self.work = work = Workspace(ui, sim, view)
-        self.files = Documents(work, opener)
+        self.files = Documents(work, loader)
         self.commands = Commands(work, self.files)
         self.events = Events(work, self.commands, self.files)
         self.layout = Layout(work, self.commands, self.files)
-        self._restless = True
+        self._needs_frames = True
         self._title = ""
-        self._set_aside: Simulation | None = None
+        self._frozen_for: Simulation | None = None
         self._taking_text: bool | None = None
         work.panes.lay_out(
             ui.screen.get_rect().inflate(-ui.px(470), -ui.px(130)).clip(ui.screen.get_rect())
@@ -56,9 +56,11 @@ class Window:
         try:
             while not self.files.closed:
                 now, was_running = time.perf_counter(), not self.work.playback.paused
-                self.frame(now - last if was_running else min(now - last, _DOZE))
+                self.frame(now - last if was_running else min(now - last, _IDLE_WAIT))
                 last = now
-                time.sleep(max(0.0, now + (1 / FRAME_RATE if self._restless else _DOZE) - time.perf_counter()))
+                time.sleep(
+                    max(0.0, now + (1 / FRAME_RATE if self._needs_frames else _IDLE_WAIT) - time.perf_counter())
+                )
         except Exception as error:
             raise Crash(self._rescue()) from error
         finally:
@@ -90,7 +92,7 @@ class Window:
 
     def close(self) -> None:
         """Unless the user chose to quit, unsaved work is left for the next run to recover."""
-        self.work.insights.background.close()
+        self.work.analysis.background.close()
         if not self.files.closed:
             with contextlib.suppress(Exception):  # `_rescue` has said why.
                 self._leave_a_copy()
@@ -98,43 +100,43 @@ class Window:
     def frame(self, seconds: float) -> bool:
         """Answer events, run the ticks that this much time has made due, and draw if anything changed."""
         work = self.work
-        if self._set_aside is not work.sim:
-            self._set_aside = work.sim
-            set_aside()
+        if self._frozen_for is not work.sim:
+            self._frozen_for = work.sim
+            freeze_garbage()
         began, events = time.perf_counter(), pygame.event.get()
         for event, following in zip(events, [*events[1:], None]):
             # Of a run of pointer moves only the last matters, and each would cost a re-clip.
             if not (following and event.type == following.type == pygame.MOUSEMOTION):
                 self.guarded(partial(self.events.handle, event))
         work.sweeping = work.sim.edges.patient = bool(self.events.gesture or work.ui.held)
-        busy = self._restless or bool(events) or not work.playback.paused
+        busy = self._needs_frames or bool(events) or not work.playback.paused
         if work.playback.paused:
             work.keys.forget_taps()
         if not work.dialog:
             self.guarded(partial(work.playback.advance, seconds, self._held))
-        busy |= bool(self.guarded(work.insights.update)) | self.files.update(seconds)
+        busy |= bool(self.guarded(work.analysis.update)) | self.files.update(seconds)
         work.message_left -= seconds
         if work.message and work.message_left <= 0:
             work.message, busy = "", True
         # The camera stays put during a drag, or dragging the floor would chase its own tail.
-        chasing = not self.events.gesture and work.panes.chase(
+        following_player = not self.events.gesture and work.panes.follow_player(
             drawn_at(work.sim.player, work.playback.share)[0], seconds
         )
         # Panels may lag by a few frames only where more are sure to follow, and nothing has been pressed.
         sweeps = (pygame.MOUSEWHEEL, pygame.MOUSEMOTION) if self.events.gesture else (pygame.MOUSEWHEEL,)
         steady = all(event.type in sweeps for event in events) if events else not work.playback.paused
-        if busy or chasing:
+        if busy or following_player:
             self.draw(due=began + _PANELS_DUE if steady else math.inf)
         if (now := time.perf_counter()) < began + _NO_TIME_LEFT or not events:
             work.sim.edges.work_until(max(began + _RECLIP_UNTIL, now + _LEAST_RECLIP))
-        self._restless = (
-            chasing
+        self._needs_frames = (
+            following_player
             or work.scene.lagging
             or bool(events)
             or not work.playback.paused
             or not all(p.picture.settled for p in work.panes.shown)
         )
-        return busy or chasing
+        return busy or following_player
 
     def draw(self, finish: bool = False, due: float = math.inf) -> None:
         canvas = screen = display.surface()

@@ -10,17 +10,17 @@ from sandbox.app.editor.selection import Selection
 from sandbox.app.editor.session import Session
 from sandbox.app.editor.snapping import Snap
 from sandbox.app.files.preferences import Preferences
-from sandbox.app.input.player_input import HeldKeys
-from sandbox.app.jobs.analysis_jobs import Insights
+from sandbox.app.input.player_input import PlayerInput
+from sandbox.app.jobs.analysis_jobs import AnalysisJobs
 from sandbox.app.panes import Panes
 from sandbox.app.playback import Playback
 from sandbox.errors import InputError
 from sandbox.formats.export.ledges import Export
 from sandbox.geometry.vec import Vec, bounds_of, centre_of, grown, show, size_of
 from sandbox.level.edit import Edit
-from sandbox.level.game import Understood
+from sandbox.level.game import ImportSummary
 from sandbox.level.model import Spawn
-from sandbox.level.outliers import bulk_of
+from sandbox.level.outliers import bounds_without_outliers
 from sandbox.player.data import Controls
 from sandbox.player.moveset import MoveError, MoveSet
 from sandbox.sim.breakpoints import Breakpoints
@@ -51,7 +51,7 @@ class Dialog(NamedTuple):
 
 
 @dataclass
-class Shown:
+class OverlaySwitches:
     """The switches that decide what is drawn over the level."""
 
     edges: EdgeOptions = field(default_factory=EdgeOptions)
@@ -64,17 +64,17 @@ class Shown:
 class Workspace:
     def __init__(self, ui: Ui, sim: Simulation, view: str = "iso") -> None:
         self.ui = ui
-        self.shown = Shown()
+        self.shown = OverlaySwitches()
         self.preferences = Preferences.load()
         ui.chosen_scale = self.preferences.size
         ui.begin(ui.screen)
         self.highlighted = -1  # the row of a dialog's list that Enter takes
         self.snap = Snap()
-        self.keys = HeldKeys()
+        self.keys = PlayerInput()
         self.breakpoints = Breakpoints()
         self.tool = "move"
         self.tab = "inspect"
-        self.import_row: Understood | None = None  # the one that is chosen in the Import tab
+        self.import_row: ImportSummary | None = None  # the one that is chosen in the Import tab
         self.menu = ""
         self.dialog: Dialog | None = None
         self.helping = False
@@ -92,8 +92,8 @@ class Workspace:
         self.keys.own_buttons = sim.moves.buttons
         self.session = session
         self.scene = Scene(sim, self.shown.edges)
-        self.playback = Playback(self.session, self.breakpoints, self.tell)
-        self.insights = Insights(self.playback, self.scene, self.tell)
+        self.playback = Playback(self.session, self.breakpoints, self.notify)
+        self.analysis = AnalysisJobs(self.playback, self.scene, self.notify)
         self.selection = Selection()
         self.ruler: tuple[Vec, Vec] | None = None
         self.finding: Finding | None = None
@@ -101,7 +101,7 @@ class Workspace:
 
     def open(self, sim: Simulation) -> None:
         """Turn to another level."""
-        self.insights.background.close()
+        self.analysis.background.close()
         self._open(Session(sim))
         self.panes = Panes(self.scene, "quad" if self.panes.quad else "iso", self.ui.scale)
 
@@ -112,20 +112,24 @@ class Workspace:
         self.session.apply(Edit(place=Spawn(player.position, player.trace(0).facing)))
 
     def _replace_keeping_the_view(self, session: Session) -> None:
-        playback, insights, comparing = self.playback, self.insights, self.scene.comparing
-        insights.background.close()
+        playback, analysis, comparing = self.playback, self.analysis, self.scene.comparing
+        analysis.background.close()
         self._open(session)
         self.panes.adopt(self.scene)
         self.playback.paused, self.playback.speed = playback.paused, playback.speed
-        self.insights.showing_reach, self.insights.trace = insights.showing_reach, insights.trace
+        self.analysis.showing_reach, self.analysis.trace = analysis.showing_reach, analysis.trace
         if comparing:
             self.scene.compare_rules(True)
 
     @property
     def watched(self) -> Character:
         """Whose HUD and overlay are shown: the selected character, or else the player."""
-        pin = self.selection.live_pin(self.sim)
-        return self.sim.entities[pin.number + 1] if pin and pin.kind == "npc" else self.sim.player
+        point_entity = self.selection.live_point_entity(self.sim)
+        return (
+            self.sim.entities[point_entity.number + 1]
+            if point_entity and point_entity.kind == "npc"
+            else self.sim.player
+        )
 
     def held(self) -> Controls:
         return self.keys.controls(self.panes.steering)
@@ -152,22 +156,25 @@ class Workspace:
             pass
         session.history.seek(tick)
         session.inherit(older)
-        session.ghost = 0, older.history.tape.rows(np.arange(older.history.tape.last + 1))[0][:, :3]
+        session.ghost = 0, older.history.log.rows(np.arange(older.history.log.last + 1))[0][:, :3]
         selection = self.selection
         self._replace_keeping_the_view(session)
         self.selection = selection
 
-    def tell(self, message: str) -> None:
+    def notify(self, message: str) -> None:
         self.message, self.message_left = message, _MESSAGE_SECONDS
 
     def frame_level(self) -> None:
         """Frame the bulk of it. A body that lies far from the rest is selected and named."""
-        box, strays = bulk_of(self.sim.world)
+        box, outliers = bounds_without_outliers(self.sim.world)
         self.panes.frame(box)
-        if strays:
-            body, more = self.sim.world.bodies[strays[0]], f", as do {len(strays) - 1} more" * (len(strays) > 1)
-            self.selection = Selection(strays[:1])
-            self.tell(
+        if outliers:
+            body, more = (
+                self.sim.world.bodies[outliers[0]],
+                f", as do {len(outliers) - 1} more" * (len(outliers) > 1),
+            )
+            self.selection = Selection(outliers[:1])
+            self.notify(
                 f"{body.label} lies far from the rest, at {show(centre_of(body.bounds()))}{more}. F goes there."
             )
 
@@ -186,13 +193,13 @@ class Workspace:
 
     def watch_route(self, number: int) -> None:
         """Start afresh, and play reach's route to a marker, or its nearest miss, as a run on the timeline."""
-        assert self.insights.reach
-        (marker, _), verdict = self.insights.reach.markers[number], self.insights.reach.verdicts[number]
+        assert self.analysis.reach
+        (marker, _), verdict = self.analysis.reach.markers[number], self.analysis.reach.verdicts[number]
         self.session.apply(Edit(place=self.sim.spawn, restart=True))
         self.playback.route.clear()
         self.playback.route.extend(verdict.controls)
-        self.playback.paused = self.playback.replaying = self.panes.wandered = False
-        self.tell(
+        self.playback.paused = self.playback.replaying = self.panes.camera_detached = False
+        self.notify(
             f"The route to {marker.name}" if verdict.reached else f"No route to {marker.name}: {verdict.reason}"
         )
 
@@ -200,4 +207,4 @@ class Workspace:
         self.finding = finding
         self.selection = Selection(list(finding.bodies))
         self.panes.go_to(finding.position)
-        self.tell(f"{finding.kind}: {finding.detail}")
+        self.notify(f"{finding.kind}: {finding.detail}")

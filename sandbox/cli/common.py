@@ -15,7 +15,7 @@ from sandbox.cli.streams import say
 from sandbox.edges.index import Progress
 from sandbox.errors import InputError, did_you_mean, excerpt, printable
 from sandbox.formats.files import same_file
-from sandbox.formats.loading import Opener
+from sandbox.formats.loading import LevelLoader
 from sandbox.formats.moves import load_moves
 from sandbox.formats.native.clips import load_clips
 from sandbox.level.model import Level
@@ -65,9 +65,9 @@ def overrides(args: Namespace) -> dict[str, Any]:
     return values
 
 
-def opener(args: Namespace) -> Opener:
+def loader(args: Namespace) -> LevelLoader:
     clips = load_clips(args.clips) if args.clips else {}
-    shared = Opener(settings=overrides(args), clips=clips, character=args.character, moves=moves_for(args))
+    shared = LevelLoader(settings=overrides(args), clips=clips, character=args.character, moves=moves_for(args))
     if args.command == "replay":
         return shared
     return replace(
@@ -81,8 +81,8 @@ def opener(args: Namespace) -> Opener:
 
 
 def open_level(args: Namespace) -> Level:
-    with still_working(f"reading {args.level}"):
-        level = opener(args).open(args.level)
+    with elapsed_time(f"reading {args.level}"):
+        level = loader(args).open(args.level)
     for warning in level.warnings:
         say(f"warning: {warning}", to_stderr=True)
     in_place = args.command == "convert" and not level.imported  # `convert` keeps a copy of what it replaces
@@ -126,7 +126,7 @@ def progress_bar(label: str, delay: float = 0.3) -> Iterator[Progress]:
 
 
 @contextmanager
-def still_working(label: str) -> Iterator[None]:
+def elapsed_time(label: str) -> Iterator[None]:
     """For work whose length is not known: the seconds so far, on stderr, once it has taken one."""
     from tqdm import tqdm
 

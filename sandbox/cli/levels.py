@@ -5,7 +5,7 @@ from itertools import groupby
 
 from sandbox.cli.common import counted, open_level, print_json, progress_bar
 from sandbox.cli.streams import say
-from sandbox.edges.filtering import Pruning, pruned
+from sandbox.edges.filtering import LedgeFilter, filtered
 from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import KINDS
 from sandbox.formats.axes import axes_for
@@ -23,12 +23,15 @@ def edges(args: Namespace) -> int:
     level = open_level(args)
     with progress_bar("ledges", delay=1.0) as progress:
         index = EdgeIndex(World(level.bodies), level.settings, args.rule or "solid", progress)
-    axes, pruning = axes_for(args.axes, level), Pruning(tuple(args.kind or KINDS), args.min_length, args.simplify)
+    axes, ledge_filter = (
+        axes_for(args.axes, level),
+        LedgeFilter(tuple(args.kind or KINDS), args.min_length, args.simplify),
+    )
     if args.output:
-        export_ledges(index, axes, args.output, Export(pruning, args.chains))
-    ledges, linked = pruned(index.ledges(), pruning)
+        export_ledges(index, axes, args.output, Export(ledge_filter, args.chains))
+    ledges, linked = filtered(index.ledges(), ledge_filter)
     if args.json:
-        print_json(full_report(index, axes, pruning) if args.chains else edge_report(index, ledges, axes))
+        print_json(full_report(index, axes, ledge_filter) if args.chains else edge_report(index, ledges, axes))
         return 0
     initial = counted(index.initial_count, "initial edge")
     say(f"{level.name}: {counted(len(level.bodies), 'body', 'bodies')}, {initial}")
@@ -59,8 +62,8 @@ def info(args: Namespace) -> int:
     counts |= {"markers": len(level.markers), "scenery": len(level.scenery)}
     if args.json:
         rows = [
-            {"kind": e.kind, "value": e.value, "count": e.things, "role": e.role, "why": e.why}
-            for e in level.understood
+            {"kind": e.kind, "value": e.value, "count": e.nodes, "role": e.role, "why": e.why}
+            for e in level.summary
         ]
         report: dict[str, object] = {
             "format": FORMAT,
@@ -74,11 +77,11 @@ def info(args: Namespace) -> int:
     say(f"{level.name}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))
     say(f"The game file is {level.game.path}." if level.game.path else "There is no game file.")
     say(f"The spawn is at {show(level.spawn.position)}." if level.spawn else "There is no spawn.")
-    width = min(40, max((len(row.value) for row in level.understood), default=0))
-    for kind, listed in groupby(level.understood, lambda row: row.kind):
+    width = min(40, max((len(row.value) for row in level.summary), default=0))
+    for kind, listed in groupby(level.summary, lambda row: row.kind):
         say("", f"By {kind}:")
         for row in listed:
-            say(f"  {row.value:{width}} {row.things:6,}  {row.role:8}  {row.why}")
+            say(f"  {row.value:{width}} {row.nodes:6,}  {row.role:8}  {row.why}")
     if level.assumed_open:
         say("", "Assumed open:", *(f"  {door}" for door in level.assumed_open))
     return 0

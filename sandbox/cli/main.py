@@ -9,7 +9,7 @@ from concurrent.futures.process import BrokenProcessPool
 from importlib import import_module
 
 from sandbox.cli.options import parse
-from sandbox.cli.streams import say, steady_streams
+from sandbox.cli.streams import pipe_safe_streams, say
 from sandbox.errors import WORKER_DIED, Crash, InputError
 
 # Imported on use, so that only the commands that draw load pygame.
@@ -35,7 +35,7 @@ def _terminate(*_: object) -> None:
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    with steady_streams(), contextlib.ExitStack() as stack:
+    with pipe_safe_streams(), contextlib.ExitStack() as stack:
         with contextlib.suppress(ValueError):  # Only the main thread may set a handler.
             stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, _terminate))
         try:

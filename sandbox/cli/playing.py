@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sandbox.cli.common import counted, guard, moves_for, open_level, opener, overrides, print_json, simulate
-from sandbox.cli.streams import nobody_reads, say
+from sandbox.cli.common import counted, guard, loader, moves_for, open_level, overrides, print_json, simulate
+from sandbox.cli.streams import say, stdout_is_closed
 from sandbox.errors import InputError
 from sandbox.formats.export.trace_csv import save_trace
 from sandbox.formats.native.script import load_script, save_script
@@ -50,7 +50,7 @@ def recording_for(args: Namespace) -> tuple[Level, Script]:
         raise InputError(
             f"{args.recording}: top level: 'level' is missing, so this is a script; play it with `run`"
         )
-    level = opener(args).adjusted(replace(level, settings=level.settings.changed(preset_values(args))))
+    level = loader(args).adjusted(replace(level, settings=level.settings.changed(preset_values(args))))
     return level, script_for(args, level, args.recording)
 
 
@@ -95,12 +95,12 @@ def _play(args: Namespace, sim: Simulation, script: Script) -> int | None:
             say(f"tick {line.tick:5}  {line.state:9}  at {show(line.position)}  ({refused}{change.cause})")
         if first is None and diverges(script, line):
             first = line.tick
-        if args.command == "run" and not history and nobody_reads():
+        if args.command == "run" and not history and stdout_is_closed():
             break
     if not args.json:
         say(f"after {counted(line.tick, 'tick')}: {line.state} at {show(line.position)}")
     if history and suffix == ".csv":
-        save_trace(map(history.tape.line, range(1, history.tape.last + 1)), args.output)
+        save_trace(map(history.log.line, range(1, history.log.last + 1)), args.output)
     elif history:
         save_script(history.recording(), args.output)
     return first

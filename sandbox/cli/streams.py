@@ -47,7 +47,7 @@ class _Stream:
 
 
 @contextlib.contextmanager
-def steady_streams() -> Iterator[None]:
+def pipe_safe_streams() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a level's names may not exist in the console's code page
         sys.stdout.reconfigure(errors="replace")
     out, err = cast(TextIO, _Stream(sys.stdout, True)), cast(TextIO, _Stream(sys.stderr, False))
@@ -55,7 +55,7 @@ def steady_streams() -> Iterator[None]:
         yield
 
 
-def nobody_reads() -> bool:
+def stdout_is_closed() -> bool:
     return bool(getattr(sys.stdout, "unread", False))
 
 

@@ -6,7 +6,7 @@ from argparse import Namespace
 from sandbox.analysis.check import check
 from sandbox.analysis.reach.search import Reach
 from sandbox.analysis.workers import Workers
-from sandbox.cli.common import open_level, opener, progress_bar, simulate
+from sandbox.cli.common import loader, open_level, progress_bar, simulate
 from sandbox.cli.playing import recording_for, script_for
 from sandbox.cli.streams import say
 from sandbox.errors import InputError
@@ -30,12 +30,12 @@ def open_window(args: Namespace) -> int:
         )
         require_a_screen()
         rule = (recording.rule if recording else args.rule) or "solid"
-        window = Window(ui, build(ui, level, rule), opener(args), getattr(args, "view", "iso"))
-        _dress(window, args)
+        window = Window(ui, build(ui, level, rule), loader(args), getattr(args, "view", "iso"))
+        _apply_options(window, args)
         if recording:
             window.files.load_recording(recording)
         else:
-            window.guarded(window.files.greet)
+            window.guarded(window.files.on_opened)
         window.run()
     finally:
         close_display()
@@ -51,19 +51,19 @@ def shot(args: Namespace) -> int:
     os.environ["SDL_VIDEODRIVER"] = "dummy"
     try:
         ui = Ui(open_display(args.size))
-        window = Window(ui, sim, opener(args), args.view)
+        window = Window(ui, sim, loader(args), args.view)
         work = window.work
-        _dress(window, args)
+        _apply_options(window, args)
         work.playback.paused, work.shown.trail = True, script is not None
         for _ in work.session.history.play(script) if script else ():
             pass
         work.session.saved = work.session.level
         with progress_bar(args.panel or "") as progress:
             if args.panel == "check":
-                work.insights.take_report(check(Workers(sim), progress=progress))
+                work.analysis.take_report(check(Workers(sim), progress=progress))
             elif args.panel == "reach":
-                work.insights.show_reach(Reach(sim).solve(Workers(sim), progress))
-        work.panes.chase(sim.player.position, seconds=60.0)
+                work.analysis.show_reach(Reach(sim).solve(Workers(sim), progress))
+        work.panes.follow_player(sim.player.position, seconds=60.0)
         if script is None:
             work.show_overview()
         window.draw(finish=True)
@@ -74,9 +74,9 @@ def shot(args: Namespace) -> int:
     return 0
 
 
-def _dress(window: Window, args: Namespace) -> None:
+def _apply_options(window: Window, args: Namespace) -> None:
     work = window.work
     work.axes, work.tab = args.axes, getattr(args, "panel", None) or work.tab
     work.shown.kcc = work.tab == "debug"
     if args.trace:
-        work.insights.load_trace(args.trace, args.axes)
+        work.analysis.load_trace(args.trace, args.axes)

@@ -10,7 +10,7 @@ from sandbox.edges.model import KINDS, Ledge
 from sandbox.geometry.vec import advance, dot, horizontal, nearest_on_segment, sub, unit
 
 
-class Pruning(NamedTuple):
+class LedgeFilter(NamedTuple):
     """The default keeps every ledge as it is."""
 
     kinds: tuple[str, ...] = KINDS
@@ -18,14 +18,16 @@ class Pruning(NamedTuple):
     simplify: float = 0.0  # how far, in metres, a merged ledge may stray from those that it replaces
 
 
-def pruned(ledges: Sequence[Ledge], pruning: Pruning) -> tuple[list[Ledge], list[Chain]]:
+def filtered(ledges: Sequence[Ledge], ledge_filter: LedgeFilter) -> tuple[list[Ledge], list[Chain]]:
     """The ledges that are wanted, in their own order, and their chains."""
-    ledges = [ledge for ledge in ledges if ledge.kind in pruning.kinds]
+    ledges = [ledge for ledge in ledges if ledge.kind in ledge_filter.kinds]
     chains = [
-        each for each in link(ledges) if sum(ledge.length for ledge in each.ledges) >= pruning.min_length - 1e-9
+        each
+        for each in link(ledges)
+        if sum(ledge.length for ledge in each.ledges) >= ledge_filter.min_length - 1e-9
     ]
-    if pruning.simplify:
-        chains = [_simplified(chain, pruning.simplify) for chain in chains]
+    if ledge_filter.simplify:
+        chains = [_simplified(chain, ledge_filter.simplify) for chain in chains]
     return sorted((ledge for each in chains for ledge in each.ledges), key=lambda e: (e.edge.key, e.start)), chains
 
 
@@ -50,18 +52,18 @@ def _merged(run: list[Ledge], tolerance: float) -> Iterator[Ledge]:
     while waiting:
         part = waiting.pop()
         a, b = part[0].a, part[-1].b
-        strays = [
+        outliers = [
             max(math.dist(point, nearest_on_segment(point, a, b)) for point in (before.b, after.a))
             for before, after in zip(part, part[1:])
         ]
-        if not strays:
+        if not outliers:
             yield part[0]
-        elif max(strays) <= tolerance and all(
+        elif max(outliers) <= tolerance and all(
             dot(each.edge.along, sub(b, a)) > 0 for each in _long(part, tolerance)
         ):
             yield _spanning(part)
         else:
-            at = strays.index(max(strays)) + 1
+            at = outliers.index(max(outliers)) + 1
             waiting += [part[at:], part[:at]]
 
 

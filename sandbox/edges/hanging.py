@@ -43,7 +43,7 @@ def no_place_to_hang(world: World, edges: EdgeArrays, spans: Spans, settings: Se
     """Each standoff that is tried is tested exactly along the ledge. The result is owned by the spans."""
     edges, (least, most) = edges.take(spans.owner), standoffs(settings)
     spans = spans._replace(owner=np.arange(spans.size))
-    left, free = spans.without(_hopeless(world, edges, spans, settings)), list[Spans]()
+    left, free = spans.without(_blocked_at_every_standoff(world, edges, spans, settings)), list[Spans]()
     nearest = NO_SPANS, NO_SPANS.owner
     for attempt in range(2 + _SEARCHES if most > least else 1):
         tried, standoff = np.arange(left.size), np.full(left.size, most if attempt else least)
@@ -86,8 +86,8 @@ def _match_the_kcc(
             point = edges.b[owner] if origin == edges.length[owner] else edges.a[owner] + along * origin
             foot = hanging_foot(vec(point), vec(edges.out[owner]), settings)
             length = float(spans.end[owner] - spans.start[owner])
-            gone = Obstacle.of(pieces[store.part[slot]], size).cast(foot, vec(along * sign), length)
-            ends[at] = ends[at] if gone is None else origin + sign * gone
+            travelled = Obstacle.of(pieces[store.part[slot]], size).cast(foot, vec(along * sign), length)
+            ends[at] = ends[at] if travelled is None else origin + sign * travelled
 
 
 def _axis(settings: Settings) -> tuple[float, float]:
@@ -95,7 +95,7 @@ def _axis(settings: Settings) -> tuple[float, float]:
     return hook_height(settings), _SOLE - settings.hand_height
 
 
-def _hopeless(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:
+def _blocked_at_every_standoff(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:
     """Where one piece cuts the capsule's axis at every standoff, as the floor under a low ledge does."""
     part, (top, sole) = edges.parts(spans), _axis(settings)
     both = [path_strips(part, [(standoff, top), (standoff, sole)]) for standoff in standoffs(settings)]

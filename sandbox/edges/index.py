@@ -32,9 +32,9 @@ class EdgeIndex:
         self.clipped_bodies: Mapping[int, Body] = world.bodies  # as they were for the latest whole update
         self.patient = False  # More edits are about to follow, so it is worth some work to put off an update.
         self._pipeline = Pipeline(world, settings, rule)
-        self._bookmark = world.bookmark
+        self._cursor = world.cursor
         self._job: Pausable | None = None
-        self._recalled: tuple[int, LedgesByBody] = (-1, {})  # for a revision of the world
+        self._restored: tuple[int, LedgesByBody] = (-1, {})  # for a revision of the world
         self._listed: dict[int, tuple[object, list[Ledge], Floats]] = {}  # a large mesh's ledges, with their bounds
         self._explained: tuple[object, Clipped | None] = (None, None)
         began = time.perf_counter()
@@ -57,7 +57,7 @@ class EdgeIndex:
     @property
     def behind(self) -> bool:
         """Whether the world has changed since the index last caught up."""
-        return self._bookmark.next is not None or self._job is not None
+        return self._cursor.next is not None or self._job is not None
 
     # Questions
 
@@ -117,7 +117,7 @@ class EdgeIndex:
 
     def surely_none_in(self, box: Bounds) -> bool:
         """Whether a patient index can tell, without catching up, that no ledge touches a box."""
-        if not (self.patient and self.behind) or self._recalled[0] == self.world.revision:
+        if not (self.patient and self.behind) or self._restored[0] == self.world.revision:
             return False
         near = edges_near(self.world, np.array([grown(box, 1e-6)]), self.settings.walkable_y)
         return not any(len(sides) for _, sides in near)
@@ -154,7 +154,7 @@ class EdgeIndex:
         pipeline.settings, pipeline.rule = settings, rule
         if whole or changed & KIND_SETTINGS:
             self.alone.clear()
-            self._recalled = (-1, {})
+            self._restored = (-1, {})
             pipeline.rebuild(None) if whole else pipeline.reclassify()
             self.seconds = time.perf_counter() - began
 
@@ -162,7 +162,7 @@ class EdgeIndex:
         """Catch up with the world. It knows what has changed, so `changes` may be left out."""
         if self._job:
             self.work_until(math.inf)
-        if self._bookmark.next:
+        if self._cursor.next:
             began = time.perf_counter()
             self._take(self.world)
             self.seconds = time.perf_counter() - began
@@ -172,7 +172,7 @@ class EdgeIndex:
 
         It is for the world as that was when it began, so the index may still be behind once it is done.
         """
-        if not self._job and self._bookmark.next:
+        if not self._job and self._cursor.next:
             self._job, self._spent = Pausable(lambda pause: self._take(self.world.frozen(pause))), 0.0
         began = time.perf_counter()
         if self._job:
@@ -181,16 +181,16 @@ class EdgeIndex:
             if done:
                 self._job, self.seconds = None, self._spent
 
-    def keepsake(self) -> LedgesByBody:
-        """The ledges as they are now, for `recall`. It shares nearly everything with the index."""
+    def snapshot(self) -> LedgesByBody:
+        """The ledges as they are now, for `restore`. It shares nearly everything with the index."""
         return dict(self._by_body())
 
-    def recall(self, ledges: LedgesByBody) -> None:
+    def restore(self, ledges: LedgesByBody) -> None:
         """Say that the world is again as it was for a keepsake. Until it changes, ledges need no update."""
-        self._recalled = self.world.revision, ledges
+        self._restored = self.world.revision, ledges
 
     def _take(self, world: World) -> None:
-        changes, self._bookmark = self._bookmark.net_changes(), self.world.bookmark
+        changes, self._cursor = self._cursor.net_changes(), self.world.cursor
         self._pipeline.world = world
         try:
             self._pipeline.take(changes)
@@ -202,7 +202,7 @@ class EdgeIndex:
         return self._pipeline
 
     def _by_body(self) -> LedgesByBody:
-        return self._recalled[1] if self._recalled[0] == self.world.revision else self._current().ledges
+        return self._restored[1] if self._restored[0] == self.world.revision else self._current().ledges
 
 
 def _in_a_row(parts: Mapping[int, list[Ledge]]) -> list[Ledge]:

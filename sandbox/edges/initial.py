@@ -8,7 +8,7 @@ from sandbox.edges.model import Edge, EdgeArrays
 from sandbox.geometry.arrays import Floats, Ints, boxes_touch, exact_lengths, segment_boxes
 from sandbox.geometry.vec import cross, unit
 from sandbox.physics.piece import Piece
-from sandbox.physics.store import Store
+from sandbox.physics.store import PieceStore
 from sandbox.physics.world import World
 
 
@@ -17,14 +17,14 @@ def walkable_faces(piece: Piece, walkable_y: float) -> list[int]:
     return [face for face in range(len(piece.solid.faces)) if planes[face][1] >= walkable_y]
 
 
-def initial_edges(store: Store, slots: Ints, walkable_y: float) -> tuple[Ints, Ints]:
+def initial_edges(store: PieceStore, slots: Ints, walkable_y: float) -> tuple[Ints, Ints]:
     """The edges of these pieces: each one's place in `slots`, and its row."""
     owner, faces = store.faces(slots, walkable_y)
     face, sides = store.sides(faces)
     return owner[face], sides
 
 
-def side_boxes(store: Store, sides: Ints, margin: float = 0.0) -> Floats:
+def side_boxes(store: PieceStore, sides: Ints, margin: float = 0.0) -> Floats:
     return segment_boxes(
         store.corners.take(sides, axis=0), store.corners.take(store.following[sides], axis=0), margin
     )
@@ -38,7 +38,7 @@ def edges_near(world: World, boxes: Floats, walkable_y: float) -> Iterator[tuple
         yield box[pair[close]], sides[close]
 
 
-def edge_arrays(store: Store, sides: Ints) -> EdgeArrays:
+def edge_arrays(store: PieceStore, sides: Ints) -> EdgeArrays:
     a, b = store.corners.take(sides, axis=0), store.corners.take(store.following[sides], axis=0)
     dx, dy, dz = (b - a).T
     length, run = exact_lengths(dx, dy, dz), np.maximum(exact_lengths(dx, dz), 1e-300)
@@ -47,14 +47,14 @@ def edge_arrays(store: Store, sides: Ints) -> EdgeArrays:
     return EdgeArrays(sides, a, b, (b - a) / np.maximum(length, 1e-300)[:, None], out, length)
 
 
-def edge_keys(store: Store, sides: Ints, walkable_y: float) -> list[tuple[int, int, int]]:
+def edge_keys(store: PieceStore, sides: Ints, walkable_y: float) -> list[tuple[int, int, int]]:
     slots = store.piece_of[store.face_of[sides]]
     owner, siblings = initial_edges(store, slots, walkable_y)
     numbers = np.bincount(owner[siblings < sides[owner]], minlength=len(sides))
     return list(zip(store.body[slots].tolist(), store.part[slots].tolist(), numbers.tolist()))
 
 
-def edge_objects(store: Store, edges: EdgeArrays, walkable_y: float) -> list[Edge]:
+def edge_objects(store: PieceStore, edges: EdgeArrays, walkable_y: float) -> list[Edge]:
     vectors = (map(tuple, each.tolist()) for each in (edges.a, edges.b, edges.along, edges.out))
     faces = store.planes[store.face_of[edges.side], :3].tolist()
     rows = zip(edge_keys(store, edges.side, walkable_y), *vectors, edges.length.tolist(), faces)

@@ -20,7 +20,7 @@ _FEW_PAIRS = 50_000  # of a box and a span, which are quicker to test than to lo
 _START, _END, _WHOLE, _A, _B, _ALONG, _BOX = 0, 1, 2, slice(3, 6), slice(6, 9), slice(9, 12), slice(12, 18)
 
 
-class Remnants:
+class KeptSpans:
     """The spans of all edges, in order of the edge's row in the world's store."""
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from sandbox.edges.footholds import ground_within_step
 from sandbox.edges.hanging import no_place_to_hang, standoffs
 from sandbox.edges.initial import edge_objects
-from sandbox.edges.model import HOOK, SHORTEST, EdgeArrays, Kind, Ledge, Verdict
+from sandbox.edges.model import HOOK, SHORTEST, EdgeArrays, Kind, KindReason, Ledge
 from sandbox.edges.probes import marks, path_strips, strip_hits
 from sandbox.edges.solid import hook_height
 from sandbox.geometry.arrays import Floats, Mask, crosses, dots
@@ -46,14 +46,14 @@ def is_in_front(boxes: Floats, edges: EdgeArrays) -> Mask:
 
 def classify(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> list[Ledge]:
     """The ledges that these spans of these edges make, in the order of the edges."""
-    found, verdicts = [], list[tuple[Kind, Verdict]]()
+    found, verdicts = [], list[tuple[Kind, KindReason]]()
     for test, kind, verdict in _TESTS:
         if spans.size:
             inside, spans = spans.split(test(world, edges, spans, settings), SHORTEST)
             found.append(inside)
             verdicts += [(kind, verdict)] * inside.size
     owner, start, end = Spans.joined([*found, spans])
-    verdicts += [("grab", Verdict.FREE)] * spans.size
+    verdicts += [("grab", KindReason.FREE)] * spans.size
     objects, ledges = edge_objects(world.store, edges, settings.walkable_y), list[Ledge]()
     order = np.lexsort((start, owner))
     for at, number, low, high in zip(*(each.tolist() for each in (order, owner[order], start[order], end[order]))):
@@ -86,10 +86,10 @@ def _no_fingers(world: World, edges: EdgeArrays, spans: Spans, settings: Setting
     return marks(strip_hits(world, path), spans)
 
 
-_TESTS: tuple[tuple[_Test, Kind, Verdict], ...] = (
-    (_walls, "step", Verdict.WALL),
-    (ground_within_step, "step", Verdict.GROUND),
-    (_tilted, "drop", Verdict.TILTED),
-    (_no_fingers, "drop", Verdict.NO_FINGERS),
-    (no_place_to_hang, "drop", Verdict.NO_ROOM),
+_TESTS: tuple[tuple[_Test, Kind, KindReason], ...] = (
+    (_walls, "step", KindReason.WALL),
+    (ground_within_step, "step", KindReason.GROUND),
+    (_tilted, "drop", KindReason.TILTED),
+    (_no_fingers, "drop", KindReason.NO_FINGERS),
+    (no_place_to_hang, "drop", KindReason.NO_ROOM),
 )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sandbox.edges.hanging import standoffs
 from sandbox.edges.index import EdgeIndex
-from sandbox.edges.model import HOOK, SHORTEST, EdgeKey, Kind, Ledge, Rule, Verdict
+from sandbox.edges.model import HOOK, SHORTEST, EdgeKey, Kind, KindReason, Ledge, Rule
 from sandbox.edges.solid import hook_height
 from sandbox.geometry.intervals import Span, subtract
 from sandbox.geometry.polygons import clip
@@ -32,7 +32,7 @@ from sandbox.geometry.vec import (
     touching,
 )
 from sandbox.physics.body import Body, Shape
-from sandbox.physics.mover_poses import Traffic
+from sandbox.physics.mover_poses import MoverPoses
 from sandbox.physics.piece import Piece
 from sandbox.physics.world import World
 from sandbox.settings import Settings
@@ -75,7 +75,7 @@ def influence(box: Bounds, settings: Settings) -> Bounds:
     return x0, y0 - max(settings.hand_height, settings.step_height), z0, x1, y1 + settings.step_height, z1
 
 
-class _Answer(NamedTuple):
+class _CachedClip(NamedTuple):
     moment: int  # the traffic's stamp when it was last known to hold
     ledge: Ledge
     pieces: list[Piece]
@@ -85,10 +85,10 @@ class _Answer(NamedTuple):
 class LiveLedges:
     """Answers for one timeline, and remembers them for as long as the same pieces are round a ledge."""
 
-    def __init__(self, index: EdgeIndex, traffic: Traffic) -> None:
-        self._index, self._traffic = index, traffic
+    def __init__(self, index: EdgeIndex, poses: MoverPoses) -> None:
+        self._index, self._poses = index, poses
         self._revisions = (-1, -1)
-        self._known: dict[tuple[EdgeKey, float], _Answer] = {}
+        self._known: dict[tuple[EdgeKey, float], _CachedClip] = {}
 
     def near(self, box: Bounds, still: list[Ledge], kinds: tuple[Kind, ...]) -> list[Ledge]:
         """The ledges whose bounds touch a box, given those of the bodies that never move.
@@ -96,10 +96,10 @@ class LiveLedges:
         Clipping only ever turns a grab into a drop, and either into a step. So `kinds` may leave out steps, or
         steps and drops.
         """
-        index, traffic = self._index, self._traffic
+        index, poses = self._index, self._poses
         found = [each for ledge in still for each in self.clipped(ledge)]
-        for number in traffic.world.movers.touching(box):
-            if touching((pose := traffic.pose(number)).bounds, box):
+        for number in poses.world.movers.touching(box):
+            if touching((pose := poses.pose(number)).bounds, box):
                 was, now = pose.built.transform, pose.transform
                 # The query is taken back to where the mover was built, and only the ledges in it are carried.
                 home = grown(now.carry_box(box, was), _TOUCH)
@@ -110,21 +110,21 @@ class LiveLedges:
 
     def clipped(self, ledge: Ledge) -> list[Ledge]:
         """What is left of a ledge at this moment. One of a mover must have been carried to its pose."""
-        index, traffic, world = self._index, self._traffic, self._traffic.world
+        index, poses, world = self._index, self._poses, self._poses.world
         if self._revisions != (index.revision, world.revision) or len(self._known) > _MOST_REMEMBERED:
             self._revisions, self._known = (index.revision, world.revision), {}
         known = self._known.get(key := (ledge.edge.key, ledge.start))
         known = known if known and known.ledge == ledge else None
-        if known and known.moment == traffic.stamp:
+        if known and known.moment == poses.stamp:
             return known.left
         box, own = influence(ledge.bounds, index.settings), ledge.body
-        pieces = traffic.pieces([number for number in world.movers.touching(box) if number != own], box)
+        pieces = poses.pieces([number for number in world.movers.touching(box) if number != own], box)
         pieces += world.near(box) if own in world.movers else ()
         if known and known.pieces == pieces:
             left = known.left
         else:
             left = reclipped(ledge, pieces, index.settings) if pieces else [ledge]
-        self._known[key] = _Answer(traffic.stamp, ledge, pieces, left)
+        self._known[key] = _CachedClip(poses.stamp, ledge, pieces, left)
         return left
 
 
@@ -133,14 +133,14 @@ def reclipped(ledge: Ledge, pieces: Sequence[Piece], settings: Settings) -> list
     top, standoff = hook_height(settings), standoffs(settings)[0]
     hook = [(-HOOK, top), (HOOK, top), (HOOK, -HOOK * settings.max_gradient)]
     left = subtract((ledge.start, ledge.end), list(_path_hits(ledge, hook, pieces)), SHORTEST)
-    tests: list[tuple[Iterator[Span], Kind, Verdict]] = []
+    tests: list[tuple[Iterator[Span], Kind, KindReason]] = []
     if ledge.kind != "step":
-        tests.append((_path_hits(ledge, [(0.0, top), (settings.radius, top)], pieces), "step", Verdict.WALL))
-        tests.append((_ground(ledge, pieces, settings), "step", Verdict.GROUND))
+        tests.append((_path_hits(ledge, [(0.0, top), (settings.radius, top)], pieces), "step", KindReason.WALL))
+        tests.append((_ground(ledge, pieces, settings), "step", KindReason.GROUND))
     if ledge.kind == "grab":
         axis = [(standoff, top), (standoff, _FLUSH - settings.hand_height)]
-        tests.append((_path_hits(ledge, axis, pieces), "drop", Verdict.NO_ROOM))
-    found: list[tuple[Span, Kind, Verdict]] = []
+        tests.append((_path_hits(ledge, axis, pieces), "drop", KindReason.NO_ROOM))
+    found: list[tuple[Span, Kind, KindReason]] = []
     for hits, kind, verdict in tests:
         if left and (marked := list(hits)):
             rest = [part for span in left for part in subtract(span, marked, SHORTEST)]

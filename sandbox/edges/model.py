@@ -33,7 +33,7 @@ class Removal(Enum):
     STUB = "the stub of a slanting seam"
 
 
-class Verdict(Enum):
+class KindReason(Enum):
     """What decided the kind of a ledge. The values are only for showing."""
 
     WALL = "there is a wall within a radius"
@@ -88,7 +88,7 @@ class Ledge(NamedTuple):
     a: Vec
     b: Vec
     kind: Kind
-    verdict: Verdict
+    verdict: KindReason
 
     @property
     def why(self) -> str:
@@ -97,7 +97,7 @@ class Ledge(NamedTuple):
     @property
     def has_handhold(self) -> bool:
         """Whether a hand can hold it, even if the capsule cannot hang right there."""
-        return self.verdict in (Verdict.FREE, Verdict.NO_ROOM)
+        return self.verdict in (KindReason.FREE, KindReason.NO_ROOM)
 
     @property
     def body(self) -> int:

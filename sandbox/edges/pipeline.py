@@ -10,7 +10,7 @@ from sandbox.collector import collector_paused
 from sandbox.edges.clipping import clip, explain
 from sandbox.edges.initial import edge_arrays, edge_keys, edge_objects, edges_near, initial_edges, side_boxes
 from sandbox.edges.interior import interior_sides
-from sandbox.edges.kept_spans import KEPT, Remnants
+from sandbox.edges.kept_spans import KEPT, KeptSpans
 from sandbox.edges.kinds import classify, influence_bounds, is_in_front
 from sandbox.edges.model import HOOK, RULES, Clipped, Cut, EdgeKey, Ledge, PieceKey, Removal, Rule
 from sandbox.edges.solid import hook_height
@@ -42,26 +42,28 @@ class Pipeline:
     def rebuild(self, progress: Progress | None) -> None:
         if self.rule not in RULES:
             raise InputError(f"unknown rule {self.rule!r}; {did_you_mean(self.rule, RULES)}")
-        tell = progress or (lambda share: None)
-        self._touch((body, part) for body, parts in self.ledges.items() for part in parts)
-        self.ledges, self._remnants = {}, Remnants()
+        on_progress = progress or (lambda share: None)
+        self._mark_changed((body, part) for body, parts in self.ledges.items() for part in parts)
+        self.ledges, self._kept = {}, KeptSpans()
         self._rows: dict[int, range] = {}  # of each body's sides in the store
         self._counts: dict[int, int] = {}  # of each body's initial edges
         self.count = 0
         self.interior: Mask = np.zeros(0, bool)  # for each side in the store
-        self._settled: dict[int, tuple[object, Mask]] = {}  # the same for each large mesh, and what it depends on
-        self._clip(self._learn(list(self.world.bodies)), lambda share: tell(0.1 + 0.45 * share))
-        self._stubs(np.arange(len(self._remnants.side)))
-        self._classify(self._remnants.side, lambda share: tell(0.6 + 0.4 * share))
+        self._interior_of_meshes: dict[
+            int, tuple[object, Mask]
+        ] = {}  # the same for each large mesh, and what it depends on
+        self._clip(self._add_bodies(list(self.world.bodies)), lambda share: on_progress(0.1 + 0.45 * share))
+        self._stubs(np.arange(len(self._kept.side)))
+        self._classify(self._kept.side, lambda share: on_progress(0.6 + 0.4 * share))
         self.revision += 1
 
     def reclassify(self) -> None:
-        self._classify(self._remnants.side)
+        self._classify(self._kept.side)
         self.revision += 1
 
     def take(self, changes: Sequence[Change]) -> None:
-        self._forget([change.body for change in changes if change.before])
-        self._learn([change.body for change in changes if change.after])
+        self._remove_bodies([change.body for change in changes if change.before])
+        self._add_bodies([change.body for change in changes if change.after])
         boxes = [bounds_of_pieces(each) for change in changes for each in change[2:] if each]
         if boxes:
             hooked = np.array([grown(box, hook_height(self.settings) + 2 * HOOK) for box in boxes])
@@ -75,22 +77,22 @@ class Pipeline:
 
     def _influenced(self, boxes: list[Bounds]) -> Ints:
         """The edges whose kinds may depend on what is in these boxes."""
-        found, remnants = [_NONE], self._remnants
+        found, kept = [_NONE], self._kept
         around = np.array([influence_bounds(box, self.settings) for box in boxes])
-        for box, rows in remnants.near(self.world, around):
-            edges = edge_arrays(self.world.store, remnants.side[rows])
+        for box, rows in kept.near(self.world, around):
+            edges = edge_arrays(self.world.store, kept.side[rows])
             found.append(edges.side[is_in_front(np.array(boxes)[box], edges)])
         return np.concatenate(found)
 
-    def _forget(self, bodies: list[int]) -> None:
-        self._remnants.forget([self._rows.pop(body) for body in bodies if body in self._rows] or [range(0)])
+    def _remove_bodies(self, bodies: list[int]) -> None:
+        self._kept.forget([self._rows.pop(body) for body in bodies if body in self._rows] or [range(0)])
         for body in bodies:
-            self._touch((body, part) for part in self.ledges.pop(body, ()))
+            self._mark_changed((body, part) for part in self.ledges.pop(body, ()))
             self.count -= self._counts.pop(body, 0)
             if body not in self.world.bodies:
-                self._settled.pop(body, None)
+                self._interior_of_meshes.pop(body, None)
 
-    def _learn(self, bodies: list[int]) -> Ints:
+    def _add_bodies(self, bodies: list[int]) -> Ints:
         """Take note of new bodies. Returns their edges."""
         store = self.world.store
         if len(self.interior) < len(store.corners):
@@ -100,9 +102,9 @@ class Pipeline:
             self.interior[rows.start : rows.stop] = False
             if isinstance(mesh := self.world.pieces[body], MeshPieces):
                 pose = (mesh.body.shape, mesh.body.transform.rotation)
-                if body not in self._settled or self._settled[body][0] != pose:
-                    self._settled[body] = pose, interior_sides(mesh, self.settings)
-                self.interior[rows.start : rows.stop] = self._settled[body][1]
+                if body not in self._interior_of_meshes or self._interior_of_meshes[body][0] != pose:
+                    self._interior_of_meshes[body] = pose, interior_sides(mesh, self.settings)
+                self.interior[rows.start : rows.stop] = self._interior_of_meshes[body][1]
         sides = self.edges_of(bodies)
         owners, counts = np.unique(store.body[store.piece_of[store.face_of[sides]]], return_counts=True)
         self._counts.update(zip(owners.tolist(), counts.tolist()))
@@ -115,22 +117,22 @@ class Pipeline:
         for batch in self._batches(sides, progress):
             spans = clip(self.world, edge_arrays(self.world.store, batch), self.settings, self.rule)
             found.append(spans._replace(owner=batch[spans.owner]))
-        return self._remnants.put(self.world, sides, Spans.joined(found))
+        return self._kept.put(self.world, sides, Spans.joined(found))
 
     def _stubs(self, rows: Ints) -> Ints:
         """Returns the edges whose stubs changed."""
         batches = range(0, len(rows) if self.rule == "solid" else 0, 4 * _BATCH)
         return np.concatenate(
-            [_NONE, *(self._remnants.find_stubs(self.world, rows[at : at + 4 * _BATCH]) for at in batches)]
+            [_NONE, *(self._kept.find_stubs(self.world, rows[at : at + 4 * _BATCH]) for at in batches)]
         )
 
     def _classify(self, sides: Ints, progress: Progress | None = None) -> None:
-        store, remnants, sides = self.world.store, self._remnants, np.unique(sides)
+        store, kept, sides = self.world.store, self._kept, np.unique(sides)
         fresh: dict[PieceKey, list[Ledge]] = defaultdict(list)
-        rows = remnants.rows_of(sides)
-        for batch in self._batches(np.unique(remnants.side[rows[remnants.host[rows] == KEPT]]), progress):
-            rows = remnants.rows_of(batch)
-            spans = remnants.spans(rows[remnants.host[rows] == KEPT])
+        rows = kept.rows_of(sides)
+        for batch in self._batches(np.unique(kept.side[rows[kept.host[rows] == KEPT]]), progress):
+            rows = kept.rows_of(batch)
+            spans = kept.spans(rows[kept.host[rows] == KEPT])
             spans = spans._replace(owner=np.searchsorted(batch, spans.owner))
             for ledge in classify(self.world, edge_arrays(store, batch), spans, self.settings):
                 fresh[ledge.edge.key[:2]].append(ledge)
@@ -149,7 +151,7 @@ class Pipeline:
             )
             if new != old:
                 renewed[body][part] = new
-                self._touch([(body, part)])
+                self._mark_changed([(body, part)])
         self.ledges.update({body: self.ledges.get(body, {}) | parts for body, parts in renewed.items()})
 
     def _batches(self, sides: Ints, progress: Progress | None) -> Iterator[Ints]:
@@ -162,7 +164,7 @@ class Pipeline:
                 progress(at / len(sides))
             yield np.sort(sides[at : at + _BATCH])
 
-    def _touch(self, keys: Iterable[PieceKey]) -> None:
+    def _mark_changed(self, keys: Iterable[PieceKey]) -> None:
         for key in keys:
             self.changed.pop(key, None)
             self.changed[key] = self.revision
@@ -174,14 +176,14 @@ class Pipeline:
         return _distinct(sides for _, sides in edges_near(self.world, boxes, self.settings.walkable_y))
 
     def _spans_near(self, boxes: Floats) -> Ints:
-        return _distinct(rows for _, rows in self._remnants.near(self.world, boxes))
+        return _distinct(rows for _, rows in self._kept.near(self.world, boxes))
 
     def explain(self, sides: Ints) -> Iterator[Clipped]:
         for at in range(0, len(sides), _BATCH // 8):
             edges = edge_arrays(self.world.store, sides[at : at + _BATCH // 8])
-            rows, stubs = self._remnants.rows_of(edges.side), defaultdict[int, list[Cut]](list)
+            rows, stubs = self._kept.rows_of(edges.side), defaultdict[int, list[Cut]](list)
             for side, start, end, host in zip(
-                *(e.tolist() for e in (*self._remnants.spans(rows), self._remnants.host[rows]))
+                *(e.tolist() for e in (*self._kept.spans(rows), self._kept.host[rows]))
             ):
                 stubs[side] += [Cut(start, end, Removal.STUB, host)] * (host != KEPT)
             objects = edge_objects(self.world.store, edges, self.settings.walkable_y)

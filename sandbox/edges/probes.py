@@ -11,7 +11,7 @@ from sandbox.geometry.strips import Strips, against_planes, against_sphere
 from sandbox.geometry.sweeps import ball_crossings, face_crossings, side_crossings
 from sandbox.geometry.vec import vec
 from sandbox.physics.obstacle import GRAZE
-from sandbox.physics.store import Store
+from sandbox.physics.store import PieceStore
 from sandbox.physics.world import World
 
 # Planes or corners in one go: enough to hide numpy's overhead, and few enough to stay in cache.
@@ -55,7 +55,7 @@ def _chunks(world: World, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
             yield rows[part], slots[part]
 
 
-def _planes_of(store: Store, slots: Ints) -> tuple[Floats, Ints]:
+def _planes_of(store: PieceStore, slots: Ints) -> tuple[Floats, Ints]:
     """The planes (R, 4) of some pieces, and for each plane its place (R,) in `slots`."""
     owner, rows = spread(store.first_plane[slots], store.plane_count[slots])
     return store.planes.take(rows, axis=0), owner
@@ -97,7 +97,9 @@ def capsule_hits(world: World, feet: Floats, direction: Floats, length: Floats, 
             yield Spans(lines, start, end).take(real), pieces[real]
 
 
-def _overlaps(store: Store, slots: Ints, centre: Floats, direction: Floats, size: tuple[float, float]) -> Floats:
+def _overlaps(
+    store: PieceStore, slots: Ints, centre: Floats, direction: Floats, size: tuple[float, float]
+) -> Floats:
     """For P pairs of a piece and a line, where the overlap begins and ends, or NaN. (2, P)"""
     radius, axis = size[0] - GRAZE, size[1] - 2 * size[0]
     found = np.full((2, len(slots)), np.nan)

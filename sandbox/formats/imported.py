@@ -14,7 +14,7 @@ COLLIDER, AREA, VISUAL = range(3)  # what a shape is for
 
 
 @dataclass(eq=False)
-class Thing:
+class ImportedNode:
     """An entity, a brush, an object or a node. Parents come before their children."""
 
     source: str  # its line, or its node
@@ -23,7 +23,7 @@ class Thing:
     why: str = ""  # the convention that gave that role
     labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by class, name and texture
     keys: Mapping[str, str] = field(default_factory=dict)
-    parent: "Thing | None" = None
+    parent: "ImportedNode | None" = None
     shape: Shape | None = None
     transform: Transform = field(default_factory=Transform)
     purpose: int = COLLIDER
@@ -37,8 +37,8 @@ class Thing:
 
 
 @dataclass
-class Imported:
-    things: list[Thing]
+class ImportedScene:
+    nodes: list[ImportedNode]
     name: str = ""
     settings: Settings = field(default_factory=Settings)
     warnings: list[str] = field(default_factory=list)

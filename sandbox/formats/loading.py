@@ -10,7 +10,7 @@ from sandbox.errors import InputError, did_you_mean
 from sandbox.formats.files import fingerprint
 from sandbox.formats.gltf.reader import read_gltf
 from sandbox.formats.godot.reader import read_tscn
-from sandbox.formats.imported import Imported
+from sandbox.formats.imported import ImportedScene
 from sandbox.formats.json_document import Node, read_json
 from sandbox.formats.moves import missing_moves, moves_named
 from sandbox.formats.native.game import game_candidates, read_game, read_rules
@@ -29,7 +29,7 @@ from sandbox.player.moveset import BUNDLED_MOVES, MoveSet
 from sandbox.settings import Settings
 
 DEFAULT_LEVEL = "yard"
-IMPORTERS: dict[str, Callable[[Path, ImportOptions, Game], Imported]] = {
+IMPORTERS: dict[str, Callable[[Path, ImportOptions, Game], ImportedScene]] = {
     ".map": read_map,
     ".obj": read_obj,
     ".gltf": read_gltf,
@@ -156,7 +156,7 @@ def fingerprints_of(path: Path) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Opener:
+class LevelLoader:
     """How the command line asked for levels to be read. The sandbox keeps it, to read them the same way again."""
 
     scale: float | None = None
@@ -184,9 +184,9 @@ class Opener:
         )
         return self.adjusted(replace(level, fingerprints=fingerprints))
 
-    def for_another_level(self) -> "Opener":
+    def for_another_level(self) -> "LevelLoader":
         """Without the options that were meant for one file."""
-        return Opener(clips=self.clips, character=self.character, moves=self.moves)
+        return LevelLoader(clips=self.clips, character=self.character, moves=self.moves)
 
     def adjusted(self, level: Level) -> Level:
         try:

@@ -10,7 +10,7 @@ import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.formats import limits
-from sandbox.formats.imported import Imported, Thing
+from sandbox.formats.imported import ImportedNode, ImportedScene
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.polyhedron import DegenerateError
 from sandbox.geometry.transform import rotation_matrix
@@ -56,12 +56,12 @@ def transformed(mesh: MeshObject, matrix: Floats) -> MeshObject:
     )
 
 
-def placed_at(thing: Thing, matrix: Floats, options: ImportOptions, forward: float = 1.0) -> None:
+def placed_at(node: ImportedNode, matrix: Floats, options: ImportOptions, forward: float = 1.0) -> None:
     """Give a thing the place of a node, and the facing of its Z axis."""
     with np.errstate(all="ignore"):
         point, ahead = to_world(options) @ matrix[:3, 3], to_world(options) @ matrix[:3, 2] * forward
     if (np.abs(point) <= limits.COORDINATE).all() and np.isfinite(ahead).all():
-        thing.point, thing.facing = vec((point + 0.0).tolist()), round(math.degrees(heading(vec(ahead))), 4) % 360
+        node.point, node.facing = vec((point + 0.0).tolist()), round(math.degrees(heading(vec(ahead))), 4) % 360
 
 
 def as_hull(shape: Shape | None) -> Shape | None:
@@ -73,9 +73,9 @@ def as_hull(shape: Shape | None) -> Shape | None:
     return shape
 
 
-def mesh_things(
-    path: Path, mesh: MeshObject, owner: Thing, options: ImportOptions, game: Game, warnings: list[str]
-) -> Iterator[Thing]:
+def mesh_nodes(
+    path: Path, mesh: MeshObject, owner: ImportedNode, options: ImportOptions, game: Game, warnings: list[str]
+) -> Iterator[ImportedNode]:
     """The mesh as one solid, but with the faces of each material that a rule names as a thing of their own."""
     if not np.isfinite(mesh.vertices).all():
         raise InputError(f"{path}: {mesh.source}: a vertex is not a finite number")
@@ -95,14 +95,14 @@ def mesh_things(
         shape = Mesh(points @ to_world(options).T + 0.0, corners, sizes) if len(sizes) else None
         if shape and shape.parts:
             labels = {**owner.labels, "texture": tuple(filter(None, names))}
-            yield Thing(mesh.source, mesh.name, "solid", "a mesh is solid", labels, owner.keys, owner, shape)
+            yield ImportedNode(mesh.source, mesh.name, "solid", "a mesh is solid", labels, owner.keys, owner, shape)
         elif shape:
             warnings.append(f"{path}: {mesh.source}: skipped, as none of its faces has any area")
 
 
-def check_meshes(path: Path, found: Imported, options: ImportOptions) -> None:
+def check_meshes(path: Path, found: ImportedScene, options: ImportOptions) -> None:
     """Refuse an empty file. For one that is plainly in other units or axes, name the option that corrects it."""
-    shapes = [thing.shape for thing in found.things if thing.shape]
+    shapes = [node.shape for node in found.nodes if node.shape]
     if not shapes:
         raise InputError(f"{path}: the file holds no face with any area")
     sizes = size_of(union(Body(0, shape).bounds() for shape in shapes))

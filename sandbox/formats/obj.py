@@ -10,8 +10,8 @@ import numpy as np
 from sandbox.errors import InputError, excerpt
 from sandbox.formats import limits
 from sandbox.formats.files import line_at, read_text
-from sandbox.formats.imported import Imported, Thing
-from sandbox.formats.meshes import MeshObject, check_meshes, mesh_things
+from sandbox.formats.imported import ImportedNode, ImportedScene
+from sandbox.formats.meshes import MeshObject, check_meshes, mesh_nodes
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.polygons import Face
 from sandbox.geometry.vec import Vec
@@ -42,7 +42,7 @@ class _Group:
     inner: list[str] = field(default_factory=list)  # the groups within an object
 
 
-def read_obj(path: Path, options: ImportOptions, game: Game) -> Imported:
+def read_obj(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
     text = read_text(path) + "\n"
     if text.count("\nf ") > limits.MESH_FACES:
         line = line_at(text, len(text) - len(text.split("\nf ", limits.MESH_FACES + 1)[-1]))
@@ -61,11 +61,11 @@ def read_obj(path: Path, options: ImportOptions, game: Game) -> Imported:
             raise InputError(first)
         warnings.append(f"{first}; skipped {len(reader.unknown)} such")
     vertices = np.concatenate(reader.vertices)
-    found = Imported([], warnings=warnings, expects_spawn=False)
+    found = ImportedScene([], warnings=warnings, expects_spawn=False)
     for group in (each for each in reader.groups.values() if each.sizes):
         names = tuple(dict.fromkeys(filter(None, (group.name, *group.inner))))
-        found.things.append(owner := Thing(f"line {group.line}", group.name, labels={"name": names}))
-        found.things += mesh_things(path, _object(path, group, vertices), owner, options, game, warnings)
+        found.nodes.append(owner := ImportedNode(f"line {group.line}", group.name, labels={"name": names}))
+        found.nodes += mesh_nodes(path, _object(path, group, vertices), owner, options, game, warnings)
     check_meshes(path, found, options)
     return found
 

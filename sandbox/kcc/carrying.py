@@ -9,32 +9,32 @@ from sandbox.kcc.record import Support
 from sandbox.kcc.slide import slide_3d
 from sandbox.kcc.support import find_support, slip_down_to
 from sandbox.kcc.tolerances import OVERLAP
-from sandbox.physics.capsule_queries import Surroundings
-from sandbox.physics.mover_poses import Pose, Traffic
+from sandbox.physics.capsule_queries import CapsuleQueries
+from sandbox.physics.mover_poses import MoverPoses, Pose
 from sandbox.physics.world import Change
 from sandbox.settings import Settings
 
 
-class Ride(NamedTuple):
+class CarryResult(NamedTuple):
     foot: Vec
     crushed: bool
     pushers: tuple[int, ...]  # the movers that touched it, the carrier first
 
 
 def ride(
-    space: Surroundings, traffic: Traffic, start: Vec, floor: Support | None, carrier: int | None
-) -> Ride | None:
+    space: CapsuleQueries, poses: MoverPoses, start: Vec, floor: Support | None, carrier: int | None
+) -> CarryResult | None:
     """Where the capsule is once the movers have moved. None if no mover that moved is within its reach."""
-    (radius, height), movers = space.size, traffic.world.movers
+    (radius, height), movers = space.size, poses.world.movers
     goal, moved = start, dict[int, tuple[Pose, Pose]]()
     if carrier is not None and carrier in movers:
-        was, now = traffic.earlier(carrier), traffic.pose(carrier)
+        was, now = poses.earlier(carrier), poses.pose(carrier)
         if was.transform != now.transform:
             goal, moved[carrier] = was.transform.carry(start, now.transform), (was, now)
     (x, y, z), wide = start, radius + math.dist(start, goal) + OVERLAP
     box = (x - wide, y + radius - wide, z - wide, x + wide, y + height - radius + wide, z + wide)
     for number in movers.touching(box):
-        was, now = traffic.earlier(number), traffic.pose(number)
+        was, now = poses.earlier(number), poses.pose(number)
         if was is not now and was.transform != now.transform:
             # A corner that turns bulges out between its two places.
             bulge = 0.0 if was.transform.rotation == now.transform.rotation else radius
@@ -59,23 +59,23 @@ def ride(
         pushers += [contact.body for contact in space.contacts(foot, -OVERLAP) if contact.body in moved]
         free = resolve_overlap(space, foot, max(radius, 2 * math.dist(start, foot)))
         foot, crushed = free or foot, free is None
-    return Ride(foot, crushed, tuple(dict.fromkeys(pushers))) if pushers else None
+    return CarryResult(foot, crushed, tuple(dict.fromkeys(pushers))) if pushers else None
 
 
 def leave_rim(
-    space: Surroundings, settings: Settings, traffic: Traffic, foot: Vec, rim: Support
+    space: CapsuleQueries, settings: Settings, poses: MoverPoses, foot: Vec, rim: Support
 ) -> tuple[Vec, Support | None]:
     """A rim bears the capsule only because of the tread in front of it, and that may be a mover's.
 
     The capsule goes down with a tread that sinks, and falls if the tread has gone.
     """
     depth = settings.step_height + 2 * settings.radius
-    moved = [number for number in traffic.world.movers.touching(around(foot, depth)) if traffic.has_moved(number)]
+    moved = [number for number in poses.world.movers.touching(around(foot, depth)) if poses.has_moved(number)]
     if not moved or moved == [rim.body]:
         return foot, rim
     hit = space.ray(raised(foot, settings.radius), DOWN, depth)
     if hit and (tread := hit.piece.body.id) in moved and tread != rim.body:
-        sank = traffic.pose(tread).transform.position[1] < traffic.earlier(tread).transform.position[1]
+        sank = poses.pose(tread).transform.position[1] < poses.earlier(tread).transform.position[1]
         if sank and (landed := slip_down_to(space, settings, foot, tread)):
             return landed
     return foot, rim if rim.slipping or find_support(space, settings, foot, rim.anchor) else None

@@ -6,17 +6,17 @@ from typing import NamedTuple
 from sandbox.edges.index import EdgeIndex
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import DOWN, ZERO, Vec, add, horizontal_distance, raised, sub, vec
-from sandbox.kcc.carrying import Ride, leave_rim, ride
+from sandbox.kcc.carrying import CarryResult, leave_rim, ride
 from sandbox.kcc.depenetration import depenetrate, push_by_body
 from sandbox.kcc.fences import Fences
-from sandbox.kcc.ground import Stance, Walk, walk_substep
+from sandbox.kcc.ground import GroundState, SubstepContext, walk_substep
 from sandbox.kcc.nearby import NearbyLedges
 from sandbox.kcc.record import Flags, Move, Support
 from sandbox.kcc.slide import move_up, slide_3d, slide_horizontal
 from sandbox.kcc.support import find_support, is_past_brink, move_down, stick_to_floor
 from sandbox.kcc.tolerances import ARRIVED, MAX_SUBSTEP, MOVED, ROUNDING, SNAP_DISTANCE
-from sandbox.physics.capsule_queries import Surroundings
-from sandbox.physics.mover_poses import Traffic
+from sandbox.physics.capsule_queries import CapsuleQueries
+from sandbox.physics.mover_poses import MoverPoses
 from sandbox.physics.obstacle import Contact
 from sandbox.physics.world import World
 from sandbox.settings import Settings
@@ -44,19 +44,19 @@ class Kcc:
         settings: Settings,
         position: Vec = ZERO,
         ledges: EdgeIndex | None = None,
-        traffic: Traffic | None = None,
+        poses: MoverPoses | None = None,
     ) -> None:
         self.world = world
         self.settings = settings
         self.ledges = ledges
-        self.traffic = traffic or Traffic(world)
-        self.nearby = NearbyLedges(ledges, self.traffic)
-        self.space = Surroundings(world, settings.radius, settings.height, traffic=self.traffic)
+        self.poses = poses or MoverPoses(world)
+        self.nearby = NearbyLedges(ledges, self.poses)
+        self.space = CapsuleQueries(world, settings.radius, settings.height, poses=self.poses)
         self.position = ZERO
         self.floor: Support | None = None
         self.crushed = False  # it is inside something, and walled in with no free place
         self.last_move: Move | None = None
-        self._bookmark = world.bookmark
+        self._cursor = world.cursor
         self._correction = ZERO
         self._previewed: tuple[object, Move] | None = None
         self.place(position)
@@ -67,7 +67,7 @@ class Kcc:
 
     def place(self, position: Vec) -> None:
         """Put the capsule here, or in the nearest free place if this one is taken."""
-        self.position, self.floor, self._bookmark = vec(position), None, self.world.bookmark
+        self.position, self.floor, self._cursor = vec(position), None, self.world.cursor
         self._recover()
 
     def suspend(self, position: Vec) -> None:
@@ -81,18 +81,18 @@ class Kcc:
     def configure(self, settings: Settings) -> None:
         self.settings, self.space = (
             settings,
-            Surroundings(self.world, settings.radius, settings.height, traffic=self.traffic),
+            CapsuleQueries(self.world, settings.radius, settings.height, poses=self.poses),
         )
         self._previewed = None
-        if not self._bookmark.next:  # Otherwise the world's changes come first, and `follow_world` recovers.
+        if not self._cursor.next:  # Otherwise the world's changes come first, and `follow_world` recovers.
             self._recover()
 
     def move(self, step: Vec, flags: int = Flags.NONE) -> Move:
         """Move by a step in metres. On the ground, a downward part only matters once the ground runs out."""
-        if self._bookmark.next:
+        if self._cursor.next:
             self.follow_world()
         previewed, self._previewed = self._previewed, None
-        known = previewed and previewed[0] == self._question(step, flags)
+        known = previewed and previewed[0] == self._cache_key(step, flags)
         self.last_move = move = previewed[1] if previewed and known else self._solve(step, flags)
         self.position, self.floor = move.end, move.floor
         move.correction, self._correction = self._correction, ZERO
@@ -104,28 +104,28 @@ class Kcc:
 
     def preview(self, step: Vec, flags: int = Flags.NONE) -> Move:
         """The record that `move` would give, without making the move. It is the caller's own copy."""
-        if self._bookmark.next:
-            kept = self.save(), self._bookmark, self._correction
+        if self._cursor.next:
+            kept = self.save(), self._cursor, self._correction
             self.follow_world()
             move = self.preview(step, flags)
-            (self.position, self.floor, self.crushed), self._bookmark, self._correction = kept
+            (self.position, self.floor, self.crushed), self._cursor, self._correction = kept
             return move
         # A state machine asks whether it can move just before it does, so the answer is kept for `move`.
-        question = self._question(step, flags)
-        if not self._previewed or self._previewed[0] != question:
-            self._previewed = question, self._solve(step, flags)
+        key = self._cache_key(step, flags)
+        if not self._previewed or self._previewed[0] != key:
+            self._previewed = key, self._solve(step, flags)
         move = self._previewed[1].copy()
         move.correction = self._correction
         return move
 
-    def _question(self, step: Vec, flags: int) -> object:
-        revisions = self.world.revision, self.ledges and self.ledges.revision, self.traffic.stamp
+    def _cache_key(self, step: Vec, flags: int) -> object:
+        revisions = self.world.revision, self.ledges and self.ledges.revision, self.poses.stamp
         return self.position, self.floor, step, flags, revisions
 
-    def follow_traffic(self, carrier: int | None = None) -> Ride | None:
+    def follow_movers(self, carrier: int | None = None) -> CarryResult | None:
         """Be carried by its floor, or by the body `carrier`, and be pushed, as the movers make one tick's move."""
         start, floor = self.position, self.floor
-        found = ride(self.space, self.traffic, start, floor, floor.body if carrier is None and floor else carrier)
+        found = ride(self.space, self.poses, start, floor, floor.body if carrier is None and floor else carrier)
         if found and not found.crushed:
             self.position, by = found.foot, sub(found.foot, start)
             self.floor = floor and floor._replace(point=add(floor.point, by))
@@ -134,7 +134,7 @@ class Kcc:
                 self._recover()
         if self.floor and is_past_brink(self.floor):
             start = self.position
-            self.position, self.floor = leave_rim(self.space, self.settings, self.traffic, start, self.floor)
+            self.position, self.floor = leave_rim(self.space, self.settings, self.poses, start, self.floor)
             self._correction = add(self._correction, sub(self.position, start))
         return found
 
@@ -143,28 +143,28 @@ class Kcc:
 
         It is carried by its floor, or by the body `carrier`. Returns that body's transform before and after.
         """
-        start, calls, self._bookmark = self.position, list(self._bookmark.unread()), self.world.bookmark
+        start, calls, self._cursor = self.position, list(self._cursor.unread()), self.world.cursor
         carrier = self.floor.body if carrier is None and self.floor else carrier
-        still = Surroundings(
-            self.world, *self.space.size, {change.body for call in calls for change in call}, traffic=self.traffic
+        still = CapsuleQueries(
+            self.world, *self.space.size, {change.body for call in calls for change in call}, poses=self.poses
         )
-        poses: list[Transform] = []
+        transforms: list[Transform] = []
         for call in calls:
             # An edit puts a mover elsewhere on its path, and nobody is carried or pushed all the way there.
             changes = [c for c in call if all(self.world.holds_still(b) for b in (c.before, c.after) if b)]
             origin = self.position
             for before, after, _, _ in changes:
                 if before and after and after.id == carrier and before.shape == after.shape:
-                    poses += before.transform, after.transform
+                    transforms += before.transform, after.transform
                     self._ride(still, before.transform, after.transform)
             for change in changes:
                 if change.body != carrier:
                     self.position = push_by_body(still, origin, self.position, change)
         self._recover()
         self._correction = add(self._correction, sub(self.position, start))
-        return (poses[0], poses[-1]) if poses else (Transform(), Transform())
+        return (transforms[0], transforms[-1]) if transforms else (Transform(), Transform())
 
-    def _ride(self, still: Surroundings, was: Transform, now: Transform) -> None:
+    def _ride(self, still: CapsuleQueries, was: Transform, now: Transform) -> None:
         """Go along with a body, as far as the bodies that did not move allow."""
         start = self.position
         self.position = slide_3d(still, start, was.carry(start, now), self.settings.radius / 2)
@@ -177,7 +177,7 @@ class Kcc:
     def restore(self, state: KccState) -> None:
         """Go back to a saved state, in the world as it was then."""
         self.position, self.floor, self.crushed = state
-        self._bookmark, self._correction, self.last_move = self.world.bookmark, ZERO, None
+        self._cursor, self._correction, self.last_move = self.world.cursor, ZERO, None
 
     def _recover(self) -> None:
         """Get out of whatever the capsule overlaps, and find its floor again."""
@@ -221,7 +221,7 @@ class Kcc:
             move.stopped_by = move.stopped_by or self._explain(move)
         return move
 
-    def _move_horizontal(self, foot: Vec, floor: Support | None, length: float, move: Move) -> Stance:
+    def _move_horizontal(self, foot: Vec, floor: Support | None, length: float, move: Move) -> GroundState:
         space, settings = self.space, self.settings
         count = math.ceil(length / (settings.radius * MAX_SUBSTEP))
         step = (move.asked[0] / count, move.asked[2] / count)
@@ -236,7 +236,7 @@ class Kcc:
                 fences = None
                 if int(move.flags) & _STAY_ON_EDGES:
                     fences = Fences(self.nearby, settings, foot, floor.point[1], length / count)
-                foot, floor = walk_substep(Walk(space, settings, fences, move), foot, floor, step)
+                foot, floor = walk_substep(SubstepContext(space, settings, fences, move), foot, floor, step)
             if horizontal_distance(start, foot) < ARRIVED:
                 break
             passed.append(foot)

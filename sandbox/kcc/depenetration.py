@@ -20,7 +20,7 @@ from sandbox.geometry.vec import (
 )
 from sandbox.kcc.slide import slide_3d
 from sandbox.kcc.tolerances import OVERLAP, ROUNDING
-from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.obstacle import Obstacle
 from sandbox.physics.piece import pieces_in
 from sandbox.physics.world import Change, first_hit
@@ -34,7 +34,7 @@ _DIRECTIONS = [unit((x, y, z)) for x, y, z in product((0.0, 1.0, -1.0), repeat=3
 ]
 
 
-def push_by_body(space: Surroundings, start: Vec, foot: Vec, change: Change) -> Vec:
+def push_by_body(space: CapsuleQueries, start: Vec, foot: Vec, change: Change) -> Vec:
     """Where an edit that moved a body pushes a capsule, which itself went from `start` to `foot` meanwhile."""
     push = push_of(space.size, start, foot, change, _MAX_PUSH + math.dist(start, foot))
     return slide_3d(space, foot, advance(foot, *push), space.size[0] / 2) if push else foot
@@ -61,9 +61,9 @@ def push_of(
     reach = grown(bounds_of(raised(end, up) for end in ends for up in (radius, height - radius)), radius + OVERLAP)
     for piece in pieces_in(change.old_pieces, reach):
         obstacle = Obstacle.of(piece, size)
-        gone = obstacle.cast(start, direction, length)
-        if gone is not None and (first is None or gone < first[0]):
-            first = gone, obstacle
+        travelled = obstacle.cast(start, direction, length)
+        if travelled is not None and (first is None or travelled < first[0]):
+            first = travelled, obstacle
     contact = first and first[1].contact(advance(start, direction, first[0]), 1.0)
     if not first or not contact:
         return None
@@ -71,7 +71,7 @@ def push_of(
     return before.transform.carry_direction(contact.normal, after.transform), depth
 
 
-def depenetrate(space: Surroundings, foot: Vec) -> Vec | None:
+def depenetrate(space: CapsuleQueries, foot: Vec) -> Vec | None:
     """The nearest place where the capsule fits that no wall cuts off, or None if it is walled in with no room."""
     if space.fits(foot, OVERLAP):
         return foot
@@ -99,7 +99,7 @@ def depenetrate(space: Surroundings, foot: Vec) -> Vec | None:
     return best
 
 
-def resolve_overlap(space: Surroundings, foot: Vec, furthest: float) -> Vec | None:
+def resolve_overlap(space: CapsuleQueries, foot: Vec, furthest: float) -> Vec | None:
     """Follow the shortest way out of everything that the capsule overlaps, if there is one this short."""
     start, radius = foot, space.size[0]
     for _ in range(_MOST_PASSES):

@@ -104,19 +104,19 @@ def _extra_reach(kcc: Kcc, grip: Grip) -> float:
     least, most = standoffs(kcc.settings)
     if standoff := grip.ledge.kind == "grab" and find_standoff(kcc.space, kcc.settings, grip.point, grip.out):
         return standoff - least
-    gone = kcc.space.cast(kcc.position, scale(grip.out, -1.0), ARM)
-    return 0.0 if gone is None else min(most, dot(sub(kcc.position, grip.point), grip.out) - gone) - least
+    travelled = kcc.space.cast(kcc.position, scale(grip.out, -1.0), ARM)
+    return 0.0 if travelled is None else min(most, dot(sub(kcc.position, grip.point), grip.out) - travelled) - least
 
 
 def find_grab(kcc: Kcc, before: Vec, aim: Vec, released_grip: Grip | None) -> Grip | None:
     """The grip that the hands found in sweeping down from where the foot was `before`."""
-    settings, traffic, (x, y, z) = kcc.settings, kcc.traffic, kcc.position
+    settings, poses, (x, y, z) = kcc.settings, kcc.poses, kcc.position
     if before[1] < y:
         return None
     # A ledge that rose in this tick swept up past the hands as well.
     hands, reach = settings.hand_height, settings.radius + ARM + settings.hang_reach
     near = kcc.world.movers.touching((x - reach, y + hands, z - reach, x + reach, before[1] + hands, z + reach))
-    rises = {n: traffic.pose(n).transform.position[1] - traffic.earlier(n).transform.position[1] for n in near}
+    rises = {n: poses.pose(n).transform.position[1] - poses.earlier(n).transform.position[1] for n in near}
     top = before[1] + max(0.0, *rises.values()) if rises else before[1]
     if top <= y:
         return None

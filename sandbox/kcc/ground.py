@@ -10,7 +10,7 @@ from sandbox.kcc.slide import slide_horizontal
 from sandbox.kcc.steps import StepProbe
 from sandbox.kcc.support import perch, stick_to_floor
 from sandbox.kcc.tolerances import ARRIVED, MAX_STRETCH, MOVED, SLIDES_PAST, TOUCHING, WALL_Y
-from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.obstacle import Contact
 from sandbox.settings import Settings
 
@@ -18,19 +18,19 @@ _MAX_STAIRS = 3  # in one substep
 # How far a slide along a brink is bent inward, as shares of its length. A round brink curves away from its tangent.
 _BENDS = (0.0, 1 / 64, 1 / 16, 1 / 4, 1 / 2)
 
-Stance = tuple[Vec, Support | None]
+GroundState = tuple[Vec, Support | None]
 
 
-class Walk(NamedTuple):
+class SubstepContext(NamedTuple):
     """What stays the same through one substep."""
 
-    space: Surroundings
+    space: CapsuleQueries
     settings: Settings
     fences: Fences | None
     move: Move
 
 
-def walk_substep(walk: Walk, foot: Vec, support: Support, step: Vec2) -> Stance:
+def walk_substep(walk: SubstepContext, foot: Vec, support: Support, step: Vec2) -> GroundState:
     """Take a horizontal step of at most MAX_SUBSTEP. With fences it never ends in the air."""
     wanted = walk.fences.pushed(foot, step) if walk.fences else step
     if wanted != step:
@@ -40,7 +40,7 @@ def walk_substep(walk: Walk, foot: Vec, support: Support, step: Vec2) -> Stance:
         for _ in range(2 if math.hypot(*wanted) > ARRIVED else 0):
             further, held = _advance(walk, end, stands, (wanted[0] / 2, wanted[1] / 2))
             end, stands = (further, held) if held else (end, stands)
-        result: Stance = end, stands
+        result: GroundState = end, stands
     else:
         result = _advance(walk, foot, support, step)
         if walk.fences and not result[1]:
@@ -56,7 +56,7 @@ def _gain(start: Vec, end: Vec, step: Vec2) -> float:
     return ((end[0] - start[0]) * step[0] + (end[2] - start[2]) * step[1]) / (step[0] ** 2 + step[1] ** 2)
 
 
-def _advance(walk: Walk, foot: Vec, support: Support, step: Vec2) -> Stance:
+def _advance(walk: SubstepContext, foot: Vec, support: Support, step: Vec2) -> GroundState:
     space, settings, fences, move = walk
     target, heading = (foot[0] + step[0], foot[2] + step[1]), unit((step[0], 0.0, step[1]))
     slid, blockers = slide_horizontal(space, settings, foot, target, support, fences, move)
@@ -64,10 +64,10 @@ def _advance(walk: Walk, foot: Vec, support: Support, step: Vec2) -> Stance:
         # The groove that it is held in leads nowhere, but the way out may be straight across.
         slid, blockers = slide_horizontal(space, settings, foot, target, None, fences, move)
     landed = stick_to_floor(space, settings, slid, support, heading, move)
-    best: Stance = landed or (slid, None)
+    best: GroundState = landed or (slid, None)
     slipped = landed is not None and (landed[0][0] != slid[0] or landed[0][2] != slid[2])
     if landed and slipped:
-        best = _ease_off(walk, foot, support, step, slid, landed)
+        best = _limit_slip(walk, foot, support, step, slid, landed)
     # A capsule that is working its way off a rim does not step back onto it for as long as it can slide past.
     if (slipped or support.slipping) and best[1] and best[1].kind == "step":
         best = best[0], best[1]._replace(slipping=True)
@@ -78,8 +78,8 @@ def _advance(walk: Walk, foot: Vec, support: Support, step: Vec2) -> Stance:
 
 
 def _walk_stairs(
-    walk: Walk, start: Vec, support: Support, best: Stance, blockers: list[Contact], step: Vec2
-) -> tuple[Stance, list[Contact]]:
+    walk: SubstepContext, start: Vec, support: Support, best: GroundState, blockers: list[Contact], step: Vec2
+) -> tuple[GroundState, list[Contact]]:
     """Lift the capsule over any step that blocked it, go on, and come down. Keep that only if it got further."""
     space, settings, fences, move = walk
     target, heading = (start[0] + step[0], 0.0, start[2] + step[1]), unit((step[0], 0.0, step[1]))
@@ -103,7 +103,7 @@ def _walk_stairs(
 
 
 def _top_of_steps(
-    space: Surroundings, settings: Settings, blockers: list[Contact], anchor: float | None
+    space: CapsuleQueries, settings: Settings, blockers: list[Contact], anchor: float | None
 ) -> float | None:
     """The highest top among those of the blockers that are steps with room to stand on them."""
     tops = []
@@ -116,9 +116,9 @@ def _top_of_steps(
     return max(tops, default=None)
 
 
-def _ease_off(
-    walk: Walk, foot: Vec, support: Support, step: Vec2, slid: Vec, landed: tuple[Vec, Support]
-) -> Stance:
+def _limit_slip(
+    walk: SubstepContext, foot: Vec, support: Support, step: Vec2, slid: Vec, landed: tuple[Vec, Support]
+) -> GroundState:
     """Coming down slipped the capsule off a rim or a slope. That must neither throw it aside nor hold it back.
 
     If it would, the step is turned toward the slip, at its own length, and the capsule stays perched on what it
@@ -137,7 +137,7 @@ def _ease_off(
     return perch(space, settings, turned, support, unit((step[0], 0.0, step[1])), move) or (turned, None)
 
 
-def _slide_along_brink(walk: Walk, foot: Vec, support: Support, step: Vec2) -> Stance:
+def _slide_along_brink(walk: SubstepContext, foot: Vec, support: Support, step: Vec2) -> GroundState:
     """No ledge fenced a step that falls, as off a sphere. Keep the part of it that runs along the brink."""
     walk.move.stopped_by = "the brink: a walker never leaves the ground"
     nx, _, nz = unit((foot[0] - support.point[0], 0.0, foot[2] - support.point[2]))

@@ -4,7 +4,7 @@ from sandbox.edges.index import EdgeIndex
 from sandbox.edges.live import LiveLedges, influence
 from sandbox.edges.model import KINDS, Kind, Ledge
 from sandbox.geometry.vec import Bounds, Vec, grown, union
-from sandbox.physics.mover_poses import Traffic
+from sandbox.physics.mover_poses import MoverPoses
 
 _MARGIN = 1.5  # metres past a query in which ledges are gathered, so that the index is seldom asked
 GRABS: tuple[Kind, ...] = ("grab",)
@@ -14,8 +14,8 @@ BRINKS: tuple[Kind, ...] = ("grab", "drop")
 class NearbyLedges:
     """Gathers ledges once, and again only when the character leaves or the level changes."""
 
-    def __init__(self, index: EdgeIndex | None, traffic: Traffic | None = None) -> None:
-        self._live = LiveLedges(index, traffic) if index and traffic else None
+    def __init__(self, index: EdgeIndex | None, poses: MoverPoses | None = None) -> None:
+        self._live = LiveLedges(index, poses) if index and poses else None
         self._index = index
         self._revisions = (-1, -1)
         self._region: Bounds = (0.0,) * 6

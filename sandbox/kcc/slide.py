@@ -12,7 +12,7 @@ from sandbox.geometry.vec import UP, Vec, Vec2, add, norm, raised, sub
 from sandbox.kcc.fences import Fences
 from sandbox.kcc.record import Move, Support
 from sandbox.kcc.tolerances import ARRIVED, CEILING_Y, FLUSH, MIN_RISE, NO_DIRECTION, ROUNDING, TOUCHING
-from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.obstacle import Contact
 from sandbox.settings import Settings
 
@@ -24,7 +24,7 @@ _FLAT: _Slope = (0.0, 0.0, 0.0)
 
 
 def slide_horizontal(
-    space: Surroundings,
+    space: CapsuleQueries,
     settings: Settings,
     foot: Vec,
     target: Vec2,
@@ -134,7 +134,7 @@ def _blocks(line: Line, wanted: Vec2, step: Vec2) -> bool:
     )
 
 
-def slide_3d(space: Surroundings, foot: Vec, target: Vec, substep: float) -> Vec:
+def slide_3d(space: CapsuleQueries, foot: Vec, target: Vec, substep: float) -> Vec:
     """Go as near to a point as everything allows, sliding in any direction, `substep` at a time."""
     whole = sub(target, foot)
     count = max(1, math.ceil(norm(whole) / substep))
@@ -154,17 +154,17 @@ def slide_3d(space: Surroundings, foot: Vec, target: Vec, substep: float) -> Vec
     return target if math.dist(foot, target) < ROUNDING else foot
 
 
-def move_up(space: Surroundings, settings: Settings, foot: Vec, height: float, move: Move) -> Vec:
+def move_up(space: CapsuleQueries, settings: Settings, foot: Vec, height: float, move: Move) -> Vec:
     """Go up through the air. A ceiling ends the rise, and a steep overhang turns it aside."""
-    gone = space.cast(foot, UP, height)
-    if gone is None:
+    travelled = space.cast(foot, UP, height)
+    if travelled is None:
         return raised(foot, height)
-    foot = raised(foot, gone)
+    foot = raised(foot, travelled)
     above = [contact for contact in space.contacts(foot, TOUCHING) if contact.ny < 0]
     move.contacts += above
     if any(contact.ny <= CEILING_Y for contact in above):
         move.hit_ceiling = True
         return foot
-    end = slide_3d(space, foot, raised(foot, height - gone), settings.radius / 2)
-    move.hit_ceiling = end[1] - foot[1] < MIN_RISE * (height - gone)
+    end = slide_3d(space, foot, raised(foot, height - travelled), settings.radius / 2)
+    move.hit_ceiling = end[1] - foot[1] < MIN_RISE * (height - travelled)
     return end

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from sandbox.edges.hanging import hanging_foot, standoffs
 from sandbox.edges.kinds import FINGERS
-from sandbox.edges.model import SHORTEST, Ledge, Verdict
+from sandbox.edges.model import SHORTEST, KindReason, Ledge
 from sandbox.edges.solid import hook_height
 from sandbox.geometry.vec import DOWN, UP, Vec, advance, lerp, raised, scale
 from sandbox.kcc.tolerances import OVERLAP
-from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.world import RayHit
 from sandbox.settings import Settings
 
@@ -21,7 +21,7 @@ class Obstruction(NamedTuple):
     points: list[tuple[Vec, int]]  # where something is in the way, and of which body
 
 
-def find_standoff(space: Surroundings, settings: Settings, point: Vec, out: Vec) -> float | None:
+def find_standoff(space: CapsuleQueries, settings: Settings, point: Vec, out: Vec) -> float | None:
     """How far out from a point the nearest place to hang is, or None if there is none."""
     standoff, most = standoffs(settings)
     for _ in range(_MAX_TRIES):
@@ -36,12 +36,14 @@ def find_standoff(space: Surroundings, settings: Settings, point: Vec, out: Vec)
         if any(contact.obstacle.contact(furthest, -OVERLAP) for contact in inside):
             break
         casts = [contact.obstacle.cast(furthest, scale(out, -1.0), room) for contact in inside]
-        clear = max((most - gone for gone in casts if gone is not None), default=standoff + _PAST_A_SHEET)
+        clear = max(
+            (most - travelled for travelled in casts if travelled is not None), default=standoff + _PAST_A_SHEET
+        )
         standoff = min(most, max(clear, standoff + OVERLAP))
     return None
 
 
-def _in_the_way(space: Surroundings, settings: Settings, point: Vec, out: Vec, standoff: float) -> RayHit | None:
+def _in_the_way(space: CapsuleQueries, settings: Settings, point: Vec, out: Vec, standoff: float) -> RayHit | None:
     """What cuts the way from the hands out to the capsule's axis, or from there down to its crown."""
     hands = raised(point, hook_height(settings))
     above = hook_height(settings) + settings.hand_height - settings.height
@@ -50,13 +52,13 @@ def _in_the_way(space: Surroundings, settings: Settings, point: Vec, out: Vec, s
     )
 
 
-def obstruction(space: Surroundings, settings: Settings, ledge: Ledge) -> Obstruction | None:
+def obstruction(space: CapsuleQueries, settings: Settings, ledge: Ledge) -> Obstruction | None:
     """For a ledge that has no room for the capsule or the fingers, what is in the way at its middle."""
-    if ledge.verdict not in (Verdict.NO_ROOM, Verdict.NO_FINGERS):
+    if ledge.verdict not in (KindReason.NO_ROOM, KindReason.NO_FINGERS):
         return None
     point, out = lerp(ledge.a, ledge.b, 0.5), ledge.edge.out
     foot, points = hanging_foot(point, out, settings), []
-    if ledge.verdict is Verdict.NO_FINGERS:
+    if ledge.verdict is KindReason.NO_FINGERS:
         inward = scale(ledge.normal, -1.0)
         hits = [
             space.ray(raised(point, 2 * SHORTEST), UP, FINGERS),

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from sandbox.geometry.vec import DOWN, UP, Vec, unit
 from sandbox.kcc.tolerances import PROBE_INSET, RAY_LIFT, ROUNDING, SAME_TREAD, WALL_Y
-from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.obstacle import Contact
 from sandbox.physics.world import RayHit
 from sandbox.settings import Settings
@@ -22,7 +22,7 @@ _MOST_RISERS = 24
 class StepProbe:
     """Rays in the upright plane through a contact, which find the treads in front of it and behind it."""
 
-    def __init__(self, space: Surroundings, settings: Settings, contact: Contact) -> None:
+    def __init__(self, space: CapsuleQueries, settings: Settings, contact: Contact) -> None:
         self._space = space
         self._settings = settings
         self._contact = contact

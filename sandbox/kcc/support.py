@@ -7,7 +7,7 @@ from sandbox.geometry.vec import DOWN, UP, ZERO, Vec, advance, dot, norm, raised
 from sandbox.kcc.record import Move, Support
 from sandbox.kcc.steps import StepProbe
 from sandbox.kcc.tolerances import BLOCKS_FALL_Y, BRINK, RAY_LIFT, ROUNDING, TOUCHING, WALL_Y
-from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.obstacle import Contact
 from sandbox.settings import Settings
 
@@ -16,7 +16,9 @@ _MAX_SLIDES = 8
 _MAX_RIM_SLIPS = 32  # short ones, which follow the capsule's round end closely
 
 
-def find_support(space: Surroundings, settings: Settings, foot: Vec, anchor: float | None = None) -> Support | None:
+def find_support(
+    space: CapsuleQueries, settings: Settings, foot: Vec, anchor: float | None = None
+) -> Support | None:
     """What the capsule stands on here, if it stands."""
     touching = space.contacts(foot, TOUCHING)
     under = [contact for contact in touching if contact.ny > WALL_Y]
@@ -40,7 +42,7 @@ def find_support(space: Surroundings, settings: Settings, foot: Vec, anchor: flo
     return None
 
 
-def _is_floor(space: Surroundings, settings: Settings, contact: Contact) -> bool:
+def _is_floor(space: CapsuleQueries, settings: Settings, contact: Contact) -> bool:
     walkable = contact.ny >= settings.walkable_y
     if contact.on_face or walkable == (contact.ny >= _BRINK_Y):
         return walkable
@@ -59,39 +61,39 @@ def _unresisted_gravity(touching: list[Contact]) -> Vec:
     return nearest_3d(DOWN, [(*contact.normal, 0.0) for contact in touching]) or ZERO
 
 
-def _cast_down(space: Surroundings, foot: Vec, depth: float) -> float | None:
+def _cast_down(space: CapsuleQueries, foot: Vec, depth: float) -> float | None:
     for contact in space.contacts(foot, ROUNDING):
         if contact.ny > BLOCKS_FALL_Y:
             return 0.0
     return space.cast(foot, DOWN, depth)
 
 
-def _slip(space: Surroundings, foot: Vec, length: float) -> tuple[Vec, float]:
+def _slip(space: CapsuleQueries, foot: Vec, length: float) -> tuple[Vec, float]:
     """Slide down what the capsule touches, as far as a fall of `length` would. Also says how much that used."""
     slide = _unresisted_gravity(space.contacts(foot, TOUCHING))
     speed = norm(slide)
     if not speed:
         return foot, length
     direction = scale(slide, 1 / speed)
-    gone = space.cast(foot, direction, length * speed)
-    gone = length * speed if gone is None else gone
-    return advance(foot, direction, gone), gone / speed
+    travelled = space.cast(foot, direction, length * speed)
+    travelled = length * speed if travelled is None else travelled
+    return advance(foot, direction, travelled), travelled / speed
 
 
 def move_down(
-    space: Surroundings, settings: Settings, foot: Vec, depth: float, move: Move
+    space: CapsuleQueries, settings: Settings, foot: Vec, depth: float, move: Move
 ) -> tuple[Vec, Support | None]:
     """Fall through the air, and slide down whatever is too steep to stand on."""
     top, support = foot, None
     for _ in range(_MAX_SLIDES):
-        gone = _cast_down(space, foot, depth)
-        foot = raised(foot, -(depth if gone is None else gone))
+        travelled = _cast_down(space, foot, depth)
+        foot = raised(foot, -(depth if travelled is None else travelled))
         support = find_support(space, settings, foot)
-        if support or gone is None:
+        if support or travelled is None:
             break
         move.contacts += space.contacts(foot, TOUCHING)
-        foot, used = _slip(space, foot, depth - gone)
-        depth -= gone + used
+        foot, used = _slip(space, foot, depth - travelled)
+        depth -= travelled + used
         if depth <= ROUNDING:
             support = find_support(space, settings, foot)
             break
@@ -100,17 +102,17 @@ def move_down(
 
 
 def stick_to_floor(
-    space: Surroundings, settings: Settings, foot: Vec, before: Support, heading: Vec, move: Move
+    space: CapsuleQueries, settings: Settings, foot: Vec, before: Support, heading: Vec, move: Move
 ) -> tuple[Vec, Support] | None:
     """Bring a capsule that was standing back down onto the ground, if that is within a step."""
     bottom = min(foot[1], before.point[1]) - settings.step_height - settings.radius * (1 + settings.max_gradient)
     top, slid = foot, False
     move.probe = (top, (top[0], bottom, top[2]))
     for _ in range(_MAX_SLIDES):
-        gone = _cast_down(space, foot, foot[1] - bottom) if foot[1] > bottom else None
-        if gone is None:
+        travelled = _cast_down(space, foot, foot[1] - bottom) if foot[1] > bottom else None
+        if travelled is None:
             return None
-        foot = raised(foot, -gone) if gone else foot
+        foot = raised(foot, -travelled) if travelled else foot
         if support := find_support(space, settings, foot, before.anchor):
             if slid and support.point[1] < before.point[1] - settings.step_height - TOUCHING:
                 return None
@@ -130,14 +132,14 @@ def is_past_brink(support: Support) -> bool:
     return support.kind == "step" or (support.kind == "floor" and support.normal[1] < _BRINK_Y)
 
 
-def slip_down_to(space: Surroundings, settings: Settings, foot: Vec, body: int) -> tuple[Vec, Support] | None:
+def slip_down_to(space: CapsuleQueries, settings: Settings, foot: Vec, body: int) -> tuple[Vec, Support] | None:
     """Slip off the rim that the capsule leans on, if that brings it to stand on this body within a step."""
     bottom = foot[1] - settings.step_height - settings.radius
     for _ in range(_MAX_RIM_SLIPS):
-        gone = _cast_down(space, foot, foot[1] - bottom) if foot[1] > bottom else None
-        if gone is None:
+        travelled = _cast_down(space, foot, foot[1] - bottom) if foot[1] > bottom else None
+        if travelled is None:
             break
-        foot = raised(foot, -gone)
+        foot = raised(foot, -travelled)
         support = find_support(space, settings, foot)
         if support and not is_past_brink(support):
             return (foot, support) if support.body == body else None
@@ -146,7 +148,7 @@ def slip_down_to(space: Surroundings, settings: Settings, foot: Vec, body: int) 
 
 
 def perch(
-    space: Surroundings, settings: Settings, foot: Vec, before: Support, heading: Vec, move: Move
+    space: CapsuleQueries, settings: Settings, foot: Vec, before: Support, heading: Vec, move: Move
 ) -> tuple[Vec, Support] | None:
     """As `stick_to_floor`, but straight down.
 
@@ -155,5 +157,5 @@ def perch(
     landed = stick_to_floor(space, settings, foot, before, heading, move)
     if landed is None or (landed[0][0], landed[0][2]) == (foot[0], foot[2]):
         return landed
-    gone = _cast_down(space, foot, foot[1] - landed[0][1]) or 0.0
-    return raised(foot, -gone), landed[1]._replace(kind="step", normal=UP)
+    travelled = _cast_down(space, foot, foot[1] - landed[0][1]) or 0.0
+    return raised(foot, -travelled), landed[1]._replace(kind="step", normal=UP)

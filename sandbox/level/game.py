@@ -36,14 +36,14 @@ class Game:
     fields: Mapping[str, Any] = field(default_factory=dict)  # the game file's members, as read
 
 
-class Understood(NamedTuple):
+class ImportSummary(NamedTuple):
     """The things of one class, name or texture that were given one role for one reason."""
 
     kind: str
     value: str
     role: str
     why: str
-    things: int
+    nodes: int
     bodies: tuple[int, ...]
     points: tuple[Vec, ...]
     rule: RoleRule | None = None  # that gave the role

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sandbox.geometry.vec import Vec
-from sandbox.level.game import Game, Understood
+from sandbox.level.game import Game, ImportSummary
 from sandbox.level.layers import Layers, with_changes
 from sandbox.level.marker import Marker
 from sandbox.physics.body import Body
@@ -80,7 +80,7 @@ class Level:
     fingerprints: tuple[str, ...] = field(default=(), compare=False)
     volumes: tuple[Body, ...] = ()  # They share one range of ids with the bodies.
     game: Game = field(default_factory=Game, compare=False, repr=False)
-    understood: tuple[Understood, ...] = field(default=(), compare=False, repr=False)
+    summary: tuple[ImportSummary, ...] = field(default=(), compare=False, repr=False)
     # The doors that wait for a key or a button.
     assumed_open: tuple[str, ...] = field(default=(), compare=False, repr=False)
 

@@ -7,11 +7,11 @@ from sandbox.geometry.vec import Bounds
 from sandbox.physics.piece import bounds_of_pieces
 from sandbox.physics.world import World
 
-_STRAY = 4.0  # times the radius of the bulk, past which a body is a stray
-_NEVER_STRAY = 30.0  # metres
+_OUTLIER = 4.0  # times the radius of the bulk, past which a body is a stray
+_NEVER_AN_OUTLIER = 30.0  # metres
 
 
-def bulk_of(world: World) -> tuple[Bounds, list[int]]:
+def bounds_without_outliers(world: World) -> tuple[Bounds, list[int]]:
     """The box round the bulk of the solid bodies, and the ids of the strays, the furthest first."""
     ids = [number for number, pieces in world.pieces.items() if pieces and number not in world.volumes]
     if len(ids) < 3:
@@ -21,5 +21,5 @@ def bulk_of(world: World) -> tuple[Bounds, list[int]]:
     near = np.linalg.norm(np.maximum(0, np.maximum(boxes[:, :3] - middle, middle - boxes[:, 3:])), axis=1)
     far = np.linalg.norm(np.maximum(np.abs(boxes[:, :3] - middle), np.abs(boxes[:, 3:] - middle)), axis=1)
     core = np.argsort(near, kind="stable")[: len(ids) - max(1, len(ids) // 10)]
-    stray = near > max(_NEVER_STRAY, _STRAY * float(far[core].max()))
-    return extent(boxes[~stray]), [ids[at] for at in np.argsort(-near).tolist() if stray[at]]
+    is_outlier = near > max(_NEVER_AN_OUTLIER, _OUTLIER * float(far[core].max()))
+    return extent(boxes[~is_outlier]), [ids[at] for at in np.argsort(-near).tolist() if is_outlier[at]]

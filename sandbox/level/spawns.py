@@ -10,14 +10,14 @@ from sandbox.kcc.controller import Kcc
 from sandbox.kcc.support import find_support
 from sandbox.kcc.tolerances import OVERLAP
 from sandbox.level.model import Level, Spawn
-from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.world import World
 from sandbox.settings import Settings
 
 _NEARBY = 8.0  # metres round a rough spawn, seen from above, in which bodies can bear on it
 
 
-def standing_near(space: Surroundings, settings: Settings, point: Vec) -> Vec | None:
+def standing_near(space: CapsuleQueries, settings: Settings, point: Vec) -> Vec | None:
     """Where the capsule stands when it is lowered onto a point of the ground, if it fits there."""
     lift = settings.radius * (1 / settings.walkable_y - 1) + 0.01
     gap = space.cast(raised(point, lift), DOWN, lift + 0.01)
@@ -27,7 +27,7 @@ def standing_near(space: Surroundings, settings: Settings, point: Vec) -> Vec | 
 
 def open_ground(world: World, settings: Settings) -> Iterator[Vec]:
     """The middle of each walkable face on which the capsule can stand, largest face first."""
-    space = Surroundings(world, settings.radius, settings.height)
+    space = CapsuleQueries(world, settings.radius, settings.height)
     store = world.store
     _, faces = store.faces(store.slots(), settings.walkable_y)
     ghost = np.isin(
@@ -43,7 +43,7 @@ def open_ground(world: World, settings: Settings) -> Iterator[Vec]:
 
 def default_spawn(world: World, settings: Settings) -> Spawn:
     """The origin if the capsule can stand there, or else open ground."""
-    origin = standing_near(Surroundings(world, settings.radius, settings.height), settings, ZERO)
+    origin = standing_near(CapsuleQueries(world, settings.radius, settings.height), settings, ZERO)
     above = (0.0, world.bounds()[4], 0.0)
     return Spawn(origin or next(open_ground(world, settings), above))
 

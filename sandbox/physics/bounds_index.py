@@ -26,7 +26,7 @@ def swept_bounds(body: Body) -> Bounds:
     return grown(bounds_of(add(end, by) for by in (ZERO, *motion.path) for end in (box[:3], box[3:])), 1e-6)
 
 
-class Zones(dict[int, Bounds]):
+class BoundsIndex(dict[int, Bounds]):
     """Call `changed` after changing it."""
 
     def __init__(self) -> None:

@@ -14,7 +14,7 @@ import pymunk
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.vec import Bounds
 from sandbox.physics.piece import MeshPieces, Piece
-from sandbox.physics.store import Store
+from sandbox.physics.store import PieceStore
 
 _CELL = 8.0  # boxes whose centres share a cell this wide are tested together
 _FEW = 200  # a batch this small that fits in a few cells is not worth splitting
@@ -27,7 +27,7 @@ _CHUNK = 1 << 15  # pairs that are handed over at a time
 _by_key = attrgetter("key")
 
 _Square = tuple[float, float, float, float]  # least X and Z, then greatest
-Entry = Piece | MeshPieces
+BroadphaseEntry = Piece | MeshPieces
 
 
 def _storeys(low: float, high: float) -> int:
@@ -41,7 +41,7 @@ def _storeys(low: float, high: float) -> int:
 class _Footprint(pymunk.Segment):
     """The diagonal of an entry's bounds, which has the same box as they do and is pymunk's cheapest shape."""
 
-    def __init__(self, anchor: pymunk.Body, entry: Entry) -> None:
+    def __init__(self, anchor: pymunk.Body, entry: BroadphaseEntry) -> None:
         x0, y0, z0, x1, y1, z1 = entry.bounds
         super().__init__(anchor, (x0, z0), (x1, z1), 0.0)
         self.filter = pymunk.ShapeFilter(categories=_storeys(y0, y1))
@@ -51,11 +51,11 @@ class _Footprint(pymunk.Segment):
 class Broadphase:
     """Footprints never move: a moved piece is a new one. So nothing ever needs reindexing."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: PieceStore) -> None:
         self._store = store
         self.pause: Callable[[], None] = lambda: None
         self._space = pymunk.Space()
-        self._entries: dict[int, Entry] = {}
+        self._entries: dict[int, BroadphaseEntry] = {}
         self._of_body: dict[int, list[int]] = {}
         self._footprints: dict[int, _Footprint] = {}
         self._waiting: dict[int, None] = {}  # entries that pymunk is given when it is next asked
@@ -72,7 +72,7 @@ class Broadphase:
         """The store must have them already."""
         numbers, slots, self._focus = [], [], None
         for body, pieces in bodies.items():
-            entries: Sequence[Entry] = [pieces] if isinstance(pieces, MeshPieces) else pieces
+            entries: Sequence[BroadphaseEntry] = [pieces] if isinstance(pieces, MeshPieces) else pieces
             self._of_body[body] = own = []
             for at, entry in enumerate(entries):
                 own.append(number := self._free.pop() if self._free else len(self._entries))

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from sandbox.geometry.vec import Bounds, Vec, advance, bounds_between, grown, raised
 from sandbox.physics.dense import DensePatch, FineTriangles
-from sandbox.physics.mover_poses import Traffic
+from sandbox.physics.mover_poses import MoverPoses
 from sandbox.physics.obstacle import Contact, Obstacle
 from sandbox.physics.piece import Piece, pieces_in
 from sandbox.physics.world import RayHit, World, first_hit
@@ -16,7 +16,7 @@ _FINE = 0.5  # in radii: triangles that are smaller than this are too many to tr
 _by_gap, _by_key = attrgetter("gap"), attrgetter("key")
 
 
-class Surroundings:
+class CapsuleQueries:
     """Gathers pieces once, and again only when the capsule leaves or the world changes.
 
     Every answer is sifted from that list by the query's own bounds, so none depends on what was gathered when.
@@ -29,13 +29,13 @@ class Surroundings:
         height: float,
         without: Collection[int] = (),
         margin: float = _MARGIN,
-        traffic: Traffic | None = None,
+        poses: MoverPoses | None = None,
     ) -> None:
-        """Without `traffic`, it meets none of a live world's movers."""
-        self.traffic = traffic
+        """Without `poses`, it meets none of a live world's movers."""
+        self.poses = poses
         self._movers: list[tuple[float, float, float, float, float, float, int]] = []  # that ever enter the region
         self._left_out: Collection[int] = ()
-        self._surveyed_at = -1  # the traffic's stamp when `_with_movers` was found
+        self._cached_at = -1  # the traffic's stamp when `_with_movers` was found
         self._with_movers: list[Contact] = []  # the survey's contacts, and those of the movers
         self.world = world
         self.size = (radius, height)
@@ -45,14 +45,14 @@ class Surroundings:
         self.region: Bounds = (0.0,) * 6  # what the broadphase was last asked
         self._gathered: list[tuple[float, float, float, float, float, float, Piece]] = []
         self._dense: list[DensePatch] = []
-        self._survey: tuple[Vec, float, int, list[Contact]] | None = None
+        self._cached: tuple[Vec, float, int, list[Contact]] | None = None
 
     def pieces(self, x0: float, y0: float, z0: float, x1: float, y1: float, z1: float) -> list[Piece]:
         """The pieces whose bounds touch a box."""
-        pieces = self._sift(x0, y0, z0, x1, y1, z1)
+        pieces = self._cull(x0, y0, z0, x1, y1, z1)
         return pieces + [piece for patch in self._dense for piece in patch.pieces(x0, y0, z0, x1, y1, z1)]
 
-    def _sift(
+    def _cull(
         self, x0: float, y0: float, z0: float, x1: float, y1: float, z1: float, movers: bool = True
     ) -> list[Piece]:
         """The same, without the triangles of dense meshes."""
@@ -71,8 +71,8 @@ class Surroundings:
         """The movers' pieces whose bounds touch a box, which must lie in the region."""
         found: list[Piece] = []
         for a0, b0, c0, a1, b1, c1, number in self._movers:
-            if a0 <= x1 and a1 >= x0 and c0 <= z1 and c1 >= z0 and b0 <= y1 and b1 >= y0 and self.traffic:
-                a0, b0, c0, a1, b1, c1 = (pose := self.traffic.pose(number)).bounds
+            if a0 <= x1 and a1 >= x0 and c0 <= z1 and c1 >= z0 and b0 <= y1 and b1 >= y0 and self.poses:
+                a0, b0, c0, a1, b1, c1 = (pose := self.poses.pose(number)).bounds
                 near = a0 <= x1 and a1 >= x0 and c0 <= z1 and c1 >= z0 and b0 <= y1 and b1 >= y0
                 if near and number not in self._left_out:
                     found += pieces_in(pose.pieces, (x0, y0, z0, x1, y1, z1))
@@ -80,11 +80,11 @@ class Surroundings:
 
     def leave_out(self, movers: Collection[int]) -> None:
         """Meet none of these movers until the next call."""
-        self._left_out, self._surveyed_at = movers, -1
+        self._left_out, self._cached_at = movers, -1
 
     def _gather(self, region: Bounds) -> None:
         pieces, meshes = self.world.broadphase.entries(region)
-        self.region, self._revision, self._dense, self._survey = region, self.world.revision, [], None
+        self.region, self._revision, self._dense, self._cached = region, self.world.revision, [], None
         for mesh in sorted(
             (each for each in meshes if each.body.id not in self._without), key=lambda each: each.body.id
         ):
@@ -94,23 +94,23 @@ class Surroundings:
                 self._dense.append(DensePatch(fine, self.size))
         pieces.sort(key=_by_key)
         swept = self.world.movers
-        self._movers = [(*swept[n], n) for n in swept.touching(region) if self.traffic and n not in self._without]
+        self._movers = [(*swept[n], n) for n in swept.touching(region) if self.poses and n not in self._without]
         self._gathered = [(*piece.bounds, piece) for piece in pieces if piece.key[0] not in self._without]
 
     def contacts(self, foot: Vec, within: float) -> list[Contact]:
         """One contact for each piece whose gap to the capsule is at most `within`, nearest first."""
-        last = self._survey
+        last = self._cached
         if last is None or last[0] != foot or last[1] < within or last[2] != self.world.revision:
             reach = within if within > _LOOK_AHEAD else _LOOK_AHEAD
-            found = self._contacts_of(self._sift(*self._box_round(foot, reach), False), foot, reach, [])
-            self._survey = last = (foot, reach, self.world.revision, found)
-            self._surveyed_at = -1
+            found = self._contacts_of(self._cull(*self._box_round(foot, reach), False), foot, reach, [])
+            self._cached = last = (foot, reach, self.world.revision, found)
+            self._cached_at = -1
         found = last[3]
-        if self._movers and self.traffic:
-            if self._surveyed_at != self.traffic.stamp:
+        if self._movers and self.poses:
+            if self._cached_at != self.poses.stamp:
                 pieces = self._moving(*self._box_round(foot, last[1]))
                 self._with_movers = self._contacts_of(pieces, foot, last[1], list(found)) if pieces else found
-                self._surveyed_at = self.traffic.stamp
+                self._cached_at = self.poses.stamp
             found = self._with_movers
         found = [contact for contact in found if contact.gap <= within]
         if self._dense:
@@ -139,20 +139,20 @@ class Surroundings:
         """How far the capsule goes along a unit direction before it touches anything. None if it never does."""
         radius, height = self.size
         x0, y0, z0, x1, y1, z1 = bounds_between(foot, advance(foot, direction, length))
-        swept = self._sift(x0 - radius, y0, z0 - radius, x1 + radius, y1 + height, z1 + radius)
+        swept = self._cull(x0 - radius, y0, z0 - radius, x1 + radius, y1 + height, z1 + radius)
         first = None
         for piece in swept:
-            gone = Obstacle.of(piece, self.size).cast(foot, direction, length)
-            if gone is not None:
-                first = length = gone
+            travelled = Obstacle.of(piece, self.size).cast(foot, direction, length)
+            if travelled is not None:
+                first = length = travelled
         for patch in self._dense:
-            gone = patch.cast(foot, direction, length)
-            if gone is not None:
-                first = length = gone
+            travelled = patch.cast(foot, direction, length)
+            if travelled is not None:
+                first = length = travelled
         return first
 
     def ray(self, origin: Vec, direction: Vec, length: float) -> RayHit | None:
-        pieces = self._sift(*bounds_between(origin, advance(origin, direction, length)))
+        pieces = self._cull(*bounds_between(origin, advance(origin, direction, length)))
         for patch in self._dense:
             pieces += patch.along(origin, direction, length)
         return first_hit(pieces, origin, direction, length) if pieces else None

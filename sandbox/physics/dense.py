@@ -139,10 +139,10 @@ class DensePatch:
         for number, least in zip(self._numbers[rows].tolist(), soonest[rows].tolist()):
             if least > length:
                 break
-            gone = Obstacle.of(self._mesh[number], self._size).cast(foot, direction, length)
-            if gone is not None:
-                first = length = gone
-                if not gone:
+            travelled = Obstacle.of(self._mesh[number], self._size).cast(foot, direction, length)
+            if travelled is not None:
+                first = length = travelled
+                if not travelled:
                     break
         return first
 

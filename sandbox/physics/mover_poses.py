@@ -17,7 +17,7 @@ from sandbox.physics.world import World
 _LOOSE = 1e-9  # metres by which the box of a pose is too large, for rounding
 
 
-class TrafficState(NamedTuple):
+class MoverState(NamedTuple):
     time: float = 0.0  # seconds
     trips: Mapping[int | str, Trip] = {}  # replaced, never changed: snapshots hold it
 
@@ -62,15 +62,15 @@ class Pose:
         return self._pieces
 
 
-class Traffic:
-    def __init__(self, world: World, state: TrafficState | None = None) -> None:
+class MoverPoses:
+    def __init__(self, world: World, state: MoverState | None = None) -> None:
         self.world = world
-        self.state = self._earlier = state or TrafficState()
+        self.state = self._earlier = state or MoverState()
         self.stamp = 0  # goes up whenever a pose may have changed
-        self._poses: dict[int, tuple[TrafficState, Pose]] = {}
-        self._poses_before: dict[int, tuple[TrafficState, Pose]] = {}
+        self._poses: dict[int, tuple[MoverState, Pose]] = {}
+        self._poses_before: dict[int, tuple[MoverState, Pose]] = {}
 
-    def restore(self, state: TrafficState) -> None:
+    def restore(self, state: MoverState) -> None:
         self.state = self._earlier = state
         self.stamp += 1
 
@@ -89,7 +89,7 @@ class Traffic:
                     trip = motion.caused(time, trips.get(key))
                     trip = trip._replace(last_cause=time + seconds) if trip.last_cause == time else trip
                     trips = trips if trip == trips.get(key) else {**trips, key: trip}
-        self._earlier, self.state = self.state, TrafficState(time + seconds, trips)
+        self._earlier, self.state = self.state, MoverState(time + seconds, trips)
         self.stamp += 1
 
     def _is_near(self, number: int, foot: Vec, size: tuple[float, float], box: Bounds) -> bool:
@@ -131,7 +131,7 @@ class Traffic:
             self.world.bodies[number], (self._earlier.time - self.state.time) * (1 - share)
         )
 
-    def _posed(self, built: Body, state: TrafficState, other: Pose | None) -> Pose:
+    def _posed(self, built: Body, state: MoverState, other: Pose | None) -> Pose:
         if other:
             return other.at(state.transform_of(built))
         pieces = self.world.pieces[built.id]

@@ -133,18 +133,18 @@ class Obstacle:
             above = nx * x + ny * y + nz * z - offset
             if above >= clear and above + (nx * dx + ny * dy + nz * dz) * length >= clear:
                 return None
-        gone = 0.0
+        travelled = 0.0
         for _ in range(_CAST_STEPS):
-            near = self.contact((x + dx * gone, y + dy * gone, z + dz * gone), length - gone)
+            near = self.contact((x + dx * travelled, y + dy * travelled, z + dz * travelled), length - travelled)
             if near is None:
                 return None
             gap, closing = max(near.gap, 0.0), -(near.nx * dx + near.ny * dy + near.nz * dz)
-            if closing * (length - gone) <= gap + GRAZE:
+            if closing * (length - travelled) <= gap + GRAZE:
                 return None
             if gap <= CLOSED:
                 break
-            gone += gap / closing
-        return gone
+            travelled += gap / closing
+        return travelled
 
     def behind(self, other: Contact, slack: float) -> bool:
         """Whether all of this piece lies behind the surface of another contact, and so cannot be reached."""

@@ -29,7 +29,7 @@ class Rows(NamedTuple):
     corners: range
 
 
-class Store:
+class PieceStore:
     """A piece is a *slot*, a face is the row of its plane, and a side is the row of the corner that it starts at.
 
     A body's rows are together. When it goes they are free, and are given to the next body of the same size.
@@ -51,13 +51,13 @@ class Store:
         self._used = [0, 0, 0]
         self._free: dict[tuple[int, ...], list[Rows]] = defaultdict(list)
         self._freed: list[tuple[int, Rows]] = []  # by body, until no frozen copy can read them
-        self._frozen: WeakSet[Store] = WeakSet()
+        self._frozen: WeakSet[PieceStore] = WeakSet()
 
     def remove(self, body: int) -> None:
         if rows := self.rows.pop(body, None):
             self._freed.append((body, rows))
 
-    def frozen(self) -> "Store":
+    def frozen(self) -> "PieceStore":
         """A copy that shares the arrays. None of its rows is written again while it lives."""
         twin = copy.copy(self)
         twin.rows, twin.hazards = dict(self.rows), set(self.hazards)

@@ -12,10 +12,10 @@ from sandbox.geometry.arrays import Floats, Ints, boxes_touch, dots, extent
 from sandbox.geometry.transform import rotation_matrix
 from sandbox.geometry.vec import Bounds, Vec, advance, bounds_of, grown, touching, union
 from sandbox.physics.body import Body, Mesh
-from sandbox.physics.bounds_index import Zones, swept_bounds
+from sandbox.physics.bounds_index import BoundsIndex, swept_bounds
 from sandbox.physics.broadphase import Broadphase
 from sandbox.physics.piece import Piece, bounds_of_pieces, pieces_of
-from sandbox.physics.store import Store
+from sandbox.physics.store import PieceStore
 
 
 class Change(NamedTuple):
@@ -31,7 +31,7 @@ class Change(NamedTuple):
         return self.after.id if self.after else self.before.id if self.before else -1
 
 
-class Bookmark:
+class ChangeCursor:
     """A place in a world's list of changes. Whoever follows the world keeps one, and so can never miss a change.
 
     The list is linked forward only, so changes are freed once every follower has read them.
@@ -41,7 +41,7 @@ class Bookmark:
 
     def __init__(self) -> None:
         self.changes: list[Change] = []  # of the call that came after this place
-        self.next: Bookmark | None = None
+        self.next: ChangeCursor | None = None
 
     def unread(self) -> Iterator[list[Change]]:
         """The changes of each later call, in order."""
@@ -83,23 +83,23 @@ def shell_holds(body: Body, point: Vec) -> bool:
 
 
 class World:
-    """A set of bodies. `revision` goes up with every change, and `bookmark` is the place after the latest.
+    """A set of bodies. `revision` goes up with every change, and `cursor` is the place after the latest.
 
     Volumes are listed, but no query meets them. In a `live` world the same goes for movers, whose places a
-    `Traffic` knows. In any other they stand where they were built.
+    `MoverPoses` knows. In any other they stand where they were built.
     """
 
     def __init__(self, bodies: Iterable[Body] = (), live: bool = False) -> None:
         self.live = live
-        self.movers = Zones()  # each with the box round all the places that it takes
-        self.triggered = Zones()  # those of them that wait for the player
-        self.volumes = Zones()
+        self.movers = BoundsIndex()  # each with the box round all the places that it takes
+        self.triggered = BoundsIndex()  # those of them that wait for the player
+        self.volumes = BoundsIndex()
         self.bodies: dict[int, Body] = {}
         self.pieces: dict[int, Sequence[Piece]] = {}
-        self.store = Store()
+        self.store = PieceStore()
         self.broadphase = Broadphase(self.store)
         self.revision = 0
-        self.bookmark = Bookmark()
+        self.cursor = ChangeCursor()
         self._shelled: dict[int, Bounds] = {}
         self._extent: Bounds | None = None
         with collector_paused():
@@ -108,7 +108,7 @@ class World:
     def change(self, put: Iterable[Body] = (), remove: Iterable[int] = ()) -> list[Change]:
         """Add or replace the bodies in `put`, and take out those whose ids are in `remove`."""
         wanted: dict[int, Body | None] = {**dict.fromkeys(remove), **{body.id: body for body in put}}
-        changes, rezoned = [], False
+        changes, reindexed = [], False
         for number, body in wanted.items():
             before = self.bodies.get(number)
             if before is body:
@@ -119,8 +119,8 @@ class World:
             self.store.remove(number)
             self.broadphase.remove(number)
             self.store.hazards.discard(number)
-            for zones in (self.movers, self.triggered, self.volumes) if before else ():
-                rezoned |= zones.pop(number, None) is not None
+            for index in (self.movers, self.triggered, self.volumes) if before else ():
+                reindexed |= index.pop(number, None) is not None
             if body is None:
                 del self.bodies[number]
                 continue
@@ -128,20 +128,20 @@ class World:
             if body.hazard:
                 self.store.hazards.add(number)
             if not self.holds_still(body):
-                (self.volumes if body.effect else self.movers)[number], rezoned = swept_bounds(body), True
+                (self.volumes if body.effect else self.movers)[number], reindexed = swept_bounds(body), True
                 if body.motion and body.motion.start != "always":
                     self.triggered[number] = self.movers[number]
             elif isinstance(body.shape, Mesh) and body.shape.parts.shell and pieces:
                 self._shelled[number] = bounds_of_pieces(pieces)
-        for zones in (self.movers, self.triggered, self.volumes) if rezoned else ():
-            zones.changed()
+        for index in (self.movers, self.triggered, self.volumes) if reindexed else ():
+            index.changed()
         if changes:
             added = {each.body: each.new_pieces for each in changes if each.after and self.holds_still(each.after)}
             self.store.add(added)
             self.broadphase.add(added)
             self.revision, self._extent = self.revision + 1, None
-            last, self.bookmark = self.bookmark, Bookmark()
-            last.changes, last.next = list(changes), self.bookmark
+            last, self.cursor = self.cursor, ChangeCursor()
+            last.changes, last.next = list(changes), self.cursor
         return changes
 
     def frozen(self, pause: Callable[[], None]) -> "World":

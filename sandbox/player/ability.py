@@ -209,7 +209,7 @@ class Actor:
         """
         data = self._machine.data
         if (contact := self._wall(toward)) and not self.grounded:
-            data.clung, data.drift = contact.body, ZERO
+            data.held_wall, data.drift = contact.body, ZERO
 
     def steer(self, speed: float | None = None) -> None:
         """Change `hv` as air control does, toward the input at this speed or the usual one."""

@@ -5,7 +5,7 @@ import math
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import ZERO, Vec, around, from_heading, heading, horizontal, turn_between
 from sandbox.kcc import climbs, grips
-from sandbox.kcc.carrying import Ride
+from sandbox.kcc.carrying import CarryResult
 from sandbox.player.data import PlayerData
 from sandbox.player.state_machine import StateMachine
 from sandbox.player.states import State
@@ -14,7 +14,7 @@ from sandbox.player.states import State
 def held_body(data: PlayerData) -> int | None:
     """The body whose ledge or wall it holds."""
     grip = _held_grip(data)
-    return grip.ledge.body if grip else data.clung
+    return grip.ledge.body if grip else data.held_wall
 
 
 def carrier_of(data: PlayerData) -> int | None:
@@ -25,26 +25,26 @@ def carrier_of(data: PlayerData) -> int | None:
 
 def follow_world(machine: StateMachine) -> None:
     """Answer an edit. A ledge that is dragged takes the character along, and one that is gone drops it."""
-    _go_with(machine, *machine.data.kcc.follow_world(held_body(machine.data)))
+    _carry_by(machine, *machine.data.kcc.follow_world(held_body(machine.data)))
 
 
-def follow_traffic(machine: StateMachine, carrier: int | None) -> Ride | None:
+def follow_movers(machine: StateMachine, carrier: int | None) -> CarryResult | None:
     """Answer one tick of the movers."""
     data, kcc = machine.data, machine.data.kcc
-    found = kcc.follow_traffic(held_body(data))
+    found = kcc.follow_movers(held_body(data))
     if found and carrier is not None and carrier in found.pushers:
-        _go_with(machine, kcc.traffic.earlier(carrier).transform, kcc.traffic.pose(carrier).transform)
-    elif data.grip and (found or kcc.traffic.moved_in(around(data.grip.point, kcc.settings.radius))):
-        _go_with(machine, Transform(), Transform())
+        _carry_by(machine, kcc.poses.earlier(carrier).transform, kcc.poses.pose(carrier).transform)
+    elif data.grip and (found or kcc.poses.moved_in(around(data.grip.point, kcc.settings.radius))):
+        _carry_by(machine, Transform(), Transform())
     return found
 
 
 def has_let_go(machine: StateMachine) -> bool:
     data = machine.data
-    return not data.kcc.floor and data.clung is None and (not data.grip or machine.next is State.Falling)
+    return not data.kcc.floor and data.held_wall is None and (not data.grip or machine.next is State.Falling)
 
 
-def take_along(machine: StateMachine, velocity: Vec) -> None:
+def inherit_velocity(machine: StateMachine, velocity: Vec) -> None:
     """Keep the velocity of a body that it has just left."""
     data, rise = machine.data, velocity[1]
     data.drift = horizontal(velocity)
@@ -57,7 +57,7 @@ def _held_grip(data: PlayerData) -> grips.Grip | None:
     return None if len(data.path) == 1 else data.grip
 
 
-def _go_with(machine: StateMachine, was: Transform, now: Transform) -> None:
+def _carry_by(machine: StateMachine, was: Transform, now: Transform) -> None:
     data, kcc, grip = machine.data, machine.data.kcc, _held_grip(machine.data)
     _turn_with(machine, was, now)
     if grip is None:

@@ -78,8 +78,8 @@ class PlayerData:
         tuple[str, Hashable], ...
     ] = ()  # of the moves, by state, where they differ from the first value
     drift: Vec = (0.0, 0.0, 0.0)  # the horizontal velocity of the body that this flight left
-    thrown: bool = False  # a pad began this flight, which goes on unbraked until there is input
-    clung: int | None = None  # the body whose wall a move held on to in the latest tick
+    unbraked: bool = False  # a pad began this flight, which goes on unbraked until there is input
+    held_wall: int | None = None  # the body whose wall a move held on to in the latest tick
     inside: frozenset[int] = frozenset()  # the ids of the volumes that it is in
     tags: frozenset[str] = frozenset()  # of the volumes that it is in
 

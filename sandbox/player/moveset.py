@@ -33,7 +33,7 @@ class Source(NamedTuple):
     text: str
 
 
-class Entry(NamedTuple):
+class MoveEntry(NamedTuple):
     ability: Ability
     state: MoveState
     place: str  # the file and line of a user's move; nothing for a bundled one
@@ -44,7 +44,7 @@ class MoveSet:
 
     def __init__(self, sources: Sequence[Source] = ()) -> None:
         self.sources = tuple(sources)
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, MoveEntry] = {}
         self.settings: dict[str, Setting] = {}
         self.clips: dict[str, Clip] = {}
         for kind in _BUNDLED:
@@ -66,7 +66,7 @@ class MoveSet:
         names = (name for each in self.entries.values() for name in each.ability.buttons)
         return [name for name in dict.fromkeys(names) if name not in BUTTONS]
 
-    def enabled(self, settings: Settings) -> list[Entry]:
+    def enabled(self, settings: Settings) -> list[MoveEntry]:
         return [each for each in self.entries.values() if self.guarded(each.ability.enabled, settings)]
 
     def buttons_of(self, settings: Settings) -> list[str]:
@@ -96,7 +96,7 @@ class MoveSet:
             keys = tuple((n / len(kind.poses), pose_of(pose)) for n, pose in enumerate(kind.poses))
             self.clips[f"move {name}"] = Clip(name, kind.clip_length, True, (), keys)
         ability = self.guarded(lambda _: kind(), None, place)
-        self.entries[name] = Entry(ability, MoveState(name, f"move {name}" if kind.poses else kind.clip), place)
+        self.entries[name] = MoveEntry(ability, MoveState(name, f"move {name}" if kind.poses else kind.clip), place)
         self.settings.update(kind.settings)
 
     def _check(self, kind: type[Ability]) -> None:
@@ -184,7 +184,7 @@ class ActiveMoves:
         found = (self._call(entry, entry.ability.status, me) for entry, me in self.enabled)
         return [(str(each[0]), str(each[-1])) for each in found if each]
 
-    def _call(self, entry: Entry, method: Callable[[Actor], _Result], me: Actor) -> _Result:
+    def _call(self, entry: MoveEntry, method: Callable[[Actor], _Result], me: Actor) -> _Result:
         if not entry.place:
             return method(me)
         before = dict(vars(entry.ability))

@@ -73,7 +73,7 @@ class StateMachine:
         data = self.data
         settings = data.kcc.settings
         data.previous, data.controls, self.input = data.controls, controls, controls.input
-        self.transition = self.move = self.refused_move = data.clung = None
+        self.transition = self.move = self.refused_move = data.held_wall = None
         if controls.jump or data.jump_age < math.inf:
             self._time_the_press()
         if settings.responsive:
@@ -87,10 +87,10 @@ class StateMachine:
         self.ts += dt
         if data.fade:
             self._advance_fade(data.fade._replace(time=data.fade.time + dt))
-        hurry = (
+        playback_rate = (
             data.clips["climb"].length / QUICK_CLIMB if settings.responsive and self.curr is State.Climbing else 1
         )
-        data.animation, self.event = data.animation.advanced(data.clips, dt * hurry)
+        data.animation, self.event = data.animation.advanced(data.clips, dt * playback_rate)
         if self.event:
             self._on_animation_event(self.event)
         if not isinstance(self.curr, MoveState):
@@ -112,7 +112,7 @@ class StateMachine:
         self.pv = norm(self.hv) or data.settings.walk_speed  # It may be Falling already, and not enter that anew.
         data.kcc.suspend(data.kcc.position)
         data.launched, data.may_cut, data.coyote, data.grip, data.path = True, False, False, None, ()
-        data.thrown, data.rising, data.drift, data.lift, data.clung = True, False, ZERO, 0.0, None
+        data.unbraked, data.rising, data.drift, data.lift, data.held_wall = True, False, ZERO, 0.0, None
         self.ask(State.Falling, "launched")
         if self.moves:
             self.moves.refill()
@@ -152,7 +152,7 @@ class StateMachine:
         if type(self.curr) is MoveState:
             return data.coyote and data.coyote_spent <= limit
         if self.next is State.Falling:
-            return self.curr is State.Running and not data.thrown and limit > 0
+            return self.curr is State.Running and not data.unbraked and limit > 0
         falling = self.curr is State.Falling and self.next is None
         return falling and data.coyote and data.coyote_spent + self.ts <= limit
 
@@ -162,12 +162,12 @@ class StateMachine:
         self.transition = Transition(self.curr, state, refusal or self.cause, bool(refusal))
         state = State.Idle if refusal else state
         if state is not State.Falling or type(self.curr) is not MoveState:
-            ran_off = state is State.Falling and self.curr is State.Running and not data.thrown
+            ran_off = state is State.Falling and self.curr is State.Running and not data.unbraked
             data.coyote, data.coyote_spent = ran_off, 0.0
         landed = state is State.Idle and self.curr is State.Falling
         if state in GROUND_STATES:
-            data.released_grip, data.launched, data.lift, data.thrown = None, False, 0.0, False
-            self._shed_drift()
+            data.released_grip, data.launched, data.lift, data.unbraked = None, False, 0.0, False
+            self._absorb_drift()
             if data.memories and self.moves:
                 self.moves.refill()
         if state not in LEDGE_STATES:
@@ -184,7 +184,7 @@ class StateMachine:
         elif isinstance(state, MoveState) and self.moves:
             self.moves.start(state)
 
-    def _shed_drift(self) -> None:
+    def _absorb_drift(self) -> None:
         """On ground that stays still, a character with momentum runs on with the velocity that it was given."""
         data, floor = self.data, self.data.kcc.floor
         if data.drift != ZERO and data.settings.has_momentum and floor and floor.body not in data.kcc.world.movers:
@@ -292,9 +292,9 @@ class StateMachine:
     def steer(self, speed: float | None = None) -> None:
         """Air control."""
         settings = self.data.kcc.settings
-        if self.data.thrown and self.input == ZERO:
+        if self.data.unbraked and self.input == ZERO:
             return
-        self.data.thrown = False
+        self.data.unbraked = False
         wish = scale(
             self.input, (settings.run_speed if settings.responsive else self.pv) if speed is None else speed
         )
@@ -448,7 +448,7 @@ class StateMachine:
             self.ask(State.Idle, f"stopped by {move.stopped_by}" if move.stopped_by else "not moved")
 
     def _hold(self, grip: grips.Grip) -> None:
-        self.data.drift, self.data.thrown = ZERO, False
+        self.data.drift, self.data.unbraked = ZERO, False
         self.data.grip, self.data.facing, self.data.fade = grip, heading(scale(grip.out, -1.0)), None
 
     def _shimmy_target(self) -> grips.Grip | None:

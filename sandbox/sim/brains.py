@@ -10,7 +10,7 @@ from sandbox.player.data import Controls
 from sandbox.settings import Settings
 
 _ARRIVED = 0.15  # metres from a waypoint
-_PATIENCE = 1.0  # seconds without getting nearer, after which it takes the next waypoint
+_STALL_TIMEOUT = 1.0  # seconds without getting nearer, after which it takes the next waypoint
 _LONGEST_REST = 1.5  # seconds that a wanderer stands between walks
 
 
@@ -32,7 +32,7 @@ class Brain(NamedTuple):
         if self.rest > 0:
             return self._replace(rest=self.rest - settings.dt), Controls(walk=walk)
         distance = horizontal_distance(position, self.goal)
-        if distance <= max(_ARRIVED, settings.run_speed * settings.dt) or self.stalled > _PATIENCE:
+        if distance <= max(_ARRIVED, settings.run_speed * settings.dt) or self.stalled > _STALL_TIMEOUT:
             return self._next_leg(), Controls(walk=walk)
         gaining = distance < self.nearest - 0.01
         later = (
@@ -48,11 +48,11 @@ class Brain(NamedTuple):
         npc = self.npc
         if npc.patrol:
             return Brain(npc, self.leg + 1, npc.patrol[self.leg % len(npc.patrol)])
-        chance = random.Random(f"{npc.name} {self.leg}")
-        direction, distance = from_heading(chance.uniform(0, math.tau)), npc.wander * math.sqrt(chance.random())
+        rng = random.Random(f"{npc.name} {self.leg}")
+        direction, distance = from_heading(rng.uniform(0, math.tau)), npc.wander * math.sqrt(rng.random())
         return Brain(
             npc,
             self.leg + 1,
             advance(npc.spawn.position, direction, distance),
-            rest=chance.uniform(0, _LONGEST_REST),
+            rest=rng.uniform(0, _LONGEST_REST),
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from sandbox.player.states import Transition
 from sandbox.sim.character import Character
-from sandbox.sim.faults import Watcher
+from sandbox.sim.faults import FaultDetector
 
 
 @dataclass
@@ -16,7 +16,7 @@ class Breakpoints:
     died: bool = False
     teleported: bool = False
     launched: bool = False
-    _watcher: Watcher | None = None
+    _detector: FaultDetector | None = None
     _watched: object = None
     _refused: Transition | None = None
 
@@ -40,8 +40,8 @@ class Breakpoints:
         return "left the ground" if self.leaving_ground and was_grounded and not character.kcc.grounded else ""
 
     def _fault(self, character: Character, tick: int) -> str:
-        if self._watcher is None or self._watched != (character.machine, character.kcc.space, tick - 1):
-            self._watcher = Watcher(character)
+        if self._detector is None or self._watched != (character.machine, character.kcc.space, tick - 1):
+            self._detector = FaultDetector(character)
         self._watched = (character.machine, character.kcc.space, tick)
-        found = self._watcher.observe()
+        found = self._detector.observe()
         return f"{found.kind}: {found.detail}" if found else ""

@@ -12,8 +12,8 @@ from sandbox.geometry.vec import ZERO, Vec, add, scale, sub, turn_between
 from sandbox.kcc.controller import Kcc, KccState
 from sandbox.level.model import Spawn
 from sandbox.physics.body import Body
-from sandbox.physics.mover_poses import Traffic, TrafficState
-from sandbox.player.carrying import carrier_of, follow_traffic, has_let_go, take_along
+from sandbox.physics.mover_poses import MoverPoses, MoverState
+from sandbox.player.carrying import carrier_of, follow_movers, has_let_go, inherit_velocity
 from sandbox.player.clips import Clips
 from sandbox.player.data import Controls, PlayerData
 from sandbox.player.moveset import BUNDLED_MOVES, ActiveMoves, MoveSet
@@ -82,7 +82,7 @@ class CharacterState(NamedTuple):
     brain: Brain | None
     drawn_facing: float
     recent: tuple[tuple[int, Transition], ...] = ()
-    traffic: TrafficState | None = None  # if it leads the movers
+    poses: MoverState | None = None  # if it leads the movers
 
 
 class Character:
@@ -94,16 +94,16 @@ class Character:
         spawn: Spawn,
         brain: Brain | None = None,
         moves: MoveSet = BUNDLED_MOVES,
-        traffic: Traffic | None = None,
+        poses: MoverPoses | None = None,
     ) -> None:
-        """One with no brain leads its `traffic`: it sets the movers off, and its tick moves them."""
+        """One with no brain leads its `poses`: it sets the movers off, and its tick moves them."""
         self.died_at = spawn.position
         self.event = ""  # of the latest tick
         self.crushed_by: tuple[int, ...] = ()  # in the latest tick
         self.name = name
         self.spawn = spawn
         self.brain = brain
-        self.kcc = Kcc(edges.world, edges.settings, spawn.position, edges, traffic)
+        self.kcc = Kcc(edges.world, edges.settings, spawn.position, edges, poses)
         self.data = PlayerData(self.kcc, clips, math.radians(spawn.facing))
         self.machine = StateMachine(self.data)
         self.moveset = moves
@@ -139,7 +139,7 @@ class Character:
         if self.brain:
             self.brain, controls = self.brain.update(kcc.position, kcc.settings)
         else:
-            kcc.traffic.advance(
+            kcc.poses.advance(
                 kcc.settings.dt, kcc.position, kcc.space.size, self.carrier if kcc.world.triggered else None
             )
         self.event, self.crushed_by, self.respawned = "", (), False
@@ -163,7 +163,7 @@ class Character:
         """Returns whether it lived."""
         kcc, machine, start, facing = self.kcc, self.machine, self.kcc.position, self.data.facing
         carrier = carrier_of(self.data)
-        ride = follow_traffic(machine, carrier)
+        ride = follow_movers(machine, carrier)
         if ride:
             touched = [kcc.world.bodies[number] for number in ride.pushers]
             hazard = next((body for body in touched if body.hazard), None)
@@ -175,7 +175,7 @@ class Character:
         carried = sub(kcc.position, start) if ride and carrier in ride.pushers else ZERO
         machine.tick(controls)
         if carried != ZERO and has_let_go(machine):
-            take_along(machine, scale(carried, kcc.settings.tick_rate))
+            inherit_velocity(machine, scale(carried, kcc.settings.tick_rate))
         return True
 
     def _far_from_volumes(self) -> bool:
@@ -256,14 +256,14 @@ class Character:
             self.brain,
             self.drawn_facing,
             self.recent,
-            None if self.brain else self.kcc.traffic.state,
+            None if self.brain else self.kcc.poses.state,
         )
 
     def restore(self, state: CharacterState) -> None:
         self.kcc.restore(state.kcc)
         self.event, self.crushed_by = "", ()
-        if state.traffic:
-            self.kcc.traffic.restore(state.traffic)
+        if state.poses:
+            self.kcc.poses.restore(state.poses)
         for target, names, values in ((self.data, _DATA, state.data), (self.machine, _MACHINE, state.machine)):
             for name, value in zip(names, values):
                 setattr(target, name, value)
@@ -287,7 +287,7 @@ class Character:
             self.data.clips,
             Spawn(self.position),
             moves=self.moveset,
-            traffic=Traffic(self.kcc.world, self.kcc.traffic.state),
+            poses=MoverPoses(self.kcc.world, self.kcc.poses.state),
         )
         double.spawn = self.spawn
         double.restore(self.save())

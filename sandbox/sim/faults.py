@@ -25,7 +25,7 @@ from sandbox.geometry.vec import (
 )
 from sandbox.kcc.record import Flags
 from sandbox.kcc.tolerances import WALL_Y
-from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.clearance import sunk_into
 from sandbox.physics.piece import pieces_in
 from sandbox.physics.world import first_hit
@@ -58,17 +58,17 @@ class Finding(NamedTuple):
     detail: str
 
 
-class Watcher:
+class FaultDetector:
     """Call `observe` after each tick of one character. Make a new one whenever the character is put elsewhere."""
 
     def __init__(self, character: Character) -> None:
         self._character = character
-        self._space = Surroundings(character.kcc.world, *character.kcc.space.size, traffic=character.kcc.traffic)
+        self._space = CapsuleQueries(character.kcc.world, *character.kcc.space.size, poses=character.kcc.poses)
         self._held = Controls()
         self._last_step: Vec | None = None
         self._reversals: deque[int] = deque(maxlen=_REVERSALS)
         self._ticks = self._hovering = 0
-        self._judged: object = None
+        self._last_checked: object = None
 
     def observe(self) -> Finding | None:
         character = self._character
@@ -134,7 +134,7 @@ class Watcher:
         kcc = self._character.kcc
         start, end = (raised(each, kcc.settings.height / 2) for each in (start, end))
         for number in movers:
-            was, now = kcc.traffic.earlier(number), kcc.traffic.pose(number)
+            was, now = kcc.poses.earlier(number), kcc.poses.pose(number)
             origin = was.transform.carry(start, now.transform)
             if (length := math.dist(origin, end)) > 2 * kcc.settings.radius:
                 pieces = pieces_in(now.pieces, bounds_of((origin, end)))
@@ -161,11 +161,11 @@ class Watcher:
         if (
             not move
             or move.moved
-            or self._judged == (move.start, move.asked)
+            or self._last_checked == (move.start, move.asked)
             or norm(horizontal(move.asked)) < _NO_STEP
         ):
             return None
-        self._judged = (move.start, move.asked)
+        self._last_checked = (move.start, move.asked)
         if not move.floor and move.made[1] < -_NO_STEP and any(contact.ny > WALL_Y for contact in move.contacts):
             return None  # It did go ahead, and its fall down a steep slope brought it back.
         walls = [each.normal for each in self._space.contacts(move.end, _NO_STEP) if abs(each.ny) < WALL_Y]

@@ -15,7 +15,7 @@ from sandbox.player.moveset import MoveError
 from sandbox.settings import Settings
 from sandbox.sim.character import TraceLine
 from sandbox.sim.simulation import Simulation, Snapshot, play_script
-from sandbox.sim.tick_log import Tape
+from sandbox.sim.tick_log import TickLog
 
 SNAPSHOT_EVERY = 24  # ticks: a seek runs at most this many, and an hour keeps 9,000 snapshots
 
@@ -31,7 +31,7 @@ class History:
 
     def __init__(self, sim: Simulation) -> None:
         self.sim = sim
-        self.tape = Tape(sim.player.trace(0))
+        self.log = TickLog(sim.player.trace(0))
         self.edits: list[tuple[int, Edit]] = []
         self.revision = 0  # goes up with every edit
         self._opening = sim.snapshot()
@@ -40,7 +40,7 @@ class History:
 
     @property
     def in_the_past(self) -> bool:
-        return self.sim.tick < self.tape.last
+        return self.sim.tick < self.log.last
 
     def latest_level(self) -> Level:
         """The level at the end of the history, wherever in it the simulation is."""
@@ -54,9 +54,9 @@ class History:
             line, machine = sim.step(controls), sim.player.machine
         except MoveError:  # The tick is half done, so go back to the end of the last whole one.
             sim.restore(self._snapshots[-1])
-            self.seek(self.tape.last)
+            self.seek(self.log.last)
             raise
-        self.tape.append(line, controls, sim.settings.dt, machine.transition, machine.event is not None)
+        self.log.append(line, controls, sim.settings.dt, machine.transition, machine.event is not None)
         if sim.tick % SNAPSHOT_EVERY == 0:
             self._snapshots.append(sim.snapshot())
             self._keep_ledges()
@@ -78,20 +78,20 @@ class History:
 
     def seek(self, tick: int) -> None:
         """Go to any tick, exactly as it was."""
-        sim, tick = self.sim, max(0, min(tick, self.tape.last))
+        sim, tick = self.sim, max(0, min(tick, self.log.last))
         snapshot = self._snapshot_for(tick)
         if not snapshot.tick <= sim.tick <= tick:
             sim.restore(snapshot)
             if (ledges := self._ledges_for(snapshot)) is not None:
-                sim.edges.recall(ledges)
+                sim.edges.restore(ledges)
         while sim.tick < tick:
-            sim.step(self.tape.controls(sim.tick + 1))
+            sim.step(self.log.controls(sim.tick + 1))
 
     def _keep_ledges(self) -> None:
         """Those of a level that has stood unedited for a while, so that a seek back to it need not re-clip."""
         before, last = self._snapshots[-2:]
         if before.edited is last.edited and not self.sim.edges.behind and self._ledges_for(last) is None:
-            self._ledges[id(last.edited)] = last, self.sim.edges.keepsake()
+            self._ledges[id(last.edited)] = last, self.sim.edges.snapshot()
 
     def _ledges_for(self, snapshot: Snapshot) -> LedgesByBody | None:
         kept, ledges = self._ledges.get(id(snapshot.edited), (None, None))
@@ -125,13 +125,13 @@ class History:
             )
             for tick, edit in later
         ]
-        recorded = self.held(start, self.tape.last), [(tick - start, edit) for tick, edit in self.edits[first:]]
+        recorded = self.held(start, self.log.last), [(tick - start, edit) for tick, edit in self.edits[first:]]
 
         def rewrite(inputs: Sequence[Controls], edits: list[tuple[int, Edit]]) -> None:
             self.edits[first:], self._snapshots = [], list(kept)
             sim.restore(kept[-1])
             self.seek(start)
-            self.tape.cut(start)
+            self.log.cut(start)
             for _ in self.play(Script(runs_of(inputs), edits=tuple(edits))):
                 pass
             self.seek(now)
@@ -144,7 +144,7 @@ class History:
 
     def held(self, first: int, last: int) -> list[Controls]:
         """What was held on each tick after `first`, up to `last`."""
-        return [self.tape.controls(tick) for tick in range(first + 1, min(last, self.tape.last) + 1)]
+        return [self.log.controls(tick) for tick in range(first + 1, min(last, self.log.last) + 1)]
 
     def settings_since(self, start: int) -> list[tuple[int, Settings]]:
         """The settings at a tick, and then each later change with its tick."""
@@ -152,19 +152,19 @@ class History:
         return [(start, self._snapshot_for(start).setup.settings), *changes]
 
     def recording(self) -> Script:
-        ticks = range(1, self.tape.last + 1)
+        ticks = range(1, self.log.last + 1)
         return Script(
-            runs_of(map(self.tape.controls, ticks)),
+            runs_of(map(self.log.controls, ticks)),
             rule=self._opening.rule,
             edits=tuple(self.edits),
             level=self._opening.setup,
-            checksums=[self.tape.line(tick).checksum() for tick in ticks],
+            checksums=[self.log.line(tick).checksum() for tick in ticks],
             moves=self.sim.moves.paths,
         )
 
     def _forget_future(self) -> None:
         tick = self.sim.tick
-        self.tape.cut(tick)
+        self.log.cut(tick)
         del self.edits[bisect_right(self.edits, tick, key=_first) :]
         del self._snapshots[bisect_right(self._snapshots, tick, key=_tick_of) :]
 

@@ -11,7 +11,7 @@ from sandbox.level.model import Level, Npc, Spawn
 from sandbox.level.script import Script, runs_of
 from sandbox.level.spawns import default_spawn
 from sandbox.physics.body import Body
-from sandbox.physics.mover_poses import Traffic, TrafficState
+from sandbox.physics.mover_poses import MoverPoses, MoverState
 from sandbox.physics.world import World
 from sandbox.player.carrying import follow_world
 from sandbox.player.clips import bundled_clips
@@ -37,9 +37,9 @@ class Snapshot(NamedTuple):
 class Simulation:
     def __init__(self, level: Level, rule: Rule = "solid", progress: Progress | None = None) -> None:
         self.moves = level.moves
-        level = replace(level, settings=self._declaring(level.settings))
+        level = replace(level, settings=self._with_declared(level.settings))
         self.world = World(level.contents, live=True)
-        self.traffic = Traffic(self.world)
+        self.poses = MoverPoses(self.world)
         self.edges = EdgeIndex(self.world, level.settings, rule, progress)
         self._built: tuple[object, EdgeIndex] | None = None
         self.tick = 0
@@ -48,8 +48,8 @@ class Simulation:
         self._original = {body.id: body for body in level.contents}
         self._edited: Mapping[int, Body | None] = {}  # replaced, never changed: snapshots hold it
         self.open_ground = level.spawn or default_spawn(self._as_built(), level.settings)
-        self.player = Character("player", self.edges, self.clips, self.spawn, None, self.moves, self.traffic)
-        self.entities = [self.player, *map(self._bring_to_life, level.npcs)]
+        self.player = Character("player", self.edges, self.clips, self.spawn, None, self.moves, self.poses)
+        self.entities = [self.player, *map(self._spawn_npc, level.npcs)]
 
     @property
     def settings(self) -> Settings:
@@ -85,7 +85,7 @@ class Simulation:
 
         One with no brain has movers of its own, which start as they do at the first tick.
         """
-        return Character(name, self.edges, self.clips, start, brain, self.moves, self.traffic if brain else None)
+        return Character(name, self.edges, self.clips, start, brain, self.moves, self.poses if brain else None)
 
     def script(self, controls: Iterable[Controls], start: Spawn | None = None) -> Script:
         """It carries the character's settings, so that `run` needs only the level."""
@@ -132,7 +132,7 @@ class Simulation:
         before = (self.world.revision, self.edges.rule, self.settings)
         bodies = {**dict.fromkeys(edit.remove), **{body.id: body for body in edit.put}}
         given = {
-            "settings": edit.settings and self._declaring(edit.settings),
+            "settings": edit.settings and self._with_declared(edit.settings),
             "spawn": edit.spawn,
             "markers": edit.markers,
             "npcs": edit.npcs,
@@ -144,7 +144,7 @@ class Simulation:
             for entity in self.entities:
                 follow_world(entity.machine)
         if edit.restart:
-            self.traffic.restore(TrafficState())
+            self.poses.restore(MoverState())
         if edit.place:
             self.player.data.controls = Controls() if edit.restart else self.player.data.controls
             self.player.place(edit.place)
@@ -191,19 +191,17 @@ class Simulation:
                 entity.equip()
         if setup.npcs != old.npcs:
             living = dict(zip(old.npcs, self.entities[1:]))
-            self.entities[1:] = [
-                living.pop(npc) if npc in living else self._bring_to_life(npc) for npc in setup.npcs
-            ]
+            self.entities[1:] = [living.pop(npc) if npc in living else self._spawn_npc(npc) for npc in setup.npcs]
         self.player.spawn = self.spawn
 
-    def _declaring(self, settings: Settings) -> Settings:
+    def _with_declared(self, settings: Settings) -> Settings:
         return (
             settings
             if settings.declared == self.moves.settings
             else replace(settings, declared=self.moves.settings)
         )
 
-    def _bring_to_life(self, npc: Npc) -> Character:
+    def _spawn_npc(self, npc: Npc) -> Character:
         return self.character(npc.name, npc.spawn, Brain(npc))
 
 

@@ -23,7 +23,7 @@ _Flags = TypeVar("_Flags", int, Ints)
 _first = itemgetter(0)
 
 
-class Tape:
+class TickLog:
     """Row 0 is the start, and row n the end of tick n."""
 
     def __init__(self, start: TraceLine) -> None:

@@ -37,11 +37,11 @@ def volumes_on(world: World, size: tuple[float, float], path: Sequence[Vec]) -> 
 
 
 def _first_touch(obstacles: Sequence[Obstacle], path: Sequence[Vec]) -> float:
-    gone = 0.0
+    travelled = 0.0
     for a, b in zip(path, path[1:]):
         if length := math.dist(a, b):
             hits = [hit for each in obstacles if (hit := each.cast(a, unit(sub(b, a)), length)) is not None]
             if hits:
-                return gone + min(hits)
-            gone += length
+                return travelled + min(hits)
+            travelled += length
     return math.inf

@@ -19,7 +19,7 @@ _DIAGONAL = math.sqrt(0.5)
 _SIDE_ON = 12.0  # degrees of pitch under which the ground is too slanted to point at
 
 
-class Lens(NamedTuple):
+class Projection(NamedTuple):
     """All that decides the canvas."""
 
     right: Vec
@@ -28,12 +28,12 @@ class Lens(NamedTuple):
     zoom: float
 
     @staticmethod
-    def of(yaw: float, pitch: float, zoom: float) -> "Lens":
+    def of(yaw: float, pitch: float, zoom: float) -> "Projection":
         (sy, cy), (sp, cp) = (
             (round(math.sin(angle), 15), round(math.cos(angle), 15)) for angle in map(math.radians, (yaw, pitch))
         )
         right, toward = (cy, 0.0, -sy), (sy * cp, sp, cy * cp)
-        return Lens(right, cross(toward, right), toward, zoom)
+        return Projection(right, cross(toward, right), toward, zoom)
 
     def matrix(self) -> Floats:
         """(3, 3): points times this are canvas x, canvas y and depth."""
@@ -53,11 +53,11 @@ class Camera:
         self.yaw, self.pitch = VIEWS[view]
         self.centre = centre
         self.rect = pygame.Rect(0, 0, 1, 1)  # the pane, in the window
-        self.lens = Lens.of(self.yaw, self.pitch, zoom)
+        self.projection = Projection.of(self.yaw, self.pitch, zoom)
 
     @property
     def zoom(self) -> float:
-        return self.lens.zoom
+        return self.projection.zoom
 
     @property
     def side_on(self) -> bool:
@@ -65,7 +65,7 @@ class Camera:
 
     def window(self) -> pygame.Rect:
         """The part of the canvas that the pane shows."""
-        right, up, _, zoom = self.lens
+        right, up, _, zoom = self.projection
         x, y = round(dot(self.centre, right) * zoom), round(-dot(self.centre, up) * zoom)
         return pygame.Rect(x - self.rect.width // 2, y - self.rect.height // 2, *self.rect.size)
 
@@ -75,12 +75,12 @@ class Camera:
         return self.rect.x - window.x, self.rect.y - window.y
 
     def project(self, point: Vec) -> Vec2:
-        (right, up, _, zoom), (dx, dy) = self.lens, self.shift()
+        (right, up, _, zoom), (dx, dy) = self.projection, self.shift()
         return dot(point, right) * zoom + dx, dy - dot(point, up) * zoom
 
     def project_all(self, points: Floats) -> Floats:
         """(N, 3) -> (N, 2)"""
-        result: Floats = points @ self.lens.matrix()[:, :2] + self.shift()
+        result: Floats = points @ self.projection.matrix()[:, :2] + self.shift()
         return result
 
     def nearest(self, pixel: Vec2, a: Vec, b: Vec) -> tuple[float, float]:
@@ -91,44 +91,48 @@ class Camera:
         return share, math.dist((ax + dx * share, ay + dy * share), pixel)
 
     def unproject(self, pixel: Vec2, depth: float) -> Vec:
-        (right, up, toward, zoom), (dx, dy) = self.lens, self.shift()
+        (right, up, toward, zoom), (dx, dy) = self.projection, self.shift()
         flat = advance(advance((0.0, 0.0, 0.0), right, (pixel[0] - dx) / zoom), up, (dy - pixel[1]) / zoom)
         return advance(flat, toward, depth)
 
     def on_plane(self, pixel: Vec2, point: Vec, normal: Vec) -> Vec:
         """Where a pixel's ray meets a plane that is not seen edge on."""
         start = self.unproject(pixel, 0.0)
-        return advance(start, self.lens.toward, dot(sub(point, start), normal) / dot(self.lens.toward, normal))
+        return advance(
+            start, self.projection.toward, dot(sub(point, start), normal) / dot(self.projection.toward, normal)
+        )
 
     def steer(self, right: float, forward: float) -> Vec2:
         """Movement keys as a world direction of length at most 1."""
         # The isometric view is turned a little off the diagonal, so that edges do not hide each other. The keys are
         # not.
-        x, _, z = (_DIAGONAL, 0.0, -_DIAGONAL) if self.view == "iso" else self.lens.right
+        x, _, z = (_DIAGONAL, 0.0, -_DIAGONAL) if self.view == "iso" else self.projection.right
         length = max(1.0, math.hypot(right, forward))
         return (x * right + z * forward) / length, (z * right - x * forward) / length
 
     def look(self, view: str) -> None:
         self.view, (self.yaw, self.pitch) = view, VIEWS[view]
-        self.lens = Lens.of(self.yaw, self.pitch, self.zoom)
+        self.projection = Projection.of(self.yaw, self.pitch, self.zoom)
 
     def orbit(self, yaw: float, pitch: float) -> None:
         self.view, self.yaw, self.pitch = "orbit", (self.yaw + yaw) % 360, clamp(self.pitch + pitch, -30.0, 90.0)
-        self.lens = Lens.of(self.yaw, self.pitch, self.zoom)
+        self.projection = Projection.of(self.yaw, self.pitch, self.zoom)
 
     def pan(self, dx: float, dy: float) -> None:
         """Slide the picture by this many pixels."""
-        self.centre = advance(advance(self.centre, self.lens.right, -dx / self.zoom), self.lens.up, dy / self.zoom)
+        self.centre = advance(
+            advance(self.centre, self.projection.right, -dx / self.zoom), self.projection.up, dy / self.zoom
+        )
 
     def zoom_at(self, pixel: Vec2, factor: float) -> None:
         anchor = self.unproject(pixel, 0.0)
-        self.lens = self.lens._replace(zoom=clamp(self.zoom * factor, *ZOOMS))
+        self.projection = self.projection._replace(zoom=clamp(self.zoom * factor, *ZOOMS))
         x, y = self.project(anchor)
         self.pan(pixel[0] - x, pixel[1] - y)
 
     def frame(self, box: Bounds, closest: float = 160.0) -> None:
         self.centre = centre_of(box)
-        flat = np.array(corners_of(box)) @ self.lens._replace(zoom=1.0).matrix()[:, :2]
+        flat = np.array(corners_of(box)) @ self.projection._replace(zoom=1.0).matrix()[:, :2]
         width, height = np.maximum(np.ptp(flat, axis=0), 1e-6).tolist()
         zoom = 0.88 * min(self.rect.width / width, self.rect.height / height)
-        self.lens = self.lens._replace(zoom=clamp(zoom, ZOOMS[0], closest))
+        self.projection = self.projection._replace(zoom=clamp(zoom, ZOOMS[0], closest))

@@ -7,7 +7,7 @@ import pygame
 from sandbox.view import theme
 from sandbox.view.text import wrapped
 from sandbox.view.theme import Colour
-from sandbox.view.ui import SMALL, Hot, Ui
+from sandbox.view.ui import SMALL, HitArea, Ui
 
 
 @lru_cache(maxsize=256)
@@ -31,7 +31,7 @@ class Column:
             self.ui.scrolled[self._name] = max(0, self.ui.scrolled.get(self._name, 0) - self.ui.px(40 * notches))
 
         self.ui.screen.set_clip(self.rect.inflate(self.ui.px(12), 0))
-        self.ui.add(Hot(f"{self._name} rows", self.rect.inflate(self.ui.px(12), 0), wheel=scroll))
+        self.ui.add(HitArea(f"{self._name} rows", self.rect.inflate(self.ui.px(12), 0), wheel=scroll))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -61,7 +61,7 @@ class Column:
     def pair(self, name: str, value: str, colour: Colour = theme.TEXT, tip: str = "") -> None:
         row = self.row(16)
         if tip:
-            self.ui.add(Hot(f"about {name}", row, tip))
+            self.ui.add(HitArea(f"about {name}", row, tip))
         self.ui.text(name, row, theme.FAINT)
         used = self.ui.width(name) + self.ui.px(8)
         self.ui.text(value, pygame.Rect(row.x + used, row.y, row.width - used, row.height), colour, "right")

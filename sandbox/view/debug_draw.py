@@ -19,7 +19,7 @@ from sandbox.view.theme import Colour
 _CORNERS = {"diamond": 4, "triangle": 3, "dot": 12}
 
 
-class Sketch:
+class DebugDraw:
     def __init__(self, screen: pygame.Surface, camera: Camera, scale: float) -> None:
         self.screen = screen
         self.camera = camera
@@ -119,7 +119,7 @@ class Sketch:
                     self.line(a, b, colour, width)
 
     def capsule(self, foot: Vec, radius: float, height: float, colour: Colour) -> None:
-        right, up, _, _ = self.camera.lens
+        right, up, _, _ = self.camera.projection
         ends = raised(foot, height - radius), raised(foot, radius)
         turns = [(ends[half], math.pi * (half + n / 12)) for half in (0, 1) for n in range(13)]
         rim = [

@@ -5,12 +5,12 @@ from functools import partial
 
 import pygame
 
-from sandbox.player.moveset import Entry
+from sandbox.player.moveset import MoveEntry
 from sandbox.player.states import AnyState, Transition
 from sandbox.player.states import State as S
 from sandbox.sim.character import Character
 from sandbox.view import theme
-from sandbox.view.ui import SMALL, Hot, Ui
+from sandbox.view.ui import SMALL, HitArea, Ui
 
 _GRID = {
     S.Walking: (0, 0), S.Turning: (2, 0),
@@ -29,7 +29,7 @@ _WAYS = (
 )  # fmt: skip
 
 
-def diagram_height(moves: Sequence[Entry]) -> int:
+def diagram_height(moves: Sequence[MoveEntry]) -> int:
     """At an interface scale of 1. The moves stand in rows of their own, below the eleven states."""
     return _ROW + round((4.2 + -(-len(moves) // 3) * 0.8) * _PITCH)
 
@@ -57,7 +57,7 @@ def draw_diagram(
             pygame.draw.aaline(ui.screen, theme.DISABLED, *ends)
     for each, box in boxes.items():
         hovered = ui.add(
-            Hot(f"break on {each.name}", box, f"Pause on entering {each.name}", partial(toggle, each.name))
+            HitArea(f"break on {each.name}", box, f"Pause on entering {each.name}", partial(toggle, each.name))
         )
         fill = (
             theme.state_colour(each.name, character.moveset)

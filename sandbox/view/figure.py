@@ -98,19 +98,19 @@ def draw_figure(
     share: float,
     shirt: theme.Colour,
 ) -> None:
-    (foot, facing), settings, lens = drawn_at(character, share), character.kcc.settings, camera.lens
+    (foot, facing), settings, projection = drawn_at(character, share), character.kcc.settings, camera.projection
     _draw_shadow(screen, camera, picture, character, foot)
-    tall, forward = settings.height * lens.zoom, from_heading(facing)
+    tall, forward = settings.height * projection.zoom, from_heading(facing)
     holds = hand_places(character, foot)
     if holds:  # The capsule hangs clear of the wall, but the body is nearer to it.
         foot = advance(foot, forward, max(0.0, settings.radius - 0.1 * settings.height))
     base = pygame.Vector2(camera.project(foot))
     rect = pygame.Rect(base.x - 0.62 * tall - 3, base.y - 1.25 * tall - 3, 1.24 * tall + 6, 1.25 * tall + 6)
-    rect.height += round(tall * (0.15 + 0.45 * abs(lens.toward[1])))
+    rect.height += round(tall * (0.15 + 0.45 * abs(projection.toward[1])))
     if not (rect := rect.clip(camera.rect)):
         return
     axes = ((-forward[2], 0.0, forward[0]), (0.0, 1.0, 0.0), forward)
-    across, down, near = ((dot(axes[0], d), dot(axes[1], d), dot(axes[2], d)) for d in lens[:3])
+    across, down, near = ((dot(axes[0], d), dot(axes[1], d), dot(axes[2], d)) for d in projection[:3])
     sprite = pygame.Surface(rect.size, pygame.SRCALPHA)
     hands = [vec(dot(axis, sub(hand, foot)) / settings.height for axis in axes) for hand in holds]
     bones = skeleton(character.data.animation.pose(character.data.clips), shirt, hands)
@@ -123,9 +123,13 @@ def draw_figure(
     # Each row of the figure is as deep as the front of its capsule at that height.
     dx, dy = camera.shift()
     depth, _ = picture.look_up(rect.move(-dx, -dy))
-    heights = (base.y - np.arange(rect.top, rect.bottom)) / (lens.zoom * max(lens.up[1], 1e-6))
-    heights = heights.clip(0, settings.height) if lens.up[1] > 0.3 else np.full(rect.height, settings.height / 2)
-    hidden = (depth > (dot(foot, lens.toward) + heights * lens.toward[1] + 2 * settings.radius)[:, None]).T
+    heights = (base.y - np.arange(rect.top, rect.bottom)) / (projection.zoom * max(projection.up[1], 1e-6))
+    heights = (
+        heights.clip(0, settings.height) if projection.up[1] > 0.3 else np.full(rect.height, settings.height / 2)
+    )
+    hidden = (
+        depth > (dot(foot, projection.toward) + heights * projection.toward[1] + 2 * settings.radius)[:, None]
+    ).T
     if hidden.any():
         alpha, colours = pygame.surfarray.pixels_alpha(sprite), pygame.surfarray.pixels3d(sprite)
         hidden &= alpha > 0
@@ -137,23 +141,26 @@ def draw_figure(
 
 def _draw_shadow(screen: pygame.Surface, camera: Camera, picture: Picture, character: Character, foot: Vec) -> None:
     """Darken whatever ground is drawn within a radius of the axis, so that the shadow drapes over edges."""
-    radius, lens = character.kcc.settings.radius, camera.lens
+    radius, projection = character.kcc.settings.radius, camera.projection
     floor = character.kcc.floor
     hit = None if floor else character.kcc.world.ray(raised(foot, radius), DOWN, _SHADOW_REACH)
     centre = foot if floor else hit and hit.point
     if centre is None or camera.side_on:
         return
     x, y = camera.project(centre)
-    reach = radius * lens.zoom * 1.3 + 2
+    reach = radius * projection.zoom * 1.3 + 2
     if not (rect := pygame.Rect(x - reach, y - reach, 2 * reach, 2 * reach).clip(camera.rect)):
         return
     dx, dy = camera.shift()
-    depth = picture.look_up(rect.move(-dx, -dy))[0] - dot(centre, lens.toward)
-    across = (np.arange(rect.left, rect.right) + 0.5 - x) / lens.zoom
-    up = ((y - 0.5 - np.arange(rect.top, rect.bottom)) / lens.zoom)[:, None]
-    ahead, above = up * lens.toward[1] - depth * lens.up[1], up * lens.up[1] + depth * lens.toward[1]
+    depth = picture.look_up(rect.move(-dx, -dy))[0] - dot(centre, projection.toward)
+    across = (np.arange(rect.left, rect.right) + 0.5 - x) / projection.zoom
+    up = ((y - 0.5 - np.arange(rect.top, rect.bottom)) / projection.zoom)[:, None]
+    ahead, above = (
+        up * projection.toward[1] - depth * projection.up[1],
+        up * projection.up[1] + depth * projection.toward[1],
+    )
     dark = (across**2 + ahead**2 < (1.15 * radius) ** 2) & (np.abs(above) < radius)
-    dark[1:] &= np.abs(np.diff(ahead, axis=0)) * lens.zoom > 0.2  # Up a wall, pixels get no further away.
+    dark[1:] &= np.abs(np.diff(ahead, axis=0)) * projection.zoom > 0.2  # Up a wall, pixels get no further away.
     shadow = pygame.Surface(rect.size, pygame.SRCALPHA)
     pygame.surfarray.pixels_alpha(shadow)[...] = 110 * dark.T
     screen.blit(shadow, rect)

@@ -9,7 +9,7 @@ from sandbox.player.states import Transition
 from sandbox.sim.character import Character
 from sandbox.view import theme
 from sandbox.view.column import Column
-from sandbox.view.ui import LARGE, SMALL, Hot
+from sandbox.view.ui import LARGE, SMALL, HitArea
 
 
 def draw_character(column: Column, character: Character, tick: int, statuses: Sequence[tuple[str, str]]) -> None:
@@ -87,4 +87,4 @@ def draw_transitions(column: Column, transitions: Sequence[tuple[int, Transition
             theme.FAINT,
             size=SMALL,
         )
-        ui.add(Hot(f"transition {tick}", when.union(what), f"Tick {tick}: {name}: {change.cause}"))
+        ui.add(HitArea(f"transition {tick}", when.union(what), f"Tick {tick}: {name}: {change.cause}"))

@@ -15,7 +15,7 @@ _BUDGET = 0.0015  # seconds of a frame. Past that, the movers that are furthest 
 class ShownLedges:
     def __init__(self, sim: Simulation) -> None:
         self._sim = sim
-        self._live = LiveLedges(sim.edges, sim.traffic)
+        self._live = LiveLedges(sim.edges, sim.poses)
         self.own: dict[int, tuple[Ledge, ...]] = {}  # each mover's, as they would lie where it was built
         self.still: dict[Ledge, list[Ledge]] = {}  # what is left of each still ledge that a mover has changed
         self._beside: dict[int, list[Ledge]] = {}  # the still ledges that each mover was last found near
@@ -31,7 +31,7 @@ class ShownLedges:
         if self._revision != sim.edges.revision:
             changed = {ledge.edge.key[:2] for ledge in self.still}
             self._revision, self.still, self._beside, self._done = sim.edges.revision, {}, {}, {}
-        moment, shown = sim.traffic.state, set(visible)
+        moment, shown = sim.poses.state, set(visible)
         due = [n for n in visible if n not in self._done] + [
             n for n, at in self._done.items() if n in shown and at is not moment
         ]
@@ -48,7 +48,7 @@ class ShownLedges:
         return changed, True
 
     def _clip(self, number: int, changed: set[PieceKey]) -> None:
-        sim, pose = self._sim, self._sim.traffic.pose(number)
+        sim, pose = self._sim, self._sim.poses.pose(number)
         self.own[number] = tuple(
             Ledge(
                 ledge.edge,

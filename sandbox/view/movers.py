@@ -35,7 +35,7 @@ def visible_movers(picture: Picture, camera: Camera) -> list[int]:
     movers, window = picture.scene.sim.world.movers, camera.window()
     if not movers:
         return []
-    x0, y0, x1, y1 = camera.lens.canvas_boxes(movers.boxes).T
+    x0, y0, x1, y1 = camera.projection.canvas_boxes(movers.boxes).T
     found: list[int] = movers.ids[
         (x0 <= window.right) & (x1 >= window.left) & (y0 <= window.bottom) & (y1 >= window.top)
     ].tolist()
@@ -56,17 +56,17 @@ class MoverSprites:
         share: float,
         finish: bool,
     ) -> None:
-        picture, scene, lens = self._picture, self._picture.scene, camera.lens
-        traffic = scene.sim.traffic
+        picture, scene, projection = self._picture, self._picture.scene, camera.projection
+        poses = scene.sim.poses
         ages = {number: age for age, number in enumerate(self._sprites)}
-        look, deadline, shift = (lens, scene.look), time.perf_counter() + _BUDGET, camera.shift()
+        look, deadline, shift = (projection, scene.look), time.perf_counter() + _BUDGET, camera.shift()
         placed = []
         for number in sorted(visible, key=lambda number: ages.get(number, -1)):
-            pose, sprite = traffic.pose(number), self._sprites.get(number)
+            pose, sprite = poses.pose(number), self._sprites.get(number)
             heights = [dot(cut[:3], corner) - cut[3] for corner in corners_of(pose.bounds)] if cut else [0.0]
             if min(heights) > 0 or pose.built.ghost:
                 continue
-            now = pose.transform if share >= 1 else traffic.between(number, share)
+            now = pose.transform if share >= 1 else poses.between(number, share)
             sliced = cut if max(heights) > 0 else None
             wanted = (
                 pose.built,
@@ -85,11 +85,13 @@ class MoverSprites:
                 placed.append((number, sprite, sub(now.position, sprite.position)))
         window = camera.window()
         for number, sprite, by in sorted(placed, key=lambda each: each[0]):
-            rect = sprite.rect.move(round(dot(by, lens.right) * lens.zoom), round(-dot(by, lens.up) * lens.zoom))
+            rect = sprite.rect.move(
+                round(dot(by, projection.right) * projection.zoom), round(-dot(by, projection.up) * projection.zoom)
+            )
             if rect.colliderect(window):
-                depth = sprite.depth + np.float32(dot(by, lens.toward))
+                depth = sprite.depth + np.float32(dot(by, projection.toward))
                 # Rounding the shift to whole pixels may sink it a little into a floor that it is flush with.
-                seen = sprite.drawn & (depth + np.float32(2 / lens.zoom) >= picture.depth_in(rect))
+                seen = sprite.drawn & (depth + np.float32(2 / projection.zoom) >= picture.depth_in(rect))
                 pygame.surfarray.pixels_alpha(sprite.surface).T[:] = seen.view(np.uint8) * np.uint8(255)
                 screen.blit(sprite.surface, rect.move(shift))
                 picture.lay(Overlay(rect, depth, seen, number))
@@ -99,13 +101,13 @@ class MoverSprites:
     ) -> _Sprite | None:
         scene, window = self._picture.scene, camera.window()
         body = scene.sim.world.bodies[number].placed(now)
-        x0, y0, x1, y1 = camera.lens.canvas_boxes(np.array([body.bounds()]))[0].clip(-1e8, 1e8).tolist()
+        x0, y0, x1, y1 = camera.projection.canvas_boxes(np.array([body.bounds()]))[0].clip(-1e8, 1e8).tolist()
         margin = round(6 * scene.weight + 0.3 * camera.zoom * scene.options.normals)
         whole = pygame.Rect(x0, y0, x1 - x0 + 1, y1 - y0 + 1).inflate(2 * margin, 2 * margin)
         rect = whole if whole.width * whole.height <= window.width * window.height else whole.clip(window)
         if not rect:
             return None
-        patch = scene.render_mover(body, pieces_of(body), camera.lens, rect, cut)
+        patch = scene.render_mover(body, pieces_of(body), camera.projection, rect, cut)
         drawn, depth = patch.pixels != packed(theme.SKY), patch.depth
         # A ledge's line is wider than its body, and is as deep as the nearest of the body's pixels.
         for _ in range(round(3 * scene.weight)):

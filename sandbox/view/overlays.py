@@ -8,9 +8,9 @@ from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import ZERO, Vec, add, advance, lerp, norm, raised, scale, unit
 from sandbox.player.moveset import MoveSet
 from sandbox.sim.character import Character
-from sandbox.sim.tick_log import Tape, state_numbers
+from sandbox.sim.tick_log import TickLog, state_numbers
 from sandbox.view import theme
-from sandbox.view.debug_draw import Sketch
+from sandbox.view.debug_draw import DebugDraw
 
 MAGNIFIED = 10  # a tick's step is a few pixels long, so steps and pushes are drawn this many times longer
 _TELEPORT = 3.0  # metres in a tick, over which a path is broken
@@ -25,7 +25,7 @@ KCC_LEGEND = (
 )
 
 
-def draw_move(sketch: Sketch, character: Character) -> None:
+def draw_move(sketch: DebugDraw, character: Character) -> None:
     kcc = character.kcc
     move, radius = character.machine.refused_move or character.machine.move, kcc.settings.radius
     sketch.box(kcc.space.region, theme.GHOST)
@@ -57,18 +57,18 @@ def draw_move(sketch: Sketch, character: Character) -> None:
             )
 
 
-def draw_trail(sketch: Sketch, tape: Tape, moves: MoveSet, first: int, last: int) -> None:
+def draw_trail(sketch: DebugDraw, log: TickLog, moves: MoveSet, first: int, last: int) -> None:
     """The path between two ticks, coloured by state."""
-    numbers, flags = tape.rows(np.arange(max(first, 0), last + 1))
+    numbers, flags = log.rows(np.arange(max(first, 0), last + 1))
     at = 1
     for state, run in groupby(state_numbers(flags[1:]).tolist()):
         end = at + sum(1 for _ in run)
-        draw_broken_path(sketch, numbers[at - 1 : end, :3], theme.state_colour(tape.states[state], moves), 3)
+        draw_broken_path(sketch, numbers[at - 1 : end, :3], theme.state_colour(log.states[state], moves), 3)
         at = end
 
 
 def draw_broken_path(
-    sketch: Sketch, points: Floats, colour: theme.Colour, width: float, dashed: bool = False
+    sketch: DebugDraw, points: Floats, colour: theme.Colour, width: float, dashed: bool = False
 ) -> None:
     """A path (N, 3), less its jumps to elsewhere."""
     jumps = np.flatnonzero(np.abs(np.diff(points, axis=0)).max(axis=1, initial=0) > _TELEPORT) + 1
@@ -76,7 +76,7 @@ def draw_broken_path(
         sketch.path(part, colour, width, dashed)
 
 
-def draw_ruler(sketch: Sketch, a: Vec, b: Vec, text: str) -> None:
+def draw_ruler(sketch: DebugDraw, a: Vec, b: Vec, text: str) -> None:
     corner = (b[0], a[1], b[2])
     sketch.path([a, corner, b], theme.PINK, 1)
     sketch.line(a, b, theme.WHITE, 2)

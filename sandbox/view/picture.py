@@ -11,7 +11,7 @@ import pygame
 
 from sandbox.geometry.arrays import Ints, Mask
 from sandbox.geometry.vec import Bounds, Plane
-from sandbox.view.camera import Camera, Lens
+from sandbox.view.camera import Camera, Projection
 from sandbox.view.raster import FAR
 from sandbox.view.scene import Patch, Scene
 from sandbox.view.shading import Pixels, Singles
@@ -21,10 +21,10 @@ TILE = 128  # pixels
 _SPARE_TIME = 0.002  # seconds of a frame after which no more tiles are begun, if the picture is already whole
 _CATCH_UP_TIME = 0.008  # and if it is not
 _MOST_REDRAWN = 14 * TILE * TILE  # pixels that an edit may have redrawn at once, at an interface scale of 1
-_MOST_IN_A_HURRY = 5 * TILE * TILE  # and that each frame of a drag may, at any scale
+_MOST_WHILE_DEFERRING = 5 * TILE * TILE  # and that each frame of a drag may, at any scale
 _PATCH_COST = 20_000  # pixels that take as long to draw as setting out on a patch does
 _MOST_BOXES = 500  # of damage, past which it is quicker to start again
-_ROUGH_PIXELS = 60_000  # at most, in the coarse picture that stands in for tiles that are not drawn yet
+_COARSE_PIXELS = 60_000  # at most, in the coarse picture that stands in for tiles that are not drawn yet
 _ROUGH_TIME, _ROUGHEST = 0.0055, 20_000  # In a drag, one that takes more seconds has fewer pixels, down to this.
 _RGB = (0xFF0000, 0xFF00, 0xFF, 0)
 
@@ -46,7 +46,7 @@ class _Tile:
 
 
 @dataclass
-class _Rough:
+class _CoarsePicture:
     made_for: Hashable
     window: pygame.Rect
     step: int
@@ -83,12 +83,12 @@ class Picture:
         self.scene = scene
         self.settled = False  # nothing is left to draw until something changes
         self.hurried = False  # an edit is expected in every frame
-        self._lens: Lens | None = None
+        self._projection: Projection | None = None
         self._cut: Plane | None = None
         self._look: Hashable = None
         self._tiles: dict[_Cell, _Tile] = {}
-        self._rough: _Rough | None = None
-        self._rough_pixels = _ROUGH_PIXELS
+        self._coarse: _CoarsePicture | None = None
+        self._coarse_pixels = _COARSE_PIXELS
         self._damage: list[Bounds] = []
         self._overlays: list[Overlay] = []
         self._overlaid: list[pygame.Rect] = []
@@ -108,10 +108,10 @@ class Picture:
         """With `finish`, draw every visible tile however long that takes."""
         window, began = camera.window(), time.perf_counter()
         self._overlays, self._overlaid = [], []
-        self._rough_pixels = self._rough_pixels if self.hurried else _ROUGH_PIXELS
-        turning = camera.lens != self._lens
+        self._coarse_pixels = self._coarse_pixels if self.hurried else _COARSE_PIXELS
+        turning = camera.projection != self._projection
         if turning:
-            self._lens = camera.lens
+            self._projection = camera.projection
             self._tiles.clear()
         if (cut, self.scene.look) != (self._cut, self._look):
             self._cut, self._look = cut, self.scene.look
@@ -135,7 +135,7 @@ class Picture:
         self.settled = not any(map(self._due, visible))
         dx, dy = camera.shift()
         if holes := [_rect(cell) for cell in visible if cell not in self._tiles]:
-            rough = self._rough_picture(holes[0].unionall(holes).clip(window))
+            rough = self._coarse_picture(holes[0].unionall(holes).clip(window))
             screen.blit(rough.surface, rough.window.move(dx, dy))
         drawn = [
             (self._tiles[x, y].surface, (x * TILE + dx, y * TILE + dy)) for x, y in visible if (x, y) in self._tiles
@@ -145,7 +145,7 @@ class Picture:
     def look_up(self, rect: pygame.Rect) -> tuple[Singles, Ints]:
         """The depth and body id (H, W) of each pixel in a part of the canvas, as last drawn."""
         depth, body = np.full(rect.size[::-1], FAR, np.float32), np.full(rect.size[::-1], NO_BODY, np.int64)
-        if (rough := self._rough) and not all(cell in self._tiles for cell in _cells(rect)):
+        if (rough := self._coarse) and not all(cell in self._tiles for cell in _cells(rect)):
             rows = (np.arange(rect.top, rect.bottom) - rough.window.top).clip(
                 0, rough.window.height - 1
             ) // rough.step
@@ -186,8 +186,8 @@ class Picture:
                 yield tile, shared, _slices(shared, _rect(cell))
 
     def _paint(self, rect: pygame.Rect) -> None:
-        assert self._lens
-        patch = self.scene.render(self._lens, rect, self._cut)
+        assert self._projection
+        patch = self.scene.render(self._projection, rect, self._cut)
         surface = _surface(patch.pixels)
         for tile, shared, own in self._under(rect):
             tile.surface.blit(surface, (own[1].start, own[0].start), shared.move(-rect.x, -rect.y))
@@ -221,12 +221,12 @@ class Picture:
     def _repair(self, window: pygame.Rect) -> None:
         """Redraw what edits have changed on screen, and forget the tiles that they changed off it."""
         boxes, self._damage = self._damage, []
-        if not boxes or not self._tiles or not self._lens:
+        if not boxes or not self._tiles or not self._projection:
             return
         visible = _cells(window)
         shown, margin = _rect(visible[0]).union(_rect(visible[-1])), 4 * self.scene.weight
         rects: list[pygame.Rect] = []
-        for x0, y0, x1, y1 in self._lens.canvas_boxes(np.array(boxes)).clip(-1e9, 1e9).tolist():
+        for x0, y0, x1, y1 in self._projection.canvas_boxes(np.array(boxes)).clip(-1e9, 1e9).tolist():
             rect = pygame.Rect(x0 - margin, y0 - margin, x1 - x0 + 2 * margin + 1, y1 - y0 + 2 * margin + 1)
             while (touched := rect.collidelist(rects)) >= 0:
                 rect.union_ip(rects.pop(touched))
@@ -234,7 +234,7 @@ class Picture:
         parts = [part for rect in rects if (part := rect.clip(shown))]
         cost = sum(part.width * part.height + _PATCH_COST for part in parts)
         if self.hurried:  # Where tiles are missing, the coarse picture takes the frame's time.
-            affordable = cost <= _MOST_IN_A_HURRY and all(cell in self._tiles for cell in visible)
+            affordable = cost <= _MOST_WHILE_DEFERRING and all(cell in self._tiles for cell in visible)
         else:
             affordable = cost <= _MOST_REDRAWN * self.scene.weight**2
         for cell in () if affordable and parts == rects else list(self._tiles):
@@ -243,16 +243,18 @@ class Picture:
         for part in parts if affordable else ():
             self._paint(part)
 
-    def _rough_picture(self, part: pygame.Rect) -> _Rough:
-        assert self._lens
-        wanted = (self._lens, self._cut, self._look, self.scene.revision)
-        if self._rough is None or self._rough.made_for != wanted or not self._rough.window.contains(part):
-            began, most = time.perf_counter(), self._rough_pixels
+    def _coarse_picture(self, part: pygame.Rect) -> _CoarsePicture:
+        assert self._projection
+        wanted = (self._projection, self._cut, self._look, self.scene.revision)
+        if self._coarse is None or self._coarse.made_for != wanted or not self._coarse.window.contains(part):
+            began, most = time.perf_counter(), self._coarse_pixels
             step = max(2, math.ceil(math.sqrt(part.width * part.height / most)))
-            patch = self.scene.render(self._lens, part, self._cut, step)
-            self._rough_pixels = (
+            patch = self.scene.render(self._projection, part, self._cut, step)
+            self._coarse_pixels = (
                 max(_ROUGHEST, most * 4 // 5) if time.perf_counter() > began + _ROUGH_TIME else most
             )
             size = (patch.pixels.shape[1] * step, patch.pixels.shape[0] * step)
-            self._rough = _Rough(wanted, part, step, patch, pygame.transform.scale(_surface(patch.pixels), size))
-        return self._rough
+            self._coarse = _CoarsePicture(
+                wanted, part, step, patch, pygame.transform.scale(_surface(patch.pixels), size)
+            )
+        return self._coarse

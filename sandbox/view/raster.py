@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sandbox.geometry.arrays import Floats, Ints, spread, starts_of
 from sandbox.geometry.vec import Plane
-from sandbox.view.solids import BALL, DECOR, SHEET, SOLID, Soup
+from sandbox.view.solids import BALL, DECOR, SHEET, SOLID, PolygonSoup
 
 FAR = -1e9  # the depth of the sky
 
@@ -30,7 +30,9 @@ class Raster(NamedTuple):
     faces: Faces
 
 
-def rasterise(soup: Soup, matrix: Floats, origin: Floats, size: tuple[int, int], cut: Plane | None) -> Raster:
+def rasterise(
+    soup: PolygonSoup, matrix: Floats, origin: Floats, size: tuple[int, int], cut: Plane | None
+) -> Raster:
     """Draw what is behind the cut plane. `points @ matrix - origin` (3,) is x, y and depth in the picture."""
     faces, a, b, owner = _sides(soup, matrix[:, 2], cut)
     a, b = a @ matrix - origin, b @ matrix - origin
@@ -73,7 +75,7 @@ def _fill(keys: Ints, pixel: Ints, count: Ints, start: Ints, slope: Ints) -> Non
         np.maximum.at(keys, steps, values)
 
 
-def _sides(soup: Soup, toward: Floats, cut: Plane | None) -> tuple[Faces, Floats, Floats, Ints]:
+def _sides(soup: PolygonSoup, toward: Floats, cut: Plane | None) -> tuple[Faces, Floats, Floats, Ints]:
     """The faces to draw, and all their sides: two ends (S, 3) and the face (S,). Their order does not matter."""
     part = np.arange(len(soup.body)).repeat(soup.face_count)
     facing, kind = soup.plane[:, :3] @ toward, soup.kind[part]

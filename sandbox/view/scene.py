@@ -19,7 +19,7 @@ from sandbox.physics.body import Body
 from sandbox.physics.piece import Piece
 from sandbox.physics.world import World
 from sandbox.sim.simulation import Simulation
-from sandbox.view.camera import Lens
+from sandbox.view.camera import Projection
 from sandbox.view.edge_lines import (
     CLASSIC_ONLY,
     INITIAL,
@@ -33,7 +33,7 @@ from sandbox.view.edge_lines import (
 from sandbox.view.live_ledges import ShownLedges
 from sandbox.view.raster import rasterise
 from sandbox.view.shading import Pixels, Singles, Tint, shade
-from sandbox.view.solids import NO_BODY, Solids, Soup, soup_of
+from sandbox.view.solids import NO_BODY, PolygonSoup, Solids, soup_of
 from sandbox.view.strokes import Stroke, Strokes, draw_strokes, stroke_rows
 
 Dimmer = Callable[[list[Ledge]], list[bool]]  # says which of these ledges to draw faintly
@@ -53,8 +53,8 @@ class Patch(NamedTuple):
 class _Culler:
     """The canvas bounds of a list of boxes through one lens. While its owner is the same, the list only grows."""
 
-    def __init__(self, lens: Lens) -> None:
-        self._lens = lens
+    def __init__(self, projection: Projection) -> None:
+        self._projection = projection
         self._owner: object = None
         self._bounds = np.empty((4, 0))
 
@@ -62,7 +62,7 @@ class _Culler:
         if owner is not self._owner:
             self._owner, self._bounds = owner, self._bounds[:, :0]
         if len(fresh := boxes[self._bounds.shape[1] :]):
-            self._bounds = np.hstack((self._bounds, self._lens.canvas_boxes(fresh).T.copy()))
+            self._bounds = np.hstack((self._bounds, self._projection.canvas_boxes(fresh).T.copy()))
         x0, y0, x1, y1 = self._bounds
         found = np.flatnonzero((x0 <= rect.right) & (x1 >= rect.left) & (y0 <= rect.bottom) & (y1 >= rect.top))
         normal, offset = (np.array(cut[:3]), cut[3]) if cut else (np.zeros(3), 0.0)
@@ -202,36 +202,46 @@ class Scene:
             return [bounds_of(end for changed in changes for stroke in changed for end in stroke[:2])]
         return [box for changed in changes for box in damage_of(changed, self.options.pens())]
 
-    def render(self, lens: Lens, rect: pygame.Rect, cut: Plane | None, step: int = 1) -> Patch:
+    def render(self, projection: Projection, rect: pygame.Rect, cut: Plane | None, step: int = 1) -> Patch:
         """Draw a part of the canvas, with one pixel for every `step` each way."""
         apron = math.ceil(_APRON * self.weight / step) * step
         wider = rect.inflate(2 * apron, 2 * apron)
-        picked: list[Soup] = []
+        picked: list[PolygonSoup] = []
         for number, batch in enumerate(self.solids.batches):
             if len(batch.alive) or not picked:
-                parts = self._culler(number, lens).within(batch, batch.soup.bounds, wider, cut)
+                parts = self._culler(number, projection).within(batch, batch.soup.bounds, wider, cut)
                 picked.append(batch.pick(parts[batch.alive[parts]]))
         rows = self.strokes.rows[
-            self._culler(-1, lens).within(self.strokes.packing, self.strokes.boxes, wider, cut)
+            self._culler(-1, projection).within(self.strokes.packing, self.strokes.boxes, wider, cut)
         ]
         rows = np.concatenate((rows, self._carried)) if len(self._carried) else rows
-        return self._draw(Soup.joined(picked), rows, lens, rect, cut, step, False)
+        return self._draw(PolygonSoup.joined(picked), rows, projection, rect, cut, step, False)
 
     def render_mover(
-        self, body: Body, pieces: Sequence[Piece], lens: Lens, rect: pygame.Rect, cut: Plane | None
+        self, body: Body, pieces: Sequence[Piece], projection: Projection, rect: pygame.Rect, cut: Plane | None
     ) -> Patch:
         """One mover at a pose, with its ledges, against the sky."""
         built = self.sim.world.bodies[body.id].transform
         ledges = [carried(each, built, body.transform) for each in self.shown_ledges.own.get(body.id, ())]
         rows = stroke_rows(ledge_strokes(ledges, ()))
-        return self._draw(soup_of([pieces]), rows, lens, rect, cut, 1, True)
+        return self._draw(soup_of([pieces]), rows, projection, rect, cut, 1, True)
 
     def _draw(
-        self, soup: Soup, rows: Floats, lens: Lens, rect: pygame.Rect, cut: Plane | None, step: int, moving: bool
+        self,
+        soup: PolygonSoup,
+        rows: Floats,
+        projection: Projection,
+        rect: pygame.Rect,
+        cut: Plane | None,
+        step: int,
+        moving: bool,
     ) -> Patch:
         apron, hazards = math.ceil(_APRON * self.weight / step), self.sim.world.store.hazards
         width, height = -(-rect.width // step), -(-rect.height // step)
-        size, matrix = (width + 2 * apron, height + 2 * apron), lens._replace(zoom=lens.zoom / step).matrix()
+        size, matrix = (
+            (width + 2 * apron, height + 2 * apron),
+            projection._replace(zoom=projection.zoom / step).matrix(),
+        )
         origin = np.array((rect.x / step - apron, rect.y / step - apron, 0.0))
         raster = rasterise(soup, matrix, origin, size, cut)
         pixels = shade(
@@ -248,16 +258,16 @@ class Scene:
             sides = soup.walkable_sides(self.sim.settings.walkable_y, hazards)
             rows = np.concatenate((np.column_stack((sides, np.full(len(sides), INITIAL))), rows))
         # Lines thin as the level shrinks, or from afar there would be nothing but lines.
-        weight = self.weight * min(1.0, 0.35 + lens.zoom / self.weight / 45) / step
+        weight = self.weight * min(1.0, 0.35 + projection.zoom / self.weight / 45) / step
         draw_strokes(pixels, raster.depth, rows, self.options.pens(), matrix, origin, cut, weight)
         inner = np.s_[apron : apron + height, apron : apron + width]
         bodies = np.concatenate(([NO_BODY], soup.body[raster.faces.part]))
         return Patch(pixels[inner], raster.depth[inner], bodies.take(raster.face[inner]))
 
-    def _culler(self, number: int, lens: Lens) -> _Culler:
+    def _culler(self, number: int, projection: Projection) -> _Culler:
         if len(self._cullers) > 24:
             self._cullers.clear()
-        return self._cullers.setdefault((number, lens), _Culler(lens))
+        return self._cullers.setdefault((number, projection), _Culler(projection))
 
     def _other_rule(self) -> Rule:
         return "classic" if self.sim.edges.rule == "solid" else "solid"

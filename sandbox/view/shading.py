@@ -9,7 +9,7 @@ from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.vec import unit
 from sandbox.view import theme
 from sandbox.view.raster import Raster
-from sandbox.view.solids import BALL, DECOR, SHEET, Soup
+from sandbox.view.solids import BALL, DECOR, SHEET, PolygonSoup
 
 Pixels = NDArray[np.uint32]
 Singles = NDArray[np.float32]
@@ -30,7 +30,7 @@ def _pack(colours: Floats) -> Pixels:
 
 
 def shade(
-    soup: Soup,
+    soup: PolygonSoup,
     raster: Raster,
     matrix: Floats,
     origin: Floats,

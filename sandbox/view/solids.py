@@ -30,7 +30,7 @@ class Part(NamedTuple):
     planes: tuple[Plane, ...]
 
 
-class Soup(NamedTuple):
+class PolygonSoup(NamedTuple):
     """P parts made of F faces, which have C corners. Each part's faces are together, as are each face's corners."""
 
     bounds: Floats  # (P, 6)
@@ -42,10 +42,10 @@ class Soup(NamedTuple):
     corner: Floats  # (C, 3)
 
     @staticmethod
-    def of(parts: Iterable[Part]) -> "Soup":
+    def of(parts: Iterable[Part]) -> "PolygonSoup":
         listed = list(parts)
         faces = [face for part in listed for face in part.faces]
-        return Soup(
+        return PolygonSoup(
             np.array([part.bounds for part in listed], float).reshape(-1, 6),
             np.array([part.body for part in listed], np.int64),
             np.array([part.kind for part in listed], np.int64),
@@ -56,11 +56,11 @@ class Soup(NamedTuple):
         )
 
     @staticmethod
-    def of_table(table: PartTable, body: int, kind: int | None = None) -> "Soup":
+    def of_table(table: PartTable, body: int, kind: int | None = None) -> "PolygonSoup":
         faces = table.corner_count > 0
         kinds = np.where(table.face_count == 1, SHEET, SOLID) if kind is None else np.full(len(table.bounds), kind)
         ids = np.full(len(table.bounds), body)
-        return Soup(
+        return PolygonSoup(
             table.bounds,
             ids,
             kinds,
@@ -71,9 +71,9 @@ class Soup(NamedTuple):
         )
 
     @staticmethod
-    def joined(soups: Sequence["Soup"]) -> "Soup":
+    def joined(soups: Sequence["PolygonSoup"]) -> "PolygonSoup":
         filled = [soup for soup in soups if len(soup.body)] or soups[:1]
-        return filled[0] if len(filled) == 1 else Soup(*map(np.concatenate, zip(*filled)))
+        return filled[0] if len(filled) == 1 else PolygonSoup(*map(np.concatenate, zip(*filled)))
 
     def walkable_sides(self, walkable_y: float, hazards: Collection[int] = ()) -> Floats:
         """The two ends (N, 6) of every initial edge."""
@@ -87,16 +87,16 @@ class Soup(NamedTuple):
 class Batch:
     """A soup whose parts can be switched off, and picked out quickly."""
 
-    def __init__(self, soup: Soup) -> None:
+    def __init__(self, soup: PolygonSoup) -> None:
         self.soup = soup
         self.alive: Mask = np.ones(len(soup.body), bool)
         self._first_face, self._first_corner = starts_of(soup.face_count), starts_of(soup.corner_count)
 
-    def pick(self, parts: Ints) -> Soup:
+    def pick(self, parts: Ints) -> PolygonSoup:
         soup = self.soup
         _, faces = spread(self._first_face[parts], soup.face_count[parts])
         _, corners = spread(self._first_corner[faces], soup.corner_count[faces])
-        return Soup(
+        return PolygonSoup(
             soup.bounds[parts],
             soup.body[parts],
             soup.kind[parts],
@@ -118,16 +118,19 @@ class Solids:
         self._rebuild()
 
     def _rebuild(self) -> None:
-        self._bookmark, self._drawn = self._world.bookmark, dict(self._world.bodies)
+        self._cursor, self._drawn = self._world.cursor, dict(self._world.bodies)
         self._changed: set[int] = set()
-        self.batches = (Batch(Soup.joined([self._soup(self._drawn), self._scenery])), Batch(Soup.of(())))
+        self.batches = (
+            Batch(PolygonSoup.joined([self._soup(self._drawn), self._scenery])),
+            Batch(PolygonSoup.of(())),
+        )
 
     def sync(self) -> tuple[list[Bounds], list[int]]:
         """Catch up with the world. Returns the boxes in which it changed, and the ids of the bodies that did."""
         world, drawn = self._world, self._drawn
-        if not self._bookmark.next:
+        if not self._cursor.next:
             return [], []
-        ids = [change.body for change in self._bookmark.net_changes()]
+        ids = [change.body for change in self._cursor.net_changes()]
         before: list[Body | None] = [drawn.pop(number, None) for number in ids]
         drawn.update({number: world.bodies[number] for number in ids if number in world.bodies})
         boxes = [body.bounds() for body in (*before, *map(drawn.get, ids)) if body]
@@ -139,19 +142,24 @@ class Solids:
         if fresh:
             large.alive[np.isin(large.soup.body, fresh)] = False
         self._changed.update(fresh)
-        self._bookmark, self.batches = world.bookmark, (large, Batch(self._soup(self._changed & drawn.keys())))
+        self._cursor, self.batches = world.cursor, (large, Batch(self._soup(self._changed & drawn.keys())))
         return boxes, ids
 
-    def _soup(self, ids: Iterable[int]) -> Soup:
+    def _soup(self, ids: Iterable[int]) -> PolygonSoup:
         world = self._world
         shown = (world.bodies[number] for number in sorted(ids))
         return soup_of([world.pieces[body.id] for body in shown if not body.ghost and world.holds_still(body)])
 
 
-def soup_of(bodies: Sequence[Sequence[Piece]]) -> Soup:
-    small = Soup.of(_part(piece) for pieces in bodies if not isinstance(pieces, MeshPieces) for piece in pieces)
-    return Soup.joined(
-        [small, *(Soup.of_table(each.table, each.body.id) for each in bodies if isinstance(each, MeshPieces))]
+def soup_of(bodies: Sequence[Sequence[Piece]]) -> PolygonSoup:
+    small = PolygonSoup.of(
+        _part(piece) for pieces in bodies if not isinstance(pieces, MeshPieces) for piece in pieces
+    )
+    return PolygonSoup.joined(
+        [
+            small,
+            *(PolygonSoup.of_table(each.table, each.body.id) for each in bodies if isinstance(each, MeshPieces)),
+        ]
     )
 
 
@@ -179,11 +187,11 @@ def _part(piece: Piece) -> Part:
     )
 
 
-def _scenery_soup(scenery: list[Scenery]) -> Soup:
+def _scenery_soup(scenery: list[Scenery]) -> PolygonSoup:
     corners = [
         np.array(each.vertices)[np.array(each.triangles)].reshape(-1, 3) for each in scenery if each.triangles
     ]
     if not corners:
-        return Soup.of(())
+        return PolygonSoup.of(())
     every = np.concatenate(corners)
-    return Soup.of_table(PartTable.of_polygons(every, np.full(len(every) // 3, 3)), NO_BODY, DECOR)
+    return PolygonSoup.of_table(PartTable.of_polygons(every, np.full(len(every) // 3, 3)), NO_BODY, DECOR)

@@ -27,7 +27,7 @@ def _exchange(text: str | None) -> str:
 
 
 @dataclass
-class Typing:
+class TextEdit:
     name: str
     text: str
     commit: Callable[[str], object]

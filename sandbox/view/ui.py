@@ -8,7 +8,7 @@ import pygame
 
 from sandbox.view import theme
 from sandbox.view.text import fitted, text_width, wrapped
-from sandbox.view.text_entry import Typing
+from sandbox.view.text_entry import TextEdit
 from sandbox.view.theme import Colour
 
 Pixel = tuple[int, int]
@@ -18,7 +18,7 @@ BODY, SMALL, LARGE = 19, 17, 26  # font sizes
 
 
 @dataclass
-class Hot:
+class HitArea:
     """A place that answers the pointer. With no actions, it only keeps clicks from what is behind it."""
 
     name: str
@@ -38,16 +38,16 @@ class Ui:
         self.chosen_scale = 0.0  # At zero it follows the window's size.
         self.density = 1.0  # pixels to one of the desktop's points
         self.pointer: Pixel = (-1, -1)
-        self.hots: list[Hot] = []
-        self.held: Hot | None = None
-        self.typing: Typing | None = None
+        self.hit_areas: list[HitArea] = []
+        self.held: HitArea | None = None
+        self.typing: TextEdit | None = None
         self.scrolled: dict[str, int] = {}
         self._hovered = ""
 
     def begin(self, screen: pygame.Surface) -> None:
         width, height = screen.get_size()
-        self._hovered = hot.name if (hot := self.held or self.at(self.pointer)) else ""
-        self.screen, self.hots = screen, []
+        self._hovered = hit_area.name if (hit_area := self.held or self.at(self.pointer)) else ""
+        self.screen, self.hit_areas = screen, []
         wanted = min(self.chosen_scale * self.density, width / 800, height / 450) or max(
             min(width / 1280, height / 720), min(self.density, width / 640, height / 400)
         )
@@ -56,14 +56,14 @@ class Ui:
     def px(self, size: float) -> int:
         return round(size * self.scale)
 
-    def at(self, pixel: Pixel) -> Hot | None:
-        return next((hot for hot in reversed(self.hots) if hot.rect.collidepoint(pixel)), None)
+    def at(self, pixel: Pixel) -> HitArea | None:
+        return next((hit_area for hit_area in reversed(self.hit_areas) if hit_area.rect.collidepoint(pixel)), None)
 
-    def add(self, hot: Hot) -> bool:
+    def add(self, hit_area: HitArea) -> bool:
         """Returns whether the pointer is on it."""
-        hot.rect = hot.rect.clip(self.screen.get_clip())
-        self.hots.append(hot)
-        return hot.name == self._hovered
+        hit_area.rect = hit_area.rect.clip(self.screen.get_clip())
+        self.hit_areas.append(hit_area)
+        return hit_area.name == self._hovered
 
     def width(self, text: str, size: int = BODY) -> int:
         return text_width(text, self.px(size))
@@ -75,7 +75,7 @@ class Ui:
         self.screen.blit(words, (rect.x + dx, rect.centery + dy))
 
     def panel(self, name: str, rect: pygame.Rect, floating: bool = False) -> None:
-        self.add(Hot(name, rect))
+        self.add(HitArea(name, rect))
         if floating:
             pygame.draw.rect(self.screen, theme.PANEL, rect, border_radius=self.px(5))
             pygame.draw.rect(self.screen, theme.HOVER, rect, 1, border_radius=self.px(5))
@@ -86,13 +86,13 @@ class Ui:
         self, name: str, rect: pygame.Rect, label: str, press: Action | None, tip: str = "", on: bool = False
     ) -> None:
         """One with no action is greyed."""
-        hovered = self.add(Hot(name, rect, tip, press))
+        hovered = self.add(HitArea(name, rect, tip, press))
         fill = theme.ACTIVE if on else theme.HOVER if hovered and press else theme.BUTTON
         pygame.draw.rect(self.screen, fill, rect, border_radius=self.px(3))
         self.text(label, rect, theme.TEXT if press else theme.DISABLED, "centre", SMALL)
 
     def checkbox(self, name: str, rect: pygame.Rect, label: str, on: bool, press: Action, tip: str = "") -> None:
-        hovered = self.add(Hot(name, rect, tip, press))
+        hovered = self.add(HitArea(name, rect, tip, press))
         box = pygame.Rect(rect.x, rect.centery - self.px(6), self.px(13), self.px(13))
         self.screen.fill(theme.ACTIVE if on else theme.HOVER if hovered else theme.BUTTON, box)
         if on:
@@ -112,7 +112,7 @@ class Ui:
         def dragged(pixel: Pixel) -> None:
             drag(min(1.0, max(0.0, (pixel[0] - track.x) / track.width)))
 
-        hovered = self.add(Hot(name, rect, drag=dragged, release=release))
+        hovered = self.add(HitArea(name, rect, drag=dragged, release=release))
         done = round(track.width * min(1.0, max(0.0, share)))
         self.screen.fill(theme.BUTTON, track)
         self.screen.fill(theme.BLUE, (*track.topleft, done, track.height))
@@ -129,7 +129,7 @@ class Ui:
             """The first press selects all. After that, a press places the caret and a drag selects."""
             typing = self.typing
             if typing is None or typing.name != name:
-                self.typing = Typing(name, text, commit)
+                self.typing = TextEdit(name, text, commit)
             elif not pressed or pressed[0]:
                 places = range(typing.first_shown, len(typing.text) + 1)
                 at = min(
@@ -138,7 +138,7 @@ class Ui:
                 typing.move_to(at, selecting=bool(pressed))
             pressed.append(typing is not None and typing.name == name)
 
-        hovered = self.add(Hot(name, rect, tip, partial(point, rect.center), point, takes_text=True))
+        hovered = self.add(HitArea(name, rect, tip, partial(point, rect.center), point, takes_text=True))
         typing = self.typing if self.typing and self.typing.name == name else None
         if typing:  # Leaving another field may have changed what this one edits, since it was focused.
             typing.commit = commit
@@ -148,7 +148,7 @@ class Ui:
         pygame.draw.rect(self.screen, theme.BLUE if typing else theme.HOVER if hovered else theme.BUTTON, rect, 1)
         self.text(self._mark_selection(typing, inner) if typing else text, inner, size=SMALL)
 
-    def _mark_selection(self, typing: Typing, inner: pygame.Rect) -> str:
+    def _mark_selection(self, typing: TextEdit, inner: pygame.Rect) -> str:
         """Draw the selection and the caret.
 
         Returns the part of the text that shows, which always holds the caret.
@@ -181,7 +181,7 @@ class Ui:
             typing.press(key, letter, shift, command)
         elif typing:
             self.finish_typing()
-            fields = [hot for hot in self.hots if hot.takes_text]
+            fields = [hit_area for hit_area in self.hit_areas if hit_area.takes_text]
             after = [b for a, b in zip(fields, fields[1:]) if a.name == typing.name]
             if key == pygame.K_TAB and after and after[0].press:
                 after[0].press()
@@ -192,14 +192,14 @@ class Ui:
 
     def tooltip(self) -> bool:
         """Returns whether there was one to draw."""
-        hot = None if self.held else self.at(self.pointer)
-        if not hot or not hot.tip:
+        hit_area = None if self.held else self.at(self.pointer)
+        if not hit_area or not hit_area.tip:
             return False
-        lines = wrapped(hot.tip, self.px(SMALL), self.px(300))
+        lines = wrapped(hit_area.tip, self.px(SMALL), self.px(300))
         size = (max(self.width(line, SMALL) for line in lines) + self.px(14), self.px(16 * len(lines) + 8))
-        rect = pygame.Rect((hot.rect.x, hot.rect.bottom + self.px(5)), size)
+        rect = pygame.Rect((hit_area.rect.x, hit_area.rect.bottom + self.px(5)), size)
         if rect.bottom > self.screen.get_height():
-            rect.bottom = hot.rect.top - self.px(5)
+            rect.bottom = hit_area.rect.top - self.px(5)
         rect.clamp_ip(self.screen.get_rect())
         pygame.draw.rect(self.screen, theme.TEXT, rect, border_radius=self.px(3))
         inner = rect.inflate(-self.px(12), -self.px(8))

@@ -85,9 +85,9 @@ def _toward(me: Character, goal: Vec, pace: float) -> Vec2:
 
 def _patience(me: Character, usual: float) -> float:
     """For how long it leans on what stops it. A door may be slow to open."""
-    move, traffic = me.machine.refused_move or me.machine.move, me.kcc.traffic
-    met = (contact.body for contact in (move.contacts if move else ()) if contact.body in traffic.world.movers)
-    return _DOOR if any(map(traffic.has_moved, met)) else usual
+    move, poses = me.machine.refused_move or me.machine.move, me.kcc.poses
+    met = (contact.body for contact in (move.contacts if move else ()) if contact.body in poses.world.movers)
+    return _DOOR if any(map(poses.has_moved, met)) else usual
 
 
 def _walk(me: Character, record: Recorder, tactic: Tactic) -> Vec | None:
@@ -163,7 +163,7 @@ class _Pilot:
         if (number := self._tactic.mover) is not None:
             kcc = self._me.kcc
             self._goal = kcc.world.bodies[number].transform.carry(
-                self._built_goal, kcc.traffic.pose(number).transform
+                self._built_goal, kcc.poses.pose(number).transform
             )
         self._left = horizontal_distance(self._me.position, self._goal)
 
@@ -171,11 +171,11 @@ class _Pilot:
         me, number = self._me, self._tactic.mover
         if number is None:
             return self._tactic.wait
-        body, traffic = me.kcc.world.bodies[number], me.kcc.traffic.state
+        body, poses = me.kcc.world.bodies[number], me.kcc.poses.state
         assert body.motion
 
         def distance(wait: float) -> float:
-            goal = body.transform.carry(self._built_goal, traffic.transform_of(body, wait))
+            goal = body.transform.carry(self._built_goal, poses.transform_of(body, wait))
             return round(math.dist(goal, me.position), 3)
 
         period = min(body.motion.period or 360 / abs(body.motion.spin or math.inf), _LONGEST_WAIT)

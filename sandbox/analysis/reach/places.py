@@ -32,7 +32,7 @@ from sandbox.kcc.depenetration import resolve_overlap
 from sandbox.kcc.nearby import NearbyLedges
 from sandbox.kcc.support import find_support
 from sandbox.kcc.tolerances import OVERLAP
-from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.piece import Piece
 from sandbox.settings import Settings
 from sandbox.sim.simulation import Simulation
@@ -109,7 +109,7 @@ class _Seed(NamedTuple):
 def still_kcc(sim: Simulation) -> Kcc:
     """One that meets no mover, since the survey is of the ground that stays."""
     kcc = Kcc(sim.world, sim.settings, sim.spawn.position, sim.edges)
-    kcc.space, kcc.nearby = Surroundings(sim.world, *kcc.space.size), NearbyLedges(sim.edges)
+    kcc.space, kcc.nearby = CapsuleQueries(sim.world, *kcc.space.size), NearbyLedges(sim.edges)
     return kcc
 
 

@@ -85,25 +85,27 @@ class Recorder:
             self._key(carrier),
             Leap(self._kind, tuple(self._flight[:: 1 + len(self._flight) // _MOST_POINTS])),
         )
-        return Stop(key, len(self.controls), me.position, me.save(), standing, self._settled(), carrier, leap)
+        return Stop(
+            key, len(self.controls), me.position, me.save(), standing, self._interior_of_meshes(), carrier, leap
+        )
 
     def _mover(self) -> int | None:
         movers = self._me.kcc.world.movers
         return carrier if movers and (carrier := self._me.carrier) in movers else None
 
-    def _settled(self) -> bool:
+    def _interior_of_meshes(self) -> bool:
         me = self._me
         return me.kcc.grounded and norm(me.machine.hv) < 0.3 * me.kcc.settings.run_speed
 
     def _can_go_on(self) -> bool:
         me = self._me
         slow = isinstance(me.state, MoveState) and me.machine.ts > _SLOW_MOVE
-        return slow or self.refilled or me.data.thrown or me.state in (State.Hanging, State.Shimmying)
+        return slow or self.refilled or me.data.unbraked or me.state in (State.Hanging, State.Shimmying)
 
     def _key(self, carrier: int | None) -> tuple[int, ...]:
         me, (x, y, z) = self._me, self._me.position
         size = self._cell if me.kcc.floor or me.data.grip or self.refilled else 2 * self._cell
-        mode = int(self._settled()) if me.kcc.floor else 2 if me.data.grip else 3 + self.refilled
+        mode = int(self._interior_of_meshes()) if me.kcc.floor else 2 if me.data.grip else 3 + self.refilled
         # Floors are built at round heights, which the odd offset keeps off the borders of cells.
         return (
             int(x // size),

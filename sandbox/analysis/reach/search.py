@@ -44,14 +44,14 @@ class Reach:
 
     def apply(self, edit: Edit) -> None:
         sim = self.sim
-        settings, rule, bookmark = sim.settings, sim.edges.rule, sim.world.bookmark
+        settings, rule, cursor = sim.settings, sim.edges.rule, sim.world.cursor
         sim.apply(edit)
         changed = sim.settings.differences(settings).keys()
         if changed & _SHAPE or rule != sim.edges.rule:
             self._surveyor.forget()
         if changed or rule != sim.edges.rule:
             self._prover.forget()
-        for box in (body.bounds() for change in bookmark.net_changes() for body in change[:2] if body):
+        for box in (body.bounds() for change in cursor.net_changes() for body in change[:2] if body):
             self._surveyor.forget(box)
             self._prover.forget(box)
 

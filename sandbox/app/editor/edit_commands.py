@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sandbox.app.editor import body_edits, movers_and_volumes
-from sandbox.app.editor.selection import Pin, Selection
-from sandbox.app.panes import Pointed
+from sandbox.app.editor.selection import PointEntity, Selection
+from sandbox.app.panes import PickResult
 from sandbox.app.workspace import Workspace
 from sandbox.errors import InputError
 from sandbox.geometry.vec import DOWN, Vec, add, advance, around, centre_of, dot, raised, size_of, vec
@@ -18,7 +18,7 @@ from sandbox.physics.body import Body
 PLACEABLE = (*body_edits.SHAPES, "spawn", "marker", "npc", *movers_and_volumes.NEW, "player", "goal")
 
 
-def place(work: Workspace, what: str, at: Pointed) -> None:
+def place(work: Workspace, what: str, at: PickResult) -> None:
     sim, session = work.sim, work.session
     x, y, z = _ground_at(work, at)
     spot = (work.snap.to_grid(x), round(y, 9), work.snap.to_grid(z))
@@ -33,24 +33,24 @@ def place(work: Workspace, what: str, at: Pointed) -> None:
     elif what == "player":
         session.apply(Edit(place=Spawn((x, y, z), sim.player.trace(0).facing)))
     elif what == "goal":
-        work.insights.send_player((x, y, z))
+        work.analysis.send_player((x, y, z))
     else:
         session.catch_up()
         markers, npcs, point = sim.setup.markers, sim.setup.npcs, body_edits.tidy((round(x, 2), y, round(z, 2)))
-        edit, work.selection.pin = {
-            "spawn": (Edit(spawn=Spawn(point, sim.spawn.facing)), Pin("spawn")),
+        edit, work.selection.point_entity = {
+            "spawn": (Edit(spawn=Spawn(point, sim.spawn.facing)), PointEntity("spawn")),
             "marker": (
                 Edit(markers=(*markers, Marker(f"marker {len(markers) + 1}", point))),
-                Pin("marker", len(markers)),
+                PointEntity("marker", len(markers)),
             ),
-            "npc": (Edit(npcs=(*npcs, Npc(f"npc {len(npcs) + 1}", Spawn(point)))), Pin("npc", len(npcs))),
+            "npc": (Edit(npcs=(*npcs, Npc(f"npc {len(npcs) + 1}", Spawn(point)))), PointEntity("npc", len(npcs))),
         }[what]
         session.do(f"place {what}", edit)
-        work.selection = Selection(pin=work.selection.pin)
+        work.selection = Selection(point_entity=work.selection.point_entity)
     work.tool = what if what == "goal" and work.tool == what else "move"
 
 
-def _ground_at(work: Workspace, at: Pointed) -> Vec:
+def _ground_at(work: Workspace, at: PickResult) -> Vec:
     """A click on a wall means the ground at its foot."""
     if at.normal[1] > 0.5:
         return at.point
@@ -64,29 +64,31 @@ def put(work: Workspace, label: str, bodies: Sequence[Body]) -> None:
         work.session.do(label, Edit(tuple(bodies)))
 
 
-def latest_pin(work: Workspace, pin: Pin) -> Pin:
+def latest_point_entity(work: Workspace, point_entity: PointEntity) -> PointEntity:
     """The same pin in the latest level. An edit names whole lists of pins, so none may be made from an old list."""
-    if pin.kind == "spawn":
-        return pin
-    old = pin.records(work.sim)
+    if point_entity.kind == "spawn":
+        return point_entity
+    old = point_entity.records(work.sim)
     work.session.catch_up()
-    new, name = pin.records(work.sim), old[pin.number].name
+    new, name = point_entity.records(work.sim), old[point_entity.number].name
     if new is not old:
         numbers = [number for number, each in enumerate(new) if each.name == name]
         if not numbers:
             work.selection = Selection()
             raise InputError(f"{name} was deleted or renamed later on the timeline")
-        pin = work.selection.pin = pin._replace(number=min(numbers, key=lambda number: abs(number - pin.number)))
-    return pin
+        point_entity = work.selection.point_entity = point_entity._replace(
+            number=min(numbers, key=lambda number: abs(number - point_entity.number))
+        )
+    return point_entity
 
 
 def delete(work: Workspace) -> None:
-    pin = work.selection.live_pin(work.sim)
-    if pin and (pin.kind == "spawn" or pin.is_fixed(work.sim)):
-        work.tell("The spawn, and the markers of an imported file, cannot be deleted here")
+    point_entity = work.selection.live_point_entity(work.sim)
+    if point_entity and (point_entity.kind == "spawn" or point_entity.is_fixed(work.sim)):
+        work.notify("The spawn, and the markers of an imported file, cannot be deleted here")
         return
     ids = tuple(body.id for body in work.selection.bodies(work.sim))
-    edit = latest_pin(work, pin).removed(work.sim) if pin else Edit(remove=ids)
+    edit = latest_point_entity(work, point_entity).removed(work.sim) if point_entity else Edit(remove=ids)
     work.session.do("delete", edit)
     work.selection = Selection()
 
@@ -105,16 +107,18 @@ def nudge(work: Workspace, right: int, up: int, forward: int) -> None:
     sim, step = work.sim, work.snap.grid or 0.01
     across = max(
         ((1.0, 0.0, 0.0), (-1.0, 0.0, 0.0), (0.0, 0.0, 1.0), (0.0, 0.0, -1.0)),
-        key=lambda axis: dot(axis, work.panes.steering.lens.right),
+        key=lambda axis: dot(axis, work.panes.steering.projection.right),
     )
     by = vec(
         step * each
         for each in (across[0] * right + across[2] * forward, up, across[2] * right - across[0] * forward)
     )
-    pin = work.selection.live_pin(sim)
-    if pin and not pin.is_fixed(sim):
-        pin = latest_pin(work, pin)
-        work.session.do("nudge", pin.changed(sim, position=body_edits.tidy(add(pin.position(sim), by))))
+    point_entity = work.selection.live_point_entity(sim)
+    if point_entity and not point_entity.is_fixed(sim):
+        point_entity = latest_point_entity(work, point_entity)
+        work.session.do(
+            "nudge", point_entity.changed(sim, position=body_edits.tidy(add(point_entity.position(sim), by)))
+        )
     put(work, "nudge", [body_edits.shifted(body, by) for body in work.selection.bodies(sim)])
 
 
@@ -130,9 +134,13 @@ def select_all(work: Workspace) -> None:
 
 def frame_selection(work: Workspace) -> None:
     """With nothing selected, that is the whole level."""
-    sim, bodies, pin = work.sim, work.selection.bodies(work.sim), work.selection.live_pin(work.sim)
-    if pin:
-        work.panes.frame(around(raised(pin.position(sim), 1.0), 3.0))
+    sim, bodies, point_entity = (
+        work.sim,
+        work.selection.bodies(work.sim),
+        work.selection.live_point_entity(work.sim),
+    )
+    if point_entity:
+        work.panes.frame(around(raised(point_entity.position(sim), 1.0), 3.0))
     elif bodies:
         work.panes.frame(body_edits.bounds_of_all(bodies))
     else:
@@ -142,9 +150,9 @@ def frame_selection(work: Workspace) -> None:
 def reset(work: Workspace) -> None:
     work.playback.route.clear()
     work.session.apply(Edit(place=work.sim.spawn))
-    work.panes.wandered = False
+    work.panes.camera_detached = False
 
 
 def switch_rule(work: Workspace) -> None:
     work.session.apply(Edit(rule="classic" if work.sim.edges.rule == "solid" else "solid"))
-    work.tell(f"Clipping by the {work.sim.edges.rule} rule")
+    work.notify(f"Clipping by the {work.sim.edges.rule} rule")

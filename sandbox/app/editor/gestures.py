@@ -7,9 +7,9 @@ import pygame
 
 from sandbox.app.editor import body_edits, edit_commands, movers_and_volumes
 from sandbox.app.editor.face_picking import face_at
-from sandbox.app.editor.selection import Pin, Selection, edge_at, is_at, pin_at, volume_at
+from sandbox.app.editor.selection import PointEntity, Selection, edge_at, is_at, pin_at, volume_at
 from sandbox.app.editor.snapping import PULL
-from sandbox.app.panes import Pane, Pointed
+from sandbox.app.panes import Pane, PickResult
 from sandbox.app.workspace import Workspace
 from sandbox.geometry.vec import (
     UP,
@@ -30,7 +30,7 @@ from sandbox.geometry.vec import (
 )
 from sandbox.level.edit import Edit
 from sandbox.view import theme
-from sandbox.view.debug_draw import Sketch
+from sandbox.view.debug_draw import DebugDraw
 from sandbox.view.ui import Pixel
 
 _CLICK = 4  # pixels that the pointer may stray before a press is a drag
@@ -68,15 +68,15 @@ class Gesture:
     def click(self) -> None:
         """Act on a press that never became a drag."""
 
-    def draw(self, sketch: Sketch) -> None:
+    def draw(self, sketch: DebugDraw) -> None:
         """Draw over the pane in which it began."""
 
     def _along(self, pixel: Pixel, direction: Vec) -> float:
         """How far along a world direction the pointer has gone. Seen end on, it follows up and down."""
-        lens = self.camera.lens
-        x, y = dot(direction, lens.right), -dot(direction, lens.up)
+        projection = self.camera.projection
+        x, y = dot(direction, projection.right), -dot(direction, projection.up)
         x, y = (x, y) if x * x + y * y > 0.02 else (0.0, -1.0)
-        return ((pixel[0] - self.start[0]) * x + (pixel[1] - self.start[1]) * y) / (x * x + y * y) / lens.zoom
+        return ((pixel[0] - self.start[0]) * x + (pixel[1] - self.start[1]) * y) / (x * x + y * y) / projection.zoom
 
     @property
     def _pull(self) -> float:
@@ -86,23 +86,23 @@ class Gesture:
 class Orbit(Gesture):
     def drag(self, pixel: Pixel, mods: int) -> None:
         if self.last == self.start:  # Turn about what is in the middle of the pane, however far off that is.
-            middle = self.pane.pointed(self.camera.rect.center)
-            if middle.body is not None and self.work.panes.wandered:
+            middle = self.pane.pick_at(self.camera.rect.center)
+            if middle.body is not None and self.work.panes.camera_detached:
                 self.camera.centre = self.camera.on_plane(
-                    self.camera.rect.center, middle.point, self.camera.lens.toward
+                    self.camera.rect.center, middle.point, self.camera.projection.toward
                 )
         self.camera.orbit((self.last[0] - pixel[0]) * _ORBIT, (pixel[1] - self.last[1]) * _ORBIT)
 
 
 class Pan(Gesture):
     def drag(self, pixel: Pixel, mods: int) -> None:
-        self.work.panes.wandered = True
+        self.work.panes.camera_detached = True
         self.camera.pan(pixel[0] - self.last[0], pixel[1] - self.last[1])
 
 
 class Place(Gesture):
     def released(self) -> None:
-        edit_commands.place(self.work, self.work.tool, self.pane.pointed(self.last))
+        edit_commands.place(self.work, self.work.tool, self.pane.pick_at(self.last))
 
 
 class Ruler(Gesture):
@@ -113,10 +113,10 @@ class Ruler(Gesture):
         self._from = self._point(start, None)
 
     def _point(self, pixel: Pixel, square_to: Vec | None) -> Vec:
-        sim, pointed = self.work.sim, self.pane.pointed(pixel)
+        sim, pick_at = self.work.sim, self.pane.pick_at(pixel)
         key = edge_at(sim, self.pane, pixel, self.work.ui.scale)
         if key is None or (clipped := sim.edges.get(key)) is None:
-            return pointed.point
+            return pick_at.point
         edge = clipped.edge
         point = lerp(edge.a, edge.b, self.camera.nearest(pixel, edge.a, edge.b)[0])
         across = nearest_on_segment(square_to, edge.a, edge.b) if square_to else point
@@ -124,7 +124,7 @@ class Ruler(Gesture):
 
     def drag(self, pixel: Pixel, mods: int) -> None:
         self.work.ruler = (self._from, self._point(pixel, self._from))
-        self.work.tell(ruler_text(*self.work.ruler))
+        self.work.notify(ruler_text(*self.work.ruler))
 
     def click(self) -> None:
         self.work.ruler = None
@@ -142,13 +142,13 @@ class Select(Gesture):
     def __init__(self, work: Workspace, pane: Pane, start: Pixel, adding: bool = False) -> None:
         super().__init__(work, pane, start)
         self._adding = adding
-        self.pointed: Pointed = pane.pointed(start)
+        self.pick_at: PickResult = pane.pick_at(start)
         self._volume = volume_at(work.sim, pane, start, work.ui.scale, work.selection.ids)
         if self._volume is not None:
-            self.pointed = Pointed(centre_of(work.sim.world.volumes[self._volume]), UP, self._volume)
+            self.pick_at = PickResult(centre_of(work.sim.world.volumes[self._volume]), UP, self._volume)
 
     def click(self) -> None:
-        work, body = self.work, self.pointed.body
+        work, body = self.work, self.pick_at.body
         if self._adding:
             ids = work.selection.ids
             work.selection = Selection(
@@ -169,7 +169,7 @@ class Marquee(Select):
         (x0, x1), (y0, y1) = (sorted(pair) for pair in zip(self.start, self.last))
         return pygame.Rect(x0, y0, x1 - x0, y1 - y0)
 
-    def draw(self, sketch: Sketch) -> None:
+    def draw(self, sketch: DebugDraw) -> None:
         pygame.draw.rect(sketch.screen, theme.WHITE, self._rect(), 1)
 
     def released(self) -> None:
@@ -179,7 +179,7 @@ class Marquee(Select):
         bodies = [body for body in self.work.sim.world.bodies.values() if not body.ghost]
         boxes = np.array([body.bounds() for body in bodies]).reshape(-1, 6)
         rect, (dx, dy) = self._rect(), self.camera.shift()
-        flat = self.camera.lens.canvas_boxes(boxes) + (dx, dy, dx, dy)
+        flat = self.camera.projection.canvas_boxes(boxes) + (dx, dy, dx, dy)
         inside = (flat[:, :2] >= rect.topleft).all(axis=1) & (flat[:, 2:] <= rect.bottomright).all(axis=1)
         found = [
             body.id
@@ -194,27 +194,30 @@ class _Edit(Select):
 
     def __init__(self, work: Workspace, pane: Pane, start: Pixel) -> None:
         super().__init__(work, pane, start)
-        chosen = self.pointed.body in work.selection.ids
-        self.selection = work.selection if chosen or self.pointed.body is None else Selection([self.pointed.body])
+        chosen = self.pick_at.body in work.selection.ids
+        self.selection = work.selection if chosen or self.pick_at.body is None else Selection([self.pick_at.body])
         self.bodies = self.selection.bodies(work.sim)
-        self.box = body_edits.bounds_of_all(self.bodies) if self.bodies else around(self.pointed.point, 0.0)
+        self.box = body_edits.bounds_of_all(self.bodies) if self.bodies else around(self.pick_at.point, 0.0)
 
     def show(self, edit: Edit, words: str) -> None:
         self.work.selection = self.selection
         self.work.session.preview(edit)
-        self.work.tell(f"{self.label} {words}")
+        self.work.notify(f"{self.label} {words}")
 
 
-class Move(_Edit):
+class MoveDrag(_Edit):
     """Along the ground, or up and down while Alt is held. Seen from the side, it is across and up."""
 
     label = "move"
 
-    def __init__(self, work: Workspace, pane: Pane, start: Pixel, pin: Pin | None = None) -> None:
+    def __init__(self, work: Workspace, pane: Pane, start: Pixel, point_entity: PointEntity | None = None) -> None:
         super().__init__(work, pane, start)
-        self._pin = pin
-        if pin:
-            self.selection, self.box = Selection(pin=pin), around(pin.position(work.sim), 0.0)
+        self._pin = point_entity
+        if point_entity:
+            self.selection, self.box = (
+                Selection(point_entity=point_entity),
+                around(point_entity.position(work.sim), 0.0),
+            )
         self._by: Vec = (0.0, 0.0, 0.0)  # before snapping
         self._axes: set[int] = set()
 
@@ -230,32 +233,32 @@ class Move(_Edit):
             return
         by = self._shift(pixel, mods)
         if self._pin:
-            self._pin = self.selection.pin = edit_commands.latest_pin(work, self._pin)
+            self._pin = self.selection.point_entity = edit_commands.latest_point_entity(work, self._pin)
             self.show(self._pin.changed(work.sim, position=body_edits.tidy(add(self.box[:3], by))), show(by))
         else:
             self.show(Edit(tuple(body_edits.shifted(body, by) for body in self.bodies)), show(by))
 
     def _shift(self, pixel: Pixel, mods: int) -> Vec:
         """How far the whole drag has gone, once it is snapped."""
-        work, camera, toward = self.work, self.camera, self.camera.lens.toward
+        work, camera, toward = self.work, self.camera, self.camera.projection.toward
         if bool(mods & pygame.KMOD_ALT) != (work.tool == "lift"):
             step, axes = scale(UP, self._along(pixel, UP) - self._along(self.last, UP)), {1}
         else:
             depth = 0 if abs(toward[0]) > abs(toward[2]) else 2
             normal, axes = (vec(k == depth for k in range(3)), {1, 2 - depth}) if camera.side_on else (UP, {0, 2})
-            step = sub(*(camera.on_plane(each, self.pointed.point, normal) for each in (pixel, self.last)))
+            step = sub(*(camera.on_plane(each, self.pick_at.point, normal) for each in (pixel, self.last)))
         self._by, self._axes = add(self._by, step), self._axes | axes
         return work.snap.shift(work.sim.world, self.box, self._by, self._axes, self.selection.ids, self._pull)
 
 
-class MoveHandle(Move):
+class MoveHandle(MoveDrag):
     """Drags a point of a path, a teleporter's destination or a pad's velocity."""
 
     def __init__(self, work: Workspace, pane: Pane, start: Pixel, handle: movers_and_volumes.Handle) -> None:
         super().__init__(work, pane, start)
         self._handle, self.label = handle, f"move {handle.name}"
         self.selection, self.box = work.selection, around(handle.position, 0.0)
-        self.pointed = Pointed(handle.position, UP, None)
+        self.pick_at = PickResult(handle.position, UP, None)
 
     def click(self) -> None:
         """The body stays selected."""
@@ -272,7 +275,7 @@ class Resize(_Edit):
 
     def __init__(self, work: Workspace, pane: Pane, start: Pixel) -> None:
         super().__init__(work, pane, start)
-        self.face = face_at(work, pane, start, self.pointed)
+        self.face = face_at(work, pane, start, self.pick_at)
         if self.face:
             self.selection = Selection([self.face.body.id])
 
@@ -292,10 +295,10 @@ class Rotate(_Edit):
     label = "rotate"
 
     def drag(self, pixel: Pixel, mods: int) -> None:
-        pivot, toward = centre_of(self.box), self.camera.lens.toward
+        pivot, toward = centre_of(self.box), self.camera.projection.toward
         axis = (0 if abs(toward[0]) > abs(toward[2]) else 2) if self.camera.side_on else 1
         normal = vec(k == axis for k in range(3))
-        a, b = (sub(self.camera.on_plane(each, self.pointed.point, normal), pivot) for each in (self.start, pixel))
+        a, b = (sub(self.camera.on_plane(each, self.pick_at.point, normal), pivot) for each in (self.start, pixel))
         angle = self.work.snap.angle(math.degrees(math.atan2(cross(a, b)[axis], dot(a, b) - a[axis] * b[axis])))
         self.show(
             Edit(tuple(body_edits.turned(body, pivot, scale(normal, angle)) for body in self.bodies)),
@@ -320,10 +323,10 @@ def begin(work: Workspace, pane: Pane, pixel: Pixel, button: int, mods: int) -> 
         for handle in movers_and_volumes.handles(body):
             if is_at(pane, handle.position, pixel, work.ui.scale):
                 return MoveHandle(work, pane, pixel, handle)
-    if pin := pin_at(work.sim, pane, pixel, work.ui.scale):
-        return Move(work, pane, pixel, pin)
+    if point_entity := pin_at(work.sim, pane, pixel, work.ui.scale):
+        return MoveDrag(work, pane, pixel, point_entity)
     if (tool == "resize" or mods & pygame.KMOD_SHIFT) and (resize := Resize(work, pane, pixel)).face:
         return resize
-    if Select(work, pane, pixel).pointed.body is None:
+    if Select(work, pane, pixel).pick_at.body is None:
         return Marquee(work, pane, pixel)
-    return (Rotate if tool == "rotate" else Move)(work, pane, pixel)
+    return (Rotate if tool == "rotate" else MoveDrag)(work, pane, pixel)

@@ -17,7 +17,7 @@ from sandbox.level.edit import Edit
 from sandbox.level.marker import Marker
 from sandbox.level.model import Npc, Spawn
 from sandbox.physics.body import Body
-from sandbox.physics.capsule_queries import Surroundings
+from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.sim.simulation import Simulation
 from sandbox.view.ui import Pixel
 
@@ -28,7 +28,7 @@ _MOST_OBSTRUCTIONS = 4
 _Record = TypeVar("_Record", Spawn, Marker, Npc)
 
 
-class Pin(NamedTuple):
+class PointEntity(NamedTuple):
     """Something in the level that has a place but no shape."""
 
     kind: Literal["spawn", "marker", "npc"]
@@ -77,29 +77,33 @@ class Selection:
     """It may name things that an undo or a rewind has taken away, so ask it what it holds in a simulation."""
 
     ids: list[int] = field(default_factory=list)
-    pin: Pin | None = None
+    point_entity: PointEntity | None = None
     edge: EdgeKey | None = None
 
     def bodies(self, sim: Simulation) -> list[Body]:
         return [sim.world.bodies[number] for number in self.ids if number in sim.world.bodies]
 
-    def live_pin(self, sim: Simulation) -> Pin | None:
-        return self.pin if self.pin and self.pin.exists(sim) else None
+    def live_point_entity(self, sim: Simulation) -> PointEntity | None:
+        return self.point_entity if self.point_entity and self.point_entity.exists(sim) else None
 
     def live_edge(self, sim: Simulation) -> Clipped | None:
         return sim.edges.get(self.edge) if self.edge else None
 
 
-def pin_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> Pin | None:
+def pin_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> PointEntity | None:
     """A character is picked by its figure, wherever that has walked to."""
     camera, reach = pane.camera, _PIN_PIXELS * scale
     for number, npc in enumerate(sim.entities[1:]):
         _, off = camera.nearest(pixel, npc.position, raised(npc.position, sim.settings.height))
         if off <= max(reach, sim.settings.radius * camera.zoom) and pane.shows(npc.position):
-            return Pin("npc", number)
-    pins = [Pin("spawn"), *(Pin("marker", number) for number in range(len(sim.setup.markers)))]
-    near = (pin for pin in pins if math.dist(camera.project(pin.position(sim)), pixel) <= reach)
-    return next((pin for pin in near if pane.shows(pin.position(sim))), None)
+            return PointEntity("npc", number)
+    pins = [PointEntity("spawn"), *(PointEntity("marker", number) for number in range(len(sim.setup.markers)))]
+    near = (
+        point_entity
+        for point_entity in pins
+        if math.dist(camera.project(point_entity.position(sim)), pixel) <= reach
+    )
+    return next((point_entity for point_entity in near if pane.shows(point_entity.position(sim))), None)
 
 
 def shown_volumes(sim: Simulation, pane: Pane, chosen: Sequence[int]) -> list[int]:
@@ -139,7 +143,7 @@ def edge_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> EdgeKey 
             point = lerp(each.edge.a, each.edge.b, share)
             if (
                 distance <= reach
-                and abs(dot(point, camera.lens.toward) - depth * slack) <= 2 * slack
+                and abs(dot(point, camera.projection.toward) - depth * slack) <= 2 * slack
                 and pane.shows(point)
             ):
                 kept = any(start <= share * each.edge.length <= end for start, end in each.kept)
@@ -149,7 +153,7 @@ def edge_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> EdgeKey 
 
 def obstructions(sim: Simulation, clipped: Clipped) -> list[tuple[Ledge, Obstruction]]:
     """The longest ranges of an edge that cannot be grabbed for lack of room, with what is in the way of each."""
-    space = Surroundings(sim.world, sim.settings.radius, sim.settings.height)
+    space = CapsuleQueries(sim.world, sim.settings.radius, sim.settings.height)
     longest = sorted(clipped.ledges, key=lambda ledge: -ledge.length)
     found = ((ledge, blocked) for ledge in longest if (blocked := obstruction(space, sim.settings, ledge)))
     return list(islice(found, _MOST_OBSTRUCTIONS))

@@ -34,7 +34,7 @@ class Rerun(NamedTuple):
     dropped: Sequence[Controls]  # the input that lay after `end`
 
 
-class Entry(NamedTuple):
+class UndoEntry(NamedTuple):
     label: str
     undo: Edit
     redo: Edit
@@ -51,11 +51,11 @@ class Session:
         self.sim = sim
         self.history = History(sim)
         self.saved = sim.level()
-        self.undone: list[Entry] = []
-        self.done: list[Entry] = []
+        self.undone: list[UndoEntry] = []
+        self.done: list[UndoEntry] = []
         self.ghost: tuple[int, Floats] | None = None  # the first tick and the path (N, 3) from before a re-run
         self._implied_spawn = None if sim.setup.spawn else sim.spawn
-        self._gesture: Entry | None = None
+        self._gesture: UndoEntry | None = None
         self._last_id = max(sim.world.bodies, default=-1)
         self._dirty: tuple[object, bool] = (None, False)
 
@@ -110,7 +110,7 @@ class Session:
         before = self.sim.level()
         wrong = [line.tick for line in self.history.play(script) if diverges(script, line)]
         back = self.sim.edit_toward(before)
-        self._remember(Entry(label, back, self.sim.inverse(back)))
+        self._remember(UndoEntry(label, back, self.sim.inverse(back)))
         return wrong[0] if wrong else None
 
     def do(self, label: str, edit: Edit) -> None:
@@ -122,7 +122,7 @@ class Session:
         if self._gesture and self._gesture.redo == edit:
             return
         self.catch_up()
-        self._gesture = Entry("", self._gesture.undo if self._gesture else self.sim.inverse(edit), edit)
+        self._gesture = UndoEntry("", self._gesture.undo if self._gesture else self.sim.inverse(edit), edit)
         self.history.apply(edit)
 
     def tune(self, values: Mapping[str, Any], rerun: bool) -> None:
@@ -131,13 +131,13 @@ class Session:
         after = before.changed(values)
         if after == before and self.sim.settings.changed(values) == self.sim.settings:
             return
-        span = self._gesture.rerun if self._gesture else self._span() if rerun and history.tape.last else None
+        span = self._gesture.rerun if self._gesture else self._span() if rerun and history.log.last else None
         if span is None:
             self.preview(Edit(settings=after))
             return
         self._rerun(span, values)
         undo = self._gesture.undo if self._gesture else Edit(settings=before)
-        self._gesture = Entry("", undo, Edit(settings=after), span)
+        self._gesture = UndoEntry("", undo, Edit(settings=after), span)
 
     def commit(self, label: str) -> None:
         gesture, self._gesture = self._gesture, None
@@ -159,26 +159,26 @@ class Session:
         self.done.append(self.undone.pop())
         return self.done[-1].label
 
-    def _remember(self, entry: Entry) -> None:
+    def _remember(self, entry: UndoEntry) -> None:
         if entry.undo != entry.redo:
             self.done.append(entry)
             self.undone.clear()
 
-    def _take(self, entry: Entry, forward: bool) -> None:
+    def _take(self, entry: UndoEntry, forward: bool) -> None:
         history, edit, span = self.history, entry.redo if forward else entry.undo, entry.rerun
-        recent = span and span.start <= history.tape.last <= span.end + self._ticks(_LONGEST_REWRITE) + len(
+        recent = span and span.start <= history.log.last <= span.end + self._ticks(_LONGEST_REWRITE) + len(
             span.dropped
         )
         if span and recent and entry.undo.settings and entry.redo.settings:
             values = entry.redo.settings.differences(entry.undo.settings)
             with contextlib.suppress(InputError):  # The past may hold settings that forbid these.
                 if forward:
-                    self._rerun(span._replace(end=history.tape.last), values)
+                    self._rerun(span._replace(end=history.log.last), values)
                 else:
                     self._restore_path(span, list(values))
             if self.sim.settings == edit.settings and self.sim.level() == history.latest_level():
                 return
-        history.seek(history.tape.last)
+        history.seek(history.log.last)
         history.apply(edit)
 
     def _ticks(self, seconds: float) -> int:
@@ -188,15 +188,13 @@ class Session:
         history, tick = self.history, self.sim.tick
         start = self.ghost[0] if self.ghost and self.ghost[0] <= tick else max(0, tick - self._ticks(RERUN[0]))
         # Edits that lie further ahead must keep their ticks, so the run goes on as far as they do.
-        end = min(
-            history.tape.last, max(tick + self._ticks(RERUN[1]), history.edits[-1][0] if history.edits else 0)
-        )
-        return Rerun(start, end, history.settings_since(start), history.held(end, history.tape.last))
+        end = min(history.log.last, max(tick + self._ticks(RERUN[1]), history.edits[-1][0] if history.edits else 0))
+        return Rerun(start, end, history.settings_since(start), history.held(end, history.log.last))
 
     def _rerun(self, span: Rerun, values: Mapping[str, Any]) -> None:
         history, ghost = self.history, self.ghost
         if ghost is None or ghost[0] != span.start:
-            ghost = span.start, history.tape.rows(np.arange(span.start, span.end + 1))[0][:, :3]
+            ghost = span.start, history.log.rows(np.arange(span.start, span.end + 1))[0][:, :3]
         held = history.held(span.start, span.end)
         history.rerun(span.start, held, lambda tick: values)
         self.ghost = ghost
@@ -206,7 +204,7 @@ class Session:
             settings = next(each for since, each in reversed(span.old_settings) if since <= tick)
             return {name: settings.value(name) for name in names}
 
-        last = self.history.tape.last
+        last = self.history.log.last
         held = [*self.history.held(span.start, last), *(span.dropped if last == span.end else ())]
         self.history.rerun(span.start, held, old_values)
         self.ghost = None

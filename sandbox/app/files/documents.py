@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sandbox.app.files import user_folder
 from sandbox.app.files.move_files import MoveFiles
-from sandbox.app.files.recovery import Copy, Recovery
+from sandbox.app.files.recovery import Recovery, RecoveryCopy
 from sandbox.app.files.save_prompts import ask_path, typed_path, write_with_consent
 from sandbox.app.loading_screen import build, while_showing
 from sandbox.app.workspace import Choices, Dialog, Workspace
@@ -15,7 +15,7 @@ from sandbox.edges.model import Rule
 from sandbox.errors import InputError
 from sandbox.formats.files import fingerprint, same_file
 from sandbox.formats.json_document import Node, keep_remarks, read_json
-from sandbox.formats.loading import Opener, fingerprints_of
+from sandbox.formats.loading import LevelLoader, fingerprints_of
 from sandbox.formats.moves import missing_moves, moves_named
 from sandbox.formats.native.game import game_candidates
 from sandbox.formats.native.level import save_level
@@ -45,10 +45,10 @@ def _script_in(path: Path) -> Node | None:
 
 
 class Documents:
-    def __init__(self, work: Workspace, opener: Opener) -> None:
+    def __init__(self, work: Workspace, loader: LevelLoader) -> None:
         self.work = work
         self.closed = False
-        self._opener = opener
+        self._loader = loader
         self._build = partial(build, work.ui)
         self._waited = 0.0
         self._backup_error = ""
@@ -89,7 +89,7 @@ class Documents:
 
     # Recovering
 
-    def greet(self) -> None:
+    def on_opened(self) -> None:
         """Say what there is to say about a level that has just been opened."""
         if self.path and not user_folder.is_bundled(self.path):
             user_folder.note_recent(self.path)
@@ -111,7 +111,7 @@ class Documents:
                 self.offer_recovery()
 
         subject = f"unsaved changes to {self.name}"
-        if copy.homeless:
+        if copy.orphaned:
             subject = f"a level that has no file ({copy.level.name or 'untitled'})"
         choices: Choices = [
             ("Recover", partial(self._recover, copy)),
@@ -121,23 +121,23 @@ class Documents:
         self.work.dialog = Dialog("Recover unsaved work?", f"Ledgelab stopped with {subject}.", choices)
         return True
 
-    def _recover(self, copy: Copy) -> None:
+    def _recover(self, copy: RecoveryCopy) -> None:
         def take() -> None:
-            if copy.homeless:
+            if copy.orphaned:
                 self._show(copy.level.with_contents(empty_level().bodies))
                 self.work.session.saved = empty_level()
             session = self.work.session
             session.catch_up()
-            level = copy.level if copy.homeless else copy.put_on(session.saved, self._read)
+            level = copy.level if copy.orphaned else copy.put_on(session.saved, self._read)
             session.do("recover", self.work.sim.edit_toward(level))
             self.recovery.adopted.append(copy)
             # The work began from the files as they were then, so a save asks before it replaces another version.
             began = copy.fingerprints if len(copy.fingerprints) == len(self._read) else ("unknown", "unknown")
-            if began != self._read and not copy.homeless:
-                self.work.tell(f"{self.name} has changed since, so your changes were put on it as it is now")
+            if began != self._read and not copy.orphaned:
+                self.work.notify(f"{self.name} has changed since, so your changes were put on it as it is now")
             self._read = (self._read[0], began[1]) if level.imported else began
 
-        self._leaving(take) if copy.homeless else take()
+        self._leaving(take) if copy.orphaned else take()
 
     def back_up(self) -> None:
         if self.unsaved:
@@ -202,13 +202,13 @@ class Documents:
         else:
             then()
 
-    def _let_go(self) -> None:
+    def _discard_recovery(self) -> None:
         """Work that is still unsaved at this point is work that the user chose to discard."""
         self.recovery.discard(adopted=self.unsaved)
 
     def quit(self) -> None:
         def close() -> None:
-            self._let_go()
+            self._discard_recovery()
             self.closed = True
 
         self._leaving(close)
@@ -233,7 +233,7 @@ class Documents:
     def open(self, path: Path) -> None:
         """A level, a script, a recording or a trace. It is read first, so that a bad one changes nothing."""
         if path.suffix.lower() in _TRACES:
-            self.work.insights.load_trace(path, self.work.axes)
+            self.work.analysis.load_trace(path, self.work.axes)
             return
         root = _script_in(path)
         if root and (names := missing_moves(moves_named(root.members().get("moves")), self.work.sim.moves)):
@@ -249,7 +249,7 @@ class Documents:
             # While the question stood, the file may have been saved over, by this window or by another program.
             fresh, recording = self._read_file(path, _script_in(path)) if asked else (level, script)
             self._show(fresh or level, recording.rule if recording else None)
-            self.load_recording(recording) if recording else self.greet()
+            self.load_recording(recording) if recording else self.on_opened()
 
         self._leaving(show)
 
@@ -257,16 +257,16 @@ class Documents:
         if root:
             script = read_script(root, self.work.sim.moves)
             return script.level, script
-        return self._read_level(self._opener.for_another_level(), path), None
+        return self._read_level(self._loader.for_another_level(), path), None
 
-    def _read_level(self, opener: Opener, path: Path) -> Level:
-        opener = replace(opener, moves=self.work.sim.moves)
-        return while_showing(self.work.ui, f"Reading {path.name}", partial(opener.open, path))
+    def _read_level(self, loader: LevelLoader, path: Path) -> Level:
+        loader = replace(loader, moves=self.work.sim.moves)
+        return while_showing(self.work.ui, f"Reading {path.name}", partial(loader.open, path))
 
     def _show(self, level: Level, rule: Rule | None = None) -> None:
         sim = self._build(replace(level, moves=self.work.sim.moves), rule or self.work.sim.edges.rule)
-        self._let_go()
-        self._opener = self._opener.for_another_level()
+        self._discard_recovery()
+        self._loader = self._loader.for_another_level()
         self.work.open(sim)
         self._attach(level)
 
@@ -300,15 +300,15 @@ class Documents:
         if self.path is None:
             return
         try:
-            level = self._read_level(self._opener, self.path)
+            level = self._read_level(self._loader, self.path)
         except InputError as error:
             self.work.problem = f"{error}. The last good level is still running."
             return
         sim = self._build(level, self.work.sim.edges.rule)
-        self._let_go()
+        self._discard_recovery()
         self.work.reopen(sim)
         self.work.problem = " ".join(level.warnings)
-        self.work.tell(f"Reloaded {self.path.name}")
+        self.work.notify(f"Reloaded {self.path.name}")
         self._attach(level)
 
     # Saving
@@ -349,7 +349,7 @@ class Documents:
         user_folder.note_recent(path)
         self.recovery.discard(adopted=True)
         if path != self.path:
-            self._opener = replace(self._opener, scale=None, up=None)
+            self._loader = replace(self._loader, scale=None, up=None)
         sources = self._sources if path == self.path else tuple(game_candidates(path)[-1:])
         self._attach(replace(level, path=path, sources=sources, fingerprints=()))
         self._saved(level, path, backup, then)
@@ -366,6 +366,6 @@ class Documents:
 
     def _saved(self, level: Level, path: Path, backup: Path | None, then: Action | None) -> None:
         self.work.session.saved, self.work.problem = level, ""
-        self.work.tell(f"Saved {path.name}" + (f" (its comments are in {backup.name})" if backup else ""))
+        self.work.notify(f"Saved {path.name}" + (f" (its comments are in {backup.name})" if backup else ""))
         if then:
             then()

@@ -34,15 +34,15 @@ def save_recording(files: Documents) -> None:
 
 
 def export_trace(files: Documents) -> None:
-    tape = files.work.session.history.tape
-    write = partial(save_trace, [tape.line(tick) for tick in range(1, tape.last + 1)])
+    log = files.work.session.history.log
+    write = partial(save_trace, [log.line(tick) for tick in range(1, log.last + 1)])
     _ask(files, "Export trace", "The player at every tick, as CSV.", "trace.csv", write)
 
 
 def screenshot(files: Documents) -> None:
     path = unused_name(Path(time.strftime("ledgelab-%Y%m%d-%H%M%S.png")))
     save_png(files.work.ui.screen, path)
-    files.work.tell(f"Saved {path.resolve()}")
+    files.work.notify(f"Saved {path.resolve()}")
 
 
 def save_png(screen: pygame.Surface, path: Path) -> None:
@@ -56,7 +56,7 @@ def _ask(files: Documents, title: str, text: str, suffix: str, write: Callable[[
 
     def written(path: Path) -> None:
         write(path)
-        work.tell(f"Wrote {path.resolve()}")
+        work.notify(f"Wrote {path.resolve()}")
 
     def chosen(path: Path) -> None:
         if any(same_file(path, each) for each in files.inputs):

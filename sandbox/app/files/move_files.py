@@ -44,4 +44,6 @@ class MoveFiles:
     def _take(self, paths: Sequence[str]) -> None:
         self._work.take_moves(load_moves(*paths))
         self._seen = self._answered = user_folder.stamp_of(map(Path, paths))
-        self._work.tell(f"Loaded {', '.join(Path(path).name for path in paths)}. The dashed line is the old path.")
+        self._work.notify(
+            f"Loaded {', '.join(Path(path).name for path in paths)}. The dashed line is the old path."
+        )

@@ -28,13 +28,13 @@ _UNTITLED = "untitled"
 _LISTS = ("contents", "markers", "npcs")
 
 
-class Copy(NamedTuple):
+class RecoveryCopy(NamedTuple):
     """What another window left. The file is an ordinary level, with its origin under remark keys."""
 
     file: Path
     level: Level
     fingerprints: tuple[str, ...]  # of the files that the work began from; none if that is not known
-    homeless: bool  # it is of a new level, or of one whose file is gone
+    orphaned: bool  # it is of a new level, or of one whose file is gone
     changes: Changes | None  # since those files were read; an older release's copy does not say
 
     def put_on(self, now: Level, fingerprints: tuple[str, ...]) -> Level:
@@ -105,13 +105,13 @@ class Recovery:
         self._prefix = hashlib.sha256(os.fsencode(self._path)).hexdigest()[:16] if self._path else _UNTITLED
         self.file = home() / "recovery" / f"{self._prefix}-{uuid.uuid4().hex[:8]}.json"
         self.error = ""  # why the latest copy could not be written
-        self.adopted: list[Copy] = []  # those that were recovered into this window
+        self.adopted: list[RecoveryCopy] = []  # those that were recovered into this window
         self._kept: tuple[Level, tuple[str, ...]] | None = None
         self._held: IO[bytes] | None = None
         self._texts: dict[int, tuple[object, str]] = {}
         self._writer: threading.Thread | None = None
 
-    def found(self) -> tuple[list[Copy], list[str]]:
+    def found(self) -> tuple[list[RecoveryCopy], list[str]]:
         """The copies that stopped windows left of this level, and then the homeless ones, newest first.
 
         Also returns what is wrong with each that cannot be read.
@@ -129,8 +129,8 @@ class Recovery:
                     known = tuple(map(str, fingerprints)) if isinstance(fingerprints, list) else ()
                     level, noted = read_level(root), root.value.get("_changes")
                     changes = noted and _read_changes(Node(noted, root.file, "_changes"), level)
-                    copy = Copy(file, level, known, not (ours and self._path), changes)
-                    copies.append((copy.homeless, -file.stat().st_mtime_ns, file.name, copy))
+                    copy = RecoveryCopy(file, level, known, not (ours and self._path), changes)
+                    copies.append((copy.orphaned, -file.stat().st_mtime_ns, file.name, copy))
             except (InputError, OSError) as error:
                 errors += [f"A copy of unsaved work cannot be read: {error}."] * ours
         return [copy for *_, copy in sorted(copies)], errors
@@ -189,10 +189,10 @@ class Recovery:
         except (InputError, OSError) as error:
             self.error = f"Unsaved work is not being backed up: {error}"
 
-    def _text(self, slot: int, thing: object, write: Any, *options: object) -> str:
+    def _text(self, slot: int, item: object, write: Any, *options: object) -> str:
         """A busy thread makes the window wait at every numpy call, so this one does little, and often lets go."""
         known = self._texts.get(slot)
-        if known is None or known[0] is not thing:
-            self._texts[slot] = known = thing, json.dumps(write(thing, *options))
+        if known is None or known[0] is not item:
+            self._texts[slot] = known = item, json.dumps(write(item, *options))
             time.sleep(0)
         return known[1]

@@ -37,7 +37,7 @@ def _switch(
 def _files(work: Workspace, files: Documents) -> list[Command]:
     def recover() -> None:
         if not files.offer_recovery():
-            work.tell("There is no unsaved work to recover")
+            work.notify("There is no unsaved work to recover")
 
     return [
         Command("new", "New", ("ctrl+n",), "Start an empty level", files.new),
@@ -64,7 +64,7 @@ def _tools(work: Workspace) -> list[Command]:
         pane = None if work.ui.at(pointer) or tool not in edit_commands.PLACEABLE else work.panes.at(pointer)
         work.tool = "move" if armed else tool
         if pane:
-            edit_commands.place(work, tool, pane.pointed(pointer))
+            edit_commands.place(work, tool, pane.pick_at(pointer))
             work.tool = "move"
 
     def tool(name: str, label: str, key: str, tip: str) -> Command:
@@ -96,7 +96,7 @@ def _edits(work: Workspace) -> list[Command]:
         return work.selection.bodies(work.sim)
 
     def anything() -> object:
-        return bodies() or work.selection.live_pin(work.sim)
+        return bodies() or work.selection.live_point_entity(work.sim)
 
     def grid() -> None:
         work.snap.grid = _next(GRIDS, work.snap.grid)
@@ -109,7 +109,7 @@ def _edits(work: Workspace) -> list[Command]:
             "Undo",
             ("ctrl+z",),
             "Undo",
-            lambda: work.tell(f"Undid: {work.session.undo()}"),
+            lambda: work.notify(f"Undid: {work.session.undo()}"),
             None,
             lambda: work.session.done,
             True,
@@ -119,7 +119,7 @@ def _edits(work: Workspace) -> list[Command]:
             "Redo",
             ("ctrl+y", "ctrl+shift+z"),
             "Redo",
-            lambda: work.tell(f"Redid: {work.session.redo()}"),
+            lambda: work.notify(f"Redid: {work.session.redo()}"),
             None,
             lambda: work.session.undone,
             True,
@@ -181,13 +181,13 @@ def _views(work: Workspace) -> list[Command]:
             pane.camera.zoom_at(pane.camera.rect.center, factor)
 
     def follow() -> None:
-        work.panes.follow, work.panes.wandered = work.panes.wandered or not work.panes.follow, False
+        work.panes.follow, work.panes.camera_detached = work.panes.camera_detached or not work.panes.follow, False
 
     def cut(by: float) -> None:
         panes = work.panes
         panes.cut_height = max(CUT_STEP, panes.cut_height + by)
         panes.cut_mode = _next(CUT_MODES, panes.cut_mode) if not by else panes.cut_mode if panes.cutting else "on"
-        work.tell(f"Cutaway {panes.cut_mode}, {panes.cut_height:g} m from the player")
+        work.notify(f"Cutaway {panes.cut_mode}, {panes.cut_height:g} m from the player")
 
     return [
         view("1", "iso", "Isometric view"),
@@ -211,7 +211,7 @@ def _views(work: Workspace) -> list[Command]:
             ("v",),
             "Follow the player",
             follow,
-            lambda: work.panes.follow and not work.panes.wandered,
+            lambda: work.panes.follow and not work.panes.camera_detached,
         ),
         Command(
             "orbit left",
@@ -246,11 +246,11 @@ def _layers(work: Workspace) -> list[Command]:
 
     def reach() -> None:
         work.tab = "reach"
-        work.insights.toggle_reach()
+        work.analysis.toggle_reach()
 
     def check() -> None:
         work.tab = "check"
-        work.insights.run_check()
+        work.analysis.run_check()
 
     return [
         Command(
@@ -283,7 +283,7 @@ def _layers(work: Workspace) -> list[Command]:
             ("f6",),
             "Let bots roam the level",
             check,
-            enabled=lambda: work.insights.background.busy != "check",
+            enabled=lambda: work.analysis.background.busy != "check",
         ),
         Command(
             "show reach",
@@ -291,7 +291,7 @@ def _layers(work: Workspace) -> list[Command]:
             ("f7",),
             "Show where the player can get",
             reach,
-            lambda: work.insights.showing_reach,
+            lambda: work.analysis.showing_reach,
         ),
     ]
 
@@ -326,7 +326,7 @@ def _time(work: Workspace) -> list[Command]:
             "End",
             ("end",),
             "Go to the last tick",
-            lambda: work.playback.seek(work.session.history.tape.last),
+            lambda: work.playback.seek(work.session.history.log.last),
         ),
         Command("replay", "Replay", ("shift+p",), "Play what was recorded", lambda: work.playback.replay()),
         Command("slow", "Speed", ("f2",), "Slow motion", slow),

@@ -78,8 +78,8 @@ class Events:
             self._mods = 0
         elif event.type in PAD_EVENTS:
             if news := work.keys.take_pad_event(event):
-                work.tell(news)
-            work.panes.wandered = work.panes.wandered and work.held() == Controls()
+                work.notify(news)
+            work.panes.camera_detached = work.panes.camera_detached and work.held() == Controls()
         elif event.type == pygame.DROPFILE:
             self._cancel_gesture()
             self._files.open(Path(event.file))
@@ -99,16 +99,16 @@ class Events:
 
     def _press(self) -> None:
         work, ui = self._work, self._work.ui
-        hot = ui.at(ui.pointer)
-        if not work.dialog and not (hot and ui.typing and hot.name == ui.typing.name):
+        hit_area = ui.at(ui.pointer)
+        if not work.dialog and not (hit_area and ui.typing and hit_area.name == ui.typing.name):
             ui.finish_typing()
-        if hot and self._button == pygame.BUTTON_LEFT:
-            ui.held = hot if hot.drag else None
-            if hot.drag:
-                hot.drag(ui.pointer)
-            elif hot.press:
-                hot.press()
-        elif not hot and (pane := work.panes.at(ui.pointer)):
+        if hit_area and self._button == pygame.BUTTON_LEFT:
+            ui.held = hit_area if hit_area.drag else None
+            if hit_area.drag:
+                hit_area.drag(ui.pointer)
+            elif hit_area.press:
+                hit_area.press()
+        elif not hit_area and (pane := work.panes.at(ui.pointer)):
             self.gesture = gestures.begin(work, pane, ui.pointer, self._button, self._mods)
 
     def _release(self) -> None:
@@ -127,11 +127,22 @@ class Events:
     def _wheel(self, across: float, up: float) -> None:
         work, ui = self._work, self._work.ui
         if ui.at(ui.pointer):
-            hot = next((hot for hot in reversed(ui.hots) if hot.wheel and hot.rect.collidepoint(ui.pointer)), None)
-            if hot and hot.wheel and (hot.name == "choices rows" or not (work.dialog or work.menu or work.helping)):
-                hot.wheel(up)
+            hit_area = next(
+                (
+                    hit_area
+                    for hit_area in reversed(ui.hit_areas)
+                    if hit_area.wheel and hit_area.rect.collidepoint(ui.pointer)
+                ),
+                None,
+            )
+            if (
+                hit_area
+                and hit_area.wheel
+                and (hit_area.name == "choices rows" or not (work.dialog or work.menu or work.helping))
+            ):
+                hit_area.wheel(up)
         elif (pane := work.panes.at(ui.pointer)) and not self.gesture:
-            work.panes.wandered = True
+            work.panes.camera_detached = True
             if self._mods & pygame.KMOD_SHIFT or abs(across) > abs(up):  # two fingers on a trackpad
                 pane.camera.pan(-across * _PAN_NOTCH, up * _PAN_NOTCH)
             else:
@@ -162,7 +173,7 @@ class Events:
             command_held = mods & (pygame.KMOD_CTRL | pygame.KMOD_META) and not mods & pygame.KMOD_RALT
             ui.type_key(event.key, key_name(event), bool(mods & pygame.KMOD_SHIFT), bool(command_held))
         elif (self.gesture or not mods & COMMAND_KEYS) and work.keys.press(getattr(event, "scancode", 0)):
-            work.panes.wandered = work.panes.wandered and event.key in _MODIFIERS
+            work.panes.camera_detached = work.panes.camera_detached and event.key in _MODIFIERS
         elif command := self._commands.for_key(event, mods):
             allowed = command.name in _DURING_A_DRAG or not (self.gesture or ui.held)
             if allowed and command.enabled() and (command.repeats or not repeat):

@@ -40,7 +40,7 @@ def key_names(own_buttons: Sequence[str]) -> dict[str, str]:
     return {"dash": "Z or /", "climb": "` or ;", **{name: key for name, (_, key) in zip(own_buttons, _SPARE_KEYS)}}
 
 
-class HeldKeys:
+class PlayerInput:
     """Tracked from events, as polling misses quick taps. A tap is held until a tick has seen it."""
 
     def __init__(self) -> None:

@@ -12,7 +12,7 @@ from sandbox.analysis.reach.result import Link, ReachMap
 from sandbox.analysis.reach.routes import Route
 from sandbox.analysis.reach.statuses import STATUSES
 from sandbox.analysis.snags import find_snags
-from sandbox.app.jobs.worker_process import Background, check_job, margin_job, reach_job, route_job
+from sandbox.app.jobs.worker_process import WorkerProcess, check_job, margin_job, reach_job, route_job
 from sandbox.app.playback import Playback
 from sandbox.edges.model import Ledge
 from sandbox.formats.axes import axes_for
@@ -29,11 +29,11 @@ from sandbox.view.shading import Pixels, packed
 _TINTS = np.array([*(packed(theme.REACH[status]) for status in STATUSES), 0], np.uint32)
 
 
-class Insights:
-    def __init__(self, playback: Playback, scene: Scene, tell: Callable[[str], object]) -> None:
-        self._playback, self._scene, self._tell = playback, scene, tell
+class AnalysisJobs:
+    def __init__(self, playback: Playback, scene: Scene, notify: Callable[[str], object]) -> None:
+        self._playback, self._scene, self._notify = playback, scene, notify
         self._sim = scene.sim
-        self.background = Background(self._sim)
+        self.background = WorkerProcess(self._sim)
         self.report: CheckReport | None = None
         self.reach: ReachMap | None = None
         self.showing_reach = False
@@ -74,7 +74,7 @@ class Insights:
 
     def take_report(self, report: CheckReport) -> None:
         self.report = report
-        self._tell(
+        self._notify(
             f"Check: {len(report.faults)} faults of the controller, {len(report.remarks)} remarks on the level"
         )
 
@@ -132,11 +132,11 @@ class Insights:
 
         def done(state: object, route: Route) -> None:
             if state != sim.player.save():
-                self._tell("The player moved while the route was being found")
+                self._notify("The player moved while the route was being found")
                 return
             playback.route.extend(route.controls)
             playback.paused = playback.replaying = False
-            self._tell(
+            self._notify(
                 f"Going to {show(point)}"
                 if route.arrives
                 else f"No route found; the nearest miss is {route.miss:.2f} m"
@@ -147,7 +147,7 @@ class Insights:
     def load_trace(self, path: Path, axes: str) -> None:
         self.trace = load_engine_trace(path, axes_for(axes, self._sim.setup), self._sim.settings.dt)
         self.snags = find_snags(self._sim, self.trace)
-        self._tell(f"{path.name}: {len(self.trace.times):,} positions, {len(self.snags)} snags")
+        self._notify(f"{path.name}: {len(self.trace.times):,} positions, {len(self.snags)} snags")
 
     def measured(self, fresh: bool = True) -> tuple[Jump, float]:
         """The jump that the settings give, and the highest ledge. Unless `fresh`, the ledge may be out of date."""

@@ -27,56 +27,56 @@ from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
 
 
-class _Helper:
+class _WorkerState:
     """What lives in the other process: a copy of the level, and all that has been worked out about it."""
 
     progress: Any = None
     reach: Reach
     found: ReachMap | None = None
 
-    def tell(self, share: float) -> None:
+    def on_progress(self, share: float) -> None:
         self.progress.value = share
 
 
-_helper = _Helper()
+_state = _WorkerState()
 
 
 def _start(progress: Any) -> None:
     serve_parent()
     with contextlib.suppress(AttributeError, OSError):
         os.nice(10)
-    _helper.progress = progress
+    _state.progress = progress
 
 
 def _run(news: tuple[Level, Rule] | Edit, job: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     if not isinstance(news, Edit):
-        _helper.reach, _helper.found = Reach(Simulation(*news)), None
-    elif news != Edit(rule=_helper.reach.sim.edges.rule):
-        _helper.reach.apply(news)
-        _helper.found = None
+        _state.reach, _state.found = Reach(Simulation(*news)), None
+    elif news != Edit(rule=_state.reach.sim.edges.rule):
+        _state.reach.apply(news)
+        _state.found = None
     return job(*arguments)
 
 
 def check_job(seed: int, ticks: int) -> CheckReport:
-    return check(Workers(_helper.reach.sim), seed, ticks, _helper.tell)
+    return check(Workers(_state.reach.sim), seed, ticks, _state.on_progress)
 
 
 def reach_job() -> ReachMap:
-    _helper.found = _helper.found or _helper.reach.solve(Workers(_helper.reach.sim), _helper.tell)
-    return _helper.found
+    _state.found = _state.found or _state.reach.solve(Workers(_state.reach.sim), _state.on_progress)
+    return _state.found
 
 
 def route_job(state: CharacterState, point: Vec) -> Route:
-    found, character = reach_job(), _helper.reach.sim.player.copy()
+    found, character = reach_job(), _state.reach.sim.player.copy()
     character.restore(state)
-    return _helper.reach.route(Workers(_helper.reach.sim), found, character, point)
+    return _state.reach.route(Workers(_state.reach.sim), found, character, point)
 
 
 def margin_job(flight: Flight) -> tuple[float, float] | None:
-    return margin(_helper.reach.sim, flight)
+    return margin(_state.reach.sim, flight)
 
 
-class Background:
+class WorkerProcess:
     """Runs one job at a time. Before each, the other process is told what has changed in the level."""
 
     def __init__(self, sim: Simulation) -> None:

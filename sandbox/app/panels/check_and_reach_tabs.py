@@ -13,13 +13,13 @@ from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace
 from sandbox.view import theme
 from sandbox.view.column import Column
-from sandbox.view.ui import SMALL, Action, Hot
+from sandbox.view.ui import SMALL, Action, HitArea
 
 _MOST_ROWS = 300
 
 
 def _progress(work: Workspace, column: Column, job: str) -> None:
-    background, bar = work.insights.background, column.row(4, 3)
+    background, bar = work.analysis.background, column.row(4, 3)
     if background.busy == job:
         work.ui.screen.fill(theme.WELL, bar)
         work.ui.screen.fill(theme.BLUE, (*bar.topleft, bar.width * max(background.progress, 0.02), bar.height))
@@ -29,7 +29,7 @@ def _row(column: Column, name: str, left: str, right: str, colour: theme.Colour,
     ui, row = column.ui, column.row(17)
     if not row.colliderect(column.rect):
         return
-    if ui.add(Hot(name, row, tip, press)):
+    if ui.add(HitArea(name, row, tip, press)):
         ui.screen.fill(theme.BUTTON, row)
     ui.text(left, row, colour, size=SMALL)
     used = ui.width(left, SMALL) + ui.px(8)
@@ -38,11 +38,11 @@ def _row(column: Column, name: str, left: str, right: str, colour: theme.Colour,
 
 def _replay(work: Workspace, fault: Fault) -> None:
     work.session.play("play up to a fault", fault.script)
-    work.playback.paused, work.panes.wandered, work.shown.kcc = True, False, True
+    work.playback.paused, work.panes.camera_detached, work.shown.kcc = True, False, True
 
 
 def draw_check(work: Workspace, commands: Commands, column: Column) -> None:
-    report, findings = work.insights.report, work.insights.findings
+    report, findings = work.analysis.report, work.analysis.findings
     command_button(work.ui, commands["run check"], column.row(22, 2))
     _progress(work, column, "check")
     if report:
@@ -74,12 +74,12 @@ def draw_check(work: Workspace, commands: Commands, column: Column) -> None:
 
 
 def draw_reach(work: Workspace, commands: Commands, column: Column) -> None:
-    ui, insights = work.ui, work.insights
+    ui, analysis = work.ui, work.analysis
     switch, go = column.cells(1.5, 1)
     command_checkbox(ui, commands["show reach"], switch)
     command_button(ui, commands["goal"], go)
     _progress(work, column, "reach")
-    found = insights.reach if insights.showing_reach else None
+    found = analysis.reach if analysis.showing_reach else None
     if found:
         for status in STATUSES:
             row = column.row()
@@ -89,9 +89,9 @@ def draw_reach(work: Workspace, commands: Commands, column: Column) -> None:
             ui.text(f"{found.area(status):,.0f} m2", row, theme.FAINT, "right")
         column.pair("links proved", str(len(found.links)))
         column.heading("link")
-        link = insights.link
+        link = analysis.link
         column.note(
-            f"A {link.kind} from region {link.source} to {link.target}. {insights.margin}"
+            f"A {link.kind} from region {link.source} to {link.target}. {analysis.margin}"
             if link
             else "Click the dot at a link's start for its margin.",
             theme.TEXT if link else theme.FAINT,

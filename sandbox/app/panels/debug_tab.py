@@ -23,14 +23,14 @@ _CONDITIONS = {
 
 
 def draw_debugging(work: Workspace, commands: Commands, column: Column) -> None:
-    ui, breaks, tape = work.ui, work.breakpoints, work.session.history.tape
+    ui, breaks, log = work.ui, work.breakpoints, work.session.history.log
 
     def toggle(state: str) -> None:
         breaks.states ^= {state}
 
-    count = tape.transitions_by(work.sim.tick)
+    count = log.transitions_by(work.sim.tick)
     column.heading("state machine")
-    last = tape.transitions[count - 1][1] if count else None
+    last = log.transitions[count - 1][1] if count else None
     draw_diagram(
         ui,
         column.row(diagram_height([entry for entry, _ in work.sim.player.moves.enabled]), 4),

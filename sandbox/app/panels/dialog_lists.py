@@ -17,7 +17,7 @@ from sandbox.formats.native.game import GAME_FILE
 from sandbox.formats.native.sidecar import SIDECAR_SUFFIX
 from sandbox.view import theme
 from sandbox.view.column import Column
-from sandbox.view.ui import SMALL, Action, Hot
+from sandbox.view.ui import SMALL, Action, HitArea
 
 HEIGHT = 262  # of a list, at an interface scale of 1
 _ROW = 20
@@ -102,7 +102,7 @@ def draw_list(work: Workspace, commands: Commands, column: Column, take: Callabl
     with Column(ui, rect.inflate(-ui.px(14), -ui.px(6)), "choices") as rows:
         for number, choice in enumerate(choices):
             if (row := rows.row(_ROW)).colliderect(rect):
-                hovered = ui.add(Hot(f"choose {choice.label}", row, press=partial(take, choice)))
+                hovered = ui.add(HitArea(f"choose {choice.label}", row, press=partial(take, choice)))
                 if hovered or number == work.highlighted:
                     ui.screen.fill(theme.HOVER if hovered else theme.ACTIVE, row)
                 ui.text(choice.label, row.inflate(-ui.px(90), 0).move(-ui.px(40), 0), size=SMALL)

@@ -13,8 +13,8 @@ from sandbox.app.workspace import Dialog, Workspace
 from sandbox.view import theme
 from sandbox.view.column import Column
 from sandbox.view.text import wrapped
-from sandbox.view.text_entry import Typing
-from sandbox.view.ui import BODY, LARGE, SMALL, Action, Hot
+from sandbox.view.text_entry import TextEdit
+from sandbox.view.ui import BODY, LARGE, SMALL, Action, HitArea
 
 _FIXED_KEYS = {
     "Player": (("WASD, arrows", "Move"), ("Shift", "Walk; let go of a ledge"), ("Space", "Jump; climb")),
@@ -76,10 +76,10 @@ def accept(work: Workspace, commands: Commands, dialog: Dialog) -> None:
         choices_of(work, dialog)[0][1]()
 
 
-def _veil(work: Workspace, press: Action | None) -> pygame.Rect:
+def _modal_backdrop(work: Workspace, press: Action | None) -> pygame.Rect:
     screen = work.ui.screen
     screen.fill((110, 110, 110), special_flags=pygame.BLEND_RGB_MULT)
-    work.ui.add(Hot("veil", screen.get_rect(), press=press))
+    work.ui.add(HitArea("veil", screen.get_rect(), press=press))
     return screen.get_rect()
 
 
@@ -91,7 +91,7 @@ def draw_dialog(work: Workspace, commands: Commands, dialog: Dialog) -> None:
     )
     listing = dialog.listing and rect.height + ui.px(dialog_lists.HEIGHT) <= ui.screen.get_height()
     rect.height += ui.px(dialog_lists.HEIGHT) * bool(listing)
-    rect.center = _veil(work, None).center
+    rect.center = _modal_backdrop(work, None).center
     ui.panel("dialog", rect, floating=True)
     column = Column(ui, rect.inflate(-ui.px(36), -ui.px(28)))
     ui.text(dialog.title, column.row(26, 6), size=LARGE)
@@ -99,7 +99,7 @@ def draw_dialog(work: Workspace, commands: Commands, dialog: Dialog) -> None:
     if dialog.exporting:
         export_dialog.draw_export_choices(work, column)
     if dialog.entry:
-        ui.typing = ui.typing or Typing("entry", dialog.entry[0], lambda text: None)
+        ui.typing = ui.typing or TextEdit("entry", dialog.entry[0], lambda text: None)
         ui.field("entry", column.row(26, 6), ui.typing.text, lambda text: None)
     if listing:
         work.highlighted = max(work.highlighted, 0 if dialog.listing == "commands" else -1)
@@ -120,9 +120,9 @@ def draw_help(work: Workspace, commands: Commands) -> None:
         "Moves": tuple((key, name.capitalize()) for name, key in key_names(work.keys.own_buttons).items()),
     }
     rect = pygame.Rect(0, 0, ui.px(1000), ui.px(616))
-    rect.center = _veil(work, close).center
+    rect.center = _modal_backdrop(work, close).center
     ui.panel("help", rect, floating=True)
-    ui.add(Hot("close help", rect, press=close))
+    ui.add(HitArea("close help", rect, press=close))
     inner = rect.inflate(-ui.px(28), -ui.px(20))
     columns = (
         Column(ui, pygame.Rect(inner.x + n * inner.width // 3, inner.y, inner.width // 3 - ui.px(12), inner.height))
@@ -144,14 +144,14 @@ def draw_problem(work: Workspace, viewport: pygame.Rect) -> None:
     lines = len(wrapped(work.problem, ui.px(BODY), width - ui.px(32)))
     rect = pygame.Rect(viewport.x + ui.px(12), viewport.y + ui.px(28), width, ui.px(17 * lines + 16))
     ui.panel("problem panel", rect, floating=True)
-    ui.add(Hot("problem", rect, "Click to dismiss", partial(setattr, work, "problem", "")))
+    ui.add(HitArea("problem", rect, "Click to dismiss", partial(setattr, work, "problem", "")))
     ui.screen.fill(theme.RED, (*rect.topleft, ui.px(5), rect.height))
     Column(ui, rect.inflate(-ui.px(32), -ui.px(16))).note(work.problem, theme.TEXT, BODY)
 
 
 def draw_status(work: Workspace, files: Documents, rect: pygame.Rect) -> None:
-    ui, background = work.ui, work.insights.background
-    ui.add(Hot("status", rect))
+    ui, background = work.ui, work.analysis.background
+    ui.add(HitArea("status", rect))
     ui.screen.fill(theme.WELL, rect)
     right = (
         f"{background.busy} {background.progress:.0%}    " * bool(background.busy)

@@ -3,7 +3,7 @@
 from functools import lru_cache, partial
 
 from sandbox.app.workspace import Workspace
-from sandbox.edges.filtering import Pruning, pruned
+from sandbox.edges.filtering import LedgeFilter, filtered
 from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import KINDS
 from sandbox.formats.axes import AXES
@@ -22,27 +22,27 @@ _LENGTHS = {
 
 
 @lru_cache(maxsize=1)
-def _tally(index: EdgeIndex, revision: int, pruning: Pruning) -> str:
-    ledges, chains = pruned(index.ledges(), pruning)
+def _tally(index: EdgeIndex, revision: int, ledge_filter: LedgeFilter) -> str:
+    ledges, chains = filtered(index.ledges(), ledge_filter)
     return f"{len(ledges):,} ledges in {len(chains):,} chains, {sum(each.length for each in ledges):,.1f} m"
 
 
 def draw_export_choices(work: Workspace, column: Column) -> None:
-    ui, (pruning, polylines) = work.ui, work.export
+    ui, (ledge_filter, polylines) = work.ui, work.export
 
     def choose(**values: object) -> None:
-        work.export = work.export._replace(pruning=pruning._replace(**values))  # type: ignore[arg-type]
+        work.export = work.export._replace(ledge_filter=ledge_filter._replace(**values))  # type: ignore[arg-type]
 
     label, *cells = column.cells(1.8, 1, 1, 1, 2)
     ui.text("Kinds", label, theme.FAINT)
     for kind, cell in zip(KINDS, cells):
-        kinds = tuple(each for each in KINDS if (each in pruning.kinds) != (each == kind))
-        ui.checkbox(f"export {kind}", cell, kind, kind in pruning.kinds, partial(choose, kinds=kinds))
+        kinds = tuple(each for each in KINDS if (each in ledge_filter.kinds) != (each == kind))
+        ui.checkbox(f"export {kind}", cell, kind, kind in ledge_filter.kinds, partial(choose, kinds=kinds))
     for name, (words, values, tip) in _LENGTHS.items():
         label, *cells = column.cells(1.8, *[1] * len(values))
         ui.text(words, label, theme.FAINT)
         for value, cell in zip(values, cells):
-            text, on = f"{value:g} m" if value else "off", getattr(pruning, name) == value
+            text, on = f"{value:g} m" if value else "off", getattr(ledge_filter, name) == value
             ui.button(f"{name} {value:g}", cell, text, partial(choose, **{name: value}), tip, on)
     label, *cells = column.cells(1.8, *[5 / len(AXES)] * len(AXES))
     ui.text("Axes", label, theme.FAINT)
@@ -53,7 +53,7 @@ def draw_export_choices(work: Workspace, column: Column) -> None:
         "export chains", column.cells(1.8, 5)[1], "One polyline for each chain, in OBJ and glTF", polylines, flip
     )
     ui.text(
-        _tally(work.sim.built_edges(), work.sim.edges.revision, pruning),
+        _tally(work.sim.built_edges(), work.sim.edges.revision, ledge_filter),
         column.cells(1.8, 5, gap=9)[1],
         theme.YELLOW,
     )

@@ -11,7 +11,7 @@ from sandbox.view import edge_lines, hud, theme
 from sandbox.view.column import Column
 from sandbox.view.edge_lines import EdgeOptions
 from sandbox.view.strokes import Pen
-from sandbox.view.ui import SMALL, Hot, Ui
+from sandbox.view.ui import SMALL, HitArea, Ui
 
 _PENS = EdgeOptions(normals=True).pens()
 _KINDS = {
@@ -47,7 +47,7 @@ def command_checkbox(ui: Ui, command: Command, rect: pygame.Rect) -> None:
 
 
 def draw_hud_dock(work: Workspace, commands: Commands, rect: pygame.Rect) -> None:
-    ui, sim, tape = work.ui, work.sim, work.session.history.tape
+    ui, sim, log = work.ui, work.sim, work.session.history.log
     ui.panel("hud", rect)
     with Column(ui, rect.inflate(-ui.px(18), -ui.px(10)), "hud") as column:
         hud.draw_character(column, work.watched, sim.tick, work.attempt(work.watched.moves.statuses) or ())
@@ -58,8 +58,8 @@ def draw_hud_dock(work: Workspace, commands: Commands, rect: pygame.Rect) -> Non
             column.note(".  ".join(f"{name.capitalize()}: {keys[name]}" for name in dict.fromkeys(buttons)))
         _draw_edges(work, commands, column)
         if work.watched is sim.player:
-            count = tape.transitions_by(sim.tick)
-            hud.draw_transitions(column, tape.transitions[max(0, count - _RECENT) : count])
+            count = log.transitions_by(sim.tick)
+            hud.draw_transitions(column, log.transitions[max(0, count - _RECENT) : count])
         else:
             hud.draw_transitions(column, work.watched.recent)
 
@@ -70,8 +70,8 @@ def _draw_edges(work: Workspace, commands: Commands, column: Column) -> None:
     column.heading("edges")
     rule, took = column.cells(1, 1.25, height=20, gap=2)
     command_button(ui, commands["rule"], rule, f"{edges.rule} rule")
-    ui.hots[-1].tip = f"{_RULES[edges.rule]} Click to switch rules ({commands['rule'].shortcut})"
-    ui.add(Hot("about the rule", took, _RULES[edges.rule]))
+    ui.hit_areas[-1].tip = f"{_RULES[edges.rule]} Click to switch rules ({commands['rule'].shortcut})"
+    ui.add(HitArea("about the rule", took, _RULES[edges.rule]))
     late = work.panes.frames_behind > _UNNOTICED
     words = "catching up..." if late else f"re-clip {edges.seconds * 1000:.1f} ms"
     ui.text(words, took, theme.AMBER if late else theme.FAINT, "right", SMALL)
@@ -88,7 +88,7 @@ def _draw_edges(work: Workspace, commands: Commands, column: Column) -> None:
         for kind, pen in (("grab", edge_lines.GRAB), ("drop", edge_lines.DROP), ("step", edge_lines.STEP)):
             ui.text(kind, (row := column.row(15)).move(ui.px(30), 0), size=SMALL)
             entry(row, pen, f"{counts[kind]:,}")
-            ui.add(Hot(f"about {kind}", row, _KINDS[kind]))
+            ui.add(HitArea(f"about {kind}", row, _KINDS[kind]))
     for name, cell in zip(("normals", "diff"), column.cells(1, 1, height=17, gap=0)):
         command_checkbox(ui, commands[name], cell)
     if work.scene.comparing:

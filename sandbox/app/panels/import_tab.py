@@ -8,31 +8,31 @@ from sandbox.app.input.commands import Commands
 from sandbox.app.workspace import Workspace
 from sandbox.formats.native.game import GAME_FILE, add_rule
 from sandbox.formats.native.sidecar import sidecar_of
-from sandbox.level.game import ROLES, Understood
+from sandbox.level.game import ROLES, ImportSummary
 from sandbox.view import theme
 from sandbox.view.column import Column
-from sandbox.view.ui import SMALL, Hot
+from sandbox.view.ui import SMALL, HitArea
 
 _MOST_ROWS = 400
 
 
 def draw_import(work: Workspace, commands: Commands, column: Column) -> None:
     ui, level, kind = work.ui, work.session.saved, ""
-    if not level.understood:
+    if not level.summary:
         column.heading("import")
         column.note("Open a .map, .tscn, glTF or OBJ file to see here what each thing in it was taken to mean.")
     for warning in level.warnings[:8]:
         column.note(warning.replace(f"{level.path}: ", ""), theme.AMBER)
-    for row in level.understood[:_MOST_ROWS]:
+    for row in level.summary[:_MOST_ROWS]:
         if row.kind != kind:
             column.heading(f"by {(kind := row.kind)}")
         rect, chosen = column.row(18, 0), work.import_row is not None and work.import_row[:2] == row[:2]
         if (
-            ui.add(Hot(f"{row.kind} {row.value}", rect, f"{row.value}: {row.why}", partial(_choose, work, row)))
+            ui.add(HitArea(f"{row.kind} {row.value}", rect, f"{row.value}: {row.why}", partial(_choose, work, row)))
             or chosen
         ):
             ui.screen.fill(theme.ACTIVE if chosen else theme.HOVER, rect)
-        ui.text(f"{row.value} ({row.things})", rect.inflate(-ui.px(60), 0).move(-ui.px(30), 0), size=SMALL)
+        ui.text(f"{row.value} ({row.nodes})", rect.inflate(-ui.px(60), 0).move(-ui.px(30), 0), size=SMALL)
         ui.text(row.role, rect, theme.FAINT if row.role == "ignore" else theme.YELLOW, "right", SMALL)
         if chosen and work.import_row and work.import_row.role == row.role:
             column.note(f"{row.why[:1].upper()}{row.why[1:]}. Choose a role to write a rule.")
@@ -45,26 +45,26 @@ def draw_import(work: Workspace, commands: Commands, column: Column) -> None:
                         partial(_assign, commands.files, row, role),
                         on=role == row.role,
                     )
-    if len(level.understood) > _MOST_ROWS:
-        column.note(f"There are {len(level.understood) - _MOST_ROWS:,} more rows, which `ledgelab info` lists.")
+    if len(level.summary) > _MOST_ROWS:
+        column.note(f"There are {len(level.summary) - _MOST_ROWS:,} more rows, which `ledgelab info` lists.")
 
 
-def _choose(work: Workspace, row: Understood) -> None:
+def _choose(work: Workspace, row: ImportSummary) -> None:
     work.import_row = None if work.import_row == row else row
     work.selection = Selection(list(row.bodies) if work.import_row else [])
 
 
-def _assign(files: Documents, row: Understood, role: str) -> None:
+def _assign(files: Documents, row: ImportSummary, role: str) -> None:
     """The rule goes to the game file, unless one of the sidecar's would outrank it there."""
     work, level = files.work, files.work.session.saved
     assert level.path
-    alike = [each for each in level.understood if each[:2] == row[:2]]
+    alike = [each for each in level.summary if each[:2] == row[:2]]
     if all(each.role == role for each in alike):
-        work.tell(f"{row.value} has the role {role} already, so nothing was written")
+        work.notify(f"{row.value} has the role {role} already, so nothing was written")
         return
     outranked = any(each.rule and each.rule.in_sidecar for each in alike)
     path = sidecar_of(level.path) if outranked else level.game.path or level.path.with_name(GAME_FILE)
     backup = add_rule(path, row.kind, row.value, role)
     files.reload_keeping_changes()
     work.import_row, work.selection = row._replace(role=role), Selection()
-    work.tell(f"Wrote a rule to {path.name}" + (f" (its comments are in {backup.name})" if backup else ""))
+    work.notify(f"Wrote a rule to {path.name}" + (f" (its comments are in {backup.name})" if backup else ""))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from sandbox.app.editor import body_edits, edit_commands
-from sandbox.app.editor.selection import Pin, Selection, obstructions
+from sandbox.app.editor.selection import PointEntity, Selection, obstructions
 from sandbox.app.input.commands import Commands
 from sandbox.app.panels.fields import number_text, text_row, typed_number, vector_row
 from sandbox.app.panels.hud_dock import command_checkbox
@@ -17,18 +17,18 @@ from sandbox.geometry.vec import Vec, centre_of, show, size_of, sub
 from sandbox.physics.body import Body
 from sandbox.view import theme
 from sandbox.view.column import Column
-from sandbox.view.ui import Hot
+from sandbox.view.ui import HitArea
 
 _MOST_RANGES = 40
 
 
 def draw_inspector(work: Workspace, commands: Commands, column: Column) -> None:
     sim, selection = work.sim, work.selection
-    bodies, pin, edge = selection.bodies(sim), selection.live_pin(sim), selection.live_edge(sim)
+    bodies, point_entity, edge = selection.bodies(sim), selection.live_point_entity(sim), selection.live_edge(sim)
     if edge:
         _edge(work, column, edge)
-    if pin:
-        _pin(work, column, pin)
+    if point_entity:
+        _pin(work, column, point_entity)
     elif bodies:
         _bodies(work, column, bodies)
         for name, cell in zip(("duplicate", "delete", "frame"), column.cells(1, 1, 1)):
@@ -77,29 +77,32 @@ def _bodies(work: Workspace, column: Column, bodies: list[Body]) -> None:
         draw_behaviour(work, column, first)
 
 
-def _pin(work: Workspace, column: Column, pin: Pin) -> None:
+def _pin(work: Workspace, column: Column, point_entity: PointEntity) -> None:
     sim = work.sim
 
     def change(**values: object) -> None:
-        work.session.do(f"change {pin.kind}", edit_commands.latest_pin(work, pin).changed(sim, **values))
+        work.session.do(
+            f"change {point_entity.kind}",
+            edit_commands.latest_point_entity(work, point_entity).changed(sim, **values),
+        )
 
-    column.heading("character" if pin.kind == "npc" else pin.kind)
-    if pin.is_fixed(sim):
-        marker = sim.setup.markers[pin.number]
+    column.heading("character" if point_entity.kind == "npc" else point_entity.kind)
+    if point_entity.is_fixed(sim):
+        marker = sim.setup.markers[point_entity.number]
         column.note(
             f"{marker.name}, from {marker.source} of the imported file, at {show(marker.position)}.", theme.TEXT
         )
         return
-    if pin.kind != "spawn":
-        name = (sim.setup.npcs if pin.kind == "npc" else sim.setup.markers)[pin.number].name
+    if point_entity.kind != "spawn":
+        name = (sim.setup.npcs if point_entity.kind == "npc" else sim.setup.markers)[point_entity.number].name
         text_row(column, "name", name, lambda text: change(name=text))
-    vector_row(column, "place", pin.position(sim), lambda value: change(position=value))
-    if pin.kind != "marker":
-        facing = (sim.spawn if pin.kind == "spawn" else sim.setup.npcs[pin.number].spawn).facing
+    vector_row(column, "place", point_entity.position(sim), lambda value: change(position=value))
+    if point_entity.kind != "marker":
+        facing = (sim.spawn if point_entity.kind == "spawn" else sim.setup.npcs[point_entity.number].spawn).facing
         text_row(column, "facing", number_text(facing), lambda text: change(facing=typed_number(text)))
-    if pin.kind == "npc" and (npc := sim.setup.npcs[pin.number]).patrol:
+    if point_entity.kind == "npc" and (npc := sim.setup.npcs[point_entity.number]).patrol:
         column.pair("patrols", f"{len(npc.patrol)} waypoints")
-    elif pin.kind == "npc":
+    elif point_entity.kind == "npc":
         text_row(column, "wander", number_text(npc.wander), lambda text: change(wander=abs(typed_number(text))))
 
 
@@ -119,6 +122,6 @@ def _edge(work: Workspace, column: Column, clipped: Clipped) -> None:
             column.y -= work.ui.px(3)
             rect = column.note(f"because of {source_of(bodies[culprit])}", theme.TEXT)
             select = partial(setattr, work, "selection", Selection([culprit]))
-            work.ui.add(Hot(f"culprit {culprit}", rect, "Select this body", select))
+            work.ui.add(HitArea(f"culprit {culprit}", rect, "Select this body", select))
     if len(ranges) > _MOST_RANGES:
         column.note(f"and {len(ranges) - _MOST_RANGES} more ranges")

@@ -22,7 +22,7 @@ from sandbox.app.panels.viewport import draw_pane
 from sandbox.app.workspace import Workspace
 from sandbox.view import theme
 from sandbox.view.column import Column
-from sandbox.view.ui import Action, Hot
+from sandbox.view.ui import Action, HitArea
 
 # At an interface scale of 1.
 _HUD_WIDTH, _DOCK_WIDTH, _TIMELINE_HEIGHT, _STATUS_HEIGHT = 212, 256, 78, 20
@@ -34,7 +34,7 @@ class Layout:
         self._work, self._commands, self._files = work, commands, files
         self._timeline = Timeline()
         self._frames = self._top = 0
-        self._hots: dict[int, list[Hot]] = {}  # of each panel, by its turn
+        self._hots: dict[int, list[HitArea]] = {}  # of each panel, by its turn
         self._intact: object = None  # the screen and its size, if nothing has been drawn over its panels
         self._tabs: dict[str, Callable[[Workspace, Commands, Column], None]] = {
             "inspect": draw_inspector,
@@ -56,9 +56,9 @@ class Layout:
         self._frames += 1
         if due == math.inf or self._frames % _TURNS == 0:
             self._top = toolbar.draw_toolbar(work, commands, width).bottom
-            self._hots[0] = list(ui.hots)
+            self._hots[0] = list(ui.hit_areas)
         else:
-            ui.hots += self._hots[0]
+            ui.hit_areas += self._hots[0]
         top = self._top
         status = pygame.Rect(0, height - ui.px(_STATUS_HEIGHT), width, ui.px(_STATUS_HEIGHT))
         unfolded = work.preferences
@@ -86,11 +86,11 @@ class Layout:
         late = time.perf_counter() > due
         for turn, panel in enumerate(panels, 1):
             if late and self._frames % _TURNS != turn:
-                ui.hots += self._hots[turn]
+                ui.hit_areas += self._hots[turn]
             else:
-                first = len(ui.hots)
+                first = len(ui.hit_areas)
                 panel()
-                self._hots[turn] = ui.hots[first:]
+                self._hots[turn] = ui.hit_areas[first:]
         dialogs.draw_status(work, self._files, status)
         if work.problem:
             dialogs.draw_problem(work, viewport)

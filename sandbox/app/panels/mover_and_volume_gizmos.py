@@ -11,18 +11,18 @@ from sandbox.geometry.vec import Vec, add, centre_of, horizontal_distance, lerp,
 from sandbox.physics.body import Body
 from sandbox.sim.simulation import Simulation
 from sandbox.view import theme
-from sandbox.view.debug_draw import Sketch
+from sandbox.view.debug_draw import DebugDraw
 
 _LABELS_FROM = 14.0  # pixels to a metre
 _MOST_PATHS = 8  # With more movers in the pane, only a selected one shows its path.
 _WORDS = {"kill": "kills", "teleport": "teleporter", "launch": "pad", "refill": "refill"}
 
 
-def draw_behaviours(work: Workspace, pane: Pane, sketch: Sketch, movers: list[int]) -> None:
+def draw_behaviours(work: Workspace, pane: Pane, sketch: DebugDraw, movers: list[int]) -> None:
     """`movers` are those whose paths cross the pane."""
     sim, world, chosen = work.sim, work.sim.world, work.selection.ids
     for number in movers:
-        if number in chosen or (len(movers) <= _MOST_PATHS and pane.sees(top_of(sim.traffic.pose(number).bounds))):
+        if number in chosen or (len(movers) <= _MOST_PATHS and pane.sees(top_of(sim.poses.pose(number).bounds))):
             _path(sketch, world.bodies[number], number in chosen)
     for number in shown_volumes(sim, pane, chosen):
         _volume(sim, sketch, world.bodies[number], number in chosen)
@@ -32,7 +32,7 @@ def draw_behaviours(work: Workspace, pane: Pane, sketch: Sketch, movers: list[in
             sketch.label(handle.position, handle.name)
 
 
-def _path(sketch: Sketch, body: Body, chosen: bool) -> None:
+def _path(sketch: DebugDraw, body: Body, chosen: bool) -> None:
     assert body.motion
     motion, origin = body.motion, body.transform.position
     points = [add(origin, by) for by in motion.course]
@@ -48,7 +48,7 @@ def _path(sketch: Sketch, body: Body, chosen: bool) -> None:
         sketch.arrow(side, add(side, (radius / 2 if motion.spin > 0 else -radius / 2, 0.0, 0.0)), theme.MOVER_PATH)
 
 
-def _volume(sim: Simulation, sketch: Sketch, body: Body, chosen: bool) -> None:
+def _volume(sim: Simulation, sketch: DebugDraw, body: Body, chosen: bool) -> None:
     assert body.effect
     effect, colour, middle = body.effect, theme.VOLUMES[body.effect.kind], centre_of(sim.world.volumes[body.id])
     sketch.outline(sim.world.pieces[body.id], colour, 2 if chosen else 1)

@@ -19,7 +19,7 @@ from sandbox.presets import PRESETS
 from sandbox.settings import SETTINGS, Setting, Settings
 from sandbox.view import theme
 from sandbox.view.column import Column
-from sandbox.view.ui import SMALL, Hot
+from sandbox.view.ui import SMALL, HitArea
 
 _LIVE = 0.08  # seconds: a change that takes longer than this waits until the slider is let go
 GROUPS = {
@@ -67,7 +67,7 @@ class TuningTab:
 
     def _measured(self, work: Workspace, column: Column) -> None:
         ui, settings = work.ui, work.sim.settings
-        jump, ledge = work.insights.measured(fresh=self._slide is None)
+        jump, ledge = work.analysis.measured(fresh=self._slide is None)
         column.heading("measured by simulation")
 
         def wanted(find: Callable[[Settings, float], dict[str, float]], text: str) -> None:
@@ -94,7 +94,7 @@ class TuningTab:
         if value != usual:
             shown = "none" if usual is None else str(usual).lower() if isinstance(usual, bool) else f"{usual:.4g}"
             reset = partial(work.playback.change_settings, {name: usual})
-            hovered = ui.add(Hot(f"reset {name}", mark, f"Reset to the preset's {shown}", reset))
+            hovered = ui.add(HitArea(f"reset {name}", mark, f"Reset to the preset's {shown}", reset))
             pygame.draw.circle(ui.screen, theme.WHITE if hovered else theme.AMBER, mark.center, ui.px(4))
         if isinstance(value, bool):
             ui.checkbox(
@@ -106,7 +106,7 @@ class TuningTab:
                 tip,
             )
             return
-        ui.add(Hot(f"{name} label", label, tip))
+        ui.add(HitArea(f"{name} label", label, tip))
         ui.text(words, label, theme.TEXT if value == usual else theme.AMBER, size=SMALL)
         low, high = setting.slider or (setting.least, setting.most)
         share = 0.0 if value is None else (value - low) / ((high - low) or 1)

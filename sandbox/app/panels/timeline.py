@@ -17,7 +17,7 @@ from sandbox.sim import tick_log as columns
 from sandbox.sim.faults import Finding
 from sandbox.view import theme
 from sandbox.view.column import Column
-from sandbox.view.ui import SMALL, Hot, Pixel, Ui
+from sandbox.view.ui import SMALL, HitArea, Pixel, Ui
 
 _PLOTS = (("hv", theme.GREEN), ("vv", theme.RED), ("height", theme.BLUE))
 _SPANS = (1.0, 7200.0)  # seconds across
@@ -30,7 +30,7 @@ class Timeline:
         self._plotted: tuple[object, pygame.Surface] | None = None
 
     def draw(self, work: Workspace, commands: Commands, rect: pygame.Rect, left: int) -> None:
-        ui, sim, tick_log = work.ui, work.sim, work.session.history.tape
+        ui, sim, tick_log = work.ui, work.sim, work.session.history.log
         ui.panel("timeline panel", rect)
         _transport(
             work,
@@ -58,21 +58,23 @@ class Timeline:
                 sim.tick - round((sim.tick - self._first) * work.timeline_seconds * sim.settings.tick_rate / span),
             )
 
-        ui.add(Hot("timeline", area, drag=scrub, release=lambda: setattr(self, "_scrubbing", False), wheel=zoom))
+        ui.add(
+            HitArea("timeline", area, drag=scrub, release=lambda: setattr(self, "_scrubbing", False), wheel=zoom)
+        )
         # While playing, the plots are drawn afresh only every few ticks.
         latest = (tick_log.last, work.session.history.revision) if work.playback.paused else tick_log.last // 4
-        stamp = (tick_log, tick_log.cuts, latest, self._first, span, area.size, id(work.insights.trace))
+        stamp = (tick_log, tick_log.cuts, latest, self._first, span, area.size, id(work.analysis.trace))
         if self._plotted is None or self._plotted[0] != stamp:
             self._plotted = stamp, self._plot(work, area.size, span)
         ui.screen.blit(self._plotted[1], area)
         ui.screen.set_clip(area)
-        for time, finding in work.insights.snags:
+        for time, finding in work.analysis.snags:
             mark = pygame.Rect(
                 x_of(time * sim.settings.tick_rate) - ui.px(3), area.bottom - ui.px(9), ui.px(7), ui.px(9)
             )
             pygame.draw.polygon(ui.screen, theme.RED, (mark.midtop, mark.bottomleft, mark.bottomright))
             ui.add(
-                Hot(
+                HitArea(
                     f"snag {time}",
                     mark,
                     f"{finding.kind}: {finding.detail}",
@@ -91,23 +93,23 @@ class Timeline:
         ui, history, surface = work.ui, work.session.history, pygame.Surface(size)
         surface.fill(theme.WELL)
         per_tick, first = size[0] / span, self._first
-        last = min(history.tape.last, first + span)
+        last = min(history.log.last, first + span)
         ticks: Ints = np.unique(
             np.linspace(first, max(first, last), min(size[0] // 2, max(last - first, 0) + 1))
             .round()
             .astype(np.int64)
         )
         if first < last:
-            numbers, flags = history.tape.rows(ticks)
+            numbers, flags = history.log.rows(ticks)
             xs: Floats = (ticks - first).astype(float) * per_tick
-            colours = np.array([theme.state_colour(name, work.sim.moves) for name in history.tape.states], np.uint8)
+            colours = np.array([theme.state_colour(name, work.sim.moves) for name in history.log.states], np.uint8)
             band = pygame.surfarray.make_surface(colours[columns.state_numbers(flags)][1:, None])
             surface.blit(pygame.transform.scale(band, (max(1, round(xs[-1])), ui.px(12))), (0, ui.px(7)))
             if span <= 8 * size[0]:
                 every = np.arange(first, last + 1)
-                for tick in every[history.tape.rows(every)[1] & columns.EVENT > 0].tolist():
+                for tick in every[history.log.rows(every)[1] & columns.EVENT > 0].tolist():
                     surface.fill(theme.YELLOW, ((tick - first) * per_tick - 1, ui.px(20), ui.px(2), ui.px(3)))
-            for tick, event in history.tape.events.items():
+            for tick, event in history.log.events.items():
                 if first <= tick <= last:
                     x, wide = (tick - first) * per_tick, ui.px(4)
                     pygame.draw.polygon(surface, theme.EVENTS[event], ((x - wide, 0), (x + wide, 0), (x, 2 * wide)))
@@ -144,7 +146,7 @@ def _lane(ui: Ui, size: tuple[int, int], index: int) -> pygame.Rect:
 
 def _ghost_series(work: Workspace, first: int, span: int, width: int) -> list[tuple[Floats, ...]]:
     """x, hv, vv and height of the other engine's trace, where there is one in view."""
-    trace, rate = work.insights.trace, work.sim.settings.tick_rate
+    trace, rate = work.analysis.trace, work.sim.settings.tick_rate
     if trace is None:
         return []
     low, high = np.searchsorted(trace.times, (first / rate, (first + span) / rate)).tolist()
@@ -203,4 +205,4 @@ def _transport(work: Workspace, commands: Commands, column: Column) -> None:
     for name, cell in zip(("slow", "replay", "reset"), column.cells(1, 1, 1)):
         command_button(ui, commands[name], cell, f"{playback.speed:g}x" if name == "slow" else None)
     mode = "paused" if playback.paused else "replaying" if playback.replaying else "recording"
-    column.pair(mode, f"{history.tape.time(work.sim.tick):.1f} of {history.tape.time(history.tape.last):.1f} s")
+    column.pair(mode, f"{history.log.time(work.sim.tick):.1f} of {history.log.time(history.log.last):.1f} s")

@@ -14,7 +14,7 @@ from sandbox.app.input.shortcuts import Command
 from sandbox.app.workspace import Workspace
 from sandbox.formats.loading import bundled_levels
 from sandbox.view import theme
-from sandbox.view.ui import SMALL, Hot, Ui
+from sandbox.view.ui import SMALL, HitArea, Ui
 
 _MENUS = ("Level", "Edit", "Add", "View", "Show", "Player")
 _BAR = (
@@ -107,18 +107,18 @@ def _items(work: Workspace, commands: Commands, files: Documents) -> list[Comman
 
 def draw_menu(work: Workspace, commands: Commands, files: Documents) -> None:
     ui, items = work.ui, _items(work, commands, files)
-    titles = [hot for hot in ui.hots if hot.name in _MENUS]
-    opener = next(hot.rect for hot in titles if hot.name == work.menu)
+    titles = [hit_area for hit_area in ui.hit_areas if hit_area.name in _MENUS]
+    loader = next(hit_area.rect for hit_area in titles if hit_area.name == work.menu)
 
     def choose(command: Command | None) -> None:
         work.menu = ""
         if command:
             command.run()
 
-    ui.add(Hot("outside the menu", ui.screen.get_rect(), press=partial(choose, None)))
-    ui.hots += [hot for hot in titles if hot.name != work.menu]
-    height = min(ui.px(23), (ui.screen.get_height() - opener.bottom - ui.px(14)) // len(items))
-    menu = pygame.Rect(opener.x, opener.bottom + ui.px(2), ui.px(250), height * len(items) + ui.px(8))
+    ui.add(HitArea("outside the menu", ui.screen.get_rect(), press=partial(choose, None)))
+    ui.hit_areas += [hit_area for hit_area in titles if hit_area.name != work.menu]
+    height = min(ui.px(23), (ui.screen.get_height() - loader.bottom - ui.px(14)) // len(items))
+    menu = pygame.Rect(loader.x, loader.bottom + ui.px(2), ui.px(250), height * len(items) + ui.px(8))
     ui.panel("menu", menu, floating=True)
     for index, item in enumerate(items):
         row = pygame.Rect(menu.x + ui.px(4), menu.y + ui.px(4) + index * height, menu.width - ui.px(8), height)
@@ -128,7 +128,7 @@ def draw_menu(work: Workspace, commands: Commands, files: Documents) -> None:
             ui.text(item.upper(), words, theme.FAINT, size=SMALL - 1)
             continue
         enabled = bool(item.enabled())
-        if ui.add(Hot(f"menu {item.name}", row, press=partial(choose, item) if enabled else None)) and enabled:
+        if ui.add(HitArea(f"menu {item.name}", row, press=partial(choose, item) if enabled else None)) and enabled:
             ui.screen.fill(theme.ACTIVE, row)
         if item.on and item.on():
             pygame.draw.circle(ui.screen, theme.BLUE, (row.x + ui.px(9), row.centery), ui.px(4))

@@ -6,17 +6,17 @@ import numpy as np
 import pygame
 
 from sandbox.app.editor.gestures import ruler_text
-from sandbox.app.editor.selection import Pin, obstructions
+from sandbox.app.editor.selection import PointEntity, obstructions
 from sandbox.app.panels.mover_and_volume_gizmos import draw_behaviours
 from sandbox.app.panes import Pane
 from sandbox.app.workspace import Workspace
 from sandbox.geometry.vec import advance, around, from_heading, lerp, raised, union, vec
 from sandbox.physics.piece import bounds_of_pieces, pieces_in
 from sandbox.view import overlays, theme
-from sandbox.view.debug_draw import Sketch
+from sandbox.view.debug_draw import DebugDraw
 from sandbox.view.figure import draw_figure, drawn_at
 from sandbox.view.movers import visible_movers
-from sandbox.view.ui import SMALL, Hot
+from sandbox.view.ui import SMALL, HitArea
 
 _TINY = 20  # pixels of height under which the player is pointed out
 _TRAIL = 4.0  # seconds
@@ -24,7 +24,7 @@ _MOST_OUTLINES = 150  # a larger selection is shown by its box
 _SHIRTS = ((255, 96, 32), (0, 190, 138))  # the player's, and the others'
 
 
-def draw_pane(work: Workspace, pane: Pane, finish: bool) -> Sketch:
+def draw_pane(work: Workspace, pane: Pane, finish: bool) -> DebugDraw:
     ui, sim, camera = work.ui, work.sim, pane.camera
     ui.screen.set_clip(camera.rect)
     movers = visible_movers(pane.picture, camera)
@@ -33,11 +33,11 @@ def draw_pane(work: Workspace, pane: Pane, finish: bool) -> Sketch:
     pane.picture.draw(ui.screen, camera, pane.cut, finish)
     pane.picture.settled &= clipped
     pane.movers.draw(ui.screen, movers, camera, pane.cut, work.playback.share, finish)
-    sketch = Sketch(ui.screen, camera, ui.scale)
+    sketch = DebugDraw(ui.screen, camera, ui.scale)
     _selection(work, sketch)
     _paths(work, sketch)
     draw_behaviours(work, pane, sketch, movers)
-    _pins(work, pane, sketch)
+    _point_entities(work, pane, sketch)
     for character in reversed(sim.entities):
         if character is sim.player or pane.shows(character.position):
             draw_figure(
@@ -67,7 +67,7 @@ def draw_pane(work: Workspace, pane: Pane, finish: bool) -> Sketch:
     return sketch
 
 
-def _selection(work: Workspace, sketch: Sketch) -> None:
+def _selection(work: Workspace, sketch: DebugDraw) -> None:
     world, bodies = work.sim.world, work.selection.bodies(work.sim)
     clipped = work.selection.live_edge(work.sim)
     if clipped is None:
@@ -98,38 +98,38 @@ def _selection(work: Workspace, sketch: Sketch) -> None:
     sketch.label(edge.a, "0 m")
 
 
-def _paths(work: Workspace, sketch: Sketch) -> None:
-    sim, tape, ghost, settings = work.sim, work.session.history.tape, work.session.ghost, work.sim.settings
+def _paths(work: Workspace, sketch: DebugDraw) -> None:
+    sim, log, ghost, settings = work.sim, work.session.history.log, work.session.ghost, work.sim.settings
     if ghost:
         first, path = ghost
         overlays.draw_broken_path(sketch, path, theme.WHITE, 2, dashed=True)
-        overlays.draw_trail(sketch, tape, sim.moves, first, min(tape.last, first + len(path) - 1))
+        overlays.draw_trail(sketch, log, sim.moves, first, min(log.last, first + len(path) - 1))
         if 0 <= sim.tick - first < len(path):
             sketch.capsule(vec(path[sim.tick - first]), settings.radius, settings.height, theme.FAINT)
     elif work.shown.trail or work.shown.kcc:
-        overlays.draw_trail(sketch, tape, sim.moves, sim.tick - round(_TRAIL * settings.tick_rate), sim.tick)
-    if trace := work.insights.trace:
-        now = tape.time(sim.tick)
+        overlays.draw_trail(sketch, log, sim.moves, sim.tick - round(_TRAIL * settings.tick_rate), sim.tick)
+    if trace := work.analysis.trace:
+        now = log.time(sim.tick)
         low, high = np.searchsorted(trace.times, (now - 5 * _TRAIL, now + 5 * _TRAIL)).tolist()
         overlays.draw_broken_path(sketch, trace.positions[low : high + 1], theme.PINK, 2)
         foot = vec(np.interp(now, trace.times, trace.positions[:, axis]) for axis in range(3))
         sketch.capsule(foot, settings.radius, settings.height, theme.PINK)
-    if work.shown.jump and (preview := work.attempt(partial(work.insights.preview, work.held()))):
+    if work.shown.jump and (preview := work.attempt(partial(work.analysis.preview, work.held()))):
         sketch.path(preview.path, theme.GREEN, 3)
         sketch.capsule(preview.path[-1], settings.radius, settings.height, theme.GREEN)
         sketch.label(raised(preview.path[-1], settings.height), preview.outcome, theme.GREEN)
 
 
-def _pins(work: Workspace, pane: Pane, sketch: Sketch) -> None:
-    sim, chosen = work.sim, work.selection.live_pin(work.sim)
+def _point_entities(work: Workspace, pane: Pane, sketch: DebugDraw) -> None:
+    sim, chosen = work.sim, work.selection.live_point_entity(work.sim)
     spawn, radius = sim.spawn.position, sim.settings.radius
     if pane.shows(spawn) and pane.sees(spawn):
-        colour = theme.WHITE if chosen == Pin("spawn") else theme.GREEN
+        colour = theme.WHITE if chosen == PointEntity("spawn") else theme.GREEN
         sketch.ring(spawn, 1.3 * radius, colour, 2)
         sketch.arrow(spawn, advance(spawn, from_heading(np.radians(sim.spawn.facing)), 2.4 * radius), colour)
     points = np.array([marker.position for marker in sim.setup.markers]).reshape(-1, 3)
     for number in pane.within(points):
-        marker, picked = sim.setup.markers[number], chosen == Pin("marker", number)
+        marker, picked = sim.setup.markers[number], chosen == PointEntity("marker", number)
         if picked or not marker.source or pane.sees(marker.position):
             sketch.mark(
                 marker.position, theme.WHITE if picked else theme.GREEN, "diamond", 5 if marker.source else 7
@@ -146,35 +146,35 @@ def _pins(work: Workspace, pane: Pane, sketch: Sketch) -> None:
             sketch.ring(npc.spawn.position, npc.wander, theme.GREEN)
 
 
-def _reach(work: Workspace, pane: Pane, sketch: Sketch) -> None:
-    insights = work.insights
-    if not (insights.showing_reach and insights.reach):
+def _reach(work: Workspace, pane: Pane, sketch: DebugDraw) -> None:
+    analysis = work.analysis
+    if not (analysis.showing_reach and analysis.reach):
         return
-    markers, links = insights.reach.markers, insights.reach.links
+    markers, links = analysis.reach.markers, analysis.reach.links
     for number in pane.within(np.array([marker.position for marker, _ in markers]).reshape(-1, 3)):
         marker, reached = markers[number]
         if rect := sketch.mark(marker.position, theme.GREEN if reached else theme.RED, "diamond", 8):
             tip = f"{marker.name}: click to watch {'its route' if reached else 'the nearest miss'}"
-            work.ui.add(Hot(f"route {number}", rect, tip, partial(work.watch_route, number)))
-    for number in pane.within(insights.reach.feet[[link.start for link in links]]):
+            work.ui.add(HitArea(f"route {number}", rect, tip, partial(work.watch_route, number)))
+    for number in pane.within(analysis.reach.feet[[link.start for link in links]]):
         link = links[number]
-        if (path := link.path) and (link is insights.link or pane.sees(path[0])):
+        if (path := link.path) and (link is analysis.link or pane.sees(path[0])):
             colour = theme.LINKS.get(link.kind, theme.MOVER_PATH)
-            sketch.path(path, colour, 4 if link is insights.link else 1)
+            sketch.path(path, colour, 4 if link is analysis.link else 1)
             sketch.arrow(path[-2], path[-1], colour, 1)
             if rect := sketch.mark(path[0], colour, size=3):
                 work.ui.add(
-                    Hot(
+                    HitArea(
                         f"link {number}",
                         rect,
                         f"A {link.kind}. Click for its margin.",
-                        partial(insights.choose_link, link),
+                        partial(analysis.choose_link, link),
                     )
                 )
 
 
-def _findings(work: Workspace, pane: Pane, sketch: Sketch) -> None:
-    findings = work.insights.findings
+def _findings(work: Workspace, pane: Pane, sketch: DebugDraw) -> None:
+    findings = work.analysis.findings
     for number in pane.within(np.array([finding.position for finding, _ in findings]).reshape(-1, 3)):
         finding, is_fault = findings[number]
         if rect := sketch.mark(
@@ -184,7 +184,7 @@ def _findings(work: Workspace, pane: Pane, sketch: Sketch) -> None:
             9 if is_fault else 5,
         ):
             work.ui.add(
-                Hot(f"mark {number}", rect, f"{finding.kind}: {finding.detail}", partial(work.visit, finding))
+                HitArea(f"mark {number}", rect, f"{finding.kind}: {finding.detail}", partial(work.visit, finding))
             )
         if finding == work.finding:
             sketch.label(finding.position, f"{finding.kind}: {finding.detail}")
@@ -215,7 +215,7 @@ def _corner(work: Workspace, pane: Pane) -> None:
         ui.text(f"{metres:g} m", plate.move(0, -ui.px(3)), theme.TEXT, "centre", SMALL)
     origin = pygame.Vector2(camera.rect.x + ui.px(30), camera.rect.bottom - ui.px(32))
     for axis, colour in enumerate((theme.RED, theme.GREEN, theme.BLUE)):
-        way = pygame.Vector2(camera.lens.right[axis], -camera.lens.up[axis])
+        way = pygame.Vector2(camera.projection.right[axis], -camera.projection.up[axis])
         if way.length() > 0.1:
             pygame.draw.line(ui.screen, colour, origin, origin + way * ui.px(15), ui.px(2))
             ui.text(

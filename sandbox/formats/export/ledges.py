@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sandbox.edges.filtering import Pruning, pruned
+from sandbox.edges.filtering import LedgeFilter, filtered
 from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import Ledge
 from sandbox.errors import InputError
@@ -37,7 +37,7 @@ def _rounded(point: Vec) -> list[float]:
 class Export(NamedTuple):
     """What to export. The default is every ledge as it is."""
 
-    pruning: Pruning = Pruning()
+    ledge_filter: LedgeFilter = LedgeFilter()
     polylines: bool = False  # one for each chain, in OBJ and glTF
 
 
@@ -57,9 +57,9 @@ def edge_report(index: EdgeIndex, ledges: Sequence[Ledge], axes: Axes) -> Report
     return {"format": FORMAT, "rule": index.rule, **counts, "edges": edges}
 
 
-def full_report(index: EdgeIndex, axes: Axes, pruning: Pruning) -> Report:
+def full_report(index: EdgeIndex, axes: Axes, ledge_filter: LedgeFilter) -> Report:
     """The ledges with their chains, and the name and source of each body that has any."""
-    ledges, linked = pruned(index.ledges(), pruning)
+    ledges, linked = filtered(index.ledges(), ledge_filter)
     numbers = {id(ledge): number for number, ledge in enumerate(ledges)}
     bodies = [index.world.bodies[number] for number in sorted({ledge.body for ledge in ledges})]
     chains = [
@@ -223,7 +223,7 @@ def check_export_name(path: Path) -> None:
 def export_ledges(index: EdgeIndex, axes: Axes, path: Path, export: Export) -> None:
     check_export_name(path)
     suffix = path.suffix.lower()
-    report = full_report(index, axes, export.pruning)
+    report = full_report(index, axes, export.ledge_filter)
     if axes.name == "unity" and suffix in _MIRRORED_BY_UNITY:
         # Only the geometry is mirrored on import. The normals are plain data, and stay in Unity's axes.
         for point in (edge[end] for edge in report["edges"] for end in "ab"):

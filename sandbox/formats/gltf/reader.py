@@ -11,9 +11,9 @@ from sandbox.formats import limits
 from sandbox.formats.gltf.accessors import Accessors, listed, needed
 from sandbox.formats.gltf.container import unpack
 from sandbox.formats.gltf.meshes import INSTANCING, Meshes, composed
-from sandbox.formats.imported import COLLIDER, VISUAL, Imported, Thing
+from sandbox.formats.imported import COLLIDER, VISUAL, ImportedNode, ImportedScene
 from sandbox.formats.json_document import Node
-from sandbox.formats.meshes import MeshObject, as_hull, check_meshes, mesh_things, placed_at, transformed
+from sandbox.formats.meshes import MeshObject, as_hull, check_meshes, mesh_nodes, placed_at, transformed
 from sandbox.formats.native.game import as_text
 from sandbox.geometry.arrays import Floats
 from sandbox.level.game import Game
@@ -54,51 +54,55 @@ def without_suffix(name: str) -> str:
     return _SUFFIX.sub("", name)
 
 
-def read_gltf(path: Path, options: ImportOptions, game: Game) -> Imported:
-    found = Imported([], expects_spawn=False)
-    nodes, things = read_nodes(path, found), list[Thing]()
-    hinted = any("col" in suffix_of(node.name) for node in nodes)
-    replaced = {match[1] for node in nodes if (match := _UNREAL.fullmatch(node.name))}
-    for node in nodes:
-        parent, suffix = None if node.parent is None else things[node.parent], suffix_of(node.name)
-        thing = Thing(
-            f"node {node.name}", node.name, labels={"name": (node.name,)}, keys=node.extras, parent=parent
+def read_gltf(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
+    found = ImportedScene([], expects_spawn=False)
+    gltf_nodes, nodes = read_nodes(path, found), list[ImportedNode]()
+    hinted = any("col" in suffix_of(gltf_node.name) for gltf_node in gltf_nodes)
+    replaced = {match[1] for gltf_node in gltf_nodes if (match := _UNREAL.fullmatch(gltf_node.name))}
+    for gltf_node in gltf_nodes:
+        parent, suffix = None if gltf_node.parent is None else nodes[gltf_node.parent], suffix_of(gltf_node.name)
+        node = ImportedNode(
+            f"node {gltf_node.name}",
+            gltf_node.name,
+            labels={"name": (gltf_node.name,)},
+            keys=gltf_node.extras,
+            parent=parent,
         )
-        placed_at(thing, node.world, options)
+        placed_at(node, gltf_node.world, options)
         role, why, purpose = "solid", "a mesh is solid", COLLIDER
         if suffix in ("noimp", "navmesh") or (parent and "-noimp" in parent.why):
             role, why, purpose = "ignore", f"Godot's -{suffix or 'noimp'} does not collide", VISUAL
-            thing.why = why
-        elif suffix or _UNREAL.fullmatch(node.name):
+            node.why = why
+        elif suffix or _UNREAL.fullmatch(gltf_node.name):
             why = f"Godot's -{suffix} collides" if suffix else "it is one of Unreal's colliders"
-        elif hinted or node.name in replaced:
+        elif hinted or gltf_node.name in replaced:
             role, why, purpose = "scenery", "other nodes are named as the colliders", VISUAL
-        things.append(thing)
-        found.things.append(thing)
-        for mesh in node.meshes:
-            mesh = transformed(mesh, np.eye(4) if node.skinned else node.world)
-            for part in mesh_things(path, mesh, thing, options, game, found.warnings):
+        nodes.append(node)
+        found.nodes.append(node)
+        for mesh in gltf_node.meshes:
+            mesh = transformed(mesh, np.eye(4) if gltf_node.skinned else gltf_node.world)
+            for part in mesh_nodes(path, mesh, node, options, game, found.warnings):
                 part.role, part.why, part.purpose = role, why, purpose
-                if "conv" in suffix or _UNREAL.fullmatch(node.name):
+                if "conv" in suffix or _UNREAL.fullmatch(gltf_node.name):
                     part.shape = as_hull(part.shape)
-                found.things.append(part)
+                found.nodes.append(part)
     check_meshes(path, found, options)
     return found
 
 
-def read_nodes(path: Path, found: Imported) -> list[GltfNode]:
+def read_nodes(path: Path, found: ImportedScene) -> list[GltfNode]:
     """The nodes of the default scene, parents first. Warnings and the other files that are read go to `found`."""
     root, buffers = unpack(path, found.sources)
     _check_version(root)
-    nodes, tree = listed(root, "nodes"), list(_tree(root))
+    gltf_nodes, tree = listed(root, "nodes"), list(_tree(root))
     meshes = Meshes(root, Accessors(root, buffers), {index: world for index, _, _, world in tree}, found.warnings)
     made, faces = [], 0
     for index, parent, local, world in tree:
-        fields = nodes[index].members()
+        fields = gltf_nodes[index].members()
         name = fields["name"].text() if "name" in fields else str(index)
         extras = fields["extras"].value if "extras" in fields and isinstance(fields["extras"].value, dict) else {}
-        mesh = meshes.of(nodes[index], name) if "mesh" in fields else None
-        instances = meshes.instances(nodes[index]) if mesh else []
+        mesh = meshes.of(gltf_nodes[index], name) if "mesh" in fields else None
+        instances = meshes.instances(gltf_nodes[index]) if mesh else []
         faces += len(mesh.sizes) * len(instances) if mesh else 0
         if faces > limits.MESH_FACES:
             root.fail(f"the scene has more faces than the limit of {limits.MESH_FACES:,}")
@@ -122,25 +126,29 @@ def _check_version(root: Node) -> None:
 
 def _tree(root: Node) -> Iterator[tuple[int, int | None, Floats, Floats]]:
     """Each node's number, the place of its parent in this order, and its own and its world matrix (4, 4)."""
-    nodes, scenes, chosen = listed(root, "nodes"), listed(root, "scenes"), root.members().get("scene")
+    gltf_nodes, scenes, chosen = listed(root, "nodes"), listed(root, "scenes"), root.members().get("scene")
     if scenes:
         tops = listed(scenes[chosen.integer(0, len(scenes) - 1) if chosen else 0], "nodes")
     else:
-        children = {each.integer(0, len(nodes) - 1) for node in nodes for each in listed(node, "children")}
-        tops = [Node(index, root.file) for index in range(len(nodes)) if index not in children]
+        children = {
+            each.integer(0, len(gltf_nodes) - 1)
+            for gltf_node in gltf_nodes
+            for each in listed(gltf_node, "children")
+        }
+        tops = [Node(index, root.file) for index in range(len(gltf_nodes)) if index not in children]
     seen: set[int] = set()
     stack: list[tuple[Node, int | None, Floats, int]] = [(link, None, np.eye(4), 1) for link in reversed(tops)]
     while stack:
         link, parent, above, depth = stack.pop()
-        index = link.integer(0, len(nodes) - 1)
+        index = link.integer(0, len(gltf_nodes) - 1)
         if index in seen:
             link.fail(f"node {index} is its own ancestor, or has two parents")
         if depth > limits.NESTING or len(seen) >= limits.BODIES:
             link.fail(f"the limits are {limits.BODIES:,} nodes, nested {limits.NESTING} deep")
         with np.errstate(all="ignore"):
-            world = above @ (local := _matrix(nodes[index].members()))
+            world = above @ (local := _matrix(gltf_nodes[index].members()))
         yield index, parent, local, world
-        stack += [(child, len(seen), world, depth + 1) for child in reversed(listed(nodes[index], "children"))]
+        stack += [(child, len(seen), world, depth + 1) for child in reversed(listed(gltf_nodes[index], "children"))]
         seen.add(index)
 
 

@@ -12,7 +12,7 @@ from sandbox.formats import limits
 from sandbox.formats.godot.shapes import Geometry, array, geometry_of, number, placed
 from sandbox.formats.godot.syntax import Call
 from sandbox.formats.godot.tree import Project, SceneNode
-from sandbox.formats.imported import AREA, COLLIDER, VISUAL, Imported, Thing
+from sandbox.formats.imported import AREA, COLLIDER, VISUAL, ImportedNode, ImportedScene
 from sandbox.formats.meshes import MeshObject, placed_at
 from sandbox.formats.native.game import as_text
 from sandbox.geometry.arrays import Floats
@@ -30,80 +30,84 @@ _SAME_SIZE = 0.6  # A mesh whose box shares this much with that of its colliders
 _MOST_CSG_PARTS = 2000
 
 
-class _Above(NamedTuple):
-    thing: Thing | None
-    node: SceneNode | None
+class _ParentContext(NamedTuple):
+    node: ImportedNode | None
+    scene_node: SceneNode | None
     matrix: Floats
-    scene: list[Thing]  # the shapes of the object that this is part of
+    scene: list[ImportedNode]  # the shapes of the object that this is part of
     actor: bool = False  # within a character, which is no part of the level
     depth: int = 0
 
 
-def read_tscn(path: Path, options: ImportOptions, game: Game) -> Imported:
-    found = Imported([])
+def read_tscn(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
+    found = ImportedScene([])
     project = Project(path, found)
     root = project.scene(path)
     reader = _Reader(project, found, path, scaling := np.diag([options.scale] * 3 + [1.0]))
-    reader.add(root, root.name, _Above(None, None, scaling, []))
+    reader.add(root, root.name, _ParentContext(None, None, scaling, []))
     reader.finish()
     return found
 
 
-def _matrix(node: SceneNode) -> Floats:
-    given, matrix = node.values.get("transform"), np.eye(4)
+def _matrix(scene_node: SceneNode) -> Floats:
+    given, matrix = scene_node.values.get("transform"), np.eye(4)
     if isinstance(given, np.ndarray):
         return given
     if isinstance(given, Call) and given.name == "Transform3D":
-        rows = array(node.values, "transform", 3, [0] * 12)
+        rows = array(scene_node.values, "transform", 3, [0] * 12)
         matrix[:3, :3], matrix[:3, 3] = rows[:3], rows[3]
     return matrix
 
 
-def _is_object(node: SceneNode) -> bool:
+def _is_object(scene_node: SceneNode) -> bool:
     """Whether the meshes and the colliders under a node are likely to be of one object."""
-    with_body = node.type == "MeshInstance3D" and any(each.type in _STATIC for each in node.children.values())
-    return bool(node.scenes) or node.type in _STATIC or with_body
+    with_body = scene_node.type == "MeshInstance3D" and any(
+        each.type in _STATIC for each in scene_node.children.values()
+    )
+    return bool(scene_node.scenes) or scene_node.type in _STATIC or with_body
 
 
 class _Reader:
-    def __init__(self, project: Project, found: Imported, path: Path, scaling: Floats) -> None:
+    def __init__(self, project: Project, found: ImportedScene, path: Path, scaling: Floats) -> None:
         self._project, self._found, self._path, self._scaling = project, found, path, scaling
-        self._scenes: list[list[Thing]] = []
-        self._actors: list[Thing] = []
+        self._scenes: list[list[ImportedNode]] = []
+        self._actors: list[ImportedNode] = []
         self._faces = 0
 
-    def add(self, node: SceneNode, path: str, above: _Above) -> None:
+    def add(self, scene_node: SceneNode, path: str, above: _ParentContext) -> None:
         if above.depth > 4 * limits.NESTING:
-            raise InputError(f"{node.place}: nodes are nested deeper than the limit of {4 * limits.NESTING}")
-        keys = {key.removeprefix("metadata/"): _text(value) for key, value in node.values.items()}
-        labels = {"class": (*node.scenes, node.type), "name": (node.name, *node.groups)}
-        own = node.scenes and node.scenes[0].lower() not in node.name.lower()
-        thing = Thing(
+            raise InputError(f"{scene_node.place}: nodes are nested deeper than the limit of {4 * limits.NESTING}")
+        keys = {key.removeprefix("metadata/"): _text(value) for key, value in scene_node.values.items()}
+        labels = {"class": (*scene_node.scenes, scene_node.type), "name": (scene_node.name, *scene_node.groups)}
+        own = scene_node.scenes and scene_node.scenes[0].lower() not in scene_node.name.lower()
+        node = ImportedNode(
             f"node {path}",
-            f"{node.scenes[0]} {node.name}" if own else node.name,
+            f"{scene_node.scenes[0]} {scene_node.name}" if own else scene_node.name,
             labels=labels,
             keys=keys,
-            parent=above.thing,
+            parent=above.node,
         )
-        self._found.things.append(thing)
+        self._found.nodes.append(node)
         scene, matrix = above.scene, above.matrix
-        if _is_object(node) and not (above.node and _is_object(above.node)):
+        if _is_object(scene_node) and not (above.scene_node and _is_object(above.scene_node)):
             self._scenes.append(scene := [])
         try:
-            free = node.values.get("top_level") is True or node.type in _NOT_SPATIAL
+            free = scene_node.values.get("top_level") is True or scene_node.type in _NOT_SPATIAL
             with np.errstate(all="ignore"):
-                matrix = (self._scaling if free else above.matrix) @ _matrix(node)
-            placed_at(thing, matrix, ImportOptions(), forward=-1.0)
-            self._shapes(node, thing, above._replace(matrix=matrix, scene=scene))
+                matrix = (self._scaling if free else above.matrix) @ _matrix(scene_node)
+            placed_at(node, matrix, ImportOptions(), forward=-1.0)
+            self._shapes(scene_node, node, above._replace(matrix=matrix, scene=scene))
         except InputError as error:
             if self._faces > limits.MESH_FACES:
-                raise InputError(f"{node.place}: {error}") from None
+                raise InputError(f"{scene_node.place}: {error}") from None
             if not above.actor:
-                self._found.warnings.append(f"{node.place}: skipped {node.name}: {error}")
-        self._actors += [thing] if node.type == "CharacterBody3D" else []
-        below = _Above(thing, node, matrix, scene, above.actor or node.type == "CharacterBody3D", above.depth + 1)
-        for child in node.children.values():
-            self.add(child, f"{path}/{child.name}" if above.node else child.name, below)
+                self._found.warnings.append(f"{scene_node.place}: skipped {scene_node.name}: {error}")
+        self._actors += [node] if scene_node.type == "CharacterBody3D" else []
+        below = _ParentContext(
+            node, scene_node, matrix, scene, above.actor or scene_node.type == "CharacterBody3D", above.depth + 1
+        )
+        for child in scene_node.children.values():
+            self.add(child, f"{path}/{child.name}" if above.scene_node else child.name, below)
 
     def finish(self) -> None:
         players = [
@@ -124,23 +128,23 @@ class _Reader:
                     if each.role == "scenery" and shared >= _SAME_SIZE * math.prod(size_of(box)):
                         each.role, each.why = "ignore", "its collider is drawn in its place"
 
-    def _shapes(self, node: SceneNode, thing: Thing, at: _Above) -> None:
-        holder, values = at.node, node.values
-        if node.type in _UNREAD and not at.actor:
-            raise InputError(f"Ledgelab does not read {_UNREAD[node.type]}")
+    def _shapes(self, scene_node: SceneNode, node: ImportedNode, at: _ParentContext) -> None:
+        holder, values = at.scene_node, scene_node.values
+        if scene_node.type in _UNREAD and not at.actor:
+            raise InputError(f"Ledgelab does not read {_UNREAD[scene_node.type]}")
         if (
-            node.type in ("CollisionShape3D", "CollisionPolygon3D")
+            scene_node.type in ("CollisionShape3D", "CollisionPolygon3D")
             and holder
             and values.get("disabled") is not True
         ):
             solid = holder.type in _STATIC and holder.values.get("collision_layer") != 0 and not at.actor
             shapes = (
                 self._resource(values.get("shape"), at.matrix)
-                if node.type == "CollisionShape3D"
-                else self._made(geometry_of(node.type, values), at.matrix)
+                if scene_node.type == "CollisionShape3D"
+                else self._made(geometry_of(scene_node.type, values), at.matrix)
             )
-            if holder.type == "CharacterBody3D" and at.thing and shapes and thing.point:
-                at.thing.point = centre_of(Body(0, *shapes[0]).bounds())  # It is set down from there.
+            if holder.type == "CharacterBody3D" and at.node and shapes and node.point:
+                at.node.point = centre_of(Body(0, *shapes[0]).bounds())  # It is set down from there.
             why = (
                 "Godot collides with it"
                 if solid
@@ -148,43 +152,51 @@ class _Reader:
                 if holder.type == "Area3D"
                 else "its body does not block the player"
             )
-            self._keep(thing, at, shapes, "solid" if solid else "ignore", why, COLLIDER if solid else AREA)
+            self._keep(node, at, shapes, "solid" if solid else "ignore", why, COLLIDER if solid else AREA)
         elif at.actor:
             return
-        elif node.type.startswith("CSG") and not (holder and holder.type.startswith("CSG")):
+        elif scene_node.type.startswith("CSG") and not (holder and holder.type.startswith("CSG")):
             solid = values.get("use_collision") is True and values.get("collision_layer") != 0
-            shapes = [(shape, Transform()) for shape in self._csg(node, at.matrix, 0)]
+            shapes = [(shape, Transform()) for shape in self._csg(scene_node, at.matrix, 0)]
             why = f"its CSG has collision {'on' if solid else 'off'}"
-            self._keep(thing, at, shapes, "solid" if solid else "scenery", why, COLLIDER if solid else VISUAL)
-        elif "col" in node.hint:
-            shapes = self._made([each.vertices if "conv" in node.hint else each for each in node.meshes], at.matrix)
-            self._keep(thing, at, shapes, "solid", "Godot's importer gives it a collider", COLLIDER)
-        elif node.type == "MeshInstance3D" and values.get("visible") is not False:
+            self._keep(node, at, shapes, "solid" if solid else "scenery", why, COLLIDER if solid else VISUAL)
+        elif "col" in scene_node.hint:
+            shapes = self._made(
+                [each.vertices if "conv" in scene_node.hint else each for each in scene_node.meshes], at.matrix
+            )
+            self._keep(node, at, shapes, "solid", "Godot's importer gives it a collider", COLLIDER)
+        elif scene_node.type == "MeshInstance3D" and values.get("visible") is not False:
             shapes = (
                 self._resource(values["mesh"], at.matrix)
                 if "mesh" in values
-                else self._made(list(node.meshes), at.matrix)
+                else self._made(list(scene_node.meshes), at.matrix)
             )
-            self._keep(thing, at, shapes, "scenery", "a mesh does not collide", VISUAL)
+            self._keep(node, at, shapes, "scenery", "a mesh does not collide", VISUAL)
 
     def _keep(
-        self, thing: Thing, at: _Above, shapes: list[tuple[Shape, Transform]], role: str, why: str, purpose: int
+        self,
+        node: ImportedNode,
+        at: _ParentContext,
+        shapes: list[tuple[Shape, Transform]],
+        role: str,
+        why: str,
+        purpose: int,
     ) -> None:
-        owner = thing
+        owner = node
         while owner.parent and owner.parent.parent and owner.labels["class"][0].startswith(("Collision", *_STATIC)):
             owner = owner.parent
         for shape, transform in shapes:
             part = replace(
-                thing,
+                node,
                 name=owner.name,
                 role=role,
                 why=why,
-                parent=thing,
+                parent=node,
                 shape=shape,
                 transform=transform,
                 purpose=purpose,
             )
-            self._found.things.append(part)
+            self._found.nodes.append(part)
             at.scene.append(part)
 
     def _resource(self, link: object, matrix: Floats) -> list[tuple[Shape, Transform]]:
@@ -204,15 +216,15 @@ class _Reader:
             raise InputError(f"the scene has more faces than the limit of {limits.MESH_FACES:,}")
         return [(placed(each, matrix), Transform()) for each in geometries]
 
-    def _csg(self, node: SceneNode, matrix: Floats, depth: int) -> list[Shape]:
+    def _csg(self, scene_node: SceneNode, matrix: Floats, depth: int) -> list[Shape]:
         """Each child is joined to, intersected with or taken from what comes before it."""
         own = (
-            self._resource(node.values.get("mesh"), matrix)
-            if node.type == "CSGMesh3D"
-            else self._made(geometry_of(node.type, node.values), matrix)
+            self._resource(scene_node.values.get("mesh"), matrix)
+            if scene_node.type == "CSGMesh3D"
+            else self._made(geometry_of(scene_node.type, scene_node.values), matrix)
         )
         shapes = [shape for shape, _ in own]
-        for child in node.children.values() if depth < limits.NESTING else ():
+        for child in scene_node.children.values() if depth < limits.NESTING else ():
             if not child.type.startswith("CSG") or child.values.get("visible") is False:
                 continue
             try:
@@ -222,7 +234,7 @@ class _Reader:
                 )
                 shapes = (
                     _combined(shapes, others, operation)
-                    if operation and (shapes or node.type != "CSGCombiner3D")
+                    if operation and (shapes or scene_node.type != "CSGCombiner3D")
                     else shapes + others
                 )
             except InputError as error:

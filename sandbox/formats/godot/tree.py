@@ -14,7 +14,7 @@ from sandbox.formats import limits
 from sandbox.formats.files import read_linked_text, read_text
 from sandbox.formats.gltf.reader import read_nodes, suffix_of, without_suffix
 from sandbox.formats.godot.syntax import Call, Section, parse_sections
-from sandbox.formats.imported import Imported
+from sandbox.formats.imported import ImportedScene
 from sandbox.formats.meshes import MeshObject
 
 _NOT_IN_NAMES = re.compile(r'[.:@/"%]')
@@ -45,7 +45,7 @@ class SceneNode:
 
 
 class Project:
-    def __init__(self, scene: Path, found: Imported) -> None:
+    def __init__(self, scene: Path, found: ImportedScene) -> None:
         folders = Path(os.path.abspath(scene)).parents
         self._marked = next((each for each in folders if os.path.isfile(each / "project.godot")), None)
         self._folders, self._found = folders, found
@@ -129,7 +129,7 @@ class Project:
             node.values |= _linked(section.values, known)
             node.groups += tuple(map(str, heading["groups"])) if isinstance(heading.get("groups"), list) else ()
             if (count := count + size) > limits.BODIES:
-                raise _Refusal(
+                raise _FatalInstanceError(
                     f"{place}: with its instances, the scene has more nodes than the limit of {limits.BODIES:,}"
                 )
             if parent:
@@ -145,7 +145,9 @@ class Project:
             self._found.warnings.append(f"{node.place}: skipped {node.name}, whose scene is not listed in the file")
             return node, 1
         if path in self._opening or len(self._opening) > limits.NESTING:
-            raise _Refusal(f"{node.place}: {path.name} is an instance of itself, or instances are nested too deep")
+            raise _FatalInstanceError(
+                f"{node.place}: {path.name} is an instance of itself, or instances are nested too deep"
+            )
         self._found.sources.append(path)
         try:
             if path.suffix.lower() not in (".tscn", ".glb", ".gltf"):
@@ -153,7 +155,7 @@ class Project:
             if not os.path.isfile(path):
                 raise InputError(f"{path}: is missing, or is not an ordinary file")
             inner, size = self._scene(path, str(path))
-        except _Refusal:
+        except _FatalInstanceError:
             raise
         except InputError as error:
             self._found.warnings.append(f"{node.place}: skipped {node.name}: {error}")
@@ -200,7 +202,7 @@ class Project:
         return root, len(made) + 1
 
 
-class _Refusal(InputError):
+class _FatalInstanceError(InputError):
     """A fault of an instance that spoils the whole scene."""
 
 

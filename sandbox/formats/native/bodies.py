@@ -87,8 +87,8 @@ def _read_solid(node: Node) -> Polyhedron:
     planes: list[Plane] = []
     for face, item in zip(faces, fields["planes"].items(len(faces), max(len(faces), 4))):
         nx, ny, nz, offset = item.numbers(4, -2 * limits.COORDINATE, 2 * limits.COORDINATE)
-        strays = [abs(dot((nx, ny, nz), vertices[index]) - offset) for index in face]
-        if abs(norm((nx, ny, nz)) - 1) > 1e-9 or max(strays) > 1e-2:
+        outliers = [abs(dot((nx, ny, nz), vertices[index]) - offset) for index in face]
+        if abs(norm((nx, ny, nz)) - 1) > 1e-9 or max(outliers) > 1e-2:
             item.fail("this is not the plane of its face")
         planes.append((nx, ny, nz, offset))
     return Polyhedron(vertices, faces, tuple(planes))

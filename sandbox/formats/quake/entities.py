@@ -24,7 +24,7 @@ _NOT_SOLID = ("trigger_", "func_areaportal", "func_killbox", "func_water", "func
 _DOOR_SPEEDS, _DOOR_WAITS, _LIFT_SPEEDS = {3: 400.0}, {3: 2.0}, {1: 150.0, 2: 200.0, 3: 200.0}
 
 
-class Meaning(NamedTuple):
+class EntityRole(NamedTuple):
     role: str
     why: str
     motion: Motion | None = None
@@ -100,38 +100,38 @@ class Entities:
     def to_world(self, point: Vec) -> Vec:
         return point[0] * self._metres, point[2] * self._metres, 0.0 - point[1] * self._metres
 
-    def meaning(self, entity: Entity, box: Bounds | None) -> Meaning | None:
+    def entity_role(self, entity: Entity, box: Bounds | None) -> EntityRole | None:
         """`box` is round its brushes. None is for brushes of a class that is not known."""
         kind = class_of(entity)
         if kind == "func_episodegate" or (not self.deathmatch and self._absent(entity)):
-            return Meaning("ignore", "it is absent from a new single-player game")
+            return EntityRole("ignore", "it is absent from a new single-player game")
         if entity.properties.get("_omitbrushes", "0") not in ("0", ""):
-            return Meaning("ignore", "it has _omitbrushes")
+            return EntityRole("ignore", "it has _omitbrushes")
         if kind in ("trigger_teleport", "misc_teleporter"):
             return self._teleporter(entity)
         if box is None:
             return self._point(entity)
         if kind == "trigger_changelevel" or self._leads_out(entity):
-            return Meaning("marker", "a level's exit")
+            return EntityRole("marker", "a level's exit")
         if kind == "trigger_hurt" and not (self._game > 1 and _flag(entity, 1)):
-            return Meaning("kill", "a hurt trigger", effect=Effect(kill=True))
+            return EntityRole("kill", "a hurt trigger", effect=Effect(kill=True))
         if kind in ("func_wall", "func_explosive") and entity.properties.get("targetname") in self._removed:
-            return Meaning(
+            return EntityRole(
                 "ignore", "a wall that the game removes is taken as gone", assumed="a trigger removes it"
             )
         if kind == "func_door_rotating":
-            return Meaning("ignore", "a hinged door is taken as open", assumed="it turns on a hinge")
+            return EntityRole("ignore", "a hinged door is taken as open", assumed="it turns on a hinge")
         if kind == "func_wall" and self._game == 2 and _flag(entity, 1) and not _flag(entity, 4):
-            return Meaning("ignore", "it appears only when it is triggered")
+            return EntityRole("ignore", "it appears only when it is triggered")
         acting = {"func_door": self._door, "func_door_secret": self._secret_door, "func_plat": self._lift}
         acting |= {"func_train": self._train, "func_rotating": self._rotating, "trigger_push": self._push}
         if kind in acting:
             return acting[kind](entity, box)
         if "illusionary" in kind:
-            return Meaning("scenery", "it is drawn, but is not solid")
+            return EntityRole("scenery", "it is drawn, but is not solid")
         if kind.startswith(_NOT_SOLID):
-            return Meaning("ignore", "it is not solid")
-        return Meaning("solid", "its brushes are solid") if kind.startswith(_SOLID) else None
+            return EntityRole("ignore", "it is not solid")
+        return EntityRole("solid", "its brushes are solid") if kind.startswith(_SOLID) else None
 
     def _absent(self, entity: Entity) -> bool:
         others = class_of(entity) in ("info_player_deathmatch", "info_player_coop", "info_player_start2")
@@ -145,17 +145,17 @@ class Entities:
             and class_of(target) == "target_changelevel"
         )
 
-    def _point(self, entity: Entity) -> Meaning:
+    def _point(self, entity: Entity) -> EntityRole:
         kind = class_of(entity)
         if kind.startswith("info_player_") and "intermission" not in kind:
-            return Meaning("spawn", "a player start", box=(-16.0, -16.0, -_FOOT, 16.0, 16.0, 32.0))
+            return EntityRole("spawn", "a player start", box=(-16.0, -16.0, -_FOOT, 16.0, 16.0, 32.0))
         if not is_item(entity):
-            return Meaning("ignore", "a point that does not bear on movement")
+            return EntityRole("ignore", "a point that does not bear on movement")
         if self._game > 1:
-            return Meaning("marker", "an item", box=(-15.0, -15.0, -15.0, 15.0, 15.0, 15.0))
+            return EntityRole("marker", "an item", box=(-15.0, -15.0, -15.0, 15.0, 15.0, 15.0))
         low = -_FOOT if kind.startswith(("item_key", "item_artifact", "item_sigil")) else 0.0
         side = 0.0 if kind.startswith(_BOXED_ITEMS) else -16.0
-        return Meaning("marker", "an item", box=(side, side, low, side + 32, side + 32, low + 56))
+        return EntityRole("marker", "an item", box=(side, side, low, side + 32, side + 32, low + 56))
 
     def floats(self, item: Entity) -> bool:
         return self._game == 3 and _flag(item, 1)
@@ -176,12 +176,12 @@ class Entities:
             return "it waits for a button or a trigger"
         return "it must be shot" if _number(door, "health") or class_of(door) == "func_door_secret" else ""
 
-    def _door(self, entity: Entity, box: Bounds) -> Meaning:
+    def _door(self, entity: Entity, box: Bounds) -> EntityRole:
         way, size = _direction(entity), size_of(box)
         depth = abs(dot(way, size)) if self._game == 1 else dot(vec(map(abs, way)), size)
         travel = scale(way, depth - _number(entity, "lip", 8.0))
         if _flag(entity, 1):
-            return Meaning("solid", "a door that starts open, and is left so", shift=travel)
+            return EntityRole("solid", "a door that starts open, and is left so", shift=travel)
         speed = _number(entity, "speed", _DOOR_SPEEDS.get(self._game, 100.0))
         wait = (
             -1
@@ -189,9 +189,9 @@ class Entities:
             else _number(entity, "wait", _DOOR_WAITS.get(self._game, 3.0))
         )
         motion = self._motion(entity, [travel], speed, wait, start="near")
-        return Meaning("mover", "a door", motion, assumed=self._awaits(entity))
+        return EntityRole("mover", "a door", motion, assumed=self._awaits(entity))
 
-    def _secret_door(self, entity: Entity, box: Bounds) -> Meaning:
+    def _secret_door(self, entity: Entity, box: Bounds) -> EntityRole:
         """It draws back to its right, to its left or down, and then slides along its angle."""
         way, size = _direction(entity), size_of(box)
         first = (
@@ -204,9 +204,9 @@ class Entities:
         motion = self._motion(
             entity, path, 50.0, -1 if _flag(entity, 1) else _number(entity, "wait", 5.0), start="near"
         )
-        return Meaning("mover", "a secret door", motion, assumed=self._awaits(entity))
+        return EntityRole("mover", "a secret door", motion, assumed=self._awaits(entity))
 
-    def _lift(self, entity: Entity, box: Bounds) -> Meaning:
+    def _lift(self, entity: Entity, box: Bounds) -> EntityRole:
         """It is built at the top, and waits at the bottom."""
         lip = 8.0 if self._game == 1 else _number(entity, "lip", 8.0)
         height = _number(entity, "height", size_of(box)[2] - lip)
@@ -219,9 +219,9 @@ class Entities:
             start="ridden",
         )
         assumed = "it waits to be lowered by a trigger" if entity.properties.get("targetname") else ""
-        return Meaning("mover", "a lift", motion, shift=(0.0, 0.0, -height), assumed=assumed)
+        return EntityRole("mover", "a lift", motion, shift=(0.0, 0.0, -height), assumed=assumed)
 
-    def _train(self, entity: Entity, box: Bounds) -> Meaning:
+    def _train(self, entity: Entity, box: Bounds) -> EntityRole:
         """Its least corner goes from one path_corner to the next. In Quake 3 it is its origin."""
         corners: dict[int, tuple[Vec, float]] = {}
         at = self._named.get(entity.properties.get("target", ""))
@@ -229,23 +229,23 @@ class Entities:
             corners[id(at)] = origin, _number(at, "wait")
             at = self._named.get(at.properties.get("target", ""))
         if not corners:
-            return Meaning("solid", "a train with no path")
+            return EntityRole("solid", "a train with no path")
         points, waits = zip(*corners.values())
         shift = sub(points[0], (origin_of(entity) or centre_of(box)) if self._game == 3 else box[:3])
         if len(points) == 1:
-            return Meaning("solid", "a train with one stop", shift=shift)
+            return EntityRole("solid", "a train with one stop", shift=shift)
         path = [sub(point, points[0]) for point in points[1:]]
         motion = self._motion(entity, path, _number(entity, "speed", 100.0), max(0.0, *waits), loop=at is not None)
         assumed = "it waits for a button or a trigger" if entity.properties.get("targetname") else ""
-        return Meaning("mover", "a train", motion, shift=shift, assumed=assumed)
+        return EntityRole("mover", "a train", motion, shift=shift, assumed=assumed)
 
-    def _rotating(self, entity: Entity, box: Bounds) -> Meaning:
+    def _rotating(self, entity: Entity, box: Bounds) -> EntityRole:
         if _flag(entity, 4 | 8) or (self._game == 2 and not _flag(entity, 1)):
-            return Meaning("solid", "it is switched off, or does not turn about the vertical")
+            return EntityRole("solid", "it is switched off, or does not turn about the vertical")
         spin = _number(entity, "speed", 100.0) * (-1 if self._game == 2 and _flag(entity, 2) else 1)
-        return Meaning("mover", "it rotates", Motion(spin=clamp(spin, -FASTEST_SPIN, FASTEST_SPIN)))
+        return EntityRole("mover", "it rotates", Motion(spin=clamp(spin, -FASTEST_SPIN, FASTEST_SPIN)))
 
-    def _push(self, entity: Entity, box: Bounds) -> Meaning:
+    def _push(self, entity: Entity, box: Bounds) -> EntityRole:
         target = self._named.get(entity.properties.get("target", ""))
         apex = target and origin_of(target)
         if apex and (way := sub(apex, centre_of(box)))[2] > 0:
@@ -254,19 +254,21 @@ class Entities:
         else:
             velocity = scale(_direction(entity), 10 * _number(entity, "speed", 1000.0))
         limited = self.to_world(vec(clamp(each, -_TOP_SPEED, _TOP_SPEED) for each in velocity))
-        return Meaning(
+        return EntityRole(
             "launch", "a push trigger", effect=Effect(launch=vec(clamp(v, -FASTEST, FASTEST) for v in limited))
         )
 
-    def _teleporter(self, entity: Entity) -> Meaning:
+    def _teleporter(self, entity: Entity) -> EntityRole:
         target = self._named.get(entity.properties.get("target", ""))
         origin = target and origin_of(target)
         if not target or not origin:
-            return Meaning("ignore", "a teleporter whose target names nothing")
+            return EntityRole("ignore", "a teleporter whose target names nothing")
         lift = {1: 27.0 * (class_of(target) == "info_teleport_destination"), 2: 10.0, 3: 1.0}[self._game]
         effect = Effect(
             teleport=self.to_world(add(origin, (0.0, 0.0, lift - _FOOT))), facing=(90 + yaw_of(target)) % 360
         )
         waits = entity.properties.get("targetname") in self._targets
         box = (-8.0, -8.0, 8.0, 8.0, 8.0, 24.0)
-        return Meaning("teleport", "a teleporter", effect=effect, box=box, assumed="it waits for a trigger" * waits)
+        return EntityRole(
+            "teleport", "a teleporter", effect=effect, box=box, assumed="it waits for a trigger" * waits
+        )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sandbox.errors import InputError
 from sandbox.formats.files import read_text
-from sandbox.formats.imported import Imported
+from sandbox.formats.imported import ImportedScene
 from sandbox.formats.quake.entities import class_of, numbers, origin_of
 from sandbox.formats.quake.syntax import Brush, Entity, parse_map
 from sandbox.geometry.transform import Transform
@@ -19,7 +19,7 @@ from sandbox.geometry.vec import (
 
 
 class ExternalMaps:
-    def __init__(self, path: Path, found: Imported) -> None:
+    def __init__(self, path: Path, found: ImportedScene) -> None:
         self._path, self._found = path, found
         self._known: dict[Path, list[Brush]] = {}
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from sandbox.errors import InputError, excerpt
 from sandbox.formats import limits
 from sandbox.formats.files import read_text
-from sandbox.formats.imported import AREA, COLLIDER, Imported, Thing
+from sandbox.formats.imported import AREA, COLLIDER, ImportedNode, ImportedScene
 from sandbox.formats.quake.contents import bare, contents_of, dialect_of, is_origin
-from sandbox.formats.quake.entities import ITEM_DROP, Entities, Meaning, class_of, is_item, origin_of, yaw_of
+from sandbox.formats.quake.entities import ITEM_DROP, Entities, EntityRole, class_of, is_item, origin_of, yaw_of
 from sandbox.formats.quake.external import ExternalMaps
 from sandbox.formats.quake.syntax import Brush, Entity, parse_map
 from sandbox.formats.roles import UNKNOWN_CLASS
@@ -43,7 +43,7 @@ MAP_SETTINGS = Settings(step_height=0.57)  # such maps are built for steps of 18
 _ITEM_REACH = 15.0  # units by which Quake widens an item, to make it easier to pick up
 
 
-def read_map(path: Path, options: ImportOptions, game: Game) -> Imported:
+def read_map(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
     """The spawn is where the file has it, which is in mid-air."""
     return _Reader(path, options).read()
 
@@ -60,12 +60,12 @@ class _Reader:
             if "_tb_id" in each.properties
         }
         name = " ".join(self._all[0].properties.get("message", "").replace("\\n", " ").split())
-        self._found = Imported([], name, MAP_SETTINGS)
+        self._found = ImportedScene([], name, MAP_SETTINGS)
         self._degenerate: list[int] = []
         self._skipped: set[tuple[str, str]] = set()
-        self._items: list[Thing] = []
+        self._items: list[ImportedNode] = []
 
-    def read(self) -> Imported:
+    def read(self) -> ImportedScene:
         world = next((each for each in self._all if class_of(each) == "worldspawn"), Entity(0))
         external = ExternalMaps(self._path, self._found)
         layers = ((each, [each, *self._holders(each)][-1]) for each in self._all)
@@ -123,9 +123,9 @@ class _Reader:
         box = bounds_of(map(self._to_map, corners or [ZERO])) if solids else None
         if hubs:
             entity = replace(entity, properties={**keys, "origin": " ".join(map(str, self._to_map(hubs[0])))})
-        meaning = entities.meaning(entity, box) or Meaning("solid", UNKNOWN_CLASS)
+        entity_role = entities.entity_role(entity, box) or EntityRole("solid", UNKNOWN_CLASS)
         if skipped := self._skips("class", (kind,), self._options.skip_class):
-            meaning = Meaning("ignore", "--skip-class leaves it out")
+            entity_role = EntityRole("ignore", "--skip-class leaves it out")
         names = [
             keys.get("targetname"),
             *(each.properties.get("_tb_name") for each in (entity, *self._holders(entity))),
@@ -134,66 +134,79 @@ class _Reader:
         own = keys.get("_tb_name") or keys.get("targetname")
         name = (
             (own or kind)
-            if solids and meaning.role != "marker"
+            if solids and entity_role.role != "marker"
             else " ".join(filter(None, (keys.get("classname"), own or keys.get("map"))))
         )
-        thing = Thing(
-            f"line {entity.line}", name, meaning.role, meaning.why, labels, keys, rank=kind != "info_player_start"
+        node = ImportedNode(
+            f"line {entity.line}",
+            name,
+            entity_role.role,
+            entity_role.why,
+            labels,
+            keys,
+            rank=kind != "info_player_start",
         )
-        self._locate(thing, entity, meaning, box)
-        self._found.things.append(thing)
-        if meaning.assumed:
-            self._found.assumed_open.append(f"{kind} at line {entity.line}: {meaning.assumed}")
-        if skipped or "absent" in meaning.why or "_omitbrushes" in meaning.why:
-            thing.point = None  # No rule brings it back.
+        self._locate(node, entity, entity_role, box)
+        self._found.nodes.append(node)
+        if entity_role.assumed:
+            self._found.assumed_open.append(f"{kind} at line {entity.line}: {entity_role.assumed}")
+        if skipped or "absent" in entity_role.why or "_omitbrushes" in entity_role.why:
+            node.point = None  # No rule brings it back.
             return
         for brush, solid in solids:
-            self._found.things.append(self._brush(thing, meaning, brush, solid))
+            self._found.nodes.append(self._brush(node, entity_role, brush, solid))
 
-    def _locate(self, thing: Thing, entity: Entity, meaning: Meaning, box: Bounds | None) -> None:
+    def _locate(self, node: ImportedNode, entity: Entity, entity_role: EntityRole, box: Bounds | None) -> None:
         origin, to_world = origin_of(entity), self._entities.to_world
         if origin and max(map(abs, origin)) * self._metres > limits.COORDINATE:
             origin = None
-        thing.point, thing.facing = origin and to_world(origin), (90 + yaw_of(entity)) % 360
+        node.point, node.facing = origin and to_world(origin), (90 + yaw_of(entity)) % 360
         if box:
-            thing.bounds = bounds_of(map(to_world, (box[:3], box[3:]))) if meaning.role == "marker" else None
-        elif origin and meaning.box:
-            thing.bounds = bounds_of(to_world(add(origin, end)) for end in (meaning.box[:3], meaning.box[3:]))
-            thing.effect = meaning.effect
-            self._items += [thing] if is_item(entity) and not self._entities.floats(entity) else []
-        elif meaning.box and "origin" in entity.properties:
+            node.bounds = bounds_of(map(to_world, (box[:3], box[3:]))) if entity_role.role == "marker" else None
+        elif origin and entity_role.box:
+            node.bounds = bounds_of(
+                to_world(add(origin, end)) for end in (entity_role.box[:3], entity_role.box[3:])
+            )
+            node.effect = entity_role.effect
+            self._items += [node] if is_item(entity) and not self._entities.floats(entity) else []
+        elif entity_role.box and "origin" in entity.properties:
             self._warn(
                 f"line {entity.line}: skipped {class_of(entity)}, whose origin is "
                 f"{excerpt(entity.properties['origin'])}"
             )
 
-    def _brush(self, owner: Thing, meaning: Meaning, brush: Brush, solid: Polyhedron) -> Thing:
+    def _brush(self, owner: ImportedNode, entity_role: EntityRole, brush: Brush, solid: Polyhedron) -> ImportedNode:
         textures = tuple(
             dict.fromkeys(name for face in brush.faces for name in (face.texture.lower(), bare(face.texture)))
         )
-        if meaning.shift != ZERO:
-            solid = solid.placed(Transform(self._entities.to_world(meaning.shift)))
-        labels, role = {**owner.labels, "texture": textures}, "ignore" if meaning.role == "marker" else meaning.role
-        thing = Thing(f"line {brush.line}", owner.name, role, meaning.why, labels, owner.keys, owner, Hull(solid))
-        thing.motion, thing.effect = meaning.motion, meaning.effect
+        if entity_role.shift != ZERO:
+            solid = solid.placed(Transform(self._entities.to_world(entity_role.shift)))
+        labels, role = (
+            {**owner.labels, "texture": textures},
+            "ignore" if entity_role.role == "marker" else entity_role.role,
+        )
+        node = ImportedNode(
+            f"line {brush.line}", owner.name, role, entity_role.why, labels, owner.keys, owner, Hull(solid)
+        )
+        node.motion, node.effect = entity_role.motion, entity_role.effect
         if self._skips("texture", textures, self._options.skip_texture) or is_origin(brush):
-            thing.role, thing.why, thing.shape = "ignore", "it is skipped, or only marks an origin", None
+            node.role, node.why, node.shape = "ignore", "it is skipped, or only marks an origin", None
         elif role in ("solid", "mover", "scenery"):
             contents = contents_of(brush, self._dialect)
-            thing.ghost, thing.why = contents.ghost, contents.why or thing.why
+            node.ghost, node.why = contents.ghost, contents.why or node.why
             if contents.role != "solid":
-                thing.role, thing.purpose = "ignore" if role == "scenery" else contents.role, AREA
-                thing.effect, thing.name = (
-                    (Effect(kill=True), "lava or slime") if thing.role == "kill" else (None, thing.name)
+                node.role, node.purpose = "ignore" if role == "scenery" else contents.role, AREA
+                node.effect, node.name = (
+                    (Effect(kill=True), "lava or slime") if node.role == "kill" else (None, node.name)
                 )
         else:
-            thing.purpose = AREA if role != "ignore" else COLLIDER
-        return thing
+            node.purpose = AREA if role != "ignore" else COLLIDER
+        return node
 
     def _drop_items(self) -> None:
         """Each falls until its box rests on a brush."""
-        things, depth = self._found.things, ITEM_DROP * self._metres
-        shapes = (t.shape for t in (things if self._items else ()) if t.role in ("solid", "mover"))
+        nodes, depth = self._found.nodes, ITEM_DROP * self._metres
+        shapes = (t.shape for t in (nodes if self._items else ()) if t.role in ("solid", "mover"))
         world = World(Body(number, shape) for number, shape in enumerate(shapes) if shape)
         for item in self._items:
             assert item.point and item.bounds
