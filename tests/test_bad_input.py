@@ -53,7 +53,8 @@ def test_saving_is_stable_and_loses_nothing(tmp_path):
     level = load_level(write("a.json", TEXT))
     save_level(level, "b.json")
     save_level(load_level("b.json"), "c.json")
-    assert load_level("c.json") == level and (tmp_path / "b.json").read_text() == (tmp_path / "c.json").read_text()
+    assert load_level("c.json") == level
+    assert (tmp_path / "b.json").read_text() == (tmp_path / "c.json").read_text()
     assert (
         sum('"box"' in line and '"rotation"' in line for line in (tmp_path / "b.json").read_text().split("\n")) == 1
     )
@@ -86,7 +87,8 @@ def changed(**members):
 )
 def test_bad_input_gets_one_line_and_exit_2(cli, content, message):
     status, out, err = cli("edges", write("a.json", content))
-    assert (status, out) == (2, "") and re.fullmatch(f"error: a.json: .*{message}.*\n", err)
+    assert (status, out) == (2, "")
+    assert re.fullmatch(f"error: a.json: .*{message}.*\n", err)
 
 
 def test_limits_on_files_and_scripts(tmp_path):

@@ -36,7 +36,8 @@ def test_a_responsive_character_acts_on_the_tick_of_the_input():
     assert (started.position[0], started.facing, turned.facing) == (pytest.approx(-5 / 60), 270, 90)
     assert (stopped.state, stopped.position) == ("Idle", turned.position)
     flight = play(sim, 60, EAST, "jump")
-    assert flight[0].position[1] > 0 and states(flight) == ["Jumping", "Falling", "Running"]
+    assert flight[0].position[1] > 0
+    assert states(flight) == ["Jumping", "Falling", "Running"]
     assert flight[-1].position[0] == pytest.approx(5)
 
 
@@ -54,7 +55,8 @@ def test_fall_gravity_shortens_only_the_way_down():
 def test_speed_that_is_lost_against_a_wall_is_gone():
     sim = responsive([block(1, 0, -20, 2, 3, 0.5)], acceleration=10, braking=0)
     x, _, z = play(sim, 40, (1, 0.02))[-1].hv
-    assert x == pytest.approx(0, abs=1e-9) and z >= 0
+    assert x == pytest.approx(0, abs=1e-9)
+    assert z >= 0
 
 
 @pytest.mark.parametrize("braking, speed", [(0, 5), (10, 3), (None, 0)])
@@ -89,7 +91,8 @@ def test_a_dash_is_level_and_then_drops_to_run_speed():
     sim = responsive(spawn=(0, 9, 0), dashes=1, air_braking=0)
     start = play(sim, 5)[-1].position
     dash = play(sim, 12, SOUTH, "dash")
-    assert dash[-1].position == pytest.approx((0, start[1], 3)) and play(sim, 1)[0].hv == pytest.approx((0, 0, 5))
+    assert dash[-1].position == pytest.approx((0, start[1], 3))
+    assert play(sim, 1)[0].hv == pytest.approx((0, 0, 5))
 
 
 @pytest.mark.parametrize("height", [0.05, 1, None])
@@ -97,15 +100,18 @@ def test_a_wall_jump_cannot_be_steered_back_at_first(height):
     sim = responsive([WALL], (0.7, 9, 0), wall_jump_speed=6, jump_height=height, air_jumps=1)
     play(sim, 3, EAST)
     trace = play(sim, 11, EAST, "jump")
-    assert [line.hv[0] for line in trace] == pytest.approx([-6] * 9 + [5] * 2) and trace[0].vv > 0
-    assert trace[0].state == "WallJump" and sim.player.moves.statuses() == [("air jumps", "1 of 1")]
+    assert [line.hv[0] for line in trace] == pytest.approx([-6] * 9 + [5] * 2)
+    assert trace[0].vv > 0
+    assert trace[0].state == "WallJump"
+    assert sim.player.moves.statuses() == [("air jumps", "1 of 1")]
 
 
 def test_a_climber_goes_up_sideways_and_down_and_falls_when_it_lets_go():
     sim = responsive([WALL], (0.7, 0, 0), climb_speed=3)
     for move, end in ((EAST, (0.7, 3, 0)), (SOUTH, (0.7, 3, 3)), ((0, 0), (0.7, 3, 3)), ((-0.5, 0), (0.7, 1.5, 3))):
         last = play(sim, 60, move, "climb")[-1]
-        assert last.position == pytest.approx(end) and (last.state, last.facing) == ("WallClimb", 90)
+        assert last.position == pytest.approx(end)
+        assert (last.state, last.facing) == ("WallClimb", 90)
     assert play(sim, 40)[-1].position[1] == 0
 
 
@@ -121,9 +127,8 @@ def test_a_ledge_is_caught_after_an_air_jump_and_a_dash():
 def test_quakes_jump_is_the_published_one():
     # It leaves at 270 units a second, under a gravity of 800, at a speed of 320. 32 units make a metre.
     jump = measure_jump(with_preset(Settings(), "quake"))
-    assert jump.height * 32 == pytest.approx(270**2 / 1600) and jump.length * 32 == pytest.approx(
-        216, abs=2 * 320 / 60
-    )
+    assert jump.height * 32 == pytest.approx(270**2 / 1600)
+    assert jump.length * 32 == pytest.approx(216, abs=2 * 320 / 60)
 
 
 @pytest.mark.parametrize("character", PRESETS)
@@ -173,7 +178,8 @@ def test_the_settings_tab_chooses_marks_resets_and_hides(user):
     me.click("settings tab", "Player", "menu character platformer")
     me.fill("run_speed", "9")
     names = {hit_area.name for hit_area in me.work.ui.hit_areas}
-    assert {name for name in names if name.startswith("reset ")} == {"reset run_speed"} and "jump_rate" not in names
+    assert {name for name in names if name.startswith("reset ")} == {"reset run_speed"}
+    assert "jump_rate" not in names
     me.fill("braking", "none")
     me.click("reset run_speed")
     me.press("ctrl+s")
@@ -190,7 +196,8 @@ def test_typing_a_jump_changes_only_what_was_asked_for(user, field, text, change
     me.click("settings tab")
     me.fill(field, text)
     values = me.sim.settings.differences(Settings())
-    assert values.keys() == changed and all(value == round(value, 3) for value in values.values())
+    assert values.keys() == changed
+    assert all(value == round(value, 3) for value in values.values())
 
 
 def test_two_keys_run_along_the_grid_in_the_isometric_view(user):
@@ -198,7 +205,8 @@ def test_two_keys_run_along_the_grid_in_the_isometric_view(user):
     with me.holding("w", "d"):
         me.wait(30)
         me.press("z")
-    assert me.sim.player.position[0] == 0 and me.sim.player.state.name == "Dashing"
+    assert me.sim.player.position[0] == 0
+    assert me.sim.player.state.name == "Dashing"
 
 
 def test_a_gamepad_steers_past_its_dead_zone_and_lets_go_when_unplugged(user):

@@ -79,7 +79,8 @@ def test_a_broken_controller_is_caught_and_its_script_reproduces_the_fault(cli, 
     monkeypatch.setattr(Kcc, "_solve", broken)
     status, out, _ = cli("check", "a.json", "--ticks", 8000, "--json", "--jobs", 1)
     fault = next(each for each in json.loads(out)["faults"] if each["kind"] == kind)
-    assert status == 1 and (fault["bodies"] or kind == "walker falls")
+    assert status == 1
+    assert fault["bodies"] or kind == "walker falls"
     sim, detector = Simulation(load_level("a.json")), None
     for _ in sim.play(read_script(Node(fault["script"], "fault"))):
         detector = detector or FaultDetector(sim.player)
@@ -90,7 +91,8 @@ def test_a_broken_controller_is_caught_and_its_script_reproduces_the_fault(cli, 
 def test_faults_are_written_as_scripts(cli, monkeypatch, tmp_path):
     monkeypatch.setattr(Kcc, "_solve", sinks)
     status, out, _ = cli("check", "yard", "--ticks", 500, "--scripts", "faults")
-    assert status == 1 and "fault-1.json" in out
+    assert status == 1
+    assert "fault-1.json" in out
     assert cli("run", "yard", "--script", tmp_path / "faults" / "fault-1.json")[0] == 0
 
 
@@ -114,12 +116,14 @@ WELL += [block(-1, -5, -9, 1, 0, -1), block(-1, -5, 1, 1, 0, 9)]
 def test_remarks_are_found_and_do_not_fail_the_check(cli, bodies, kind):
     write("a.json", json.dumps({"format": 1, "spawn": {"position": [-2, 0, 0]}, "bodies": bodies}))
     status, out, _ = cli("check", "a.json", "--ticks", {"pit": 14_000, "open edge": 4000}.get(kind, 100), "--json")
-    assert status == 0 and kind in {each["kind"] for each in json.loads(out)["remarks"]}
+    assert status == 0
+    assert kind in {each["kind"] for each in json.loads(out)["remarks"]}
 
 
 def test_an_open_edge_is_marked_at_the_edge_however_early_the_bot_jumped():
     remarks = check(Workers(sim_of([block(-5, -1, -5, 5, 0, 5)])), ticks=10_000).remarks
-    assert len(remarks) > 4 and all(max(map(abs, each.position)) > 4.8 for each in remarks)
+    assert len(remarks) > 4
+    assert all(max(map(abs, each.position)) > 4.8 for each in remarks)
 
 
 def test_a_clean_level_gets_no_remark():
@@ -129,7 +133,8 @@ def test_a_clean_level_gets_no_remark():
 
 def test_bots_use_every_state_and_the_report_is_the_same_on_any_cores(cli):
     one, two = (cli("check", "yard", "--ticks", 12_000, "--seed", 3, "--json", "--jobs", n)[1] for n in (1, 2))
-    assert one == two and len(json.loads(one)["states"]) == 11
+    assert one == two
+    assert len(json.loads(one)["states"]) == 11
 
 
 def test_findings_are_markers_that_can_be_clicked(user):
@@ -138,5 +143,6 @@ def test_findings_are_markers_that_can_be_clicked(user):
     me.click("check tab", "run check")
     me.wait_for(lambda: me.work.analysis.report)
     me.click(f"mark {[each.kind for each, _ in me.work.analysis.findings].index('step just too high')}")
-    assert me.work.finding.kind == "step just too high" and 1 in me.work.selection.ids
+    assert me.work.finding.kind == "step just too high"
+    assert 1 in me.work.selection.ids
     assert me.work.panes.main.camera.centre == me.work.finding.position

@@ -34,7 +34,8 @@ def test_edges_json_has_the_promised_shape(cli):
 def test_run_prints_a_line_for_each_tick_and_obeys_set(cli):
     status, out, _ = cli("run", "climb", "--script", write("s.json", SCRIPT), "--json", "--set", "run_speed=3")
     lines = [json.loads(line) for line in out.splitlines()]
-    assert status == 0 and [line["tick"] for line in lines] == list(range(1, 33))
+    assert status == 0
+    assert [line["tick"] for line in lines] == list(range(1, 33))
     assert list(lines[0]) == ["tick", "state", "position", "facing", "hv", "vv", "ts", "grounded"]
     assert (lines[20]["hv"], lines[20]["facing"], lines[-1]["state"]) == ([3, 0, 0], 90, "Jumping")
 
@@ -46,7 +47,8 @@ def test_the_climbing_course_needs_every_move_and_is_completed(cli):
 
     trace = played()
     assert len({line["state"] for line in trace}) == 11
-    assert trace[-1]["grounded"] and trace[-1]["position"] == pytest.approx([31, 3.5, 8.5], abs=0.3)
+    assert trace[-1]["grounded"]
+    assert trace[-1]["position"] == pytest.approx([31, 3.5, 8.5], abs=0.3)
     assert [cli("reach", "climb", "--set", f"{move}=false")[0] for move in ("can_grab", "can_mantle")] == [1, 1]
 
 
@@ -61,7 +63,8 @@ def test_bundled_levels_convert_check_and_can_be_finished(cli, level):
 def test_shot(cli, view):
     assert cli("shot", "yard", "-o", "a.png", "--view", view, "--script", write("s.json", SCRIPT))[0] == 0
     pixels = pygame.surfarray.array3d(pygame.image.load("a.png"))
-    assert pixels.shape == (1280, 720, 3) and (pixels[220:1000] == (255, 232, 60)).all(axis=2).sum() > 100
+    assert pixels.shape == (1280, 720, 3)
+    assert (pixels[220:1000] == (255, 232, 60)).all(axis=2).sum() > 100
 
 
 @pytest.mark.parametrize(
@@ -82,7 +85,8 @@ def test_bad_usage(cli, words, message):
     write("a.obj", obj(CUBE, CUBE_FACES))
     write("s.json", SCRIPT)
     status, out, err = cli(*words.split())
-    assert (status, out, err.count("\n")) == (2, "", 1) and message in err
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
 
 
 def read_json(path):
@@ -148,20 +152,23 @@ def test_axes(cli, axes, low, high, up):
     points = segments(report).reshape(-1, 3)
     assert (tuple(points.min(axis=0)), tuple(points.max(axis=0))) == (low, high)
     for edge in report["edges"]:
-        assert edge["normal"][up] == 0 and np.dot(edge["a"] - points.mean(axis=0), edge["normal"]) > 0
+        assert edge["normal"][up] == 0
+        assert np.dot(edge["a"] - points.mean(axis=0), edge["normal"]) > 0
 
 
 def test_source_axes_undo_scale_and_up(cli):
     write("a.obj", obj([(300 * x, 200 * y, 100 * z) for x, y, z in CUBE], CUBE_FACES))
     points = segments(edges(cli, "a.obj", "--scale", 0.01, "--up", "z", "--axes", "source")).reshape(-1, 3)
-    assert points.max(axis=0).tolist() == [300, 200, 100] and points.min(axis=0).tolist() == [0, 0, 100]
+    assert points.max(axis=0).tolist() == [300, 200, 100]
+    assert points.min(axis=0).tolist() == [0, 0, 100]
 
 
 def test_names_stay_plain_text_in_spreadsheets(cli):
     write("a.json", json.dumps({"format": 1, "bodies": [block(-1, 0, 0, 0, 1, 1, name='=SUM(1,"2")')]}))
     cli("edges", "a.json", "-o", "a.csv")
     rows = list(csv.DictReader(Path("a.csv").read_text().splitlines()))
-    assert {row["name"] for row in rows} == {'\'=SUM(1,"2")'} and min(float(row["ax"]) for row in rows) == -1
+    assert {row["name"] for row in rows} == {'\'=SUM(1,"2")'}
+    assert min(float(row["ax"]) for row in rows) == -1
 
 
 def test_exports_are_pruned_and_simplified(cli):
@@ -177,7 +184,8 @@ def test_exports_are_pruned_and_simplified(cli):
     assert edges(cli, "a.json", "--kind", "drop,step")["edges"] == [e for e in whole if e["kind"] != "grab"]
     assert edges(cli, "a.json", "--min-length", 1)["edges"] == [e for e in whole if e["body"] != 10]
     counts = [len(edges(cli, "a.json", "--simplify", tolerance)["edges"]) for tolerance in (0.001, 0.02)]
-    assert counts == [len(whole), 12] and len(whole) == 30
+    assert counts == [len(whole), 12]
+    assert len(whole) == 30
 
 
 @pytest.mark.parametrize("name", ["a.obj", "a.glb"])

@@ -28,7 +28,8 @@ def blocks(text, language):
 def test_the_api_example_prints_what_the_page_says(capsys):
     (code,), (output,) = blocks(page("api"), "python"), blocks(page("api"), "text")
     exec(code, {})
-    assert capsys.readouterr().out == output and len(code.splitlines()) <= 10
+    assert capsys.readouterr().out == output
+    assert len(code.splitlines()) <= 10
 
 
 def test_the_example_files_open(cli):
@@ -36,7 +37,8 @@ def test_the_example_files_open(cli):
     for name, text in zip(("level.json", "script.json", "clips.json", "log.csv"), examples, strict=True):
         Path(name).write_text(text)
     status, out, _ = cli("run", "level.json", "--script", "script.json", "--clips", "clips.json", "--json")
-    assert status == 0 and "Jumping" in {json.loads(line)["state"] for line in out.splitlines()}
+    assert status == 0
+    assert "Jumping" in {json.loads(line)["state"] for line in out.splitlines()}
     assert load_clips(Path("clips.json"))["land"].events[0].time == pytest.approx(0.05)
     assert cli("shot", "level.json", "--trace", "log.csv", "-o", "a.png")[0] == 0
 
@@ -70,12 +72,17 @@ def test_the_guides_commands_run(cli):
     trimesh.creation.box((4, 1, 4)).export("level.glb")
     lines = [line.split() for block in blocks(text, "sh") for line in block.splitlines()]
     statuses = [cli(*words[1:])[0] for words in lines]
-    assert len(lines) > 8 and 2 not in statuses and 3 not in statuses and statuses[-1] == 0
-    assert Path("ledges.tscn").exists() and Path("ledges.glb").exists()
+    assert len(lines) > 8
+    assert 2 not in statuses
+    assert 3 not in statuses
+    assert statuses[-1] == 0
+    assert Path("ledges.tscn").exists()
+    assert Path("ledges.glb").exists()
 
 
 def test_the_pages_on_movers_and_games_have_examples_that_open():
     Path("a.json").write_text(blocks(page("moving"), "json")[0])
     Path("ledgelab.game.json").write_text(blocks(page("games"), "json")[0])
     level = sandbox.load_level("a.json")
-    assert len(level.volumes) == 1 and level.settings.run_speed == 10
+    assert len(level.volumes) == 1
+    assert level.settings.run_speed == 10

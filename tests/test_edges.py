@@ -104,7 +104,8 @@ def test_an_update_that_is_spread_out_is_exact_whatever_is_edited_meanwhile(seed
             fresh = EdgeIndex(World(world.bodies.values()), Settings())
             for box in (around([rng.uniform(-4, 4) for _ in range(3)], 0.5) for _ in range(20)):
                 assert not (index.surely_none_in(box) and fresh.near(box))
-            assert list(index) == list(fresh) and not index.behind
+            assert list(index) == list(fresh)
+            assert not index.behind
     assert interrupted > 5
 
 
@@ -116,7 +117,8 @@ def test_a_long_drag_takes_no_more_memory_while_an_update_waits():
         if number == 0:
             index.work_until(0.0)
         rows.add(world.store.rows[1].corners)
-    assert index.busy and len(rows) <= 3
+    assert index.busy
+    assert len(rows) <= 3
 
 
 @pytest.mark.parametrize("values", [{}, {"hand_height": 0.3, "height": 3}, {"step_height": 1.5, "hand_height": 1}])

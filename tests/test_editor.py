@@ -38,7 +38,8 @@ def test_build_a_level_from_nothing_save_it_and_open_it_again(user, tmp_path):
     me.click("Add", "menu marker", (3, 1, 0))
     me.fill("name", "goal")
     me.click("Add", "menu spawn", (-2, 0, 0), "Add", "menu npc", (5, 0, -4))
-    assert len(me.sim.world.bodies) == 10 and box_of(me, 1) == (2, 0, -1, 4, 1, 1)
+    assert len(me.sim.world.bodies) == 10
+    assert box_of(me, 1) == (2, 0, -1, 4, 1, 1)
     assert me.window.files.title == "untitled *"
     me.press("ctrl+s")
     me.type("course")
@@ -119,7 +120,8 @@ def test_four_panes_share_one_selection_and_each_edits(user):
         (3, (5, 1.5, 3), (5, 1.5, 4)),
     ]:
         me.drag(start, end, pane=pane)
-    assert box_of(me, 1) == (3, 1, 3, 5, 2, 5) and me.work.selection.ids == [1]
+    assert box_of(me, 1) == (3, 1, 3, 5, 2, 5)
+    assert me.work.selection.ids == [1]
     me.press("f")
     assert all(
         me.pixel((4, 1.5, 4), n) == pytest.approx(pane.camera.rect.center, abs=1)
@@ -134,10 +136,12 @@ def test_exact_numbers_are_typed_and_bad_ones_are_refused(user):
     me.type("2")
     me.fill("size z", "4")
     me.fill("turn y", "90")
-    assert box_of(me, 1) == (1.125, 1.5, -1, 5.125, 2.5, 1) and me.sim.player.position == (0, 0, 0)
+    assert box_of(me, 1) == (1.125, 1.5, -1, 5.125, 2.5, 1)
+    assert me.sim.player.position == (0, 0, 0)
     for bad in ("-1", "wide", "nan"):
         me.fill("size x", bad)
-        assert me.work.problem and len(me.work.session.done) == 4
+        assert me.work.problem
+        assert len(me.work.session.done) == 4
         me.click("problem")
 
 
@@ -193,7 +197,8 @@ def test_an_imported_file_is_never_overwritten(user, tmp_path):
     assert (again.settings.run_speed, again.settings.step_height, len(again.markers)) == (7, 0.57, 3)
     me.drag((6, 1, 2), (6, 1, 3))
     me.press("ctrl+s", "return")
-    assert load_level(tmp_path / "keep.json").settings == again.settings and path.read_bytes() == original
+    assert load_level(tmp_path / "keep.json").settings == again.settings
+    assert path.read_bytes() == original
 
 
 def test_unsaved_work_is_asked_about(user, tmp_path):
@@ -204,10 +209,12 @@ def test_unsaved_work_is_asked_about(user, tmp_path):
         leave()
         me.wait()
         me.click("dialog Cancel")
-        assert me.work.session.dirty and not me.window.files.closed
+        assert me.work.session.dirty
+        assert not me.window.files.closed
     me.post(pygame.QUIT)
     me.press("return")
-    assert me.window.files.closed and load_level(path).bodies[1].transform.position == (3, 0.5, 2)
+    assert me.window.files.closed
+    assert load_level(path).bodies[1].transform.position == (3, 0.5, 2)
 
 
 def test_a_failed_save_says_why_and_loses_nothing(user, tmp_path, monkeypatch):
@@ -222,8 +229,10 @@ def test_a_failed_save_says_why_and_loses_nothing(user, tmp_path, monkeypatch):
     me.post(pygame.QUIT)
     me.press("return")
     assert "level.json: cannot be written: No space left" in me.work.problem
-    assert me.work.session.dirty and not me.window.files.closed
-    assert path.read_bytes() == before and not list(tmp_path.glob(".*"))
+    assert me.work.session.dirty
+    assert not me.window.files.closed
+    assert path.read_bytes() == before
+    assert not list(tmp_path.glob(".*"))
 
 
 def test_saving_over_comments_keeps_a_copy(user, tmp_path):
@@ -243,7 +252,8 @@ def test_work_is_recovered_after_a_crash(user, tmp_path, named):
     later = user(path)
     later.click("dialog Recover")
     assert later.work.dialog is None
-    assert later.sim.level().bodies == me.sim.level().bodies and later.work.session.dirty
+    assert later.sim.level().bodies == me.sim.level().bodies
+    assert later.work.session.dirty
 
 
 def test_a_changed_file_reloads_and_a_broken_one_leaves_the_level_running(user, tmp_path):
@@ -256,10 +266,12 @@ def test_a_changed_file_reloads_and_a_broken_one_leaves_the_level_running(user, 
     place, yaw = me.sim.player.position, me.work.panes.main.camera.yaw
     path.write_text('{"format": 1, "bodies": [{"box"')
     me.wait(40)
-    assert "level.json: line 1" in me.work.problem and len(me.sim.world.bodies) == 1
+    assert "level.json: line 1" in me.work.problem
+    assert len(me.sim.world.bodies) == 1
     write(path, [FLOOR, block(9, 0, 9, 10, 1, 10)])
     me.wait(40)
-    assert not me.work.problem and len(me.sim.world.bodies) == 2
+    assert not me.work.problem
+    assert len(me.sim.world.bodies) == 2
     assert (me.sim.player.position, me.work.panes.main.camera.yaw) == (place, yaw)
     me.press("ctrl+a", "page down")
     write(path, [FLOOR])

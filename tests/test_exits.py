@@ -70,7 +70,8 @@ def test_a_tiny_window_shows_the_corner_of_the_layout(user, size):
     corner = me.screen.get_at((0, 0))
     pygame.display.set_mode(size, pygame.RESIZABLE)
     me.press("5", "f1", "escape")
-    assert me.screen.get_size() == size and me.screen.get_at((0, 0)) == corner
+    assert me.screen.get_size() == size
+    assert me.screen.get_at((0, 0)) == corner
 
 
 def test_an_unexpected_error_keeps_the_work_and_the_recording(cli, monkeypatch):
@@ -82,7 +83,9 @@ def test_an_unexpected_error_keeps_the_work_and_the_recording(cli, monkeypatch):
     monkeypatch.setattr(Playback, "advance", advance)
     status, _, err = cli("yard")
     work, recording = re.findall(r"is in (\S+\.json)", err)
-    assert status == 3 and "ZeroDivisionError" in err and load_level(work).settings.gravity == 9
+    assert status == 3
+    assert "ZeroDivisionError" in err
+    assert load_level(work).settings.gravity == 9
     assert "after 1 tick" in cli("replay", recording)[1]
 
 
@@ -110,7 +113,9 @@ def test_a_full_disk_is_one_line(words):
     Path("full.json").symlink_to("/dev/full")
     with open("/dev/full", "w") as full:
         done = subprocess.run([*MAIN, *words.split()], stdout=full, stderr=subprocess.PIPE, text=True)
-    assert done.returncode == 2 and done.stderr.count("\n") == 1 and "No space left" in done.stderr
+    assert done.returncode == 2
+    assert done.stderr.count("\n") == 1
+    assert "No space left" in done.stderr
 
 
 def running_in(session):
@@ -155,4 +160,5 @@ def test_the_version_and_a_python_that_is_too_old(script):
     assert re.fullmatch(r"ledgelab \d+\.\d+\.\d+\n", said)
     old = f"import runpy, sys; sys.version_info = (3, 9, 1); runpy.run_path({str(ROOT / script)!r})"
     done = subprocess.run([sys.executable, "-c", old], capture_output=True, text=True)
-    assert done.returncode == 2 and done.stderr.startswith("Ledgelab needs Python 3.11")
+    assert done.returncode == 2
+    assert done.stderr.startswith("Ledgelab needs Python 3.11")

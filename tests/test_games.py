@@ -96,7 +96,8 @@ def test_a_lift_waits_at_the_bottom_and_a_train_at_its_first_corner():
         *corners,
     ).bodies
     assert (lift.bounds()[4], lift.motion.path, lift.motion.speed) == (0.25, ((0, 4, 0),), 150 / 32)
-    assert train.bounds() == (2, 1, -1, 3, 1.25, 0) and train.motion.path == ((0, 0, -3),)
+    assert train.bounds() == (2, 1, -1, 3, 1.25, 0)
+    assert train.motion.path == ((0, 0, -3),)
 
 
 def test_triggers_and_liquids_become_volumes_and_an_exit_a_marker():
@@ -111,11 +112,9 @@ def test_triggers_and_liquids_become_volumes_and_an_exit_a_marker():
         entity("trigger_changelevel", box, map="e1m2"),
     )
     teleport, push, hurt, lava = (each.effect for each in level.volumes)
-    assert (
-        (teleport.teleport, teleport.facing, push.launch) == ((10, 1, 0), 180, (0, 10, 0))
-        and hurt.kill
-        and lava.kill
-    )
+    assert (teleport.teleport, teleport.facing, push.launch) == ((10, 1, 0), 180, (0, 10, 0))
+    assert hurt.kill
+    assert lava.kill
     assert (level.markers[-1].name, level.markers[-1].bounds) == ("trigger_changelevel e1m2", (2, 0, -1, 3, 1, 0))
     save_level(level, "b.json")
     assert load_level("b.json").markers[-1].bounds == level.markers[-1].bounds
@@ -133,7 +132,8 @@ def test_an_external_map_is_turned_scaled_and_placed():
     Path("part.map").write_text(entity("worldspawn", brush(0, 0, 0, 64, 32, 32)))
     keys = {"_external_map": "part.map", "_external_map_angle": 90, "_external_map_scale": 2, "origin": "0 0 32"}
     level = opened(entity("misc_external_map", **keys))
-    assert level.bodies[1].bounds() == pytest.approx((-2, 1, -4, 0, 3, 0)) and Path("part.map") in level.sources
+    assert level.bodies[1].bounds() == pytest.approx((-2, 1, -4, 0, 3, 0))
+    assert Path("part.map") in level.sources
 
 
 def test_rules_give_roles_and_the_first_that_applies_wins():
@@ -160,8 +160,10 @@ def test_rules_give_roles_and_the_first_that_applies_wins():
         character="platformer",
         player={"run_speed": 10},
     )
-    assert level.spawn.position == (-2, 0, 0) and [each.name for each in level.markers] == ["Pickup gem1"]
-    assert level.bodies[1].hazard and level.bodies[2].motion.path == ((0, 0, -2),)
+    assert level.spawn.position == (-2, 0, 0)
+    assert [each.name for each in level.markers] == ["Pickup gem1"]
+    assert level.bodies[1].hazard
+    assert level.bodies[2].motion.path == ((0, 0, -2),)
     assert [each.effect.kind for each in level.volumes] == ["launch", "teleport"]
     assert (level.settings.run_speed, level.settings.air_jumps) == (10, 1)
     assert [
@@ -247,5 +249,6 @@ def test_the_godot_kit_opens_as_the_game_has_it():
         '{"roles": [{"class": "coin", "role": "marker"}, {"class": "flag", "role": "marker"}]}'
     )
     level = load_level("kit/scenes/main.tscn", game="game.json")
-    assert len(level.markers) == 15 and math.dist(level.spawn.position, (0, 0.5, 0)) < 0.06
+    assert len(level.markers) == 15
+    assert math.dist(level.spawn.position, (0, 0.5, 0)) < 0.06
     assert not any("cloud" in body.name or "coin" in body.name for body in level.bodies)

@@ -64,7 +64,8 @@ def test_a_concave_face_is_cut_into_triangles_of_the_same_area():
     for start in range(len(comb)):
         ring = comb[start:] + comb[:start]
         areas = [area_vector([ring[i] for i in each])[2] / 2 for each in triangulate(ring, (0, 0, 1))]
-        assert min(areas) > 0 and sum(areas) == pytest.approx(9)
+        assert min(areas) > 0
+        assert sum(areas) == pytest.approx(9)
 
 
 @pytest.mark.parametrize("seed", range(10))

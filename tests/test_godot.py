@@ -107,7 +107,8 @@ def test_what_cannot_be_read_is_named():
         '[node name="A" parent="." instance=ExtResource("1")]\n'
         '[node name="G" type="GridMap" parent="."]\n'
     )
-    assert "a.tscn: line 4: skipped A" in level.warnings[0] and "line 5: skipped G" in level.warnings[1]
+    assert "a.tscn: line 4: skipped A" in level.warnings[0]
+    assert "line 5: skipped G" in level.warnings[1]
 
 
 def test_cycles_and_trees_that_multiply_are_refused():
@@ -125,7 +126,8 @@ def test_values_in_godots_notation():
     text = '[a x="b]\\"" y=[1, &"n"]] ; remark\n'
     text += 'k/1 = {"a": Array[int]([1, -inf]), 2: Object(Key,"p":null)}\n"q r" = "two\nlines"\n'
     (section,) = parse_sections(text, "f")
-    assert section.heading == {"x": 'b]"', "y": [1, "n"]} and section.values["q r"] == "two\nlines"
+    assert section.heading == {"x": 'b]"', "y": [1, "n"]}
+    assert section.values["q r"] == "two\nlines"
     assert section.values["k/1"]["a"] == [1, -np.inf]
 
 
@@ -157,9 +159,8 @@ def test_ledges_go_back_as_paths(cli):
     cli("edges", "a.tscn", "--axes", "godot", "-o", "ledges.tscn")
     _, curve, _, path = parse_sections(Path("ledges.tscn").read_text(), "f")
     points = curve.values["_data"]["points"].arguments.reshape(-1, 3, 3)
-    assert (
-        len(points) == curve.values["point_count"] == 5
-        and (np.abs(points[:, 2]) == 1).all()
-        and not points[:, :2].any()
-    )
-    assert path.heading["type"] == "Path3D" and len(path.values["metadata/normals"].arguments) == 12
+    assert len(points) == curve.values["point_count"] == 5
+    assert (np.abs(points[:, 2]) == 1).all()
+    assert not points[:, :2].any()
+    assert path.heading["type"] == "Path3D"
+    assert len(path.values["metadata/normals"].arguments) == 12

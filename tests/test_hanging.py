@@ -61,7 +61,8 @@ def test_an_inner_corner_passes_to_the_next_ledge(degrees, side):
     wing = slab([(x, z * side) for x, z in [(1, 2), far, (far[0] + dz, far[1] - dx), (1 + dz, 2 - dx)]])
     trace = hold(hanging([block(1, 0, -2, 5, 2.8, 2), wing]), 240, (0, side))
     assert states(trace) == ["Hanging", "Shimmying"]
-    assert trace[-1].position[0] < -0.8 and trace[-1].position[1] == pytest.approx(0.9)
+    assert trace[-1].position[0] < -0.8
+    assert trace[-1].position[1] == pytest.approx(0.9)
     assert max(math.dist(a.position, b.position) for a, b in zip(trace, trace[1:])) < 0.04
 
 
@@ -77,7 +78,8 @@ def test_an_inner_corner_passes_to_the_next_ledge(degrees, side):
 def test_a_shimmy_stops_where_the_hands_or_the_capsule_do(other, stop):
     sim = hanging([WALL, other])
     trace = hold(sim, 200, SOUTH)
-    assert states(trace) == ["Hanging", "Shimmying", "Hanging"] and is_still(trace[-60:])
+    assert states(trace) == ["Hanging", "Shimmying", "Hanging"]
+    assert is_still(trace[-60:])
     assert trace[-1].position[2] == pytest.approx(stop, abs=0.002)
     assert hold(sim, 30, NORTH)[-1].position[2] < stop - 0.5
 
@@ -86,8 +88,10 @@ def test_a_sloping_ledge_is_followed_and_climbed():
     ramp = {"hull": [[x, y, z] for x in (1, 5) for y, z in ((0, -1), (0, 6), (2.3, -1), (5.8, 6))]}
     sim = hanging([ramp])
     x, y, z = hold(sim, 120, SOUTH)[-1].position
-    assert z > 2 and y + 1.9 == pytest.approx(2.8 + z / 2)
-    assert states(climb(sim))[-2:] == ["Climbing", "Idle"] and sim.player.kcc.grounded
+    assert z > 2
+    assert y + 1.9 == pytest.approx(2.8 + z / 2)
+    assert states(climb(sim))[-2:] == ["Climbing", "Idle"]
+    assert sim.player.kcc.grounded
 
 
 @pytest.mark.parametrize(
@@ -106,7 +110,9 @@ def test_a_sloping_ledge_is_followed_and_climbed():
 def test_climbs_that_end_standing(bodies):
     trace = climb(hanging(bodies))
     assert states(trace) == ["Hanging", "Climbing", "Idle"]
-    assert trace[-1].grounded and trace[-1].position[0] >= 1 and is_still(trace[-15:])
+    assert trace[-1].grounded
+    assert trace[-1].position[0] >= 1
+    assert is_still(trace[-15:])
 
 
 @pytest.mark.parametrize(
@@ -134,7 +140,8 @@ def test_reach_and_aim(x, facing, caught):
 
 def test_a_fast_fall_is_caught_and_a_held_key_is_no_press():
     trace = hold(sim_of([block(1, 0, -5, 5, 5, 5), FLOOR], (0.6, 60, 0)), 300, walk=True, jump=True)
-    assert states(trace) == ["Idle", "Falling", "Hanging"] and trace[-1].position[1] == pytest.approx(3.1)
+    assert states(trace) == ["Idle", "Falling", "Hanging"]
+    assert trace[-1].position[1] == pytest.approx(3.1)
 
 
 def test_letting_go_may_catch_a_lower_ledge():
@@ -150,7 +157,8 @@ def test_a_mantle(height, allowed, top):
         [block(1, 0, -5, 9, height, 5), FLOOR], (0.6, 0, 0), player={"can_mantle": allowed, "can_grab": False}
     )
     trace = hold(sim, 2, jump=True) + hold(sim, 100, EAST)
-    assert ("Climbing" in states(trace)) == top and trace[-1].position[1] == pytest.approx(height * top)
+    assert ("Climbing" in states(trace)) == top
+    assert trace[-1].position[1] == pytest.approx(height * top)
 
 
 def test_a_dragged_ledge_takes_the_character_along():
@@ -164,7 +172,8 @@ def test_a_dragged_ledge_takes_the_character_along():
     assert hold(sim, 1)[-1].facing == pytest.approx(100)
     hold(sim, 15, jump=True)
     sim.apply(Edit((sim.world.bodies[0].shifted((0.5, 0.5, 0)),)))
-    assert states(hold(sim, 40)) == ["Climbing", "Idle"] and sim.player.position[1] == pytest.approx(4.3)
+    assert states(hold(sim, 40)) == ["Climbing", "Idle"]
+    assert sim.player.position[1] == pytest.approx(4.3)
 
 
 @pytest.mark.parametrize("after", [0, 20], ids=["hanging", "climbing"])
@@ -176,7 +185,8 @@ def test_a_ledge_that_is_lost_drops_the_character(how, after):
     edits = {"deleted": Edit(remove=(0,)), "covered": Edit((bodies[1].shifted((0, -10, 0)),))}
     sim.apply(edits.get(how) or Edit((bodies[0].shifted((-1.9, 0, 0)),)))
     assert hold(sim, 90)[0].state == "Falling"
-    assert sim.player.kcc.grounded and sim.player.position[0] > -1
+    assert sim.player.kcc.grounded
+    assert sim.player.position[0] > -1
 
 
 def test_pulling_away_only_hangs():

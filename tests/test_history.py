@@ -55,7 +55,8 @@ def test_seeking_restores_everything_exactly_and_cheaply(seed, monkeypatch):
     for tick in [*random.Random(seed).sample(range(len(seen)), 40), *range(130, 100, -1), 0]:
         steps.clear()
         history.seek(tick)
-        assert everything(history.sim) == seen[tick] and len(steps) <= SNAPSHOT_EVERY
+        assert everything(history.sim) == seen[tick]
+        assert len(steps) <= SNAPSHOT_EVERY
 
 
 def test_a_seek_across_an_edit_recalls_the_ledges_without_clipping():
@@ -70,7 +71,8 @@ def test_a_seek_across_an_edit_recalls_the_ledges_without_clipping():
     revision = sim.edges.revision
     for tick in [*seen, *reversed(seen)]:
         history.seek(tick)
-        assert sim.edges.ledges() == seen[tick] and sim.edges.revision == revision
+        assert sim.edges.ledges() == seen[tick]
+        assert sim.edges.revision == revision
     history.apply(Edit((sim.world.bodies[2].shifted((0, 1, 0)),)))
     assert sim.edges.ledges() == Simulation(sim.level()).edges.ledges()
 
@@ -83,7 +85,8 @@ def test_a_recording_replays_to_the_last_bit_even_after_resuming_from_the_past(c
         history.step(Controls((0.3, -0.7), jump=True))
     save_script(history.recording(), Path("r.json"))
     status, out, _ = cli("replay", "r.json", "--json", "-o", "t.csv")
-    assert status == 0 and history.log.last == 393
+    assert status == 0
+    assert history.log.last == 393
     lines = [history.log.line(tick) for tick in range(1, 394)]
     assert [json.loads(line) for line in out.splitlines()] == json.loads(json.dumps([e._asdict() for e in lines]))
     rows = list(csv.DictReader(Path("t.csv").read_text().splitlines()))
@@ -94,7 +97,8 @@ def test_a_replay_that_diverges_names_the_first_tick(cli):
     write("s.json", '{"format": 1, "inputs": [{"ticks": 10}, {"ticks": 20, "move": [1, 0]}]}')
     cli("run", "climb", "--script", "s.json", "-o", "r.json")
     status, out, _ = cli("replay", "r.json", "--set", "run_speed=5.000000001")
-    assert status == 1 and "diverges from the recording at tick 12\n" in out
+    assert status == 1
+    assert "diverges from the recording at tick 12\n" in out
 
 
 def ran_and_jumped(user, bodies=(FLOOR,)):
@@ -120,7 +124,8 @@ def test_stepping_back_scrubbing_and_jumping_between_transitions(user):
     assert me.sim.player.state.name == "Running"
     strip = next(hit_area.rect for hit_area in me.work.ui.hit_areas if hit_area.name == "timeline")
     me.drag(strip.center, (strip.x + strip.width // 20, strip.centery))
-    assert abs(me.sim.tick - 60) <= 1 and me.sim.player.position == log.line(me.sim.tick).position
+    assert abs(me.sim.tick - 60) <= 1
+    assert me.sim.player.position == log.line(me.sim.tick).position
     me.press("p")
     assert log.last == me.sim.tick < 64
 
@@ -144,7 +149,8 @@ def test_breakpoints(user, monkeypatch, widget, keys, words):
     me.click("debug tab", widget)
     with me.holding(*keys):
         me.wait(100)
-    assert me.work.playback.paused and words in me.work.message
+    assert me.work.playback.paused
+    assert words in me.work.message
 
 
 def test_a_setting_changed_while_paused_reruns_the_input_beside_a_ghost(user):
@@ -152,10 +158,13 @@ def test_a_setting_changed_while_paused_reruns_the_input_beside_a_ghost(user):
     tick, before = me.sim.tick, me.sim.player.position
     me.click("settings tab")
     me.fill("run_speed", "7")
-    assert me.sim.tick == tick and me.sim.player.position[0] == pytest.approx(before[0] * 7 / 5)
+    assert me.sim.tick == tick
+    assert me.sim.player.position[0] == pytest.approx(before[0] * 7 / 5)
     me.drag("gravity slider", (me.pixel("gravity slider")[0] - 25, me.pixel("gravity slider")[1]))
-    assert tuple(me.work.session.ghost[1][tick]) == before and me.sim.settings.gravity < 25
-    assert len(me.work.session.done) == 2 and me.sim.level().settings.run_speed == 7
+    assert tuple(me.work.session.ghost[1][tick]) == before
+    assert me.sim.settings.gravity < 25
+    assert len(me.work.session.done) == 2
+    assert me.sim.level().settings.run_speed == 7
     me.fill("jump height", "2")
     me.fill("jump length", "6")
     assert measure_jump(me.sim.settings) == pytest.approx((2, 6), abs=0.01)
@@ -183,7 +192,8 @@ def test_the_preview_is_what_the_jump_then_does(wall, outcome):
     sim = sim_of([FLOOR, block(3, 0, -3, 9, wall, 3)])
     hold(sim, 12, EAST)
     before, preview = sim.player.save(), preview_jump(sim.player, Controls(EAST))
-    assert sim.player.save() == before and preview.outcome == outcome
+    assert sim.player.save() == before
+    assert preview.outcome == outcome
     real = hold(sim, 2, EAST, jump=True) + hold(sim, len(preview.path) - 3, EAST)
     assert [line.position for line in real] == preview.path[1:]
 
@@ -211,7 +221,8 @@ def test_the_preview_follows_a_drag_even_while_the_ledges_lag(user, lagging_ledg
 )
 def test_engine_traces_are_read(name, text):
     trace = load_engine_trace(write(name, text), axes_for("unity", None), 1 / 60)
-    assert trace.times.tolist() == [0, 0.5] and trace.positions.tolist() == [[1, 2, 3], [2, 2, 3]]
+    assert trace.times.tolist() == [0, 0.5]
+    assert trace.positions.tolist() == [[1, 2, 3], [2, 2, 3]]
 
 
 def test_a_spreadsheets_error_is_no_comment():
@@ -250,4 +261,6 @@ def test_a_recording_saved_in_the_window_opens_in_it(user):
     me.type("r.json")
     me.post(pygame.DROPFILE, file="r.json")
     me.wait(200)
-    assert me.sim.player.position == end and me.work.playback.paused and not me.work.problem
+    assert me.sim.player.position == end
+    assert me.work.playback.paused
+    assert not me.work.problem

@@ -69,7 +69,8 @@ def test_framing_leaves_out_a_stray_and_names_it(user):
     bodies = [block(x, -1, 0, x + 1, 0, 1) for x in range(12)]
     me = user(level_of([*bodies, block(9000, 0, 0, 9001, 1, 1, name="lost")], (0.5, 0, 0.5)))
     me.press("shift+f")
-    assert me.work.panes.main.camera.centre[0] == 6 and "lost (body 12)" in me.work.message
+    assert me.work.panes.main.camera.centre[0] == 6
+    assert "lost (body 12)" in me.work.message
     assert me.work.selection.ids == [12]
 
 

@@ -94,7 +94,8 @@ def test_stairs_are_climbed_and_descended_at_any_angle(rise, tread, step, angle,
 def test_what_is_no_step(bodies, walk):
     trace = crosses(bodies, walk=walk)
     assert max(line.position[1] for line in trace) < 0.06
-    assert trace[-1].position[0] < 1 and is_still(trace[-30:])
+    assert trace[-1].position[0] < 1
+    assert is_still(trace[-30:])
 
 
 @GAITS
@@ -140,7 +141,8 @@ def test_what_is_crossed_on_the_ground(bodies, walk):
 @pytest.mark.parametrize("gap", [0.005, 0.1, 0.29, 0.45, 0.58])
 def test_a_gap_narrower_than_the_capsule_is_run_across(gap):
     trace = hold(sim_of([block(-2, -5, -2, 1, 0, 2), block(1 + gap, -5, -2, 9, 0, 2)]), 60, EAST)
-    assert states(trace) == ["Idle", "Running"] and trace[-1].position[0] > 4.7
+    assert states(trace) == ["Idle", "Running"]
+    assert trace[-1].position[0] > 4.7
 
 
 def test_stairs_beside_a_leaning_wall():
@@ -149,7 +151,8 @@ def test_stairs_beside_a_leaning_wall():
     trace = hold(sim, 90, (0.9, 0.43))
     assert trace[-1].position[1] == pytest.approx(1.8, abs=1e-3)
     trace += hold(sim, 120, (-0.9, 0.43))
-    assert trace[-1].position[1] == pytest.approx(0, abs=1e-3) and all(line.grounded for line in trace)
+    assert trace[-1].position[1] == pytest.approx(0, abs=1e-3)
+    assert all(line.grounded for line in trace)
 
 
 def test_a_ditch_is_climbed_out_of_and_a_groove_is_walked_along():
@@ -177,15 +180,18 @@ def test_it_is_grounded_to_half_a_radius_past_an_edge_and_then_falls_clear():
         assert kcc.position[0] == pytest.approx(0.15, abs=0.0011)
         for _ in range(200):
             kcc.move((0, -0.05, 0))
-        assert kcc.position[0] >= 0.3 - 1e-6 and kcc.position[1] == pytest.approx(0)
+        assert kcc.position[0] >= 0.3 - 1e-6
+        assert kcc.position[1] == pytest.approx(0)
 
 
 def test_nothing_is_passed_at_any_speed():
     world = World(level_of([FLOOR, block(30, 0, -40, 30.001, 9, 40), block(-40, 8, -40, 40, 8.001, 40)]).bodies)
     kcc = Kcc(world, Settings())
     assert kcc.move((1e5, 0, 0)).end == pytest.approx((29.7, 0, 0))
-    assert kcc.move((0, 1e5, 0)).hit_ceiling and kcc.position[1] == pytest.approx(6.2)
-    assert kcc.move((0, -1e5, 0)).grounded and kcc.position[1] == pytest.approx(0, abs=1e-9)
+    assert kcc.move((0, 1e5, 0)).hit_ceiling
+    assert kcc.position[1] == pytest.approx(6.2)
+    assert kcc.move((0, -1e5, 0)).grounded
+    assert kcc.position[1] == pytest.approx(0, abs=1e-9)
 
 
 # Walkers
@@ -207,7 +213,8 @@ def test_a_walker_keeps_its_margin_all_round_a_hole():
         x, _, z = from_heading(rng.uniform(0, 7))
         for line in hold(sim, 50, (x, z), walk=True):
             px, _, pz = map(abs, line.position)
-            assert max(px, pz) <= 2.85 + 1e-6 and math.hypot(max(px - 1, 0), max(pz - 1, 0)) >= 0.14
+            assert max(px, pz) <= 2.85 + 1e-6
+            assert math.hypot(max(px - 1, 0), max(pz - 1, 0)) >= 0.14
 
 
 def test_the_push_back_from_the_brink_is_no_longer_than_the_step_even_at_a_seam():
@@ -222,7 +229,8 @@ def test_the_push_back_from_the_brink_is_no_longer_than_the_step_even_at_a_seam(
 
 def test_a_walker_stays_on_a_sphere_which_has_no_ledges():
     trace = hold(sim_of([{"sphere": 2, "position": [0, -2, 0]}]), 200, (0.8, 0.6), walk=True)
-    assert all(line.grounded for line in trace) and is_still(trace[-30:])
+    assert all(line.grounded for line in trace)
+    assert is_still(trace[-30:])
 
 
 def test_a_ledge_overhead_or_on_the_floor_below_fences_nobody():
@@ -251,7 +259,8 @@ def test_a_dragged_wall_pushes_the_character_ahead_of_it(pace):
 def test_a_body_dragged_under_the_feet_carries_them(by):
     sim = sim_of([block(-1, -1, -1, 1, 0, 1)])
     drag(sim, 0, by, 10)
-    assert sim.player.position == pytest.approx(scale(by, 10)) and sim.player.state.name == "Idle"
+    assert sim.player.position == pytest.approx(scale(by, 10))
+    assert sim.player.state.name == "Idle"
 
 
 def test_a_carried_character_is_scraped_off_by_a_wall():
@@ -273,7 +282,8 @@ def test_a_crushed_character_is_set_down_nearby_on_its_own_side_of_the_wall(crus
     sim = sim_of([FLOOR, crusher, block(0.5, 0, -9, 0.52, 9, 9)])
     drag(sim, 1, by, 15)
     hold(sim, 60)
-    assert sim.player.position[0] <= 0.2 + 1e-6 and sim.player.position[1] == pytest.approx(0, abs=1e-6)
+    assert sim.player.position[0] <= 0.2 + 1e-6
+    assert sim.player.position[1] == pytest.approx(0, abs=1e-6)
     assert math.dist(sim.player.position, (0, 0, 0)) < 2.5
 
 
@@ -286,7 +296,8 @@ def test_with_no_free_place_it_stays_in_its_cell_until_there_is_one():
     ]
     sim = sim_of([FLOOR, *walls, block(-2, 3, -2, 2, 3.1, 2), block(9, 0, -1, 11, 3, 1)])
     sim.apply(Edit((sim.world.bodies[6].shifted((-10, 0, 0)),)))
-    assert sim.player.kcc.crushed and hold(sim, 10, EAST)[-1].position == (0, 0, 0)
+    assert sim.player.kcc.crushed
+    assert hold(sim, 10, EAST)[-1].position == (0, 0, 0)
     sim.apply(Edit(remove=(6,)))
     assert hold(sim, 30, EAST)[-1].position == pytest.approx((0.7, 0, 0))
 
@@ -344,7 +355,8 @@ def test_a_move_records_what_it_did():
         sim.step(Controls(EAST))
         moves.append(sim.player.machine.refused_move or sim.player.machine.move)
     assert max(move.step_up for move in moves) == pytest.approx(0.3, abs=1e-3)
-    assert moves[-1].stopped_by == "a wall of gate (body 2)" and moves[-1].contacts[0].normal == (-1, 0, 0)
+    assert moves[-1].stopped_by == "a wall of gate (body 2)"
+    assert moves[-1].contacts[0].normal == (-1, 0, 0)
     assert hold(sim, 200, NORTH, walk=True)[-1].position[1] == pytest.approx(0)
     assert hold(sim, 30, WEST)[-1].grounded
 
@@ -367,7 +379,8 @@ def test_a_walker_follows_a_round_brink_until_it_faces_straight_out(radius):
     sim = sim_of([{"sphere": radius, "position": [0, -radius, 0]}])
     hold(sim, round(30 * radius) + 30, EAST, walk=True)
     x, _, z = hold(sim, round(90 * radius) + 90, SOUTH, walk=True)[-1].position
-    assert z == pytest.approx(0.6 * (radius + 0.3), rel=0.08) and abs(x) < 0.35 * z
+    assert z == pytest.approx(0.6 * (radius + 0.3), rel=0.08)
+    assert abs(x) < 0.35 * z
 
 
 def test_a_walker_with_no_ledges_slides_along_the_brink():
@@ -383,13 +396,16 @@ def test_a_steep_overhang_turns_a_jump_aside_and_a_flat_one_ends_it(lean, deflec
     roof = prism([(x, 2.5 - y), (-x, 2.5 + y), (x + 1, 3.5 + y)])
     kcc = Kcc(World(level_of([roof]).bodies), Settings())
     move = kcc.move((0, 1, 0))
-    assert move.hit_ceiling != deflected and (move.end[0] < -0.05) == deflected and move.contacts
+    assert move.hit_ceiling != deflected
+    assert (move.end[0] < -0.05) == deflected
+    assert move.contacts
 
 
 def test_a_jump_into_the_top_of_a_wedge_of_overhangs_ends():
     roof = [prism([(0, 4), (side, 0), (side, 4)]) for side in (-1, 1)]
     kcc = Kcc(World(level_of(roof).bodies), Settings())
-    assert kcc.move((0, 3, 0)).hit_ceiling and kcc.position[0] == pytest.approx(0, abs=1e-6)
+    assert kcc.move((0, 3, 0)).hit_ceiling
+    assert kcc.position[0] == pytest.approx(0, abs=1e-6)
 
 
 @pytest.mark.parametrize("slope", [5, 20, 60])
@@ -434,8 +450,10 @@ def test_a_kcc_and_its_ledges_catch_up_with_every_change_that_they_missed():
     for _ in range(3):
         world.change([world.bodies[1].shifted((1, 0, 0))])
     index.update(world.change(remove=[2]))
-    assert kcc.preview((0, 0, 0)).end == pytest.approx((2.3, 0, 3)) and kcc.position == (0, 0, 0)
-    assert kcc.move((0, 0, 0)).correction == pytest.approx((2.3, 0, 3)) and kcc.grounded
+    assert kcc.preview((0, 0, 0)).end == pytest.approx((2.3, 0, 3))
+    assert kcc.position == (0, 0, 0)
+    assert kcc.move((0, 0, 0)).correction == pytest.approx((2.3, 0, 3))
+    assert kcc.grounded
     assert kcc.move((0, 0, 0)).correction == (0, 0, 0)
     world.change([world.bodies[0].shifted((0, 1, 0))])
     assert index.ledges() == find_ledges(replace(level, bodies=tuple(world.bodies.values()))).ledges()
@@ -447,7 +465,8 @@ def test_every_move_record_is_its_callers_own():
     first.end = (9, 9, 9)
     first.contacts.clear()
     made = kcc.move((0.1, 0, 0))
-    assert made.end == kcc.position == pytest.approx((0.05, 0, 0)) and made.contacts
+    assert made.end == kcc.position == pytest.approx((0.05, 0, 0))
+    assert made.contacts
     assert kcc.move((0.1, 0, 0)) is not kcc.move((0.1, 0, 0))
 
 

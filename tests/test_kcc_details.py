@@ -31,7 +31,8 @@ def test_a_ramp_never_lifts_the_capsule_into_a_ceiling():
 def test_a_seam_in_a_wall_does_not_turn_the_capsule():
     kcc = kcc_in([FLOOR, block(-5, 0, 0.3, 0.06, 3, 1), block(0.06, 0, 0.3, 5, 3, 1)], (0, 0, -0.02))
     move = kcc.move((0.1, 0, 0.05))
-    assert move.end == pytest.approx((0.1, 0, 0), abs=1e-9) and [each.body for each in move.contacts] == [2]
+    assert move.end == pytest.approx((0.1, 0, 0), abs=1e-9)
+    assert [each.body for each in move.contacts] == [2]
     assert move.iterations == 2
 
 
@@ -76,7 +77,8 @@ def test_a_walker_keeps_its_margin_from_every_side_of_a_polygon(sides):
 @pytest.mark.parametrize("height, grounded", [(0.015, True), (0.025, False)])
 def test_a_capsule_that_is_put_just_above_the_ground_stands_on_it(height, grounded):
     kcc = kcc_in([FLOOR], (0, height, 0))
-    assert kcc.grounded == grounded and kcc.position[1] == pytest.approx(0 if grounded else height)
+    assert kcc.grounded == grounded
+    assert kcc.position[1] == pytest.approx(0 if grounded else height)
 
 
 @pytest.mark.parametrize("x, found", [(-0.4, 1), (0.2, 0)])
@@ -89,4 +91,5 @@ def test_a_catch_at_the_end_of_a_ledge_leaves_room_for_both_hands():
     sim = sim_of([FLOOR, block(1, 0, -3, 3, 2.8, 3), block(1, 2.8, 0.05, 3, 5, 3)], spawn=(0.6, 0, 0))
     hold(sim, 2, jump=True)
     last = hold(sim, 70, EAST)[-1]
-    assert last.state == "Hanging" and last.position[2] == pytest.approx(-0.15)
+    assert last.state == "Hanging"
+    assert last.position[2] == pytest.approx(-0.15)

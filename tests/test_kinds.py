@@ -104,6 +104,7 @@ def test_the_hanging_capsule_fits_on_every_grab_and_on_nothing_refused_for_it(se
             places = [cm / 100 for cm in range(31, 61) if fits(cm / 100, 1e-7)]
             if ledge.kind == "grab":
                 standoff = find_standoff(space, settings, point, out)
-                assert fits(standoff, 2e-4) and standoff <= min(places, default=0.6) + 0.02
+                assert fits(standoff, 2e-4)
+                assert standoff <= min(places, default=0.6) + 0.02
             else:
                 assert not places

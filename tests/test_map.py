@@ -40,7 +40,8 @@ def test_every_dialect_and_texture_name(dialect, texture):
 def test_however_it_was_saved(saved):
     text = entity(brush(), wad="C:\\quake\\{id1}\\", message='Caf\xe9 \\"}{\\" //x')
     level = loaded(saved(text), "A.MAP")
-    assert [body.bounds() for body in level.bodies] == [SLAB] and level.name == 'Caf\xe9 "}{" //x'
+    assert [body.bounds() for body in level.bodies] == [SLAB]
+    assert level.name == 'Caf\xe9 "}{" //x'
     assert level.settings.step_height == 0.57
 
 
@@ -80,7 +81,8 @@ def test_an_omitted_layer_takes_its_groups_and_entities_with_it():
     text += entity(classname="item_health", origin="0 0 0", _tb_layer=1)
     text += entity(brush(), classname="func_group", _tb_type="_tb_group", _tb_id=3, _tb_name="Porch")
     level = loaded(text)
-    assert [body.name for body in level.bodies] == ["worldspawn", "Porch"] and not level.markers
+    assert [body.name for body in level.bodies] == ["worldspawn", "Porch"]
+    assert not level.markers
 
 
 def test_patches_and_degenerate_brushes_are_counted_with_their_lines():
@@ -98,7 +100,8 @@ def test_the_spawn_is_set_on_the_ground_and_clear_of_walls():
     start = entity(classname="info_player_start", origin="4 48 80", angle=90)
     other = entity(classname="info_player_deathmatch", origin="32 32 24")
     spawn = loaded(room + other + start).spawn
-    assert spawn.position == pytest.approx((0.3, 0, -1.5), abs=1e-6) and spawn.facing == 180
+    assert spawn.position == pytest.approx((0.3, 0, -1.5), abs=1e-6)
+    assert spawn.facing == 180
     assert loaded(room + other).spawn.position == pytest.approx((1, 0, -1))
 
 

@@ -49,7 +49,8 @@ def test_coplanar_triangles_merge_and_a_closed_convex_shell_is_one_solid():
 
 def test_a_concave_face_has_ledges_only_round_its_rim():
     level = load_level(write("a.obj", obj([(x, 0, z) for x, z in ELL], [range(6)])))
-    assert length(level) == pytest.approx(16, abs=0.03) and len(find_ledges(level).chains()) == 1
+    assert length(level) == pytest.approx(16, abs=0.03)
+    assert len(find_ledges(level).chains()) == 1
 
 
 def test_rolling_ground_has_no_ledge_or_snag_at_its_seams():
@@ -57,7 +58,8 @@ def test_rolling_ground_has_no_ledge_or_snag_at_its_seams():
     assert all({e.a[0], e.b[0]} in ({0}, {8}) or {e.a[2], e.b[2]} in ({0}, {8}) for e in sim.edges.ledges())
     hold(sim, 30)
     trace = hold(sim, 400, (0.8, 0.6), walk=True)
-    assert all(line.grounded for line in trace) and trace[-1].position[0] == pytest.approx(7.85)
+    assert all(line.grounded for line in trace)
+    assert trace[-1].position[0] == pytest.approx(7.85)
 
 
 def test_a_sheet_collides_on_both_sides_and_is_walkable_on_its_front():
@@ -77,7 +79,8 @@ def test_a_platform_sunk_into_a_pillar_has_no_ledge_inside_it(pillar):
 def test_hanging_from_a_concave_mesh_and_being_pushed_out_of_it():
     sim = sim_of([FLOOR, mesh(*tower(2.6))], spawn=(-0.4, 0, 1))
     trace = hold(sim, 70, EAST, jump=True) + hold(sim, 420, SOUTH) + hold(sim, 5) + hold(sim, 50, jump=True)
-    assert {"Hanging", "Shimmying", "Climbing"} <= set(states(trace)) and trace[-1].position[1] >= 2.6
+    assert {"Hanging", "Shimmying", "Climbing"} <= set(states(trace))
+    assert trace[-1].position[1] >= 2.6
     buried = sim_of([FLOOR, mesh(*tower(9))], spawn=(0.8, 2, 3))
     assert buried.player.position[0] == pytest.approx(-0.3)
 
@@ -85,7 +88,8 @@ def test_hanging_from_a_concave_mesh_and_being_pushed_out_of_it():
 def test_an_object_moves_as_one():
     sim = sim_of([mesh(*tower(1))], spawn=(1, 1, 1))
     sim.apply(Edit((sim.world.bodies[0].shifted((1, 0, 0)),)))
-    assert sim.player.position == (2, 1, 1) and sim.world.bounds() == (1, 0, 0, 5, 1, 4)
+    assert sim.player.position == (2, 1, 1)
+    assert sim.world.bounds() == (1, 0, 0, 5, 1, 4)
 
 
 def test_obj_as_exporters_write_it():
@@ -94,14 +98,16 @@ def test_obj_as_exporters_write_it():
     text += "vt 0 0\nvn 0 1 0\ns off\nf -3/1/1 -2//1 -1/1 # a\n"
     level = load_level(write("a.OBJ", text.replace("\n", "\r\n")))
     assert [(body.name, body.source) for body in level.bodies] == [("first one", "line 2"), ("second", "line 17")]
-    assert level.bodies[1].bounds() == (0, 3, 0, 1, 3, 1) and not level.warnings
+    assert level.bodies[1].bounds() == (0, 3, 0, 1, 3, 1)
+    assert not level.warnings
 
 
 def test_scale_and_up_and_the_hint_about_units():
     write("a.obj", obj([(2000 * x, 1000 * y, 100 * z) for x, y, z in CUBE], CUBE_FACES))
     assert "--scale 0.01" in load_level("a.obj").warnings[0]
     level = load_level("a.obj", scale=0.01, up="z")
-    assert level.bodies[0].bounds() == (0, 0, -10, 20, 1, 0) and not level.warnings
+    assert level.bodies[0].bounds() == (0, 0, -10, 20, 1, 0)
+    assert not level.warnings
 
 
 @pytest.mark.parametrize("container", ["glb", "embedded", "beside"])
@@ -173,7 +179,8 @@ def test_a_mesh_that_is_kept_as_arrays_has_the_ledges_of_its_pieces(monkeypatch,
     assert sum(1 for _ in index.borders()) < index.initial_count or cell < 0.01
     monkeypatch.setattr("sandbox.physics.piece.LARGE_MESH", 10**9)
     plain = find_ledges(level, rule).ledges()
-    assert plain and [(e.edge.key, e.why) for e in index.ledges()] == [(e.edge.key, e.why) for e in plain]
+    assert plain
+    assert [(e.edge.key, e.why) for e in index.ledges()] == [(e.edge.key, e.why) for e in plain]
     assert [e.end for e in index.ledges()] == pytest.approx([e.end for e in plain], abs=1e-5)
 
 
@@ -207,14 +214,16 @@ def test_a_fine_mesh_is_met_where_its_pieces_are(monkeypatch, seed):
 def test_a_point_in_line_with_a_shells_corners_is_inside_or_outside():
     world = World(level_of([mesh(*tower(2))]).bodies)
     inside = {(x, z) for x in range(-1, 10) for z in range(-1, 10) if world.shell_around((x / 2, 1, z / 2))}
-    assert {(1, 1), (4, 2), (2, 4), (2, 2), (6, 2)} <= inside and not inside & {(5, 5), (-1, 4), (9, 2), (6, 6)}
+    assert {(1, 1), (4, 2), (2, 4), (2, 2), (6, 2)} <= inside
+    assert not inside & {(5, 5), (-1, 4), (9, 2), (6, 6)}
     assert not any(world.shell_around((x, y, x)) for x in (1, 2) for y in (-1, 3))
 
 
 def test_every_bevelled_cube_is_hung_from_shimmied_round_and_climbed():
     sim = Simulation(load_level(sample("bevelled-cubes.glb")))
     cubes = [body for body in sim.world.bodies.values() if body.bounds()[4] > 2]
-    assert len(cubes) == 3 and {ledge.kind for ledge in sim.edges.ledges()} == {"grab"}
+    assert len(cubes) == 3
+    assert {ledge.kind for ledge in sim.edges.ledges()} == {"grab"}
     for cube in cubes:
         x0, _, z0, _, top, z1 = cube.bounds()
         sim.apply(Edit(place=Spawn((x0 - 0.35, top - 1.5, (z0 + z1) / 2), 90)))
@@ -223,14 +232,17 @@ def test_every_bevelled_cube_is_hung_from_shimmied_round_and_climbed():
             assert min(math.dist(hand, nearest_on_segment(hand, e.a, e.b)) for e in sim.edges.ledges()) < 1e-6
         facings = {round(line.facing / 90) % 4 for line in hold(sim, 750, SOUTH) if line.state == "Shimmying"}
         last = (hold(sim, 5) + hold(sim, 2, jump=True) + hold(sim, 60))[-1]
-        assert facings == {0, 1, 2, 3} and last.grounded and last.position[1] == pytest.approx(top, abs=0.02)
+        assert facings == {0, 1, 2, 3}
+        assert last.grounded
+        assert last.position[1] == pytest.approx(top, abs=0.02)
 
 
 @pytest.mark.parametrize("bevel", [0.05, 0.25])
 def test_a_bevelled_edge_is_mantled(bevel):
     sim = sim_of([FLOOR, prism([(1, 0), (1, 1.6 - bevel), (1 + bevel, 1.6), (9, 1.6), (9, 0)])], spawn=(0.6, 0, 0))
     trace = hold(sim, 2, jump=True) + hold(sim, 90, EAST)
-    assert "Climbing" in states(trace) and trace[-1].position[1] == pytest.approx(1.6)
+    assert "Climbing" in states(trace)
+    assert trace[-1].position[1] == pytest.approx(1.6)
 
 
 def test_heavy_ledges_ride_along_in_a_drag_and_are_exact_when_it_rests(user, lagging_ledges):

@@ -44,7 +44,8 @@ def test_a_rider_goes_with_its_floor_exactly(character, offset, speed):
     for _ in range(150):
         (line,) = hold(sim, 1)
         x, y, z = place_of(sim)
-        assert line.grounded and line.position == pytest.approx((x, y + 0.1, z), abs=1e-7)
+        assert line.grounded
+        assert line.position == pytest.approx((x, y + 0.1, z), abs=1e-7)
 
 
 @both
@@ -52,7 +53,8 @@ def test_a_rider_goes_with_its_floor_exactly(character, offset, speed):
 def test_a_jump_on_a_mover_lands_where_it_began(character, offset):
     sim = sim_of([deck(*offset, speed=5)], character=character)
     trace = hold(sim, 20) + hold(sim, 20, jump=True) + hold(sim, 120)
-    assert "Jumping" in states(trace) and trace[-1].grounded
+    assert "Jumping" in states(trace)
+    assert trace[-1].grounded
     assert sim.player.position[0] == pytest.approx(place_of(sim)[0], abs=0.1)
 
 
@@ -67,7 +69,8 @@ def test_a_walker_is_fenced_by_a_ferry(character):
 def test_a_turntable_turns_the_facing(character):
     sim = sim_of([deck(spin=45)], (2, 0, 0), character=character)
     line = hold(sim, 120)[-1]
-    assert line.facing == pytest.approx(180) and line.position == pytest.approx((0, 0, -2), abs=1e-7)
+    assert line.facing == pytest.approx(180)
+    assert line.position == pytest.approx((0, 0, -2), abs=1e-7)
 
 
 @both
@@ -84,7 +87,8 @@ def test_a_mover_is_caught_shimmied_along_and_climbed(character, motion):
     assert math.dist(own[0], own[-1]) < 1e-7
     assert states(hold(sim, 30, SOUTH))[-1] == "Shimmying"
     trace = hold(sim, 3) + hold(sim, 2, jump=True) + hold(sim, 100)
-    assert "Falling" not in states(trace) and sim.player.kcc.floor.body == 0
+    assert "Falling" not in states(trace)
+    assert sim.player.kcc.floor.body == 0
 
 
 @both
@@ -92,16 +96,20 @@ def test_a_walker_waits_for_a_lift_and_steps_on_and_off(character):
     lift = moving(0, -3.2, -1, 2, -3, 1, path=[[0, 3, 0]], speed=1, wait=30)
     sim = sim_of([lift, block(-5, -1, -1, 0, 0, 1), block(2, -1, -1, 5, 0, 1)], (-1, 0, 0), character=character)
     fences = partial(sim.player.kcc.nearby.around, (0, 0, 0), 0.1, 0.1)
-    assert hold(sim, 100, EAST, walk=True)[-1].position[0] < 0 and [each.kind for each in fences()] == ["drop"]
+    assert hold(sim, 100, EAST, walk=True)[-1].position[0] < 0
+    assert [each.kind for each in fences()] == ["drop"]
     trace = hold(sim, 400, EAST, walk=True)
-    assert all(line.grounded for line in trace) and trace[-1].position[0] > 4.5 and not fences()
+    assert all(line.grounded for line in trace)
+    assert trace[-1].position[0] > 4.5
+    assert not fences()
 
 
 @both
 def test_it_steps_from_one_mover_to_another(character):
     decks = [moving(x, -0.2, -1, x + 2, 0, 1, path=[[0, 9, 20]], speed=3) for x in (-1, 1)]
     sim = sim_of(decks, character=character)
-    assert all(line.grounded for line in hold(sim, 200, EAST, walk=True)) and sim.player.kcc.floor.body == 1
+    assert all(line.grounded for line in hold(sim, 200, EAST, walk=True))
+    assert sim.player.kcc.floor.body == 1
 
 
 @both
@@ -136,7 +144,8 @@ def test_check_remarks_on_a_crush():
     sim = sim_of([moving(-9, 3, -9, 9, 3.5, 9, path=[[0, -3, 0]], speed=3), block(-5, -1, -5, 5, 0, 5)])
     with Workers(sim, 1) as workers:
         report = check(workers, ticks=1500)
-    assert not report.faults and "crush" in {each.kind for each in report.remarks}
+    assert not report.faults
+    assert "crush" in {each.kind for each in report.remarks}
 
 
 def test_a_ridden_lift_waits_and_a_door_stays_open_while_the_player_is_near():
@@ -148,9 +157,8 @@ def test_a_ridden_lift_waits_and_a_door_stays_open_while_the_player_is_near():
     sim.apply(Edit(place=sim.spawn._replace(position=(-2, 0, 0))))
     assert {place_of(sim, 1)[1] for _ in range(300) if hold(sim, 1)[0].tick > 125} == {6}
     sim.apply(Edit(place=sim.spawn._replace(position=(3, 0.1, 0))))
-    assert hold(sim, 30)[-1].position[1] == pytest.approx(0.1) and hold(sim, 30)[-1].position[1] == pytest.approx(
-        1.1
-    )
+    assert hold(sim, 30)[-1].position[1] == pytest.approx(0.1)
+    assert hold(sim, 30)[-1].position[1] == pytest.approx(1.1)
     assert place_of(sim, 1)[1] == 1
 
 
@@ -170,8 +178,10 @@ def test_two_teleporters_do_not_pass_a_character_to_and_fro():
     gates = [block(x, 0, -1, x + 1, 2, 1, teleport=[to, 0, 0], facing=10) for x, to in ((1, 20.5), (20, 1.5))]
     sim = sim_of([FLOOR], volumes=gates)
     (line,) = [line for line in hold(sim, 12, EAST) + hold(sim, 99) if line.event]
-    assert line._asdict()["event"] == "teleported" and (line.position, line.facing) == ((20.5, 0, 0), 10)
-    assert pickle.loads(pickle.dumps(line)).event == "teleported" and len(line) == 8
+    assert line._asdict()["event"] == "teleported"
+    assert (line.position, line.facing) == ((20.5, 0, 0), 10)
+    assert pickle.loads(pickle.dumps(line)).event == "teleported"
+    assert len(line) == 8
     assert [each.kind for each in remarks_on(sim)] == ["teleport in a teleporter"] * 2
 
 
@@ -179,7 +189,8 @@ def test_two_teleporters_do_not_pass_a_character_to_and_fro():
 def test_a_pad_throws_along_its_arc(character):
     sim = sim_of([FLOOR], character=character, volumes=[block(-0.5, 0, -0.5, 0.5, 0.1, 0.5, launch=[6, 12, 0])])
     trace = hold(sim, 40)
-    assert trace[0].event == "launched" and trace[-1].position[0] == pytest.approx(6 * 39 / 60)
+    assert trace[0].event == "launched"
+    assert trace[-1].position[0] == pytest.approx(6 * 39 / 60)
 
 
 def test_a_refill_and_a_tag_act_in_the_air():
@@ -189,7 +200,8 @@ def test_a_refill_and_a_tag_act_in_the_air():
     assert sim.player.data.memories
     while not sim.player.data.tags:
         sim.step()
-    assert sim.player.data.tags == {"water"} and not sim.player.data.memories
+    assert sim.player.data.tags == {"water"}
+    assert not sim.player.data.memories
 
 
 def test_places_where_a_character_cannot_stay_are_remarked_on():
@@ -268,7 +280,8 @@ def test_bots_among_movers_never_sink_and_all_is_exact_in_rewinds_and_files(char
     for tick in range(699, 0, -61):
         history.seek(tick)
         assert sim.player.save() == seen[tick]
-    assert not history.edits and sim.level() is sim.setup
+    assert not history.edits
+    assert sim.level() is sim.setup
     history.apply(Edit((level.volumes[0].shifted((1, 0, 0)), replace(level.bodies[1], motion=None))))
     for _ in range(200):
         history.step(bot.controls())
@@ -277,7 +290,8 @@ def test_bots_among_movers_never_sink_and_all_is_exact_in_rewinds_and_files(char
     assert not any(diverges(recording, line) for line in Simulation(recording.level).play(recording))
     save_level(level, tmp_path / "l.json")
     again = load_level(tmp_path / "l.json")
-    assert again.volumes == level.volumes and [b.motion for b in again.bodies] == [b.motion for b in level.bodies]
+    assert again.volumes == level.volumes
+    assert [b.motion for b in again.bodies] == [b.motion for b in level.bodies]
 
 
 def test_the_recorded_run_of_the_course_reaches_its_finish():
@@ -294,7 +308,8 @@ def test_the_editor_adds_edits_and_undoes_movers_and_volumes(user):
     me.click("Add", "menu ferry", (0, 0, 3))
     me.drag((4, 0.1, 3), (4, 0.1, -1))
     me.fill("speed", "3")
-    assert me.sim.world.bodies[1].motion.path == ((4, 0, -4),) and me.sim.world.bodies[1].motion.speed == 3
+    assert me.sim.world.bodies[1].motion.path == ((4, 0, -4),)
+    assert me.sim.world.bodies[1].motion.speed == 3
     me.fill("speed", "0")
     assert me.sim.world.bodies[1].motion.speed == 3
     me.press("escape")
@@ -302,7 +317,8 @@ def test_the_editor_adds_edits_and_undoes_movers_and_volumes(user):
     me.drag((1, 0, 0), (1, 0, -3))
     assert me.sim.level().volumes[0].effect.teleport == (1, 0, -3)
     me.press(*["ctrl+z"] * 5)
-    assert len(me.sim.world.bodies) == 1 and not me.work.session.dirty
+    assert len(me.sim.world.bodies) == 1
+    assert not me.work.session.dirty
 
 
 def test_the_picture_drops_a_ledge_while_a_lift_is_at_it(user):
@@ -312,14 +328,16 @@ def test_the_picture_drops_a_ledge_while_a_lift_is_at_it(user):
         me.settle()
         counts.append(sum(me.work.panes.scene.counts[kind] for kind in ("grab", "drop", "step")))
         me.wait(45)
-    assert counts == [4, 3, 4] and not me.work.session.dirty
+    assert counts == [4, 3, 4]
+    assert not me.work.session.dirty
 
 
 def test_a_death_is_a_breakpoint(user):
     me = user(level_of([FLOOR], (0, 3, 0), volumes=[block(-1, 0, -1, 1, 1, 1, kill=True)]))
     me.click("debug tab", "break on died")
     me.wait(60)
-    assert "died: touched" in me.work.message and me.work.session.history.log.events == {me.sim.tick: "died"}
+    assert "died: touched" in me.work.message
+    assert me.work.session.history.log.events == {me.sim.tick: "died"}
 
 
 @pytest.mark.parametrize(
@@ -332,7 +350,9 @@ def test_a_wall_that_moves_carries_its_climber_and_lends_it_speed(motion):
     for _ in range(90):
         trace.append(sim.step(Controls(climb=True)))
         own.append(sim.poses.pose(0).transform.invert(trace[-1].position))
-    assert states(trace) == ["WallClimb"] and own[-1] == pytest.approx(own[1], abs=1e-6)
+    assert states(trace) == ["WallClimb"]
+    assert own[-1] == pytest.approx(own[1], abs=1e-6)
     carried = [(after - before) * 60 for before, after in zip(trace[-2].position, trace[-1].position)]
     line = hold(sim, 1)[0]
-    assert line.hv[::2] == pytest.approx(carried[::2], abs=0.05) and line.vv == pytest.approx(carried[1], abs=1)
+    assert line.hv[::2] == pytest.approx(carried[::2], abs=0.05)
+    assert line.vv == pytest.approx(carried[1], abs=1)

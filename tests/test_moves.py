@@ -54,7 +54,9 @@ def test_a_move_is_run_recorded_and_replayed_with_its_settings(cli):
     assert cli("replay", "r.json", "--moves", "glide.py")[0] == 0
     write("glide.py", "open('ran', 'w')")
     status, _, err = cli("replay", "r.json")
-    assert status == 2 and "--moves glide.py" in err and not Path("ran").exists()
+    assert status == 2
+    assert "--moves glide.py" in err
+    assert not Path("ran").exists()
 
 
 def test_a_level_with_a_moves_setting_opens_without_the_move(cli):
@@ -65,7 +67,8 @@ def test_a_level_with_a_moves_setting_opens_without_the_move(cli):
 
 def test_bots_in_other_processes_use_it(cli):
     status, out, _ = cli("check", "yard", "--moves", "glide.py", "--ticks", 3000, "--jobs", 2, "--json")
-    assert status == 0 and json.loads(out)["states"]["Gliding"]
+    assert status == 0
+    assert json.loads(out)["states"]["Gliding"]
 
 
 @pytest.mark.parametrize(
@@ -88,9 +91,10 @@ def test_bots_in_other_processes_use_it(cli):
 def test_an_error_names_its_file_and_line(cli, old, new, place, words):
     rewrite(old, new)
     status, _, err = cli("run", "a.json", "--script", "s.json", "--moves", "glide.py")
-    assert (
-        status == 2 and f"glide.py: line {line_of(place or old)}:" in err and words in err and err.count("\n") == 1
-    )
+    assert status == 2
+    assert f"glide.py: line {line_of(place or old)}:" in err
+    assert words in err
+    assert err.count("\n") == 1
 
 
 def gliding(user):
@@ -111,8 +115,10 @@ def test_saving_the_file_runs_the_input_again_beside_a_ghost(user):
     tick, before = me.sim.tick, me.sim.player.position
     rewrite("Setting(7.0", "Setting(3.5")
     me.wait(50)
-    assert me.sim.tick == tick and me.sim.player.position[0] == pytest.approx(before[0] / 2, abs=0.1)
-    assert tuple(me.work.session.ghost[1][tick]) == before and me.work.session.dirty
+    assert me.sim.tick == tick
+    assert me.sim.player.position[0] == pytest.approx(before[0] / 2, abs=0.1)
+    assert tuple(me.work.session.ghost[1][tick]) == before
+    assert me.work.session.dirty
     me.press("ctrl+z")
     assert len(me.sim.world.bodies) == 1
 
@@ -123,7 +129,8 @@ def test_a_broken_file_is_shown_and_loses_nothing(user, new):
     before = me.work.session.history.recording()
     rewrite("me.memory += me.settings.dt", new)
     me.wait(50)
-    assert "glide.py: line" in me.work.problem and me.work.playback.paused
+    assert "glide.py: line" in me.work.problem
+    assert me.work.playback.paused
     assert me.work.session.history.recording() == before
 
 
@@ -133,7 +140,8 @@ def test_an_error_in_play_pauses_at_the_last_whole_tick(user):
     me.post(pygame.KEYDOWN, key=pygame.K_QUOTE, scancode=pygame.KSCAN_APOSTROPHE, mod=0)
     me.wait(60)
     log = me.work.session.history.log
-    assert "ZeroDivision" in me.work.problem and me.work.playback.paused
+    assert "ZeroDivision" in me.work.problem
+    assert me.work.playback.paused
     assert me.sim.player.trace(me.sim.tick) == log.line(log.last)
 
 
@@ -151,7 +159,8 @@ def test_it_has_a_breakpoint_and_settings_in_the_window(user):
     me.press("end")
     assert me.sim.player.position[0] == pytest.approx(2, abs=0.2)
     me.press("ctrl+z")
-    assert me.sim.player.position[0] > 6 and me.sim.settings.custom == ()
+    assert me.sim.player.position[0] > 6
+    assert me.sim.settings.custom == ()
 
 
 def test_the_window_asks_before_it_runs_the_moves_that_a_recording_names(user, cli):
@@ -163,4 +172,5 @@ def test_the_window_asks_before_it_runs_the_moves_that_a_recording_names(user, c
         me.click(answer)
         assert me.sim.moves.paths == loaded
     me.wait(80)
-    assert me.sim.player.state.name == "Gliding" and not me.work.problem
+    assert me.sim.player.state.name == "Gliding"
+    assert not me.work.problem

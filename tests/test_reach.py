@@ -43,7 +43,9 @@ def crossed_by_trying_every_tick(sim):
 def limit(passes, steps):
     """The last step that passes. All before it must too."""
     results = [passes(step / 10) for step in steps]
-    assert results == sorted(results, reverse=True) and results[0] and not results[-1]
+    assert results == sorted(results, reverse=True)
+    assert results[0]
+    assert not results[-1]
     return steps[results.count(True) - 1]
 
 
@@ -81,7 +83,8 @@ def test_wherever_bots_get_from_the_spawn_is_reported_reachable(name):
         if sim.step(bot.controls()).grounded and tick % 10 == 0:
             place = reach.ground.locate(kcc, sim.player.position)
             verdicts.append(None if place is None else found.status[found.region[place]])
-    assert "unreachable" not in verdicts and verdicts.count(None) < 0.05 * len(verdicts)
+    assert "unreachable" not in verdicts
+    assert verdicts.count(None) < 0.05 * len(verdicts)
 
 
 PIT = {
@@ -95,7 +98,8 @@ PIT = {
 def test_reachable_trap_and_unreachable_and_the_exit_status(cli):
     status, out, _ = cli("reach", write("a.json", json.dumps(PIT)), "--json", "--margins")
     report = json.loads(out)
-    assert status == 1 and [each["reachable"] for each in report["markers"]] == [True, False]
+    assert status == 1
+    assert [each["reachable"] for each in report["markers"]] == [True, False]
     assert [each["status"] for each in report["regions"]] == ["reachable", "trap", "reachable", "unreachable"]
     links = {(link["from"], link["to"]): link for link in report["links"]}
     assert {key: link["kind"] for key, link in links.items()} == {
@@ -104,7 +108,8 @@ def test_reachable_trap_and_unreachable_and_the_exit_status(cli):
         (2, 0): "jump",
         (2, 1): "drop",
     }
-    assert links[0, 2]["margin"]["early"] > 0.1 and "one may still exist" in cli("reach", "a.json")[1]
+    assert links[0, 2]["margin"]["early"] > 0.1
+    assert "one may still exist" in cli("reach", "a.json")[1]
 
 
 def test_a_wider_gap_leaves_less_margin():
@@ -126,7 +131,9 @@ def test_a_route_is_a_script_that_run_plays(cli, level, point):
 
 def test_with_no_route_the_nearest_miss_is_named(cli, tmp_path):
     status, out, _ = cli("reach", write("a.json", json.dumps(PIT)), "--to", "7.5,4,0", "-o", "route.json")
-    assert status == 1 and "the nearest miss is 5.70, " in out and not (tmp_path / "route.json").exists()
+    assert status == 1
+    assert "the nearest miss is 5.70, " in out
+    assert not (tmp_path / "route.json").exists()
 
 
 def test_the_answer_is_the_same_on_any_cores(cli):
@@ -140,7 +147,8 @@ def test_an_edit_retries_only_what_it_touches_and_equals_starting_afresh():
     for by in ((0.5, 0.25, 0), (0, 5, 0), (0, -5, 1)):
         reach.apply(Edit((sim.world.bodies[9].shifted(by),)))
         again, fresh = reach.solve(Workers(sim)), solved(Simulation(sim.level()))[1]
-        assert (again.status, again.links) == (fresh.status, fresh.links) and again.tried < first.tried / 2
+        assert (again.status, again.links) == (fresh.status, fresh.links)
+        assert again.tried < first.tried / 2
 
 
 def test_the_overlay_follows_a_drag_and_a_click_sends_the_player(user):

@@ -52,7 +52,9 @@ def test_the_limits_are_near_those_of_an_exhaustive_sweep(moves, kind, limit):
 
 def test_the_sweep_and_reach_agree_on_what_a_jump_cannot_do():
     near, far = (obstacle(character(), "gap", size) for size in (5.2, 5.6))
-    assert sweep_crosses(near) and not sweep_crosses(far) and not reach_crosses(far)
+    assert sweep_crosses(near)
+    assert not sweep_crosses(far)
+    assert not reach_crosses(far)
 
 
 ISLANDS = [
@@ -72,8 +74,10 @@ def islands(*markers):
 
 def test_islands_are_crossed_by_a_direct_route_and_are_no_traps():
     found = solved(islands(("finish", [36, 10.5, 0]), ("overhead", [-8, 52.5, -2])))
-    assert [reached for _, reached in found.markers] == [True, False] and not found.ran_out
-    assert len(found.verdicts[0].controls) < 1000 and "trap" not in found.status
+    assert [reached for _, reached in found.markers] == [True, False]
+    assert not found.ran_out
+    assert len(found.verdicts[0].controls) < 1000
+    assert "trap" not in found.status
     assert found.verdicts[1].miss < 45
 
 
@@ -90,25 +94,30 @@ def test_a_box_that_is_half_in_a_wall_is_touched_and_one_in_lava_is_named():
     markers = [{"name": "exit", "position": [0, 1, 0], "bounds": [-0.3, 0, -1, 2, 2, 1]}, {"position": [-4, -5, 0]}]
     lava = {"name": "lava", "box": [30, 6, 30], "position": [0, -5, 0], "kill": True}
     found = solved(level_of([START, block(0, 0, -2, 3, 9, 2)], (-6, 0, 0), markers=markers, volumes=[lava]), 0.2)
-    assert found.verdicts[0].reached and found.verdicts[1].reason == "it is inside lava (body 2), which kills"
+    assert found.verdicts[0].reached
+    assert found.verdicts[1].reason == "it is inside lava (body 2), which kills"
 
 
 def test_the_progress_never_goes_back_and_gets_to_the_end():
     sim, shares = Simulation(load_level("course")), []
     Reach(sim).solve(Workers(sim), shares.append)
-    assert shares == sorted(shares) and shares[-1] == 1 and max(b - a for a, b in zip(shares, shares[1:])) < 0.45
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+    assert max(b - a for a, b in zip(shares, shares[1:])) < 0.45
 
 
 @pytest.mark.parametrize("preset", ["classic", "platformer"])
 @pytest.mark.parametrize("bodies", [[], [block(50, -1, 50, 51, 0, 51)]])
 def test_a_spawn_with_no_ground_under_it_is_no_error(preset, bodies):
     found = solved(level_of(bodies, character=preset, markers=[{"position": [9, 9, 9]}]))
-    assert found.home is None and not found.markers[0][1]
+    assert found.home is None
+    assert not found.markers[0][1]
 
 
 def test_a_users_move_is_found_with_no_code_for_it():
     level = course(16, -3)
-    assert missed(level) and not missed(replace(level, moves=load_moves(ROOT / "examples" / "glide.py")))
+    assert missed(level)
+    assert not missed(replace(level, moves=load_moves(ROOT / "examples" / "glide.py")))
 
 
 @pytest.mark.parametrize(("change", "lost"), [({"dashes": 0}, {"dash"}), ({"air_jumps": 0}, {"air jump"})])
@@ -139,9 +148,12 @@ def test_scripts_play_with_the_movers_timing_on_any_cores(cli, own_folders):
     (status, one, _), (_, two, _) = (
         cli("reach", "a.json", "--json", "--jobs", n, "--scripts", "s") for n in (1, 2)
     )
-    assert status == 0 and one == two and "trap" not in {each["status"] for each in json.loads(one)["regions"]}
+    assert status == 0
+    assert one == two
+    assert "trap" not in {each["status"] for each in json.loads(one)["regions"]}
     trace = list(Simulation(load_level("a.json")).play(load_script("s/marker-1.json")))
-    assert math.dist(trace[-1].position, (12, 0, 0)) < 0.9 and not any(line.event for line in trace)
+    assert math.dist(trace[-1].position, (12, 0, 0)) < 0.9
+    assert not any(line.event for line in trace)
 
 
 def test_each_miss_has_a_reason_and_only_a_loss_fails_against_an_old_report(cli, own_folders):
@@ -158,18 +170,21 @@ def test_each_miss_has_a_reason_and_only_a_loss_fails_against_an_old_report(cli,
         level_of([block(-9, -1, -9, 9, 0, 9), *walls, block(-7, 0, -7, -3, 3, -3)], markers=markers), "a.json"
     )
     status, out, _ = cli("reach", "a.json", "-o", "old.json", "--jobs", 1)
-    assert status == 1 and out.startswith("1 of 4 markers")
+    assert status == 1
+    assert out.startswith("1 of 4 markers")
     reasons = [each.get("reason", "") for each in json.loads(Path("old.json").read_text())["markers"]]
     assert [words in each for words, each in zip(("sealed off", "inside body 6", "came within"), reasons)] == [
         True
     ] * 3
     assert cli("reach", "a.json", "--against", "old.json", "--jobs", 1)[0] == 0
     status, out, _ = cli("reach", "a.json", "--against", "old.json", "--set", "jump_speed=0.5", "--jobs", 1)
-    assert status == 1 and "1 marker.\n  low at" in out
+    assert status == 1
+    assert "1 marker.\n  low at" in out
 
 
 def test_a_short_search_says_that_it_ran_out_and_no_markers_that_nothing_was_checked(cli):
-    assert solved(course(5.8, 0), effort=0.1).ran_out and not solved(course(50, 0)).ran_out
+    assert solved(course(5.8, 0), effort=0.1).ran_out
+    assert not solved(course(50, 0)).ran_out
     save_level(level_of([START]), "a.json")
     assert "nothing was checked" in cli("reach", "a.json", "--jobs", 1)[1]
 

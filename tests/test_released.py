@@ -60,7 +60,8 @@ def test_a_sidecar_opens_whole():
 
 def test_a_recording_replays_to_the_bit_and_is_written_again_whole(cli):
     status, out, _ = cli("replay", "recording.json", "-o", "again.json")
-    assert status == 0 and "every tick matches" in out
+    assert status == 0
+    assert "every tick matches" in out
     again = json.loads(Path("again.json").read_text())
     del again["edits"][0]  # Playing a recording begins by choosing its rule.
     assert holds(again, json.loads(Path("recording.json").read_text()))
@@ -80,7 +81,8 @@ def test_a_script_and_a_clips_file_give_the_recorded_run(cli):
 
 def test_levels_and_settings():
     level = sandbox.load_level(name="slab.obj", scale=0.02, up="z", skip_class=("a",), skip_texture=("b",))
-    assert isinstance(level, sandbox.Level) and level.bodies[0].bounds()[3] == 8
+    assert isinstance(level, sandbox.Level)
+    assert level.bodies[0].bounds()[3] == 8
     assert all(hasattr(level, name) for name in ("bodies", "settings", "spawn", "markers", "npcs", "warnings"))
     usual = sandbox.Settings()
     assert {name: getattr(usual, name) for name in SETTINGS} == pytest.approx(SETTINGS, abs=0.001)
@@ -95,9 +97,12 @@ def test_levels_and_settings():
 @pytest.mark.parametrize("rule", ["solid", "classic"])
 def test_ledges(rule):
     index = sandbox.find_ledges(level=sandbox.load_level("level.json"), rule=rule)
-    assert isinstance(index, sandbox.EdgeIndex) and isinstance(index.world, sandbox.World)
+    assert isinstance(index, sandbox.EdgeIndex)
+    assert isinstance(index.world, sandbox.World)
     (ledge,) = index.near(box=(5.9, 2.7, -0.1, 6.1, 2.8, 0.1))
-    assert isinstance(ledge, sandbox.Ledge) and ledge in index.ledges() and ledge.why
+    assert isinstance(ledge, sandbox.Ledge)
+    assert ledge in index.ledges()
+    assert ledge.why
     assert (ledge.a, ledge.b, ledge.normal) == ((6, 2.75, -3), (6, 2.75, 3), (-1, 0, 0))
     assert (ledge.length, ledge.body, ledge.kind) == (6, 2, "grab")
     assert [each for clipped in index for each in clipped.ledges] == index.ledges()
@@ -117,11 +122,19 @@ def test_a_world_is_changed_and_its_ledges_follow():
 def test_a_kcc():
     index = sandbox.find_ledges(sandbox.load_level("level.json"))
     kcc = sandbox.Kcc(world=index.world, settings=sandbox.Settings(), position=(5, 0, 0), ledges=index)
-    assert kcc.grounded and kcc.floor.body == 0 and kcc.last_move is None
+    assert kcc.grounded
+    assert kcc.floor.body == 0
+    assert kcc.last_move is None
     move = kcc.move(step=(1, 0, 0), flags=0)
-    assert isinstance(move, sandbox.Move) and kcc.last_move is move and move.moved and move.iterations > 0
-    assert move.end == kcc.position == pytest.approx((5.7, 0, 0)) and move.made == pytest.approx((0.7, 0, 0))
-    assert move.contacts and move.probe and "wall" in move.stopped_by
+    assert isinstance(move, sandbox.Move)
+    assert kcc.last_move is move
+    assert move.moved
+    assert move.iterations > 0
+    assert move.end == kcc.position == pytest.approx((5.7, 0, 0))
+    assert move.made == pytest.approx((0.7, 0, 0))
+    assert move.contacts
+    assert move.probe
+    assert "wall" in move.stopped_by
     assert (move.step_up, move.ledge_push, move.correction) == (0, (0, 0, 0), (0, 0, 0))
     kcc.place(position=(7, 2.75, 0))
     while kcc.can_move(step=(-0.03, 0, 0), flags=sandbox.STAY_ON_EDGES):
@@ -143,7 +156,8 @@ def test_a_simulation():
     assert not sim.step(sandbox.Controls()).grounded
     sim.restore(snapshot=start)
     trace = list(sim.play(script=sandbox.load_script(path="script.json")))
-    assert len(trace) == 414 and trace[343].position[:2] == pytest.approx((8.85, 2.75))
+    assert len(trace) == 414
+    assert trace[343].position[:2] == pytest.approx((8.85, 2.75))
 
 
 # docs/commands.md
@@ -173,7 +187,8 @@ WINDOW = "--size 800x600 --trace log.csv --axes unity"
 )
 def test_every_command_and_flag(cli, words):
     status, out, _ = cli(*words.split())
-    assert status == 0 and out
+    assert status == 0
+    assert out
     assert all(Path(word).stat().st_size for word in words.split() if word.startswith("out."))
     assert "--json" not in words or all(isinstance(json.loads(line), dict) for line in out.splitlines())
 

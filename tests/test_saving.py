@@ -48,7 +48,8 @@ def test_dropping_the_open_file_and_saving_shows_what_was_saved(user):
     me = edited(user)
     me.post(pygame.DROPFILE, file=str(LEVEL))
     me.press("return", "ctrl+s")
-    assert len(me.sim.world.bodies) == stored() == 2 and me.work.dialog is None
+    assert len(me.sim.world.bodies) == stored() == 2
+    assert me.work.dialog is None
 
 
 def test_a_change_on_disk_while_a_dialog_is_open_is_asked_about_each_time(user):
@@ -58,9 +59,12 @@ def test_a_change_on_disk_while_a_dialog_is_open_is_asked_about_each_time(user):
     for bodies, answer in ((OTHER, "dialog Save"), (OTHER[:1] * 4, "dialog Replace")):
         store(bodies)
         me.click(answer)
-        assert "changed on disk" in me.work.dialog.text and stored() == len(bodies) and not me.window.files.closed
+        assert "changed on disk" in me.work.dialog.text
+        assert stored() == len(bodies)
+        assert not me.window.files.closed
     me.click("dialog Replace")
-    assert stored() == 2 and me.window.files.closed
+    assert stored() == 2
+    assert me.window.files.closed
 
 
 def test_a_change_that_keeps_the_size_and_the_time_is_noticed(user):
@@ -68,7 +72,8 @@ def test_a_change_that_keeps_the_size_and_the_time_is_noticed(user):
     LEVEL.write_text(LEVEL.read_text().replace("80", "90"))
     os.utime(LEVEL, ns=(status.st_atime_ns, status.st_mtime_ns))
     me.press("ctrl+s", "return")
-    assert stored() == 1 and me.work.session.dirty
+    assert stored() == 1
+    assert me.work.session.dirty
 
 
 @pytest.mark.parametrize("answer, kept", [("escape", 3), ("return", 2)])
@@ -87,7 +92,8 @@ def test_a_sidecar_is_guarded_too_and_its_comments_are_kept(user):
     assert "gravity" in sidecar.read_text()
     me.click("dialog Replace")
     me.wait(40)
-    assert "marker" in sidecar.read_text() and "mine" in Path(f"{sidecar}.bak").read_text()
+    assert "marker" in sidecar.read_text()
+    assert "mine" in Path(f"{sidecar}.bak").read_text()
     assert len(me.work.session.done) == 1
 
 
@@ -105,9 +111,11 @@ def test_a_read_only_file_is_asked_about_and_stays_read_only(user, cli):
     assert "read-only" in cli("convert", "yard", "-o", LEVEL)[2]
     me = edited(user)
     me.press("ctrl+s")
-    assert stored() == 1 and "read-only" in me.work.dialog.text
+    assert stored() == 1
+    assert "read-only" in me.work.dialog.text
     me.click("dialog Replace")
-    assert stored() == 2 and not LEVEL.stat().st_mode & 0o222
+    assert stored() == 2
+    assert not LEVEL.stat().st_mode & 0o222
 
 
 def test_quitting_offers_to_save_a_level_whose_file_was_deleted(user):
@@ -115,7 +123,8 @@ def test_quitting_offers_to_save_a_level_whose_file_was_deleted(user):
     LEVEL.unlink()
     me.post(pygame.QUIT)
     me.press("return")
-    assert stored() == 1 and me.window.files.closed
+    assert stored() == 1
+    assert me.window.files.closed
 
 
 def test_the_copy_of_a_deleted_level_is_offered_with_any_other(user):
@@ -124,7 +133,8 @@ def test_the_copy_of_a_deleted_level_is_offered_with_any_other(user):
     backed_up(me).window.close()
     later = user("yard")
     later.press("return")
-    assert later.sim.level().bodies == me.sim.level().bodies and later.window.files.unsaved
+    assert later.sim.level().bodies == me.sim.level().bodies
+    assert later.window.files.unsaved
 
 
 def test_a_dismissed_copy_outlives_edits_saves_and_other_windows(user):
@@ -145,7 +155,8 @@ def test_a_recovered_copy_outlives_an_undo(user):
     me = user(LEVEL)
     me.press("return", "ctrl+z")
     backed_up(me).press("ctrl+q")
-    assert me.window.files.closed and copies() == [2]
+    assert me.window.files.closed
+    assert copies() == [2]
 
 
 def test_the_copy_of_a_window_that_is_still_open_is_not_offered(user):
@@ -168,9 +179,11 @@ def test_a_copy_that_failed_or_vanished_is_written_again(user):
     me = backed_up(edited(user))
     assert "not being backed up" in me.work.problem
     obstacle.unlink()
-    assert not backed_up(me).work.problem and copies() == [2]
+    assert not backed_up(me).work.problem
+    assert copies() == [2]
     me.window.files.recovery.file.unlink()
-    assert backed_up(me) and copies() == [2]
+    assert backed_up(me)
+    assert copies() == [2]
 
 
 @pytest.mark.parametrize(
@@ -197,10 +210,13 @@ def test_no_output_replaces_an_input(cli, words):
         write(name, text)
     os.link("m.obj.ledgelab.json", "link.json")
     status, _, err = cli(*words.split())
-    assert status == 2 and "also an input" in err and texts == {name: Path(name).read_text() for name in texts}
+    assert status == 2
+    assert "also an input" in err
+    assert texts == {name: Path(name).read_text() for name in texts}
 
 
 def test_converting_in_place_keeps_the_old_file(cli):
     text = "// mine\n" + store().read_text()
     assert cli("convert", write(LEVEL, text), "-o", LEVEL)[0] == 0
-    assert Path("level.json.bak").read_text() == text and stored() == 1
+    assert Path("level.json.bak").read_text() == text
+    assert stored() == 1

@@ -58,7 +58,8 @@ def test_idle(controls, asked):
 
 def test_turning_fades_for_a_fifth_of_a_second():
     trace = hold(flat(), 16, SOUTH)
-    assert states(trace) == ["Idle", "Turning", "Idle", "Running"] and ticks_in(trace, "Turning") == 12
+    assert states(trace) == ["Idle", "Turning", "Idle", "Running"]
+    assert ticks_in(trace, "Turning") == 12
     assert [line.facing for line in trace[:13]] == pytest.approx([90 - 7.5 * n for n in range(13)])
     assert trace[13].position == (0, 0, 0)
 
@@ -68,7 +69,8 @@ def test_a_stride_once_begun_is_finished(walk, speed, ticks):
     sim = flat()
     trace = hold(sim, 3, (3, 0), walk) + hold(sim, 60, walk=walk)
     moving = [line for line in trace if line.state != "Idle"]
-    assert len(moving) == ticks and all(line.hv == (speed, 0, 0) for line in moving)
+    assert len(moving) == ticks
+    assert all(line.hv == (speed, 0, 0) for line in moving)
     assert trace[-1].hv == (0, 0, 0)
 
 
@@ -155,7 +157,8 @@ def test_the_stride_keeps_its_phase_and_poses_blend():
     clips = bundled_clips()
     running = Playback("run", 0.15, 1.0)
     walking = running.switched(clips, "walk")
-    assert walking.time == pytest.approx(0.25) and walking.pose(clips) == running.pose(clips)
+    assert walking.time == pytest.approx(0.25)
+    assert walking.pose(clips) == running.pose(clips)
     later, _ = walking.advanced(clips, 0.1)
     assert later.pose(clips) == clips["walk"].pose(0.35)
 

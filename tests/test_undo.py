@@ -37,7 +37,8 @@ def path_of(session):
 def test_undo_from_the_start_of_the_timeline(user):
     me = paused(user)
     me.press(*[".", "b"] * 3, "home", "ctrl+z")
-    assert boxes(me) == 2 and me.work.session.history.log.last == 3
+    assert boxes(me) == 2
+    assert me.work.session.history.log.last == 3
     me.press("ctrl+y")
     assert boxes(me) == 3
 
@@ -51,7 +52,9 @@ def test_redo_from_a_tick_at_which_undone_edits_still_stood(user):
 def test_going_on_from_the_past_keeps_later_edits(user):
     me = paused(user)
     me.press(".", "b", ".", "shift+m", "home", "shift+m", "home", "p")
-    assert boxes(me) == 1 and len(me.sim.setup.markers) == 2 and len(me.work.session.done) == 3
+    assert boxes(me) == 1
+    assert len(me.sim.setup.markers) == 2
+    assert len(me.work.session.done) == 3
 
 
 def test_a_marker_edited_in_the_past_is_the_same_marker_in_the_present(user):
@@ -79,7 +82,8 @@ def test_undoing_a_setting_changed_while_paused_restores_the_path(user):
     assert len({path[-1] for path in paths}) == 3
     for key, wanted in (("ctrl+z", 1), ("ctrl+z", 0), ("ctrl+y", 1), ("ctrl+y", 2)):
         me.press(key)
-        assert path_of(me.work.session) == paths[wanted] and me.sim.tick == tick
+        assert path_of(me.work.session) == paths[wanted]
+        assert me.sim.tick == tick
 
 
 def test_undo_restores_an_earlier_live_change_and_the_input_that_a_rerun_dropped():
@@ -95,7 +99,8 @@ def test_undo_restores_an_earlier_live_change_and_the_input_that_a_rerun_dropped
     session.commit("paused")
     assert session.history.log.last == 230
     session.undo()
-    assert path_of(session) == before and session.level.settings.run_speed == 3
+    assert path_of(session) == before
+    assert session.level.settings.run_speed == 3
 
 
 def test_a_dropped_script_keeps_unsaved_work_and_its_changes_are_one_edit(user):
@@ -105,9 +110,12 @@ def test_a_dropped_script_keeps_unsaved_work_and_its_changes_are_one_edit(user):
     me.post(pygame.DROPFILE, file="s.json")
     me.wait(10)
     me.press("ctrl+z")
-    assert boxes(me) == 1 and me.sim.settings.gravity == 25 and me.work.session.dirty
+    assert boxes(me) == 1
+    assert me.sim.settings.gravity == 25
+    assert me.work.session.dirty
     me.press("ctrl+z")
-    assert boxes(me) == 0 and not me.work.session.dirty
+    assert boxes(me) == 0
+    assert not me.work.session.dirty
 
 
 def random_edit(rng, level, new_id):
@@ -168,7 +176,8 @@ def test_the_level_always_equals_a_plain_list_of_edits(user, cli, seed):
             at += bool(session.redo())
         elif action in ("save", "reload"):
             files.save()
-            assert without_ids(load_level("level.json")) == without_ids(levels[at]) and not session.dirty
+            assert without_ids(load_level("level.json")) == without_ids(levels[at])
+            assert not session.dirty
             if action == "reload":
                 files.reload()
                 levels, at = [load_level("level.json")], 0

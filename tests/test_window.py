@@ -30,7 +30,8 @@ def test_keys_move_relative_to_the_camera_by_position_on_the_keyboard(user):
     me.post(pygame.KEYDOWN, key=pygame.K_z, scancode=pygame.KSCAN_W, mod=0)  # as on a French keyboard
     me.wait(60)
     x, _, z = me.sim.player.position
-    assert abs(x) < 1e-9 and z < -3
+    assert abs(x) < 1e-9
+    assert z < -3
     me.post(pygame.WINDOWFOCUSLOST)
     me.wait(40)
     assert me.sim.player.state.name == "Idle"
@@ -41,7 +42,8 @@ def test_a_tap_between_ticks_is_held_until_one_sees_it(user):
     me = user(level_of([FLOOR]))
     me.press("f2", "f2", "f2", "space")
     me.wait(40)
-    assert me.sim.player.state.name == "BeginJump" and me.sim.tick < 8
+    assert me.sim.player.state.name == "BeginJump"
+    assert me.sim.tick < 8
 
 
 def test_stepping_uses_the_keys_held_even_shift(user):
@@ -101,7 +103,8 @@ def test_a_drag_along_a_long_ledge_redraws_only_what_changed(user):
     me.press("p")
     me.sim.apply(Edit((me.sim.world.bodies[1].shifted((0.5, 0, 0)),)))
     boxes = me.work.scene.sync()
-    assert boxes and all(box[0] >= 0 and box[3] <= 3.5 for box in boxes)
+    assert boxes
+    assert all(box[0] >= 0 and box[3] <= 3.5 for box in boxes)
     me.work.panes.main.picture.damage(boxes)
     for start, end in (((2, 1, 0.5), (4, 1, 1.5)), ((4, 1, 1.5), (-3, 1, 0.5))):
         me.drag(start, end)
@@ -124,7 +127,8 @@ def test_in_late_frames_the_panels_take_turns_and_still_answer(user):
         assert [hit_area.name for hit_area in me.work.ui.hit_areas if hit_area.name in names] == names
     late = pixels(me)
     me.settle()
-    assert (late == pixels(me)).all() and (late != before).any()
+    assert (late == pixels(me)).all()
+    assert (late != before).any()
 
 
 @pytest.mark.parametrize("view", "1234")
@@ -145,10 +149,12 @@ def test_toggles_and_the_rule_change_what_is_drawn(user):
     me = user(level_of([block(-2, -3, -2, 2, 0, 2), block(-1, -3, 2, 1, 1, 3), block(-5, -3, -2, -2, 0, 2)]))
     me.press("p")
     before = count(me, theme.YELLOW)
-    assert before > 500 and count(me, theme.BLUE) > 100
+    assert before > 500
+    assert count(me, theme.BLUE) > 100
     me.press("i", "o")
     me.settle()
-    assert count(me, theme.YELLOW) == 0 and count(me, theme.BLUE) < 60
+    assert count(me, theme.YELLOW) == 0
+    assert count(me, theme.BLUE) < 60
     me.press("c")
     assert me.sim.edges.rule == "classic"
 
@@ -161,7 +167,8 @@ def test_indoors_the_roof_is_cut_away_and_the_player_shows_through_walls(user):
     assert me.work.panes.main.cut[3] == pytest.approx(3.01)
     hidden = user(level_of([FLOOR, block(1, 0, -5, 1.5, 9, 5)]))
     x, y = hidden.pixel((0, 1.2, 0))
-    assert hidden.work.panes.main.cut is None and hidden.screen.get_at((x, y)).r > 170
+    assert hidden.work.panes.main.cut is None
+    assert hidden.screen.get_at((x, y)).r > 170
 
 
 def test_orbit_and_zoom_at_the_pointer(user):
@@ -171,7 +178,8 @@ def test_orbit_and_zoom_at_the_pointer(user):
     me.move(pixel)
     me.post(pygame.MOUSEWHEEL, x=0, y=3)
     me.wait()
-    assert camera.zoom == pytest.approx(40 * 1.15**3) and math.dist(me.pixel((3, 0, 3)), pixel) < 3
+    assert camera.zoom == pytest.approx(40 * 1.15**3)
+    assert math.dist(me.pixel((3, 0, 3)), pixel) < 3
     me.drag((600, 300), (700, 300), button=3)
     assert (camera.view, camera.yaw) == ("orbit", pytest.approx(3))
 
@@ -182,7 +190,8 @@ def test_drop_reset_screenshot_and_help(user, tmp_path):
     me.press("t")
     assert me.sim.player.position == pytest.approx((3, 1, 0), abs=0.05)
     me.press("f3", "f12", "f1")
-    assert me.sim.player.position == (0, 0, 0) and me.pixel("help")
+    assert me.sim.player.position == (0, 0, 0)
+    assert me.pixel("help")
     assert [pygame.image.load(path).get_size() for path in tmp_path.glob("*.png")] == [(1280, 720)]
 
 
@@ -198,7 +207,8 @@ def test_selecting_a_character_shows_its_hud(user):
     me.wait(30)
     me.press("p")
     me.click(raised(me.sim.entities[1].position, 1))
-    assert me.work.watched.name == "guard" and me.work.watched.recent[-1][1].target.name == "Walking"
+    assert me.work.watched.name == "guard"
+    assert me.work.watched.recent[-1][1].target.name == "Walking"
 
 
 def test_clips_pose_the_figure(user):
@@ -237,7 +247,8 @@ def test_the_toolbar_is_one_row_in_the_smallest_window(user):
 
 def test_no_key_has_two_commands(user):
     keys = [key for group in user().window.commands.groups.values() for each in group for key in each.keys]
-    assert len(keys) == len(set(keys)) and not set(keys) & set("wasd")
+    assert len(keys) == len(set(keys))
+    assert not set(keys) & set("wasd")
 
 
 def test_a_real_map(user):
@@ -254,4 +265,5 @@ def test_a_real_map(user):
     me.wait(90)
     x, y, z = me.sim.player.position
     me.drag((x + 1, y, z - 1), (x + 1, y, z + 2))
-    assert len(me.work.session.done) == 1 and list(me.sim.edges) == list(find_ledges(me.sim.level()))
+    assert len(me.work.session.done) == 1
+    assert list(me.sim.edges) == list(find_ledges(me.sim.level()))
