@@ -48,7 +48,7 @@ def measure_ticks(medium: Path, large: Path) -> Iterator[Line]:
     yield Line(
         f"One whole tick, {medium.name}", _micro(tick), "no slower than Bullet", tick <= bullet if bullet else None
     )
-    yield Line("Bullet's character (panda3d)", _micro(bullet))
+    yield Line("A whole step of Bullet's world, with its character (panda3d)", _micro(bullet))
     yield Line("Jolt's character (culverin)", _micro(jolt))
     yield Line(
         "The tick, ten times the level", f"{_micro(big)}, {big / tick:.2f} times", "1.2 times", big <= 1.2 * tick

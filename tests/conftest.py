@@ -47,5 +47,5 @@ def cli(capsys):
 @pytest.fixture
 def lagging_ledges(monkeypatch):
     """In a drag, a frame in which the pointer moves does no re-clipping, and one at rest does one step of it."""
-    for name in ("panes._QUICK_RECLIP", "window._RECLIP_UNTIL", "window._LEAST_RECLIP", "window._NO_TIME_LEFT"):
-        monkeypatch.setattr(f"sandbox.app.{name}", 0.0)
+    for name in ("_QUICK", "_SPARE_UNTIL", "_LEAST", "_TOO_LATE"):
+        monkeypatch.setattr(f"sandbox.app.reclip_scheduler.{name}", 0.0)

@@ -38,15 +38,21 @@ TEXT = json.dumps(LEVEL, indent=1, ensure_ascii=False)
     [
         codecs.BOM_UTF8 + TEXT.replace("\n", "\r\n").encode(),
         TEXT.encode("utf-16"),
-        TEXT.encode("utf-16-le"),
         TEXT.encode("cp1252"),
         "// mine\n" + re.sub(r"\n( *[\]}])", r", /* x */\n\1", TEXT),
         TEXT.replace('"format": 1', '"$schema": "x", "_note": 1, "format": 1.0'),
     ],
-    ids=range(6),
+    ids=range(5),
 )
 def test_json_as_people_save_it(saved):
     assert load_level(write("saved.JSON", saved)) == load_level(write("clean.json", TEXT))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_with_no_mark_is_named_and_not_guessed(cli, encoding):
+    status, _, err = cli("edges", write("a.json", TEXT.encode(encoding)))
+    assert status == 2
+    assert "UTF-16 with no byte order mark; save text as UTF-8" in err
 
 
 def test_saving_is_stable_and_loses_nothing(tmp_path):

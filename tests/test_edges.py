@@ -91,15 +91,18 @@ def test_any_run_of_edits_equals_a_rebuild(seed, rule):
 @pytest.mark.parametrize("seed", range(6))
 def test_an_update_that_is_spread_out_is_exact_whatever_is_edited_meanwhile(seed):
     rng, world = random.Random(seed), World(level_of([FLOOR, *random_bodies(seed, spread=3)]).bodies)
-    index, spare = EdgeIndex(world, Settings()), list(level_of(random_bodies(seed + 100, count=40)).bodies)
-    index.patient, interrupted = True, 0
+    index, spare = (
+        EdgeIndex(world, Settings(), isolated=True),
+        list(level_of(random_bodies(seed + 100, count=40)).bodies),
+    )
+    interrupted = 0
     for number in range(40):
         body = rng.choice(list(world.bodies.values()))
         shifted = body.shifted((rng.randint(-1, 1), rng.choice([0, 0.25]), rng.gauss(0, 0.3)))
         world.change(*rng.choice([([shifted], [])] * 3 + [([replace(spare[number], id=100 + number)], [body.id])]))
-        interrupted += index.busy
+        interrupted += index.pipeline.updating
         for _ in range(rng.randrange(8)):
-            index.work_until(0.0)
+            index.step()
         if number % 10 == 9:
             fresh = EdgeIndex(World(world.bodies.values()), Settings())
             for box in (around([rng.uniform(-4, 4) for _ in range(3)], 0.5) for _ in range(20)):
@@ -111,13 +114,13 @@ def test_an_update_that_is_spread_out_is_exact_whatever_is_edited_meanwhile(seed
 
 def test_a_long_drag_takes_no_more_memory_while_an_update_waits():
     world = World(level_of([FLOOR, block(0, 0, 0, 1, 1, 1)]).bodies)
-    index, rows = EdgeIndex(world, Settings()), set()
+    index, rows = EdgeIndex(world, Settings(), isolated=True), set()
     for number in range(50):
         world.change([world.bodies[1].shifted((0.01, 0, 0))])
         if number == 0:
-            index.work_until(0.0)
+            index.step()
         rows.add(world.store.rows[1].corners)
-    assert index.busy
+    assert index.pipeline.updating
     assert len(rows) <= 3
 
 
@@ -282,5 +285,8 @@ def test_what_changed_is_told_to_each_reader():
     for number in (0, 1):
         revisions.append(index.revision)
         index.update(world.change([world.bodies[number].shifted((1, 0, 0))]))
-    told = [{key[0] for key in index.changed_since(each)} for each in (*revisions, index.revision, revisions[0])]
+    told = [
+        {key[0] for key in index.pipeline.changed_since(each)}
+        for each in (*revisions, index.revision, revisions[0])
+    ]
     assert told == [{0, 1}, {1}, set(), {0, 1}]

@@ -77,7 +77,7 @@ def test_a_door_of_two_brushes_opens_as_one_by_its_size_less_its_lip():
     level = opened(START, door)
     motion = level.bodies[1].motion
     assert (motion.path, motion.speed, motion.wait, motion.start) == (((0, 120 / 32, 0),), 100 / 32, 3, "near")
-    assert "needs a key" in level.assumed_open[0]
+    assert "needs a key" in level.origin.assumed_open[0]
     sim = Simulation(level)
     for _ in range(100):
         sim.step()
@@ -133,7 +133,7 @@ def test_an_external_map_is_turned_scaled_and_placed():
     keys = {"_external_map": "part.map", "_external_map_angle": 90, "_external_map_scale": 2, "origin": "0 0 32"}
     level = opened(entity("misc_external_map", **keys))
     assert level.bodies[1].bounds() == pytest.approx((-2, 1, -4, 0, 3, 0))
-    assert Path("part.map") in level.sources
+    assert Path("part.map") in level.origin.sources
 
 
 def test_rules_give_roles_and_the_first_that_applies_wins():

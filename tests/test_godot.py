@@ -84,7 +84,7 @@ def test_transforms_compose_through_instances_inheritance_and_overrides(seed):
     ) @ a.T + p
     assert level.bodies[0].bounds() == pytest.approx((*corners.min(axis=0), *corners.max(axis=0)), abs=1e-6)
     assert level.bodies[1].bounds() == (-0.5, -0.5, -0.5, 0.5, 0.5, 0.5)
-    assert {path.name for path in level.sources} >= {"base.tscn", "heir.tscn"}
+    assert {path.name for path in level.origin.sources} >= {"base.tscn", "heir.tscn"}
 
 
 def test_csg_is_cut_and_collides_only_when_asked_to():

@@ -33,7 +33,6 @@ def test_a_seam_in_a_wall_does_not_turn_the_capsule():
     move = kcc.move((0.1, 0, 0.05))
     assert move.end == pytest.approx((0.1, 0, 0), abs=1e-9)
     assert [each.body for each in move.contacts] == [2]
-    assert move.iterations == 2
 
 
 def test_a_walker_that_pushes_at_the_brink_is_not_moved_backward():

@@ -10,7 +10,7 @@ import pytest
 from scenes import ROOT
 
 ORDER = [
-    "version", "errors", "collector", "pausable", "settings", "presets", "geometry", "physics", "edges", "kcc",
+    "version", "errors", "collector", "settings", "presets", "geometry", "physics", "edges", "kcc",
     "player", "level", "sim", "formats", "analysis", "view", "app", "cli",
 ]  # fmt: skip
 SOURCES = sorted(path for path in (ROOT / "sandbox").rglob("*.py") if path != ROOT / "sandbox" / "__init__.py")
@@ -67,3 +67,12 @@ def test_only_the_kcc_writes_its_position_and_floor():
         }
 
     assert [path.name for path in SOURCES if writes(path) & {"position", "floor"}] == ["controller.py"]
+
+
+def test_the_core_reads_no_clock_and_starts_no_thread():
+    core = [
+        path for path in SOURCES if path.relative_to(ROOT / "sandbox").parts[0] in ORDER[: ORDER.index("formats")]
+    ]
+    assert [
+        path.name for path in core if {"time", "threading"} & {name.split(".")[0] for name in imported_by(path)}
+    ] == []

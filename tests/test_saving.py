@@ -220,3 +220,12 @@ def test_converting_in_place_keeps_the_old_file(cli):
     assert cli("convert", write(LEVEL, text), "-o", LEVEL)[0] == 0
     assert Path("level.json.bak").read_text() == text
     assert stored() == 1
+
+
+@pytest.mark.parametrize("variable", ["XDG_STATE_HOME", "LOCALAPPDATA"])
+def test_the_folder_that_an_earlier_release_made_is_still_used(monkeypatch, tmp_path, variable):
+    for name in ("LEDGELAB_HOME", "XDG_STATE_HOME", "LOCALAPPDATA"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv(variable, str(tmp_path))
+    (tmp_path / "ledgelab").mkdir()
+    assert home() == tmp_path / "ledgelab"

@@ -12,23 +12,19 @@ from sandbox.view.text import forget_fonts
 
 USUAL_SIZE = (1280, 720)  # on a desktop of 1920 by 1080, or less
 _IN_POINTS = ("cocoa", "wayland")  # SDL's drivers that measure a window in points, which may be several pixels
-_SDL_WINDOW_ALLOW_HIGHDPI = 0x2000
 
 
 class _DenseWindow:
     """A window with all of a Retina display's pixels.
 
-    `pygame.display` cannot ask for one, so this has a renderer.
+    `pygame.display` cannot ask for one, so this has a renderer. Only pygame-ce passes the request on to SDL.
     """
 
     def __init__(self, size: tuple[int, int]) -> None:
         from pygame._sdl2 import video
 
-        flag = "allow_high_dpi" if getattr(pygame, "IS_CE", False) else "allow_highdpi"
         self._video: Any = video
-        if hasattr(video.Window, "_kwarg_to_flag"):  # In pygame 2.6's own table, this flag is zero by mistake.
-            self._video.Window._kwarg_to_flag[flag] = _SDL_WINDOW_ALLOW_HIGHDPI
-        self.window = self._video.Window("Ledgelab", size, resizable=True, **{flag: True})
+        self.window = self._video.Window("Ledgelab", size, resizable=True, allow_high_dpi=True)
         self._renderer = self._video.Renderer(self.window)
         self._surface, self._texture = pygame.Surface((0, 0)), None
 
@@ -62,7 +58,8 @@ def open_display(size: tuple[int, int] | None = None) -> pygame.Surface:
         pygame.font.init()
         start_gamepads()
         size = size or size_for(pygame.display.get_desktop_sizes()[0])
-        if pygame.display.get_driver() in _IN_POINTS and os.environ.get("SDL_VIDEO_HIGHDPI_DISABLED") != "1":
+        in_points = pygame.display.get_driver() in _IN_POINTS
+        if in_points and getattr(pygame, "IS_CE", False) and os.environ.get("SDL_VIDEO_HIGHDPI_DISABLED") != "1":
             with contextlib.suppress(ImportError, TypeError, RuntimeError):  # A blurred window is better than none.
                 _dense[:] = [_DenseWindow(size)]
         if not _dense:

@@ -1,7 +1,6 @@
 """The panes of the window: their cameras, following the player, the cutaway, and pointing into them."""
 
 import math
-import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -42,7 +41,6 @@ CUT_STEP = 0.5  # metres
 _CUT_SLACK = 0.75  # how far the ground may rise or sink before the cutaway follows: each move redraws everything
 _ZOOM = 40.0  # pixels to a metre at first, at an interface scale of 1
 _FOLLOW_RATE = 7.0  # how quickly the camera closes on the player, per second
-_QUICK_RECLIP = 0.003  # seconds: one that takes less is done before the frame is drawn
 _ROOF_PROBES = ((0, 0), (3, 0), (-3, 0), (0, 3), (0, -3))
 
 
@@ -126,8 +124,6 @@ class Panes:
         self._anchor = scene.sim.player.position  # the cutaway is measured from here
         self._ground = self._anchor[1]
         self._indoors = False
-        self.frames_behind = 0  # for how many one re-clip has been going on
-        self._revision = 0
         self._probed: object = None
         self.look(view)
 
@@ -215,24 +211,14 @@ class Panes:
             moving |= pixels >= 1
         return moving
 
-    def update(self, sweeping: bool = False) -> None:
-        """Catch up with edits, and decide the cutaway.
-
-        `sweeping` says that a drag or a scrub is under way. Unless re-clipping has proved quick, it is then left
-        for the time that frames have to spare.
-        """
-        edges = self.scene.sim.edges
-        if sweeping and edges.seconds < _QUICK_RECLIP and not edges.busy:
-            edges.work_until(time.perf_counter() + 1.3 * _QUICK_RECLIP)
-        before = edges.revision
-        boxes = self.scene.sync(patient=sweeping)
-        self.frames_behind = self.frames_behind + 1 if edges.busy and before == self._revision else 0
-        self._revision = edges.revision
+    def update(self) -> None:
+        """Catch up with edits, and decide the cutaway."""
+        boxes = self.scene.sync()
         self._share_scale(lambda zooms: next((zoom for zoom in zooms if zoom != self._flat_zoom), self._flat_zoom))
         self._probe_roof()
         self.damage(boxes)
         for pane in self.shown:
-            pane.picture.hurried, toward = sweeping, pane.camera.projection.toward
+            toward = pane.camera.projection.toward
             if not self.cutting:
                 pane.cut = None
             elif pane.camera.side_on:  # From the side, it is what stands in front that hides the player.

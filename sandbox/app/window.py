@@ -28,9 +28,6 @@ from sandbox.view.ui import Ui
 FRAME_RATE = 60
 SMALLEST = (640, 400)  # pixels that the layout needs
 _IDLE_WAIT = 0.04  # seconds between looks at the keys and the file while nothing is happening
-_RECLIP_UNTIL = 0.0115  # seconds into a frame until which the ledges catch up with a drag
-_LEAST_RECLIP = 0.001  # seconds that they are given at least
-_NO_TIME_LEFT = 0.013  # seconds into a frame after which they are given none, unless the pointer rests
 _PANELS_DUE = 0.008  # seconds into a frame after which there is no time to draw every panel
 
 
@@ -108,7 +105,7 @@ class Window:
             # Of a run of pointer moves only the last matters, and each would cost a re-clip.
             if not (following and event.type == following.type == pygame.MOUSEMOTION):
                 self.guarded(partial(self.events.handle, event))
-        work.sweeping = work.sim.edges.patient = bool(self.events.gesture or work.ui.held)
+        work.reclip.defer_updates = bool(self.events.gesture or work.ui.held)
         busy = self._needs_frames or bool(events) or not work.playback.paused
         if work.playback.paused:
             work.keys.forget_taps()
@@ -127,8 +124,7 @@ class Window:
         steady = all(event.type in sweeps for event in events) if events else not work.playback.paused
         if busy or following_player:
             self.draw(due=began + _PANELS_DUE if steady else math.inf)
-        if (now := time.perf_counter()) < began + _NO_TIME_LEFT or not events:
-            work.sim.edges.work_until(max(began + _RECLIP_UNTIL, now + _LEAST_RECLIP))
+        work.reclip.after_drawing(began, resting=not events)
         self._needs_frames = (
             following_player
             or work.scene.lagging

@@ -14,6 +14,7 @@ from sandbox.app.input.player_input import PlayerInput
 from sandbox.app.jobs.analysis_jobs import AnalysisJobs
 from sandbox.app.panes import Panes
 from sandbox.app.playback import Playback
+from sandbox.app.reclip_scheduler import ReclipScheduler
 from sandbox.errors import InputError
 from sandbox.formats.export.ledges import Export
 from sandbox.geometry.vec import Vec, bounds_of, centre_of, grown, show, size_of
@@ -78,7 +79,6 @@ class Workspace:
         self.menu = ""
         self.dialog: Dialog | None = None
         self.helping = False
-        self.sweeping = False  # a drag or a scrub is under way
         self.message, self.message_left = "", 0.0
         self.problem = ""  # an error that stays until it is put right or dismissed
         self.timeline_seconds = 20.0
@@ -92,6 +92,7 @@ class Workspace:
         self.keys.own_buttons = sim.moves.buttons
         self.session = session
         self.scene = Scene(sim, self.shown.edges)
+        self.reclip = ReclipScheduler(sim.edges)
         self.playback = Playback(self.session, self.breakpoints, self.notify)
         self.analysis = AnalysisJobs(self.playback, self.scene, self.notify)
         self.selection = Selection()

@@ -86,7 +86,7 @@ def open_level(args: Namespace) -> Level:
     for warning in level.warnings:
         say(f"warning: {warning}", to_stderr=True)
     in_place = args.command == "convert" and not level.imported  # `convert` keeps a copy of what it replaces
-    guard(args, getattr(args, "output", None), replace(level, path=None) if in_place else level)
+    guard(args, getattr(args, "output", None), level.with_origin(path=None) if in_place else level)
     return level
 
 
@@ -95,7 +95,7 @@ def guard(args: Namespace, output: Path | None, level: Level | None = None) -> N
     if output is None:
         return
     inputs = [getattr(args, name, None) for name in _FILE_ARGUMENTS] + args.moves
-    inputs += [level.path, *level.sources] if level else []
+    inputs += [level.path, *level.origin.sources] if level else []
     if any(each and same_file(output, each) for each in inputs):
         raise InputError(f"{output}: is also an input of this command, and is not overwritten")
     if not os.path.isdir(output.parent):

@@ -63,25 +63,25 @@ def info(args: Namespace) -> int:
     if args.json:
         rows = [
             {"kind": e.kind, "value": e.value, "count": e.nodes, "role": e.role, "why": e.why}
-            for e in level.summary
+            for e in level.origin.summary
         ]
         report: dict[str, object] = {
             "format": FORMAT,
             "name": level.name,
-            "game": level.game.path and str(level.game.path),
+            "game": level.origin.game.path and str(level.origin.game.path),
             **counts,
         }
         report |= {"spawn": level.spawn and level.spawn._asdict(), "things": rows}
-        print_json(report | {"assumed_open": level.assumed_open, "warnings": level.warnings})
+        print_json(report | {"assumed_open": level.origin.assumed_open, "warnings": level.warnings})
         return 0
     say(f"{level.name}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))
-    say(f"The game file is {level.game.path}." if level.game.path else "There is no game file.")
+    say(f"The game file is {level.origin.game.path}." if level.origin.game.path else "There is no game file.")
     say(f"The spawn is at {show(level.spawn.position)}." if level.spawn else "There is no spawn.")
-    width = min(40, max((len(row.value) for row in level.summary), default=0))
-    for kind, listed in groupby(level.summary, lambda row: row.kind):
+    width = min(40, max((len(row.value) for row in level.origin.summary), default=0))
+    for kind, listed in groupby(level.origin.summary, lambda row: row.kind):
         say("", f"By {kind}:")
         for row in listed:
             say(f"  {row.value:{width}} {row.nodes:6,}  {row.role:8}  {row.why}")
-    if level.assumed_open:
-        say("", "Assumed open:", *(f"  {door}" for door in level.assumed_open))
+    if level.origin.assumed_open:
+        say("", "Assumed open:", *(f"  {door}" for door in level.origin.assumed_open))
     return 0

@@ -111,7 +111,7 @@ def as_json(reach: Reach, found: ReachMap, margins: Margins, axes: Axes) -> dict
         "spawn_region": found.home,
         "ran_out": found.ran_out,
         "traps_untried": found.traps_untried,
-        "assumed_open": reach.sim.setup.assumed_open,
+        "assumed_open": reach.sim.setup.origin.assumed_open,
         "markers": markers,
         "regions": regions,
         "links": links,
@@ -135,7 +135,7 @@ def print_report(reach: Reach, found: ReachMap, margins: Margins) -> None:
     for (marker, reached), verdict in zip(found.markers, found.verdicts):
         if not reached:
             say(f"  {named(marker)}: NO ROUTE FOUND; {verdict.reason}")
-    if doors := reach.sim.setup.assumed_open:
+    if doors := reach.sim.setup.origin.assumed_open:
         say("Assumed open:", *(f"  {door}" for door in doors))
     for status, words in zip(STATUSES, ("reachable", "traps (entered, with no way out found)", "no route found")):
         regions = [number for number, each in enumerate(found.status) if each == status]

@@ -6,6 +6,7 @@ from sandbox.edges.classic import CLASSIC_TESTS
 from sandbox.edges.model import SHORTEST, Cut, EdgeArrays, Removal, Rule
 from sandbox.edges.probes import union
 from sandbox.edges.solid import SOLID_TESTS, shells_around
+from sandbox.edges.stepping import Steps, finish
 from sandbox.geometry.intervals import Spans
 from sandbox.physics.world import World
 from sandbox.settings import Settings
@@ -13,15 +14,15 @@ from sandbox.settings import Settings
 _TESTS = {"solid": SOLID_TESTS, "classic": CLASSIC_TESTS}
 
 
-def clip(world: World, edges: EdgeArrays, settings: Settings, rule: Rule) -> Spans:
+def clip(world: World, edges: EdgeArrays, settings: Settings, rule: Rule) -> Steps[Spans]:
     """What the rule leaves of each edge, in order."""
-    left = _uncut(world, edges, settings, rule)
+    left = yield from _uncut(world, edges, settings, rule)
     if rule == "solid" and world.has_shells:
         return left.take(shells_around(world, edges, left, settings) < 0)
     return left
 
 
-def _uncut(world: World, edges: EdgeArrays, settings: Settings, rule: Rule) -> Spans:
+def _uncut(world: World, edges: EdgeArrays, settings: Settings, rule: Rule) -> Steps[Spans]:
     whole = Spans.whole(edges.length)
     left, removed = whole.take(edges.length > SHORTEST), list[Spans]()
     for test, _ in _TESTS[rule]:
@@ -29,6 +30,7 @@ def _uncut(world: World, edges: EdgeArrays, settings: Settings, rule: Rule) -> S
         if len(alive) and (cuts := union(spans for spans, _ in test(world, edges.take(alive), settings))).size:
             removed.append(cuts._replace(owner=alive[cuts.owner]).merged())
             left = whole.without(Spans.joined(removed), SHORTEST)
+        yield
     return left
 
 
@@ -49,7 +51,7 @@ def explain(world: World, edges: EdgeArrays, settings: Settings, rule: Rule) -> 
                 ridge = cause is Removal.CONTINUES and slot == own[at]
                 cuts[at].append(Cut(start, end, Removal.RIDGE if ridge else cause, body))
     if rule == "solid" and world.has_shells:
-        left = _uncut(world, edges, settings, rule)
+        left = finish(_uncut(world, edges, settings, rule))
         for at, start, end, body in zip(
             *(each.tolist() for each in (*left, shells_around(world, edges, left, settings)))
         ):

@@ -101,7 +101,6 @@ def _exposed(world: World, patches: list[_Patch], walkable_y: float) -> Iterator
         for at, body, number in zip(row.tolist(), store.body[slots].tolist(), store.part[slots].tolist()):
             covers[at].append((body, number))
     for patch, near in zip(patches, covers):
-        world.broadphase.pause()
         parts = [patch.corners]
         for body, number in sorted(near):
             planes = world.pieces[body][number].solid.planes

@@ -9,6 +9,7 @@ import numpy as np
 from sandbox.edges.model import HANG_GAP, SHORTEST, EdgeArrays
 from sandbox.edges.probes import capsule_hits, marks, path_strips, strip_hits, union
 from sandbox.edges.solid import hook_height
+from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, Ints, row_ids, spread
 from sandbox.geometry.intervals import NO_SPANS, Spans
 from sandbox.geometry.strips import Strips
@@ -39,7 +40,7 @@ def hanging_foot(point: Vec, out: Vec, settings: Settings, standoff: float | Non
     return point[0] + out[0] * away, point[1] - settings.hand_height, point[2] + out[2] * away
 
 
-def no_place_to_hang(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:
+def no_place_to_hang(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Steps[Spans]:
     """Each standoff that is tried is tested exactly along the ledge. The result is owned by the spans."""
     edges, (least, most) = edges.take(spans.owner), standoffs(settings)
     spans = spans._replace(owner=np.arange(spans.size))
@@ -51,6 +52,7 @@ def no_place_to_hang(world: World, edges: EdgeArrays, spans: Spans, settings: Se
             tried, standoff = _search(world, edges, left, settings)
         if not len(tried):
             break
+        yield
         found, met, slots = _fits(world, edges, left.take(tried), standoff, settings)
         found = found._replace(owner=tried[found.owner])
         free.append(found.within(left))

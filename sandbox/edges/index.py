@@ -1,9 +1,6 @@
 """A world's ledges, kept current as the world changes."""
 
-import math
-import time
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
 
 import numpy as np
 
@@ -13,51 +10,56 @@ from sandbox.edges.kinds import KIND_SETTINGS
 from sandbox.edges.model import Clipped, EdgeKey, Ledge, PieceKey, Rule
 from sandbox.edges.pipeline import LedgesByBody, Pipeline, in_order
 from sandbox.edges.pipeline import Progress as Progress
+from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, boxes_touch
 from sandbox.geometry.vec import Bounds, grown, touching
-from sandbox.pausable import Pausable
-from sandbox.physics.body import Body
 from sandbox.physics.world import Change, World
 from sandbox.settings import Settings
 
+_MOST_SHORTCUTS = 64  # answers that are given without catching up, after which catching up is the cheaper
+
 
 class EdgeIndex:
-    """The ledges of a world. It catches up with the world's changes in `update`, or else when it is next asked."""
+    """The ledges of a world. It catches up with the world's changes in `update`, or else when it is next asked.
+
+    An `isolated` index clips a mirror of the world, which changes only as an update begins. So that update may be
+    run a `step` at a time, whatever happens to the world meanwhile.
+    """
 
     def __init__(
-        self, world: World, settings: Settings, rule: Rule = "solid", progress: Progress | None = None
+        self,
+        world: World,
+        settings: Settings,
+        rule: Rule = "solid",
+        progress: Progress | None = None,
+        isolated: bool = False,
     ) -> None:
         self.world = world
-        self.alone: dict[int, tuple[object, list[Ledge]]] = {}  # each mover's own ledges, and what they depend on
-        self.clipped_bodies: Mapping[int, Body] = world.bodies  # as they were for the latest whole update
-        self.patient = False  # More edits are about to follow, so it is worth some work to put off an update.
-        self._pipeline = Pipeline(world, settings, rule)
+        self.pipeline = Pipeline(world.mirror() if isolated else world, settings, rule)  # It may be behind.
         self._cursor = world.cursor
-        self._job: Pausable | None = None
+        self._steps: Steps[None] | None = None
+        self._shortcuts = 0
         self._restored: tuple[int, LedgesByBody] = (-1, {})  # for a revision of the world
         self._listed: dict[int, tuple[object, list[Ledge], Floats]] = {}  # a large mesh's ledges, with their bounds
         self._explained: tuple[object, Clipped | None] = (None, None)
-        began = time.perf_counter()
-        self._pipeline.rebuild(progress)
-        self.seconds = time.perf_counter() - began  # that the latest change took; it bears on no result
-        self._spent = 0.0
+        self.pipeline.rebuild(progress)
 
     @property
     def settings(self) -> Settings:
-        return self._pipeline.settings
+        return self.pipeline.settings
 
     @property
     def rule(self) -> Rule:
-        return self._pipeline.rule
+        return self.pipeline.rule
 
     @property
     def revision(self) -> int:
-        return self._pipeline.revision
+        return self.pipeline.revision
 
     @property
     def behind(self) -> bool:
         """Whether the world has changed since the index last caught up."""
-        return self._cursor.next is not None or self._job is not None
+        return self._cursor.next is not None or self._steps is not None
 
     # Questions
 
@@ -80,9 +82,9 @@ class EdgeIndex:
     def get(self, key: EdgeKey) -> Clipped | None:
         pipeline = self._current()
         if self._explained[0] != (key, self.revision):
-            rows = self.world.store.rows.get(key[0])
+            rows = pipeline.world.store.rows.get(key[0])
             slots = np.array(rows.pieces[key[1] : key[1] + 1] if rows else (), np.int64)
-            _, sides = initial_edges(self.world.store, slots, self.settings.walkable_y)
+            _, sides = initial_edges(pipeline.world.store, slots, self.settings.walkable_y)
             self._explained = (key, self.revision), next(pipeline.explain(sides[key[2] : key[2] + 1]), None)
         return self._explained[1]
 
@@ -116,90 +118,54 @@ class EdgeIndex:
         return [ledge for ledge in self.candidates(box) if touching(box, ledge.bounds)]
 
     def surely_none_in(self, box: Bounds) -> bool:
-        """Whether a patient index can tell, without catching up, that no ledge touches a box."""
-        if not (self.patient and self.behind) or self._restored[0] == self.world.revision:
+        """Whether an index that is behind can tell, without catching up, that no ledge touches a box."""
+        if not self.behind or self._restored[0] == self.world.revision or self._shortcuts >= _MOST_SHORTCUTS:
             return False
+        self._shortcuts += 1
         near = edges_near(self.world, np.array([grown(box, 1e-6)]), self.settings.walkable_y)
         return not any(len(sides) for _, sides in near)
 
     def chains(self) -> list[Chain]:
         return link(self.ledges())
 
-    # What was last worked out, which is out of date while the index is behind
-
-    def changed_since(self, revision: int) -> list[PieceKey]:
-        """The pieces whose ledges have come, gone or changed since the index was at this revision."""
-        changed = self._pipeline.changed
-        return list(takewhile(lambda key: changed[key] >= revision, reversed(changed)))
-
-    def last_of_piece(self, key: PieceKey) -> Sequence[Ledge]:
-        return self._pipeline.ledges.get(key[0], {}).get(key[1], ())
-
-    @property
-    def last_count(self) -> int:
-        return self._pipeline.count
-
-    @property
-    def busy(self) -> bool:
-        """Whether an update is half done, so that these cannot be asked."""
-        return self._job is not None
-
     # Changes
 
     def configure(self, settings: Settings, rule: Rule) -> None:
         """Change the settings or the rule, and redo the stages that depend on what changed."""
-        pipeline, began = self._current(), time.perf_counter()
-        changed = settings.differences(self.settings).keys()
+        pipeline, changed = self._current(), settings.differences(self.settings).keys()
         whole = rule != self.rule or "max_slope" in changed
         pipeline.settings, pipeline.rule = settings, rule
         if whole or changed & KIND_SETTINGS:
-            self.alone.clear()
             self._restored = (-1, {})
             pipeline.rebuild(None) if whole else pipeline.reclassify()
-            self.seconds = time.perf_counter() - began
 
     def update(self, changes: Sequence[Change] = ()) -> None:
         """Catch up with the world. It knows what has changed, so `changes` may be left out."""
-        if self._job:
-            self.work_until(math.inf)
-        if self._cursor.next:
-            began = time.perf_counter()
-            self._take(self.world)
-            self.seconds = time.perf_counter() - began
+        while self.behind:
+            self.step()
 
-    def work_until(self, deadline: float) -> None:
-        """Go on with an update until `time.perf_counter` passes the deadline.
-
-        It is for the world as that was when it began, so the index may still be behind once it is done.
-        """
-        if not self._job and self._cursor.next:
-            self._job, self._spent = Pausable(lambda pause: self._take(self.world.frozen(pause))), 0.0
-        began = time.perf_counter()
-        if self._job:
-            done = self._job.resume(deadline)
-            self._spent += time.perf_counter() - began
-            if done:
-                self._job, self.seconds = None, self._spent
+    def step(self) -> bool:
+        """Do a bounded part of an update, and begin one if none is under way. Returns whether it has more."""
+        if self._steps is None:
+            changes, self._cursor, self._shortcuts = self._cursor.net_changes(), self.world.cursor, 0
+            if self.pipeline.world is not self.world:
+                self.pipeline.world.repeat(changes)
+            self._steps = self.pipeline.update(changes)
+        if next(self._steps, self) is self:
+            self._steps = None
+        return self._steps is not None
 
     def snapshot(self) -> LedgesByBody:
         """The ledges as they are now, for `restore`. It shares nearly everything with the index."""
         return dict(self._by_body())
 
     def restore(self, ledges: LedgesByBody) -> None:
-        """Say that the world is again as it was for a keepsake. Until it changes, ledges need no update."""
+        """Say that the world is again as it was for a snapshot. Until it changes, ledges need no update."""
         self._restored = self.world.revision, ledges
-
-    def _take(self, world: World) -> None:
-        changes, self._cursor = self._cursor.net_changes(), self.world.cursor
-        self._pipeline.world = world
-        try:
-            self._pipeline.take(changes)
-        finally:
-            self._pipeline.world, self.clipped_bodies = self.world, world.bodies
 
     def _current(self) -> Pipeline:
         self.update()
-        return self._pipeline
+        return self.pipeline
 
     def _by_body(self) -> LedgesByBody:
         return self._restored[1] if self._restored[0] == self.world.revision else self._current().ledges

@@ -14,6 +14,7 @@ from sandbox.edges.initial import edge_objects
 from sandbox.edges.model import HOOK, SHORTEST, EdgeArrays, Kind, KindReason, Ledge
 from sandbox.edges.probes import marks, path_strips, strip_hits
 from sandbox.edges.solid import hook_height
+from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, Mask, crosses, dots
 from sandbox.geometry.intervals import Spans
 from sandbox.geometry.vec import Bounds, grown
@@ -26,7 +27,8 @@ _MOST_TILT = math.sin(math.radians(30)) + 1e-9
 KIND_SETTINGS = {"radius", "height", "step_height", "hand_height", "hang_reach"}
 
 # It returns the ranges that it marks, in metres along their edges, and owned by places in the list of spans.
-_Test = Callable[[World, EdgeArrays, Spans, Settings], Spans]
+# A slow one takes several steps.
+_Test = Callable[[World, EdgeArrays, Spans, Settings], Spans | Steps[Spans]]
 
 
 def influence_bounds(box: Bounds, settings: Settings) -> Bounds:
@@ -44,14 +46,16 @@ def is_in_front(boxes: Floats, edges: EdgeArrays) -> Mask:
     return np.asarray(dots(furthest - edges.a, edges.out) >= -FINGERS - HOOK)
 
 
-def classify(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> list[Ledge]:
+def classify(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Steps[list[Ledge]]:
     """The ledges that these spans of these edges make, in the order of the edges."""
     found, verdicts = [], list[tuple[Kind, KindReason]]()
     for test, kind, verdict in _TESTS:
         if spans.size:
-            inside, spans = spans.split(test(world, edges, spans, settings), SHORTEST)
+            marked = test(world, edges, spans, settings)
+            inside, spans = spans.split(marked if isinstance(marked, Spans) else (yield from marked), SHORTEST)
             found.append(inside)
             verdicts += [(kind, verdict)] * inside.size
+            yield
     owner, start, end = Spans.joined([*found, spans])
     verdicts += [("grab", KindReason.FREE)] * spans.size
     objects, ledges = edge_objects(world.store, edges, settings.walkable_y), list[Ledge]()

@@ -42,18 +42,6 @@ _TOUCH = 1e-9
 _MOST_REMEMBERED = 4096  # ledges
 
 
-def own_ledges(index: EdgeIndex, body: Body) -> list[Ledge]:
-    """The ledges that a body has with nothing near it, where it was built."""
-    known = index.alone.get(body.id)
-    if known is None or known[0] != (body.shape, body.transform, body.hazard):
-        origin, ledges = Transform(ZERO, body.transform.rotation), []
-        for ledge in () if body.hazard else _ledges_alone(body.shape, origin, index.settings, index.rule):
-            ledge = carried(ledge, origin, body.transform)
-            ledges.append(ledge._replace(edge=ledge.edge._replace(key=(body.id, *ledge.edge.key[1:]))))
-        known = index.alone[body.id] = (body.shape, body.transform, body.hazard), ledges
-    return known[1]
-
-
 @lru_cache(maxsize=64)
 def _ledges_alone(shape: Shape, transform: Transform, settings: Settings, rule: Rule) -> list[Ledge]:
     """Movers are often copies of one another."""
@@ -89,6 +77,18 @@ class LiveLedges:
         self._index, self._poses = index, poses
         self._revisions = (-1, -1)
         self._known: dict[tuple[EdgeKey, float], _CachedClip] = {}
+        self._own: dict[int, tuple[object, list[Ledge]]] = {}  # by mover, with what they depend on
+
+    def own(self, body: Body) -> list[Ledge]:
+        """The ledges that a body has with nothing near it, where it was built."""
+        index, known = self._index, self._own.get(body.id)
+        if known is None or known[0] != (body, index.settings, index.rule):
+            origin, ledges = Transform(ZERO, body.transform.rotation), []
+            for ledge in () if body.hazard else _ledges_alone(body.shape, origin, index.settings, index.rule):
+                ledge = carried(ledge, origin, body.transform)
+                ledges.append(ledge._replace(edge=ledge.edge._replace(key=(body.id, *ledge.edge.key[1:]))))
+            known = self._own[body.id] = (body, index.settings, index.rule), ledges
+        return known[1]
 
     def near(self, box: Bounds, still: list[Ledge], kinds: tuple[Kind, ...]) -> list[Ledge]:
         """The ledges whose bounds touch a box, given those of the bodies that never move.
@@ -96,14 +96,14 @@ class LiveLedges:
         Clipping only ever turns a grab into a drop, and either into a step. So `kinds` may leave out steps, or
         steps and drops.
         """
-        index, poses = self._index, self._poses
+        poses = self._poses
         found = [each for ledge in still for each in self.clipped(ledge)]
         for number in poses.world.movers.touching(box):
             if touching((pose := poses.pose(number)).bounds, box):
                 was, now = pose.built.transform, pose.transform
                 # The query is taken back to where the mover was built, and only the ledges in it are carried.
                 home = grown(now.carry_box(box, was), _TOUCH)
-                for ledge in own_ledges(index, pose.built):
+                for ledge in self.own(pose.built):
                     if ledge.kind in kinds and touching(ledge.bounds, home):
                         found += self.clipped(carried(ledge, was, now))
         return [ledge for ledge in found if ledge.kind in kinds and touching(ledge.bounds, box)]

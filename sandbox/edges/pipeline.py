@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from sandbox.edges.kept_spans import KEPT, KeptSpans
 from sandbox.edges.kinds import classify, influence_bounds, is_in_front
 from sandbox.edges.model import HOOK, RULES, Clipped, Cut, EdgeKey, Ledge, PieceKey, Removal, Rule
 from sandbox.edges.solid import hook_height
+from sandbox.edges.stepping import Steps, finish
 from sandbox.errors import InputError, did_you_mean
 from sandbox.geometry.arrays import Floats, Ints, Mask
 from sandbox.geometry.intervals import Spans
@@ -25,18 +26,23 @@ from sandbox.settings import Settings
 Progress = Callable[[float], object]  # is told the share of a long job that is done
 LedgesByBody = Mapping[int, Mapping[int, list[Ledge]]]  # and then by part
 _BATCH = 4096  # edges handled at once: enough to hide numpy's overhead, few enough to bound its memory
+_STEP_BATCH = 256  # the same in an update, whose steps must each be short
 _USUAL_REACH = 6.0  # metres from an edit within which most of its queries fall
 _NONE: Ints = np.empty(0, np.int64)
 
 
 class Pipeline:
-    """Only what is left of the edges is kept. Why the rest was removed is worked out when somebody asks."""
+    """Only what is left of the edges is kept. Why the rest was removed is worked out when somebody asks.
+
+    Its world must not change while it is `updating`, and its results are whole only when it is not.
+    """
 
     def __init__(self, world: World, settings: Settings, rule: Rule) -> None:
         self.world, self.settings, self.rule = world, settings, rule
         self.revision = 0
+        self.updating = False
         self.ledges: dict[int, dict[int, list[Ledge]]] = {}  # A body's parts are replaced, never changed.
-        self.changed: dict[PieceKey, int] = {}  # the revision before each piece's latest change, oldest first
+        self._changed: dict[PieceKey, int] = {}  # the revision before each piece's latest change, oldest first
 
     @collector_paused()
     def rebuild(self, progress: Progress | None) -> None:
@@ -52,28 +58,40 @@ class Pipeline:
         self._interior_of_meshes: dict[
             int, tuple[object, Mask]
         ] = {}  # the same for each large mesh, and what it depends on
-        self._clip(self._add_bodies(list(self.world.bodies)), lambda share: on_progress(0.1 + 0.45 * share))
+        sides = self._add_bodies(list(self.world.bodies))
+        finish(self._clip(sides, _BATCH, lambda share: on_progress(0.1 + 0.45 * share)))
         self._stubs(np.arange(len(self._kept.side)))
-        self._classify(self._kept.side, lambda share: on_progress(0.6 + 0.4 * share))
+        finish(self._classify(self._kept.side, _BATCH, lambda share: on_progress(0.6 + 0.4 * share)))
         self.revision += 1
 
     def reclassify(self) -> None:
-        self._classify(self._kept.side)
+        finish(self._classify(self._kept.side, _BATCH))
         self.revision += 1
 
-    def take(self, changes: Sequence[Change]) -> None:
+    def changed_since(self, revision: int) -> list[PieceKey]:
+        """The pieces whose ledges have come, gone or changed since it was at this revision."""
+        return list(takewhile(lambda key: self._changed[key] >= revision, reversed(self._changed)))
+
+    def of_piece(self, key: PieceKey) -> Sequence[Ledge]:
+        return self.ledges.get(key[0], {}).get(key[1], ())
+
+    def update(self, changes: Sequence[Change]) -> Steps[None]:
+        """Take in changes that its world has just made."""
+        self.updating = True
         self._remove_bodies([change.body for change in changes if change.before])
         self._add_bodies([change.body for change in changes if change.after])
         boxes = [bounds_of_pieces(each) for change in changes for each in change[2:] if each]
         if boxes:
             hooked = np.array([grown(box, hook_height(self.settings) + 2 * HOOK) for box in boxes])
             self.world.broadphase.focus(grown(union(boxes), _USUAL_REACH))
-            recut = self._clip(self.edges_near(hooked))
+            yield
+            recut = yield from self._clip(self.edges_near(hooked), _STEP_BATCH)
             # A stub is judged against the length of a neighbouring ledge, which may have changed far from it.
             lines = side_boxes(self.world.store, recut, 2 * HOOK)
             restubbed = self._stubs(self._spans_near(np.concatenate((hooked, lines))))
-            self._classify(np.concatenate((recut, restubbed, self._influenced(boxes))))
-        self.revision += 1
+            yield
+            yield from self._classify(np.concatenate((recut, restubbed, self._influenced(boxes))), _STEP_BATCH)
+        self.revision, self.updating = self.revision + 1, False
 
     def _influenced(self, boxes: list[Bounds]) -> Ints:
         """The edges whose kinds may depend on what is in these boxes."""
@@ -111,11 +129,11 @@ class Pipeline:
         self.count += len(sides)
         return sides
 
-    def _clip(self, sides: Ints, progress: Progress | None = None) -> Ints:
+    def _clip(self, sides: Ints, size: int, progress: Progress | None = None) -> Steps[Ints]:
         """Apply the rule. Returns the edges whose spans changed."""
         sides, found = sides[~self.interior[sides]], []
-        for batch in self._batches(sides, progress):
-            spans = clip(self.world, edge_arrays(self.world.store, batch), self.settings, self.rule)
+        for batch in self._batches(sides, size, progress):
+            spans = yield from clip(self.world, edge_arrays(self.world.store, batch), self.settings, self.rule)
             found.append(spans._replace(owner=batch[spans.owner]))
         return self._kept.put(self.world, sides, Spans.joined(found))
 
@@ -126,15 +144,15 @@ class Pipeline:
             [_NONE, *(self._kept.find_stubs(self.world, rows[at : at + 4 * _BATCH]) for at in batches)]
         )
 
-    def _classify(self, sides: Ints, progress: Progress | None = None) -> None:
+    def _classify(self, sides: Ints, size: int, progress: Progress | None = None) -> Steps[None]:
         store, kept, sides = self.world.store, self._kept, np.unique(sides)
         fresh: dict[PieceKey, list[Ledge]] = defaultdict(list)
         rows = kept.rows_of(sides)
-        for batch in self._batches(np.unique(kept.side[rows[kept.host[rows] == KEPT]]), progress):
+        for batch in self._batches(np.unique(kept.side[rows[kept.host[rows] == KEPT]]), size, progress):
             rows = kept.rows_of(batch)
             spans = kept.spans(rows[kept.host[rows] == KEPT])
             spans = spans._replace(owner=np.searchsorted(batch, spans.owner))
-            for ledge in classify(self.world, edge_arrays(store, batch), spans, self.settings):
+            for ledge in (yield from classify(self.world, edge_arrays(store, batch), spans, self.settings)):
                 fresh[ledge.edge.key[:2]].append(ledge)
         # Only the edges of bodies that have ledges already can have any to lose.
         known = (
@@ -154,20 +172,20 @@ class Pipeline:
                 self._mark_changed([(body, part)])
         self.ledges.update({body: self.ledges.get(body, {}) | parts for body, parts in renewed.items()})
 
-    def _batches(self, sides: Ints, progress: Progress | None) -> Iterator[Ints]:
+    def _batches(self, sides: Ints, size: int, progress: Progress | None) -> Iterator[Ints]:
         """Each in order of row. Neighbours share a batch, and so share its broadphase queries."""
-        if len(sides) > _BATCH:
+        if len(sides) > size:
             x, _, z = self.world.store.corners[sides].T
             sides = sides[np.lexsort((z, x // 32))]
-        for at in range(0, len(sides), _BATCH):
+        for at in range(0, len(sides), size):
             if progress:
                 progress(at / len(sides))
-            yield np.sort(sides[at : at + _BATCH])
+            yield np.sort(sides[at : at + size])
 
     def _mark_changed(self, keys: Iterable[PieceKey]) -> None:
         for key in keys:
-            self.changed.pop(key, None)
-            self.changed[key] = self.revision
+            self._changed.pop(key, None)
+            self._changed[key] = self.revision
 
     def edges_of(self, bodies: list[int] | None) -> Ints:
         return initial_edges(self.world.store, self.world.store.slots(bodies), self.settings.walkable_y)[1]

@@ -51,7 +51,6 @@ def marks(hits: Hits, spans: Spans) -> Spans:
 def _chunks(world: World, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
     for rows, slots in world.broadphase.pairs(boxes):
         for part in slices_by_weight(world.store.plane_count[slots] + 1, _MOST_ROWS):
-            world.broadphase.pause()
             yield rows[part], slots[part]
 
 
@@ -90,7 +89,6 @@ def capsule_hits(world: World, feet: Floats, direction: Floats, length: Floats, 
         close[pair[above >= radius - GRAZE]] = False
         row, slots = row[close], slots[close]
         for part in slices_by_weight(store.corner_total[slots] + 1, _MOST_ROWS // 4):
-            world.broadphase.pause()
             lines, pieces = row[part], slots[part]
             start, end = _overlaps(store, pieces, feet[lines] + (0.0, radius, 0.0), direction[lines], size)
             real = (start < length[lines]) & (end > 0)

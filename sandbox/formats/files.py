@@ -34,18 +34,17 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """Text in any encoding that editors save, with plain newlines."""
+    """Text in UTF-8, in Windows' code page, or with a byte order mark. It has plain newlines."""
     data = read_bytes(path)
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and len(data) > 3 and data[0:3:2].count(0) + data[1:4:2].count(0) == 2:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError:
         text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
     text = text.lstrip("\ufeff").rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
-        raise InputError(f"{path}: line {line_at(text, text.index(chr(0)))}: this is a binary file, not text")
+        cause = "it holds zero bytes, so it is a binary file, or UTF-16 with no byte order mark; save text as UTF-8"
+        raise InputError(f"{path}: line {line_at(text, text.index(chr(0)))}: {cause}")
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
     return text

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Bounds, Vec
-from sandbox.physics.body import Effect, Shape
+from sandbox.physics.body import Shape
+from sandbox.physics.effects import Effect
 from sandbox.physics.motion import Motion
 from sandbox.settings import Settings
 
@@ -34,6 +35,8 @@ class ImportedNode:
     motion: Motion | None = None
     effect: Effect | None = None
     rank: int = 0  # Of several spawns by convention, the lowest is used.
+    has_own_role: bool = False  # or else it may only hold others, and a summary shows their role
+    guessed: bool = False  # its class is not known, and its role is a guess
 
 
 @dataclass

@@ -106,7 +106,7 @@ def load_level(
     own = read_game(places[-1] if places and (game or places[-1].is_file()) else None)
     if suffix == ".json":
         layers = Layers(Settings(declared=moves.settings), read_layer(own.fields, moves.settings))
-        level = replace(read_level(read_json(path), layers, character), path=path, game=own)
+        level = read_level(read_json(path), layers, character).with_origin(path=path, game=own)
     else:
         fields = read_sidecar(path)
         saved = read_options(own.fields, fields)
@@ -118,8 +118,8 @@ def load_level(
         )
         own = replace(own, rules=read_rules(fields.get("roles"), in_sidecar=True) + own.rules)
         level = _import_level(path, options, own, fields, character, moves)
-    level = replace(
-        level, sources=(*level.sources, *dict.fromkeys(places[:1] + places[-1:] if own.path else places[:1]))
+    level = level.with_origin(
+        sources=(*level.origin.sources, *dict.fromkeys(places[:1] + places[-1:] if own.path else places[:1]))
     )
     for name in missing_moves(moves_named(own.fields.get("moves")), moves):
         hint = f"{own.path}: moves: {name} is not run unless you add --moves {Path(own.path or '').parent / name}"
@@ -145,8 +145,8 @@ def _import_level(
         imported_markers=level.markers,
         sidecar={key: sidecar[key].value for key in ("import", "roles") if key in sidecar},
     )
-    sources = (sidecar_of(path), *level.sources)
-    level = replace(level, path=path, options=options, game=game, stored=stored, sources=sources)
+    sources = (sidecar_of(path), *level.origin.sources)
+    level = level.with_origin(path=path, options=options, game=game, stored=stored, sources=sources)
     return read_setup(sidecar, level, character)
 
 
@@ -182,7 +182,7 @@ class LevelLoader:
             moves=self.moves,
             game=self.game,
         )
-        return self.adjusted(replace(level, fingerprints=fingerprints))
+        return self.adjusted(level.with_origin(fingerprints=fingerprints))
 
     def for_another_level(self) -> "LevelLoader":
         """Without the options that were meant for one file."""
@@ -194,6 +194,6 @@ class LevelLoader:
         except InputError as error:
             raise InputError(f"--set: {error}") from None
         stored = replace(
-            level.stored, opened=settings if self.settings or self.character else None, clips=level.clips
+            level.origin.stored, opened=settings if self.settings or self.character else None, clips=level.clips
         )
-        return replace(level, settings=settings, clips={**level.clips, **self.clips}, stored=stored)
+        return replace(level.with_origin(stored=stored), settings=settings, clips={**level.clips, **self.clips})

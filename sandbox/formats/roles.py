@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sandbox.formats.imported import AREA, COLLIDER, VISUAL, ImportedNode, ImportedScene
 from sandbox.geometry.transform import Transform
@@ -12,10 +12,10 @@ from sandbox.geometry.vec import ZERO, Bounds, Vec, centre_of, sub, union
 from sandbox.level.game import PATTERNS, ImportSummary, RoleRule, matches
 from sandbox.level.marker import Marker
 from sandbox.level.model import Level, Scenery, Spawn
-from sandbox.physics.body import Body, Box, Effect, Hull, Mesh, Sphere
+from sandbox.physics.body import Body, Box, Hull, Mesh, Sphere
+from sandbox.physics.effects import VOLUME_KINDS, VOLUME_ROLES, Effect
 from sandbox.physics.motion import Motion
 
-_VOLUMES = ("kill", "teleport", "launch", "refill")
 _BODIES = ("solid", "hazard", "mover")
 
 
@@ -71,6 +71,7 @@ class _Builder:
             scenery=tuple(self._scenery),
             markers=tuple(self._markers),
             warnings=tuple(dict.fromkeys(self._warnings + self._unknown_classes())),
+        ).with_origin(
             sources=tuple(dict.fromkeys(imported.sources)),
             summary=tuple(self._summary()),
             assumed_open=tuple(imported.assumed_open),
@@ -121,7 +122,7 @@ class _Builder:
         shapes, box = self._shapes[owner], None
         if role == "marker":
             box = _bounds(shapes) if shapes else owner.bounds
-        elif role in _VOLUMES and not shapes and owner.point:
+        elif role in VOLUME_ROLES and not shapes and owner.point:
             half = tuple(each / 2 for each in rule.size)
             x, y, z = owner.point
             box = (x - half[0], y - half[1], z - half[2], x + half[0], y + half[1], z + half[2])
@@ -129,8 +130,8 @@ class _Builder:
             self._become(node, node.role, node.motion, node.effect, None, 0)
             return
         motion = self._motion(rule, owner) if role == "mover" else node.motion if role == "hazard" else None
-        effect = self._effect(rule, owner) if role in _VOLUMES else None
-        if role not in _VOLUMES or effect:
+        effect = self._effect(rule, owner) if role in VOLUME_ROLES else None
+        if role not in VOLUME_ROLES or effect:
             self._become(node, role, motion, effect, box, self._rules.index(rule))
 
     def _become(
@@ -177,8 +178,9 @@ class _Builder:
         return self._named.get(node.keys.get("target", "").rpartition("/")[2].lower())
 
     def _effect(self, rule: RoleRule, owner: ImportedNode) -> Effect | None:
-        if rule.role != "teleport":
-            return Effect(rule.role == "kill", launch=rule.velocity, refill=rule.role == "refill")
+        if not VOLUME_KINDS[rule.role].is_point:
+            value: dict[str, Any] = {rule.role: rule.velocity or True}
+            return Effect(**value)
         target = self._target(owner)
         if target and (point := self._point(target)):
             return Effect(teleport=point, facing=target.facing)
@@ -205,7 +207,7 @@ class _Builder:
         return self._motions[owner]
 
     def _unknown_classes(self) -> list[str]:
-        unknown = {t.labels["class"][0]: t for t in reversed(self._made) if self._roles[t][1] == UNKNOWN_CLASS}
+        unknown = {t.labels["class"][0]: t for t in reversed(self._made) if t.guessed and t not in self._ruled}
         return [
             f"{self._path}: {node.source}: {name} is solid only because Ledgelab does not know that class"
             for name, node in sorted(unknown.items())
@@ -244,12 +246,9 @@ class _Builder:
 
     def _shown_as(self, node: ImportedNode, shapes: list[ImportedNode]) -> ImportedNode:
         """A node that only holds others shows the role of their shapes."""
-        if node.why or node in self._chosen or not shapes:
+        if node.has_own_role or node in self._chosen or not shapes:
             return node
         return min(shapes, key=lambda each: (each not in self._made, self._roles[each][0] == "ignore"))
-
-
-UNKNOWN_CLASS = "its class is not known, so it is taken as solid"
 
 
 def _bounds(nodes: Sequence[ImportedNode]) -> Bounds:

@@ -11,13 +11,12 @@ from sandbox.kcc.depenetration import depenetrate, push_by_body
 from sandbox.kcc.fences import Fences
 from sandbox.kcc.ground import GroundState, SubstepContext, walk_substep
 from sandbox.kcc.nearby import NearbyLedges
-from sandbox.kcc.record import Flags, Move, Support
+from sandbox.kcc.record import Flags, Move, Stop, StopKind, Support
 from sandbox.kcc.slide import move_up, slide_3d, slide_horizontal
 from sandbox.kcc.support import find_support, is_past_brink, move_down, stick_to_floor
 from sandbox.kcc.tolerances import ARRIVED, MAX_SUBSTEP, MOVED, ROUNDING, SNAP_DISTANCE
 from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.mover_poses import MoverPoses
-from sandbox.physics.obstacle import Contact
 from sandbox.physics.world import World
 from sandbox.settings import Settings
 
@@ -203,7 +202,7 @@ class Kcc:
         if not math.isfinite(dx + dy + dz):
             raise ValueError(f"a step must be finite, not {step}")
         if self.crushed:
-            move.stopped_by = "crushed, with no free place to go"
+            move.forced_stop = Stop(StopKind.CRUSHED)
             return move
         if not dx and not dz and dy <= 0 and self.floor:
             return move
@@ -217,8 +216,8 @@ class Kcc:
             foot, floor = move_down(self.space, self.settings, foot, -dy, move)
         move.end, move.floor = foot, floor
         move.moved = length > 0 and horizontal_distance(foot, move.start) > MOVED * length
-        if move.contacts or move.fences:
-            move.stopped_by = move.stopped_by or self._explain(move)
+        if move.fences and not (move.contacts or move.forced_stop):
+            move.forced_stop = Stop(StopKind.LEDGE, self.world.bodies[move.fences[0].body], move.fences[0].kind)
         return move
 
     def _move_horizontal(self, foot: Vec, floor: Support | None, length: float, move: Move) -> GroundState:
@@ -243,18 +242,3 @@ class Kcc:
         if count > 1:
             move.waypoints = tuple(passed)
         return foot, floor
-
-    def _explain(self, move: Move) -> str:
-        if not move.contacts:
-            ledge = move.fences[0]
-            return f"a {ledge.kind} ledge of {self.world.bodies[ledge.body].label}"
-        contact = move.contacts[-1]
-        return f"{self._describe(contact)} of {contact.obstacle.piece.body.label}"
-
-    def _describe(self, contact: Contact) -> str:
-        if contact.ny < -0.1:
-            return "a ceiling"
-        if contact.ny > 0.01 and contact.on_face:
-            return f"a {math.degrees(math.acos(min(contact.ny, 1.0))):.0f} degree slope"
-        rise = contact.obstacle.piece.bounds[4] - contact.foot[1]
-        return f"a {rise:.2f} m rise" if rise < self.settings.height / 2 else "a wall"

@@ -9,13 +9,8 @@ from sandbox.edges.model import Ledge
 from sandbox.geometry.solver import Line, nearest_2d
 from sandbox.geometry.vec import Vec, Vec2, dot, horizontal_distance, sub
 from sandbox.kcc.nearby import NearbyLedges
-from sandbox.kcc.tolerances import ARRIVED, ROUNDING
+from sandbox.kcc.tolerances import ARRIVED, BEAM_MOUTH, ON_LINE, OPPOSITE, ROUNDING, SQUARE_ON
 from sandbox.settings import Settings
-
-_OPPOSITE = -0.99  # ledges whose normals are this nearly opposite are the two sides of a beam
-_SQUARE_ON = 1e-12  # metres: the foot is beside a ledge when its distance exceeds its depth by no more
-_ON_LINE = LINK / 10  # an end this near another ledge's line is a seam or a corner, and must not push again
-_BEAM_MOUTH = 0.8  # the share of a beam's margin that is kept round the ends at its mouth
 
 
 class _Near(NamedTuple):
@@ -44,7 +39,7 @@ class Fences:
         for ledge in self.ledges:
             point = ledge.edge.at(ledge.nearest(foot))
             depth = dot(sub(point, foot), ledge.edge.out)
-            beside = horizontal_distance(point, foot) <= abs(depth) + _SQUARE_ON
+            beside = horizontal_distance(point, foot) <= abs(depth) + SQUARE_ON
             # From outside, a ledge matters only to a capsule that stands on its brink.
             if depth > (-self._margin - LINK if beside else 0.0):
                 near.append(_Near(ledge, point, depth, beside))
@@ -58,7 +53,7 @@ class Fences:
             elif not host:
                 # The end of a ledge is rounded. At the mouth of a beam, less so, or nobody could walk onto it.
                 shared = [m for other, m in zip(near, margins) if math.dist(other.point, each.point) <= LINK]
-                margin = self._margin if min(shared) == self._margin else _BEAM_MOUTH * min(shared)
+                margin = self._margin if min(shared) == self._margin else BEAM_MOUTH * min(shared)
                 away = horizontal_distance(foot, each.point)
                 nx, nz = (foot[0] - each.point[0]) / away, (foot[2] - each.point[2]) / away
                 lines.append(((nx, nz, margin - away), each.ledge))
@@ -88,7 +83,7 @@ class Fences:
         margin = self._margin
         for other in near:
             a, b = mine.ledge.edge.out, other.ledge.edge.out
-            if dot(a, b) < _OPPOSITE:
+            if dot(a, b) < OPPOSITE:
                 width = dot(sub(mine.point, other.point), a)
                 if width > 0 and horizontal_distance(mine.point, other.point) < width + self._margin:
                     # Sides that taper need play, or they would shut the way toward the narrow end.
@@ -100,9 +95,9 @@ class Fences:
 
 def _ends_on(end: _Near, other: _Near) -> bool:
     """Whether the nearest end of a ledge lies on the line of one that the foot is beside: a seam or a corner."""
-    return other.beside and abs(dot(sub(end.point, other.point), other.ledge.edge.out)) <= _ON_LINE
+    return other.beside and abs(dot(sub(end.point, other.point), other.ledge.edge.out)) <= ON_LINE
 
 
 def _bends_inward(end: _Near, host: _Near) -> bool:
     far = end.ledge.b if end.point == end.ledge.a else end.ledge.a
-    return dot(sub(far, end.point), host.ledge.edge.out) < -_ON_LINE
+    return dot(sub(far, end.point), host.ledge.edge.out) < -ON_LINE

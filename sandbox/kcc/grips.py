@@ -27,19 +27,22 @@ from sandbox.geometry.vec import (
 from sandbox.kcc.controller import Kcc
 from sandbox.kcc.nearby import GRABS
 from sandbox.kcc.standoff import find_standoff
-from sandbox.kcc.tolerances import ON_PATH, OVERLAP, ROUNDING
+from sandbox.kcc.tolerances import (
+    CORNER_TURN,
+    HALF_TURN,
+    HAND_OVER,
+    NOT_TURNED,
+    ON_PATH,
+    OVERLAP,
+    ROUNDING,
+    SAME_WAY,
+    SLOT_TURN,
+    STRAIGHT_TURN,
+)
 
 ARM = 0.25  # how far past its radius the capsule can reach a ledge
 HAND = 0.2  # how far to each side the hands hold
 _AIMED = math.cos(math.radians(60)) - ROUNDING
-_HAND_OVER = 0.15  # how far apart the hanging places of two ledges may be where they meet in an inner corner
-_SAME_WAY = 0.9  # the cosine within which a ledge found after an edit faces as the old one did
-_NOT_TURNED = 1 - 1e-12  # the cosine within which a shimmy on the spot has not turned either
-# Turns between one ledge and the next, in radians.
-_STRAIGHT = 1e-3  # less is no corner, and the lines along which the capsule hangs would cross far away
-_CORNER = 0.1  # an inner turn of more than this gives the leading hand something to hold
-_SLOT = 3.0  # an inner turn of more than this is a slot, which the capsule cannot enter
-_HALF_TURN = 3.1  # more than this is the end of a sheet, whichever way rounding has it turn
 
 
 class Joint(NamedTuple):
@@ -139,7 +142,7 @@ def regrip(kcc: Kcc, grip: Grip, was: Transform, now: Transform) -> Grip | None:
         candidates.append(Grip(ledge, ledge.nearest(point)))
         if grip.joint and (joint := _joint(kcc, ledge, True)):
             candidates.append(Grip(ledge, joint.leave, joint, grip.share))
-    near = [each for each in candidates if math.dist(each.point, point) <= LINK and dot(each.out, out) > _SAME_WAY]
+    near = [each for each in candidates if math.dist(each.point, point) <= LINK and dot(each.out, out) > SAME_WAY]
     for each in sorted(near, key=lambda each: round(math.dist(each.point, point) - dot(each.out, out), 9)):
         goal = hang_position(kcc, each)
         if math.dist(goal, kcc.position) < kcc.settings.radius and kcc.can_slide_to(goal):
@@ -155,7 +158,7 @@ def shimmy_target(kcc: Kcc, grip: Grip, forward: bool, distance: float) -> Grip 
         if distance <= 0:
             break
     goal = hang_position(kcc, grip)
-    if math.dist(goal, kcc.position) < ROUNDING and dot(grip.out, start.out) > _NOT_TURNED:
+    if math.dist(goal, kcc.position) < ROUNDING and dot(grip.out, start.out) > NOT_TURNED:
         return None
     return grip if kcc.can_slide_to(goal, ON_PATH) else None
 
@@ -177,7 +180,9 @@ def _advance(kcc: Kcc, grip: Grip, forward: bool, distance: float) -> tuple[Grip
     joint = _joint(kcc, ledge, forward)
     left = max(0.0, sign * ((joint.leave if forward else joint.enter) - grip.at)) if joint else to_end
     room = (
-        math.inf if joint and joint.turn < -_CORNER else max(0.0, to_end + _hold_beyond(kcc, ledge, forward) - HAND)
+        math.inf
+        if joint and joint.turn < -CORNER_TURN
+        else max(0.0, to_end + _hold_beyond(kcc, ledge, forward) - HAND)
     )
     if not joint or min(distance, room) <= left:
         return Grip(ledge, grip.at + sign * min(distance, left, room)), 0.0
@@ -206,7 +211,7 @@ def _with_room_for_hands(kcc: Kcc, grip: Grip) -> Grip:
 
 def _corner_size(kcc: Kcc) -> float:
     """How far from the ends of two ledges the capsule may pass from one to the other."""
-    return 3 * kcc.settings.radius + _HAND_OVER
+    return 3 * kcc.settings.radius + HAND_OVER
 
 
 def _joint(kcc: Kcc, ledge: Ledge, forward: bool) -> Joint | None:
@@ -223,13 +228,13 @@ def _joint(kcc: Kcc, ledge: Ledge, forward: bool) -> Joint | None:
     first, second = (ledge, other) if forward else (other, ledge)
     turn = turn_between(heading(first.edge.out), heading(second.edge.out))
     # The end of a sheet is a half turn, and that goes round the outside.
-    return Joint(first, first.end, second, second.start, math.pi if turn < -_HALF_TURN else turn)
+    return Joint(first, first.end, second, second.start, math.pi if turn < -HALF_TURN else turn)
 
 
 def _inner_corner(kcc: Kcc, first: Ledge, second: Ledge) -> Joint | None:
     """The joint where the lines along which the capsule hangs from two ledges cross, if they do."""
     turn = turn_between(heading(first.edge.out), heading(second.edge.out))
-    if not -_SLOT < turn < -_STRAIGHT or dot(sub(second.b, first.a), first.edge.out) <= 0:
+    if not -SLOT_TURN < turn < -STRAIGHT_TURN or dot(sub(second.b, first.a), first.edge.out) <= 0:
         return None
     start, other = (hanging_foot(each.edge.a, each.edge.out, kcc.settings) for each in (first, second))
     crossing = dot(sub(other, start), second.edge.out) / dot(first.edge.along, second.edge.out)
@@ -238,7 +243,7 @@ def _inner_corner(kcc: Kcc, first: Ledge, second: Ledge) -> Joint | None:
     slack = _corner_size(kcc)
     if first.end - leave.at > slack or enter.at - second.start > slack:
         return None
-    if math.dist(hang_position(kcc, leave), hang_position(kcc, enter)) > _HAND_OVER:
+    if math.dist(hang_position(kcc, leave), hang_position(kcc, enter)) > HAND_OVER:
         return None
     return Joint(first, leave.at, second, enter.at, turn)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sandbox.geometry.vec import UP, Vec, Vec2, horizontal_distance, raised, unit
 from sandbox.kcc.fences import Fences
-from sandbox.kcc.record import Move, Support
+from sandbox.kcc.record import Move, Stop, StopKind, Support
 from sandbox.kcc.slide import slide_horizontal
 from sandbox.kcc.steps import StepProbe
 from sandbox.kcc.support import perch, stick_to_floor
@@ -139,7 +139,7 @@ def _limit_slip(
 
 def _slide_along_brink(walk: SubstepContext, foot: Vec, support: Support, step: Vec2) -> GroundState:
     """No ledge fenced a step that falls, as off a sphere. Keep the part of it that runs along the brink."""
-    walk.move.stopped_by = "the brink: a walker never leaves the ground"
+    walk.move.forced_stop = Stop(StopKind.BRINK)
     nx, _, nz = unit((foot[0] - support.point[0], 0.0, foot[2] - support.point[2]))
     outward = max(0.0, step[0] * nx + step[1] * nz)
     along = (step[0] - nx * outward, step[1] - nz * outward)

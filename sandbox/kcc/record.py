@@ -1,11 +1,13 @@
 """What a move is asked, and what it tells."""
 
+import math
 from dataclasses import dataclass, field, replace
-from enum import IntFlag
+from enum import Enum, IntFlag, auto
 from typing import Literal, NamedTuple
 
 from sandbox.edges.model import Ledge
 from sandbox.geometry.vec import ZERO, Vec
+from sandbox.physics.body import Body
 from sandbox.physics.obstacle import Contact
 
 
@@ -26,6 +28,49 @@ class Support(NamedTuple):
     slipping: bool = False  # it is working its way off a rim that has become too high to be a step
 
 
+class StopKind(Enum):
+    CRUSHED = auto()
+    BRINK = auto()
+    LEDGE = auto()
+    CEILING = auto()
+    SLOPE = auto()
+    RISE = auto()
+    WALL = auto()
+
+
+class Stop(NamedTuple):
+    """What turned or stopped a move. `str` makes the words for it."""
+
+    kind: StopKind
+    body: Body | None = None
+    measure: float | str = 0.0  # a slope's degrees, a rise's metres, or a ledge's kind
+
+    @staticmethod
+    def at(contact: Contact) -> "Stop":
+        piece = contact.obstacle.piece
+        if contact.ny < -0.1:
+            return Stop(StopKind.CEILING, piece.body)
+        if contact.ny > 0.01 and contact.on_face:
+            return Stop(StopKind.SLOPE, piece.body, round(math.degrees(math.acos(min(contact.ny, 1.0)))))
+        if (rise := piece.bounds[4] - contact.foot[1]) < contact.obstacle.size[1] / 2:
+            return Stop(StopKind.RISE, piece.body, round(rise, 2))
+        return Stop(StopKind.WALL, piece.body)
+
+    def __str__(self) -> str:
+        return _WORDS[self.kind].format(self.measure) + (f" of {self.body.label}" if self.body else "")
+
+
+_WORDS = {
+    StopKind.CRUSHED: "crushed, with no free place to go",
+    StopKind.BRINK: "the brink: a walker never leaves the ground",
+    StopKind.LEDGE: "a {} ledge",
+    StopKind.CEILING: "a ceiling",
+    StopKind.SLOPE: "a {} degree slope",
+    StopKind.RISE: "a {:.2f} m rise",
+    StopKind.WALL: "a wall",
+}
+
+
 @dataclass(slots=True)
 class Move:
     """The record of one move."""
@@ -43,12 +88,21 @@ class Move:
     step_up: float = 0.0  # how far it was lifted to get onto a step
     ledge_push: Vec = ZERO
     correction: Vec = ZERO  # how far it was pushed out of bodies, or carried, before it set off
-    stopped_by: str = ""  # in words, what turned or stopped it
+    forced_stop: Stop | None = None  # one that its contacts do not explain
     iterations: int = 0
     waypoints: tuple[Vec, ...] = ()  # the places between its substeps, if it had several
 
     def copy(self) -> "Move":
         return replace(self, contacts=list(self.contacts), fences=list(self.fences))
+
+    @property
+    def stop(self) -> Stop | None:
+        return self.forced_stop or (Stop.at(self.contacts[-1]) if self.contacts else None)
+
+    @property
+    def stopped_by(self) -> str:
+        """The same in words, or nothing."""
+        return str(self.stop or "")
 
     @property
     def grounded(self) -> bool:

@@ -7,12 +7,11 @@ from sandbox.edges.kinds import FINGERS
 from sandbox.edges.model import SHORTEST, KindReason, Ledge
 from sandbox.edges.solid import hook_height
 from sandbox.geometry.vec import DOWN, UP, Vec, advance, lerp, raised, scale
-from sandbox.kcc.tolerances import OVERLAP
+from sandbox.kcc.tolerances import OVERLAP, PAST_A_SHEET
 from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.world import RayHit
 from sandbox.settings import Settings
 
-_PAST_A_SHEET = 0.02  # metres further out that are tried when a surface cuts the way down to the capsule
 _MAX_TRIES = 64
 
 
@@ -37,7 +36,7 @@ def find_standoff(space: CapsuleQueries, settings: Settings, point: Vec, out: Ve
             break
         casts = [contact.obstacle.cast(furthest, scale(out, -1.0), room) for contact in inside]
         clear = max(
-            (most - travelled for travelled in casts if travelled is not None), default=standoff + _PAST_A_SHEET
+            (most - travelled for travelled in casts if travelled is not None), default=standoff + PAST_A_SHEET
         )
         standoff = min(most, max(clear, standoff + OVERLAP))
     return None

@@ -1,4 +1,7 @@
-"""Every tolerance of the Kcc, with what it protects. Lengths are in metres. docs/kcc.md has the same as a table."""
+"""Every tolerance of this folder, with what it protects. Lengths are in metres.
+
+The shape casts have two more, in physics/obstacle.py. docs/kcc.md has them all as a table.
+"""
 
 # A gap this small bears weight. Without it, rounding would leave a resting capsule in the air.
 TOUCHING = 1e-4
@@ -41,3 +44,31 @@ SLIDES_PAST = 0.25
 CEILING_Y = -0.7
 # A rise that an overhang turned aside also ends if it gains less than this share of the height that was left.
 MIN_RISE = 0.25
+
+# Fences.
+# Ledges whose normals have a cosine under this are the two sides of a beam.
+OPPOSITE = -0.99
+# The foot is beside a ledge, and not past its end, when its distance exceeds its depth by no more than this.
+SQUARE_ON = 1e-12
+# An end this near another ledge's line is a seam or a corner, and must not push a second time.
+ON_LINE = 0.0025
+# The share of a beam's margin that is kept round the ends at its mouth, so that a walker can get onto it.
+BEAM_MOUTH = 0.8
+
+# Grips.
+# The places to hang from two ledges may be this far apart where a shimmy passes between them in an inner corner.
+HAND_OVER = 0.15
+# A ledge that is found after an edit is the one that was held if it faces the same way to within this cosine.
+SAME_WAY = 0.9
+# A shimmy on the spot whose facing keeps this cosine has not turned either, and so is over.
+NOT_TURNED = 1 - 1e-12
+# In radians. A smaller turn between ledges is no corner: their hanging lines would cross far away.
+STRAIGHT_TURN = 1e-3
+# An inner turn of more than this gives the leading hand something to hold.
+CORNER_TURN = 0.1
+# An inner turn of more than this is a slot, which the capsule cannot enter.
+SLOT_TURN = 3.0
+# A turn of more than this is the end of a sheet, whichever way rounding has it turn.
+HALF_TURN = 3.1
+# Where a surface cuts the way down to a hanging capsule, the next standoff that is tried is this much further out.
+PAST_A_SHEET = 0.02

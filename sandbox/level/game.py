@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sandbox.geometry.vec import Vec
+from sandbox.physics.effects import VOLUME_ROLES
 from sandbox.physics.motion import Motion
 
-ROLES = ("solid", "scenery", "ignore", "spawn", "marker", "hazard", "kill", "teleport", "launch", "refill", "mover")
+ROLES = ("solid", "scenery", "ignore", "spawn", "marker", "hazard", *VOLUME_ROLES, "mover")
 PATTERNS = ("class", "name", "texture")
 
 

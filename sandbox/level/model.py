@@ -61,7 +61,23 @@ class Stored:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where a level was read from, and how. No simulation depends on it."""
+
+    path: Path | None = None
+    options: ImportOptions = field(default_factory=ImportOptions)
+    sources: tuple[Path, ...] = ()  # the other files that it is read from
+    fingerprints: tuple[str, ...] = ()  # of its file and its sidecar, as they were read
+    game: Game = field(default_factory=Game)
+    stored: Stored = field(default_factory=Stored)
+    summary: tuple[ImportSummary, ...] = ()
+    assumed_open: tuple[str, ...] = ()  # the doors that wait for a key or a button
+
+
+@dataclass(frozen=True)
 class Level:
+    """What is in a level. Two are equal when their contents are, wherever they came from."""
+
     bodies: tuple[Body, ...] = ()
     name: str = ""
     spawn: Spawn | None = None  # with none, the player starts on open ground
@@ -70,19 +86,21 @@ class Level:
     markers: tuple[Marker, ...] = ()
     npcs: tuple[Npc, ...] = ()
     clips: Clips = field(default_factory=dict)  # those that replace the bundled ones
-    path: Path | None = field(default=None, compare=False)
-    options: ImportOptions = field(default=ImportOptions(), compare=False)
-    warnings: tuple[str, ...] = field(default=(), compare=False)
-    moves: MoveSet = field(default=BUNDLED_MOVES, compare=False, repr=False)
-    stored: Stored = field(default_factory=Stored, compare=False, repr=False)
-    sources: tuple[Path, ...] = field(default=(), compare=False)  # the other files that it is read from
-    # Those of its file and its sidecar, as they were read.
-    fingerprints: tuple[str, ...] = field(default=(), compare=False)
     volumes: tuple[Body, ...] = ()  # They share one range of ids with the bodies.
-    game: Game = field(default_factory=Game, compare=False, repr=False)
-    summary: tuple[ImportSummary, ...] = field(default=(), compare=False, repr=False)
-    # The doors that wait for a key or a button.
-    assumed_open: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    moves: MoveSet = field(default=BUNDLED_MOVES, compare=False, repr=False)
+    warnings: tuple[str, ...] = field(default=(), compare=False)
+    origin: Origin = field(default_factory=Origin, compare=False, repr=False)
+
+    @property
+    def path(self) -> Path | None:
+        return self.origin.path
+
+    @property
+    def options(self) -> ImportOptions:
+        return self.origin.options
+
+    def with_origin(self, **values: Any) -> "Level":
+        return replace(self, origin=replace(self.origin, **values))
 
     @property
     def contents(self) -> tuple[Body, ...]:
@@ -95,7 +113,7 @@ class Level:
 
     def without_command_line(self) -> "Level":
         """With the user's own changes, but without the settings and the clips that the command line gave."""
-        stored = self.stored
+        stored = self.origin.stored
         settings = with_changes(stored.layers.resolve(), stored.opened, self.settings) if stored.opened else None
         clips = self.clips if stored.clips is None else stored.clips
         return replace(self, settings=settings or self.settings, clips=clips)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from sandbox.geometry.polygons import Face
 from sandbox.geometry.polyhedron import Polyhedron, box
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import ZERO, Bounds, Vec, add, around, bounds_of
+from sandbox.physics.effects import Effect
 from sandbox.physics.motion import Motion
 
 
@@ -98,21 +98,6 @@ class Mesh:
 
 
 Shape = Box | Hull | Sphere | Mesh
-
-
-class Effect(NamedTuple):
-    """What a volume does to a character that touches it."""
-
-    kill: bool = False
-    teleport: Vec | None = None  # where the foot goes
-    facing: float | None = None  # degrees, after a teleport
-    launch: Vec | None = None  # a velocity
-    refill: bool = False
-    tag: str = ""
-
-    @property
-    def kind(self) -> str:
-        return next((name for name in ("kill", "teleport", "launch", "refill") if getattr(self, name)), "tag")
 
 
 @dataclass(frozen=True, slots=True)

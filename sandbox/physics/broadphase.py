@@ -3,8 +3,7 @@
 A large mesh has one footprint, and a tree of its own for its pieces.
 """
 
-import copy
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -53,7 +52,6 @@ class Broadphase:
 
     def __init__(self, store: PieceStore) -> None:
         self._store = store
-        self.pause: Callable[[], None] = lambda: None
         self._space = pymunk.Space()
         self._entries: dict[int, BroadphaseEntry] = {}
         self._of_body: dict[int, list[int]] = {}
@@ -114,14 +112,6 @@ class Broadphase:
             self._limits[:, number] = np.nan
             self._free.append(number)
 
-    def frozen(self, pause: Callable[[], None]) -> "Broadphase":
-        """A copy for `pairs` alone, which no later change reaches. It calls `pause` before each piece of work."""
-        twin = copy.copy(self)
-        twin._entries, twin._meshes, twin._districts = dict(self._entries), set(self._meshes), dict(self._districts)
-        twin._limits, twin._slots, twin._free = self._limits.copy(), self._slots.copy(), list(self._free)
-        twin.pause = pause
-        return twin
-
     def extent(self) -> Bounds | None:
         if not self._entries:
             return None
@@ -157,7 +147,6 @@ class Broadphase:
     def pairs(self, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
         """Every touching pair of one of N boxes (N, 6) and a piece: the box and the slot. They come in chunks."""
         rows, slots, count = list[Ints](), list[Ints](), 0
-        self.pause()
         for row, slot in self._small_chunks(boxes):
             rows, slots, count = [*rows, row], [*slots, slot], count + len(row)
             if count >= _CHUNK:

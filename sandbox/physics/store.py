@@ -1,11 +1,9 @@
 """Every piece of a world in one set of arrays, for the queries that are made in bulk."""
 
-import copy
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
-from weakref import WeakSet
 
 import numpy as np
 
@@ -50,30 +48,12 @@ class PieceStore:
         self.hazards: set[int] = set()  # the ids of bodies that are no ground, however level they are
         self._used = [0, 0, 0]
         self._free: dict[tuple[int, ...], list[Rows]] = defaultdict(list)
-        self._freed: list[tuple[int, Rows]] = []  # by body, until no frozen copy can read them
-        self._frozen: WeakSet[PieceStore] = WeakSet()
 
     def remove(self, body: int) -> None:
         if rows := self.rows.pop(body, None):
-            self._freed.append((body, rows))
-
-    def frozen(self) -> "PieceStore":
-        """A copy that shares the arrays. None of its rows is written again while it lives."""
-        twin = copy.copy(self)
-        twin.rows, twin.hazards = dict(self.rows), set(self.hazards)
-        self._frozen.add(twin)
-        return twin
-
-    def _reclaim(self) -> None:
-        freed, self._freed = self._freed, []
-        for body, rows in freed:
-            if self._frozen and any(twin.rows.get(body) is rows for twin in self._frozen):
-                self._freed.append((body, rows))
-            else:
-                self._free[tuple(map(len, rows))].append(rows)
+            self._free[tuple(map(len, rows))].append(rows)
 
     def add(self, bodies: Mapping[int, Sequence[Piece]]) -> None:
-        self._reclaim()
         small = {number: each for number, each in bodies.items() if each and not isinstance(each, MeshPieces)}
         if small:
             pieces = list(chain.from_iterable(small.values()))

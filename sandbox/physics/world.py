@@ -1,7 +1,6 @@
 """The bodies of a level, indexed for queries."""
 
-import copy
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -107,13 +106,26 @@ class World:
 
     def change(self, put: Iterable[Body] = (), remove: Iterable[int] = ()) -> list[Change]:
         """Add or replace the bodies in `put`, and take out those whose ids are in `remove`."""
-        wanted: dict[int, Body | None] = {**dict.fromkeys(remove), **{body.id: body for body in put}}
+        return self._change({**dict.fromkeys(remove), **{body.id: body for body in put}}, {})
+
+    def mirror(self) -> "World":
+        """Another world with the same bodies and pieces. It stays as it is until it is told to `repeat` changes."""
+        twin = World(live=self.live)
+        with collector_paused():
+            twin._change(dict(self.bodies), self.pieces)
+        return twin
+
+    def repeat(self, changes: Sequence[Change]) -> None:
+        """Make the changes that another world made, and share their pieces."""
+        self._change({each.body: each.after for each in changes}, {each.body: each.new_pieces for each in changes})
+
+    def _change(self, wanted: Mapping[int, Body | None], known: Mapping[int, Sequence[Piece]]) -> list[Change]:
         changes, reindexed = [], False
         for number, body in wanted.items():
             before = self.bodies.get(number)
             if before is body:
                 continue
-            pieces = pieces_of(body) if body else []
+            pieces = known[number] if number in known else pieces_of(body) if body else []
             changes.append(Change(before, body, self.pieces.pop(number, []), pieces))
             self._shelled.pop(number, None)
             self.store.remove(number)
@@ -143,13 +155,6 @@ class World:
             last, self.cursor = self.cursor, ChangeCursor()
             last.changes, last.next = list(changes), self.cursor
         return changes
-
-    def frozen(self, pause: Callable[[], None]) -> "World":
-        """The world as it is now, for queries in bulk that go on over several frames. They call `pause` often."""
-        twin = copy.copy(self)
-        twin.bodies, twin.pieces, twin._shelled = dict(self.bodies), dict(self.pieces), dict(self._shelled)
-        twin.store, twin.broadphase = self.store.frozen(), self.broadphase.frozen(pause)
-        return twin
 
     def holds_still(self, body: Body) -> bool:
         """Whether a body is solid and stays where it is, so that the broadphase has it."""

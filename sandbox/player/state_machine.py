@@ -18,7 +18,7 @@ from sandbox.geometry.vec import (
     turn_between,
 )
 from sandbox.kcc import climbs, grips
-from sandbox.kcc.record import Flags, Move
+from sandbox.kcc.record import Flags, Move, Stop
 from sandbox.player.animation import ON_TIME, Fade
 from sandbox.player.clips import Event
 from sandbox.player.data import Controls, PlayerData, Shimmy
@@ -57,7 +57,7 @@ class StateMachine:
         self.moves: Moves | None = None
         self.curr: AnyState | None = None
         self.next: AnyState | None = State.Idle
-        self.cause = "start"  # why `next` was asked for
+        self.cause: str | Stop = "start"  # why `next` was asked for
         self.hv: Vec = ZERO
         self.vv = 0.0
         self.ts = 0.0
@@ -102,7 +102,7 @@ class StateMachine:
         if self.curr in GROUND_STATES and not data.kcc.grounded:
             self.ask(State.Falling, "not grounded")
 
-    def ask(self, state: AnyState, cause: str) -> None:
+    def ask(self, state: AnyState, cause: str | Stop) -> None:
         self.next, self.cause = state, cause
 
     def launch(self, velocity: Vec) -> None:
@@ -140,7 +140,7 @@ class StateMachine:
         elif grounded and (self.input != ZERO or (self.hv != ZERO and data.settings.braking is not None)):
             gait = State.Walking if data.controls.walk else State.Running
             # One that a wall has just stopped comes to rest before it tries again.
-            if gait is not state and (self.curr is not gait or not self._refusal(gait)):
+            if gait is not state and (self.curr is not gait or not self._is_refused(gait)):
                 self.ask(gait, "input" if self.input != ZERO else "still moving")
         elif grounded and state is not State.Idle:
             self.ask(State.Idle, "no input")
@@ -158,9 +158,10 @@ class StateMachine:
 
     def _enter(self, state: AnyState) -> None:
         data = self.data
-        refusal = self._refusal(state)
-        self.transition = Transition(self.curr, state, refusal or self.cause, bool(refusal))
-        state = State.Idle if refusal else state
+        refused = self._is_refused(state)
+        reason = (self.refused_move.stop or "no input") if refused and self.refused_move else self.cause
+        self.transition = Transition(self.curr, state, reason, refused)
+        state = State.Idle if refused else state
         if state is not State.Falling or type(self.curr) is not MoveState:
             ran_off = state is State.Falling and self.curr is State.Running and not data.unbraked
             data.coyote, data.coyote_spent = ran_off, 0.0
@@ -191,17 +192,17 @@ class StateMachine:
             self.hv = add(self.hv, data.drift)
         data.drift = ZERO
 
-    def _refusal(self, state: AnyState) -> str:
-        """Why a state cannot be entered, or nothing if it can."""
+    def _is_refused(self, state: AnyState) -> bool:
+        """Whether a state cannot be entered. `refused_move` then says why."""
         if state is not State.Running and state is not State.Walking:
-            return ""
+            return False
         if self.data.settings.has_momentum and self.hv != ZERO:
-            return ""
+            return False
         speed, flags = self._gait(state)
         # Rounded as `move_by` rounds it, so that this is the very step that the state would take.
         move = self.data.kcc.preview(scale(scale(self.input, speed), self.data.settings.dt), flags)
         self.refused_move = None if move.moved else move
-        return "" if move.moved else move.stopped_by or "no input"
+        return not move.moved
 
     def _advance_fade(self, fade: Fade) -> None:
         self.data.facing, self.data.fade = fade.angle, None if fade.done else fade
@@ -445,7 +446,7 @@ class StateMachine:
         move = self.move_by(flags)
         if not move.moved and not turning_back:
             self.hv = ZERO if settings.has_momentum else self.hv
-            self.ask(State.Idle, f"stopped by {move.stopped_by}" if move.stopped_by else "not moved")
+            self.ask(State.Idle, move.stop or "not moved")
 
     def _hold(self, grip: grips.Grip) -> None:
         self.data.drift, self.data.unbraked = ZERO, False

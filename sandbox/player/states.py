@@ -3,6 +3,8 @@
 from enum import Enum
 from typing import NamedTuple
 
+from sandbox.kcc.record import Stop
+
 
 class State(Enum):
     """Each value names the state's clip."""
@@ -38,5 +40,11 @@ class Transition(NamedTuple):
 
     source: AnyState | None
     target: AnyState
-    cause: str
+    reason: str | Stop
     refused: bool = False
+
+    @property
+    def cause(self) -> str:
+        """The reason in words."""
+        stopped = isinstance(self.reason, Stop) and not self.refused
+        return f"stopped by {self.reason}" if stopped else str(self.reason)

@@ -40,7 +40,7 @@ class Simulation:
         level = replace(level, settings=self._with_declared(level.settings))
         self.world = World(level.contents, live=True)
         self.poses = MoverPoses(self.world)
-        self.edges = EdgeIndex(self.world, level.settings, rule, progress)
+        self.edges = EdgeIndex(self.world, level.settings, rule, progress, isolated=True)
         self._built: tuple[object, EdgeIndex] | None = None
         self.tick = 0
         self.setup = level  # the level as edited, but for its bodies, which are in the world

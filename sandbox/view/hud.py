@@ -52,7 +52,7 @@ def draw_character(column: Column, character: Character, tick: int, statuses: Se
     verb = "refused" if machine.refused_move else "turned" if move and move.moved else "stopped"
     # Two lines are kept for this, so that what follows does not hop.
     end = column.y + ui.px(32)
-    if move and move.stopped_by:
+    if move and move.stop:
         column.note(f"{verb} by {move.stopped_by}", theme.RED)
     column.y = end
 

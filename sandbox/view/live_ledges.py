@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 
-from sandbox.edges.live import LiveLedges, carried, influence, own_ledges
+from sandbox.edges.live import LiveLedges, carried, influence
 from sandbox.edges.model import Ledge, PieceKey
 from sandbox.geometry.vec import centre_of, grown, touching
 from sandbox.sim.simulation import Simulation
@@ -59,7 +59,7 @@ class ShownLedges:
                 left.kind,
                 left.verdict,
             )
-            for ledge in own_ledges(sim.edges, pose.built)
+            for ledge in self._live.own(pose.built)
             for left in self._live.clipped(carried(ledge, pose.built.transform, pose.transform))
         )
         near = [

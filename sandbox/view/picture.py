@@ -82,7 +82,6 @@ class Picture:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.settled = False  # nothing is left to draw until something changes
-        self.hurried = False  # an edit is expected in every frame
         self._projection: Projection | None = None
         self._cut: Plane | None = None
         self._look: Hashable = None
@@ -104,11 +103,21 @@ class Picture:
             self._damage.clear()
             self._tiles.clear()
 
-    def draw(self, screen: pygame.Surface, camera: Camera, cut: Plane | None, finish: bool = False) -> None:
-        """With `finish`, draw every visible tile however long that takes."""
+    def draw(
+        self,
+        screen: pygame.Surface,
+        camera: Camera,
+        cut: Plane | None,
+        finish: bool = False,
+        defer_updates: bool = False,
+    ) -> None:
+        """With `finish`, draw every visible tile however long that takes.
+
+        With `defer_updates`, an edit is expected in every frame, so one that changes much is drawn coarsely.
+        """
         window, began = camera.window(), time.perf_counter()
         self._overlays, self._overlaid = [], []
-        self._coarse_pixels = self._coarse_pixels if self.hurried else _COARSE_PIXELS
+        self._coarse_pixels = self._coarse_pixels if defer_updates else _COARSE_PIXELS
         turning = camera.projection != self._projection
         if turning:
             self._projection = camera.projection
@@ -118,7 +127,7 @@ class Picture:
             for tile in self._tiles.values():
                 tile.stale = True
         edited = bool(self._damage)
-        self._repair(window)
+        self._repair(window, defer_updates)
         visible = _cells(window)
         whole = all(cell in self._tiles for cell in visible)
         if finish:
@@ -130,7 +139,7 @@ class Picture:
                 ]
                 self._fill(band)
         elif not turning and not (edited and not whole):
-            time_for_tiles = _SPARE_TIME if whole or self.hurried else _CATCH_UP_TIME
+            time_for_tiles = _SPARE_TIME if whole or defer_updates else _CATCH_UP_TIME
             self._catch_up(window, visible, began + time_for_tiles, ahead=not edited)
         self.settled = not any(map(self._due, visible))
         dx, dy = camera.shift()
@@ -218,7 +227,7 @@ class Picture:
             near = window.inflate(3 * TILE, 3 * TILE)
             self._tiles = {cell: tile for cell, tile in self._tiles.items() if near.colliderect(_rect(cell))}
 
-    def _repair(self, window: pygame.Rect) -> None:
+    def _repair(self, window: pygame.Rect, defer_updates: bool) -> None:
         """Redraw what edits have changed on screen, and forget the tiles that they changed off it."""
         boxes, self._damage = self._damage, []
         if not boxes or not self._tiles or not self._projection:
@@ -233,7 +242,7 @@ class Picture:
             rects.append(rect)
         parts = [part for rect in rects if (part := rect.clip(shown))]
         cost = sum(part.width * part.height + _PATCH_COST for part in parts)
-        if self.hurried:  # Where tiles are missing, the coarse picture takes the frame's time.
+        if defer_updates:  # Where tiles are missing, the coarse picture takes the frame's time.
             affordable = cost <= _MOST_WHILE_DEFERRING and all(cell in self._tiles for cell in visible)
         else:
             affordable = cost <= _MOST_REDRAWN * self.scene.weight**2

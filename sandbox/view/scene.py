@@ -114,7 +114,7 @@ class Scene:
             else None
         )
         self._other_seen = self._other.revision if self._other else 0
-        self._restroke({*self._counted, *(self._other.changed_since(0) if self._other else ())})
+        self._restroke({*self._counted, *(self._other.pipeline.changed_since(0) if self._other else ())})
 
     def disagreement(self) -> tuple[float, float]:
         """The metres that only the classic rule keeps, and that only the solid rule does."""
@@ -127,17 +127,18 @@ class Scene:
         self.sim.edges.update()
         self._restroke(list(self._counted))
 
-    def sync(self, patient: bool = False) -> list[Bounds]:
+    def sync(self) -> list[Bounds]:
         """Catch up with the simulation. Returns boxes round all that changed.
 
-        With `patient`, the ledges are drawn as they were last clipped. Those of a body that has moved ride along.
+        While the index is behind, the ledges are drawn as they were last clipped. Those of a body that has moved
+        ride along.
         """
         edges, (boxes, ids) = self.sim.edges, self.solids.sync()
         boxes += [box for changed in self._outline_ghosts(ids) for box in damage_of(changed, self.options.pens())]
-        if not patient or self._other:
+        if self._other:
             edges.update()
         self._set_riding(ids)
-        if news := not edges.busy and (edges.revision != self._seen or not edges.behind):
+        if news := not edges.pipeline.updating and (edges.revision != self._seen or not edges.behind):
             boxes += self._sync_ledges()
         if ids or news:
             before, self._carried = self._carried, self._carry()
@@ -186,17 +187,17 @@ class Scene:
 
     def _sync_ledges(self) -> list[Bounds]:
         world, edges, ids = self.sim.world, self.sim.edges, self._unsynced
-        touched, self._seen = edges.changed_since(self._seen), edges.revision
+        touched, self._seen = edges.pipeline.changed_since(self._seen), edges.revision
         if other := self._other:
             other.world.change([world.bodies[n] for n in ids if n in world.bodies], ids - world.bodies.keys())
             other.configure(edges.settings, self._other_rule())
-            touched, self._other_seen = touched + other.changed_since(self._other_seen), other.revision
+            touched, self._other_seen = touched + other.pipeline.changed_since(self._other_seen), other.revision
         for number in ids:
             self._stroked.pop(number, None)
-        self._stroked |= {number: edges.clipped_bodies[number] for number in ids if number in edges.clipped_bodies}
+        self._stroked |= {number: body for number in ids if (body := edges.pipeline.world.bodies.get(number))}
         self._unsynced = {number for number in ids if self._stroked.get(number) is not world.bodies.get(number)}
         touched, self._riding = [*touched, *self._riding], {}
-        self.counts["initial"] = edges.last_count
+        self.counts["initial"] = edges.pipeline.count
         changes = self._restroke(touched) if touched else []
         if len(changes) > _MANY_CHANGES:
             return [bounds_of(end for changed in changes for stroke in changed for end in stroke[:2])]
@@ -275,7 +276,7 @@ class Scene:
     def _restroke(self, keys: Iterable[PieceKey]) -> list[set[Stroke]]:
         edges = self.sim.edges
         groups: dict[Hashable, list[Stroke]] = {}
-        found = {key: self.shown_ledges.of(edges.last_of_piece(key)) for key in keys}
+        found = {key: self.shown_ledges.of(edges.pipeline.of_piece(key)) for key in keys}
         ledges = [ledge for each in found.values() for ledge in each] if self._dimmed else []
         dimmed = set(compress(ledges, self._dimmed(ledges))) if self._dimmed and ledges else set()
         for key, mine in found.items():
@@ -285,9 +286,9 @@ class Scene:
                 self.counts[ledge.kind] += 1
             groups[key] = ledge_strokes(mine, dimmed)
             if self._other:
-                both = self._other.of_piece(key), edges.last_of_piece(key)
+                both = self._other.of_piece(key), edges.pipeline.of_piece(key)
                 groups[key] += disagreement(*both) if edges.rule == "solid" else disagreement(*both[::-1])
-            if groups[key] or edges.last_of_piece(key):
+            if groups[key] or edges.pipeline.of_piece(key):
                 self._counted[key] = [ledge.kind for ledge in mine]
             if key[0] in self._unsynced:
                 self._riding[key] = stroke_rows(groups.pop(key))

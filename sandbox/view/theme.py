@@ -1,5 +1,6 @@
 """Colours. Hues come from the Okabe-Ito set, and whatever differs by hue also differs by weight, shape or words."""
 
+from sandbox.physics.effects import VOLUME_KINDS
 from sandbox.player.moveset import MoveSet
 
 Colour = tuple[int, int, int]
@@ -30,14 +31,11 @@ SCENERY: Colour = (88, 122, 108)
 MOVER: Colour = (70, 176, 196)
 MOVER_PATH: Colour = (150, 230, 240)
 HAZARD: Colour = (226, 74, 52)
-VOLUMES: dict[str, Colour] = {
-    "kill": RED,
-    "teleport": (196, 150, 255),
-    "launch": (120, 255, 200),
-    "refill": PINK,
-    "tag": BLUE,
+EVENTS: dict[str, Colour] = {
+    "died": RED,
+    "teleported": VOLUME_KINDS["teleport"].colour,
+    "launched": VOLUME_KINDS["launch"].colour,
 }
-EVENTS: dict[str, Colour] = {"died": RED, "teleported": VOLUMES["teleport"], "launched": VOLUMES["launch"]}
 CUT: Colour = (52, 56, 70)
 GHOST: Colour = (78, 88, 112)
 

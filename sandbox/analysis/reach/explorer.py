@@ -233,7 +233,7 @@ class Explorer:
 
     def _is_refill(self, body: int) -> bool:
         effect = self._sim.world.bodies[body].effect
-        return bool(effect and effect.kind == "refill")
+        return bool(effect and effect.kind.key == "refill")
 
     def _leap(self, start: Start, goal: Vec, tries: int, sight: Sight) -> _Job | None:
         """A try from a start, with the walk to where its run-up begins.

@@ -99,7 +99,7 @@ class Goals:
                 x, y, z = foot = ground.places[place].foot
                 inside = volumes_on(world, capsule, [foot]) if world.volumes else ()
                 if not any(
-                    body.effect and body.effect.kind in ("kill", "teleport", "launch") for body, _ in inside
+                    body.effect and body.effect.kind.key in ("kill", "teleport", "launch") for body, _ in inside
                 ):
                     cubes[x // size, y // size, z // size].append(place)
             if cubes:
@@ -141,8 +141,8 @@ class Goals:
         effect, box = body.effect, body.bounds()
         assert effect
         x, y, z = centre_of(box)
-        if effect.kind in ("teleport", "launch", "refill"):
-            aim = (x, y - sim.settings.height / 2 if effect.kind == "refill" else box[1], z)
+        if effect.kind.key in ("teleport", "launch", "refill"):
+            aim = (x, y - sim.settings.height / 2 if effect.kind.key == "refill" else box[1], z)
             exits = [effect.teleport] if effect.teleport else launch_arc(sim, body)[::8] if effect.launch else [aim]
             self._add(Group("volume", body.id, [], -1.0), [aim], [aim], exits)
 

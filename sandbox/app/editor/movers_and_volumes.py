@@ -8,7 +8,8 @@ from typing import NamedTuple
 from sandbox.app.editor.body_edits import tidy
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Vec, add, advance, raised, scale, sub
-from sandbox.physics.body import Body, Box, Effect, Sphere
+from sandbox.physics.body import Body, Box, Sphere
+from sandbox.physics.effects import VOLUME_KINDS, Effect
 from sandbox.physics.motion import Motion
 
 NEW = {
@@ -17,11 +18,7 @@ NEW = {
     "turntable": ("Turntable", "Add a platform that spins"),
     "door": ("Door", "Add a door that opens as the player comes near"),
     "hazard": ("Hazard", "Add a body that kills at a touch"),
-    "kill": ("Kill volume", "Add a volume that kills"),
-    "teleporter": ("Teleporter", "Add a volume that sends the player elsewhere"),
-    "pad": ("Launch pad", "Add a volume that throws the player"),
-    "refill": ("Refill", "Add a volume that gives back air jumps and dashes"),
-    "tagged": ("Tagged volume", "Add a volume that a move can ask for, such as water"),
+    **{kind.name: (kind.menu_item, f"Add a volume that {kind.tip}") for kind in VOLUME_KINDS.values()},
 }
 _LAUNCH_SHOWN = 0.25  # a pad's handle is as far away as its velocity goes in this many seconds
 
@@ -32,17 +29,17 @@ def new_body(what: str, base: Vec, number: int) -> Body:
     def box(size: Vec, name: str = what) -> Body:
         return Body(number, Box(size), Transform(tidy(raised(base, size[1] / 2))), name)
 
+    for kind in (kind for kind in VOLUME_KINDS.values() if kind.name == what):
+        effect = Effect(**{kind.key: kind.first_value(tidy(base))})
+        if isinstance(kind.size, tuple):
+            return replace(box(kind.size), effect=effect)
+        return Body(number, Sphere(kind.size), Transform(tidy(raised(base, 1.5))), what, effect=effect)
     return {
         "elevator": replace(box((2.0, 0.2, 2.0), "lift"), motion=Motion(((0.0, 3.0, 0.0),), 2.0, wait=1.0)),
         "ferry": replace(box((2.0, 0.2, 2.0), "platform"), motion=Motion(((4.0, 0.0, 0.0),), 2.0, wait=1.0)),
         "turntable": replace(box((4.0, 0.2, 4.0)), motion=Motion(spin=45.0)),
         "door": replace(box((2.0, 2.5, 0.2)), motion=Motion(((0.0, 2.4, 0.0),), 4.0, wait=0.5, start="near")),
         "hazard": replace(box((2.0, 0.3, 2.0)), hazard=True),
-        "kill": replace(box((2.0, 1.0, 2.0), "kill volume"), effect=Effect(kill=True)),
-        "teleporter": replace(box((1.0, 2.0, 1.0)), effect=Effect(teleport=tidy(add(base, (4.0, 0.0, 0.0))))),
-        "pad": replace(box((1.0, 0.2, 1.0)), effect=Effect(launch=(0.0, 15.0, 0.0))),
-        "refill": Body(number, Sphere(0.5), Transform(tidy(raised(base, 1.5))), what, effect=Effect(refill=True)),
-        "tagged": replace(box((4.0, 2.0, 4.0), "water"), effect=Effect(tag="water")),
     }[what]
 
 

@@ -48,7 +48,7 @@ class PointEntity(NamedTuple):
 
     def is_fixed(self, sim: Simulation) -> bool:
         """An imported file's own markers are changed in that file."""
-        return self.kind == "marker" and sim.setup.markers[self.number] in sim.setup.stored.imported_markers
+        return self.kind == "marker" and sim.setup.markers[self.number] in sim.setup.origin.stored.imported_markers
 
     def changed(self, sim: Simulation, **values: object) -> Edit:
         """The edit that gives it another `position`, `name` or `facing`."""

@@ -79,10 +79,10 @@ class Documents:
         return (self.path, *self._sources) if self.path else ()
 
     def _attach(self, level: Level) -> None:
-        self.path, self._sources = level.path, level.sources
+        self.path, self._sources = level.path, level.origin.sources
         self.recovery = Recovery(self.path)
         on_disk = fingerprints_of(self.path) if self.path else ("", "")
-        self._read = level.fingerprints or on_disk  # the versions that a save may replace without asking
+        self._read = level.origin.fingerprints or on_disk  # the versions that a save may replace without asking
         self._seen = user_folder.stamp_of(self.inputs)
         self._answered = self._seen if on_disk == self._read else ()  # the change that was last dealt with
         self._missing = False
@@ -351,7 +351,7 @@ class Documents:
         if path != self.path:
             self._loader = replace(self._loader, scale=None, up=None)
         sources = self._sources if path == self.path else tuple(game_candidates(path)[-1:])
-        self._attach(replace(level, path=path, sources=sources, fingerprints=()))
+        self._attach(level.with_origin(path=path, sources=sources, fingerprints=()))
         self._saved(level, path, backup, then)
 
     def _write_sidecar(self, path: Path, then: Action | None) -> None:

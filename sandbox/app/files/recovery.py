@@ -4,13 +4,14 @@ import contextlib
 import hashlib
 import json
 import os
-import sys
 import threading
 import time
 import uuid
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
+
+from filelock import BaseFileLock, FileLock, Timeout
 
 from sandbox.app.files.user_folder import home
 from sandbox.errors import InputError
@@ -45,7 +46,7 @@ class RecoveryCopy(NamedTuple):
             return self.level
         # Whatever names no line or node of the imported file is the user's own.
         added = ListChanges((), [at for at, body in enumerate(self.level.contents) if not body.source])
-        markers = (*now.stored.imported_markers, *(each for each in self.level.markers if not each.source))
+        markers = (*now.origin.stored.imported_markers, *(each for each in self.level.markers if not each.source))
         changes = changes_between(now, self.level)._replace(contents=added)
         return replace(rebased(self.level, changes, now), markers=markers)
 
@@ -75,26 +76,17 @@ def _read_changes(node: Node, level: Level) -> Changes:
     return Changes(contents, markers, npcs, fields["spawn"].flag(), read_settings(fields, Settings()))
 
 
-def _lock(file: IO[bytes]) -> bool:
-    """Whether the lock could be taken. The system lets go of it when the process ends, however that happens."""
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
+def _lock_of(file: Path) -> BaseFileLock:
+    """The system lets go of it when the process ends, however that happens."""
+    return FileLock(file.with_suffix(".lock"), timeout=0, thread_local=False)
 
 
 def _in_use(file: Path) -> bool:
-    with contextlib.suppress(OSError), file.with_suffix(".lock").open("r+b") as lock:
-        return not _lock(lock)
-    return False
+    try:
+        with _lock_of(file):
+            return False
+    except (OSError, NotImplementedError) as error:
+        return isinstance(error, Timeout)
 
 
 class Recovery:
@@ -107,7 +99,7 @@ class Recovery:
         self.error = ""  # why the latest copy could not be written
         self.adopted: list[RecoveryCopy] = []  # those that were recovered into this window
         self._kept: tuple[Level, tuple[str, ...]] | None = None
-        self._held: IO[bytes] | None = None
+        self._lock = _lock_of(self.file)
         self._texts: dict[int, tuple[object, str]] = {}
         self._writer: threading.Thread | None = None
 
@@ -150,9 +142,7 @@ class Recovery:
     def release(self) -> None:
         """Leave the copy for the next window to find."""
         self.wait()
-        if self._held:
-            self._held.close()
-        self._held = None
+        self._lock.release(force=True)
 
     def discard(self, adopted: bool = False) -> None:
         """Delete this window's copy. With `adopted`, also delete those that were recovered into it."""
@@ -166,10 +156,8 @@ class Recovery:
     def _write(self, level: Level, saved: Level, fingerprints: tuple[str, ...]) -> None:
         try:
             self.file.parent.mkdir(parents=True, exist_ok=True)
-            if self._held is None:
-                self._held = self.file.with_suffix(".lock").open("wb")
-                with contextlib.suppress(OSError):  # Some network drives have no locks.
-                    _lock(self._held)
+            with contextlib.suppress(OSError, NotImplementedError):  # Some network drives have no locks.
+                self._lock.acquire()
             origin = {"_path": self._path and str(self._path), "_fingerprints": fingerprints}
             head = {
                 **origin,

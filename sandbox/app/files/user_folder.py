@@ -2,9 +2,10 @@
 
 import contextlib
 import os
-import sys
 from collections.abc import Iterable
 from pathlib import Path
+
+from platformdirs import user_state_path
 
 from sandbox.errors import InputError
 from sandbox.formats.files import write_file
@@ -20,8 +21,11 @@ def home() -> Path:
     """The folder for what Ledgelab keeps between runs."""
     if chosen := os.environ.get("LEDGELAB_HOME"):
         return Path(chosen)
-    usual = Path.home() / ("Library/Application Support" if sys.platform == "darwin" else ".local/state")
-    return Path(os.environ.get("XDG_STATE_HOME") or os.environ.get("LOCALAPPDATA") or usual) / "ledgelab"
+    # Earlier releases heeded these two variables on every system, so their folder is used where it exists.
+    earlier = os.environ.get("XDG_STATE_HOME") or os.environ.get("LOCALAPPDATA")
+    if earlier and (folder := Path(earlier, "ledgelab")).is_dir():
+        return folder
+    return user_state_path("ledgelab", appauthor=False)
 
 
 def is_bundled(path: Path) -> bool:

@@ -336,7 +336,7 @@ def _time(work: Workspace) -> list[Command]:
 
 def _characters(work: Workspace) -> list[Command]:
     def choose(name: str) -> None:
-        preset = work.sim.setup.stored.layers.preset(name)
+        preset = work.sim.setup.origin.stored.layers.preset(name)
         work.session.tune(all_values(preset) | {"custom": work.sim.settings.custom}, rerun=work.playback.paused)
         work.session.commit(f"choose the {name} character")
 

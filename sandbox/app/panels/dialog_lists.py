@@ -28,6 +28,7 @@ class Choice(NamedTuple):
     label: str
     detail: str
     text: str  # what choosing it puts in the field
+    is_folder: bool = False
 
 
 @lru_cache(maxsize=4)
@@ -57,6 +58,7 @@ def files_for(text: str, whole_folder: bool = False) -> list[Choice]:
             name + os.sep * (not is_file),
             "" if is_file else "folder",
             os.path.join(folder, name) + os.sep * (not is_file),
+            not is_file,
         )
         for is_file, name in names
         if name.lower().startswith(start) and (not name.startswith(".") or start.startswith("."))
@@ -109,7 +111,7 @@ def draw_list(work: Workspace, commands: Commands, column: Column, take: Callabl
                 ui.text(
                     choice.detail,
                     row.inflate(-ui.px(8), 0),
-                    theme.YELLOW if choice.detail != "folder" else theme.FAINT,
+                    theme.FAINT if choice.is_folder else theme.YELLOW,
                     "right",
                     SMALL,
                 )

@@ -60,7 +60,7 @@ def take(work: Workspace, commands: Commands, choice: dialog_lists.Choice) -> No
     if work.dialog and work.dialog.listing == "commands":
         work.dialog, work.ui.typing, work.highlighted = None, None, -1
         commands[choice.text].run()
-    elif choice.detail == "folder":
+    elif choice.is_folder:
         dialog_lists.go_to_folder(work, choice.text)
     elif work.ui.typing:
         work.ui.typing.set(choice.text)

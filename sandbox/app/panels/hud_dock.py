@@ -72,8 +72,8 @@ def _draw_edges(work: Workspace, commands: Commands, column: Column) -> None:
     command_button(ui, commands["rule"], rule, f"{edges.rule} rule")
     ui.hit_areas[-1].tip = f"{_RULES[edges.rule]} Click to switch rules ({commands['rule'].shortcut})"
     ui.add(HitArea("about the rule", took, _RULES[edges.rule]))
-    late = work.panes.frames_behind > _UNNOTICED
-    words = "catching up..." if late else f"re-clip {edges.seconds * 1000:.1f} ms"
+    late = work.reclip.frames_behind > _UNNOTICED
+    words = "catching up..." if late else f"re-clip {work.reclip.seconds * 1000:.1f} ms" * bool(work.reclip.seconds)
     ui.text(words, took, theme.AMBER if late else theme.FAINT, "right", SMALL)
 
     def entry(row: pygame.Rect, pen: int | None, count: str) -> None:

@@ -18,12 +18,12 @@ _MOST_ROWS = 400
 
 def draw_import(work: Workspace, commands: Commands, column: Column) -> None:
     ui, level, kind = work.ui, work.session.saved, ""
-    if not level.summary:
+    if not level.origin.summary:
         column.heading("import")
         column.note("Open a .map, .tscn, glTF or OBJ file to see here what each thing in it was taken to mean.")
     for warning in level.warnings[:8]:
         column.note(warning.replace(f"{level.path}: ", ""), theme.AMBER)
-    for row in level.summary[:_MOST_ROWS]:
+    for row in level.origin.summary[:_MOST_ROWS]:
         if row.kind != kind:
             column.heading(f"by {(kind := row.kind)}")
         rect, chosen = column.row(18, 0), work.import_row is not None and work.import_row[:2] == row[:2]
@@ -45,8 +45,8 @@ def draw_import(work: Workspace, commands: Commands, column: Column) -> None:
                         partial(_assign, commands.files, row, role),
                         on=role == row.role,
                     )
-    if len(level.summary) > _MOST_ROWS:
-        column.note(f"There are {len(level.summary) - _MOST_ROWS:,} more rows, which `ledgelab info` lists.")
+    if len(level.origin.summary) > _MOST_ROWS:
+        column.note(f"There are {len(level.origin.summary) - _MOST_ROWS:,} more rows, which `ledgelab info` lists.")
 
 
 def _choose(work: Workspace, row: ImportSummary) -> None:
@@ -58,12 +58,12 @@ def _assign(files: Documents, row: ImportSummary, role: str) -> None:
     """The rule goes to the game file, unless one of the sidecar's would outrank it there."""
     work, level = files.work, files.work.session.saved
     assert level.path
-    alike = [each for each in level.summary if each[:2] == row[:2]]
+    alike = [each for each in level.origin.summary if each[:2] == row[:2]]
     if all(each.role == role for each in alike):
         work.notify(f"{row.value} has the role {role} already, so nothing was written")
         return
     outranked = any(each.rule and each.rule.in_sidecar for each in alike)
-    path = sidecar_of(level.path) if outranked else level.game.path or level.path.with_name(GAME_FILE)
+    path = sidecar_of(level.path) if outranked else level.origin.game.path or level.path.with_name(GAME_FILE)
     backup = add_rule(path, row.kind, row.value, role)
     files.reload_keeping_changes()
     work.import_row, work.selection = row._replace(role=role), Selection()

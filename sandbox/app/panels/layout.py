@@ -69,7 +69,8 @@ class Layout:
 
         work.scene.weight = ui.scale
         work.panes.lay_out(viewport)
-        work.panes.update(work.sweeping and not finish)
+        work.reclip.before_drawing(finish)
+        work.panes.update()
         if work.panes.quad:
             screen.fill(theme.HOVER, viewport)
         for pane in work.panes.shown:

@@ -15,7 +15,6 @@ from sandbox.view.debug_draw import DebugDraw
 
 _LABELS_FROM = 14.0  # pixels to a metre
 _MOST_PATHS = 8  # With more movers in the pane, only a selected one shows its path.
-_WORDS = {"kill": "kills", "teleport": "teleporter", "launch": "pad", "refill": "refill"}
 
 
 def draw_behaviours(work: Workspace, pane: Pane, sketch: DebugDraw, movers: list[int]) -> None:
@@ -50,7 +49,7 @@ def _path(sketch: DebugDraw, body: Body, chosen: bool) -> None:
 
 def _volume(sim: Simulation, sketch: DebugDraw, body: Body, chosen: bool) -> None:
     assert body.effect
-    effect, colour, middle = body.effect, theme.VOLUMES[body.effect.kind], centre_of(sim.world.volumes[body.id])
+    effect, colour, middle = body.effect, body.effect.kind.colour, centre_of(sim.world.volumes[body.id])
     sketch.outline(sim.world.pieces[body.id], colour, 2 if chosen else 1)
     if effect.teleport and (chosen or len(sim.world.volumes) <= _MOST_PATHS):
         sketch.path([lerp(middle, effect.teleport, n / 62) for n in range(63)], colour, 1 + chosen, dashed=True)
@@ -61,7 +60,7 @@ def _volume(sim: Simulation, sketch: DebugDraw, body: Body, chosen: bool) -> Non
         sketch.ring(arc[-1], sim.settings.radius, colour)
     sketch.mark(middle, theme.WHITE if chosen else colour, "triangle" if effect.launch else "diamond", 7)
     if chosen or sketch.camera.zoom >= _LABELS_FROM * sketch.scale:
-        sketch.label(middle, _WORDS.get(effect.kind, effect.tag), colour)
+        sketch.label(middle, effect.tag if effect.kind.key == "tag" else effect.kind.name, colour)
 
 
 @lru_cache(maxsize=64)

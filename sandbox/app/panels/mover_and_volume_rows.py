@@ -12,7 +12,8 @@ from sandbox.app.workspace import Workspace
 from sandbox.formats.json_document import Node, plain
 from sandbox.formats.native.behaviours import read_effect, read_motion, write_effect, write_motion
 from sandbox.geometry.vec import ZERO, add
-from sandbox.physics.body import Body, Effect
+from sandbox.physics.body import Body
+from sandbox.physics.effects import VOLUME_KINDS, VOLUME_ROLES, Effect
 from sandbox.physics.motion import STARTS, Motion
 from sandbox.view.column import Column
 
@@ -77,28 +78,21 @@ def _effect(column: Column, body: Body, effect: Effect, put: Callable[[str, Body
         put(name, replace(body, effect=changed if changed.teleport else changed._replace(facing=None)))
 
     column.heading("volume")
-    firsts = {
-        "kill": True,
-        "refill": True,
-        "teleport": add(body.transform.position, (4.0, 0.0, 0.0)),
-        "launch": (0.0, 15.0, 0.0),
-    }
-    cells = [*column.cells(1, 1, height=19), *column.cells(1, 1, height=19)]
-    for (name, first), cell in zip(firsts.items(), cells):
-        on = bool(getattr(effect, name))
-        column.ui.checkbox(
-            f"effect {name}",
-            cell,
-            name.capitalize(),
-            on,
-            partial(change, name, getattr(Effect(), name) if on else first),
-        )
-    if effect.teleport:
-        vector_row(column, "goes to", effect.teleport, partial(change, "teleport"))
-        facing = "" if effect.facing is None else number_text(effect.facing)
-        text_row(
-            column, "facing", facing, lambda text: change("facing", typed_number(text) if text.strip() else None)
-        )
-    if effect.launch:
-        vector_row(column, "velocity", effect.launch, partial(change, "launch"))
-    text_row(column, "tag", effect.tag, partial(change, "tag"))
+    switched = [VOLUME_KINDS[key] for key in VOLUME_ROLES]
+    cells = [cell for _ in switched[::2] for cell in column.cells(1, 1, height=19)]
+    for kind, cell in zip(switched, cells):
+        on = bool(getattr(effect, kind.key))
+        value = getattr(Effect(), kind.key) if on else kind.first_value(body.transform.position)
+        column.ui.checkbox(f"effect {kind.key}", cell, kind.key.capitalize(), on, partial(change, kind.key, value))
+    for key, kind in VOLUME_KINDS.items():
+        if isinstance(value := getattr(effect, key), tuple | str):
+            row = vector_row if isinstance(value, tuple) else text_row
+            row(column, kind.value_label, value, partial(change, key))  # type: ignore[arg-type]
+        if value and kind.is_point:
+            facing = "" if effect.facing is None else number_text(effect.facing)
+            text_row(
+                column,
+                "facing",
+                facing,
+                lambda text: change("facing", typed_number(text) if text.strip() else None),
+            )

@@ -55,7 +55,7 @@ class TuningTab:
         for name, cell in zip(PRESETS, column.cells(*(len(name) + 3 for name in PRESETS))):
             command_button(work.ui, commands[f"character {name}"], cell)
         self._measured(work, column)
-        preset = work.sim.setup.stored.layers.preset(settings.character)
+        preset = work.sim.setup.origin.stored.layers.preset(settings.character)
         for group, names in {**GROUPS, "your moves": tuple(settings.declared)}.items():
             if names:
                 column.heading(group)

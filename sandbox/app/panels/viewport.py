@@ -30,7 +30,7 @@ def draw_pane(work: Workspace, pane: Pane, finish: bool) -> DebugDraw:
     movers = visible_movers(pane.picture, camera)
     damage, clipped = work.panes.scene.follow_movers(movers, finish)
     work.panes.damage(damage)
-    pane.picture.draw(ui.screen, camera, pane.cut, finish)
+    pane.picture.draw(ui.screen, camera, pane.cut, finish, work.reclip.defer_updates and not finish)
     pane.picture.settled &= clipped
     pane.movers.draw(ui.screen, movers, camera, pane.cut, work.playback.share, finish)
     sketch = DebugDraw(ui.screen, camera, ui.scale)

@@ -59,6 +59,7 @@ def read_gltf(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
     gltf_nodes, nodes = read_nodes(path, found), list[ImportedNode]()
     hinted = any("col" in suffix_of(gltf_node.name) for gltf_node in gltf_nodes)
     replaced = {match[1] for gltf_node in gltf_nodes if (match := _UNREAL.fullmatch(gltf_node.name))}
+    unimported: set[ImportedNode] = set()  # those with -noimp, and all under them
     for gltf_node in gltf_nodes:
         parent, suffix = None if gltf_node.parent is None else nodes[gltf_node.parent], suffix_of(gltf_node.name)
         node = ImportedNode(
@@ -70,9 +71,10 @@ def read_gltf(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
         )
         placed_at(node, gltf_node.world, options)
         role, why, purpose = "solid", "a mesh is solid", COLLIDER
-        if suffix in ("noimp", "navmesh") or (parent and "-noimp" in parent.why):
+        if suffix in ("noimp", "navmesh") or parent in unimported:
             role, why, purpose = "ignore", f"Godot's -{suffix or 'noimp'} does not collide", VISUAL
-            node.why = why
+            node.why, node.has_own_role = why, True
+            unimported |= {node} if suffix != "navmesh" else set()
         elif suffix or _UNREAL.fullmatch(gltf_node.name):
             why = f"Godot's -{suffix} collides" if suffix else "it is one of Unreal's colliders"
         elif hinted or gltf_node.name in replaced:

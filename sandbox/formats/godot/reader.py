@@ -117,6 +117,7 @@ class _Reader:
         ]
         for player in (players or self._actors[: len(self._actors) == 1])[:1]:
             player.role, player.why = "spawn", "it is the player's CharacterBody3D"
+            player.has_own_role = True
         for shapes in self._scenes:
             boxes = [(each, Body(0, each.shape, each.transform).bounds()) for each in shapes if each.shape]
             if solid := [box for each, box in boxes if each.role == "solid"]:

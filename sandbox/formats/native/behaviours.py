@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from sandbox.formats.json_document import Node
-from sandbox.physics.body import Effect
+from sandbox.physics.effects import VOLUME_KINDS, Effect
 from sandbox.physics.motion import STARTS, Motion
 
-EFFECTS = ("kill", "teleport", "launch", "refill", "tag")
+EFFECTS = tuple(VOLUME_KINDS)
 SLOWEST, FASTEST = 1e-3, 1e4  # metres a second
 LONGEST_WAIT = 1e6  # seconds
 FASTEST_SPIN = 3600.0  # degrees a second
@@ -52,14 +52,13 @@ def write_motion(motion: Motion) -> dict[str, Any]:
 def read_effect(node: Node, fields: Mapping[str, Node]) -> Effect:
     if "facing" in fields and "teleport" not in fields:
         fields["facing"].fail("only a teleporter has a facing")
-    effect = Effect(
-        "kill" in fields and fields["kill"].flag(),
-        fields["teleport"].vector() if "teleport" in fields else None,
-        fields["facing"].number() if "facing" in fields else None,
-        fields["launch"].vector(-FASTEST) if "launch" in fields else None,
-        "refill" in fields and fields["refill"].flag(),
-        fields["tag"].text() if "tag" in fields else "",
-    )
+    values: dict[str, Any] = {"facing": fields["facing"].number()} if "facing" in fields else {}
+    for key, kind in VOLUME_KINDS.items():
+        if key in fields and isinstance(kind.example, tuple):
+            values[key] = fields[key].vector() if kind.is_point else fields[key].vector(-FASTEST)
+        elif key in fields:
+            values[key] = fields[key].text() if isinstance(kind.example, str) else fields[key].flag()
+    effect = Effect(**values)
     if effect.launch and max(effect.launch) > FASTEST:
         fields["launch"].fail(f"a launch may be no faster than {FASTEST:g} m/s along any axis")
     if not any(key in fields for key in EFFECTS):

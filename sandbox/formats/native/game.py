@@ -12,10 +12,11 @@ from sandbox.formats.files import write_file
 from sandbox.formats.json_document import FORMAT, Node, dumps, keep_remarks, read_json
 from sandbox.formats.native.behaviours import MOTION_KEYS, motion_in
 from sandbox.level.game import PATTERNS, ROLES, Game, RoleRule
+from sandbox.physics.effects import VOLUME_KINDS
 
 GAME_FILE = "ledgelab.game.json"
 _FIRST_VALUES: dict[str, dict[str, object]] = {
-    "launch": {"velocity": [0, 15, 0]},
+    "launch": {"velocity": VOLUME_KINDS["launch"].example},
     "mover": {"path": [[0, 2, 0]], "speed": 2},
 }
 

@@ -37,17 +37,20 @@ def read_level(root: Node, layers: Layers | None = None, character: str | None =
     )
     numbered = any("id" in each for key in ("bodies", "volumes") for each in root.value.get(key) or ())
     stored = Stored(layers or Layers(), named=bool(name), numbered=numbered)
-    return read_setup(fields, Level(name=name, scenery=scenery, stored=stored), character).with_contents(contents)
+    return read_setup(
+        fields, Level(name=name, scenery=scenery).with_origin(stored=stored), character
+    ).with_contents(contents)
 
 
 def read_setup(fields: Mapping[str, Node], level: Level, character: str | None = None) -> Level:
     """A level with these settings, spawn and clips in place of its own, and these markers and characters added."""
-    layers = replace(level.stored.layers, own=read_layer(fields, level.stored.layers.conventions.declared))
+    layers = replace(
+        level.origin.stored.layers, own=read_layer(fields, level.origin.stored.layers.conventions.declared)
+    )
     return replace(
-        level,
+        level.with_origin(stored=replace(level.origin.stored, layers=layers)),
         spawn=read_spawn(fields["spawn"]) if "spawn" in fields else level.spawn,
         settings=layers.resolve(character),
-        stored=replace(level.stored, layers=layers),
         markers=level.markers + (read_markers(fields["markers"]) if "markers" in fields else ()),
         npcs=level.npcs + (read_npcs(fields["npcs"]) if "npcs" in fields else ()),
         clips={**level.clips, **(read_clips(fields["clips"]) if "clips" in fields else {})},
@@ -126,7 +129,7 @@ def write_level(level: Level, layers: Layers | None = None) -> dict[str, Any]:
     """Without the `layers` of a place to keep it, it is exact to the bit and stands alone, as a recording needs."""
 
     def write(body: Body) -> dict[str, Any]:
-        return ({"id": body.id} if level.stored.numbered else {}) | write_body(body, exact=layers is None)
+        return ({"id": body.id} if level.origin.stored.numbered else {}) | write_body(body, exact=layers is None)
 
     written = {"format": FORMAT, **({"name": level.name} if level.name else {}), **write_setup(level, layers)}
     written["bodies"] = list(map(write, level.bodies))
@@ -142,7 +145,7 @@ def save_level(level: Level, path: str | Path) -> None:
 
     It opens with the same settings. Those that the game file of its folder gives are left to that file.
     """
-    path, stored = Path(path), level.stored
+    path, stored = Path(path), level.origin.stored
     if path.suffix.lower() != ".json":
         raise InputError(f"{path}: levels are saved as .json")
     in_place = bool(level.path and same_file(level.path, path))
@@ -153,8 +156,8 @@ def save_level(level: Level, path: str | Path) -> None:
 
 def _game_layer_at(path: Path, level: Level) -> Layer:
     place = game_candidates(path)[-1]
-    if level.game.path and same_file(level.game.path, place):
-        return level.stored.layers.game
+    if level.origin.game.path and same_file(level.origin.game.path, place):
+        return level.origin.stored.layers.game
     with contextlib.suppress(InputError):  # A game file that is missing or broken must not stop a save.
         layer = read_layer(read_game(place).fields, level.settings.declared) if place.is_file() else Layer()
         Layers(game=layer).preset(level.settings.character)

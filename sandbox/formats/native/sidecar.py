@@ -46,7 +46,7 @@ def read_options(*files: Mapping[str, Node]) -> ImportOptions:
 def save_sidecar(level: Level) -> Path:
     """Write what an imported level has beyond its file and its game."""
     assert level.path
-    stored, imported = level.stored, Counter(level.stored.imported_markers)
+    stored, imported = level.origin.stored, Counter(level.origin.stored.imported_markers)
     markers = []
     for marker in level.markers:
         imported[marker] -= 1
@@ -55,7 +55,7 @@ def save_sidecar(level: Level) -> Path:
         level, spawn=None if level.spawn == stored.imported_spawn else level.spawn, markers=tuple(markers)
     )
     # The places in a sidecar hold only for the scale and the axes that they were chosen under, so those are kept.
-    usual, given = read_options(level.game.fields)._asdict(), stored.sidecar.get("import", ())
+    usual, given = read_options(level.origin.game.fields)._asdict(), stored.sidecar.get("import", ())
     options = {key: value for key, value in level.options._asdict().items() if value != usual[key] or key in given}
     rest = {"import": options, "roles": stored.sidecar.get("roles")}
     written = {"format": FORMAT, **write_setup(own, stored.layers), **{key: e for key, e in rest.items() if e}}

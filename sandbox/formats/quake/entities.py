@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sandbox.formats.native.behaviours import FASTEST, FASTEST_SPIN, LONGEST_WAIT, SLOWEST
 from sandbox.formats.quake.syntax import Entity
 from sandbox.geometry.vec import ZERO, Bounds, Vec, add, advance, centre_of, clamp, dot, scale, size_of, sub, vec
-from sandbox.physics.body import Effect
+from sandbox.physics.effects import Effect
 from sandbox.physics.motion import Motion
 
 ITEM_DROP = 256.0
@@ -32,6 +32,7 @@ class EntityRole(NamedTuple):
     shift: Vec = ZERO  # from where it was built to where the game starts it
     box: Bounds | None = None  # what the player must touch, for a point
     assumed: str = ""  # what it waits for in the game
+    absent: bool = False  # it is not in the game at all, so that no rule brings it back
 
 
 def numbers(text: str) -> list[float]:
@@ -104,9 +105,9 @@ class Entities:
         """`box` is round its brushes. None is for brushes of a class that is not known."""
         kind = class_of(entity)
         if kind == "func_episodegate" or (not self.deathmatch and self._absent(entity)):
-            return EntityRole("ignore", "it is absent from a new single-player game")
+            return EntityRole("ignore", "it is absent from a new single-player game", absent=True)
         if entity.properties.get("_omitbrushes", "0") not in ("0", ""):
-            return EntityRole("ignore", "it has _omitbrushes")
+            return EntityRole("ignore", "it has _omitbrushes", absent=True)
         if kind in ("trigger_teleport", "misc_teleporter"):
             return self._teleporter(entity)
         if box is None:

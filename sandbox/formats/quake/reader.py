@@ -12,7 +12,6 @@ from sandbox.formats.quake.contents import bare, contents_of, dialect_of, is_ori
 from sandbox.formats.quake.entities import ITEM_DROP, Entities, EntityRole, class_of, is_item, origin_of, yaw_of
 from sandbox.formats.quake.external import ExternalMaps
 from sandbox.formats.quake.syntax import Brush, Entity, parse_map
-from sandbox.formats.roles import UNKNOWN_CLASS
 from sandbox.geometry.polyhedron import DegenerateError, Polyhedron, from_planes
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import (
@@ -34,13 +33,15 @@ from sandbox.geometry.vec import (
 )
 from sandbox.level.game import Game, matches
 from sandbox.level.model import ImportOptions
-from sandbox.physics.body import Body, Effect, Hull
+from sandbox.physics.body import Body, Hull
+from sandbox.physics.effects import Effect
 from sandbox.physics.world import World, first_hit
 from sandbox.settings import Settings
 
 UNITS_PER_METRE = 32
 MAP_SETTINGS = Settings(step_height=0.57)  # such maps are built for steps of 18 units
 _ITEM_REACH = 15.0  # units by which Quake widens an item, to make it easier to pick up
+_UNKNOWN = EntityRole("solid", "its class is not known, so it is taken as solid")
 
 
 def read_map(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
@@ -123,9 +124,9 @@ class _Reader:
         box = bounds_of(map(self._to_map, corners or [ZERO])) if solids else None
         if hubs:
             entity = replace(entity, properties={**keys, "origin": " ".join(map(str, self._to_map(hubs[0])))})
-        entity_role = entities.entity_role(entity, box) or EntityRole("solid", UNKNOWN_CLASS)
-        if skipped := self._skips("class", (kind,), self._options.skip_class):
-            entity_role = EntityRole("ignore", "--skip-class leaves it out")
+        entity_role = entities.entity_role(entity, box) or _UNKNOWN
+        if self._skips("class", (kind,), self._options.skip_class):
+            entity_role = EntityRole("ignore", "--skip-class leaves it out", absent=True)
         names = [
             keys.get("targetname"),
             *(each.properties.get("_tb_name") for each in (entity, *self._holders(entity))),
@@ -146,11 +147,12 @@ class _Reader:
             keys,
             rank=kind != "info_player_start",
         )
+        node.has_own_role = True
         self._locate(node, entity, entity_role, box)
         self._found.nodes.append(node)
         if entity_role.assumed:
             self._found.assumed_open.append(f"{kind} at line {entity.line}: {entity_role.assumed}")
-        if skipped or "absent" in entity_role.why or "_omitbrushes" in entity_role.why:
+        if entity_role.absent:
             node.point = None  # No rule brings it back.
             return
         for brush, solid in solids:
@@ -194,6 +196,7 @@ class _Reader:
         elif role in ("solid", "mover", "scenery"):
             contents = contents_of(brush, self._dialect)
             node.ghost, node.why = contents.ghost, contents.why or node.why
+            node.guessed = entity_role is _UNKNOWN and contents.role == "solid" and not contents.ghost
             if contents.role != "solid":
                 node.role, node.purpose = "ignore" if role == "scenery" else contents.role, AREA
                 node.effect, node.name = (

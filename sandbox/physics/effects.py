@@ -1,0 +1,58 @@
+"""What a volume does. The file formats, the roles, the editor and the picture all read the kinds from here."""
+
+from typing import Any, NamedTuple
+
+from sandbox.geometry.vec import Vec
+
+
+class Effect(NamedTuple):
+    """What a volume does to a character that touches it. Each kind in VOLUME_KINDS has a field."""
+
+    kill: bool = False
+    teleport: Vec | None = None  # where the foot goes
+    facing: float | None = None  # degrees, after a teleport
+    launch: Vec | None = None  # a velocity
+    refill: bool = False
+    tag: str = ""
+
+    @property
+    def kind(self) -> "VolumeKind":
+        """The first that it has."""
+        return next((kind for name, kind in VOLUME_KINDS.items() if getattr(self, name)), VOLUME_KINDS["tag"])
+
+
+class VolumeKind(NamedTuple):
+    key: str  # its field of Effect, its key in a file, and its role in a game file
+    name: str  # of a new one
+    menu_item: str
+    tip: str
+    colour: tuple[int, int, int]
+    size: Vec | float  # of a new one: a box, or the radius of a sphere
+    example: bool | Vec | str = True  # the value of a new one. Its type is the type of every value.
+    is_point: bool = False  # the value is a place, and the example an offset from the volume
+    value_label: str = ""  # in the inspector
+
+    def first_value(self, position: Vec) -> Any:
+        example = self.example
+        return tuple(map(sum, zip(position, example))) if isinstance(example, tuple) and self.is_point else example
+
+
+_KINDS = (
+    VolumeKind("kill", "kill volume", "Kill volume", "kills", (255, 112, 44), (2.0, 1.0, 2.0)),
+    VolumeKind(
+        "teleport", "teleporter", "Teleporter", "sends the player elsewhere", (196, 150, 255), (1.0, 2.0, 1.0),
+        (4.0, 0.0, 0.0), True, "goes to",
+    ),
+    VolumeKind(
+        "launch", "pad", "Launch pad", "throws the player", (120, 255, 200), (1.0, 0.2, 1.0),
+        (0.0, 15.0, 0.0), False, "velocity",
+    ),
+    VolumeKind("refill", "refill", "Refill", "gives back air jumps and dashes", (226, 136, 186), 0.5),
+    VolumeKind(
+        "tag", "tagged", "Tagged volume", "a move can ask for", (86, 180, 233), (4.0, 2.0, 4.0),
+        "water", False, "tag",
+    ),
+)  # fmt: skip
+VOLUME_KINDS = {kind.key: kind for kind in _KINDS}
+# A tag is a word of the user's own, which no role can give.
+VOLUME_ROLES = tuple(kind.key for kind in _KINDS if not isinstance(kind.example, str))
