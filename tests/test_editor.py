@@ -248,7 +248,7 @@ def test_work_is_recovered_after_a_crash(user, tmp_path, named):
     me = paused(user, path if named else empty_level())
     me.click("Add", "menu box", (3, 0, 0))
     me.wait(20)
-    me.window.files.recovery.wait()
+    me.window.files.recovery.release()
     later = user(path)
     later.click("dialog Recover")
     assert later.work.dialog is None

@@ -164,7 +164,7 @@ def test_rules_give_roles_and_the_first_that_applies_wins():
     assert [each.name for each in level.markers] == ["Pickup gem1"]
     assert level.bodies[1].hazard
     assert level.bodies[2].motion.path == ((0, 0, -2),)
-    assert [each.effect.kind for each in level.volumes] == ["launch", "teleport"]
+    assert [each.effect.kind.key for each in level.volumes] == ["launch", "teleport"]
     assert (level.settings.run_speed, level.settings.air_jumps) == (10, 1)
     assert [
         words in each

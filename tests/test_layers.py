@@ -62,9 +62,7 @@ def test_every_folder_is_installed():
 def test_only_the_kcc_writes_its_position_and_floor():
     def writes(path):
         nodes = ast.walk(ast.parse(path.read_text("utf-8")))
-        return {
-            node.attr for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.PieceStore)
-        }
+        return {node.attr for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)}
 
     assert [path.name for path in SOURCES if writes(path) & {"position", "floor"}] == ["controller.py"]
 

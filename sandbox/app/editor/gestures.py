@@ -212,7 +212,7 @@ class MoveDrag(_Edit):
 
     def __init__(self, work: Workspace, pane: Pane, start: Pixel, point_entity: PointEntity | None = None) -> None:
         super().__init__(work, pane, start)
-        self._pin = point_entity
+        self._point_entity = point_entity
         if point_entity:
             self.selection, self.box = (
                 Selection(point_entity=point_entity),
@@ -222,19 +222,23 @@ class MoveDrag(_Edit):
         self._axes: set[int] = set()
 
     def click(self) -> None:
-        if self._pin:
+        if self._point_entity:
             self.work.selection = self.selection
         else:
             super().click()
 
     def drag(self, pixel: Pixel, mods: int) -> None:
         work = self.work
-        if self._pin and self._pin.is_fixed(work.sim):
+        if self._point_entity and self._point_entity.is_fixed(work.sim):
             return
         by = self._shift(pixel, mods)
-        if self._pin:
-            self._pin = self.selection.point_entity = edit_commands.latest_point_entity(work, self._pin)
-            self.show(self._pin.changed(work.sim, position=body_edits.tidy(add(self.box[:3], by))), show(by))
+        if self._point_entity:
+            self._point_entity = self.selection.point_entity = edit_commands.latest_point_entity(
+                work, self._point_entity
+            )
+            self.show(
+                self._point_entity.changed(work.sim, position=body_edits.tidy(add(self.box[:3], by))), show(by)
+            )
         else:
             self.show(Edit(tuple(body_edits.shifted(body, by) for body in self.bodies)), show(by))
 

@@ -28,7 +28,7 @@ def draw_inspector(work: Workspace, commands: Commands, column: Column) -> None:
     if edge:
         _edge(work, column, edge)
     if point_entity:
-        _pin(work, column, point_entity)
+        _point_entity(work, column, point_entity)
     elif bodies:
         _bodies(work, column, bodies)
         for name, cell in zip(("duplicate", "delete", "frame"), column.cells(1, 1, 1)):
@@ -77,7 +77,7 @@ def _bodies(work: Workspace, column: Column, bodies: list[Body]) -> None:
         draw_behaviour(work, column, first)
 
 
-def _pin(work: Workspace, column: Column, point_entity: PointEntity) -> None:
+def _point_entity(work: Workspace, column: Column, point_entity: PointEntity) -> None:
     sim = work.sim
 
     def change(**values: object) -> None:
