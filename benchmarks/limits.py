@@ -7,9 +7,8 @@ from itertools import combinations
 from pathlib import Path
 
 from benchmarks.report import Line
-from sandbox import Controls, Level, Settings, Simulation
-from sandbox.analysis.reach.search import Reach
-from sandbox.analysis.workers import Workers, cores
+from sandbox import Controls, Level, Settings, Simulation, reach
+from sandbox.analysis.workers import cores
 from sandbox.geometry.transform import Transform
 from sandbox.level.marker import Marker
 from sandbox.level.model import Spawn
@@ -87,8 +86,7 @@ def sweep_crosses(level: Level) -> bool:
 
 
 def reach_crosses(level: Level) -> bool:
-    sim = Simulation(level)
-    return Reach(sim).solve(Workers(sim), effort=_EFFORT).markers[0][1]
+    return reach(level, _EFFORT).markers[0].reachable
 
 
 def _limit(crosses: Callable[[float], bool]) -> float:

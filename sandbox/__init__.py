@@ -1,5 +1,13 @@
-"""Ledgelab's Python API: load a level, find its ledges, move a Kcc, run a simulation. It loads no pygame."""
+"""Ledgelab's Python API: load a level, find its ledges, move a Kcc, run a simulation, ask where the player can get.
 
+It loads no pygame.
+"""
+
+import math
+
+from sandbox.analysis.reach.result import MarkerReach, ReachMap, Region, RegionLink, Step, Trap
+from sandbox.analysis.reach.solver import Reach
+from sandbox.analysis.workers import Workers
 from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import Ledge, Rule
 from sandbox.errors import InputError
@@ -30,15 +38,22 @@ __all__ = [
     "Kcc",
     "Ledge",
     "Level",
+    "MarkerReach",
     "Move",
+    "ReachMap",
+    "Region",
+    "RegionLink",
     "Setting",
     "Settings",
     "Simulation",
+    "Step",
+    "Trap",
     "World",
     "find_ledges",
     "load_level",
     "load_moves",
     "load_script",
+    "reach",
     "save_level",
 ]
 
@@ -46,3 +61,12 @@ __all__ = [
 def find_ledges(level: Level, rule: Rule = "solid") -> EdgeIndex:
     """The ledges of a level, under its own settings."""
     return EdgeIndex(World(level.bodies), level.settings, rule)
+
+
+def reach(level: Level, effort: float = 1.0, jobs: int = 1, seed: int = 0) -> ReachMap:
+    """Which markers the level's character can get to, how hard that is, and where it can get stuck."""
+    if not 0 < effort < math.inf:
+        raise InputError(f"effort must be over 0, not {effort}")
+    sim = Simulation(level)
+    with Workers(sim, jobs) as workers:
+        return Reach(sim, seed).solve(workers, effort=effort)

@@ -8,8 +8,9 @@ from scenes import EAST, FLOOR, block, level_of, random_bodies, sample, sim_of
 from sandbox import Controls, Edit, Simulation, load_level
 from sandbox.analysis.bots import Bot
 from sandbox.analysis.jumps import highest_ledge
-from sandbox.analysis.reach.search import Reach
-from sandbox.analysis.reach.trials import margin
+from sandbox.analysis.reach.places import still_kcc
+from sandbox.analysis.reach.solver import Reach
+from sandbox.analysis.reach.walks import walks_to
 from sandbox.analysis.workers import Workers
 
 START = block(-6, -1, -1.5, 0, 0, 1.5)
@@ -27,7 +28,7 @@ def course(gap, rise, player):
 
 
 def reported(sim):
-    return solved(sim)[1].markers[0][1]
+    return solved(sim)[1].markers[0].reachable
 
 
 def crossed_by_trying_every_tick(sim):
@@ -77,12 +78,12 @@ def test_wherever_bots_get_from_the_spawn_is_reported_reachable(name):
         sim = sim_of([block(-7, -1, -7, 7, 0, 7), *random_bodies(name)], (-6.5, 0, -6.5))
     else:
         sim = Simulation(load_level(sample(name) if "." in name else name))
-    reach, found = solved(sim)
-    bot, kcc, verdicts = Bot(sim.player, 0), sim.player.copy().kcc, []
+    found, bot, kcc, verdicts = solved(sim)[1], Bot(sim.player, 0), still_kcc(sim), []
     for tick in range(12_000):
         if sim.step(bot.controls()).grounded and tick % 10 == 0:
-            place = reach.ground.locate(kcc, sim.player.position)
-            verdicts.append(None if place is None else found.status[found.region[place]])
+            near = ((found.feet - sim.player.position) ** 2).sum(axis=1).argsort()[:8]
+            joined = (at for at in near if walks_to(kcc, sim.player.position, tuple(found.feet[at].tolist())))
+            verdicts.append(next((found.regions[found.region[at]].status for at in joined), None))
     assert "unreachable" not in verdicts
     assert verdicts.count(None) < 0.05 * len(verdicts)
 
@@ -114,8 +115,7 @@ def test_reachable_trap_and_unreachable_and_the_exit_status(cli):
 
 def test_a_wider_gap_leaves_less_margin():
     def window(gap):
-        sim = course(gap, 0, MOVES[2])
-        return sum(margin(sim, solved(sim)[1].links[0].flight))
+        return sum(solved(course(gap, 0, MOVES[2]))[1].links[0].margin)
 
     assert window(3) - window(4) == pytest.approx(1 / 5, abs=0.04)
 
@@ -147,7 +147,7 @@ def test_an_edit_retries_only_what_it_touches_and_equals_starting_afresh():
     for by in ((0.5, 0.25, 0), (0, 5, 0), (0, -5, 1)):
         reach.apply(Edit((sim.world.bodies[9].shifted(by),)))
         again, fresh = reach.solve(Workers(sim)), solved(Simulation(sim.level()))[1]
-        assert (again.status, again.links) == (fresh.status, fresh.links)
+        assert (again.regions, again.links) == (fresh.regions, fresh.links)
         assert again.tried < first.tried / 2
 
 
@@ -156,10 +156,10 @@ def test_the_overlay_follows_a_drag_and_a_click_sends_the_player(user):
     analysis = me.work.analysis
     me.click("reach tab", "show reach")
     me.wait_for(lambda: analysis.reach)
-    assert analysis.reach.status == ["reachable", "unreachable"]
+    assert [each.status for each in analysis.reach.regions] == ["reachable", "unreachable"]
     with me.holding("alt"):
         me.drag((3, 3.5, 0), (3, 2.5, 0))
-    me.wait_for(lambda: analysis.reach.status == ["reachable"] * 2)
+    me.wait_for(lambda: [each.status for each in analysis.reach.regions] == ["reachable"] * 2)
     me.click("goal", (3.3, 2.5, 0.3))
     me.wait_for(lambda: me.work.playback.route)
     me.wait_for(lambda: not me.work.playback.route)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sandbox.analysis.bots import Bot
-from sandbox.analysis.reach.search import Reach
+from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.remarks import remarks_on
 from sandbox.analysis.stages import stages
 from sandbox.analysis.workers import Workers

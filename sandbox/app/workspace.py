@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from sandbox.analysis.reach.result import MarkerReach, Trap
 from sandbox.app.editor.selection import Selection
 from sandbox.app.editor.session import Session
 from sandbox.app.editor.snapping import Snap
@@ -22,6 +23,7 @@ from sandbox.level.edit import Edit
 from sandbox.level.game import ImportSummary
 from sandbox.level.model import Spawn
 from sandbox.level.outliers import bounds_without_outliers
+from sandbox.level.script import Script
 from sandbox.player.data import Controls
 from sandbox.player.moveset import MoveError, MoveSet
 from sandbox.sim.breakpoints import Breakpoints
@@ -192,17 +194,22 @@ class Workspace:
                     self.frame_level()
             self.panes.close_up = close_up
 
-    def watch_route(self, number: int) -> None:
-        """Start afresh, and play reach's route to a marker, or its nearest miss, as a run on the timeline."""
-        assert self.analysis.reach
-        (marker, _), verdict = self.analysis.reach.markers[number], self.analysis.reach.verdicts[number]
+    def watch_route(self, script: Script, caption: str) -> None:
+        """Start afresh, and play one of reach's routes as a run on the timeline."""
         self.session.apply(Edit(place=self.sim.spawn, restart=True))
         self.playback.route.clear()
-        self.playback.route.extend(verdict.controls)
+        self.playback.route.extend(script.controls())
         self.playback.paused = self.playback.replaying = self.panes.camera_detached = False
-        self.notify(
-            f"The route to {marker.name}" if verdict.reached else f"No route to {marker.name}: {verdict.reason}"
-        )
+        self.notify(caption)
+
+    def watch_marker(self, found: MarkerReach) -> None:
+        """Its route, or its nearest miss."""
+        name, steps = found.marker.name, ", ".join(step.action for step in found.steps)
+        caption = f"The route to {name}: {steps}" if found.reachable else f"No route to {name}: {found.reason}"
+        self.watch_route(found.full_script or found.script, caption)
+
+    def watch_trap(self, trap: Trap) -> None:
+        self.watch_route(trap.script, f"Into the trap at {show(trap.position)}")
 
     def visit(self, finding: Finding) -> None:
         self.finding = finding

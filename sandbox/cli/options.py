@@ -30,7 +30,7 @@ COMMANDS = {
 }
 VIEWS = ("iso", "top", "front", "side", "quad")
 PANELS = ("inspect", "settings", "debug", "check", "reach", "import")
-_SWITCHES = ("--json", "--chains", "--margins", "--open")
+_SWITCHES = ("--json", "--chains", "--margins", "--open", "--strict")
 _TAKES_A_MINUS = ("--to", "--up")
 
 
@@ -46,6 +46,12 @@ def _count(least: int, most: int) -> Callable[[str], int]:
         return int(text)
 
     return whole_number
+
+
+def _seconds(text: str) -> float:
+    if not 0 <= float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"must be 0 or more seconds, not {text}")
+    return float(text)
 
 
 def _point(text: str) -> Vec:
@@ -152,8 +158,11 @@ def _parser(command: str) -> _Parser:
             metavar="OLD.json",
             help="exit 1 only for markers that this earlier report reached",
         )
-        add("--scripts", type=Path, metavar="FOLDER", help="where to write a script for each marker")
-        add("--margins", action="store_true", help="measure how early or late each jump may be pressed")
+        add("--scripts", type=Path, metavar="FOLDER", help="where to write a script for each marker and trap")
+        add("--margins", action="store_true", help="list how early or late each jump may be pressed")
+        add("--min-window", type=_seconds, default=0.0, metavar="SECONDS", help="exit 1 if a route is tighter")
+        add("--strict", action="store_true", help="exit 1 for a trap, or for a marker that is not survived")
+        add("--seed", type=int, default=0, metavar="N", help="of the search's random tries")
     if command in ("check", "reach"):
         add("--jobs", type=_count(1, 1024), metavar="N", help="processes to use (default: all cores)")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="override a setting; may be repeated")

@@ -5,9 +5,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from sandbox.analysis.reach.result import HONESTY, ReachMap
-from sandbox.analysis.reach.search import Reach
-from sandbox.analysis.reach.statuses import STATUSES
+import numpy as np
+
+from sandbox.analysis.reach.grading import grade_of
+from sandbox.analysis.reach.result import HONESTY, STATUSES, MarkerReach, ReachMap, RegionLink
 from sandbox.cli.common import counted
 from sandbox.cli.streams import say
 from sandbox.formats import limits
@@ -16,15 +17,9 @@ from sandbox.formats.json_document import FORMAT, read_json
 from sandbox.formats.native.script import write_script
 from sandbox.geometry.vec import Vec, bounds_of, show, vec
 from sandbox.level.marker import Marker
+from sandbox.level.model import Level
 
-Margins = dict[int, tuple[float, float] | None]  # by the index of a link
 _LISTED = 5
-
-
-def _inside(reach: Reach, region: int) -> Vec:
-    """The place of a region that is nearest its middle."""
-    feet = reach.ground.feet[reach.ground.members[region]]
-    return vec(feet[((feet - feet.mean(axis=0)) ** 2).sum(axis=1).argmin()])
 
 
 def earlier_markers(path: Path) -> list[tuple[str, Vec, bool]]:
@@ -45,65 +40,94 @@ def earlier_markers(path: Path) -> list[tuple[str, Vec, bool]]:
 def lost_since(earlier: list[tuple[str, Vec, bool]], found: ReachMap, axes: Axes) -> list[Marker]:
     """Those that had a route and now have none. Markers of one name are paired by nearness, since lines shift."""
     pairs = sorted(
-        (math.dist(position, axes.point(marker.position)), old, new)
+        (math.dist(position, axes.point(each.marker.position)), old, new)
         for old, (name, position, _) in enumerate(earlier)
-        for new, (marker, _) in enumerate(found.markers)
-        if marker.name == name
+        for new, each in enumerate(found.markers)
+        if each.marker.name == name
     )
     olds, news, lost = set[int](), set[int](), []
     for _, old, new in pairs:
         if old not in olds and new not in news:
             olds.add(old)
             news.add(new)
-            lost += [new] if earlier[old][2] and not found.markers[new][1] else []
-    return [found.markers[number][0] for number in sorted(lost)]
+            lost += [new] if earlier[old][2] and not found.markers[new].reachable else []
+    return [found.markers[number].marker for number in sorted(lost)]
 
 
-def as_json(reach: Reach, found: ReachMap, margins: Margins, axes: Axes) -> dict[str, Any]:
-    def placed(point: Vec) -> list[float]:
-        return [round(value, 4) + 0.0 for value in axes.point(point)]
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, 4) + 0.0
 
-    regions = []
-    for number, members in enumerate(reach.ground.members):
-        places = [placed(reach.ground.places[index].foot) for index in members]
-        box = bounds_of(map(vec, places))
-        entry: dict[str, object] = {
-            "id": number,
-            "status": found.status[number],
-            "area": round(len(members) * found.cell**2, 4),
-        }
-        regions.append(
-            {**entry, "point": placed(_inside(reach, number)), "min": box[:3], "max": box[3:], "places": places}
-        )
-    links = []
-    for number, link in enumerate(found.links):
-        path = link.path or (vec(found.feet[link.start]), vec(found.feet[link.end]))
-        links.append(
+
+def _placed(axes: Axes, point: Vec) -> list[float]:
+    return [round(value, 4) + 0.0 for value in axes.point(point)]
+
+
+def _marker_json(found: MarkerReach, axes: Axes) -> dict[str, Any]:
+    marker, jump = found.marker, found.blocked_at
+    entry = {
+        "name": marker.name,
+        "position": _placed(axes, marker.position),
+        "source": marker.source,
+        "reachable": found.reachable,
+        "survives": found.survives,
+        "seconds": _rounded(found.seconds),
+        "window": _rounded(found.window),
+        "grade": found.grade if found.reachable else None,
+        "steps": [
             {
-                "from": link.source,
-                "to": link.target,
-                "kind": link.kind,
-                "start": placed(path[0]),
-                "end": placed(path[-1]),
+                "action": step.action,
+                "from": _placed(axes, step.start),
+                "to": _placed(axes, step.end),
+                "tick": step.tick,
+                "window": _rounded(step.window),
             }
-        )
-        if window := margins.get(number):
-            links[-1]["margin"] = {"early": round(window[0], 4), "late": round(window[1], 4)}
-    markers = []
-    for (marker, reached), verdict in zip(found.markers, found.verdicts):
-        entry = {
-            "name": marker.name,
-            "position": placed(marker.position),
-            "source": marker.source,
-            "reachable": reached,
+            for step in found.steps
+        ],
+        "short_by": _rounded(found.short_by),
+        "blocked_at": jump and {"from": _placed(axes, jump[0]), "to": _placed(axes, jump[1])},
+    }
+    if found.full_script:
+        return entry | {"script": write_script(found.script), "full_script": write_script(found.full_script)}
+    nearest = found.nearest and _placed(axes, found.nearest)
+    missed = {"reason": found.reason, "miss": _rounded(found.miss), "nearest": nearest}
+    return entry | missed | {"miss_script": write_script(found.script)}
+
+
+def _link_json(link: RegionLink, margins: bool, axes: Axes) -> dict[str, Any]:
+    entry = {
+        "from": link.source,
+        "to": link.target,
+        "kind": link.kind,
+        "start": _placed(axes, link.start),
+        "end": _placed(axes, link.end),
+        "window": _rounded(link.window),
+        "grade": link.grade,
+        "slack": _rounded(link.slack),
+    }
+    margin = link.margin if margins else None
+    return entry | ({"margin": {"early": _rounded(margin[0]), "late": _rounded(margin[1])}} if margin else {})
+
+
+def as_json(level: Level, found: ReachMap, margins: bool, axes: Axes) -> dict[str, Any]:
+    regions, order = [], np.argsort(found.region, kind="stable")
+    members = np.split(found.feet[order], np.flatnonzero(np.diff(found.region[order])) + 1)
+    for number, (region, feet) in enumerate(zip(found.regions, members)):
+        places = [_placed(axes, foot) for foot in feet.tolist()]
+        box = bounds_of(map(vec, places))
+        entry = {"id": number, "status": region.status, **({"unsure": True} if region.unsure else {})}
+        extent = {"point": _placed(axes, region.point), "min": box[:3], "max": box[3:], "places": places}
+        regions.append(entry | {"area": _rounded(region.area)} | extent)
+    traps = [
+        {
+            "position": _placed(axes, trap.position),
+            "area": _rounded(trap.area),
+            "regions": trap.regions,
+            "can_die": trap.can_die,
+            "missing": trap.missing,
+            "script": write_script(trap.script),
         }
-        script = write_script(reach.sim.script(verdict.controls))
-        missed = {
-            "reason": verdict.reason,
-            "miss": round(verdict.miss, 4),
-            "nearest": verdict.nearest and placed(verdict.nearest),
-        }
-        markers.append(entry | ({"script": script} if reached else {**missed, "miss_script": script}))
+        for trap in found.traps
+    ]
     return {
         "format": FORMAT,
         "note": HONESTY,
@@ -111,10 +135,11 @@ def as_json(reach: Reach, found: ReachMap, margins: Margins, axes: Axes) -> dict
         "spawn_region": found.home,
         "ran_out": found.ran_out,
         "traps_untried": found.traps_untried,
-        "assumed_open": reach.sim.setup.origin.assumed_open,
-        "markers": markers,
+        "assumed_open": level.origin.assumed_open,
+        "markers": [_marker_json(each, axes) for each in found.markers],
+        "traps": traps,
         "regions": regions,
-        "links": links,
+        "links": [_link_json(each, margins, axes) for each in found.links],
     }
 
 
@@ -122,44 +147,51 @@ def named(marker: Marker) -> str:
     return f"{marker.name}{f' ({marker.source})' * bool(marker.source)} at {show(marker.position)}"
 
 
-def print_report(reach: Reach, found: ReachMap, margins: Margins) -> None:
-    count = sum(reached for _, reached in found.markers)
+def _print_markers(found: ReachMap) -> None:
+    reached = [each for each in found.markers if each.reachable]
     if found.markers:
-        say(f"{count:,} of {counted(len(found.markers), 'marker')} can be reached.")
+        say(f"{len(reached):,} of {counted(len(found.markers), 'marker')} can be reached.")
     else:
         say("The level has no markers, so nothing was checked. Add some, or name them in a game file.")
     if found.home is None:
         say("The player never comes to stand on still ground from the spawn.")
     if found.ran_out:
         say("The search ran out before it had tried everything. --effort buys a longer one.")
-    for (marker, reached), verdict in zip(found.markers, found.verdicts):
-        if not reached:
-            say(f"  {named(marker)}: NO ROUTE FOUND; {verdict.reason}")
-    if doors := reach.sim.setup.origin.assumed_open:
+    for each in found.markers:
+        if not each.reachable:
+            say(f"  {named(each.marker)}: NO ROUTE FOUND; {each.reason}")
+        elif not each.survives:
+            say(f"  {named(each.marker)}: it was touched only on the way to a death")
+        elif each.grade != grade_of(None):
+            step = next(step for step in each.steps if step.window == each.window)
+            tightest = f"the {step.action} from {show(step.start)} has a window of {step.window:.2f} s"
+            say(f"  {named(each.marker)}: {each.grade}; {tightest}")
+    if grades := Counter(each.grade for each in reached):
+        say(f"Routes: {', '.join(f'{count} {grade}' for grade, count in sorted(grades.items()))}.")
+
+
+def print_report(level: Level, found: ReachMap, margins: bool) -> None:
+    _print_markers(found)
+    if doors := level.origin.assumed_open:
         say("Assumed open:", *(f"  {door}" for door in doors))
     for status, words in zip(STATUSES, ("reachable", "traps (entered, with no way out found)", "no route found")):
-        regions = [number for number, each in enumerate(found.status) if each == status]
-        say(f"{words}: {counted(len(regions), 'region')}, {found.area(status):,.1f} m2")
-        traps = [
-            sorted(trap, key=lambda n: -len(reach.ground.members[n])) for trap in found.traps if status == "trap"
-        ]
-        areas = [sum(len(reach.ground.members[number]) for number in trap) * found.cell**2 for trap in traps]
-        for area, (largest, *others) in sorted(zip(areas, traps), reverse=True)[:_LISTED]:
-            more = f" and {len(others):,} more" * bool(others)
-            say(f"  region {largest}{more}: {area:,.1f} m2 around {show(_inside(reach, largest))}")
-        if traps and found.traps_untried:
-            say("  The search for ways out ran out, so some of these may have one. --effort buys a longer search.")
+        count = sum(region.status == status for region in found.regions)
+        say(f"{words}: {counted(count, 'region')}, {found.area(status):,.1f} m2")
+        for trap in found.traps[:_LISTED] if status == "trap" else ():
+            more = f" and {len(trap.regions) - 1:,} more" * (len(trap.regions) > 1)
+            ending = "" if trap.can_die else "; no way to die there was found either"
+            say(f"  region {trap.regions[0]}{more}: {trap.area:,.1f} m2 around {show(trap.position)}{ending}")
+        if status == "trap" and (unsure := sum(region.unsure for region in found.regions)):
+            say(f"  No way back is known from {counted(unsure, 'more region')}, but the search ran out there.")
     kinds = Counter(link.kind for link in found.links)
     say(
         f"{counted(len(found.links), 'link')} proved"
         + "".join(f", {n} {kind}" for kind, n in sorted(kinds.items()))
     )
-    for number, window in margins.items():
-        link = found.links[number]
-        if window and link.flight and link.flight.takeoff:
-            timing = f"{window[0] * 1000:.0f} ms early or {window[1] * 1000:.0f} ms late"
+    for link in found.links if margins else ():
+        if margin := link.margin:
             say(
-                f"  {link.kind} from region {link.source} to {link.target}, at {show(link.flight.takeoff)}: "
-                f"{timing}"
+                f"  {link.kind} from region {link.source} to {link.target}, at {show(link.start)}: "
+                f"{margin[0] * 1000:.0f} ms early or {margin[1] * 1000:.0f} ms late ({link.grade})"
             )
     say(HONESTY)

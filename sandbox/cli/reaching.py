@@ -3,10 +3,8 @@
 from argparse import Namespace
 from dataclasses import replace
 
-from sandbox.analysis.reach.result import HONESTY, ReachMap
-from sandbox.analysis.reach.routes import Route
-from sandbox.analysis.reach.search import Reach
-from sandbox.analysis.reach.trials import margin
+from sandbox.analysis.reach.result import HONESTY, MarkerReach, ReachMap
+from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.workers import Workers, cores
 from sandbox.cli.common import (
     counted,
@@ -26,7 +24,8 @@ from sandbox.formats.files import write_file
 from sandbox.formats.json_document import FORMAT, dumps
 from sandbox.formats.native.script import save_script
 from sandbox.geometry.vec import show, size_of
-from sandbox.level.script import Script, runs_of
+from sandbox.level.model import Level
+from sandbox.level.script import Script
 
 _WORTH_SHARING = 20  # bodies, or pieces of meshes; fewer are done before other processes have started
 
@@ -37,25 +36,24 @@ def run_reach(args: Namespace) -> int:
     earlier = earlier_markers(args.against) if args.against else None
     level = open_level(args)
     sim = simulate(args, replace(level, markers=()) if args.to else level)
-    reach, (wide, _, deep) = Reach(sim), size_of(sim.world.bounds())
+    reach, (wide, _, deep) = Reach(sim, args.seed), size_of(sim.world.bounds())
     large = sum(map(len, sim.world.pieces.values())) > _WORTH_SHARING or wide * deep > 4000
     with Workers(sim, args.jobs or (cores() if large else 1)) as workers, progress_bar("reach") as progress:
         try:
-            found = reach.solve(workers, progress, args.effort)
+            if args.to:
+                route = reach.route(workers, args.to, effort=args.effort, on_progress=progress)
+            else:
+                found = reach.solve(workers, progress, args.effort)
         except InputError as error:
             raise InputError(f"{level.path}: {error}") from None
-        flights = {n: link.flight for n, link in enumerate(found.links) if link.flight and args.margins}
-        margins = dict(zip(flights, workers.map(margin, list(flights.values()))))
-        if args.to:
-            return _route(
-                args, reach.route(workers, found, sim.character("pilot", sim.spawn), args.to, args.effort), reach
-            )
+    if args.to:
+        return _route(args, route)
     axes = axes_for(args.axes, level)
     lost = [] if earlier is None else lost_since(earlier, found, axes)
     if args.scripts:
-        _write_scripts(args, reach, found)
+        _write_scripts(args, level, found)
     if args.json or args.output:
-        report = as_json(reach, found, margins, axes)
+        report = as_json(level, found, args.margins, axes)
         report |= (
             {}
             if earlier is None
@@ -71,31 +69,48 @@ def run_reach(args: Namespace) -> int:
                 f"Lost since {args.against}: {counted(len(lost), 'marker')}.",
                 *(f"  {named(each)}" for each in lost),
             )
-        print_report(reach, found, margins)
-    return int(bool(lost) if earlier is not None else not all(reached for _, reached in found.markers))
+        print_report(level, found, args.margins)
+        say(*_complaints(args, found))
+    unreached = bool(lost) if earlier is not None else not all(each.reachable for each in found.markers)
+    return int(unreached or bool(_complaints(args, found)))
 
 
-def _write_scripts(args: Namespace, reach: Reach, found: ReachMap) -> None:
+def _complaints(args: Namespace, found: ReachMap) -> list[str]:
+    """What --min-window and --strict find fault with."""
+    reached, lines = [each for each in found.markers if each.reachable], []
+    if tight := sum(each.window is not None and each.window < args.min_window - 1e-9 for each in reached):
+        lines.append(f"--min-window: the window is under {args.min_window:g} s for {counted(tight, 'marker')}.")
+    if args.strict and (fatal := sum(not each.survives for each in reached)):
+        lines.append(f"--strict: the player does not survive {counted(fatal, 'marker')}.")
+    if args.strict and found.traps:
+        lines.append(f"--strict: the level has {counted(len(found.traps), 'trap')}.")
+    return lines
+
+
+def _write_scripts(args: Namespace, level: Level, found: ReachMap) -> None:
     make_folder(args.scripts)
-    for number, verdict in enumerate(found.verdicts, 1):
-        path = args.scripts / f"{'marker' if verdict.reached else 'miss'}-{number}.json"
-        guard(args, path, reach.sim.setup)
-        save_script(reach.sim.script(verdict.controls), path)
+    scripts = {
+        f"{'marker' if each.reachable else 'miss'}-{n}": each.script for n, each in enumerate(found.markers, 1)
+    }
+    for name, script in (scripts | {f"trap-{n}": each.script for n, each in enumerate(found.traps, 1)}).items():
+        guard(args, args.scripts / f"{name}.json", level)
+        save_script(script, args.scripts / f"{name}.json")
 
 
-def _route(args: Namespace, route: Route, reach: Reach) -> int:
-    script = Script(runs_of(route.controls), player=overrides(args), rule=args.rule)
-    script = reach.sim.script(route.controls) if args.character or args.moves or args.game else script
-    if route.arrives and args.output:
+def _route(args: Namespace, route: MarkerReach) -> int:
+    script, end = route.script, route.nearest or route.marker.position
+    if not (args.character or args.moves or args.game):
+        script = Script(script.inputs, player=overrides(args), rule=args.rule)
+    if route.reachable and args.output:
         save_script(script, args.output)
     if args.json:
         print_json(
-            {"format": FORMAT, "found": route.arrives, "end": route.end, "miss": route.miss, "ticks": script.ticks}
+            {"format": FORMAT, "found": route.reachable, "end": end, "miss": route.miss, "ticks": script.ticks}
         )
-    elif route.arrives:
-        say(f"a route of {script.ticks:,} ticks ends at {show(route.end)}, {route.miss:.2f} m from the point")
+    elif route.reachable:
+        say(f"a route of {script.ticks:,} ticks ends at {show(end)}, {route.miss:.2f} m from the point")
         say(f"wrote {args.output}" if args.output else "add -o FILE to write its script")
     else:
-        say(f"no route found to {show(args.to)}: the nearest miss is {show(route.end)}, {route.miss:.2f} m away")
+        say(f"no route found to {show(args.to)}: the nearest miss is {show(end)}, {route.miss:.2f} m away")
         say(HONESTY)
-    return 0 if route.arrives else 1
+    return 0 if route.reachable else 1

@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 
 from sandbox.analysis.check import check
-from sandbox.analysis.reach.search import Reach
+from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.workers import Workers
 from sandbox.cli.common import loader, open_level, progress_bar, simulate
 from sandbox.cli.playing import recording_for, script_for

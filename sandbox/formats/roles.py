@@ -148,7 +148,7 @@ class _Builder:
             self._spawns.append((rank, Spawn(point, node.facing or 0.0)))
         if point and (role == "marker" or (node.role == "spawn" and node.bounds)):
             marker = Marker(node.name, point, node.source)
-            self._markers.append(marker.with_bounds(box) if box else marker)
+            self._markers.append(_shaped(marker, self._shapes.get(node) or [], box) if box else marker)
         elif role == "scenery" and node.shape and node.purpose != AREA:
             self._scenery += _triangles(node)
         elif role in _BODIES and node.shape:
@@ -253,6 +253,19 @@ class _Builder:
 
 def _bounds(nodes: Sequence[ImportedNode]) -> Bounds:
     return union(Body(0, each.shape, each.transform).bounds() for each in nodes if each.shape)
+
+
+def _shaped(marker: Marker, nodes: Sequence[ImportedNode], box: Bounds) -> Marker:
+    """A sphere stays a sphere, and a convex shape keeps its faces. Several shapes count as the hull round them."""
+    shapes = [(each.shape, each.transform) for each in nodes if each.shape]
+    if len(shapes) == 1 and isinstance(shapes[0][0], Sphere):
+        return marker._replace(position=shapes[0][1].position).with_traits(sphere=shapes[0][0].radius)
+    solids = [(shape, place) for shape, place in shapes if isinstance(shape, Box | Hull)]
+    points = [place.apply(each) for shape, place in solids for each in shape.parts[0].vertices]
+    is_box = all(min(abs(each[k] - box[k]), abs(each[k] - box[k + 3])) < 1e-6 for each in points for k in range(3))
+    if len(solids) < len(shapes) or (is_box and len(points) % 8 == 0):
+        return marker.with_bounds(box)
+    return marker.with_hull([sub(each, marker.position) for each in points])
 
 
 def _about(body: Body, pivot: Vec) -> Body:

@@ -24,10 +24,10 @@ class MoverState(NamedTuple):
     def transform_of(self, body: Body, later: float = 0.0) -> Transform:
         """Where a mover is, or will be some seconds later if nothing sets it off meanwhile."""
         assert body.motion
-        return body.motion.pose(body.transform, self.time + later, self.trips.get(_trip_key(body)))
+        return body.motion.pose(body.transform, self.time + later, self.trips.get(trip_key(body)))
 
 
-def _trip_key(body: Body) -> int | str:
+def trip_key(body: Body) -> int | str:
     return (body.motion and body.motion.group) or body.id
 
 
@@ -85,7 +85,7 @@ class MoverPoses:
                 assert motion
                 if number == carrier or (motion.start == "near" and self._is_near(number, foot, size, box)):
                     # The cause lasts to the end of the tick, or a door would begin to close within it.
-                    key = _trip_key(self.world.bodies[number])
+                    key = trip_key(self.world.bodies[number])
                     trip = motion.caused(time, trips.get(key))
                     trip = trip._replace(last_cause=time + seconds) if trip.last_cause == time else trip
                     trips = trips if trip == trips.get(key) else {**trips, key: trip}

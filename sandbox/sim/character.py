@@ -100,6 +100,7 @@ class Character:
         self.died_at = spawn.position
         self.event = ""  # of the latest tick
         self.crushed_by: tuple[int, ...] = ()  # in the latest tick
+        self.acted_on_by: int | None = None  # the teleporter, pad or refill, in the latest tick
         self.name = name
         self.spawn = spawn
         self.brain = brain
@@ -142,7 +143,7 @@ class Character:
             kcc.poses.advance(
                 kcc.settings.dt, kcc.position, kcc.space.size, self.carrier if kcc.world.triggered else None
             )
-        self.event, self.crushed_by, self.respawned = "", (), False
+        self.event, self.crushed_by, self.respawned, self.acted_on_by = "", (), False, None
         if not kcc.world.movers:
             machine.tick(controls)
         elif not self._tick_among_movers(controls):
@@ -200,15 +201,16 @@ class Character:
                 facing = math.degrees(data.facing) if effect.facing is None else effect.facing
                 self.place(Spawn(effect.teleport, facing), f"teleported by {body.label}")
                 self._note_volumes(volumes_on(kcc.world, kcc.space.size, [kcc.position]))
-                self.event = "teleported"
+                self.event, self.acted_on_by = "teleported", body.id
                 if effect.launch:
                     self.machine.launch(effect.launch)
                 return
             if effect.launch and (entered or still_inside):
                 self.machine.launch(effect.launch)
-                self.event = "launched"
+                self.event, self.acted_on_by = "launched", body.id
             if effect.refill and self.machine.moves:
                 self.machine.moves.refill()
+                self.acted_on_by = body.id
 
     def _note_volumes(self, touched: list[tuple[Body, bool]]) -> None:
         self.data.inside = frozenset(body.id for body, still_inside in touched if still_inside)

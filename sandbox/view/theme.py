@@ -53,7 +53,13 @@ _STATES: dict[str, Colour] = {
     "Climbing": (160, 130, 240),
 }
 REACH: dict[str, Colour] = {"reachable": (30, 170, 220), "trap": (250, 130, 20), "unreachable": (30, 26, 36)}
-LINKS: dict[str, Colour] = {"drop": WHITE, "jump": (120, 255, 200), "grab": PINK}
+GRADES: dict[str, Colour] = {
+    "easy": (120, 255, 200),
+    "fair": (255, 228, 90),
+    "hard": (255, 150, 60),
+    "frame-perfect": (255, 90, 200),
+    "impossible": RED,
+}
 
 
 def state_colour(name: str, moves: MoveSet) -> Colour:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
+from sandbox.analysis.reach import config
 from sandbox.edges.initial import walkable_faces
 from sandbox.geometry.polygons import clip, sides
 from sandbox.geometry.vec import (
@@ -39,7 +40,6 @@ from sandbox.sim.simulation import Simulation
 
 TILE = 8  # cells along a tile's side
 _HIGH = 1e6
-_LEAST_PLACES, _PLACES_PER_LEDGE, _MOST_PLACES = 15_000, 150, 120_000
 
 Cell = tuple[int, int]
 
@@ -49,6 +49,7 @@ class Lip(NamedTuple):
 
     point: Vec
     out: Vec
+    span: tuple[Vec, Vec] | None = None  # the ends of the ledge
 
 
 class Place(NamedTuple):
@@ -57,6 +58,7 @@ class Place(NamedTuple):
     lips: tuple[Lip, ...]
     face: tuple[int, int, int] | None  # the one that the foot is on
     plain: bool  # it is on a face, and nothing else is within half a cell of the capsule
+    barred: bool = False  # a hazard, a volume or a mover keeps a walker from it
 
 
 def cell_size(sim: Simulation, coarse: bool = False) -> float:
@@ -66,8 +68,8 @@ def cell_size(sim: Simulation, coarse: bool = False) -> float:
     area = min(
         (x1 - x0) * (z1 - z0), float(store.areas(store.faces(store.slots(), sim.settings.walkable_y)[1]).sum()) / 2
     )
-    most = min(_LEAST_PLACES / (8 if coarse else 1) + _PLACES_PER_LEDGE * len(sim.edges.ledges()), _MOST_PLACES)
-    return size * math.ceil(max(1.0, math.sqrt(area / most) / size))
+    most = config.LEAST_PLACES / (8 if coarse else 1) + config.PLACES_PER_LEDGE * len(sim.edges.ledges())
+    return size * math.ceil(max(1.0, math.sqrt(area / min(most, config.MOST_PLACES)) / size))
 
 
 def tile_box(tile: Cell, size: float) -> Bounds:
@@ -211,5 +213,6 @@ def _lips(kcc: Kcc, foot: Vec, size: float) -> tuple[Lip, ...]:
         distance, behind = horizontal_distance(point, foot), dot(sub(foot, point), out) <= kcc.settings.radius
         if distance <= size and abs(point[1] - foot[1]) <= rise and behind:
             side = (round(out[0]), round(out[2]))
-            lips[side] = min(lips.get(side, (math.inf, Lip(point, out))), (distance, Lip(point, out)))
+            found = distance, Lip(point, out, (ledge.a, ledge.b))
+            lips[side] = min(lips.get(side, found), found)
     return tuple(lip for _, lip in lips.values())

@@ -1,75 +1,141 @@
-"""What `reach` found."""
+"""What `reach` found. Lengths are in metres, and times in seconds."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal
 
 import numpy as np
 
-from sandbox.analysis.reach.prizes import Verdict
-from sandbox.analysis.reach.recorder import Leap
-from sandbox.analysis.reach.statuses import STATUSES, Status, spread, ways_from
-from sandbox.analysis.reach.trials import Flight
+from sandbox.analysis.reach.grading import grade_of
+from sandbox.analysis.reach.graph import Way
 from sandbox.geometry.arrays import Floats, Ints, Mask
 from sandbox.geometry.vec import Vec
 from sandbox.level.marker import Marker
+from sandbox.level.script import Script
 
 HONESTY = "A found route proves that a place can be reached. If none is found, one may still exist."
 
+Status = Literal["reachable", "trap", "unreachable"]
+STATUSES: tuple[Status, ...] = ("reachable", "trap", "unreachable")
 
-class Link(NamedTuple):
-    """A proved way from one region to another. A walk that only works one way has no flight."""
+
+@dataclass(frozen=True)
+class Step:
+    """A part of a route, as a designer would tell it."""
+
+    action: str
+    start: Vec
+    end: Vec
+    tick: int  # its first, counted from 0
+    window: float | None  # None if nothing in it must be timed
+
+
+@dataclass(frozen=True)
+class MarkerReach:
+    marker: Marker
+    reachable: bool
+    script: Script  # from the spawn to the touch, or else to the nearest miss
+    nearest: Vec | None = None  # the foot at the end of that
+    survives: bool = False
+    full_script: Script | None = None  # which goes on to solid ground
+    seconds: float | None = None
+    steps: tuple[Step, ...] = ()
+    reason: str = ""  # why there is no route
+    miss: float = 0.0
+    short_by: float | None = None
+    blocked_at: tuple[Vec, Vec] | None = None
+
+    @property
+    def window(self) -> float | None:
+        return min((step.window for step in self.steps if step.window is not None), default=None)
+
+    @property
+    def grade(self) -> str:
+        return grade_of(self.window)
+
+
+@dataclass(frozen=True)
+class Region:
+    """Ground that can be walked all over."""
+
+    status: Status
+    area: float  # seen from above
+    point: Vec  # the place that is nearest its middle
+    unsure: bool = False  # no way back was found, but the search ran out before it had tried them all
+
+
+@dataclass(frozen=True)
+class RegionLink:
+    """A proved way from one region to another. One that uses a mover or a volume has several leaps."""
 
     source: int
     target: int
-    start: int  # places
-    end: int
-    flight: Flight | None
-    leap: Leap | None = None  # in place of a flight, for one that the explorer made
+    kind: str
+    start: Vec
+    end: Vec
+    ways: tuple[Way, ...] = field(default=(), repr=False)
+    broken: bool = False  # an edit has been made since it was proved, and it no longer works
 
     @property
-    def path(self) -> Sequence[Vec]:
-        return self.flight.path if self.flight else self.leap.path if self.leap else ()
+    def window(self) -> float | None:
+        return min((way.window for way in self.ways if way.window is not None), default=None)
 
     @property
-    def kind(self) -> str:
-        return self.flight.kind if self.flight else self.leap.kind if self.leap else "walk"
+    def slack(self) -> float | None:
+        return min((way.slack for way in self.ways if way.slack is not None), default=None)
+
+    @property
+    def margin(self) -> tuple[float, float] | None:
+        """How early and how late its first jump may be pressed."""
+        return next((way.margin for way in self.ways if way.leap.presses), None)
+
+    @property
+    def grade(self) -> str:
+        return "impossible" if self.broken else grade_of(self.window)
+
+    @property
+    def summary(self) -> str:
+        words = f"A {self.kind} from region {self.source} to {self.target}"
+        if self.broken or self.window is None:
+            return f"{words} {'no longer works' if self.broken else 'needs no timing'}."
+        slack = "" if self.slack is None else f" Its gap could be {self.slack:.1f} m wider."
+        return f"{words} is {self.grade}, with a window of {self.window:.2f} s.{slack}"
+
+
+@dataclass(frozen=True)
+class Trap:
+    regions: tuple[int, ...]  # the largest first
+    position: Vec  # where its script ends
+    area: float
+    script: Script
+    can_die: bool
+    missing: tuple[str, ...] = ()
 
 
 @dataclass
 class ReachMap:
+    markers: list[MarkerReach]
+    regions: list[Region]
+    links: list[RegionLink]
+    traps: list[Trap]
+    home: int | None  # the region of the spawn, if the player comes to stand on still ground
+    ran_out: bool  # the search had more to try when its effort was spent
     cell: float
-    feet: Floats  # (N, 3) of every place
-    region: Ints  # (N,)
-    status: list[Status]  # of each region
-    home: int | None  # the region of the spawn, if the player comes to stand anywhere
-    links: list[Link]
-    markers: list[tuple[Marker, bool]]
-    tried: int  # pairs of regions that had to be tried this time, the rest being remembered
-    ticks: int  # that those took
-    verdicts: list[Verdict] = field(default_factory=list)  # one for each marker
-    ran_out: bool = False  # the search had more to try when its effort was spent
-    traps_untried: bool = False  # the same for the search for ways out of the traps
+    feet: Floats = field(repr=False)  # (N, 3) of every place
+    region: Ints = field(repr=False)  # (N,) of every place
+    tried: int = 0  # tries that were made this time, the rest being remembered
+
+    @property
+    def traps_untried(self) -> bool:
+        return any(region.unsure for region in self.regions)
 
     def area(self, status: Status) -> float:
-        """Square metres, seen from above."""
-        return float(np.count_nonzero(self.place_status == STATUSES.index(status))) * self.cell**2
-
-    @cached_property
-    def traps(self) -> list[list[int]]:
-        """The regions of each trap. Links join those of one trap, and lead nowhere else."""
-        onward, found = ways_from((link.source, link.target) for link in self.links), list[list[int]]()
-        left = {region for region, status in enumerate(self.status) if status == "trap"}
-        while left:
-            found.append(sorted(spread([min(left)], onward)))
-            left.difference_update(found[-1])
-        return found
+        return sum(region.area for region in self.regions if region.status == status)
 
     @cached_property
     def place_status(self) -> Ints:
         """(N,) indices into STATUSES."""
-        return np.array([STATUSES.index(each) for each in self.status], np.int64)[self.region]
+        return np.array([STATUSES.index(each.status) for each in self.regions], np.int64)[self.region]
 
     @cached_property
     def _filed(self) -> tuple[Floats, Ints]:

@@ -1,221 +1,326 @@
-"""The whole search: survey the ground, find the markers, find the rest of the ground, and try the traps."""
+"""Chooses what to try next. What an answer depends on comes first, and what only completes the map comes last."""
 
 import math
-import re
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from sandbox.analysis.reach.effort import seek_ground, seek_prizes
-from sandbox.analysis.reach.explorer import Explorer
-from sandbox.analysis.reach.ground import Ground
-from sandbox.analysis.reach.links import Links, Prover
-from sandbox.analysis.reach.places import Place, still_kcc
-from sandbox.analysis.reach.prizes import NEAR_MISS, Prize, Verdict, reason_for
-from sandbox.analysis.reach.result import Link, ReachMap
-from sandbox.analysis.reach.routes import CLOSE_ENOUGH, Route, find_route
-from sandbox.analysis.reach.statuses import spread, statuses, ways_from
-from sandbox.analysis.reach.surveyor import Surveyor
-from sandbox.analysis.stages import silent, stages
+import numpy as np
+
+from sandbox.analysis.reach import config
+from sandbox.analysis.reach.actions import Leap, Spot
+from sandbox.analysis.reach.attempts import Attempt, Outcome, attempt
+from sandbox.analysis.reach.decks import Deck, deck_key
+from sandbox.analysis.reach.envelope import envelope_of
+from sandbox.analysis.reach.graph import SPAWN, Crossing, End, Graph, Link, Node, Way
+from sandbox.analysis.reach.navgrid import NavGrid
+from sandbox.analysis.reach.places import still_kcc
+from sandbox.analysis.reach.proposals import Proposal, Proposer
+from sandbox.analysis.reach.shimmies import Shimmies
+from sandbox.analysis.reach.spots import Row, Spots, deck_rows, ground_rows
+from sandbox.analysis.reach.targets import Target, holder_of
+from sandbox.analysis.reach.traps import blind_leaps, probes
 from sandbox.analysis.workers import Workers
 from sandbox.edges.index import Progress
-from sandbox.geometry.vec import Vec, around
-from sandbox.level.edit import Edit
-from sandbox.level.marker import Marker
-from sandbox.level.script import Runs, Script, runs_of
-from sandbox.player.data import Controls
-from sandbox.sim.character import Character
-from sandbox.sim.simulation import Simulation
+from sandbox.geometry.vec import ZERO, Vec, add, size_of
+from sandbox.sim.character import CharacterState
 
-_FINISH = re.compile(r"finish|exit|goal|flag|changelevel|\bend\b", re.IGNORECASE)
-_SHAPE = {"radius", "height", "step_height", "max_slope"}  # the settings that decide where it can stand and walk
-# The tries at leaving a region that seems to be a trap, by turn.
-_ESCAPES = (range(1), range(1, 3), range(3, 8), range(8, 20))
-_FOR_ESCAPES = 60_000  # ticks, at an effort of 1
+Memory = dict[object, Outcome]  # of attempts, which outlasts an edit that is far from them
 
 
-class Reach:
-    """Make edits through `apply`, and call `solve` again."""
+@dataclass
+class Task:
+    """The crossings from one node to another. Those with no target are blind, and count for where they stray."""
 
-    def __init__(self, sim: Simulation) -> None:
-        self.sim = sim
-        self.ground = Ground((), (), 1.0)
-        self._surveyor, self._prover = Surveyor(), Prover()
+    source: Node
+    target: Node | None
+    crossings: tuple[Crossing, ...]
+    plain: bool = True
+    depth: int = 0
+    miss: float = 0.0  # of its latest try
+    lazy: bool = False  # It waits until the others have had their first try.
 
-    def apply(self, edit: Edit) -> None:
-        sim = self.sim
-        settings, rule, cursor = sim.settings, sim.edges.rule, sim.world.cursor
-        sim.apply(edit)
-        changed = sim.settings.differences(settings).keys()
-        if changed & _SHAPE or rule != sim.edges.rule:
-            self._surveyor.forget()
-        if changed or rule != sim.edges.rule:
-            self._prover.forget()
-        for box in (body.bounds() for change in cursor.net_changes() for body in change[:2] if body):
-            self._surveyor.forget(box)
-            self._prover.forget(box)
+
+class Search:
+    def __init__(
+        self,
+        workers: Workers,
+        grid: NavGrid,
+        decks: Sequence[Deck],
+        targets: Sequence[Target],
+        start: CharacterState,
+        memory: Memory,
+        seed: int,
+        sweep: bool = True,
+    ) -> None:
+        self.sim = sim = workers.sim
+        self.grid, self.targets, self.graph = grid, targets, Graph()
+        self.origins = {SPAWN: start}  # the state in which the player leaves each node that is not stood on
+        self.home: list[Node] = []  # where the player comes to stand after spawning
+        self.tasks: list[Task] = []
+        self.deadly: set[Node] = set()  # those from which a leap ended in death
+        self.misses: dict[Node, tuple[float, Node, Leap]] = {}  # the best failure at each target
+        self.ticks = self.tried = 0  # the ticks that all tries took, and how many tries were not remembered
+        self.ease = {SPAWN: config.EASY}
+        self._workers, self._memory, self._seed, self._sweep = workers, memory, seed, sweep
+        self._kcc, self._opened, self._fanned = still_kcc(sim), set[Node](), set[Node]()
+        self._decks = {deck_key(sim.world.bodies[deck.mover]): deck for deck in decks if deck.times}
+        self._confirmed: dict[tuple[Node, Node], int] = {}
+        self._walks_to: dict[Node, list[Node]] = defaultdict(list)  # the regions in which a target is touched
+        self.envelope = envelope_of(sim.settings, sim.moves)
+        rows = [*ground_rows(grid, range(len(grid.places)))]
+        rows += [row for deck in self._decks.values() for row in deck_rows(sim.world, deck, deck.times)]
+        self.proposer = Proposer(sim.world, self.envelope, Spots(rows), decks)
+        self._shimmies = Shimmies(grid, sim.edges, self.proposer) if sweep else None
+        for a, b in grid.one_way_walks():
+            self.graph.add(Link(Node("ground", grid.region[a]), Node("ground", grid.region[b]), a, b))
+        for number in sorted(sim.world.volumes):
+            body = sim.world.bodies[number]
+            effect = body.effect
+            if (
+                effect
+                and not effect.kill
+                and (effect.teleport or effect.launch or (effect.refill and self.envelope.uses))
+            ):
+                self.proposer.targets[Node("volume", number)] = Target(body.bounds(), volume=number)
+        for number, target in enumerate(targets):
+            self.proposer.targets[Node("target", number)] = target
+            self._link_walks_to(Node("target", number), target)
+
+    def _link_walks_to(self, node: Node, target: Target) -> None:
+        """From each region, to the place that is deepest in a target, and to others in case that is blocked."""
+        grid, settings, me = self.grid, self.sim.settings, self.sim.character("pilot", self.sim.spawn)
+        near = (
+            np.abs(grid.feet - target.centre) <= np.array(size_of(target.box)) / 2 + target.radius + settings.height
+        )
+        found = [
+            at
+            for at in np.flatnonzero(near.all(axis=1)).tolist()
+            if target.gap(grid.places[at].foot, settings) <= 0
+        ]
+        chosen = defaultdict[Node, list[Vec]](list)
+        for detour, at in sorted((round(target.off_centre(grid.places[at].foot, settings), 6), at) for at in found):
+            source, foot = Node("ground", grid.region[at]), grid.places[at].foot
+            apart = all(math.dist(foot, each) > config.SPACING for each in chosen[source])
+            if len(chosen[source]) < config.LOOKED_AT[1] and apart and target.gap_from(me, foot) <= 0:
+                self.graph.add(Link(source, node, at, None, None, detour))
+                chosen[source].append(foot)
+        self._walks_to[node] = [source for source, feet in chosen.items() if feet]
+
+    # What to try
+
+    def explore(self, effort: float, on_progress: Progress, quick: bool = False) -> None:
+        """Get to all the ground and all the targets. A `quick` search gives each crossing one try."""
+        marked, count, shown = self.ticks, 0.0, 0.0
+        sought = {
+            Node("target", number)
+            for number, each in enumerate(self.targets)
+            if not holder_of(self.sim.world, each)
+        }
+        while True:
+            self._open()
+            gained = len(self.ease) + sum(self.ease.values())
+            marked, count = (self.ticks, gained) if gained > count else (marked, count)
+            wanted = [
+                task for task in self.tasks if task.crossings and task.source in self.ease and self._leads_on(task)
+            ]
+            missing = not self.ease.keys() >= sought
+            most = 1 if quick else math.inf if missing else config.THOROUGH
+            if not self._run(wanted, most, self.ticks - marked < config.PATIENCE * effort / (1 if missing else 3)):
+                return
+            shown = max(shown, self.ticks / (self.ticks + config.PATIENCE * effort + 200 * len(wanted)))
+            on_progress(shown)
+
+    def escape(self, finishes: Sequence[Node], effort: float, on_progress: Progress) -> None:
+        """Look for a way out of every node that has none."""
+        began, budget = self.ticks, config.ESCAPE_BUDGET * effort
+        while True:
+            self._open()
+            safe = self.graph.leading_to([*self.home, *finishes])
+            wanted = self.ways_out(safe)
+            if not any(task.depth < config.THOROUGH // 2 for task in wanted):
+                for node in sorted(self.ease.keys() - safe - self._fanned):
+                    self._fanned.add(node)
+                    if node.kind == "ground":
+                        crossings = blind_leaps(self.sim, self.grid, self.envelope, node.number)
+                        self.tasks.append(Task(node, None, crossings, lazy=True))
+                wanted = self.ways_out(safe)
+            direct = [task for task in wanted if task.target in safe and not task.depth and not task.lazy]
+            if not self._run(direct or wanted, config.THOROUGH, self.ticks - began < budget):
+                return
+            on_progress((self.ticks - began) / budget)
+
+    def ways_out(self, safe: set[Node]) -> list[Task]:
+        """What is still to try from the nodes that lead to no safe one."""
+        onward = {node: self.graph.ease_from(node) for node in self.ease.keys() - safe if node.kind != "target"}
+        return [
+            task
+            for task in self.tasks
+            if task.source in onward and task.crossings and task.depth < config.THOROUGH
+            if not task.target
+            or (task.target not in onward[task.source] and (task.target.kind != "target" or task.target in safe))
+        ]
+
+    def has_fanned(self, node: Node) -> bool:
+        return node in self._fanned
+
+    def complete(self, effort: float, on_progress: Progress) -> None:
+        """Link the neighbours that are joined only by a longer way, and look for easier ways than those known."""
+        began, budget = self.ticks, config.LINK_BUDGET * effort
+        while self.ticks - began < budget:
+            self._open()
+            wanted = [task for task in self.tasks if task.crossings and task.target and self._would_add(task)]
+            if not (quick := [task for task in wanted if task.plain and not task.depth]):
+                budget = min(budget, self.ticks - began + config.HARD_LINK_BUDGET * effort)
+            if not self._run(quick or wanted, 2, True):
+                return
+            on_progress((self.ticks - began) / budget)
 
     @property
-    def plain(self) -> bool:
-        """Whether the character has only its eleven states and no momentum, as the pilot of links expects."""
-        sim = self.sim
-        return not (sim.settings.responsive or sim.settings.has_momentum or sim.player.moves.enabled)
-
-    def solve(self, workers: Workers, progress: Progress | None = None, effort: float = 1.0) -> ReachMap:
-        sim, markers = self.sim, self.sim.setup.markers
-        lively = bool(not self.plain or sim.world.movers or sim.world.volumes)
-        shares = (5, self.plain, (3 if self.plain else 8) * bool(markers), lively / 2, lively, 2 * bool(markers))
-        tells = stages(progress, shares)
-        self.ground = ground = self._surveyor.survey(workers, tells[0], not self.plain)
-        links, home = {(link.source, link.target): link for link in self._walk_links()}, self._home()
-        tried, ticks = self._prover.prove(workers, ground, home, links, tells[1]) if self.plain else (0, 0)
-        result = replace(self._result(home, links, ()), tried=tried, ticks=ticks)
-        if not markers and not lively:
-            return result
-        explorer = Explorer(workers, ground, sim.character("pilot", sim.spawn), list(map(Prize.of, markers)))
-        # Where ledges have proposed every jump already, the explorer need not be so stubborn.
-        stubborn = effort / 4 if self.plain else effort
-        seek_prizes(explorer, stubborn, tells[2])
-        if self.plain and self._follow_plans(explorer, result):
-            seek_prizes(explorer, stubborn / 2, silent)
-        ran_out = lively and seek_ground(explorer, stubborn, tells[3]) and not markers
-        result = self._explored(explorer, home, links, _FOR_ESCAPES * stubborn * lively, tells[4])
-        verdicts = self._proved(workers, explorer, tells[5])
-        ran_out |= any(each.reason.startswith(NEAR_MISS) for each in verdicts) and explorer.has_hope
-        reached = [(marker, verdict.reached) for marker, verdict in zip(markers, verdicts)]
-        return replace(
-            result, markers=reached, tried=tried, ticks=ticks + explorer.ticks, verdicts=verdicts, ran_out=ran_out
+    def ran_out(self) -> bool:
+        return any(
+            task.crossings and task.depth < config.THOROUGH and task.target and task.target not in self.ease
+            for task in self.tasks
         )
 
-    def stood_on(self, workers: Workers, effort: float, progress: Progress) -> list[Place]:
-        """Places all over the ground that a short search gets to."""
-        surveying, seeking = stages(progress, (2, 1))
-        self.ground = ground = self._surveyor.survey(workers, surveying, estimated=True, coarse=True)
-        explorer = Explorer(workers, ground, self.sim.character("pilot", self.sim.spawn), ())
-        seek_ground(explorer, effort, seeking)
-        onward = ways_from((link.source, link.target) for link in self._walk_links())
-        return [
-            ground.places[place]
-            for region in sorted(spread(explorer.regions, onward))
-            for place in ground.members[region]
-        ]
-
-    def route(
-        self, workers: Workers, found: ReachMap, character: Character, point: Vec, effort: float = 1.0
-    ) -> Route:
-        """From where a character is. If it does not arrive, it is the nearest miss."""
-        planned = find_route(self.ground, found, character, point) if self.plain else None
-        world = self.sim.world
-        if planned and planned.arrives and not (world.movers or world.volumes or world.store.hazards):
-            return planned
-        explorer = Explorer(workers, self.ground, character, [Prize(around(point, 0.0), 0.99 * CLOSE_ENOUGH, True)])
-        if planned and planned.controls:
-            explorer.follow(planned.controls)
-        seek_prizes(explorer, effort, silent)
-        verdict = explorer.moments.verdict(0)
-        end = verdict.nearest or character.position
-        return Route(verdict.controls, end, math.dist(end, point))
-
-    def _home(self) -> int | None:
-        """The region in which the player first comes to stand."""
-        sim = self.sim
-        me = sim.character("pilot", sim.spawn)
-        for tick in range(round(60 * sim.settings.tick_rate)):
-            if me.respawned or (tick and me.kcc.grounded):
-                break
-            me.tick(Controls(walk=me.data.grip is not None and not me.data.controls.walk))
-        place = self.ground.locate(still_kcc(sim), me.position) if me.kcc.grounded else None
-        return None if place is None else int(self.ground.region[place])
-
-    def _follow_plans(self, explorer: Explorer, found: ReachMap) -> bool:
-        """Give the explorer the route over proved links to each marker that it missed.
-
-        Returns whether there was one.
-        """
-        sim, ground, followed = self.sim, self.ground, False
-        for number, marker in enumerate(sim.setup.markers):
-            near = self._places_by(marker)
-            if explorer.moments.gaps[number] > 0 and any(
-                found.status[ground.region[at]] != "unreachable" for at in near
-            ):
-                explorer.follow(
-                    find_route(ground, found, sim.character("pilot", sim.spawn), marker.position).controls
-                )
-                followed = True
-        return followed
-
-    def _explored(
-        self, explorer: Explorer, home: int | None, links: Links, budget: float, tell: Progress
-    ) -> ReachMap:
-        """The explorer only seeks new ground, so what seems to be a trap is tried again for a way back."""
-        turns, began = Counter[frozenset[int]](), explorer.ticks
-        while True:
-            self._add_leaps(explorer, links)
-            result = self._result(home, links, explorer.regions)
-            traps = [trap for trap in map(frozenset, result.traps) if turns[trap] < len(_ESCAPES)]
-            if not traps or explorer.ticks - began >= budget:
-                return replace(result, traps_untried=bool(traps and budget))
-            tell((explorer.ticks - began) / budget)
-            turn = min(turns[trap] for trap in traps)
-            traps = [trap for trap in traps if turns[trap] == turn]
-            turns.update(traps)
-            safe = {region for region, status in enumerate(result.status) if status == "reachable"}
-            explorer.escape(list(map(sorted, traps)), safe, _ESCAPES[turn])
-
-    def _proved(self, workers: Workers, explorer: Explorer, tell: Progress) -> list[Verdict]:
-        """Each route is played from the spawn before it is claimed."""
-        markers = self.sim.setup.markers
-        verdicts = [explorer.moments.verdict(number) for number in range(len(markers))]
-        routes = [
-            (marker, runs_of(each.controls if each.reached else ())) for marker, each in zip(markers, verdicts)
-        ]
-        visited = [
-            *(each.stop.foot for each in explorer.moments),
-            *(self.ground.places[at].foot for at in explorer.walkable),
-        ]
-        for number, arrives in enumerate(workers.map(_arrives, routes)):
-            verdict = verdicts[number]
-            if verdict.reached and arrives:
-                verdicts[number] = verdict._replace(controls=verdict.controls or [Controls()])
-            else:
-                verdicts[number] = verdict._replace(
-                    reached=False, reason=reason_for(self.sim, markers[number], verdict, visited)
-                )
-            tell((number + 1) / len(markers))
-        return verdicts
-
-    def _add_leaps(self, explorer: Explorer, links: Links) -> None:
-        ground, reach = self.ground, self.ground.cell + self.sim.settings.radius
-        for leap in explorer.leaps:
-            starts, ends = (ground.near(point, reach) for point in (leap.path[0], leap.path[-1]))
-            if starts and ends:
-                source, target = int(ground.region[starts[0]]), int(ground.region[ends[0]])
-                if source != target:
-                    links.setdefault((source, target), Link(source, target, starts[0], ends[0], None, leap))
-        explorer.leaps.clear()
-
-    def _result(self, home: int | None, links: Links, visited: Iterable[int]) -> ReachMap:
-        ground = self.ground
-        ends = (self._places_by(each) for each in self.sim.setup.markers if _FINISH.search(each.name))
-        # A finish needs no way back, and what the explorer stood on needs no link that leads there.
-        extra = [(int(ground.region[near[0]]), home or 0) for near in ends if near and home is not None]
-        status = statuses(len(ground.members), home, [*links, *extra], visited)
-        proved = [link for _, link in sorted(links.items()) if status[link.source] != "unreachable"]
-        return ReachMap(ground.cell, ground.feet, ground.region, status, home, proved, [], 0, 0)
-
-    def _places_by(self, marker: Marker) -> list[int]:
-        """The places from which it may be touched, the nearest first."""
-        return self.ground.near(marker.position, 2 * self.sim.settings.height + self.ground.cell)
-
-    def _walk_links(self) -> Iterable[Link]:
-        region = self.ground.region.tolist()
-        return (Link(region[a], region[b], a, b, None) for a, b in self.ground.one_way_walks())
-
-
-def _arrives(sim: Simulation, job: tuple[Marker, Runs]) -> bool:
-    me = sim.character("pilot", sim.spawn)
-    for controls in Script(job[1]).controls():
-        me.tick(controls)
-        if me.respawned:
+    def _leads_on(self, task: Task) -> bool:
+        """Whether it could get somewhere new, or get there more easily."""
+        if not task.target:
+            return not task.lazy
+        known = self.graph.links[task.source].get(task.target)
+        if task.target in self.ease and (
+            task.depth >= config.THOROUGH or (known and known.survives and task.depth > 1)
+        ):
             return False
-    return Prize.of(job[0]).gap_seen(me) <= 0
+        return self.ease.get(task.target, -1.0) < self.ease[task.source] and not (
+            known and known.survives and known.ease >= config.EASY
+        )
+
+    def _would_add(self, task: Task) -> bool:
+        assert task.target
+        known = self.graph.links[task.source].get(task.target)
+        if task.source not in self.ease:
+            return False
+        if known:
+            return not task.lazy and (
+                known.ease < config.EASY or bool(task.plain and known.way and known.way.leap.extra_moves)
+            )
+        if task.target.kind == "ground":
+            return (task.plain and task.source.kind == "ground") or not task.depth
+        walked_to = any(self.ease.get(each, 0.0) >= self.ease[task.source] for each in self._walks_to[task.target])
+        return task.plain and not task.depth and not walked_to
+
+    def _run(self, wanted: Sequence[Task], most: float, in_budget: bool) -> bool:
+        """Try a batch of the least tried. Past the budget, only first tries are made. Returns whether any was."""
+
+        def turn(task: Task) -> float:
+            return task.depth + 1.5 * task.lazy + (not task.plain) / 2 + (task.miss > config.FAR_MISS)
+
+        least = min((turn(task) for task in wanted if task.depth < most), default=math.inf)
+        if least == math.inf or (least and not in_budget):
+            return False
+        batch = [task for task in wanted if turn(task) == least and task.depth < most]
+        batch = sorted(batch, key=lambda task: task.miss)[: config.BATCH[least > 0]]
+        for task, outcome in zip(batch, self._outcomes(batch)):
+            task.depth, task.crossings = task.depth + 1, outcome.hopeful
+            task.miss = 0.0 if outcome.way else outcome.nearest[0] if outcome.nearest else config.NEAR_MISS
+            if task.depth > 1 and config.FAR_MISS < task.miss < math.inf and not outcome.way:
+                task.crossings = ()
+            self.ticks += outcome.ticks
+            self._take(task, outcome)
+        return True
+
+    def _outcomes(self, batch: Sequence[Task]) -> Iterator[Outcome]:
+        jobs, keys = [], []
+        for task in batch:
+            origin = self.origins.get(task.source)
+            jobs.append(Attempt(task.crossings, task.depth, self._seed, self._sweep, origin))
+            given = [repr(each) if each.leap else each for each in task.crossings]
+            keys.append(
+                (
+                    *given,
+                    task.depth,
+                    self._seed,
+                    self._sweep,
+                    origin and repr((origin.kcc[0], origin.machine, origin.poses)),
+                )
+            )
+        todo = {key: job for key, job in zip(keys, jobs) if key not in self._memory}
+        self._memory.update(zip(todo, self._workers.map(attempt, list(todo.values()))))
+        self.tried += len(todo)
+        return (self._memory[key] for key in keys)
+
+    # What was found
+
+    def _open(self) -> None:
+        """Propose the crossings from every node that has been reached."""
+        self.ease = self.graph.ease_from()
+        for node in sorted(self.ease.keys() - self._opened):
+            self._opened.add(node)
+            if node.kind == "target":
+                continue
+            own, proposals = None, list[tuple[dict[Node, Proposal], bool]]()
+            if node in self.origins:
+                self.tasks.append(Task(node, None, (Crossing(None, None, leap=Leap(None)),)))
+                me = self.sim.character("pilot", self.sim.spawn)
+                me.restore(self.origins[node])
+                velocity = add(add(me.machine.hv, me.data.drift), (0.0, me.machine.vv, 0.0))
+                if me.kcc.floor:
+                    continue
+                own = Spots([Row(node, End(me.position), me.position, ZERO, velocity)])
+            elif node.kind == "ground":
+                if node not in self.proposer.spots.number:
+                    own = Spots(ground_rows(self.grid, self.grid.members[node.number]))
+                elif self._shimmies:
+                    proposals.append((self._shimmies.from_node(node), True))
+                if crossings := probes(self.proposer.spots, node):
+                    self.tasks.append(Task(node, None, crossings))
+            for found, lazy in ((self.proposer.from_node(node, own), node == SPAWN), *proposals):
+                self.tasks += [
+                    Task(node, other, tuple(each.crossings), each.plain, lazy=lazy or bool(self._walks_to[other]))
+                    for other, each in found.items()
+                ]
+
+    def _take(self, task: Task, outcome: Outcome) -> None:
+        source, target = task.source, task.target
+        if outcome.died:
+            self.deadly.add(source)
+        if target and outcome.way:
+            self._add(source, target, outcome.way)
+        elif target and outcome.nearest and outcome.nearest[0] < self.misses.get(target, (math.inf,))[0]:
+            self.misses[target] = outcome.nearest[0], source, outcome.nearest[1]
+        for leap, rest in outcome.strays:
+            other = self._node_at(rest)
+            if other and source == SPAWN and not self.home:
+                self.home = [other]
+            if other and other != source and other not in self.graph.links[source] and not leap.shimmy:
+                count = self._confirmed[source, other] = self._confirmed.get((source, other), 0) + 1
+                start = leap.start and End(leap.start.point, None, leap.start.mover)
+                crossing = Crossing(start, End(rest.point, None, rest.mover), leap=leap._replace(landing=rest))
+                self.tasks += [
+                    Task(source, other, (crossing,), not leap.extra_moves, lazy=bool(target) and other in self.ease)
+                ] * (count <= 2)
+
+    def _node_at(self, spot: Spot) -> Node | None:
+        if spot.mover is not None:
+            deck = self._decks.get(deck_key(self.sim.world.bodies[spot.mover]))
+            return deck and Node("deck", deck.mover)
+        place = self.grid.locate(self._kcc, spot.point)
+        place = self.grid.add_perch(self._kcc, spot.point) if place is None else place
+        return None if place is None else Node("ground", self.grid.region[place])
+
+    def _add(self, source: Node, target: Node, way: Way) -> None:
+        def place_of(node: Node, spot: Spot | None, end: End | None) -> int | None:
+            points = [each for each in (spot and spot.point, end and end.foot) if each] * (node.kind == "ground")
+            found = (self.grid.locate(self._kcc, point, node.number) for point in points)
+            return next((each for each in found if each is not None), None)
+
+        start, end = (
+            place_of(source, way.leap.start, way.crossing.start),
+            place_of(target, way.leap.landing, way.crossing.goal),
+        )
+        if (start is None and source.kind == "ground") or (end is None and target.kind == "ground"):
+            return
+        self.graph.add(Link(source, target, start, end, way))
+        if way.state:
+            self.origins.setdefault(target, way.state)

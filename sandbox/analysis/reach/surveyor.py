@@ -1,48 +1,54 @@
 """Surveys a level's ground tile by tile, and keeps the tiles that an edit does not touch."""
 
-from sandbox.analysis.reach.ground import Ground
+from sandbox.analysis.reach.config import KEEP_OFF, MOST_TILES
+from sandbox.analysis.reach.decks import movers_at, times_of
+from sandbox.analysis.reach.navgrid import NavGrid
 from sandbox.analysis.reach.places import TILE, Cell, Place, cell_size, cells_under, survey, tile_box
 from sandbox.analysis.reach.walks import connect
 from sandbox.analysis.workers import Workers
 from sandbox.edges.index import Progress
 from sandbox.errors import InputError
-from sandbox.geometry.vec import Bounds, Vec, grown, touching
-from sandbox.physics.piece import MeshPieces
+from sandbox.geometry.vec import Bounds, Vec, around, grown, raised, touching
+from sandbox.kcc.tolerances import TOUCHING
+from sandbox.physics.mover_poses import MoverPoses, Pose
+from sandbox.physics.obstacle import Obstacle
+from sandbox.physics.piece import MeshPieces, pieces_in
 from sandbox.physics.world import World
+from sandbox.sim.simulation import Simulation
+from sandbox.sim.triggers import volumes_on
 
-MOST_TILES = 100_000  # about 1.6 square kilometres of ground, on the finest grid
+_FLUSH = 0.005  # metres below the floor within which the top of a mover is level with it
 
 
 class Surveyor:
     def __init__(self) -> None:
-        self._how = (0.0, False)  # the size of a cell, and whether the walks are estimated
+        self._size = 0.0  # of a cell
         self._places: dict[Cell, list[Place]] = {}
         self._walks: dict[Cell, list[tuple[Vec, Vec]]] = {}
 
     def forget(self, box: Bounds | None = None) -> None:
-        size = self._how[0]
+        size = self._size
         for kept, reach in ((self._places, 3 * size), (self._walks, 6 * size)):
             for tile in [tile for tile in kept if not box or touching(tile_box(tile, size), grown(box, reach))]:
                 del kept[tile]
 
-    def survey(self, workers: Workers, tell: Progress, estimated: bool, coarse: bool = False) -> Ground:
-        """Walks are played unless they are to be `estimated`, as for a search that plays those that it needs."""
+    def survey(self, workers: Workers, on_progress: Progress, coarse: bool = False) -> NavGrid:
         size = cell_size(workers.sim, coarse)
-        if self._how != (size, estimated):
-            self._how, self._places, self._walks = (size, estimated), {}, {}
+        if self._size != size:
+            self._size, self._places, self._walks = size, {}, {}
         wanted = _tiles_of(workers.sim.world, size)
-        tiles, share = sorted(wanted), 0.55 if estimated else 0.35
+        tiles, share = sorted(wanted), 0.4
         todo = [tile for tile in tiles if tile not in self._places]
-        for count, (tile, places) in enumerate(zip(todo, workers.map(survey, [(tile, size) for tile in todo]))):
+        for count, (tile, places) in enumerate(zip(todo, workers.map(_survey, [(tile, size) for tile in todo]))):
             self._places[tile] = places
-            tell(share * count / len(todo))
+            on_progress(share * count / len(todo))
         todo = [tile for tile in tiles if tile not in self._walks]
-        jobs = [(self._places[tile], self._around(tile, wanted), estimated) for tile in todo]
+        jobs = [(self._places[tile], self._around(tile, wanted)) for tile in todo]
         for count, (tile, walks) in enumerate(zip(todo, workers.map(connect, jobs))):
             self._walks[tile] = walks
-            tell(share + (1 - share) * count / len(todo))
+            on_progress(share + (1 - share) * count / len(todo))
         every = (place for tile in tiles for place in self._places[tile])
-        return Ground(every, (walk for tile in tiles for walk in self._walks[tile]), size)
+        return NavGrid(every, (walk for tile in tiles for walk in self._walks[tile]), size)
 
     def _around(self, tile: Cell, tiles: set[Cell]) -> list[Place]:
         """The places in a tile and in the cells that border it."""
@@ -57,6 +63,41 @@ class Surveyor:
         return [
             place for place in near if place.cell[0] <= (x + 1) * TILE and -1 <= place.cell[1] - z * TILE <= TILE
         ]
+
+
+def is_unsafe(world: World, size: tuple[float, float], foot: Vec) -> bool:
+    """Whether a capsule here is about to touch a hazard, or a volume that would take it elsewhere."""
+    wider = min(size[0] + KEEP_OFF, size[1] / 2), size[1]
+    effects = (body.effect for body, _ in volumes_on(world, wider, [foot]))
+    if any(each and (each.kill or each.teleport or each.launch) for each in effects):
+        return True
+    pieces = world.near(around(foot, size[1] + KEEP_OFF)) if world.store.hazards else ()
+    return any(each.body.hazard and Obstacle.of(each, wider).contact(foot, TOUCHING) for each in pieces)
+
+
+def _survey(sim: Simulation, job: tuple[Cell, float]) -> list[Place]:
+    world, size, places = sim.world, (sim.settings.radius, sim.settings.height), survey(sim, job)
+    box = grown(tile_box(*job), size[0] + KEEP_OFF)
+    if not (places and (world.store.hazards or world.volumes.touching(box) or world.movers.touching(box))):
+        return places
+    # A mover bars the places that it never leaves. One that waits to be ridden also bars those that set it off.
+    movers = []
+    for body in (world.bodies[number] for number in world.movers.touching(box)):
+        waits = bool(body.motion and body.motion.start == "ridden")
+        times = [0.0] if waits else times_of(body, 8)
+        poses = [MoverPoses(world, movers_at([(body, time)])).pose(body.id) for time in times]
+        movers.append((-_FLUSH if waits else sim.settings.step_height, poses))
+
+    def is_in(pose: Pose, foot: Vec) -> bool:
+        near = around(foot, size[1])
+        pieces = pieces_in(pose.pieces, near) if touching(pose.bounds, near) else ()
+        return any(Obstacle.of(piece, size).contact(foot, 0.0) for piece in pieces)
+
+    def is_barred(foot: Vec) -> bool:
+        stays = (all(is_in(pose, raised(foot, lift)) for pose in poses) for lift, poses in movers)
+        return is_unsafe(world, size, foot) or any(stays)
+
+    return [place._replace(barred=True) if is_barred(place.foot) else place for place in places]
 
 
 def _tiles_of(world: World, size: float) -> set[Cell]:

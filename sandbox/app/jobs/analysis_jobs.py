@@ -8,17 +8,16 @@ import numpy as np
 
 from sandbox.analysis.check import DEFAULT_TICKS, CheckReport
 from sandbox.analysis.jumps import Jump, Preview, highest_ledge, measure_jump, preview_jump
-from sandbox.analysis.reach.result import Link, ReachMap
-from sandbox.analysis.reach.routes import Route
-from sandbox.analysis.reach.statuses import STATUSES
+from sandbox.analysis.reach.result import STATUSES, MarkerReach, ReachMap, RegionLink
 from sandbox.analysis.snags import find_snags
-from sandbox.app.jobs.worker_process import WorkerProcess, check_job, margin_job, reach_job, route_job
+from sandbox.app.jobs.worker_process import WorkerProcess, check_job, reach_job, regrade_job, route_job
 from sandbox.app.playback import Playback
 from sandbox.edges.model import Ledge
 from sandbox.formats.axes import axes_for
 from sandbox.formats.engine_trace import EngineTrace, load_engine_trace
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec, advance, lerp, show
+from sandbox.physics.body import Body
 from sandbox.player.data import Controls
 from sandbox.settings import Settings
 from sandbox.sim.faults import Finding
@@ -37,8 +36,10 @@ class AnalysisJobs:
         self.report: CheckReport | None = None
         self.reach: ReachMap | None = None
         self.showing_reach = False
-        self.link: Link | None = None  # the one that was clicked
-        self.margin = ""
+        self.links: list[RegionLink] = []  # those of `reach`, with the grades of the latest edit
+        self.link: RegionLink | None = None  # the one that was clicked
+        self._built: dict[int, Body] = {}  # the bodies that `reach` is for
+        self._graded = 0  # the revision of the world that `links` are for
         self.trace: EngineTrace | None = None
         self.snags: list[tuple[float, Finding]] = []
         self._waiting: list[Callable[[], object]] = []
@@ -58,13 +59,17 @@ class AnalysisJobs:
         """Take results and start jobs. Returns whether anything is under way. Raises what a job raised."""
         was_busy, sim = bool(self.background.busy), self._sim
         self.background.poll()
+        if not self.background.busy and self.showing_reach and self.reach and self._graded != sim.world.revision:
+            self._graded = sim.world.revision
+            self.background.start("grades", regrade_job, (self.reach.links, self._built), self._take_links)
         if not self.background.busy and not self._playback.session.in_gesture:
             stamp = (sim.world.revision, sim.settings, sim.edges.rule, sim.spawn, sim.setup.markers)
             if self._waiting:
                 self._waiting.pop(0)()
             elif self.showing_reach and stamp != self._reached:
                 self._reached = stamp
-                self.background.start("reach", reach_job, (), self._take_reach)
+                take = partial(self._take_reach, dict(sim.world.bodies), sim.world.revision)
+                self.background.start("reach", reach_job, (), take)
         return was_busy or bool(self.background.busy)
 
     def run_check(self) -> None:
@@ -84,10 +89,14 @@ class AnalysisJobs:
 
     def show_reach(self, found: ReachMap) -> None:
         self.showing_reach = True
-        self._take_reach(found)
+        self._take_reach(dict(self._sim.world.bodies), self._sim.world.revision, found)
 
-    def _take_reach(self, found: ReachMap) -> None:
-        self.reach, self.link = found, None
+    def _take_links(self, links: list[RegionLink]) -> None:
+        chosen = self.link and (self.link.source, self.link.target)
+        self.links, self.link = links, next((each for each in links if (each.source, each.target) == chosen), None)
+
+    def _take_reach(self, built: dict[int, Body], revision: int, found: ReachMap) -> None:
+        self.reach, self.links, self.link, self._built, self._graded = found, found.links, None, built, revision
         self._paint()
 
     def _paint(self) -> None:
@@ -107,18 +116,8 @@ class AnalysisJobs:
 
         self._scene.paint_ground(tint, dimmed)
 
-    def choose_link(self, link: Link) -> None:
-        def done(window: tuple[float, float] | None) -> None:
-            if self.link is link:
-                self.margin = (
-                    f"Jump may be {window[0] * 1000:.0f} ms early or {window[1] * 1000:.0f} ms late."
-                    if window
-                    else "It needs no jump."
-                )
-
-        self.link, self.margin = link, "Measuring its margin..." if link.flight else ""
-        if link.flight:
-            self._waiting.append(partial(self.background.start, "margin", margin_job, (link.flight,), done))
+    def choose_link(self, link: RegionLink) -> None:
+        self.link = link
 
     def send_player(self, point: Vec) -> None:
         """Find a route and play it. The clock stops meanwhile, so that the route starts where the player is."""
@@ -130,15 +129,15 @@ class AnalysisJobs:
             state = sim.player.save()
             self.background.start("route", route_job, (state, point), partial(done, state))
 
-        def done(state: object, route: Route) -> None:
+        def done(state: object, route: MarkerReach) -> None:
             if state != sim.player.save():
                 self._notify("The player moved while the route was being found")
                 return
-            playback.route.extend(route.controls)
+            playback.route.extend(route.script.controls())
             playback.paused = playback.replaying = False
             self._notify(
                 f"Going to {show(point)}"
-                if route.arrives
+                if route.reachable
                 else f"No route found; the nearest miss is {route.miss:.2f} m"
             )
 

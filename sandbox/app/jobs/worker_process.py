@@ -13,16 +13,16 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from sandbox.analysis.check import CheckReport, check
-from sandbox.analysis.reach.result import ReachMap
-from sandbox.analysis.reach.routes import Route
-from sandbox.analysis.reach.search import Reach
-from sandbox.analysis.reach.trials import Flight, margin
+from sandbox.analysis.reach.regrading import regraded
+from sandbox.analysis.reach.result import MarkerReach, ReachMap, RegionLink
+from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.workers import Workers, serve_parent
 from sandbox.edges.model import Rule
 from sandbox.errors import WORKER_DIED, InputError
 from sandbox.geometry.vec import Vec
 from sandbox.level.edit import Edit, edit_between
 from sandbox.level.model import Level
+from sandbox.physics.body import Body
 from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
 
@@ -66,14 +66,12 @@ def reach_job() -> ReachMap:
     return _state.found
 
 
-def route_job(state: CharacterState, point: Vec) -> Route:
-    found, character = reach_job(), _state.reach.sim.player.copy()
-    character.restore(state)
-    return _state.reach.route(Workers(_state.reach.sim), found, character, point)
+def route_job(state: CharacterState, point: Vec) -> MarkerReach:
+    return _state.reach.route(Workers(_state.reach.sim), point, state, on_progress=_state.on_progress)
 
 
-def margin_job(flight: Flight) -> tuple[float, float] | None:
-    return margin(_state.reach.sim, flight)
+def regrade_job(links: list[RegionLink], built: dict[int, Body]) -> list[RegionLink]:
+    return regraded(_state.reach.sim, links, built)
 
 
 class WorkerProcess:

@@ -1,16 +1,17 @@
 """The Check and Reach tabs."""
 
+import math
 from functools import partial
 
 import pygame
 
 from sandbox.analysis.check import Fault
-from sandbox.analysis.reach.result import HONESTY
-from sandbox.analysis.reach.statuses import STATUSES
+from sandbox.analysis.reach.result import HONESTY, STATUSES, MarkerReach, ReachMap
 from sandbox.app.input.commands import Commands
 from sandbox.app.panels.hud_dock import command_checkbox
 from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace
+from sandbox.geometry.vec import show
 from sandbox.view import theme
 from sandbox.view.column import Column
 from sandbox.view.ui import SMALL, Action, HitArea
@@ -87,20 +88,43 @@ def draw_reach(work: Workspace, commands: Commands, column: Column) -> None:
             pygame.draw.rect(ui.screen, theme.FAINT, (row.x, row.y + ui.px(2), ui.px(13), ui.px(13)), 1)
             ui.text("no route found" if status == "unreachable" else status, row.move(ui.px(19), 0))
             ui.text(f"{found.area(status):,.0f} m2", row, theme.FAINT, "right")
-        column.pair("links proved", str(len(found.links)))
-        column.heading("link")
+        if unsure := sum(region.unsure for region in found.regions):
+            column.pair("regions that may be traps", str(unsure), theme.REACH["trap"])
+        column.heading("links")
+        for grade, colour in theme.GRADES.items():
+            if count := sum(link.grade == grade for link in analysis.links):
+                column.pair(grade, str(count), colour)
         link = analysis.link
         column.note(
-            f"A {link.kind} from region {link.source} to {link.target}. {analysis.margin}"
-            if link
-            else "Click the dot at a link's start for its margin.",
-            theme.TEXT if link else theme.FAINT,
+            link.summary if link else "Click the dot at a link's start.", theme.TEXT if link else theme.FAINT
         )
+        _routes(work, column, found)
     column.note(HONESTY)
-    if found and found.markers:
-        column.heading("markers")
+
+
+def _verdict(found: MarkerReach) -> tuple[str, theme.Colour]:
+    if not found.reachable:
+        return "no route found" if found.short_by is None else f"{found.short_by:.2f} m short", theme.RED
+    if not found.survives:
+        return "not survived", theme.RED
+    timing = "" if found.window is None else f", {found.window:.2f} s"
+    return found.grade + timing, theme.TEXT if found.grade == "easy" else theme.GRADES[found.grade]
+
+
+def _routes(work: Workspace, column: Column, found: ReachMap) -> None:
+    if found.traps:
+        column.heading("traps")
+    for index, trap in enumerate(found.traps[:_MOST_ROWS]):
+        tip = "Click to watch the way in." + " No way to die there was found." * (not trap.can_die)
+        watch = partial(work.watch_trap, trap)
+        _row(column, f"trap {index}", show(trap.position), f"{trap.area:,.0f} m2", theme.REACH["trap"], tip, watch)
+    if found.markers:
+        column.heading("markers, hardest first")
         column.note("Click one to watch its route, or its nearest miss.")
-        for index, (marker, reached) in sorted(enumerate(found.markers), key=lambda each: each[1][1])[:_MOST_ROWS]:
-            colour, words = (theme.TEXT, "reachable") if reached else (theme.RED, "no route found")
-            tip = found.verdicts[index].reason or marker.source
-            _row(column, f"marker {index}", marker.name, words, colour, tip, partial(work.watch_route, index))
+    hardest = sorted(
+        enumerate(found.markers), key=lambda x: (x[1].reachable, x[1].survives, x[1].window or math.inf)
+    )
+    for index, each in hardest[:_MOST_ROWS]:
+        tip = each.reason or f"{each.seconds:.1f} s: {', '.join(step.action for step in each.steps)}"
+        words, colour = _verdict(each)
+        _row(column, f"marker {index}", each.marker.name, words, colour, tip, partial(work.watch_marker, each))

@@ -150,27 +150,29 @@ def _reach(work: Workspace, pane: Pane, sketch: DebugDraw) -> None:
     analysis = work.analysis
     if not (analysis.showing_reach and analysis.reach):
         return
-    markers, links = analysis.reach.markers, analysis.reach.links
-    for number in pane.within(np.array([marker.position for marker, _ in markers]).reshape(-1, 3)):
-        marker, reached = markers[number]
-        if rect := sketch.mark(marker.position, theme.GREEN if reached else theme.RED, "diamond", 8):
-            tip = f"{marker.name}: click to watch {'its route' if reached else 'the nearest miss'}"
-            work.ui.add(HitArea(f"route {number}", rect, tip, partial(work.watch_route, number)))
-    for number in pane.within(analysis.reach.feet[[link.start for link in links]]):
+    markers, traps, links = analysis.reach.markers, analysis.reach.traps, analysis.links
+    for number in pane.within(np.array([link.start for link in links]).reshape(-1, 3)):
         link = links[number]
-        if (path := link.path) and (link is analysis.link or pane.sees(path[0])):
-            colour = theme.LINKS.get(link.kind, theme.MOVER_PATH)
-            sketch.path(path, colour, 4 if link is analysis.link else 1)
-            sketch.arrow(path[-2], path[-1], colour, 1)
-            if rect := sketch.mark(path[0], colour, size=3):
-                work.ui.add(
-                    HitArea(
-                        f"link {number}",
-                        rect,
-                        f"A {link.kind}. Click for its margin.",
-                        partial(analysis.choose_link, link),
-                    )
-                )
+        if link.ways and (link is analysis.link or pane.sees(link.start)):
+            colour = theme.GRADES[link.grade] if link.window is not None else theme.WHITE
+            for way in link.ways:
+                sketch.path(way.path, colour, 4 if link is analysis.link else 1 if link.grade == "easy" else 2)
+            sketch.arrow(link.ways[-1].path[-2], link.end, colour, 1)
+            if rect := sketch.mark(link.start, colour, size=3):
+                work.ui.add(HitArea(f"link {number}", rect, link.summary, partial(analysis.choose_link, link)))
+    for number in pane.within(np.array([each.marker.position for each in markers]).reshape(-1, 3)):
+        found = markers[number]
+        if found.blocked_at:
+            sketch.arrow(*found.blocked_at, theme.RED, 2)
+            sketch.label(lerp(*found.blocked_at, 0.5), f"{found.short_by:.2f} m short", theme.RED)
+        colour = theme.GRADES[found.grade] if found.survives else theme.RED
+        if rect := sketch.mark(found.marker.position, colour, "diamond", 8):
+            tip = f"{found.marker.name}: click to watch {'its route' if found.reachable else 'the nearest miss'}"
+            work.ui.add(HitArea(f"route {number}", rect, tip, partial(work.watch_marker, found)))
+    for number in pane.within(np.array([trap.position for trap in traps]).reshape(-1, 3)):
+        if rect := sketch.mark(traps[number].position, theme.REACH["trap"], "triangle", 9):
+            tip = "A trap: click to watch the way in"
+            work.ui.add(HitArea(f"way in {number}", rect, tip, partial(work.watch_trap, traps[number])))
 
 
 def _findings(work: Workspace, pane: Pane, sketch: DebugDraw) -> None:

@@ -14,6 +14,7 @@ from sandbox.formats.native.bodies import read_bodies, read_polygons, write_body
 from sandbox.formats.native.clips import read_clips, write_clips
 from sandbox.formats.native.game import game_candidates, read_game
 from sandbox.formats.native.settings import read_layer, write_layer, write_settings
+from sandbox.geometry.polyhedron import DegenerateError
 from sandbox.geometry.vec import bounds_of, vec
 from sandbox.level.layers import Layer, Layers
 from sandbox.level.marker import Marker
@@ -68,11 +69,22 @@ def _spawn_in(fields: Mapping[str, Node]) -> Spawn:
 def read_markers(node: Node) -> tuple[Marker, ...]:
     markers = []
     for index, item in enumerate(node.items(limits.BODIES)):
-        fields = item.fields(("name", "position", "source", "bounds"), ("position",))
+        fields = item.fields(("name", "position", "source", "bounds", "sphere", "hull", "finish"), ("position",))
         name = fields["name"].text() if "name" in fields else f"marker {index + 1}"
         marker = Marker(name, fields["position"].vector(), fields["source"].text() if "source" in fields else "")
-        corners = fields["bounds"].numbers(6) if "bounds" in fields else None
-        markers.append(marker.with_bounds(bounds_of((vec(corners[:3]), vec(corners[3:])))) if corners else marker)
+        if len(fields.keys() & {"bounds", "sphere", "hull"}) > 1:
+            item.fail("a marker has one shape; give only one of 'bounds', 'sphere' and 'hull'")
+        if "bounds" in fields:
+            corners = fields["bounds"].numbers(6)
+            marker = marker.with_bounds(bounds_of((vec(corners[:3]), vec(corners[3:]))))
+        elif "sphere" in fields:
+            marker = marker.with_traits(sphere=fields["sphere"].number(0.001))
+        elif "hull" in fields:
+            try:
+                marker = marker.with_hull([point.vector() for point in fields["hull"].items(limits.BODIES, 4)])
+            except DegenerateError as error:
+                fields["hull"].fail(str(error))
+        markers.append(marker.with_traits(finish="finish" in fields and fields["finish"].flag()))
     return tuple(markers)
 
 
@@ -97,7 +109,11 @@ def _read_scenery(node: Node) -> Scenery:
 
 
 def write_markers(markers: Iterable[Marker]) -> list[dict[str, Any]]:
-    written = ({**each._asdict(), "bounds": each.bounds} for each in markers)
+    def shape(marker: Marker) -> dict[str, Any]:
+        hull = marker.traits.hull
+        return {"hull": hull.solid.vertices} if hull else {"bounds": marker.bounds, "sphere": marker.traits.sphere}
+
+    written = ({**each._asdict(), **shape(each), "finish": each.traits.finish} for each in markers)
     return [{key: value for key, value in each.items() if value or key in ("name", "position")} for each in written]
 
 

@@ -1,0 +1,80 @@
+"""All of reach's tuning. Lengths are in metres, and times in seconds unless they are called ticks."""
+
+SEED = 0  # of the random tries. Another may find another route, but should give the same answers.
+
+# The grades, each with its least window.
+GRADES = (("easy", 0.25), ("fair", 0.12), ("hard", 0.05), ("frame-perfect", 0.0))
+EASY = GRADES[0][1]
+LONGEST_WINDOW = 2.0  # A sweep stops here. Less cuts real windows short, and more only costs time.
+
+# The survey. More places find narrower ground, and cost time and memory in proportion.
+LEAST_PLACES, PLACES_PER_LEDGE, MOST_PLACES = 15_000, 150, 120_000
+MOST_TILES = 100_000  # about 1.6 square kilometres of ground, on the finest grid
+KEEP_OFF = 0.1  # from hazards, pads and teleporters. Less brushes them, and more closes narrow paths.
+
+# Budgets, in ticks at an effort of 1. Less leaves markers unreached and traps unsure, and more is slower.
+PATIENCE = 50_000  # for harder tries toward new ground and markers, since the last one that worked
+ESCAPE_BUDGET = 90_000  # for ways out of what seem to be traps
+LINK_BUDGET = 120_000  # for links that no answer needs, and for easier ways where one is known
+HARD_LINK_BUDGET = 25_000  # the part of that for links that take more than a jump, or more than one try
+MOST_IN_A_TRY = 3_000  # after which a try ends. Each further move that the character has adds half as much.
+TICKS_PER_LOOK = 2  # what a line of sight counts as
+BATCH = (48, 12)  # quick tries that are chosen together, and others. Fewer leaves cores idle, and more overspends.
+MOST_GRADED = 3  # leaps that one try grades in looking for an easy one
+THOROUGH = 4  # tries at a crossing, after which it counts as tried. Fewer risks false traps.
+
+# Proposals.
+SPACING = 1.0  # between the spots that are paired. Less is quadratically slower, and more misses small openings.
+MOST_PAIRED = 150  # spots of one node that are paired with those nearby. Fewer may all be behind a wall.
+FURTHEST = 45.0  # that any one leap is proposed. Less misses long glides.
+HOPE = 0.6  # by which a crossing may exceed the measured range. Less misses tight jumps, and more wastes tries.
+COMFORT = 1.5  # of spare range, past which the shorter crossing is preferred to the safer
+AWKWARD = 3.0  # added to the rank of a crossing that goes round an overhang or over a fence
+NEARBY = 4.0  # within which such a crossing is proposed
+FACING = 0.2  # the least cosine between a leap and the way that its ledge faces. More misses slanting jumps.
+WALL_DROP = 6.0  # below the start at which a wall may be met and climbed
+LOOKED_AT = (8, 48)  # crossings between two nodes whose line of sight is tested, on the first and second try
+GIRTH = 0.7  # the share of the radius that a line of sight must clear. More misses tight openings.
+TRIED = (2, 5)  # those in sight that are played
+PHASES = 32  # moments of a mover's cycle that are considered. Fewer misses brief chances.
+DECK_SPOTS = 20  # on each mover
+HOLD_SPACING = 0.75  # between the handholds from which a shimmy may start or end
+PROBE_SPACING = 3.0  # between the steps off a ledge that look for wedges
+FAN = 8  # directions of the blind leaps out of a suspected trap
+MOST_PERCHES = 300  # standing places off the grid that become regions
+
+# Aiming and steering.
+INSIDE = 1.0  # how far inside a platform a leap aims. Less lands on the brink, and more gains nothing.
+CORNER = 0.6  # how far a leap keeps from the ends of its ledges, on the first try
+STANDOFF = 0.12  # from an overhang until it is cleared. Under 0.05 an air jump becomes a wall jump.
+RUN_UP = 0.5  # seconds of running that a leap with several presses is given
+CAUTION = 0.9  # the share of its braking that the pilot counts on
+STALL = 0.6  # without progress, after which an action has failed. Less fails while a clip plays.
+MOVER_STALL = 6.0  # the same beside a mover, which may be a door that is opening
+LONGEST_LEAP = 30.0
+PAUSE = 0.1  # after a landing or a catch, so that a player who is a little late is back in step
+
+# Refining a try that failed.
+NEAR_MISS = 1.5  # within which its timing is refined. More spends the budget on hopeless tries.
+FAR_MISS = 5.0  # beyond which a crossing waits for the others, and is given up after its second try
+REFINEMENTS = 40  # plays that one refinement may take
+RANDOM_PLAYS = 24  # in each try after the second
+AIR_DELAYS = (1.0, 1.4, 1.8, 2.2)  # between presses that are measured, in times to the top of a jump
+MOST_PRESSES = 8  # of one button in one leap, but for wall jumps
+
+# Routes. The costs are in seconds of walking.
+JUMP_COST = 3.0  # Less cuts corners by jumping, and more walks a long way round.
+MOVE_COST = 1000.0  # for each press or hold beyond a plain jump, so that none is used which is not needed
+BRINK_COST = 2.0  # times the length, for walking beside a drop or a wall
+LONGEST_LEG = 12.0  # of a straight walk. More shares less work between routes.
+WAIT_STEP = 0.1  # between the waits that are tried when a mover is in the way
+MOST_WAITS = 40  # that are tried, further apart if the mover is slow
+LONGEST_WAIT = 60.0
+REPLANS = 12  # times that routes are planned again, without the walks and links that failed in play
+
+# Reasons.
+TOUCH = 0.5  # from the capsule, at which a marker with no shape is reached
+ARRIVED = 0.5  # from the foot, at which a point that was asked for is reached
+BLAME_RANGE = 12.0  # beyond the measured range, within which a jump may be blamed
+BLAME_REGIONS = 24  # that are followed back from a marker to the jump that fails
+MOST_FLOODED = 2500  # cells of air, past which a marker is not called sealed off

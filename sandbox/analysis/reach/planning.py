@@ -1,0 +1,90 @@
+"""The quickest way from the spawn to everywhere, over the walks and over the links that are easy enough."""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from sandbox.analysis.reach import config
+from sandbox.analysis.reach.graph import SPAWN, Link, Node
+from sandbox.analysis.reach.navgrid import NavGrid
+from sandbox.settings import Settings
+
+Vertex = int | Node  # a place, or a node that has none
+Hop = int | Link  # a walk to a place, or a link
+
+
+def _vertex(place: int | None, node: Node) -> Vertex:
+    return node if place is None else place
+
+
+class Plan:
+    """It is Dijkstra's search, and goes only as far as it is asked to.
+
+    `cuts` are the walks to leave out. One from a place to itself leaves out that place.
+    """
+
+    def __init__(
+        self, grid: NavGrid, settings: Settings, links: Iterable[Link], cuts: Collection[tuple[int, int]]
+    ) -> None:
+        self._grid, self._settings, self._cuts = grid, settings, cuts
+        self._links: dict[Vertex, list[Link]] = defaultdict(list)
+        for link in links:
+            if link.way or link.end is None:
+                self._links[_vertex(link.start, link.source)].append(link)
+        self._before: dict[Vertex, tuple[Vertex, Link | None]] = {}
+        self._costs: dict[Vertex, float] = {SPAWN: 0.0}
+        self._waiting: list[tuple[float, int, Vertex]] = [(0.0, 0, SPAWN)]
+        self._order: dict[Vertex, int] = {}  # in which they were settled
+        self._count = 0
+
+    def to(self, goals: Collection[Vertex]) -> list[Hop] | None:
+        """To the nearest of these."""
+        settled = [each for each in goals if each in self._order]
+        at = min(settled, key=self._order.__getitem__) if settled else self._settle(set(goals))
+        if at is None:
+            return None
+        hops: list[Hop] = []
+        while at != SPAWN:
+            before, link = self._before[at]
+            hops.append(link or at)  # type: ignore[arg-type]
+            at = before
+        return hops[::-1]
+
+    def _settle(self, goals: set[Vertex]) -> Vertex | None:
+        grid, settings, costs, waiting = self._grid, self._settings, self._costs, self._waiting
+        while waiting:
+            cost, _, at = heapq.heappop(waiting)
+            if at in self._order or (at, at) in self._cuts:
+                continue
+            self._order[at] = len(self._order)
+            onward: list[tuple[float, Vertex, Link | None]] = [
+                (self._cost_of(link), _vertex(link.end, link.target), link) for link in self._links.get(at, ())
+            ]
+            if isinstance(at, int):
+                foot, pace = (
+                    grid.places[at].foot,
+                    (config.BRINK_COST if grid.is_brink(at) else 1.0) / settings.run_speed,
+                )
+                others = (
+                    each for each in grid.walks[at] if each not in self._order and (at, each) not in self._cuts
+                )
+                onward += [(math.dist(foot, grid.places[each].foot) * pace, each, None) for each in others]
+            for more, other, link in onward:
+                if cost + more < costs.get(other, math.inf) - 1e-9:
+                    costs[other], self._before[other], self._count = cost + more, (at, link), self._count + 1
+                    heapq.heappush(waiting, (cost + more, self._count, other))
+            if at in goals:
+                return at
+        return None
+
+    def _cost_of(self, link: Link) -> float:
+        if not (way := link.way):
+            return link.detour * config.JUMP_COST
+        moves = (
+            config.JUMP_COST * (bool(way.leap.presses) + 2 * bool(way.leap.cue))
+            + config.MOVE_COST * way.leap.extra_moves
+        )
+        if link.source.kind == link.target.kind == "deck":  # Two movers may take long to meet as they did.
+            moves += config.LONGEST_WAIT / 2
+        return way.ticks * self._settings.dt + moves + config.JUMP_COST / 3

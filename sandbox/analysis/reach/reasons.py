@@ -1,0 +1,112 @@
+"""Why a marker has no route, and which jump is to blame."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from sandbox.analysis.reach import config
+from sandbox.analysis.reach.aiming import aim, is_in_sight, set_movers
+from sandbox.analysis.reach.graph import Crossing, Node
+from sandbox.analysis.reach.search import Search
+from sandbox.analysis.reach.sight import wall_depth
+from sandbox.analysis.reach.slack import shortfall
+from sandbox.analysis.reach.targets import AXES, Target, body_at, holder_of
+from sandbox.geometry.vec import Vec, advance, raised, sub
+from sandbox.physics.mover_poses import MoverState
+from sandbox.sim.simulation import Simulation
+
+
+class Blame(NamedTuple):
+    short_by: float
+    start: Vec
+    end: Vec
+
+
+def obstruction(sim: Simulation, target: Target, visited: Iterable[Vec]) -> str:
+    """What keeps any player from a target, or nothing."""
+    if holder := holder_of(sim.world, target):
+        return f"it is inside {holder.label}" + ", which kills" * bool(holder.effect)
+    feet = list(visited)
+    if all(_is_sealed(sim, point, feet) for point in target.samples() if not body_at(sim.world, point)):
+        return "it is sealed off, with no opening that the capsule fits through"
+    return ""
+
+
+def _is_sealed(sim: Simulation, point: Vec, visited: Iterable[Vec]) -> bool:
+    """Whether the air round a point is closed and unvisited, by a flood in steps narrower than the capsule."""
+    step, cells, seen = 1.9 * sim.settings.radius, [(0, 0, 0)], {(0, 0, 0)}
+    been = {
+        tuple(round(value / step) for value in sub(raised(foot, sim.settings.height / 2), point))
+        for foot in visited
+    }
+    for cell in cells:
+        if len(cells) > config.MOST_FLOODED or cell in been:
+            return False
+        for way in AXES:
+            other = (cell[0] + way[0], cell[1] + way[1], cell[2] + way[2])
+            if other not in seen and not sim.world.ray(advance(point, cell, step), way, step):
+                seen.add(other)
+                cells.append(other)
+    return True
+
+
+def blame(search: Search, goal: Node) -> Blame | None:
+    """It goes back from a target by the least impossible leaps, until one starts from ground that was reached."""
+    proposer, spots = search.proposer, search.proposer.spots
+    me = search.sim.character("pilot", search.sim.spawn)
+    beyond, options = set[Node](), list[tuple[float, int, Node, Crossing]]()
+    fresh = search.graph.leading_to([goal])
+    for _ in range(config.BLAME_REGIONS):
+        beyond |= fresh
+        rows = np.flatnonzero(~np.isin(spots.node, [spots.number[each] for each in beyond if each in spots.number]))
+        for node in sorted(fresh):
+            target, own = proposer.targets.get(node), spots.of(node)
+            if target and len(fresh) > 1 and node == goal:
+                continue  # It can be walked to from its own ground, so that ground is what must be reached.
+            if target:
+                pairs = proposer.toward(spots, rows, target, walls=False)
+            elif len(own):
+                low, high = spots.point[own].min(axis=0), spots.point[own].max(axis=0)
+                apart = np.abs(spots.point[rows].clip(low, high) - spots.point[rows])[:, ::2].max(axis=1)
+                near = rows[apart <= apart.min(initial=math.inf) + config.BLAME_RANGE]
+                pairs = proposer.pairs(spots, near, spots, own, 3 * config.BLAME_RANGE)
+            else:
+                continue
+            cost = np.maximum(pairs.need, 0) + pairs.rank / 100
+            for at in np.argsort(cost, kind="stable")[: 10 * config.LOOKED_AT[1]].tolist():
+                start, end = spots.rows[pairs.start[at]], spots.rows[pairs.goal[at]].end
+                crossing = Crossing(start.end, None if target else end, target)
+                options.append((float(cost[at]), len(options), start.node, crossing))
+        options.sort(reverse=True)
+        while options:
+            _, _, source, crossing = options.pop()
+            me.kcc.poses.restore(MoverState())
+            set_movers(me, crossing)
+            if source not in beyond and is_in_sight(me, crossing):
+                break
+        else:
+            return None
+        if source in search.ease:
+            aimed = aim(me, search.envelope, crossing, 0.0)
+            if not aimed:
+                return None
+            start = raised(advance(aimed.edge, aimed.ahead, -aimed.gap), -aimed.rise)
+            if crossing.via:
+                short = _short_of(search, crossing.via, start, aimed.ahead)
+            else:
+                wall = wall_depth(search.sim.world, aimed.edge, aimed.out, search.sim.settings.radius)
+                short = shortfall(search.envelope, aimed.gap, aimed.rise, wall)
+            end = crossing.via.centre if crossing.via else aimed.edge
+            return Blame(max(short, 0.01), start, end) if -config.STANDOFF < short < math.inf else None
+        fresh = search.graph.leading_to([source]) - beyond
+    return None
+
+
+def _short_of(search: Search, target: Target, start: Vec, ahead: Vec) -> float:
+    """How near the best measured arc comes to a target in the air. An arc may begin anywhere behind the takeoff."""
+    settings, arcs = search.sim.settings, [arc for each in search.envelope.techniques for arc in each]
+    distance = math.hypot(*sub(target.aim_from(start), start)[::2])
+    feet = (raised(advance(start, ahead, min(x, distance)), y) for arc in arcs for x, y in arc.path.tolist())
+    return min(target.gap(foot, settings) for foot in feet)

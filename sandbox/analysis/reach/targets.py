@@ -1,0 +1,130 @@
+"""What it takes to touch a marker, a volume or a point."""
+
+import math
+import re
+from typing import NamedTuple
+
+from sandbox.analysis.reach import config
+from sandbox.geometry.vec import (
+    UP,
+    Bounds,
+    Vec,
+    advance,
+    around,
+    centre_of,
+    clamp,
+    corners_of,
+    grown,
+    raised,
+    size_of,
+    sub,
+    unit,
+    vec,
+)
+from sandbox.level.marker import Marker
+from sandbox.physics.body import Body
+from sandbox.physics.obstacle import Obstacle
+from sandbox.physics.piece import pieces_in, pieces_of
+from sandbox.physics.world import World
+from sandbox.settings import Settings
+from sandbox.sim.character import Character
+
+_FINISH_WORDS = {"finish", "exit", "goal", "flag", "changelevel"}
+AXES = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1))
+_HIDDEN = 0.01  # the gap that is given for a target which is near enough, but not touched
+
+
+def is_finish(marker: Marker) -> bool:
+    return marker.traits.finish or not _FINISH_WORDS.isdisjoint(re.findall(r"[^\W\d_]+", marker.name.lower()))
+
+
+class Target(NamedTuple):
+    box: Bounds
+    radius: float = 0.0  # by which the box is rounded out
+    in_sight: bool = False  # the radius does not reach through a wall
+    by_foot: bool = False  # the foot must get there, and not just any part of the capsule
+    solid: Body | None = None  # the shape itself, if the box only surrounds it
+    volume: int | None = None  # it counts when this volume acts
+
+    @staticmethod
+    def of(marker: Marker) -> "Target":
+        if marker.bounds:
+            return Target(marker.bounds, solid=marker.solid)
+        sphere = marker.traits.sphere
+        return Target(around(marker.position, 0.0), sphere or config.TOUCH, in_sight=not sphere)
+
+    @property
+    def centre(self) -> Vec:
+        return centre_of(self.box)
+
+    def samples(self) -> list[Vec]:
+        """Its middle, and points all round the inside of its shape."""
+        points = [raised(self.centre, 2 * _HIDDEN)]
+        if any(size_of(self.box)):
+            return points + corners_of(grown(self.box, -_HIDDEN))
+        return points + [advance(self.centre, way, self.radius - _HIDDEN) for way in AXES if not self.in_sight]
+
+    def aim_from(self, point: Vec) -> Vec:
+        """The middle, or for a large box the nearest point that is well inside."""
+        box, inside = self.box, config.INSIDE
+        return vec(
+            clamp(point[k], min(box[k] + inside, middle), max(box[k + 3] - inside, middle))
+            for k, middle in enumerate(self.centre)
+        )
+
+    def gap(self, foot: Vec, settings: Settings) -> float:
+        """How much nearer the capsule must come to the rounded box. Zero or less is a touch."""
+        (x, y, z), (x0, y0, z0, x1, y1, z1), radius = foot, self.box, settings.radius
+        if self.by_foot:
+            return math.dist(foot, (x0, y0, z0)) - self.radius
+        rise = max(y0 - (y + settings.height - radius), y + radius - y1, 0.0)
+        return math.hypot(max(x0 - x, x - x1, 0.0), rise, max(z0 - z, z - z1, 0.0)) - radius - self.radius
+
+    def gap_from(self, me: Character, foot: Vec | None = None) -> float:
+        """The same, but for the target itself."""
+        foot, settings = foot or me.position, me.kcc.settings
+        gap = self.gap(foot, settings)
+        if self.volume is not None:
+            return 0.0 if me.acted_on_by == self.volume else max(gap, _HIDDEN)
+        if gap <= 0 and self.solid:
+            touched = (Obstacle.of(each, me.kcc.space.size).contact(foot, 0.0) for each in pieces_of(self.solid))
+            return gap if any(touched) else _HIDDEN
+        if gap <= 0 and self.in_sight:
+            point = raised(self.centre, _HIDDEN)
+            eye = self._nearest_on_axis(foot, settings)
+            length = math.dist(eye, point) - 5 * _HIDDEN
+            return _HIDDEN if length > 0 and me.kcc.space.ray(eye, unit(sub(point, eye)), length) else gap
+        return gap
+
+    def off_centre(self, foot: Vec, settings: Settings) -> float:
+        """How far the capsule is from passing through the middle."""
+        point = foot if self.by_foot else self._nearest_on_axis(foot, settings)
+        return math.dist(point, self.aim_from(point))
+
+    def _nearest_on_axis(self, foot: Vec, settings: Settings) -> Vec:
+        low, high = foot[1] + settings.radius, foot[1] + settings.height - settings.radius
+        return foot[0], clamp(self.centre[1], low, high), foot[2]
+
+
+def body_at(world: World, point: Vec) -> Body | None:
+    """The solid body or the deadly volume that a point is in."""
+    box, volumes = (
+        around(point, 0.0),
+        (world.bodies[number] for number in world.volumes.touching(around(point, 0.0))),
+    )
+    deadly = [
+        piece
+        for each in volumes
+        if each.effect and each.effect.kill
+        for piece in pieces_in(world.pieces[each.id], box)
+    ]
+    inside = (
+        piece.body for piece in (*world.near(box), *deadly) if (hit := piece.ray(point, UP, 1e-6)) and not hit[0]
+    )
+    return next(inside, None) or world.shell_around(point)
+
+
+def holder_of(world: World, target: Target) -> Body | None:
+    """The body that a target is in, if all of it is in solid bodies and deadly volumes."""
+    bodies = [body_at(world, each) for each in target.samples()]
+    return bodies[0] if all(bodies) else None

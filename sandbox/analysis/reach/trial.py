@@ -1,0 +1,80 @@
+"""Plays leaps for one job, from a shared run-up, and keeps count of what that cost and what it came across."""
+
+import math
+
+from sandbox.analysis.reach.actions import Leap
+from sandbox.analysis.reach.rollout import Flight, play
+from sandbox.analysis.reach.walking import run_direction, wait
+from sandbox.geometry.vec import Bounds, bounds_of, heading
+from sandbox.level.model import Spawn
+from sandbox.physics.mover_poses import MoverState
+from sandbox.player.data import Controls
+from sandbox.sim.character import Character, CharacterState
+
+_MOST_STRAYS = 24
+
+
+class Trial:
+    def __init__(self, me: Character, origin: CharacterState | None) -> None:
+        """A leap with no start of its own goes on from `origin`."""
+        self.me, self._origin = me, origin
+        self.ticks = 0
+        self.died = False
+        self.strays: list[tuple[Leap, Flight]] = []
+        self.nearest: tuple[float, Leap] | None = None  # the best of those that failed
+        self.boxes: list[Bounds] = []
+        self._dwelt: dict[object, CharacterState] = {}
+        self._run_ups: dict[object, tuple[list[CharacterState], Flight]] = {}
+
+    def reset(self, movers: MoverState | None = None) -> None:
+        if self._origin:
+            self.me.restore(self._origin)
+        else:
+            self.me.kcc.poses.restore(movers or MoverState())
+
+    def _begin(self, leap: Leap) -> None:
+        me = self.me
+        self.reset(leap.cue)
+        if leap.start:
+            me.data.controls = Controls()
+            me.place(Spawn(leap.start.at(me)))
+            if leap.dwell and (key := (leap.start, leap.cue and leap.cue.time)) in self._dwelt:
+                me.restore(self._dwelt[key])
+            elif leap.dwell:
+                for controls in wait(me, leap.dwell):
+                    me.tick(controls)
+                    self.ticks += 1
+                self._dwelt[key] = me.save()
+            me.data.facing = heading(run_direction(me, leap))
+
+    def run_up(self, leap: Leap) -> tuple[list[CharacterState], Flight]:
+        """The leap without its presses, and the state before each of its ticks until well after the takeoff."""
+        bare = leap._replace(presses=())
+        key = bare._replace(cue=None), bare.cue and bare.cue.time
+        if key not in self._run_ups:
+            states: list[CharacterState] = []
+            self._begin(bare)
+            self._run_ups[key] = states, self._noted(bare, play(self.me, bare, brief=True, run_up=states))
+        return self._run_ups[key]
+
+    def play(self, leap: Leap, brief: bool = True) -> Flight:
+        """A brief play takes up the shared run-up, so its controls and its path begin at its first press."""
+        if brief and leap.presses and leap.start and leap.pace and not leap.via:
+            states, bare = self.run_up(leap._replace(eager=False, outside=None, cut=0))
+            tick = min(leap.presses[0].delay, len(states) - 1, math.inf if bare.takeoff is None else bare.takeoff)
+            self.me.restore(states[int(tick)])
+            return self._noted(leap, play(self.me, leap, int(tick), brief))
+        self._begin(leap)
+        return self._noted(leap, play(self.me, leap, brief=brief))
+
+    def _noted(self, leap: Leap, flight: Flight) -> Flight:
+        self.ticks += len(flight.controls) + 1
+        self.died |= flight.ending == "died"
+        self.boxes.append(bounds_of(flight.path[::4] + flight.path[-1:]))
+        if not flight.arrived and (not self.nearest or flight.miss < self.nearest[0]):
+            self.nearest = flight.miss, leap
+        if flight.ending == "strayed" and flight.rest and len(self.strays) < _MOST_STRAYS:
+            known = (each.rest.point for _, each in self.strays if each.rest)
+            if all(math.dist(flight.rest.point, each) > self.me.kcc.settings.height for each in known):
+                self.strays.append((leap, flight))
+        return flight

@@ -1,0 +1,187 @@
+"""Reach against brute force, and on generated courses."""
+
+import json
+import math
+import random
+from dataclasses import replace
+
+import pytest
+from courses import BARE, MOVES, course, faults
+from files import write
+from scenes import EAST, block, level_of
+
+from sandbox import Controls, Edit, InputError, Simulation, load_level, load_script, reach, save_level
+from sandbox.analysis.reach.regrading import regraded
+from sandbox.analysis.reach.targets import is_finish
+from sandbox.level.marker import Marker
+
+CHARACTERS = {
+    "classic": {"character": "classic"},
+    "no hands": {"player": {"can_grab": False, "can_mantle": False}},
+    "quake": {"character": "quake"},
+    "platformer": {"character": "platformer", "player": BARE},
+    "grabbing": {"character": "platformer", "player": BARE | {"can_grab": True, "can_mantle": True}},
+}
+
+
+def loaded(document):
+    return load_level(write("course.json", json.dumps(document)))
+
+
+def gap_level(gap, rise, character):
+    bodies = [block(-12, -1, -2, 0, 0, 2), block(gap, rise - 6, -2, gap + 9, rise, 2)]
+    return level_of(bodies, (-11, 0, 0), markers=[{"position": [gap + 3, rise + 0.5, 0]}], **character)
+
+
+def presses_that_cross(level, first=0):
+    """With the stick held ahead, and Jump held from each tick in turn."""
+    runner, found = Simulation(level).player, []
+    for tick in range(400):
+        if runner.position[0] > -9 + first:
+            me = runner.copy()
+            for _ in range(150):
+                me.tick(Controls(EAST, jump=me.state.name != "Falling" or me.position == runner.position))
+                if me.data.grip or me.position[1] < -5 or (me.kcc.floor and me.state.name == "Falling"):
+                    break
+            found += [tick] * bool(me.data.grip or (me.kcc.floor and me.kcc.floor.body == 1))
+        runner.tick(Controls(EAST))
+        if runner.position[1] < -0.6:
+            return found
+    return found
+
+
+def widest(rise, character):
+    low, high = 0.5, 12.0
+    while high - low > 0.02:
+        middle = (low + high) / 2
+        low, high = (middle, high) if presses_that_cross(gap_level(middle, rise, character), 8) else (low, middle)
+    return low
+
+
+@pytest.mark.parametrize("name", CHARACTERS)
+@pytest.mark.parametrize("rise", [0, 0.8, -1.5])
+def test_window_slack_and_short_by_agree_with_brute_force(name, rise):
+    character = CHARACTERS[name]
+    limit = widest(rise, character)
+    for spare in (0.3, 1.2):
+        level = gap_level(limit - spare, rise, character)
+        found, ticks = reach(level), presses_that_cross(level)
+        link = next(each for each in found.links if each.source == found.home)
+        assert link.window * 60 == pytest.approx(len(ticks), abs=1.01)
+        assert found.markers[0].window == link.window
+        assert link.slack == pytest.approx(spare, abs=0.1)
+    (missed,) = reach(gap_level(limit + 0.25, rise, character), 0.1).markers
+    assert not missed.reachable
+    if rise <= 0:
+        assert missed.short_by == pytest.approx(0.25, abs=0.1)
+        assert [each[0] for each in missed.blocked_at] == pytest.approx([0, limit + 0.25], abs=0.1)
+
+
+def test_a_ledge_that_is_too_high_is_short_by_its_height():
+    (missed,) = reach(gap_level(0, 2.1, CHARACTERS["platformer"]), 0.1).markers
+    assert missed.short_by == pytest.approx(0.45, abs=0.1)
+
+
+@pytest.mark.parametrize("name", CHARACTERS)
+def test_a_route_survives_a_press_that_is_early_or_late(name):
+    level = gap_level(2, 0.3, CHARACTERS[name])
+    (found,) = reach(level).markers
+    controls = list(found.script.controls())
+    for shift in (-3, 3):
+        jumps = [each.jump for each in controls]
+        sim, jumps = Simulation(level), jumps[-shift:] + jumps[:-shift]
+        lines = [sim.step(each._replace(jump=jump)) for each, jump in zip(controls, jumps)]
+        assert min(math.dist(line.position, found.nearest) for line in lines) < 0.5
+
+
+def test_a_longer_way_of_easy_jumps_is_preferred_and_no_move_is_wasted():
+    bodies = [block(-6, -1, -2, 0, 0, 9), block(5, -1, -2, 11, 0, 9), block(1.5, -1, 6, 3.5, 0, 9)]
+    markers = [{"position": [8, 0.5, 0]}]
+    (found,) = reach(level_of(bodies, (-3, 0, 0), character="platformer", markers=markers)).markers
+    controls = list(found.script.controls())
+    sim = Simulation(level_of(bodies, (-3, 0, 0), character="platformer"))
+    assert found.grade == "easy"
+    assert {sim.step(each).state for each in controls} <= {"Idle", "Running", "Jumping", "Falling", "Climbing"}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_course_has_its_known_answers(seed):
+    assert not faults(seed, reach(loaded(course(seed))))
+
+
+@pytest.mark.parametrize("move", MOVES)
+def test_a_crossing_that_needs_a_move_is_found_however_the_level_is_laid(move):
+    rng = random.Random(move)
+    seed, shift = rng.randrange(1000), (rng.uniform(-300, 300), rng.uniform(-50, 50), rng.uniform(-300, 300))
+    level = loaded(course(seed, move, rng.uniform(0, 360), shift, rng.randrange(99)))
+    assert not faults(seed, reach(level, seed=rng.randrange(99)), shift)
+
+
+def test_a_marker_that_kills_is_reached_but_not_survived_and_strict_says_so(cli):
+    markers = [{"name": "safe", "position": [-1, 2.8, 0]}, {"name": "fatal", "position": [3, -3, 0]}]
+    save_level(level_of([block(-6, -1, -3, 0, 0, 3)], (-3, 0, 0), markers=markers), "a.json")
+    status, out, _ = cli("reach", "a.json", "--json", "--scripts", "s")
+    safe, fatal = json.loads(out)["markers"]
+    assert status == 0
+    assert (safe["survives"], fatal["survives"]) == (True, False)
+    assert not list(Simulation(load_level("a.json")).play(load_script("s/marker-1.json")))[-1].grounded
+    write("full.json", json.dumps(safe["full_script"]))
+    assert list(Simulation(load_level("a.json")).play(load_script("full.json")))[-1].grounded
+    assert cli("reach", "--strict", "a.json")[0] == 1
+
+
+def test_min_window_fails_a_tight_route(cli):
+    save_level(gap_level(4.6, 0, CHARACTERS["platformer"]), "a.json")
+    assert [cli("reach", "a.json", "--min-window", least)[0] for least in (0.05, 0.25)] == [0, 1]
+    assert cli("reach", "a.json", "--min-window", "nan")[0] == 2
+
+
+def test_a_wedge_is_a_trap_with_a_way_in_and_no_way_to_die():
+    walls = [block(-7, -9, -3, -6, 8, 3), block(4, -9, -3, 5, 8, 3)]
+    walls += [block(-6, -9, z, 4, 8, z + 1) for z in (-3, 2)]
+    slope = {"hull": [[x, y, z] for x, y in ((-6, 0), (1, 0), (4, -8), (-6, -8)) for z in (-2, 2)]}
+    level = level_of([*walls, slope], (-3, 0, 0))
+    (trap,) = reach(level).traps
+    assert not trap.can_die
+    assert list(Simulation(level).play(trap.script))[-1].position == trap.position
+    assert trap.position[1] < -5
+
+
+def test_a_trap_that_was_not_searched_is_unsure_and_not_a_trap():
+    level = level_of([block(-6, -4, -3, 0, 0, 3), block(0, -3, -3, 8, -1.62, 3)], (-3, 0, 0), character="quake")
+    hasty, patient = reach(level, 1e-6), reach(level)
+    assert [(each.status, each.unsure) for each in hasty.regions] == [("reachable", False), ("reachable", True)]
+    assert [each.can_die for each in patient.traps] == [True]
+
+
+@pytest.mark.parametrize(
+    ("name", "finish"),
+    [("Flag", True), ("trigger_changelevel e1m2", True), ("exit2", True), ("flagstone", False), ("goalie", False)],
+)
+def test_a_finish_is_named_by_a_whole_word(name, finish):
+    assert is_finish(Marker(name, (0, 0, 0))) == finish
+
+
+def test_a_marker_is_touched_by_its_own_shape_which_is_saved():
+    diamond = [[x, y, z] for x, z in ((1, 0), (0, 1), (-1, 0), (0, -1)) for y in (-1, 1)]
+    corner = [1.0, 1.0, 1.0]  # Behind a corner of two walls, where only the box round each shape sticks out.
+    shapes = [{"sphere": 0.9}, {"hull": diamond}, {"bounds": [0, 0, 0, 2, 2, 2], "finish": True}]
+    walls = [block(0.3, 0, -4, 4, 9, 4), block(-4, 0, 0.3, 0.3, 9, 4), block(-4, -1, -4, 4, 0, 4)]
+    level = level_of(walls, (-2, 0, -2), markers=[{"position": corner, **each} for each in shapes])
+    save_level(level, "a.json")
+    assert load_level("a.json").markers == level.markers
+    assert [each.reachable for each in reach(level, 0.05).markers] == [False, False, True]
+    with pytest.raises(InputError, match="only one of"):
+        level_of(walls, markers=[{"position": corner, "sphere": 1, "bounds": [0, 0, 0, 1, 1, 1]}])
+
+
+def test_grades_after_a_drag_are_those_of_a_fresh_search():
+    level = gap_level(3, 0, CHARACTERS["platformer"])
+    sim, links, built = Simulation(level), reach(level).links, {body.id: body for body in level.bodies}
+    sim.apply(Edit((built[1].shifted((1.5, 0, 0)),)))
+    fresh = reach(replace(sim.level(), markers=())).links
+    windows = [each.window for each in regraded(sim, links, built)]
+    assert windows == pytest.approx([each.window for each in fresh], abs=0.02)
+    assert windows[0] < links[0].window - 0.15
+    sim.apply(Edit((built[1].shifted((5, 0, 0)),)))
+    assert {each.grade for each in regraded(sim, links, built)} == {"impossible"}
