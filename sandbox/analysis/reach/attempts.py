@@ -27,6 +27,7 @@ class Attempt(NamedTuple):
     seed: int = 0
     sweep: bool = True  # whether to grade what works
     origin: CharacterState | None = None  # for crossings with no start
+    simple: bool = False  # it uses no move but a single jump
 
 
 class Outcome(NamedTuple):
@@ -119,6 +120,8 @@ class _Solver:
             return
         failed: list[tuple[float, Leap]] = []
         for group in Techniques(trial, self._envelope, aimed, depth > 0):
+            if self._job.simple and group and group[-1].extra_moves:
+                break
             for leap in group if depth < 2 else self._rng.sample(group, min(2, len(group))):
                 if self._works(crossing, leap, aimed, failed) and (self._done or not leap.outside):
                     break

@@ -15,8 +15,8 @@ KEEP_OFF = 0.1  # from hazards, pads and teleporters. Less brushes them, and mor
 # Budgets, in ticks at an effort of 1. Less leaves markers unreached and traps unsure, and more is slower.
 PATIENCE = 50_000  # for harder tries toward new ground and markers, since the last one that worked
 ESCAPE_BUDGET = 90_000  # for ways out of what seem to be traps
-LINK_BUDGET = 120_000  # for links that no answer needs, and for easier ways where one is known
-HARD_LINK_BUDGET = 25_000  # the part of that for links that take more than a jump, or more than one try
+LINK_BUDGET = 100_000  # for a quick try at the links that no answer needs
+HARD_LINK_BUDGET = 20_000  # for a second try at those, and again for those that take more than a jump
 MOST_IN_A_TRY = 3_000  # after which a try ends. Each further move that the character has adds half as much.
 TICKS_PER_LOOK = 2  # what a line of sight counts as
 BATCH = (48, 12)  # quick tries that are chosen together, and others. Fewer leaves cores idle, and more overspends.

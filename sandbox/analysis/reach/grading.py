@@ -72,7 +72,7 @@ def _centred(trial: Trial, leap: Leap, spare: float) -> tuple[Leap, list[tuple[i
                 shift = 0
             if not at and brink and leap.presses[0].button == "jump" and settings.air_jumps:
                 # Past the brink it would be an air jump, which is a move that it does not need.
-                shift = max(min(shift, brink - _BEFORE_BRINK - leap.presses[0].delay), min(shift, 0), -early)
+                shift = min(shift, max(brink - _BEFORE_BRINK - leap.presses[0].delay, _BEFORE_BRINK - early))
             middle = leap.shifted(at, shift)
             if shift and middle and trial.play(middle).arrived:
                 leap, early, late, moved = middle, early + shift, late - shift, moved or len(spans) > 0

@@ -7,6 +7,7 @@ from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions import Leap, Shimmy
 from sandbox.analysis.reach.walking import feather, stick, stopping_speed, wait
 from sandbox.geometry.vec import ZERO, Vec, Vec2, add, advance, dot, horizontal, norm, scale, sub, unit
+from sandbox.kcc.climbs import climb_path
 from sandbox.kcc.grips import direction_along
 from sandbox.player.ability import Ability, Actor
 from sandbox.player.data import Controls
@@ -142,9 +143,12 @@ class Pilot:
 
 
 def shimmy(me: Character, action: Shimmy) -> Generator[Controls, None, bool]:
-    settings, stalled = me.kcc.settings, 0
+    """If there is no room to climb at the end, it goes a little further."""
+    settings, stalled, passed = me.kcc.settings, 0, False
     while (grip := me.data.grip) and stalled < config.STALL * settings.tick_rate:
-        if math.dist(grip.point, action.to) <= max(settings.shimmy_speed * settings.dt, config.STANDOFF):
+        left = math.dist(grip.point, action.to)
+        passed = passed or left <= max(settings.shimmy_speed * settings.dt, config.STANDOFF)
+        if passed and (not action.climbs or left > 2 * config.HOLD_SPACING or climb_path(me.kcc, grip)):
             return True
         before = me.position
         yield Controls(stick(scale(direction_along(grip), 1.0 if action.forward else -1.0), 1.0))

@@ -11,7 +11,7 @@ from sandbox.analysis.reach.decks import deck_key
 from sandbox.analysis.reach.leaping import Pilot, leave_ledge, shimmy
 from sandbox.analysis.reach.walking import halt, walk
 from sandbox.analysis.reach.walks import walks_to
-from sandbox.geometry.vec import Vec, dot, horizontal_distance, norm, sub
+from sandbox.geometry.vec import Vec, dot, horizontal, horizontal_distance, norm, sub
 from sandbox.player.data import Controls
 from sandbox.player.states import LEDGE_STATES, State
 from sandbox.sim.character import Character, CharacterState
@@ -134,7 +134,7 @@ def _steps(pilot: Pilot, flight: Flight, brief: bool) -> Generator[Controls, Non
         elif (stuck and not pilot.has_presses) or _has_landed(pilot, flight, flown):
             if brief and not settings.has_momentum:
                 return _judge(pilot, flight)
-            if flown and not leap.via and pilot.goal and _is_just_ahead(me, pilot.goal):
+            if flown and not leap.via and pilot.goal and _is_just_ahead(me, pilot.goal, flight.path[0]):
                 yield from walk(me, Walk(pilot.goal))
             if (yield from halt(me, fenced=leap.eager)):
                 return _judge(pilot, flight)
@@ -144,14 +144,11 @@ def _steps(pilot: Pilot, flight: Flight, brief: bool) -> Generator[Controls, Non
     return "failed"
 
 
-def _is_just_ahead(me: Character, goal: Spot) -> bool:
+def _is_just_ahead(me: Character, goal: Spot, start: Vec) -> bool:
     """One that lands on the brink goes on in, and does not brake there."""
-    offset = sub(goal.at(me), me.position)
-    return (
-        abs(offset[1]) < me.kcc.settings.radius
-        and norm(offset) < 2 * config.INSIDE
-        and dot(offset, me.machine.hv) > 0
-    )
+    offset, settings = sub(goal.at(me), me.position), me.kcc.settings
+    near = abs(offset[1]) < settings.radius + settings.step_height and norm(offset) < 3 * config.INSIDE
+    return near and dot(horizontal(offset), sub(me.position, start)) > 0
 
 
 def _has_landed(pilot: Pilot, flight: Flight, flown: bool) -> bool:

@@ -20,6 +20,7 @@ from sandbox.analysis.reach.shimmies import Shimmies
 from sandbox.analysis.reach.spots import Row, Spots, deck_rows, ground_rows
 from sandbox.analysis.reach.targets import Target, holder_of
 from sandbox.analysis.reach.traps import blind_leaps, probes
+from sandbox.analysis.stages import stages
 from sandbox.analysis.workers import Workers
 from sandbox.edges.index import Progress
 from sandbox.geometry.vec import ZERO, Vec, add, size_of
@@ -166,15 +167,17 @@ class Search:
 
     def complete(self, effort: float, on_progress: Progress) -> None:
         """Link the neighbours that are joined only by a longer way, and look for easier ways than those known."""
-        began, budget = self.ticks, config.LINK_BUDGET * effort
-        while self.ticks - began < budget:
-            self._open()
-            wanted = [task for task in self.tasks if task.crossings and task.target and self._would_add(task)]
-            if not (quick := [task for task in wanted if task.plain and not task.depth]):
-                budget = min(budget, self.ticks - began + config.HARD_LINK_BUDGET * effort)
-            if not self._run(quick or wanted, 2, True):
-                return
-            on_progress((self.ticks - began) / budget)
+        budgets = (config.LINK_BUDGET, config.HARD_LINK_BUDGET, config.HARD_LINK_BUDGET)
+        for stage, tell in enumerate(stages(on_progress, budgets)):
+            began, budget = self.ticks, budgets[stage] * effort
+            while self.ticks - began < budget:
+                self._open()
+                wanted = [task for task in self.tasks if task.crossings and task.target and self._would_add(task)]
+                # First a quick try with a single jump, then a thorough one, and then tries with any moves.
+                wanted = [task for task in wanted if stage == 2 or (task.plain and task.depth <= stage)]
+                if not self._run(wanted, 2, True, simple=stage < 2):
+                    break
+                tell((self.ticks - began) / budget)
 
     @property
     def ran_out(self) -> bool:
@@ -210,7 +213,7 @@ class Search:
         walked_to = any(self.ease.get(each, 0.0) >= self.ease[task.source] for each in self._walks_to[task.target])
         return task.plain and not task.depth and not walked_to
 
-    def _run(self, wanted: Sequence[Task], most: float, in_budget: bool) -> bool:
+    def _run(self, wanted: Sequence[Task], most: float, in_budget: bool, simple: bool = False) -> bool:
         """Try a batch of the least tried. Past the budget, only first tries are made. Returns whether any was."""
 
         def turn(task: Task) -> float:
@@ -221,7 +224,7 @@ class Search:
             return False
         batch = [task for task in wanted if turn(task) == least and task.depth < most]
         batch = sorted(batch, key=lambda task: task.miss)[: config.BATCH[least > 0]]
-        for task, outcome in zip(batch, self._outcomes(batch)):
+        for task, outcome in zip(batch, self._outcomes(batch, simple)):
             task.depth, task.crossings = task.depth + 1, outcome.hopeful
             task.miss = 0.0 if outcome.way else outcome.nearest[0] if outcome.nearest else config.NEAR_MISS
             if task.depth > 1 and config.FAR_MISS < task.miss < math.inf and not outcome.way:
@@ -230,21 +233,14 @@ class Search:
             self._take(task, outcome)
         return True
 
-    def _outcomes(self, batch: Sequence[Task]) -> Iterator[Outcome]:
+    def _outcomes(self, batch: Sequence[Task], simple: bool) -> Iterator[Outcome]:
         jobs, keys = [], []
         for task in batch:
             origin = self.origins.get(task.source)
-            jobs.append(Attempt(task.crossings, task.depth, self._seed, self._sweep, origin))
+            jobs.append(Attempt(task.crossings, task.depth, self._seed, self._sweep, origin, simple))
             given = [repr(each) if each.leap else each for each in task.crossings]
-            keys.append(
-                (
-                    *given,
-                    task.depth,
-                    self._seed,
-                    self._sweep,
-                    origin and repr((origin.kcc[0], origin.machine, origin.poses)),
-                )
-            )
+            state = origin and repr((origin.kcc[0], origin.machine, origin.poses))
+            keys.append((*given, task.depth, self._seed, self._sweep, simple, state))
         todo = {key: job for key, job in zip(keys, jobs) if key not in self._memory}
         self._memory.update(zip(todo, self._workers.map(attempt, list(todo.values()))))
         self.tried += len(todo)

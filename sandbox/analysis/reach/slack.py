@@ -104,7 +104,7 @@ def widest_gap(
 
     if not crosses(guess - _DOUBT) and not crosses(guess - 2 * _DOUBT):
         return min(guess, -_PRECISION)
-    luck = settings.run_speed * settings.dt * (_PHASES - 1) / (2 * _PHASES)
+    luck = settings.run_speed * settings.dt * (1 / 2 - 1 / _PHASES)
     return _limit(crosses, guess - 2 * _DOUBT, guess + _DOUBT) - luck
 
 
