@@ -123,7 +123,7 @@ class _Solver:
             if self._job.simple and group and group[-1].extra_moves:
                 break
             for leap in group if depth < 2 else self._rng.sample(group, min(2, len(group))):
-                if self._works(crossing, leap, aimed, failed) and (self._done or not leap.outside):
+                if (self._works(crossing, leap, aimed, failed) and not leap.outside) or self._done:
                     break
             if self._done:
                 return

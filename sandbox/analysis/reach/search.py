@@ -23,7 +23,8 @@ from sandbox.analysis.reach.traps import blind_leaps, probes
 from sandbox.analysis.stages import stages
 from sandbox.analysis.workers import Workers
 from sandbox.edges.index import Progress
-from sandbox.geometry.vec import ZERO, Vec, add, size_of
+from sandbox.geometry.vec import DOWN, ZERO, Vec, add, size_of
+from sandbox.kcc.support import find_support
 from sandbox.sim.character import CharacterState
 
 Memory = dict[object, Outcome]  # of attempts, which outlasts an edit that is far from them
@@ -40,6 +41,10 @@ class Task:
     depth: int = 0
     miss: float = 0.0  # of its latest try
     lazy: bool = False  # It waits until the others have had their first try.
+
+    @property
+    def is_simple(self) -> bool:
+        return self.plain and "deck" not in (self.source.kind, self.target and self.target.kind)
 
 
 class Search:
@@ -85,7 +90,8 @@ class Search:
             ):
                 self.proposer.targets[Node("volume", number)] = Target(body.bounds(), volume=number)
         for number, target in enumerate(targets):
-            self.proposer.targets[Node("target", number)] = target
+            if not holder_of(sim.world, target):
+                self.proposer.targets[Node("target", number)] = target
             self._link_walks_to(Node("target", number), target)
 
     def _link_walks_to(self, node: Node, target: Target) -> None:
@@ -113,11 +119,7 @@ class Search:
     def explore(self, effort: float, on_progress: Progress, quick: bool = False) -> None:
         """Get to all the ground and all the targets. A `quick` search gives each crossing one try."""
         marked, count, shown = self.ticks, 0.0, 0.0
-        sought = {
-            Node("target", number)
-            for number, each in enumerate(self.targets)
-            if not holder_of(self.sim.world, each)
-        }
+        sought = {node for node in self.proposer.targets if node.kind == "target"}
         while True:
             self._open()
             gained = len(self.ease) + sum(self.ease.values())
@@ -167,14 +169,16 @@ class Search:
 
     def complete(self, effort: float, on_progress: Progress) -> None:
         """Link the neighbours that are joined only by a longer way, and look for easier ways than those known."""
-        budgets = (config.LINK_BUDGET, config.HARD_LINK_BUDGET, config.HARD_LINK_BUDGET)
+        # Where getting anywhere took much, little is spent on the second tries.
+        hard = config.HARD_LINK_BUDGET / max(1.0, self.ticks / effort / config.HARD_LINK_BUDGET / 2) ** 2
+        budgets = (config.LINK_BUDGET, hard, hard)
         for stage, tell in enumerate(stages(on_progress, budgets)):
             began, budget = self.ticks, budgets[stage] * effort
             while self.ticks - began < budget:
                 self._open()
                 wanted = [task for task in self.tasks if task.crossings and task.target and self._would_add(task)]
                 # First a quick try with a single jump, then a thorough one, and then tries with any moves.
-                wanted = [task for task in wanted if stage == 2 or (task.plain and task.depth <= stage)]
+                wanted = [task for task in wanted if stage == 2 or (task.is_simple and task.depth <= stage)]
                 if not self._run(wanted, 2, True, simple=stage < 2):
                     break
                 tell((self.ticks - began) / budget)
@@ -286,7 +290,7 @@ class Search:
         elif target and outcome.nearest and outcome.nearest[0] < self.misses.get(target, (math.inf,))[0]:
             self.misses[target] = outcome.nearest[0], source, outcome.nearest[1]
         for leap, rest in outcome.strays:
-            other = self._node_at(rest)
+            other = self._node_at(rest, source in self.origins)
             if other and source == SPAWN and not self.home:
                 self.home = [other]
             if other and other != source and other not in self.graph.links[source] and not leap.shimmy:
@@ -297,12 +301,19 @@ class Search:
                     Task(source, other, (crossing,), not leap.extra_moves, lazy=bool(target) and other in self.ease)
                 ] * (count <= 2)
 
-    def _node_at(self, spot: Spot) -> Node | None:
+    def _node_at(self, spot: Spot, must: bool) -> Node | None:
+        """Off the grid, a new node is made only in a wedge, unless there `must` be one."""
         if spot.mover is not None:
             deck = self._decks.get(deck_key(self.sim.world.bodies[spot.mover]))
             return deck and Node("deck", deck.mover)
         place = self.grid.locate(self._kcc, spot.point)
-        place = self.grid.add_perch(self._kcc, spot.point) if place is None else place
+        if place is None:
+            support, fall = (
+                find_support(self._kcc.space, self.sim.settings, spot.point),
+                self.sim.settings.radius / 4,
+            )
+            wedged = support.kind == "held" if support else self._kcc.space.cast(spot.point, DOWN, fall) is not None
+            place = self.grid.add_perch(self._kcc, spot.point) if must or wedged else None
         return None if place is None else Node("ground", self.grid.region[place])
 
     def _add(self, source: Node, target: Node, way: Way) -> None:

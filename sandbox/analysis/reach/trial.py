@@ -2,12 +2,13 @@
 
 import math
 
+from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions import Leap
 from sandbox.analysis.reach.rollout import Flight, play
-from sandbox.analysis.reach.walking import run_direction, wait
-from sandbox.geometry.vec import Bounds, bounds_of, heading
+from sandbox.analysis.reach.walking import run_direction
+from sandbox.geometry.vec import Bounds, Vec, bounds_of, heading
 from sandbox.level.model import Spawn
-from sandbox.physics.mover_poses import MoverState
+from sandbox.physics.mover_poses import MoverPoses, MoverState
 from sandbox.player.data import Controls
 from sandbox.sim.character import Character, CharacterState
 
@@ -23,7 +24,7 @@ class Trial:
         self.strays: list[tuple[Leap, Flight]] = []
         self.nearest: tuple[float, Leap] | None = None  # the best of those that failed
         self.boxes: list[Bounds] = []
-        self._dwelt: dict[object, CharacterState] = {}
+        self._dwelt: dict[object, MoverState] = {}
         self._run_ups: dict[object, tuple[list[CharacterState], Flight]] = {}
 
     def reset(self, movers: MoverState | None = None) -> None:
@@ -37,15 +38,19 @@ class Trial:
         self.reset(leap.cue)
         if leap.start:
             me.data.controls = Controls()
+            if leap.dwell:
+                me.kcc.poses.restore(self._after_dwelling(leap.start.at(me), leap.dwell))
             me.place(Spawn(leap.start.at(me)))
-            if leap.dwell and (key := (leap.start, leap.cue and leap.cue.time)) in self._dwelt:
-                me.restore(self._dwelt[key])
-            elif leap.dwell:
-                for controls in wait(me, leap.dwell):
-                    me.tick(controls)
-                    self.ticks += 1
-                self._dwelt[key] = me.save()
             me.data.facing = heading(run_direction(me, leap))
+
+    def _after_dwelling(self, foot: Vec, seconds: float) -> MoverState:
+        kcc, steps = self.me.kcc, math.ceil(seconds / config.WAIT_STEP)
+        poses = MoverPoses(kcc.world, kcc.poses.state)
+        if (key := (foot, poses.state.time)) not in self._dwelt:
+            for _ in range(steps):
+                poses.advance(seconds / steps, foot, kcc.space.size, None)
+            self._dwelt[key] = poses.state
+        return self._dwelt[key]
 
     def run_up(self, leap: Leap) -> tuple[list[CharacterState], Flight]:
         """The leap without its presses, and the state before each of its ticks until well after the takeoff."""
