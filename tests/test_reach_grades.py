@@ -13,6 +13,7 @@ from scenes import EAST, block, level_of
 from sandbox import Controls, Edit, InputError, Simulation, load_level, load_script, reach, save_level
 from sandbox.analysis.reach.regrading import regraded
 from sandbox.analysis.reach.targets import is_finish
+from sandbox.app.editor.selection import PointEntity
 from sandbox.level.marker import Marker
 
 CHARACTERS = {
@@ -186,3 +187,26 @@ def test_grades_after_a_drag_are_those_of_a_fresh_search():
     assert windows[0] < links[0].window - 0.15
     sim.apply(Edit((built[1].shifted((5, 0, 0)),)))
     assert {each.grade for each in regraded(sim, links, built)} == {"impossible"}
+
+
+def test_the_window_grades_follow_a_drag_and_a_finish_mends_a_trap(user):
+    bodies = [block(-5, -1, -2, 0, 0, 2), block(2, -1, -2, 6, 0, 2), block(-5, -7, 2, 0, -6, 7)]
+    markers = [{"position": [-2.5, -5.5, 5]}]
+    me = user(level_of(bodies, (-3, 0, 0), markers=markers, **CHARACTERS["platformer"]))
+    analysis = me.work.analysis
+    me.press("f7")
+    me.wait_for(lambda: analysis.reach)
+    assert len(analysis.reach.traps) == 1
+    me.click("trap 0")
+    me.wait_for(lambda: not me.work.playback.route)
+    assert me.sim.player.position == analysis.reach.traps[0].position
+    before = analysis.reach
+    me.drag((4, 0, 0), (7, 0, 0))
+    me.wait_for(lambda: any(link.grade != "easy" for link in analysis.links if link.source + link.target < 3))
+    assert analysis.reach is before
+    me.work.selection.point_entity = PointEntity("marker", 0)
+    me.work.selection.ids.clear()
+    me.click("inspect tab", "finish")
+    me.wait_for(lambda: not analysis.reach.traps)
+    me.press("ctrl+z")
+    assert not me.sim.setup.markers[0].traits.finish

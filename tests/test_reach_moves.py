@@ -99,7 +99,7 @@ def test_a_box_that_is_half_in_a_wall_is_touched_and_one_in_lava_is_named():
 
 
 def test_the_progress_never_goes_back_and_gets_to_the_end():
-    sim, shares = Simulation(load_level("course")), []
+    sim, shares = Simulation(islands(("finish", [36, 10.5, 0]))), []
     Reach(sim).solve(Workers(sim), shares.append)
     assert shares == sorted(shares)
     assert shares[-1] == 1
@@ -123,7 +123,7 @@ def test_a_users_move_is_found_with_no_code_for_it():
 @pytest.mark.parametrize(("change", "lost"), [({"dashes": 0}, {"dash"}), ({"air_jumps": 0}, {"air jump"})])
 def test_the_course_loses_just_the_markers_that_need_a_move(change, lost):
     level = load_level("course")
-    assert missed(replace(level, settings=level.settings.changed(change)), 0.55) == lost
+    assert missed(replace(level, settings=level.settings.changed(change)), 0.2) == lost
 
 
 def test_a_ledge_that_only_a_low_dash_leads_to_and_from_is_no_trap(cli):

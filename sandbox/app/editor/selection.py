@@ -51,12 +51,13 @@ class PointEntity(NamedTuple):
         return self.kind == "marker" and sim.setup.markers[self.number] in sim.setup.origin.stored.imported_markers
 
     def changed(self, sim: Simulation, **values: object) -> Edit:
-        """The edit that gives it another `position`, `name` or `facing`."""
+        """The edit that gives it another `position`, `name` or `facing`, or a marker other traits."""
         if self.kind == "spawn":
             return Edit(spawn=_with(sim.spawn, values))
         if self.kind == "marker":
             markers = list(sim.setup.markers)
-            markers[self.number] = _with(markers[self.number], values)
+            marker = _with(markers[self.number], values)
+            markers[self.number] = marker.with_traits(**_with(marker.traits, values)._asdict())
             return Edit(markers=tuple(markers))
         npcs = list(sim.setup.npcs)
         npcs[self.number] = _with(npcs[self.number], {**values, "spawn": _with(npcs[self.number].spawn, values)})

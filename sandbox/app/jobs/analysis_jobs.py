@@ -17,7 +17,6 @@ from sandbox.formats.axes import axes_for
 from sandbox.formats.engine_trace import EngineTrace, load_engine_trace
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec, advance, lerp, show
-from sandbox.physics.body import Body
 from sandbox.player.data import Controls
 from sandbox.settings import Settings
 from sandbox.sim.faults import Finding
@@ -38,7 +37,6 @@ class AnalysisJobs:
         self.showing_reach = False
         self.links: list[RegionLink] = []  # those of `reach`, with the grades of the latest edit
         self.link: RegionLink | None = None  # the one that was clicked
-        self._built: dict[int, Body] = {}  # the bodies that `reach` is for
         self._graded = 0  # the revision of the world that `links` are for
         self.trace: EngineTrace | None = None
         self.snags: list[tuple[float, Finding]] = []
@@ -61,14 +59,14 @@ class AnalysisJobs:
         self.background.poll()
         if not self.background.busy and self.showing_reach and self.reach and self._graded != sim.world.revision:
             self._graded = sim.world.revision
-            self.background.start("grades", regrade_job, (self.reach.links, self._built), self._take_links)
+            self.background.start("grades", regrade_job, (), self._take_links)
         if not self.background.busy and not self._playback.session.in_gesture:
             stamp = (sim.world.revision, sim.settings, sim.edges.rule, sim.spawn, sim.setup.markers)
             if self._waiting:
                 self._waiting.pop(0)()
             elif self.showing_reach and stamp != self._reached:
                 self._reached = stamp
-                take = partial(self._take_reach, dict(sim.world.bodies), sim.world.revision)
+                take = partial(self._take_reach, sim.world.revision)
                 self.background.start("reach", reach_job, (), take)
         return was_busy or bool(self.background.busy)
 
@@ -89,14 +87,15 @@ class AnalysisJobs:
 
     def show_reach(self, found: ReachMap) -> None:
         self.showing_reach = True
-        self._take_reach(dict(self._sim.world.bodies), self._sim.world.revision, found)
+        self._take_reach(self._sim.world.revision, found)
 
-    def _take_links(self, links: list[RegionLink]) -> None:
+    def _take_links(self, changed: dict[int, RegionLink]) -> None:
+        links = [changed.get(at, link) for at, link in enumerate(self.reach.links if self.reach else ())]
         chosen = self.link and (self.link.source, self.link.target)
         self.links, self.link = links, next((each for each in links if (each.source, each.target) == chosen), None)
 
-    def _take_reach(self, built: dict[int, Body], revision: int, found: ReachMap) -> None:
-        self.reach, self.links, self.link, self._built, self._graded = found, found.links, None, built, revision
+    def _take_reach(self, revision: int, found: ReachMap) -> None:
+        self.reach, self.links, self.link, self._graded = found, found.links, None, revision
         self._paint()
 
     def _paint(self) -> None:

@@ -4,12 +4,13 @@ import contextlib
 import multiprocessing
 import os
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
+from types import MappingProxyType
 from typing import Any
 
 from sandbox.analysis.check import CheckReport, check
@@ -33,6 +34,8 @@ class _WorkerState:
     progress: Any = None
     reach: Reach
     found: ReachMap | None = None
+    links: Sequence[RegionLink] = ()  # of the latest search
+    built: Mapping[int, Body] = MappingProxyType({})  # the bodies that it was made among
 
     def on_progress(self, share: float) -> None:
         self.progress.value = share
@@ -63,6 +66,7 @@ def check_job(seed: int, ticks: int) -> CheckReport:
 
 def reach_job() -> ReachMap:
     _state.found = _state.found or _state.reach.solve(Workers(_state.reach.sim), _state.on_progress)
+    _state.links, _state.built = _state.found.links, dict(_state.reach.sim.world.bodies)
     return _state.found
 
 
@@ -70,8 +74,10 @@ def route_job(state: CharacterState, point: Vec) -> MarkerReach:
     return _state.reach.route(Workers(_state.reach.sim), point, state, on_progress=_state.on_progress)
 
 
-def regrade_job(links: list[RegionLink], built: dict[int, Body]) -> list[RegionLink]:
-    return regraded(_state.reach.sim, links, built)
+def regrade_job() -> dict[int, RegionLink]:
+    """The links of the latest search that the edits since have changed, by their index."""
+    again = regraded(_state.reach.sim, _state.links, _state.built)
+    return {at: link for at, link in enumerate(again) if link is not _state.links[at]}
 
 
 class WorkerProcess:

@@ -97,7 +97,18 @@ def _point_entity(work: Workspace, column: Column, point_entity: PointEntity) ->
         name = (sim.setup.npcs if point_entity.kind == "npc" else sim.setup.markers)[point_entity.number].name
         text_row(column, "name", name, lambda text: change(name=text))
     vector_row(column, "place", point_entity.position(sim), lambda value: change(position=value))
-    if point_entity.kind != "marker":
+    if point_entity.kind == "marker":
+        traits = sim.setup.markers[point_entity.number].traits
+        if not traits.box:
+            text_row(
+                column, "radius", number_text(traits.sphere), lambda text: change(sphere=abs(typed_number(text)))
+            )
+        toggle, tip = (
+            partial(change, finish=not traits.finish),
+            "The level ends here, so what leads here is no trap.",
+        )
+        work.ui.checkbox("finish", column.row(21), "Finish", traits.finish, toggle, tip)
+    else:
         facing = (sim.spawn if point_entity.kind == "spawn" else sim.setup.npcs[point_entity.number].spawn).facing
         text_row(column, "facing", number_text(facing), lambda text: change(facing=typed_number(text)))
     if point_entity.kind == "npc" and (npc := sim.setup.npcs[point_entity.number]).patrol:

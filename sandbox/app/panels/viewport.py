@@ -136,6 +136,10 @@ def _point_entities(work: Workspace, pane: Pane, sketch: DebugDraw) -> None:
             )
             if picked or not marker.source:
                 sketch.label(marker.position, marker.name)
+            if picked and marker.bounds:
+                sketch.box(marker.bounds, theme.GREEN)
+            elif picked and marker.traits.sphere:
+                sketch.ring(marker.position, marker.traits.sphere, theme.GREEN)
     for point in work.import_row.points[:500] if work.import_row and work.tab == "import" else ():
         sketch.mark(point, theme.WHITE, size=6)
     if chosen and chosen.kind == "npc":

@@ -78,7 +78,7 @@ def read_markers(node: Node) -> tuple[Marker, ...]:
             corners = fields["bounds"].numbers(6)
             marker = marker.with_bounds(bounds_of((vec(corners[:3]), vec(corners[3:]))))
         elif "sphere" in fields:
-            marker = marker.with_traits(sphere=fields["sphere"].number(0.001))
+            marker = marker.with_traits(sphere=fields["sphere"].number(0))
         elif "hull" in fields:
             try:
                 marker = marker.with_hull([point.vector() for point in fields["hull"].items(limits.BODIES, 4)])
