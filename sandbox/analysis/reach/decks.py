@@ -56,6 +56,8 @@ def times_of(body: Body, count: int) -> list[float]:
     if motion.spin or not motion.path:
         return [first + cycle_of(body) * n / count for n in range(count)]
     out, back = motion.legs
+    if motion.start == "near" and motion.wait >= config.LONGEST_WAIT:  # It moves once, and cannot be waited for.
+        return [0.0, out + _LEAD]
     half = max(min(count // 2, math.ceil(2 * out * motion.speed / config.SPACING)), 2)
     times = [out * n / half for n in range(1, half)] + [out + min(motion.wait / 2, _LEAD)]
     times += [out + motion.wait + back * n / half for n in range(1, half) if motion.wait < config.LONGEST_WAIT]

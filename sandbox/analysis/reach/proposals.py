@@ -63,6 +63,8 @@ class Proposer:
         """`own` has its spots, if the table does not."""
         starts, found = own or self.spots, dict[Node, Proposal]()
         rows, others = starts.of(node), self._boardable & (self.spots.node != self.spots.number.get(node, -1))
+        if node.kind == "deck" and self._start(node.number) == "near":  # It does not stay at home under a player.
+            rows = rows[np.array([starts.rows[at].end.time > 0 for at in rows], bool)]
         flying = node.kind in ("spawn", "volume")
         pairs = self.pairs(starts, rows, self.spots, np.flatnonzero(others), config.HOPE, flying)
         for number, chosen in _best_by(pairs, self.spots.node[pairs.goal], starts, self.spots):
