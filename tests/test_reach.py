@@ -17,9 +17,9 @@ START = block(-6, -1, -1.5, 0, 0, 1.5)
 MOVES = [{}, {"can_grab": False}, {"can_grab": False, "can_mantle": False}, {"coyote_time": 0.15, "run_speed": 4}]
 
 
-def solved(sim):
+def solved(sim, effort=0.2):
     reach = Reach(sim)
-    return reach, reach.solve(Workers(sim))
+    return reach, reach.solve(Workers(sim), effort=effort)
 
 
 def course(gap, rise, player):
@@ -146,7 +146,7 @@ def test_an_edit_retries_only_what_it_touches_and_equals_starting_afresh():
     reach, first = solved(sim)
     for by in ((0.5, 0.25, 0), (0, 5, 0), (0, -5, 1)):
         reach.apply(Edit((sim.world.bodies[9].shifted(by),)))
-        again, fresh = reach.solve(Workers(sim)), solved(Simulation(sim.level()))[1]
+        again, fresh = reach.solve(Workers(sim), effort=0.2), solved(Simulation(sim.level()))[1]
         assert (again.regions, again.links) == (fresh.regions, fresh.links)
         assert again.tried < first.tried / 2
 

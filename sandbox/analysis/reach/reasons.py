@@ -74,7 +74,9 @@ def blame(search: Search, goal: Node) -> Blame | None:
                 pairs = proposer.pairs(spots, near, spots, own, 3 * config.BLAME_RANGE)
             else:
                 continue
-            cost = np.maximum(pairs.need, 0) + pairs.rank / 100
+            # Of equal jumps, the one that is nearest the target is named.
+            aside = np.linalg.norm(spots.point[pairs.start] - search.targets[goal.number].centre, axis=1)
+            cost = np.maximum(pairs.need, 0) + pairs.rank / 100 + aside / 1000
             for at in np.argsort(cost, kind="stable")[: 10 * config.LOOKED_AT[1]].tolist():
                 start, end = spots.rows[pairs.start[at]], spots.rows[pairs.goal[at]].end
                 crossing = Crossing(start.end, None if target else end, target)

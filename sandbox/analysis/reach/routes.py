@@ -296,7 +296,12 @@ class Router:
         me.restore(at.state)
         flight = play(me, leap)
         first = "jump" if flight.pressed else "climb" if leap.hold else "walk" if flight.takeoff is None else "drop"
-        starts = [(0, "fly" if first == "drop" and not leap.start and at.before else first)]
+        # The run-up is told as a walk.
+        leaves = min(flight.pressed[:1] + [flight.takeoff or 0] * (first == "drop"), default=0) if leap.start else 0
+        starts = [
+            *[(0, "walk")] * bool(leaves),
+            (leaves, "fly" if first == "drop" and not leap.start and at.before else first),
+        ]
         starts += [
             (tick, "drop" if name == "let go" else name)
             for tick, name in flight.phases
@@ -304,7 +309,7 @@ class Router:
         ]
         ends = [*(tick for tick, _ in starts[1:]), len(flight.path) - 1]
         steps = [
-            Step(name, flight.path[tick], flight.path[end], at.tick + tick, None if tick else window)
+            Step(name, flight.path[tick], flight.path[end], at.tick + tick, window if tick == leaves else None)
             for (tick, name), end in zip(starts, ends)
         ]
         touch = None if flight.touch is None else at.tick + flight.touch + 1

@@ -1,5 +1,6 @@
 """Drawing one pane: the level, the characters, and all that is laid over them."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -161,7 +162,10 @@ def _reach(work: Workspace, pane: Pane, sketch: DebugDraw) -> None:
             colour = theme.GRADES[link.grade] if link.window is not None else theme.WHITE
             for way in link.ways:
                 sketch.path(way.path, colour, 4 if link is analysis.link else 1 if link.grade == "easy" else 2)
-            sketch.arrow(link.ways[-1].path[-2], link.end, colour, 1)
+            path, radius = link.ways[-1].path, work.sim.settings.radius
+            sketch.arrow(
+                next((p for p in path[::-1] if math.dist(p, link.end) > radius), path[0]), link.end, colour, 1
+            )
             if rect := sketch.mark(link.start, colour, size=3):
                 work.ui.add(HitArea(f"link {number}", rect, link.summary, partial(analysis.choose_link, link)))
     for number in pane.within(np.array([each.marker.position for each in markers]).reshape(-1, 3)):
