@@ -106,7 +106,7 @@ class Proposer:
     def pairs(
         self, starts: Spots, rows: Ints, goals: Spots, columns: Ints, hope: float, flying: bool = False
     ) -> Pairs:
-        """Those that exceed the range by no more than `hope`, and that leave and meet their ledges the right way."""
+        """Those that exceed the range by at most `hope`, and that leave and meet their ledges the right way."""
         tiles, found, places = defaultdict(list), [], goals.point[columns]
         for row, tile in zip(rows.tolist(), (starts.point[rows] // _TILE).tolist()):
             tiles[tuple(tile)].append(row)

@@ -63,26 +63,24 @@ def widest_gap(
     me, states = _takeoff(envelope, headroom, min(runway, run_up_length(settings) + settings.run_speed / 4))
     lowest = rise - settings.hand_height - settings.radius
 
-    def flown(presses: tuple[Press, ...]) -> tuple[list[Vec], list[Controls]]:
+    def flown(state: CharacterState, presses: tuple[Press, ...]) -> tuple[list[Vec], list[Controls]]:
         me.restore(state)
         if carried != ZERO:
             me.tick(Controls((1.0, 0.0), jump=True))
             inherit_velocity(me.machine, carried)
         return fly(me, presses, lowest)
 
-    def estimate(presses: tuple[Press, ...]) -> float:
-        return arc_of(presses, flown(presses)[0], settings).range(rise)
+    def estimate(state: CharacterState, presses: tuple[Press, ...]) -> float:
+        return arc_of(presses, flown(state, presses)[0], settings).range(rise)
 
     arcs = [arc for technique in envelope.techniques for arc in technique if arc.buttons == buttons]
     presses = tuple(Press(button, envelope.apex * bool(at)) for at, button in enumerate(buttons))
     presses = max(arcs, key=lambda arc: arc.range(rise)).presses if arcs else presses
-    ranges = []
-    for state in states:  # In coyote time a jump starts further on, but lower.
-        ranges.append(estimate(presses))
+    ranges = [estimate(each, presses) for each in states]  # In coyote time a jump starts further on, but lower.
     state = [each for each, far in zip(states, ranges) if far > max(ranges) - _PRECISION][-1]
     first = presses[: buttons[:1] == ("jump",)]
-    presses = (*first, *hill_climb(lambda rest: estimate((*first, *rest)), presses[len(first) :]))
-    path, controls = flown(presses)
+    presses = (*first, *hill_climb(lambda rest: estimate(state, (*first, *rest)), presses[len(first) :]))
+    path, controls = flown(state, presses)
     guess = arc_of(presses, path, settings).range(rise)
     # The flight is the same for any gap until it nears the far side, so only its end is played again.
     shared = max(1, sum(x < guess - 2 * _DOUBT - settings.radius for x, _, _ in path) - 1)

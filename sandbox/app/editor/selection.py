@@ -14,7 +14,7 @@ from sandbox.edges.model import Clipped, EdgeKey, Ledge
 from sandbox.geometry.vec import Vec, around, centre_of, dot, lerp, raised
 from sandbox.kcc.standoff import Obstruction, obstruction
 from sandbox.level.edit import Edit
-from sandbox.level.marker import Marker
+from sandbox.level.marker import Marker, MarkerTraits
 from sandbox.level.model import Npc, Spawn
 from sandbox.physics.body import Body
 from sandbox.physics.capsule_queries import CapsuleQueries
@@ -25,7 +25,7 @@ _EDGE_PIXELS = 5  # how near the pointer must be, at an interface scale of 1
 _PIN_PIXELS = 9
 _MOST_OBSTRUCTIONS = 4
 
-_Record = TypeVar("_Record", Spawn, Marker, Npc)
+_Record = TypeVar("_Record", MarkerTraits, Spawn, Marker, Npc)
 
 
 class PointEntity(NamedTuple):
