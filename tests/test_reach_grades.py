@@ -11,8 +11,11 @@ from files import write
 from scenes import EAST, block, level_of
 
 from sandbox import Controls, Edit, InputError, Simulation, load_level, load_script, reach, save_level
+from sandbox.analysis.reach.actions import Spot
 from sandbox.analysis.reach.regrading import regraded
+from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.reach.targets import is_finish
+from sandbox.analysis.workers import Workers
 from sandbox.app.editor.selection import PointEntity
 from sandbox.level.marker import Marker
 
@@ -210,3 +213,11 @@ def test_the_window_grades_follow_a_drag_and_a_finish_mends_a_trap(user):
     me.wait_for(lambda: not analysis.reach.traps)
     me.press("ctrl+z")
     assert not me.sim.setup.markers[0].traits.finish
+
+
+def test_a_landing_between_a_rim_and_a_ferry_makes_no_region():
+    ferry = block(0.1, -0.5, -1.5, 3.1, 0, 1.5, motion={"path": [[20, 0, 0]], "speed": 4, "start": "ridden"})
+    sim = Simulation(level_of([block(-6, -0.5, -3, 0, 0, 3), ferry], (-3, 0, 0), character="quake"))
+    search = Reach(sim)._search(Workers(sim), lambda _: None, (), None)
+    assert search._node_at(Spot((0.45, 0.0, 0.0)), must=False) is None
+    assert search._node_at(Spot((-2.0, 0.0, 0.0)), must=False) == ("ground", 0)

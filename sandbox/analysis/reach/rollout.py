@@ -140,7 +140,7 @@ def _steps(pilot: Pilot, flight: Flight, brief: bool) -> Generator[Controls, Non
                 return _judge(pilot, flight)
             flown = True
         elif not (leap.goal or leap.via) and pilot.clock > settings.tick_rate and not pilot.has_presses:
-            return "failed"
+            return _judge(pilot, flight) if (yield from halt(me, fenced=True)) else "failed"
     return "failed"
 
 

@@ -23,7 +23,7 @@ from sandbox.analysis.reach.traps import blind_leaps, probes
 from sandbox.analysis.stages import stages
 from sandbox.analysis.workers import Workers
 from sandbox.edges.index import Progress
-from sandbox.geometry.vec import DOWN, ZERO, Vec, add, size_of
+from sandbox.geometry.vec import DOWN, ZERO, Vec, add, around, size_of
 from sandbox.kcc.support import find_support
 from sandbox.sim.character import CharacterState
 
@@ -313,6 +313,8 @@ class Search:
                 self.sim.settings.radius / 4,
             )
             wedged = support.kind == "held" if support else self._kcc.space.cast(spot.point, DOWN, fall) is not None
+            # The still ground is not all that holds a capsule which is beside a mover.
+            wedged = wedged and not self.sim.world.movers.touching(around(spot.point, self.sim.settings.height))
             place = self.grid.add_perch(self._kcc, spot.point) if must or wedged else None
         return None if place is None else Node("ground", self.grid.region[place])
 
