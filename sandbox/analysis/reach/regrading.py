@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.attempts import Attempt, attempt
-from sandbox.analysis.reach.graph import End
+from sandbox.analysis.reach.graph import End, Way
 from sandbox.analysis.reach.places import Lip
 from sandbox.analysis.reach.result import RegionLink
+from sandbox.collector import collector_paused
 from sandbox.geometry.vec import around, bounds_of, grown, touching
 from sandbox.physics.body import Body
 from sandbox.sim.simulation import Simulation
@@ -15,7 +16,7 @@ from sandbox.sim.simulation import Simulation
 
 def regraded(sim: Simulation, links: Sequence[RegionLink], built: Mapping[int, Body]) -> list[RegionLink]:
     """`built` has the bodies as they were when the links were proved. Links over movers and volumes stay."""
-    now, radius = sim.world.bodies, sim.settings.radius
+    now, radius, height = sim.world.bodies, sim.settings.radius, sim.settings.height
     moved = [(old, now[number]) for number, old in built.items() if number in now and now[number] != old]
     changed = [
         body
@@ -23,7 +24,7 @@ def regraded(sim: Simulation, links: Sequence[RegionLink], built: Mapping[int, B
         if built.get(number) != now.get(number)
         for body in (built.get(number), now.get(number))
     ]
-    boxes = [grown(body.bounds(), sim.settings.height) for body in changed if body]
+    boxes = [grown(body.bounds(), radius / 4) for body in changed if body]
 
     def carried(end: End) -> End:
         for old, new in moved:
@@ -36,8 +37,17 @@ def regraded(sim: Simulation, links: Sequence[RegionLink], built: Mapping[int, B
                 )
         return end
 
+    def is_touched(way: Way) -> bool:
+        """Whether its run-up, its flight or its landing meets a body that has changed."""
+        feet = [*way.path, *(end.foot for end in way.crossing[:2] if end)] + [
+            each.point for each in way.leap[:1] if each
+        ]
+        near = [box for box in boxes if touching(grown(box, height), bounds_of(feet))]
+        capsules = ((x - radius, y, z - radius, x + radius, y + height, z + radius) for x, y, z in feet if near)
+        return any(touching(box, capsule) for capsule in capsules for box in near)
+
     def again(link: RegionLink) -> RegionLink:
-        if len(link.ways) != 1 or not any(touching(box, bounds_of(link.ways[0].path)) for box in boxes):
+        if len(link.ways) != 1 or not is_touched(link.ways[0]):
             return link
         crossing = link.ways[0].crossing
         if not (crossing.start and crossing.goal):
@@ -47,4 +57,5 @@ def regraded(sim: Simulation, links: Sequence[RegionLink], built: Mapping[int, B
             return replace(link, broken=True)
         return replace(link, kind=way.kind, start=way.path[0], end=way.path[-1], ways=(way,))
 
-    return list(map(again, links))
+    with collector_paused():
+        return list(map(again, links))
