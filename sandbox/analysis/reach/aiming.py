@@ -40,7 +40,6 @@ from sandbox.physics.mover_poses import MoverState
 from sandbox.sim.character import Character
 
 _SLIDE = 0.1  # metres that a wall may turn a straight walk aside
-_MOMENT = 0.05  # seconds over which a mover's velocity is taken
 
 
 class Aim(NamedTuple):
@@ -210,7 +209,7 @@ def aim(me: Character, envelope: Envelope, crossing: Crossing, inset: float) -> 
     )
     runway = [Spot.fixed_to(me, each, mover) for each in path]
     cue: MoverState | None = me.kcc.poses.state if any(end and end.mover is not None for end in ends) else None
-    carried = scale(sub(runway[0].at(me, _MOMENT), runway[0].at(me)), 1 / _MOMENT)
+    carried = scale(sub(runway[0].at(me, config.VELOCITY_SPAN), runway[0].at(me)), 1 / config.VELOCITY_SPAN)
     return Aim(
         leap._replace(start=runway[0], heading=heading, cue=cue, dwell=0.0 if cue else _opening_time(me, foot, b)),
         runway,

@@ -37,6 +37,7 @@ LOOKED_AT = (8, 48)  # crossings between two nodes whose line of sight is tested
 GIRTH = 0.7  # the share of the radius that a line of sight must clear. More misses tight openings.
 TRIED = (2, 5)  # those in sight that are played
 PHASES = 32  # moments of a mover's cycle that are considered. Fewer misses brief chances.
+VELOCITY_SPAN = 0.05  # over which a mover's velocity is taken
 DECK_SPOTS = 20  # on each mover
 HOLD_SPACING = 0.75  # between the handholds from which a shimmy may start or end
 PROBE_SPACING = 3.0  # between the steps off a ledge that look for wedges

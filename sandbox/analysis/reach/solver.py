@@ -105,7 +105,7 @@ class Reach:
         router = Router(search, self._seed)
         for _ in range(config.THOROUGH):
             goals = [[node] for node in search.ease if node.kind == "target"]
-            if all(router.routes(goals, lambda _: None)) or not router.failures:
+            if all(router.routes(goals, silent)) or not router.failures:
                 break
             while router.failures:
                 search.graph.doubt(router.failures.pop())
@@ -128,7 +128,7 @@ class Reach:
         search = self._search(workers, surveying, [target], start)
         search.explore(effort, exploring)
         search.complete(effort / 4, completing)
-        (found,) = verdicts(search, self._router(search, (), effort), [Marker("the point", point)], lambda _: None)
+        (found,) = verdicts(search, self._router(search, (), effort), [Marker("the point", point)], silent)
         end = found.nearest or search.origins[SPAWN].kcc.position
         return replace(found, nearest=end, miss=math.dist(end, point))
 
@@ -156,7 +156,7 @@ def _traps(search: Search, router: Router, finishes: Sequence[Node]) -> tuple[li
     groups = [[node.number for node in group if node.kind == "ground"] for group in groups_of(search.graph, sure)]
     groups = [sorted(group, key=lambda region: -len(grid.members[region])) for group in groups if group]
     ends = router.routes(
-        [[place for region in group for place in grid.members[region]] for group in groups], lambda _: None
+        [[place for region in group for place in grid.members[region]] for group in groups], silent
     )
     found, replayer = [], Replayer(search)
     for group, end in zip(groups, ends):

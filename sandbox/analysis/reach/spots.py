@@ -14,8 +14,6 @@ from sandbox.geometry.arrays import Floats, Ints, Mask
 from sandbox.geometry.vec import ZERO, Vec, scale, sub
 from sandbox.physics.world import World
 
-_MOMENT = 0.05  # seconds over which a mover's velocity is taken
-
 
 class Row(NamedTuple):
     node: Node
@@ -63,7 +61,7 @@ def deck_rows(world: World, deck: Deck, times: Sequence[float]) -> Iterator[Row]
     body = world.bodies[deck.mover]
     for time in times:
         state = movers_at([(body, time)])
-        pose, soon = state.transform_of(body), state.transform_of(body, _MOMENT)
+        pose, soon = state.transform_of(body), state.transform_of(body, config.VELOCITY_SPAN)
         for place in deck.places:
             for lip in place.lips[:1] or (None,):
                 built = lip.point if lip else place.foot
@@ -71,5 +69,5 @@ def deck_rows(world: World, deck: Deck, times: Sequence[float]) -> Iterator[Row]
                     body.transform.carry(built, pose),
                     body.transform.carry_direction(lip.out if lip else ZERO, pose),
                 )
-                velocity = scale(sub(body.transform.carry(built, soon), point), 1 / _MOMENT)
+                velocity = scale(sub(body.transform.carry(built, soon), point), 1 / config.VELOCITY_SPAN)
                 yield Row(Node("deck", deck.mover), End(place.foot, lip, deck.mover, time), point, out, velocity)

@@ -13,6 +13,7 @@ from sandbox.analysis.reach.result import MarkerReach, Step
 from sandbox.analysis.reach.routes import Moment, Router
 from sandbox.analysis.reach.search import Search
 from sandbox.analysis.reach.targets import is_finish
+from sandbox.analysis.stages import silent
 from sandbox.edges.index import Progress
 from sandbox.geometry.vec import show, vec
 from sandbox.level.marker import Marker
@@ -93,14 +94,14 @@ def _missed(search: Search, router: Router, number: int, marker: Marker) -> Mark
     distances = np.linalg.norm(grid.feet[reached] - target.centre, axis=1)
     goals: list[list[Vertex]] = [[int(reached[distances.argmin()])]] if len(reached) else []
     misses = []
-    for end in router.routes(goals, lambda _: None):
+    for end in router.routes(goals, silent):
         if end := end and router.come_to_rest(router.approach(end, target.centre)):
             misses.append((target.gap(end.position, sim.settings), end.tick, end.position, end))
     _, source, leap = search.misses.get(node, (0.0, None, None))
     if source and leap:
         near = grid.near(leap.start.point, 2 * grid.cell + sim.settings.step_height) if leap.start else []
         own = [each for each in near if grid.region[each] == source.number][:1]
-        (start,) = router.routes([own if source.kind == "ground" and own else [source]], lambda _: None)
+        (start,) = router.routes([own if source.kind == "ground" and own else [source]], silent)
         if start := start and router.get_ready(start, leap):
             end, flight = router.fly(start, leap)
             gap, tick = min((target.gap(foot, sim.settings), tick) for tick, foot in enumerate(flight.path))
