@@ -4,17 +4,22 @@ import json
 import math
 import random
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from courses import BARE, MOVES, course, faults
 from files import write
-from scenes import EAST, block, level_of
+from scenes import block, level_of
+from sweeps import chimney_level, climbs_chimney, easiest, gap_level, pairs_that_cross, presses_that_cross, widest
 
-from sandbox import Controls, Edit, InputError, Simulation, load_level, load_script, reach, save_level
+from sandbox import Edit, InputError, Simulation, load_level, load_script, reach, save_level
 from sandbox.analysis.reach.actions import Spot
+from sandbox.analysis.reach.envelope import envelope_of
+from sandbox.analysis.reach.grading import graded
 from sandbox.analysis.reach.regrading import regraded
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.reach.targets import is_finish
+from sandbox.analysis.reach.trial import Trial
 from sandbox.analysis.workers import Workers
 from sandbox.app.editor.selection import PointEntity
 from sandbox.level.marker import Marker
@@ -32,47 +37,25 @@ def loaded(document):
     return load_level(write("course.json", json.dumps(document)))
 
 
-def gap_level(gap, rise, character):
-    bodies = [block(-12, -1, -2, 0, 0, 2), block(gap, rise - 6, -2, gap + 9, rise, 2)]
-    return level_of(bodies, (-11, 0, 0), markers=[{"position": [gap + 3, rise + 0.5, 0]}], **character)
+def with_move(**settings):
+    return {"character": "platformer", "player": BARE | settings}
 
 
-def presses_that_cross(level, first=0):
-    """With the stick held ahead, and Jump held from each tick in turn."""
-    runner, found = Simulation(level).player, []
-    for tick in range(400):
-        if runner.position[0] > -9 + first:
-            me = runner.copy()
-            for _ in range(150):
-                me.tick(Controls(EAST, jump=me.state.name != "Falling" or me.position == runner.position))
-                if me.data.grip or me.position[1] < -5 or (me.kcc.floor and me.state.name == "Falling"):
-                    break
-            found += [tick] * bool(me.data.grip or (me.kcc.floor and me.kcc.floor.body == 1))
-        runner.tick(Controls(EAST))
-        if runner.position[1] < -0.6:
-            return found
-    return found
-
-
-def widest(rise, character):
-    low, high = 0.5, 12.0
-    while high - low > 0.02:
-        middle = (low + high) / 2
-        low, high = (middle, high) if presses_that_cross(gap_level(middle, rise, character), 8) else (low, middle)
-    return low
+def link_across(level):
+    found = reach(level)
+    return next(each for each in found.links if each.source == found.home and each.end[0] > 0)
 
 
 @pytest.mark.parametrize("name", CHARACTERS)
 @pytest.mark.parametrize("rise", [0, 0.8, -1.5])
 def test_window_slack_and_short_by_agree_with_brute_force(name, rise):
     character = CHARACTERS[name]
-    limit = widest(rise, character)
+    limit = widest(lambda gap: presses_that_cross(gap_level(gap, rise, character), 1), high=12)
     for spare in (0.3, 1.2):
         level = gap_level(limit - spare, rise, character)
         found, ticks = reach(level), presses_that_cross(level)
         link = next(each for each in found.links if each.source == found.home)
-        # A landing on the very rim at the speed of `quake` depends on where the ticks fall.
-        assert link.window * 60 == pytest.approx(len(ticks), abs=1.01 + (name == "quake"))
+        assert link.window * 60 == pytest.approx(len(ticks), abs=1.01)
         assert found.markers[0].window == link.window
         assert link.slack == pytest.approx(spare, abs=0.1)
     (missed,) = reach(gap_level(limit + 0.25, rise, character), 0.1).markers
@@ -80,6 +63,49 @@ def test_window_slack_and_short_by_agree_with_brute_force(name, rise):
     if rise <= 0:
         assert missed.short_by == pytest.approx(0.25, abs=0.1)
         assert [each[0] for each in missed.blocked_at] == pytest.approx([0, limit + 0.25], abs=0.1)
+
+
+@pytest.mark.parametrize(("button", "move", "rise"), [("jump", "air_jumps", 0), ("dash", "dashes", -1.5)])
+def test_a_second_press_agrees_with_brute_force(button, move, rise):
+    level = partial(gap_level, rise=rise, character=with_move(**{move: 1}))
+    limit = widest(lambda gap: any(pairs_that_cross(level(gap), button, -0.6)), 8, 12)
+    link = link_across(level(limit - 0.4))
+    assert link.window * 60 == pytest.approx(
+        easiest(set(pairs_that_cross(level(limit - 0.4), button, 0))), abs=1.01
+    )
+    assert link.slack == pytest.approx(0.4, abs=0.1)
+    assert reach(level(limit + 0.25), 0.1).markers[0].short_by == pytest.approx(0.25, abs=0.1)
+
+
+@pytest.mark.parametrize(("rise", "depth"), [(8, 13), (4, 3)])
+def test_a_jump_to_a_climb_agrees_with_brute_force(rise, depth):
+    level = partial(gap_level, rise=rise, character=with_move(climb_speed=3, can_mantle=True), depth=depth)
+    limit = widest(lambda gap: presses_that_cross(level(gap), 0, ["climb"]), 4, 10)
+    link = link_across(level(limit - 0.8))
+    assert link.window * 60 == pytest.approx(len(presses_that_cross(level(limit - 0.8), 3, ["climb"])), abs=1.01)
+    assert link.slack == pytest.approx(0.8, abs=0.1)
+    assert reach(level(limit + 0.25), 0.1).markers[0].short_by == pytest.approx(0.25, abs=0.1)
+
+
+def test_a_chimney_agrees_with_brute_force():
+    level = partial(chimney_level, character=with_move(wall_jump_speed=7))
+    limit = widest(lambda width: climbs_chimney(level(width), [0]), 3, 7)
+    link = link_across(level(limit - 1.2))
+    delay = link.ways[0].leap.presses[1].delay
+    second_kick = sum(climbs_chimney(level(limit - 1.2), [delay, each, delay]) for each in range(30))
+    assert link.window * 60 == pytest.approx(second_kick, abs=1.01)
+    assert link.slack == pytest.approx(1.2, abs=0.1)
+    assert reach(level(limit + 0.25), 0.1).markers[0].short_by == pytest.approx(0.25, abs=0.1)
+
+
+def test_a_press_after_the_brink_counts_as_the_air_jump_that_it_is():
+    character = with_move(air_jumps=1, coyote_time=0)
+    sim = Simulation(gap_level(3, 0, character))
+    way = link_across(sim.level()).ways[0]
+    late = way.leap.shifted(0, round(way.margin[1] * 60))
+    trial = Trial(sim.character("pilot", sim.spawn), None)
+    assert way.extra_moves == 0
+    assert graded(trial, envelope_of(sim.settings, sim.moves), way.crossing, late, None, False).extra_moves == 1
 
 
 def test_a_ledge_that_is_too_high_is_short_by_its_height():

@@ -73,11 +73,11 @@ class Leap(NamedTuple):
         plain = bool(self.start) and timed[:1] == ["jump"]
         return len(timed) - plain + bool(self.hold) + (self.wall != ZERO)
 
-    def shifted(self, index: int, ticks: int) -> "Leap | None":
-        """With one press made later and the others left as they are. Wall jumps are moved all together."""
+    def shifted(self, index: int, ticks: int, alone: bool = False) -> "Leap | None":
+        """With one press made later and the others left as they are. Wall jumps move together, unless `alone`."""
         presses = list(self.presses)
         for at, press in enumerate(presses):
-            if at == index or (press.at_wall and presses[index].at_wall):
+            if at == index or (press.at_wall and presses[index].at_wall and not alone):
                 presses[at] = press._replace(delay=press.delay + ticks)
             elif at == index + 1 and not press.at_wall:
                 presses[at] = press._replace(delay=press.delay - ticks)

@@ -5,6 +5,8 @@ SEED = 0  # of the random tries. Another may find another route, but should give
 # The grades, each with its least window.
 GRADES = (("easy", 0.25), ("fair", 0.12), ("hard", 0.05), ("frame-perfect", 0.0))
 EASY = GRADES[0][1]
+TICK_PHASES = 3  # starts of a run, within one tick's length, over which a narrow window is averaged
+LONG_STRIDE = 0.3  # radii in a tick, above which that is done. Less costs ticks, and more is a tick further out.
 LONGEST_WINDOW = 2.0  # A sweep stops here. Less cuts real windows short, and more only costs time.
 
 # The survey. More places find narrower ground, and cost time and memory in proportion.
@@ -32,6 +34,7 @@ COMFORT = 1.5  # of spare range, past which the shorter crossing is preferred to
 AWKWARD = 3.0  # added to the rank of a crossing that goes round an overhang or over a fence
 NEARBY = 4.0  # within which such a crossing is proposed
 FACING = 0.2  # the least cosine between a leap and the way that its ledge faces. More misses slanting jumps.
+RISE_PER_KICK = 0.1  # at the least, in a chimney. More gives up on wide ones, and less prolongs hopeless tries.
 WALL_DROP = 6.0  # below the start at which a wall may be met and climbed
 LOOKED_AT = (8, 48)  # crossings between two nodes whose line of sight is tested, on the first and second try
 GIRTH = 0.7  # the share of the radius that a line of sight must clear. More misses tight openings.

@@ -1,5 +1,6 @@
 """The character's range, measured by playing its buttons on a rig. Users' own moves are measured like any other."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from itertools import permutations, product
@@ -24,7 +25,7 @@ from sandbox.settings import Settings
 from sandbox.sim.character import Character, CharacterState
 from sandbox.sim.simulation import Simulation
 
-EAST = (1.0, 0.0, 0.0)
+EAST, WEST = (1.0, 0.0, 0.0), (-1.0, 0.0, 0.0)
 WALL = 2000.0  # The rig's runway ends at x = 0, and its far block begins here. Both have their tops at y = 0.
 DEEP = 400.0  # how far the far block goes down
 RISES = np.concatenate((np.arange(-100, -12, 2.0), np.arange(-12, 20, 0.05), np.arange(20, 200, 2.0)))
@@ -80,9 +81,11 @@ def takeoffs(me: Character, length: float) -> list[CharacterState]:
     return states[max(0, sum(state.kcc.floor is not None for state in states) - 1) :]
 
 
-def fly(me: Character, presses: Sequence[Press], lowest: float, hold: str = "") -> tuple[list[Vec], list[Controls]]:
+def fly(
+    me: Character, presses: Sequence[Press], lowest: float, hold: str = "", way: Vec = EAST
+) -> tuple[list[Vec], list[Controls]]:
     """With the stick held ahead, until it has fallen to a height or come down on something."""
-    pilot, path = Pilot(me, Leap(None, presses=tuple(presses), heading=EAST, hold=hold)), [me.position]
+    pilot, path = Pilot(me, Leap(None, presses=tuple(presses), heading=way, hold=hold)), [me.position]
     controls: list[Controls] = []
     while len(path) < config.LONGEST_LEAP * me.kcc.settings.tick_rate / 2 and not me.data.grip and not me.respawned:
         controls.append(pilot.controls())
@@ -198,6 +201,19 @@ class Envelope:
     def _kicks_off(self, button: str) -> bool:
         path = fly(self._at_the_wall(), (Press("jump", 0), Press(button, self.apex)), -DEEP / 2)[0]
         return min(x for x, _, _ in path) < path[0][0] - config.STANDOFF
+
+    @cached_property
+    def chimney(self) -> float:
+        """The greatest width in which a wall jump loses no height."""
+        if not self.kick:
+            return 0.0
+        me, settings = self._at_the_wall(), self.settings
+        fly(me, (Press("jump", 0),), math.inf)
+        me.tick(Controls((1.0, 0.0)))
+        start = me.position
+        path = fly(me, (Press(self.kick, 0),), start[1], way=WEST)[0]
+        arc = arc_of((), [(start[0] - x, y - start[1], z) for x, y, z in path], settings)
+        return arc.range(config.RISE_PER_KICK, to_ledge=False) + 2 * settings.radius
 
     @cached_property
     def wall_ways(self) -> list[tuple[float, tuple[Press, ...]]]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions import Leap
@@ -9,10 +10,10 @@ from sandbox.analysis.reach.aiming import Aim
 from sandbox.analysis.reach.envelope import Envelope, run_up_length
 from sandbox.analysis.reach.graph import Crossing, Way
 from sandbox.analysis.reach.rollout import Flight
-from sandbox.analysis.reach.sight import wall_depth
+from sandbox.analysis.reach.sight import chimney_width, wall_depth
 from sandbox.analysis.reach.slack import wall_range, widest_gap
 from sandbox.analysis.reach.trial import Trial
-from sandbox.geometry.vec import dot, horizontal_distance
+from sandbox.geometry.vec import ZERO, advance, dot, horizontal, horizontal_distance, raised, sub, unit
 
 _PASSES = 3  # over the presses of a leap that has several
 _BEFORE_BRINK = 3  # ticks
@@ -113,8 +114,12 @@ def graded(
     flight = trial.play(leap, brief=False)
     if not flight.arrived:
         return None
+    if len(flight.pressed) < len(leap.presses) and leap.wall == ZERO:  # The sweep showed that it needs fewer.
+        return graded(
+            trial, envelope, crossing, leap._replace(presses=leap.presses[: len(flight.pressed)]), aim, sweep
+        )
     state = trial.me.save() if leap.via and leap.via.volume is not None else None
-    counts = [early + late + 1 for early, late in spans] + [each for each in [cued] if each]
+    counts = _counts(trial, leap, spans, len(flight.pressed)) + [each for each in [cued] if each]
     window = min(counts) * settings.dt if counts else config.LONGEST_WINDOW if leap.presses else None
     margin = (
         (spans[0][0] * settings.dt, spans[0][1] * settings.dt) if spans else window and (window / 2, window / 2)
@@ -123,10 +128,36 @@ def graded(
     path = flight.path[first if first < len(flight.controls) else 0 :]
     slack = _slack(trial, envelope, leap, flight, aim) if leap.presses and sweep else None
     survives = bool(leap.goal) or not leap.via or leap.via.volume is not None
-    ticks, kind = len(flight.controls), kind_of(flight, leap)
-    return Way(
-        leap, crossing, kind, window, margin or None, slack, survives, ticks, (*path[:-1:2], path[-1]), state
-    )
+    ticks, kind, moves = len(flight.controls), kind_of(flight, leap), max(leap.extra_moves, flight.used_a_move)
+    drawn = (*path[:-1:2], path[-1])
+    return Way(leap, crossing, kind, moves, window, margin or None, slack, survives, ticks, drawn, state)
+
+
+def _counts(trial: Trial, leap: Leap, spans: list[tuple[int, int]], pressed: int) -> list[float]:
+    """The ticks in the window of each press."""
+    counts, settings = [early + late + 1.0 for early, late in spans], trial.me.kcc.settings
+    kicks = [at for at, press in enumerate(leap.presses[:pressed]) if press.at_wall]
+    if spans and kicks:
+        # They were centred together. Alone, the first on each wall has the least room to slip down.
+        shifts = (partial(leap.shifted, at, alone=True) for at in kicks[:2])
+        counts[-1:] = [sum(_sweep(trial, shift, spans[-1])) + 1 for shift in shifts]
+    elif len(spans) == len(leap.presses) == 1 and counts[0] < config.EASY / settings.dt and leap.start:
+        # Where the long strides of a fast runner fall on a rim is luck, and is worth a tick either way.
+        ahead = unit(horizontal(sub((leap.goal or leap.start).point, leap.start.point)))
+        stride = settings.run_speed * settings.dt
+        coarse = stride > config.LONG_STRIDE * settings.radius and not (
+            settings.coyote_time or leap.via or leap.cue
+        )
+        for phase in range(1, config.TICK_PHASES * coarse):
+            other = leap._replace(
+                start=leap.start._replace(
+                    point=advance(leap.start.point, ahead, stride * phase / config.TICK_PHASES)
+                )
+            )
+            if trial.play(other).arrived:
+                counts.append(sum(_sweep(trial, partial(other.shifted, 0), spans[0])) + 1)
+        counts = [(min(counts) + max(counts)) / 2]
+    return counts
 
 
 def kind_of(flight: Flight, leap: Leap) -> str:
@@ -148,6 +179,11 @@ def _slack(trial: Trial, envelope: Envelope, leap: Leap, flight: Flight, aim: Ai
     arcs = [arc for technique in envelope.techniques for arc in technique if arc.buttons == buttons] or [
         envelope.jump
     ]
+    if leap.wall != ZERO and len(flight.pressed) > 2:
+        points = (raised(flight.path[tick], settings.height / 2) for tick in flight.pressed[1:])
+        return max(
+            0.0, envelope.chimney - min(chimney_width(trial.me.kcc.world, each, leap.wall) for each in points)
+        )
     if not aim or leap.via or not leap.start:
         return max(0.0, max(arc.range(rise, not leap.via) for arc in arcs) - gap)
     if leap.hold or len(buttons) < len(leap.presses) or arcs[0].buttons != buttons:

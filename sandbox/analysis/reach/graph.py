@@ -50,6 +50,7 @@ class Way(NamedTuple):
     leap: Leap
     crossing: Crossing
     kind: str
+    extra_moves: int  # that it uses beyond a plain jump
     window: float | None  # None if nothing must be timed
     margin: tuple[float, float] | None  # the seconds by which its first press may be early, and late
     slack: float | None
@@ -68,7 +69,7 @@ class Way(NamedTuple):
             return self.survives
         if abs(self.ease - other.ease) > _LUCK or config.EASY in {self.ease} ^ {other.ease}:
             return self.ease > other.ease
-        own, theirs = (each.leap.extra_moves + bool(each.leap.presses) for each in (self, other))
+        own, theirs = (each.extra_moves + bool(each.leap.presses) for each in (self, other))
         return own < theirs or (own == theirs and (self.window or math.inf) > (other.window or math.inf) + _LUCK)
 
 

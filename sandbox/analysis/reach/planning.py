@@ -83,7 +83,7 @@ class Plan:
             return link.detour * config.JUMP_COST
         moves = (
             config.JUMP_COST * (bool(way.leap.presses) + 2 * bool(way.leap.cue))
-            + config.MOVE_COST * way.leap.extra_moves
+            + config.MOVE_COST * way.extra_moves
         )
         if link.source.kind == link.target.kind == "deck":  # Two movers may take long to meet as they did.
             moves += config.LONGEST_WAIT / 2

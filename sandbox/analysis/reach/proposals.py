@@ -77,7 +77,7 @@ class Proposer:
                 for at in chosen:
                     start, goal = starts.rows[pairs.start[at]].end, self.spots.rows[pairs.goal[at]].end
                     crossings.append(Crossing(None if flying else start, goal))
-            found[other] = Proposal(crossings, bool(pairs.plain[chosen].min() <= 0))
+            found[other] = Proposal(crossings, bool(pairs.plain[chosen].min() <= config.HOPE / 2))
         for other, target in self.targets.items():
             if other != node and (proposal := self._to_target(starts, rows, target, flying)):
                 found[other] = proposal

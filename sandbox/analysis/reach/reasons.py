@@ -10,7 +10,7 @@ from sandbox.analysis.reach import config
 from sandbox.analysis.reach.aiming import aim, is_in_sight, set_movers
 from sandbox.analysis.reach.graph import Crossing, Node
 from sandbox.analysis.reach.search import Search
-from sandbox.analysis.reach.sight import wall_depth
+from sandbox.analysis.reach.sight import chimney_width, wall_depth
 from sandbox.analysis.reach.slack import shortfall
 from sandbox.analysis.reach.targets import AXES, Target, body_at, holder_of
 from sandbox.geometry.vec import Vec, advance, raised, sub
@@ -100,6 +100,10 @@ def blame(search: Search, goal: Node) -> Blame | None:
             else:
                 wall = wall_depth(search.sim.world, aimed.edge, aimed.out, search.sim.settings.radius)
                 short = shortfall(search.envelope, aimed.gap, aimed.rise, wall)
+                if search.envelope.kick and wall > aimed.rise - search.envelope.top > 0:
+                    middle = raised(advance(aimed.edge, aimed.out, search.sim.settings.radius), -aimed.rise / 2)
+                    wider = chimney_width(search.sim.world, middle, aimed.out) - search.envelope.chimney
+                    short = min(short, wider) if wider > -config.STANDOFF else short
             end = crossing.via.centre if crossing.via else aimed.edge
             return Blame(max(short, 0.01), start, end) if -config.STANDOFF < short < math.inf else None
         fresh = search.graph.leading_to([source]) - beyond

@@ -13,7 +13,7 @@ from sandbox.analysis.reach.walking import halt, walk
 from sandbox.analysis.reach.walks import walks_to
 from sandbox.geometry.vec import Vec, dot, horizontal, horizontal_distance, norm, sub
 from sandbox.player.data import Controls
-from sandbox.player.states import LEDGE_STATES, State
+from sandbox.player.states import LEDGE_STATES, MoveState, State
 from sandbox.sim.character import Character, CharacterState
 
 # `strayed` is at rest and alive, but not where it meant to be.
@@ -35,6 +35,7 @@ class Flight:
     miss: float = math.inf  # how near it came to `via` or, after that, to the goal
     ceiling: float | None = None  # the height of the foot when the head hit something
     rest: Spot | None = None
+    used_a_move: bool = False  # A press of Jump that comes after the brink is an air jump.
 
     @property
     def arrived(self) -> bool:
@@ -62,6 +63,7 @@ def play(
             flight.ending = "arrived" if pilot.touched and not leap.goal else "died"
             break
         flight.path.append(me.position)
+        flight.used_a_move |= type(me.machine.curr) is MoveState
         if me.event and flight.phases[-1:] != [(tick - 1, me.event)]:
             flight.phases.append((tick, me.event))
         elif me.event:
@@ -188,13 +190,12 @@ def _judge(pilot: Pilot, flight: Flight) -> Ending:
     flight.rest, landing = Spot.fixed_to(me, me.position, mover), leap.landing
     if leap.via:
         return "arrived" if flight.touch is not None and me.kcc.floor else "failed"
+    if landing and landing.mover is None and math.dist(me.position, landing.point) < _AT_GOAL:
+        return "arrived"
     if not landing or (mover is None) != (landing.mover is None):
         return "strayed"
-    if mover is not None and landing.mover is not None:
-        if deck_key(world.bodies[mover]) != deck_key(world.bodies[landing.mover]):
-            return "strayed"
-    elif math.dist(me.position, landing.point) < _AT_GOAL:
-        return "arrived"
+    if len({deck_key(world.bodies[each]) for each in (mover, landing.mover) if each is not None}) > 1:
+        return "strayed"
     state = me.kcc.save()
     there = walks_to(me.kcc, me.position, landing.at(me))
     me.kcc.restore(state)

@@ -210,7 +210,7 @@ class Search:
             return False
         if known:
             return not task.lazy and (
-                known.ease < config.EASY or bool(task.plain and known.way and known.way.leap.extra_moves)
+                known.ease < config.EASY or bool(task.plain and known.way and known.way.extra_moves)
             )
         if task.target.kind == "ground":
             return (task.plain and task.source.kind == "ground") or not task.depth

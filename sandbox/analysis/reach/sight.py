@@ -23,6 +23,7 @@ from sandbox.physics.world import World
 from sandbox.settings import Settings
 
 _DEEPEST = 150.0  # metres of wall that are followed
+_PRECISION = 0.04  # metres, of a wall's depth
 _LEAN = 1.1  # metres that a wall may stand further out at each step down
 _OVERHANG = 0.6  # metres that it may fall back for each metre down
 
@@ -57,14 +58,23 @@ def in_sight(meets_any: Clear, settings: Settings, start: Vec, goal: Vec, leaves
 
 def wall_depth(world: World, point: Vec, out: Vec, reach: float) -> float:
     """How far down a wall runs, if one is within reach behind a point and faces this way."""
-    depth, inward = 0.0, scale(out, -1.0)
-    while depth < _DEEPEST:
-        step = 0.25 if depth < 2 else min(depth / 8, 3.0)
+    depth, inward, longest = 0.0, scale(out, -1.0), 3.0
+    while depth < _DEEPEST and longest > _PRECISION:
+        step = min(max(0.25, depth / 8), longest)
         hit = world.ray(raised(advance(point, out, _LEAN), -step), inward, _LEAN + reach)
-        if not hit or not hit.distance or hit.piece.body.hazard:
-            return depth + step * (bool(hit and depth and not hit.distance) or 0.5)
-        point, depth, reach = hit.point, depth + step, _OVERHANG * step + 0.3
-    return depth
+        if hit and hit.distance and not hit.piece.body.hazard:
+            point, depth, reach = hit.point, depth + step, _OVERHANG * step + 0.3
+        elif hit and depth and not hit.distance:  # It stands on a floor.
+            return depth + step
+        else:
+            longest = step / 2
+    return depth + _PRECISION
+
+
+def chimney_width(world: World, point: Vec, across: Vec) -> float:
+    """From wall to wall through a point. It is infinite if either is missing."""
+    hits = (world.ray(point, scale(across, sign), config.BLAME_RANGE) for sign in (1, -1))
+    return sum(hit.distance if hit else math.inf for hit in hits)
 
 
 def chimneys(world: World, points: list[Vec], ahead: Vec) -> list[Vec]:

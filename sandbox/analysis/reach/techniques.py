@@ -18,7 +18,6 @@ from sandbox.analysis.reach.trial import Trial
 from sandbox.geometry.vec import ZERO, advance, dot, horizontal_distance, lerp, norm, raised, sub
 
 _KICK_DELAY = 2  # ticks from meeting a wall to the first try at jumping off it
-_RISE_PER_KICK = 0.3  # metres, at the least, by which the wall jumps that a chimney needs are counted
 
 Group = list[Leap]  # alternatives of one technique, of which the first that works is enough
 
@@ -112,7 +111,10 @@ class Techniques:
         else:
             middle = latest - round(min(max(spare, 0.0), config.RUN_UP * settings.run_speed) / 2 / stride)
         ticks = [middle, latest, *([latest - 1, last // 2, last * 3 // 4, last // 4] if self._thorough else [])]
-        for tick in dict.fromkeys(max(each, 0) for each in ticks):
+        earliest = (
+            -math.inf if aim.leap.via or aim.leap.cue else latest - (max(spare, 0.0) + config.HOPE / 2) / stride
+        )
+        for tick in dict.fromkeys(max(each, 0) for each in ticks if each >= earliest):
             found += self._styles(leap._replace(presses=(presses[0]._replace(delay=tick), *presses[1:])))
         return found
 
@@ -135,7 +137,7 @@ class Techniques:
             return
         start = raised(advance(aim.edge, aim.ahead, -aim.gap), settings.height - aim.rise)
         points = [lerp(start, advance(aim.edge, out, settings.radius), share) for share in (0.0, 0.5)]
-        count = math.ceil((max(aim.rise, 0) + aim.gap) / _RISE_PER_KICK) + 1
+        count = math.ceil((max(aim.rise, 0) + aim.gap) / config.RISE_PER_KICK) + 1
         for toward in chimneys(world, points, aim.ahead)[: 1 + self._thorough]:
             for delay in (_KICK_DELAY, envelope.apex // 2):
                 kicks = (Press("jump", 0), *[Press(envelope.kick, delay, True)] * count)
