@@ -19,6 +19,7 @@ from sandbox.kcc.controller import Kcc
 from sandbox.kcc.record import Flags, Move
 from sandbox.level.edit import Edit
 from sandbox.level.model import Level
+from sandbox.physics.body import at_start
 from sandbox.physics.world import World
 from sandbox.player.ability import Ability, Actor
 from sandbox.player.data import Controls
@@ -60,7 +61,7 @@ __all__ = [
 
 def find_ledges(level: Level, rule: Rule = "solid") -> EdgeIndex:
     """The ledges of a level, under its own settings."""
-    return EdgeIndex(World(level.bodies), level.settings, rule)
+    return EdgeIndex(World(at_start(level.bodies)), level.settings, rule)
 
 
 def reach(level: Level, effort: float = 1.0, jobs: int = 1, seed: int = 0) -> ReachMap:

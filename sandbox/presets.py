@@ -1,6 +1,7 @@
 """Characters to start from."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from sandbox.errors import InputError, did_you_mean, excerpt
@@ -32,6 +33,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "dash_speed": 18.0,
         "dash_time": 0.18,
         "wall_jump_speed": 7.0,
+        "swim_speed": 4.0,
     },
     "quake": {
         "responsive": True,
@@ -48,6 +50,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "gravity": 800 * _UNIT,  # sv_gravity
         "fall_speed": 2000 * _UNIT,  # sv_maxvelocity
         "jump_height": 270**2 / (2 * 800) * _UNIT,  # A jump adds 270 units a second.
+        "swim_speed": 0.7 * 320 * _UNIT,  # SV_WaterMove
         "can_grab": False,
         "can_mantle": False,
     },
@@ -58,4 +61,4 @@ def with_preset(base: Settings, name: str) -> Settings:
     """What a preset leaves unsaid stays as it is in `base`, such as the step that a .map is built for."""
     if name not in PRESETS:
         raise InputError(f"unknown character {excerpt(name)}; {did_you_mean(name, PRESETS)}")
-    return base.changed({**PRESETS[name], "character": name})
+    return replace(base, **PRESETS[name], character=name)

@@ -122,6 +122,14 @@ class Settings:
         0.0, "m/s", 0, 1000, (0, 15), "Above 0, Jump against a wall pushes off at this speed."
     )
     climb_speed: float = _number(0.0, "m/s", 0, 100, (0, 8), "Above 0, holding Climb against a wall climbs it.")
+    swim_speed: float = _number(0.0, "m/s", 0, 100, (0, 10), "Above 0, it swims in water. At 0, water is air.")
+    ground_easing: float | None = _number(
+        None, "1/s", 0.01, 1e4, (1, 30), "Eases the velocity toward the input, as lerp does. It replaces the rates."
+    )
+    air_easing: float | None = _number(None, "1/s", 0.01, 1e4, (1, 30), "The same in the air.")
+    uphill_speed: float = _number(
+        1.0, "share", 0.01, 1, (0.1, 1), "The share of its speed that it keeps straight up a slope of 45 degrees."
+    )
     character: str = "classic"  # the preset that these began from
     custom: tuple[tuple[str, Value], ...] = ()  # settings of the user's own moves that were given a value
     declared: Mapping[str, Setting] = field(default_factory=dict, compare=False, repr=False)  # by the loaded moves
@@ -160,11 +168,16 @@ class Settings:
     def has_momentum(self) -> bool:
         """Whether velocity lasts from tick to tick, and so must be clipped against what the capsule meets."""
         rates = (self.acceleration, self.braking, self.air_acceleration, self.air_braking)
-        return self.responsive or any(rate is not None for rate in rates)
+        return self.responsive or any(each is not None for each in (*rates, self.ground_easing, self.air_easing))
+
+    @cached_property
+    def slides(self) -> bool:
+        """Whether it takes time to stop on the ground."""
+        return self.braking is not None or self.ground_easing is not None
 
     def value(self, name: str) -> Any:
         """Of a built-in setting, or of one that a loaded move declares."""
-        if name in _FIELDS:
+        if name in _FIELDS and name not in self.declared:
             return getattr(self, name)
         return dict(self.custom).get(name, self.declared[name].default if name in self.declared else None)
 
@@ -172,7 +185,7 @@ class Settings:
         """A copy with these settings replaced. Raises InputError for a wrong name or value."""
         custom, own = dict(self.custom), {}
         for name, value in values.items():
-            if name in _FIELDS:
+            if name in _FIELDS and name not in self.declared:
                 own[name] = value
             elif name in self.declared or name in custom:
                 custom[name] = value
@@ -182,15 +195,17 @@ class Settings:
 
     def differences(self, other: "Settings") -> dict[str, Any]:
         """The settings of this one that `other` does not share, in the form that `changed` takes."""
-        return {name: getattr(self, name) for name in _FIELDS if getattr(self, name) != getattr(other, name)}
+        return {name: value for name, value in all_values(self).items() if value != getattr(other, name)}
 
 
 SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Settings) if each.metadata}
 NAMES = tuple(SETTINGS)
+# Moves were free to declare these names before they were built in, so such a move keeps its own.
+YIELDING = ("swim_speed", "ground_easing", "air_easing", "uphill_speed")
 _FIELDS = dict.fromkeys((*NAMES, "character", "custom"))
 _ANY_SWITCH, _ANY_NUMBER = Setting(False), Setting(None, least=-1e12, most=1e12)  # for a move that is not loaded
 
 
 def all_values(settings: Settings) -> dict[str, Any]:
     """Values that make any settings equal to these."""
-    return {name: getattr(settings, name) for name in _FIELDS}
+    return {name: getattr(settings, name) for name in _FIELDS if name not in settings.declared}

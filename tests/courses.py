@@ -136,3 +136,125 @@ def faults(seed, found, shift=(0, 0, 0)):
     wrong = [each.marker.name for each in found.markers if each.survives != (each.marker.name != "never")]
     heights = [round(trap.position[1] - shift[1]) for trap in found.traps]
     return wrong + [f"traps at {heights}"] * (heights != [PIT] * (seed % 2)) + ["unsure"] * found.traps_untried
+
+
+LOCKS = ("door", "wall", "bridge", "drawbridge", "timed", "crumbling", "sump", "pool", "lift", "portal")
+
+
+class Dungeon(Course):
+    """A roofed corridor of rooms. Most of the ways on wait for a flag, whose key lies in an earlier room."""
+
+    def __init__(self, *given):
+        super().__init__(*given)
+        self.needs, self.flags = {}, []
+
+    def shell(self, length, low=-8.0):
+        self.bodies += [self.box(0, length, low, 14, z, z + 1) for z in (-4, 3)]
+        self.bodies.append(self.box(0, length, 13, 14, -4, 4))
+
+    def room(self, name):
+        self.shell(7)
+        self.platform(0, 0, name, 8)
+        self.needs[f"after {name}"] = sorted(self.flags)
+
+    def flag(self, **more):
+        """A key or a switch at the side of the last room."""
+        self.flags.append(flag := f"flag {len(self.flags)}")
+        side = self.rng.choice((-2.2, 2.2))
+        if self.rng.random() < 0.5 and not more:
+            self.markers.append(
+                {"name": flag, "position": self.place(self.x - 6, self.y + 0.5, side), "sets": flag}
+            )
+        else:
+            self.volumes.append(self.box(-6.5, -5.5, 0, 0.2, side - 0.5, side + 0.5, sets=flag, **more))
+        return [flag]
+
+    def passage(self, length, floor=False):
+        self.shell(length)
+        self.bodies += [self.box(0, length, -8, 0)] * floor
+        self.x += length
+
+    def door(self):
+        motion = {
+            "path": [[0, -13.2, 0]],
+            "speed": 12,
+            "start": self.rng.choice(("near", "held")),
+            "when": self.flag(),
+        }
+        self.bodies.append(self.box(1, 1.3, 0, 13, motion=motion))
+        self.passage(2, True)
+
+    def wall(self):
+        self.bodies.append(self.box(1, 1.1, 0, 13, unless=self.flag()))
+        self.passage(2, True)
+
+    def timed(self):
+        self.bodies.append(self.box(1, 1.3, 0, 13, unless=(flags := self.flag(**{"for": 5}))))
+        self.volumes.append(self.box(3, 4, 0, 0.2, 2, 3, sets=flags, **{"for": 5}))
+        self.passage(5, True)
+
+    def chasm(self):
+        """Wider than any preset can leap, and with no wall to jump along."""
+        self.x += 24
+
+    def bridge(self):
+        self.bodies.append(self.box(0, 24, -0.3, 0, -1, 1, when=self.flag()))
+        self.chasm()
+
+    def drawbridge(self):
+        motion = {"path": [[0, 30, 0]], "speed": 10, "start": "held", "when": self.flag()}
+        self.bodies.append(self.box(0, 24, -30.3, -30, -1, 1, motion=motion))
+        self.volumes.append(self.box(-9, 33, -22, -21, -12, 12, kill=True))
+        self.chasm()
+
+    def crumbling(self):
+        self.bodies += [
+            self.box(n, n + 2, -0.3, 0, -1, 1, crumble={"after": 0.9, "back": 2}) for n in range(0, 24, 2)
+        ]
+        self.chasm()
+
+    def pool(self):
+        self.bodies.append(self.box(0, 24, -8, -6))
+        self.volumes.append(self.box(0, 24, -6, -self.rng.uniform(0.1, 0.55), water=True))
+        self.passage(24)
+
+    def sump(self):
+        self.bodies.append(self.box(9, 15, -3.6, 13))
+        self.pool()
+
+    def lift(self):
+        motion = {"path": [self.turn(20.8, 0, 0)], "speed": 6, "wait": 2, "when": self.flag()}
+        self.bodies.append(self.box(0.1, 3.1, -0.4, 0, -1.5, 1.5, motion=motion))
+        self.chasm()
+
+    def portal(self):
+        self.volumes.append(self.box(-1, 0, 0, 2, 2, 3, teleport=self.place(self.x + 27, self.y), when=self.flag()))
+        self.volumes.append(self.box(24, 25, 0, 2, -3, -2, teleport=self.place(self.x - 2, self.y)))
+        self.chasm()
+
+
+def dungeon(seed, kinds=None, yaw=0.0, shift=(0, 0, 0), order=0):
+    """A level, and the flags that each room's marker needs. The marker "never" is behind a wall that nothing opens."""
+    built = Dungeon(seed, yaw, shift)
+    built.bodies.append(built.box(-1, 0, -8, 14, -4, 4))
+    built.room("the start")
+    for number, kind in enumerate(kinds or built.rng.choices(LOCKS, k=built.rng.randint(2, 4))):
+        getattr(built, kind)()
+        built.room(f"{kind} {number}")
+    built.bodies += [built.box(0, 0.3, 0, 13, unless=["unset"], name="last wall"), built.box(3, 4, -8, 14, -4, 4)]
+    built.markers.append({"name": "never", "position": built.place(built.x + 2, 0.5)})
+    built.passage(3, True)
+    for listed in (built.bodies, built.volumes, built.markers):
+        random.Random(order).shuffle(listed)
+    player = {"swim_speed": 3, "wall_jump_speed": 0}
+    lists = {"bodies": built.bodies, "volumes": built.volumes, "markers": built.markers}
+    more = {"character": ("classic", "platformer", "quake")[seed % 3], "player": player}
+    return {"format": 1, "spawn": {"position": built.place(3.5, 0)}, **lists, **more}, built.needs
+
+
+def dungeon_faults(found, needs):
+    markers = {each.marker.name: each for each in found.markers}
+    wrong = [f"{name}: {each.reason}" for name, each in markers.items() if each.survives != (name != "never")]
+    wrong += [f"{name} needs {markers[name].needs}" for name in needs if list(markers[name].needs) != needs[name]]
+    wrong += [markers["never"].reason] * ("last wall" not in markers["never"].reason)
+    return wrong + [f"a trap at {each.position}" for each in found.traps] + ["unsure"] * found.traps_untried

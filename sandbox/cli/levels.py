@@ -14,6 +14,7 @@ from sandbox.formats.files import back_up, is_read_only, same_file
 from sandbox.formats.json_document import FORMAT, keep_remarks
 from sandbox.formats.native.level import save_level
 from sandbox.geometry.vec import show
+from sandbox.physics.body import at_start
 from sandbox.physics.world import World
 
 
@@ -22,7 +23,7 @@ def edges(args: Namespace) -> int:
         check_export_name(args.output)
     level = open_level(args)
     with progress_bar("ledges", delay=1.0) as progress:
-        index = EdgeIndex(World(level.bodies), level.settings, args.rule or "solid", progress)
+        index = EdgeIndex(World(at_start(level.bodies)), level.settings, args.rule or "solid", progress)
     axes, ledge_filter = (
         axes_for(args.axes, level),
         LedgeFilter(tuple(args.kind or KINDS), args.min_length, args.simplify),
@@ -72,7 +73,7 @@ def info(args: Namespace) -> int:
             **counts,
         }
         report |= {"spawn": level.spawn and level.spawn._asdict(), "things": rows}
-        print_json(report | {"assumed_open": level.origin.assumed_open, "warnings": level.warnings})
+        print_json(report | {"assumed_open": level.assumptions, "warnings": level.warnings})
         return 0
     say(f"{level.name}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))
     say(f"The game file is {level.origin.game.path}." if level.origin.game.path else "There is no game file.")
@@ -82,6 +83,6 @@ def info(args: Namespace) -> int:
         say("", f"By {kind}:")
         for row in listed:
             say(f"  {row.value:{width}} {row.nodes:6,}  {row.role:8}  {row.why}")
-    if level.origin.assumed_open:
-        say("", "Assumed open:", *(f"  {door}" for door in level.origin.assumed_open))
+    if level.assumptions:
+        say("", "Assumed open:", *(f"  {door}" for door in level.assumptions))
     return 0

@@ -9,6 +9,7 @@ import numpy as np
 
 from sandbox.analysis.reach.grading import grade_of
 from sandbox.analysis.reach.result import HONESTY, STATUSES, MarkerReach, ReachMap, RegionLink
+from sandbox.analysis.reach.targets import is_finish
 from sandbox.cli.common import counted
 from sandbox.cli.streams import say
 from sandbox.formats import limits
@@ -83,6 +84,10 @@ def _marker_json(found: MarkerReach, axes: Axes) -> dict[str, Any]:
             }
             for step in found.steps
         ],
+        "needs": found.needs,
+        "assumes": found.assumes,
+        "skips": found.skips,
+        "skip_scripts": {name: write_script(script) for name, script in found.skip_scripts.items()},
         "short_by": _rounded(found.short_by),
         "blocked_at": jump and {"from": _placed(axes, jump[0]), "to": _placed(axes, jump[1])},
     }
@@ -106,6 +111,13 @@ def _link_json(link: RegionLink, margins: bool, axes: Axes) -> dict[str, Any]:
     }
     margin = link.margin if margins else None
     return entry | ({"margin": {"early": _rounded(margin[0]), "late": _rounded(margin[1])}} if margin else {})
+
+
+def _assumed(level: Level, found: ReachMap) -> list[str]:
+    """What a route relies on, and what was left out of the level as open."""
+    return list(
+        dict.fromkeys((*(words for each in found.markers for words in each.assumes), *level.origin.assumed_open))
+    )
 
 
 def as_json(level: Level, found: ReachMap, margins: bool, axes: Axes) -> dict[str, Any]:
@@ -135,7 +147,7 @@ def as_json(level: Level, found: ReachMap, margins: bool, axes: Axes) -> dict[st
         "spawn_region": found.home,
         "ran_out": found.ran_out,
         "traps_untried": found.traps_untried,
-        "assumed_open": level.origin.assumed_open,
+        "assumed_open": _assumed(level, found),
         "markers": [_marker_json(each, axes) for each in found.markers],
         "traps": traps,
         "regions": regions,
@@ -166,20 +178,25 @@ def _print_markers(found: ReachMap) -> None:
             step = next(step for step in each.steps if step.window == each.window)
             tightest = f"the {step.action} from {show(step.start)} has a window of {step.window:.2f} s"
             say(f"  {named(each.marker)}: {each.grade}; {tightest}")
+    for each in reached:
+        say(*(f"  {named(each.marker)}: SKIP; it can be reached without {name}" for name in each.skips))
+        if each.needs and is_finish(each.marker):
+            say(f"  {named(each.marker)}: its route needs {', '.join(each.needs)}")
     if grades := Counter(each.grade for each in reached):
         say(f"Routes: {', '.join(f'{count} {grade}' for grade, count in sorted(grades.items()))}.")
 
 
 def print_report(level: Level, found: ReachMap, margins: bool) -> None:
     _print_markers(found)
-    if doors := level.origin.assumed_open:
-        say("Assumed open:", *(f"  {door}" for door in doors))
+    if doors := _assumed(level, found):
+        say("The routes assume:", *(f"  {door}" for door in doors))
     for status, words in zip(STATUSES, ("reachable", "traps (entered, with no way out found)", "no route found")):
         count = sum(region.status == status for region in found.regions)
         say(f"{words}: {counted(count, 'region')}, {found.area(status):,.1f} m2")
         for trap in found.traps[:_LISTED] if status == "trap" else ():
             more = f" and {len(trap.regions) - 1:,} more" * (len(trap.regions) > 1)
-            ending = "" if trap.can_die else "; no way to die there was found either"
+            ending = f"; the player may come here without {' or '.join(trap.missing)}" * bool(trap.missing)
+            ending += "" if trap.can_die else "; no way to die there was found either"
             say(f"  region {trap.regions[0]}{more}: {trap.area:,.1f} m2 around {show(trap.position)}{ending}")
         if status == "trap" and (unsure := sum(region.unsure for region in found.regions)):
             say(f"  No way back is known from {counted(unsure, 'more region')}, but the search ran out there.")

@@ -1,7 +1,6 @@
 """`reach`."""
 
 from argparse import Namespace
-from dataclasses import replace
 
 from sandbox.analysis.reach.result import HONESTY, MarkerReach, ReachMap
 from sandbox.analysis.reach.solver import Reach
@@ -35,7 +34,7 @@ def run_reach(args: Namespace) -> int:
         raise InputError(f"{args.output}: reach writes .json")
     earlier = earlier_markers(args.against) if args.against else None
     level = open_level(args)
-    sim = simulate(args, replace(level, markers=()) if args.to else level)
+    sim = simulate(args, level)
     reach, (wide, _, deep) = Reach(sim, args.seed), size_of(sim.world.bounds())
     large = sum(map(len, sim.world.pieces.values())) > _WORTH_SHARING or wide * deep > 4000
     with Workers(sim, args.jobs or (cores() if large else 1)) as workers, progress_bar("reach") as progress:
@@ -84,6 +83,8 @@ def _complaints(args: Namespace, found: ReachMap) -> list[str]:
         lines.append(f"--strict: the player does not survive {counted(fatal, 'marker')}.")
     if args.strict and found.traps:
         lines.append(f"--strict: the level has {counted(len(found.traps), 'trap')}.")
+    if args.strict and (skips := sum(len(each.skips) for each in reached)):
+        lines.append(f"--strict: the level has {counted(skips, 'skip')}.")
     return lines
 
 
@@ -92,6 +93,8 @@ def _write_scripts(args: Namespace, level: Level, found: ReachMap) -> None:
     scripts = {
         f"{'marker' if each.reachable else 'miss'}-{n}": each.script for n, each in enumerate(found.markers, 1)
     }
+    for n, each in enumerate(found.markers, 1):
+        scripts |= {f"skip-{n}-{k}": script for k, script in enumerate(each.skip_scripts.values(), 1)}
     for name, script in (scripts | {f"trap-{n}": each.script for n, each in enumerate(found.traps, 1)}).items():
         guard(args, args.scripts / f"{name}.json", level)
         save_script(script, args.scripts / f"{name}.json")

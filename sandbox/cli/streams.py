@@ -61,4 +61,5 @@ def stdout_is_closed() -> bool:
 
 def say(*lines: str, to_stderr: bool = False) -> None:
     """All that a command tells people goes through here, so that no name can forge a line or drive the terminal."""
-    print(*map(printable, lines), sep="\n", file=sys.stderr if to_stderr else sys.stdout)
+    if lines:
+        print(*map(printable, lines), sep="\n", file=sys.stderr if to_stderr else sys.stdout)

@@ -8,6 +8,7 @@ from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Bounds, Vec
 from sandbox.physics.body import Shape
 from sandbox.physics.effects import Effect
+from sandbox.physics.logic import Condition, Crumble, Signal
 from sandbox.physics.motion import Motion
 from sandbox.settings import Settings
 
@@ -34,6 +35,10 @@ class ImportedNode:
     ghost: bool = False
     motion: Motion | None = None
     effect: Effect | None = None
+    exists: Condition | None = None
+    crumble: Crumble | None = None
+    sets: Signal | None = None  # if it is a marker
+    finish: bool = False
     rank: int = 0  # Of several spawns by convention, the lowest is used.
     has_own_role: bool = False  # or else it may only hold others, and a summary shows their role
     guessed: bool = False  # its class is not known, and its role is a guess
@@ -47,4 +52,5 @@ class ImportedScene:
     warnings: list[str] = field(default_factory=list)
     sources: list[Path] = field(default_factory=list)
     assumed_open: list[str] = field(default_factory=list)
+    gravity: float = 1.0  # the level's own, as a share of its game's
     expects_spawn: bool = True

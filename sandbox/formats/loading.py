@@ -136,8 +136,9 @@ def _import_level(
     character: str | None,
     moves: MoveSet,
 ) -> Level:
-    level = build_level(path, IMPORTERS[path.suffix.lower()](path, options, game), game.rules)
-    layers = Layers(replace(level.settings, declared=moves.settings), read_layer(game.fields, moves.settings))
+    scene = IMPORTERS[path.suffix.lower()](path, options, game)
+    level, conventions = build_level(path, scene, game.rules), replace(scene.settings, declared=moves.settings)
+    layers = Layers(conventions, read_layer(game.fields, moves.settings), gravity=scene.gravity)
     level = with_spawn_set_down(replace(level, settings=layers.resolve(character)))
     stored = Stored(
         layers,

@@ -1,5 +1,6 @@
 """From the things in a file to a level: each gets the role of the first rule that applies, or else its format's."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,9 +14,11 @@ from sandbox.level.game import PATTERNS, ImportSummary, RoleRule, matches
 from sandbox.level.marker import Marker
 from sandbox.level.model import Level, Scenery, Spawn
 from sandbox.physics.body import Body, Box, Hull, Mesh, Sphere
-from sandbox.physics.effects import VOLUME_KINDS, VOLUME_ROLES, Effect
+from sandbox.physics.effects import VOLUME_ROLES, Effect
+from sandbox.physics.logic import ALWAYS, Condition, Signal
 from sandbox.physics.motion import Motion
 
+_KEY = re.compile(r"\{([^{}]+)\}")
 _BODIES = ("solid", "hazard", "mover")
 
 
@@ -144,23 +147,40 @@ class _Builder:
         rank: int,
     ) -> None:
         point = self._point(node) if role in ("spawn", "marker") else None
+        choice = self._chosen.get(node) if node in self._ruled else None
+        rule, owner = choice if choice and choice.rule.role == role else (None, node)
+        # What a rule says of a mover's flags is for its motion. Without a rule, the format's own logic holds.
+        exists = node.exists if not rule else None if role == "mover" else self._condition(rule, owner)
+        sets, crumble = rule and self._signal(rule, owner), rule.crumble if rule else node.crumble
+        effect = effect._replace(sets=sets) if effect and sets else effect
         if point and role == "spawn":
             self._spawns.append((rank, Spawn(point, node.facing or 0.0)))
         if point and (role == "marker" or (node.role == "spawn" and node.bounds)):
             marker = Marker(node.name, point, node.source)
-            self._markers.append(_shaped(marker, self._shapes.get(node) or [], box) if box else marker)
+            marker = _shaped(marker, self._shapes.get(node) or [], box) if box else marker
+            after = self._filled(rule.after, owner) if rule else ()
+            finish = node.finish or bool(rule and rule.finish)
+            self._markers.append(
+                marker.with_traits(sets=sets or node.sets, exists=exists, after=after, finish=finish)
+            )
         elif role == "scenery" and node.shape and node.purpose != AREA:
             self._scenery += _triangles(node)
         elif role in _BODIES and node.shape:
             body = Body(0, node.shape, node.transform, node.name, node.source, node.ghost, motion, role == "hazard")
-            choice = self._chosen.get(node)
-            pivot = self._point(choice.owner if choice else node.parent or node) if motion and motion.spin else None
+            body = replace(
+                body, exists=exists, crumble=crumble and crumble._replace(group=crumble.group or owner.source)
+            )
+            pivot = (
+                self._point(choice.owner if choice else node.parent or node) if motion and motion.turns else None
+            )
             self._made[node] = _about(body, pivot) if pivot else body
         elif effect and node.shape:
-            self._made[node] = Body(0, node.shape, node.transform, node.name, node.source, effect=effect)
+            self._made[node] = Body(
+                0, node.shape, node.transform, node.name, node.source, effect=effect, exists=exists
+            )
         elif effect and box:
             shape, place = Box(sub(box[3:], box[:3])), Transform(centre_of(box))
-            self._made[node] = Body(0, shape, place, node.name, node.source, effect=effect)
+            self._made[node] = Body(0, shape, place, node.name, node.source, effect=effect, exists=exists)
 
     def _point(self, node: ImportedNode) -> Vec | None:
         if node not in self._points:
@@ -177,8 +197,29 @@ class _Builder:
     def _target(self, node: ImportedNode) -> ImportedNode | None:
         return self._named.get(node.keys.get("target", "").rpartition("/")[2].lower())
 
+    def _filled(self, names: tuple[str, ...], owner: ImportedNode) -> tuple[str, ...]:
+        """With each {key} replaced by the entity's value. A name for which it has no such key is left out."""
+        values = {"name": next(iter(owner.labels.get("name", ())), owner.name), **owner.keys}
+        known = (name for name in names if all(values.get(key) for key in _KEY.findall(name)))
+        return tuple(dict.fromkeys(_KEY.sub(lambda found: values[found[1]], name) for name in known))
+
+    def _condition(self, rule: RoleRule, owner: ImportedNode) -> Condition | None:
+        when, unless = (self._filled(names, owner) for names in (rule.exists or ALWAYS)[:2])
+        return Condition(when, unless, min((rule.exists or ALWAYS).at_least, len(when))) if when or unless else None
+
+    def _signal(self, rule: RoleRule, owner: ImportedNode) -> Signal | None:
+        if rule.sets and (flags := self._filled(rule.sets.flags, owner)):
+            return rule.sets._replace(flags=flags)
+        if rule.sets:
+            self._warn(
+                f"{owner.source}: {owner.name} sets no flag, since it lacks a key that {rule.sets.flags[0]!r} names"
+            )
+        return None
+
     def _effect(self, rule: RoleRule, owner: ImportedNode) -> Effect | None:
-        if not VOLUME_KINDS[rule.role].is_point:
+        if rule.role == "switch":
+            return Effect(sets=sets) if (sets := self._signal(rule, owner)) else None
+        if not VOLUME_ROLES[rule.role].is_point:
             value: dict[str, Any] = {rule.role: rule.velocity or True}
             return Effect(**value)
         target = self._target(owner)
@@ -190,7 +231,7 @@ class _Builder:
     def _motion(self, rule: RoleRule, owner: ImportedNode) -> Motion | None:
         if owner not in self._motions:
             motion, stops, start = (
-                replace(rule.motion, group=owner.source),
+                replace(rule.motion, group=owner.source, power=self._condition(rule, owner)),
                 dict[ImportedNode, None](),
                 self._point(owner),
             )
@@ -203,7 +244,8 @@ class _Builder:
                 motion = replace(motion, path=path, loop=motion.loop or (at is not None and len(stops) > 1))
             if not motion.path and not motion.spin:
                 self._warn(f"{owner.source}: {owner.name} stays still, since it has no 'path' and no 'target'")
-            self._motions[owner] = motion if motion.path or motion.spin else None
+            idle = motion.start == "held" and not motion.power
+            self._motions[owner] = motion if (motion.path or motion.spin) and not idle else None
         return self._motions[owner]
 
     def _unknown_classes(self) -> list[str]:

@@ -29,13 +29,13 @@ def ride(
     goal, moved = start, dict[int, tuple[Pose, Pose]]()
     if carrier is not None and carrier in movers:
         was, now = poses.earlier(carrier), poses.pose(carrier)
-        if was.transform != now.transform:
+        if was.transform != now.transform and now.present:
             goal, moved[carrier] = was.transform.carry(start, now.transform), (was, now)
     (x, y, z), wide = start, radius + math.dist(start, goal) + OVERLAP
     box = (x - wide, y + radius - wide, z - wide, x + wide, y + height - radius + wide, z + wide)
     for number in movers.touching(box):
         was, now = poses.earlier(number), poses.pose(number)
-        if was is not now and was.transform != now.transform:
+        if was is not now and was.transform != now.transform and was.present and now.present:
             # A corner that turns bulges out between its two places.
             bulge = 0.0 if was.transform.rotation == now.transform.rotation else radius
             if touching(grown(union((was.bounds, now.bounds)), bulge), box):

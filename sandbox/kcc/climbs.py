@@ -55,10 +55,10 @@ def _squarely_on(kcc: Kcc, foot: Vec) -> bool:
     return any(contact.on_face and contact.ny > WALL_Y for contact in kcc.space.contacts(foot, TOUCHING))
 
 
-def mantle(kcc: Kcc, aim: Vec) -> tuple[Grip, Path] | None:
+def mantle(kcc: Kcc, aim: Vec, height: float = MANTLE[1]) -> tuple[Grip, Path] | None:
     """The nearest ledge that is aimed at and low enough to mantle, with the path onto it."""
     foot = kcc.position[1]
-    for grip in ledges_ahead(kcc, foot + MANTLE[0], foot + MANTLE[1], aim):
+    for grip in ledges_ahead(kcc, foot + MANTLE[0], foot + height, aim):
         if path := climb_path(kcc, grip):
             return grip, path
     return None

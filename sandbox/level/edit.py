@@ -21,7 +21,7 @@ class Edit:
     markers: tuple[Marker, ...] | None = None
     npcs: tuple[Npc, ...] | None = None
     place: Spawn | None = None  # where to put the player
-    restart: bool = False  # the movers start again as at the first tick
+    restart: bool = False  # the movers and the flags start again as at the first tick
 
 
 def edit_between(old: Level, new: Level) -> Edit:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from sandbox.geometry.vec import Vec
 from sandbox.physics.effects import VOLUME_ROLES
+from sandbox.physics.logic import Condition, Crumble, Signal
 from sandbox.physics.motion import Motion
 
 ROLES = ("solid", "scenery", "ignore", "spawn", "marker", "hazard", *VOLUME_ROLES, "mover")
@@ -28,6 +29,11 @@ class RoleRule:
     velocity: Vec | None = None
     motion: Motion = field(default_factory=Motion)
     in_sidecar: bool = False  # or else in the game file
+    sets: Signal | None = None  # In its flags and in those of `exists`, {key} stands for a key of the entity.
+    exists: Condition | None = None
+    crumble: Crumble | None = None
+    after: tuple[str, ...] = ()
+    finish: bool = False
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from sandbox.errors import InputError
+from sandbox.geometry.vec import clamp
 from sandbox.presets import with_preset
-from sandbox.settings import NAMES, Settings
+from sandbox.settings import NAMES, SETTINGS, Settings
 
 _CAPSULE = ("radius", "height", "step_height")  # settings that are valid only together
 
@@ -22,8 +23,10 @@ class Layer(NamedTuple):
     place: str = ""  # of those values, for messages
 
     def adjust(self, settings: Settings) -> Settings:
-        own = {name: value for name, value in self.values.items() if name in NAMES}
-        custom = dict(settings.custom) | {name: value for name, value in self.values.items() if name not in NAMES}
+        own = {
+            name: value for name, value in self.values.items() if name in NAMES and name not in settings.declared
+        }
+        custom = dict(settings.custom) | {name: value for name, value in self.values.items() if name not in own}
         try:
             return settings.changed({**own, "custom": tuple(sorted(custom.items()))}) if self.values else settings
         except InputError as error:
@@ -41,12 +44,21 @@ class Layers:
     conventions: Settings = field(default_factory=Settings)
     game: Layer = field(default_factory=Layer)
     own: Layer = field(default_factory=Layer)
+    gravity: float = 1.0  # the level's own, as a share of its game's
 
     def resolve(self, character: str | None = None) -> Settings:
         """A preset takes the place of any that an earlier layer names. `character` is the command line's."""
         chosen = character or self.own.character
         settings = self.game.adjust(with_preset(self.conventions, chosen or self.game.character or "classic"))
-        return self.own.adjust(with_preset(settings, chosen) if chosen else settings)
+        return self.own.adjust(self._weighed(with_preset(settings, chosen) if chosen else settings))
+
+    def _weighed(self, settings: Settings) -> Settings:
+        """A jump leaves the ground as fast as ever, so under less gravity it goes higher."""
+        share, values = self.gravity, {}
+        for name, factor in (("gravity", share), ("fall_gravity", share), ("jump_height", 1 / share)):
+            if share != 1 and (value := getattr(settings, name)):
+                values[name] = clamp(value * factor, SETTINGS[name].least, SETTINGS[name].most)
+        return settings.changed(values) if values else settings
 
     def preset(self, character: str) -> Settings:
         """What a level gets that names this preset and adjusts nothing."""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Bounds, Vec, add, bounds_of, sub
 from sandbox.physics.body import Body, Hull
+from sandbox.physics.logic import Condition, Signal
 
 
 class MarkerTraits(NamedTuple):
@@ -13,6 +14,9 @@ class MarkerTraits(NamedTuple):
     sphere: float = 0.0  # a radius, in place of a box
     hull: Hull | None = None  # the shape itself, from the marker's position, if the box only surrounds it
     finish: bool = False  # the level ends here
+    sets: Signal | None = None
+    exists: Condition | None = None
+    after: tuple[str, ...] = ()  # the names of the markers that are meant to be touched first
 
 
 class _Fields(NamedTuple):

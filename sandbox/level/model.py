@@ -71,7 +71,7 @@ class Origin:
     game: Game = field(default_factory=Game)
     stored: Stored = field(default_factory=Stored)
     summary: tuple[ImportSummary, ...] = ()
-    assumed_open: tuple[str, ...] = ()  # the doors that wait for a key or a button
+    assumed_open: tuple[str, ...] = ()  # the doors that were left out as open
 
 
 @dataclass(frozen=True)
@@ -106,6 +106,12 @@ class Level:
     def contents(self) -> tuple[Body, ...]:
         """Its bodies and its volumes."""
         return self.bodies + self.volumes
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        """All that is taken as done, since the simulation cannot do it."""
+        relayed = (body.effect.assumed for body in self.volumes if body.effect and body.effect.assumed)
+        return tuple(dict.fromkeys((*relayed, *self.origin.assumed_open)))
 
     def with_contents(self, contents: Sequence[Body]) -> "Level":
         bodies = tuple(body for body in contents if not body.effect)

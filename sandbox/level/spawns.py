@@ -10,6 +10,7 @@ from sandbox.kcc.controller import Kcc
 from sandbox.kcc.support import find_support
 from sandbox.kcc.tolerances import OVERLAP
 from sandbox.level.model import Level, Spawn
+from sandbox.physics.body import at_start
 from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.world import World
 from sandbox.settings import Settings
@@ -55,7 +56,7 @@ def with_spawn_set_down(level: Level) -> Level:
     start = level.spawn.position
     x0, _, z0, x1, _, z1 = around(start, _NEARBY + level.settings.height)
     column = (x0, -float("inf"), z0, x1, float("inf"), z1)
-    world = World(body for body in level.bodies if touching(body.bounds(), column))
+    world = World(body for body in at_start(level.bodies) if touching(body.bounds(), column))
     depth = max(start[1] - world.bounds()[1], 0.0) + 1
     ground = world.ray(start, DOWN, depth)
     kcc = Kcc(world, level.settings, ground.point if ground else start)

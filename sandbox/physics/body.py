@@ -1,6 +1,6 @@
 """Bodies and their shapes. All are immutable, so snapshots and undo share them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
@@ -15,6 +15,7 @@ from sandbox.geometry.polyhedron import Polyhedron, box
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import ZERO, Bounds, Vec, add, around, bounds_of
 from sandbox.physics.effects import Effect
+from sandbox.physics.logic import Condition, Crumble
 from sandbox.physics.motion import Motion
 
 
@@ -113,10 +114,17 @@ class Body:
     motion: Motion | None = None
     hazard: bool = False  # it kills at a touch, and has no ledges
     effect: Effect | None = None  # with one it is a volume, which is not solid
+    exists: Condition | None = None  # It is there only while this holds.
+    crumble: Crumble | None = None
 
     @property
     def label(self) -> str:
         return f"{self.name} (body {self.id})" if self.name else f"body {self.id}"
+
+    @property
+    def is_fleeting(self) -> bool:
+        """Whether it comes and goes."""
+        return bool(self.exists or self.crumble)
 
     def bounds(self) -> Bounds:
         if isinstance(self.shape, Sphere):
@@ -138,7 +146,15 @@ class Body:
             self.motion,
             self.hazard,
             self.effect,
+            self.exists,
+            self.crumble,
         )
 
     def shifted(self, by: Vec) -> "Body":
         return self.placed(Transform(add(self.transform.position, by), self.transform.rotation))
+
+
+def at_start(bodies: Iterable[Body]) -> list[Body]:
+    """Those that are there while all flags are off, each where it waits."""
+    present = (body for body in bodies if not body.exists or body.exists.holds(()))
+    return [body.shifted(body.motion.path[-1]) if body.motion and body.motion.parked else body for body in present]

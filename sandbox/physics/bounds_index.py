@@ -19,11 +19,11 @@ def swept_bounds(body: Body) -> Bounds:
     box, motion = body.bounds(), body.motion
     if motion is None:
         return box
-    if motion.spin:
+    if motion.turns:
         x, _, z = pivot = body.transform.position
         reach = max(horizontal_distance(corner, pivot) for corner in corners_of(box))
         box = (x - reach, box[1], z - reach, x + reach, box[4], z + reach)
-    return grown(bounds_of(add(end, by) for by in (ZERO, *motion.path) for end in (box[:3], box[3:])), 1e-6)
+    return grown(bounds_of(add(end, by) for by in (ZERO, *motion.course) for end in (box[:3], box[3:])), 1e-6)
 
 
 class BoundsIndex(dict[int, Bounds]):

@@ -1,8 +1,9 @@
 """What a volume does. The file formats, the roles, the editor and the picture all read the kinds from here."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from sandbox.geometry.vec import Vec
+from sandbox.geometry.vec import Vec, add
+from sandbox.physics.logic import Signal
 
 
 class Effect(NamedTuple):
@@ -14,6 +15,11 @@ class Effect(NamedTuple):
     launch: Vec | None = None  # a velocity
     refill: bool = False
     tag: str = ""
+    sets: Signal | None = None
+    relay: bool = False  # It sets its flags whenever it comes to exist, and is never touched.
+    assumed: str = ""  # what a relay stands in for, which the simulation cannot do
+    checkpoint: bool = False
+    water: bool = False
 
     @property
     def kind(self) -> "VolumeKind":
@@ -22,19 +28,24 @@ class Effect(NamedTuple):
 
 
 class VolumeKind(NamedTuple):
-    key: str  # its field of Effect, its key in a file, and its role in a game file
+    key: str  # its field of Effect, and its key in a file
     name: str  # of a new one
     menu_item: str
     tip: str
     colour: tuple[int, int, int]
     size: Vec | float  # of a new one: a box, or the radius of a sphere
-    example: bool | Vec | str = True  # the value of a new one. Its type is the type of every value.
+    example: bool | Vec | str | Signal = True  # the value of a new one. Its type is the type of every value.
     is_point: bool = False  # the value is a place, and the example an offset from the volume
     value_label: str = ""  # in the inspector
 
+    @property
+    def role(self) -> str:
+        """Its name in a game file."""
+        return "switch" if self.key == "sets" else self.key
+
     def first_value(self, position: Vec) -> Any:
         example = self.example
-        return tuple(map(sum, zip(position, example))) if isinstance(example, tuple) and self.is_point else example
+        return add(position, cast(Vec, example)) if self.is_point else example
 
 
 _KINDS = (
@@ -49,10 +60,15 @@ _KINDS = (
     ),
     VolumeKind("refill", "refill", "Refill", "gives back air jumps and dashes", (226, 136, 186), 0.5),
     VolumeKind(
+        "checkpoint", "checkpoint", "Checkpoint", "is the start after a death", (130, 220, 110), (2.0, 2.0, 2.0)
+    ),
+    VolumeKind("water", "water", "Water", "can be swum in", (70, 150, 255), (4.0, 2.0, 4.0)),
+    VolumeKind("sets", "switch", "Switch", "turns a flag on", (255, 214, 90), (1.0, 0.2, 1.0), Signal(("switch",))),
+    VolumeKind(
         "tag", "tagged", "Tagged volume", "a move can ask for", (86, 180, 233), (4.0, 2.0, 4.0),
-        "water", False, "tag",
+        "wind", False, "tag",
     ),
 )  # fmt: skip
 VOLUME_KINDS = {kind.key: kind for kind in _KINDS}
 # A tag is a word of the user's own, which no role can give.
-VOLUME_ROLES = tuple(kind.key for kind in _KINDS if not isinstance(kind.example, str))
+VOLUME_ROLES = {kind.role: kind for kind in _KINDS if not isinstance(kind.example, str)}

@@ -7,46 +7,57 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sandbox.geometry.transform import Transform
-from sandbox.geometry.vec import Bounds, Vec, grown, touching
+from sandbox.geometry.vec import Bounds, Vec, around, grown, raised, touching
 from sandbox.physics.body import Body
+from sandbox.physics.logic import GroupKey, LogicState
+from sandbox.physics.logic_step import ON_TIME, is_present, powered_trips, stepped, trip_key, trodden
 from sandbox.physics.motion import NEAR, Trip
 from sandbox.physics.obstacle import Obstacle
 from sandbox.physics.piece import Piece, bounds_of_pieces, pieces_in, pieces_of
-from sandbox.physics.world import World
+from sandbox.physics.world import World, shell_holds
 
 _LOOSE = 1e-9  # metres by which the box of a pose is too large, for rounding
+_NOWHERE: Bounds = (1e30, 1e30, 1e30, -1e30, -1e30, -1e30)  # It touches no box.
+_CLEAR = 0.005  # metres by which a body may overlap the player and still appear
 
 
 class MoverState(NamedTuple):
+    """The state of a level's movers and of its logic."""
+
     time: float = 0.0  # seconds
-    trips: Mapping[int | str, Trip] = {}  # replaced, never changed: snapshots hold it
+    trips: Mapping[GroupKey, Trip] = {}  # replaced, never changed: snapshots hold it
+    logic: LogicState = LogicState()
 
     def transform_of(self, body: Body, later: float = 0.0) -> Transform:
         """Where a mover is, or will be some seconds later if nothing sets it off meanwhile."""
-        assert body.motion
+        if not body.motion:
+            return body.transform
         return body.motion.pose(body.transform, self.time + later, self.trips.get(trip_key(body)))
-
-
-def trip_key(body: Body) -> int | str:
-    return (body.motion and body.motion.group) or body.id
 
 
 class Pose:
     """A mover at one moment. Its body and its pieces are made when they are first asked for."""
 
-    __slots__ = ("_body", "_built_bounds", "_built_pieces", "_pieces", "bounds", "built", "transform")
+    __slots__ = ("_body", "_built_bounds", "_built_pieces", "_pieces", "bounds", "built", "present", "transform")
 
-    def __init__(self, built: Body, pieces: Sequence[Piece], box: Bounds, transform: Transform) -> None:
+    def __init__(
+        self, built: Body, pieces: Sequence[Piece], box: Bounds, transform: Transform, present: bool
+    ) -> None:
         self.built, self.transform, self._built_bounds, self._built_pieces = built, transform, box, pieces
-        home = transform == built.transform
+        home, self.present = transform == built.transform, present
         self._body = built if home else None
-        self._pieces = pieces if home else None
-        self.bounds = grown(built.transform.carry_box(box, transform), _LOOSE)
+        self._pieces = () if not present else pieces if home else None
+        self.bounds = self.extent if present else _NOWHERE
 
-    def at(self, transform: Transform) -> "Pose":
-        if transform == self.transform:
+    @property
+    def extent(self) -> Bounds:
+        """Its bounds, whether it is there or not."""
+        return grown(self.built.transform.carry_box(self._built_bounds, self.transform), _LOOSE)
+
+    def at(self, transform: Transform, present: bool) -> "Pose":
+        if transform == self.transform and present == self.present:
             return self
-        return Pose(self.built, self._built_pieces, self._built_bounds, transform)
+        return Pose(self.built, self._built_pieces, self._built_bounds, transform, present)
 
     @property
     def body(self) -> Body:
@@ -76,21 +87,58 @@ class MoverPoses:
 
     def advance(self, seconds: float, foot: Vec, size: tuple[float, float], carrier: int | None) -> None:
         """Set off the bodies that wait for a player who is here, and then let time pass."""
-        time, trips = self.state
+        time, trips, logic = self.state
+        if self.world.has_logic or logic.pending or logic.timers:
+            logic = (
+                trodden(logic, self.world.bodies[carrier], time)
+                if carrier is not None and carrier in self.world.fleeting
+                else logic
+            )
+            if logic.due <= time + ON_TIME:
+                logic = stepped(self.world, logic, time, lambda body: self._overlaps(body, foot, size))
+                trips = powered_trips(self.world, logic, time, trips)
         if self.world.triggered:
             (x, y, z), wide = foot, size[0] + NEAR
             box = (x - wide, y - NEAR, z - wide, x + wide, y + size[1] + NEAR, z + wide)
             for number in self.world.triggered.touching(box):
                 motion = self.world.bodies[number].motion
                 assert motion
+                if (motion.power and not motion.power.holds(logic.flags)) or not self.pose(number).present:
+                    continue
                 if number == carrier or (motion.start == "near" and self._is_near(number, foot, size, box)):
                     # The cause lasts to the end of the tick, or a door would begin to close within it.
                     key = trip_key(self.world.bodies[number])
                     trip = motion.caused(time, trips.get(key))
                     trip = trip._replace(last_cause=time + seconds) if trip.last_cause == time else trip
                     trips = trips if trip == trips.get(key) else {**trips, key: trip}
-        self._earlier, self.state = self.state, MoverState(time + seconds, trips)
+        self._earlier, self.state = self.state, MoverState(time + seconds, trips, logic)
         self.stamp += 1
+
+    def note(self, logic: LogicState) -> None:
+        """Take a change of the logic that moves nothing until the next `advance`."""
+        if logic is not self.state.logic:
+            self.state = self.state._replace(logic=logic)
+
+    def _overlaps(self, body: Body, foot: Vec, size: tuple[float, float]) -> bool:
+        pose = self.pose(body.id)
+        pose = pose.at(pose.transform, True)
+        touched = (
+            Obstacle.of(each, size).contact(foot, -_CLEAR) for each in pieces_in(pose.pieces, around(foot, size[1]))
+        )
+        return any(touched) or shell_holds(pose.body, raised(foot, size[1] / 2))
+
+    @property
+    def flags_then_and_now(self) -> tuple[frozenset[str], frozenset[str]]:
+        """Before the latest `advance`, and after it."""
+        return self._earlier.logic.flags, self.state.logic.flags
+
+    def came_or_went_in(self, box: Bounds) -> bool:
+        """Whether the latest `advance` brought or took a body that touches this box."""
+        now, before = self.state.logic, self._earlier.logic
+        bodies = (
+            self.world.bodies[number] for number in (() if now is before else self.world.fleeting.touching(box))
+        )
+        return any(is_present(body, now) != is_present(body, before) for body in bodies)
 
     def _is_near(self, number: int, foot: Vec, size: tuple[float, float], box: Bounds) -> bool:
         """Near it, or near its doorway."""
@@ -118,7 +166,7 @@ class MoverPoses:
 
     def has_moved(self, number: int) -> bool:
         """Whether the latest `advance` moved it."""
-        return self.pose(number).transform != self.earlier(number).transform
+        return self.pose(number).present and self.pose(number).transform != self.earlier(number).transform
 
     def moved_in(self, box: Bounds) -> bool:
         """Whether the latest `advance` moved a body that now touches this box."""
@@ -132,10 +180,11 @@ class MoverPoses:
         )
 
     def _posed(self, built: Body, state: MoverState, other: Pose | None) -> Pose:
+        present = not (built.exists or built.crumble) or is_present(built, state.logic)
         if other:
-            return other.at(state.transform_of(built))
+            return other.at(state.transform_of(built), present)
         pieces = self.world.pieces[built.id]
-        return Pose(built, pieces, bounds_of_pieces(pieces), state.transform_of(built))
+        return Pose(built, pieces, bounds_of_pieces(pieces), state.transform_of(built), present)
 
     def pieces(self, numbers: Iterable[int], box: Bounds) -> list[Piece]:
         """The pieces of these movers whose bounds touch a box."""

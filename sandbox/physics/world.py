@@ -85,7 +85,7 @@ class World:
     """A set of bodies. `revision` goes up with every change, and `cursor` is the place after the latest.
 
     Volumes are listed, but no query meets them. In a `live` world the same goes for movers, whose places a
-    `MoverPoses` knows. In any other they stand where they were built.
+    `MoverPoses` knows. A body that comes and goes counts as a mover. In any other world they stand as built.
     """
 
     def __init__(self, bodies: Iterable[Body] = (), live: bool = False) -> None:
@@ -93,6 +93,10 @@ class World:
         self.movers = BoundsIndex()  # each with the box round all the places that it takes
         self.triggered = BoundsIndex()  # those of them that wait for the player
         self.volumes = BoundsIndex()
+        self.fleeting = BoundsIndex()  # the movers that come and go
+        self.powered = BoundsIndex()  # the movers that wait for flags
+        self.relays = BoundsIndex()
+        self.has_logic = False
         self.bodies: dict[int, Body] = {}
         self.pieces: dict[int, Sequence[Piece]] = {}
         self.store = PieceStore()
@@ -121,6 +125,7 @@ class World:
 
     def _change(self, wanted: Mapping[int, Body | None], known: Mapping[int, Sequence[Piece]]) -> list[Change]:
         changes, reindexed = [], False
+        indices = self.movers, self.triggered, self.volumes, self.fleeting, self.powered, self.relays
         for number, body in wanted.items():
             before = self.bodies.get(number)
             if before is body:
@@ -131,7 +136,7 @@ class World:
             self.store.remove(number)
             self.broadphase.remove(number)
             self.store.hazards.discard(number)
-            for index in (self.movers, self.triggered, self.volumes) if before else ():
+            for index in indices if before else ():
                 reindexed |= index.pop(number, None) is not None
             if body is None:
                 del self.bodies[number]
@@ -140,13 +145,16 @@ class World:
             if body.hazard:
                 self.store.hazards.add(number)
             if not self.holds_still(body):
-                (self.volumes if body.effect else self.movers)[number], reindexed = swept_bounds(body), True
-                if body.motion and body.motion.start != "always":
-                    self.triggered[number] = self.movers[number]
+                box, reindexed = swept_bounds(body), True
+                for index in self._indices_of(body):
+                    index[number] = box
             elif isinstance(body.shape, Mesh) and body.shape.parts.shell and pieces:
                 self._shelled[number] = bounds_of_pieces(pieces)
-        for index in (self.movers, self.triggered, self.volumes) if reindexed else ():
-            index.changed()
+        if reindexed:
+            for index in indices:
+                index.changed()
+            effects = (self.bodies[number].effect for number in self.volumes)
+            self.has_logic = bool(self.fleeting or self.powered) or any(each and each.sets for each in effects)
         if changes:
             added = {each.body: each.new_pieces for each in changes if each.after and self.holds_still(each.after)}
             self.store.add(added)
@@ -156,9 +164,16 @@ class World:
             last.changes, last.next = list(changes), self.cursor
         return changes
 
+    def _indices_of(self, body: Body) -> list[BoundsIndex]:
+        if body.effect:
+            return [self.volumes, *[self.relays] * body.effect.relay]
+        waits, powered = body.motion and body.motion.start in ("ridden", "near"), body.motion and body.motion.power
+        wanted = (self.triggered, waits), (self.fleeting, body.is_fleeting), (self.powered, powered)
+        return [self.movers, *(index for index, has in wanted if has)]
+
     def holds_still(self, body: Body) -> bool:
         """Whether a body is solid and stays where it is, so that the broadphase has it."""
-        return not (body.effect or (self.live and body.motion))
+        return not (body.effect or (self.live and (body.motion or body.is_fleeting)))
 
     def bounds(self) -> Bounds:
         """The box round all solid bodies, wherever they move. An empty world has a small one at the origin."""

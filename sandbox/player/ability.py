@@ -31,6 +31,7 @@ class Ability:
     # Whether the memory gets that value again on landing, and from a refill or a pad.
     refills: ClassVar[bool] = False
     restarts: ClassVar[bool] = False  # whether it may start while it is already in its state
+    exclusive: ClassVar[bool] = False  # whether it keeps other moves from starting while it is in its state
 
     def enabled(self, settings: Settings) -> bool:
         """Whether a character with these settings has the move at all."""
@@ -184,6 +185,12 @@ class Actor:
     def in_volume(self, tag: str) -> bool:
         return tag in self._machine.data.tags
 
+    @property
+    def depth(self) -> float:
+        """How far its foot is under water, or zero."""
+        surface = self._machine.data.surface
+        return 0.0 if surface is None else max(surface - self.position[1], 0.0)
+
     # Acting
 
     def move(self, seconds: float | None = None) -> Move:
@@ -238,9 +245,9 @@ class Actor:
         """Move for one tick under gravity, no faster than `limit`. It may land, catch a ledge or mantle."""
         self._machine.fall(None if limit is None else _finite((limit, 0.0, 0.0), "velocity")[0])
 
-    def mantle(self, toward: Vec) -> bool:
-        """Climb onto a ledge that lies this way, if there is one within a metre above the foot."""
-        return self._machine.mantle(toward)
+    def mantle(self, toward: Vec, height: float = 1.0) -> bool:
+        """Climb onto a ledge that lies this way, if there is one within this height above the foot."""
+        return self._machine.mantle(toward, height)
 
     def finish(self) -> None:
         """Leave the move after this tick, to stand, run or fall."""

@@ -82,6 +82,7 @@ class PlayerData:
     held_wall: int | None = None  # the body whose wall a move held on to in the latest tick
     inside: frozenset[int] = frozenset()  # the ids of the volumes that it is in
     tags: frozenset[str] = frozenset()  # of the volumes that it is in
+    surface: float | None = None  # the height of the water that it is in
 
     @property
     def settings(self) -> Settings:

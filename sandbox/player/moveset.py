@@ -14,12 +14,13 @@ from sandbox.player.data import BUTTONS
 from sandbox.player.moves.air_jump import AirJump
 from sandbox.player.moves.climb import Climb
 from sandbox.player.moves.dash import Dash
+from sandbox.player.moves.swim import Swim
 from sandbox.player.moves.wall_jump import WallJump
 from sandbox.player.state_machine import StateMachine
 from sandbox.player.states import LEDGE_STATES, MoveState, State
-from sandbox.settings import Setting, Settings
+from sandbox.settings import YIELDING, Setting, Settings
 
-_BUNDLED: tuple[type[Ability], ...] = (WallJump, AirJump, Dash, Climb)  # The first that can start does.
+_BUNDLED: tuple[type[Ability], ...] = (Swim, WallJump, AirJump, Dash, Climb)  # The first that can start does.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,31}")
 _Result = TypeVar("_Result")
 
@@ -99,9 +100,15 @@ class MoveSet:
         self.entries[name] = MoveEntry(ability, MoveState(name, f"move {name}" if kind.poses else kind.clip), place)
         self.settings.update(kind.settings)
 
+    def _gives_way(self, kind: type[Ability]) -> bool:
+        """A user's own swimming takes the place of the bundled one."""
+        return kind.state in self.entries and type(self.entries[kind.state].ability) is Swim
+
     def _check(self, kind: type[Ability]) -> None:
         if not (isinstance(kind.state, str) and _NAME.fullmatch(kind.state)):
             raise ValueError(f"{kind.__name__}.state must be one word, not {kind.state!r}")
+        if self._gives_way(kind):
+            del self.entries[kind.state]
         if kind.state in self.entries or kind.state in State.__members__:
             raise ValueError(f"the state name {kind.state!r} is already used; choose another")
         if isinstance(kind.buttons, str) or not all(
@@ -111,7 +118,8 @@ class MoveSet:
                 f"buttons must be a tuple of words other than 'ticks' and 'move', not {kind.buttons!r}"
             )
         for name, setting in kind.settings.items():
-            if hasattr(Settings, name) or name in self.settings or not isinstance(setting, Setting):
+            taken = name in self.settings or (hasattr(Settings, name) and name not in YIELDING)
+            if taken or not isinstance(setting, Setting):
                 raise ValueError(f"the setting {name!r} must be a Setting, with a name that is not already used")
             setting.check(name, setting.default)
         if kind.clip not in bundled_clips():
@@ -153,10 +161,16 @@ class ActiveMoves:
 
     def offer(self) -> None:
         machine, held = self._machine, self._machine.data.controls
-        # The bundled moves all start on a button, and most ticks have none down.
+        # The bundled moves all start on a button or in water, and most ticks have neither.
         if (
-            not (self._always or held.jump or held.dash or held.climb)
+            not (self._always or held.jump or held.dash or held.climb or machine.data.surface is not None)
             or (machine.next or machine.curr) in LEDGE_STATES
+        ):
+            return
+        if (
+            type(machine.curr) is MoveState
+            and not machine.next
+            and self._all[machine.curr.name][0].ability.exclusive
         ):
             return
         if machine.next and machine.data.memories and machine.data.kcc.floor:

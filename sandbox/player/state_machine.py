@@ -23,7 +23,7 @@ from sandbox.player.animation import ON_TIME, Fade
 from sandbox.player.clips import Event
 from sandbox.player.data import Controls, PlayerData, Shimmy
 from sandbox.player.states import GROUND_STATES, LEDGE_STATES, AnyState, MoveState, State, Transition
-from sandbox.player.velocity import approach, ballistic, clip_velocity
+from sandbox.player.velocity import approach, ballistic, clip_velocity, ease, uphill_share
 
 TURN_ANGLE = 1.0  # radians between the facing and the input from which a character turns on the spot
 TURN_TIME = 0.2  # seconds
@@ -137,7 +137,7 @@ class StateMachine:
         grounded = state in GROUND_STATES and data.kcc.floor is not None
         if data.jump_age < math.inf and (grounded or (state is State.Falling and self.in_coyote_time)):
             self.ask(State.Jumping, "Jump" if grounded else "Jump, in coyote time")
-        elif grounded and (self.input != ZERO or (self.hv != ZERO and data.settings.braking is not None)):
+        elif grounded and (self.input != ZERO or (self.hv != ZERO and data.settings.slides)):
             gait = State.Walking if data.controls.walk else State.Running
             # One that a wall has just stopped comes to rest before it tries again.
             if gait is not state and (self.curr is not gait or not self._is_refused(gait)):
@@ -188,7 +188,12 @@ class StateMachine:
     def _absorb_drift(self) -> None:
         """On ground that stays still, a character with momentum runs on with the velocity that it was given."""
         data, floor = self.data, self.data.kcc.floor
-        if data.drift != ZERO and data.settings.has_momentum and floor and floor.body not in data.kcc.world.movers:
+        if (
+            data.drift != ZERO
+            and data.settings.has_momentum
+            and floor
+            and not data.kcc.world.bodies[floor.body].motion
+        ):
             self.hv = add(self.hv, data.drift)
         data.drift = ZERO
 
@@ -216,7 +221,7 @@ class StateMachine:
         elif self.curr is State.Landing or self.curr is State.Climbing:
             self.ask(State.Idle, cause)
         elif (self.curr is State.Running or self.curr is State.Walking) and self.input == ZERO:
-            if self.data.settings.braking is None:
+            if not self.data.settings.slides:
                 self.ask(State.Idle, f"{cause}, no input")
         elif self.curr is State.Idle and self.data.animation.clip == "land":
             self.data.animation = self.data.animation.switched(self.data.clips, "idle")
@@ -300,7 +305,10 @@ class StateMachine:
             self.input, (settings.run_speed if settings.responsive else self.pv) if speed is None else speed
         )
         rate = settings.air_acceleration if self.input != ZERO else settings.air_braking
-        self.hv = wish if rate is None else approach(self.hv, wish, rate, settings.dt)
+        if settings.air_easing:
+            self.hv = ease(self.hv, wish, settings.air_easing, settings.dt)
+        else:
+            self.hv = wish if rate is None else approach(self.hv, wish, rate, settings.dt)
 
     def begin_jump(self) -> None:
         data, settings = self.data, self.data.settings
@@ -354,8 +362,8 @@ class StateMachine:
         elif settings.can_mantle and self.vv <= 0 and self.input != ZERO and not move.floor:
             self.mantle(self.input)
 
-    def mantle(self, aim: Vec) -> bool:
-        if found := climbs.mantle(self.data.kcc, aim):
+    def mantle(self, aim: Vec, height: float = climbs.MANTLE[1]) -> bool:
+        if found := climbs.mantle(self.data.kcc, aim, height):
             self._hold(found[0])
             self.data.path = found[1]
             self.ask(State.Climbing, "mantle")
@@ -438,7 +446,11 @@ class StateMachine:
     def _stride(self, state: State) -> None:
         (speed, flags), settings = self._gait(state), self.data.kcc.settings
         self.vv = 0.0
-        if self.input != ZERO:
+        if settings.uphill_speed < 1:
+            speed *= uphill_share(settings, self.data.kcc.floor, self.input)
+        if settings.ground_easing:
+            self.hv = ease(self.hv, scale(self.input, speed), settings.ground_easing, settings.dt)
+        elif self.input != ZERO:
             self.hv = approach(self.hv, scale(self.input, speed), settings.acceleration, settings.dt)
         elif settings.braking is not None:
             self.hv = approach(self.hv, ZERO, settings.braking, settings.dt)

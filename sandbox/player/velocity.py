@@ -3,10 +3,12 @@
 import math
 
 from sandbox.geometry.solver import nearest_2d
-from sandbox.geometry.vec import Vec
-from sandbox.kcc.record import Move
+from sandbox.geometry.vec import Vec, dot, lerp, unit
+from sandbox.kcc.record import Move, Support
 from sandbox.kcc.tolerances import CEILING_Y
+from sandbox.settings import Settings
 
+_CREEP = 0.02  # m/s from its wish, at which an eased velocity has arrived
 _LEANS = 0.05  # a contact whose normal is less horizontal than this turns no horizontal velocity
 
 
@@ -19,6 +21,21 @@ def approach(velocity: Vec, wish: Vec, rate: float | None, dt: float) -> Vec:
     return (
         wish if gap <= rate * dt else (velocity[0] + dx * rate * dt / gap, 0.0, velocity[2] + dz * rate * dt / gap)
     )
+
+
+def ease(velocity: Vec, wish: Vec, rate: float, dt: float) -> Vec:
+    """The same for a game that calls lerp(velocity, wish, rate * delta)."""
+    eased = lerp(velocity, wish, min(rate * dt, 1.0))
+    return wish if math.dist(eased, wish) < _CREEP else eased
+
+
+def uphill_share(settings: Settings, floor: Support | None, direction: Vec) -> float:
+    """The share of its speed that it keeps.
+
+    The loss grows with the squared sine, as a slide along the slope's does.
+    """
+    climb = max(0.0, -dot(floor.normal, unit(direction))) if floor else 0.0
+    return max(0.01, 1 - 2 * (1 - settings.uphill_speed) * climb**2)
 
 
 def ballistic(vv: float, rising: float, falling: float, limit: float, dt: float) -> tuple[float, float]:

@@ -7,6 +7,10 @@ from sandbox.sim.character import Character
 from sandbox.sim.faults import FaultDetector
 
 
+def flag_changes(before: frozenset[str], after: frozenset[str]) -> str:
+    return ", ".join(f"{flag} went {'on' if flag in after else 'off'}" for flag in sorted(before ^ after))
+
+
 @dataclass
 class Breakpoints:
     states: set[str] = field(default_factory=set)  # on entering any of these
@@ -16,6 +20,7 @@ class Breakpoints:
     died: bool = False
     teleported: bool = False
     launched: bool = False
+    flag: bool = False  # on any change of a flag
     _detector: FaultDetector | None = None
     _watched: object = None
     _refused: Transition | None = None
@@ -26,6 +31,8 @@ class Breakpoints:
         # A key held against a wall is refused on every tick, and play could never resume.
         repeated, self._refused = change == self._refused, change if change and change.refused else None
         if self.fault and (why := self._fault(character, tick)):
+            return why
+        if self.flag and (why := flag_changes(*character.kcc.poses.flags_then_and_now)):
             return why
         if character.event and getattr(self, character.event):
             return f"{character.event}: {change.cause}" if change and character.event != "launched" else "launched"

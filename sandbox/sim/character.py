@@ -8,19 +8,21 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sandbox.edges.index import EdgeIndex
-from sandbox.geometry.vec import ZERO, Vec, add, scale, sub, turn_between
+from sandbox.geometry.vec import ZERO, Vec, add, around, scale, sub, turn_between
 from sandbox.kcc.controller import Kcc, KccState
 from sandbox.level.model import Spawn
 from sandbox.physics.body import Body
+from sandbox.physics.logic import Flags
 from sandbox.physics.mover_poses import MoverPoses, MoverState
-from sandbox.player.carrying import carrier_of, follow_movers, has_let_go, inherit_velocity
+from sandbox.player.carrying import carrier_of, follow_movers, follow_world, has_let_go, inherit_velocity
 from sandbox.player.clips import Clips
 from sandbox.player.data import Controls, PlayerData
 from sandbox.player.moveset import BUNDLED_MOVES, ActiveMoves, MoveSet
 from sandbox.player.state_machine import StateMachine
 from sandbox.player.states import AnyState, MoveState, State, Transition
 from sandbox.sim.brains import Brain
-from sandbox.sim.triggers import hazard_touched, volumes_on
+from sandbox.sim.pickups import Pickups
+from sandbox.sim.triggers import ground_under, hazard_touched, surface_over, volumes_on
 
 FALL_OUT = 10.0  # metres below the lowest body at which a character has left the level
 _EASING = 18.0  # how quickly the drawn figure turns after the facing, per second
@@ -95,6 +97,7 @@ class Character:
         brain: Brain | None = None,
         moves: MoveSet = BUNDLED_MOVES,
         poses: MoverPoses | None = None,
+        pickups: Pickups | None = None,
     ) -> None:
         """One with no brain leads its `poses`: it sets the movers off, and its tick moves them."""
         self.died_at = spawn.position
@@ -104,6 +107,7 @@ class Character:
         self.name = name
         self.spawn = spawn
         self.brain = brain
+        self.pickups = pickups
         self.kcc = Kcc(edges.world, edges.settings, spawn.position, edges, poses)
         self.data = PlayerData(self.kcc, clips, math.radians(spawn.facing))
         self.machine = StateMachine(self.data)
@@ -128,6 +132,10 @@ class Character:
         """The body that it holds or stands on."""
         return carrier_of(self.data)
 
+    @property
+    def flags(self) -> Flags:
+        return self.kcc.poses.state.logic.flags
+
     def equip(self) -> None:
         """Take up the moves that its settings allow. Call it whenever they change."""
         self.moves = ActiveMoves(self.moveset, self.machine)
@@ -141,7 +149,7 @@ class Character:
             self.brain, controls = self.brain.update(kcc.position, kcc.settings)
         else:
             kcc.poses.advance(
-                kcc.settings.dt, kcc.position, kcc.space.size, self.carrier if kcc.world.triggered else None
+                kcc.settings.dt, kcc.position, kcc.space.size, self.carrier if kcc.world.movers else None
             )
         self.event, self.crushed_by, self.respawned, self.acted_on_by = "", (), False, None
         if not kcc.world.movers:
@@ -156,13 +164,17 @@ class Character:
             self._die(f"touched {hazard.label}")
         elif self.data.inside or (kcc.world.volumes and not self._far_from_volumes()):
             self._enter_volumes()
+        if self.pickups:
+            for signal in self.pickups.touched(kcc, self.flags):
+                kcc.poses.note(kcc.poses.state.logic.signalled(signal, kcc.poses.state.time))
         if self.machine.vv < 0 and kcc.position[1] < kcc.world.lowest() - FALL_OUT:
-            self.respawned = True
-            self.place(self.spawn, "fell out of the level")
+            self._respawn("fell out of the level")
 
     def _tick_among_movers(self, controls: Controls) -> bool:
         """Returns whether it lived."""
         kcc, machine, start, facing = self.kcc, self.machine, self.kcc.position, self.data.facing
+        if kcc.world.fleeting and kcc.poses.came_or_went_in(around(start, 2 * kcc.settings.hand_height)):
+            follow_world(machine)
         carrier = carrier_of(self.data)
         ride = follow_movers(machine, carrier)
         if ride:
@@ -187,12 +199,14 @@ class Character:
     def _enter_volumes(self) -> None:
         kcc, data, move = self.kcc, self.data, self.machine.move
         path = (self.before[0], *((move.start, *move.waypoints) if move else ()), kcc.position)
-        touched, known = volumes_on(kcc.world, kcc.space.size, path), data.inside
+        touched, known = volumes_on(kcc.world, kcc.space.size, path, self.flags), data.inside
         if touched or known:
             self._note_volumes(touched)
         for body, still_inside in touched:
             effect, entered = body.effect, body.id not in known
             assert effect
+            if (effect.sets or effect.checkpoint) and not self.brain:
+                self._set_off(body)
             if effect.kill:
                 self._die(f"touched {body.label}")
                 return
@@ -200,26 +214,47 @@ class Character:
             if effect.teleport and entered:
                 facing = math.degrees(data.facing) if effect.facing is None else effect.facing
                 self.place(Spawn(effect.teleport, facing), f"teleported by {body.label}")
-                self._note_volumes(volumes_on(kcc.world, kcc.space.size, [kcc.position]))
+                self._note_volumes(volumes_on(kcc.world, kcc.space.size, [kcc.position], self.flags))
                 self.event, self.acted_on_by = "teleported", body.id
                 if effect.launch:
                     self.machine.launch(effect.launch)
                 return
-            if effect.launch and (entered or still_inside):
+            if effect.launch and not effect.teleport and (entered or still_inside):
                 self.machine.launch(effect.launch)
                 self.event, self.acted_on_by = "launched", body.id
             if effect.refill and self.machine.moves:
                 self.machine.moves.refill()
                 self.acted_on_by = body.id
 
+    def _set_off(self, volume: Body) -> None:
+        assert volume.effect
+        time, _, logic = self.kcc.poses.state
+        if volume.effect.checkpoint and (not logic.checkpoint or logic.checkpoint[0] != volume.id):
+            logic = logic._replace(checkpoint=(volume.id, math.degrees(self.data.facing)))
+        self.kcc.poses.note(logic.signalled(volume.effect.sets, time) if volume.effect.sets else logic)
+
     def _note_volumes(self, touched: list[tuple[Body, bool]]) -> None:
         self.data.inside = frozenset(body.id for body, still_inside in touched if still_inside)
         self.data.tags = frozenset(body.effect.tag for body, _ in touched if body.effect and body.effect.tag)
+        wet = any(body.effect and body.effect.water and still_inside for body, still_inside in touched)
+        self.data.surface = (
+            surface_over(self.kcc.world, self.position, self.kcc.settings.height, self.flags) if wet else None
+        )
 
     def _die(self, cause: str) -> None:
         self.died_at = self.position
-        self.place(self.spawn, cause)
-        self.event, self.respawned = "died", True
+        self._respawn(cause)
+        self.event = "died"
+
+    def _respawn(self, cause: str) -> None:
+        kcc, spawn, logic = self.kcc, self.spawn, self.kcc.poses.state.logic
+        if not self.brain:
+            if logic.trodden:
+                kcc.poses.restore(kcc.poses.state._replace(logic=logic.after_death()))
+            if logic.checkpoint and (volume := kcc.world.bodies.get(logic.checkpoint[0])):
+                spawn = Spawn(ground_under(kcc, volume), logic.checkpoint[1])
+        self.place(spawn, cause)
+        self.respawned = True
 
     def note_transition(self, tick: int) -> None:
         change = self.machine.transition
@@ -290,6 +325,7 @@ class Character:
             Spawn(self.position),
             moves=self.moveset,
             poses=MoverPoses(self.kcc.world, self.kcc.poses.state),
+            pickups=self.pickups,
         )
         double.spawn = self.spawn
         double.restore(self.save())

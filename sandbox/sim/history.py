@@ -57,6 +57,7 @@ class History:
             self.seek(self.log.last)
             raise
         self.log.append(line, controls, sim.settings.dt, machine.transition, machine.event is not None)
+        self.log.note_flags(sim.poses.state.logic.flags)
         if sim.tick % SNAPSHOT_EVERY == 0:
             self._snapshots.append(sim.snapshot())
             self._keep_ledges()

@@ -10,7 +10,7 @@ from sandbox.level.edit import Edit, edit_between
 from sandbox.level.model import Level, Npc, Spawn
 from sandbox.level.script import Script, runs_of
 from sandbox.level.spawns import default_spawn
-from sandbox.physics.body import Body
+from sandbox.physics.body import Body, at_start
 from sandbox.physics.mover_poses import MoverPoses, MoverState
 from sandbox.physics.world import World
 from sandbox.player.carrying import follow_world
@@ -20,6 +20,7 @@ from sandbox.player.moveset import MoveError
 from sandbox.settings import Settings, all_values
 from sandbox.sim.brains import Brain
 from sandbox.sim.character import Character, CharacterState, TraceLine
+from sandbox.sim.pickups import Pickups
 
 _NOTHING_HELD = Controls()
 
@@ -41,6 +42,8 @@ class Simulation:
         self.world = World(level.contents, live=True)
         self.poses = MoverPoses(self.world)
         self.edges = EdgeIndex(self.world, level.settings, rule, progress, isolated=True)
+        self._pickups = Pickups()
+        self._pickups.fill(level.markers)
         self._built: tuple[object, EdgeIndex] | None = None
         self.tick = 0
         self.setup = level  # the level as edited, but for its bodies, which are in the world
@@ -48,12 +51,19 @@ class Simulation:
         self._original = {body.id: body for body in level.contents}
         self._edited: Mapping[int, Body | None] = {}  # replaced, never changed: snapshots hold it
         self.open_ground = level.spawn or default_spawn(self._as_built(), level.settings)
-        self.player = Character("player", self.edges, self.clips, self.spawn, None, self.moves, self.poses)
+        self.player = Character(
+            "player", self.edges, self.clips, self.spawn, None, self.moves, self.poses, self._pickups
+        )
         self.entities = [self.player, *map(self._spawn_npc, level.npcs)]
 
     @property
     def settings(self) -> Settings:
         return self.setup.settings
+
+    @property
+    def flags(self) -> frozenset[str]:
+        """Those that are on."""
+        return self.poses.state.logic.flags
 
     @property
     def spawn(self) -> Spawn:
@@ -68,7 +78,7 @@ class Simulation:
         return setup.with_contents([body for number in sorted(bodies) if (body := bodies[number])])
 
     def built_edges(self) -> EdgeIndex:
-        """The ledges with every mover where it was built, as `edges` reports them."""
+        """The ledges of the level as it starts, as `edges` reports them."""
         if not self.world.movers:
             return self.edges
         if self._built is None or self._built[0] != (self.world.revision, self.edges.revision):
@@ -78,14 +88,15 @@ class Simulation:
 
     def _as_built(self) -> World:
         solid = (body for body in self.world.bodies.values() if not body.effect)
-        return World(solid) if self.world.movers else self.world
+        return World(at_start(solid)) if self.world.movers else self.world
 
     def character(self, name: str, start: Spawn, brain: Brain | None = None) -> Character:
         """A new character in this level. It is not one of the entities, so it can be used to try things.
 
-        One with no brain has movers of its own, which start as they do at the first tick.
+        One with no brain has movers and flags of its own, which start as they do at the first tick.
         """
-        return Character(name, self.edges, self.clips, start, brain, self.moves, self.poses if brain else None)
+        poses, pickups = (self.poses, None) if brain else (None, self._pickups)
+        return Character(name, self.edges, self.clips, start, brain, self.moves, poses, pickups)
 
     def script(self, controls: Iterable[Controls], start: Spawn | None = None) -> Script:
         """It carries the character's settings, so that `run` needs only the level."""
@@ -141,6 +152,7 @@ class Simulation:
         setup = replace(self.setup, **given) if given else self.setup  # type: ignore[arg-type]
         self._become(setup, edit.rule or self.edges.rule, {**self._edited, **bodies} if bodies else self._edited)
         if before != (self.world.revision, self.edges.rule, self.settings):
+            self.poses.note(self.poses.state.logic._replace(due=0.0))
             for entity in self.entities:
                 follow_world(entity.machine)
         if edit.restart:
@@ -189,6 +201,8 @@ class Simulation:
             for entity in self.entities:
                 entity.kcc.configure(setup.settings)
                 entity.equip()
+        if setup.markers is not old.markers:
+            self._pickups.fill(setup.markers)
         if setup.npcs != old.npcs:
             living = dict(zip(old.npcs, self.entities[1:]))
             self.entities[1:] = [living.pop(npc) if npc in living else self._spawn_npc(npc) for npc in setup.npcs]

@@ -34,6 +34,7 @@ class TickLog:
         self._known: dict[object, int] = {}
         self.transitions: list[tuple[int, Transition]] = []
         self.events: dict[int, str] = {}  # by tick: deaths, teleports and launches
+        self.flags: list[tuple[int, frozenset[str]]] = [(0, frozenset())]  # those that are on from each tick
         self.cuts = 0  # how often rows have been forgotten
         self.append(start, Controls(), 0.0, None, False)
 
@@ -55,6 +56,11 @@ class TickLog:
         if change and not (change.refused and self.transitions and self.transitions[-1][1] == change):
             self.transitions.append((line.tick, change))
 
+    def note_flags(self, flags: frozenset[str]) -> None:
+        """Those that are on after the latest tick."""
+        if flags != self.flags[-1][1]:
+            self.flags.append((self.last, flags))
+
     def cut(self, tick: int) -> None:
         """Forget everything after this tick."""
         self.cuts += tick < self.last
@@ -62,6 +68,7 @@ class TickLog:
         del self._flags[tick + 1 :]
         while self.events and next(reversed(self.events)) > tick:
             self.events.popitem()
+        del self.flags[bisect_right(self.flags, tick, key=_first) :]
         del self.transitions[self.transitions_by(tick) :]
 
     def transitions_by(self, tick: int) -> int:

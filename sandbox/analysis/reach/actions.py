@@ -65,6 +65,7 @@ class Leap(NamedTuple):
     shimmy: Shimmy | None = None  # after catching a ledge
     dwell: float = 0.0  # seconds that it stands at the start, for a door to open
     cue: MoverState | None = None  # how the movers stand when it sets off
+    swims: bool = False  # It starts or ends in water, and goes straight there with no jump.
 
     @property
     def extra_moves(self) -> int:

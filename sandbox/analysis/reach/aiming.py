@@ -7,6 +7,7 @@ from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions import Leap, Spot
 from sandbox.analysis.reach.decks import movers_at
 from sandbox.analysis.reach.envelope import Envelope, run_up_length
+from sandbox.analysis.reach.gates import is_deck
 from sandbox.analysis.reach.graph import Crossing, End
 from sandbox.analysis.reach.places import Lip, stand
 from sandbox.analysis.reach.sight import for_a_ball, in_sight
@@ -36,7 +37,8 @@ from sandbox.kcc.controller import KccState
 from sandbox.kcc.record import Flags
 from sandbox.kcc.support import find_support
 from sandbox.kcc.tolerances import MAX_SUBSTEP
-from sandbox.physics.mover_poses import MoverState
+from sandbox.physics.mover_poses import MoverPoses, MoverState
+from sandbox.physics.world import World
 from sandbox.sim.character import Character
 
 _SLIDE = 0.1  # metres that a wall may turn a straight walk aside
@@ -64,11 +66,11 @@ class Aim(NamedTuple):
         return self.leap._replace(start=start, cue=cue)
 
 
-def set_movers(me: Character, crossing: Crossing) -> None:
-    """Put them as they are at the crossing's moment."""
+def movers_for(world: World, crossing: Crossing) -> MoverState:
+    """As they are at the crossing's moment."""
     ends = [end for end in (crossing.start, crossing.goal) if end]
-    if moments := [(me.kcc.world.bodies[end.mover], end.time) for end in ends if end.mover is not None]:
-        me.kcc.poses.restore(movers_at(moments))
+    moments = [(world.bodies[end.mover], end.time) for end in ends if end.mover is not None]
+    return movers_at(moments) if moments else MoverState()
 
 
 def lip_of(me: Character, end: End) -> Lip:
@@ -90,7 +92,7 @@ def _ends(me: Character, crossing: Crossing) -> tuple[Lip, Lip]:
     return start, crossing.shimmy[0] if crossing.shimmy else lip_of(me, crossing.goal)
 
 
-def is_in_sight(me: Character, crossing: Crossing) -> bool:
+def is_in_sight(me: Character, crossing: Crossing, fixtures: MoverPoses | None = None) -> bool:
     if crossing.leap or not crossing.start:
         return True
     (start, goal), settings = _ends(me, crossing), me.kcc.settings
@@ -109,7 +111,7 @@ def is_in_sight(me: Character, crossing: Crossing) -> bool:
         advance(horizontal(sub(lip.point, foot)), lip.out, settings.radius) for lip, foot in ((start, a), (goal, b))
     )
     ways = (scale(each, 1 / settings.radius) for each in (leaves, ZERO if crossing.shimmy else meets))
-    return in_sight(for_a_ball(world, config.GIRTH * settings.radius), settings, a, b, *ways)
+    return in_sight(for_a_ball(world, config.GIRTH * settings.radius, fixtures), settings, a, b, *ways)
 
 
 def stroll(me: Character, start: Vec, direction: Vec, length: float) -> list[Vec]:
@@ -122,9 +124,10 @@ def stroll(me: Character, start: Vec, direction: Vec, length: float) -> list[Vec
         x, _, z = sub(kcc.position, start)
         if not (moved and kcc.floor) or abs(x * direction[2] - z * direction[0]) > _SLIDE:
             break
-        if (kcc.floor.body != floor.body and world.movers.keys() & {floor.body, kcc.floor.body}) or (
-            (world.volumes or world.store.hazards) and is_unsafe(world, kcc.space.size, kcc.position)
-        ):
+        if (
+            kcc.floor.body != floor.body
+            and any(is_deck(world.bodies[each.body], me.flags) for each in (floor, kcc.floor))
+        ) or ((world.volumes or world.store.hazards) and is_unsafe(world, kcc.space.size, kcc.position, me.flags)):
             break
         if horizontal_distance(path[-1], kcc.position) < min(stride, left) / 4:
             break

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions import Leap, Press, Spot
-from sandbox.analysis.reach.aiming import Aim, aim, is_in_sight, is_over_a_slope, set_movers
+from sandbox.analysis.reach.aiming import Aim, aim, is_in_sight, is_over_a_slope, movers_for
 from sandbox.analysis.reach.envelope import envelope_of, hill_climb
+from sandbox.analysis.reach.gates import gates_of, is_deck
 from sandbox.analysis.reach.grading import graded
 from sandbox.analysis.reach.graph import Crossing, Way
 from sandbox.analysis.reach.techniques import Techniques, varied
 from sandbox.analysis.reach.trial import Trial
 from sandbox.geometry.vec import Bounds, around, grown, union
+from sandbox.physics.logic import Flags
 from sandbox.physics.mover_poses import MoverState
 from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
@@ -28,6 +30,7 @@ class Attempt(NamedTuple):
     sweep: bool = True  # whether to grade what works
     origin: CharacterState | None = None  # for crossings with no start
     simple: bool = False  # it uses no move but a single jump
+    flags: Flags = frozenset()  # With none, it keeps those of `origin`.
 
 
 class Outcome(NamedTuple):
@@ -56,7 +59,13 @@ def attempt(sim: Simulation, job: Attempt) -> Outcome:
 
 class _Solver:
     def __init__(self, sim: Simulation, job: Attempt) -> None:
-        self.trial = Trial(sim.character("pilot", sim.spawn), job.origin)
+        gates, flags = gates_of(sim), job.flags
+        self.trial = Trial(
+            sim.character("pilot", sim.spawn),
+            job.origin,
+            lambda movers: gates.state_for(flags, movers) if flags else movers,
+        )
+        self._closed = gates.kcc(gates.holding(flags)).poses if gates.fixtures else None
         self.best: Way | None = None
         self._graded = 0
         self._job, self._envelope = job, envelope_of(sim.settings, sim.moves)
@@ -75,7 +84,8 @@ class _Solver:
         job, level = self._job, min(self._job.depth, 1)
         if job.crossings[0].leap:
             for crossing in job.crossings:
-                self._play_given(crossing)
+                if not (self.best and self._done):
+                    self._play_given(crossing)
             return ()
         looked = job.crossings[: config.LOOKED_AT[level]]
         if job.depth > 1:
@@ -94,14 +104,12 @@ class _Solver:
         return (*seen, *job.crossings[len(looked) :]) if not level else tuple(seen) if played else ()
 
     def _prepare(self, crossing: Crossing) -> None:
-        self.trial.reset()
-        if not self._job.origin:
-            set_movers(self.trial.me, crossing)
+        self.trial.reset(movers_for(self.trial.me.kcc.world, crossing))
 
     def _look(self, crossing: Crossing) -> bool:
         self.trial.ticks += config.TICKS_PER_LOOK
         self._prepare(crossing)
-        return is_in_sight(self.trial.me, crossing)
+        return is_in_sight(self.trial.me, crossing, self._closed)
 
     def _play_given(self, crossing: Crossing) -> None:
         leap = crossing.leap
@@ -151,7 +159,7 @@ class _Solver:
 
     def _refined(self, failed: list[tuple[float, Leap]]) -> Iterator[Leap]:
         """Leaps that arrive, found by changing the timing of the nearest miss and then anything at random."""
-        trial, (miss, best) = self.trial, failed[0]
+        trial, world, (miss, best) = self.trial, self.trial.me.kcc.world, failed[0]
         if self._job.depth > 1:
             for _ in range(config.RANDOM_PLAYS):
                 if self._done:
@@ -159,7 +167,7 @@ class _Solver:
                 leap = varied(
                     best if self._rng.random() < 0.7 else self._rng.choice(failed)[1], self._envelope, self._rng
                 )
-                if trial.me.kcc.world.movers and not leap.cue and leap.start:
+                if any(map(is_deck, map(world.bodies.__getitem__, world.movers))) and not leap.cue and leap.start:
                     leap = leap._replace(cue=MoverState(self._rng.uniform(0, config.MOVER_STALL)))
                 if (flight := trial.play(leap)).arrived:
                     yield leap

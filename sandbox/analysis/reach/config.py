@@ -47,6 +47,12 @@ PROBE_SPACING = 3.0  # between the steps off a ledge that look for wedges
 FAN = 8  # directions of the blind leaps out of a suspected trap
 MOST_PERCHES = 300  # standing places off the grid that become regions
 
+# Flags and water.
+MOST_SITUATIONS = 300  # sets of flags that are followed. Fewer misses orders of switches, and more is slower.
+MOST_SURPRISES = 12  # times in one route that it is planned anew, because it set off a switch on the way
+AVOID_COST = 100.0  # seconds, for each place in a switch that spoilt a route
+DIVE, MOST_DEPTHS = 3.0, 4  # between the places in a column of water, and their number. Fewer makes swims zigzag.
+
 # Aiming and steering.
 INSIDE = 1.0  # how far inside a platform a leap aims. Less lands on the brink, and more gains nothing.
 CORNER = 0.6  # how far a leap keeps from the ends of its ledges, on the first try
@@ -77,7 +83,6 @@ LONGEST_WAIT = 60.0
 REPLANS = 12  # times that routes are planned again, without the walks and links that failed in play
 
 # Reasons.
-TOUCH = 0.5  # from the capsule, at which a marker with no shape is reached
 ARRIVED = 0.5  # from the foot, at which a point that was asked for is reached
 BLAME_RANGE = 12.0  # beyond the measured range, within which a jump may be blamed
 BLAME_REGIONS = 24  # that are followed back from a marker to the jump that fails

@@ -7,13 +7,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sandbox.analysis.reach import config
+from sandbox.analysis.reach.gates import LONG_AGO, is_deck
 from sandbox.analysis.reach.places import TILE, Place, cells_under, still_kcc, survey
 from sandbox.geometry.vec import raised
 from sandbox.kcc.tolerances import OVERLAP
 from sandbox.level.model import Level, Spawn
 from sandbox.physics.body import Body
+from sandbox.physics.logic_step import trip_key
 from sandbox.physics.motion import Trip
-from sandbox.physics.mover_poses import MoverState, trip_key
+from sandbox.physics.mover_poses import MoverState
 from sandbox.physics.world import World
 from sandbox.sim.simulation import Simulation
 
@@ -31,13 +33,13 @@ class Deck(NamedTuple):
 def deck_key(body: Body) -> Hashable:
     """It is the same for the bodies of one deck. A body that spins turns about its own middle."""
     assert body.motion
-    return trip_key(body), body.motion, body.transform.position[::2] if body.motion.spin else None
+    return trip_key(body), body.motion, body.exists, body.transform.position[::2] if body.motion.turns else None
 
 
 def deck_bodies(world: World) -> list[list[int]]:
     decks = defaultdict(list)
     for body in (world.bodies[number] for number in sorted(world.movers)):
-        if not (body.hazard or body.effect):
+        if is_deck(body) and not body.hazard:
             decks[deck_key(body)].append(body.id)
     return list(decks.values())
 
@@ -45,14 +47,16 @@ def deck_bodies(world: World) -> list[list[int]]:
 def cycle_of(body: Body) -> float:
     """The seconds in which it goes through all its poses."""
     assert body.motion
-    return max(body.motion.period if body.motion.path else 0.0, 360 / abs(body.motion.spin or 360))
+    return max(
+        body.motion.period if body.motion.path or body.motion.keys else 0.0, 360 / abs(body.motion.spin or 360)
+    )
 
 
 def times_of(body: Body, count: int) -> list[float]:
     """Moments all through its cycle. Each of its two rests has one, in the middle."""
     motion = body.motion
     assert motion
-    first = motion.delay + _LEAD if motion.start == "always" else 0.0
+    first = motion.delay + motion.repeat_from + _LEAD if motion.start == "always" else 0.0
     if motion.spin or not motion.path:
         return [first + cycle_of(body) * n / count for n in range(count)]
     out, back = motion.legs
@@ -69,8 +73,9 @@ def times_of(body: Body, count: int) -> list[float]:
 
 def movers_at(moments: list[tuple[Body, float]]) -> MoverState:
     """A state in which each of these movers is at its own moment."""
-    now = next((time for body, time in moments if body.motion and body.motion.start == "always"), _LEAD)
-    waiting = [(body, time) for body, time in moments if time and body.motion and body.motion.start != "always"]
+    now = next((time for body, time in moments if body.motion and body.motion.by_clock), _LEAD)
+    times = ((body, body.motion, time) for body, time in moments if body.motion and not body.motion.by_clock)
+    waiting = [(body, time or -LONG_AGO) for body, motion, time in times if time or motion.parked]
     return MoverState(now, {trip_key(body): Trip(now - time, now - time, now) for body, time in waiting})
 
 
@@ -78,7 +83,9 @@ def survey_deck(sim: Simulation, job: tuple[list[int], float]) -> Deck:
     numbers, cell = job
     bodies = [sim.world.bodies[number] for number in numbers]
     alone = Level(
-        tuple(replace(body, motion=None) for body in bodies), spawn=Spawn((0, 0, 0)), settings=sim.settings
+        tuple(replace(body, motion=None, exists=None, crumble=None) for body in bodies),
+        spawn=Spawn((0, 0, 0)),
+        settings=sim.settings,
     )
     still = Simulation(alone, sim.edges.rule)
     places = [

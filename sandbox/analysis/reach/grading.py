@@ -165,6 +165,8 @@ def kind_of(flight: Flight, leap: Leap) -> str:
     for phase, kind in (("teleported", "teleport"), ("launched", "launch"), ("climb", "grab"), ("shimmy", "grab")):
         if phase in phases:
             return kind
+    if leap.swims:
+        return "swim"
     return "jump" if flight.pressed else "climb" if leap.hold else "walk" if flight.takeoff is None else "drop"
 
 

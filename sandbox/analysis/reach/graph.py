@@ -3,14 +3,16 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions import Leap, Shimmy
+from sandbox.analysis.reach.gates import FREE, Need, is_met
 from sandbox.analysis.reach.places import Lip
 from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.vec import Vec
+from sandbox.physics.logic import Flags
 from sandbox.sim.character import CharacterState
 
 
@@ -80,6 +82,8 @@ class Link(NamedTuple):
     end: int | None
     way: Way | None = None  # None for a walk
     detour: float = 0.0  # for a walk to a target, how far from its middle it ends
+    need: Need = FREE
+    landing: Node | None = None  # for a link to a target, where the player is afterward
 
     @property
     def ease(self) -> float:
@@ -90,54 +94,75 @@ class Link(NamedTuple):
         return not self.way or self.way.survives
 
 
+class Reached(NamedTuple):
+    ease: float  # the least window on the easiest way there. Easy ones count as equal.
+    link: Link | None  # the last of that way
+
+
+Allows = Callable[[Need], bool]
+
+
 class Graph:
-    """It keeps the best link from each node to each other, and the others in reserve."""
+    """It keeps the best link from each node to each other for each need, and the others in reserve."""
 
     def __init__(self) -> None:
-        self.links: dict[Node, dict[Node, Link]] = defaultdict(dict)
+        self.links: dict[Node, dict[tuple[Node, Need], Link]] = defaultdict(dict)
+        self.into: dict[Node, list[Link]] = defaultdict(list)  # the same links, by their targets
         self.reserve: list[Link] = []
-        self._doubted: list[Link] = []
+        self.doubted: list[Link] = []
+        self.revision = 0  # goes up when the best links change
 
     def __iter__(self) -> Iterator[Link]:
         return (link for onward in self.links.values() for link in onward.values())
 
+    def best(self, source: Node, target: Node, flags: Flags) -> Link | None:
+        found = (each for each in self.into[target] if each.source == source and is_met(each.need, flags))
+        return max(found, key=lambda each: (each.survives, each.ease), default=None)
+
     def add(self, link: Link) -> None:
-        known = self.links[link.source].get(link.target)
+        known = self.links[link.source].get((link.target, link.need))
         better = not known or (known.way and (not link.way or link.way.beats(known.way)))
         self.reserve += [each for each in [known if better else link] if each and (each.way or each.end is None)]
         if better:
-            self.links[link.source][link.target] = link
+            self.links[link.source][link.target, link.need] = link
+            self.into[link.target] = [*(each for each in self.into[link.target] if each is not known), link]
+            self.revision += 1
 
     def doubt(self, link: Link) -> None:
         """It no longer counts as a way to get anywhere. It still counts as a way out, lest it make a false trap."""
-        self._doubted.append(link)
+        self.doubted.append(link)
         self.reserve = [each for each in self.reserve if each is not link]
-        if self.links[link.source].get(link.target) is link:
-            del self.links[link.source][link.target]
+        if self.links[link.source].get((link.target, link.need)) is link:
+            del self.links[link.source][link.target, link.need]
+            self.into[link.target] = [each for each in self.into[link.target] if each is not link]
             others = [each for each in self.reserve if each[:2] == link[:2]]
-            self.reserve = [each for each in self.reserve if each[:2] != link[:2]]
+            self.reserve, self.revision = [each for each in self.reserve if each[:2] != link[:2]], self.revision + 1
             for each in others:
                 self.add(each)
 
-    def ease_from(self, root: Node = SPAWN) -> dict[Node, float]:
-        """For each node that is reached, the least window on the easiest way there. Easy ones count as equal."""
-        found, waiting = dict[Node, float](), [(-config.EASY, root)]
+    def reached_from(self, root: Node, allows: Allows, barred: Collection[Node] = ()) -> dict[Node, Reached]:
+        found, count = dict[Node, Reached](), 0
+        waiting: list[tuple[float, int, Node, Link | None]] = [(-config.EASY, 0, root, None)]
         while waiting:
-            ease, node = heapq.heappop(waiting)
+            ease, _, node, last = heapq.heappop(waiting)
             if node not in found:
-                found[node] = -ease
+                found[node] = Reached(-ease, last)
                 for link in self.links[node].values():
-                    heapq.heappush(waiting, (max(ease, -link.ease) if link.survives else 0.0, link.target))
+                    if link.target not in found and (
+                        not link.need or (allows(link.need) and link.target not in barred)
+                    ):
+                        count += 1
+                        heapq.heappush(
+                            waiting, (max(ease, -link.ease) if link.survives else 0.0, count, link.target, link)
+                        )
         return found
 
-    def leading_to(self, ends: Iterable[Node]) -> set[Node]:
-        sources = defaultdict(list)
-        for link in (*self, *self._doubted):
-            sources[link.target].append(link.source)
+    def leading_to(self, ends: Iterable[Node], allows: Allows | None = None) -> set[Node]:
         found = list(ends)
         seen = set(found)
         for node in found:
-            fresh = [each for each in sources[node] if each not in seen]
-            seen.update(fresh)
-            found += fresh
+            for link in (*self.into[node], *(each for each in self.doubted if each.target == node)):
+                if link.source not in seen and (not allows or not link.need or allows(link.need)):
+                    seen.add(link.source)
+                    found.append(link.source)
         return seen

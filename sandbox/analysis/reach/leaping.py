@@ -5,7 +5,7 @@ from collections.abc import Generator
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions import Leap, Shimmy
-from sandbox.analysis.reach.walking import feather, stick, stopping_speed, wait
+from sandbox.analysis.reach.walking import approach_speed, feather, stick, wait
 from sandbox.geometry.vec import ZERO, Vec, Vec2, add, advance, dot, horizontal, norm, scale, sub, unit
 from sandbox.kcc.climbs import climb_path
 from sandbox.kcc.grips import direction_along
@@ -103,7 +103,7 @@ class Pilot:
             return 0.0, 0.0
         offset, seeking = sub(point, me.position), leap.via and not self.touched
         if not self.has_presses and abs(offset[1]) <= settings.height and not (seeking and leap.eager):
-            speed = min(speed, stopping_speed(norm(horizontal(offset)), settings.acceleration, settings.dt))
+            speed = min(speed, approach_speed(me, norm(horizontal(offset))))
         return stick(scale(unit(horizontal(offset)), speed), settings.run_speed)
 
     def _fly(self) -> Vec2:
@@ -134,9 +134,7 @@ class Pilot:
             offset = horizontal(sub(leap.outside.at(me), foot))
             seconds = math.inf if self.has_presses else seconds_to(me, point[1], rising=True)
         distance = norm(offset)
-        speed = max(
-            stopping_speed(distance, settings.air_acceleration, settings.dt), distance / max(seconds, settings.dt)
-        )
+        speed = max(approach_speed(me, distance), distance / max(seconds, settings.dt))
         top = settings.run_speed if settings.responsive else me.machine.pv
         move = stick(sub(scale(unit(offset), speed), me.data.drift), top)
         return move if move != (0.0, 0.0) else feather(unit(horizontal(sub(point, foot))))

@@ -2,11 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
 from sandbox.analysis.reach import config
+from sandbox.analysis.reach.gates import Gate, gates_of
 from sandbox.edges.initial import walkable_faces
 from sandbox.geometry.polygons import clip, sides
 from sandbox.geometry.vec import (
@@ -34,7 +35,7 @@ from sandbox.kcc.nearby import NearbyLedges
 from sandbox.kcc.support import find_support
 from sandbox.kcc.tolerances import OVERLAP
 from sandbox.physics.capsule_queries import CapsuleQueries
-from sandbox.physics.piece import Piece
+from sandbox.physics.piece import Piece, pieces_in
 from sandbox.settings import Settings
 from sandbox.sim.simulation import Simulation
 
@@ -59,6 +60,9 @@ class Place(NamedTuple):
     face: tuple[int, int, int] | None  # the one that the foot is on
     plain: bool  # it is on a face, and nothing else is within half a cell of the capsule
     barred: bool = False  # a hazard, a volume or a mover keeps a walker from it
+    gate: Gate | None = None  # of the fixture that it is on
+    carry: Vec = ZERO  # to where that takes it
+    span: tuple[float, float] | None = None  # in water, the heights between which the foot can rise and sink
 
 
 def cell_size(sim: Simulation, coarse: bool = False) -> float:
@@ -116,17 +120,42 @@ def still_kcc(sim: Simulation) -> Kcc:
 
 
 def survey(sim: Simulation, job: tuple[Cell, float]) -> list[Place]:
-    settings, (tile, size) = sim.settings, job
+    """The places of a tile on still ground, and then those on each fixture with no other there."""
+    (tile, size), gates = job, gates_of(sim)
+    box = tile_box(tile, size)
+    seeds = _seeds(sim.world.near(box, sim.world.store.hazards), tile, size, sim.settings)
+    if _is_bare(sim, grown(box, size + sim.settings.radius)):
+        places = [Place(seed.point, cell, (), seed.face, True) for cell in sorted(seeds) for seed in seeds[cell]]
+    else:
+        places = _stood_on(still_kcc(sim), seeds, size)
+    fixtures = [each for each in gates.near(box) if each.is_ground]
+    for gate, carry in dict.fromkeys((each.gate, each.carry) for each in fixtures):
+        own = (
+            piece
+            for each in fixtures
+            if (each.gate, each.carry) == (gate, carry)
+            for piece in pieces_in(each.pieces, box)
+        )
+        still = {(each.cell, round(each.foot[1], 2)) for each in places if not each.gate}
+        seeds = _seeds(own, tile, size, sim.settings)
+        found = _stood_on(gates.kcc(frozenset({gate})), seeds, size) if seeds else []
+        places += [e._replace(gate=gate, carry=carry) for e in found if (e.cell, round(e.foot[1], 2)) not in still]
+    return places
+
+
+def _seeds(pieces: Iterable[Piece], tile: Cell, size: float, settings: Settings) -> dict[Cell, list[_Seed]]:
     seeds = defaultdict(list)
-    for piece in sim.world.near(tile_box(tile, size), sim.world.store.hazards):
+    for piece in pieces:
         finders = (_on_sphere,) if piece.radius else (_on_faces, _on_crests)
         for seed in (seed for find in finders for seed in find(piece, tile, size, settings)):
             cell = (math.floor(seed.point[0] / size), math.floor(seed.point[2] / size))
             if (cell[0] // TILE, cell[1] // TILE) == tile:
                 seeds[cell].append(seed)
-    if _is_bare(sim, grown(tile_box(tile, size), size + settings.radius)):
-        return [Place(seed.point, cell, (), seed.face, True) for cell in sorted(seeds) for seed in seeds[cell]]
-    kcc, places = still_kcc(sim), []
+    return seeds
+
+
+def _stood_on(kcc: Kcc, seeds: dict[Cell, list[_Seed]], size: float) -> list[Place]:
+    settings, places = kcc.settings, []
     # In narrow bands, so that the capsule's surroundings are gathered seldom.
     for cell in sorted(seeds, key=lambda cell: (cell[0] // 3, cell[1], cell[0])):
         heights: list[float] = []

@@ -1,4 +1,4 @@
-"""The quickest way from the spawn to everywhere, over the walks and over the links that are easy enough."""
+"""The quickest way from one place to everywhere, over the walks and over the links that are easy enough."""
 
 import heapq
 import math
@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from sandbox.analysis.reach import config
-from sandbox.analysis.reach.graph import SPAWN, Link, Node
+from sandbox.analysis.reach.graph import Allows, Link, Node
 from sandbox.analysis.reach.navgrid import NavGrid
+from sandbox.analysis.reach.progression import Stop
 from sandbox.settings import Settings
 
-Vertex = int | Node  # a place, or a node that has none
+Vertex = int | Node | Stop  # a place, a node that has none, or a switch with where the player is afterward
 Hop = int | Link  # a walk to a place, or a link
 
 
@@ -21,20 +22,29 @@ def _vertex(place: int | None, node: Node) -> Vertex:
 class Plan:
     """It is Dijkstra's search, and goes only as far as it is asked to.
 
-    `cuts` are the walks to leave out. One from a place to itself leaves out that place.
+    `cuts` are the walks to leave out. One from a place to itself leaves out that place. Places that are `avoided`
+    cost much.
     """
 
     def __init__(
-        self, grid: NavGrid, settings: Settings, links: Iterable[Link], cuts: Collection[tuple[int, int]]
+        self,
+        grid: NavGrid,
+        settings: Settings,
+        links: Iterable[Link],
+        cuts: Collection[tuple[int, int]],
+        start: Vertex,
+        allows: Allows,
+        avoided: Collection[int],
     ) -> None:
         self._grid, self._settings, self._cuts = grid, settings, cuts
+        self._start, self._allows, self._avoided = start, allows, avoided
         self._links: dict[Vertex, list[Link]] = defaultdict(list)
         for link in links:
-            if link.way or link.end is None:
+            if (link.way or link.end is None) and (not link.need or allows(link.need)):
                 self._links[_vertex(link.start, link.source)].append(link)
         self._before: dict[Vertex, tuple[Vertex, Link | None]] = {}
-        self._costs: dict[Vertex, float] = {SPAWN: 0.0}
-        self._waiting: list[tuple[float, int, Vertex]] = [(0.0, 0, SPAWN)]
+        self._costs: dict[Vertex, float] = {start: 0.0}
+        self._waiting: list[tuple[float, int, Vertex]] = [(0.0, 0, start)]
         self._order: dict[Vertex, int] = {}  # in which they were settled
         self._count = 0
 
@@ -45,7 +55,7 @@ class Plan:
         if at is None:
             return None
         hops: list[Hop] = []
-        while at != SPAWN:
+        while at != self._start:
             before, link = self._before[at]
             hops.append(link or at)  # type: ignore[arg-type]
             at = before
@@ -55,11 +65,14 @@ class Plan:
         grid, settings, costs, waiting = self._grid, self._settings, self._costs, self._waiting
         while waiting:
             cost, _, at = heapq.heappop(waiting)
-            if at in self._order or (at, at) in self._cuts:
+            if at in self._order or ((at, at) in self._cuts and at != self._start):
                 continue
             self._order[at] = len(self._order)
             onward: list[tuple[float, Vertex, Link | None]] = [
                 (self._cost_of(link), _vertex(link.end, link.target), link) for link in self._links.get(at, ())
+            ]
+            onward += [
+                (cost, Stop(link.target, link.landing), link) for cost, _, link in onward if link and link.landing
             ]
             if isinstance(at, int):
                 foot, pace = (
@@ -69,7 +82,11 @@ class Plan:
                 others = (
                     each for each in grid.walks[at] if each not in self._order and (at, each) not in self._cuts
                 )
-                onward += [(math.dist(foot, grid.places[each].foot) * pace, each, None) for each in others]
+                if needs := grid.walk_needs:
+                    others = (each for each in others if (at, each) not in needs or self._allows(needs[at, each]))
+                pace = config.BRINK_COST / settings.swim_speed if grid.places[at].span else pace
+                toll = config.AVOID_COST * (at in self._avoided)
+                onward += [(math.dist(foot, grid.places[each].foot) * pace + toll, each, None) for each in others]
             for more, other, link in onward:
                 if cost + more < costs.get(other, math.inf) - 1e-9:
                     costs[other], self._before[other], self._count = cost + more, (at, link), self._count + 1

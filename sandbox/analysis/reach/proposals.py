@@ -57,7 +57,7 @@ class Proposer:
 
     def _start(self, mover: int) -> str:
         motion = self.world.bodies[mover].motion
-        return motion.start if motion else ""
+        return "" if not motion or (motion.start == "always" and motion.power) else motion.start
 
     def from_node(self, node: Node, own: Spots | None = None) -> dict[Node, Proposal]:
         """`own` has its spots, if the table does not."""

@@ -1,20 +1,22 @@
 """Why a marker has no route, and which jump is to blame."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from sandbox.analysis.reach import config
-from sandbox.analysis.reach.aiming import aim, is_in_sight, set_movers
+from sandbox.analysis.reach.aiming import aim, is_in_sight, movers_for
+from sandbox.analysis.reach.gates import SPENT, Gate, relied_on
 from sandbox.analysis.reach.graph import Crossing, Node
+from sandbox.analysis.reach.progression import Progression
 from sandbox.analysis.reach.search import Search
 from sandbox.analysis.reach.sight import chimney_width, wall_depth
 from sandbox.analysis.reach.slack import shortfall
 from sandbox.analysis.reach.targets import AXES, Target, body_at, holder_of
-from sandbox.geometry.vec import Vec, advance, raised, sub
-from sandbox.physics.mover_poses import MoverState
+from sandbox.analysis.stages import silent
+from sandbox.geometry.vec import Vec, advance, centre_of, raised, sub
 from sandbox.sim.simulation import Simulation
 
 
@@ -32,6 +34,49 @@ def obstruction(sim: Simulation, target: Target, visited: Iterable[Vec]) -> str:
     if all(_is_sealed(sim, point, feet) for point in target.samples() if not body_at(sim.world, point)):
         return "it is sealed off, with no opening that the capsule fits through"
     return ""
+
+
+def locked_out(search: Search, nodes: Collection[Node], effort: float) -> dict[Node, str]:
+    """The reasons for those that could be reached if the flags which never stay on were on from the start."""
+    gates, found = search.gates, {}
+    ever = frozenset[str]().union(*(each.flags for each in search.progress.situations))
+    lacking = {flag for gate in gates.bodies for flag in gate.flags if not flag.startswith(SPENT)} - ever
+    lacking |= {flag for flag, _ in search.rules.late}
+    if not (nodes := [each for each in nodes if each not in search.ease]) or not lacking:
+        return {}
+    settable = {flag for each in search.rules.switches.values() for flag in each.signal.flags}
+    settable.update(*(sets.flags for _, _, sets in gates.relays))
+    with search.supposing(given=sorted(lacking)):
+        search.explore(effort / 4, silent, quick=True)
+        progress = search.progress
+        for node in (each for each in nodes if each in progress.ease):
+            for gate, flag in _first_lock(progress, node, lacking):
+                bodies, point = gates.bodies.get(gate), search.targets[node.number].centre
+                body = min(bodies, key=lambda each: math.dist(centre_of(each.bounds()), point)) if bodies else None
+                cause = (
+                    "which goes off too soon"
+                    if flag in ever
+                    else "and no route to what sets it was found"
+                    if flag in settable
+                    else "which nothing sets"
+                )
+                found[node] = f"{body.label if body else 'it'} waits for the flag {flag!r}, {cause}"
+    return found
+
+
+def _first_lock(progress: Progression, node: Node, lacking: set[str]) -> list[tuple[Gate, str]]:
+    """On the way to a node or, failing that, on the way to the switches that it needs."""
+    situation = progress.minimal(node)
+    for goal in (node, *(each.switch for each in situation.stops if each.switch)):
+        for link in reversed(list(progress.way_to(progress.best[goal] if goal != node else situation, goal))):
+            locks = (
+                (gate, flag)
+                for gate, wanted in link.need
+                for flag in relied_on(frozenset({(gate, wanted)}), frozenset(lacking))
+            )
+            if found := sorted(locks):
+                return found[:1]
+    return []
 
 
 def _is_sealed(sim: Simulation, point: Vec, visited: Iterable[Vec]) -> bool:
@@ -84,8 +129,8 @@ def blame(search: Search, goal: Node) -> Blame | None:
         options.sort(reverse=True)
         while options:
             _, _, source, crossing = options.pop()
-            me.kcc.poses.restore(MoverState())
-            set_movers(me, crossing)
+            flags = search.progress.situations[-1].flags
+            me.kcc.poses.restore(search.gates.state_for(flags, movers_for(search.sim.world, crossing)))
             if source not in beyond and is_in_sight(me, crossing):
                 break
         else:

@@ -1,5 +1,6 @@
 """What `reach` found. Lengths are in metres, and times in seconds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -44,6 +45,13 @@ class MarkerReach:
     miss: float = 0.0
     short_by: float | None = None
     blocked_at: tuple[Vec, Vec] | None = None
+    needs: tuple[str, ...] = ()  # the flags that its route relies on
+    assumes: tuple[str, ...] = ()  # the shots and the monsters' deaths that it relies on
+    skip_scripts: Mapping[str, Script] = field(default_factory=dict)  # by the marker that each leaves out
+
+    @property
+    def skips(self) -> tuple[str, ...]:
+        return tuple(self.skip_scripts)
 
     @property
     def window(self) -> float | None:

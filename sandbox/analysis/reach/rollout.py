@@ -8,10 +8,11 @@ from typing import Literal
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions import Leap, Spot, Walk
 from sandbox.analysis.reach.decks import deck_key
+from sandbox.analysis.reach.gates import is_deck
 from sandbox.analysis.reach.leaping import Pilot, leave_ledge, shimmy
-from sandbox.analysis.reach.walking import halt, walk
+from sandbox.analysis.reach.walking import halt, is_afloat_at, is_at_ease, is_swimming, wait, walk
 from sandbox.analysis.reach.walks import walks_to
-from sandbox.geometry.vec import Vec, dot, horizontal, horizontal_distance, norm, sub
+from sandbox.geometry.vec import Vec, dot, horizontal, horizontal_distance, norm, raised, sub
 from sandbox.player.data import Controls
 from sandbox.player.states import LEDGE_STATES, MoveState, State
 from sandbox.sim.character import Character, CharacterState
@@ -63,7 +64,7 @@ def play(
             flight.ending = "arrived" if pilot.touched and not leap.goal else "died"
             break
         flight.path.append(me.position)
-        flight.used_a_move |= type(me.machine.curr) is MoveState
+        flight.used_a_move |= type(me.machine.curr) is MoveState and not is_swimming(me)
         if me.event and flight.phases[-1:] != [(tick - 1, me.event)]:
             flight.phases.append((tick, me.event))
         elif me.event:
@@ -92,6 +93,8 @@ def play(
 def _steps(pilot: Pilot, flight: Flight, brief: bool) -> Generator[Controls, None, Ending]:
     me, leap, settings = pilot.me, pilot.leap, pilot.me.kcc.settings
     stalled, nearest, flown, along = 0, math.inf, False, leap.shimmy
+    if leap.swims:
+        return (yield from _swim(pilot, flight))
     while len(flight.phases) < _MOST_LAUNCHES:
         before = me.position
         yield pilot.controls()
@@ -105,6 +108,8 @@ def _steps(pilot: Pilot, flight: Flight, brief: bool) -> Generator[Controls, Non
             return "arrived"
         if me.event == "teleported":
             pilot.goal = None
+        elif is_swimming(me):
+            return (yield from _splash(pilot, flight))
         if me.state is State.Hanging and (grip := me.data.grip):
             climbs = along.climbs if along else not leap.landing or leap.landing.at(me)[1] > me.position[1]
             if along:
@@ -144,6 +149,24 @@ def _steps(pilot: Pilot, flight: Flight, brief: bool) -> Generator[Controls, Non
         elif not (leap.goal or leap.via) and pilot.clock > settings.tick_rate and not pilot.has_presses:
             return _judge(pilot, flight) if (yield from halt(me, fenced=True)) else "failed"
     return "failed"
+
+
+def _swim(pilot: Pilot, flight: Flight) -> Generator[Controls, None, Ending]:
+    me, leap = pilot.me, pilot.leap
+    goal = leap.landing or Spot(raised(leap.via.centre if leap.via else me.position, -me.kcc.settings.height / 2))
+    arrived = yield from walk(me, Walk(goal))
+    flight.rest = Spot(me.position)
+    return "arrived" if (pilot.touched if leap.via else arrived) else "failed"
+
+
+def _splash(pilot: Pilot, flight: Flight) -> Generator[Controls, None, Ending]:
+    """A leap has come down in water. If it was meant to, it swims on to its landing."""
+    me, leap = pilot.me, pilot.leap
+    if leap.landing and not leap.via and is_afloat_at(me, leap.landing.at(me)):
+        return (yield from _swim(pilot, flight))
+    yield from wait(me, config.STALL / 2)
+    flight.rest = Spot(me.position) if is_at_ease(me) else None
+    return "failed" if not flight.rest else "arrived" if flight.touch is not None else "strayed"
 
 
 def _is_just_ahead(me: Character, goal: Spot, start: Vec) -> bool:
@@ -186,7 +209,7 @@ def _is_hopeless(pilot: Pilot) -> bool:
 def _judge(pilot: Pilot, flight: Flight) -> Ending:
     """For a character that has come to rest."""
     me, leap, world = pilot.me, pilot.leap, pilot.me.kcc.world
-    mover = me.kcc.floor.body if me.kcc.floor and me.kcc.floor.body in world.movers else None
+    mover = me.kcc.floor.body if me.kcc.floor and is_deck(world.bodies[me.kcc.floor.body], me.flags) else None
     flight.rest, landing = Spot.fixed_to(me, me.position, mover), leap.landing
     if leap.via:
         return "arrived" if flight.touch is not None and me.kcc.floor else "failed"

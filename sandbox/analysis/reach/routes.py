@@ -1,322 +1,215 @@
-"""Plays plans from the spawn, with the movers' real timing. What fails in play is left out of the next plan."""
+"""Routes from the spawn, by way of the switches that they need. What fails in play is left out of the next plan."""
 
-import math
-from collections.abc import Callable, Collection, Generator, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+import contextlib
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from sandbox.analysis.reach import config
-from sandbox.analysis.reach.actions import Leap, Spot, Walk
-from sandbox.analysis.reach.aiming import stroll
-from sandbox.analysis.reach.attempts import Attempt, attempt
-from sandbox.analysis.reach.decks import cycle_of
-from sandbox.analysis.reach.graph import SPAWN, Link, Node, Way
+from sandbox.analysis.reach.actions import Spot
+from sandbox.analysis.reach.following import Follower, Moment, Overtaken
+from sandbox.analysis.reach.gates import FREE, gate_of, is_deck, is_met, need_for, relied_on
+from sandbox.analysis.reach.graph import SPAWN, Link, Node
 from sandbox.analysis.reach.planning import Hop, Plan, Vertex
-from sandbox.analysis.reach.result import Step
-from sandbox.analysis.reach.rollout import Flight, play
+from sandbox.analysis.reach.progression import Progression, Situation, Stop
 from sandbox.analysis.reach.search import Search
-from sandbox.analysis.reach.walking import await_cue, halt, wait, walk
-from sandbox.geometry.vec import Vec, around, bounds_of, dot, grown, horizontal, norm, raised, sub, touching, unit
-from sandbox.player.data import Controls
-from sandbox.sim.character import CharacterState
-
-_Pilot = Generator[Controls, None, bool] | Iterator[Controls]
+from sandbox.analysis.reach.targets import Target
+from sandbox.geometry.vec import grown
 
 
-@dataclass(eq=False)
-class Moment:
-    """A point on a route. Routes that begin alike share their moments."""
+class Goal(NamedTuple):
+    ends: Collection[Vertex]  # The nearest of them will do.
+    stops: Sequence[Stop] | None = None  # on the way, if not just those that it needs
 
-    before: "Moment | None"
-    controls: list[Controls]  # since the one before
-    state: CharacterState
-    steps: list[Step]  # likewise
-    tick: int = 0
-    touch: int | None = None  # the ticks from the spawn to the target, if it was touched before the end
-    onward: dict[Hashable, "Moment | None"] = field(default_factory=dict)
 
-    def history(self) -> list["Moment"]:
-        found = [self]
-        while found[-1].before:
-            found.append(found[-1].before)
-        return found[::-1]
-
-    @property
-    def position(self) -> Vec:
-        return self.state.kcc.position
+class _Replan(Exception):
+    """Something has been learnt, and the route is to be planned again."""
 
 
 class Router:
-    def __init__(self, search: Search, seed: int) -> None:
-        self._search, self._grid, self._seed = search, search.grid, seed
-        self._me = search.sim.character("pilot", search.sim.spawn)
+    def __init__(self, search: Search, seed: int, shunned: Target | None = None) -> None:
+        """No route touches what is `shunned`."""
+        self._search, self._grid, self._shunned = search, search.grid, shunned
+        self.follower = Follower(search, seed)
         self.root = Moment(None, [], search.origins[SPAWN], [])
-        self._links = [*search.graph, *search.graph.reserve]
-        self._all = list(self._links)  # which keeps their ids in use
-        self._cuts: set[tuple[int, int]] = set()
-        self._failed: set[int] = set()  # the ids of links
-        self._plans: dict[tuple[float, bool], Plan] = {}
-        self._stale = False
+        self.relied: dict[Moment, set[str]] = {}  # the flags that each route relies on, by its end
+        self._links: list[Link] = []
+        self._all: dict[int, Link] = {}  # by their ids, which that keeps in use
+        self._plans: dict[object, Plan] = {}
+        self._spoilers: set[Node] = set()  # switches that a route has set off to its cost
         self.failures: list[Link] = []  # links that did not work where a route came to them
+        self.take_new_links()
+        if shunned:
+            self.follower.avoided |= self._places_in(shunned)
+            self.follower.cuts |= {(each, each) for each in self.follower.avoided}
 
     def take_new_links(self) -> None:
-        known = set(map(id, self._all))
-        fresh = [link for link in (*self._search.graph, *self._search.graph.reserve) if id(link) not in known]
-        self._links, self._all, self._plans = self._links + fresh, self._all + fresh, {}
+        graph, shunned, settings = self._search.graph, self._shunned, self._search.sim.settings
+        fresh = [link for link in (*graph, *graph.reserve) if id(link) not in self._all]
+        self._all.update((id(link), link) for link in fresh)
+        if shunned:
+            fresh = [
+                each
+                for each in fresh
+                if not each.way or all(shunned.gap(foot, settings) > 0 for foot in each.way.path)
+            ]
+        self._links, self._plans = self._links + fresh, {}
 
-    def routes(self, goals: Sequence[Collection[Vertex]], on_each: Callable[[int], object]) -> list[Moment | None]:
-        """To the nearest of each set of goals: the easiest route that is survived, or else one that is not."""
-        found: dict[int, Moment | None] = {}
+    def _places_in(self, target: Target) -> set[int]:
+        grid, settings = self._grid, self._search.sim.settings
+        box = grown(target.box, target.radius + settings.height)
+        near = np.flatnonzero(((grid.feet >= box[:3]) & (grid.feet <= box[3:])).all(axis=1)).tolist()
+        return {each for each in near if target.gap(grid.places[each].foot, settings) <= config.KEEP_OFF}
+
+    def routes(self, goals: Sequence[Goal], on_each: Callable[[int], object]) -> list[Moment | None]:
+        """For each goal, the easiest route that is survived, or else one that is not."""
+        found, follower = dict[int, Moment | None](), self.follower
         for _ in range(config.REPLANS):
-            for number, own in enumerate(goals):
-                if number not in found:
-                    hops = self._plan(own)
-                    if hops is None or (end := self._follow(hops)):
-                        found[number] = None if hops is None else end
-                        on_each(len(found))
-            if not self._stale:
+            for number, goal in ((number, goal) for number, goal in enumerate(goals) if number not in found):
+                with contextlib.suppress(_Replan):
+                    found[number] = self._route(goal)
+                    on_each(len(found))
+            if len(found) == len(goals):
                 break
-            self._plans, self._stale = {}, False
-            self._links = [link for link in self._links if id(link) not in self._failed]
-        self.failures += [each for each in self._links if each.way and (each.start, each.start) in self._cuts]
-        self._links = [each for each in self._links if (each.start, each.start) not in self._cuts]
+            # One that is harder from where a route comes to it than it was alone stays, but with its true window.
+            harder = {
+                id(link): link._replace(way=link.way._replace(window=window))
+                for link, window in follower.harder
+                if link.way
+            }
+            gone = harder.keys() | set(map(id, follower.failures))
+            self._all.update((id(link), link) for link in harder.values())
+            self._links = [link for link in self._links if id(link) not in gone] + list(harder.values())
+            self.failures += follower.failures
+            self._plans, follower.failures, follower.harder = {}, [], []
+            self._search.refresh()
+        self.failures += [each for each in self._links if each.way and (each.start, each.start) in follower.cuts]
+        self._links = [each for each in self._links if (each.start, each.start) not in follower.cuts]
         return [found.get(number) for number in range(len(goals))]
 
-    def _plan(self, goals: Collection[Vertex]) -> list[Hop] | None:
-        first = next(iter(goals))
-        best = self._search.ease.get(first if isinstance(first, Node) else Node("ground", self._grid.region[first]))
-        if best is None:
+    def _route(self, goal: Goal) -> Moment | None:
+        progress, first = self._search.progress, next(iter(goal.ends))
+        node = Node("ground", self._grid.region[first]) if isinstance(first, int) else first
+        if not isinstance(node, Node) or node not in progress.ease:
             return None
+        stops = list(progress.minimal(node).stops if goal.stops is None else goal.stops)
+        at, relied, ease = self.root, set[str](), progress.ease[node]
+        surprise: tuple[Situation, Overtaken] | None = None  # the first, with the situation before it
+        planned_from, meant = at, progress.root.flags  # with the flags that it has set on purpose
+        for _ in range(len(stops) * 2 + config.MOST_SURPRISES):
+            if not (found := self._situation(at)):
+                break
+            at, start, here = found
+            stop = stops[0] if stops else None
+            if stop and stop.switch:
+                signal = self._search.rules.switches[stop.switch].signal
+                then = self._search.gates.settled(meant, frozenset(), [signal], ())[0]
+                if (here.flags - here.timed).issuperset(signal.flags):
+                    meant, _ = then, stops.pop(0)
+                    continue
+            ends = goal.ends if not stop else [stop] if stop.switch else self._vertices(stop.node)
+            hops = self._plan(start, here, ends, ease)
+            if hops is None and not surprise and self.follower.is_settling(at):
+                # A switch that it passed has begun to shut the way, and it may yet be quick enough.
+                hops = self._plan(start, here._replace(flags=meant), ends, ease)
+            if hops is None:
+                if planned_from is at or (surprise and surprise[0].timed - here.timed):
+                    break
+                progress = Progression(progress.rules, here, progress.banned)
+                if node not in progress.ease:
+                    break
+                stops, planned_from = list(progress.minimal(node).stops), at
+                continue
+            relied.update(*(relied_on(need, here.flags) for need in set(self.follower.needs_of(hops, start))))
+            try:
+                end = self.follower.follow(at, hops, start)
+            except Overtaken as overtaken:
+                at, surprise = overtaken.at, surprise or (here, overtaken)
+                continue
+            if not end:
+                raise _Replan
+            meant = then if stop and stop.switch else meant
+            if not stop:
+                self.relied[end] = relied
+                return end
+            surprise = None if not here.timed else surprise
+            at, _ = end if stop.switch else self.follower.settle(end, FREE, timers=True) or end, stops.pop(0)
+        if surprise and self._learn(*surprise):
+            raise _Replan
+        return None
+
+    def _learn(self, before: Situation, overtaken: Overtaken) -> bool:
+        """Returns whether that is news."""
+        rules, flags = self._search.rules, self._search.gates.expected(overtaken.at.logic)[0]
+        late = {(flag, overtaken.ahead) for flag in before.timed - flags} - rules.late
+        gained = flags - before.flags
+        spoilers = {
+            node for node, each in rules.switches.items() if not gained.isdisjoint(each.signal.flags)
+        } - self._spoilers
+        rules.late.update(late)
+        self._spoilers |= spoilers
+        self.follower.avoided.update(*(self._places_in(self._search.targets[node.number]) for node in spoilers))
+        return bool(late or spoilers)
+
+    def _vertices(self, node: Node) -> Collection[Vertex]:
+        return self._grid.members[node.number] if node.kind == "ground" else [node]
+
+    def situation_at(self, at: Moment) -> Situation | None:
+        found = self._situation(at)
+        return found and found[2]
+
+    def _situation(self, at: Moment, settled: bool = False) -> tuple[Moment, Vertex, Situation] | None:
+        """Where on the graph a moment is.
+
+        If the flags are taking its ground away, it first waits for that to end.
+        """
+        search, floor = self._search, at.state.kcc.floor
+        if at is self.root:
+            return at, SPAWN, search.progress.root
+        if at.died:
+            return None
+        flags, timed = search.gates.expected(at.logic)
+        now = search.gates.present(at.logic)
+        if floor and is_deck(search.sim.world.bodies[floor.body], now):
+            node = search.node_at(Spot(at.position, floor.body), now)
+            return node and (at, node, Situation(node, flags, timed))
+        place = self._grid.locate(search.kcc_under(now), at.position)
+        carrier = need_for(gate_of(search.sim.world.bodies[floor.body])) if floor else FREE
+        moves = (
+            carrier
+            and place is not None
+            and not is_met(need_for(self._grid.places[place].gate), search.gates.expected(at.logic, False)[0])
+        )
+        if not settled and (place is None or moves):
+            rested = self.follower.settle(at, carrier, timers=False)
+            return self._situation(rested, True) if rested else None
+        return (
+            None
+            if place is None
+            else (at, place, Situation(Node("ground", self._grid.region[place]), flags, timed))
+        )
+
+    def _plan(self, start: Vertex, here: Situation, goals: Collection[Vertex], best: float) -> list[Hop] | None:
         # If the easiest way has failed in play, each grade below it is tried in turn.
-        eases = [best, *(least for _, least in config.GRADES if least < best)]
-        for key in [*((ease, True) for ease in eases), (0.0, False)]:
-            if key not in self._plans:
-                links = (each for each in self._links if each.ease >= key[0] and (each.survives or not key[1]))
-                self._plans[key] = Plan(self._grid, self._me.kcc.settings, links, self._cuts)
+        eases, follower = [best, *(least for _, least in config.GRADES if least < best)], self.follower
+        if here.node != SPAWN and not self._may_lead(here, next(iter(goals))):
+            return None
+        for ease, alive in [*((ease, True) for ease in eases), (0.0, False)]:
+            if (key := (start, self._search.gates.holding(here.flags), ease, alive)) not in self._plans:
+                links = (each for each in self._links if each.ease >= ease and (each.survives or not alive))
+                settings, allows = self._search.sim.settings, self._search.progress.allows(here)
+                self._plans[key] = Plan(self._grid, settings, links, follower.cuts, start, allows, follower.avoided)
             if (hops := self._plans[key].to(goals)) is not None:
                 return hops
         return None
 
-    def _follow(self, hops: Sequence[Hop]) -> Moment | None:
-        at: Moment | None = self.root
-        path: list[int] = []
-        for hop in (*hops, None):
-            if isinstance(hop, int):
-                path.append(hop)
-                continue
-            assert at
-            if not (at := self._walk_path(at, path)) or hop is None:
-                return at
-            before, at = at, self._cached(at, id(hop.way.leap) if hop.way else hop, partial(self._take, at, hop))
-            windows = [
-                step.window for each in (at.history()[len(before.history()) :] if at else ()) for step in each.steps
-            ]
-            harder = min((each for each in windows if each is not None and each < hop.ease), default=None)
-            if not at or (harder and hop.way):
-                # One that is harder from here than it was alone stays, but with its true window.
-                if at and hop.way and id(hop) not in self._failed:
-                    self._links.append(hop._replace(way=hop.way._replace(window=harder)))
-                    self._all.append(self._links[-1])
-                self.failures += [hop] * (not at)
-                self._failed.add(id(hop))
-                self._stale = True
-                return None
-            path = [] if hop.end is None else [hop.end]
-        return at
-
-    @staticmethod
-    def _cached(at: Moment, key: Hashable, make: Callable[[], Moment | None]) -> Moment | None:
-        if key not in at.onward:
-            at.onward[key] = make()
-        return at.onward[key]
-
-    def _act(self, at: Moment, action: str, pilot: Callable[[], _Pilot]) -> Moment | None:
-        me, controls = self._me, []
-        me.restore(at.state)
-        steps = pilot()
-        while True:
-            try:
-                controls.append(next(steps))
-            except StopIteration as stop:
-                if stop.value is False or me.respawned or me.event:
-                    return None
-                step = Step(action, at.position, me.position, at.tick, None)
-                return Moment(at, controls, me.save(), [step], at.tick + len(controls)) if controls else at
-            me.tick(controls[-1])
-
-    def _walk(self, at: Moment, action: Walk) -> Moment | None:
-        return self._cached(at, action, lambda: self._act(at, "walk", lambda: walk(self._me, action)))
-
-    def _walk_path(self, at: Moment, path: Sequence[int]) -> Moment | None:
-        """In straight legs. Where one fails, it goes back a leg and takes the places one by one."""
-        grid, turns = self._grid, self._grid.straightened(path) if path else []
-        feet, behind = [grid.places[each].foot for each in path], [(at, 0)]
-        for number, turn in enumerate(turns):
-            onward = turns[number + 1 : number + 2]
-            here, ahead = (
-                unit(horizontal(sub(b, a)))
-                for a, b in ((at.position, feet[turn]), (feet[turn], feet[(onward or [turn])[0]]))
-            )
-            if not number and onward and not grid.is_brink(path[0]):
-                continue
-            sharp = grid.is_brink(path[turn]) and dot(here, ahead) < 0.5 and self._me.kcc.settings.has_momentum
-            done = self._walk(at, Walk(Spot(feet[turn]), sharp))
-            for start, first in reversed(behind[-2:]) if not done else ():
-                if done := done or self._with_care(start, feet[first : turn + 1]):
-                    break
-            if not done:
-                self._cut(behind[-1][0], path[behind[-1][1] : turn + 1])
-                return None
-            at = done
-            behind.append((at, turn))
-        return at
-
-    def _with_care(self, at: Moment, feet: Sequence[Vec]) -> Moment | None:
-        def stepwise(start: Moment) -> Moment | None:
-            done: Moment | None = start
-            for foot in feet:
-                done = done and self._walk(done, Walk(Spot(foot)))
-            return done
-
-        def straight(start: Moment) -> Moment | None:
-            return self._walk(start, Walk(Spot(feet[-1]), False))
-
-        key = "with care", *feet
-        return self._cached(at, key, lambda: stepwise(at) or self._timed(at, [at.position, *feet], straight))
-
-    def _cut(self, at: Moment, path: Sequence[int]) -> None:
-        """Leave out the first of these walks that fails. If that place has failed before, leave it out too."""
-        done: Moment | None = at
-        for before, place in zip((path[0], *path), path):
-            if (
-                not (done := done and self._walk(done, Walk(Spot(self._grid.places[place].foot))))
-                or place == path[-1]
-            ):
-                again = before == place or any(b == place and a != before for a, b in self._cuts)
-                self._cuts |= {(before, place), *[(place, place)] * again}
-                self._cuts |= {(each, each) for each in self._under_movers(self._grid.places[place].foot)}
-                self._stale = True
-                return
-
-    def _under_movers(self, foot: Vec) -> Iterator[int]:
-        """The places that are covered by the movers beside this one, as the latest action left those."""
-        kcc, feet = self._me.kcc, self._grid.feet
-        radius, height = kcc.space.size
-        for number in kcc.world.movers.touching(around(foot, height)):
-            x0, y0, z0, x1, y1, z1 = box = grown(kcc.poses.pose(number).bounds, radius)
-            if touching(box, (*foot, *raised(foot, height))) and not kcc.poses.has_moved(number):
-                low, high = (x0, y0 + radius - height, z0), (x1, y1 - radius - kcc.settings.step_height, z1)
-                yield from np.flatnonzero(((feet > low) & (feet < high)).all(axis=1)).tolist()
-
-    def _timed(self, at: Moment, path: Sequence[Vec], go: Callable[[Moment], Moment | None]) -> Moment | None:
-        """If movers may be in the way, it waits for the middle of the first span of time in which `go` works."""
-        me, worked = self._me, list[tuple[Moment, Moment]]()
-        world = me.kcc.world
-        near = [
-            world.bodies[each] for each in world.movers.touching(grown(bounds_of(path), me.kcc.settings.radius))
-        ]
-        cycles = [cycle_of(each) for each in near if each.motion and each.motion.start != "near"]
-        step = max(config.WAIT_STEP, min(max(cycles, default=0), config.LONGEST_WAIT) / config.MOST_WAITS)
-        waiting = self._act(at, "walk", lambda: halt(me)) if cycles else None
-        for _ in range(math.ceil(min(max(cycles, default=0), config.LONGEST_WAIT) / step) + 1):
-            if not waiting or (len(worked) - 1) * step > 2 * config.EASY:
-                break
-            if done := go(waiting):
-                worked.append((waiting, done))
-            elif worked:
-                break
-            waiting = self._act(waiting, "wait", lambda: wait(me, step))
-        if not worked:
-            return None
-        start, done = worked[len(worked) // 2]
-        first = next(each for each in (*done.history()[len(start.history()) :], done) if each.steps)
-        window = min((len(worked) - 1) * step + me.kcc.settings.dt, first.steps[0].window or math.inf)
-        first.steps[0] = replace(first.steps[0], window=window)
-        return done
-
-    def _take(self, at: Moment, link: Link) -> Moment | None:
-        way = link.way
-        if not way:
-            return self._finish_walk(at, link)
-        ready = self.get_ready(at, way.leap) or (
-            way.crossing.start
-            and (there := self._walk(at, Walk(Spot(way.crossing.start.foot, way.crossing.start.mover))))
-            and self.get_ready(there, way.leap)
+    def _may_lead(self, here: Situation, goal: Vertex) -> bool:
+        node = (
+            Node("ground", self._grid.region[goal])
+            if isinstance(goal, int)
+            else goal.switch
+            if isinstance(goal, Stop)
+            else goal
         )
-        if not ready:
-            return None
-        if done := self._leap(ready, way):
-            return done
-        if way.leap.start:
-            return self._timed(ready, [ready.position, *way.path], lambda start: self._leap(start, way))
-        # It came through the volume differently this time, so the leap is worked out afresh.
-        for depth in range(2):
-            crossing = way.crossing._replace(leap=None) if way.crossing.goal else way.crossing
-            found = attempt(self._search.sim, Attempt((crossing,), depth, self._seed, origin=ready.state)).way
-            if found and found.survives >= way.survives and (done := self._leap(ready, found)):
-                return done
-        return None
-
-    def get_ready(self, at: Moment, leap: Leap) -> Moment | None:
-        """Walk to a leap's start, face its way, and wait for its cue."""
-        me, start = self._me, leap.start
-        if not start:
-            return at
-        done = self._walk(at, Walk(start))
-        action = "walk" if not (leap.cue or leap.dwell) else "wait" if start.mover is None else "ride"
-        return done and self._act(done, action, lambda: await_cue(me, leap))
-
-    def approach(self, at: Moment, point: Vec) -> Moment:
-        """Straight on toward a point, for as far as the ground between the places goes."""
-        self._me.restore(at.state)
-        offset = horizontal(sub(point, at.position))
-        end = stroll(self._me, at.position, unit(offset), min(norm(offset), 2 * self._grid.cell))[-1]
-        return self._walk(at, Walk(Spot(end))) or at
-
-    def come_to_rest(self, at: Moment) -> Moment | None:
-        return self._act(at, "rest", lambda: halt(self._me)) or (None if at.state.kcc.floor else at)
-
-    def _finish_walk(self, at: Moment, link: Link) -> Moment | None:
-        """On to the middle of a target, or as near as the place that touches it."""
-        target, me = self._search.targets[link.target.number], self._me
-        assert link.start is not None
-        foot = self._grid.places[link.start].foot
-        x, _, z = target.aim_from(foot)
-        for point in ((x, foot[1], z), foot)[math.hypot(x - foot[0], z - foot[2]) > self._grid.cell :]:
-            if done := self._walk(at, Walk(Spot(point))):
-                me.restore(done.state)
-                if target.gap_from(me) <= 0:
-                    return done
-        return None
-
-    def fly(self, at: Moment, leap: Leap, window: float | None = None) -> tuple[Moment, Flight]:
-        me = self._me
-        me.restore(at.state)
-        flight = play(me, leap)
-        first = "jump" if flight.pressed else "climb" if leap.hold else "walk" if flight.takeoff is None else "drop"
-        # The run-up is told as a walk.
-        leaves = min(flight.pressed[:1] + [flight.takeoff or 0] * (first == "drop"), default=0) if leap.start else 0
-        starts = [
-            *[(0, "walk")] * bool(leaves),
-            (leaves, "fly" if first == "drop" and not leap.start and at.before else first),
-        ]
-        starts += [
-            (tick, "drop" if name == "let go" else name)
-            for tick, name in flight.phases
-            if name in ("shimmy", "climb", "let go")
-        ]
-        ends = [*(tick for tick, _ in starts[1:]), len(flight.path) - 1]
-        steps = [
-            Step(name, flight.path[tick], flight.path[end], at.tick + tick, window if tick == leaves else None)
-            for (tick, name), end in zip(starts, ends)
-        ]
-        touch = None if flight.touch is None else at.tick + flight.touch + 1
-        return Moment(at, flight.controls, me.save(), steps, at.tick + len(flight.controls), touch), flight
-
-    def _leap(self, at: Moment, way: Way) -> Moment | None:
-        done, flight = self.fly(at, way.leap, way.window)
-        if flight.arrived and flight.rest and flight.takeoff is not None and not way.leap.via:
-            return self._act(done, "rest", lambda: wait(self._me, config.PAUSE))
-        return done if flight.arrived else None
+        return node in self._search.progress.reached(here)

@@ -19,6 +19,7 @@ from sandbox.geometry.vec import (
     unit,
 )
 from sandbox.physics.capsule_queries import CapsuleQueries
+from sandbox.physics.mover_poses import MoverPoses
 from sandbox.physics.world import World
 from sandbox.settings import Settings
 
@@ -31,9 +32,9 @@ _OVERHANG = 0.6  # metres that it may fall back for each metre down
 Clear = Callable[[Vec, Vec, float], object]  # what a ray or a cast meets, from a point in a direction
 
 
-def for_a_ball(world: World, radius: float) -> Clear:
+def for_a_ball(world: World, radius: float, poses: MoverPoses | None) -> Clear:
     """Bars that a ray would pass between stop this."""
-    space = CapsuleQueries(world, radius, 2 * radius)
+    space = CapsuleQueries(world, radius, 2 * radius, poses=poses)
     return lambda start, way, length: (
         world.ray(start, way, length) or space.cast(raised(start, -radius), way, length) is not None
     )

@@ -8,12 +8,13 @@ import numpy as np
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.decks import Deck, deck_bodies, survey_deck
-from sandbox.analysis.reach.graph import SPAWN, Graph, Link, Node
-from sandbox.analysis.reach.navgrid import NavGrid
+from sandbox.analysis.reach.gates import SPENT, is_met
+from sandbox.analysis.reach.graph import SPAWN, Link, Node
 from sandbox.analysis.reach.places import Place
 from sandbox.analysis.reach.result import MarkerReach, ReachMap, Region, RegionLink, Status, Trap
-from sandbox.analysis.reach.routes import Router
+from sandbox.analysis.reach.routes import Goal, Router
 from sandbox.analysis.reach.search import Memory, Search
+from sandbox.analysis.reach.skips import with_skips
 from sandbox.analysis.reach.surveyor import Surveyor
 from sandbox.analysis.reach.targets import Target, is_finish
 from sandbox.analysis.reach.traps import groups_of
@@ -28,7 +29,7 @@ from sandbox.physics.bounds_index import swept_bounds
 from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
 
-_SHAPE = {"radius", "height", "step_height", "max_slope"}  # the settings that the survey depends on
+_SHAPE = {"radius", "height", "step_height", "max_slope", "swim_speed"}  # the settings that the survey depends on
 
 
 class Reach:
@@ -50,7 +51,8 @@ class Reach:
         for body in (body for change in cursor.net_changes() for body in change[:2] if body):
             box = swept_bounds(body) if body.motion else body.bounds()
             self._surveyor.forget(box)
-            for key in [key for key, each in self._memory.items() if body.motion or touching(each.box, box)]:
+            acts = body.motion or (body.effect and body.effect.sets)
+            for key in [key for key, each in self._memory.items() if acts or touching(each.box, box)]:
                 del self._memory[key]
 
     def _search(
@@ -74,19 +76,23 @@ class Reach:
         search = self._search(workers, surveying, [Target.of(each) for each in markers], None)
         finishes = [Node("target", number) for number, each in enumerate(markers) if is_finish(each)]
         search.explore(effort, exploring)
-        search.escape(finishes, effort, escaping)
         known = len(search.ease)
+        search.escape(finishes, effort, escaping)
         search.complete(effort, completing)
-        if len(search.ease) > known:
+        # A way out may lead to a key, and that to more of the level.
+        for _ in range(config.MOST_SURPRISES):
+            if known == (known := len(search.ease)):
+                break
             search.explore(effort / 4, silent)
             search.escape(finishes, effort / 4, silent)
-        router = self._router(search, finishes, effort)
-        found = verdicts(search, router, markers, routing)
+        router = self._router(search, len(markers), finishes, effort)
+        found = verdicts(search, router, markers, effort, routing)
         traps, unsure = _traps(search, router, finishes)
+        found = with_skips(search, found, self._seed, effort)
         grid, home = search.grid, [node.number for node in search.home if node.kind == "ground"]
         regions = list(_regions(search, {each for trap in traps for each in trap.regions}, unsure))
         routing(1.0)
-        links, places = list(_region_links(search.graph, grid)), np.array(grid.region, np.int64)
+        links, places = list(_region_links(search)), np.array(grid.region, np.int64)
         return ReachMap(
             found,
             regions,
@@ -100,12 +106,19 @@ class Reach:
             search.tried,
         )
 
-    def _router(self, search: Search, finishes: Sequence[Node], effort: float) -> Router:
+    def _router(self, search: Search, count: int, finishes: Sequence[Node], effort: float) -> Router:
         """Where a link fails in play and a target is lost by that, the search goes on without it."""
         router = Router(search, self._seed)
         for _ in range(config.THOROUGH):
-            goals = [[node] for node in search.ease if node.kind == "target"]
-            if all(router.routes(goals, silent)) or not router.failures:
+            # Ground behind a timed gate counts only if the player can get there in time.
+            racing = (node for node, each in search.progress.best.items() if each.timed and node.kind == "ground")
+            goals = [Goal([Node("target", number)]) for number in range(count)]
+            goals += [Goal(search.grid.members[node.number]) for node in racing if not search.need_of(node)][
+                : config.LOOKED_AT[1]
+            ]
+            ends = router.routes(goals, silent)[:count]
+            lost = any(end is None and Node("target", n) in search.ease for n, end in enumerate(ends))
+            if not (lost and router.failures):
                 break
             while router.failures:
                 search.graph.doubt(router.failures.pop())
@@ -128,7 +141,9 @@ class Reach:
         search = self._search(workers, surveying, [target], start)
         search.explore(effort, exploring)
         search.complete(effort / 4, completing)
-        (found,) = verdicts(search, self._router(search, (), effort), [Marker("the point", point)], silent)
+        (found,) = verdicts(
+            search, self._router(search, 1, (), effort), [Marker("the point", point)], effort, silent
+        )
         end = found.nearest or search.origins[SPAWN].kcc.position
         return replace(found, nearest=end, miss=math.dist(end, point))
 
@@ -143,31 +158,38 @@ class Reach:
 
 def _traps(search: Search, router: Router, finishes: Sequence[Node]) -> tuple[list[Trap], set[int]]:
     """Also returns the regions that may be traps, though that is not sure."""
-    grid, sim, safe = search.grid, search.sim, search.graph.leading_to([*search.home, *finishes])
-    stuck = (
-        {node for node in search.ease.keys() - safe if node.kind in ("ground", "deck", "volume")}
-        if search.home
-        else set[Node]()
-    )
-    untried = {task.source for task in search.ways_out(safe)}
+    search.refresh()
+    grid, sim, progress, ends = search.grid, search.sim, search.progress, [*search.home, *finishes]
+    stuck = {node: each for node, each in progress.stuck(ends).items() if node != SPAWN} if search.home else {}
+    untried = {task.source for task in search.ways_out(stuck, finishes)}
     untried |= {node for node in stuck if node.kind == "ground" and not search.has_fanned(node)}
-    sure = stuck - search.graph.leading_to(untried)
-    deadly = search.graph.leading_to(search.deadly)
-    groups = [[node.number for node in group if node.kind == "ground"] for group in groups_of(search.graph, sure)]
-    groups = [sorted(group, key=lambda region: -len(grid.members[region])) for group in groups if group]
-    ends = router.routes(
-        [[place for region in group for place in grid.members[region]] for group in groups], silent
-    )
+    onward = {node: progress.reached(each._replace(node=node)).keys() for node, each in stuck.items()}
     found, replayer = [], Replayer(search)
-    for group, end in zip(groups, ends):
-        if end and (end := router.come_to_rest(end)) and replayer.state_after(end, end.tick):
-            area = sum(len(grid.members[region]) for region in group) * grid.cell**2
-            can_die = all(Node("ground", region) in deadly for region in group)
-            found.append(Trap(tuple(group), end.position, area, sim.script(controls_of(end)), can_die))
+    for nodes in groups_of(search.graph, [node for node in stuck if untried.isdisjoint(onward[node])]):
+        group = sorted(
+            (node.number for node in nodes if node.kind == "ground"), key=lambda region: -grid.area(region)
+        )
+        if not group:
+            continue
+        situation = min((stuck[Node("ground", region)] for region in group), key=lambda each: len(each.stops))
+        own = [region for region in group if stuck[Node("ground", region)] is situation]
+        own = [region for region in own if not search.need_of(Node("ground", region))] or own
+        (end,) = router.routes(
+            [Goal([place for region in own for place in grid.members[region]], situation.stops)], silent
+        )
+        if not (end and (end := router.follower.come_to_rest(end)) and replayer.state_after(end, end.tick)):
+            continue
+        # The route may have passed through the very switch that was thought to be missing.
+        here = router.situation_at(end) if search.gates.bodies else situation
+        if not here or (here is not situation and progress.escapes(here, ends)):
+            stuck = {node: each for node, each in stuck.items() if node not in nodes}
+            continue
+        can_die = all(not search.deadly.isdisjoint(onward[Node("ground", region)]) for region in group)
+        flags = (flag for gate in search.gates.bodies for flag in gate.flags if not flag.startswith(SPENT))
+        area, missing = sum(map(grid.area, group)), progress.missing(here, ends, flags)
+        found.append(Trap(tuple(group), end.position, area, sim.script(controls_of(end)), can_die, missing))
     trapped = {region for trap in found for region in trap.regions}
-    return sorted(found, key=lambda trap: -trap.area), {
-        node.number for node in stuck if node.kind == "ground"
-    } - trapped
+    return sorted(found, key=lambda trap: -trap.area), {n.number for n in stuck if n.kind == "ground"} - trapped
 
 
 def _regions(search: Search, trapped: set[int], unsure: set[int]) -> Iterator[Region]:
@@ -178,14 +200,19 @@ def _regions(search: Search, trapped: set[int], unsure: set[int]) -> Iterator[Re
         status: Status = (
             "trap" if number in trapped else "reachable" if Node("ground", number) in search.ease else "unreachable"
         )
-        yield Region(status, len(members) * grid.cell**2, middle, number in unsure)
+        yield Region(status, grid.area(number), middle, number in unsure)
 
 
-def _region_links(graph: Graph, grid: NavGrid) -> Iterator[RegionLink]:
+def _region_links(search: Search) -> Iterator[RegionLink]:
     """A chain of links through movers and volumes counts as one. Each pair of regions keeps its easiest."""
-    for source in sorted(node for node in graph.ease_from() if node.kind == "ground"):
+    graph, grid, flags = search.graph, search.grid, {each.flags for each in search.progress.situations}
+
+    def links_from(node: Node) -> list[Link]:
+        return [link for link in graph.links[node].values() if any(is_met(link.need, each) for each in flags)]
+
+    for source in sorted(node for node in search.ease if node.kind == "ground"):
         best: dict[Node, list[Link]] = {}
-        chains = [[link] for link in graph.links[source].values()]
+        chains = [[link] for link in links_from(source)]
         for chain in chains:
             node, ease = chain[-1].target, min(link.ease for link in chain)
             if (
@@ -194,7 +221,7 @@ def _region_links(graph: Graph, grid: NavGrid) -> Iterator[RegionLink]:
                 and (node not in best or ease > min(each.ease for each in best[node]))
             ):
                 best[node] = chain
-                chains += [[*chain, link] for link in graph.links[node].values() if node.kind != "ground"]
+                chains += [[*chain, link] for link in links_from(node) if node.kind != "ground"]
         for node, chain in sorted(
             (item for item in best.items() if item[0].kind == "ground"), key=lambda item: item[0]
         ):

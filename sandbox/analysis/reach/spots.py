@@ -47,6 +47,8 @@ def ground_rows(grid: NavGrid, places: Iterable[int]) -> Iterator[Row]:
     for index in places:
         place, region = grid.places[index], grid.region[index]
         x, y, z = place.foot
+        if place.span and y < place.span[1]:  # A leap into water ends at the top of it.
+            continue
         for lip in place.lips or (None,):
             wide = side if lip or not place.plain else 1.5 * side
             facing = lip and (round(lip.out[0]), round(lip.out[2]))

@@ -17,17 +17,16 @@ from sandbox.geometry.vec import (
     grown,
     raised,
     size_of,
-    sub,
-    unit,
     vec,
 )
 from sandbox.level.marker import Marker
 from sandbox.physics.body import Body
-from sandbox.physics.obstacle import Obstacle
-from sandbox.physics.piece import pieces_in, pieces_of
+from sandbox.physics.logic import ALWAYS, Condition
+from sandbox.physics.piece import pieces_in
 from sandbox.physics.world import World
 from sandbox.settings import Settings
 from sandbox.sim.character import Character
+from sandbox.sim.pickups import gap_to, is_behind_a_wall, nearest_on_axis, rounded_box, touches_solid
 
 _FINISH_WORDS = {"finish", "exit", "goal", "flag", "changelevel"}
 AXES = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1))
@@ -45,13 +44,13 @@ class Target(NamedTuple):
     by_foot: bool = False  # the foot must get there, and not just any part of the capsule
     solid: Body | None = None  # the shape itself, if the box only surrounds it
     volume: int | None = None  # it counts when this volume acts
+    exists: Condition = ALWAYS
 
     @staticmethod
     def of(marker: Marker) -> "Target":
-        if marker.bounds:
-            return Target(marker.bounds, solid=marker.solid)
-        sphere = marker.traits.sphere
-        return Target(around(marker.position, 0.0), sphere or config.TOUCH, in_sight=not sphere)
+        box, radius = rounded_box(marker)
+        in_sight = not (marker.bounds or marker.traits.sphere)
+        return Target(box, radius, in_sight, solid=marker.solid, exists=marker.traits.exists or ALWAYS)
 
     @property
     def centre(self) -> Vec:
@@ -74,36 +73,25 @@ class Target(NamedTuple):
 
     def gap(self, foot: Vec, settings: Settings) -> float:
         """How much nearer the capsule must come to the rounded box. Zero or less is a touch."""
-        (x, y, z), (x0, y0, z0, x1, y1, z1), radius = foot, self.box, settings.radius
-        if self.by_foot:
-            return math.dist(foot, (x0, y0, z0)) - self.radius
-        rise = max(y0 - (y + settings.height - radius), y + radius - y1, 0.0)
-        return math.hypot(max(x0 - x, x - x1, 0.0), rise, max(z0 - z, z - z1, 0.0)) - radius - self.radius
+        return (math.dist(foot, self.box[:3]) if self.by_foot else gap_to(self.box, foot, settings)) - self.radius
 
     def gap_from(self, me: Character, foot: Vec | None = None) -> float:
-        """The same, but for the target itself."""
-        foot, settings = foot or me.position, me.kcc.settings
-        gap = self.gap(foot, settings)
+        """The same, but for the target itself. With a `foot`, that is whatever the flags."""
+        point, kcc = foot or me.position, me.kcc
+        gap = self.gap(point, kcc.settings)
         if self.volume is not None:
             return 0.0 if me.acted_on_by == self.volume else max(gap, _HIDDEN)
-        if gap <= 0 and self.solid:
-            touched = (Obstacle.of(each, me.kcc.space.size).contact(foot, 0.0) for each in pieces_of(self.solid))
-            return gap if any(touched) else _HIDDEN
-        if gap <= 0 and self.in_sight:
-            point = raised(self.centre, _HIDDEN)
-            eye = self._nearest_on_axis(foot, settings)
-            length = math.dist(eye, point) - 5 * _HIDDEN
-            return _HIDDEN if length > 0 and me.kcc.space.ray(eye, unit(sub(point, eye)), length) else gap
-        return gap
+        if gap > 0:
+            return gap
+        if self.solid and not touches_solid(kcc, point, self.solid):
+            return _HIDDEN
+        hidden = self.in_sight and is_behind_a_wall(kcc, point, self.centre)
+        return _HIDDEN if hidden or not (foot or self.exists.holds(me.flags)) else gap
 
     def off_centre(self, foot: Vec, settings: Settings) -> float:
         """How far the capsule is from passing through the middle."""
-        point = foot if self.by_foot else self._nearest_on_axis(foot, settings)
+        point = foot if self.by_foot else nearest_on_axis(self.centre, foot, settings)
         return math.dist(point, self.aim_from(point))
-
-    def _nearest_on_axis(self, foot: Vec, settings: Settings) -> Vec:
-        low, high = foot[1] + settings.radius, foot[1] + settings.height - settings.radius
-        return foot[0], clamp(self.centre[1], low, high), foot[2]
 
 
 def body_at(world: World, point: Vec) -> Body | None:
@@ -115,7 +103,7 @@ def body_at(world: World, point: Vec) -> Body | None:
     deadly = [
         piece
         for each in volumes
-        if each.effect and each.effect.kill
+        if each.effect and each.effect.kill and not each.exists
         for piece in pieces_in(world.pieces[each.id], box)
     ]
     inside = (

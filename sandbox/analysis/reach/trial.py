@@ -1,6 +1,7 @@
 """Plays leaps for one job, from a shared run-up, and keeps count of what that cost and what it came across."""
 
 import math
+from collections.abc import Callable
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions import Leap
@@ -16,9 +17,11 @@ _MOST_STRAYS = 24
 
 
 class Trial:
-    def __init__(self, me: Character, origin: CharacterState | None) -> None:
-        """A leap with no start of its own goes on from `origin`."""
-        self.me, self._origin = me, origin
+    def __init__(
+        self, me: Character, origin: CharacterState | None, settle: Callable[[MoverState], MoverState]
+    ) -> None:
+        """A leap with no start of its own goes on from `origin`. `settle` gives movers the flags to play under."""
+        self.me, self._origin, self._settle = me, origin, settle
         self.ticks = 0
         self.died = False
         self.strays: list[tuple[Leap, Flight]] = []
@@ -30,10 +33,10 @@ class Trial:
     def reset(self, movers: MoverState | None = None) -> None:
         if self._origin:
             self.me.restore(self._origin)
-        else:
-            self.me.kcc.poses.restore(movers or MoverState())
+        self.me.kcc.poses.restore(self._settle((self._origin.poses if self._origin else movers) or MoverState()))
 
-    def _begin(self, leap: Leap) -> None:
+    def _begin(self, leap: Leap) -> bool:
+        """Returns whether there is room at its start. A mover may have taken that into a wall."""
         me = self.me
         self.reset(leap.cue)
         if leap.start:
@@ -42,6 +45,7 @@ class Trial:
                 me.kcc.poses.restore(self._after_dwelling(leap.start.at(me), leap.dwell))
             me.place(Spawn(leap.start.at(me)))
             me.data.facing = heading(run_direction(me, leap))
+        return not leap.start or math.dist(me.position, leap.start.at(me)) <= me.kcc.settings.radius
 
     def _after_dwelling(self, foot: Vec, seconds: float) -> MoverState:
         kcc, steps = self.me.kcc, math.ceil(seconds / config.WAIT_STEP)
@@ -69,8 +73,9 @@ class Trial:
             tick = min(leap.presses[0].delay, len(states) - 1, math.inf if bare.takeoff is None else bare.takeoff)
             self.me.restore(states[int(tick)])
             return self._noted(leap, play(self.me, leap, int(tick), brief))
-        self._begin(leap)
-        return self._noted(leap, play(self.me, leap, brief=brief))
+        return self._noted(
+            leap, play(self.me, leap, brief=brief) if self._begin(leap) else Flight(path=[self.me.position])
+        )
 
     def _noted(self, leap: Leap, flight: Flight) -> Flight:
         self.ticks += len(flight.controls) + 1

@@ -6,13 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from sandbox.analysis.reach import config
+from sandbox.analysis.reach.following import Moment
+from sandbox.analysis.reach.gates import relied_on
 from sandbox.analysis.reach.graph import SPAWN, Node
-from sandbox.analysis.reach.planning import Vertex
-from sandbox.analysis.reach.reasons import blame, obstruction
+from sandbox.analysis.reach.reasons import blame, locked_out, obstruction
 from sandbox.analysis.reach.result import MarkerReach, Step
-from sandbox.analysis.reach.routes import Moment, Router
+from sandbox.analysis.reach.routes import Goal, Router
 from sandbox.analysis.reach.search import Search
 from sandbox.analysis.reach.targets import is_finish
+from sandbox.analysis.reach.walking import is_at_ease
 from sandbox.analysis.stages import silent
 from sandbox.edges.index import Progress
 from sandbox.geometry.vec import show, vec
@@ -29,7 +31,7 @@ def steps_of(end: Moment) -> tuple[Step, ...]:
     """A run of walks or of waits is told as one, and a pause as part of what came before it."""
     steps: list[Step] = []
     for step in (each for moment in end.history() for each in moment.steps):
-        same = steps and step.action == steps[-1].action and step.action in ("walk", "wait", "ride")
+        same = steps and step.action == steps[-1].action and step.action in ("walk", "wait", "ride", "swim")
         if steps and step.window is None and (same or step.action == "rest"):
             steps[-1] = replace(steps[-1], end=step.end)
         else:
@@ -62,15 +64,19 @@ class Replayer:
         return me
 
 
-def verdicts(search: Search, router: Router, markers: Sequence[Marker], on_progress: Progress) -> list[MarkerReach]:
+def verdicts(
+    search: Search, router: Router, markers: Sequence[Marker], effort: float, on_progress: Progress
+) -> list[MarkerReach]:
     sim, replayer, found = search.sim, Replayer(search), dict[int, MarkerReach]()
-    goals = [[Node("target", number)] for number in range(len(markers))]
+    goals = [Goal([Node("target", number)]) for number in range(len(markers))]
     for number, end in enumerate(router.routes(goals, lambda count: on_progress(0.6 * count / len(markers)))):
         ticks = end.tick if end and end.touch is None else (end and end.touch) or 0
         me = end and replayer.state_after(end, ticks)
         if end and me and search.targets[number].gap_from(me) <= 0:
             controls, foot, after = controls_of(end), me.position, replayer.state_after(end, end.tick)
-            lands = bool(after and after.kcc.floor)
+            lands = bool(after and is_at_ease(after))
+            own = relied_on(search.need_of(Node("target", number)), end.logic.flags)
+            needs, assumes = _reliance(search, router.relied[end] | own, end)
             found[number] = MarkerReach(
                 markers[number],
                 True,
@@ -80,34 +86,50 @@ def verdicts(search: Search, router: Router, markers: Sequence[Marker], on_progr
                 sim.script(controls if lands else controls[:ticks]),
                 ticks * sim.settings.dt,
                 tuple(step for step in steps_of(end) if step.tick < ticks),
+                needs=needs,
+                assumes=assumes,
             )
-    for count, number in enumerate(missed := [each for each in range(len(markers)) if each not in found]):
-        found[number] = _missed(search, router, number, markers[number])
+    missed = [each for each in range(len(markers)) if each not in found]
+    locked = locked_out(search, [Node("target", each) for each in missed], effort)
+    for count, number in enumerate(missed):
+        found[number] = _missed(search, router, number, markers[number], locked.get(Node("target", number), ""))
         on_progress(0.6 + 0.4 * count / len(missed))
     return [found[number] for number in range(len(markers))]
 
 
-def _missed(search: Search, router: Router, number: int, marker: Marker) -> MarkerReach:
+def _reliance(search: Search, flags: set[str], end: Moment) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """With the flags that led to these through relays, and the assumptions among those relays."""
+    ever, world = frozenset[str]().union(*(each.logic.flags for each in end.history())), search.sim.world
+    flags = search.gates.causes(flags, ever | flags)
+    fired = (
+        world.bodies[n].effect
+        for n, when, sets in search.gates.relays
+        if when.holds(ever) and flags & set(sets.flags)
+    )
+    return tuple(sorted(flags)), tuple(dict.fromkeys(each.assumed for each in fired if each and each.assumed))
+
+
+def _missed(search: Search, router: Router, number: int, marker: Marker, locked: str) -> MarkerReach:
     """With the nearer of two misses: the best leap that failed, and the nearest place that can be walked to."""
     sim, grid, target, node = search.sim, search.grid, search.targets[number], Node("target", number)
     reached = np.flatnonzero(np.isin(grid.region, [each.number for each in search.ease if each.kind == "ground"]))
     distances = np.linalg.norm(grid.feet[reached] - target.centre, axis=1)
-    goals: list[list[Vertex]] = [[int(reached[distances.argmin()])]] if len(reached) else []
+    goals = [Goal([int(reached[distances.argmin()])])] if len(reached) else []
     misses = []
     for end in router.routes(goals, silent):
-        if end := end and router.come_to_rest(router.approach(end, target.centre)):
+        if end := end and router.follower.come_to_rest(router.follower.approach(end, target.centre)):
             misses.append((target.gap(end.position, sim.settings), end.tick, end.position, end))
     _, source, leap = search.misses.get(node, (0.0, None, None))
     if source and leap:
         near = grid.near(leap.start.point, 2 * grid.cell + sim.settings.step_height) if leap.start else []
         own = [each for each in near if grid.region[each] == source.number][:1]
-        (start,) = router.routes([own if source.kind == "ground" and own else [source]], silent)
-        if start := start and router.get_ready(start, leap):
-            end, flight = router.fly(start, leap)
+        (start,) = router.routes([Goal(own if source.kind == "ground" and own else [source])], silent)
+        if start := start and router.follower.get_ready(start, leap):
+            end, flight = router.follower.fly(start, leap)
             gap, tick = min((target.gap(foot, sim.settings), tick) for tick, foot in enumerate(flight.path))
             misses.append((gap, start.tick + tick, flight.path[tick], end))
     visited = map(vec, grid.feet[reached[distances < config.FURTHEST]])
-    reason = obstruction(sim, target, visited)
+    reason = locked or obstruction(sim, target, visited)
     if not misses:
         return MarkerReach(marker, False, sim.script([]), reason=reason or "the player never stands")
     gap, ticks, foot, end = min(misses, key=lambda each: each[:2])

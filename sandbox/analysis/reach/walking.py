@@ -22,8 +22,10 @@ from sandbox.geometry.vec import (
 )
 from sandbox.physics.mover_poses import MoverPoses, MoverState
 from sandbox.player.data import Controls
+from sandbox.player.moves.swim import DRAG, SWIMMING, Swim
 from sandbox.player.states import State
 from sandbox.sim.character import Character
+from sandbox.sim.triggers import surface_over
 
 _FEATHER = 1e-20  # a push of the stick that is input, and moves nothing
 _EXACT, _ROUGH = 0.005, 0.15  # metres from its end at which a walk has arrived, if it can get nearer and if not
@@ -51,6 +53,15 @@ def stopping_speed(distance: float, rate: float | None, dt: float) -> float:
     return min(distance / dt, math.sqrt(step * step / 4 + 2 * step * distance / dt) - step / 2 + step / 8)
 
 
+def approach_speed(me: Character, distance: float) -> float:
+    """The speed to ask for, so as to come to rest after a distance."""
+    settings, grounded = me.kcc.settings, bool(me.kcc.floor)
+    if easing := settings.ground_easing if grounded else settings.air_easing:
+        # Left to itself it would slide on by its speed over the rate.
+        return (distance - norm(me.machine.hv) * max(1 / easing - settings.dt, 0.0)) / settings.dt
+    return stopping_speed(distance, settings.acceleration if grounded else settings.air_acceleration, settings.dt)
+
+
 def patience(me: Character) -> float:
     """Ticks without progress after which an action has failed."""
     kcc = me.kcc
@@ -60,21 +71,62 @@ def patience(me: Character) -> float:
     return (config.STALL + min(opening, config.MOVER_STALL)) * kcc.settings.tick_rate
 
 
+def is_swimming(me: Character) -> bool:
+    return me.state.name == Swim.state
+
+
+def is_at_ease(me: Character) -> bool:
+    """Whether it could stay where it is."""
+    return bool(me.kcc.floor) or is_swimming(me)
+
+
+def is_afloat_at(me: Character, foot: Vec) -> bool:
+    settings = me.kcc.settings
+    surface = surface_over(me.kcc.world, foot, settings.height, me.flags) if settings.swim_speed else None
+    return surface is not None and surface - foot[1] >= SWIMMING * settings.height
+
+
+def _swim(me: Character, action: Walk) -> Generator[Controls, None, bool | None]:
+    """Returns None once it is out of the water. Walk is held unless it means to rise, lest it climb a bank."""
+    settings, nearest, stalled = me.kcc.settings, math.inf, 0
+    leaves, speed = not is_afloat_at(me, action.to.at(me)), settings.swim_speed
+    while is_swimming(me):
+        offset = sub(action.to.at(me), me.position)
+        left, rise = norm(offset), offset[1] - me.machine.vv * abs(me.machine.vv) / (2 * DRAG * speed)
+        nearest, stalled = (left, 0) if left < nearest - _PROGRESS else (nearest, stalled + 1)
+        if not leaves and left <= max(2 * speed * settings.dt, _ROUGH) * (2 if stalled or not action.stop else 1):
+            return True
+        if stalled > patience(me):
+            return False
+        wish = stopping_speed(norm(horizontal(offset)), DRAG * speed, settings.dt)
+        move = stick(scale(unit(horizontal(offset)), speed if leaves else wish), speed)
+        yield Controls(move, walk=not leaves and rise < _ROUGH / 2, jump=leaves or rise > -_ROUGH / 2)
+        if me.event or me.respawned:
+            return False
+    return None
+
+
 def walk(me: Character, action: Walk) -> Generator[Controls, None, bool]:
     settings, nearest, stalled, top = me.kcc.settings, math.inf, 0, me.position[1]
     while True:
+        if is_swimming(me):
+            if (arrived := (yield from _swim(me, action))) is not None:
+                return arrived
+            nearest = math.inf
         goal = action.to.at(me)
         offset = horizontal(sub(goal, me.position))
         left, speed, level = norm(offset), norm(me.machine.hv), abs(goal[1] - me.position[1]) <= settings.radius
         if me.kcc.floor and level and left <= (_EXACT if action.stop else max(1.5 * speed * settings.dt, _ROUGH)):
             return (yield from halt(me)) if action.stop else True
         top = me.position[1] if me.kcc.floor else top
-        nearest, stalled = (left, 0) if left < nearest - _PROGRESS else (nearest, stalled + 1)
+        nearest, stalled = (
+            (left, 0) if left < nearest - _PROGRESS or me.state is State.Climbing else (nearest, stalled + 1)
+        )
         if left <= _ROUGH and level and stalled > config.PAUSE * settings.tick_rate and me.kcc.floor:
             return (yield from halt(me))
         if me.position[1] < min(top, goal[1]) - settings.height or (stalled and stalled > patience(me)):
             return False
-        wish = stopping_speed(left, settings.acceleration, settings.dt) if action.stop else settings.run_speed
+        wish = approach_speed(me, left) if action.stop else settings.run_speed
         yield Controls(stick(scale(unit(offset), wish), settings.run_speed))
         if me.event or me.respawned:
             return False
@@ -83,10 +135,10 @@ def walk(me: Character, action: Walk) -> Generator[Controls, None, bool]:
 def halt(me: Character, facing: Vec = ZERO, fenced: bool = False) -> Generator[Controls, None, bool]:
     """Come to rest, and turn if a turn takes time. Walk is held if it is `fenced`. Returns whether it stands."""
     settings, machine = me.kcc.settings, me.machine
-    coasts = settings.braking is not None and settings.braking >= (settings.acceleration or math.inf)
+    coasts = settings.ground_easing or (settings.braking or 0.0) >= (settings.acceleration or math.inf)
     for _ in range(round(config.MOVER_STALL * settings.tick_rate)):
-        if not me.kcc.floor or me.event or me.respawned:
-            return False
+        if not me.kcc.floor or is_swimming(me) or me.event or me.respawned:
+            return is_swimming(me)
         ahead = from_heading(me.data.facing)
         if me.state is not State.Idle or machine.next not in (None, State.Idle) or machine.hv != ZERO:
             moving = norm(machine.hv) > _PROGRESS

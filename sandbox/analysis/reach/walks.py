@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
+from sandbox.analysis.reach.gates import gates_of
 from sandbox.analysis.reach.places import Place, still_kcc
 from sandbox.geometry.vec import (
     DOWN,
@@ -111,7 +112,7 @@ def connect(sim: Simulation, job: tuple[list[Place], list[Place]]) -> list[tuple
 
     A walk that would join two regions is played. One within a region is only estimated, since a route plays it.
     """
-    kcc, walks, joined = still_kcc(sim), list[tuple[Vec, Vec]](), defaultdict[Vec, set[Vec]](set)
+    still, walks, joined = still_kcc(sim), list[tuple[Vec, Vec]](), defaultdict[Vec, set[Vec]](set)
     groups: dict[Vec, list[Vec]] = {place.foot: [place.foot] for place in job[1]}
 
     def join(a: Vec, b: Vec) -> None:
@@ -123,19 +124,23 @@ def connect(sim: Simulation, job: tuple[list[Place], list[Place]]) -> list[tuple
             large += small
             groups.update(dict.fromkeys(small, large))
 
+    def kcc_for(place: Place, other: Place) -> Kcc:
+        gates = place.gate or other.gate
+        return gates_of(sim).kcc(frozenset(filter(None, (place.gate, other.gate)))) if gates else still
+
     doubtful = []
     for place, other, diagonal in _pairs(*job, sim.settings.height):
-        if not diagonal and (_on_open_floor(place, other) or _is_unobstructed(kcc, place, other)):
+        if not diagonal and (_on_open_floor(place, other) or _is_unobstructed(kcc_for(place, other), place, other)):
             join(place.foot, other.foot)
         else:
             doubtful.append((place, other, diagonal))
     for place, other, diagonal in doubtful:
-        a, b = place.foot, other.foot
+        a, b, kcc = place.foot, other.foot, kcc_for(place, other)
         if diagonal and (joined[a] & joined[b] or (_on_open_floor(place, other) and len(joined[a]) > 1)):
             continue
-        if _is_cut_off(kcc, place, other):
+        if place.gate == other.gate and _is_cut_off(kcc, place, other):
             continue
-        if groups[a] is groups[b]:
+        if groups[a] is groups[b] and kcc is still:
             there = back = a[::2] != b[::2] and _seems_walkable(kcc, a, b)
         else:
             there = walks_to(kcc, a, b)

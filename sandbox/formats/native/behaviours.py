@@ -1,4 +1,4 @@
-"""What a body does, in JSON: its motion, or its effect if it is a volume."""
+"""What a body does, in JSON: its motion, its logic, and its effect if it is a volume."""
 
 from collections.abc import Mapping
 from dataclasses import fields as fields_of
@@ -7,7 +7,8 @@ from typing import Any
 
 from sandbox.formats.json_document import Node
 from sandbox.physics.effects import VOLUME_KINDS, Effect
-from sandbox.physics.motion import STARTS, Motion
+from sandbox.physics.logic import Condition, Crumble, Signal
+from sandbox.physics.motion import STARTS, Keyframe, Motion
 
 EFFECTS = tuple(VOLUME_KINDS)
 SLOWEST, FASTEST = 1e-3, 1e4  # metres a second
@@ -22,13 +23,94 @@ _RANGES = {
 
 
 MOTION_KEYS = ("path", "loop", "start", *_RANGES)
+CONDITION_KEYS = ("when", "unless", "at_least")
+SIGNAL_KEYS = ("sets", "for", "delay")
+EFFECT_KEYS = (*EFFECTS, "facing", "for", "delay", "relay", "assumed")
+_MOST_NAMES = 10_000
+
+
+def read_names(node: Node | None) -> tuple[str, ...]:
+    """One name, or a list of them."""
+    items = [] if node is None else [node] if isinstance(node.value, str) else list(node.items(_MOST_NAMES))
+    for item in (item for item in items if not item.text().strip()):
+        item.fail("the name is empty")
+    return tuple(dict.fromkeys(item.text() for item in items))
+
+
+def condition_in(fields: Mapping[str, Node]) -> Condition | None:
+    when, unless = read_names(fields.get("when")), read_names(fields.get("unless"))
+    least = fields["at_least"].integer(1, max(len(when), 1)) if "at_least" in fields else 0
+    return Condition(when, unless, least) if when or unless else None
+
+
+def write_condition(condition: Condition | None) -> dict[str, Any]:
+    return {key: value for key, value in condition._asdict().items() if value} if condition else {}
+
+
+def signal_in(fields: Mapping[str, Node]) -> Signal | None:
+    flags = read_names(fields.get("sets"))
+    for key in (key for key in ("for", "delay") if key in fields and not flags):
+        fields[key].fail("this needs a flag in 'sets'")
+    lasts = fields["for"].number(0, LONGEST_WAIT) if "for" in fields else None
+    return (
+        Signal(flags, lasts, fields["delay"].number(0, LONGEST_WAIT) if "delay" in fields else 0.0)
+        if flags
+        else None
+    )
+
+
+def write_signal(signal: Signal | None) -> dict[str, Any]:
+    if not signal:
+        return {}
+    written = {
+        "sets": signal.flags if signal.flags[1:] else signal.flags[0],
+        "for": signal.lasts,
+        "delay": signal.delay or None,
+    }
+    return {key: value for key, value in written.items() if value is not None}
+
+
+def read_crumble(node: Node) -> Crumble:
+    fields = node.fields(("after", "back", "group"), ("after",))
+    back = fields["back"].number(0, LONGEST_WAIT) if "back" in fields else None
+    return Crumble(
+        fields["after"].number(0, LONGEST_WAIT), back, fields["group"].text() if "group" in fields else ""
+    )
+
+
+def write_crumble(crumble: Crumble) -> dict[str, Any]:
+    return {key: value for key, value in crumble._asdict().items() if value not in (None, "")}
 
 
 def read_motion(node: Node) -> Motion:
-    fields = node.fields((*MOTION_KEYS, "group"))
-    if "path" not in fields and "spin" not in fields:
-        node.fail("a motion needs a 'path', a 'spin' or both")
-    return replace(motion_in(fields), group=fields["group"].text() if "group" in fields else "")
+    fields = node.fields((*MOTION_KEYS, *CONDITION_KEYS, "group", "parked", "keys", "repeat_from"))
+    if not fields.keys() & {"path", "spin", "keys"}:
+        node.fail("a motion needs a 'path', a 'spin' or both, or else 'keys'")
+    motion = replace(
+        motion_in(fields), group=fields["group"].text() if "group" in fields else "", power=condition_in(fields)
+    )
+    if motion.start == "held" and not motion.power:
+        fields["start"].fail("a held motion needs the flags that hold it, in 'when'")
+    if "parked" in fields and fields["parked"].flag():
+        if not (motion.power and motion.path and motion.start == "ridden"):
+            fields["parked"].fail("only a ridden motion with a 'path' and a 'when' can be parked")
+        motion = replace(motion, parked=True)
+    if "keys" in fields or "repeat_from" in fields:
+        return _with_keys(motion, node, fields)
+    return motion
+
+
+def _with_keys(motion: Motion, node: Node, fields: Mapping[str, Node]) -> Motion:
+    if "keys" not in fields or "path" in fields or motion.start != "always":
+        node.fail("a motion with 'keys' has no 'path' and starts always, and only such a motion has 'repeat_from'")
+    keys: list[Keyframe] = []
+    for item in fields["keys"].items(100_000, 1):
+        time, x, y, z, yaw = item.numbers(5, -LONGEST_WAIT, LONGEST_WAIT)
+        if time < 0 or (keys and time <= keys[-1].time):
+            item.fail("the keys' seconds must begin at 0 or later, and rise")
+        keys.append(Keyframe(time, (x, y, z), yaw))
+    again = fields["repeat_from"].number(0, keys[-1].time) if "repeat_from" in fields else 0.0
+    return replace(motion, keys=tuple(keys), repeat_from=again)
 
 
 def motion_in(fields: Mapping[str, Node]) -> Motion:
@@ -44,19 +126,30 @@ def motion_in(fields: Mapping[str, Node]) -> Motion:
 
 
 def write_motion(motion: Motion) -> dict[str, Any]:
-    kept = ("speed",) if motion.path else ("spin",)
-    values = {each.name: (getattr(motion, each.name), each.default) for each in fields_of(Motion)}
-    return {key: value for key, (value, usual) in values.items() if value != usual or key in kept}
+    kept = () if motion.keys else ("speed",) if motion.path else ("spin",)
+    values = {
+        each.name: (getattr(motion, each.name), each.default) for each in fields_of(Motion) if each.name != "power"
+    }
+    written = {key: value for key, (value, usual) in values.items() if value != usual or key in kept}
+    keys = {"keys": [(key.time, *key.offset, key.yaw) for key in motion.keys]} if motion.keys else {}
+    return written | keys | write_condition(motion.power)
 
 
 def read_effect(node: Node, fields: Mapping[str, Node]) -> Effect:
-    if "facing" in fields and "teleport" not in fields:
-        fields["facing"].fail("only a teleporter has a facing")
-    values: dict[str, Any] = {"facing": fields["facing"].number()} if "facing" in fields else {}
-    for key, kind in VOLUME_KINDS.items():
-        if key in fields and isinstance(kind.example, tuple):
+    for key, owner, name in (
+        ("facing", "teleport", "teleporter"),
+        ("relay", "sets", "switch"),
+        ("assumed", "relay", "relay"),
+    ):
+        if key in fields and owner not in fields:
+            fields[key].fail(f"only a {name} has {'a facing' if key == 'facing' else 'this'}")
+    values: dict[str, Any] = {"sets": signal_in(fields)}
+    for key, read in (("facing", Node.number), ("relay", Node.flag), ("assumed", Node.text)):
+        values |= {key: read(fields[key])} if key in fields else {}
+    for key, kind in ((key, kind) for key, kind in VOLUME_KINDS.items() if key in fields and key != "sets"):
+        if isinstance(kind.example, tuple):
             values[key] = fields[key].vector() if kind.is_point else fields[key].vector(-FASTEST)
-        elif key in fields:
+        else:
             values[key] = fields[key].text() if isinstance(kind.example, str) else fields[key].flag()
     effect = Effect(**values)
     if effect.launch and max(effect.launch) > FASTEST:
@@ -70,4 +163,4 @@ def write_effect(effect: Effect) -> dict[str, Any]:
     written = {
         key: value for key, value in effect._asdict().items() if value or (key == "facing" and value is not None)
     }
-    return written or {"tag": ""}
+    return (written | write_signal(effect.sets)) or {"tag": ""}

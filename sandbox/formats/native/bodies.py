@@ -4,7 +4,18 @@ from typing import Any
 
 from sandbox.formats import limits
 from sandbox.formats.json_document import Node
-from sandbox.formats.native.behaviours import EFFECTS, read_effect, read_motion, write_effect, write_motion
+from sandbox.formats.native.behaviours import (
+    CONDITION_KEYS,
+    EFFECT_KEYS,
+    condition_in,
+    read_crumble,
+    read_effect,
+    read_motion,
+    write_condition,
+    write_crumble,
+    write_effect,
+    write_motion,
+)
 from sandbox.geometry.polygons import Face
 from sandbox.geometry.polyhedron import DegenerateError, Polyhedron
 from sandbox.geometry.transform import Transform
@@ -12,7 +23,7 @@ from sandbox.geometry.vec import ZERO, Plane, Vec, dot, norm
 from sandbox.physics.body import Body, Box, Hull, Mesh, Shape, Sphere
 
 _SHAPES = ("box", "hull", "sphere", "mesh", "solid")
-_KEYS = (*_SHAPES, "id", "name", "position", "rotation", "source")
+_KEYS = (*_SHAPES, "id", "name", "position", "rotation", "source", *CONDITION_KEYS)
 _LAST_ID = 2**31
 
 
@@ -33,7 +44,7 @@ def read_ids(node: Node) -> tuple[int, ...]:
 
 
 def _read_body(node: Node, index: int, volume: bool) -> Body:
-    fields = node.fields((*_KEYS, *((*EFFECTS, "facing") if volume else ("ghost", "motion", "hazard"))))
+    fields = node.fields((*_KEYS, *(EFFECT_KEYS if volume else ("ghost", "motion", "hazard", "crumble"))))
     kinds = [kind for kind in _SHAPES if kind in fields]
     if len(kinds) != 1:
         node.fail(
@@ -50,6 +61,8 @@ def _read_body(node: Node, index: int, volume: bool) -> Body:
         read_motion(fields["motion"]) if "motion" in fields else None,
         "hazard" in fields and fields["hazard"].flag(),
         read_effect(node, fields) if volume else None,
+        condition_in(fields),
+        read_crumble(fields["crumble"]) if "crumble" in fields else None,
     )
 
 
@@ -115,4 +128,5 @@ def write_body(body: Body, exact: bool) -> dict[str, Any]:
     traits = {"source": body.source, "ghost": body.ghost, "hazard": body.hazard}
     written.update({key: value for key, value in traits.items() if value})
     written.update({"motion": write_motion(body.motion)} if body.motion else {})
-    return written | (write_effect(body.effect) if body.effect else {})
+    written.update({"crumble": write_crumble(body.crumble)} if body.crumble else {})
+    return written | (write_effect(body.effect) if body.effect else {}) | write_condition(body.exists)

@@ -10,13 +10,24 @@ from sandbox.errors import did_you_mean, excerpt
 from sandbox.formats import limits
 from sandbox.formats.files import write_file
 from sandbox.formats.json_document import FORMAT, Node, dumps, keep_remarks, read_json
-from sandbox.formats.native.behaviours import MOTION_KEYS, motion_in
+from sandbox.formats.native.behaviours import (
+    CONDITION_KEYS,
+    MOTION_KEYS,
+    SIGNAL_KEYS,
+    condition_in,
+    motion_in,
+    read_crumble,
+    read_names,
+    signal_in,
+)
 from sandbox.level.game import PATTERNS, ROLES, Game, RoleRule
-from sandbox.physics.effects import VOLUME_KINDS
+from sandbox.physics.effects import VOLUME_KINDS, VOLUME_ROLES
 
 GAME_FILE = "ledgelab.game.json"
+_LOGIC_KEYS = (*SIGNAL_KEYS, *CONDITION_KEYS, "crumble", "after", "finish")
 _FIRST_VALUES: dict[str, dict[str, object]] = {
     "launch": {"velocity": VOLUME_KINDS["launch"].example},
+    "switch": {"sets": "{name}"},
     "mover": {"path": [[0, 2, 0]], "speed": 2},
 }
 
@@ -45,7 +56,7 @@ def read_rules(node: Node | None, in_sidecar: bool = False) -> tuple[RoleRule, .
 
 
 def _read_rule(node: Node, in_sidecar: bool) -> RoleRule:
-    fields = node.fields((*PATTERNS, "keys", "role", "size", "velocity", *MOTION_KEYS), ("role",))
+    fields = node.fields((*PATTERNS, "keys", "role", "size", "velocity", *MOTION_KEYS, *_LOGIC_KEYS), ("role",))
     role = fields["role"].text().lower()
     if role not in ROLES:
         fields["role"].fail(f"unknown role {excerpt(role)}; {did_you_mean(role, ROLES)}")
@@ -53,9 +64,20 @@ def _read_rule(node: Node, in_sidecar: bool) -> RoleRule:
         node.fail("a rule needs at least one of class, name, texture and keys")
     if role == "launch" and "velocity" not in fields:
         node.fail("a launch needs a 'velocity'")
-    for key, owner in (("velocity", "launch"), *((key, "mover") for key in MOTION_KEYS)):
-        if key in fields and role != owner:
-            fields[key].fail(f"this is only for the role '{owner}'")
+    if role == "switch" and "sets" not in fields:
+        node.fail("a switch needs a flag in 'sets'")
+    if "start" in fields and fields["start"].value == "held" and not fields.keys() & {"when", "unless"}:
+        fields["start"].fail("a held motion needs the flags that hold it, in 'when'")
+    owners: dict[str, tuple[str, ...]] = {
+        "velocity": ("launch",),
+        "after": ("marker",),
+        "finish": ("marker",),
+        "crumble": ("solid", "mover"),
+    }
+    owners |= {key: ("mover",) for key in MOTION_KEYS if key != "delay" or "sets" not in fields}
+    for key, roles in (owners | {"sets": ("marker", *VOLUME_ROLES)}).items():
+        if key in fields and role not in roles:
+            fields[key].fail(f"this is only for the role {' or '.join(map(repr, roles))}")
     keys = fields["keys"].members() if "keys" in fields else {}
     keys |= {
         k: Node(v, node.file) for k, v in (fields["keys"].value if "keys" in fields else {}).items() if k[:1] == "_"
@@ -69,6 +91,11 @@ def _read_rule(node: Node, in_sidecar: bool) -> RoleRule:
         fields["velocity"].vector() if "velocity" in fields else None,
         motion_in(fields),
         in_sidecar,
+        signal_in({key: fields[key] for key in fields if key != "delay" or "sets" in fields}),
+        condition_in(fields),
+        read_crumble(fields["crumble"]) if "crumble" in fields else None,
+        read_names(fields.get("after")),
+        "finish" in fields and fields["finish"].flag(),
     )
 
 

@@ -10,6 +10,15 @@ from sandbox.errors import InputError
 from sandbox.formats import limits
 from sandbox.formats.files import same_file, write_file
 from sandbox.formats.json_document import FORMAT, Node, dumps
+from sandbox.formats.native.behaviours import (
+    CONDITION_KEYS,
+    SIGNAL_KEYS,
+    condition_in,
+    read_names,
+    signal_in,
+    write_condition,
+    write_signal,
+)
 from sandbox.formats.native.bodies import read_bodies, read_polygons, write_body
 from sandbox.formats.native.clips import read_clips, write_clips
 from sandbox.formats.native.game import game_candidates, read_game
@@ -22,6 +31,18 @@ from sandbox.level.model import Level, Npc, Scenery, Spawn, Stored
 from sandbox.physics.body import Body
 from sandbox.settings import Settings
 
+_MARKER_KEYS = (
+    "name",
+    "position",
+    "source",
+    "bounds",
+    "sphere",
+    "hull",
+    "finish",
+    "after",
+    *SIGNAL_KEYS,
+    *CONDITION_KEYS,
+)
 SETUP_KEYS = ("spawn", "character", "player", "markers", "npcs", "clips")  # what a sidecar can hold too
 
 
@@ -69,7 +90,7 @@ def _spawn_in(fields: Mapping[str, Node]) -> Spawn:
 def read_markers(node: Node) -> tuple[Marker, ...]:
     markers = []
     for index, item in enumerate(node.items(limits.BODIES)):
-        fields = item.fields(("name", "position", "source", "bounds", "sphere", "hull", "finish"), ("position",))
+        fields = item.fields(_MARKER_KEYS, ("position",))
         name = fields["name"].text() if "name" in fields else f"marker {index + 1}"
         marker = Marker(name, fields["position"].vector(), fields["source"].text() if "source" in fields else "")
         if len(fields.keys() & {"bounds", "sphere", "hull"}) > 1:
@@ -84,6 +105,9 @@ def read_markers(node: Node) -> tuple[Marker, ...]:
                 marker = marker.with_hull([point.vector() for point in fields["hull"].items(limits.BODIES, 4)])
             except DegenerateError as error:
                 fields["hull"].fail(str(error))
+        marker = marker.with_traits(
+            sets=signal_in(fields), exists=condition_in(fields), after=read_names(fields.get("after"))
+        )
         markers.append(marker.with_traits(finish="finish" in fields and fields["finish"].flag()))
     return tuple(markers)
 
@@ -113,8 +137,13 @@ def write_markers(markers: Iterable[Marker]) -> list[dict[str, Any]]:
         hull = marker.traits.hull
         return {"hull": hull.solid.vertices} if hull else {"bounds": marker.bounds, "sphere": marker.traits.sphere}
 
-    written = ({**each._asdict(), **shape(each), "finish": each.traits.finish} for each in markers)
-    return [{key: value for key, value in each.items() if value or key in ("name", "position")} for each in written]
+    def write(marker: Marker) -> dict[str, Any]:
+        traits = marker.traits
+        written = {**marker._asdict(), **shape(marker), "finish": traits.finish, "after": traits.after}
+        kept = {key: value for key, value in written.items() if value or key in ("name", "position")}
+        return kept | write_signal(traits.sets) | write_condition(traits.exists)
+
+    return list(map(write, markers))
 
 
 def write_npcs(npcs: Iterable[Npc]) -> list[dict[str, Any]]:

@@ -37,7 +37,7 @@ def read_layer(fields: Mapping[str, Node], declared: Mapping[str, object]) -> La
     if (node := fields.get("player")) is None:
         return Layer(character)
     values = read_values(node, declared)
-    custom = {name: value for name, value in values.pop("custom", ()) if name not in NAMES}
+    custom = {name: value for name, value in values.pop("custom", ()) if name not in NAMES or name in declared}
     return Layer(character, custom | values, f"{node.file}: {node.place}")
 
 

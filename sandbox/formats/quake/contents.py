@@ -9,11 +9,13 @@ from sandbox.formats.quake.syntax import Brush, Entity
 # Content flags. Quake 3 shares those of liquids, clips and origins.
 _SOLID, _WINDOW, _LAVA, _SLIME, _WATER, _MIST = 0x1, 0x2, 0x8, 0x10, 0x20, 0x40
 _AREA_PORTAL, _PLAYER_CLIP, _MONSTER_CLIP, _ORIGIN = 0x8000, 0x10000, 0x20000, 0x1000000
+_PROJECTILE_CLIP = 0x4000  # of Quake 2's re-release
 _SKY_SURFACE, _AIR_SURFACES = 0x4, 0x100 | 0x4000  # hint, and Quake 3's nonsolid
 
 _TOOLS = {
     "trigger", "hint", "hintskip", "hintlocal", "origin", "areaportal", "nodrawnonsolid", "clip_mon", "monsterclip",
     "botclip", "clusterportal", "donotenter", "lightgrid", "antiportal", "nodrop", "missileclip",
+    "clip_proj", "projclip", "projectileclip",
 }  # fmt: skip
 _UNDRAWN_IN_QUAKE_3 = {"nodraw", "skip", "teleporter", "energypad", "portal"}
 _CLIP = re.compile(r"(?:player|full|weap|metal|ladder)?_?clip\d*|invisible|slick|cushion")
@@ -23,7 +25,7 @@ _HEADER = re.compile(r"//\s*Game:\s*Quake ?(\d?)\s*$", re.IGNORECASE | re.MULTIL
 
 
 class Contents(NamedTuple):
-    role: str  # solid, kill or ignore
+    role: str  # solid, kill, water or ignore
     why: str = ""
     ghost: bool = False
 
@@ -63,9 +65,12 @@ def contents_of(brush: Brush, dialect: Dialect) -> Contents:
     if flags & (_LAVA | _SLIME) or any("lava" in name or "slime" in name for name in liquids):
         return Contents("kill", "lava and slime kill")
     if liquids or flags & (_WATER | _MIST):
-        return Contents("ignore", "water and fog are not solid")
+        fog = not flags & _WATER and (flags & _MIST or all("fog" in name for name in liquids))
+        return Contents("ignore", "fog is not solid") if fog else Contents("water", "water can be swum in")
     undrawn = dialect.game == 3 and names <= _UNDRAWN_IN_QUAKE_3
-    for_monsters = flags & _MONSTER_CLIP and not flags & (_SOLID | _WINDOW)
+    for_monsters = flags & (_MONSTER_CLIP | _PROJECTILE_CLIP * (dialect.game == 2)) and not flags & (
+        _SOLID | _WINDOW
+    )
     if names & _TOOLS or undrawn or for_monsters or flags & (_AREA_PORTAL | _ORIGIN) or surfaces & _AIR_SURFACES:
         return Contents("ignore", "a tool brush does not block the player")
     quake = dialect == Dialect(1, True)  # Quake itself takes any name that begins so.

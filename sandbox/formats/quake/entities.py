@@ -1,27 +1,48 @@
 """What the entities of Quake, Quake 2 and Quake 3 do. Lengths here are in the map's own units and axes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from sandbox.formats.native.behaviours import FASTEST, FASTEST_SPIN, LONGEST_WAIT, SLOWEST
+from sandbox.formats.native.behaviours import FASTEST, LONGEST_WAIT
+from sandbox.formats.quake.keys import class_of, direction_of, has_flag, is_item, number_of, origin_of, yaw_of
+from sandbox.formats.quake.movers import Movers
 from sandbox.formats.quake.syntax import Entity
-from sandbox.geometry.vec import ZERO, Bounds, Vec, add, advance, centre_of, clamp, dot, scale, size_of, sub, vec
+from sandbox.formats.quake.wiring import PULSE, TRIGGERS, Wiring
+from sandbox.geometry.vec import ZERO, Bounds, Vec, add, centre_of, clamp, grown, norm, scale, sub, vec
 from sandbox.physics.effects import Effect
+from sandbox.physics.logic import Condition, Signal
 from sandbox.physics.motion import Motion
 
-ITEM_DROP = 256.0
+ITEM_DROP = {1: 256.0, 2: 8192.0, 3: 4096.0}  # how far an item may fall, by game
+GRAVITY = 800.0
 _FOOT = 24.0  # how far below a player's origin its feet are
-_GRAVITY, _TOP_SPEED = 800.0, 2000.0
+_TOP_SPEED = 2000.0
 _NOT_ON_NORMAL = 512  # the spawn flag that leaves a thing out of a new game, which is at normal skill
-_ITEMS = ("item_", "weapon_", "ammo_", "key_", "holdable_")
+_TOUCH = 2.0  # within which a button or a locked door is touched
+_DOOR_FIELD = 60.0  # within which a door opens
 _BOXED_ITEMS = ("item_health", "item_shells", "item_spikes", "item_rockets", "item_cells", "item_weapon")
 _SOLID = (
     "worldspawn", "func_group", "func_detail", "func_wall", "func_button", "func_static", "func_bossgate",
-    "func_explosive", "func_breakable", "func_object", "func_conveyor", "func_bobbing", "func_pendulum", "func_geo",
+    "func_explosive", "func_breakable", "func_object", "func_conveyor", "func_pendulum", "func_geo",
 )  # fmt: skip
-_NOT_SOLID = ("trigger_", "func_areaportal", "func_killbox", "func_water", "func_ladder", "func_mirror")
-_DOOR_SPEEDS, _DOOR_WAITS, _LIFT_SPEEDS = {3: 400.0}, {3: 2.0}, {1: 150.0, 2: 200.0, 3: 200.0}
+_NOT_SOLID = ("trigger_", "func_areaportal", "func_killbox", "func_ladder", "func_mirror")
+_PAD = (-32.0, -32.0, -24.0, 32.0, 32.0, -16.0)
+_SOLID_POINTS = {
+    (1, "misc_explobox"): (0.0, 0.0, 0.0, 32.0, 32.0, 64.0),
+    (1, "misc_explobox2"): (0.0, 0.0, 0.0, 32.0, 32.0, 32.0),
+    (2, "misc_explobox"): (-16.0, -16.0, 0.0, 16.0, 16.0, 40.0),
+    (2, "misc_teleporter"): _PAD,
+    (2, "misc_teleporter_dest"): _PAD,
+}
+_NOT_MODELLED = {
+    "func_pendulum": "it swings in the game, and stands still here",
+    "func_conveyor": "it carries the player along in the game, and not here",
+    "func_object": "it falls in the game, and stays where it was built here",
+    "func_ladder": "it cannot be climbed here",
+    "trigger_gravity": "it does not change gravity here",
+    "func_timer": "it fires nothing here",
+}
 
 
 class EntityRole(NamedTuple):
@@ -31,120 +52,181 @@ class EntityRole(NamedTuple):
     effect: Effect | None = None
     shift: Vec = ZERO  # from where it was built to where the game starts it
     box: Bounds | None = None  # what the player must touch, for a point
-    assumed: str = ""  # what it waits for in the game
+    assumed: str = ""  # what it waits for in the game, if no flag stands for that
     absent: bool = False  # it is not in the game at all, so that no rule brings it back
+    exists: Condition | None = None
+    sets: Signal | None = None  # for an item
 
 
-def numbers(text: str) -> list[float]:
-    try:
-        found = [float(word) for word in text.split()]
-    except ValueError:
-        return []
-    return found if all(abs(each) < 1e12 for each in found) else []
+class Part(NamedTuple):
+    """A box that an entity brings beside its brushes. With no effect it is solid."""
 
-
-def class_of(entity: Entity) -> str:
-    return entity.properties.get("classname", "").lower()
-
-
-def origin_of(entity: Entity) -> Vec | None:
-    found = numbers(entity.properties.get("origin", ""))
-    return vec(found) if len(found) == 3 else None
-
-
-def yaw_of(entity: Entity) -> float:
-    return (
-        numbers(entity.properties.get("angle", "")) or numbers(entity.properties.get("angles", ""))[1:] or [0.0]
-    )[0]
-
-
-def is_item(entity: Entity) -> bool:
-    return class_of(entity).startswith(_ITEMS)
-
-
-def _number(entity: Entity, key: str, default: float = 0.0) -> float:
-    """To the games, zero is the same as no value."""
-    return (numbers(entity.properties.get(key, "")) or [0.0])[0] or default
-
-
-def _flag(entity: Entity, bit: int) -> bool:
-    return bool(int(_number(entity, "spawnflags")) & bit)
-
-
-def _direction(entity: Entity) -> Vec:
-    """An angle of -1 is up, and -2 is down."""
-    yaw, angles = yaw_of(entity), numbers(entity.properties.get("angles", ""))
-    if yaw in (-1, -2):
-        return 0.0, 0.0, 1.0 if yaw == -1 else -1.0
-    pitch, yaw = math.radians(angles[0] if angles else 0.0), math.radians(yaw)
-    way = math.cos(yaw) * math.cos(pitch), math.sin(yaw) * math.cos(pitch), -math.sin(pitch)
-    return vec(round(each, 12) + 0.0 for each in way)
+    box: Bounds
+    effect: Effect | None = None
+    exists: Condition | None = None
 
 
 class Entities:
-    def __init__(self, entities: Sequence[Entity], game: int, metres: float) -> None:
-        """`metres` is the length of one unit."""
-        self._game, self._metres = game, metres
-        self._named = {e.properties["targetname"]: e for e in reversed(entities) if "targetname" in e.properties}
-        self._targets = {
-            v
-            for e in entities
-            for key, v in e.properties.items()
-            if key.startswith("target") and key != "targetname"
-        }
-        self._removed = {each.properties["killtarget"] for each in entities if each.properties.get("killtarget")}
-        present = {class_of(each) for each in entities if not _flag(each, _NOT_ON_NORMAL)}
+    def __init__(
+        self, entities: Sequence[Entity], boxes: Mapping[int, Bounds], game: int, to_world: Callable[[Vec], Vec]
+    ) -> None:
+        """`boxes` are round their brushes, by their ids."""
+        self._game, self.to_world = game, to_world
+        present = {class_of(each) for each in entities if not has_flag(each, _NOT_ON_NORMAL)}
         exits = {class_of(e) for e in entities if e.properties.get("map", "dm").lower().find("dm") < 0} & present
         adventure = exits or any(each.startswith("monster_") for each in present)
         self.deathmatch = "info_player_deathmatch" in present and not (adventure and "info_player_start" in present)
+        self._all = [each for each in entities if not self._is_absent(each)]
+        self._named = {self._text(each, "targetname"): each for each in reversed(self._all)}
+        self.gravity = max(number_of(entities[0], "gravity", GRAVITY), 1.0) if entities and game > 1 else GRAVITY
+        self.wiring = wiring = Wiring(self._all, boxes, game)
+        self._movers = Movers(wiring, game, self.to_world, self._target_of)
+        for entity in (each for each in self._all if id(each) in boxes and wiring.name_of(each)):
+            if class_of(entity) == "trigger_teleport" and game == 1 and not wiring.is_for_monsters(entity):
+                wiring.returns_after(entity, PULSE)
+            elif class_of(entity) in ("func_door", "func_door_secret"):
+                motion = self._movers.opening(entity, boxes[id(entity)]).motion
+                if motion and motion.wait < LONGEST_WAIT:
+                    wiring.returns_after(entity, motion.legs[0] + motion.wait)
+        wiring.add_relays()
 
-    def to_world(self, point: Vec) -> Vec:
-        return point[0] * self._metres, point[2] * self._metres, 0.0 - point[1] * self._metres
+    def _text(self, entity: Entity, key: str) -> str:
+        value = entity.properties.get(key, "")
+        return value.lower() if self._game > 1 else value
+
+    def _target_of(self, entity: Entity) -> Entity | None:
+        return self._named.get(name) if (name := self._text(entity, "target")) else None
+
+    def _is_absent(self, entity: Entity) -> bool:
+        kind = class_of(entity)
+        if kind == "func_episodegate" or (self._game == 3 and number_of(entity, "notfree")):
+            return True
+        if self.deathmatch:
+            return (
+                self._game == 2
+                and kind == "func_explosive"
+                and not has_flag(entity, 1)
+                and not self._text(entity, "targetname")
+            )
+        others = kind in ("info_player_deathmatch", "info_player_coop", "info_player_start2")
+        return others or (
+            has_flag(entity, _NOT_ON_NORMAL) if self._game < 3 else bool(number_of(entity, "notsingle"))
+        )
 
     def entity_role(self, entity: Entity, box: Bounds | None) -> EntityRole | None:
         """`box` is round its brushes. None is for brushes of a class that is not known."""
-        kind = class_of(entity)
-        if kind == "func_episodegate" or (not self.deathmatch and self._absent(entity)):
+        if self._is_absent(entity):
             return EntityRole("ignore", "it is absent from a new single-player game", absent=True)
         if entity.properties.get("_omitbrushes", "0") not in ("0", ""):
             return EntityRole("ignore", "it has _omitbrushes", absent=True)
-        if kind in ("trigger_teleport", "misc_teleporter"):
-            return self._teleporter(entity)
-        if box is None:
-            return self._point(entity)
-        if kind == "trigger_changelevel" or self._leads_out(entity):
-            return EntityRole("marker", "a level's exit")
-        if kind == "trigger_hurt" and not (self._game > 1 and _flag(entity, 1)):
-            return EntityRole("kill", "a hurt trigger", effect=Effect(kill=True))
-        if kind in ("func_wall", "func_explosive") and entity.properties.get("targetname") in self._removed:
-            return EntityRole(
-                "ignore", "a wall that the game removes is taken as gone", assumed="a trigger removes it"
-            )
+        if class_of(entity) in ("trigger_teleport", "misc_teleporter"):
+            found: EntityRole | None = self._teleporter(entity)
+        else:
+            found = self._brushes(entity, box) if box else self._point(entity)
+        return found and found._replace(
+            exists=self.wiring.survives(entity, found.exists) if found.role != "switch" else found.exists
+        )
+
+    def _brushes(self, entity: Entity, box: Bounds) -> EntityRole | None:
+        kind = class_of(entity)
+        if kind.startswith("trigger_") and (found := self._trigger(entity, box)):
+            return found
         if kind == "func_door_rotating":
             return EntityRole("ignore", "a hinged door is taken as open", assumed="it turns on a hinge")
-        if kind == "func_wall" and self._game == 2 and _flag(entity, 1) and not _flag(entity, 4):
-            return EntityRole("ignore", "it appears only when it is triggered")
-        acting = {"func_door": self._door, "func_door_secret": self._secret_door, "func_plat": self._lift}
-        acting |= {"func_train": self._train, "func_rotating": self._rotating, "trigger_push": self._push}
-        if kind in acting:
-            return acting[kind](entity, box)
+        if kind in self._movers.kinds:
+            why, motion, shift = self._movers.kinds[kind](entity, box)
+            return EntityRole("mover" if motion else "solid", why, motion, shift=shift)
+        if self._game == 2 and kind in ("func_wall", "func_explosive", "func_object"):
+            return self._fleeting_wall(entity)
+        if kind == "func_water":
+            shift = self._movers.travel(entity, box, 0.0) if has_flag(entity, 1) else ZERO
+            return EntityRole("water", "a liquid", effect=Effect(water=True), shift=shift)
         if "illusionary" in kind:
             return EntityRole("scenery", "it is drawn, but is not solid")
         if kind.startswith(_NOT_SOLID):
             return EntityRole("ignore", "it is not solid")
         return EntityRole("solid", "its brushes are solid") if kind.startswith(_SOLID) else None
 
-    def _absent(self, entity: Entity) -> bool:
-        others = class_of(entity) in ("info_player_deathmatch", "info_player_coop", "info_player_start2")
-        return others or (_flag(entity, _NOT_ON_NORMAL) if self._game < 3 else bool(_number(entity, "notsingle")))
+    def _fleeting_wall(self, entity: Entity) -> EntityRole:
+        kind, wiring, flag = class_of(entity), self.wiring, self.wiring.fired(entity)
+        hidden = has_flag(entity, 1 | 2) and not has_flag(entity, 4) if kind == "func_wall" else has_flag(entity, 1)
+        if hidden and not flag:
+            return EntityRole("ignore", "it appears only when it is triggered, and has no name")
+        if hidden:
+            exists = wiring.toggled(entity) if kind == "func_wall" and has_flag(entity, 2) else Condition((flag,))
+            return EntityRole("solid", "it appears when it is triggered", exists=exists)
+        if kind == "func_explosive" or (kind == "func_wall" and has_flag(entity, 4) and flag):
+            exists = Condition(unless=(flag or wiring.shot(entity),))
+            return EntityRole("solid", "it stands until it is triggered or shot", exists=exists)
+        return EntityRole("solid", "its brushes are solid")
 
-    def _leads_out(self, entity: Entity) -> bool:
-        target = self._named.get(entity.properties.get("target", ""))
-        return (
-            class_of(entity).startswith("trigger_")
-            and target is not None
-            and class_of(target) == "target_changelevel"
+    def _trigger(self, entity: Entity, box: Bounds) -> EntityRole | None:
+        kind, wiring, name = class_of(entity), self.wiring, self._text(entity, "target")
+        fired = {class_of(each): each for each in self._all if name and self._text(each, "targetname") == name}
+        if kind == "trigger_changelevel" or "target_changelevel" in fired:
+            return EntityRole("marker", "a level's exit")
+        if kind == "trigger_hurt":
+            off, flag = self._game > 1 and has_flag(entity, 1), wiring.fired(entity) if self._game > 1 else ""
+            toggles = bool(flag) and (self._game == 3 or has_flag(entity, 2))
+            exists = None if not toggles else Condition((flag,)) if off else Condition(unless=(flag,))
+            return (
+                None
+                if off and not toggles
+                else EntityRole("kill", "a hurt trigger", effect=Effect(kill=True), exists=exists)
+            )
+        if kind == "trigger_push":
+            return self._push(entity, centre_of(box), 10.0)
+        if "target_kill" in fired:
+            return EntityRole("kill", "it fires a target_kill", effect=Effect(kill=True))
+        if "target_teleporter" in fired:
+            return self._teleporter(fired["target_teleporter"])
+        if push := fired.get("target_push"):
+            return self._push(push, origin_of(push) or ZERO, 1.0)
+        if not kind.startswith(TRIGGERS) or not (sets := wiring.signal(entity)) or wiring.is_shootable(entity):
+            return None
+        if self._game < 3 and has_flag(entity, 1 if self._game == 1 else 2):
+            return EntityRole("ignore", "a trigger that the player cannot touch")
+        waits = (
+            Condition((wiring.fired(entity),))
+            if self._game == 2 and has_flag(entity, 4) and wiring.name_of(entity)
+            else None
         )
+        return EntityRole("switch", "a trigger", effect=Effect(sets=sets), exists=wiring.armed(entity, waits))
+
+    def parts(self, entity: Entity, box: Bounds | None) -> Iterator[Part]:
+        kind, wiring, origin = class_of(entity), self.wiring, origin_of(entity)
+        if origin and (solid := _SOLID_POINTS.get((self._game, kind))):
+            yield Part((*add(origin, solid[:3]), *add(origin, solid[3:])), exists=wiring.survives(entity))
+        if not box or wiring.is_shootable(entity):
+            return
+        if kind == "func_button" and not (self._game == 2 and wiring.name_of(entity)):
+            pressing = norm(self._movers.travel(entity, box, 4.0)) / abs(number_of(entity, "speed", 40.0))
+            if sets := wiring.signal(entity, pressing):
+                yield Part(grown(box, _TOUCH), Effect(sets=sets), wiring.armed(entity))
+        elif kind == "func_door" and (sets := wiring.signal(entity)):
+            if key := wiring.key_of(entity):
+                yield Part(grown(box, _DOOR_FIELD), Effect(sets=sets), wiring.armed(entity, Condition((key,))))
+            elif not wiring.name_of(entity):
+                yield Part(grown(box, _DOOR_FIELD), Effect(sets=sets), wiring.armed(entity))
+
+    def not_modelled(self, entity: Entity) -> str:
+        """How it differs from the game, if that could change where the player can get."""
+        kind, name = class_of(entity), self.wiring.name_of(entity)
+        if kind == "func_water" and name:
+            return "it moves in the game when it is triggered, and stays here"
+        if kind == "func_rotating" and has_flag(entity, 4 | 8):
+            return "it turns about a horizontal axis in the game, and stands still here"
+        if kind == "trigger_push" and self._game < 3 and has_flag(entity, 1):
+            return "it pushes once in the game, and every time here"
+        if key := self.wiring.key_of(entity):
+            doors = {id(self.wiring.linked(each)[0]) for each in self._all if self.wiring.key_of(each) == key}
+            keys = sum(
+                key in (sets.flags if is_item(each) and (sets := self.wiring.signal(each)) else ())
+                for each in self._all
+            )
+            if len(doors) > keys > 0:
+                return f"a door uses up the {key} in the game, and here it opens them all"
+        return _NOT_MODELLED.get(kind, "")
 
     def _point(self, entity: Entity) -> EntityRole:
         kind = class_of(entity)
@@ -152,124 +234,51 @@ class Entities:
             return EntityRole("spawn", "a player start", box=(-16.0, -16.0, -_FOOT, 16.0, 16.0, 32.0))
         if not is_item(entity):
             return EntityRole("ignore", "a point that does not bear on movement")
+        sets = self.wiring.signal(entity)
         if self._game > 1:
-            return EntityRole("marker", "an item", box=(-15.0, -15.0, -15.0, 15.0, 15.0, 15.0))
+            flag = self.wiring.fired(entity) if self._game == 3 or has_flag(entity, 1) else ""
+            box, exists = (-15.0, -15.0, -15.0, 15.0, 15.0, 15.0), Condition((flag,)) if flag else None
+            return EntityRole("marker", "an item", box=box, exists=exists, sets=sets)
         low = -_FOOT if kind.startswith(("item_key", "item_artifact", "item_sigil")) else 0.0
         side = 0.0 if kind.startswith(_BOXED_ITEMS) else -16.0
-        return EntityRole("marker", "an item", box=(side, side, low, side + 32, side + 32, low + 56))
+        return EntityRole("marker", "an item", box=(side, side, low, side + 32, side + 32, low + 56), sets=sets)
 
     def floats(self, item: Entity) -> bool:
-        return self._game == 3 and _flag(item, 1)
+        return self._game == 3 and has_flag(item, 1)
 
-    def _motion(self, entity: Entity, path: Sequence[Vec], speed: float, wait: float, **more: object) -> Motion:
-        return Motion(
-            tuple(map(self.to_world, path)),
-            clamp(abs(speed) * self._metres, SLOWEST, FASTEST),
-            wait=LONGEST_WAIT if wait < 0 else min(wait, LONGEST_WAIT),
-            group=f"line {entity.line}",
-            **more,  # type: ignore[arg-type]
-        )
-
-    def _awaits(self, door: Entity) -> str:
-        if self._game == 1 and class_of(door) == "func_door" and _flag(door, 8 | 16):
-            return "it needs a key"
-        if door.properties.get("targetname"):
-            return "it waits for a button or a trigger"
-        return "it must be shot" if _number(door, "health") or class_of(door) == "func_door_secret" else ""
-
-    def _door(self, entity: Entity, box: Bounds) -> EntityRole:
-        way, size = _direction(entity), size_of(box)
-        depth = abs(dot(way, size)) if self._game == 1 else dot(vec(map(abs, way)), size)
-        travel = scale(way, depth - _number(entity, "lip", 8.0))
-        if _flag(entity, 1):
-            return EntityRole("solid", "a door that starts open, and is left so", shift=travel)
-        speed = _number(entity, "speed", _DOOR_SPEEDS.get(self._game, 100.0))
-        wait = (
-            -1
-            if _flag(entity, 32) and self._game < 3
-            else _number(entity, "wait", _DOOR_WAITS.get(self._game, 3.0))
-        )
-        motion = self._motion(entity, [travel], speed, wait, start="near")
-        return EntityRole("mover", "a door", motion, assumed=self._awaits(entity))
-
-    def _secret_door(self, entity: Entity, box: Bounds) -> EntityRole:
-        """It draws back to its right, to its left or down, and then slides along its angle."""
-        way, size = _direction(entity), size_of(box)
-        first = (
-            (0.0, 0.0, -1.0)
-            if _flag(entity, 4)
-            else scale((way[1], -way[0], 0.0), -1.0 if _flag(entity, 2) else 1.0)
-        )
-        back = scale(first, _number(entity, "t_width", abs(dot(first, size))))
-        path = back, advance(back, way, _number(entity, "t_length", abs(dot(way, size))))
-        motion = self._motion(
-            entity, path, 50.0, -1 if _flag(entity, 1) else _number(entity, "wait", 5.0), start="near"
-        )
-        return EntityRole("mover", "a secret door", motion, assumed=self._awaits(entity))
-
-    def _lift(self, entity: Entity, box: Bounds) -> EntityRole:
-        """It is built at the top, and waits at the bottom."""
-        lip = 8.0 if self._game == 1 else _number(entity, "lip", 8.0)
-        height = _number(entity, "height", size_of(box)[2] - lip)
-        speed = _number(entity, "speed")
-        motion = self._motion(
-            entity,
-            [(0.0, 0.0, height)],
-            speed or _LIFT_SPEEDS[self._game],
-            1.0 if self._game == 3 else 3.0,
-            start="ridden",
-        )
-        assumed = "it waits to be lowered by a trigger" if entity.properties.get("targetname") else ""
-        return EntityRole("mover", "a lift", motion, shift=(0.0, 0.0, -height), assumed=assumed)
-
-    def _train(self, entity: Entity, box: Bounds) -> EntityRole:
-        """Its least corner goes from one path_corner to the next. In Quake 3 it is its origin."""
-        corners: dict[int, tuple[Vec, float]] = {}
-        at = self._named.get(entity.properties.get("target", ""))
-        while at and id(at) not in corners and (origin := origin_of(at)):
-            corners[id(at)] = origin, _number(at, "wait")
-            at = self._named.get(at.properties.get("target", ""))
-        if not corners:
-            return EntityRole("solid", "a train with no path")
-        points, waits = zip(*corners.values())
-        shift = sub(points[0], (origin_of(entity) or centre_of(box)) if self._game == 3 else box[:3])
-        if len(points) == 1:
-            return EntityRole("solid", "a train with one stop", shift=shift)
-        path = [sub(point, points[0]) for point in points[1:]]
-        motion = self._motion(entity, path, _number(entity, "speed", 100.0), max(0.0, *waits), loop=at is not None)
-        assumed = "it waits for a button or a trigger" if entity.properties.get("targetname") else ""
-        return EntityRole("mover", "a train", motion, shift=shift, assumed=assumed)
-
-    def _rotating(self, entity: Entity, box: Bounds) -> EntityRole:
-        if _flag(entity, 4 | 8) or (self._game == 2 and not _flag(entity, 1)):
-            return EntityRole("solid", "it is switched off, or does not turn about the vertical")
-        spin = _number(entity, "speed", 100.0) * (-1 if self._game == 2 and _flag(entity, 2) else 1)
-        return EntityRole("mover", "it rotates", Motion(spin=clamp(spin, -FASTEST_SPIN, FASTEST_SPIN)))
-
-    def _push(self, entity: Entity, box: Bounds) -> EntityRole:
-        target = self._named.get(entity.properties.get("target", ""))
-        apex = target and origin_of(target)
-        if apex and (way := sub(apex, centre_of(box)))[2] > 0:
-            time = math.sqrt(2 * way[2] / _GRAVITY)
-            velocity = (way[0] / time, way[1] / time, _GRAVITY * time)
-        else:
-            velocity = scale(_direction(entity), 10 * _number(entity, "speed", 1000.0))
+    def _velocity(self, velocity: Vec) -> Vec:
         limited = self.to_world(vec(clamp(each, -_TOP_SPEED, _TOP_SPEED) for each in velocity))
-        return EntityRole(
-            "launch", "a push trigger", effect=Effect(launch=vec(clamp(v, -FASTEST, FASTEST) for v in limited))
-        )
+        return vec(clamp(each, -FASTEST, FASTEST) for each in limited)
+
+    def _push(self, entity: Entity, start: Vec, factor: float) -> EntityRole:
+        target = self._target_of(entity)
+        apex = target and origin_of(target)
+        if apex and (way := sub(apex, start))[2] > 0:
+            time = math.sqrt(2 * way[2] / self.gravity)
+            velocity = (way[0] / time, way[1] / time, self.gravity * time)
+        elif self._game < 3 and not yaw_of(entity) and direction_of(entity) == (1.0, 0.0, 0.0):
+            return EntityRole("ignore", "a push trigger with no angle pushes no way")
+        else:
+            velocity = scale(direction_of(entity), factor * number_of(entity, "speed", 1000.0))
+        return EntityRole("launch", "a push trigger", effect=Effect(launch=self._velocity(velocity)))
 
     def _teleporter(self, entity: Entity) -> EntityRole:
-        target = self._named.get(entity.properties.get("target", ""))
+        target = self._target_of(entity)
         origin = target and origin_of(target)
         if not target or not origin:
             return EntityRole("ignore", "a teleporter whose target names nothing")
+        if self._game == 3 and class_of(entity) == "trigger_teleport" and has_flag(entity, 1):
+            return EntityRole("ignore", "a teleporter for spectators")
         lift = {1: 27.0 * (class_of(target) == "info_teleport_destination"), 2: 10.0, 3: 1.0}[self._game]
+        speed = {1: 300.0, 2: 0.0, 3: 400.0}[self._game]
         effect = Effect(
-            teleport=self.to_world(add(origin, (0.0, 0.0, lift - _FOOT))), facing=(90 + yaw_of(target)) % 360
+            teleport=self.to_world(add(origin, (0.0, 0.0, lift - _FOOT))),
+            facing=(90 + yaw_of(target)) % 360,
+            launch=self._velocity(scale(direction_of(target), speed)) if speed else None,
+            sets=self.wiring.signal(entity),
         )
-        waits = entity.properties.get("targetname") in self._targets
+        flag = self.wiring.name_of(entity) if self._game == 1 else ""
         box = (-8.0, -8.0, 8.0, 8.0, 8.0, 24.0)
         return EntityRole(
-            "teleport", "a teleporter", effect=effect, box=box, assumed="it waits for a trigger" * waits
+            "teleport", "a teleporter", effect=effect, box=box, exists=Condition((flag,)) if flag else None
         )

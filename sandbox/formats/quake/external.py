@@ -8,7 +8,7 @@ from pathlib import Path
 from sandbox.errors import InputError
 from sandbox.formats.files import read_text
 from sandbox.formats.imported import ImportedScene
-from sandbox.formats.quake.entities import class_of, numbers, origin_of
+from sandbox.formats.quake.keys import class_of, numbers, origin_of
 from sandbox.formats.quake.syntax import Brush, Entity, parse_map
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import (

@@ -1,7 +1,7 @@
 """The things in a .map file: its entities, and their brushes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from sandbox.errors import InputError, excerpt
@@ -9,8 +9,9 @@ from sandbox.formats import limits
 from sandbox.formats.files import read_text
 from sandbox.formats.imported import AREA, COLLIDER, ImportedNode, ImportedScene
 from sandbox.formats.quake.contents import bare, contents_of, dialect_of, is_origin
-from sandbox.formats.quake.entities import ITEM_DROP, Entities, EntityRole, class_of, is_item, origin_of, yaw_of
+from sandbox.formats.quake.entities import GRAVITY, ITEM_DROP, Entities, EntityRole
 from sandbox.formats.quake.external import ExternalMaps
+from sandbox.formats.quake.keys import class_of, is_item, origin_of, yaw_of
 from sandbox.formats.quake.syntax import Brush, Entity, parse_map
 from sandbox.geometry.polyhedron import DegenerateError, Polyhedron, from_planes
 from sandbox.geometry.transform import Transform
@@ -21,6 +22,7 @@ from sandbox.geometry.vec import (
     Plane,
     Vec,
     add,
+    around,
     bounds_of,
     centre_of,
     cross,
@@ -28,19 +30,23 @@ from sandbox.geometry.vec import (
     norm,
     raised,
     scale,
+    size_of,
     sub,
     vec,
 )
 from sandbox.level.game import Game, matches
 from sandbox.level.model import ImportOptions
-from sandbox.physics.body import Body, Hull
+from sandbox.physics.body import Body, Box, Hull
 from sandbox.physics.effects import Effect
+from sandbox.physics.logic import Condition
 from sandbox.physics.world import World, first_hit
 from sandbox.settings import Settings
 
 UNITS_PER_METRE = 32
 MAP_SETTINGS = Settings(step_height=0.57)  # such maps are built for steps of 18 units
 _ITEM_REACH = 15.0  # units by which Quake widens an item, to make it easier to pick up
+_RELAY_SIZE = 4.0  # units
+_LIQUIDS = {"kill": (Effect(kill=True), "lava or slime"), "water": (Effect(water=True), "water")}
 _UNKNOWN = EntityRole("solid", "its class is not known, so it is taken as solid")
 
 
@@ -65,6 +71,8 @@ class _Reader:
         self._degenerate: list[int] = []
         self._skipped: set[tuple[str, str]] = set()
         self._items: list[ImportedNode] = []
+        self._crates: list[ImportedNode] = []  # solid boxes that fall as items do
+        self._unmodelled: dict[str, list[int]] = defaultdict(list)
 
     def read(self) -> ImportedScene:
         world = next((each for each in self._all if class_of(each) == "worldspawn"), Entity(0))
@@ -80,9 +88,15 @@ class _Reader:
         ]
         if sum(len(each.brushes) for each in exported) > limits.BODIES:
             raise InputError(f"{self._path}: line 1: there are more brushes than the limit of {limits.BODIES:,}")
-        self._entities = Entities(exported, self._dialect.game, self._metres)
+        solids = {id(each): [(b, solid) for b in each.brushes if (solid := self._solid(b))] for each in exported}
+        boxes = {id(each): self._box_of(each, solids[id(each)]) for each in exported if solids[id(each)]}
+        self._entities = Entities(exported, boxes, self._dialect.game, self._to_world)
+        self._found.gravity = self._entities.gravity / GRAVITY
         for entity in exported:
-            self._add(entity)
+            self._add(entity, solids[id(entity)], boxes.get(id(entity)))
+        self._add_relays(boxes)
+        for words, lines in self._unmodelled.items():
+            self._warn(f"{_list_lines(lines)}: {words}")
         self._drop_items()
         for lines, one, many in (
             ([line for each in exported for line in each.patches], "curved patch", "curved patches"),
@@ -112,18 +126,16 @@ class _Reader:
         self._skipped |= found
         return bool(found)
 
-    def _add(self, entity: Entity) -> None:
+    def _box_of(self, entity: Entity, solids: Sequence[tuple[Brush, Polyhedron]]) -> Bounds:
+        own = () if class_of(entity) in ("worldspawn", "func_group") else solids
+        corners = [vertex for brush, solid in own if not is_origin(brush) for vertex in solid.vertices]
+        return bounds_of(vec(round(each, 6) for each in self._to_map(corner)) for corner in corners or [ZERO])
+
+    def _add(self, entity: Entity, solids: Sequence[tuple[Brush, Polyhedron]], box: Bounds | None) -> None:
         kind, keys, entities = class_of(entity), entity.properties, self._entities
-        solids = [(brush, solid) for brush in entity.brushes if (solid := self._solid(brush))]
         hubs = [centre_of(bounds_of(solid.vertices)) for brush, solid in solids if is_origin(brush)]
-        corners = (
-            []
-            if kind in ("worldspawn", "func_group")
-            else [v for b, s in solids if not is_origin(b) for v in s.vertices]
-        )
-        box = bounds_of(map(self._to_map, corners or [ZERO])) if solids else None
         if hubs:
-            entity = replace(entity, properties={**keys, "origin": " ".join(map(str, self._to_map(hubs[0])))})
+            keys["origin"] = " ".join(map(str, self._to_map(hubs[0])))
         entity_role = entities.entity_role(entity, box) or _UNKNOWN
         if self._skips("class", (kind,), self._options.skip_class):
             entity_role = EntityRole("ignore", "--skip-class leaves it out", absent=True)
@@ -155,11 +167,33 @@ class _Reader:
         if entity_role.absent:
             node.point = None  # No rule brings it back.
             return
+        if words := entities.not_modelled(entity):
+            self._unmodelled[f"{kind}: {words}"].append(entity.line)
+        node.exists, node.sets = entity_role.exists, entity_role.sets
+        for part in entities.parts(entity, box):
+            made = self._add_box(node.source, node.name or kind, part.box, part.effect, part.exists)
+            self._crates += [made] * kind.startswith("misc_explobox")
         for brush, solid in solids:
             self._found.nodes.append(self._brush(node, entity_role, brush, solid))
 
+    def _add_box(
+        self, source: str, name: str, box: Bounds, effect: Effect | None, exists: Condition | None
+    ) -> ImportedNode:
+        box = bounds_of(map(self._to_world, (box[:3], box[3:])))
+        role, why = ("switch", "it fires its target") if effect else ("solid", "a solid box")
+        node = ImportedNode(source, name, role, why, shape=Box(size_of(box)), transform=Transform(centre_of(box)))
+        node.effect, node.exists, node.purpose = effect, exists, AREA if effect else COLLIDER
+        self._found.nodes += [node] * (max(map(abs, box)) <= limits.COORDINATE)
+        return node
+
+    def _add_relays(self, boxes: Mapping[int, Bounds]) -> None:
+        for entity, exists, sets, assumed in self._entities.wiring.relays:
+            point = centre_of(boxes[id(entity)]) if id(entity) in boxes else origin_of(entity) or ZERO
+            effect = Effect(sets=sets, relay=True, assumed=assumed)
+            self._add_box(f"line {entity.line}", class_of(entity), around(point, _RELAY_SIZE), effect, exists)
+
     def _locate(self, node: ImportedNode, entity: Entity, entity_role: EntityRole, box: Bounds | None) -> None:
-        origin, to_world = origin_of(entity), self._entities.to_world
+        origin, to_world = origin_of(entity), self._to_world
         if origin and max(map(abs, origin)) * self._metres > limits.COORDINATE:
             origin = None
         node.point, node.facing = origin and to_world(origin), (90 + yaw_of(entity)) % 360
@@ -182,7 +216,7 @@ class _Reader:
             dict.fromkeys(name for face in brush.faces for name in (face.texture.lower(), bare(face.texture)))
         )
         if entity_role.shift != ZERO:
-            solid = solid.placed(Transform(self._entities.to_world(entity_role.shift)))
+            solid = solid.placed(Transform(self._to_world(entity_role.shift)))
         labels, role = (
             {**owner.labels, "texture": textures},
             "ignore" if entity_role.role == "marker" else entity_role.role,
@@ -190,41 +224,47 @@ class _Reader:
         node = ImportedNode(
             f"line {brush.line}", owner.name, role, entity_role.why, labels, owner.keys, owner, Hull(solid)
         )
-        node.motion, node.effect = entity_role.motion, entity_role.effect
+        node.motion, node.effect, node.exists = entity_role.motion, entity_role.effect, entity_role.exists
         if self._skips("texture", textures, self._options.skip_texture) or is_origin(brush):
             node.role, node.why, node.shape = "ignore", "it is skipped, or only marks an origin", None
-        elif role in ("solid", "mover", "scenery"):
+        elif role in ("solid", "mover", "scenery", "water"):
             contents = contents_of(brush, self._dialect)
             node.ghost, node.why = contents.ghost, contents.why or node.why
             node.guessed = entity_role is _UNKNOWN and contents.role == "solid" and not contents.ghost
             if contents.role != "solid":
                 node.role, node.purpose = "ignore" if role == "scenery" else contents.role, AREA
-                node.effect, node.name = (
-                    (Effect(kill=True), "lava or slime") if node.role == "kill" else (None, node.name)
-                )
+                node.effect, node.name = _LIQUIDS.get(node.role, (None, node.name))
+            node.purpose = AREA if node.effect else node.purpose
         else:
             node.purpose = AREA if role != "ignore" else COLLIDER
         return node
 
     def _drop_items(self) -> None:
         """Each falls until its box rests on a brush."""
-        nodes, depth = self._found.nodes, ITEM_DROP * self._metres
-        shapes = (t.shape for t in (nodes if self._items else ()) if t.role in ("solid", "mover"))
-        world = World(Body(number, shape) for number, shape in enumerate(shapes) if shape)
+        nodes = self._found.nodes if self._items or self._crates else ()
+        shapes = (each.shape for each in nodes if each.role in ("solid", "mover") and isinstance(each.shape, Hull))
+        world = World(Body(number, shape) for number, shape in enumerate(shapes))
         for item in self._items:
             assert item.point and item.bounds
             x0, y0, z0, x1, y1, z1 = item.bounds
-            inset, lift = 0.5 * self._metres, 6 * self._metres
-            near = world.near((x0, y0 - depth, z0, x1, y0 + lift, z1))
-            feet = [
-                (x, y0 + lift, z)
-                for x in (x0 + inset, (x0 + x1) / 2, x1 - inset)
-                for z in (z0 + inset, (z0 + z1) / 2, z1 - inset)
-            ]
-            hits = [hit.distance for foot in feet if (hit := first_hit(near, foot, DOWN, depth)) and hit.distance]
-            fall, wide = min(hits, default=lift) - lift, _ITEM_REACH * self._metres * (self._dialect.game == 1)
+            fall, wide = self._fall(world, item.bounds), _ITEM_REACH * self._metres * (self._dialect.game == 1)
             item.point = raised(item.point, -fall)
             item.bounds = (x0 - wide, y0 - fall, z0 - wide, x1 + wide, y1 - fall, z1 + wide)
+        for crate in self._crates:
+            assert crate.shape
+            fall = self._fall(world, Body(0, crate.shape, crate.transform).bounds())
+            crate.transform = Transform(raised(crate.transform.position, -fall))
+
+    def _fall(self, world: World, box: Bounds) -> float:
+        (x0, y0, z0, x1, _, z1), depth = box, ITEM_DROP[self._dialect.game] * self._metres
+        inset, lift = 0.5 * self._metres, 6 * self._metres
+        near = world.near((x0, y0 - depth, z0, x1, y0 + lift, z1))
+        xs, zs = (x0 + inset, (x0 + x1) / 2, x1 - inset), (z0 + inset, (z0 + z1) / 2, z1 - inset)
+        hits = (first_hit(near, (x, y0 + lift, z), DOWN, depth) for x in xs for z in zs)
+        return min((hit.distance for hit in hits if hit and hit.distance), default=lift) - lift
+
+    def _to_world(self, point: Vec) -> Vec:
+        return point[0] * self._metres, point[2] * self._metres, 0.0 - point[1] * self._metres
 
     def _to_map(self, point: Vec) -> Vec:
         return scale((point[0], -point[2], point[1]), 1 / self._metres)
@@ -237,7 +277,7 @@ class _Reader:
                     f"{self._path}: line {brush.line}: the brush lies beyond the limit of "
                     f"{limits.COORDINATE:,.0f} m"
                 )
-            a, b, c = (self._entities.to_world(vec(face.points[at : at + 3])) for at in (0, 3, 6))
+            a, b, c = (self._to_world(vec(face.points[at : at + 3])) for at in (0, 3, 6))
             nx, ny, nz = area = cross(sub(a, b), sub(c, b))
             if length := norm(area):
                 normal = (nx / length, ny / length, nz / length)

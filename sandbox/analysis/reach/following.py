@@ -1,0 +1,496 @@
+"""Plays a plan, with the real timing of the movers and the flags, and notes what fails."""
+
+import math
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from sandbox.analysis.reach import config
+from sandbox.analysis.reach.actions import Leap, Spot, Walk
+from sandbox.analysis.reach.aiming import stroll
+from sandbox.analysis.reach.attempts import Attempt, attempt
+from sandbox.analysis.reach.decks import cycle_of
+from sandbox.analysis.reach.gates import FREE, Need, is_met
+from sandbox.analysis.reach.graph import Link, Node, Way
+from sandbox.analysis.reach.planning import Hop, Vertex
+from sandbox.analysis.reach.pools import nearest_in_span
+from sandbox.analysis.reach.result import Step
+from sandbox.analysis.reach.rollout import Flight, play
+from sandbox.analysis.reach.search import Search
+from sandbox.analysis.reach.walking import await_cue, halt, is_at_ease, is_swimming, wait, walk
+from sandbox.geometry.vec import (
+    Vec,
+    around,
+    bounds_of,
+    dot,
+    grown,
+    horizontal,
+    lerp,
+    norm,
+    raised,
+    sub,
+    touching,
+    unit,
+)
+from sandbox.kcc.tolerances import OVERLAP
+from sandbox.physics.logic import LogicState
+from sandbox.physics.logic_step import trip_key
+from sandbox.player.data import Controls
+from sandbox.sim.character import CharacterState
+
+_Pilot = Generator[Controls, None, bool] | Iterator[Controls]
+
+
+@dataclass(eq=False)
+class Moment:
+    """A point on a route. Routes that begin alike share their moments."""
+
+    before: "Moment | None"
+    controls: list[Controls]  # since the one before
+    state: CharacterState
+    steps: list[Step]  # likewise
+    tick: int = 0
+    touch: int | None = None  # the ticks from the spawn to the target, if it was touched before the end
+    died: bool = False
+    onward: dict[Hashable, "Moment | None"] = field(default_factory=dict)
+    mishaps: dict[Hashable, "Moment"] = field(default_factory=dict)  # where each walk that failed ended
+
+    def history(self) -> list["Moment"]:
+        found = [self]
+        while found[-1].before:
+            found.append(found[-1].before)
+        return found[::-1]
+
+    @property
+    def position(self) -> Vec:
+        return self.state.kcc.position
+
+    @property
+    def logic(self) -> LogicState:
+        assert self.state.poses
+        return self.state.poses.logic
+
+
+class Overtaken(Exception):
+    """The flags have changed, so that the rest of a plan no longer holds."""
+
+    def __init__(self, at: Moment, ahead: Node) -> None:
+        self.at, self.ahead = at, ahead  # with the first node that it can no longer enter
+
+
+class Follower:
+    def __init__(self, search: Search, seed: int) -> None:
+        self._search, self._grid, self._seed = search, search.grid, seed
+        self._me = search.sim.character("pilot", search.sim.spawn)
+        self.cuts: set[tuple[int, int]] = set()  # walks that failed
+        self.failures: list[Link] = []  # links that did not work where a route came to them
+        self.harder: list[tuple[Link, float]] = []  # and those that had a narrower window there
+        self.avoided: set[int] = set()  # places that a straight walk does not cut across
+        self._ahead: list[tuple[Need, Node, Vec]] = []  # what the rest of the plan needs, to get where
+        self._mishap: Moment | None = None
+
+    def needs_of(self, hops: Sequence[Hop], start: Vertex) -> list[Need]:
+        found, at = [], start
+        for hop in hops:
+            if isinstance(hop, int):
+                found.append(self._grid.walk_needs.get((at, hop), FREE) if isinstance(at, int) else FREE)
+                at = hop
+            else:
+                found.append(hop.need)
+                at = hop.target if hop.end is None else hop.end
+        return found
+
+    def follow(self, at: Moment, hops: Sequence[Hop], start: Vertex) -> Moment | None:
+        """Raises Overtaken."""
+        try:
+            return self._follow(at, hops, start)
+        finally:
+            self._ahead = []
+
+    def _follow(self, at: Moment, hops: Sequence[Hop], start: Vertex) -> Moment | None:
+        grid, gates, needs = self._grid, self._search.gates, self.needs_of(hops, start)
+        flags, timed = gates.expected(at.logic, trodden=False)
+        last = max(
+            (n for n, need in enumerate(needs) if is_met(need, flags) > is_met(need, flags - timed)), default=None
+        )
+        ahead = [
+            (
+                number,
+                (need, Node("ground", grid.region[hop]), grid.places[hop].foot)
+                if isinstance(hop, int)
+                else (need, hop.target, hop.way.path[-1] if hop.way else at.position),
+            )
+            for number, (hop, need) in enumerate(zip(hops, needs))
+            if need
+        ]
+        done: Moment | None = at
+        path, first = [start] if isinstance(start, int) else [], 0
+        for number, (hop, need) in enumerate(zip(hops, needs)):
+            assert done
+            self._ahead = [each for n, each in ahead if n >= first]
+            if (
+                need
+                and not self._is_ready(done.state, need)
+                and is_met(need, gates.expected(done.logic, trodden=False)[0])
+            ):
+                feet = [
+                    grid.places[each].foot
+                    for each in (*path[-1:], *hops[number : number + 3])
+                    if isinstance(each, int)
+                ]
+                if not (done := self._walk_path(done, path)) or not (
+                    done := self._await(done, need, feet * isinstance(hop, int))
+                ):
+                    return None
+                path, first = path[-1:], number
+            if isinstance(hop, int):
+                path.append(hop)
+            else:
+                done, path, first = self._cross(done, path, hop), [] if hop.end is None else [hop.end], number + 1
+            if done and number == last and (done := self._walk_path(done, path)):
+                path, first = path[-1:], number + 1
+                self._note_time_left(done)
+            if not done:
+                return None
+        assert done
+        self._ahead = [each for n, each in ahead if n >= first]
+        return self._walk_path(done, path if hops else [])
+
+    def _cross(self, at: Moment, path: Sequence[int], link: Link) -> Moment | None:
+        done = (
+            self._cached(at, ("hurry", id(link)), partial(self._hurry, at, link.way))
+            if link.way and self._is_on_crumbling(at)
+            else None
+        )
+        if not done:
+            if not (ready := self._walk_path(at, path)):
+                return None
+            at = ready
+            if not (
+                done := self._cached(at, id(link.way.leap) if link.way else link, partial(self._take, at, link))
+            ):
+                self._watch(at)
+                self.failures.append(link)
+                return None
+        windows = (step.window for each in done.history()[len(at.history()) :] for step in each.steps)
+        if link.way and (harder := min((each for each in windows if each and each < link.ease), default=None)):
+            self.harder.append((link, harder))
+            return None
+        return done
+
+    # Flags
+
+    def _watch(self, at: Moment) -> None:
+        """For after a failure. Until then a plan goes on, since the player may outrun a door that has begun to shut."""
+        flags = self._search.gates.expected(at.logic, trodden=False)[0] if self._ahead else frozenset()
+        if broken := [each for each in self._ahead if not is_met(each[0], flags)]:
+            raise Overtaken(at, min(broken, key=lambda each: math.dist(each[2], at.position))[1])
+
+    def _is_ready(self, state: CharacterState, need: Need) -> bool:
+        """Whether its gates stand as it needs them to, with their bodies at rest."""
+        assert state.poses
+        time, trips, logic = state.poses
+        bodies = [body for gate, _ in need for body in self._search.gates.bodies.get(gate, ())]
+        moving = (body.motion and body.motion.rests_from(trips.get(trip_key(body))) > time for body in bodies)
+        return is_met(need, self._search.gates.present(logic)) and not any(moving)
+
+    def _await(self, at: Moment, need: Need, feet: Sequence[Vec]) -> Moment | None:
+        """A door that is opening need only be out of the way of these feet."""
+        me, points = self._me, [*feet, *map(lerp, feet, feet[1:], [0.5] * len(feet))]
+
+        def pilot() -> Generator[Controls, None, bool]:
+            for _ in range(round(config.LONGEST_WAIT / config.WAIT_STEP)):
+                passable = points and not any(wanted for _, wanted in need) and is_met(need, me.flags)
+                if self._is_ready(me.save(), need) or (
+                    passable and all(me.kcc.space.fits(each, OVERLAP) for each in points)
+                ):
+                    return True
+                if not is_met(need, self._search.gates.expected(me.kcc.poses.state.logic, trodden=False)[0]):
+                    return True
+                yield from halt(me)
+                yield from wait(me, config.WAIT_STEP)
+            return False
+
+        return self._cached(at, (need, tuple(feet)), lambda: self._act(at, "wait", pilot))
+
+    def is_settling(self, at: Moment) -> bool:
+        """Whether a switch has yet to have its whole effect."""
+        gates = self._search.gates
+        flags = gates.expected(at.logic, trodden=False)[0]
+        return not self._is_ready(at.state, frozenset((gate, gate.holds(flags)) for gate in gates.bodies))
+
+    def settle(self, at: Moment, need: Need, timers: bool) -> Moment | None:
+        """Stand until the ground, whose need this is, has come to rest, and perhaps until the timed flags are off."""
+        me, gates = self._me, self._search.gates
+
+        def pilot() -> Generator[Controls, None, bool]:
+            for _ in range(round(5 * config.LONGEST_WAIT / config.WAIT_STEP)):
+                flags, timed = gates.expected(me.kcc.poses.state.logic, trodden=False)
+                final = frozenset((gate, gate.holds(flags)) for gate, _ in need)
+                if is_at_ease(me) and self._is_ready(me.save(), final) and not (timers and timed):
+                    return True
+                yield from wait(me, config.WAIT_STEP)
+            return False
+
+        return self._cached(at, (need, timers), lambda: self._act(at, "ride" if need else "wait", pilot))
+
+    @staticmethod
+    def _note_time_left(at: Moment) -> None:
+        """The seconds that a timed flag still has are the window of the step that raced it."""
+        assert at.state.poses
+        left = min(at.logic.timers.values(), default=math.inf) - at.state.poses.time
+        if at.steps and left < min(config.LONGEST_WINDOW, at.steps[-1].window or math.inf):
+            at.steps[-1] = replace(at.steps[-1], window=max(left, 0.0))
+
+    def _is_on_crumbling(self, at: Moment) -> bool:
+        floor = at.state.kcc.floor
+        return bool(floor and self._search.sim.world.bodies[floor.body].crumble)
+
+    def _hurry(self, at: Moment, way: Way) -> Moment | None:
+        """On ground that crumbles there is no time to line up, so it leaps straight from where it is."""
+        leap, settings = way.leap._replace(start=None, cue=None, dwell=0.0, pace=1.0), self._me.kcc.settings
+        if way.leap.cue or (distance := math.dist(at.position, way.path[0])) > config.NEARBY:
+            return None
+        if not leap.presses:
+            return self._leap(at, way._replace(leap=leap))
+        worked: list[Leap] = []
+        for delay in range(round((distance / settings.run_speed + config.RUN_UP) * settings.tick_rate)):
+            tried = leap._replace(presses=(leap.presses[0]._replace(delay=delay), *leap.presses[1:]))
+            self._me.restore(at.state)
+            if (flight := play(self._me, tried, brief=True)).arrived and flight.used_a_move <= way.extra_moves:
+                worked.append(tried)
+            elif worked:
+                break
+        window = min(len(worked) * settings.dt, way.window if way.window and leap.presses[1:] else math.inf)
+        return self._leap(at, way._replace(leap=worked[len(worked) // 2], window=window)) if worked else None
+
+    # Walks and leaps
+
+    @staticmethod
+    def _cached(at: Moment, key: Hashable, make: Callable[[], Moment | None]) -> Moment | None:
+        if key not in at.onward:
+            at.onward[key] = make()
+        return at.onward[key]
+
+    def _act(self, at: Moment, action: str, pilot: Callable[[], _Pilot]) -> Moment | None:
+        me, controls = self._me, []
+        me.restore(at.state)
+        steps = pilot()
+        while True:
+            try:
+                controls.append(next(steps))
+            except StopIteration as stop:
+                step = Step(
+                    "swim" if action == "walk" and is_swimming(me) else action,
+                    at.position,
+                    me.position,
+                    at.tick,
+                    None,
+                )
+                end = Moment(at, controls, me.save(), [step], at.tick + len(controls)) if controls else at
+                end.died, self._mishap = end.died or me.respawned, end
+                return None if stop.value is False or me.respawned or me.event else end
+            me.tick(controls[-1])
+
+    def _walk(self, at: Moment, action: Walk) -> Moment | None:
+        if action not in at.onward:
+            at.onward[action] = self._act(at, "walk", lambda: walk(self._me, action))
+            at.mishaps.update({action: self._mishap} if self._mishap and not at.onward[action] else {})
+        if not at.onward[action]:
+            self._watch(at.mishaps[action])
+        return at.onward[action]
+
+    def _walk_path(self, at: Moment, path: Sequence[int]) -> Moment | None:
+        """In straight legs. Where one fails, it goes back a leg and takes the places one by one."""
+        grid, turns = self._grid, self._grid.straightened(path, self.avoided) if path else []
+        feet, behind = [grid.places[each].foot for each in path], [(at, 0)]
+        for number, turn in enumerate(turns):
+            onward = turns[number + 1 : number + 2]
+            here, ahead = (
+                unit(horizontal(sub(b, a)))
+                for a, b in ((at.position, feet[turn]), (feet[turn], feet[(onward or [turn])[0]]))
+            )
+            if not number and onward and not grid.is_brink(path[0]):
+                continue
+            sharp = grid.is_brink(path[turn]) and dot(here, ahead) < 0.5 and self._me.kcc.settings.has_momentum
+            sharp = sharp and not (grid.places[path[turn]].span or (self._is_on_crumbling(at) and not onward))
+            done = self._walk(at, Walk(Spot(feet[turn]), sharp))
+            for start, first in reversed(behind[-2:]) if not done else ():
+                if done := done or self._with_care(start, feet[first : turn + 1]):
+                    break
+            if not done:
+                self._cut(behind[-1][0], path[behind[-1][1] : turn + 1])
+                return None
+            at = done
+            behind.append((at, turn))
+        return at
+
+    def _with_care(self, at: Moment, feet: Sequence[Vec]) -> Moment | None:
+        def stepwise(start: Moment) -> Moment | None:
+            done: Moment | None = start
+            for foot in feet:
+                done = done and self._walk(done, Walk(Spot(foot)))
+            return done
+
+        def straight(start: Moment) -> Moment | None:
+            return self._walk(start, Walk(Spot(feet[-1]), False))
+
+        key = "with care", *feet
+        return self._cached(at, key, lambda: stepwise(at) or self._timed(at, [at.position, *feet], straight))
+
+    def _cut(self, at: Moment, path: Sequence[int]) -> None:
+        """Leave out the first of these walks that fails. If that place has failed before, leave it out too."""
+        done: Moment | None = at
+        for before, place in zip((path[0], *path), path):
+            if (
+                not (done := done and self._walk(done, Walk(Spot(self._grid.places[place].foot))))
+                or place == path[-1]
+            ):
+                again = before == place or any(b == place and a != before for a, b in self.cuts)
+                self.cuts |= {(before, place), *[(place, place)] * again}
+                self.cuts |= {(each, each) for each in self._under_movers(self._grid.places[place].foot)}
+                return
+
+    def _under_movers(self, foot: Vec) -> Iterator[int]:
+        """The places that are covered by the movers beside this one, as the latest action left those."""
+        kcc, feet = self._me.kcc, self._grid.feet
+        radius, height = kcc.space.size
+        for number in kcc.world.movers.touching(around(foot, height)):
+            x0, y0, z0, x1, y1, z1 = box = grown(kcc.poses.pose(number).bounds, radius)
+            if touching(box, (*foot, *raised(foot, height))) and not kcc.poses.has_moved(number):
+                low, high = (x0, y0 + radius - height, z0), (x1, y1 - radius - kcc.settings.step_height, z1)
+                yield from np.flatnonzero(((feet > low) & (feet < high)).all(axis=1)).tolist()
+
+    def _timed(self, at: Moment, path: Sequence[Vec], go: Callable[[Moment], Moment | None]) -> Moment | None:
+        """If movers may be in the way, it waits for the middle of the first span of time in which `go` works."""
+        me, worked = self._me, list[tuple[Moment, Moment]]()
+        world = me.kcc.world
+        near = [
+            world.bodies[each] for each in world.movers.touching(grown(bounds_of(path), me.kcc.settings.radius))
+        ]
+        cycles = [cycle_of(each) for each in near if each.motion and each.motion.start in ("always", "ridden")]
+        cycles += [
+            each.crumble.after + each.crumble.back + config.EASY
+            for each in near
+            if each.crumble and each.crumble.back
+        ]
+        step = max(config.WAIT_STEP, min(max(cycles, default=0), config.LONGEST_WAIT) / config.MOST_WAITS)
+        waiting = self._act(at, "walk", lambda: halt(me)) if cycles else None
+        for _ in range(math.ceil(min(max(cycles, default=0), config.LONGEST_WAIT) / step) + 1):
+            if not waiting or (len(worked) - 1) * step > 2 * config.EASY:
+                break
+            if done := go(waiting):
+                worked.append((waiting, done))
+            elif worked:
+                break
+            waiting = self._act(waiting, "wait", lambda: wait(me, step))
+        if not worked:
+            return None
+        start, done = worked[len(worked) // 2]
+        first = next(each for each in (*done.history()[len(start.history()) :], done) if each.steps)
+        window = min((len(worked) - 1) * step + me.kcc.settings.dt, first.steps[0].window or math.inf)
+        first.steps[0] = replace(first.steps[0], window=window)
+        return done
+
+    def _take(self, at: Moment, link: Link) -> Moment | None:
+        way = link.way
+        if not way:
+            return self._finish_walk(at, link)
+        ready = self.get_ready(at, way.leap) or (
+            way.crossing.start
+            and (there := self._walk(at, Walk(Spot(way.crossing.start.foot, way.crossing.start.mover))))
+            and self.get_ready(there, way.leap)
+        )
+        if not ready:
+            return None
+        if done := self._leap(ready, way):
+            return done
+        if way.leap.start:
+            return self._timed(ready, [ready.position, *way.path], lambda start: self._leap(start, way))
+        # It came through the volume differently this time, so the leap is worked out afresh.
+        for depth in range(2):
+            crossing = way.crossing._replace(leap=None) if way.crossing.goal else way.crossing
+            found = attempt(self._search.sim, Attempt((crossing,), depth, self._seed, origin=ready.state)).way
+            if found and found.survives >= way.survives and (done := self._leap(ready, found)):
+                return done
+        return None
+
+    def get_ready(self, at: Moment, leap: Leap) -> Moment | None:
+        """Walk to a leap's start, face its way, and wait for its cue."""
+        me, start = self._me, leap.start
+        if not start:
+            return at
+        done = self._walk(at, Walk(start))
+        action = "walk" if not (leap.cue or leap.dwell) else "wait" if start.mover is None else "ride"
+        return done and self._act(done, action, lambda: await_cue(me, leap))
+
+    def approach(self, at: Moment, point: Vec) -> Moment:
+        """Straight on toward a point, for as far as the ground between the places goes."""
+        self._me.restore(at.state)
+        offset = horizontal(sub(point, at.position))
+        end = stroll(self._me, at.position, unit(offset), min(norm(offset), 2 * self._grid.cell))[-1]
+        return self._walk(at, Walk(Spot(end))) or at
+
+    def come_to_rest(self, at: Moment) -> Moment | None:
+        return self._act(at, "rest", lambda: halt(self._me)) or (None if at.state.kcc.floor else at)
+
+    def _finish_walk(self, at: Moment, link: Link) -> Moment | None:
+        """On to the middle of a target, or as near as the place that touches it."""
+        target, me = self._search.targets[link.target.number], self._me
+        assert link.start is not None
+        foot = nearest_in_span(self._grid.places[link.start], target, me.kcc.settings)
+        x, _, z = target.aim_from(foot)
+        for point in ((x, foot[1], z), foot)[math.hypot(x - foot[0], z - foot[2]) > self._grid.cell :]:
+            if done := self._walk(at, Walk(Spot(point))):
+                me.restore(done.state)
+                if target.gap_from(me, me.position) <= 0:
+                    need = self._search.need_of(link.target)
+                    return self._await(done, need, ()) if need else done
+        return None
+
+    def fly(self, at: Moment, leap: Leap, window: float | None = None) -> tuple[Moment, Flight]:
+        me = self._me
+        me.restore(at.state)
+        flight = play(me, leap)
+        first = (
+            "swim"
+            if leap.swims
+            else "jump"
+            if flight.pressed
+            else "climb"
+            if leap.hold
+            else "walk"
+            if flight.takeoff is None
+            else "drop"
+        )
+        # The run-up is told as a walk.
+        leaves = min(flight.pressed[:1] + [flight.takeoff or 0] * (first == "drop"), default=0) if leap.start else 0
+        starts = [
+            *[(0, "walk")] * bool(leaves),
+            (leaves, "fly" if first == "drop" and not leap.start and at.before else first),
+        ]
+        starts += [
+            (tick, "drop" if name == "let go" else name)
+            for tick, name in flight.phases
+            if name in ("shimmy", "climb", "let go")
+        ]
+        ends = [*(tick for tick, _ in starts[1:]), len(flight.path) - 1]
+        steps = [
+            Step(name, flight.path[tick], flight.path[end], at.tick + tick, window if tick == leaves else None)
+            for (tick, name), end in zip(starts, ends)
+        ]
+        touch = None if flight.touch is None else at.tick + flight.touch + 1
+        return Moment(at, flight.controls, me.save(), steps, at.tick + len(flight.controls), touch), flight
+
+    def _leap(self, at: Moment, way: Way) -> Moment | None:
+        done, flight = self.fly(at, way.leap, way.window)
+        if (
+            flight.arrived
+            and flight.rest
+            and flight.takeoff is not None
+            and not (way.leap.via or self._is_on_crumbling(done))
+        ):
+            return self._act(done, "rest", lambda: wait(self._me, config.PAUSE))
+        return done if flight.arrived else None
