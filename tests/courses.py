@@ -234,7 +234,10 @@ class Dungeon(Course):
 
 
 def dungeon(seed, kinds=None, yaw=0.0, shift=(0, 0, 0), order=0):
-    """A level, and the flags that each room's marker needs. The marker "never" is behind a wall that nothing opens."""
+    """A level, and the flags that each room's marker needs.
+
+    The marker "never" is behind a wall that nothing opens.
+    """
     built = Dungeon(seed, yaw, shift)
     built.bodies.append(built.box(-1, 0, -8, 14, -4, 4))
     built.room("the start")

@@ -6,6 +6,7 @@ import random
 from sandbox.geometry.vec import Vec, around, from_heading, heading, lerp, sub
 from sandbox.kcc.grips import direction_along
 from sandbox.player.data import Controls
+from sandbox.player.moves.swim import Swim
 from sandbox.player.states import State
 from sandbox.sim.character import Character
 
@@ -53,6 +54,9 @@ class Bot:
         if rng.random() < 0.06:
             return Controls(jump=rng.random() < 0.5), rng.uniform(0.05, 0.4)
         seconds = rng.uniform(0.15, 1.6)
+        if self._character.state.name == Swim.state:
+            (x, _, z), way = from_heading(self._heading()), rng.random()
+            return Controls((round(x, 4), round(z, 4)), walk=way < 0.4, jump=way > 0.7), seconds
         if rng.random() < 0.35:
             self._jump_in = rng.uniform(0, seconds / 2)
         strength = rng.uniform(0.2, 1) if rng.random() < 0.1 else 1.0

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sandbox.analysis.logic_remarks import logic_remarks
 from sandbox.edges.model import Edge, Removal
 from sandbox.geometry.intervals import subtract
 from sandbox.geometry.vec import DOWN, UP, Vec, advance, around, centre_of, mean, raised
@@ -29,6 +30,7 @@ def remarks_on(sim: Simulation) -> list[Finding]:
     return [
         *_spawn(sim),
         *arrivals(sim),
+        *logic_remarks(sim),
         *_duplicates(sim),
         *_seams(sim, space),
         *_slopes(sim, space),

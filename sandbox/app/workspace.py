@@ -76,6 +76,7 @@ class Workspace:
         self.keys = PlayerInput()
         self.breakpoints = Breakpoints()
         self.tool = "move"
+        self.linking = False  # The selection is the first end of a link.
         self.tab = "inspect"
         self.import_row: ImportSummary | None = None  # the one that is chosen in the Import tab
         self.menu = ""
@@ -209,7 +210,8 @@ class Workspace:
         self.watch_route(found.full_script or found.script, caption)
 
     def watch_trap(self, trap: Trap) -> None:
-        self.watch_route(trap.script, f"Into the trap at {show(trap.position)}")
+        without = f", without {' or '.join(trap.missing)}" * bool(trap.missing)
+        self.watch_route(trap.script, f"Into the trap at {show(trap.position)}{without}")
 
     def visit(self, finding: Finding) -> None:
         self.finding = finding

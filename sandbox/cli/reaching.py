@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from sandbox.analysis.logic_remarks import logic_remarks
 from sandbox.analysis.reach.result import HONESTY, MarkerReach, ReachMap
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.workers import Workers, cores
@@ -35,6 +36,8 @@ def run_reach(args: Namespace) -> int:
     earlier = earlier_markers(args.against) if args.against else None
     level = open_level(args)
     sim = simulate(args, level)
+    for remark in logic_remarks(sim):
+        say(f"warning: {level.path}: {remark.kind}: {remark.detail}", to_stderr=True)
     reach, (wide, _, deep) = Reach(sim, args.seed), size_of(sim.world.bounds())
     large = sum(map(len, sim.world.pieces.values())) > _WORTH_SHARING or wide * deep > 4000
     with Workers(sim, args.jobs or (cores() if large else 1)) as workers, progress_bar("reach") as progress:

@@ -63,6 +63,11 @@ class Motion:
         return self.start == "always" and not self.power
 
     @cached_property
+    def has_two_rests(self) -> bool:
+        """Whether flags take it from one place to another, and leave it there."""
+        return self.start == "held" or bool(self.power and self.keys and not self.period)
+
+    @cached_property
     def _marks(self) -> list[float]:
         """The seconds after setting off at which it passes each point, from where it was built."""
         points = (ZERO, *self.path)
@@ -131,10 +136,10 @@ class Motion:
 
     def rests_from(self, trip: Trip | None) -> float:
         """The time from which one that flags drive stands still, if they stay as they are."""
-        if not trip or not (self.start == "held" or self.parked):
+        if not trip or not (self.has_two_rests or self.parked):
             return 0.0
-        if self.parked:
-            return trip.first + self.legs[1]
+        if self.start != "held":
+            return trip.first + self.legs[self.parked]
         if trip.last_cause == math.inf:
             return trip.set_off + self.legs[0]
         released = trip.last_cause + self.wait

@@ -135,7 +135,7 @@ class FaultDetector:
         start, end = (raised(each, kcc.settings.height / 2) for each in (start, end))
         for number in movers:
             was, now = kcc.poses.earlier(number), kcc.poses.pose(number)
-            origin = was.transform.carry(start, now.transform)
+            origin = was.transform.carry(start, now.transform) if was.present else end
             if (length := math.dist(origin, end)) > 2 * kcc.settings.radius:
                 pieces = pieces_in(now.pieces, bounds_of((origin, end)))
                 if first_hit(pieces, origin, unit(sub(end, origin)), length):

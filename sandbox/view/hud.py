@@ -11,6 +11,8 @@ from sandbox.view import theme
 from sandbox.view.column import Column
 from sandbox.view.ui import LARGE, SMALL, HitArea
 
+_MOST_FLAGS = 6
+
 
 def draw_character(column: Column, character: Character, tick: int, statuses: Sequence[tuple[str, str]]) -> None:
     ui, machine, floor = column.ui, character.machine, character.kcc.floor
@@ -45,6 +47,10 @@ def draw_character(column: Column, character: Character, tick: int, statuses: Se
     column.pair("grounded", f"{floor.kind}, body {floor.body}" if floor else "no")
     for name, value in statuses:
         column.pair(name, value, theme.YELLOW)
+    if flags := sorted(character.flags):
+        more = f" and {len(flags) - _MOST_FLAGS} more" * (len(flags) > _MOST_FLAGS)
+        rect = column.note(f"Flags: {', '.join(flags[:_MOST_FLAGS])}{more}", theme.YELLOW)
+        ui.add(HitArea("flags", rect, "; ".join(flags)))
     column.pair("position", show(character.position))
     column.pair("tick", str(tick))
     _draw_clip(column, character)

@@ -59,13 +59,13 @@ class ShownLedges:
                 left.kind,
                 left.verdict,
             )
-            for ledge in self._live.own(pose.built)
+            for ledge in (self._live.own(pose.built) if pose.present else ())
             for left in self._live.clipped(carried(ledge, pose.built.transform, pose.transform))
         )
         near = [
             ledge
-            for ledge in sim.edges.candidates(grown(pose.bounds, sim.settings.hand_height + sim.settings.radius))
-            if touching(influence(ledge.bounds, sim.settings), pose.bounds)
+            for ledge in sim.edges.candidates(grown(pose.extent, sim.settings.hand_height + sim.settings.radius))
+            if touching(influence(ledge.bounds, sim.settings), pose.extent)
         ]
         for ledge in {*near, *self._beside.get(number, ())}:
             left = self._live.clipped(ledge)

@@ -64,7 +64,7 @@ class MoverSprites:
         for number in sorted(visible, key=lambda number: ages.get(number, -1)):
             pose, sprite = poses.pose(number), self._sprites.get(number)
             heights = [dot(cut[:3], corner) - cut[3] for corner in corners_of(pose.bounds)] if cut else [0.0]
-            if min(heights) > 0 or pose.built.ghost:
+            if min(heights) > 0 or pose.built.ghost or not pose.present:
                 continue
             now = pose.transform if share >= 1 else poses.between(number, share)
             sliced = cut if max(heights) > 0 else None

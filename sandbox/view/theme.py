@@ -37,6 +37,7 @@ EVENTS: dict[str, Colour] = {
     "launched": VOLUME_KINDS["launch"].colour,
 }
 CUT: Colour = (52, 56, 70)
+ABSENT: Colour = (112, 132, 156)
 GHOST: Colour = (78, 88, 112)
 
 _STATES: dict[str, Colour] = {

@@ -12,7 +12,7 @@ from sandbox.analysis.reach.actions import Leap, Spot, Walk
 from sandbox.analysis.reach.aiming import stroll
 from sandbox.analysis.reach.attempts import Attempt, attempt
 from sandbox.analysis.reach.decks import cycle_of
-from sandbox.analysis.reach.gates import FREE, Need, is_met
+from sandbox.analysis.reach.gates import FREE, Need, is_deck, is_met
 from sandbox.analysis.reach.graph import Link, Node, Way
 from sandbox.analysis.reach.planning import Hop, Vertex
 from sandbox.analysis.reach.pools import nearest_in_span
@@ -130,11 +130,9 @@ class Follower:
         for number, (hop, need) in enumerate(zip(hops, needs)):
             assert done
             self._ahead = [each for n, each in ahead if n >= first]
-            if (
-                need
-                and not self._is_ready(done.state, need)
-                and is_met(need, gates.expected(done.logic, trodden=False)[0])
-            ):
+            coming = gates.expected(done.logic, trodden=False)[0] if need else flags
+            need = frozenset((gate, wanted) for gate, wanted in need if gate.holds(coming) == wanted)
+            if need and not self._is_ready(done.state, need):
                 feet = [
                     grid.places[each].foot
                     for each in (*path[-1:], *hops[number : number + 3])
@@ -183,7 +181,10 @@ class Follower:
     # Flags
 
     def _watch(self, at: Moment) -> None:
-        """For after a failure. Until then a plan goes on, since the player may outrun a door that has begun to shut."""
+        """For after a failure.
+
+        Until then a plan goes on, since the player may outrun a door that has begun to shut.
+        """
         flags = self._search.gates.expected(at.logic, trodden=False)[0] if self._ahead else frozenset()
         if broken := [each for each in self._ahead if not is_met(each[0], flags)]:
             raise Overtaken(at, min(broken, key=lambda each: math.dist(each[2], at.position))[1])
@@ -370,7 +371,7 @@ class Follower:
         near = [
             world.bodies[each] for each in world.movers.touching(grown(bounds_of(path), me.kcc.settings.radius))
         ]
-        cycles = [cycle_of(each) for each in near if each.motion and each.motion.start in ("always", "ridden")]
+        cycles = [cycle_of(each) for each in near if is_deck(each) and each.motion and each.motion.start != "near"]
         cycles += [
             each.crumble.after + each.crumble.back + config.EASY
             for each in near

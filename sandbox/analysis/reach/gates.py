@@ -73,7 +73,7 @@ def gate_of(body: Body, powered: bool = True) -> Gate:
 def is_deck(body: Body, flags: Flags | None = None) -> bool:
     """Whether it travels by itself under these flags, or under any, and so is no fixture."""
     motion = body.motion
-    return bool(motion and motion.start != "held" and (flags is None or (motion.power or ALWAYS).holds(flags)))
+    return bool(motion and not motion.has_two_rests and (flags is None or (motion.power or ALWAYS).holds(flags)))
 
 
 class Fixture(NamedTuple):
@@ -90,9 +90,9 @@ class Fixture(NamedTuple):
 def _fixtures(body: Body) -> Iterator[Fixture]:
     motion, effect, places = body.motion, body.effect, list[tuple[bool, Vec, Vec]]()
     if motion and motion.power:
-        far = motion.path[-1] if motion.path and (motion.start == "held" or motion.parked) else ZERO
+        far = (motion.path or motion.course)[-1] if motion.has_two_rests or motion.parked else ZERO
         places.append((False, far, scale(far, -1.0)) if motion.parked else (False, ZERO, far))
-        places += [(True, far, scale(far, -1.0))] * (motion.start == "held")
+        places += [(True, far, scale(far, -1.0))] * motion.has_two_rests
     elif body.is_fleeting and not motion and (not effect or effect.kill or effect.teleport or effect.launch):
         places.append((True, ZERO, ZERO))
     for powered, offset, carry in places:

@@ -18,7 +18,10 @@ _MOST_STRAYS = 24
 
 class Trial:
     def __init__(
-        self, me: Character, origin: CharacterState | None, settle: Callable[[MoverState], MoverState]
+        self,
+        me: Character,
+        origin: CharacterState | None,
+        settle: Callable[[MoverState], MoverState] = lambda movers: movers,
     ) -> None:
         """A leap with no start of its own goes on from `origin`. `settle` gives movers the flags to play under."""
         self.me, self._origin, self._settle = me, origin, settle

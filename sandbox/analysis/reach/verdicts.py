@@ -22,6 +22,8 @@ from sandbox.level.marker import Marker
 from sandbox.player.data import Controls
 from sandbox.sim.character import Character, CharacterState
 
+_FAILED = "no route from the spawn held up in play, though each leap on the way works alone"
+
 
 def controls_of(end: Moment) -> list[Controls]:
     return [each for moment in end.history() for each in moment.controls]
@@ -131,7 +133,9 @@ def _missed(search: Search, router: Router, number: int, marker: Marker, locked:
     visited = map(vec, grid.feet[reached[distances < config.FURTHEST]])
     reason = locked or obstruction(sim, target, visited)
     if not misses:
-        return MarkerReach(marker, False, sim.script([]), reason=reason or "the player never stands")
+        return MarkerReach(
+            marker, False, sim.script([]), reason=reason or (_FAILED if len(reached) else "the player never stands")
+        )
     gap, ticks, foot, end = min(misses, key=lambda each: each[:2])
     found = MarkerReach(
         marker, False, sim.script(controls_of(end)[:ticks]), foot, reason=reason, miss=max(gap, 0.01)
@@ -139,9 +143,7 @@ def _missed(search: Search, router: Router, number: int, marker: Marker, locked:
     if reason:
         return found
     if node in search.ease:
-        return replace(
-            found, reason="each leap on the way works alone, but no route from the spawn held up in play"
-        )
+        return replace(found, reason=_FAILED)
     reason = f"the best attempt came within {found.miss:.2f} m, at {show(foot)}"
     if not (jump := blame(search, node)):
         return replace(found, reason=reason)

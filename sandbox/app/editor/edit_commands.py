@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sandbox.analysis.logic_remarks import wiring_of
 from sandbox.app.editor import body_edits, movers_and_volumes
 from sandbox.app.editor.selection import PointEntity, Selection
 from sandbox.app.panes import PickResult
@@ -13,9 +14,10 @@ from sandbox.level.edit import Edit
 from sandbox.level.marker import Marker
 from sandbox.level.model import Npc, Spawn
 from sandbox.physics.body import Body
+from sandbox.physics.logic import Signal
 
 # The tools that act where the user clicks.
-PLACEABLE = (*body_edits.SHAPES, "spawn", "marker", "npc", *movers_and_volumes.NEW, "player", "goal")
+PLACEABLE = (*body_edits.SHAPES, "spawn", "marker", "key", "npc", *movers_and_volumes.NEW, "player", "goal")
 
 
 def place(work: Workspace, what: str, at: PickResult) -> None:
@@ -27,7 +29,7 @@ def place(work: Workspace, what: str, at: PickResult) -> None:
         session.do(f"add {what}", Edit(tuple(bodies)))
         work.selection = Selection([body.id for body in bodies])
     elif what in movers_and_volumes.NEW:
-        body = movers_and_volumes.new_body(what, spot, session.new_id())
+        body = movers_and_volumes.new_body(what, spot, session.new_id(), wiring_of(sim).fresh_flag)
         session.do(f"add {body.name}", Edit((body,)))
         work.selection, work.tab = Selection([body.id]), "inspect"
     elif what == "player":
@@ -37,12 +39,15 @@ def place(work: Workspace, what: str, at: PickResult) -> None:
     else:
         session.catch_up()
         markers, npcs, point = sim.setup.markers, sim.setup.npcs, body_edits.tidy((round(x, 2), y, round(z, 2)))
+        flag = wiring_of(sim).fresh_flag("key")
+        key = Marker(flag, raised(point, 0.5)).with_traits(sets=Signal((flag,)))
         edit, work.selection.point_entity = {
             "spawn": (Edit(spawn=Spawn(point, sim.spawn.facing)), PointEntity("spawn")),
             "marker": (
                 Edit(markers=(*markers, Marker(f"marker {len(markers) + 1}", point))),
                 PointEntity("marker", len(markers)),
             ),
+            "key": (Edit(markers=(*markers, key)), PointEntity("marker", len(markers))),
             "npc": (Edit(npcs=(*npcs, Npc(f"npc {len(npcs) + 1}", Spawn(point)))), PointEntity("npc", len(npcs))),
         }[what]
         session.do(f"place {what}", edit)
@@ -149,7 +154,8 @@ def frame_selection(work: Workspace) -> None:
 
 def reset(work: Workspace) -> None:
     work.playback.route.clear()
-    work.session.apply(Edit(place=work.sim.spawn))
+    logic = work.sim.poses.state.logic
+    work.session.apply(Edit(place=work.sim.spawn, restart=bool(logic.flags or logic.trodden or logic.checkpoint)))
     work.panes.camera_detached = False
 
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pygame
 
-from sandbox.app.editor import body_edits, edit_commands, movers_and_volumes
+from sandbox.app.editor import body_edits, edit_commands, linking, movers_and_volumes
 from sandbox.app.editor.face_picking import face_at
-from sandbox.app.editor.selection import PointEntity, Selection, edge_at, is_at, pin_at, volume_at
+from sandbox.app.editor.selection import PointEntity, Selection, edge_at, is_at, marked_box, pin_at, volume_at
 from sandbox.app.editor.snapping import PULL
 from sandbox.app.panes import Pane, PickResult
 from sandbox.app.workspace import Workspace
@@ -145,7 +145,7 @@ class Select(Gesture):
         self.pick_at: PickResult = pane.pick_at(start)
         self._volume = volume_at(work.sim, pane, start, work.ui.scale, work.selection.ids)
         if self._volume is not None:
-            self.pick_at = PickResult(centre_of(work.sim.world.volumes[self._volume]), UP, self._volume)
+            self.pick_at = PickResult(centre_of(marked_box(work.sim, self._volume)), UP, self._volume)
 
     def click(self) -> None:
         work, body = self.work, self.pick_at.body
@@ -162,6 +162,12 @@ class Select(Gesture):
             work.selection, work.tab = Selection([edge[0]], edge=edge), "inspect"
         else:
             work.selection = Selection([] if body is None else [body])
+
+
+class Link(Select):
+    def released(self) -> None:
+        entity, body = pin_at(self.work.sim, self.pane, self.start, self.work.ui.scale), self.pick_at.body
+        linking.pick(self.work, Selection([] if entity or body is None else [body], entity))
 
 
 class Marquee(Select):
@@ -319,7 +325,7 @@ def begin(work: Workspace, pane: Pane, pixel: Pixel, button: int, mods: int) -> 
         return Orbit(work, pane, pixel)
     if tool in edit_commands.PLACEABLE:
         return Place(work, pane, pixel)
-    if kind := {"orbit": Orbit, "pan": Pan, "ruler": Ruler}.get(tool):
+    if kind := {"orbit": Orbit, "pan": Pan, "ruler": Ruler, "link": Link}.get(tool):
         return kind(work, pane, pixel)
     if mods & (pygame.KMOD_CTRL | pygame.KMOD_META):
         return Marquee(work, pane, pixel, adding=True)

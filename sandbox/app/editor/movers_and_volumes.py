@@ -10,6 +10,7 @@ from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Vec, add, advance, raised, scale, sub
 from sandbox.physics.body import Body, Box, Sphere
 from sandbox.physics.effects import VOLUME_KINDS, Effect
+from sandbox.physics.logic import Condition, Crumble, Signal
 from sandbox.physics.motion import Motion
 
 NEW = {
@@ -17,13 +18,15 @@ NEW = {
     "ferry": ("Moving platform", "Add a platform that goes to and fro"),
     "turntable": ("Turntable", "Add a platform that spins"),
     "door": ("Door", "Add a door that opens as the player comes near"),
+    "locked door": ("Locked door", "Add a door that waits for a key or a switch"),
+    "crumbling tile": ("Crumbling tile", "Add a tile that goes when it is stood on"),
     "hazard": ("Hazard", "Add a body that kills at a touch"),
     **{kind.name: (kind.menu_item, f"Add a volume that {kind.tip}") for kind in VOLUME_KINDS.values()},
 }
 _LAUNCH_SHOWN = 0.25  # a pad's handle is as far away as its velocity goes in this many seconds
 
 
-def new_body(what: str, base: Vec, number: int) -> Body:
+def new_body(what: str, base: Vec, number: int, fresh_flag: Callable[[str], str]) -> Body:
     """Standing on a point."""
 
     def box(size: Vec, name: str = what) -> Body:
@@ -31,6 +34,7 @@ def new_body(what: str, base: Vec, number: int) -> Body:
 
     for kind in (kind for kind in VOLUME_KINDS.values() if kind.name == what):
         effect = Effect(**{kind.key: kind.first_value(tidy(base))})
+        effect = effect._replace(sets=effect.sets and Signal((fresh_flag(what),)))
         if isinstance(kind.size, tuple):
             return replace(box(kind.size), effect=effect)
         return Body(number, Sphere(kind.size), Transform(tidy(raised(base, 1.5))), what, effect=effect)
@@ -39,6 +43,11 @@ def new_body(what: str, base: Vec, number: int) -> Body:
         "ferry": replace(box((2.0, 0.2, 2.0), "platform"), motion=Motion(((4.0, 0.0, 0.0),), 2.0, wait=1.0)),
         "turntable": replace(box((4.0, 0.2, 4.0)), motion=Motion(spin=45.0)),
         "door": replace(box((2.0, 2.5, 0.2)), motion=Motion(((0.0, 2.4, 0.0),), 4.0, wait=0.5, start="near")),
+        "locked door": replace(
+            box((2.0, 2.5, 0.2)),
+            motion=Motion(((0.0, 2.4, 0.0),), 4.0, start="held", power=Condition((fresh_flag("lock"),))),
+        ),
+        "crumbling tile": replace(box((2.0, 0.3, 2.0)), crumble=Crumble(0.6, 3.0)),
         "hazard": replace(box((2.0, 0.3, 2.0)), hazard=True),
     }[what]
 

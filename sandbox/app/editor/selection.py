@@ -11,7 +11,7 @@ import pygame
 
 from sandbox.app.panes import Pane
 from sandbox.edges.model import Clipped, EdgeKey, Ledge
-from sandbox.geometry.vec import Vec, around, centre_of, dot, lerp, raised
+from sandbox.geometry.vec import Bounds, Vec, around, centre_of, dot, lerp, raised
 from sandbox.kcc.standoff import Obstruction, obstruction
 from sandbox.level.edit import Edit
 from sandbox.level.marker import Marker, MarkerTraits
@@ -113,6 +113,8 @@ def shown_volumes(sim: Simulation, pane: Pane, chosen: Sequence[int]) -> list[in
     middles = (volumes.boxes[:, :3] + volumes.boxes[:, 3:]) / 2
     found = [number for number in chosen if number in volumes]
     for at in pane.within(middles) if volumes else ():
+        if volumes.ids[at] in sim.world.relays and sim.setup.imported:
+            continue
         x, y, z = middles[at].tolist()
         if pane.sees((x, y, z)) or pane.sees((x, float(volumes.boxes[at, 4]), z)):
             found.append(int(volumes.ids[at]))
@@ -126,7 +128,17 @@ def is_at(pane: Pane, point: Vec, pixel: Pixel, scale: float) -> bool:
 def volume_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float, chosen: Sequence[int]) -> int | None:
     """A volume is picked by the mark in its middle, so that it hides nothing from the pointer."""
     shown = shown_volumes(sim, pane, chosen)
-    return next((n for n in shown if is_at(pane, centre_of(sim.world.volumes[n]), pixel, scale)), None)
+    shown += absent_bodies(sim)
+    return next((n for n in shown if is_at(pane, centre_of(marked_box(sim, n)), pixel, scale)), None)
+
+
+def absent_bodies(sim: Simulation) -> list[int]:
+    """They are picked as volumes are."""
+    return [number for number in sorted(sim.world.fleeting) if not sim.poses.pose(number).present]
+
+
+def marked_box(sim: Simulation, number: int) -> Bounds:
+    return sim.world.volumes.get(number) or sim.poses.pose(number).extent
 
 
 def edge_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> EdgeKey | None:

@@ -62,7 +62,9 @@ def _tools(work: Workspace) -> list[Command]:
         """A key places at the pointer at once. From a menu, the pointer is elsewhere, so the next click does."""
         pointer, armed = work.ui.pointer, work.tool == tool
         pane = None if work.ui.at(pointer) or tool not in edit_commands.PLACEABLE else work.panes.at(pointer)
-        work.tool = "move" if armed else tool
+        work.tool, work.linking = "move" if armed else tool, False
+        if work.tool == "link":
+            work.notify("Pick a key or a switch, and then what it should open")
         if pane:
             edit_commands.place(work, tool, pane.pick_at(pointer))
             work.tool = "move"
@@ -76,6 +78,7 @@ def _tools(work: Workspace) -> list[Command]:
         tool("resize", "Resize", "x", "Drag a face"),
         tool("rotate", "Rotate", "r", "Drag to turn"),
         tool("ruler", "Ruler", "u", "Drag to measure gap and rise"),
+        tool("link", "Link", "shift+l", "Pick a key or a switch, and what it opens"),
         tool("orbit", "Orbit tool", "", "Orbit with the left button"),
         tool("pan", "Pan tool", "", "Pan with the left button"),
         tool("box", "Box", "b", "Add a box"),
@@ -84,6 +87,7 @@ def _tools(work: Workspace) -> list[Command]:
         tool("sphere", "Sphere", "", "Add a sphere"),
         tool("spawn", "Spawn", "shift+t", "Place the spawn"),
         tool("marker", "Marker", "shift+m", "Place a marker"),
+        tool("key", "Key", "", "Place a marker that sets a flag"),
         tool("npc", "Character", "", "Place a wandering character"),
         *(tool(name, label, "", tip) for name, (label, tip) in movers_and_volumes.NEW.items()),
         tool("player", "Drop player", "t", "Drop the player at the pointer"),
@@ -330,7 +334,13 @@ def _time(work: Workspace) -> list[Command]:
         ),
         Command("replay", "Replay", ("shift+p",), "Play what was recorded", lambda: work.playback.replay()),
         Command("slow", "Speed", ("f2",), "Slow motion", slow),
-        Command("reset", "Reset", ("f3",), "Put the player back at the spawn", partial(edit_commands.reset, work)),
+        Command(
+            "reset",
+            "Reset",
+            ("f3",),
+            "Go back to the spawn, with all flags off",
+            partial(edit_commands.reset, work),
+        ),
     ]
 
 

@@ -19,6 +19,7 @@ _CONDITIONS = {
     "died": "A death",
     "teleported": "A teleport",
     "launched": "A launch",
+    "flag": "A change of a flag",
 }
 
 

@@ -37,7 +37,7 @@ def vector_row(column: Column, name: str, value: Vec, commit: Callable[[Vec], ob
         )
 
 
-def text_row(column: Column, name: str, text: str, commit: Callable[[str], object]) -> None:
+def text_row(column: Column, name: str, text: str, commit: Callable[[str], object], tip: str = "") -> None:
     label, cell = column.cells(1.05, 3)
     column.ui.text(name, label, theme.FAINT)
-    column.ui.field(name, cell, text, commit)
+    column.ui.field(name, cell, text, commit, tip)

@@ -9,6 +9,7 @@ from sandbox.app.editor.selection import PointEntity, Selection, obstructions
 from sandbox.app.input.commands import Commands
 from sandbox.app.panels.fields import number_text, text_row, typed_number, vector_row
 from sandbox.app.panels.hud_dock import command_checkbox
+from sandbox.app.panels.logic_rows import condition_rows, names_row, signal_rows
 from sandbox.app.panels.mover_and_volume_rows import draw_behaviour
 from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace
@@ -108,6 +109,10 @@ def _point_entity(work: Workspace, column: Column, point_entity: PointEntity) ->
             "The level ends here, so what leads here is no trap.",
         )
         work.ui.checkbox("finish", column.row(21), "Finish", traits.finish, toggle, tip)
+        signal_rows(column, traits.sets, lambda sets: change(sets=sets))
+        names_row(column, "after", traits.after, lambda after: change(after=after))
+        column.heading("it is there")
+        condition_rows(column, traits.exists, lambda exists: change(exists=exists))
     else:
         facing = (sim.spawn if point_entity.kind == "spawn" else sim.setup.npcs[point_entity.number].spawn).facing
         text_row(column, "facing", number_text(facing), lambda text: change(facing=typed_number(text)))

@@ -1,28 +1,46 @@
 """Volumes, movers' paths and the selection's handles, drawn over a pane."""
 
+import math
 from functools import lru_cache
+from itertools import islice
+
+import pygame
 
 from sandbox.analysis.jumps import launch_arc
+from sandbox.analysis.logic_remarks import wiring_of
+from sandbox.app.editor.linking import picked
 from sandbox.app.editor.movers_and_volumes import handles
-from sandbox.app.editor.selection import shown_volumes
+from sandbox.app.editor.selection import absent_bodies, shown_volumes
 from sandbox.app.panes import Pane
 from sandbox.app.workspace import Workspace
-from sandbox.geometry.vec import Vec, add, centre_of, horizontal_distance, lerp, top_of
+from sandbox.geometry.vec import Vec, add, centre_of, horizontal_distance, lerp, raised, top_of
+from sandbox.level.wiring import Wire, flags_set_by, place_of
 from sandbox.physics.body import Body
+from sandbox.physics.effects import VOLUME_KINDS
+from sandbox.physics.logic_step import is_present
 from sandbox.sim.simulation import Simulation
 from sandbox.view import theme
 from sandbox.view.debug_draw import DebugDraw
 
 _LABELS_FROM = 14.0  # pixels to a metre
+_MOST_WIRES = 24  # With more in the level, only those of the selection are shown.
 _MOST_PATHS = 8  # With more movers in the pane, only a selected one shows its path.
 
 
 def draw_behaviours(work: Workspace, pane: Pane, sketch: DebugDraw, movers: list[int]) -> None:
     """`movers` are those whose paths cross the pane."""
     sim, world, chosen = work.sim, work.sim.world, work.selection.ids
-    for number in movers:
-        if number in chosen or (len(movers) <= _MOST_PATHS and pane.sees(top_of(sim.poses.pose(number).bounds))):
+    travelling = [number for number in movers if world.bodies[number].motion]
+    for number in travelling:
+        if number in chosen or (
+            len(travelling) <= _MOST_PATHS and pane.sees(top_of(sim.poses.pose(number).extent))
+        ):
             _path(sketch, world.bodies[number], number in chosen)
+    for number in set(movers).intersection(absent_bodies(sim)):
+        pose = sim.poses.pose(number)
+        sketch.outline(pose.at(pose.transform, True).pieces, theme.ABSENT)
+        sketch.mark(centre_of(pose.extent), theme.ABSENT, "diamond", 5)
+    _wires(work, sketch)
     for number in shown_volumes(sim, pane, chosen):
         _volume(sim, sketch, world.bodies[number], number in chosen)
     for body in work.selection.bodies(sim) if len(chosen) == 1 else ():
@@ -31,12 +49,41 @@ def draw_behaviours(work: Workspace, pane: Pane, sketch: DebugDraw, movers: list
             sketch.label(handle.position, handle.name)
 
 
+def _wires(work: Workspace, sketch: DebugDraw) -> None:
+    """From each key and switch to what waits for it. A wire is solid while its flag is on."""
+    sim, chosen = work.sim, picked(work, work.selection)
+    wires = _wires_of(sim, sim.world.revision, sim.setup.markers)
+    for wire, path in wires:
+        own = chosen in (wire.source, wire.target)
+        if own or len(wires) <= _MOST_WIRES:
+            colour = VOLUME_KINDS["sets"].colour if wire.flag else theme.GREEN
+            sketch.path(path, colour, 2 if own or wire.flag in sim.flags else 1, dashed=wire.flag not in sim.flags)
+            sketch.arrow(path[-2], path[-1], colour, 1)
+            if own:
+                sketch.label(path[len(path) // 2], wire.flag or "comes first", colour)
+    if work.tool == "link" and work.linking and chosen:
+        pygame.draw.line(sketch.screen, theme.WHITE, sketch.camera.project(place_of(chosen)), work.ui.pointer)
+
+
+@lru_cache(maxsize=1)
+def _wires_of(sim: Simulation, *depends_on: object) -> list[tuple[Wire, list[Vec]]]:
+    found = []
+    for wire in islice(wiring_of(sim).wires(), 100 * _MOST_WIRES):
+        a, b = place_of(wire.source), place_of(wire.target)
+        bow, shares = math.dist(a, b) / 2, (n / 33 for n in range(34))
+        found.append((wire, [raised(lerp(a, b, share), bow * share * (1 - share)) for share in shares]))
+    return found
+
+
 def _path(sketch: DebugDraw, body: Body, chosen: bool) -> None:
     assert body.motion
     motion, origin = body.motion, body.transform.position
     points = [add(origin, by) for by in motion.course]
     for a, b in zip(points, points[1:]):
-        sketch.path([lerp(a, b, n / 22) for n in range(23)], theme.MOVER_PATH, 1 + chosen, dashed=not chosen)
+        legs = 1 if motion.keys else 22
+        sketch.path(
+            [lerp(a, b, n / legs) for n in range(legs + 1)], theme.MOVER_PATH, 1 + chosen, dashed=not chosen
+        )
     for point in points if motion.path else ():
         sketch.mark(point, theme.MOVER_PATH, size=3)
     if motion.spin:
@@ -50,6 +97,7 @@ def _path(sketch: DebugDraw, body: Body, chosen: bool) -> None:
 def _volume(sim: Simulation, sketch: DebugDraw, body: Body, chosen: bool) -> None:
     assert body.effect
     effect, colour, middle = body.effect, body.effect.kind.colour, centre_of(sim.world.volumes[body.id])
+    colour = colour if is_present(body, sim.poses.state.logic) else theme.ABSENT
     sketch.outline(sim.world.pieces[body.id], colour, 2 if chosen else 1)
     if effect.teleport and (chosen or len(sim.world.volumes) <= _MOST_PATHS):
         sketch.path([lerp(middle, effect.teleport, n / 62) for n in range(63)], colour, 1 + chosen, dashed=True)
@@ -60,7 +108,8 @@ def _volume(sim: Simulation, sketch: DebugDraw, body: Body, chosen: bool) -> Non
         sketch.ring(arc[-1], sim.settings.radius, colour)
     sketch.mark(middle, theme.WHITE if chosen else colour, "triangle" if effect.launch else "diamond", 7)
     if chosen or sketch.camera.zoom >= _LABELS_FROM * sketch.scale:
-        sketch.label(middle, effect.tag if effect.kind.key == "tag" else effect.kind.name, colour)
+        words = {"tag": effect.tag, "sets": ", ".join(flags_set_by(body)[:1])}
+        sketch.label(middle, words.get(effect.kind.key, effect.kind.name), colour)
 
 
 @lru_cache(maxsize=64)

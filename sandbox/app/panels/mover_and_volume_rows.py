@@ -8,12 +8,14 @@ from typing import Any
 from sandbox.app.editor import edit_commands
 from sandbox.app.editor.movers_and_volumes import with_point
 from sandbox.app.panels.fields import number_text, text_row, typed_number, vector_row
+from sandbox.app.panels.logic_rows import condition_rows, crumble_rows, signal_rows
 from sandbox.app.workspace import Workspace
 from sandbox.formats.json_document import Node, plain
 from sandbox.formats.native.behaviours import read_effect, read_motion, write_effect, write_motion
 from sandbox.geometry.vec import ZERO, add
 from sandbox.physics.body import Body
 from sandbox.physics.effects import VOLUME_KINDS, VOLUME_ROLES, Effect
+from sandbox.physics.logic import Crumble, Signal
 from sandbox.physics.motion import STARTS, Motion
 from sandbox.view.column import Column
 
@@ -32,15 +34,27 @@ def draw_behaviour(work: Workspace, column: Column, body: Body) -> None:
 
     if body.effect:
         _effect(column, body, body.effect, put)
-        return
+    else:
+        _solid(work, column, body, put)
+    column.heading("it is there")
+    condition_rows(column, body.exists, lambda exists: put("flags", replace(body, exists=exists)))
+
+
+def _solid(work: Workspace, column: Column, body: Body, put: Callable[[str, Body], None]) -> None:
     ui, motion = work.ui, body.motion
-    moves, deadly = column.cells(1, 1, height=19)
+    moves, deadly, crumbles = column.cells(1, 1.05, 1.25, height=19)
+    toggled = replace(body, crumble=None if body.crumble else Crumble(0.6, 3.0))
+    ui.checkbox("crumbles", crumbles, "Crumbles", bool(body.crumble), partial(put, "crumbling", toggled))
     started = None if motion else Motion(((0.0, 2.0, 0.0),), 2.0)
     ui.checkbox("moves", moves, "Moves", bool(motion), lambda: put("motion", replace(body, motion=started)))
     ui.checkbox(
         "deadly", deadly, "Hazard", body.hazard, lambda: put("hazard", replace(body, hazard=not body.hazard))
     )
-    if motion:
+    if body.crumble:
+        crumble_rows(column, body.crumble, lambda crumble: put("crumbling", replace(body, crumble=crumble)))
+    if motion and motion.keys:
+        column.pair("keyframes", f"{len(motion.keys):,}, over {motion.keys[-1].time:.1f} s")
+    elif motion:
         _motion(column, body, motion, put)
 
 
@@ -66,26 +80,31 @@ def _motion(column: Column, body: Body, motion: Motion, put: Callable[[str, Body
     ui.checkbox("loop", loop, "Loop", motion.loop, partial(change, "loop", not motion.loop))
     for name in ("speed", "wait", "delay", "spin"):
         text_row(column, name, number_text(getattr(motion, name)), partial(typed, name))
-    for start, cell in zip(STARTS, column.cells(1, 1, 1, height=19)):
+    for start, cell in zip(STARTS, (*column.cells(1, 1, height=19), *column.cells(1, 1, height=19))):
         ui.checkbox(
             f"start {start}", cell, start.capitalize(), motion.start == start, partial(change, "start", start)
         )
+    condition_rows(column, motion.power, partial(change, "power"), ("go when", "go unless"))
 
 
 def _effect(column: Column, body: Body, effect: Effect, put: Callable[[str, Body], None]) -> None:
     def change(name: str, value: Any) -> None:
         changed = effect._replace(**{name: value})
+        changed = changed if changed.sets else changed._replace(relay=False, assumed="")
         put(name, replace(body, effect=changed if changed.teleport else changed._replace(facing=None)))
 
     column.heading("volume")
-    switched = [VOLUME_KINDS[key] for key in VOLUME_ROLES]
+    switched = list(VOLUME_ROLES.values())
     cells = [cell for _ in switched[::2] for cell in column.cells(1, 1, height=19)]
     for kind, cell in zip(switched, cells):
         on = bool(getattr(effect, kind.key))
         value = getattr(Effect(), kind.key) if on else kind.first_value(body.transform.position)
-        column.ui.checkbox(f"effect {kind.key}", cell, kind.key.capitalize(), on, partial(change, kind.key, value))
+        column.ui.checkbox(f"effect {kind.key}", cell, kind.role.capitalize(), on, partial(change, kind.key, value))
     for key, kind in VOLUME_KINDS.items():
-        if isinstance(value := getattr(effect, key), tuple | str):
+        value = getattr(effect, key)
+        if isinstance(value, Signal):
+            signal_rows(column, value, partial(change, key))
+        elif isinstance(value, tuple | str):
             row = vector_row if isinstance(value, tuple) else text_row
             row(column, kind.value_label, value, partial(change, key))  # type: ignore[arg-type]
         if value and kind.is_point:

@@ -14,12 +14,14 @@ from sandbox.app.workspace import Workspace
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.vec import clamp
 from sandbox.sim import tick_log as columns
+from sandbox.sim.breakpoints import flag_changes
 from sandbox.sim.faults import Finding
 from sandbox.view import theme
 from sandbox.view.column import Column
 from sandbox.view.ui import SMALL, HitArea, Pixel, Ui
 
 _PLOTS = (("hv", theme.GREEN), ("vv", theme.RED), ("height", theme.BLUE))
+_MOST_FLAGS = 200  # changes that are marked
 _SPANS = (1.0, 7200.0)  # seconds across
 
 
@@ -81,6 +83,15 @@ class Timeline:
                     partial(_visit_snag, work, time, finding),
                 )
             )
+        changes = tick_log.flags
+        first, last = (bisect_left(changes, tick, key=itemgetter(0)) for tick in (self._first, self._first + span))
+        for at in range(max(first, 1), min(last, first + _MOST_FLAGS)):
+            (_, before), (tick, after) = changes[at - 1], changes[at]
+            mark, gained = pygame.Rect(x_of(tick), area.y, ui.px(8), ui.px(19)), bool(after - before)
+            pennant = (mark.topleft, (mark.right, mark.y + ui.px(4)), (mark.x, mark.y + ui.px(8)))
+            pygame.draw.polygon(ui.screen, theme.YELLOW, pennant, 0 if gained else 1)
+            ui.screen.fill(theme.YELLOW, (mark.x, mark.y, ui.px(1), mark.height))
+            ui.add(HitArea(f"flag {tick}", mark, flag_changes(before, after), partial(work.playback.seek, tick)))
         ui.screen.fill(theme.WHITE, (x_of(sim.tick), area.y, ui.px(1), area.height))
         ui.screen.set_clip(None)
         values = (math.hypot(*sim.player.machine.hv), sim.player.machine.vv, sim.player.position[1])

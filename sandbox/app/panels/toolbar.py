@@ -20,7 +20,7 @@ _MENUS = ("Level", "Edit", "Add", "View", "Show", "Player")
 _BAR = (
     _MENUS,
     ("save", "undo", "redo"),
-    ("move", "lift", "resize", "rotate", "ruler"),
+    ("move", "lift", "resize", "rotate", "link", "ruler"),
     ("grid",),
     ("iso", "top", "front", "side", "quad"),
     ("help",),

@@ -1,0 +1,62 @@
+"""The inspector's rows for flags: what a thing sets, and what it waits for."""
+
+from collections.abc import Callable, Sequence
+
+from sandbox.app.panels.fields import number_text, text_row, typed_number
+from sandbox.physics.logic import ALWAYS, Condition, Crumble, Signal
+from sandbox.view.column import Column
+
+_SEPARATOR = ";"  # A flag's name may hold a comma.
+
+
+def names_row(
+    column: Column, label: str, names: Sequence[str], commit: Callable[[tuple[str, ...]], object]
+) -> None:
+    def typed(text: str) -> None:
+        commit(tuple(dict.fromkeys(filter(None, map(str.strip, text.split(_SEPARATOR))))))
+
+    text_row(column, label, f"{_SEPARATOR} ".join(names), typed, "Names, with semicolons between them")
+
+
+def _seconds_row(
+    column: Column, label: str, value: float | None, commit: Callable[[float | None], object], tip: str
+) -> None:
+    shown = "" if value is None else number_text(value)
+    text_row(column, label, shown, lambda text: commit(abs(typed_number(text)) if text.strip() else None), tip)
+
+
+def signal_rows(column: Column, signal: Signal | None, commit: Callable[[Signal | None], object]) -> None:
+    def named(flags: tuple[str, ...]) -> None:
+        commit((signal or Signal(flags))._replace(flags=flags) if flags else None)
+
+    names_row(column, "sets", signal.flags if signal else (), named)
+    if signal:
+        tip = "The seconds after which the flag goes off again. Leave it empty for good."
+        _seconds_row(column, "for", signal.lasts, lambda lasts: commit(signal._replace(lasts=lasts)), tip)
+
+
+def condition_rows(
+    column: Column,
+    condition: Condition | None,
+    commit: Callable[[Condition | None], object],
+    labels: tuple[str, str] = ("when", "unless"),
+) -> None:
+    now = condition or ALWAYS
+
+    def change(when: tuple[str, ...], unless: tuple[str, ...]) -> None:
+        commit(Condition(when, unless, min(now.at_least, len(when))) if when or unless else None)
+
+    names_row(column, labels[0], now.when, lambda when: change(when, now.unless))
+    names_row(column, labels[1], now.unless, lambda unless: change(now.when, unless))
+    if condition:
+        column.ui.button(
+            f"swap {labels[0]}", column.row(20, 2), "Swap on and off", lambda: change(now.unless, now.when)
+        )
+
+
+def crumble_rows(column: Column, crumble: Crumble, commit: Callable[[Crumble], object]) -> None:
+    column.heading("crumbling")
+    tip = "The seconds from the first step on it until it goes"
+    _seconds_row(column, "after", crumble.after, lambda after: commit(crumble._replace(after=after or 0.0)), tip)
+    tip = "The seconds until it returns. Left empty, it returns at a death."
+    _seconds_row(column, "back", crumble.back, lambda back: commit(crumble._replace(back=back)), tip)
