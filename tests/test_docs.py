@@ -86,3 +86,5 @@ def test_the_pages_on_movers_and_games_have_examples_that_open():
     level = sandbox.load_level("a.json")
     assert len(level.volumes) == 1
     assert level.settings.run_speed == 10
+    Path("b.json").write_text(blocks(page("logic"), "json")[0])
+    assert sandbox.load_level("b.json").markers[1].traits.after == ("key",)

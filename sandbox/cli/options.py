@@ -161,7 +161,7 @@ def _parser(command: str) -> _Parser:
         add("--scripts", type=Path, metavar="FOLDER", help="where to write a script for each marker and trap")
         add("--margins", action="store_true", help="list how early or late each jump may be pressed")
         add("--min-window", type=_seconds, default=0.0, metavar="SECONDS", help="exit 1 if a route is tighter")
-        add("--strict", action="store_true", help="exit 1 for a trap, or for a marker that is not survived")
+        add("--strict", action="store_true", help="exit 1 for a trap, a skip, or a marker that is not survived")
         add("--seed", type=int, default=0, metavar="N", help="of the search's random tries")
     if command in ("check", "reach"):
         add("--jobs", type=_count(1, 1024), metavar="N", help="processes to use (default: all cores)")
