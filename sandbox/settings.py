@@ -123,6 +123,7 @@ class Settings:
     )
     climb_speed: float = _number(0.0, "m/s", 0, 100, (0, 8), "Above 0, holding Climb against a wall climbs it.")
     swim_speed: float = _number(0.0, "m/s", 0, 100, (0, 10), "Above 0, it swims in water. At 0, water is air.")
+    air_jump_height: float | None = _number(None, "m", 0, 1000, (0.2, 5), "The rise of an air jump, if it differs.")
     ground_easing: float | None = _number(
         None, "1/s", 0.01, 1e4, (1, 30), "Eases the velocity toward the input, as lerp does. It replaces the rates."
     )
@@ -201,7 +202,7 @@ class Settings:
 SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Settings) if each.metadata}
 NAMES = tuple(SETTINGS)
 # Moves were free to declare these names before they were built in, so such a move keeps its own.
-YIELDING = ("swim_speed", "ground_easing", "air_easing", "uphill_speed")
+YIELDING = ("swim_speed", "air_jump_height", "ground_easing", "air_easing", "uphill_speed")
 _FIELDS = dict.fromkeys((*NAMES, "character", "custom"))
 _ANY_SWITCH, _ANY_NUMBER = Setting(False), Setting(None, least=-1e12, most=1e12)  # for a move that is not loaded
 

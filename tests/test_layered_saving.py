@@ -11,7 +11,7 @@ from scenes import FLOOR, block
 from test_saving import backed_up, edited
 
 from sandbox import Settings, load_level, save_level
-from sandbox.app.files.user_folder import home
+from sandbox.formats.home import home
 from sandbox.formats.loading import LevelLoader
 from sandbox.formats.native.sidecar import save_sidecar
 from sandbox.level.changes import changes_between, rebased

@@ -11,7 +11,7 @@ from scenes import ROOT
 
 ORDER = [
     "version", "errors", "collector", "settings", "presets", "geometry", "physics", "edges", "kcc",
-    "player", "level", "sim", "formats", "analysis", "view", "app", "cli",
+    "player", "level", "sim", "formats", "analysis", "engine", "view", "app", "cli",
 ]  # fmt: skip
 SOURCES = sorted(path for path in (ROOT / "sandbox").rglob("*.py") if path != ROOT / "sandbox" / "__init__.py")
 

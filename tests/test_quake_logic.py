@@ -117,12 +117,29 @@ def point(classname, **keys):
     [
         ([across(300, spawnflags=16), point("item_key1")], "silver key", 0),
         ([across(300, targetname="t"), button(200, target="t")], "t", 0),
-        ([across(300, "func_wall", targetname="w"), button(99, target="r"), point("trigger_relay", targetname="r", killtarget="w", delay=2)], "w removed", 0),
-        ([across(300, targetname="t", wait=-1), point("trigger_counter", targetname="c", target="t"), button(60, target="c", wait=-1), button(200, target="c", wait=-1)], "t", 0),
+        (
+            [
+                across(300, "func_wall", targetname="w"),
+                button(99, target="r"),
+                point("trigger_relay", targetname="r", killtarget="w", delay=2),
+            ],
+            "w removed",
+            0,
+        ),
+        (
+            [
+                across(300, targetname="t", wait=-1),
+                point("trigger_counter", targetname="c", target="t"),
+                button(60, target="c", wait=-1),
+                button(200, target="c", wait=-1),
+            ],
+            "t",
+            0,
+        ),
         ([across(300, targetname="t", wait=-1), button(200, target="t", health=1)], "t", 1),
         ([across(300, targetname="t", wait=-1), point("monster_dog", target="t")], "t", 1),
     ],
-)  # fmt: skip
+)
 def test_the_exit_is_reached_through_what_opens_the_way(entities, needs, assumes):
     found = next(each for each in reach(corridor(*entities), 0.05).markers if "changelevel" in each.marker.name)
     assert needs in found.needs

@@ -12,7 +12,7 @@ from files import CUBE, CUBE_FACES, obj, write
 from scenes import FLOOR, ROOT, block
 
 from sandbox import load_level
-from sandbox.app.files.user_folder import home
+from sandbox.formats.home import home
 
 LEVEL, OTHER = Path("level.json"), [FLOOR, block(7, 0, 7, 8, 1, 8), block(9, 0, 9, 10, 1, 10)]
 

@@ -10,7 +10,6 @@ import pygame
 
 from sandbox.app import display
 from sandbox.app.files.documents import Documents
-from sandbox.app.files.user_folder import home
 from sandbox.app.input.commands import Commands
 from sandbox.app.input.events import Events
 from sandbox.app.panels.layout import Layout
@@ -18,6 +17,7 @@ from sandbox.app.workspace import Workspace
 from sandbox.collector import freeze_garbage
 from sandbox.errors import Crash
 from sandbox.formats.files import unused_name
+from sandbox.formats.home import home
 from sandbox.formats.loading import LevelLoader
 from sandbox.formats.native.script import save_script
 from sandbox.player.data import Controls

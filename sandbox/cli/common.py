@@ -1,9 +1,11 @@
 """What the commands share: opening the level, progress, and guarding the files that were read."""
 
 import json
+import math
 import os
 import sys
 import threading
+import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +15,7 @@ from typing import Any
 
 from sandbox.cli.streams import say
 from sandbox.edges.index import Progress
+from sandbox.engine.reading import EngineReader
 from sandbox.errors import InputError, did_you_mean, excerpt, printable
 from sandbox.formats.files import same_file
 from sandbox.formats.loading import LevelLoader
@@ -65,6 +68,18 @@ def overrides(args: Namespace) -> dict[str, Any]:
     return values
 
 
+class Notices:
+    """Says how a long piece of work is going, but not more often than a log can bear."""
+
+    def __init__(self) -> None:
+        self._last = (-math.inf, "")
+
+    def __call__(self, words: str) -> None:
+        if words != self._last[1] and time.monotonic() > self._last[0] + 5:
+            self._last = time.monotonic(), words
+            say(words, to_stderr=True)
+
+
 def loader(args: Namespace) -> LevelLoader:
     clips = load_clips(args.clips) if args.clips else {}
     shared = LevelLoader(settings=overrides(args), clips=clips, character=args.character, moves=moves_for(args))
@@ -73,6 +88,7 @@ def loader(args: Namespace) -> LevelLoader:
     return replace(
         shared,
         game=args.game,
+        engine=EngineReader(args.godot, Notices()) if args.engine else None,
         scale=args.scale,
         up=args.up,
         skip_class=tuple(args.skip_class),

@@ -23,6 +23,8 @@ _HANDLERS = {
     "replay": ("playing", "replay"),
     "check": ("checking", "run_check"),
     "reach": ("reaching", "run_reach"),
+    "verify": ("reaching", "run_reach"),
+    "learn": ("learning", "run_learn"),
 }
 
 

@@ -27,10 +27,13 @@ COMMANDS = {
     "replay": "play a recording, and report where it diverges",
     "check": "let bots roam, and report faults",
     "reach": "report where the player can get, or write a script that gets there",
+    "learn": "measure a Godot game's own player and rules, and write its game file",
+    "verify": "play reach's routes in the real Godot game",
 }
 VIEWS = ("iso", "top", "front", "side", "quad")
 PANELS = ("inspect", "settings", "debug", "check", "reach", "import")
-_SWITCHES = ("--json", "--chains", "--margins", "--open", "--strict")
+_SWITCHES = ("--json", "--chains", "--margins", "--open", "--strict", "--engine", "--force")
+_RUNS_GODOT = ("learn", "verify")
 _TAKES_A_MINUS = ("--to", "--up")
 
 
@@ -109,7 +112,7 @@ def _parser(command: str) -> _Parser:
     else:
         add("level", metavar="LEVEL", help=levels, nargs=None if command else "?", default=DEFAULT_LEVEL)
         add("--rule", choices=RULES, help="the clipping rule (default: solid)")
-    if command in ("edges", "info", "run", "replay", "check", "reach"):
+    if command in ("edges", "info", "run", "replay", "check", "reach", *_RUNS_GODOT):
         add("--json", action="store_true", help="print JSON")
     if command in ("run", "shot"):
         add("--script", type=Path, metavar="FILE", required=command == "run", help="the script to play")
@@ -126,7 +129,7 @@ def _parser(command: str) -> _Parser:
             metavar="FILE",
             help="overlay positions that your engine logged (CSV or JSON lines)",
         )
-    if command in ("", "shot", "replay", "edges", "reach"):
+    if command in ("", "shot", "replay", "edges", "reach", "verify"):
         add("--axes", choices=AXES, default=AXES[0], help="the axes and units of exports, and of --trace")
     if command == "edges":
         add(
@@ -151,6 +154,7 @@ def _parser(command: str) -> _Parser:
         add("--scripts", type=Path, metavar="FOLDER", help="where to write a script for each fault")
     if command == "reach":
         add("--to", type=_point, metavar="X,Y,Z", help="find a route to this point")
+    if command in ("reach", "verify"):
         add("--effort", type=_effort, default=1.0, metavar="FACTOR", help="search this many times as long")
         add(
             "--against",
@@ -163,7 +167,7 @@ def _parser(command: str) -> _Parser:
         add("--min-window", type=_seconds, default=0.0, metavar="SECONDS", help="exit 1 if a route is tighter")
         add("--strict", action="store_true", help="exit 1 for a trap, a skip, or a marker that is not survived")
         add("--seed", type=int, default=0, metavar="N", help="of the search's random tries")
-    if command in ("check", "reach"):
+    if command in ("check", "reach", "verify"):
         add("--jobs", type=_count(1, 1024), metavar="N", help="processes to use (default: all cores)")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="override a setting; may be repeated")
     add("--character", choices=PRESETS, help="start from this preset")
@@ -177,6 +181,13 @@ def _parser(command: str) -> _Parser:
     )
     add("--clips", type=Path, metavar="FILE", help="replace animation clips")
     if command != "replay":
+        if command not in _RUNS_GODOT:
+            add(
+                "--engine",
+                action="store_true",
+                help="let Godot run the scene and its scripts, and read its physics",
+            )
+        add("--godot", metavar="PATH", help="the Godot to run (default: $GODOT, or godot on the path)")
         add("--game", type=Path, metavar="FILE", help="the game file (default: the nearest ledgelab.game.json)")
         add("--scale", type=float, metavar="FACTOR", help="multiply an imported file's lengths")
         add("--up", choices=UP_AXES, type=str.lower, help="the axis that is up in an OBJ or glTF file")
@@ -192,6 +203,8 @@ _OUTPUTS = {
     "shot": "the .png to write",
     "convert": "the .json to write",
     "reach": "the report to write or, with --to, the script",
+    "learn": "the game file to write (default: ledgelab.game.json beside project.godot)",
+    "verify": "the report to write",
 }
 
 
@@ -207,7 +220,9 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         (n for n, word in enumerate(joined) if not word.startswith("-") and not _awaits_value(joined[:n])), None
     )
     command = joined.pop(at) if at is not None and joined[at] in COMMANDS else ""
-    return _parser(command).parse_args(joined, argparse.Namespace(command=command))
+    return _parser(command).parse_args(
+        joined, argparse.Namespace(command=command, engine=command in _RUNS_GODOT, to=None)
+    )
 
 
 def _awaits_value(before: Sequence[str]) -> bool:

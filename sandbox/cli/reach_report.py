@@ -91,6 +91,8 @@ def _marker_json(found: MarkerReach, axes: Axes) -> dict[str, Any]:
         "short_by": _rounded(found.short_by),
         "blocked_at": jump and {"from": _placed(axes, jump[0]), "to": _placed(axes, jump[1])},
     }
+    if verdict := found.verdict:
+        entry |= {"verified": verdict.verified} | ({} if verdict.verified else {"failure": verdict.failure})
     if found.full_script:
         return entry | {"script": write_script(found.script), "full_script": write_script(found.full_script)}
     nearest = found.nearest and _placed(axes, found.nearest)
@@ -212,3 +214,7 @@ def print_report(level: Level, found: ReachMap, margins: bool) -> None:
                 f"{margin[0] * 1000:.0f} ms early or {margin[1] * 1000:.0f} ms late ({link.grade})"
             )
     say(HONESTY)
+    if verdicts := [(each.marker, each.verdict) for each in found.markers if each.verdict]:
+        count = sum(each.verified for _, each in verdicts)
+        say("", f"{count:,} of {counted(len(verdicts), 'marker')} verified in the game.")
+        say(*(f"  {named(marker)}: NOT VERIFIED; {each.failure}" for marker, each in verdicts if not each.verified))

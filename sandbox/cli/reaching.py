@@ -7,6 +7,7 @@ from sandbox.analysis.reach.result import HONESTY, MarkerReach, ReachMap
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.workers import Workers, cores
 from sandbox.cli.common import (
+    Notices,
     counted,
     guard,
     make_folder,
@@ -18,10 +19,13 @@ from sandbox.cli.common import (
 )
 from sandbox.cli.reach_report import as_json, earlier_markers, lost_since, named, print_report
 from sandbox.cli.streams import say
+from sandbox.engine.project import Project
+from sandbox.engine.verifying import Verifier, controls_of
 from sandbox.errors import InputError
 from sandbox.formats.axes import axes_for
 from sandbox.formats.files import write_file
 from sandbox.formats.json_document import FORMAT, dumps
+from sandbox.formats.loading import find_level
 from sandbox.formats.native.script import save_script
 from sandbox.geometry.vec import show, size_of
 from sandbox.level.model import Level
@@ -35,19 +39,26 @@ def run_reach(args: Namespace) -> int:
         raise InputError(f"{args.output}: reach writes .json")
     earlier = earlier_markers(args.against) if args.against else None
     level = open_level(args)
+    project = Project.of(find_level(args.level), args.godot) if args.command == "verify" else None
+    if project:
+        controls_of(level)
     sim = simulate(args, level)
     for remark in logic_remarks(sim):
         say(f"warning: {level.path}: {remark.kind}: {remark.detail}", to_stderr=True)
     reach, (wide, _, deep) = Reach(sim, args.seed), size_of(sim.world.bounds())
     large = sum(map(len, sim.world.pieces.values())) > _WORTH_SHARING or wide * deep > 4000
-    with Workers(sim, args.jobs or (cores() if large else 1)) as workers, progress_bar("reach") as progress:
+    with Workers(sim, args.jobs or (cores() if large else 1)) as workers:
         try:
-            if args.to:
-                route = reach.route(workers, args.to, effort=args.effort, on_progress=progress)
-            else:
-                found = reach.solve(workers, progress, args.effort)
+            with progress_bar("reach") as progress:
+                if args.to:
+                    route = reach.route(workers, args.to, effort=args.effort, on_progress=progress)
+                else:
+                    found = reach.solve(workers, progress, args.effort)
         except InputError as error:
             raise InputError(f"{level.path}: {error}") from None
+        if project:
+            with progress_bar("verify") as progress:
+                found = Verifier(reach, found, project, Notices()).run(args.jobs or cores(), progress)
     if args.to:
         return _route(args, route)
     axes = axes_for(args.axes, level)
@@ -74,7 +85,10 @@ def run_reach(args: Namespace) -> int:
         print_report(level, found, args.margins)
         say(*_complaints(args, found))
     unreached = bool(lost) if earlier is not None else not all(each.reachable for each in found.markers)
-    return int(unreached or bool(_complaints(args, found)))
+    unverified = project is not None and not (
+        found.markers and all(each.verdict and each.verdict.verified for each in found.markers)
+    )
+    return int(unreached or unverified or bool(_complaints(args, found)))
 
 
 def _complaints(args: Namespace, found: ReachMap) -> list[str]:
@@ -101,6 +115,10 @@ def _write_scripts(args: Namespace, level: Level, found: ReachMap) -> None:
     for name, script in (scripts | {f"trap-{n}": each.script for n, each in enumerate(found.traps, 1)}).items():
         guard(args, args.scripts / f"{name}.json", level)
         save_script(script, args.scripts / f"{name}.json")
+    for n, path in ((n, each.verdict.path) for n, each in enumerate(found.markers, 1) if each.verdict):
+        rows = (f"{tick * level.settings.dt:.5f},{x:.4f},{y:.4f},{z:.4f}\n" for tick, (x, y, z) in enumerate(path))
+        if path:
+            write_file(args.scripts / f"game-{n}.csv", "time,x,y,z\n" + "".join(rows))
 
 
 def _route(args: Namespace, route: MarkerReach) -> int:

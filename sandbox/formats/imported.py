@@ -34,6 +34,7 @@ class ImportedNode:
     bounds: Bounds | None = None  # of a marker or a volume that has no shape
     ghost: bool = False
     motion: Motion | None = None
+    pivot: Vec | None = None  # that its motion turns about, if not its parent's point
     effect: Effect | None = None
     exists: Condition | None = None
     crumble: Crumble | None = None

@@ -29,7 +29,8 @@ from sandbox.player.moveset import BUNDLED_MOVES, MoveSet
 from sandbox.settings import Settings
 
 DEFAULT_LEVEL = "yard"
-IMPORTERS: dict[str, Callable[[Path, ImportOptions, Game], ImportedScene]] = {
+Importer = Callable[[Path, ImportOptions, Game], ImportedScene]
+IMPORTERS: dict[str, Importer] = {
     ".map": read_map,
     ".obj": read_obj,
     ".gltf": read_gltf,
@@ -40,9 +41,10 @@ _EXPORT_INSTEAD = {
     ".fbx": "export it as glTF (.glb) instead",
     ".blend": "in Blender, use File > Export > glTF 2.0 instead",
     ".bsp": "open the .map that it was compiled from instead",
-    ".scn": "in Godot, save the scene as .tscn instead",
+    ".scn": "add --engine, or in Godot save the scene as .tscn instead",
     ".unity": "export the scene as glTF (.glb) instead, with a package such as UnityGLTF or glTFast",
 }
+SCENES = (".tscn", ".scn")
 SUFFIXES = (".json", *IMPORTERS)
 
 
@@ -80,15 +82,20 @@ def load_level(
     character: str | None = None,
     moves: MoveSet = BUNDLED_MOVES,
     game: str | Path | None = None,
+    engine: Importer | None = None,
 ) -> Level:
-    """Read a level, with its game file and its sidecar. Raises InputError, whose message is fit to show."""
+    """Read a level, with its game file and its sidecar. Raises InputError, whose message is fit to show.
+
+    `engine` reads a Godot scene in place of the text reader.
+    """
     path = find_level(name)
     suffix = path.suffix.lower()
     if path.is_dir():
         raise InputError(f"{path}: is a folder, not a file")
-    if suffix in _EXPORT_INSTEAD:
+    scene_reader = engine if suffix in SCENES else None
+    if suffix in _EXPORT_INSTEAD and not scene_reader:
         raise InputError(f"{path}: Ledgelab opens no {suffix} files; {_EXPORT_INSTEAD[suffix]}")
-    if suffix not in SUFFIXES:
+    if suffix not in SUFFIXES and not scene_reader:
         raise InputError(f"{path}: Ledgelab opens {', '.join(SUFFIXES)}, not {suffix or 'files with no extension'}")
     if scale is not None and not SCALES[0] <= scale <= SCALES[1]:
         raise InputError(f"{path}: the scale must be from {SCALES[0]:g} to {SCALES[1]:g}, not {scale:g}")
@@ -96,7 +103,8 @@ def load_level(
         raise InputError(f"{path}: the up axis must be one of {', '.join(UP_AXES)}, not {up!r}")
     misplaced = {
         "--scale": scale is not None and suffix == ".json",
-        "--up": up and suffix in (".json", ".map", ".tscn"),
+        "--up": up and suffix in (".json", ".map", *SCENES),
+        "--engine": engine and not scene_reader,
         "--skip-class": skip_class and suffix != ".map",
         "--skip-texture": skip_texture and suffix != ".map",
     }
@@ -117,7 +125,7 @@ def load_level(
             tuple(dict.fromkeys(saved.skip_texture + tuple(skip_texture))),
         )
         own = replace(own, rules=read_rules(fields.get("roles"), in_sidecar=True) + own.rules)
-        level = _import_level(path, options, own, fields, character, moves)
+        level = _import_level(scene_reader or IMPORTERS[suffix], path, options, own, fields, character, moves)
     level = level.with_origin(
         sources=(*level.origin.sources, *dict.fromkeys(places[:1] + places[-1:] if own.path else places[:1]))
     )
@@ -129,6 +137,7 @@ def load_level(
 
 
 def _import_level(
+    importer: Importer,
     path: Path,
     options: ImportOptions,
     game: Game,
@@ -136,7 +145,7 @@ def _import_level(
     character: str | None,
     moves: MoveSet,
 ) -> Level:
-    scene = IMPORTERS[path.suffix.lower()](path, options, game)
+    scene = importer(path, options, game)
     level, conventions = build_level(path, scene, game.rules), replace(scene.settings, declared=moves.settings)
     layers = Layers(conventions, read_layer(game.fields, moves.settings), gravity=scene.gravity)
     level = with_spawn_set_down(replace(level, settings=layers.resolve(character)))
@@ -169,6 +178,7 @@ class LevelLoader:
     character: str | None = None
     moves: MoveSet = BUNDLED_MOVES
     game: Path | None = None
+    engine: Importer | None = None
 
     def open(self, name: str | Path) -> Level:
         # Taken first, so that a file which changes while it is being read counts as changed.
@@ -182,6 +192,7 @@ class LevelLoader:
             character=self.character,
             moves=self.moves,
             game=self.game,
+            engine=self.engine,
         )
         return self.adjusted(level.with_origin(fingerprints=fingerprints))
 

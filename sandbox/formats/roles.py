@@ -132,7 +132,13 @@ class _Builder:
         if node.shape and role not in ("spawn", "marker") and node not in self._taken:
             self._become(node, node.role, node.motion, node.effect, None, 0)
             return
-        motion = self._motion(rule, owner) if role == "mover" else node.motion if role == "hazard" else None
+        motion = (
+            self._motion(rule, owner)
+            if role == "mover"
+            else node.motion
+            if role == "hazard" or rule.crumble
+            else None
+        )
         effect = self._effect(rule, owner) if role in VOLUME_ROLES else None
         if role not in VOLUME_ROLES or effect:
             self._become(node, role, motion, effect, box, self._rules.index(rule))
@@ -170,9 +176,10 @@ class _Builder:
             body = replace(
                 body, exists=exists, crumble=crumble and crumble._replace(group=crumble.group or owner.source)
             )
-            pivot = (
-                self._point(choice.owner if choice else node.parent or node) if motion and motion.turns else None
-            )
+            pivot = None
+            if motion and motion.turns:
+                own = node.pivot if motion is node.motion else None
+                pivot = own or self._point(choice.owner if choice else node.parent or node)
             self._made[node] = _about(body, pivot) if pivot else body
         elif effect and node.shape:
             self._made[node] = Body(
@@ -222,6 +229,8 @@ class _Builder:
         if not VOLUME_ROLES[rule.role].is_point:
             value: dict[str, Any] = {rule.role: rule.velocity or True}
             return Effect(**value)
+        if rule.to:
+            return Effect(teleport=rule.to)
         target = self._target(owner)
         if target and (point := self._point(target)):
             return Effect(teleport=point, facing=target.facing)
@@ -327,7 +336,10 @@ def _triangles(node: ImportedNode) -> list[Scenery]:
     shape = node.shape
     if shape is None or isinstance(shape, Sphere):
         return []
-    solid = shape if isinstance(shape, Mesh) else shape.parts[0].placed(node.transform)
+    solid = shape if isinstance(shape, Mesh) else shape.parts[0]
     return [
-        Scenery(solid.vertices, tuple((face[0], a, b) for face in solid.faces for a, b in zip(face[1:], face[2:])))
+        Scenery(
+            tuple(map(node.transform.apply, solid.vertices)),
+            tuple((face[0], a, b) for face in solid.faces for a, b in zip(face[1:], face[2:])),
+        )
     ]

@@ -45,6 +45,10 @@ class Transform:
     position: Vec = ZERO
     rotation: Vec = ZERO
 
+    @staticmethod
+    def of(position: Vec, rotation: Matrix) -> "Transform":
+        return Transform(position, _angles(rotation))
+
     def turn(self, direction: Vec) -> Vec:
         """A local direction in world space."""
         if self.rotation == ZERO:

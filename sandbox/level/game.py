@@ -34,6 +34,7 @@ class RoleRule:
     crumble: Crumble | None = None
     after: tuple[str, ...] = ()
     finish: bool = False
+    to: Vec | None = None  # where a teleporter leads, if not to its `target`
 
 
 @dataclass(frozen=True)

@@ -222,9 +222,11 @@ class Actor:
         """Change `hv` as air control does, toward the input at this speed or the usual one."""
         self._machine.steer(None if speed is None else _finite((speed, 0.0, 0.0), "velocity")[0])
 
-    def begin_jump(self) -> None:
-        """Set the vertical speed as a jump from the ground does, and use up the press of Jump."""
-        self._machine.begin_jump()
+    def begin_jump(self, height: float | None = None) -> None:
+        """Set the vertical speed as a jump from the ground does, or one of this height, and use up the press of
+        Jump.
+        """
+        self._machine.begin_jump(height)
 
     def rise(self, at_least: float = 0.0) -> None:
         """Move for one tick of that jump.

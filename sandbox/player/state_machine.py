@@ -310,12 +310,12 @@ class StateMachine:
         else:
             self.hv = wish if rate is None else approach(self.hv, wish, rate, settings.dt)
 
-    def begin_jump(self) -> None:
+    def begin_jump(self, height: float | None = None) -> None:
         data, settings = self.data, self.data.settings
         data.rising, data.coyote = True, False
         data.jump_age, data.may_cut, data.lift = math.inf, settings.jump_cut < 1, 0.0
         if settings.jump_height is not None:
-            self.vv = math.sqrt(2 * settings.gravity * settings.jump_height)
+            self.vv = math.sqrt(2 * settings.gravity * (settings.jump_height if height is None else height))
 
     def rise(self) -> None:
         """One tick of a jump."""

@@ -63,7 +63,9 @@ class _Solver:
         self.trial = Trial(
             sim.character("pilot", sim.spawn),
             job.origin,
-            lambda movers: gates.state_for(flags, movers) if flags else movers,
+            lambda movers: (
+                gates.state_for(flags, movers) if flags or (sim.world.fleeting and not job.origin) else movers
+            ),
         )
         self._closed = gates.kcc(gates.holding(flags)).poses if gates.fixtures else None
         self.best: Way | None = None

@@ -19,6 +19,7 @@ PATIENCE = 50_000  # for harder tries toward new ground and markers, since the l
 ESCAPE_BUDGET = 90_000  # for ways out of what seem to be traps
 LINK_BUDGET = 100_000  # for a quick try at the links that no answer needs
 HARD_LINK_BUDGET = 20_000  # for a second try at those, and again for those that take more than a jump
+DETOUR_EFFORT = 0.05  # for a way round a step that failed in the real game
 MOST_IN_A_TRY = 2_400  # after which a try ends. Each further move that the character has adds half as much.
 TICKS_PER_LOOK = 2  # what a line of sight counts as
 BATCH = (48, 6)  # quick tries that are chosen together, and others. Fewer leaves cores idle, and more overspends.

@@ -54,6 +54,7 @@ class Moment:
     tick: int = 0
     touch: int | None = None  # the ticks from the spawn to the target, if it was touched before the end
     died: bool = False
+    link: Link | None = None  # that ends here
     onward: dict[Hashable, "Moment | None"] = field(default_factory=dict)
     mishaps: dict[Hashable, "Moment"] = field(default_factory=dict)  # where each walk that failed ended
 
@@ -172,6 +173,7 @@ class Follower:
                 self._watch(at)
                 self.failures.append(link)
                 return None
+        done.link = done.link or link
         windows = (step.window for each in done.history()[len(at.history()) :] for step in each.steps)
         if link.way and (harder := min((each for each in windows if each and each < link.ease), default=None)):
             self.harder.append((link, harder))
@@ -223,7 +225,7 @@ class Follower:
         return not self._is_ready(at.state, frozenset((gate, gate.holds(flags)) for gate in gates.bodies))
 
     def settle(self, at: Moment, need: Need, timers: bool) -> Moment | None:
-        """Stand until the ground, whose need this is, has come to rest, and perhaps until the timed flags are off."""
+        """Stand until the ground, whose need this is, has come to rest, and perhaps until timed flags are off."""
         me, gates = self._me, self._search.gates
 
         def pilot() -> Generator[Controls, None, bool]:

@@ -134,6 +134,8 @@ class Gates:
         self.spent = {
             f"{SPENT}{crumble_key(b)}": crumble_key(b) for b in bodies if b.crumble and b.crumble.back is None
         }
+        # Nothing crumbles in a try, which starts from rest. A route has to be quick enough.
+        self._patient = {crumble_key(body): (-LONG_AGO, math.inf) for body in bodies if body.crumble}
         self._kccs: dict[frozenset[Gate], Kcc] = {}
         self._states: dict[Flags, MoverState] = {}
         self._holding: dict[Flags, frozenset[Gate]] = {}
@@ -160,7 +162,10 @@ class Gates:
         if flags not in self._states:
             fallen = frozenset(key for flag, key in self.spent.items() if flag in flags)
             logic = LogicState(
-                flags, fired=self.firing(flags), trodden=dict.fromkeys(fallen, (LONG_AGO, math.inf)), fallen=fallen
+                flags,
+                fired=self.firing(flags),
+                trodden=self._patient | dict.fromkeys(fallen, (LONG_AGO, math.inf)),
+                fallen=fallen,
             )
             trips = powered_trips(self._sim.world, logic, LONG_AGO, {})
             self._states[flags] = MoverState(0.0, trips, logic._replace(due=math.inf))

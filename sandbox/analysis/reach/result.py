@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,15 @@ class Step:
     window: float | None  # None if nothing in it must be timed
 
 
+class Verdict(NamedTuple):
+    """What the real game made of a route."""
+
+    verified: bool
+    failure: str = ""
+    path: tuple[Vec, ...] = ()  # of the game's own player, on each tick
+    step: int | None = None  # the index of the step at which it parted from the route
+
+
 @dataclass(frozen=True)
 class MarkerReach:
     marker: Marker
@@ -48,6 +57,7 @@ class MarkerReach:
     needs: tuple[str, ...] = ()  # the flags that its route relies on
     assumes: tuple[str, ...] = ()  # the shots and the monsters' deaths that it relies on
     skip_scripts: Mapping[str, Script] = field(default_factory=dict)  # by the marker that each leaves out
+    verdict: Verdict | None = None
 
     @property
     def skips(self) -> tuple[str, ...]:

@@ -139,7 +139,8 @@ def _steps(pilot: Pilot, flight: Flight, brief: bool) -> Generator[Controls, Non
             if brief and _is_hopeless(pilot):
                 return "failed"
         elif (stuck and not pilot.has_presses) or _has_landed(pilot, flight, flown):
-            if brief and not settings.has_momentum:
+            # There is no time to come to rest on what crumbles.
+            if (brief and not settings.has_momentum) or me.kcc.world.bodies[me.kcc.floor.body].crumble:
                 return _judge(pilot, flight)
             if flown and not leap.via and pilot.goal and _is_just_ahead(me, pilot.goal, flight.path[0]):
                 yield from walk(me, Walk(pilot.goal))

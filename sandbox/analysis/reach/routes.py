@@ -15,7 +15,7 @@ from sandbox.analysis.reach.planning import Hop, Plan, Vertex
 from sandbox.analysis.reach.progression import Progression, Situation, Stop
 from sandbox.analysis.reach.search import Search
 from sandbox.analysis.reach.targets import Target
-from sandbox.geometry.vec import grown
+from sandbox.geometry.vec import grown, lerp
 
 
 class Goal(NamedTuple):
@@ -34,6 +34,7 @@ class Router:
         self.follower = Follower(search, seed)
         self.root = Moment(None, [], search.origins[SPAWN], [])
         self.relied: dict[Moment, set[str]] = {}  # the flags that each route relies on, by its end
+        self.latest: dict[Vertex, Moment] = {}  # the end of the latest route to each goal
         self._links: list[Link] = []
         self._all: dict[int, Link] = {}  # by their ids, which that keeps in use
         self._plans: dict[object, Plan] = {}
@@ -55,6 +56,20 @@ class Router:
                 if not each.way or all(shunned.gap(foot, settings) > 0 for foot in each.way.path)
             ]
         self._links, self._plans = self._links + fresh, {}
+
+    def leave_out(self, end: Moment, tick: int) -> None:
+        """Plan no more with what a route does at this tick."""
+        history, graph = end.history(), self._search.graph
+        at = next((n for n, each in enumerate(history) if each.tick > tick), len(history) - 1)
+        link = next((each.link for each in history[at : at + 2] if each.link), None)
+        if link is None or (link.way and history[at].steps and history[at].steps[-1].action == "walk"):
+            before, after = history[at - 1], history[at]
+            foot = lerp(before.position, after.position, (tick - before.tick) / max(after.tick - before.tick, 1))
+            self.follower.avoided.update(self._grid.near(foot, config.SPACING))
+        else:
+            graph.doubt(link)
+            self._links = [each for each in self._links if each is not link]
+        self._plans = {}
 
     def _places_in(self, target: Target) -> set[int]:
         grid, settings = self._grid, self._search.sim.settings
@@ -131,7 +146,7 @@ class Router:
                 raise _Replan
             meant = then if stop and stop.switch else meant
             if not stop:
-                self.relied[end] = relied
+                self.relied[end], self.latest[first] = relied, end
                 return end
             surprise = None if not here.timed else surprise
             at, _ = end if stop.switch else self.follower.settle(end, FREE, timers=True) or end, stops.pop(0)

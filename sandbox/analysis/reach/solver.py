@@ -18,7 +18,7 @@ from sandbox.analysis.reach.skips import with_skips
 from sandbox.analysis.reach.surveyor import Surveyor
 from sandbox.analysis.reach.targets import Target, is_finish
 from sandbox.analysis.reach.traps import groups_of
-from sandbox.analysis.reach.verdicts import Replayer, controls_of, verdicts
+from sandbox.analysis.reach.verdicts import Replayer, controls_of, proved, verdicts
 from sandbox.analysis.stages import silent, stages
 from sandbox.analysis.workers import Workers
 from sandbox.edges.index import Progress
@@ -38,6 +38,7 @@ class Reach:
     def __init__(self, sim: Simulation, seed: int = config.SEED) -> None:
         self.sim, self._seed = sim, seed
         self._surveyor, self._memory = Surveyor(), Memory()
+        self._solved: tuple[Search, Router] | None = None
 
     def apply(self, edit: Edit) -> None:
         sim = self.sim
@@ -88,6 +89,7 @@ class Reach:
         router = self._router(search, len(markers), finishes, effort)
         found = verdicts(search, router, markers, effort, routing)
         traps, unsure = _traps(search, router, finishes)
+        self._solved = search, router
         found = with_skips(search, found, self._seed, effort)
         grid, home = search.grid, [node.number for node in search.home if node.kind == "ground"]
         regions = list(_regions(search, {each for trap in traps for each in trap.regions}, unsure))
@@ -126,6 +128,26 @@ class Reach:
             search.escape(finishes, effort / 4, silent)
             router.take_new_links()
         return router
+
+    def without(self, marker: int, tick: int, wanted: Sequence[int]) -> list[MarkerReach | None]:
+        """After `solve`: new routes to the `wanted` markers, which leave out what one marker's route does at a
+        tick.
+        """
+        assert self._solved
+        (search, router), nodes = self._solved, [Node("target", each) for each in wanted]
+        router.leave_out(router.latest[Node("target", marker)], tick)
+        search.refresh()
+        for node in nodes:
+            search.explore(config.DETOUR_EFFORT, silent, only=node)
+        router.take_new_links()
+        ends, replayer, markers = (
+            router.routes([Goal([each]) for each in nodes], silent),
+            Replayer(search),
+            self.sim.setup.markers,
+        )
+        return [
+            proved(search, router, replayer, markers[n], n, end) if end else None for n, end in zip(wanted, ends)
+        ]
 
     def route(
         self,

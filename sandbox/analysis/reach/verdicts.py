@@ -69,34 +69,43 @@ class Replayer:
 def verdicts(
     search: Search, router: Router, markers: Sequence[Marker], effort: float, on_progress: Progress
 ) -> list[MarkerReach]:
-    sim, replayer, found = search.sim, Replayer(search), dict[int, MarkerReach]()
+    replayer, found = Replayer(search), dict[int, MarkerReach]()
     goals = [Goal([Node("target", number)]) for number in range(len(markers))]
     for number, end in enumerate(router.routes(goals, lambda count: on_progress(0.6 * count / len(markers)))):
-        ticks = end.tick if end and end.touch is None else (end and end.touch) or 0
-        me = end and replayer.state_after(end, ticks)
-        if end and me and search.targets[number].gap_from(me) <= 0:
-            controls, foot, after = controls_of(end), me.position, replayer.state_after(end, end.tick)
-            lands = bool(after and is_at_ease(after))
-            own = relied_on(search.need_of(Node("target", number)), end.logic.flags)
-            needs, assumes = _reliance(search, router.relied[end] | own, end)
-            found[number] = MarkerReach(
-                markers[number],
-                True,
-                sim.script(controls[:ticks]),
-                foot,
-                lands or is_finish(markers[number]),
-                sim.script(controls if lands else controls[:ticks]),
-                ticks * sim.settings.dt,
-                tuple(step for step in steps_of(end) if step.tick < ticks),
-                needs=needs,
-                assumes=assumes,
-            )
+        if end and (route := proved(search, router, replayer, markers[number], number, end)):
+            found[number] = route
     missed = [each for each in range(len(markers)) if each not in found]
     locked = locked_out(search, [Node("target", each) for each in missed], effort)
     for count, number in enumerate(missed):
         found[number] = _missed(search, router, number, markers[number], locked.get(Node("target", number), ""))
         on_progress(0.6 + 0.4 * count / len(missed))
     return [found[number] for number in range(len(markers))]
+
+
+def proved(
+    search: Search, router: Router, replayer: Replayer, marker: Marker, number: int, end: Moment
+) -> MarkerReach | None:
+    sim, ticks = search.sim, end.tick if end.touch is None else end.touch
+    if not (me := replayer.state_after(end, ticks)) or search.targets[number].gap_from(me) > 0:
+        return None
+    controls, foot, after = controls_of(end), me.position, replayer.state_after(end, end.tick)
+    lands, own = (
+        bool(after and is_at_ease(after)),
+        relied_on(search.need_of(Node("target", number)), end.logic.flags),
+    )
+    needs, assumes = _reliance(search, router.relied[end] | own, end)
+    return MarkerReach(
+        marker,
+        True,
+        sim.script(controls[:ticks]),
+        foot,
+        lands or is_finish(marker),
+        sim.script(controls if lands else controls[:ticks]),
+        ticks * sim.settings.dt,
+        tuple(step for step in steps_of(end) if step.tick < ticks),
+        needs=needs,
+        assumes=assumes,
+    )
 
 
 def _reliance(search: Search, flags: set[str], end: Moment) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -3,9 +3,9 @@
 import contextlib
 from dataclasses import asdict, dataclass
 
-from sandbox.app.files.user_folder import home
 from sandbox.errors import InputError
 from sandbox.formats.files import write_file
+from sandbox.formats.home import home
 from sandbox.formats.json_document import FORMAT, dumps, read_json
 
 SIZES = (0.0, 1.0, 1.25, 1.5, 2.0, 3.0)  # of the interface; at zero it follows the window's size

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from sandbox.app.files.user_folder import home
 from sandbox.errors import InputError
 from sandbox.formats import limits
 from sandbox.formats.files import write_file
+from sandbox.formats.home import home
 from sandbox.formats.json_document import Node, read_json
 from sandbox.formats.native.bodies import write_body
 from sandbox.formats.native.level import read_level, write_level

@@ -1,31 +1,18 @@
 """The user's own folder, the list of recent levels, and noticing that files have changed."""
 
 import contextlib
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from sandbox.errors import InputError
 from sandbox.formats.files import write_file
+from sandbox.formats.home import home
 from sandbox.formats.json_document import FORMAT, dumps, read_json
 from sandbox.formats.loading import bundled_levels
 
 _MOST_RECENT = 8
 
 Stamp = tuple[tuple[int, int] | None, ...]
-
-
-def home() -> Path:
-    """The folder for what Ledgelab keeps between runs."""
-    if chosen := os.environ.get("LEDGELAB_HOME"):
-        return Path(chosen)
-    # Earlier releases heeded these two variables on every system, so their folder is used where it exists.
-    earlier = os.environ.get("XDG_STATE_HOME") or os.environ.get("LOCALAPPDATA")
-    if earlier and (folder := Path(earlier, "ledgelab")).is_dir():
-        return folder
-    return user_state_path("ledgelab", appauthor=False)
 
 
 def is_bundled(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """The things in a Godot 4 scene. What Godot collides with is solid, and other meshes are scenery."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +29,7 @@ _NOT_SPATIAL = ("Node", "WorldEnvironment", "CanvasLayer", "Control", "Node2D", 
 _UNREAD = {"GridMap": "a GridMap", "RigidBody3D": "a rigid body", "VehicleBody3D": "a vehicle"}
 _SAME_SIZE = 0.6  # A mesh whose box shares this much with that of its colliders is only how they look.
 _MOST_CSG_PARTS = 2000
+_LISTED = 3  # places in a warning
 
 
 class _ParentContext(NamedTuple):
@@ -46,6 +48,15 @@ def read_tscn(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
     reader = _Reader(project, found, path, scaling := np.diag([options.scale] * 3 + [1.0]))
     reader.add(root, root.name, _ParentContext(None, None, scaling, []))
     reader.finish()
+    return found
+
+
+def grouped_warnings(path: Path, places: Mapping[str, Sequence[str]]) -> list[str]:
+    """One for each cause, with the first few of its places."""
+    found = []
+    for cause, listed in ((cause, list(dict.fromkeys(each))) for cause, each in places.items()):
+        more = f" and {len(listed) - _LISTED:,} more" * (len(listed) > _LISTED)
+        found.append(f"{path}: {', '.join(listed[:_LISTED])}{more}: {cause}")
     return found
 
 

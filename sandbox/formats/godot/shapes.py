@@ -22,6 +22,7 @@ Values = Mapping[str, Any]
 Geometry = Floats | MeshObject  # the points of a convex solid, or polygons
 
 _SIDES = 24  # of a round shape that Godot collides with exactly
+_SHEET = 0.002  # metres
 _BOUNDLESS = 1000.0  # metres to each side of a world boundary
 _CUBE = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
 _TRIANGLES, _COMPRESSED = 3, 1 << 29  # of an ArrayMesh's surface
@@ -55,10 +56,24 @@ def _lathe(profile: Sequence[tuple[float, float]], sides: int = _SIDES) -> Float
     )
 
 
-def _rounded(radius: float, height: float) -> Floats:
+def round_solid(radius: float, height: float, sides: int = 12) -> Floats:
     """A capsule of this whole height, or a ball."""
-    arc = [(radius * math.cos(turn), radius * math.sin(turn)) for turn in np.radians((0, 30, 60, 90))]
-    return _lathe([(r, side * (y + max(0.0, height / 2 - radius))) for r, y in arc for side in (-1, 1)], 12)
+    arc = [
+        (radius * math.cos(turn), radius * math.sin(turn)) for turn in np.linspace(0, math.pi / 2, sides // 4 + 1)
+    ]
+    return _lathe([(r, side * (y + max(0.0, height / 2 - radius))) for r, y in arc for side in (-1, 1)], sides)
+
+
+def _concave(values: Values) -> list[Geometry]:
+    """Raises InputError for a sheet that is solid only from below, since Ledgelab's are solid from both sides."""
+    points = array(values, "data", 9).reshape(-1, 3)
+    a, b, c = points[0::3], points[1::3], points[2::3]
+    normals = np.cross(c - a, b - a)
+    if len(points) and (normals[:, 1] < -0.7 * np.linalg.norm(normals, axis=1)).all():
+        if values.get("backface_collision") is not True:
+            raise InputError("its faces all look down, and a character falls through their backs")
+        points = points[::-1]
+    return [_triangle_mesh(points, np.arange(len(points)))] if len(points) else []
 
 
 def _triangle_mesh(points: Floats, corners: Ints) -> MeshObject:
@@ -132,9 +147,9 @@ def geometry_of(kind: str, values: Values) -> list[Geometry]:
         case "BoxShape3D" | "BoxMesh" | "CSGBox3D":
             return [_CUBE * array(values, "size", 3, (1, 1, 1))]
         case "SphereShape3D" | "SphereMesh" | "CSGSphere3D":
-            return [_rounded(radius, 2 * radius)]
+            return [round_solid(radius, 2 * radius)]
         case "CapsuleShape3D" | "CapsuleMesh":
-            return [_rounded(radius, number(values, "height", 2))]
+            return [round_solid(radius, number(values, "height", 2))]
         case "CylinderShape3D" | "CylinderMesh" | "CSGCylinder3D":
             half, top = (
                 number(values, "height", 2) / 2,
@@ -154,8 +169,7 @@ def geometry_of(kind: str, values: Values) -> list[Geometry]:
         case "ConvexPolygonShape3D":
             return [array(values, "points", 3)]
         case "ConcavePolygonShape3D":
-            points = array(values, "data", 9).reshape(-1, 3)
-            return [_triangle_mesh(points, np.arange(len(points)))] if len(points) else []
+            return _concave(values)
         case "HeightMapShape3D":
             return [_height_map(values)]
         case "WorldBoundaryShape3D":
@@ -193,7 +207,11 @@ def placed(geometry: Geometry, matrix: Floats) -> Shape:
         return mesh
     if len(points) > 4 * limits.CONVEX_FACES:
         raise InputError(f"it has more points than the limit of {4 * limits.CONVEX_FACES:,}")
+    # Godot collides with a flat solid, so that is given a little thickness.
+    across = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[2][-1]
+    if np.ptp(points @ across) < _SHEET / 2:
+        points = np.vstack((points, points - across * math.copysign(_SHEET, across[1])))
     try:
         return Hull.of(list(map(vec, points.tolist())))
     except DegenerateError:
-        raise InputError("it is flat") from None
+        raise InputError("it has no area") from None

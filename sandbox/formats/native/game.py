@@ -47,7 +47,9 @@ def read_game(path: Path | None) -> Game:
         return Game()
     root = read_json(path)
     root.check_format(required=False)
-    fields = root.fields(("format", "character", "player", "import", "roles", "moves"))
+    fields = root.fields(("format", "character", "player", "import", "roles", "moves", "godot"))
+    if "godot" in fields:
+        fields["godot"].fields(("player", "actions", "learned"))
     return Game(path, read_rules(fields.get("roles")), fields)
 
 
@@ -56,7 +58,9 @@ def read_rules(node: Node | None, in_sidecar: bool = False) -> tuple[RoleRule, .
 
 
 def _read_rule(node: Node, in_sidecar: bool) -> RoleRule:
-    fields = node.fields((*PATTERNS, "keys", "role", "size", "velocity", *MOTION_KEYS, *_LOGIC_KEYS), ("role",))
+    fields = node.fields(
+        (*PATTERNS, "keys", "role", "size", "velocity", "to", *MOTION_KEYS, *_LOGIC_KEYS), ("role",)
+    )
     role = fields["role"].text().lower()
     if role not in ROLES:
         fields["role"].fail(f"unknown role {excerpt(role)}; {did_you_mean(role, ROLES)}")
@@ -70,6 +74,7 @@ def _read_rule(node: Node, in_sidecar: bool) -> RoleRule:
         fields["start"].fail("a held motion needs the flags that hold it, in 'when'")
     owners: dict[str, tuple[str, ...]] = {
         "velocity": ("launch",),
+        "to": ("teleport",),
         "after": ("marker",),
         "finish": ("marker",),
         "crumble": ("solid", "mover"),
@@ -96,6 +101,7 @@ def _read_rule(node: Node, in_sidecar: bool) -> RoleRule:
         read_crumble(fields["crumble"]) if "crumble" in fields else None,
         read_names(fields.get("after")),
         "finish" in fields and fields["finish"].flag(),
+        fields["to"].vector() if "to" in fields else None,
     )
 
 

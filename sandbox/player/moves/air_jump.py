@@ -31,7 +31,7 @@ class AirJump(Ability):
 
     def start(self, me: Actor) -> None:
         me.memory += 1
-        me.begin_jump()
+        me.begin_jump(me.settings.air_jump_height)
 
     def tick(self, me: Actor) -> None:
         me.steer()

@@ -1,0 +1,4 @@
+"""Running Godot: reading a scene, learning a game, and verifying routes.
+
+Only what the user asked for comes here.
+"""
