@@ -12,8 +12,10 @@ from sandbox.analysis.reach.actions import Leap, Spot, Walk
 from sandbox.analysis.reach.aiming import stroll
 from sandbox.analysis.reach.attempts import Attempt, attempt
 from sandbox.analysis.reach.decks import cycle_of
+from sandbox.analysis.reach.envelope import envelope_of
 from sandbox.analysis.reach.gates import FREE, Need, is_deck, is_met
 from sandbox.analysis.reach.graph import Link, Node, Way
+from sandbox.analysis.reach.hurrying import falls_within, hurried
 from sandbox.analysis.reach.planning import Hop, Vertex
 from sandbox.analysis.reach.pools import nearest_in_span
 from sandbox.analysis.reach.result import Step
@@ -158,12 +160,12 @@ class Follower:
         return self._walk_path(done, path if hops else [])
 
     def _cross(self, at: Moment, path: Sequence[int], link: Link) -> Moment | None:
-        done = (
-            self._cached(at, ("hurry", id(link)), partial(self._hurry, at, link.way))
-            if link.way and self._is_on_crumbling(at)
-            else None
-        )
+        hurries = self._is_on_crumbling(at)
+        done = self._cached(at, ("hurry", id(link)), partial(self._hurry, at, link)) if hurries else None
         if not done:
+            if hurries and falls_within(self._me, at.state, config.RUN_UP):
+                self.failures.append(link)
+                return None
             if not (ready := self._walk_path(at, path)):
                 return None
             at = ready
@@ -251,23 +253,22 @@ class Follower:
         floor = at.state.kcc.floor
         return bool(floor and self._search.sim.world.bodies[floor.body].crumble)
 
-    def _hurry(self, at: Moment, way: Way) -> Moment | None:
-        """On ground that crumbles there is no time to line up, so it leaps straight from where it is."""
-        leap, settings = way.leap._replace(start=None, cue=None, dwell=0.0, pace=1.0), self._me.kcc.settings
-        if way.leap.cue or (distance := math.dist(at.position, way.path[0])) > config.NEARBY:
+    def _hurry(self, at: Moment, link: Link) -> Moment | None:
+        """A marker on ground that crumbles is taken in a leap to wherever that ground leads."""
+        search, me = self._search, self._me
+        if link.way:
+            leaps = [link.way.leap] * (math.dist(at.position, link.way.path[0]) <= config.NEARBY)
+        elif link.target.kind == "target" and falls_within(me, at.state, config.RUN_UP):
+            exits = (each.way.leap for each in search.graph if each.way and each.source == link.source)
+            leaps = [each._replace(via=search.targets[link.target.number]) for each in exits if each.landing]
+        else:
             return None
-        if not leap.presses:
-            return self._leap(at, way._replace(leap=leap))
-        worked: list[Leap] = []
-        for delay in range(round((distance / settings.run_speed + config.RUN_UP) * settings.tick_rate)):
-            tried = leap._replace(presses=(leap.presses[0]._replace(delay=delay), *leap.presses[1:]))
-            self._me.restore(at.state)
-            if (flight := play(self._me, tried, brief=True)).arrived and flight.used_a_move <= way.extra_moves:
-                worked.append(tried)
-            elif worked:
-                break
-        window = min(len(worked) * settings.dt, way.window if way.window and leap.presses[1:] else math.inf)
-        return self._leap(at, way._replace(leap=worked[len(worked) // 2], window=window)) if worked else None
+        for leap in (each for each in leaps if not each.cue):
+            if found := hurried(me, at.state, leap, envelope_of(search.sim.settings, search.sim.moves)):
+                done, flight = self.fly(at, *found)
+                rests = flight.rest and not (leap.via or self._is_on_crumbling(done))
+                return self._act(done, "rest", lambda: wait(me, config.PAUSE)) if rests else done
+        return None
 
     # Walks and leaps
 
