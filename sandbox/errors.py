@@ -13,6 +13,10 @@ class InputError(ValueError):
     """A file, flag or setting that cannot be used. The message is one line: file, place, cause."""
 
 
+class NeedsEngine(InputError):
+    """A scene that only Godot can read."""
+
+
 class Crash(RuntimeError):
     """An unexpected error ended the window. The message says where the user's work was put."""
 

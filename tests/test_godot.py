@@ -103,12 +103,12 @@ def test_an_area_is_nothing_until_a_rule_names_it():
 
 def test_what_cannot_be_read_is_named():
     level = opened(
-        link("gone.tscn") + '[node name="M" type="Node3D"]\n'
+        link("gone.tscn") + '[node name="M" type="CSGBox3D"]\nuse_collision = true\n'
         '[node name="A" parent="." instance=ExtResource("1")]\n'
         '[node name="G" type="GridMap" parent="."]\n'
     )
-    assert "a.tscn: line 4: skipped A" in level.warnings[0]
-    assert "line 5: skipped G" in level.warnings[1]
+    assert "a.tscn: line 5: skipped A" in level.warnings[0]
+    assert "line 6: skipped G" in level.warnings[1]
 
 
 def test_cycles_and_trees_that_multiply_are_refused():

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
@@ -31,10 +31,11 @@ def show_progress(ui: Ui, words: str, share: float) -> None:
     display.show()
 
 
-def while_showing(ui: Ui, words: str, read: Callable[[], _Result]) -> _Result:
+def while_showing(ui: Ui, words: str, read: Callable[[], _Result], news: Sequence[str] = ()) -> _Result:
     """Read a file on another thread.
 
     If that takes long, a bar creeps on, and the window still answers the desktop.
+    The last of `news` takes the place of the words.
     """
     outcome: Future[_Result] = Future()
 
@@ -48,7 +49,7 @@ def while_showing(ui: Ui, words: str, read: Callable[[], _Result]) -> _Result:
     threading.Thread(target=run, daemon=True).start()
     while not wait([outcome], _SHOW_PROGRESS_AFTER).done:
         seconds = time.perf_counter() - began
-        show_progress(ui, words, 0.3 * seconds / (seconds + 2))
+        show_progress(ui, news[-1] if news else words, 0.3 * seconds / (seconds + 2))
     return outcome.result()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -17,6 +18,7 @@ from sandbox.app.panes import Panes
 from sandbox.app.playback import Playback
 from sandbox.app.reclip_scheduler import ReclipScheduler
 from sandbox.errors import InputError
+from sandbox.formats.engine_trace import EngineTrace
 from sandbox.formats.export.ledges import Export
 from sandbox.geometry.vec import Vec, bounds_of, centre_of, grown, show, size_of
 from sandbox.level.edit import Edit
@@ -87,6 +89,7 @@ class Workspace:
         self.timeline_seconds = 20.0
         self.axes = "ledgelab"  # of exports, and of traces that are dropped on the window
         self.export = Export()
+        self.godot: str | Path | None = None  # the program, if the command line named it
         self._open(Session(sim))
         self.panes = Panes(self.scene, view, ui.scale)
 
@@ -208,6 +211,13 @@ class Workspace:
         name, steps = found.marker.name, ", ".join(step.action for step in found.steps)
         caption = f"The route to {name}: {steps}" if found.reachable else f"No route to {name}: {found.reason}"
         self.watch_route(found.full_script or found.script, caption)
+        if found.verdict and found.verdict.path:
+            times = (
+                self.session.history.log.time(self.sim.tick)
+                + np.arange(len(found.verdict.path)) * self.sim.settings.dt
+            )
+            self.analysis.trace = EngineTrace(times, np.array(found.verdict.path))
+            self.notify(f"In the game, which is the pink ghost: {found.verdict.failure or 'it is verified'}")
 
     def watch_trap(self, trap: Trap) -> None:
         without = f", without {' or '.join(trap.missing)}" * bool(trap.missing)

@@ -2,6 +2,7 @@
 
 import os
 from argparse import Namespace
+from functools import partial
 
 from sandbox.analysis.check import check
 from sandbox.analysis.reach.solver import Reach
@@ -9,12 +10,16 @@ from sandbox.analysis.workers import Workers
 from sandbox.cli.common import loader, open_level, progress_bar, simulate
 from sandbox.cli.playing import recording_for, script_for
 from sandbox.cli.streams import say
-from sandbox.errors import InputError
+from sandbox.errors import InputError, NeedsEngine
+from sandbox.formats.loading import find_level
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 from sandbox.app.display import close_display, open_display, require_a_screen
+from sandbox.app.files.documents import empty_level
+from sandbox.app.files.engine_access import godot_project, may_run
 from sandbox.app.files.exports import save_png
+from sandbox.app.files.preferences import Preferences
 from sandbox.app.loading_screen import build, while_showing
 from sandbox.app.window import Window
 from sandbox.view.ui import Ui
@@ -25,15 +30,24 @@ def open_window(args: Namespace) -> int:
     try:
         ui = Ui(open_display(getattr(args, "size", None)))
         words = f"Reading {args.recording if replaying else args.level}"
-        level, recording = while_showing(
-            ui, words, lambda: recording_for(args) if replaying else (open_level(args), None)
-        )
+        scene = None if replaying else find_level(args.level)
+        args.engine = bool(scene and (args.engine or may_run(Preferences.load(), scene)))
+        try:
+            level, recording = while_showing(
+                ui, words, lambda: recording_for(args) if replaying else (open_level(args), None)
+            )
+        except NeedsEngine:
+            if not godot_project(scene):
+                raise
+            level, recording = empty_level(), None
         require_a_screen()
         rule = (recording.rule if recording else args.rule) or "solid"
         window = Window(ui, build(ui, level, rule), loader(args), getattr(args, "view", "iso"))
         _apply_options(window, args)
         if recording:
             window.files.load_recording(recording)
+        elif scene and not level.path:
+            window.guarded(partial(window.files.open, scene))
         else:
             window.guarded(window.files.on_opened)
         window.run()
@@ -77,6 +91,7 @@ def shot(args: Namespace) -> int:
 def _apply_options(window: Window, args: Namespace) -> None:
     work = window.work
     work.axes, work.tab = args.axes, getattr(args, "panel", None) or work.tab
+    work.godot = getattr(args, "godot", None)
     work.shown.kcc = work.tab == "debug"
     if args.trace:
         work.analysis.load_trace(args.trace, args.axes)

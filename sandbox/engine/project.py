@@ -135,15 +135,19 @@ class Project:
                         say(f"Godot has imported {count:,} files")
             finally:
                 process.kill()
-            if process.wait():
+                process.communicate()
+            if process.returncode:
                 log.seek(0)
                 raise InputError(f"{self.folder}: Godot could not import the project: {complaint(log.read())}")
 
 
 def launch(words: list[str], home: Path, log: int) -> "subprocess.Popen[bytes]":
-    """Whatever the game saves goes to `home`, and not among the user's own saves."""
+    """Whatever the game saves goes to `home`, and not among the user's own saves.
+
+    Nothing is written to its input. The agent watches for that to close, which shows that Ledgelab has gone.
+    """
     folders = dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "APPDATA"), str(home))
-    return subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env={**os.environ, **folders})
+    return subprocess.Popen(words, stdin=subprocess.PIPE, stdout=log, stderr=log, env={**os.environ, **folders})
 
 
 def _stamps(folder: Path) -> Iterator[tuple[str, tuple[int, int]]]:

@@ -16,7 +16,6 @@ from sandbox.engine.tracks import TOLERANCE, fitted
 from sandbox.errors import InputError
 from sandbox.formats import limits
 from sandbox.formats.files import write_file
-from sandbox.formats.godot.reader import grouped_warnings
 from sandbox.formats.home import cache_folder
 from sandbox.formats.imported import AREA, COLLIDER, ImportedNode, ImportedScene
 from sandbox.formats.json_document import Node, plain
@@ -35,7 +34,7 @@ _SOURCES = (".tscn", ".scn", ".tres", ".res", ".gd", ".godot", ".glb", ".gltf", 
 _MOST_SOURCES = 400  # files that the window watches
 
 
-def _quiet(words: str) -> None:
+def quiet(words: str) -> None:
     """Says nothing."""
 
 
@@ -49,7 +48,7 @@ class EngineReader:
     """An importer that runs the project's scripts."""
 
     godot: str | Path | None = None
-    say: Say = _quiet
+    say: Say = quiet
 
     def __call__(self, path: Path, options: ImportOptions, game: Game) -> ImportedScene:
         project = Project.of(path, self.godot)
@@ -113,6 +112,11 @@ def _watched(session: Session, dump: Answer) -> Answer:
     return {"motions": motions, "doubts": doubts, "left_out": left_out}
 
 
+def _some_of(places: list[str]) -> str:
+    listed = list(dict.fromkeys(places))
+    return ", ".join(listed[:3]) + f" and {len(listed) - 3:,} more" * (len(listed) > 3)
+
+
 def _stem(path: str) -> str:
     return PurePosixPath(path).stem if "::" not in path else ""
 
@@ -140,7 +144,7 @@ class _Builder:
         if player := self._nodes.get(dump["player"]):
             player.role, player.why, player.has_own_role = "spawn", "it is the player", True
             player.point = scale(raised(vec(dump["foot"]), dump["size"][1] / 2), self._scale)
-        warnings = grouped_warnings(self._path, self._doubts)
+        warnings = [f"{self._path}: {_some_of(places)}: {cause}" for cause, places in self._doubts.items()]
         return ImportedScene([*self._nodes.values(), *self._parts], warnings=warnings)
 
     def _add(self, node: Answer) -> None:

@@ -45,7 +45,7 @@ class Session:
             words += ["-s", str(SCRIPTS / "agent.gd"), "--", str(server.getsockname()[1]), token]
             with open(self._log, "ab") as log:
                 self._process = launch(words, home, log.fileno())
-            stack.callback(self._process.wait)
+            stack.callback(self._process.communicate)
             stack.callback(self._process.kill)
             self._socket = stack.enter_context(self._accept(server))
             if self._receive().get("token") != token:

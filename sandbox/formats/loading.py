@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.collector import collector_paused
-from sandbox.errors import InputError, did_you_mean
+from sandbox.errors import InputError, NeedsEngine, did_you_mean
 from sandbox.formats.files import fingerprint
 from sandbox.formats.gltf.reader import read_gltf
 from sandbox.formats.godot.reader import read_tscn
@@ -94,7 +94,8 @@ def load_level(
         raise InputError(f"{path}: is a folder, not a file")
     scene_reader = engine if suffix in SCENES else None
     if suffix in _EXPORT_INSTEAD and not scene_reader:
-        raise InputError(f"{path}: Ledgelab opens no {suffix} files; {_EXPORT_INSTEAD[suffix]}")
+        kind = NeedsEngine if suffix in SCENES else InputError
+        raise kind(f"{path}: Ledgelab opens no {suffix} files; {_EXPORT_INSTEAD[suffix]}")
     if suffix not in SUFFIXES and not scene_reader:
         raise InputError(f"{path}: Ledgelab opens {', '.join(SUFFIXES)}, not {suffix or 'files with no extension'}")
     if scale is not None and not SCALES[0] <= scale <= SCALES[1]:

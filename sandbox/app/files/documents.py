@@ -1,18 +1,21 @@
 """The file behind the workspace: opening, saving, reloading and recovering, and asking before anything is lost."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from sandbox.app.files import user_folder
+from sandbox.app.files.engine_access import ask_to_run, godot_project, may_run
 from sandbox.app.files.move_files import MoveFiles
 from sandbox.app.files.recovery import Recovery, RecoveryCopy
 from sandbox.app.files.save_prompts import ask_path, typed_path, write_with_consent
 from sandbox.app.loading_screen import build, while_showing
 from sandbox.app.workspace import Choices, Dialog, Workspace
 from sandbox.edges.model import Rule
-from sandbox.errors import InputError
+from sandbox.engine.reading import EngineReader
+from sandbox.errors import InputError, NeedsEngine
 from sandbox.formats.files import fingerprint, same_file
 from sandbox.formats.json_document import Node, keep_remarks, read_json
 from sandbox.formats.loading import LevelLoader, fingerprints_of
@@ -29,6 +32,7 @@ from sandbox.physics.body import Body, Box
 from sandbox.view.ui import Action
 
 _LOOK_EVERY = 0.25  # seconds between looks at the file, and between copies of unsaved work
+_STILL_RUNNING = "The last good level is still running."
 _TRACES = (".csv", ".tsv", ".jsonl", ".ndjson")
 
 
@@ -95,7 +99,29 @@ class Documents:
             user_folder.note_recent(self.path)
         self.work.problem = " ".join(self.work.sim.setup.warnings)
         self.work.show_overview()
-        self.offer_recovery()
+        if (
+            not self.offer_recovery()
+            and not self._loader.engine
+            and may_run(self.work.preferences, self.path) is None
+        ):
+            self.offer_godot()
+
+    def offer_godot(self) -> None:
+        if self.path:
+            ask_to_run(self.work, self.path, self.reload_keeping_changes)
+
+    def with_godot(self, then: Callable[[Path], object]) -> None:
+        """Do something that runs the project's scripts, once the user has agreed to that."""
+
+        def go() -> None:
+            self.reload_keeping_changes()
+            if self.path and not self.work.problem.endswith(_STILL_RUNNING):
+                then(self.path)
+
+        if self.path and (self._loader.engine or may_run(self.work.preferences, self.path)):
+            then(self.path)
+        elif self.path:
+            ask_to_run(self.work, self.path, go)
 
     def offer_recovery(self) -> bool:
         """Ask about the newest copy that a stopped window left. Escape leaves it for another time."""
@@ -239,7 +265,12 @@ class Documents:
         if root and (names := missing_moves(moves_named(root.members().get("moves")), self.work.sim.moves)):
             self._move_files.ask_to_run(names, path.parent, partial(self.open, path))
             return
-        level, script = self._read_file(path, root)
+        try:
+            level, script = self._read_file(path, root)
+        except NeedsEngine:
+            if godot_project(path):
+                ask_to_run(self.work, path, partial(self.open, path))
+            raise
         if level is None:
             self._play_from_the_start(script or Script())
             return
@@ -260,8 +291,10 @@ class Documents:
         return self._read_level(self._loader.for_another_level(), path), None
 
     def _read_level(self, loader: LevelLoader, path: Path) -> Level:
-        loader = replace(loader, moves=self.work.sim.moves)
-        return while_showing(self.work.ui, f"Reading {path.name}", partial(loader.open, path))
+        loader, news = replace(loader, moves=self.work.sim.moves), list[str]()
+        if may_run(self.work.preferences, path):
+            loader = replace(loader, engine=EngineReader(self.work.godot, news.append))
+        return while_showing(self.work.ui, f"Reading {path.name}", partial(loader.open, path), news)
 
     def _show(self, level: Level, rule: Rule | None = None) -> None:
         sim = self._build(replace(level, moves=self.work.sim.moves), rule or self.work.sim.edges.rule)
@@ -302,7 +335,7 @@ class Documents:
         try:
             level = self._read_level(self._loader, self.path)
         except InputError as error:
-            self.work.problem = f"{error}. The last good level is still running."
+            self.work.problem = f"{error}. {_STILL_RUNNING}"
             return
         sim = self._build(level, self.work.sim.edges.rule)
         self._discard_recovery()

@@ -1,7 +1,7 @@
-"""The layout of the window, kept from one run to the next."""
+"""The layout of the window and the user's answers, kept from one run to the next."""
 
 import contextlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from sandbox.errors import InputError
 from sandbox.formats.files import write_file
@@ -17,6 +17,8 @@ class Preferences:
     dock: bool = True
     timeline: bool = True
     size: float = 0.0
+    godot_projects: dict[str, bool] = field(default_factory=dict)  # whether each one's scripts may run
+    keys: dict[str, str] = field(default_factory=dict)  # the commands and controls that have been rebound
 
     @staticmethod
     def load() -> "Preferences":
@@ -24,8 +26,16 @@ class Preferences:
         try:
             fields = read_json(home() / "layout.json").members()
             hud, dock, timeline = (fields[name].flag() for name in ("hud", "dock", "timeline"))
+            projects, keys = (
+                fields[name].members() if name in fields else {} for name in ("godot_projects", "keys")
+            )
             return Preferences(
-                hud, dock, timeline, min(SIZES, key=lambda size: abs(size - fields["size"].number()))
+                hud,
+                dock,
+                timeline,
+                min(SIZES, key=lambda size: abs(size - fields["size"].number())),
+                {folder: each.flag() for folder, each in projects.items()},
+                {name: each.text() for name, each in keys.items()},
             )
         except (InputError, KeyError):
             return Preferences()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 import pygame
@@ -10,13 +11,16 @@ from sandbox.app.editor import edit_commands, movers_and_volumes
 from sandbox.app.editor.snapping import GRIDS
 from sandbox.app.files import exports
 from sandbox.app.files.documents import Documents
+from sandbox.app.files.engine_access import godot_project
 from sandbox.app.files.preferences import SIZES
 from sandbox.app.input.shortcuts import Command, chords
 from sandbox.app.panes import CUT_MODES, CUT_STEP
 from sandbox.app.playback import SPEEDS
 from sandbox.app.workspace import Dialog, Workspace
+from sandbox.engine.learning import Learnt
 from sandbox.presets import PRESETS
 from sandbox.settings import all_values
+from sandbox.view.ui import Action
 
 _Value = TypeVar("_Value")
 
@@ -55,6 +59,34 @@ def _files(work: Workspace, files: Documents) -> list[Command]:
         _switch("help", "Keys", ("f1",), "List every key", lambda: work, "helping"),
         Command("quit", "Quit", ("ctrl+q",), "Quit", files.quit),
     ]
+
+
+def _godot(work: Workspace, files: Documents) -> list[Command]:
+    def learnt(found: Learnt) -> None:
+        worst = max(found.measurements, key=lambda each: abs(each.error))
+        text = (
+            f"The player is {found.player}, and {len(found.rules)} rules were found. The largest error is "
+            f"{worst.error:+.1%}, in the {worst.name}. {' '.join(found.notes)} It is all in {found.path}."
+        )
+        files.reload_keeping_changes()
+        work.dialog = Dialog("The game has been learnt", text, [("OK", lambda: None)])
+
+    def learn(scene: Path) -> None:
+        work.analysis.learn(work.godot, learnt, scene)
+
+    def verify(scene: Path) -> None:
+        work.analysis.verify(work.godot, scene)
+        work.tab = "reach"
+
+    def is_scene() -> object:
+        return godot_project(files.path)
+
+    listed: list[tuple[str, str, str, Action]] = [
+        ("engine", "Read through Godot...", "Choose whether Godot reads this project's scenes", files.offer_godot),
+        ("learn", "Learn the game", "Measure the game's player and its rules", partial(files.with_godot, learn)),
+        ("verify", "Verify in the game", "Play every route in the real game", partial(files.with_godot, verify)),
+    ]
+    return [Command(name, label, (), tip, run, enabled=is_scene) for name, label, tip, run in listed]
 
 
 def _tools(work: Workspace) -> list[Command]:
@@ -419,7 +451,7 @@ class Commands:
         self.files = files
         self.groups = {
             "Time": _time(work),
-            "Level": _files(work, files),
+            "Level": _files(work, files) + _godot(work, files),
             "Tools": _tools(work),
             "Edit": _edits(work),
             "View": _views(work),

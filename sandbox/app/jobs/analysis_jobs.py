@@ -10,9 +10,19 @@ from sandbox.analysis.check import DEFAULT_TICKS, CheckReport
 from sandbox.analysis.jumps import Jump, Preview, highest_ledge, measure_jump, preview_jump
 from sandbox.analysis.reach.result import STATUSES, MarkerReach, ReachMap, RegionLink
 from sandbox.analysis.snags import find_snags
-from sandbox.app.jobs.worker_process import WorkerProcess, check_job, reach_job, regrade_job, route_job
+from sandbox.app.jobs.worker_process import (
+    WorkerProcess,
+    check_job,
+    learn_job,
+    reach_job,
+    regrade_job,
+    route_job,
+    verify_job,
+)
 from sandbox.app.playback import Playback
 from sandbox.edges.model import Ledge
+from sandbox.engine.learning import Learnt
+from sandbox.engine.verifying import controls_of
 from sandbox.formats.axes import axes_for
 from sandbox.formats.engine_trace import EngineTrace, load_engine_trace
 from sandbox.geometry.arrays import Floats
@@ -61,7 +71,7 @@ class AnalysisJobs:
             self._graded = sim.world.revision
             self.background.start("grades", regrade_job, (), self._take_links)
         if not self.background.busy and not self._playback.session.in_gesture:
-            stamp = (sim.world.revision, sim.settings, sim.edges.rule, sim.spawn, sim.setup.markers)
+            stamp = self._stamp()
             if self._waiting:
                 self._waiting.pop(0)()
             elif self.showing_reach and stamp != self._reached:
@@ -80,6 +90,28 @@ class AnalysisJobs:
         self._notify(
             f"Check: {len(report.faults)} faults of the controller, {len(report.remarks)} remarks on the level"
         )
+
+    def learn(self, godot: str | Path | None, done: Callable[[Learnt], object], scene: Path) -> None:
+        self._waiting.append(partial(self.background.start, "learn", learn_job, (scene, godot), done))
+
+    def verify(self, godot: str | Path | None, scene: Path) -> None:
+        controls_of(self._sim.setup)
+
+        def start() -> None:
+            self._reached = self._stamp()
+            self.background.start("verify", verify_job, (scene, godot), partial(done, self._sim.world.revision))
+
+        def done(revision: int, found: ReachMap) -> None:
+            self.showing_reach = True
+            self._take_reach(revision, found)
+            count = sum(bool(each.verdict and each.verdict.verified) for each in found.markers)
+            self._notify(f"{count} of {len(found.markers)} markers are verified in the game")
+
+        self._waiting.append(start)
+
+    def _stamp(self) -> object:
+        sim = self._sim
+        return sim.world.revision, sim.settings, sim.edges.rule, sim.spawn, sim.setup.markers
 
     def toggle_reach(self) -> None:
         self.showing_reach = not self.showing_reach

@@ -10,6 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
@@ -19,6 +20,10 @@ from sandbox.analysis.reach.result import MarkerReach, ReachMap, RegionLink
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.workers import Workers, serve_parent
 from sandbox.edges.model import Rule
+from sandbox.engine.learning import Learnt, learn
+from sandbox.engine.project import Project
+from sandbox.engine.reading import quiet
+from sandbox.engine.verifying import Verifier
 from sandbox.errors import WORKER_DIED, InputError
 from sandbox.geometry.vec import Vec
 from sandbox.level.edit import Edit, edit_between
@@ -72,6 +77,15 @@ def reach_job() -> ReachMap:
 
 def route_job(state: CharacterState, point: Vec) -> MarkerReach:
     return _state.reach.route(Workers(_state.reach.sim), point, state, on_progress=_state.on_progress)
+
+
+def learn_job(scene: Path, godot: str | Path | None) -> Learnt:
+    return learn(scene, godot, _state.reach.sim.setup.origin.game.path, quiet, _state.on_progress)
+
+
+def verify_job(scene: Path, godot: str | Path | None) -> ReachMap:
+    project = Project.of(scene, godot)
+    return Verifier(_state.reach, reach_job(), project, quiet).run(1, _state.on_progress)
 
 
 def regrade_job() -> dict[int, RegionLink]:

@@ -10,9 +10,11 @@ const HEARTBEAT_MSEC := 1000
 
 var _peer := StreamPeerTCP.new()
 var _last_sent := 0
+var _watchdog := Thread.new()
 
 
 func _initialize() -> void:
+	_watchdog.start(_end_with_ledgelab)
 	var words := OS.get_cmdline_user_args()
 	_peer.connect_to_host("127.0.0.1", int(words[0]))
 	while _peer.get_status() == StreamPeerTCP.STATUS_CONNECTING:
@@ -49,6 +51,12 @@ func _serve() -> void:
 		var handler: Callable = handlers[request.do]
 		_send({"answer": await handler.call(request)})
 	quit()
+
+
+## However Ledgelab ends, that closes our input. This works even if the game has hung.
+static func _end_with_ledgelab() -> void:
+	OS.read_string_from_stdin()
+	OS.kill(OS.get_process_id())
 
 
 func _beat() -> void:

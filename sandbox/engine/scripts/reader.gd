@@ -2,7 +2,7 @@
 extends RefCounted
 
 const Stage := preload("stage.gd")
-const EVERYWHERE := 20000.0  # metres
+const EVERYWHERE := 40000.0  # metres
 
 var _stage: Stage
 var _shapes := {}  # by the id of their RID
@@ -112,11 +112,15 @@ func _add_bodies_without_nodes(nodes: Dictionary, known: Array[RID]) -> void:
 	box.size = Vector3.ONE * EVERYWHERE
 	var query := PhysicsShapeQueryParameters3D.new()
 	query.shape = box
-	while true:
+	# Godot Physics passes over a triangle that has its back to the middle of the box, so that is moved about.
+	var sides := [Vector3.UP, Vector3.DOWN, Vector3.LEFT, Vector3.RIGHT, Vector3.FORWARD, Vector3.BACK]
+	while sides:
 		query.exclude = known
+		query.transform.origin = sides[0] * EVERYWHERE / 4
 		var hits := _stage.tree.root.world_3d.direct_space_state.intersect_shape(query, 1)
 		if hits.is_empty():
-			return
+			sides.pop_front()
+			continue
 		var body: RID = hits[0].rid
 		known.append(body)
 		var found: Dictionary = nodes.get(hits[0].collider, nodes[_stage.scene])

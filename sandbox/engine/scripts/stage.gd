@@ -64,7 +64,7 @@ func step() -> void:
 
 
 func is_running() -> bool:
-	return is_instance_valid(scene) and tree.current_scene == scene
+	return is_instance_valid(scene) and tree.current_scene == scene and not has_left_the_level()
 
 
 func is_alive() -> bool:

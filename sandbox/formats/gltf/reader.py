@@ -29,7 +29,7 @@ _HARMLESS = (
     "KHR_lights_",
     "MSFT_texture_",
 )
-_SUFFIX = re.compile(r"([-$_])(col|colonly|convcol|convcolonly|noimp|navmesh)[\d._ ]*$", re.IGNORECASE)
+_SUFFIX = re.compile(r"([-$_])(col|colonly|convcol|convcolonly|noimp|navmesh)([\d._ ]*)$", re.IGNORECASE)
 _UNREAL = re.compile(r"(?:UCX|UBX|USP|UCP)_(.*?)(?:_\d+)?(?:\.\d+)?")
 _HUGE = 1e12
 
@@ -42,6 +42,9 @@ class GltfNode(NamedTuple):
     extras: dict[str, str]
     meshes: list[MeshObject]  # in its own space, or in the scene's if it is skinned; one for each instance
     skinned: bool
+    number: int  # in the file
+    mesh_name: str
+    extensions: tuple[str, ...]
 
 
 def suffix_of(name: str, marks: str = "-$") -> str:
@@ -51,7 +54,7 @@ def suffix_of(name: str, marks: str = "-$") -> str:
 
 
 def without_suffix(name: str) -> str:
-    return _SUFFIX.sub("", name)
+    return _SUFFIX.sub(r"\3", name)
 
 
 def read_gltf(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
@@ -98,7 +101,7 @@ def read_nodes(path: Path, found: ImportedScene) -> list[GltfNode]:
     _check_version(root)
     gltf_nodes, tree = listed(root, "nodes"), list(_tree(root))
     meshes = Meshes(root, Accessors(root, buffers), {index: world for index, _, _, world in tree}, found.warnings)
-    made, faces = [], 0
+    made, faces, mesh_list = [], 0, listed(root, "meshes")
     for index, parent, local, world in tree:
         fields = gltf_nodes[index].members()
         name = fields["name"].text() if "name" in fields else str(index)
@@ -109,9 +112,12 @@ def read_nodes(path: Path, found: ImportedScene) -> list[GltfNode]:
         if faces > limits.MESH_FACES:
             root.fail(f"the scene has more faces than the limit of {limits.MESH_FACES:,}")
         own = [mesh if each is None else transformed(mesh, each) for each in instances if mesh]
-        made.append(
-            GltfNode(name, parent, local, world, {k: as_text(v) for k, v in extras.items()}, own, "skin" in fields)
+        mesh_name = (
+            as_text(mesh_list[fields["mesh"].integer(0, len(mesh_list) - 1)].value.get("name", "")) if mesh else ""
         )
+        extensions = tuple(fields["extensions"].members()) if "extensions" in fields else ()
+        keys = {key: as_text(value) for key, value in extras.items()}
+        made.append(GltfNode(name, parent, local, world, keys, own, "skin" in fields, index, mesh_name, extensions))
     return made
 
 

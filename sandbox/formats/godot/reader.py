@@ -1,18 +1,18 @@
 """The things in a Godot 4 scene. What Godot collides with is solid, and other meshes are scenery."""
 
 import math
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from sandbox.errors import InputError
+from sandbox.errors import InputError, NeedsEngine
 from sandbox.formats import limits
-from sandbox.formats.godot.shapes import Geometry, array, geometry_of, number, placed
+from sandbox.formats.godot.nodes import Resource, SceneNode
+from sandbox.formats.godot.shapes import Geometry, geometry_of, number, placed
 from sandbox.formats.godot.syntax import Call
-from sandbox.formats.godot.tree import Project, SceneNode
+from sandbox.formats.godot.tree import Project
 from sandbox.formats.imported import AREA, COLLIDER, VISUAL, ImportedNode, ImportedScene
 from sandbox.formats.meshes import MeshObject, placed_at
 from sandbox.formats.native.game import as_text
@@ -25,11 +25,11 @@ from sandbox.level.model import ImportOptions
 from sandbox.physics.body import Body, Hull, Shape, Sphere
 
 _STATIC = ("StaticBody3D", "AnimatableBody3D")
-_NOT_SPATIAL = ("Node", "WorldEnvironment", "CanvasLayer", "Control", "Node2D", "SubViewport", "AnimationPlayer")
 _UNREAD = {"GridMap": "a GridMap", "RigidBody3D": "a rigid body", "VehicleBody3D": "a vehicle"}
 _SAME_SIZE = 0.6  # A mesh whose box shares this much with that of its colliders is only how they look.
 _MOST_CSG_PARTS = 2000
-_LISTED = 3  # places in a warning
+_DISABLED = 4  # a process_mode
+_BUILDERS = ("Node", "Node3D")
 
 
 class _ParentContext(NamedTuple):
@@ -39,6 +39,7 @@ class _ParentContext(NamedTuple):
     scene: list[ImportedNode]  # the shapes of the object that this is part of
     actor: bool = False  # within a character, which is no part of the level
     depth: int = 0
+    disabled: bool = False  # by its process_mode
 
 
 def read_tscn(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
@@ -48,26 +49,13 @@ def read_tscn(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
     reader = _Reader(project, found, path, scaling := np.diag([options.scale] * 3 + [1.0]))
     reader.add(root, root.name, _ParentContext(None, None, scaling, []))
     reader.finish()
+    roles = {each.role for each in found.nodes if each.shape}
+    if project.doubts.lost_solid and "solid" not in roles | {
+        rule.role for rule in game.rules if "scenery" in roles
+    }:
+        raise NeedsEngine(f"{project.doubts.lost_solid}; nothing solid is left, so read the scene with --engine")
+    found.warnings += project.doubts.warnings()
     return found
-
-
-def grouped_warnings(path: Path, places: Mapping[str, Sequence[str]]) -> list[str]:
-    """One for each cause, with the first few of its places."""
-    found = []
-    for cause, listed in ((cause, list(dict.fromkeys(each))) for cause, each in places.items()):
-        more = f" and {len(listed) - _LISTED:,} more" * (len(listed) > _LISTED)
-        found.append(f"{path}: {', '.join(listed[:_LISTED])}{more}: {cause}")
-    return found
-
-
-def _matrix(scene_node: SceneNode) -> Floats:
-    given, matrix = scene_node.values.get("transform"), np.eye(4)
-    if isinstance(given, np.ndarray):
-        return given
-    if isinstance(given, Call) and given.name == "Transform3D":
-        rows = array(scene_node.values, "transform", 3, [0] * 12)
-        matrix[:3, :3], matrix[:3, 3] = rows[:3], rows[3]
-    return matrix
 
 
 def _is_object(scene_node: SceneNode) -> bool:
@@ -82,14 +70,21 @@ class _Reader:
     def __init__(self, project: Project, found: ImportedScene, path: Path, scaling: Floats) -> None:
         self._project, self._found, self._path, self._scaling = project, found, path, scaling
         self._scenes: list[list[ImportedNode]] = []
-        self._actors: list[ImportedNode] = []
+        self._actors: dict[ImportedNode, object] = {}  # each with its collision mask
+        self._layers: dict[ImportedNode, object] = {}  # of each solid
         self._faces = 0
 
     def add(self, scene_node: SceneNode, path: str, above: _ParentContext) -> None:
         if above.depth > 4 * limits.NESTING:
             raise InputError(f"{scene_node.place}: nodes are nested deeper than the limit of {4 * limits.NESTING}")
         keys = {key.removeprefix("metadata/"): _text(value) for key, value in scene_node.values.items()}
-        labels = {"class": (*scene_node.scenes, scene_node.type), "name": (scene_node.name, *scene_node.groups)}
+        keys.setdefault("path", path if above.scene_node else ".")
+        script, solids = scene_node.values.get("script"), len(self._layers)
+        stems = [script.path.stem] if isinstance(script, Resource) and script.path else []
+        labels = {
+            "class": (*scene_node.scenes, scene_node.type, *stems),
+            "name": (scene_node.name, *scene_node.groups),
+        }
         own = scene_node.scenes and scene_node.scenes[0].lower() not in scene_node.name.lower()
         node = ImportedNode(
             f"node {path}",
@@ -103,22 +98,27 @@ class _Reader:
         if _is_object(scene_node) and not (above.scene_node and _is_object(above.scene_node)):
             self._scenes.append(scene := [])
         try:
-            free = scene_node.values.get("top_level") is True or scene_node.type in _NOT_SPATIAL
+            is_top = scene_node.values.get("top_level") is True and not scene_node.type.startswith("Collision")
+            free = is_top or not scene_node.is_spatial
             with np.errstate(all="ignore"):
-                matrix = (self._scaling if free else above.matrix) @ _matrix(scene_node)
+                matrix = (self._scaling if free else above.matrix) @ scene_node.matrix()
             placed_at(node, matrix, ImportOptions(), forward=-1.0)
             self._shapes(scene_node, node, above._replace(matrix=matrix, scene=scene))
         except InputError as error:
             if self._faces > limits.MESH_FACES:
                 raise InputError(f"{scene_node.place}: {error}") from None
             if not above.actor:
-                self._found.warnings.append(f"{scene_node.place}: skipped {scene_node.name}: {error}")
-        self._actors += [node] if scene_node.type == "CharacterBody3D" else []
-        below = _ParentContext(
-            node, scene_node, matrix, scene, above.actor or scene_node.type == "CharacterBody3D", above.depth + 1
-        )
+                solid = scene_node.type.startswith(("Collision", "CSG", "GridMap"))
+                self._project.doubts.skip(scene_node.place, scene_node.name, str(error), may_be_solid=solid)
+        if is_actor := scene_node.type == "CharacterBody3D":
+            self._actors[node] = scene_node.values.get("collision_mask", 1.0)
+        mode = scene_node.values.get("process_mode")
+        disabled = mode == _DISABLED if mode else above.disabled
+        below = _ParentContext(node, scene_node, matrix, scene, above.actor or is_actor, above.depth + 1, disabled)
         for child in scene_node.children.values():
             self.add(child, f"{path}/{child.name}" if above.scene_node else child.name, below)
+        if not below.actor and (doubt := _doubt_of(scene_node, above.scene_node, len(self._layers) > solids)):
+            self._project.doubts.note(scene_node.place, scene_node.name, doubt)
 
     def finish(self) -> None:
         players = [
@@ -126,9 +126,17 @@ class _Reader:
             for each in self._actors
             if any("player" in name.lower() for names in each.labels.values() for name in names)
         ]
-        for player in (players or self._actors[: len(self._actors) == 1])[:1]:
+        for player in (players or list(self._actors)[: len(self._actors) == 1])[:1]:
             player.role, player.why = "spawn", "it is the player's CharacterBody3D"
             player.has_own_role = True
+            for part in (
+                part for part, layer in self._layers.items() if not _bits(layer) & _bits(self._actors[player])
+            ):
+                part.role, part.why, part.purpose = (
+                    "ignore",
+                    "it is on no layer that the player collides with",
+                    AREA,
+                )
         for shapes in self._scenes:
             boxes = [(each, Body(0, each.shape, each.transform).bounds()) for each in shapes if each.shape]
             if solid := [box for each, box in boxes if each.role == "solid"]:
@@ -150,6 +158,7 @@ class _Reader:
             and values.get("disabled") is not True
         ):
             solid = holder.type in _STATIC and holder.values.get("collision_layer") != 0 and not at.actor
+            solid = solid and not (at.disabled and not holder.values.get("disable_mode"))
             shapes = (
                 self._resource(values.get("shape"), at.matrix)
                 if scene_node.type == "CollisionShape3D"
@@ -164,26 +173,28 @@ class _Reader:
                 if holder.type == "Area3D"
                 else "its body does not block the player"
             )
-            self._keep(node, at, shapes, "solid" if solid else "ignore", why, COLLIDER if solid else AREA)
+            self._keep(node, at, shapes, "solid" if solid else "ignore", why, COLLIDER if solid else AREA, holder)
         elif at.actor:
             return
         elif scene_node.type.startswith("CSG") and not (holder and holder.type.startswith("CSG")):
             solid = values.get("use_collision") is True and values.get("collision_layer") != 0
             shapes = [(shape, Transform()) for shape in self._csg(scene_node, at.matrix, 0)]
             why = f"its CSG has collision {'on' if solid else 'off'}"
-            self._keep(node, at, shapes, "solid" if solid else "scenery", why, COLLIDER if solid else VISUAL)
+            self._keep(
+                node, at, shapes, "solid" if solid else "scenery", why, COLLIDER if solid else VISUAL, scene_node
+            )
         elif "col" in scene_node.hint:
             shapes = self._made(
                 [each.vertices if "conv" in scene_node.hint else each for each in scene_node.meshes], at.matrix
             )
-            self._keep(node, at, shapes, "solid", "Godot's importer gives it a collider", COLLIDER)
+            self._keep(node, at, shapes, "solid", "Godot's importer gives it a collider", COLLIDER, scene_node)
         elif scene_node.type == "MeshInstance3D" and values.get("visible") is not False:
             shapes = (
                 self._resource(values["mesh"], at.matrix)
                 if "mesh" in values
                 else self._made(list(scene_node.meshes), at.matrix)
             )
-            self._keep(node, at, shapes, "scenery", "a mesh does not collide", VISUAL)
+            self._keep(node, at, shapes, "scenery", "a mesh does not collide", VISUAL, scene_node)
 
     def _keep(
         self,
@@ -193,6 +204,7 @@ class _Reader:
         role: str,
         why: str,
         purpose: int,
+        body: SceneNode,
     ) -> None:
         owner = node
         while owner.parent and owner.parent.parent and owner.labels["class"][0].startswith(("Collision", *_STATIC)):
@@ -210,6 +222,8 @@ class _Reader:
             )
             self._found.nodes.append(part)
             at.scene.append(part)
+            if role == "solid":
+                self._layers[part] = body.values.get("collision_layer", 1.0)
 
     def _resource(self, link: object, matrix: Floats) -> list[tuple[Shape, Transform]]:
         resource = self._project.resource(link)
@@ -241,17 +255,50 @@ class _Reader:
                 continue
             try:
                 others, operation = (
-                    self._csg(child, matrix @ _matrix(child), depth + 1),
+                    self._csg(child, matrix @ child.matrix(), depth + 1),
                     child.values.get("operation"),
                 )
-                shapes = (
-                    _combined(shapes, others, operation)
-                    if operation and (shapes or scene_node.type != "CSGCombiner3D")
-                    else shapes + others
-                )
+                shapes = _combined(shapes, others, operation) if operation else shapes + others
             except InputError as error:
-                self._found.warnings.append(f"{child.place}: skipped {child.name}: {error}")
+                self._project.doubts.skip(child.place, child.name, str(error), may_be_solid=True)
         return shapes
+
+
+def _bits(value: object) -> int:
+    return int(value) if isinstance(value, float) and math.isfinite(value) else 1
+
+
+def _doubt_of(node: SceneNode, parent: SceneNode | None, holds_solids: bool) -> str:
+    """Why the running game may differ from what was read."""
+    values, mesh = node.values, node.values.get("mesh")
+    if node.doubt:
+        return node.doubt
+    if node.type.startswith("CSG") and values.get("flip_faces") is True:
+        return "its faces are flipped, and it is read as a solid"
+    if node.type == "CSGSphere3D" or (
+        node.type == "CSGMesh3D" and isinstance(mesh, Resource) and mesh.type != "BoxMesh"
+    ):
+        return "its facets may differ from Godot's"
+    if node.type == "AnimationPlayer" and values.get("autoplay") and parent and _holds_a_body(parent):
+        return "it plays an animation, and what that moves is read as still"
+    if node.type == "AnimatableBody3D" and holds_solids:
+        return "it is made to move, and is read as still"
+    if values.get("script") and (holds_solids or (node.type in _BUILDERS and not node.children)):
+        return "its script may build, move or remove what is solid"
+    return ""
+
+
+def _holds_a_body(node: SceneNode) -> bool:
+    pending = [node]
+    while pending:
+        if (
+            (each := pending.pop()).type in _STATIC
+            or each.values.get("use_collision") is True
+            or "col" in each.hint
+        ):
+            return True
+        pending += each.children.values()
+    return False
 
 
 def _combined(shapes: list[Shape], others: list[Shape], operation: object) -> list[Shape]:

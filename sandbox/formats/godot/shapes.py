@@ -26,6 +26,7 @@ _SHEET = 0.002  # metres
 _BOUNDLESS = 1000.0  # metres to each side of a world boundary
 _CUBE = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
 _TRIANGLES, _COMPRESSED = 3, 1 << 29  # of an ArrayMesh's surface
+_POINTS_FIRST = 1 << 35  # Before Godot 4.2, each point is followed by its normal and its tangent.
 
 
 def number(values: Values, key: str, default: float) -> float:
@@ -121,14 +122,19 @@ def _bytes(surface: Values, key: str) -> bytes:
 
 def _surface(surface: Values) -> MeshObject:
     count, data = int(number(surface, "vertex_count", 0)), _bytes(surface, "vertex_data")
-    packed = int(number(surface, "format", 0)) & _COMPRESSED
+    flags = int(number(surface, "format", 0))
+    packed = flags & _COMPRESSED
     if not 0 < count * (8 if packed else 12) <= len(data):
         raise InputError("its vertex_data is cut short")
     if packed:
         low, size = array(surface, "aabb", 3, [0] * 6)
         points = low + size * np.frombuffer(data, "<u2", count * 4).reshape(-1, 4)[:, :3] / 65535
     else:
-        points = np.frombuffer(data, "<f4", count * 3).reshape(-1, 3).astype(float)
+        stride = 3 if flags & _POINTS_FIRST else len(data) // count // 4
+        points = np.frombuffer(data, "<f4", count * stride).reshape(-1, stride)[:, :3]
+        if not np.isfinite(points).all():
+            raise InputError("its vertex_data does not hold finite points")
+        points = points.astype(float)
     indices, width = _bytes(surface, "index_data"), 2 if count <= 1 << 16 else 4
     order = (
         np.frombuffer(indices, f"<u{width}", len(indices) // width).astype(np.int64)

@@ -1,54 +1,27 @@
 """A Godot scene as a tree of nodes, with its instanced and inherited scenes filled in. No script is run."""
 
 import os
-import re
-from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.formats import limits
 from sandbox.formats.files import read_linked_text, read_text
-from sandbox.formats.gltf.reader import read_nodes, suffix_of, without_suffix
+from sandbox.formats.godot.doubts import Doubts
+from sandbox.formats.godot.model import read_model
+from sandbox.formats.godot.nodes import PLACING, Resource, SceneNode
 from sandbox.formats.godot.syntax import Call, Section, parse_sections
 from sandbox.formats.imported import ImportedScene
-from sandbox.formats.meshes import MeshObject
 
-_NOT_IN_NAMES = re.compile(r'[.:@/"%]')
-
-
-@dataclass
-class Resource:
-    type: str
-    values: dict[str, Any] = field(default_factory=dict)
-    path: Path | None = None  # of one that is in another file
-
-
-@dataclass
-class SceneNode:
-    name: str
-    type: str
-    place: str  # its file and its line
-    values: dict[str, Any] = field(default_factory=dict)
-    scenes: tuple[str, ...] = ()  # the names of the files that it is an instance of
-    groups: tuple[str, ...] = ()
-    children: dict[str, "SceneNode"] = field(default_factory=dict)
-    meshes: list[MeshObject] = field(default_factory=list)  # from glTF
-    hint: str = ""  # what the importer makes of those, such as "col"
-
-    def copy(self) -> "SceneNode":
-        """Its children are shared, and are copied when something under them is changed."""
-        return replace(self, values=dict(self.values), children=dict(self.children))
+_PHYSICAL = {*PLACING, "disabled", "shape", "collision_layer", "process_mode"}
 
 
 class Project:
     def __init__(self, scene: Path, found: ImportedScene) -> None:
         folders = Path(os.path.abspath(scene)).parents
         self._marked = next((each for each in folders if os.path.isfile(each / "project.godot")), None)
-        self._folders, self._found = folders, found
+        self._folders, self._found, self.doubts = folders, found, Doubts()
         self._scenes: dict[Path, tuple[SceneNode, int]] = {}  # each with its count of nodes
         self._resources: dict[Path, Resource] = {}
         self._opening: list[Path] = []
@@ -64,7 +37,7 @@ class Project:
         if path not in self._resources:
             self._found.sources.append(path)
             if path.suffix.lower() != ".tres":
-                raise InputError(f"{path.name} is not a text resource; save it as .tres")
+                raise InputError(f"its resource is a {path.suffix} file, which is not read as text")
             sections = parse_sections(read_linked_text(path), str(path))
             known = self._links(path, sections)
             own = next((each.values for each in sections if each.tag == "resource"), {})
@@ -98,7 +71,9 @@ class Project:
             self._opening.append(path)
             try:
                 self._scenes[path] = (
-                    self._model(path) if path.suffix.lower() in (".glb", ".gltf") else self._text(path, shown)
+                    read_model(path, self._found)
+                    if path.suffix.lower() in (".glb", ".gltf")
+                    else self._text(path, shown)
                 )
             finally:
                 self._opening.pop()
@@ -118,14 +93,22 @@ class Project:
             for step in str(heading.get("parent", ".")).split("/"):
                 if parent and step != ".":
                     # A node that a model's importer made may not be known here. It then stands at its parent.
-                    child = parent.children.get(step) or SceneNode(step, "Node3D", place)
+                    child = parent.children.get(step) or SceneNode(step, "Node3D", place, is_imported=True)
                     parent.children[step] = parent = child if id(child) in copied else child.copy()
                     copied[id(parent)] = parent
             node, size = SceneNode(name, str(heading.get("type", "Node3D")), place), 1
+            node.doubt = "its scene is loaded later, by a script" * ("instance_placeholder" in heading)
             if "instance" in heading:
                 node, size = self._instance(heading["instance"], node)
             elif parent and "type" not in heading and name in parent.children:
                 node = parent.children[name].copy()
+            is_edit = "type" not in heading and "instance" not in heading
+            if parent and (node.is_imported or parent.is_imported or (is_edit and name not in parent.children)):
+                matters = (
+                    _PHYSICAL & section.values.keys() if is_edit else node.type.endswith("Body3D") or node.scenes
+                )
+                node.doubt = "it changes a part of an imported model" if matters else node.doubt
+                node.place = place
             node.values |= _linked(section.values, known)
             node.groups += tuple(map(str, heading["groups"])) if isinstance(heading.get("groups"), list) else ()
             if (count := count + size) > limits.BODIES:
@@ -134,6 +117,10 @@ class Project:
                 )
             if parent:
                 parent.children[name] = node
+                if not is_edit and str(heading.get("index", "")).isdecimal():
+                    *others, own = parent.children.items()
+                    others.insert(min(int(heading["index"][:9]), len(others)), own)
+                    parent.children = dict(others)
             root = root or node
         if root is None:
             raise InputError(f"{shown}: line 1: the scene has no node")
@@ -142,7 +129,7 @@ class Project:
     def _instance(self, link: object, node: SceneNode) -> tuple[SceneNode, int]:
         path = link.path if isinstance(link, Resource) else None
         if path is None:
-            self._found.warnings.append(f"{node.place}: skipped {node.name}, whose scene is not listed in the file")
+            self.doubts.skip(node.place, node.name, "its scene is not listed in the file", may_be_solid=True)
             return node, 1
         if path in self._opening or len(self._opening) > limits.NESTING:
             raise _FatalInstanceError(
@@ -151,65 +138,20 @@ class Project:
         self._found.sources.append(path)
         try:
             if path.suffix.lower() not in (".tscn", ".glb", ".gltf"):
-                raise InputError(f"{path.name} cannot be read; save it as .tscn, or export it as .glb")
+                raise InputError(f"{path.name} is not read as text")
             if not os.path.isfile(path):
                 raise InputError(f"{path}: is missing, or is not an ordinary file")
             inner, size = self._scene(path, str(path))
         except _FatalInstanceError:
             raise
         except InputError as error:
-            self._found.warnings.append(f"{node.place}: skipped {node.name}: {error}")
+            self.doubts.skip(node.place, node.name, str(error), may_be_solid=True, kind=path.suffix)
             inner, size = node, 1
         return replace(inner.copy(), name=node.name, place=node.place, scenes=(path.stem, *inner.scenes)), size
-
-    def _model(self, path: Path) -> tuple[SceneNode, int]:
-        """As Godot's importer makes it, with the scale and the physics that its .import file asks for."""
-        beside, root, made = (
-            path.with_name(path.name + ".import"),
-            SceneNode(path.stem, "Node3D", str(path)),
-            list[tuple[SceneNode, str]](),
-        )
-        self._found.sources.append(beside)
-        sections = parse_sections(read_text(beside), str(beside)) if os.path.isfile(beside) else []
-        settings = next((each.values for each in sections if each.tag == "params"), {})
-        size = settings.get("nodes/root_scale")
-        scaling = np.diag([size, size, size, 1.0]) if isinstance(size, float) else np.eye(4)
-        twins = Counter[tuple[str, str]]()
-        for each in read_nodes(path, self._found):
-            hint = suffix_of(each.name, "-$_")
-            parent, above = (root, "") if each.parent is None else made[each.parent]
-            name = _NOT_IN_NAMES.sub("_", without_suffix(each.name) if hint else each.name)
-            stem = name
-            while name in parent.children or (not above and name == root.name):
-                twins[above, stem] += 1
-                name = f"{stem}{twins[above, stem] + 1}"
-            local = np.linalg.pinv(np.nan_to_num(each.world)) @ each.local if each.skinned else each.local
-            values: dict[str, Any] = {"transform": scaling @ local if each.parent is None else local, **each.extras}
-            own = _at(settings, "_subresources", "nodes", f"PATH:{above}{name}")
-            if _at(own, "generate/physics") is True and not _at(own, "physics/body_type"):
-                hint = "convcol" if _at(own, "physics/shape_type") == 1 else "col"
-            node = SceneNode(
-                name,
-                "MeshInstance3D" if each.meshes else "Node3D",
-                str(path),
-                values,
-                meshes=each.meshes,
-                hint=hint,
-            )
-            made.append((node, f"{above}{name}/"))
-            if hint not in ("noimp", "navmesh"):
-                parent.children[name] = node
-        return root, len(made) + 1
 
 
 class _FatalInstanceError(InputError):
     """A fault of an instance that spoils the whole scene."""
-
-
-def _at(value: object, *keys: str) -> object:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _id(value: object) -> str:

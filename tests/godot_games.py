@@ -1,0 +1,24 @@
+"""Running our own small Godot games."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+GODOT = os.environ.get("GODOT") or shutil.which("godot") or shutil.which("godot4")
+needs_godot = pytest.mark.skipif(not GODOT, reason="Godot was not found; set GODOT to run the tests that need it")
+
+
+def game(name, folder="my game", imported=True):
+    """A copy of one, and the path of its level. They hold nothing that needs importing."""
+    shutil.copytree(Path(__file__).parent / "games" / name, folder)
+    if imported:
+        Path(folder, ".godot").mkdir()
+        Path(folder, ".godot", "global_script_class_cache.cfg").write_text("list=[]\n")
+    return Path(folder, "level.tscn")
+
+
+def change(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
