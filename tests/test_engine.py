@@ -125,7 +125,7 @@ def test_the_window_asks_once_and_then_learns_and_verifies(user):
     low, high = me.work.analysis.reach.markers
     assert (low.verdict.verified, high.verdict.verified) == (True, False)
     me.work.watch_marker(high)
-    assert me.work.analysis.trace.positions[-1, 1] < -1
+    assert me.work.analysis.trace.positions[:, 1].max() < 0.6
 
 
 def test_a_scene_that_only_godot_can_read_is_offered_to_it(user, cli):

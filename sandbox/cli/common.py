@@ -17,6 +17,7 @@ from sandbox.cli.streams import say
 from sandbox.edges.index import Progress
 from sandbox.engine.reading import EngineReader
 from sandbox.errors import InputError, did_you_mean, excerpt, printable
+from sandbox.formats.export.godot_scene import is_ledge_scene
 from sandbox.formats.files import same_file
 from sandbox.formats.loading import LevelLoader
 from sandbox.formats.moves import load_moves
@@ -111,7 +112,7 @@ def guard(args: Namespace, output: Path | None, level: Level | None = None) -> N
     if output is None:
         return
     inputs = [getattr(args, name, None) for name in _FILE_ARGUMENTS] + args.moves
-    inputs += [level.path, *level.origin.sources] if level else []
+    inputs += [level.path, *(() if is_ledge_scene(output) else level.origin.sources)] if level else []
     if any(each and same_file(output, each) for each in inputs):
         raise InputError(f"{output}: is also an input of this command, and is not overwritten")
     if not os.path.isdir(output.parent):

@@ -5,11 +5,11 @@ from itertools import groupby
 
 from sandbox.cli.common import counted, open_level, print_json, progress_bar
 from sandbox.cli.streams import say
-from sandbox.edges.filtering import LedgeFilter, filtered
+from sandbox.edges.filtering import LedgeFilter
 from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import KINDS
 from sandbox.formats.axes import axes_for
-from sandbox.formats.export.ledges import Export, check_export_name, edge_report, export_ledges, full_report
+from sandbox.formats.export.ledges import Export, check_export_name, chosen, edge_report, export_ledges, full_report
 from sandbox.formats.files import back_up, is_read_only, same_file
 from sandbox.formats.json_document import FORMAT, keep_remarks
 from sandbox.formats.native.level import save_level
@@ -29,10 +29,12 @@ def edges(args: Namespace) -> int:
         LedgeFilter(tuple(args.kind or KINDS), args.min_length, args.simplify),
     )
     if args.output:
-        export_ledges(index, axes, args.output, Export(ledge_filter, args.chains))
-    ledges, linked = filtered(index.ledges(), ledge_filter)
+        export_ledges(level, index, axes, args.output, Export(ledge_filter, args.chains))
+    ledges, linked = chosen(level, index, ledge_filter)
     if args.json:
-        print_json(full_report(index, axes, ledge_filter) if args.chains else edge_report(index, ledges, axes))
+        print_json(
+            full_report(level, index, axes, ledge_filter) if args.chains else edge_report(index, ledges, axes)
+        )
         return 0
     initial = counted(index.initial_count, "initial edge")
     say(f"{level.name}: {counted(len(level.bodies), 'body', 'bodies')}, {initial}")

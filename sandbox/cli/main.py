@@ -24,6 +24,7 @@ _HANDLERS = {
     "check": ("checking", "run_check"),
     "reach": ("reaching", "run_reach"),
     "verify": ("reaching", "run_reach"),
+    "addon": ("addon", "run_addon"),
     "learn": ("learning", "run_learn"),
 }
 

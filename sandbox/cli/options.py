@@ -29,6 +29,7 @@ COMMANDS = {
     "reach": "report where the player can get, or write a script that gets there",
     "learn": "measure a Godot game's own player and rules, and write its game file",
     "verify": "play reach's routes in the real Godot game",
+    "addon": "copy the ledge grabber and its editor plug-in into a Godot project",
 }
 VIEWS = ("iso", "top", "front", "side", "quad")
 PANELS = ("inspect", "settings", "debug", "check", "reach", "import")
@@ -105,6 +106,10 @@ def _parser(command: str) -> _Parser:
     )
     add = parser.add_argument
     add("--version", action="version", version=f"ledgelab {VERSION}")
+    if command == "addon":
+        add("project", type=Path, metavar="PROJECT", help="the folder that holds project.godot")
+        add("--force", action="store_true", help="replace files that you have changed, without asking")
+        return parser
     levels = f"a .json, .map, .obj, .gltf, .glb or .tscn file, or one of {', '.join(bundled_levels())}"
     if command == "replay":
         add("recording", type=Path, metavar="FILE")

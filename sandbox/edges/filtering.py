@@ -1,7 +1,7 @@
 """Fewer and longer ledges, for an engine that does not want thousands of tiny ones."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -18,17 +18,27 @@ class LedgeFilter(NamedTuple):
     simplify: float = 0.0  # how far, in metres, a merged ledge may stray from those that it replaces
 
 
-def filtered(ledges: Sequence[Ledge], ledge_filter: LedgeFilter) -> tuple[list[Ledge], list[Chain]]:
-    """The ledges that are wanted, in their own order, and their chains."""
+def filtered(
+    ledges: Sequence[Ledge], ledge_filter: LedgeFilter, owner_of: Callable[[int], object] = lambda body: None
+) -> tuple[list[Ledge], list[Chain]]:
+    """The ledges that are wanted, in their own order, and their chains, each of which has one owner."""
     ledges = [ledge for ledge in ledges if ledge.kind in ledge_filter.kinds]
     chains = [
         each
         for each in link(ledges)
         if sum(ledge.length for ledge in each.ledges) >= ledge_filter.min_length - 1e-9
     ]
+    chains = [part for chain in chains for part in _split(chain, owner_of)]
     if ledge_filter.simplify:
         chains = [_simplified(chain, ledge_filter.simplify) for chain in chains]
     return sorted((ledge for each in chains for ledge in each.ledges), key=lambda e: (e.edge.key, e.start)), chains
+
+
+def _split(chain: Chain, owner_of: Callable[[int], object]) -> list[Chain]:
+    runs = [list(run) for _, run in groupby(chain.ledges, lambda ledge: owner_of(ledge.body))]
+    if len(runs) > 1 and chain.closed and owner_of(runs[0][0].body) == owner_of(runs[-1][0].body):
+        runs[0] = runs.pop() + runs[0]
+    return [Chain(run, chain.closed and len(runs) == 1) for run in runs]
 
 
 def _simplified(chain: Chain, tolerance: float) -> Chain:

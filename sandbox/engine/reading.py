@@ -153,11 +153,12 @@ class _Builder:
             f"node {node['name'] if path == '.' else path}",
             f"{scene} {node['name']}" if scene.lower() not in node["name"].lower() else node["name"],
             labels=labels_of(node),
-            keys={"path": path, **{key: as_text(value) for key, value in node["keys"].items()}},
+            keys={**{key: as_text(value) for key, value in node["keys"].items()}, "path": path},
             parent=None if path == "." else self._nodes.get(path.rpartition("/")[0] or "."),
         )
         if node["place"]:
-            placed_at(made, matrix_of(node["place"], self._scale), ImportOptions(), forward=-1.0)
+            made.matrix = matrix_of(node["place"], self._scale)
+            placed_at(made, made.matrix, ImportOptions(), forward=-1.0)
 
     def _add_shapes(self, node: Answer) -> None:
         dump, path, holder = self._dump, node["path"], self._nodes[node["path"]]

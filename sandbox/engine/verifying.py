@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from sandbox.analysis.reach.result import MarkerReach, ReachMap, Step, Verdict
@@ -20,6 +21,8 @@ from sandbox.engine.session import Answer, GodotQuit
 from sandbox.errors import InputError
 from sandbox.geometry.vec import Vec, grown, show, vec
 from sandbox.level.model import Level
+from sandbox.player.data import Controls
+from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
 
 # For each try at a step: the seconds by which its first press is later, and each press after that.
@@ -50,6 +53,15 @@ def _key(step: Step) -> tuple[object, ...]:
     return step.action, *(round(each * 2) for each in (*step.start, *step.end))
 
 
+_Row = tuple[Vec, bool, bool]  # the foot, whether it stands, and whether a mover is near
+
+
+class _Played(NamedTuple):
+    rows: list[_Row]
+    state: CharacterState
+    onward: dict[tuple[Controls, ...], "_Played"]
+
+
 class _Try(NamedTuple):
     number: int
     route: MarkerReach
@@ -77,6 +89,7 @@ class Verifier:
         self._own, self._games, self._lock = threading.local(), ExitStack(), threading.Lock()
         self._steering: Answer = {}
         self._is_over = False
+        self._played: dict[tuple[Controls, ...], _Played] = {}
 
     @staticmethod
     def _standing(route: MarkerReach, path: str) -> _Standing:
@@ -134,15 +147,26 @@ class Verifier:
                 game.relaunch() if not self._is_over else None
             return {"ending": "quit", "at": len(request["feet"]) - 1, "met": [], "path": []}
 
+    def _trace(self, held: list[Controls], starts: list[int]) -> list[_Row]:
+        """Ledgelab's own run of a route. The steps that routes begin with alike are played once."""
+        me, rows, known = self._sim.character("route", self._sim.spawn), list[_Row](), self._played
+        rows.append((me.position, bool(me.kcc.floor), False))
+        for start, end in pairwise(sorted({0, *starts, len(held)})):
+            if (key := tuple(held[start:end])) not in known:
+                own = []
+                for controls in key:
+                    me.tick(controls)
+                    own.append((me.position, bool(me.kcc.floor), _is_among_movers(self._sim, me.position)))
+                known[key] = _Played(own, me.save(), {})
+            rows += known[key].rows
+            me.restore(known[key].state)
+            known = known[key].onward
+        return rows
+
     def _request(self, job: _Try) -> Answer:
-        sim, settings = self._sim, self._sim.settings
-        me, held = sim.character("route", sim.spawn), list((job.route.full_script or job.route.script).controls())
-        feet, standing, by_clock = [me.position], [bool(me.kcc.floor)], False
-        for controls in held:
-            me.tick(controls)
-            feet.append(me.position)
-            standing.append(bool(me.kcc.floor))
-            by_clock = by_clock or _is_among_movers(sim, me.position)
+        settings, held = self._sim.settings, list((job.route.full_script or job.route.script).controls())
+        feet, standing, among_movers = zip(*self._trace(held, [each.tick for each in job.route.steps]))
+        by_clock = any(among_movers)
         jumping, steps = [each.jump for each in held] + [False], job.route.steps
         for step, end in zip(steps, [*(each.tick for each in steps[1:]), len(held)]):
             first, later = _TIMINGS[job.timings.get(_key(step), 0) % len(_TIMINGS)]

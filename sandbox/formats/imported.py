@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sandbox.geometry.arrays import Floats
 from sandbox.geometry.transform import Transform
-from sandbox.geometry.vec import Bounds, Vec
+from sandbox.geometry.vec import Bounds, Vec, vec
+from sandbox.level.model import Owner
 from sandbox.physics.body import Shape
 from sandbox.physics.effects import Effect
 from sandbox.physics.logic import Condition, Crumble, Signal
@@ -31,6 +33,7 @@ class ImportedNode:
     purpose: int = COLLIDER
     point: Vec | None = None
     facing: float | None = None
+    matrix: Floats | None = None  # (4, 4) of a Godot node, in the world
     bounds: Bounds | None = None  # of a marker or a volume that has no shape
     ghost: bool = False
     motion: Motion | None = None
@@ -43,6 +46,16 @@ class ImportedNode:
     rank: int = 0  # Of several spawns by convention, the lowest is used.
     has_own_role: bool = False  # or else it may only hold others, and a summary shows their role
     guessed: bool = False  # its class is not known, and its role is a guess
+
+    def owner(self) -> Owner:
+        """Of a shape. Godot's is named by its path, and Quake's by its class and its line."""
+        node = self.parent or self
+        if node.parent and any(each.startswith("Collision") for each in node.labels.get("class", ())):
+            node = node.parent
+        if node.matrix is not None:
+            rows = (*node.matrix[:3, :3].tolist(), node.matrix[:3, 3].tolist())
+            return Owner(node.keys["path"], tuple(map(vec, rows)))
+        return Owner(f"{node.labels['class'][0]}, {node.source}" if node.labels.get("class") else node.name)
 
 
 @dataclass

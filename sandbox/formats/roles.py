@@ -78,6 +78,7 @@ class _Builder:
             sources=tuple(dict.fromkeys(imported.sources)),
             summary=tuple(self._summary()),
             assumed_open=tuple(imported.assumed_open),
+            owners={node.source: node.owner() for node in self._made},
         )
         return level.with_contents(list(self._made.values()))
 

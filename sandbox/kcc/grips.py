@@ -203,10 +203,14 @@ def _hold_beyond(kcc: Kcc, ledge: Ledge, forward: bool) -> float:
 
 def _with_room_for_hands(kcc: Kcc, grip: Grip) -> Grip:
     """The grip moved in from the end of its chain, so that neither hand holds air."""
-    ledge = grip.ledge
+    least, most = hand_range(kcc, grip.ledge)
+    return Grip(grip.ledge, clamp(grip.at, least, most)) if least <= most else grip
+
+
+def hand_range(kcc: Kcc, ledge: Ledge) -> tuple[float, float]:
+    """The first and the last place on a ledge at which both hands have something to hold."""
     least = max(ledge.start, ledge.start + HAND - _hold_beyond(kcc, ledge, False))
-    most = min(ledge.end, ledge.end - HAND + _hold_beyond(kcc, ledge, True))
-    return Grip(ledge, clamp(grip.at, least, most)) if least <= most else grip
+    return least, min(ledge.end, ledge.end - HAND + _hold_beyond(kcc, ledge, True))
 
 
 def _corner_size(kcc: Kcc) -> float:

@@ -60,6 +60,13 @@ class Stored:
     sidecar: Mapping[str, Any] = field(default_factory=dict)  # its `import` and its `roles`, as they were written
 
 
+class Owner(NamedTuple):
+    """The node or entity that a body belongs to."""
+
+    name: str
+    transform: tuple[Vec, ...] = ()  # of a Godot node: the three rows of its basis, and its origin
+
+
 @dataclass(frozen=True)
 class Origin:
     """Where a level was read from, and how. No simulation depends on it."""
@@ -72,6 +79,7 @@ class Origin:
     stored: Stored = field(default_factory=Stored)
     summary: tuple[ImportSummary, ...] = ()
     assumed_open: tuple[str, ...] = ()  # the doors that were left out as open
+    owners: Mapping[str, Owner] = field(default_factory=dict)  # by the source of each body
 
 
 @dataclass(frozen=True)
@@ -123,6 +131,12 @@ class Level:
         settings = with_changes(stored.layers.resolve(), stored.opened, self.settings) if stored.opened else None
         clips = self.clips if stored.clips is None else stored.clips
         return replace(self, settings=settings or self.settings, clips=clips)
+
+    def owner_of(self, body: Body) -> Owner:
+        """What is built here and always stays put belongs to the level as a whole, which has no name."""
+        if body.source in self.origin.owners:
+            return self.origin.owners[body.source]
+        return Owner((body.name or body.label) * bool(body.motion or body.is_fleeting))
 
     @property
     def imported(self) -> bool:

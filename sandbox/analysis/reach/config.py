@@ -87,4 +87,5 @@ REPLANS = 12  # times that routes are planned again, without the walks and links
 ARRIVED = 0.5  # from the foot, at which a point that was asked for is reached
 BLAME_RANGE = 12.0  # beyond the measured range, within which a jump may be blamed
 BLAME_REGIONS = 24  # that are followed back from a marker to the jump that fails
+BLAME_LOOKS = 1500  # lines of sight that are tested for one marker, after which no jump is blamed
 MOST_FLOODED = 2500  # cells of air, past which a marker is not called sealed off

@@ -166,7 +166,7 @@ class Follower:
             if hurries and falls_within(self._me, at.state, config.RUN_UP):
                 self.failures.append(link)
                 return None
-            if not (ready := self._walk_path(at, path)):
+            if not (ready := self._walk_path(at, path, stops=not link.way)):
                 return None
             at = ready
             if not (
@@ -306,7 +306,7 @@ class Follower:
             self._watch(at.mishaps[action])
         return at.onward[action]
 
-    def _walk_path(self, at: Moment, path: Sequence[int]) -> Moment | None:
+    def _walk_path(self, at: Moment, path: Sequence[int], stops: bool = False) -> Moment | None:
         """In straight legs. Where one fails, it goes back a leg and takes the places one by one."""
         grid, turns = self._grid, self._grid.straightened(path, self.avoided) if path else []
         feet, behind = [grid.places[each].foot for each in path], [(at, 0)]
@@ -318,7 +318,8 @@ class Follower:
             )
             if not number and onward and not grid.is_brink(path[0]):
                 continue
-            sharp = grid.is_brink(path[turn]) and dot(here, ahead) < 0.5 and self._me.kcc.settings.has_momentum
+            sharp = (stops and not onward) or (grid.is_brink(path[turn]) and dot(here, ahead) < 0.5)
+            sharp = sharp and self._me.kcc.settings.has_momentum
             sharp = sharp and not (grid.places[path[turn]].span or (self._is_on_crumbling(at) and not onward))
             done = self._walk(at, Walk(Spot(feet[turn]), sharp))
             for start, first in reversed(behind[-2:]) if not done else ():

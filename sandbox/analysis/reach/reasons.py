@@ -102,7 +102,7 @@ def blame(search: Search, goal: Node) -> Blame | None:
     proposer, spots = search.proposer, search.proposer.spots
     me = search.sim.character("pilot", search.sim.spawn)
     beyond, options = set[Node](), list[tuple[float, int, Node, Crossing]]()
-    fresh = search.graph.leading_to([goal])
+    fresh, looks = search.graph.leading_to([goal]), 0
     for _ in range(config.BLAME_REGIONS):
         beyond |= fresh
         rows = np.flatnonzero(~np.isin(spots.node, [spots.number[each] for each in beyond if each in spots.number]))
@@ -127,8 +127,9 @@ def blame(search: Search, goal: Node) -> Blame | None:
                 crossing = Crossing(start.end, None if target else end, target)
                 options.append((float(cost[at]), len(options), start.node, crossing))
         options.sort(reverse=True)
-        while options:
+        while options and looks < config.BLAME_LOOKS:
             _, _, source, crossing = options.pop()
+            looks += source not in beyond
             flags = search.progress.situations[-1].flags
             me.kcc.poses.restore(search.gates.state_for(flags, movers_for(search.sim.world, crossing)))
             if source not in beyond and is_in_sight(me, crossing):

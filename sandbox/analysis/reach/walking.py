@@ -108,6 +108,16 @@ def _swim(me: Character, action: Walk) -> Generator[Controls, None, bool | None]
 
 def walk(me: Character, action: Walk) -> Generator[Controls, None, bool]:
     settings, nearest, stalled, top = me.kcc.settings, math.inf, 0, me.position[1]
+    # With momentum it may first have to slow down, and then come back as far.
+    turning = (
+        2.5
+        * settings.tick_rate
+        * (
+            1 / settings.ground_easing
+            if settings.ground_easing
+            else norm(me.machine.hv) / (settings.acceleration or math.inf)
+        )
+    )
     while True:
         if is_swimming(me):
             if (arrived := (yield from _swim(me, action))) is not None:
@@ -124,7 +134,9 @@ def walk(me: Character, action: Walk) -> Generator[Controls, None, bool]:
         )
         if left <= _ROUGH and level and stalled > config.PAUSE * settings.tick_rate and me.kcc.floor:
             return (yield from halt(me))
-        if me.position[1] < min(top, goal[1]) - settings.height or (stalled and stalled > patience(me)):
+        if me.position[1] < min(top, goal[1]) - settings.height or (
+            stalled > turning and stalled > turning + patience(me)
+        ):
             return False
         wish = approach_speed(me, left) if action.stop else settings.run_speed
         yield Controls(stick(scale(unit(offset), wish), settings.run_speed))

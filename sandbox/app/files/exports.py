@@ -12,6 +12,7 @@ from sandbox.app.files.documents import Documents
 from sandbox.app.files.save_prompts import ask_path, write_with_consent
 from sandbox.errors import InputError
 from sandbox.formats.axes import axes_for
+from sandbox.formats.export.godot_scene import is_ledge_scene
 from sandbox.formats.export.ledges import EXPORTERS, export_ledges
 from sandbox.formats.export.trace_csv import save_trace
 from sandbox.formats.files import same_file, unused_name, write_file
@@ -22,7 +23,9 @@ def export(files: Documents) -> None:
     work = files.work
 
     def write(path: Path) -> None:
-        export_ledges(work.sim.built_edges(), axes_for(work.axes, work.sim.setup), path, work.export)
+        export_ledges(
+            work.session.level, work.sim.built_edges(), axes_for(work.axes, work.sim.setup), path, work.export
+        )
 
     _ask(files, "Export ledges", f"The extension chooses the format: {', '.join(EXPORTERS)}.", "ledges.json", write)
     work.dialog = work.dialog and work.dialog._replace(exporting=True)
@@ -59,7 +62,9 @@ def _ask(files: Documents, title: str, text: str, suffix: str, write: Callable[[
         work.notify(f"Wrote {path.resolve()}")
 
     def chosen(path: Path) -> None:
-        if any(same_file(path, each) for each in files.inputs):
+        if any(same_file(path, each) for each in files.inputs) and (
+            same_file(path, files.inputs[0]) or not is_ledge_scene(path)
+        ):
             raise InputError(f"{path}: the open level is read from this file; choose another name")
         write_with_consent(work, path, None, partial(written, path), ask)
 

@@ -3,10 +3,11 @@
 from functools import lru_cache, partial
 
 from sandbox.app.workspace import Workspace
-from sandbox.edges.filtering import LedgeFilter, filtered
+from sandbox.edges.filtering import LedgeFilter
 from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import KINDS
 from sandbox.formats.axes import AXES
+from sandbox.formats.export.ledges import chosen
 from sandbox.view import theme
 from sandbox.view.column import Column
 
@@ -22,8 +23,8 @@ _LENGTHS = {
 
 
 @lru_cache(maxsize=1)
-def _tally(index: EdgeIndex, revision: int, ledge_filter: LedgeFilter) -> str:
-    ledges, chains = filtered(index.ledges(), ledge_filter)
+def _tally(work: Workspace, index: EdgeIndex, revision: int, ledge_filter: LedgeFilter) -> str:
+    ledges, chains = chosen(work.sim.setup, index, ledge_filter)
     return f"{len(ledges):,} ledges in {len(chains):,} chains, {sum(each.length for each in ledges):,.1f} m"
 
 
@@ -53,7 +54,7 @@ def draw_export_choices(work: Workspace, column: Column) -> None:
         "export chains", column.cells(1.8, 5)[1], "One polyline for each chain, in OBJ and glTF", polylines, flip
     )
     ui.text(
-        _tally(work.sim.built_edges(), work.sim.edges.revision, ledge_filter),
+        _tally(work, work.sim.built_edges(), work.sim.edges.revision, ledge_filter),
         column.cells(1.8, 5, gap=9)[1],
         theme.YELLOW,
     )

@@ -9,21 +9,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sandbox.edges.chains import Chain
 from sandbox.edges.filtering import LedgeFilter, filtered
 from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import Ledge
 from sandbox.errors import InputError
 from sandbox.formats.axes import Axes
+from sandbox.formats.export.godot_scene import ledge_scene
+from sandbox.formats.export.places import places_on
 from sandbox.formats.export.tables import csv_text
 from sandbox.formats.files import write_file
 from sandbox.formats.gltf.container import pack
 from sandbox.formats.json_document import FORMAT, dumps
 from sandbox.geometry.arrays import starts_of
 from sandbox.geometry.vec import Vec
+from sandbox.kcc.controller import Kcc
+from sandbox.level.model import Level
+from sandbox.player.clips import bundled_clips
+from sandbox.player.state_machine import QUICK_CLIMB
 
 Report = dict[str, Any]
 
-_COLUMNS = "ax ay az bx by bz nx ny nz body kind chain order name source"
+_COLUMNS = "ax ay az bx by bz nx ny nz body kind chain order name source owner places"
 _PLURALS = {"kind": "kinds", "normal": "normals", "body": "bodies"}
 _SAME_POINT = 1e-8
 _LINES, _LINE_STRIP, _FLOAT, _VERTEX_BUFFER = 1, 3, 5126, 34962  # glTF's codes
@@ -57,9 +64,25 @@ def edge_report(index: EdgeIndex, ledges: Sequence[Ledge], axes: Axes) -> Report
     return {"format": FORMAT, "rule": index.rule, **counts, "edges": edges}
 
 
-def full_report(index: EdgeIndex, axes: Axes, ledge_filter: LedgeFilter) -> Report:
+def chosen(level: Level, index: EdgeIndex, ledge_filter: LedgeFilter) -> tuple[list[Ledge], list[Chain]]:
+    return filtered(index.ledges(), ledge_filter, lambda body: level.owner_of(index.world.bodies[body]).name)
+
+
+def _character(level: Level, index: EdgeIndex) -> dict[str, float]:
+    """What the places are for. These are in metres, whatever the axes."""
+    settings, names = index.settings, ("radius", "height", "hand_height", "hang_reach")
+    climb = QUICK_CLIMB if level.settings.responsive else {**bundled_clips(), **level.clips}["climb"].events[0].time
+    return {
+        **{name: getattr(settings, name) for name in names},
+        "shimmy_speed": level.settings.shimmy_speed,
+        "climb_time": climb,
+    }
+
+
+def full_report(level: Level, index: EdgeIndex, axes: Axes, ledge_filter: LedgeFilter) -> Report:
     """The ledges with their chains, and the name and source of each body that has any."""
-    ledges, linked = filtered(index.ledges(), ledge_filter)
+    ledges, linked = chosen(level, index, ledge_filter)
+    kcc = Kcc(index.world, index.settings, ledges=index)
     numbers = {id(ledge): number for number, ledge in enumerate(ledges)}
     bodies = [index.world.bodies[number] for number in sorted({ledge.body for ledge in ledges})]
     chains = [
@@ -67,11 +90,25 @@ def full_report(index: EdgeIndex, axes: Axes, ledge_filter: LedgeFilter) -> Repo
             "closed": chain.closed,
             "edges": [numbers[id(ledge)] for ledge in chain.ledges],
             "points": [_rounded(axes.point(point)) for point in chain.points()],
+            "owner": (owner := level.owner_of(index.world.bodies[chain.ledges[0].body])).name,
+            "owner_transform": list(map(_rounded, owner.transform)) if axes.name in ("ledgelab", "godot") else [],
+            "places": [
+                {"edge": numbers[id(ledge)]}
+                | {key: at and _rounded(axes.point(at)) for key, at in place._asdict().items()}
+                for ledge in chain.ledges
+                for place in places_on(kcc, ledge)
+            ],
         }
         for chain in linked
     ]
     sources = [{"body": body.id, "name": body.name, "source": body.source} for body in bodies]
-    return {**edge_report(index, ledges, axes), "axes": axes.name, "chains": chains, "sources": sources}
+    return {
+        **edge_report(index, ledges, axes),
+        "axes": axes.name,
+        "chains": chains,
+        "sources": sources,
+        "character": _character(level, index),
+    }
 
 
 class Line(NamedTuple):
@@ -83,10 +120,23 @@ class Line(NamedTuple):
 
 
 def _ledge_lines(report: Report) -> list[Line]:
+    held = _held(report)
     return [
-        Line(f"{edge['kind']}_{n}", [edge["a"], edge["b"]], {key: edge[key] for key in ("kind", "normal", "body")})
+        Line(
+            f"{edge['kind']}_{n}",
+            [edge["a"], edge["b"]],
+            {key: edge[key] for key in ("kind", "normal", "body")} | held[n],
+        )
         for n, edge in enumerate(report["edges"])
     ]
+
+
+def _held(report: Report) -> dict[int, dict[str, Any]]:
+    """The owner and the places of each ledge."""
+    found = {edge: {"owner": chain["owner"], "places": []} for chain in report["chains"] for edge in chain["edges"]}
+    for place in (each for chain in report["chains"] for each in chain["places"]):
+        found[place["edge"]]["places"].append(place)
+    return found
 
 
 def chain_lines(report: Report) -> list[Line]:
@@ -104,6 +154,7 @@ def chain_lines(report: Report) -> list[Line]:
                 owners.append(edge)
         kind = edges[0]["kind"] if len({edge["kind"] for edge in edges}) == 1 else "mixed"
         each = {many: [edge[one] for edge in owners] for one, many in _PLURALS.items()}
+        each |= {key: chain[key] for key in ("owner", "owner_transform", "places")}
         lines.append(Line(f"{kind}_{n}", points, {"kind": kind, "closed": chain["closed"], **each}))
     return lines
 
@@ -111,6 +162,7 @@ def chain_lines(report: Report) -> list[Line]:
 def _csv(report: Report) -> str:
     sources = {each["body"]: (each["name"], each["source"]) for each in report["sources"]}
     places = {edge: (n, at) for n, chain in enumerate(report["chains"]) for at, edge in enumerate(chain["edges"])}
+    held = _held(report)
     rows = (
         (
             *edge["a"],
@@ -120,6 +172,8 @@ def _csv(report: Report) -> str:
             edge["kind"],
             *places[number],
             *sources[edge["body"]],
+            held[number]["owner"],
+            json.dumps(held[number]["places"]),
         )
         for number, edge in enumerate(report["edges"])
     )
@@ -181,33 +235,10 @@ def _gltf(report: Report, polylines: bool) -> str:
     return json.dumps(document)
 
 
-def _tscn(report: Report) -> str:
-    """A Path3D for each chain. Each point of a Curve3D comes after its two handles, which are zero here."""
-
-    def vectors(points: list[list[float]]) -> str:
-        return f"PackedVector3Array({', '.join(f'{value:.9g}' for point in points for value in point)})"
-
-    lines = chain_lines(report)
-    curves, nodes = [f"[gd_scene load_steps={len(lines) + 1} format=3]"], ['[node name="Ledges" type="Node3D"]']
-    for number, (name, points, extras) in enumerate(lines):
-        data = vectors([[0.0] * 6 + point for point in points])
-        curves.append(
-            f'[sub_resource type="Curve3D" id="Curve3D_{number}"]\n_data = {{\n"points": {data},\n'
-            f'"tilts": PackedFloat32Array({", ".join("0" * len(points))})\n}}\npoint_count = {len(points)}'
-        )
-        nodes.append(
-            f'[node name="{name}" type="Path3D" parent="."]\ncurve = SubResource("Curve3D_{number}")\n'
-            f'metadata/kind = "{extras["kind"]}"\nmetadata/closed = {json.dumps(extras["closed"])}\n'
-            f"metadata/kinds = PackedStringArray({json.dumps(extras['kinds'])[1:-1]})\n"
-            f"metadata/normals = {vectors(extras['normals'])}"
-        )
-    return "\n\n".join(curves + nodes) + "\n"
-
-
 EXPORTERS: dict[str, Callable[[Report, bool], str | bytes]] = {
     ".json": lambda report, polylines: dumps(report),
     ".csv": lambda report, polylines: _csv(report),
-    ".tscn": lambda report, polylines: _tscn(report),
+    ".tscn": lambda report, polylines: ledge_scene(chain_lines(report), report["character"]),
     ".obj": _obj,
     ".gltf": _gltf,
     ".glb": lambda report, polylines: pack(*_gltf_document(report, polylines)),
@@ -220,10 +251,10 @@ def check_export_name(path: Path) -> None:
         raise InputError(f"{path}: ledges are exported as {', '.join(EXPORTERS)}")
 
 
-def export_ledges(index: EdgeIndex, axes: Axes, path: Path, export: Export) -> None:
+def export_ledges(level: Level, index: EdgeIndex, axes: Axes, path: Path, export: Export) -> None:
     check_export_name(path)
     suffix = path.suffix.lower()
-    report = full_report(index, axes, export.ledge_filter)
+    report = full_report(level, index, axes, export.ledge_filter)
     if axes.name == "unity" and suffix in _MIRRORED_BY_UNITY:
         # Only the geometry is mirrored on import. The normals are plain data, and stay in Unity's axes.
         for point in (edge[end] for edge in report["edges"] for end in "ab"):

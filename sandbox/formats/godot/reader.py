@@ -78,7 +78,7 @@ class _Reader:
         if above.depth > 4 * limits.NESTING:
             raise InputError(f"{scene_node.place}: nodes are nested deeper than the limit of {4 * limits.NESTING}")
         keys = {key.removeprefix("metadata/"): _text(value) for key, value in scene_node.values.items()}
-        keys.setdefault("path", path if above.scene_node else ".")
+        keys["path"] = path if above.scene_node else "."
         script, solids = scene_node.values.get("script"), len(self._layers)
         stems = [script.path.stem] if isinstance(script, Resource) and script.path else []
         labels = {
@@ -103,6 +103,7 @@ class _Reader:
             with np.errstate(all="ignore"):
                 matrix = (self._scaling if free else above.matrix) @ scene_node.matrix()
             placed_at(node, matrix, ImportOptions(), forward=-1.0)
+            node.matrix = matrix
             self._shapes(scene_node, node, above._replace(matrix=matrix, scene=scene))
         except InputError as error:
             if self._faces > limits.MESH_FACES:

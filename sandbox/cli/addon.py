@@ -1,0 +1,33 @@
+"""`addon`."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from sandbox.cli.streams import say
+from sandbox.engine.installing import addon_folder, changed_by_the_user, install
+from sandbox.errors import InputError
+
+
+def run_addon(args: Namespace) -> int:
+    folder = addon_folder(args.project)
+    changed = [] if args.force else changed_by_the_user(folder)
+    if changed and not (sys.stdin and sys.stdin.isatty()):
+        names = ", ".join(each.name for each in changed)
+        raise InputError(
+            f"{folder}: you have changed {names}, so nothing was copied; --force replaces your version"
+        )
+    kept = [each for each in changed if not _agrees_to_replace(each)]
+    install(folder, kept)
+    say(
+        f"Copied the add-on to {folder}.",
+        *(f"Kept your own {each.name}." for each in kept),
+        "In Godot, enable Ledgelab under Project > Project Settings > Plugins.",
+        "Then choose Project > Tools > Bake Ledges, and add a LedgeGrabber node to your player.",
+    )
+    return 0
+
+
+def _agrees_to_replace(path: Path) -> bool:
+    say(f"You have changed {path}. Replace it? [y/N]", to_stderr=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

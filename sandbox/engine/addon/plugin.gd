@@ -1,0 +1,122 @@
+@tool
+## Adds "Bake Ledges" and "Open in Ledgelab" to Project > Tools, and warns of ledges that are out of date.
+extends EditorPlugin
+
+const BAKE := "Bake Ledges"
+const OPEN := "Open in Ledgelab"
+## The editor setting that names the program. It is the user's, so that no project can choose what is run.
+const COMMAND := "ledgelab/command"
+const SHAPING: Array[String] = ["tscn", "scn", "glb", "gltf", "blend", "fbx", "obj", "meshlib", "res"]
+
+var _worker: Thread
+
+
+func _enter_tree() -> void:
+	var settings := EditorInterface.get_editor_settings()
+	if not settings.has_setting(COMMAND):
+		settings.set_setting(COMMAND, "ledgelab")
+	add_tool_menu_item(BAKE, bake)
+	add_tool_menu_item(OPEN, open)
+	scene_changed.connect(_warn_if_stale.unbind(1))
+
+
+func _exit_tree() -> void:
+	remove_tool_menu_item(BAKE)
+	remove_tool_menu_item(OPEN)
+	if _worker:
+		_worker.wait_to_finish()
+
+
+## Godot calls this before it runs the game.
+func _build() -> bool:
+	_warn_if_stale()
+	return true
+
+
+## Writes the ledges beside the open scene. The first time, it also adds them to the scene.
+func bake() -> void:
+	var scene := "" if _worker else _saved_scene()
+	if scene.is_empty():
+		return
+	print("Ledgelab is baking the ledges of %s." % scene)
+	var words := ["edges"] + _arguments(scene) + ["--axes", "godot", "-o", ProjectSettings.globalize_path(ledges_of(scene))]
+	var program := _program()
+	_worker = Thread.new()
+	_worker.start(func() -> void:
+		var output := []
+		var status := OS.execute(program, words, output, true)
+		_on_baked.call_deferred(scene, status, "".join(output)))
+
+
+func open() -> void:
+	var scene := _saved_scene()
+	if scene and OS.create_process(_program(), _arguments(scene)) < 0:
+		push_error("Ledgelab did not start. Give its path in Editor Settings, as %s." % COMMAND)
+
+
+static func ledges_of(scene: String) -> String:
+	return scene.get_basename() + "_ledges.tscn"
+
+
+## Whether the scene, or a scene or model that it is made of, was saved after its ledges were baked.
+static func is_stale(scene: String) -> bool:
+	if not FileAccess.file_exists(ledges_of(scene)):
+		return false
+	var baked := FileAccess.get_modified_time(ledges_of(scene))
+	var files: Array[String] = [scene]
+	for file in files:
+		if FileAccess.get_modified_time(file) > baked:
+			return true
+		for dependency in ResourceLoader.get_dependencies(file):
+			var path := dependency.split("::")[-1]
+			if path.get_extension() in SHAPING and path not in files:
+				files.append(path)
+	return false
+
+
+func _on_baked(scene: String, status: int, output: String) -> void:
+	_worker.wait_to_finish()
+	_worker = null
+	if status != 0:
+		push_error("Ledgelab could not bake the ledges. The editor setting %s names the program.\n%s" % [COMMAND, output])
+		return
+	print(output)
+	var ledges := ledges_of(scene)
+	var root := EditorInterface.get_edited_scene_root()
+	if root and root.scene_file_path == scene and not _holds(root, ledges):
+		var instance := (load(ledges) as PackedScene).instantiate(PackedScene.GEN_EDIT_STATE_INSTANCE)
+		root.add_child(instance, true)
+		instance.owner = root
+		EditorInterface.save_scene()
+		# That save made the scene newer than its ledges, so they are written once more.
+		var text := FileAccess.get_file_as_string(ledges)
+		FileAccess.open(ledges, FileAccess.WRITE).store_string(text)
+	EditorInterface.get_resource_filesystem().scan()
+
+
+func _warn_if_stale() -> void:
+	var root := EditorInterface.get_edited_scene_root()
+	if root and root.scene_file_path and is_stale(root.scene_file_path):
+		push_warning("The ledges of %s are older than the level. Choose Project > Tools > %s." % [root.scene_file_path, BAKE])
+
+
+func _saved_scene() -> String:
+	var root := EditorInterface.get_edited_scene_root()
+	if root == null or root.scene_file_path.is_empty():
+		push_error("Ledgelab needs a scene that has been saved.")
+		return ""
+	EditorInterface.save_scene()
+	return root.scene_file_path
+
+
+func _program() -> String:
+	return EditorInterface.get_editor_settings().get_setting(COMMAND)
+
+
+static func _arguments(scene: String) -> Array:
+	var godot := OS.get_environment("GODOT") if OS.has_environment("GODOT") else OS.get_executable_path()
+	return [ProjectSettings.globalize_path(scene), "--engine", "--godot", godot]
+
+
+static func _holds(root: Node, ledges: String) -> bool:
+	return root.find_children("*", "Node3D").any(func(node: Node) -> bool: return node.scene_file_path == ledges)
