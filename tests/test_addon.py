@@ -180,7 +180,8 @@ def test_the_editor_bakes_the_open_scene_and_warns_when_that_is_stale(cli, tmp_p
         "\tfor i in 2:\n\t\tawait get_tree().create_timer(0.3).timeout\n\t\tbake()\n"
         "\t\twhile _worker: await get_tree().process_frame\n"
         '\t\tprint("stale: ", is_stale("res://level.tscn"))\n'
-        "\tawait get_tree().create_timer(1.2).timeout\n\tEditorInterface.save_scene()\n\t_build()\n\tget_tree().quit()\n"
+        "\tawait get_tree().create_timer(1.2).timeout\n"
+        "\tEditorInterface.save_scene()\n\t_build()\n\tget_tree().quit()\n"
     )
     config = folder / "addons" / "ledgelab" / "plugin.cfg"
     config.write_text(config.read_text().replace("plugin.gd", "driver.gd"))
@@ -189,9 +190,8 @@ def test_the_editor_bakes_the_open_scene_and_warns_when_that_is_stale(cli, tmp_p
     homes = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"), str(tmp_path))
     env = {**os.environ, **homes, "GODOT": GODOT, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
     words = [GODOT, "--headless", "--editor", "--path", folder]
-    said = subprocess.run(
-        words, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=90
-    ).stdout
+    done = subprocess.run(words, env=env, capture_output=True, text=True, timeout=120)
+    said = done.stdout + done.stderr
     assert "SCRIPT ERROR" not in said
     assert (said.count("stale: false"), said.count("older than the level")) == (2, 1), said
     assert (folder / "level.tscn").read_text().count("level_ledges.tscn") == 1

@@ -284,7 +284,7 @@ func _corner_after(ledge: Ledge) -> Grip:
 func _cut_inner_corner(corner: Grip) -> bool:
 	var first := corner.ledge
 	var second := corner.next
-	if corner.turn() > -0.01 or corner.turn() < -3.0 or (second.end() - first.start()).dot(first.out()) < 0:
+	if corner.turn() > -0.01 or corner.turn() < -3.0 or (second.end() - first.start()).dot(first.out()) < 0.001:
 		return false
 	var offset := _hanging_foot(Grip.new(second, 0)) - _hanging_foot(Grip.new(first, 0))
 	var closing := first.start().direction_to(first.end()).dot(second.out())
