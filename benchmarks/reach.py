@@ -41,7 +41,9 @@ def _regrading(preset: str) -> float:
 
     def drag(step: int) -> None:
         sim.apply(Edit((built[15].shifted((0.1 * step, 0.05 * step, 0.0)),)))
-        regraded(sim, links, built)
+        regraded(
+            sim, links, [(body, sim.world.bodies[n]) for n, body in built.items() if sim.world.bodies[n] != body]
+        )
 
     return max(seconds(partial(drag, step)) for step in range(1, 5))
 

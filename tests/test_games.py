@@ -71,13 +71,10 @@ def test_files_that_are_easily_misread(name):
 
 
 def test_a_door_of_two_brushes_opens_as_one_by_its_size_less_its_lip():
-    door = entity(
-        "func_door", brush(64, -32, 0, 72, 32, 64), brush(64, 200, 64, 72, 264, 128), angle=-1, spawnflags=8
-    )
+    door = entity("func_door", brush(64, -32, 0, 72, 32, 64), brush(64, 200, 64, 72, 264, 128), angle=-1)
     level = opened(START, door)
     motion = level.bodies[1].motion
     assert (motion.path, motion.speed, motion.wait, motion.start) == (((0, 120 / 32, 0),), 100 / 32, 3, "near")
-    assert "needs a key" in level.origin.assumed_open[0]
     sim = Simulation(level)
     for _ in range(100):
         sim.step()
@@ -111,10 +108,11 @@ def test_triggers_and_liquids_become_volumes_and_an_exit_a_marker():
         entity("func_group", brush(0, 0, 0, 9, 9, 9, "*lava1"), brush(0, 0, 0, 9, 9, 9, "*water")),
         entity("trigger_changelevel", box, map="e1m2"),
     )
-    teleport, push, hurt, lava = (each.effect for each in level.volumes)
+    teleport, push, hurt, lava, water = (each.effect for each in level.volumes)
     assert (teleport.teleport, teleport.facing, push.launch) == ((10, 1, 0), 180, (0, 10, 0))
     assert hurt.kill
     assert lava.kill
+    assert water.water
     assert (level.markers[-1].name, level.markers[-1].bounds) == ("trigger_changelevel e1m2", (2, 0, -1, 3, 1, 0))
     save_level(level, "b.json")
     assert load_level("b.json").markers[-1].bounds == level.markers[-1].bounds

@@ -211,11 +211,16 @@ def test_grades_after_a_drag_are_those_of_a_fresh_search():
     sim, links, built = Simulation(level), reach(level).links, {body.id: body for body in level.bodies}
     sim.apply(Edit((built[1].shifted((1.5, 0, 0)),)))
     fresh = reach(replace(sim.level(), markers=())).links
-    windows = [each.window for each in regraded(sim, links, built)]
+    windows = [each.window for each in regraded(sim, links, [(built[1], sim.world.bodies[1])])]
     assert windows == pytest.approx([each.window for each in fresh], abs=0.02)
     assert windows[0] < links[0].window - 0.15
     sim.apply(Edit((built[1].shifted((5, 0, 0)),)))
-    assert {each.grade for each in regraded(sim, links, built)} == {"impossible"}
+    broken = regraded(sim, links, [(built[1], sim.world.bodies[1])])
+    assert {each.grade for each in broken} == {"impossible"}
+    assert broken[0].summary == f"{broken[0].short_by:.2f} m too far"
+    for spare, works in ((0.1, True), (-0.1, False)):
+        sim.apply(Edit((built[1].shifted((5 - broken[0].short_by - spare, 0, 0)),)))
+        assert regraded(sim, broken[:1], [(built[1].shifted((5, 0, 0)), sim.world.bodies[1])])[0].broken != works
 
 
 def test_the_window_grades_follow_a_drag_and_a_finish_mends_a_trap(user):
@@ -226,12 +231,14 @@ def test_the_window_grades_follow_a_drag_and_a_finish_mends_a_trap(user):
     me.press("f7")
     me.wait_for(lambda: analysis.reach)
     assert len(analysis.reach.traps) == 1
-    me.click("trap 0")
+    me.click(f"trap {me.work.findings.groups()['trap'][0].title}", "play finding")
     me.wait_for(lambda: not me.work.playback.route)
     assert me.sim.player.position == analysis.reach.traps[0].position
     before = analysis.reach
     me.drag((4, 0, 0), (7, 0, 0))
-    me.wait_for(lambda: any(link.grade != "easy" for link in analysis.links if link.source + link.target < 3))
+    me.wait_for(
+        lambda: any(link.grade != "easy" for link in analysis.grades.links if link.source + link.target < 3)
+    )
     assert analysis.reach is before
     me.work.selection.point_entity = PointEntity("marker", 0)
     me.work.selection.ids.clear()
@@ -245,5 +252,5 @@ def test_a_landing_between_a_rim_and_a_ferry_makes_no_region():
     ferry = block(0.1, -0.5, -1.5, 3.1, 0, 1.5, motion={"path": [[20, 0, 0]], "speed": 4, "start": "ridden"})
     sim = Simulation(level_of([block(-6, -0.5, -3, 0, 0, 3), ferry], (-3, 0, 0), character="quake"))
     search = Reach(sim)._search(Workers(sim), lambda _: None, (), None)
-    assert search._node_at(Spot((0.45, 0.0, 0.0)), must=False) is None
-    assert search._node_at(Spot((-2.0, 0.0, 0.0)), must=False) == ("ground", 0)
+    assert search.node_at(Spot((0.45, 0.0, 0.0)), frozenset()) is None
+    assert search.node_at(Spot((-2.0, 0.0, 0.0)), frozenset()) == ("ground", 0)

@@ -10,7 +10,7 @@ import pytest
 from files import brush, entity, write
 from scenes import FLOOR, ROOT
 
-from sandbox import World, load_level
+from sandbox import InputError, World, load_level
 
 FORGED = "a\nFORGED 9 of 9 markers\x1b[2J\x9b\r\u202e"
 
@@ -58,7 +58,8 @@ def test_a_scene_that_names_pipes_does_not_hang():
         text += f'[ext_resource path="{name}" id="{name}"]\n'
     text += '[node name="B" type="CollisionShape3D" parent="."]\nshape = ExtResource("a.tres")\n'
     text += "".join(f'[node name="{n[2:]}" parent="." instance=ExtResource("{n}")]\n' for n in ("a.tscn", "a.glb"))
-    assert sum("ordinary file" in each for each in load_level(write("main.tscn", text)).warnings) == 3
+    with pytest.raises(InputError, match="not an ordinary file; nothing solid is left"):
+        load_level(write("main.tscn", text))
 
 
 def test_the_scale_holds_under_a_plain_node():

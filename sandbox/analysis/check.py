@@ -39,6 +39,8 @@ from sandbox.sim.faults import FaultDetector, Finding
 from sandbox.sim.simulation import Simulation
 
 DEFAULT_TICKS = 20_000
+OPEN_EDGE = "open edge"
+_TRAIL_STEP = 6  # ticks between the points that are kept of a bot's path
 _RUN_TICKS = 500  # ticks that one bot roams from one starting place
 _PIT = (1.0, 4.0)  # a pit is at least this deep, and nowhere further across than this
 _EFFORT = 0.25  # of the search for where the player can get
@@ -63,7 +65,7 @@ _WORST_FIRST = (
     *_ANYWHERE[:-1],
     "crush",
     "pit",
-    "open edge",
+    OPEN_EDGE,
 )
 _SAME_PLACE = 2.0  # findings of one kind and the same bodies this close together are one
 
@@ -86,6 +88,7 @@ class CheckReport:
     faults: list[Fault] = field(default_factory=list)
     remarks: list[Finding] = field(default_factory=list)
     states: Counter[str] = field(default_factory=Counter)  # ticks spent in each
+    paths: list[Floats] = field(default_factory=list, compare=False)  # (N, 3) of each bot; NaN in the air
 
 
 def check(
@@ -114,6 +117,7 @@ def check(
         whole.faults += part.faults
         whole.remarks += part.remarks
         whole.states += part.states
+        whole.paths += part.paths
         roaming(whole.ticks / ticks)
     whole.faults = [whole.faults[index] for index in _distinct(fault.finding for fault in whole.faults)]
     whole.remarks = [whole.remarks[index] for index in _distinct(whole.remarks)]
@@ -159,11 +163,13 @@ def run_bot(sim: Simulation, bot_run: BotRun) -> CheckReport:
     character.spawn = sim.spawn
     bot, detector, report = Bot(character, bot_run.seed), FaultDetector(character), CheckReport(bot_run.ticks)
     held: list[Controls] = []
+    feet = [character.position]
     flight: list[Vec] = []  # since it last stood
     stood, landed, fell = character.kcc.floor, None, False
     for _ in range(bot_run.ticks):
         held.append(bot.controls())
         character.tick(held[-1])
+        feet.append(character.position if character.kcc.grounded else (math.nan,) * 3)
         report.states[character.state.name] += 1
         if (finding := detector.observe()) and len(report.faults) < 10:
             report.faults.append(Fault(finding, sim.script(held, bot_run.start)))
@@ -185,6 +191,7 @@ def run_bot(sim: Simulation, bot_run: BotRun) -> CheckReport:
         else:
             flight.append(character.position)
         fell = character.state is State.Falling and not floor
+    report.paths.append(np.array(feet[::_TRAIL_STEP]))
     if landed and not _can_escape(character, landed.point):
         report.remarks.append(Finding("pit", landed.point, (landed.body,), "a bot fell in, and found no way out"))
     return report
@@ -197,7 +204,7 @@ def _open_edge(world: World, stood: Support, flight: list[Vec]) -> Finding:
         if hit := world.ray(foot, DOWN, max(0.0, foot[1] - world.bounds()[1])):
             point, body = hit.point, hit.piece.body.id
             break
-    return Finding("open edge", point, (body,), "a bot fell out of the level")
+    return Finding(OPEN_EDGE, point, (body,), "a bot fell out of the level")
 
 
 def _can_escape(character: Character, bottom: Vec) -> bool:

@@ -117,6 +117,8 @@ class Panes:
         self._flat_zoom = 0.0  # the one that the top, front and side panes share
         self.cut_mode = "auto"
         self.cut_height = 2.5  # above the ground that the player last stood on
+        self.roofless = False  # the roofs are hidden, so an overview needs no cut
+        self._revealing: float | None = None  # the height over which things hide the finding that was gone to
         self.quad = False
         centre = self._chest(scene.sim, scene.sim.player.position)
         self.main = Pane(scene, "iso", centre, _ZOOM * scale * 1.8 / scene.sim.settings.height)
@@ -138,7 +140,8 @@ class Panes:
 
     @property
     def cutting(self) -> bool:
-        return self.cut_mode == "on" or (self.cut_mode == "auto" and self._indoors)
+        under_a_roof = self._indoors and not (self.roofless and self.close_up)
+        return self.cut_mode == "on" or (self.cut_mode == "auto" and (self._revealing is not None or under_a_roof))
 
     def adopt(self, scene: Scene) -> None:
         """Show another scene through the same cameras."""
@@ -181,17 +184,21 @@ class Panes:
         for camera in (each for each in cameras if each.zoom != self._flat_zoom):
             camera.projection = camera.projection._replace(zoom=self._flat_zoom)
 
-    def go_to(self, point: Vec) -> None:
-        """Centre on a point, and cut away what is above it."""
-        self.camera_detached, self._anchor, self._ground = True, point, point[1]
-        for pane in self.shown:
-            pane.camera.centre = point
+    def reveal(self, point: Vec, box: Bounds) -> None:
+        """Frame a box, and cut away whatever stands between a point and the viewer."""
+        self.frame(box)
+        self._anchor, self._ground, self.close_up = point, point[1], None
+        world, start = self.scene.sim.world, raised(point, CUT_STEP / 2)
+        unseen = {number for number, body in world.bodies.items() if body.ghost} | self.scene.hidden
+        hit = world.ray(start, self.steering.projection.toward, math.hypot(*size_of(world.bounds())), unseen)
+        self._revealing = hit and max(hit.point[1] - 0.02, start[1])
+        self.cut_mode = "auto" if hit and self.cut_mode == "off" else self.cut_mode
 
     def follow_player(self, foot: Vec, seconds: float) -> bool:
         """Move toward the player. Returns whether there is further to go."""
         if self.camera_detached:
             return False
-        sim, moving = self.scene.sim, False
+        sim, moving, self._revealing = self.scene.sim, False, None
         if self.close_up:
             for camera in (pane.camera for pane in self.shown):
                 camera.projection = camera.projection._replace(
@@ -217,6 +224,9 @@ class Panes:
         self._share_scale(lambda zooms: next((zoom for zoom in zooms if zoom != self._flat_zoom), self._flat_zoom))
         self._probe_roof()
         self.damage(boxes)
+        outdated = self.scene.take_outdated()
+        for pane in (self.main, *self._others.values()):
+            pane.picture.refresh(outdated)
         for pane in self.shown:
             toward = pane.camera.projection.toward
             if not self.cutting:
@@ -224,7 +234,8 @@ class Panes:
             elif pane.camera.side_on:  # From the side, it is what stands in front that hides the player.
                 pane.cut = (*toward, dot(advance(self._anchor, toward, self.cut_height), toward))
             else:
-                pane.cut = (*UP, round(self._ground / CUT_STEP) * CUT_STEP + self.cut_height + 0.01)
+                height = round(self._ground / CUT_STEP) * CUT_STEP + self.cut_height + 0.01
+                pane.cut = (*UP, height if self._revealing is None else min(height, self._revealing))
 
     def damage(self, boxes: list[Bounds]) -> None:
         for pane in (self.main, *self._others.values()):

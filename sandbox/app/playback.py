@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from operator import itemgetter
 from typing import Any
 
@@ -24,6 +24,7 @@ class Playback:
         self.route: deque[Controls] = deque()  # controls that stand in for the keys until they run out
         self._notify = notify
         self._owed = 0.0
+        self._pause_after_route = False
 
     @property
     def share(self) -> float:
@@ -52,10 +53,15 @@ class Playback:
             if not idle:
                 self.route.clear()
             self.replaying = False
+            self.paused = self.paused or (len(self.route) == 1 and self._pause_after_route)
             session.step(self.route.popleft() if self.route else controls)
         if why := self.breakpoints.hit(sim.player, sim.tick, was_grounded):
             self.paused = True
             self._notify(f"Breakpoint at tick {sim.tick}: {why}")
+
+    def follow(self, route: Iterable[Controls], then_pause: bool = False) -> None:
+        self.route, self._pause_after_route = deque(route), then_pause
+        self.paused, self.replaying = then_pause and not self.route, False
 
     def toggle_pause(self) -> None:
         self.paused, self.replaying = not self.paused, False

@@ -1,7 +1,6 @@
 """The window and its loop."""
 
 import contextlib
-import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -28,7 +27,6 @@ from sandbox.view.ui import Ui
 FRAME_RATE = 60
 SMALLEST = (640, 400)  # pixels that the layout needs
 _IDLE_WAIT = 0.04  # seconds between looks at the keys and the file while nothing is happening
-_PANELS_DUE = 0.008  # seconds into a frame after which there is no time to draw every panel
 
 
 class Window:
@@ -89,7 +87,7 @@ class Window:
 
     def close(self) -> None:
         """Unless the user chose to quit, unsaved work is left for the next run to recover."""
-        self.work.analysis.background.close()
+        self.work.analysis.close()
         if not self.files.closed:
             with contextlib.suppress(Exception):  # `_rescue` has said why.
                 self._leave_a_copy()
@@ -120,27 +118,33 @@ class Window:
             drawn_at(work.sim.player, work.playback.share)[0], seconds
         )
         # Panels may lag by a few frames only where more are sure to follow, and nothing has been pressed.
-        sweeps = (pygame.MOUSEWHEEL, pygame.MOUSEMOTION) if self.events.gesture else (pygame.MOUSEWHEEL,)
+        sweeps = (pygame.MOUSEWHEEL, pygame.MOUSEMOTION) if work.reclip.defer_updates else (pygame.MOUSEWHEEL,)
         steady = all(event.type in sweeps for event in events) if events else not work.playback.paused
+        steady = steady and (
+            not events
+            or work.ui.at(work.ui.pointer) is None
+            or bool(work.ui.held and work.ui.held.name == "timeline")
+        )
         if busy or following_player:
-            self.draw(due=began + _PANELS_DUE if steady else math.inf)
+            self.draw(in_turns=steady)
         work.reclip.after_drawing(began, resting=not events)
         self._needs_frames = (
             following_player
             or work.scene.lagging
+            or not work.arcs.settled
             or bool(events)
             or not work.playback.paused
             or not all(p.picture.settled for p in work.panes.shown)
         )
         return busy or following_player
 
-    def draw(self, finish: bool = False, due: float = math.inf) -> None:
+    def draw(self, finish: bool = False, in_turns: bool = False) -> None:
         canvas = screen = display.surface()
         self.work.ui.density = display.density()
         size = (max(screen.get_width(), SMALLEST[0]), max(screen.get_height(), SMALLEST[1]))
         if size != screen.get_size():  # The panels cannot shrink further, so the window shows a part of them.
             canvas = pygame.Surface(size, 0, screen)
-        self.layout.draw(canvas, self.events.gesture, finish, due)
+        self.layout.draw(canvas, self.events.gesture, finish, in_turns)
         if canvas is not screen:
             screen.blit(canvas, (0, 0))
         display.show()

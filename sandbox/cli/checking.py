@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.analysis.check import CheckReport, check
+from sandbox.analysis.findings import of_finding
 from sandbox.analysis.workers import Workers, cores
 from sandbox.cli.common import counted, guard, make_folder, open_level, print_json, progress_bar, simulate
 from sandbox.cli.streams import say
@@ -26,11 +27,18 @@ def run_check(args: Namespace) -> int:
     jobs = args.jobs or (cores() if args.ticks > _WORTH_SHARING else 1)
     with Workers(sim, jobs) as workers, progress_bar("check") as progress:
         report = check(workers, args.seed, args.ticks, progress)
+    found = len(report.faults) + len(report.remarks)
+    report.faults = [
+        each for each in report.faults if not of_finding(each.finding, "fault").is_dismissed(sim.setup)
+    ]
+    report.remarks = [each for each in report.remarks if not of_finding(each, "remark").is_dismissed(sim.setup)]
+    dismissed = found - len(report.faults) - len(report.remarks)
     paths = _write_scripts(args, report, sim.setup) if report.faults and (args.scripts or not args.json) else []
     if args.json:
-        print_json(_as_json(report, args.seed))
+        print_json(_as_json(report, args.seed) | {"dismissed": dismissed})
     else:
         _print(report, sim.world, paths)
+        say(*[f"{counted(dismissed, 'finding')} dismissed"] * bool(dismissed))
     return 1 if report.faults else 0
 
 

@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sandbox.analysis.findings import standing_warnings
 from sandbox.cli.streams import say
 from sandbox.edges.index import Progress
 from sandbox.engine.reading import EngineReader
@@ -100,7 +101,7 @@ def loader(args: Namespace) -> LevelLoader:
 def open_level(args: Namespace) -> Level:
     with elapsed_time(f"reading {args.level}"):
         level = loader(args).open(args.level)
-    for warning in level.warnings:
+    for warning in standing_warnings(level):
         say(f"warning: {warning}", to_stderr=True)
     in_place = args.command == "convert" and not level.imported  # `convert` keeps a copy of what it replaces
     guard(args, getattr(args, "output", None), level.with_origin(path=None) if in_place else level)

@@ -32,7 +32,7 @@ COMMANDS = {
     "addon": "copy the ledge grabber and its editor plug-in into a Godot project",
 }
 VIEWS = ("iso", "top", "front", "side", "quad")
-PANELS = ("inspect", "settings", "debug", "check", "reach", "import")
+PANELS = ("inspect", "settings", "debug", "findings", "outliner", "import", "check", "reach")
 _SWITCHES = ("--json", "--chains", "--margins", "--open", "--strict", "--engine", "--force")
 _RUNS_GODOT = ("learn", "verify")
 _TAKES_A_MINUS = ("--to", "--up")

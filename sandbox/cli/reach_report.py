@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.analysis.findings import of_reach
 from sandbox.analysis.reach.grading import grade_of
-from sandbox.analysis.reach.result import HONESTY, STATUSES, MarkerReach, ReachMap, RegionLink
+from sandbox.analysis.reach.result import HONESTY, STATUSES, MarkerReach, ReachMap, RegionLink, Trap
 from sandbox.analysis.reach.targets import is_finish
 from sandbox.cli.common import counted
 from sandbox.cli.streams import say
@@ -21,6 +22,23 @@ from sandbox.level.marker import Marker
 from sandbox.level.model import Level
 
 _LISTED = 5
+
+
+class Dismissed:
+    """The findings of a search that the level has dismissed."""
+
+    def __init__(self, level: Level, found: ReachMap) -> None:
+        self.entries = [each for each in of_reach(found) if each.is_dismissed(level)] if level.dismissed else []
+
+    def kinds(self, subject: MarkerReach | Trap) -> list[str]:
+        return [each.group for each in self.entries if each.subject is subject]
+
+    def skips_left(self, found: MarkerReach) -> list[str]:
+        gone = [each.script for each in self.entries if each.subject is found and each.group == "skip"]
+        return [name for name, script in found.skip_scripts.items() if not any(script is each for each in gone)]
+
+    def as_json(self, subject: MarkerReach | Trap) -> dict[str, list[str]]:
+        return {"dismissed": kinds} if (kinds := self.kinds(subject)) else {}
 
 
 def earlier_markers(path: Path) -> list[tuple[str, Vec, bool]]:
@@ -38,7 +56,7 @@ def earlier_markers(path: Path) -> list[tuple[str, Vec, bool]]:
     return found
 
 
-def lost_since(earlier: list[tuple[str, Vec, bool]], found: ReachMap, axes: Axes) -> list[Marker]:
+def lost_since(earlier: list[tuple[str, Vec, bool]], found: ReachMap, axes: Axes) -> list[MarkerReach]:
     """Those that had a route and now have none. Markers of one name are paired by nearness, since lines shift."""
     pairs = sorted(
         (math.dist(position, axes.point(each.marker.position)), old, new)
@@ -52,7 +70,7 @@ def lost_since(earlier: list[tuple[str, Vec, bool]], found: ReachMap, axes: Axes
             olds.add(old)
             news.add(new)
             lost += [new] if earlier[old][2] and not found.markers[new].reachable else []
-    return [found.markers[number].marker for number in sorted(lost)]
+    return [found.markers[number] for number in sorted(lost)]
 
 
 def _rounded(value: float | None) -> float | None:
@@ -123,6 +141,7 @@ def _assumed(level: Level, found: ReachMap) -> list[str]:
 
 
 def as_json(level: Level, found: ReachMap, margins: bool, axes: Axes) -> dict[str, Any]:
+    dismissed = Dismissed(level, found)
     regions, order = [], np.argsort(found.region, kind="stable")
     members = np.split(found.feet[order], np.flatnonzero(np.diff(found.region[order])) + 1)
     for number, (region, feet) in enumerate(zip(found.regions, members)):
@@ -139,6 +158,7 @@ def as_json(level: Level, found: ReachMap, margins: bool, axes: Axes) -> dict[st
             "can_die": trap.can_die,
             "missing": trap.missing,
             "script": write_script(trap.script),
+            **dismissed.as_json(trap),
         }
         for trap in found.traps
     ]
@@ -150,7 +170,7 @@ def as_json(level: Level, found: ReachMap, margins: bool, axes: Axes) -> dict[st
         "ran_out": found.ran_out,
         "traps_untried": found.traps_untried,
         "assumed_open": _assumed(level, found),
-        "markers": [_marker_json(each, axes) for each in found.markers],
+        "markers": [_marker_json(each, axes) | dismissed.as_json(each) for each in found.markers],
         "traps": traps,
         "regions": regions,
         "links": [_link_json(each, margins, axes) for each in found.links],
@@ -161,7 +181,7 @@ def named(marker: Marker) -> str:
     return f"{marker.name}{f' ({marker.source})' * bool(marker.source)} at {show(marker.position)}"
 
 
-def _print_markers(found: ReachMap) -> None:
+def _print_markers(found: ReachMap, dismissed: Dismissed) -> None:
     reached = [each for each in found.markers if each.reachable]
     if found.markers:
         say(f"{len(reached):,} of {counted(len(found.markers), 'marker')} can be reached.")
@@ -172,6 +192,9 @@ def _print_markers(found: ReachMap) -> None:
     if found.ran_out:
         say("The search ran out before it had tried everything. --effort buys a longer one.")
     for each in found.markers:
+        kinds = dismissed.kinds(each)
+        if "unreached" in kinds or ("hard route" if each.survives else "deadly route") in kinds:
+            continue
         if not each.reachable:
             say(f"  {named(each.marker)}: NO ROUTE FOUND; {each.reason}")
         elif not each.survives:
@@ -181,7 +204,12 @@ def _print_markers(found: ReachMap) -> None:
             tightest = f"the {step.action} from {show(step.start)} has a window of {step.window:.2f} s"
             say(f"  {named(each.marker)}: {each.grade}; {tightest}")
     for each in reached:
-        say(*(f"  {named(each.marker)}: SKIP; it can be reached without {name}" for name in each.skips))
+        say(
+            *(
+                f"  {named(each.marker)}: SKIP; it can be reached without {name}"
+                for name in dismissed.skips_left(each)
+            )
+        )
         if each.needs and is_finish(each.marker):
             say(f"  {named(each.marker)}: its route needs {', '.join(each.needs)}")
     if grades := Counter(each.grade for each in reached):
@@ -189,13 +217,16 @@ def _print_markers(found: ReachMap) -> None:
 
 
 def print_report(level: Level, found: ReachMap, margins: bool) -> None:
-    _print_markers(found)
+    dismissed = Dismissed(level, found)
+    _print_markers(found, dismissed)
     if doors := _assumed(level, found):
         say("The routes assume:", *(f"  {door}" for door in doors))
     for status, words in zip(STATUSES, ("reachable", "traps (entered, with no way out found)", "no route found")):
         count = sum(region.status == status for region in found.regions)
         say(f"{words}: {counted(count, 'region')}, {found.area(status):,.1f} m2")
-        for trap in found.traps[:_LISTED] if status == "trap" else ():
+        for trap in (
+            [each for each in found.traps if not dismissed.kinds(each)][:_LISTED] if status == "trap" else ()
+        ):
             more = f" and {len(trap.regions) - 1:,} more" * (len(trap.regions) > 1)
             ending = f"; the player may come here without {' or '.join(trap.missing)}" * bool(trap.missing)
             ending += "" if trap.can_die else "; no way to die there was found either"
@@ -213,6 +244,8 @@ def print_report(level: Level, found: ReachMap, margins: bool) -> None:
                 f"  {link.kind} from region {link.source} to {link.target}, at {show(link.start)}: "
                 f"{margin[0] * 1000:.0f} ms early or {margin[1] * 1000:.0f} ms late ({link.grade})"
             )
+    if dismissed.entries:
+        say(f"The level has dismissed {counted(len(dismissed.entries), 'finding')}, which this leaves out.")
     say(HONESTY)
     if verdicts := [(each.marker, each.verdict) for each in found.markers if each.verdict]:
         count = sum(each.verified for _, each in verdicts)

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from sandbox.analysis.findings import of_finding
 from sandbox.analysis.logic_remarks import logic_remarks
 from sandbox.analysis.reach.result import HONESTY, MarkerReach, ReachMap
 from sandbox.analysis.reach.solver import Reach
@@ -17,7 +18,7 @@ from sandbox.cli.common import (
     progress_bar,
     simulate,
 )
-from sandbox.cli.reach_report import as_json, earlier_markers, lost_since, named, print_report
+from sandbox.cli.reach_report import Dismissed, as_json, earlier_markers, lost_since, named, print_report
 from sandbox.cli.streams import say
 from sandbox.engine.project import Project
 from sandbox.engine.verifying import Verifier, controls_of
@@ -43,7 +44,7 @@ def run_reach(args: Namespace) -> int:
     if project:
         controls_of(level)
     sim = simulate(args, level)
-    for remark in logic_remarks(sim):
+    for remark in (each for each in logic_remarks(sim) if not of_finding(each, "remark").is_dismissed(level)):
         say(f"warning: {level.path}: {remark.kind}: {remark.detail}", to_stderr=True)
     reach, (wide, _, deep) = Reach(sim, args.seed), size_of(sim.world.bounds())
     large = sum(map(len, sim.world.pieces.values())) > _WORTH_SHARING or wide * deep > 4000
@@ -61,7 +62,7 @@ def run_reach(args: Namespace) -> int:
                 found = Verifier(reach, found, project, Notices()).run(args.jobs or cores(), progress)
     if args.to:
         return _route(args, route)
-    axes = axes_for(args.axes, level)
+    axes, dismissed = axes_for(args.axes, level), Dismissed(level, found)
     lost = [] if earlier is None else lost_since(earlier, found, axes)
     if args.scripts:
         _write_scripts(args, level, found)
@@ -70,7 +71,12 @@ def run_reach(args: Namespace) -> int:
         report |= (
             {}
             if earlier is None
-            else {"lost": [{"name": e.name, "source": e.source, "position": axes.point(e.position)} for e in lost]}
+            else {
+                "lost": [
+                    {"name": e.name, "source": e.source, "position": axes.point(e.position)}
+                    for e in (each.marker for each in lost)
+                ]
+            }
         )
         if args.output:
             write_file(args.output, dumps(report))
@@ -80,27 +86,27 @@ def run_reach(args: Namespace) -> int:
         if earlier is not None:
             say(
                 f"Lost since {args.against}: {counted(len(lost), 'marker')}.",
-                *(f"  {named(each)}" for each in lost),
+                *(f"  {named(each.marker)}" for each in lost),
             )
         print_report(level, found, args.margins)
-        say(*_complaints(args, found))
-    unreached = bool(lost) if earlier is not None else not all(each.reachable for each in found.markers)
-    unverified = project is not None and not (
-        found.markers and all(each.verdict and each.verdict.verified for each in found.markers)
-    )
-    return int(unreached or unverified or bool(_complaints(args, found)))
+        say(*_complaints(args, found, dismissed))
+    unreached = lost if earlier is not None else [each for each in found.markers if not each.reachable]
+    unverified = [each for each in found.markers if project and not (each.verdict and each.verdict.verified)]
+    failed = any({"unreached", "unverified"}.isdisjoint(dismissed.kinds(each)) for each in unreached + unverified)
+    return int(failed or bool(project and not found.markers) or bool(_complaints(args, found, dismissed)))
 
 
-def _complaints(args: Namespace, found: ReachMap) -> list[str]:
+def _complaints(args: Namespace, found: ReachMap, dismissed: Dismissed) -> list[str]:
     """What --min-window and --strict find fault with."""
     reached, lines = [each for each in found.markers if each.reachable], []
-    if tight := sum(each.window is not None and each.window < args.min_window - 1e-9 for each in reached):
+    timed = [each.window for each in reached if "hard route" not in dismissed.kinds(each)]
+    if tight := sum(window is not None and window < args.min_window - 1e-9 for window in timed):
         lines.append(f"--min-window: the window is under {args.min_window:g} s for {counted(tight, 'marker')}.")
-    if args.strict and (fatal := sum(not each.survives for each in reached)):
+    if args.strict and (fatal := sum(not e.survives and "deadly route" not in dismissed.kinds(e) for e in reached)):
         lines.append(f"--strict: the player does not survive {counted(fatal, 'marker')}.")
-    if args.strict and found.traps:
-        lines.append(f"--strict: the level has {counted(len(found.traps), 'trap')}.")
-    if args.strict and (skips := sum(len(each.skips) for each in reached)):
+    if args.strict and (traps := sum(not dismissed.kinds(each) for each in found.traps)):
+        lines.append(f"--strict: the level has {counted(traps, 'trap')}.")
+    if args.strict and (skips := sum(len(dismissed.skips_left(each)) for each in reached)):
         lines.append(f"--strict: the level has {counted(skips, 'skip')}.")
     return lines
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from sandbox.analysis.check import check
 from sandbox.analysis.reach.solver import Reach
+from sandbox.analysis.roofs import find_roofs
 from sandbox.analysis.workers import Workers
 from sandbox.cli.common import loader, open_level, progress_bar, simulate
 from sandbox.cli.playing import recording_for, script_for
@@ -73,10 +74,12 @@ def shot(args: Namespace) -> int:
             pass
         work.session.saved = work.session.level
         with progress_bar(args.panel or "") as progress:
-            if args.panel == "check":
+            if args.panel in ("check", "findings"):
                 work.analysis.take_report(check(Workers(sim), progress=progress))
-            elif args.panel == "reach":
+            if args.panel in ("reach", "findings"):
                 work.analysis.show_reach(Reach(sim).solve(Workers(sim), progress))
+            elif script is None and work.is_large:
+                work.analysis.roofs = find_roofs(Reach(sim), Workers(sim), progress)
         work.panes.follow_player(sim.player.position, seconds=60.0)
         if script is None:
             work.show_overview()
@@ -91,6 +94,7 @@ def shot(args: Namespace) -> int:
 def _apply_options(window: Window, args: Namespace) -> None:
     work = window.work
     work.axes, work.tab = args.axes, getattr(args, "panel", None) or work.tab
+    work.tab = "findings" if work.tab in ("check", "reach") else work.tab
     work.godot = getattr(args, "godot", None)
     work.shown.kcc = work.tab == "debug"
     if args.trace:

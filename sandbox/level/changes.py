@@ -29,6 +29,7 @@ class Changes(NamedTuple):
     npcs: ListChanges
     spawn: bool
     old_settings: Settings
+    dismissed: bool = False
 
 
 def changes_between(old: Level, new: Level) -> Changes:
@@ -38,6 +39,7 @@ def changes_between(old: Level, new: Level) -> Changes:
         _list_changes(old.npcs, new.npcs, hash),
         old.spawn != new.spawn,
         old.settings,
+        old.dismissed != new.dismissed,
     )
 
 
@@ -55,6 +57,7 @@ def rebased(changed: Level, changes: Changes, onto: Level) -> Level:
         markers=tuple(_merged(onto.markers, changed.markers, changes.markers)),
         npcs=tuple(_merged(onto.npcs, changed.npcs, changes.npcs)),
         spawn=changed.spawn if changes.spawn else onto.spawn,
+        dismissed=changed.dismissed if changes.dismissed else onto.dismissed,
         settings=with_changes(onto.settings, changes.old_settings, changed.settings),
     )
 

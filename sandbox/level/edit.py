@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sandbox.edges.model import Rule
 from sandbox.level.marker import Marker
-from sandbox.level.model import Level, Npc, Spawn
+from sandbox.level.model import Dismissal, Level, Npc, Spawn
 from sandbox.physics.body import Body
 from sandbox.settings import Settings
 
@@ -22,6 +22,7 @@ class Edit:
     npcs: tuple[Npc, ...] | None = None
     place: Spawn | None = None  # where to put the player
     restart: bool = False  # the movers and the flags start again as at the first tick
+    dismissed: tuple[Dismissal, ...] | None = None
 
 
 def edit_between(old: Level, new: Level) -> Edit:
@@ -35,4 +36,5 @@ def edit_between(old: Level, new: Level) -> Edit:
         None if new.spawn == old.spawn else new.spawn,
         None if new.markers == old.markers else new.markers,
         None if new.npcs == old.npcs else new.npcs,
+        dismissed=None if new.dismissed == old.dismissed else new.dismissed,
     )

@@ -30,6 +30,14 @@ class Npc(NamedTuple):
     run: bool = False
 
 
+class Dismissal(NamedTuple):
+    """A finding that the user has said is no fault. With no position, it stands for all of its kind and name."""
+
+    kind: str
+    name: str = ""
+    position: Vec | None = None
+
+
 class Scenery(NamedTuple):
     """Triangles that are only drawn."""
 
@@ -98,6 +106,7 @@ class Level:
     moves: MoveSet = field(default=BUNDLED_MOVES, compare=False, repr=False)
     warnings: tuple[str, ...] = field(default=(), compare=False)
     origin: Origin = field(default_factory=Origin, compare=False, repr=False)
+    dismissed: tuple[Dismissal, ...] = ()
 
     @property
     def path(self) -> Path | None:

@@ -147,6 +147,7 @@ class Simulation:
             "spawn": edit.spawn,
             "markers": edit.markers,
             "npcs": edit.npcs,
+            "dismissed": edit.dismissed,
         }
         given = {name: value for name, value in given.items() if value is not None}
         setup = replace(self.setup, **given) if given else self.setup  # type: ignore[arg-type]
@@ -172,6 +173,7 @@ class Simulation:
             edit.spawn and self.spawn,
             None if edit.markers is None else self.setup.markers,
             None if edit.npcs is None else self.setup.npcs,
+            dismissed=None if edit.dismissed is None else self.setup.dismissed,
         )
 
     def edit_toward(self, level: Level) -> Edit:

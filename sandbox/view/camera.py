@@ -19,6 +19,11 @@ _DIAGONAL = math.sqrt(0.5)
 _SIDE_ON = 12.0  # degrees of pitch under which the ground is too slanted to point at
 
 
+def plane_axis(toward: Vec) -> int:
+    """The axis that is square to the plane of the grid. It is the upright, unless the view is from the side."""
+    return 1 if abs(toward[1]) >= math.sin(math.radians(_SIDE_ON)) else 0 if abs(toward[0]) > abs(toward[2]) else 2
+
+
 class Projection(NamedTuple):
     """All that decides the canvas."""
 
@@ -54,6 +59,7 @@ class Camera:
         self.centre = centre
         self.rect = pygame.Rect(0, 0, 1, 1)  # the pane, in the window
         self.projection = Projection.of(self.yaw, self.pitch, zoom)
+        self._middle: tuple[object, object, int, int] = (None, None, 0, 0)  # of the pane on the canvas, and of what
 
     @property
     def zoom(self) -> float:
@@ -65,14 +71,17 @@ class Camera:
 
     def window(self) -> pygame.Rect:
         """The part of the canvas that the pane shows."""
-        right, up, _, zoom = self.projection
-        x, y = round(dot(self.centre, right) * zoom), round(-dot(self.centre, up) * zoom)
-        return pygame.Rect(x - self.rect.width // 2, y - self.rect.height // 2, *self.rect.size)
+        dx, dy = self.shift()
+        return self.rect.move(-dx, -dy)
 
     def shift(self) -> tuple[int, int]:
         """What takes canvas pixels to window pixels."""
-        window = self.window()
-        return self.rect.x - window.x, self.rect.y - window.y
+        (centre, projection, x, y), rect = self._middle, self.rect
+        if centre is not self.centre or projection is not self.projection:
+            right, up, _, zoom = self.projection
+            x, y = round(dot(self.centre, right) * zoom), round(-dot(self.centre, up) * zoom)
+            self._middle = self.centre, self.projection, x, y
+        return rect.centerx - x, rect.centery - y
 
     def project(self, point: Vec) -> Vec2:
         (right, up, _, zoom), (dx, dy) = self.projection, self.shift()

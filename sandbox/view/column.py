@@ -7,7 +7,7 @@ import pygame
 from sandbox.view import theme
 from sandbox.view.text import wrapped
 from sandbox.view.theme import Colour
-from sandbox.view.ui import SMALL, HitArea, Ui
+from sandbox.view.ui import SMALL, HitArea, Pixel, Ui
 
 
 @lru_cache(maxsize=256)
@@ -38,8 +38,16 @@ class Column:
         ui, rect, length = self.ui, self.rect, self.y - self._top
         ui.scrolled[self._name] = at = min(rect.y - self._top, max(0, length - rect.height))
         if length > rect.height:
-            bar = (rect.right + ui.px(3), rect.y + at * rect.height // length, ui.px(3), rect.height**2 // length)
-            ui.screen.fill(theme.FAINT, bar)
+            thumb, spare = max(ui.px(16), rect.height**2 // length), length - rect.height
+
+            def drag(pixel: Pixel) -> None:
+                share = (pixel[1] - rect.y - thumb / 2) / max(1, rect.height - thumb)
+                ui.scrolled[self._name] = round(spare * min(1.0, max(0.0, share)))
+
+            track = pygame.Rect(rect.right + 1, rect.y, ui.px(6), rect.height)
+            hovered = ui.add(HitArea(f"{self._name} scroll bar", track, drag=drag))
+            bar = (rect.right + ui.px(3), rect.y + at * (rect.height - thumb) // spare, ui.px(3), thumb)
+            ui.screen.fill(theme.WHITE if hovered else theme.FAINT, bar)
         ui.screen.set_clip(None)
 
     def row(self, height: float = 17, gap: float = 0) -> pygame.Rect:
@@ -51,11 +59,18 @@ class Column:
         row, space = self.row(height, gap), self.ui.px(3)
         return [pygame.Rect(row.x + x, row.y, width, row.height) for x, width in _shared(row.width, space, shares)]
 
+    def rows(self, count: int, height: float) -> list[tuple[int, pygame.Rect]]:
+        """Makes room for many equal rows, and returns those that are in view, each with its number."""
+        top, tall = self.y, self.ui.px(height)
+        self.y += count * tall
+        shown = range(max(0, (self.rect.top - top) // tall), min(count, (self.rect.bottom - top) // tall + 1))
+        return [(n, pygame.Rect(self.rect.x, top + n * tall, self.rect.width, tall)) for n in shown]
+
     def heading(self, text: str) -> None:
         self.y += self.ui.px(6) if self.y > self._top else 0
         row = self.row(17, 1)
-        self.ui.text(text.upper(), row, theme.FAINT, size=SMALL - 1)
-        left = row.x + self.ui.width(text.upper(), SMALL - 1) + self.ui.px(6)
+        self.ui.text(text.upper(), row, theme.FAINT, size=SMALL - 2, bold=True)
+        left = row.x + self.ui.width(text.upper(), SMALL - 2, True) + self.ui.px(6)
         self.ui.screen.fill(theme.BUTTON, (left, row.centery, max(0, row.right - left), 1))
 
     def pair(self, name: str, value: str, colour: Colour = theme.TEXT, tip: str = "") -> None:

@@ -8,11 +8,13 @@ import pygame
 
 from sandbox.edges.initial import walkable_faces
 from sandbox.geometry.arrays import Floats
-from sandbox.geometry.vec import Bounds, Vec, Vec2, corners_of, raised
+from sandbox.geometry.vec import Bounds, Vec, Vec2, clamp, corners_of, raised
 from sandbox.physics.piece import MeshPieces, Piece, bounds_of_pieces
 from sandbox.view import theme
 from sandbox.view.camera import Camera
 from sandbox.view.edge_lines import wireframe
+from sandbox.view.icons import icon
+from sandbox.view.strokes import Pen
 from sandbox.view.text import rendered
 from sandbox.view.theme import Colour
 
@@ -26,6 +28,7 @@ class DebugDraw:
         self.scale = scale
         self._near = camera.rect.inflate(40, 40)
         self._labels: list[pygame.Rect] = []
+        self._words: list[pygame.Surface] = []
 
     def _px(self, size: float) -> int:
         return max(1, round(size * self.scale))
@@ -70,19 +73,48 @@ class DebugDraw:
         pygame.draw.polygon(self.screen, colour, outline)
         return pygame.draw.polygon(self.screen, theme.INK, outline, 1).inflate(6, 6).clip(self.camera.rect)
 
-    def label(self, point: Vec, text: str, colour: Colour = theme.TEXT) -> None:
-        """Beside a point, unless an earlier label is there."""
+    def icon(self, point: Vec, name: str, colour: Colour, size: float = 18, shift: float = 0) -> pygame.Rect:
+        """`shift` moves it up and to the left, as a badge."""
+        picture, (x, y) = icon(name, colour, self._px(size)), self.camera.project(point)
+        by = shift * self.scale + picture.get_width() / 2
+        return self.screen.blit(picture, (clamp(x - by, -1e6, 1e6), clamp(y - by, -1e6, 1e6)))
+
+    def patch(self, corners: Sequence[Vec], colour: Colour) -> None:
+        """A polygon that the picture shows through."""
+        flat = self.camera.project_all(np.array(corners)).clip(-1e4, 1e4)
+        if rect := pygame.Rect(*flat.min(axis=0), *(np.ptp(flat, axis=0) + 2)).clip(self.camera.rect):
+            film = pygame.Surface(rect.size, pygame.SRCALPHA)
+            pygame.draw.polygon(film, (*colour, 130), (flat - rect.topleft).tolist())
+            self.screen.blit(film, rect)
+            self.path([*corners, corners[0]], colour, 2)
+
+    def strokes(self, rows: Floats, pens: Sequence[Pen | None], wider: float = 0) -> None:
+        """Rows (N, 7) as the picture would draw them, but in front of everything."""
+        ends = self.camera.project_all(rows[:, :6].reshape(-1, 3)).reshape(-1, 4).tolist()
+        for (ax, ay, bx, by), number in zip(ends, rows[:, 6].tolist()):
+            if pen := pens[int(number)]:
+                self._segment((ax, ay), (bx, by), pen.colour, pen.width + wider * (pen.width > 1))
+
+    def label(self, point: Vec, text: str, colour: Colour = theme.TEXT, urgent: bool = False) -> None:
+        """Beside a point, unless an earlier label is there. An `urgent` one is bold, and finds another place."""
         x, y = self.camera.project(point)
         if max(abs(x), abs(y)) > 1e6 or not self.camera.rect.collidepoint(x, y):
             return
-        words = rendered(text, self._px(17), colour)
+        words = rendered(text[:90], self._px(17), colour, urgent)
         rect = (
             words.get_rect(bottomleft=(round(x) + self._px(9), round(y) - self._px(4)))
-            .inflate(8, 4)
+            .inflate(8, 2)
             .clamp(self.camera.rect)
         )
+        while urgent and rect.collidelist(self._labels) >= 0:
+            rect.y += (rect.height + 1) * (-1 if y > self.camera.rect.top + 4 * rect.height else 1)
         if rect.collidelist(self._labels) < 0:
             self._labels.append(rect)
+            self._words.append(words)
+
+    def draw_labels(self) -> None:
+        """Call this last, so that nothing covers them."""
+        for rect, words in zip(self._labels, self._words):
             pygame.draw.rect(self.screen, theme.WELL, rect, border_radius=3)
             self.screen.blit(words, words.get_rect(center=rect.center))
 

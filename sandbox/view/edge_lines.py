@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from operator import itemgetter
 
@@ -13,7 +14,10 @@ from sandbox.physics.piece import Piece
 from sandbox.view import theme
 from sandbox.view.strokes import Pen, Stroke
 
-GHOST, INITIAL, DIM, NORMAL, STEP, DROP, GRAB, CLASSIC_ONLY, SOLID_ONLY = range(9)
+SHADOW, BOT, GHOST, INITIAL, DIM, NORMAL, STEP, DROP, GRAB, CLASSIC_ONLY, SOLID_ONLY, PLUMB, UNTIMED = range(13)
+_ARC_WIDTHS = dict(zip(theme.GRADES, (2, 3, 4, 4, 3)))
+CASINGS = {grade: UNTIMED + 1 + n for n, grade in enumerate(theme.GRADES)}  # the dark line under each arc
+ARCS = {grade: number + len(CASINGS) for grade, number in CASINGS.items()}
 
 _KIND_PENS = {"step": STEP, "drop": DROP, "grab": GRAB}
 _ALONG_THE_EDGE = (DIM, STEP, DROP, GRAB)
@@ -29,19 +33,32 @@ class EdgeOptions:
     normals: bool = False
     ghosts: bool = False
 
-    def pens(self) -> tuple[Pen | None, ...]:
-        """By number. One that is switched off is None."""
-        one = Pen(theme.YELLOW, 3)
-        kinds = (Pen(theme.PALE_YELLOW, 2), Pen(theme.AMBER, 3), Pen(theme.YELLOW, 5)) if self.kinds else (one,) * 3
-        return (
-            Pen(theme.GHOST, 1, dashed=True) if self.ghosts else None,
-            Pen(theme.BLUE, 1, fades=True) if self.initial else None,
-            Pen((104, 100, 66), 2) if self.clipped else None,
-            Pen(theme.WHITE, 1) if self.normals else None,
-            *(pen if self.clipped else None for pen in kinds),
-            Pen(theme.RED, 5, dashed=True),
-            Pen(theme.GREEN, 5),
-        )
+    def pens(self, fine: bool = True) -> tuple[Pen | None, ...]:
+        """By number. One that is switched off is None, as are the trimmings in a picture that is not `fine`."""
+        return _pens(self.initial, self.clipped, self.kinds, self.normals, self.ghosts, fine)
+
+
+@cache
+def _pens(
+    initial: bool, clipped: bool, kinds: bool, normals: bool, ghosts: bool, fine: bool
+) -> tuple[Pen | None, ...]:
+    one = Pen(theme.YELLOW, 3)
+    by_kind = (Pen(theme.PALE_YELLOW, 2), Pen(theme.AMBER, 3), Pen(theme.YELLOW, 5)) if kinds else (one,) * 3
+    return (
+        Pen(theme.SHADOW, 2) if fine else None,
+        Pen(theme.BOT, 1) if fine else None,
+        Pen(theme.GHOST, 1, dashed=True) if ghosts else None,
+        Pen(theme.BLUE, 1, fades=True) if initial else None,
+        Pen((104, 100, 66), 2) if clipped else None,
+        Pen(theme.WHITE, 1) if normals else None,
+        *(pen if clipped else None for pen in by_kind),
+        Pen(theme.RED, 5, dashed=True),
+        Pen(theme.GREEN, 5),
+        Pen(theme.FAINT, 1, dashed=True) if fine else None,
+        Pen(theme.TEXT, 1),
+        *(Pen(theme.INK, width + 2) if fine else None for width in _ARC_WIDTHS.values()),
+        *(Pen(theme.GRADES[grade], width) for grade, width in _ARC_WIDTHS.items()),
+    )
 
 
 def ledge_strokes(ledges: Iterable[Ledge], dimmed: Collection[Ledge]) -> list[Stroke]:

@@ -39,7 +39,7 @@ def visible_movers(picture: Picture, camera: Camera) -> list[int]:
     found: list[int] = movers.ids[
         (x0 <= window.right) & (x1 >= window.left) & (y0 <= window.bottom) & (y1 >= window.top)
     ].tolist()
-    return found
+    return [number for number in found if number not in picture.scene.hidden]
 
 
 class MoverSprites:
@@ -70,6 +70,7 @@ class MoverSprites:
             sliced = cut if max(heights) > 0 else None
             wanted = (
                 pose.built,
+                number in scene.selected,
                 now.rotation,
                 scene.shown_ledges.own.get(number),
                 sliced and (sliced, now.position),

@@ -5,7 +5,7 @@ from itertools import groupby
 import numpy as np
 
 from sandbox.geometry.arrays import Floats
-from sandbox.geometry.vec import ZERO, Vec, add, advance, lerp, norm, raised, scale, unit
+from sandbox.geometry.vec import ZERO, Vec, add, advance, norm, raised, scale, unit
 from sandbox.player.moveset import MoveSet
 from sandbox.sim.character import Character
 from sandbox.sim.tick_log import TickLog, state_numbers
@@ -68,18 +68,22 @@ def draw_trail(sketch: DebugDraw, log: TickLog, moves: MoveSet, first: int, last
 
 
 def draw_broken_path(
-    sketch: DebugDraw, points: Floats, colour: theme.Colour, width: float, dashed: bool = False
+    sketch: DebugDraw,
+    points: Floats,
+    colour: theme.Colour,
+    width: float,
+    dashed: bool = False,
+    longest: float = _TELEPORT,
 ) -> None:
     """A path (N, 3), less its jumps to elsewhere."""
-    jumps = np.flatnonzero(np.abs(np.diff(points, axis=0)).max(axis=1, initial=0) > _TELEPORT) + 1
+    jumps = np.flatnonzero(np.abs(np.diff(points, axis=0)).max(axis=1, initial=0) > longest) + 1
     for part in np.split(points, jumps) if len(jumps) else [points]:
         sketch.path(part, colour, width, dashed)
 
 
-def draw_ruler(sketch: DebugDraw, a: Vec, b: Vec, text: str) -> None:
+def draw_ruler(sketch: DebugDraw, a: Vec, b: Vec) -> None:
     corner = (b[0], a[1], b[2])
     sketch.path([a, corner, b], theme.PINK, 1)
     sketch.line(a, b, theme.WHITE, 2)
     sketch.mark(a, theme.WHITE, size=4)
     sketch.mark(b, theme.WHITE, size=4)
-    sketch.label(lerp(a, b, 0.5), text)

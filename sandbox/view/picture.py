@@ -103,6 +103,15 @@ class Picture:
             self._damage.clear()
             self._tiles.clear()
 
+    def refresh(self, boxes: list[Bounds]) -> None:
+        """The same for a change that can wait, since the old picture will do meanwhile."""
+        if boxes and self._projection:
+            flat = self._projection.canvas_boxes(np.array(boxes)).clip(-1e9, 1e9).tolist()
+            margin = round(8 * self.scene.weight)
+            rects = [pygame.Rect(x0, y0, x1 - x0, y1 - y0).inflate(margin, margin) for x0, y0, x1, y1 in flat]
+            for cell, tile in self._tiles.items():
+                tile.stale = tile.stale or _rect(cell).collidelist(rects) >= 0
+
     def draw(
         self,
         screen: pygame.Surface,

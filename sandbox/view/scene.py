@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ from sandbox.view.edge_lines import (
     ledge_strokes,
     wireframe,
 )
+from sandbox.view.grid import draw_grid, spacing
 from sandbox.view.live_ledges import ShownLedges
 from sandbox.view.raster import rasterise
 from sandbox.view.shading import Pixels, Singles, Tint, shade
@@ -78,6 +79,10 @@ class Scene:
         self.options = options
         self.weight = 1.0  # of lines
         self.revision = 0
+        self.grid = 0.0  # its step in metres, or 0 if it is not drawn
+        self.hidden: frozenset[int] = frozenset()
+        self.selected: frozenset[int] = frozenset()
+        self._outdated: list[Bounds] = []
         self.solids = Solids(sim.world, sim.setup.scenery)
         self.strokes = Strokes()
         self.shown_ledges = ShownLedges(sim)
@@ -98,7 +103,15 @@ class Scene:
 
     @property
     def look(self) -> Hashable:
-        return self.options.pens(), self.weight, self._tint, self.sim.settings.walkable_y, self.comparing
+        return (
+            self.options.pens(),
+            self.weight,
+            self._tint,
+            self.sim.settings.walkable_y,
+            self.comparing,
+            self.grid,
+            self.hidden,
+        )
 
     @property
     def comparing(self) -> bool:
@@ -118,7 +131,9 @@ class Scene:
 
     def disagreement(self) -> tuple[float, float]:
         """The metres that only the classic rule keeps, and that only the solid rule does."""
-        rows = self.strokes.rows[~np.isnan(self.strokes.boxes[:, 0]) & (self.strokes.rows[:, 6] >= CLASSIC_ONLY)]
+        rows = self.strokes.rows[
+            ~np.isnan(self.strokes.boxes[:, 0]) & np.isin(self.strokes.rows[:, 6], (CLASSIC_ONLY, SOLID_ONLY))
+        ]
         lengths = np.linalg.norm(rows[:, 3:6] - rows[:, :3], axis=1)
         return float(lengths[rows[:, 6] == CLASSIC_ONLY].sum()), float(lengths[rows[:, 6] == SOLID_ONLY].sum())
 
@@ -126,6 +141,31 @@ class Scene:
         self._tint, self._dimmed = tint, dimmed
         self.sim.edges.update()
         self._restroke(list(self._counted))
+
+    def hide(self, ids: frozenset[int]) -> None:
+        """Leave these bodies out of the picture, with their ledges."""
+        if changed := ids ^ self.hidden:
+            self.hidden = ids
+            self.sim.edges.update()
+            self._restroke([key for key in self._counted if key[0] in changed])
+
+    def select(self, ids: frozenset[int]) -> None:
+        world, changed, self.selected = self.sim.world, ids ^ self.selected, ids
+        if len(changed) > _MANY_CHANGES:
+            self._outdated.append(world.bounds())
+        else:
+            self._outdated += [world.bodies[number].bounds() for number in changed if number in world.bodies]
+
+    def put_strokes(self, groups: Mapping[Hashable, Sequence[Stroke]]) -> None:
+        """Add lines that are no part of the level, under keys of their own."""
+        changes = self.strokes.put(groups)
+        self._outdated += [bounds_of(end for each in changed for end in each[:2]) for changed in changes if changed]
+
+    def take_outdated(self) -> list[Bounds]:
+        """Boxes round what should be drawn again when there is time."""
+        boxes, self._outdated = self._outdated, []
+        self.revision += bool(boxes)
+        return boxes
 
     def sync(self) -> list[Bounds]:
         """Catch up with the simulation. Returns boxes round all that changed.
@@ -211,7 +251,7 @@ class Scene:
         for number, batch in enumerate(self.solids.batches):
             if len(batch.alive) or not picked:
                 parts = self._culler(number, projection).within(batch, batch.soup.bounds, wider, cut)
-                picked.append(batch.pick(parts[batch.alive[parts]]))
+                picked.append(batch.pick(batch.shown(parts, self.hidden)))
         rows = self.strokes.rows[
             self._culler(-1, projection).within(self.strokes.packing, self.strokes.boxes, wider, cut)
         ]
@@ -254,13 +294,16 @@ class Scene:
             None if moving else self._tint,
             hazards,
             moving,
+            self.selected,
         )
+        if self.grid and not moving and (sky := raster.face == 0).any():
+            draw_grid(pixels, sky, projection, matrix, origin, spacing(self.grid, projection.zoom, self.weight))
         if self.options.initial:
             sides = soup.walkable_sides(self.sim.settings.walkable_y, hazards)
             rows = np.concatenate((np.column_stack((sides, np.full(len(sides), INITIAL))), rows))
         # Lines thin as the level shrinks, or from afar there would be nothing but lines.
         weight = self.weight * min(1.0, 0.35 + projection.zoom / self.weight / 45) / step
-        draw_strokes(pixels, raster.depth, rows, self.options.pens(), matrix, origin, cut, weight)
+        draw_strokes(pixels, raster.depth, rows, self.options.pens(fine=step == 1), matrix, origin, cut, weight)
         inner = np.s_[apron : apron + height, apron : apron + width]
         bodies = np.concatenate(([NO_BODY], soup.body[raster.faces.part]))
         return Patch(pixels[inner], raster.depth[inner], bodies.take(raster.face[inner]))
@@ -290,6 +333,8 @@ class Scene:
                 groups[key] += disagreement(*both) if edges.rule == "solid" else disagreement(*both[::-1])
             if groups[key] or edges.pipeline.of_piece(key):
                 self._counted[key] = [ledge.kind for ledge in mine]
+            if key[0] in self.hidden:
+                groups[key] = []
             if key[0] in self._unsynced:
                 self._riding[key] = stroke_rows(groups.pop(key))
         return self.strokes.put(groups)

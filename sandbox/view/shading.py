@@ -38,6 +38,7 @@ def shade(
     tint: Tint | None,
     hazards: Collection[int] = (),
     moving: bool = False,
+    selected: Collection[int] = (),
 ) -> Pixels:
     part, plane, cap = raster.faces
     body, kind = soup.body[part], soup.kind[part]
@@ -54,6 +55,8 @@ def shade(
     height = np.where(kind == SHEET, (soup.bounds[part, 1] + soup.bounds[part, 4]) / 2, soup.bounds[part, 4])
     colour = colour * light[:, None] + np.sin(height * 0.55)[:, None] * np.where(floor[:, None], (15, 7, -8), 0)
     colour[cap] = theme.CUT
+    chosen = np.array([each in selected for each in body.tolist()], bool) if selected else np.zeros(len(body), bool)
+    colour[chosen] = 0.4 * colour[chosen] + 0.6 * light[chosen, None] * theme.SELECTED
     sky = np.array([packed(theme.SKY)], np.uint32)
     plain = np.concatenate((sky, _pack(colour)))
     darker = np.concatenate((sky, _pack(np.where(floor[:, None], colour * 0.955, colour))))
@@ -70,10 +73,12 @@ def shade(
         stripes = (rows + columns + int(origin[0]) + int(origin[1])) % 12 < 4
         stripes = stripes & np.concatenate(([False], deadly)).take(raster.face)
         pixels[stripes] = pixels[stripes] >> 1 & 0x7F7F7F
-    if tint and (ground := np.concatenate(([False], floor)).take(raster.face)).any():
+    if tint and (ground := np.concatenate(([False], floor & ~chosen)).take(raster.face)).any():
         x0, y0, z0 = (_world(raster, matrix, origin, axis)[ground].astype(float) for axis in range(3))
         mixed, under = tint(x0, y0, z0), pixels[ground]
-        pixels[ground] = np.where(mixed > 0, (mixed >> 1 & 0x7F7F7F) + (under >> 1 & 0x7F7F7F), under)
+        pixels[ground] = np.where(
+            mixed > 0, (mixed >> 3 & 0x1F1F1F) * 3 + (under >> 3 & 0x1F1F1F) * 5 + 0x030303, under
+        )
 
     # A line goes between faces, but not between those of one ball, one slice, or one plane of a mesh.
     flat = np.round(plane @ (1009.0, 2003.0, 3001.0, 53.0)).astype(np.int64) * 1021 + body

@@ -90,7 +90,15 @@ class Batch:
     def __init__(self, soup: PolygonSoup) -> None:
         self.soup = soup
         self.alive: Mask = np.ones(len(soup.body), bool)
+        self._hidden: frozenset[int] | None = None
+        self._unhidden = self.alive
         self._first_face, self._first_corner = starts_of(soup.face_count), starts_of(soup.corner_count)
+
+    def shown(self, parts: Ints, hidden: frozenset[int]) -> Ints:
+        if hidden is not self._hidden:
+            self._hidden, self._unhidden = hidden, ~np.isin(self.soup.body, list(hidden))
+        result: Ints = parts[self.alive[parts] & self._unhidden[parts]]
+        return result
 
     def pick(self, parts: Ints) -> PolygonSoup:
         soup = self.soup

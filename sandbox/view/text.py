@@ -1,28 +1,39 @@
-"""Text in pygame's own font, with digits at a fixed pitch so that changing numbers do not shake."""
+"""Text in Roboto, with digits at a fixed pitch so that changing numbers do not shake."""
 
+import math
 import re
 from functools import lru_cache
+from pathlib import Path
 
 import pygame
 
 from sandbox.view.theme import Colour
 
 _RUNS = re.compile(r"\d|[^\d]+")
+_FONTS = Path(__file__).parent / "fonts"
+_EM = 0.69  # of a size, which is the height of a line
+_FINE = 4  # Letters are set this many times too large and then shrunk. On whole pixels, they are unevenly spaced.
 
 
 @lru_cache(maxsize=16)
-def _font(size: int) -> pygame.font.Font:
-    return pygame.font.Font(None, size)
+def _font(size: int, bold: bool) -> pygame.font.Font:
+    return pygame.font.Font(_FONTS / f"Roboto-{'Bold' if bold else 'Regular'}.ttf", round(size * _EM * _FINE))
 
 
 @lru_cache(maxsize=4096)
-def _run(run: str, size: int, colour: Colour) -> pygame.Surface:
-    return _font(size).render(run, True, colour)
+def _run(run: str, size: int, colour: Colour, bold: bool) -> pygame.Surface:
+    font, width = _font(size, bold), _advance(run, size, bold) + 1
+    large = pygame.Surface((width * _FINE, size * _FINE), pygame.SRCALPHA)
+    large.fill((*colour, 0))
+    # The baseline falls between two rows of pixels, which keeps it sharp.
+    top = round(size * 0.72) * _FINE - font.get_ascent()
+    large.blit(font.render(run, True, colour), (0, top), special_flags=pygame.BLEND_RGBA_MAX)
+    return pygame.transform.smoothscale(large, (width, size))
 
 
 @lru_cache(maxsize=8192)
-def _advance(run: str, size: int) -> int:
-    return _font(size).size("0" if run.isdigit() else run)[0]
+def _advance(run: str, size: int, bold: bool) -> int:
+    return math.ceil(_font(size, bold).size("0" if run.isdigit() else run)[0] / _FINE - 0.5)
 
 
 def _runs(text: str) -> list[str]:
@@ -35,36 +46,38 @@ def _runs(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def text_width(text: str, size: int) -> int:
-    return sum(_advance(run, size) for run in _runs(text))
+def text_width(text: str, size: int, bold: bool = False) -> int:
+    return sum(_advance(run, size, bold) for run in _runs(text))
 
 
 @lru_cache(maxsize=1024)
-def rendered(text: str, size: int, colour: Colour) -> pygame.Surface:
-    surface = pygame.Surface((text_width(text, size) + 2, _font(size).get_height() + 1), pygame.SRCALPHA)
+def rendered(text: str, size: int, colour: Colour, bold: bool = False) -> pygame.Surface:
+    surface = pygame.Surface((text_width(text, size, bold) + 2, size), pygame.SRCALPHA)
     x = 0
     for run in _runs(text):
-        if _advance(run, size):
-            surface.blit(_run(run, size, colour), (x, 0), special_flags=pygame.BLEND_RGBA_MAX)
-        x += _advance(run, size)
+        if width := _advance(run, size, bold):
+            surface.blit(_run(run, size, colour, bold), (x, 0), special_flags=pygame.BLEND_RGBA_MAX)
+        x += width
     return surface
 
 
-def _shortened(text: str, size: int, width: int) -> str:
+def _shortened(text: str, size: int, width: int, bold: bool) -> str:
     text = text[:400]
-    if text_width(text, size) <= width:
+    if text_width(text, size, bold) <= width:
         return text
-    while text and text_width(text + "...", size) > width:
-        text = text[: min(len(text) - 1, len(text) * width // text_width(text, size) + 1)]
+    while text and text_width(text + "...", size, bold) > width:
+        text = text[: min(len(text) - 1, len(text) * width // max(1, text_width(text, size, bold)) + 1)]
     return text + "..."
 
 
 @lru_cache(maxsize=1024)
-def fitted(text: str, size: int, colour: Colour, width: int, align: str) -> tuple[pygame.Surface, int, int]:
+def fitted(
+    text: str, size: int, colour: Colour, width: int, align: str, bold: bool
+) -> tuple[pygame.Surface, int, int]:
     """Text that fits a row, and where it goes from the middle of the row's left end."""
-    words = rendered(_shortened(text, size, width), size, colour)
+    words = rendered(_shortened(text, size, width, bold), size, colour, bold)
     spare = width - words.get_width() + 2
-    return words, {"left": 0, "centre": spare // 2, "right": spare}[align], 1 - words.get_height() // 2
+    return words, {"left": 0, "centre": spare // 2, "right": spare}[align], -(size // 2)
 
 
 @lru_cache(maxsize=512)

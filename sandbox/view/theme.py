@@ -36,6 +36,11 @@ EVENTS: dict[str, Colour] = {
     "teleported": VOLUME_KINDS["teleport"].colour,
     "launched": VOLUME_KINDS["launch"].colour,
 }
+SELECTED: Colour = (176, 122, 255)
+GRID: tuple[Colour, Colour] = ((31, 36, 47), (43, 50, 65))  # its minor and its major lines
+AXES: tuple[Colour, Colour, Colour] = (RED, GREEN, BLUE)
+BOT: Colour = (196, 160, 204)
+SHADOW: Colour = (44, 52, 68)
 CUT: Colour = (52, 56, 70)
 ABSENT: Colour = (112, 132, 156)
 GHOST: Colour = (78, 88, 112)
@@ -56,10 +61,10 @@ _STATES: dict[str, Colour] = {
 REACH: dict[str, Colour] = {"reachable": (30, 170, 220), "trap": (250, 130, 20), "unreachable": (30, 26, 36)}
 GRADES: dict[str, Colour] = {
     "easy": (120, 255, 200),
-    "fair": (255, 228, 90),
-    "hard": (255, 150, 60),
+    "fair": (150, 205, 255),
+    "hard": (255, 160, 60),
     "frame-perfect": (255, 90, 200),
-    "impossible": RED,
+    "impossible": (255, 84, 84),
 }
 
 

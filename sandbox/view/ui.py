@@ -65,13 +65,19 @@ class Ui:
         self.hit_areas.append(hit_area)
         return hit_area.name == self._hovered
 
-    def width(self, text: str, size: int = BODY) -> int:
-        return text_width(text, self.px(size))
+    def width(self, text: str, size: int = BODY, bold: bool = False) -> int:
+        return text_width(text, self.px(size), bold)
 
     def text(
-        self, text: str, rect: pygame.Rect, colour: Colour = theme.TEXT, align: str = "left", size: int = BODY
+        self,
+        text: str,
+        rect: pygame.Rect,
+        colour: Colour = theme.TEXT,
+        align: str = "left",
+        size: int = BODY,
+        bold: bool = False,
     ) -> None:
-        words, dx, dy = fitted(text, round(size * self.scale), colour, rect.width, align)
+        words, dx, dy = fitted(text, round(size * self.scale), colour, rect.width, align, bold or size >= LARGE)
         self.screen.blit(words, (rect.x + dx, rect.centery + dy))
 
     def panel(self, name: str, rect: pygame.Rect, floating: bool = False) -> None:

@@ -89,3 +89,4 @@ BLAME_RANGE = 12.0  # beyond the measured range, within which a jump may be blam
 BLAME_REGIONS = 24  # that are followed back from a marker to the jump that fails
 BLAME_LOOKS = 1500  # lines of sight that are tested for one marker, after which no jump is blamed
 MOST_FLOODED = 2500  # cells of air, past which a marker is not called sealed off
+NEARLY = 1.5  # heights of the character by which a jump may fall short, and still be drawn and tried again

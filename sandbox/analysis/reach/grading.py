@@ -13,7 +13,7 @@ from sandbox.analysis.reach.rollout import Flight
 from sandbox.analysis.reach.sight import chimney_width, wall_depth
 from sandbox.analysis.reach.slack import wall_range, widest_gap
 from sandbox.analysis.reach.trial import Trial
-from sandbox.geometry.vec import ZERO, advance, dot, horizontal, horizontal_distance, raised, sub, unit
+from sandbox.geometry.vec import ZERO, Vec, advance, dot, horizontal, horizontal_distance, raised, sub, unit
 
 _PASSES = 3  # over the presses of a leap that has several
 _BEFORE_BRINK = 3  # ticks
@@ -130,7 +130,15 @@ def graded(
     survives = bool(leap.goal) or not leap.via or leap.via.volume is not None
     ticks, kind, moves = len(flight.controls), kind_of(flight, leap), max(leap.extra_moves, flight.used_a_move)
     drawn = (*path[:-1:2], path[-1])
-    return Way(leap, crossing, kind, moves, window, margin or None, slack, survives, ticks, drawn, state)
+    span = _takeoff(flight, *spans[0]) if spans and flight.pressed and leap.pace else None
+    return Way(leap, crossing, kind, moves, window, margin or None, slack, survives, ticks, drawn, state, span)
+
+
+def _takeoff(flight: Flight, early: int, late: int) -> tuple[Vec, Vec]:
+    """A late press is made further along the run-up, which this flight had left."""
+    at = flight.pressed[0]
+    stride = horizontal(sub(flight.path[at], flight.path[max(at - 1, 0)]))
+    return flight.path[max(at - early, 0)], advance(flight.path[at], stride, late)
 
 
 def _counts(trial: Trial, leap: Leap, spans: list[tuple[int, int]], pressed: int) -> list[float]:

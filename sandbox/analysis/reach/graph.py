@@ -60,6 +60,7 @@ class Way(NamedTuple):
     ticks: int
     path: tuple[Vec, ...]  # from the takeoff
     state: CharacterState | None  # as it leaves the volume that it went to
+    takeoff: tuple[Vec, Vec] | None = None  # where the foot is at the earliest and at the latest first press
 
     @property
     def ease(self) -> float:

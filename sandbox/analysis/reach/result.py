@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from sandbox.analysis.reach.grading import grade_of
-from sandbox.analysis.reach.graph import Way
+from sandbox.analysis.reach.graph import Crossing, Way
 from sandbox.geometry.arrays import Floats, Ints, Mask
 from sandbox.geometry.vec import Vec
 from sandbox.level.marker import Marker
@@ -93,6 +93,9 @@ class RegionLink:
     end: Vec
     ways: tuple[Way, ...] = field(default=(), repr=False)
     broken: bool = False  # an edit has been made since it was proved, and it no longer works
+    crossing: Crossing | None = field(default=None, repr=False)  # of a broken one, to try it again
+    short_by: float | None = None  # of a broken one, unless something else than distance is to blame
+    too_high: bool = False
 
     @property
     def window(self) -> float | None:
@@ -113,11 +116,16 @@ class RegionLink:
 
     @property
     def summary(self) -> str:
-        words = f"A {self.kind} from region {self.source} to {self.target}"
-        if self.broken or self.window is None:
-            return f"{words} {'no longer works' if self.broken else 'needs no timing'}."
-        slack = "" if self.slack is None else f" Its gap could be {self.slack:.1f} m wider."
-        return f"{words} is {self.grade}, with a window of {self.window:.2f} s.{slack}"
+        """A few words, to stand beside its arc."""
+        if self.broken:
+            by = f"{self.short_by:.2f} m too {'high' if self.too_high else 'far'}" if self.short_by else ""
+            return by or "no way found"
+        return f"{self.kind}, no timing" if self.window is None else f"{self.grade}, {self.window:.2f} s"
+
+    @property
+    def takeoff(self) -> tuple[Vec, Vec] | None:
+        """The first and the last place of its run-up at which Jump may be pressed."""
+        return next((way.takeoff for way in self.ways if way.takeoff), None)
 
 
 @dataclass(frozen=True)

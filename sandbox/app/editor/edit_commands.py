@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from sandbox.analysis.logic_remarks import wiring_of
 from sandbox.app.editor import body_edits, movers_and_volumes
+from sandbox.app.editor.outline import Item
+from sandbox.app.editor.riders import Riders
 from sandbox.app.editor.selection import PointEntity, Selection
 from sandbox.app.panes import PickResult
 from sandbox.app.workspace import Workspace
@@ -66,13 +68,22 @@ def _ground_at(work: Workspace, at: PickResult) -> Vec:
 
 def put(work: Workspace, label: str, bodies: Sequence[Body]) -> None:
     if bodies:
-        work.session.do(label, Edit(tuple(bodies)))
+        require_unlocked(work, [body.id for body in bodies])
+        work.session.catch_up()
+        old = [work.sim.world.bodies[body.id] for body in bodies if body.id in work.sim.world.bodies]
+        work.session.do(label, Riders(work.sim, old).edit(bodies))
+
+
+def require_unlocked(work: Workspace, items: Sequence[Item]) -> None:
+    if not work.outline.locked.isdisjoint(items):
+        raise InputError("That is locked. Click its padlock in the Outliner tab to change it.")
 
 
 def latest_point_entity(work: Workspace, point_entity: PointEntity) -> PointEntity:
     """The same pin in the latest level. An edit names whole lists of pins, so none may be made from an old list."""
     if point_entity.kind == "spawn":
         return point_entity
+    require_unlocked(work, Selection(point_entity=point_entity).items(work.sim))
     old = point_entity.records(work.sim)
     work.session.catch_up()
     new, name = point_entity.records(work.sim), old[point_entity.number].name
@@ -93,6 +104,7 @@ def delete(work: Workspace) -> None:
         work.notify("The spawn, and the markers of an imported file, cannot be deleted here")
         return
     ids = tuple(body.id for body in work.selection.bodies(work.sim))
+    require_unlocked(work, ids)
     edit = latest_point_entity(work, point_entity).removed(work.sim) if point_entity else Edit(remove=ids)
     work.session.do("delete", edit)
     work.selection = Selection()
@@ -134,7 +146,13 @@ def turn(work: Workspace, degrees: float) -> None:
 
 
 def select_all(work: Workspace) -> None:
-    work.selection = Selection(sorted(work.sim.world.bodies))
+    work.selection = Selection(sorted(filter(work.outline.is_free, work.sim.world.bodies)))
+
+
+def hide(work: Workspace) -> None:
+    work.outline.hidden |= set(work.selection.items(work.sim))
+    work.selection = Selection()
+    work.notify("The Outliner tab shows it again")
 
 
 def frame_selection(work: Workspace) -> None:

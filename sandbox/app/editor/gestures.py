@@ -1,13 +1,15 @@
-"""What a press in a pane becomes: a click, or one of the drags."""
+"""Clicks and drags in a pane."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pygame
 
 from sandbox.app.editor import body_edits, edit_commands, linking, movers_and_volumes
-from sandbox.app.editor.face_picking import face_at
-from sandbox.app.editor.selection import PointEntity, Selection, edge_at, is_at, marked_box, pin_at, volume_at
+from sandbox.app.editor.face_picking import HeldFace, face_at
+from sandbox.app.editor.riders import Riders
+from sandbox.app.editor.selection import PointEntity, Selection, edge_at, marked_box, pin_at, volume_at
 from sandbox.app.editor.snapping import PULL
 from sandbox.app.panes import Pane, PickResult
 from sandbox.app.workspace import Workspace
@@ -29,7 +31,9 @@ from sandbox.geometry.vec import (
     vec,
 )
 from sandbox.level.edit import Edit
+from sandbox.physics.body import Body
 from sandbox.view import theme
+from sandbox.view.camera import plane_axis
 from sandbox.view.debug_draw import DebugDraw
 from sandbox.view.ui import Pixel
 
@@ -146,14 +150,21 @@ class Select(Gesture):
         self._volume = volume_at(work.sim, pane, start, work.ui.scale, work.selection.ids)
         if self._volume is not None:
             self.pick_at = PickResult(centre_of(marked_box(work.sim, self._volume)), UP, self._volume)
+        if self.pick_at.body in work.outline.locked:
+            self.pick_at = self.pick_at._replace(body=None)
 
     def click(self) -> None:
         work, body = self.work, self.pick_at.body
+        work.analysis.grades.chosen = arc = (
+            None if self._adding else work.arcs.at(self.pane, self.start, work.ui.scale)
+        )
         if self._adding:
             ids = work.selection.ids
             work.selection = Selection(
                 [n for n in ids if n != body] if body in ids or body is None else [*ids, body]
             )
+        elif arc is not None:
+            work.selection, work.tab = Selection(), "inspect"
         elif (
             self._volume is None
             and body not in work.sim.world.movers
@@ -166,7 +177,8 @@ class Select(Gesture):
 
 class Link(Select):
     def released(self) -> None:
-        entity, body = pin_at(self.work.sim, self.pane, self.start, self.work.ui.scale), self.pick_at.body
+        work, body = self.work, self.pick_at.body
+        entity = pin_at(work.sim, self.pane, self.start, work.ui.scale, work.outline.is_free)
         linking.pick(self.work, Selection([] if entity or body is None else [body], entity))
 
 
@@ -182,7 +194,10 @@ class Marquee(Select):
         if not self.dragging:
             self.click()
             return
-        bodies = [body for body in self.work.sim.world.bodies.values() if not body.ghost]
+        left_out = self.work.scene.hidden | self.work.outline.locked
+        bodies = [
+            body for body in self.work.sim.world.bodies.values() if not body.ghost and body.id not in left_out
+        ]
         boxes = np.array([body.bounds() for body in bodies]).reshape(-1, 6)
         rect, (dx, dy) = self._rect(), self.camera.shift()
         flat = self.camera.projection.canvas_boxes(boxes) + (dx, dy, dx, dy)
@@ -198,12 +213,18 @@ class Marquee(Select):
 class _Edit(Select):
     """A drag of the selection, or of the body under the pointer if that is not in it."""
 
-    def __init__(self, work: Workspace, pane: Pane, start: Pixel) -> None:
+    def __init__(self, work: Workspace, pane: Pane, start: Pixel, by_handle: bool = False) -> None:
         super().__init__(work, pane, start)
-        chosen = self.pick_at.body in work.selection.ids
+        self._riders: Riders | None = None
+        chosen = by_handle or self.pick_at.body in work.selection.ids
         self.selection = work.selection if chosen or self.pick_at.body is None else Selection([self.pick_at.body])
-        self.bodies = self.selection.bodies(work.sim)
+        self.bodies = [each for each in self.selection.bodies(work.sim) if each.id not in work.outline.locked]
         self.box = body_edits.bounds_of_all(self.bodies) if self.bodies else around(self.pick_at.point, 0.0)
+
+    def put(self, bodies: Sequence[Body], words: str) -> None:
+        self.work.session.catch_up()
+        self._riders = self._riders or Riders(self.work.sim, self.bodies)
+        self.show(self._riders.edit(bodies), words)
 
     def show(self, edit: Edit, words: str) -> None:
         self.work.selection = self.selection
@@ -216,9 +237,17 @@ class MoveDrag(_Edit):
 
     label = "move"
 
-    def __init__(self, work: Workspace, pane: Pane, start: Pixel, point_entity: PointEntity | None = None) -> None:
-        super().__init__(work, pane, start)
-        self._point_entity = point_entity
+    def __init__(
+        self,
+        work: Workspace,
+        pane: Pane,
+        start: Pixel,
+        point_entity: PointEntity | None = None,
+        axis: int | None = None,
+    ) -> None:
+        """With an `axis`, it drags the selection by that handle."""
+        super().__init__(work, pane, start, axis is not None)
+        self._point_entity, self._axis = point_entity, axis
         if point_entity:
             self.selection, self.box = (
                 Selection(point_entity=point_entity),
@@ -228,8 +257,9 @@ class MoveDrag(_Edit):
         self._axes: set[int] = set()
 
     def click(self) -> None:
-        if self._point_entity:
-            self.work.selection = self.selection
+        if self._point_entity and self._axis is None:
+            self.work.selection, self.work.analysis.grades.chosen = self.selection, None
+            self.work.show_route_to(self._point_entity)
         else:
             super().click()
 
@@ -246,15 +276,17 @@ class MoveDrag(_Edit):
                 self._point_entity.changed(work.sim, position=body_edits.tidy(add(self.box[:3], by))), show(by)
             )
         else:
-            self.show(Edit(tuple(body_edits.shifted(body, by) for body in self.bodies)), show(by))
+            self.put([body_edits.shifted(body, by) for body in self.bodies], show(by))
 
     def _shift(self, pixel: Pixel, mods: int) -> Vec:
         """How far the whole drag has gone, once it is snapped."""
         work, camera, toward = self.work, self.camera, self.camera.projection.toward
-        if bool(mods & pygame.KMOD_ALT) != (work.tool == "lift"):
-            step, axes = scale(UP, self._along(pixel, UP) - self._along(self.last, UP)), {1}
+        if self._axis is not None or bool(mods & pygame.KMOD_ALT) != (work.tool == "lift"):
+            axes = {1 if self._axis is None else self._axis}
+            way = vec(k in axes for k in range(3))
+            step = scale(way, self._along(pixel, way) - self._along(self.last, way))
         else:
-            depth = 0 if abs(toward[0]) > abs(toward[2]) else 2
+            depth = plane_axis(toward)
             normal, axes = (vec(k == depth for k in range(3)), {1, 2 - depth}) if camera.side_on else (UP, {0, 2})
             step = sub(*(camera.on_plane(each, self.pick_at.point, normal) for each in (pixel, self.last)))
         self._by, self._axes = add(self._by, step), self._axes | axes
@@ -283,11 +315,12 @@ class Resize(_Edit):
 
     label = "resize"
 
-    def __init__(self, work: Workspace, pane: Pane, start: Pixel) -> None:
+    def __init__(self, work: Workspace, pane: Pane, start: Pixel, face: HeldFace | None = None) -> None:
         super().__init__(work, pane, start)
-        self.face = face_at(work, pane, start, self.pick_at)
+        face = face or face_at(work, pane, start, self.pick_at)
+        self.face = face if face and work.outline.is_free(face.body.id) else None
         if self.face:
-            self.selection = Selection([self.face.body.id])
+            self.selection, self.bodies = Selection([self.face.body.id]), [self.face.body]
 
     def drag(self, pixel: Pixel, mods: int) -> None:
         if self.face:
@@ -296,7 +329,7 @@ class Resize(_Edit):
                 work.sim.world, body.bounds(), point, normal, self._along(pixel, normal), body.id, self._pull
             )
             if resized := body_edits.with_face_moved(body, normal, by):
-                self.show(Edit((resized,)), f"to {show(size_of(body_edits.local_bounds(resized)))}")
+                self.put([resized], f"to {show(size_of(body_edits.local_bounds(resized)))}")
 
 
 class Rotate(_Edit):
@@ -306,37 +339,11 @@ class Rotate(_Edit):
 
     def drag(self, pixel: Pixel, mods: int) -> None:
         pivot, toward = centre_of(self.box), self.camera.projection.toward
-        axis = (0 if abs(toward[0]) > abs(toward[2]) else 2) if self.camera.side_on else 1
+        axis = plane_axis(toward)
         normal = vec(k == axis for k in range(3))
         a, b = (sub(self.camera.on_plane(each, self.pick_at.point, normal), pivot) for each in (self.start, pixel))
         angle = self.work.snap.angle(math.degrees(math.atan2(cross(a, b)[axis], dot(a, b) - a[axis] * b[axis])))
-        self.show(
-            Edit(tuple(body_edits.turned(body, pivot, scale(normal, angle)) for body in self.bodies)),
+        self.put(
+            [body_edits.turned(body, pivot, scale(normal, angle)) for body in self.bodies],
             f"{angle:g} degrees",
         )
-
-
-def begin(work: Workspace, pane: Pane, pixel: Pixel, button: int, mods: int) -> Gesture:
-    """The gesture that a press starts."""
-    tool = work.tool
-    if button == pygame.BUTTON_MIDDLE or (button == pygame.BUTTON_RIGHT and mods & pygame.KMOD_SHIFT):
-        return Pan(work, pane, pixel)
-    if button == pygame.BUTTON_RIGHT:
-        return Orbit(work, pane, pixel)
-    if tool in edit_commands.PLACEABLE:
-        return Place(work, pane, pixel)
-    if kind := {"orbit": Orbit, "pan": Pan, "ruler": Ruler, "link": Link}.get(tool):
-        return kind(work, pane, pixel)
-    if mods & (pygame.KMOD_CTRL | pygame.KMOD_META):
-        return Marquee(work, pane, pixel, adding=True)
-    for body in work.selection.bodies(work.sim) if len(work.selection.ids) == 1 else ():
-        for handle in movers_and_volumes.handles(body):
-            if is_at(pane, handle.position, pixel, work.ui.scale):
-                return MoveHandle(work, pane, pixel, handle)
-    if point_entity := pin_at(work.sim, pane, pixel, work.ui.scale):
-        return MoveDrag(work, pane, pixel, point_entity)
-    if (tool == "resize" or mods & pygame.KMOD_SHIFT) and (resize := Resize(work, pane, pixel)).face:
-        return resize
-    if Select(work, pane, pixel).pick_at.body is None:
-        return Marquee(work, pane, pixel)
-    return (Rotate if tool == "rotate" else MoveDrag)(work, pane, pixel)

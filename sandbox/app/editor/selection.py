@@ -1,7 +1,7 @@
 """What is selected, and finding what is under the pointer."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 import numpy as np
 import pygame
 
+from sandbox.app.editor.outline import Item
 from sandbox.app.panes import Pane
 from sandbox.edges.model import Clipped, EdgeKey, Ledge
 from sandbox.geometry.vec import Bounds, Vec, around, centre_of, dot, lerp, raised
@@ -84,6 +85,10 @@ class Selection:
     def bodies(self, sim: Simulation) -> list[Body]:
         return [sim.world.bodies[number] for number in self.ids if number in sim.world.bodies]
 
+    def items(self, sim: Simulation) -> Sequence[Item]:
+        entity = self.live_point_entity(sim)
+        return [sim.setup.markers[entity.number]] if entity and entity.kind == "marker" else self.ids
+
     def live_point_entity(self, sim: Simulation) -> PointEntity | None:
         return self.point_entity if self.point_entity and self.point_entity.exists(sim) else None
 
@@ -91,14 +96,19 @@ class Selection:
         return sim.edges.get(self.edge) if self.edge else None
 
 
-def pin_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> PointEntity | None:
+def pin_at(
+    sim: Simulation, pane: Pane, pixel: Pixel, scale: float, is_free: Callable[[Item], bool]
+) -> PointEntity | None:
     """A character is picked by its figure, wherever that has walked to."""
     camera, reach = pane.camera, _PIN_PIXELS * scale
     for number, npc in enumerate(sim.entities[1:]):
         _, off = camera.nearest(pixel, npc.position, raised(npc.position, sim.settings.height))
         if off <= max(reach, sim.settings.radius * camera.zoom) and pane.shows(npc.position):
             return PointEntity("npc", number)
-    pins = [PointEntity("spawn"), *(PointEntity("marker", number) for number in range(len(sim.setup.markers)))]
+    pins = [
+        PointEntity("spawn"),
+        *(PointEntity("marker", number) for number, each in enumerate(sim.setup.markers) if is_free(each)),
+    ]
     near = (
         point_entity
         for point_entity in pins
@@ -118,7 +128,7 @@ def shown_volumes(sim: Simulation, pane: Pane, chosen: Sequence[int]) -> list[in
         x, y, z = middles[at].tolist()
         if pane.sees((x, y, z)) or pane.sees((x, float(volumes.boxes[at, 4]), z)):
             found.append(int(volumes.ids[at]))
-    return list(dict.fromkeys(found))
+    return [number for number in dict.fromkeys(found) if number not in pane.picture.scene.hidden]
 
 
 def is_at(pane: Pane, point: Vec, pixel: Pixel, scale: float) -> bool:
@@ -158,6 +168,7 @@ def edge_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> EdgeKey 
                 distance <= reach
                 and abs(dot(point, camera.projection.toward) - depth * slack) <= 2 * slack
                 and pane.shows(point)
+                and each.edge.body not in pane.picture.scene.hidden
             ):
                 kept = any(start <= share * each.edge.length <= end for start, end in each.kept)
                 found.append((round(distance), not kept, each.edge.body != under, each.edge.key))

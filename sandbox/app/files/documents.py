@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from sandbox.analysis.findings import of_warning, standing_warnings
 from sandbox.app.files import user_folder
 from sandbox.app.files.engine_access import ask_to_run, godot_project, may_run
 from sandbox.app.files.move_files import MoveFiles
@@ -33,6 +34,7 @@ from sandbox.view.ui import Action
 
 _LOOK_EVERY = 0.25  # seconds between looks at the file, and between copies of unsaved work
 _STILL_RUNNING = "The last good level is still running."
+_MOST_WARNINGS = 4
 _TRACES = (".csv", ".tsv", ".jsonl", ".ndjson")
 
 
@@ -40,6 +42,13 @@ def empty_level() -> Level:
     """With one slab, so that the player has somewhere to stand."""
     floor = Body(0, Box((16.0, 0.5, 16.0)), Transform((0.0, -0.25, 0.0)), "floor")
     return Level((floor,), spawn=Spawn((0.0, 0.0, 0.0)))
+
+
+def _warnings_of(level: Level) -> str:
+    """One to a line."""
+    lines = [f"{each.title}: {each.reason}" for each in map(partial(of_warning, level), standing_warnings(level))]
+    more = [f"The Findings tab has {len(lines) - _MOST_WARNINGS} more."] * (len(lines) > _MOST_WARNINGS)
+    return "\n".join(lines[:_MOST_WARNINGS] + more)
 
 
 def _script_in(path: Path) -> Node | None:
@@ -97,8 +106,10 @@ class Documents:
         """Say what there is to say about a level that has just been opened."""
         if self.path and not user_folder.is_bundled(self.path):
             user_folder.note_recent(self.path)
-        self.work.problem = " ".join(self.work.sim.setup.warnings)
+        self.work.problem = _warnings_of(self.work.sim.setup)
         self.work.show_overview()
+        if self.work.is_large:
+            self.work.analysis.find_roofs()
         if (
             not self.offer_recovery()
             and not self._loader.engine
@@ -126,7 +137,7 @@ class Documents:
     def offer_recovery(self) -> bool:
         """Ask about the newest copy that a stopped window left. Escape leaves it for another time."""
         copies, errors = self.recovery.found()
-        self.work.problem = " ".join([self.work.problem, *errors]).strip()
+        self.work.problem = "\n".join([self.work.problem, *errors]).strip()
         if not copies:
             return False
         copy = copies[0]
@@ -340,7 +351,7 @@ class Documents:
         sim = self._build(level, self.work.sim.edges.rule)
         self._discard_recovery()
         self.work.reopen(sim)
-        self.work.problem = " ".join(level.warnings)
+        self.work.problem = _warnings_of(level)
         self.work.notify(f"Reloaded {self.path.name}")
         self._attach(level)
 

@@ -31,7 +31,7 @@ def ask_to_run(work: Workspace, path: Path, then: Callable[[], object]) -> None:
     text = (
         f"Only Godot knows what {path.name} really holds, with its GridMaps, its lifts and what its scripts build. "
         f"That runs the scripts of the project in {project}, so allow it only for a project that you trust. "
-        "The answer is remembered, and the File menu can change it."
+        "The answer is remembered, and the Level menu can change it."
     )
     choices: Choices = [
         ("Later", lambda: None),

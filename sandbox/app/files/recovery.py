@@ -62,7 +62,7 @@ def _delete(file: Path) -> None:
 
 def _write_changes(changes: Changes) -> dict[str, Any]:
     lists = {name: getattr(changes, name)._asdict() for name in _LISTS}
-    return {**lists, "spawn": changes.spawn, **write_settings(changes.old_settings)}
+    return {**lists, "spawn": changes.spawn, "dismissed": changes.dismissed, **write_settings(changes.old_settings)}
 
 
 def _read_changes(node: Node, level: Level) -> Changes:
@@ -71,9 +71,10 @@ def _read_changes(node: Node, level: Level) -> Changes:
         removed = [each.text() for each in own["removed"].items(limits.BODIES)]
         return ListChanges(removed, [each.integer(0, last) for each in own["added"].items(limits.BODIES)])
 
-    fields = node.fields((*_LISTS, "spawn", "character", "player"), (*_LISTS, "spawn"))
+    fields = node.fields((*_LISTS, "spawn", "dismissed", "character", "player"), (*_LISTS, "spawn"))
     contents, markers, npcs = map(listed, _LISTS)
-    return Changes(contents, markers, npcs, fields["spawn"].flag(), read_settings(fields, Settings()))
+    dismissed = "dismissed" in fields and fields["dismissed"].flag()
+    return Changes(contents, markers, npcs, fields["spawn"].flag(), read_settings(fields, Settings()), dismissed)
 
 
 def _lock_of(file: Path) -> BaseFileLock:

@@ -56,7 +56,7 @@ def _files(work: Workspace, files: Documents) -> list[Command]:
         ),
         Command("trace", "Export trace...", (), "Export the trace as CSV", partial(exports.export_trace, files)),
         Command("screenshot", "Screenshot", ("f12",), "Save a screenshot", partial(exports.screenshot, files)),
-        _switch("help", "Keys", ("f1",), "List every key", lambda: work, "helping"),
+        _switch("help", "Keys", ("f1",), "List and change the keys", lambda: work, "helping"),
         Command("quit", "Quit", ("ctrl+q",), "Quit", files.quit),
     ]
 
@@ -76,7 +76,7 @@ def _godot(work: Workspace, files: Documents) -> list[Command]:
 
     def verify(scene: Path) -> None:
         work.analysis.verify(work.godot, scene)
-        work.tab = "reach"
+        work.tab = "findings"
 
     def is_scene() -> object:
         return godot_project(files.path)
@@ -113,7 +113,7 @@ def _tools(work: Workspace) -> list[Command]:
         tool("link", "Link", "shift+l", "Pick a key or a switch, and what it opens"),
         tool("orbit", "Orbit tool", "", "Orbit with the left button"),
         tool("pan", "Pan tool", "", "Pan with the left button"),
-        tool("box", "Box", "b", "Add a box"),
+        tool("box", "Box", "b", "Add a box, or drag to draw one"),
         tool("ramp", "Ramp", "shift+b", "Add a ramp"),
         tool("stairs", "Stairs", "", "Add stairs"),
         tool("sphere", "Sphere", "", "Add a sphere"),
@@ -200,6 +200,7 @@ def _edits(work: Workspace) -> list[Command]:
             )
             for key, word, way in (*nudges, ("page up", "up", (0, 1, 0)), ("page down", "down", (0, -1, 0)))
         ),
+        Command("hide", "Hide", (), "Hide the selection", partial(edit_commands.hide, work), enabled=anything),
         Command("grid", "Grid", ("g",), "Change the grid's step", grid),
         _switch("faces", "Snap to faces", ("ctrl+g",), "Snap to neighbours' faces", lambda: work.snap, "faces"),
     ]
@@ -281,11 +282,16 @@ def _layers(work: Workspace) -> list[Command]:
         return work.shown
 
     def reach() -> None:
-        work.tab = "reach"
+        work.tab = "findings"
         work.analysis.toggle_reach()
 
+    def roofs() -> None:
+        work.shown.no_roofs = not (work.shown.no_roofs and work.analysis.roofs)
+        if not work.analysis.roofs:
+            work.analysis.find_roofs()
+
     def check() -> None:
-        work.tab = "check"
+        work.tab = "findings"
         work.analysis.run_check()
 
     return [
@@ -309,6 +315,17 @@ def _layers(work: Workspace) -> list[Command]:
             lambda: work.scene.comparing,
         ),
         _switch("ghosts", "Clip and sky brushes", ("shift+h",), "Outline clip and sky brushes", edges, "ghosts"),
+        _switch("show grid", "Grid lines", (), "Draw the grid", shown, "grid"),
+        _switch("legend", "Legend", (), "Explain the symbols and the arcs", shown, "legend"),
+        Command(
+            "roofs",
+            "Hide roofs",
+            ("ctrl+h",),
+            "Hide what covers the playable ground",
+            roofs,
+            lambda: work.shown.no_roofs and work.analysis.roofs,
+        ),
+        _switch("bots", "Bots' paths", (), "Draw where the check's bots went", shown, "bots"),
         _switch("kcc", "Kcc overlay", ("k",), "Draw the last move", shown, "kcc"),
         _switch("capsule", "Capsule", ("shift+k",), "Draw the capsule", shown, "capsule"),
         _switch("trail", "Trail", ("y",), "Draw a trail, coloured by state", shown, "trail"),
@@ -323,9 +340,9 @@ def _layers(work: Workspace) -> list[Command]:
         ),
         Command(
             "show reach",
-            "Reach overlay",
+            "Reach",
             ("f7",),
-            "Show where the player can get",
+            "Show routes, jumps and traps",
             reach,
             lambda: work.analysis.showing_reach,
         ),
@@ -448,8 +465,8 @@ def _window(work: Workspace) -> list[Command]:
 
 class Commands:
     def __init__(self, work: Workspace, files: Documents) -> None:
-        self.files = files
-        self.groups = {
+        self.files, self._rebound = files, work.preferences.keys
+        self._usual = {
             "Time": _time(work),
             "Level": _files(work, files) + _godot(work, files),
             "Tools": _tools(work),
@@ -459,8 +476,21 @@ class Commands:
             "Player": _characters(work),
             "Window": _window(work),
         }
+        self.bind()
+
+    def bind(self) -> None:
+        """Take in the keys that the user has chosen."""
+
+        def bound(command: Command) -> Command:
+            key = self._rebound.get(command.name)
+            return command if key is None else command._replace(keys=(key,) * bool(key))
+
+        self.groups = {name: list(map(bound, group)) for name, group in self._usual.items()}
         self._by_name = {command.name: command for group in self.groups.values() for command in group}
         self._by_key = {key: command for command in self._by_name.values() for key in command.keys}
+
+    def with_key(self, chord: str) -> Command | None:
+        return self._by_key.get(chord)
 
     def __getitem__(self, name: str) -> Command:
         return self._by_name[name]

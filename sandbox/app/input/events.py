@@ -5,11 +5,13 @@ from pathlib import Path
 import pygame
 from pygame.event import Event
 
-from sandbox.app.editor import gestures
+from sandbox.app.editor import gestures, pressing
 from sandbox.app.editor.selection import Selection
 from sandbox.app.files.documents import Documents
 from sandbox.app.input.commands import Commands
 from sandbox.app.input.gamepads import PAD_EVENTS
+from sandbox.app.input.player_input import CONTROL
+from sandbox.app.input.rebinding import rebind
 from sandbox.app.input.shortcuts import COMMAND_KEYS, key_name
 from sandbox.app.panels import dialog_lists
 from sandbox.app.panels.dialogs import accept
@@ -47,7 +49,6 @@ class Events:
     def __init__(self, work: Workspace, commands: Commands, files: Documents) -> None:
         self._work, self._commands, self._files = work, commands, files
         self.gesture: gestures.Gesture | None = None
-        self._over_a_field = commands.groups["Level"]  # No field has a use for their keys.
         self._button = 0
         self._mods = 0
         self._down: set[int] = set()  # keys, to tell a repeat from a press
@@ -99,7 +100,7 @@ class Events:
 
     def _press(self) -> None:
         work, ui = self._work, self._work.ui
-        hit_area = ui.at(ui.pointer)
+        hit_area, work.rebinding = ui.at(ui.pointer), ""
         if not work.dialog and not (hit_area and ui.typing and hit_area.name == ui.typing.name):
             ui.finish_typing()
         if hit_area and self._button == pygame.BUTTON_LEFT:
@@ -109,7 +110,7 @@ class Events:
             elif hit_area.press:
                 hit_area.press()
         elif not hit_area and (pane := work.panes.at(ui.pointer)):
-            self.gesture = gestures.begin(work, pane, ui.pointer, self._button, self._mods)
+            self.gesture = pressing.begin(work, pane, ui.pointer, self._button, self._mods)
 
     def _release(self) -> None:
         ui = self._work.ui
@@ -138,7 +139,9 @@ class Events:
             if (
                 hit_area
                 and hit_area.wheel
-                and (hit_area.name == "choices rows" or not (work.dialog or work.menu or work.helping))
+                and (
+                    hit_area.name in ("choices rows", "keys rows") or not (work.dialog or work.menu or work.helping)
+                )
             ):
                 hit_area.wheel(up)
         elif (pane := work.panes.at(ui.pointer)) and not self.gesture:
@@ -156,6 +159,9 @@ class Events:
         mods = self._mods | getattr(event, "mod", 0)
         if event.key == pygame.K_ESCAPE:
             self._escape()
+        elif work.rebinding:
+            if event.key not in _MODIFIERS or work.rebinding.startswith(CONTROL):
+                rebind(work, self._commands, event, mods)
         elif work.dialog and event.key in (pygame.K_RETURN, pygame.K_KP_ENTER):
             accept(work, self._commands, work.dialog)
         elif work.dialog and event.key in (pygame.K_UP, pygame.K_DOWN):
@@ -164,8 +170,10 @@ class Events:
             if work.dialog.listing == "files":
                 dialog_lists.complete(work)
         elif (
-            ui.typing and not work.dialog and (command := self._commands.for_key(event, mods)) in self._over_a_field
-        ):
+            ui.typing
+            and not work.dialog
+            and (command := self._commands.for_key(event, mods)) in self._commands.groups["Level"]
+        ):  # No field has a use for their keys.
             ui.finish_typing()
             if command and command.enabled() and not repeat:
                 command.run()
@@ -185,10 +193,13 @@ class Events:
         work = self._work
         if self.gesture:
             self._cancel_gesture()
+        elif work.rebinding:
+            work.rebinding = ""
         elif work.dialog or work.ui.typing or work.menu or work.helping:
             work.dialog, work.ui.typing, work.menu, work.helping = None, None, "", False
         elif work.tool != "move":
             work.tool = "move"
         else:
-            work.selection, work.ruler, work.finding, work.problem = Selection(), None, None, ""
+            work.selection, work.ruler, work.analysis.grades.chosen, work.problem = Selection(), None, None, ""
+            work.findings.choose(None)
             work.playback.route.clear()

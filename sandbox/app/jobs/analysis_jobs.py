@@ -8,14 +8,16 @@ import numpy as np
 
 from sandbox.analysis.check import DEFAULT_TICKS, CheckReport
 from sandbox.analysis.jumps import Jump, Preview, highest_ledge, measure_jump, preview_jump
-from sandbox.analysis.reach.result import STATUSES, MarkerReach, ReachMap, RegionLink
+from sandbox.analysis.reach.result import STATUSES, MarkerReach, ReachMap
+from sandbox.analysis.roofs import roofs_over
 from sandbox.analysis.snags import find_snags
+from sandbox.app.jobs.live_grades import LiveGrades
 from sandbox.app.jobs.worker_process import (
     WorkerProcess,
     check_job,
     learn_job,
     reach_job,
-    regrade_job,
+    roofs_job,
     route_job,
     verify_job,
 )
@@ -27,6 +29,7 @@ from sandbox.formats.axes import axes_for
 from sandbox.formats.engine_trace import EngineTrace, load_engine_trace
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec, advance, lerp, show
+from sandbox.physics.world import ChangeCursor
 from sandbox.player.data import Controls
 from sandbox.settings import Settings
 from sandbox.sim.faults import Finding
@@ -45,9 +48,8 @@ class AnalysisJobs:
         self.report: CheckReport | None = None
         self.reach: ReachMap | None = None
         self.showing_reach = False
-        self.links: list[RegionLink] = []  # those of `reach`, with the grades of the latest edit
-        self.link: RegionLink | None = None  # the one that was clicked
-        self._graded = 0  # the revision of the world that `links` are for
+        self.grades = LiveGrades(self._sim)
+        self.roofs: frozenset[int] = frozenset()  # the bodies that cover the playable ground
         self.trace: EngineTrace | None = None
         self.snags: list[tuple[float, Finding]] = []
         self._waiting: list[Callable[[], object]] = []
@@ -57,28 +59,38 @@ class AnalysisJobs:
         self._previewed: tuple[object, Preview] | None = None
 
     @property
-    def findings(self) -> list[tuple[Finding, bool]]:
-        """Each with whether it is a fault."""
-        faults, remarks = (self.report.faults, self.report.remarks) if self.report else ([], [])
-        found = [(each.finding, True) for each in faults] + [(finding, True) for _, finding in self.snags]
-        return found + [(each, False) for each in remarks]
+    def is_current(self) -> bool:
+        """Whether `reach` is for the level as it is."""
+        return self._reached == self._stamp() and self.background.busy not in ("reach", "verify")
+
+    def close(self) -> None:
+        self.background.close()
+        self.grades.worker.close()
 
     def update(self) -> bool:
         """Take results and start jobs. Returns whether anything is under way. Raises what a job raised."""
-        was_busy, sim = bool(self.background.busy), self._sim
+        was_busy = bool(self.background.busy or (self.showing_reach and self.grades.worker.busy))
         self.background.poll()
-        if not self.background.busy and self.showing_reach and self.reach and self._graded != sim.world.revision:
-            self._graded = sim.world.revision
-            self.background.start("grades", regrade_job, (), self._take_links)
+        if self.showing_reach:
+            self.grades.update()
         if not self.background.busy and not self._playback.session.in_gesture:
             stamp = self._stamp()
             if self._waiting:
                 self._waiting.pop(0)()
             elif self.showing_reach and stamp != self._reached:
                 self._reached = stamp
-                take = partial(self._take_reach, sim.world.revision)
-                self.background.start("reach", reach_job, (), take)
+                self.background.start("reach", reach_job, (), partial(self._take_reach, self._sim.world.cursor))
         return was_busy or bool(self.background.busy)
+
+    def find_roofs(self) -> None:
+        def take(roofs: frozenset[int]) -> None:
+            self.roofs = roofs
+            if roofs:
+                self._notify(
+                    f"{len(roofs):,} bodies over the playable ground are hidden. The Show menu brings them back."
+                )
+
+        self._waiting.append(partial(self.background.start, "finding roofs", roofs_job, (), take))
 
     def run_check(self) -> None:
         self._seed += 1
@@ -99,11 +111,11 @@ class AnalysisJobs:
 
         def start() -> None:
             self._reached = self._stamp()
-            self.background.start("verify", verify_job, (scene, godot), partial(done, self._sim.world.revision))
+            self.background.start("verify", verify_job, (scene, godot), partial(done, self._sim.world.cursor))
 
-        def done(revision: int, found: ReachMap) -> None:
+        def done(since: ChangeCursor, found: ReachMap) -> None:
             self.showing_reach = True
-            self._take_reach(revision, found)
+            self._take_reach(since, found)
             count = sum(bool(each.verdict and each.verdict.verified) for each in found.markers)
             self._notify(f"{count} of {len(found.markers)} markers are verified in the game")
 
@@ -119,15 +131,14 @@ class AnalysisJobs:
 
     def show_reach(self, found: ReachMap) -> None:
         self.showing_reach = True
-        self._take_reach(self._sim.world.revision, found)
+        self._reached = self._stamp()
+        self._take_reach(self._sim.world.cursor, found)
 
-    def _take_links(self, changed: dict[int, RegionLink]) -> None:
-        links = [changed.get(at, link) for at, link in enumerate(self.reach.links if self.reach else ())]
-        chosen = self.link and (self.link.source, self.link.target)
-        self.links, self.link = links, next((each for each in links if (each.source, each.target) == chosen), None)
-
-    def _take_reach(self, revision: int, found: ReachMap) -> None:
-        self.reach, self.links, self.link, self._graded = found, found.links, None, revision
+    def _take_reach(self, since: ChangeCursor, found: ReachMap) -> None:
+        self.reach = found
+        self.grades.take(found, since)
+        if self._sim.setup.imported and since is self._sim.world.cursor:
+            self.roofs = roofs_over(self._sim, found.feet[found.place_status != STATUSES.index("unreachable")])
         self._paint()
 
     def _paint(self) -> None:
@@ -147,9 +158,6 @@ class AnalysisJobs:
 
         self._scene.paint_ground(tint, dimmed)
 
-    def choose_link(self, link: RegionLink) -> None:
-        self.link = link
-
     def send_player(self, point: Vec) -> None:
         """Find a route and play it. The clock stops meanwhile, so that the route starts where the player is."""
         playback, sim = self._playback, self._sim
@@ -164,8 +172,7 @@ class AnalysisJobs:
             if state != sim.player.save():
                 self._notify("The player moved while the route was being found")
                 return
-            playback.route.extend(route.script.controls())
-            playback.paused = playback.replaying = False
+            playback.follow(route.script.controls(), then_pause=not route.reachable)
             self._notify(
                 f"Going to {show(point)}"
                 if route.reachable

@@ -4,20 +4,20 @@ import contextlib
 import multiprocessing
 import os
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any
 
 from sandbox.analysis.check import CheckReport, check
-from sandbox.analysis.reach.regrading import regraded
+from sandbox.analysis.reach.regrading import Changes, regraded
 from sandbox.analysis.reach.result import MarkerReach, ReachMap, RegionLink
 from sandbox.analysis.reach.solver import Reach
+from sandbox.analysis.roofs import find_roofs
 from sandbox.analysis.workers import Workers, serve_parent
 from sandbox.edges.model import Rule
 from sandbox.engine.learning import Learnt, learn
@@ -28,7 +28,6 @@ from sandbox.errors import WORKER_DIED, InputError
 from sandbox.geometry.vec import Vec
 from sandbox.level.edit import Edit, edit_between
 from sandbox.level.model import Level
-from sandbox.physics.body import Body
 from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
 
@@ -39,8 +38,6 @@ class _WorkerState:
     progress: Any = None
     reach: Reach
     found: ReachMap | None = None
-    links: Sequence[RegionLink] = ()  # of the latest search
-    built: Mapping[int, Body] = MappingProxyType({})  # the bodies that it was made among
 
     def on_progress(self, share: float) -> None:
         self.progress.value = share
@@ -71,7 +68,6 @@ def check_job(seed: int, ticks: int) -> CheckReport:
 
 def reach_job() -> ReachMap:
     _state.found = _state.found or _state.reach.solve(Workers(_state.reach.sim), _state.on_progress)
-    _state.links, _state.built = _state.found.links, dict(_state.reach.sim.world.bodies)
     return _state.found
 
 
@@ -88,10 +84,13 @@ def verify_job(scene: Path, godot: str | Path | None) -> ReachMap:
     return Verifier(_state.reach, reach_job(), project, quiet).run(1, _state.on_progress)
 
 
-def regrade_job() -> dict[int, RegionLink]:
-    """The links of the latest search that the edits since have changed, by their index."""
-    again = regraded(_state.reach.sim, _state.links, _state.built)
-    return {at: link for at, link in enumerate(again) if link is not _state.links[at]}
+def regrade_job(links: Sequence[RegionLink], changes: Changes) -> list[RegionLink | None]:
+    """None for each link that the changes leave as it was."""
+    return [None if new is old else new for old, new in zip(links, regraded(_state.reach.sim, links, changes))]
+
+
+def roofs_job() -> frozenset[int]:
+    return find_roofs(_state.reach, Workers(_state.reach.sim), _state.on_progress)
 
 
 class WorkerProcess:

@@ -1,4 +1,4 @@
-"""Dialogs, the list of keys, the banner for errors, and the status line."""
+"""Dialogs, the banner for errors, and the status line."""
 
 from functools import partial
 
@@ -7,7 +7,6 @@ import pygame
 from sandbox.app.editor.edit_commands import PLACEABLE
 from sandbox.app.files.documents import Documents
 from sandbox.app.input.commands import Commands
-from sandbox.app.input.player_input import key_names
 from sandbox.app.panels import dialog_lists, export_dialog
 from sandbox.app.workspace import Dialog, Workspace
 from sandbox.view import theme
@@ -16,21 +15,9 @@ from sandbox.view.text import wrapped
 from sandbox.view.text_entry import TextEdit
 from sandbox.view.ui import BODY, LARGE, SMALL, Action, HitArea
 
-_FIXED_KEYS = {
-    "Player": (("WASD, arrows", "Move"), ("Shift", "Walk; let go of a ledge"), ("Space", "Jump; climb")),
-    "Pointer": (
-        ("Left", "Select; drag"),
-        ("Alt+drag", "Drag up and down"),
-        ("Shift+drag", "Drag a face"),
-        ("Ctrl+click, drag", "Select more"),
-        ("Right", "Orbit"),
-        ("Middle, Shift+right", "Pan"),
-        ("Wheel", "Zoom at the pointer"),
-        ("Esc", "Cancel; deselect"),
-    ),
-}
 _HINTS = {
-    "move": "Click to select, drag to move. Alt lifts, Shift drags a face, and Ctrl+P finds any command.",
+    "move": "Click to select, and drag to move. Drag on the grid to draw a box. Ctrl+P finds any command.",
+    "box": "Click to add a box, or drag to draw one. Esc cancels.",
     "lift": "Drag a body up or down.",
     "resize": "Drag a face. For a hidden one, select its body and drag just outside the outline.",
     "rotate": "Drag round a body to turn it. In the front and side views it tips over.",
@@ -76,7 +63,7 @@ def accept(work: Workspace, commands: Commands, dialog: Dialog) -> None:
         choices_of(work, dialog)[0][1]()
 
 
-def _modal_backdrop(work: Workspace, press: Action | None) -> pygame.Rect:
+def modal_backdrop(work: Workspace, press: Action | None) -> pygame.Rect:
     screen = work.ui.screen
     screen.fill((110, 110, 110), special_flags=pygame.BLEND_RGB_MULT)
     work.ui.add(HitArea("veil", screen.get_rect(), press=press))
@@ -91,7 +78,7 @@ def draw_dialog(work: Workspace, commands: Commands, dialog: Dialog) -> None:
     )
     listing = dialog.listing and rect.height + ui.px(dialog_lists.HEIGHT) <= ui.screen.get_height()
     rect.height += ui.px(dialog_lists.HEIGHT) * bool(listing)
-    rect.center = _modal_backdrop(work, None).center
+    rect.center = modal_backdrop(work, None).center
     ui.panel("dialog", rect, floating=True)
     column = Column(ui, rect.inflate(-ui.px(36), -ui.px(28)))
     ui.text(dialog.title, column.row(26, 6), size=LARGE)
@@ -112,41 +99,18 @@ def draw_dialog(work: Workspace, commands: Commands, dialog: Dialog) -> None:
         ui.button(f"dialog {label}", cell, label, action, on=index == 0)
 
 
-def draw_help(work: Workspace, commands: Commands) -> None:
-    ui, close = work.ui, partial(setattr, work, "helping", False)
-    groups = {
-        **{name: tuple((c.shortcut, c.tip) for c in group if c.keys) for name, group in commands.groups.items()},
-        **_FIXED_KEYS,
-        "Moves": tuple((key, name.capitalize()) for name, key in key_names(work.keys.own_buttons).items()),
-    }
-    rect = pygame.Rect(0, 0, ui.px(1000), ui.px(616))
-    rect.center = _modal_backdrop(work, close).center
-    ui.panel("help", rect, floating=True)
-    ui.add(HitArea("close help", rect, press=close))
-    inner = rect.inflate(-ui.px(28), -ui.px(20))
-    columns = (
-        Column(ui, pygame.Rect(inner.x + n * inner.width // 3, inner.y, inner.width // 3 - ui.px(12), inner.height))
-        for n in range(3)
-    )
-    for column, names in zip(
-        columns, (("Player", "Pointer", "Time", "Level"), ("Tools", "Edit", "Moves", "Window"), ("View", "Show"))
-    ):
-        for name in names:
-            column.heading(name)
-            for keys, does in groups[name]:
-                left, right = column.cells(1, 1.75 if name in _FIXED_KEYS else 2.9, height=14, gap=0)
-                ui.text(keys, left, theme.YELLOW, size=SMALL)
-                ui.text(does, right, size=SMALL)
-
-
 def draw_problem(work: Workspace, viewport: pygame.Rect) -> None:
-    ui, width = work.ui, viewport.width - work.ui.px(24)
-    lines = len(wrapped(work.problem, ui.px(BODY), width - ui.px(32)))
-    rect = pygame.Rect(viewport.x + ui.px(12), viewport.y + ui.px(28), width, ui.px(17 * lines + 16))
+    """Each line of it is a paragraph."""
+    ui, width, lines = work.ui, viewport.width - work.ui.px(24), work.problem.split("\n")
+    tall = sum(ui.px(17) * len(wrapped(each, ui.px(BODY), width - ui.px(32))) + ui.px(6) for each in lines)
+    rect = pygame.Rect(viewport.x + ui.px(12), viewport.y + ui.px(28), width, tall + ui.px(10))
     ui.panel("problem panel", rect, floating=True)
-    ui.add(HitArea("problem", rect, "Click to dismiss", partial(setattr, work, "problem", "")))
-    ui.screen.fill(theme.RED, (*rect.topleft, ui.px(5), rect.height))
-    Column(ui, rect.inflate(-ui.px(32), -ui.px(16))).note(work.problem, theme.TEXT, BODY)
+    ui.add(HitArea("problem", rect, "Click to close", partial(setattr, work, "problem", "")))
+    column = Column(ui, rect.inflate(-ui.px(32), -ui.px(16)))
+    for line in lines:
+        words = column.note(line, theme.TEXT, BODY)
+        ui.screen.fill(theme.RED, (rect.x + ui.px(6), words.y, ui.px(3), words.height - ui.px(3)))
+        column.row(3)
 
 
 def draw_status(work: Workspace, files: Documents, rect: pygame.Rect) -> None:

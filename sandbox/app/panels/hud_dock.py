@@ -3,7 +3,6 @@
 import pygame
 
 from sandbox.app.input.commands import Commands
-from sandbox.app.input.player_input import key_names
 from sandbox.app.input.shortcuts import Command
 from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace
@@ -51,9 +50,12 @@ def draw_hud_dock(work: Workspace, commands: Commands, rect: pygame.Rect) -> Non
     ui.panel("hud", rect)
     with Column(ui, rect.inflate(-ui.px(18), -ui.px(10)), "hud") as column:
         hud.draw_character(column, work.watched, sim.tick, work.attempt(work.watched.moves.statuses) or ())
-        keys = key_names(work.keys.own_buttons)
+        keys = work.keys.key_names()
         if buttons := [
-            name for entry, _ in sim.player.moves.enabled for name in entry.ability.buttons if name in keys
+            name
+            for entry, _ in sim.player.moves.enabled
+            for name in entry.ability.buttons
+            if name in keys and name not in ("jump", "walk")
         ]:
             column.note(".  ".join(f"{name.capitalize()}: {keys[name]}" for name in dict.fromkeys(buttons)))
         _draw_edges(work, commands, column)

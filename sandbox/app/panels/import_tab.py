@@ -21,8 +21,6 @@ def draw_import(work: Workspace, commands: Commands, column: Column) -> None:
     if not level.origin.summary:
         column.heading("import")
         column.note("Open a .map, .tscn, glTF or OBJ file to see here what each thing in it was taken to mean.")
-    for warning in level.warnings[:8]:
-        column.note(warning.replace(f"{level.path}: ", ""), theme.AMBER)
     for row in level.origin.summary[:_MOST_ROWS]:
         if row.kind != kind:
             column.heading(f"by {(kind := row.kind)}")

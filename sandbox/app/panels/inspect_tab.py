@@ -1,20 +1,23 @@
 """The Inspect tab: exact numbers for the selection, and why an edge is as it is."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from sandbox.analysis.reach.result import RegionLink
 from sandbox.app.editor import body_edits, edit_commands
 from sandbox.app.editor.selection import PointEntity, Selection, obstructions
 from sandbox.app.input.commands import Commands
 from sandbox.app.panels.fields import number_text, text_row, typed_number, vector_row
+from sandbox.app.panels.findings_tab import draw_actions
 from sandbox.app.panels.hud_dock import command_checkbox
 from sandbox.app.panels.logic_rows import condition_rows, names_row, signal_rows
 from sandbox.app.panels.mover_and_volume_rows import draw_behaviour
 from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace
 from sandbox.edges.model import Clipped
-from sandbox.geometry.vec import Vec, centre_of, show, size_of, sub
+from sandbox.geometry.vec import Vec, centre_of, horizontal_distance, show, size_of, sub
 from sandbox.physics.body import Body
 from sandbox.view import theme
 from sandbox.view.column import Column
@@ -28,13 +31,20 @@ def draw_inspector(work: Workspace, commands: Commands, column: Column) -> None:
     bodies, point_entity, edge = selection.bodies(sim), selection.live_point_entity(sim), selection.live_edge(sim)
     if edge:
         _edge(work, column, edge)
+    if link := work.analysis.showing_reach and work.analysis.grades.link:
+        _jump(column, link)
     if point_entity:
         _point_entity(work, column, point_entity)
+        found = work.result_of(point_entity.number) if point_entity.kind == "marker" else None
+        if entry := found and work.findings.of(found):
+            column.heading("route")
+            column.note(entry.reason, theme.TEXT)
+            draw_actions(work, column, entry, entry.is_dismissed(sim.setup))
     elif bodies:
         _bodies(work, column, bodies)
         for name, cell in zip(("duplicate", "delete", "frame"), column.cells(1, 1, 1)):
             command_button(work.ui, commands[name], cell, name.capitalize())
-    else:
+    elif not link:
         column.heading(sim.setup.name or "level")
         column.pair("bodies", f"{len(sim.world.bodies):,}")
         column.pair("size", show(size_of(sim.world.bounds())))
@@ -42,10 +52,26 @@ def draw_inspector(work: Workspace, commands: Commands, column: Column) -> None:
         column.note(
             "Click an edge to see why it is kept or removed. Drag a body, and its edges re-clip as it goes."
         )
-        column.note("WASD runs, Shift walks and Space jumps. Right drag orbits, and the wheel zooms.")
+        column.note("Right drag orbits, and the wheel zooms. The Keys button lists the keys that steer the player.")
     column.heading("overlays")
     for name in ("kcc", "capsule", "trail", "jump", "show reach", "ghosts"):
         command_checkbox(work.ui, commands[name], column.row(19))
+
+
+def _jump(column: Column, link: RegionLink) -> None:
+    column.heading(link.kind)
+    column.pair("grade", link.summary if link.broken else link.grade, theme.GRADES[link.grade])
+    if link.broken:
+        return
+    window = "no timing" if link.window is None else f"{link.window:.2f} s"
+    column.pair("window", window, tip="For how long its tightest press may be made, and still arrive.")
+    if link.slack is not None:
+        column.pair("slack", f"{link.slack:.2f} m", tip="How much wider its gap could be.")
+    if link.takeoff:
+        tip = "The length of the run-up within which Jump may be pressed. It is the strip on the ground."
+        column.pair("take-off span", f"{math.dist(*link.takeoff):.2f} m", tip=tip)
+    column.pair("length", f"{horizontal_distance(link.start, link.end):.2f} m")
+    column.pair("rise", f"{round(link.end[1] - link.start[1], 2) + 0.0:+.2f} m")
 
 
 def source_of(body: Body) -> str:

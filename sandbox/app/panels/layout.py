@@ -1,28 +1,30 @@
 """Drawing a whole frame."""
 
-import math
-import time
 from collections.abc import Callable
 from functools import partial
 
 import pygame
 
 from sandbox.app.editor.gestures import Gesture
+from sandbox.app.editor.handles import selection_box
 from sandbox.app.files.documents import Documents
 from sandbox.app.input.commands import Commands
 from sandbox.app.panels import dialogs, toolbar
-from sandbox.app.panels.check_and_reach_tabs import draw_check, draw_reach
 from sandbox.app.panels.debug_tab import draw_debugging
+from sandbox.app.panels.findings_tab import draw_findings
 from sandbox.app.panels.hud_dock import draw_hud_dock
 from sandbox.app.panels.import_tab import draw_import
 from sandbox.app.panels.inspect_tab import draw_inspector
+from sandbox.app.panels.keys_dialog import draw_keys
+from sandbox.app.panels.legend import draw_legend
+from sandbox.app.panels.outliner_tab import OutlinerTab
 from sandbox.app.panels.settings_tab import TuningTab
 from sandbox.app.panels.timeline import Timeline
 from sandbox.app.panels.viewport import draw_pane
 from sandbox.app.workspace import Workspace
 from sandbox.view import theme
 from sandbox.view.column import Column
-from sandbox.view.ui import Action, HitArea
+from sandbox.view.ui import SMALL, Action, HitArea
 
 # At an interface scale of 1.
 _HUD_WIDTH, _DOCK_WIDTH, _TIMELINE_HEIGHT, _STATUS_HEIGHT = 212, 256, 78, 20
@@ -40,21 +42,21 @@ class Layout:
             "inspect": draw_inspector,
             "settings": TuningTab(),
             "debug": draw_debugging,
-            "check": draw_check,
-            "reach": draw_reach,
+            "findings": draw_findings,
+            "outliner": OutlinerTab(),
             "import": draw_import,
         }
 
     def draw(
-        self, screen: pygame.Surface, gesture: Gesture | None = None, finish: bool = False, due: float = math.inf
+        self, screen: pygame.Surface, gesture: Gesture | None = None, finish: bool = False, in_turns: bool = False
     ) -> None:
-        """Once the clock has passed `due`, the panels take turns, and the others stay as they were last drawn."""
+        """With `in_turns`, one panel is drawn, and the others stay as they were last drawn."""
         work, ui, commands = self._work, self._work.ui, self._commands
         ui.begin(screen)
         width, height = size = screen.get_size()
-        due = due if self._intact == (screen, size) else math.inf
+        in_turns = in_turns and self._intact == (screen, size)
         self._frames += 1
-        if due == math.inf or self._frames % _TURNS == 0:
+        if not in_turns or self._frames % _TURNS == 0:
             self._top = toolbar.draw_toolbar(work, commands, width).bottom
             self._hots[0] = list(ui.hit_areas)
         else:
@@ -70,13 +72,21 @@ class Layout:
         work.scene.weight = ui.scale
         work.panes.lay_out(viewport)
         work.reclip.before_drawing(finish)
+        work.set_apart()
+        selected = selection_box(work)
+        work.arcs.update(work.analysis.showing_reach, selected, finish)
+        work.arcs.show_bots(work.analysis.report if work.shown.bots else None)
         work.panes.update()
         if work.panes.quad:
             screen.fill(theme.HOVER, viewport)
         for pane in work.panes.shown:
-            sketch = draw_pane(work, pane, finish)
+            sketch = draw_pane(work, pane, selected, finish)
             if gesture and gesture.pane is pane:
                 gesture.draw(sketch)
+        if work.shown.legend:
+            draw_legend(work, viewport)
+        if work.sim.edges.rule == "classic":
+            self._draw_rule_banner(viewport)
         self._draw_handles(viewport)
         every: list[tuple[bool, Action]] = [
             (unfolded.timeline, partial(self._timeline.draw, work, commands, timeline, ui.px(_HUD_WIDTH))),
@@ -84,9 +94,8 @@ class Layout:
             (unfolded.dock, partial(self._draw_dock, pygame.Rect(viewport.right, top, right, viewport.height))),
         ]
         panels = [panel for shown, panel in every if shown]
-        late = time.perf_counter() > due
         for turn, panel in enumerate(panels, 1):
-            if late and self._frames % _TURNS != turn:
+            if in_turns and self._frames % _TURNS != turn:
                 ui.hit_areas += self._hots[turn]
             else:
                 first = len(ui.hit_areas)
@@ -98,11 +107,19 @@ class Layout:
         if work.menu:
             toolbar.draw_menu(work, commands, self._files)
         if work.helping:
-            dialogs.draw_help(work, commands)
+            draw_keys(work, commands)
         if work.dialog:
             dialogs.draw_dialog(work, commands, work.dialog)
         covered = work.problem or work.menu or work.helping or work.dialog
         self._intact = None if (gesture is None and ui.tooltip()) or covered else (screen, size)
+
+    def _draw_rule_banner(self, viewport: pygame.Rect) -> None:
+        ui, words = self._work.ui, "Ledges are clipped by the classic rule. Click here for the solid rule."
+        rect = pygame.Rect(0, 0, min(ui.width(words, SMALL, True) + ui.px(24), viewport.width), ui.px(22))
+        rect.midbottom = viewport.centerx, viewport.bottom - ui.px(16)
+        ui.add(HitArea("rule banner", rect, press=self._commands["rule"].run))
+        pygame.draw.rect(ui.screen, theme.AMBER, rect, border_radius=ui.px(4))
+        ui.text(words, rect, theme.INK, "centre", SMALL, bold=True)
 
     def _draw_handles(self, viewport: pygame.Rect) -> None:
         """A small tab on each side of the view folds the panel beside it."""

@@ -23,10 +23,19 @@ from sandbox.view.ui import SMALL, HitArea
 
 _LIVE = 0.08  # seconds: a change that takes longer than this waits until the slider is let go
 GROUPS = {
-    "ground": ("responsive", "run_speed", "walk_speed", "acceleration", "braking"),
+    "ground": ("responsive", "run_speed", "walk_speed", "acceleration", "braking", "ground_easing", "uphill_speed"),
     "jump": ("jump_height", "jump_rate", "jump_speed", "jump_time", "jump_cut", "jump_buffer", "coyote_time"),
-    "air": ("gravity", "fall_gravity", "fall_speed", "air_acceleration", "air_braking"),
-    "moves": ("air_jumps", "dashes", "dash_speed", "dash_time", "wall_jump_speed", "climb_speed"),
+    "air": ("gravity", "fall_gravity", "fall_speed", "air_acceleration", "air_braking", "air_easing"),
+    "moves": (
+        "air_jumps",
+        "air_jump_height",
+        "dashes",
+        "dash_speed",
+        "dash_time",
+        "wall_jump_speed",
+        "climb_speed",
+        "swim_speed",
+    ),
     "ledges": ("can_grab", "can_mantle", "hand_height", "hang_reach", "shimmy_speed"),
     "capsule and tick": ("radius", "height", "step_height", "max_slope", "tick_rate"),
 }
@@ -34,6 +43,7 @@ _APPLIES: dict[str, Callable[[Settings], object]] = {
     **dict.fromkeys(("jump_rate", "jump_speed", "jump_time"), lambda settings: settings.jump_height is None),
     **dict.fromkeys(("dash_speed", "dash_time"), lambda settings: settings.dashes),
     **dict.fromkeys(("hand_height", "shimmy_speed"), lambda settings: settings.can_grab),
+    "air_jump_height": lambda settings: settings.air_jumps,
     "hang_reach": lambda settings: settings.can_grab or settings.can_mantle or settings.climb_speed,
 }
 _UNITS = {"m/s2": "m/s\u00b2", "deg": "\u00b0", "share": ""}
@@ -73,12 +83,12 @@ class TuningTab:
         def wanted(find: Callable[[Settings, float], dict[str, float]], text: str) -> None:
             work.playback.change_settings(find(settings, typed_number(text)))
 
-        for name, value, find in (
-            ("height", jump.height, settings_for_height),
-            ("length", jump.length, settings_for_length),
+        for name, words, value, find in (
+            ("height", "top of a jump", jump.height, settings_for_height),
+            ("length", "length of a jump", jump.length, settings_for_length),
         ):
             label, cell = column.cells(2.4, 1, height=19, gap=2)
-            ui.text(f"jump {name} (m)", label)
+            ui.text(f"{words} (m)", label)
             tip = f"Type the {name} of your game's running jump, and the setting for it is found."
             ui.field(f"jump {name}", cell, f"{value:.2f}", partial(wanted, find), tip)
         column.pair("highest ledge (m)", f"{ledge:.2f}")

@@ -8,6 +8,7 @@ from operator import itemgetter
 import numpy as np
 import pygame
 
+from sandbox.analysis.findings import of_finding
 from sandbox.app.input.commands import Commands
 from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace
@@ -147,7 +148,7 @@ class Timeline:
 
 def _visit_snag(work: Workspace, time: float, finding: Finding) -> None:
     work.playback.seek(round(time * work.sim.settings.tick_rate))
-    work.visit(finding)
+    work.visit(of_finding(finding, "fault"))
 
 
 def _lane(ui: Ui, size: tuple[int, int], index: int) -> pygame.Rect:

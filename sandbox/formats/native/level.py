@@ -27,7 +27,7 @@ from sandbox.geometry.polyhedron import DegenerateError
 from sandbox.geometry.vec import bounds_of, vec
 from sandbox.level.layers import Layer, Layers
 from sandbox.level.marker import Marker
-from sandbox.level.model import Level, Npc, Scenery, Spawn, Stored
+from sandbox.level.model import Dismissal, Level, Npc, Scenery, Spawn, Stored
 from sandbox.physics.body import Body
 from sandbox.settings import Settings
 
@@ -43,7 +43,15 @@ _MARKER_KEYS = (
     *SIGNAL_KEYS,
     *CONDITION_KEYS,
 )
-SETUP_KEYS = ("spawn", "character", "player", "markers", "npcs", "clips")  # what a sidecar can hold too
+SETUP_KEYS = (
+    "spawn",
+    "character",
+    "player",
+    "markers",
+    "npcs",
+    "clips",
+    "dismissed",
+)  # what a sidecar can hold too
 
 
 def read_level(root: Node, layers: Layers | None = None, character: str | None = None) -> Level:
@@ -75,6 +83,7 @@ def read_setup(fields: Mapping[str, Node], level: Level, character: str | None =
         settings=layers.resolve(character),
         markers=level.markers + (read_markers(fields["markers"]) if "markers" in fields else ()),
         npcs=level.npcs + (read_npcs(fields["npcs"]) if "npcs" in fields else ()),
+        dismissed=read_dismissed(fields["dismissed"]) if "dismissed" in fields else level.dismissed,
         clips={**level.clips, **(read_clips(fields["clips"]) if "clips" in fields else {})},
     )
 
@@ -127,6 +136,22 @@ def read_npcs(node: Node) -> tuple[Npc, ...]:
     return tuple(npcs)
 
 
+def read_dismissed(node: Node) -> tuple[Dismissal, ...]:
+    listed = (item.fields(Dismissal._fields, ("kind",)) for item in node.items(limits.BODIES))
+    return tuple(
+        Dismissal(
+            fields["kind"].text(),
+            fields["name"].text() if "name" in fields else "",
+            fields["position"].vector() if "position" in fields else None,
+        )
+        for fields in listed
+    )
+
+
+def write_dismissed(dismissed: Iterable[Dismissal]) -> list[dict[str, Any]]:
+    return [{key: value for key, value in each._asdict().items() if value or key == "kind"} for each in dismissed]
+
+
 def _read_scenery(node: Node) -> Scenery:
     fields = node.fields(("vertices", "triangles"), ("vertices", "triangles"))
     return Scenery(*read_polygons(fields["vertices"], fields["triangles"], 3))
@@ -166,6 +191,7 @@ def write_setup(level: Level, layers: Layers | None) -> dict[str, Any]:
         "markers": write_markers(level.markers),
         "npcs": write_npcs(level.npcs),
         "clips": write_clips(level.clips),
+        "dismissed": write_dismissed(level.dismissed),
     }
     return {key: value for key, value in written.items() if value}
 

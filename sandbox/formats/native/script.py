@@ -14,10 +14,12 @@ from sandbox.formats.json_document import FORMAT, Node, dumps, read_json
 from sandbox.formats.moves import missing_moves, moves_named
 from sandbox.formats.native.bodies import read_bodies, read_ids, write_body
 from sandbox.formats.native.level import (
+    read_dismissed,
     read_level,
     read_markers,
     read_npcs,
     read_spawn,
+    write_dismissed,
     write_level,
     write_markers,
     write_npcs,
@@ -97,6 +99,7 @@ def _read_edit(node: Node, ticks: int, base: Settings) -> tuple[int, Edit]:
             "npcs",
             "place",
             "restart",
+            "dismissed",
         ),
         ("tick",),
     )
@@ -110,6 +113,7 @@ def _read_edit(node: Node, ticks: int, base: Settings) -> tuple[int, Edit]:
         read_npcs(fields["npcs"]) if "npcs" in fields else None,
         read_spawn(fields["place"]) if "place" in fields else None,
         "restart" in fields and fields["restart"].flag(),
+        read_dismissed(fields["dismissed"]) if "dismissed" in fields else None,
     )
 
 
@@ -134,6 +138,7 @@ def _write_edit(tick: int, edit: Edit) -> dict[str, Any]:
         "npcs": None if edit.npcs is None else write_npcs(edit.npcs),
         "place": edit.place and edit.place._asdict(),
         "restart": edit.restart or None,
+        "dismissed": None if edit.dismissed is None else write_dismissed(edit.dismissed),
     }
     return {key: value for key, value in written.items() if value is not None}
 
