@@ -93,7 +93,7 @@ def falling_runs():
             read_level(Node(case["level"], "case")),
             read_script(Node(case["script"], "case")).controls(),
         )
-        if "Hanging" in case["expect"].get("states", ()):
+        if "Hanging" in case["expect"].get("states", ()) or path.stem.startswith("shimmy"):
             yield path.stem, level, list(controls)
     corners = [FLOOR, WALL, block(-3, 0, 2, 4, 3, 5)]
     for name, way, ticks in (("inner and outer corners", SOUTH, 390), ("outer corners", NORTH, 330)):

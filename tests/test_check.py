@@ -140,9 +140,10 @@ def test_bots_use_every_state_and_the_report_is_the_same_on_any_cores(cli):
 def test_findings_are_markers_that_can_be_clicked(user):
     me = user(level_of([block(-8, -1, -8, 8, 0, 8), block(3, 0, 1, 5, 0.38, 3)]))
     me.press("p")
-    me.click("check tab", "run check")
+    me.click("findings tab", "run check")
     me.wait_for(lambda: me.work.analysis.report)
-    me.click(f"mark {[each.kind for each, _ in me.work.analysis.findings].index('step just too high')}")
-    assert me.work.finding.kind == "step just too high"
+    me.settle()
+    me.click(f"mark {[each.title for each, _ in me.work.findings.marks[0]].index('step just too high')}")
+    assert me.work.findings.chosen.title == "step just too high"
     assert 1 in me.work.selection.ids
-    assert me.work.panes.main.camera.centre == me.work.finding.position
+    assert me.work.panes.main.camera.centre == pytest.approx(me.work.findings.position)

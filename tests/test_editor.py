@@ -91,7 +91,8 @@ def test_every_gesture_is_one_undo_and_escape_cancels_it(user):
 def test_many_bodies_are_selected_duplicated_nudged_and_deleted(user):
     me = paused(user, level_of([block(-1, -1, -1, 1, 0, 1), CRATE, block(2, 0, 2, 3, 1, 3)]))
     me.press("2")
-    me.drag((1.5, 0, -2), (5, 0, 4))
+    with me.holding("ctrl"):
+        me.drag((1.5, 0, -2), (5, 0, 4))
     assert me.work.selection.ids == [1, 2]
     me.press("ctrl+d", "ctrl+right", "ctrl+up", "page up")
     assert box_of(me, 3) == (4.25, 0.25, -1.25, 6.25, 1.25, 0.75)

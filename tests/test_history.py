@@ -251,7 +251,7 @@ def test_a_trace_dropped_on_the_window_is_a_ghost_with_snags_on_the_timeline(use
     me.post(pygame.DROPFILE, file=str(snagged()))
     me.wait()
     me.click(f"snag {me.work.analysis.snags[0][0]}")
-    assert (me.sim.tick, me.work.finding.kind) == (25, "stalled")
+    assert (me.sim.tick, me.work.findings.chosen.title) == (25, "stalled")
 
 
 def test_a_recording_saved_in_the_window_opens_in_it(user):

@@ -154,7 +154,7 @@ def test_an_edit_retries_only_what_it_touches_and_equals_starting_afresh():
 def test_the_overlay_follows_a_drag_and_a_click_sends_the_player(user):
     me = user(level_of([{**FLOOR, "box": [20, 1, 20]}, block(2, 0, -1, 4, 3.5, 1)]))
     analysis = me.work.analysis
-    me.click("reach tab", "show reach")
+    me.click("findings tab", "show reach")
     me.wait_for(lambda: analysis.reach)
     assert [each.status for each in analysis.reach.regions] == ["reachable", "unreachable"]
     with me.holding("alt"):

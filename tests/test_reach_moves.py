@@ -195,12 +195,12 @@ def test_check_keeps_to_where_the_player_can_get():
     assert not check(Workers(sim), ticks=5000).remarks
 
 
-def test_a_click_on_a_marker_plays_its_route(user):
+def test_a_marker_that_is_selected_offers_to_play_its_route(user):
     lift = block(1, 0, -1, 3, 0.2, 1, motion={"path": [[0, 7, 0]], "speed": 3, "wait": 1})
     me = user(level_of([block(-3, -1, -3, 3, 0, 3), lift], markers=[{"position": [2, 7.5, 0]}]))
     me.wait(77)
     me.press("f7")
     me.wait_for(lambda: me.work.analysis.reach)
-    me.click("marker 0")
+    me.click((2, 7.5, 0), "play finding")
     me.wait_for(lambda: not me.work.playback.route)
     assert math.dist(me.sim.player.position, (2, 7.5, 0)) < 1

@@ -110,20 +110,22 @@ def test_a_drag_along_a_long_ledge_redraws_only_what_changed(user):
         me.drag(start, end)
     me.settle()
     assert me.sim.world.bodies[1].transform.position[0] < -2
+    me.press("escape")
+    me.settle()
     kept = pixels(me)
     me.work.panes.adopt(type(me.work.scene)(me.sim, me.work.shown.edges))
     me.settle()
     assert (kept != pixels(me)).any(axis=2).sum() < 20
 
 
-def test_in_late_frames_the_panels_take_turns_and_still_answer(user):
+def test_during_a_drag_the_panels_take_turns_and_still_answer(user):
     me = user()
     me.press("p")
     me.settle()
     names, before = [hit_area.name for hit_area in me.work.ui.hit_areas], pixels(me)
     me.work.session.step(Controls())
     for _ in range(4):
-        me.window.draw(due=0.0)
+        me.window.draw(in_turns=True)
         assert [hit_area.name for hit_area in me.work.ui.hit_areas if hit_area.name in names] == names
     late = pixels(me)
     me.settle()
@@ -223,7 +225,7 @@ def test_clips_pose_the_figure(user):
 @pytest.mark.parametrize("size", [(1024, 640), (1280, 720), (1920, 1080), (3840, 2160)])
 def test_every_command_runs_and_no_widgets_overlap(user, size):
     me = user("keep", size)
-    for tab in ("inspect", "settings", "debug", "check", "reach"):
+    for tab in ("inspect", "settings", "debug", "findings", "outliner", "import"):
         me.click(f"{tab} tab")
         widgets = [
             hit_area.rect

@@ -1,5 +1,7 @@
 """Drawing a new box by dragging out its footprint."""
 
+from functools import cached_property
+
 import pygame
 
 from sandbox.app.editor import edit_commands
@@ -28,7 +30,7 @@ class DrawBox(Select):
 
     def __init__(self, work: Workspace, pane: Pane, start: Pixel) -> None:
         super().__init__(work, pane, start)
-        self._axis, self._id = plane_axis(self.camera.projection.toward), work.session.new_id()
+        self._axis = plane_axis(self.camera.projection.toward)
         point, snapped = self.pick_at.point, [work.snap.to_grid(each) for each in self.pick_at.point]
         if self._axis == 1:
             snapped[1] = point[1] if self.pick_at.normal[1] > 0.99 else snapped[1]
@@ -37,6 +39,10 @@ class DrawBox(Select):
         self._corner = vec(snapped)
         self._far = list(point)
         self._far[self._axis] = snapped[self._axis] + (_TALL if self._axis == 1 else _DEEP)
+
+    @cached_property
+    def _id(self) -> int:
+        return self.work.session.new_id()
 
     def click(self) -> None:
         if self.work.tool == "box":

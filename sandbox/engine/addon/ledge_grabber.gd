@@ -265,7 +265,9 @@ func _corner_after(ledge: Ledge) -> Grip:
 	var tip := ledge.end() if _way > 0 else ledge.start()
 	var best: Grip = null
 	var least := INF
-	for other in _map.near(tip, 3 * _radius + HAND_OVER):
+	# The search starts inside the capsule, since Jolt does not find a mesh from behind its faces.
+	var neck := _foot() + Vector3.UP * (_height - _radius)
+	for other in _map.near(neck, neck.distance_to(_grip.point()) + 2 * _radius + HAND_OVER):
 		if other == ledge:
 			continue
 		var first := ledge if _way > 0 else other
