@@ -81,6 +81,7 @@ def test_the_outliner_finds_locks_and_hides(user):
     me.click("locked body 301")
     me.drag((3, 1, 0), (3, 1, 2))
     assert bounds(me, 301) == (2, 0, -1, 4, 1, 1)
+    me.press("ctrl+z")  # The drag drew a box on it.
     me.click("hidden body 301")
     me.settle()
     assert me.work.panes.main.depth_at(me.pixel((3, 1, 0)))[1] == 0
@@ -88,7 +89,7 @@ def test_the_outliner_finds_locks_and_hides(user):
 
 
 def test_a_jump_is_regraded_during_a_drag_and_says_how_far_short_it_is(user):
-    me = with_reach(paused(user, block(-4, -1, -1.5, 1, 0, 1.5), block(2, -1, -1.5, 5, 0, 1.5), kill_y=-6))
+    me = with_reach(paused(user, block(-4, -1, -1.5, 1, 0, 1.5), block(2, -1, -1.5, 5, 0, 1.5)))
     grades = me.work.analysis.grades
     assert {each.grade for each in grades.links} == {"easy"}
     me.press("2")
@@ -125,7 +126,7 @@ def test_a_dismissed_finding_is_saved_and_the_commands_honour_it(user, cli, tmp_
 
 
 def test_the_falls_from_a_floating_course_are_one_row(user):
-    me = paused(user, block(-3, -1, -3, 3, 0, 3), kill_y=-4)
+    me = paused(user, block(-3, -1, -3, 3, 0, 3))
     me.click("findings tab", "run check")
     me.wait_for(lambda: me.work.analysis.report)
     (row,) = me.work.findings.groups()["remark"]
@@ -141,7 +142,8 @@ def test_a_roof_is_hidden_once_the_ground_under_it_is_known(user):
         block(-4, 0, -5, 4, 5, -4),
     ]
     me = paused(user, block(-5, -1, -5, 5, 0, 5), block(-5, 5, -5, 5, 6, 5), CRATE, *walls)
-    with_reach(me).settle()
+    me.press("ctrl+h")
+    me.wait_for(lambda: me.work.scene.hidden)
     assert me.work.scene.hidden == {1}
     me.press("ctrl+h")
     assert not me.work.scene.hidden

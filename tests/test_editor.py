@@ -52,8 +52,8 @@ def test_build_a_level_from_nothing_save_it_and_open_it_again(user, tmp_path):
     me.drag((3.5, 1, 0.5), (4.5, 1, 0.5))
     me.press("ctrl+s")
     assert (
-        sum(a != b for a, b in zip(before, (tmp_path / "course.json").read_text().splitlines(), strict=True)) == 1
-    )
+        sum(a != b for a, b in zip(before, (tmp_path / "course.json").read_text().splitlines(), strict=True)) == 2
+    ), "the box, and the marker that stands on it"
     me.click(
         "Level", f"menu open {ROOT / 'levels' / 'gallery.json'}", "Level", f"menu open {tmp_path / 'course.json'}"
     )

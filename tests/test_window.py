@@ -113,7 +113,9 @@ def test_a_drag_along_a_long_ledge_redraws_only_what_changed(user):
     me.press("escape")
     me.settle()
     kept = pixels(me)
-    me.work.panes.adopt(type(me.work.scene)(me.sim, me.work.shown.edges))
+    fresh = type(me.work.scene)(me.sim, me.work.shown.edges)
+    fresh.grid = me.work.scene.grid
+    me.work.panes.adopt(fresh)
     me.settle()
     assert (kept != pixels(me)).any(axis=2).sum() < 20
 

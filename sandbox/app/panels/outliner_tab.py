@@ -116,7 +116,8 @@ class OutlinerTab:
         )
         chosen = work.selection.point_entity == own.point_entity if row.is_marker else item in work.scene.selected
         name = f"{'marker' if row.is_marker else 'body'} {row.number}"
-        if ui.add(HitArea(f"outline {name}", rect, press=partial(_choose, work, own))) or chosen:
+        label = pygame.Rect(rect.x, rect.y, rect.width - 2 * size, size)
+        if ui.add(HitArea(f"outline {name}", label, press=partial(_choose, work, own))) or chosen:
             ui.screen.fill(theme.ACTIVE if chosen else theme.BUTTON, rect)
         words = pygame.Rect(rect.x + ui.px(3), rect.y, rect.width - 2 * size - ui.px(8), size)
         ui.text(row.kind, words, theme.FAINT, "right", SMALL)
