@@ -71,7 +71,7 @@ def test_the_guides_commands_run(cli):
     Path("main.tscn").write_text('[gd_scene format=3]\n[node name="Floor" type="CSGBox3D"]\nuse_collision = true\n')
     trimesh.creation.box((4, 1, 4)).export("level.glb")
     lines = [line.split() for block in blocks(text, "sh") for line in block.splitlines()]
-    statuses = [cli(*words[1:])[0] for words in lines]
+    statuses = [cli(*words[1:])[0] for words in lines if words[1] not in ("learn", "verify")]  # Those need Godot.
     assert len(lines) > 8
     assert 2 not in statuses
     assert 3 not in statuses
