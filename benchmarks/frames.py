@@ -7,15 +7,17 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import pygame
 
 from benchmarks.levels import loaded, roaming
-from benchmarks.report import Line, best_of, seconds
-from sandbox import Edit, Simulation
+from benchmarks.report import Line, best_of, in_ticks, seconds
+from benchmarks.ticks import ours, tick_of
+from sandbox import Edit, ReachMap, Simulation, reach
+from sandbox.analysis.workers import cores
 from sandbox.app.display import close_display, open_display
 from sandbox.app.window import Window
 from sandbox.formats.loading import DEFAULT_LEVEL, LevelLoader, find_level
@@ -134,31 +136,43 @@ def pixel_of(window: Window, point: tuple[float, float, float]) -> tuple[int, in
     return round(x), round(y)
 
 
-def _window(path: Path) -> Window:
+@cache
+def _reach_of(path: Path) -> ReachMap:
+    return reach(loaded(path), jobs=cores())
+
+
+def _window(path: Path, designing: bool = False) -> Window:
+    """While `designing`, it shows reach with its arcs, and the outliner, beside all that is on by default."""
     window = Window(Ui(open_display((1280, 720))), Simulation(loaded(path)), LevelLoader())
+    if designing:
+        window.work.analysis.show_reach(_reach_of(path))
+        window.work.tab = "outliner"
     window.frame(0.0)
+    while window.work.analysis.update():
+        time.sleep(0.05)
     window.draw(finish=True)
     return window
 
 
-def frame_time(scene: Scene, path: Path) -> float:
+def frame_time(scene: Scene, path: Path, designing: bool = False) -> float:
     """The 95th percentile."""
-    window = _window(path)
+    window = _window(path, designing)
     took = [seconds(partial(window.frame, 1 / 60)) for _ in scene(window, path)]
+    window.work.analysis.close()
     window.files.recovery.discard()
     close_display()
     return statistics.quantiles(took, n=20)[18]
 
 
 def measure_frames(medium: Path, large: Path) -> Iterator[Line]:
-    for scene in (running, dragging, dragging_its_own, scrubbing, orbiting, zooming):
-        took, usual = best_of(3, *(partial(frame_time, scene, path) for path in (large, find_level(DEFAULT_LEVEL))))
-        work = f"Frame p95, {large.name}, {scene.__name__.replace('_its_own', ' its own bodies')}"
-        measured = f"{took * 1e3:.1f} ms, {took / usual:.1f} times the yard's"
-        if scene in (orbiting, zooming):
-            yield Line(work, measured, "33.3 ms", took <= 1 / 30)
-        else:
-            yield Line(work, measured, "16.7 ms, 2 times", took <= min(1 / 60, 2 * usual))
+    most_ticks = {running: 70, dragging: 120, dragging_its_own: 120, scrubbing: 120, orbiting: 200, zooming: 200}
+    paths = (find_level(DEFAULT_LEVEL), large)
+    for scene, most in most_ticks.items():
+        runs = (partial(frame_time, scene, path, designing=True) for path in paths)
+        tick, *times = best_of(3, partial(tick_of, ours, medium), *runs)
+        for path, took in zip(paths, times):
+            work = f"Frame p95, {path.name}, {scene.__name__.replace('_its_own', ' its own bodies')}"
+            yield in_ticks(work, took, tick, most)
 
 
 def measure_startup(medium: Path, large: Path) -> Iterator[Line]:

@@ -10,15 +10,14 @@ from pathlib import Path
 
 from benchmarks import peers
 from benchmarks.levels import loaded, roaming, tenfold
-from benchmarks.report import Line, best_of, seconds
-from benchmarks.ticks import tick_of
+from benchmarks.report import Line, best_of, in_ticks, seconds
+from benchmarks.ticks import ours, tick_of
 from sandbox import Edit, Level, Simulation, find_ledges
 from sandbox.collector import freeze_garbage
+from sandbox.formats.loading import DEFAULT_LEVEL, find_level
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import raised
 from sandbox.physics.body import Body, Box
-
-_FIFTH_OF_A_FRAME = 1 / 300
 
 
 def _time(level: Level) -> float:
@@ -69,14 +68,19 @@ def _mean_move(sim: Simulation, bodies: list[Body]) -> float:
     return statistics.mean(_moves(sim, bodies))
 
 
+def _boxes(path: Path) -> list[Body]:
+    places = [raised(bot_run.start.position, 0.5) for bot_run in roaming(path)]
+    return [Body(10**6, Box((2.0, 1.0, 2.0)), Transform(place)) for place in places]
+
+
 def measure_reclip(medium: Path, large: Path) -> Iterator[Line]:
-    level = loaded(large)
-    places = [raised(bot_run.start.position, 0.5) for bot_run in roaming(large)]
-    boxes = [Body(10**6, Box((2.0, 1.0, 2.0)), Transform(place)) for place in places]
-    sims = Simulation(level), Simulation(tenfold(level))
+    level, yard = loaded(large), find_level(DEFAULT_LEVEL)
+    sims = Simulation(level), Simulation(tenfold(level)), Simulation(loaded(yard))
+    runs = [partial(_mean_move, sim, _boxes(path)) for sim, path in zip(sims, (large, large, yard))]
     freeze_garbage()
-    usual, big = best_of(5, *(partial(_mean_move, sim, boxes) for sim in sims))
-    yield Line(f"Re-clip, one box, {large.name}", f"{usual * 1e3:.1f} ms", "3.3 ms", usual < _FIFTH_OF_A_FRAME)
+    tick, usual, big, small = best_of(5, partial(tick_of, ours, medium), *runs)
+    yield in_ticks(f"Re-clip, one box, {yard.name}", small, tick, 40)
+    yield in_ticks(f"Re-clip, one box, {large.name}", usual, tick, 40)
     measured = f"{big * 1e3:.1f} ms, {big / usual:.2f} times"
     yield Line("The same, ten times the level", measured, "1.5 times", big <= 1.5 * usual)
     own = statistics.quantiles(_moves(sims[0], random.Random(0).sample(level.bodies, 100)), n=20)

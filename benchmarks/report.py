@@ -19,6 +19,11 @@ class Line(NamedTuple):
         return f"| {self.work} | {self.measured} | {self.target} | {verdict} |"
 
 
+def in_ticks(work: str, took: float, tick: float, most: int) -> Line:
+    """A target in ticks' time means the same on any machine."""
+    return Line(work, f"{took * 1e3:.1f} ms, {took / tick:.0f} ticks' time", f"{most} ticks", took <= most * tick)
+
+
 def seconds(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
