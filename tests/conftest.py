@@ -46,6 +46,6 @@ def cli(capsys):
 
 @pytest.fixture
 def lagging_ledges(monkeypatch):
-    """In a drag, a frame in which the pointer moves does no re-clipping, and one at rest does one step of it."""
-    for name in ("_QUICK", "_SPARE_UNTIL", "_LEAST", "_TOO_LATE"):
+    """In a drag, a frame does only one step of a re-clip."""
+    for name in ("_QUICK", "_LEAST", "_RESTING"):
         monkeypatch.setattr(f"sandbox.app.reclip_scheduler.{name}", 0.0)

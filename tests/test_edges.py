@@ -106,10 +106,29 @@ def test_an_update_that_is_spread_out_is_exact_whatever_is_edited_meanwhile(seed
         if number % 10 == 9:
             fresh = EdgeIndex(World(world.bodies.values()), Settings())
             for box in (around([rng.uniform(-4, 4) for _ in range(3)], 0.5) for _ in range(20)):
-                assert not (index.surely_none_in(box) and fresh.near(box))
+                assert index.undisturbed_near(box) in (None, fresh.near(box))
             assert list(index) == list(fresh)
             assert not index.behind
     assert interrupted > 5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_ledges_far_from_an_edit_are_known_to_the_bit_before_the_update(seed):
+    rng, world = random.Random(seed), World(level_of([FLOOR, *random_bodies(seed, count=30, spread=9)]).bodies)
+    index, known = EdgeIndex(world, Settings(), isolated=True), 0
+    for _ in range(12):
+        body = rng.choice(list(world.bodies.values())[1:])
+        world.change([body.shifted((rng.gauss(0, 1), rng.choice([0, 0.25]), rng.gauss(0, 1)))])
+        for _ in range(rng.randrange(5)):
+            index.step()
+        fresh = EdgeIndex(World(world.bodies.values()), Settings())
+        for ledge in rng.sample(fresh.ledges(), 20):
+            found = index.undisturbed_near(box := around(rng.choice((ledge.a, ledge.b)), 0.4))
+            assert found in (None, fresh.near(box))
+            known += bool(found)
+        if rng.random() < 0.7:
+            index.update()
+    assert known > 20
 
 
 def test_a_long_drag_takes_no_more_memory_while_an_update_waits():

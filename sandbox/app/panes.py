@@ -41,6 +41,7 @@ CUT_STEP = 0.5  # metres
 _CUT_SLACK = 0.75  # how far the ground may rise or sink before the cutaway follows: each move redraws everything
 _ZOOM = 40.0  # pixels to a metre at first, at an interface scale of 1
 _FOLLOW_RATE = 7.0  # how quickly the camera closes on the player, per second
+_LARGEST_LIFTED = 520  # pixels across a dragged body that is drawn as a sprite, at an interface scale of 1
 _ROOF_PROBES = ((0, 0), (3, 0), (-3, 0), (0, 3), (0, -3))
 
 
@@ -84,8 +85,7 @@ class Pane:
 
     def depth_at(self, pixel: Pixel) -> tuple[float, int]:
         dx, dy = self.camera.shift()
-        depth, body = self.picture.look_up(pygame.Rect(pixel[0] - dx, pixel[1] - dy, 1, 1))
-        return float(depth[0, 0]), int(body[0, 0])
+        return self.picture.at(pixel[0] - dx, pixel[1] - dy)
 
     def pick_at(self, pixel: Pixel) -> PickResult:
         camera, world, toward = self.camera, self.picture.scene.sim.world, self.camera.projection.toward
@@ -218,15 +218,15 @@ class Panes:
             moving |= pixels >= 1
         return moving
 
-    def update(self) -> None:
+    def update(self, dragging: bool = False) -> None:
         """Catch up with edits, and decide the cutaway."""
-        boxes = self.scene.sync()
+        zoom = max(pane.camera.zoom for pane in self.shown)
+        boxes = self.scene.sync(dragging * _LARGEST_LIFTED * self.scene.weight / zoom)
         self._share_scale(lambda zooms: next((zoom for zoom in zooms if zoom != self._flat_zoom), self._flat_zoom))
         self._probe_roof()
-        self.damage(boxes)
-        outdated = self.scene.take_outdated()
         for pane in (self.main, *self._others.values()):
-            pane.picture.refresh(outdated)
+            pane.picture.damage(boxes)
+        self.refresh()
         for pane in self.shown:
             toward = pane.camera.projection.toward
             if not self.cutting:
@@ -237,9 +237,10 @@ class Panes:
                 height = round(self._ground / CUT_STEP) * CUT_STEP + self.cut_height + 0.01
                 pane.cut = (*UP, height if self._revealing is None else min(height, self._revealing))
 
-    def damage(self, boxes: list[Bounds]) -> None:
-        for pane in (self.main, *self._others.values()):
-            pane.picture.damage(boxes)
+    def refresh(self) -> None:
+        if outdated := self.scene.take_outdated():
+            for pane in (self.main, *self._others.values()):
+                pane.picture.refresh(outdated)
 
     def _probe_roof(self) -> None:
         """Indoors is where there is a roof nearly all round. Walking under a bridge does not count."""

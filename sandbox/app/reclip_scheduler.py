@@ -6,9 +6,8 @@ import time
 from sandbox.edges.index import EdgeIndex
 
 _QUICK = 0.003  # seconds: a re-clip that takes less is done before the frame is drawn, even during a drag
-_SPARE_UNTIL = 0.011  # seconds into a frame until which a deferred re-clip may start another step
-_LEAST = 0.001  # seconds that it is given at least
-_TOO_LATE = 0.013  # seconds into a frame after which it is given none, unless the pointer rests
+_LEAST = 0.0007  # seconds of each frame after which a deferred one starts no more steps
+_RESTING = 0.008  # the same while the pointer rests
 
 
 class ReclipScheduler:
@@ -22,17 +21,16 @@ class ReclipScheduler:
     def before_drawing(self, finish: bool = False) -> None:
         pipeline = self._edges.pipeline
         while self._edges.behind and (finish or not self.defer_updates):
-            self._work_until(math.inf)
+            self.work_until(math.inf)
         if self.seconds < _QUICK and not pipeline.updating:
-            self._work_until(time.perf_counter() + _QUICK)
+            self.work_until(time.perf_counter() + _QUICK)
         unchanged = pipeline.updating and pipeline.revision == self._revision
         self.frames_behind, self._revision = self.frames_behind + 1 if unchanged else 0, pipeline.revision
 
-    def after_drawing(self, frame_began: float, resting: bool) -> None:
-        if (now := time.perf_counter()) < frame_began + _TOO_LATE or resting:
-            self._work_until(max(frame_began + _SPARE_UNTIL, now + _LEAST))
+    def after_drawing(self, resting: bool) -> None:
+        self.work_until(time.perf_counter() + (_RESTING if resting else _LEAST))
 
-    def _work_until(self, deadline: float) -> None:
+    def work_until(self, deadline: float) -> None:
         """Go on with one update. It is for the world as that was when it began."""
         edges, began = self._edges, time.perf_counter()
         if not edges.behind:

@@ -26,6 +26,7 @@ from sandbox.view.ui import Ui
 
 FRAME_RATE = 60
 SMALLEST = (640, 400)  # pixels that the layout needs
+_LONGEST_STEP = 0.003  # seconds that a step of the work that can wait may take
 _IDLE_WAIT = 0.04  # seconds between looks at the keys and the file while nothing is happening
 
 
@@ -53,6 +54,7 @@ class Window:
                 now, was_running = time.perf_counter(), not self.work.playback.paused
                 self.frame(now - last if was_running else min(now - last, _IDLE_WAIT))
                 last = now
+                self.catch_up(now + 1 / FRAME_RATE - _LONGEST_STEP)
                 time.sleep(
                     max(0.0, now + (1 / FRAME_RATE if self._needs_frames else _IDLE_WAIT) - time.perf_counter())
                 )
@@ -60,6 +62,13 @@ class Window:
             raise Crash(self._rescue()) from error
         finally:
             self.close()
+
+    def catch_up(self, deadline: float) -> None:
+        """A frame does only a little of the work that can wait. The time until the next one does the rest."""
+        pictures = [pane.picture for pane in self.work.panes.shown if not pane.picture.turning]
+        for work_until in (self.work.reclip.work_until, *(each.work_until for each in pictures)):
+            if time.perf_counter() < deadline:
+                work_until(deadline)
 
     def _rescue(self) -> str:
         """Keep the unsaved work and the recording. Returns where they are. Either may fail without the other."""
@@ -98,7 +107,7 @@ class Window:
         if self._frozen_for is not work.sim:
             self._frozen_for = work.sim
             freeze_garbage()
-        began, events = time.perf_counter(), pygame.event.get()
+        events = pygame.event.get()
         for event, following in zip(events, [*events[1:], None]):
             # Of a run of pointer moves only the last matters, and each would cost a re-clip.
             if not (following and event.type == following.type == pygame.MOUSEMOTION):
@@ -127,10 +136,11 @@ class Window:
         )
         if busy or following_player:
             self.draw(in_turns=steady)
-        work.reclip.after_drawing(began, resting=not events)
+        work.reclip.after_drawing(resting=not events)
         self._needs_frames = (
             following_player
             or work.scene.lagging
+            or (bool(work.scene.solids.lifted) and not work.reclip.defer_updates)
             or not work.arcs.settled
             or bool(events)
             or not work.playback.paused

@@ -13,10 +13,12 @@ from sandbox.edges.pipeline import Progress as Progress
 from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, boxes_touch
 from sandbox.geometry.vec import Bounds, grown, touching
+from sandbox.physics.piece import bounds_of_pieces
 from sandbox.physics.world import Change, World
 from sandbox.settings import Settings
 
 _MOST_SHORTCUTS = 64  # answers that are given without catching up, after which catching up is the cheaper
+_MOST_DISTURBED = 64  # boxes
 
 
 class EdgeIndex:
@@ -39,6 +41,8 @@ class EdgeIndex:
         self._cursor = world.cursor
         self._steps: Steps[None] | None = None
         self._shortcuts = 0
+        self._under_way: Sequence[Change] = ()
+        self._disturbed: tuple[object, list[Bounds]] = (None, [])  # round the changes that are not taken in yet
         self._restored: tuple[int, LedgesByBody] = (-1, {})  # for a revision of the world
         self._listed: dict[int, tuple[object, list[Ledge], Floats]] = {}  # a large mesh's ledges, with their bounds
         self._explained: tuple[object, Clipped | None] = (None, None)
@@ -101,7 +105,10 @@ class EdgeIndex:
 
     def candidates(self, box: Bounds) -> list[Ledge]:
         """Ledges that include all whose bounds touch a box, in order."""
-        by_body, (pieces, meshes) = self._by_body(), self.world.broadphase.entries(box)
+        return self._candidates(self._by_body(), box)
+
+    def _candidates(self, by_body: LedgesByBody, box: Bounds) -> list[Ledge]:
+        pieces, meshes = self.world.broadphase.entries(box)
         found = [
             ledge for each in pieces if (own := by_body.get(each.key[0])) for ledge in own.get(each.key[1], ())
         ]
@@ -117,13 +124,18 @@ class EdgeIndex:
         """The ledges whose bounds touch a box."""
         return [ledge for ledge in self.candidates(box) if touching(box, ledge.bounds)]
 
-    def surely_none_in(self, box: Bounds) -> bool:
-        """Whether an index that is behind can tell, without catching up, that no ledge touches a box."""
+    def undisturbed_near(self, box: Bounds) -> list[Ledge] | None:
+        """What `near` will give, if an index that is behind can tell that without catching up."""
         if not self.behind or self._restored[0] == self.world.revision or self._shortcuts >= _MOST_SHORTCUTS:
-            return False
+            return None
         self._shortcuts += 1
+        if self._disturbed[0] != (stamp := (self.world.revision, self._cursor)):
+            changes = [*(self._under_way if self._steps else ()), *self._cursor.net_changes()]
+            self._disturbed = stamp, [bounds_of_pieces(each) for change in changes for each in change[2:] if each]
+        if len(self._disturbed[1]) <= _MOST_DISTURBED and self.pipeline.is_undisturbed(box, self._disturbed[1]):
+            return [ledge for ledge in self._candidates(self.pipeline.ledges, box) if touching(box, ledge.bounds)]
         near = edges_near(self.world, np.array([grown(box, 1e-6)]), self.settings.walkable_y)
-        return not any(len(sides) for _, sides in near)
+        return None if any(len(sides) for _, sides in near) else []
 
     def chains(self) -> list[Chain]:
         return link(self.ledges())
@@ -150,7 +162,7 @@ class EdgeIndex:
             changes, self._cursor, self._shortcuts = self._cursor.net_changes(), self.world.cursor, 0
             if self.pipeline.world is not self.world:
                 self.pipeline.world.repeat(changes)
-            self._steps = self.pipeline.update(changes)
+            self._steps, self._under_way = self.pipeline.update(changes), changes
         if next(self._steps, self) is self:
             self._steps = None
         return self._steps is not None

@@ -12,13 +12,13 @@ from sandbox.edges.initial import edge_arrays, edge_keys, edge_objects, edges_ne
 from sandbox.edges.interior import interior_sides
 from sandbox.edges.kept_spans import KEPT, KeptSpans
 from sandbox.edges.kinds import classify, influence_bounds, is_in_front
-from sandbox.edges.model import HOOK, RULES, Clipped, Cut, EdgeKey, Ledge, PieceKey, Removal, Rule
+from sandbox.edges.model import HOOK, RULES, SHORTEST, Clipped, Cut, EdgeKey, Ledge, PieceKey, Removal, Rule
 from sandbox.edges.solid import hook_height
 from sandbox.edges.stepping import Steps, finish
 from sandbox.errors import InputError, did_you_mean
-from sandbox.geometry.arrays import Floats, Ints, Mask
+from sandbox.geometry.arrays import Floats, Ints, Mask, boxes_touch
 from sandbox.geometry.intervals import Spans
-from sandbox.geometry.vec import Bounds, grown, union
+from sandbox.geometry.vec import Bounds, grown, touching, union
 from sandbox.physics.piece import MeshPieces, bounds_of_pieces
 from sandbox.physics.world import Change, World
 from sandbox.settings import Settings
@@ -92,6 +92,23 @@ class Pipeline:
             yield
             yield from self._classify(np.concatenate((recut, restubbed, self._influenced(boxes))), _STEP_BATCH)
         self.revision, self.updating = self.revision + 1, False
+
+    def is_undisturbed(self, box: Bounds, changed: list[Bounds]) -> bool:
+        """Whether changes inside these boxes surely leave the ledges that touch a box as they are, to the bit.
+
+        The solid rule at a point looks no further than the hook. But a ledge's ends may be anywhere on its edge,
+        and whether a span is a stub depends on the ends of the spans beside it.
+        """
+        reach = hook_height(self.settings) + 4 * HOOK + SHORTEST
+        if self.rule != "solid" or any(touching(grown(each, reach), box) for each in changed):
+            return False
+        rows = self._spans_near(np.array([grown(box, SHORTEST)]))
+        if not len(rows) or not changed:
+            return True
+        store, kept = self.world.store, self._kept
+        beside = self._spans_near(side_boxes(store, kept.side[rows], 2 * HOOK))
+        around = np.array([grown(influence_bounds(each, self.settings), reach) for each in changed])
+        return not boxes_touch(side_boxes(store, kept.side[beside])[:, None], around).any()
 
     def _influenced(self, boxes: list[Bounds]) -> Ints:
         """The edges whose kinds may depend on what is in these boxes."""

@@ -5,6 +5,7 @@ whole pixels, so what has been drawn stays right.
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,14 +43,24 @@ class Projection(NamedTuple):
 
     def matrix(self) -> Floats:
         """(3, 3): points times this are canvas x, canvas y and depth."""
-        return np.array([scale(self.right, self.zoom), scale(self.up, -self.zoom), self.toward]).T
+        return _matrices(self)[0]
+
+    def inverse(self) -> Floats:
+        return _matrices(self)[1]
 
     def canvas_boxes(self, boxes: Floats) -> Floats:
         """The canvas bounds (N, 4) of world boxes (N, 6)."""
-        matrix = self.matrix()[:, :2]
-        rising, falling = matrix.clip(min=0), matrix.clip(max=0)
-        result: Floats = boxes @ np.vstack((np.hstack((rising, falling)), np.hstack((falling, rising))))
+        result: Floats = boxes @ _matrices(self)[2]
         return result
+
+
+@lru_cache(maxsize=16)
+def _matrices(projection: Projection) -> tuple[Floats, Floats, Floats]:
+    right, up, toward, zoom = projection
+    matrix = np.array([scale(right, zoom), scale(up, -zoom), toward]).T
+    rising, falling = np.maximum(matrix[:, :2], 0), np.minimum(matrix[:, :2], 0)
+    inverse = np.array([scale(right, 1 / zoom), scale(up, -1 / zoom), toward])
+    return matrix, inverse, np.vstack((np.hstack((rising, falling)), np.hstack((falling, rising))))
 
 
 class Camera:

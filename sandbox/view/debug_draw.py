@@ -8,7 +8,7 @@ import pygame
 
 from sandbox.edges.initial import walkable_faces
 from sandbox.geometry.arrays import Floats
-from sandbox.geometry.vec import Bounds, Vec, Vec2, clamp, corners_of, raised
+from sandbox.geometry.vec import Bounds, Vec, Vec2, clamp, corners_of, from_heading, raised
 from sandbox.physics.piece import MeshPieces, Piece, bounds_of_pieces
 from sandbox.view import theme
 from sandbox.view.camera import Camera
@@ -19,6 +19,7 @@ from sandbox.view.text import rendered
 from sandbox.view.theme import Colour
 
 _CORNERS = {"diamond": 4, "triangle": 3, "dot": 12}
+_RING = np.array([from_heading(math.tau * n / 24) for n in range(25)])
 
 
 class DebugDraw:
@@ -44,13 +45,17 @@ class DebugDraw:
     def path(self, points: Sequence[Vec] | Floats, colour: Colour, width: float = 2, dashed: bool = False) -> None:
         if len(points) < 2:
             return
-        flat = self.camera.project_all(np.asarray(points, float))
-        low, high = flat.min(axis=0), flat.max(axis=0)
-        if (high < self._near.topleft).any() or (low > self._near.bottomright).any():
+        flat, near = self.camera.project_all(np.asarray(points, float)), self._near
+        (x0, y0), (x1, y1) = flat.min(axis=0).tolist(), flat.max(axis=0).tolist()
+        if x1 < near.left or y1 < near.top or x0 > near.right or y0 > near.bottom:
             return
         pixels = flat.tolist()
-        if not dashed and (high - low).max() < 4000:
+        if not dashed and max(x1 - x0, y1 - y0) < 4000:
             pygame.draw.lines(self.screen, colour, False, pixels, self._px(width))
+            return
+        if dashed and max(x1 - x0, y1 - y0) < 4000:
+            for first in range(0, len(pixels) - 1, 4):
+                pygame.draw.lines(self.screen, colour, False, pixels[first : first + 3], self._px(width))
             return
         for index, (a, b) in enumerate(zip(pixels, pixels[1:])):
             if not dashed or index % 4 < 2:
@@ -88,12 +93,12 @@ class DebugDraw:
             self.screen.blit(film, rect)
             self.path([*corners, corners[0]], colour, 2)
 
-    def strokes(self, rows: Floats, pens: Sequence[Pen | None], wider: float = 0) -> None:
+    def strokes(self, rows: Floats, pens: Sequence[Pen | None], wider: float = 0, weight: float = 1) -> None:
         """Rows (N, 7) as the picture would draw them, but in front of everything."""
         ends = self.camera.project_all(rows[:, :6].reshape(-1, 3)).reshape(-1, 4).tolist()
         for (ax, ay, bx, by), number in zip(ends, rows[:, 6].tolist()):
             if pen := pens[int(number)]:
-                self._segment((ax, ay), (bx, by), pen.colour, pen.width + wider * (pen.width > 1))
+                self._segment((ax, ay), (bx, by), pen.colour, pen.width * weight + wider * (pen.width > 1))
 
     def label(self, point: Vec, text: str, colour: Colour = theme.TEXT, urgent: bool = False) -> None:
         """Beside a point, unless an earlier label is there. An `urgent` one is bold, and finds another place."""
@@ -126,9 +131,7 @@ class DebugDraw:
                     self._segment(corner, corners[index | bit], colour, width)
 
     def ring(self, centre: Vec, radius: float, colour: Colour, width: float = 1) -> None:
-        x, y, z = centre
-        turns = [math.tau * n / 24 for n in range(25)]
-        self.path([(x + radius * math.sin(turn), y, z + radius * math.cos(turn)) for turn in turns], colour, width)
+        self.path(_RING * radius + centre, colour, width)
 
     def outline(self, pieces: Sequence[Piece], colour: Colour, width: float = 2, walkable_y: float = 2.0) -> None:
         """One body. The sides of its solids' walkable faces are left out. A large mesh is outlined by its box."""

@@ -7,7 +7,21 @@ from typing import NamedTuple
 import numpy as np
 import pygame
 
-from sandbox.geometry.vec import DOWN, Vec, add, advance, dot, from_heading, lerp, raised, sub, turn_between, vec
+from sandbox.geometry.vec import (
+    DOWN,
+    Vec,
+    Vec2,
+    add,
+    advance,
+    clamp,
+    dot,
+    from_heading,
+    lerp,
+    raised,
+    sub,
+    turn_between,
+    vec,
+)
 from sandbox.kcc.grips import HAND, direction_along
 from sandbox.player.clips import JOINTS, Pose
 from sandbox.sim.character import Character
@@ -80,14 +94,15 @@ def hand_places(character: Character, foot: Vec) -> list[Vec]:
     return [advance(middle, along, side * HAND) for side in (-1, 1)]
 
 
-def capsule_shape(
-    surface: pygame.Surface, colour: theme.Colour, a: pygame.Vector2, b: pygame.Vector2, radius: float
-) -> None:
+def _draw_bone(surface: pygame.Surface, colour: theme.Colour, a: Vec2, b: Vec2, radius: float) -> None:
     pygame.draw.circle(surface, colour, a, radius)
-    if a.distance_squared_to(b) > 0.25:
-        side = (b - a).normalize().rotate(90) * max(radius - 0.6, 0.3)
+    if (length := math.dist(a, b)) > 0.5:
+        (ax, ay), (bx, by), wide = a, b, max(radius - 0.6, 0.3) / length
+        x, y = (ay - by) * wide, (bx - ax) * wide
         pygame.draw.circle(surface, colour, b, radius)
-        pygame.draw.polygon(surface, colour, (a + side, b + side, b - side, a - side))
+        pygame.draw.polygon(
+            surface, colour, ((ax + x, ay + y), (bx + x, by + y), (bx - x, by - y), (ax - x, ay - y))
+        )
 
 
 def draw_figure(
@@ -104,32 +119,33 @@ def draw_figure(
     holds = hand_places(character, foot)
     if holds:  # The capsule hangs clear of the wall, but the body is nearer to it.
         foot = advance(foot, forward, max(0.0, settings.radius - 0.1 * settings.height))
-    base = pygame.Vector2(camera.project(foot))
-    rect = pygame.Rect(base.x - 0.62 * tall - 3, base.y - 1.25 * tall - 3, 1.24 * tall + 6, 1.25 * tall + 6)
-    rect.height += round(tall * (0.15 + 0.45 * abs(projection.toward[1])))
-    if not (rect := rect.clip(camera.rect)):
+    x, y = camera.project(foot)
+    if not camera.rect.inflate(3 * tall, 3 * tall).collidepoint(clamp(x, -1e8, 1e8), clamp(y, -1e8, 1e8)):
         return
     axes = ((-forward[2], 0.0, forward[0]), (0.0, 1.0, 0.0), forward)
-    across, down, near = ((dot(axes[0], d), dot(axes[1], d), dot(axes[2], d)) for d in projection[:3])
-    sprite = pygame.Surface(rect.size, pygame.SRCALPHA)
     hands = [vec(dot(axis, sub(hand, foot)) / settings.height for axis in axes) for hand in holds]
     bones = skeleton(character.data.animation.pose(character.data.clips), shirt, hands)
-    for bone in sorted(bones, key=lambda bone: dot(add(bone.a, bone.b), near)):
-        a, b = (base - rect.topleft + (dot(end, across) * tall, -dot(end, down) * tall) for end in bone[:2])
+    ends = np.array([each for bone in bones for end in bone[:2] for each in end]).reshape(-1, 3)
+    ends = ends @ (np.array(axes) @ projection.matrix() * settings.height)
+    (x0, y0, _), (x1, y1, _), margin = ends.min(axis=0).tolist(), ends.max(axis=0).tolist(), 0.09 * tall + 3
+    rect = pygame.Rect(x + x0 - margin, y + y0 - margin, x1 - x0 + 2 * margin, y1 - y0 + 2 * margin)
+    if not (rect := rect.clip(camera.rect)):
+        return
+    sprite, outline = pygame.Surface(rect.size, pygame.SRCALPHA), max(1.0, tall / 110)
+    rows = (ends + (x - rect.x, y - rect.y, 0.0)).reshape(-1, 6).tolist()
+    for (ax, ay, _, bx, by, _), bone in sorted(zip(rows, bones), key=lambda each: each[0][2] + each[0][5]):
         if bone.colour != theme.INK:
-            capsule_shape(sprite, theme.INK, a, b, bone.radius * tall + max(1.0, tall / 110))
-        capsule_shape(sprite, bone.colour, a, b, max(1.0, bone.radius * tall))
+            _draw_bone(sprite, theme.INK, (ax, ay), (bx, by), bone.radius * tall + outline)
+        _draw_bone(sprite, bone.colour, (ax, ay), (bx, by), max(1.0, bone.radius * tall))
 
     # Each row of the figure is as deep as the front of its capsule at that height.
     dx, dy = camera.shift()
-    depth, _ = picture.look_up(rect.move(-dx, -dy))
-    heights = (base.y - np.arange(rect.top, rect.bottom)) / (projection.zoom * max(projection.up[1], 1e-6))
-    heights = (
-        heights.clip(0, settings.height) if projection.up[1] > 0.3 else np.full(rect.height, settings.height / 2)
-    )
-    hidden = (
-        depth > (dot(foot, projection.toward) + heights * projection.toward[1] + 2 * settings.radius)[:, None]
-    ).T
+    heights = np.full(rect.height, settings.height / 2)
+    if projection.up[1] > 0.3:
+        heights = (y - np.arange(rect.top, rect.bottom)) / (projection.zoom * projection.up[1])
+        heights = np.minimum(np.maximum(heights, 0), settings.height)
+    front = heights * projection.toward[1] + (dot(foot, projection.toward) + 2 * settings.radius)
+    hidden = (picture.depth_in(rect.move(-dx, -dy)) > front.astype(np.float32)[:, None]).T
     if hidden.any():
         alpha, colours = pygame.surfarray.pixels_alpha(sprite), pygame.surfarray.pixels3d(sprite)
         hidden &= alpha > 0
@@ -152,7 +168,7 @@ def _draw_shadow(screen: pygame.Surface, camera: Camera, picture: Picture, chara
     if not (rect := pygame.Rect(x - reach, y - reach, 2 * reach, 2 * reach).clip(camera.rect)):
         return
     dx, dy = camera.shift()
-    depth = picture.look_up(rect.move(-dx, -dy))[0] - dot(centre, projection.toward)
+    depth = picture.depth_in(rect.move(-dx, -dy)) - dot(centre, projection.toward)
     across = (np.arange(rect.left, rect.right) + 0.5 - x) / projection.zoom
     up = ((y - 0.5 - np.arange(rect.top, rect.bottom)) / projection.zoom)[:, None]
     ahead, above = (
@@ -160,7 +176,7 @@ def _draw_shadow(screen: pygame.Surface, camera: Camera, picture: Picture, chara
         up * projection.up[1] + depth * projection.toward[1],
     )
     dark = (across**2 + ahead**2 < (1.15 * radius) ** 2) & (np.abs(above) < radius)
-    dark[1:] &= np.abs(np.diff(ahead, axis=0)) * projection.zoom > 0.2  # Up a wall, pixels get no further away.
+    dark[1:] &= np.abs(ahead[1:] - ahead[:-1]) * projection.zoom > 0.2  # Up a wall, pixels get no further away.
     shadow = pygame.Surface(rect.size, pygame.SRCALPHA)
     pygame.surfarray.pixels_alpha(shadow)[...] = 110 * dark.T
     screen.blit(shadow, rect)

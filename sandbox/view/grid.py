@@ -19,10 +19,8 @@ def spacing(step: float, zoom: float, scale: float) -> float:
     return step * 2.0 ** max(0, math.ceil(math.log2(_CLOSEST * scale / (step * zoom))))
 
 
-def draw_grid(
-    pixels: Pixels, sky: Mask, projection: Projection, matrix: Floats, origin: Floats, cell: float
-) -> None:
-    normal, inverse = plane_axis(projection.toward), np.linalg.inv(matrix)
+def draw_grid(pixels: Pixels, sky: Mask, projection: Projection, origin: Floats, cell: float) -> None:
+    normal, inverse = plane_axis(projection.toward), projection.inverse()
     # How the world's coordinates change from pixel to pixel, within the grid's plane.
     by_x, by_y = inverse[:2] - np.outer(inverse[:2, normal] / inverse[2, normal], inverse[2])
     columns, rows = (np.arange(size) + 0.5 + origin[k] for k, size in enumerate(pixels.shape[::-1]))

@@ -9,7 +9,7 @@ from sandbox.edges.model import Ledge, PieceKey
 from sandbox.geometry.vec import centre_of, grown, touching
 from sandbox.sim.simulation import Simulation
 
-_BUDGET = 0.0015  # seconds of a frame. Past that, the movers that are furthest from the player take turns.
+_BUDGET = 0.0003  # seconds of a frame. Past that, the movers that are furthest from the player take turns.
 
 
 class ShownLedges:

@@ -1,4 +1,7 @@
-"""Movers, laid over a pane's cached picture. Each is drawn once as a sprite with depth, and then only shifted."""
+"""Movers and dragged bodies, laid over a pane's cached picture.
+
+Each is drawn once as a sprite with depth, and then only shifted.
+"""
 
 import time
 from collections.abc import Hashable
@@ -10,18 +13,17 @@ import pygame
 from sandbox.geometry.arrays import Mask
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Plane, Vec, corners_of, dot, sub
-from sandbox.physics.piece import pieces_of
 from sandbox.view import theme
-from sandbox.view.camera import Camera
+from sandbox.view.camera import Camera, Projection
 from sandbox.view.picture import Overlay, Picture
 from sandbox.view.shading import Singles, packed
 
-_BUDGET = 0.002  # seconds of a frame for new sprites. Past that, a mover keeps its last one for a frame.
+_BUDGET = 0.001  # seconds of a frame for new sprites. Past that, a mover waits for the next frame.
 _RGBA = (0xFF0000, 0xFF00, 0xFF, 0xFF000000)
 
 
 class _Sprite(NamedTuple):
-    look: Hashable
+    look: tuple[Projection, Hashable]
     made_for: object
     position: Vec
     rect: pygame.Rect
@@ -62,28 +64,33 @@ class MoverSprites:
         look, deadline, shift = (projection, scene.look), time.perf_counter() + _BUDGET, camera.shift()
         placed = []
         for number in sorted(visible, key=lambda number: ages.get(number, -1)):
-            pose, sprite = poses.pose(number), self._sprites.get(number)
-            heights = [dot(cut[:3], corner) - cut[3] for corner in corners_of(pose.bounds)] if cut else [0.0]
-            if min(heights) > 0 or pose.built.ghost or not pose.present:
+            body, sprite = scene.sim.world.bodies[number], self._sprites.get(number)
+            pose = None if number in scene.solids.lifted else poses.pose(number)
+            if body.ghost or (pose and not pose.present):
                 continue
-            now = pose.transform if share >= 1 else poses.between(number, share)
+            box = pose.bounds if pose else body.bounds()
+            heights = [dot(cut[:3], corner) - cut[3] for corner in corners_of(box)] if cut else [0.0]
+            if min(heights) > 0:
+                continue
+            now = body.transform if not pose else pose.transform if share >= 1 else poses.between(number, share)
             sliced = cut if max(heights) > 0 else None
             wanted = (
-                pose.built,
+                body if pose else body.shape,
                 number in scene.selected,
                 now.rotation,
                 scene.shown_ledges.own.get(number),
-                sliced and (sliced, now.position),
+                sliced and (sliced, dot(sliced[:3], now.position)),
             )
             if sprite is None or sprite.look != look or sprite.made_for != wanted:
-                if finish or sprite is None or sprite.look != look or time.perf_counter() < deadline:
+                if finish or not pose or time.perf_counter() < deadline:
                     self._sprites.pop(number, None)
                     sprite = self._render(number, now, camera, sliced, look, wanted)
                     self._sprites.update({number: sprite} if sprite else {})
                 else:
                     picture.settled = False
-            if sprite:
+            if sprite and sprite.look[0] == projection:
                 placed.append((number, sprite, sub(now.position, sprite.position)))
+        self._sprites = {n: each for n, each in self._sprites.items() if n in visible or n in poses.world.movers}
         window = camera.window()
         for number, sprite, by in sorted(placed, key=lambda each: each[0]):
             rect = sprite.rect.move(
@@ -98,7 +105,13 @@ class MoverSprites:
                 picture.lay(Overlay(rect, depth, seen, number))
 
     def _render(
-        self, number: int, now: Transform, camera: Camera, cut: Plane | None, look: Hashable, wanted: object
+        self,
+        number: int,
+        now: Transform,
+        camera: Camera,
+        cut: Plane | None,
+        look: tuple[Projection, Hashable],
+        wanted: object,
     ) -> _Sprite | None:
         scene, window = self._picture.scene, camera.window()
         body = scene.sim.world.bodies[number].placed(now)
@@ -108,12 +121,14 @@ class MoverSprites:
         rect = whole if whole.width * whole.height <= window.width * window.height else whole.clip(window)
         if not rect:
             return None
-        patch = scene.render_mover(body, pieces_of(body), camera.projection, rect, cut)
+        patch = scene.render_alone(body, camera.projection, rect, cut)
         drawn, depth = patch.pixels != packed(theme.SKY), patch.depth
         # A ledge's line is wider than its body, and is as deep as the nearest of the body's pixels.
         for _ in range(round(3 * scene.weight)):
-            wider = np.pad(depth, 1, mode="edge")
-            near = np.maximum.reduce((wider[:-2, 1:-1], wider[2:, 1:-1], wider[1:-1, :-2], wider[1:-1, 2:]))
+            near = depth.copy()
+            for to, beside in ((near, depth), (near.T, depth.T)):
+                np.maximum(to[1:], beside[:-1], out=to[1:])
+                np.maximum(to[:-1], beside[1:], out=to[:-1])
             depth = np.where(depth < -1e8, near, depth)
         surface = pygame.Surface(rect.size, pygame.SRCALPHA, 32, _RGBA)
         pygame.surfarray.blit_array(surface, patch.pixels.T)

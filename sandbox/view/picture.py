@@ -2,13 +2,14 @@
 
 import math
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import pygame
 
+from sandbox.edges.stepping import Steps, finish
 from sandbox.geometry.arrays import Ints, Mask
 from sandbox.geometry.vec import Bounds, Plane
 from sandbox.view.camera import Camera, Projection
@@ -18,14 +19,18 @@ from sandbox.view.shading import Pixels, Singles
 from sandbox.view.solids import NO_BODY
 
 TILE = 128  # pixels
-_SPARE_TIME = 0.002  # seconds of a frame after which no more tiles are begun, if the picture is already whole
-_CATCH_UP_TIME = 0.008  # and if it is not
+_STALE_TIME = 0.001  # seconds of a frame after which no more steps are begun, if the picture is whole but stale
+_CATCH_UP_TIME = 0.004  # and if it has holes
+_MOST_OUTDATED, _LARGEST_OUTDATED = (
+    32,
+    3 * TILE * TILE,
+)  # Past this many rectangles, or pixels, whole tiles go stale.
 _MOST_REDRAWN = 14 * TILE * TILE  # pixels that an edit may have redrawn at once, at an interface scale of 1
 _MOST_WHILE_DEFERRING = 5 * TILE * TILE  # and that each frame of a drag may, at any scale
 _PATCH_COST = 20_000  # pixels that take as long to draw as setting out on a patch does
 _MOST_BOXES = 500  # of damage, past which it is quicker to start again
 _COARSE_PIXELS = 60_000  # at most, in the coarse picture that stands in for tiles that are not drawn yet
-_ROUGH_TIME, _ROUGHEST = 0.0055, 20_000  # In a drag, one that takes more seconds has fewer pixels, down to this.
+_ROUGH_TIME, _ROUGHEST = 0.004, 20_000  # In a drag, one that takes more seconds has fewer pixels, down to this.
 _RGB = (0xFF0000, 0xFF00, 0xFF, 0)
 
 _Cell = tuple[int, int]
@@ -54,6 +59,12 @@ class _CoarsePicture:
     surface: pygame.Surface
 
 
+class _Job(NamedTuple):
+    rect: pygame.Rect
+    cells: list[_Cell]  # that it fills
+    steps: Steps[Patch]
+
+
 class Overlay(NamedTuple):
     """A body that was drawn over the tiles in this frame."""
 
@@ -72,6 +83,15 @@ def _rect(cell: _Cell) -> pygame.Rect:
     return pygame.Rect(cell[0] * TILE, cell[1] * TILE, TILE, TILE)
 
 
+def _merged(rects: list[pygame.Rect]) -> list[pygame.Rect]:
+    found: list[pygame.Rect] = []
+    for rect in rects:
+        while (touched := rect.collidelist(found)) >= 0:
+            rect = rect.union(found.pop(touched))
+        found.append(rect)
+    return found
+
+
 def _slices(rect: pygame.Rect, within: pygame.Rect) -> tuple[slice, slice]:
     return slice(rect.top - within.top, rect.bottom - within.top), slice(
         rect.left - within.left, rect.right - within.left
@@ -82,7 +102,11 @@ class Picture:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.settled = False  # nothing is left to draw until something changes
+        self.turning = False  # the camera has turned or zoomed since the frame before
         self._projection: Projection | None = None
+        self._window = pygame.Rect(0, 0, 0, 0)
+        self._job: _Job | None = None
+        self._outdated: list[pygame.Rect] = []  # to be drawn again when there is time
         self._cut: Plane | None = None
         self._look: Hashable = None
         self._tiles: dict[_Cell, _Tile] = {}
@@ -101,16 +125,20 @@ class Picture:
         self._damage += boxes
         if len(self._damage) > _MOST_BOXES:
             self._damage.clear()
-            self._tiles.clear()
+            self._tiles, self._job = {}, None
 
     def refresh(self, boxes: list[Bounds]) -> None:
         """The same for a change that can wait, since the old picture will do meanwhile."""
-        if boxes and self._projection:
-            flat = self._projection.canvas_boxes(np.array(boxes)).clip(-1e9, 1e9).tolist()
-            margin = round(8 * self.scene.weight)
-            rects = [pygame.Rect(x0, y0, x1 - x0, y1 - y0).inflate(margin, margin) for x0, y0, x1, y1 in flat]
-            for cell, tile in self._tiles.items():
-                tile.stale = tile.stale or _rect(cell).collidelist(rects) >= 0
+        if not (boxes and self._projection):
+            return
+        rects = self._rects_round(boxes)
+        if len(rects) + len(self._outdated) <= _MOST_OUTDATED:
+            rects = _merged([*self._outdated, *rects])
+            self._outdated = [each for each in rects if each.width * each.height <= _LARGEST_OUTDATED]
+            rects = [each for each in rects if each not in self._outdated]
+        self._give_up(rects)
+        for cell, tile in self._tiles.items() if rects else ():
+            tile.stale = tile.stale or _rect(cell).collidelist(rects) >= 0
 
     def draw(
         self,
@@ -119,20 +147,21 @@ class Picture:
         cut: Plane | None,
         finish: bool = False,
         defer_updates: bool = False,
+        movers: Sequence[int] = (),
     ) -> None:
         """With `finish`, draw every visible tile however long that takes.
 
         With `defer_updates`, an edit is expected in every frame, so one that changes much is drawn coarsely.
+        While the camera turns or zooms, the `movers` are part of the picture.
         """
         window, began = camera.window(), time.perf_counter()
-        self._overlays, self._overlaid = [], []
-        self._coarse_pixels = self._coarse_pixels if defer_updates else _COARSE_PIXELS
-        turning = camera.projection != self._projection
-        if turning:
-            self._projection = camera.projection
-            self._tiles.clear()
-        if (cut, self.scene.look) != (self._cut, self._look):
-            self._cut, self._look = cut, self.scene.look
+        self._window, self._overlays, self._overlaid = window, [], []
+        self.turning = camera.projection != self._projection and not finish
+        self._coarse_pixels = self._coarse_pixels if defer_updates or self.turning else _COARSE_PIXELS
+        if camera.projection != self._projection:
+            self._projection, self._tiles, self._outdated, self._job = camera.projection, {}, [], None
+        if (cut, look := self.scene.look) != (self._cut, self._look):
+            self._cut, self._look, self._outdated, self._job = cut, look, [], None
             for tile in self._tiles.values():
                 tile.stale = True
         edited = bool(self._damage)
@@ -140,25 +169,46 @@ class Picture:
         visible = _cells(window)
         whole = all(cell in self._tiles for cell in visible)
         if finish:
-            for row in range(0, window.height + TILE, 2 * TILE):
-                band = [
-                    cell
-                    for cell in _cells(pygame.Rect(window.x, window.y + row, window.width, TILE + 1))
-                    if self._due(cell)
-                ]
-                self._fill(band)
-        elif not turning and not (edited and not whole):
-            time_for_tiles = _SPARE_TIME if whole or defer_updates else _CATCH_UP_TIME
-            self._catch_up(window, visible, began + time_for_tiles, ahead=not edited)
-        self.settled = not any(map(self._due, visible))
+            self._finish(window)
+        elif not self.turning and not edited:
+            hurry = _CATCH_UP_TIME if not whole else _STALE_TIME if any(map(self._due, visible)) else 0.0
+            self.work_until(began + (0.0 if defer_updates else hurry))
+        self.settled = not (self._outdated or any(map(self._due, visible)))
+        self.settled &= not (self._job and self._job.rect.colliderect(window))
         dx, dy = camera.shift()
         if holes := [_rect(cell) for cell in visible if cell not in self._tiles]:
-            rough = self._coarse_picture(holes[0].unionall(holes).clip(window))
+            rough = self._coarse_picture(holes[0].unionall(holes).clip(window), movers if self.turning else ())
             screen.blit(rough.surface, rough.window.move(dx, dy))
         drawn = [
             (self._tiles[x, y].surface, (x * TILE + dx, y * TILE + dy)) for x, y in visible if (x, y) in self._tiles
         ]
         screen.blits(drawn, False)
+
+    def work_until(self, deadline: float) -> None:
+        """Take at least one step with what is due."""
+        while job := self._job or self._next_job():
+            self._job = job
+            try:
+                next(job.steps)
+            except StopIteration as end:
+                self._job = None
+                self._tiles.update({cell: _Tile() for cell in job.cells if cell not in self._tiles})
+                self._store(job.rect, end.value)
+            if time.perf_counter() > deadline:
+                break
+
+    def at(self, x: int, y: int) -> tuple[float, int]:
+        """The depth and the body id of one pixel of the canvas, as last drawn."""
+        for over in reversed(self._overlays):
+            if over.rect.collidepoint(x, y) and over.seen[y - over.rect.y, x - over.rect.x]:
+                return float(over.depth[y - over.rect.y, x - over.rect.x]), over.body
+        if tile := self._tiles.get((x // TILE, y // TILE)):
+            return float(tile.depth[y % TILE, x % TILE]), int(tile.body[y % TILE, x % TILE])
+        if not (rough := self._coarse):
+            return FAR, NO_BODY
+        left, top, width, height = rough.window
+        own = min(max(y - top, 0), height - 1) // rough.step, min(max(x - left, 0), width - 1) // rough.step
+        return float(rough.patch.depth[own]), int(rough.patch.body[own])
 
     def look_up(self, rect: pygame.Rect) -> tuple[Singles, Ints]:
         """The depth and body id (H, W) of each pixel in a part of the canvas, as last drawn."""
@@ -205,50 +255,69 @@ class Picture:
 
     def _paint(self, rect: pygame.Rect) -> None:
         assert self._projection
-        patch = self.scene.render(self._projection, rect, self._cut)
+        self._store(rect, finish(self.scene.render(self._projection, rect, self._cut)))
+
+    def _store(self, rect: pygame.Rect, patch: Patch) -> None:
         surface = _surface(patch.pixels)
         for tile, shared, own in self._under(rect):
             tile.surface.blit(surface, (own[1].start, own[0].start), shared.move(-rect.x, -rect.y))
             tile.depth[own], tile.body[own] = patch.depth[_slices(shared, rect)], patch.body[_slices(shared, rect)]
 
-    def _fill(self, cells: list[_Cell]) -> None:
-        if cells:
-            for cell in cells:
-                (self._tiles.get(cell) or self._tiles.setdefault(cell, _Tile())).stale = False
-            self._paint(_rect(cells[0]).unionall([_rect(cell) for cell in cells]))
+    def _finish(self, window: pygame.Rect) -> None:
+        self._give_up([window])
+        while self._outdated:
+            self._paint(self._outdated.pop())
+        for row in range(0, window.height + TILE, 2 * TILE):
+            if cells := list(
+                filter(self._due, _cells(pygame.Rect(window.x, window.y + row, window.width, TILE + 1)))
+            ):
+                self._tiles.update({cell: _Tile() for cell in cells})
+                self._paint(_rect(cells[0]).unionall([_rect(cell) for cell in cells]))
 
-    def _catch_up(self, window: pygame.Rect, visible: list[_Cell], deadline: float, ahead: bool) -> None:
-        """Draw what is due, from the middle outward. With nothing due, draw a tile that a pan may soon need."""
+    def _next_job(self) -> _Job | None:
+        """What is due, from the middle outward. With nothing due, it is a tile that a pan may soon need."""
+        window, visible = self._window, _cells(self._window)
 
-        def outward(cell: _Cell) -> tuple[bool, float]:
-            return cell in self._tiles, abs((cell[0] + 0.5) * TILE - window.centerx) + abs(
-                (cell[1] + 0.5) * TILE - window.centery
-            )
+        def outward(cell: _Cell) -> tuple[bool, bool, float]:
+            away = abs((cell[0] + 0.5) * TILE - window.centerx) + abs((cell[1] + 0.5) * TILE - window.centery)
+            return cell not in visible, cell in self._tiles, away
 
-        due = [cell for cell in visible if self._due(cell)]
-        if not due and ahead:
-            due = sorted(filter(self._due, _cells(window.inflate(TILE, TILE))), key=outward)[:1]
-        for cell in sorted(due, key=outward):
-            self._fill([cell])
-            if time.perf_counter() > deadline:
-                break
-        if due and len(self._tiles) > 3 * len(visible) + 32:
+        if not self._projection:
+            return None
+        if self._outdated:
+            return _Job(rect := self._outdated.pop(0), [], self.scene.render(self._projection, rect, self._cut))
+        if not (due := list(filter(self._due, _cells(window.inflate(TILE, TILE))))):
+            return None
+        if len(self._tiles) > 3 * len(visible) + 32:
             near = window.inflate(3 * TILE, 3 * TILE)
             self._tiles = {cell: tile for cell, tile in self._tiles.items() if near.colliderect(_rect(cell))}
+        if tile := self._tiles.get(cell := min(due, key=outward)):
+            tile.stale = False
+        return _Job(_rect(cell), [cell], self.scene.render(self._projection, _rect(cell), self._cut))
+
+    def _give_up(self, rects: list[pygame.Rect]) -> None:
+        """A job that shows the scene as it was must not be stored over one of these."""
+        if self._job and self._job.rect.collidelist(rects) >= 0:
+            for tile, _, _ in self._under(self._job.rect):
+                tile.stale = True
+            self._job = None
+
+    def _rects_round(self, boxes: list[Bounds]) -> list[pygame.Rect]:
+        assert self._projection
+        margin = 4 * self.scene.weight
+        return [
+            pygame.Rect(x0 - margin, y0 - margin, x1 - x0 + 2 * margin + 1, y1 - y0 + 2 * margin + 1)
+            for x0, y0, x1, y1 in self._projection.canvas_boxes(np.array(boxes)).clip(-1e9, 1e9).tolist()
+        ]
 
     def _repair(self, window: pygame.Rect, defer_updates: bool) -> None:
         """Redraw what edits have changed on screen, and forget the tiles that they changed off it."""
         boxes, self._damage = self._damage, []
-        if not boxes or not self._tiles or not self._projection:
+        if not boxes or not (self._tiles or self._job):
             return
-        visible = _cells(window)
-        shown, margin = _rect(visible[0]).union(_rect(visible[-1])), 4 * self.scene.weight
-        rects: list[pygame.Rect] = []
-        for x0, y0, x1, y1 in self._projection.canvas_boxes(np.array(boxes)).clip(-1e9, 1e9).tolist():
-            rect = pygame.Rect(x0 - margin, y0 - margin, x1 - x0 + 2 * margin + 1, y1 - y0 + 2 * margin + 1)
-            while (touched := rect.collidelist(rects)) >= 0:
-                rect.union_ip(rects.pop(touched))
-            rects.append(rect)
+        visible, rects = _cells(window), _merged(self._rects_round(boxes))
+        shown = _rect(visible[0]).union(_rect(visible[-1]))
+        self._give_up(rects)
         parts = [part for rect in rects if (part := rect.clip(shown))]
         cost = sum(part.width * part.height + _PATCH_COST for part in parts)
         if defer_updates:  # Where tiles are missing, the coarse picture takes the frame's time.
@@ -261,13 +330,13 @@ class Picture:
         for part in parts if affordable else ():
             self._paint(part)
 
-    def _coarse_picture(self, part: pygame.Rect) -> _CoarsePicture:
+    def _coarse_picture(self, part: pygame.Rect, movers: Sequence[int]) -> _CoarsePicture:
         assert self._projection
         wanted = (self._projection, self._cut, self._look, self.scene.revision)
         if self._coarse is None or self._coarse.made_for != wanted or not self._coarse.window.contains(part):
             began, most = time.perf_counter(), self._coarse_pixels
             step = max(2, math.ceil(math.sqrt(part.width * part.height / most)))
-            patch = self.scene.render(self._projection, part, self._cut, step)
+            patch = finish(self.scene.render(self._projection, part, self._cut, step, movers))
             self._coarse_pixels = (
                 max(_ROUGHEST, most * 4 // 5) if time.perf_counter() > began + _ROUGH_TIME else most
             )

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, Ints, spread, starts_of
 from sandbox.geometry.vec import Plane
+from sandbox.view.camera import Projection
 from sandbox.view.solids import BALL, DECOR, SHEET, SOLID, PolygonSoup
 
 FAR = -1e9  # the depth of the sky
@@ -31,15 +33,17 @@ class Raster(NamedTuple):
 
 
 def rasterise(
-    soup: PolygonSoup, matrix: Floats, origin: Floats, size: tuple[int, int], cut: Plane | None
-) -> Raster:
+    soup: PolygonSoup, projection: Projection, origin: Floats, size: tuple[int, int], cut: Plane | None
+) -> Steps[Raster]:
     """Draw what is behind the cut plane. `points @ matrix - origin` (3,) is x, y and depth in the picture."""
+    matrix = projection.matrix()
     faces, a, b, owner = _sides(soup, matrix[:, 2], cut)
     a, b = a @ matrix - origin, b @ matrix - origin
     row, left, count, face = _spans(a, b, owner, len(faces.part), size)
+    yield
 
     # A plane in the picture's own space gives depth as a function of x and y.
-    normal = faces.plane[:, :3] @ np.linalg.inv(matrix).T
+    normal = faces.plane[:, :3] @ projection.inverse().T
     at_origin = (faces.plane[:, 3] - normal @ origin) / normal[:, 2] + soup.body[faces.part] % 251 * _TIE
     by_x, by_y = (-normal[:, axis] / normal[:, 2] for axis in (0, 1))
     limit = float(max(np.abs(a[:, 2]).max(initial=0.0), np.abs(b[:, 2]).max(initial=0.0))) + 1
@@ -118,9 +122,9 @@ def _spans(a: Floats, b: Floats, owner: Ints, faces: int, size: tuple[int, int])
     width, height = size
     ax, ay, bx, by = a[:, 0], a[:, 1], b[:, 0], b[:, 1]
     # A pixel belongs to what covers its centre. The nudge keeps centres off lines that a grid puts right on them.
-    top = np.clip(np.ceil(np.minimum(ay, by) - 0.50001), 0, height).astype(np.int64)
-    bottom = np.clip(np.ceil(np.maximum(ay, by) - 0.50001), 0, height).astype(np.int64)
-    live = np.flatnonzero(bottom > top)
+    top = np.ceil(np.minimum(ay, by) - 0.50001).clip(0, height).astype(np.int64)
+    bottom = np.ceil(np.maximum(ay, by) - 0.50001).clip(0, height).astype(np.int64)
+    live = (bottom > top).nonzero()[0]
     top, bottom, owner = top[live], bottom[live], owner[live]
     slope = (bx[live] - ax[live]) / (by[live] - ay[live])
     base = ax[live] + (0.5 - ay[live]) * slope - 0.50001

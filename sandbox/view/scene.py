@@ -12,11 +12,12 @@ import pygame
 from sandbox.edges.index import EdgeIndex
 from sandbox.edges.live import carried
 from sandbox.edges.model import Ledge, PieceKey, Rule
+from sandbox.edges.stepping import Steps, finish
 from sandbox.geometry.arrays import Floats, Ints, extent, segment_boxes
 from sandbox.geometry.transform import rotation_matrix
-from sandbox.geometry.vec import Bounds, Plane, bounds_of
+from sandbox.geometry.vec import Bounds, Plane, bounds_of, size_of
 from sandbox.physics.body import Body
-from sandbox.physics.piece import Piece
+from sandbox.physics.piece import pieces_of
 from sandbox.physics.world import World
 from sandbox.sim.simulation import Simulation
 from sandbox.view.camera import Projection
@@ -66,9 +67,9 @@ class _Culler:
             self._bounds = np.hstack((self._bounds, self._projection.canvas_boxes(fresh).T.copy()))
         x0, y0, x1, y1 = self._bounds
         found = np.flatnonzero((x0 <= rect.right) & (x1 >= rect.left) & (y0 <= rect.bottom) & (y1 >= rect.top))
-        normal, offset = (np.array(cut[:3]), cut[3]) if cut else (np.zeros(3), 0.0)
-        result: Ints = found[boxes[found] @ np.concatenate((normal.clip(min=0), normal.clip(max=0))) <= offset]
-        return result
+        if cut:
+            found = found[boxes[found] @ [pick(each, 0.0) for pick in (max, min) for each in cut[:3]] <= cut[3]]
+        return found
 
 
 class Scene:
@@ -96,6 +97,8 @@ class Scene:
         self._unsynced: set[int] = set()  # the bodies that have changed since
         self._riding: dict[PieceKey, Floats] = {}  # the strokes of their pieces, which are kept out of `strokes`
         self._carried: Floats = np.empty((0, 7))  # those strokes where their bodies are now
+        self.lifted_strokes = self._carried  # the same for lifted bodies, which are not in the picture
+        self._posed: dict[int, tuple[object, PolygonSoup]] = {}  # each mover's pieces, and their soup
         self._seen = self._other_seen = 0
         sim.edges.update()
         self._sync_ledges()
@@ -167,21 +170,27 @@ class Scene:
         self.revision += bool(boxes)
         return boxes
 
-    def sync(self) -> list[Bounds]:
-        """Catch up with the simulation. Returns boxes round all that changed.
+    def sync(self, largest_lifted: float = 0.0) -> list[Bounds]:
+        """Catch up with the simulation. Returns boxes round all that must be drawn again at once.
 
+        A body that changes, and is no more metres across than `largest_lifted`, is left out of the picture.
         While the index is behind, the ledges are drawn as they were last clipped. Those of a body that has moved
         ride along.
         """
-        edges, (boxes, ids) = self.sim.edges, self.solids.sync()
+
+        def may_lift(body: Body) -> bool:
+            plain = self.sim.world.holds_still(body) and not body.ghost and body.id not in self.hidden
+            return plain and math.hypot(*size_of(body.bounds())) <= largest_lifted
+
+        edges, (boxes, ids) = self.sim.edges, self.solids.sync(may_lift if largest_lifted else None)
         boxes += [box for changed in self._outline_ghosts(ids) for box in damage_of(changed, self.options.pens())]
         if self._other:
             edges.update()
         self._set_riding(ids)
         if news := not edges.pipeline.updating and (edges.revision != self._seen or not edges.behind):
-            boxes += self._sync_ledges()
-        if ids or news:
-            before, self._carried = self._carried, self._carry()
+            (self._outdated if self.solids.lifted else boxes).extend(self._sync_ledges())
+        if ids or (news and (self._riding or len(self._carried) or len(self.lifted_strokes))):
+            before, self._carried, self.lifted_strokes = self._carried, self._carry(False), self._carry(True)
             # A body that moves is repainted whole, and that covers its ledges.
             if not ids or self.options.normals:
                 boxes += [
@@ -192,14 +201,16 @@ class Scene:
         self.revision += bool(boxes)
         return boxes
 
-    def follow_movers(self, visible: list[int], finish: bool) -> tuple[list[Bounds], bool]:
-        """Re-clip the ledges round these movers. Returns boxes round what changed, and whether all was done."""
+    def follow_movers(self, visible: list[int], finish: bool) -> bool:
+        """Re-clip the ledges round these movers. Returns whether all was done."""
         if self.sim.edges.behind or not (visible or self.shown_ledges.still):
-            return [], True
+            return True
         changed, done = self.shown_ledges.update(visible, finish)
-        boxes = [box for each in self._restroke(changed) for box in damage_of(each, self.options.pens())]
-        self.revision += bool(boxes)
-        return boxes, done
+        if changed:
+            self._outdated += [
+                box for each in self._restroke(changed) for box in damage_of(each, self.options.pens())
+            ]
+        return done
 
     @property
     def lagging(self) -> bool:
@@ -209,14 +220,15 @@ class Scene:
     def _set_riding(self, ids: list[int]) -> None:
         if fresh := set(ids) - self._unsynced:
             self._unsynced |= fresh
-            keys = [key for key in self._counted if key[0] in fresh]
+            keys = [key for key in self._counted if key[0] in fresh and key not in self._riding]
             self._riding |= {key: self.strokes.rows_of([key]) for key in keys}
             self.strokes.put(dict.fromkeys(keys, ()))
 
-    def _carry(self) -> Floats:
+    def _carry(self, lifted: bool) -> Floats:
         by_body, moved = defaultdict(list), [np.empty((0, 7))]
         for (number, _), rows in self._riding.items():
-            by_body[number].append(rows)
+            if (number in self.solids.lifted) == lifted:
+                by_body[number].append(rows)
         for number, parts in by_body.items():
             was, now, rows = self._stroked.get(number), self.sim.world.bodies.get(number), np.concatenate(parts)
             if was and now and was.shape == now.shape:
@@ -243,8 +255,17 @@ class Scene:
             return [bounds_of(end for changed in changes for stroke in changed for end in stroke[:2])]
         return [box for changed in changes for box in damage_of(changed, self.options.pens())]
 
-    def render(self, projection: Projection, rect: pygame.Rect, cut: Plane | None, step: int = 1) -> Patch:
-        """Draw a part of the canvas, with one pixel for every `step` each way."""
+    def render(
+        self,
+        projection: Projection,
+        rect: pygame.Rect,
+        cut: Plane | None,
+        step: int = 1,
+        movers: Sequence[int] = (),
+    ) -> Steps[Patch]:
+        """Draw a part of the canvas, with one pixel for every `step` each way. It shows the scene as it was at the
+        first step. Movers are left out, but for those that are named.
+        """
         apron = math.ceil(_APRON * self.weight / step) * step
         wider = rect.inflate(2 * apron, 2 * apron)
         picked: list[PolygonSoup] = []
@@ -252,20 +273,23 @@ class Scene:
             if len(batch.alive) or not picked:
                 parts = self._culler(number, projection).within(batch, batch.soup.bounds, wider, cut)
                 picked.append(batch.pick(batch.shown(parts, self.hidden)))
+        for pose in map(self.sim.poses.pose, movers):
+            if pose.present and not pose.built.ghost:
+                if self._posed.get(pose.built.id, (None,))[0] is not pose.pieces:
+                    self._posed[pose.built.id] = pose.pieces, soup_of([pose.pieces])
+                picked.append(self._posed[pose.built.id][1])
         rows = self.strokes.rows[
             self._culler(-1, projection).within(self.strokes.packing, self.strokes.boxes, wider, cut)
         ]
         rows = np.concatenate((rows, self._carried)) if len(self._carried) else rows
-        return self._draw(PolygonSoup.joined(picked), rows, projection, rect, cut, step, False)
+        return (yield from self._draw(PolygonSoup.joined(picked), rows, projection, rect, cut, step, self.grid))
 
-    def render_mover(
-        self, body: Body, pieces: Sequence[Piece], projection: Projection, rect: pygame.Rect, cut: Plane | None
-    ) -> Patch:
-        """One mover at a pose, with its ledges, against the sky."""
+    def render_alone(self, body: Body, projection: Projection, rect: pygame.Rect, cut: Plane | None) -> Patch:
+        """One body against the sky. A mover is given at a pose, and has its ledges."""
         built = self.sim.world.bodies[body.id].transform
-        ledges = [carried(each, built, body.transform) for each in self.shown_ledges.own.get(body.id, ())]
-        rows = stroke_rows(ledge_strokes(ledges, ()))
-        return self._draw(soup_of([pieces]), rows, projection, rect, cut, 1, True)
+        own = () if body.id in self.solids.lifted else self.shown_ledges.own.get(body.id, ())
+        rows = stroke_rows(ledge_strokes([carried(each, built, body.transform) for each in own], ()))
+        return finish(self._draw(soup_of([pieces_of(body)]), rows, projection, rect, cut, 1, 0.0))
 
     def _draw(
         self,
@@ -275,43 +299,41 @@ class Scene:
         rect: pygame.Rect,
         cut: Plane | None,
         step: int,
-        moving: bool,
-    ) -> Patch:
-        apron, hazards = math.ceil(_APRON * self.weight / step), self.sim.world.store.hazards
-        width, height = -(-rect.width // step), -(-rect.height // step)
-        size, matrix = (
-            (width + 2 * apron, height + 2 * apron),
-            projection._replace(zoom=projection.zoom / step).matrix(),
+        grid: float,
+    ) -> Steps[Patch]:
+        world, walkable_y, hazards = self.sim.world, self.sim.settings.walkable_y, self.sim.world.store.hazards
+        apron, width, height = (
+            math.ceil(_APRON * self.weight / step),
+            -(-rect.width // step),
+            -(-rect.height // step),
         )
+        size, lens = (width + 2 * apron, height + 2 * apron), projection._replace(zoom=projection.zoom / step)
         origin = np.array((rect.x / step - apron, rect.y / step - apron, 0.0))
-        raster = rasterise(soup, matrix, origin, size, cut)
-        pixels = shade(
-            soup,
-            raster,
-            matrix,
-            origin,
-            self.sim.settings.walkable_y,
-            None if moving else self._tint,
-            hazards,
-            moving,
-            self.selected,
-        )
-        if self.grid and not moving and (sky := raster.face == 0).any():
-            draw_grid(pixels, sky, projection, matrix, origin, spacing(self.grid, projection.zoom, self.weight))
-        if self.options.initial:
-            sides = soup.walkable_sides(self.sim.settings.walkable_y, hazards)
+        raster = yield from rasterise(soup, lens, origin, size, cut)
+        yield
+        pixels = shade(soup, raster, lens, origin, walkable_y, self._tint, hazards, world.movers, self.selected)
+        yield
+        if grid and (sky := raster.face == 0).any():
+            draw_grid(pixels, sky, lens, origin, spacing(grid, projection.zoom, self.weight))
+        if (pens := self.options.pens(fine=step == 1))[INITIAL]:
+            sides = soup.walkable_sides(walkable_y, hazards)
             rows = np.concatenate((np.column_stack((sides, np.full(len(sides), INITIAL))), rows))
-        # Lines thin as the level shrinks, or from afar there would be nothing but lines.
-        weight = self.weight * min(1.0, 0.35 + projection.zoom / self.weight / 45) / step
-        draw_strokes(pixels, raster.depth, rows, self.options.pens(fine=step == 1), matrix, origin, cut, weight)
+        draw_strokes(
+            pixels, raster.depth, rows, pens, lens.matrix(), origin, cut, self.line_weight(projection) / step
+        )
         inner = np.s_[apron : apron + height, apron : apron + width]
         bodies = np.concatenate(([NO_BODY], soup.body[raster.faces.part]))
         return Patch(pixels[inner], raster.depth[inner], bodies.take(raster.face[inner]))
 
+    def line_weight(self, projection: Projection) -> float:
+        """Lines thin as the level shrinks, or from afar there would be nothing but lines."""
+        return self.weight * min(1.0, 0.35 + projection.zoom / self.weight / 45)
+
     def _culler(self, number: int, projection: Projection) -> _Culler:
         if len(self._cullers) > 24:
             self._cullers.clear()
-        return self._cullers.setdefault((number, projection), _Culler(projection))
+        key = number, projection
+        return self._cullers.get(key) or self._cullers.setdefault(key, _Culler(projection))
 
     def _other_rule(self) -> Rule:
         return "classic" if self.sim.edges.rule == "solid" else "solid"
@@ -335,7 +357,7 @@ class Scene:
                 self._counted[key] = [ledge.kind for ledge in mine]
             if key[0] in self.hidden:
                 groups[key] = []
-            if key[0] in self._unsynced:
+            if key[0] in self._unsynced or key[0] in self.solids.lifted:
                 self._riding[key] = stroke_rows(groups.pop(key))
         return self.strokes.put(groups)
 

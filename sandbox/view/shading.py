@@ -1,20 +1,22 @@
 """From a raster of faces to colours: light, a checker on floors, and outlines. Pixels are 0x00RRGGBB."""
 
 from collections.abc import Callable, Collection
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sandbox.geometry.arrays import Floats, Ints
+from sandbox.geometry.arrays import Floats, Ints, Mask
 from sandbox.geometry.vec import unit
 from sandbox.view import theme
+from sandbox.view.camera import Projection
 from sandbox.view.raster import Raster
 from sandbox.view.solids import BALL, DECOR, SHEET, PolygonSoup
 
 Pixels = NDArray[np.uint32]
 Singles = NDArray[np.float32]
 # For N points of the ground, given as x, y and z, the colour (N,) to mix in, or 0 for none.
-Tint = Callable[[Floats, Floats, Floats], Pixels]
+Tint = Callable[[Singles, Singles, Singles], Pixels]
 
 _LIGHT = unit((0.2, 0.8, 0.55))
 _CHECKER_FROM = 7.0  # pixels to a metre, under which a checker would only shimmer
@@ -25,19 +27,19 @@ def packed(colour: theme.Colour) -> int:
 
 
 def _pack(colours: Floats) -> Pixels:
-    channels = np.clip(colours, 0, 255).astype(np.uint32)
+    channels = colours.clip(0, 255).astype(np.uint32)
     return np.asarray(channels[:, 0] << 16 | channels[:, 1] << 8 | channels[:, 2], np.uint32)
 
 
 def shade(
     soup: PolygonSoup,
     raster: Raster,
-    matrix: Floats,
+    projection: Projection,
     origin: Floats,
     walkable_y: float,
     tint: Tint | None,
     hazards: Collection[int] = (),
-    moving: bool = False,
+    movers: Collection[int] = (),
     selected: Collection[int] = (),
 ) -> Pixels:
     part, plane, cap = raster.faces
@@ -46,24 +48,23 @@ def shade(
     colour = np.where(floor[:, None], theme.FLOOR, theme.WALL).astype(float)
     colour[kind == DECOR] = theme.SCENERY
     colour[kind == BALL] = theme.FLOOR
-    if moving:
-        colour[:] = theme.MOVER
-    deadly = np.isin(body, list(hazards)) & ~cap if hazards else np.zeros(len(body), bool)
+    moving, deadly, chosen = (_among(body, each) for each in (movers, hazards, selected))
+    colour[moving], deadly = theme.MOVER, deadly & ~cap
     colour[deadly], floor = theme.HAZARD, floor & ~deadly
     # Neighbouring bodies differ a little in tone, and floors in warmth by their height, as on a relief map.
     light = 0.66 + 0.42 * (plane[:, :3] @ _LIGHT) + (body * 7 % 5 - 2) * 0.012
     height = np.where(kind == SHEET, (soup.bounds[part, 1] + soup.bounds[part, 4]) / 2, soup.bounds[part, 4])
     colour = colour * light[:, None] + np.sin(height * 0.55)[:, None] * np.where(floor[:, None], (15, 7, -8), 0)
     colour[cap] = theme.CUT
-    chosen = np.array([each in selected for each in body.tolist()], bool) if selected else np.zeros(len(body), bool)
-    colour[chosen] = 0.4 * colour[chosen] + 0.6 * light[chosen, None] * theme.SELECTED
+    if selected:
+        colour[chosen] = 0.4 * colour[chosen] + 0.6 * light[chosen, None] * theme.SELECTED
     sky = np.array([packed(theme.SKY)], np.uint32)
     plain = np.concatenate((sky, _pack(colour)))
     darker = np.concatenate((sky, _pack(np.where(floor[:, None], colour * 0.955, colour))))
 
-    detailed = bool(floor.any()) and np.linalg.norm(matrix[:, 0]) >= _CHECKER_FROM
-    if detailed:
-        x, z = (_world(raster, matrix, origin, axis) for axis in (0, 2))
+    world = cache(partial(_world, raster, projection, origin))
+    if projection.zoom >= _CHECKER_FROM and floor.any():
+        x, z = world(0), world(2)
         odd = (np.floor(x).astype(np.int32) ^ np.floor(z).astype(np.int32)) & 1
         pixels: Pixels = np.stack((plain, darker), axis=1).ravel().take(raster.face * 2 + odd)
     else:
@@ -73,9 +74,8 @@ def shade(
         stripes = (rows + columns + int(origin[0]) + int(origin[1])) % 12 < 4
         stripes = stripes & np.concatenate(([False], deadly)).take(raster.face)
         pixels[stripes] = pixels[stripes] >> 1 & 0x7F7F7F
-    if tint and (ground := np.concatenate(([False], floor & ~chosen)).take(raster.face)).any():
-        x0, y0, z0 = (_world(raster, matrix, origin, axis)[ground].astype(float) for axis in range(3))
-        mixed, under = tint(x0, y0, z0), pixels[ground]
+    if tint and (ground := np.concatenate(([False], floor & ~chosen & ~moving)).take(raster.face)).any():
+        mixed, under = tint(*(world(axis)[ground] for axis in range(3))), pixels[ground]
         pixels[ground] = np.where(
             mixed > 0, (mixed >> 3 & 0x1F1F1F) * 3 + (under >> 3 & 0x1F1F1F) * 5 + 0x030303, under
         )
@@ -92,9 +92,13 @@ def shade(
     return pixels
 
 
-def _world(raster: Raster, matrix: Floats, origin: Floats, axis: int) -> Singles:
+def _among(body: Ints, ids: Collection[int]) -> Mask:
+    return np.array([each in ids for each in body.tolist()], bool) if ids else np.zeros(len(body), bool)
+
+
+def _world(raster: Raster, projection: Projection, origin: Floats, axis: int) -> Singles:
     """One world coordinate of every pixel."""
-    by_x, by_y, by_depth = np.linalg.inv(matrix)[:, axis]
+    by_x, by_y, by_depth = projection.inverse()[:, axis].tolist()
     height, width = raster.depth.shape
     across = ((np.arange(width) + 0.5 + origin[0]) * by_x + origin[2] * by_depth + 1e-4).astype(np.float32)
     down = ((np.arange(height) + 0.5 + origin[1]) * by_y).astype(np.float32)

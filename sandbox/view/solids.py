@@ -1,7 +1,7 @@
 """The world's faces as flat arrays for the rasteriser, kept current as bodies change."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
@@ -118,40 +118,51 @@ class Batch:
 class Solids:
     """A large batch that is built rarely, and a small one for the bodies that have changed since."""
 
-    _MOST_CHANGED = 64
+    _MOST_CHANGED, _MOST_LIFTED = 64, 12
 
     def __init__(self, world: World, scenery: Iterable[Scenery]) -> None:
         self._world = world
+        self.lifted = frozenset[
+            int
+        ]()  # These are being dragged. They are in neither batch, and are drawn as sprites.
         self._scenery = _scenery_soup(list(scenery))
         self._rebuild()
 
     def _rebuild(self) -> None:
-        self._cursor, self._drawn = self._world.cursor, dict(self._world.bodies)
+        self._cursor = self._world.cursor
+        self._drawn = {number: body for number, body in self._world.bodies.items() if number not in self.lifted}
         self._changed: set[int] = set()
         self.batches = (
             Batch(PolygonSoup.joined([self._soup(self._drawn), self._scenery])),
             Batch(PolygonSoup.of(())),
         )
 
-    def sync(self) -> tuple[list[Bounds], list[int]]:
-        """Catch up with the world. Returns the boxes in which it changed, and the ids of the bodies that did."""
-        world, drawn = self._world, self._drawn
-        if not self._cursor.next:
+    def sync(self, may_lift: Callable[[Body], bool] | None = None) -> tuple[list[Bounds], list[int]]:
+        """Catch up with the world. Returns the boxes in which the batches changed, and the bodies that changed."""
+        world, drawn, was_lifted = self._world, self._drawn, self.lifted
+        if not self._cursor.next and (may_lift or not was_lifted):
             return [], []
-        ids = [change.body for change in self._cursor.net_changes()]
+        changed, self._cursor = [change.body for change in self._cursor.net_changes()], world.cursor
+        wanted = {*was_lifted, *changed} & world.bodies.keys()
+        few = may_lift and len(wanted) <= self._MOST_LIFTED
+        self.lifted = frozenset(n for n in wanted if few and may_lift and may_lift(world.bodies[n]))
+        changed += was_lifted.difference(self.lifted, changed)
+        ids = [number for number in changed if number in drawn or number not in self.lifted]
+        if not ids:
+            return [], changed
         before: list[Body | None] = [drawn.pop(number, None) for number in ids]
-        drawn.update({number: world.bodies[number] for number in ids if number in world.bodies})
+        drawn.update({n: world.bodies[n] for n in ids if n in world.bodies and n not in self.lifted})
         boxes = [body.bounds() for body in (*before, *map(drawn.get, ids)) if body]
         fresh = [number for number in ids if number not in self._changed]
         if fresh and self._changed and len(self._changed) + len(fresh) > max(self._MOST_CHANGED, 2 * len(ids)):
             self._rebuild()
-            return boxes, ids
+            return boxes, changed
         large = self.batches[0]
         if fresh:
             large.alive[np.isin(large.soup.body, fresh)] = False
         self._changed.update(fresh)
-        self._cursor, self.batches = world.cursor, (large, Batch(self._soup(self._changed & drawn.keys())))
-        return boxes, ids
+        self.batches = large, Batch(self._soup(self._changed & drawn.keys()))
+        return boxes, changed
 
     def _soup(self, ids: Iterable[int]) -> PolygonSoup:
         world = self._world

@@ -1,12 +1,14 @@
 """Lines that the solids can hide: how they are stored, and how they are drawn into a picture."""
 
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from sandbox.geometry.arrays import Floats, segment_boxes, spread
+from sandbox.geometry.arrays import Floats, Ints, Mask, segment_boxes, spread
 from sandbox.geometry.vec import Plane, Vec
 from sandbox.view import theme
 from sandbox.view.shading import Pixels, Singles, packed
@@ -77,7 +79,10 @@ def draw_strokes(
     weight: float,
 ) -> None:
     """Draw rows (N, 7) over a picture, later pens on top. `weight` scales their widths."""
-    rows = rows[np.array([pen is not None for pen in pens])[rows[:, 6].astype(np.int64)]]
+    widths, colours, dashed, fades = _pen_table(tuple(pens), weight)
+    numbers = rows[:, 6].astype(np.int64)
+    order = numbers.argsort(kind="stable")
+    rows = rows.take(order[widths[numbers[order]] > 0], axis=0)
     a, b = rows[:, :3], rows[:, 3:6]
     if cut:
         above_a, above_b = a @ cut[:3] - cut[3], b @ cut[:3] - cut[3]
@@ -95,38 +100,45 @@ def draw_strokes(
     start, extent = np.where(steep, a[:, 1], a[:, 0]), np.where(steep, run[:, 1], run[:, 0])
     size = np.where(steep, height, width)
     first, end = (
-        np.clip(np.round(start + pick(extent, 0)), 0, size).astype(np.int64) for pick in (np.minimum, np.maximum)
+        np.rint(start + pick(extent, 0)).clip(0, size).astype(np.int64) for pick in (np.minimum, np.maximum)
     )
-    fading = np.array([bool(pen and pen.fades) for pen in pens])[rows[:, 6].astype(np.int64)]
-    line, along = spread(first, np.where(fading & (np.abs(extent) <= _FADED), 0, end - first))
+    numbers, length = rows[:, 6].astype(np.int64), np.abs(extent)
+    line, along = spread(first, np.where(fades[numbers] & (length <= _FADED), 0, end - first))
     share = (along + 0.5 - start[line]) / extent[line]
     x, y = (np.floor(a[:, axis][line] + run[:, axis][line] * share - 1e-4).astype(np.int64) for axis in (0, 1))
-    inside = np.flatnonzero((x >= 0) & (x < width) & (y >= 0) & (y < height))
-    x, y, line, share = x[inside], y[inside], line[inside], share[inside]
+    (kept,) = ((x >= 0) & (x < width) & (y >= 0) & (y < height)).nonzero()
     # An edge lies on its own faces, whose depth at the pixel's centre is a little different.
-    slack = 0.004 + 2.5 / np.linalg.norm(matrix[:, 0])
-    seen = a[:, 2][line] + run[:, 2][line] * share + slack >= depth[y, x]
-    numbers, flat = rows[:, 6][line], pixels.reshape(-1)
-    for number in np.unique(rows[:, 6]).tolist():
-        pen = pens[int(number)]
-        assert pen
-        chosen = seen & (numbers == number)
-        if pen.dashed:
-            chosen &= (share * np.abs(extent[line])) % (9 * max(weight, 0.5)) < 4.5 * max(weight, 0.5)
-        thick = max(1, round(pen.width * weight))
-        across, upright = np.arange(thick) - thick // 2, steep[line[chosen], None]
-        px, py = x[chosen, None] + across * upright, y[chosen, None] + across * ~upright
-        places = np.clip(py, 0, height - 1) * width + np.clip(px, 0, width - 1)
-        if pen.fades:
-            strength = np.minimum((np.abs(extent[line[chosen], None]) - _FADED) * (256 / _CLEAR), 256).astype(
-                np.uint32
-            )
-            flat[places] = _mixed(flat[places], packed(pen.colour), strength)
-        else:
-            flat[places] = packed(pen.colour)
+    own, share, slack = line[kept], share[kept], 0.004 + 2.5 / math.hypot(*matrix[:, 0].tolist())
+    seen = a[:, 2][own] + run[:, 2][own] * share + slack >= depth[y[kept], x[kept]]
+    if dashed[numbers].any():
+        dash = 4.5 * max(weight, 0.5)
+        seen &= ~dashed[numbers][own] | (share * length[own] % (2 * dash) < dash)
+    kept = kept[seen]
+    thick = widths[numbers][line[kept]]
+    sample, across = spread(-(thick // 2), thick)
+    kept = kept[sample]
+    line, flat = line[kept], pixels.reshape(-1)
+    sideways = across * steep[line]
+    places = (y[kept] + across - sideways).clip(0, height - 1) * width + (x[kept] + sideways).clip(0, width - 1)
+    inks = colours[numbers][line]
+    if len(faint := fades[numbers][line].nonzero()[0]):
+        strength = np.minimum((length[line[faint]] - _FADED) * (256 / _CLEAR), 256).astype(np.uint32)
+        inks[faint] = _mixed(flat[places[faint]], inks[faint], strength)
+    flat[places] = inks
 
 
-def _mixed(under: Pixels, colour: int, strength: Pixels) -> Pixels:
+@lru_cache(maxsize=8)
+def _pen_table(pens: tuple[Pen | None, ...], weight: float) -> tuple[Ints, Pixels, Mask, Mask]:
+    """Each pen's width, which is 0 if it is switched off, its colour, and whether it is dashed and fades."""
+    return (
+        np.array([max(1, round(pen.width * weight)) if pen else 0 for pen in pens]),
+        np.array([packed(pen.colour) if pen else 0 for pen in pens], np.uint32),
+        np.array([bool(pen and pen.dashed) for pen in pens]),
+        np.array([bool(pen and pen.fades) for pen in pens]),
+    )
+
+
+def _mixed(under: Pixels, colour: Pixels, strength: Pixels) -> Pixels:
     """`strength` runs from 0 to 256."""
     halves = [
         ((under & mask) * (256 - strength) + (colour & mask) * strength) >> 8 & mask for mask in (0xFF00FF, 0xFF00)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from sandbox.analysis.reach import config
@@ -34,7 +35,12 @@ _HIDDEN = 0.01  # the gap that is given for a target which is near enough, but n
 
 
 def is_finish(marker: Marker) -> bool:
-    return marker.traits.finish or not _FINISH_WORDS.isdisjoint(re.findall(r"[^\W\d_]+", marker.name.lower()))
+    return marker.traits.finish or _names_a_finish(marker.name)
+
+
+@lru_cache(maxsize=4096)
+def _names_a_finish(name: str) -> bool:
+    return not _FINISH_WORDS.isdisjoint(re.findall(r"[^\W\d_]+", name.lower()))
 
 
 class Target(NamedTuple):

@@ -27,7 +27,6 @@ from sandbox.engine.learning import Learnt
 from sandbox.engine.verifying import controls_of
 from sandbox.formats.axes import axes_for
 from sandbox.formats.engine_trace import EngineTrace, load_engine_trace
-from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec, advance, lerp, show
 from sandbox.physics.world import ChangeCursor
 from sandbox.player.data import Controls
@@ -35,7 +34,7 @@ from sandbox.settings import Settings
 from sandbox.sim.faults import Finding
 from sandbox.view import theme
 from sandbox.view.scene import Scene
-from sandbox.view.shading import Pixels, packed
+from sandbox.view.shading import Pixels, Singles, packed
 
 _TINTS = np.array([*(packed(theme.REACH[status]) for status in STATUSES), 0], np.uint32)
 
@@ -147,8 +146,15 @@ class AnalysisJobs:
             self._scene.paint_ground(None, None)
             return
 
-        def tint(x: Floats, y: Floats, z: Floats) -> Pixels:
-            return _TINTS[found.status_at(x, y, z)]
+        def tint(x: Singles, y: Singles, z: Singles) -> Pixels:
+            """Pixels come in runs that share a cell and a height, and each run is looked up once."""
+            sizes = (found.cell, found.cell / 4, found.cell)
+            a, b, c = cells = [np.floor(each / np.float32(size)) for each, size in zip((x, y, z), sizes)]
+            bounds = np.ones(len(a) + 1, bool)
+            bounds[1:-1] = (a[1:] != a[:-1]) | (b[1:] != b[:-1]) | (c[1:] != c[:-1])
+            (starts,) = bounds.nonzero()
+            middles = ((each[starts[:-1]].astype(float) + 0.5) * size for each, size in zip(cells, sizes))
+            return _TINTS[found.status_at(*middles)].repeat(starts[1:] - starts[:-1])
 
         def dimmed(ledges: list[Ledge]) -> list[bool]:
             inward = [[advance(lerp(e.a, e.b, share), e.normal, -0.2) for share in (0.1, 0.5, 0.9)] for e in ledges]

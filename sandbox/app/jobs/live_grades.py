@@ -9,6 +9,7 @@ from sandbox.analysis.reach.result import ReachMap, RegionLink
 from sandbox.app.jobs.worker_process import WorkerProcess, regrade_job
 from sandbox.geometry.arrays import Floats, boxes_touch
 from sandbox.geometry.vec import Bounds
+from sandbox.physics.body import Body
 from sandbox.physics.world import ChangeCursor
 from sandbox.sim.simulation import Simulation
 
@@ -27,6 +28,7 @@ class LiveGrades:
         self._boxes: Floats = np.empty((0, 6))
         self._since: ChangeCursor | None = None  # the world that `_proved` are for
         self._graded: ChangeCursor | None = None  # and the one that `links` are for, or soon will be
+        self._changes: dict[int, tuple[Body | None, Body | None]] = {}  # between those two
 
     @property
     def link(self) -> RegionLink | None:
@@ -41,7 +43,7 @@ class LiveGrades:
         chosen, settings = self.link, self._sim.settings
         self._proved = self.links = with_missed_jumps(found, self.links if since is self._graded else (), settings)
         self._boxes = np.array([reach_of(each, settings) for each in self.links]).reshape(-1, 6)
-        self._since, self._graded, self.chosen = since, None, None
+        self._since, self._graded, self._changes, self.chosen = since, None, {}, None
         self.search += 1
         if chosen and self.links:
             apart = np.abs(self._boxes - reach_of(chosen, settings)).max(axis=1)
@@ -55,8 +57,10 @@ class LiveGrades:
         self.worker.poll()
         if self._since is None or self.worker.busy or not self.behind:
             return
+        for each in (self._graded or self._since).net_changes():
+            self._changes[each.body] = self._changes.get(each.body, each)[0], each.after
         self._graded = self._sim.world.cursor
-        changes = [(each.before, each.after) for each in self._since.net_changes() if each.before != each.after]
+        changes = [(before, after) for before, after in self._changes.values() if before != after]
         boxes = [body.bounds() for pair in changes[:_MOST_CHANGES] for body in pair if body]
         due = sorted({n for box in boxes for n in self.near(box) if crossing_of(self._proved[n])})[:_MOST_LINKS]
         # With nothing due it still runs, so that the process is ready when a drag begins.

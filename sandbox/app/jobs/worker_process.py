@@ -28,6 +28,7 @@ from sandbox.errors import WORKER_DIED, InputError
 from sandbox.geometry.vec import Vec
 from sandbox.level.edit import Edit, edit_between
 from sandbox.level.model import Level
+from sandbox.physics.world import ChangeCursor
 from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
 
@@ -101,7 +102,7 @@ class WorkerProcess:
         self._pool: ProcessPoolExecutor | None = None
         self._processes: set[BaseProcess] = set()
         self._progress: Any = None
-        self._known: Level | None = None
+        self._known: tuple[Level, ChangeCursor] | None = None  # The bodies are known by the cursor.
         self._running: tuple[str, Future[Any], Callable[[Any], object]] | None = None
 
     @property
@@ -123,14 +124,21 @@ class WorkerProcess:
             context = multiprocessing.get_context("spawn")
             self._progress = context.RawValue("d")
             self._pool = ProcessPoolExecutor(1, context, _start, (self._progress,))
-        level, rule = replace(self._sim.level(), spawn=self._sim.spawn, scenery=()), self._sim.edges.rule
-        news = replace(edit_between(self._known, level), rule=rule) if self._known else (level, rule)
-        self._known, self._progress.value = level, 0.0
+        news, self._progress.value = self._news(), 0.0
         try:
             future = self._pool.submit(_run, news, job, arguments)
         except BrokenProcessPool as error:
             (future := Future()).set_exception(error)
         self._running, self._processes = (name, future, done), set(multiprocessing.active_children()) - others
+
+    def _news(self) -> tuple[Level, Rule] | Edit:
+        sim, known = self._sim, self._known
+        self._known = replace(sim.setup, bodies=(), volumes=(), spawn=sim.spawn), sim.world.cursor
+        if not known:
+            return replace(sim.level(), spawn=sim.spawn, scenery=()), sim.edges.rule
+        changes = [each for each in known[1].net_changes() if each.before != each.after]
+        put, remove = tuple(e.after for e in changes if e.after), tuple(e.body for e in changes if not e.after)
+        return replace(edit_between(known[0], self._known[0]), put=put, remove=remove, rule=sim.edges.rule)
 
     def poll(self) -> None:
         """Hand over the result if the job has finished. If it failed, for any reason, this raises InputError."""

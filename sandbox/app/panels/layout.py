@@ -76,7 +76,7 @@ class Layout:
         selected = selection_box(work)
         work.arcs.update(work.analysis.showing_reach, selected, finish)
         work.arcs.show_bots(work.analysis.report if work.shown.bots else None)
-        work.panes.update()
+        work.panes.update(work.reclip.defer_updates and not finish)
         if work.panes.quad:
             screen.fill(theme.HOVER, viewport)
         for pane in work.panes.shown:

@@ -4,6 +4,7 @@ import math
 from functools import lru_cache
 from itertools import islice
 
+import numpy as np
 import pygame
 
 from sandbox.analysis.jumps import launch_arc
@@ -13,7 +14,8 @@ from sandbox.app.editor.movers_and_volumes import handles
 from sandbox.app.editor.selection import absent_bodies, shown_volumes
 from sandbox.app.panes import Pane
 from sandbox.app.workspace import Workspace
-from sandbox.geometry.vec import Vec, add, centre_of, horizontal_distance, lerp, raised, top_of
+from sandbox.geometry.arrays import Floats
+from sandbox.geometry.vec import Vec, add, centre_of, horizontal_distance, lerp, raised, top_of, vec
 from sandbox.level.wiring import Wire, flags_set_by, place_of
 from sandbox.physics.body import Body
 from sandbox.physics.effects import VOLUME_KINDS
@@ -52,27 +54,42 @@ def draw_behaviours(work: Workspace, pane: Pane, sketch: DebugDraw, movers: list
 def _wires(work: Workspace, sketch: DebugDraw) -> None:
     """From each key and switch to what waits for it. A wire is solid while its flag is on."""
     sim, chosen = work.sim, picked(work, work.selection)
-    wires = _wires_of(sim, sim.world.revision, sim.setup.markers)
-    for wire, path in wires:
-        own = chosen in (wire.source, wire.target)
-        if own or len(wires) <= _MOST_WIRES:
+    parts = [sim.world.bodies[number] for number in (*sim.world.movers, *sim.world.volumes)]
+    wires, boxes = _wires_of(sim, _Same(parts), _Same(sim.setup.markers))
+    window, flat = sketch.camera.window(), sketch.camera.projection.canvas_boxes(boxes).tolist()
+    for (wire, path), (x0, y0, x1, y1) in zip(wires, flat):
+        in_view = x0 <= window.right and x1 >= window.left and y0 <= window.bottom and y1 >= window.top
+        if in_view and ((own := chosen in (wire.source, wire.target)) or len(wires) <= _MOST_WIRES):
             colour = VOLUME_KINDS["sets"].colour if wire.flag else theme.GREEN
             sketch.path(path, colour, 2 if own or wire.flag in sim.flags else 1, dashed=wire.flag not in sim.flags)
-            sketch.arrow(path[-2], path[-1], colour, 1)
+            sketch.arrow(vec(path[-2]), vec(path[-1]), colour, 1)
             if own:
-                sketch.label(path[len(path) // 2], wire.flag or "comes first", colour)
+                sketch.label(vec(path[len(path) // 2]), wire.flag or "comes first", colour)
     if work.tool == "link" and work.linking and chosen:
         pygame.draw.line(sketch.screen, theme.WHITE, sketch.camera.project(place_of(chosen)), work.ui.pointer)
 
 
+class _Same(tuple[object, ...]):
+    """A key for a cache that does not hash its items, since hashing a body is slow."""
+
+    def __hash__(self) -> int:
+        return len(self)
+
+
 @lru_cache(maxsize=1)
-def _wires_of(sim: Simulation, *depends_on: object) -> list[tuple[Wire, list[Vec]]]:
+def _wires_of(sim: Simulation, *depends_on: object) -> tuple[list[tuple[Wire, Floats]], Floats]:
+    """Each with its path, and their bounds (N, 6)."""
     found = []
     for wire in islice(wiring_of(sim).wires(), 100 * _MOST_WIRES):
         a, b = place_of(wire.source), place_of(wire.target)
         bow, shares = math.dist(a, b) / 2, (n / 33 for n in range(34))
-        found.append((wire, [raised(lerp(a, b, share), bow * share * (1 - share)) for share in shares]))
-    return found
+        found.append((wire, np.array([raised(lerp(a, b, share), bow * share * (1 - share)) for share in shares])))
+    return found, np.array([(*path.min(axis=0), *path.max(axis=0)) for _, path in found]).reshape(-1, 6)
+
+
+@lru_cache(maxsize=256)
+def _between(a: Vec, b: Vec, legs: int) -> Floats:
+    return np.linspace(a, b, legs + 1)
 
 
 def _path(sketch: DebugDraw, body: Body, chosen: bool) -> None:
@@ -81,9 +98,7 @@ def _path(sketch: DebugDraw, body: Body, chosen: bool) -> None:
     points = [add(origin, by) for by in motion.course]
     for a, b in zip(points, points[1:]):
         legs = 1 if motion.keys else 22
-        sketch.path(
-            [lerp(a, b, n / legs) for n in range(legs + 1)], theme.MOVER_PATH, 1 + chosen, dashed=not chosen
-        )
+        sketch.path(_between(a, b, legs), theme.MOVER_PATH, 1 + chosen, dashed=not chosen)
     for point in points if motion.path else ():
         sketch.mark(point, theme.MOVER_PATH, size=3)
     if motion.spin:
@@ -100,7 +115,7 @@ def _volume(sim: Simulation, sketch: DebugDraw, body: Body, chosen: bool) -> Non
     colour = colour if is_present(body, sim.poses.state.logic) else theme.ABSENT
     sketch.outline(sim.world.pieces[body.id], colour, 2 if chosen else 1)
     if effect.teleport and (chosen or len(sim.world.volumes) <= _MOST_PATHS):
-        sketch.path([lerp(middle, effect.teleport, n / 62) for n in range(63)], colour, 1 + chosen, dashed=True)
+        sketch.path(_between(middle, effect.teleport, 62), colour, 1 + chosen, dashed=True)
         sketch.ring(effect.teleport, sim.settings.radius, colour, 2)
     if effect.launch:
         arc = _arc(sim, body, sim.settings, sim.world.revision if chosen else None)

@@ -93,7 +93,7 @@ def _shadow(pane: Pane, sketch: DebugDraw, box: Bounds, drop: float) -> None:
     rect = pygame.Rect(left, top, right - left + 1, low - top + 1).clip(camera.window())
     if not 0 < rect.width * rect.height <= _MOST_SHADED * sketch.scale**2:
         return
-    depth, inverse = pane.picture.depth_in(rect), np.linalg.inv(camera.projection.matrix())
+    depth, inverse = pane.picture.depth_in(rect), camera.projection.inverse()
     columns, rows = np.arange(rect.left, rect.right) + 0.5, np.arange(rect.top, rect.bottom) + 0.5
     dark = np.ones(depth.shape, bool)
     for (by_x, by_y, by_depth), least, most in zip(inverse.T.tolist(), (x0, -1e6, z0), (x1, bottom - _RESTING, z1)):

@@ -31,12 +31,17 @@ def draw_pane(work: Workspace, pane: Pane, selected: Bounds | None, finish: bool
     ui, sim, camera = work.ui, work.sim, pane.camera
     ui.screen.set_clip(camera.rect)
     movers = visible_movers(pane.picture, camera)
-    damage, clipped = work.panes.scene.follow_movers(movers, finish)
-    work.panes.damage(damage)
-    pane.picture.draw(ui.screen, camera, pane.cut, finish, work.reclip.defer_updates and not finish)
-    pane.picture.settled &= clipped
-    pane.movers.draw(ui.screen, movers, camera, pane.cut, work.playback.share, finish)
+    scene, picture = work.scene, pane.picture
+    clipped = not (picture.turning and not finish) and scene.follow_movers(movers, finish)
+    work.panes.refresh()
+    picture.draw(ui.screen, camera, pane.cut, finish, work.reclip.defer_updates and not finish, movers)
+    picture.settled &= clipped
+    sprites = [*scene.solids.lifted, *([] if picture.turning else movers)]
+    pane.movers.draw(ui.screen, sprites, camera, pane.cut, work.playback.share, finish)
     sketch = DebugDraw(ui.screen, camera, ui.scale)
+    if len(rows := scene.lifted_strokes):
+        rows = rows[[pane.shows(vec(each)) for each in rows[:, :3].tolist()]]
+        sketch.strokes(rows, scene.options.pens(), weight=scene.line_weight(camera.projection) / ui.scale)
     if work.ruler:  # Its number is placed first, so that no other label takes its room.
         sketch.label(lerp(*work.ruler, 0.5), ruler_text(*work.ruler), urgent=True)
     _selection(work, sketch)
