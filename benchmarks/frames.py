@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
-import numpy as np
 import pygame
 
 from benchmarks.levels import loaded, roaming
@@ -19,6 +18,7 @@ from benchmarks.ticks import ours, tick_of
 from sandbox import Edit, ReachMap, Simulation, reach
 from sandbox.analysis.workers import cores
 from sandbox.app.display import close_display, open_display
+from sandbox.app.panes import Pane
 from sandbox.app.window import Window
 from sandbox.formats.loading import DEFAULT_LEVEL, LevelLoader, find_level
 from sandbox.geometry.vec import grown
@@ -77,10 +77,8 @@ def dragging(window: Window, path: Path) -> Iterator[None]:
         work.ui.pointer = min(pixels, key=lambda pixel: round(abs(pane.pick_at(pixel).point[1] - y)))
         window.commands["box"].run()
         window.draw(finish=True)
-        rows, columns = np.nonzero(pane.picture.look_up(pane.camera.window())[1] == work.selection.ids[0])
-        if len(rows):  # It is taken by a pixel at which it shows.
-            corner, at = pane.camera.rect, len(rows) // 2
-            yield from circling(pygame.BUTTON_LEFT, (corner.x + int(columns[at]), corner.y + int(rows[at])))
+        if showing := pixels_of(pane, work.selection.ids[0]):
+            yield from circling(pygame.BUTTON_LEFT, showing[len(showing) // 2])
 
 
 def dragging_its_own(window: Window, path: Path) -> Iterator[None]:
@@ -129,6 +127,13 @@ def zooming(window: Window, path: Path) -> Iterator[None]:
         for notches in [-0.6] * 30 + [0.6] * 30:
             _post(pygame.MOUSEWHEEL, x=0, y=notches)
             yield
+
+
+def pixels_of(pane: Pane, body: int) -> list[tuple[int, int]]:
+    """Some of those at which a body shows."""
+    rect = pane.camera.rect
+    pixels = ((x, y) for y in range(rect.top, rect.bottom, 4) for x in range(rect.left, rect.right, 4))
+    return [pixel for pixel in pixels if pane.depth_at(pixel)[1] == body]
 
 
 def pixel_of(window: Window, point: tuple[float, float, float]) -> tuple[int, int]:

@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pygame
 
 from benchmarks import shapes
-from benchmarks.frames import circling, frame_time
+from benchmarks.frames import circling, frame_time, pixels_of
 from benchmarks.levels import loaded, scratch
 from benchmarks.report import Line, best_of, seconds
 from benchmarks.ticks import ours, tick_of
@@ -86,10 +85,8 @@ def _dragging_the_mesh(window: Window, path: Path) -> Iterator[None]:
     work.selection.ids = [max(work.sim.world.bodies)]
     for _ in range(2):
         window.draw(finish=True)
-        pane = work.panes.main
-        rows, columns = np.nonzero(pane.picture.look_up(pane.camera.window())[1] == work.selection.ids[0])
-        corner, at = pane.camera.rect, len(rows) // 3
-        yield from circling(pygame.BUTTON_LEFT, (corner.x + int(columns[at]), corner.y + int(rows[at])))
+        showing = pixels_of(work.panes.main, work.selection.ids[0])
+        yield from circling(pygame.BUTTON_LEFT, showing[len(showing) // 3])
     assert work.session.history.edits[0][1].put[0].id == max(work.sim.world.bodies)
 
 

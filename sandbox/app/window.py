@@ -140,7 +140,7 @@ class Window:
         self._needs_frames = (
             following_player
             or work.scene.lagging
-            or (bool(work.scene.solids.lifted) and not work.reclip.defer_updates)
+            or bool(work.scene.solids.lifted)
             or not work.arcs.settled
             or bool(events)
             or not work.playback.paused

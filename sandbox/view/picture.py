@@ -113,6 +113,7 @@ class Picture:
         self._coarse: _CoarsePicture | None = None
         self._coarse_pixels = _COARSE_PIXELS
         self._damage: list[Bounds] = []
+        self._edits = 0
         self._overlays: list[Overlay] = []
         self._overlaid: list[pygame.Rect] = []
 
@@ -123,6 +124,7 @@ class Picture:
     def damage(self, boxes: list[Bounds]) -> None:
         """Note the places in which the scene has changed."""
         self._damage += boxes
+        self._edits += bool(boxes)
         if len(self._damage) > _MOST_BOXES:
             self._damage.clear()
             self._tiles, self._job = {}, None
@@ -177,7 +179,8 @@ class Picture:
         self.settled &= not (self._job and self._job.rect.colliderect(window))
         dx, dy = camera.shift()
         if holes := [_rect(cell) for cell in visible if cell not in self._tiles]:
-            rough = self._coarse_picture(holes[0].unionall(holes).clip(window), movers if self.turning else ())
+            part = holes[0].unionall(holes).clip(window)
+            rough = self._coarse_picture(part, movers if self.turning else (), panning=not (edited or self.turning))
             screen.blit(rough.surface, rough.window.move(dx, dy))
         drawn = [
             (self._tiles[x, y].surface, (x * TILE + dx, y * TILE + dy)) for x, y in visible if (x, y) in self._tiles
@@ -210,30 +213,18 @@ class Picture:
         own = min(max(y - top, 0), height - 1) // rough.step, min(max(x - left, 0), width - 1) // rough.step
         return float(rough.patch.depth[own]), int(rough.patch.body[own])
 
-    def look_up(self, rect: pygame.Rect) -> tuple[Singles, Ints]:
-        """The depth and body id (H, W) of each pixel in a part of the canvas, as last drawn."""
-        depth, body = np.full(rect.size[::-1], FAR, np.float32), np.full(rect.size[::-1], NO_BODY, np.int64)
-        if (rough := self._coarse) and not all(cell in self._tiles for cell in _cells(rect)):
-            rows = (np.arange(rect.top, rect.bottom) - rough.window.top).clip(
-                0, rough.window.height - 1
-            ) // rough.step
-            columns = (np.arange(rect.left, rect.right) - rough.window.left).clip(
-                0, rough.window.width - 1
-            ) // rough.step
-            depth, body = rough.patch.depth[rows][:, columns], rough.patch.body[rows][:, columns]
-        for tile, shared, own in self._under(rect):
-            depth[_slices(shared, rect)], body[_slices(shared, rect)] = tile.depth[own], tile.body[own]
-        for over, part, own in self._over(rect):
-            np.copyto(depth[part], over.depth[own], where=over.seen[own])
-            np.copyto(body[part], over.body, where=over.seen[own])
-        return depth, body
-
     def depth_in(self, rect: pygame.Rect) -> Singles:
-        """The same for the depth alone, which is quicker."""
-        if not all(cell in self._tiles for cell in _cells(rect)):
-            return self.look_up(rect)[0]
-        depth = np.empty(rect.size[::-1], np.float32)
-        for tile, part, own in self._under(rect):
+        """The depth (H, W) of each pixel in a part of the canvas, as last drawn."""
+        under = list(self._under(rect))
+        if len(under) == len(_cells(rect)):
+            depth = np.empty(rect.size[::-1], np.float32)
+        elif rough := self._coarse:
+            (left, top), step = rough.window.topleft, rough.step
+            rows = rough.patch.depth.take((np.arange(rect.top, rect.bottom) - top) // step, axis=0, mode="clip")
+            depth = rows.take((np.arange(rect.left, rect.right) - left) // step, axis=1, mode="clip")
+        else:
+            depth = np.full(rect.size[::-1], FAR, np.float32)
+        for tile, part, own in under:
             depth[_slices(part, rect)] = tile.depth[own]
         for over, shared, own in self._over(rect):
             np.copyto(depth[shared], over.depth[own], where=over.seen[own])
@@ -330,11 +321,13 @@ class Picture:
         for part in parts if affordable else ():
             self._paint(part)
 
-    def _coarse_picture(self, part: pygame.Rect, movers: Sequence[int]) -> _CoarsePicture:
+    def _coarse_picture(self, part: pygame.Rect, movers: Sequence[int], panning: bool) -> _CoarsePicture:
+        """While the camera only pans, it takes in more than is asked for, so that it serves for many frames."""
         assert self._projection
-        wanted = (self._projection, self._cut, self._look, self.scene.revision)
+        wanted = (self._projection, self._cut, self._look, self._edits)
         if self._coarse is None or self._coarse.made_for != wanted or not self._coarse.window.contains(part):
             began, most = time.perf_counter(), self._coarse_pixels
+            part = self._window.inflate(2 * TILE, 2 * TILE) if panning else part
             step = max(2, math.ceil(math.sqrt(part.width * part.height / most)))
             patch = finish(self.scene.render(self._projection, part, self._cut, step, movers))
             self._coarse_pixels = (

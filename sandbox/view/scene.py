@@ -67,9 +67,9 @@ class _Culler:
             self._bounds = np.hstack((self._bounds, self._projection.canvas_boxes(fresh).T.copy()))
         x0, y0, x1, y1 = self._bounds
         found = np.flatnonzero((x0 <= rect.right) & (x1 >= rect.left) & (y0 <= rect.bottom) & (y1 >= rect.top))
-        if cut:
-            found = found[boxes[found] @ [pick(each, 0.0) for pick in (max, min) for each in cut[:3]] <= cut[3]]
-        return found
+        *normal, offset = cut or (0.0,) * 4  # The test also leaves out a box of NaN, which is gone.
+        result: Ints = found[boxes[found] @ [pick(each, 0.0) for pick in (max, min) for each in normal] <= offset]
+        return result
 
 
 class Scene:
@@ -79,7 +79,6 @@ class Scene:
         self.sim = sim
         self.options = options
         self.weight = 1.0  # of lines
-        self.revision = 0
         self.grid = 0.0  # its step in metres, or 0 if it is not drawn
         self.hidden: frozenset[int] = frozenset()
         self.selected: frozenset[int] = frozenset()
@@ -167,7 +166,6 @@ class Scene:
     def take_outdated(self) -> list[Bounds]:
         """Boxes round what should be drawn again when there is time."""
         boxes, self._outdated = self._outdated, []
-        self.revision += bool(boxes)
         return boxes
 
     def sync(self, largest_lifted: float = 0.0) -> list[Bounds]:
@@ -198,7 +196,6 @@ class Scene:
                     for rows in (before, self._carried)
                     if len(rows)
                 ]
-        self.revision += bool(boxes)
         return boxes
 
     def follow_movers(self, visible: list[int], finish: bool) -> bool:

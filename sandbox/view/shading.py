@@ -19,6 +19,7 @@ Singles = NDArray[np.float32]
 Tint = Callable[[Singles, Singles, Singles], Pixels]
 
 _LIGHT = unit((0.2, 0.8, 0.55))
+_FEW_FACES = 400  # which are quicker to look up one by one
 _CHECKER_FROM = 7.0  # pixels to a metre, under which a checker would only shimmer
 
 
@@ -93,6 +94,8 @@ def shade(
 
 
 def _among(body: Ints, ids: Collection[int]) -> Mask:
+    if ids and len(body) > max(_FEW_FACES, len(ids)):
+        return np.isin(body, list(ids))
     return np.array([each in ids for each in body.tolist()], bool) if ids else np.zeros(len(body), bool)
 
 

@@ -119,12 +119,14 @@ class Solids:
     """A large batch that is built rarely, and a small one for the bodies that have changed since."""
 
     _MOST_CHANGED, _MOST_LIFTED = 64, 12
+    _LONGEST_REST = 15  # frames for which a body stays lifted without changing
 
     def __init__(self, world: World, scenery: Iterable[Scenery]) -> None:
         self._world = world
         self.lifted = frozenset[
             int
         ]()  # These are being dragged. They are in neither batch, and are drawn as sprites.
+        self._rests: dict[int, int] = {}
         self._scenery = _scenery_soup(list(scenery))
         self._rebuild()
 
@@ -140,12 +142,14 @@ class Solids:
     def sync(self, may_lift: Callable[[Body], bool] | None = None) -> tuple[list[Bounds], list[int]]:
         """Catch up with the world. Returns the boxes in which the batches changed, and the bodies that changed."""
         world, drawn, was_lifted = self._world, self._drawn, self.lifted
-        if not self._cursor.next and (may_lift or not was_lifted):
+        if not (self._cursor.next or was_lifted):
             return [], []
         changed, self._cursor = [change.body for change in self._cursor.net_changes()], world.cursor
-        wanted = {*was_lifted, *changed} & world.bodies.keys()
-        few = may_lift and len(wanted) <= self._MOST_LIFTED
-        self.lifted = frozenset(n for n in wanted if few and may_lift and may_lift(world.bodies[n]))
+        rests = {n: frames + 1 for n, frames in self._rests.items() if frames < self._LONGEST_REST}
+        rests |= dict.fromkeys(changed, 0)
+        liftable = (n for n in rests if may_lift and n in world.bodies and may_lift(world.bodies[n]))
+        self.lifted = frozenset(liftable if len(rests) <= self._MOST_LIFTED else ())
+        self._rests = {number: rests[number] for number in self.lifted}
         changed += was_lifted.difference(self.lifted, changed)
         ids = [number for number in changed if number in drawn or number not in self.lifted]
         if not ids:

@@ -155,7 +155,7 @@ def edge_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> EdgeKey 
     """The edge, kept or removed, that is drawn nearest the pointer. Of two in one place, a kept one wins."""
     camera, reach = pane.camera, round(_EDGE_PIXELS * scale)
     dx, dy = camera.shift()
-    depths, _ = pane.picture.look_up(
+    depths = pane.picture.depth_in(
         pygame.Rect(pixel[0] - dx - reach, pixel[1] - dy - reach, 2 * reach + 1, 2 * reach + 1)
     )
     slack = 0.02 + 2 * reach / camera.zoom

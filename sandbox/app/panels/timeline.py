@@ -107,7 +107,7 @@ class Timeline:
         per_tick, first = size[0] / span, self._first
         last = min(history.log.last, first + span)
         ticks: Ints = np.unique(
-            np.linspace(first, max(first, last), min(size[0] // 2, max(last - first, 0) + 1))
+            np.linspace(first, max(first, last), min(size[0] // 3, max(last - first, 0) + 1))
             .round()
             .astype(np.int64)
         )
