@@ -30,7 +30,7 @@ _MOST_WHILE_DEFERRING = 5 * TILE * TILE  # and that each frame of a drag may, at
 _PATCH_COST = 20_000  # pixels that take as long to draw as setting out on a patch does
 _MOST_BOXES = 500  # of damage, past which it is quicker to start again
 _COARSE_PIXELS = 60_000  # at most, in the coarse picture that stands in for tiles that are not drawn yet
-_ROUGH_TIME, _ROUGHEST = 0.004, 20_000  # In a drag, one that takes more seconds has fewer pixels, down to this.
+_ROUGH_TIME, _ROUGHEST = 0.0045, 20_000  # In a gesture, one that takes more seconds has fewer pixels, down to this.
 _RGB = (0xFF0000, 0xFF00, 0xFF, 0)
 
 _Cell = tuple[int, int]
@@ -330,9 +330,9 @@ class Picture:
             part = self._window.inflate(2 * TILE, 2 * TILE) if panning else part
             step = max(2, math.ceil(math.sqrt(part.width * part.height / most)))
             patch = finish(self.scene.render(self._projection, part, self._cut, step, movers))
-            self._coarse_pixels = (
-                max(_ROUGHEST, most * 4 // 5) if time.perf_counter() > began + _ROUGH_TIME else most
-            )
+            took = time.perf_counter() - began
+            most = most * 4 // 5 if took > _ROUGH_TIME else most * 9 // 8 if took < _ROUGH_TIME * 0.7 else most
+            self._coarse_pixels = min(max(most, _ROUGHEST), _COARSE_PIXELS)
             size = (patch.pixels.shape[1] * step, patch.pixels.shape[0] * step)
             self._coarse = _CoarsePicture(
                 wanted, part, step, patch, pygame.transform.scale(_surface(patch.pixels), size)
