@@ -11,7 +11,7 @@ from benchmarks import limits, movers, reach, report
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
-from benchmarks import frames, ledges, levels, meshes, ticks
+from benchmarks import frames, grabber, ledges, levels, meshes, ticks
 from sandbox.analysis.workers import cores
 
 GROUPS = {
@@ -27,6 +27,7 @@ GROUPS = {
     "idle": frames.measure_idle,
     "history": ticks.measure_history,
     "reach": reach.measure_reach,
+    "grabber": grabber.measure_grabber,
     "limits": limits.measure_limits,
 }
 

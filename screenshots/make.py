@@ -13,9 +13,13 @@ os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
 from PIL import Image, ImageDraw
 
-from sandbox import Controls, Edit, load_script
+from sandbox import Controls, Edit, Level, Settings, load_script
+from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Vec, add, lerp
+from sandbox.level.marker import Marker
 from sandbox.level.model import Spawn
+from sandbox.physics.body import Body, Box
+from sandbox.presets import with_preset
 from screenshots import sections
 from tests.driver import User
 
@@ -27,7 +31,14 @@ def _image(surface: pygame.Surface) -> Image.Image:
     return Image.frombytes("RGB", surface.get_size(), pygame.image.tobytes(surface, "RGB"))
 
 
-def _paused(level: str | Path, start: Spawn | None = None) -> User:
+def _with_pointer(me: User) -> Image.Image:
+    me.settle()
+    image, (x, y) = _image(me.screen), me.work.ui.pointer
+    ImageDraw.Draw(image).polygon([(x + dx, y + dy) for dx, dy in _POINTER], "white", "black")
+    return image
+
+
+def _paused(level: str | Path | Level, start: Spawn | None = None) -> User:
     me = User(level)
     if start:
         me.work.session.apply(Edit(place=start))
@@ -59,10 +70,38 @@ def dragging() -> Iterator[Image.Image]:
         for (ax, az), (bx, bz) in pairwise(stops):
             for share in (0, 0, 0, 0.05, 0.17, 0.35, 0.55, 0.75, 0.9, 0.98):
                 me.move(lerp((ax, 1, az), (bx, 1, bz), share))
-                me.settle()
-                image, (x, y) = _image(me.screen), me.work.ui.pointer
-                ImageDraw.Draw(image).polygon([(x + dx, y + dy) for dx, dy in _POINTER], "white", "black")
-                yield image
+                yield _with_pointer(me)
+
+
+def grading() -> Iterator[Image.Image]:
+    """A platform is dragged away from one neighbour, and then from the other."""
+    shapes = ((-5.0, -0.5, 4.0), (0.75, 0.0, 3.0), (6.5, -0.5, 4.0), (11.75, 0.0, 2.5))
+    bodies = tuple(Body(n, Box((long, 1.0, 3.0)), Transform((x, y, 0.0))) for n, (x, y, long) in enumerate(shapes))
+    plain = {"dashes": 0, "air_jumps": 0, "wall_jump_speed": 0, "climb_speed": 0, "can_grab": False}
+    settings = with_preset(Settings(), "platformer").changed(plain | {"can_mantle": False})
+    goal = Marker("finish", (11.75, 1.0, 0.0))
+    me = _paused(Level(bodies, spawn=Spawn((-5.5, 0.0, 0.0), 90), settings=settings, markers=(goal,)))
+    me.work.snap.grid, me.work.snap.faces = 0.0, False
+    me.press("f7")
+    me.wait_for(lambda: me.work.analysis.reach)
+    _look(me, (1.6, 1.2, 0), 50)
+    with me.pressing((1.4, 0.5, 0.9)):
+        for a, b in pairwise((0.0, 2.0, -2.2, 0.0)):
+            for share in (0, 0, 0, 0, 0, *(n / 16 for n in range(1, 16))):
+                me.move((1.4 + a + (b - a) * share, 0.5, 0.9))
+                me.wait_for(lambda: not me.work.analysis.grades.behind)
+                yield _with_pointer(me)
+    me.window.close()
+
+
+def findings() -> User:
+    me = _paused("vault")
+    me.press("f7")
+    me.wait_for(lambda: me.work.analysis.reach)
+    me.settle()
+    me.click("skip treasure")
+    _look(me, (15, -1.5, 0), 18)
+    return me
 
 
 def rules() -> User:
@@ -143,7 +182,8 @@ def route() -> User:
     me = _paused("course")
     me.press("f7", "y")
     me.wait_for(lambda: me.work.analysis.reach)
-    me.click("marker 1")
+    me.settle()
+    me.click("route air jump", "play finding")
     me.wait_for(lambda: not me.work.playback.route)
     me.press("p")
     _look(me, (0, 2, 0), 40)
@@ -161,6 +201,17 @@ def _save(image: Image.Image, name: str) -> None:
     print(f"wrote {name}.png")
 
 
+def _film(frames: list[Image.Image], name: str) -> None:
+    """One palette for all frames, so that each is stored as the little that changed."""
+    sample = Image.new("RGB", (frames[0].width, 4 * frames[0].height))
+    for row in range(4):
+        sample.paste(frames[row * len(frames) // 4], (0, row * frames[0].height))
+    palette = sample.quantize(255, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    first.save(HERE / f"{name}.gif", save_all=True, append_images=rest, duration=80, loop=0)
+    print(f"wrote {name}.gif")
+
+
 def _take(me: User, name: str) -> None:
     me.move((-1, -1))
     me.work.message, me.work.session.saved = "", me.sim.level()
@@ -176,18 +227,14 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         os.environ["LEDGELAB_HOME"] = home
-        for scene in (rules, why, editor, kcc, hanging, rerun, reach, moving, route):
+        for scene in (rules, why, editor, kcc, hanging, rerun, reach, moving, route, findings):
             _take(scene(), scene.__name__)
         if args.map:
             _take(real_map(args.map), "map")
         for section in (sections.hook, sections.contacts):
             _save(_image(section()), section.__name__)
-        frames = list(dragging())
-    # One palette for all frames, so that each is stored as the little that changed.
-    palette = frames[0].quantize(255, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    first.save(HERE / "drag.gif", save_all=True, append_images=rest, duration=80, loop=0)
-    print("wrote drag.gif")
+        _film(list(dragging()), "drag")
+        _film(list(grading()), "grades")
 
 
 if __name__ == "__main__":

@@ -11,9 +11,10 @@ from pathlib import Path
 
 import pytest
 from files import brush, entity, write
-from godot_games import GODOT, game, grabber_traces, needs_godot, scene_text
+from godot_games import GODOT, game, needs_godot
 from scenes import EAST, FLOOR, NORTH, ROOT, SOUTH, block, level_of, prism
 
+from benchmarks.grabber import grabber_traces, scene_text
 from sandbox import Controls, Simulation, load_level
 from sandbox.formats.json_document import Node
 from sandbox.formats.native.level import read_level

@@ -1,7 +1,6 @@
 """Reach in levels with keys, switches, crumbling floors and water."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -109,16 +108,9 @@ def test_a_key_in_the_only_corridor_is_no_skip():
     assert not changed("skipped-key", in_the_way).markers[1].skips
 
 
-def test_the_bundled_vault_has_one_soft_lock_and_one_skip_and_both_can_be_mended(cli):
+def test_the_bundled_vault_has_one_soft_lock_and_one_skip(cli):
     status, out, _ = cli("reach", "vault", "--json", "--strict", "--effort", 0.2, "--jobs", 1)
     report = json.loads(out)
     assert status == 1
     assert [each["skips"] for each in report["markers"]] == [[], ["red key"]]
     assert [each["missing"] for each in report["traps"]] == [["bridge"]]
-    level = load_level("vault")
-    bodies = tuple(body.shifted((0, 1.5, 0)) if body.name == "gate wall" else body for body in level.bodies)
-    bodies += (replace(level_of([block(0, 3, -1, 0.5, 4.5, 1)]).bodies[0], id=99),)
-    volumes = tuple(body.shifted((18, -5, 0)) if body.name == "bridge switch" else body for body in level.volumes)
-    found = reach(replace(level, bodies=bodies, volumes=volumes), 0.1)
-    assert not found.traps
-    assert (found.markers[1].needs, found.markers[1].skips) == (("bridge", "red key"), ())

@@ -1,0 +1,54 @@
+"""The tour's steps, done in the window as it words them."""
+
+import pytest
+
+
+def test_the_nearer_crate_is_dragged_clear_and_over_the_hole(user):
+    me = user()
+    crate = max(
+        (each for each in me.sim.world.bodies.values() if each.name == "crate"), key=lambda e: e.bounds()[0]
+    )
+    me.drag((-2.25, 1, 3.25), (-0.75, 1, 3.25))
+    assert len([each for each in me.sim.edges.ledges() if each.body == crate.id]) >= 4
+    me.press("ctrl+z")
+    assert me.sim.world.bodies[crate.id] == crate
+
+
+def test_a_jump_at_the_tower_ends_in_a_hang(user):
+    me = user()
+    me.press("shift+f")
+    me.settle()
+    me.move((-3.5, 1.5, -7.5))
+    me.press("t")
+    with me.holding("w", "a"):
+        me.wait(25)
+        with me.holding("space"):
+            me.wait(5)
+        me.wait(70)
+    assert me.sim.player.data.grip.point[1] == 4
+    assert me.sim.player.position[1] == pytest.approx(2.1)
+
+
+@pytest.mark.slow
+def test_the_vaults_trap_and_skip_are_found_and_mended(user):
+    me = user("vault")
+
+    def findings():
+        me.wait()
+        me.wait_for(lambda: me.work.analysis.is_current)
+        me.settle()
+        return set(me.work.findings.groups()) - {"route"}
+
+    me.press("p", "f7")
+    assert findings() == {"trap", "skip"}
+    me.click("skip treasure", "outliner tab", "outline body 21", "inspect tab")
+    assert me.sim.world.bodies[21].name == "bridge switch"
+    for axis, text in zip("xyz", ("24", "-4.9", "3")):
+        me.fill(f"position {axis}", text)
+    assert findings() == {"skip"}
+    me.click("outliner tab")
+    me.fill("outliner search", "gate wall")
+    me.click("select rows")
+    me.press(*["page up"] * 6)
+    assert findings() == set()
+    assert me.work.analysis.reach.markers[1].needs == ("bridge", "red key")
