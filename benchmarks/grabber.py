@@ -17,6 +17,7 @@ from sandbox.engine.project import find_godot
 from sandbox.errors import InputError
 from sandbox.geometry.transform import Transform
 from sandbox.physics.body import Body, Box, Mesh
+from sandbox.physics.piece import pieces_of
 
 _GAME = Path(__file__).resolve().parents[1] / "tests" / "games" / "hanger"
 
@@ -29,7 +30,7 @@ def scene_text(bodies: Iterable[Body]) -> str:
             corners = [at for f in shape.faces for k in range(1, len(f) - 1) for at in (f[0], f[k + 1], f[k])]
             kind, key, points = "Concave", "data", shape.points[corners].tolist()
         else:
-            kind, key, points = "Convex", "points", shape.parts[0].vertices
+            kind, key, points = "Convex", "points", pieces_of(body.placed(Transform()))[0].solid.vertices
         numbers = ", ".join(f"{value:.7f}" for point in points for value in body.transform.apply(point))
         shapes.append(f'[sub_resource type="{kind}PolygonShape3D" id="s{body.id}"]')
         shapes.append(f"{key} = PackedVector3Array({numbers})")

@@ -169,6 +169,7 @@ def test_it_rides_its_owner_and_lets_go_when_it_must(physics, tmp_path):
 
 @needs_godot
 @pytest.mark.skipif(os.name != "posix", reason="it uses a shell script")
+@pytest.mark.slow
 def test_the_editor_bakes_the_open_scene_and_warns_when_that_is_stale(cli, tmp_path):
     folder = game("hopper").parent
     cli("addon", folder)

@@ -54,6 +54,7 @@ def test_the_climbing_course_uses_every_move_and_is_completed(cli):
 
 
 @pytest.mark.parametrize("level", ["yard", "gallery", "climb", "keep"])
+@pytest.mark.slow
 def test_bundled_levels_convert_check_and_can_be_finished(cli, level):
     assert cli("convert", level, "-o", "copy.json")[0] == 0
     assert segments(edges(cli, "copy.json")).sum() == pytest.approx(segments(edges(cli, level)).sum())

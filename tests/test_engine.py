@@ -108,6 +108,7 @@ def test_learning_again_keeps_what_was_set_by_hand(cli):
 
 
 @needs_godot
+@pytest.mark.slow
 def test_the_window_asks_once_and_then_learns_and_verifies(user):
     scene = game("hopper")
     me = user(scene)
@@ -124,8 +125,9 @@ def test_the_window_asks_once_and_then_learns_and_verifies(user):
     me.wait_for(lambda: me.work.analysis.reach)
     low, high = me.work.analysis.reach.markers
     assert (low.verdict.verified, high.verdict.verified) == (True, False)
-    me.work.watch_marker(high)
-    assert me.work.analysis.trace.positions[:, 1].max() < 0.6
+    me.settle()
+    me.click(f"unverified {high.marker.name}")
+    assert max(y for _, y, _ in me.work.findings.chosen.subject.verdict.path) < 0.6
 
 
 def test_a_scene_that_only_godot_can_read_is_offered_to_it(user, cli):

@@ -34,6 +34,7 @@ def unreachable():
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ", 6))))
+@pytest.mark.slow
 def test_random_events_and_sizes(user, seed):
     rng, me = random.Random(seed), user("keep" if seed % 2 else "yard")
     me.work.analysis.background.start = lambda *job: None

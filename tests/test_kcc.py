@@ -484,6 +484,7 @@ def settings_at_the_ends():
 
 
 @pytest.mark.parametrize("values", list(settings_at_the_ends()))
+@pytest.mark.slow
 def test_bots_meet_no_fault_at_either_end_of_any_setting(values):
     sim = Simulation(replace(load_level("gallery"), settings=Settings(**values)))
     assert check(Workers(sim), ticks=1000).faults == []

@@ -155,6 +155,7 @@ def test_a_node_that_is_its_own_ancestor():
 
 
 @pytest.mark.parametrize("name", ["nav_test.obj", "platform-large.glb"])
+@pytest.mark.slow
 def test_real_meshes_pass_a_check(cli, name):
     assert cli("check", sample(name), "--ticks", 3000)[0] == 0
 
@@ -258,8 +259,9 @@ def test_heavy_ledges_ride_along_in_a_drag_and_are_exact_when_it_rests(user, lag
         me.move((2, 1, 3))
     me.settle()
     kept = pygame.surfarray.array3d(me.screen.subsurface(me.work.panes.main.camera.rect))
-    me.work.panes.adopt(type(me.work.scene)(me.sim, me.work.shown.edges))
+    fresh = type(me.work.scene)(me.sim, me.work.shown.edges)
+    fresh.grid, fresh.selected = me.work.scene.grid, me.work.scene.selected
+    me.work.panes.adopt(fresh)
     me.settle()
-    assert (kept != pygame.surfarray.array3d(me.screen.subsurface(me.work.panes.main.camera.rect))).any(
-        axis=2
-    ).sum() < 50
+    drawn = pygame.surfarray.array3d(me.screen.subsurface(me.work.panes.main.camera.rect))
+    assert (kept != drawn).any(axis=2).sum() < 50

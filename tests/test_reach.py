@@ -51,6 +51,7 @@ def limit(passes, steps):
 
 
 @pytest.mark.parametrize("player", MOVES)
+@pytest.mark.slow
 def test_the_widest_gap_is_the_measured_one(player):
     measured = limit(lambda gap: crossed_by_trying_every_tick(course(gap, 0, player)), range(36, 62))
     assert (
@@ -66,6 +67,7 @@ def test_the_widest_gap_is_the_measured_one(player):
 
 
 @pytest.mark.parametrize("player", MOVES[:3])
+@pytest.mark.slow
 def test_the_highest_rise_is_the_measured_one(player):
     measured = highest_ledge(course(0, 1, player).settings)
     steps = [1, 4, *range(int(measured * 10) - 2, int(measured * 10) + 3)]
@@ -73,6 +75,7 @@ def test_the_highest_rise_is_the_measured_one(player):
 
 
 @pytest.mark.parametrize("name", ["yard", "gallery", "climb", "lqdm2.map", *range(4)])
+@pytest.mark.slow
 def test_wherever_bots_get_from_the_spawn_is_reported_reachable(name):
     if isinstance(name, int):
         sim = sim_of([block(-7, -1, -7, 7, 0, 7), *random_bodies(name)], (-6.5, 0, -6.5))
@@ -136,6 +139,7 @@ def test_with_no_route_the_nearest_miss_is_named(cli, tmp_path):
     assert not (tmp_path / "route.json").exists()
 
 
+@pytest.mark.slow
 def test_the_answer_is_the_same_on_any_cores(cli):
     assert cli("reach", "gallery", "--json", "--jobs", 1)[1] == cli("reach", "gallery", "--json", "--jobs", 3)[1]
 

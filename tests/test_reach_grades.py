@@ -48,6 +48,7 @@ def link_across(level):
 
 @pytest.mark.parametrize("name", CHARACTERS)
 @pytest.mark.parametrize("rise", [0, 0.8, -1.5])
+@pytest.mark.slow
 def test_window_slack_and_short_by_agree_with_brute_force(name, rise):
     character = CHARACTERS[name]
     limit = widest(lambda gap: presses_that_cross(gap_level(gap, rise, character), 1), high=12)
@@ -66,6 +67,7 @@ def test_window_slack_and_short_by_agree_with_brute_force(name, rise):
 
 
 @pytest.mark.parametrize(("button", "move", "rise"), [("jump", "air_jumps", 0), ("dash", "dashes", -1.5)])
+@pytest.mark.slow
 def test_a_second_press_agrees_with_brute_force(button, move, rise):
     level = partial(gap_level, rise=rise, character=with_move(**{move: 1}))
     limit = widest(lambda gap: any(pairs_that_cross(level(gap), button, -0.6)), 8, 12)
@@ -223,6 +225,7 @@ def test_grades_after_a_drag_are_those_of_a_fresh_search():
         assert regraded(sim, broken[:1], [(built[1].shifted((5, 0, 0)), sim.world.bodies[1])])[0].broken != works
 
 
+@pytest.mark.slow
 def test_the_window_grades_follow_a_drag_and_a_finish_mends_a_trap(user):
     bodies = [block(-5, -1, -2, 0, 0, 2), block(2, -1, -2, 6, 0, 2), block(-5, -7, 2, 0, -6, 7)]
     markers = [{"position": [-2.5, -5.5, 5]}]

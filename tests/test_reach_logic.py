@@ -49,6 +49,7 @@ def test_case(name):
 
 
 @pytest.mark.parametrize("seed", range(0, len(LOCKS), 2))
+@pytest.mark.slow
 def test_generated_dungeons(seed):
     document, needs = dungeon(seed + 1, LOCKS[seed : seed + 2], yaw=23 * seed, shift=(seed, -seed, 40), order=seed)
     assert not dungeon_faults(reach(loaded(document), 0.1), needs)

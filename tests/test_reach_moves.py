@@ -45,6 +45,7 @@ def course(gap, rise, **player):
         (("climb",), "rise", 40),
     ],
 )
+@pytest.mark.slow
 def test_the_limits_are_near_those_of_an_exhaustive_sweep(moves, kind, limit):
     """The benchmark's group `limits` shows that no timing gets 5% beyond these."""
     assert reach_crosses(obstacle(character(*moves), kind, 0.98 * limit))
@@ -121,6 +122,7 @@ def test_a_users_move_is_found_with_no_code_for_it():
 
 
 @pytest.mark.parametrize(("change", "lost"), [({"dashes": 0}, {"dash"}), ({"air_jumps": 0}, {"air jump"})])
+@pytest.mark.slow
 def test_the_course_loses_just_the_markers_that_need_a_move(change, lost):
     level = load_level("course")
     assert missed(replace(level, settings=level.settings.changed(change)), 0.2) == lost
@@ -195,6 +197,7 @@ def test_check_keeps_to_where_the_player_can_get():
     assert not check(Workers(sim), ticks=5000).remarks
 
 
+@pytest.mark.slow
 def test_a_marker_that_is_selected_offers_to_play_its_route(user):
     lift = block(1, 0, -1, 3, 0.2, 1, motion={"path": [[0, 7, 0]], "speed": 3, "wait": 1})
     me = user(level_of([block(-3, -1, -3, 3, 0, 3), lift], markers=[{"position": [2, 7.5, 0]}]))

@@ -56,6 +56,7 @@ def test_the_text_reader_is_right_or_says_that_it_needs_the_engine(name):
 
 
 @needs_godot
+@pytest.mark.slow
 def test_the_engine_is_right():
     levels = {name: load_level(READERS / name, engine=EngineReader()) for name in SCENES}
     assert {name: wrong for name, level in levels.items() if (wrong := wrong_floors(level, name))} == {}

@@ -44,7 +44,7 @@ def test_the_vaults_trap_and_skip_are_found_and_mended(user):
     me.click("skip treasure", "outliner tab", "outline body 21", "inspect tab")
     assert me.sim.world.bodies[21].name == "bridge switch"
     for axis, text in zip("xyz", ("24", "-4.9", "3")):
-        me.fill(f"position {axis}", text)
+        me.fill(f"centre {axis}", text)
     assert findings() == {"skip"}
     me.click("outliner tab")
     me.fill("outliner search", "gate wall")

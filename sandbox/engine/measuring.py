@@ -269,6 +269,7 @@ def learnt_settings(
         "tick_rate": game.rate,
         "radius": radius,
         "height": height,
+        "hand_height": height * Settings().hand_height / Settings().height,
         **_NO_MOVES,
     }
     values |= {"run_speed": speed, "walk_speed": speed / 2}
