@@ -80,6 +80,7 @@ def test_two_commands_say_what_the_games_own_player_collects(cli, name, player, 
     assert (learnt["player"], learnt["actions"]["jump"]) == (player, jump)
     assert settings.run_speed == pytest.approx(speed, rel=0.03)
     assert (settings.air_jumps, settings.dashes, settings.can_grab) == (air_jumps, 0, False)
+    assert settings.height < settings.hand_height < 1.1 * settings.height
     assert all(abs(each["error"]) < 0.05 for each in learnt["measurements"] if "jump" in each["name"])
     status, out, _ = cli("verify", scene, "--json", "--jobs", 1)
     assert (status, [each["verified"] for each in json.loads(out)["markers"]]) == (0, [True] * markers)
