@@ -75,18 +75,18 @@ def dragging() -> Iterator[Image.Image]:
 
 def grading() -> Iterator[Image.Image]:
     """A platform is dragged away from one neighbour, and then from the other."""
-    shapes = ((-5.0, -0.5, 4.0), (0.75, 0.0, 3.0), (6.5, -0.5, 4.0), (11.75, 0.0, 2.5))
+    shapes = ((-5.75, 0.0, 3.0), (0.75, 0.0, 2.5), (7.25, 0.0, 3.0))
     bodies = tuple(Body(n, Box((long, 1.0, 3.0)), Transform((x, y, 0.0))) for n, (x, y, long) in enumerate(shapes))
     plain = {"dashes": 0, "air_jumps": 0, "wall_jump_speed": 0, "climb_speed": 0, "can_grab": False}
     settings = with_preset(Settings(), "platformer").changed(plain | {"can_mantle": False})
-    goal = Marker("finish", (11.75, 1.0, 0.0))
-    me = _paused(Level(bodies, spawn=Spawn((-5.5, 0.0, 0.0), 90), settings=settings, markers=(goal,)))
+    goal = Marker("finish", (7.75, 1.0, 0.0))
+    me = _paused(Level(bodies, spawn=Spawn((-6.5, 0.5, 0.0), 90), settings=settings, markers=(goal,)))
     me.work.snap.grid, me.work.snap.faces = 0.0, False
     me.press("f7")
     me.wait_for(lambda: me.work.analysis.reach)
-    _look(me, (1.6, 1.2, 0), 50)
+    _look(me, (0.75, 1.0, 0), 52)
     with me.pressing((1.4, 0.5, 0.9)):
-        for a, b in pairwise((0.0, 2.0, -2.2, 0.0)):
+        for a, b in pairwise((0.0, 2.0, -2.0, 0.0)):
             for share in (0, 0, 0, 0, 0, *(n / 16 for n in range(1, 16))):
                 me.move((1.4 + a + (b - a) * share, 0.5, 0.9))
                 me.wait_for(lambda: not me.work.analysis.grades.behind)

@@ -71,6 +71,7 @@ def _summary(work: Workspace, column: Column) -> None:
     if analysis.report:
         column.pair("ticks that bots roamed", f"{analysis.report.ticks:,}")
     else:
+        column.row(4)
         column.note("A check lets bots roam, to find faults, cracks and pits.")
 
 
