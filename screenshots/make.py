@@ -206,7 +206,7 @@ def _film(frames: list[Image.Image], name: str) -> None:
     sample = Image.new("RGB", (frames[0].width, 4 * frames[0].height))
     for row in range(4):
         sample.paste(frames[row * len(frames) // 4], (0, row * frames[0].height))
-    palette = sample.quantize(255, Image.Quantize.MAXCOVERAGE)
+    palette = sample.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(HERE / f"{name}.gif", save_all=True, append_images=rest, duration=80, loop=0)
     print(f"wrote {name}.gif")
