@@ -11,6 +11,7 @@ from benchmarks.report import Line, best_of, seconds
 from benchmarks.ticks import ours, tick_of
 from sandbox import Edit, Level, Settings, Simulation
 from sandbox.analysis.reach.regrading import regraded
+from sandbox.analysis.reach.slack import widest_gap
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.workers import Workers, cores
 from sandbox.geometry.transform import Transform
@@ -45,6 +46,7 @@ def _regrading(preset: str) -> float:
             sim, links, [(body, sim.world.bodies[n]) for n, body in built.items() if sim.world.bodies[n] != body]
         )
 
+    widest_gap.cache_clear()  # Otherwise a second run would find the first one's answers.
     return max(seconds(partial(drag, step)) for step in range(1, 5))
 
 
@@ -81,14 +83,14 @@ def measure_switches() -> Iterator[Line]:
 
 
 def measure_reach(medium: Path, large: Path) -> Iterator[Line]:
-    (tick,) = best_of(3, partial(tick_of, ours, medium))
+    one_tick = partial(tick_of, ours, medium)
     adventure = medium.with_name("lq_e0m4.map")
     for path, character, most in ((medium, None, 200_000), (adventure, "quake", 400_000))[: 1 + adventure.exists()]:
-        (took,) = best_of(2, partial(_solve, loaded(path, character)))
+        tick, took = best_of(3, one_tick, partial(_solve, loaded(path, character)))
         measured = f"{took:.1f} s, {took / tick:,.0f} ticks' time"
         yield Line(f"Reach, {path.name}, {cores()} cores", measured, f"{most:,} ticks", took <= most * tick)
     for preset in PRESETS:
-        (took,) = best_of(2, partial(_regrading, preset))
+        tick, took = best_of(3, one_tick, partial(_regrading, preset))
         measured = f"{took * 1000:.0f} ms, {took / tick:,.0f} ticks' time"
         yield Line(f"Grades after a drag, 30 bodies, `{preset}`", measured, "3,000 ticks", took <= 3000 * tick)
     yield from measure_switches()

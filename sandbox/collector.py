@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+YOUNG_OBJECTS = 100_000  # that a search makes between collections. It makes many, and hardly any cycles.
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
@@ -15,6 +17,16 @@ def collector_paused() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
+
+
+@contextmanager
+def collector_slowed() -> Iterator[None]:
+    thresholds = gc.get_threshold()
+    gc.set_threshold(YOUNG_OBJECTS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def freeze_garbage() -> None:

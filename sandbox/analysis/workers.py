@@ -1,18 +1,20 @@
 """Run independent jobs against one level on all cores. Results never depend on how many there are."""
 
+import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from ctypes import Array, c_char
 from functools import partial
 from types import TracebackType
 from typing import TypeVar
 
-from sandbox.edges.model import Rule
-from sandbox.level.model import Level
+from sandbox.collector import YOUNG_OBJECTS, collector_paused
 from sandbox.sim.simulation import Simulation
 
 Job = TypeVar("Job")
@@ -41,9 +43,12 @@ def serve_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _open(level: Level, rule: Rule) -> None:
+def _open(packed: "Array[c_char]") -> None:
     serve_parent()
-    _own.append(Simulation(level, rule))
+    with collector_paused():
+        _own.append(Simulation(*pickle.loads(packed.raw)))
+        gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
 
 
 def _run(work: Callable[[Simulation, Job], Result], job: Job) -> Result:
@@ -59,7 +64,11 @@ class Workers:
         self._pool = None
         if count > 1:
             context = multiprocessing.get_context("spawn")
-            self._pool = ProcessPoolExecutor(count, context, _open, (sim.level(), sim.edges.rule))
+            # Through shared memory, since sending it down a pipe would wait for each process in turn to start.
+            level = pickle.dumps((sim.level(), sim.edges.rule))
+            packed = context.RawArray(c_char, len(level))
+            packed.raw = level
+            self._pool = ProcessPoolExecutor(count, context, _open, (packed,))
 
     def map(self, work: Callable[[Simulation, Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         """Results in the order of the jobs."""

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -177,7 +178,7 @@ class NavGrid:
             if cell != self.places[at].cell:
                 onward = self.walks[at]
                 corner = (each for other in onward for each in self.walks[other] if not self.is_brink(other))
-                found = next((each for each in (*onward, *corner) if self.places[each].cell == cell), None)
+                found = next((each for each in chain(onward, corner) if self.places[each].cell == cell), None)
                 if found is None or ((self.is_brink(found) or found in avoided) and found not in own):
                     return False
                 if self.places[found].span and abs(self.places[found].foot[1] - y) > config.STANDOFF:

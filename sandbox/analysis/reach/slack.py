@@ -1,7 +1,7 @@
 """The widest gap that a way of leaping crosses, found by playing it on the rig."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -63,28 +63,30 @@ def widest_gap(
     me, states = _takeoff(envelope, headroom, min(runway, run_up_length(settings) + settings.run_speed / 4))
     lowest = rise - settings.hand_height - settings.radius
 
-    def flown(state: CharacterState, presses: tuple[Press, ...]) -> tuple[list[Vec], list[Controls]]:
-        me.restore(state)
+    @cache
+    def flown(start: int, presses: tuple[Press, ...]) -> tuple[list[Vec], list[Controls]]:
+        me.restore(states[start])
         if carried != ZERO:
             me.tick(Controls((1.0, 0.0), jump=True))
             inherit_velocity(me.machine, carried)
         return fly(me, presses, lowest)
 
-    def estimate(state: CharacterState, presses: tuple[Press, ...]) -> float:
-        return arc_of(presses, flown(state, presses)[0], settings).range(rise)
+    def estimate(start: int, presses: tuple[Press, ...]) -> float:
+        return arc_of(presses, flown(start, presses)[0], settings).range(rise)
 
     arcs = [arc for technique in envelope.techniques for arc in technique if arc.buttons == buttons]
     presses = tuple(Press(button, envelope.apex * bool(at)) for at, button in enumerate(buttons))
     presses = max(arcs, key=lambda arc: arc.range(rise)).presses if arcs else presses
-    ranges = [estimate(each, presses) for each in states]  # In coyote time a jump starts further on, but lower.
-    state = [each for each, far in zip(states, ranges) if far > max(ranges) - _PRECISION][-1]
+    # In coyote time a jump starts further on, but lower.
+    ranges = [estimate(each, presses) for each in range(len(states))]
+    start = [each for each, far in enumerate(ranges) if far > max(ranges) - _PRECISION][-1]
     first = presses[: buttons[:1] == ("jump",)]
-    presses = (*first, *hill_climb(lambda rest: estimate(state, (*first, *rest)), presses[len(first) :]))
-    path, controls = flown(state, presses)
+    presses = (*first, *hill_climb(lambda rest: estimate(start, (*first, *rest)), presses[len(first) :]))
+    path, controls = flown(start, presses)
     guess = arc_of(presses, path, settings).range(rise)
     # The flight is the same for any gap until it nears the far side, so only its end is played again.
     shared = max(1, sum(x < guess - 2 * _DOUBT - settings.radius for x, _, _ in path) - 1)
-    me.restore(state)
+    me.restore(states[start])
     for tick, each in enumerate(controls[:shared]):
         me.tick(each)
         if carried != ZERO and not tick:

@@ -21,6 +21,7 @@ from sandbox.analysis.reach.traps import groups_of
 from sandbox.analysis.reach.verdicts import Replayer, controls_of, proved, verdicts
 from sandbox.analysis.stages import silent, stages
 from sandbox.analysis.workers import Workers
+from sandbox.collector import collector_slowed
 from sandbox.edges.index import Progress
 from sandbox.geometry.vec import Vec, around, touching, vec
 from sandbox.level.edit import Edit
@@ -71,6 +72,7 @@ class Reach:
         start = start or sim.character("pilot", sim.spawn).save()
         return Search(workers, grid, decks, targets, start, self._memory, self._seed, sweep=not quick)
 
+    @collector_slowed()
     def solve(self, workers: Workers, on_progress: Progress | None = None, effort: float = 1.0) -> ReachMap:
         markers = self.sim.setup.markers
         surveying, exploring, escaping, completing, routing = stages(on_progress, (4, 3, 1, 2, 2))
