@@ -107,7 +107,9 @@ def test_a_press_after_the_brink_counts_as_the_air_jump_that_it_is():
     late = way.leap.shifted(0, round(way.margin[1] * 60))
     trial = Trial(sim.character("pilot", sim.spawn), None)
     assert way.extra_moves == 0
-    assert graded(trial, envelope_of(sim.settings, sim.moves), way.crossing, late, None, False).extra_moves == 1
+    assert (
+        graded(trial, envelope_of(sim.settings, sim.moves), way.crossing, late, None, False, False).extra_moves == 1
+    )
 
 
 def test_a_ledge_that_is_too_high_is_short_by_its_height():

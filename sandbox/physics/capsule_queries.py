@@ -1,5 +1,6 @@
 """Queries for one capsule, answered from the pieces around it."""
 
+from collections import deque
 from collections.abc import Collection
 from operator import attrgetter
 
@@ -13,7 +14,10 @@ from sandbox.physics.world import RayHit, World, first_hit
 _MARGIN = 1.0  # how far past a query pieces are gathered: larger asks pymunk less often, and sifts more each time
 _LOOK_AHEAD = 0.12  # contacts are found at least this far out, so that the next tick can start from them
 _FINE = 0.5  # in radii: triangles that are smaller than this are too many to try one by one
+_RECENT = 16  # regions that are kept
 _by_gap, _by_key = attrgetter("gap"), attrgetter("key")
+_Pieces = list[tuple[float, float, float, float, float, float, Piece]]  # each after its bounds
+_Movers = list[tuple[float, float, float, float, float, float, int]]
 
 
 class CapsuleQueries:
@@ -33,7 +37,7 @@ class CapsuleQueries:
     ) -> None:
         """Without `poses`, it meets none of a live world's movers."""
         self.poses = poses
-        self._movers: list[tuple[float, float, float, float, float, float, int]] = []  # that ever enter the region
+        self._movers: _Movers = []  # that ever enter the region
         self._left_out: Collection[int] = ()
         self._cached_at = -1  # the traffic's stamp when `_with_movers` was found
         self._with_movers: list[Contact] = []  # the survey's contacts, and those of the movers
@@ -42,9 +46,10 @@ class CapsuleQueries:
         self._without = without
         self._margin = margin
         self._revision = -1
-        self.region: Bounds = (0.0,) * 6  # what the broadphase was last asked
-        self._gathered: list[tuple[float, float, float, float, float, float, Piece]] = []
+        self.region: Bounds = (0.0,) * 6  # in which the pieces at hand were gathered
+        self._gathered: _Pieces = []
         self._dense: list[DensePatch] = []
+        self._recent: deque[tuple[Bounds, _Pieces, _Movers, list[DensePatch]]] = deque(maxlen=_RECENT)
         self._cached: tuple[Vec, float, int, list[Contact]] | None = None
 
     def pieces(self, x0: float, y0: float, z0: float, x1: float, y1: float, z1: float) -> list[Piece]:
@@ -58,8 +63,7 @@ class CapsuleQueries:
         """The same, without the triangles of dense meshes."""
         a0, b0, c0, a1, b1, c1 = self.region
         if self._revision != self.world.revision or x0 < a0 or y0 < b0 or z0 < c0 or x1 > a1 or y1 > b1 or z1 > c1:
-            top = max(y1, y0 + self.size[1])
-            self._gather(grown((x0, y0, z0, x1, top, z1), self._margin))
+            self._move_to(x0, y0, z0, x1, y1, z1)
         found = [
             piece
             for a0, b0, c0, a1, b1, c1, piece in self._gathered
@@ -81,6 +85,18 @@ class CapsuleQueries:
     def leave_out(self, movers: Collection[int]) -> None:
         """Meet none of these movers until the next call."""
         self._left_out, self._cached_at = movers, -1
+
+    def _move_to(self, x0: float, y0: float, z0: float, x1: float, y1: float, z1: float) -> None:
+        """Take up a region that holds this box. Stair probes and replayed leaps come back to one."""
+        if self._revision != self.world.revision:
+            self._recent.clear()
+        for each in self._recent:
+            a0, b0, c0, a1, b1, c1 = each[0]
+            if a0 <= x0 and x1 <= a1 and c0 <= z0 and z1 <= c1 and b0 <= y0 and y1 <= b1:
+                (self.region, self._gathered, self._movers, self._dense), self._cached = each, None
+                return
+        self._gather(grown((x0, y0, z0, x1, max(y1, y0 + self.size[1]), z1), self._margin))
+        self._recent.appendleft((self.region, self._gathered, self._movers, self._dense))
 
     def _gather(self, region: Bounds) -> None:
         pieces, meshes = self.world.broadphase.entries(region)

@@ -31,6 +31,7 @@ class Attempt(NamedTuple):
     origin: CharacterState | None = None  # for crossings with no start
     simple: bool = False  # it uses no move but a single jump
     flags: Flags = frozenset()  # With none, it keeps those of `origin`.
+    slack: bool = True  # whether to measure that, which takes half as long as the grade
 
 
 class Outcome(NamedTuple):
@@ -153,7 +154,7 @@ class _Solver:
         return False
 
     def _keep(self, crossing: Crossing, leap: Leap, aimed: Aim | None) -> bool:
-        way = graded(self.trial, self._envelope, crossing, leap, aimed, self._job.sweep)
+        way = graded(self.trial, self._envelope, crossing, leap, aimed, self._job.sweep, self._job.slack)
         self._graded += 1
         if way and (not self.best or way.beats(self.best)):
             self.best = way

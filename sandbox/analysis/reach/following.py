@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -93,6 +93,7 @@ class Follower:
         self.avoided: set[int] = set()  # places that a straight walk does not cut across
         self._ahead: list[tuple[Need, Node, Vec]] = []  # what the rest of the plan needs, to get where
         self._mishap: Moment | None = None
+        self._straightened = cache(search.grid.straightened)  # Routes share their beginnings.
 
     def needs_of(self, hops: Sequence[Hop], start: Vertex) -> list[Need]:
         found, at = [], start
@@ -308,7 +309,7 @@ class Follower:
 
     def _walk_path(self, at: Moment, path: Sequence[int], stops: bool = False) -> Moment | None:
         """In straight legs. Where one fails, it goes back a leg and takes the places one by one."""
-        grid, turns = self._grid, self._grid.straightened(path, self.avoided) if path else []
+        grid, turns = self._grid, self._straightened(tuple(path), frozenset(self.avoided)) if path else []
         feet, behind = [grid.places[each].foot for each in path], [(at, 0)]
         for number, turn in enumerate(turns):
             onward = turns[number + 1 : number + 2]

@@ -53,7 +53,7 @@ def _centred(trial: Trial, leap: Leap, spare: float) -> tuple[Leap, list[tuple[i
     timed = [at for at in timed if at or leap.pace or not leap.start]  # A jump from rest can be made at any time.
     brink = (
         trial.run_up(leap._replace(eager=False, outside=None, cut=0))[1].takeoff
-        if leap.start and leap.pace
+        if timed and leap.start and leap.pace
         else None
     )
     spans, guess = dict[int, tuple[int, int]](), round(spare / (settings.run_speed * settings.dt))
@@ -104,9 +104,9 @@ def _cued(trial: Trial, leap: Leap) -> tuple[Leap, int | None]:
 
 
 def graded(
-    trial: Trial, envelope: Envelope, crossing: Crossing, leap: Leap, aim: Aim | None, sweep: bool
+    trial: Trial, envelope: Envelope, crossing: Crossing, leap: Leap, aim: Aim | None, sweep: bool, slack: bool
 ) -> Way | None:
-    """For a leap that has arrived. Without `sweep` it is only confirmed."""
+    """For a leap that has arrived. Without `sweep` it is only confirmed, and without `slack` it has none."""
     settings, spans, cued = trial.me.kcc.settings, list[tuple[int, int]](), None
     if sweep:
         leap, cued = _cued(trial, leap)
@@ -116,7 +116,7 @@ def graded(
         return None
     if len(flight.pressed) < len(leap.presses) and leap.wall == ZERO:  # The sweep showed that it needs fewer.
         return graded(
-            trial, envelope, crossing, leap._replace(presses=leap.presses[: len(flight.pressed)]), aim, sweep
+            trial, envelope, crossing, leap._replace(presses=leap.presses[: len(flight.pressed)]), aim, sweep, slack
         )
     state = trial.me.save() if leap.via and leap.via.volume is not None else None
     counts = _counts(trial, leap, spans, len(flight.pressed)) + [each for each in [cued] if each]
@@ -126,12 +126,12 @@ def graded(
     )
     first = min([*flight.pressed[:1], len(flight.controls) if flight.takeoff is None else flight.takeoff])
     path = flight.path[first if first < len(flight.controls) else 0 :]
-    slack = _slack(trial, envelope, leap, flight, aim) if leap.presses and sweep else None
+    spare = _slack(trial, envelope, leap, flight, aim) if leap.presses and sweep and slack else None
     survives = bool(leap.goal) or not leap.via or leap.via.volume is not None
     ticks, kind, moves = len(flight.controls), kind_of(flight, leap), max(leap.extra_moves, flight.used_a_move)
     drawn = (*path[:-1:2], path[-1])
     span = _takeoff(flight, *spans[0]) if spans and flight.pressed and leap.pace else None
-    return Way(leap, crossing, kind, moves, window, margin or None, slack, survives, ticks, drawn, state, span)
+    return Way(leap, crossing, kind, moves, window, margin or None, spare, survives, ticks, drawn, state, span)
 
 
 def _takeoff(flight: Flight, early: int, late: int) -> tuple[Vec, Vec]:
@@ -162,7 +162,7 @@ def _counts(trial: Trial, leap: Leap, spans: list[tuple[int, int]], pressed: int
                     point=advance(leap.start.point, ahead, stride * phase / config.TICK_PHASES)
                 )
             )
-            if trial.play(other).arrived:
+            if min(counts) == max(counts) and trial.play(other).arrived:
                 counts.append(sum(_sweep(trial, partial(other.shifted, 0), spans[0])) + 1)
         counts = [(min(counts) + max(counts)) / 2]
     return counts

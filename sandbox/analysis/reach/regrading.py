@@ -108,7 +108,7 @@ def _tried(sim: Simulation, link: RegionLink, crossing: Crossing) -> RegionLink:
         link.source, link.target, link.kind, crossing.start.foot, crossing.goal.foot, (), True, crossing
     )
     for depth in (0, 1):
-        if way := attempt(sim, Attempt((crossing,), depth, config.SEED)).way:
+        if way := attempt(sim, Attempt((crossing,), depth, config.SEED, slack=False)).way:
             return RegionLink(link.source, link.target, way.kind, way.path[0], way.path[-1], (way,))
         envelope = envelope_of(sim.settings, sim.moves)
         if not (aimed := aim(sim.character("pilot", sim.spawn), envelope, crossing, 0.0)):
