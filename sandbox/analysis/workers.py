@@ -74,7 +74,7 @@ class Workers:
         """Results in the order of the jobs."""
         if self._pool is None:
             return (work(self.sim, job) for job in jobs)
-        return self._pool.map(partial(_run, work), jobs, chunksize=max(1, min(16, len(jobs) // (8 * self._count))))
+        return self._pool.map(partial(_run, work), jobs, chunksize=max(1, min(16, len(jobs) // (32 * self._count))))
 
     def __enter__(self) -> "Workers":
         return self

@@ -34,4 +34,4 @@ class Script:
 
 
 def runs_of(controls: Iterable[Controls]) -> Runs:
-    return tuple((sum(1 for _ in run), held) for held, run in groupby(controls))
+    return tuple((len(list(run)), held) for held, run in groupby(controls))

@@ -167,7 +167,11 @@ def _stood_on(kcc: Kcc, seeds: dict[Cell, list[_Seed]], size: float) -> list[Pla
                 own = face if foot == point and face[2] >= 0 else None
                 alone = bool(own) and _only_floor_within(kcc, foot, face, size / 2)
                 flanks = (Lip(point, across), Lip(point, scale(across, -1.0))) if across != ZERO else ()
-                places.append(Place(foot, cell, _lips(kcc, foot, size) or flanks, own, alone))
+                places.append(Place(foot, cell, flanks, own, alone))
+    # Storey by storey, for the same reason.
+    for at, place in sorted(enumerate(places), key=lambda each: each[1].foot[1] // settings.height):
+        if lips := _lips(kcc, place.foot, size):
+            places[at] = place._replace(lips=lips)
     return places
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,7 @@ class Proposer:
         self.world, self.envelope, self.spots = world, envelope, spots
         self.decks = {deck.mover: deck for deck in decks}
         self.targets: dict[Node, Target] = {}
+        self._landings = cache(self._landings_near)
         starts = [(row.end.mover, row.end.time) for row in spots.rows]
         # A mover that waits to be ridden is at home when it is wanted.
         self._boardable = np.array(
@@ -220,16 +222,16 @@ class Proposer:
         pairs = pairs.where(pairs.need <= config.HOPE)
         for _, chosen in _best_by(pairs, np.zeros(len(pairs.start), np.int64), starts, starts):
             own = [starts.rows[pairs.start[at]] for at in chosen]
-            landings = [] if target.volume is not None else self._landings(target)
+            landings = [] if target.volume is not None else self._landings(target.centre)
             crossings = [
                 Crossing(None if flying else row.end, _landing(row, target, landings), target) for row in own
             ]
             return Proposal(crossings, bool(pairs.plain[chosen].min() <= 0))
         return None
 
-    def _landings(self, target: Target) -> list[Row]:
+    def _landings_near(self, centre: Vec) -> list[Row]:
         """The still ground that is easiest to come down on after touching a target."""
-        offset = self.spots.point - target.centre
+        offset = self.spots.point - centre
         offset[:, 1] += self.envelope.settings.height / 2
         cost = np.hypot(offset[:, 0], offset[:, 2]) + np.abs(offset[:, 1]) / 4 + 2 * np.maximum(offset[:, 1], 0)
         rows = (
