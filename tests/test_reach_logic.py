@@ -102,6 +102,21 @@ def test_a_switch_on_a_lift_takes_the_player_up():
     assert "ride" in [step.action for step in top.steps]
 
 
+@pytest.mark.parametrize("character", ["classic", "quake"])
+def test_a_slow_door_that_backs_down_a_corridor_is_waited_for(character):
+    keys = [[0, 0, 0, 0, 0], [10, 10, 0, 0, 0], [25, 10, 0, 0, 0], [28, 10, -4, 0, 0]]
+    door = block(4, 0, -2, 5, 3, 2, motion={"keys": keys, "repeat_from": 28, "when": ["open"]})
+    bodies = [block(-3, -1, -2, 25, 0, 2), block(-3, 3, -2, 25, 4, 2), door]
+    bodies += [block(-3, -1, z, 25, 4, z + 9) for z in (-11, 2)]
+    more = {
+        "markers": [{"position": [22, 0.5, 0], "finish": True}],
+        "volumes": [block(1, 0, -2, 2, 1, 2, sets="open")],
+    }
+    (end,) = reach(level_of(bodies, (-1, 0, 0), character=character, **more), 0.1).markers
+    assert end.needs == ("open",)
+    assert 27 < end.seconds < 40
+
+
 def test_a_key_in_the_only_corridor_is_no_skip():
     def in_the_way(level):
         level["markers"][0] |= {"position": [0, 2, 0], "bounds": [-0.5, 0, -2, 0.5, 4, 2]}

@@ -13,7 +13,7 @@ from sandbox.analysis.reach.aiming import stroll
 from sandbox.analysis.reach.attempts import Attempt, attempt
 from sandbox.analysis.reach.decks import cycle_of
 from sandbox.analysis.reach.envelope import envelope_of
-from sandbox.analysis.reach.gates import FREE, Need, is_deck, is_met
+from sandbox.analysis.reach.gates import FREE, OPEN, Need, gate_of, is_deck, is_met
 from sandbox.analysis.reach.graph import Link, Node, Way
 from sandbox.analysis.reach.hurrying import falls_within, hurried
 from sandbox.analysis.reach.planning import Hop, Vertex
@@ -343,8 +343,20 @@ class Follower:
         def straight(start: Moment) -> Moment | None:
             return self._walk(start, Walk(Spot(feet[-1]), False))
 
-        key = "with care", *feet
-        return self._cached(at, key, lambda: stepwise(at) or self._timed(at, [at.position, *feet], straight))
+        def after_slow_doors() -> Moment | None:
+            need = self._doors_at_rest(at, path)
+            waited = None if self._is_ready(at.state, need) else self._await(at, need, [])
+            return waited and (straight(waited) or stepwise(waited))
+
+        key, path = ("with care", *feet), [at.position, *feet]
+        return self._cached(at, key, lambda: stepwise(at) or after_slow_doors() or self._timed(at, path, straight))
+
+    def _doors_at_rest(self, at: Moment, path: Sequence[Vec]) -> Need:
+        """How the fixtures that ever come near a path will stand, once the flags have had their effect."""
+        world, flags = self._me.kcc.world, self._search.gates.expected(at.logic, trodden=False)[0]
+        near = world.movers.touching(grown(bounds_of(path), self._me.kcc.settings.height))
+        gates = {gate_of(world.bodies[each]) for each in near if not is_deck(world.bodies[each])} - {OPEN}
+        return frozenset((gate, gate.holds(flags)) for gate in gates)
 
     def _cut(self, at: Moment, path: Sequence[int]) -> None:
         """Leave out the first of these walks that fails. If that place has failed before, leave it out too."""
