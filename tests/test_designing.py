@@ -107,6 +107,21 @@ def test_a_jump_is_regraded_during_a_drag_and_says_how_far_short_it_is(user):
     assert short[1] - short[0] == pytest.approx(0.5, abs=0.1)
 
 
+def test_only_ledges_that_the_search_saw_are_dimmed(user):
+    boxes = block(-4, -1, -1.5, 1, 0, 1.5), block(2, -1, -1.5, 5, 0, 1.5), block(-4, 9, 4, -2, 10, 6)
+    me = with_reach(paused(user, *boxes))
+
+    def dimmed():
+        ledges = me.sim.edges.ledges()
+        return {each.edge.body for each, dim in zip(ledges, me.work.scene._dimmed(ledges)) if dim}
+
+    assert dimmed() == {2}
+    me.press("2")
+    with me.pressing((3, 0, 1)):
+        me.move((5, 0, 1))
+        assert dimmed() == {2}
+
+
 def test_a_dismissed_finding_is_saved_and_the_commands_honour_it(user, cli, tmp_path):
     markers = [{"name": "low", "position": [2, 0.5, 0]}, {"name": "high", "position": [0, 9, 2]}]
     save_level(level_of([block(-4, -1, -4, 4, 0, 4)], markers=markers), path := tmp_path / "a.json")

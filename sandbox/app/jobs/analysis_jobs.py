@@ -28,6 +28,7 @@ from sandbox.engine.verifying import controls_of
 from sandbox.formats.axes import axes_for
 from sandbox.formats.engine_trace import EngineTrace, load_engine_trace
 from sandbox.geometry.vec import Vec, advance, lerp, show
+from sandbox.physics.body import Body
 from sandbox.physics.world import ChangeCursor
 from sandbox.player.data import Controls
 from sandbox.settings import Settings
@@ -53,6 +54,7 @@ class AnalysisJobs:
         self.snags: list[tuple[float, Finding]] = []
         self._waiting: list[Callable[[], object]] = []
         self._reached: object = None  # the state of the level that `reach` is for, or was last asked for
+        self._searched: dict[int, Body] = {}  # as `reach` saw them
         self._seed = 0
         self._measured: tuple[Settings, Jump, float] | None = None
         self._previewed: tuple[object, Preview] | None = None
@@ -134,7 +136,8 @@ class AnalysisJobs:
         self._take_reach(self._sim.world.cursor, found)
 
     def _take_reach(self, since: ChangeCursor, found: ReachMap) -> None:
-        self.reach = found
+        edited = {body.id for change in since.net_changes() for body in change[:2] if body}
+        self.reach, self._searched = found, {n: b for n, b in self._sim.world.bodies.items() if n not in edited}
         self.grades.take(found, since)
         if self._sim.setup.imported and since is self._sim.world.cursor:
             self.roofs = roofs_over(self._sim, found.feet[found.place_status != STATUSES.index("unreachable")])
@@ -157,10 +160,11 @@ class AnalysisJobs:
             return _TINTS[found.status_at(*middles)].repeat(starts[1:] - starts[:-1])
 
         def dimmed(ledges: list[Ledge]) -> list[bool]:
+            """Nothing is known of a body that has been edited since the search."""
             inward = [[advance(lerp(e.a, e.b, share), e.normal, -0.2) for share in (0.1, 0.5, 0.9)] for e in ledges]
-            return [
-                not any(each) for each in found.can_reach(np.array(inward).reshape(-1, 3)).reshape(-1, 3).tolist()
-            ]
+            reached = found.can_reach(np.array(inward).reshape(-1, 3)).reshape(-1, 3).tolist()
+            known = (self._searched.get(e.edge.body) is self._sim.world.bodies.get(e.edge.body) for e in ledges)
+            return [is_known and not any(each) for is_known, each in zip(known, reached)]
 
         self._scene.paint_ground(tint, dimmed)
 
