@@ -5,7 +5,7 @@ SEED = 0  # of the random tries. Another may find another route, but should give
 # The grades, each with its least window.
 GRADES = (("easy", 0.25), ("fair", 0.12), ("hard", 0.05), ("frame-perfect", 0.0))
 EASY = GRADES[0][1]
-TICK_PHASES = 3  # starts of a run, within one tick's length, over which a narrow window is averaged
+TICK_PHASES = 3  # the most starts of a run, within one tick's length, from which a narrow window is measured
 LONG_STRIDE = 0.3  # radii in a tick, above which that is done. Less costs ticks, and more is a tick further out.
 LONGEST_WINDOW = 2.0  # A sweep stops here. Less cuts real windows short, and more only costs time.
 

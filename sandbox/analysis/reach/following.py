@@ -1,7 +1,7 @@
 """Plays a plan, with the real timing of the movers and the flags, and notes what fails."""
 
 import math
-from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
@@ -13,7 +13,7 @@ from sandbox.analysis.reach.aiming import stroll
 from sandbox.analysis.reach.attempts import Attempt, attempt
 from sandbox.analysis.reach.decks import cycle_of
 from sandbox.analysis.reach.envelope import envelope_of
-from sandbox.analysis.reach.gates import FREE, OPEN, Need, gate_of, is_deck, is_met
+from sandbox.analysis.reach.gates import FREE, OPEN, Gate, Need, gate_of, is_deck, is_met
 from sandbox.analysis.reach.graph import Link, Node, Way
 from sandbox.analysis.reach.hurrying import falls_within, hurried
 from sandbox.analysis.reach.planning import Hop, Vertex
@@ -223,9 +223,12 @@ class Follower:
 
     def is_settling(self, at: Moment) -> bool:
         """Whether a switch has yet to have its whole effect."""
-        gates = self._search.gates
-        flags = gates.expected(at.logic, trodden=False)[0]
-        return not self._is_ready(at.state, frozenset((gate, gate.holds(flags)) for gate in gates.bodies))
+        return not self._is_ready(at.state, self._once_settled(at, self._search.gates.bodies))
+
+    def _once_settled(self, at: Moment, gates: Iterable[Gate]) -> Need:
+        """How these gates will stand when the flags have had their whole effect."""
+        flags = self._search.gates.expected(at.logic, trodden=False)[0]
+        return frozenset((gate, gate.holds(flags)) for gate in gates)
 
     def settle(self, at: Moment, need: Need, timers: bool) -> Moment | None:
         """Stand until the ground, whose need this is, has come to rest, and perhaps until timed flags are off."""
@@ -344,19 +347,18 @@ class Follower:
             return self._walk(start, Walk(Spot(feet[-1]), False))
 
         def after_slow_doors() -> Moment | None:
-            need = self._doors_at_rest(at, path)
+            need = self._once_settled(at, self._doors_near(path))
             waited = None if self._is_ready(at.state, need) else self._await(at, need, [])
             return waited and (straight(waited) or stepwise(waited))
 
         key, path = ("with care", *feet), [at.position, *feet]
         return self._cached(at, key, lambda: stepwise(at) or after_slow_doors() or self._timed(at, path, straight))
 
-    def _doors_at_rest(self, at: Moment, path: Sequence[Vec]) -> Need:
-        """How the fixtures that ever come near a path will stand, once the flags have had their effect."""
-        world, flags = self._me.kcc.world, self._search.gates.expected(at.logic, trodden=False)[0]
+    def _doors_near(self, path: Sequence[Vec]) -> set[Gate]:
+        """The gates of the fixtures that ever come near a path."""
+        world = self._me.kcc.world
         near = world.movers.touching(grown(bounds_of(path), self._me.kcc.settings.height))
-        gates = {gate_of(world.bodies[each]) for each in near if not is_deck(world.bodies[each])} - {OPEN}
-        return frozenset((gate, gate.holds(flags)) for gate in gates)
+        return {gate_of(world.bodies[each]) for each in near if not is_deck(world.bodies[each])} - {OPEN}
 
     def _cut(self, at: Moment, path: Sequence[int]) -> None:
         """Leave out the first of these walks that fails. If that place has failed before, leave it out too."""

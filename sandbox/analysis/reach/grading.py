@@ -51,9 +51,11 @@ def _centred(trial: Trial, leap: Leap, spare: float) -> tuple[Leap, list[tuple[i
         at for at, press in enumerate(leap.presses) if not (at and press.at_wall and leap.presses[at - 1].at_wall)
     ]
     timed = [at for at in timed if at or leap.pace or not leap.start]  # A jump from rest can be made at any time.
+    if not timed:
+        return leap, []
     brink = (
         trial.run_up(leap._replace(eager=False, outside=None, cut=0))[1].takeoff
-        if timed and leap.start and leap.pace
+        if leap.start and leap.pace
         else None
     )
     spans, guess = dict[int, tuple[int, int]](), round(spare / (settings.run_speed * settings.dt))
@@ -162,8 +164,10 @@ def _counts(trial: Trial, leap: Leap, spans: list[tuple[int, int]], pressed: int
                     point=advance(leap.start.point, ahead, stride * phase / config.TICK_PHASES)
                 )
             )
-            if min(counts) == max(counts) and trial.play(other).arrived:
+            if trial.play(other).arrived:
                 counts.append(sum(_sweep(trial, partial(other.shifted, 0), spans[0])) + 1)
+            if counts[-1] != counts[0]:  # It has been seen both with luck and without.
+                break
         counts = [(min(counts) + max(counts)) / 2]
     return counts
 

@@ -136,7 +136,7 @@ class AnalysisJobs:
         self._take_reach(self._sim.world.cursor, found)
 
     def _take_reach(self, since: ChangeCursor, found: ReachMap) -> None:
-        edited = {body.id for change in since.net_changes() for body in change[:2] if body}
+        edited = {change.body for change in since.net_changes()}
         self.reach, self._searched = found, {n: b for n, b in self._sim.world.bodies.items() if n not in edited}
         self.grades.take(found, since)
         if self._sim.setup.imported and since is self._sim.world.cursor:
