@@ -6,7 +6,7 @@ import numpy as np
 
 from sandbox.edges.initial import edge_arrays
 from sandbox.edges.model import HOOK
-from sandbox.geometry.arrays import Floats, Ints, Mask, boxes_touch, dots, segment_boxes, spread
+from sandbox.geometry.arrays import Floats, Ints, boxes_touch, dots, segment_boxes, spread
 from sandbox.geometry.intervals import Spans
 from sandbox.physics.world import World
 
@@ -21,27 +21,32 @@ _START, _END, _WHOLE, _A, _B, _ALONG, _BOX = 0, 1, 2, slice(3, 6), slice(6, 9), 
 
 
 class KeptSpans:
-    """The spans of all edges, in order of the edge's row in the world's store."""
+    """The spans of all edges. A span keeps its row for as long as it lasts, so that an edit copies little."""
 
     def __init__(self) -> None:
+        self.rows: Ints = np.empty(0, np.int64)  # those in use, in order of the edge's row in the world's store
         self.side: Ints = np.empty(0, np.int64)
         self.host: Ints = np.empty(0, np.int64)  # for a stub, the body of the ledge that it lies by; otherwise KEPT
         self._numbers: Floats = np.empty((0, 18))
-        self._limits: Floats = np.empty((6, 0))  # the boxes again, laid out as the broadphase has them
+        self._limits: Floats = np.empty((6, 0))  # the boxes again, as the broadphase has them. A free row has NaN.
+        self._sorted: Ints = np.empty(0, np.int64)  # the edge of each of `rows`
+        self._free: Ints = np.empty(0, np.int64)
 
     def spans(self, rows: Ints) -> Spans:
         return Spans(self.side[rows], self._numbers[rows, _START], self._numbers[rows, _END])
 
     def rows_of(self, sides: Ints) -> Ints:
         """The rows of the spans of these edges."""
-        first = np.searchsorted(self.side, sides)
-        return spread(first, np.searchsorted(self.side, sides, "right") - first)[1]
+        return self.rows[self._places(sides, sides + 1)[1]]
+
+    def _places(self, first: Ints, end: Ints) -> tuple[Ints, Ints]:
+        """For N ranges of edges, each span's range and its place in `rows`."""
+        start = self._sorted.searchsorted(first)
+        return spread(start, self._sorted.searchsorted(end) - start)
 
     def forget(self, sides: list[range]) -> None:
-        keep = np.ones(len(self.side), bool)
-        for first, end in np.searchsorted(self.side, [(each.start, each.stop) for each in sides]).tolist():
-            keep[first:end] = False
-        self._keep(keep)
+        if sides:
+            self._remove(*np.array([(each.start, each.stop) for each in sides]).T)
 
     def put(self, world: World, sides: Ints, spans: Spans) -> Ints:
         """Give these edges these spans, which are owned by their rows. Returns the edges whose spans changed."""
@@ -56,21 +61,30 @@ class KeptSpans:
             part = edges.parts(spans._replace(owner=np.arange(spans.size)))
             boxes = segment_boxes(part.a, part.b, 0.0)
             numbers = np.column_stack((*spans[1:], part.length == edges.length, part.a, part.b, part.along, boxes))
-            keep = np.ones(len(self.side) + spans.size, bool)
-            keep[self.rows_of(changed)] = False
-            self.side, self._numbers = (
-                np.concatenate((self.side, spans.owner)),
-                np.concatenate((self._numbers, numbers)),
-            )
-            self.host = np.concatenate((self.host, np.full(spans.size, KEPT)))
-            order = np.argsort(self.side, kind="stable")
-            self._keep(order[keep[order]])
+            self._remove(changed, changed + 1)
+            self._add(spans.owner, numbers)
         return changed
 
-    def _keep(self, which: Ints | Mask) -> None:
-        rows = np.flatnonzero(which) if which.dtype == bool else which
-        self.side, self.host, self._numbers = self.side[rows], self.host[rows], self._numbers.take(rows, axis=0)
-        self._limits = np.concatenate((self._numbers.T[12:15], -self._numbers.T[15:18])).copy()
+    def _remove(self, first: Ints, end: Ints) -> None:
+        if len(places := self._places(first, end)[1]):
+            keep, rows = np.ones(len(self.rows), bool), self.rows[places]
+            keep[places], self._limits[:, rows] = False, np.nan
+            self.rows, self._sorted = self.rows[keep], self._sorted[keep]
+            self._free = np.concatenate((rows, self._free))
+
+    def _add(self, sides: Ints, numbers: Floats) -> None:
+        if (lacking := len(sides) - len(self._free)) > 0:
+            more = lacking + len(self.side) // 8
+            self._free = np.concatenate((self._free, len(self.side) + np.arange(more)))
+            self.side, self.host = np.pad(self.side, (0, more)), np.pad(self.host, (0, more))
+            self._numbers = np.pad(self._numbers, ((0, more), (0, 0)))
+            self._limits = np.pad(self._limits, ((0, 0), (0, more)), constant_values=np.nan)
+        rows, self._free = self._free[: len(sides)], self._free[len(sides) :]
+        self.side[rows], self.host[rows], self._numbers[rows] = sides, KEPT, numbers
+        self._limits[:, rows] = (numbers[:, _BOX] * (1, 1, 1, -1, -1, -1)).T
+        every = np.concatenate((self._sorted, sides))
+        order = every.argsort(kind="stable")
+        self.rows, self._sorted = np.concatenate((self.rows, rows))[order], every[order]
 
     def near(self, world: World, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
         """Every touching pair of a box (N, 6) and a span, in chunks."""
@@ -81,9 +95,9 @@ class KeptSpans:
             yield box, rows
             return
         for box, slots in world.broadphase.pairs(boxes + np.repeat((-_LONGER, _LONGER), 3)):
-            first = np.searchsorted(self.side, store.first_corner[slots])
-            end = np.searchsorted(self.side, store.first_corner[slots] + store.corner_total[slots])
-            pair, rows = spread(first, end - first)
+            first = store.first_corner[slots]
+            pair, places = self._places(first, first + store.corner_total[slots])
+            rows = self.rows[places]
             close = boxes_touch(boxes.take(box[pair], axis=0), own[rows])
             yield box[pair[close]], rows[close]
 

@@ -60,12 +60,14 @@ class Pipeline:
         ] = {}  # the same for each large mesh, and what it depends on
         sides = self._add_bodies(list(self.world.bodies))
         finish(self._clip(sides, _BATCH, lambda share: on_progress(0.1 + 0.45 * share)))
-        self._stubs(np.arange(len(self._kept.side)))
-        finish(self._classify(self._kept.side, _BATCH, lambda share: on_progress(0.6 + 0.4 * share)))
+        self._stubs(self._kept.rows)
+        finish(
+            self._classify(self._kept.side[self._kept.rows], _BATCH, lambda share: on_progress(0.6 + 0.4 * share))
+        )
         self.revision += 1
 
     def reclassify(self) -> None:
-        finish(self._classify(self._kept.side, _BATCH))
+        finish(self._classify(self._kept.side[self._kept.rows], _BATCH))
         self.revision += 1
 
     def changed_since(self, revision: int) -> list[PieceKey]:
@@ -120,7 +122,7 @@ class Pipeline:
         return np.concatenate(found)
 
     def _remove_bodies(self, bodies: list[int]) -> None:
-        self._kept.forget([self._rows.pop(body) for body in bodies if body in self._rows] or [range(0)])
+        self._kept.forget([self._rows.pop(body) for body in bodies if body in self._rows])
         for body in bodies:
             self._mark_changed((body, part) for part in self.ledges.pop(body, ()))
             self.count -= self._counts.pop(body, 0)
