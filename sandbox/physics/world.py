@@ -194,7 +194,7 @@ class World:
     def ray(self, origin: Vec, direction: Vec, length: float, without: Collection[int] = ()) -> RayHit | None:
         box = grown(bounds_of((origin, advance(origin, direction, length))), 1e-9)
         pieces, meshes = self.broadphase.entries(box)
-        for mesh in meshes:
+        for mesh in (mesh for mesh in meshes if mesh.body.id not in without):
             pieces += mesh.along(origin, direction, length)
         pieces = sorted((piece for piece in pieces if piece.body.id not in without), key=lambda piece: piece.key)
         return first_hit(pieces, origin, direction, length)
