@@ -3,7 +3,7 @@
 A large mesh has one footprint, and a tree of its own for its pieces.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -118,20 +118,25 @@ class Broadphase:
         x0, y0, z0, x1, y1, z1 = np.fmin.reduce(self._limits, axis=1).tolist()
         return x0, y0, z0, -x1, -y1, -z1
 
-    def entries(self, box: Bounds) -> tuple[list[Piece], list[MeshPieces]]:
-        """The pieces of ordinary bodies, and the large meshes, whose bounds touch a box. They are in no order."""
+    def entries(self, box: Bounds, without: Collection[int] = ()) -> tuple[list[Piece], list[MeshPieces]]:
+        """The pieces of ordinary bodies, and the large meshes, whose bounds touch a box.
+
+        They are in no order. The bodies in `without` are left out.
+        """
         if self._waiting:
             self._fill_space()
         x0, y0, z0, x1, y1, z1 = box
         found: Any = self._space.bb_query(pymunk.BB(x0, z0, x1, z1), pymunk.ShapeFilter(mask=_storeys(y0, y1)))
         near = [entry for each in found if (entry := each.entry).bounds[1] <= y1 and entry.bounds[4] >= y0]
+        if without:
+            near = [each for each in near if each.body.id not in without]
         if not self._meshes:
             return near, []
         return [each for each in near if type(each) is Piece], [each for each in near if type(each) is not Piece]
 
-    def query(self, box: Bounds) -> list[Piece]:
+    def query(self, box: Bounds, without: Collection[int] = ()) -> list[Piece]:
         """The pieces whose bounds touch a box, in order of body id."""
-        pieces, meshes = self.entries(box)
+        pieces, meshes = self.entries(box, without)
         for mesh in meshes:
             pieces += mesh.near(box)
         return sorted(pieces, key=_by_key)

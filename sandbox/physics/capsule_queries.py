@@ -99,11 +99,9 @@ class CapsuleQueries:
         self._recent.appendleft((self.region, self._gathered, self._movers, self._dense))
 
     def _gather(self, region: Bounds) -> None:
-        pieces, meshes = self.world.broadphase.entries(region)
+        pieces, meshes = self.world.broadphase.entries(region, self._without)
         self.region, self._revision, self._dense, self._cached = region, self.world.revision, [], None
-        for mesh in sorted(
-            (each for each in meshes if each.body.id not in self._without), key=lambda each: each.body.id
-        ):
+        for mesh in sorted(meshes, key=lambda each: each.body.id):
             fine = FineTriangles.of(mesh, _FINE * self.size[0])
             pieces += fine.other_pieces(region)
             if len(fine.numbers):
@@ -111,7 +109,7 @@ class CapsuleQueries:
         pieces.sort(key=_by_key)
         swept = self.world.movers
         self._movers = [(*swept[n], n) for n in swept.touching(region) if self.poses and n not in self._without]
-        self._gathered = [(*piece.bounds, piece) for piece in pieces if piece.key[0] not in self._without]
+        self._gathered = [(*piece.bounds, piece) for piece in pieces]
 
     def contacts(self, foot: Vec, within: float) -> list[Contact]:
         """One contact for each piece whose gap to the capsule is at most `within`, nearest first."""

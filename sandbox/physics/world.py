@@ -188,15 +188,14 @@ class World:
 
     def near(self, box: Bounds, without: Collection[int] = ()) -> list[Piece]:
         """The pieces whose bounds touch a box, in order of body id, leaving out those of some bodies."""
-        pieces = self.broadphase.query(box)
-        return [piece for piece in pieces if piece.body.id not in without] if without else pieces
+        return self.broadphase.query(box, without)
 
     def ray(self, origin: Vec, direction: Vec, length: float, without: Collection[int] = ()) -> RayHit | None:
         box = grown(bounds_of((origin, advance(origin, direction, length))), 1e-9)
-        pieces, meshes = self.broadphase.entries(box)
-        for mesh in (mesh for mesh in meshes if mesh.body.id not in without):
+        pieces, meshes = self.broadphase.entries(box, without)
+        for mesh in meshes:
             pieces += mesh.along(origin, direction, length)
-        pieces = sorted((piece for piece in pieces if piece.body.id not in without), key=lambda piece: piece.key)
+        pieces.sort(key=lambda piece: piece.key)
         return first_hit(pieces, origin, direction, length)
 
     @property

@@ -45,11 +45,11 @@ class Snap:
 
     def _neighbours(self, world: World, box: Bounds, own: Collection[int]) -> list[Piece]:
         """Where a mesh has a face at nearly every distance, there is nothing in it to snap to."""
-        pieces, meshes = world.broadphase.entries(box) if self.faces else ([], [])
-        for mesh in (each for each in meshes if each.body.id not in own):
+        pieces, meshes = world.broadphase.entries(box, own) if self.faces else ([], [])
+        for mesh in meshes:
             numbers = mesh.tree.query(box)
             pieces += [mesh[number] for number in numbers.tolist()] if len(numbers) <= LARGE_MESH else []
-        return sorted((piece for piece in pieces if piece.body.id not in own), key=lambda piece: piece.key)
+        return sorted(pieces, key=lambda piece: piece.key)
 
     def _nearest(self, wanted: float, faces: Iterable[float], pull: float) -> float:
         face = min(faces, key=lambda each: abs(each - wanted), default=wanted + 2 * pull + 1)
