@@ -6,7 +6,7 @@ import numpy as np
 
 from sandbox.edges.initial import edge_arrays
 from sandbox.edges.model import HOOK
-from sandbox.geometry.arrays import Floats, Ints, boxes_touch, dots, segment_boxes, spread
+from sandbox.geometry.arrays import Floats, Ints, boxes_touch, dots, limits_of, reach_of, segment_boxes, spread
 from sandbox.geometry.intervals import Spans
 from sandbox.physics.world import World
 
@@ -25,11 +25,11 @@ class KeptSpans:
 
     def __init__(self) -> None:
         self.rows: Ints = np.empty(0, np.int64)  # those in use, in order of the edge's row in the world's store
+        self.sides_in_use: Ints = np.empty(0, np.int64)  # the edge of each of `rows`
         self.side: Ints = np.empty(0, np.int64)
         self.host: Ints = np.empty(0, np.int64)  # for a stub, the body of the ledge that it lies by; otherwise KEPT
         self._numbers: Floats = np.empty((0, 18))
         self._limits: Floats = np.empty((6, 0))  # the boxes again, as the broadphase has them. A free row has NaN.
-        self._sorted: Ints = np.empty(0, np.int64)  # the edge of each of `rows`
         self._free: Ints = np.empty(0, np.int64)
 
     def spans(self, rows: Ints) -> Spans:
@@ -41,8 +41,8 @@ class KeptSpans:
 
     def _places(self, first: Ints, end: Ints) -> tuple[Ints, Ints]:
         """For N ranges of edges, each span's range and its place in `rows`."""
-        start = self._sorted.searchsorted(first)
-        return spread(start, self._sorted.searchsorted(end) - start)
+        start = self.sides_in_use.searchsorted(first)
+        return spread(start, self.sides_in_use.searchsorted(end) - start)
 
     def forget(self, sides: list[range]) -> None:
         if sides:
@@ -69,7 +69,7 @@ class KeptSpans:
         if len(places := self._places(first, end)[1]):
             keep, rows = np.ones(len(self.rows), bool), self.rows[places]
             keep[places], self._limits[:, rows] = False, np.nan
-            self.rows, self._sorted = self.rows[keep], self._sorted[keep]
+            self.rows, self.sides_in_use = self.rows[keep], self.sides_in_use[keep]
             self._free = np.concatenate((rows, self._free))
 
     def _add(self, sides: Ints, numbers: Floats) -> None:
@@ -81,16 +81,16 @@ class KeptSpans:
             self._limits = np.pad(self._limits, ((0, 0), (0, more)), constant_values=np.nan)
         rows, self._free = self._free[: len(sides)], self._free[len(sides) :]
         self.side[rows], self.host[rows], self._numbers[rows] = sides, KEPT, numbers
-        self._limits[:, rows] = (numbers[:, _BOX] * (1, 1, 1, -1, -1, -1)).T
-        every = np.concatenate((self._sorted, sides))
+        self._limits[:, rows] = limits_of(numbers[:, _BOX])
+        every = np.concatenate((self.sides_in_use, sides))
         order = every.argsort(kind="stable")
-        self.rows, self._sorted = np.concatenate((self.rows, rows))[order], every[order]
+        self.rows, self.sides_in_use = np.concatenate((self.rows, rows))[order], every[order]
 
     def near(self, world: World, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
         """Every touching pair of a box (N, 6) and a span, in chunks."""
         store, own = world.store, self._numbers[:, _BOX]
         if len(boxes) * len(own) <= _FEW_PAIRS:
-            reach = np.concatenate((boxes[:, 3:].T, -boxes[:, :3].T))
+            reach = reach_of(boxes)
             box, rows = np.nonzero((self._limits[:, None] <= reach[:, :, None]).all(axis=0))
             yield box, rows
             return

@@ -61,13 +61,11 @@ class Pipeline:
         sides = self._add_bodies(list(self.world.bodies))
         finish(self._clip(sides, _BATCH, lambda share: on_progress(0.1 + 0.45 * share)))
         self._stubs(self._kept.rows)
-        finish(
-            self._classify(self._kept.side[self._kept.rows], _BATCH, lambda share: on_progress(0.6 + 0.4 * share))
-        )
+        finish(self._classify(self._kept.sides_in_use, _BATCH, lambda share: on_progress(0.6 + 0.4 * share)))
         self.revision += 1
 
     def reclassify(self) -> None:
-        finish(self._classify(self._kept.side[self._kept.rows], _BATCH))
+        finish(self._classify(self._kept.sides_in_use, _BATCH))
         self.revision += 1
 
     def changed_since(self, revision: int) -> list[PieceKey]:

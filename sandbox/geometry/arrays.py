@@ -40,6 +40,19 @@ def boxes_touch(a: Floats, b: Floats) -> Mask:
     return meet[..., 0] & meet[..., 1] & meet[..., 2]
 
 
+def limits_of(boxes: Floats) -> Floats:
+    """A column for each box: its least X, Y and Z, and minus its greatest. (N, 6) -> (6, N)"""
+    return (boxes * (1, 1, 1, -1, -1, -1)).T
+
+
+def reach_of(boxes: Floats) -> Floats:
+    """A column for each box: its greatest X, Y and Z, and minus its least. (N, 6) -> (6, N)
+
+    Two boxes touch when none of the limits of one is greater than the reach of the other.
+    """
+    return np.concatenate((boxes[:, 3:].T, -boxes[:, :3].T))
+
+
 def crosses(a: Floats, b: Floats) -> Floats:
     """Cross products, at a fraction of the overhead of `np.cross`. (N, 3), (N, 3) -> (N, 3)"""
     (ax, ay, az), (bx, by, bz) = a.T, b.T

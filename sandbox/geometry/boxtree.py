@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sandbox.geometry.arrays import Floats, Ints
+from sandbox.geometry.arrays import Floats, Ints, limits_of, reach_of
 
 _FAN = 8  # children of a node
 _MOST_AT_ONCE = 1 << 14  # nodes that are opened in one go, which bounds memory however many pairs there are
-_FLIP = np.array((1.0, 1.0, 1.0, -1.0, -1.0, -1.0))
 
 
 def morton_order(boxes: Floats) -> Ints:
@@ -31,7 +30,7 @@ class BoxTree:
         self.order = morton_order(boxes) if order is None else order
         # Each level is (6, groups, 8): least X, Y and Z, and minus the greatest. Padding touches nothing.
         self._levels: list[Floats] = []
-        level = (boxes.take(self.order, axis=0) * _FLIP).T
+        level = limits_of(boxes.take(self.order, axis=0))
         while True:
             padded = np.full((6, -(-level.shape[1] // _FAN) * _FAN), np.inf)
             padded[:, : level.shape[1]] = level
@@ -42,7 +41,7 @@ class BoxTree:
 
     def pairs(self, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
         """Every touching pair of one of these boxes (N, 6) and one of the tree's, in chunks."""
-        reach = np.concatenate((boxes[:, 3:].T, -boxes[:, :3].T))
+        reach = reach_of(boxes)
         waiting = [(len(self._levels) - 1, np.arange(len(boxes)), np.zeros(len(boxes), np.int64))]
         while waiting:
             depth, rows, nodes = waiting.pop()

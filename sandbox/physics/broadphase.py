@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pymunk
 
-from sandbox.geometry.arrays import Floats, Ints
+from sandbox.geometry.arrays import Floats, Ints, limits_of, reach_of
 from sandbox.geometry.vec import Bounds
 from sandbox.physics.piece import MeshPieces, Piece
 from sandbox.physics.store import PieceStore
@@ -84,7 +84,7 @@ class Broadphase:
             more = max(lacking, len(self._slots))
             self._limits = np.hstack((self._limits, np.full((6, more), np.nan)))
             self._slots = np.concatenate((self._slots, np.zeros(more, np.int64)))
-        self._limits[:, numbers] = (np.array([self._entries[n].bounds for n in numbers]) * (1, 1, 1, -1, -1, -1)).T
+        self._limits[:, numbers] = limits_of(np.array([self._entries[n].bounds for n in numbers]))
         self._slots[numbers] = slots
         if len(numbers) > _MOST_PATCHED:
             self._districts.clear()
@@ -164,8 +164,7 @@ class Broadphase:
             yield (rows[0], slots[0]) if len(rows) == 1 else (np.concatenate(rows), np.concatenate(slots))
 
     def _small_chunks(self, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
-        # Laid out so that a box touches an entry when none of its six numbers is less than the entry's.
-        reach = np.concatenate((boxes[:, 3:].T, -boxes[:, :3].T))
+        reach = reach_of(boxes)
         if len(boxes) <= _FEW and self._focus and (reach <= self._focus[0]).all():
             row, column = np.nonzero((self._focus[1] <= reach[:, :, None]).all(axis=0))
             yield row, self._focus[2][column]

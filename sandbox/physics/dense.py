@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 
 import numpy as np
 
-from sandbox.geometry.arrays import Floats, Ints
+from sandbox.geometry.arrays import Floats, Ints, limits_of
 from sandbox.geometry.vec import ZERO, Bounds, Vec, advance, bounds_of, dot, grown, raised, touching
 from sandbox.physics.obstacle import CLOSED, Contact, Obstacle
 from sandbox.physics.piece import MeshPieces, Piece
@@ -45,7 +45,7 @@ class FineTriangles:
         self.radii: Floats = np.sqrt(((self.corners - self.centres) ** 2).sum(axis=1).max(axis=0))
         self._widest = float(self.radii.max(initial=0.0))
         self._xs: list[float] = self.centres[0].tolist()
-        self._limits: Floats = (bounds.take(self.numbers, axis=0) * (1, 1, 1, -1, -1, -1)).T.copy()
+        self._limits: Floats = limits_of(bounds.take(self.numbers, axis=0)).copy()
 
     @staticmethod
     def of(mesh: MeshPieces, size: float) -> "FineTriangles":
