@@ -1,17 +1,18 @@
 """`verify`: reach's routes, played in the real game."""
 
-import math
 import threading
 from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Collection, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from sandbox.analysis.reach.following import Moment
 from sandbox.analysis.reach.result import MarkerReach, ReachMap, Step, Verdict
 from sandbox.analysis.reach.solver import Reach
+from sandbox.analysis.reach.verdicts import controls_of as controls_to
 from sandbox.edges.index import Progress
 from sandbox.engine.game import ACTIONS, Game
 from sandbox.engine.learning import actions_named
@@ -22,13 +23,13 @@ from sandbox.errors import InputError
 from sandbox.geometry.vec import Vec, grown, show, vec
 from sandbox.level.model import Level
 from sandbox.player.data import Controls
-from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
 
 # For each try at a step: the seconds by which its first press is later, and each press after that.
 _TIMINGS = ((0.0, 0.0), (0.05, 0.0), (-0.07, 0.0), (0.0, -0.08), (0.1, 0.06))
 _DELAY = 0.6  # seconds that each further try waits at the start, so that enemies are somewhere else
 _MOST_ROUTES = 4  # for one marker
+_INSTANT = 1e6  # m/s², for a character with no limit to its braking
 _CAUSES = {
     "died": "the player died",
     "strayed": "the player left the route",
@@ -56,16 +57,13 @@ def _key(step: Step) -> tuple[object, ...]:
 _Row = tuple[Vec, bool, bool]  # the foot, whether it stands, and whether a mover is near
 
 
-class _Played(NamedTuple):
-    rows: list[_Row]
-    state: CharacterState
-    onward: dict[tuple[Controls, ...], "_Played"]
-
-
 class _Try(NamedTuple):
+    """A marker's own route from a fresh start, or else a leg that goes on to it from the end of another try."""
+
     number: int
-    route: MarkerReach
+    route: MarkerReach | None  # None for a leg
     timings: dict[object, int]
+    end: Moment
 
 
 @dataclass
@@ -86,10 +84,10 @@ class Verifier:
         ]
         self._standings = list(map(self._standing, found.markers, self._paths))
         self._timings = Counter[object]()  # how many times each step has failed
-        self._own, self._games, self._lock = threading.local(), ExitStack(), threading.Lock()
+        self._games, self._lock = ExitStack(), threading.Lock()
         self._steering: Answer = {}
         self._is_over = False
-        self._played: dict[tuple[Controls, ...], _Played] = {}
+        self._rows: dict[Moment, list[_Row]] = {}  # of the ticks that lead up to each
 
     @staticmethod
     def _standing(route: MarkerReach, path: str) -> _Standing:
@@ -97,29 +95,24 @@ class Verifier:
         return _Standing(route, Verdict(False, failure), is_open=not failure)
 
     def run(self, jobs: int, on_progress: Progress) -> ReachMap:
-        """The longest routes go first, since any marker that the game meets on the way is verified too."""
-        standings, running = self._standings, dict[Future[Answer], _Try]()
+        """Any marker that the game meets on the way is verified too."""
+        standings, idle = self._standings, list[Game]()
+        running = dict[Future[tuple[Game, Answer]], _Try]()
         pool = ThreadPoolExecutor(jobs)
         try:
-            while (waiting := [n for n, each in enumerate(standings) if each.is_open]) or running:
-                idle = [n for n in waiting if all(n != each.number for each in running.values())]
-                if idle and len(running) < jobs:
-                    busy = [standings[each.number].route.marker.position for each in running.values()]
-                    number = max(
-                        idle,
-                        key=lambda n: (
-                            min(
-                                (min(math.dist(e, standings[n].route.marker.position), 10) for e in busy), default=0
-                            ),
-                            standings[n].route.script.ticks,
-                        ),
-                    )
-                    job = _Try(number, standings[number].route, dict(self._timings))
-                    running[pool.submit(self._play, self._request(job))] = job
+            while running or self._waiting(()):
+                if len(running) < jobs and (job := self._next(running.values())):
+                    request = self._route_request(job)
+                    running[pool.submit(self._play, idle.pop() if idle else None, request)] = job
                     continue
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    self._take(running.pop(future), future.result())
-                on_progress(1 - len(waiting) / len(standings))
+                    job, (game, answer) = running.pop(future), future.result()
+                    self._take(job, answer)
+                    if answer["ending"] == "met" and (leg := self._leg(job.end, running.values())):
+                        running[pool.submit(self._play, game, self._leg_request(job.end, leg))] = leg
+                    else:
+                        idle.append(game)
+                on_progress(1 - len(self._waiting(())) / len(standings))
         finally:
             with self._lock:
                 self._is_over = True
@@ -127,67 +120,105 @@ class Verifier:
             pool.shutdown(cancel_futures=True)
         return replace(self._found, markers=[replace(each.route, verdict=each.verdict) for each in standings])
 
-    def _play(self, request: Answer) -> Answer:
+    def _waiting(self, running: Collection[_Try]) -> list[int]:
+        taken = {each.number for each in running}
+        return [n for n, each in enumerate(self._standings) if each.is_open and n not in taken]
+
+    def _next(self, running: Collection[_Try]) -> _Try | None:
+        """The route that goes furthest beyond those which are being played."""
+        covered = {moment for each in running for moment in each.end.history()}
+
+        def novelty(number: int) -> int:
+            return sum(len(each.controls) for each in self._reach.end_of(number).history() if each not in covered)
+
+        if (number := max(self._waiting(running), key=novelty, default=None)) is None:
+            return None
+        return _Try(number, self._standings[number].route, dict(self._timings), self._reach.end_of(number))
+
+    def _leg(self, at: Moment, running: Collection[_Try]) -> _Try | None:
+        """On to the nearest marker that is left, if that is quicker than starting afresh."""
+        wanted = self._waiting(running)
+        if not wanted or not (found := self._reach.onward(at, wanted)):
+            return None
+        number, end = found
+        return _Try(number, None, {}, end) if end.tick - at.tick < self._reach.end_of(number).tick else None
+
+    def _launch(self) -> Game:
         with self._lock:
             if self._is_over:
-                return {}
-            if not hasattr(self._own, "game"):
-                self._own.game = self._games.enter_context(
-                    Game(self._project, self._folder, player_named(self._sim.setup.origin.game))
-                )
-                if not self._steering:
-                    self._own.game.find_controls(self._actions)
-                self._steering = self._own.game.steering = self._steering or self._own.game.steering
-        game: Game = self._own.game
-        game.restart()
+                raise CancelledError
+            game = self._games.enter_context(
+                Game(self._project, self._folder, player_named(self._sim.setup.origin.game))
+            )
+            if not self._steering:
+                game.find_controls(self._actions)
+            self._steering = game.steering = self._steering or game.steering
+            return game
+
+    def _play(self, game: Game | None, request: Answer) -> tuple[Game, Answer]:
+        game = game or self._launch()
+        if not request["tick"]:
+            game.restart()
         try:
-            return game.session.ask("follow", **request)
+            return game, game.session.ask("follow", **request)
         except GodotQuit:
             with self._lock:
                 game.relaunch() if not self._is_over else None
-            return {"ending": "quit", "at": len(request["feet"]) - 1, "met": [], "path": []}
+            return game, {"ending": "quit", "at": len(request["feet"]) - 1, "met": [], "path": []}
 
-    def _trace(self, held: list[Controls], starts: list[int]) -> list[_Row]:
-        """Ledgelab's own run of a route. The steps that routes begin with alike are played once."""
-        me, rows, known = self._sim.character("route", self._sim.spawn), list[_Row](), self._played
-        rows.append((me.position, bool(me.kcc.floor), False))
-        for start, end in pairwise(sorted({0, *starts, len(held)})):
-            if (key := tuple(held[start:end])) not in known:
-                own = []
-                for controls in key:
+    def _rows_to(self, end: Moment, start: Moment | None = None) -> list[_Row]:
+        """Ledgelab's own run between two moments of a route. What routes share is played once."""
+        history = end.history()[len(start.history()) - 1 if start else 0 :]
+        me = self._sim.character("route", self._sim.spawn)
+        for before, moment in pairwise(history):
+            if moment not in self._rows:
+                me.restore(before.state)
+                rows = self._rows[moment] = []
+                for controls in moment.controls:
                     me.tick(controls)
-                    own.append((me.position, bool(me.kcc.floor), _is_among_movers(self._sim, me.position)))
-                known[key] = _Played(own, me.save(), {})
-            rows += known[key].rows
-            me.restore(known[key].state)
-            known = known[key].onward
-        return rows
+                    rows.append((me.position, bool(me.kcc.floor), _is_among_movers(self._sim, me.position)))
+        first = history[0].position, bool(history[0].state.kcc.floor), False
+        return [first, *(row for moment in history[1:] for row in self._rows[moment])]
 
-    def _request(self, job: _Try) -> Answer:
-        settings, held = self._sim.settings, list((job.route.full_script or job.route.script).controls())
-        feet, standing, among_movers = zip(*self._trace(held, [each.tick for each in job.route.steps]))
-        by_clock = any(among_movers)
-        jumping, steps = [each.jump for each in held] + [False], job.route.steps
+    def _route_request(self, job: _Try) -> Answer:
+        assert job.route
+        held, steps = list((job.route.full_script or job.route.script).controls()), job.route.steps
+        request, rate = (
+            self._request(job, held, self._rows_to(job.end)[: len(held) + 1]),
+            self._sim.settings.tick_rate,
+        )
         for step, end in zip(steps, [*(each.tick for each in steps[1:]), len(held)]):
             first, later = _TIMINGS[job.timings.get(_key(step), 0) % len(_TIMINGS)]
-            _shift(jumping, step.tick, end, round(first * settings.tick_rate), round(later * settings.tick_rate))
+            _shift(request["jumping"], step.tick, end, round(first * rate), round(later * rate))
+        failures = sum(job.timings.get(_key(step), 0) for step in steps)
+        return request | {"delay": 0.0 if request["by_clock"] else _DELAY * (failures % len(_TIMINGS))}
+
+    def _leg_request(self, start: Moment, job: _Try) -> Answer:
+        request = self._request(job, controls_to(job.end)[start.tick :], self._rows_to(job.end, start))
+        return request | {"tick": max(start.tick, 1)}
+
+    def _request(self, job: _Try, held: Sequence[Controls], rows: Sequence[_Row]) -> Answer:
+        settings, (feet, standing, among_movers) = self._sim.settings, zip(*rows)
         rates = ((settings.air_easing, settings.air_acceleration), (settings.ground_easing, settings.acceleration))
         lags = [
             1 / easing if easing else settings.run_speed / max(rate, 0.1) / 2 if rate is not None else 0.0
             for easing, rate in rates
         ]
+        air, ground = (_INSTANT if easing or rate is None else rate for easing, rate in rates)
         return {
             "feet": feet,
             "standing": standing,
-            "jumping": jumping,
+            "jumping": [each.jump for each in held] + [False],
             "moves": [[float(each) for each in controls.input[::2]] for controls in held] + [[0.0, 0.0]],
-            "by_clock": by_clock,
-            "delay": 0.0
-            if by_clock
-            else _DELAY * (sum(job.timings.get(_key(step), 0) for step in steps) % len(_TIMINGS)),
+            "by_clock": any(among_movers),
+            "tick": 0,
+            "delay": 0.0,
             "run_speed": settings.run_speed,
             "damping": [min(1.5, lag / settings.dt / 4) for lag in lags],
-            "coasts": settings.air_braking == 0 and not settings.air_easing,
+            "braking": [air, min(ground, settings.braking or _INSTANT)],
+            "coasts": not settings.air_easing
+            and settings.air_braking is not None
+            and settings.air_braking < air / 2,
             "jump": self._actions["jump"],
             "markers": list(filter(None, self._paths)),
             "goal": self._paths[job.number],
@@ -195,13 +226,12 @@ class Verifier:
 
     def _take(self, job: _Try, answer: Answer) -> None:
         path = tuple(map(vec, answer["path"]))
-        for standing in (each for each, own in zip(self._standings, self._paths) if own and own in answer["met"]):
-            standing.verdict, standing.is_open = (
-                Verdict(True, "", path if standing.route is job.route else ()),
-                False,
-            )
+        for standing, own in zip(self._standings, self._paths):
+            if own in answer["met"] and not standing.verdict.verified:
+                standing.verdict = Verdict(True, "", path if standing.route is job.route else ())
+                standing.is_open = False
         standing = self._standings[job.number]
-        if not standing.is_open or standing.route is not job.route:
+        if not (job.route and standing.is_open and standing.route is job.route):
             return
         steps = job.route.steps
         at = max((n for n, each in enumerate(steps) if each.tick <= answer["at"]), default=0)

@@ -71,6 +71,25 @@ class Router:
             self._links = [each for each in self._links if each is not link]
         self._plans = {}
 
+    def onward(self, at: Moment, goals: Collection[Node]) -> tuple[Node, Moment] | None:
+        """From a moment of some route to the nearest of these targets, by easy ways.
+
+        No link is blamed if that fails.
+        """
+        if not (found := self._situation(at)):
+            return None
+        (at, start, here), follower = found, self.follower
+        hops = self._plan_for(start, here, config.EASY, True).to(goals)
+        if not hops or isinstance(hops[-1], int):
+            return None
+        known = follower.failures[:], follower.harder[:]
+        try:
+            end = follower.follow(at, hops, start)
+        except Overtaken:
+            end = None
+        follower.failures, follower.harder = known
+        return (hops[-1].target, end) if end and not end.died else None
+
     def _places_in(self, target: Target) -> set[int]:
         grid, settings = self._grid, self._search.sim.settings
         box = grown(target.box, target.radius + settings.height)
@@ -207,17 +226,24 @@ class Router:
 
     def _plan(self, start: Vertex, here: Situation, goals: Collection[Vertex], best: float) -> list[Hop] | None:
         # If the easiest way has failed in play, each grade below it is tried in turn.
-        eases, follower = [best, *(least for _, least in config.GRADES if least < best)], self.follower
+        eases = [best, *(least for _, least in config.GRADES if least < best)]
         if here.node != SPAWN and not self._may_lead(here, next(iter(goals))):
             return None
         for ease, alive in [*((ease, True) for ease in eases), (0.0, False)]:
-            if (key := (start, self._search.gates.holding(here.flags), ease, alive)) not in self._plans:
-                links = (each for each in self._links if each.ease >= ease and (each.survives or not alive))
-                settings, allows = self._search.sim.settings, self._search.progress.allows(here)
-                self._plans[key] = Plan(self._grid, settings, links, follower.cuts, start, allows, follower.avoided)
-            if (hops := self._plans[key].to(goals)) is not None:
+            if (hops := self._plan_for(start, here, ease, alive).to(goals)) is not None:
                 return hops
         return None
+
+    def _plan_for(self, start: Vertex, here: Situation, ease: float, alive: bool) -> Plan:
+        if (key := (start, self._search.gates.holding(here.flags), ease, alive)) not in self._plans:
+            links = (each for each in self._links if each.ease >= ease and (each.survives or not alive))
+            settings, allows, follower = (
+                self._search.sim.settings,
+                self._search.progress.allows(here),
+                self.follower,
+            )
+            self._plans[key] = Plan(self._grid, settings, links, follower.cuts, start, allows, follower.avoided)
+        return self._plans[key]
 
     def _may_lead(self, here: Situation, goal: Vertex) -> bool:
         node = (

@@ -8,6 +8,7 @@ import numpy as np
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.decks import Deck, deck_bodies, survey_deck
+from sandbox.analysis.reach.following import Moment
 from sandbox.analysis.reach.gates import SPENT, is_met
 from sandbox.analysis.reach.graph import SPAWN, Link, Node
 from sandbox.analysis.reach.places import Place
@@ -150,6 +151,17 @@ class Reach:
         return [
             proved(search, router, replayer, markers[n], n, end) if end else None for n, end in zip(wanted, ends)
         ]
+
+    def end_of(self, marker: int) -> Moment:
+        """After `solve`: where the latest route to a marker ends."""
+        assert self._solved
+        return self._solved[1].latest[Node("target", marker)]
+
+    def onward(self, at: Moment, wanted: Sequence[int]) -> tuple[int, Moment] | None:
+        """After `solve`: the nearest of the `wanted` markers from a moment, and the end of a way on to it."""
+        assert self._solved
+        found = self._solved[1].onward(at, [Node("target", each) for each in wanted])
+        return found and (found[0].number, found[1])
 
     def route(
         self,

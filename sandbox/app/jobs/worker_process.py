@@ -82,7 +82,8 @@ def learn_job(scene: Path, godot: str | Path | None) -> Learnt:
 
 def verify_job(scene: Path, godot: str | Path | None) -> ReachMap:
     project = Project.of(scene, godot)
-    return Verifier(_state.reach, reach_job(), project, quiet).run(1, _state.on_progress)
+    found, _state.found = reach_job(), None  # Verifying plans routes afresh, so its search cannot be used twice.
+    return Verifier(_state.reach, found, project, quiet).run(1, _state.on_progress)
 
 
 def regrade_job(links: Sequence[RegionLink], changes: Changes) -> list[RegionLink | None]:

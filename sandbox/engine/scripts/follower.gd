@@ -12,12 +12,16 @@ const FALLEN := 1.0  # metres under the route's ground
 const STALL := 0.5  # seconds without progress, after which it hops. After four times that, it has failed.
 const LINGER := 0.5  # seconds after the end
 const PULL := [6.0, 3.5]  # toward the route, in the air and on the ground, per second
+const CAUTION := 0.8  # the share of its braking that it counts on
+const LATENCY := 2  # ticks from an input to its effect
 
 var _stage: Stage
 var _route: Dictionary
 var _feet: Array[Vector3]
 var _met := {}
+var _solids := {}  # the markers' bodies, which have no signal
 var _at := 0
+var _before := Vector3.ZERO  # the foot a tick ago
 var _has_flown := false
 
 
@@ -26,16 +30,17 @@ func _init(stage: Stage) -> void:
 
 
 ## The answer has the markers that the game's own areas and bodies reported, and where on the route it ended.
+## A route whose `tick` is not zero goes on from the end of the last one.
 func follow(route: Dictionary) -> Dictionary:
 	_route = route
 	_feet.assign(route.feet.map(Stage.vector))
-	_at = mini(_stage.frame, _feet.size() - 1) if route.by_clock else 0
+	_at = clampi(_clock(), 0, _feet.size() - 1) if route.by_clock and not route.tick else 0
 	_has_flown = false
-	_met = {}
-	var solids := _listen(route.markers)
+	if not route.tick:
+		_listen(route.markers)
 	var rate := float(Engine.physics_ticks_per_second)
 	var path := []
-	var before := _stage.foot()
+	_before = _before if route.tick else _stage.foot()
 	var stalled := -float(route.delay)
 	var ending := ""
 	while not ending:
@@ -48,15 +53,15 @@ func follow(route: Dictionary) -> Dictionary:
 		var is_last := _at == _feet.size() - 1
 		var hops: bool = fmod(stalled, 2 * STALL) > STALL and _route.standing[_at] and not is_last
 		_stage.hold([route.jump] if hops or _route.jumping[_at] else [])
-		_stage.steer(_wish(foot, (foot - before) * rate) if stalled >= 0 else Vector3.ZERO)
-		before = foot
+		_stage.steer(_wish(foot, (foot - _before) * rate) if stalled >= 0 else Vector3.ZERO)
+		_before = foot
 		await _stage.step()
 		if _stage.is_alive():
-			_note_collisions(solids)
-		if _met.has(route.goal):
-			ending = "met"
-		elif not _stage.is_alive():
+			_note_collisions()
+		if not _stage.is_alive():
 			ending = "died"
+		elif is_last and _met.has(route.goal):
+			ending = "met"
 		elif _has_strayed():
 			ending = "strayed"
 		elif stalled > (LINGER if is_last else 4 * STALL):
@@ -64,9 +69,13 @@ func follow(route: Dictionary) -> Dictionary:
 	return {"ending": ending, "at": _at, "met": _met.keys(), "path": path}
 
 
-## Returns the solid bodies of the markers, since those have no signal.
-func _listen(markers: Array) -> Dictionary:
-	var solids := {}
+func _clock() -> int:
+	return _stage.frame - int(_route.tick)
+
+
+func _listen(markers: Array) -> void:
+	_met = {}
+	_solids = {}
 	for path: String in markers:
 		var marker := _stage.scene.get_node_or_null(path)
 		for part: Node in [marker] + marker.find_children("*", "CollisionObject3D", true, false) if marker else []:
@@ -74,11 +83,10 @@ func _listen(markers: Array) -> Dictionary:
 				part.body_entered.connect(_on_entered.bind(path))
 				part.area_entered.connect(_on_entered.bind(path))
 			if part is CollisionObject3D:
-				solids[part] = path
+				_solids[part] = path
 	for sensor: Area3D in _stage.player.find_children("*", "Area3D", true, false):
 		for entered: Signal in [sensor.area_entered, sensor.body_entered]:
-			entered.connect(func(other: Node) -> void: _met.merge({solids[other]: true} if solids.has(other) else {}))
-	return solids
+			entered.connect(func(other: Node) -> void: _met.merge({_solids[other]: true} if _solids.has(other) else {}))
 
 
 func _on_entered(other: Node, path: String) -> void:
@@ -86,12 +94,12 @@ func _on_entered(other: Node, path: String) -> void:
 		_met[path] = true
 
 
-func _note_collisions(solids: Dictionary) -> void:
+func _note_collisions() -> void:
 	var player := _stage.player as CharacterBody3D
 	for index in player.get_slide_collision_count() if player else 0:
 		var other := player.get_slide_collision(index).get_collider()
-		if solids.has(other):
-			_met[solids[other]] = true
+		if _solids.has(other):
+			_met[_solids[other]] = true
 
 
 func _has_strayed() -> bool:
@@ -123,7 +131,7 @@ func _advance(foot: Vector3) -> void:
 func _may_pass(foot: Vector3, is_first: bool, stands: bool) -> bool:
 	var ahead := _flat(_feet[_at + 1] - _feet[_at])
 	var lag := _flat(_feet[_at] - foot)
-	if _route.by_clock and _at >= _stage.frame:
+	if _route.by_clock and _at >= _clock():
 		return false
 	if _feet[_at + 1].distance_to(_feet[_at]) > LOST:
 		return foot.distance_to(_feet[_at + 1]) < LOST
@@ -144,7 +152,7 @@ func _wish(foot: Vector3, velocity: Vector3) -> Vector3:
 	var next := mini(_at + 1, _feet.size() - 1)
 	var step := _flat(_feet[next] - _feet[_at])
 	var planned := step * Engine.physics_ticks_per_second if step.length() < LOST else Vector3.ZERO
-	var pull: Vector3 = _flat(_feet[_at] - foot) * PULL[1 - stands]
+	var pull := _pull(_flat(_feet[_at] - foot), planned, stands)
 	var error := planned - _flat(velocity)
 	var top: float = _route.run_speed
 	var damping: float = _route.damping[stands]
@@ -159,6 +167,16 @@ func _wish(foot: Vector3, velocity: Vector3) -> Vector3:
 	if not is_flat_out and (error.dot(wanted) < 0 or wanted.length() < 0.3):
 		return Vector3.ZERO
 	return (wanted + error * damping).normalized()
+
+
+## It catches up no faster than it could brake from, since the route may be about to stop at a brink.
+func _pull(lag: Vector3, planned: Vector3, stands: int) -> Vector3:
+	var pull: Vector3 = lag * PULL[1 - stands]
+	var ahead := planned.normalized()
+	var speed := planned.length()
+	var room := lag.dot(ahead) - LATENCY * speed / Engine.physics_ticks_per_second
+	var most := sqrt(speed * speed + 2 * CAUTION * _route.braking[stands] * maxf(room, 0)) - speed
+	return pull - ahead * maxf(pull.dot(ahead) - most, 0)
 
 
 static func _flat(vector: Vector3) -> Vector3:
