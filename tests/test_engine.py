@@ -15,6 +15,7 @@ from scenes import ROOT
 
 from sandbox import Simulation, load_level
 from sandbox.engine.reading import EngineReader
+from sandbox.engine.session import Session
 
 on_posix = pytest.mark.skipif(os.name != "posix", reason="it uses a shell script or signals")
 
@@ -84,6 +85,22 @@ def test_two_commands_say_what_the_games_own_player_collects(cli, name, player, 
     assert all(abs(each["error"]) < 0.05 for each in learnt["measurements"] if "jump" in each["name"])
     status, out, _ = cli("verify", scene, "--json", "--jobs", 1)
     assert (status, [each["verified"] for each in json.loads(out)["markers"]]) == (0, [True] * markers)
+
+
+@needs_godot
+def test_a_player_that_coasts_stops_on_a_post_and_collects_a_cluster_in_one_run(cli, monkeypatch):
+    scene, requests, ask = game("skater"), [], Session.ask
+    cli("learn", scene)
+
+    def noted(session, do, **request):
+        requests.extend([request] * (do == "follow"))
+        return ask(session, do, **request)
+
+    monkeypatch.setattr(Session, "ask", noted)
+    status, out, _ = cli("verify", scene, "--json", "--jobs", 1)
+    assert (status, [each["verified"] for each in json.loads(out)["markers"]]) == (0, [True] * 4)
+    assert len(requests) > 1
+    assert [each["tick"] for each in requests].count(0) == 1
 
 
 @needs_godot
