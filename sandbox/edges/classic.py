@@ -28,7 +28,7 @@ CLASSIC_TESTS = ((_shared, Removal.SHARED),)
 
 
 def overlaps(world: World, mine: EdgeArrays, settings: Settings, whole: bool) -> Iterator[tuple[Spans, Ints, Mask]]:
-    """Where edges lie along these, each itself included.
+    """Where edges lie along these, other than themselves.
 
     Yields the ranges, the other edges, and whether they run the same way. With `whole`, all of the other must lie
     on the line. Without, the part beside this edge is enough.
@@ -39,7 +39,9 @@ def overlaps(world: World, mine: EdgeArrays, settings: Settings, whole: bool) ->
         first, last = (corners.take(each, axis=0) - origin for each in (other, world.store.following[other]))
         t0, t1 = dots(first, along), dots(last, along)
         start, end = np.maximum(np.minimum(t0, t1), 0), np.minimum(np.maximum(t0, t1), mine.length[row])
-        keep = np.flatnonzero(end - start > _OVERLAP)
+        (keep,) = ((end - start > _OVERLAP) & (other != mine.side[row])).nonzero()
+        if not len(keep):
+            continue
         along, first, last, t0, t1, start, end = (each[keep] for each in (along, first, last, t0, t1, start, end))
         on_line = np.ones(len(keep), bool)
         for t in (t0, t1) if whole else (start, end):

@@ -7,6 +7,7 @@ from sandbox.edges.model import SHORTEST, Cut, EdgeArrays, Removal, Rule
 from sandbox.edges.probes import union
 from sandbox.edges.solid import SOLID_TESTS, shells_around
 from sandbox.edges.stepping import Steps, finish
+from sandbox.geometry.arrays import distinct
 from sandbox.geometry.intervals import Spans
 from sandbox.physics.world import World
 from sandbox.settings import Settings
@@ -26,9 +27,9 @@ def _uncut(world: World, edges: EdgeArrays, settings: Settings, rule: Rule) -> S
     whole = Spans.whole(edges.length)
     left, removed = whole.take(edges.length > SHORTEST), list[Spans]()
     for test, _ in _TESTS[rule]:
-        alive = np.unique(left.owner)
+        alive = distinct(left.owner)
         if len(alive) and (cuts := union(spans for spans, _ in test(world, edges.take(alive), settings))).size:
-            removed.append(cuts._replace(owner=alive[cuts.owner]).merged())
+            removed.append(Spans(alive[cuts.owner], cuts.start, cuts.end))
             left = whole.without(Spans.joined(removed), SHORTEST)
         yield
     return left

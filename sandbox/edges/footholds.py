@@ -29,7 +29,8 @@ class _Patch(NamedTuple):
 
 def ground_within_step(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:
     """The ranges of these spans that have exposed, walkable ground within a radius out and a step up or down."""
-    patches = _patches(world, edges, spans, settings)
+    if not (patches := _patches(world, edges, spans, settings)):
+        return NO_SPANS
     exposed = [(owner, part) for owner, parts in _exposed(world, patches, settings.walkable_y) for part in parts]
     if exposed and world.has_shells:
         exposed = list(compress(exposed, world.shells_around(np.array([mean(part) for _, part in exposed])) < 0))
@@ -48,13 +49,15 @@ def ground_within_step(world: World, edges: EdgeArrays, spans: Spans, settings: 
 def _patches(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> list[_Patch]:
     """The parts of walkable faces that lie in the slanted box beside each span, lifted a little."""
     store, part, found = world.store, edges.parts(spans), []
-    ends = np.stack([end + part.out * out for end in (part.a, part.b) for out in (_FLUSH, settings.radius)])
-    margin = (0.0, settings.max_rise + 2 * _LIFT, 0.0)
-    walls = _probe_planes(edges.a[spans.owner], part, settings)
-    for row, slots in world.broadphase.pairs(np.hstack((ends.min(axis=0) - margin, ends.max(axis=0) + margin))):
+    ends = np.array((part.a, part.b)) + part.out * np.array((_FLUSH, settings.radius))[:, None, None, None]
+    ends, margin = ends.reshape(4, -1, 3), np.array((0.0, settings.max_rise + 2 * _LIFT, 0.0))
+    boxes = np.concatenate((np.minimum.reduce(ends) - margin, np.maximum.reduce(ends) + margin), axis=1)
+    walls = None
+    for row, slots in world.broadphase.pairs(boxes):
         pair, faces = store.faces(slots, settings.walkable_y)
         if not len(faces):
             continue
+        walls = _probe_planes(edges.a[spans.owner], part, settings) if walls is None else walls
         face, sides = store.sides(faces)
         planes, first = walls[row[pair[face]]], starts_of(store.corner_count[faces])
         behind = dots(planes, store.corners[sides, None]) <= planes[..., 3]

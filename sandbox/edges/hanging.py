@@ -10,10 +10,10 @@ from sandbox.edges.model import HANG_GAP, SHORTEST, EdgeArrays
 from sandbox.edges.probes import capsule_hits, marks, path_strips, strip_hits, union
 from sandbox.edges.solid import hook_height
 from sandbox.edges.stepping import Steps
-from sandbox.geometry.arrays import Floats, Ints, row_ids, spread
+from sandbox.geometry.arrays import Floats, Ints, row_ids, run_starts, spread
 from sandbox.geometry.intervals import NO_SPANS, Spans
 from sandbox.geometry.strips import Strips
-from sandbox.geometry.vec import Vec, vec
+from sandbox.geometry.vec import DOWN, Vec, vec
 from sandbox.physics.obstacle import Obstacle
 from sandbox.physics.piece import MeshPieces
 from sandbox.physics.world import World
@@ -24,6 +24,7 @@ _SEARCH_INSET = 0.005  # the first and the last search are this far in from the 
 _SEARCHES = 8  # the most rounds of that, each of which goes on only where the last found a place
 _SOLE = 1e-6  # the axis is tested from this far above the foot, so that a capsule may just touch the floor
 _NARROWEST = 1e-4  # metres: a range of standoffs with less room than this is not used
+_DOWN = np.array([DOWN])
 
 
 def standoffs(settings: Settings) -> tuple[float, float]:
@@ -43,12 +44,14 @@ def hanging_foot(point: Vec, out: Vec, settings: Settings, standoff: float | Non
 def no_place_to_hang(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Steps[Spans]:
     """Each standoff that is tried is tested exactly along the ledge. The result is owned by the spans."""
     edges, (least, most) = edges.take(spans.owner), standoffs(settings)
-    spans = spans._replace(owner=np.arange(spans.size))
+    spans = Spans(np.arange(spans.size), spans.start, spans.end)
     left, free = spans.without(_blocked_at_every_standoff(world, edges, spans, settings)), list[Spans]()
     nearest = NO_SPANS, NO_SPANS.owner
     for attempt in range(2 + _SEARCHES if most > least else 1):
+        if not left.size:
+            break
         tried, standoff = np.arange(left.size), np.full(left.size, most if attempt else least)
-        if attempt >= 2 and left.size:
+        if attempt >= 2:
             tried, standoff = _search(world, edges, left, settings)
         if not len(tried):
             break
@@ -77,7 +80,7 @@ def _match_the_kcc(
         (blocked.start, hit.start, spans.start, 1),
         (blocked.end, hit.end, spans.end, -1),
     ):
-        inner = np.flatnonzero(ends != origins[blocked.owner]).tolist() if hit.size else []
+        inner = (ends != origins[blocked.owner]).nonzero()[0].tolist() if hit.size else []
         causes = dict(zip(zip(hit.owner.tolist(), met.tolist()), slots.tolist())) if inner else {}
         for at in inner:
             owner = blocked.owner[at]
@@ -100,8 +103,11 @@ def _axis(settings: Settings) -> tuple[float, float]:
 def _blocked_at_every_standoff(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:
     """Where one piece cuts the capsule's axis at every standoff, as the floor under a low ledge does."""
     part, (top, sole) = edges.parts(spans), _axis(settings)
-    both = [path_strips(part, [(standoff, top), (standoff, sole)]) for standoff in standoffs(settings)]
-    chunks = list(strip_hits(world, Strips(*map(np.concatenate, zip(*both)))))
+    twice, standoff = (
+        part.take(np.arange(2 * spans.size) % spans.size),
+        np.array(standoffs(settings)).repeat(spans.size),
+    )
+    chunks = list(strip_hits(world, path_strips(twice, [(standoff, top), (standoff, sole)])))
     if not chunks:
         return NO_SPANS
     (strip, start, end), slots = Spans.joined([each for each, _ in chunks]), np.concatenate([e for _, e in chunks])
@@ -148,7 +154,7 @@ def _outermost(hits: Spans, slots: Ints) -> tuple[Spans, Ints]:
     """Without the ranges that lie inside others, of which a fine mesh gives very many."""
     order = np.lexsort((hits.start, hits.owner))
     reached = np.maximum.accumulate(hits.owner[order] + 1j * hits.end[order])
-    keep = order[np.diff(reached, prepend=-1) != 0]
+    keep = order[run_starts(reached)]
     return hits.take(keep), slots[keep]
 
 
@@ -164,14 +170,14 @@ def _search(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -
     at = inset + (part.length[owner] - 2 * inset) * number / (counts[owner] - 1)
     points = part.a[owner] + part.along[owner] * at[:, None]
     out, lines = part.out[owner], Spans(owner, np.full(len(owner), least), np.full(len(owner), most))
-    down, width = np.tile((0.0, -1.0, 0.0), (len(owner), 1)), np.full(len(owner), top - sole)
-    strips = Strips(points + out * least + (0.0, top, 0.0), out, lines.end - lines.start, down, width)
+    down, width = _DOWN.repeat(len(owner), 0), np.full(len(owner), top - sole)
+    strips = Strips.of(points + out * least + (0.0, top, 0.0), out, lines.end - lines.start, down, width)
     clear = lines.without(marks(strip_hits(world, strips), lines), _NARROWEST)
     if not clear.size:
         return clear.owner, clear.start
     out = out[clear.owner]
     hands = points[clear.owner] + (0.0, top, 0.0)
-    arms = Strips(hands, out, clear.end, down[clear.owner], np.zeros(clear.size))
+    arms = Strips.of(hands, out, clear.end, down[clear.owner], np.zeros(clear.size))
     cut = union(spans for spans, _ in strip_hits(world, arms))
     feet = points[clear.owner] + out * clear.start[:, None] - (0.0, settings.hand_height, 0.0)
     hits = capsule_hits(world, feet, out, clear.end - clear.start, (settings.radius, settings.height))

@@ -6,7 +6,17 @@ import numpy as np
 
 from sandbox.edges.initial import edge_arrays
 from sandbox.edges.model import HOOK
-from sandbox.geometry.arrays import Floats, Ints, boxes_touch, dots, limits_of, reach_of, segment_boxes, spread
+from sandbox.geometry.arrays import (
+    Floats,
+    Ints,
+    boxes_touch,
+    distinct,
+    dots,
+    limits_of,
+    reach_of,
+    segment_boxes,
+    spread,
+)
 from sandbox.geometry.intervals import Spans
 from sandbox.physics.world import World
 
@@ -51,7 +61,7 @@ class KeptSpans:
     def put(self, world: World, sides: Ints, spans: Spans) -> Ints:
         """Give these edges these spans, which are owned by their rows. Returns the edges whose spans changed."""
         old = self.rows_of(sides)
-        changed = np.unique(spans.owner)
+        changed = distinct(spans.owner)
         if len(old):
             before, after = ({*zip(*(each.tolist() for each in both))} for both in (self.spans(old), spans))
             changed = np.array(sorted({side for side, _, _ in before ^ after}), np.int64)
@@ -91,7 +101,7 @@ class KeptSpans:
         store, own = world.store, self._numbers[:, _BOX]
         if len(boxes) * len(own) <= _FEW_PAIRS:
             reach = reach_of(boxes)
-            box, rows = np.nonzero((self._limits[:, None] <= reach[:, :, None]).all(axis=0))
+            box, rows = np.logical_and.reduce(self._limits[:, None] <= reach[:, :, None]).nonzero()
             yield box, rows
             return
         for box, slots in world.broadphase.pairs(boxes + np.repeat((-_LONGER, _LONGER), 3)):
@@ -108,15 +118,17 @@ class KeptSpans:
         middle all lie within the hook's size of longer spans.
         """
         store, rows = world.store, rows[self._numbers[rows, _WHOLE] == 0]
+        if not len(rows):
+            return rows
         mine, none = self._numbers[rows], np.iinfo(np.int64).max
         points, hosts = (mine[:, _A], (mine[:, _A] + mine[:, _B]) / 2, mine[:, _B]), np.full((3, len(rows)), none)
-        for at, others in (
-            self.near(world, mine[:, _BOX] + np.repeat((-STUB_REACH, STUB_REACH), 3)) if len(rows) else ()
-        ):
+        for at, others in self.near(world, mine[:, _BOX] + np.repeat((-STUB_REACH, STUB_REACH), 3)):
             theirs = self._numbers.take(others, axis=0)
             length = theirs[:, _END] - theirs[:, _START]
             fits = length > (mine[:, _END] - mine[:, _START])[at] + _LONGER
             fits &= np.abs(dots(mine[at, _ALONG], theirs[:, _ALONG])) < 1 - _SLANT
+            if not np.count_nonzero(fits):
+                continue
             at, theirs, length = at[fits], theirs[fits], length[fits]
             body = store.body[store.piece_of[store.face_of[self.side[others[fits]]]]]
             for point, host in zip(points, hosts):

@@ -153,10 +153,14 @@ class EdgeArrays(NamedTuple):
     length: Floats  # (N,)
 
     def take(self, which: Ints) -> "EdgeArrays":
-        return EdgeArrays(*(column.take(which, axis=0) for column in self))  # type: ignore[arg-type]
+        side, a, b, along, out, length = self
+        return EdgeArrays(
+            side[which], a.take(which, 0), b.take(which, 0), along.take(which, 0), out.take(which, 0), length[which]
+        )
 
     def parts(self, spans: Spans) -> "EdgeArrays":
         """Ranges of these edges, as edges of their own."""
-        side, a, _, along, out, _ = self.take(spans.owner)
-        ends = a + along * spans.start[:, None], a + along * spans.end[:, None]
-        return EdgeArrays(side, *ends, along, out, spans.end - spans.start)
+        owner, start, end = spans
+        a, along = self.a.take(owner, 0), self.along.take(owner, 0)
+        first, last = a + along * start[:, None], a + along * end[:, None]
+        return EdgeArrays(self.side[owner], first, last, along, self.out.take(owner, 0), end - start)

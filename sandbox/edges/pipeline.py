@@ -1,6 +1,6 @@
 """Runs the stages on a world's edges, and after an edit on only those that it can have changed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, takewhile
 
@@ -16,7 +16,7 @@ from sandbox.edges.model import HOOK, RULES, SHORTEST, Clipped, Cut, EdgeKey, Le
 from sandbox.edges.solid import hook_height
 from sandbox.edges.stepping import Steps, finish
 from sandbox.errors import InputError, did_you_mean
-from sandbox.geometry.arrays import Floats, Ints, Mask, boxes_touch
+from sandbox.geometry.arrays import Floats, Ints, Mask, boxes_touch, distinct
 from sandbox.geometry.intervals import Spans
 from sandbox.geometry.vec import Bounds, grown, touching, union
 from sandbox.physics.piece import MeshPieces, bounds_of_pieces
@@ -141,8 +141,7 @@ class Pipeline:
                     self._interior_of_meshes[body] = pose, interior_sides(mesh, self.settings)
                 self.interior[rows.start : rows.stop] = self._interior_of_meshes[body][1]
         sides = self.edges_of(bodies)
-        owners, counts = np.unique(store.body[store.piece_of[store.face_of[sides]]], return_counts=True)
-        self._counts.update(zip(owners.tolist(), counts.tolist()))
+        self._counts.update(Counter(store.body[store.piece_of[store.face_of[sides]]].tolist()))
         self.count += len(sides)
         return sides
 
@@ -162,13 +161,13 @@ class Pipeline:
         )
 
     def _classify(self, sides: Ints, size: int, progress: Progress | None = None) -> Steps[None]:
-        store, kept, sides = self.world.store, self._kept, np.unique(sides)
+        store, kept, sides = self.world.store, self._kept, distinct(sides)
         fresh: dict[PieceKey, list[Ledge]] = defaultdict(list)
         rows = kept.rows_of(sides)
-        for batch in self._batches(np.unique(kept.side[rows[kept.host[rows] == KEPT]]), size, progress):
+        for batch in self._batches(distinct(kept.side[rows[kept.host[rows] == KEPT]]), size, progress):
             rows = kept.rows_of(batch)
             spans = kept.spans(rows[kept.host[rows] == KEPT])
-            spans = spans._replace(owner=np.searchsorted(batch, spans.owner))
+            spans = spans._replace(owner=batch.searchsorted(spans.owner))
             for ledge in (yield from classify(self.world, edge_arrays(store, batch), spans, self.settings)):
                 fresh[ledge.edge.key[:2]].append(ledge)
         # Only the edges of bodies that have ledges already can have any to lose.
@@ -208,10 +207,10 @@ class Pipeline:
         return initial_edges(self.world.store, self.world.store.slots(bodies), self.settings.walkable_y)[1]
 
     def edges_near(self, boxes: Floats) -> Ints:
-        return _distinct(sides for _, sides in edges_near(self.world, boxes, self.settings.walkable_y))
+        return _gathered(sides for _, sides in edges_near(self.world, boxes, self.settings.walkable_y))
 
     def _spans_near(self, boxes: Floats) -> Ints:
-        return _distinct(rows for _, rows in self._kept.near(self.world, boxes))
+        return _gathered(rows for _, rows in self._kept.near(self.world, boxes))
 
     def explain(self, sides: Ints) -> Iterator[Clipped]:
         for at in range(0, len(sides), _BATCH // 8):
@@ -234,8 +233,8 @@ def in_order(ledge: Ledge) -> tuple[EdgeKey, float]:
     return ledge.edge.key, ledge.start
 
 
-def _distinct(chunks: Iterable[Ints]) -> Ints:
+def _gathered(chunks: Iterable[Ints]) -> Ints:
     found = _NONE
     for chunk in chunks:
-        found = np.union1d(found, chunk)
+        found = distinct(np.concatenate((found, chunk)))
     return found

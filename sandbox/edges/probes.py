@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from sandbox.edges.model import EdgeArrays
-from sandbox.geometry.arrays import Floats, Ints, dots, slices_by_weight, spread, starts_of
+from sandbox.geometry.arrays import Floats, Ints, column_dots, run_starts, slices_by_weight, spread
 from sandbox.geometry.intervals import Spans
 from sandbox.geometry.strips import Strips, against_planes, against_sphere
 from sandbox.geometry.sweeps import ball_crossings, face_crossings, side_crossings
@@ -17,23 +17,23 @@ from sandbox.physics.world import World
 # Planes or corners in one go: enough to hide numpy's overhead, and few enough to stay in cache.
 _MOST_ROWS = 1 << 15
 _WORTH_MERGING = 4096  # ranges
+_INWARD = np.repeat((GRAZE, -GRAZE), 3)
 
 Hits = Iterator[tuple[Spans, Ints]]  # chunks of ranges, with the slot of the piece that caused each
 
 
 def path_strips(edges: EdgeArrays, path: Sequence[tuple[float | Floats, float | Floats]]) -> Strips:
     """The strips that a path of (outward, upward) offsets fills along N edges. Leg k of edge i is k * N + i."""
-    points = []
-    for outward, upward in path:
-        offset = edges.out * np.reshape(outward, (-1, 1))
-        offset[:, 1] = upward
-        points.append(offset)
-    legs = len(path) - 1
-    across = np.concatenate([after - before for before, after in zip(points, points[1:])])
-    width = np.sqrt(dots(across, across))
-    origin = np.concatenate([edges.a + offset for offset in points[:-1]])
-    along, length = np.concatenate([edges.along] * legs), np.concatenate([edges.length] * legs)
-    return Strips(origin, along, length, across / width[:, None], width)
+    out, count = edges.out.T, len(edges.length)
+    offsets = np.empty((3, len(path), count))
+    for number, (outward, upward) in enumerate(path):
+        offsets[:, number], offsets[1, number] = out * outward, upward
+    frame, size = np.empty((3, 3, len(path) - 1, count)), np.empty((2, len(path) - 1, count))
+    across = offsets[:, 1:] - offsets[:, :-1]
+    size[0], size[1] = edges.length, np.sqrt(column_dots(across, across))
+    frame[:, 0], frame[:, 1] = edges.a.T[:, None] + offsets[:, :-1], edges.along.T[:, None]
+    frame[:, 2] = across / size[1]
+    return Strips(frame.reshape(3, 3, -1), size.reshape(2, -1))
 
 
 def union(chunks: Iterable[Spans]) -> Spans:
@@ -43,9 +43,11 @@ def union(chunks: Iterable[Spans]) -> Spans:
 
 def marks(hits: Hits, spans: Spans) -> Spans:
     """Hits along the legs of a path over these spans, as ranges of the spans' edges that are owned by the spans."""
-    owner, start, end = union(found for found, _ in hits)
-    owner = owner % max(spans.size, 1)
-    return Spans(owner, spans.start[owner] + start, spans.start[owner] + end)
+    owner, start, end = found = union(found for found, _ in hits)
+    if not len(owner):
+        return found
+    origin = spans.start[owner := owner % spans.size]
+    return Spans(owner, origin + start, origin + end)
 
 
 def _chunks(world: World, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
@@ -65,58 +67,59 @@ def strip_hits(world: World, strips: Strips) -> Hits:
     store = world.store
     for strip, slots in _chunks(world, strips.boxes()):
         hit, start, end = against_planes(strips, strip, *_planes_of(store, slots))
-        strip, slots = strip[hit], slots[hit]
-        for at in np.flatnonzero(store.plane_count[slots] == 0).tolist():
+        spans, slots = Spans(strip[hit], start, end), slots[hit]
+        for at in (balls := (store.plane_count[slots] == 0).nonzero()[0].tolist()):
             low, high = store.bounds[slots[at]].reshape(2, 3)
-            span = against_sphere(strips, strip[at], vec((low + high) / 2), float(high[0] - low[0]) / 2)
+            span = against_sphere(strips, spans.owner[at], vec((low + high) / 2), float(high[0] - low[0]) / 2)
             start[at], end[at] = span or (np.nan, np.nan)
-        real = start <= end
-        yield Spans(strip, start, end).take(real), slots[real]
+        if len(hit):
+            yield (spans.take(start <= end), slots[start <= end]) if balls else (spans, slots)
 
 
 def capsule_hits(world: World, feet: Floats, direction: Floats, length: Floats, size: tuple[float, float]) -> Hits:
     """Every range over which an upright capsule overlaps a piece, as its foot (N, 3) goes along a line."""
     store, (radius, height) = world.store, size
-    last = feet + direction * length[:, None]
-    low, high = np.minimum(feet, last) - (radius, 0.0, radius), np.maximum(feet, last) + (radius, height, radius)
-    for row, slots in _chunks(world, np.hstack((low + GRAZE, high - GRAZE))):
+    lines = np.array((feet.T, (feet + direction * length[:, None]).T)).swapaxes(0, 1)  # (3, 2, N)
+    low, high = np.minimum(lines[:, 0], lines[:, 1]), np.maximum(lines[:, 0], lines[:, 1])
+    boxes = np.concatenate((low, high)).T + (-radius, 0.0, -radius, radius, height, radius) + _INWARD
+    for row, slots in _chunks(world, boxes):
         # One of a piece's own planes usually shows that the capsule stays clear of it.
         planes, pair = _planes_of(store, slots)
-        ends = (each.take(row[pair], axis=0) for each in (feet, last))
-        above = np.minimum(*(dots(planes, each) for each in ends)) - planes[:, 3]
-        above += planes[:, 1] * np.where(planes[:, 1] > 0, radius, height - radius)
-        close = np.ones(len(row), bool)
-        close[pair[above >= radius - GRAZE]] = False
+        ends, rise = column_dots(planes.T[:3, None], lines.take(row[pair], axis=2)), planes[:, 1]
+        above = np.minimum(ends[0], ends[1]) - planes[:, 3] + rise * np.where(rise > 0.0, radius, height - radius)
+        (close,) = (np.bincount(pair[above >= radius - GRAZE], minlength=len(row)) == 0).nonzero()
         row, slots = row[close], slots[close]
-        for part in slices_by_weight(store.corner_total[slots] + 1, _MOST_ROWS // 4):
-            lines, pieces = row[part], slots[part]
-            start, end = _overlaps(store, pieces, feet[lines] + (0.0, radius, 0.0), direction[lines], size)
-            real = (start < length[lines]) & (end > 0)
-            yield Spans(lines, start, end).take(real), pieces[real]
+        for part in slices_by_weight(store.corner_total[slots] + 1, _MOST_ROWS // 8):
+            own, pieces = row[part], slots[part]
+            centre = lines[:, 0].take(own, axis=1)
+            centre[1] += radius
+            start, end = _overlaps(store, pieces, centre, direction.T.take(own, axis=1), size)
+            (real,) = ((start < length[own]) & (end > 0.0)).nonzero()
+            yield Spans(own[real], start[real], end[real]), pieces[real]
 
 
+@np.errstate(all="ignore")
 def _overlaps(
     store: PieceStore, slots: Ints, centre: Floats, direction: Floats, size: tuple[float, float]
-) -> Floats:
-    """For P pairs of a piece and a line, where the overlap begins and ends, or NaN. (2, P)"""
+) -> tuple[Floats, Floats]:
+    """For P pairs of a piece and a line (3, P), where the overlap begins and ends, or NaN."""
     radius, axis = size[0] - GRAZE, size[1] - 2 * size[0]
-    found = np.full((2, len(slots)), np.nan)
-
-    def note(owner: Ints, crossings: Floats) -> None:
-        first = np.flatnonzero(np.diff(owner, prepend=-1))
-        for row, pick in enumerate((np.fmin, np.fmax)):
-            found[row, owner[first]] = pick(found[row, owner[first]], pick.reduceat(pick.reduce(crossings), first))
-
-    owner, faces = store.faces(slots)
-    if len(faces):
-        face, sides = store.sides(faces)
-        corner, pair = store.corners.take(sides, axis=0), owner[face]
-        start, way = centre.take(pair, axis=0) - corner, direction.take(pair, axis=0)
-        side, normal = store.corners.take(store.following[sides], axis=0) - corner, store.planes[faces[face], :3]
-        note(pair, side_crossings(start, way, side, radius, axis))
-        note(owner, face_crossings(start, way, side, normal, starts_of(store.corner_count[faces]), radius, axis))
-    if len(balls := np.flatnonzero(store.plane_count[slots] == 0)):
-        low, high = store.bounds[slots[balls], :3], store.bounds[slots[balls], 3:]
-        reach = radius + (high[:, 0] - low[:, 0]) / 2
-        note(balls, ball_crossings(centre[balls] - (low + high) / 2, direction[balls], reach, axis))
-    return found
+    begins, ends = np.full((2, len(slots)), np.nan)
+    pair, sides = spread(store.first_corner[slots], store.corner_total[slots])
+    if len(sides):
+        corner, faces = store.corners.take(sides, axis=0).T, store.face_of[sides]
+        start, way = centre.take(pair, axis=1) - corner, direction.take(pair, axis=1)
+        side = np.subtract(store.corners.take(store.following[sides], axis=0).T, corner, order="C")
+        (first,) = (store.face_start[faces] == sides).nonzero()
+        flat = face_crossings(start, way, side, store.planes.take(faces, axis=0).T[:3].copy(), first, radius, axis)
+        rounded, pairs = side_crossings(start, way, side, radius, axis), run_starts(pair)
+        for found, pick in ((begins, np.fmin), (ends, np.fmax)):
+            best = pick.reduce(rounded)
+            best[first] = pick(best[first], pick(flat[0], flat[1]))
+            found[pair[pairs]] = pick.reduceat(best, pairs)
+    if len(balls := (store.plane_count[slots] == 0).nonzero()[0]):
+        low, high = store.bounds[slots[balls]].T.reshape(2, 3, -1)
+        reach = radius + (high[0] - low[0]) / 2
+        crossings = ball_crossings(centre[:, balls] - (low + high) / 2, direction[:, balls], reach, axis)
+        begins[balls], ends[balls] = np.fmin.reduce(crossings), np.fmax.reduce(crossings)
+    return begins, ends

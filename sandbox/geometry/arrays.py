@@ -1,7 +1,6 @@
 """Array types, and index tricks for rows of different lengths that are kept flat."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +9,13 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
+_SIGNS = np.array((1.0, 1.0, 1.0, -1.0, -1.0, -1.0))
+_NEXT, _LAST = np.array((1, 2, 0)), np.array((2, 0, 1))
+
 
 def starts_of(counts: Ints) -> Ints:
     """Where each row begins in the flat array. (N,) -> (N,)"""
-    starts: Ints = counts.cumsum() - counts
+    starts: Ints = np.add.accumulate(counts) - counts
     return starts
 
 
@@ -29,6 +31,26 @@ def dots(a: Floats, b: Floats) -> Floats:
     return result
 
 
+def column_dots(a: Floats, b: Floats) -> Floats:
+    """The same along the first axis, which is the quicker layout. (3, ...), (3, ...) -> (...)"""
+    terms = a * b
+    result: Floats = terms[0] + terms[1] + terms[2]
+    return result
+
+
+def distinct(values: Ints) -> Ints:
+    """What `np.unique` gives, at a fraction of its overhead."""
+    values = np.sort(values)
+    return values[run_starts(values)]
+
+
+def run_starts(values: NDArray[np.generic]) -> Ints:
+    """Where each run of equal values begins."""
+    fresh = np.empty(len(values), bool)
+    fresh[:1], fresh[1:] = True, values[1:] != values[:-1]
+    return fresh.nonzero()[0]
+
+
 def segment_boxes(a: Floats, b: Floats, margin: float) -> Floats:
     """The bounds of segments, grown. (N, 3), (N, 3) -> (N, 6)"""
     return np.concatenate((np.minimum(a, b) - margin, np.maximum(a, b) + margin), axis=1)
@@ -42,7 +64,7 @@ def boxes_touch(a: Floats, b: Floats) -> Mask:
 
 def limits_of(boxes: Floats) -> Floats:
     """A column for each box: its least X, Y and Z, and minus its greatest. (N, 6) -> (6, N)"""
-    return (boxes * (1, 1, 1, -1, -1, -1)).T
+    return (boxes * _SIGNS).T
 
 
 def reach_of(boxes: Floats) -> Floats:
@@ -55,8 +77,13 @@ def reach_of(boxes: Floats) -> Floats:
 
 def crosses(a: Floats, b: Floats) -> Floats:
     """Cross products, at a fraction of the overhead of `np.cross`. (N, 3), (N, 3) -> (N, 3)"""
-    (ax, ay, az), (bx, by, bz) = a.T, b.T
-    return np.stack((ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx), axis=1)
+    return column_crosses(a.T, b.T).T
+
+
+def column_crosses(a: Floats, b: Floats) -> Floats:
+    """(3, N), (3, N) -> (3, N)"""
+    result: Floats = a.take(_NEXT, 0) * b.take(_LAST, 0) - a.take(_LAST, 0) * b.take(_NEXT, 0)
+    return result
 
 
 def exact_lengths(*components: Floats) -> Floats:
@@ -72,11 +99,12 @@ def next_in_ring(counts: Ints) -> Ints:
     return following
 
 
-def slices_by_weight(weights: Ints, most: int) -> Iterator[slice]:
+def slices_by_weight(weights: Ints, most: int) -> list[slice]:
     """Cut N rows into runs that each weigh about `most` or less, which bounds the memory that a run takes."""
-    total = int(weights.sum())
-    breaks = (np.searchsorted(weights.cumsum(), np.arange(most, total, most)) + 1).tolist() if total > most else []
-    return (slice(low, high) for low, high in zip([0, *breaks], [*breaks, len(weights)]) if high > low)
+    if (total := int(np.add.reduce(weights))) <= most:
+        return [slice(len(weights))] if len(weights) else []
+    breaks = (np.searchsorted(weights.cumsum(), np.arange(most, total, most)) + 1).tolist()
+    return [slice(low, high) for low, high in zip([0, *breaks], [*breaks, len(weights)]) if high > low]
 
 
 def row_ids(rows: NDArray[np.generic]) -> tuple[Ints, Ints]:

@@ -8,6 +8,7 @@ import numpy as np
 from sandbox.geometry.arrays import Floats, Ints, Mask
 
 _FAR = 1e300
+_FEW = 32  # ranges, which are quicker to take one at a time
 
 Span = tuple[float, float]
 
@@ -59,14 +60,26 @@ class Spans(NamedTuple):
 
     def without(self, removed: "Spans", shortest: float = 0.0) -> "Spans":
         """What `subtract` leaves of each. Both `removed` and the result are owned by places in this list."""
-        own = np.arange(self.size)
-        if not removed.size:
-            return Spans(own, self.start, self.end).take(self.end - self.start > shortest)
-        far = np.full(self.size, _FAR)
+        if not len(removed.owner):
+            (own,) = (self.end - self.start > shortest).nonzero()
+            return Spans(own, self.start[own], self.end[own])
+        if len(self.owner) + len(removed.owner) <= _FEW:
+            return self._without_a_few(removed, shortest)
+        own, far = np.arange(self.size), np.full(self.size, _FAR)
         cuts = Spans.joined((Spans(own, -far, self.start), Spans(own, self.end, far), removed))
         owner, start, reached = cuts._swept()
         gap = np.flatnonzero((start[1:] - reached[:-1] > shortest) & (owner[1:] == owner[:-1]))
         return Spans(owner[gap], reached[gap], start[gap + 1])
+
+    def _without_a_few(self, removed: "Spans", shortest: float) -> "Spans":
+        cuts: list[list[Span]] = [[] for _ in range(len(self.owner))]
+        for owner, start, end in zip(removed.owner.tolist(), removed.start.tolist(), removed.end.tolist()):
+            cuts[owner].append((start, end))
+        spans = enumerate(zip(self.start.tolist(), self.end.tolist()))
+        if not (left := [(n, *part) for n, span in spans for part in subtract(span, cuts[n], shortest)]):
+            return NO_SPANS
+        owners, starts, ends = zip(*left)
+        return Spans(np.array(owners), np.array(starts), np.array(ends))
 
     def merged(self) -> "Spans":
         """The union of each owner's ranges, in order."""
@@ -78,7 +91,7 @@ class Spans(NamedTuple):
 
     def split(self, marked: "Spans", shortest: float) -> tuple["Spans", "Spans"]:
         """The marked and unmarked parts, with these owners. Parts of `shortest` or less join their neighbours."""
-        if not marked.size:
+        if not len(marked.owner):
             return NO_SPANS, self
         inside = self.without(self.without(marked, shortest), shortest)
         return inside.within(self), self.without(inside).within(self)

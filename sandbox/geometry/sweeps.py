@@ -3,79 +3,81 @@
 The centre of the capsule's lower end overlaps when it is within a radius of the part stretched downward by the
 length of the capsule's axis. The surface of that region is made of spheres, cylinders and flat patches. Each
 function here gives values of t at which the line meets some of them, or NaN. The least and the greatest bound the
-range.
+range. Vectors are columns, (3, N). A miss makes NaN on purpose, so call these with numpy's warnings off.
 """
 
 import numpy as np
 
-from sandbox.geometry.arrays import Floats, Ints, crosses, dots
+from sandbox.geometry.arrays import Floats, Ints, column_crosses, column_dots
 
 _PARALLEL = 1e-18  # the squared sine of an angle at which a line never crosses a surface
 _SEAM = 1e-9  # neighbouring patches overlap by this share, so that no line slips between them
+_SIGNS = np.array([[1.0], [-1.0]])
 
 
 def side_crossings(start: Floats, direction: Floats, side: Floats, radius: float, axis: float) -> Floats:
-    """Against sides (N, 3) that begin at the origin, for lines from `start` (N, 3). Returns (12, N)."""
-    upper, upright = start + (0.0, axis, 0.0), np.broadcast_to((0.0, -max(axis, _SEAM), 0.0), start.shape)
-    with np.errstate(all="ignore"):
-        tubes = _cylinder(
-            np.concatenate((start, upper, start)),
-            np.tile(direction, (3, 1)),
-            np.concatenate((side, side, upright)),
-            radius,
-        )
-        balls = _sphere(np.concatenate((start, upper)), np.tile(direction, (2, 1)), radius)
-        walls = _curtain(start, direction, side, radius, axis)
-    return np.concatenate([each.reshape(-1, len(start)) for each in (tubes, balls, walls)])
+    """Against sides that begin at the origin, for lines from `start`. Returns (12, N)."""
+    return np.concatenate(
+        (_rounded(start, direction, (side, side), radius, axis), _curtain(start, direction, side, radius, axis))
+    )
 
 
 def ball_crossings(start: Floats, direction: Floats, radius: Floats, axis: float) -> Floats:
     """Against spheres at the origin, where `radius` (N,) includes the capsule's. Returns (6, N)."""
-    upright = np.broadcast_to((0.0, -max(axis, _SEAM), 0.0), start.shape)
-    with np.errstate(all="ignore"):
-        ends = [_sphere(each, direction, radius) for each in (start, start + (0.0, axis, 0.0))]
-        return np.concatenate((*ends, _cylinder(start, direction, upright, radius)))
+    return _rounded(start, direction, (), radius, axis)
 
 
 def face_crossings(
     start: Floats, direction: Floats, side: Floats, normal: Floats, first: Ints, radius: float, axis: float
 ) -> Floats:
     """Against both sides of faces, given for each of their N sides. `first` (F,) is where each begins. (2, F)"""
-    inward, rate, found = crosses(normal, side), dots(normal, direction), []
-    for sign in (1.0, -1.0):
-        centre = start.copy()
-        centre[:, 1] += axis * (sign * normal[:, 1] < 0)
-        with np.errstate(all="ignore"):
-            t = np.where(rate * rate > _PARALLEL, (sign * radius - dots(normal, centre)) / rate, np.nan)
-        inside = dots(inward, centre) + dots(inward, direction) * t >= -_SEAM
-        found.append(np.where(np.logical_and.reduceat(inside, first), t[first], np.nan))
-    return np.array(found)
+    inward, rate, centre = column_crosses(normal, side), column_dots(normal, direction), start[:, None].repeat(2, 1)
+    centre[1] += axis * (_SIGNS * normal[1] < 0.0)
+    rate[rate * rate <= _PARALLEL] = np.nan
+    t = (_SIGNS * radius - column_dots(normal[:, None], centre)) / rate
+    inside = column_dots(inward[:, None], centre) + column_dots(inward, direction) * t >= -_SEAM
+    return np.where(np.logical_and.reduceat(inside, first, axis=1), t.take(first, axis=1), np.nan)
 
 
-def _sphere(start: Floats, direction: Floats, radius: float | Floats) -> Floats:
-    middle = -dots(start, direction)
-    nearest = start + direction * middle[:, None]
-    half = np.sqrt(radius**2 - dots(nearest, nearest))
-    return np.array((middle - half, middle + half))
+def _rounded(
+    start: Floats, direction: Floats, sides: tuple[Floats, ...], radius: float | Floats, axis: float
+) -> Floats:
+    """Against the spheres at both ends of the axis, the cylinder between them, and K more cylinders. (2K + 6, N)
 
+    The `sides` are the axes of those, at the lower end and at the upper. Seen along its axis a cylinder is a
+    sphere, so all are met in one go.
+    """
+    spokes, ways = start[:, None].repeat(3 + len(sides), 1), direction[:, None].repeat(3 + len(sides), 1)
+    spokes[1, 1::3] += axis
+    axes = np.zeros((3, 1 + len(sides), start.shape[1]))
+    axes[1, 0] = -max(axis, _SEAM)
+    for number, side in enumerate(sides, 1):
+        axes[:, number] = side
+    spoke, way, squared = spokes[:, 2:], ways[:, 2:], column_dots(axes, axes)
+    at, rate = column_dots(spoke, axes) / squared, column_dots(way, axes) / squared
+    spoke -= axes * at
+    way -= axes * rate
+    speed = column_dots(way, way)
+    speed[speed <= _PARALLEL] = np.nan
+    way /= np.sqrt(speed, out=speed)
 
-def _cylinder(start: Floats, direction: Floats, side: Floats, radius: float | Floats) -> Floats:
-    squared = dots(side, side)
-    at, rate = dots(start, side) / squared, dots(direction, side) / squared
-    across = direction - side * rate[:, None]
-    speed = dots(across, across)
-    speed = np.sqrt(np.where(speed > _PARALLEL, speed, np.nan))
-    t = _sphere(start - side * at[:, None], across / speed[:, None], radius) / speed
-    return np.where(np.abs(at + rate * t - 0.5) <= 0.5 + _SEAM, t, np.nan)
+    middle = -column_dots(spokes, ways)
+    nearest = spokes + ways * middle
+    half = np.sqrt(radius**2 - column_dots(nearest, nearest))
+    t = np.array((middle - half, middle + half))
+    tubes = t[:, 2:]
+    tubes /= speed
+    tubes[np.abs(at + rate * tubes - 0.5) > 0.5 + _SEAM] = np.nan
+    return t.reshape(-1, start.shape[1])
 
 
 def _curtain(start: Floats, direction: Floats, side: Floats, radius: float, axis: float) -> Floats:
     """The two faces of the upright sheet that hangs from a side."""
-    (x, y, z), (dx, dy, dz), (sx, sy, sz) = start.T, direction.T, side.T
-    squared = sx * sx + sz * sz
-    rate = dx * sz - dz * sx
-    rate = np.where(rate * rate > _PARALLEL * squared, rate, np.nan)
-    t = (np.array([[-radius], [radius]]) * np.sqrt(squared) - (x * sz - z * sx)) / rate
-    share = ((x + dx * t) * sx + (z + dz * t) * sz) / squared
-    below = sy * share - (y + dy * t)
+    sx, sz = side[0], side[2]
+    squared, rate = sx * sx + sz * sz, direction[0] * sz - direction[2] * sx
+    rate[rate * rate <= _PARALLEL * squared] = np.nan
+    t: Floats = (_SIGNS * (radius * np.sqrt(squared)) - (start[0] * sz - start[2] * sx)) / rate
+    point = start[:, None] + direction[:, None] * t
+    share = (point[0] * sx + point[2] * sz) / squared
+    below = side[1] * share - point[1]
     return np.where((np.abs(share - 0.5) <= 0.5 + _SEAM) & (below >= -_SEAM) & (below <= axis + _SEAM), t, np.nan)

@@ -11,11 +11,12 @@ import numpy as np
 import pymunk
 
 from sandbox.geometry.arrays import Floats, Ints, limits_of, reach_of
-from sandbox.geometry.vec import Bounds
+from sandbox.geometry.vec import Bounds, touching
 from sandbox.physics.piece import MeshPieces, Piece
 from sandbox.physics.store import PieceStore
 
 _CELL = 8.0  # boxes whose centres share a cell this wide are tested together
+_MOST_LOOSE = 4  # new entries that are tested one by one, so that a dragged body never enters pymunk's tree
 _FEW = 200  # a batch this small that fits in a few cells is not worth splitting
 _SPARSE = 16  # nor is any batch, in a world with this few entries
 _DISTRICT = 16.0  # the finest grid on which the candidates for bulk queries are kept
@@ -56,7 +57,7 @@ class Broadphase:
         self._entries: dict[int, BroadphaseEntry] = {}
         self._of_body: dict[int, list[int]] = {}
         self._footprints: dict[int, _Footprint] = {}
-        self._waiting: dict[int, None] = {}  # entries that pymunk is given when it is next asked
+        self._waiting: dict[int, None] = {}  # entries that pymunk has not been given yet
         self._meshes: set[int] = set()
         self._focus: tuple[Floats, Floats, Ints] | None = None  # a box, and the limits and slots of what is in it
         self._free: list[int] = []
@@ -84,8 +85,9 @@ class Broadphase:
             more = max(lacking, len(self._slots))
             self._limits = np.hstack((self._limits, np.full((6, more), np.nan)))
             self._slots = np.concatenate((self._slots, np.zeros(more, np.int64)))
-        self._limits[:, numbers] = limits_of(np.array([self._entries[n].bounds for n in numbers]))
-        self._slots[numbers] = slots
+        columns = np.array(numbers)
+        self._limits[:, columns] = limits_of(np.array([self._entries[n].bounds for n in numbers]))
+        self._slots[columns] = slots
         if len(numbers) > _MOST_PATCHED:
             self._districts.clear()
         for number in numbers if self._districts else ():
@@ -96,7 +98,7 @@ class Broadphase:
                     and square[1] <= z1
                     and square[2] >= x0
                     and square[3] >= z0
-                    and number not in known
+                    and not np.count_nonzero(known == number)
                 ):
                     self._districts[square] = np.append(known, number)
 
@@ -123,11 +125,13 @@ class Broadphase:
 
         They are in no order. The bodies in `without` are left out.
         """
-        if self._waiting:
+        if len(self._waiting) > _MOST_LOOSE:
             self._fill_space()
         x0, y0, z0, x1, y1, z1 = box
         found: Any = self._space.bb_query(pymunk.BB(x0, z0, x1, z1), pymunk.ShapeFilter(mask=_storeys(y0, y1)))
         near = [entry for each in found if (entry := each.entry).bounds[1] <= y1 and entry.bounds[4] >= y0]
+        if self._waiting:
+            near += [entry for n in self._waiting if touching((entry := self._entries[n]).bounds, box)]
         if without:
             near = [each for each in near if each.body.id not in without]
         if not self._meshes:
@@ -151,8 +155,14 @@ class Broadphase:
 
     def pairs(self, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
         """Every touching pair of one of N boxes (N, 6) and a piece: the box and the slot. They come in chunks."""
+        reach = reach_of(boxes)
+        if len(boxes) <= _FEW and self._focus and not np.count_nonzero(reach > self._focus[0]):
+            row, column = np.logical_and.reduce(self._focus[1] <= reach[:, :, None]).nonzero()
+            if len(row):
+                yield row, self._focus[2][column]
+            return
         rows, slots, count = list[Ints](), list[Ints](), 0
-        for row, slot in self._small_chunks(boxes):
+        for row, slot in self._small_chunks(boxes, reach):
             rows, slots, count = [*rows, row], [*slots, slot], count + len(row)
             if count >= _CHUNK:
                 row, slot = np.concatenate(rows), np.concatenate(slots)
@@ -163,12 +173,7 @@ class Broadphase:
         if count:
             yield (rows[0], slots[0]) if len(rows) == 1 else (np.concatenate(rows), np.concatenate(slots))
 
-    def _small_chunks(self, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
-        reach = reach_of(boxes)
-        if len(boxes) <= _FEW and self._focus and (reach <= self._focus[0]).all():
-            row, column = np.nonzero((self._focus[1] <= reach[:, :, None]).all(axis=0))
-            yield row, self._focus[2][column]
-            return
+    def _small_chunks(self, boxes: Floats, reach: Floats) -> Iterator[tuple[Ints, Ints]]:
         asked: dict[int, list[Ints]] = {}
         for group in _groups(reach) if len(self._entries) > _SPARSE else [np.arange(len(boxes))][: len(boxes)]:
             whole = reach.take(group, axis=1).max(axis=1)

@@ -47,6 +47,7 @@ class PieceStore:
         self.rows: dict[int, Rows] = {}
         self.hazards: set[int] = set()  # the ids of bodies that are no ground, however level they are
         self._used = [0, 0, 0]
+        self._latest: tuple[object, Rows] | None = None  # the layout of a lone body that was written last
         self._free: dict[tuple[int, ...], list[Rows]] = defaultdict(list)
 
     def remove(self, body: int) -> None:
@@ -55,15 +56,38 @@ class PieceStore:
 
     def add(self, bodies: Mapping[int, Sequence[Piece]]) -> None:
         small = {number: each for number, each in bodies.items() if each and not isinstance(each, MeshPieces)}
-        if small:
-            pieces = list(chain.from_iterable(small.values()))
+        pieces = list(chain.from_iterable(small.values()))
+        layout = len(small) == 1 and (*small, [(each.solid.faces, len(each.solid.planes)) for each in pieces])
+        if small and not self._write_again(layout, pieces):
             table = PartTable.of_solids([each.solid for each in pieces], [each.bounds for each in pieces])
             self._write(list(small), np.array([len(each) for each in small.values()]), table)
+            self._latest = (layout, self.rows[pieces[0].body.id]) if layout else None
         for number, each in bodies.items():
             if isinstance(each, MeshPieces):
                 self._write([number], np.array([len(each)]), each.table)
 
+    def _write_again(self, layout: object, pieces: Sequence[Piece]) -> bool:
+        """A dragged body comes back to the rows that it has just left, in which only the numbers need change."""
+        if not self._latest or self._latest[0] != layout:
+            return False
+        rows = self._latest[1]
+        if (free := self._free[tuple(map(len, rows))])[-1:] != [rows]:
+            return False
+        self.rows[pieces[0].body.id], solids = free.pop(), [each.solid for each in pieces]
+        for column, own, values in (
+            (self.bounds, rows.pieces, [each.bounds for each in pieces]),
+            (self.planes, rows.planes, [plane for each in solids for plane in each.planes]),
+            (
+                self.corners,
+                rows.corners,
+                [each.vertices[n] for each in solids for face in each.faces for n in face],
+            ),
+        ):
+            column[own.start : own.stop].flat = list(chain.from_iterable(values))
+        return True
+
     def _write(self, ids: list[int], counts: Ints, table: PartTable) -> None:
+        self._latest = None
         # Where each body's pieces, planes and corners begin in the table, with one more entry for its end.
         plane_at, corner_at = (
             np.concatenate(([0], each.cumsum())) for each in (table.plane_count, table.corner_count)
@@ -129,7 +153,7 @@ class PieceStore:
     def faces(self, slots: Ints, least_y: float = -2.0) -> tuple[Ints, Ints]:
         """The faces of these pieces whose normals have at least this Y, as places in `slots` and as rows."""
         owner, faces = spread(self.first_plane[slots], self.face_count[slots])
-        keep = self.planes[faces, 1] >= least_y
+        keep = self.planes[:, 1][faces] >= least_y
         if self.hazards and least_y > -1:
             keep &= ~np.isin(self.body[slots[owner]], list(self.hazards))
         return owner[keep], faces[keep]
