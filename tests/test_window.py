@@ -127,7 +127,7 @@ def test_during_a_drag_the_panels_take_turns_and_still_answer(user):
     names, before = [hit_area.name for hit_area in me.work.ui.hit_areas], pixels(me)
     me.work.session.step(Controls())
     for _ in range(4):
-        me.window.draw(in_turns=True)
+        me.window.draw(steady=True)
         assert [hit_area.name for hit_area in me.work.ui.hit_areas if hit_area.name in names] == names
     late = pixels(me)
     me.settle()

@@ -221,11 +221,13 @@ class Panes:
     def update(self, dragging: bool = False) -> None:
         """Catch up with edits, and decide the cutaway."""
         zoom = max(pane.camera.zoom for pane in self.shown)
+        lifted = self.scene.solids.lifted
         boxes = self.scene.sync(dragging * _LARGEST_LIFTED * self.scene.weight / zoom)
         self._share_scale(lambda zooms: next((zoom for zoom in zooms if zoom != self._flat_zoom), self._flat_zoom))
         self._probe_roof()
         for pane in (self.main, *self._others.values()):
-            pane.picture.damage(boxes)
+            # A body that is put down loses its sprite, so the picture must have it at once.
+            pane.picture.damage(boxes, urgent=not lifted <= self.scene.solids.lifted)
         self.refresh()
         for pane in self.shown:
             toward = pane.camera.projection.toward

@@ -20,7 +20,7 @@ from sandbox.view.strokes import Stroke, stroke_rows
 from sandbox.view.ui import Pixel
 
 _MOST_LIVE = 8
-_BUDGET = 0.001  # seconds of a frame for new arcs
+_STEP = 0.0003  # seconds, after which a step begins no more arcs
 _PICK_PIXELS = 5  # at an interface scale of 1
 
 
@@ -41,9 +41,10 @@ class ShownArcs:
     def settled(self) -> bool:
         return not self._due
 
-    def update(self, showing: bool, selection: Bounds | None, finish: bool) -> None:
+    def update(self, showing: bool, selection: Bounds | None, seconds: float) -> None:
+        """It spends this long on the arcs of the picture, and leaves the rest to `step`."""
         scene, links = self._scene, self._grades.links if showing else []
-        world, height = scene.sim.world, scene.sim.settings.height
+        height = scene.sim.settings.height
         own = self._of_selection(links, selection) if links else []
         chosen = self._grades.chosen if links else None
         live = dict.fromkeys(own if chosen is None else [chosen])
@@ -59,16 +60,21 @@ class ShownArcs:
             for n in live:
                 kept = n in known and known[n][0] is links[n]
                 self.live[n] = known[n] if kept else (links[n], stroke_rows(arc_strokes(links[n], height)))
-        fresh: dict[Hashable, list[Stroke]] = {}
-        deadline = math.inf if finish else time.perf_counter() + _BUDGET
-        while self._due and time.perf_counter() < deadline:
-            n = self._due.pop()
+        if seconds:
+            self.step(seconds)
+
+    def step(self, seconds: float = _STEP) -> bool:
+        """Put some of the arcs that are due into the picture. Returns whether there were any."""
+        sim, fresh, deadline = self._scene.sim, dict[Hashable, list[Stroke]](), time.perf_counter() + seconds
+        while self._due and not (fresh and time.perf_counter() > deadline):
+            link = self._links[n := self._due.pop()]
             # The level must hide even a live arc's shadow.
-            fresh["arc", n] = shadow_strokes(links[n], world, height)
-            fresh["arc", n] += [] if n in live else arc_strokes(links[n], height)
-            self._cached[n] = id(links[n]), n in live
+            fresh["arc", n] = shadow_strokes(link, sim.world, sim.settings.height)
+            fresh["arc", n] += [] if n in self.live else arc_strokes(link, sim.settings.height)
+            self._cached[n] = id(link), n in self.live
         if fresh:
-            scene.put_strokes(fresh)
+            self._scene.put_strokes(fresh)
+        return bool(fresh)
 
     def show_bots(self, report: CheckReport | None) -> None:
         if report is not self._report:

@@ -8,6 +8,7 @@ from functools import partial
 import pygame
 
 from sandbox.app import display
+from sandbox.app.backlog import Backlog, Chore
 from sandbox.app.files.documents import Documents
 from sandbox.app.input.commands import Commands
 from sandbox.app.input.events import Events
@@ -38,6 +39,7 @@ class Window:
         self.commands = Commands(work, self.files)
         self.events = Events(work, self.commands, self.files)
         self.layout = Layout(work, self.commands, self.files)
+        self.backlog = Backlog(self._chores)
         self._needs_frames = True
         self._title = ""
         self._frozen_for: Simulation | None = None
@@ -54,7 +56,7 @@ class Window:
                 now, was_running = time.perf_counter(), not self.work.playback.paused
                 self.frame(now - last if was_running else min(now - last, _IDLE_WAIT))
                 last = now
-                self.catch_up(now + 1 / FRAME_RATE - _LONGEST_STEP)
+                self.backlog.work_until(now + 1 / FRAME_RATE - _LONGEST_STEP)
                 time.sleep(
                     max(0.0, now + (1 / FRAME_RATE if self._needs_frames else _IDLE_WAIT) - time.perf_counter())
                 )
@@ -63,12 +65,10 @@ class Window:
         finally:
             self.close()
 
-    def catch_up(self, deadline: float) -> None:
-        """A frame does only a little of the work that can wait. The time until the next one does the rest."""
-        pictures = [pane.picture for pane in self.work.panes.shown if not pane.picture.turning]
-        for work_until in (self.work.reclip.work_until, *(each.work_until for each in pictures)):
-            if time.perf_counter() < deadline:
-                work_until(deadline)
+    def _chores(self) -> list[Chore]:
+        work = self.work
+        pictures = (each for pane in work.panes.shown for each in (pane.picture.step, pane.movers.step))
+        return [work.reclip.step, work.analysis.regrade, work.arcs.step, work.scene.step, *pictures]
 
     def _rescue(self) -> str:
         """Keep the unsaved work and the recording. Returns where they are. Either may fail without the other."""
@@ -103,7 +103,7 @@ class Window:
 
     def frame(self, seconds: float) -> bool:
         """Answer events, run the ticks that this much time has made due, and draw if anything changed."""
-        work = self.work
+        work, began = self.work, time.perf_counter()
         if self._frozen_for is not work.sim:
             self._frozen_for = work.sim
             freeze_garbage()
@@ -126,7 +126,7 @@ class Window:
         following_player = not self.events.gesture and work.panes.follow_player(
             drawn_at(work.sim.player, work.playback.share)[0], seconds
         )
-        # Panels may lag by a few frames only where more are sure to follow, and nothing has been pressed.
+        # Work may lag by a few frames only where more are sure to follow, and nothing has been pressed.
         sweeps = (pygame.MOUSEWHEEL, pygame.MOUSEMOTION) if work.reclip.defer_updates else (pygame.MOUSEWHEEL,)
         steady = all(event.type in sweeps for event in events) if events else not work.playback.paused
         steady = steady and (
@@ -135,8 +135,10 @@ class Window:
             or bool(work.ui.held and work.ui.held.name == "timeline")
         )
         if busy or following_player:
-            self.draw(in_turns=steady)
-        work.reclip.after_drawing(resting=not events)
+            self.draw(steady=steady)
+        if not steady:
+            work.analysis.regrade()
+        self.backlog.end_frame(time.perf_counter() - began)
         self._needs_frames = (
             following_player
             or work.scene.lagging
@@ -148,13 +150,13 @@ class Window:
         )
         return busy or following_player
 
-    def draw(self, finish: bool = False, in_turns: bool = False) -> None:
+    def draw(self, finish: bool = False, steady: bool = False) -> None:
         canvas = screen = display.surface()
         self.work.ui.density = display.density()
         size = (max(screen.get_width(), SMALLEST[0]), max(screen.get_height(), SMALLEST[1]))
         if size != screen.get_size():  # The panels cannot shrink further, so the window shows a part of them.
             canvas = pygame.Surface(size, 0, screen)
-        self.layout.draw(canvas, self.events.gesture, finish, in_turns)
+        self.layout.draw(canvas, self.events.gesture, finish, steady)
         if canvas is not screen:
             screen.blit(canvas, (0, 0))
         display.show()

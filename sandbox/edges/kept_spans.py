@@ -119,7 +119,7 @@ class KeptSpans:
         """
         store, rows = world.store, rows[self._numbers[rows, _WHOLE] == 0]
         if not len(rows):
-            return rows
+            return self.rows[:0]
         mine, none = self._numbers[rows], np.iinfo(np.int64).max
         points, hosts = (mine[:, _A], (mine[:, _A] + mine[:, _B]) / 2, mine[:, _B]), np.full((3, len(rows)), none)
         for at, others in self.near(world, mine[:, _BOX] + np.repeat((-STUB_REACH, STUB_REACH), 3)):

@@ -41,7 +41,7 @@ def column_dots(a: Floats, b: Floats) -> Floats:
 def distinct(values: Ints) -> Ints:
     """What `np.unique` gives, at a fraction of its overhead."""
     values = np.sort(values)
-    return values[run_starts(values)]
+    return values.take(run_starts(values))
 
 
 def run_starts(values: NDArray[np.generic]) -> Ints:

@@ -83,7 +83,7 @@ class PieceStore:
                 [each.vertices[n] for each in solids for face in each.faces for n in face],
             ),
         ):
-            column[own.start : own.stop].flat = list(chain.from_iterable(values))
+            column[own.start : own.stop].reshape(-1)[:] = list(chain.from_iterable(values))
         return True
 
     def _write(self, ids: list[int], counts: Ints, table: PartTable) -> None:

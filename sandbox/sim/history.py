@@ -18,6 +18,7 @@ from sandbox.sim.simulation import Simulation, Snapshot, play_script
 from sandbox.sim.tick_log import TickLog
 
 SNAPSHOT_EVERY = 24  # ticks: a seek runs at most this many, and an hour keeps 9,000 snapshots
+_RECENTLY_EVERY, _RECENT = 8, 7200  # The latest ticks, which are the ones that get scrubbed, have more.
 
 _tick_of = attrgetter("tick")
 _first = itemgetter(0)
@@ -58,9 +59,9 @@ class History:
             raise
         self.log.append(line, controls, sim.settings.dt, machine.transition, machine.event is not None)
         self.log.note_flags(sim.poses.state.logic.flags)
-        if sim.tick % SNAPSHOT_EVERY == 0:
+        if sim.tick % _RECENTLY_EVERY == 0:
             self._snapshots.append(sim.snapshot())
-            self._keep_ledges()
+            self._keep_ledges() if sim.tick % SNAPSHOT_EVERY == 0 else self._thin_out(sim.tick - _RECENT)
         return line
 
     def apply(self, edit: Edit) -> None:
@@ -88,6 +89,14 @@ class History:
         while sim.tick < tick:
             sim.step(self.log.controls(sim.tick + 1))
 
+    def _thin_out(self, tick: int) -> None:
+        if tick > 0 and not self._is_edited(tick):
+            at = bisect_left(self._snapshots, tick, key=_tick_of)
+            del self._snapshots[at : at + (self._snapshots[at].tick == tick)]
+
+    def _is_edited(self, tick: int) -> bool:
+        return bisect_left(self.edits, tick, key=_first) != bisect_right(self.edits, tick, key=_first)
+
     def _keep_ledges(self) -> None:
         """Those of a level that has stood unedited for a while, so that a seek back to it need not re-clip."""
         before, last = self._snapshots[-2:]
@@ -105,8 +114,9 @@ class History:
     def _snapshot_for(self, tick: int) -> Snapshot:
         """The one to run from. An earlier one is better where it can be used: running a tick records its move."""
         at = bisect_right(self._snapshots, tick, key=_tick_of) - 1
-        edited = bisect_left(self.edits, tick, key=_first) != bisect_right(self.edits, tick, key=_first)
-        return self._snapshots[at - 1 if at and self._snapshots[at].tick == tick and not edited else at]
+        return self._snapshots[
+            at - 1 if at and self._snapshots[at].tick == tick and not self._is_edited(tick) else at
+        ]
 
     def rerun(self, start: int, held: Sequence[Controls], values: Callable[[int], Mapping[str, Any]]) -> None:
         """Run other inputs from `start`, with the same edits, and with the settings that `values` gives by tick.

@@ -9,8 +9,6 @@ from sandbox.edges.model import Ledge, PieceKey
 from sandbox.geometry.vec import centre_of, grown, touching
 from sandbox.sim.simulation import Simulation
 
-_BUDGET = 0.0003  # seconds of a frame. Past that, the movers that are furthest from the player take turns.
-
 
 class ShownLedges:
     def __init__(self, sim: Simulation) -> None:
@@ -25,8 +23,11 @@ class ShownLedges:
     def of(self, ledges: Sequence[Ledge]) -> Sequence[Ledge]:
         return [each for ledge in ledges for each in self.still.get(ledge, (ledge,))] if self.still else ledges
 
-    def update(self, visible: Sequence[int], finish: bool) -> tuple[set[PieceKey], bool]:
-        """Returns the still pieces whose ledges changed, and whether all these movers are up to date."""
+    def update(self, visible: Sequence[int], seconds: float) -> tuple[set[PieceKey], bool]:
+        """Returns the still pieces whose ledges changed, and whether all these movers are up to date.
+
+        The one that is nearest to the player goes first. When the time is up, the others take turns.
+        """
         sim, changed = self._sim, set[PieceKey]()
         if self._revision != sim.edges.revision:
             changed = {ledge.edge.key[:2] for ledge in self.still}
@@ -38,9 +39,9 @@ class ShownLedges:
         if due:
             nearest = min(due, key=lambda n: math.dist(centre_of(sim.world.movers[n]), sim.player.position))
             due.insert(0, due.pop(due.index(nearest)))
-        deadline = math.inf if finish else time.perf_counter() + _BUDGET
+        deadline = time.perf_counter() + seconds
         for number in due:
-            if time.perf_counter() > deadline:
+            if number != due[0] and time.perf_counter() > deadline:
                 return changed, False
             self._clip(number, changed)
             self._done.pop(number, None)

@@ -10,15 +10,16 @@ from typing import NamedTuple
 import numpy as np
 import pygame
 
+from sandbox.edges.stepping import Steps, finish
 from sandbox.geometry.arrays import Mask
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Plane, Vec, corners_of, dot, sub
+from sandbox.physics.body import Body
 from sandbox.view import theme
 from sandbox.view.camera import Camera, Projection
 from sandbox.view.picture import Overlay, Picture
 from sandbox.view.shading import Singles, packed
 
-_BUDGET = 0.001  # seconds of a frame for new sprites. Past that, a mover waits for the next frame.
 _RGBA = (0xFF0000, 0xFF00, 0xFF, 0xFF000000)
 
 
@@ -48,6 +49,8 @@ class MoverSprites:
     def __init__(self, picture: Picture) -> None:
         self._picture = picture
         self._sprites: dict[int, _Sprite] = {}  # the oldest first
+        self._due: dict[int, Steps[_Sprite | None]] = {}  # the new ones that are wanted
+        self._job: tuple[int, Steps[_Sprite | None]] | None = None
 
     def draw(
         self,
@@ -56,13 +59,14 @@ class MoverSprites:
         camera: Camera,
         cut: Plane | None,
         share: float,
-        finish: bool,
+        seconds: float,
     ) -> None:
+        """It spends this long on new sprites. After that, the old one stands in until `step` has made it."""
         picture, scene, projection = self._picture, self._picture.scene, camera.projection
         poses = scene.sim.poses
         ages = {number: age for age, number in enumerate(self._sprites)}
-        look, deadline, shift = (projection, scene.look), time.perf_counter() + _BUDGET, camera.shift()
-        placed = []
+        look, deadline, shift = (projection, scene.look), time.perf_counter() + seconds, camera.shift()
+        placed, self._due = [], {}
         for number in sorted(visible, key=lambda number: ages.get(number, -1)):
             body, sprite = scene.sim.world.bodies[number], self._sprites.get(number)
             pose = None if number in scene.solids.lifted else poses.pose(number)
@@ -82,12 +86,13 @@ class MoverSprites:
                 sliced and (sliced, dot(sliced[:3], now.position)),
             )
             if sprite is None or sprite.look != look or sprite.made_for != wanted:
-                if finish or not pose or time.perf_counter() < deadline:
-                    self._sprites.pop(number, None)
-                    sprite = self._render(number, now, camera, sliced, look, wanted)
-                    self._sprites.update({number: sprite} if sprite else {})
+                steps = self._render(body, now, camera.window(), sliced, look, wanted)
+                # A dragged body is in no tile, so it cannot go without a sprite.
+                if time.perf_counter() < deadline or not (pose or (sprite and sprite.look[0] == projection)):
+                    self._job = None if self._job and self._job[0] == number else self._job
+                    self._keep(number, sprite := finish(steps))
                 else:
-                    picture.settled = False
+                    self._due[number], picture.settled = steps, False
             if sprite and sprite.look[0] == projection:
                 placed.append((number, sprite, sub(now.position, sprite.position)))
         self._sprites = {n: each for n, each in self._sprites.items() if n in visible or n in poses.world.movers}
@@ -104,24 +109,44 @@ class MoverSprites:
                 screen.blit(sprite.surface, rect.move(shift))
                 picture.lay(Overlay(rect, depth, seen, number))
 
+    def step(self) -> bool:
+        """Returns whether any sprite was due."""
+        if not self._job and self._due:
+            self._job = (number := next(iter(self._due))), self._due.pop(number)
+        if not self._job:
+            return False
+        try:
+            next(self._job[1])
+        except StopIteration as end:
+            self._keep(self._job[0], end.value)
+            self._job = None
+        return True
+
+    def _keep(self, number: int, sprite: _Sprite | None) -> None:
+        self._sprites.pop(number, None)
+        self._sprites.update({number: sprite} if sprite else {})
+
     def _render(
         self,
-        number: int,
+        body: Body,
         now: Transform,
-        camera: Camera,
+        window: pygame.Rect,
         cut: Plane | None,
         look: tuple[Projection, Hashable],
         wanted: object,
-    ) -> _Sprite | None:
-        scene, window = self._picture.scene, camera.window()
-        body = scene.sim.world.bodies[number].placed(now)
-        x0, y0, x1, y1 = camera.projection.canvas_boxes(np.array([body.bounds()]))[0].clip(-1e8, 1e8).tolist()
-        margin = round(6 * scene.weight + 0.3 * camera.zoom * scene.options.normals)
+    ) -> Steps[_Sprite | None]:
+        scene, projection = self._picture.scene, look[0]
+        if body.id not in scene.sim.world.bodies:
+            return None
+        body = body.placed(now)
+        x0, y0, x1, y1 = projection.canvas_boxes(np.array([body.bounds()]))[0].clip(-1e8, 1e8).tolist()
+        margin = round(6 * scene.weight + 0.3 * projection.zoom * scene.options.normals)
         whole = pygame.Rect(x0, y0, x1 - x0 + 1, y1 - y0 + 1).inflate(2 * margin, 2 * margin)
         rect = whole if whole.width * whole.height <= window.width * window.height else whole.clip(window)
         if not rect:
             return None
-        patch = scene.render_alone(body, camera.projection, rect, cut)
+        patch = yield from scene.render_alone(body, projection, rect, cut)
+        yield
         drawn, depth = patch.pixels != packed(theme.SKY), patch.depth
         # A ledge's line is wider than its body, and is as deep as the nearest of the body's pixels.
         for _ in range(round(3 * scene.weight)):

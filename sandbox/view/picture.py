@@ -19,14 +19,13 @@ from sandbox.view.shading import Pixels, Singles
 from sandbox.view.solids import NO_BODY
 
 TILE = 128  # pixels
-_STALE_TIME = 0.001  # seconds of a frame after which no more steps are begun, if the picture is whole but stale
-_CATCH_UP_TIME = 0.004  # and if it has holes
+_CATCH_UP_TIME = 0.004  # seconds of a frame for tiles, while most of the picture is coarse
 _MOST_OUTDATED, _LARGEST_OUTDATED = (
     32,
     3 * TILE * TILE,
 )  # Past this many rectangles, or pixels, whole tiles go stale.
 _MOST_REDRAWN = 14 * TILE * TILE  # pixels that an edit may have redrawn at once, at an interface scale of 1
-_MOST_WHILE_DEFERRING = 5 * TILE * TILE  # and that each frame of a drag may, at any scale
+_MOST_WHILE_DEFERRING = 5 * TILE * TILE  # and that may be redrawn sharply during a drag, at any scale
 _PATCH_COST = 20_000  # pixels that take as long to draw as setting out on a patch does
 _MOST_BOXES = 500  # of damage, past which it is quicker to start again
 _COARSE_PIXELS = 60_000  # at most, in the coarse picture that stands in for tiles that are not drawn yet
@@ -42,6 +41,16 @@ def _surface(pixels: Pixels) -> pygame.Surface:
     return surface
 
 
+def _enlarged(pixels: Pixels, step: int) -> pygame.Surface:
+    """In a third of the time that pygame's own scaling takes."""
+    height, width = pixels.shape
+    surface = pygame.Surface((width * step, height * step), 0, 32, _RGB)
+    rows, wide = pygame.surfarray.pixels2d(surface).T, pixels.repeat(step, axis=1)
+    for offset in range(step):
+        rows[offset::step] = wide
+    return surface
+
+
 @dataclass
 class _Tile:
     surface: pygame.Surface = field(default_factory=lambda: pygame.Surface((TILE, TILE), 0, 32, _RGB))
@@ -53,6 +62,7 @@ class _Tile:
 @dataclass
 class _CoarsePicture:
     made_for: Hashable
+    edits: int
     window: pygame.Rect
     step: int
     patch: Patch
@@ -61,8 +71,8 @@ class _CoarsePicture:
 
 class _Job(NamedTuple):
     rect: pygame.Rect
-    cells: list[_Cell]  # that it fills
-    steps: Steps[Patch]
+    steps: Steps[None]
+    follows_edits: bool = False  # Later edits do not stop it, or a drag would never be shown.
 
 
 class Overlay(NamedTuple):
@@ -72,6 +82,19 @@ class Overlay(NamedTuple):
     depth: Singles
     seen: Mask
     body: int
+
+
+def _timed(steps: Steps[Patch]) -> Steps[tuple[Patch, float]]:
+    """Also returns the seconds that the steps themselves took."""
+    took = 0.0
+    while True:
+        began = time.perf_counter()
+        try:
+            next(steps)
+        except StopIteration as end:
+            return end.value, took + time.perf_counter() - began
+        took += time.perf_counter() - began
+        yield
 
 
 def _cells(rect: pygame.Rect) -> list[_Cell]:
@@ -107,6 +130,8 @@ class Picture:
         self._window = pygame.Rect(0, 0, 0, 0)
         self._job: _Job | None = None
         self._outdated: list[pygame.Rect] = []  # to be drawn again when there is time
+        self._edited: list[pygame.Rect] = []  # the same, but first. A drag has changed them.
+        self._panning = False
         self._cut: Plane | None = None
         self._look: Hashable = None
         self._tiles: dict[_Cell, _Tile] = {}
@@ -114,6 +139,7 @@ class Picture:
         self._coarse_pixels = _COARSE_PIXELS
         self._damage: list[Bounds] = []
         self._edits = 0
+        self._urgent = False
         self._overlays: list[Overlay] = []
         self._overlaid: list[pygame.Rect] = []
 
@@ -121,8 +147,9 @@ class Picture:
         self._overlays.append(overlay)
         self._overlaid.append(overlay.rect)
 
-    def damage(self, boxes: list[Bounds]) -> None:
-        """Note the places in which the scene has changed."""
+    def damage(self, boxes: list[Bounds], urgent: bool = False) -> None:
+        """Note the places in which the scene has changed. If that is `urgent`, not even a drag defers it."""
+        self._urgent |= urgent
         self._damage += boxes
         self._edits += bool(boxes)
         if len(self._damage) > _MOST_BOXES:
@@ -138,7 +165,8 @@ class Picture:
             rects = _merged([*self._outdated, *rects])
             self._outdated = [each for each in rects if each.width * each.height <= _LARGEST_OUTDATED]
             rects = [each for each in rects if each not in self._outdated]
-        self._give_up(rects)
+        if not (self._job and self._job.follows_edits):
+            self._give_up(rects)
         for cell, tile in self._tiles.items() if rects else ():
             tile.stale = tile.stale or _rect(cell).collidelist(rects) >= 0
 
@@ -147,58 +175,56 @@ class Picture:
         screen: pygame.Surface,
         camera: Camera,
         cut: Plane | None,
-        finish: bool = False,
+        seconds: float,
         defer_updates: bool = False,
         movers: Sequence[int] = (),
     ) -> None:
-        """With `finish`, draw every visible tile however long that takes.
+        """It spends this long on tiles that are due, and leaves the rest to `step`.
 
-        With `defer_updates`, an edit is expected in every frame, so one that changes much is drawn coarsely.
-        While the camera turns or zooms, the `movers` are part of the picture.
+        With `defer_updates`, an edit is expected in every frame. So the picture may follow a little later, and
+        coarsely. While the camera turns or zooms, the `movers` are part of the picture.
         """
-        window, began = camera.window(), time.perf_counter()
-        self._window, self._overlays, self._overlaid = window, [], []
-        self.turning = camera.projection != self._projection and not finish
+        window, began, finishing = camera.window(), time.perf_counter(), seconds == math.inf
+        self._window, self._panning, self._overlays, self._overlaid = window, window != self._window, [], []
+        self.turning = camera.projection != self._projection and not finishing
         self._coarse_pixels = self._coarse_pixels if defer_updates or self.turning else _COARSE_PIXELS
         if camera.projection != self._projection:
-            self._projection, self._tiles, self._outdated, self._job = camera.projection, {}, [], None
+            self._projection, self._tiles, self._outdated, self._edited = camera.projection, {}, [], []
+            self._job = None
         if (cut, look := self.scene.look) != (self._cut, self._look):
             self._cut, self._look, self._outdated, self._job = cut, look, [], None
             for tile in self._tiles.values():
                 tile.stale = True
-        edited = bool(self._damage)
-        self._repair(window, defer_updates)
-        visible = _cells(window)
-        whole = all(cell in self._tiles for cell in visible)
-        if finish:
+        edited, deferring, visible = bool(self._damage), defer_updates and not self._urgent, _cells(window)
+        self._defer(visible) if deferring else self._repair(visible, defer_updates)
+        self._urgent = False
+        if finishing:
             self._finish(window)
-        elif not self.turning and not edited:
-            hurry = _CATCH_UP_TIME if not whole else _STALE_TIME if any(map(self._due, visible)) else 0.0
-            self.work_until(began + (0.0 if defer_updates else hurry))
-        self.settled = not (self._outdated or any(map(self._due, visible)))
-        self.settled &= not (self._job and self._job.rect.colliderect(window))
+        elif not edited:
+            coarse = not defer_updates and 2 * sum(cell in self._tiles for cell in visible) < len(visible)
+            deadline = began + (_CATCH_UP_TIME if coarse else seconds)
+            while time.perf_counter() < deadline and not self._is_settled(visible) and self.step():
+                pass
+        self.settled = self._is_settled(visible)
         dx, dy = camera.shift()
-        if holes := [_rect(cell) for cell in visible if cell not in self._tiles]:
-            part = holes[0].unionall(holes).clip(window)
-            rough = self._coarse_picture(part, movers if self.turning else (), panning=not (edited or self.turning))
-            screen.blit(rough.surface, rough.window.move(dx, dy))
+        if holes := self._holes(visible):
+            rough = self._coarse
+            if not (rough and self._serves(rough, holes) and (deferring or rough.edits == self._edits)):
+                panning = not (edited or self.turning) or (deferring and self._panning and not self.turning)
+                part = window.inflate(2 * TILE, 2 * TILE) if panning else holes
+                rough = self._coarse = finish(self._coarse_picture(part, movers if self.turning else ()))
+            screen.blit(rough.surface, holes.move(dx, dy), holes.move(-rough.window.x, -rough.window.y))
         drawn = [
             (self._tiles[x, y].surface, (x * TILE + dx, y * TILE + dy)) for x, y in visible if (x, y) in self._tiles
         ]
         screen.blits(drawn, False)
 
-    def work_until(self, deadline: float) -> None:
-        """Take at least one step with what is due."""
-        while job := self._job or self._next_job():
-            self._job = job
-            try:
-                next(job.steps)
-            except StopIteration as end:
-                self._job = None
-                self._tiles.update({cell: _Tile() for cell in job.cells if cell not in self._tiles})
-                self._store(job.rect, end.value)
-            if time.perf_counter() > deadline:
-                break
+    def step(self) -> bool:
+        """Returns whether anything was due."""
+        if self.turning or not (job := self._job or self._next_job()):
+            return False
+        self._job = None if next(job.steps, job) is job else job
+        return True
 
     def at(self, x: int, y: int) -> tuple[float, int]:
         """The depth and the body id of one pixel of the canvas, as last drawn."""
@@ -235,6 +261,18 @@ class Picture:
             shared = rect.clip(over.rect)
             yield over, _slices(shared, rect), _slices(shared, over.rect)
 
+    def _is_settled(self, visible: list[_Cell]) -> bool:
+        busy = self._outdated or self._edited or (self._job and self._job.rect.colliderect(self._window))
+        return not (busy or any(map(self._due, visible)))
+
+    def _holes(self, visible: list[_Cell]) -> pygame.Rect | None:
+        """The part of the window in which tiles are missing."""
+        holes = [_rect(cell) for cell in visible if cell not in self._tiles]
+        return holes[0].unionall(holes).clip(self._window) if holes else None
+
+    def _serves(self, rough: _CoarsePicture, holes: pygame.Rect) -> bool:
+        return rough.made_for == (self._projection, self._cut, self._look) and rough.window.contains(holes)
+
     def _due(self, cell: _Cell) -> bool:
         return cell not in self._tiles or self._tiles[cell].stale
 
@@ -244,11 +282,11 @@ class Picture:
                 shared = rect.clip(_rect(cell))
                 yield tile, shared, _slices(shared, _rect(cell))
 
-    def _paint(self, rect: pygame.Rect) -> None:
+    def _paint(self, rect: pygame.Rect, cells: Sequence[_Cell] = ()) -> Steps[None]:
+        """Into the tiles that there are, and into new ones for these `cells`."""
         assert self._projection
-        self._store(rect, finish(self.scene.render(self._projection, rect, self._cut)))
-
-    def _store(self, rect: pygame.Rect, patch: Patch) -> None:
+        patch = yield from self.scene.render(self._projection, rect, self._cut)
+        self._tiles.update({cell: _Tile() for cell in cells if cell not in self._tiles})
         surface = _surface(patch.pixels)
         for tile, shared, own in self._under(rect):
             tile.surface.blit(surface, (own[1].start, own[0].start), shared.move(-rect.x, -rect.y))
@@ -257,13 +295,13 @@ class Picture:
     def _finish(self, window: pygame.Rect) -> None:
         self._give_up([window])
         while self._outdated:
-            self._paint(self._outdated.pop())
+            finish(self._paint(self._outdated.pop()))
         for row in range(0, window.height + TILE, 2 * TILE):
             if cells := list(
                 filter(self._due, _cells(pygame.Rect(window.x, window.y + row, window.width, TILE + 1)))
             ):
                 self._tiles.update({cell: _Tile() for cell in cells})
-                self._paint(_rect(cells[0]).unionall([_rect(cell) for cell in cells]))
+                finish(self._paint(_rect(cells[0]).unionall([_rect(cell) for cell in cells])))
 
     def _next_job(self) -> _Job | None:
         """What is due, from the middle outward. With nothing due, it is a tile that a pan may soon need."""
@@ -275,8 +313,11 @@ class Picture:
 
         if not self._projection:
             return None
+        holes, rough = self._holes(visible), self._coarse
+        if self._edited or (holes and rough and rough.edits != self._edits):
+            return self._edit_job(holes)
         if self._outdated:
-            return _Job(rect := self._outdated.pop(0), [], self.scene.render(self._projection, rect, self._cut))
+            return _Job(rect := self._outdated.pop(0), self._paint(rect))
         if not (due := list(filter(self._due, _cells(window.inflate(TILE, TILE))))):
             return None
         if len(self._tiles) > 3 * len(visible) + 32:
@@ -284,7 +325,24 @@ class Picture:
             self._tiles = {cell: tile for cell, tile in self._tiles.items() if near.colliderect(_rect(cell))}
         if tile := self._tiles.get(cell := min(due, key=outward)):
             tile.stale = False
-        return _Job(_rect(cell), [cell], self.scene.render(self._projection, _rect(cell), self._cut))
+        return _Job(_rect(cell), self._paint(_rect(cell), [cell]))
+
+    def _edit_job(self, holes: pygame.Rect | None) -> _Job:
+        """It shows all that a drag has changed so far: sharply if that is little, and otherwise coarsely."""
+        rects, self._edited = self._edited, []
+        whole = rects[0].unionall(rects) if rects else pygame.Rect(self._window.topleft, (0, 0))
+        if rects and not holes and whole.width * whole.height + _PATCH_COST <= _MOST_WHILE_DEFERRING:
+            return _Job(whole, self._paint(whole), True)
+        cells = [cell for rect in rects for cell in _cells(rect)]
+        parts = [*map(_rect, cells), *([holes] if holes else [])]
+        part = self._window.inflate(TILE, TILE) if self._panning else parts[0].unionall(parts).clip(self._window)
+
+        def steps() -> Steps[None]:
+            self._coarse = yield from self._coarse_picture(part or self._window, ())
+            for cell in cells:
+                self._tiles.pop(cell, None)
+
+        return _Job(whole, steps(), True)
 
     def _give_up(self, rects: list[pygame.Rect]) -> None:
         """A job that shows the scene as it was must not be stored over one of these."""
@@ -301,40 +359,46 @@ class Picture:
             for x0, y0, x1, y1 in self._projection.canvas_boxes(np.array(boxes)).clip(-1e9, 1e9).tolist()
         ]
 
-    def _repair(self, window: pygame.Rect, defer_updates: bool) -> None:
-        """Redraw what edits have changed on screen, and forget the tiles that they changed off it."""
+    def _take_damage(self) -> list[pygame.Rect]:
         boxes, self._damage = self._damage, []
-        if not boxes or not (self._tiles or self._job):
+        return _merged(self._rects_round(boxes)) if boxes and (self._tiles or self._job) else []
+
+    def _defer(self, visible: list[_Cell]) -> None:
+        """Leave what edits have changed on screen to `step`, and forget the tiles that they changed off it."""
+        if not (rects := self._take_damage()):
             return
-        visible, rects = _cells(window), _merged(self._rects_round(boxes))
+        shown = _rect(visible[0]).union(_rect(visible[-1]))
+        if not (self._job and self._job.follows_edits):
+            self._give_up(rects)
+        self._edited = _merged([*self._edited, *(part for rect in rects if (part := rect.clip(shown)))])
+        for cell in list(self._tiles) if not all(map(shown.contains, rects)) else ():
+            if _rect(cell).collidelist(rects) >= 0 and not shown.contains(_rect(cell)):
+                del self._tiles[cell]
+
+    def _repair(self, visible: list[_Cell], dragging: bool) -> None:
+        """The same, but it redraws them now. If that is too much, it leaves them to the coarse picture."""
+        rects, self._edited = self._take_damage() + self._edited, []
+        if self._job and self._job.follows_edits:
+            rects, self._job = [*rects, self._job.rect], None
+        if not (rects := _merged(list(filter(None, rects)))):
+            return
         shown = _rect(visible[0]).union(_rect(visible[-1]))
         self._give_up(rects)
         parts = [part for rect in rects if (part := rect.clip(shown))]
         cost = sum(part.width * part.height + _PATCH_COST for part in parts)
-        if defer_updates:  # Where tiles are missing, the coarse picture takes the frame's time.
-            affordable = cost <= _MOST_WHILE_DEFERRING and all(cell in self._tiles for cell in visible)
-        else:
-            affordable = cost <= _MOST_REDRAWN * self.scene.weight**2
+        affordable = cost <= (_MOST_WHILE_DEFERRING if dragging else _MOST_REDRAWN * self.scene.weight**2)
         for cell in () if affordable and parts == rects else list(self._tiles):
             if _rect(cell).collidelist(rects) >= 0 and not (affordable and shown.contains(_rect(cell))):
                 del self._tiles[cell]
         for part in parts if affordable else ():
-            self._paint(part)
+            finish(self._paint(part))
 
-    def _coarse_picture(self, part: pygame.Rect, movers: Sequence[int], panning: bool) -> _CoarsePicture:
-        """While the camera only pans, it takes in more than is asked for, so that it serves for many frames."""
+    def _coarse_picture(self, part: pygame.Rect, movers: Sequence[int]) -> Steps[_CoarsePicture]:
         assert self._projection
-        wanted = (self._projection, self._cut, self._look, self._edits)
-        if self._coarse is None or self._coarse.made_for != wanted or not self._coarse.window.contains(part):
-            began, most = time.perf_counter(), self._coarse_pixels
-            part = self._window.inflate(2 * TILE, 2 * TILE) if panning else part
-            step = max(2, math.ceil(math.sqrt(part.width * part.height / most)))
-            patch = finish(self.scene.render(self._projection, part, self._cut, step, movers))
-            took = time.perf_counter() - began
-            most = most * 4 // 5 if took > _ROUGH_TIME else most * 9 // 8 if took < _ROUGH_TIME * 0.7 else most
-            self._coarse_pixels = min(max(most, _ROUGHEST), _COARSE_PIXELS)
-            size = (patch.pixels.shape[1] * step, patch.pixels.shape[0] * step)
-            self._coarse = _CoarsePicture(
-                wanted, part, step, patch, pygame.transform.scale(_surface(patch.pixels), size)
-            )
-        return self._coarse
+        made_for, edits, most = (self._projection, self._cut, self._look), self._edits, self._coarse_pixels
+        step = max(2, math.ceil(math.sqrt(part.width * part.height / most)))
+        patch, took = yield from _timed(self.scene.render(self._projection, part, self._cut, step, movers))
+        most = most * 4 // 5 if took > _ROUGH_TIME else most * 9 // 8 if took < _ROUGH_TIME * 0.7 else most
+        self._coarse_pixels = min(max(most, _ROUGHEST), _COARSE_PIXELS)
+        yield
+        return _CoarsePicture(made_for, edits, part, step, patch, _enlarged(patch.pixels, step))

@@ -12,6 +12,7 @@ from sandbox.view.camera import Projection
 from sandbox.view.solids import BALL, DECOR, SHEET, SOLID, PolygonSoup
 
 FAR = -1e9  # the depth of the sky
+MANY_CORNERS = 3000  # past which each stage of drawing is a step of its own
 
 _EDGE_ON = 1e-6
 _TIE = 2e-6  # metres of depth between bodies whose faces coincide, so that one wins everywhere
@@ -38,6 +39,8 @@ def rasterise(
     """Draw what is behind the cut plane. `points @ matrix - origin` (3,) is x, y and depth in the picture."""
     matrix = projection.matrix()
     faces, a, b, owner = _sides(soup, matrix[:, 2], cut)
+    if len(soup.corner) > MANY_CORNERS:
+        yield
     a, b = a @ matrix - origin, b @ matrix - origin
     row, left, count, face = _spans(a, b, owner, len(faces.part), size)
     yield
@@ -57,7 +60,7 @@ def rasterise(
     start = ((first * scale).astype(np.int64) << bits) + face + 1
     slope = ((last - first) / np.maximum(count - 1, 1) * scale).astype(np.int64) << bits
     keys: Ints = np.full(size[0] * size[1], -(2**62), np.int64)
-    _fill(keys, row * size[0] + left, count, start, slope)
+    yield from _fill(keys, row * size[0] + left, count, start, slope)
     keys = keys.reshape(size[1], size[0])
     nearest = keys & ((1 << bits) - 1)
     depth = keys.astype(np.float32) * np.float32(1 / (scale * 2**bits))
@@ -65,10 +68,12 @@ def rasterise(
     return Raster(nearest, depth, faces)
 
 
-def _fill(keys: Ints, pixel: Ints, count: Ints, start: Ints, slope: Ints) -> None:
+def _fill(keys: Ints, pixel: Ints, count: Ints, start: Ints, slope: Ints) -> Steps[None]:
     ends = count.cumsum()
     breaks = np.searchsorted(ends, np.arange(_PIXELS_AT_ONCE, count.sum(), _PIXELS_AT_ONCE)).tolist()
     for low, high in zip([0, *breaks], [*breaks, len(count)]):
+        if low:
+            yield
         counts = count[low:high]
         offsets = starts_of(counts)
         values = slope[low:high].repeat(counts)

@@ -12,7 +12,7 @@ import pygame
 from sandbox.edges.index import EdgeIndex
 from sandbox.edges.live import carried
 from sandbox.edges.model import Ledge, PieceKey, Rule
-from sandbox.edges.stepping import Steps, finish
+from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, Ints, extent, segment_boxes
 from sandbox.geometry.transform import rotation_matrix
 from sandbox.geometry.vec import Bounds, Plane, bounds_of, size_of
@@ -33,7 +33,7 @@ from sandbox.view.edge_lines import (
 )
 from sandbox.view.grid import draw_grid, spacing
 from sandbox.view.live_ledges import ShownLedges
-from sandbox.view.raster import rasterise
+from sandbox.view.raster import MANY_CORNERS, rasterise
 from sandbox.view.shading import Pixels, Singles, Tint, shade
 from sandbox.view.solids import NO_BODY, PolygonSoup, Solids, soup_of
 from sandbox.view.strokes import Stroke, Strokes, draw_strokes, stroke_rows
@@ -41,6 +41,7 @@ from sandbox.view.strokes import Stroke, Strokes, draw_strokes, stroke_rows
 Dimmer = Callable[[list[Ledge]], list[bool]]  # says which of these ledges to draw faintly
 
 _MANY_CHANGES = 60  # pieces, past which one box round them all is the quicker to work out
+_STEP = 0.0002  # seconds, after which a step clips round no more movers
 _APRON = 4  # pixels drawn round a patch and thrown away, so that lines and outlines carry across its border
 
 
@@ -98,6 +99,8 @@ class Scene:
         self._carried: Floats = np.empty((0, 7))  # those strokes where their bodies are now
         self.lifted_strokes = self._carried  # the same for lifted bodies, which are not in the picture
         self._posed: dict[int, tuple[object, PolygonSoup]] = {}  # each mover's pieces, and their soup
+        self._followed: dict[int, None] = {}  # the movers that are in view
+        self._following = False  # their ledges may be out of date
         self._seen = self._other_seen = 0
         sim.edges.update()
         self._sync_ledges()
@@ -198,16 +201,30 @@ class Scene:
                 ]
         return boxes
 
-    def follow_movers(self, visible: list[int], finish: bool) -> bool:
-        """Re-clip the ledges round these movers. Returns whether all was done."""
-        if self.sim.edges.behind or not (visible or self.shown_ledges.still):
-            return True
-        changed, done = self.shown_ledges.update(visible, finish)
+    def follow_movers(self, visible: list[int], seconds: float) -> bool:
+        """Re-clip the ledges round these movers for this long, and leave the rest to `step`.
+
+        Returns whether all was done.
+        """
+        self._followed.update(dict.fromkeys(visible))
+        self._following = bool(visible or self.shown_ledges.still) or self._following
+        if seconds:
+            self.step(seconds)
+        return not self._following or self.sim.edges.behind
+
+    def step(self, seconds: float = _STEP) -> bool:
+        """Returns whether the ledges of any movers were due."""
+        if not self._following or self.sim.edges.behind:
+            return False
+        visible = [number for number in self._followed if number in self.sim.world.movers]
+        changed, done = self.shown_ledges.update(visible, seconds)
+        if done:
+            self._followed, self._following = {}, False
         if changed:
             self._outdated += [
                 box for each in self._restroke(changed) for box in damage_of(each, self.options.pens())
             ]
-        return done
+        return True
 
     @property
     def lagging(self) -> bool:
@@ -279,14 +296,19 @@ class Scene:
             self._culler(-1, projection).within(self.strokes.packing, self.strokes.boxes, wider, cut)
         ]
         rows = np.concatenate((rows, self._carried)) if len(self._carried) else rows
-        return (yield from self._draw(PolygonSoup.joined(picked), rows, projection, rect, cut, step, self.grid))
+        soup = PolygonSoup.joined(picked)
+        if len(soup.corner) > MANY_CORNERS:
+            yield
+        return (yield from self._draw(soup, rows, projection, rect, cut, step, self.grid))
 
-    def render_alone(self, body: Body, projection: Projection, rect: pygame.Rect, cut: Plane | None) -> Patch:
+    def render_alone(
+        self, body: Body, projection: Projection, rect: pygame.Rect, cut: Plane | None
+    ) -> Steps[Patch]:
         """One body against the sky. A mover is given at a pose, and has its ledges."""
         built = self.sim.world.bodies[body.id].transform
         own = () if body.id in self.solids.lifted else self.shown_ledges.own.get(body.id, ())
         rows = stroke_rows(ledge_strokes([carried(each, built, body.transform) for each in own], ()))
-        return finish(self._draw(soup_of([pieces_of(body)]), rows, projection, rect, cut, 1, 0.0))
+        return self._draw(soup_of([pieces_of(body)]), rows, projection, rect, cut, 1, 0.0)
 
     def _draw(
         self,
@@ -308,7 +330,9 @@ class Scene:
         origin = np.array((rect.x / step - apron, rect.y / step - apron, 0.0))
         raster = yield from rasterise(soup, lens, origin, size, cut)
         yield
-        pixels = shade(soup, raster, lens, origin, walkable_y, self._tint, hazards, world.movers, self.selected)
+        pixels = yield from shade(
+            soup, raster, lens, origin, walkable_y, self._tint, hazards, world.movers, self.selected
+        )
         yield
         if grid and (sky := raster.face == 0).any():
             draw_grid(pixels, sky, lens, origin, spacing(grid, projection.zoom, self.weight))

@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
+from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, Ints, Mask
 from sandbox.geometry.vec import unit
 from sandbox.view import theme
@@ -20,6 +21,7 @@ Tint = Callable[[Singles, Singles, Singles], Pixels]
 
 _LIGHT = unit((0.2, 0.8, 0.55))
 _FEW_FACES = 400  # which are quicker to look up one by one
+_MANY_PIXELS = 20_000  # which are shaded in two steps
 _CHECKER_FROM = 7.0  # pixels to a metre, under which a checker would only shimmer
 
 
@@ -42,7 +44,7 @@ def shade(
     hazards: Collection[int] = (),
     movers: Collection[int] = (),
     selected: Collection[int] = (),
-) -> Pixels:
+) -> Steps[Pixels]:
     part, plane, cap = raster.faces
     body, kind = soup.body[part], soup.kind[part]
     floor = (plane[:, 1] >= walkable_y) & ~cap & (kind != DECOR) & (kind != BALL)
@@ -75,6 +77,8 @@ def shade(
         stripes = (rows + columns + int(origin[0]) + int(origin[1])) % 12 < 4
         stripes = stripes & np.concatenate(([False], deadly)).take(raster.face)
         pixels[stripes] = pixels[stripes] >> 1 & 0x7F7F7F
+    if pixels.size > _MANY_PIXELS:
+        yield
     if tint and (ground := np.concatenate(([False], floor & ~chosen & ~moving)).take(raster.face)).any():
         mixed, under = tint(*(world(axis)[ground] for axis in range(3))), pixels[ground]
         pixels[ground] = np.where(

@@ -70,10 +70,10 @@ class AnalysisJobs:
 
     def update(self) -> bool:
         """Take results and start jobs. Returns whether anything is under way. Raises what a job raised."""
-        was_busy = bool(self.background.busy or (self.showing_reach and self.grades.worker.busy))
+        was_busy = bool(self.background.busy or (self.showing_reach and self.grades.behind))
         self.background.poll()
         if self.showing_reach:
-            self.grades.update()
+            self.grades.worker.poll()
         if not self.background.busy and not self._playback.session.in_gesture:
             stamp = self._stamp()
             if self._waiting:
@@ -82,6 +82,10 @@ class AnalysisJobs:
                 self._reached = stamp
                 self.background.start("reach", reach_job, (), partial(self._take_reach, self._sim.world.cursor))
         return was_busy or bool(self.background.busy)
+
+    def regrade(self) -> bool:
+        """Returns whether any grades were due."""
+        return self.showing_reach and self.grades.start()
 
     def find_roofs(self) -> None:
         def take(roofs: frozenset[int]) -> None:

@@ -53,21 +53,25 @@ class LiveGrades:
         found: list[int] = np.flatnonzero(boxes_touch(self._boxes, np.array(box))).tolist()
         return found
 
-    def update(self) -> None:
-        self.worker.poll()
+    def start(self) -> bool:
+        """Returns whether a job was started."""
         if self._since is None or self.worker.busy or not self.behind:
-            return
+            return False
+        is_first = self._graded is None
         for each in (self._graded or self._since).net_changes():
             self._changes[each.body] = self._changes.get(each.body, each)[0], each.after
         self._graded = self._sim.world.cursor
         changes = [(before, after) for before, after in self._changes.values() if before != after]
         boxes = [body.bounds() for pair in changes[:_MOST_CHANGES] for body in pair if body]
         due = sorted({n for box in boxes for n in self.near(box) if crossing_of(self._proved[n])})[:_MOST_LINKS]
-        # With nothing due it still runs, so that the process is ready when a drag begins.
+        if not (due or is_first):  # The first job always runs, so that the process is ready when a drag begins.
+            self.links = self._proved
+            return False
         arguments = [self._proved[n] for n in due], changes[:_MOST_CHANGES]
         self.worker.start("grades", regrade_job, arguments, partial(self._take_grades, self._proved, due))
+        return True
 
     def _take_grades(self, proved: list[RegionLink], due: list[int], links: list[RegionLink | None]) -> None:
         if proved is self._proved:
             fresh = dict(zip(due, links))
-            self.links = [fresh.get(n) or link for n, link in enumerate(proved)]
+            self.links = [fresh.get(n) or link for n, link in enumerate(proved)] if any(links) else proved

@@ -1,5 +1,6 @@
 """Drawing a whole frame."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -28,6 +29,7 @@ from sandbox.view.ui import SMALL, Action, HitArea
 
 # At an interface scale of 1.
 _HUD_WIDTH, _DOCK_WIDTH, _TIMELINE_HEIGHT, _STATUS_HEIGHT = 212, 256, 78, 20
+_PATIENCE = 0.001  # seconds that a frame which is not steady gives to each kind of work that can wait
 _TURNS = 4  # the toolbar, the timeline and the two docks
 
 
@@ -48,13 +50,14 @@ class Layout:
         }
 
     def draw(
-        self, screen: pygame.Surface, gesture: Gesture | None = None, finish: bool = False, in_turns: bool = False
+        self, screen: pygame.Surface, gesture: Gesture | None = None, finish: bool = False, steady: bool = False
     ) -> None:
-        """With `in_turns`, one panel is drawn, and the others stay as they were last drawn."""
+        """A `steady` frame is one of many. It draws only one of the panels, and leaves all that can wait."""
         work, ui, commands = self._work, self._work.ui, self._commands
         ui.begin(screen)
         width, height = size = screen.get_size()
-        in_turns = in_turns and self._intact == (screen, size)
+        in_turns = steady and self._intact == (screen, size)
+        seconds = math.inf if finish else 0.0 if steady else _PATIENCE
         self._frames += 1
         if not in_turns or self._frames % _TURNS == 0:
             self._top = toolbar.draw_toolbar(work, commands, width).bottom
@@ -74,13 +77,13 @@ class Layout:
         work.reclip.before_drawing(finish)
         work.set_apart()
         selected = selection_box(work)
-        work.arcs.update(work.analysis.showing_reach, selected, finish)
+        work.arcs.update(work.analysis.showing_reach, selected, seconds)
         work.arcs.show_bots(work.analysis.report if work.shown.bots else None)
-        work.panes.update(work.reclip.defer_updates and not finish)
+        work.panes.update(bool(gesture) and not finish)
         if work.panes.quad:
             screen.fill(theme.HOVER, viewport)
         for pane in work.panes.shown:
-            sketch = draw_pane(work, pane, selected, finish)
+            sketch = draw_pane(work, pane, selected, seconds)
             if gesture and gesture.pane is pane:
                 gesture.draw(sketch)
         if work.shown.legend:

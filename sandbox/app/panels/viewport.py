@@ -1,5 +1,6 @@
 """Drawing one pane: the level, the characters, and all that is laid over them."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -26,18 +27,18 @@ _MOST_OUTLINES = 20  # A larger selection is shown only by its colour and its br
 _SHIRTS = ((255, 96, 32), (0, 190, 138))  # the player's, and the others'
 
 
-def draw_pane(work: Workspace, pane: Pane, selected: Bounds | None, finish: bool) -> DebugDraw:
-    """`selected` is the box round the selection."""
+def draw_pane(work: Workspace, pane: Pane, selected: Bounds | None, seconds: float) -> DebugDraw:
+    """`selected` is the box round the selection. Each kind of work that can wait gets this many `seconds`."""
     ui, sim, camera = work.ui, work.sim, pane.camera
     ui.screen.set_clip(camera.rect)
     movers = visible_movers(pane.picture, camera)
-    scene, picture = work.scene, pane.picture
-    clipped = not (picture.turning and not finish) and scene.follow_movers(movers, finish)
+    scene, picture, finish = work.scene, pane.picture, seconds == math.inf
+    clipped = not (picture.turning and not finish) and scene.follow_movers(movers, seconds)
     work.panes.refresh()
-    picture.draw(ui.screen, camera, pane.cut, finish, work.reclip.defer_updates and not finish, movers)
+    picture.draw(ui.screen, camera, pane.cut, seconds, work.reclip.defer_updates and not finish, movers)
     picture.settled &= clipped
     sprites = [*scene.solids.lifted, *([] if picture.turning else movers)]
-    pane.movers.draw(ui.screen, sprites, camera, pane.cut, work.playback.share, finish)
+    pane.movers.draw(ui.screen, sprites, camera, pane.cut, work.playback.share, seconds)
     sketch = DebugDraw(ui.screen, camera, ui.scale)
     if len(rows := scene.lifted_strokes):
         rows = rows[[pane.shows(vec(each)) for each in rows[:, :3].tolist()]]
