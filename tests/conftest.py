@@ -42,10 +42,3 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
-
-
-@pytest.fixture
-def lagging_ledges(monkeypatch):
-    """In a drag, a frame does only one step of a re-clip."""
-    for name in ("_QUICK", "_LEAST", "_RESTING"):
-        monkeypatch.setattr(f"sandbox.app.reclip_scheduler.{name}", 0.0)

@@ -198,7 +198,7 @@ def test_the_preview_is_what_the_jump_then_does(wall, outcome):
     assert [line.position for line in real] == preview.path[1:]
 
 
-def test_the_preview_follows_a_drag_even_while_the_ledges_lag(user, lagging_ledges):
+def test_the_preview_follows_a_drag_even_while_the_ledges_lag(user):
     me = user(level_of([FLOOR, block(2, 0, -1, 4, 2.5, 1)]))
     me.press("p", "j", "2")
     assert me.work.analysis.preview(Controls()).outcome == "lands"

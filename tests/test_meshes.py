@@ -246,7 +246,7 @@ def test_a_bevelled_edge_is_mantled(bevel):
     assert trace[-1].position[1] == pytest.approx(1.6)
 
 
-def test_heavy_ledges_ride_along_in_a_drag_and_are_exact_when_it_rests(user, lagging_ledges):
+def test_heavy_ledges_ride_along_in_a_drag_and_are_exact_when_it_rests(user):
     me = user(level_of([FLOOR, rough(0, 10, 0.3, position=[1, 1, 0])]))
     me.press("p", "2")
     with me.pressing((2, 1, 1)):

@@ -64,7 +64,8 @@ def boxes_touch(a: Floats, b: Floats) -> Mask:
 
 def limits_of(boxes: Floats) -> Floats:
     """A column for each box: its least X, Y and Z, and minus its greatest. (N, 6) -> (6, N)"""
-    return (boxes * _SIGNS).T
+    limits: Floats = (boxes * _SIGNS).T
+    return limits
 
 
 def reach_of(boxes: Floats) -> Floats:
