@@ -126,8 +126,9 @@ def test_during_a_drag_the_panels_take_turns_and_still_answer(user):
     me.settle()
     names, before = [hit_area.name for hit_area in me.work.ui.hit_areas], pixels(me)
     me.work.session.step(Controls())
-    for _ in range(4):
-        me.window.draw(steady=True)
+    for _ in range(30):
+        me.window.draw(began=time.perf_counter())
+        me.window.backlog.work_until(math.inf)
         assert [hit_area.name for hit_area in me.work.ui.hit_areas if hit_area.name in names] == names
     late = pixels(me)
     me.settle()

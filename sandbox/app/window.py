@@ -56,7 +56,7 @@ class Window:
                 now, was_running = time.perf_counter(), not self.work.playback.paused
                 self.frame(now - last if was_running else min(now - last, _IDLE_WAIT))
                 last = now
-                self.backlog.work_until(now + 1 / FRAME_RATE - _LONGEST_STEP)
+                self.catch_up(now)
                 time.sleep(
                     max(0.0, now + (1 / FRAME_RATE if self._needs_frames else _IDLE_WAIT) - time.perf_counter())
                 )
@@ -65,10 +65,21 @@ class Window:
         finally:
             self.close()
 
+    def catch_up(self, began: float) -> None:
+        """Work on the backlog until the next frame is due. On a machine with no time to spare, that one waits."""
+        self.backlog.work_until(max(began + 1 / FRAME_RATE - _LONGEST_STEP, time.perf_counter() + _LONGEST_STEP))
+
     def _chores(self) -> list[Chore]:
         work = self.work
         pictures = (each for pane in work.panes.shown for each in (pane.picture.step, pane.movers.step))
-        return [work.reclip.step, work.analysis.regrade, work.arcs.step, work.scene.step, *pictures]
+        return [
+            work.reclip.step,
+            work.analysis.regrade,
+            work.arcs.step,
+            work.scene.step,
+            self.layout.timeline.step,
+            *pictures,
+        ]
 
     def _rescue(self) -> str:
         """Keep the unsaved work and the recording. Returns where they are. Either may fail without the other."""
@@ -135,7 +146,7 @@ class Window:
             or bool(work.ui.held and work.ui.held.name == "timeline")
         )
         if busy or following_player:
-            self.draw(steady=steady)
+            self.draw(began=began if steady else None)
         if not steady:
             work.analysis.regrade()
         self.backlog.end_frame(time.perf_counter() - began)
@@ -150,13 +161,14 @@ class Window:
         )
         return busy or following_player
 
-    def draw(self, finish: bool = False, steady: bool = False) -> None:
+    def draw(self, finish: bool = False, began: float | None = None) -> None:
+        """A steady frame says when it `began`."""
         canvas = screen = display.surface()
         self.work.ui.density = display.density()
         size = (max(screen.get_width(), SMALLEST[0]), max(screen.get_height(), SMALLEST[1]))
         if size != screen.get_size():  # The panels cannot shrink further, so the window shows a part of them.
             canvas = pygame.Surface(size, 0, screen)
-        self.layout.draw(canvas, self.events.gesture, finish, steady)
+        self.layout.draw(canvas, self.events.gesture, finish, began)
         if canvas is not screen:
             screen.blit(canvas, (0, 0))
         display.show()

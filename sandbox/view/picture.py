@@ -17,6 +17,7 @@ from sandbox.view.raster import FAR
 from sandbox.view.scene import Patch, Scene
 from sandbox.view.shading import Pixels, Singles
 from sandbox.view.solids import NO_BODY
+from sandbox.view.surfaces import opaque_surface
 
 TILE = 128  # pixels
 _CATCH_UP_TIME = 0.004  # seconds of a frame for tiles, while most of the picture is coarse
@@ -30,13 +31,12 @@ _PATCH_COST = 20_000  # pixels that take as long to draw as setting out on a pat
 _MOST_BOXES = 500  # of damage, past which it is quicker to start again
 _COARSE_PIXELS = 60_000  # at most, in the coarse picture that stands in for tiles that are not drawn yet
 _ROUGH_TIME, _ROUGHEST = 0.0045, 20_000  # In a gesture, one that takes more seconds has fewer pixels, down to this.
-_RGB = (0xFF0000, 0xFF00, 0xFF, 0)
 
 _Cell = tuple[int, int]
 
 
 def _surface(pixels: Pixels) -> pygame.Surface:
-    surface = pygame.Surface(pixels.shape[::-1], 0, 32, _RGB)
+    surface = opaque_surface((pixels.shape[1], pixels.shape[0]))
     pygame.surfarray.blit_array(surface, pixels.T)
     return surface
 
@@ -44,7 +44,7 @@ def _surface(pixels: Pixels) -> pygame.Surface:
 def _enlarged(pixels: Pixels, step: int) -> pygame.Surface:
     """In a third of the time that pygame's own scaling takes."""
     height, width = pixels.shape
-    surface = pygame.Surface((width * step, height * step), 0, 32, _RGB)
+    surface = opaque_surface((width * step, height * step))
     rows, wide = pygame.surfarray.pixels2d(surface).T, pixels.repeat(step, axis=1)
     for offset in range(step):
         rows[offset::step] = wide
@@ -53,7 +53,7 @@ def _enlarged(pixels: Pixels, step: int) -> pygame.Surface:
 
 @dataclass
 class _Tile:
-    surface: pygame.Surface = field(default_factory=lambda: pygame.Surface((TILE, TILE), 0, 32, _RGB))
+    surface: pygame.Surface = field(default_factory=lambda: opaque_surface((TILE, TILE)))
     depth: Singles = field(default_factory=lambda: np.empty((TILE, TILE), np.float32))
     body: Ints = field(default_factory=lambda: np.empty((TILE, TILE), np.int64))
     stale: bool = False  # still shown, until there is time to draw it again

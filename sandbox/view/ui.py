@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import pygame
 
 from sandbox.view import theme
+from sandbox.view.surfaces import opaque_surface
 from sandbox.view.text import fitted, text_width, wrapped
 from sandbox.view.text_entry import TextEdit
 from sandbox.view.theme import Colour
@@ -29,6 +30,14 @@ class HitArea:
     release: Action | None = None
     wheel: Callable[[float], object] | None = None
     takes_text: bool = False
+
+
+@lru_cache(maxsize=8)
+def _backdrop(size: tuple[int, int]) -> pygame.Surface:
+    """Copying this is quicker than filling."""
+    surface = opaque_surface((max(0, size[0]), max(0, size[1])))
+    surface.fill(theme.PANEL)
+    return surface
 
 
 class Ui:
@@ -86,7 +95,7 @@ class Ui:
             pygame.draw.rect(self.screen, theme.PANEL, rect, border_radius=self.px(5))
             pygame.draw.rect(self.screen, theme.HOVER, rect, 1, border_radius=self.px(5))
         else:
-            self.screen.fill(theme.PANEL, rect)
+            self.screen.blit(_backdrop(rect.size), rect)
 
     def button(
         self, name: str, rect: pygame.Rect, label: str, press: Action | None, tip: str = "", on: bool = False

@@ -1,11 +1,13 @@
 """Drawing a whole frame."""
 
 import math
+import time
 from collections.abc import Callable
 from functools import partial
 
 import pygame
 
+from sandbox.app.backlog import Pace
 from sandbox.app.editor.gestures import Gesture
 from sandbox.app.editor.handles import selection_box
 from sandbox.app.files.documents import Documents
@@ -30,40 +32,40 @@ from sandbox.view.ui import SMALL, Action, HitArea
 # At an interface scale of 1.
 _HUD_WIDTH, _DOCK_WIDTH, _TIMELINE_HEIGHT, _STATUS_HEIGHT = 212, 256, 78, 20
 _PATIENCE = 0.001  # seconds that a frame which is not steady gives to each kind of work that can wait
-_TURNS = 4  # the toolbar, the timeline and the two docks
 
 
 class Layout:
     def __init__(self, work: Workspace, commands: Commands, files: Documents) -> None:
         self._work, self._commands, self._files = work, commands, files
-        self._timeline = Timeline()
-        self._frames = self._top = 0
-        self._hots: dict[int, list[HitArea]] = {}  # of each panel, by its turn
+        self.timeline, self._outliner = Timeline(), OutlinerTab()
+        self._top = 0
+        self._pace = Pace(0.75)
+        self._hit_areas: dict[str, list[HitArea]] = {}  # of each panel. The one drawn longest ago comes first.
+        self._outlined: object = None  # the outliner's stamp when it was last drawn
         self._intact: object = None  # the screen and its size, if nothing has been drawn over its panels
         self._tabs: dict[str, Callable[[Workspace, Commands, Column], None]] = {
             "inspect": draw_inspector,
             "settings": TuningTab(),
             "debug": draw_debugging,
             "findings": draw_findings,
-            "outliner": OutlinerTab(),
+            "outliner": self._outliner,
             "import": draw_import,
         }
 
     def draw(
-        self, screen: pygame.Surface, gesture: Gesture | None = None, finish: bool = False, steady: bool = False
+        self, screen: pygame.Surface, gesture: Gesture | None, finish: bool = False, began: float | None = None
     ) -> None:
-        """A `steady` frame is one of many. It draws only one of the panels, and leaves all that can wait."""
+        """A steady frame is one of many, and says when it `began`. It leaves all that can wait, and draws one of
+        the panels if it has been light so far.
+        """
         work, ui, commands = self._work, self._work.ui, self._commands
         ui.begin(screen)
         width, height = size = screen.get_size()
-        in_turns = steady and self._intact == (screen, size)
-        seconds = math.inf if finish else 0.0 if steady else _PATIENCE
-        self._frames += 1
-        if not in_turns or self._frames % _TURNS == 0:
-            self._top = toolbar.draw_toolbar(work, commands, width).bottom
-            self._hots[0] = list(ui.hit_areas)
-        else:
-            ui.hit_areas += self._hots[0]
+        in_turns = began is not None and self._intact == (screen, size)
+        seconds = math.inf if finish else _PATIENCE if began is None else 0.0
+        if not in_turns:
+            self._hit_areas.clear()
+            self._draw_panel("toolbar", self._draw_toolbar)
         top = self._top
         status = pygame.Rect(0, height - ui.px(_STATUS_HEIGHT), width, ui.px(_STATUS_HEIGHT))
         unfolded = work.preferences
@@ -91,19 +93,18 @@ class Layout:
         if work.sim.edges.rule == "classic":
             self._draw_rule_banner(viewport)
         self._draw_handles(viewport)
-        every: list[tuple[bool, Action]] = [
-            (unfolded.timeline, partial(self._timeline.draw, work, commands, timeline, ui.px(_HUD_WIDTH))),
-            (unfolded.hud, partial(draw_hud_dock, work, commands, pygame.Rect(0, top, left, viewport.height))),
-            (unfolded.dock, partial(self._draw_dock, pygame.Rect(viewport.right, top, right, viewport.height))),
-        ]
-        panels = [panel for shown, panel in every if shown]
-        for turn, panel in enumerate(panels, 1):
-            if in_turns and self._frames % _TURNS != turn:
-                ui.hit_areas += self._hots[turn]
+        every: dict[str, Action] = {"toolbar": self._draw_toolbar} if in_turns else {}
+        every |= {
+            "timeline": partial(self.timeline.draw, work, commands, timeline, ui.px(_HUD_WIDTH), in_turns),
+            "hud": partial(draw_hud_dock, work, commands, pygame.Rect(0, top, left, viewport.height)),
+            "dock": partial(self._draw_dock, pygame.Rect(viewport.right, top, right, viewport.height)),
+        }
+        due = self._due(time.perf_counter() - began) if began is not None and in_turns else list(every)
+        for name, draw in every.items():
+            if name in due and (name == "toolbar" or getattr(unfolded, name)):
+                self._draw_panel(name, draw)
             else:
-                first = len(ui.hit_areas)
-                panel()
-                self._hots[turn] = ui.hit_areas[first:]
+                ui.hit_areas += self._hit_areas.get(name, ())
         dialogs.draw_status(work, self._files, status)
         if work.problem:
             dialogs.draw_problem(work, viewport)
@@ -115,6 +116,23 @@ class Layout:
             dialogs.draw_dialog(work, commands, work.dialog)
         covered = work.problem or work.menu or work.helping or work.dialog
         self._intact = None if (gesture is None and ui.tooltip()) or covered else (screen, size)
+
+    def _due(self, seconds: float) -> list[str]:
+        """The panels for a steady frame that has taken this long so far."""
+        work, due = self._work, ["timeline"] * self.timeline.scrubbing
+        if self._pace.is_light(seconds):
+            same = work.tab == "outliner" and self._outlined == self._outliner.stamp(work)
+            due += [name for name in self._hit_areas if name not in due and not (same and name == "dock")][:1]
+        return due
+
+    def _draw_panel(self, name: str, draw: Action) -> None:
+        ui, first = self._work.ui, len(self._work.ui.hit_areas)
+        draw()
+        self._hit_areas.pop(name, None)
+        self._hit_areas[name] = ui.hit_areas[first:]
+
+    def _draw_toolbar(self) -> None:
+        self._top = toolbar.draw_toolbar(self._work, self._commands, self._work.ui.screen.get_width()).bottom
 
     def _draw_rule_banner(self, viewport: pygame.Rect) -> None:
         ui, words = self._work.ui, "Ledges are clipped by the classic rule. Click here for the solid rule."
@@ -160,3 +178,4 @@ class Layout:
         )
         with Column(ui, body, work.tab) as column:
             self._tabs[work.tab](work, self._commands, column)
+        self._outlined = self._outliner.stamp(work) if work.tab == "outliner" else None

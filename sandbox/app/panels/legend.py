@@ -11,6 +11,7 @@ from sandbox.view import theme
 from sandbox.view.arcs import DASHES
 from sandbox.view.edge_lines import ARCS, EdgeOptions
 from sandbox.view.icons import icon
+from sandbox.view.surfaces import opaque_surface
 from sandbox.view.text import rendered
 from sandbox.view.theme import Colour
 from sandbox.view.ui import SMALL
@@ -42,7 +43,7 @@ def draw_legend(work: Workspace, viewport: pygame.Rect) -> None:
 def _card(rows: tuple[_Row, ...], scale: float) -> pygame.Surface:
     tall, wide, margin = round(_ROW * scale), round(_SAMPLE * scale), round(5 * scale)
     labels = [rendered(words, round((SMALL - 1) * scale), theme.TEXT) for words, _, _ in rows]
-    card = pygame.Surface(
+    card = opaque_surface(
         (wide + max(each.get_width() for each in labels) + 3 * margin, tall * len(rows) + 2 * margin)
     )
     card.fill(theme.WELL)

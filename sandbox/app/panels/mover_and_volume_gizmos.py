@@ -1,6 +1,5 @@
 """Volumes, movers' paths and the selection's handles, drawn over a pane."""
 
-import math
 from functools import lru_cache
 from itertools import islice
 
@@ -15,7 +14,7 @@ from sandbox.app.editor.selection import absent_bodies, shown_volumes
 from sandbox.app.panes import Pane
 from sandbox.app.workspace import Workspace
 from sandbox.geometry.arrays import Floats
-from sandbox.geometry.vec import Vec, add, centre_of, horizontal_distance, lerp, raised, top_of, vec
+from sandbox.geometry.vec import Vec, add, centre_of, horizontal_distance, top_of, vec
 from sandbox.level.wiring import Wire, flags_set_by, place_of
 from sandbox.physics.body import Body
 from sandbox.physics.effects import VOLUME_KINDS
@@ -26,6 +25,7 @@ from sandbox.view.debug_draw import DebugDraw
 
 _LABELS_FROM = 14.0  # pixels to a metre
 _MOST_WIRES = 24  # With more in the level, only those of the selection are shown.
+_SHARES = np.linspace(0, 1, 34)  # of a wire's length, at which it has points
 _MOST_PATHS = 8  # With more movers in the pane, only a selected one shows its path.
 
 
@@ -79,12 +79,11 @@ class _Same(tuple[object, ...]):
 @lru_cache(maxsize=1)
 def _wires_of(sim: Simulation, *depends_on: object) -> tuple[list[tuple[Wire, Floats]], Floats]:
     """Each with its path, and their bounds (N, 6)."""
-    found = []
-    for wire in islice(wiring_of(sim).wires(), 100 * _MOST_WIRES):
-        a, b = place_of(wire.source), place_of(wire.target)
-        bow, shares = math.dist(a, b) / 2, (n / 33 for n in range(34))
-        found.append((wire, np.array([raised(lerp(a, b, share), bow * share * (1 - share)) for share in shares])))
-    return found, np.array([(*path.min(axis=0), *path.max(axis=0)) for _, path in found]).reshape(-1, 6)
+    wires = list(islice(wiring_of(sim).wires(), 100 * _MOST_WIRES))
+    a, b = np.array([(place_of(e.source), place_of(e.target)) for e in wires]).reshape(-1, 2, 3).swapaxes(0, 1)
+    paths = a[:, None] + (b - a)[:, None] * _SHARES[:, None]
+    paths[:, :, 1] += np.linalg.norm(b - a, axis=1)[:, None] * (_SHARES * (1 - _SHARES) / 2)
+    return list(zip(wires, paths)), np.hstack((paths.min(axis=1), paths.max(axis=1)))
 
 
 @lru_cache(maxsize=256)

@@ -73,6 +73,10 @@ class OutlinerTab:
             for at, rect in listed.rows(len(rows), _ROW):
                 self._draw_row(work, rows[at], rect)
 
+    def stamp(self, work: Workspace) -> object:
+        """All that it shows which can change while nothing is pressed."""
+        return self._matching(work.sim, self._found[1]), work.selection, work.scene.selected, work.scene.hidden
+
     def _matching(self, sim: Simulation, search: str) -> list[_Row]:
         """The rows are made again only after an edit that does more than move things."""
         names, known = [each.name for each in sim.setup.markers], self._made_for

@@ -12,13 +12,15 @@ from sandbox.analysis.findings import of_finding
 from sandbox.app.input.commands import Commands
 from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace
-from sandbox.geometry.arrays import Floats, Ints
+from sandbox.edges.stepping import Steps, finish
+from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import clamp
 from sandbox.sim import tick_log as columns
 from sandbox.sim.breakpoints import flag_changes
 from sandbox.sim.faults import Finding
 from sandbox.view import theme
 from sandbox.view.column import Column
+from sandbox.view.surfaces import opaque_surface
 from sandbox.view.ui import SMALL, HitArea, Pixel, Ui
 
 _PLOTS = (("hv", theme.GREEN), ("vv", theme.RED), ("height", theme.BLUE))
@@ -29,10 +31,20 @@ _SPANS = (1.0, 7200.0)  # seconds across
 class Timeline:
     def __init__(self) -> None:
         self._first = 0  # the tick at the left end
-        self._scrubbing = False
-        self._plotted: tuple[object, pygame.Surface] | None = None
+        self.scrubbing = False
+        self._page: object = None  # the ticks and the room that the plot is for
+        self._plotted: object = None  # how much of the history is in it, or will be
+        self._plot = opaque_surface((0, 0))
+        self._plotting: Steps[None] | None = None
 
-    def draw(self, work: Workspace, commands: Commands, rect: pygame.Rect, left: int) -> None:
+    def step(self) -> bool:
+        """Returns whether a plot was under way."""
+        if steps := self._plotting:
+            self._plotting = None if next(steps, self) is self else steps
+        return steps is not None
+
+    def draw(self, work: Workspace, commands: Commands, rect: pygame.Rect, left: int, steady: bool) -> None:
+        """In a `steady` frame, the latest ticks are left for `step` to plot."""
         ui, sim, tick_log = work.ui, work.sim, work.session.history.log
         ui.panel("timeline panel", rect)
         _transport(
@@ -44,14 +56,14 @@ class Timeline:
         area = pygame.Rect(rect.x + left, rect.y + ui.px(5), rect.width - left - gutter, rect.height - ui.px(8))
         span = max(2, round(work.timeline_seconds * sim.settings.tick_rate))
         # It turns a page when the present runs off it. A strip that slid on every tick could not be read.
-        if not self._scrubbing and not self._first <= sim.tick < self._first + span:
+        if not self.scrubbing and not self._first <= sim.tick < self._first + span:
             self._first = max(0, sim.tick - span * (1 if sim.tick < self._first else 2) // 3)
 
         def x_of(tick: float) -> int:
             return area.x + round((tick - self._first) * area.width / span)
 
         def scrub(pixel: Pixel) -> None:
-            self._scrubbing = True
+            self.scrubbing = True
             work.playback.seek(self._first + round((pixel[0] - area.x) * span / area.width))
 
         def zoom(notches: float) -> None:
@@ -61,15 +73,15 @@ class Timeline:
                 sim.tick - round((sim.tick - self._first) * work.timeline_seconds * sim.settings.tick_rate / span),
             )
 
-        ui.add(
-            HitArea("timeline", area, drag=scrub, release=lambda: setattr(self, "_scrubbing", False), wheel=zoom)
-        )
-        # While playing, the plots are drawn afresh only every few ticks.
-        latest = (tick_log.last, work.session.history.revision) if work.playback.paused else tick_log.last // 4
-        stamp = (tick_log, tick_log.cuts, latest, self._first, span, area.size, id(work.analysis.trace))
-        if self._plotted is None or self._plotted[0] != stamp:
-            self._plotted = stamp, self._plot(work, area.size, span)
-        ui.screen.blit(self._plotted[1], area)
+        ui.add(HitArea("timeline", area, drag=scrub, release=lambda: setattr(self, "scrubbing", False), wheel=zoom))
+        page = tick_log, tick_log.cuts, self._first, span, area.size, id(work.analysis.trace)
+        latest, at_once = (tick_log.last, work.session.history.revision), page != self._page or not steady
+        if page != self._page or (latest != self._plotted and (at_once or not self._plotting)):
+            self._page, self._plotted, self._plotting = page, latest, self._replot(work, area.size, span)
+        if at_once and self._plotting:
+            finish(self._plotting)
+            self._plotting = None
+        ui.screen.blit(self._plot, area)
         ui.screen.set_clip(area)
         for time, finding in work.analysis.snags:
             mark = pygame.Rect(
@@ -101,16 +113,12 @@ class Timeline:
             label = pygame.Rect(lane.right + ui.px(6), lane.y, gutter - ui.px(8), lane.height)
             ui.text(f"{name} {value:.2f}", label, colour, size=SMALL - 1)
 
-    def _plot(self, work: Workspace, size: tuple[int, int], span: int) -> pygame.Surface:
-        ui, history, surface = work.ui, work.session.history, pygame.Surface(size)
+    def _replot(self, work: Workspace, size: tuple[int, int], span: int) -> Steps[None]:
+        ui, history, surface = work.ui, work.session.history, opaque_surface(size)
         surface.fill(theme.WELL)
         per_tick, first = size[0] / span, self._first
         last = min(history.log.last, first + span)
-        ticks: Ints = np.unique(
-            np.linspace(first, max(first, last), min(size[0] // 3, max(last - first, 0) + 1))
-            .round()
-            .astype(np.int64)
-        )
+        ticks = np.linspace(first, last, min(size[0] // 3, max(last - first, 0) + 1)).round().astype(np.int64)
         if first < last:
             numbers, flags = history.log.rows(ticks)
             xs: Floats = (ticks - first).astype(float) * per_tick
@@ -134,16 +142,18 @@ class Timeline:
         else:
             xs, series = np.zeros(0), [np.zeros(0)] * 3
         ghosts = _ghost_series(work, first, span, size[0])
+        yield
         for index, ((_, colour), values) in enumerate(zip(_PLOTS, series)):
             lines = [(ghost[0], ghost[index + 1], theme.PINK) for ghost in ghosts] + [(xs, values, colour)]
             _plot_lines(surface, _lane(ui, size, index), [line for line in lines if len(line[0]) > 1], ui.px(1))
+        yield
         edits, key = history.edits, itemgetter(0)
         for x in {
             round((tick - first) * per_tick)
             for tick, _ in edits[bisect_left(edits, first, key=key) : bisect_right(edits, last, key=key)]
         }:
             pygame.draw.polygon(surface, theme.WHITE, ((x - ui.px(3), 0), (x + ui.px(3), 0), (x, ui.px(5))))
-        return surface
+        self._plot = surface
 
 
 def _visit_snag(work: Workspace, time: float, finding: Finding) -> None:
