@@ -137,14 +137,7 @@ class Window:
         following_player = not self.events.gesture and work.panes.follow_player(
             drawn_at(work.sim.player, work.playback.share)[0], seconds
         )
-        # Work may lag by a few frames only where more are sure to follow, and nothing has been pressed.
-        sweeps = (pygame.MOUSEWHEEL, pygame.MOUSEMOTION) if work.reclip.defer_updates else (pygame.MOUSEWHEEL,)
-        steady = all(event.type in sweeps for event in events) if events else not work.playback.paused
-        steady = steady and (
-            not events
-            or work.ui.at(work.ui.pointer) is None
-            or bool(work.ui.held and work.ui.held.name == "timeline")
-        )
+        steady = self._is_steady({event.type for event in events})
         if busy or following_player:
             self.draw(began=began if steady else None)
         if not steady:
@@ -160,6 +153,21 @@ class Window:
             or not all(p.picture.settled for p in work.panes.shown)
         )
         return busy or following_player
+
+    def _is_steady(self, kinds: set[int]) -> bool:
+        """Work may lag by a few frames only where more are sure to follow, and no control has been pressed."""
+        ui = self.work.ui
+        if not kinds:
+            return not self.work.playback.paused
+        if self.events.gesture:
+            return kinds <= {pygame.MOUSEBUTTONDOWN, pygame.MOUSEMOTION, pygame.MOUSEWHEEL}
+        if ui.held:
+            return ui.held.name == "timeline" and kinds <= {pygame.MOUSEMOTION, pygame.MOUSEWHEEL}
+        return (
+            kinds <= {pygame.MOUSEMOTION, pygame.MOUSEWHEEL}
+            and ui.at(ui.pointer) is None
+            and (pygame.MOUSEWHEEL in kinds or not self.work.playback.paused)
+        )
 
     def draw(self, finish: bool = False, began: float | None = None) -> None:
         """A steady frame says when it `began`."""

@@ -168,15 +168,14 @@ def _draw_shadow(screen: pygame.Surface, camera: Camera, picture: Picture, chara
     if not (rect := pygame.Rect(x - reach, y - reach, 2 * reach, 2 * reach).clip(camera.rect)):
         return
     dx, dy = camera.shift()
-    depth = picture.depth_in(rect.move(-dx, -dy)) - dot(centre, projection.toward)
-    across = (np.arange(rect.left, rect.right) + 0.5 - x) / projection.zoom
-    up = ((y - 0.5 - np.arange(rect.top, rect.bottom)) / projection.zoom)[:, None]
-    ahead, above = (
-        up * projection.toward[1] - depth * projection.up[1],
-        up * projection.up[1] + depth * projection.toward[1],
-    )
-    dark = (across**2 + ahead**2 < (1.15 * radius) ** 2) & (np.abs(above) < radius)
-    dark[1:] &= np.abs(ahead[1:] - ahead[:-1]) * projection.zoom > 0.2  # Up a wall, pixels get no further away.
+    # All in pixels from the centre.
+    (_, rise, _), (_, tilt, _), zoom = projection.up, projection.toward, projection.zoom
+    depth = (picture.depth_in(rect.move(-dx, -dy)) - np.float32(dot(centre, projection.toward))) * np.float32(zoom)
+    across = np.arange(rect.width, dtype=np.float32) + np.float32(rect.left + 0.5 - x)
+    up = np.float32(y - 0.5 - rect.top) - np.arange(rect.height, dtype=np.float32)[:, None]
+    ahead, above = up * tilt - depth * rise, up * rise + depth * tilt
+    dark = (ahead * ahead < (1.15 * radius * zoom) ** 2 - across * across) & (np.abs(above) < radius * zoom)
+    dark[1:] &= np.abs(ahead[1:] - ahead[:-1]) > 0.2  # Up a wall, pixels get no further away.
     shadow = pygame.Surface(rect.size, pygame.SRCALPHA)
-    pygame.surfarray.pixels_alpha(shadow)[...] = 110 * dark.T
+    pygame.surfarray.pixels_alpha(shadow).T[:] = dark.view(np.uint8) * np.uint8(110)
     screen.blit(shadow, rect)

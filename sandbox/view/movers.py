@@ -5,7 +5,7 @@ Each is drawn once as a sprite with depth, and then only shifted.
 
 import time
 from collections.abc import Hashable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import pygame
@@ -23,7 +23,8 @@ from sandbox.view.shading import Singles, packed
 _RGBA = (0xFF0000, 0xFF00, 0xFF, 0xFF000000)
 
 
-class _Sprite(NamedTuple):
+@dataclass
+class _Sprite:
     look: tuple[Projection, Hashable]
     made_for: object
     position: Vec
@@ -31,6 +32,7 @@ class _Sprite(NamedTuple):
     surface: pygame.Surface
     depth: Singles
     drawn: Mask
+    laid: tuple[object, Overlay] | None = None  # its place and what lay under it, and how it looked there
 
 
 def visible_movers(picture: Picture, camera: Camera) -> list[int]:
@@ -65,7 +67,7 @@ class MoverSprites:
         picture, scene, projection = self._picture, self._picture.scene, camera.projection
         poses = scene.sim.poses
         ages = {number: age for age, number in enumerate(self._sprites)}
-        look, deadline, shift = (projection, scene.look), time.perf_counter() + seconds, camera.shift()
+        look, deadline = (projection, scene.look), time.perf_counter() + seconds
         placed, self._due = [], {}
         for number in sorted(visible, key=lambda number: ages.get(number, -1)):
             body, sprite = scene.sim.world.bodies[number], self._sprites.get(number)
@@ -96,18 +98,23 @@ class MoverSprites:
             if sprite and sprite.look[0] == projection:
                 placed.append((number, sprite, sub(now.position, sprite.position)))
         self._sprites = {n: each for n, each in self._sprites.items() if n in visible or n in poses.world.movers}
-        window = camera.window()
         for number, sprite, by in sorted(placed, key=lambda each: each[0]):
-            rect = sprite.rect.move(
-                round(dot(by, projection.right) * projection.zoom), round(-dot(by, projection.up) * projection.zoom)
-            )
-            if rect.colliderect(window):
-                depth = sprite.depth + np.float32(dot(by, projection.toward))
-                # Rounding the shift to whole pixels may sink it a little into a floor that it is flush with.
-                seen = sprite.drawn & (depth + np.float32(2 / projection.zoom) >= picture.depth_in(rect))
-                pygame.surfarray.pixels_alpha(sprite.surface).T[:] = seen.view(np.uint8) * np.uint8(255)
-                screen.blit(sprite.surface, rect.move(shift))
-                picture.lay(Overlay(rect, depth, seen, number))
+            self._lay(screen, number, sprite, by, camera)
+
+    def _lay(self, screen: pygame.Surface, number: int, sprite: _Sprite, by: Vec, camera: Camera) -> None:
+        picture, (right, up, toward, zoom) = self._picture, camera.projection
+        rect = sprite.rect.move(round(dot(by, right) * zoom), round(-dot(by, up) * zoom))
+        if not rect.colliderect(camera.window()):
+            return
+        place = by, picture.stamp(rect)
+        if not sprite.laid or sprite.laid[0] != place:
+            depth = sprite.depth + np.float32(dot(by, toward))
+            # Rounding the shift to whole pixels may sink it a little into a floor that it is flush with.
+            seen = sprite.drawn & (depth + np.float32(2 / zoom) >= picture.depth_in(rect))
+            pygame.surfarray.pixels_alpha(sprite.surface).T[:] = seen.view(np.uint8) * np.uint8(255)
+            sprite.laid = place, Overlay(rect, depth, seen, number)
+        screen.blit(sprite.surface, rect.move(camera.shift()))
+        picture.lay(sprite.laid[1])
 
     def step(self) -> bool:
         """Returns whether any sprite was due."""

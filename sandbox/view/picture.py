@@ -56,10 +56,11 @@ class _Tile:
     surface: pygame.Surface = field(default_factory=lambda: opaque_surface((TILE, TILE)))
     depth: Singles = field(default_factory=lambda: np.empty((TILE, TILE), np.float32))
     body: Ints = field(default_factory=lambda: np.empty((TILE, TILE), np.int64))
+    painting: object = None  # something new each time that it is painted on
     stale: bool = False  # still shown, until there is time to draw it again
 
 
-@dataclass
+@dataclass(eq=False)
 class _CoarsePicture:
     made_for: Hashable
     edits: int
@@ -75,7 +76,8 @@ class _Job(NamedTuple):
     follows_edits: bool = False  # Later edits do not stop it, or a drag would never be shown.
 
 
-class Overlay(NamedTuple):
+@dataclass(eq=False)
+class Overlay:
     """A body that was drawn over the tiles in this frame."""
 
     rect: pygame.Rect
@@ -256,6 +258,11 @@ class Picture:
             np.copyto(depth[shared], over.depth[own], where=over.seen[own])
         return depth
 
+    def stamp(self, rect: pygame.Rect) -> object:
+        """It changes whenever `depth_in` may have."""
+        tiles = [tile.painting if (tile := self._tiles.get(cell)) else self._coarse for cell in _cells(rect)]
+        return tiles, [self._overlays[number] for number in rect.collidelistall(self._overlaid)]
+
     def _over(self, rect: pygame.Rect) -> Iterator[tuple[Overlay, tuple[slice, slice], tuple[slice, slice]]]:
         for over in (self._overlays[number] for number in rect.collidelistall(self._overlaid)):
             shared = rect.clip(over.rect)
@@ -289,6 +296,7 @@ class Picture:
         self._tiles.update({cell: _Tile() for cell in cells if cell not in self._tiles})
         surface = _surface(patch.pixels)
         for tile, shared, own in self._under(rect):
+            tile.painting = object()
             tile.surface.blit(surface, (own[1].start, own[0].start), shared.move(-rect.x, -rect.y))
             tile.depth[own], tile.body[own] = patch.depth[_slices(shared, rect)], patch.body[_slices(shared, rect)]
 

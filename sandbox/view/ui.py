@@ -51,11 +51,11 @@ class Ui:
         self.held: HitArea | None = None
         self.typing: TextEdit | None = None
         self.scrolled: dict[str, int] = {}
-        self._hovered = ""
+        self.hovered = ""  # the name of the hit area under the pointer
 
     def begin(self, screen: pygame.Surface) -> None:
         width, height = screen.get_size()
-        self._hovered = hit_area.name if (hit_area := self.held or self.at(self.pointer)) else ""
+        self.hovered = hit_area.name if (hit_area := self.held or self.at(self.pointer)) else ""
         self.screen, self.hit_areas = screen, []
         wanted = min(self.chosen_scale * self.density, width / 800, height / 450) or max(
             min(width / 1280, height / 720), min(self.density, width / 640, height / 400)
@@ -72,7 +72,7 @@ class Ui:
         """Returns whether the pointer is on it."""
         hit_area.rect = hit_area.rect.clip(self.screen.get_clip())
         self.hit_areas.append(hit_area)
-        return hit_area.name == self._hovered
+        return hit_area.name == self.hovered
 
     def width(self, text: str, size: int = BODY, bold: bool = False) -> int:
         return text_width(text, self.px(size), bold)

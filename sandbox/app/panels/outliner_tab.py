@@ -75,7 +75,8 @@ class OutlinerTab:
 
     def stamp(self, work: Workspace) -> object:
         """All that it shows which can change while nothing is pressed."""
-        return self._matching(work.sim, self._found[1]), work.selection, work.scene.selected, work.scene.hidden
+        rows = self._matching(work.sim, self._found[1])
+        return rows, work.selection, work.scene.selected, work.scene.hidden, work.ui.hovered
 
     def _matching(self, sim: Simulation, search: str) -> list[_Row]:
         """The rows are made again only after an edit that does more than move things."""
