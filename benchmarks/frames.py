@@ -159,14 +159,23 @@ def _window(path: Path, designing: bool = False) -> Window:
     return window
 
 
-def frame_time(scene: Scene, path: Path, designing: bool = False) -> float:
-    """The 95th percentile."""
-    window = _window(path, designing)
-    took = [seconds(partial(window.frame, 1 / 60)) for _ in scene(window, path)]
+def _play(scene: Scene, path: Path, designing: bool) -> tuple[list[float], int]:
+    """The time of each frame, and how many showed ledges that were newly clipped."""
+    window, took, revisions = _window(path, designing), [], set()
+    for _ in scene(window, path):
+        began = time.perf_counter()
+        took.append(seconds(partial(window.frame, 1 / 60)))
+        revisions.add(window.work.sim.edges.revision)
+        window.catch_up(began)
     window.work.analysis.close()
     window.files.recovery.discard()
     close_display()
-    return statistics.quantiles(took, n=20)[18]
+    return took, len(revisions)
+
+
+def frame_time(scene: Scene, path: Path, designing: bool = False) -> float:
+    """The 95th percentile."""
+    return statistics.quantiles(_play(scene, path, designing)[0], n=20)[18]
 
 
 def measure_frames(medium: Path, large: Path) -> Iterator[Line]:
@@ -178,6 +187,9 @@ def measure_frames(medium: Path, large: Path) -> Iterator[Line]:
         for path, took in zip(paths, times):
             work = f"Frame p95, {path.name}, {scene.__name__.replace('_its_own', ' its own bodies')}"
             yield in_ticks(work, took, tick, most)
+    for path in paths:
+        frames, fresh = _play(dragging, path, designing=True)
+        yield Line(f"Ledges follow a drag, {path.name}", f"every {len(frames) / fresh:.1f} frames")
 
 
 def measure_startup(medium: Path, large: Path) -> Iterator[Line]:

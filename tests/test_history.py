@@ -59,6 +59,16 @@ def test_seeking_restores_everything_exactly_and_cheaply(seed, monkeypatch):
         assert len(steps) <= SNAPSHOT_EVERY
 
 
+def test_older_ticks_keep_fewer_snapshots_and_seek_as_exactly(monkeypatch):
+    dense = len(lived(1)[0]._snapshots)
+    monkeypatch.setattr("sandbox.sim.history._RECENT", 48)
+    history, seen = lived(1)
+    assert len(history._snapshots) < dense - 25
+    for tick in range(len(seen) - 1, -1, -7):
+        history.seek(tick)
+        assert everything(history.sim) == seen[tick]
+
+
 def test_a_seek_across_an_edit_recalls_the_ledges_without_clipping():
     sim = sim_of([FLOOR, block(2, 0, -1, 4, 2, 1), block(5, 0, -1, 7, 2, 1)])
     history, seen = History(sim), {}

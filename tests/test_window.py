@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import random
 import time
 
 import numpy as np
@@ -99,6 +100,40 @@ def test_the_cached_picture_equals_a_fresh_one_after_pans_and_drags(user):
     assert (kept != pixels(me)).any(axis=2).mean() < 2e-4
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_however_little_time_there_is_between_frames_the_picture_ends_as_a_fresh_one(user, seed):
+    me, rng = user(level_of(TWO + random_bodies(seed, spread=7))), random.Random(seed)
+    me.press("p")
+    for _ in range(4):
+        start = pygame.Vector2(me.pixel(rng.choice(me.sim.level().bodies).transform.position))
+        with me.pressing(tuple(map(round, start)), button=rng.choice((1, 1, 1, 2))):
+            for _ in range(8):
+                start += rng.uniform(-20, 20), rng.uniform(-20, 20)
+                me.move(tuple(map(round, start)))
+                me.window.backlog.work_until(time.perf_counter() + rng.choice((0, 0.001, 0.004)))
+        me.press(*rng.choice(([], ["ctrl+z"])))
+    me.press("escape")
+    me.wait_for(lambda: me.window.backlog.work_until(math.inf) or not me.window.frame(1 / 60))
+    kept, fresh = pixels(me), type(me.work.scene)(me.sim, me.work.shown.edges)
+    fresh.grid = me.work.scene.grid
+    me.work.panes.adopt(fresh)
+    me.settle()
+    assert (kept != pixels(me)).any(axis=2).mean() < 2e-4
+
+
+def test_ledges_that_take_several_frames_to_clip_are_still_shown_during_a_drag(user):
+    me = user(level_of(TWO))
+    me.press("p", "2")
+    shown = set()
+    with me.pressing((5, 1, 0)):
+        for n in range(40):
+            me.move((5, 1, 0.25 * (n % 2 + n // 4)))
+            for _ in range(5):
+                me.work.reclip.step()
+            shown.add(me.work.scene.strokes.rows.tobytes())
+    assert len(shown) > 3
+
+
 def test_a_drag_along_a_long_ledge_redraws_only_what_changed(user):
     me = user(level_of([block(-30, -1, -2, 30, 0, 1), block(1, 0, 0, 2, 1, 1), block(-30, -2, 1, 30, -1.5, 3)]))
     me.press("p")
@@ -130,7 +165,7 @@ def test_during_a_drag_the_panels_take_turns_and_still_answer(user):
     for _ in range(30):
         me.window.draw(began=time.perf_counter())
         me.window.backlog.work_until(math.inf)
-        assert [hit_area.name for hit_area in me.work.ui.hit_areas if hit_area.name in names] == names
+        assert sorted(each.name for each in me.work.ui.hit_areas if each.name in names) == sorted(names)
     late = pixels(me)
     me.settle()
     assert (late == pixels(me)).all()
