@@ -31,6 +31,7 @@ _PATCH_COST = 20_000  # pixels that take as long to draw as setting out on a pat
 _MOST_BOXES = 500  # of damage, past which it is quicker to start again
 _COARSE_PIXELS = 60_000  # at most, in the coarse picture that stands in for tiles that are not drawn yet
 _ROUGH_TIME, _ROUGHEST = 0.0045, 20_000  # In a gesture, one that takes more seconds has fewer pixels, down to this.
+_COARSEST_EDIT = 3  # pixels each way that one stands for, in a coarse picture that no frame waits for
 
 _Cell = tuple[int, int]
 
@@ -209,9 +210,11 @@ class Picture:
                 pass
         self.settled = self._is_settled(visible)
         dx, dy = camera.shift()
+        if self._coarse and self._coarse.edits != self._edits and not deferring:
+            self._coarse = None
         if holes := self._holes(visible):
             rough = self._coarse
-            if not (rough and self._serves(rough, holes) and (deferring or rough.edits == self._edits)):
+            if not (rough and self._serves(rough, holes)):
                 panning = not (edited or self.turning) or (deferring and self._panning and not self.turning)
                 part = window.inflate(2 * TILE, 2 * TILE) if panning else holes
                 rough = self._coarse = finish(self._coarse_picture(part, movers if self.turning else ()))
@@ -339,18 +342,25 @@ class Picture:
         """It shows all that a drag has changed so far: sharply if that is little, and otherwise coarsely."""
         rects, self._edited = self._edited, []
         whole = rects[0].unionall(rects) if rects else pygame.Rect(self._window.topleft, (0, 0))
-        if rects and not holes and whole.width * whole.height + _PATCH_COST <= _MOST_WHILE_DEFERRING:
-            return _Job(whole, self._paint(whole), True)
-        cells = [cell for rect in rects for cell in _cells(rect)]
+        cells, edits = [cell for rect in rects for cell in _cells(rect)], self._edits
+
+        def sharply() -> Steps[None]:
+            yield from self._paint(whole)
+            if self._coarse:  # It is out of date only where tiles cover it.
+                self._coarse.edits = edits
+
+        small = whole.width * whole.height + _PATCH_COST <= _MOST_WHILE_DEFERRING
+        if rects and small and all(cell in self._tiles for cell in cells):
+            return _Job(whole, sharply(), True)
         parts = [*map(_rect, cells), *([holes] if holes else [])]
         part = self._window.inflate(TILE, TILE) if self._panning else parts[0].unionall(parts).clip(self._window)
 
-        def steps() -> Steps[None]:
-            self._coarse = yield from self._coarse_picture(part or self._window, ())
+        def coarsely() -> Steps[None]:
+            self._coarse = yield from self._coarse_picture(part or self._window, (), _COARSEST_EDIT)
             for cell in cells:
                 self._tiles.pop(cell, None)
 
-        return _Job(whole, steps(), True)
+        return _Job(whole, coarsely(), True)
 
     def _give_up(self, rects: list[pygame.Rect]) -> None:
         """A job that shows the scene as it was must not be stored over one of these."""
@@ -401,10 +411,14 @@ class Picture:
         for part in parts if affordable else ():
             finish(self._paint(part))
 
-    def _coarse_picture(self, part: pygame.Rect, movers: Sequence[int]) -> Steps[_CoarsePicture]:
+    def _coarse_picture(
+        self, part: pygame.Rect, movers: Sequence[int], coarsest: int = TILE
+    ) -> Steps[_CoarsePicture]:
         assert self._projection
         made_for, edits, most = (self._projection, self._cut, self._look), self._edits, self._coarse_pixels
-        step = max(2, math.ceil(math.sqrt(part.width * part.height / most)))
+        step = min(
+            max(2, math.ceil(math.sqrt(part.width * part.height / most))), round(coarsest * self.scene.weight)
+        )
         patch, took = yield from _timed(self.scene.render(self._projection, part, self._cut, step, movers))
         most = most * 4 // 5 if took > _ROUGH_TIME else most * 9 // 8 if took < _ROUGH_TIME * 0.7 else most
         self._coarse_pixels = min(max(most, _ROUGHEST), _COARSE_PIXELS)

@@ -165,6 +165,7 @@ class Layout:
 
     def _draw_dock(self, rect: pygame.Rect) -> None:
         work, ui = self._work, self._work.ui
+        self._outlined = self._outliner.stamp(work) if work.tab == "outliner" else None
         ui.panel("dock", rect)
         header = Column(ui, rect.inflate(-ui.px(12), -ui.px(6)))
         for name, cell in zip(
@@ -178,4 +179,3 @@ class Layout:
         )
         with Column(ui, body, work.tab) as column:
             self._tabs[work.tab](work, self._commands, column)
-        self._outlined = self._outliner.stamp(work) if work.tab == "outliner" else None

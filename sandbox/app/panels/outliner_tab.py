@@ -76,7 +76,7 @@ class OutlinerTab:
     def stamp(self, work: Workspace) -> object:
         """All that it shows which can change while nothing is pressed."""
         rows = self._matching(work.sim, self._found[1])
-        return rows, work.selection, work.scene.selected, work.scene.hidden, work.ui.hovered
+        return rows, work.selection, work.scene.selected, work.scene.hidden, work.ui.hovered, dict(work.ui.scrolled)
 
     def _matching(self, sim: Simulation, search: str) -> list[_Row]:
         """The rows are made again only after an edit that does more than move things."""
@@ -111,7 +111,7 @@ class OutlinerTab:
             )
             top = next((at * ui.px(_ROW) for at, row in enumerate(rows) if row[:2] == wanted), None)
             if top is not None and not 0 <= top - ui.scrolled.get("outline", 0) < area.height - ui.px(_ROW):
-                ui.scrolled["outline"] = max(0, top - area.height // 2)
+                ui.scrolled["outline"] = max(0, min(top - area.height // 2, len(rows) * ui.px(_ROW) - area.height))
 
     def _draw_row(self, work: Workspace, row: _Row, rect: pygame.Rect) -> None:
         ui, outline, size = work.ui, work.outline, rect.height
