@@ -7,7 +7,7 @@ allow. The capsule must fit there, and nothing may cut the way from the hands: o
 import numpy as np
 
 from sandbox.edges.model import HANG_GAP, SHORTEST, EdgeArrays
-from sandbox.edges.probes import capsule_hits, marks, path_strips, strip_hits, union
+from sandbox.edges.probes import Path, capsule_hits, marks, path_hits, strip_hits, union
 from sandbox.edges.solid import hook_height
 from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, Ints, row_ids, run_starts, spread
@@ -102,12 +102,12 @@ def _axis(settings: Settings) -> tuple[float, float]:
 
 def _blocked_at_every_standoff(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:
     """Where one piece cuts the capsule's axis at every standoff, as the floor under a low ledge does."""
-    part, (top, sole) = edges.parts(spans), _axis(settings)
+    top, sole = _axis(settings)
     twice, standoff = (
-        part.take(np.arange(2 * spans.size) % spans.size),
+        spans.take(np.arange(2 * spans.size) % spans.size),
         np.array(standoffs(settings)).repeat(spans.size),
     )
-    chunks = list(strip_hits(world, path_strips(twice, [(standoff, top), (standoff, sole)])))
+    chunks = list(path_hits(world, edges, twice, [(standoff, top), (standoff, sole)]))
     if not chunks:
         return NO_SPANS
     (strip, start, end), slots = Spans.joined([each for each, _ in chunks]), np.concatenate([e for _, e in chunks])
@@ -134,8 +134,8 @@ def _fits(
     Also returns the ranges of their edges over which the capsule met a piece, and those pieces.
     """
     top, sole = _axis(settings)
-    way = path_strips(edges.parts(spans), [(0.0, top), (standoff, top), (standoff, sole)])
-    open_way = spans.without(marks(strip_hits(world, way), spans), SHORTEST)
+    way: Path = [(0.0, top), (standoff, top), (standoff, sole)]
+    open_way = spans.without(marks(path_hits(world, edges, spans, way), spans), SHORTEST)
     if not open_way.size:
         return open_way, open_way, open_way.owner
     part = edges.parts(open_way.within(spans))

@@ -12,7 +12,7 @@ from sandbox.edges.footholds import ground_within_step
 from sandbox.edges.hanging import no_place_to_hang, standoffs
 from sandbox.edges.initial import edge_objects
 from sandbox.edges.model import HOOK, SHORTEST, EdgeArrays, Kind, KindReason, Ledge
-from sandbox.edges.probes import marks, path_strips, strip_hits
+from sandbox.edges.probes import Path, marks, path_hits
 from sandbox.edges.solid import hook_height
 from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, Mask, crosses, dots
@@ -73,7 +73,7 @@ def classify(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) 
 
 def _walls(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:
     rise = hook_height(settings)
-    return marks(strip_hits(world, path_strips(edges.parts(spans), [(0.0, rise), (settings.radius, rise)])), spans)
+    return marks(path_hits(world, edges, spans, [(0.0, rise), (settings.radius, rise)]), spans)
 
 
 def _tilted(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:
@@ -81,13 +81,13 @@ def _tilted(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -
 
 
 def _no_fingers(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:
-    part, room = edges.parts(spans), FINGERS - _SNUG
+    part, room = edges.take(spans.owner), FINGERS - _SNUG
     normal = crosses(part.along, world.store.planes[world.store.face_of[part.side], :3])
     dip = normal[:, 1] / np.sqrt(dots(normal, normal))
     # On a face that rises away from the edge, they lie along it.
     climb = np.maximum(0.0, -dip) / np.sqrt(1 - dip**2)
-    path = path_strips(part, [(0.0, SHORTEST * 2), (0.0, room), (-room, room * (1 + climb))])
-    return marks(strip_hits(world, path), spans)
+    path: Path = [(0.0, SHORTEST * 2), (0.0, room), (-room, room * (1 + climb))]
+    return marks(path_hits(world, edges, spans, path), spans)
 
 
 _TESTS: tuple[tuple[_Test, Kind, KindReason], ...] = (

@@ -7,6 +7,7 @@ import numpy as np
 from sandbox.edges.model import EdgeArrays
 from sandbox.geometry.arrays import Floats, Ints, column_dots, run_starts, slices_by_weight, spread
 from sandbox.geometry.intervals import Spans
+from sandbox.geometry.strip import strip_of, touching_range
 from sandbox.geometry.strips import Strips, against_planes, against_sphere
 from sandbox.geometry.sweeps import ball_crossings, face_crossings, side_crossings
 from sandbox.geometry.vec import vec
@@ -17,13 +18,53 @@ from sandbox.physics.world import World
 # Planes or corners in one go: enough to hide numpy's overhead, and few enough to stay in cache.
 _MOST_ROWS = 1 << 15
 _WORTH_MERGING = 4096  # ranges
+_FEW = 24  # spans, and pieces near them, which are quicker to take one at a time
 _INWARD = np.repeat((GRAZE, -GRAZE), 3)
 
 Hits = Iterator[tuple[Spans, Ints]]  # chunks of ranges, with the slot of the piece that caused each
+Path = Sequence[tuple[float | Floats, float | Floats]]  # offsets (outward, upward), for all spans or for each
 
 
-def path_strips(edges: EdgeArrays, path: Sequence[tuple[float | Floats, float | Floats]]) -> Strips:
-    """The strips that a path of (outward, upward) offsets fills along N edges. Leg k of edge i is k * N + i."""
+def path_hits(world: World, edges: EdgeArrays, spans: Spans, path: Path) -> Hits:
+    """Every range over which a path touches a piece, as it slides along N spans. Leg k of span i is k * N + i."""
+    if not 0 < spans.size <= _FEW or (found := _few_path_hits(world, edges, spans, path)) is None:
+        yield from strip_hits(world, _path_strips(edges.parts(spans), path))
+    elif found:
+        legs, starts, ends, slots = map(np.array, zip(*found))
+        yield Spans(legs, starts, ends), slots
+
+
+def _few_path_hits(
+    world: World, edges: EdgeArrays, spans: Spans, path: Path
+) -> list[tuple[int, float, float, int]] | None:
+    """One strip at a time. None if much is near, or a sphere."""
+    points, alongs, outs, lines = edges.a.tolist(), edges.along.tolist(), edges.out.tolist(), []
+    for n, start, end in zip(spans.owner.tolist(), spans.start.tolist(), spans.end.tolist()):
+        (x, y, z), (dx, dy, dz), (ox, _, oz) = points[n], alongs[n], outs[n]
+        lines.append((x + dx * start, y + dy * start, z + dz * start, (dx, dy, dz), end - start, ox, oz))
+    offsets = [[e.tolist() if isinstance(e, np.ndarray) else [e] * len(lines) for e in each] for each in path]
+    strips = [
+        strip_of((x + ox * p, y + u, z + oz * p), along, length, (ox * q - ox * p, v - u, oz * q - oz * p))
+        for first, last in zip(offsets, offsets[1:])
+        for (x, y, z, along, length, ox, oz), p, u, q, v in zip(lines, *first, *last)
+    ]
+    x0, y0, z0, x1, y1, z1 = zip(*[box for box, _ in strips])
+    near = world.broadphase.in_focus((min(x0), min(y0), min(z0), max(x1), max(y1), max(z1)))
+    if near is None or len(near) > _FEW:
+        return None
+    found = []
+    for piece, slot in near:
+        a0, b0, c0, a1, b1, c1 = piece.bounds
+        for leg, ((d0, e0, f0, d1, e1, f1), strip) in enumerate(strips):
+            if b0 <= e1 and b1 >= e0 and a0 <= d1 and a1 >= d0 and c0 <= f1 and c1 >= f0:
+                if piece.radius:
+                    return None
+                if span := touching_range(strip, piece.solid.planes):
+                    found.append((leg, *span, slot))
+    return found
+
+
+def _path_strips(edges: EdgeArrays, path: Path) -> Strips:
     out, count = edges.out.T, len(edges.length)
     offsets = np.empty((3, len(path), count))
     for number, (outward, upward) in enumerate(path):

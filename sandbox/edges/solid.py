@@ -2,7 +2,7 @@
 
 from sandbox.edges.classic import overlaps
 from sandbox.edges.model import HOOK, EdgeArrays, Removal
-from sandbox.edges.probes import Hits, path_strips, strip_hits
+from sandbox.edges.probes import Hits, path_hits
 from sandbox.geometry.arrays import Ints
 from sandbox.geometry.intervals import Spans
 from sandbox.physics.world import World
@@ -17,7 +17,7 @@ def hook_height(settings: Settings) -> float:
 
 
 def _leg(world: World, edges: EdgeArrays, path: list[tuple[float, float]]) -> Hits:
-    for spans, slots in strip_hits(world, path_strips(edges, path)):
+    for spans, slots in path_hits(world, edges, Spans.whole(edges.length), path):
         # A touch at the very end removes nothing.
         inside = (spans.end > 0) & (spans.start < edges.length[spans.owner])
         yield spans.take(inside), slots[inside]

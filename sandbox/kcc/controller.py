@@ -147,6 +147,7 @@ class Kcc:
         still = CapsuleQueries(
             self.world, *self.space.size, {change.body for call in calls for change in call}, poses=self.poses
         )
+        self.space.outlast(calls)
         transforms: list[Transform] = []
         for call in calls:
             # An edit puts a mover elsewhere on its path, and nobody is carried or pushed all the way there.

@@ -5,7 +5,7 @@ A large mesh has one footprint, and a tree of its own for its pieces.
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pymunk
@@ -28,6 +28,16 @@ _by_key = attrgetter("key")
 
 _Square = tuple[float, float, float, float]  # least X and Z, then greatest
 BroadphaseEntry = Piece | MeshPieces
+
+
+class _Focus(NamedTuple):
+    """A box, and the N pieces in it."""
+
+    box: Bounds
+    reach: Floats  # (6, 1)
+    limits: Floats  # (6, 1, N)
+    slots: Ints
+    pieces: list[tuple[Bounds, tuple[Piece, int]]]
 
 
 def _storeys(low: float, high: float) -> int:
@@ -59,7 +69,7 @@ class Broadphase:
         self._footprints: dict[int, _Footprint] = {}
         self._waiting: dict[int, None] = {}  # entries that pymunk has not been given yet
         self._meshes: set[int] = set()
-        self._focus: tuple[Floats, Floats, Ints] | None = None  # a box, and the limits and slots of what is in it
+        self._focus: _Focus | None = None
         self._free: list[int] = []
         # A column for each entry: its least X, Y and Z, and minus its greatest.
         # A free column holds NaN, which touches nothing.
@@ -150,16 +160,32 @@ class Broadphase:
         whole = np.array((*box[3:], -box[0], -box[1], -box[2]))
         near = self._candidates(whole)
         near = near[(self._limits.take(near, axis=1) <= whole[:, None]).all(axis=0)]
-        if len(near) <= _FEW and not self._meshes.intersection(near.tolist()):
-            self._focus = whole[:, None], self._limits.take(near, axis=1)[:, None], self._slots[near]
+        if len(near) <= _FEW and not self._meshes.intersection(numbers := near.tolist()):
+            pieces: list[Any] = [self._entries[number] for number in numbers]
+            slots, limits = self._slots[near], self._limits.take(near, axis=1)[:, None]
+            listed = [(each[0].bounds, each) for each in zip(pieces, slots.tolist())]
+            self._focus = _Focus(box, whole[:, None], limits, slots, listed)
+
+    def in_focus(self, box: Bounds) -> list[tuple[Piece, int]] | None:
+        """The pieces whose bounds touch a box, with their slots. None unless the box lies in the focus."""
+        if not self._focus:
+            return None
+        (x0, y0, z0, x1, y1, z1), (a0, b0, c0, a1, b1, c1) = box, self._focus.box
+        if x0 < a0 or y0 < b0 or z0 < c0 or x1 > a1 or y1 > b1 or z1 > c1:
+            return None
+        return [
+            each
+            for (a0, b0, c0, a1, b1, c1), each in self._focus.pieces
+            if a0 <= x1 and a1 >= x0 and c0 <= z1 and c1 >= z0 and b0 <= y1 and b1 >= y0
+        ]
 
     def pairs(self, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
         """Every touching pair of one of N boxes (N, 6) and a piece: the box and the slot. They come in chunks."""
         reach = reach_of(boxes)
-        if len(boxes) <= _FEW and self._focus and not np.count_nonzero(reach > self._focus[0]):
-            row, column = np.logical_and.reduce(self._focus[1] <= reach[:, :, None]).nonzero()
+        if len(boxes) <= _FEW and self._focus and not np.count_nonzero(reach > self._focus.reach):
+            row, column = np.logical_and.reduce(self._focus.limits <= reach[:, :, None]).nonzero()
             if len(row):
-                yield row, self._focus[2][column]
+                yield row, self._focus.slots[column]
             return
         rows, slots, count = list[Ints](), list[Ints](), 0
         for row, slot in self._small_chunks(boxes, reach):

@@ -4,12 +4,12 @@ from collections import deque
 from collections.abc import Collection
 from operator import attrgetter
 
-from sandbox.geometry.vec import Bounds, Vec, advance, bounds_between, grown, raised
+from sandbox.geometry.vec import Bounds, Vec, advance, bounds_between, grown, raised, touching
 from sandbox.physics.dense import DensePatch, FineTriangles
 from sandbox.physics.mover_poses import MoverPoses
 from sandbox.physics.obstacle import Contact, Obstacle
-from sandbox.physics.piece import Piece, pieces_in
-from sandbox.physics.world import RayHit, World, first_hit
+from sandbox.physics.piece import Piece, bounds_of_pieces, pieces_in
+from sandbox.physics.world import Change, RayHit, World, first_hit
 
 _MARGIN = 1.0  # how far past a query pieces are gathered: larger asks pymunk less often, and sifts more each time
 _LOOK_AHEAD = 0.12  # contacts are found at least this far out, so that the next tick can start from them
@@ -97,6 +97,22 @@ class CapsuleQueries:
                 return
         self._gather(grown((x0, y0, z0, x1, max(y1, y0 + self.size[1]), z1), self._margin))
         self._recent.appendleft((self.region, self._gathered, self._movers, self._dense))
+
+    def outlast(self, calls: list[list[Change]]) -> None:
+        """Keep what was gathered, if these latest changes of the world were all elsewhere."""
+        world = self.world
+        if self._revision + len(calls) != world.revision:
+            return
+        for change in (change for call in calls for change in call):
+            for body, pieces in ((change.before, change.old_pieces), (change.after, change.new_pieces)):
+                if body and (
+                    not (pieces and world.holds_still(body)) or touching(bounds_of_pieces(pieces), self.region)
+                ):
+                    return
+        if (last := self._cached) and last[2] == self._revision:
+            self._cached = last[0], last[1], world.revision, last[3]
+        self._revision = world.revision
+        self._recent.clear()
 
     def _gather(self, region: Bounds) -> None:
         pieces, meshes = self.world.broadphase.entries(region, self._without)
