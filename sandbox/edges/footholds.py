@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sandbox.edges.model import EdgeArrays
-from sandbox.geometry.arrays import Floats, dots, starts_of
+from sandbox.geometry.arrays import dots, starts_of
 from sandbox.geometry.intervals import NO_SPANS, Spans
 from sandbox.geometry.polygons import clip
 from sandbox.geometry.vec import Plane, Vec, bounds_of, grown, mean
@@ -57,7 +57,9 @@ def _patches(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) 
         pair, faces = store.faces(slots, settings.walkable_y)
         if not len(faces):
             continue
-        walls = _probe_planes(edges.a[spans.owner], part, settings) if walls is None else walls
+        if walls is None:
+            rows = zip(*(each.tolist() for each in (edges.a[spans.owner], part.a, part.b, part.along, part.out)))
+            walls = np.array([_probe_planes(settings, *each) for each in rows]).reshape(-1, 6, 4)
         face, sides = store.sides(faces)
         planes, first = walls[row[pair[face]]], starts_of(store.corner_count[faces])
         behind = dots(planes, store.corners[sides, None]) <= planes[..., 3]
@@ -73,24 +75,20 @@ def _patches(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) 
     return found
 
 
-def _probe_planes(origin: Floats, part: EdgeArrays, settings: Settings) -> Floats:
-    """The six planes (N, 6, 4) of the box beside each span in which ground counts. Their normals are not unit."""
-    dx, dy, dz = part.along.T
+def _probe_planes(settings: Settings, origin: Vec, a: Vec, b: Vec, along: Vec, out: Vec) -> list[float]:
+    """The six planes of the box beside a span in which ground counts, in a row. Their normals are not unit."""
+    (dx, dy, dz), (ox, oy, oz), rise = along, out, settings.max_rise
     lean = dy / (dx * dx + dz * dz)
-    up, forward = np.column_stack((-dx * lean, np.ones(len(dx)), -dz * lean)), part.along * (1.0, 0.0, 1.0)
-    height, outward, planes = dots(up, origin), dots(part.out, origin), np.empty((len(dx), 6, 4))
-    for number, (normal, offset) in enumerate(
-        (
-            (up, height + settings.max_rise),
-            (-part.out, -outward - _FLUSH),
-            (-up, settings.max_rise - height),
-            (part.out, outward + settings.radius),
-            (-forward, -dots(forward, part.a)),
-            (forward, dots(forward, part.b)),
-        )
-    ):
-        planes[:, number, :3], planes[:, number, 3] = normal, offset
-    return planes
+    ux, uz = -dx * lean, -dz * lean
+    height, outward = ux * origin[0] + origin[1] + uz * origin[2], ox * origin[0] + oz * origin[2]
+    return [
+        *(ux, 1.0, uz, height + rise),
+        *(-ox, -oy, -oz, -outward - _FLUSH),
+        *(-ux, -1.0, -uz, rise - height),
+        *(ox, oy, oz, outward + settings.radius),
+        *(-dx, 0.0, -dz, -(dx * a[0] + dz * a[2])),
+        *(dx, 0.0, dz, dx * b[0] + dz * b[2]),
+    ]
 
 
 def _exposed(world: World, patches: list[_Patch], walkable_y: float) -> Iterator[tuple[int, list[Sequence[Vec]]]]:

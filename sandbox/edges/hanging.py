@@ -6,14 +6,15 @@ allow. The capsule must fit there, and nothing may cut the way from the hands: o
 
 import numpy as np
 
+from sandbox.edges.few_probes import Path
 from sandbox.edges.model import HANG_GAP, SHORTEST, EdgeArrays
-from sandbox.edges.probes import Path, capsule_hits, marks, path_hits, strip_hits, union
+from sandbox.edges.probes import capsule_hits, marks, path_hits, strip_hits, union
 from sandbox.edges.solid import hook_height
 from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, Ints, row_ids, run_starts, spread
 from sandbox.geometry.intervals import NO_SPANS, Spans
 from sandbox.geometry.strips import Strips
-from sandbox.geometry.vec import DOWN, Vec, vec
+from sandbox.geometry.vec import DOWN, Vec
 from sandbox.physics.obstacle import Obstacle
 from sandbox.physics.piece import MeshPieces
 from sandbox.physics.world import World
@@ -57,7 +58,7 @@ def no_place_to_hang(world: World, edges: EdgeArrays, spans: Spans, settings: Se
             break
         yield
         found, met, slots = _fits(world, edges, left.take(tried), standoff, settings)
-        found = found._replace(owner=tried[found.owner])
+        found = Spans(tried[found.owner], found.start, found.end)
         free.append(found.within(left))
         rest = left.without(found, SHORTEST)
         left = (rest if attempt < 2 else rest.take(np.isin(rest.owner, found.owner))).within(left)
@@ -89,9 +90,9 @@ def _match_the_kcc(
                 continue
             origin, along = origins[owner], edges.along[owner]
             point = edges.b[owner] if origin == edges.length[owner] else edges.a[owner] + along * origin
-            foot = hanging_foot(vec(point), vec(edges.out[owner]), settings)
+            foot = hanging_foot(point.tolist(), edges.out[owner].tolist(), settings)
             length = float(spans.end[owner] - spans.start[owner])
-            travelled = Obstacle.of(pieces[store.part[slot]], size).cast(foot, vec(along * sign), length)
+            travelled = Obstacle.of(pieces[store.part[slot]], size).cast(foot, (along * sign).tolist(), length)
             ends[at] = ends[at] if travelled is None else origin + sign * travelled
 
 

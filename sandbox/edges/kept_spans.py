@@ -65,13 +65,13 @@ class KeptSpans:
         if len(old):
             before, after = ({*zip(*(each.tolist() for each in both))} for both in (self.spans(old), spans))
             changed = np.array(sorted({side for side, _, _ in before ^ after}), np.int64)
-            spans = spans.take(np.isin(spans.owner, changed))
-        if len(changed):
+            spans = spans.take(changed.searchsorted(spans.owner) != changed.searchsorted(spans.owner, "right"))
+            self._remove(changed, changed + 1)
+        if spans.size:
             edges = edge_arrays(world.store, spans.owner)
-            part = edges.parts(spans._replace(owner=np.arange(spans.size)))
+            part = edges.parts(Spans(np.arange(spans.size), spans.start, spans.end))
             boxes = segment_boxes(part.a, part.b, 0.0)
             numbers = np.column_stack((*spans[1:], part.length == edges.length, part.a, part.b, part.along, boxes))
-            self._remove(changed, changed + 1)
             self._add(spans.owner, numbers)
         return changed
 
@@ -101,8 +101,11 @@ class KeptSpans:
         store, own = world.store, self._numbers[:, _BOX]
         if len(boxes) * len(own) <= _FEW_PAIRS:
             reach = reach_of(boxes)
-            box, rows = np.logical_and.reduce(self._limits[:, None] <= reach[:, :, None]).nonzero()
-            yield box, rows
+            (rows,) = np.logical_and.reduce(
+                self._limits <= np.maximum.reduce(reach, 1, initial=-np.inf)[:, None]
+            ).nonzero()
+            box, at = np.logical_and.reduce(self._limits.take(rows, 1)[:, None] <= reach[:, :, None]).nonzero()
+            yield box, rows[at]
             return
         for box, slots in world.broadphase.pairs(boxes + np.repeat((-_LONGER, _LONGER), 3)):
             first = store.first_corner[slots]

@@ -8,11 +8,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from sandbox.edges.few_probes import Path
 from sandbox.edges.footholds import ground_within_step
 from sandbox.edges.hanging import no_place_to_hang, standoffs
 from sandbox.edges.initial import edge_objects
 from sandbox.edges.model import HOOK, SHORTEST, EdgeArrays, Kind, KindReason, Ledge
-from sandbox.edges.probes import Path, marks, path_hits
+from sandbox.edges.probes import marks, path_hits
 from sandbox.edges.solid import hook_height
 from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, Mask, crosses, dots
@@ -77,7 +78,8 @@ def _walls(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) ->
 
 
 def _tilted(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:
-    return spans._replace(owner=np.arange(spans.size)).take(np.abs(edges.along[spans.owner, 1]) > _MOST_TILT)
+    (steep,) = (np.abs(edges.along[:, 1]) > _MOST_TILT)[spans.owner].nonzero()
+    return Spans(steep, spans.start[steep], spans.end[steep])
 
 
 def _no_fingers(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:

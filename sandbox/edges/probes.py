@@ -1,13 +1,13 @@
 """Batched questions about what lies near many edges at once. Memory follows the edges, never the pairs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from sandbox.edges.few_probes import Hit, Path, few_capsule_hits, few_path_hits
 from sandbox.edges.model import EdgeArrays
 from sandbox.geometry.arrays import Floats, Ints, column_dots, run_starts, slices_by_weight, spread
 from sandbox.geometry.intervals import Spans
-from sandbox.geometry.strip import strip_of, touching_range
 from sandbox.geometry.strips import Strips, against_planes, against_sphere
 from sandbox.geometry.sweeps import ball_crossings, face_crossings, side_crossings
 from sandbox.geometry.vec import vec
@@ -18,50 +18,22 @@ from sandbox.physics.world import World
 # Planes or corners in one go: enough to hide numpy's overhead, and few enough to stay in cache.
 _MOST_ROWS = 1 << 15
 _WORTH_MERGING = 4096  # ranges
-_FEW = 24  # spans, and pieces near them, which are quicker to take one at a time
 _INWARD = np.repeat((GRAZE, -GRAZE), 3)
 
 Hits = Iterator[tuple[Spans, Ints]]  # chunks of ranges, with the slot of the piece that caused each
-Path = Sequence[tuple[float | Floats, float | Floats]]  # offsets (outward, upward), for all spans or for each
 
 
 def path_hits(world: World, edges: EdgeArrays, spans: Spans, path: Path) -> Hits:
     """Every range over which a path touches a piece, as it slides along N spans. Leg k of span i is k * N + i."""
-    if not 0 < spans.size <= _FEW or (found := _few_path_hits(world, edges, spans, path)) is None:
-        yield from strip_hits(world, _path_strips(edges.parts(spans), path))
-    elif found:
-        legs, starts, ends, slots = map(np.array, zip(*found))
-        yield Spans(legs, starts, ends), slots
+    if (found := few_path_hits(world, edges, spans, path)) is None:
+        return strip_hits(world, _path_strips(edges.parts(spans), path))
+    return _listed(found)
 
 
-def _few_path_hits(
-    world: World, edges: EdgeArrays, spans: Spans, path: Path
-) -> list[tuple[int, float, float, int]] | None:
-    """One strip at a time. None if much is near, or a sphere."""
-    points, alongs, outs, lines = edges.a.tolist(), edges.along.tolist(), edges.out.tolist(), []
-    for n, start, end in zip(spans.owner.tolist(), spans.start.tolist(), spans.end.tolist()):
-        (x, y, z), (dx, dy, dz), (ox, _, oz) = points[n], alongs[n], outs[n]
-        lines.append((x + dx * start, y + dy * start, z + dz * start, (dx, dy, dz), end - start, ox, oz))
-    offsets = [[e.tolist() if isinstance(e, np.ndarray) else [e] * len(lines) for e in each] for each in path]
-    strips = [
-        strip_of((x + ox * p, y + u, z + oz * p), along, length, (ox * q - ox * p, v - u, oz * q - oz * p))
-        for first, last in zip(offsets, offsets[1:])
-        for (x, y, z, along, length, ox, oz), p, u, q, v in zip(lines, *first, *last)
-    ]
-    x0, y0, z0, x1, y1, z1 = zip(*[box for box, _ in strips])
-    near = world.broadphase.in_focus((min(x0), min(y0), min(z0), max(x1), max(y1), max(z1)))
-    if near is None or len(near) > _FEW:
-        return None
-    found = []
-    for piece, slot in near:
-        a0, b0, c0, a1, b1, c1 = piece.bounds
-        for leg, ((d0, e0, f0, d1, e1, f1), strip) in enumerate(strips):
-            if b0 <= e1 and b1 >= e0 and a0 <= d1 and a1 >= d0 and c0 <= f1 and c1 >= f0:
-                if piece.radius:
-                    return None
-                if span := touching_range(strip, piece.solid.planes):
-                    found.append((leg, *span, slot))
-    return found
+def _listed(found: list[Hit]) -> Hits:
+    if found:
+        owners, starts, ends, slots = map(np.array, zip(*found))
+        yield Spans(owners, starts, ends), slots
 
 
 def _path_strips(edges: EdgeArrays, path: Path) -> Strips:
@@ -119,6 +91,9 @@ def strip_hits(world: World, strips: Strips) -> Hits:
 
 def capsule_hits(world: World, feet: Floats, direction: Floats, length: Floats, size: tuple[float, float]) -> Hits:
     """Every range over which an upright capsule overlaps a piece, as its foot (N, 3) goes along a line."""
+    if (found := few_capsule_hits(world, feet, direction, length, size)) is not None:
+        yield from _listed(found)
+        return
     store, (radius, height) = world.store, size
     lines = np.array((feet.T, (feet + direction * length[:, None]).T)).swapaxes(0, 1)  # (3, 2, N)
     low, high = np.minimum(lines[:, 0], lines[:, 1]), np.maximum(lines[:, 0], lines[:, 1])

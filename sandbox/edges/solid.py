@@ -1,5 +1,7 @@
 """The solid rule: a point of an edge is a ledge when a small hook laid over it touches nothing."""
 
+from functools import lru_cache
+
 from sandbox.edges.classic import overlaps
 from sandbox.edges.model import HOOK, EdgeArrays, Removal
 from sandbox.edges.probes import Hits, path_hits
@@ -13,7 +15,12 @@ _DEFAULT_GRADIENT = 0.75
 
 def hook_height(settings: Settings) -> float:
     """How far above the edge the hook runs: far enough to clear the steepest walkable face."""
-    return HOOK * max(1.0, round(settings.max_gradient / _DEFAULT_GRADIENT, 9))
+    return _hook_height(settings.max_gradient)
+
+
+@lru_cache(maxsize=4)
+def _hook_height(gradient: float) -> float:
+    return HOOK * max(1.0, round(gradient / _DEFAULT_GRADIENT, 9))
 
 
 def _leg(world: World, edges: EdgeArrays, path: list[tuple[float, float]]) -> Hits:

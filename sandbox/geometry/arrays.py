@@ -9,6 +9,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
+_FEW = 32  # values, which are quicker to take one at a time
 _SIGNS = np.array((1.0, 1.0, 1.0, -1.0, -1.0, -1.0))
 _NEXT, _LAST = np.array((1, 2, 0)), np.array((2, 0, 1))
 
@@ -40,6 +41,8 @@ def column_dots(a: Floats, b: Floats) -> Floats:
 
 def distinct(values: Ints) -> Ints:
     """What `np.unique` gives, at a fraction of its overhead."""
+    if len(values) <= _FEW:
+        return np.array(sorted(set(values.tolist())), np.int64)
     values = np.sort(values)
     return values.take(run_starts(values))
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from sandbox.geometry.arrays import Floats, Ints, column_crosses, column_dots
 
-_PARALLEL = 1e-18  # the squared sine of an angle at which a line never crosses a surface
-_SEAM = 1e-9  # neighbouring patches overlap by this share, so that no line slips between them
+PARALLEL = 1e-18  # the squared sine of an angle at which a line never crosses a surface
+SEAM = 1e-9  # neighbouring patches overlap by this share, so that no line slips between them
 _SIGNS = np.array([[1.0], [-1.0]])
 
 
@@ -33,9 +33,9 @@ def face_crossings(
     """Against both sides of faces, given for each of their N sides. `first` (F,) is where each begins. (2, F)"""
     inward, rate, centre = column_crosses(normal, side), column_dots(normal, direction), start[:, None].repeat(2, 1)
     centre[1] += axis * (_SIGNS * normal[1] < 0.0)
-    rate[rate * rate <= _PARALLEL] = np.nan
+    rate[rate * rate <= PARALLEL] = np.nan
     t = (_SIGNS * radius - column_dots(normal[:, None], centre)) / rate
-    inside = column_dots(inward[:, None], centre) + column_dots(inward, direction) * t >= -_SEAM
+    inside = column_dots(inward[:, None], centre) + column_dots(inward, direction) * t >= -SEAM
     return np.where(np.logical_and.reduceat(inside, first, axis=1), t.take(first, axis=1), np.nan)
 
 
@@ -50,7 +50,7 @@ def _rounded(
     spokes, ways = start[:, None].repeat(3 + len(sides), 1), direction[:, None].repeat(3 + len(sides), 1)
     spokes[1, 1::3] += axis
     axes = np.zeros((3, 1 + len(sides), start.shape[1]))
-    axes[1, 0] = -max(axis, _SEAM)
+    axes[1, 0] = -max(axis, SEAM)
     for number, side in enumerate(sides, 1):
         axes[:, number] = side
     spoke, way, squared = spokes[:, 2:], ways[:, 2:], column_dots(axes, axes)
@@ -58,7 +58,7 @@ def _rounded(
     spoke -= axes * at
     way -= axes * rate
     speed = column_dots(way, way)
-    speed[speed <= _PARALLEL] = np.nan
+    speed[speed <= PARALLEL] = np.nan
     way /= np.sqrt(speed, out=speed)
 
     middle = -column_dots(spokes, ways)
@@ -67,7 +67,7 @@ def _rounded(
     t = np.array((middle - half, middle + half))
     tubes = t[:, 2:]
     tubes /= speed
-    tubes[np.abs(at + rate * tubes - 0.5) > 0.5 + _SEAM] = np.nan
+    tubes[np.abs(at + rate * tubes - 0.5) > 0.5 + SEAM] = np.nan
     return t.reshape(-1, start.shape[1])
 
 
@@ -75,9 +75,9 @@ def _curtain(start: Floats, direction: Floats, side: Floats, radius: float, axis
     """The two faces of the upright sheet that hangs from a side."""
     sx, sz = side[0], side[2]
     squared, rate = sx * sx + sz * sz, direction[0] * sz - direction[2] * sx
-    rate[rate * rate <= _PARALLEL * squared] = np.nan
+    rate[rate * rate <= PARALLEL * squared] = np.nan
     t: Floats = (_SIGNS * (radius * np.sqrt(squared)) - (start[0] * sz - start[2] * sx)) / rate
     point = start[:, None] + direction[:, None] * t
     share = (point[0] * sx + point[2] * sz) / squared
     below = side[1] * share - point[1]
-    return np.where((np.abs(share - 0.5) <= 0.5 + _SEAM) & (below >= -_SEAM) & (below <= axis + _SEAM), t, np.nan)
+    return np.where((np.abs(share - 0.5) <= 0.5 + SEAM) & (below >= -SEAM) & (below <= axis + SEAM), t, np.nan)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pymunk
 
-from sandbox.geometry.arrays import Floats, Ints, limits_of, reach_of
+from sandbox.geometry.arrays import Floats, Ints, distinct, limits_of, reach_of
 from sandbox.geometry.vec import Bounds, touching
 from sandbox.physics.piece import MeshPieces, Piece
 from sandbox.physics.store import PieceStore
@@ -20,7 +20,7 @@ _MOST_LOOSE = 4  # new entries that are tested one by one, so that a dragged bod
 _FEW = 200  # a batch this small that fits in a few cells is not worth splitting
 _SPARSE = 16  # nor is any batch, in a world with this few entries
 _DISTRICT = 16.0  # the finest grid on which the candidates for bulk queries are kept
-_MOST_PATCHED = 32  # with more new pieces than this, it is quicker to find the candidates again
+_MOST_NEWER = 32  # with more new pieces than this, it is quicker to find the candidates again
 _STOREY = 32.0  # metres of height for each bit of pymunk's filter, so that a tower's floors do not see each other
 _MOST_TESTS = 1 << 18  # of a box against a piece in one go
 _CHUNK = 1 << 15  # pairs that are handed over at a time
@@ -76,6 +76,7 @@ class Broadphase:
         self._limits = np.full((6, 64), np.nan)
         self._slots = np.zeros(64, np.int64)  # each entry's first slot in the store
         self._districts: dict[_Square, Ints] = {}  # the entries in each, and perhaps some that have left it
+        self._newer: set[int] = set()  # entries that the districts may lack
 
     def add(self, bodies: Mapping[int, Sequence[Piece]]) -> None:
         """The store must have them already."""
@@ -98,19 +99,9 @@ class Broadphase:
         columns = np.array(numbers)
         self._limits[:, columns] = limits_of(np.array([self._entries[n].bounds for n in numbers]))
         self._slots[columns] = slots
-        if len(numbers) > _MOST_PATCHED:
-            self._districts.clear()
-        for number in numbers if self._districts else ():
-            x0, _, z0, x1, _, z1 = self._entries[number].bounds
-            for square, known in self._districts.items():
-                if (
-                    square[0] <= x1
-                    and square[1] <= z1
-                    and square[2] >= x0
-                    and square[3] >= z0
-                    and not np.count_nonzero(known == number)
-                ):
-                    self._districts[square] = np.append(known, number)
+        self._newer.update(numbers)
+        if len(self._newer) > _MOST_NEWER:
+            self._districts, self._newer = {}, set()
 
     def remove(self, body: int) -> None:
         self._focus = None
@@ -236,7 +227,8 @@ class Broadphase:
         if square not in self._districts:
             left, _, near, right, _, far = self._limits
             self._districts[square] = np.flatnonzero((left <= x1) & (near <= z1) & (right <= -x0) & (far <= -z0))
-        return self._districts[square]
+        known = self._districts[square]
+        return distinct(np.concatenate((known, list(self._newer)))) if self._newer else known
 
 
 def _district_of(x0: float, z0: float, x1: float, z1: float) -> _Square:
