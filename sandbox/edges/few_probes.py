@@ -4,14 +4,17 @@ Each function gives None where it does not apply: outside the broadphase's focus
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from sandbox.edges.model import EdgeArrays
 from sandbox.geometry.arrays import Floats
-from sandbox.geometry.intervals import Spans
+from sandbox.geometry.intervals import Span, Spans
 from sandbox.geometry.scalar_probes import overlap_range, strip_of, touching_range
+from sandbox.geometry.vec import Vec
 from sandbox.physics.obstacle import GRAZE
+from sandbox.physics.piece import Piece
 from sandbox.physics.world import World
 
 _MOST_STRIPS = 24  # spans, and pieces near them
@@ -50,6 +53,12 @@ def few_path_hits(world: World, edges: EdgeArrays, spans: Spans, path: Path) -> 
     return found
 
 
+@lru_cache(maxsize=64)
+def _overlap(piece: Piece, centre: Vec, direction: Vec, size: tuple[float, float]) -> Span | None:
+    """Through a drag, the ledges beside the body ask the same of the same pieces again and again."""
+    return overlap_range(centre, direction, piece.solid, size[0] - GRAZE, size[1] - 2 * size[0])
+
+
 def few_capsule_hits(
     world: World, feet: Floats, directions: Floats, lengths: Floats, size: tuple[float, float]
 ) -> list[Hit] | None:
@@ -68,11 +77,11 @@ def few_capsule_hits(
                 if above + ny * (radius if ny > 0.0 else height - radius) >= radius - GRAZE:
                     break
             else:
-                pairs.append((row, (x, y + radius, z), way, length, piece, slot))
+                pairs.append((row, (x, y + radius, z), tuple(way), length, piece, slot))
     if len(pairs) > _MOST_CAPSULES or any(each[4].radius for each in pairs):
         return None
     for row, centre, way, length, piece, slot in pairs:
-        span = overlap_range(centre, way, piece.solid, radius - GRAZE, height - 2 * radius)
+        span = _overlap(piece, centre, way, size)
         if span and span[0] < length and span[1] > 0.0:
             found.append((row, *span, slot))
     return found

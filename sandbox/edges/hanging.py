@@ -4,6 +4,8 @@ A place to hang is straight out from the ledge, at a *standoff* between the leas
 allow. The capsule must fit there, and nothing may cut the way from the hands: out to its axis, and down to it.
 """
 
+from collections import defaultdict
+
 import numpy as np
 
 from sandbox.edges.few_probes import Path
@@ -11,10 +13,10 @@ from sandbox.edges.model import HANG_GAP, SHORTEST, EdgeArrays
 from sandbox.edges.probes import capsule_hits, marks, path_hits, strip_hits, union
 from sandbox.edges.solid import hook_height
 from sandbox.edges.stepping import Steps
-from sandbox.geometry.arrays import Floats, Ints, row_ids, run_starts, spread
+from sandbox.geometry.arrays import Floats, Ints, Mask, row_ids, run_starts, spread
 from sandbox.geometry.intervals import NO_SPANS, Spans
 from sandbox.geometry.strips import Strips
-from sandbox.geometry.vec import DOWN, Vec
+from sandbox.geometry.vec import DOWN, Vec, advance
 from sandbox.physics.obstacle import Obstacle
 from sandbox.physics.piece import MeshPieces
 from sandbox.physics.world import World
@@ -67,6 +69,7 @@ def no_place_to_hang(world: World, edges: EdgeArrays, spans: Spans, settings: Se
         elif attempt == 1 and left.size and met.size:
             both = _met_twice(Spans.joined((nearest[0], met)), np.concatenate((nearest[1], slots)))
             left = spans.without(Spans.joined((both, spans.without(left))), SHORTEST)
+            left = left.take(~_lies_in_one_piece(world, edges, left, (met, slots), settings))
     blocked = spans.without(Spans.joined(free))
     _match_the_kcc(world, edges, spans, blocked, nearest, settings)
     return blocked
@@ -125,6 +128,26 @@ def _met_twice(hits: Spans, slots: Ints) -> Spans:
     a, b = order[:-1], order[1:]
     both = Spans(hits.owner[a], np.maximum(hits.start[a], hits.start[b]), np.minimum(hits.end[a], hits.end[b]))
     return both.take((hits.owner[a] == hits.owner[b]) & (slots[a] == slots[b]) & (both.start < both.end))
+
+
+def _lies_in_one_piece(
+    world: World, edges: EdgeArrays, spans: Spans, hits: tuple[Spans, Ints], settings: Settings
+) -> Mask:
+    """Whether a piece that the capsule meets all along a span at the greatest standoff does so at the least too.
+
+    That spares a search where the way down was cut at the least, so that the capsule was never tried there.
+    """
+    store, size, found = world.store, (settings.radius, settings.height), np.zeros(spans.size, bool)
+    met = defaultdict(list)
+    for owner, *rest in zip(*(each.tolist() for each in (*hits[0], hits[1]))):
+        met[owner].append(rest)
+    for at, (owner, start, end) in enumerate(zip(*(each.tolist() for each in spans))):
+        for slot in (slot for low, high, slot in met[owner] if low <= start and end <= high):
+            obstacle = Obstacle.of(world.pieces[store.body[slot]][store.part[slot]], size)
+            a, along, out = (each[owner].tolist() for each in (edges.a, edges.along, edges.out))
+            feet = (hanging_foot(advance(a, along, t), out, settings) for t in (start, end))
+            found[at] |= all(obstacle.contact(foot, -_NARROWEST) for foot in feet)
+    return found
 
 
 def _fits(

@@ -45,6 +45,11 @@ class KeptSpans:
     def spans(self, rows: Ints) -> Spans:
         return Spans(self.side[rows], self._numbers[rows, _START], self._numbers[rows, _END])
 
+    def ledge_spans(self, sides: Ints) -> Spans:
+        """The spans of these edges that are not stubs."""
+        rows = self.rows_of(sides)
+        return self.spans(rows[self.host[rows] == KEPT])
+
     def rows_of(self, sides: Ints) -> Ints:
         """The rows of the spans of these edges."""
         return self.rows[self._places(sides, sides + 1)[1]]

@@ -163,20 +163,18 @@ class Pipeline:
     def _classify(self, sides: Ints, size: int, progress: Progress | None = None) -> Steps[None]:
         store, kept, sides = self.world.store, self._kept, distinct(sides)
         fresh: dict[PieceKey, list[Ledge]] = defaultdict(list)
-        rows = kept.rows_of(sides)
-        for batch in self._batches(distinct(kept.side[rows[kept.host[rows] == KEPT]]), size, progress):
-            rows = kept.rows_of(batch)
-            spans = kept.spans(rows[kept.host[rows] == KEPT])
+        every = kept.ledge_spans(sides)
+        for batch in self._batches(distinct(every.owner), size, progress):
+            spans = kept.ledge_spans(batch) if len(sides) > size else every
             spans = spans._replace(owner=batch.searchsorted(spans.owner))
             for ledge in (yield from classify(self.world, edge_arrays(store, batch), spans, self.settings)):
                 fresh[ledge.edge.key[:2]].append(ledge)
-        # Only the edges of bodies that have ledges already can have any to lose.
-        known = (
-            np.isin(store.body[store.piece_of[store.face_of[sides]]], list(self.ledges))
-            if len(sides) > _BATCH
-            else None
-        )
-        redone = set(edge_keys(store, sides if known is None else sides[known], self.settings.walkable_y))
+        # Of the edges that made no ledges, only those of bodies that have some already can have any to lose.
+        redone = {ledge.edge.key for each in fresh.values() for ledge in each}
+        if len(redone) < len(sides):
+            if len(sides) > _BATCH:
+                sides = sides[np.isin(store.body[store.piece_of[store.face_of[sides]]], list(self.ledges))]
+            redone.update(edge_keys(store, sides, self.settings.walkable_y))
         renewed: dict[int, dict[int, list[Ledge]]] = defaultdict(dict)
         for body, part in {*fresh, *(key[:2] for key in redone)}:
             old = self.ledges.get(body, {}).get(part, [])

@@ -1,6 +1,6 @@
 """Ranges along a line: one at a time, and many at once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ _FAR = 1e300
 _FEW = 32  # ranges, which are quicker to take one at a time
 
 Span = tuple[float, float]
+_Row = tuple[int, float, float]  # a range after its owner
 
 
 def subtract(span: Span, removed: Iterable[Span], shortest: float = 0.0) -> list[Span]:
@@ -64,22 +65,20 @@ class Spans(NamedTuple):
             (own,) = (self.end - self.start > shortest).nonzero()
             return Spans(own, self.start[own], self.end[own])
         if len(self.owner) + len(removed.owner) <= _FEW:
-            return self._without_a_few(removed, shortest)
+            spans = enumerate(self._each_with(removed))
+            return _listed([(n, *part) for n, (span, cuts) in spans for part in subtract(span, cuts, shortest)])
         own, far = np.arange(self.size), np.full(self.size, _FAR)
         cuts = Spans.joined((Spans(own, -far, self.start), Spans(own, self.end, far), removed))
         owner, start, reached = cuts._swept()
         gap = np.flatnonzero((start[1:] - reached[:-1] > shortest) & (owner[1:] == owner[:-1]))
         return Spans(owner[gap], reached[gap], start[gap + 1])
 
-    def _without_a_few(self, removed: "Spans", shortest: float) -> "Spans":
-        cuts: list[list[Span]] = [[] for _ in range(len(self.owner))]
-        for owner, start, end in zip(removed.owner.tolist(), removed.start.tolist(), removed.end.tolist()):
-            cuts[owner].append((start, end))
-        spans = enumerate(zip(self.start.tolist(), self.end.tolist()))
-        if not (left := [(n, *part) for n, span in spans for part in subtract(span, cuts[n], shortest)]):
-            return NO_SPANS
-        owners, starts, ends = zip(*left)
-        return Spans(np.array(owners), np.array(starts), np.array(ends))
+    def _each_with(self, others: "Spans") -> Iterator[tuple[Span, list[Span]]]:
+        """Each range, with the others that it owns."""
+        owned: list[list[Span]] = [[] for _ in range(len(self.owner))]
+        for owner, start, end in zip(others.owner.tolist(), others.start.tolist(), others.end.tolist()):
+            owned[owner].append((start, end))
+        return zip(zip(self.start.tolist(), self.end.tolist()), owned)
 
     def merged(self) -> "Spans":
         """The union of each owner's ranges, in order."""
@@ -93,6 +92,13 @@ class Spans(NamedTuple):
         """The marked and unmarked parts, with these owners. Parts of `shortest` or less join their neighbours."""
         if not len(marked.owner):
             return NO_SPANS, self
+        if len(self.owner) + len(marked.owner) <= _FEW:
+            within, rest = list[_Row](), list[_Row]()
+            for owner, (span, cuts) in zip(self.owner.tolist(), self._each_with(marked)):
+                parts = subtract(span, subtract(span, cuts, shortest), shortest)
+                within += [(owner, *part) for part in parts]
+                rest += [(owner, *part) for part in subtract(span, parts)]
+            return _listed(within), _listed(rest)
         inside = self.without(self.without(marked, shortest), shortest)
         return inside.within(self), self.without(inside).within(self)
 
@@ -104,6 +110,10 @@ class Spans(NamedTuple):
         ends = np.empty(self.size, complex)
         ends.real, ends.imag = self.owner[order], self.end[order]
         return self.owner[order], self.start[order], np.maximum.accumulate(ends).imag
+
+
+def _listed(rows: list[_Row]) -> Spans:
+    return Spans(*map(np.array, zip(*rows))) if rows else NO_SPANS
 
 
 NO_SPANS = Spans(np.empty(0, np.int64), np.empty(0), np.empty(0))

@@ -9,7 +9,7 @@ from sandbox.geometry.vec import (
     Vec,
     add,
     advance,
-    bounds_of,
+    bounds_between,
     dot,
     grown,
     norm,
@@ -57,8 +57,8 @@ def push_of(
         return None
     direction, first = scale(relative, 1 / length), None
     radius, height = size
-    ends = start, add(start, relative)
-    reach = grown(bounds_of(raised(end, up) for end in ends for up in (radius, height - radius)), radius + OVERLAP)
+    x0, y0, z0, x1, y1, z1 = bounds_between(start, add(start, relative))
+    reach = grown((x0, y0 + radius, z0, x1, y1 + (height - radius), z1), radius + OVERLAP)
     for piece in pieces_in(change.old_pieces, reach):
         obstacle = Obstacle.of(piece, size)
         travelled = obstacle.cast(start, direction, length)
@@ -82,7 +82,7 @@ def depenetrate(space: CapsuleQueries, foot: Vec) -> Vec | None:
 
     def open_to(place: Vec) -> bool:
         start, end = raised(foot, height / 2), raised(place, height / 2)
-        near = space.world.near(grown(bounds_of((start, end)), ROUNDING), (shell.id,) if shell else ())
+        near = space.world.near(grown(bounds_between(start, end), ROUNDING), (shell.id,) if shell else ())
         walls = [piece for piece in near if piece.key not in intruders]
         return not first_hit(walls, start, unit(sub(end, start)), math.dist(start, end))
 
