@@ -27,7 +27,7 @@ Progress = Callable[[float], object]  # is told the share of a long job that is 
 LedgesByBody = Mapping[int, Mapping[int, list[Ledge]]]  # and then by part
 _BATCH = 4096  # edges handled at once: enough to hide numpy's overhead, few enough to bound its memory
 _STEP_BATCH = 256  # the same in an update, whose steps must each be short
-_USUAL_REACH = 6.0  # metres from an edit within which most of its queries fall
+_USUAL_REACH = 4.5  # metres from an edit within which most of its queries fall
 _NONE: Ints = np.empty(0, np.int64)
 
 
