@@ -6,12 +6,13 @@ import tracemalloc
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain, cycle
 from pathlib import Path
 
-from benchmarks import peers
+from benchmarks import peers, report
 from benchmarks.levels import loaded, roaming, tenfold
 from benchmarks.report import Line, best_of, in_ticks, seconds
-from benchmarks.ticks import ours, tick_of
+from benchmarks.ticks import tick_of, tick_times
 from sandbox import Edit, Level, Simulation, find_ledges
 from sandbox.collector import freeze_garbage
 from sandbox.formats.loading import DEFAULT_LEVEL, find_level
@@ -64,10 +65,6 @@ def _moves(sim: Simulation, bodies: list[Body]) -> list[float]:
     return took
 
 
-def _mean_move(sim: Simulation, bodies: list[Body]) -> float:
-    return statistics.mean(_moves(sim, bodies))
-
-
 def _boxes(path: Path) -> list[Body]:
     places = [raised(bot_run.start.position, 0.5) for bot_run in roaming(path)]
     return [Body(10**6, Box((2.0, 1.0, 2.0)), Transform(place)) for place in places]
@@ -76,12 +73,21 @@ def _boxes(path: Path) -> list[Body]:
 def measure_reclip(medium: Path, large: Path) -> Iterator[Line]:
     level, yard = loaded(large), find_level(DEFAULT_LEVEL)
     sims = Simulation(level), Simulation(tenfold(level)), Simulation(loaded(yard))
-    runs = [partial(_mean_move, sim, _boxes(path)) for sim, path in zip(sims, (large, large, yard))]
     freeze_garbage()
-    tick, usual, big, small = best_of(5, partial(tick_of, ours, medium), *runs)
+    # Each outing's ticks and its box take turns, so that a slow spell of the machine falls on both.
+    outings = zip(cycle(_boxes(large)), cycle(_boxes(large)), cycle(_boxes(yard)))
+    ticks = chain.from_iterable(tick_times(loaded(medium), roaming(medium)) for _ in range(report.most_repeats))
+    rows = [
+        (each, *(statistics.mean(_moves(sim, [box])) for sim, box in zip(sims, boxes)))
+        for each, boxes in zip(ticks, outings)
+    ]
+    tick, usual, big, small = map(statistics.mean, zip(*rows))
     yield in_ticks(f"Re-clip, one box, {yard.name}", small, tick, 40)
     yield in_ticks(f"Re-clip, one box, {large.name}", usual, tick, 40)
     measured = f"{big * 1e3:.1f} ms, {big / usual:.2f} times"
     yield Line("The same, ten times the level", measured, "1.5 times", big <= 1.5 * usual)
-    own = statistics.quantiles(_moves(sims[0], random.Random(0).sample(level.bodies, 100)), n=20)
-    yield Line("Re-clip, any of its own bodies", f"{own[9] * 1e3:.1f} ms; p95 {own[18] * 1e3:.1f} ms")
+    for sim, path in ((sims[2], yard), (sims[0], large)):
+        bodies = sim.setup.bodies
+        own = statistics.quantiles(_moves(sim, random.Random(0).sample(bodies, min(100, len(bodies)))), n=20)
+        measured = f"{own[9] * 1e3:.1f} ms, {own[9] / tick:.0f} ticks' time; p95 {own[18] * 1e3:.1f} ms"
+        yield Line(f"Re-clip, any of its own bodies, {path.name}", measured)

@@ -18,16 +18,19 @@ from sandbox.collector import freeze_garbage
 from sandbox.sim.history import History
 
 
-def ours(level: Level, bot_runs: list[BotRun]) -> float:
-    """From cold, and with everything that the window's tick does: state machine, Kcc, animation and recording."""
-    history, total = History(Simulation(level)), 0.0
+def tick_times(level: Level, bot_runs: list[BotRun]) -> Iterator[float]:
+    """The mean of each outing, from cold. Like the window's, a tick includes animation and recording."""
+    history = History(Simulation(level))
     for start, controls in bot_runs:
         history.apply(Edit(place=start))
         began = time.perf_counter()
         for held in controls:
             history.step(held)
-        total += time.perf_counter() - began
-    return total / (len(bot_runs) * RUN_TICKS)
+        yield (time.perf_counter() - began) / RUN_TICKS
+
+
+def ours(level: Level, bot_runs: list[BotRun]) -> float:
+    return sum(tick_times(level, bot_runs)) / len(bot_runs)
 
 
 def tick_of(engine: Callable[[Level, list[BotRun]], float], path: Path) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scenes import level_of, random_bodies
 
-from sandbox import Settings, World
+from sandbox import EdgeIndex, Settings, World
 from sandbox.edges import few_probes, probes
 from sandbox.edges.initial import edge_arrays, initial_edges
 from sandbox.geometry.intervals import Spans
@@ -58,3 +58,12 @@ def test_capsules(seed):
         assert sorted(few_probes.few_capsule_hits(focused, *line)) == expected
         hits += len(expected)
     assert hits > 50
+
+
+def test_a_hairline_bevel_gives_one_ledge_after_an_edit_too():
+    profile = ((0, 0), (1.0005, 0), (1.0005, 2.9998), (1, 3), (0, 3))
+    (body,) = level_of([{"hull": [[x, y, z] for x, y in profile for z in (0, 2)]}]).bodies
+    index = EdgeIndex(world := World([body]), Settings())
+    world.change([body.shifted((0.5, 0, 0))])
+    assert index.ledges() == EdgeIndex(World(world.bodies.values()), Settings()).ledges()
+    assert sum(each.length for each in index.ledges()) == pytest.approx(6, abs=0.01)

@@ -1,6 +1,6 @@
 """The questions of `probes`, for the few edges round a small edit. They are quicker to take one at a time.
 
-Each function gives None where it does not apply: outside the broadphase's focus, among many pieces, or by a sphere.
+A probe gives None where it does not apply: outside the broadphase's focus, among many pieces, or by a sphere.
 """
 
 from collections.abc import Sequence
@@ -8,11 +8,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from sandbox.edges.initial import walkable_faces
 from sandbox.edges.model import EdgeArrays
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.intervals import Span, Spans
 from sandbox.geometry.scalar_probes import overlap_range, strip_of, touching_range
-from sandbox.geometry.vec import Vec
+from sandbox.geometry.vec import Vec, bounds_between, grown
 from sandbox.physics.obstacle import GRAZE
 from sandbox.physics.piece import Piece
 from sandbox.physics.world import World
@@ -22,6 +23,17 @@ _MOST_CAPSULES = 10  # lines, and pairs of a line and a piece that it may meet
 
 Path = Sequence[tuple[float | Floats, float | Floats]]  # offsets (outward, upward), for all spans or for each
 Hit = tuple[int, float, float, int]  # a range with its owner, and the slot of the piece that caused it
+
+
+def are_alone(world: World, edges: EdgeArrays, margin: float, walkable_y: float) -> bool:
+    """Whether it is quick to tell that no edge has any walkable face but its own within a margin of its bounds."""
+    if len(edges.side) > _MOST_STRIPS:
+        return False
+    boxes = (grown(bounds_between(a, b), margin) for a, b in zip(edges.a.tolist(), edges.b.tolist()))
+    return all(
+        near and len(near) == len(walkable_faces(near[0][0], walkable_y)) == 1
+        for near in map(world.broadphase.in_focus, boxes)
+    )
 
 
 def few_path_hits(world: World, edges: EdgeArrays, spans: Spans, path: Path) -> list[Hit] | None:

@@ -194,14 +194,14 @@ def _search(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -
     at = inset + (part.length[owner] - 2 * inset) * number / (counts[owner] - 1)
     points = part.a[owner] + part.along[owner] * at[:, None]
     out, lines = part.out[owner], Spans(owner, np.full(len(owner), least), np.full(len(owner), most))
-    down, width = _DOWN.repeat(len(owner), 0), np.full(len(owner), top - sole)
-    strips = Strips.of(points + out * least + (0.0, top, 0.0), out, lines.end - lines.start, down, width)
-    clear = lines.without(marks(strip_hits(world, strips), lines), _NARROWEST)
+    rays = EdgeArrays(part.side[owner], points, points, out, out, lines.end)
+    outward = Spans(np.arange(lines.size), lines.start, lines.end)
+    clear = lines.without(marks(path_hits(world, rays, outward, [(0.0, top), (0.0, sole)]), lines), _NARROWEST)
     if not clear.size:
         return clear.owner, clear.start
     out = out[clear.owner]
     hands = points[clear.owner] + (0.0, top, 0.0)
-    arms = Strips.of(hands, out, clear.end, down[clear.owner], np.zeros(clear.size))
+    arms = Strips.of(hands, out, clear.end, _DOWN.repeat(clear.size, 0), np.zeros(clear.size))
     cut = union(spans for spans, _ in strip_hits(world, arms))
     feet = points[clear.owner] + out * clear.start[:, None] - (0.0, settings.hand_height, 0.0)
     hits = capsule_hits(world, feet, out, clear.end - clear.start, (settings.radius, settings.height))

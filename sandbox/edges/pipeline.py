@@ -90,7 +90,9 @@ class Pipeline:
             lines = side_boxes(self.world.store, recut, 2 * HOOK)
             restubbed = self._stubs(self._spans_near(np.concatenate((hooked, lines))))
             yield
-            yield from self._classify(np.concatenate((recut, restubbed, self._influenced(boxes))), _STEP_BATCH)
+            yield from self._classify(
+                np.concatenate((recut, restubbed, self._influenced(boxes, recut))), _STEP_BATCH
+            )
         self.revision, self.updating = self.revision + 1, False
 
     def is_undisturbed(self, box: Bounds, changed: list[Bounds]) -> bool:
@@ -110,13 +112,13 @@ class Pipeline:
         around = np.array([grown(influence_bounds(each, self.settings), reach) for each in changed])
         return not boxes_touch(side_boxes(store, kept.side[beside])[:, None], around).any()
 
-    def _influenced(self, boxes: list[Bounds]) -> Ints:
-        """The edges whose kinds may depend on what is in these boxes."""
-        found, kept = [_NONE], self._kept
+    def _influenced(self, boxes: list[Bounds], known: Ints) -> Ints:
+        """The edges whose kinds may depend on what is in these boxes. Those that are `known` may be left out."""
+        found, kept, skipped = [_NONE], self._kept, set(known.tolist())
         around = np.array([influence_bounds(box, self.settings) for box in boxes])
         for box, rows in kept.near(self.world, around):
-            edges = edge_arrays(self.world.store, kept.side[rows])
-            found.append(edges.side[is_in_front(np.array(boxes)[box], edges)])
+            if not skipped.issuperset((sides := kept.side[rows]).tolist()):
+                found.append(sides[is_in_front(np.array(boxes)[box], edge_arrays(self.world.store, sides))])
         return np.concatenate(found)
 
     def _remove_bodies(self, bodies: list[int]) -> None:
