@@ -122,6 +122,7 @@ def falling_runs():
 
 @needs_godot
 @PHYSICS
+@pytest.mark.slow
 def test_the_grabber_hangs_and_ends_where_the_sandbox_does(physics, tmp_path):
     runs, ours = [], {}
     for name, level, controls in falling_runs():

@@ -36,6 +36,7 @@ def with_script(scene, text):
 
 
 @needs_godot
+@pytest.mark.slow
 def test_a_project_that_was_never_imported_is_read_and_left_as_it_was():
     scene = game("hopper", 'it\'s "my" game; $HOME' if os.name == "posix" else "my game", imported=False)
     before = files_in(scene.parent)
@@ -190,6 +191,7 @@ def test_a_godot_that_will_not_do(cli, program, cause):
         ("func _ready():\n\twhile true:\n\t\tOS.delay_msec(50)", "hung"),
     ],
 )
+@pytest.mark.slow
 def test_a_game_that_fails(cli, monkeypatch, script, cause):
     monkeypatch.setenv("LEDGELAB_GODOT_TIMEOUT", "5" if cause == "hung" else "40")
     status, _, err = cli("info", with_script(game("hopper"), script), "--engine")

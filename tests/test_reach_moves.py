@@ -158,6 +158,7 @@ def test_scripts_play_with_the_movers_timing_on_any_cores(cli, own_folders):
     assert not any(line.event for line in trace)
 
 
+@pytest.mark.slow
 def test_each_miss_has_a_reason_and_only_a_loss_fails_against_an_old_report(cli, own_folders):
     walls = [
         block(5, 0, 5, 8, 3, 5.2),
