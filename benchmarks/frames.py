@@ -202,6 +202,8 @@ def measure_startup(medium: Path, large: Path) -> Iterator[Line]:
 def measure_idle(medium: Path, large: Path) -> Iterator[Line]:
     window, wait = _window(large), 5.0
     window.work.playback.paused = True
+    window.frame(0.0)
+    window.backlog.work_until(math.inf)
     threading.Timer(wait, _post, (pygame.QUIT,)).start()
     began = time.process_time()
     window.run()

@@ -164,7 +164,7 @@ def test_during_a_drag_the_panels_take_turns_and_still_answer(user):
     me.work.session.step(Controls())
     for _ in range(30):
         me.window.draw(began=time.perf_counter())
-        me.window.backlog.work_until(math.inf)
+        me.window.layout.timeline.step()
         assert sorted(each.name for each in me.work.ui.hit_areas if each.name in names) == sorted(names)
     late = pixels(me)
     me.settle()

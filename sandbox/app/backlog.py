@@ -27,16 +27,15 @@ class Backlog:
         self._chores = chores
         self._turn = 0
         self._pace = Pace(0.5)
+        self._cleared = False  # since the latest frame was drawn
 
     def end_frame(self, seconds: float) -> None:
         """A light frame takes a step. So the work goes on even with no time to spare."""
-        if self._pace.is_light(seconds):
-            self._step(self._chores())
+        self._cleared = self._pace.is_light(seconds) and not self._step(self._chores())
 
     def work_until(self, deadline: float) -> None:
-        chores = self._chores()
-        while time.perf_counter() < deadline and self._step(chores):
-            pass
+        while not self._cleared and time.perf_counter() < deadline:
+            self._cleared = not self._step(self._chores())
 
     def _step(self, chores: Sequence[Chore]) -> bool:
         """The chores take turns."""

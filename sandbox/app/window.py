@@ -140,9 +140,9 @@ class Window:
         steady = self._is_steady({event.type for event in events})
         if busy or following_player:
             self.draw(began=began if steady else None)
+            self.backlog.end_frame(time.perf_counter() - began)
         if not steady:
             work.analysis.regrade()
-        self.backlog.end_frame(time.perf_counter() - began)
         self._needs_frames = (
             following_player
             or work.scene.lagging
