@@ -106,7 +106,7 @@ def test_an_update_that_is_spread_out_is_exact_whatever_is_edited_meanwhile(seed
         if number % 10 == 9:
             fresh = EdgeIndex(World(world.bodies.values()), Settings())
             for box in (around([rng.uniform(-4, 4) for _ in range(3)], 0.5) for _ in range(20)):
-                assert index.undisturbed_near(box) in (None, fresh.near(box))
+                assert index.known_near(box) in (None, fresh.near(box))
             assert list(index) == list(fresh)
             assert not index.behind
     assert interrupted > 5
@@ -123,12 +123,29 @@ def test_ledges_far_from_an_edit_are_known_to_the_bit_before_the_update(seed):
             index.step()
         fresh = EdgeIndex(World(world.bodies.values()), Settings())
         for ledge in rng.sample(fresh.ledges(), 20):
-            found = index.undisturbed_near(box := around(rng.choice((ledge.a, ledge.b)), 0.4))
+            found = index.known_near(box := around(rng.choice((ledge.a, ledge.b)), 0.4))
             assert found in (None, fresh.near(box))
             known += bool(found)
         if rng.random() < 0.7:
             index.update()
     assert known > 20
+
+
+@pytest.mark.parametrize("rule", ["solid", "classic"])
+@pytest.mark.parametrize("seed", range(3))
+def test_so_are_those_at_the_edit_and_the_index_stays_behind(seed, rule):
+    rng, world = random.Random(seed), World(level_of(random_bodies(seed)).bodies)
+    index, known = EdgeIndex(world, Settings(), rule, isolated=True), 0
+    for _ in range(25):
+        body = rng.choice(list(world.bodies.values()))
+        world.change([body.shifted((rng.choice([0.25, rng.gauss(0, 0.5)]), rng.choice([0, 0.25, -0.25]), 0))])
+        fresh = EdgeIndex(World(world.bodies.values()), Settings(), rule)
+        ledge = rng.choice(fresh.near(body.bounds()) or fresh.ledges())
+        found = index.known_near(box := around(ledge.a, 0.4))
+        assert found in (None, fresh.near(box))
+        assert index.behind
+        known += bool(found)
+    assert known > 10
 
 
 def test_a_long_drag_takes_no_more_memory_while_an_update_waits():

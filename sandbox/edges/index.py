@@ -7,6 +7,7 @@ import numpy as np
 from sandbox.edges.chains import Chain, link
 from sandbox.edges.initial import edges_near, initial_edges
 from sandbox.edges.kinds import KIND_SETTINGS
+from sandbox.edges.local import ledges_of
 from sandbox.edges.model import Clipped, EdgeKey, Ledge, PieceKey, Rule
 from sandbox.edges.pipeline import LedgesByBody, Pipeline, in_order
 from sandbox.edges.pipeline import Progress as Progress
@@ -18,6 +19,7 @@ from sandbox.physics.world import Change, World
 from sandbox.settings import Settings
 
 _MOST_SHORTCUTS = 64  # answers that are given without catching up, after which catching up is the cheaper
+_LOCAL_COST = 24  # of those, that clipping the edges round one character counts as
 _MOST_DISTURBED = 64  # boxes
 
 
@@ -43,6 +45,7 @@ class EdgeIndex:
         self._shortcuts = 0
         self._under_way: Sequence[Change] = ()
         self._disturbed: tuple[object, list[Bounds]] = (None, [])  # round the changes that are not taken in yet
+        self._local: tuple[int, object, list[Ledge] | None] = (-1, None, None)  # the edges last clipped alone
         self._restored: tuple[int, LedgesByBody] = (-1, {})  # for a revision of the world
         self._listed: dict[int, tuple[object, list[Ledge], Floats]] = {}  # a large mesh's ledges, with their bounds
         self._explained: tuple[object, Clipped | None] = (None, None)
@@ -124,7 +127,7 @@ class EdgeIndex:
         """The ledges whose bounds touch a box."""
         return [ledge for ledge in self.candidates(box) if touching(box, ledge.bounds)]
 
-    def undisturbed_near(self, box: Bounds) -> list[Ledge] | None:
+    def known_near(self, box: Bounds) -> list[Ledge] | None:
         """What `near` will give, if an index that is behind can tell that without catching up."""
         if not self.behind or self._restored[0] == self.world.revision or self._shortcuts >= _MOST_SHORTCUTS:
             return None
@@ -135,7 +138,15 @@ class EdgeIndex:
         if len(self._disturbed[1]) <= _MOST_DISTURBED and self.pipeline.is_undisturbed(box, self._disturbed[1]):
             return [ledge for ledge in self._candidates(self.pipeline.ledges, box) if touching(box, ledge.bounds)]
         near = edges_near(self.world, np.array([grown(box, 1e-6)]), self.settings.walkable_y)
-        return None if any(len(sides) for _, sides in near) else []
+        sides = sorted({side for _, some in near for side in some.tolist()})
+        if not sides:
+            return []
+        if self._local[:2] != (self.world.revision, wanted := (self.settings, self.rule, sides)):
+            # While the world keeps changing, catching up would not last.
+            self._shortcuts += _LOCAL_COST * (self._local[0] == self.world.revision)
+            self._local = self.world.revision, wanted, ledges_of(self.world, np.array(sides), *wanted[:2])
+        found = self._local[2]
+        return found and sorted((ledge for ledge in found if touching(box, ledge.bounds)), key=in_order)
 
     def chains(self) -> list[Chain]:
         return link(self.ledges())

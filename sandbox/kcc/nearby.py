@@ -33,7 +33,7 @@ class NearbyLedges:
         x0, y0, z0, x1, y1, z1 = box = x - reach, y - rise, z - reach, x + reach, y + rise, z + reach
         outside = x0 < a0 or y0 < b0 or z0 < c0 or x1 > a1 or y1 > b1 or z1 > c1
         if outside or self._revisions != (index.world.revision, index.revision):
-            if (known := index.undisturbed_near(box)) is not None:
+            if (known := index.known_near(box)) is not None:
                 known = [ledge for ledge in known if ledge.kind in kinds]
                 return self._live.near(box, known, kinds) if self._live and index.world.movers else known
             self._gather(index, grown(box, _MARGIN))
