@@ -1,9 +1,11 @@
 """The window: frames through its real event loop, starting up, and standing idle."""
 
 import math
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -194,8 +196,11 @@ def measure_frames(medium: Path, large: Path) -> Iterator[Line]:
 
 def measure_startup(medium: Path, large: Path) -> Iterator[Line]:
     for path, most in ((find_level(DEFAULT_LEVEL), 1), (large, 3)):
-        start = partial(subprocess.check_call, [sys.executable, "-c", _FIRST_FRAME, str(path)])
-        (took,) = best_of(3, partial(seconds, start))
+        with tempfile.TemporaryDirectory() as bytecode:
+            env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode}
+            start = partial(subprocess.check_call, [sys.executable, "-c", _FIRST_FRAME, str(path)], env=env)
+            start()  # This compiles the modules, as installing does.
+            (took,) = best_of(3, partial(seconds, start))
         yield Line(f"Start to first frame, {path.name}", f"{took:.2f} s", f"{most} s", took <= most)
 
 
