@@ -196,7 +196,7 @@ def measure_frames(medium: Path, large: Path) -> Iterator[Line]:
 
 def measure_startup(medium: Path, large: Path) -> Iterator[Line]:
     for path, most in ((find_level(DEFAULT_LEVEL), 1), (large, 3)):
-        with tempfile.TemporaryDirectory() as bytecode:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as bytecode:  # A worker may still write there.
             env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode}
             start = partial(subprocess.check_call, [sys.executable, "-c", _FIRST_FRAME, str(path)], env=env)
             start()  # This compiles the modules, as installing does.
