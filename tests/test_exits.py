@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pygame
 import pytest
@@ -150,7 +151,7 @@ def test_workers_end_with_the_command(stop, status):
 def test_windows_gets_no_more_workers_than_it_allows(monkeypatch):
     sim, counts = Simulation(level_of([FLOOR])), []
     monkeypatch.setattr(workers, "ProcessPoolExecutor", lambda count, *_: counts.append(count))
-    monkeypatch.setattr(workers.sys, "platform", "win32")
+    monkeypatch.setattr(workers, "sys", SimpleNamespace(platform="win32"))
     workers.Workers(sim, 128)
     assert counts == [61]
 
