@@ -165,7 +165,7 @@ def test_during_a_drag_the_panels_take_turns_and_still_answer(user):
     for _ in range(30):
         me.window.draw(began=time.perf_counter())
         me.window.layout.timeline.step()
-        assert sorted(each.name for each in me.work.ui.hit_areas if each.name in names) == sorted(names)
+        assert [hit_area.name for hit_area in me.work.ui.hit_areas if hit_area.name in names] == names
     late = pixels(me)
     me.settle()
     assert (late == pixels(me)).all()

@@ -93,18 +93,18 @@ class Layout:
         if work.sim.edges.rule == "classic":
             self._draw_rule_banner(viewport)
         self._draw_handles(viewport)
-        every: dict[str, Action] = {"toolbar": self._draw_toolbar} if in_turns else {}
-        every |= {
+        panels: dict[str, Action] = {
+            "toolbar": self._draw_toolbar,
             "timeline": partial(self.timeline.draw, work, commands, timeline, ui.px(_HUD_WIDTH), in_turns),
             "hud": partial(draw_hud_dock, work, commands, pygame.Rect(0, top, left, viewport.height)),
             "dock": partial(self._draw_dock, pygame.Rect(viewport.right, top, right, viewport.height)),
         }
-        due = self._due(time.perf_counter() - began) if began is not None and in_turns else list(every)
-        for name, draw in every.items():
-            if name in due and (name == "toolbar" or getattr(unfolded, name)):
-                self._draw_panel(name, draw)
-            else:
-                ui.hit_areas += self._hit_areas.get(name, ())
+        docked = [name for name in ("timeline", "hud", "dock") if getattr(unfolded, name)]
+        for name in self._due(time.perf_counter() - began) if began is not None and in_turns else docked:
+            self._draw_panel(name, panels[name])
+        ui.hit_areas[:0] = self._hit_areas["toolbar"]
+        for name in docked:
+            ui.hit_areas += self._hit_areas.get(name, ())
         dialogs.draw_status(work, self._files, status)
         if work.problem:
             dialogs.draw_problem(work, viewport)
@@ -119,17 +119,18 @@ class Layout:
 
     def _due(self, seconds: float) -> list[str]:
         """The panels for a steady frame that has taken this long so far."""
-        work, due = self._work, ["timeline"] * self.timeline.scrubbing
+        work, due = self._work, ["timeline"] * (self.timeline.scrubbing and self._work.preferences.timeline)
         if self._pace.is_light(seconds):
             same = work.tab == "outliner" and self._outlined == self._outliner.stamp(work)
             due += [name for name in self._hit_areas if name not in due and not (same and name == "dock")][:1]
         return due
 
     def _draw_panel(self, name: str, draw: Action) -> None:
+        """Its hit areas are kept apart, since they outlast the frame."""
         ui, first = self._work.ui, len(self._work.ui.hit_areas)
         draw()
         self._hit_areas.pop(name, None)
-        self._hit_areas[name] = ui.hit_areas[first:]
+        self._hit_areas[name], ui.hit_areas = ui.hit_areas[first:], ui.hit_areas[:first]
 
     def _draw_toolbar(self) -> None:
         self._top = toolbar.draw_toolbar(self._work, self._commands, self._work.ui.screen.get_width()).bottom
