@@ -13,7 +13,7 @@ from sandbox.edges.model import EdgeArrays
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.intervals import Span, Spans
 from sandbox.geometry.scalar_probes import overlap_range, strip_of, touching_range
-from sandbox.geometry.vec import Vec, bounds_between, grown
+from sandbox.geometry.vec import Vec, bounds_between, grown, union
 from sandbox.physics.obstacle import GRAZE
 from sandbox.physics.piece import Piece
 from sandbox.physics.world import World
@@ -49,8 +49,7 @@ def few_path_hits(world: World, edges: EdgeArrays, spans: Spans, path: Path) -> 
         for first, last in zip(offsets, offsets[1:])
         for (x, y, z, along, length, ox, oz), p, u, q, v in zip(lines, *first, *last)
     ]
-    x0, y0, z0, x1, y1, z1 = zip(*[box for box, _ in strips])
-    near = world.broadphase.in_focus((min(x0), min(y0), min(z0), max(x1), max(y1), max(z1)))
+    near = world.broadphase.in_focus(union([box for box, _ in strips]))
     if near is None or len(near) > _MOST_STRIPS:
         return None
     found = []

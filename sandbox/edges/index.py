@@ -12,7 +12,7 @@ from sandbox.edges.model import Clipped, EdgeKey, Ledge, PieceKey, Rule
 from sandbox.edges.pipeline import LedgesByBody, Pipeline, in_order
 from sandbox.edges.pipeline import Progress as Progress
 from sandbox.edges.stepping import Steps
-from sandbox.geometry.arrays import Floats, boxes_touch
+from sandbox.geometry.arrays import Floats, boxes_touch, distinct_among
 from sandbox.geometry.vec import Bounds, grown, touching
 from sandbox.physics.piece import bounds_of_pieces
 from sandbox.physics.world import Change, World
@@ -138,13 +138,13 @@ class EdgeIndex:
         if len(self._disturbed[1]) <= _MOST_DISTURBED and self.pipeline.is_undisturbed(box, self._disturbed[1]):
             return [ledge for ledge in self._candidates(self.pipeline.ledges, box) if touching(box, ledge.bounds)]
         near = edges_near(self.world, np.array([grown(box, 1e-6)]), self.settings.walkable_y)
-        sides = sorted({side for _, some in near for side in some.tolist()})
-        if not sides:
+        sides = distinct_among(each for _, each in near)
+        if not len(sides):
             return []
-        if self._local[:2] != (self.world.revision, wanted := (self.settings, self.rule, sides)):
+        if self._local[:2] != (self.world.revision, wanted := (self.settings, self.rule, sides.tolist())):
             # While the world keeps changing, catching up would not last.
             self._shortcuts += _LOCAL_COST * (self._local[0] == self.world.revision)
-            self._local = self.world.revision, wanted, ledges_of(self.world, np.array(sides), *wanted[:2])
+            self._local = self.world.revision, wanted, ledges_of(self.world, sides, self.settings, self.rule)
         found = self._local[2]
         return found and sorted((ledge for ledge in found if touching(box, ledge.bounds)), key=in_order)
 

@@ -1,14 +1,12 @@
 """The ledges of a few edges, worked out from nothing. A character that needs them need not wait for an update."""
 
-import numpy as np
-
 from sandbox.edges.clipping import clip
 from sandbox.edges.initial import edge_arrays, edges_near, side_boxes
 from sandbox.edges.kept_spans import KeptSpans
 from sandbox.edges.kinds import classify, influence_bounds
 from sandbox.edges.model import HOOK, Ledge, Rule
 from sandbox.edges.stepping import finish
-from sandbox.geometry.arrays import Ints, distinct, extent
+from sandbox.geometry.arrays import Ints, distinct_among, extent
 from sandbox.geometry.vec import grown
 from sandbox.physics.world import World
 from sandbox.settings import Settings
@@ -19,11 +17,11 @@ _MOST_EDGES = 24  # with those that meet them
 def ledges_of(world: World, sides: Ints, settings: Settings, rule: Rule) -> list[Ledge] | None:
     """What an index would have for these edges, which are in order. None if there is too much round them."""
     store, lines = world.store, side_boxes(world.store, sides, 2 * HOOK)
-    if world.broadphase.entries(extent(lines))[1]:
+    if world.broadphase.entries(box := extent(lines))[1]:
         return None
-    world.broadphase.focus(grown(influence_bounds(extent(lines), settings), settings.height))
+    world.broadphase.focus(grown(influence_bounds(box, settings), settings.height))
     # Whether a span is a stub depends on the spans beside it.
-    beside = distinct(np.concatenate([each for _, each in edges_near(world, lines, settings.walkable_y)]))
+    beside = distinct_among(each for _, each in edges_near(world, lines, settings.walkable_y))
     if len(beside) > _MOST_EDGES:
         return None
     kept, spans = KeptSpans(), finish(clip(world, edge_arrays(store, beside), settings, rule))

@@ -16,7 +16,7 @@ from sandbox.edges.model import HOOK, RULES, SHORTEST, Clipped, Cut, EdgeKey, Le
 from sandbox.edges.solid import hook_height
 from sandbox.edges.stepping import Steps, finish
 from sandbox.errors import InputError, did_you_mean
-from sandbox.geometry.arrays import Floats, Ints, Mask, boxes_touch, distinct
+from sandbox.geometry.arrays import Floats, Ints, Mask, boxes_touch, distinct, distinct_among
 from sandbox.geometry.intervals import Spans
 from sandbox.geometry.vec import Bounds, grown, touching, union
 from sandbox.physics.piece import MeshPieces, bounds_of_pieces
@@ -207,10 +207,10 @@ class Pipeline:
         return initial_edges(self.world.store, self.world.store.slots(bodies), self.settings.walkable_y)[1]
 
     def edges_near(self, boxes: Floats) -> Ints:
-        return _gathered(sides for _, sides in edges_near(self.world, boxes, self.settings.walkable_y))
+        return distinct_among(sides for _, sides in edges_near(self.world, boxes, self.settings.walkable_y))
 
     def _spans_near(self, boxes: Floats) -> Ints:
-        return _gathered(rows for _, rows in self._kept.near(self.world, boxes))
+        return distinct_among(rows for _, rows in self._kept.near(self.world, boxes))
 
     def explain(self, sides: Ints) -> Iterator[Clipped]:
         for at in range(0, len(sides), _BATCH // 8):
@@ -231,10 +231,3 @@ class Pipeline:
 
 def in_order(ledge: Ledge) -> tuple[EdgeKey, float]:
     return ledge.edge.key, ledge.start
-
-
-def _gathered(chunks: Iterable[Ints]) -> Ints:
-    found = _NONE
-    for chunk in chunks:
-        found = distinct(np.concatenate((found, chunk)))
-    return found

@@ -1,6 +1,7 @@
 """Array types, and index tricks for rows of different lengths that are kept flat."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +46,14 @@ def distinct(values: Ints) -> Ints:
         return np.array(sorted(set(values.tolist())), np.int64)
     values = np.sort(values)
     return values.take(run_starts(values))
+
+
+def distinct_among(chunks: Iterable[Ints]) -> Ints:
+    """The same for values that come in chunks, of which it holds one at a time."""
+    found: Ints = np.empty(0, np.int64)
+    for chunk in chunks:
+        found = distinct(np.concatenate((found, chunk)))
+    return found
 
 
 def run_starts(values: NDArray[np.generic]) -> Ints:
