@@ -61,7 +61,10 @@ class History:
         self.log.note_flags(sim.poses.state.logic.flags)
         if sim.tick % _RECENTLY_EVERY == 0:
             self._snapshots.append(sim.snapshot())
-            self._keep_ledges() if sim.tick % SNAPSHOT_EVERY == 0 else self._thin_out(sim.tick - _RECENT)
+            if sim.tick % SNAPSHOT_EVERY == 0:
+                self._keep_ledges()
+            else:
+                self._thin_out(sim.tick - _RECENT)
         return line
 
     def apply(self, edit: Edit) -> None:

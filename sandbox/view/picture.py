@@ -168,8 +168,7 @@ class Picture:
             rects = _merged([*self._outdated, *rects])
             self._outdated = [each for each in rects if each.width * each.height <= _LARGEST_OUTDATED]
             rects = [each for each in rects if each not in self._outdated]
-        if not (self._job and self._job.follows_edits):
-            self._give_up(rects)
+        self._give_up(rects)
         for cell, tile in self._tiles.items() if rects else ():
             tile.stale = tile.stale or _rect(cell).collidelist(rects) >= 0
 
@@ -199,7 +198,10 @@ class Picture:
             for tile in self._tiles.values():
                 tile.stale = True
         edited, deferring, visible = bool(self._damage), defer_updates and not self._urgent, _cells(window)
-        self._defer(visible) if deferring else self._repair(visible, defer_updates)
+        if deferring:
+            self._defer(visible)
+        else:
+            self._repair(visible, defer_updates)
         self._urgent = False
         if finishing:
             self._finish(window)
@@ -364,7 +366,7 @@ class Picture:
 
     def _give_up(self, rects: list[pygame.Rect]) -> None:
         """A job that shows the scene as it was must not be stored over one of these."""
-        if self._job and self._job.rect.collidelist(rects) >= 0:
+        if self._job and not self._job.follows_edits and self._job.rect.collidelist(rects) >= 0:
             for tile, _, _ in self._under(self._job.rect):
                 tile.stale = True
             self._job = None
@@ -386,8 +388,7 @@ class Picture:
         if not (rects := self._take_damage()):
             return
         shown = _rect(visible[0]).union(_rect(visible[-1]))
-        if not (self._job and self._job.follows_edits):
-            self._give_up(rects)
+        self._give_up(rects)
         self._edited = _merged([*self._edited, *(part for rect in rects if (part := rect.clip(shown)))])
         for cell in list(self._tiles) if not all(map(shown.contains, rects)) else ():
             if _rect(cell).collidelist(rects) >= 0 and not shown.contains(_rect(cell)):
