@@ -22,3 +22,18 @@ def game(name, folder="my game", imported=True):
 def change(path, old, new):
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def with_script(scene, text):
+    (scene.parent / "level.gd").write_text(f"extends Node3D\n{text}\n")
+    change(
+        scene,
+        '[sub_resource type="Capsule',
+        '[ext_resource type="Script" path="res://level.gd" id="9"]\n[sub_resource type="Capsule',
+    )
+    change(scene, 'name="Level" type="Node3D"]\n', 'name="Level" type="Node3D"]\nscript = ExtResource("9")\n')
+    return scene

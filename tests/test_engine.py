@@ -10,29 +10,13 @@ import time
 from pathlib import Path
 
 import pytest
-from godot_games import GODOT, change, game, needs_godot
+from godot_games import GODOT, change, files_in, game, needs_godot, with_script
 from scenes import ROOT
 
 from sandbox import Simulation, load_level
 from sandbox.engine.reading import EngineReader
-from sandbox.engine.session import Session
 
 on_posix = pytest.mark.skipif(os.name != "posix", reason="it uses a shell script or signals")
-
-
-def files_in(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def with_script(scene, text):
-    (scene.parent / "level.gd").write_text(f"extends Node3D\n{text}\n")
-    change(
-        scene,
-        '[sub_resource type="Capsule',
-        '[ext_resource type="Script" path="res://level.gd" id="9"]\n[sub_resource type="Capsule',
-    )
-    change(scene, 'name="Level" type="Node3D"]\n', 'name="Level" type="Node3D"]\nscript = ExtResource("9")\n')
-    return scene
 
 
 @needs_godot
@@ -67,63 +51,6 @@ def test_a_reading_is_kept_until_a_file_changes(tmp_path):
         max(each.bounds()[5] for each in load_level(scene, engine=EngineReader()).bodies if each.name == "Shelf")
         == 2.5
     )
-
-
-@needs_godot
-@pytest.mark.parametrize(
-    ("name", "player", "jump", "speed", "air_jumps", "markers"),
-    [("hopper", "Player", "ui_accept", 5, 0, 2), ("drifter", "Blob", "salta", 6, 1, 1)],
-)
-def test_two_commands_say_what_the_games_own_player_collects(cli, name, player, jump, speed, air_jumps, markers):
-    scene = game(name)
-    status, out, err = cli("learn", scene, "--json")
-    assert status == 0, err
-    learnt, settings = json.loads(out), load_level(scene, engine=EngineReader()).settings
-    assert (learnt["player"], learnt["actions"]["jump"]) == (player, jump)
-    assert settings.run_speed == pytest.approx(speed, rel=0.03)
-    assert (settings.air_jumps, settings.dashes, settings.can_grab) == (air_jumps, 0, False)
-    assert settings.height < settings.hand_height < 1.1 * settings.height
-    assert all(abs(each["error"]) < 0.05 for each in learnt["measurements"] if "jump" in each["name"])
-    status, out, _ = cli("verify", scene, "--json", "--jobs", 1)
-    assert (status, [each["verified"] for each in json.loads(out)["markers"]]) == (0, [True] * markers)
-
-
-@needs_godot
-def test_a_player_that_coasts_stops_on_a_post_and_collects_a_cluster_in_one_run(cli, monkeypatch):
-    scene, requests, ask = game("skater"), [], Session.ask
-    cli("learn", scene)
-
-    def noted(session, do, **request):
-        requests.extend([request] * (do == "follow"))
-        return ask(session, do, **request)
-
-    monkeypatch.setattr(Session, "ask", noted)
-    status, out, _ = cli("verify", scene, "--json", "--jobs", 1)
-    assert (status, [each["verified"] for each in json.loads(out)["markers"]]) == (0, [True] * 4)
-    assert len(requests) > 1
-    assert [each["tick"] for each in requests].count(0) == 1
-
-
-@needs_godot
-def test_what_the_game_can_no_longer_reach_is_not_verified(cli, user):
-    scene = game("hopper")
-    cli("learn", scene)
-    change(scene.parent / "player.gd", "TAKEOFF := 7.0", "TAKEOFF := 4.0")
-    status, out, _ = cli("verify", scene, "--json", "--jobs", 1)
-    low, high = json.loads(out)["markers"]
-    assert (status, low["verified"], high["reachable"], high["verified"]) == (1, True, True, False)
-    assert "the jump from" in high["failure"]
-
-
-@needs_godot
-def test_learning_again_keeps_what_was_set_by_hand(cli):
-    scene = game("hopper")
-    file = scene.with_name("ledgelab.game.json")
-    file.write_text('{"player": {"run_speed": 3}, "roles": [{"name": "Shelf", "role": "hazard"}]}')
-    for _ in range(2):
-        assert "Your own run_speed is kept" in cli("learn", scene)[1]
-    saved = json.loads(file.read_text())
-    assert (saved["player"]["run_speed"], [each["role"] for each in saved["roles"]]) == (3, ["hazard", "marker"])
 
 
 @needs_godot

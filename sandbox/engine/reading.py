@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.engine.godot_section import player_named
 from sandbox.engine.project import Project, Say
 from sandbox.engine.session import SCRIPTS, Answer, Session
 from sandbox.engine.shapes import Shapes, matrix_of
@@ -38,11 +39,6 @@ def quiet(words: str) -> None:
     """Says nothing."""
 
 
-def player_named(game: Game) -> str:
-    node = game.fields["godot"].members().get("player") if "godot" in game.fields else None
-    return node.text() if node else ""
-
-
 @dataclass(frozen=True)
 class EngineReader:
     """An importer that runs the project's scripts."""
@@ -52,7 +48,7 @@ class EngineReader:
 
     def __call__(self, path: Path, options: ImportOptions, game: Game) -> ImportedScene:
         project = Project.of(path, self.godot)
-        found = _Builder(path, scene_dump(project, player_named(game), self.say), options).scene()
+        found = _Builder(path, scene_dump(project, player_named(game, project.scene), self.say), options).scene()
         names = sorted(
             (name for name in project.stamps() if name.endswith(_SOURCES)),
             key=lambda name: not name.endswith("scn"),

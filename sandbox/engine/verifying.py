@@ -15,9 +15,9 @@ from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.reach.verdicts import controls_of as controls_to
 from sandbox.edges.index import Progress
 from sandbox.engine.game import ACTIONS, Game
+from sandbox.engine.godot_section import player_named
 from sandbox.engine.learning import actions_named
 from sandbox.engine.project import Project, Say
-from sandbox.engine.reading import player_named
 from sandbox.engine.session import Answer, GodotQuit
 from sandbox.errors import InputError
 from sandbox.geometry.vec import Vec, grown, show, vec
@@ -148,7 +148,7 @@ class Verifier:
             if self._is_over:
                 raise CancelledError
             game = self._games.enter_context(
-                Game(self._project, self._folder, player_named(self._sim.setup.origin.game))
+                Game(self._project, self._folder, player_named(self._sim.setup.origin.game, self._project.scene))
             )
             if not self._steering:
                 game.find_controls(self._actions)
