@@ -70,15 +70,23 @@ def scene_dump(project: Project, player: str, say: Say) -> Answer:
     )
     if kept.exists() and (text := kept.read_text("utf-8", "replace")).startswith(stamp):
         dump: Answer = json.loads(text.removeprefix(stamp))
-        if dump["player"] == (player or (*dump["players"], "")[0]):
+        if _is_for_player(dump, player):
             return dump
     with Session(project, project.runnable(say), player) as session:
         dump = session.start(plays=False) | session.ask("read")
         dump |= _watched(session, dump)
+        dump["requested_player"] = player
         session.check_scripts()
     kept.parent.mkdir(parents=True, exist_ok=True)
     write_file(kept, stamp + json.dumps(dump))
     return dump
+
+
+def _is_for_player(dump: Answer, player: str) -> bool:
+    """Return whether asking for this player would choose the body that the dump was made with."""
+    if player in (dump["player"], dump["requested_player"]):
+        return True
+    return not player and dump["players"][:1] == [dump["player"]]
 
 
 def _watched(session: Session, dump: Answer) -> Answer:

@@ -94,7 +94,7 @@ func _describe(node: Node) -> Dictionary:
 
 func _add_own_shapes(node: CollisionObject3D, found: Dictionary) -> void:
 	var space := PhysicsServer3D.area_get_space(node.get_rid()) if node is Area3D else PhysicsServer3D.body_get_space(node.get_rid())
-	if space != _stage.tree.root.world_3d.space:
+	if space != _stage.world().space:
 		return
 	found.kind = "area" if node is Area3D else "rigid" if node is RigidBody3D and not node.freeze else "body"
 	found.layer = node.collision_layer
@@ -117,7 +117,7 @@ func _add_bodies_without_nodes(nodes: Dictionary, known: Array[RID]) -> void:
 	while sides:
 		query.exclude = known
 		query.transform.origin = sides[0] * EVERYWHERE / 4
-		var hits := _stage.tree.root.world_3d.direct_space_state.intersect_shape(query, 1)
+		var hits := _stage.world().direct_space_state.intersect_shape(query, 1)
 		if hits.is_empty():
 			sides.pop_front()
 			continue

@@ -108,7 +108,7 @@ func _rest_among(origin: Vector3, boxes: Array) -> void:
 		collider.shape.size = Stage.vector(box[0])
 		collider.transform = Transform3D(Basis(Vector3.BACK, box[2]), origin + Stage.vector(box[1]))
 		_props.add_child(collider)
-	_stage.tree.root.add_child(_props)
+	_stage.player.get_viewport().add_child(_props)
 	var still := 0
 	for attempt in 2:  # A game that keeps a velocity of its own slides away from the first.
 		_put(origin + Vector3.UP * 0.02)
@@ -127,7 +127,7 @@ func _rest_among(origin: Vector3, boxes: Array) -> void:
 
 func _put(foot: Vector3) -> void:
 	var by := foot - _stage.foot()
-	var camera := _stage.tree.root.get_camera_3d()
+	var camera := _stage.camera()
 	if camera and camera.top_level:
 		camera.global_position += by
 	_stage.player.global_position += by
