@@ -1,7 +1,7 @@
 """The two promises: what a release's manual offered keeps working, and what a release wrote still opens.
 
-The files in `released/` were written by 3a28562, and those in `released/2009447/` by that commit. Never write them
-again. `glide.txt` is a user's move as it was written for 2009447.
+The files in `released/` were written by 3a28562, and those in each folder by the commit that it is named for. Never
+write them again. `glide.txt` is a user's move as it was written for 2009447.
 """
 
 import dataclasses
@@ -29,6 +29,7 @@ SETTINGS = {
 def stored(own_folders):
     shutil.copytree(ROOT / "tests" / "released", ".", dirs_exist_ok=True)
     shutil.copytree(ROOT / "tests" / "released" / "2009447", ".", dirs_exist_ok=True)
+    shutil.copytree("064d7f6", "vault", ignore=shutil.ignore_patterns("ledgelab.game.json"))  # of another game
     shutil.copyfile("glide.txt", "glide.py")
     Path("log.csv").write_text("time,x,y,z\n0,0,0,0\n0.1,0.5,0,0\n")
 
@@ -333,3 +334,50 @@ def test_every_later_command_and_flag(cli, words):
     assert status == 0
     assert out
     assert all(Path(word).stat().st_size for word in words.split() if word.startswith("out."))
+
+
+# What 064d7f6 added, which is in the folder of that name
+
+
+def test_a_level_with_logic_and_a_dismissal_opens_whole():
+    level = sandbox.load_level("vault/logic.json")
+    assert [dismissal.name for dismissal in level.dismissed] == ["star"]
+    sandbox.save_level(level, "again.json")
+    assert stored_json("again.json") == stored_json("vault/logic.json")
+
+
+def test_a_recording_with_flags_and_swimming_replays_to_the_bit(cli):
+    status, out, _ = cli("replay", "vault/logic-run.json", "-o", "again.json")
+    assert status == 0
+    assert "every tick matches" in out
+    again = stored_json("again.json")
+    assert again["level"] == stored_json("vault/logic-run.json")["level"]
+
+
+def test_a_learnt_game_file_opens_whole():
+    Path("a.obj").write_text(obj(CUBE, CUBE_FACES))
+    level = sandbox.load_level("a.obj", game="064d7f6/ledgelab.game.json")
+    learnt = stored_json("064d7f6/ledgelab.game.json")["player"]
+    assert {name: getattr(level.settings, name) for name in learnt} == learnt
+    assert [(rule.patterns, rule.role) for rule in level.origin.game.rules] == [({"class": "apple"}, "marker")]
+
+
+@pytest.mark.slow
+def test_a_report_with_skips_and_a_dismissal_is_compared_with(cli):
+    old = stored_json("vault/logic.reach.json")
+    words = "reach vault/logic.json --against vault/logic.reach.json --json --effort 0.2 --jobs 1"
+    new = json.loads(cli(*words.split())[1])
+    assert new["lost"] == []
+    assert old.keys() <= new.keys()
+    for was, now in zip(old["markers"], new["markers"], strict=True):
+        assert was.keys() <= now.keys()
+        assert now["skips"] == was["skips"]
+        assert now.get("dismissed") == was.get("dismissed")
+
+
+def test_baked_ledges_are_baked_again_as_they_were(cli):
+    baked = Path("vault/ledges.tscn").read_text()
+    assert cli("edges", "vault/logic.json", "-o", "vault/ledges.tscn")[0] == 0
+    again = Path("vault/ledges.tscn").read_text().splitlines()
+    assert [line for line in baked.splitlines() if line not in again] == []
+    assert sorted(path.name for path in Path("vault").glob("ledges*")) == ["ledges.tscn"]

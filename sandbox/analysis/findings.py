@@ -1,4 +1,4 @@
-"""All that is known to be amiss in a level, as one list with the worst first, and what has been dismissed."""
+"""All that is known to be amiss in a level, as one list with the worst first."""
 
 import math
 import os
@@ -13,7 +13,8 @@ from sandbox.analysis.check import OPEN_EDGE, Fault
 from sandbox.analysis.reach.result import MarkerReach, ReachMap, Trap
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec, show, vec
-from sandbox.level.model import Dismissal, Level
+from sandbox.level.marker import Marker
+from sandbox.level.model import DISMISSAL_RANGE, Dismissal, Level
 from sandbox.level.script import Script
 from sandbox.sim.faults import Finding
 from sandbox.sim.simulation import Simulation
@@ -31,8 +32,8 @@ GROUPS = {
     "warning": "Import warnings",
     "route": "Other routes",
 }
+_LEAST_RANGE = 0.01  # metres, which covers the rounding of a stored position
 _HARD = ("hard", "frame-perfect")
-_SAME_PLACE = 2.0  # metres by which a finding may move and stay dismissed
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class Entry:
     bodies: tuple[int, ...] = ()
     subject: MarkerReach | Trap | Fault | None = field(default=None, repr=False)
     ground: Floats | None = field(default=None, repr=False)  # (N, 3): a trap is known by any of its places
+    namesakes: tuple[Vec, ...] = field(default=(), repr=False)  # where the other markers of its marker's name are
 
     @property
     def places(self) -> list[Vec]:
@@ -54,27 +56,30 @@ class Entry:
         """What to store. Bots fall out of a floating level somewhere else each time, so that goes as a whole."""
         if self.keys[0].kind == OPEN_EDGE and len(self.keys) > 1:
             return (Dismissal(OPEN_EDGE),)
-        return tuple(
-            key._replace(position=key.position and vec(round(e, 2) for e in key.position)) for key in self.keys
-        )
+        return tuple(self._dismissal_at(key) for key in self.keys)
 
-    def is_meant_by(self, dismissal: Dismissal) -> bool:
-        if dismissal[:2] != self.keys[0][:2]:
-            return False
+    def _dismissal_at(self, key: Dismissal) -> Dismissal:
+        """Return a dismissal of one place. It reaches no more than half way to a marker of the same name."""
+        if key.position is None:
+            return key
+        within = DISMISSAL_RANGE
+        for namesake in self.namesakes:
+            within = min(within, math.dist(namesake, key.position) / 2)
+        position = vec(round(coordinate, 2) for coordinate in key.position)
+        return key._replace(position=position, within=max(round(within, 2), _LEAST_RANGE))
+
+    def distance_to(self, point: Vec) -> float:
+        """Return the distance from a point to the nearest of its places, or infinity if it has none."""
         places = np.array(self.places).reshape(-1, 3) if self.ground is None else self.ground
-        return not dismissal.position or bool(
-            (np.linalg.norm(places - dismissal.position, axis=1) <= _SAME_PLACE).any()
-        )
-
-    def is_dismissed(self, level: Level) -> bool:
-        return any(map(self.is_meant_by, level.dismissed))
+        return float(np.linalg.norm(places - point, axis=1).min(initial=math.inf))
 
 
-def _of_marker(found: MarkerReach) -> Iterator[Entry]:
+def _of_marker(found: MarkerReach, namesakes: tuple[Vec, ...]) -> Iterator[Entry]:
     marker, route = found.marker, found.full_script or found.script
 
     def entry(group: str, reason: str, script: Script = route, name: str = marker.name) -> Entry:
-        return Entry(group, marker.name, reason, (Dismissal(group, name, marker.position),), script, subject=found)
+        keys = (Dismissal(group, name, marker.position),)
+        return Entry(group, marker.name, reason, keys, script, subject=found, namesakes=namesakes)
 
     if not found.reachable:
         yield entry("unreached", found.reason)
@@ -98,7 +103,14 @@ def _of_marker(found: MarkerReach) -> Iterator[Entry]:
 
 def of_reach(found: ReachMap) -> list[Entry]:
     hardest = sorted(found.markers, key=lambda each: (each.short_by or math.inf, each.window or math.inf))
-    entries = [entry for each in hardest for entry in _of_marker(each)]
+    markers_by_name: dict[str, list[Marker]] = defaultdict(list)
+    for result in found.markers:
+        markers_by_name[result.marker.name].append(result.marker)
+    entries: list[Entry] = []
+    for result in hardest:
+        same_name = markers_by_name[result.marker.name]
+        namesakes = tuple(marker.position for marker in same_name if marker is not result.marker)
+        entries += _of_marker(result, namesakes)
     for trap in found.traps:
         reason = f"no way out of these {trap.area:,.0f} m\u00b2 was found"
         reason += f" without {' or '.join(trap.missing)}" * bool(trap.missing) + ", nor a way to die" * (
@@ -124,10 +136,6 @@ def of_warning(level: Level, warning: str) -> Entry:
         warning = warning.replace(folder, "")
     place, _, reason = warning.partition(": ")
     return Entry("warning", place, reason, (Dismissal("warning", re.sub(r"\d+", "#", reason or place)),))
-
-
-def standing_warnings(level: Level) -> list[str]:
-    return [each for each in level.warnings if not of_warning(level, each).is_dismissed(level)]
 
 
 def in_order(entries: Iterable[Entry]) -> list[Entry]:

@@ -1,13 +1,17 @@
 """Remarks on a level's logic."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from sandbox.errors import did_you_mean
+from sandbox.level.marker import Marker
 from sandbox.level.wiring import Part, Wiring, place_of
 from sandbox.physics.body import Body
 from sandbox.sim.faults import Finding
 from sandbox.sim.simulation import Simulation
+
+UNKNOWN_AFTER = "unknown marker in after"
 
 
 def wiring_of(sim: Simulation) -> Wiring:
@@ -21,7 +25,7 @@ def _named(part: Part) -> str:
 
 
 def logic_remarks(sim: Simulation) -> Iterator[Finding]:
-    wiring, names = wiring_of(sim), {each.name for each in sim.setup.markers}
+    wiring = wiring_of(sim)
     for flag, readers in wiring.readers.items():
         if flag not in wiring.setters:
             hint = did_you_mean(flag, wiring.setters) if wiring.setters else ""
@@ -31,13 +35,22 @@ def logic_remarks(sim: Simulation) -> Iterator[Finding]:
             yield Finding(
                 "flag never set", place_of(readers[0]), tuple(e.id for e in readers if isinstance(e, Body)), detail
             )
-    for marker in sim.setup.markers:
-        for name in (each for each in marker.traits.after if each not in names):
-            detail = (
-                f"{_named(marker)} comes after {name!r}, which is no marker; {did_you_mean(name, sorted(names))}"
-            )
-            yield Finding("unknown marker in after", marker.position, (), detail)
+    yield from unchecked_orders(sim.setup.markers)
     yield from _cycles(sim, wiring)
+
+
+def unchecked_orders(markers: Sequence[Marker]) -> Iterator[Finding]:
+    """Find the names in `after` that are those of no other marker, so that no skip can be looked for."""
+    counts = Counter(marker.name for marker in markers)
+    for marker in markers:
+        for name in marker.traits.after:
+            if name not in counts:
+                cause = f"which is no marker; {did_you_mean(name, sorted(counts))}"
+            elif name == marker.name and counts[name] == 1:
+                cause = "which is itself"
+            else:
+                continue
+            yield Finding(UNKNOWN_AFTER, marker.position, (), f"{_named(marker)} comes after {name!r}, {cause}")
 
 
 def _cycles(sim: Simulation, wiring: Wiring) -> Iterator[Finding]:

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from sandbox.analysis import findings
+from sandbox.analysis.dismissals import Dismissals
 from sandbox.analysis.findings import Entry
+from sandbox.analysis.logic_remarks import UNKNOWN_AFTER, unchecked_orders
 from sandbox.app.editor.session import Session
 from sandbox.app.jobs.analysis_jobs import AnalysisJobs
 from sandbox.geometry.arrays import Floats
@@ -23,33 +25,42 @@ class FindingList:
         self.route: Floats | None = None  # (N, 3) of the chosen one
         self._sources: tuple[Any, ...] = ()
         self._entries: list[Entry] = []
+        self._dismissals = Dismissals(session.sim.setup, ())
         self._split: tuple[object, object, dict[str, list[Entry]]] = (None, None, {})
 
     def groups(self) -> dict[str, list[Entry]]:
         """The worst first. Those that were dismissed are in a last group of their own."""
         analysis, level = self._analysis, self._session.sim.setup
         report, found = analysis.report, analysis.reach if analysis.showing_reach else None
-        sources = report, found, analysis.snags, level.warnings
+        sources = report, found, analysis.snags, level.warnings, level.markers
         if not self._sources or any(new is not old for new, old in zip(sources, self._sources)):
             entries = findings.of_reach(found) if found else []
             entries += [
                 findings.of_finding(each.finding, "fault", each) for each in (report.faults if report else ())
             ]
             entries += [findings.of_finding(finding, "fault") for _, finding in analysis.snags]
-            entries += [findings.of_finding(each, "remark") for each in (report.remarks if report else ())]
+            # Those about `after` need no bots, so they are always listed and always current.
+            remarks = [remark for remark in (report.remarks if report else ()) if remark.kind != UNKNOWN_AFTER]
+            remarks += unchecked_orders(level.markers)
+            entries += [findings.of_finding(remark, "remark") for remark in remarks]
             entries += [findings.of_warning(level, each) for each in level.warnings]
             self._sources, self._entries = sources, entries
         if self._split[0] is not self._entries or self._split[1] != level.dismissed:
             groups: dict[str, list[Entry]] = {}
-            gone = {each for each in self._entries if each.is_dismissed(level)}
+            self._dismissals = Dismissals(level, self._entries)
+            gone = {entry for entry in self._entries if self._dismissals.hides(entry)}
             for entry in findings.in_order(each for each in self._entries if each not in gone):
                 groups.setdefault(entry.group, []).append(entry)
             groups |= {"dismissed": findings.in_order(e for e in self._entries if e in gone)} if gone else {}
             self._split = self._entries, level.dismissed, groups
             self.__dict__.pop("marks", None)
-            keys = self.chosen and self.chosen.keys[0]
-            self.choose(next((e for each in groups.values() for e in each if keys and e.is_meant_by(keys)), None))
+            if self.chosen:
+                self.choose(_successor(self.chosen, [entry for group in groups.values() for entry in group]))
         return self._split[2]
+
+    def is_dismissed(self, entry: Entry) -> bool:
+        """Return whether an entry of this list has been dismissed."""
+        return self._dismissals.hides(entry)
 
     @cached_property
     def marks(self) -> tuple[list[tuple[Entry, int]], Floats]:
@@ -81,5 +92,18 @@ class FindingList:
 
     def restore(self, entry: Entry) -> None:
         self._session.catch_up()
-        kept = tuple(each for each in self._session.sim.setup.dismissed if not entry.is_meant_by(each))
+        self.groups()
+        hiding = self._dismissals.of(entry)
+        kept = tuple(dismissal for dismissal in self._session.sim.setup.dismissed if dismissal not in hiding)
         self._session.do(f"restore {entry.title}", Edit(dismissed=kept))
+
+
+def _successor(old: Entry, entries: list[Entry]) -> Entry | None:
+    """Return the entry of a new list that is about the same thing as one of the old list."""
+    key = old.keys[0]
+    alike = [entry for entry in entries if entry.keys[0].kind == key.kind and entry.keys[0].name == key.name]
+    position = key.position
+    if position is None:
+        return next(iter(alike), None)
+    near = [entry for entry in alike if entry.distance_to(position) <= key.within]
+    return min(near, key=lambda entry: entry.distance_to(position), default=None)

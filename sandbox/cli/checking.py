@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.analysis.check import CheckReport, check
+from sandbox.analysis.dismissals import Dismissals
 from sandbox.analysis.findings import of_finding
 from sandbox.analysis.workers import Workers, cores
+from sandbox.cli.character import character_json, character_line
 from sandbox.cli.common import counted, guard, make_folder, open_level, print_json, progress_bar, simulate
 from sandbox.cli.streams import say
 from sandbox.formats.json_document import FORMAT
@@ -28,18 +30,26 @@ def run_check(args: Namespace) -> int:
     with Workers(sim, jobs) as workers, progress_bar("check") as progress:
         report = check(workers, args.seed, args.ticks, progress)
     found = len(report.faults) + len(report.remarks)
-    report.faults = [
-        each for each in report.faults if not of_finding(each.finding, "fault").is_dismissed(sim.setup)
-    ]
-    report.remarks = [each for each in report.remarks if not of_finding(each, "remark").is_dismissed(sim.setup)]
+    kept = _standing(sim.setup, [fault.finding for fault in report.faults])
+    report.faults = [fault for fault in report.faults if fault.finding in kept]
+    report.remarks = _standing(sim.setup, report.remarks)
     dismissed = found - len(report.faults) - len(report.remarks)
     paths = _write_scripts(args, report, sim.setup) if report.faults and (args.scripts or not args.json) else []
     if args.json:
-        print_json(_as_json(report, args.seed) | {"dismissed": dismissed})
+        print_json(_as_json(report, args.seed) | {"dismissed": dismissed, "character": character_json(sim.setup)})
     else:
         _print(report, sim.world, paths)
-        say(*[f"{counted(dismissed, 'finding')} dismissed"] * bool(dismissed))
+        if dismissed:
+            say(f"{counted(dismissed, 'finding')} dismissed")
+        say(character_line(sim.setup))
     return 1 if report.faults else 0
+
+
+def _standing(level: Level, findings: list[Finding]) -> list[Finding]:
+    """Return the faults or remarks that the level has not dismissed."""
+    entries = [of_finding(finding, "remark") for finding in findings]
+    dismissals = Dismissals(level, entries)
+    return [finding for finding, entry in zip(findings, entries) if not dismissals.hides(entry)]
 
 
 def _write_scripts(args: Namespace, report: CheckReport, level: Level) -> list[Path]:

@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sandbox.analysis.findings import standing_warnings
+from sandbox.analysis.dismissals import standing_warnings
 from sandbox.cli.streams import say
 from sandbox.edges.index import Progress
 from sandbox.engine.reading import EngineReader

@@ -1,21 +1,20 @@
-"""What `reach` says about a level: in words, as JSON, and against an earlier report."""
+"""What `reach` says about a level: in words and as JSON."""
 
-import math
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from sandbox.analysis.dismissals import Dismissals
 from sandbox.analysis.findings import of_reach
 from sandbox.analysis.reach.grading import grade_of
 from sandbox.analysis.reach.result import HONESTY, STATUSES, MarkerReach, ReachMap, RegionLink, Trap
 from sandbox.analysis.reach.targets import is_finish
+from sandbox.cli.character import character_json, character_line
 from sandbox.cli.common import counted
 from sandbox.cli.streams import say
-from sandbox.formats import limits
 from sandbox.formats.axes import Axes
-from sandbox.formats.json_document import FORMAT, read_json
+from sandbox.formats.json_document import FORMAT
 from sandbox.formats.native.script import write_script
 from sandbox.geometry.vec import Vec, bounds_of, show, vec
 from sandbox.level.marker import Marker
@@ -28,7 +27,9 @@ class Dismissed:
     """The findings of a search that the level has dismissed."""
 
     def __init__(self, level: Level, found: ReachMap) -> None:
-        self.entries = [each for each in of_reach(found) if each.is_dismissed(level)] if level.dismissed else []
+        entries = of_reach(found) if level.dismissed else []
+        dismissals = Dismissals(level, entries)
+        self.entries = [entry for entry in entries if dismissals.hides(entry)]
 
     def kinds(self, subject: MarkerReach | Trap) -> list[str]:
         return [each.group for each in self.entries if each.subject is subject]
@@ -39,38 +40,6 @@ class Dismissed:
 
     def as_json(self, subject: MarkerReach | Trap) -> dict[str, list[str]]:
         return {"dismissed": kinds} if (kinds := self.kinds(subject)) else {}
-
-
-def earlier_markers(path: Path) -> list[tuple[str, Vec, bool]]:
-    root = read_json(path)
-    root.check_format()
-    listed = root.members().get("markers") or root.fail("'markers' is missing, so this is not a report of reach")
-    found = []
-    for item in listed.items(limits.BODIES):
-        fields = item.members()
-        for key in (key for key in ("name", "position", "reachable") if key not in fields):
-            item.fail(f"'{key}' is missing, so this is not a report of reach")
-        found.append(
-            (fields["name"].text(), vec(fields["position"].numbers(3, -1e12, 1e12)), fields["reachable"].flag())
-        )
-    return found
-
-
-def lost_since(earlier: list[tuple[str, Vec, bool]], found: ReachMap, axes: Axes) -> list[MarkerReach]:
-    """Those that had a route and now have none. Markers of one name are paired by nearness, since lines shift."""
-    pairs = sorted(
-        (math.dist(position, axes.point(each.marker.position)), old, new)
-        for old, (name, position, _) in enumerate(earlier)
-        for new, each in enumerate(found.markers)
-        if each.marker.name == name
-    )
-    olds, news, lost = set[int](), set[int](), []
-    for _, old, new in pairs:
-        if old not in olds and new not in news:
-            olds.add(old)
-            news.add(new)
-            lost += [new] if earlier[old][2] and not found.markers[new].reachable else []
-    return [found.markers[number] for number in sorted(lost)]
 
 
 def _rounded(value: float | None) -> float | None:
@@ -165,6 +134,7 @@ def as_json(level: Level, found: ReachMap, margins: bool, axes: Axes) -> dict[st
     return {
         "format": FORMAT,
         "note": HONESTY,
+        "character": character_json(level),
         "cell": found.cell,
         "spawn_region": found.home,
         "ran_out": found.ran_out,
@@ -219,6 +189,7 @@ def _print_markers(found: ReachMap, dismissed: Dismissed) -> None:
 def print_report(level: Level, found: ReachMap, margins: bool) -> None:
     dismissed = Dismissed(level, found)
     _print_markers(found, dismissed)
+    say(character_line(level))
     if doors := _assumed(level, found):
         say("The routes assume:", *(f"  {door}" for door in doors))
     for status, words in zip(STATUSES, ("reachable", "traps (entered, with no way out found)", "no route found")):

@@ -2,11 +2,13 @@
 
 from argparse import Namespace
 
-from sandbox.analysis.findings import of_finding
-from sandbox.analysis.logic_remarks import logic_remarks
+from sandbox.analysis.dismissals import standing
+from sandbox.analysis.findings import Entry, of_finding
+from sandbox.analysis.logic_remarks import UNKNOWN_AFTER, logic_remarks
 from sandbox.analysis.reach.result import HONESTY, MarkerReach, ReachMap
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.workers import Workers, cores
+from sandbox.cli.character import character_json, character_line
 from sandbox.cli.common import (
     Notices,
     counted,
@@ -18,7 +20,8 @@ from sandbox.cli.common import (
     progress_bar,
     simulate,
 )
-from sandbox.cli.reach_report import Dismissed, as_json, earlier_markers, lost_since, named, print_report
+from sandbox.cli.reach_comparison import ReportedMarker, losses_since, read_reported_markers
+from sandbox.cli.reach_report import Dismissed, as_json, named, print_report
 from sandbox.cli.streams import say
 from sandbox.engine.project import Project
 from sandbox.engine.verifying import Verifier, controls_of
@@ -38,14 +41,15 @@ _WORTH_SHARING = 20  # bodies, or pieces of meshes; fewer are done before other 
 def run_reach(args: Namespace) -> int:
     if args.output and args.output.suffix.lower() != ".json":
         raise InputError(f"{args.output}: reach writes .json")
-    earlier = earlier_markers(args.against) if args.against else None
+    earlier = read_reported_markers(args.against) if args.against else None
     level = open_level(args)
     project = Project.of(find_level(args.level), args.godot) if args.command == "verify" else None
     if project:
         controls_of(level)
     sim = simulate(args, level)
-    for remark in (each for each in logic_remarks(sim) if not of_finding(each, "remark").is_dismissed(level)):
-        say(f"warning: {level.path}: {remark.kind}: {remark.detail}", to_stderr=True)
+    remarks = standing(level, [of_finding(remark, "remark") for remark in logic_remarks(sim)])
+    for remark in remarks:
+        say(f"warning: {level.path}: {remark.title}: {remark.reason}", to_stderr=True)
     reach, (wide, _, deep) = Reach(sim, args.seed), size_of(sim.world.bounds())
     large = sum(map(len, sim.world.pieces.values())) > _WORTH_SHARING or wide * deep > 4000
     with Workers(sim, args.jobs or (cores() if large else 1)) as workers:
@@ -61,39 +65,58 @@ def run_reach(args: Namespace) -> int:
             with progress_bar("verify") as progress:
                 found = Verifier(reach, found, project, Notices()).run(args.jobs or cores(), progress)
     if args.to:
-        return _route(args, route)
-    axes, dismissed = axes_for(args.axes, level), Dismissed(level, found)
-    lost = [] if earlier is None else lost_since(earlier, found, axes)
+        return _route(args, level, route)
     if args.scripts:
         _write_scripts(args, level, found)
+    return _report(args, level, found, earlier, _unchecked(args, level, remarks))
+
+
+def _report(
+    args: Namespace, level: Level, found: ReachMap, earlier: list[ReportedMarker] | None, unchecked: list[str]
+) -> int:
+    """Print and write the results of a search, and return the exit status."""
+    axes = axes_for(args.axes, level)
+    dismissed = Dismissed(level, found)
+    complaints = _complaints(args, found, dismissed)
+    losses = None if earlier is None else losses_since(earlier, found, axes)
     if args.json or args.output:
         report = as_json(level, found, args.margins, axes)
-        report |= (
-            {}
-            if earlier is None
-            else {
-                "lost": [
-                    {"name": e.name, "source": e.source, "position": axes.point(e.position)}
-                    for e in (each.marker for each in lost)
-                ]
-            }
-        )
+        report["unchecked"] = unchecked
+        if losses is not None:
+            report["lost"] = losses.as_json(axes)
         if args.output:
             write_file(args.output, dumps(report))
         if args.json:
             print_json(report)
     if not args.json:
-        if earlier is not None:
-            say(
-                f"Lost since {args.against}: {counted(len(lost), 'marker')}.",
-                *(f"  {named(each.marker)}" for each in lost),
-            )
+        if losses is not None:
+            say(f"Lost since {args.against}: {counted(len(losses), 'marker')}.")
+            say(*(f"  {named(result.marker)}" for result in losses.unreached), *losses.gone_lines())
         print_report(level, found, args.margins)
-        say(*_complaints(args, found, dismissed))
-    unreached = lost if earlier is not None else [each for each in found.markers if not each.reachable]
-    unverified = [each for each in found.markers if project and not (each.verdict and each.verdict.verified)]
-    failed = any({"unreached", "unverified"}.isdisjoint(dismissed.kinds(each)) for each in unreached + unverified)
-    return int(failed or bool(project and not found.markers) or bool(_complaints(args, found, dismissed)))
+        say(*complaints, *unchecked)
+    if complaints or unchecked or (losses is not None and losses.gone):
+        return 1
+    failures = [result for result in found.markers if not result.reachable] if losses is None else losses.unreached
+    if args.command == "verify":
+        failures = failures + [
+            result for result in found.markers if not (result.verdict and result.verdict.verified)
+        ]
+    for result in failures:
+        if {"unreached", "unverified"}.isdisjoint(dismissed.kinds(result)):
+            return 1
+    return 0
+
+
+def _unchecked(args: Namespace, level: Level, remarks: list[Entry]) -> list[str]:
+    """Return a sentence for each check that was asked for and could not be made. Any of them fails the command."""
+    sentences = []
+    asks_about_markers = args.strict or args.min_window > 0 or args.against or args.command == "verify"
+    if asks_about_markers and not level.markers:
+        sentences.append("The check fails, since there is no marker to check.")
+    for remark in remarks:
+        if remark.title == UNKNOWN_AFTER:
+            sentences.append(f"A skip could not be looked for: {remark.reason}")
+    return sentences
 
 
 def _complaints(args: Namespace, found: ReachMap, dismissed: Dismissed) -> list[str]:
@@ -127,20 +150,21 @@ def _write_scripts(args: Namespace, level: Level, found: ReachMap) -> None:
             write_file(args.scripts / f"game-{n}.csv", "time,x,y,z\n" + "".join(rows))
 
 
-def _route(args: Namespace, route: MarkerReach) -> int:
+def _route(args: Namespace, level: Level, route: MarkerReach) -> int:
     script, end = route.script, route.nearest or route.marker.position
     if not (args.character or args.moves or args.game):
         script = Script(script.inputs, player=overrides(args), rule=args.rule)
     if route.reachable and args.output:
         save_script(script, args.output)
     if args.json:
-        print_json(
-            {"format": FORMAT, "found": route.reachable, "end": end, "miss": route.miss, "ticks": script.ticks}
-        )
+        report = {"format": FORMAT, "found": route.reachable, "end": end, "miss": route.miss, "ticks": script.ticks}
+        print_json(report | {"character": character_json(level)})
     elif route.reachable:
         say(f"a route of {script.ticks:,} ticks ends at {show(end)}, {route.miss:.2f} m from the point")
         say(f"wrote {args.output}" if args.output else "add -o FILE to write its script")
     else:
         say(f"no route found to {show(args.to)}: the nearest miss is {show(end)}, {route.miss:.2f} m away")
         say(HONESTY)
+    if not args.json:
+        say(character_line(level))
     return 0 if route.reachable else 1

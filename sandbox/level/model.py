@@ -14,6 +14,8 @@ from sandbox.player.clips import Clips
 from sandbox.player.moveset import BUNDLED_MOVES, MoveSet
 from sandbox.settings import Settings
 
+DISMISSAL_RANGE = 2.0  # metres
+
 
 class Spawn(NamedTuple):
     position: Vec
@@ -36,6 +38,7 @@ class Dismissal(NamedTuple):
     kind: str
     name: str = ""
     position: Vec | None = None
+    within: float = DISMISSAL_RANGE  # metres by which the finding may move and stay dismissed
 
 
 class Scenery(NamedTuple):

@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sandbox.analysis.findings import of_warning, standing_warnings
+from sandbox.analysis.dismissals import standing_warnings
+from sandbox.analysis.findings import of_warning
 from sandbox.app.files import user_folder
 from sandbox.app.files.engine_access import ask_to_run, godot_project, may_run
 from sandbox.app.files.move_files import MoveFiles

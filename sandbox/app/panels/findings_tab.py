@@ -9,6 +9,7 @@ from sandbox.analysis.reach.result import HONESTY, MarkerReach
 from sandbox.app.input.commands import Commands
 from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace
+from sandbox.level.character_note import character_note
 from sandbox.view import theme
 from sandbox.view.column import Column
 from sandbox.view.icons import icon
@@ -54,6 +55,8 @@ def draw_findings(work: Workspace, commands: Commands, column: Column) -> None:
 
 def _summary(work: Workspace, column: Column) -> None:
     analysis = work.analysis
+    character = character_note(work.sim.setup, work.sim.settings)
+    column.note(f"Character: {character.description}", theme.AMBER if character.is_guess else theme.FAINT)
     if found := analysis.showing_reach and analysis.reach:
         reached, current = sum(each.reachable for each in found.markers), analysis.is_current
         words = f"{reached:,} of {len(found.markers):,}" + ", before your edit" * (not current)

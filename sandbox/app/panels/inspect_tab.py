@@ -39,7 +39,7 @@ def draw_inspector(work: Workspace, commands: Commands, column: Column) -> None:
         if entry := found and work.findings.of(found):
             column.heading("route")
             column.note(entry.reason, theme.TEXT)
-            draw_actions(work, column, entry, entry.is_dismissed(sim.setup))
+            draw_actions(work, column, entry, work.findings.is_dismissed(entry))
     elif bodies:
         _bodies(work, column, bodies)
         for name, cell in zip(("duplicate", "delete", "frame"), column.cells(1, 1, 1)):

@@ -27,7 +27,7 @@ from sandbox.geometry.polyhedron import DegenerateError
 from sandbox.geometry.vec import bounds_of, vec
 from sandbox.level.layers import Layer, Layers
 from sandbox.level.marker import Marker
-from sandbox.level.model import Dismissal, Level, Npc, Scenery, Spawn, Stored
+from sandbox.level.model import DISMISSAL_RANGE, Dismissal, Level, Npc, Scenery, Spawn, Stored
 from sandbox.physics.body import Body
 from sandbox.settings import Settings
 
@@ -137,19 +137,30 @@ def read_npcs(node: Node) -> tuple[Npc, ...]:
 
 
 def read_dismissed(node: Node) -> tuple[Dismissal, ...]:
-    listed = (item.fields(Dismissal._fields, ("kind",)) for item in node.items(limits.BODIES))
-    return tuple(
-        Dismissal(
-            fields["kind"].text(),
-            fields["name"].text() if "name" in fields else "",
-            fields["position"].vector() if "position" in fields else None,
-        )
-        for fields in listed
-    )
+    """Read the `dismissed` list of a level or a sidecar."""
+    dismissed = []
+    for item in node.items(limits.BODIES):
+        fields = item.fields(Dismissal._fields, ("kind",))
+        name = fields["name"].text() if "name" in fields else ""
+        position = fields["position"].vector() if "position" in fields else None
+        within = fields["within"].number(0, DISMISSAL_RANGE) if "within" in fields else DISMISSAL_RANGE
+        dismissed.append(Dismissal(fields["kind"].text(), name, position, within))
+    return tuple(dismissed)
 
 
 def write_dismissed(dismissed: Iterable[Dismissal]) -> list[dict[str, Any]]:
-    return [{key: value for key, value in each._asdict().items() if value or key == "kind"} for each in dismissed]
+    """Return the `dismissed` list of a level or a sidecar, without the values that are the defaults."""
+    rows = []
+    for dismissal in dismissed:
+        row: dict[str, Any] = {"kind": dismissal.kind}
+        if dismissal.name:
+            row["name"] = dismissal.name
+        if dismissal.position:
+            row["position"] = dismissal.position
+        if dismissal.within != DISMISSAL_RANGE:
+            row["within"] = dismissal.within
+        rows.append(row)
+    return rows
 
 
 def _read_scenery(node: Node) -> Scenery:
