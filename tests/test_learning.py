@@ -1,12 +1,15 @@
 """Learning a game, and verifying its routes, in real Godot."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 from godot_games import change, game, needs_godot
 
 from sandbox import load_level
-from sandbox.engine.reading import EngineReader
+from sandbox.engine.learning import learn
+from sandbox.engine.reading import EngineReader, quiet
 from sandbox.engine.session import Session
 
 
@@ -65,3 +68,73 @@ def test_learning_again_keeps_what_was_set_by_hand(cli):
         assert "Your own run_speed is kept" in cli("learn", scene)[1]
     saved = json.loads(file.read_text())
     assert (saved["player"]["run_speed"], [each["role"] for each in saved["roles"]]) == (3, ["hazard", "marker"])
+
+
+def second_level(first):
+    """Write a level whose player is elsewhere, which has pears for apples, and a crate with the first's path."""
+    for name in ("apple.tscn", "apple.gd"):
+        text = first.with_name(name).read_text()
+        first.with_name(name.replace("apple", "pear")).write_text(
+            text.replace("apple", "pear").replace("Apple", "Pear")
+        )
+    text = first.read_text().replace("apple", "pear").replace('name="Player"', 'name="Hero"')
+    text = text.replace('parent="Player"', 'parent="Hero"')
+    text += '\n[node name="Player" type="StaticBody3D" parent="."]\nposition = Vector3(0, 0, 30)\n'
+    text += '\n[node name="Shape" type="CollisionShape3D" parent="Player"]\nshape = SubResource("b")\n'
+    second = first.with_name("second.tscn")
+    second.write_text(text)
+    return second
+
+
+@pytest.mark.slow
+@needs_godot
+def test_two_levels_of_one_project_are_both_learnt_and_verified(cli):
+    first = game("hopper")
+    second = second_level(first)
+    players = [json.loads(cli("learn", scene, "--json")[1])["player"] for scene in (first, second)]
+    assert players == ["Player", "Hero"]
+    for scene in (first, second):
+        status, out, _ = cli("verify", scene, "--json", "--jobs", 1)
+        assert (status, [marker["verified"] for marker in json.loads(out)["markers"]]) == (0, [True, True])
+
+
+@pytest.mark.slow
+@needs_godot
+@pytest.mark.parametrize("path", ["Nobody", "Player"])
+def test_learn_says_when_the_users_path_is_not_the_player(cli, path):
+    scene = second_level(game("hopper"))
+    file = scene.with_name("ledgelab.game.json")
+    file.write_text(json.dumps({"godot": {"player": path}}))
+    status, out, err = cli("learn", scene)
+    assert status == 0, err
+    assert f"godot.player names '{path}', which is no player in res://second.tscn, so 'Hero' is used." in out
+    assert json.loads(file.read_text())["godot"]["player"] == path
+
+
+@pytest.mark.slow
+@needs_godot
+def test_an_edit_that_is_saved_while_learn_runs_is_kept():
+    scene = game("hopper")
+    file = scene.with_name("ledgelab.game.json")
+
+    def save_an_edit(share):
+        if share > 0.3:
+            file.write_text('{"player": {"run_speed": 16}, "roles": [{"name": "Shelf", "role": "hazard"}]}')
+
+    learnt = learn(scene, None, None, quiet, save_an_edit)
+    saved = json.loads(file.read_text())
+    assert (saved["player"]["run_speed"], [rule["role"] for rule in saved["roles"]]) == (16, ["hazard", "marker"])
+    assert learnt.measurements[0].error == pytest.approx(11 / 5, rel=0.01)
+    assert "bad fit to the game's in: running speed" in learnt.notes[0]
+
+
+@pytest.mark.slow
+@needs_godot
+@pytest.mark.parametrize(("name", "setting"), [("ray-feet", "radius")])
+def test_a_small_game_is_measured_rightly(cli, name, setting):
+    cases = Path(__file__).parent / "godot-cases"
+    expected = json.loads((cases / "expected.json").read_text())[name][setting]
+    shutil.copytree(cases / name, name)
+    status, out, err = cli("learn", Path(name, "level.tscn"), "--json")
+    assert status == 0, err
+    assert json.loads(out)["settings"][setting] == pytest.approx(expected, rel=0.02)

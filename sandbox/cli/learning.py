@@ -28,9 +28,9 @@ def run_learn(args: Namespace) -> int:
         f"Its actions: {actions}.",
         "",
     )
-    say(f"{'':38}{'the game':>14}{'Ledgelab':>14}{'error':>8}")
+    say(f"{'':38}{'the game':>14}{'Ledgelab':>14}{'error':>9}")
     for each in found.measurements:
-        say(f"{each.name:38}{each.game:10.2f} {each.unit:3}{each.ledgelab:10.2f} {each.unit:3}{each.error:+8.1%}")
+        say(f"{each.name:38}{each.game:10.2f} {each.unit:3}{each.ledgelab:10.2f} {each.unit:3}{each.error:+z9.1%}")
     say(
         "",
         f"Found {counted(len(found.rules), 'rule')}.",

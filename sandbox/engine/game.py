@@ -13,9 +13,8 @@ from sandbox.engine.session import Answer, GodotQuit, Session
 from sandbox.errors import InputError, did_you_mean
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import ZERO, Vec, turn_between
+from sandbox.level.game import ACTIONS, DIRECTIONS
 
-DIRECTIONS = ("forward", "left", "back", "right")  # each a quarter turn from the last
-ACTIONS = (*DIRECTIONS, "jump")
 _STOCK = ("ui_up", "ui_left", "ui_down", "ui_right", "ui_accept", "ui_select")  # that Godot's template uses
 _ALOFT = 300.0  # metres above the spawn at which the test ground is
 _PART_PUSH = 0.7
@@ -105,7 +104,8 @@ class Game(ExitStack):
         for action in (each for each in given.values() if each not in self.facts["actions"]):
             hint = did_you_mean(action, self.facts["actions"])
             raise InputError(f"{self.project.path}: the game has no action {action!r}; {hint}")
-        for player in [self._player] if self._player else self.facts["players"][:_MOST_CANDIDATES]:
+        # The body that was asked for comes first, but one path need not name the player in every scene.
+        for player in dict.fromkeys([self.facts["player"], *self.facts["players"][:_MOST_CANDIDATES]]):
             if player != self.facts["player"]:
                 self._player = self.session.player = player
                 self.restart()

@@ -26,6 +26,9 @@ _LONGEST_COYOTE = 0.25  # seconds. A game that allows more is taken to allow thi
 _TAP = 0.05  # seconds
 _FLIGHT = 2.5  # seconds that are allowed for one jump
 _CLIFF = 40.0  # metres
+_ZERO = 0.005  # A measurement below this prints as 0.00.
+_BAD_SHARE = 0.1
+_BAD_DIFFERENCE = 0.05  # in the measurement's unit, so that a large share of next to nothing is no bad fit
 _NO_MOVES = {
     "can_grab": False,
     "can_mantle": False,
@@ -74,8 +77,18 @@ class Measurement(NamedTuple):
 
     @property
     def error(self) -> float:
-        """As a share of the game's value."""
-        return (self.ledgelab - self.game) / self.game if abs(self.game) > 0.02 else 0.0
+        """The difference as a share of the game's value. Where that is zero, all of Ledgelab's value is error."""
+        difference = self.ledgelab - self.game
+        if abs(self.game) >= _ZERO:
+            return difference / abs(self.game)
+        if abs(self.ledgelab) >= _ZERO:
+            return math.copysign(1.0, difference)
+        return 0.0
+
+    @property
+    def is_bad_fit(self) -> bool:
+        """Whether the two differ by enough to change what can be reached."""
+        return abs(self.error) > _BAD_SHARE and abs(self.ledgelab - self.game) > _BAD_DIFFERENCE
 
 
 def _speeds(bench: Bench, rows: Floats) -> Floats:

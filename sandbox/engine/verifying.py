@@ -14,13 +14,14 @@ from sandbox.analysis.reach.result import MarkerReach, ReachMap, Step, Verdict
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.reach.verdicts import controls_of as controls_to
 from sandbox.edges.index import Progress
-from sandbox.engine.game import ACTIONS, Game
-from sandbox.engine.godot_section import player_named
-from sandbox.engine.learning import actions_named
+from sandbox.engine.game import Game
+from sandbox.engine.godot_section import actions_named, player_named
 from sandbox.engine.project import Project, Say
 from sandbox.engine.session import Answer, GodotQuit
 from sandbox.errors import InputError
+from sandbox.formats.native.game import scene_name
 from sandbox.geometry.vec import Vec, grown, show, vec
+from sandbox.level.game import ACTIONS
 from sandbox.level.model import Level
 from sandbox.player.data import Controls
 from sandbox.sim.simulation import Simulation
@@ -41,7 +42,7 @@ _CAUSES = {
 
 def controls_of(level: Level) -> dict[str, str]:
     """Raises InputError if the game has not been learnt."""
-    actions = actions_named(level.origin.game)
+    actions = actions_named(level.origin.game, scene_name(level.path))
     if len(actions) < len(ACTIONS):
         raise InputError(
             f"{level.path}: the game's input actions are not known yet; run `ledgelab learn` on it first"

@@ -13,6 +13,8 @@ from sandbox.physics.motion import Motion
 
 ROLES = ("solid", "scenery", "ignore", "spawn", "marker", "hazard", *VOLUME_ROLES, "mover")
 PATTERNS = ("class", "name", "texture")
+DIRECTIONS = ("forward", "left", "back", "right")  # each a quarter turn from the last
+ACTIONS = (*DIRECTIONS, "jump")  # what `godot.actions` names
 
 
 def matches(names: tuple[str, ...], pattern: str) -> bool:
@@ -35,6 +37,7 @@ class RoleRule:
     after: tuple[str, ...] = ()
     finish: bool = False
     to: Vec | None = None  # where a teleporter leads, if not to its `target`
+    is_shared: bool = False  # It was learnt from other scenes, so this one need have nothing that it matches.
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,20 @@
 """ledgelab.game.json: the character, the import options and the roles for all of a game's levels."""
 
+import hashlib
 import json
 import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from glob import escape
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from sandbox.errors import did_you_mean, excerpt
 from sandbox.formats import limits
 from sandbox.formats.files import write_file
+from sandbox.formats.home import cache_folder
 from sandbox.formats.json_document import FORMAT, Node, dumps, keep_remarks, read_json
 from sandbox.formats.native.behaviours import (
     CONDITION_KEYS,
@@ -20,11 +26,13 @@ from sandbox.formats.native.behaviours import (
     read_names,
     signal_in,
 )
+from sandbox.formats.native.learning_record import MOST_RULES, Record, is_learnt, read_record
 from sandbox.level.game import PATTERNS, ROLES, Game, RoleRule
 from sandbox.physics.effects import VOLUME_KINDS, VOLUME_ROLES
 
 GAME_FILE = "ledgelab.game.json"
 _LOGIC_KEYS = (*SIGNAL_KEYS, *CONDITION_KEYS, "crumble", "after", "finish")
+_SPREAD = ("godot", "learned", "scenes")  # objects that are written with a line for each member
 _FIRST_VALUES: dict[str, dict[str, object]] = {
     "launch": {"velocity": VOLUME_KINDS["launch"].example},
     "switch": {"sets": "{name}"},
@@ -42,25 +50,83 @@ def game_candidates(level: Path) -> list[Path]:
     return found
 
 
-def read_game(path: Path | None) -> Game:
+def scene_name(level: Path | None) -> str:
+    """Return the `res://` path of a level, or "" if it is in no Godot project."""
+    if level is None:
+        return ""
+    absolute = Path(os.path.abspath(level))
+    for folder in absolute.parents:
+        if os.path.isfile(folder / "project.godot"):
+            return f"res://{absolute.relative_to(folder).as_posix()}"
+    return ""
+
+
+def read_game(path: Path | None, level: Path | None = None) -> Game:
+    """Read a game file. Given a level, it has only the rules for that level, and the settings that it taught."""
     if path is None:
         return Game()
-    root = read_json(path)
+    fields = game_fields(read_json(path))
+    rules = read_rules(fields.get("roles"))
+    record = read_record(fields)
+    if level is None:
+        return Game(path, rules, fields)
+    scene = scene_name(level)
+    return Game(path, _rules_for(scene, rules, fields, record), _fields_for(scene, fields, record))
+
+
+def game_fields(root: Node) -> dict[str, Node]:
+    """Return the members of a game file, after checking its format and its keys."""
     root.check_format(required=False)
     fields = root.fields(("format", "character", "player", "import", "roles", "moves", "godot"))
     if "godot" in fields:
-        fields["godot"].fields(("player", "actions", "learned"))
-    return Game(path, read_rules(fields.get("roles")), fields)
+        section = fields["godot"].fields(("player", "actions", "learned"))
+        if "actions" in section:
+            section["actions"].members()
+    if "player" in fields:
+        fields["player"].members()
+    return fields
+
+
+def _rules_for(
+    scene: str, rules: tuple[RoleRule, ...], fields: Mapping[str, Node], record: Record
+) -> tuple[RoleRule, ...]:
+    """Leave out the rules that are for other scenes, and mark those that only other scenes taught."""
+    if not rules:
+        return ()
+    taught_here = record.scenes[scene].roles if scene in record.scenes else []
+    chosen = []
+    for rule, written in zip(rules, fields["roles"].value):
+        if written.get("scene") is None:
+            chosen.append(replace(rule, is_shared=written in record.roles and written not in taught_here))
+        elif written["scene"] == scene:
+            chosen.append(rule)
+    return tuple(chosen)
+
+
+def _fields_for(scene: str, fields: dict[str, Node], record: Record) -> dict[str, Node]:
+    """Give the settings that are still as `learn` wrote them the values that were measured in this scene."""
+    if not scene or scene not in record.scenes or "player" not in fields:
+        return fields
+    node = fields["player"]
+    settings = dict(node.value)
+    for name, value in record.scenes[scene].player.items():
+        if is_learnt(name, node.value, record.player):
+            settings[name] = value
+    return {**fields, "player": Node(settings, node.file, node.place)}
 
 
 def read_rules(node: Node | None, in_sidecar: bool = False) -> tuple[RoleRule, ...]:
-    return tuple(_read_rule(each, in_sidecar) for each in node.items(10_000)) if node else ()
+    return tuple(_read_rule(each, in_sidecar) for each in node.items(MOST_RULES)) if node else ()
 
 
 def _read_rule(node: Node, in_sidecar: bool) -> RoleRule:
     fields = node.fields(
-        (*PATTERNS, "keys", "role", "size", "velocity", "to", *MOTION_KEYS, *_LOGIC_KEYS), ("role",)
+        ("scene", *PATTERNS, "keys", "role", "size", "velocity", "to", *MOTION_KEYS, *_LOGIC_KEYS), ("role",)
     )
+    if "scene" in fields and in_sidecar:
+        fields["scene"].fail("this is only for the game file, since a sidecar is for one level")
+    if "scene" in fields and not fields["scene"].text().startswith("res://"):
+        fields["scene"].expected("a path that starts with res://")
     role = fields["role"].text().lower()
     if role not in ROLES:
         fields["role"].fail(f"unknown role {excerpt(role)}; {did_you_mean(role, ROLES)}")
@@ -112,21 +178,47 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value) if isinstance(value, bool | int | float) else ""
 
 
+@dataclass(frozen=True)
+class Update:
+    """The result of changing a game file or a sidecar."""
+
+    document: dict[str, Any]
+    backup: Path | None  # the copy that keeps the file's comments, if it had any
+
+
+def update_file(path: Path, change: Callable[[Node], dict[str, Any]]) -> Update:
+    """Read a game file or a sidecar, and replace it with what `change` makes of it.
+
+    A lock in the cache holds other Ledgelabs off meanwhile, so that neither overwrites what the other wrote.
+    """
+    name = hashlib.sha256(os.fsencode(os.path.realpath(path).casefold())).hexdigest()[:16]
+    with FileLock(cache_folder() / "locks" / f"{name}.lock"):
+        root = read_json(path) if path.exists() else Node({"format": FORMAT}, str(path))
+        document = change(root)
+        if document == root.value:
+            return Update(document, None)
+        text = dumps(document, _SPREAD)
+        backup = keep_remarks(path)
+        write_file(path, text)
+    return Update(document, backup)
+
+
 def add_rule(path: Path, kind: str, value: str, role: str) -> Path | None:
     """Give a role to everything of one class, name or texture, with a rule that comes first in this file.
 
     The file is a game file or a sidecar. Returns the copy that keeps its comments, if it had any.
     """
-    document: dict[str, Any] = {"format": FORMAT}
-    if path.exists():
-        root = read_json(path)
+    pattern = {kind: escape(value)}
+    pattern_keys = ("scene", *PATTERNS, "keys")
+
+    def with_rule(root: Node) -> dict[str, Any]:
         read_rules(root.members().get("roles"))
-        document = root.value
-    pattern, rules = {kind: escape(value)}, document.get("roles") or []
-    alike = [old for old in rules if {key: old[key] for key in (*PATTERNS, "keys") if key in old} == pattern]
-    fresh = {**pattern, "role": role, **_FIRST_VALUES.get(role, {})}
-    fresh |= {key: value for old in alike[:1] for key, value in old.items() if key == "size"}
-    rule = next((old for old in alike if old["role"].lower() == role), fresh)
-    backup = keep_remarks(path)
-    write_file(path, dumps({**document, "roles": [rule, *(old for old in rules if old not in alike)]}))
-    return backup
+        rules = root.value.get("roles") or []
+        alike = [old for old in rules if {key: old[key] for key in pattern_keys if key in old} == pattern]
+        fresh = {**pattern, "role": role, **_FIRST_VALUES.get(role, {})}
+        if alike and "size" in alike[0]:
+            fresh["size"] = alike[0]["size"]
+        rule = next((old for old in alike if old["role"].lower() == role), fresh)
+        return {**root.value, "roles": [rule, *(old for old in rules if old not in alike)]}
+
+    return update_file(path, with_rule).backup
