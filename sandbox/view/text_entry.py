@@ -1,29 +1,14 @@
 """The text of a field that is being edited: its caret, its selection, and the clipboard."""
 
-import contextlib
 import re
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import pygame
 
-_PLAIN_TEXT = "text/plain;charset=utf-8"
+from sandbox.view.clipboard import copy_text, pasted_text
+
 _WORD_START = re.compile(r"\b\w")
-_copied = [""]  # stands in where the system has no clipboard
-
-
-def _exchange(text: str | None) -> str:
-    """Put text on the system's clipboard, if any is given. Returns what is on it."""
-    scrap = pygame.scrap
-    with contextlib.suppress(pygame.error, NotImplementedError), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # pygame-ce has newer names for these, which pygame lacks.
-        scrap.init()
-        if text is not None:
-            scrap.put(_PLAIN_TEXT, text.encode())
-        if found := scrap.get(_PLAIN_TEXT):
-            return found.decode("utf-8", "replace").rstrip("\0")
-    return _copied[0]
 
 
 @dataclass
@@ -76,9 +61,8 @@ class TextEdit:
         elif command and letter == "a":
             self.anchor, self.caret = 0, len(self.text)
         elif command and letter in ("c", "x") and start != end:
-            _copied[0] = self.text[start:end]
-            _exchange(_copied[0])
+            copy_text(self.text[start:end])
             if letter == "x":
                 self.insert("")
         elif command and letter == "v":
-            self.insert(" ".join(_exchange(None).strip("\r\n").splitlines())[:4096])
+            self.insert(" ".join(pasted_text().strip("\r\n").splitlines())[:4096])
