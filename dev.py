@@ -10,6 +10,7 @@ python dev.py --version
 import hashlib
 import os
 import runpy
+import signal
 import subprocess
 import sys
 import venv
@@ -58,6 +59,15 @@ def install(task: str) -> bool:
     return True
 
 
+def wait_for(command: list[str]) -> int:
+    """Run a command to its end, and return its exit status.
+
+    Ctrl+C reaches the command too. It is left to the command, which needs time to keep unsaved work.
+    """
+    signal.signal(signal.SIGINT, lambda *_: None)  # The command would inherit SIG_IGN, but not a handler.
+    return subprocess.call(command)
+
+
 def main(words: list[str]) -> int:
     if words == ["--version"]:
         print("ledgelab", runpy.run_path(str(ROOT / "sandbox" / "version.py"))["VERSION"])
@@ -74,10 +84,7 @@ def main(words: list[str]) -> int:
         os.chdir(ROOT)
     if os.name != "nt":  # Take its place, so that a signal reaches the command itself.
         os.execv(PYTHON, command)
-    try:
-        return subprocess.call(command)
-    except KeyboardInterrupt:
-        return 130
+    return wait_for(command)
 
 
 if __name__ == "__main__":

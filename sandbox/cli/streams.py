@@ -48,8 +48,9 @@ class _Stream:
 
 @contextlib.contextmanager
 def pipe_safe_streams() -> Iterator[None]:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a level's names may not exist in the console's code page
-        sys.stdout.reconfigure(errors="replace")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe's code page may lack the letters of a name. Escapes keep such names apart, as they do on stderr.
+        sys.stdout.reconfigure(errors="backslashreplace")
     out, err = cast(TextIO, _Stream(sys.stdout, True)), cast(TextIO, _Stream(sys.stderr, False))
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         yield
