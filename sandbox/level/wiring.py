@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sandbox.geometry.vec import Vec, centre_of
 from sandbox.level.marker import Marker
+from sandbox.level.marker_names import fresh_name
 from sandbox.physics.body import Body
 
 Part = Body | Marker
@@ -50,5 +51,10 @@ class Wiring:
             yield from (Wire(each, marker, "") for each in self._markers if each.name in marker.traits.after)
 
     def fresh_flag(self, word: str) -> str:
-        used = self.setters.keys() | self.readers.keys()
-        return next(name for n in range(1, len(used) + 2) if (name := f"{word} {n}") not in used)
+        """Return a flag that nothing sets or waits for."""
+        return fresh_name(word, self.flags)
+
+    @property
+    def flags(self) -> set[str]:
+        """All the flags that something sets or waits for."""
+        return self.setters.keys() | self.readers.keys()

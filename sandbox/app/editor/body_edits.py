@@ -100,7 +100,10 @@ def with_size(body: Body, size: Vec) -> Body:
             return replace(body, shape=Sphere(max(size, key=lambda value: abs(value - 2 * radius)) / 2))
         case Mesh() as mesh:
             points = np.round(middle + (mesh.points - middle) * factors, 9) + 0.0
-            return replace(body, shape=Mesh(points, mesh.corners, mesh.sizes))
+            resized = Mesh(points, mesh.corners, mesh.sizes)
+            if not resized.parts:
+                raise InputError("that would leave the mesh with no area")
+            return replace(body, shape=resized)
         case Hull(solid):
             try:
                 return replace(body, shape=Hull.of(stretched(solid.vertices)))

@@ -5,16 +5,21 @@ from dataclasses import replace
 
 from sandbox.analysis.logic_remarks import wiring_of
 from sandbox.app.editor import body_edits, movers_and_volumes
+from sandbox.app.editor.later_edits import latest_bodies, with_later_edits
 from sandbox.app.editor.outline import Item
 from sandbox.app.editor.riders import Riders
 from sandbox.app.editor.selection import PointEntity, Selection
 from sandbox.app.panes import PickResult
 from sandbox.app.workspace import Workspace
 from sandbox.errors import InputError
+from sandbox.formats import limits
+from sandbox.formats.native.storable import require_storable_edit
 from sandbox.geometry.vec import DOWN, Vec, add, advance, around, centre_of, dot, raised, size_of, vec
 from sandbox.level.edit import Edit
 from sandbox.level.marker import Marker
+from sandbox.level.marker_names import fresh_name, marker_names_in
 from sandbox.level.model import Npc, Spawn
+from sandbox.level.wiring import Part
 from sandbox.physics.body import Body
 from sandbox.physics.logic import Signal
 
@@ -31,30 +36,44 @@ def place(work: Workspace, what: str, at: PickResult) -> None:
         session.do(f"add {what}", Edit(tuple(bodies)))
         work.selection = Selection([body.id for body in bodies])
     elif what in movers_and_volumes.NEW:
+        session.catch_up()  # A flag may have been taken later on the timeline.
         body = movers_and_volumes.new_body(what, spot, session.new_id(), wiring_of(sim).fresh_flag)
         session.do(f"add {body.name}", Edit((body,)))
         work.selection, work.tab = Selection([body.id]), "inspect"
     elif what == "player":
-        session.apply(Edit(place=Spawn((x, y, z), sim.player.trace(0).facing)))
+        edit = Edit(place=Spawn((x, y, z), sim.player.trace(0).facing))
+        require_storable_edit(edit, sim.setup, sim.world.bodies)
+        session.apply(edit)
     elif what == "goal":
         work.analysis.send_player((x, y, z))
     else:
-        session.catch_up()
-        markers, npcs, point = sim.setup.markers, sim.setup.npcs, body_edits.tidy((round(x, 2), y, round(z, 2)))
-        flag = wiring_of(sim).fresh_flag("key")
-        key = Marker(flag, raised(point, 0.5)).with_traits(sets=Signal((flag,)))
-        edit, work.selection.point_entity = {
-            "spawn": (Edit(spawn=Spawn(point, sim.spawn.facing)), PointEntity("spawn")),
-            "marker": (
-                Edit(markers=(*markers, Marker(f"marker {len(markers) + 1}", point))),
-                PointEntity("marker", len(markers)),
-            ),
-            "key": (Edit(markers=(*markers, key)), PointEntity("marker", len(markers))),
-            "npc": (Edit(npcs=(*npcs, Npc(f"npc {len(npcs) + 1}", Spawn(point)))), PointEntity("npc", len(npcs))),
-        }[what]
-        session.do(f"place {what}", edit)
-        work.selection = Selection(point_entity=work.selection.point_entity)
+        _place_point_entity(work, what, body_edits.tidy((round(x, 2), y, round(z, 2))))
     work.tool = what if what == "goal" and work.tool == what else "move"
+
+
+def _place_point_entity(work: Workspace, what: str, point: Vec) -> None:
+    """Put the spawn at a point, or add a marker, a key or a character there under a name that is not in use."""
+    work.session.catch_up()
+    level = work.sim.setup
+    if what == "spawn":
+        edit = Edit(spawn=Spawn(point, work.sim.spawn.facing))
+        point_entity = PointEntity("spawn")
+    elif what == "npc":
+        if len(level.npcs) >= limits.NPCS:
+            raise InputError(f"A level holds at most {limits.NPCS} characters")
+        name = fresh_name("npc", {npc.name for npc in level.npcs})
+        edit = Edit(npcs=(*level.npcs, Npc(name, Spawn(point))))
+        point_entity = PointEntity("npc", len(level.npcs))
+    else:
+        if what == "key":  # It is called after its flag.
+            name = fresh_name("key", marker_names_in(level) | wiring_of(work.sim).flags)
+            marker = Marker(name, raised(point, 0.5)).with_traits(sets=Signal((name,)))
+        else:
+            marker = Marker(fresh_name("marker", marker_names_in(level)), point)
+        edit = Edit(markers=(*level.markers, marker))
+        point_entity = PointEntity("marker", len(level.markers))
+    work.session.do(f"place {what}", edit)
+    work.selection = Selection(point_entity=point_entity)
 
 
 def _ground_at(work: Workspace, at: PickResult) -> Vec:
@@ -67,11 +86,14 @@ def _ground_at(work: Workspace, at: PickResult) -> Vec:
 
 
 def put(work: Workspace, label: str, bodies: Sequence[Body]) -> None:
-    if bodies:
-        require_unlocked(work, [body.id for body in bodies])
-        work.session.catch_up()
-        old = [work.sim.world.bodies[body.id] for body in bodies if body.id in work.sim.world.bodies]
-        work.session.do(label, Riders(work.sim, old).edit(bodies))
+    """Add bodies, or change those that are shown, as one edit."""
+    if not bodies:
+        return
+    require_unlocked(work, [body.id for body in bodies])
+    shown = [work.sim.world.bodies[body.id] for body in bodies if body.id in work.sim.world.bodies]
+    work.session.catch_up()
+    latest = latest_bodies(work.sim, shown)
+    work.session.do(label, Riders(work.sim, latest).edit(with_later_edits(shown, bodies, latest)))
 
 
 def require_unlocked(work: Workspace, items: Sequence[Item]) -> None:
@@ -86,16 +108,38 @@ def latest_point_entity(work: Workspace, point_entity: PointEntity) -> PointEnti
     require_unlocked(work, Selection(point_entity=point_entity).items(work.sim))
     old = point_entity.records(work.sim)
     work.session.catch_up()
-    new, name = point_entity.records(work.sim), old[point_entity.number].name
+    new = point_entity.records(work.sim)
     if new is not old:
-        numbers = [number for number, each in enumerate(new) if each.name == name]
-        if not numbers:
-            work.selection = Selection()
-            raise InputError(f"{name} was deleted or renamed later on the timeline")
-        point_entity = work.selection.point_entity = point_entity._replace(
-            number=min(numbers, key=lambda number: abs(number - point_entity.number))
-        )
+        point_entity = point_entity._replace(number=_latest_number(work, old, point_entity.number, new))
+        work.selection.point_entity = point_entity
     return point_entity
+
+
+def latest_parts(work: Workspace, parts: Sequence[Part]) -> list[Part]:
+    """Return these bodies and markers as the latest level has them. Raises InputError if one is gone."""
+    old = work.sim.setup.markers
+    work.session.catch_up()
+    new = work.sim.setup.markers
+    latest: list[Part] = []
+    for part in parts:
+        if isinstance(part, Body):
+            latest += latest_bodies(work.sim, [part])
+        else:
+            number = next(number for number, marker in enumerate(old) if marker is part)
+            latest.append(new[_latest_number(work, old, number, new)])
+    return latest
+
+
+def _latest_number(work: Workspace, old: Sequence[Marker | Npc], number: int, new: Sequence[Marker | Npc]) -> int:
+    """Find a pin in a later list: as it was, or else changed under its name. Another of that name is not it."""
+    pin = old[number]
+    numbers = [index for index, other in enumerate(new) if other == pin]
+    if not numbers:
+        numbers = [index for index, other in enumerate(new) if other.name == pin.name and other not in old]
+    if not numbers:
+        work.selection = Selection()
+        raise InputError(f"{pin.name} was deleted or renamed later on the timeline")
+    return min(numbers, key=lambda index: abs(index - number))
 
 
 def delete(work: Workspace) -> None:

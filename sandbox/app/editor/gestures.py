@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import pygame
 
 from sandbox.app.editor import body_edits, edit_commands, linking, movers_and_volumes
 from sandbox.app.editor.face_picking import HeldFace, face_at
+from sandbox.app.editor.later_edits import latest_bodies, with_later_edits
 from sandbox.app.editor.riders import Riders
 from sandbox.app.editor.selection import PointEntity, Selection, edge_at, marked_box, pin_at, volume_at
 from sandbox.app.editor.snapping import PULL
@@ -221,10 +223,15 @@ class _Edit(Select):
         self.bodies = [each for each in self.selection.bodies(work.sim) if each.id not in work.outline.locked]
         self.box = body_edits.bounds_of_all(self.bodies) if self.bodies else around(self.pick_at.point, 0.0)
 
-    def put(self, bodies: Sequence[Body], words: str) -> None:
+    @cached_property
+    def latest(self) -> list[Body]:
+        """The dragged bodies as they were before the drag, with any edits from later on the timeline."""
         self.work.session.catch_up()
-        self._riders = self._riders or Riders(self.work.sim, self.bodies)
-        self.show(self._riders.edit(bodies), words)
+        return latest_bodies(self.work.sim, self.bodies)
+
+    def put(self, bodies: Sequence[Body], words: str) -> None:
+        self._riders = self._riders or Riders(self.work.sim, self.latest)
+        self.show(self._riders.edit(with_later_edits(self.bodies, bodies, self.latest)), words)
 
     def show(self, edit: Edit, words: str) -> None:
         self.work.selection = self.selection
@@ -301,13 +308,15 @@ class MoveHandle(MoveDrag):
         self._handle, self.label = handle, f"move {handle.name}"
         self.selection, self.box = work.selection, around(handle.position, 0.0)
         self.pick_at = PickResult(handle.position, UP, None)
+        self.bodies = work.selection.bodies(work.sim)
 
     def click(self) -> None:
         """The body stays selected."""
 
     def drag(self, pixel: Pixel, mods: int) -> None:
         by = self._shift(pixel, mods)
-        self.show(Edit((self._handle.moved_to(body_edits.tidy(add(self._handle.position, by))),)), show(by))
+        moved = self._handle.moved_to(body_edits.tidy(add(self._handle.position, by)))
+        self.show(Edit(tuple(with_later_edits(self.bodies, [moved], self.latest))), show(by))
 
 
 class Resize(_Edit):

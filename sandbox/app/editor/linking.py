@@ -1,17 +1,22 @@
 """Linking a key or a switch to what it opens, by picking one and then the other."""
 
+import re
 from dataclasses import replace
 
 from sandbox.analysis.logic_remarks import wiring_of
+from sandbox.app.editor import edit_commands
 from sandbox.app.editor.selection import PointEntity, Selection
 from sandbox.app.workspace import Workspace
 from sandbox.errors import InputError
 from sandbox.geometry.vec import size_of
 from sandbox.level.edit import Edit
 from sandbox.level.marker import Marker
+from sandbox.level.marker_names import fresh_name, marker_names_in, rename_marker
 from sandbox.level.wiring import Part, Wiring, flags_read_by, flags_set_by
 from sandbox.physics.body import Body
 from sandbox.physics.logic import ALWAYS, Condition, Signal
+
+_GENERATED_FLAG = re.compile(r"(lock|key|switch) \d+")
 
 
 def picked(work: Workspace, selection: Selection) -> Part | None:
@@ -22,65 +27,127 @@ def picked(work: Workspace, selection: Selection) -> Part | None:
 
 
 def pick(work: Workspace, selection: Selection) -> None:
-    """The first pick is only selected. The second is linked to it, or unlinked if it was."""
-    work.session.catch_up()
-    first, second = picked(work, work.selection) if work.linking else None, picked(work, selection)
-    work.selection, work.linking = selection, second is not None and (first is None or first == second)
-    if first is None or second is None or first == second:
+    """Select the first pick. Link the second to it, or unlink the two if they were linked."""
+    first = picked(work, work.selection) if work.linking else None
+    second = picked(work, selection)
+    work.selection = selection
+    work.linking = second is not None and (first is None or first is second)
+    if first is None or second is None or first is second:
         work.notify(
             "Now pick the other end of the link" if second else "Pick a key, a switch or what it should open"
         )
         return
+    ends = edit_commands.latest_parts(work, [first, second])
     # A key or a switch is the source, whichever was picked first.
-    source, target = sorted((first, second), key=lambda each: (not flags_set_by(each), isinstance(each, Body)))
-    markers, bodies, wiring = work.sim.setup.markers, list[Body](), wiring_of(work.sim)
+    source, target = sorted(ends, key=lambda part: (not flags_set_by(part), isinstance(part, Body)))
     if isinstance(source, Body) and not flags_set_by(source):
         raise InputError("One end of a link must be a key, a switch or a marker")
     if isinstance(source, Marker) and isinstance(target, Marker):
-        after = tuple(name for name in target.traits.after if name != source.name)
-        after += (source.name,) * (after == target.traits.after)
-        changes: dict[Part, Part] = {target: target.with_traits(after=after)}
-        words = f"{target.name} {'now comes' if source.name in after else 'no longer comes'} after {source.name}"
+        _link_markers(work, source, target)
     else:
-        flag = (*flags_set_by(source), wiring.fresh_flag("key"))[0]
-        changed, words = _linked(target, flag, wiring)
-        changes = {target: changed}
-        if isinstance(source, Marker) and not source.traits.sets:
-            changes[source] = source.with_traits(sets=Signal((flag,)))
-    for number in (number for number, each in enumerate(markers) if each in changes):
-        if PointEntity("marker", number).is_fixed(work.sim):
-            raise InputError(
-                "The markers of an imported file are linked in that file, or by a rule of its game file"
-            )
-    bodies = [each for each in changes.values() if isinstance(each, Body)]
-    edited = tuple(new if isinstance(new := changes.get(each), Marker) else each for each in markers)
-    work.session.do("link", Edit(tuple(bodies), markers=None if edited == markers else edited))
-    work.notify(words)
+        _link_by_flag(work, source, target)
     work.tool = "move"
 
 
-def _linked(target: Part, flag: str, wiring: Wiring) -> tuple[Part, str]:
-    """A mover sets off, a wall goes, and anything else appears."""
-    name, unlink = target.name or "It", flag in flags_read_by(target)
-
-    def changed(condition: Condition | None, goes: bool = False) -> Condition | None:
-        # A flag that nothing sets only held the place of this one.
-        when, unless = (
-            tuple(e for e in names if e != flag and e in wiring.setters) for names in (condition or ALWAYS)[:2]
-        )
-        found = Condition(when + (flag,) * (not unlink and not goes), unless + (flag,) * (not unlink and goes))
-        return found if found.flags else None
-
-    if isinstance(target, Marker):
-        made: Part = target.with_traits(exists=changed(target.traits.exists))
-        verb = "appears"
-    elif motion := target.motion:
-        power = changed(motion.power) or (
-            Condition((wiring.fresh_flag("lock"),)) if motion.start == "held" else None
-        )
-        made, verb = replace(target, motion=replace(motion, power=power)), "sets off"
+def _link_markers(work: Workspace, source: Marker, target: Marker) -> None:
+    """Make one marker come after another, or no longer so. A source with no name is given one."""
+    level = work.sim.setup
+    target_number = _changeable_number(work, target)
+    name = source.name
+    if not name.strip():
+        name = fresh_name("marker", marker_names_in(level))
+        naming = rename_marker(level, _changeable_number(work, source), name)
+        level = replace(level, markers=naming.markers or (), dismissed=naming.dismissed or ())
+    markers = list(level.markers)
+    after = markers[target_number].traits.after
+    if name in after:
+        after = tuple(earlier for earlier in after if earlier != name)
+        words = f"{target.name} no longer comes after {name}"
     else:
-        wide, tall, deep = size_of(target.bounds())
-        goes = target.hazard or bool(target.effect.kill if target.effect else tall > min(wide, deep))
-        made, verb = replace(target, exists=changed(target.exists, goes)), "goes" if goes else "appears"
-    return made, f"{name} no longer waits for {flag}" if unlink else f"{name} {verb} when {flag} is on"
+        after = (*after, name)
+        words = f"{target.name} now comes after {name}"
+    markers[target_number] = markers[target_number].with_traits(after=after)
+    work.session.do("link", Edit(markers=tuple(markers), dismissed=level.dismissed))
+    work.notify(words)
+
+
+def _link_by_flag(work: Workspace, source: Part, target: Part) -> None:
+    """Make the target wait for the source's flag, or no longer so. A marker with no flag is given one."""
+    wiring = wiring_of(work.sim)
+    markers = list(work.sim.setup.markers)
+    if isinstance(source, Marker) and not source.traits.sets:
+        flag = wiring.fresh_flag("key")
+        markers[_changeable_number(work, source)] = source.with_traits(sets=Signal((flag,)))
+    else:
+        flag = flags_set_by(source)[0]
+    if flag in flags_read_by(target):
+        changed = _unlinked(target, flag, wiring)
+        words = f"{target.name or 'It'} no longer waits for {flag}"
+    else:
+        changed, verb = _linked(target, flag, wiring)
+        words = f"{target.name or 'It'} {verb} when {flag} is on"
+    bodies = []
+    if isinstance(changed, Body):
+        bodies.append(changed)
+    elif isinstance(target, Marker):
+        markers[_changeable_number(work, target)] = changed
+    edited = None if tuple(markers) == work.sim.setup.markers else tuple(markers)
+    work.session.do("link", Edit(tuple(bodies), markers=edited))
+    work.notify(words)
+
+
+def _changeable_number(work: Workspace, marker: Marker) -> int:
+    """Return a marker's place in the level's list. Raises InputError if an imported file brought it."""
+    number = next(number for number, other in enumerate(work.sim.setup.markers) if other is marker)
+    if PointEntity("marker", number).is_fixed(work.sim):
+        raise InputError("The markers of an imported file are linked in that file, or by a rule of its game file")
+    return number
+
+
+def _linked(target: Part, flag: str, wiring: Wiring) -> tuple[Part, str]:
+    """Return the target waiting for a flag, and what it then does: a mover sets off, a wall goes, others appear."""
+    if isinstance(target, Marker):
+        return target.with_traits(exists=_with_flag(target.traits.exists, flag, wiring)), "appears"
+    if target.motion:
+        power = _with_flag(target.motion.power, flag, wiring)
+        return replace(target, motion=replace(target.motion, power=power)), "sets off"
+    wide, tall, deep = size_of(target.bounds())
+    goes = target.hazard or bool(target.effect.kill if target.effect else tall > min(wide, deep))
+    exists = _with_flag(target.exists, flag, wiring, must_be_off=goes)
+    return replace(target, exists=exists), "goes" if goes else "appears"
+
+
+def _unlinked(target: Part, flag: str, wiring: Wiring) -> Part:
+    """Return the target as it is when it does not wait for a flag. A held mover stays locked."""
+    if isinstance(target, Marker):
+        return target.with_traits(exists=_without_flag(target.traits.exists, flag))
+    motion = target.motion
+    if motion:
+        power = _without_flag(motion.power, flag)
+        if power is None and motion.start == "held":
+            power = Condition((wiring.fresh_flag("lock"),))
+        motion = replace(motion, power=power, parked=motion.parked and power is not None)
+    return replace(target, motion=motion, exists=_without_flag(target.exists, flag))
+
+
+def _with_flag(condition: Condition | None, flag: str, wiring: Wiring, must_be_off: bool = False) -> Condition:
+    """Add a flag to a condition. A flag that the editor made up, and that nothing sets, only held its place."""
+    condition = condition or ALWAYS
+    if not condition.at_least:
+        for name in condition.flags:
+            if _GENERATED_FLAG.fullmatch(name) and name not in wiring.setters:
+                condition = _without_flag(condition, name) or ALWAYS
+    if must_be_off:
+        return condition._replace(unless=(*condition.unless, flag))
+    return condition._replace(when=(*condition.when, flag))
+
+
+def _without_flag(condition: Condition | None, flag: str) -> Condition | None:
+    """Take a flag out of a condition, which then asks for no more flags than it has left."""
+    if condition is None or flag not in condition.flags:
+        return condition
+    when = tuple(name for name in condition.when if name != flag)
+    unless = tuple(name for name in condition.unless if name != flag)
+    if not when and not unless:
+        return None
+    return Condition(when, unless, min(condition.at_least, len(when)))

@@ -16,6 +16,7 @@ from sandbox.geometry.vec import Bounds, Vec, around, centre_of, dot, lerp, rais
 from sandbox.kcc.standoff import Obstruction, obstruction
 from sandbox.level.edit import Edit
 from sandbox.level.marker import Marker, MarkerTraits
+from sandbox.level.marker_names import remove_marker, rename_marker
 from sandbox.level.model import Npc, Spawn
 from sandbox.physics.body import Body
 from sandbox.physics.capsule_queries import CapsuleQueries
@@ -52,7 +53,7 @@ class PointEntity(NamedTuple):
         return self.kind == "marker" and sim.setup.markers[self.number] in sim.setup.origin.stored.imported_markers
 
     def changed(self, sim: Simulation, **values: object) -> Edit:
-        """The edit that gives it another `position`, `name` or `facing`, or a marker other traits."""
+        """The edit that gives it another `position` or `facing`, or a marker other traits."""
         if self.kind == "spawn":
             return Edit(spawn=_with(sim.spawn, values))
         if self.kind == "marker":
@@ -64,9 +65,15 @@ class PointEntity(NamedTuple):
         npcs[self.number] = _with(npcs[self.number], {**values, "spawn": _with(npcs[self.number].spawn, values)})
         return Edit(npcs=tuple(npcs))
 
+    def renamed(self, sim: Simulation, name: str) -> Edit:
+        """Return the edit that renames a character, or a marker and all that refers to it. Raises InputError."""
+        if self.kind == "marker":
+            return rename_marker(sim.setup, self.number, name)
+        return self.changed(sim, name=name)
+
     def removed(self, sim: Simulation) -> Edit:
         if self.kind == "marker":
-            return Edit(markers=tuple(each for n, each in enumerate(sim.setup.markers) if n != self.number))
+            return remove_marker(sim.setup, self.number)
         return Edit(npcs=tuple(each for n, each in enumerate(sim.setup.npcs) if n != self.number))
 
 

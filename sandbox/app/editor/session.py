@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sandbox.errors import InputError
+from sandbox.formats.native.storable import require_storable_edit
 from sandbox.geometry.arrays import Floats
 from sandbox.level.edit import Edit
 from sandbox.level.model import Level
@@ -118,10 +119,14 @@ class Session:
         self.commit(label)
 
     def preview(self, edit: Edit) -> None:
-        """Every preview of one gesture must name the same things."""
+        """Show an edit. Every preview of one gesture must name the same things.
+
+        An edit that could not be saved raises InputError, and changes nothing.
+        """
         if self._gesture and self._gesture.redo == edit:
             return
         self.catch_up()
+        require_storable_edit(edit, self.sim.setup, self.sim.world.bodies)
         self._gesture = UndoEntry("", self._gesture.undo if self._gesture else self.sim.inverse(edit), edit)
         self.history.apply(edit)
 

@@ -15,14 +15,16 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from sandbox.errors import InputError
 from sandbox.formats import limits
-from sandbox.formats.files import write_file
 from sandbox.formats.home import home
 from sandbox.formats.json_document import Node, read_json
 from sandbox.formats.native.bodies import write_body
-from sandbox.formats.native.level import read_level, write_level
+from sandbox.formats.native.level import read_dismissed, read_level, write_dismissed, write_level
+from sandbox.formats.native.readable import read_back, refusal, write_within_limit
 from sandbox.formats.native.settings import read_settings, write_settings
+from sandbox.formats.native.storable import require_storable_body, require_storable_scenery
 from sandbox.level.changes import Changes, ListChanges, changes_between, rebased
-from sandbox.level.model import Level
+from sandbox.level.model import Level, Scenery
+from sandbox.physics.body import Body
 from sandbox.settings import Settings
 
 _UNTITLED = "untitled"
@@ -62,19 +64,32 @@ def _delete(file: Path) -> None:
 
 def _write_changes(changes: Changes) -> dict[str, Any]:
     lists = {name: getattr(changes, name)._asdict() for name in _LISTS}
-    return {**lists, "spawn": changes.spawn, "dismissed": changes.dismissed, **write_settings(changes.old_settings)}
+    old_dismissed = write_dismissed(changes.old_dismissed or ())
+    return {**lists, "spawn": changes.spawn, "old_dismissed": old_dismissed, **write_settings(changes.old_settings)}
 
 
 def _read_changes(node: Node, level: Level) -> Changes:
-    def listed(name: str) -> ListChanges:
-        own, last = fields[name].fields(ListChanges._fields, ListChanges._fields), len(getattr(level, name)) - 1
-        removed = [each.text() for each in own["removed"].items(limits.BODIES)]
-        return ListChanges(removed, [each.integer(0, last) for each in own["added"].items(limits.BODIES)])
+    known = (*_LISTS, "spawn", "dismissed", "old_dismissed", "character", "player")
+    fields = node.fields(known, (*_LISTS, "spawn"))
+    contents, markers, npcs = (_read_list_changes(fields[name], len(getattr(level, name))) for name in _LISTS)
+    if "old_dismissed" in fields:
+        old_dismissed = read_dismissed(fields["old_dismissed"])
+    elif "dismissed" in fields and fields["dismissed"].flag():  # An older release says only that they changed.
+        old_dismissed = None
+    else:
+        old_dismissed = level.dismissed
+    old_settings = read_settings(fields, Settings())
+    return Changes(contents, markers, npcs, fields["spawn"].flag(), old_settings, old_dismissed)
 
-    fields = node.fields((*_LISTS, "spawn", "dismissed", "character", "player"), (*_LISTS, "spawn"))
-    contents, markers, npcs = map(listed, _LISTS)
-    dismissed = "dismissed" in fields and fields["dismissed"].flag()
-    return Changes(contents, markers, npcs, fields["spawn"].flag(), read_settings(fields, Settings()), dismissed)
+
+def _read_list_changes(node: Node, length: int) -> ListChanges:
+    fields = node.fields(ListChanges._fields, ("removed", "added"))
+    removed = [item.text() for item in fields["removed"].items(limits.BODIES)]
+    added = [item.integer(0, length - 1) for item in fields["added"].items(limits.BODIES)]
+    if "digests" not in fields:
+        return ListChanges(removed, added)
+    digests = [item.text() for item in fields["digests"].items(len(removed), len(removed))]
+    return ListChanges(removed, added, digests)
 
 
 def _lock_of(file: Path) -> BaseFileLock:
@@ -101,7 +116,8 @@ class Recovery:
         self.adopted: list[RecoveryCopy] = []  # those that were recovered into this window
         self._kept: tuple[Level, tuple[str, ...]] | None = None
         self._lock = _lock_of(self.file)
-        self._texts: dict[int, tuple[object, str]] = {}
+        self._body_texts: dict[int, tuple[Body, str]] = {}  # by id, as each was last written
+        self._scenery_texts: dict[int, tuple[Scenery, str]] = {}
         self._writer: threading.Thread | None = None
 
     def found(self) -> tuple[list[RecoveryCopy], list[str]]:
@@ -159,29 +175,51 @@ class Recovery:
             self.file.parent.mkdir(parents=True, exist_ok=True)
             with contextlib.suppress(OSError, NotImplementedError):  # Some network drives have no locks.
                 self._lock.acquire()
-            origin = {"_path": self._path and str(self._path), "_fingerprints": fingerprints}
-            head = {
-                **origin,
-                "_changes": _write_changes(changes_between(saved, level)),
-                **write_level(replace(level, scenery=(), bodies=())),
-                "volumes": [write_body(each, True) for each in level.volumes],
-            }
-            del head["bodies"]
-            bodies = ",\n".join(self._text(body.id, body, write_body, True) for body in level.bodies)
-            scenery = ",\n".join(
-                self._text(-1 - n, each, type(each)._asdict) for n, each in enumerate(level.scenery)
-            )
-            write_file(
-                self.file, f'{json.dumps(head)[:-1]},\n"bodies": [\n{bodies}],\n"scenery": [\n{scenery}]}}\n'
-            )
+            write_within_limit(self.file, self._checked_text(level, saved, fingerprints))
             self._kept, self.error = (level, fingerprints), ""
         except (InputError, OSError) as error:
             self.error = f"Unsaved work is not being backed up: {error}"
 
-    def _text(self, slot: int, item: object, write: Any, *options: object) -> str:
-        """A busy thread makes the window wait at every numpy call, so this one does little, and often lets go."""
-        known = self._texts.get(slot)
-        if known is None or known[0] is not item:
-            self._texts[slot] = known = item, json.dumps(write(item, *options))
+    def _checked_text(self, level: Level, saved: Level, fingerprints: tuple[str, ...]) -> str:
+        """Return the text of the copy. Raises InputError if it could not be read again.
+
+        A busy thread makes the window wait at every numpy call, so only what has changed is written and checked.
+        """
+        label = refusal(self.file)
+        head = {
+            "_path": self._path and str(self._path),
+            "_fingerprints": fingerprints,
+            "_changes": _write_changes(changes_between(saved, level)),
+            **write_level(replace(level, scenery=(), bodies=(), volumes=())),
+        }
+        read_level(read_back(head, label))
+        _read_changes(read_back(head["_changes"], label), level)
+        del head["bodies"]
+        lists = {
+            "bodies": [self._body_text(body) for body in level.bodies],
+            "volumes": [self._body_text(volume) for volume in level.volumes],
+            "scenery": [self._scenery_text(index, scenery) for index, scenery in enumerate(level.scenery)],
+        }
+        members = [json.dumps(head)[1:-1]]
+        for key, lines in lists.items():
+            Node(lines, label, key).items(limits.BODIES)
+            members.append(f'"{key}": [\n' + ",\n".join(lines) + "]")
+        return "{" + ",\n".join(members) + "}\n"
+
+    def _body_text(self, body: Body) -> str:
+        earlier, text = self._body_texts.get(body.id, (None, ""))
+        if earlier is not body:
+            require_storable_body(body, f"{refusal(self.file)}: {body.label}", earlier)
+            text = json.dumps(write_body(body, exact=True))
+            self._body_texts[body.id] = body, text
+            time.sleep(0)  # Let the window run.
+        return text
+
+    def _scenery_text(self, index: int, scenery: Scenery) -> str:
+        earlier, text = self._scenery_texts.get(index, (None, ""))
+        if earlier is not scenery:
+            require_storable_scenery(scenery, refusal(self.file))
+            text = json.dumps(scenery._asdict())
+            self._scenery_texts[index] = scenery, text
             time.sleep(0)
-        return known[1]
+        return text

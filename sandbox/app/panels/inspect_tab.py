@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from sandbox.analysis.reach.result import RegionLink
 from sandbox.app.editor import body_edits, edit_commands
+from sandbox.app.editor.later_edits import on_latest
 from sandbox.app.editor.selection import PointEntity, Selection, obstructions
 from sandbox.app.input.commands import Commands
 from sandbox.app.panels.fields import number_text, text_row, typed_number, vector_row
@@ -108,10 +110,18 @@ def _point_entity(work: Workspace, column: Column, point_entity: PointEntity) ->
     sim = work.sim
 
     def change(**values: object) -> None:
-        work.session.do(
-            f"change {point_entity.kind}",
-            edit_commands.latest_point_entity(work, point_entity).changed(sim, **values),
-        )
+        latest = edit_commands.latest_point_entity(work, point_entity)
+        work.session.do(f"change {point_entity.kind}", latest.changed(sim, **values))
+
+    def change_traits(**values: Any) -> None:
+        shown = sim.setup.markers[point_entity.number].traits
+        latest = edit_commands.latest_point_entity(work, point_entity)
+        merged = on_latest(shown, shown._replace(**values), sim.setup.markers[latest.number].traits)
+        work.session.do("change marker", latest.changed(sim, **merged._asdict()))
+
+    def rename(name: str) -> None:
+        latest = edit_commands.latest_point_entity(work, point_entity)
+        work.session.do(f"rename {point_entity.kind}", latest.renamed(sim, name))
 
     column.heading("character" if point_entity.kind == "npc" else point_entity.kind)
     if point_entity.is_fixed(sim):
@@ -122,7 +132,7 @@ def _point_entity(work: Workspace, column: Column, point_entity: PointEntity) ->
         return
     if point_entity.kind != "spawn":
         name = (sim.setup.npcs if point_entity.kind == "npc" else sim.setup.markers)[point_entity.number].name
-        text_row(column, "name", name, lambda text: change(name=text))
+        text_row(column, "name", name, rename)
     vector_row(column, "place", point_entity.position(sim), lambda value: change(position=value))
     if point_entity.kind == "marker":
         traits = sim.setup.markers[point_entity.number].traits
@@ -135,10 +145,10 @@ def _point_entity(work: Workspace, column: Column, point_entity: PointEntity) ->
             "The level ends here, so what leads here is no trap.",
         )
         work.ui.checkbox("finish", column.row(21), "Finish", traits.finish, toggle, tip)
-        signal_rows(column, traits.sets, lambda sets: change(sets=sets))
+        signal_rows(column, traits.sets, lambda sets: change_traits(sets=sets))
         names_row(column, "after", traits.after, lambda after: change(after=after))
         column.heading("it is there")
-        condition_rows(column, traits.exists, lambda exists: change(exists=exists))
+        condition_rows(column, traits.exists, lambda exists: change_traits(exists=exists))
     else:
         facing = (sim.spawn if point_entity.kind == "spawn" else sim.setup.npcs[point_entity.number].spawn).facing
         text_row(column, "facing", number_text(facing), lambda text: change(facing=typed_number(text)))

@@ -1,9 +1,12 @@
 """The inspector's rows for flags: what a thing sets, and what it waits for."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from sandbox.app.panels.fields import number_text, text_row, typed_number
+from sandbox.errors import InputError
 from sandbox.physics.logic import ALWAYS, Condition, Crumble, Signal
+from sandbox.view import theme
 from sandbox.view.column import Column
 
 _SEPARATOR = ";"  # A flag's name may hold a comma.
@@ -13,7 +16,11 @@ def names_row(
     column: Column, label: str, names: Sequence[str], commit: Callable[[tuple[str, ...]], object]
 ) -> None:
     def typed(text: str) -> None:
-        commit(tuple(dict.fromkeys(filter(None, map(str.strip, text.split(_SEPARATOR))))))
+        # A name that was there already stays whole, even if it holds the separator.
+        known = [re.escape(name) for name in sorted(names, key=len, reverse=True)]
+        any_name = "|".join([*known, f"[^{_SEPARATOR}]*?"])
+        typed_names = re.findall(rf"\s*({any_name})\s*(?:{_SEPARATOR}|$)", text)
+        commit(tuple(dict.fromkeys(filter(None, typed_names))))
 
     text_row(column, label, f"{_SEPARATOR} ".join(names), typed, "Names, with semicolons between them")
 
@@ -47,11 +54,28 @@ def condition_rows(
         commit(Condition(when, unless, min(now.at_least, len(when))) if when or unless else None)
 
     names_row(column, labels[0], now.when, lambda when: change(when, now.unless))
+    if now.at_least or len(now.when) > 1:
+        _at_least_row(column, f"{labels[0]} count", now, commit)
     names_row(column, labels[1], now.unless, lambda unless: change(now.when, unless))
-    if condition:
+    if condition and not condition.at_least:  # `unless` has no count, so a swap would lose it.
         column.ui.button(
             f"swap {labels[0]}", column.row(20, 2), "Swap on and off", lambda: change(now.unless, now.when)
         )
+
+
+def _at_least_row(column: Column, name: str, condition: Condition, commit: Callable[[Condition], object]) -> None:
+    """Draw the field for how many of a condition's flags must be on."""
+
+    def typed(text: str) -> None:
+        count = typed_number(text) if text.strip() else 0.0
+        if not count.is_integer() or not 0 <= count <= len(condition.when):
+            raise InputError(f"'at least' is a whole number from 1 to {len(condition.when)}, or empty for all")
+        commit(condition._replace(at_least=int(count)))
+
+    label, cell = column.cells(1.05, 3)
+    column.ui.text("at least", label, theme.FAINT)
+    tip = "How many of the flags above must be on. Leave it empty for all of them."
+    column.ui.field(name, cell, str(condition.at_least or ""), typed, tip)
 
 
 def crumble_rows(column: Column, crumble: Crumble, commit: Callable[[Crumble], object]) -> None:

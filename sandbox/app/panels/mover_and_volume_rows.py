@@ -10,11 +10,10 @@ from sandbox.app.editor.movers_and_volumes import with_point
 from sandbox.app.panels.fields import number_text, text_row, typed_number, vector_row
 from sandbox.app.panels.logic_rows import condition_rows, crumble_rows, signal_rows
 from sandbox.app.workspace import Workspace
-from sandbox.formats.json_document import Node, plain
-from sandbox.formats.native.behaviours import read_effect, read_motion, write_effect, write_motion
 from sandbox.geometry.vec import ZERO, add
+from sandbox.level.wiring import Wiring
 from sandbox.physics.body import Body
-from sandbox.physics.effects import VOLUME_KINDS, VOLUME_ROLES, Effect
+from sandbox.physics.effects import VOLUME_KINDS, VOLUME_ROLES, Effect, VolumeKind
 from sandbox.physics.logic import Crumble, Signal
 from sandbox.physics.motion import STARTS, Motion
 from sandbox.view.column import Column
@@ -24,16 +23,10 @@ _MOST_POINTS = 12
 
 def draw_behaviour(work: Workspace, column: Column, body: Body) -> None:
     def put(label: str, changed: Body) -> None:
-        # What is typed must pass the same checks as a file, or the level could not be opened again.
-        if changed.motion:
-            read_motion(Node(plain(write_motion(changed.motion)), body.label, "motion"))
-        if changed.effect:
-            node = Node(plain(write_effect(changed.effect)), body.label, "effect")
-            read_effect(node, node.members())
         edit_commands.put(work, f"change {label}", [changed])
 
     if body.effect:
-        _effect(column, body, body.effect, put)
+        _effect(work, column, body, body.effect, put)
     else:
         _solid(work, column, body, put)
     column.heading("it is there")
@@ -87,19 +80,27 @@ def _motion(column: Column, body: Body, motion: Motion, put: Callable[[str, Body
     condition_rows(column, motion.power, partial(change, "power"), ("go when", "go unless"))
 
 
-def _effect(column: Column, body: Body, effect: Effect, put: Callable[[str, Body], None]) -> None:
+def _effect(work: Workspace, column: Column, body: Body, effect: Effect, put: Callable[[str, Body], None]) -> None:
     def change(name: str, value: Any) -> None:
         changed = effect._replace(**{name: value})
         changed = changed if changed.sets else changed._replace(relay=False, assumed="")
         put(name, replace(body, effect=changed if changed.teleport else changed._replace(facing=None)))
+
+    def toggle(kind: VolumeKind) -> None:
+        if getattr(effect, kind.key):
+            change(kind.key, getattr(Effect(), kind.key))
+        elif isinstance(kind.example, Signal):
+            latest = work.session.level
+            change(kind.key, Signal((Wiring(latest.contents, latest.markers).fresh_flag(kind.name),)))
+        else:
+            change(kind.key, kind.first_value(body.transform.position))
 
     column.heading("volume")
     switched = list(VOLUME_ROLES.values())
     cells = [cell for _ in switched[::2] for cell in column.cells(1, 1, height=19)]
     for kind, cell in zip(switched, cells):
         on = bool(getattr(effect, kind.key))
-        value = getattr(Effect(), kind.key) if on else kind.first_value(body.transform.position)
-        column.ui.checkbox(f"effect {kind.key}", cell, kind.role.capitalize(), on, partial(change, kind.key, value))
+        column.ui.checkbox(f"effect {kind.key}", cell, kind.role.capitalize(), on, partial(toggle, kind))
     for key, kind in VOLUME_KINDS.items():
         value = getattr(effect, key)
         if isinstance(value, Signal):

@@ -29,11 +29,21 @@ EFFECT_KEYS = (*EFFECTS, "facing", "for", "delay", "relay", "assumed")
 _MOST_NAMES = 10_000
 
 
+def name_nodes(node: Node | None) -> list[Node]:
+    """Return the nodes of a value that is one name or a list of names."""
+    if node is None:
+        return []
+    if isinstance(node.value, str):
+        return [node]
+    return list(node.items(_MOST_NAMES))
+
+
 def read_names(node: Node | None) -> tuple[str, ...]:
-    """One name, or a list of them."""
-    items = [] if node is None else [node] if isinstance(node.value, str) else list(node.items(_MOST_NAMES))
-    for item in (item for item in items if not item.text().strip()):
-        item.fail("the name is empty")
+    """Read one name or a list of names, none of which may be blank."""
+    items = name_nodes(node)
+    for item in items:
+        if not item.text().strip():
+            item.fail("the name is empty")
     return tuple(dict.fromkeys(item.text() for item in items))
 
 

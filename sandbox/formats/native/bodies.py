@@ -25,6 +25,7 @@ from sandbox.physics.body import Body, Box, Hull, Mesh, Shape, Sphere
 _SHAPES = ("box", "hull", "sphere", "mesh", "solid")
 _KEYS = (*_SHAPES, "id", "name", "position", "rotation", "source", *CONDITION_KEYS)
 _LAST_ID = 2**31
+_MOST_HULL_POINTS = 4 * limits.CONVEX_FACES  # An imported hull may have this many, and must be able to be saved.
 
 
 def read_bodies(node: Node, volumes: Node | None = None) -> tuple[Body, ...]:
@@ -33,7 +34,7 @@ def read_bodies(node: Node, volumes: Node | None = None) -> tuple[Body, ...]:
     for listed in (node, volumes) if volumes else (node,):
         first = max(bodies, default=-1) + 1
         for index, item in enumerate(listed.items(limits.BODIES)):
-            body = _read_body(item, first + index, listed is volumes)
+            body = read_body(item, first + index, listed is volumes)
             if bodies.setdefault(body.id, body) is not body:
                 item.fail(f"another body has the id {body.id}")
     return tuple(bodies[number] for number in sorted(bodies))
@@ -43,7 +44,8 @@ def read_ids(node: Node) -> tuple[int, ...]:
     return tuple(item.integer(0, _LAST_ID) for item in node.items(limits.BODIES))
 
 
-def _read_body(node: Node, index: int, volume: bool) -> Body:
+def read_body(node: Node, index: int, volume: bool) -> Body:
+    """Read a body or a volume. Its id is `index` unless it gives one."""
     fields = node.fields((*_KEYS, *(EFFECT_KEYS if volume else ("ghost", "motion", "hazard", "crumble"))))
     kinds = [kind for kind in _SHAPES if kind in fields]
     if len(kinds) != 1:
@@ -73,7 +75,7 @@ def _read_shape(kind: str, node: Node) -> Shape:
         return Sphere(node.number(limits.THINNEST))
     if kind == "hull":
         try:
-            return Hull.of([point.vector() for point in node.items(limits.CONVEX_FACES)])
+            return Hull.of([point.vector() for point in node.items(_MOST_HULL_POINTS)])
         except DegenerateError as error:
             node.fail(f"the hull is flat: {error}")
     if kind == "solid":

@@ -8,13 +8,13 @@ from typing import Any
 
 from sandbox.errors import InputError
 from sandbox.formats import limits
-from sandbox.formats.files import same_file, write_file
-from sandbox.formats.json_document import FORMAT, Node, dumps
+from sandbox.formats.files import same_file
+from sandbox.formats.json_document import FORMAT, Node
 from sandbox.formats.native.behaviours import (
     CONDITION_KEYS,
     SIGNAL_KEYS,
     condition_in,
-    read_names,
+    name_nodes,
     signal_in,
     write_condition,
     write_signal,
@@ -22,6 +22,7 @@ from sandbox.formats.native.behaviours import (
 from sandbox.formats.native.bodies import read_bodies, read_polygons, write_body
 from sandbox.formats.native.clips import read_clips, write_clips
 from sandbox.formats.native.game import game_candidates, read_game
+from sandbox.formats.native.readable import write_readable
 from sandbox.formats.native.settings import read_layer, write_layer, write_settings
 from sandbox.geometry.polyhedron import DegenerateError
 from sandbox.geometry.vec import bounds_of, vec
@@ -97,55 +98,61 @@ def _spawn_in(fields: Mapping[str, Node]) -> Spawn:
 
 
 def read_markers(node: Node) -> tuple[Marker, ...]:
-    markers = []
-    for index, item in enumerate(node.items(limits.BODIES)):
-        fields = item.fields(_MARKER_KEYS, ("position",))
-        name = fields["name"].text() if "name" in fields else f"marker {index + 1}"
-        marker = Marker(name, fields["position"].vector(), fields["source"].text() if "source" in fields else "")
-        if len(fields.keys() & {"bounds", "sphere", "hull"}) > 1:
-            item.fail("a marker has one shape; give only one of 'bounds', 'sphere' and 'hull'")
-        if "bounds" in fields:
-            corners = fields["bounds"].numbers(6)
-            marker = marker.with_bounds(bounds_of((vec(corners[:3]), vec(corners[3:]))))
-        elif "sphere" in fields:
-            marker = marker.with_traits(sphere=fields["sphere"].number(0))
-        elif "hull" in fields:
-            try:
-                marker = marker.with_hull([point.vector() for point in fields["hull"].items(limits.BODIES, 4)])
-            except DegenerateError as error:
-                fields["hull"].fail(str(error))
-        marker = marker.with_traits(
-            sets=signal_in(fields), exists=condition_in(fields), after=read_names(fields.get("after"))
-        )
-        markers.append(marker.with_traits(finish="finish" in fields and fields["finish"].flag()))
-    return tuple(markers)
+    return tuple(read_marker(item, index) for index, item in enumerate(node.items(limits.BODIES)))
+
+
+def read_marker(node: Node, index: int) -> Marker:
+    """Read a marker. One with no name is called after its place in the list."""
+    fields = node.fields(_MARKER_KEYS, ("position",))
+    name = fields["name"].text() if "name" in fields else f"marker {index + 1}"
+    marker = Marker(name, fields["position"].vector(), fields["source"].text() if "source" in fields else "")
+    if len(fields.keys() & {"bounds", "sphere", "hull"}) > 1:
+        node.fail("a marker has one shape; give only one of 'bounds', 'sphere' and 'hull'")
+    if "bounds" in fields:
+        corners = fields["bounds"].numbers(6)
+        marker = marker.with_bounds(bounds_of((vec(corners[:3]), vec(corners[3:]))))
+    elif "sphere" in fields:
+        marker = marker.with_traits(sphere=fields["sphere"].number(0))
+    elif "hull" in fields:
+        try:
+            marker = marker.with_hull([point.vector() for point in fields["hull"].items(limits.BODIES, 4)])
+        except DegenerateError as error:
+            fields["hull"].fail(str(error))
+    # A marker's name may be blank, so a name in `after` may be too.
+    after = tuple(dict.fromkeys(item.text() for item in name_nodes(fields.get("after"))))
+    finish = "finish" in fields and fields["finish"].flag()
+    return marker.with_traits(sets=signal_in(fields), exists=condition_in(fields), after=after, finish=finish)
 
 
 def read_npcs(node: Node) -> tuple[Npc, ...]:
-    npcs = []
-    for index, item in enumerate(node.items(limits.NPCS)):
-        fields = item.fields(("name", "position", "facing", "patrol", "wander", "run"), ("position",))
-        if "patrol" in fields and "wander" in fields:
-            item.fail("a character either patrols or wanders; give one of the two")
-        npc = Npc(fields["name"].text() if "name" in fields else f"npc {index + 1}", _spawn_in(fields))
-        if "patrol" in fields:
-            npc = npc._replace(patrol=tuple(point.vector() for point in fields["patrol"].items(10_000, 1)))
-        if "wander" in fields:
-            npc = npc._replace(wander=fields["wander"].number(0))
-        npcs.append(npc._replace(run="run" in fields and fields["run"].flag()))
-    return tuple(npcs)
+    return tuple(read_npc(item, index) for index, item in enumerate(node.items(limits.NPCS)))
+
+
+def read_npc(node: Node, index: int) -> Npc:
+    """Read a character. One with no name is called after its place in the list."""
+    fields = node.fields(("name", "position", "facing", "patrol", "wander", "run"), ("position",))
+    if "patrol" in fields and "wander" in fields:
+        node.fail("a character either patrols or wanders; give one of the two")
+    npc = Npc(fields["name"].text() if "name" in fields else f"npc {index + 1}", _spawn_in(fields))
+    if "patrol" in fields:
+        npc = npc._replace(patrol=tuple(point.vector() for point in fields["patrol"].items(10_000, 1)))
+    if "wander" in fields:
+        npc = npc._replace(wander=fields["wander"].number(0))
+    return npc._replace(run="run" in fields and fields["run"].flag())
 
 
 def read_dismissed(node: Node) -> tuple[Dismissal, ...]:
     """Read the `dismissed` list of a level or a sidecar."""
-    dismissed = []
-    for item in node.items(limits.BODIES):
-        fields = item.fields(Dismissal._fields, ("kind",))
-        name = fields["name"].text() if "name" in fields else ""
-        position = fields["position"].vector() if "position" in fields else None
-        within = fields["within"].number(0, DISMISSAL_RANGE) if "within" in fields else DISMISSAL_RANGE
-        dismissed.append(Dismissal(fields["kind"].text(), name, position, within))
-    return tuple(dismissed)
+    return tuple(map(read_dismissal, node.items(limits.BODIES)))
+
+
+def read_dismissal(node: Node) -> Dismissal:
+    """Read one item of a `dismissed` list."""
+    fields = node.fields(Dismissal._fields, ("kind",))
+    name = fields["name"].text() if "name" in fields else ""
+    position = fields["position"].vector() if "position" in fields else None
+    within = fields["within"].number(0, DISMISSAL_RANGE) if "within" in fields else DISMISSAL_RANGE
+    return Dismissal(fields["kind"].text(), name, position, within)
 
 
 def write_dismissed(dismissed: Iterable[Dismissal]) -> list[dict[str, Any]]:
@@ -226,6 +233,7 @@ def save_level(level: Level, path: str | Path) -> None:
     """Write a level in Ledgelab's own format. The file is replaced whole or not at all.
 
     It opens with the same settings. Those that the game file of its folder gives are left to that file.
+    Raises InputError, and writes nothing, if the level holds anything that could not be read again.
     """
     path, stored = Path(path), level.origin.stored
     if path.suffix.lower() != ".json":
@@ -233,7 +241,9 @@ def save_level(level: Level, path: str | Path) -> None:
     in_place = bool(level.path and same_file(level.path, path))
     game = stored.layers.game if in_place else _game_layer_at(path, level)
     named = replace(level, name="") if in_place and not stored.named and level.name == path.stem else level
-    write_file(path, dumps(write_level(named, Layers(Settings(), game, stored.layers.own))))
+    document = write_level(named, Layers(Settings(), game, stored.layers.own))
+    below = Layers(Settings(declared=level.settings.declared), game)
+    write_readable(path, document, lambda root: read_level(root, below))
 
 
 def _game_layer_at(path: Path, level: Level) -> Layer:

@@ -9,8 +9,7 @@ from typing import Any
 
 from sandbox.edges.model import RULES, Rule
 from sandbox.formats import limits
-from sandbox.formats.files import write_file
-from sandbox.formats.json_document import FORMAT, Node, dumps, read_json
+from sandbox.formats.json_document import FORMAT, Node, read_json
 from sandbox.formats.moves import missing_moves, moves_named
 from sandbox.formats.native.bodies import read_bodies, read_ids, write_body
 from sandbox.formats.native.level import (
@@ -24,6 +23,7 @@ from sandbox.formats.native.level import (
     write_markers,
     write_npcs,
 )
+from sandbox.formats.native.readable import write_readable
 from sandbox.formats.native.settings import read_settings, read_values, write_settings, write_values
 from sandbox.level.edit import Edit
 from sandbox.level.layers import Layers
@@ -44,13 +44,16 @@ def read_script(root: Node, moves: MoveSet = BUNDLED_MOVES) -> Script:
         root.members()["moves"].fail(
             f"it was played with the moves in {name}; if you trust that file, add --moves {name}"
         )
+    return _read_contents(root, moves, (*BUTTONS, *moves.buttons))
+
+
+def _read_contents(root: Node, moves: MoveSet, buttons: Sequence[str]) -> Script:
     base = Settings(declared=moves.settings)
     if "bodies" in root.value and "inputs" not in root.value:
         root.fail("this is a level, not a script")
     fields = root.fields(
         ("format", "inputs", "start", "player", "rule", "edits", "level", "checksums", "moves"), ("inputs",)
     )
-    buttons = (*BUTTONS, *moves.buttons)
     inputs = tuple(_read_run(each, buttons) for each in fields["inputs"].items(limits.SCRIPT_TICKS))
     ticks = sum(count for count, _ in inputs)
     if ticks > limits.SCRIPT_TICKS:
@@ -161,4 +164,7 @@ def write_script(script: Script) -> dict[str, Any]:
 
 
 def save_script(script: Script, path: Path) -> None:
-    write_file(path, dumps(write_script(script)))
+    """Write a script or a recording. Raises InputError, and writes nothing, if it could not be read again."""
+    moves = script.level.moves if script.level else BUNDLED_MOVES
+    buttons = sorted({button for _, held in script.inputs for button in held.buttons})
+    write_readable(path, write_script(script), lambda root: _read_contents(root, moves, buttons))

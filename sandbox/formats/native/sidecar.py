@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from sandbox.formats.files import write_file
-from sandbox.formats.json_document import FORMAT, Node, dumps, read_json
-from sandbox.formats.native.level import SETUP_KEYS, write_setup
+from sandbox.errors import InputError
+from sandbox.formats.json_document import FORMAT, Node, read_json
+from sandbox.formats.native.level import SETUP_KEYS, read_setup, write_setup
+from sandbox.formats.native.readable import write_readable
 from sandbox.level.model import ImportOptions, Level
 
 UP_AXES = ("y", "z", "x", "-y", "-z", "-x")
@@ -23,7 +24,10 @@ def read_sidecar(path: Path) -> dict[str, Node]:
     """The fields of a level's sidecar, of which there are none if it has no sidecar."""
     if not sidecar_of(path).is_file():
         return {}
-    root = read_json(sidecar_of(path))
+    return _fields_of(read_json(sidecar_of(path)))
+
+
+def _fields_of(root: Node) -> dict[str, Node]:
     root.check_format(required=False)
     return root.fields(("format", "import", "roles", *SETUP_KEYS))
 
@@ -43,14 +47,27 @@ def read_options(*files: Mapping[str, Node]) -> ImportOptions:
     return ImportOptions(scale, given["up"].text() if "up" in given else options.up, classes, textures)
 
 
+def keeps_imported_markers(level: Level) -> bool:
+    """Return whether a level has every marker of its imported file unchanged. A sidecar can only add markers."""
+    return Counter(level.origin.stored.imported_markers) <= Counter(level.markers)
+
+
 def save_sidecar(level: Level) -> Path:
-    """Write what an imported level has beyond its file and its game."""
+    """Write what an imported level has beyond its file and its game. Raises InputError, and then writes nothing."""
     assert level.path
-    stored, imported = level.origin.stored, Counter(level.origin.stored.imported_markers)
+    if not keeps_imported_markers(level):
+        raise InputError(
+            f"{sidecar_of(level.path)}: cannot hold a change to a marker of {level.path.name}; "
+            "use Save as to keep this as a level of your own"
+        )
+    stored = level.origin.stored
+    imported = Counter(stored.imported_markers)
     markers = []
     for marker in level.markers:
-        imported[marker] -= 1
-        markers += [marker] * (imported[marker] < 0)
+        if imported[marker]:
+            imported[marker] -= 1
+        else:
+            markers.append(marker)
     own = replace(
         level, spawn=None if level.spawn == stored.imported_spawn else level.spawn, markers=tuple(markers)
     )
@@ -59,5 +76,11 @@ def save_sidecar(level: Level) -> Path:
     options = {key: value for key, value in level.options._asdict().items() if value != usual[key] or key in given}
     rest = {"import": options, "roles": stored.sidecar.get("roles")}
     written = {"format": FORMAT, **write_setup(own, stored.layers), **{key: e for key, e in rest.items() if e}}
-    write_file(sidecar_of(level.path), dumps(written))
+
+    def read(root: Node) -> None:
+        fields = _fields_of(root)
+        read_options(fields)
+        read_setup(fields, level)
+
+    write_readable(sidecar_of(level.path), written, read)
     return sidecar_of(level.path)
