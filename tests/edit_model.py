@@ -213,7 +213,7 @@ class Designer:
             marker = self.rng.choice(self.level.markers)
             key = Dismissal("unreached", marker.name, marker.position)
             entry = Entry("unreached", marker.name, "", (key,))
-            if key not in self.level.dismissed and not entry.is_dismissed(self.level):
+            if key not in self.level.dismissed:
                 self.work.findings.dismiss(entry)
 
     def tune(self):
