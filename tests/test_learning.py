@@ -91,8 +91,8 @@ def second_level(first):
 def test_two_levels_of_one_project_are_both_learnt_and_verified(cli):
     first = game("hopper")
     second = second_level(first)
-    players = [json.loads(cli("learn", scene, "--json")[1])["player"] for scene in (first, second)]
-    assert players == ["Player", "Hero"]
+    assert json.loads(cli("learn", first, "--json")[1])["player"] == "Player"
+    assert json.loads(cli("learn", second, "--json")[1])["player"] == "Hero"
     for scene in (first, second):
         status, out, _ = cli("verify", scene, "--json", "--jobs", 1)
         assert (status, [marker["verified"] for marker in json.loads(out)["markers"]]) == (0, [True, True])
@@ -138,3 +138,16 @@ def test_a_small_game_is_measured_rightly(cli, name, setting):
     status, out, err = cli("learn", Path(name, "level.tscn"), "--json")
     assert status == 0, err
     assert json.loads(out)["settings"][setting] == pytest.approx(expected, rel=0.02)
+
+
+@pytest.mark.slow
+@needs_godot
+def test_verify_refuses_routes_that_were_planned_for_another_body(cli):
+    scene = second_level(game("hopper"))
+    change(scene, "Vector3(0, 0, 30)", "Vector3(2, 0.2, -2)")
+    released = Path(__file__).parent / "released" / "064d7f6" / "ledgelab.game.json"
+    file = Path(shutil.copy(released, scene.parent))
+    change(file, '"apple"', '"pear"')
+    status, _, err = cli("verify", scene, "--jobs", 1)
+    assert status == 2
+    assert "the game's actions steer 'Hero', not 'Player'; run `ledgelab learn`" in err

@@ -158,6 +158,20 @@ def test_a_file_that_cannot_be_merged_is_left_as_it_is(text, words):
     assert FILE.read_text() == text
 
 
+def test_comments_stay_where_the_user_put_them():
+    teach("a", pad(10), COIN)
+    text = FILE.read_text().replace('"run_speed": 5,', '"//": "one", "//": "two", "run_speed": 5, // tuned\n')
+    text = text.replace('    {"scene"', '    // the big pad\n    {"scene"', 1)
+    FILE.write_text(f"/* Our game. */\n{text}")
+    teach("a", pad(12), COIN, SPIKE, run_speed=6)
+    lines = [line.strip() for line in FILE.read_text().splitlines()]
+    assert lines[0] == "/* Our game. */"
+    assert {'"//": "one",', '"//": "two",', '"run_speed": 6, // tuned'} <= set(lines)
+    assert "[0, 12, 0]" in lines[lines.index("// the big pad") + 1]
+    assert [rule.role for rule in seen_by("a").rules] == ["launch", "marker", "kill"]
+    assert list(FILE.parent.glob("*.bak")) == []
+
+
 def test_writers_at_the_same_time_lose_nothing_and_leave_no_lock_in_the_project():
     count = 8
     start = threading.Barrier(count)

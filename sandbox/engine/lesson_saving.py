@@ -35,8 +35,7 @@ def save_lesson(path: Path, scene: str, lesson: Lesson) -> Saved:
         _settings_in(document, path)
         return document
 
-    update = update_file(path, merged)
-    document = update.document
+    document = update_file(path, merged)
     present = document.get("player") or {}
     record = read_record(Node(document, str(path)).members())
     kept = [name for name, value in lesson.player.items() if present.get(name, value) != value]
@@ -48,8 +47,6 @@ def save_lesson(path: Path, scene: str, lesson: Lesson) -> Saved:
     for rule in rules_left_out(document, scene):
         notes.append(f"You changed or deleted this rule, so it is left out: {json.dumps(rule, ensure_ascii=False)}")
     notes += _notes_on_other_scenes(lesson, present, record)
-    if update.backup:
-        notes.append(f"The file as it was, with its comments, is kept as {update.backup}.")
     return Saved(_settings_in(document, path), kept, notes)
 
 

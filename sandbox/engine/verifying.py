@@ -79,6 +79,7 @@ class Verifier:
     def __init__(self, reach: Reach, found: ReachMap, project: Project, say: Say) -> None:
         self._reach, self._sim, self._found, self._project = reach, reach.sim, found, project
         self._folder, self._actions = project.runnable(say), controls_of(reach.sim.setup)
+        self._player = player_named(reach.sim.setup.origin.game, project.scene)
         self._paths = [
             each.marker.source.removeprefix("node ") if each.marker.source.startswith("node ") else ""
             for each in found.markers
@@ -148,13 +149,21 @@ class Verifier:
         with self._lock:
             if self._is_over:
                 raise CancelledError
-            game = self._games.enter_context(
-                Game(self._project, self._folder, player_named(self._sim.setup.origin.game, self._project.scene))
-            )
+            game = self._games.enter_context(Game(self._project, self._folder, self._player))
             if not self._steering:
-                game.find_controls(self._actions)
+                self._find_controls(game)
             self._steering = game.steering = self._steering or game.steering
             return game
+
+    def _find_controls(self, game: Game) -> None:
+        """Find the controls. Refuse to go on if they steer another body than the routes were planned for."""
+        planned_for = game.facts["player"]
+        game.find_controls(self._actions)
+        if game.facts["player"] != planned_for:
+            raise InputError(
+                f"{self._project.path}: the game's actions steer {game.facts['player']!r}, not {planned_for!r}; "
+                "run `ledgelab learn` on this scene first"
+            )
 
     def _play(self, game: Game | None, request: Answer) -> tuple[Game, Answer]:
         game = game or self._launch()

@@ -186,22 +186,24 @@ def plain(value: Any) -> Any:
     return [plain(each) for each in value] if isinstance(value, list | tuple) else value
 
 
-def dumps(document: dict[str, Any], spread: Collection[str] = ()) -> str:
-    """JSON with one line for each member, and for each object in a list, so that one edit changes one line.
+def dumps(document: dict[str, Any]) -> str:
+    """JSON with one line for each member, and for each object in a list, so that one edit changes one line."""
+    return format_value(plain(document), "", (), is_spread=True) + "\n"
 
-    An inner object takes one line, unless its key is in `spread`.
-    """
 
-    def line(value: Any) -> str:
-        return json.dumps(value, ensure_ascii=False, allow_nan=False)
+def format_value(value: Any, indent: str, spread: Collection[str], is_spread: bool) -> str:
+    """Return a value as JSON. An inner object takes one line, unless it is a document or its key is in `spread`."""
+    inner = indent + "  "
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return "[\n" + ",\n".join(inner + _line(item) for item in value) + f"\n{indent}]"
+    if isinstance(value, dict) and (is_spread or "format" in value):
+        members = (
+            f"{inner}{_line(key)}: {format_value(member, inner, spread, key in spread)}"
+            for key, member in value.items()
+        )
+        return "{\n" + ",\n".join(members) + f"\n{indent}}}"
+    return _line(value)
 
-    def block(value: Any, indent: str, is_spread: bool) -> str:
-        inner = indent + "  "
-        if isinstance(value, list) and value and isinstance(value[0], dict):
-            return "[\n" + ",\n".join(inner + line(each) for each in value) + f"\n{indent}]"
-        if isinstance(value, dict) and (is_spread or "format" in value):
-            members = (f"{inner}{line(key)}: {block(each, inner, key in spread)}" for key, each in value.items())
-            return "{\n" + ",\n".join(members) + f"\n{indent}}}"
-        return line(value)
 
-    return block(plain(document), "", True) + "\n"
+def _line(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False)

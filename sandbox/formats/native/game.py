@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from glob import escape
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ from filelock import FileLock
 
 from sandbox.errors import did_you_mean, excerpt
 from sandbox.formats import limits
-from sandbox.formats.files import write_file
+from sandbox.formats.files import read_text, write_file
 from sandbox.formats.home import cache_folder
-from sandbox.formats.json_document import FORMAT, Node, dumps, keep_remarks, read_json
+from sandbox.formats.json_document import FORMAT, Node, dumps, keep_remarks, parse_json, read_json
+from sandbox.formats.json_rewriting import rewritten
 from sandbox.formats.native.behaviours import (
     CONDITION_KEYS,
     MOTION_KEYS,
@@ -178,41 +179,35 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value) if isinstance(value, bool | int | float) else ""
 
 
-@dataclass(frozen=True)
-class Update:
-    """The result of changing a game file or a sidecar."""
-
-    document: dict[str, Any]
-    backup: Path | None  # the copy that keeps the file's comments, if it had any
-
-
-def update_file(path: Path, change: Callable[[Node], dict[str, Any]]) -> Update:
-    """Read a game file or a sidecar, and replace it with what `change` makes of it.
+def update_file(path: Path, change: Callable[[Node], dict[str, Any]]) -> dict[str, Any]:
+    """Replace a game file or a sidecar with what `change` makes of it, and return that. Its comments stay.
 
     A lock in the cache holds other Ledgelabs off meanwhile, so that neither overwrites what the other wrote.
     """
     name = hashlib.sha256(os.fsencode(os.path.realpath(path).casefold())).hexdigest()[:16]
     with FileLock(cache_folder() / "locks" / f"{name}.lock"):
-        root = read_json(path) if path.exists() else Node({"format": FORMAT}, str(path))
+        text = read_text(path) if path.exists() else dumps({"format": FORMAT})
+        root = parse_json(text, str(path))
         document = change(root)
-        if document == root.value:
-            return Update(document, None)
-        text = dumps(document, _SPREAD)
-        backup = keep_remarks(path)
-        write_file(path, text)
-    return Update(document, backup)
+        if document != root.value:
+            write_file(path, rewritten(text, document, _SPREAD))
+    return document
 
 
 def add_rule(path: Path, kind: str, value: str, role: str) -> Path | None:
     """Give a role to everything of one class, name or texture, with a rule that comes first in this file.
 
-    The file is a game file or a sidecar. Returns the copy that keeps its comments, if it had any.
+    The file is a game file or a sidecar. A rule that is replaced may hold remarks, so a file with any is copied
+    first. Returns the copy.
     """
     pattern = {kind: escape(value)}
     pattern_keys = ("scene", *PATTERNS, "keys")
+    backup = None
 
     def with_rule(root: Node) -> dict[str, Any]:
+        nonlocal backup
         read_rules(root.members().get("roles"))
+        backup = keep_remarks(path)
         rules = root.value.get("roles") or []
         alike = [old for old in rules if {key: old[key] for key in pattern_keys if key in old} == pattern]
         fresh = {**pattern, "role": role, **_FIRST_VALUES.get(role, {})}
@@ -221,4 +216,5 @@ def add_rule(path: Path, kind: str, value: str, role: str) -> Path | None:
         rule = next((old for old in alike if old["role"].lower() == role), fresh)
         return {**root.value, "roles": [rule, *(old for old in rules if old not in alike)]}
 
-    return update_file(path, with_rule).backup
+    update_file(path, with_rule)
+    return backup
