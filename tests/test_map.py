@@ -85,12 +85,12 @@ def test_an_omitted_layer_takes_its_groups_and_entities_with_it():
     assert not level.markers
 
 
-def test_patches_and_degenerate_brushes_are_counted_with_their_lines():
+def test_degenerate_patches_and_brushes_are_counted_with_their_lines():
     open_brush = "{\n" + "\n".join(brush().split("\n")[1:5]) + "\n}\n"
     level = loaded(entity(brush(), brush(high=(64, 96, -32)), open_brush, PATCH))
     assert len(level.bodies) == 1
     assert level.warnings[:2] == (
-        "a.map: skipped 1 curved patch, at line 25",
+        "a.map: skipped 1 degenerate patch, at line 25",
         "a.map: skipped 2 degenerate brushes, at lines 11, 19",
     )
 

@@ -3,6 +3,7 @@
 FILE_BYTES = 256 * 2**20
 BODIES = 250_000
 CONVEX_FACES = 1024  # faces of a brush, points of a hull, corners of one polygon
+PATCH_SIDE = 129  # control points along one side of a curved patch
 MESH_FACES = 1_000_000  # in one level
 COORDINATE = 100_000.0  # metres from the origin
 NESTING = 64  # of JSON values, and of glTF nodes

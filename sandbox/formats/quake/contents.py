@@ -1,10 +1,10 @@
 """What fills a brush, which each of the games tells in its own way: by its textures' names, or by flags."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sandbox.formats.quake.syntax import Brush, Entity
+from sandbox.formats.quake.syntax import Brush, Entity, MapFace, Patch
 
 # Content flags. Quake 3 shares those of liquids, clips and origins.
 _SOLID, _WINDOW, _LAVA, _SLIME, _WATER, _MIST = 0x1, 0x2, 0x8, 0x10, 0x20, 0x40
@@ -18,6 +18,12 @@ _TOOLS = {
     "clip_proj", "projclip", "projectileclip",
 }  # fmt: skip
 _UNDRAWN_IN_QUAKE_3 = {"nodraw", "skip", "teleporter", "energypad", "portal"}
+# The `surfaceparm` words that take a shader's solidity away. With `playerclip` it still blocks the player.
+_PASSABLE_PARMS = {
+    "nonsolid", "water", "slime", "lava", "fog", "monsterclip", "botclip", "nodrop", "origin", "areaportal",
+    "clusterportal", "donotenter",
+}  # fmt: skip
+_QUAKE_3_CLASSES = {"target_position", "target_push", "target_location", "target_teleporter"}
 _CLIP = re.compile(r"(?:player|full|weap|metal|ladder)?_?clip\d*|invisible|slick|cushion")
 _SKY = re.compile(r"sky(?:[\d_].*|box.*)?")
 _QUAKE_2_LIQUID = re.compile(r"(?:br|t|blu|a)?(water|wter|lava|slime|sewer)[\d_]*")
@@ -42,6 +48,8 @@ def dialect_of(text: str, entities: Sequence[Entity]) -> Dialect:
     if any(each.startswith(("common/", "liquids/", "skies/")) for each in textures) or any(
         e.patches for e in entities
     ):
+        return Dialect(3, False)
+    if any(entity.properties.get("classname") in _QUAKE_3_CLASSES for entity in entities):
         return Dialect(3, False)
     return Dialect(2 if any(re.match(r"e\du\d/", each) for each in textures) else 1, False)
 
@@ -80,6 +88,21 @@ def contents_of(brush: Brush, dialect: Dialect) -> Contents:
     if all(name == "skip" or _CLIP.fullmatch(name) for name in names):
         return Contents("solid", "a clip brush is solid, but is not drawn", True)
     return Contents("solid")
+
+
+def contents_of_patch(patch: Patch, dialect: Dialect, parms: Collection[str] | None) -> Contents:
+    """Tell whether a patch blocks, from its shader's `surfaceparm` words or, if it has no script, from its name."""
+    if parms is None:
+        contents = contents_of(Brush(patch.line, [MapFace((), patch.texture, 0, 0)]), dialect)
+        if contents.role in ("water", "kill"):
+            return Contents("scenery", "a patch holds no liquid, and is only drawn")
+        if not contents.why:
+            return Contents("solid", "a curved patch is solid")
+        return contents
+    undrawn = "nodraw" in parms or "sky" in parms
+    if "playerclip" in parms or _PASSABLE_PARMS.isdisjoint(parms):
+        return Contents("solid", "its shader blocks the player", undrawn)
+    return Contents("ignore" if undrawn else "scenery", "its shader is not solid")
 
 
 def _liquid(texture: str, flags: int, dialect: Dialect) -> str:

@@ -5,10 +5,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sandbox.formats.native.behaviours import FASTEST, LONGEST_WAIT
-from sandbox.formats.quake.keys import class_of, direction_of, has_flag, is_item, number_of, origin_of, yaw_of
+from sandbox.formats.quake.keys import (
+    class_of,
+    direction_of,
+    has_flag,
+    is_item,
+    is_world,
+    number_of,
+    origin_of,
+    yaw_of,
+)
 from sandbox.formats.quake.movers import Movers
 from sandbox.formats.quake.syntax import Entity
-from sandbox.formats.quake.wiring import PULSE, TRIGGERS, Wiring
+from sandbox.formats.quake.wiring import MOST_REPEATS, PULSE, TRIGGERS, Wiring
 from sandbox.geometry.vec import ZERO, Bounds, Vec, add, centre_of, clamp, grown, norm, scale, sub, vec
 from sandbox.physics.effects import Effect
 from sandbox.physics.logic import Condition, Signal
@@ -19,8 +28,11 @@ GRAVITY = 800.0
 _FOOT = 24.0  # how far below a player's origin its feet are
 _TOP_SPEED = 2000.0
 _NOT_ON_NORMAL = 512  # the spawn flag that leaves a thing out of a new game, which is at normal skill
+_NOT_IN_DEATHMATCH = 2048
+_STEP = 18.0
+_BUTTON_WAITS = {1: 1.0, 2: 3.0, 3: 1.0}
+_TRIGGER_WAITS = {1: 0.2, 2: 0.2, 3: 0.5}
 _TOUCH = 2.0  # within which a button or a locked door is touched
-_DOOR_FIELD = 60.0  # within which a door opens
 _BOXED_ITEMS = ("item_health", "item_shells", "item_spikes", "item_rockets", "item_cells", "item_weapon")
 _SOLID = (
     "worldspawn", "func_group", "func_detail", "func_wall", "func_button", "func_static", "func_bossgate",
@@ -56,6 +68,7 @@ class EntityRole(NamedTuple):
     absent: bool = False  # it is not in the game at all, so that no rule brings it back
     exists: Condition | None = None
     sets: Signal | None = None  # for an item
+    is_solid_box: bool = False  # the box round its brushes blocks the player, and is not drawn
 
 
 class Part(NamedTuple):
@@ -66,11 +79,21 @@ class Part(NamedTuple):
     exists: Condition | None = None
 
 
+def _shot_away(trigger: Entity) -> str:
+    """Name the flag that is on once a solid trigger has been shot out of the way."""
+    return f"line {trigger.line} is shot"
+
+
 class Entities:
     def __init__(
-        self, entities: Sequence[Entity], boxes: Mapping[int, Bounds], game: int, to_world: Callable[[Vec], Vec]
+        self,
+        entities: Sequence[Entity],
+        boxes: Mapping[int, Bounds],
+        world_boxes: Sequence[Bounds],
+        game: int,
+        to_world: Callable[[Vec], Vec],
     ) -> None:
-        """`boxes` are round their brushes, by their ids."""
+        """`boxes` are round the entities' brushes, by their ids. `world_boxes` are round the world's."""
         self._game, self.to_world = game, to_world
         present = {class_of(each) for each in entities if not has_flag(each, _NOT_ON_NORMAL)}
         exits = {class_of(e) for e in entities if e.properties.get("map", "dm").lower().find("dm") < 0} & present
@@ -80,7 +103,7 @@ class Entities:
         self._named = {self._text(each, "targetname"): each for each in reversed(self._all)}
         self.gravity = max(number_of(entities[0], "gravity", GRAVITY), 1.0) if entities and game > 1 else GRAVITY
         self.wiring = wiring = Wiring(self._all, boxes, game)
-        self._movers = Movers(wiring, game, self.to_world, self._target_of)
+        self._movers = Movers(wiring, game, self.to_world, self._target_of, self.deathmatch, world_boxes)
         for entity in (each for each in self._all if id(each) in boxes and wiring.name_of(each)):
             if class_of(entity) == "trigger_teleport" and game == 1 and not wiring.is_for_monsters(entity):
                 wiring.returns_after(entity, PULSE)
@@ -99,24 +122,38 @@ class Entities:
 
     def _is_absent(self, entity: Entity) -> bool:
         kind = class_of(entity)
-        if kind == "func_episodegate" or (self._game == 3 and number_of(entity, "notfree")):
+        if is_world(entity):
+            return False
+        if kind == "func_episodegate" or (self._game == 3 and self._is_for_other_modes(entity)):
             return True
         if self.deathmatch:
-            return (
-                self._game == 2
-                and kind == "func_explosive"
-                and not has_flag(entity, 1)
-                and not self._text(entity, "targetname")
-            )
-        others = kind in ("info_player_deathmatch", "info_player_coop", "info_player_start2")
-        return others or (
-            has_flag(entity, _NOT_ON_NORMAL) if self._game < 3 else bool(number_of(entity, "notsingle"))
-        )
+            return self._is_removed_in_deathmatch(entity)
+        if kind in ("info_player_deathmatch", "info_player_coop", "info_player_start2"):
+            return True
+        return self._game < 3 and has_flag(entity, _NOT_ON_NORMAL)
+
+    def _is_for_other_modes(self, entity: Entity) -> bool:
+        """Tell whether Quake 3 leaves an entity out of a free-for-all, or out of a single-player game."""
+        mode = "ffa" if self.deathmatch else "single"
+        if mode not in entity.properties.get("gametype", mode):
+            return True
+        if not self.deathmatch and number_of(entity, "notsingle"):
+            return True
+        return bool(number_of(entity, "notfree") or number_of(entity, "notq3a"))
+
+    def _is_removed_in_deathmatch(self, entity: Entity) -> bool:
+        kind = class_of(entity)
+        if self._game == 3:
+            return False
+        if self._game == 2 and kind in ("func_explosive", "misc_explobox"):
+            return True
+        return has_flag(entity, _NOT_IN_DEATHMATCH) or kind.startswith("monster_")
 
     def entity_role(self, entity: Entity, box: Bounds | None) -> EntityRole | None:
         """`box` is round its brushes. None is for brushes of a class that is not known."""
         if self._is_absent(entity):
-            return EntityRole("ignore", "it is absent from a new single-player game", absent=True)
+            mode = "deathmatch" if self.deathmatch else "a new single-player game"
+            return EntityRole("ignore", f"it is absent from {mode}", absent=True)
         if entity.properties.get("_omitbrushes", "0") not in ("0", ""):
             return EntityRole("ignore", "it has _omitbrushes", absent=True)
         if class_of(entity) in ("trigger_teleport", "misc_teleporter"):
@@ -182,7 +219,9 @@ class Entities:
             return self._teleporter(fired["target_teleporter"])
         if push := fired.get("target_push"):
             return self._push(push, origin_of(push) or ZERO, 1.0)
-        if not kind.startswith(TRIGGERS) or not (sets := wiring.signal(entity)) or wiring.is_shootable(entity):
+        if kind.startswith(TRIGGERS) and wiring.is_shootable(entity):
+            return self._shootable_trigger(entity)
+        if not kind.startswith(TRIGGERS) or not (sets := wiring.signal(entity)):
             return None
         if self._game < 3 and has_flag(entity, 1 if self._game == 1 else 2):
             return EntityRole("ignore", "a trigger that the player cannot touch")
@@ -193,27 +232,75 @@ class Entities:
         )
         return EntityRole("switch", "a trigger", effect=Effect(sets=sets), exists=wiring.armed(entity, waits))
 
+    def _shootable_trigger(self, entity: Entity) -> EntityRole:
+        """Read a trigger with health, which is a solid box. One that fires only once goes when it is shot."""
+        solid = EntityRole("solid", "a trigger with health is a solid box", is_solid_box=True)
+        if class_of(entity) == "trigger_multiple" and number_of(entity, "wait") >= 0:
+            return solid
+        if self.wiring.signal(entity):
+            return EntityRole("ignore", "it is taken as shot, which removes it")
+        exists = Condition(unless=(_shot_away(entity),))
+        return solid._replace(exists=exists, assumed="it must be shot if it is in the way")
+
     def parts(self, entity: Entity, box: Bounds | None) -> Iterator[Part]:
         kind, wiring, origin = class_of(entity), self.wiring, origin_of(entity)
         if origin and (solid := _SOLID_POINTS.get((self._game, kind))):
             yield Part((*add(origin, solid[:3]), *add(origin, solid[3:])), exists=wiring.survives(entity))
-        if not box or wiring.is_shootable(entity):
+        if not box:
             return
-        if kind == "func_button" and not (self._game == 2 and wiring.name_of(entity)):
+        if wiring.is_shootable(entity):
+            yield from self._shot_when_in_the_way(entity, box)
+        elif kind == "func_button" and not (self._game == 2 and wiring.name_of(entity)):
             pressing = norm(self._movers.travel(entity, box, 4.0)) / abs(number_of(entity, "speed", 40.0))
             if sets := wiring.signal(entity, pressing):
                 yield Part(grown(box, _TOUCH), Effect(sets=sets), wiring.armed(entity))
-        elif kind == "func_door" and (sets := wiring.signal(entity)):
-            if key := wiring.key_of(entity):
-                yield Part(grown(box, _DOOR_FIELD), Effect(sets=sets), wiring.armed(entity, Condition((key,))))
-            elif not wiring.name_of(entity):
-                yield Part(grown(box, _DOOR_FIELD), Effect(sets=sets), wiring.armed(entity))
+                rest = number_of(entity, "wait", _BUTTON_WAITS[self._game])
+                yield from self._repeats(entity, grown(box, _TOUCH), rest, sets)
+        elif kind == "func_door":
+            yield from self._door_parts(entity, box)
+        elif kind == "trigger_multiple":
+            trigger = self._trigger(entity, box)
+            if trigger and trigger.effect and trigger.effect.sets:
+                rest = number_of(entity, "wait", _TRIGGER_WAITS[self._game])
+                yield from self._repeats(entity, box, rest, trigger.effect.sets)
+
+    def _shot_when_in_the_way(self, entity: Entity, box: Bounds) -> Iterator[Part]:
+        """Yield a switch round the sides of a solid trigger that a shot removes. Its top can still be walked on."""
+        if not class_of(entity).startswith(TRIGGERS) or not self._shootable_trigger(entity).exists:
+            return
+        x0, y0, _, x1, y1, _ = grown(box, _TOUCH)
+        top = max(box[5] - _STEP, (box[2] + box[5]) / 2)
+        yield Part((x0, y0, box[2], x1, y1, top), Effect(sets=Signal((_shot_away(entity),))))
+
+    def _door_parts(self, door: Entity, box: Bounds) -> Iterator[Part]:
+        """Yield the switches through which a door fires its target, and the one that stands for its field."""
+        wiring = self.wiring
+        field_flag = self._movers.field_flag(door)
+        if field_flag and wiring.linked(door)[0] is door:
+            yield Part(self._movers.door_field(door), Effect(sets=Signal((field_flag,))), wiring.survives(door))
+        sets = wiring.signal(door)
+        if not sets:
+            return
+        if key := wiring.key_of(door):
+            touched = grown(wiring.linked_box(door), _TOUCH)
+            yield Part(touched, Effect(sets=sets), wiring.armed(door, Condition((key,))))
+        elif wiring.opens_for_anyone(door):
+            field = self._movers.door_field(door)
+            yield Part(field, Effect(sets=sets), wiring.armed(door))
+            if motion := self._movers.opening(door, box).motion:
+                yield from self._repeats(door, field, motion.legs[0] + motion.wait, sets)
+
+    def _repeats(self, entity: Entity, touched: Bounds, rest: float, first: Signal) -> Iterator[Part]:
+        for repeat in self.wiring.repeats(entity, rest, first.delay):
+            yield Part(touched, Effect(sets=repeat.sets), repeat.exists)
 
     def not_modelled(self, entity: Entity) -> str:
         """How it differs from the game, if that could change where the player can get."""
         kind, name = class_of(entity), self.wiring.name_of(entity)
         if kind == "func_water" and name:
             return "it moves in the game when it is triggered, and stays here"
+        if kind == "trigger_counter" and number_of(entity, "count") > MOST_REPEATS:
+            return f"it counts at most {MOST_REPEATS} firings of one entity here"
         if kind == "func_rotating" and has_flag(entity, 4 | 8):
             return "it turns about a horizontal axis in the game, and stands still here"
         if kind == "trigger_push" and self._game < 3 and has_flag(entity, 1):
@@ -251,11 +338,14 @@ class Entities:
         return vec(clamp(each, -FASTEST, FASTEST) for each in limited)
 
     def _push(self, entity: Entity, start: Vec, factor: float) -> EntityRole:
-        target = self._target_of(entity)
+        """Only Quake 3 aims a push at a target, and its push triggers do nothing without one above them."""
+        target = self._target_of(entity) if self._game == 3 else None
         apex = target and origin_of(target)
         if apex and (way := sub(apex, start))[2] > 0:
             time = math.sqrt(2 * way[2] / self.gravity)
             velocity = (way[0] / time, way[1] / time, self.gravity * time)
+        elif self._game == 3 and class_of(entity) == "trigger_push":
+            return EntityRole("ignore", "a push trigger with no target above it pushes no way")
         elif self._game < 3 and not yaw_of(entity) and direction_of(entity) == (1.0, 0.0, 0.0):
             return EntityRole("ignore", "a push trigger with no angle pushes no way")
         else:

@@ -1,45 +1,42 @@
-"""The brushes that a .map takes from other maps, through misc_external_map."""
+"""The brushes and patches that a .map takes from other maps, through misc_external_map."""
 
 import contextlib
 import os
-from collections.abc import Callable
 from pathlib import Path
 
 from sandbox.errors import InputError
 from sandbox.formats.files import read_text
 from sandbox.formats.imported import ImportedScene
-from sandbox.formats.quake.keys import class_of, numbers, origin_of
-from sandbox.formats.quake.syntax import Brush, Entity, parse_map
+from sandbox.formats.quake.keys import class_of, is_world, numbers, origin_of
+from sandbox.formats.quake.syntax import Brush, Entity, MapFace, Patch, parse_map
 from sandbox.geometry.transform import Transform
-from sandbox.geometry.vec import (
-    ZERO,
-    add,
-    vec,
-)
+from sandbox.geometry.vec import ZERO, Vec, add, vec
 
 
 class ExternalMaps:
     def __init__(self, path: Path, found: ImportedScene) -> None:
         self._path, self._found = path, found
-        self._known: dict[Path, list[Brush]] = {}
+        self._known: dict[Path, list[Entity]] = {}
 
     def included(self, entity: Entity) -> Entity:
-        """A misc_external_map becomes an entity with the world brushes of the map that it names."""
+        """A misc_external_map becomes an entity with the world brushes and patches of the map that it names."""
         if class_of(entity) != "misc_external_map":
             return entity
-        keys, placed = entity.properties, _placement(entity)
-        brushes = [
-            Brush(entity.line, [face._replace(points=placed(face.points)) for face in brush.faces])
-            for brush in self._brushes(entity)
-        ]
-        own = {key: value for key, value in keys.items() if key != "origin"}
-        return Entity(entity.line, {**own, "classname": keys.get("_external_map_classname", "func_group")}, brushes)
+        placement = _Placement(entity)
+        keys = {key: value for key, value in entity.properties.items() if key != "origin"}
+        keys["classname"] = keys.get("_external_map_classname", "func_group")
+        included = Entity(entity.line, keys)
+        for inner in self._world(entity):
+            for brush in inner.brushes:
+                included.brushes.append(Brush(entity.line, [placement.face(face) for face in brush.faces]))
+            for patch in inner.patches:
+                included.patches.append(Patch(entity.line, patch.texture, placement.rows(patch.rows)))
+        return included
 
-    def _brushes(self, entity: Entity) -> list[Brush]:
+    def _world(self, entity: Entity) -> list[Entity]:
         path = self._path.parent / entity.properties.get("_external_map", "").replace("\\", "/")
         if path not in self._known:
-            inner = self._read(path, entity)
-            self._known[path] = [brush for each in inner if _is_world(class_of(each)) for brush in each.brushes]
+            self._known[path] = [inner for inner in self._read(path, entity) if is_world(inner)]
         return self._known[path]
 
     def _read(self, path: Path, entity: Entity) -> list[Entity]:
@@ -56,27 +53,34 @@ class ExternalMaps:
         return []
 
 
-def _is_world(kind: str) -> bool:
-    return kind.startswith(("worldspawn", "func_group", "func_detail")) and "illusionary" not in kind
+class _Placement:
+    """Scales, turns and shifts what an entity includes, and keeps it facing outward if it is mirrored."""
 
+    def __init__(self, entity: Entity) -> None:
+        keys = entity.properties
+        angles = numbers(keys.get("_external_map_angles", ""))
+        if len(angles) != 3:
+            angles = [0.0, [*numbers(keys.get("_external_map_angle", "")), 0.0][0], 0.0]
+        pitch, yaw, roll = angles
+        size = numbers(keys.get("_external_map_scale", ""))
+        if len(size) != 3:
+            size = [*size, 1.0][:1] * 3
+        self._size = size
+        self._is_mirrored = size[0] * size[1] * size[2] < 0
+        self._origin = origin_of(entity) or ZERO
+        self._turns = [Transform(ZERO, turn) for turn in ((roll, 0.0, 0.0), (0.0, pitch, 0.0), (0.0, 0.0, yaw))]
 
-def _placement(entity: Entity) -> Callable[[tuple[float, ...]], tuple[float, ...]]:
-    """What scales, turns and shifts a face's three points, and keeps it facing outward if it is mirrored."""
-    keys = entity.properties
-    angles = numbers(keys.get("_external_map_angles", ""))
-    pitch, yaw, roll = (
-        angles if len(angles) == 3 else (0.0, [*numbers(keys.get("_external_map_angle", "")), 0.0][0], 0.0)
-    )
-    size = numbers(keys.get("_external_map_scale", ""))
-    size, origin = size if len(size) == 3 else [*size, 1.0][:1] * 3, origin_of(entity) or ZERO
-    turns = [Transform(ZERO, turn) for turn in ((roll, 0.0, 0.0), (0.0, pitch, 0.0), (0.0, 0.0, yaw))]
+    def face(self, face: MapFace) -> MapFace:
+        corners = self._points([vec(face.points[at : at + 3]) for at in (0, 3, 6)])
+        return face._replace(points=tuple(value for corner in corners for value in corner))
 
-    def placed(points: tuple[float, ...]) -> tuple[float, ...]:
-        corners = [vec(value * k for value, k in zip(points[at : at + 3], size)) for at in (0, 3, 6)]
-        for turn in turns:
-            corners = list(map(turn.turn, corners))
-        return tuple(
-            v for corner in corners[:: -1 if size[0] * size[1] * size[2] < 0 else 1] for v in add(corner, origin)
-        )
+    def rows(self, rows: list[list[Vec]]) -> list[list[Vec]]:
+        return [self._points(row) for row in rows]
 
-    return placed
+    def _points(self, points: list[Vec]) -> list[Vec]:
+        placed = [vec(value * factor for value, factor in zip(point, self._size)) for point in points]
+        for turn in self._turns:
+            placed = [turn.turn(point) for point in placed]
+        if self._is_mirrored:
+            placed.reverse()
+        return [add(point, self._origin) for point in placed]

@@ -31,6 +31,12 @@ def yaw_of(entity: Entity) -> float:
     )[0]
 
 
+def is_world(entity: Entity) -> bool:
+    """Tell whether the compiler makes an entity's brushes part of the solid world, which the game never removes."""
+    kind = class_of(entity)
+    return kind.startswith(("worldspawn", "func_group", "func_detail")) and "illusionary" not in kind
+
+
 def is_item(entity: Entity) -> bool:
     return class_of(entity).startswith(_ITEMS)
 

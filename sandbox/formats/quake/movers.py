@@ -12,12 +12,27 @@ from sandbox.formats.native.behaviours import FASTEST, FASTEST_SPIN, LONGEST_WAI
 from sandbox.formats.quake.keys import class_of, direction_of, has_flag, number_of, numbers, origin_of
 from sandbox.formats.quake.syntax import Entity
 from sandbox.formats.quake.wiring import Wiring
-from sandbox.geometry.vec import ZERO, Bounds, Vec, advance, clamp, dot, norm, scale, size_of, sub, vec
+from sandbox.geometry.vec import (
+    ZERO,
+    Bounds,
+    Vec,
+    add,
+    advance,
+    clamp,
+    dot,
+    norm,
+    scale,
+    size_of,
+    sub,
+    touching,
+    vec,
+)
 from sandbox.physics.logic import Condition
 from sandbox.physics.motion import Keyframe, Motion
 
 _DOOR_SPEEDS, _DOOR_WAITS, _LIFT_SPEEDS = {3: 400.0}, {3: 2.0}, {1: 150.0, 2: 200.0, 3: 200.0}
 _KEYS_IN_A_SWING = 48
+_PLAYER_HEIGHT = 56.0
 
 
 class Moving(NamedTuple):
@@ -33,7 +48,12 @@ class Movers:
         game: int,
         to_world: Callable[[Vec], Vec],
         target_of: Callable[[Entity], Entity | None],
+        deathmatch: bool,
+        world_boxes: Sequence[Bounds],
     ) -> None:
+        """`world_boxes` are round the brushes of the world."""
+        self._world_boxes = world_boxes
+        self._deathmatch = deathmatch
         self._wiring, self._game, self._to_world, self._target_of = wiring, game, to_world, target_of
         self.kinds = {"func_door": self._door, "func_door_secret": self._secret_door, "func_plat": self._lift}
         self.kinds |= {"func_train": self._train, "func_rotating": self._rotating, "func_bobbing": self._bobbing}
@@ -68,6 +88,8 @@ class Movers:
             stays = self._toggles(door) or self._wiring.key_of(door)
             wait = -1 if stays else number_of(door, "wait", _DOOR_WAITS.get(self._game, 3.0))
             speed = number_of(door, "speed", _DOOR_SPEEDS.get(self._game, 100.0))
+            if self._game == 2 and self._deathmatch:
+                speed *= 2
             return Moving(
                 "a door", self._motion(door, path, speed, wait, start="near"), travel if open_first else ZERO
             )
@@ -83,14 +105,52 @@ class Movers:
         found, wiring = self.opening(door, box), self._wiring
         assert found.motion
         if key := wiring.key_of(door):
-            return found._replace(motion=replace(found.motion, power=Condition((key,))))
+            power = Condition((key,))
+            if wiring.name_of(door):
+                power = Condition((key, wiring.fired(door)), at_least=1)
+            return found._replace(motion=replace(found.motion, power=power))
         if wiring.name_of(door) and not (wiring.is_shootable(door) and not has_flag(door, 1)):
             stays = found.motion.wait >= LONGEST_WAIT
             power = wiring.toggled(door) if self._toggles(door) else Condition((wiring.fired(door, stays),))
             return found._replace(motion=replace(found.motion, start="held", wait=0.0, power=power))
         if has_flag(door, 1) and class_of(door) == "func_door":
             return found._replace(why="a door that starts open, and is left so", motion=None)
+        if flag := self.field_flag(door):
+            return found._replace(motion=replace(found.motion, power=Condition((flag,))))
+        if not wiring.opens_for_anyone(door) and not wiring.is_shootable(door):
+            return found._replace(why="a door that is not linked has no field, so nothing opens it", motion=None)
         return self._shootable(door, found)
+
+    def door_field(self, door: Entity) -> Bounds:
+        """Return the box that a player must touch to open a door that opens for anyone."""
+        box = self._wiring.linked_box(door)
+        if self._game == 3:
+            size = size_of(box)
+            thinnest = size.index(min(size))
+            margin = vec(120.0 if axis == thinnest else 0.0 for axis in range(3))
+        else:
+            margin = (60.0, 60.0, 8.0 if self._game == 1 else 0.0)
+        return (*sub(box[:3], margin), *add(box[3:], margin))
+
+    def field_flag(self, door: Entity) -> str:
+        """Name the flag that a door's field sets, or nothing if the door needs none.
+
+        A motion that starts `near` matches the field from the side, but reaches much farther up and down. So a
+        door that is met from above or below also waits for its field: a hatch, or one with no floor beside it.
+        """
+        if has_flag(door, 1) or not self._wiring.opens_for_anyone(door):
+            return ""
+        is_hatch = size_of(self._wiring.linked_box(door))[2] < _PLAYER_HEIGHT and self._game < 3
+        if not is_hatch and self._has_floor_in(self.door_field(door)):
+            return ""
+        return f"the door at line {self._wiring.linked(door)[0].line} is approached"
+
+    def _has_floor_in(self, field: Bounds) -> bool:
+        """Tell whether a player who stood on some brush of the world would touch a field."""
+        for x0, y0, _, x1, y1, top in self._world_boxes:
+            if touching(field, (x0, y0, top, x1, y1, top + _PLAYER_HEIGHT)):
+                return True
+        return False
 
     def _secret_door(self, door: Entity, box: Bounds) -> Moving:
         return (

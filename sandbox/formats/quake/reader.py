@@ -1,17 +1,21 @@
-"""The things in a .map file: its entities, and their brushes."""
+"""The things in a .map file: its entities, and their brushes and patches."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from sandbox.errors import InputError, excerpt
 from sandbox.formats import limits
 from sandbox.formats.files import read_text
 from sandbox.formats.imported import AREA, COLLIDER, ImportedNode, ImportedScene
-from sandbox.formats.quake.contents import bare, contents_of, dialect_of, is_origin
+from sandbox.formats.quake.contents import bare, contents_of, contents_of_patch, dialect_of, is_origin
 from sandbox.formats.quake.entities import GRAVITY, ITEM_DROP, Entities, EntityRole
 from sandbox.formats.quake.external import ExternalMaps
-from sandbox.formats.quake.keys import class_of, is_item, origin_of, yaw_of
+from sandbox.formats.quake.keys import class_of, is_item, is_world, origin_of, yaw_of
+from sandbox.formats.quake.patches import Surface, subdivision_of, tessellate
+from sandbox.formats.quake.shaders import read_surface_parms
 from sandbox.formats.quake.syntax import Brush, Entity, parse_map
 from sandbox.geometry.polyhedron import DegenerateError, Polyhedron, from_planes
 from sandbox.geometry.transform import Transform
@@ -36,7 +40,7 @@ from sandbox.geometry.vec import (
 )
 from sandbox.level.game import Game, matches
 from sandbox.level.model import ImportOptions
-from sandbox.physics.body import Body, Box, Hull
+from sandbox.physics.body import Body, Box, Hull, Mesh
 from sandbox.physics.effects import Effect
 from sandbox.physics.logic import Condition
 from sandbox.physics.world import World, first_hit
@@ -69,6 +73,8 @@ class _Reader:
         name = " ".join(self._all[0].properties.get("message", "").replace("\\n", " ").split())
         self._found = ImportedScene([], name, MAP_SETTINGS)
         self._degenerate: list[int] = []
+        self._degenerate_patches: list[int] = []
+        self._patch_triangles = 0
         self._skipped: set[tuple[str, str]] = set()
         self._items: list[ImportedNode] = []
         self._crates: list[ImportedNode] = []  # solid boxes that fall as items do
@@ -86,11 +92,19 @@ class _Reader:
             )
             != "1"
         ]
-        if sum(len(each.brushes) for each in exported) > limits.BODIES:
+        if sum(len(entity.brushes) + len(entity.patches) for entity in exported) > limits.BODIES:
             raise InputError(f"{self._path}: line 1: there are more brushes than the limit of {limits.BODIES:,}")
         solids = {id(each): [(b, solid) for b in each.brushes if (solid := self._solid(b))] for each in exported}
-        boxes = {id(each): self._box_of(each, solids[id(each)]) for each in exported if solids[id(each)]}
-        self._entities = Entities(exported, boxes, self._dialect.game, self._to_world)
+        self._surfaces = {id(entity): self._tessellated(entity) for entity in exported}
+        self._surface_parms = read_surface_parms(self._path, self._found) if any(self._surfaces.values()) else {}
+        boxes = {
+            id(entity): self._box_of(entity, solids[id(entity)])
+            for entity in exported
+            if solids[id(entity)] or self._surfaces[id(entity)]
+        }
+        world_solids = [solid for entity in exported if is_world(entity) for _, solid in solids[id(entity)]]
+        world_boxes = [bounds_of(map(self._to_map, solid.vertices)) for solid in world_solids]
+        self._entities = Entities(exported, boxes, world_boxes, self._dialect.game, self._to_world)
         self._found.gravity = self._entities.gravity / GRAVITY
         for entity in exported:
             self._add(entity, solids[id(entity)], boxes.get(id(entity)))
@@ -99,7 +113,7 @@ class _Reader:
             self._warn(f"{_list_lines(lines)}: {words}")
         self._drop_items()
         for lines, one, many in (
-            ([line for each in exported for line in each.patches], "curved patch", "curved patches"),
+            (self._degenerate_patches, "degenerate patch", "degenerate patches"),
             (self._degenerate, "degenerate brush", "degenerate brushes"),
         ):
             if lines:
@@ -127,9 +141,14 @@ class _Reader:
         return bool(found)
 
     def _box_of(self, entity: Entity, solids: Sequence[tuple[Brush, Polyhedron]]) -> Bounds:
-        own = () if class_of(entity) in ("worldspawn", "func_group") else solids
-        corners = [vertex for brush, solid in own if not is_origin(brush) for vertex in solid.vertices]
-        return bounds_of(vec(round(each, 6) for each in self._to_map(corner)) for corner in corners or [ZERO])
+        if class_of(entity) in ("worldspawn", "func_group"):
+            return bounds_of([ZERO])
+        vertices = [vertex for brush, solid in solids if not is_origin(brush) for vertex in solid.vertices]
+        corners = [self._to_map(vertex) for vertex in vertices]
+        for surface in self._surfaces[id(entity)]:
+            corners.append(vec(surface.points.min(axis=0).tolist()))
+            corners.append(vec(surface.points.max(axis=0).tolist()))
+        return bounds_of(vec(round(value, 6) for value in corner) for corner in corners or [ZERO])
 
     def _add(self, entity: Entity, solids: Sequence[tuple[Brush, Polyhedron]], box: Bounds | None) -> None:
         kind, keys, entities = class_of(entity), entity.properties, self._entities
@@ -147,7 +166,7 @@ class _Reader:
         own = keys.get("_tb_name") or keys.get("targetname")
         name = (
             (own or kind)
-            if solids and entity_role.role != "marker"
+            if box and entity_role.role != "marker"
             else " ".join(filter(None, (keys.get("classname"), own or keys.get("map"))))
         )
         node = ImportedNode(
@@ -173,8 +192,23 @@ class _Reader:
         for part in entities.parts(entity, box):
             made = self._add_box(node.source, node.name or kind, part.box, part.effect, part.exists)
             self._crates += [made] * kind.startswith("misc_explobox")
+        if box and entity_role.is_solid_box:
+            self._found.nodes.append(self._solid_box(node, entity_role, box))
+            return
         for brush, solid in solids:
             self._found.nodes.append(self._brush(node, entity_role, brush, solid))
+        for surface in self._surfaces[id(entity)]:
+            self._found.nodes.append(self._patch(node, entity_role, surface))
+
+    def _solid_box(self, owner: ImportedNode, entity_role: EntityRole, box: Bounds) -> ImportedNode:
+        """Make the unseen box that stands in place of an entity's brushes."""
+        box = bounds_of(map(self._to_world, (box[:3], box[3:])))
+        node = ImportedNode(owner.source, owner.name, "solid", entity_role.why, owner.labels, owner.keys, owner)
+        node.shape = Box(size_of(box))
+        node.transform = Transform(centre_of(box))
+        node.ghost = True
+        node.exists = entity_role.exists
+        return node
 
     def _add_box(
         self, source: str, name: str, box: Bounds, effect: Effect | None, exists: Condition | None
@@ -239,10 +273,55 @@ class _Reader:
             node.purpose = AREA if role != "ignore" else COLLIDER
         return node
 
+    def _patch(self, owner: ImportedNode, entity_role: EntityRole, surface: Surface) -> ImportedNode:
+        patch = surface.patch
+        textures = tuple(dict.fromkeys((patch.texture.lower(), bare(patch.texture))))
+        labels = {**owner.labels, "texture": textures}
+        node = ImportedNode(f"line {patch.line}", owner.name, "ignore", entity_role.why, labels, owner.keys, owner)
+        if self._skips("texture", textures, self._options.skip_texture):
+            node.why = "it is skipped"
+            return node
+        x, y, z = (surface.points + entity_role.shift).T * self._metres
+        points = np.stack([x, z, 0.0 - y], axis=1)
+        node.shape = Mesh(points, surface.triangles, np.full(len(surface.triangles), 3))
+        if entity_role.role not in ("solid", "mover", "scenery"):
+            node.why = "a patch has no inside, so it is no part of a volume"
+            return node
+        parms = self._surface_parms.get(patch.texture.lower().removeprefix("textures/"))
+        contents = contents_of_patch(patch, self._dialect, parms)
+        node.role = entity_role.role if contents.role == "solid" else contents.role
+        if node.role == contents.role:
+            node.why = contents.why
+        node.ghost = contents.ghost
+        node.motion = entity_role.motion
+        node.exists = entity_role.exists
+        node.guessed = entity_role is _UNKNOWN and node.role == "solid" and not contents.ghost
+        return node
+
+    def _tessellated(self, entity: Entity) -> list[Surface]:
+        surfaces = []
+        for patch in entity.patches:
+            place = f"{self._path}: line {patch.line}"
+            if not np.all(np.abs(patch.rows) * self._metres <= limits.COORDINATE):
+                raise InputError(f"{place}: the patch lies beyond the limit of {limits.COORDINATE:,.0f} m")
+            subdivision = subdivision_of(patch)
+            self._patch_triangles += subdivision.triangle_count
+            if self._patch_triangles > limits.MESH_FACES:
+                raise InputError(
+                    f"{place}: the patches need more triangles than the limit of {limits.MESH_FACES:,}"
+                )
+            surface = tessellate(patch, subdivision)
+            if len(surface.triangles):
+                surfaces.append(surface)
+            else:
+                self._degenerate_patches.append(patch.line)
+        return surfaces
+
     def _drop_items(self) -> None:
-        """Each falls until its box rests on a brush."""
+        """Let each item fall until its box rests on a brush or a patch."""
         nodes = self._found.nodes if self._items or self._crates else ()
-        shapes = (each.shape for each in nodes if each.role in ("solid", "mover") and isinstance(each.shape, Hull))
+        floors = (node for node in nodes if node.role in ("solid", "mover"))
+        shapes = (node.shape for node in floors if isinstance(node.shape, Hull | Mesh))
         world = World(Body(number, shape) for number, shape in enumerate(shapes))
         for item in self._items:
             assert item.point and item.bounds

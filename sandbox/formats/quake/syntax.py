@@ -7,6 +7,7 @@ from typing import NamedTuple, NoReturn
 from sandbox.errors import excerpt
 from sandbox.formats import limits
 from sandbox.formats.cursor import Cursor
+from sandbox.geometry.vec import Vec, vec
 
 _GAP = r"(?:\s++|//[^\n]*+|;[^\n]*+|/\*(?s:.*?)(?:\*/|\Z))*+"
 _NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
@@ -20,9 +21,11 @@ _MATRIX = rf"\({_GAP}(?:\((?:{_GAP}{_NUMBER}){{3}}{_GAP}\){_GAP}){{2}}\){_GAP}"
 # Editors do write NaN into texture alignment, which is of no use here anyway.
 _ALIGNMENT = rf"(?:{_GAP}(?:[\[\]]|{_NUMBER}(?:#\w++)?+|[-+]?+(?i:nan|inf)(?:\(\w*+\))?+))*+"
 _FACE = re.compile(rf"{_POINT * 3}({_MATRIX})?+(?:{_QUOTED}|([^\s(]\S*+))({_ALIGNMENT}){_GAP}")
+_UNUSED_NUMBERS = re.compile(rf"{_ALIGNMENT}{_GAP}")
 _PROPERTY = re.compile(rf"{_QUOTED}{_GAP}{_QUOTED}{_GAP}")
 _TOKEN = re.compile(rf"({_QUOTED}|[(){{}}\[\]]|[^\s(){{}}\[\]]++){_GAP}")
-_WORD = re.compile(rf"(\S++){_GAP}")
+_SHADER = re.compile(rf"(?:{_QUOTED}|([^\s(]\S*+)){_GAP}")
+_FINITE = re.compile(_NUMBER)
 _SKIP = re.compile(_GAP)
 _REMARK = re.compile(r"//[^\n]*|;[^\n]*|/\*(?s:.*?)\*/")
 
@@ -39,12 +42,21 @@ class Brush(NamedTuple):
     faces: list[MapFace]
 
 
+@dataclass(frozen=True)
+class Patch:
+    """A curved surface, given by rows of control points in the file's own units."""
+
+    line: int
+    texture: str
+    rows: list[list[Vec]]
+
+
 @dataclass
 class Entity:
     line: int
     properties: dict[str, str] = field(default_factory=dict)
     brushes: list[Brush] = field(default_factory=list)
-    patches: list[int] = field(default_factory=list)  # their lines
+    patches: list[Patch] = field(default_factory=list)
 
 
 def parse_map(text: str, file: str) -> list[Entity]:
@@ -77,13 +89,12 @@ class _Parser(Cursor):
     def _block(self, entity: Entity) -> None:
         line = self._line()
         self._expect("{", "a \"key\" \"value\" pair, '{' or '}'")
-        if self._text.startswith("patchDef", self._at):
-            self._skip_patch()
-            entity.patches.append(line)
+        self._brushes += 1
+        if self._brushes > limits.BODIES:
+            self._fail(f"there are more brushes than the limit of {limits.BODIES:,}")
+        if self._take("patchDef2") or self._take("patchDef3"):
+            entity.patches.append(self._patch(line))
         else:
-            self._brushes += 1
-            if self._brushes > limits.BODIES:
-                self._fail(f"there are more brushes than the limit of {limits.BODIES:,}")
             primitive = self._take("brushDef")
             if primitive:
                 self._expect("{", "'{' after brushDef")
@@ -118,22 +129,59 @@ class _Parser(Cursor):
         for _ in range(3):
             self._expect("(", "'(' to begin a point")
             for _ in range(3):
-                token = _TOKEN.match(self._text, self._at)
-                if not token or not re.fullmatch(_NUMBER, token[1]):
-                    self._unexpected("a finite number")
-                self._at = token.end()
+                self._number()
             self._expect(")", "')' to end a point")
         self._unexpected("a texture name")
 
-    def _skip_patch(self) -> None:
-        """A patch holds no braces but its own pair, and a texture name may begin with one."""
-        while word := _WORD.match(self._text, self._at):
-            if word[1].rstrip("}") in ("", ")") and "}" in word[1]:
-                self._at += word[1].index("}")
-                self._take("}")
-                return
-            self._at = word.end()
-        self._unexpected("'}' to end the patch")
+    def _patch(self, line: int) -> Patch:
+        self._expect("{", "'{' to begin the patch")
+        shader = _SHADER.match(self._text, self._at)
+        if not shader:
+            self._unexpected("the patch's texture name")
+        self._at = shader.end()
+        self._expect("(", "'(' to begin the patch's size")
+        row_count = self._patch_side()
+        column_count = self._patch_side()
+        self._skip_numbers("')' to end the patch's size")
+        self._expect("(", "'(' to begin the patch's rows")
+        rows = []
+        for number in range(1, row_count + 1):
+            self._expect("(", f"'(' to begin row {number} of the patch's {row_count}")
+            rows.append([self._control_point(column_count) for _ in range(column_count)])
+            self._expect(")", f"')' to end a row of {column_count} control points")
+        self._expect(")", f"')' after the patch's {row_count} rows")
+        while pair := _PROPERTY.match(self._text, self._at):
+            self._at = pair.end()
+        self._expect("}", "'}' to end the patch")
+        return Patch(line, shader[1] or shader[2] or "", rows)
+
+    def _patch_side(self) -> int:
+        count = self._number()
+        if count % 2 != 1 or not 3 <= count <= limits.PATCH_SIDE:
+            self._fail(
+                f"a side of a patch needs an odd number of control points from 3 to {limits.PATCH_SIDE}, "
+                f"not {count:g}"
+            )
+        return int(count)
+
+    def _control_point(self, column_count: int) -> Vec:
+        self._expect("(", f"'(' to begin one of the row's {column_count} control points")
+        point = vec(self._number() for _ in range(3))
+        self._skip_numbers("')' to end a control point")
+        return point
+
+    def _number(self) -> float:
+        token = _TOKEN.match(self._text, self._at)
+        if not token or not _FINITE.fullmatch(token[1]):
+            self._unexpected("a finite number")
+        self._at = token.end()
+        return float(token[1])
+
+    def _skip_numbers(self, closing: str) -> None:
+        """Pass over texture coordinates or flags, which do not bear on collision, and the bracket after them."""
+        if numbers := _UNUSED_NUMBERS.match(self._text, self._at):
+            self._at = numbers.end()
+        self._expect(")", closing)
 
     def _take(self, word: str) -> bool:
         token = _TOKEN.match(self._text, self._at)

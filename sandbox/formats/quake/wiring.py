@@ -6,19 +6,22 @@ itself, as a door with a wait does. It then lasts as long as the slowest of thos
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
+from sandbox.formats import limits
 from sandbox.formats.native.behaviours import LONGEST_WAIT
 from sandbox.formats.quake.keys import class_of, has_flag, is_item, number_of, origin_of
 from sandbox.formats.quake.syntax import Entity
-from sandbox.geometry.vec import Bounds, clamp, touching
+from sandbox.geometry.vec import Bounds, clamp, touching, union
 from sandbox.physics.logic import Condition, Signal
 
 PULSE = 0.2  # seconds for which a teleporter acts after it is fired
 TRIGGERS = ("trigger_once", "trigger_multiple", "trigger_secret", "trigger_onlyregistered")
 _RELAYS = ("trigger_relay", "target_relay", "target_delay")
 _KEYS = {"item_key1": "silver key", "item_key2": "gold key"}
-_KEY_BITS = {16: "silver key", 8: "gold key"}
+_KEY_BITS = {8: "gold key", 16: "silver key"}  # A door with both asks for the first.
+MOST_REPEATS = 32  # firings of one entity that a counter can count
 _FIRES_NOTHING = (
     "path_",
     "info_",
@@ -39,6 +42,13 @@ class Relay(NamedTuple):
     assumed: str = ""
 
 
+class Repeat(NamedTuple):
+    """A further touch of a button or a trigger, which a counter counts."""
+
+    exists: Condition | None
+    sets: Signal
+
+
 class Wiring:
     def __init__(self, entities: Sequence[Entity], boxes: Mapping[int, Bounds], game: int) -> None:
         """The entities are those that are in the game. `boxes` are round their brushes, by their ids."""
@@ -52,6 +62,7 @@ class Wiring:
             self._firing[self._target_of(entity)].append(entity)
         self._killed = {self._text(each, "killtarget") for each in entities} - {""}
         self._lasts: dict[str, float] = {}
+        self._counted_firings: dict[int, list[str]] = {}  # the flags of an entity's first, second and later firings
 
     @property
     def relays(self) -> list[Relay]:
@@ -141,8 +152,23 @@ class Wiring:
         )
 
     def key_of(self, door: Entity) -> str:
-        doors = self.linked(door) if self._game == 1 and class_of(door) == "func_door" else ()
-        return next((key for each in doors for bit, key in _KEY_BITS.items() if has_flag(each, bit)), "")
+        """Name the key that opens a door. Linked doors need none if the first of them opens for anyone."""
+        if self._game != 1 or class_of(door) != "func_door":
+            return ""
+        doors = self.linked(door)
+        if not self.name_of(door) and not self.is_shootable(door):
+            doors = doors[:1]
+        return next((key for leaf in doors for bit, key in _KEY_BITS.items() if has_flag(leaf, bit)), "")
+
+    def opens_for_anyone(self, door: Entity) -> bool:
+        """Tell whether a door has a field that opens it. In Quake, one that refuses to be linked gets none."""
+        if class_of(door) != "func_door" or self.name_of(door) or self.key_of(door) or self.is_shootable(door):
+            return False
+        return self._game != 1 or not has_flag(self.linked(door)[0], 4)
+
+    def linked_box(self, door: Entity) -> Bounds:
+        """Return the box round a door and those that open with it."""
+        return union(self._boxes[id(leaf)] for leaf in self.linked(door))
 
     def shot(self, entity: Entity) -> str:
         """A flag that stands for a shot at it."""
@@ -157,6 +183,8 @@ class Wiring:
             return not named or has_flag(entity, 16 if self._game == 1 else 1)
         if kind == "func_explosive":
             return not named and not has_flag(entity, 1)
+        if kind.startswith("trigger_") and (self._game > 1 or kind == "trigger_onlyregistered"):
+            return False
         return any(number_of(each, "health") > 0 for each in self.linked(entity))
 
     def survives(self, entity: Entity, more: Condition | None = None) -> Condition | None:
@@ -179,7 +207,8 @@ class Wiring:
         flags = [target] * any(map(_matters, self._named[target] if target else ()))
         own = f"{target}, by line {entity.line}"
         once = self._fires_once(entity) and target in self._lasts
-        flags += [own] * bool(flags and (once or any(map(self._counts, self._named[target]))))
+        if flags and (once or any(map(self._counts, self._named[target])) or self._leads_to_counter(target)):
+            flags.append(own)
         delay, lasts = clamp(delay, 0.0, LONGEST_WAIT), self._lasts.get(target) if flags else None
         if lasts and kept:
             self._relay(entity, Condition((own,)), Signal(tuple(kept)))
@@ -190,6 +219,18 @@ class Wiring:
         kind = class_of(entity)
         toggles = (kind == "func_door" and has_flag(entity, 32)) or (kind == "func_wall" and self._game == 2)
         return kind == "trigger_counter" or toggles
+
+    def _leads_to_counter(self, name: str) -> bool:
+        """Tell whether firing a name fires a counter, at once or through other entities."""
+        names = [name]
+        for fired in names:
+            for entity in self._named[fired]:
+                if class_of(entity) == "trigger_counter":
+                    return True
+                onward = self._target_of(entity)
+                if onward and onward not in names and not self._fires_once(entity):
+                    names.append(onward)
+        return False
 
     def armed(self, entity: Entity, more: Condition | None = None) -> Condition | None:
         """When a touch sets it off.
@@ -225,12 +266,51 @@ class Wiring:
         """The player may do it whenever it suits, so what it fires does not run out."""
         self._relay(entity, when, sets._replace(lasts=None), f"{class_of(entity)} at line {entity.line}: {deed}")
 
+    # Counters
+
     def _counted(self, counter: Entity) -> Condition | None:
         name = self.name_of(counter)
-        firings, count = self._firings(name, counter), round(number_of(counter, "count", 2))
-        if count > len(firings) and all(map(self._fires_once, self._firing[name])):
-            firings = (*firings, f"{name}, {count} times")  # Nothing sets this, and a remark says so.
+        count = round(number_of(counter, "count", 2))
+        firings = self._all_firings(name, min(count, MOST_REPEATS), 0)
+        if count > len(firings):
+            never = f"{name}, {count} times"  # Nothing sets this, and a remark says so.
+            return self.survives(counter, Condition((*firings, never)))
         return self.survives(counter, Condition(firings, at_least=count if 0 < count < len(firings) else 0))
+
+    def _all_firings(self, name: str, most: int, depth: int) -> tuple[str, ...]:
+        """List a flag for each time that a name can be fired, up to `most` for each entity that fires it."""
+        flags: list[str] = []
+        for source in self._firing[name]:
+            flags += self._firings_by(source, most, depth)
+        return tuple(dict.fromkeys(flags))
+
+    def _firings_by(self, source: Entity, most: int, depth: int) -> list[str]:
+        """List the flags of an entity's firings in order, and add relays for those that need no touch."""
+        target = self._target_of(source)
+        first = f"{target}, by line {source.line}"
+        flags = self._counted_firings.setdefault(id(source), [self._kept(first, target, source)])
+        if self._fires_once(source) or self.key_of(source) or len(flags) >= most or depth > limits.NESTING:
+            return flags
+        flags += [f"{first}, {times} times" for times in range(len(flags) + 1, most + 1)]
+        sets = self.signal(source)
+        delay = sets.delay if sets else 0.0
+        if self.is_shootable(source):
+            self._assume(source, None, Signal(tuple(flags[1:]), None, delay), "it must be shot")
+        if name := self.name_of(source):
+            causes = self._all_firings(name, most, depth + 1)
+            for times in range(2, min(most, len(causes)) + 1):
+                fired_again = self.survives(source, Condition(causes, at_least=times))
+                self._relay(source, fired_again, Signal((flags[times - 1],), None, delay))
+        return flags
+
+    def repeats(self, entity: Entity, rest: float, delay: float) -> Iterator[Repeat]:
+        """Yield the touches after the first that are counted. Each must wait `rest` seconds after the last."""
+        for before, after in pairwise(self._counted_firings.get(id(entity), ())):
+            ready = f"{before}, and ready"
+            self._relay(entity, Condition((before,)), Signal((ready,), None, clamp(rest, 0.0, LONGEST_WAIT)))
+            yield Repeat(self.survives(entity, Condition((ready,))), Signal((after,), None, delay))
+
+    # Monsters
 
     def _entrance(self, monster: Entity) -> Condition | None:
         """One that waits in a teleporter cannot be killed before that has brought it in."""
