@@ -86,6 +86,37 @@ def test_the_addon_replaces_no_changed_file_unasked(cli, monkeypatch):
     assert (cli("addon", "--force", ".")[0], file.read_text()) == (0, ours)
 
 
+def test_force_keeps_a_copy_of_each_edit_and_of_nothing_else(cli):
+    write("project.godot", "")
+    cli("addon", ".")
+    cli("addon", "--force", ".")
+    folder = Path("addons/ledgelab")
+    assert not list(folder.glob("*.bak"))
+    (folder / ".installed.json").write_text("damaged")
+    edits = [b"first\r\n\xe9", b"second", b""]
+    for edit in edits:
+        (folder / "ledge.gd").write_bytes(edit)
+        assert "Your version of ledge.gd is kept as" in cli("addon", "--force", ".")[1]
+    assert sorted(path.read_bytes() for path in folder.glob("*.bak")) == sorted(edits)
+
+
+@pytest.mark.parametrize(
+    ("settings", "refused"),
+    [
+        ('config_version=5\n[application]\nconfig/features=PackedStringArray("4.2", "Mobile")', "Godot 4.2,"),
+        ('config_version=5\n[application]\nconfig/features=PackedStringArray("C#", "4.0")', "Godot 4.0,"),
+        ("config_version=4", "Godot 3 or earlier"),
+        ('config_version=5\n[application]\nconfig/features=PackedStringArray("4.3")', None),
+        ('config_version=5\n[application]\nconfig/features=PackedStringArray("4.10")\nconfig/version="1.0"', None),
+    ],
+)
+def test_the_addon_refuses_a_project_for_an_older_godot(cli, settings, refused):
+    write("project.godot", settings)
+    status, _, error = cli("addon", "--force", ".")
+    assert (status, Path("addons").exists()) == ((2, False) if refused else (0, True))
+    assert refused is None or (refused in error and "4.3 or later" in error)
+
+
 def falling_runs():
     """Each has a level, and the controls from the top of a jump."""
     for path in sorted([*CASES.glob("hanging/*.json"), *CASES.glob("art/*.json")]):
@@ -168,10 +199,8 @@ def test_it_rides_its_owner_and_lets_go_when_it_must(physics, tmp_path):
     assert [trace[33][3] for trace in dropped] == ["FREE"] * 5
 
 
-@needs_godot
-@pytest.mark.skipif(os.name != "posix", reason="it uses a shell script")
-@pytest.mark.slow
-def test_the_editor_bakes_the_open_scene_and_warns_when_that_is_stale(cli, tmp_path):
+def run_in_editor(cli, tmp_path, steps):
+    """Open a small game's level in Godot's editor and run these lines as the plugin. Return its folder and log."""
     folder = game("hopper").parent
     cli("addon", folder)
     write("ledgelab", f'#!/bin/sh\nexec "{sys.executable}" "{ROOT / "main.py"}" "$@"\n').chmod(0o755)
@@ -180,11 +209,7 @@ def test_the_editor_bakes_the_open_scene_and_warns_when_that_is_stale(cli, tmp_p
         "\tawait get_tree().create_timer(1).timeout\n"
         "\twhile EditorInterface.get_resource_filesystem().is_scanning(): await get_tree().process_frame\n"
         '\tEditorInterface.open_scene_from_path("res://level.tscn")\n'
-        "\tfor i in 2:\n\t\tawait get_tree().create_timer(0.3).timeout\n\t\tbake()\n"
-        "\t\twhile _worker: await get_tree().process_frame\n"
-        '\t\tprint("stale: ", is_stale("res://level.tscn"))\n'
-        "\tawait get_tree().create_timer(1.2).timeout\n"
-        "\tEditorInterface.save_scene()\n\t_build()\n\tget_tree().quit()\n"
+        + "".join(f"\t{step}\n" for step in [*steps, "get_tree().quit()"])
     )
     config = folder / "addons" / "ledgelab" / "plugin.cfg"
     config.write_text(config.read_text().replace("plugin.gd", "driver.gd"))
@@ -196,6 +221,55 @@ def test_the_editor_bakes_the_open_scene_and_warns_when_that_is_stale(cli, tmp_p
     done = subprocess.run(words, env=env, capture_output=True, text=True, timeout=120)
     said = done.stdout + done.stderr
     assert "SCRIPT ERROR" not in said
+    return folder, said
+
+
+@needs_godot
+@pytest.mark.skipif(os.name != "posix", reason="it uses a shell script")
+@pytest.mark.slow
+def test_the_editor_bakes_the_open_scene_and_warns_when_that_is_stale(cli, tmp_path):
+    baking = [
+        "await get_tree().create_timer(0.3).timeout",
+        "bake()",
+        "while _worker: await get_tree().process_frame",
+        'print("stale: ", is_stale("res://level.tscn"))',
+    ]
+    saving = ["await get_tree().create_timer(1.2).timeout", "EditorInterface.save_scene()", "_build()"]
+    folder, said = run_in_editor(cli, tmp_path, baking + baking + saving)
     assert (said.count("stale: false"), said.count("older than the level")) == (2, 1), said
     assert (folder / "level.tscn").read_text().count("level_ledges.tscn") == 1
     assert 'metadata/owner = "Shelf"' in (folder / "level_ledges.tscn").read_text()
+
+
+@needs_godot
+@pytest.mark.skipif(os.name != "posix", reason="it uses a shell script")
+@pytest.mark.slow
+def test_the_editor_bakes_again_without_losing_edits_that_are_not_yet_saved(cli, tmp_path):
+    def opening(name):
+        return [
+            f'EditorInterface.open_scene_from_path("res://{name}")',
+            "await get_tree().create_timer(0.3).timeout",
+        ]
+
+    def adding(name):
+        return [
+            "root = EditorInterface.get_edited_scene_root()",
+            "node = Path3D.new()",
+            f'node.name = "{name}"',
+            'get_undo_redo().create_action("Add", UndoRedo.MERGE_DISABLE, root)',
+            'get_undo_redo().add_do_method(root, "add_child", node)',
+            'get_undo_redo().add_do_property(node, "owner", root)',
+            "get_undo_redo().commit_action()",
+        ]
+
+    waiting = "while _worker: await get_tree().process_frame"
+    steps = ["var root", "var node", "await get_tree().create_timer(0.3).timeout", "bake()", waiting]
+    steps += [*opening("level_ledges.tscn"), *adding("Before"), *opening("level.tscn")]
+    steps += ['EditorInterface.get_edited_scene_root().get_node("Shelf").position.x = 66', "bake()"]
+    steps += ['EditorInterface.open_scene_from_path("res://level_ledges.tscn")', *adding("During"), waiting]
+    steps += [*opening("level_ledges.tscn"), "EditorInterface.save_scene()", "bake()"]
+    folder, said = run_in_editor(cli, tmp_path, steps)
+    baked = (folder / "level_ledges.tscn").read_text()
+    assert all(words in baked for words in ('name="Before"', 'name="During"', "67.5", "uid://")), said
+    assert "holds baked ledges" in said
+    assert not list(folder.glob("*.bak"))

@@ -15,13 +15,15 @@ def run_addon(args: Namespace) -> int:
     if changed and not (sys.stdin and sys.stdin.isatty()):
         names = ", ".join(each.name for each in changed)
         raise InputError(
-            f"{folder}: you have changed {names}, so nothing was copied; --force replaces your version"
+            f"{folder}: you have changed {names}, so nothing was copied;"
+            " --force replaces your version, and keeps a copy of it"
         )
     kept = [each for each in changed if not _agrees_to_replace(each)]
-    install(folder, kept)
+    copies = install(folder, kept)
     say(
         f"Copied the add-on to {folder}.",
         *(f"Kept your own {each.name}." for each in kept),
+        *(f"Your version of {path.name} is kept as {copy}." for path, copy in copies.items()),
         "In Godot, enable Ledgelab under Project > Project Settings > Plugins.",
         "Then choose Project > Tools > Bake Ledges, and add a LedgeGrabber node to your player.",
     )
@@ -29,5 +31,5 @@ def run_addon(args: Namespace) -> int:
 
 
 def _agrees_to_replace(path: Path) -> bool:
-    say(f"You have changed {path}. Replace it? [y/N]", to_stderr=True)
+    say(f"You have changed {path}. Replace it, and keep a copy? [y/N]", to_stderr=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -18,7 +18,8 @@ from sandbox.cli.streams import say
 from sandbox.edges.index import Progress
 from sandbox.engine.reading import EngineReader
 from sandbox.errors import InputError, did_you_mean, excerpt, printable
-from sandbox.formats.export.godot_scene import is_ledge_scene
+from sandbox.formats.export.baked_scene import is_ledge_scene
+from sandbox.formats.export.replacing import OutputKind, back_up_other_work
 from sandbox.formats.files import same_file
 from sandbox.formats.loading import LevelLoader
 from sandbox.formats.moves import load_moves
@@ -29,7 +30,15 @@ from sandbox.settings import SETTINGS
 from sandbox.sim.simulation import Simulation
 
 _FILE_ARGUMENTS = ("script", "recording", "clips", "trace", "against")
-
+_OUTPUT_KINDS = {  # `convert` and `learn` are not here, since they look after what they replace.
+    "edges": {OutputKind.LEDGES},
+    "run": {OutputKind.TRACE, OutputKind.RECORDING},
+    "replay": {OutputKind.TRACE, OutputKind.RECORDING},
+    "shot": {OutputKind.PICTURE},
+    "check": {OutputKind.SCRIPT},
+    "reach": {OutputKind.REPORT},
+    "verify": {OutputKind.REPORT},
+}
 
 _WORDS = {
     "true": True,
@@ -109,7 +118,10 @@ def open_level(args: Namespace) -> Level:
 
 
 def guard(args: Namespace, output: Path | None, level: Level | None = None) -> None:
-    """Refuse, before any work is done, an output that would replace an input or that has nowhere to go."""
+    """Refuse, before any work is done, an output that would replace an input or that has nowhere to go.
+
+    A file in the way that is not an earlier output of the same kind is copied.
+    """
     if output is None:
         return
     inputs = [getattr(args, name, None) for name in _FILE_ARGUMENTS] + args.moves
@@ -118,6 +130,23 @@ def guard(args: Namespace, output: Path | None, level: Level | None = None) -> N
         raise InputError(f"{output}: is also an input of this command, and is not overwritten")
     if not os.path.isdir(output.parent):
         raise InputError(f"{output}: cannot be written: the folder {output.parent} does not exist")
+    replaceable = _replaceable_kinds(args, output)
+    if not replaceable or getattr(args, "copied_output", None) == output:
+        return
+    if copy := back_up_other_work(output, replaceable):
+        args.copied_output = output
+        say(f"warning: {output} is not an earlier output of this command, so it is kept as {copy}", to_stderr=True)
+
+
+def _replaceable_kinds(args: Namespace, output: Path) -> set[OutputKind]:
+    """Return the kinds of file that an output replaces with no copy, or none if its writer keeps the copies."""
+    if args.command not in _OUTPUT_KINDS or output.suffix.lower() == ".tscn":
+        return set()
+    if output != getattr(args, "output", None):  # It is in the folder of --scripts.
+        return {OutputKind.SCRIPT, OutputKind.RECORDING}
+    if getattr(args, "to", None):
+        return {OutputKind.SCRIPT}
+    return _OUTPUT_KINDS[args.command]
 
 
 def make_folder(folder: Path) -> None:

@@ -1,7 +1,9 @@
 """`edges`, `info` and `convert`."""
 
+import os
 from argparse import Namespace
 from itertools import groupby
+from pathlib import Path
 
 from sandbox.cli.common import counted, open_level, print_json, progress_bar
 from sandbox.cli.streams import say
@@ -10,10 +12,11 @@ from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import KINDS
 from sandbox.formats.axes import axes_for
 from sandbox.formats.export.ledges import Export, check_export_name, chosen, edge_report, export_ledges, full_report
-from sandbox.formats.files import back_up, is_read_only, same_file
-from sandbox.formats.json_document import FORMAT, keep_remarks
+from sandbox.formats.files import back_up, fingerprint, is_read_only, same_file
+from sandbox.formats.json_document import FORMAT
 from sandbox.formats.native.level import save_level
 from sandbox.geometry.vec import show
+from sandbox.level.model import Level
 from sandbox.physics.body import at_start
 from sandbox.physics.world import World
 
@@ -29,7 +32,11 @@ def edges(args: Namespace) -> int:
         LedgeFilter(tuple(args.kind or KINDS), args.min_length, args.simplify),
     )
     if args.output:
-        export_ledges(level, index, axes, args.output, Export(ledge_filter, args.chains))
+        outcome = export_ledges(level, index, axes, args.output, Export(ledge_filter, args.chains))
+        if outcome.kept:
+            say(outcome.kept_message(), to_stderr=args.json)
+        if outcome.copy:
+            say(f"warning: {outcome.copy_message()}", to_stderr=True)
     ledges, linked = chosen(level, index, ledge_filter)
     if args.json:
         print_json(
@@ -50,12 +57,25 @@ def edges(args: Namespace) -> int:
 
 def convert(args: Namespace) -> int:
     level = open_level(args)
-    in_place = level.path and same_file(level.path, args.output) and not is_read_only(args.output)
-    if backup := back_up(args.output) if in_place else keep_remarks(args.output):
-        say(f"kept the old {args.output} as {backup}")
+    if _would_lose_file(level, args.output):
+        say(f"kept the old {args.output} as {back_up(args.output)}")
     save_level(level, args.output)
     say(f"wrote {args.output}: {counted(len(level.bodies), 'body', 'bodies')}")
     return 0
+
+
+def _would_lose_file(level: Level, path: Path) -> bool:
+    """Return whether saving a level here would replace its own file, or one that holds anything else."""
+    if path.suffix.lower() != ".json" or not os.path.isfile(path) or is_read_only(path):
+        return False
+    if level.path and same_file(level.path, path):
+        return True
+    draft = path.with_name(f".{path.stem}.{os.getpid()}.json")  # What is saved depends on the folder's game file.
+    try:
+        save_level(level, draft)
+        return fingerprint(draft) != fingerprint(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def info(args: Namespace) -> int:

@@ -90,10 +90,27 @@ def unused_name(path: Path) -> Path:
     return next(each for each in candidates if not each.exists())
 
 
+def refuse_read_only(path: Path) -> None:
+    """Raise InputError for a file that must not be replaced."""
+    if is_read_only(path):
+        raise InputError(f"{path}: is read-only, and is not replaced")
+
+
 def back_up(path: Path) -> Path:
-    """Copy a file to FILE.bak, or to another name if that is taken. Returns the copy."""
-    copy = unused_name(path.with_name(path.name + ".bak"))
-    write_file(copy, read_bytes(path))
+    """Copy a file to FILE.bak, or to another name if that holds something else. Returns the copy."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read, so no copy of it can be kept: {error.strerror}") from error
+    digest = hashlib.sha256(data).hexdigest()
+    copy = path.with_name(f"{path.name}.bak")
+    number = 1
+    while os.path.lexists(copy):
+        if fingerprint(copy) == digest and not same_file(copy, path):
+            return copy
+        number += 1
+        copy = path.with_name(f"{path.name}-{number}.bak")
+    write_file(copy, data)
     return copy
 
 
@@ -106,8 +123,7 @@ def write_file(path: Path, content: str | bytes) -> None:
         if path.exists() and not path.is_file():  # a pipe or a device is written to, never replaced
             path.write_bytes(data)
             return
-        if is_read_only(target):
-            raise InputError(f"{path}: is read-only, and is not replaced")
+        refuse_read_only(path)
         with draft.open("wb") as file:
             file.write(data)
             file.flush()

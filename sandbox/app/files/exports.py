@@ -10,10 +10,13 @@ import pygame
 
 from sandbox.app.files.documents import Documents
 from sandbox.app.files.save_prompts import ask_path, write_with_consent
+from sandbox.app.workspace import Dialog
 from sandbox.errors import InputError
 from sandbox.formats.axes import axes_for
-from sandbox.formats.export.godot_scene import is_ledge_scene
+from sandbox.formats.export.baked_scene import is_ledge_scene
+from sandbox.formats.export.baking import check_bake_target
 from sandbox.formats.export.ledges import EXPORTERS, export_ledges
+from sandbox.formats.export.replacing import signed_png
 from sandbox.formats.export.trace_csv import save_trace
 from sandbox.formats.files import same_file, unused_name, write_file
 from sandbox.formats.native.script import save_script
@@ -22,10 +25,14 @@ from sandbox.formats.native.script import save_script
 def export(files: Documents) -> None:
     work = files.work
 
-    def write(path: Path) -> None:
-        export_ledges(
+    def write(path: Path) -> str:
+        outcome = export_ledges(
             work.session.level, work.sim.built_edges(), axes_for(work.axes, work.sim.setup), path, work.export
         )
+        if outcome.copy:
+            text = f"{outcome.copy_message()} {outcome.kept_message()}".strip()
+            work.dialog = Dialog("A copy of the old scene is kept", text, [("OK", lambda: None)])
+        return outcome.kept_message()
 
     _ask(files, "Export ledges", f"The extension chooses the format: {', '.join(EXPORTERS)}.", "ledges.json", write)
     work.dialog = work.dialog and work.dialog._replace(exporting=True)
@@ -51,21 +58,24 @@ def screenshot(files: Documents) -> None:
 def save_png(screen: pygame.Surface, path: Path) -> None:
     data = io.BytesIO()
     pygame.image.save(screen, data, "png")
-    write_file(path, data.getvalue())
+    write_file(path, signed_png(data.getvalue()))
 
 
-def _ask(files: Documents, title: str, text: str, suffix: str, write: Callable[[Path], object]) -> None:
+def _ask(files: Documents, title: str, text: str, suffix: str, write: Callable[[Path], str | None]) -> None:
+    """Ask for a file's name, and write it. Any sentence that `write` returns is shown too."""
     work, usual = files.work, Path(f"{files.path.stem if files.path else 'level'}-{suffix}")
 
     def written(path: Path) -> None:
-        write(path)
-        work.notify(f"Wrote {path.resolve()}")
+        remark = write(path)
+        work.notify(f"Wrote {path.name}. {remark}" if remark else f"Wrote {path.resolve()}")
 
     def chosen(path: Path) -> None:
         if any(same_file(path, each) for each in files.inputs) and (
             same_file(path, files.inputs[0]) or not is_ledge_scene(path)
         ):
             raise InputError(f"{path}: the open level is read from this file; choose another name")
+        if path.suffix.lower() == ".tscn":
+            check_bake_target(path)
         write_with_consent(work, path, None, partial(written, path), ask)
 
     ask = partial(ask_path, work, title, text, usual, chosen)

@@ -35,7 +35,8 @@ func refresh() -> bool:
 	for scene: Node3D in scenes:
 		character = scene.get_meta(&"character")
 		for chain: Path3D in scene.find_children("*", "Path3D", false):
-			_add_chain(scene, chain)
+			if chain.has_meta(&"grip_edges"):  # The user may have added paths that are not ledges.
+				_add_chain(scene, chain)
 	return true
 
 

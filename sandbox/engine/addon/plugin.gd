@@ -6,9 +6,11 @@ const BAKE := "Bake Ledges"
 const OPEN := "Open in Ledgelab"
 ## The editor setting that names the program. It is the user's, so that no project can choose what is run.
 const COMMAND := "ledgelab/command"
+const GROUP := &"ledgelab_ledges"
 const SHAPING: Array[String] = ["tscn", "scn", "glb", "gltf", "blend", "fbx", "obj", "meshlib", "res"]
 
 var _worker: Thread
+var _edited_while_baking := false
 
 
 func _enter_tree() -> void:
@@ -18,6 +20,8 @@ func _enter_tree() -> void:
 	add_tool_menu_item(BAKE, bake)
 	add_tool_menu_item(OPEN, open)
 	scene_changed.connect(_warn_if_stale.unbind(1))
+	get_undo_redo().history_changed.connect(_note_edit)
+	get_undo_redo().version_changed.connect(_note_edit)
 
 
 func _exit_tree() -> void:
@@ -38,6 +42,17 @@ func bake() -> void:
 	var scene := "" if _worker else _saved_scene()
 	if scene.is_empty():
 		return
+	if EditorInterface.get_edited_scene_root().is_in_group(GROUP):
+		push_error("%s holds baked ledges. Open the level, and bake that." % scene)
+		return
+	_start_baking(scene)
+
+
+func _start_baking(scene: String) -> void:
+	# The bake carries over what is in the file, so edits that are only in the editor are saved first.
+	if _is_open(ledges_of(scene)):
+		EditorInterface.save_all_scenes()
+	_edited_while_baking = false
 	print("Ledgelab is baking the ledges of %s." % scene)
 	var words := ["edges"] + _arguments(scene) + ["--axes", "godot", "-o", ProjectSettings.globalize_path(ledges_of(scene))]
 	var program := _program()
@@ -80,8 +95,17 @@ func _on_baked(scene: String, status: int, output: String) -> void:
 	if status != 0:
 		push_error("Ledgelab could not bake the ledges. The editor setting %s names the program.\n%s" % [COMMAND, output])
 		return
-	print(output)
+	for line in output.split("\n", false):
+		if line.begins_with("warning: "):
+			push_warning(line.trim_prefix("warning: "))
+		else:
+			print(line)
 	var ledges := ledges_of(scene)
+	if _is_open(ledges):
+		if _edited_while_baking:  # Reloading the scene would drop those edits.
+			_start_baking(scene)
+			return
+		EditorInterface.reload_scene_from_path(ledges)
 	var root := EditorInterface.get_edited_scene_root()
 	if root and root.scene_file_path == scene and not _holds(root, ledges):
 		var instance := (load(ledges) as PackedScene).instantiate(PackedScene.GEN_EDIT_STATE_INSTANCE)
@@ -92,6 +116,10 @@ func _on_baked(scene: String, status: int, output: String) -> void:
 		var text := FileAccess.get_file_as_string(ledges)
 		FileAccess.open(ledges, FileAccess.WRITE).store_string(text)
 	EditorInterface.get_resource_filesystem().scan()
+
+
+func _note_edit() -> void:
+	_edited_while_baking = true
 
 
 func _warn_if_stale() -> void:
@@ -116,6 +144,10 @@ func _program() -> String:
 static func _arguments(scene: String) -> Array:
 	var godot := OS.get_environment("GODOT") if OS.has_environment("GODOT") else OS.get_executable_path()
 	return [ProjectSettings.globalize_path(scene), "--engine", "--godot", godot]
+
+
+static func _is_open(scene: String) -> bool:
+	return scene in EditorInterface.get_open_scenes()
 
 
 static func _holds(root: Node, ledges: String) -> bool:

@@ -1,23 +1,24 @@
 """Ledges as a Godot scene: a Path3D for each chain, with what the add-on reads as its metadata."""
 
 import json
-import os
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-_ROOT = '[node name="Ledges" type="Node3D"'
+GROUP = "ledgelab_ledges"
+CHAIN_METADATA = (
+    "kind",
+    "closed",
+    "kinds",
+    "normals",
+    "owner",
+    "owner_transform",
+    "grip_edges",
+    "grips",
+    "hang",
+    "stand",
+)
+_ROOT = f'[node name="Ledges" type="Node3D" groups=["{GROUP}"]]'
 Points = Iterable[Sequence[float]]
-
-
-def is_ledge_scene(path: Path) -> bool:
-    """Whether a file is such a scene, which may be replaced though the level holds an instance of it."""
-    if path.suffix.lower() != ".tscn" or not os.path.isfile(path):
-        return False
-    root, *nodes = [
-        line for line in path.read_text("utf-8", "replace").splitlines() if line.startswith("[node ")
-    ] or [""]
-    return root.startswith(_ROOT) and all(' type="Path3D"' in each for each in nodes)
 
 
 def _call(name: str, points: Points) -> str:
@@ -29,7 +30,7 @@ def ledge_scene(
 ) -> str:
     """Each point of a Curve3D comes after its two handles, which are zero here."""
     curves = [f"[gd_scene load_steps={len(lines) + 1} format=3]"]
-    nodes = [f'{_ROOT} groups=["ledgelab_ledges"]]\nmetadata/character = {json.dumps(character)}']
+    nodes = [f"{_ROOT}\nmetadata/character = {json.dumps(character)}"]
     for number, (name, points, extras) in enumerate(lines):
         data = _call("PackedVector3Array", ([0.0] * 6 + point for point in points))
         curves.append(
@@ -52,6 +53,6 @@ def ledge_scene(
         }
         nodes.append(
             f'[node name="{name}" type="Path3D" parent="."]\ncurve = SubResource("Curve3D_{number}")\n'
-            + "\n".join(f"metadata/{key} = {value}" for key, value in metadata.items() if value)
+            + "\n".join(f"metadata/{key} = {metadata[key]}" for key in CHAIN_METADATA if metadata[key])
         )
     return "\n\n".join(curves + nodes) + "\n"

@@ -15,6 +15,7 @@ from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import Ledge
 from sandbox.errors import InputError
 from sandbox.formats.axes import Axes
+from sandbox.formats.export.baking import BakeOutcome, check_bake_target, write_bake
 from sandbox.formats.export.godot_scene import ledge_scene
 from sandbox.formats.export.places import places_on
 from sandbox.formats.export.tables import csv_text
@@ -247,11 +248,15 @@ _MIRRORED_BY_UNITY = (".obj", ".gltf", ".glb")  # Its importers make these left-
 
 
 def check_export_name(path: Path) -> None:
+    """Refuse a name that has no format, or that is taken by a scene of the user's."""
+    if path.suffix.lower() == ".tscn":
+        check_bake_target(path)
     if path.suffix.lower() not in EXPORTERS:
         raise InputError(f"{path}: ledges are exported as {', '.join(EXPORTERS)}")
 
 
-def export_ledges(level: Level, index: EdgeIndex, axes: Axes, path: Path, export: Export) -> None:
+def export_ledges(level: Level, index: EdgeIndex, axes: Axes, path: Path, export: Export) -> BakeOutcome:
+    """Write the ledges. The outcome is empty unless a baked scene held work of the user's."""
     check_export_name(path)
     suffix = path.suffix.lower()
     report = full_report(level, index, axes, export.ledge_filter)
@@ -259,4 +264,8 @@ def export_ledges(level: Level, index: EdgeIndex, axes: Axes, path: Path, export
         # Only the geometry is mirrored on import. The normals are plain data, and stay in Unity's axes.
         for point in (edge[end] for edge in report["edges"] for end in "ab"):
             point[0] = 0.0 - point[0]
-    write_file(path, EXPORTERS[suffix](report, export.polylines))
+    content = EXPORTERS[suffix](report, export.polylines)
+    if suffix == ".tscn":
+        return write_bake(path, str(content))
+    write_file(path, content)
+    return BakeOutcome()

@@ -1,0 +1,73 @@
+"""Telling a command's earlier output, which the next run may replace, from a file of the user's."""
+
+import json
+import os
+import zlib
+from enum import Enum, auto
+from pathlib import Path
+
+from sandbox.errors import InputError
+from sandbox.formats.files import back_up, is_read_only, read_text
+from sandbox.formats.json_document import dumps
+
+_PNG_TEXT = b"tEXtSoftware\0Ledgelab"
+_PNG_HEADER_BYTES = 33  # the signature and the IHDR chunk, which must come first
+_OPENING_BYTES = 256
+
+
+class OutputKind(Enum):
+    """What a command writes."""
+
+    LEDGES = auto()
+    REPORT = auto()
+    SCRIPT = auto()
+    RECORDING = auto()
+    TRACE = auto()
+    PICTURE = auto()
+
+
+_MARKS = {  # what stands near the start of each kind of output that is not plain JSON
+    b"ax,ay,az,bx,by,bz,nx,ny,nz,body,kind,chain,order,name,source,owner,places\r\n": OutputKind.LEDGES,
+    b"# Ledges by the ": OutputKind.LEDGES,
+    b'"generator":"Ledgelab"': OutputKind.LEDGES,
+    b'"generator": "Ledgelab"': OutputKind.LEDGES,
+    b"tick,state,x,y,z,facing,hv_x,hv_z,vv,ts,grounded\r\n": OutputKind.TRACE,
+    _PNG_TEXT: OutputKind.PICTURE,
+}
+
+
+def signed_png(png: bytes) -> bytes:
+    """Return a PNG with a text chunk that names Ledgelab as its maker."""
+    chunk = (len(_PNG_TEXT) - len(b"tEXt")).to_bytes(4) + _PNG_TEXT + zlib.crc32(_PNG_TEXT).to_bytes(4)
+    return png[:_PNG_HEADER_BYTES] + chunk + png[_PNG_HEADER_BYTES:]
+
+
+def back_up_other_work(path: Path, replaceable: set[OutputKind]) -> Path | None:
+    """Copy a file that is about to be replaced, unless it is an output of one of these kinds. Return the copy."""
+    if not os.path.isfile(path) or not os.path.getsize(path) or is_read_only(path):
+        return None
+    return None if _kind_of(path) in replaceable else back_up(path)
+
+
+def _kind_of(path: Path) -> OutputKind | None:
+    try:
+        if path.suffix.lower() == ".json":
+            return _kind_of_json(path)
+        with path.open("rb") as file:
+            opening = file.read(_OPENING_BYTES)
+    except (InputError, OSError, ValueError, RecursionError):
+        return None
+    return next((kind for mark, kind in _MARKS.items() if mark in opening), None)
+
+
+def _kind_of_json(path: Path) -> OutputKind | None:
+    text = read_text(path)
+    document = json.loads(text)  # This refuses comments, which only a user writes.
+    keys = set(document) if isinstance(document, dict) else set()
+    if keys >= {"format", "rule", "edges"}:
+        return OutputKind.LEDGES
+    if keys >= {"format", "markers", "regions"}:
+        return OutputKind.REPORT
+    if keys >= {"format", "inputs"} and dumps(document) == text:  # A user's is laid out otherwise.
+        return OutputKind.RECORDING if "checksums" in keys else OutputKind.SCRIPT
+    return None
