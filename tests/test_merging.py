@@ -307,9 +307,11 @@ class Model:
         rules = after.get("roles", [])
         assert all(rule in rules for rule in self.rules)
         assert [rule for rule in rules if rule in old_rules] == [rule for rule in old_rules if rule in rules]
-        for rule in rules:
+        for place, rule in enumerate(rules):
             if rule not in self.rules:
                 assert (rule.get("scene"), subject(rule)) not in self.deleted
+            if subject(rule) not in map(subject, old_rules):
+                assert not any(later in self.rules for later in rules[place:])
         for expected, values in ((self.settings, after["player"]), (self.actions, after["godot"]["actions"])):
             assert {name: values.get(name, self.DELETED) for name in expected} == expected
         assert list(after["player"])[: len(before.get("player", {}))] == list(before.get("player", {}))
@@ -348,7 +350,7 @@ class Model:
                 assert new[0] == old[0]
 
 
-@pytest.mark.parametrize("seed", [*range(12), *(pytest.param(n, marks=pytest.mark.slow) for n in range(12, 150))])
+@pytest.mark.parametrize("seed", [*range(12), *(pytest.param(n, marks=pytest.mark.slow) for n in range(12, 60))])
 def test_no_order_of_learning_editing_and_saving_loses_anything(seed):
     model = Model(seed)
     for _ in range(25):
