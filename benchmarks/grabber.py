@@ -13,7 +13,7 @@ from typing import Any
 
 from benchmarks.report import Line
 from sandbox.cli.main import main
-from sandbox.engine.project import find_godot
+from sandbox.engine.program import find_godot
 from sandbox.errors import InputError
 from sandbox.geometry.transform import Transform
 from sandbox.physics.body import Body, Box, Mesh

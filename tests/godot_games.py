@@ -8,14 +8,21 @@ import pytest
 
 GODOT = os.environ.get("GODOT") or shutil.which("godot") or shutil.which("godot4")
 needs_godot = pytest.mark.skipif(not GODOT, reason="Godot was not found; set GODOT to run the tests that need it")
+on_posix = pytest.mark.skipif(os.name != "posix", reason="it uses a shell script, links or signals")
 
 
-def game(name, folder="my game", imported=True):
+def shell_program(path, commands):
+    """Write a shell script that stands in for a program, and return its full path."""
+    path = Path(path).absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{commands}\n", encoding="utf-8")
+    path.chmod(0o755)
+    return path
+
+
+def game(name, folder="my game"):
     """A copy of one, and the path of its level. They hold nothing that needs importing."""
     shutil.copytree(Path(__file__).parent / "games" / name, folder)
-    if imported:
-        Path(folder, ".godot").mkdir()
-        Path(folder, ".godot", "global_script_class_cache.cfg").write_text("list=[]\n")
     return Path(folder, "level.tscn")
 
 
@@ -29,7 +36,7 @@ def files_in(folder):
 
 
 def with_script(scene, text):
-    (scene.parent / "level.gd").write_text(f"extends Node3D\n{text}\n")
+    (scene.parent / "level.gd").write_text(f"extends Node3D\n{text}\n", encoding="utf-8")
     change(
         scene,
         '[sub_resource type="Capsule',

@@ -3,26 +3,19 @@
 import json
 import math
 import os
-import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pytest
-from godot_games import GODOT, change, files_in, game, needs_godot, with_script
-from scenes import ROOT
+from godot_games import change, files_in, game, needs_godot, with_script
 
 from sandbox import Simulation, load_level
 from sandbox.engine.reading import EngineReader
-
-on_posix = pytest.mark.skipif(os.name != "posix", reason="it uses a shell script or signals")
 
 
 @needs_godot
 @pytest.mark.slow
 def test_a_project_that_was_never_imported_is_read_and_left_as_it_was():
-    scene = game("hopper", 'it\'s "my" game; $HOME' if os.name == "posix" else "my game", imported=False)
+    scene = game("hopper", 'it\'s "my" game; $HOME' if os.name == "posix" else "my game")
     before = files_in(scene.parent)
     sim = Simulation(load_level(scene, engine=EngineReader()))
     assert files_in(scene.parent) == before
@@ -35,6 +28,7 @@ def test_a_project_that_was_never_imported_is_read_and_left_as_it_was():
 
 
 @needs_godot
+@pytest.mark.slow
 def test_a_reading_is_kept_until_a_file_changes(tmp_path):
     count = tmp_path / "runs"
     count.write_text("")
@@ -87,23 +81,6 @@ def test_a_scene_that_only_godot_can_read_is_offered_to_it(user, cli):
     assert me.work.preferences.load().godot_projects == {str(Path.cwd()): False}
 
 
-@on_posix
-@pytest.mark.parametrize(
-    ("program", "cause"),
-    [
-        (None, "no such program"),
-        ("echo 3.5.2.stable", "this is Godot 3.5.2"),
-        ("echo hello", "does not answer as Godot"),
-    ],
-)
-def test_a_godot_that_will_not_do(cli, program, cause):
-    if program:
-        Path("fake").write_text(f"#!/bin/sh\n{program}\n")
-        Path("fake").chmod(0o755)
-    status, _, err = cli("info", game("hopper"), "--engine", "--godot", "./fake")
-    assert (status, cause in err) == (2, True)
-
-
 @needs_godot
 @pytest.mark.parametrize(
     ("script", "cause"),
@@ -123,33 +100,3 @@ def test_a_game_that_fails(cli, monkeypatch, script, cause):
     monkeypatch.setenv("LEDGELAB_GODOT_TIMEOUT", "5" if cause == "hung" else "40")
     status, _, err = cli("info", with_script(game("hopper"), script), "--engine")
     assert (status, cause in err) == (2, True), err
-
-
-@needs_godot
-@on_posix
-@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
-def test_a_hung_godot_does_not_outlive_the_command(tmp_path, how):
-    beat = tmp_path / "beat"
-    script = f"func _ready():\n\twhile true:\n\t\tFileAccess.open({json.dumps(str(beat))}, FileAccess.WRITE)"
-    script += "\n\t\tOS.delay_msec(20)"
-    words = [
-        sys.executable,
-        ROOT / "main.py",
-        "info",
-        with_script(game("hopper"), script),
-        "--engine",
-        "--godot",
-        GODOT,
-    ]
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as command:
-        while not beat.exists():
-            assert command.poll() is None
-            time.sleep(0.05)
-        command.send_signal(getattr(signal, how))
-        assert "Traceback" not in command.communicate()[1]
-    for _ in range(30):
-        beat.unlink(missing_ok=True)
-        time.sleep(0.3)
-        if not beat.exists():
-            break
-    assert not beat.exists()

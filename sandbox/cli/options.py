@@ -192,7 +192,11 @@ def _parser(command: str) -> _Parser:
                 action="store_true",
                 help="let Godot run the scene and its scripts, and read its physics",
             )
-        add("--godot", metavar="PATH", help="the Godot to run (default: $GODOT, or godot on the path)")
+        add(
+            "--godot",
+            metavar="PATH",
+            help="Godot, or the folder that holds it (default: $GODOT, or godot on the path)",
+        )
         add("--game", type=Path, metavar="FILE", help="the game file (default: the nearest ledgelab.game.json)")
         add("--scale", type=float, metavar="FACTOR", help="multiply an imported file's lengths")
         add("--up", choices=UP_AXES, type=str.lower, help="the axis that is up in an OBJ or glTF file")

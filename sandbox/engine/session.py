@@ -1,22 +1,24 @@
 """One running Godot, and the requests that its agent script answers."""
 
-import json
 import secrets
 import socket
-import struct
-import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
 from typing import Any, NoReturn
 
-from sandbox.engine.project import Project, complaint, launch, patience
+from sandbox.engine.link import Link, Message, accept_agent
+from sandbox.engine.output import complaint, load_failure, plain_lines
+from sandbox.engine.process import Process, timeout
+from sandbox.engine.project import Project
+from sandbox.engine.run_copy import run_copy
+from sandbox.engine.tick_rate import likely_rate, note_rate, noted_rate, scripts_may_set_rate
 from sandbox.errors import InputError
 
 SCRIPTS = Path(__file__).parent / "scripts"
 Answer = dict[str, Any]
-_LENGTH = struct.Struct("<I")
+_RATE_WATCH = 5  # seconds of the game's time for which a script is given the chance to set the tick rate
 
 
 class GodotQuit(InputError):
@@ -24,100 +26,151 @@ class GodotQuit(InputError):
 
 
 class Session:
-    """Godot is killed when the `with` block ends, however that comes about."""
+    """A game that runs in a copy of its own, with no saves, and with one physics tick to each frame.
+
+    `folder` is what `Project.runnable` returned. Godot is killed when the `with` block ends, however that happens.
+    """
 
     def __init__(self, project: Project, folder: Path, player: str = "") -> None:
-        self.project, self.player, self._folder, self._stack = project, player, folder, ExitStack()
+        self.project = project
+        self.player = player
+        self._imported = folder
+        self._stack = ExitStack()
+        rate = noted_rate(folder, project.scene)
+        self._is_rate_known = rate is not None
+        self._frame_rate = rate or likely_rate(folder)
+        self._scene_output = 0  # where Godot's output about the running scene begins
+        self._has_started = False
 
     def __enter__(self) -> "Session":
-        with ExitStack() as stack:
-            home = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-            self._log, token = home / "log", secrets.token_hex(16)
-            server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            words = [
-                self.project.godot,
-                "--headless",
-                "--path",
-                str(self._folder),
-                "--fixed-fps",
-                str(self.project.tick_rate),
-            ]
-            words += ["-s", str(SCRIPTS / "agent.gd"), "--", str(server.getsockname()[1]), token]
-            with open(self._log, "ab") as log:
-                self._process = launch(words, home, log.fileno())
-            stack.callback(self._process.communicate)
-            stack.callback(self._process.kill)
-            self._socket = stack.enter_context(self._accept(server))
-            if self._receive().get("token") != token:
-                self._fail("another program answered in Godot's place")
-            self._stack = stack.pop_all()
+        self._launch()
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self._stack.close()
 
-    def _accept(self, server: socket.socket) -> socket.socket:
-        server.settimeout(0.1)
-        deadline = time.monotonic() + patience()
-        while self._process.poll() is None and time.monotonic() < deadline:
-            try:
-                link = server.accept()[0]
-            except TimeoutError:
-                continue
-            link.settimeout(patience())
-            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            return link
-        return self._fail(
-            "Godot quit as it started" if self._process.poll() is not None else "Godot hung as it started"
-        )
-
     def start(self, plays: bool = True) -> Answer:
-        """The scene, afresh. A script that fails as it starts is an error."""
-        answer = self.ask("start", scene=self.project.scene, player=self.player, plays=plays)
+        """Start the scene afresh. It is an error if Godot cannot load all of it."""
+        answer = self._start_scene(plays)
+        if not self._is_rate_known and self._settle_rate():
+            answer = self._start_scene(plays)
         if answer["paused"]:
             self._fail("the game starts paused, and no input action resumes it")
-        return answer
+        # A script that sets the rate a moment from now would otherwise do so in the middle of a measurement.
+        return answer | self.ask("set_tick_rate", rate=self._frame_rate)
+
+    def ask(self, do: str, **request: object) -> Answer:
+        """Send a request to the agent, and return its answer."""
+        reply = self._exchange({"do": do, **request})
+        rate = reply["tick_rate"]
+        if self._has_started and reply["scene"] == self.project.scene and rate != self._frame_rate:
+            change = f"from {self._frame_rate} to {rate}"
+            self._fail(f"the game changed its tick rate {change} in play, and Ledgelab needs one steady rate")
+        return self._answer_in(reply)
 
     def check_scripts(self) -> None:
+        """Raise InputError if a script has failed, or if something of the scene could not be loaded."""
+        self._check_loading()
         if "SCRIPT ERROR" in self.log():
             self._fail("a script failed")
 
     def log(self) -> str:
-        with open(self._log, errors="replace") as file:
-            return file.read(1 << 20)
+        """Return what Godot has printed."""
+        return self._process.output()
 
-    def ask(self, do: str, **request: object) -> Answer:
-        data = json.dumps({"do": do, **request}).encode()
+    # Starting Godot
+
+    def _launch(self) -> None:
+        self._stack.close()
+        self._has_started = False
+        with ExitStack() as stack:
+            folder = stack.enter_context(run_copy(self._imported))
+            self._process = stack.enter_context(Process())
+            self._link = Link(stack.enter_context(self._connect(folder)), timeout())
+            # The agent waits here, before any script of the game has run.
+            saves = Path(self._receive()["user_folder"]).resolve()
+            if not saves.is_relative_to(self._process.home):
+                cause = f"this Godot keeps a game's saves in {saves} whatever it is told, so the game was not run"
+                raise InputError(f"{self.project.godot}: {cause}; give Godot's own program, and not a launcher")
+            self._scene_output = self._process.output_size()
+            self._exchange({"do": "boot"})
+            self._stack = stack.pop_all()
+
+    def _connect(self, folder: Path) -> socket.socket:
+        token = secrets.token_hex(16)
+        deadline = time.monotonic() + timeout()
+
+        def is_starting() -> bool:
+            return self._process.wait(0) is None and time.monotonic() < deadline
+
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            words = [self.project.godot, "--headless", "--path", str(folder), "--fixed-fps", str(self._frame_rate)]
+            words += ["-s", str(SCRIPTS / "agent.gd"), "--", str(server.getsockname()[1]), token]
+            self._process.start(words)
+            connection = accept_agent(server, token.encode(), is_starting)
+        if not connection:
+            is_running = self._process.wait(0) is None
+            self._fail("Godot hung as it started" if is_running else "Godot quit as it started")
+        return connection
+
+    # Starting the scene
+
+    def _start_scene(self, plays: bool) -> Answer:
+        if self._has_started:
+            self._scene_output = self._process.output_size()
+        self._has_started = True
+        reply = self._exchange({"do": "start", "scene": self.project.scene, "player": self.player, "plays": plays})
+        self._check_loading()
+        return self._answer_in(reply)
+
+    def _settle_rate(self) -> bool:
+        """Find the scene's true tick rate. Return whether Godot had to be started again."""
+        frames = 0
+        if scripts_may_set_rate(self._imported):
+            frames = _RATE_WATCH * self._frame_rate
+        rate = self._answer_in(self._exchange({"do": "watch_tick_rate", "frames": frames}))["tick_rate"]
+        note_rate(self._imported, self.project.scene, rate)
+        self._is_rate_known = True
+        if rate == self._frame_rate and not frames:
+            return False
+        self._frame_rate = rate
+        self._launch()
+        return True
+
+    def _check_loading(self) -> None:
+        if failure := load_failure(plain_lines(self._process.output(self._scene_output))):
+            raise InputError(f"{self.project.path}: {failure}")
+
+    # Talking
+
+    def _exchange(self, request: Message) -> Message:
         try:
-            self._socket.sendall(_LENGTH.pack(len(data)) + data)
+            self._link.send(request)
         except OSError:
             self._fail("the game quit", GodotQuit)
-        while "answer" not in (message := self._receive()):
-            pass
-        answer: Answer | None = message["answer"]
-        if answer is None or "error" in answer:
-            self._fail(answer["error"] if answer else "Ledgelab's own script failed in Godot")
+        reply = self._receive()
+        while "answer" not in reply:  # The others are signs of life.
+            reply = self._receive()
+        return reply
+
+    def _receive(self) -> Message:
+        try:
+            return self._link.receive()
+        except TimeoutError:
+            self._fail(f"Godot hung, and gave no sign of life for {timeout():g} s")
+        except OSError:
+            self._fail("the game quit", GodotQuit)
+
+    def _answer_in(self, reply: Message) -> Answer:
+        answer: Answer | None = reply["answer"]
+        if answer is None:
+            self._fail("Ledgelab's own script failed in Godot")
+        if "error" in answer:
+            self._fail(answer["error"])
         return answer
-
-    def _receive(self) -> Answer:
-        found: Answer = json.loads(self._bytes(_LENGTH.unpack(self._bytes(_LENGTH.size))[0]))
-        return found
-
-    def _bytes(self, count: int) -> bytes:
-        data = bytearray()
-        while len(data) < count:
-            try:
-                more = self._socket.recv(count - len(data))
-            except TimeoutError:
-                self._fail(f"Godot hung, and gave no sign of life for {patience():g} s")
-            except OSError:
-                more = b""
-            if not more:
-                self._fail("the game quit", GodotQuit)
-            data += more
-        return bytes(data)
 
     def _fail(self, cause: str, kind: type[InputError] = InputError) -> NoReturn:
         log = self.log()
-        said = f"; Godot said: {complaint(log)}" if len(log.strip().splitlines()) > 1 else ""
-        raise kind(f"{self.project.path}: {cause}{said}")
+        if len(plain_lines(log)) > 1:  # The first line is Godot's name and version.
+            cause += f"; Godot said: {complaint(log)}"
+        raise kind(f"{self.project.path}: {cause}")

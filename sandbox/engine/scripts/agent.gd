@@ -10,18 +10,23 @@ const HEARTBEAT_MSEC := 1000
 
 var _peer := StreamPeerTCP.new()
 var _last_sent := 0
-var _watchdog := Thread.new()
 
 
-func _initialize() -> void:
-	_watchdog.start(_end_with_ledgelab)
+## Godot calls this before it loads the game's autoloads, so none of them runs until Ledgelab has agreed.
+func _init() -> void:
+	Engine.set_print_error_messages(true)  # A project can turn them off, and they tell what failed to load.
 	var words := OS.get_cmdline_user_args()
 	_peer.connect_to_host("127.0.0.1", int(words[0]))
 	while _peer.get_status() == StreamPeerTCP.STATUS_CONNECTING:
 		_peer.poll()
 		OS.delay_msec(1)
 	_peer.set_no_delay(true)
-	_send({"token": words[1]})
+	_peer.put_data(words[1].to_utf8_buffer())
+	_send({"user_folder": OS.get_user_data_dir()})
+	_receive()
+
+
+func _initialize() -> void:
 	process_frame.connect(_beat)
 	_serve()
 
@@ -39,24 +44,49 @@ func _serve() -> void:
 		"play": rig.play,
 		"touch": rig.touch,
 		"follow": follower.follow,
+		"watch_tick_rate": _watch_tick_rate,
+		"set_tick_rate": _set_tick_rate,
 	}
 	await process_frame
+	_reply({})
 	while true:
-		# This blocks, so the game stands still between requests. It ends when Ledgelab does.
-		var header := _peer.get_data(4)
-		if header[0] != OK:
-			break
-		var body := _peer.get_data((header[1] as PackedByteArray).decode_u32(0))
-		var request: Dictionary = JSON.parse_string((body[1] as PackedByteArray).get_string_from_utf8())
+		var request := _receive()
 		var handler: Callable = handlers[request.do]
-		_send({"answer": await handler.call(request)})
-	quit()
+		_reply(await handler.call(request))
 
 
-## However Ledgelab ends, that closes our input. This works even if the game has hung.
-static func _end_with_ledgelab() -> void:
-	OS.read_string_from_stdin()
-	OS.kill(OS.get_process_id())
+## Lets the scene run for some frames, or until it gives way to another, and answers with its tick rate.
+func _watch_tick_rate(request: Dictionary) -> Dictionary:
+	var scene := _scene_path()
+	var rate := Engine.physics_ticks_per_second
+	for frame in int(request.frames):
+		await process_frame
+		if _scene_path() != scene:
+			break
+		rate = Engine.physics_ticks_per_second
+	return {"tick_rate": rate}
+
+
+func _set_tick_rate(request: Dictionary) -> Dictionary:
+	Engine.physics_ticks_per_second = int(request.rate)
+	return {"tick_rate": Engine.physics_ticks_per_second}
+
+
+func _scene_path() -> String:
+	return current_scene.scene_file_path if current_scene else ""
+
+
+## Waits for the next request, so the game stands still between requests. Godot ends here if Ledgelab has gone.
+func _receive() -> Dictionary:
+	var header := _peer.get_data(4)
+	if header[0] != OK:
+		OS.kill(OS.get_process_id())
+	var body := _peer.get_data((header[1] as PackedByteArray).decode_u32(0))
+	return JSON.parse_string((body[1] as PackedByteArray).get_string_from_utf8())
+
+
+func _reply(answer: Variant) -> void:
+	_send({"answer": answer, "scene": _scene_path(), "tick_rate": Engine.physics_ticks_per_second})
 
 
 func _beat() -> void:
