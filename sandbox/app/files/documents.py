@@ -9,13 +9,22 @@ from pathlib import Path
 from sandbox.analysis.dismissals import standing_warnings
 from sandbox.analysis.findings import of_warning
 from sandbox.app.files import user_folder
-from sandbox.app.files.engine_access import ask_to_run, godot_project, may_run
+from sandbox.app.files.engine_access import (
+    ask_for_godot,
+    ask_to_run,
+    chosen_godot,
+    godot_project,
+    may_run,
+    once_godot_is_found,
+    take_dropped_godot,
+)
 from sandbox.app.files.move_files import MoveFiles
 from sandbox.app.files.recovery import Recovery, RecoveryCopy
 from sandbox.app.files.save_prompts import ask_path, typed_path, write_with_consent
 from sandbox.app.loading_screen import build, while_showing
 from sandbox.app.workspace import Choices, Dialog, Workspace
 from sandbox.edges.model import Rule
+from sandbox.engine.program import NoGodot
 from sandbox.engine.reading import EngineReader
 from sandbox.errors import InputError, NeedsEngine
 from sandbox.formats.files import fingerprint, same_file
@@ -122,6 +131,15 @@ class Documents:
         if self.path:
             ask_to_run(self.work, self.path, self.reload_keeping_changes)
 
+    def choose_godot(self) -> None:
+        """Ask where Godot is, and read the open scene again if it is one that Godot reads."""
+
+        def read_again() -> None:
+            if self._loader.engine or may_run(self.work.preferences, self.path):
+                self.reload_keeping_changes()
+
+        ask_for_godot(self.work, read_again)
+
     def with_godot(self, then: Callable[[Path], object]) -> None:
         """Do something that runs the project's scripts, once the user has agreed to that."""
 
@@ -131,7 +149,7 @@ class Documents:
                 then(self.path)
 
         if self.path and (self._loader.engine or may_run(self.work.preferences, self.path)):
-            then(self.path)
+            once_godot_is_found(self.work, partial(then, self.path))
         elif self.path:
             ask_to_run(self.work, self.path, go)
 
@@ -270,6 +288,8 @@ class Documents:
 
     def open(self, path: Path) -> None:
         """A level, a script, a recording or a trace. It is read first, so that a bad one changes nothing."""
+        if take_dropped_godot(self.work, path):
+            return
         if path.suffix.lower() in _TRACES:
             self.work.analysis.load_trace(path, self.work.axes)
             return
@@ -283,6 +303,9 @@ class Documents:
             if godot_project(path):
                 ask_to_run(self.work, path, partial(self.open, path))
             raise
+        except NoGodot as error:
+            ask_for_godot(self.work, partial(self.open, path), error.cause)
+            return
         if level is None:
             self._play_from_the_start(script or Script())
             return
@@ -304,8 +327,8 @@ class Documents:
 
     def _read_level(self, loader: LevelLoader, path: Path) -> Level:
         loader, news = replace(loader, moves=self.work.sim.moves), list[str]()
-        if may_run(self.work.preferences, path):
-            loader = replace(loader, engine=EngineReader(self.work.godot, news.append))
+        if loader.engine or may_run(self.work.preferences, path):
+            loader = replace(loader, engine=EngineReader(chosen_godot(self.work), news.append))
         return while_showing(self.work.ui, f"Reading {path.name}", partial(loader.open, path), news)
 
     def _show(self, level: Level, rule: Rule | None = None) -> None:
@@ -346,6 +369,10 @@ class Documents:
             return
         try:
             level = self._read_level(self._loader, self.path)
+        except NoGodot as error:
+            self.work.problem = f"{error.cause}. {_STILL_RUNNING}"
+            ask_for_godot(self.work, self.reload_keeping_changes, error.cause)
+            return
         except InputError as error:
             self.work.problem = f"{error}. {_STILL_RUNNING}"
             return

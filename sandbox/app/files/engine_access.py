@@ -1,13 +1,19 @@
-"""Whether the window may run a Godot project's scripts. The answer is kept for each project."""
+"""Which Godot the window runs, and whether it may run a project's scripts. Both answers are kept."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from sandbox.app.files.preferences import Preferences
+from sandbox.app.files.save_prompts import typed_path
+from sandbox.app.loading_screen import while_showing
 from sandbox.app.workspace import Choices, Dialog, Workspace
+from sandbox.engine.program import NoGodot, find_godot, version_of
 from sandbox.engine.project import project_of
 from sandbox.formats.loading import SCENES
+
+_WHERE_IS_GODOT = "Where is Godot?"
 
 
 def godot_project(path: Path | None) -> Path | None:
@@ -19,6 +25,54 @@ def may_run(preferences: Preferences, path: Path | None) -> bool | None:
     return preferences.godot_projects.get(str(project)) if (project := godot_project(path)) else False
 
 
+def chosen_godot(work: Workspace) -> str | Path | None:
+    """Return the Godot that the command line named, or else the one that the user chose in the window."""
+    return work.godot or work.preferences.godot or None
+
+
+def ask_for_godot(work: Workspace, then: Callable[[], object], cause: str = "", typed: str = "") -> None:
+    """Ask where Godot is until the answer will do. Then remember it, and go on."""
+
+    def take(text: str) -> None:
+        try:
+            program = while_showing(work.ui, "Trying Godot", partial(find_godot, typed_path(text)))
+        except NoGodot as error:
+            ask_for_godot(work, then, error.cause, text)
+            return
+        work.godot = None
+        work.preferences.godot = program
+        work.preferences.save()
+        work.notify(f"Using Godot {version_of(program)}")
+        then()
+
+    text = "Choose Godot's program, Godot.app or the folder that holds it, or drop it here. It is remembered."
+    if cause:
+        text = f"{cause}.\n{text}"
+    offered = typed or work.preferences.godot or os.path.join(Path.home(), "")
+    work.dialog = Dialog(_WHERE_IS_GODOT, text, entry=(offered, take), listing="files")
+
+
+def take_dropped_godot(work: Workspace, path: Path) -> bool:
+    """Take a dropped file as the answer if the window is asking where Godot is. Return whether it was."""
+    dialog = work.dialog
+    if not (dialog and dialog.entry and dialog.title == _WHERE_IS_GODOT):
+        return False
+    work.dialog = None
+    work.ui.typing = None
+    dialog.entry[1](str(path))
+    return True
+
+
+def once_godot_is_found(work: Workspace, then: Callable[[], object]) -> None:
+    """Go on at once if there is a Godot that will do, and otherwise ask for one first."""
+    try:
+        while_showing(work.ui, "Looking for Godot", partial(find_godot, chosen_godot(work)))
+    except NoGodot as error:
+        ask_for_godot(work, then, error.cause)
+    else:
+        then()
+
+
 def ask_to_run(work: Workspace, path: Path, then: Callable[[], object]) -> None:
     project = godot_project(path)
 
@@ -26,7 +80,7 @@ def ask_to_run(work: Workspace, path: Path, then: Callable[[], object]) -> None:
         work.preferences.godot_projects[str(project)] = allowed
         work.preferences.save()
         if allowed:
-            then()
+            once_godot_is_found(work, then)
 
     text = (
         f"Only Godot knows what {path.name} really holds, with its GridMaps, its lifts and what its scripts build. "

@@ -19,6 +19,7 @@ class Preferences:
     size: float = 0.0
     godot_projects: dict[str, bool] = field(default_factory=dict)  # whether each one's scripts may run
     keys: dict[str, str] = field(default_factory=dict)  # the commands and controls that have been rebound
+    godot: str = ""  # the program that the user chose
 
     @staticmethod
     def load() -> "Preferences":
@@ -36,6 +37,7 @@ class Preferences:
                 min(SIZES, key=lambda size: abs(size - fields["size"].number())),
                 {folder: each.flag() for folder, each in projects.items()},
                 {name: each.text() for name, each in keys.items()},
+                fields["godot"].text() if "godot" in fields else "",
             )
         except (InputError, KeyError):
             return Preferences()

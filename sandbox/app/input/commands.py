@@ -11,7 +11,7 @@ from sandbox.app.editor import edit_commands, movers_and_volumes
 from sandbox.app.editor.snapping import GRIDS
 from sandbox.app.files import exports
 from sandbox.app.files.documents import Documents
-from sandbox.app.files.engine_access import godot_project
+from sandbox.app.files.engine_access import chosen_godot, godot_project
 from sandbox.app.files.preferences import SIZES
 from sandbox.app.input.shortcuts import Command, chords
 from sandbox.app.panes import CUT_MODES, CUT_STEP
@@ -72,10 +72,10 @@ def _godot(work: Workspace, files: Documents) -> list[Command]:
         work.dialog = Dialog("The game has been learnt", text, [("OK", lambda: None)])
 
     def learn(scene: Path) -> None:
-        work.analysis.learn(work.godot, learnt, scene)
+        work.analysis.learn(chosen_godot(work), learnt, scene)
 
     def verify(scene: Path) -> None:
-        work.analysis.verify(work.godot, scene)
+        work.analysis.verify(chosen_godot(work), scene)
         work.tab = "findings"
 
     def is_scene() -> object:
@@ -86,7 +86,9 @@ def _godot(work: Workspace, files: Documents) -> list[Command]:
         ("learn", "Learn the game", "Measure the game's player and its rules", partial(files.with_godot, learn)),
         ("verify", "Verify in the game", "Play every route in the real game", partial(files.with_godot, verify)),
     ]
-    return [Command(name, label, (), tip, run, enabled=is_scene) for name, label, tip, run in listed]
+    commands = [Command(name, label, (), tip, run, enabled=is_scene) for name, label, tip, run in listed]
+    commands.append(Command("godot", "Choose Godot...", (), "Choose the Godot to run", files.choose_godot))
+    return commands
 
 
 def _tools(work: Workspace) -> list[Command]:
