@@ -131,6 +131,9 @@ class Settings:
     uphill_speed: float = _number(
         1.0, "share", 0.01, 1, (0.1, 1), "The share of its speed that it keeps straight up a slope of 45 degrees."
     )
+    swim_bank: float = _number(
+        0.6, "m", 0, 10, (0, 1.5), "The highest bank, above the water, that a swimmer climbs onto."
+    )
     character: str = "classic"  # the preset that these began from
     custom: tuple[tuple[str, Value], ...] = ()  # settings of the user's own moves that were given a value
     declared: Mapping[str, Setting] = field(default_factory=dict, compare=False, repr=False)  # by the loaded moves
@@ -202,7 +205,7 @@ class Settings:
 SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Settings) if each.metadata}
 NAMES = tuple(SETTINGS)
 # Moves were free to declare these names before they were built in, so such a move keeps its own.
-YIELDING = ("swim_speed", "air_jump_height", "ground_easing", "air_easing", "uphill_speed")
+YIELDING = ("swim_speed", "air_jump_height", "ground_easing", "air_easing", "uphill_speed", "swim_bank")
 _FIELDS = dict.fromkeys((*NAMES, "character", "custom"))
 _ANY_SWITCH, _ANY_NUMBER = Setting(False), Setting(None, least=-1e12, most=1e12)  # for a move that is not loaded
 

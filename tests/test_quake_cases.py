@@ -84,6 +84,8 @@ def test_each_case_has_the_answer_in_its_second_line(path, turns):
 
 
 TWINS = {
+    "a bank of 28": (case("bank-24", (" -24 )", " -28 )")), True),
+    "a bank of 32": (case("bank-24", (" -24 )", " -32 )")), False),
     "both flags and the gold key": (case("both-keys", ("item_key1", "item_key2")), True),
     "a trigger without health": (case("shot-trigger", ('"health" "1000"\n', "")), False),
     "health in Quake 2": (case("shot-trigger", ("Game: Quake", "Game: Quake 2")), False),
@@ -124,6 +126,25 @@ TWINS = {
 def test_twins(name, turns):
     text, reachable = TWINS[name]
     assert reaches_armor(rearranged(text, turns)) == reachable
+
+
+@pytest.mark.parametrize(
+    ("game", "bank", "climbs"),
+    [
+        ("Quake", 24, True),
+        ("Quake", 28, True),
+        ("Quake", 29, False),
+        ("Quake 2", 21, True),
+        ("Quake 2", 22, False),
+        ("Quake 3", 19, True),
+        ("Quake 3", 20, False),
+    ],
+)
+def test_a_swimmer_climbs_the_banks_that_the_game_allows(game, bank, climbs):
+    sim = Simulation(loaded(case("bank-24", ("Game: Quake", f"Game: {game}"), (" -24 )", f" -{bank} )"))))
+    sim.apply(Edit(place=Spawn((13, -2.2, 0))))
+    hold(sim, 150, move=(1, 0))
+    assert (sim.player.position[0] > 16) == climbs
 
 
 def test_a_door_with_both_flags_asks_for_the_gold_key():
@@ -204,3 +225,10 @@ def test_deathmatch_removes_items_monsters_and_the_barrels_of_quake_2():
     assert [marker.name for marker in level.markers] == ["info_player_deathmatch", "item_armor1"]
     assert len(level.bodies) == 7
     assert not level.volumes
+
+
+def test_a_recording_with_no_swim_bank_still_fails_to_climb_the_bank(cli):
+    status, out, _ = cli("replay", CASES / "bank-24-recording.json")
+    assert status == 0
+    assert "Swimming at 15.12" in out
+    assert "every tick matches" in out

@@ -18,7 +18,7 @@ from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.vec import DOWN, UP, Vec, clamp, horizontal_distance, raised, size_of, sub, unit
 from sandbox.kcc.controller import Kcc
 from sandbox.kcc.tolerances import OVERLAP
-from sandbox.player.moves.swim import AFLOAT, BANK, SWIMMING
+from sandbox.player.moves.swim import AFLOAT, SWIMMING, highest_bank
 from sandbox.settings import Settings
 from sandbox.sim.simulation import Simulation
 from sandbox.sim.triggers import water_columns
@@ -104,7 +104,8 @@ def _is_open(kcc: Kcc, a: Place, b: Place) -> bool:
 def shores(grid: NavGrid, settings: Settings) -> dict[Node, dict[Node, list[Crossing]]]:
     """From each pool to the ground beside it, and back. The lowest and nearest banks come first."""
     pairs = defaultdict(list)
-    highest, reach = AFLOAT * settings.height + BANK, 1.5 * grid.cell + 2 * settings.radius
+    highest = AFLOAT * settings.height + highest_bank(settings)
+    reach = 1.5 * grid.cell + 2 * settings.radius
     for at, (foot, *_) in (
         (at, each) for at, each in enumerate(grid.places) if each.span and each.foot[1] == each.span[1]
     ):

@@ -31,7 +31,8 @@ from sandbox.physics.bounds_index import swept_bounds
 from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
 
-_SHAPE = {"radius", "height", "step_height", "max_slope", "swim_speed"}  # the settings that the survey depends on
+# The settings that the survey depends on.
+_SHAPE = {"radius", "height", "step_height", "max_slope", "swim_speed", "swim_bank"}
 
 
 class Reach:

@@ -48,6 +48,9 @@ from sandbox.settings import Settings
 
 UNITS_PER_METRE = 32
 MAP_SETTINGS = Settings(step_height=0.57)  # such maps are built for steps of 18 units
+# The highest bank that each game's water jump clears, in units: from the depth at which it starts, up to the point
+# that must be free.
+_WATER_JUMPS = {1: 28.0, 2: 21.0, 3: 19.0}
 _ITEM_REACH = 15.0  # units by which Quake widens an item, to make it easier to pick up
 _RELAY_SIZE = 4.0  # units
 _LIQUIDS = {"kill": (Effect(kill=True), "lava or slime"), "water": (Effect(water=True), "water")}
@@ -71,7 +74,8 @@ class _Reader:
             if "_tb_id" in each.properties
         }
         name = " ".join(self._all[0].properties.get("message", "").replace("\\n", " ").split())
-        self._found = ImportedScene([], name, MAP_SETTINGS)
+        bank = _WATER_JUMPS[self._dialect.game] / UNITS_PER_METRE
+        self._found = ImportedScene([], name, MAP_SETTINGS.changed({"swim_bank": bank}))
         self._degenerate: list[int] = []
         self._degenerate_patches: list[int] = []
         self._patch_triangles = 0

@@ -2,14 +2,18 @@
 
 from sandbox.geometry.vec import ZERO, lerp, norm, scale, sub
 from sandbox.player.ability import Ability, Actor
-from sandbox.settings import Settings
+from sandbox.settings import STEP_SLACK, Settings
 
 # How deep the foot is, in heights of the capsule.
 WADING, AFLOAT, SWIMMING = 0.5, 0.7, 0.6  # It stands up, rests at the surface, and starts to swim.
-BANK = 0.6001  # metres above the water, onto which it can climb
 DRAG = 8.0  # how quickly it takes up a new velocity, in top speeds a second
 BUOYANCY = 0.3  # of its top speed
 _AT_SURFACE = 0.1  # metres
+
+
+def highest_bank(settings: Settings) -> float:
+    """Return how far above the water a bank may be, with slack for one that is built exactly at the limit."""
+    return settings.swim_bank + STEP_SLACK
 
 
 class Swim(Ability):
@@ -40,7 +44,7 @@ class Swim(Ability):
             below < _AT_SURFACE
             and me.input != ZERO
             and not me.held("walk")
-            and me.mantle(me.input, me.depth + BANK)
+            and me.mantle(me.input, me.depth + highest_bank(settings))
         ):
             return
         up = me.held("jump") - me.held("walk") if me.held("jump") or me.held("walk") else BUOYANCY
