@@ -35,6 +35,7 @@ GROUPS = {
         "wall_jump_speed",
         "climb_speed",
         "swim_speed",
+        "swim_bank",
     ),
     "ledges": ("can_grab", "can_mantle", "hand_height", "hang_reach", "shimmy_speed"),
     "capsule and tick": ("radius", "height", "step_height", "max_slope", "tick_rate"),
