@@ -130,7 +130,7 @@ def test_an_edit_that_is_saved_while_learn_runs_is_kept():
 
 @pytest.mark.slow
 @needs_godot
-@pytest.mark.parametrize(("name", "setting"), [("ray-feet", "radius")])
+@pytest.mark.parametrize(("name", "setting"), [("tick-override", "run_speed"), ("ray-feet", "radius")])
 def test_a_small_game_is_measured_rightly(cli, name, setting):
     cases = Path(__file__).parent / "godot-cases"
     expected = json.loads((cases / "expected.json").read_text())[name][setting]
