@@ -151,3 +151,36 @@ def test_verify_refuses_routes_that_were_planned_for_another_body(cli):
     status, _, err = cli("verify", scene, "--jobs", 1)
     assert status == 2
     assert "the game's actions steer 'Hero', not 'Player'; run `ledgelab learn`" in err
+
+
+@pytest.mark.slow
+@needs_godot
+def test_each_level_opens_with_its_own_character_and_launch_pad(cli):
+    first = game("hopper")
+    first.with_name("pad.gd").write_text(
+        "extends Area3D\n@export var power := 0.0\nfunc _ready() -> void:\n"
+        "\tbody_entered.connect(func(body: Node) -> void: if body is CharacterBody3D: body.velocity.y = power)\n"
+    )
+    change(
+        first,
+        '[sub_resource type="Cap',
+        '[ext_resource type="Script" path="res://pad.gd" id="4"]\n[sub_resource type="Cap',
+    )
+    first.write_text(
+        first.read_text()
+        + '[node name="Pad" type="Area3D" parent="."]\nposition = Vector3(2, 0.2, 2)\nscript = ExtResource("4")\n'
+        + 'power = 10.0\n[node name="Shape" type="CollisionShape3D" parent="Pad"]\nshape = SubResource("b")\n'
+    )
+    second = second_level(first)
+    change(second, "power = 10.0", "power = 20.0")
+    change(second, "player.gd", "fast.gd")
+    change(Path(shutil.copy(first.with_name("player.gd"), first.with_name("fast.gd"))), "5.0", "8.0")
+    first.with_name("ledgelab.game.json").write_text('{"godot": {"player": "Hero"}}')
+    for scene in (first, second):
+        assert cli("learn", scene)[0] == 0
+    levels = [load_level(scene, engine=EngineReader()) for scene in (first, second)]
+    assert [level.settings.run_speed for level in levels] == pytest.approx([5, 8], rel=0.01)
+    launches = [volume.effect.launch[1] for level in levels for volume in level.volumes]
+    assert launches == pytest.approx([10, 20], rel=0.1)
+    assert ["godot.player names 'Hero'" in warning for warning in levels[0].warnings] == [True]
+    assert levels[1].warnings == ()

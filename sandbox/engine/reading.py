@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.engine.godot_section import player_named
+from sandbox.engine.godot_section import player_named, unused_player_note
 from sandbox.engine.project import Project, Say
 from sandbox.engine.session import SCRIPTS, Answer, Session
 from sandbox.engine.shapes import Shapes, matrix_of
@@ -48,7 +48,10 @@ class EngineReader:
 
     def __call__(self, path: Path, options: ImportOptions, game: Game) -> ImportedScene:
         project = Project.of(path, self.godot)
-        found = _Builder(path, scene_dump(project, player_named(game, project.scene), self.say), options).scene()
+        dump = scene_dump(project, player_named(game, project.scene), self.say)
+        found = _Builder(path, dump, options).scene()
+        if dump["player"] and (note := unused_player_note(game, project.scene, dump["player"])):
+            found.warnings.append(f"{game.path}: {note}")
         names = sorted(
             (name for name in project.stamps() if name.endswith(_SOURCES)),
             key=lambda name: not name.endswith("scn"),

@@ -112,7 +112,7 @@ def load_level(
     unused = [flag for flag, wrong in misplaced.items() if wrong]
     # A bundled level belongs to no game. The game file's absence is watched too, as it may be written later.
     places = [Path(game)] if game else [] if path in bundled_levels().values() else game_candidates(path)
-    own = read_game(places[-1] if places and (game or places[-1].is_file()) else None)
+    own = read_game(places[-1] if places and (game or places[-1].is_file()) else None, path)
     if suffix == ".json":
         layers = Layers(Settings(declared=moves.settings), read_layer(own.fields, moves.settings))
         level = read_level(read_json(path), layers, character).with_origin(path=path, game=own)

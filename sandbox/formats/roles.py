@@ -107,7 +107,9 @@ class _Builder:
                 self._shapes[owner] = [each for each in shapes if each.purpose in wanted]
             self._taken.update(self._shapes[owner])
         self._warnings += [
-            f"{rule.place}: this rule matches nothing in {self._path.name}" for rule in rules if rule not in used
+            f"{rule.place}: this rule matches nothing in {self._path.name}"
+            for rule in rules
+            if rule not in used and not rule.is_shared
         ]
 
     def _place(self, node: ImportedNode) -> None:
