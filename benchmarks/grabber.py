@@ -5,7 +5,6 @@ import io
 import json
 import shutil
 import statistics
-import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 
 from benchmarks.report import Line
 from sandbox.cli.main import main
+from sandbox.engine.process import Process
 from sandbox.engine.program import find_godot
 from sandbox.errors import InputError
 from sandbox.geometry.transform import Transform
@@ -52,8 +52,12 @@ def grabber_traces(folder: Path, runs: list[dict[str, Any]], physics: str = "God
     (folder / "runs.json").write_text(json.dumps(runs))
     words = [find_godot(), "--headless", "--path", str(folder), "--fixed-fps", "60", "--quit-after", "99999"]
     words += ["-s", "runner.gd", "--", "runs.json", "traces.json"]
-    done = subprocess.run(words, capture_output=True, text=True, timeout=200)
-    assert "ERROR" not in done.stderr, done.stderr[:2000]
+    with Process() as godot:
+        godot.start(words)
+        status = godot.wait(200)
+        output = godot.output()
+    assert status is not None, "Godot hung"
+    assert "ERROR" not in output, output[:2000]
     return json.loads((folder / "traces.json").read_text())
 
 
