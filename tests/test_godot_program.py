@@ -93,6 +93,29 @@ def test_the_window_asks_until_it_is_given_a_godot_and_remembers_it(no_godot, us
     assert Preferences.load().godot == str(dropped)
 
 
+def test_the_window_lists_godots_and_not_levels(no_godot, user):
+    for name in ("Godot_v4.6-stable_win64.exe", "Godot_v4.6-stable_win64_console.exe", "Godot_v4.6.zip", "a.tscn"):
+        shell_program(f"Downloads/{name}", ANSWER)
+    me = user()
+    me.window.commands["godot"].run()
+    me.wait()
+    me.type("Downloads/", then="tab")
+    assert me.work.ui.typing.text == "Downloads/Godot_v4.6-stable_win64.exe"
+
+
+@pytest.mark.parametrize("is_chosen", [True, False])
+def test_a_window_that_opens_on_a_scene_uses_the_chosen_godot_or_asks(no_godot, cli, monkeypatch, is_chosen):
+    scene = game("hopper")
+    godot = shell_program("chosen", f'[ "$1" = --version ] && {ANSWER} || touch "{Path("ran").absolute()}"')
+    Preferences(godot_projects={str(scene.parent.absolute()): True}, godot=str(godot) if is_chosen else "").save()
+    dialogs = []
+    monkeypatch.setattr("sandbox.cli.window.require_a_screen", lambda: None)
+    monkeypatch.setattr("sandbox.app.window.Window.run", lambda window: dialogs.append(window.work.dialog.title))
+    cli(scene)
+    assert Path("ran").exists() == is_chosen
+    assert dialogs == ([] if is_chosen else ["Where is Godot?"])
+
+
 @needs_godot
 @pytest.mark.slow
 def test_the_window_asks_for_godot_when_it_needs_one_and_then_goes_on(no_godot, user):

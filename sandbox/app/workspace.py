@@ -59,6 +59,7 @@ class Dialog(NamedTuple):
     entry: tuple[str, Callable[[str], object]] | None = None  # text to edit, and what takes it
     exporting: bool = False  # it also shows the choices of what to export
     listing: str = ""  # "files" or "commands": what is offered under its text field
+    offers: Callable[[str], bool] | None = None  # which file names are listed, if not those of levels
 
 
 @dataclass

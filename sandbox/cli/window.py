@@ -11,6 +11,7 @@ from sandbox.analysis.workers import Workers
 from sandbox.cli.common import loader, open_level, progress_bar, simulate
 from sandbox.cli.playing import recording_for, script_for
 from sandbox.cli.streams import say
+from sandbox.engine.program import NoGodot
 from sandbox.errors import InputError, NeedsEngine
 from sandbox.formats.loading import find_level
 
@@ -32,7 +33,9 @@ def open_window(args: Namespace) -> int:
         ui = Ui(open_display(getattr(args, "size", None)))
         words = f"Reading {args.recording if replaying else args.level}"
         scene = None if replaying else find_level(args.level)
-        args.engine = bool(scene and (args.engine or may_run(Preferences.load(), scene)))
+        preferences = Preferences.load()
+        args.engine = bool(scene and (args.engine or may_run(preferences, scene)))
+        args.godot = getattr(args, "godot", None) or preferences.godot or None
         try:
             level, recording = while_showing(
                 ui, words, lambda: recording_for(args) if replaying else (open_level(args), None)
@@ -41,6 +44,10 @@ def open_window(args: Namespace) -> int:
             if not godot_project(scene):
                 raise
             level, recording = empty_level(), None
+        except NoGodot:
+            if not may_run(preferences, scene):
+                raise
+            level, recording = empty_level(), None  # The window opens the scene again, and asks where Godot is.
         require_a_screen()
         rule = (recording.rule if recording else args.rule) or "solid"
         window = Window(ui, build(ui, level, rule), loader(args), getattr(args, "view", "iso"))

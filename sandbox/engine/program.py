@@ -50,6 +50,13 @@ def find_godot(given: str | Path | None = None) -> str:
     raise NoGodot(f"{causes[0]}; {_ADVICE}")
 
 
+def is_named_like_godot(name: str) -> bool:
+    """Say whether a file's name is that of a Godot program, and not of its archive or its console wrapper."""
+    if name.lower().endswith(_NOT_PROGRAMS) or _CONSOLE_WRAPPER.search(name):
+        return False
+    return bool(_GODOT_NAME.fullmatch(name))
+
+
 def version_of(program: str) -> str:
     """Return the version as Godot prints it, such as 4.6.stable.mono.official. An old one raises InputError."""
     return _version_of(program, os.stat(program).st_mtime_ns)

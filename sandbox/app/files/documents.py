@@ -34,7 +34,7 @@ from sandbox.formats.moves import missing_moves, moves_named
 from sandbox.formats.native.game import game_candidates
 from sandbox.formats.native.level import save_level
 from sandbox.formats.native.script import read_script
-from sandbox.formats.native.sidecar import save_sidecar, sidecar_of
+from sandbox.formats.native.sidecar import keeps_imported_markers, save_sidecar, sidecar_of
 from sandbox.geometry.transform import Transform
 from sandbox.level.changes import changes_between, rebased
 from sandbox.level.model import Level, Spawn
@@ -392,7 +392,11 @@ class Documents:
             elsewhere()
         elif path.suffix.lower() == ".json":
             write_with_consent(self.work, path, self._read[0], partial(self._write, path, then), elsewhere)
-        elif session.level.contents != session.saved.contents or not os.path.isfile(path):
+        elif (
+            session.level.contents != session.saved.contents
+            or not keeps_imported_markers(session.level)
+            or not os.path.isfile(path)
+        ):
             elsewhere()
         else:
             write = partial(self._write_sidecar, path, then)

@@ -9,7 +9,7 @@ from sandbox.app.files.preferences import Preferences
 from sandbox.app.files.save_prompts import typed_path
 from sandbox.app.loading_screen import while_showing
 from sandbox.app.workspace import Choices, Dialog, Workspace
-from sandbox.engine.program import NoGodot, find_godot, version_of
+from sandbox.engine.program import NoGodot, find_godot, is_named_like_godot, version_of
 from sandbox.engine.project import project_of
 from sandbox.formats.loading import SCENES
 
@@ -49,7 +49,7 @@ def ask_for_godot(work: Workspace, then: Callable[[], object], cause: str = "", 
     if cause:
         text = f"{cause}.\n{text}"
     offered = typed or work.preferences.godot or os.path.join(Path.home(), "")
-    work.dialog = Dialog(_WHERE_IS_GODOT, text, entry=(offered, take), listing="files")
+    work.dialog = Dialog(_WHERE_IS_GODOT, text, entry=(offered, take), listing="files", offers=is_named_like_godot)
 
 
 def take_dropped_godot(work: Workspace, path: Path) -> bool:

@@ -32,13 +32,13 @@ class Choice(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def _listing(folder: str, stamp: object) -> list[tuple[bool, str]]:
+def _listing(folder: str, stamp: object, offers: Callable[[str], bool]) -> list[tuple[bool, str]]:
     """Folders first. Each name comes with whether it is a file."""
     found = []
     with contextlib.suppress(OSError, ValueError), os.scandir(folder) as entries:
         found = [(not os.path.isdir(each), each.name) for each in entries]
     return sorted(
-        (each for each in found if not each[0] or _opens(each[1].lower())),
+        (each for each in found if not each[0] or offers(each[1].lower())),
         key=lambda each: (each[0], each[1].lower()),
     )
 
@@ -48,11 +48,11 @@ def _opens(name: str) -> bool:
     return name.endswith(_OPENED) and not name.endswith((SIDECAR_SUFFIX, GAME_FILE))
 
 
-def files_for(text: str, whole_folder: bool = False) -> list[Choice]:
+def files_for(text: str, whole_folder: bool = False, offers: Callable[[str], bool] | None = None) -> list[Choice]:
     """What a partly typed path could become."""
     folder, start = os.path.split(os.path.expanduser(text.strip().strip('"')))
     folder, start = folder or os.getcwd(), "" if whole_folder else start.lower()
-    names = [] if "\0" in folder else _listing(folder, user_folder.stamp_of([Path(folder)]))
+    names = [] if "\0" in folder else _listing(folder, user_folder.stamp_of([Path(folder)]), offers or _opens)
     return [
         Choice(
             name + os.sep * (not is_file),
@@ -83,13 +83,14 @@ def choices_in(work: Workspace, commands: Commands) -> list[Choice]:
     return (
         commands_for(commands, typing.text)
         if dialog.listing == "commands"
-        else files_for(typing.text, typing.fresh)
+        else files_for(typing.text, typing.fresh, dialog.offers)
     )
 
 
 def complete(work: Workspace) -> None:
     """Tab: go as far as all the files that match agree."""
-    if (typing := work.ui.typing) and (found := files_for(typing.text)):
+    offers = work.dialog.offers if work.dialog else None
+    if (typing := work.ui.typing) and (found := files_for(typing.text, offers=offers)):
         typing.set(max(os.path.commonprefix([each.text for each in found]), typing.text, key=len))
 
 
