@@ -1,21 +1,16 @@
 """Which body Godot's scene gives as its player, and how large that is."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 from godot_games import change, needs_godot
+from godot_shapes import copy_case
 
 from sandbox.engine.project import Project
 from sandbox.engine.reading import quiet, scene_dump
 
 pytestmark = [needs_godot, pytest.mark.slow]
-
-
-def copy_case(name):
-    shutil.copytree(Path(__file__).parent / "godot-cases" / name, name)
-    return Path(name, "level.tscn")
 
 
 def test_a_path_that_names_no_body_falls_back_to_the_likeliest_player():
