@@ -218,6 +218,8 @@ class Documents:
             return True
         if self._move_files.watch():
             return True
+        if work.analysis.background.busy == "learn":
+            return False  # It writes the game file, and a reload would stop it before it could report.
         # It is read once it has stayed the same for two looks, so that a slow writer can finish.
         before, self._seen = self._seen, user_folder.stamp_of(self.inputs)
         if self.path is None or self._seen != before or self._seen == self._answered or work.dialog:
