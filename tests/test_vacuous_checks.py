@@ -34,6 +34,24 @@ def test_checks_on_markers_fail_on_a_level_without_any(cli):
         assert "no marker to check" in json.loads(out)["unchecked"][0]
 
 
+def test_a_report_with_no_markers_is_nothing_to_compare_with(cli):
+    write_level([])
+    cli("reach", "a.json", "-o", "old.json")
+    write_level([coin(2)])
+    status, out, _ = cli("reach", "a.json", "--against", "old.json")
+    assert status == 1
+    assert "old.json has no marker to compare with" in out
+
+
+@pytest.mark.parametrize("option", [["--strict"], ["--min-window", 0.1], ["--against", "old.json"]])
+def test_a_route_to_a_point_refuses_the_checks_that_it_would_not_make(cli, option):
+    write_level([coin(2)])
+    cli("reach", "a.json", "-o", "old.json")
+    status, _, err = cli("reach", "a.json", "--to", "1,0,0", *option)
+    assert status == 2
+    assert "--to checks no marker" in err
+
+
 @pytest.mark.parametrize(("kept", "gone"), [([], [-2, 0.5, 2]), ([2, -2], [0.5]), ([2.2, 0.5, -2, 1], [])])
 def test_a_marker_that_has_gone_is_lost(cli, kept, gone):
     write_level([coin(x) for x in (-2, 0.5, 2)])

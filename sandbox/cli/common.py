@@ -125,8 +125,11 @@ def guard(args: Namespace, output: Path | None, level: Level | None = None) -> N
     if output is None:
         return
     inputs = [getattr(args, name, None) for name in _FILE_ARGUMENTS] + args.moves
-    inputs += [level.path, *(() if is_ledge_scene(output) else level.origin.sources)] if level else []
-    if any(each and same_file(output, each) for each in inputs):
+    if level:
+        inputs.append(level.path)
+        if not is_ledge_scene(output):  # A level may include its own baked ledges, which are baked again in place.
+            inputs += level.origin.sources
+    if any(path and same_file(output, path) for path in inputs):
         raise InputError(f"{output}: is also an input of this command, and is not overwritten")
     if not os.path.isdir(output.parent):
         raise InputError(f"{output}: cannot be written: the folder {output.parent} does not exist")
@@ -143,7 +146,7 @@ def _replaceable_kinds(args: Namespace, output: Path) -> set[OutputKind]:
     if args.command not in _OUTPUT_KINDS or output.suffix.lower() == ".tscn":
         return set()
     if output != getattr(args, "output", None):  # It is in the folder of --scripts.
-        return {OutputKind.SCRIPT, OutputKind.RECORDING}
+        return {OutputKind.SCRIPT, OutputKind.RECORDING, OutputKind.GAME_PATH}
     if getattr(args, "to", None):
         return {OutputKind.SCRIPT}
     return _OUTPUT_KINDS[args.command]

@@ -8,8 +8,9 @@ from typing import Any
 from sandbox.cli.common import counted, guard, loader, moves_for, open_level, overrides, print_json, simulate
 from sandbox.cli.streams import say, stdout_is_closed
 from sandbox.errors import InputError
+from sandbox.formats.export.replacing import back_up_other_play
 from sandbox.formats.export.trace_csv import save_trace
-from sandbox.formats.native.script import load_script, save_script
+from sandbox.formats.native.script import load_script, save_script, write_script
 from sandbox.geometry.vec import show
 from sandbox.level.model import Level
 from sandbox.level.script import Script
@@ -102,5 +103,12 @@ def _play(args: Namespace, sim: Simulation, script: Script) -> int | None:
     if history and suffix == ".csv":
         save_trace(map(history.log.line, range(1, history.log.last + 1)), args.output)
     elif history:
-        save_script(history.recording(), args.output)
+        _save_recording(history.recording(), args.output)
     return first
+
+
+def _save_recording(recording: Script, path: Path) -> None:
+    """Write a recording, and keep a copy of any different play that it replaces."""
+    if copy := back_up_other_play(path, write_script(recording)):
+        say(f"warning: {path} holds other inputs or edits, so it is kept as {copy}", to_stderr=True)
+    save_script(recording, path)

@@ -1,6 +1,8 @@
 """`reach`."""
 
 from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
 
 from sandbox.analysis.dismissals import standing
 from sandbox.analysis.findings import Entry, of_finding
@@ -31,7 +33,7 @@ from sandbox.formats.files import write_file
 from sandbox.formats.json_document import FORMAT, dumps
 from sandbox.formats.loading import find_level
 from sandbox.formats.native.script import save_script
-from sandbox.geometry.vec import show, size_of
+from sandbox.geometry.vec import Vec, show, size_of
 from sandbox.level.model import Level
 from sandbox.level.script import Script
 
@@ -41,6 +43,8 @@ _WORTH_SHARING = 20  # bodies, or pieces of meshes; fewer are done before other 
 def run_reach(args: Namespace) -> int:
     if args.output and args.output.suffix.lower() != ".json":
         raise InputError(f"{args.output}: reach writes .json")
+    if args.to and (args.strict or args.min_window > 0 or args.against):
+        raise InputError("--to checks no marker, so it cannot be used with --strict, --min-window or --against")
     earlier = read_reported_markers(args.against) if args.against else None
     level = open_level(args)
     project = Project.of(find_level(args.level), args.godot) if args.command == "verify" else None
@@ -68,7 +72,7 @@ def run_reach(args: Namespace) -> int:
         return _route(args, level, route)
     if args.scripts:
         _write_scripts(args, level, found)
-    return _report(args, level, found, earlier, _unchecked(args, level, remarks))
+    return _report(args, level, found, earlier, _unchecked(args, level, earlier, remarks))
 
 
 def _report(
@@ -96,23 +100,28 @@ def _report(
         say(*complaints, *unchecked)
     if complaints or unchecked or (losses is not None and losses.gone):
         return 1
-    failures = [result for result in found.markers if not result.reachable] if losses is None else losses.unreached
+    if losses is None:
+        failures = [result for result in found.markers if not result.reachable]
+    else:
+        failures = list(losses.unreached)
     if args.command == "verify":
-        failures = failures + [
-            result for result in found.markers if not (result.verdict and result.verdict.verified)
-        ]
+        failures += [result for result in found.markers if not (result.verdict and result.verdict.verified)]
     for result in failures:
         if {"unreached", "unverified"}.isdisjoint(dismissed.kinds(result)):
             return 1
     return 0
 
 
-def _unchecked(args: Namespace, level: Level, remarks: list[Entry]) -> list[str]:
+def _unchecked(
+    args: Namespace, level: Level, earlier: list[ReportedMarker] | None, remarks: list[Entry]
+) -> list[str]:
     """Return a sentence for each check that was asked for and could not be made. Any of them fails the command."""
     sentences = []
     asks_about_markers = args.strict or args.min_window > 0 or args.against or args.command == "verify"
     if asks_about_markers and not level.markers:
         sentences.append("The check fails, since there is no marker to check.")
+    elif earlier is not None and not earlier:
+        sentences.append(f"The check fails, since {args.against} has no marker to compare with.")
     for remark in remarks:
         if remark.title == UNKNOWN_AFTER:
             sentences.append(f"A skip could not be looked for: {remark.reason}")
@@ -144,10 +153,18 @@ def _write_scripts(args: Namespace, level: Level, found: ReachMap) -> None:
     for name, script in (scripts | {f"trap-{n}": each.script for n, each in enumerate(found.traps, 1)}).items():
         guard(args, args.scripts / f"{name}.json", level)
         save_script(script, args.scripts / f"{name}.json")
-    for n, path in ((n, each.verdict.path) for n, each in enumerate(found.markers, 1) if each.verdict):
-        rows = (f"{tick * level.settings.dt:.5f},{x:.4f},{y:.4f},{z:.4f}\n" for tick, (x, y, z) in enumerate(path))
-        if path:
-            write_file(args.scripts / f"game-{n}.csv", "time,x,y,z\n" + "".join(rows))
+    for number, result in enumerate(found.markers, 1):
+        if result.verdict and result.verdict.path:
+            write_game_path(args, level, result.verdict.path, args.scripts / f"game-{number}.csv")
+
+
+def write_game_path(args: Namespace, level: Level, positions: Sequence[Vec], output: Path) -> None:
+    """Write where the real game's player was at each tick, as a trace that `--trace` can draw."""
+    lines = ["time,x,y,z\n"]
+    for tick, (x, y, z) in enumerate(positions):
+        lines.append(f"{tick * level.settings.dt:.5f},{x:.4f},{y:.4f},{z:.4f}\n")
+    guard(args, output, level)
+    write_file(output, "".join(lines))
 
 
 def _route(args: Namespace, level: Level, route: MarkerReach) -> int:

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import zlib
 from enum import Enum, auto
 from pathlib import Path
+from typing import Any
 
 from sandbox.errors import InputError
 from sandbox.formats.files import back_up, is_read_only, read_text
@@ -13,6 +15,8 @@ from sandbox.formats.json_document import dumps
 _PNG_TEXT = b"tEXtSoftware\0Ledgelab"
 _PNG_HEADER_BYTES = 33  # the signature and the IHDR chunk, which must come first
 _OPENING_BYTES = 256
+# A trace from the user's engine may have the same header, so the first row must be written as `verify` does it too.
+_GAME_PATH = re.compile(rb"time,x,y,z\n0\.00000(,-?\d+\.\d{4}){3}\n")
 
 
 class OutputKind(Enum):
@@ -23,6 +27,7 @@ class OutputKind(Enum):
     SCRIPT = auto()
     RECORDING = auto()
     TRACE = auto()
+    GAME_PATH = auto()  # where the real game's player went during `verify`
     PICTURE = auto()
 
 
@@ -38,7 +43,9 @@ _MARKS = {  # what stands near the start of each kind of output that is not plai
 
 def signed_png(png: bytes) -> bytes:
     """Return a PNG with a text chunk that names Ledgelab as its maker."""
-    chunk = (len(_PNG_TEXT) - len(b"tEXt")).to_bytes(4) + _PNG_TEXT + zlib.crc32(_PNG_TEXT).to_bytes(4)
+    length = len(_PNG_TEXT) - len(b"tEXt")  # A chunk's length leaves out its type.
+    checksum = zlib.crc32(_PNG_TEXT)
+    chunk = length.to_bytes(4) + _PNG_TEXT + checksum.to_bytes(4)
     return png[:_PNG_HEADER_BYTES] + chunk + png[_PNG_HEADER_BYTES:]
 
 
@@ -46,7 +53,23 @@ def back_up_other_work(path: Path, replaceable: set[OutputKind]) -> Path | None:
     """Copy a file that is about to be replaced, unless it is an output of one of these kinds. Return the copy."""
     if not os.path.isfile(path) or not os.path.getsize(path) or is_read_only(path):
         return None
-    return None if _kind_of(path) in replaceable else back_up(path)
+    if _kind_of(path) in replaceable:
+        return None
+    return back_up(path)
+
+
+def back_up_other_play(path: Path, recording: dict[str, Any]) -> Path | None:
+    """Copy a recording that is about to be replaced by one with other inputs or edits. Return the copy.
+
+    It may have been played by hand in the window, and then nothing else holds what was played.
+    """
+    if not os.path.isfile(path) or is_read_only(path) or _kind_of(path) is not OutputKind.RECORDING:
+        return None
+    old = json.loads(read_text(path))
+    new = json.loads(dumps(recording))
+    if all(old.get(key) == new.get(key) for key in ("inputs", "edits")):
+        return None
+    return back_up(path)
 
 
 def _kind_of(path: Path) -> OutputKind | None:
@@ -57,6 +80,8 @@ def _kind_of(path: Path) -> OutputKind | None:
             opening = file.read(_OPENING_BYTES)
     except (InputError, OSError, ValueError, RecursionError):
         return None
+    if _GAME_PATH.match(opening):
+        return OutputKind.GAME_PATH
     return next((kind for mark, kind in _MARKS.items() if mark in opening), None)
 
 
