@@ -6,13 +6,13 @@ import os
 import re
 from pathlib import Path
 
+from sandbox.engine.program import NEEDED, OLDEST
 from sandbox.errors import InputError
 from sandbox.formats.files import back_up, read_text, refuse_read_only, write_file
 from sandbox.formats.json_document import read_json
 
 _OURS = Path(__file__).parent / "addon"
 _RECORD = ".installed.json"  # of what was copied, which tells an older version from the user's changes
-_OLDEST_GODOT = (4, 3)
 _GODOT_4_CONFIG = 5  # the config_version that Godot 4 writes
 _CONFIG_VERSION = re.compile(r"^config_version\s*=\s*(\d{1,9})", re.MULTILINE)
 _FEATURED_VERSION = re.compile(r'^config/features\s*=[^)\]]*?"(\d{1,9})\.(\d{1,9})[.\d]*"', re.MULTILINE)
@@ -26,8 +26,8 @@ def addon_folder(project: Path) -> Path:
         raise InputError(f"{project}: this is not a Godot project, which is a folder with a project.godot in it")
     if version := _older_godot(settings):
         raise InputError(
-            f"{settings}: this project is for Godot {version}, and the add-on needs Godot"
-            f" {_OLDEST_GODOT[0]}.{_OLDEST_GODOT[1]} or later; open the project in a newer Godot first"
+            f"{settings}: this project is for Godot {version}, and the add-on needs {NEEDED};"
+            " open the project in a newer Godot first"
         )
     return project / "addons" / "ledgelab"
 
@@ -36,7 +36,7 @@ def _older_godot(settings: Path) -> str | None:
     """Return the version that a project.godot says it is for, if that is too old for the add-on."""
     text = read_text(settings) if os.path.getsize(settings) else ""
     featured = _FEATURED_VERSION.search(text)
-    if featured and (int(featured[1]), int(featured[2])) < _OLDEST_GODOT:
+    if featured and (int(featured[1]), int(featured[2])) < OLDEST:
         return f"{featured[1]}.{featured[2]}"
     config = _CONFIG_VERSION.search(text)
     if config and int(config[1]) < _GODOT_4_CONFIG:

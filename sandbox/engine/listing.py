@@ -58,8 +58,9 @@ def list_project(project: Path) -> Listing:
 def list_tree(root: Path, is_wanted: Callable[[os.DirEntry[str]], bool] = lambda entry: True) -> Listing:
     """List a tree, following links for as long as they do not lead round in a loop."""
     listing = Listing()
-    waiting = deque([_Folder("", Path(os.path.realpath(root)), False)])
-    visited = {waiting[0].real_path}
+    real_root = Path(os.path.realpath(root))
+    waiting = deque([_Folder("", real_root, is_linked=False)])
+    visited = {real_root}
     while waiting:
         folder = waiting.popleft()
         for entry in _entries(folder.real_path):
@@ -74,7 +75,8 @@ def list_tree(root: Path, is_wanted: Callable[[os.DirEntry[str]], bool] = lambda
                     real_path = Path(os.path.realpath(entry.path))
                     is_link = real_path != Path(entry.path)
                     leads_up = folder.real_path.is_relative_to(real_path)
-                    if is_link and (leads_up or (folder.is_linked and real_path in visited)):
+                    leads_back = folder.is_linked and real_path in visited
+                    if is_link and (leads_up or leads_back):
                         continue
                     visited.add(real_path)
                     listing.folders.append(name)

@@ -13,8 +13,8 @@ from sandbox.engine.process import Process, timeout
 from sandbox.errors import InputError
 
 OLDEST = (4, 3)
-_NEEDED = f"Godot {OLDEST[0]}.{OLDEST[1]} or later"
-_ADVICE = f"give the path of {_NEEDED} with --godot or in the GODOT variable"
+NEEDED = f"Godot {OLDEST[0]}.{OLDEST[1]} or later"
+_ADVICE = f"give the path of {NEEDED} with --godot or in the GODOT variable"
 # Such as godot, godot4, godot-mono, Godot_mono.app, Godot_v4.6-stable_win64.exe and godot.linuxbsd.editor.x86_64.
 _GODOT_NAME = re.compile(r"godot([-_ ]?(v?\d|mono).*|\.\w+\.editor\..*|\.(exe|cmd|bat|app))?", re.IGNORECASE)
 _CONSOLE_WRAPPER = re.compile(r"[._ ]console(?=\.exe$)", re.IGNORECASE)
@@ -46,8 +46,8 @@ def find_godot(given: str | Path | None = None) -> str:
                 return str(program)
     except InputError as error:
         causes.append(str(error))
-    causes.append("Godot was not found")
-    raise NoGodot(f"{causes[0]}; {_ADVICE}")
+    cause = causes[0] if causes else "Godot was not found"
+    raise NoGodot(f"{cause}; {_ADVICE}")
 
 
 def is_named_like_godot(name: str) -> bool:

@@ -84,7 +84,8 @@ def _merged(stored: Sequence[_Item], changed: Sequence[_Item], changes: ListChan
     candidates.set_aside([item for index, item in enumerate(changed) if index not in added])
     gone = set()
     for number, removed in enumerate(changes.removed):
-        gone.add(candidates.take(removed, changes.digests[number] if changes.digests else None))
+        removed_digest = changes.digests[number] if changes.digests else None
+        gone.add(candidates.take(removed, removed_digest))
     for index in changes.added:  # The file may have gained the very same item, which is then not doubled.
         gone.add(candidates.take(signature(changed[index]), digest(changed[index])))
     merged = [item for index, item in enumerate(stored) if index not in gone]
@@ -102,7 +103,9 @@ class _Candidates:
         self._stored = stored
         self._indices: dict[str, list[int]] = {text: [] for text in signatures}
         for index, item in enumerate(stored):
-            self._indices.get(signature(item), []).append(index)
+            text = signature(item)
+            if text in self._indices:
+                self._indices[text].append(index)
 
     def set_aside(self, items: Sequence[Item]) -> None:
         """Withdraw the candidate that each of these items stands for. The closest matches are made first."""

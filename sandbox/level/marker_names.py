@@ -47,9 +47,9 @@ def rename_marker(level: Level, number: int, name: str) -> Edit:
             )
         markers.append(_with_after_replaced(marker, old_name, successors))
     markers[number] = markers[number]._replace(name=name)
-    dismissed = [
-        renamed for dismissal in level.dismissed for renamed in _renamed_dismissal(level, dismissal, number, name)
-    ]
+    dismissed = []
+    for dismissal in level.dismissed:
+        dismissed += _renamed_dismissal(level, dismissal, number, name)
     return Edit(markers=tuple(markers), dismissed=tuple(dict.fromkeys(dismissed)))
 
 
@@ -66,8 +66,10 @@ def remove_marker(level: Level, number: int) -> Edit:
     dismissed = []
     for dismissal in level.dismissed:
         subjects = _subjects(level, dismissal)
-        skips_it = is_last and any(dismissal.name == _skip_name(level.markers[n].name, name) for n in subjects)
-        if subjects != [number] and not skips_it:
+        is_only_about_it = subjects == [number]
+        skips_of_it = [_skip_name(level.markers[subject].name, name) for subject in subjects]
+        is_about_skipping_it = is_last and dismissal.name in skips_of_it
+        if not is_only_about_it and not is_about_skipping_it:
             dismissed.append(dismissal)
     return Edit(markers=tuple(markers), dismissed=tuple(dismissed))
 

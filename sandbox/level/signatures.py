@@ -65,7 +65,8 @@ def _text(value: Any) -> str:
 
 
 def _number_text(value: float) -> str:
-    return f"{round(value, _DECIMALS) + 0.0:.{_DECIMALS}f}"
+    rounded = round(value, _DECIMALS) + 0.0  # Adding zero turns -0.0 into 0.0.
+    return f"{rounded:.{_DECIMALS}f}"
 
 
 def _hash(data: bytes) -> str:

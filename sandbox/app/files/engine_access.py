@@ -59,7 +59,8 @@ def take_dropped_godot(work: Workspace, path: Path) -> bool:
         return False
     work.dialog = None
     work.ui.typing = None
-    dialog.entry[1](str(path))
+    _, take_answer = dialog.entry
+    take_answer(str(path))
     return True
 
 

@@ -52,6 +52,7 @@ class BakedChain:
         if not isinstance(points, Call):
             return set()
         numbers = _canonical(points.arguments)
+        # Each point is nine numbers: the handle that leads in, the one that leads out, and then the position.
         positions = [numbers[start : start + 3] for start in range(6, len(numbers), 9)]
         return {str(pair) for pair in zip(positions, positions[1:])}
 
@@ -105,7 +106,7 @@ class BakedScene:
                 self.chains.append(BakedChain(node, self._curve_of(node), stamp, self._digest_of(node) != stamp))
             else:
                 node.properties.pop(STAMP, None)
-        self.deleted_stamps = +unclaimed
+        self.deleted_stamps = Counter(unclaimed.elements())
 
     def _find_unstamped_chains(self) -> None:
         """Take the nodes that have a chain's metadata. One that shares an earlier one's curve is the user's."""

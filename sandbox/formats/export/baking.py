@@ -132,9 +132,11 @@ class _Merge:
                 self._outcome.kept.append(f"your edit of {chain.name}")
             else:
                 chain.node.properties[GRIP_EDGES] = twins[chain.stamp].node.properties[GRIP_EDGES]
-        if deleted := (self._old.deleted_stamps & wanted).total():
-            self._outcome.kept.append(f"your deletion of {deleted} of the chains")
-        if self._old.deleted_stamps - wanted:
+        still_deleted = self._old.deleted_stamps & wanted
+        deleted_and_changed = self._old.deleted_stamps - wanted
+        if still_deleted:
+            self._outcome.kept.append(f"your deletion of {still_deleted.total()} of the chains")
+        if deleted_and_changed:
             self._outcome.conflicts.append("a chain that you deleted has changed, so it may be back")
         wanted -= self._old.deleted_stamps
         fresh = []
@@ -145,7 +147,7 @@ class _Merge:
         return outdated, fresh
 
     def _update_chain(self, chain: BakedChain, successor: BakedChain) -> None:
-        if chain.is_edited or (chain.curve and chain.curve.comments):
+        if _has_edits_or_comments(chain):
             self._outcome.conflicts.append(f"your edit of {chain.name} is replaced, since its ledges have changed")
         self._add_curve(successor)
         for name in _BAKED_PROPERTIES:
@@ -158,7 +160,7 @@ class _Merge:
         """Remove a chain whose ledges are gone. Its node stays, as no ledge, if the user has built on it."""
         if not self._is_built_on(chain):
             self._removed_nodes.add(chain.node)
-            if chain.is_edited or (chain.curve and chain.curve.comments):
+            if _has_edits_or_comments(chain):
                 self._outcome.conflicts.append(f"the ledges of {chain.name}, which you edited, are gone")
             return
         self._outcome.conflicts.append(f"the ledges of {chain.name} are gone, and it now holds only what you added")
@@ -226,6 +228,11 @@ class _Merge:
             resources = [block for block in blocks if block.tag in ("ext_resource", "sub_resource")]
             blocks[0].set_attribute("load_steps", str(len(resources) + 1))
         return join_blocks(blocks)
+
+
+def _has_edits_or_comments(chain: BakedChain) -> bool:
+    """Return whether replacing a chain's curve and metadata would lose something that the user wrote."""
+    return bool(chain.is_edited or (chain.curve and chain.curve.comments))
 
 
 def _successors(
