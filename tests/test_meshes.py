@@ -1,5 +1,6 @@
 """OBJ and glTF, and mesh bodies among edges and characters."""
 
+import contextlib
 import math
 import random
 from dataclasses import replace
@@ -140,10 +141,11 @@ def test_a_gltf_reads_nothing_outside_its_folder(tmp_path, uri):
     document, data = gltf()
     (tmp_path / "level").mkdir()
     write("data.bin", data)
-    try:
-        (tmp_path / "level" / "link.bin").symlink_to(tmp_path / "data.bin")
-    except OSError:
-        pytest.skip("this system has no symbolic links")
+    link = tmp_path / "level" / "link.bin"
+    with contextlib.suppress(OSError):
+        link.symlink_to(tmp_path / "data.bin")
+    if uri == link.name and not link.is_symlink():  # Windows asks for a privilege, and Wine quietly makes none.
+        pytest.skip("this system makes no symbolic links")
     with pytest.raises(InputError, match=r"buffers\[0\].uri: .* outside the level's own folder"):
         load_level(write("level/a.gltf", embedded(document, data, uri.format(tmp_path))))
 
