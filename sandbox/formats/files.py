@@ -10,6 +10,7 @@ from pathlib import Path
 from sandbox.errors import InputError
 from sandbox.formats import limits
 
+_PIECE_BYTES = 2**18
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -18,13 +19,27 @@ _MARKS = (
 )
 
 
+def _read_up_to(path: Path, limit: int) -> bytes:
+    """Read until the file ends or has passed the limit.
+
+    It is read in pieces, because one read takes all the memory that it asks for, and Windows commits that at once.
+    """
+    pieces = []
+    length = 0
+    with path.open("rb") as file:
+        while length <= limit and (piece := file.read(_PIECE_BYTES)):
+            pieces.append(piece)
+            length += len(piece)
+    return b"".join(pieces)
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         if path.is_dir():
             raise InputError(f"{path}: is a folder, not a file")
-        with path.open("rb") as file:
-            data = b"" if path.stat().st_size > limits.FILE_BYTES else file.read(limits.FILE_BYTES + 1)
-        if max(len(data), path.stat().st_size) > limits.FILE_BYTES:
+        size = path.stat().st_size
+        data = b"" if size > limits.FILE_BYTES else _read_up_to(path, limits.FILE_BYTES)
+        if max(len(data), size) > limits.FILE_BYTES:
             raise InputError(f"{path}: is larger than the limit of {limits.FILE_BYTES // 2**20} MB")
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error
