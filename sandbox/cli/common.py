@@ -24,6 +24,7 @@ from sandbox.formats.files import same_file
 from sandbox.formats.loading import LevelLoader
 from sandbox.formats.moves import load_moves
 from sandbox.formats.native.clips import load_clips
+from sandbox.formats.windows_files import refuse_reserved_name
 from sandbox.level.model import Level
 from sandbox.player.moveset import BUNDLED_MOVES, MoveSet
 from sandbox.settings import SETTINGS
@@ -124,6 +125,7 @@ def guard(args: Namespace, output: Path | None, level: Level | None = None) -> N
     """
     if output is None:
         return
+    refuse_reserved_name(output)
     inputs = [getattr(args, name, None) for name in _FILE_ARGUMENTS] + args.moves
     if level:
         inputs.append(level.path)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sandbox.errors import InputError
 from sandbox.formats import limits
+from sandbox.formats.windows_files import move_into_place, refuse_reserved_name
 
 _PIECE_BYTES = 2**18
 _MARKS = (
@@ -131,6 +132,7 @@ def back_up(path: Path) -> Path:
 
 def write_file(path: Path, content: str | bytes) -> None:
     """Replace a file in one step, so that a failure or a crash leaves the old one whole."""
+    refuse_reserved_name(path)
     data = content.encode("utf-8", "replace") if isinstance(content, str) else content
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
@@ -145,7 +147,7 @@ def write_file(path: Path, content: str | bytes) -> None:
             os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
-        draft.replace(target)
+        move_into_place(draft, target)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from error
     finally:

@@ -9,6 +9,7 @@ from pathlib import Path
 from sandbox.app.workspace import Choices, Dialog, Workspace
 from sandbox.errors import InputError
 from sandbox.formats.files import fingerprint, is_read_only, unused_name
+from sandbox.formats.windows_files import refuse_reserved_name
 from sandbox.view.ui import Action
 
 
@@ -21,6 +22,7 @@ def typed_path(name: str) -> Path:
         or any(len(os.fsencode(part)) > 200 for part in path.parts)
     ):
         raise InputError(f"{name[:60]!r} is not a usable file name")
+    refuse_reserved_name(path)
     return path
 
 
