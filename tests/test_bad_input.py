@@ -82,7 +82,7 @@ def changed(**members):
         (changed(bodies=[{"hull": [[0, 0, 0], [1, 0, 0], [0, 0, 1], [1, 0, 1]]}]), r"bodies\[0\].hull: .*flat"),
         (changed(bodies=[{"box": [1, 1, 1], "postion": [0, 0, 0]}]), "'postion'; did you mean 'position'"),
         (changed(bodies=[{"sphere": 1, "position": [1e9, 0, 0]}]), r"position\[0\]: .*outside the limits"),
-        (changed(bodies=[{"hull": [[0, 0, 0]] * 2000}]), "the limit is 1,024"),
+        (changed(bodies=[{"hull": [[0, 0, 0]] * 5000}]), "the limit is 4,096"),
         (changed(player={"height": 0.2}), "player: height .* twice the radius"),
         (changed(player={"gravty": 1}), "did you mean 'gravity'"),
         (changed(bodies=[{}] * (limits.BODIES + 1)), "bodies: .*the limit is 250,000"),
