@@ -16,7 +16,7 @@ from sandbox.formats.moves import load_moves
 from sandbox.formats.native.level import save_level
 from sandbox.formats.native.script import load_script
 from sandbox.kcc.controller import Kcc
-from sandbox.kcc.record import Flags, Move
+from sandbox.kcc.record import Move, MoveFlags
 from sandbox.level.edit import Edit
 from sandbox.level.model import Level
 from sandbox.physics.body import at_start
@@ -26,7 +26,7 @@ from sandbox.player.data import Controls
 from sandbox.settings import Setting, Settings
 from sandbox.sim.simulation import Simulation
 
-STAY_ON_EDGES = Flags.STAY_ON_EDGES
+STAY_ON_EDGES = MoveFlags.STAY_ON_EDGES
 
 __all__ = [
     "STAY_ON_EDGES",

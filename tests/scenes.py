@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from sandbox import Controls, Simulation
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.formats.native.level import read_level
 from sandbox.sim.faults import FaultDetector
 
@@ -37,7 +37,7 @@ FLOOR = block(-40, -1, -40, 40, 0, 40)
 
 def level_of(bodies, spawn=(0, 0, 0), facing=90, **more):
     document = {"format": 1, "spawn": {"position": list(spawn), "facing": facing}, "bodies": bodies, **more}
-    return read_level(Node(document, "test"))
+    return read_level(JsonNode(document, "test"))
 
 
 def sim_of(bodies, spawn=(0, 0, 0), facing=90, rule="solid", **more):

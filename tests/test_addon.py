@@ -16,7 +16,7 @@ from scenes import EAST, FLOOR, NORTH, ROOT, SOUTH, block, level_of, prism
 
 from benchmarks.grabber import grabber_traces, scene_text
 from sandbox import Controls, Simulation, load_level
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.formats.native.level import read_level
 from sandbox.formats.native.script import read_script
 from sandbox.geometry.transform import Transform
@@ -122,8 +122,8 @@ def falling_runs():
     for path in sorted([*CASES.glob("hanging/*.json"), *CASES.glob("art/*.json")]):
         case = json.loads(path.read_text())
         level, controls = (
-            read_level(Node(case["level"], "case")),
-            read_script(Node(case["script"], "case")).controls(),
+            read_level(JsonNode(case["level"], "case")),
+            read_script(JsonNode(case["script"], "case")).controls(),
         )
         if "Hanging" in case["expect"].get("states", ()) or path.stem.startswith("shimmy"):
             yield path.stem, level, list(controls)

@@ -10,7 +10,7 @@ import pytest
 from scenes import is_still, states
 
 from sandbox import Simulation
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.formats.native.level import read_level
 from sandbox.formats.native.script import read_script
 from sandbox.geometry.transform import Transform
@@ -71,7 +71,7 @@ def test_case(path, variant):
     case, how = json.loads(path.read_text()), VARIANTS[variant]
     rate, mirror = how.get("rate", 60), how.get("mirror", 1)
     frame = Transform(how.get("shift", ZERO), (0.0, how.get("turn", 0.0), 0.0))
-    level, script = read_level(Node(case["level"], "level")), read_script(Node(case["script"], "script"))
+    level, script = read_level(JsonNode(case["level"], "level")), read_script(JsonNode(case["script"], "script"))
 
     def scaled(ticks):
         return math.ceil(ticks * rate / 60)

@@ -7,7 +7,7 @@ from scenes import FLOOR, block, level_of, prism, sim_of
 from sandbox import Kcc, Simulation, load_level
 from sandbox.analysis.check import check
 from sandbox.analysis.workers import Workers
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.formats.native.script import read_script
 from sandbox.geometry.vec import add, raised, scale
 from sandbox.kcc.record import Move
@@ -82,7 +82,7 @@ def test_a_broken_controller_is_caught_and_its_script_reproduces_the_fault(cli, 
     assert status == 1
     assert fault["bodies"] or kind == "walker falls"
     sim, detector = Simulation(load_level("a.json")), None
-    for _ in sim.play(read_script(Node(fault["script"], "fault"))):
+    for _ in sim.play(read_script(JsonNode(fault["script"], "fault"))):
         detector = detector or FaultDetector(sim.player)
         found = detector.observe()
     assert (found.kind, list(found.position)) == (kind, fault["position"])

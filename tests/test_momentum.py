@@ -6,7 +6,7 @@ import pytest
 from scenes import EAST, FLOOR, SOUTH, block, prism, sim_of
 
 from sandbox import Controls
-from sandbox.kcc.record import Flags
+from sandbox.kcc.record import MoveFlags
 from sandbox.player import velocity
 from sandbox.sim.faults import FaultDetector
 
@@ -75,7 +75,7 @@ def test_a_ceiling_never_lowers_the_capsule_into_a_floor_or_a_slope():
         kcc = sim.player.kcc
         for _ in range(40):
             kcc.suspend(kcc.position)
-            kcc.move((0.3, 1e-6, 0), Flags.SLIDE_ON_CEILINGS)
+            kcc.move((0.3, 1e-6, 0), MoveFlags.SLIDE_ON_CEILINGS)
             assert kcc.space.fits(kcc.position, 1e-6)
 
 

@@ -8,7 +8,7 @@ from scenes import EAST, FLOOR, SOUTH, WEST, block, hold, sim_of, states
 
 from sandbox import Controls, InputError
 from sandbox.formats.native.clips import load_clips
-from sandbox.player.animation import Playback
+from sandbox.player.animation import ClipPlayback
 from sandbox.player.clips import bundled_clips
 from sandbox.player.states import State
 
@@ -155,7 +155,7 @@ def test_the_facing_follows_the_path_and_the_figure_eases_after_it():
 
 def test_the_stride_keeps_its_phase_and_poses_blend():
     clips = bundled_clips()
-    running = Playback("run", 0.15, 1.0)
+    running = ClipPlayback("run", 0.15, 1.0)
     walking = running.switched(clips, "walk")
     assert walking.time == pytest.approx(0.25)
     assert walking.pose(clips) == running.pose(clips)

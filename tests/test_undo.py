@@ -10,7 +10,7 @@ import pytest
 from scenes import FLOOR, level_of
 
 from sandbox import Controls, Edit, Simulation, load_level, save_level
-from sandbox.app.editor.session import Session
+from sandbox.app.editor.session import EditSession
 from sandbox.formats.native.script import save_script
 from sandbox.geometry.transform import Transform
 from sandbox.level.marker import Marker
@@ -87,7 +87,7 @@ def test_undoing_a_setting_changed_while_paused_restores_the_path(user):
 
 
 def test_undo_restores_an_earlier_live_change_and_the_input_that_a_rerun_dropped():
-    session = Session(Simulation(level_of([FLOOR], player={"tick_rate": 10})))
+    session = EditSession(Simulation(level_of([FLOOR], player={"tick_rate": 10})))
     for tick in range(300):
         session.step(Controls((1 if tick % 20 < 10 else -1, 0)))
         if tick == 15:

@@ -9,7 +9,7 @@ from sandbox.analysis import findings
 from sandbox.analysis.dismissals import Dismissals
 from sandbox.analysis.findings import Entry
 from sandbox.analysis.logic_remarks import UNKNOWN_AFTER, unchecked_orders
-from sandbox.app.editor.session import Session
+from sandbox.app.editor.session import EditSession
 from sandbox.app.jobs.analysis_jobs import AnalysisJobs
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec
@@ -17,7 +17,7 @@ from sandbox.level.edit import Edit
 
 
 class FindingList:
-    def __init__(self, session: Session, analysis: AnalysisJobs) -> None:
+    def __init__(self, session: EditSession, analysis: AnalysisJobs) -> None:
         self._session, self._analysis = session, analysis
         self.folded = {"dismissed"}  # groups
         self.chosen: Entry | None = None

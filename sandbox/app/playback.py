@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from operator import itemgetter
 from typing import Any
 
-from sandbox.app.editor.session import Session
+from sandbox.app.editor.session import EditSession
 from sandbox.player.data import Controls
 from sandbox.sim.breakpoints import Breakpoints
 
@@ -15,7 +15,7 @@ _MOST_OWED = 0.25  # seconds: a slower frame slows the clock, and never changes 
 
 
 class Playback:
-    def __init__(self, session: Session, breakpoints: Breakpoints, notify: Callable[[str], object]) -> None:
+    def __init__(self, session: EditSession, breakpoints: Breakpoints, notify: Callable[[str], object]) -> None:
         self.session = session
         self.breakpoints = breakpoints
         self.paused = False

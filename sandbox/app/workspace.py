@@ -12,7 +12,7 @@ from sandbox.analysis.findings import Entry
 from sandbox.analysis.reach.result import MarkerReach
 from sandbox.app.editor.outline import Outline, same_bodies
 from sandbox.app.editor.selection import PointEntity, Selection
-from sandbox.app.editor.session import Session
+from sandbox.app.editor.session import EditSession
 from sandbox.app.editor.snapping import Snap
 from sandbox.app.files.preferences import Preferences
 from sandbox.app.finding_list import FindingList
@@ -104,10 +104,10 @@ class Workspace:
         self.rebinding = ""  # the command or the control that is waiting for its new key
         self.rebinding_note = ""
         self.godot: str | Path | None = None  # the program, if the command line named it
-        self._open(Session(sim))
+        self._open(EditSession(sim))
         self.panes = Panes(self.scene, view, ui.scale)
 
-    def _open(self, session: Session) -> None:
+    def _open(self, session: EditSession) -> None:
         self.sim = sim = session.sim
         self.keys.own_buttons = sim.moves.buttons
         self.session = session
@@ -127,20 +127,20 @@ class Workspace:
         """Turn to another level."""
         self.analysis.close()
         self.outline = Outline()
-        self._open(Session(sim))
+        self._open(EditSession(sim))
         self.panes = Panes(self.scene, "quad" if self.panes.quad else "iso", self.ui.scale)
 
     def reopen(self, sim: Simulation) -> None:
         """Take a new reading of the same level, keeping the cameras, the player and what is switched on."""
         player, had_roofs = self.sim.player, bool(self.analysis.roofs)
         self.outline, roofs = self.outline.carried(self.sim, sim), same_bodies(self.analysis.roofs, self.sim, sim)
-        self._replace_keeping_the_view(Session(sim))
+        self._replace_keeping_the_view(EditSession(sim))
         self.analysis.roofs = roofs
         if had_roofs:
             self.analysis.find_roofs()
         self.session.apply(Edit(place=Spawn(player.position, player.trace(0).facing)))
 
-    def _replace_keeping_the_view(self, session: Session) -> None:
+    def _replace_keeping_the_view(self, session: EditSession) -> None:
         playback, analysis, comparing = self.playback, self.analysis, self.scene.comparing
         analysis.close()
         self._open(session)
@@ -180,7 +180,7 @@ class Workspace:
         older, tick = self.session, self.sim.tick
         script = older.history.recording()
         assert script.level
-        session = Session(Simulation(replace(script.level, moves=moves), script.rule or "solid"))
+        session = EditSession(Simulation(replace(script.level, moves=moves), script.rule or "solid"))
         for _ in session.history.play(replace(script, rule=None)):
             pass
         session.history.seek(tick)

@@ -1,17 +1,17 @@
 """Reads the `godot` section of a game file."""
 
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.formats.native.learning_record import is_learnt, read_record
-from sandbox.level.game import ACTIONS, Game
+from sandbox.level.game import ACTIONS, GameFile
 
 
-def player_given(game: Game) -> str:
+def player_given(game: GameFile) -> str:
     """Return the node path in `godot.player`, or "" if there is none."""
     node = _member(game, "player")
     return node.text() if node else ""
 
 
-def player_named(game: Game, scene: str) -> str:
+def player_named(game: GameFile, scene: str) -> str:
     """Return the node path that the game file gives for the player of a scene, or "" if it gives none.
 
     The player that `learn` found in this scene holds until the user gives another path in `godot.player`.
@@ -23,7 +23,7 @@ def player_named(game: Game, scene: str) -> str:
     return given
 
 
-def unused_player_note(game: Game, scene: str, chosen: str) -> str:
+def unused_player_note(game: GameFile, scene: str, chosen: str) -> str:
     """Return a sentence if `godot.player` names another body than the one that was chosen, or else ""."""
     given = player_given(game)
     if given in ("", chosen):
@@ -31,14 +31,14 @@ def unused_player_note(game: Game, scene: str, chosen: str) -> str:
     return f"godot.player names {given!r}, which is no player in {scene}, so {chosen!r} is used."
 
 
-def actions_given(game: Game) -> dict[str, str]:
+def actions_given(game: GameFile) -> dict[str, str]:
     """Return the actions in `godot.actions` that the user wrote or changed."""
     present = _actions_present(game)
     written = read_record(game.fields).actions
     return {name: action for name, action in present.items() if not is_learnt(name, present, written)}
 
 
-def actions_named(game: Game, scene: str) -> dict[str, str]:
+def actions_named(game: GameFile, scene: str) -> dict[str, str]:
     """Return the input actions for a scene. The user's come first, and then those that this scene taught."""
     actions = _actions_present(game)
     if lesson := read_record(game.fields).scenes.get(scene):
@@ -46,15 +46,15 @@ def actions_named(game: Game, scene: str) -> dict[str, str]:
     return actions | actions_given(game)
 
 
-def _actions_present(game: Game) -> dict[str, str]:
+def _actions_present(game: GameFile) -> dict[str, str]:
     node = _member(game, "actions")
     if node is None:
         return {}
     return {name: action.text() for name, action in node.fields(ACTIONS).items()}
 
 
-def _member(game: Game, key: str) -> Node | None:
+def _member(game: GameFile, key: str) -> JsonNode | None:
     if "godot" not in game.fields:
         return None
-    section: Node = game.fields["godot"]
+    section: JsonNode = game.fields["godot"]
     return section.members().get(key)

@@ -19,7 +19,7 @@ from sandbox.errors import InputError
 from sandbox.formats.json_document import plain
 from sandbox.formats.native.game import GAME_FILE, read_game
 from sandbox.formats.native.learning_record import Lesson, Rule
-from sandbox.level.game import Game as GameFile
+from sandbox.level.game import GameFile
 from sandbox.level.model import Level
 from sandbox.physics.body import Body
 from sandbox.settings import Settings

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sandbox.engine.merging import Document, merge_lesson, rules_left_out
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.formats.native.game import game_fields, read_rules, update_file
 from sandbox.formats.native.learning_record import UNKNOWN_SCENE, Lesson, Record, is_learnt, read_record
 from sandbox.formats.native.settings import read_settings
@@ -26,18 +26,18 @@ class Saved:
 def save_lesson(path: Path, scene: str, lesson: Lesson) -> Saved:
     """Merge a lesson into the file as it is now. Nothing is written unless the result can be read again."""
 
-    def merged(root: Node) -> Document:
+    def merged(root: JsonNode) -> Document:
         fields = game_fields(root)
         read_rules(fields.get("roles"))
         read_record(fields)
         document = merge_lesson(root.value, scene, lesson)
-        read_rules(Node(document, root.file).members().get("roles"))
+        read_rules(JsonNode(document, root.file).members().get("roles"))
         _settings_in(document, path)
         return document
 
     document = update_file(path, merged)
     present = document.get("player") or {}
-    record = read_record(Node(document, str(path)).members())
+    record = read_record(JsonNode(document, str(path)).members())
     kept = [name for name, value in lesson.player.items() if present.get(name, value) != value]
 
     notes = []
@@ -54,7 +54,7 @@ def _settings_in(document: Document, path: Path) -> Settings:
     """Return the file's character. The settings of moves are passed over, since `learn` loads no moves."""
     present = document.get("player") or {}
     built_in = {name: value for name, value in present.items() if name in NAMES}
-    return read_settings(Node({**document, "player": built_in}, str(path)).members(), Settings())
+    return read_settings(JsonNode({**document, "player": built_in}, str(path)).members(), Settings())
 
 
 def _notes_on_other_scenes(lesson: Lesson, present: Document, record: Record) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.formats.native.learning_record import (
     UNKNOWN_SCENE,
     Lesson,
@@ -44,7 +44,7 @@ def merge_lesson(document: Document, scene: str, lesson: Lesson) -> Document:
 
     What other scenes taught stays, and so does all that the user wrote, changed, reordered or deleted.
     """
-    record = read_record(Node(document, "the game file").members())
+    record = read_record(JsonNode(document, "the game file").members())
     section = document.get("godot") or {}
     earlier = record.scenes.values()
     scenes = {**record.scenes, scene: lesson}
@@ -68,7 +68,7 @@ def merge_lesson(document: Document, scene: str, lesson: Lesson) -> Document:
 
 def rules_left_out(document: Document, scene: str) -> list[Rule]:
     """Return the rules that a scene taught and that the user's edits keep out of a merged document."""
-    record = read_record(Node(document, "the game file").members())
+    record = read_record(JsonNode(document, "the game file").members())
     present = document.get("roles") or []
     taught = record.scenes[scene].roles
     return [rule for rule in taught if rule not in present and _for_scene(rule, scene) not in present]

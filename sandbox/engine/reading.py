@@ -16,12 +16,12 @@ from sandbox.formats import limits
 from sandbox.formats.files import write_file
 from sandbox.formats.home import cache_folder
 from sandbox.formats.imported import AREA, COLLIDER, ImportedNode, ImportedScene
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.formats.meshes import placed_at
 from sandbox.formats.native.behaviours import read_motion
 from sandbox.formats.native.game import as_text
 from sandbox.geometry.vec import raised, scale, vec
-from sandbox.level.game import Game
+from sandbox.level.game import GameFile
 from sandbox.level.model import ImportOptions
 from sandbox.physics.body import Body
 from sandbox.physics.motion import Motion
@@ -45,7 +45,7 @@ class EngineReader:
     godot: str | Path | None = None
     say: Say = quiet
 
-    def __call__(self, path: Path, options: ImportOptions, game: Game) -> ImportedScene:
+    def __call__(self, path: Path, options: ImportOptions, game: GameFile) -> ImportedScene:
         project = Project.of(path, self.godot)
         dump = scene_dump(project, player_named(game, project.scene), self.say)
         scene = _Builder(path, dump, options).scene()
@@ -224,6 +224,6 @@ class _Builder:
     def _motion(self, path: str) -> Motion | None:
         if path not in self._dump["motions"]:
             return None
-        motion = read_motion(Node(self._dump["motions"][path], str(self._path), path))
+        motion = read_motion(JsonNode(self._dump["motions"][path], str(self._path), path))
         keys = tuple(key._replace(offset=scale(key.offset, self._scale)) for key in motion.keys)
         return replace(motion, group=f"node {path}", keys=keys)

@@ -20,7 +20,7 @@ _LAST_COMMA = re.compile(rf"({_STRING}|[\[{{,]\s*+,)|,(?=\s*+[\]}}])")
 _NOTE = re.compile(r"[_$#]|//|(?:comment|note|remark|description)s?$")  # keys that people use for remarks
 
 
-class Node:
+class JsonNode:
     """A JSON value, with its file and its place for error messages."""
 
     __slots__ = ("file", "place", "value")
@@ -42,7 +42,7 @@ class Node:
             self.expected("an object")
         prefix = f"{self.place}." if self.place else ""
         return {
-            key: Node(value, self.file, prefix + key)
+            key: JsonNode(value, self.file, prefix + key)
             for key, value in self.value.items()
             if value is not None and not _NOTE.match(key)
         }
@@ -57,14 +57,14 @@ class Node:
                 self.fail(f"'{key}' is missing")
         return members
 
-    def items(self, most: int, least: int = 0) -> Iterator["Node"]:
+    def items(self, most: int, least: int = 0) -> Iterator["JsonNode"]:
         if not isinstance(self.value, list):
             self.expected("a list")
         if len(self.value) > most:
             self.fail(f"holds {len(self.value):,} items, and the limit is {most:,}")
         if len(self.value) < least:
             self.fail(f"needs at least {least} items, and has {len(self.value)}")
-        return (Node(value, self.file, f"{self.place}[{index}]") for index, value in enumerate(self.value))
+        return (JsonNode(value, self.file, f"{self.place}[{index}]") for index, value in enumerate(self.value))
 
     def number(self, least: float = -limits.COORDINATE, most: float = limits.COORDINATE) -> float:
         value = self.value
@@ -114,7 +114,7 @@ class Node:
             version.fail(f"format {version.value} is newer than this Ledgelab reads ({FORMAT}); please upgrade")
 
 
-def read_json(path: Path) -> Node:
+def read_json(path: Path) -> JsonNode:
     return parse_json(read_text(path), str(path))
 
 
@@ -133,7 +133,7 @@ def keep_remarks(path: Path) -> Path | None:
     return back_up(path) if commented else None
 
 
-def parse_json(text: str, file: str, first_line: int = 1) -> Node:
+def parse_json(text: str, file: str, first_line: int = 1) -> JsonNode:
     """Comments and commas after a last item are forgiven."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -173,7 +173,7 @@ def parse_json(text: str, file: str, first_line: int = 1) -> Node:
     for _ in range(limits.NESTING + 1):
         groups = (each.values() if type(each) is dict else each for each in layer if type(each) in (dict, list))
         if not (layer := [item for group in groups for item in group if type(item) in (dict, list)]):
-            return Node(value, file)
+            return JsonNode(value, file)
     raise InputError(f"{file}: top level: values are nested deeper than the limit of {limits.NESTING}")
 
 

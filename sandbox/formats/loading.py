@@ -11,7 +11,7 @@ from sandbox.formats.files import fingerprint
 from sandbox.formats.gltf.reader import read_gltf
 from sandbox.formats.godot.reader import read_tscn
 from sandbox.formats.imported import ImportedScene
-from sandbox.formats.json_document import Node, read_json
+from sandbox.formats.json_document import JsonNode, read_json
 from sandbox.formats.moves import missing_moves, moves_named
 from sandbox.formats.native.game import game_candidates, read_game, read_rules
 from sandbox.formats.native.level import read_level, read_setup
@@ -20,7 +20,7 @@ from sandbox.formats.native.sidecar import SCALES, UP_AXES, read_options, read_s
 from sandbox.formats.obj import read_obj
 from sandbox.formats.quake.reader import read_map
 from sandbox.formats.roles import build_level
-from sandbox.level.game import Game
+from sandbox.level.game import GameFile
 from sandbox.level.layers import Layers
 from sandbox.level.model import ImportOptions, Level, Stored
 from sandbox.level.spawns import with_spawn_set_down
@@ -29,7 +29,7 @@ from sandbox.player.moveset import BUNDLED_MOVES, MoveSet
 from sandbox.settings import Settings
 
 DEFAULT_LEVEL = "yard"
-Importer = Callable[[Path, ImportOptions, Game], ImportedScene]
+Importer = Callable[[Path, ImportOptions, GameFile], ImportedScene]
 IMPORTERS: dict[str, Importer] = {
     ".map": read_map,
     ".obj": read_obj,
@@ -141,8 +141,8 @@ def _import_level(
     importer: Importer,
     path: Path,
     options: ImportOptions,
-    game: Game,
-    sidecar: Mapping[str, Node],
+    game: GameFile,
+    sidecar: Mapping[str, JsonNode],
     character: str | None,
     moves: MoveSet,
 ) -> Level:

@@ -15,7 +15,7 @@ from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.polyhedron import DegenerateError
 from sandbox.geometry.transform import rotation_matrix
 from sandbox.geometry.vec import heading, scale, size_of, union, vec
-from sandbox.level.game import Game, matches
+from sandbox.level.game import GameFile, matches
 from sandbox.level.model import ImportOptions
 from sandbox.physics.body import Body, Hull, Mesh, Shape
 
@@ -74,7 +74,7 @@ def as_hull(shape: Shape | None) -> Shape | None:
 
 
 def mesh_nodes(
-    path: Path, mesh: MeshObject, owner: ImportedNode, options: ImportOptions, game: Game, warnings: list[str]
+    path: Path, mesh: MeshObject, owner: ImportedNode, options: ImportOptions, game: GameFile, warnings: list[str]
 ) -> Iterator[ImportedNode]:
     """The mesh as one solid, but with the faces of each material that a rule names as a thing of their own."""
     if not np.isfinite(mesh.vertices).all():

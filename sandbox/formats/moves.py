@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sandbox.formats.files import read_text
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.player.moveset import MoveSet, Source
 
 
@@ -19,7 +19,7 @@ def missing_moves(named: Iterable[str], loaded: MoveSet) -> list[str]:
     return [name for name in named if Path(name.replace("\\", "/")).name not in known]
 
 
-def moves_named(named: Node | None) -> tuple[str, ...]:
+def moves_named(named: JsonNode | None) -> tuple[str, ...]:
     """The Python files that a recording or a game file names under `moves`. Reading their names runs nothing."""
     if named is None:
         return ()

@@ -15,7 +15,7 @@ from sandbox.formats.meshes import MeshObject, check_meshes, mesh_nodes
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.polygons import Face
 from sandbox.geometry.vec import Vec
-from sandbox.level.game import Game
+from sandbox.level.game import GameFile
 from sandbox.level.model import ImportOptions
 
 _UNUSED = {"vt", "vn", "vp", "s", "l", "p", "mtllib", "mg", "lod", "bevel", "maplib", "usemap"}
@@ -42,7 +42,7 @@ class _Group:
     inner: list[str] = field(default_factory=list)  # the groups within an object
 
 
-def read_obj(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
+def read_obj(path: Path, options: ImportOptions, game: GameFile) -> ImportedScene:
     text = read_text(path) + "\n"
     if text.count("\nf ") > limits.MESH_FACES:
         line = line_at(text, len(text) - len(text.split("\nf ", limits.MESH_FACES + 1)[-1]))

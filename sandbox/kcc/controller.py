@@ -11,7 +11,7 @@ from sandbox.kcc.depenetration import depenetrate, push_by_body
 from sandbox.kcc.fences import Fences
 from sandbox.kcc.ground import GroundState, SubstepContext, walk_substep
 from sandbox.kcc.nearby import NearbyLedges
-from sandbox.kcc.record import Flags, Move, Stop, StopKind, Support
+from sandbox.kcc.record import Move, MoveFlags, Stop, StopKind, Support
 from sandbox.kcc.slide import move_up, slide_3d, slide_horizontal
 from sandbox.kcc.support import find_support, is_past_brink, move_down, stick_to_floor
 from sandbox.kcc.tolerances import ARRIVED, MAX_SUBSTEP, MOVED, ROUNDING, SNAP_DISTANCE
@@ -20,7 +20,7 @@ from sandbox.physics.mover_poses import MoverPoses
 from sandbox.physics.world import World
 from sandbox.settings import Settings
 
-_STAY_ON_EDGES, _DUCK = int(Flags.STAY_ON_EDGES), int(Flags.SLIDE_ON_CEILINGS)  # An enum's `&` is slow.
+_STAY_ON_EDGES, _DUCK = int(MoveFlags.STAY_ON_EDGES), int(MoveFlags.SLIDE_ON_CEILINGS)  # An enum's `&` is slow.
 
 
 class KccState(NamedTuple):
@@ -86,7 +86,7 @@ class Kcc:
         if not self._cursor.next:  # Otherwise the world's changes come first, and `follow_world` recovers.
             self._recover()
 
-    def move(self, step: Vec, flags: int = Flags.NONE) -> Move:
+    def move(self, step: Vec, flags: int = MoveFlags.NONE) -> Move:
         """Move by a step in metres. On the ground, a downward part only matters once the ground runs out."""
         if self._cursor.next:
             self.follow_world()
@@ -97,11 +97,11 @@ class Kcc:
         move.correction, self._correction = self._correction, ZERO
         return move
 
-    def can_move(self, step: Vec, flags: int = Flags.NONE) -> bool:
+    def can_move(self, step: Vec, flags: int = MoveFlags.NONE) -> bool:
         """Whether `move` would cover more than 5% of the horizontal step. It changes nothing."""
         return self.preview(step, flags).moved
 
-    def preview(self, step: Vec, flags: int = Flags.NONE) -> Move:
+    def preview(self, step: Vec, flags: int = MoveFlags.NONE) -> Move:
         """The record that `move` would give, without making the move. It is the caller's own copy."""
         if self._cursor.next:
             kept = self.save(), self._cursor, self._correction
@@ -208,7 +208,7 @@ class Kcc:
         if not dx and not dz and dy <= 0 and self.floor:
             return move
         foot, floor = self.position, self.floor
-        if dy > 0 and not (floor and flags & Flags.STAY_ON_EDGES):
+        if dy > 0 and not (floor and flags & MoveFlags.STAY_ON_EDGES):
             foot, floor = move_up(self.space, self.settings, foot, dy, move), None
         length = math.hypot(dx, dz)
         if length > ROUNDING:

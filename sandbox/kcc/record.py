@@ -11,7 +11,7 @@ from sandbox.physics.body import Body
 from sandbox.physics.obstacle import Contact
 
 
-class Flags(IntFlag):
+class MoveFlags(IntFlag):
     NONE = 0
     STAY_ON_EDGES = 1  # keep half a radius from every ledge that is not a step, and never leave the ground
     SLIDE_ON_CEILINGS = 2  # in the air, a sloping ceiling lowers the capsule and does not stop it

@@ -41,7 +41,7 @@ class RoleRule:
 
 
 @dataclass(frozen=True)
-class Game:
+class GameFile:
     path: Path | None = None
     rules: tuple[RoleRule, ...] = ()  # those of a level's sidecar come first
     fields: Mapping[str, Any] = field(default_factory=dict)  # the game file's members, as read

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sandbox.geometry.vec import Vec
-from sandbox.level.game import Game, ImportSummary
+from sandbox.level.game import GameFile, ImportSummary
 from sandbox.level.layers import Layers, with_changes
 from sandbox.level.marker import Marker
 from sandbox.physics.body import Body
@@ -86,7 +86,7 @@ class Origin:
     options: ImportOptions = field(default_factory=ImportOptions)
     sources: tuple[Path, ...] = ()  # the other files that it is read from
     fingerprints: tuple[str, ...] = ()  # of its file and its sidecar, as they were read
-    game: Game = field(default_factory=Game)
+    game: GameFile = field(default_factory=GameFile)
     stored: Stored = field(default_factory=Stored)
     summary: tuple[ImportSummary, ...] = ()
     assumed_open: tuple[str, ...] = ()  # the doors that were left out as open

@@ -10,13 +10,13 @@ STRIDES = ("walk", "run")  # clips that hand their phase to each other
 ON_TIME = 1e-9  # an event this close ahead has come: ticks add up to a hair less than the time that they make
 
 
-class Playback(NamedTuple):
+class ClipPlayback(NamedTuple):
     """A clip in progress, and the pose that it is blending in over."""
 
     clip: str = "idle"
     time: float = 0.0
     age: float = 0.0  # seconds since it began, which a loop does not wrap
-    leaving: "Playback | None" = None
+    leaving: "ClipPlayback | None" = None
 
     def pose(self, clips: Clips) -> Pose:
         pose = clips[self.clip].pose(self.time)
@@ -24,7 +24,7 @@ class Playback(NamedTuple):
             return pose
         return mix(self.leaving.pose(clips), pose, self.age / BLEND_TIME)
 
-    def switched(self, clips: Clips, name: str) -> "Playback":
+    def switched(self, clips: Clips, name: str) -> "ClipPlayback":
         """Begin a clip. A loop that is already playing carries on."""
         if name == self.clip and clips[name].loop:
             return self
@@ -32,9 +32,9 @@ class Playback(NamedTuple):
         time = self.time / clips[self.clip].length * clips[name].length if stride else 0.0
         # One blend may be interrupted by another, but the record of them must not grow.
         older = self.leaving._replace(leaving=None) if self.leaving and self.age < BLEND_TIME else None
-        return Playback(name, time, 0.0, Playback(self.clip, self.time, self.age, older))
+        return ClipPlayback(name, time, 0.0, ClipPlayback(self.clip, self.time, self.age, older))
 
-    def advanced(self, clips: Clips, dt: float) -> tuple["Playback", Event | None]:
+    def advanced(self, clips: Clips, dt: float) -> tuple["ClipPlayback", Event | None]:
         """A tick later, and the event that fired in that tick."""
         clip = clips[self.clip]
         time, fired = self.time + dt, None
@@ -44,7 +44,7 @@ class Playback(NamedTuple):
                 fired = event
         if time + ON_TIME >= clip.length:
             time = max(0.0, (time + ON_TIME) % clip.length - ON_TIME) if clip.loop else clip.length
-        return Playback(self.clip, time, self.age + dt, self.leaving if self.age < BLEND_TIME else None), fired
+        return ClipPlayback(self.clip, time, self.age + dt, self.leaving if self.age < BLEND_TIME else None), fired
 
 
 class Fade(NamedTuple):

@@ -9,7 +9,7 @@ from sandbox.geometry.vec import Vec, Vec2
 from sandbox.kcc.climbs import Path
 from sandbox.kcc.controller import Kcc
 from sandbox.kcc.grips import Grip
-from sandbox.player.animation import Fade, Playback
+from sandbox.player.animation import ClipPlayback, Fade
 from sandbox.player.clips import Clips
 from sandbox.settings import Settings
 
@@ -45,7 +45,7 @@ class Controls(NamedTuple):
         return (x / length, 0.0, z / length) if length > 1 else (x, 0.0, z)
 
 
-class Shimmy(NamedTuple):
+class ShimmyChoice(NamedTuple):
     """The way along the chain that an input chose, which stands for as long as that input does."""
 
     input: Vec
@@ -62,10 +62,10 @@ class PlayerData:
     controls: Controls = field(default_factory=Controls)
     previous: Controls = field(default_factory=Controls)  # the tick before, which tells a new press from a held key
     fade: Fade | None = None
-    animation: Playback = field(default_factory=Playback)
+    animation: ClipPlayback = field(default_factory=ClipPlayback)
     grip: Grip | None = None
     released_grip: Grip | None = None  # the grip that was let go of, until the next landing
-    shimmy: Shimmy | None = None
+    shimmy: ShimmyChoice | None = None
     path: Path = ()  # what is left of a climb
     coyote: bool = False  # this flight began by running or dashing off a ledge
     coyote_spent: float = 0.0  # seconds of that flight which passed in a move, before the fall

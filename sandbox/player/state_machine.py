@@ -18,10 +18,10 @@ from sandbox.geometry.vec import (
     turn_between,
 )
 from sandbox.kcc import climbs, grips
-from sandbox.kcc.record import Flags, Move, Stop
+from sandbox.kcc.record import Move, MoveFlags, Stop
 from sandbox.player.animation import ON_TIME, Fade
 from sandbox.player.clips import Event
-from sandbox.player.data import Controls, PlayerData, Shimmy
+from sandbox.player.data import Controls, PlayerData, ShimmyChoice
 from sandbox.player.states import GROUND_STATES, LEDGE_STATES, AnyState, MoveState, State, Transition
 from sandbox.player.velocity import approach, ballistic, clip_velocity, ease, uphill_share
 
@@ -373,12 +373,12 @@ class StateMachine:
         self.data.kcc.suspend(grips.hang_position(self.data.kcc, grip))
         self._hold(grip)
 
-    def move_by(self, flags: Flags = Flags.NONE, rise: float | None = None) -> Move:
+    def move_by(self, flags: MoveFlags = MoveFlags.NONE, rise: float | None = None) -> Move:
         """Move for one tick at `hv` and `vv`, or by this `rise`."""
         data, settings = self.data, self.data.kcc.settings
         dt, data.drift = settings.dt, ZERO
         if not flags and (settings.has_momentum or type(self.curr) is MoveState):
-            flags = Flags.SLIDE_ON_CEILINGS
+            flags = MoveFlags.SLIDE_ON_CEILINGS
         self.move = move = data.kcc.move(
             (self.hv[0] * dt, self.vv * dt if rise is None else rise, self.hv[2] * dt), flags
         )
@@ -437,11 +437,11 @@ class StateMachine:
         self.hv, self.vv = ZERO, 0.0
         self.move_by()
 
-    def _gait(self, state: AnyState) -> tuple[float, Flags]:
+    def _gait(self, state: AnyState) -> tuple[float, MoveFlags]:
         settings = self.data.settings
         if state is State.Walking:
-            return settings.walk_speed, Flags.STAY_ON_EDGES
-        return settings.run_speed, Flags.NONE
+            return settings.walk_speed, MoveFlags.STAY_ON_EDGES
+        return settings.run_speed, MoveFlags.NONE
 
     def _stride(self, state: State) -> None:
         (speed, flags), settings = self._gait(state), self.data.kcc.settings
@@ -470,10 +470,12 @@ class StateMachine:
         assert data.grip
         strength = norm(wish)
         if data.shimmy and dot(wish, data.shimmy.input) > SAME_INPUT * strength * norm(data.shimmy.input):
-            data.shimmy = Shimmy(wish, data.shimmy.forward)
+            data.shimmy = ShimmyChoice(wish, data.shimmy.forward)
         else:
             along = dot(wish, grips.direction_along(data.grip))
-            data.shimmy = Shimmy(wish, along > 0) if abs(along) + ON_TIME >= SHIMMY_SHARE * strength > 0 else None
+            data.shimmy = (
+                ShimmyChoice(wish, along > 0) if abs(along) + ON_TIME >= SHIMMY_SHARE * strength > 0 else None
+            )
         if not data.shimmy:
             return None
         return grips.shimmy_target(

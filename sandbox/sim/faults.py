@@ -23,7 +23,7 @@ from sandbox.geometry.vec import (
     sub,
     unit,
 )
-from sandbox.kcc.record import Flags
+from sandbox.kcc.record import MoveFlags
 from sandbox.kcc.tolerances import WALL_Y
 from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.clearance import sunk_into
@@ -173,7 +173,7 @@ class FaultDetector:
             return None  # A gap that is exactly as wide as the capsule is no room.
         settings, start = kcc.settings, move.end if move.floor else move.start
         dx, dy, dz = scale(move.asked, min(1.0, settings.radius / 2 / norm(horizontal(move.asked))))
-        if move.flags & Flags.STAY_ON_EDGES and not self._far_from_drops(add(start, (dx, 0.0, dz))):
+        if move.flags & MoveFlags.STAY_ON_EDGES and not self._far_from_drops(add(start, (dx, 0.0, dz))):
             return None
         ground = self._space.ray(raised(start, settings.radius), DOWN, 2 * settings.radius) if move.floor else None
         for turn in _SIDESTEPS if move.floor else _SIDESTEPS[:1]:

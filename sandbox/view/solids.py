@@ -22,7 +22,7 @@ NO_BODY = -1  # the id of the sky and of scenery
 SOLID, SHEET, BALL, DECOR = range(4)  # kinds of part
 
 
-class Part(NamedTuple):
+class DrawnPart(NamedTuple):
     body: int
     kind: int
     bounds: Bounds
@@ -42,7 +42,7 @@ class PolygonSoup(NamedTuple):
     corner: Floats  # (C, 3)
 
     @staticmethod
-    def of(parts: Iterable[Part]) -> "PolygonSoup":
+    def of(parts: Iterable[DrawnPart]) -> "PolygonSoup":
         listed = list(parts)
         faces = [face for part in listed for face in part.faces]
         return PolygonSoup(
@@ -195,7 +195,7 @@ def _unit_ball() -> Polyhedron:
     )
 
 
-def _part(piece: Piece) -> Part:
+def _part(piece: Piece) -> DrawnPart:
     solid, kind = piece.solid, SHEET if piece.solid.flat else SOLID
     if piece.radius:
         ball, centre = _unit_ball(), solid.vertices[0]
@@ -205,7 +205,7 @@ def _part(piece: Piece) -> Part:
             BALL,
         )
     count = len(solid.faces)
-    return Part(
+    return DrawnPart(
         piece.body.id, kind, piece.bounds, [solid.corners(face) for face in range(count)], solid.planes[:count]
     )
 

@@ -34,7 +34,7 @@ from sandbox.geometry.vec import (
     vec,
 )
 from sandbox.kcc.controller import KccState
-from sandbox.kcc.record import Flags
+from sandbox.kcc.record import MoveFlags
 from sandbox.kcc.support import find_support
 from sandbox.kcc.tolerances import MAX_SUBSTEP
 from sandbox.physics.mover_poses import MoverPoses, MoverState
@@ -120,7 +120,7 @@ def stroll(me: Character, start: Vec, direction: Vec, length: float) -> list[Vec
     floor, world = find_support(kcc.space, kcc.settings, start), me.kcc.world
     kcc.restore(KccState(start, floor, False))
     while floor and (left := length - horizontal_distance(start, kcc.position)) > 0.01:
-        moved = kcc.move(scale(direction, min(stride, left)), Flags.STAY_ON_EDGES).moved
+        moved = kcc.move(scale(direction, min(stride, left)), MoveFlags.STAY_ON_EDGES).moved
         x, _, z = sub(kcc.position, start)
         if not (moved and kcc.floor) or abs(x * direction[2] - z * direction[0]) > _SLIDE:
             break

@@ -106,7 +106,7 @@ class Pan(Gesture):
         self.camera.pan(pixel[0] - self.last[0], pixel[1] - self.last[1])
 
 
-class Place(Gesture):
+class PlaceGesture(Gesture):
     def released(self) -> None:
         edit_commands.place(self.work, self.work.tool, self.pane.pick_at(self.last))
 
@@ -177,7 +177,7 @@ class Select(Gesture):
             work.selection = Selection([] if body is None else [body])
 
 
-class Link(Select):
+class LinkGesture(Select):
     def released(self) -> None:
         work, body = self.work, self.pick_at.body
         entity = pin_at(work.sim, self.pane, self.start, work.ui.scale, work.outline.is_free)

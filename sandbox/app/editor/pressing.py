@@ -6,13 +6,13 @@ from sandbox.app.editor import edit_commands, movers_and_volumes
 from sandbox.app.editor.box_drawing import DrawBox
 from sandbox.app.editor.gestures import (
     Gesture,
-    Link,
+    LinkGesture,
     Marquee,
     MoveDrag,
     MoveHandle,
     Orbit,
     Pan,
-    Place,
+    PlaceGesture,
     Resize,
     Rotate,
     Ruler,
@@ -34,8 +34,8 @@ def begin(work: Workspace, pane: Pane, pixel: Pixel, button: int, mods: int) -> 
     if tool == "box":
         return DrawBox(work, pane, pixel)
     if tool in edit_commands.PLACEABLE:
-        return Place(work, pane, pixel)
-    if kind := {"orbit": Orbit, "pan": Pan, "ruler": Ruler, "link": Link}.get(tool):
+        return PlaceGesture(work, pane, pixel)
+    if kind := {"orbit": Orbit, "pan": Pan, "ruler": Ruler, "link": LinkGesture}.get(tool):
         return kind(work, pane, pixel)
     if mods & (pygame.KMOD_CTRL | pygame.KMOD_META):
         return Marquee(work, pane, pixel, adding=True)

@@ -42,7 +42,7 @@ class UndoEntry(NamedTuple):
     rerun: Rerun | None = None
 
 
-class Session:
+class EditSession:
     """A gesture is any number of `preview` or `tune` calls, and then `commit` or `cancel`.
 
     It is one edit to undo.
@@ -81,7 +81,7 @@ class Session:
             self._dirty = stamp, self.level != self.saved
         return self._dirty[1]
 
-    def inherit(self, older: "Session") -> None:
+    def inherit(self, older: "EditSession") -> None:
         """Take over the undo stack of a session whose level this one was started from."""
         self.saved, self._last_id, self._implied_spawn = older.saved, older._last_id, older._implied_spawn
         self.done, self.undone = ([each._replace(rerun=None) for each in old] for old in (older.done, older.undone))

@@ -28,7 +28,7 @@ from sandbox.engine.program import NoGodot
 from sandbox.engine.reading import EngineReader
 from sandbox.errors import InputError, NeedsEngine
 from sandbox.formats.files import fingerprint, same_file
-from sandbox.formats.json_document import Node, keep_remarks, read_json
+from sandbox.formats.json_document import JsonNode, keep_remarks, read_json
 from sandbox.formats.loading import LevelLoader, fingerprints_of
 from sandbox.formats.moves import missing_moves, moves_named
 from sandbox.formats.native.game import game_candidates
@@ -61,7 +61,7 @@ def _warnings_of(level: Level) -> str:
     return "\n".join(lines[:_MOST_WARNINGS] + more)
 
 
-def _script_in(path: Path) -> Node | None:
+def _script_in(path: Path) -> JsonNode | None:
     """The JSON of a file that is a script or a recording."""
     root = read_json(path) if path.suffix.lower() == ".json" and os.path.isfile(path) else None
     return root if root and "inputs" in root.members() else None
@@ -321,7 +321,7 @@ class Documents:
 
         self._leaving(show)
 
-    def _read_file(self, path: Path, root: Node | None) -> tuple[Level | None, Script | None]:
+    def _read_file(self, path: Path, root: JsonNode | None) -> tuple[Level | None, Script | None]:
         if root:
             script = read_script(root, self.work.sim.moves)
             return script.level, script

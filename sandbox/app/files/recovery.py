@@ -16,7 +16,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from sandbox.errors import InputError
 from sandbox.formats import limits
 from sandbox.formats.home import home
-from sandbox.formats.json_document import Node, read_json
+from sandbox.formats.json_document import JsonNode, read_json
 from sandbox.formats.native.bodies import write_body
 from sandbox.formats.native.level import read_dismissed, read_level, write_dismissed, write_level
 from sandbox.formats.native.readable import read_back, refusal, write_within_limit
@@ -68,7 +68,7 @@ def _write_changes(changes: Changes) -> dict[str, Any]:
     return {**lists, "spawn": changes.spawn, "old_dismissed": old_dismissed, **write_settings(changes.old_settings)}
 
 
-def _read_changes(node: Node, level: Level) -> Changes:
+def _read_changes(node: JsonNode, level: Level) -> Changes:
     known = (*_LISTS, "spawn", "dismissed", "old_dismissed", "character", "player")
     fields = node.fields(known, (*_LISTS, "spawn"))
     contents, markers, npcs = (_read_list_changes(fields[name], len(getattr(level, name))) for name in _LISTS)
@@ -82,7 +82,7 @@ def _read_changes(node: Node, level: Level) -> Changes:
     return Changes(contents, markers, npcs, fields["spawn"].flag(), old_settings, old_dismissed)
 
 
-def _read_list_changes(node: Node, length: int) -> ListChanges:
+def _read_list_changes(node: JsonNode, length: int) -> ListChanges:
     fields = node.fields(ListChanges._fields, ("removed", "added"))
     removed = [item.text() for item in fields["removed"].items(limits.BODIES)]
     added = [item.integer(0, length - 1) for item in fields["added"].items(limits.BODIES)]
@@ -137,7 +137,7 @@ class Recovery:
                 if ours or file.name.startswith(_UNTITLED) or (origin and not os.path.exists(str(origin))):
                     known = tuple(map(str, fingerprints)) if isinstance(fingerprints, list) else ()
                     level, noted = read_level(root), root.value.get("_changes")
-                    changes = noted and _read_changes(Node(noted, root.file, "_changes"), level)
+                    changes = noted and _read_changes(JsonNode(noted, root.file, "_changes"), level)
                     copy = RecoveryCopy(file, level, known, not (ours and self._path), changes)
                     copies.append((copy.orphaned, -file.stat().st_mtime_ns, file.name, copy))
             except (InputError, OSError) as error:
@@ -202,7 +202,7 @@ class Recovery:
         }
         members = [json.dumps(head)[1:-1]]
         for key, lines in lists.items():
-            Node(lines, label, key).items(limits.BODIES)
+            JsonNode(lines, label, key).items(limits.BODIES)
             members.append(f'"{key}": [\n' + ",\n".join(lines) + "]")
         return "{" + ",\n".join(members) + "}\n"
 

@@ -17,19 +17,19 @@ _FINEST = 0.03  # metres to which a change between two looks is pinned down
 _SAME = 0.01  # metres by which places may differ, seen from their grips, and count as one
 
 
-class Place(NamedTuple):
+class LedgePlace(NamedTuple):
     grip: Vec  # midway between the hands
     hang: Vec  # the capsule's foot
     stand: Vec | None  # its foot after a climb, if there is room for one
 
 
-def places_on(kcc: Kcc, ledge: Ledge) -> list[Place]:
+def places_on(kcc: Kcc, ledge: Ledge) -> list[LedgePlace]:
     """The first and last grips that have room for both hands, and those between at which something changes."""
     least, most = hand_range(kcc, ledge) if ledge.kind == "grab" else (1.0, 0.0)
     if least > most:
         return []
 
-    def between(low: float, high: float, first: Place, last: Place) -> Iterator[Place]:
+    def between(low: float, high: float, first: LedgePlace, last: LedgePlace) -> Iterator[LedgePlace]:
         if high - low > (_SPACING if _is_alike(first, last) else _FINEST):
             middle = _place(kcc, Grip(ledge, at := (low + high) / 2))
             yield from (*between(low, at, first, middle), middle, *between(at, high, middle, last))
@@ -41,13 +41,13 @@ def places_on(kcc: Kcc, ledge: Ledge) -> list[Place]:
     return [*kept, last]
 
 
-def _place(kcc: Kcc, grip: Grip) -> Place:
+def _place(kcc: Kcc, grip: Grip) -> LedgePlace:
     point, out = grip.point, grip.out
     kcc.suspend(hanging_foot(point, out, kcc.settings, find_standoff(kcc.space, kcc.settings, point, out)))
     path = climb_path(kcc, grip)
-    return Place(point, kcc.position, path[-1] if path else None)
+    return LedgePlace(point, kcc.position, path[-1] if path else None)
 
 
-def _is_alike(a: Place, b: Place) -> bool:
+def _is_alike(a: LedgePlace, b: LedgePlace) -> bool:
     pairs = ((a.hang, b.hang), (a.stand, b.stand))
     return all(math.dist(sub(p, a.grip), sub(q, b.grip)) < _SAME if p and q else p is q for p, q in pairs)

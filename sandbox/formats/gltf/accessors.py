@@ -6,31 +6,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sandbox.formats import limits
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.geometry.arrays import Floats
 
 _COMPONENTS = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
-def listed(node: Node, key: str) -> list[Node]:
+def listed(node: JsonNode, key: str) -> list[JsonNode]:
     member = node.members().get(key)
     return list(member.items(4 * limits.BODIES)) if member else []
 
 
-def needed(node: Node, key: str) -> Node:
+def needed(node: JsonNode, key: str) -> JsonNode:
     return node.members().get(key) or node.fail(f"'{key}' is missing")
 
 
 class Accessors:
-    def __init__(self, root: Node, buffers: list[bytes]) -> None:
+    def __init__(self, root: JsonNode, buffers: list[bytes]) -> None:
         self._accessors, self._views, self._buffers = (
             listed(root, "accessors"),
             listed(root, "bufferViews"),
             buffers,
         )
 
-    def read(self, link: Node, kind: str) -> Floats:
+    def read(self, link: JsonNode, kind: str) -> Floats:
         """The values (N, width) of the accessor whose number is `link`, which must be of this type."""
         accessor = self._accessors[link.integer(0, len(self._accessors) - 1)]
         fields, count = accessor.members(), needed(accessor, "count").integer(1, 3 * limits.MESH_FACES)
@@ -50,7 +50,7 @@ class Accessors:
             return np.maximum(values / np.iinfo(dtype).max, -1.0)
         return values
 
-    def _array(self, owner: Node, dtype: np.dtype[Any], count: int, width: int) -> Floats:
+    def _array(self, owner: JsonNode, dtype: np.dtype[Any], count: int, width: int) -> Floats:
         view = self._views[needed(owner, "bufferView").integer(0, len(self._views) - 1)]
         if "buffer" not in view.members() or "byteLength" not in view.members():
             view.fail("a buffer view needs 'buffer' and 'byteLength'")
@@ -69,12 +69,12 @@ class Accessors:
             return found.astype(float)
 
 
-def _offset(node: Node) -> int:
+def _offset(node: JsonNode) -> int:
     given = node.members().get("byteOffset")
     return given.integer(0, limits.FILE_BYTES) if given else 0
 
 
-def _dtype(node: Node) -> np.dtype[Any]:
+def _dtype(node: JsonNode) -> np.dtype[Any]:
     code = needed(node, "componentType")
     return np.dtype(
         _COMPONENTS.get(code.integer(0, 10_000))

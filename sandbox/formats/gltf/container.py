@@ -11,12 +11,12 @@ from urllib.parse import unquote
 from sandbox.errors import InputError, excerpt
 from sandbox.formats import limits
 from sandbox.formats.files import read_bytes
-from sandbox.formats.json_document import Node, parse_json, read_json
+from sandbox.formats.json_document import JsonNode, parse_json, read_json
 
 _MAGIC, _JSON_CHUNK, _BINARY_CHUNK = b"glTF", b"JSON", b"BIN\0"
 
 
-def unpack(path: Path, sources: list[Path]) -> tuple[Node, list[bytes]]:
+def unpack(path: Path, sources: list[Path]) -> tuple[JsonNode, list[bytes]]:
     """Each other file that is read is added to `sources`."""
     data = read_bytes(path)
     if data.startswith(_MAGIC):
@@ -38,7 +38,7 @@ def pack(document: dict[str, Any], buffer: bytes) -> bytes:
     return _MAGIC + struct.pack("<II", 2, 12 + len(body)) + body
 
 
-def _chunks(path: Path, data: bytes) -> tuple[Node, bytes | None]:
+def _chunks(path: Path, data: bytes) -> tuple[JsonNode, bytes | None]:
     version, length = struct.unpack_from("<II", data.ljust(12, b"\xff"), 4)
     if length > len(data):
         raise InputError(f"{path}: byte {len(data)}: the file is cut short")
@@ -58,7 +58,7 @@ def _chunks(path: Path, data: bytes) -> tuple[Node, bytes | None]:
     return parse_json(text, str(path)), chunks.get(_BINARY_CHUNK)
 
 
-def _buffer(path: Path, node: Node, packed: bytes | None, sources: list[Path]) -> bytes:
+def _buffer(path: Path, node: JsonNode, packed: bytes | None, sources: list[Path]) -> bytes:
     place = node.members().get("uri")
     if place is None:
         return packed if packed is not None else node.fail("the buffer has no uri, and the file no binary chunk")

@@ -6,7 +6,7 @@ import numpy as np
 
 from sandbox.formats import limits
 from sandbox.formats.gltf.accessors import Accessors, listed, needed
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.formats.meshes import MeshObject
 from sandbox.geometry.arrays import Floats, Ints
 
@@ -28,14 +28,16 @@ def composed(
 
 
 class Meshes:
-    def __init__(self, root: Node, accessors: Accessors, worlds: dict[int, Floats], warnings: list[str]) -> None:
+    def __init__(
+        self, root: JsonNode, accessors: Accessors, worlds: dict[int, Floats], warnings: list[str]
+    ) -> None:
         self._accessors, self._worlds, self._warnings = accessors, worlds, warnings
         self._meshes, self._skins = listed(root, "meshes"), listed(root, "skins")
         names = (each.members().get("name") for each in listed(root, "materials"))
         self._materials = [name.text() if name else "" for name in names]
         self._known: dict[object, MeshObject | None] = {}
 
-    def of(self, node: Node, name: str) -> MeshObject | None:
+    def of(self, node: JsonNode, name: str) -> MeshObject | None:
         """Its triangles, with its default morph weights and its skin applied."""
         fields = node.members()
         mesh = self._meshes[fields["mesh"].integer(0, len(self._meshes) - 1)]
@@ -47,7 +49,7 @@ class Meshes:
         known = self._known[key]
         return known and known._replace(name=name, source=f"node {name}")
 
-    def instances(self, node: Node) -> list[Floats | None]:
+    def instances(self, node: JsonNode) -> list[Floats | None]:
         extensions = node.members().get("extensions")
         instancing = extensions and extensions.members().get(INSTANCING)
         if not instancing:
@@ -63,7 +65,7 @@ class Meshes:
         with np.errstate(all="ignore"):
             return [composed(*(each and each[n] for each in columns)) for n in range(max(counts))]
 
-    def _decode(self, mesh: Node, weights: tuple[float, ...], skin: Node | None) -> MeshObject | None:
+    def _decode(self, mesh: JsonNode, weights: tuple[float, ...], skin: JsonNode | None) -> MeshObject | None:
         vertices, faces, materials = list[Floats](), list[Ints](), list[tuple[str, int]]()
         for primitive in listed(mesh, "primitives"):
             fields = primitive.members()
@@ -96,13 +98,13 @@ class Meshes:
             "", "", np.concatenate(vertices), np.concatenate(faces).ravel(), np.full(count, 3), materials
         )
 
-    def _matching(self, link: Node, kind: str, count: int) -> Floats:
+    def _matching(self, link: JsonNode, kind: str, count: int) -> Floats:
         values = self._accessors.read(link, kind)
         return (
             values if len(values) == count else link.fail(f"it has {len(values):,} elements, and needs {count:,}")
         )
 
-    def _posed(self, points: Floats, attributes: dict[str, Node], skin: Node) -> Floats:
+    def _posed(self, points: Floats, attributes: dict[str, JsonNode], skin: JsonNode) -> Floats:
         joints = np.array(
             [self._worlds.get(each.integer(0, limits.BODIES), np.eye(4)) for each in listed(skin, "joints")]
         )

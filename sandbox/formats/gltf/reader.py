@@ -12,11 +12,11 @@ from sandbox.formats.gltf.accessors import Accessors, listed, needed
 from sandbox.formats.gltf.container import unpack
 from sandbox.formats.gltf.meshes import INSTANCING, Meshes, composed
 from sandbox.formats.imported import COLLIDER, VISUAL, ImportedNode, ImportedScene
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.formats.meshes import MeshObject, as_hull, check_meshes, mesh_nodes, placed_at, transformed
 from sandbox.formats.native.game import as_text
 from sandbox.geometry.arrays import Floats
-from sandbox.level.game import Game
+from sandbox.level.game import GameFile
 from sandbox.level.model import ImportOptions
 
 # The first two are read. The others bear only on how a surface looks.
@@ -57,7 +57,7 @@ def without_suffix(name: str) -> str:
     return _SUFFIX.sub(r"\3", name)
 
 
-def read_gltf(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
+def read_gltf(path: Path, options: ImportOptions, game: GameFile) -> ImportedScene:
     found = ImportedScene([], expects_spawn=False)
     gltf_nodes, nodes = read_nodes(path, found), list[ImportedNode]()
     hinted = any("col" in suffix_of(gltf_node.name) for gltf_node in gltf_nodes)
@@ -121,7 +121,7 @@ def read_nodes(path: Path, found: ImportedScene) -> list[GltfNode]:
     return made
 
 
-def _check_version(root: Node) -> None:
+def _check_version(root: JsonNode) -> None:
     asset = root.members().get("asset") or root.fail("'asset' is missing, so this is not a glTF file")
     version = needed(asset, "version")
     if not version.text().startswith("2."):
@@ -132,7 +132,7 @@ def _check_version(root: Node) -> None:
             extension.fail(f"{extension.value} is not supported; export without {without}")
 
 
-def _tree(root: Node) -> Iterator[tuple[int, int | None, Floats, Floats]]:
+def _tree(root: JsonNode) -> Iterator[tuple[int, int | None, Floats, Floats]]:
     """Each node's number, the place of its parent in this order, and its own and its world matrix (4, 4)."""
     gltf_nodes, scenes, chosen = listed(root, "nodes"), listed(root, "scenes"), root.members().get("scene")
     if scenes:
@@ -143,9 +143,9 @@ def _tree(root: Node) -> Iterator[tuple[int, int | None, Floats, Floats]]:
             for gltf_node in gltf_nodes
             for each in listed(gltf_node, "children")
         }
-        tops = [Node(index, root.file) for index in range(len(gltf_nodes)) if index not in children]
+        tops = [JsonNode(index, root.file) for index in range(len(gltf_nodes)) if index not in children]
     seen: set[int] = set()
-    stack: list[tuple[Node, int | None, Floats, int]] = [(link, None, np.eye(4), 1) for link in reversed(tops)]
+    stack: list[tuple[JsonNode, int | None, Floats, int]] = [(link, None, np.eye(4), 1) for link in reversed(tops)]
     while stack:
         link, parent, above, depth = stack.pop()
         index = link.integer(0, len(gltf_nodes) - 1)
@@ -160,7 +160,7 @@ def _tree(root: Node) -> Iterator[tuple[int, int | None, Floats, Floats]]:
         seen.add(index)
 
 
-def _matrix(fields: dict[str, Node]) -> Floats:
+def _matrix(fields: dict[str, JsonNode]) -> Floats:
     if "matrix" in fields:
         return np.array(fields["matrix"].numbers(16, -_HUGE, _HUGE)).reshape(4, 4).T
     rotation = fields["rotation"].numbers(4) if "rotation" in fields else None

@@ -12,7 +12,7 @@ from sandbox.formats import limits
 from sandbox.formats.godot.nodes import Resource, SceneNode
 from sandbox.formats.godot.shapes import Geometry, geometry_of, number, placed
 from sandbox.formats.godot.syntax import Call
-from sandbox.formats.godot.tree import Project
+from sandbox.formats.godot.tree import ProjectFiles
 from sandbox.formats.imported import AREA, COLLIDER, VISUAL, ImportedNode, ImportedScene
 from sandbox.formats.meshes import MeshObject, placed_at
 from sandbox.formats.native.game import as_text
@@ -20,7 +20,7 @@ from sandbox.geometry.arrays import Floats
 from sandbox.geometry.booleans import difference, intersection
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import centre_of, size_of, union, vec
-from sandbox.level.game import Game
+from sandbox.level.game import GameFile
 from sandbox.level.model import ImportOptions
 from sandbox.physics.body import Body, Hull, Shape, Sphere
 
@@ -42,9 +42,9 @@ class _ParentContext(NamedTuple):
     disabled: bool = False  # by its process_mode
 
 
-def read_tscn(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
+def read_tscn(path: Path, options: ImportOptions, game: GameFile) -> ImportedScene:
     found = ImportedScene([])
-    project = Project(path, found)
+    project = ProjectFiles(path, found)
     root = project.scene(path)
     reader = _Reader(project, found, path, scaling := np.diag([options.scale] * 3 + [1.0]))
     reader.add(root, root.name, _ParentContext(None, None, scaling, []))
@@ -67,7 +67,7 @@ def _is_object(scene_node: SceneNode) -> bool:
 
 
 class _Reader:
-    def __init__(self, project: Project, found: ImportedScene, path: Path, scaling: Floats) -> None:
+    def __init__(self, project: ProjectFiles, found: ImportedScene, path: Path, scaling: Floats) -> None:
         self._project, self._found, self._path, self._scaling = project, found, path, scaling
         self._scenes: list[list[ImportedNode]] = []
         self._actors: dict[ImportedNode, object] = {}  # each with its collision mask

@@ -17,7 +17,7 @@ from sandbox.formats.imported import ImportedScene
 _PHYSICAL = {*PLACING, "disabled", "shape", "collision_layer", "process_mode"}
 
 
-class Project:
+class ProjectFiles:
     def __init__(self, scene: Path, found: ImportedScene) -> None:
         folders = Path(os.path.abspath(scene)).parents
         self._marked = next((each for each in folders if os.path.isfile(each / "project.godot")), None)

@@ -5,7 +5,7 @@ from dataclasses import fields as fields_of
 from dataclasses import replace
 from typing import Any
 
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.physics.effects import VOLUME_KINDS, Effect
 from sandbox.physics.logic import Condition, Crumble, Signal
 from sandbox.physics.motion import STARTS, Keyframe, Motion
@@ -29,7 +29,7 @@ EFFECT_KEYS = (*EFFECTS, "facing", "for", "delay", "relay", "assumed")
 _MOST_NAMES = 10_000
 
 
-def name_nodes(node: Node | None) -> list[Node]:
+def name_nodes(node: JsonNode | None) -> list[JsonNode]:
     """Return the nodes of a value that is one name or a list of names."""
     if node is None:
         return []
@@ -38,7 +38,7 @@ def name_nodes(node: Node | None) -> list[Node]:
     return list(node.items(_MOST_NAMES))
 
 
-def read_names(node: Node | None) -> tuple[str, ...]:
+def read_names(node: JsonNode | None) -> tuple[str, ...]:
     """Read one name or a list of names, none of which may be blank."""
     items = name_nodes(node)
     for item in items:
@@ -47,7 +47,7 @@ def read_names(node: Node | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(item.text() for item in items))
 
 
-def condition_in(fields: Mapping[str, Node]) -> Condition | None:
+def condition_in(fields: Mapping[str, JsonNode]) -> Condition | None:
     when, unless = read_names(fields.get("when")), read_names(fields.get("unless"))
     least = fields["at_least"].integer(1, max(len(when), 1)) if "at_least" in fields else 0
     return Condition(when, unless, least) if when or unless else None
@@ -57,7 +57,7 @@ def write_condition(condition: Condition | None) -> dict[str, Any]:
     return {key: value for key, value in condition._asdict().items() if value} if condition else {}
 
 
-def signal_in(fields: Mapping[str, Node]) -> Signal | None:
+def signal_in(fields: Mapping[str, JsonNode]) -> Signal | None:
     flags = read_names(fields.get("sets"))
     for key in (key for key in ("for", "delay") if key in fields and not flags):
         fields[key].fail("this needs a flag in 'sets'")
@@ -80,7 +80,7 @@ def write_signal(signal: Signal | None) -> dict[str, Any]:
     return {key: value for key, value in written.items() if value is not None}
 
 
-def read_crumble(node: Node) -> Crumble:
+def read_crumble(node: JsonNode) -> Crumble:
     fields = node.fields(("after", "back", "group"), ("after",))
     back = fields["back"].number(0, LONGEST_WAIT) if "back" in fields else None
     return Crumble(
@@ -92,7 +92,7 @@ def write_crumble(crumble: Crumble) -> dict[str, Any]:
     return {key: value for key, value in crumble._asdict().items() if value not in (None, "")}
 
 
-def read_motion(node: Node) -> Motion:
+def read_motion(node: JsonNode) -> Motion:
     fields = node.fields((*MOTION_KEYS, *CONDITION_KEYS, "group", "parked", "keys", "repeat_from"))
     if not fields.keys() & {"path", "spin", "keys"}:
         node.fail("a motion needs a 'path', a 'spin' or both, or else 'keys'")
@@ -110,7 +110,7 @@ def read_motion(node: Node) -> Motion:
     return motion
 
 
-def _with_keys(motion: Motion, node: Node, fields: Mapping[str, Node]) -> Motion:
+def _with_keys(motion: Motion, node: JsonNode, fields: Mapping[str, JsonNode]) -> Motion:
     if "keys" not in fields or "path" in fields or motion.start != "always":
         node.fail("a motion with 'keys' has no 'path' and starts always, and only such a motion has 'repeat_from'")
     keys: list[Keyframe] = []
@@ -123,7 +123,7 @@ def _with_keys(motion: Motion, node: Node, fields: Mapping[str, Node]) -> Motion
     return replace(motion, keys=tuple(keys), repeat_from=again)
 
 
-def motion_in(fields: Mapping[str, Node]) -> Motion:
+def motion_in(fields: Mapping[str, JsonNode]) -> Motion:
     if "path" in fields and fields["path"].value == []:
         fields["path"].fail("the path is empty; give at least one offset, or leave 'path' out")
     if "speed" in fields and fields["speed"].value == 0:
@@ -145,7 +145,7 @@ def write_motion(motion: Motion) -> dict[str, Any]:
     return written | keys | write_condition(motion.power)
 
 
-def read_effect(node: Node, fields: Mapping[str, Node]) -> Effect:
+def read_effect(node: JsonNode, fields: Mapping[str, JsonNode]) -> Effect:
     for key, owner, name in (
         ("facing", "teleport", "teleporter"),
         ("relay", "sets", "switch"),
@@ -154,7 +154,7 @@ def read_effect(node: Node, fields: Mapping[str, Node]) -> Effect:
         if key in fields and owner not in fields:
             fields[key].fail(f"only a {name} has {'a facing' if key == 'facing' else 'this'}")
     values: dict[str, Any] = {"sets": signal_in(fields)}
-    for key, read in (("facing", Node.number), ("relay", Node.flag), ("assumed", Node.text)):
+    for key, read in (("facing", JsonNode.number), ("relay", JsonNode.flag), ("assumed", JsonNode.text)):
         values |= {key: read(fields[key])} if key in fields else {}
     for key, kind in ((key, kind) for key, kind in VOLUME_KINDS.items() if key in fields and key != "sets"):
         if isinstance(kind.example, tuple):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sandbox.formats import limits
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.formats.native.behaviours import (
     CONDITION_KEYS,
     EFFECT_KEYS,
@@ -28,7 +28,7 @@ _LAST_ID = 2**31
 _MOST_HULL_POINTS = 4 * limits.CONVEX_FACES  # An imported hull may have this many, and must be able to be saved.
 
 
-def read_bodies(node: Node, volumes: Node | None = None) -> tuple[Body, ...]:
+def read_bodies(node: JsonNode, volumes: JsonNode | None = None) -> tuple[Body, ...]:
     """With `volumes`, those too. One with no id of its own is numbered after the bodies."""
     bodies: dict[int, Body] = {}
     for listed in (node, volumes) if volumes else (node,):
@@ -40,11 +40,11 @@ def read_bodies(node: Node, volumes: Node | None = None) -> tuple[Body, ...]:
     return tuple(bodies[number] for number in sorted(bodies))
 
 
-def read_ids(node: Node) -> tuple[int, ...]:
+def read_ids(node: JsonNode) -> tuple[int, ...]:
     return tuple(item.integer(0, _LAST_ID) for item in node.items(limits.BODIES))
 
 
-def read_body(node: Node, index: int, volume: bool) -> Body:
+def read_body(node: JsonNode, index: int, volume: bool) -> Body:
     """Read a body or a volume. Its id is `index` unless it gives one."""
     fields = node.fields((*_KEYS, *(EFFECT_KEYS if volume else ("ghost", "motion", "hazard", "crumble"))))
     kinds = [kind for kind in _SHAPES if kind in fields]
@@ -68,7 +68,7 @@ def read_body(node: Node, index: int, volume: bool) -> Body:
     )
 
 
-def _read_shape(kind: str, node: Node) -> Shape:
+def _read_shape(kind: str, node: JsonNode) -> Shape:
     if kind == "box":
         return Box(node.vector(limits.THINNEST))
     if kind == "sphere":
@@ -87,7 +87,7 @@ def _read_shape(kind: str, node: Node) -> Shape:
     return mesh
 
 
-def read_polygons(points: Node, faces: Node, most_corners: int) -> tuple[tuple[Vec, ...], tuple[Face, ...]]:
+def read_polygons(points: JsonNode, faces: JsonNode, most_corners: int) -> tuple[tuple[Vec, ...], tuple[Face, ...]]:
     vertices = tuple(point.vector() for point in points.items(3 * limits.MESH_FACES))
     return vertices, tuple(
         tuple(corner.integer(0, len(vertices) - 1) for corner in face.items(most_corners, 3))
@@ -95,7 +95,7 @@ def read_polygons(points: Node, faces: Node, most_corners: int) -> tuple[tuple[V
     )
 
 
-def _read_solid(node: Node) -> Polyhedron:
+def _read_solid(node: JsonNode) -> Polyhedron:
     """A hull as a recording holds it: finished, since building it again could change its last bits."""
     fields = node.fields(("vertices", "faces", "planes"), ("vertices", "faces", "planes"))
     vertices, faces = read_polygons(fields["vertices"], fields["faces"], limits.CONVEX_FACES)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from sandbox.formats.json_document import Node, read_json
+from sandbox.formats.json_document import JsonNode, read_json
 from sandbox.player.clips import JOINTS, NEEDS_EVENT, Clip, Clips, Event, Pose, bundled_clips
 
 _MOST_KEYS = 1000
@@ -15,12 +15,12 @@ def load_clips(path: Path) -> Clips:
     return read_clips(root.fields(("format", "clips"), ("clips",))["clips"])
 
 
-def read_clips(node: Node) -> Clips:
+def read_clips(node: JsonNode) -> Clips:
     bundled = bundled_clips()
     return {name: _read_clip(each, bundled[name]) for name, each in node.fields(bundled).items()}
 
 
-def _read_clip(node: Node, base: Clip) -> Clip:
+def _read_clip(node: JsonNode, base: Clip) -> Clip:
     fields = node.fields(("length", "loop", "events", "keys"))
     length = fields["length"].number(0.001, 600) if "length" in fields else base.length
     events = [Event(time / base.length * length, name) for time, name in base.events]
@@ -35,12 +35,12 @@ def _read_clip(node: Node, base: Clip) -> Clip:
     return Clip(base.name, length, loop, tuple(sorted(events)), tuple(sorted(keys.items())))
 
 
-def _read_event(node: Node, length: float) -> Event:
+def _read_event(node: JsonNode, length: float) -> Event:
     fields = node.fields(("time", "name"), ("time",))
     return Event(fields["time"].number(0, length), fields["name"].text() if "name" in fields else "")
 
 
-def _read_key(node: Node) -> tuple[float, Pose]:
+def _read_key(node: JsonNode) -> tuple[float, Pose]:
     fields = node.fields(("phase", "pose"), ("phase", "pose"))
     joints = fields["pose"].fields(JOINTS)
     return fields["phase"].number(0, 1), tuple(joints[j].number(-360, 360) if j in joints else 0.0 for j in JOINTS)

@@ -15,7 +15,7 @@ from sandbox.errors import did_you_mean, excerpt
 from sandbox.formats import limits
 from sandbox.formats.files import read_text, write_file
 from sandbox.formats.home import cache_folder
-from sandbox.formats.json_document import FORMAT, Node, dumps, keep_remarks, parse_json, read_json
+from sandbox.formats.json_document import FORMAT, JsonNode, dumps, keep_remarks, parse_json, read_json
 from sandbox.formats.json_rewriting import rewritten
 from sandbox.formats.native.behaviours import (
     CONDITION_KEYS,
@@ -28,7 +28,7 @@ from sandbox.formats.native.behaviours import (
     signal_in,
 )
 from sandbox.formats.native.learning_record import MOST_RULES, Record, is_learnt, read_record
-from sandbox.level.game import PATTERNS, ROLES, Game, RoleRule
+from sandbox.level.game import PATTERNS, ROLES, GameFile, RoleRule
 from sandbox.physics.effects import VOLUME_KINDS, VOLUME_ROLES
 
 GAME_FILE = "ledgelab.game.json"
@@ -62,20 +62,20 @@ def scene_name(level: Path | None) -> str:
     return ""
 
 
-def read_game(path: Path | None, level: Path | None = None) -> Game:
+def read_game(path: Path | None, level: Path | None = None) -> GameFile:
     """Read a game file. Given a level, it has only the rules for that level, and the settings that it taught."""
     if path is None:
-        return Game()
+        return GameFile()
     fields = game_fields(read_json(path))
     rules = read_rules(fields.get("roles"))
     record = read_record(fields)
     if level is None:
-        return Game(path, rules, fields)
+        return GameFile(path, rules, fields)
     scene = scene_name(level)
-    return Game(path, _rules_for(scene, rules, fields, record), _fields_for(scene, fields, record))
+    return GameFile(path, _rules_for(scene, rules, fields, record), _fields_for(scene, fields, record))
 
 
-def game_fields(root: Node) -> dict[str, Node]:
+def game_fields(root: JsonNode) -> dict[str, JsonNode]:
     """Return the members of a game file, after checking its format and its keys."""
     root.check_format(required=False)
     fields = root.fields(("format", "character", "player", "import", "roles", "moves", "godot"))
@@ -89,7 +89,7 @@ def game_fields(root: Node) -> dict[str, Node]:
 
 
 def _rules_for(
-    scene: str, rules: tuple[RoleRule, ...], fields: Mapping[str, Node], record: Record
+    scene: str, rules: tuple[RoleRule, ...], fields: Mapping[str, JsonNode], record: Record
 ) -> tuple[RoleRule, ...]:
     """Leave out the rules that are for other scenes, and mark those that only other scenes taught."""
     if not rules:
@@ -104,7 +104,7 @@ def _rules_for(
     return tuple(chosen)
 
 
-def _fields_for(scene: str, fields: dict[str, Node], record: Record) -> dict[str, Node]:
+def _fields_for(scene: str, fields: dict[str, JsonNode], record: Record) -> dict[str, JsonNode]:
     """Give the settings that are still as `learn` wrote them the values that were measured in this scene."""
     if not scene or scene not in record.scenes or "player" not in fields:
         return fields
@@ -113,14 +113,14 @@ def _fields_for(scene: str, fields: dict[str, Node], record: Record) -> dict[str
     for name, value in record.scenes[scene].player.items():
         if is_learnt(name, node.value, record.player):
             settings[name] = value
-    return {**fields, "player": Node(settings, node.file, node.place)}
+    return {**fields, "player": JsonNode(settings, node.file, node.place)}
 
 
-def read_rules(node: Node | None, in_sidecar: bool = False) -> tuple[RoleRule, ...]:
+def read_rules(node: JsonNode | None, in_sidecar: bool = False) -> tuple[RoleRule, ...]:
     return tuple(_read_rule(each, in_sidecar) for each in node.items(MOST_RULES)) if node else ()
 
 
-def _read_rule(node: Node, in_sidecar: bool) -> RoleRule:
+def _read_rule(node: JsonNode, in_sidecar: bool) -> RoleRule:
     fields = node.fields(
         ("scene", *PATTERNS, "keys", "role", "size", "velocity", "to", *MOTION_KEYS, *_LOGIC_KEYS), ("role",)
     )
@@ -152,7 +152,9 @@ def _read_rule(node: Node, in_sidecar: bool) -> RoleRule:
             fields[key].fail(f"this is only for the role {' or '.join(map(repr, roles))}")
     keys = fields["keys"].members() if "keys" in fields else {}
     keys |= {
-        k: Node(v, node.file) for k, v in (fields["keys"].value if "keys" in fields else {}).items() if k[:1] == "_"
+        k: JsonNode(v, node.file)
+        for k, v in (fields["keys"].value if "keys" in fields else {}).items()
+        if k[:1] == "_"
     }
     return RoleRule(
         f"{node.file}: {node.place}",
@@ -179,7 +181,7 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value) if isinstance(value, bool | int | float) else ""
 
 
-def update_file(path: Path, change: Callable[[Node], dict[str, Any]]) -> dict[str, Any]:
+def update_file(path: Path, change: Callable[[JsonNode], dict[str, Any]]) -> dict[str, Any]:
     """Replace a game file or a sidecar with what `change` makes of it, and return that. Its comments stay.
 
     A lock in the cache holds other Ledgelabs off meanwhile, so that neither overwrites what the other wrote.
@@ -204,7 +206,7 @@ def add_rule(path: Path, kind: str, value: str, role: str) -> Path | None:
     pattern_keys = ("scene", *PATTERNS, "keys")
     backup = None
 
-    def with_rule(root: Node) -> dict[str, Any]:
+    def with_rule(root: JsonNode) -> dict[str, Any]:
         nonlocal backup
         read_rules(root.members().get("roles"))
         backup = keep_remarks(path)

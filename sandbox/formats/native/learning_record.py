@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 
 Rule = dict[str, Any]
 UNKNOWN_SCENE = ""  # stands for the scene of a file from Ledgelab 0.2, which did not record it
@@ -33,7 +33,7 @@ class Record:
     scenes: Mapping[str, Lesson] = field(default_factory=dict)  # by the scene's `res://` path
 
 
-def read_record(fields: Mapping[str, Node]) -> Record:
+def read_record(fields: Mapping[str, JsonNode]) -> Record:
     """Return the record among the members of a game file, or an empty one if it has none."""
     if "godot" not in fields:
         return Record()
@@ -63,7 +63,7 @@ def is_learnt(name: str, present: Mapping[str, Any], written: Mapping[str, Any])
     return name in present and name in written and present[name] == written[name]
 
 
-def _read_lesson(node: Node) -> Lesson:
+def _read_lesson(node: JsonNode) -> Lesson:
     members = node.members()
     actions = members["actions"].members() if "actions" in members else {}
     return Lesson(
@@ -75,13 +75,13 @@ def _read_lesson(node: Node) -> Lesson:
     )
 
 
-def _read_objects(node: Node | None) -> list[Rule]:
+def _read_objects(node: JsonNode | None) -> list[Rule]:
     if node is None:
         return []
     return [_read_object(item) for item in node.items(MOST_RULES)]
 
 
-def _read_object(node: Node) -> dict[str, Any]:
+def _read_object(node: JsonNode) -> dict[str, Any]:
     if not isinstance(node.value, dict):
         node.expected("an object")
     return dict(node.value)

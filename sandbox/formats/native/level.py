@@ -9,7 +9,7 @@ from typing import Any
 from sandbox.errors import InputError
 from sandbox.formats import limits
 from sandbox.formats.files import same_file
-from sandbox.formats.json_document import FORMAT, Node
+from sandbox.formats.json_document import FORMAT, JsonNode
 from sandbox.formats.native.behaviours import (
     CONDITION_KEYS,
     SIGNAL_KEYS,
@@ -55,7 +55,7 @@ SETUP_KEYS = (
 )  # what a sidecar can hold too
 
 
-def read_level(root: Node, layers: Layers | None = None, character: str | None = None) -> Level:
+def read_level(root: JsonNode, layers: Layers | None = None, character: str | None = None) -> Level:
     """`layers` are those under the level's own. `character` is a preset that takes the place of theirs."""
     root.check_format()
     if "inputs" in root.value and "bodies" not in root.value:
@@ -73,7 +73,7 @@ def read_level(root: Node, layers: Layers | None = None, character: str | None =
     ).with_contents(contents)
 
 
-def read_setup(fields: Mapping[str, Node], level: Level, character: str | None = None) -> Level:
+def read_setup(fields: Mapping[str, JsonNode], level: Level, character: str | None = None) -> Level:
     """A level with these settings, spawn and clips in place of its own, and these markers and characters added."""
     layers = replace(
         level.origin.stored.layers, own=read_layer(fields, level.origin.stored.layers.conventions.declared)
@@ -89,19 +89,19 @@ def read_setup(fields: Mapping[str, Node], level: Level, character: str | None =
     )
 
 
-def read_spawn(node: Node) -> Spawn:
+def read_spawn(node: JsonNode) -> Spawn:
     return _spawn_in(node.fields(("position", "facing"), ("position",)))
 
 
-def _spawn_in(fields: Mapping[str, Node]) -> Spawn:
+def _spawn_in(fields: Mapping[str, JsonNode]) -> Spawn:
     return Spawn(fields["position"].vector(), fields["facing"].number() if "facing" in fields else 0.0)
 
 
-def read_markers(node: Node) -> tuple[Marker, ...]:
+def read_markers(node: JsonNode) -> tuple[Marker, ...]:
     return tuple(read_marker(item, index) for index, item in enumerate(node.items(limits.BODIES)))
 
 
-def read_marker(node: Node, index: int) -> Marker:
+def read_marker(node: JsonNode, index: int) -> Marker:
     """Read a marker. One with no name is called after its place in the list."""
     fields = node.fields(_MARKER_KEYS, ("position",))
     name = fields["name"].text() if "name" in fields else f"marker {index + 1}"
@@ -124,11 +124,11 @@ def read_marker(node: Node, index: int) -> Marker:
     return marker.with_traits(sets=signal_in(fields), exists=condition_in(fields), after=after, finish=finish)
 
 
-def read_npcs(node: Node) -> tuple[Npc, ...]:
+def read_npcs(node: JsonNode) -> tuple[Npc, ...]:
     return tuple(read_npc(item, index) for index, item in enumerate(node.items(limits.NPCS)))
 
 
-def read_npc(node: Node, index: int) -> Npc:
+def read_npc(node: JsonNode, index: int) -> Npc:
     """Read a character. One with no name is called after its place in the list."""
     fields = node.fields(("name", "position", "facing", "patrol", "wander", "run"), ("position",))
     if "patrol" in fields and "wander" in fields:
@@ -141,12 +141,12 @@ def read_npc(node: Node, index: int) -> Npc:
     return npc._replace(run="run" in fields and fields["run"].flag())
 
 
-def read_dismissed(node: Node) -> tuple[Dismissal, ...]:
+def read_dismissed(node: JsonNode) -> tuple[Dismissal, ...]:
     """Read the `dismissed` list of a level or a sidecar."""
     return tuple(map(read_dismissal, node.items(limits.BODIES)))
 
 
-def read_dismissal(node: Node) -> Dismissal:
+def read_dismissal(node: JsonNode) -> Dismissal:
     """Read one item of a `dismissed` list."""
     fields = node.fields(Dismissal._fields, ("kind",))
     name = fields["name"].text() if "name" in fields else ""
@@ -170,7 +170,7 @@ def write_dismissed(dismissed: Iterable[Dismissal]) -> list[dict[str, Any]]:
     return rows
 
 
-def _read_scenery(node: Node) -> Scenery:
+def _read_scenery(node: JsonNode) -> Scenery:
     fields = node.fields(("vertices", "triangles"), ("vertices", "triangles"))
     return Scenery(*read_polygons(fields["vertices"], fields["triangles"], 3))
 

@@ -8,12 +8,12 @@ from typing import Any
 from sandbox.errors import InputError
 from sandbox.formats import limits
 from sandbox.formats.files import write_file
-from sandbox.formats.json_document import Node, dumps, parse_json
+from sandbox.formats.json_document import JsonNode, dumps, parse_json
 
 
-def read_back(value: Any, label: str) -> Node:
+def read_back(value: Any, label: str) -> JsonNode:
     """Return a value as a reader would find it in a file. The reader's errors begin with `label`."""
-    return Node(json.loads(json.dumps(value)), label)
+    return JsonNode(json.loads(json.dumps(value)), label)
 
 
 def refusal(path: Path) -> str:
@@ -21,7 +21,7 @@ def refusal(path: Path) -> str:
     return f"{path}: was not written, because it could not be opened again"
 
 
-def write_readable(path: Path, document: dict[str, Any], read: Callable[[Node], object]) -> None:
+def write_readable(path: Path, document: dict[str, Any], read: Callable[[JsonNode], object]) -> None:
     """Write a document that `read` accepts. Otherwise raise InputError, and leave the old file as it is."""
     try:
         text = dumps(document)

@@ -9,7 +9,7 @@ from typing import Any
 
 from sandbox.edges.model import RULES, Rule
 from sandbox.formats import limits
-from sandbox.formats.json_document import FORMAT, Node, read_json
+from sandbox.formats.json_document import FORMAT, JsonNode, read_json
 from sandbox.formats.moves import missing_moves, moves_named
 from sandbox.formats.native.bodies import read_bodies, read_ids, write_body
 from sandbox.formats.native.level import (
@@ -38,7 +38,7 @@ def load_script(path: str | Path, moves: MoveSet = BUNDLED_MOVES) -> Script:
     return read_script(read_json(Path(path)), moves)
 
 
-def read_script(root: Node, moves: MoveSet = BUNDLED_MOVES) -> Script:
+def read_script(root: JsonNode, moves: MoveSet = BUNDLED_MOVES) -> Script:
     root.check_format()
     for name in missing_moves(moves_named(root.members().get("moves")), moves):
         root.members()["moves"].fail(
@@ -47,7 +47,7 @@ def read_script(root: Node, moves: MoveSet = BUNDLED_MOVES) -> Script:
     return _read_contents(root, moves, (*BUTTONS, *moves.buttons))
 
 
-def _read_contents(root: Node, moves: MoveSet, buttons: Sequence[str]) -> Script:
+def _read_contents(root: JsonNode, moves: MoveSet, buttons: Sequence[str]) -> Script:
     base = Settings(declared=moves.settings)
     if "bodies" in root.value and "inputs" not in root.value:
         root.fail("this is a level, not a script")
@@ -76,18 +76,18 @@ def _read_contents(root: Node, moves: MoveSet, buttons: Sequence[str]) -> Script
     )
 
 
-def _read_run(node: Node, buttons: Sequence[str]) -> tuple[int, Controls]:
+def _read_run(node: JsonNode, buttons: Sequence[str]) -> tuple[int, Controls]:
     fields = node.fields(("ticks", "move", *buttons), ("ticks",))
     x, z = fields["move"].numbers(2) if "move" in fields else (0.0, 0.0)
     held = [name for name in buttons if name in fields and fields[name].flag()]
     return fields["ticks"].integer(0, limits.SCRIPT_TICKS), Controls((x, z)).with_buttons(held)
 
 
-def _read_rule(node: Node) -> Rule:
+def _read_rule(node: JsonNode) -> Rule:
     return next((rule for rule in RULES if rule == node.value), None) or node.expected(" or ".join(RULES))
 
 
-def _read_edit(node: Node, ticks: int, base: Settings) -> tuple[int, Edit]:
+def _read_edit(node: JsonNode, ticks: int, base: Settings) -> tuple[int, Edit]:
     fields = node.fields(
         (
             "tick",
@@ -107,7 +107,7 @@ def _read_edit(node: Node, ticks: int, base: Settings) -> tuple[int, Edit]:
         ("tick",),
     )
     return fields["tick"].integer(0, ticks), Edit(
-        read_bodies(fields.get("put", Node([], node.file)), fields.get("volumes")),
+        read_bodies(fields.get("put", JsonNode([], node.file)), fields.get("volumes")),
         read_ids(fields["remove"]) if "remove" in fields else (),
         read_settings(fields, base) if "player" in fields or "character" in fields else None,
         _read_rule(fields["rule"]) if "rule" in fields else None,
@@ -120,7 +120,7 @@ def _read_edit(node: Node, ticks: int, base: Settings) -> tuple[int, Edit]:
     )
 
 
-def _read_checksums(node: Node) -> Sequence[int]:
+def _read_checksums(node: JsonNode) -> Sequence[int]:
     text = node.text()
     try:
         return [value for (value,) in struct.iter_unpack("<I", base64.b64decode(text, validate=True))]

@@ -4,19 +4,19 @@ from collections.abc import Mapping
 from typing import Any
 
 from sandbox.errors import did_you_mean, excerpt
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.level.layers import Layer, Layers
 from sandbox.presets import PRESETS, with_preset
 from sandbox.settings import NAMES, SETTINGS, Settings
 
 
-def read_character(node: Node) -> str:
+def read_character(node: JsonNode) -> str:
     if node.text() not in PRESETS:
         node.fail(f"unknown character {excerpt(node.value)}; {did_you_mean(node.value, PRESETS)}")
     return node.text()
 
 
-def read_values(node: Node, declared: Mapping[str, object]) -> dict[str, Any]:
+def read_values(node: JsonNode, declared: Mapping[str, object]) -> dict[str, Any]:
     """In the form that `Settings.changed` takes.
 
     Null turns off a setting that can be off, and is otherwise ignored.
@@ -32,7 +32,7 @@ def read_values(node: Node, declared: Mapping[str, object]) -> dict[str, Any]:
     return values
 
 
-def read_layer(fields: Mapping[str, Node], declared: Mapping[str, object]) -> Layer:
+def read_layer(fields: Mapping[str, JsonNode], declared: Mapping[str, object]) -> Layer:
     character = read_character(fields["character"]) if "character" in fields else None
     if (node := fields.get("player")) is None:
         return Layer(character)
@@ -41,7 +41,7 @@ def read_layer(fields: Mapping[str, Node], declared: Mapping[str, object]) -> La
     return Layer(character, custom | values, f"{node.file}: {node.place}")
 
 
-def read_settings(fields: Mapping[str, Node], base: Settings) -> Settings:
+def read_settings(fields: Mapping[str, JsonNode], base: Settings) -> Settings:
     return Layers(base, own=read_layer(fields, base.declared)).resolve()
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sandbox.errors import InputError
-from sandbox.formats.json_document import FORMAT, Node, read_json
+from sandbox.formats.json_document import FORMAT, JsonNode, read_json
 from sandbox.formats.native.level import SETUP_KEYS, read_setup, write_setup
 from sandbox.formats.native.readable import write_readable
 from sandbox.level.model import ImportOptions, Level
@@ -20,21 +20,21 @@ def sidecar_of(path: Path) -> Path:
     return path.with_name(path.name + SIDECAR_SUFFIX)
 
 
-def read_sidecar(path: Path) -> dict[str, Node]:
+def read_sidecar(path: Path) -> dict[str, JsonNode]:
     """The fields of a level's sidecar, of which there are none if it has no sidecar."""
     if not sidecar_of(path).is_file():
         return {}
     return _fields_of(read_json(sidecar_of(path)))
 
 
-def _fields_of(root: Node) -> dict[str, Node]:
+def _fields_of(root: JsonNode) -> dict[str, JsonNode]:
     root.check_format(required=False)
     return root.fields(("format", "import", "roles", *SETUP_KEYS))
 
 
-def read_options(*files: Mapping[str, Node]) -> ImportOptions:
+def read_options(*files: Mapping[str, JsonNode]) -> ImportOptions:
     """From the fields of a game file and of a sidecar. The later ones win."""
-    options, given = ImportOptions(), dict[str, Node]()
+    options, given = ImportOptions(), dict[str, JsonNode]()
     for fields in files:
         given |= fields["import"].fields(options._fields) if "import" in fields else {}
     if "up" in given and given["up"].text() not in UP_AXES:
@@ -77,7 +77,7 @@ def save_sidecar(level: Level) -> Path:
     rest = {"import": options, "roles": stored.sidecar.get("roles")}
     written = {"format": FORMAT, **write_setup(own, stored.layers), **{key: e for key, e in rest.items() if e}}
 
-    def read(root: Node) -> None:
+    def read(root: JsonNode) -> None:
         fields = _fields_of(root)
         read_options(fields)
         read_setup(fields, level)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.formats import limits
-from sandbox.formats.json_document import Node
+from sandbox.formats.json_document import JsonNode
 from sandbox.formats.native.bodies import read_body, write_body
 from sandbox.formats.native.level import (
     read_dismissal,
@@ -63,7 +63,7 @@ def require_storable_body(body: Body, label: str, earlier: Body | None = None) -
 def require_storable_scenery(scenery: Scenery, label: str) -> None:
     """Raise InputError if a file cannot hold these triangles."""
     furthest = float(np.abs(scenery.vertices).max(initial=0.0))
-    Node(furthest, label, "scenery").number()
+    JsonNode(furthest, label, "scenery").number()
     if len(scenery.triangles) > limits.MESH_FACES or len(scenery.vertices) > 3 * limits.MESH_FACES:
         raise InputError(f"{label}: scenery: it has more than {limits.MESH_FACES:,} triangles")
 
@@ -71,7 +71,7 @@ def require_storable_scenery(scenery: Scenery, label: str) -> None:
 def _require_storable_mesh(mesh: Mesh, label: str) -> None:
     """Apply the reader's limits to the mesh's arrays, since reading a large mesh takes seconds."""
     furthest = float(np.abs(mesh.points).max(initial=0.0))
-    Node(furthest, label, "mesh").number()
+    JsonNode(furthest, label, "mesh").number()
     if len(mesh.sizes) > limits.MESH_FACES or len(mesh.points) > 3 * limits.MESH_FACES:
         raise InputError(f"{label}: mesh: it has more than {limits.MESH_FACES:,} faces")
     if not mesh.parts:

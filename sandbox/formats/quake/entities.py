@@ -17,7 +17,7 @@ from sandbox.formats.quake.keys import (
 )
 from sandbox.formats.quake.movers import Movers
 from sandbox.formats.quake.syntax import Entity
-from sandbox.formats.quake.wiring import MOST_REPEATS, PULSE, TRIGGERS, Wiring
+from sandbox.formats.quake.wiring import MOST_REPEATS, PULSE, TRIGGERS, EntityWiring
 from sandbox.geometry.vec import ZERO, Bounds, Vec, add, centre_of, clamp, grown, norm, scale, sub, vec
 from sandbox.physics.effects import Effect
 from sandbox.physics.logic import Condition, Signal
@@ -102,7 +102,7 @@ class Entities:
         self._all = [each for each in entities if not self._is_absent(each)]
         self._named = {self._text(each, "targetname"): each for each in reversed(self._all)}
         self.gravity = max(number_of(entities[0], "gravity", GRAVITY), 1.0) if entities and game > 1 else GRAVITY
-        self.wiring = wiring = Wiring(self._all, boxes, game)
+        self.wiring = wiring = EntityWiring(self._all, boxes, game)
         self._movers = Movers(wiring, game, self.to_world, self._target_of, self.deathmatch, world_boxes)
         for entity in (each for each in self._all if id(each) in boxes and wiring.name_of(each)):
             if class_of(entity) == "trigger_teleport" and game == 1 and not wiring.is_for_monsters(entity):

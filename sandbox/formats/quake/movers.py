@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from sandbox.formats.native.behaviours import FASTEST, FASTEST_SPIN, LONGEST_WAIT, SLOWEST
 from sandbox.formats.quake.keys import class_of, direction_of, has_flag, number_of, numbers, origin_of
 from sandbox.formats.quake.syntax import Entity
-from sandbox.formats.quake.wiring import Wiring
+from sandbox.formats.quake.wiring import EntityWiring
 from sandbox.geometry.vec import (
     ZERO,
     Bounds,
@@ -44,7 +44,7 @@ class Moving(NamedTuple):
 class Movers:
     def __init__(
         self,
-        wiring: Wiring,
+        wiring: EntityWiring,
         game: int,
         to_world: Callable[[Vec], Vec],
         target_of: Callable[[Entity], Entity | None],

@@ -38,7 +38,7 @@ from sandbox.geometry.vec import (
     sub,
     vec,
 )
-from sandbox.level.game import Game, matches
+from sandbox.level.game import GameFile, matches
 from sandbox.level.model import ImportOptions
 from sandbox.physics.body import Body, Box, Hull, Mesh
 from sandbox.physics.effects import Effect
@@ -57,7 +57,7 @@ _LIQUIDS = {"kill": (Effect(kill=True), "lava or slime"), "water": (Effect(water
 _UNKNOWN = EntityRole("solid", "its class is not known, so it is taken as solid")
 
 
-def read_map(path: Path, options: ImportOptions, game: Game) -> ImportedScene:
+def read_map(path: Path, options: ImportOptions, game: GameFile) -> ImportedScene:
     """The spawn is where the file has it, which is in mid-air."""
     return _Reader(path, options).read()
 

@@ -49,7 +49,7 @@ class Repeat(NamedTuple):
     sets: Signal
 
 
-class Wiring:
+class EntityWiring:
     def __init__(self, entities: Sequence[Entity], boxes: Mapping[int, Bounds], game: int) -> None:
         """The entities are those that are in the game. `boxes` are round their brushes, by their ids."""
         self._entities, self._boxes, self._game = entities, boxes, game
