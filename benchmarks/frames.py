@@ -44,7 +44,8 @@ def _post(kind: int, **values: object) -> None:
 
 def _places(window: Window, path: Path, count: int) -> Iterator[int]:
     """Put the player at the start of each of the first outings, with the picture whole."""
-    for number, (start, _) in enumerate(roaming(path)[:count]):
+    for number, bot_run in enumerate(roaming(path)[:count]):
+        start = bot_run.start
         window.work.session.apply(Edit(place=start))
         window.work.panes.camera_detached = False
         window.work.panes.follow_player(start.position, 60.0)

@@ -2,10 +2,9 @@
 
 import os
 import random
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from sandbox import Controls, Level, Simulation, load_level, save_level
 from sandbox.analysis.bots import Bot
@@ -18,7 +17,8 @@ MEDIUM, LARGE = ("lqdm2.map", 582), ("lqdm3.map", 2166)  # with their counts of 
 RUN_TICKS = 600  # ticks
 
 
-class BotRun(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class BotRun:
     start: Spawn
     controls: list[Controls]
 
@@ -71,7 +71,7 @@ def roaming(path: Path, count: int = 30, character: str | None = None) -> list[B
     starts = [sim.spawn, *(Spawn(marker.position) for marker in level.markers)]
     for number in range(count):
         sim.player.place(start := starts[number % len(starts)])
-        bot_runs.append(BotRun(start._replace(position=sim.player.position), []))
+        bot_runs.append(BotRun(replace(start, position=sim.player.position), []))
         bot = Bot(sim.player, number)
         for _ in range(RUN_TICKS):
             bot_runs[-1].controls.append(bot.controls())

@@ -3,6 +3,7 @@
 import multiprocessing
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -52,7 +53,7 @@ def sweep_crosses(level: Level) -> bool:
     """
     me, settings = Simulation(level).player, level.settings
     held = Controls((1.0, 0.0), climb=settings.climb_speed > 0)
-    choices = [held._replace(jump=True), held, *([held._replace(jump=True, dash=True)] * int(settings.dashes))]
+    choices = [replace(held, jump=True), held, *([replace(held, jump=True, dash=True)] * int(settings.dashes))]
     while me.position[0] < (-3.0 if level.markers[0].position[1] else -0.6):
         me.tick(held)
     waiting, fronts = deque([me.save()]), defaultdict[object, list[tuple[float, float]]](list)

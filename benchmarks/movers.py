@@ -51,7 +51,9 @@ def measure_movers(medium: Path, large: Path) -> Iterator[Line]:
 
     ui = Ui(open_display((1280, 720)))
     window, times = Window(ui, Simulation(level), LevelLoader()), []
-    for start, controls in bot_runs[:4]:
+    for bot_run in bot_runs[:4]:
+        start = bot_run.start
+        controls = bot_run.controls
         window.work.session.apply(Edit(place=start))
         window.work.panes.follow_player(start.position, 60.0)
         window.draw(finish=True)
@@ -63,7 +65,9 @@ def measure_movers(medium: Path, large: Path) -> Iterator[Line]:
 
     history = History(sim := Simulation(level))
     while sim.tick < 3600 * sim.settings.tick_rate:
-        start, controls = bot_runs[sim.tick // RUN_TICKS % len(bot_runs)]
+        bot_run = bot_runs[sim.tick // RUN_TICKS % len(bot_runs)]
+        start = bot_run.start
+        controls = bot_run.controls
         history.apply(Edit(place=start))
         for held in controls:
             history.step(held)

@@ -40,7 +40,9 @@ def bullet(level: Level, bot_runs: list[BotRun]) -> float:
         root.attach_new_node(node).set_pos(z_up(middle))
         world.attach(node)
     total = 0.0
-    for start, controls in bot_runs:
+    for bot_run in bot_runs:
+        start = bot_run.start
+        controls = bot_run.controls
         capsule = bt.BulletCapsuleShape(settings.radius, settings.height - 2 * settings.radius, bt.ZUp)
         player = bt.BulletCharacterControllerNode(capsule, settings.step_height, "player")
         player.set_gravity(settings.gravity)
@@ -73,7 +75,9 @@ def jolt(level: Level, bot_runs: list[BotRun]) -> float:
         (0, 0, 0), settings.height, settings.radius, settings.step_height, settings.max_slope
     )
     total = 0.0
-    for start, controls in bot_runs:
+    for bot_run in bot_runs:
+        start = bot_run.start
+        controls = bot_run.controls
         player.set_position(raised(start.position, settings.height / 2 + 0.05))
         moves, rising = [(_velocity(held, settings), held.jump) for held in controls], 0.0
         began = time.perf_counter()

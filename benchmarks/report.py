@@ -3,12 +3,13 @@
 import gc
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 most_repeats = 5
 
 
-class Line(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Line:
     work: str
     measured: str
     target: str = ""

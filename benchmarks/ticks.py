@@ -21,7 +21,9 @@ from sandbox.sim.history import History
 def tick_times(level: Level, bot_runs: list[BotRun]) -> Iterator[float]:
     """The mean of each outing, from cold. Like the window's, a tick includes animation and recording."""
     history = History(Simulation(level))
-    for start, controls in bot_runs:
+    for bot_run in bot_runs:
+        start = bot_run.start
+        controls = bot_run.controls
         history.apply(Edit(place=start))
         began = time.perf_counter()
         for held in controls:
@@ -94,7 +96,9 @@ def measure_history(medium: Path, large: Path) -> Iterator[Line]:
     bot_runs, sim = roaming(medium), Simulation(loaded(medium))
     rng, minute, history = random.Random(0), round(60 * sim.settings.tick_rate), History(sim)
     while sim.tick < 60 * minute:
-        start, controls = bot_runs[sim.tick // RUN_TICKS % len(bot_runs)]
+        bot_run = bot_runs[sim.tick // RUN_TICKS % len(bot_runs)]
+        start = bot_run.start
+        controls = bot_run.controls
         history.apply(Edit(place=start))
         body = rng.choice(loaded(medium).bodies)
         for held in controls:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from sandbox.errors import InputError, did_you_mean, excerpt
 
@@ -16,7 +16,8 @@ STEP_SLACK = 1e-4
 Value = float | bool | None
 
 
-class Setting(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Setting:
     """What one setting accepts and means. One whose default is true or false is a switch."""
 
     default: Value

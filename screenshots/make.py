@@ -4,6 +4,7 @@ import argparse
 import os
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -57,7 +58,7 @@ def _hold(me: User, *runs: tuple[int, Controls]) -> None:
 def _look(me: User, at: Vec, zoom: float) -> None:
     me.work.panes.camera_detached = True
     for camera in (pane.camera for pane in me.work.panes.shown):
-        camera.centre, camera.projection = at, camera.projection._replace(zoom=zoom)
+        camera.centre, camera.projection = at, replace(camera.projection, zoom=zoom)
     me.settle()
 
 

@@ -60,7 +60,7 @@ def varied_bodies(body, frame, mirror, digits, loose):
     if effect := body.effect:
         teleport = effect.teleport and add(turn(effect.teleport), frame.position)
         body = replace(
-            body, effect=effect._replace(teleport=teleport, launch=effect.launch and turn(effect.launch))
+            body, effect=replace(effect, teleport=teleport, launch=effect.launch and turn(effect.launch))
         )
     return [replace(body, id=100 * body.id + n, shape=shape, transform=transform) for n, shape in enumerate(shapes)]
 
@@ -95,7 +95,7 @@ def test_case(path, variant):
         for _ in range(scaled(ticks)):
             if sim.tick in edits:
                 sim.apply(edits[sim.tick])
-            trace.append(sim.step(held._replace(move=turned((held.move[0], 0, held.move[1]))[::2])))
+            trace.append(sim.step(replace(held, move=turned((held.move[0], 0, held.move[1]))[::2])))
             assert detector.observe() is None, sim.tick
 
     expect = case["expect"]

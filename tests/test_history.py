@@ -98,7 +98,7 @@ def test_a_recording_replays_to_the_last_bit_even_after_resuming_from_the_past(c
     assert status == 0
     assert history.log.last == 393
     lines = [history.log.line(tick) for tick in range(1, 394)]
-    assert [json.loads(line) for line in out.splitlines()] == json.loads(json.dumps([e._asdict() for e in lines]))
+    assert [json.loads(line) for line in out.splitlines()] == json.loads(json.dumps([e.as_json() for e in lines]))
     rows = list(csv.DictReader(Path("t.csv").read_text().splitlines()))
     assert [(row["state"], float(row["x"])) for row in rows] == [(e.state, e.position[0]) for e in lines]
 

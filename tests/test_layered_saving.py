@@ -119,7 +119,7 @@ def test_a_markers_bounds_are_part_of_its_value(user):
     large = load_level(with_bounds(2.5))
     assert small != large
     assert me.sim.edit_toward(large).markers == large.markers
-    assert large.markers[0]._replace(position=(1, 0, 0)).bounds == (1, 0, 0, 3.5, 1, 1)
+    assert replace(large.markers[0], position=(1, 0, 0)).bounds == (1, 0, 0, 3.5, 1, 1)
 
 
 def test_ctrl_s_in_a_field_saves_what_was_typed(user):

@@ -10,7 +10,7 @@ import pytest
 from scenes import ROOT
 
 ORDER = [
-    "version", "errors", "collector", "settings", "presets", "geometry", "physics", "edges", "kcc",
+    "version", "errors", "collector", "records", "settings", "presets", "geometry", "physics", "edges", "kcc",
     "player", "level", "sim", "formats", "analysis", "engine", "view", "app", "cli",
 ]  # fmt: skip
 SOURCES = sorted(path for path in (ROOT / "sandbox").rglob("*.py") if path != ROOT / "sandbox" / "__init__.py")

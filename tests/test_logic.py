@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 from files import write
@@ -141,7 +142,7 @@ def test_rewinding_and_recordings_are_exact(seed):
     history = History(sim := Simulation(load_level("vault")))
     bot, rng, snapshots = Bot(sim.player, seed), random.Random(seed), {}
     for place in ((-4, -2, -8), (0, 0, 0), (6.5, 0, 3), (11, 0, 0), (34, -5, 0)):
-        history.apply(Edit(place=sim.spawn._replace(position=place)))
+        history.apply(Edit(place=replace(sim.spawn, position=place)))
         for _ in range(150):
             snapshots[sim.tick] = sim.snapshot()
             history.step(bot.controls())
@@ -200,7 +201,7 @@ def test_a_key_is_linked_to_a_door_with_the_mouse(user):
     me.click("link", (3, 1.2, -2.9), me.sim.setup.markers[0].position)
     assert me.sim.world.bodies[1].motion.power.when == ("key 1",)
     me.work.breakpoints.flag = True
-    me.work.session.apply(Edit(place=me.sim.spawn._replace(position=(0, 0, 3))))
+    me.work.session.apply(Edit(place=replace(me.sim.spawn, position=(0, 0, 3))))
     me.wait(5)
     assert me.work.playback.paused
     assert "key 1 went on" in me.work.message

@@ -154,9 +154,9 @@ def test_a_ridden_lift_waits_and_a_door_stays_open_while_the_player_is_near():
     sim = sim_of([lift, door, FLOOR])
     hold(sim, 60)
     assert (place_of(sim, 0)[1], place_of(sim, 1)[1]) == (0.05, 1)
-    sim.apply(Edit(place=sim.spawn._replace(position=(-2, 0, 0))))
+    sim.apply(Edit(place=replace(sim.spawn, position=(-2, 0, 0))))
     assert {place_of(sim, 1)[1] for _ in range(300) if hold(sim, 1)[0].tick > 125} == {6}
-    sim.apply(Edit(place=sim.spawn._replace(position=(3, 0.1, 0))))
+    sim.apply(Edit(place=replace(sim.spawn, position=(3, 0.1, 0))))
     assert hold(sim, 30)[-1].position[1] == pytest.approx(0.1)
     assert hold(sim, 30)[-1].position[1] == pytest.approx(1.1)
     assert place_of(sim, 1)[1] == 1
@@ -178,7 +178,7 @@ def test_two_teleporters_do_not_pass_a_character_to_and_fro():
     gates = [block(x, 0, -1, x + 1, 2, 1, teleport=[to, 0, 0], facing=10) for x, to in ((1, 20.5), (20, 1.5))]
     sim = sim_of([FLOOR], volumes=gates)
     (line,) = [line for line in hold(sim, 12, EAST) + hold(sim, 99) if line.event]
-    assert line._asdict()["event"] == "teleported"
+    assert line.as_json()["event"] == "teleported"
     assert (line.position, line.facing) == ((20.5, 0, 0), 10)
     assert pickle.loads(pickle.dumps(line)).event == "teleported"
     assert len(line) == 8

@@ -125,7 +125,7 @@ def test_a_route_survives_a_press_that_is_early_or_late(name):
     for shift in (-3, 3):
         jumps = [each.jump for each in controls]
         sim, jumps = Simulation(level), jumps[-shift:] + jumps[:-shift]
-        lines = [sim.step(each._replace(jump=jump)) for each, jump in zip(controls, jumps)]
+        lines = [sim.step(replace(each, jump=jump)) for each, jump in zip(controls, jumps)]
         assert min(math.dist(line.position, found.nearest) for line in lines) < 0.5
 
 

@@ -282,16 +282,15 @@ def test_a_preset_that_a_program_chose_is_saved():
     assert sandbox.load_level("again.json").settings == level.settings
 
 
-def test_public_tuples_keep_their_length():
+def test_records_are_read_by_name():
     level = sandbox.load_level("works.json")
-    move, walk, jump, dash, climb, others = sandbox.Controls(EAST, dash=True).with_buttons(["climb", "glide"])
-    assert (move, walk, jump, dash, climb, others) == (EAST, False, False, False, True, {"glide"})
+    controls = sandbox.Controls(EAST, dash=True).with_buttons(["climb", "glide"])
+    assert (controls.move, controls.dash, controls.climb, controls.others) == (EAST, False, True, {"glide"})
     assert sandbox.Controls(EAST, False, False, True, True) == sandbox.Controls(EAST, dash=True, climb=True)
-    assert [len(marker) for marker in level.markers] == [3, 3, 3]
-    assert pickle.loads(pickle.dumps(level.markers[0])).bounds == (7.5, 0.5, 1.5, 8.5, 1.5, 2.5)
-    index, sim = sandbox.find_ledges(level), sandbox.Simulation(level)
-    others = level.spawn, index.ledges()[0], next(iter(index)), sandbox.Setting(1.0), sim.step(), sim.snapshot()
-    assert list(map(len, others)) == [2, 7, 3, 7, 8, 5]
+    marker = pickle.loads(pickle.dumps(level.markers[0]))
+    assert marker == level.markers[0]
+    assert marker.bounds == (7.5, 0.5, 1.5, 8.5, 1.5, 2.5)
+    assert dataclasses.replace(marker, name="other").bounds == marker.bounds
 
 
 def test_moves_events_and_edits_from_python():

@@ -26,7 +26,7 @@ def ticks_in(trace, state):
 def test_it_starts_in_no_state_asking_for_idle():
     sim = flat()
     assert (sim.player.machine.curr, sim.player.machine.next) == (None, State.Idle)
-    assert sim.step()._asdict() == {
+    assert sim.step().as_json() == {
         "tick": 1,
         "state": "Idle",
         "position": (0, 0, 0),

@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 
 from sandbox.geometry.vec import Vec, around, from_heading, heading, lerp, sub
 from sandbox.kcc.grips import direction_along
@@ -37,7 +38,7 @@ class Bot:
         # It leans on what stops it for long enough to show jitter, but not all day.
         self._left -= dt * (3 if character.machine.refused_move else 1)
         self._jump_in -= dt
-        held = self._held._replace(jump=True) if -2.5 * dt < self._jump_in <= 0 else self._held
+        held = replace(self._held, jump=True) if -2.5 * dt < self._jump_in <= 0 else self._held
         return self._with_moves(held, dt) if self._has_moves and not on_ledge else held
 
     def _with_moves(self, held: Controls, dt: float) -> Controls:

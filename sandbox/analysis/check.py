@@ -5,7 +5,6 @@ import random
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -70,13 +69,15 @@ _WORST_FIRST = (
 _SAME_PLACE = 2.0  # findings of one kind and the same bodies this close together are one
 
 
-class BotRun(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class BotRun:
     seed: str
     start: Spawn
     ticks: int
 
 
-class Fault(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Fault:
     finding: Finding
     script: Script  # it ends on the tick of the fault
 

@@ -5,7 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -66,7 +66,7 @@ class Entry:
         for namesake in self.namesakes:
             within = min(within, math.dist(namesake, key.position) / 2)
         position = vec(round(coordinate, 2) for coordinate in key.position)
-        return key._replace(position=position, within=max(round(within, 2), _LEAST_RANGE))
+        return replace(key, position=position, within=max(round(within, 2), _LEAST_RANGE))
 
     def distance_to(self, point: Vec) -> float:
         """Return the distance from a point to the nearest of its places, or infinity if it has none."""
@@ -126,7 +126,7 @@ def of_reach(found: ReachMap) -> list[Entry]:
 
 def of_finding(finding: Finding, group: str, fault: Fault | None = None) -> Entry:
     keys = (Dismissal(finding.kind, "", finding.position),)
-    return Entry(group, finding.kind, finding.detail, keys, fault and fault.script, finding.bodies, fault)
+    return Entry(group, finding.kind, finding.detail, keys, fault.script if fault else None, finding.bodies, fault)
 
 
 def of_warning(level: Level, warning: str) -> Entry:

@@ -1,7 +1,7 @@
 """What a character's settings add up to, measured by running it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from sandbox.errors import InputError
 from sandbox.geometry.transform import Transform
@@ -19,14 +19,16 @@ _CLOSE_ENOUGH = 0.005  # metres: half of the last digit that the window shows
 _AHEAD = (1.0, 0.0)
 
 
-class Jump(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Jump:
     """A running jump on horizontal ground, in metres."""
 
     height: float
     length: float
 
 
-class Preview(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Preview:
     path: list[Vec]
     outcome: str  # "lands", "hangs", "mantles" or "falls"
 
@@ -134,9 +136,9 @@ def preview_jump(character: Character, held: Controls, seconds: float = 4.0) -> 
     """What a jump pressed now would do, with the movement keys staying as they are. It runs on a double."""
     double = character.copy()
     path, airborne = [double.position], False
-    double.data.controls = double.data.controls._replace(jump=False)
+    double.data.controls = replace(double.data.controls, jump=False)
     for _ in range(round(seconds * double.kcc.settings.tick_rate)):
-        double.tick(held._replace(jump=not airborne or double.data.may_cut))
+        double.tick(replace(held, jump=not airborne or double.data.may_cut))
         if double.respawned:
             break
         path.append(double.position)

@@ -90,10 +90,10 @@ def _seams(sim: Simulation, space: CapsuleQueries) -> Iterator[Finding]:
     for clipped in sim.edges.borders():
         edge = clipped.edge
         open_air = subtract(
-            (0.0, edge.length), [cut[:2] for cut in clipped.removed if cut.cause == Removal.COVERED]
+            (0.0, edge.length), [(cut.start, cut.end) for cut in clipped.removed if cut.cause == Removal.COVERED]
         )
         # Each neighbour and each ledge is looked at once, in its middle.
-        spans = [cut[:2] for cut in clipped.removed if cut.cause == Removal.CONTINUES]
+        spans = [(cut.start, cut.end) for cut in clipped.removed if cut.cause == Removal.CONTINUES]
         spans += [(ledge.start, ledge.end) for ledge in clipped.ledges if ledge.kind == "step"]
         for start, end in spans or (open_air if sim.edges.rule == "classic" else []):
             middle = (start + end) / 2

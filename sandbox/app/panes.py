@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pygame
@@ -45,7 +45,8 @@ _LARGEST_LIFTED = 520  # pixels across a dragged body that is drawn as a sprite,
 _ROOF_PROBES = ((0, 0), (3, 0), (-3, 0), (0, 3), (0, -3))
 
 
-class PickResult(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class PickResult:
     """What is under the pointer. With nothing there, the point is on the level of the grid."""
 
     point: Vec
@@ -158,8 +159,8 @@ class Panes:
             pane.camera.look(name)
             pane.camera.centre = centre
             if self.quad != was_quad:
-                pane.camera.projection = pane.camera.projection._replace(
-                    zoom=clamp(zoom * (0.5 if self.quad else 2), *ZOOMS)
+                pane.camera.projection = replace(
+                    pane.camera.projection, zoom=clamp(zoom * (0.5 if self.quad else 2), *ZOOMS)
                 )
 
     def lay_out(self, rect: pygame.Rect) -> None:
@@ -182,7 +183,7 @@ class Panes:
         cameras = [pane.camera for name, pane in self._others.items() if name != "iso"]
         self._flat_zoom = pick([camera.zoom for camera in cameras])
         for camera in (each for each in cameras if each.zoom != self._flat_zoom):
-            camera.projection = camera.projection._replace(zoom=self._flat_zoom)
+            camera.projection = replace(camera.projection, zoom=self._flat_zoom)
 
     def reveal(self, point: Vec, box: Bounds) -> None:
         """Frame a box, and cut away whatever stands between a point and the viewer."""
@@ -191,7 +192,7 @@ class Panes:
         world, start = self.scene.sim.world, raised(point, CUT_STEP / 2)
         unseen = {number for number, body in world.bodies.items() if body.ghost} | self.scene.hidden
         hit = world.ray(start, self.steering.projection.toward, math.hypot(*size_of(world.bounds())), unseen)
-        self._revealing = hit and max(hit.point[1] - 0.02, start[1])
+        self._revealing = max(hit.point[1] - 0.02, start[1]) if hit else None
         self.cut_mode = "auto" if hit and self.cut_mode == "off" else self.cut_mode
 
     def follow_player(self, foot: Vec, seconds: float) -> bool:
@@ -201,8 +202,8 @@ class Panes:
         sim, moving, self._revealing = self.scene.sim, False, None
         if self.close_up:
             for camera in (pane.camera for pane in self.shown):
-                camera.projection = camera.projection._replace(
-                    zoom=max(camera.zoom, self.close_up / (2 if self.quad else 1))
+                camera.projection = replace(
+                    camera.projection, zoom=max(camera.zoom, self.close_up / (2 if self.quad else 1))
                 )
             self.close_up = None
         if sim.player.kcc.grounded or sim.player.data.grip or foot[1] < self._ground - 3:

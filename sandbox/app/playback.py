@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
@@ -45,7 +46,7 @@ class Playback:
         """One tick: the recorded one if that is allowed and no key is held, or else a new one."""
         session, sim = self.session, self.session.sim
         # Walk alone does not take over, since Shift is part of the shortcut that starts a replay.
-        was_grounded, idle = sim.player.kcc.grounded, controls._replace(walk=False) == Controls()
+        was_grounded, idle = sim.player.kcc.grounded, replace(controls, walk=False) == Controls()
         if recorded and idle and session.history.in_the_past:
             session.history.seek(sim.tick + 1)
             self.paused = self.paused or not session.history.in_the_past

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -50,7 +50,8 @@ _Result = TypeVar("_Result")
 Choices = Sequence[tuple[str, Action]]
 
 
-class Dialog(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Dialog:
     """The first choice is Enter's. Escape closes it with none."""
 
     title: str

@@ -18,6 +18,7 @@ from sandbox.formats.native.script import save_script, write_script
 from sandbox.geometry.vec import show
 from sandbox.level.model import Level
 from sandbox.physics.world import World
+from sandbox.records import field_values
 from sandbox.sim.faults import Finding
 
 _WORTH_SHARING = 15_000  # ticks; fewer are done before other processes have started
@@ -64,7 +65,7 @@ def _write_scripts(args: Namespace, report: CheckReport, level: Level) -> list[P
 
 def _as_json(report: CheckReport, seed: int) -> dict[str, Any]:
     faults = [
-        {**each.finding._asdict(), "tick": each.script.ticks, "script": write_script(each.script)}
+        {**field_values(each.finding), "tick": each.script.ticks, "script": write_script(each.script)}
         for each in report.faults
     ]
     return {
@@ -74,7 +75,7 @@ def _as_json(report: CheckReport, seed: int) -> dict[str, Any]:
         "bots": report.bots,
         "states": dict(sorted(report.states.items())),
         "faults": faults,
-        "remarks": [each._asdict() for each in report.remarks],
+        "remarks": [field_values(each) for each in report.remarks],
     }
 
 

@@ -9,6 +9,7 @@ from sandbox.engine.learning import learn
 from sandbox.errors import InputError
 from sandbox.formats.json_document import FORMAT
 from sandbox.formats.loading import find_level
+from sandbox.records import field_values
 
 
 def run_learn(args: Namespace) -> int:
@@ -19,8 +20,8 @@ def run_learn(args: Namespace) -> int:
     with progress_bar("learn") as progress:
         found = learn(find_level(args.level), args.godot, output, Notices(), progress)
     if args.json:
-        rows = [{**each._asdict(), "error": each.error} for each in found.measurements]
-        print_json({"format": FORMAT, **found._asdict(), "path": str(found.path), "measurements": rows})
+        rows = [{**field_values(each), "error": each.error} for each in found.measurements]
+        print_json({"format": FORMAT, **field_values(found), "path": str(found.path), "measurements": rows})
         return 0
     actions = ", ".join(f"{name} is {action!r}" for name, action in found.actions.items())
     say(

@@ -19,6 +19,7 @@ from sandbox.geometry.vec import show
 from sandbox.level.model import Level
 from sandbox.physics.body import at_start
 from sandbox.physics.world import World
+from sandbox.records import field_values
 
 
 def edges(args: Namespace) -> int:
@@ -94,7 +95,7 @@ def info(args: Namespace) -> int:
             "game": level.origin.game.path and str(level.origin.game.path),
             **counts,
         }
-        report |= {"spawn": level.spawn and level.spawn._asdict(), "things": rows}
+        report |= {"spawn": level.spawn and field_values(level.spawn), "things": rows}
         print_json(report | {"assumed_open": level.assumptions, "warnings": level.warnings})
         return 0
     say(f"{level.name}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))

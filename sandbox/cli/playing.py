@@ -90,7 +90,7 @@ def _play(args: Namespace, sim: Simulation, script: Script) -> int | None:
     for line in (history or sim).play(script):
         change = sim.player.machine.transition
         if args.json:
-            print_json(line._asdict())
+            print_json(line.as_json())
         elif change and change.source != sim.player.state:
             refused = f"{change.target.name} refused: " if change.refused else ""
             say(f"tick {line.tick:5}  {line.state:9}  at {show(line.position)}  ({refused}{change.cause})")

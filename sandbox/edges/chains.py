@@ -3,8 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
 
 from sandbox.edges.model import HOOK, Ledge
 from sandbox.geometry.vec import Vec, dot
@@ -12,7 +12,8 @@ from sandbox.geometry.vec import Vec, dot
 LINK = 2.5 * HOOK  # ends this close touch: at an inner corner the hook takes its own size off both ledges
 
 
-class Chain(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Chain:
     """Ledges in order, each ending where the next begins, with the drop on their right."""
 
     ledges: list[Ledge]

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import NamedTuple
 
 from sandbox.edges.chains import Chain, link
 from sandbox.edges.model import KINDS, Ledge
 from sandbox.geometry.vec import advance, dot, horizontal, nearest_on_segment, sub, unit
 
 
-class LedgeFilter(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class LedgeFilter:
     """The default keeps every ledge as it is."""
 
     kinds: tuple[str, ...] = KINDS
@@ -88,5 +89,5 @@ def _spanning(ledges: list[Ledge]) -> Ledge:
     along, length = unit(sub(b, a)), math.dist(a, b)
     x, _, z = unit(horizontal(along))
     normal = unit(advance(longest.normal, along, -dot(longest.normal, along)))
-    edge = longest.edge._replace(a=a, b=b, along=along, out=(-z, 0.0, x), length=length, normal=normal)
-    return longest._replace(edge=edge, start=0.0, end=length, a=a, b=b)
+    edge = replace(longest.edge, a=a, b=b, along=along, out=(-z, 0.0, x), length=length, normal=normal)
+    return replace(longest, edge=edge, start=0.0, end=length, a=a, b=b)

@@ -1,8 +1,8 @@
 """The ranges of a ledge beyond which there is ground within a step."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,8 @@ _LIFT = 1e-4  # ground is tested this far above itself, so that what it merely r
 _SLIVER = 1e-6  # a corner this near a covering plane is on it, so that no sliver is left of buried ground
 
 
-class _Patch(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Patch:
     span: int
     slot: int
     corners: Sequence[Vec]

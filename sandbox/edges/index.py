@@ -134,7 +134,15 @@ class EdgeIndex:
         self._shortcuts += 1
         if self._disturbed[0] != (stamp := (self.world.revision, self._cursor)):
             changes = [*(self._under_way if self._steps else ()), *self._cursor.net_changes()]
-            self._disturbed = stamp, [bounds_of_pieces(each) for change in changes for each in change[2:] if each]
+            self._disturbed = (
+                stamp,
+                [
+                    bounds_of_pieces(each)
+                    for change in changes
+                    for each in (change.old_pieces, change.new_pieces)
+                    if each
+                ],
+            )
         if len(self._disturbed[1]) <= _MOST_DISTURBED and self.pipeline.is_undisturbed(box, self._disturbed[1]):
             return [ledge for ledge in self._candidates(self.pipeline.ledges, box) if touching(box, ledge.bounds)]
         near = edges_near(self.world, np.array([grown(box, 1e-6)]), self.settings.walkable_y)

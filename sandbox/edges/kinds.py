@@ -5,6 +5,7 @@ Each test marks ranges of what the tests before it left. What passes them all ca
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -67,7 +68,7 @@ def classify(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) 
         # Neighbouring steps are one ledge. Drops keep their separate reasons.
         if ledges and (last := ledges[-1]).edge is edge and last.end == low and last.kind == ledge.kind == "step":
             longer = max(ledges.pop(), ledge, key=lambda each: each.length)
-            ledge = longer._replace(start=last.start, a=last.a, end=high, b=ledge.b)
+            ledge = replace(longer, start=last.start, a=last.a, end=high, b=ledge.b)
         ledges.append(ledge)
     return ledges
 

@@ -7,8 +7,8 @@ too few pieces for numpy to pay.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 from sandbox.edges.hanging import standoffs
 from sandbox.edges.index import EdgeIndex
@@ -50,11 +50,11 @@ def _ledges_alone(shape: Shape, transform: Transform, settings: Settings, rule: 
 
 def carried(ledge: Ledge, was: Transform, now: Transform) -> Ledge:
     edge = ledge.edge
-    edge = edge._replace(a=was.carry(edge.a, now), b=was.carry(edge.b, now))
+    edge = replace(edge, a=was.carry(edge.a, now), b=was.carry(edge.b, now))
     if was.rotation != now.rotation:
         along, out, normal = (was.carry_direction(each, now) for each in (edge.along, edge.out, edge.normal))
-        edge = edge._replace(along=along, out=out, normal=normal)
-    return ledge._replace(edge=edge, a=edge.at(ledge.start), b=edge.at(ledge.end))
+        edge = replace(edge, along=along, out=out, normal=normal)
+    return replace(ledge, edge=edge, a=edge.at(ledge.start), b=edge.at(ledge.end))
 
 
 def influence(box: Bounds, settings: Settings) -> Bounds:
@@ -63,7 +63,8 @@ def influence(box: Bounds, settings: Settings) -> Bounds:
     return x0, y0 - max(settings.hand_height, settings.step_height), z0, x1, y1 + settings.step_height, z1
 
 
-class _CachedClip(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _CachedClip:
     moment: int  # the traffic's stamp when it was last known to hold
     ledge: Ledge
     pieces: list[Piece]
@@ -86,7 +87,7 @@ class LiveLedges:
             origin, ledges = Transform(ZERO, body.transform.rotation), []
             for ledge in () if body.hazard else _ledges_alone(body.shape, origin, index.settings, index.rule):
                 ledge = carried(ledge, origin, body.transform)
-                ledges.append(ledge._replace(edge=ledge.edge._replace(key=(body.id, *ledge.edge.key[1:]))))
+                ledges.append(replace(ledge, edge=replace(ledge.edge, key=(body.id, *ledge.edge.key[1:]))))
             known = self._own[body.id] = (body, index.settings, index.rule), ledges
         return known[1]
 

@@ -1,8 +1,9 @@
 """What the stages of the edge pipeline hand to each other."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import Enum
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.intervals import Span, Spans
@@ -44,7 +45,8 @@ class KindReason(Enum):
     FREE = "the hands and the hanging capsule fit"
 
 
-class Edge(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Edge:
     """A side of a walkable face, in world space. Seen from above, the face lies to the left of a -> b."""
 
     key: EdgeKey
@@ -63,7 +65,8 @@ class Edge(NamedTuple):
         return self.b if distance == self.length else advance(self.a, self.along, distance)
 
 
-class Cut(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Cut:
     """A removed range of an edge, in metres from its start, with why and by which body."""
 
     start: float
@@ -76,7 +79,8 @@ class Cut(NamedTuple):
         return self.cause.value
 
 
-class Ledge(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Ledge:
     """A kept range of an edge, of one kind.
 
     `start` and `end` are metres along the edge, which is how the range is held in its body's own space.
@@ -121,7 +125,8 @@ class Ledge(NamedTuple):
         return clamp(((point[0] - ax) * dx + (point[2] - az) * dz) / (dx * dx + dz * dz), self.start, self.end)
 
 
-class Clipped(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Clipped:
     """An initial edge and what became of it."""
 
     edge: Edge
@@ -142,7 +147,8 @@ def kept_spans(ledges: Sequence[Ledge]) -> list[Span]:
     return spans
 
 
-class EdgeArrays(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class EdgeArrays:
     """N edges, or ranges of edges, as arrays."""
 
     side: Ints  # (N,) the row of each edge in the world's store
@@ -153,14 +159,21 @@ class EdgeArrays(NamedTuple):
     length: Floats  # (N,)
 
     def take(self, which: Ints) -> "EdgeArrays":
-        side, a, b, along, out, length = self
+        side = self.side
+        a = self.a
+        b = self.b
+        along = self.along
+        out = self.out
+        length = self.length
         return EdgeArrays(
             side[which], a.take(which, 0), b.take(which, 0), along.take(which, 0), out.take(which, 0), length[which]
         )
 
     def parts(self, spans: Spans) -> "EdgeArrays":
         """Ranges of these edges, as edges of their own."""
-        owner, start, end = spans
+        owner = spans.owner
+        start = spans.start
+        end = spans.end
         a, along = self.a.take(owner, 0), self.along.take(owner, 0)
         first, last = a + along * start[:, None], a + along * end[:, None]
         return EdgeArrays(self.side[owner], first, last, along, self.out.take(owner, 0), end - start)

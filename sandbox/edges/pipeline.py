@@ -80,7 +80,9 @@ class Pipeline:
         self.updating = True
         self._remove_bodies([change.body for change in changes if change.before])
         self._add_bodies([change.body for change in changes if change.after])
-        boxes = [bounds_of_pieces(each) for change in changes for each in change[2:] if each]
+        boxes = [
+            bounds_of_pieces(each) for change in changes for each in (change.old_pieces, change.new_pieces) if each
+        ]
         if boxes:
             hooked = np.array([grown(box, hook_height(self.settings) + 2 * HOOK) for box in boxes])
             self.world.broadphase.focus(grown(union(boxes), _USUAL_REACH))

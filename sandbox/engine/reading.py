@@ -225,5 +225,5 @@ class _Builder:
         if path not in self._dump["motions"]:
             return None
         motion = read_motion(JsonNode(self._dump["motions"][path], str(self._path), path))
-        keys = tuple(key._replace(offset=scale(key.offset, self._scale)) for key in motion.keys)
+        keys = tuple(replace(key, offset=scale(key.offset, self._scale)) for key in motion.keys)
         return replace(motion, group=f"node {path}", keys=keys)

@@ -1,6 +1,6 @@
 """Other programs' axes and units."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,7 +20,8 @@ _FIXED: dict[str, Matrix] = {
 }
 
 
-class Axes(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Axes:
     """A linear map from Ledgelab's space to another."""
 
     name: str

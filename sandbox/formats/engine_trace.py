@@ -5,8 +5,8 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,8 @@ _PREAMBLE = 20  # lines that may come before a CSV's header
 _Row = tuple[int, Mapping[str, object]]  # its line, and its values by plain name
 
 
-class EngineTrace(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class EngineTrace:
     times: Floats  # (N,) seconds, from the first tick of the sandbox
     positions: Floats  # (N, 3) of the foot, in Ledgelab's axes
 

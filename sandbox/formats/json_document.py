@@ -36,7 +36,7 @@ class JsonNode:
     def expected(self, what: str) -> NoReturn:
         self.fail(f"expected {what}, not {excerpt(self.value)}")
 
-    def members(self) -> dict[str, "Node"]:
+    def members(self) -> dict[str, "JsonNode"]:
         """The members of an object, without remarks and nulls."""
         if not isinstance(self.value, dict):
             self.expected("an object")
@@ -47,7 +47,7 @@ class JsonNode:
             if value is not None and not _NOTE.match(key)
         }
 
-    def fields(self, known: Collection[str], required: Collection[str] = ()) -> dict[str, "Node"]:
+    def fields(self, known: Collection[str], required: Collection[str] = ()) -> dict[str, "JsonNode"]:
         members = self.members()
         for key in members:
             if key not in known:

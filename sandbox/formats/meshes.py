@@ -3,8 +3,8 @@
 import contextlib
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,8 @@ _UPRIGHT = {
 _USUAL_SIZES = (1.0, 800.0)  # metres across; outside this the file is probably in another unit
 
 
-class MeshObject(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class MeshObject:
     name: str
     source: str
     vertices: Floats  # (V, 3), in the file's axes and units
@@ -51,8 +52,8 @@ def transformed(mesh: MeshObject, matrix: Floats) -> MeshObject:
         # Single precision holds no more than this, and what it adds beyond would open seams.
         vertices = np.round(mesh.vertices @ matrix[:3, :3].T + matrix[:3, 3], 6)
         mirrored = np.linalg.det(matrix[:3, :3]) < 0
-    return mesh._replace(
-        vertices=vertices, corners=mesh.corners.reshape(-1, 3)[:, ::-1].ravel() if mirrored else mesh.corners
+    return replace(
+        mesh, vertices=vertices, corners=mesh.corners.reshape(-1, 3)[:, ::-1].ravel() if mirrored else mesh.corners
     )
 
 

@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from sandbox.formats.imported import AREA, COLLIDER, VISUAL, ImportedNode, ImportedScene
 from sandbox.geometry.transform import Transform
@@ -22,7 +22,8 @@ _KEY = re.compile(r"\{([^{}]+)\}")
 _BODIES = ("solid", "hazard", "mover")
 
 
-class _Choice(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Choice:
     rule: RoleRule
     owner: ImportedNode  # the one that the rule matched, which may be an ancestor
 
@@ -120,7 +121,9 @@ class _Builder:
             self._roles[node] = node.role, node.why
             self._become(node, node.role, node.motion, node.effect, node.bounds, len(self._rules) + node.rank)
             return
-        (rule, owner), role = choice, choice.rule.role
+        rule = choice.rule
+        owner = choice.owner
+        role = rule.role
         self._ruled.add(node)
         self._roles[node] = role, f"the rule at {Path(rule.place).name}"
         if node is not owner and (not node.shape or role in ("spawn", "marker")):
@@ -157,11 +160,11 @@ class _Builder:
     ) -> None:
         point = self._point(node) if role in ("spawn", "marker") else None
         choice = self._chosen.get(node) if node in self._ruled else None
-        rule, owner = choice if choice and choice.rule.role == role else (None, node)
+        rule, owner = (choice.rule, choice.owner) if choice and choice.rule.role == role else (None, node)
         # What a rule says of a mover's flags is for its motion. Without a rule, the format's own logic holds.
         exists = node.exists if not rule else None if role == "mover" else self._condition(rule, owner)
         sets, crumble = rule and self._signal(rule, owner), rule.crumble if rule else node.crumble
-        effect = effect._replace(sets=sets) if effect and sets else effect
+        effect = replace(effect, sets=sets) if effect and sets else effect
         if point and role == "spawn":
             self._spawns.append((rank, Spawn(point, node.facing or 0.0)))
         if point and (role == "marker" or (node.role == "spawn" and node.bounds)):
@@ -177,7 +180,7 @@ class _Builder:
         elif role in _BODIES and node.shape:
             body = Body(0, node.shape, node.transform, node.name, node.source, node.ghost, motion, role == "hazard")
             body = replace(
-                body, exists=exists, crumble=crumble and crumble._replace(group=crumble.group or owner.source)
+                body, exists=exists, crumble=crumble and replace(crumble, group=crumble.group or owner.source)
             )
             pivot = None
             if motion and motion.turns:
@@ -214,12 +217,14 @@ class _Builder:
         return tuple(dict.fromkeys(_KEY.sub(lambda found: values[found[1]], name) for name in known))
 
     def _condition(self, rule: RoleRule, owner: ImportedNode) -> Condition | None:
-        when, unless = (self._filled(names, owner) for names in (rule.exists or ALWAYS)[:2])
+        condition = rule.exists or ALWAYS
+        when = self._filled(condition.when, owner)
+        unless = self._filled(condition.unless, owner)
         return Condition(when, unless, min((rule.exists or ALWAYS).at_least, len(when))) if when or unless else None
 
     def _signal(self, rule: RoleRule, owner: ImportedNode) -> Signal | None:
         if rule.sets and (flags := self._filled(rule.sets.flags, owner)):
-            return rule.sets._replace(flags=flags)
+            return replace(rule.sets, flags=flags)
         if rule.sets:
             self._warn(
                 f"{owner.source}: {owner.name} sets no flag, since it lacks a key that {rule.sets.flags[0]!r} names"
@@ -313,7 +318,7 @@ def _shaped(marker: Marker, nodes: Sequence[ImportedNode], box: Bounds) -> Marke
     """A sphere stays a sphere, and a convex shape keeps its faces. Several shapes count as the hull round them."""
     shapes = [(each.shape, each.transform) for each in nodes if each.shape]
     if len(shapes) == 1 and isinstance(shapes[0][0], Sphere):
-        return marker._replace(position=shapes[0][1].position).with_traits(sphere=shapes[0][0].radius)
+        return replace(marker, position=shapes[0][1].position).with_traits(sphere=shapes[0][0].radius)
     solids = [(shape, place) for shape, place in shapes if isinstance(shape, Box | Hull)]
     points = [place.apply(each) for shape, place in solids for each in shape.parts[0].vertices]
     is_box = all(min(abs(each[k] - box[k]), abs(each[k] - box[k + 3])) < 1e-6 for each in points for k in range(3))

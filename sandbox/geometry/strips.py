@@ -5,7 +5,7 @@ its width. Each plane of a polyhedron is then one inequality in t and s, and eli
 """
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from sandbox.geometry.vec import Vec, advance, clamp, cross, dot, sub, unit, vec
 TOUCH = 1e-9  # shapes this close touch, so that rounding never decides a case that was built to be exact
 
 
-class Strips(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Strips:
     """N strips, a column each."""
 
     frame: Floats  # (3, 3, N): for each of X, Y and Z, the origin and the unit vectors `along` and `across`

@@ -1,7 +1,6 @@
 """What one tick of the movers does to a capsule: one may carry it, and the others push it."""
 
 import math
-from typing import NamedTuple
 
 from sandbox.geometry.vec import DOWN, Vec, advance, around, dot, grown, raised, sub, touching, union
 from sandbox.kcc.depenetration import push_of, resolve_overlap
@@ -12,10 +11,12 @@ from sandbox.kcc.tolerances import OVERLAP
 from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.mover_poses import MoverPoses, Pose
 from sandbox.physics.world import Change
+from sandbox.records import tick_record
 from sandbox.settings import Settings
 
 
-class CarryResult(NamedTuple):
+@tick_record
+class CarryResult:
     foot: Vec
     crushed: bool
     pushers: tuple[int, ...]  # the movers that touched it, the carrier first

@@ -1,7 +1,7 @@
 """The Kcc: an upright capsule that is moved through a world without being a body in it."""
 
 import math
-from typing import NamedTuple
+from dataclasses import replace
 
 from sandbox.edges.index import EdgeIndex
 from sandbox.geometry.transform import Transform
@@ -18,12 +18,14 @@ from sandbox.kcc.tolerances import ARRIVED, MAX_SUBSTEP, MOVED, ROUNDING, SNAP_D
 from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.mover_poses import MoverPoses
 from sandbox.physics.world import World
+from sandbox.records import tick_record
 from sandbox.settings import Settings
 
 _STAY_ON_EDGES, _DUCK = int(MoveFlags.STAY_ON_EDGES), int(MoveFlags.SLIDE_ON_CEILINGS)  # An enum's `&` is slow.
 
 
-class KccState(NamedTuple):
+@tick_record
+class KccState:
     """All that decides what a Kcc does next."""
 
     position: Vec
@@ -104,10 +106,16 @@ class Kcc:
     def preview(self, step: Vec, flags: int = MoveFlags.NONE) -> Move:
         """The record that `move` would give, without making the move. It is the caller's own copy."""
         if self._cursor.next:
-            kept = self.save(), self._cursor, self._correction
+            state = self.save()
+            cursor = self._cursor
+            correction = self._correction
             self.follow_world()
             move = self.preview(step, flags)
-            (self.position, self.floor, self.crushed), self._cursor, self._correction = kept
+            self.position = state.position
+            self.floor = state.floor
+            self.crushed = state.crushed
+            self._cursor = cursor
+            self._correction = correction
             return move
         # A state machine asks whether it can move just before it does, so the answer is kept for `move`.
         key = self._cache_key(step, flags)
@@ -127,7 +135,7 @@ class Kcc:
         found = ride(self.space, self.poses, start, floor, floor.body if carrier is None and floor else carrier)
         if found and not found.crushed:
             self.position, by = found.foot, sub(found.foot, start)
-            self.floor = floor and floor._replace(point=add(floor.point, by))
+            self.floor = floor and replace(floor, point=add(floor.point, by))
             self._correction = add(self._correction, by)
             if carrier is None:  # One that hangs or climbs stays off the ground.
                 self._recover()
@@ -153,7 +161,9 @@ class Kcc:
             # An edit puts a mover elsewhere on its path, and nobody is carried or pushed all the way there.
             changes = [c for c in call if all(self.world.holds_still(b) for b in (c.before, c.after) if b)]
             origin = self.position
-            for before, after, _, _ in changes:
+            for change in changes:
+                before = change.before
+                after = change.after
                 if before and after and after.id == carrier and before.shape == after.shape:
                     transforms += before.transform, after.transform
                     self._ride(still, before.transform, after.transform)
@@ -169,14 +179,16 @@ class Kcc:
         start = self.position
         self.position = slide_3d(still, start, was.carry(start, now), self.settings.radius / 2)
         if self.floor:
-            self.floor = self.floor._replace(point=add(self.floor.point, sub(self.position, start)))
+            self.floor = replace(self.floor, point=add(self.floor.point, sub(self.position, start)))
 
     def save(self) -> KccState:
         return KccState(self.position, self.floor, self.crushed)
 
     def restore(self, state: KccState) -> None:
         """Go back to a saved state, in the world as it was then."""
-        self.position, self.floor, self.crushed = state
+        self.position = state.position
+        self.floor = state.floor
+        self.crushed = state.crushed
         self._cursor, self._correction, self.last_move = self.world.cursor, ZERO, None
 
     def _recover(self) -> None:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from sandbox.edges.chains import LINK
 from sandbox.edges.model import Ledge
@@ -10,10 +9,12 @@ from sandbox.geometry.solver import Line, nearest_2d
 from sandbox.geometry.vec import Vec, Vec2, dot, horizontal_distance, sub
 from sandbox.kcc.nearby import NearbyLedges
 from sandbox.kcc.tolerances import ARRIVED, BEAM_MOUTH, ON_LINE, OPPOSITE, ROUNDING, SQUARE_ON
+from sandbox.records import tick_record
 from sandbox.settings import Settings
 
 
-class _Near(NamedTuple):
+@tick_record
+class _Near:
     ledge: Ledge
     point: Vec  # its nearest point
     depth: float  # how far inside its line the foot is

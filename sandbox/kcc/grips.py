@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
 
 from sandbox.edges.chains import LINK, neighbour
 from sandbox.edges.hanging import hanging_foot, standoffs
@@ -39,13 +39,15 @@ from sandbox.kcc.tolerances import (
     SLOT_TURN,
     STRAIGHT_TURN,
 )
+from sandbox.records import tick_record
 
 ARM = 0.25  # how far past its radius the capsule can reach a ledge
 HAND = 0.2  # how far to each side the hands hold
 _AIMED = math.cos(math.radians(60)) - ROUNDING
 
 
-class Joint(NamedTuple):
+@tick_record
+class Joint:
     """The way from a place on one ledge to a place on the next."""
 
     first: Ledge
@@ -55,7 +57,8 @@ class Joint(NamedTuple):
     turn: float  # radians; positive round an outer corner
 
 
-class Grip(NamedTuple):
+@tick_record
+class Grip:
     """A place on a ledge, or a share of the way through the joint after it."""
 
     ledge: Ledge
@@ -171,7 +174,7 @@ def _advance(kcc: Kcc, grip: Grip, forward: bool, distance: float) -> tuple[Grip
         length = max(abs(joint.turn) * (kcc.settings.radius + HANG_GAP), gap)
         left = length * (1 - grip.share if forward else grip.share)
         if distance < left:
-            return grip._replace(share=grip.share + sign * distance / length), 0.0
+            return replace(grip, share=grip.share + sign * distance / length), 0.0
         return Grip(joint.second, joint.enter) if forward else Grip(joint.first, joint.leave), distance - left
     ledge = grip.ledge
     to_end = ledge.end - grip.at if forward else grip.at - ledge.start

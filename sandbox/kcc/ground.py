@@ -1,7 +1,7 @@
 """One substep on the ground: slide, walk up stairs if they were in the way, and stick to the floor."""
 
 import math
-from typing import NamedTuple
+from dataclasses import replace
 
 from sandbox.geometry.vec import UP, Vec, Vec2, horizontal_distance, raised, unit
 from sandbox.kcc.fences import Fences
@@ -12,6 +12,7 @@ from sandbox.kcc.support import perch, stick_to_floor
 from sandbox.kcc.tolerances import ARRIVED, MAX_STRETCH, MOVED, SLIDES_PAST, TOUCHING, WALL_Y
 from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.obstacle import Contact
+from sandbox.records import tick_record
 from sandbox.settings import Settings
 
 _MAX_STAIRS = 3  # in one substep
@@ -21,7 +22,8 @@ _BENDS = (0.0, 1 / 64, 1 / 16, 1 / 4, 1 / 2)
 GroundState = tuple[Vec, Support | None]
 
 
-class SubstepContext(NamedTuple):
+@tick_record
+class SubstepContext:
     """What stays the same through one substep."""
 
     space: CapsuleQueries
@@ -57,7 +59,10 @@ def _gain(start: Vec, end: Vec, step: Vec2) -> float:
 
 
 def _advance(walk: SubstepContext, foot: Vec, support: Support, step: Vec2) -> GroundState:
-    space, settings, fences, move = walk
+    space = walk.space
+    settings = walk.settings
+    fences = walk.fences
+    move = walk.move
     target, heading = (foot[0] + step[0], foot[2] + step[1]), unit((step[0], 0.0, step[1]))
     slid, blockers = slide_horizontal(space, settings, foot, target, support, fences, move)
     if blockers and support.kind == "held" and _gain(foot, slid, step) <= MOVED:
@@ -70,7 +75,7 @@ def _advance(walk: SubstepContext, foot: Vec, support: Support, step: Vec2) -> G
         best = _limit_slip(walk, foot, support, step, slid, landed)
     # A capsule that is working its way off a rim does not step back onto it for as long as it can slide past.
     if (slipped or support.slipping) and best[1] and best[1].kind == "step":
-        best = best[0], best[1]._replace(slipping=True)
+        best = best[0], replace(best[1], slipping=True)
     if blockers and not (support.slipping and best[1] and _gain(foot, slid, step) > SLIDES_PAST):
         best, blockers = _walk_stairs(walk, foot, support, best, blockers, step)
     move.contacts += blockers
@@ -81,7 +86,10 @@ def _walk_stairs(
     walk: SubstepContext, start: Vec, support: Support, best: GroundState, blockers: list[Contact], step: Vec2
 ) -> tuple[GroundState, list[Contact]]:
     """Lift the capsule over any step that blocked it, go on, and come down. Keep that only if it got further."""
-    space, settings, fences, move = walk
+    space = walk.space
+    settings = walk.settings
+    fences = walk.fences
+    move = walk.move
     target, heading = (start[0] + step[0], 0.0, start[2] + step[1]), unit((step[0], 0.0, step[1]))
     for _ in range(_MAX_STAIRS):
         before = best[1] or support
@@ -124,7 +132,10 @@ def _limit_slip(
     If it would, the step is turned toward the slip, at its own length, and the capsule stays perched on what it
     leans against. It then works its way down over the next few substeps.
     """
-    space, settings, fences, move = walk
+    space = walk.space
+    settings = walk.settings
+    fences = walk.fences
+    move = walk.move
     end, length = landed[0], math.hypot(*step)
     held_back = _gain(foot, end, step) <= MOVED < _gain(foot, slid, step)
     if not held_back and horizontal_distance(foot, end) <= MAX_STRETCH * length:

@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntFlag, auto
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from sandbox.edges.model import Ledge
 from sandbox.geometry.vec import ZERO, Vec
 from sandbox.physics.body import Body
 from sandbox.physics.obstacle import Contact
+from sandbox.records import tick_record
 
 
 class MoveFlags(IntFlag):
@@ -17,7 +18,8 @@ class MoveFlags(IntFlag):
     SLIDE_ON_CEILINGS = 2  # in the air, a sloping ceiling lowers the capsule and does not stop it
 
 
-class Support(NamedTuple):
+@tick_record
+class Support:
     """What a grounded capsule stands on."""
 
     kind: Literal["floor", "step", "held"]  # a walkable surface, the rim of a step, or wedged between slopes
@@ -38,7 +40,8 @@ class StopKind(Enum):
     WALL = auto()
 
 
-class Stop(NamedTuple):
+@tick_record
+class Stop:
     """What turned or stopped a move. `str` makes the words for it."""
 
     kind: StopKind

@@ -1,7 +1,5 @@
 """The place to hang from one point of a ledge, and what is in the way where there is none."""
 
-from typing import NamedTuple
-
 from sandbox.edges.hanging import hanging_foot, standoffs
 from sandbox.edges.kinds import FINGERS
 from sandbox.edges.model import SHORTEST, KindReason, Ledge
@@ -10,12 +8,14 @@ from sandbox.geometry.vec import DOWN, UP, Vec, advance, lerp, raised, scale
 from sandbox.kcc.tolerances import OVERLAP, PAST_A_SHEET
 from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.world import RayHit
+from sandbox.records import tick_record
 from sandbox.settings import Settings
 
 _MAX_TRIES = 64
 
 
-class Obstruction(NamedTuple):
+@tick_record
+class Obstruction:
     foot: Vec  # of the capsule that would hang nearest
     points: list[tuple[Vec, int]]  # where something is in the way, and of which body
 

@@ -1,6 +1,7 @@
 """What holds the capsule up, and how it comes down onto that."""
 
 import math
+from dataclasses import replace
 
 from sandbox.geometry.solver import nearest_3d
 from sandbox.geometry.vec import DOWN, UP, ZERO, Vec, advance, dot, norm, raised, scale, sub, unit
@@ -158,4 +159,4 @@ def perch(
     if landed is None or (landed[0][0], landed[0][2]) == (foot[0], foot[2]):
         return landed
     travelled = _cast_down(space, foot, foot[1] - landed[0][1]) or 0.0
-    return raised(foot, -travelled), landed[1]._replace(kind="step", normal=UP)
+    return raised(foot, -travelled), replace(landed[1], kind="step", normal=UP)

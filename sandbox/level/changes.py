@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from sandbox.level.layers import with_changes
 from sandbox.level.marker import Marker
@@ -16,7 +16,8 @@ from sandbox.settings import Settings
 _Item = TypeVar("_Item", Body, Marker, Npc)
 
 
-class ListChanges(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class ListChanges:
     """The changes to a list of bodies, markers or characters. A changed item counts as removed and as added."""
 
     removed: Sequence[str] = ()  # their signatures
@@ -24,7 +25,8 @@ class ListChanges(NamedTuple):
     digests: Sequence[str] = ()  # of those that were removed; an older release's recovery copy has none
 
 
-class Changes(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Changes:
     """The changes to a level. They are read together with the changed level, which holds the new values."""
 
     contents: ListChanges

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from sandbox.geometry.vec import Vec
 from sandbox.physics.effects import VOLUME_ROLES
@@ -47,7 +47,8 @@ class GameFile:
     fields: Mapping[str, Any] = field(default_factory=dict)  # the game file's members, as read
 
 
-class ImportSummary(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class ImportSummary:
     """The things of one class, name or texture that were given one role for one reason."""
 
     kind: str

@@ -5,7 +5,7 @@ Later layers win: the format's conventions, the game file, the level or its side
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from sandbox.errors import InputError
 from sandbox.geometry.vec import clamp
@@ -15,11 +15,12 @@ from sandbox.settings import NAMES, SETTINGS, Settings
 _CAPSULE = ("radius", "height", "step_height")  # settings that are valid only together
 
 
-class Layer(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Layer:
     """What one file says: its `character`, and the values under its `player`, those of moves included."""
 
     character: str | None = None
-    values: Mapping[str, Any] = {}
+    values: Mapping[str, Any] = field(default_factory=dict)
     place: str = ""  # of those values, for messages
 
     def adjust(self, settings: Settings) -> Settings:

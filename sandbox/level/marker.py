@@ -1,7 +1,8 @@
 """A place that the player should be able to reach."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Bounds, Vec, add, bounds_of, sub
@@ -9,7 +10,8 @@ from sandbox.physics.body import Body, Hull
 from sandbox.physics.logic import Condition, Signal
 
 
-class MarkerTraits(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class MarkerTraits:
     box: Bounds | None = None  # that must be touched, from the marker's position
     sphere: float = 0.0  # a radius, in place of a box
     hull: Hull | None = None  # the shape itself, from the marker's position, if the box only surrounds it
@@ -19,21 +21,17 @@ class MarkerTraits(NamedTuple):
     after: tuple[str, ...] = ()  # the names of the markers that are meant to be touched first
 
 
-class _Fields(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Marker:
+    """A named place that the player should be able to reach."""
+
     name: str
     position: Vec
     source: str = ""  # its line or its node, for one that an imported file brought
-
-
-class Marker(_Fields):
-    """Its traits are part of its value. They are no field, so that programs can still unpack it into three."""
-
-    traits = MarkerTraits()
+    traits: MarkerTraits = MarkerTraits()
 
     def with_traits(self, **values: Any) -> Self:
-        made = type(self)(*self)
-        made.traits = self.traits._replace(**values)
-        return made
+        return replace(self, traits=replace(self.traits, **values))
 
     def with_bounds(self, box: Bounds) -> Self:
         return self.with_traits(box=(*sub(box[:3], self.position), *sub(box[3:], self.position)))
@@ -50,14 +48,3 @@ class Marker(_Fields):
     @property
     def solid(self) -> Body | None:
         return Body(0, self.traits.hull, Transform(self.position)) if self.traits.hull else None
-
-    def _replace(self, **values: Any) -> Self:
-        return super()._replace(**values).with_traits(**self.traits._asdict())
-
-    def __eq__(self, other: object) -> bool:
-        return tuple.__eq__(self, other) is True and self.traits == getattr(other, "traits", self.traits)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    __hash__ = tuple.__hash__

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import count
 
 from sandbox.errors import InputError
@@ -46,7 +47,7 @@ def rename_marker(level: Level, number: int, name: str) -> Edit:
                 f"The imported marker {marker.name} comes after {old_name}. Change the rule that says so first."
             )
         markers.append(_with_after_replaced(marker, old_name, successors))
-    markers[number] = markers[number]._replace(name=name)
+    markers[number] = replace(markers[number], name=name)
     dismissed = []
     for dismissal in level.dismissed:
         dismissed += _renamed_dismissal(level, dismissal, number, name)
@@ -133,5 +134,5 @@ def _renamed_dismissal(level: Level, dismissal: Dismissal, number: int, name: st
                 titles.append(_skip_name(subject_name, skipped))
             if skipped == old_name:
                 titles.append(_skip_name(subject_name, name))
-        renamed += [dismissal._replace(name=title, position=position) for title in titles]
+        renamed += [replace(dismissal, name=title, position=position) for title in titles]
     return renamed

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from sandbox.geometry.vec import Vec
 from sandbox.level.game import GameFile, ImportSummary
@@ -17,12 +17,14 @@ from sandbox.settings import Settings
 DISMISSAL_RANGE = 2.0  # metres
 
 
-class Spawn(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Spawn:
     position: Vec
     facing: float = 0.0  # degrees about Y: 0 is +Z and 90 is +X
 
 
-class Npc(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Npc:
     """A character that follows its waypoints in a loop, or with none wanders."""
 
     name: str
@@ -32,7 +34,8 @@ class Npc(NamedTuple):
     run: bool = False
 
 
-class Dismissal(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Dismissal:
     """A finding that the user has said is no fault. With no position, it stands for all of its kind and name."""
 
     kind: str
@@ -41,14 +44,16 @@ class Dismissal(NamedTuple):
     within: float = DISMISSAL_RANGE  # metres by which the finding may move and stay dismissed
 
 
-class Scenery(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Scenery:
     """Triangles that are only drawn."""
 
     vertices: tuple[Vec, ...]
     triangles: tuple[tuple[int, ...], ...]
 
 
-class ImportOptions(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class ImportOptions:
     """How to read a file that is not in Ledgelab's own format."""
 
     scale: float = 1.0
@@ -71,7 +76,8 @@ class Stored:
     sidecar: Mapping[str, Any] = field(default_factory=dict)  # its `import` and its `roles`, as they were written
 
 
-class Owner(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Owner:
     """The node or entity that a body belongs to."""
 
     name: str

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import astuple, replace
+from dataclasses import astuple, is_dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -33,15 +33,15 @@ def digest(item: Item) -> str:
     traits: tuple[Any, ...]
     if isinstance(item, Body):
         motion = item.motion and astuple(replace(item.motion, group=""))
-        crumble = item.crumble and item.crumble._replace(group="")
-        effect = item.effect and item.effect._replace(assumed="")
+        crumble = item.crumble and replace(item.crumble, group="")
+        effect = item.effect and replace(item.effect, assumed="")
         behaviour = (item.ghost, item.hazard, motion, crumble, effect, item.exists)
         traits = (item.name, _shape_traits(item.shape), astuple(item.transform), behaviour)
     elif isinstance(item, Marker):
         hull = item.traits.hull and _shape_traits(item.traits.hull)
-        traits = (item.name, item.position, hull, item.traits._replace(hull=None))
+        traits = (item.name, item.position, hull, replace(item.traits, hull=None))
     else:
-        traits = item
+        traits = astuple(item)
     return _hash(_text(traits).encode())
 
 
@@ -57,6 +57,8 @@ def _shape_traits(shape: Shape) -> tuple[Any, ...]:
 
 
 def _text(value: Any) -> str:
+    if is_dataclass(value) and not isinstance(value, type):
+        return _text(astuple(value))
     if isinstance(value, tuple):
         return f"({' '.join(map(_text, value))})"
     if isinstance(value, int | float):

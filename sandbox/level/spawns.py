@@ -62,4 +62,4 @@ def with_spawn_set_down(level: Level) -> Level:
     kcc = Kcc(world, level.settings, ground.point if ground else start)
     if ground:
         kcc.move((0.0, -depth, 0.0))
-    return replace(level, spawn=level.spawn._replace(position=kcc.position if kcc.grounded else start))
+    return replace(level, spawn=replace(level.spawn, position=kcc.position if kcc.grounded else start))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from sandbox.geometry.vec import Vec, centre_of
 from sandbox.level.marker import Marker
@@ -28,7 +28,8 @@ def place_of(part: Part) -> Vec:
     return part.position if isinstance(part, Marker) else centre_of(part.bounds())
 
 
-class Wire(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Wire:
     source: Part
     target: Part
     flag: str  # or nothing, where the target is only meant to come after the source

@@ -5,7 +5,7 @@ A large mesh has one footprint, and a tree of its own for its pieces.
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pymunk
@@ -14,6 +14,7 @@ from sandbox.geometry.arrays import Floats, Ints, distinct, limits_of, reach_of
 from sandbox.geometry.vec import Bounds, touching
 from sandbox.physics.piece import MeshPieces, Piece
 from sandbox.physics.store import PieceStore
+from sandbox.records import tick_record
 
 _CELL = 8.0  # boxes whose centres share a cell this wide are tested together
 _MOST_LOOSE = 4  # new entries that are tested one by one, so that a dragged body never enters pymunk's tree
@@ -30,7 +31,8 @@ _Square = tuple[float, float, float, float]  # least X and Z, then greatest
 BroadphaseEntry = Piece | MeshPieces
 
 
-class _Focus(NamedTuple):
+@tick_record
+class _Focus:
     """A box, and the N pieces in it."""
 
     box: Bounds

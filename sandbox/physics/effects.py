@@ -1,12 +1,14 @@
 """What a volume does. The file formats, the roles, the editor and the picture all read the kinds from here."""
 
-from typing import Any, NamedTuple, cast
+from dataclasses import dataclass
+from typing import Any, cast
 
 from sandbox.geometry.vec import Vec, add
 from sandbox.physics.logic import Signal
 
 
-class Effect(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Effect:
     """What a volume does to a character that touches it. Each kind in VOLUME_KINDS has a field."""
 
     kill: bool = False
@@ -27,7 +29,8 @@ class Effect(NamedTuple):
         return next((kind for name, kind in VOLUME_KINDS.items() if getattr(self, name)), VOLUME_KINDS["tag"])
 
 
-class VolumeKind(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class VolumeKind:
     key: str  # its field of Effect, and its key in a file
     name: str  # of a new one
     menu_item: str

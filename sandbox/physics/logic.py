@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+
+from sandbox.records import tick_record
 
 Flags = frozenset[str]  # those that are on
 GroupKey = int | str  # a body's id, or the group that it shares with others
 
 
-class Condition(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Condition:
     when: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
     at_least: int = 0  # of `when` that must be on, if not all of them
@@ -25,7 +28,8 @@ class Condition(NamedTuple):
 ALWAYS = Condition()
 
 
-class Signal(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Signal:
     """What a switch, a key or a relay turns on."""
 
     flags: tuple[str, ...]
@@ -33,20 +37,23 @@ class Signal(NamedTuple):
     delay: float = 0.0
 
 
-class Crumble(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Crumble:
     after: float  # seconds from the first step on it
     back: float | None = None  # seconds for which it is gone, or until a death
     group: str = ""  # Bodies of one group go together.
 
 
-class LogicState(NamedTuple):
+@tick_record
+class LogicState:
     """Times are in seconds. Nothing in it is ever changed in place, since snapshots hold it."""
 
     flags: Flags = frozenset()
-    timers: Mapping[str, float] = {}  # when each flag that does not last goes off
+    timers: Mapping[str, float] = field(default_factory=dict)  # when each flag that does not last goes off
     pending: tuple[tuple[float, Signal], ...] = ()
     fired: frozenset[int] = frozenset()  # the relays whose conditions hold
-    trodden: Mapping[GroupKey, tuple[float, float]] = {}  # when each crumbling body goes, and when it is back
+    # When each crumbling body goes, and when it is back.
+    trodden: Mapping[GroupKey, tuple[float, float]] = field(default_factory=dict)
     fallen: frozenset[GroupKey] = frozenset()
     waiting: frozenset[int] = frozenset()  # bodies that would be there, but that the player is in the way of
     checkpoint: tuple[int, float] | None = None  # the volume, and the facing in degrees
@@ -59,9 +66,9 @@ class LogicState(NamedTuple):
         if signal.delay and any(each == signal for _, each in self.pending):
             return self
         at = time + signal.delay
-        return self._replace(pending=(*self.pending, (at, signal)), due=min(self.due, at))
+        return replace(self, pending=(*self.pending, (at, signal)), due=min(self.due, at))
 
     def after_death(self) -> "LogicState":
         """With what has crumbled for good back in place."""
         kept = {key: times for key, times in self.trodden.items() if times[1] < math.inf}
-        return self._replace(trodden=kept, fallen=self.fallen.intersection(kept))
+        return replace(self, trodden=kept, fallen=self.fallen.intersection(kept))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from sandbox.physics.body import Body
 from sandbox.physics.logic import GroupKey, LogicState
@@ -31,7 +32,7 @@ def trodden(logic: LogicState, body: Body, time: float) -> LogicState:
         return logic
     goes = time + body.crumble.after
     times = goes, math.inf if body.crumble.back is None else goes + body.crumble.back
-    return logic._replace(trodden={**logic.trodden, crumble_key(body): times}, due=min(logic.due, goes))
+    return replace(logic, trodden={**logic.trodden, crumble_key(body): times}, due=min(logic.due, goes))
 
 
 def stepped(world: World, before: LogicState, time: float, is_in_the_way: Callable[[Body], bool]) -> LogicState:
@@ -69,7 +70,7 @@ def stepped(world: World, before: LogicState, time: float, is_in_the_way: Callab
         *(at for at, _ in pending),
         *(t for each in crumbling.values() for t in each if t > now),
     ]
-    return logic._replace(waiting=waiting, due=time if waiting else min(events, default=math.inf))
+    return replace(logic, waiting=waiting, due=time if waiting else min(events, default=math.inf))
 
 
 def powered_trips(

@@ -2,15 +2,16 @@
 
 import math
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import ZERO, Vec, add, lerp
 from sandbox.physics.logic import Condition
+from sandbox.records import tick_record
 
 Start = Literal["always", "ridden", "near", "held"]
 STARTS: tuple[Start, ...] = ("always", "ridden", "near", "held")
@@ -19,7 +20,8 @@ _ON_TIME = 1e-9  # seconds of rounding in a clock that adds up ticks
 _time_of = attrgetter("time")
 
 
-class Trip(NamedTuple):
+@tick_record
+class Trip:
     """The state of a body that waits for the player or for flags. Times are in seconds."""
 
     first: float  # when it first set off, since when it has been spinning
@@ -27,7 +29,8 @@ class Trip(NamedTuple):
     last_cause: float  # infinite while flags hold it
 
 
-class Keyframe(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Keyframe:
     time: float
     offset: Vec
     yaw: float = 0.0  # degrees
@@ -128,7 +131,7 @@ class Motion:
         if on == bool(trip and trip.last_cause == math.inf):
             return trip
         if trip and not on:
-            return trip._replace(last_cause=time)
+            return replace(trip, last_cause=time)
         gone = self._progress(time, trip) if trip else 0.0
         spun = self._spun(time, trip) if trip else 0.0
         start = time if gone else time + self.delay
@@ -186,7 +189,8 @@ class Motion:
             since = self.repeat_from + ((since - self.repeat_from) % self.period if self.period else 0.0)
         at = bisect_right(keys, since, key=_time_of)
         if at in (0, len(keys)):
-            return keys[at and -1][1:]
+            end = keys[0] if at == 0 else keys[-1]
+            return end.offset, end.yaw
         a, b = keys[at - 1], keys[at]
         share = (since - a.time) / (b.time - a.time)
         return a.offset if a.offset == b.offset else lerp(a.offset, b.offset, share), a.yaw + (

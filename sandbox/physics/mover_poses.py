@@ -4,7 +4,7 @@ Each timeline has its own, and only the bodies that are asked for are posed.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import field, replace
 
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Bounds, Vec, around, grown, raised, touching
@@ -15,17 +15,19 @@ from sandbox.physics.motion import NEAR, Trip
 from sandbox.physics.obstacle import Obstacle
 from sandbox.physics.piece import Piece, bounds_of_pieces, pieces_in, pieces_of
 from sandbox.physics.world import World, shell_holds
+from sandbox.records import tick_record
 
 _LOOSE = 1e-9  # metres by which the box of a pose is too large, for rounding
 _NOWHERE: Bounds = (1e30, 1e30, 1e30, -1e30, -1e30, -1e30)  # It touches no box.
 _CLEAR = 0.005  # metres by which a body may overlap the player and still appear
 
 
-class MoverState(NamedTuple):
+@tick_record
+class MoverState:
     """The state of a level's movers and of its logic."""
 
     time: float = 0.0  # seconds
-    trips: Mapping[GroupKey, Trip] = {}  # replaced, never changed: snapshots hold it
+    trips: Mapping[GroupKey, Trip] = field(default_factory=dict)  # replaced, never changed: snapshots hold it
     logic: LogicState = LogicState()
 
     def transform_of(self, body: Body, later: float = 0.0) -> Transform:
@@ -87,7 +89,9 @@ class MoverPoses:
 
     def advance(self, seconds: float, foot: Vec, size: tuple[float, float], carrier: int | None) -> None:
         """Set off the bodies that wait for a player who is here, and then let time pass."""
-        time, trips, logic = self.state
+        time = self.state.time
+        trips = self.state.trips
+        logic = self.state.logic
         if self.world.has_logic or logic.pending or logic.timers:
             logic = (
                 trodden(logic, self.world.bodies[carrier], time)
@@ -109,7 +113,7 @@ class MoverPoses:
                     # The cause lasts to the end of the tick, or a door would begin to close within it.
                     key = trip_key(self.world.bodies[number])
                     trip = motion.caused(time, trips.get(key))
-                    trip = trip._replace(last_cause=time + seconds) if trip.last_cause == time else trip
+                    trip = replace(trip, last_cause=time + seconds) if trip.last_cause == time else trip
                     trips = trips if trip == trips.get(key) else {**trips, key: trip}
         self._earlier, self.state = self.state, MoverState(time + seconds, trips, logic)
         self.stamp += 1
@@ -117,7 +121,7 @@ class MoverPoses:
     def note(self, logic: LogicState) -> None:
         """Take a change of the logic that moves nothing until the next `advance`."""
         if logic is not self.state.logic:
-            self.state = self.state._replace(logic=logic)
+            self.state = replace(self.state, logic=logic)
 
     def _overlaps(self, body: Body, foot: Vec, size: tuple[float, float]) -> bool:
         pose = self.pose(body.id)

@@ -1,8 +1,8 @@
 """The bodies of a level, indexed for queries."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +15,11 @@ from sandbox.physics.bounds_index import BoundsIndex, swept_bounds
 from sandbox.physics.broadphase import Broadphase
 from sandbox.physics.piece import Piece, bounds_of_pieces, pieces_of
 from sandbox.physics.store import PieceStore
+from sandbox.records import tick_record
 
 
-class Change(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Change:
     """What became of one body. An added one has no `before`, and a removed one no `after`."""
 
     before: Body | None
@@ -58,7 +60,8 @@ class ChangeCursor:
         return [change for change in net.values() if change.before or change.after]
 
 
-class RayHit(NamedTuple):
+@tick_record
+class RayHit:
     distance: float
     point: Vec
     normal: Vec

@@ -1,16 +1,18 @@
 """Playing clips and fading the facing. Both fire the events that drive the state machine."""
 
-from typing import NamedTuple
+from dataclasses import replace
 
 from sandbox.geometry.vec import turn_between
 from sandbox.player.clips import Clips, Event, Pose, mix
+from sandbox.records import tick_record
 
 BLEND_TIME = 0.1  # seconds over which one clip gives way to the next
 STRIDES = ("walk", "run")  # clips that hand their phase to each other
 ON_TIME = 1e-9  # an event this close ahead has come: ticks add up to a hair less than the time that they make
 
 
-class ClipPlayback(NamedTuple):
+@tick_record
+class ClipPlayback:
     """A clip in progress, and the pose that it is blending in over."""
 
     clip: str = "idle"
@@ -31,7 +33,7 @@ class ClipPlayback(NamedTuple):
         stride = name in STRIDES and self.clip in STRIDES
         time = self.time / clips[self.clip].length * clips[name].length if stride else 0.0
         # One blend may be interrupted by another, but the record of them must not grow.
-        older = self.leaving._replace(leaving=None) if self.leaving and self.age < BLEND_TIME else None
+        older = replace(self.leaving, leaving=None) if self.leaving and self.age < BLEND_TIME else None
         return ClipPlayback(name, time, 0.0, ClipPlayback(self.clip, self.time, self.age, older))
 
     def advanced(self, clips: Clips, dt: float) -> tuple["ClipPlayback", Event | None]:
@@ -47,7 +49,8 @@ class ClipPlayback(NamedTuple):
         return ClipPlayback(self.clip, time, self.age + dt, self.leaving if self.age < BLEND_TIME else None), fired
 
 
-class Fade(NamedTuple):
+@tick_record
+class Fade:
     """A turn of the facing in progress, in radians and seconds."""
 
     start: float

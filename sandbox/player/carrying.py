@@ -1,6 +1,7 @@
 """Going along with a body that moves, whether an edit or its own motion moves it."""
 
 import math
+from dataclasses import replace
 
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import ZERO, Vec, around, from_heading, heading, horizontal, turn_between
@@ -82,5 +83,5 @@ def _turn_with(machine: StateMachine, was: Transform, now: Transform) -> None:
     if was.rotation != now.rotation:
         turn = turn_between(data.facing, heading(was.carry_direction(from_heading(data.facing), now)))
         data.facing = turn_between(0.0, data.facing + turn)
-        data.fade = data.fade and data.fade._replace(start=data.fade.start + turn)
+        data.fade = data.fade and replace(data.fade, start=data.fade.start + turn)
         machine.hv = Transform(ZERO, (0.0, math.degrees(turn), 0.0)).turn(machine.hv)

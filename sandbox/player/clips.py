@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
 
 # Degrees, except `drop`: how far the hips sink, as a share of the height. Limbs swing forward for positive angles.
 JOINTS = (
@@ -28,7 +27,8 @@ NEEDS_EVENT = ("run", "walk", "begin_jump", "land", "climb")
 Pose = tuple[float, ...]  # one value for each of JOINTS
 
 
-class Event(NamedTuple):
+@dataclass(frozen=True, slots=True, order=True)
+class Event:
     time: float
     name: str = ""
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from sandbox.geometry.vec import Vec, Vec2
 from sandbox.kcc.climbs import Path
@@ -16,7 +15,8 @@ from sandbox.settings import Settings
 BUTTONS = ("walk", "jump", "dash", "climb")
 
 
-class Controls(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Controls:
     """What is held during one tick. `move` is a world direction, X and Z; a longer one than 1 counts as 1."""
 
     move: Vec2 = (0.0, 0.0)
@@ -45,7 +45,8 @@ class Controls(NamedTuple):
         return (x / length, 0.0, z / length) if length > 1 else (x, 0.0, z)
 
 
-class ShimmyChoice(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class ShimmyChoice:
     """The way along the chain that an input chose, which stands for as long as that input does."""
 
     input: Vec

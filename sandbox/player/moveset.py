@@ -5,7 +5,8 @@ import sys
 import traceback
 import types
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from sandbox.errors import InputError, did_you_mean
 from sandbox.player.ability import Ability, Actor
@@ -29,12 +30,14 @@ class MoveError(InputError):
     """An error in a user's move. The message names its file and line."""
 
 
-class Source(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Source:
     path: str
     text: str
 
 
-class MoveEntry(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class MoveEntry:
     ability: Ability
     state: MoveState
     place: str  # the file and line of a user's move; nothing for a bundled one

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import ClassVar, Protocol
 
 from sandbox.geometry.vec import (
@@ -86,7 +87,7 @@ class StateMachine:
         dt = settings.dt
         self.ts += dt
         if data.fade:
-            self._advance_fade(data.fade._replace(time=data.fade.time + dt))
+            self._advance_fade(replace(data.fade, time=data.fade.time + dt))
         playback_rate = (
             data.clips["climb"].length / QUICK_CLIMB if settings.responsive and self.curr is State.Climbing else 1
         )

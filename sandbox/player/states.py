@@ -1,9 +1,10 @@
 """The eleven states of every character, and the states that moves add."""
 
+from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple
 
 from sandbox.kcc.record import Stop
+from sandbox.records import tick_record
 
 
 class State(Enum):
@@ -24,7 +25,8 @@ class State(Enum):
     __hash__ = object.__hash__  # An enum's own is slow, and every tick looks its state up.
 
 
-class MoveState(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class MoveState:
     name: str
     value: str  # its clip
 
@@ -35,7 +37,8 @@ GROUND_STATES = (State.Idle, State.Turning, State.Running, State.Walking, State.
 LEDGE_STATES = (State.Hanging, State.Shimmying, State.Climbing)
 
 
-class Transition(NamedTuple):
+@tick_record
+class Transition:
     """A state that was entered, or refused, and why."""
 
     source: AnyState | None

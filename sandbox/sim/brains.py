@@ -2,11 +2,12 @@
 
 import math
 import random
-from typing import NamedTuple
+from dataclasses import replace
 
 from sandbox.geometry.vec import Vec, advance, from_heading, horizontal_distance
 from sandbox.level.model import Npc
 from sandbox.player.data import Controls
+from sandbox.records import tick_record
 from sandbox.settings import Settings
 
 _ARRIVED = 0.15  # metres from a waypoint
@@ -14,7 +15,8 @@ _STALL_TIMEOUT = 1.0  # seconds without getting nearer, after which it takes the
 _LONGEST_REST = 1.5  # seconds that a wanderer stands between walks
 
 
-class Brain(NamedTuple):
+@tick_record
+class Brain:
     """An immutable value, so that snapshots can share it. Its chance comes from its name and its leg alone."""
 
     npc: Npc
@@ -30,15 +32,15 @@ class Brain(NamedTuple):
         if self.goal is None:
             return self._next_leg(), Controls(walk=walk)
         if self.rest > 0:
-            return self._replace(rest=self.rest - settings.dt), Controls(walk=walk)
+            return replace(self, rest=self.rest - settings.dt), Controls(walk=walk)
         distance = horizontal_distance(position, self.goal)
         if distance <= max(_ARRIVED, settings.run_speed * settings.dt) or self.stalled > _STALL_TIMEOUT:
             return self._next_leg(), Controls(walk=walk)
         gaining = distance < self.nearest - 0.01
         later = (
-            self._replace(nearest=distance, stalled=0.0)
+            replace(self, nearest=distance, stalled=0.0)
             if gaining
-            else self._replace(stalled=self.stalled + settings.dt)
+            else replace(self, stalled=self.stalled + settings.dt)
         )
         return later, Controls(
             ((self.goal[0] - position[0]) / distance, (self.goal[2] - position[2]) / distance), walk

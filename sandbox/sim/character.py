@@ -3,9 +3,9 @@
 import math
 import struct
 import zlib
-from dataclasses import fields
+from dataclasses import dataclass, fields, replace
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from sandbox.edges.index import EdgeIndex
 from sandbox.geometry.vec import ZERO, Vec, add, around, scale, sub, turn_between
@@ -20,6 +20,7 @@ from sandbox.player.data import Controls, PlayerData
 from sandbox.player.moveset import BUNDLED_MOVES, ActiveMoves, MoveSet
 from sandbox.player.state_machine import StateMachine
 from sandbox.player.states import AnyState, MoveState, State, Transition
+from sandbox.records import field_values, tick_record
 from sandbox.sim.brains import Brain
 from sandbox.sim.pickups import Pickups
 from sandbox.sim.triggers import ground_under, hazard_touched, surface_over, volumes_on
@@ -35,7 +36,8 @@ _read_data, _read_machine = attrgetter(*_DATA), attrgetter(*_MACHINE)
 _PACKING = struct.Struct("<8d?")
 
 
-class TraceLine(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class TraceLine:
     """A character at the end of a tick."""
 
     tick: int
@@ -46,14 +48,14 @@ class TraceLine(NamedTuple):
     vv: float
     ts: float
     grounded: bool
+    event: str = ""  # `died`, `teleported` or `launched`, or nothing
 
-    @property
-    def event(self) -> str:
-        """`died`, `teleported` or `launched`, or nothing."""
-        return ""
-
-    def with_event(self, event: str) -> "TraceLine":
-        return _EVENTFUL[event](*self) if event else self
+    def as_json(self) -> dict[str, Any]:
+        """Return the line that `run --json` prints. It has `event` only on a tick that has one."""
+        line = field_values(self)
+        if not self.event:
+            del line["event"]
+        return line
 
     def checksum(self) -> int:
         numbers = (*self.position, self.facing, self.hv[0], self.hv[2], self.vv, self.ts)
@@ -61,23 +63,11 @@ class TraceLine(NamedTuple):
         return zlib.crc32(_PACKING.pack(*[n + 0.0 for n in numbers], self.grounded) + self.state.encode())
 
 
-def _line_with(name: str) -> type[TraceLine]:
-    """An event is no field, so that programs can still unpack a line into its eight."""
-
-    def as_dict(line: TraceLine) -> dict[str, Any]:
-        return {**TraceLine._asdict(line), "event": name}
-
-    def reduce(line: TraceLine) -> tuple[object, ...]:
-        return TraceLine.with_event, (TraceLine(*line), name)
-
-    return type("TraceLine", (TraceLine,), {"event": name, "_asdict": as_dict, "__reduce__": reduce})
-
-
 EVENTS = ("died", "teleported", "launched")
-_EVENTFUL = {name: _line_with(name) for name in EVENTS}
 
 
-class CharacterState(NamedTuple):
+@tick_record
+class CharacterState:
     kcc: KccState
     data: tuple[Any, ...]
     machine: tuple[Any, ...]
@@ -228,9 +218,10 @@ class Character:
 
     def _set_off(self, volume: Body) -> None:
         assert volume.effect
-        time, _, logic = self.kcc.poses.state
+        time = self.kcc.poses.state.time
+        logic = self.kcc.poses.state.logic
         if volume.effect.checkpoint and (not logic.checkpoint or logic.checkpoint[0] != volume.id):
-            logic = logic._replace(checkpoint=(volume.id, math.degrees(self.data.facing)))
+            logic = replace(logic, checkpoint=(volume.id, math.degrees(self.data.facing)))
         self.kcc.poses.note(logic.signalled(volume.effect.sets, time) if volume.effect.sets else logic)
 
     def _note_volumes(self, touched: list[tuple[Body, bool]]) -> None:
@@ -250,7 +241,7 @@ class Character:
         kcc, spawn, logic = self.kcc, self.spawn, self.kcc.poses.state.logic
         if not self.brain:
             if logic.trodden:
-                kcc.poses.restore(kcc.poses.state._replace(logic=logic.after_death()))
+                kcc.poses.restore(replace(kcc.poses.state, logic=logic.after_death()))
             if logic.checkpoint and (volume := kcc.world.bodies.get(logic.checkpoint[0])):
                 spawn = Spawn(ground_under(kcc, volume), logic.checkpoint[1])
         self.place(spawn, cause)
@@ -267,7 +258,7 @@ class Character:
         self.event = ""
         # A button that is held through a respawn is no new press.
         self.data = PlayerData(
-            self.kcc, self.data.clips, math.radians(spawn.facing), self.data.controls._replace(move=(0.0, 0.0))
+            self.kcc, self.data.clips, math.radians(spawn.facing), replace(self.data.controls, move=(0.0, 0.0))
         )
         left, self.machine = self.machine.curr, StateMachine(self.data)
         self.equip()
@@ -282,8 +273,9 @@ class Character:
             self._degrees = data.facing, round(math.degrees(data.facing), 10) % 360
         hv = machine.hv if data.drift == ZERO else add(machine.hv, data.drift)
         name, grounded = self.state.name, kcc.floor is not None
-        line = TraceLine(tick, name, kcc.position, self._degrees[1], hv, machine.vv, machine.ts, grounded)
-        return line.with_event(self.event) if self.event else line
+        return TraceLine(
+            tick, name, kcc.position, self._degrees[1], hv, machine.vv, machine.ts, grounded, self.event
+        )
 
     def save(self) -> CharacterState:
         return CharacterState(

@@ -2,8 +2,8 @@
 
 import math
 from collections import deque
+from dataclasses import dataclass
 from itertools import chain, combinations
-from typing import NamedTuple
 
 from sandbox.geometry.solver import nearest_3d
 from sandbox.geometry.vec import (
@@ -49,7 +49,8 @@ _CEILING = -0.7  # the Y of a normal under which a surface is overhead
 _HOVER = 0.5  # seconds of falling without getting lower
 
 
-class Finding(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Finding:
     """A fault of the controller, or a remark on a level."""
 
     kind: str

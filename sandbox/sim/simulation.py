@@ -1,8 +1,7 @@
 """A running level. It changes in two ways only: by a tick with its controls, and by an edit."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from sandbox.edges.index import EdgeIndex, Progress
 from sandbox.edges.model import Rule
@@ -25,7 +24,8 @@ from sandbox.sim.pickups import Pickups
 _NOTHING_HELD = Controls()
 
 
-class Snapshot(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Snapshot:
     """Everything that decides the future. All of it is shared with other snapshots, but for the characters."""
 
     tick: int
@@ -153,7 +153,7 @@ class Simulation:
         setup = replace(self.setup, **given) if given else self.setup  # type: ignore[arg-type]
         self._become(setup, edit.rule or self.edges.rule, {**self._edited, **bodies} if bodies else self._edited)
         if before != (self.world.revision, self.edges.rule, self.settings):
-            self.poses.note(self.poses.state.logic._replace(due=0.0))
+            self.poses.note(replace(self.poses.state.logic, due=0.0))
             for entity in self.entities:
                 follow_world(entity.machine)
         if edit.restart:

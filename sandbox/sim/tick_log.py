@@ -44,12 +44,16 @@ class TickLog:
 
     def append(self, line: TraceLine, held: Controls, dt: float, change: Transition | None, event: bool) -> None:
         time = self._numbers[TIME - _WIDTH] + dt if self._numbers else 0.0
-        _, state, position, facing, hv, vv, ts, grounded = line
-        self._numbers.frombytes(_ROW.pack(*position, facing, hv[0], hv[2], vv, ts, *held.move, time))
-        if (flags := self._known.get(key := (state, held[1:]))) is None:
+        state = line.state
+        self._numbers.frombytes(
+            _ROW.pack(*line.position, line.facing, line.hv[0], line.hv[2], line.vv, line.ts, *held.move, time)
+        )
+        if (
+            flags := self._known.get(key := (state, (held.walk, held.jump, held.dash, held.climb, held.others)))
+        ) is None:
             flags = _number(self.states, state) << _STATE_SHIFT | _number(self._buttons, key[1]) << _BUTTONS_SHIFT
             self._known[key] = flags
-        self._flags.append(flags | GROUNDED * grounded | EVENT * event)
+        self._flags.append(flags | GROUNDED * line.grounded | EVENT * event)
         if line.event:
             self.events[line.tick] = line.event
         # A key held against a wall is refused on every tick. Once says it.
@@ -89,8 +93,8 @@ class TickLog:
     def line(self, tick: int) -> TraceLine:
         x, y, z, facing, hvx, hvz, vv, ts = self._numbers[tick * _WIDTH : tick * _WIDTH + MOVE_X]
         grounded = bool(self._flags[tick] & GROUNDED)
-        return TraceLine(tick, self.state(tick), (x, y, z), facing, (hvx, 0.0, hvz), vv, ts, grounded).with_event(
-            self.events.get(tick, "")
+        return TraceLine(
+            tick, self.state(tick), (x, y, z), facing, (hvx, 0.0, hvz), vv, ts, grounded, self.events.get(tick, "")
         )
 
     def rows(self, ticks: Ints) -> tuple[Floats, Ints]:

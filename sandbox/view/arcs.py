@@ -79,7 +79,7 @@ def shadow_strokes(link: RegionLink, world: World, height: float) -> list[Stroke
 
 def _shadow(points: Sequence[Vec], world: World, height: float) -> list[Stroke]:
     hits = [world.ray(point, DOWN, _SHADOW_REACH * height) for point in points]
-    ground = [hit and raised(hit.point, _LIFT) for hit in hits]
+    ground = [raised(hit.point, _LIFT) if hit else None for hit in hits]
     strokes = [(a, b, SHADOW) for a, b in pairwise(ground) if a and b and abs(a[1] - b[1]) < height / 4]
     top = max(range(len(points)), key=lambda n: points[n][1])
     level = (points[top][0], min(points[0][1], points[-1][1]), points[top][2])

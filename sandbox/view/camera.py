@@ -5,8 +5,8 @@ whole pixels, so what has been drawn stays right.
 """
 
 import math
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 import pygame
@@ -25,7 +25,8 @@ def plane_axis(toward: Vec) -> int:
     return 1 if abs(toward[1]) >= math.sin(math.radians(_SIDE_ON)) else 0 if abs(toward[0]) > abs(toward[2]) else 2
 
 
-class Projection(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Projection:
     """All that decides the canvas."""
 
     right: Vec
@@ -56,7 +57,10 @@ class Projection(NamedTuple):
 
 @lru_cache(maxsize=16)
 def _matrices(projection: Projection) -> tuple[Floats, Floats, Floats]:
-    right, up, toward, zoom = projection
+    right = projection.right
+    up = projection.up
+    toward = projection.toward
+    zoom = projection.zoom
     matrix = np.array([scale(right, zoom), scale(up, -zoom), toward]).T
     rising, falling = np.maximum(matrix[:, :2], 0), np.minimum(matrix[:, :2], 0)
     inverse = np.array([scale(right, 1 / zoom), scale(up, -1 / zoom), toward])
@@ -89,13 +93,18 @@ class Camera:
         """What takes canvas pixels to window pixels."""
         (centre, projection, x, y), rect = self._middle, self.rect
         if centre is not self.centre or projection is not self.projection:
-            right, up, _, zoom = self.projection
+            right = self.projection.right
+            up = self.projection.up
+            zoom = self.projection.zoom
             x, y = round(dot(self.centre, right) * zoom), round(-dot(self.centre, up) * zoom)
             self._middle = self.centre, self.projection, x, y
         return rect.centerx - x, rect.centery - y
 
     def project(self, point: Vec) -> Vec2:
-        (right, up, _, zoom), (dx, dy) = self.projection, self.shift()
+        right = self.projection.right
+        up = self.projection.up
+        zoom = self.projection.zoom
+        dx, dy = self.shift()
         return dot(point, right) * zoom + dx, dy - dot(point, up) * zoom
 
     def project_all(self, points: Floats) -> Floats:
@@ -111,7 +120,11 @@ class Camera:
         return share, math.dist((ax + dx * share, ay + dy * share), pixel)
 
     def unproject(self, pixel: Vec2, depth: float) -> Vec:
-        (right, up, toward, zoom), (dx, dy) = self.projection, self.shift()
+        right = self.projection.right
+        up = self.projection.up
+        toward = self.projection.toward
+        zoom = self.projection.zoom
+        dx, dy = self.shift()
         flat = advance(advance((0.0, 0.0, 0.0), right, (pixel[0] - dx) / zoom), up, (dy - pixel[1]) / zoom)
         return advance(flat, toward, depth)
 
@@ -146,13 +159,13 @@ class Camera:
 
     def zoom_at(self, pixel: Vec2, factor: float) -> None:
         anchor = self.unproject(pixel, 0.0)
-        self.projection = self.projection._replace(zoom=clamp(self.zoom * factor, *ZOOMS))
+        self.projection = replace(self.projection, zoom=clamp(self.zoom * factor, *ZOOMS))
         x, y = self.project(anchor)
         self.pan(pixel[0] - x, pixel[1] - y)
 
     def frame(self, box: Bounds, closest: float = 160.0) -> None:
         self.centre = centre_of(box)
-        flat = np.array(corners_of(box)) @ self.projection._replace(zoom=1.0).matrix()[:, :2]
+        flat = np.array(corners_of(box)) @ replace(self.projection, zoom=1.0).matrix()[:, :2]
         width, height = np.maximum(np.ptp(flat, axis=0), 1e-6).tolist()
         zoom = 0.88 * min(self.rect.width / width, self.rect.height / height)
-        self.projection = self.projection._replace(zoom=clamp(zoom, ZOOMS[0], closest))
+        self.projection = replace(self.projection, zoom=clamp(zoom, ZOOMS[0], closest))

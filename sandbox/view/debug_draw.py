@@ -154,7 +154,8 @@ class DebugDraw:
                     self.line(a, b, colour, width)
 
     def capsule(self, foot: Vec, radius: float, height: float, colour: Colour) -> None:
-        right, up, _, _ = self.camera.projection
+        right = self.camera.projection.right
+        up = self.camera.projection.up
         ends = raised(foot, height - radius), raised(foot, radius)
         turns = [(ends[half], math.pi * (half + n / 12)) for half in (0, 1) for n in range(13)]
         rim = [

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import pygame
@@ -35,7 +35,8 @@ _SKIN, _TROUSERS = (250, 232, 214), (236, 240, 246)
 _SHADOW_REACH = 40.0  # metres
 
 
-class Bone(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Bone:
     a: Vec  # right, up and forward of the foot, in heights
     b: Vec
     radius: float
@@ -125,7 +126,7 @@ def draw_figure(
     axes = ((-forward[2], 0.0, forward[0]), (0.0, 1.0, 0.0), forward)
     hands = [vec(dot(axis, sub(hand, foot)) / settings.height for axis in axes) for hand in holds]
     bones = skeleton(character.data.animation.pose(character.data.clips), shirt, hands)
-    ends = np.array([each for bone in bones for end in bone[:2] for each in end]).reshape(-1, 3)
+    ends = np.array([each for bone in bones for end in (bone.a, bone.b) for each in end]).reshape(-1, 3)
     ends = ends @ (np.array(axes) @ projection.matrix() * settings.height)
     (x0, y0, _), (x1, y1, _), margin = ends.min(axis=0).tolist(), ends.max(axis=0).tolist(), 0.09 * tall + 3
     rect = pygame.Rect(x + x0 - margin, y + y0 - margin, x1 - x0 + 2 * margin, y1 - y0 + 2 * margin)
@@ -160,9 +161,9 @@ def _draw_shadow(screen: pygame.Surface, camera: Camera, picture: Picture, chara
     radius, projection = character.kcc.settings.radius, camera.projection
     floor = character.kcc.floor
     hit = None if floor else character.kcc.world.ray(raised(foot, radius), DOWN, _SHADOW_REACH)
-    centre = foot if floor else hit and hit.point
-    if centre is None or camera.side_on:
+    if camera.side_on or not (floor or hit):
         return
+    centre = hit.point if hit else foot
     x, y = camera.project(centre)
     reach = radius * projection.zoom * 1.3 + 2
     if not (rect := pygame.Rect(x - reach, y - reach, 2 * reach, 2 * reach).clip(camera.rect)):

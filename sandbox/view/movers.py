@@ -102,7 +102,11 @@ class MoverSprites:
             self._lay(screen, number, sprite, by, camera)
 
     def _lay(self, screen: pygame.Surface, number: int, sprite: _Sprite, by: Vec, camera: Camera) -> None:
-        picture, (right, up, toward, zoom) = self._picture, camera.projection
+        picture = self._picture
+        right = camera.projection.right
+        up = camera.projection.up
+        toward = camera.projection.toward
+        zoom = camera.projection.zoom
         rect = sprite.rect.move(round(dot(by, right) * zoom), round(-dot(by, up) * zoom))
         if not rect.colliderect(camera.window()):
             return

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 import pygame
@@ -71,7 +70,8 @@ class _CoarsePicture:
     surface: pygame.Surface
 
 
-class _Job(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Job:
     rect: pygame.Rect
     steps: Steps[None]
     follows_edits: bool = False  # Later edits do not stop it, or a drag would never be shown.

@@ -1,6 +1,6 @@
 """A z-buffer in numpy. Convex faces become spans of pixels, and one `maximum.at` keeps the nearest."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,8 @@ _TIE = 2e-6  # metres of depth between bodies whose faces coincide, so that one 
 _PIXELS_AT_ONCE = 1 << 16  # keeps the working arrays in the processor's cache
 
 
-class Faces(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Faces:
     """The V faces that were drawn."""
 
     part: Ints  # (V,) in the soup
@@ -27,7 +28,8 @@ class Faces(NamedTuple):
     cap: NDArray[np.bool_]  # (V,) where the cutaway slices a solid
 
 
-class Raster(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Raster:
     face: Ints  # (H, W): 0 for the sky, or 1 + an index into `faces`
     depth: NDArray[np.float32]  # (H, W), less the depth of the origin that was given
     faces: Faces

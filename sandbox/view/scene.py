@@ -3,8 +3,8 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 import pygame
@@ -45,7 +45,8 @@ _STEP = 0.0002  # seconds, after which a step clips round no more movers
 _APRON = 4  # pixels drawn round a patch and thrown away, so that lines and outlines carry across its border
 
 
-class Patch(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Patch:
     """A drawn part of the canvas. Each array is (H, W)."""
 
     pixels: Pixels
@@ -326,7 +327,7 @@ class Scene:
             -(-rect.width // step),
             -(-rect.height // step),
         )
-        size, lens = (width + 2 * apron, height + 2 * apron), projection._replace(zoom=projection.zoom / step)
+        size, lens = (width + 2 * apron, height + 2 * apron), replace(projection, zoom=projection.zoom / step)
         origin = np.array((rect.x / step - apron, rect.y / step - apron, 0.0))
         raster = yield from rasterise(soup, lens, origin, size, cut)
         yield

@@ -45,7 +45,9 @@ def shade(
     movers: Collection[int] = (),
     selected: Collection[int] = (),
 ) -> Steps[Pixels]:
-    part, plane, cap = raster.faces
+    part = raster.faces.part
+    plane = raster.faces.plane
+    cap = raster.faces.cap
     body, kind = soup.body[part], soup.kind[part]
     floor = (plane[:, 1] >= walkable_y) & ~cap & (kind != DECOR) & (kind != BALL)
     colour = np.where(floor[:, None], theme.FLOOR, theme.WALL).astype(float)

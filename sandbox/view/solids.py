@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
@@ -22,7 +23,8 @@ NO_BODY = -1  # the id of the sky and of scenery
 SOLID, SHEET, BALL, DECOR = range(4)  # kinds of part
 
 
-class DrawnPart(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class DrawnPart:
     body: int
     kind: int
     bounds: Bounds

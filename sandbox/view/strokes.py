@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,8 @@ Stroke = tuple[Vec, Vec, int]  # two ends, and the number of a pen
 _FADED, _CLEAR = 10, 70  # pixels of length at which a fading line vanishes, and how many more make it solid
 
 
-class Pen(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Pen:
     colour: theme.Colour
     width: int  # pixels, at an interface scale of 1
     dashed: bool = False

@@ -1,6 +1,7 @@
 """Turns a crossing into a line to run along: square to its ledges, with a run-up and a point to land on."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 from sandbox.analysis.reach import config
@@ -60,8 +61,8 @@ class Aim(NamedTuple):
             return self.leap
         first = self.runway[0].point
         start = next((each for each in self.runway if math.dist(each.point, first) >= length), self.runway[-1])
-        cue = self.leap.cue and self.leap.cue._replace(
-            time=self.leap.cue.time - math.dist(start.point, first) / speed
+        cue = self.leap.cue and replace(
+            self.leap.cue, time=self.leap.cue.time - math.dist(start.point, first) / speed
         )
         return self.leap._replace(start=start, cue=cue)
 

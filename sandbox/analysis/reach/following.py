@@ -197,7 +197,9 @@ class Follower:
     def _is_ready(self, state: CharacterState, need: Need) -> bool:
         """Whether its gates stand as it needs them to, with their bodies at rest."""
         assert state.poses
-        time, trips, logic = state.poses
+        time = state.poses.time
+        trips = state.poses.trips
+        logic = state.poses.logic
         bodies = [body for gate, _ in need for body in self._search.gates.bodies.get(gate, ())]
         moving = (body.motion and body.motion.rests_from(trips.get(trip_key(body))) > time for body in bodies)
         return is_met(need, self._search.gates.present(logic)) and not any(moving)

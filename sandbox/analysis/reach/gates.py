@@ -8,6 +8,7 @@ those.
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -66,7 +67,7 @@ def relied_on(need: Need, flags: Flags) -> set[str]:
 def gate_of(body: Body, powered: bool = True) -> Gate:
     exists, power = body.exists or ALWAYS, body.motion and body.motion.power
     if body.crumble and body.crumble.back is None:
-        exists = exists._replace(unless=(*exists.unless, f"{SPENT}{crumble_key(body)}"))
+        exists = replace(exists, unless=(*exists.unless, f"{SPENT}{crumble_key(body)}"))
     return Gate(exists, power or ALWAYS, powered or not power)
 
 
@@ -168,7 +169,7 @@ class Gates:
                 fallen=fallen,
             )
             trips = powered_trips(self._sim.world, logic, LONG_AGO, {})
-            self._states[flags] = MoverState(0.0, trips, logic._replace(due=math.inf))
+            self._states[flags] = MoverState(0.0, trips, replace(logic, due=math.inf))
         base = self._states[flags]
         return base if movers is None else MoverState(movers.time, {**base.trips, **movers.trips}, base.logic)
 

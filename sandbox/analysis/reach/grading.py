@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from sandbox.analysis.reach import config
@@ -92,7 +93,7 @@ def _cued(trial: Trial, leap: Leap) -> tuple[Leap, int | None]:
         return leap, None
 
     def shift(ticks: int) -> Leap:
-        return leap._replace(cue=cue._replace(time=cue.time + ticks * dt))
+        return leap._replace(cue=replace(cue, time=cue.time + ticks * dt))
 
     step, most = 3, round(config.LONGEST_WINDOW / 2 / dt) // 3
     early = step * furthest(lambda count: trial.play(shift(-step * count)).arrived, most, most)

@@ -354,7 +354,7 @@ class Search:
             origin = self.origins.get(task.source)
             jobs.append(Attempt(task.crossings, task.depth, self._seed, self._sweep, origin, simple, task.flags))
             given = [repr(each) if each.leap else each for each in task.crossings]
-            state = origin and repr((origin.kcc[0], origin.machine, origin.poses))
+            state = origin and repr((origin.kcc.position, origin.machine, origin.poses))
             keys.append((*given, task.depth, self._seed, self._sweep, simple, state, task.flags))
         todo = {key: job for key, job in zip(keys, jobs) if key not in self._memory}
         self._memory.update(zip(todo, self._workers.map(attempt, list(todo.values()))))

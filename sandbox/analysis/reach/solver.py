@@ -52,7 +52,7 @@ class Reach:
             self._surveyor.forget()
         if changed or rule != sim.edges.rule or sim.world.lowest() < lowest:
             self._memory.clear()
-        for body in (body for change in cursor.net_changes() for body in change[:2] if body):
+        for body in (body for change in cursor.net_changes() for body in (change.before, change.after) if body):
             box = swept_bounds(body) if body.motion else body.bounds()
             self._surveyor.forget(box)
             acts = body.motion or (body.effect and body.effect.sets)

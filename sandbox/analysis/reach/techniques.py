@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -191,5 +192,5 @@ def varied(leap: Leap, envelope: Envelope, rng: random.Random) -> Leap:
     if rng.random() < 0.3:
         leap = leap._replace(coast=rng.randint(0, 3 * apex) + sum(each.delay for each in presses[:1]))
     if leap.cue:
-        leap = leap._replace(cue=leap.cue._replace(time=leap.cue.time + rng.gauss(0, config.EASY)))
+        leap = leap._replace(cue=replace(leap.cue, time=leap.cue.time + rng.gauss(0, config.EASY)))
     return leap

@@ -110,7 +110,7 @@ def latest_point_entity(work: Workspace, point_entity: PointEntity) -> PointEnti
     work.session.catch_up()
     new = point_entity.records(work.sim)
     if new is not old:
-        point_entity = point_entity._replace(number=_latest_number(work, old, point_entity.number, new))
+        point_entity = replace(point_entity, number=_latest_number(work, old, point_entity.number, new))
         work.selection.point_entity = point_entity
     return point_entity
 

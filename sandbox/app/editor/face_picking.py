@@ -1,7 +1,7 @@
 """Which face a resize takes hold of."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from sandbox.app.editor import body_edits
 from sandbox.app.panes import Pane, PickResult
@@ -14,7 +14,8 @@ from sandbox.view.ui import Pixel
 _RIM_PIXELS = 9  # at an interface scale of 1
 
 
-class HeldFace(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class HeldFace:
     body: Body
     point: Vec
     normal: Vec

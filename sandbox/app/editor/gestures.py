@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -153,7 +154,7 @@ class Select(Gesture):
         if self._volume is not None:
             self.pick_at = PickResult(centre_of(marked_box(work.sim, self._volume)), UP, self._volume)
         if self.pick_at.body in work.outline.locked:
-            self.pick_at = self.pick_at._replace(body=None)
+            self.pick_at = replace(self.pick_at, body=None)
 
     def click(self) -> None:
         work, body = self.work, self.pick_at.body
@@ -333,7 +334,10 @@ class Resize(_Edit):
 
     def drag(self, pixel: Pixel, mods: int) -> None:
         if self.face:
-            work, (body, point, normal) = self.work, self.face
+            work = self.work
+            body = self.face.body
+            point = self.face.point
+            normal = self.face.normal
             by = work.snap.slide(
                 work.sim.world, body.bounds(), point, normal, self._along(pixel, normal), body.id, self._pull
             )

@@ -1,6 +1,6 @@
 """The selection's handles: an arrow for each axis, and a square for each face. They sit outside its outline."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import pygame
 
@@ -20,13 +20,15 @@ _END_ON = 0.2  # of its true length, under which an axis is drawn too short to d
 _MOST_BODIES = 500  # that are measured for the box round a selection
 
 
-class AxisHandle(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class AxisHandle:
     axis: int
     tail: pygame.Vector2
     tip: pygame.Vector2
 
 
-class FaceHandle(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class FaceHandle:
     face: HeldFace
     pixel: pygame.Vector2
 

@@ -30,10 +30,8 @@ def on_latest(shown: _Value, changed: _Value, latest: _Value) -> _Value:
             name: on_latest(getattr(shown, name), getattr(changed, name), getattr(latest, name)) for name in names
         }
 
-    if isinstance(latest, Body | Motion | Transform):
+    if isinstance(latest, Body | Motion | Transform | Condition | Crumble | Effect | MarkerTraits | Signal):
         return cast(_Value, replace(latest, **merged([field.name for field in fields(latest)])))
-    if isinstance(latest, Condition | Crumble | Effect | MarkerTraits | Signal):
-        return cast(_Value, latest._replace(**merged(latest._fields)))
     return changed
 
 

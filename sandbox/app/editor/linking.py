@@ -138,8 +138,8 @@ def _with_flag(condition: Condition | None, flag: str, wiring: Wiring, must_be_o
             if _GENERATED_FLAG.fullmatch(name) and name not in wiring.setters:
                 condition = _without_flag(condition, name) or ALWAYS
     if must_be_off:
-        return condition._replace(unless=(*condition.unless, flag))
-    return condition._replace(when=(*condition.when, flag))
+        return replace(condition, unless=(*condition.unless, flag))
+    return replace(condition, when=(*condition.when, flag))
 
 
 def _without_flag(condition: Condition | None, flag: str) -> Condition | None:

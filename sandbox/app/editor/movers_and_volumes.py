@@ -1,9 +1,8 @@
 """Movers, hazards and volumes in the editor: new ones, and the points of theirs that can be dragged."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 from sandbox.app.editor.body_edits import tidy
 from sandbox.geometry.transform import Transform
@@ -34,7 +33,7 @@ def new_body(what: str, base: Vec, number: int, fresh_flag: Callable[[str], str]
 
     for kind in (kind for kind in VOLUME_KINDS.values() if kind.name == what):
         effect = Effect(**{kind.key: kind.first_value(tidy(base))})
-        effect = effect._replace(sets=effect.sets and Signal((fresh_flag(what),)))
+        effect = replace(effect, sets=effect.sets and Signal((fresh_flag(what),)))
         if isinstance(kind.size, tuple):
             return replace(box(kind.size), effect=effect)
         return Body(number, Sphere(kind.size), Transform(tidy(raised(base, 1.5))), what, effect=effect)
@@ -52,7 +51,8 @@ def new_body(what: str, base: Vec, number: int, fresh_flag: Callable[[str], str]
     }[what]
 
 
-class Handle(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Handle:
     name: str
     position: Vec
     moved_to: Callable[[Vec], Body]
@@ -74,12 +74,12 @@ def handles(body: Body) -> list[Handle]:
     found = [Handle(f"point {n + 1}", add(origin, by), partial(point_to, n)) for n, by in enumerate(path)]
     if effect and effect.teleport:
         found.append(
-            Handle("destination", effect.teleport, lambda to: replace(body, effect=effect._replace(teleport=to)))
+            Handle("destination", effect.teleport, lambda to: replace(body, effect=replace(effect, teleport=to)))
         )
     if effect and effect.launch:
 
         def aimed_at(place: Vec) -> Body:
-            return replace(body, effect=effect._replace(launch=tidy(scale(sub(place, origin), 1 / _LAUNCH_SHOWN))))
+            return replace(body, effect=replace(effect, launch=tidy(scale(sub(place, origin), 1 / _LAUNCH_SHOWN))))
 
         found.append(Handle("velocity", advance(origin, effect.launch, _LAUNCH_SHOWN), aimed_at))
     return found

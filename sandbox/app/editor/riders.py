@@ -1,6 +1,7 @@
 """Markers go with the bodies that they stand on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sandbox.app.editor.body_edits import tidy
 from sandbox.geometry.vec import DOWN, Vec, raised, touching, union
@@ -36,7 +37,7 @@ class Riders:
         markers, new = list(self._markers), {body.id: body for body in bodies}
         for number, under in self._on.items():
             place = _carried(markers[number].position, self._old[under], new.get(under, self._old[under]))
-            markers[number] = markers[number]._replace(position=place)
+            markers[number] = replace(markers[number], position=place)
         return Edit(tuple(bodies), markers=tuple(markers) if self._on else None)
 
 

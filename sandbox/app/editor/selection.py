@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pygame
@@ -20,6 +20,7 @@ from sandbox.level.marker_names import remove_marker, rename_marker
 from sandbox.level.model import Npc, Spawn
 from sandbox.physics.body import Body
 from sandbox.physics.capsule_queries import CapsuleQueries
+from sandbox.records import field_names, field_values
 from sandbox.sim.simulation import Simulation
 from sandbox.view.ui import Pixel
 
@@ -30,7 +31,8 @@ _MOST_OBSTRUCTIONS = 4
 _Record = TypeVar("_Record", MarkerTraits, Spawn, Marker, Npc)
 
 
-class PointEntity(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class PointEntity:
     """Something in the level that has a place but no shape."""
 
     kind: Literal["spawn", "marker", "npc"]
@@ -59,7 +61,7 @@ class PointEntity(NamedTuple):
         if self.kind == "marker":
             markers = list(sim.setup.markers)
             marker = _with(markers[self.number], values)
-            markers[self.number] = marker.with_traits(**_with(marker.traits, values)._asdict())
+            markers[self.number] = marker.with_traits(**field_values(_with(marker.traits, values)))
             return Edit(markers=tuple(markers))
         npcs = list(sim.setup.npcs)
         npcs[self.number] = _with(npcs[self.number], {**values, "spawn": _with(npcs[self.number].spawn, values)})
@@ -78,7 +80,7 @@ class PointEntity(NamedTuple):
 
 
 def _with(record: _Record, values: Mapping[str, Any]) -> _Record:
-    return record._replace(**{name: value for name, value in values.items() if name in record._fields})
+    return replace(record, **{name: value for name, value in values.items() if name in field_names(record)})
 
 
 @dataclass

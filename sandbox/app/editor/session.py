@@ -6,8 +6,8 @@ Seeking only looks at the past. Undo and redo act at the end, and going on from 
 
 import contextlib
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +26,8 @@ RERUN = (10.0, 20.0)  # seconds before and after the present over which a change
 _LONGEST_REWRITE = 60.0  # seconds played since a re-run, after which undoing it leaves the past alone
 
 
-class Rerun(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Rerun:
     """What a setting that was changed while paused did to the past, so that undo can put the old path back."""
 
     start: int
@@ -35,7 +36,8 @@ class Rerun(NamedTuple):
     dropped: Sequence[Controls]  # the input that lay after `end`
 
 
-class UndoEntry(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class UndoEntry:
     label: str
     undo: Edit
     redo: Edit
@@ -84,7 +86,7 @@ class EditSession:
     def inherit(self, older: "EditSession") -> None:
         """Take over the undo stack of a session whose level this one was started from."""
         self.saved, self._last_id, self._implied_spawn = older.saved, older._last_id, older._implied_spawn
-        self.done, self.undone = ([each._replace(rerun=None) for each in old] for old in (older.done, older.undone))
+        self.done, self.undone = ([replace(each, rerun=None) for each in old] for old in (older.done, older.undone))
 
     def new_id(self) -> int:
         self._last_id = max(self._last_id, max(self.sim.world.bodies, default=-1)) + 1
@@ -147,7 +149,7 @@ class EditSession:
     def commit(self, label: str) -> None:
         gesture, self._gesture = self._gesture, None
         if gesture:
-            self._remember(gesture._replace(label=label))
+            self._remember(replace(gesture, label=label))
 
     def cancel(self) -> None:
         gesture, self._gesture = self._gesture, None
@@ -178,7 +180,7 @@ class EditSession:
             values = entry.redo.settings.differences(entry.undo.settings)
             with contextlib.suppress(InputError):  # The past may hold settings that forbid these.
                 if forward:
-                    self._rerun(span._replace(end=history.log.last), values)
+                    self._rerun(replace(span, end=history.log.last), values)
                 else:
                     self._restore_path(span, list(values))
             if self.sim.settings == edit.settings and self.sim.level() == history.latest_level():

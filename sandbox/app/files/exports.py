@@ -3,6 +3,7 @@
 import io
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def export(files: Documents) -> None:
         return outcome.kept_message()
 
     _ask(files, "Export ledges", f"The extension chooses the format: {', '.join(EXPORTERS)}.", "ledges.json", write)
-    work.dialog = work.dialog and work.dialog._replace(exporting=True)
+    work.dialog = work.dialog and replace(work.dialog, exporting=True)
 
 
 def save_recording(files: Documents) -> None:

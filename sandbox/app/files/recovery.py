@@ -7,9 +7,9 @@ import os
 import threading
 import time
 import uuid
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -25,13 +25,15 @@ from sandbox.formats.native.storable import require_storable_body, require_stora
 from sandbox.level.changes import Changes, ListChanges, changes_between, rebased
 from sandbox.level.model import Level, Scenery
 from sandbox.physics.body import Body
+from sandbox.records import field_names, field_values
 from sandbox.settings import Settings
 
 _UNTITLED = "untitled"
 _LISTS = ("contents", "markers", "npcs")
 
 
-class RecoveryCopy(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class RecoveryCopy:
     """What another window left. The file is an ordinary level, with its origin under remark keys."""
 
     file: Path
@@ -49,7 +51,7 @@ class RecoveryCopy(NamedTuple):
         # Whatever names no line or node of the imported file is the user's own.
         added = ListChanges((), [at for at, body in enumerate(self.level.contents) if not body.source])
         markers = (*now.origin.stored.imported_markers, *(each for each in self.level.markers if not each.source))
-        changes = changes_between(now, self.level)._replace(contents=added)
+        changes = replace(changes_between(now, self.level), contents=added)
         return replace(rebased(self.level, changes, now), markers=markers)
 
     def delete(self) -> None:
@@ -63,7 +65,7 @@ def _delete(file: Path) -> None:
 
 
 def _write_changes(changes: Changes) -> dict[str, Any]:
-    lists = {name: getattr(changes, name)._asdict() for name in _LISTS}
+    lists = {name: field_values(getattr(changes, name)) for name in _LISTS}
     old_dismissed = write_dismissed(changes.old_dismissed or ())
     return {**lists, "spawn": changes.spawn, "old_dismissed": old_dismissed, **write_settings(changes.old_settings)}
 
@@ -83,7 +85,7 @@ def _read_changes(node: JsonNode, level: Level) -> Changes:
 
 
 def _read_list_changes(node: JsonNode, length: int) -> ListChanges:
-    fields = node.fields(ListChanges._fields, ("removed", "added"))
+    fields = node.fields(field_names(ListChanges), ("removed", "added"))
     removed = [item.text() for item in fields["removed"].items(limits.BODIES)]
     added = [item.integer(0, length - 1) for item in fields["added"].items(limits.BODIES)]
     if "digests" not in fields:
@@ -219,7 +221,7 @@ class Recovery:
         earlier, text = self._scenery_texts.get(index, (None, ""))
         if earlier is not scenery:
             require_storable_scenery(scenery, refusal(self.file))
-            text = json.dumps(scenery._asdict())
+            text = json.dumps(field_values(scenery))
             self._scenery_texts[index] = scenery, text
             time.sleep(0)
         return text

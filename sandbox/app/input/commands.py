@@ -1,6 +1,7 @@
 """Every command, once. The keys, the toolbar, the menus and the F1 list are all read from this table."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -485,7 +486,7 @@ class Commands:
 
         def bound(command: Command) -> Command:
             key = self._rebound.get(command.name)
-            return command if key is None else command._replace(keys=(key,) * bool(key))
+            return command if key is None else replace(command, keys=(key,) * bool(key))
 
         self.groups = {name: list(map(bound, group)) for name, group in self._usual.items()}
         self._by_name = {command.name: command for group in self.groups.values() for command in group}

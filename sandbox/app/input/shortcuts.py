@@ -1,7 +1,7 @@
 """What a command is, and the names by which a key press finds one."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import pygame
 
@@ -11,7 +11,8 @@ COMMAND_KEYS = pygame.KMOD_CTRL | pygame.KMOD_META | pygame.KMOD_LALT  # any of 
 _NAMES = {"delete": "Del", "page up": "PgUp", "page down": "PgDn", "=": "+", "return": "Enter"}
 
 
-class Command(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Command:
     name: str
     label: str
     keys: tuple[str, ...]  # such as "ctrl+shift+z"; the first is the one shown

@@ -59,7 +59,7 @@ class LiveGrades:
             return False
         is_first = self._graded is None
         for each in (self._graded or self._since).net_changes():
-            self._changes[each.body] = self._changes.get(each.body, each)[0], each.after
+            self._changes[each.body] = self._changes.get(each.body, (each.before, None))[0], each.after
         self._graded = self._sim.world.cursor
         changes = [(before, after) for before, after in self._changes.values() if before != after]
         boxes = [body.bounds() for pair in changes[:_MOST_CHANGES] for body in pair if body]

@@ -3,9 +3,9 @@
 import contextlib
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
 import pygame
 
@@ -24,7 +24,8 @@ _ROW = 20
 _OPENED = (*SUFFIXES, ".csv", ".jsonl")
 
 
-class Choice(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Choice:
     label: str
     detail: str
     text: str  # what choosing it puts in the field

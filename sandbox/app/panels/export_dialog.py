@@ -1,5 +1,6 @@
 """The choices in the dialog that exports ledges."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 
 from sandbox.app.workspace import Workspace
@@ -29,10 +30,12 @@ def _tally(work: Workspace, index: EdgeIndex, revision: int, ledge_filter: Ledge
 
 
 def draw_export_choices(work: Workspace, column: Column) -> None:
-    ui, (ledge_filter, polylines) = work.ui, work.export
+    ui = work.ui
+    ledge_filter = work.export.ledge_filter
+    polylines = work.export.polylines
 
     def choose(**values: object) -> None:
-        work.export = work.export._replace(ledge_filter=ledge_filter._replace(**values))  # type: ignore[arg-type]
+        work.export = replace(work.export, ledge_filter=replace(ledge_filter, **values))  # type: ignore[arg-type]
 
     label, *cells = column.cells(1.8, 1, 1, 1, 2)
     ui.text("Kinds", label, theme.FAINT)
@@ -49,7 +52,7 @@ def draw_export_choices(work: Workspace, column: Column) -> None:
     ui.text("Axes", label, theme.FAINT)
     for name, cell in zip(AXES, cells):
         ui.button(f"axes {name}", cell, name, partial(setattr, work, "axes", name), on=work.axes == name)
-    flip = partial(setattr, work, "export", work.export._replace(polylines=not polylines))
+    flip = partial(setattr, work, "export", replace(work.export, polylines=not polylines))
     ui.checkbox(
         "export chains", column.cells(1.8, 5)[1], "One polyline for each chain, in OBJ and glTF", polylines, flip
     )

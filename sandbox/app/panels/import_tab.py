@@ -1,5 +1,6 @@
 """The Import tab: what each class, name and texture of the file was taken to mean, and a way to say otherwise."""
 
+from dataclasses import replace
 from functools import partial
 
 from sandbox.app.editor.selection import Selection
@@ -24,7 +25,10 @@ def draw_import(work: Workspace, commands: Commands, column: Column) -> None:
     for row in level.origin.summary[:_MOST_ROWS]:
         if row.kind != kind:
             column.heading(f"by {(kind := row.kind)}")
-        rect, chosen = column.row(18, 0), work.import_row is not None and work.import_row[:2] == row[:2]
+        rect, chosen = (
+            column.row(18, 0),
+            work.import_row is not None and (work.import_row.kind, work.import_row.value) == (row.kind, row.value),
+        )
         if (
             ui.add(HitArea(f"{row.kind} {row.value}", rect, f"{row.value}: {row.why}", partial(_choose, work, row)))
             or chosen
@@ -56,7 +60,7 @@ def _assign(files: Documents, row: ImportSummary, role: str) -> None:
     """The rule goes to the game file, unless one of the sidecar's would outrank it there."""
     work, level = files.work, files.work.session.saved
     assert level.path
-    alike = [each for each in level.origin.summary if each[:2] == row[:2]]
+    alike = [each for each in level.origin.summary if (each.kind, each.value) == (row.kind, row.value)]
     if all(each.role == role for each in alike):
         work.notify(f"{row.value} has the role {role} already, so nothing was written")
         return
@@ -64,5 +68,5 @@ def _assign(files: Documents, row: ImportSummary, role: str) -> None:
     path = sidecar_of(level.path) if outranked else level.origin.game.path or level.path.with_name(GAME_FILE)
     backup = add_rule(path, row.kind, row.value, role)
     files.reload_keeping_changes()
-    work.import_row, work.selection = row._replace(role=role), Selection()
+    work.import_row, work.selection = replace(row, role=role), Selection()
     work.notify(f"Wrote a rule to {path.name}" + (f" (its comments are in {backup.name})" if backup else ""))

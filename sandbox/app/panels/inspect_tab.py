@@ -21,6 +21,7 @@ from sandbox.app.workspace import Workspace
 from sandbox.edges.model import Clipped
 from sandbox.geometry.vec import Vec, centre_of, horizontal_distance, show, size_of, sub
 from sandbox.physics.body import Body
+from sandbox.records import field_values
 from sandbox.view import theme
 from sandbox.view.column import Column
 from sandbox.view.ui import HitArea
@@ -116,8 +117,8 @@ def _point_entity(work: Workspace, column: Column, point_entity: PointEntity) ->
     def change_traits(**values: Any) -> None:
         shown = sim.setup.markers[point_entity.number].traits
         latest = edit_commands.latest_point_entity(work, point_entity)
-        merged = on_latest(shown, shown._replace(**values), sim.setup.markers[latest.number].traits)
-        work.session.do("change marker", latest.changed(sim, **merged._asdict()))
+        merged = on_latest(shown, replace(shown, **values), sim.setup.markers[latest.number].traits)
+        work.session.do("change marker", latest.changed(sim, **field_values(merged)))
 
     def rename(name: str) -> None:
         latest = edit_commands.latest_point_entity(work, point_entity)

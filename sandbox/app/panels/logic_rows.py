@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from sandbox.app.panels.fields import number_text, text_row, typed_number
 from sandbox.errors import InputError
@@ -34,12 +35,12 @@ def _seconds_row(
 
 def signal_rows(column: Column, signal: Signal | None, commit: Callable[[Signal | None], object]) -> None:
     def named(flags: tuple[str, ...]) -> None:
-        commit((signal or Signal(flags))._replace(flags=flags) if flags else None)
+        commit(replace(signal or Signal(flags), flags=flags) if flags else None)
 
     names_row(column, "sets", signal.flags if signal else (), named)
     if signal:
         tip = "The seconds after which the flag goes off again. Leave it empty for good."
-        _seconds_row(column, "for", signal.lasts, lambda lasts: commit(signal._replace(lasts=lasts)), tip)
+        _seconds_row(column, "for", signal.lasts, lambda lasts: commit(replace(signal, lasts=lasts)), tip)
 
 
 def condition_rows(
@@ -70,7 +71,7 @@ def _at_least_row(column: Column, name: str, condition: Condition, commit: Calla
         count = typed_number(text) if text.strip() else 0.0
         if not count.is_integer() or not 0 <= count <= len(condition.when):
             raise InputError(f"'at least' is a whole number from 1 to {len(condition.when)}, or empty for all")
-        commit(condition._replace(at_least=int(count)))
+        commit(replace(condition, at_least=int(count)))
 
     label, cell = column.cells(1.05, 3)
     column.ui.text("at least", label, theme.FAINT)
@@ -81,6 +82,6 @@ def _at_least_row(column: Column, name: str, condition: Condition, commit: Calla
 def crumble_rows(column: Column, crumble: Crumble, commit: Callable[[Crumble], object]) -> None:
     column.heading("crumbling")
     tip = "The seconds from the first step on it until it goes"
-    _seconds_row(column, "after", crumble.after, lambda after: commit(crumble._replace(after=after or 0.0)), tip)
+    _seconds_row(column, "after", crumble.after, lambda after: commit(replace(crumble, after=after or 0.0)), tip)
     tip = "The seconds until it returns. Left empty, it returns at a death."
-    _seconds_row(column, "back", crumble.back, lambda back: commit(crumble._replace(back=back)), tip)
+    _seconds_row(column, "back", crumble.back, lambda back: commit(replace(crumble, back=back)), tip)

@@ -82,9 +82,9 @@ def _motion(column: Column, body: Body, motion: Motion, put: Callable[[str, Body
 
 def _effect(work: Workspace, column: Column, body: Body, effect: Effect, put: Callable[[str, Body], None]) -> None:
     def change(name: str, value: Any) -> None:
-        changed = effect._replace(**{name: value})
-        changed = changed if changed.sets else changed._replace(relay=False, assumed="")
-        put(name, replace(body, effect=changed if changed.teleport else changed._replace(facing=None)))
+        changed = replace(effect, **{name: value})
+        changed = changed if changed.sets else replace(changed, relay=False, assumed="")
+        put(name, replace(body, effect=changed if changed.teleport else replace(changed, facing=None)))
 
     def toggle(kind: VolumeKind) -> None:
         if getattr(effect, kind.key):

@@ -1,7 +1,7 @@
 """The Outliner tab: every marker, volume and body, with a search, hiding and locking."""
 
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import pygame
 
@@ -21,7 +21,8 @@ from sandbox.view.ui import SMALL, HitArea
 _ROW = 18
 
 
-class _Row(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Row:
     is_marker: bool
     number: int  # a marker's index, or a body's id
     label: str
@@ -86,7 +87,8 @@ class OutlinerTab:
             and known[0] is sim
             and known[2] == names
             and all(
-                a and b and (a.name, _kind_of(a)) == (b.name, _kind_of(b)) for a, b, *_ in known[1].net_changes()
+                (a := change.before) and (b := change.after) and (a.name, _kind_of(a)) == (b.name, _kind_of(b))
+                for change in known[1].net_changes()
             )
         ):
             bodies = sorted(sim.world.bodies.values(), key=lambda body: (not body.effect, body.id))
@@ -109,7 +111,9 @@ class OutlinerTab:
             wanted = (
                 (True, entity.number) if entity and entity.kind == "marker" else (False, [*selection.ids, None][0])
             )
-            top = next((at * ui.px(_ROW) for at, row in enumerate(rows) if row[:2] == wanted), None)
+            top = next(
+                (at * ui.px(_ROW) for at, row in enumerate(rows) if (row.is_marker, row.number) == wanted), None
+            )
             if top is not None and not 0 <= top - ui.scrolled.get("outline", 0) < area.height - ui.px(_ROW):
                 ui.scrolled["outline"] = max(0, min(top - area.height // 2, len(rows) * ui.px(_ROW) - area.height))
 

@@ -4,8 +4,9 @@ import base64
 import json
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,7 @@ from sandbox.kcc.controller import Kcc
 from sandbox.level.model import Level
 from sandbox.player.clips import bundled_clips
 from sandbox.player.state_machine import QUICK_CLIMB
+from sandbox.records import field_values
 
 Report = dict[str, Any]
 
@@ -42,7 +44,8 @@ def _rounded(point: Vec) -> list[float]:
     return [round(value, 9) + 0.0 for value in point]
 
 
-class Export(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Export:
     """What to export. The default is every ledge as it is."""
 
     ledge_filter: LedgeFilter = LedgeFilter()
@@ -95,7 +98,7 @@ def full_report(level: Level, index: EdgeIndex, axes: Axes, ledge_filter: LedgeF
             "owner_transform": list(map(_rounded, owner.transform)) if axes.name in ("ledgelab", "godot") else [],
             "places": [
                 {"edge": numbers[id(ledge)]}
-                | {key: at and _rounded(axes.point(at)) for key, at in place._asdict().items()}
+                | {key: at and _rounded(axes.point(at)) for key, at in field_values(place).items()}
                 for ledge in chain.ledges
                 for place in places_on(kcc, ledge)
             ],
@@ -112,7 +115,8 @@ def full_report(level: Level, index: EdgeIndex, axes: Axes, ledge_filter: LedgeF
     }
 
 
-class Line(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Line:
     """A ledge or a chain, as a format that holds geometry writes it."""
 
     name: str
@@ -184,7 +188,9 @@ def _csv(report: Report) -> str:
 def _obj(report: Report, polylines: bool) -> str:
     lines, first = [f"# Ledges by the {report['rule']} rule, in {report['axes']} axes"], 1
     if polylines:
-        for name, points, _ in chain_lines(report):
+        for line in chain_lines(report):
+            name = line.name
+            points = line.points
             lines += [f"o {name}", *("v {:.9f} {:.9f} {:.9f}".format(*point) for point in points)]
             lines.append("l " + " ".join(map(str, range(first, first := first + len(points)))))
         return "\n".join(lines) + "\n"
@@ -239,7 +245,9 @@ def _gltf(report: Report, polylines: bool) -> str:
 EXPORTERS: dict[str, Callable[[Report, bool], str | bytes]] = {
     ".json": lambda report, polylines: dumps(report),
     ".csv": lambda report, polylines: _csv(report),
-    ".tscn": lambda report, polylines: ledge_scene(chain_lines(report), report["character"]),
+    ".tscn": lambda report, polylines: ledge_scene(
+        [(line.name, line.points, line.extras) for line in chain_lines(report)], report["character"]
+    ),
     ".obj": _obj,
     ".gltf": _gltf,
     ".glb": lambda report, polylines: pack(*_gltf_document(report, polylines)),

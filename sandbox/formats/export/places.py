@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from sandbox.edges.hanging import hanging_foot
 from sandbox.edges.model import Ledge
@@ -17,7 +17,8 @@ _FINEST = 0.03  # metres to which a change between two looks is pinned down
 _SAME = 0.01  # metres by which places may differ, seen from their grips, and count as one
 
 
-class LedgePlace(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class LedgePlace:
     grip: Vec  # midway between the hands
     hang: Vec  # the capsule's foot
     stand: Vec | None  # its foot after a climb, if there is room for one

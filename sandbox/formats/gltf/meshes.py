@@ -1,6 +1,7 @@
 """The triangles of a glTF file's meshes, with their morph targets, skins and instances applied."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Meshes:
         if key not in self._known:
             self._known[key] = self._decode(mesh, weights, skin)
         known = self._known[key]
-        return known and known._replace(name=name, source=f"node {name}")
+        return known and replace(known, name=name, source=f"node {name}")
 
     def instances(self, node: JsonNode) -> list[Floats | None]:
         extensions = node.members().get("extensions")

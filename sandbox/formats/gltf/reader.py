@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -34,7 +34,8 @@ _UNREAL = re.compile(r"(?:UCX|UBX|USP|UCP)_(.*?)(?:_\d+)?(?:\.\d+)?")
 _HUGE = 1e12
 
 
-class GltfNode(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class GltfNode:
     name: str
     parent: int | None  # its place in the list
     local: Floats  # (4, 4)

@@ -1,9 +1,8 @@
 """The things in a Godot 4 scene. What Godot collides with is solid, and other meshes are scenery."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -32,7 +31,8 @@ _DISABLED = 4  # a process_mode
 _BUILDERS = ("Node", "Node3D")
 
 
-class _ParentContext(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _ParentContext:
     node: ImportedNode | None
     scene_node: SceneNode | None
     matrix: Floats
@@ -104,7 +104,7 @@ class _Reader:
                 matrix = (self._scaling if free else above.matrix) @ scene_node.matrix()
             placed_at(node, matrix, ImportOptions(), forward=-1.0)
             node.matrix = matrix
-            self._shapes(scene_node, node, above._replace(matrix=matrix, scene=scene))
+            self._shapes(scene_node, node, replace(above, matrix=matrix, scene=scene))
         except InputError as error:
             if self._faces > limits.MESH_FACES:
                 raise InputError(f"{scene_node.place}: {error}") from None

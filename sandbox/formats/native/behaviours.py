@@ -9,6 +9,7 @@ from sandbox.formats.json_document import JsonNode
 from sandbox.physics.effects import VOLUME_KINDS, Effect
 from sandbox.physics.logic import Condition, Crumble, Signal
 from sandbox.physics.motion import STARTS, Keyframe, Motion
+from sandbox.records import field_values
 
 EFFECTS = tuple(VOLUME_KINDS)
 SLOWEST, FASTEST = 1e-3, 1e4  # metres a second
@@ -54,7 +55,7 @@ def condition_in(fields: Mapping[str, JsonNode]) -> Condition | None:
 
 
 def write_condition(condition: Condition | None) -> dict[str, Any]:
-    return {key: value for key, value in condition._asdict().items() if value} if condition else {}
+    return {key: value for key, value in field_values(condition).items() if value} if condition else {}
 
 
 def signal_in(fields: Mapping[str, JsonNode]) -> Signal | None:
@@ -89,7 +90,7 @@ def read_crumble(node: JsonNode) -> Crumble:
 
 
 def write_crumble(crumble: Crumble) -> dict[str, Any]:
-    return {key: value for key, value in crumble._asdict().items() if value not in (None, "")}
+    return {key: value for key, value in field_values(crumble).items() if value not in (None, "")}
 
 
 def read_motion(node: JsonNode) -> Motion:
@@ -171,6 +172,8 @@ def read_effect(node: JsonNode, fields: Mapping[str, JsonNode]) -> Effect:
 
 def write_effect(effect: Effect) -> dict[str, Any]:
     written = {
-        key: value for key, value in effect._asdict().items() if value or (key == "facing" and value is not None)
+        key: value
+        for key, value in field_values(effect).items()
+        if value or (key == "facing" and value is not None)
     }
     return (written | write_signal(effect.sets)) or {"tag": ""}

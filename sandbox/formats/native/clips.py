@@ -5,6 +5,7 @@ from typing import Any
 
 from sandbox.formats.json_document import JsonNode, read_json
 from sandbox.player.clips import JOINTS, NEEDS_EVENT, Clip, Clips, Event, Pose, bundled_clips
+from sandbox.records import field_values
 
 _MOST_KEYS = 1000
 
@@ -23,7 +24,7 @@ def read_clips(node: JsonNode) -> Clips:
 def _read_clip(node: JsonNode, base: Clip) -> Clip:
     fields = node.fields(("length", "loop", "events", "keys"))
     length = fields["length"].number(0.001, 600) if "length" in fields else base.length
-    events = [Event(time / base.length * length, name) for time, name in base.events]
+    events = [Event(event.time / base.length * length, event.name) for event in base.events]
     if "events" in fields:
         events = [_read_event(item, length) for item in fields["events"].items(_MOST_KEYS)]
     if base.name in NEEDS_EVENT and not events:
@@ -50,7 +51,7 @@ def write_clips(clips: Clips) -> dict[str, Any]:
     written = {}
     for name, clip in clips.items():
         entry: dict[str, Any] = {"length": clip.length, "loop": clip.loop}
-        entry["events"] = [event._asdict() for event in clip.events]
+        entry["events"] = [field_values(event) for event in clip.events]
         if clip.keys != bundled_clips()[name].keys:
             entry["keys"] = [{"phase": phase, "pose": dict(zip(JOINTS, pose))} for phase, pose in clip.keys]
         written[name] = entry

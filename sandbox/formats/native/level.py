@@ -30,6 +30,7 @@ from sandbox.level.layers import Layer, Layers
 from sandbox.level.marker import Marker
 from sandbox.level.model import DISMISSAL_RANGE, Dismissal, Level, Npc, Scenery, Spawn, Stored
 from sandbox.physics.body import Body
+from sandbox.records import field_names, field_values
 from sandbox.settings import Settings
 
 _MARKER_KEYS = (
@@ -135,10 +136,10 @@ def read_npc(node: JsonNode, index: int) -> Npc:
         node.fail("a character either patrols or wanders; give one of the two")
     npc = Npc(fields["name"].text() if "name" in fields else f"npc {index + 1}", _spawn_in(fields))
     if "patrol" in fields:
-        npc = npc._replace(patrol=tuple(point.vector() for point in fields["patrol"].items(10_000, 1)))
+        npc = replace(npc, patrol=tuple(point.vector() for point in fields["patrol"].items(10_000, 1)))
     if "wander" in fields:
-        npc = npc._replace(wander=fields["wander"].number(0))
-    return npc._replace(run="run" in fields and fields["run"].flag())
+        npc = replace(npc, wander=fields["wander"].number(0))
+    return replace(npc, run="run" in fields and fields["run"].flag())
 
 
 def read_dismissed(node: JsonNode) -> tuple[Dismissal, ...]:
@@ -148,7 +149,7 @@ def read_dismissed(node: JsonNode) -> tuple[Dismissal, ...]:
 
 def read_dismissal(node: JsonNode) -> Dismissal:
     """Read one item of a `dismissed` list."""
-    fields = node.fields(Dismissal._fields, ("kind",))
+    fields = node.fields(field_names(Dismissal), ("kind",))
     name = fields["name"].text() if "name" in fields else ""
     position = fields["position"].vector() if "position" in fields else None
     within = fields["within"].number(0, DISMISSAL_RANGE) if "within" in fields else DISMISSAL_RANGE
@@ -182,7 +183,14 @@ def write_markers(markers: Iterable[Marker]) -> list[dict[str, Any]]:
 
     def write(marker: Marker) -> dict[str, Any]:
         traits = marker.traits
-        written = {**marker._asdict(), **shape(marker), "finish": traits.finish, "after": traits.after}
+        written = {
+            "name": marker.name,
+            "position": marker.position,
+            "source": marker.source,
+            **shape(marker),
+            "finish": traits.finish,
+            "after": traits.after,
+        }
         kept = {key: value for key, value in written.items() if value or key in ("name", "position")}
         return kept | write_signal(traits.sets) | write_condition(traits.exists)
 
@@ -193,7 +201,7 @@ def write_npcs(npcs: Iterable[Npc]) -> list[dict[str, Any]]:
     return [
         {
             "name": npc.name,
-            **npc.spawn._asdict(),
+            **field_values(npc.spawn),
             **({"patrol": npc.patrol} if npc.patrol else {"wander": npc.wander}),
             **({"run": True} if npc.run else {}),
         }
@@ -204,7 +212,7 @@ def write_npcs(npcs: Iterable[Npc]) -> list[dict[str, Any]]:
 def write_setup(level: Level, layers: Layers | None) -> dict[str, Any]:
     """Its settings are written as the top one of these layers or, with none, so that they stand alone."""
     written = {
-        "spawn": level.spawn and level.spawn._asdict(),
+        "spawn": level.spawn and field_values(level.spawn),
         **(write_layer(layers.own_for(level.settings)) if layers else write_settings(level.settings)),
         "markers": write_markers(level.markers),
         "npcs": write_npcs(level.npcs),
@@ -225,7 +233,7 @@ def write_level(level: Level, layers: Layers | None = None) -> dict[str, Any]:
     if level.volumes:
         written["volumes"] = list(map(write, level.volumes))
     if level.scenery:
-        written["scenery"] = [each._asdict() for each in level.scenery]
+        written["scenery"] = [field_values(each) for each in level.scenery]
     return written
 
 

@@ -30,6 +30,7 @@ from sandbox.level.layers import Layers
 from sandbox.level.script import Script
 from sandbox.player.data import BUTTONS, Controls
 from sandbox.player.moveset import BUNDLED_MOVES, MoveSet
+from sandbox.records import field_values
 from sandbox.settings import Settings
 
 
@@ -136,10 +137,10 @@ def _write_edit(tick: int, edit: Edit) -> dict[str, Any]:
         "remove": edit.remove or None,
         **(write_settings(edit.settings) if edit.settings else {}),
         "rule": edit.rule,
-        "spawn": edit.spawn and edit.spawn._asdict(),
+        "spawn": edit.spawn and field_values(edit.spawn),
         "markers": None if edit.markers is None else write_markers(edit.markers),
         "npcs": None if edit.npcs is None else write_npcs(edit.npcs),
-        "place": edit.place and edit.place._asdict(),
+        "place": edit.place and field_values(edit.place),
         "restart": edit.restart or None,
         "dismissed": None if edit.dismissed is None else write_dismissed(edit.dismissed),
     }
@@ -148,7 +149,7 @@ def _write_edit(tick: int, edit: Edit) -> dict[str, Any]:
 
 def write_script(script: Script) -> dict[str, Any]:
     written = {
-        "start": script.start and script.start._asdict(),
+        "start": script.start and field_values(script.start),
         "moves": script.moves,
         "player": write_values(script.player),
         "rule": script.rule,

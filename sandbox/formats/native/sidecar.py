@@ -10,6 +10,7 @@ from sandbox.formats.json_document import FORMAT, JsonNode, read_json
 from sandbox.formats.native.level import SETUP_KEYS, read_setup, write_setup
 from sandbox.formats.native.readable import write_readable
 from sandbox.level.model import ImportOptions, Level
+from sandbox.records import field_names, field_values
 
 UP_AXES = ("y", "z", "x", "-y", "-z", "-x")
 SIDECAR_SUFFIX = ".ledgelab.json"
@@ -36,7 +37,7 @@ def read_options(*files: Mapping[str, JsonNode]) -> ImportOptions:
     """From the fields of a game file and of a sidecar. The later ones win."""
     options, given = ImportOptions(), dict[str, JsonNode]()
     for fields in files:
-        given |= fields["import"].fields(options._fields) if "import" in fields else {}
+        given |= fields["import"].fields(field_names(options)) if "import" in fields else {}
     if "up" in given and given["up"].text() not in UP_AXES:
         given["up"].expected(f"one of {', '.join(UP_AXES)}")
     classes, textures = (
@@ -72,8 +73,10 @@ def save_sidecar(level: Level) -> Path:
         level, spawn=None if level.spawn == stored.imported_spawn else level.spawn, markers=tuple(markers)
     )
     # The places in a sidecar hold only for the scale and the axes that they were chosen under, so those are kept.
-    usual, given = read_options(level.origin.game.fields)._asdict(), stored.sidecar.get("import", ())
-    options = {key: value for key, value in level.options._asdict().items() if value != usual[key] or key in given}
+    usual, given = field_values(read_options(level.origin.game.fields)), stored.sidecar.get("import", ())
+    options = {
+        key: value for key, value in field_values(level.options).items() if value != usual[key] or key in given
+    }
     rest = {"import": options, "roles": stored.sidecar.get("roles")}
     written = {"format": FORMAT, **write_setup(own, stored.layers), **{key: e for key, e in rest.items() if e}}
 

@@ -22,6 +22,7 @@ from sandbox.formats.native.readable import read_back
 from sandbox.level.edit import Edit
 from sandbox.level.model import Level, Scenery
 from sandbox.physics.body import Body, Box, Hull, Mesh
+from sandbox.records import field_values
 
 _STAND_IN = Box((1.0, 1.0, 1.0))  # takes the place of a shape that need not be read
 
@@ -45,9 +46,9 @@ def require_storable_edit(edit: Edit, setup: Level, bodies: Mapping[int, Body]) 
     for dismissal in write_dismissed(edit.dismissed or ()):
         read_dismissal(read_back(dismissal, "the dismissed finding"))
     if edit.spawn:
-        read_spawn(read_back(edit.spawn._asdict(), "spawn"))
+        read_spawn(read_back(field_values(edit.spawn), "spawn"))
     if edit.place:
-        read_spawn(read_back(edit.place._asdict(), "player"))
+        read_spawn(read_back(field_values(edit.place), "player"))
 
 
 def require_storable_body(body: Body, label: str, earlier: Body | None = None) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from sandbox.formats.quake.syntax import Brush, Entity, MapFace, Patch
 
@@ -30,13 +30,15 @@ _QUAKE_2_LIQUID = re.compile(r"(?:br|t|blu|a)?(water|wter|lava|slime|sewer)[\d_]
 _HEADER = re.compile(r"//\s*Game:\s*Quake ?(\d?)\s*$", re.IGNORECASE | re.MULTILINE)
 
 
-class Contents(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Contents:
     role: str  # solid, kill, water or ignore
     why: str = ""
     ghost: bool = False
 
 
-class Dialect(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Dialect:
     game: int  # 1, 2 or 3
     named: bool  # by the editor's header, and not guessed
 

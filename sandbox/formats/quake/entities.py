@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from sandbox.formats.native.behaviours import FASTEST, LONGEST_WAIT
 from sandbox.formats.quake.keys import (
@@ -57,7 +57,8 @@ _NOT_MODELLED = {
 }
 
 
-class EntityRole(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class EntityRole:
     role: str
     why: str
     motion: Motion | None = None
@@ -71,7 +72,8 @@ class EntityRole(NamedTuple):
     is_solid_box: bool = False  # the box round its brushes blocks the player, and is not drawn
 
 
-class Part(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Part:
     """A box that an entity brings beside its brushes. With no effect it is solid."""
 
     box: Bounds
@@ -160,8 +162,8 @@ class Entities:
             found: EntityRole | None = self._teleporter(entity)
         else:
             found = self._brushes(entity, box) if box else self._point(entity)
-        return found and found._replace(
-            exists=self.wiring.survives(entity, found.exists) if found.role != "switch" else found.exists
+        return found and replace(
+            found, exists=self.wiring.survives(entity, found.exists) if found.role != "switch" else found.exists
         )
 
     def _brushes(self, entity: Entity, box: Bounds) -> EntityRole | None:
@@ -171,7 +173,10 @@ class Entities:
         if kind == "func_door_rotating":
             return EntityRole("ignore", "a hinged door is taken as open", assumed="it turns on a hinge")
         if kind in self._movers.kinds:
-            why, motion, shift = self._movers.kinds[kind](entity, box)
+            moving = self._movers.kinds[kind](entity, box)
+            why = moving.why
+            motion = moving.motion
+            shift = moving.shift
             return EntityRole("mover" if motion else "solid", why, motion, shift=shift)
         if self._game == 2 and kind in ("func_wall", "func_explosive", "func_object"):
             return self._fleeting_wall(entity)
@@ -240,7 +245,7 @@ class Entities:
         if self.wiring.signal(entity):
             return EntityRole("ignore", "it is taken as shot, which removes it")
         exists = Condition(unless=(_shot_away(entity),))
-        return solid._replace(exists=exists, assumed="it must be shot if it is in the way")
+        return replace(solid, exists=exists, assumed="it must be shot if it is in the way")
 
     def parts(self, entity: Entity, box: Bounds | None) -> Iterator[Part]:
         kind, wiring, origin = class_of(entity), self.wiring, origin_of(entity)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from sandbox.errors import InputError
@@ -72,7 +73,7 @@ class _Placement:
 
     def face(self, face: MapFace) -> MapFace:
         corners = self._points([vec(face.points[at : at + 3]) for at in (0, 3, 6)])
-        return face._replace(points=tuple(value for corner in corners for value in corner))
+        return replace(face, points=tuple(value for corner in corners for value in corner))
 
     def rows(self, rows: list[list[Vec]]) -> list[list[Vec]]:
         return [self._points(row) for row in rows]

@@ -5,8 +5,8 @@ Lengths are in the map's own units and axes.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 from sandbox.formats.native.behaviours import FASTEST, FASTEST_SPIN, LONGEST_WAIT, SLOWEST
 from sandbox.formats.quake.keys import class_of, direction_of, has_flag, number_of, numbers, origin_of
@@ -35,7 +35,8 @@ _KEYS_IN_A_SWING = 48
 _PLAYER_HEIGHT = 56.0
 
 
-class Moving(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Moving:
     why: str
     motion: Motion | None
     shift: Vec = ZERO  # from where it was built to where the game starts it
@@ -108,17 +109,17 @@ class Movers:
             power = Condition((key,))
             if wiring.name_of(door):
                 power = Condition((key, wiring.fired(door)), at_least=1)
-            return found._replace(motion=replace(found.motion, power=power))
+            return replace(found, motion=replace(found.motion, power=power))
         if wiring.name_of(door) and not (wiring.is_shootable(door) and not has_flag(door, 1)):
             stays = found.motion.wait >= LONGEST_WAIT
             power = wiring.toggled(door) if self._toggles(door) else Condition((wiring.fired(door, stays),))
-            return found._replace(motion=replace(found.motion, start="held", wait=0.0, power=power))
+            return replace(found, motion=replace(found.motion, start="held", wait=0.0, power=power))
         if has_flag(door, 1) and class_of(door) == "func_door":
-            return found._replace(why="a door that starts open, and is left so", motion=None)
+            return replace(found, why="a door that starts open, and is left so", motion=None)
         if flag := self.field_flag(door):
-            return found._replace(motion=replace(found.motion, power=Condition((flag,))))
+            return replace(found, motion=replace(found.motion, power=Condition((flag,))))
         if not wiring.opens_for_anyone(door) and not wiring.is_shootable(door):
-            return found._replace(why="a door that is not linked has no field, so nothing opens it", motion=None)
+            return replace(found, why="a door that is not linked has no field, so nothing opens it", motion=None)
         return self._shootable(door, found)
 
     def door_field(self, door: Entity) -> Bounds:
@@ -162,7 +163,7 @@ class Movers:
     def _shootable(self, door: Entity, found: Moving) -> Moving:
         assert found.motion
         power = Condition((self._wiring.shot(door),)) if self._wiring.is_shootable(door) else None
-        return found._replace(motion=replace(found.motion, power=power))
+        return replace(found, motion=replace(found.motion, power=power))
 
     def _lift(self, entity: Entity, box: Bounds) -> Moving:
         """It is built at the top, and waits at the bottom. One with a name stays up until it is fired."""

@@ -225,10 +225,11 @@ class _Reader:
         return node
 
     def _add_relays(self, boxes: Mapping[int, Bounds]) -> None:
-        for entity, exists, sets, assumed in self._entities.wiring.relays:
+        for relay in self._entities.wiring.relays:
+            entity = relay.entity
             point = centre_of(boxes[id(entity)]) if id(entity) in boxes else origin_of(entity) or ZERO
-            effect = Effect(sets=sets, relay=True, assumed=assumed)
-            self._add_box(f"line {entity.line}", class_of(entity), around(point, _RELAY_SIZE), effect, exists)
+            effect = Effect(sets=relay.sets, relay=True, assumed=relay.assumed)
+            self._add_box(f"line {entity.line}", class_of(entity), around(point, _RELAY_SIZE), effect, relay.exists)
 
     def _locate(self, node: ImportedNode, entity: Entity, entity_role: EntityRole, box: Bounds | None) -> None:
         origin, to_world = origin_of(entity), self._to_world

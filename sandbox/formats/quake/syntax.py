@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from sandbox.errors import excerpt
 from sandbox.formats import limits
@@ -30,14 +30,16 @@ _SKIP = re.compile(_GAP)
 _REMARK = re.compile(r"//[^\n]*|;[^\n]*|/\*(?s:.*?)\*/")
 
 
-class MapFace(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class MapFace:
     points: tuple[float, ...]  # three points, x, y and z each, in the file's own units
     texture: str
     contents: int
     surface: int
 
 
-class Brush(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Brush:
     line: int
     faces: list[MapFace]
 

@@ -6,8 +6,8 @@ itself, as a door with a wait does. It then lasts as long as the slowest of thos
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import NamedTuple
 
 from sandbox.formats import limits
 from sandbox.formats.native.behaviours import LONGEST_WAIT
@@ -35,14 +35,16 @@ _FIRES_NOTHING = (
 _DOORS = ("func_door", "func_door_secret")
 
 
-class Relay(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Relay:
     entity: Entity  # that it stands for
     exists: Condition | None
     sets: Signal
     assumed: str = ""
 
 
-class Repeat(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Repeat:
     """A further touch of a button or a trigger, which a counter counts."""
 
     exists: Condition | None
@@ -190,7 +192,7 @@ class EntityWiring:
     def survives(self, entity: Entity, more: Condition | None = None) -> Condition | None:
         """Adds that it has not been removed."""
         name, more = self._text(entity, "targetname"), more or Condition()
-        found = more._replace(unless=(*more.unless, f"{name} removed")) if name in self._killed else more
+        found = replace(more, unless=(*more.unless, f"{name} removed")) if name in self._killed else more
         return found if found.flags else None
 
     # What an entity fires
@@ -239,7 +241,7 @@ class EntityWiring:
         """
         target, more = self._target_of(entity), more or Condition()
         if target in self._lasts and self._fires_once(entity) and self.signal(entity):
-            more = more._replace(unless=(self._kept(f"{target}, by line {entity.line}", target, entity),))
+            more = replace(more, unless=(self._kept(f"{target}, by line {entity.line}", target, entity),))
         return self.survives(entity, more)
 
     def add_relays(self) -> None:
@@ -264,7 +266,7 @@ class EntityWiring:
 
     def _assume(self, entity: Entity, when: Condition | None, sets: Signal, deed: str) -> None:
         """The player may do it whenever it suits, so what it fires does not run out."""
-        self._relay(entity, when, sets._replace(lasts=None), f"{class_of(entity)} at line {entity.line}: {deed}")
+        self._relay(entity, when, replace(sets, lasts=None), f"{class_of(entity)} at line {entity.line}: {deed}")
 
     # Counters
 
