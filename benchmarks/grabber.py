@@ -19,7 +19,7 @@ from sandbox.geometry.transform import Transform
 from sandbox.physics.body import Body, Box, Mesh
 from sandbox.physics.piece import pieces_of
 
-_GAME = Path(__file__).resolve().parents[1] / "tests" / "games" / "hanger"
+_GAME = Path(__file__).resolve().parents[1] / "tests" / "data" / "games" / "hanger"
 
 
 def scene_text(bodies: Iterable[Body]) -> str:

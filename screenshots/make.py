@@ -22,7 +22,7 @@ from sandbox.level.model import Spawn
 from sandbox.physics.body import Body, Box
 from sandbox.presets import with_preset
 from screenshots import sections
-from tests.driver import User
+from tests.helpers.driver import User
 
 HERE = Path(__file__).resolve().parent
 _POINTER = ((0, 0), (0, 19), (5, 15), (8, 22), (11, 21), (8, 14), (14, 14))
@@ -144,7 +144,7 @@ def hanging() -> User:
     me = User("climb")
     me.press("p", "y")
     me.click("debug tab")
-    for _ in me.work.session.history.play(load_script(HERE.parent / "tests" / "climb_script.json")):
+    for _ in me.work.session.history.play(load_script(HERE.parent / "tests" / "data" / "climb_script.json")):
         pass
     me.work.playback.seek(560)
     me.work.panes.main.camera.orbit(-95, -10)
@@ -172,7 +172,7 @@ def reach() -> User:
 
 def moving() -> User:
     me = User("course")
-    me.work.playback.route.extend(load_script(HERE.parent / "tests" / "course_run.json").controls())
+    me.work.playback.route.extend(load_script(HERE.parent / "tests" / "data" / "course_run.json").controls())
     me.wait(1075)
     me.press("p")
     _look(me, (58, 5, 0), 34)

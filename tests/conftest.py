@@ -16,7 +16,7 @@ def own_folders(tmp_path, monkeypatch):
 @pytest.fixture
 def user():
     """Opens the sandbox on a level, and returns someone at its keyboard."""
-    from driver import User
+    from helpers.driver import User
 
     from sandbox.app.display import close_display
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import trimesh
-from scenes import ROOT
+from helpers.scenes import ROOT
 
 import sandbox
 from sandbox.formats.native.clips import load_clips

@@ -7,7 +7,7 @@ import sys
 import tomllib
 
 import pytest
-from scenes import ROOT
+from helpers.scenes import ROOT
 
 ORDER = [
     "version", "errors", "collector", "records", "settings", "presets", "geometry", "physics", "edges", "kcc",

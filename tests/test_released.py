@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pygame
 import pytest
-from files import CUBE, CUBE_FACES, obj
-from scenes import ROOT
+from helpers.files import CUBE, CUBE_FACES, obj
+from helpers.scenes import DATA
 
 import sandbox
 
@@ -27,8 +27,8 @@ SETTINGS = {
 
 @pytest.fixture(autouse=True)
 def stored(own_folders):
-    shutil.copytree(ROOT / "tests" / "released", ".", dirs_exist_ok=True)
-    shutil.copytree(ROOT / "tests" / "released" / "2009447", ".", dirs_exist_ok=True)
+    shutil.copytree(DATA / "released", ".", dirs_exist_ok=True)
+    shutil.copytree(DATA / "released" / "2009447", ".", dirs_exist_ok=True)
     shutil.copytree("064d7f6", "vault", ignore=shutil.ignore_patterns("ledgelab.game.json"))  # of another game
     shutil.copyfile("glide.txt", "glide.py")
     Path("log.csv").write_text("time,x,y,z\n0,0,0,0\n0.1,0.5,0,0\n")
