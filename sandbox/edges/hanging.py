@@ -8,9 +8,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from sandbox.edges.few_probes import Path
 from sandbox.edges.model import HANG_GAP, SHORTEST, EdgeArrays
-from sandbox.edges.probes import capsule_hits, marks, path_hits, strip_hits, union
+from sandbox.edges.probes import Path, capsule_hits, marks, path_hits, strip_hits, union
 from sandbox.edges.solid import hook_height
 from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, Ints, Mask, row_ids, run_starts, spread

@@ -9,12 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from sandbox.edges.few_probes import Path
 from sandbox.edges.footholds import ground_within_step
 from sandbox.edges.hanging import no_place_to_hang, standoffs
 from sandbox.edges.initial import edge_objects
 from sandbox.edges.model import HOOK, SHORTEST, EdgeArrays, Kind, KindReason, Ledge
-from sandbox.edges.probes import marks, path_hits
+from sandbox.edges.probes import Path, marks, path_hits
 from sandbox.edges.solid import hook_height
 from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, Mask, crosses, dots

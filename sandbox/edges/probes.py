@@ -1,10 +1,9 @@
 """Batched questions about what lies near many edges at once. Memory follows the edges, never the pairs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from sandbox.edges.few_probes import Hit, Path, few_capsule_hits, few_path_hits
 from sandbox.edges.model import EdgeArrays
 from sandbox.geometry.arrays import Floats, Ints, column_dots, run_starts, slices_by_weight, spread
 from sandbox.geometry.intervals import Spans
@@ -20,20 +19,13 @@ _MOST_ROWS = 1 << 15
 _WORTH_MERGING = 4096  # ranges
 _INWARD = np.repeat((GRAZE, -GRAZE), 3)
 
+Path = Sequence[tuple[float | Floats, float | Floats]]  # offsets (outward, upward), for all spans or for each
 Hits = Iterator[tuple[Spans, Ints]]  # chunks of ranges, with the slot of the piece that caused each
 
 
 def path_hits(world: World, edges: EdgeArrays, spans: Spans, path: Path) -> Hits:
     """Every range over which a path touches a piece, as it slides along N spans. Leg k of span i is k * N + i."""
-    if (found := few_path_hits(world, edges, spans, path)) is None:
-        return strip_hits(world, _path_strips(edges.parts(spans), path))
-    return _listed(found)
-
-
-def _listed(found: list[Hit]) -> Hits:
-    if found:
-        owners, starts, ends, slots = map(np.array, zip(*found))
-        yield Spans(owners, starts, ends), slots
+    return strip_hits(world, _path_strips(edges.parts(spans), path))
 
 
 def _path_strips(edges: EdgeArrays, path: Path) -> Strips:
@@ -91,9 +83,6 @@ def strip_hits(world: World, strips: Strips) -> Hits:
 
 def capsule_hits(world: World, feet: Floats, direction: Floats, length: Floats, size: tuple[float, float]) -> Hits:
     """Every range over which an upright capsule overlaps a piece, as its foot (N, 3) goes along a line."""
-    if (found := few_capsule_hits(world, feet, direction, length, size)) is not None:
-        yield from _listed(found)
-        return
     store, (radius, height) = world.store, size
     lines = np.array((feet.T, (feet + direction * length[:, None]).T)).swapaxes(0, 1)  # (3, 2, N)
     low, high = np.minimum(lines[:, 0], lines[:, 1]), np.maximum(lines[:, 0], lines[:, 1])

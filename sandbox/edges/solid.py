@@ -2,8 +2,7 @@
 
 from functools import lru_cache
 
-from sandbox.edges.classic import SAME_LINE, overlaps
-from sandbox.edges.few_probes import are_alone
+from sandbox.edges.classic import overlaps
 from sandbox.edges.model import HOOK, EdgeArrays, Removal
 from sandbox.edges.probes import Hits, path_hits
 from sandbox.geometry.arrays import Ints
@@ -43,8 +42,6 @@ def _top(world: World, edges: EdgeArrays, settings: Settings) -> Hits:
 def _duplicates(world: World, edges: EdgeArrays, settings: Settings) -> Hits:
     """Of two edges that run the same way along one line, the one of the lower body id is kept."""
     store = world.store
-    if are_alone(world, edges, SAME_LINE, settings.walkable_y):
-        return
     for spans, others, same_way in overlaps(world, edges, settings, whole=False):
         sides = edges.side[spans.owner]
         slots = store.piece_of[store.face_of[others]]

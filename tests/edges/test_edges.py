@@ -326,3 +326,12 @@ def test_what_changed_is_told_to_each_reader():
         for each in (*revisions, index.revision, revisions[0])
     ]
     assert told == [{0, 1}, {1}, set(), {0, 1}]
+
+
+def test_a_hairline_bevel_gives_one_ledge_after_an_edit_too():
+    profile = ((0, 0), (1.0005, 0), (1.0005, 2.9998), (1, 3), (0, 3))
+    (body,) = level_of([{"hull": [[x, y, z] for x, y in profile for z in (0, 2)]}]).bodies
+    index = EdgeIndex(world := World([body]), Settings())
+    world.change([body.shifted((0.5, 0, 0))])
+    assert index.ledges() == EdgeIndex(World(world.bodies.values()), Settings()).ledges()
+    assert sum(each.length for each in index.ledges()) == pytest.approx(6, abs=0.01)
