@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from operator import mul
 
 import numpy as np
 
@@ -30,34 +31,56 @@ from sandbox.settings import Settings
 
 SHAPES = ("box", "ramp", "stairs", "sphere")
 THINNEST = 0.01  # metres: a drag never makes a body thinner
-_STAIRS = 6
+_STAIR_COUNT = 6
+_STAIR_RISE = 0.25  # metres, unless the character cannot step that high
+_STAIR_TREAD = 0.5  # metres
 
 
 def tidy(point: Vec) -> Vec:
-    """Without the noise of arithmetic, so that files hold the numbers that the user meant."""
+    """Round away the noise of arithmetic, so that files hold the numbers that the user meant."""
     return vec(round(value, 9) + 0.0 for value in point)
 
 
+def axis_vector(axis: int, length: float = 1.0) -> Vec:
+    """Return a vector along one axis, where 0 is x, 1 is y and 2 is z."""
+    components = [0.0, 0.0, 0.0]
+    components[axis] = length
+    return vec(components)
+
+
 def new_bodies(shape: str, base: Vec, settings: Settings, new_id: Callable[[], int]) -> list[Body]:
-    """Standing on a point."""
+    """Return the bodies of a new shape that stands on a point."""
     if shape == "stairs":
-        rise = 0.25 if settings.step_height >= 0.25 else max(round(settings.step_height * 0.8, 2), THINNEST)
-        sizes = [(0.5, round(rise * (n + 1), 9), 2.0) for n in range(_STAIRS)]
-        places = [tidy(add(base, (0.5 * n - 1.25, size[1] / 2, 0.0))) for n, size in enumerate(sizes)]
-        return [Body(new_id(), Box(size), Transform(place), "stair") for size, place in zip(sizes, places)]
+        return _new_stairs(base, settings.step_height, new_id)
     if shape == "ramp":
-        wedge = Hull.of([(x, y, z) for x, y in ((-1.5, 0.0), (1.5, 0.0), (1.5, 1.0)) for z in (-1.0, 1.0)])
+        profile = ((-1.5, 0.0), (1.5, 0.0), (1.5, 1.0))
+        wedge = Hull.of([(x, y, z) for x, y in profile for z in (-1.0, 1.0)])
         return [Body(new_id(), wedge, Transform(base), shape)]
-    return [
-        Body(new_id(), Box((2.0, 1.0, 2.0)) if shape == "box" else Sphere(0.5), Transform(raised(base, 0.5)), shape)
-    ]
+    solid = Box((2.0, 1.0, 2.0)) if shape == "box" else Sphere(0.5)
+    return [Body(new_id(), solid, Transform(raised(base, 0.5)), shape)]
+
+
+def _new_stairs(base: Vec, step_height: float, new_id: Callable[[], int]) -> list[Body]:
+    """Return a flight of stairs that the character can walk up, centred on a point."""
+    rise = _STAIR_RISE
+    if step_height < _STAIR_RISE:
+        rise = max(round(step_height * 0.8, 2), THINNEST)
+    stairs = []
+    for index in range(_STAIR_COUNT):
+        height = round(rise * (index + 1), 9)
+        across = _STAIR_TREAD * (index - (_STAIR_COUNT - 1) / 2)
+        position = tidy(add(base, (across, height / 2, 0.0)))
+        stairs.append(Body(new_id(), Box((_STAIR_TREAD, height, 2.0)), Transform(position), "stair"))
+    return stairs
 
 
 def bounds_of_all(bodies: Sequence[Body]) -> Bounds:
+    """Return the box round some bodies, in world space."""
     return union(body.bounds() for body in bodies)
 
 
 def local_bounds(body: Body) -> Bounds:
+    """Return the box round a body's shape, in the body's own space."""
     if isinstance(body.shape, Sphere):
         return around((0.0, 0.0, 0.0), body.shape.radius)
     if isinstance(body.shape, Mesh):
@@ -66,32 +89,36 @@ def local_bounds(body: Body) -> Bounds:
 
 
 def centre(body: Body) -> Vec:
+    """Return the middle of a body's shape, in world space."""
     return body.transform.apply(centre_of(local_bounds(body)))
 
 
 def shifted(body: Body, by: Vec) -> Body:
+    """Return a body moved by an offset. Raises InputError if it would be too far from the origin."""
     return _placed(body, body.shifted(by).transform) if any(by) else body
 
 
 def turned(body: Body, pivot: Vec, degrees: Vec) -> Body:
+    """Return a body rotated about a pivot. Raises InputError if it would be too far from the origin."""
     return _placed(body, body.transform.turned_about(pivot, degrees)) if any(degrees) else body
 
 
 def with_rotation(body: Body, degrees: Vec) -> Body:
-    """Turned where it is, about its centre."""
+    """Return a body with another rotation, and with its centre where it was."""
     spun = replace(body, transform=Transform(body.transform.position, degrees))
     return shifted(spun, sub(centre(body), centre(spun)))
 
 
 def with_size(body: Body, size: Vec) -> Body:
-    """Stretched along its own axes, about its centre. Raises InputError."""
+    """Return a body stretched along its own axes, about its centre. Raises InputError."""
     box = local_bounds(body)
     if not all(new == old or limits.THINNEST <= new <= limits.COORDINATE for new, old in zip(size, size_of(box))):
         raise InputError(f"a size must be from {limits.THINNEST:g} to {limits.COORDINATE:,.0f} m")
-    middle, factors = centre_of(box), [new / old if old else 1.0 for new, old in zip(size, size_of(box))]
+    middle = centre_of(box)
+    factors = [new / old if old else 1.0 for new, old in zip(size, size_of(box))]
 
     def stretched(points: Sequence[Vec]) -> tuple[Vec, ...]:
-        return tuple(tidy(vec(m + (p - m) * f for p, m, f in zip(point, middle, factors))) for point in points)
+        return tuple(tidy(add(middle, vec(map(mul, sub(point, middle), factors)))) for point in points)
 
     match body.shape:
         case Box():
@@ -112,37 +139,45 @@ def with_size(body: Body, size: Vec) -> Body:
 
 
 def face_direction(body: Body, normal: Vec) -> Vec:
-    """The direction in which a face with this normal is dragged. A mesh stretches along its nearest axis."""
+    """Return the direction in which a face is dragged. A box or a mesh stretches along its nearest axis."""
     if not isinstance(body.shape, Box | Mesh):
         return normal
     local = body.transform.unturn(normal)
-    axis = max(range(3), key=lambda k: abs(local[k]))
-    return body.transform.turn(vec(math.copysign(1.0, local[k]) * (k == axis) for k in range(3)))
+    axis = _longest_axis(local)
+    return body.transform.turn(axis_vector(axis, math.copysign(1.0, local[axis])))
 
 
 def with_face_moved(body: Body, direction: Vec, by: float) -> Body | None:
-    """None if the body would be left with no thickness."""
-    local, size = body.transform.unturn(direction), size_of(local_bounds(body))
+    """Return a body with the face that points in a direction moved outward, or None if no thickness is left."""
     if not by:
         return body
+    local_direction = body.transform.unturn(direction)
+    size = size_of(local_bounds(body))
     if isinstance(body.shape, Sphere):
-        return with_size(body, tidy(vec(each + 2 * by for each in size))) if size[0] + 2 * by >= THINNEST else None
+        if size[0] + 2 * by < THINNEST:
+            return None
+        return with_size(body, tidy(vec(side + 2 * by for side in size)))
     if isinstance(body.shape, Hull):
         planes = list(body.shape.solid.planes)
-        face = max(range(len(planes)), key=lambda n: dot(planes[n][:3], local))
-        planes[face] = (*planes[face][:3], planes[face][3] + by)
+        face = max(range(len(planes)), key=lambda index: dot(planes[index][:3], local_direction))
+        x, y, z, offset = planes[face]
+        planes[face] = (x, y, z, offset + by)
         try:
             return replace(body, shape=Hull(from_planes(planes)))
         except DegenerateError:
             return None
-    axis = max(range(3), key=lambda k: abs(local[k]))
+    axis = _longest_axis(local_direction)
     if min(size[axis], size[axis] + by) < THINNEST:
         return None
-    grown = with_size(body, tidy(vec(max(size[k] + by * (k == axis), limits.THINNEST) for k in range(3))))
-    return shifted(grown, advance((0.0, 0.0, 0.0), direction, by / 2))
+    new_size = vec(max(side, limits.THINNEST) for side in add(size, axis_vector(axis, by)))
+    return shifted(with_size(body, tidy(new_size)), advance((0.0, 0.0, 0.0), direction, by / 2))
 
 
 def _placed(body: Body, transform: Transform) -> Body:
     if max(map(abs, transform.position)) > limits.COORDINATE:
         raise InputError(f"a body must stay within {limits.COORDINATE:,.0f} m of the origin")
     return replace(body, transform=Transform(tidy(transform.position), transform.rotation))
+
+
+def _longest_axis(direction: Vec) -> int:
+    return max(range(3), key=lambda axis: abs(direction[axis]))

@@ -22,14 +22,19 @@ from sandbox.level.model import Npc, Spawn
 from sandbox.level.wiring import Part
 from sandbox.physics.body import Body
 from sandbox.physics.logic import Signal
+from sandbox.sim.simulation import Simulation
 
 # The tools that act where the user clicks.
 PLACEABLE = (*body_edits.SHAPES, "spawn", "marker", "key", "npc", *movers_and_volumes.NEW, "player", "goal")
+_NUDGE_WITHOUT_GRID = 0.01  # metres
+_LEVEL_DIRECTIONS = ((1.0, 0.0, 0.0), (-1.0, 0.0, 0.0), (0.0, 0.0, 1.0), (0.0, 0.0, -1.0))
 
 
-def place(work: Workspace, what: str, at: PickResult) -> None:
-    sim, session = work.sim, work.session
-    x, y, z = _ground_at(work, at)
+def place(work: Workspace, what: str, pick: PickResult) -> None:
+    """Put one of the things in `PLACEABLE` on the ground where the user clicked."""
+    sim = work.sim
+    session = work.session
+    x, y, z = _ground_at(sim, pick)
     spot = (work.snap.to_grid(x), round(y, 9), work.snap.to_grid(z))
     if what in body_edits.SHAPES:
         bodies = body_edits.new_bodies(what, spot, sim.settings, session.new_id)
@@ -39,7 +44,8 @@ def place(work: Workspace, what: str, at: PickResult) -> None:
         session.catch_up()  # A flag may have been taken later on the timeline.
         body = movers_and_volumes.new_body(what, spot, session.new_id(), wiring_of(sim).fresh_flag)
         session.do(f"add {body.name}", Edit((body,)))
-        work.selection, work.tab = Selection([body.id]), "inspect"
+        work.selection = Selection([body.id])
+        work.tab = "inspect"
     elif what == "player":
         edit = Edit(place=Spawn((x, y, z), sim.player.trace(0).facing))
         require_storable_edit(edit, sim.setup, sim.world.bodies)
@@ -48,7 +54,8 @@ def place(work: Workspace, what: str, at: PickResult) -> None:
         work.analysis.send_player((x, y, z))
     else:
         _place_point_entity(work, what, body_edits.tidy((round(x, 2), y, round(z, 2))))
-    work.tool = what if what == "goal" and work.tool == what else "move"
+    if what != "goal" or work.tool != "goal":  # Only the goal tool stays on for another click.
+        work.tool = "move"
 
 
 def _place_point_entity(work: Workspace, what: str, point: Vec) -> None:
@@ -76,12 +83,12 @@ def _place_point_entity(work: Workspace, what: str, point: Vec) -> None:
     work.selection = Selection(point_entity=point_entity)
 
 
-def _ground_at(work: Workspace, at: PickResult) -> Vec:
-    """A click on a wall means the ground at its foot."""
-    if at.normal[1] > 0.5:
-        return at.point
-    start = advance(at.point, at.normal, work.sim.settings.radius + 0.01)
-    hit = work.sim.world.ray(start, DOWN, 50.0)
+def _ground_at(sim: Simulation, pick: PickResult) -> Vec:
+    """Return the point that was clicked or, for a click on a wall, the ground at its foot."""
+    if pick.normal[1] > 0.5:
+        return pick.point
+    start = advance(pick.point, pick.normal, sim.settings.radius + 0.01)
+    hit = sim.world.ray(start, DOWN, 50.0)
     return hit.point if hit else start
 
 
@@ -97,12 +104,16 @@ def put(work: Workspace, label: str, bodies: Sequence[Body]) -> None:
 
 
 def require_unlocked(work: Workspace, items: Sequence[Item]) -> None:
+    """Raise InputError if the user has locked any of these items."""
     if not work.outline.locked.isdisjoint(items):
         raise InputError("That is locked. Click its padlock in the Outliner tab to change it.")
 
 
 def latest_point_entity(work: Workspace, point_entity: PointEntity) -> PointEntity:
-    """The same pin in the latest level. An edit names whole lists of pins, so none may be made from an old list."""
+    """Catch up with the timeline, and return the same point entity in the latest level.
+
+    An edit names whole lists of markers and characters, so none may be made from an old list.
+    """
     if point_entity.kind == "spawn":
         return point_entity
     require_unlocked(work, Selection(point_entity=point_entity).items(work.sim))
@@ -143,19 +154,24 @@ def _latest_number(work: Workspace, old: Sequence[Marker | Npc], number: int, ne
 
 
 def delete(work: Workspace) -> None:
+    """Remove the selected bodies, marker or character from the level."""
     point_entity = work.selection.live_point_entity(work.sim)
     if point_entity and (point_entity.kind == "spawn" or point_entity.is_fixed(work.sim)):
         work.notify("The spawn, and the markers of an imported file, cannot be deleted here")
         return
     ids = tuple(body.id for body in work.selection.bodies(work.sim))
     require_unlocked(work, ids)
-    edit = latest_point_entity(work, point_entity).removed(work.sim) if point_entity else Edit(remove=ids)
+    if point_entity:
+        latest = latest_point_entity(work, point_entity)
+        edit = latest.removed(work.sim)
+    else:
+        edit = Edit(remove=ids)
     work.session.do("delete", edit)
     work.selection = Selection()
 
 
 def duplicate(work: Workspace) -> None:
-    """The copies go right beside the originals, where they can be seen."""
+    """Copy the selected bodies to right beside the originals, where they can be seen."""
     bodies = work.selection.bodies(work.sim)
     beside = (size_of(body_edits.bounds_of_all(bodies))[0], 0.0, 0.0)
     copies = [replace(body_edits.shifted(body, beside), id=work.session.new_id(), source="") for body in bodies]
@@ -164,48 +180,45 @@ def duplicate(work: Workspace) -> None:
 
 
 def nudge(work: Workspace, right: int, up: int, forward: int) -> None:
-    """One step of the grid, along the world axes that are nearest to the screen's."""
-    sim, step = work.sim, work.snap.grid or 0.01
-    across = max(
-        ((1.0, 0.0, 0.0), (-1.0, 0.0, 0.0), (0.0, 0.0, 1.0), (0.0, 0.0, -1.0)),
-        key=lambda axis: dot(axis, work.panes.steering.projection.right),
-    )
-    by = vec(
-        step * each
-        for each in (across[0] * right + across[2] * forward, up, across[2] * right - across[0] * forward)
-    )
+    """Move the selection by steps of the grid, along the world axes that are nearest to the screen's."""
+    sim = work.sim
+    step = work.snap.grid or _NUDGE_WITHOUT_GRID
+    screen_right = work.panes.steering.projection.right
+    right_x, _, right_z = max(_LEVEL_DIRECTIONS, key=lambda direction: dot(direction, screen_right))
+    steps = (right_x * right + right_z * forward, up, right_z * right - right_x * forward)
+    offset = vec(step * count for count in steps)
     point_entity = work.selection.live_point_entity(sim)
     if point_entity and not point_entity.is_fixed(sim):
         point_entity = latest_point_entity(work, point_entity)
-        work.session.do(
-            "nudge", point_entity.changed(sim, position=body_edits.tidy(add(point_entity.position(sim), by)))
-        )
-    put(work, "nudge", [body_edits.shifted(body, by) for body in work.selection.bodies(sim)])
+        position = body_edits.tidy(add(point_entity.position(sim), offset))
+        work.session.do("nudge", point_entity.changed(sim, position=position))
+    put(work, "nudge", [body_edits.shifted(body, offset) for body in work.selection.bodies(sim)])
 
 
 def turn(work: Workspace, degrees: float) -> None:
+    """Rotate the selected bodies about the upright through their middle."""
     bodies = work.selection.bodies(work.sim)
     pivot = centre_of(body_edits.bounds_of_all(bodies))
     put(work, "rotate", [body_edits.turned(body, pivot, (0.0, degrees, 0.0)) for body in bodies])
 
 
 def select_all(work: Workspace) -> None:
+    """Select every body that is neither hidden nor locked."""
     work.selection = Selection(sorted(filter(work.outline.is_free, work.sim.world.bodies)))
 
 
 def hide(work: Workspace) -> None:
+    """Take the selection out of the view. It stays in the level."""
     work.outline.hidden |= set(work.selection.items(work.sim))
     work.selection = Selection()
     work.notify("The Outliner tab shows it again")
 
 
 def frame_selection(work: Workspace) -> None:
-    """With nothing selected, that is the whole level."""
-    sim, bodies, point_entity = (
-        work.sim,
-        work.selection.bodies(work.sim),
-        work.selection.live_point_entity(work.sim),
-    )
+    """Point the cameras at the selection, or at the whole level if nothing is selected."""
+    sim = work.sim
+    bodies = work.selection.bodies(work.sim)
+    point_entity = work.selection.live_point_entity(work.sim)
     if point_entity:
         work.panes.frame(around(raised(point_entity.position(sim), 1.0), 3.0))
     elif bodies:
@@ -215,6 +228,7 @@ def frame_selection(work: Workspace) -> None:
 
 
 def reset(work: Workspace) -> None:
+    """Put the player back at the spawn, and restart the level's logic if any of it has been set off."""
     work.playback.route.clear()
     logic = work.sim.poses.state.logic
     work.session.apply(Edit(place=work.sim.spawn, restart=bool(logic.flags or logic.trodden or logic.checkpoint)))
@@ -222,5 +236,6 @@ def reset(work: Workspace) -> None:
 
 
 def switch_rule(work: Workspace) -> None:
+    """Change between the classic and the solid rule for clipping edges."""
     work.session.apply(Edit(rule="classic" if work.sim.edges.rule == "solid" else "solid"))
     work.notify(f"Clipping by the {work.sim.edges.rule} rule")

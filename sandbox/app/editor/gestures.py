@@ -40,22 +40,26 @@ from sandbox.view.camera import plane_axis
 from sandbox.view.debug_draw import DebugDraw
 from sandbox.view.ui import Pixel
 
-_CLICK = 4  # pixels that the pointer may stray before a press is a drag
-_ORBIT = 0.35  # degrees for a pixel
+_CLICK_PIXELS = 4  # pixels that the pointer may stray before a press is a drag
+_ORBIT_DEGREES = 0.35  # for each pixel
+_END_ON = 0.02  # A unit direction whose squared length on the screen is no more than this is seen end on.
 
 
 class Gesture:
-    """The base does nothing."""
+    """One press of a mouse button, which ends as a click or a drag. Subclasses say what those do."""
 
     label = ""
 
     def __init__(self, work: Workspace, pane: Pane, start: Pixel) -> None:
-        self.work, self.pane, self.camera = work, pane, pane.camera
-        self.start = self.last = start
+        self.work = work
+        self.pane = pane
+        self.camera = pane.camera
+        self.start = start
+        self.last = start
         self.dragging = False
 
     def moved(self, pixel: Pixel, mods: int) -> None:
-        self.dragging = self.dragging or math.dist(pixel, self.start) >= _CLICK * self.work.ui.scale
+        self.dragging = self.dragging or math.dist(pixel, self.start) >= _CLICK_PIXELS * self.work.ui.scale
         if self.dragging:
             self.drag(pixel, mods)
             self.last = pixel
@@ -79,18 +83,25 @@ class Gesture:
         """Draw over the pane in which it began."""
 
     def _along(self, pixel: Pixel, direction: Vec) -> float:
-        """How far along a world direction the pointer has gone. Seen end on, it follows up and down."""
+        """Return how far the pointer has gone along a world direction. Seen end on, that is up and down."""
         projection = self.camera.projection
-        x, y = dot(direction, projection.right), -dot(direction, projection.up)
-        x, y = (x, y) if x * x + y * y > 0.02 else (0.0, -1.0)
-        return ((pixel[0] - self.start[0]) * x + (pixel[1] - self.start[1]) * y) / (x * x + y * y) / projection.zoom
+        x = dot(direction, projection.right)
+        y = -dot(direction, projection.up)
+        if x * x + y * y <= _END_ON:
+            x = 0.0
+            y = -1.0
+        travel = (pixel[0] - self.start[0]) * x + (pixel[1] - self.start[1]) * y
+        return travel / (x * x + y * y) / projection.zoom
 
     @property
     def _pull(self) -> float:
+        """The distance in metres within which a face or an edge attracts the pointer."""
         return PULL * self.work.ui.scale / self.camera.zoom
 
 
 class Orbit(Gesture):
+    """A drag that turns the camera."""
+
     def drag(self, pixel: Pixel, mods: int) -> None:
         if self.last == self.start:  # Turn about what is in the middle of the pane, however far off that is.
             middle = self.pane.pick_at(self.camera.rect.center)
@@ -98,31 +109,38 @@ class Orbit(Gesture):
                 self.camera.centre = self.camera.on_plane(
                     self.camera.rect.center, middle.point, self.camera.projection.toward
                 )
-        self.camera.orbit((self.last[0] - pixel[0]) * _ORBIT, (pixel[1] - self.last[1]) * _ORBIT)
+        self.camera.orbit((self.last[0] - pixel[0]) * _ORBIT_DEGREES, (pixel[1] - self.last[1]) * _ORBIT_DEGREES)
 
 
 class Pan(Gesture):
+    """A drag that slides the camera."""
+
     def drag(self, pixel: Pixel, mods: int) -> None:
         self.work.panes.camera_detached = True
         self.camera.pan(pixel[0] - self.last[0], pixel[1] - self.last[1])
 
 
 class PlaceGesture(Gesture):
+    """A press that places the current tool's thing where the button is released."""
+
     def released(self) -> None:
         edit_commands.place(self.work, self.work.tool, self.pane.pick_at(self.last))
 
 
 class Ruler(Gesture):
-    """Its ends stick to edges, so that a gap is measured from ledge to ledge."""
+    """A drag that measures. Its ends stick to edges, so that a gap is measured from ledge to ledge."""
 
     def __init__(self, work: Workspace, pane: Pane, start: Pixel) -> None:
         super().__init__(work, pane, start)
         self._from = self._point(start, None)
 
     def _point(self, pixel: Pixel, square_to: Vec | None) -> Vec:
-        sim, pick_at = self.work.sim, self.pane.pick_at(pixel)
+        """Return the point under the pointer. On an edge, the point nearest to `square_to` attracts it."""
+        sim = self.work.sim
+        pick_at = self.pane.pick_at(pixel)
         key = edge_at(sim, self.pane, pixel, self.work.ui.scale)
-        if key is None or (clipped := sim.edges.get(key)) is None:
+        clipped = None if key is None else sim.edges.get(key)
+        if clipped is None:
             return pick_at.point
         edge = clipped.edge
         point = lerp(edge.a, edge.b, self.camera.nearest(pixel, edge.a, edge.b)[0])
@@ -136,15 +154,17 @@ class Ruler(Gesture):
     def click(self) -> None:
         self.work.ruler = None
 
-    cancel = click
+    def cancel(self) -> None:
+        self.work.ruler = None
 
 
 def ruler_text(a: Vec, b: Vec) -> str:
+    """Describe the gap and the rise between the ruler's ends."""
     return f"gap {horizontal_distance(a, b):.2f} m, rise {round(b[1] - a[1], 2) + 0.0:+.2f} m"
 
 
 class Select(Gesture):
-    """A click picks an edge or a body. A drag draws a box, and picks the bodies that are wholly in it."""
+    """A press whose click selects an arc, an edge or a body."""
 
     def __init__(self, work: Workspace, pane: Pane, start: Pixel, adding: bool = False) -> None:
         super().__init__(work, pane, start)
@@ -157,38 +177,55 @@ class Select(Gesture):
             self.pick_at = replace(self.pick_at, body=None)
 
     def click(self) -> None:
-        work, body = self.work, self.pick_at.body
-        work.analysis.grades.chosen = arc = (
-            None if self._adding else work.arcs.at(self.pane, self.start, work.ui.scale)
-        )
+        work = self.work
         if self._adding:
-            ids = work.selection.ids
-            work.selection = Selection(
-                [n for n in ids if n != body] if body in ids or body is None else [*ids, body]
-            )
-        elif arc is not None:
-            work.selection, work.tab = Selection(), "inspect"
-        elif (
-            self._volume is None
-            and body not in work.sim.world.movers
-            and (edge := edge_at(work.sim, self.pane, self.start, work.ui.scale))
-        ):
-            work.selection, work.tab = Selection([edge[0]], edge=edge), "inspect"
+            work.analysis.grades.chosen = None
+            self._toggle_body()
+            return
+        arc = work.arcs.at(self.pane, self.start, work.ui.scale)
+        work.analysis.grades.chosen = arc
+        if arc is not None:
+            work.selection = Selection()
+            work.tab = "inspect"
+            return
+        body = self.pick_at.body
+        edge = None
+        if self._volume is None and body not in work.sim.world.movers:
+            edge = edge_at(work.sim, self.pane, self.start, work.ui.scale)
+        if edge:
+            work.selection = Selection([edge[0]], edge=edge)
+            work.tab = "inspect"
         else:
             work.selection = Selection([] if body is None else [body])
 
+    def _toggle_body(self) -> None:
+        """Add the clicked body to the selection, or take it out if it was there."""
+        body = self.pick_at.body
+        ids = list(self.work.selection.ids)
+        if body in ids:
+            ids = [number for number in ids if number != body]
+        elif body is not None:
+            ids.append(body)
+        self.work.selection = Selection(ids)
+
 
 class LinkGesture(Select):
+    """A click that picks one end of a link."""
+
     def released(self) -> None:
-        work, body = self.work, self.pick_at.body
+        work = self.work
+        body = self.pick_at.body
         entity = pin_at(work.sim, self.pane, self.start, work.ui.scale, work.outline.is_free)
         linking.pick(self.work, Selection([] if entity or body is None else [body], entity))
 
 
 class Marquee(Select):
+    """A drag that draws a rectangle, and selects the bodies that are wholly inside it."""
+
     def _rect(self) -> pygame.Rect:
-        (x0, x1), (y0, y1) = (sorted(pair) for pair in zip(self.start, self.last))
-        return pygame.Rect(x0, y0, x1 - x0, y1 - y0)
+        left, right = sorted((self.start[0], self.last[0]))
+        top, bottom = sorted((self.start[1], self.last[1]))
+        return pygame.Rect(left, top, right - left, bottom - top)
 
     def draw(self, sketch: DebugDraw) -> None:
         pygame.draw.rect(sketch.screen, theme.WHITE, self._rect(), 1)
@@ -197,23 +234,26 @@ class Marquee(Select):
         if not self.dragging:
             self.click()
             return
+        ids = self._enclosed_ids()
+        if self._adding:
+            ids = list(dict.fromkeys(self.work.selection.ids + ids))
+        self.work.selection = Selection(ids)
+
+    def _enclosed_ids(self) -> list[int]:
+        """Return the bodies that are shown, unlocked and wholly inside the rectangle."""
         left_out = self.work.scene.hidden | self.work.outline.locked
         bodies = [
             body for body in self.work.sim.world.bodies.values() if not body.ghost and body.id not in left_out
         ]
         boxes = np.array([body.bounds() for body in bodies]).reshape(-1, 6)
-        rect, (dx, dy) = self._rect(), self.camera.shift()
-        flat = self.camera.projection.canvas_boxes(boxes) + (dx, dy, dx, dy)
-        inside = (flat[:, :2] >= rect.topleft).all(axis=1) & (flat[:, 2:] <= rect.bottomright).all(axis=1)
-        found = [
-            body.id
-            for body, box, yes in zip(bodies, boxes, np.ravel(inside))
-            if yes and self.pane.shows(vec(box[:3]))
-        ]
-        self.work.selection = Selection(list(dict.fromkeys(self.work.selection.ids * self._adding + found)))
+        rect = self._rect()
+        dx, dy = self.camera.shift()
+        on_screen = self.camera.projection.canvas_boxes(boxes) + (dx, dy, dx, dy)
+        inside = (on_screen[:, :2] >= rect.topleft).all(axis=1) & (on_screen[:, 2:] <= rect.bottomright).all(axis=1)
+        return [bodies[index].id for index in np.flatnonzero(inside) if self.pane.shows(vec(boxes[index, :3]))]
 
 
-class _Edit(Select):
+class _EditDrag(Select):
     """A drag of the selection, or of the body under the pointer if that is not in it."""
 
     def __init__(self, work: Workspace, pane: Pane, start: Pixel, by_handle: bool = False) -> None:
@@ -221,7 +261,7 @@ class _Edit(Select):
         self._riders: Riders | None = None
         chosen = by_handle or self.pick_at.body in work.selection.ids
         self.selection = work.selection if chosen or self.pick_at.body is None else Selection([self.pick_at.body])
-        self.bodies = [each for each in self.selection.bodies(work.sim) if each.id not in work.outline.locked]
+        self.bodies = [body for body in self.selection.bodies(work.sim) if body.id not in work.outline.locked]
         self.box = body_edits.bounds_of_all(self.bodies) if self.bodies else around(self.pick_at.point, 0.0)
 
     @cached_property
@@ -230,18 +270,23 @@ class _Edit(Select):
         self.work.session.catch_up()
         return latest_bodies(self.work.sim, self.bodies)
 
-    def put(self, bodies: Sequence[Body], words: str) -> None:
+    def put(self, bodies: Sequence[Body], description: str) -> None:
+        """Preview new versions of the dragged bodies, with the markers that stand on them."""
         self._riders = self._riders or Riders(self.work.sim, self.latest)
-        self.show(self._riders.edit(with_later_edits(self.bodies, bodies, self.latest)), words)
+        self.show(self._riders.edit(with_later_edits(self.bodies, bodies, self.latest)), description)
 
-    def show(self, edit: Edit, words: str) -> None:
+    def show(self, edit: Edit, description: str) -> None:
+        """Preview an edit, and describe it in the status bar."""
         self.work.selection = self.selection
         self.work.session.preview(edit)
-        self.work.notify(f"{self.label} {words}")
+        self.work.notify(f"{self.label} {description}")
 
 
-class MoveDrag(_Edit):
-    """Along the ground, or up and down while Alt is held. Seen from the side, it is across and up."""
+class MoveDrag(_EditDrag):
+    """A drag that moves things along the ground, or up and down while Alt is held.
+
+    Seen from the side, it moves them across and up.
+    """
 
     label = "move"
 
@@ -253,20 +298,20 @@ class MoveDrag(_Edit):
         point_entity: PointEntity | None = None,
         axis: int | None = None,
     ) -> None:
-        """With an `axis`, it drags the selection by that handle."""
+        """Begin the drag. With an `axis`, it moves the selection by that axis's handle."""
         super().__init__(work, pane, start, axis is not None)
-        self._point_entity, self._axis = point_entity, axis
+        self._point_entity = point_entity
+        self._axis = axis
         if point_entity:
-            self.selection, self.box = (
-                Selection(point_entity=point_entity),
-                around(point_entity.position(work.sim), 0.0),
-            )
-        self._by: Vec = (0.0, 0.0, 0.0)  # before snapping
+            self.selection = Selection(point_entity=point_entity)
+            self.box = around(point_entity.position(work.sim), 0.0)
+        self._raw_offset: Vec = (0.0, 0.0, 0.0)  # before snapping
         self._axes: set[int] = set()
 
     def click(self) -> None:
         if self._point_entity and self._axis is None:
-            self.work.selection, self.work.analysis.grades.chosen = self.selection, None
+            self.work.selection = self.selection
+            self.work.analysis.grades.chosen = None
             self.work.show_route_to(self._point_entity)
         else:
             super().click()
@@ -275,44 +320,56 @@ class MoveDrag(_Edit):
         work = self.work
         if self._point_entity and self._point_entity.is_fixed(work.sim):
             return
-        by = self._shift(pixel, mods)
+        offset = self._shift(pixel, mods)
         if self._point_entity:
-            self._point_entity = self.selection.point_entity = edit_commands.latest_point_entity(
-                work, self._point_entity
-            )
-            self.show(
-                self._point_entity.changed(work.sim, position=body_edits.tidy(add(self.box[:3], by))), show(by)
-            )
+            self._point_entity = edit_commands.latest_point_entity(work, self._point_entity)
+            self.selection.point_entity = self._point_entity
+            position = body_edits.tidy(add(self.box[:3], offset))
+            self.show(self._point_entity.changed(work.sim, position=position), show(offset))
         else:
-            self.put([body_edits.shifted(body, by) for body in self.bodies], show(by))
+            self.put([body_edits.shifted(body, offset) for body in self.bodies], show(offset))
 
     def _shift(self, pixel: Pixel, mods: int) -> Vec:
-        """How far the whole drag has gone, once it is snapped."""
-        work, camera, toward = self.work, self.camera, self.camera.projection.toward
-        if self._axis is not None or bool(mods & pygame.KMOD_ALT) != (work.tool == "lift"):
-            axes = {1 if self._axis is None else self._axis}
-            way = vec(k in axes for k in range(3))
-            step = scale(way, self._along(pixel, way) - self._along(self.last, way))
+        """Follow the pointer, and return how far the whole drag has gone once it is snapped."""
+        work = self.work
+        camera = self.camera
+        lifting = bool(mods & pygame.KMOD_ALT) != (work.tool == "lift")  # Alt reverses the tool.
+        if self._axis is not None or lifting:
+            axis = 1 if self._axis is None else self._axis
+            self._axes.add(axis)
+            direction = body_edits.axis_vector(axis)
+            step = scale(direction, self._along(pixel, direction) - self._along(self.last, direction))
         else:
-            depth = plane_axis(toward)
-            normal, axes = (vec(k == depth for k in range(3)), {1, 2 - depth}) if camera.side_on else (UP, {0, 2})
-            step = sub(*(camera.on_plane(each, self.pick_at.point, normal) for each in (pixel, self.last)))
-        self._by, self._axes = add(self._by, step), self._axes | axes
-        return work.snap.shift(work.sim.world, self.box, self._by, self._axes, self.selection.ids, self._pull)
+            if camera.side_on:
+                depth_axis = plane_axis(camera.projection.toward)
+                self._axes.update((1, 2 - depth_axis))
+                normal = body_edits.axis_vector(depth_axis)
+            else:
+                self._axes.update((0, 2))
+                normal = UP
+            current = camera.on_plane(pixel, self.pick_at.point, normal)
+            previous = camera.on_plane(self.last, self.pick_at.point, normal)
+            step = sub(current, previous)
+        self._raw_offset = add(self._raw_offset, step)
+        return work.snap.shift(
+            work.sim.world, self.box, self._raw_offset, self._axes, self.selection.ids, self._pull
+        )
 
 
 class MoveHandle(MoveDrag):
-    """Drags a point of a path, a teleporter's destination or a pad's velocity."""
+    """A drag of a point of a path, a teleporter's destination or a pad's velocity."""
 
     def __init__(self, work: Workspace, pane: Pane, start: Pixel, handle: movers_and_volumes.Handle) -> None:
         super().__init__(work, pane, start)
-        self._handle, self.label = handle, f"move {handle.name}"
-        self.selection, self.box = work.selection, around(handle.position, 0.0)
+        self._handle = handle
+        self.label = f"move {handle.name}"
+        self.selection = work.selection
+        self.box = around(handle.position, 0.0)
         self.pick_at = PickResult(handle.position, UP, None)
         self.bodies = work.selection.bodies(work.sim)
 
     def click(self) -> None:
-        """The body stays selected."""
+        """Do nothing, so that the body stays selected."""
 
     def drag(self, pixel: Pixel, mods: int) -> None:
         by = self._shift(pixel, mods)
@@ -320,8 +377,8 @@ class MoveHandle(MoveDrag):
         self.show(Edit(tuple(with_later_edits(self.bodies, [moved], self.latest))), show(by))
 
 
-class Resize(_Edit):
-    """Drags one face. A press just outside a selected body takes the face that is hidden there."""
+class Resize(_EditDrag):
+    """A drag of one face. A press just outside a selected body takes the face that is hidden there."""
 
     label = "resize"
 
@@ -330,33 +387,36 @@ class Resize(_Edit):
         face = face or face_at(work, pane, start, self.pick_at)
         self.face = face if face and work.outline.is_free(face.body.id) else None
         if self.face:
-            self.selection, self.bodies = Selection([self.face.body.id]), [self.face.body]
+            self.selection = Selection([self.face.body.id])
+            self.bodies = [self.face.body]
 
     def drag(self, pixel: Pixel, mods: int) -> None:
-        if self.face:
-            work = self.work
-            body = self.face.body
-            point = self.face.point
-            normal = self.face.normal
-            by = work.snap.slide(
-                work.sim.world, body.bounds(), point, normal, self._along(pixel, normal), body.id, self._pull
-            )
-            if resized := body_edits.with_face_moved(body, normal, by):
-                self.put([resized], f"to {show(size_of(body_edits.local_bounds(resized)))}")
+        if self.face is None:
+            return
+        body = self.face.body
+        normal = self.face.normal
+        wanted = self._along(pixel, normal)
+        distance = self.work.snap.slide(
+            self.work.sim.world, body.bounds(), self.face.point, normal, wanted, body.id, self._pull
+        )
+        resized = body_edits.with_face_moved(body, normal, distance)
+        if resized:
+            self.put([resized], f"to {show(size_of(body_edits.local_bounds(resized)))}")
 
 
-class Rotate(_Edit):
-    """About the upright or, seen from the side, about the line of sight."""
+class Rotate(_EditDrag):
+    """A drag that turns bodies about the upright or, seen from the side, about the line of sight."""
 
     label = "rotate"
 
     def drag(self, pixel: Pixel, mods: int) -> None:
-        pivot, toward = centre_of(self.box), self.camera.projection.toward
-        axis = plane_axis(toward)
-        normal = vec(k == axis for k in range(3))
-        a, b = (sub(self.camera.on_plane(each, self.pick_at.point, normal), pivot) for each in (self.start, pixel))
-        angle = self.work.snap.angle(math.degrees(math.atan2(cross(a, b)[axis], dot(a, b) - a[axis] * b[axis])))
-        self.put(
-            [body_edits.turned(body, pivot, scale(normal, angle)) for body in self.bodies],
-            f"{angle:g} degrees",
-        )
+        pivot = centre_of(self.box)
+        axis = plane_axis(self.camera.projection.toward)
+        normal = body_edits.axis_vector(axis)
+        first_arm = sub(self.camera.on_plane(self.start, self.pick_at.point, normal), pivot)
+        arm = sub(self.camera.on_plane(pixel, self.pick_at.point, normal), pivot)
+        sine = cross(first_arm, arm)[axis]
+        cosine = dot(first_arm, arm) - first_arm[axis] * arm[axis]
+        angle = self.work.snap.angle(math.degrees(math.atan2(sine, cosine)))
+        turned = [body_edits.turned(body, pivot, scale(normal, angle)) for body in self.bodies]
+        self.put(turned, f"{angle:g} degrees")

@@ -13,8 +13,10 @@ from sandbox.physics.body import Body
 from sandbox.view.camera import Camera
 from sandbox.view.ui import Pixel
 
-# In pixels from the face, at an interface scale of 1.
-_SQUARE, _TAIL, _TIP = 12, 26, 62
+# These are in pixels, at an interface scale of 1. The first three are measured from the face.
+_SQUARE_OFFSET = 12
+_ARROW_TAIL = 26
+_ARROW_TIP = 62
 _GRIP = 7  # how near the pointer must be
 _END_ON = 0.2  # of its true length, under which an axis is drawn too short to drag along
 _MOST_BODIES = 500  # that are measured for the box round a selection
@@ -22,6 +24,8 @@ _MOST_BODIES = 500  # that are measured for the box round a selection
 
 @dataclass(frozen=True, slots=True)
 class AxisHandle:
+    """An arrow that moves the selection along one world axis. Its ends are in pixels."""
+
     axis: int
     tail: pygame.Vector2
     tip: pygame.Vector2
@@ -29,60 +33,80 @@ class AxisHandle:
 
 @dataclass(frozen=True, slots=True)
 class FaceHandle:
+    """A square that resizes a body by one of its faces."""
+
     face: HeldFace
     pixel: pygame.Vector2
 
 
 def selection_box(work: Workspace) -> Bounds | None:
+    """Return the box round the selection, or None if nothing is selected."""
     if entity := work.selection.live_point_entity(work.sim):
         return around(entity.position(work.sim), 0.0)
     bodies = work.sim.world.bodies
-    some = [bodies[number] for number in work.selection.ids[:_MOST_BODIES] if number in bodies]
-    return body_edits.bounds_of_all(some) if some else None
+    measured = [bodies[number] for number in work.selection.ids[:_MOST_BODIES] if number in bodies]
+    return body_edits.bounds_of_all(measured) if measured else None
 
 
 def _on_screen(camera: Camera, direction: Vec) -> pygame.Vector2 | None:
-    way = pygame.Vector2(dot(direction, camera.projection.right), -dot(direction, camera.projection.up))
-    return way.normalize() if way.length() > _END_ON else None
+    """Return the unit vector in which a world direction is drawn, or None if it is seen end on."""
+    direction_on_screen = pygame.Vector2(
+        dot(direction, camera.projection.right), -dot(direction, camera.projection.up)
+    )
+    return direction_on_screen.normalize() if direction_on_screen.length() > _END_ON else None
 
 
 def _side_of(box: Bounds, axis: int, sign: int, side_on: bool) -> Vec:
-    """The middle of a face or, for a wall that is seen from above, of its top edge."""
+    """Return the middle of a face or, for a wall that is seen from above, of its top edge."""
     point = list(centre_of(box))
-    point[1] = point[1] if side_on else box[4]
-    point[axis] = box[axis + 3 * (sign > 0)]
+    if not side_on:
+        point[1] = box[4]
+    point[axis] = box[axis + 3] if sign > 0 else box[axis]
     return vec(point)
 
 
 def handles_in(work: Workspace, camera: Camera, box: Bounds | None) -> list[AxisHandle | FaceHandle]:
-    selection, scale, found = work.selection, work.ui.scale, list[AxisHandle | FaceHandle]()
-    entity = selection.live_point_entity(work.sim)
+    """Return the selection's handles as one camera sees them, given the box round the selection."""
+    selection = work.selection
+    scale = work.ui.scale
     if box is None or selection.edge or work.tool not in ("move", "lift", "resize"):
-        return found
-    if (entity and entity.is_fixed(work.sim)) or not all(map(work.outline.is_free, selection.items(work.sim))):
-        return found
+        return []
+    entity = selection.live_point_entity(work.sim)
+    if entity and entity.is_fixed(work.sim):
+        return []
+    if not all(work.outline.is_free(item) for item in selection.items(work.sim)):
+        return []
+    handles: list[AxisHandle | FaceHandle] = []
     for axis in range(3):
-        if way := _on_screen(camera, vec(k == axis for k in range(3))):
+        outward = _on_screen(camera, body_edits.axis_vector(axis))
+        if outward:
             base = pygame.Vector2(camera.project(_side_of(box, axis, 1, camera.side_on)))
-            found.append(AxisHandle(axis, base + way * _TAIL * scale, base + way * _TIP * scale))
-    return (
-        found + [each for body in selection.bodies(work.sim) for each in _faces(camera, body, scale)]
-        if len(selection.ids) == 1
-        else found
-    )
+            tail = base + outward * _ARROW_TAIL * scale
+            tip = base + outward * _ARROW_TIP * scale
+            handles.append(AxisHandle(axis, tail, tip))
+    if len(selection.ids) == 1:
+        for body in selection.bodies(work.sim):
+            handles.extend(_face_handles(camera, body, scale))
+    return handles
 
 
-def _faces(camera: Camera, body: Body, scale: float) -> list[FaceHandle]:
-    box, found = body_edits.local_bounds(body), []
-    for axis, sign in ((axis, sign) for axis in range(3) for sign in (1, -1)):
-        normal = body.transform.turn(vec(sign * (k == axis) for k in range(3)))
-        if (way := _on_screen(camera, normal)) and (camera.side_on or (axis, sign) != (1, -1)):
-            point = body.transform.apply(_side_of(box, axis, sign, camera.side_on))
-            found.append(FaceHandle(HeldFace(body, point, normal), camera.project(point) + way * _SQUARE * scale))
-    return found
+def _face_handles(camera: Camera, body: Body, scale: float) -> list[FaceHandle]:
+    box = body_edits.local_bounds(body)
+    handles = []
+    for axis in range(3):
+        for sign in (1, -1):
+            normal = body.transform.turn(body_edits.axis_vector(axis, sign))
+            outward = _on_screen(camera, normal)
+            is_bottom = axis == 1 and sign < 0
+            if outward and (camera.side_on or not is_bottom):
+                point = body.transform.apply(_side_of(box, axis, sign, camera.side_on))
+                pixel = camera.project(point) + outward * _SQUARE_OFFSET * scale
+                handles.append(FaceHandle(HeldFace(body, point, normal), pixel))
+    return handles
 
 
 def is_under(handle: AxisHandle | FaceHandle, pixel: Pixel, scale: float) -> bool:
+    """Return whether the pointer is near enough to a handle to take it."""
     if isinstance(handle, FaceHandle):
         return handle.pixel.distance_to(pixel) <= _GRIP * scale
     run = handle.tip - handle.tail
@@ -91,5 +115,6 @@ def is_under(handle: AxisHandle | FaceHandle, pixel: Pixel, scale: float) -> boo
 
 
 def handle_at(work: Workspace, pane: Pane, pixel: Pixel) -> AxisHandle | FaceHandle | None:
+    """Return the selection's handle that is under the pointer, if one is."""
     handles = handles_in(work, pane.camera, selection_box(work))
-    return next((each for each in handles if is_under(each, pixel, work.ui.scale)), None)
+    return next((handle for handle in handles if is_under(handle, pixel, work.ui.scale)), None)

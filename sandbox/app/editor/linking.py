@@ -15,12 +15,15 @@ from sandbox.level.marker_names import fresh_name, marker_names_in, rename_marke
 from sandbox.level.wiring import Part, Wiring, flags_read_by, flags_set_by
 from sandbox.physics.body import Body
 from sandbox.physics.logic import ALWAYS, Condition, Signal
+from sandbox.sim.simulation import Simulation
 
 _GENERATED_FLAG = re.compile(r"(lock|key|switch) \d+")
 
 
 def picked(work: Workspace, selection: Selection) -> Part | None:
-    entity, bodies = selection.live_point_entity(work.sim), selection.bodies(work.sim)
+    """Return the marker or the single body that a selection holds, if it holds one."""
+    entity = selection.live_point_entity(work.sim)
+    bodies = selection.bodies(work.sim)
     if entity and entity.kind == "marker":
         return work.sim.setup.markers[entity.number]
     return bodies[0] if len(bodies) == 1 else None
@@ -52,23 +55,23 @@ def pick(work: Workspace, selection: Selection) -> None:
 def _link_markers(work: Workspace, source: Marker, target: Marker) -> None:
     """Make one marker come after another, or no longer so. A source with no name is given one."""
     level = work.sim.setup
-    target_number = _changeable_number(work, target)
+    target_number = _changeable_number(work.sim, target)
     name = source.name
     if not name.strip():
         name = fresh_name("marker", marker_names_in(level))
-        naming = rename_marker(level, _changeable_number(work, source), name)
+        naming = rename_marker(level, _changeable_number(work.sim, source), name)
         level = replace(level, markers=naming.markers or (), dismissed=naming.dismissed or ())
     markers = list(level.markers)
     after = markers[target_number].traits.after
     if name in after:
         after = tuple(earlier for earlier in after if earlier != name)
-        words = f"{target.name} no longer comes after {name}"
+        message = f"{target.name} no longer comes after {name}"
     else:
         after = (*after, name)
-        words = f"{target.name} now comes after {name}"
+        message = f"{target.name} now comes after {name}"
     markers[target_number] = markers[target_number].with_traits(after=after)
     work.session.do("link", Edit(markers=tuple(markers), dismissed=level.dismissed))
-    work.notify(words)
+    work.notify(message)
 
 
 def _link_by_flag(work: Workspace, source: Part, target: Part) -> None:
@@ -77,29 +80,29 @@ def _link_by_flag(work: Workspace, source: Part, target: Part) -> None:
     markers = list(work.sim.setup.markers)
     if isinstance(source, Marker) and not source.traits.sets:
         flag = wiring.fresh_flag("key")
-        markers[_changeable_number(work, source)] = source.with_traits(sets=Signal((flag,)))
+        markers[_changeable_number(work.sim, source)] = source.with_traits(sets=Signal((flag,)))
     else:
         flag = flags_set_by(source)[0]
     if flag in flags_read_by(target):
         changed = _unlinked(target, flag, wiring)
-        words = f"{target.name or 'It'} no longer waits for {flag}"
+        message = f"{target.name or 'It'} no longer waits for {flag}"
     else:
         changed, verb = _linked(target, flag, wiring)
-        words = f"{target.name or 'It'} {verb} when {flag} is on"
+        message = f"{target.name or 'It'} {verb} when {flag} is on"
     bodies = []
     if isinstance(changed, Body):
         bodies.append(changed)
     elif isinstance(target, Marker):
-        markers[_changeable_number(work, target)] = changed
+        markers[_changeable_number(work.sim, target)] = changed
     edited = None if tuple(markers) == work.sim.setup.markers else tuple(markers)
     work.session.do("link", Edit(tuple(bodies), markers=edited))
-    work.notify(words)
+    work.notify(message)
 
 
-def _changeable_number(work: Workspace, marker: Marker) -> int:
+def _changeable_number(sim: Simulation, marker: Marker) -> int:
     """Return a marker's place in the level's list. Raises InputError if an imported file brought it."""
-    number = next(number for number, other in enumerate(work.sim.setup.markers) if other is marker)
-    if PointEntity("marker", number).is_fixed(work.sim):
+    number = next(number for number, other in enumerate(sim.setup.markers) if other is marker)
+    if PointEntity("marker", number).is_fixed(sim):
         raise InputError("The markers of an imported file are linked in that file, or by a rule of its game file")
     return number
 
@@ -112,7 +115,11 @@ def _linked(target: Part, flag: str, wiring: Wiring) -> tuple[Part, str]:
         power = _with_flag(target.motion.power, flag, wiring)
         return replace(target, motion=replace(target.motion, power=power)), "sets off"
     wide, tall, deep = size_of(target.bounds())
-    goes = target.hazard or bool(target.effect.kill if target.effect else tall > min(wide, deep))
+    if target.effect:
+        goes = target.hazard or bool(target.effect.kill)
+    else:
+        is_wall = tall > min(wide, deep)
+        goes = target.hazard or is_wall
     exists = _with_flag(target.exists, flag, wiring, must_be_off=goes)
     return replace(target, exists=exists), "goes" if goes else "appears"
 

@@ -12,6 +12,7 @@ from sandbox.physics.effects import VOLUME_KINDS, Effect
 from sandbox.physics.logic import Condition, Crumble, Signal
 from sandbox.physics.motion import Motion
 
+# The menu item and the tip of each thing that can be added.
 NEW = {
     "elevator": ("Lift", "Add a platform that goes up and down"),
     "ferry": ("Moving platform", "Add a platform that goes to and fro"),
@@ -26,14 +27,16 @@ _LAUNCH_SHOWN = 0.25  # a pad's handle is as far away as its velocity goes in th
 
 
 def new_body(what: str, base: Vec, number: int, fresh_flag: Callable[[str], str]) -> Body:
-    """Standing on a point."""
+    """Return a new mover, hazard or volume that stands on a point."""
 
     def box(size: Vec, name: str = what) -> Body:
         return Body(number, Box(size), Transform(tidy(raised(base, size[1] / 2))), name)
 
-    for kind in (kind for kind in VOLUME_KINDS.values() if kind.name == what):
+    kind = next((kind for kind in VOLUME_KINDS.values() if kind.name == what), None)
+    if kind:
         effect = Effect(**{kind.key: kind.first_value(tidy(base))})
-        effect = replace(effect, sets=effect.sets and Signal((fresh_flag(what),)))
+        if effect.sets:
+            effect = replace(effect, sets=Signal((fresh_flag(what),)))
         if isinstance(kind.size, tuple):
             return replace(box(kind.size), effect=effect)
         return Body(number, Sphere(kind.size), Transform(tidy(raised(base, 1.5))), what, effect=effect)
@@ -53,27 +56,35 @@ def new_body(what: str, base: Vec, number: int, fresh_flag: Callable[[str], str]
 
 @dataclass(frozen=True, slots=True)
 class Handle:
+    """A point of a body that can be dragged, with the function that gives the body for a new position."""
+
     name: str
     position: Vec
     moved_to: Callable[[Vec], Body]
 
 
 def with_point(body: Body, index: int, offset: Vec) -> Body:
+    """Return a mover with one point of its path at another offset from its origin."""
     assert body.motion
     path = (*body.motion.path[:index], tidy(offset), *body.motion.path[index + 1 :])
     return replace(body, motion=replace(body.motion, path=path))
 
 
 def handles(body: Body) -> list[Handle]:
-    origin, effect = body.transform.position, body.effect
+    """Return a body's handles: the points of its path, its destination and its launch velocity."""
+    origin = body.transform.position
+    effect = body.effect
 
     def point_to(index: int, place: Vec) -> Body:
         return with_point(body, index, sub(place, origin))
 
     path = body.motion.path if body.motion else ()
-    found = [Handle(f"point {n + 1}", add(origin, by), partial(point_to, n)) for n, by in enumerate(path)]
+    points = [
+        Handle(f"point {index + 1}", add(origin, offset), partial(point_to, index))
+        for index, offset in enumerate(path)
+    ]
     if effect and effect.teleport:
-        found.append(
+        points.append(
             Handle("destination", effect.teleport, lambda to: replace(body, effect=replace(effect, teleport=to)))
         )
     if effect and effect.launch:
@@ -81,5 +92,5 @@ def handles(body: Body) -> list[Handle]:
         def aimed_at(place: Vec) -> Body:
             return replace(body, effect=replace(effect, launch=tidy(scale(sub(place, origin), 1 / _LAUNCH_SHOWN))))
 
-        found.append(Handle("velocity", advance(origin, effect.launch, _LAUNCH_SHOWN), aimed_at))
-    return found
+        points.append(Handle("velocity", advance(origin, effect.launch, _LAUNCH_SHOWN), aimed_at))
+    return points

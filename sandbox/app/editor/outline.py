@@ -11,25 +11,28 @@ Item = int | Marker  # a body or a volume by its id, or a marker
 
 @dataclass
 class Outline:
+    """The items that the user has hidden or locked in the Outliner tab."""
+
     hidden: frozenset[Item] = frozenset()
     locked: frozenset[Item] = frozenset()
 
     def is_free(self, item: Item) -> bool:
-        """Whether the pointer can take hold of it."""
+        """Return whether the pointer can take hold of an item."""
         return item not in self.hidden and item not in self.locked
 
     def carried(self, old: Simulation, new: Simulation) -> "Outline":
-        """For another reading of the same file."""
-        hidden, locked = (
-            frozenset[Item]((*same_bodies(items, old, new), *(each for each in items if isinstance(each, Marker))))
-            for items in (self.hidden, self.locked)
-        )
-        return Outline(hidden, locked)
+        """Return the outline for another reading of the same file."""
+        return Outline(_same_items(self.hidden, old, new), _same_items(self.locked, old, new))
 
 
 def same_bodies(items: Iterable[Item], old: Simulation, new: Simulation) -> frozenset[int]:
-    """Ids shift as a file is edited, so bodies are found again by their bounds."""
+    """Return the ids that these bodies have in a new reading. Ids shift, so bodies are matched by their bounds."""
     boxes = {
-        old.world.bodies[each].bounds() for each in items if isinstance(each, int) and each in old.world.bodies
+        old.world.bodies[item].bounds() for item in items if isinstance(item, int) and item in old.world.bodies
     }
     return frozenset(number for number, body in new.world.bodies.items() if boxes and body.bounds() in boxes)
+
+
+def _same_items(items: frozenset[Item], old: Simulation, new: Simulation) -> frozenset[Item]:
+    markers = frozenset(item for item in items if isinstance(item, Marker))
+    return same_bodies(items, old, new) | markers

@@ -24,38 +24,60 @@ from sandbox.app.panes import Pane
 from sandbox.app.workspace import Workspace
 from sandbox.view.ui import Pixel
 
+_GESTURE_OF_TOOL: dict[str, type[Gesture]] = {
+    "box": DrawBox,
+    "orbit": Orbit,
+    "pan": Pan,
+    "ruler": Ruler,
+    "link": LinkGesture,
+}
+
 
 def begin(work: Workspace, pane: Pane, pixel: Pixel, button: int, mods: int) -> Gesture:
-    tool = work.tool
+    """Return the gesture that a press begins, given its button, the tool and what is under the pointer."""
     if button == pygame.BUTTON_MIDDLE or (button == pygame.BUTTON_RIGHT and mods & pygame.KMOD_SHIFT):
         return Pan(work, pane, pixel)
     if button == pygame.BUTTON_RIGHT:
         return Orbit(work, pane, pixel)
-    if tool == "box":
-        return DrawBox(work, pane, pixel)
-    if tool in edit_commands.PLACEABLE:
+    if work.tool in _GESTURE_OF_TOOL:
+        return _GESTURE_OF_TOOL[work.tool](work, pane, pixel)
+    if work.tool in edit_commands.PLACEABLE:
         return PlaceGesture(work, pane, pixel)
-    if kind := {"orbit": Orbit, "pan": Pan, "ruler": Ruler, "link": LinkGesture}.get(tool):
-        return kind(work, pane, pixel)
     if mods & (pygame.KMOD_CTRL | pygame.KMOD_META):
         return Marquee(work, pane, pixel, adding=True)
-    for body in (
-        work.selection.bodies(work.sim)
-        if len(work.selection.ids) == 1 and work.outline.is_free(work.selection.ids[0])
-        else ()
-    ):
-        for handle in movers_and_volumes.handles(body):
-            if is_at(pane, handle.position, pixel, work.ui.scale):
-                return MoveHandle(work, pane, pixel, handle)
-    if point_entity := pin_at(work.sim, pane, pixel, work.ui.scale, work.outline.is_free):
+    return _on_handle_or_pin(work, pane, pixel, mods) or _on_body_or_ground(work, pane, pixel, mods)
+
+
+def _on_handle_or_pin(work: Workspace, pane: Pane, pixel: Pixel, mods: int) -> Gesture | None:
+    selection = work.selection
+    if len(selection.ids) == 1 and work.outline.is_free(selection.ids[0]):
+        for body in selection.bodies(work.sim):
+            for handle in movers_and_volumes.handles(body):
+                if is_at(pane, handle.position, pixel, work.ui.scale):
+                    return MoveHandle(work, pane, pixel, handle)
+    point_entity = pin_at(work.sim, pane, pixel, work.ui.scale, work.outline.is_free)
+    if point_entity:
         return MoveDrag(work, pane, pixel, point_entity)
-    grip = None if mods & (pygame.KMOD_SHIFT | pygame.KMOD_ALT) else handle_at(work, pane, pixel)
+    if mods & (pygame.KMOD_SHIFT | pygame.KMOD_ALT):
+        return None
+    grip = handle_at(work, pane, pixel)
+    if grip is None:
+        return None
     if isinstance(grip, AxisHandle):
-        return MoveDrag(work, pane, pixel, work.selection.live_point_entity(work.sim), grip.axis)
-    if grip:
-        return Resize(work, pane, pixel, grip.face)
-    if (tool == "resize" or mods & pygame.KMOD_SHIFT) and (resize := Resize(work, pane, pixel)).face:
-        return resize
-    if Select(work, pane, pixel).pick_at.body is None:
-        return (DrawBox if tool == "move" else Marquee)(work, pane, pixel)
-    return (Rotate if tool == "rotate" else MoveDrag)(work, pane, pixel)
+        return MoveDrag(work, pane, pixel, selection.live_point_entity(work.sim), grip.axis)
+    return Resize(work, pane, pixel, grip.face)
+
+
+def _on_body_or_ground(work: Workspace, pane: Pane, pixel: Pixel, mods: int) -> Gesture:
+    if work.tool == "resize" or mods & pygame.KMOD_SHIFT:
+        resize = Resize(work, pane, pixel)
+        if resize.face:
+            return resize
+    is_on_nothing = Select(work, pane, pixel).pick_at.body is None
+    if is_on_nothing and work.tool == "move":
+        return DrawBox(work, pane, pixel)
+    if is_on_nothing:
+        return Marquee(work, pane, pixel)
+    if work.tool == "rotate":
+        return Rotate(work, pane, pixel)
+    return MoveDrag(work, pane, pixel)

@@ -15,30 +15,43 @@ _SUNK = 0.05  # metres by which a marker may be under the surface that it stands
 
 
 class Riders:
-    """A marker stands on the first thing under it, if that is within the character's height."""
+    """The markers that stand on some bodies.
+
+    A marker stands on the first thing under it, if that is within the character's height.
+    """
 
     def __init__(self, sim: Simulation, bodies: Sequence[Body]) -> None:
-        self._markers, self._old = sim.setup.markers, {body.id: body for body in bodies if not body.effect}
-        self._on: dict[int, int] = {}
+        self._markers = sim.setup.markers
+        self._old_bodies = {body.id: body for body in bodies if not body.effect}
+        self._supports: dict[
+            int, int
+        ] = {}  # the id of the body under each marker that rides, by the marker's number
+        if not self._old_bodies:
+            return
         reach = sim.settings.height + _SUNK
-        box = union(body.bounds() for body in self._old.values()) if self._old else None
-        movers = [
-            piece for body in self._old.values() if not sim.world.holds_still(body) for piece in pieces_of(body)
-        ]
+        box = union(body.bounds() for body in self._old_bodies.values())
+        movers = [body for body in self._old_bodies.values() if not sim.world.holds_still(body)]
+        mover_pieces = [piece for body in movers for piece in pieces_of(body)]
         for number, marker in enumerate(self._markers):
             start = raised(marker.position, _SUNK)
-            if box and touching(box, (*raised(start, -reach), *start)):
-                hits = sim.world.ray(start, DOWN, reach), first_hit(movers, start, DOWN, reach)
-                hit = min(filter(None, hits), key=lambda each: each.distance, default=None)
-                self._on |= {number: hit.piece.body.id} if hit and hit.piece.body.id in self._old else {}
+            if not touching(box, (*raised(start, -reach), *start)):
+                continue
+            hits = sim.world.ray(start, DOWN, reach), first_hit(mover_pieces, start, DOWN, reach)
+            nearest = min(filter(None, hits), key=lambda hit: hit.distance, default=None)
+            if nearest and nearest.piece.body.id in self._old_bodies:
+                self._supports[number] = nearest.piece.body.id
 
     def edit(self, bodies: Sequence[Body]) -> Edit:
-        """Puts these versions of the bodies, and their markers with them."""
-        markers, new = list(self._markers), {body.id: body for body in bodies}
-        for number, under in self._on.items():
-            place = _carried(markers[number].position, self._old[under], new.get(under, self._old[under]))
-            markers[number] = replace(markers[number], position=place)
-        return Edit(tuple(bodies), markers=tuple(markers) if self._on else None)
+        """Return the edit that puts these versions of the bodies, and takes their markers along."""
+        if not self._supports:
+            return Edit(tuple(bodies))
+        markers = list(self._markers)
+        new_bodies = {body.id: body for body in bodies}
+        for number, body_id in self._supports.items():
+            old = self._old_bodies[body_id]
+            position = _carried(markers[number].position, old, new_bodies.get(body_id, old))
+            markers[number] = replace(markers[number], position=position)
+        return Edit(tuple(bodies), markers=tuple(markers))
 
 
 def _carried(point: Vec, old: Body, new: Body) -> Vec:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -27,6 +26,7 @@ from sandbox.view.ui import Pixel
 _EDGE_PIXELS = 5  # how near the pointer must be, at an interface scale of 1
 _PIN_PIXELS = 9
 _MOST_OBSTRUCTIONS = 4
+_BACKGROUND_DEPTH = -1e8  # Nothing is drawn where the depth is less than this.
 
 _Record = TypeVar("_Record", MarkerTraits, Spawn, Marker, Npc)
 
@@ -39,10 +39,10 @@ class PointEntity:
     number: int = 0
 
     def exists(self, sim: Simulation) -> bool:
-        return self.number < {"spawn": 1, "marker": len(sim.setup.markers), "npc": len(sim.setup.npcs)}[self.kind]
+        return self.kind == "spawn" or self.number < len(self.records(sim))
 
     def records(self, sim: Simulation) -> Sequence[Marker | Npc]:
-        """The list that a marker or a character is in."""
+        """Return the list that this marker or character is in."""
         return sim.setup.markers if self.kind == "marker" else sim.setup.npcs
 
     def position(self, sim: Simulation) -> Vec:
@@ -51,11 +51,11 @@ class PointEntity:
         return sim.spawn.position if self.kind == "spawn" else sim.setup.markers[self.number].position
 
     def is_fixed(self, sim: Simulation) -> bool:
-        """An imported file's own markers are changed in that file."""
+        """Return whether this is a marker of an imported file, which can be changed only in that file."""
         return self.kind == "marker" and sim.setup.markers[self.number] in sim.setup.origin.stored.imported_markers
 
     def changed(self, sim: Simulation, **values: object) -> Edit:
-        """The edit that gives it another `position` or `facing`, or a marker other traits."""
+        """Return the edit that gives it another `position` or `facing`, or a marker other traits."""
         if self.kind == "spawn":
             return Edit(spawn=_with(sim.spawn, values))
         if self.kind == "marker":
@@ -76,16 +76,20 @@ class PointEntity:
     def removed(self, sim: Simulation) -> Edit:
         if self.kind == "marker":
             return remove_marker(sim.setup, self.number)
-        return Edit(npcs=tuple(each for n, each in enumerate(sim.setup.npcs) if n != self.number))
+        return Edit(npcs=tuple(npc for number, npc in enumerate(sim.setup.npcs) if number != self.number))
 
 
 def _with(record: _Record, values: Mapping[str, Any]) -> _Record:
+    """Return a record with those of the values that it has fields for."""
     return replace(record, **{name: value for name, value in values.items() if name in field_names(record)})
 
 
 @dataclass
 class Selection:
-    """It may name things that an undo or a rewind has taken away, so ask it what it holds in a simulation."""
+    """The bodies, the point entity or the edge that the user has selected.
+
+    It may name things that an undo or a rewind has taken away, so ask it what it holds in a simulation.
+    """
 
     ids: list[int] = field(default_factory=list)
     point_entity: PointEntity | None = None
@@ -108,85 +112,99 @@ class Selection:
 def pin_at(
     sim: Simulation, pane: Pane, pixel: Pixel, scale: float, is_free: Callable[[Item], bool]
 ) -> PointEntity | None:
-    """A character is picked by its figure, wherever that has walked to."""
-    camera, reach = pane.camera, _PIN_PIXELS * scale
+    """Return the point entity under the pointer. A character is picked by its figure, wherever that has walked."""
+    camera = pane.camera
+    figure_reach = max(_PIN_PIXELS * scale, sim.settings.radius * camera.zoom)
     for number, npc in enumerate(sim.entities[1:]):
-        _, off = camera.nearest(pixel, npc.position, raised(npc.position, sim.settings.height))
-        if off <= max(reach, sim.settings.radius * camera.zoom) and pane.shows(npc.position):
+        _, distance = camera.nearest(pixel, npc.position, raised(npc.position, sim.settings.height))
+        if distance <= figure_reach and pane.shows(npc.position):
             return PointEntity("npc", number)
-    pins = [
-        PointEntity("spawn"),
-        *(PointEntity("marker", number) for number, each in enumerate(sim.setup.markers) if is_free(each)),
-    ]
-    near = (
-        point_entity
-        for point_entity in pins
-        if math.dist(camera.project(point_entity.position(sim)), pixel) <= reach
-    )
-    return next((point_entity for point_entity in near if pane.shows(point_entity.position(sim))), None)
+    pins = [PointEntity("spawn")]
+    pins += [PointEntity("marker", number) for number, marker in enumerate(sim.setup.markers) if is_free(marker)]
+    for pin in pins:
+        position = pin.position(sim)
+        if is_at(pane, position, pixel, scale) and pane.shows(position):
+            return pin
+    return None
 
 
 def shown_volumes(sim: Simulation, pane: Pane, chosen: Sequence[int]) -> list[int]:
-    """The volumes that are selected, or whose middle or top is in sight."""
+    """Return the volumes that are selected, or whose middle or top is in sight."""
     volumes = sim.world.volumes
     middles = (volumes.boxes[:, :3] + volumes.boxes[:, 3:]) / 2
-    found = [number for number in chosen if number in volumes]
-    for at in pane.within(middles) if volumes else ():
-        if volumes.ids[at] in sim.world.relays and sim.setup.imported:
+    shown = [number for number in chosen if number in volumes]
+    for row in pane.within(middles) if volumes else ():
+        if volumes.ids[row] in sim.world.relays and sim.setup.imported:
             continue
-        x, y, z = middles[at].tolist()
-        if pane.sees((x, y, z)) or pane.sees((x, float(volumes.boxes[at, 4]), z)):
-            found.append(int(volumes.ids[at]))
-    return [number for number in dict.fromkeys(found) if number not in pane.picture.scene.hidden]
+        x, y, z = middles[row].tolist()
+        if pane.sees((x, y, z)) or pane.sees((x, float(volumes.boxes[row, 4]), z)):
+            shown.append(int(volumes.ids[row]))
+    return [number for number in dict.fromkeys(shown) if number not in pane.picture.scene.hidden]
 
 
 def is_at(pane: Pane, point: Vec, pixel: Pixel, scale: float) -> bool:
+    """Return whether a world point is drawn near enough to the pointer to be picked."""
     return math.dist(pane.camera.project(point), pixel) <= _PIN_PIXELS * scale
 
 
 def volume_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float, chosen: Sequence[int]) -> int | None:
-    """A volume is picked by the mark in its middle, so that it hides nothing from the pointer."""
+    """Return the volume under the pointer. Only the mark in its middle counts, so that it hides nothing."""
     shown = shown_volumes(sim, pane, chosen)
     shown += absent_bodies(sim)
-    return next((n for n in shown if is_at(pane, centre_of(marked_box(sim, n)), pixel, scale)), None)
+    return next((number for number in shown if is_at(pane, centre_of(marked_box(sim, number)), pixel, scale)), None)
 
 
 def absent_bodies(sim: Simulation) -> list[int]:
-    """They are picked as volumes are."""
+    """Return the bodies that are not present at this tick. They are picked as volumes are."""
     return [number for number in sorted(sim.world.fleeting) if not sim.poses.pose(number).present]
 
 
 def marked_box(sim: Simulation, number: int) -> Bounds:
+    """Return the box of a volume or an absent body, in whose middle its mark is drawn."""
     return sim.world.volumes.get(number) or sim.poses.pose(number).extent
 
 
 def edge_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float) -> EdgeKey | None:
-    """The edge, kept or removed, that is drawn nearest the pointer. Of two in one place, a kept one wins."""
-    camera, reach = pane.camera, round(_EDGE_PIXELS * scale)
-    dx, dy = camera.shift()
-    depths = pane.picture.depth_in(
-        pygame.Rect(pixel[0] - dx - reach, pixel[1] - dy - reach, 2 * reach + 1, 2 * reach + 1)
-    )
-    slack = 0.02 + 2 * reach / camera.zoom
-    found, under = [], pane.depth_at(pixel)[1]
-    for depth in np.unique(np.round(depths[depths > -1e8] / slack)).tolist():
-        for each in sim.edges.edges_in(around(camera.unproject(pixel, depth * slack), 2 * slack)):
-            share, distance = camera.nearest(pixel, each.edge.a, each.edge.b)
-            point = lerp(each.edge.a, each.edge.b, share)
-            if (
-                distance <= reach
-                and abs(dot(point, camera.projection.toward) - depth * slack) <= 2 * slack
-                and pane.shows(point)
-                and each.edge.body not in pane.picture.scene.hidden
-            ):
-                kept = any(start <= share * each.edge.length <= end for start, end in each.kept)
-                found.append((round(distance), not kept, each.edge.body != under, each.edge.key))
-    return min(found)[3] if found else None
+    """Return the edge, kept or removed, that is drawn nearest the pointer. Of two in one place, a kept one wins."""
+    camera = pane.camera
+    reach = round(_EDGE_PIXELS * scale)
+    slack = 0.02 + 2 * reach / camera.zoom  # metres of depth that count as one surface
+    _, body_under = pane.depth_at(pixel)
+    candidates = []
+    for depth in _depths_near(pane, pixel, reach, slack):
+        for clipped in sim.edges.edges_in(around(camera.unproject(pixel, depth), 2 * slack)):
+            edge = clipped.edge
+            share, distance = camera.nearest(pixel, edge.a, edge.b)
+            point = lerp(edge.a, edge.b, share)
+            is_near = distance <= reach and abs(dot(point, camera.projection.toward) - depth) <= 2 * slack
+            if is_near and pane.shows(point) and edge.body not in pane.picture.scene.hidden:
+                is_kept = any(start <= share * edge.length <= end for start, end in clipped.kept)
+                rank = (round(distance), not is_kept, edge.body != body_under)
+                candidates.append((rank, edge.key))
+    if not candidates:
+        return None
+    _, key = min(candidates)
+    return key
+
+
+def _depths_near(pane: Pane, pixel: Pixel, reach: int, step: float) -> list[float]:
+    """Return the depths of the surfaces that are drawn within some pixels of the pointer, rounded to a step."""
+    dx, dy = pane.camera.shift()
+    square = pygame.Rect(pixel[0] - dx - reach, pixel[1] - dy - reach, 2 * reach + 1, 2 * reach + 1)
+    depths = pane.picture.depth_in(square)
+    steps = np.unique(np.round(depths[depths > _BACKGROUND_DEPTH] / step))
+    return [count * step for count in steps.tolist()]
 
 
 def obstructions(sim: Simulation, clipped: Clipped) -> list[tuple[Ledge, Obstruction]]:
-    """The longest ranges of an edge that cannot be grabbed for lack of room, with what is in the way of each."""
+    """Return the longest ranges of an edge that lack room for a grab, with what is in the way of each."""
     space = CapsuleQueries(sim.world, sim.settings.radius, sim.settings.height)
     longest = sorted(clipped.ledges, key=lambda ledge: -ledge.length)
-    found = ((ledge, blocked) for ledge in longest if (blocked := obstruction(space, sim.settings, ledge)))
-    return list(islice(found, _MOST_OBSTRUCTIONS))
+    blocked = []
+    for ledge in longest:
+        obstacle = obstruction(space, sim.settings, ledge)
+        if obstacle:
+            blocked.append((ledge, obstacle))
+        if len(blocked) == _MOST_OBSTRUCTIONS:
+            break
+    return blocked

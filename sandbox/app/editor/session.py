@@ -22,7 +22,8 @@ from sandbox.settings import Settings
 from sandbox.sim.history import History, diverges
 from sandbox.sim.simulation import Simulation
 
-RERUN = (10.0, 20.0)  # seconds before and after the present over which a changed setting is tried again
+RERUN_BEFORE = 10.0  # seconds before the present, and
+RERUN_AFTER = 20.0  # after it, over which a changed setting is tried again
 _LONGEST_REWRITE = 60.0  # seconds played since a re-run, after which undoing it leaves the past alone
 
 
@@ -38,6 +39,8 @@ class Rerun:
 
 @dataclass(frozen=True, slots=True)
 class UndoEntry:
+    """One step of the undo stack, with the edits that take it back and make it again."""
+
     label: str
     undo: Edit
     redo: Edit
@@ -45,9 +48,9 @@ class UndoEntry:
 
 
 class EditSession:
-    """A gesture is any number of `preview` or `tune` calls, and then `commit` or `cancel`.
+    """The open level's simulation, with its history and its undo stack.
 
-    It is one edit to undo.
+    A gesture is any number of `preview` or `tune` calls, and then `commit` or `cancel`. It is one edit to undo.
     """
 
     def __init__(self, sim: Simulation) -> None:
@@ -60,7 +63,8 @@ class EditSession:
         self._implied_spawn = None if sim.setup.spawn else sim.spawn
         self._gesture: UndoEntry | None = None
         self._last_id = max(sim.world.bodies, default=-1)
-        self._dirty: tuple[object, bool] = (None, False)
+        self._dirty = False
+        self._dirty_stamp: object = None  # the state for which `_dirty` was worked out
 
     @property
     def level(self) -> Level:
@@ -79,16 +83,21 @@ class EditSession:
         if self._gesture:  # Comparing whole levels is too slow for every frame of a drag.
             return True
         stamp = (self.history.revision, self.saved)
-        if self._dirty[0] != stamp:
-            self._dirty = stamp, self.level != self.saved
-        return self._dirty[1]
+        if self._dirty_stamp != stamp:
+            self._dirty_stamp = stamp
+            self._dirty = self.level != self.saved
+        return self._dirty
 
     def inherit(self, older: "EditSession") -> None:
         """Take over the undo stack of a session whose level this one was started from."""
-        self.saved, self._last_id, self._implied_spawn = older.saved, older._last_id, older._implied_spawn
-        self.done, self.undone = ([replace(each, rerun=None) for each in old] for old in (older.done, older.undone))
+        self.saved = older.saved
+        self._last_id = older._last_id
+        self._implied_spawn = older._implied_spawn
+        self.done = [replace(entry, rerun=None) for entry in older.done]
+        self.undone = [replace(entry, rerun=None) for entry in older.undone]
 
     def new_id(self) -> int:
+        """Return an id that no body has had in this session."""
         self._last_id = max(self._last_id, max(self.sim.world.bodies, default=-1)) + 1
         return self._last_id
 
@@ -111,12 +120,13 @@ class EditSession:
         """Run a script. All that it changes is one edit. Returns the first tick that differs from its checksums."""
         self.catch_up()
         before = self.sim.level()
-        wrong = [line.tick for line in self.history.play(script) if diverges(script, line)]
+        diverging_ticks = [line.tick for line in self.history.play(script) if diverges(script, line)]
         back = self.sim.edit_toward(before)
         self._remember(UndoEntry(label, back, self.sim.inverse(back)))
-        return wrong[0] if wrong else None
+        return diverging_ticks[0] if diverging_ticks else None
 
     def do(self, label: str, edit: Edit) -> None:
+        """Make an edit as one step of the undo stack."""
         self.preview(edit)
         self.commit(label)
 
@@ -129,16 +139,22 @@ class EditSession:
             return
         self.catch_up()
         require_storable_edit(edit, self.sim.setup, self.sim.world.bodies)
-        self._gesture = UndoEntry("", self._gesture.undo if self._gesture else self.sim.inverse(edit), edit)
+        undo = self._gesture.undo if self._gesture else self.sim.inverse(edit)
+        self._gesture = UndoEntry("", undo, edit)
         self.history.apply(edit)
 
     def tune(self, values: Mapping[str, Any], rerun: bool) -> None:
         """Preview other settings. With `rerun`, the recorded input is run again with them. Raises InputError."""
-        history, before = self.history, self.history.latest_level().settings
+        history = self.history
+        before = self.history.latest_level().settings
         after = before.changed(values)
         if after == before and self.sim.settings.changed(values) == self.sim.settings:
             return
-        span = self._gesture.rerun if self._gesture else self._span() if rerun and history.log.last else None
+        span = None
+        if self._gesture:
+            span = self._gesture.rerun
+        elif rerun and history.log.last:
+            span = self._span()
         if span is None:
             self.preview(Edit(settings=after))
             return
@@ -147,21 +163,27 @@ class EditSession:
         self._gesture = UndoEntry("", undo, Edit(settings=after), span)
 
     def commit(self, label: str) -> None:
-        gesture, self._gesture = self._gesture, None
+        """End the gesture, and put it on the undo stack."""
+        gesture = self._gesture
+        self._gesture = None
         if gesture:
             self._remember(replace(gesture, label=label))
 
     def cancel(self) -> None:
-        gesture, self._gesture = self._gesture, None
+        """End the gesture, and take back what it changed."""
+        gesture = self._gesture
+        self._gesture = None
         if gesture:
             self._take(gesture, forward=False)
 
     def undo(self) -> str:
+        """Take back the latest edit, and return its label."""
         self._take(self.done[-1], forward=False)
         self.undone.append(self.done.pop())
         return self.undone[-1].label
 
     def redo(self) -> str:
+        """Make the latest undone edit again, and return its label."""
         self._take(self.undone[-1], forward=True)
         self.done.append(self.undone.pop())
         return self.done[-1].label
@@ -172,11 +194,11 @@ class EditSession:
             self.undone.clear()
 
     def _take(self, entry: UndoEntry, forward: bool) -> None:
-        history, edit, span = self.history, entry.redo if forward else entry.undo, entry.rerun
-        recent = span and span.start <= history.log.last <= span.end + self._ticks(_LONGEST_REWRITE) + len(
-            span.dropped
-        )
-        if span and recent and entry.undo.settings and entry.redo.settings:
+        """Redo or undo an entry at the end of the history, or by running the past again if it did so."""
+        history = self.history
+        edit = entry.redo if forward else entry.undo
+        span = entry.rerun
+        if span and self._is_recent(span) and entry.undo.settings and entry.redo.settings:
             values = entry.redo.settings.differences(entry.undo.settings)
             with contextlib.suppress(InputError):  # The past may hold settings that forbid these.
                 if forward:
@@ -188,18 +210,28 @@ class EditSession:
         history.seek(history.log.last)
         history.apply(edit)
 
+    def _is_recent(self, span: Rerun) -> bool:
+        """Return whether so little has been played since a re-run that undo and redo may rewrite the past."""
+        last_allowed = span.end + self._ticks(_LONGEST_REWRITE) + len(span.dropped)
+        return span.start <= self.history.log.last <= last_allowed
+
     def _ticks(self, seconds: float) -> int:
         return round(seconds * self.sim.settings.tick_rate)
 
     def _span(self) -> Rerun:
-        history, tick = self.history, self.sim.tick
-        start = self.ghost[0] if self.ghost and self.ghost[0] <= tick else max(0, tick - self._ticks(RERUN[0]))
+        """Return the stretch of the history over which a changed setting is tried."""
+        history = self.history
+        tick = self.sim.tick
+        start = self.ghost[0] if self.ghost and self.ghost[0] <= tick else max(0, tick - self._ticks(RERUN_BEFORE))
         # Edits that lie further ahead must keep their ticks, so the run goes on as far as they do.
-        end = min(history.log.last, max(tick + self._ticks(RERUN[1]), history.edits[-1][0] if history.edits else 0))
+        last_edit_tick = history.edits[-1][0] if history.edits else 0
+        end = min(history.log.last, max(tick + self._ticks(RERUN_AFTER), last_edit_tick))
         return Rerun(start, end, history.settings_since(start), history.held(end, history.log.last))
 
     def _rerun(self, span: Rerun, values: Mapping[str, Any]) -> None:
-        history, ghost = self.history, self.ghost
+        """Run a stretch of input again with other settings, keeping the old path as the ghost."""
+        history = self.history
+        ghost = self.ghost
         if ghost is None or ghost[0] != span.start:
             ghost = span.start, history.log.rows(np.arange(span.start, span.end + 1))[0][:, :3]
         held = history.held(span.start, span.end)
@@ -207,8 +239,10 @@ class EditSession:
         self.ghost = ghost
 
     def _restore_path(self, span: Rerun, names: Sequence[str]) -> None:
+        """Run the input again with the values that the named settings had before a re-run."""
+
         def old_values(tick: int) -> dict[str, Any]:
-            settings = next(each for since, each in reversed(span.old_settings) if since <= tick)
+            settings = next(old for since, old in reversed(span.old_settings) if since <= tick)
             return {name: settings.value(name) for name in names}
 
         last = self.history.log.last
