@@ -18,10 +18,10 @@ from sandbox.formats.loading import find_level
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 from sandbox.app.display import close_display, open_display, require_a_screen
-from sandbox.app.files.documents import empty_level
 from sandbox.app.files.engine_access import godot_project, may_run
 from sandbox.app.files.exports import save_png
 from sandbox.app.files.preferences import Preferences
+from sandbox.app.files.reading import empty_level
 from sandbox.app.loading_screen import build, while_showing
 from sandbox.app.window import Window
 from sandbox.view.ui import Ui

@@ -6,6 +6,8 @@ import time
 import pytest
 from helpers.saving import edited
 
+from sandbox.app.jobs.worker_process import JobKind
+
 
 def broken():
     raise ValueError("min() arg is an empty sequence")
@@ -13,14 +15,14 @@ def broken():
 
 def works_again(me):
     results = []
-    me.work.analysis.background.start("sum", sum, ([1, 2],), results.append)
+    me.work.analysis.background.start(JobKind.ROUTE, sum, ([1, 2],), results.append)
     me.wait_for(lambda: results)
     return results == [3] and len(me.sim.world.bodies) == 2 and me.work.session.dirty
 
 
 def test_an_error_in_a_job_is_a_message(user):
     me = edited(user)
-    me.work.analysis.background.start("reach", broken, (), print)
+    me.work.analysis.background.start(JobKind.REACH, broken, (), print)
     me.wait_for(lambda: me.work.problem)
     assert "The reach job failed" in me.work.problem
     assert "empty sequence" in me.work.problem
@@ -32,7 +34,7 @@ def test_a_worker_that_is_killed_leaves_no_job_busy(user, busy):
     me = edited(user)
     assert works_again(me)
     if busy:
-        me.work.analysis.background.start("check", time.sleep, (600,), print)
+        me.work.analysis.background.start(JobKind.CHECK, time.sleep, (600,), print)
     for process in multiprocessing.active_children():
         process.kill()
         process.join()

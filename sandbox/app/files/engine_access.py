@@ -13,16 +13,18 @@ from sandbox.engine.program import NoGodot, find_godot, is_named_like_godot, ver
 from sandbox.engine.project import project_of
 from sandbox.formats.loading import SCENES
 
-_WHERE_IS_GODOT = "Where is Godot?"
-
 
 def godot_project(path: Path | None) -> Path | None:
+    """Return the folder of the Godot project that a scene belongs to, or None for any other file."""
     return project_of(path) if path and path.suffix.lower() in SCENES else None
 
 
 def may_run(preferences: Preferences, path: Path | None) -> bool | None:
-    """None if it is a scene of a project about which the user has not been asked."""
-    return preferences.godot_projects.get(str(project)) if (project := godot_project(path)) else False
+    """Return whether a scene's scripts may run, or None if the user has not been asked about its project."""
+    project = godot_project(path)
+    if project is None:
+        return False
+    return preferences.godot_projects.get(str(project))
 
 
 def chosen_godot(work: Workspace) -> str | Path | None:
@@ -49,13 +51,15 @@ def ask_for_godot(work: Workspace, then: Callable[[], object], cause: str = "", 
     if cause:
         text = f"{cause}.\n{text}"
     offered = typed or work.preferences.godot or os.path.join(Path.home(), "")
-    work.dialog = Dialog(_WHERE_IS_GODOT, text, entry=(offered, take), listing="files", offers=is_named_like_godot)
+    work.dialog = Dialog(
+        "Where is Godot?", text, entry=(offered, take), listing="files", offers=is_named_like_godot
+    )
 
 
 def take_dropped_godot(work: Workspace, path: Path) -> bool:
     """Take a dropped file as the answer if the window is asking where Godot is. Return whether it was."""
     dialog = work.dialog
-    if not (dialog and dialog.entry and dialog.title == _WHERE_IS_GODOT):
+    if not (dialog and dialog.entry and dialog.offers is is_named_like_godot):
         return False
     work.dialog = None
     work.ui.typing = None
@@ -75,6 +79,7 @@ def once_godot_is_found(work: Workspace, then: Callable[[], object]) -> None:
 
 
 def ask_to_run(work: Workspace, path: Path, then: Callable[[], object]) -> None:
+    """Ask whether a scene's project may run its scripts. Remember the answer, and go on if it may."""
     project = godot_project(path)
 
     def answer(allowed: bool) -> None:

@@ -24,6 +24,7 @@ from sandbox.formats.native.script import save_script
 
 
 def export(files: Documents) -> None:
+    """Ask for a file, and export the ledges to it."""
     work = files.work
 
     def write(path: Path) -> str:
@@ -40,23 +41,27 @@ def export(files: Documents) -> None:
 
 
 def save_recording(files: Documents) -> None:
+    """Ask for a file, and save the run so far as a recording."""
     write = partial(save_script, files.work.session.history.recording())
     _ask(files, "Save recording", "One file with the level, the inputs and the edits.", "recording.json", write)
 
 
 def export_trace(files: Documents) -> None:
+    """Ask for a file, and write the player's state at every tick to it."""
     log = files.work.session.history.log
     write = partial(save_trace, [log.line(tick) for tick in range(1, log.last + 1)])
     _ask(files, "Export trace", "The player at every tick, as CSV.", "trace.csv", write)
 
 
 def screenshot(files: Documents) -> None:
+    """Save the window's picture in the current folder, under a name that is not in use."""
     path = unused_name(Path(time.strftime("ledgelab-%Y%m%d-%H%M%S.png")))
     save_png(files.work.ui.screen, path)
     files.work.notify(f"Saved {path.resolve()}")
 
 
 def save_png(screen: pygame.Surface, path: Path) -> None:
+    """Write a surface as a PNG that is marked as Ledgelab's own."""
     data = io.BytesIO()
     pygame.image.save(screen, data, "png")
     write_file(path, signed_png(data.getvalue()))
@@ -64,14 +69,15 @@ def save_png(screen: pygame.Surface, path: Path) -> None:
 
 def _ask(files: Documents, title: str, text: str, suffix: str, write: Callable[[Path], str | None]) -> None:
     """Ask for a file's name, and write it. Any sentence that `write` returns is shown too."""
-    work, usual = files.work, Path(f"{files.path.stem if files.path else 'level'}-{suffix}")
+    work = files.work
+    usual = Path(f"{(files.path.stem if files.path else 'level')}-{suffix}")
 
     def written(path: Path) -> None:
         remark = write(path)
         work.notify(f"Wrote {path.name}. {remark}" if remark else f"Wrote {path.resolve()}")
 
     def chosen(path: Path) -> None:
-        if any(same_file(path, each) for each in files.inputs) and (
+        if any(same_file(path, source) for source in files.inputs) and (
             same_file(path, files.inputs[0]) or not is_ledge_scene(path)
         ):
             raise InputError(f"{path}: the open level is read from this file; choose another name")

@@ -12,6 +12,8 @@ from sandbox.view.ui import Action
 
 
 class MoveFiles:
+    """Keeps the window's moves in step with the Python files that they come from."""
+
     def __init__(self, work: Workspace) -> None:
         self._work = work
         self._seen = self._answered = user_folder.stamp_of(map(Path, work.sim.moves.paths))
@@ -19,15 +21,17 @@ class MoveFiles:
     def watch(self) -> bool:
         """Load the files again once they have changed and then stayed the same. Returns whether it did."""
         work = self._work
-        before, self._seen = self._seen, user_folder.stamp_of(map(Path, work.sim.moves.paths))
-        changed = before == self._seen != self._answered and not work.dialog
+        before = self._seen
+        self._seen = user_folder.stamp_of(map(Path, work.sim.moves.paths))
+        changed = self._seen == before and self._seen != self._answered and not work.dialog
         if changed:
-            self._answered, work.playback.paused = self._seen, True
+            self._answered = self._seen
+            work.playback.paused = True
             work.attempt(partial(self._take, work.sim.moves.paths))
         return changed
 
     def ask_to_run(self, names: Sequence[str], folder: Path, then: Action) -> None:
-        """A data file may name Python files, but only the user may have them run."""
+        """Ask before running the Python files that a data file names, since only the user may allow that."""
         paths = [
             name if os.path.isfile(name) and not (folder / name).is_file() else str(folder / name) for name in names
         ]

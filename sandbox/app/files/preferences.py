@@ -13,6 +13,8 @@ SIZES = (0.0, 1.0, 1.25, 1.5, 2.0, 3.0)  # of the interface; at zero it follows 
 
 @dataclass
 class Preferences:
+    """The choices that the window remembers between runs."""
+
     hud: bool = True
     dock: bool = True
     timeline: bool = True
@@ -23,7 +25,7 @@ class Preferences:
 
     @staticmethod
     def load() -> "Preferences":
-        """A file that is missing or damaged gives the usual layout."""
+        """Return the stored preferences, or the defaults if their file is missing or damaged."""
         try:
             fields = read_json(home() / "layout.json").members()
             hud, dock, timeline = (fields[name].flag() for name in ("hud", "dock", "timeline"))
@@ -35,8 +37,8 @@ class Preferences:
                 dock,
                 timeline,
                 min(SIZES, key=lambda size: abs(size - fields["size"].number())),
-                {folder: each.flag() for folder, each in projects.items()},
-                {name: each.text() for name, each in keys.items()},
+                {folder: allowed.flag() for folder, allowed in projects.items()},
+                {name: key.text() for name, key in keys.items()},
                 fields["godot"].text() if "godot" in fields else "",
             )
         except (InputError, KeyError):

@@ -43,14 +43,17 @@ class RecoveryCopy:
     changes: Changes | None  # since those files were read; an older release's copy does not say
 
     def put_on(self, now: Level, fingerprints: tuple[str, ...]) -> Level:
-        """The level as its files have it now, with the work in this copy."""
+        """Return the level as its files have it now, with the work in this copy."""
         if self.changes:
             return rebased(self.level, self.changes, now)
         if not now.imported or fingerprints[:1] == self.fingerprints[:1]:
             return self.level
         # Whatever names no line or node of the imported file is the user's own.
-        added = ListChanges((), [at for at, body in enumerate(self.level.contents) if not body.source])
-        markers = (*now.origin.stored.imported_markers, *(each for each in self.level.markers if not each.source))
+        added = ListChanges((), [index for index, body in enumerate(self.level.contents) if not body.source])
+        markers = (
+            *now.origin.stored.imported_markers,
+            *(marker for marker in self.level.markers if not marker.source),
+        )
         changes = replace(changes_between(now, self.level), contents=added)
         return replace(rebased(self.level, changes, now), markers=markers)
 
@@ -59,9 +62,9 @@ class RecoveryCopy:
 
 
 def _delete(file: Path) -> None:
-    for each in (file, file.with_suffix(".lock")):
+    for path in (file, file.with_suffix(".lock")):
         with contextlib.suppress(OSError):
-            each.unlink()
+            path.unlink()
 
 
 def _write_changes(changes: Changes) -> dict[str, Any]:
@@ -95,7 +98,7 @@ def _read_list_changes(node: JsonNode, length: int) -> ListChanges:
 
 
 def _lock_of(file: Path) -> BaseFileLock:
-    """The system lets go of it when the process ends, however that happens."""
+    """Return a copy's lock, which the system releases when the process ends, however that happens."""
     return FileLock(file.with_suffix(".lock"), timeout=0, thread_local=False)
 
 
@@ -122,32 +125,45 @@ class Recovery:
         self._scenery_texts: dict[int, tuple[Scenery, str]] = {}
         self._writer: threading.Thread | None = None
 
-    def found(self) -> tuple[list[RecoveryCopy], list[str]]:
-        """The copies that stopped windows left of this level, and then the homeless ones, newest first.
+    def abandoned_copies(self) -> tuple[list[RecoveryCopy], list[str]]:
+        """Return the copies that stopped windows left, and a message for each of this level's that is unreadable.
 
-        Also returns what is wrong with each that cannot be read.
+        This level's copies come first, and then those that have no file. Each group has its newest first.
         """
-        copies, errors, own = [], [], {self.file, *(each.file for each in self.adopted)}
+        ranked = []
+        errors = []
+        held_files = {self.file, *(copy.file for copy in self.adopted)}
         for file in self.file.parent.glob("*.json"):
-            if file in own or _in_use(file):
+            if file in held_files or _in_use(file):
                 continue
-            ours = file.name.startswith(self._prefix)
+            is_of_this_level = file.name.startswith(self._prefix)
             try:
-                root = read_json(file)
-                root.members()
-                origin, fingerprints = root.value.get("_path"), root.value.get("_fingerprints")
-                if ours or file.name.startswith(_UNTITLED) or (origin and not os.path.exists(str(origin))):
-                    known = tuple(map(str, fingerprints)) if isinstance(fingerprints, list) else ()
-                    level, noted = read_level(root), root.value.get("_changes")
-                    changes = noted and _read_changes(JsonNode(noted, root.file, "_changes"), level)
-                    copy = RecoveryCopy(file, level, known, not (ours and self._path), changes)
-                    copies.append((copy.orphaned, -file.stat().st_mtime_ns, file.name, copy))
+                copy = self._read_copy(file, is_of_this_level)
+                if copy:
+                    ranked.append((copy.orphaned, -file.stat().st_mtime_ns, file.name, copy))
             except (InputError, OSError) as error:
-                errors += [f"A copy of unsaved work cannot be read: {error}."] * ours
-        return [copy for *_, copy in sorted(copies)], errors
+                if is_of_this_level:
+                    errors.append(f"A copy of unsaved work cannot be read: {error}.")
+        return [copy for *_, copy in sorted(ranked)], errors
+
+    def _read_copy(self, file: Path, is_of_this_level: bool) -> RecoveryCopy | None:
+        """Read a copy, unless it belongs to another level whose file still exists."""
+        root = read_json(file)
+        root.members()  # Refuse anything but an object.
+        origin = root.value.get("_path")
+        has_no_file = file.name.startswith(_UNTITLED) or (origin and not os.path.exists(str(origin)))
+        if not is_of_this_level and not has_no_file:
+            return None
+        stored = root.value.get("_fingerprints")
+        fingerprints = tuple(map(str, stored)) if isinstance(stored, list) else ()
+        level = read_level(root)
+        noted = root.value.get("_changes")
+        changes = _read_changes(JsonNode(noted, root.file, "_changes"), level) if noted else None
+        orphaned = not (is_of_this_level and self._path)
+        return RecoveryCopy(file, level, fingerprints, orphaned, changes)
 
     def keep(self, level: Level, saved: Level, fingerprints: tuple[str, ...]) -> None:
-        """`saved` is the level as the files with these fingerprints have it."""
+        """Start writing a copy if one is due. `saved` is the level as the files with these fingerprints have it."""
         if self._writer and self._writer.is_alive():
             return
         if (level, fingerprints) != self._kept or not os.path.exists(self.file):
@@ -170,7 +186,9 @@ class Recovery:
             _delete(self.file)
         while adopted and self.adopted:
             self.adopted.pop().delete()
-        self._kept, self._writer, self.error = None, None, ""
+        self._kept = None
+        self._writer = None
+        self.error = ""
 
     def _write(self, level: Level, saved: Level, fingerprints: tuple[str, ...]) -> None:
         try:
@@ -178,7 +196,8 @@ class Recovery:
             with contextlib.suppress(OSError, NotImplementedError):  # Some network drives have no locks.
                 self._lock.acquire()
             write_within_limit(self.file, self._checked_text(level, saved, fingerprints))
-            self._kept, self.error = (level, fingerprints), ""
+            self._kept = (level, fingerprints)
+            self.error = ""
         except (InputError, OSError) as error:
             self.error = f"Unsaved work is not being backed up: {error}"
 

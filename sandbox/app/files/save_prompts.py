@@ -14,6 +14,7 @@ from sandbox.view.ui import Action
 
 
 def typed_path(name: str) -> Path:
+    """Return the path that the user typed. Raises InputError if no file could have that name."""
     path = Path(os.path.expanduser(name.strip().strip('"')))
     if (
         not path.name
@@ -27,6 +28,8 @@ def typed_path(name: str) -> Path:
 
 
 def ask_path(work: Workspace, title: str, text: str, usual: Path, chosen: Callable[[Path], object]) -> None:
+    """Ask for a path, suggesting an unused one like `usual`, whose suffix is added if none is typed."""
+
     def typed(name: str) -> None:
         path = typed_path(name)
         chosen(path if path.suffix else path.with_name(path.name + usual.suffix))
@@ -42,20 +45,26 @@ def write_with_consent(work: Workspace, path: Path, known: str | None, write: Ac
     """
 
     def attempt(known: str | None, unlock: bool) -> None:
-        now, locked = fingerprint(path), is_read_only(path)
+        now = fingerprint(path)
+        locked = is_read_only(path)
         if os.path.exists(path) and now != known:
-            title, label = "Replace the file?", "Replace"
+            title = "Replace the file?"
             text = f"{path} already exists." if known is None else f"{path} has changed on disk since it was read."
-            text += " It is also read-only." * locked
+            if locked:
+                text += " It is also read-only."
         elif locked and not unlock:
-            title, label, text = "Replace a read-only file?", "Replace", f"{path} is marked as read-only."
+            title = "Replace a read-only file?"
+            text = f"{path} is marked as read-only."
+        elif locked:
+            _write_unlocked(path, write)
+            return
         else:
-            _write_unlocked(path, write) if locked else write()
+            write()
             return
         choices: Choices = [
             ("Cancel", lambda: None),
             ("Save as", elsewhere),
-            (label, partial(attempt, now, locked)),
+            ("Replace", partial(attempt, now, locked)),
         ]
         work.dialog = Dialog(title, text, choices)
 

@@ -16,21 +16,17 @@ Stamp = tuple[tuple[int, int] | None, ...]
 
 
 def is_bundled(path: Path) -> bool:
+    """Return whether a path is that of a level which comes with Ledgelab."""
     return path.resolve() in bundled_levels().values()
 
 
 def stamp_of(paths: Iterable[Path]) -> Stamp:
-    """Something that is cheap to take, and changes whenever one of these files does."""
-
-    def one(each: Path) -> tuple[int, int] | None:
-        with contextlib.suppress(OSError):
-            return (status := each.stat()).st_mtime_ns, status.st_size
-        return None
-
-    return tuple(map(one, paths))
+    """Return a value that is cheap to take, and changes whenever one of these files does."""
+    return tuple(_time_and_size(path) for path in paths)
 
 
 def recent_levels() -> list[Path]:
+    """Return the levels that were last opened, newest first."""
     try:
         return [Path(item.text()) for item in read_json(home() / "recent.json").members()["levels"].items(1000)]
     except (InputError, KeyError):
@@ -38,7 +34,16 @@ def recent_levels() -> list[Path]:
 
 
 def note_recent(path: Path) -> None:
-    paths = [path.resolve(), *(each for each in recent_levels() if each != path.resolve())][:_MOST_RECENT]
+    """Put a level at the top of the list of recent levels."""
+    paths = [path.resolve(), *(recent for recent in recent_levels() if recent != path.resolve())][:_MOST_RECENT]
     with contextlib.suppress(InputError, OSError):  # a list of recent files is not worth an error
         home().mkdir(parents=True, exist_ok=True)
         write_file(home() / "recent.json", dumps({"format": FORMAT, "levels": list(map(str, paths))}))
+
+
+def _time_and_size(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

@@ -13,6 +13,7 @@ from sandbox.analysis.roofs import roofs_over
 from sandbox.analysis.snags import find_snags
 from sandbox.app.jobs.live_grades import LiveGrades
 from sandbox.app.jobs.worker_process import (
+    JobKind,
     WorkerProcess,
     check_job,
     learn_job,
@@ -41,8 +42,12 @@ _TINTS = np.array([*(packed(theme.REACH[status]) for status in STATUSES), 0], np
 
 
 class AnalysisJobs:
+    """The queue of background jobs for one level, and their latest results."""
+
     def __init__(self, playback: Playback, scene: Scene, notify: Callable[[str], object]) -> None:
-        self._playback, self._scene, self._notify = playback, scene, notify
+        self._playback = playback
+        self._scene = scene
+        self._notify = notify
         self._sim = scene.sim
         self.background = WorkerProcess(self._sim)
         self.report: CheckReport | None = None
@@ -62,7 +67,7 @@ class AnalysisJobs:
     @property
     def is_current(self) -> bool:
         """Whether `reach` is for the level as it is."""
-        return self._reached == self._stamp() and self.background.busy not in ("reach", "verify")
+        return self._reached == self._stamp() and self.background.kind not in (JobKind.REACH, JobKind.VERIFY)
 
     def close(self) -> None:
         self.background.close()
@@ -80,11 +85,13 @@ class AnalysisJobs:
                 self._waiting.pop(0)()
             elif self.showing_reach and stamp != self._reached:
                 self._reached = stamp
-                self.background.start("reach", reach_job, (), partial(self._take_reach, self._sim.world.cursor))
+                self.background.start(
+                    JobKind.REACH, reach_job, (), partial(self._take_reach, self._sim.world.cursor)
+                )
         return was_busy or bool(self.background.busy)
 
     def regrade(self) -> bool:
-        """Returns whether any grades were due."""
+        """Start grading the links that edits have affected. Return whether any were due."""
         return self.showing_reach and self.grades.start()
 
     def find_roofs(self) -> None:
@@ -95,12 +102,12 @@ class AnalysisJobs:
                     f"{len(roofs):,} bodies over the playable ground are hidden. The Show menu brings them back."
                 )
 
-        self._waiting.append(partial(self.background.start, "finding roofs", roofs_job, (), take))
+        self._waiting.append(partial(self.background.start, JobKind.ROOFS, roofs_job, (), take))
 
     def run_check(self) -> None:
         self._seed += 1
         arguments = (self._seed - 1, DEFAULT_TICKS)
-        self._waiting.append(partial(self.background.start, "check", check_job, arguments, self.take_report))
+        self._waiting.append(partial(self.background.start, JobKind.CHECK, check_job, arguments, self.take_report))
 
     def take_report(self, report: CheckReport) -> None:
         self.report = report
@@ -109,24 +116,25 @@ class AnalysisJobs:
         )
 
     def learn(self, godot: str | Path | None, done: Callable[[Learnt], object], scene: Path) -> None:
-        self._waiting.append(partial(self.background.start, "learn", learn_job, (scene, godot), done))
+        self._waiting.append(partial(self.background.start, JobKind.LEARN, learn_job, (scene, godot), done))
 
     def verify(self, godot: str | Path | None, scene: Path) -> None:
         controls_of(self._sim.setup)
 
         def start() -> None:
             self._reached = self._stamp()
-            self.background.start("verify", verify_job, (scene, godot), partial(done, self._sim.world.cursor))
+            self.background.start(JobKind.VERIFY, verify_job, (scene, godot), partial(done, self._sim.world.cursor))
 
-        def done(since: ChangeCursor, found: ReachMap) -> None:
+        def done(since: ChangeCursor, reach_map: ReachMap) -> None:
             self.showing_reach = True
-            self._take_reach(since, found)
-            count = sum(bool(each.verdict and each.verdict.verified) for each in found.markers)
-            self._notify(f"{count} of {len(found.markers)} markers are verified in the game")
+            self._take_reach(since, reach_map)
+            count = sum(bool(marker.verdict and marker.verdict.verified) for marker in reach_map.markers)
+            self._notify(f"{count} of {len(reach_map.markers)} markers are verified in the game")
 
         self._waiting.append(start)
 
     def _stamp(self) -> object:
+        """Return a value that changes whenever the level would need a new search."""
         sim = self._sim
         return sim.world.revision, sim.settings, sim.edges.rule, sim.spawn, sim.setup.markers
 
@@ -134,53 +142,65 @@ class AnalysisJobs:
         self.showing_reach = not self.showing_reach
         self._paint()
 
-    def show_reach(self, found: ReachMap) -> None:
+    def show_reach(self, reach_map: ReachMap) -> None:
         self.showing_reach = True
         self._reached = self._stamp()
-        self._take_reach(self._sim.world.cursor, found)
+        self._take_reach(self._sim.world.cursor, reach_map)
 
-    def _take_reach(self, since: ChangeCursor, found: ReachMap) -> None:
+    def _take_reach(self, since: ChangeCursor, reach_map: ReachMap) -> None:
         edited = {change.body for change in since.net_changes()}
-        self.reach, self._searched = found, {n: b for n, b in self._sim.world.bodies.items() if n not in edited}
-        self.grades.take(found, since)
+        self.reach = reach_map
+        self._searched = {number: body for number, body in self._sim.world.bodies.items() if number not in edited}
+        self.grades.take(reach_map, since)
         if self._sim.setup.imported and since is self._sim.world.cursor:
-            self.roofs = roofs_over(self._sim, found.feet[found.place_status != STATUSES.index("unreachable")])
+            self.roofs = roofs_over(
+                self._sim, reach_map.feet[reach_map.place_status != STATUSES.index("unreachable")]
+            )
         self._paint()
 
     def _paint(self) -> None:
-        found = self.reach
-        if found is None or not self.showing_reach:
+        """Tint the ground by the latest search, or clear the tint if reach is not shown."""
+        reach_map = self.reach
+        if reach_map is None or not self.showing_reach:
             self._scene.paint_ground(None, None)
             return
 
         def tint(x: Singles, y: Singles, z: Singles) -> Pixels:
             """Pixels come in runs that share a cell and a height, and each run is looked up once."""
-            sizes = (found.cell, found.cell / 4, found.cell)
-            a, b, c = cells = [np.floor(each / np.float32(size)) for each, size in zip((x, y, z), sizes)]
+            sizes = (reach_map.cell, reach_map.cell / 4, reach_map.cell)
+            cells = [np.floor(values / np.float32(size)) for values, size in zip((x, y, z), sizes)]
+            a, b, c = cells
             bounds = np.ones(len(a) + 1, bool)
             bounds[1:-1] = (a[1:] != a[:-1]) | (b[1:] != b[:-1]) | (c[1:] != c[:-1])
             (starts,) = bounds.nonzero()
-            middles = ((each[starts[:-1]].astype(float) + 0.5) * size for each, size in zip(cells, sizes))
-            return _TINTS[found.status_at(*middles)].repeat(starts[1:] - starts[:-1])
+            middles = ((column[starts[:-1]].astype(float) + 0.5) * size for column, size in zip(cells, sizes))
+            return _TINTS[reach_map.status_at(*middles)].repeat(starts[1:] - starts[:-1])
 
         def dimmed(ledges: list[Ledge]) -> list[bool]:
             """Nothing is known of a body that has been edited since the search."""
-            inward = [[advance(lerp(e.a, e.b, share), e.normal, -0.2) for share in (0.1, 0.5, 0.9)] for e in ledges]
-            reached = found.can_reach(np.array(inward).reshape(-1, 3)).reshape(-1, 3).tolist()
-            known = (self._searched.get(e.edge.body) is self._sim.world.bodies.get(e.edge.body) for e in ledges)
-            return [is_known and not any(each) for is_known, each in zip(known, reached)]
+            inward = [
+                [advance(lerp(ledge.a, ledge.b, share), ledge.normal, -0.2) for share in (0.1, 0.5, 0.9)]
+                for ledge in ledges
+            ]
+            reached = reach_map.can_reach(np.array(inward).reshape(-1, 3)).reshape(-1, 3).tolist()
+            known = (
+                self._searched.get(ledge.edge.body) is self._sim.world.bodies.get(ledge.edge.body)
+                for ledge in ledges
+            )
+            return [is_known and not any(samples) for is_known, samples in zip(known, reached)]
 
         self._scene.paint_ground(tint, dimmed)
 
     def send_player(self, point: Vec) -> None:
         """Find a route and play it. The clock stops meanwhile, so that the route starts where the player is."""
-        playback, sim = self._playback, self._sim
+        playback = self._playback
+        sim = self._sim
         playback.paused = True
         playback.route.clear()
 
         def start() -> None:
             state = sim.player.save()
-            self.background.start("route", route_job, (state, point), partial(done, state))
+            self.background.start(JobKind.ROUTE, route_job, (state, point), partial(done, state))
 
         def done(state: object, route: MarkerReach) -> None:
             if state != sim.player.save():
@@ -201,15 +221,21 @@ class AnalysisJobs:
         self._notify(f"{path.name}: {len(self.trace.times):,} positions, {len(self.snags)} snags")
 
     def measured(self, fresh: bool = True) -> tuple[Jump, float]:
-        """The jump that the settings give, and the highest ledge. Unless `fresh`, the ledge may be out of date."""
-        settings, known = self._sim.settings, self._measured
-        if known and known[0] != settings and not fresh:
-            return measure_jump(settings), known[2]
-        if known is None or known[0] != settings:
-            self._measured = known = settings, measure_jump(settings), highest_ledge(settings)
-        return known[1], known[2]
+        """Return the settings' jump and the highest ledge. Unless `fresh`, the ledge may be out of date."""
+        settings = self._sim.settings
+        if self._measured:
+            measured_settings, jump, ledge_height = self._measured
+            if measured_settings == settings:
+                return jump, ledge_height
+            if not fresh:
+                return measure_jump(settings), ledge_height
+        jump = measure_jump(settings)
+        ledge_height = highest_ledge(settings)
+        self._measured = settings, jump, ledge_height
+        return jump, ledge_height
 
     def preview(self, held: Controls) -> Preview:
+        """Return the jump that the player would make now with these controls held."""
         sim = self._sim
         machine = sim.player.machine
         stamp = (

@@ -7,7 +7,8 @@ import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from enum import Enum
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -33,12 +34,31 @@ from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
 
 
+class JobKind(Enum):
+    """What a job does. The value is what the status bar and messages call it."""
+
+    CHECK = "check"
+    REACH = "reach"
+    ROUTE = "route"
+    LEARN = "learn"
+    VERIFY = "verify"
+    ROOFS = "finding roofs"
+    GRADES = "grades"
+
+
+@dataclass(frozen=True, slots=True)
+class _RunningJob:
+    kind: JobKind
+    future: Future[Any]
+    on_result: Callable[[Any], object]
+
+
 class _WorkerState:
     """What lives in the other process: a copy of the level, and all that has been worked out about it."""
 
     progress: Any = None
     reach: Reach
-    found: ReachMap | None = None
+    reach_map: ReachMap | None = None
 
     def on_progress(self, share: float) -> None:
         self.progress.value = share
@@ -55,43 +75,52 @@ def _start(progress: Any) -> None:
 
 
 def _run(news: tuple[Level, Rule] | Edit, job: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    """Bring the worker's level up to date, and run a job on it."""
     if not isinstance(news, Edit):
-        _state.reach, _state.found = Reach(Simulation(*news)), None
+        _state.reach = Reach(Simulation(*news))
+        _state.reach_map = None
     elif news != Edit(rule=_state.reach.sim.edges.rule):
         _state.reach.apply(news)
-        _state.found = None
+        _state.reach_map = None
     return job(*arguments)
 
 
 def check_job(seed: int, ticks: int) -> CheckReport:
+    """Run the check's bots on the worker's level."""
     return check(Workers(_state.reach.sim), seed, ticks, _state.on_progress)
 
 
 def reach_job() -> ReachMap:
-    _state.found = _state.found or _state.reach.solve(Workers(_state.reach.sim), _state.on_progress)
-    return _state.found
+    """Return the search of the worker's level, which is made only once for each state of it."""
+    _state.reach_map = _state.reach_map or _state.reach.solve(Workers(_state.reach.sim), _state.on_progress)
+    return _state.reach_map
 
 
 def route_job(state: CharacterState, point: Vec) -> MarkerReach:
+    """Find a route from the player's state to a point."""
     return _state.reach.route(Workers(_state.reach.sim), point, state, on_progress=_state.on_progress)
 
 
 def learn_job(scene: Path, godot: str | Path | None) -> Learnt:
+    """Measure the player and the rules of a scene's game in Godot."""
     return learn(scene, godot, _state.reach.sim.setup.origin.game.path, quiet, _state.on_progress)
 
 
 def verify_job(scene: Path, godot: str | Path | None) -> ReachMap:
+    """Play the search's routes in the real game."""
     project = Project.of(scene, godot)
-    found, _state.found = reach_job(), None  # Verifying plans routes afresh, so its search cannot be used twice.
-    return Verifier(_state.reach, found, project, quiet).run(1, _state.on_progress)
+    reach_map = reach_job()
+    _state.reach_map = None
+    return Verifier(_state.reach, reach_map, project, quiet).run(1, _state.on_progress)
 
 
 def regrade_job(links: Sequence[RegionLink], changes: Changes) -> list[RegionLink | None]:
-    """None for each link that the changes leave as it was."""
+    """Grade links again, giving None for each that the changes leave as it was."""
     return [None if new is old else new for old, new in zip(links, regraded(_state.reach.sim, links, changes))]
 
 
 def roofs_job() -> frozenset[int]:
+    """Return the ids of the bodies that cover the playable ground."""
     return find_roofs(_state.reach, Workers(_state.reach.sim), _state.on_progress)
 
 
@@ -104,20 +133,26 @@ class WorkerProcess:
         self._processes: set[BaseProcess] = set()
         self._progress: Any = None
         self._known: tuple[Level, ChangeCursor] | None = None  # The bodies are known by the cursor.
-        self._running: tuple[str, Future[Any], Callable[[Any], object]] | None = None
+        self._running: _RunningJob | None = None
 
     @property
     def busy(self) -> str:
         """The name of the job that is running, or nothing."""
-        return self._running[0] if self._running else ""
+        return self._running.kind.value if self._running else ""
+
+    @property
+    def kind(self) -> JobKind | None:
+        """The kind of the job that is running, if one is."""
+        return self._running.kind if self._running else None
 
     @property
     def progress(self) -> float:
         return float(self._progress.value) if self._running else 0.0
 
     def start(
-        self, name: str, job: Callable[..., Any], arguments: tuple[Any, ...], done: Callable[[Any], object]
+        self, kind: JobKind, job: Callable[..., Any], arguments: tuple[Any, ...], done: Callable[[Any], object]
     ) -> None:
+        """Start a job. A later `poll` passes its result to `done`."""
         if wait([process.sentinel for process in self._processes], 0):  # It was killed while it had no job.
             self.close()
         others = set(multiprocessing.active_children()) - self._processes
@@ -125,38 +160,48 @@ class WorkerProcess:
             context = multiprocessing.get_context("spawn")
             self._progress = context.RawValue("d")
             self._pool = ProcessPoolExecutor(1, context, _start, (self._progress,))
-        news, self._progress.value = self._news(), 0.0
+        news = self._news()
+        self._progress.value = 0.0
         try:
             future = self._pool.submit(_run, news, job, arguments)
         except BrokenProcessPool as error:
-            (future := Future()).set_exception(error)
-        self._running, self._processes = (name, future, done), set(multiprocessing.active_children()) - others
+            future = Future()
+            future.set_exception(error)
+        self._running = _RunningJob(kind, future, done)
+        self._processes = set(multiprocessing.active_children()) - others
 
     def _news(self) -> tuple[Level, Rule] | Edit:
-        sim, known = self._sim, self._known
-        self._known = replace(sim.setup, bodies=(), volumes=(), spawn=sim.spawn), sim.world.cursor
-        if not known:
+        """Return what the other process lacks: the whole level at first, and after that an edit."""
+        sim = self._sim
+        previous = self._known
+        setup = replace(sim.setup, bodies=(), volumes=(), spawn=sim.spawn)
+        self._known = setup, sim.world.cursor
+        if not previous:
             return replace(sim.level(), spawn=sim.spawn, scenery=()), sim.edges.rule
-        changes = [each for each in known[1].net_changes() if each.before != each.after]
-        put, remove = tuple(e.after for e in changes if e.after), tuple(e.body for e in changes if not e.after)
-        return replace(edit_between(known[0], self._known[0]), put=put, remove=remove, rule=sim.edges.rule)
+        old_setup, old_cursor = previous
+        changes = [change for change in old_cursor.net_changes() if change.before != change.after]
+        put = tuple(change.after for change in changes if change.after)
+        remove = tuple(change.body for change in changes if not change.after)
+        return replace(edit_between(old_setup, setup), put=put, remove=remove, rule=sim.edges.rule)
 
     def poll(self) -> None:
         """Hand over the result if the job has finished. If it failed, for any reason, this raises InputError."""
-        if not (self._running and self._running[1].done()):
+        job = self._running
+        if job is None or not job.future.done():
             return
-        (name, future, done), self._running = self._running, None
-        if (error := future.exception()) is None:
-            done(future.result())
+        self._running = None
+        error = job.future.exception()
+        if error is None:
+            job.on_result(job.future.result())
             return
         self.close()  # Its copy of the level may be half changed, so the next job starts afresh.
         if isinstance(error, InputError):
             raise error
         if isinstance(error, BrokenProcessPool):
-            raise InputError(f"The {name} job stopped, because {WORKER_DIED}. Your work is untouched.")
+            raise InputError(f"The {job.kind.value} job stopped, because {WORKER_DIED}. Your work is untouched.")
         traceback.print_exception(error)
         cause = f"{type(error).__name__}: {error}"
-        raise InputError(f"The {name} job failed on a bug in Ledgelab ({cause}). Your work is untouched.")
+        raise InputError(f"The {job.kind.value} job failed on a bug in Ledgelab ({cause}). Your work is untouched.")
 
     def close(self) -> None:
         for process in self._processes:

@@ -8,7 +8,7 @@ import pytest
 from helpers.scenes import FLOOR, ROOT, block, level_of
 
 from sandbox import find_ledges, load_level
-from sandbox.app.files.documents import empty_level
+from sandbox.app.files.reading import empty_level
 
 CRATE = block(2, 0, -1, 4, 1, 1)
 

@@ -1,0 +1,89 @@
+"""Noticing changes on disk, and keeping the recovery copy current."""
+
+from functools import partial
+from pathlib import Path
+
+from sandbox.app.files import user_folder
+from sandbox.app.files.level_file import Fingerprints, LevelFile
+from sandbox.app.files.move_files import MoveFiles
+from sandbox.app.files.reading import reload, reload_keeping_changes
+from sandbox.app.jobs.worker_process import JobKind
+from sandbox.app.workspace import Dialog
+from sandbox.formats.loading import fingerprints_of
+from sandbox.formats.native.sidecar import sidecar_of
+from sandbox.view.ui import Action
+
+_LOOK_EVERY = 0.25  # seconds between looks at the files, and between copies of unsaved work
+
+
+class Watcher:
+    """Looks at the level's files and the files of its moves a few times a second."""
+
+    def __init__(self, file: LevelFile, move_files: MoveFiles) -> None:
+        self._file = file
+        self._work = file.work
+        self._move_files = move_files
+        self._waited = 0.0
+        self._backup_error = ""
+
+    def update(self, seconds: float) -> bool:
+        """Let time pass, and take a look if one is due. Return whether there is news to draw."""
+        work = self._work
+        self._waited += seconds
+        if self._waited < _LOOK_EVERY or work.session.in_gesture or work.ui.held:
+            return False
+        self._waited = 0.0
+        self._file.back_up()
+        return self._report_backup_error() or self._move_files.watch() or self._watch_level()
+
+    def _report_backup_error(self) -> bool:
+        """Show a new failure to back up, or take away one that has ended. Return whether either happened."""
+        error = self._file.recovery.error
+        if error == self._backup_error:
+            return False
+        if error or self._work.problem == self._backup_error:
+            self._work.problem = error
+        self._backup_error = error
+        return True
+
+    def _watch_level(self) -> bool:
+        """Act on a change that has stayed the same for two looks, so that a slow writer can finish."""
+        file = self._file
+        work = self._work
+        if work.analysis.background.kind is JobKind.LEARN:
+            return False  # It writes the game file, and a reload would stop it before it could report.
+        previous = file.seen_stamp
+        stamp = user_folder.stamp_of(file.inputs)
+        file.seen_stamp = stamp
+        if file.path is None or stamp != previous or stamp == file.handled_stamp or work.dialog:
+            return False
+        stamps = zip(file.inputs, stamp, file.handled_stamp)
+        changed = next((path for path, new, old in stamps if new != old), file.path)
+        file.handled_stamp = stamp
+        file.missing = stamp[0] is None
+        if file.missing:
+            work.problem = (
+                f"{file.path} has been deleted or moved. This window holds the only copy until you save it."
+            )
+        elif work.session.dirty:
+            self._ask_to_reload(file.path, changed)
+        else:
+            reload(file)
+        return True
+
+    def _ask_to_reload(self, path: Path, changed: Path) -> None:
+        file = self._file
+        on_disk = Fingerprints(*fingerprints_of(path))
+
+        def allow_replacing() -> None:
+            file.replaceable = on_disk
+
+        keep: Action
+        text = f"{changed.name} has changed on disk, and you have unsaved changes here. "
+        if changed in (path, sidecar_of(path)):
+            text += "If you keep yours, your next save replaces that version."
+            keep = allow_replacing
+        else:
+            text += "If you keep yours, they are put on the level as it is now."
+            keep = partial(reload_keeping_changes, file)
+        self._work.dialog = Dialog("Reload?", text, [("Keep mine", keep), ("Reload", partial(reload, file))])
