@@ -6,7 +6,7 @@ from dataclasses import replace
 from sandbox.analysis.logic_remarks import wiring_of
 from sandbox.app.editor import body_edits, movers_and_volumes
 from sandbox.app.editor.later_edits import latest_bodies, with_later_edits
-from sandbox.app.editor.outline import Item
+from sandbox.app.editor.outline import Item, Outline
 from sandbox.app.editor.riders import Riders
 from sandbox.app.editor.selection import PointEntity, Selection
 from sandbox.app.panes import PickResult
@@ -96,16 +96,16 @@ def put(work: Workspace, label: str, bodies: Sequence[Body]) -> None:
     """Add bodies, or change those that are shown, as one edit."""
     if not bodies:
         return
-    require_unlocked(work, [body.id for body in bodies])
+    require_unlocked(work.outline, [body.id for body in bodies])
     shown = [work.sim.world.bodies[body.id] for body in bodies if body.id in work.sim.world.bodies]
     work.session.catch_up()
     latest = latest_bodies(work.sim, shown)
     work.session.do(label, Riders(work.sim, latest).edit(with_later_edits(shown, bodies, latest)))
 
 
-def require_unlocked(work: Workspace, items: Sequence[Item]) -> None:
+def require_unlocked(outline: Outline, items: Sequence[Item]) -> None:
     """Raise InputError if the user has locked any of these items."""
-    if not work.outline.locked.isdisjoint(items):
+    if not outline.locked.isdisjoint(items):
         raise InputError("That is locked. Click its padlock in the Outliner tab to change it.")
 
 
@@ -116,7 +116,7 @@ def latest_point_entity(work: Workspace, point_entity: PointEntity) -> PointEnti
     """
     if point_entity.kind == "spawn":
         return point_entity
-    require_unlocked(work, Selection(point_entity=point_entity).items(work.sim))
+    require_unlocked(work.outline, Selection(point_entity=point_entity).items(work.sim))
     old = point_entity.records(work.sim)
     work.session.catch_up()
     new = point_entity.records(work.sim)
@@ -160,7 +160,7 @@ def delete(work: Workspace) -> None:
         work.notify("The spawn, and the markers of an imported file, cannot be deleted here")
         return
     ids = tuple(body.id for body in work.selection.bodies(work.sim))
-    require_unlocked(work, ids)
+    require_unlocked(work.outline, ids)
     if point_entity:
         latest = latest_point_entity(work, point_entity)
         edit = latest.removed(work.sim)

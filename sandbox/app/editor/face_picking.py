@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sandbox.app.editor import body_edits
+from sandbox.app.editor.selection import Selection
 from sandbox.app.panes import Pane, PickResult
-from sandbox.app.workspace import Workspace
 from sandbox.geometry.polygons import sides
 from sandbox.geometry.vec import Vec, dot
 from sandbox.physics.body import Body, Box, Hull
 from sandbox.physics.piece import Piece
+from sandbox.sim.simulation import Simulation
 from sandbox.view.camera import Camera
 from sandbox.view.ui import Pixel
 
@@ -35,14 +36,16 @@ class _Rim:
     face: HeldFace
 
 
-def face_at(work: Workspace, pane: Pane, pixel: Pixel, pick_at: PickResult) -> HeldFace | None:
+def face_at(
+    sim: Simulation, selection: Selection, pane: Pane, pixel: Pixel, pick_at: PickResult, scale: float
+) -> HeldFace | None:
     """Return the face under the pointer or, on the outline of a body, the face that turns away there.
 
     That is the only way to the sides of a box that is seen from straight above, and to its back in any view.
     """
-    world = work.sim.world
+    world = sim.world
     under = world.bodies.get(pick_at.body) if pick_at.body is not None else None
-    bodies = work.selection.bodies(work.sim)[:_MOST_BODIES]
+    bodies = selection.bodies(sim)[:_MOST_BODIES]
     if under:
         bodies.append(under)
     rims: list[_Rim] = []
@@ -50,7 +53,7 @@ def face_at(work: Workspace, pane: Pane, pixel: Pixel, pick_at: PickResult) -> H
         if isinstance(body.shape, Box | Hull):
             rims.extend(_rims(body, world.pieces[body.id][0], pane.camera, pixel, body is under))
     nearest = min(rims, key=lambda rim: rim.distance, default=None)
-    if nearest and nearest.distance <= _RIM_PIXELS * work.ui.scale:
+    if nearest and nearest.distance <= _RIM_PIXELS * scale:
         return nearest.face
     if under is None:
         return None

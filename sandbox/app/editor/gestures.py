@@ -384,7 +384,7 @@ class Resize(_EditDrag):
 
     def __init__(self, work: Workspace, pane: Pane, start: Pixel, face: HeldFace | None = None) -> None:
         super().__init__(work, pane, start)
-        face = face or face_at(work, pane, start, self.pick_at)
+        face = face or face_at(work.sim, work.selection, pane, start, self.pick_at, work.ui.scale)
         self.face = face if face and work.outline.is_free(face.body.id) else None
         if self.face:
             self.selection = Selection([self.face.body.id])

@@ -140,8 +140,10 @@ def test_a_recovered_copy_outlives_an_undo(user):
 
 def test_the_copy_of_a_window_that_is_still_open_is_not_offered(user):
     me = backed_up(edited(user))
-    code = "from sandbox.app.files.recovery import *; "
+    code = (
+        "from sandbox.app.files.recovery import *; "
         f"print(len(Recovery(Path({str(LEVEL.resolve())!r})).abandoned_copies()[0]))"
+    )
 
     def offered():
         return int(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT))
