@@ -31,8 +31,6 @@ def described(value):
         return tuple(sorted(described(value.solid.vertices)))
     if isinstance(value, Mesh):
         return described(value.vertices), value.faces
-    if isinstance(value, Marker):
-        return described((*value, value.traits))
     if is_dataclass(value):
         return tuple(described(getattr(value, field.name)) for field in fields(value) if field.name != "id")
     if isinstance(value, tuple):
