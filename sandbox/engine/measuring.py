@@ -5,7 +5,8 @@ Every measurement takes any bench, so the game's player and Ledgelab's own are m
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -69,7 +70,8 @@ class Model:
         return np.array(rows, float)
 
 
-class Measurement(NamedTuple):
+@dataclass(frozen=True)
+class Measurement:
     name: str
     unit: str
     game: float
