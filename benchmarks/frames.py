@@ -166,10 +166,8 @@ def _play(scene: Scene, path: Path, designing: bool) -> tuple[list[float], int]:
     """The time of each frame, and how many showed ledges that were newly clipped."""
     window, took, revisions = _window(path, designing), [], set()
     for _ in scene(window, path):
-        began = time.perf_counter()
         took.append(seconds(partial(window.frame, 1 / 60)))
         revisions.add(window.work.sim.edges.revision)
-        window.catch_up(began)
     window.work.analysis.close()
     window.files.recovery.discard()
     close_display()
@@ -208,8 +206,8 @@ def measure_startup(medium: Path, large: Path) -> Iterator[Line]:
 def measure_idle(medium: Path, large: Path) -> Iterator[Line]:
     window, wait = _window(large), 5.0
     window.work.playback.paused = True
-    window.frame(0.0)
-    window.backlog.work_until(math.inf)
+    while window.frame(0.0):
+        pass
     threading.Timer(wait, _post, (pygame.QUIT,)).start()
     began = time.process_time()
     window.run()

@@ -1,38 +1,51 @@
-"""When the ledges catch up with edits: at once, or during a drag in the time that frames have to spare."""
+"""When the ledges catch up with edits: at once, or during a drag a step at a time."""
 
-import time
-
+from sandbox.app.work_queue import seconds_taken
 from sandbox.edges.index import EdgeIndex
 
 
 class ReclipScheduler:
+    """The task that updates the ledges. It also keeps the figures that the HUD shows about that."""
+
     def __init__(self, edges: EdgeIndex) -> None:
         self._edges = edges
-        self.defer_updates = False  # a drag or a scrub is under way, so more edits are about to follow
-        self.seconds = 0.0  # that the latest re-clip took
-        self.frames_behind = 0  # for how many one re-clip has been going on
-        self._spent, self._revision = 0.0, edges.revision  # the revision at the latest frame
-
-    def before_drawing(self, finish: bool = False) -> None:
-        pipeline = self._edges.pipeline
-        while (finish or not self.defer_updates) and self._edges.behind:
-            self._step()
-        unchanged = pipeline.updating and pipeline.revision == self._revision
-        self.frames_behind, self._revision = self.frames_behind + 1 if unchanged else 0, pipeline.revision
+        self.defer_updates = False  # A drag or a scrub is under way, so more edits are about to follow.
+        self.seconds = 0.0  # The latest update took this long.
+        self.frames_behind = 0  # The update that is under way has lasted this many frames.
+        self._seconds_so_far = 0.0
+        self._shown_revision = edges.revision
 
     def step(self) -> bool:
-        """Returns whether an update was due. Each is for the world as that was when it began.
+        """Take one step of an update, and return whether one was due.
 
         Ledges can be drawn only between two updates, so the next does not begin until a frame has shown the last.
         """
         edges = self._edges
-        if due := edges.behind and (edges.pipeline.updating or edges.revision == self._revision):
+        if not edges.behind:
+            return False
+        if not edges.pipeline.updating and edges.revision != self._shown_revision:
+            return False
+        self._step()
+        return True
+
+    def finish(self) -> None:
+        """Bring the ledges up to date now."""
+        while self._edges.behind:
             self._step()
-        return due
+
+    def note_frame(self) -> None:
+        """Note that a frame is about to show the ledges as they are."""
+        pipeline = self._edges.pipeline
+        if pipeline.updating and pipeline.revision == self._shown_revision:
+            self.frames_behind += 1
+        else:
+            self.frames_behind = 0
+        self._shown_revision = pipeline.revision
 
     def _step(self) -> None:
-        edges, began = self._edges, time.perf_counter()
-        self._spent *= edges.pipeline.updating
-        edges.step()
-        self._spent += time.perf_counter() - began
-        self.seconds = self.seconds if edges.pipeline.updating else self._spent
+        pipeline = self._edges.pipeline
+        if not pipeline.updating:
+            self._seconds_so_far = 0.0
+        self._seconds_so_far += seconds_taken(self._edges.step)
+        if not pipeline.updating:
+            self.seconds = self._seconds_so_far

@@ -1,8 +1,8 @@
 """Which jumps' arcs and bots' paths are part of the cached picture, and which are drawn over it in each frame."""
 
 import math
-import time
 from collections.abc import Hashable
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +12,7 @@ from sandbox.analysis.reach.result import RegionLink
 from sandbox.app.jobs.live_grades import LiveGrades
 from sandbox.app.panes import Pane
 from sandbox.geometry.arrays import Floats
-from sandbox.geometry.vec import Bounds, around, grown, raised, touching, vec
+from sandbox.geometry.vec import Bounds, Vec, around, grown, raised, touching, vec
 from sandbox.view.arcs import arc_strokes, paths_of, shadow_strokes
 from sandbox.view.edge_lines import BOT
 from sandbox.view.scene import Scene
@@ -20,103 +20,139 @@ from sandbox.view.strokes import Stroke, stroke_rows
 from sandbox.view.ui import Pixel
 
 _MOST_LIVE = 8
-_STEP = 0.0003  # seconds, after which a step begins no more arcs
-_PICK_PIXELS = 5  # at an interface scale of 1
+_ARCS_PER_STEP = 3
+_PICK_PIXELS = 5  # This is at an interface scale of 1.
+_BOT_LIFT = 0.03  # A bot's path is drawn this many metres over the ground, which would otherwise hide it.
+
+
+@dataclass(frozen=True, slots=True)
+class _CachedArc:
+    """What an arc in the picture was made from. Of a live arc, only the shadow is there."""
+
+    link: RegionLink
+    live: bool
 
 
 class ShownArcs:
-    """The chosen one and those of the selection are *live*. They change during a drag, and nothing hides them."""
+    """The arcs of reach's links, by their numbers.
+
+    The chosen one and those of the selection are *live*. They change during a drag, and nothing hides them.
+    """
 
     def __init__(self, scene: Scene, grades: LiveGrades) -> None:
-        self._scene, self._grades = scene, grades
-        self.live: dict[int, tuple[RegionLink, Floats]] = {}  # each with its strokes (N, 7)
-        self.broken: list[RegionLink] = []
+        self._scene = scene
+        self._grades = grades
+        self.live: dict[int, tuple[RegionLink, Floats]] = {}  # Each link has its strokes (N, 7).
+        self.broken: list[RegionLink] = []  # The one that falls furthest short comes first.
         self._links: list[RegionLink] = []
-        self._cached: dict[int, tuple[int, bool]] = {}  # which of `_links` each was made from, and if it was live
-        self._report: CheckReport | None = None
+        self._cached: dict[int, _CachedArc] = {}
         self._due: list[int] = []
-        self._own: tuple[object, list[int]] = (None, [])
+        self._report: CheckReport | None = None
+        self._on_selection: list[int] = []
+        self._on_selection_stamp: object = None
 
-    @property
-    def settled(self) -> bool:
-        return not self._due
+    def update(self, showing: bool, selection: Bounds | None) -> None:
+        """Catch up with the links and the selection. The arcs that belong in the picture are left to `step`."""
+        links = self._grades.links if showing else []
+        live = self._live_numbers(links, selection)
+        same_links = links is self._links or not (links or self._links)
+        if same_links and set(live) == self.live.keys():
+            return
+        self._links = links
+        self.live = {number: self._live_arc(number) for number in live}
+        self.broken = sorted((link for link in links if link.broken), key=lambda link: -(link.short_by or 0))
+        outdated = [number for number in self._cached if not self._is_current(number)]
+        for number in outdated:
+            del self._cached[number]
+        self._scene.put_strokes({("arc", number): [] for number in outdated})
+        self._due = [number for number in range(len(links)) if number not in self._cached]
 
-    def update(self, showing: bool, selection: Bounds | None, seconds: float) -> None:
-        """It spends this long on the arcs of the picture, and leaves the rest to `step`."""
-        scene, links = self._scene, self._grades.links if showing else []
-        height = scene.sim.settings.height
-        own = self._of_selection(links, selection) if links else []
-        chosen = self._grades.chosen if links else None
-        live = dict.fromkeys(own if chosen is None else [chosen])
-        if (links is not self._links and (links or self._links)) or live.keys() != self.live.keys():
-            gone = [n for n, was in self._cached.items() if n >= len(links) or was != (id(links[n]), n in live)]
-            scene.put_strokes({("arc", n): [] for n in gone if self._cached.pop(n)})
-            self._links, self._due = links, [n for n in range(len(links)) if n not in self._cached]
-            self.broken, known, self.live = (
-                sorted((e for e in links if e.broken), key=lambda e: -(e.short_by or 0)),
-                self.live,
-                {},
-            )
-            for n in live:
-                kept = n in known and known[n][0] is links[n]
-                self.live[n] = known[n] if kept else (links[n], stroke_rows(arc_strokes(links[n], height)))
-        if seconds:
-            self.step(seconds)
-
-    def step(self, seconds: float = _STEP) -> bool:
-        """Put some of the arcs that are due into the picture. Returns whether there were any."""
-        sim, fresh, deadline = self._scene.sim, dict[Hashable, list[Stroke]](), time.perf_counter() + seconds
-        while self._due and not (fresh and time.perf_counter() > deadline):
-            link = self._links[n := self._due.pop()]
-            # The level must hide even a live arc's shadow.
-            fresh["arc", n] = shadow_strokes(link, sim.world, sim.settings.height)
-            fresh["arc", n] += [] if n in self.live else arc_strokes(link, sim.settings.height)
-            self._cached[n] = id(link), n in self.live
-        if fresh:
-            self._scene.put_strokes(fresh)
-        return bool(fresh)
+    def step(self) -> bool:
+        """Put a few of the arcs that are due into the picture, and return whether there were any."""
+        if not self._due:
+            return False
+        sim = self._scene.sim
+        groups: dict[Hashable, list[Stroke]] = {}
+        while self._due and len(groups) < _ARCS_PER_STEP:
+            number = self._due.pop()
+            link = self._links[number]
+            strokes = shadow_strokes(link, sim.world, sim.settings.height)  # The level hides even a live shadow.
+            if number not in self.live:
+                strokes += arc_strokes(link, sim.settings.height)
+            groups["arc", number] = strokes
+            self._cached[number] = _CachedArc(link, number in self.live)
+        self._scene.put_strokes(groups)
+        return True
 
     def show_bots(self, report: CheckReport | None) -> None:
-        if report is not self._report:
-            self._report, longest = report, self._scene.sim.settings.run_speed
-            steps = (pairwise(map(vec, path.tolist())) for path in (report.paths if report else ()))
-            # A longer step is a respawn or a teleport.
-            lines = [
-                (raised(a, 0.03), raised(b, 0.03), BOT)
-                for each in steps
-                for a, b in each
-                if 0 < math.dist(a, b) < longest
-            ]
-            self._scene.put_strokes({"bots": lines})
-
-    def _of_selection(self, links: list[RegionLink], box: Bounds | None) -> list[int]:
-        """Those that start or end on it, hardest first. They stay the same while it is dragged."""
-        stamp = self._scene.selected, self._grades.search
-        if self._own[0] != stamp:
-            near = box and grown(box, self._scene.sim.settings.radius)
-            found = [
-                n
-                for n, link in enumerate(links if near else ())
-                if near
-                and (link.broken or link.window)
-                and any(touching(near, around(e, 0)) for e in (link.start, link.end))
-            ]
-            self._own = stamp, sorted(found, key=lambda n: links[n].window or 0.0)[:_MOST_LIVE]
-        return self._own[1]
+        """Put the paths of a check's bots into the picture, or with None take them out."""
+        if report is self._report:
+            return
+        self._report = report
+        longest = self._scene.sim.settings.run_speed  # A longer step is a respawn or a teleport.
+        strokes = []
+        for path in report.paths if report else ():
+            for start, end in pairwise(map(vec, path.tolist())):
+                if 0 < math.dist(start, end) < longest:
+                    strokes.append((raised(start, _BOT_LIFT), raised(end, _BOT_LIFT), BOT))
+        self._scene.put_strokes({"bots": strokes})
 
     def at(self, pane: Pane, pixel: Pixel, scale: float) -> int | None:
-        """The arc that is drawn nearest to the pointer."""
-        found = []
+        """Return the number of the arc that is drawn nearest to a pixel, if any is near it."""
+        candidates = []
         for number, link in enumerate(self._links):
-            for path in map(np.array, paths_of(link)):
-                flat = pane.camera.project_all(path)
-                run, spoke = np.diff(flat, axis=0), pixel - flat[:-1]
-                share = ((run * spoke).sum(axis=1) / np.maximum((run * run).sum(axis=1), 1e-9)).clip(0, 1)
-                off = np.linalg.norm(spoke - run * share[:, None], axis=1)
-                at = int(off.argmin())
-                point = vec(path[at] + (path[at + 1] - path[at]) * share[at])
-                if off[at] <= _PICK_PIXELS * scale and (
-                    number in self.live or (pane.shows(point) and pane.sees(point))
-                ):
-                    found.append((off[at], number))
-        return min(found)[1] if found else None
+            for path in paths_of(link):
+                distance, point = _nearest_on_path(pane, np.array(path), pixel)
+                if distance > _PICK_PIXELS * scale:
+                    continue
+                if number in self.live or (pane.shows(point) and pane.sees(point)):
+                    candidates.append((distance, number))
+        if not candidates:
+            return None
+        _, nearest = min(candidates)
+        return nearest
+
+    def _is_current(self, number: int) -> bool:
+        cached = self._cached[number]
+        same_link = number < len(self._links) and cached.link is self._links[number]
+        return same_link and cached.live == (number in self.live)
+
+    def _live_arc(self, number: int) -> tuple[RegionLink, Floats]:
+        link = self._links[number]
+        if number in self.live:
+            known_link, rows = self.live[number]
+            if known_link is link:
+                return link, rows
+        return link, stroke_rows(arc_strokes(link, self._scene.sim.settings.height))
+
+    def _live_numbers(self, links: list[RegionLink], selection: Bounds | None) -> list[int]:
+        """Return the chosen link, or else those of the selection, which stay the same while it is dragged."""
+        if not links:
+            return []
+        stamp = (self._scene.selected, self._grades.search)
+        if stamp != self._on_selection_stamp:
+            self._on_selection_stamp = stamp
+            self._on_selection = self._hardest_on(links, selection) if selection else []
+        return self._on_selection if self._grades.chosen is None else [self._grades.chosen]
+
+    def _hardest_on(self, links: list[RegionLink], box: Bounds) -> list[int]:
+        """Return the hardest of the timed or broken links that start or end on a box, hardest first."""
+        near = grown(box, self._scene.sim.settings.radius)
+        numbers = []
+        for number, link in enumerate(links):
+            if not (link.broken or link.window):
+                continue
+            if touching(near, around(link.start, 0)) or touching(near, around(link.end, 0)):
+                numbers.append(number)
+        return sorted(numbers, key=lambda number: links[number].window or 0.0)[:_MOST_LIVE]
+
+
+def _nearest_on_path(pane: Pane, path: Floats, pixel: Pixel) -> tuple[float, Vec]:
+    """Return how many pixels a path (N, 3) is drawn from a pixel, and the point of it that is nearest."""
+    flat = pane.camera.project_all(path)
+    runs = np.diff(flat, axis=0)
+    spokes = pixel - flat[:-1]
+    shares = ((runs * spokes).sum(axis=1) / np.maximum((runs * runs).sum(axis=1), 1e-9)).clip(0, 1)
+    distances = np.linalg.norm(spokes - runs * shares[:, None], axis=1)
+    nearest = int(distances.argmin())
+    return float(distances[nearest]), vec(path[nearest] + (path[nearest + 1] - path[nearest]) * shares[nearest])

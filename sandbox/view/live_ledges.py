@@ -1,76 +1,80 @@
 """The ledges that movers bear on, kept current for the picture."""
 
-import math
-import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sandbox.edges.live import LiveLedges, carried, influence
 from sandbox.edges.model import Ledge, PieceKey
-from sandbox.geometry.vec import centre_of, grown, touching
+from sandbox.geometry.vec import grown, touching
 from sandbox.sim.simulation import Simulation
 
 
 class ShownLedges:
+    """The ledges of movers, and what movers leave of the still ledges beside them."""
+
     def __init__(self, sim: Simulation) -> None:
         self._sim = sim
         self._live = LiveLedges(sim.edges, sim.poses)
-        self.own: dict[int, tuple[Ledge, ...]] = {}  # each mover's, as they would lie where it was built
-        self.still: dict[Ledge, list[Ledge]] = {}  # what is left of each still ledge that a mover has changed
-        self._beside: dict[int, list[Ledge]] = {}  # the still ledges that each mover was last found near
-        self._done: dict[int, object] = {}  # the moment for which each was last clipped, longest ago first
+        self.of_movers: dict[int, tuple[Ledge, ...]] = {}  # They are as they would lie where the mover was built.
+        self._remains: dict[Ledge, list[Ledge]] = {}  # This is what is left of each still ledge that is changed.
+        self._beside: dict[int, list[Ledge]] = {}  # Each mover was last found near these still ledges.
+        self._clipped_at: dict[int, object] = {}  # Each was last clipped in this state. The oldest comes first.
         self._revision = -1
 
-    def of(self, ledges: Sequence[Ledge]) -> Sequence[Ledge]:
-        return [each for ledge in ledges for each in self.still.get(ledge, (ledge,))] if self.still else ledges
+    def remains_of(self, ledges: Sequence[Ledge]) -> Sequence[Ledge]:
+        """Return what the movers leave of these still ledges."""
+        if not self._remains:
+            return ledges
+        return [part for ledge in ledges for part in self._remains.get(ledge, (ledge,))]
 
-    def update(self, visible: Sequence[int], seconds: float) -> tuple[set[PieceKey], bool]:
-        """Returns the still pieces whose ledges changed, and whether all these movers are up to date.
+    def forget_if_edited(self) -> set[PieceKey]:
+        """Start afresh if the still ledges have been clipped again. Return the pieces whose ledges that changes."""
+        if self._revision == self._sim.edges.revision:
+            return set()
+        changed = {ledge.edge.key[:2] for ledge in self._remains}
+        self._revision = self._sim.edges.revision
+        self._remains = {}
+        self._beside = {}
+        self._clipped_at = {}
+        return changed
 
-        The one that is nearest to the player goes first. When the time is up, the others take turns.
-        """
-        sim, changed = self._sim, set[PieceKey]()
-        if self._revision != sim.edges.revision:
-            changed = {ledge.edge.key[:2] for ledge in self.still}
-            self._revision, self.still, self._beside, self._done = sim.edges.revision, {}, {}, {}
-        moment, shown = sim.poses.state, set(visible)
-        due = [n for n in visible if n not in self._done] + [
-            n for n, at in self._done.items() if n in shown and at is not moment
-        ]
-        if due:
-            nearest = min(due, key=lambda n: math.dist(centre_of(sim.world.movers[n]), sim.player.position))
-            due.insert(0, due.pop(due.index(nearest)))
-        deadline = time.perf_counter() + seconds
-        for number in due:
-            if number != due[0] and time.perf_counter() > deadline:
-                return changed, False
-            self._clip(number, changed)
-            self._done.pop(number, None)
-            self._done[number] = moment
-        return changed, True
+    def most_overdue(self, movers: Collection[int]) -> int | None:
+        """Return the one of these movers whose ledges have been out of date for longest, if any are."""
+        for number in movers:
+            if number not in self._clipped_at:
+                return number
+        now = self._sim.poses.state
+        for number, state in self._clipped_at.items():
+            if number in movers and state is not now:
+                return number
+        return None
 
-    def _clip(self, number: int, changed: set[PieceKey]) -> None:
-        sim, pose = self._sim, self._sim.poses.pose(number)
-        self.own[number] = tuple(
-            Ledge(
-                ledge.edge,
-                left.start,
-                left.end,
-                ledge.edge.at(left.start),
-                ledge.edge.at(left.end),
-                left.kind,
-                left.verdict,
-            )
-            for ledge in (self._live.own(pose.built) if pose.present else ())
-            for left in self._live.clipped(carried(ledge, pose.built.transform, pose.transform))
-        )
-        near = [
-            ledge
-            for ledge in sim.edges.candidates(grown(pose.extent, sim.settings.hand_height + sim.settings.radius))
-            if touching(influence(ledge.bounds, sim.settings), pose.extent)
-        ]
+    def clip_round(self, number: int) -> set[PieceKey]:
+        """Clip the ledges of a mover and those beside it. Return the still pieces whose ledges changed."""
+        sim = self._sim
+        self._clipped_at.pop(number, None)
+        self._clipped_at[number] = sim.poses.state
+        self.of_movers[number] = tuple(self._ledges_of(number))
+        extent = sim.poses.pose(number).extent
+        candidates = sim.edges.candidates(grown(extent, sim.settings.hand_height + sim.settings.radius))
+        near = [ledge for ledge in candidates if touching(influence(ledge.bounds, sim.settings), extent)]
+        changed = set()
         for ledge in {*near, *self._beside.get(number, ())}:
-            left = self._live.clipped(ledge)
-            if left != self.still.get(ledge, [ledge]):
-                self.still[ledge] = left
+            remains = self._live.clipped(ledge)
+            if remains != self._remains.get(ledge, [ledge]):
+                self._remains[ledge] = remains
                 changed.add(ledge.edge.key[:2])
         self._beside[number] = near
+        return changed
+
+    def _ledges_of(self, number: int) -> list[Ledge]:
+        """Return a mover's ledges, clipped where it is now, and placed where it was built."""
+        pose = self._sim.poses.pose(number)
+        if not pose.present:
+            return []
+        ledges = []
+        for ledge in self._live.own(pose.built):
+            edge = ledge.edge
+            for part in self._live.clipped(carried(ledge, pose.built.transform, pose.transform)):
+                ends = (edge.at(part.start), edge.at(part.end))
+                ledges.append(Ledge(edge, part.start, part.end, *ends, part.kind, part.verdict))
+        return ledges

@@ -1,16 +1,13 @@
-"""Movers and dragged bodies, laid over a pane's cached picture.
+"""Movers, laid over a pane's cached picture. Each is drawn once as a sprite with depth, and then only shifted."""
 
-Each is drawn once as a sprite with depth, and then only shifted.
-"""
-
-import time
 from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
 import pygame
 
-from sandbox.edges.stepping import Steps, finish
+from sandbox.edges.model import Ledge
+from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Mask
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Plane, Vec, corners_of, dot, sub
@@ -18,154 +15,204 @@ from sandbox.physics.body import Body
 from sandbox.view import theme
 from sandbox.view.camera import Camera, Projection
 from sandbox.view.picture import Overlay, Picture
+from sandbox.view.raster import FAR
+from sandbox.view.scene import Scene
 from sandbox.view.shading import Singles, packed
+from sandbox.view.tiles import area_of
 
 _RGBA = (0xFF0000, 0xFF00, 0xFF, 0xFF000000)
 
 
+@dataclass(frozen=True, slots=True)
+class _Appearance:
+    """All that decides a mover's sprite. While this stays the same, the sprite need only be shifted."""
+
+    body: Body
+    projection: Projection
+    look: Hashable
+    selected: bool
+    rotation: tuple[float, ...]
+    ledges: tuple[Ledge, ...] | None
+    cut: Plane | None  # It is None unless the cutaway slices the mover.
+    height_in_cut: float
+
+
+@dataclass(frozen=True, slots=True)
+class _Placement:
+    """Where a mover is in this frame, and how it should look."""
+
+    transform: Transform
+    appearance: _Appearance
+
+
 @dataclass
 class _Sprite:
-    look: tuple[Projection, Hashable]
-    made_for: object
+    """A picture of one mover. Each array is (H, W)."""
+
+    appearance: _Appearance
     position: Vec
     rect: pygame.Rect
+    cropped_to: pygame.Rect | None  # A mover that is larger than the window is drawn only inside it.
     surface: pygame.Surface
     depth: Singles
     drawn: Mask
-    laid: tuple[object, Overlay] | None = None  # its place and what lay under it, and how it looked there
+    overlay: Overlay | None = None  # This is how it was last laid,
+    overlay_stamp: object = None  # and this stands for its place and what lay under it then.
 
 
-def visible_movers(picture: Picture, camera: Camera) -> list[int]:
-    """Those whose paths cross the pane."""
-    movers, window = picture.scene.sim.world.movers, camera.window()
+def visible_movers(scene: Scene, camera: Camera) -> list[int]:
+    """Return the ids of the movers whose paths cross a pane."""
+    movers = scene.sim.world.movers
     if not movers:
         return []
-    x0, y0, x1, y1 = camera.projection.canvas_boxes(movers.boxes).T
-    found: list[int] = movers.ids[
-        (x0 <= window.right) & (x1 >= window.left) & (y0 <= window.bottom) & (y1 >= window.top)
-    ].tolist()
-    return [number for number in found if number not in picture.scene.hidden]
+    window = camera.window()
+    left, top, right, bottom = camera.projection.canvas_boxes(movers.boxes).T
+    in_view = (left <= window.right) & (right >= window.left) & (top <= window.bottom) & (bottom >= window.top)
+    return [number for number in movers.ids[in_view].tolist() if number not in scene.hidden]
 
 
 class MoverSprites:
-    def __init__(self, picture: Picture) -> None:
+    """The sprites of one pane. One that is out of date stands in until `step` has made the next."""
+
+    def __init__(self, picture: Picture, camera: Camera) -> None:
         self._picture = picture
-        self._sprites: dict[int, _Sprite] = {}  # the oldest first
-        self._due: dict[int, Steps[_Sprite | None]] = {}  # the new ones that are wanted
-        self._job: tuple[int, Steps[_Sprite | None]] | None = None
+        self._scene = picture.scene
+        self._camera = camera
+        self._sprites: dict[int, _Sprite] = {}  # The oldest comes first.
+        self._placements: dict[int, _Placement] = {}
+        self._due: list[int] = []
+        self._rendering: Steps[None] | None = None
 
-    def draw(
-        self,
-        screen: pygame.Surface,
-        visible: list[int],
-        camera: Camera,
-        cut: Plane | None,
-        share: float,
-        seconds: float,
-    ) -> None:
-        """It spends this long on new sprites. After that, the old one stands in until `step` has made it."""
-        picture, scene, projection = self._picture, self._picture.scene, camera.projection
-        poses = scene.sim.poses
-        ages = {number: age for age, number in enumerate(self._sprites)}
-        look, deadline = (projection, scene.look), time.perf_counter() + seconds
-        placed, self._due = [], {}
-        for number in sorted(visible, key=lambda number: ages.get(number, -1)):
-            body, sprite = scene.sim.world.bodies[number], self._sprites.get(number)
-            pose = None if number in scene.solids.lifted else poses.pose(number)
-            if body.ghost or (pose and not pose.present):
-                continue
-            box = pose.bounds if pose else body.bounds()
-            heights = [dot(cut[:3], corner) - cut[3] for corner in corners_of(box)] if cut else [0.0]
-            if min(heights) > 0:
-                continue
-            now = body.transform if not pose else pose.transform if share >= 1 else poses.between(number, share)
-            sliced = cut if max(heights) > 0 else None
-            wanted = (
-                body if pose else body.shape,
-                number in scene.selected,
-                now.rotation,
-                scene.shown_ledges.own.get(number),
-                sliced and (sliced, dot(sliced[:3], now.position)),
-            )
-            if sprite is None or sprite.look != look or sprite.made_for != wanted:
-                steps = self._render(body, now, camera.window(), sliced, look, wanted)
-                # A dragged body is in no tile, so it cannot go without a sprite.
-                if time.perf_counter() < deadline or not (pose or (sprite and sprite.look[0] == projection)):
-                    self._job = None if self._job and self._job[0] == number else self._job
-                    self._keep(number, sprite := finish(steps))
-                else:
-                    self._due[number], picture.settled = steps, False
-            if sprite and sprite.look[0] == projection:
-                placed.append((number, sprite, sub(now.position, sprite.position)))
-        self._sprites = {n: each for n, each in self._sprites.items() if n in visible or n in poses.world.movers}
-        for number, sprite, by in sorted(placed, key=lambda each: each[0]):
-            self._lay(screen, number, sprite, by, camera)
-
-    def _lay(self, screen: pygame.Surface, number: int, sprite: _Sprite, by: Vec, camera: Camera) -> None:
-        picture = self._picture
-        right = camera.projection.right
-        up = camera.projection.up
-        toward = camera.projection.toward
-        zoom = camera.projection.zoom
-        rect = sprite.rect.move(round(dot(by, right) * zoom), round(-dot(by, up) * zoom))
-        if not rect.colliderect(camera.window()):
-            return
-        place = by, picture.stamp(rect)
-        if not sprite.laid or sprite.laid[0] != place:
-            depth = sprite.depth + np.float32(dot(by, toward))
-            # Rounding the shift to whole pixels may sink it a little into a floor that it is flush with.
-            seen = sprite.drawn & (depth + np.float32(2 / zoom) >= picture.depth_in(rect))
-            pygame.surfarray.pixels_alpha(sprite.surface).T[:] = seen.view(np.uint8) * np.uint8(255)
-            sprite.laid = place, Overlay(rect, depth, seen, number)
-        screen.blit(sprite.surface, rect.move(camera.shift()))
-        picture.lay(sprite.laid[1])
+    def place(self, visible: list[int], cut: Plane | None, share: float) -> None:
+        """Begin a frame that is this `share` of the way between two ticks, and note which sprites are due."""
+        movers = self._scene.sim.world.movers
+        self._sprites = {number: sprite for number, sprite in self._sprites.items() if number in movers}
+        self._placements = {}
+        for number in sorted(visible):
+            placement = self._placement_of(number, cut, share)
+            if placement:
+                self._placements[number] = placement
+        missing = [number for number in self._placements if number not in self._sprites]
+        self._due = missing + [number for number in self._sprites if self._is_outdated(number)]
 
     def step(self) -> bool:
-        """Returns whether any sprite was due."""
-        if not self._job and self._due:
-            self._job = (number := next(iter(self._due))), self._due.pop(number)
-        if not self._job:
-            return False
+        """Take one step in making a sprite, and return whether any was due."""
+        if not self._rendering:
+            if not self._due:
+                return False
+            self._rendering = self._render(self._due[0])
         try:
-            next(self._job[1])
-        except StopIteration as end:
-            self._keep(self._job[0], end.value)
-            self._job = None
+            next(self._rendering)
+        except StopIteration:
+            self._rendering = None
         return True
 
-    def _keep(self, number: int, sprite: _Sprite | None) -> None:
-        self._sprites.pop(number, None)
-        self._sprites.update({number: sprite} if sprite else {})
+    def finish(self) -> None:
+        """Make all the sprites that are due now."""
+        self._rendering = None
+        while self.step():
+            pass
 
-    def _render(
-        self,
-        body: Body,
-        now: Transform,
-        window: pygame.Rect,
-        cut: Plane | None,
-        look: tuple[Projection, Hashable],
-        wanted: object,
-    ) -> Steps[_Sprite | None]:
-        scene, projection = self._picture.scene, look[0]
-        if body.id not in scene.sim.world.bodies:
+    def draw(self, screen: pygame.Surface) -> None:
+        """Lay the sprites over the picture, which must have been drawn."""
+        for number, placement in self._placements.items():
+            sprite = self._sprites.get(number)
+            if sprite and sprite.appearance.projection == self._camera.projection:
+                self._lay(screen, number, sprite, sub(placement.transform.position, sprite.position))
+
+    def _placement_of(self, number: int, cut: Plane | None, share: float) -> _Placement | None:
+        """Return how a mover is to be drawn, or None if it is not."""
+        scene = self._scene
+        body = scene.sim.world.bodies[number]
+        pose = scene.sim.poses.pose(number)
+        if body.ghost or not pose.present:
             return None
-        body = body.placed(now)
-        x0, y0, x1, y1 = projection.canvas_boxes(np.array([body.bounds()]))[0].clip(-1e8, 1e8).tolist()
-        margin = round(6 * scene.weight + 0.3 * projection.zoom * scene.options.normals)
-        whole = pygame.Rect(x0, y0, x1 - x0 + 1, y1 - y0 + 1).inflate(2 * margin, 2 * margin)
-        rect = whole if whole.width * whole.height <= window.width * window.height else whole.clip(window)
-        if not rect:
+        heights = [dot(cut[:3], corner) - cut[3] for corner in corners_of(pose.bounds)] if cut else [0.0]
+        if min(heights) > 0:
             return None
-        patch = yield from scene.render_alone(body, projection, rect, cut)
+        transform = pose.transform if share >= 1 else scene.sim.poses.between(number, share)
+        slicing_cut = cut if max(heights) > 0 else None
+        appearance = _Appearance(
+            body=body,
+            projection=self._camera.projection,
+            look=scene.look,
+            selected=number in scene.selected,
+            rotation=transform.rotation,
+            ledges=scene.shown_ledges.of_movers.get(number),
+            cut=slicing_cut,
+            height_in_cut=dot(slicing_cut[:3], transform.position) if slicing_cut else 0.0,
+        )
+        return _Placement(transform, appearance)
+
+    def _is_outdated(self, number: int) -> bool:
+        sprite = self._sprites[number]
+        placement = self._placements.get(number)
+        if not placement:
+            return False
+        if sprite.appearance != placement.appearance:
+            return True
+        if sprite.cropped_to is None:
+            return False
+        return sprite.cropped_to != self._camera.window() or sprite.position != placement.transform.position
+
+    def _lay(self, screen: pygame.Surface, number: int, sprite: _Sprite, offset: Vec) -> None:
+        """Draw a sprite at an offset from where it was made, wherever the picture does not hide it."""
+        camera = self._camera
+        projection = camera.projection
+        dx = round(dot(offset, projection.right) * projection.zoom)
+        dy = round(-dot(offset, projection.up) * projection.zoom)
+        rect = sprite.rect.move(dx, dy)
+        if not rect.colliderect(camera.window()):
+            return
+        stamp = (offset, self._picture.stamp(rect))
+        if not sprite.overlay or sprite.overlay_stamp != stamp:
+            depth = sprite.depth + np.float32(dot(offset, projection.toward))
+            # Rounding the shift to whole pixels may sink it a little into a floor that it is flush with.
+            seen = sprite.drawn & (depth + np.float32(2 / projection.zoom) >= self._picture.depth_in(rect))
+            pygame.surfarray.pixels_alpha(sprite.surface).T[:] = np.where(seen, np.uint8(255), np.uint8(0))
+            sprite.overlay = Overlay(rect, depth, seen, number)
+            sprite.overlay_stamp = stamp
+        screen.blit(sprite.surface, rect.move(camera.shift()))
+        self._picture.lay(sprite.overlay)
+
+    def _render(self, number: int) -> Steps[None]:
+        """Make a mover's sprite, as it is placed at the first step."""
+        scene = self._scene
+        transform = self._placements[number].transform
+        appearance = self._placements[number].appearance
+        body = appearance.body.placed(transform)
+        window = self._camera.window()
+        whole = self._rect_round(body, appearance.projection)
+        cropped_to = window if area_of(whole) > area_of(window) else None
+        rect = whole.clip(window) if cropped_to else whole
+        rect.size = (max(rect.width, 1), max(rect.height, 1))
+        patch = yield from scene.render_mover(body, appearance.projection, rect, appearance.cut)
         yield
-        drawn, depth = patch.pixels != packed(theme.SKY), patch.depth
-        # A ledge's line is wider than its body, and is as deep as the nearest of the body's pixels.
-        for _ in range(round(3 * scene.weight)):
-            near = depth.copy()
-            for to, beside in ((near, depth), (near.T, depth.T)):
-                np.maximum(to[1:], beside[:-1], out=to[1:])
-                np.maximum(to[:-1], beside[1:], out=to[:-1])
-            depth = np.where(depth < -1e8, near, depth)
+        drawn = patch.pixels != packed(theme.SKY)
+        depth = _spread_depth(patch.depth, round(3 * scene.weight))
         surface = pygame.Surface(rect.size, pygame.SRCALPHA, 32, _RGBA)
         pygame.surfarray.blit_array(surface, patch.pixels.T)
-        return _Sprite(look, wanted if rect == whole else None, now.position, rect, surface, depth, drawn)
+        self._sprites.pop(number, None)
+        self._sprites[number] = _Sprite(appearance, transform.position, rect, cropped_to, surface, depth, drawn)
+        if number in self._due:
+            self._due.remove(number)
+
+    def _rect_round(self, body: Body, projection: Projection) -> pygame.Rect:
+        """Return the part of the canvas that holds a body, its ledges and their normals."""
+        margin = 6 * self._scene.weight
+        if self._scene.options.normals:
+            margin += 0.3 * projection.zoom
+        left, top, right, bottom = projection.canvas_boxes(np.array([body.bounds()]))[0].clip(-1e8, 1e8).tolist()
+        rect = pygame.Rect(left, top, right - left + 1, bottom - top + 1)
+        return rect.inflate(2 * round(margin), 2 * round(margin))
+
+
+def _spread_depth(depth: Singles, pixels: int) -> Singles:
+    """Give the sky beside a body the depth of its nearest pixels, since a ledge's line is wider than the body."""
+    for _ in range(pixels):
+        nearest = depth.copy()
+        for target, source in ((nearest, depth), (nearest.T, depth.T)):
+            np.maximum(target[1:], source[:-1], out=target[1:])
+            np.maximum(target[:-1], source[1:], out=target[:-1])
+        depth = np.where(depth <= FAR, nearest, depth)
+    return depth

@@ -1,85 +1,56 @@
-"""One pane's picture of the scene, kept as tiles of the canvas and redrawn only where it must be."""
+"""One pane's picture of the scene, kept as tiles of the canvas and redrawn only where it must be.
+
+A tile that is out of date is *dirty*, and is shown as it is until `step` has painted it again. Where there is no
+tile, one coarse picture stands in. An edit is always shown in its own frame: the tiles are painted at once if it
+is small, and are otherwise dropped.
+"""
 
 import math
-import time
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pygame
 
 from sandbox.edges.stepping import Steps, finish
-from sandbox.geometry.arrays import Ints, Mask
+from sandbox.geometry.arrays import Mask
 from sandbox.geometry.vec import Bounds, Plane
-from sandbox.view.camera import Camera, Projection
+from sandbox.view.camera import Camera
 from sandbox.view.raster import FAR
 from sandbox.view.scene import Patch, Scene
-from sandbox.view.shading import Pixels, Singles
+from sandbox.view.shading import Singles
 from sandbox.view.solids import NO_BODY
-from sandbox.view.surfaces import opaque_surface
+from sandbox.view.surfaces import surface_of
+from sandbox.view.tiles import TILE, Cell, Tile, area_of, cells_in, rect_of, rect_round, slices_of
 
-TILE = 128  # pixels
-_CATCH_UP_TIME = 0.004  # seconds of a frame for tiles, while most of the picture is coarse
-_MOST_OUTDATED, _LARGEST_OUTDATED = (
-    32,
-    3 * TILE * TILE,
-)  # Past this many rectangles, or pixels, whole tiles go stale.
-_MOST_REDRAWN = 14 * TILE * TILE  # pixels that an edit may have redrawn at once, at an interface scale of 1
-_MOST_WHILE_DEFERRING = 5 * TILE * TILE  # and that may be redrawn sharply during a drag, at any scale
-_PATCH_COST = 20_000  # pixels that take as long to draw as setting out on a patch does
-_MOST_BOXES = 500  # of damage, past which it is quicker to start again
-_COARSE_PIXELS = 60_000  # at most, in the coarse picture that stands in for tiles that are not drawn yet
-_ROUGH_TIME, _ROUGHEST = 0.0045, 20_000  # In a gesture, one that takes more seconds has fewer pixels, down to this.
-_COARSEST_EDIT = 3  # pixels each way that one stands for, in a coarse picture that no frame waits for
-
-_Cell = tuple[int, int]
+# An edit of up to this many pixels is painted at once, at an interface scale of 1. More makes a drag stutter, and
+# less makes it blur.
+_LARGEST_SHARP_EDIT = 4 * TILE * TILE
+_COARSE_PIXELS = 40_000  # The coarse picture has at most this many. More is sharper, and slows an orbit.
+_LINE_MARGIN = 4  # A line may be drawn this many pixels outside its box, at an interface scale of 1.
 
 
-def _surface(pixels: Pixels) -> pygame.Surface:
-    surface = opaque_surface((pixels.shape[1], pixels.shape[0]))
-    pygame.surfarray.blit_array(surface, pixels.T)
-    return surface
-
-
-def _enlarged(pixels: Pixels, step: int) -> pygame.Surface:
-    """In a third of the time that pygame's own scaling takes."""
-    height, width = pixels.shape
-    surface = opaque_surface((width * step, height * step))
-    rows, wide = pygame.surfarray.pixels2d(surface).T, pixels.repeat(step, axis=1)
-    for offset in range(step):
-        rows[offset::step] = wide
-    return surface
-
-
-@dataclass
-class _Tile:
-    surface: pygame.Surface = field(default_factory=lambda: opaque_surface((TILE, TILE)))
-    depth: Singles = field(default_factory=lambda: np.empty((TILE, TILE), np.float32))
-    body: Ints = field(default_factory=lambda: np.empty((TILE, TILE), np.int64))
-    painting: object = None  # something new each time that it is painted on
-    stale: bool = False  # still shown, until there is time to draw it again
-
-
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class _CoarsePicture:
-    made_for: Hashable
-    edits: int
-    window: pygame.Rect
+    """A part of the canvas, drawn with one pixel for every `step` each way."""
+
+    rect: pygame.Rect
     step: int
     patch: Patch
     surface: pygame.Surface
 
 
 @dataclass(frozen=True, slots=True)
-class _Job:
-    rect: pygame.Rect
+class _Painting:
+    """The painting of one dirty tile, which is under way."""
+
+    cell: Cell
     steps: Steps[None]
-    follows_edits: bool = False  # Later edits do not stop it, or a drag would never be shown.
 
 
 @dataclass(eq=False)
 class Overlay:
-    """A body that was drawn over the tiles in this frame."""
+    """A body that was drawn over the tiles in this frame. Each array is (H, W)."""
 
     rect: pygame.Rect
     depth: Singles
@@ -87,341 +58,262 @@ class Overlay:
     body: int
 
 
-def _timed(steps: Steps[Patch]) -> Steps[tuple[Patch, float]]:
-    """Also returns the seconds that the steps themselves took."""
-    took = 0.0
-    while True:
-        began = time.perf_counter()
-        try:
-            next(steps)
-        except StopIteration as end:
-            return end.value, took + time.perf_counter() - began
-        took += time.perf_counter() - began
-        yield
-
-
-def _cells(rect: pygame.Rect) -> list[_Cell]:
-    columns = range(rect.left // TILE, (rect.right - 1) // TILE + 1)
-    return [(x, y) for y in range(rect.top // TILE, (rect.bottom - 1) // TILE + 1) for x in columns]
-
-
-def _rect(cell: _Cell) -> pygame.Rect:
-    return pygame.Rect(cell[0] * TILE, cell[1] * TILE, TILE, TILE)
-
-
-def _merged(rects: list[pygame.Rect]) -> list[pygame.Rect]:
-    found: list[pygame.Rect] = []
-    for rect in rects:
-        while (touched := rect.collidelist(found)) >= 0:
-            rect = rect.union(found.pop(touched))
-        found.append(rect)
-    return found
-
-
-def _slices(rect: pygame.Rect, within: pygame.Rect) -> tuple[slice, slice]:
-    return slice(rect.top - within.top, rect.bottom - within.top), slice(
-        rect.left - within.left, rect.right - within.left
-    )
-
-
 class Picture:
-    def __init__(self, scene: Scene) -> None:
+    """The cached picture of a scene through one camera.
+
+    Each frame calls `aim`, `show_edit` and `cover_holes`, then `step` as often as there is time for, then `draw`.
+    """
+
+    def __init__(self, scene: Scene, camera: Camera) -> None:
         self.scene = scene
-        self.settled = False  # nothing is left to draw until something changes
-        self.turning = False  # the camera has turned or zoomed since the frame before
-        self._projection: Projection | None = None
-        self._window = pygame.Rect(0, 0, 0, 0)
-        self._job: _Job | None = None
-        self._outdated: list[pygame.Rect] = []  # to be drawn again when there is time
-        self._edited: list[pygame.Rect] = []  # the same, but first. A drag has changed them.
-        self._panning = False
+        self.turning = False  # The camera has turned or zoomed since the frame before.
+        self._camera = camera
+        self._projection = camera.projection
+        self._window = camera.window()
         self._cut: Plane | None = None
         self._look: Hashable = None
-        self._tiles: dict[_Cell, _Tile] = {}
+        self._tiles: dict[Cell, Tile] = {}
+        self._dirty: dict[Cell, pygame.Rect] = {}  # Each dirty tile has the part of it that is out of date.
         self._coarse: _CoarsePicture | None = None
-        self._coarse_pixels = _COARSE_PIXELS
-        self._damage: list[Bounds] = []
-        self._edits = 0
-        self._urgent = False
+        self._painting: _Painting | None = None
+        self._in_flux = False  # This frame dropped tiles. The next is likely to as well, so none is painted.
         self._overlays: list[Overlay] = []
-        self._overlaid: list[pygame.Rect] = []
 
-    def lay(self, overlay: Overlay) -> None:
-        self._overlays.append(overlay)
-        self._overlaid.append(overlay.rect)
+    @property
+    def settled(self) -> bool:
+        """Whether all that is in view is sharp and up to date."""
+        return not any(self._is_due(cell) for cell in cells_in(self._window))
 
-    def damage(self, boxes: list[Bounds], urgent: bool = False) -> None:
-        """Note the places in which the scene has changed. If that is `urgent`, not even a drag defers it."""
-        self._urgent |= urgent
-        self._damage += boxes
-        self._edits += bool(boxes)
-        if len(self._damage) > _MOST_BOXES:
-            self._damage.clear()
-            self._tiles, self._job = {}, None
+    # Bringing it up to date
 
-    def refresh(self, boxes: list[Bounds]) -> None:
-        """The same for a change that can wait, since the old picture will do meanwhile."""
-        if not (boxes and self._projection):
-            return
-        rects = self._rects_round(boxes)
-        if len(rects) + len(self._outdated) <= _MOST_OUTDATED:
-            rects = _merged([*self._outdated, *rects])
-            self._outdated = [each for each in rects if each.width * each.height <= _LARGEST_OUTDATED]
-            rects = [each for each in rects if each not in self._outdated]
-        self._give_up(rects)
-        for cell, tile in self._tiles.items() if rects else ():
-            tile.stale = tile.stale or _rect(cell).collidelist(rects) >= 0
-
-    def draw(
-        self,
-        screen: pygame.Surface,
-        camera: Camera,
-        cut: Plane | None,
-        seconds: float,
-        defer_updates: bool = False,
-        movers: Sequence[int] = (),
-    ) -> None:
-        """It spends this long on tiles that are due, and leaves the rest to `step`.
-
-        With `defer_updates`, an edit is expected in every frame. So the picture may follow a little later, and
-        coarsely. While the camera turns or zooms, the `movers` are part of the picture.
-        """
-        window, began, finishing = camera.window(), time.perf_counter(), seconds == math.inf
-        self._window, self._panning, self._overlays, self._overlaid = window, window != self._window, [], []
-        self.turning = camera.projection != self._projection and not finishing
-        self._coarse_pixels = self._coarse_pixels if defer_updates or self.turning else _COARSE_PIXELS
-        if camera.projection != self._projection:
-            self._projection, self._tiles, self._outdated, self._edited = camera.projection, {}, [], []
-            self._job = None
-        if (cut, look := self.scene.look) != (self._cut, self._look):
-            self._cut, self._look, self._outdated, self._job = cut, look, [], None
-            for tile in self._tiles.values():
-                tile.stale = True
-        edited, deferring, visible = bool(self._damage), defer_updates and not self._urgent, _cells(window)
-        if deferring:
-            self._defer(visible)
-        else:
-            self._repair(visible, defer_updates)
-        self._urgent = False
-        if finishing:
-            self._finish(window)
-        elif not edited:
-            coarse = not defer_updates and 2 * sum(cell in self._tiles for cell in visible) < len(visible)
-            deadline = began + (_CATCH_UP_TIME if coarse else seconds)
-            while time.perf_counter() < deadline and not self._is_settled(visible) and self.step():
-                pass
-        self.settled = self._is_settled(visible)
-        dx, dy = camera.shift()
-        if self._coarse and self._coarse.edits != self._edits and not deferring:
+    def aim(self, cut: Plane | None) -> None:
+        """Begin a frame by catching up with the camera, the cutaway and the look of the scene."""
+        self._window = self._camera.window()
+        self.turning = self._camera.projection != self._projection
+        self._in_flux = self.turning
+        if self.turning:
+            self._projection = self._camera.projection
+            self._drop(list(self._tiles))
+        look = self.scene.look
+        if cut != self._cut or look != self._look:
+            self._cut = cut
+            self._look = look
+            self._dirty = {cell: rect_of(cell) for cell in self._tiles}
             self._coarse = None
-        if holes := self._holes(visible):
-            rough = self._coarse
-            if not (rough and self._serves(rough, holes)):
-                panning = not (edited or self.turning) or (deferring and self._panning and not self.turning)
-                part = window.inflate(2 * TILE, 2 * TILE) if panning else holes
-                rough = self._coarse = finish(self._coarse_picture(part, movers if self.turning else ()))
-            screen.blit(rough.surface, holes.move(dx, dy), holes.move(-rough.window.x, -rough.window.y))
-        drawn = [
-            (self._tiles[x, y].surface, (x * TILE + dx, y * TILE + dy)) for x, y in visible if (x, y) in self._tiles
-        ]
-        screen.blits(drawn, False)
+            self._painting = None
+
+    def mark_dirty(self, boxes: Sequence[Bounds]) -> None:
+        """Note that the scene has changed inside these boxes, in a way that can wait."""
+        self._mark_dirty(self._rects_round(boxes))
+
+    def show_edit(self, boxes: Sequence[Bounds]) -> None:
+        """Make sure that this frame shows the scene as it now is inside these boxes."""
+        rects = self._rects_round(boxes)
+        if not rects:
+            return
+        self._coarse = None
+        in_view = rect_round(cells_in(self._window))
+        touched = self._mark_dirty(rects)
+        self._drop([cell for cell in touched if not in_view.contains(rect_of(cell))])
+        cells = [cell for cell in touched if cell in self._tiles]
+        if not cells:
+            self._in_flux |= in_view.collidelist(rects) >= 0
+            return
+        parts = [self._dirty[cell] for cell in cells]
+        changed = parts[0].unionall(parts)
+        if area_of(changed) <= _LARGEST_SHARP_EDIT * self.scene.weight**2:
+            finish(self._paint(changed))
+        else:
+            self._drop(cells)
+            self._in_flux = True
+
+    def cover_holes(self, movers: Sequence[int]) -> None:
+        """Make sure that the coarse picture covers the missing tiles. While turning, it includes the movers."""
+        holes = self._holes()
+        if not holes or (self._coarse and self._coarse.rect.contains(holes)):
+            return
+        # Holes that a pan has uncovered are about to grow, so the margin saves drawing again in the next frame.
+        rect = holes if self._in_flux else holes.inflate(TILE, TILE)
+        step = max(2, math.ceil(math.sqrt(area_of(rect) / _COARSE_PIXELS)))
+        patch = finish(self.scene.render(self._projection, rect, self._cut, step, movers if self.turning else ()))
+        self._coarse = _CoarsePicture(rect, step, patch, surface_of(patch.pixels, step))
 
     def step(self) -> bool:
-        """Returns whether anything was due."""
-        if self.turning or not (job := self._job or self._next_job()):
+        """Take one step in painting a dirty or missing tile, and return whether any was due."""
+        if self._in_flux:
             return False
-        self._job = None if next(job.steps, job) is job else job
+        painting = self._painting or self._next_painting()
+        if not painting:
+            return False
+        self._painting = painting
+        try:
+            next(painting.steps)
+        except StopIteration:
+            self._painting = None
         return True
 
+    def finish(self) -> None:
+        """Paint all that is due in view now. It goes two rows of tiles at a time, which is quicker than singly."""
+        self.turning = False
+        self._painting = None
+        window = self._window
+        for top in range(window.top, window.bottom + TILE, 2 * TILE):
+            band = pygame.Rect(window.left, top, window.width, TILE + 1)
+            due = [cell for cell in cells_in(band) if self._is_due(cell)]
+            if due:
+                finish(self._paint(rect_round(due)))
+
+    def draw(self, screen: pygame.Surface) -> None:
+        """Copy the picture to the camera's part of the screen."""
+        self._overlays = []
+        dx, dy = self._camera.shift()
+        holes = self._holes()
+        if holes and self._coarse:
+            source = holes.move(-self._coarse.rect.x, -self._coarse.rect.y)
+            screen.blit(self._coarse.surface, holes.move(dx, dy), source)
+        for cell, tile in self._tiles_in(self._window):
+            screen.blit(tile.surface, rect_of(cell).move(dx, dy))
+
+    def lay(self, overlay: Overlay) -> None:
+        """Note that a body has been drawn over the picture, so that it hides things and can be picked."""
+        self._overlays.append(overlay)
+
+    # Questions about what was last drawn
+
     def at(self, x: int, y: int) -> tuple[float, int]:
-        """The depth and the body id of one pixel of the canvas, as last drawn."""
-        for over in reversed(self._overlays):
-            if over.rect.collidepoint(x, y) and over.seen[y - over.rect.y, x - over.rect.x]:
-                return float(over.depth[y - over.rect.y, x - over.rect.x]), over.body
-        if tile := self._tiles.get((x // TILE, y // TILE)):
-            return float(tile.depth[y % TILE, x % TILE]), int(tile.body[y % TILE, x % TILE])
-        if not (rough := self._coarse):
+        """Return the depth and the body id of one pixel of the canvas."""
+        for overlay in reversed(self._overlays):
+            pixel = (y - overlay.rect.y, x - overlay.rect.x)
+            if overlay.rect.collidepoint(x, y) and overlay.seen[pixel]:
+                return float(overlay.depth[pixel]), overlay.body
+        tile = self._tiles.get((x // TILE, y // TILE))
+        if tile:
+            pixel = (y % TILE, x % TILE)
+            return float(tile.depth[pixel]), int(tile.body[pixel])
+        coarse = self._coarse
+        if not coarse:
             return FAR, NO_BODY
-        left, top, width, height = rough.window
-        own = min(max(y - top, 0), height - 1) // rough.step, min(max(x - left, 0), width - 1) // rough.step
-        return float(rough.patch.depth[own]), int(rough.patch.body[own])
+        row = min(max(y - coarse.rect.top, 0), coarse.rect.height - 1) // coarse.step
+        column = min(max(x - coarse.rect.left, 0), coarse.rect.width - 1) // coarse.step
+        return float(coarse.patch.depth[row, column]), int(coarse.patch.body[row, column])
 
     def depth_in(self, rect: pygame.Rect) -> Singles:
-        """The depth (H, W) of each pixel in a part of the canvas, as last drawn."""
-        under = list(self._under(rect))
-        if len(under) == len(_cells(rect)):
-            depth = np.empty(rect.size[::-1], np.float32)
-        elif rough := self._coarse:
-            (left, top), step = rough.window.topleft, rough.step
-            rows = rough.patch.depth.take((np.arange(rect.top, rect.bottom) - top) // step, axis=0, mode="clip")
-            depth = rows.take((np.arange(rect.left, rect.right) - left) // step, axis=1, mode="clip")
+        """Return the depth (H, W) of each pixel in a part of the canvas."""
+        tiles = list(self._tiles_in(rect))
+        if len(tiles) == len(cells_in(rect)):
+            depth = np.empty((rect.height, rect.width), np.float32)
         else:
-            depth = np.full(rect.size[::-1], FAR, np.float32)
-        for tile, part, own in under:
-            depth[_slices(part, rect)] = tile.depth[own]
-        for over, shared, own in self._over(rect):
-            np.copyto(depth[shared], over.depth[own], where=over.seen[own])
+            depth = self._coarse_depth_in(rect)
+        for cell, tile in tiles:
+            shared = rect.clip(rect_of(cell))
+            depth[slices_of(shared, rect)] = tile.depth[slices_of(shared, rect_of(cell))]
+        for overlay in self._overlays_in(rect):
+            shared = rect.clip(overlay.rect)
+            source = slices_of(shared, overlay.rect)
+            np.copyto(depth[slices_of(shared, rect)], overlay.depth[source], where=overlay.seen[source])
         return depth
 
     def stamp(self, rect: pygame.Rect) -> object:
-        """It changes whenever `depth_in` may have."""
-        tiles = [tile.painting if (tile := self._tiles.get(cell)) else self._coarse for cell in _cells(rect)]
-        return tiles, [self._overlays[number] for number in rect.collidelistall(self._overlaid)]
+        """Return a value that changes whenever `depth_in` may have."""
+        versions = [self._tiles[cell].version if cell in self._tiles else self._coarse for cell in cells_in(rect)]
+        return versions, self._overlays_in(rect)
 
-    def _over(self, rect: pygame.Rect) -> Iterator[tuple[Overlay, tuple[slice, slice], tuple[slice, slice]]]:
-        for over in (self._overlays[number] for number in rect.collidelistall(self._overlaid)):
-            shared = rect.clip(over.rect)
-            yield over, _slices(shared, rect), _slices(shared, over.rect)
+    def _coarse_depth_in(self, rect: pygame.Rect) -> Singles:
+        coarse = self._coarse
+        if not coarse:
+            return np.full((rect.height, rect.width), FAR, np.float32)
+        rows = (np.arange(rect.top, rect.bottom) - coarse.rect.top) // coarse.step
+        columns = (np.arange(rect.left, rect.right) - coarse.rect.left) // coarse.step
+        return coarse.patch.depth.take(rows, axis=0, mode="clip").take(columns, axis=1, mode="clip")
 
-    def _is_settled(self, visible: list[_Cell]) -> bool:
-        busy = self._outdated or self._edited or (self._job and self._job.rect.colliderect(self._window))
-        return not (busy or any(map(self._due, visible)))
+    def _overlays_in(self, rect: pygame.Rect) -> list[Overlay]:
+        return [overlay for overlay in self._overlays if overlay.rect.colliderect(rect)]
 
-    def _holes(self, visible: list[_Cell]) -> pygame.Rect | None:
-        """The part of the window in which tiles are missing."""
-        holes = [_rect(cell) for cell in visible if cell not in self._tiles]
-        return holes[0].unionall(holes).clip(self._window) if holes else None
+    # The tiles
 
-    def _serves(self, rough: _CoarsePicture, holes: pygame.Rect) -> bool:
-        return rough.made_for == (self._projection, self._cut, self._look) and rough.window.contains(holes)
+    def _tiles_in(self, rect: pygame.Rect) -> Iterator[tuple[Cell, Tile]]:
+        for cell in cells_in(rect):
+            if cell in self._tiles:
+                yield cell, self._tiles[cell]
 
-    def _due(self, cell: _Cell) -> bool:
-        return cell not in self._tiles or self._tiles[cell].stale
+    def _is_due(self, cell: Cell) -> bool:
+        return cell in self._dirty or cell not in self._tiles
 
-    def _under(self, rect: pygame.Rect) -> Iterator[tuple[_Tile, pygame.Rect, tuple[slice, slice]]]:
-        for cell in _cells(rect):
-            if tile := self._tiles.get(cell):
-                shared = rect.clip(_rect(cell))
-                yield tile, shared, _slices(shared, _rect(cell))
+    def _holes(self) -> pygame.Rect | None:
+        """Return the part of the window in which tiles are missing, if any are."""
+        missing = [cell for cell in cells_in(self._window) if cell not in self._tiles]
+        return rect_round(missing).clip(self._window) if missing else None
 
-    def _paint(self, rect: pygame.Rect, cells: Sequence[_Cell] = ()) -> Steps[None]:
-        """Into the tiles that there are, and into new ones for these `cells`."""
-        assert self._projection
-        patch = yield from self.scene.render(self._projection, rect, self._cut)
-        self._tiles.update({cell: _Tile() for cell in cells if cell not in self._tiles})
-        surface = _surface(patch.pixels)
-        for tile, shared, own in self._under(rect):
-            tile.painting = object()
-            tile.surface.blit(surface, (own[1].start, own[0].start), shared.move(-rect.x, -rect.y))
-            tile.depth[own], tile.body[own] = patch.depth[_slices(shared, rect)], patch.body[_slices(shared, rect)]
-
-    def _finish(self, window: pygame.Rect) -> None:
-        self._give_up([window])
-        while self._outdated:
-            finish(self._paint(self._outdated.pop()))
-        for row in range(0, window.height + TILE, 2 * TILE):
-            if cells := list(
-                filter(self._due, _cells(pygame.Rect(window.x, window.y + row, window.width, TILE + 1)))
-            ):
-                self._tiles.update({cell: _Tile() for cell in cells})
-                finish(self._paint(_rect(cells[0]).unionall([_rect(cell) for cell in cells])))
-
-    def _next_job(self) -> _Job | None:
-        """What is due, from the middle outward. With nothing due, it is a tile that a pan may soon need."""
-        window, visible = self._window, _cells(self._window)
-
-        def outward(cell: _Cell) -> tuple[bool, bool, float]:
-            away = abs((cell[0] + 0.5) * TILE - window.centerx) + abs((cell[1] + 0.5) * TILE - window.centery)
-            return cell not in visible, cell in self._tiles, away
-
-        if not self._projection:
-            return None
-        holes, rough = self._holes(visible), self._coarse
-        if self._edited or (holes and rough and rough.edits != self._edits):
-            return self._edit_job(holes)
-        if self._outdated:
-            return _Job(rect := self._outdated.pop(0), self._paint(rect))
-        if not (due := list(filter(self._due, _cells(window.inflate(TILE, TILE))))):
-            return None
-        if len(self._tiles) > 3 * len(visible) + 32:
-            near = window.inflate(3 * TILE, 3 * TILE)
-            self._tiles = {cell: tile for cell, tile in self._tiles.items() if near.colliderect(_rect(cell))}
-        if tile := self._tiles.get(cell := min(due, key=outward)):
-            tile.stale = False
-        return _Job(_rect(cell), self._paint(_rect(cell), [cell]))
-
-    def _edit_job(self, holes: pygame.Rect | None) -> _Job:
-        """It shows all that a drag has changed so far: sharply if that is little, and otherwise coarsely."""
-        rects, self._edited = self._edited, []
-        whole = rects[0].unionall(rects) if rects else pygame.Rect(self._window.topleft, (0, 0))
-        cells, edits = [cell for rect in rects for cell in _cells(rect)], self._edits
-
-        def sharply() -> Steps[None]:
-            yield from self._paint(whole)
-            if self._coarse:  # It is out of date only where tiles cover it.
-                self._coarse.edits = edits
-
-        small = whole.width * whole.height + _PATCH_COST <= _MOST_WHILE_DEFERRING
-        if rects and small and all(cell in self._tiles for cell in cells):
-            return _Job(whole, sharply(), True)
-        parts = [*map(_rect, cells), *([holes] if holes else [])]
-        part = self._window.inflate(TILE, TILE) if self._panning else parts[0].unionall(parts).clip(self._window)
-
-        def coarsely() -> Steps[None]:
-            self._coarse = yield from self._coarse_picture(part or self._window, (), _COARSEST_EDIT)
-            for cell in cells:
-                self._tiles.pop(cell, None)
-
-        return _Job(whole, coarsely(), True)
-
-    def _give_up(self, rects: list[pygame.Rect]) -> None:
-        """A job that shows the scene as it was must not be stored over one of these."""
-        if self._job and not self._job.follows_edits and self._job.rect.collidelist(rects) >= 0:
-            for tile, _, _ in self._under(self._job.rect):
-                tile.stale = True
-            self._job = None
-
-    def _rects_round(self, boxes: list[Bounds]) -> list[pygame.Rect]:
-        assert self._projection
-        margin = 4 * self.scene.weight
+    def _rects_round(self, boxes: Sequence[Bounds]) -> list[pygame.Rect]:
+        """Return the parts of the canvas in which anything inside these boxes may be drawn."""
+        if not boxes:
+            return []
+        margin = _LINE_MARGIN * self.scene.weight
+        corners = self._projection.canvas_boxes(np.array(boxes)).clip(-1e9, 1e9)
         return [
-            pygame.Rect(x0 - margin, y0 - margin, x1 - x0 + 2 * margin + 1, y1 - y0 + 2 * margin + 1)
-            for x0, y0, x1, y1 in self._projection.canvas_boxes(np.array(boxes)).clip(-1e9, 1e9).tolist()
+            pygame.Rect(left - margin, top - margin, right - left + 2 * margin + 1, bottom - top + 2 * margin + 1)
+            for left, top, right, bottom in corners.tolist()
         ]
 
-    def _take_damage(self) -> list[pygame.Rect]:
-        boxes, self._damage = self._damage, []
-        return _merged(self._rects_round(boxes)) if boxes and (self._tiles or self._job) else []
+    def _mark_dirty(self, rects: list[pygame.Rect]) -> list[Cell]:
+        """Add these parts of the canvas to the dirty tiles, and return the tiles that they touch."""
+        if not rects:
+            return []
+        if self._painting and rect_of(self._painting.cell).collidelist(rects) >= 0:
+            self._painting = None  # It shows the scene as it was.
+        touched = []
+        for cell in self._tiles:
+            whole = rect_of(cell)
+            parts = [rects[index].clip(whole) for index in whole.collidelistall(rects)]
+            if parts:
+                self._dirty[cell] = self._dirty.get(cell, parts[0]).unionall(parts)
+                touched.append(cell)
+        return touched
 
-    def _defer(self, visible: list[_Cell]) -> None:
-        """Leave what edits have changed on screen to `step`, and forget the tiles that they changed off it."""
-        if not (rects := self._take_damage()):
-            return
-        shown = _rect(visible[0]).union(_rect(visible[-1]))
-        self._give_up(rects)
-        self._edited = _merged([*self._edited, *(part for rect in rects if (part := rect.clip(shown)))])
-        for cell in list(self._tiles) if not all(map(shown.contains, rects)) else ():
-            if _rect(cell).collidelist(rects) >= 0 and not shown.contains(_rect(cell)):
-                del self._tiles[cell]
+    def _drop(self, cells: list[Cell]) -> None:
+        """Forget these tiles. What stood in for missing tiles, or was about to replace one, goes with them."""
+        for cell in cells:
+            del self._tiles[cell]
+            self._dirty.pop(cell, None)
+        self._coarse = None
+        self._painting = None
 
-    def _repair(self, visible: list[_Cell], dragging: bool) -> None:
-        """The same, but it redraws them now. If that is too much, it leaves them to the coarse picture."""
-        rects, self._edited = self._take_damage() + self._edited, []
-        if self._job and self._job.follows_edits:
-            rects, self._job = [*rects, self._job.rect], None
-        if not (rects := _merged(list(filter(None, rects)))):
-            return
-        shown = _rect(visible[0]).union(_rect(visible[-1]))
-        self._give_up(rects)
-        parts = [part for rect in rects if (part := rect.clip(shown))]
-        cost = sum(part.width * part.height + _PATCH_COST for part in parts)
-        affordable = cost <= (_MOST_WHILE_DEFERRING if dragging else _MOST_REDRAWN * self.scene.weight**2)
-        for cell in () if affordable and parts == rects else list(self._tiles):
-            if _rect(cell).collidelist(rects) >= 0 and not (affordable and shown.contains(_rect(cell))):
-                del self._tiles[cell]
-        for part in parts if affordable else ():
-            finish(self._paint(part))
+    def _next_painting(self) -> _Painting | None:
+        """Start on the tile that is most needed. Those just out of view come last, ready for a pan."""
+        window = self._window
+        due = [cell for cell in cells_in(window.inflate(TILE, TILE)) if self._is_due(cell)]
+        if not due:
+            return None
+        self._forget_far_tiles()
 
-    def _coarse_picture(
-        self, part: pygame.Rect, movers: Sequence[int], coarsest: int = TILE
-    ) -> Steps[_CoarsePicture]:
-        assert self._projection
-        made_for, edits, most = (self._projection, self._cut, self._look), self._edits, self._coarse_pixels
-        step = min(
-            max(2, math.ceil(math.sqrt(part.width * part.height / most))), round(coarsest * self.scene.weight)
-        )
-        patch, took = yield from _timed(self.scene.render(self._projection, part, self._cut, step, movers))
-        most = most * 4 // 5 if took > _ROUGH_TIME else most * 9 // 8 if took < _ROUGH_TIME * 0.7 else most
-        self._coarse_pixels = min(max(most, _ROUGHEST), _COARSE_PIXELS)
-        yield
-        return _CoarsePicture(made_for, edits, part, step, patch, _enlarged(patch.pixels, step))
+        def rank(cell: Cell) -> tuple[bool, bool, float]:
+            rect = rect_of(cell)
+            return not window.colliderect(rect), cell in self._tiles, math.dist(rect.center, window.center)
+
+        cell = min(due, key=rank)
+        return _Painting(cell, self._paint(self._dirty.get(cell, rect_of(cell))))
+
+    def _forget_far_tiles(self) -> None:
+        """Bound the memory that a long pan takes."""
+        if len(self._tiles) > 3 * len(cells_in(self._window)) + 32:
+            near = self._window.inflate(3 * TILE, 3 * TILE)
+            self._tiles = dict(self._tiles_in(near))
+            self._dirty = {cell: part for cell, part in self._dirty.items() if cell in self._tiles}
+
+    def _paint(self, rect: pygame.Rect) -> Steps[None]:
+        """Draw a part of the canvas into the tiles. A missing tile is made if the part covers all of it."""
+        patch = yield from self.scene.render(self._projection, rect, self._cut)
+        surface = surface_of(patch.pixels)
+        for cell in cells_in(rect):
+            whole = rect_of(cell)
+            if cell not in self._tiles and rect.contains(whole):
+                self._tiles[cell] = Tile()
+            if cell in self._dirty and rect.contains(self._dirty[cell]):
+                del self._dirty[cell]
+        for cell, tile in self._tiles_in(rect):
+            whole = rect_of(cell)
+            shared = rect.clip(whole)
+            tile.version = object()
+            tile.surface.blit(surface, shared.move(-whole.x, -whole.y), shared.move(-rect.x, -rect.y))
+            tile.depth[slices_of(shared, whole)] = patch.depth[slices_of(shared, rect)]
+            tile.body[slices_of(shared, whole)] = patch.body[slices_of(shared, rect)]

@@ -15,7 +15,7 @@ from sandbox.edges.model import Ledge, PieceKey, Rule
 from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, Ints, extent, segment_boxes
 from sandbox.geometry.transform import rotation_matrix
-from sandbox.geometry.vec import Bounds, Plane, bounds_of, size_of
+from sandbox.geometry.vec import Bounds, Plane, bounds_of
 from sandbox.physics.body import Body
 from sandbox.physics.piece import pieces_of
 from sandbox.physics.world import World
@@ -41,7 +41,6 @@ from sandbox.view.strokes import Stroke, Strokes, draw_strokes, stroke_rows
 Dimmer = Callable[[list[Ledge]], list[bool]]  # says which of these ledges to draw faintly
 
 _MANY_CHANGES = 60  # pieces, past which one box round them all is the quicker to work out
-_STEP = 0.0002  # seconds, after which a step clips round no more movers
 _APRON = 4  # pixels drawn round a patch and thrown away, so that lines and outlines carry across its border
 
 
@@ -98,10 +97,8 @@ class Scene:
         self._unsynced: set[int] = set()  # the bodies that have changed since
         self._riding: dict[PieceKey, Floats] = {}  # the strokes of their pieces, which are kept out of `strokes`
         self._carried: Floats = np.empty((0, 7))  # those strokes where their bodies are now
-        self.lifted_strokes = self._carried  # the same for lifted bodies, which are not in the picture
         self._posed: dict[int, tuple[object, PolygonSoup]] = {}  # each mover's pieces, and their soup
-        self._followed: dict[int, None] = {}  # the movers that are in view
-        self._following = False  # their ledges may be out of date
+        self.movers_in_view: set[int] = set()
         self._seen = self._other_seen = 0
         sim.edges.update()
         self._sync_ledges()
@@ -172,27 +169,17 @@ class Scene:
         boxes, self._outdated = self._outdated, []
         return boxes
 
-    def sync(self, largest_lifted: float = 0.0) -> list[Bounds]:
-        """Catch up with the simulation. Returns boxes round all that must be drawn again at once.
-
-        A body that changes, and is no more metres across than `largest_lifted`, is left out of the picture.
-        While the index is behind, the ledges are drawn as they were last clipped. Those of a body that has moved
-        ride along.
-        """
-
-        def may_lift(body: Body) -> bool:
-            plain = self.sim.world.holds_still(body) and not body.ghost and body.id not in self.hidden
-            return plain and math.hypot(*size_of(body.bounds())) <= largest_lifted
-
-        edges, (boxes, ids) = self.sim.edges, self.solids.sync(may_lift if largest_lifted else None)
+    def sync(self) -> list[Bounds]:
+        """Catch up with the simulation. Returns boxes round all that must be drawn again at once."""
+        edges, (boxes, ids) = self.sim.edges, self.solids.sync()
         boxes += [box for changed in self._outline_ghosts(ids) for box in damage_of(changed, self.options.pens())]
         if self._other:
             edges.update()
         self._set_riding(ids)
         if news := not edges.pipeline.updating and (edges.revision != self._seen or not edges.behind):
-            (self._outdated if self.solids.lifted else boxes).extend(self._sync_ledges())
-        if ids or (news and (self._riding or len(self._carried) or len(self.lifted_strokes))):
-            before, self._carried, self.lifted_strokes = self._carried, self._carry(False), self._carry(True)
+            boxes.extend(self._sync_ledges())
+        if ids or (news and (self._riding or len(self._carried))):
+            before, self._carried = self._carried, self._carry()
             # A body that moves is repainted whole, and that covers its ledges.
             if not ids or self.options.normals:
                 boxes += [
@@ -202,30 +189,19 @@ class Scene:
                 ]
         return boxes
 
-    def follow_movers(self, visible: list[int], seconds: float) -> bool:
-        """Re-clip the ledges round these movers for this long, and leave the rest to `step`.
-
-        Returns whether all was done.
-        """
-        self._followed.update(dict.fromkeys(visible))
-        self._following = bool(visible or self.shown_ledges.still) or self._following
-        if seconds:
-            self.step(seconds)
-        return not self._following or self.sim.edges.behind
-
-    def step(self, seconds: float = _STEP) -> bool:
-        """Returns whether the ledges of any movers were due."""
-        if not self._following or self.sim.edges.behind:
+    def step(self) -> bool:
+        """Clip the ledges round one mover that is in view, and return whether any was due."""
+        if self.sim.edges.behind:
             return False
-        visible = [number for number in self._followed if number in self.sim.world.movers]
-        changed, done = self.shown_ledges.update(visible, seconds)
-        if done:
-            self._followed, self._following = {}, False
+        changed = self.shown_ledges.forget_if_edited()
+        mover = self.shown_ledges.most_overdue(self.movers_in_view)
+        if mover is not None:
+            changed |= self.shown_ledges.clip_round(mover)
         if changed:
             self._outdated += [
                 box for each in self._restroke(changed) for box in damage_of(each, self.options.pens())
             ]
-        return True
+        return mover is not None or bool(changed)
 
     @property
     def lagging(self) -> bool:
@@ -239,11 +215,10 @@ class Scene:
             self._riding |= {key: self.strokes.rows_of([key]) for key in keys}
             self.strokes.put(dict.fromkeys(keys, ()))
 
-    def _carry(self, lifted: bool) -> Floats:
+    def _carry(self) -> Floats:
         by_body, moved = defaultdict(list), [np.empty((0, 7))]
         for (number, _), rows in self._riding.items():
-            if (number in self.solids.lifted) == lifted:
-                by_body[number].append(rows)
+            by_body[number].append(rows)
         for number, parts in by_body.items():
             was, now, rows = self._stroked.get(number), self.sim.world.bodies.get(number), np.concatenate(parts)
             if was and now and was.shape == now.shape:
@@ -302,12 +277,12 @@ class Scene:
             yield
         return (yield from self._draw(soup, rows, projection, rect, cut, step, self.grid))
 
-    def render_alone(
+    def render_mover(
         self, body: Body, projection: Projection, rect: pygame.Rect, cut: Plane | None
     ) -> Steps[Patch]:
         """One body against the sky. A mover is given at a pose, and has its ledges."""
         built = self.sim.world.bodies[body.id].transform
-        own = () if body.id in self.solids.lifted else self.shown_ledges.own.get(body.id, ())
+        own = self.shown_ledges.of_movers.get(body.id, ())
         rows = stroke_rows(ledge_strokes([carried(each, built, body.transform) for each in own], ()))
         return self._draw(soup_of([pieces_of(body)]), rows, projection, rect, cut, 1, 0.0)
 
@@ -363,7 +338,7 @@ class Scene:
     def _restroke(self, keys: Iterable[PieceKey]) -> list[set[Stroke]]:
         edges = self.sim.edges
         groups: dict[Hashable, list[Stroke]] = {}
-        found = {key: self.shown_ledges.of(edges.pipeline.of_piece(key)) for key in keys}
+        found = {key: self.shown_ledges.remains_of(edges.pipeline.of_piece(key)) for key in keys}
         ledges = [ledge for each in found.values() for ledge in each] if self._dimmed else []
         dimmed = set(compress(ledges, self._dimmed(ledges))) if self._dimmed and ledges else set()
         for key, mine in found.items():
@@ -379,7 +354,7 @@ class Scene:
                 self._counted[key] = [ledge.kind for ledge in mine]
             if key[0] in self.hidden:
                 groups[key] = []
-            if key[0] in self._unsynced or key[0] in self.solids.lifted:
+            if key[0] in self._unsynced:
                 self._riding[key] = stroke_rows(groups.pop(key))
         return self.strokes.put(groups)
 

@@ -1,7 +1,7 @@
 """The world's faces as flat arrays for the rasteriser, kept current as bodies change."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -15,12 +15,12 @@ from sandbox.geometry.polyhedron import Polyhedron
 from sandbox.geometry.table import PartTable
 from sandbox.geometry.vec import Bounds, Plane, Vec, advance, dot
 from sandbox.level.model import Scenery
-from sandbox.physics.body import Body
 from sandbox.physics.piece import MeshPieces, Piece
 from sandbox.physics.world import World
 
 NO_BODY = -1  # the id of the sky and of scenery
-SOLID, SHEET, BALL, DECOR = range(4)  # kinds of part
+SOLID, SHEET, BALL, DECOR = range(4)  # These are the kinds of part.
+_MOST_CHANGED = 64  # The small batch holds this many bodies, unless one edit changes more.
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,57 +118,41 @@ class Batch:
 
 
 class Solids:
-    """A large batch that is built rarely, and a small one for the bodies that have changed since."""
-
-    _MOST_CHANGED, _MOST_LIFTED = 64, 12
-    _LONGEST_REST = 15  # frames for which a body stays lifted without changing
+    """The faces of the still bodies: a large batch that is built rarely, and a small one of those changed since."""
 
     def __init__(self, world: World, scenery: Iterable[Scenery]) -> None:
         self._world = world
-        self.lifted = frozenset[
-            int
-        ]()  # These are being dragged. They are in neither batch, and are drawn as sprites.
-        self._rests: dict[int, int] = {}
         self._scenery = _scenery_soup(list(scenery))
         self._rebuild()
 
     def _rebuild(self) -> None:
         self._cursor = self._world.cursor
-        self._drawn = {number: body for number, body in self._world.bodies.items() if number not in self.lifted}
         self._changed: set[int] = set()
-        self.batches = (
-            Batch(PolygonSoup.joined([self._soup(self._drawn), self._scenery])),
-            Batch(PolygonSoup.of(())),
-        )
+        everything = PolygonSoup.joined([self._soup(self._world.bodies), self._scenery])
+        self.batches = (Batch(everything), Batch(PolygonSoup.of(())))
 
-    def sync(self, may_lift: Callable[[Body], bool] | None = None) -> tuple[list[Bounds], list[int]]:
-        """Catch up with the world. Returns the boxes in which the batches changed, and the bodies that changed."""
-        world, drawn, was_lifted = self._world, self._drawn, self.lifted
-        if not (self._cursor.next or was_lifted):
-            return [], []
-        changed, self._cursor = [change.body for change in self._cursor.net_changes()], world.cursor
-        rests = {n: frames + 1 for n, frames in self._rests.items() if frames < self._LONGEST_REST}
-        rests |= dict.fromkeys(changed, 0)
-        liftable = (n for n in rests if may_lift and n in world.bodies and may_lift(world.bodies[n]))
-        self.lifted = frozenset(liftable if len(rests) <= self._MOST_LIFTED else ())
-        self._rests = {number: rests[number] for number in self.lifted}
-        changed += was_lifted.difference(self.lifted, changed)
-        ids = [number for number in changed if number in drawn or number not in self.lifted]
-        if not ids:
-            return [], changed
-        before: list[Body | None] = [drawn.pop(number, None) for number in ids]
-        drawn.update({n: world.bodies[n] for n in ids if n in world.bodies and n not in self.lifted})
-        boxes = [body.bounds() for body in (*before, *map(drawn.get, ids)) if body]
-        fresh = [number for number in ids if number not in self._changed]
-        if fresh and self._changed and len(self._changed) + len(fresh) > max(self._MOST_CHANGED, 2 * len(ids)):
+    def sync(self) -> tuple[list[Bounds], list[int]]:
+        """Catch up with the world. Return the boxes in which the batches changed, and the bodies that changed."""
+        changes = self._cursor.net_changes() if self._cursor.next else []
+        self._cursor = self._world.cursor
+        ids = [change.body for change in changes]
+        if ids:
+            self._replace(ids)
+        boxes = [body.bounds() for change in changes for body in (change.before, change.after) if body]
+        return boxes, ids
+
+    def _replace(self, ids: list[int]) -> None:
+        """Put these bodies in the small batch as they now are. If it has grown too large, build both again."""
+        newcomers = [number for number in ids if number not in self._changed]
+        overflows = len(self._changed) + len(newcomers) > max(_MOST_CHANGED, 2 * len(ids))
+        if newcomers and self._changed and overflows:
             self._rebuild()
-            return boxes, changed
+            return
         large = self.batches[0]
-        if fresh:
-            large.alive[np.isin(large.soup.body, fresh)] = False
-        self._changed.update(fresh)
-        self.batches = large, Batch(self._soup(self._changed & drawn.keys()))
-        return boxes, changed
+        if newcomers:
+            large.alive[np.isin(large.soup.body, newcomers)] = False
+        self._changed.update(newcomers)
+        self.batches = (large, Batch(self._soup(self._changed & self._world.bodies.keys())))
 
     def _soup(self, ids: Iterable[int]) -> PolygonSoup:
         world = self._world

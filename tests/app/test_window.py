@@ -2,15 +2,13 @@
 
 import itertools
 import math
-import random
-import time
 
 import numpy as np
 import pygame
 import pytest
 from helpers.scenes import FLOOR, block, level_of, random_bodies, sample
 
-from sandbox import Controls, Edit, find_ledges
+from sandbox import Edit, find_ledges
 from sandbox.geometry.vec import raised
 from sandbox.view import theme
 from sandbox.view.figure import skeleton
@@ -71,17 +69,9 @@ def test_slow_frames_change_no_tick(user):
     assert played(1 / 90) == played(0.7)
 
 
-@pytest.mark.parametrize("paused", [False, True])
-def test_edges_reclip_on_every_frame_of_a_drag(user, paused):
+def test_a_drag_with_alt_held_lifts_a_body(user):
     me = user(level_of(TWO))
-    me.press(*["p"] * paused)
-    lengths = []
-    with me.pressing((5, 1, 0)):
-        for z in (0.5, 1, 1.5):
-            me.move((5, 1, z))
-            assert list(me.sim.edges) == list(find_ledges(me.sim.level()))
-            lengths.append(sum(ledge.length for ledge in me.sim.edges.ledges() if ledge.body == 1))
-    assert lengths == pytest.approx([6.5, 7, 7.5])
+    me.drag((5, 1, 0), (5, 1, 1.5))
     with me.holding("alt"):
         me.drag((5, 1, 1.5), (5, 2, 1.5))
     assert me.sim.world.bodies[2].transform.position == (5, 1.5, 1.5)
@@ -100,40 +90,6 @@ def test_the_cached_picture_equals_a_fresh_one_after_pans_and_drags(user):
     assert (kept != pixels(me)).any(axis=2).mean() < 2e-4
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_however_little_time_there_is_between_frames_the_picture_ends_as_a_fresh_one(user, seed):
-    me, rng = user(level_of(TWO + random_bodies(seed, spread=7))), random.Random(seed)
-    me.press("p")
-    for _ in range(4):
-        start = pygame.Vector2(me.pixel(rng.choice(me.sim.level().bodies).transform.position))
-        with me.pressing(tuple(map(round, start)), button=rng.choice((1, 1, 1, 2))):
-            for _ in range(8):
-                start += rng.uniform(-20, 20), rng.uniform(-20, 20)
-                me.move(tuple(map(round, start)))
-                me.window.backlog.work_until(time.perf_counter() + rng.choice((0, 0.001, 0.004)))
-        me.press(*rng.choice(([], ["ctrl+z"])))
-    me.press("escape")
-    me.wait_for(lambda: me.window.backlog.work_until(math.inf) or not me.window.frame(1 / 60))
-    kept, fresh = pixels(me), type(me.work.scene)(me.sim, me.work.shown.edges)
-    fresh.grid = me.work.scene.grid
-    me.work.panes.adopt(fresh)
-    me.settle()
-    assert (kept != pixels(me)).any(axis=2).mean() < 2e-4
-
-
-def test_ledges_that_take_several_frames_to_clip_are_still_shown_during_a_drag(user):
-    me = user(level_of(TWO))
-    me.press("p", "2")
-    shown = set()
-    with me.pressing((5, 1, 0)):
-        for n in range(40):
-            me.move((5, 1, 0.25 * (n % 2 + n // 4)))
-            for _ in range(5):
-                me.work.reclip.step()
-            shown.add(me.work.scene.strokes.rows.tobytes())
-    assert len(shown) > 3
-
-
 def test_a_drag_along_a_long_ledge_redraws_only_what_changed(user):
     me = user(level_of([block(-30, -1, -2, 30, 0, 1), block(1, 0, 0, 2, 1, 1), block(-30, -2, 1, 30, -1.5, 3)]))
     me.press("p")
@@ -141,7 +97,7 @@ def test_a_drag_along_a_long_ledge_redraws_only_what_changed(user):
     boxes = me.work.scene.sync()
     assert boxes
     assert all(box[0] >= 0 and box[3] <= 3.5 for box in boxes)
-    me.work.panes.main.picture.damage(boxes)
+    me.work.panes.main.picture.show_edit(boxes)
     for start, end in (((2, 1, 0.5), (4, 1, 1.5)), ((4, 1, 1.5), (-3, 1, 0.5))):
         me.drag(start, end)
     me.settle()
@@ -154,22 +110,6 @@ def test_a_drag_along_a_long_ledge_redraws_only_what_changed(user):
     me.work.panes.adopt(fresh)
     me.settle()
     assert (kept != pixels(me)).any(axis=2).sum() < 20
-
-
-def test_during_a_drag_the_panels_take_turns_and_still_answer(user):
-    me = user()
-    me.press("p")
-    me.settle()
-    names, before = [hit_area.name for hit_area in me.work.ui.hit_areas], pixels(me)
-    me.work.session.step(Controls())
-    for _ in range(30):
-        me.window.draw(began=time.perf_counter())
-        me.window.layout.timeline.step()
-        assert [hit_area.name for hit_area in me.work.ui.hit_areas if hit_area.name in names] == names
-    late = pixels(me)
-    me.settle()
-    assert (late == pixels(me)).all()
-    assert (late != before).any()
 
 
 @pytest.mark.parametrize("view", "1234")

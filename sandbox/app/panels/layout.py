@@ -1,13 +1,11 @@
-"""Drawing a whole frame."""
+"""Where the panels go, and drawing a whole frame."""
 
-import math
-import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import pygame
 
-from sandbox.app.backlog import Pace
 from sandbox.app.editor.gestures import Gesture
 from sandbox.app.editor.handles import selection_box
 from sandbox.app.files.documents import Documents
@@ -27,156 +25,144 @@ from sandbox.app.panels.viewport import draw_pane
 from sandbox.app.workspace import Workspace
 from sandbox.view import theme
 from sandbox.view.column import Column
-from sandbox.view.ui import SMALL, Action, HitArea
+from sandbox.view.ui import SMALL, HitArea
 
-# At an interface scale of 1.
-_HUD_WIDTH, _DOCK_WIDTH, _TIMELINE_HEIGHT, _STATUS_HEIGHT = 212, 256, 78, 20
-_PATIENCE = 0.001  # seconds that a frame which is not steady gives to each kind of work that can wait
+# These are pixels at an interface scale of 1.
+_HUD_WIDTH = 212
+_DOCK_WIDTH = 256
+_TIMELINE_HEIGHT = 78
+_STATUS_HEIGHT = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Regions:
+    """The parts of the window under the toolbar. That of a folded panel is empty."""
+
+    viewport: pygame.Rect
+    hud: pygame.Rect
+    dock: pygame.Rect
+    timeline: pygame.Rect
+    status: pygame.Rect
 
 
 class Layout:
+    """The panels of the window. All of them are drawn in every frame."""
+
     def __init__(self, work: Workspace, commands: Commands, files: Documents) -> None:
-        self._work, self._commands, self._files = work, commands, files
-        self.timeline, self._outliner = Timeline(), OutlinerTab()
-        self._top = 0
-        self._pace = Pace(0.75)
-        self._hit_areas: dict[str, list[HitArea]] = {}  # of each panel. The one drawn longest ago comes first.
-        self._outlined: object = None  # the outliner's stamp when it was last drawn
-        self._intact: object = None  # the screen and its size, if nothing has been drawn over its panels
+        self._work = work
+        self._commands = commands
+        self._files = files
+        self.timeline = Timeline()
         self._tabs: dict[str, Callable[[Workspace, Commands, Column], None]] = {
             "inspect": draw_inspector,
             "settings": TuningTab(),
             "debug": draw_debugging,
             "findings": draw_findings,
-            "outliner": self._outliner,
+            "outliner": OutlinerTab(),
             "import": draw_import,
         }
 
-    def draw(
-        self, screen: pygame.Surface, gesture: Gesture | None, finish: bool = False, began: float | None = None
-    ) -> None:
-        """A steady frame is one of many, and says when it `began`. It leaves all that can wait, and draws one of
-        the panels if it has been light so far.
-        """
-        work, ui, commands = self._work, self._work.ui, self._commands
+    def begin(self, screen: pygame.Surface) -> Regions:
+        """Start a frame by drawing the toolbar, whose height depends on its rows, and sharing out the rest."""
+        work = self._work
+        ui = work.ui
         ui.begin(screen)
-        width, height = size = screen.get_size()
-        in_turns = began is not None and self._intact == (screen, size)
-        seconds = math.inf if finish else _PATIENCE if began is None else 0.0
-        if not in_turns:
-            self._hit_areas.clear()
-            self._draw_panel("toolbar", self._draw_toolbar)
-        top = self._top
+        width, height = screen.get_size()
+        top = toolbar.draw_toolbar(work, self._commands, width).bottom
+        hud_width = ui.px(_HUD_WIDTH) if work.preferences.hud else 0
+        dock_width = ui.px(_DOCK_WIDTH) if work.preferences.dock else 0
+        timeline_height = ui.px(_TIMELINE_HEIGHT) if work.preferences.timeline else 0
         status = pygame.Rect(0, height - ui.px(_STATUS_HEIGHT), width, ui.px(_STATUS_HEIGHT))
-        unfolded = work.preferences
-        tall = ui.px(_TIMELINE_HEIGHT) * unfolded.timeline
-        timeline = pygame.Rect(0, status.y - tall, width, tall)
-        left, right = ui.px(_HUD_WIDTH) * unfolded.hud, ui.px(_DOCK_WIDTH) * unfolded.dock
-        viewport = pygame.Rect(left, top, max(8, width - left - right), max(8, timeline.y - top))
-
+        timeline = pygame.Rect(0, status.y - timeline_height, width, timeline_height)
+        viewport = pygame.Rect(hud_width, top, max(8, width - hud_width - dock_width), max(8, timeline.y - top))
         work.scene.weight = ui.scale
         work.panes.lay_out(viewport)
-        work.reclip.before_drawing(finish)
-        work.set_apart()
+        hud = pygame.Rect(0, top, hud_width, viewport.height)
+        dock = pygame.Rect(viewport.right, top, dock_width, viewport.height)
+        return Regions(viewport, hud, dock, timeline, status)
+
+    def draw(self, regions: Regions, gesture: Gesture | None, finish: bool) -> None:
+        """Draw the rest of the frame. With `finish`, the timeline's plot is not left to the queue."""
+        work = self._work
+        self._draw_viewport(regions.viewport, gesture)
+        if work.preferences.timeline:
+            self.timeline.draw(work, self._commands, regions.timeline, work.ui.px(_HUD_WIDTH), finish)
+        if work.preferences.hud:
+            draw_hud_dock(work, self._commands, regions.hud)
+        if work.preferences.dock:
+            self._draw_dock(regions.dock)
+        dialogs.draw_status(work, self._files, regions.status)
+        self._draw_popups(regions.viewport)
+        if gesture is None:
+            work.ui.tooltip()
+
+    def _draw_viewport(self, viewport: pygame.Rect, gesture: Gesture | None) -> None:
+        work = self._work
         selected = selection_box(work)
-        work.arcs.update(work.analysis.showing_reach, selected, seconds)
-        work.arcs.show_bots(work.analysis.report if work.shown.bots else None)
-        work.panes.update(bool(gesture) and not finish)
-        if work.panes.quad:
-            screen.fill(theme.HOVER, viewport)
+        if work.panes.quad:  # This shows as the lines between the panes.
+            work.ui.screen.fill(theme.HOVER, viewport)
         for pane in work.panes.shown:
-            sketch = draw_pane(work, pane, selected, seconds)
+            sketch = draw_pane(work, pane, selected)
             if gesture and gesture.pane is pane:
                 gesture.draw(sketch)
         if work.shown.legend:
             draw_legend(work, viewport)
         if work.sim.edges.rule == "classic":
             self._draw_rule_banner(viewport)
-        self._draw_handles(viewport)
-        panels: dict[str, Action] = {
-            "toolbar": self._draw_toolbar,
-            "timeline": partial(self.timeline.draw, work, commands, timeline, ui.px(_HUD_WIDTH), in_turns),
-            "hud": partial(draw_hud_dock, work, commands, pygame.Rect(0, top, left, viewport.height)),
-            "dock": partial(self._draw_dock, pygame.Rect(viewport.right, top, right, viewport.height)),
-        }
-        docked = [name for name in ("timeline", "hud", "dock") if getattr(unfolded, name)]
-        for name in self._due(time.perf_counter() - began) if began is not None and in_turns else docked:
-            self._draw_panel(name, panels[name])
-        ui.hit_areas[:0] = self._hit_areas["toolbar"]
-        for name in docked:
-            ui.hit_areas += self._hit_areas.get(name, ())
-        dialogs.draw_status(work, self._files, status)
+        self._draw_fold_handles(viewport)
+
+    def _draw_popups(self, viewport: pygame.Rect) -> None:
+        work = self._work
         if work.problem:
             dialogs.draw_problem(work, viewport)
         if work.menu:
-            toolbar.draw_menu(work, commands, self._files)
+            toolbar.draw_menu(work, self._commands, self._files)
         if work.helping:
-            draw_keys(work, commands)
+            draw_keys(work, self._commands)
         if work.dialog:
-            dialogs.draw_dialog(work, commands, work.dialog)
-        covered = work.problem or work.menu or work.helping or work.dialog
-        self._intact = None if (gesture is None and ui.tooltip()) or covered else (screen, size)
-
-    def _due(self, seconds: float) -> list[str]:
-        """The panels for a steady frame that has taken this long so far."""
-        work, due = self._work, ["timeline"] * (self.timeline.scrubbing and self._work.preferences.timeline)
-        if self._pace.is_light(seconds):
-            same = work.tab == "outliner" and self._outlined == self._outliner.stamp(work)
-            due += [name for name in self._hit_areas if name not in due and not (same and name == "dock")][:1]
-        return due
-
-    def _draw_panel(self, name: str, draw: Action) -> None:
-        """Its hit areas are kept apart, since they outlast the frame."""
-        ui, first = self._work.ui, len(self._work.ui.hit_areas)
-        draw()
-        self._hit_areas.pop(name, None)
-        self._hit_areas[name], ui.hit_areas = ui.hit_areas[first:], ui.hit_areas[:first]
-
-    def _draw_toolbar(self) -> None:
-        self._top = toolbar.draw_toolbar(self._work, self._commands, self._work.ui.screen.get_width()).bottom
+            dialogs.draw_dialog(work, self._commands, work.dialog)
 
     def _draw_rule_banner(self, viewport: pygame.Rect) -> None:
-        ui, words = self._work.ui, "Ledges are clipped by the classic rule. Click here for the solid rule."
+        ui = self._work.ui
+        words = "Ledges are clipped by the classic rule. Click here for the solid rule."
         rect = pygame.Rect(0, 0, min(ui.width(words, SMALL, True) + ui.px(24), viewport.width), ui.px(22))
         rect.midbottom = viewport.centerx, viewport.bottom - ui.px(16)
         ui.add(HitArea("rule banner", rect, press=self._commands["rule"].run))
         pygame.draw.rect(ui.screen, theme.AMBER, rect, border_radius=ui.px(4))
         ui.text(words, rect, theme.INK, "centre", SMALL, bold=True)
 
-    def _draw_handles(self, viewport: pygame.Rect) -> None:
-        """A small tab on each side of the view folds the panel beside it."""
+    def _draw_fold_handles(self, viewport: pygame.Rect) -> None:
+        """Draw a small tab on each side of the view, which folds the panel beside it."""
         ui = self._work.ui
-        for name, side, way in (
-            ("hud", "midleft", (-1, 0)),
-            ("dock", "midright", (1, 0)),
-            ("timeline", "midbottom", (0, 1)),
-        ):
-            command, rect = (
-                self._commands[f"fold {name}"],
-                pygame.Rect(0, 0, ui.px(32 if way[1] else 10), ui.px(10 if way[1] else 32)),
-            )
-            setattr(rect, side, getattr(viewport, side))
-            ui.button(command.name, rect, "", command.run, command.tooltip)
-            tip = pygame.Vector2(way) * ui.px(3 if getattr(self._work.preferences, name) else -3)
-            pygame.draw.polygon(
-                ui.screen,
-                theme.FAINT,
-                [rect.center + tip.rotate(turn) * (1.4 if turn else 1) for turn in (0, 120, -120)],
-            )
+        preferences = self._work.preferences
+        left = pygame.Rect(0, 0, ui.px(10), ui.px(32))
+        left.midleft = viewport.midleft
+        right = left.copy()
+        right.midright = viewport.midright
+        bottom = pygame.Rect(0, 0, ui.px(32), ui.px(10))
+        bottom.midbottom = viewport.midbottom
+        self._draw_fold_handle("fold hud", left, pygame.Vector2(-1, 0), preferences.hud)
+        self._draw_fold_handle("fold dock", right, pygame.Vector2(1, 0), preferences.dock)
+        self._draw_fold_handle("fold timeline", bottom, pygame.Vector2(0, 1), preferences.timeline)
+
+    def _draw_fold_handle(self, name: str, rect: pygame.Rect, outward: pygame.Vector2, unfolded: bool) -> None:
+        ui = self._work.ui
+        command = self._commands[name]
+        ui.button(command.name, rect, "", command.run, command.tooltip)
+        tip = outward * ui.px(3 if unfolded else -3)
+        arrow = [tip, tip.rotate(120) * 1.4, tip.rotate(-120) * 1.4]
+        pygame.draw.polygon(ui.screen, theme.FAINT, [rect.center + corner for corner in arrow])
 
     def _draw_dock(self, rect: pygame.Rect) -> None:
-        work, ui = self._work, self._work.ui
-        self._outlined = self._outliner.stamp(work) if work.tab == "outliner" else None
+        work = self._work
+        ui = work.ui
         ui.panel("dock", rect)
         header = Column(ui, rect.inflate(-ui.px(12), -ui.px(6)))
-        for name, cell in zip(
-            self._tabs, [*header.cells(1, 1, 1, height=21, gap=2), *header.cells(1, 1, 1, height=21)]
-        ):
-            ui.button(
-                f"{name} tab", cell, name.capitalize(), partial(setattr, work, "tab", name), on=work.tab == name
-            )
-        body = pygame.Rect(
-            rect.x + ui.px(9), header.y + ui.px(3), rect.width - ui.px(18), rect.bottom - header.y - ui.px(6)
-        )
+        cells = [*header.cells(1, 1, 1, height=21, gap=2), *header.cells(1, 1, 1, height=21)]
+        for name, cell in zip(self._tabs, cells):
+            choose = partial(setattr, work, "tab", name)
+            ui.button(f"{name} tab", cell, name.capitalize(), choose, on=work.tab == name)
+        top = header.y + ui.px(3)
+        body = pygame.Rect(rect.x + ui.px(9), top, rect.width - ui.px(18), rect.bottom - header.y - ui.px(6))
         with Column(ui, body, work.tab) as column:
             self._tabs[work.tab](work, self._commands, column)

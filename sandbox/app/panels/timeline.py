@@ -1,21 +1,19 @@
-"""The timeline: transport buttons, states as bands, events and edits, and plots of hv, vv and height."""
+"""The timeline: the transport buttons, and a page of the history that can be scrubbed."""
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from functools import partial
 from operator import itemgetter
 
-import numpy as np
 import pygame
 
 from sandbox.analysis.findings import of_finding
 from sandbox.app.input.commands import Commands
+from sandbox.app.panels.timeline_plot import LANES, Page, plot
 from sandbox.app.panels.toolbar import command_button
 from sandbox.app.workspace import Workspace
-from sandbox.edges.stepping import Steps, finish
-from sandbox.geometry.arrays import Floats
+from sandbox.edges.stepping import Steps
 from sandbox.geometry.vec import clamp
-from sandbox.sim import tick_log as columns
 from sandbox.sim.breakpoints import flag_changes
 from sandbox.sim.faults import Finding
 from sandbox.view import theme
@@ -23,183 +21,148 @@ from sandbox.view.column import Column
 from sandbox.view.surfaces import opaque_surface
 from sandbox.view.ui import SMALL, HitArea, Pixel, Ui
 
-_PLOTS = (("hv", theme.GREEN), ("vv", theme.RED), ("height", theme.BLUE))
-_MOST_FLAGS = 200  # changes that are marked
-_SPANS = (1.0, 7200.0)  # seconds across
+_MOST_FLAGS = 200  # No more changes of flags than this are marked on a page.
+_SPANS = (1.0, 7200.0)  # These are the fewest and the most seconds on a page.
+_GUTTER = 92  # The curves' names and values have this many pixels, at an interface scale of 1.
 
 
 class Timeline:
+    """The panel under the view. A new page is plotted at once, and new ticks on the same page by `step`."""
+
     def __init__(self) -> None:
-        self._first = 0  # the tick at the left end
-        self.scrubbing = False
-        self._page: object = None  # the ticks and the room that the plot is for
-        self._plotted: object = None  # how much of the history is in it, or will be
+        self._first = 0  # This tick is at the left end.
+        self._scrubbing = False
+        self._page_stamp: object = None  # It says which page of which history the plot is for.
+        self._history_stamp: object = None  # It says how much of that history is in the plot, or soon will be.
         self._plot = opaque_surface((0, 0))
-        self._plotting: Steps[None] | None = None
+        self._steps: Steps[pygame.Surface] | None = None
+
+    @property
+    def plotting(self) -> bool:
+        """Whether a newer plot is under way."""
+        return self._steps is not None
 
     def step(self) -> bool:
-        """Returns whether a plot was under way."""
-        if steps := self._plotting:
-            self._plotting = None if next(steps, self) is self else steps
-        return steps is not None
+        """Take one step of the plot that is under way, and return whether there was one."""
+        if self._steps is None:
+            return False
+        try:
+            next(self._steps)
+        except StopIteration as end:
+            self._plot = end.value
+            self._steps = None
+        return True
 
-    def draw(self, work: Workspace, commands: Commands, rect: pygame.Rect, left: int, steady: bool) -> None:
-        """In a `steady` frame, the latest ticks are left for `step` to plot."""
-        ui, sim, tick_log = work.ui, work.sim, work.session.history.log
+    def draw(self, work: Workspace, commands: Commands, rect: pygame.Rect, left: int, finish: bool) -> None:
+        """Draw the panel, with `left` pixels for the buttons. With `finish`, the plot is brought up to date."""
+        ui = work.ui
         ui.panel("timeline panel", rect)
-        _transport(
-            work,
-            commands,
-            Column(ui, pygame.Rect(rect.x + ui.px(9), rect.y + ui.px(6), left - ui.px(18), rect.height)),
-        )
-        gutter = ui.px(92)  # for the plots' names and values
-        area = pygame.Rect(rect.x + left, rect.y + ui.px(5), rect.width - left - gutter, rect.height - ui.px(8))
-        span = max(2, round(work.timeline_seconds * sim.settings.tick_rate))
-        # It turns a page when the present runs off it. A strip that slid on every tick could not be read.
-        if not self.scrubbing and not self._first <= sim.tick < self._first + span:
-            self._first = max(0, sim.tick - span * (1 if sim.tick < self._first else 2) // 3)
-
-        def x_of(tick: float) -> int:
-            return area.x + round((tick - self._first) * area.width / span)
-
-        def scrub(pixel: Pixel) -> None:
-            self.scrubbing = True
-            work.playback.seek(self._first + round((pixel[0] - area.x) * span / area.width))
-
-        def zoom(notches: float) -> None:
-            work.timeline_seconds = clamp(work.timeline_seconds * 0.8**notches, *_SPANS)
-            self._first = max(
-                0,
-                sim.tick - round((sim.tick - self._first) * work.timeline_seconds * sim.settings.tick_rate / span),
-            )
-
-        ui.add(HitArea("timeline", area, drag=scrub, release=lambda: setattr(self, "scrubbing", False), wheel=zoom))
-        page = tick_log, tick_log.cuts, self._first, span, area.size, id(work.analysis.trace)
-        latest, at_once = (tick_log.last, work.session.history.revision), page != self._page or not steady
-        if page != self._page or (latest != self._plotted and (at_once or not self._plotting)):
-            self._page, self._plotted, self._plotting = page, latest, self._replot(work, area.size, span)
-        if at_once and self._plotting:
-            finish(self._plotting)
-            self._plotting = None
+        buttons = pygame.Rect(rect.x + ui.px(9), rect.y + ui.px(6), left - ui.px(18), rect.height)
+        _draw_transport(work, commands, Column(ui, buttons))
+        width = rect.width - left - ui.px(_GUTTER)
+        area = pygame.Rect(rect.x + left, rect.y + ui.px(5), width, rect.height - ui.px(8))
+        page = self._turn_page(work, area)
+        scrub = partial(self._scrub, work, area, page)
+        zoom = partial(self._zoom, work, page)
+        ui.add(HitArea("timeline", area, drag=scrub, release=self._stop_scrubbing, wheel=zoom))
+        self._update_plot(work, page, finish)
         ui.screen.blit(self._plot, area)
         ui.screen.set_clip(area)
-        for time, finding in work.analysis.snags:
-            mark = pygame.Rect(
-                x_of(time * sim.settings.tick_rate) - ui.px(3), area.bottom - ui.px(9), ui.px(7), ui.px(9)
-            )
-            pygame.draw.polygon(ui.screen, theme.RED, (mark.midtop, mark.bottomleft, mark.bottomright))
-            ui.add(
-                HitArea(
-                    f"snag {time}",
-                    mark,
-                    f"{finding.kind}: {finding.detail}",
-                    partial(_visit_snag, work, time, finding),
-                )
-            )
-        changes = tick_log.flags
-        first, last = (bisect_left(changes, tick, key=itemgetter(0)) for tick in (self._first, self._first + span))
-        for at in range(max(first, 1), min(last, first + _MOST_FLAGS)):
-            (_, before), (tick, after) = changes[at - 1], changes[at]
-            mark, gained = pygame.Rect(x_of(tick), area.y, ui.px(8), ui.px(19)), bool(after - before)
-            pennant = (mark.topleft, (mark.right, mark.y + ui.px(4)), (mark.x, mark.y + ui.px(8)))
-            pygame.draw.polygon(ui.screen, theme.YELLOW, pennant, 0 if gained else 1)
-            ui.screen.fill(theme.YELLOW, (mark.x, mark.y, ui.px(1), mark.height))
-            ui.add(HitArea(f"flag {tick}", mark, flag_changes(before, after), partial(work.playback.seek, tick)))
-        ui.screen.fill(theme.WHITE, (x_of(sim.tick), area.y, ui.px(1), area.height))
+        _draw_snags(work, area, page)
+        _draw_flags(work, area, page)
+        ui.screen.fill(theme.WHITE, (_x_of(work.sim.tick, area, page), area.y, ui.px(1), area.height))
         ui.screen.set_clip(None)
-        values = (math.hypot(*sim.player.machine.hv), sim.player.machine.vv, sim.player.position[1])
-        for index, ((name, colour), value) in enumerate(zip(_PLOTS, values)):
-            lane = _lane(ui, area.size, index).move(area.topleft)
-            label = pygame.Rect(lane.right + ui.px(6), lane.y, gutter - ui.px(8), lane.height)
-            ui.text(f"{name} {value:.2f}", label, colour, size=SMALL - 1)
+        _draw_values(work, area, page)
 
-    def _replot(self, work: Workspace, size: tuple[int, int], span: int) -> Steps[None]:
-        ui, history, surface = work.ui, work.session.history, opaque_surface(size)
-        surface.fill(theme.WELL)
-        per_tick, first = size[0] / span, self._first
-        last = min(history.log.last, first + span)
-        ticks = np.linspace(first, last, min(size[0] // 3, max(last - first, 0) + 1)).round().astype(np.int64)
-        if first < last:
-            numbers, flags = history.log.rows(ticks)
-            xs: Floats = (ticks - first).astype(float) * per_tick
-            colours = np.array([theme.state_colour(name, work.sim.moves) for name in history.log.states], np.uint8)
-            band = pygame.surfarray.make_surface(colours[columns.state_numbers(flags)][1:, None])
-            surface.blit(pygame.transform.scale(band, (max(1, round(xs[-1])), ui.px(12))), (0, ui.px(7)))
-            if span <= 8 * size[0]:
-                every = np.arange(first, last + 1)
-                for tick in every[history.log.rows(every)[1] & columns.EVENT > 0].tolist():
-                    surface.fill(theme.YELLOW, ((tick - first) * per_tick - 1, ui.px(20), ui.px(2), ui.px(3)))
-            for tick, event in history.log.events.items():
-                if first <= tick <= last:
-                    x, wide = (tick - first) * per_tick, ui.px(4)
-                    pygame.draw.polygon(surface, theme.EVENTS[event], ((x - wide, 0), (x + wide, 0), (x, 2 * wide)))
-                    surface.fill(theme.INK, (x, 2 * wide, 1, ui.px(11)))
-            series = [
-                np.hypot(numbers[:, columns.HVX], numbers[:, columns.HVZ]),
-                numbers[:, columns.VV],
-                numbers[:, columns.Y],
-            ]
-        else:
-            xs, series = np.zeros(0), [np.zeros(0)] * 3
-        ghosts = _ghost_series(work, first, span, size[0])
-        yield
-        for index, ((_, colour), values) in enumerate(zip(_PLOTS, series)):
-            lines = [(ghost[0], ghost[index + 1], theme.PINK) for ghost in ghosts] + [(xs, values, colour)]
-            _plot_lines(surface, _lane(ui, size, index), [line for line in lines if len(line[0]) > 1], ui.px(1))
-        yield
-        edits, key = history.edits, itemgetter(0)
-        for x in {
-            round((tick - first) * per_tick)
-            for tick, _ in edits[bisect_left(edits, first, key=key) : bisect_right(edits, last, key=key)]
-        }:
-            pygame.draw.polygon(surface, theme.WHITE, ((x - ui.px(3), 0), (x + ui.px(3), 0), (x, ui.px(5))))
-        self._plot = surface
+    def _turn_page(self, work: Workspace, area: pygame.Rect) -> Page:
+        """Return the page, turned if the present has run off it. One that slid on every tick could not be read."""
+        now = work.sim.tick
+        span = max(2, round(work.timeline_seconds * work.sim.settings.tick_rate))
+        if not self._scrubbing:
+            if now < self._first:
+                self._first = max(0, now - span // 3)
+            elif now >= self._first + span:
+                self._first = max(0, now - span * 2 // 3)
+        return Page(self._first, span, area.width, area.height)
+
+    def _update_plot(self, work: Workspace, page: Page, finish: bool) -> None:
+        history = work.session.history
+        page_stamp = (history.log, history.log.cuts, page, id(work.analysis.trace))
+        history_stamp = (history.log.last, history.revision)
+        at_once = finish or page_stamp != self._page_stamp
+        outdated = page_stamp != self._page_stamp or history_stamp != self._history_stamp
+        if outdated and (at_once or not self.plotting):
+            self._page_stamp = page_stamp
+            self._history_stamp = history_stamp
+            self._steps = plot(work.ui, history, work.analysis.trace, page)
+        while at_once and self.plotting:
+            self.step()
+
+    def _scrub(self, work: Workspace, area: pygame.Rect, page: Page, pixel: Pixel) -> None:
+        self._scrubbing = True
+        work.playback.seek(self._first + round((pixel[0] - area.x) * page.span / area.width))
+
+    def _stop_scrubbing(self) -> None:
+        self._scrubbing = False
+
+    def _zoom(self, work: Workspace, page: Page, notches: float) -> None:
+        """Show more or fewer seconds, keeping the present where it is on the page."""
+        sim = work.sim
+        work.timeline_seconds = clamp(work.timeline_seconds * 0.8**notches, *_SPANS)
+        ticks_before = (sim.tick - self._first) * work.timeline_seconds * sim.settings.tick_rate / page.span
+        self._first = max(0, sim.tick - round(ticks_before))
 
 
-def _visit_snag(work: Workspace, time: float, finding: Finding) -> None:
-    work.playback.seek(round(time * work.sim.settings.tick_rate))
+def _x_of(tick: float, area: pygame.Rect, page: Page) -> int:
+    return area.x + round((tick - page.first) * area.width / page.span)
+
+
+def _draw_snags(work: Workspace, area: pygame.Rect, page: Page) -> None:
+    ui = work.ui
+    for seconds, finding in work.analysis.snags:
+        x = _x_of(seconds * work.sim.settings.tick_rate, area, page)
+        mark = pygame.Rect(x - ui.px(3), area.bottom - ui.px(9), ui.px(7), ui.px(9))
+        pygame.draw.polygon(ui.screen, theme.RED, (mark.midtop, mark.bottomleft, mark.bottomright))
+        visit = partial(_visit_snag, work, seconds, finding)
+        ui.add(HitArea(f"snag {seconds}", mark, f"{finding.kind}: {finding.detail}", visit))
+
+
+def _visit_snag(work: Workspace, seconds: float, finding: Finding) -> None:
+    work.playback.seek(round(seconds * work.sim.settings.tick_rate))
     work.visit(of_finding(finding, "fault"))
 
 
-def _lane(ui: Ui, size: tuple[int, int], index: int) -> pygame.Rect:
-    height = (size[1] - ui.px(24)) // len(_PLOTS)
-    return pygame.Rect(0, ui.px(24) + index * height, size[0], height)
+def _draw_flags(work: Workspace, area: pygame.Rect, page: Page) -> None:
+    """Draw a pennant wherever the level's flags changed. It is filled if any was gained."""
+    ui = work.ui
+    changes = work.session.history.log.flags
+    start = bisect_left(changes, page.first, key=itemgetter(0))
+    end = bisect_left(changes, page.first + page.span, key=itemgetter(0))
+    for index in range(max(start, 1), min(end, start + _MOST_FLAGS)):
+        _, before = changes[index - 1]
+        tick, after = changes[index]
+        mark = pygame.Rect(_x_of(tick, area, page), area.y, ui.px(8), ui.px(19))
+        pennant = (mark.topleft, (mark.right, mark.y + ui.px(4)), (mark.x, mark.y + ui.px(8)))
+        pygame.draw.polygon(ui.screen, theme.YELLOW, pennant, 0 if after - before else 1)
+        ui.screen.fill(theme.YELLOW, (mark.x, mark.y, ui.px(1), mark.height))
+        ui.add(HitArea(f"flag {tick}", mark, flag_changes(before, after), partial(work.playback.seek, tick)))
 
 
-def _ghost_series(work: Workspace, first: int, span: int, width: int) -> list[tuple[Floats, ...]]:
-    """x, hv, vv and height of the other engine's trace, where there is one in view."""
-    trace, rate = work.analysis.trace, work.sim.settings.tick_rate
-    if trace is None:
-        return []
-    low, high = np.searchsorted(trace.times, (first / rate, (first + span) / rate)).tolist()
-    rows = np.arange(low, min(high + 1, len(trace.times)), max(1, (high - low) // width))
-    times, places = trace.times[rows], trace.positions[rows]
-    speeds = np.diff(places, axis=0) / np.maximum(np.diff(times), 1e-6)[:, None]
-    return [
-        (
-            (times[1:] * rate - first) * width / span,
-            np.hypot(speeds[:, 0], speeds[:, 2]),
-            speeds[:, 1],
-            places[1:, 1],
-        )
-    ]
+def _draw_values(work: Workspace, area: pygame.Rect, page: Page) -> None:
+    """Write each curve's name and present value beside it."""
+    ui = work.ui
+    player = work.sim.player
+    values = (math.hypot(*player.machine.hv), player.machine.vv, player.position[1])
+    for index, (name, colour) in enumerate(LANES.items()):
+        lane = page.lane(ui, index).move(area.topleft)
+        label = pygame.Rect(lane.right + ui.px(6), lane.y, ui.px(_GUTTER) - ui.px(8), lane.height)
+        ui.text(f"{name} {values[index]:.2f}", label, colour, size=SMALL - 1)
 
 
-def _plot_lines(
-    surface: pygame.Surface, lane: pygame.Rect, lines: list[tuple[Floats, Floats, theme.Colour]], width: int
-) -> None:
-    surface.fill(theme.PANEL, (lane.x, lane.y, lane.width, width))
-    if lines:
-        low = min(float(values.min()) for _, values, _ in lines)
-        extent = max(max(float(values.max()) for _, values, _ in lines) - low, 1.0)
-        for xs, values, colour in lines:
-            ys = lane.bottom - 2 - (values - low) / extent * (lane.height - 4)
-            pygame.draw.lines(surface, colour, False, np.column_stack((xs, ys)).tolist(), width)
-
-
-def _transport(work: Workspace, commands: Commands, column: Column) -> None:
-    ui, playback, history = work.ui, work.playback, work.session.history
-    # An icon is a row of shapes: triangles that point left or right, and bars.
+def _draw_transport(work: Workspace, commands: Commands, column: Column) -> None:
+    ui = work.ui
+    playback = work.playback
+    log = work.session.history.log
     icons = {
         "first": "|<",
         "earlier": "<<",
@@ -211,20 +174,31 @@ def _transport(work: Workspace, commands: Commands, column: Column) -> None:
     }
     for (name, icon), cell in zip(icons.items(), column.cells(1, 1, 1, 1.3, 1, 1, 1, height=24)):
         command_button(ui, commands[name], cell, "")
-        half, widths = ui.px(5), [ui.px(3 if part == "|" else 8 if len(icon) == 1 else 6) for part in icon]
-        x = cell.centerx - (sum(widths) + ui.px(2) * (len(icon) - 1)) // 2
-        for part, width in zip(icon, widths):
-            base, tip = (x, x + width) if part == ">" else (x + width, x)
-            if part == "|":
-                ui.screen.fill(theme.TEXT, (x, cell.centery - half, width, 2 * half + 1))
-            else:
-                pygame.draw.polygon(
-                    ui.screen,
-                    theme.TEXT,
-                    ((base, cell.centery - half), (base, cell.centery + half), (tip, cell.centery)),
-                )
-            x += width + ui.px(2)
+        _draw_icon(ui, icon, cell)
     for name, cell in zip(("slow", "replay", "reset"), column.cells(1, 1, 1)):
         command_button(ui, commands[name], cell, f"{playback.speed:g}x" if name == "slow" else None)
-    mode = "paused" if playback.paused else "replaying" if playback.replaying else "recording"
-    column.pair(mode, f"{history.log.time(work.sim.tick):.1f} of {history.log.time(history.log.last):.1f} s")
+    if playback.paused:
+        mode = "paused"
+    elif playback.replaying:
+        mode = "replaying"
+    else:
+        mode = "recording"
+    column.pair(mode, f"{log.time(work.sim.tick):.1f} of {log.time(log.last):.1f} s")
+
+
+def _draw_icon(ui: Ui, icon: str, cell: pygame.Rect) -> None:
+    """Draw a row of shapes: a triangle for each "<" or ">", and a bar for each "|"."""
+    triangle_width = ui.px(8 if len(icon) == 1 else 6)
+    widths = [ui.px(3) if shape == "|" else triangle_width for shape in icon]
+    top = cell.centery - ui.px(5)
+    bottom = cell.centery + ui.px(5)
+    left = cell.centerx - (sum(widths) + ui.px(2) * (len(icon) - 1)) // 2
+    for shape, width in zip(icon, widths):
+        right = left + width
+        if shape == "|":
+            ui.screen.fill(theme.TEXT, (left, top, width, bottom - top + 1))
+        elif shape == ">":
+            pygame.draw.polygon(ui.screen, theme.TEXT, ((left, top), (left, bottom), (right, cell.centery)))
+        else:
+            pygame.draw.polygon(ui.screen, theme.TEXT, ((right, top), (right, bottom), (left, cell.centery)))
+        left = right + ui.px(2)

@@ -1,0 +1,44 @@
+"""Bringing the ledges and the pictures up to date before a frame is drawn."""
+
+from sandbox.app.editor.handles import selection_box
+from sandbox.app.work_queue import Task, WorkQueue
+from sandbox.app.workspace import Workspace
+
+
+def catch_up(work: Workspace, queue: WorkQueue, panel_task: Task) -> bool:
+    """Do what this frame cannot go without, and as much of the rest as the queue has time for.
+
+    Returns whether another frame is needed to go on. The ledges come first, since the pictures show them.
+    """
+    if work.reclip.defer_updates:
+        queue.run([work.reclip.step])
+    else:
+        work.reclip.finish()
+    _update_scene(work)
+    work.panes.update()
+    tasks = [work.arcs.step, work.scene.step, work.panes.refresh, panel_task]
+    for pane in work.panes.shown:
+        pane.prepare(work.playback.share)
+        tasks += [pane.picture.step, pane.movers.step]
+    worked = queue.run(tasks)
+    return worked or work.scene.lagging or not all(pane.picture.settled for pane in work.panes.shown)
+
+
+def finish_catching_up(work: Workspace) -> None:
+    """Do all the work that is due, however long it takes."""
+    work.reclip.finish()
+    _update_scene(work)
+    work.panes.update()
+    while work.arcs.step() or work.scene.step():
+        pass
+    work.panes.refresh()
+    for pane in work.panes.shown:
+        pane.finish(work.playback.share)
+
+
+def _update_scene(work: Workspace) -> None:
+    """Tell the scene what is selected, hidden and laid over the level."""
+    work.reclip.note_frame()
+    work.set_apart()
+    work.arcs.update(work.analysis.showing_reach, selection_box(work))
+    work.arcs.show_bots(work.analysis.report if work.shown.bots else None)
