@@ -32,13 +32,13 @@ class Box:
 
 @dataclass(frozen=True, slots=True)
 class Hull:
-    """Any convex solid."""
+    """A shape that is any convex solid."""
 
     solid: Polyhedron
 
     @staticmethod
     def of(points: Sequence[Vec]) -> "Hull":
-        """The convex hull of these points. Raises DegenerateError if they are flat."""
+        """Return the convex hull of these points. Raise DegenerateError if they are flat."""
         return Hull(convex_hull(points))
 
     @property
@@ -48,7 +48,7 @@ class Hull:
 
 @dataclass(frozen=True, slots=True)
 class Sphere:
-    """It collides, but has no edges."""
+    """A ball, which collides but has no edges."""
 
     radius: float
 
@@ -62,10 +62,14 @@ class Mesh:
     def __init__(
         self, vertices: Sequence[Vec] | Floats, faces: Sequence[Face] | Ints, sizes: Ints | None = None
     ) -> None:
-        """With `sizes`, `faces` is all the corners in a row."""
+        """Take a list of faces, or with `sizes`, the corners of all faces in a row."""
         self.points: Floats = np.asarray(vertices, float).reshape(-1, 3)
-        self.sizes: Ints = np.fromiter(map(len, faces), np.int64) if sizes is None else sizes
-        self.corners: Ints = np.fromiter(chain.from_iterable(faces), np.int64) if sizes is None else np.ravel(faces)
+        if sizes is None:
+            self.sizes: Ints = np.fromiter(map(len, faces), np.int64)
+            self.corners: Ints = np.fromiter(chain.from_iterable(faces), np.int64)
+        else:
+            self.sizes = sizes
+            self.corners = np.ravel(faces)
 
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Mesh) and all(map(np.array_equal, self._arrays, other._arrays)))
@@ -123,10 +127,11 @@ class Body:
 
     @property
     def is_fleeting(self) -> bool:
-        """Whether it comes and goes."""
+        """Whether the body comes and goes, by flags or by crumbling."""
         return bool(self.exists or self.crumble)
 
     def bounds(self) -> Bounds:
+        """Return the box round the body, in world space."""
         if isinstance(self.shape, Sphere):
             return around(self.transform.position, self.shape.radius)
         if isinstance(self.shape, Mesh):
@@ -136,6 +141,7 @@ class Body:
         return bounds_of(self.transform.apply(vertex) for part in self.shape.parts for vertex in part.vertices)
 
     def placed(self, transform: Transform) -> "Body":
+        """Return the same body with another transform. This is much quicker than `dataclasses.replace`."""
         return Body(
             self.id,
             self.shape,
@@ -151,10 +157,18 @@ class Body:
         )
 
     def shifted(self, by: Vec) -> "Body":
+        """Return the same body moved by an offset."""
         return self.placed(Transform(add(self.transform.position, by), self.transform.rotation))
 
 
 def at_start(bodies: Iterable[Body]) -> list[Body]:
-    """Those that are there while all flags are off, each where it waits."""
-    present = (body for body in bodies if not body.exists or body.exists.holds(()))
-    return [body.shifted(body.motion.path[-1]) if body.motion and body.motion.parked else body for body in present]
+    """Return the bodies that are there while all flags are off, each at the place where it waits."""
+    present = []
+    for body in bodies:
+        if body.exists and not body.exists.holds(()):
+            continue
+        if body.motion and body.motion.parked:
+            present.append(body.shifted(body.motion.path[-1]))
+        else:
+            present.append(body)
+    return present

@@ -1,4 +1,7 @@
-"""Which pieces touch a box: a pymunk space of XZ footprints, then a test on Y.
+"""The search for the pieces that touch a box: a pymunk space of XZ footprints, then a test on Y.
+
+Bulk queries use arrays of the same entries instead. There a box is its *reach*, which is its greatest X, Y and Z
+and minus its least, and it touches an entry when all of that entry's *limits* are at most its reach.
 
 A large mesh has one footprint, and a tree of its own for its pieces.
 """
@@ -25,6 +28,8 @@ _MOST_NEWER = 32  # with more new pieces than this, it is quicker to find the ca
 _STOREY = 32.0  # metres of height for each bit of pymunk's filter, so that a tower's floors do not see each other
 _MOST_TESTS = 1 << 18  # of a box against a piece in one go
 _CHUNK = 1 << 15  # pairs that are handed over at a time
+_ALL_STOREYS = 0xFFFFFFFF
+_GOLDEN_RATIO = 0.6180339887  # Its multiples, taken modulo 1, are spread evenly.
 _by_key = attrgetter("key")
 
 _Square = tuple[float, float, float, float]  # least X and Z, then greatest
@@ -43,11 +48,13 @@ class _Focus:
 
 
 def _storeys(low: float, high: float) -> int:
+    """Return a mask with a bit for each storey that a range of heights touches. The 32 bits wrap round."""
     if not high - low < 30 * _STOREY:
-        return 0xFFFFFFFF
+        return _ALL_STOREYS
     first = int(low // _STOREY)
-    bits = (1 << int(high // _STOREY) - first + 1) - 1 << first % 32
-    return (bits | bits >> 32) & 0xFFFFFFFF
+    count = int(high // _STOREY) - first + 1
+    bits = ((1 << count) - 1) << (first % 32)
+    return (bits | (bits >> 32)) & _ALL_STOREYS
 
 
 class _Footprint(pymunk.Segment):
@@ -58,10 +65,12 @@ class _Footprint(pymunk.Segment):
         super().__init__(anchor, (x0, z0), (x1, z1), 0.0)
         self.filter = pymunk.ShapeFilter(categories=_storeys(y0, y1))
         self.entry = entry
+        self.low = y0
+        self.high = y1
 
 
 class Broadphase:
-    """Footprints never move: a moved piece is a new one. So nothing ever needs reindexing."""
+    """An index of a world's static pieces. A moved piece is a new entry, so nothing is ever reindexed."""
 
     def __init__(self, store: PieceStore) -> None:
         self._store = store
@@ -81,68 +90,89 @@ class Broadphase:
         self._newer: set[int] = set()  # entries that the districts may lack
 
     def add(self, bodies: Mapping[int, Sequence[Piece]]) -> None:
-        """The store must have them already."""
-        numbers, slots, self._focus = [], [], None
+        """Enter the pieces of some bodies, which the store must have already."""
+        self._focus = None
+        numbers = []
+        slots = []
         for body, pieces in bodies.items():
             entries: Sequence[BroadphaseEntry] = [pieces] if isinstance(pieces, MeshPieces) else pieces
-            self._of_body[body] = own = []
-            for at, entry in enumerate(entries):
-                own.append(number := self._free.pop() if self._free else len(self._entries))
-                self._entries[number], self._waiting[number] = entry, None
-                slots.append(self._store.rows[body].pieces[at])
-            self._meshes.update(own if entries is not pieces else ())
-            numbers += own
+            self._of_body[body] = [self._enter(entry) for entry in entries]
+            numbers += self._of_body[body]
+            slots += [self._store.rows[body].pieces[index] for index in range(len(entries))]
         if not numbers:
             return
-        if (lacking := max(numbers) + 1 - len(self._slots)) > 0:
-            more = max(lacking, len(self._slots))
-            self._limits = np.hstack((self._limits, np.full((6, more), np.nan)))
-            self._slots = np.concatenate((self._slots, np.zeros(more, np.int64)))
+        self._make_room(max(numbers) + 1)
         columns = np.array(numbers)
-        self._limits[:, columns] = limits_of(np.array([self._entries[n].bounds for n in numbers]))
+        self._limits[:, columns] = limits_of(np.array([self._entries[number].bounds for number in numbers]))
         self._slots[columns] = slots
         self._newer.update(numbers)
         if len(self._newer) > _MOST_NEWER:
-            self._districts, self._newer = {}, set()
+            self._districts.clear()
+            self._newer.clear()
+
+    def _enter(self, entry: BroadphaseEntry) -> int:
+        """Give an entry a number, which is also its column, and return that."""
+        number = self._free.pop() if self._free else len(self._entries)
+        self._entries[number] = entry
+        self._waiting[number] = None
+        if type(entry) is MeshPieces:
+            self._meshes.add(number)
+        return number
+
+    def _make_room(self, columns: int) -> None:
+        lacking = columns - len(self._slots)
+        if lacking > 0:
+            extra = max(lacking, len(self._slots))
+            self._limits = np.hstack((self._limits, np.full((6, extra), np.nan)))
+            self._slots = np.concatenate((self._slots, np.zeros(extra, np.int64)))
 
     def remove(self, body: int) -> None:
+        """Take out all of a body's entries."""
         self._focus = None
         for number in self._of_body.pop(body, ()):
             del self._entries[number]
             self._waiting.pop(number, None)
             self._meshes.discard(number)
-            if footprint := self._footprints.pop(number, None):
+            footprint = self._footprints.pop(number, None)
+            if footprint:
                 assert footprint.body
                 self._space.remove(footprint, footprint.body)
             self._limits[:, number] = np.nan
             self._free.append(number)
 
     def extent(self) -> Bounds | None:
+        """Return the box round all entries, or None if there are none."""
         if not self._entries:
             return None
         x0, y0, z0, x1, y1, z1 = np.fmin.reduce(self._limits, axis=1).tolist()
         return x0, y0, z0, -x1, -y1, -z1
 
     def entries(self, box: Bounds, without: Collection[int] = ()) -> tuple[list[Piece], list[MeshPieces]]:
-        """The pieces of ordinary bodies, and the large meshes, whose bounds touch a box.
+        """Return the pieces of ordinary bodies, and the large meshes, whose bounds touch a box.
 
         They are in no order. The bodies in `without` are left out.
         """
         if len(self._waiting) > _MOST_LOOSE:
             self._fill_space()
         x0, y0, z0, x1, y1, z1 = box
-        found: Any = self._space.bb_query(pymunk.BB(x0, z0, x1, z1), pymunk.ShapeFilter(mask=_storeys(y0, y1)))
-        near = [entry for each in found if (entry := each.entry).bounds[1] <= y1 and entry.bounds[4] >= y0]
-        if self._waiting:
-            near += [entry for n in self._waiting if touching((entry := self._entries[n]).bounds, box)]
+        footprints: Any = self._space.bb_query(pymunk.BB(x0, z0, x1, z1), pymunk.ShapeFilter(mask=_storeys(y0, y1)))
+        near: list[Any] = [
+            footprint.entry for footprint in footprints if footprint.low <= y1 and footprint.high >= y0
+        ]
+        for number in self._waiting:
+            entry = self._entries[number]
+            if touching(entry.bounds, box):
+                near.append(entry)
         if without:
-            near = [each for each in near if each.body.id not in without]
+            near = [entry for entry in near if entry.body.id not in without]
         if not self._meshes:
             return near, []
-        return [each for each in near if type(each) is Piece], [each for each in near if type(each) is not Piece]
+        pieces = [entry for entry in near if type(entry) is Piece]
+        meshes = [entry for entry in near if type(entry) is MeshPieces]
+        return pieces, meshes
 
     def query(self, box: Bounds, without: Collection[int] = ()) -> list[Piece]:
-        """The pieces whose bounds touch a box, in order of body id."""
+        """Return the pieces whose bounds touch a box, in order of body id."""
         pieces, meshes = self.entries(box, without)
         for mesh in meshes:
             pieces += mesh.near(box)
@@ -150,104 +180,146 @@ class Broadphase:
 
     def focus(self, box: Bounds) -> None:
         """Say that many small queries are about to be made inside this box. It changes no answer."""
-        whole = np.array((*box[3:], -box[0], -box[1], -box[2]))
-        near = self._candidates(whole)
-        near = near[(self._limits.take(near, axis=1) <= whole[:, None]).all(axis=0)]
-        if len(near) <= _FEW and not self._meshes.intersection(numbers := near.tolist()):
-            pieces: list[Any] = [self._entries[number] for number in numbers]
-            slots, limits = self._slots[near], self._limits.take(near, axis=1)[:, None]
-            listed = [(each[0].bounds, each) for each in zip(pieces, slots.tolist())]
-            self._focus = _Focus(box, whole[:, None], limits, slots, listed)
+        x0, y0, z0, x1, y1, z1 = box
+        reach = np.array((x1, y1, z1, -x0, -y0, -z0))
+        near = self._touching(reach)
+        if len(near) > _FEW or self._meshes.intersection(near.tolist()):
+            return
+        pieces: list[Any] = [self._entries[number] for number in near.tolist()]
+        slots = self._slots[near]
+        limits = self._limits.take(near, axis=1)[:, None]
+        listed = [(piece.bounds, (piece, slot)) for piece, slot in zip(pieces, slots.tolist())]
+        self._focus = _Focus(box, reach[:, None], limits, slots, listed)
 
     def in_focus(self, box: Bounds) -> list[tuple[Piece, int]] | None:
-        """The pieces whose bounds touch a box, with their slots. None unless the box lies in the focus."""
+        """Return the pieces whose bounds touch a box, with their slots, or None unless the box is in the focus."""
         if not self._focus:
             return None
-        (x0, y0, z0, x1, y1, z1), (a0, b0, c0, a1, b1, c1) = box, self._focus.box
-        if x0 < a0 or y0 < b0 or z0 < c0 or x1 > a1 or y1 > b1 or z1 > c1:
+        x0, y0, z0, x1, y1, z1 = box
+        left, bottom, back, right, top, front = self._focus.box
+        if x0 < left or y0 < bottom or z0 < back or x1 > right or y1 > top or z1 > front:
             return None
         return [
-            each
-            for (a0, b0, c0, a1, b1, c1), each in self._focus.pieces
-            if a0 <= x1 and a1 >= x0 and c0 <= z1 and c1 >= z0 and b0 <= y1 and b1 >= y0
+            piece_and_slot
+            for (left, bottom, back, right, top, front), piece_and_slot in self._focus.pieces
+            if left <= x1 and right >= x0 and back <= z1 and front >= z0 and bottom <= y1 and top >= y0
         ]
 
     def pairs(self, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
-        """Every touching pair of one of N boxes (N, 6) and a piece: the box and the slot. They come in chunks."""
+        """Yield, in chunks, every touching pair of one of the boxes (N, 6) and a piece: its row and the slot."""
         reach = reach_of(boxes)
         if len(boxes) <= _FEW and self._focus and not np.count_nonzero(reach > self._focus.reach):
-            row, column = np.logical_and.reduce(self._focus.limits <= reach[:, :, None]).nonzero()
-            if len(row):
-                yield row, self._focus.slots[column]
-            return
-        rows, slots, count = list[Ints](), list[Ints](), 0
-        for row, slot in self._small_chunks(boxes, reach):
-            rows, slots, count = [*rows, row], [*slots, slot], count + len(row)
-            if count >= _CHUNK:
-                row, slot = np.concatenate(rows), np.concatenate(slots)
-                yield from (
-                    (row[at : at + 2 * _CHUNK], slot[at : at + 2 * _CHUNK]) for at in range(0, count, 2 * _CHUNK)
-                )
-                rows, slots, count = [], [], 0
-        if count:
-            yield (rows[0], slots[0]) if len(rows) == 1 else (np.concatenate(rows), np.concatenate(slots))
+            rows, columns = np.logical_and.reduce(self._focus.limits <= reach[:, :, None]).nonzero()
+            if len(rows):
+                yield rows, self._focus.slots[columns]
+        else:
+            yield from _rechunked(self._small_chunks(boxes, reach))
 
     def _small_chunks(self, boxes: Floats, reach: Floats) -> Iterator[tuple[Ints, Ints]]:
-        asked: dict[int, list[Ints]] = {}
-        for group in _groups(reach) if len(self._entries) > _SPARSE else [np.arange(len(boxes))][: len(boxes)]:
-            whole = reach.take(group, axis=1).max(axis=1)
-            near = self._candidates(whole)
-            near = near[(self._limits.take(near, axis=1) <= whole[:, None]).all(axis=0)]
-            if meshes := self._meshes and self._meshes.intersection(near.tolist()):
+        """Yield the pairs for each group of boxes that lie close together, and then those of each large mesh."""
+        if not len(boxes):
+            return
+        groups = _groups(reach) if len(self._entries) > _SPARSE else [np.arange(len(boxes))]
+        groups_by_mesh: dict[int, list[Ints]] = {}
+        for group in groups:
+            near = self._touching(reach.take(group, axis=1).max(axis=1))
+            meshes = self._meshes.intersection(near.tolist()) if self._meshes else set()
+            if meshes:
                 for mesh in meshes:
-                    asked.setdefault(mesh, []).append(group)
-                near = np.array([each for each in near.tolist() if each not in meshes], np.int64)
-            limits, step = self._limits.take(near, axis=1)[:, None], _MOST_TESTS // (len(near) + 1) + 1
-            for some in (group[at : at + step] for at in range(0, len(group) if len(near) else 0, step)):
-                row, column = np.nonzero((limits <= reach.take(some, axis=1)[:, :, None]).all(axis=0))
-                yield some[row], self._slots[near[column]]
-        for number, groups in asked.items():
-            entry, some = self._entries[number], np.concatenate(groups)
+                    groups_by_mesh.setdefault(mesh, []).append(group)
+                near = np.array([number for number in near.tolist() if number not in meshes], np.int64)
+            if len(near):
+                yield from self._pairs_among(group, near, reach)
+        for number, mesh_groups in groups_by_mesh.items():
+            entry = self._entries[number]
             assert isinstance(entry, MeshPieces)
-            yield from ((some[row], part + self._slots[number]) for row, part in entry.tree.pairs(boxes[some]))
+            group = np.concatenate(mesh_groups)
+            for rows, parts in entry.tree.pairs(boxes[group]):
+                yield group[rows], parts + self._slots[number]
+
+    def _pairs_among(self, group: Ints, near: Ints, reach: Floats) -> Iterator[tuple[Ints, Ints]]:
+        """Test every box of a group against each of some entries, in batches that bound the memory."""
+        limits = self._limits.take(near, axis=1)[:, None]
+        batch_size = _MOST_TESTS // (len(near) + 1) + 1
+        for start in range(0, len(group), batch_size):
+            batch = group[start : start + batch_size]
+            rows, columns = np.nonzero((limits <= reach.take(batch, axis=1)[:, :, None]).all(axis=0))
+            yield batch[rows], self._slots[near[columns]]
 
     def _fill_space(self) -> None:
         # pymunk's tree is not rebalanced, so entries that arrive in rows would make it a list. Scatter them.
-        for number in sorted(self._waiting, key=lambda at: at * 0.6180339887 % 1):
+        """Give the waiting entries to pymunk."""
+        for number in sorted(self._waiting, key=lambda number: number * _GOLDEN_RATIO % 1):
             # One anchor each: pymunk searches a body's list of shapes whenever one of them is removed.
             anchor = pymunk.Body(body_type=pymunk.Body.STATIC)
-            self._footprints[number] = footprint = _Footprint(anchor, self._entries[number])
+            footprint = _Footprint(anchor, self._entries[number])
+            self._footprints[number] = footprint
             self._space.add(anchor, footprint)
         self._waiting.clear()
 
+    def _touching(self, reach: Floats) -> Ints:
+        """Return the entries that touch one box, which is given as its reach (6,)."""
+        near = self._candidates(reach)
+        touches = (self._limits.take(near, axis=1) <= reach[:, None]).all(axis=0)
+        entries: Ints = near[touches]
+        return entries
+
     def _candidates(self, reach: Floats) -> Ints:
-        """Entries that include all that touch a box."""
+        """Return entries that include all that touch one box, which is given as its reach (6,)."""
         if len(self._entries) <= _FEW:
             return np.arange(len(self._entries) + len(self._free))
-        x1, _, z1, x0, _, z0 = reach.tolist()
-        square = x0, z0, x1, z1 = _district_of(-x0, -z0, x1, z1)
-        if square not in self._districts:
-            left, _, near, right, _, far = self._limits
-            self._districts[square] = np.flatnonzero((left <= x1) & (near <= z1) & (right <= -x0) & (far <= -z0))
-        known = self._districts[square]
-        return distinct(np.concatenate((known, list(self._newer)))) if self._newer else known
+        right, _, front, minus_left, _, minus_back = reach.tolist()
+        district = _district_of(-minus_left, -minus_back, right, front)
+        if district not in self._districts:
+            x0, z0, x1, z1 = district
+            least_x, _, least_z, minus_most_x, _, minus_most_z = self._limits
+            touches = (least_x <= x1) & (least_z <= z1) & (minus_most_x <= -x0) & (minus_most_z <= -z0)
+            self._districts[district] = np.flatnonzero(touches)
+        entries = self._districts[district]
+        return distinct(np.concatenate((entries, list(self._newer)))) if self._newer else entries
+
+
+def _rechunked(chunks: Iterator[tuple[Ints, Ints]]) -> Iterator[tuple[Ints, Ints]]:
+    """Join small chunks of rows and slots, and split large ones, so that each has about _CHUNK pairs."""
+    held_rows: list[Ints] = []
+    held_slots: list[Ints] = []
+    count = 0
+    for rows, slots in chunks:
+        held_rows.append(rows)
+        held_slots.append(slots)
+        count += len(rows)
+        if count >= _CHUNK:
+            all_rows = np.concatenate(held_rows)
+            all_slots = np.concatenate(held_slots)
+            for start in range(0, count, 2 * _CHUNK):
+                end = start + 2 * _CHUNK
+                yield all_rows[start:end], all_slots[start:end]
+            held_rows = []
+            held_slots = []
+            count = 0
+    if count and len(held_rows) == 1:
+        yield held_rows[0], held_slots[0]
+    elif count:
+        yield np.concatenate(held_rows), np.concatenate(held_slots)
 
 
 def _district_of(x0: float, z0: float, x1: float, z1: float) -> _Square:
-    """The cell that holds a footprint's centre, with a margin of half a cell. A long one takes a coarser grid."""
+    """Return the cell that holds a footprint's centre, with a margin of half a cell.
+
+    A footprint that does not fit in that takes a coarser grid.
+    """
     cell = _DISTRICT
     while True:
-        x, z = ((low + high) // (2 * cell) * cell - cell / 2 for low, high in ((x0, x1), (z0, z1)))
+        x = (x0 + x1) // (2 * cell) * cell - cell / 2
+        z = (z0 + z1) // (2 * cell) * cell - cell / 2
         if not (x0 < x or z0 < z or x1 > x + 2 * cell or z1 > z + 2 * cell):
             return x, z, x + 2 * cell, z + 2 * cell
         cell *= 2
 
 
 def _groups(reach: Floats) -> list[Ints]:
-    """Boxes (6, N), as `pairs` lays them out, in groups that lie close together."""
+    """Return the indices of boxes, which are given as their reach (6, N), in groups that lie close together."""
     count = reach.shape[1]
-    if not count:
-        return []
     if count <= _FEW and reach.max(axis=1).sum() < 4 * _DISTRICT:
         return [np.arange(count)]
     x, y, z = np.floor((reach[:3] - reach[3:]) / (2 * _CELL)).astype(np.int64)

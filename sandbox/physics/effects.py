@@ -25,12 +25,14 @@ class Effect:
 
     @property
     def kind(self) -> "VolumeKind":
-        """The first that it has."""
+        """The first kind in VOLUME_KINDS that this effect has."""
         return next((kind for name, kind in VOLUME_KINDS.items() if getattr(self, name)), VOLUME_KINDS["tag"])
 
 
 @dataclass(frozen=True, slots=True)
 class VolumeKind:
+    """One kind of volume, with all that the files, the editor and the picture need to know about it."""
+
     key: str  # its field of Effect, and its key in a file
     name: str  # of a new one
     menu_item: str
@@ -43,35 +45,88 @@ class VolumeKind:
 
     @property
     def role(self) -> str:
-        """Its name in a game file."""
+        """The name of this kind in a game file."""
         return "switch" if self.key == "sets" else self.key
 
     def first_value(self, position: Vec) -> Any:
-        example = self.example
-        return add(position, cast(Vec, example)) if self.is_point else example
+        """Return the value that a new volume at this position starts with."""
+        return add(position, cast(Vec, self.example)) if self.is_point else self.example
 
 
 _KINDS = (
-    VolumeKind("kill", "kill volume", "Kill volume", "kills", (255, 112, 44), (2.0, 1.0, 2.0)),
     VolumeKind(
-        "teleport", "teleporter", "Teleporter", "sends the player elsewhere", (196, 150, 255), (1.0, 2.0, 1.0),
-        (4.0, 0.0, 0.0), True, "goes to",
+        key="kill",
+        name="kill volume",
+        menu_item="Kill volume",
+        tip="kills",
+        colour=(255, 112, 44),
+        size=(2.0, 1.0, 2.0),
     ),
     VolumeKind(
-        "launch", "pad", "Launch pad", "throws the player", (120, 255, 200), (1.0, 0.2, 1.0),
-        (0.0, 15.0, 0.0), False, "velocity",
+        key="teleport",
+        name="teleporter",
+        menu_item="Teleporter",
+        tip="sends the player elsewhere",
+        colour=(196, 150, 255),
+        size=(1.0, 2.0, 1.0),
+        example=(4.0, 0.0, 0.0),
+        is_point=True,
+        value_label="goes to",
     ),
-    VolumeKind("refill", "refill", "Refill", "gives back air jumps and dashes", (226, 136, 186), 0.5),
     VolumeKind(
-        "checkpoint", "checkpoint", "Checkpoint", "is the start after a death", (130, 220, 110), (2.0, 2.0, 2.0)
+        key="launch",
+        name="pad",
+        menu_item="Launch pad",
+        tip="throws the player",
+        colour=(120, 255, 200),
+        size=(1.0, 0.2, 1.0),
+        example=(0.0, 15.0, 0.0),
+        value_label="velocity",
     ),
-    VolumeKind("water", "water", "Water", "can be swum in", (70, 150, 255), (4.0, 2.0, 4.0)),
-    VolumeKind("sets", "switch", "Switch", "turns a flag on", (255, 214, 90), (1.0, 0.2, 1.0), Signal(("switch",))),
     VolumeKind(
-        "tag", "tagged", "Tagged volume", "a move can ask for", (86, 180, 233), (4.0, 2.0, 4.0),
-        "wind", False, "tag",
+        key="refill",
+        name="refill",
+        menu_item="Refill",
+        tip="gives back air jumps and dashes",
+        colour=(226, 136, 186),
+        size=0.5,
     ),
-)  # fmt: skip
+    VolumeKind(
+        key="checkpoint",
+        name="checkpoint",
+        menu_item="Checkpoint",
+        tip="is the start after a death",
+        colour=(130, 220, 110),
+        size=(2.0, 2.0, 2.0),
+    ),
+    VolumeKind(
+        key="water",
+        name="water",
+        menu_item="Water",
+        tip="can be swum in",
+        colour=(70, 150, 255),
+        size=(4.0, 2.0, 4.0),
+    ),
+    VolumeKind(
+        key="sets",
+        name="switch",
+        menu_item="Switch",
+        tip="turns a flag on",
+        colour=(255, 214, 90),
+        size=(1.0, 0.2, 1.0),
+        example=Signal(("switch",)),
+    ),
+    VolumeKind(
+        key="tag",
+        name="tagged",
+        menu_item="Tagged volume",
+        tip="a move can ask for",
+        colour=(86, 180, 233),
+        size=(4.0, 2.0, 4.0),
+        example="wind",
+        value_label="tag",
+    ),
+)
 VOLUME_KINDS = {kind.key: kind for kind in _KINDS}
 # A tag is a word of the user's own, which no role can give.
 VOLUME_ROLES = {kind.role: kind for kind in _KINDS if not isinstance(kind.example, str)}

@@ -12,13 +12,18 @@ GroupKey = int | str  # a body's id, or the group that it shares with others
 
 @dataclass(frozen=True, slots=True)
 class Condition:
+    """A test of the flags: those in `when` must be on, and those in `unless` must be off."""
+
     when: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
     at_least: int = 0  # of `when` that must be on, if not all of them
 
     def holds(self, flags: Collection[str]) -> bool:
-        on = sum(each in flags for each in self.when)
-        return on >= (self.at_least or len(self.when)) and not any(each in flags for each in self.unless)
+        """Return whether the condition is met while these flags are on."""
+        if any(flag in flags for flag in self.unless):
+            return False
+        needed = self.at_least or len(self.when)
+        return sum(flag in flags for flag in self.when) >= needed
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -30,7 +35,7 @@ ALWAYS = Condition()
 
 @dataclass(frozen=True, slots=True)
 class Signal:
-    """What a switch, a key or a relay turns on."""
+    """The flags that a switch, a key or a relay turns on, and their timing."""
 
     flags: tuple[str, ...]
     lasts: float | None = None  # seconds after the last touch, or for good
@@ -39,6 +44,8 @@ class Signal:
 
 @dataclass(frozen=True, slots=True)
 class Crumble:
+    """The timing of a body that falls away after it is stood on."""
+
     after: float  # seconds from the first step on it
     back: float | None = None  # seconds for which it is gone, or until a death
     group: str = ""  # Bodies of one group go together.
@@ -46,11 +53,11 @@ class Crumble:
 
 @tick_record
 class LogicState:
-    """Times are in seconds. Nothing in it is ever changed in place, since snapshots hold it."""
+    """The state of a level's logic. Times are in seconds. Snapshots hold it, so it never changes in place."""
 
     flags: Flags = frozenset()
     timers: Mapping[str, float] = field(default_factory=dict)  # when each flag that does not last goes off
-    pending: tuple[tuple[float, Signal], ...] = ()
+    pending: tuple[tuple[float, Signal], ...] = ()  # signals on their way, each after its time of arrival
     fired: frozenset[int] = frozenset()  # the relays whose conditions hold
     # When each crumbling body goes, and when it is back.
     trodden: Mapping[GroupKey, tuple[float, float]] = field(default_factory=dict)
@@ -60,15 +67,16 @@ class LogicState:
     due: float = 0.0  # Nothing happens by itself before this.
 
     def signalled(self, signal: Signal, time: float) -> "LogicState":
-        """After a touch. The flags change when the logic next runs."""
-        if not signal.lasts and not self.timers.keys() & signal.flags and self.flags.issuperset(signal.flags):
+        """Return the state after a signal is sent. The flags change when the logic next runs."""
+        on_for_good = self.flags.issuperset(signal.flags) and self.timers.keys().isdisjoint(signal.flags)
+        if on_for_good and not signal.lasts:
             return self
-        if signal.delay and any(each == signal for _, each in self.pending):
+        if signal.delay and any(pending == signal for _, pending in self.pending):
             return self
-        at = time + signal.delay
-        return replace(self, pending=(*self.pending, (at, signal)), due=min(self.due, at))
+        arrival = time + signal.delay
+        return replace(self, pending=(*self.pending, (arrival, signal)), due=min(self.due, arrival))
 
     def after_death(self) -> "LogicState":
-        """With what has crumbled for good back in place."""
-        kept = {key: times for key, times in self.trodden.items() if times[1] < math.inf}
+        """Return the state with whatever has crumbled for good back in place."""
+        kept = {key: (goes, returns) for key, (goes, returns) in self.trodden.items() if returns < math.inf}
         return replace(self, trodden=kept, fallen=self.fallen.intersection(kept))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from sandbox.physics.body import Body
-from sandbox.physics.logic import GroupKey, LogicState
+from sandbox.physics.logic import GroupKey, LogicState, Signal
 from sandbox.physics.motion import Trip
 from sandbox.physics.world import World
 
@@ -13,73 +13,110 @@ ON_TIME = 1e-9  # seconds of rounding in a clock that adds up ticks
 
 
 def trip_key(body: Body) -> GroupKey:
-    return (body.motion and body.motion.group) or body.id
+    """Return the key of a body's trip, which the bodies of one group share."""
+    if body.motion and body.motion.group:
+        return body.motion.group
+    return body.id
 
 
 def crumble_key(body: Body) -> GroupKey:
-    return (body.crumble and body.crumble.group) or body.id
+    """Return the key under which a body crumbles, which the bodies of one group share."""
+    if body.crumble and body.crumble.group:
+        return body.crumble.group
+    return body.id
 
 
 def is_present(body: Body, logic: LogicState) -> bool:
+    """Return whether a body is there in this state of the logic."""
     if body.exists and not body.exists.holds(logic.flags):
         return False
     return body.id not in logic.waiting and not (body.crumble and crumble_key(body) in logic.fallen)
 
 
 def trodden(logic: LogicState, body: Body, time: float) -> LogicState:
-    """After the player has stood on a body, or hung from it."""
+    """Return the logic after the player has stood on a body, or hung from it."""
     if not body.crumble or crumble_key(body) in logic.trodden:
         return logic
     goes = time + body.crumble.after
-    times = goes, math.inf if body.crumble.back is None else goes + body.crumble.back
-    return replace(logic, trodden={**logic.trodden, crumble_key(body): times}, due=min(logic.due, goes))
+    returns = math.inf if body.crumble.back is None else goes + body.crumble.back
+    return replace(logic, trodden={**logic.trodden, crumble_key(body): (goes, returns)}, due=min(logic.due, goes))
 
 
 def stepped(world: World, before: LogicState, time: float, is_in_the_way: Callable[[Body], bool]) -> LogicState:
-    """A relay passes a change on by one link in each step, so that a cycle of them can never hang."""
+    """Return the logic after one step.
+
+    A relay passes a change on by one link in each step, so that a cycle of them can never hang.
+    """
     now = time + ON_TIME
     timers = {flag: ends for flag, ends in before.timers.items() if ends > now}
-    flags = set(before.flags).difference(before.timers.keys() - timers.keys())
-    for at, signal in (each for each in before.pending if each[0] <= now):
-        for flag in signal.flags:
-            if signal.lasts is None:
-                timers.pop(flag, None)
-            elif flag in timers or flag not in flags:
-                timers[flag] = max(at + signal.lasts, timers.get(flag, 0.0))
-            flags.add(flag)
-    pending, fired = [each for each in before.pending if each[0] > now], set()
-    for body in (world.bodies[number] for number in sorted(world.relays)):
-        if body.effect and body.effect.sets and (not body.exists or body.exists.holds(flags)):
-            fired.add(body.id)
-            pending += [(time + body.effect.sets.delay, body.effect.sets)] * (body.id not in before.fired)
-    crumbling = {key: times for key, times in before.trodden.items() if times[1] > now}
+    expired = before.timers.keys() - timers.keys()
+    flags = set(before.flags) - expired
+    pending = []
+    for arrival, signal in before.pending:
+        if arrival <= now:
+            _deliver(signal, arrival, flags, timers)
+        else:
+            pending.append((arrival, signal))
+
+    fired = _active_relays(world, flags)
+    for relay, signal in fired.items():
+        if relay not in before.fired:
+            pending.append((time + signal.delay, signal))
+
+    crumbling = {key: (goes, returns) for key, (goes, returns) in before.trodden.items() if returns > now}
     logic = LogicState(
-        before.flags if flags == before.flags else frozenset(flags),
-        timers,
-        tuple(pending),
-        frozenset(fired),
-        crumbling,
-        frozenset(key for key, (goes, _) in crumbling.items() if goes <= now),
+        flags=before.flags if flags == before.flags else frozenset(flags),
+        timers=timers,
+        pending=tuple(pending),
+        fired=frozenset(fired),
+        trodden=crumbling,
+        fallen=frozenset(key for key, (goes, _) in crumbling.items() if goes <= now),
         checkpoint=before.checkpoint,
     )
-    bodies = (world.bodies[number] for number in world.fleeting)
-    appearing = (body for body in bodies if is_present(body, logic) and not is_present(body, before))
+    bodies = [world.bodies[number] for number in world.fleeting]
+    appearing = [body for body in bodies if is_present(body, logic) and not is_present(body, before)]
     waiting = frozenset(body.id for body in appearing if is_in_the_way(body))
-    events = [
-        *timers.values(),
-        *(at for at, _ in pending),
-        *(t for each in crumbling.values() for t in each if t > now),
-    ]
-    return replace(logic, waiting=waiting, due=time if waiting else min(events, default=math.inf))
+    return replace(logic, waiting=waiting, due=time if waiting else _next_event(logic, now))
+
+
+def _deliver(signal: Signal, arrival: float, flags: set[str], timers: dict[str, float]) -> None:
+    """Turn on a signal's flags and set their timers. A flag that is on for good gets no timer."""
+    for flag in signal.flags:
+        if signal.lasts is None:
+            timers.pop(flag, None)
+        elif flag in timers or flag not in flags:
+            timers[flag] = max(arrival + signal.lasts, timers.get(flag, 0.0))
+        flags.add(flag)
+
+
+def _active_relays(world: World, flags: set[str]) -> dict[int, Signal]:
+    """Return the signal of each relay whose condition holds, in order of id."""
+    signals = {}
+    for number in sorted(world.relays):
+        relay = world.bodies[number]
+        if relay.effect and relay.effect.sets and (not relay.exists or relay.exists.holds(flags)):
+            signals[number] = relay.effect.sets
+    return signals
+
+
+def _next_event(logic: LogicState, now: float) -> float:
+    """Return the next time at which a timer runs out, a signal arrives, or a body crumbles or returns."""
+    times = list(logic.timers.values())
+    times += [arrival for arrival, _ in logic.pending]
+    for goes, returns in logic.trodden.values():
+        times += [time for time in (goes, returns) if time > now]
+    return min(times, default=math.inf)
 
 
 def powered_trips(
     world: World, logic: LogicState, time: float, trips: Mapping[GroupKey, Trip]
 ) -> Mapping[GroupKey, Trip]:
-    """Set off and release the movers that flags drive."""
-    for body in (world.bodies[number] for number in world.powered):
+    """Return the trips after the movers that flags drive have been set off or released."""
+    for number in world.powered:
+        body = world.bodies[number]
         assert body.motion and body.motion.power
-        known = trips.get(trip_key(body))
-        if (trip := body.motion.powered(body.motion.power.holds(logic.flags), time, known)) and trip != known:
+        old_trip = trips.get(trip_key(body))
+        trip = body.motion.powered(body.motion.power.holds(logic.flags), time, old_trip)
+        if trip and trip != old_trip:
             trips = {**trips, trip_key(body): trip}
     return trips

@@ -9,7 +9,8 @@ import math
 from collections.abc import Iterator
 
 from sandbox.geometry.polygons import outline, sides
-from sandbox.geometry.vec import Plane, Vec, dot
+from sandbox.geometry.transform import Transform
+from sandbox.geometry.vec import Plane, Vec, dot, sub
 from sandbox.physics.piece import Piece
 
 CLOSED = 1e-9  # a gap this small is contact
@@ -21,7 +22,7 @@ _Segment = tuple[float, float, float, float, float, float, float]  # start, exte
 
 
 class Contact:
-    """How far the capsule at `foot` is from an obstacle (negative inside), and the way out."""
+    """The gap between the capsule at `foot` and an obstacle, which is negative inside, and the way out."""
 
     __slots__ = ("foot", "gap", "nx", "ny", "nz", "obstacle", "on_face")
 
@@ -48,7 +49,8 @@ class Contact:
     def point(self) -> Vec:
         """The nearest point of the piece. On a wall, that is taken at the height of the capsule's lower end."""
         radius, height = self.obstacle.size
-        (x, y, z), reach = self.foot, radius + self.gap
+        x, y, z = self.foot
+        reach = radius + self.gap
         y += height - radius if self.ny < -_UPRIGHT else radius
         return x - self.nx * reach, y - self.ny * reach, z - self.nz * reach
 
@@ -59,70 +61,89 @@ class Obstacle:
     __slots__ = ("_planes", "_reach", "_segments", "piece", "size")
 
     def __init__(self, piece: Piece, size: tuple[float, float]) -> None:
+        radius, height = size
         self.piece = piece
-        self.size = radius, height = size
+        self.size = size
         self._reach = radius + piece.radius
         self._planes: list[Plane]
         if piece.origin:  # A mover stays upright, so its planes need only go along with it.
-            was, now = piece.origin.body.transform, piece.body.transform
-            turned = (
-                (was.carry_direction(each[:3], now), each) for each in Obstacle.of(piece.origin, size)._planes
-            )
-            self._planes = [(*n, old[3] - dot(old[:3], was.position) + dot(n, now.position)) for n, old in turned]
+            built_planes = Obstacle.of(piece.origin, size)._planes
+            self._planes = _carried_planes(built_planes, piece.origin.body.transform, piece.body.transform)
         else:
             self._planes = _stretched_planes(piece, radius, height - radius)
         self._segments: list[_Segment] = []
 
     @staticmethod
     def of(piece: Piece, size: tuple[float, float]) -> "Obstacle":
-        """The obstacle for a capsule of this radius and height, which the piece then remembers."""
-        known: Obstacle | None = piece.cache
-        if known is None or known.size != size:
-            piece.cache = known = Obstacle(piece, size)
-        return known
+        """Return the obstacle for a capsule of this radius and height, which the piece then remembers."""
+        obstacle: Obstacle | None = piece.cache
+        if obstacle is None or obstacle.size != size:
+            obstacle = Obstacle(piece, size)
+            piece.cache = obstacle
+        return obstacle
 
     def contact(self, foot: Vec, within: float) -> Contact | None:
-        """The nearest approach, if its gap is no more than `within`."""
+        """Return the nearest approach, if its gap is no more than `within`."""
+        limit = self._reach + within
+        planes = self._planes
+        if not planes:
+            return self._edge_contact(foot, limit)
         x, y, z = foot
-        reach = self._reach
-        limit = reach + within
-        if self._planes:
-            best, face = -math.inf, self._planes[0]
-            for plane in self._planes:
-                above = plane[0] * x + plane[1] * y + plane[2] * z - plane[3]
-                if above > best:
-                    if above > limit:
-                        return None
-                    best, face = above, plane
-            nx, ny, nz, _ = face
-            px, py, pz = x - nx * best, y - ny * best, z - nz * best
-            for mx, my, mz, offset in self._planes if best > CLOSED else ():
+        distance = -math.inf
+        face = planes[0]
+        for plane in planes:
+            nx, ny, nz, offset = plane
+            above = nx * x + ny * y + nz * z - offset
+            if above > distance:
+                if above > limit:
+                    return None
+                distance = above
+                face = plane
+        nx, ny, nz, _ = face
+        if distance > CLOSED:
+            # The face is nearest only if the foot's projection onto it lies within all the other planes.
+            px = x - nx * distance
+            py = y - ny * distance
+            pz = z - nz * distance
+            for mx, my, mz, offset in planes:
                 if mx * px + my * py + mz * pz - offset > CLOSED:
-                    break
-            else:
-                return Contact(self, foot, best - reach, nx, ny, nz, True)
+                    return self._edge_contact(foot, limit)
+        return Contact(self, foot, distance - self._reach, nx, ny, nz, True)
 
-        nearest, nx, ny, nz = math.inf, 0.0, 1.0, 0.0
+    def _edge_contact(self, foot: Vec, limit: float) -> Contact | None:
+        """Return the contact with the nearest edge, if the foot is within `limit` of that."""
+        x, y, z = foot
+        nearest = math.inf
+        nx = ny = nz = 0.0
         for ax, ay, az, ex, ey, ez, inverse in self._segments or self._find_segments():
-            px, py, pz = x - ax, y - ay, z - az
-            t = (px * ex + py * ey + pz * ez) * inverse
-            if t >= 1.0:
-                px, py, pz = px - ex, py - ey, pz - ez
-            elif t > 0.0:
-                px, py, pz = px - ex * t, py - ey * t, pz - ez * t
+            px = x - ax
+            py = y - ay
+            pz = z - az
+            share = (px * ex + py * ey + pz * ez) * inverse
+            if share >= 1.0:
+                px -= ex
+                py -= ey
+                pz -= ez
+            elif share > 0.0:
+                px -= ex * share
+                py -= ey * share
+                pz -= ez * share
             squared = px * px + py * py + pz * pz
             if squared < nearest:
-                nearest, nx, ny, nz = squared, px, py, pz
+                nearest = squared
+                nx = px
+                ny = py
+                nz = pz
         distance = math.sqrt(nearest)
         if distance > limit:
             return None
         if distance < CLOSED:
-            return Contact(self, foot, -reach, 1.0, 0.0, 0.0, False)
-        round_all_over = not self._planes
-        return Contact(self, foot, distance - reach, nx / distance, ny / distance, nz / distance, round_all_over)
+            return Contact(self, foot, -self._reach, 1.0, 0.0, 0.0, False)
+        is_sphere = not self._planes  # All of a sphere counts as a face.
+        return Contact(self, foot, distance - self._reach, nx / distance, ny / distance, nz / distance, is_sphere)
 
     def cast(self, foot: Vec, direction: Vec, length: float) -> float | None:
-        """How far the capsule goes along a unit direction before it touches, or None if it gets past.
+        """Return how far the capsule goes along a unit direction before it touches, or None if it gets past.
 
         The gap is convex along the path, so Newton's method closes on the first touch and never overshoots.
         """
@@ -138,7 +159,8 @@ class Obstacle:
             near = self.contact((x + dx * travelled, y + dy * travelled, z + dz * travelled), length - travelled)
             if near is None:
                 return None
-            gap, closing = max(near.gap, 0.0), -(near.nx * dx + near.ny * dy + near.nz * dz)
+            gap = max(near.gap, 0.0)
+            closing = -(near.nx * dx + near.ny * dy + near.nz * dz)
             if closing * (length - travelled) <= gap + GRAZE:
                 return None
             if gap <= CLOSED:
@@ -147,33 +169,49 @@ class Obstacle:
         return travelled
 
     def behind(self, other: Contact, slack: float) -> bool:
-        """Whether all of this piece lies behind the surface of another contact, and so cannot be reached."""
+        """Return whether all of this piece lies behind the surface of another contact, and so cannot be reached."""
         nx, ny, nz = other.normal
         px, py, pz = other.point
         limit = nx * px + ny * py + nz * pz + slack - self.piece.radius
         return all(nx * x + ny * y + nz * z <= limit for x, y, z in self.piece.solid.vertices)
 
     def _find_segments(self) -> list[_Segment]:
+        """Work out the edges of the stretched shape, which many obstacles never need, and remember them."""
         radius, height = self.size
-        if origin := self.piece.origin:
-            built, was, now = Obstacle.of(origin, self.size), origin.body.transform, self.piece.body.transform
-            segments = built._segments or built._find_segments()
-            self._segments = [(*was.carry(s[:3], now), *was.carry_direction(s[3:6], now), s[6]) for s in segments]
-            return self._segments
-        for a, b in _stretched_edges(self.piece, radius, height - radius):
-            ex, ey, ez = b[0] - a[0], b[1] - a[1], b[2] - a[2]
-            squared = ex * ex + ey * ey + ez * ez
-            self._segments.append((*a, ex, ey, ez, 1 / squared if squared else 0.0))
+        origin = self.piece.origin
+        if origin:
+            built = Obstacle.of(origin, self.size)
+            was = origin.body.transform
+            now = self.piece.body.transform
+            for ax, ay, az, ex, ey, ez, inverse in built._segments or built._find_segments():
+                start = was.carry((ax, ay, az), now)
+                extent = was.carry_direction((ex, ey, ez), now)
+                self._segments.append((*start, *extent, inverse))
+        else:
+            for start, end in _stretched_edges(self.piece, radius, height - radius):
+                ex, ey, ez = sub(end, start)
+                squared = ex * ex + ey * ey + ez * ez
+                self._segments.append((*start, ex, ey, ez, 1 / squared if squared else 0.0))
         return self._segments
 
 
+def _carried_planes(planes: list[Plane], was: Transform, now: Transform) -> list[Plane]:
+    """Return planes as they lie after their body has gone from one transform to another."""
+    carried = []
+    for nx, ny, nz, offset in planes:
+        normal = was.carry_direction((nx, ny, nz), now)
+        carried.append((*normal, offset - dot((nx, ny, nz), was.position) + dot(normal, now.position)))
+    return carried
+
+
 def _footprint(piece: Piece) -> list[tuple[float, float]]:
+    """Return the X and Z of the corners of a piece's outline, as seen from above."""
     points = list({(x, z) for x, _, z in piece.solid.vertices})
     return [points[index] for index in outline(points)] or points
 
 
 def _stretched_planes(piece: Piece, top: float, bottom: float) -> list[Plane]:
-    """The planes of a piece whose upper side is lowered by `top` and whose underside by `bottom`."""
+    """Return the planes of a piece whose upper side is lowered by `top` and whose underside by `bottom`."""
     if piece.radius:
         return []
     solid = piece.solid
@@ -184,24 +222,37 @@ def _stretched_planes(piece: Piece, top: float, bottom: float) -> list[Plane]:
     if solid.flat:  # Upright, its outline is a line, which also needs ends.
         nx, _, nz, _ = solid.planes[0]
         walls += [(nz, -nx), (-nz, nx)]
-    for wx, wz in walls:
-        length = math.hypot(wx, wz)
+    for out_x, out_z in walls:
+        length = math.hypot(out_x, out_z)
         if length > CLOSED:
-            wx, wz = wx / length, wz / length
+            wx = out_x / length
+            wz = out_z / length
             if not any(abs(nx - wx) + abs(ny) + abs(nz - wz) < _UPRIGHT for nx, ny, nz, _ in planes):
                 planes.append((wx, 0.0, wz, max(wx * x + wz * z for x, z in ring)))
     return planes
 
 
 def _stretched_edges(piece: Piece, top: float, bottom: float) -> Iterator[tuple[Vec, Vec]]:
+    """Yield the edges of a piece whose upper side is lowered by `top` and whose underside by `bottom`."""
     solid = piece.solid
-    copies: dict[tuple[int, int, float], None] = {}
+    lowered_edges: dict[tuple[int, int, float], None] = {}  # an ordered set
     for face, (_, ny, _, _) in zip(solid.faces, solid.planes):
-        drops = (top, bottom) if solid.flat else (top,) if ny > _UPRIGHT else (bottom,) if ny < -_UPRIGHT else ()
-        copies.update({(min(side), max(side), drop): None for side in sides(face) for drop in drops})
-    for i, j, drop in copies:
-        (ax, ay, az), (bx, by, bz) = solid.vertices[i], solid.vertices[j]
+        if solid.flat:
+            drops = [top, bottom]
+        elif ny > _UPRIGHT:
+            drops = [top]
+        elif ny < -_UPRIGHT:
+            drops = [bottom]
+        else:
+            continue
+        for side in sides(face):
+            for drop in drops:
+                lowered_edges[min(side), max(side), drop] = None
+    for start, end, drop in lowered_edges:
+        ax, ay, az = solid.vertices[start]
+        bx, by, bz = solid.vertices[end]
         yield (ax, ay - drop, az), (bx, by - drop, bz)
+    # Stretching draws an upright edge from each corner of the outline.
     for x, z in _footprint(piece):
         heights = [y for px, y, pz in solid.vertices if abs(px - x) + abs(pz - z) < 1e-6]
         yield (x, max(heights) - top, z), (x, min(heights) - bottom, z)

@@ -45,18 +45,21 @@ class Piece:
         self.origin: Piece | None = None  # for a piece of a mover, the same piece where that was built
 
     def ray(self, origin: Vec, direction: Vec, length: float) -> tuple[float, Vec] | None:
-        """The distance and normal at which a ray enters. One that starts inside enters at 0, head on."""
+        """Return the distance and normal at which a ray enters. One that starts inside enters at 0, head on."""
         if self.radius:
             return self._sphere_ray(origin, direction, length)
         x, y, z = origin
         dx, dy, dz = direction
-        enter, leave, normal = 0.0, length, None
+        enter = 0.0
+        leave = length
+        normal = None
         for nx, ny, nz, offset in self.solid.planes:
             above = nx * x + ny * y + nz * z - offset
             rate = nx * dx + ny * dy + nz * dz
             if rate < -_GRAZE:
                 if above > -rate * enter:
-                    enter, normal = -above / rate, (nx, ny, nz)
+                    enter = -above / rate
+                    normal = (nx, ny, nz)
             elif above > _GRAZE:
                 return None
             elif rate > _GRAZE and -above < rate * leave:
@@ -67,7 +70,8 @@ class Piece:
 
     def _sphere_ray(self, origin: Vec, direction: Vec, length: float) -> tuple[float, Vec] | None:
         spoke = sub(origin, self.solid.vertices[0])
-        outside, closing = dot(spoke, spoke) - self.radius**2, -dot(spoke, direction)
+        outside = dot(spoke, spoke) - self.radius**2
+        closing = -dot(spoke, direction)
         if outside <= 0:
             return 0.0, scale(direction, -1.0)
         if closing <= 0 or closing**2 < outside:
@@ -80,7 +84,8 @@ class MeshPieces(Sequence[Piece]):
     """The pieces of a large mesh. They stay as arrays, with a tree of their own, until one is asked for."""
 
     def __init__(self, body: Body, parts: MeshParts) -> None:
-        self.body, self.parts = body, parts
+        self.body = body
+        self.parts = parts
         self.table = parts.table.placed(body.transform)
         self.bounds = extent(self.table.bounds)
         self._made: dict[int, Piece] = {}
@@ -94,7 +99,8 @@ class MeshPieces(Sequence[Piece]):
         if piece is None:
             if len(self._made) > _MOST_MADE:
                 self._made.clear()
-            piece = self._made[number] = Piece(self.body, number, self.parts[number].placed(self.body.transform))
+            piece = Piece(self.body, number, self.parts[number].placed(self.body.transform))
+            self._made[number] = piece
         return piece
 
     @cached_property
@@ -102,18 +108,21 @@ class MeshPieces(Sequence[Piece]):
         return BoxTree(self.table.bounds, self.parts.tree_order)
 
     def along(self, origin: Vec, direction: Vec, length: float) -> list[Piece]:
-        """Pieces that include all that a ray can meet."""
+        """Return pieces that include all that a ray can meet: those whose bounding spheres it passes."""
         numbers = self.tree.query(grown(bounds_of((origin, advance(origin, direction, length))), _GRAZE))
         boxes = self.table.bounds[numbers]
-        spokes, sizes = (boxes[:, :3] + boxes[:, 3:]) / 2 - origin, (boxes[:, 3:] - boxes[:, :3]) / 2
-        close = dots(spokes, spokes) - (spokes @ direction) ** 2 <= dots(sizes, sizes) + 1e-6
+        spokes = (boxes[:, :3] + boxes[:, 3:]) / 2 - origin
+        half_sizes = (boxes[:, 3:] - boxes[:, :3]) / 2
+        close = dots(spokes, spokes) - (spokes @ direction) ** 2 <= dots(half_sizes, half_sizes) + 1e-6
         return [self[number] for number in numbers[close].tolist()]
 
     def near(self, box: Bounds) -> list[Piece]:
+        """Return the pieces whose bounds touch a box."""
         return [self[number] for number in self.tree.query(box).tolist()]
 
 
 def pieces_of(body: Body) -> Sequence[Piece]:
+    """Return the convex pieces of a body, in world space."""
     if isinstance(body.shape, Sphere):
         return [Piece(body, 0, Polyhedron((body.transform.position,), (), ()), body.shape.radius)]
     parts = body.shape.parts
@@ -123,13 +132,12 @@ def pieces_of(body: Body) -> Sequence[Piece]:
 
 
 def bounds_of_pieces(pieces: Sequence[Piece]) -> Bounds:
+    """Return the box round the pieces of one body."""
     return pieces.bounds if isinstance(pieces, MeshPieces) else union(piece.bounds for piece in pieces)
 
 
 def pieces_in(pieces: Sequence[Piece], box: Bounds) -> list[Piece]:
-    """Those of one body's pieces whose bounds touch a box."""
-    return (
-        pieces.near(box)
-        if isinstance(pieces, MeshPieces)
-        else [each for each in pieces if touching(each.bounds, box)]
-    )
+    """Return those of one body's pieces whose bounds touch a box."""
+    if type(pieces) is MeshPieces:  # `isinstance` is slow for a class with an abstract base.
+        return pieces.near(box)
+    return [piece for piece in pieces if touching(piece.bounds, box)]

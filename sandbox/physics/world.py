@@ -20,7 +20,7 @@ from sandbox.records import tick_record
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """What became of one body. An added one has no `before`, and a removed one no `after`."""
+    """The change to one body. An added body has no `before`, and a removed one has no `after`."""
 
     before: Body | None
     after: Body | None
@@ -29,7 +29,9 @@ class Change:
 
     @property
     def body(self) -> int:
-        return self.after.id if self.after else self.before.id if self.before else -1
+        """The id of the body that changed."""
+        body = self.after or self.before
+        return body.id if body else -1
 
 
 class ChangeCursor:
@@ -45,14 +47,14 @@ class ChangeCursor:
         self.next: ChangeCursor | None = None
 
     def unread(self) -> Iterator[list[Change]]:
-        """The changes of each later call, in order."""
-        at = self
-        while at.next:
-            yield at.changes
-            at = at.next
+        """Yield the changes of each later call, in order."""
+        cursor = self
+        while cursor.next:
+            yield cursor.changes
+            cursor = cursor.next
 
     def net_changes(self) -> list[Change]:
-        """What has become of each body since this place, as one change."""
+        """Return what has become of each body since this place, as one change."""
         net: dict[int, Change] = {}
         for change in chain.from_iterable(self.unread()):
             first = net.get(change.body, change)
@@ -62,6 +64,8 @@ class ChangeCursor:
 
 @tick_record
 class RayHit:
+    """The place at which a ray enters a piece."""
+
     distance: float
     point: Vec
     normal: Vec
@@ -69,17 +73,23 @@ class RayHit:
 
 
 def first_hit(pieces: Iterable[Piece], origin: Vec, direction: Vec, length: float) -> RayHit | None:
-    """Where a ray with a unit direction first meets one of these pieces."""
-    best = None
+    """Return where a ray with a unit direction first meets one of these pieces."""
+    nearest = None
     for piece in pieces:
         hit = piece.ray(origin, direction, length)
-        if hit and (best is None or hit[0] < length):
-            length, best = hit[0], (hit[1], piece)
-    return RayHit(length, advance(origin, direction, length), *best) if best else None
+        if hit is None:
+            continue
+        distance, normal = hit
+        if nearest is None or distance < length:
+            length = distance
+            nearest = (normal, piece)
+    if nearest is None:
+        return None
+    return RayHit(length, advance(origin, direction, length), *nearest)
 
 
 def shell_holds(body: Body, point: Vec) -> bool:
-    """Whether a body is a closed mesh with this point inside."""
+    """Return whether a body is a closed mesh with this point inside."""
     shell = body.shape.parts.shell if isinstance(body.shape, Mesh) else None
     return bool(shell and shell.contains(np.array([body.transform.invert(point)]))[0])
 
@@ -99,6 +109,7 @@ class World:
         self.fleeting = BoundsIndex()  # the movers that come and go
         self.powered = BoundsIndex()  # the movers that wait for flags
         self.relays = BoundsIndex()
+        self._indices = (self.movers, self.triggered, self.volumes, self.fleeting, self.powered, self.relays)
         self.has_logic = False
         self.bodies: dict[int, Body] = {}
         self.pieces: dict[int, Sequence[Piece]] = {}
@@ -106,17 +117,20 @@ class World:
         self.broadphase = Broadphase(self.store)
         self.revision = 0
         self.cursor = ChangeCursor()
-        self._shelled: dict[int, Bounds] = {}
+        self._shelled: dict[int, Bounds] = {}  # the boxes of the static meshes that have a closed shell
         self._extent: Bounds | None = None
         with collector_paused():
             self.change(bodies)
 
     def change(self, put: Iterable[Body] = (), remove: Iterable[int] = ()) -> list[Change]:
         """Add or replace the bodies in `put`, and take out those whose ids are in `remove`."""
-        return self._change({**dict.fromkeys(remove), **{body.id: body for body in put}}, {})
+        wanted: dict[int, Body | None] = dict.fromkeys(remove)
+        for body in put:
+            wanted[body.id] = body
+        return self._change(wanted, {})
 
     def mirror(self) -> "World":
-        """Another world with the same bodies and pieces. It stays as it is until it is told to `repeat` changes."""
+        """Return another world with the same bodies and pieces, which changes only when told to `repeat`."""
         twin = World(live=self.live)
         with collector_paused():
             twin._change(dict(self.bodies), self.pieces)
@@ -124,76 +138,112 @@ class World:
 
     def repeat(self, changes: Sequence[Change]) -> None:
         """Make the changes that another world made, and share their pieces."""
-        self._change({each.body: each.after for each in changes}, {each.body: each.new_pieces for each in changes})
+        wanted = {change.body: change.after for change in changes}
+        shared_pieces = {change.body: change.new_pieces for change in changes}
+        self._change(wanted, shared_pieces)
 
-    def _change(self, wanted: Mapping[int, Body | None], known: Mapping[int, Sequence[Piece]]) -> list[Change]:
-        changes, reindexed = [], False
-        indices = self.movers, self.triggered, self.volumes, self.fleeting, self.powered, self.relays
+    def _change(
+        self, wanted: Mapping[int, Body | None], shared_pieces: Mapping[int, Sequence[Piece]]
+    ) -> list[Change]:
+        """Give each id its wanted body, or none. Pieces are made only for the bodies that have no shared ones."""
+        changes = []
         for number, body in wanted.items():
             before = self.bodies.get(number)
             if before is body:
                 continue
-            pieces = known[number] if number in known else pieces_of(body) if body else []
-            changes.append(Change(before, body, self.pieces.pop(number, []), pieces))
-            self._shelled.pop(number, None)
-            self.store.remove(number)
-            self.broadphase.remove(number)
-            self.store.hazards.discard(number)
-            for index in indices if before else ():
-                reindexed |= index.pop(number, None) is not None
-            if body is None:
+            pieces = shared_pieces.get(number)
+            if pieces is None:
+                pieces = pieces_of(body) if body else []
+            changes.append(Change(before, body, self.pieces.get(number, []), pieces))
+            if before:
+                self._unindex(number)
+            if body:
+                self._put(body, pieces)
+            else:
                 del self.bodies[number]
-                continue
-            self.bodies[number], self.pieces[number] = body, pieces
-            if body.hazard:
-                self.store.hazards.add(number)
-            if not self.holds_still(body):
-                box, reindexed = swept_bounds(body), True
-                for index in self._indices_of(body):
-                    index[number] = box
-            elif isinstance(body.shape, Mesh) and body.shape.parts.shell and pieces:
-                self._shelled[number] = bounds_of_pieces(pieces)
-        if reindexed:
-            for index in indices:
-                index.changed()
-            effects = (self.bodies[number].effect for number in self.volumes)
-            self.has_logic = bool(self.fleeting or self.powered) or any(each and each.sets for each in effects)
         if changes:
-            added = {each.body: each.new_pieces for each in changes if each.after and self.holds_still(each.after)}
-            self.store.add(added)
-            self.broadphase.add(added)
-            self.revision, self._extent = self.revision + 1, None
-            last, self.cursor = self.cursor, ChangeCursor()
-            last.changes, last.next = list(changes), self.cursor
+            self._commit(changes)
         return changes
 
+    def _unindex(self, number: int) -> None:
+        """Take a body out of everything but `bodies`, where one that is being replaced keeps its place."""
+        del self.pieces[number]
+        self._shelled.pop(number, None)
+        self.store.remove(number)
+        self.store.hazards.discard(number)
+        self.broadphase.remove(number)
+        for index in self._indices:
+            index.pop(number, None)
+
+    def _put(self, body: Body, pieces: Sequence[Piece]) -> None:
+        """Enter a body everywhere but in the store and the broadphase, which take a whole batch at once."""
+        self.bodies[body.id] = body
+        self.pieces[body.id] = pieces
+        if body.hazard:
+            self.store.hazards.add(body.id)
+        if not self.holds_still(body):
+            box = swept_bounds(body)
+            for index in self._indices_of(body):
+                index[body.id] = box
+        elif isinstance(body.shape, Mesh) and body.shape.parts.shell and pieces:
+            self._shelled[body.id] = bounds_of_pieces(pieces)
+
+    def _commit(self, changes: list[Change]) -> None:
+        """Bring the indices up to date with a batch of changes, and pass it on to the world's followers."""
+        bodies = (body for change in changes for body in (change.before, change.after) if body)
+        if not all(map(self.holds_still, bodies)):
+            for index in self._indices:
+                index.changed()
+            effects = (self.bodies[number].effect for number in self.volumes)
+            self.has_logic = bool(self.fleeting or self.powered) or any(
+                effect and effect.sets for effect in effects
+            )
+        added = {
+            change.body: change.new_pieces for change in changes if change.after and self.holds_still(change.after)
+        }
+        self.store.add(added)
+        self.broadphase.add(added)
+        self.revision += 1
+        self._extent = None
+        last_cursor = self.cursor
+        self.cursor = ChangeCursor()
+        last_cursor.changes = list(changes)
+        last_cursor.next = self.cursor
+
     def _indices_of(self, body: Body) -> list[BoundsIndex]:
+        """Return the indices in which a volume or a mover belongs."""
         if body.effect:
-            return [self.volumes, *[self.relays] * body.effect.relay]
-        waits, powered = body.motion and body.motion.start in ("ridden", "near"), body.motion and body.motion.power
-        wanted = (self.triggered, waits), (self.fleeting, body.is_fleeting), (self.powered, powered)
-        return [self.movers, *(index for index, has in wanted if has)]
+            return [self.volumes, self.relays] if body.effect.relay else [self.volumes]
+        indices = [self.movers]
+        if body.motion and body.motion.start in ("ridden", "near"):
+            indices.append(self.triggered)
+        if body.is_fleeting:
+            indices.append(self.fleeting)
+        if body.motion and body.motion.power:
+            indices.append(self.powered)
+        return indices
 
     def holds_still(self, body: Body) -> bool:
-        """Whether a body is solid and stays where it is, so that the broadphase has it."""
+        """Return whether a body is solid and stays where it is, so that the broadphase has it."""
         return not (body.effect or (self.live and (body.motion or body.is_fleeting)))
 
     def bounds(self) -> Bounds:
-        """The box round all solid bodies, wherever they move. An empty world has a small one at the origin."""
+        """Return the box round all solid bodies, wherever they move. An empty world has a small one."""
         if self._extent is None:
             boxes = [box for box in (self.broadphase.extent(), *self.movers.values()) if box]
             self._extent = union(boxes) if boxes else (-1.0, 0.0, -1.0, 1.0, 0.0, 1.0)
         return self._extent
 
     def lowest(self) -> float:
-        """The height under which there is no body and no volume."""
+        """Return the height under which there is no body and no volume."""
         return min(self.bounds()[1], self.volumes.lowest)
 
     def near(self, box: Bounds, without: Collection[int] = ()) -> list[Piece]:
-        """The pieces whose bounds touch a box, in order of body id, leaving out those of some bodies."""
+        """Return the pieces whose bounds touch a box, in order of body id, less those of some bodies."""
         return self.broadphase.query(box, without)
 
     def ray(self, origin: Vec, direction: Vec, length: float, without: Collection[int] = ()) -> RayHit | None:
+        """Return where a ray with a unit direction first meets a static body that is not in `without`."""
         box = grown(bounds_of((origin, advance(origin, direction, length))), 1e-9)
         pieces, meshes = self.broadphase.entries(box, without)
         for mesh in meshes:
@@ -203,26 +253,28 @@ class World:
 
     @property
     def has_shells(self) -> bool:
+        """Whether any static body is a closed mesh."""
         return bool(self._shelled)
 
     def shell_around(self, point: Vec) -> Body | None:
-        """The mesh body, if any, whose closed shell holds this point. Its polygons alone cannot tell."""
+        """Return the mesh body, if any, whose closed shell holds a point. Its polygons cannot tell."""
         if not any(touching(box, (*point, *point)) for box in self._shelled.values()):
             return None
         return self.bodies.get(int(self.shells_around(np.array([point]))[0]))
 
     def shells_around(self, points: Floats) -> Ints:
-        """For points (N, 3), the lowest id of a body whose closed shell holds each, or -1."""
-        found = np.full(len(points), -1)
+        """Return, for each of the points (N, 3), the lowest id of a body whose closed shell holds it, or -1."""
+        holders = np.full(len(points), -1)
         if not len(points):
-            return found
-        whole = extent(boxes := np.hstack((points, points)))
-        for number in sorted(
-            (number for number, box in self._shelled.items() if touching(box, whole)), reverse=True
-        ):
-            body, rows = self.bodies[number], np.flatnonzero(boxes_touch(boxes, np.array(self._shelled[number])))
+            return holders
+        point_boxes = np.hstack((points, points))
+        whole = extent(point_boxes)
+        candidates = [number for number, box in self._shelled.items() if touching(box, whole)]
+        for number in sorted(candidates, reverse=True):
+            body = self.bodies[number]
             assert isinstance(body.shape, Mesh) and body.shape.parts.shell
+            rows = np.flatnonzero(boxes_touch(point_boxes, np.array(self._shelled[number])))
             axes = np.array(rotation_matrix(body.transform.rotation)).T
-            local = dots(axes, (points[rows] - body.transform.position)[:, None])
-            found[rows[body.shape.parts.shell.contains(local)]] = number
-        return found
+            local_points = dots(axes, (points[rows] - body.transform.position)[:, None])
+            holders[rows[body.shape.parts.shell.contains(local_points)]] = number
+        return holders
