@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 from sandbox.edges.hanging import standoffs
 from sandbox.geometry.transform import Transform
@@ -20,43 +21,50 @@ Path = tuple[Vec, ...]
 
 
 def climb_path(kcc: Kcc, grip: Grip) -> Path | None:
-    """The path from where the capsule is to standing on this ledge, or None if there is no room."""
-    space, settings = kcc.space, kcc.settings
-    point, out = grip.point, grip.out
+    """Return the path from where the capsule is to standing on a ledge, or None if there is no room."""
+    settings = kcc.settings
+    x, y, z = grip.point
     for inset in _INSETS:
         for lift in _LIFTS:
-            height = point[1] + lift * settings.radius + TOUCHING / 2
-            over = advance((point[0], height, point[2]), out, -inset * settings.radius)
-            lead = _way_up(kcc, grip, height)
-            if not lead or not is_clear(kcc, (lead[-1], over)):
+            height = y + lift * settings.radius + TOUCHING / 2
+            over = advance((x, height, z), grip.out, -inset * settings.radius)
+            way_up = _way_up(kcc, grip, height)
+            if not way_up or not is_clear(kcc, (way_up[-1], over)):
                 continue
-            drop = space.cast(over, DOWN, height - point[1] + settings.radius * settings.max_gradient + TOUCHING)
-            end = raised(over, -(drop or 0.0))
-            support = None if drop is None else find_support(space, settings, end)
+            drop = kcc.space.cast(over, DOWN, height - y + settings.radius * settings.max_gradient + TOUCHING)
+            if drop is None:
+                continue
+            end = raised(over, -drop)
+            support = find_support(kcc.space, settings, end)
             # Behind a thin rim there may be nothing, and its far brink is no place to be left.
-            if support and (inset == _INSETS[-1] or support.kind == "step" or _squarely_on(kcc, end)):
-                return (*lead, over, end)
+            if support and (inset == _INSETS[-1] or support.kind == "step" or _is_on_a_face(kcc, end)):
+                return (*way_up, over, end)
     return None
 
 
 def _way_up(kcc: Kcc, grip: Grip, height: float) -> Path | None:
-    """From under an overhang, from against the rim, or past trim, the capsule must first come out."""
-    start, (least, most) = kcc.position, standoffs(kcc.settings)
+    """Return a clear path up to a height in front of a ledge.
+
+    From under an overhang, from against the rim, or past trim, the capsule must first come out.
+    """
+    start = kcc.position
+    least, most = standoffs(kcc.settings)
+    distance_out = dot(sub(start, grip.point), grip.out)
     for standoff in (least, least + (most - least) / 3, most):
-        clear = advance(start, grip.out, max(0.0, standoff - dot(sub(start, grip.point), grip.out)))
-        up = (clear[0], height, clear[2])
-        for lead in ((start, up), (start, clear, up)):
-            if is_clear(kcc, lead):
-                return lead
+        outside = advance(start, grip.out, max(0.0, standoff - distance_out))
+        top = (outside[0], height, outside[2])
+        for path in ((start, top), (start, outside, top)):
+            if is_clear(kcc, path):
+                return path
     return None
 
 
-def _squarely_on(kcc: Kcc, foot: Vec) -> bool:
+def _is_on_a_face(kcc: Kcc, foot: Vec) -> bool:
     return any(contact.on_face and contact.ny > WALL_Y for contact in kcc.space.contacts(foot, TOUCHING))
 
 
 def mantle(kcc: Kcc, aim: Vec, height: float = MANTLE[1]) -> tuple[Grip, Path] | None:
-    """The nearest ledge that is aimed at and low enough to mantle, with the path onto it."""
+    """Return the nearest ledge that is aimed at and low enough to mantle, with the path onto it."""
     foot = kcc.position[1]
     for grip in ledges_ahead(kcc, foot + MANTLE[0], foot + height, aim):
         if path := climb_path(kcc, grip):
@@ -65,22 +73,25 @@ def mantle(kcc: Kcc, aim: Vec, height: float = MANTLE[1]) -> tuple[Grip, Path] |
 
 
 def carry_path(kcc: Kcc, path: Path, was: Transform, now: Transform) -> Path:
-    """What is left of a climb after an edit moved its body from `was` to `now`. Empty if it cannot go on."""
+    """Return what is left of a climb after its body moved from `was` to `now`, or () if it cannot go on."""
     path = (kcc.position, *(was.carry(point, now) for point in path[1:]))
     return path if is_clear(kcc, path) and find_support(kcc.space, kcc.settings, path[-1]) else ()
 
 
 def is_clear(kcc: Kcc, path: Sequence[Vec]) -> bool:
-    legs = [(a, unit(sub(b, a)), math.dist(a, b)) for a, b in zip(path, path[1:]) if a != b]
-    return all(kcc.space.cast(*leg) is None for leg in legs)
+    """Return whether the capsule can follow a path without meeting anything."""
+    for start, end in pairwise(path):
+        if start != end and kcc.space.cast(start, unit(sub(end, start)), math.dist(start, end)) is not None:
+            return False
+    return True
 
 
 def remaining_path(path: Path, share: float) -> Path:
-    """What is left of a path after this share of its length. It starts at the place reached."""
-    left = share * sum(map(math.dist, path, path[1:]))
-    for index, (a, b) in enumerate(zip(path, path[1:])):
-        length = math.dist(a, b)
-        if left < length and share < 1:
-            return (lerp(a, b, left / length), *path[index + 1 :])
-        left -= length
+    """Return what is left of a path after a share of its length. The result starts at the place reached."""
+    distance = share * sum(map(math.dist, path, path[1:]))
+    for index, (start, end) in enumerate(pairwise(path)):
+        length = math.dist(start, end)
+        if distance < length and share < 1:
+            return (lerp(start, end, distance / length), *path[index + 1 :])
+        distance -= length
     return path[-1:]

@@ -43,7 +43,8 @@ from sandbox.records import tick_record
 
 ARM = 0.25  # how far past its radius the capsule can reach a ledge
 HAND = 0.2  # how far to each side the hands hold
-_AIMED = math.cos(math.radians(60)) - ROUNDING
+_AIMED = math.cos(math.radians(60)) - ROUNDING  # the least cosine between the aim and the way into a ledge
+_MAX_SHIMMY_LEGS = 8  # ledges and joints that one shimmy may pass
 
 
 @tick_record
@@ -68,96 +69,124 @@ class Grip:
 
     @property
     def point(self) -> Vec:
+        """The place that the hands hold."""
         start = self.ledge.edge.at(self.at)
         return lerp(start, self.joint.second.edge.at(self.joint.enter), self.share) if self.joint else start
 
     @property
     def out(self) -> Vec:
+        """The horizontal direction away from the wall."""
         if self.joint is None:
             return self.ledge.edge.out
         return from_heading(heading(self.ledge.edge.out) + self.joint.turn * self.share)
 
 
 def hang_position(kcc: Kcc, grip: Grip) -> Vec:
-    """Where the capsule hangs. It swings round an outer corner, and turns on the spot in an inner one."""
+    """Return where the capsule hangs. It swings round an outer corner, and turns on the spot in an inner one."""
     joint = grip.joint
     if joint is None or joint.turn >= 0:
-        point, out = grip.point, grip.out
+        point = grip.point
+        out = grip.out
         return hanging_foot(point, out, kcc.settings, find_standoff(kcc.space, kcc.settings, point, out))
-    ends = hang_position(kcc, Grip(joint.first, joint.leave)), hang_position(kcc, Grip(joint.second, joint.enter))
-    return lerp(*ends, grip.share)
+    start = hang_position(kcc, Grip(joint.first, joint.leave))
+    end = hang_position(kcc, Grip(joint.second, joint.enter))
+    return lerp(start, end, grip.share)
 
 
 def ledges_ahead(kcc: Kcc, low: float, high: float, aim: Vec) -> Iterator[Grip]:
-    """The nearest place on each ledge between two heights that is in reach and aimed at, nearest first."""
-    (x, _, z), settings = kcc.position, kcc.settings
-    reach, least = settings.radius + ARM, _AIMED * norm(aim)
-    found: list[tuple[float, float, int, Grip]] = []
-    for ledge in kcc.nearby.around((x, (low + high) / 2, z), reach + settings.hang_reach, (high - low) / 2):
-        if -dot(aim, ledge.edge.out) >= least:
-            grip = Grip(ledge, ledge.nearest(kcc.position))
-            point = grip.point
-            distance = horizontal_distance(point, kcc.position)
-            if not low <= point[1] <= high or dot(sub(kcc.position, point), ledge.edge.out) <= 0:
-                continue
-            if distance <= reach or distance <= reach + _extra_reach(kcc, grip):
-                found.append((round(distance, 9), -point[1], len(found), grip))
-    return (grip for *_, grip in sorted(found))
+    """Return the nearest grip on each ledge between two heights that is in reach and aimed at.
+
+    The nearest comes first, and of equally near ones the highest.
+    """
+    foot = kcc.position
+    reach = kcc.settings.radius + ARM
+    least_aim = _AIMED * norm(aim)
+    middle = (foot[0], (low + high) / 2, foot[2])
+    grips = []
+    for ledge in kcc.nearby.around(middle, reach + kcc.settings.hang_reach, (high - low) / 2):
+        if -dot(aim, ledge.edge.out) < least_aim:
+            continue
+        grip = Grip(ledge, ledge.nearest(foot))
+        point = grip.point
+        if not low <= point[1] <= high or dot(sub(foot, point), ledge.edge.out) <= 0:
+            continue
+        distance = horizontal_distance(point, foot)
+        if distance <= reach or distance <= reach + _extra_reach(kcc, grip):
+            grips.append(grip)
+    grips.sort(key=lambda grip: (round(horizontal_distance(grip.point, foot), 9), -grip.point[1]))
+    return iter(grips)
 
 
 def _extra_reach(kcc: Kcc, grip: Grip) -> float:
-    """A bevel, a lean or trim keeps the capsule away from a ledge, and the catching distance grows to match."""
+    """Return how far a bevel, a lean or trim keeps the capsule from a ledge. Its reach grows to match."""
     least, most = standoffs(kcc.settings)
-    if standoff := grip.ledge.kind == "grab" and find_standoff(kcc.space, kcc.settings, grip.point, grip.out):
-        return standoff - least
+    if grip.ledge.kind == "grab":
+        standoff = find_standoff(kcc.space, kcc.settings, grip.point, grip.out)
+        if standoff:
+            return standoff - least
     travelled = kcc.space.cast(kcc.position, scale(grip.out, -1.0), ARM)
-    return 0.0 if travelled is None else min(most, dot(sub(kcc.position, grip.point), grip.out) - travelled) - least
+    if travelled is None:
+        return 0.0
+    distance_out = dot(sub(kcc.position, grip.point), grip.out)
+    return min(most, distance_out - travelled) - least
 
 
 def find_grab(kcc: Kcc, before: Vec, aim: Vec, released_grip: Grip | None) -> Grip | None:
-    """The grip that the hands found in sweeping down from where the foot was `before`."""
-    settings, poses, (x, y, z) = kcc.settings, kcc.poses, kcc.position
+    """Return the grip that the hands found in sweeping down from where the foot was `before`."""
+    x, y, z = kcc.position
     if before[1] < y:
         return None
+    settings = kcc.settings
+    hands = settings.hand_height
+    reach = settings.radius + ARM + settings.hang_reach
     # A ledge that rose in this tick swept up past the hands as well.
-    hands, reach = settings.hand_height, settings.radius + ARM + settings.hang_reach
-    near = kcc.world.movers.touching((x - reach, y + hands, z - reach, x + reach, before[1] + hands, z + reach))
-    rises = {n: poses.pose(n).transform.position[1] - poses.earlier(n).transform.position[1] for n in near}
-    top = before[1] + max(0.0, *rises.values()) if rises else before[1]
+    movers = kcc.world.movers.touching((x - reach, y + hands, z - reach, x + reach, before[1] + hands, z + reach))
+    rises = {mover: max(0.0, kcc.poses.rise(mover)) for mover in movers}
+    top = before[1] + max(rises.values()) if rises else before[1]
     if top <= y:
         return None
     for grip in ledges_ahead(kcc, y + hands, top + hands, aim):
-        if rises and grip.point[1] > before[1] + hands + max(0.0, rises.get(grip.ledge.body, 0.0)):
+        if rises and grip.point[1] > before[1] + hands + rises.get(grip.ledge.body, 0.0):
             continue
-        if grip.ledge.kind == "grab" and not (released_grip and _same_ledge(grip, released_grip)):
-            for each in (_with_room_for_hands(kcc, grip), grip):
-                goal = hang_position(kcc, each)
-                if kcc.space.fits(goal, OVERLAP) and kcc.can_slide_to(goal):
-                    return each
+        if grip.ledge.kind != "grab" or (released_grip and _same_ledge(grip, released_grip)):
+            continue
+        for candidate in (_with_room_for_hands(kcc, grip), grip):
+            goal = hang_position(kcc, candidate)
+            if kcc.space.fits(goal, OVERLAP) and kcc.can_slide_to(goal):
+                return candidate
     return None
 
 
 def regrip(kcc: Kcc, grip: Grip, was: Transform, now: Transform) -> Grip | None:
     """Find a grip again after an edit moved its body from `was` to `now`. The capsule must be able to get to it."""
-    point, out = was.carry(grip.point, now), unit(horizontal(was.carry_direction(grip.out, now)))
+    point = was.carry(grip.point, now)
+    out = unit(horizontal(was.carry_direction(grip.out, now)))
     candidates = []
     for ledge in kcc.nearby.around(point, 2 * LINK + kcc.settings.radius, 2 * LINK, GRABS):
         candidates.append(Grip(ledge, ledge.nearest(point)))
-        if grip.joint and (joint := _joint(kcc, ledge, True)):
+        joint = _joint(kcc, ledge, forward=True) if grip.joint else None
+        if joint:
             candidates.append(Grip(ledge, joint.leave, joint, grip.share))
-    near = [each for each in candidates if math.dist(each.point, point) <= LINK and dot(each.out, out) > SAME_WAY]
-    for each in sorted(near, key=lambda each: round(math.dist(each.point, point) - dot(each.out, out), 9)):
-        goal = hang_position(kcc, each)
-        if math.dist(goal, kcc.position) < kcc.settings.radius and kcc.can_slide_to(goal):
-            return each
+
+    def mismatch(candidate: Grip) -> float:
+        return round(math.dist(candidate.point, point) - dot(candidate.out, out), 9)
+
+    for candidate in sorted(candidates, key=mismatch):
+        if math.dist(candidate.point, point) <= LINK and dot(candidate.out, out) > SAME_WAY:
+            goal = hang_position(kcc, candidate)
+            if math.dist(goal, kcc.position) < kcc.settings.radius and kcc.can_slide_to(goal):
+                return candidate
     return None
 
 
 def shimmy_target(kcc: Kcc, grip: Grip, forward: bool, distance: float) -> Grip | None:
-    """The grip this far along the chain, or as far as the hands and the capsule fit. None if that is no way."""
+    """Return the grip this far along the chain, or as far as the hands fit, or None if it is blocked."""
     start = grip
-    for _ in range(8):
-        grip, distance = _advance(kcc, grip, forward, distance)
+    for _ in range(_MAX_SHIMMY_LEGS):
+        if grip.joint:
+            grip, distance = _advance_in_joint(kcc, grip, grip.joint, forward, distance)
+        else:
+            grip, distance = _advance_on_ledge(kcc, grip, forward, distance)
         if distance <= 0:
             break
     goal = hang_position(kcc, grip)
@@ -166,69 +195,79 @@ def shimmy_target(kcc: Kcc, grip: Grip, forward: bool, distance: float) -> Grip 
     return grip if kcc.can_slide_to(goal, ON_PATH) else None
 
 
-def _advance(kcc: Kcc, grip: Grip, forward: bool, distance: float) -> tuple[Grip, float]:
-    """Move within one ledge or joint. Returns the new grip and the distance still to go."""
+def _advance_in_joint(kcc: Kcc, grip: Grip, joint: Joint, forward: bool, distance: float) -> tuple[Grip, float]:
+    """Move within one joint, and return the new grip and the distance still to go."""
+    gap = math.dist(joint.first.edge.at(joint.leave), joint.second.edge.at(joint.enter))
+    length = max(abs(joint.turn) * (kcc.settings.radius + HANG_GAP), gap)
+    to_exit = length * (1 - grip.share if forward else grip.share)
+    if distance < to_exit:
+        sign = 1.0 if forward else -1.0
+        return replace(grip, share=grip.share + sign * distance / length), 0.0
+    exit_grip = Grip(joint.second, joint.enter) if forward else Grip(joint.first, joint.leave)
+    return exit_grip, distance - to_exit
+
+
+def _advance_on_ledge(kcc: Kcc, grip: Grip, forward: bool, distance: float) -> tuple[Grip, float]:
+    """Move along one ledge, up to its joint, and return the new grip and the distance still to go."""
     sign = 1.0 if forward else -1.0
-    if joint := grip.joint:
-        gap = math.dist(joint.first.edge.at(joint.leave), joint.second.edge.at(joint.enter))
-        length = max(abs(joint.turn) * (kcc.settings.radius + HANG_GAP), gap)
-        left = length * (1 - grip.share if forward else grip.share)
-        if distance < left:
-            return replace(grip, share=grip.share + sign * distance / length), 0.0
-        return Grip(joint.second, joint.enter) if forward else Grip(joint.first, joint.leave), distance - left
     ledge = grip.ledge
     to_end = ledge.end - grip.at if forward else grip.at - ledge.start
     if to_end > distance + HAND + 4 * kcc.settings.radius:
         return Grip(ledge, grip.at + sign * distance), 0.0
     joint = _joint(kcc, ledge, forward)
-    left = max(0.0, sign * ((joint.leave if forward else joint.enter) - grip.at)) if joint else to_end
-    room = (
-        math.inf
-        if joint and joint.turn < -CORNER_TURN
-        else max(0.0, to_end + _hold_beyond(kcc, ledge, forward) - HAND)
-    )
-    if not joint or min(distance, room) <= left:
-        return Grip(ledge, grip.at + sign * min(distance, left, room)), 0.0
-    return Grip(joint.first, joint.leave, joint, 0.0 if forward else 1.0), min(distance, room) - left
+    # The leading hand must have something to hold, which an inner corner always gives it.
+    if not (joint and joint.turn < -CORNER_TURN):
+        room = max(0.0, to_end + _hold_beyond(kcc, ledge, forward) - HAND)
+        distance = min(distance, room)
+    if joint is None:
+        return Grip(ledge, grip.at + sign * min(distance, to_end)), 0.0
+    joint_place = joint.leave if forward else joint.enter
+    to_joint = max(0.0, sign * (joint_place - grip.at))
+    if distance <= to_joint:
+        return Grip(ledge, grip.at + sign * distance), 0.0
+    return Grip(joint.first, joint.leave, joint, 0.0 if forward else 1.0), distance - to_joint
 
 
 def _hold_beyond(kcc: Kcc, ledge: Ledge, forward: bool) -> float:
-    """How much of the chain past the end of a ledge a hand can hold, counted no further than it matters."""
+    """Return how much of the chain past the end of a ledge a hand can hold, or infinity if it is ample."""
     held = 0.0
     while held < 2 * HAND:
         near = kcc.nearby.around(ledge.b if forward else ledge.a, LINK, LINK)
-        following = neighbour(ledge, [each for each in near if each.has_handhold], forward)
+        following = neighbour(ledge, [other for other in near if other.has_handhold], forward)
         if following is None:
             return held
-        ledge, held = following, held + following.length
+        ledge = following
+        held += following.length
     return math.inf
 
 
 def _with_room_for_hands(kcc: Kcc, grip: Grip) -> Grip:
-    """The grip moved in from the end of its chain, so that neither hand holds air."""
+    """Return the grip moved in from the end of its chain, so that neither hand holds air."""
     least, most = hand_range(kcc, grip.ledge)
     return Grip(grip.ledge, clamp(grip.at, least, most)) if least <= most else grip
 
 
 def hand_range(kcc: Kcc, ledge: Ledge) -> tuple[float, float]:
-    """The first and the last place on a ledge at which both hands have something to hold."""
-    least = max(ledge.start, ledge.start + HAND - _hold_beyond(kcc, ledge, False))
-    return least, min(ledge.end, ledge.end - HAND + _hold_beyond(kcc, ledge, True))
+    """Return the first and the last place on a ledge at which both hands have something to hold."""
+    first = max(ledge.start, ledge.start + HAND - _hold_beyond(kcc, ledge, forward=False))
+    last = min(ledge.end, ledge.end - HAND + _hold_beyond(kcc, ledge, forward=True))
+    return first, last
 
 
 def _corner_size(kcc: Kcc) -> float:
-    """How far from the ends of two ledges the capsule may pass from one to the other."""
+    """Return how far from the ends of two ledges the capsule may pass from one to the other."""
     return 3 * kcc.settings.radius + HAND_OVER
 
 
 def _joint(kcc: Kcc, ledge: Ledge, forward: bool) -> Joint | None:
-    """The joint to the next grab ledge in this direction."""
+    """Return the joint to the next grab ledge in this direction, if there is one."""
     reach = _corner_size(kcc)
     near = kcc.nearby.around(ledge.b if forward else ledge.a, reach, reach, GRABS)
     pairs = [(ledge, other) if forward else (other, ledge) for other in near if other != ledge]
-    inner = [joint for first, second in pairs if (joint := _inner_corner(kcc, first, second))]
-    if inner:
-        return min(inner, key=lambda joint: joint.leave if forward else -joint.enter)
+    corners = [_inner_corner(kcc, first, second) for first, second in pairs]
+    inner_corners = [joint for joint in corners if joint]
+    if inner_corners:
+        return min(inner_corners, key=lambda joint: joint.leave if forward else -joint.enter)
     other = neighbour(ledge, near, forward)
     if other is None:
         return None
@@ -239,12 +278,13 @@ def _joint(kcc: Kcc, ledge: Ledge, forward: bool) -> Joint | None:
 
 
 def _inner_corner(kcc: Kcc, first: Ledge, second: Ledge) -> Joint | None:
-    """The joint where the lines along which the capsule hangs from two ledges cross, if they do."""
+    """Return the joint where the lines along which the capsule hangs from two ledges cross, if they do."""
     turn = turn_between(heading(first.edge.out), heading(second.edge.out))
     if not -SLOT_TURN < turn < -STRAIGHT_TURN or dot(sub(second.b, first.a), first.edge.out) <= 0:
         return None
-    start, other = (hanging_foot(each.edge.a, each.edge.out, kcc.settings) for each in (first, second))
-    crossing = dot(sub(other, start), second.edge.out) / dot(first.edge.along, second.edge.out)
+    first_foot = hanging_foot(first.edge.a, first.edge.out, kcc.settings)
+    second_foot = hanging_foot(second.edge.a, second.edge.out, kcc.settings)
+    crossing = dot(sub(second_foot, first_foot), second.edge.out) / dot(first.edge.along, second.edge.out)
     leave = Grip(first, clamp(crossing, first.start, first.end))
     enter = Grip(second, second.nearest(hang_position(kcc, leave)))
     slack = _corner_size(kcc)
@@ -256,14 +296,15 @@ def _inner_corner(kcc: Kcc, first: Ledge, second: Ledge) -> Joint | None:
 
 
 def _same_ledge(grip: Grip, other: Grip) -> bool:
-    """Whether two grips are on one ledge as a player sees it, whatever bodies that is made of."""
-    edge, offset = other.ledge.edge, sub(grip.point, other.point)
-    return (
-        grip.ledge.edge.key == edge.key or norm(cross(offset, edge.along)) <= LINK and dot(grip.out, edge.out) > 0
-    )
+    """Return whether two grips are on one ledge as a player sees it, whatever bodies that is made of."""
+    edge = other.ledge.edge
+    if grip.ledge.edge.key == edge.key:
+        return True
+    distance_from_line = norm(cross(sub(grip.point, other.point), edge.along))
+    return distance_from_line <= LINK and dot(grip.out, edge.out) > 0
 
 
 def direction_along(grip: Grip) -> Vec:
-    """The horizontal direction in which the chain runs at a grip."""
+    """Return the horizontal direction in which the chain runs at a grip."""
     out = grip.out
     return out[2], 0.0, -out[0]

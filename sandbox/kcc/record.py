@@ -1,4 +1,4 @@
-"""What a move is asked, and what it tells."""
+"""The flags that a move takes, and the records that it returns."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -6,13 +6,15 @@ from enum import Enum, IntFlag, auto
 from typing import Literal
 
 from sandbox.edges.model import Ledge
-from sandbox.geometry.vec import ZERO, Vec
+from sandbox.geometry.vec import ZERO, Vec, add
 from sandbox.physics.body import Body
 from sandbox.physics.obstacle import Contact
 from sandbox.records import tick_record
 
 
 class MoveFlags(IntFlag):
+    """The options of one move."""
+
     NONE = 0
     STAY_ON_EDGES = 1  # keep half a radius from every ledge that is not a step, and never leave the ground
     SLIDE_ON_CEILINGS = 2  # in the air, a sloping ceiling lowers the capsule and does not stop it
@@ -20,7 +22,7 @@ class MoveFlags(IntFlag):
 
 @tick_record
 class Support:
-    """What a grounded capsule stands on."""
+    """The surface that a grounded capsule stands on."""
 
     kind: Literal["floor", "step", "held"]  # a walkable surface, the rim of a step, or wedged between slopes
     body: int
@@ -29,8 +31,14 @@ class Support:
     anchor: float | None = None  # the height at which it was last held, while it is climbing out
     slipping: bool = False  # it is working its way off a rim that has become too high to be a step
 
+    def shifted(self, offset: Vec) -> "Support":
+        """Return the same support with its point moved by an offset."""
+        return Support(self.kind, self.body, add(self.point, offset), self.normal, self.anchor, self.slipping)
+
 
 class StopKind(Enum):
+    """The kinds of thing that can turn or stop a move."""
+
     CRUSHED = auto()
     BRINK = auto()
     LEDGE = auto()
@@ -42,7 +50,7 @@ class StopKind(Enum):
 
 @tick_record
 class Stop:
-    """What turned or stopped a move. `str` makes the words for it."""
+    """The thing that turned or stopped a move. `str` describes it in words."""
 
     kind: StopKind
     body: Body | None = None
@@ -50,12 +58,15 @@ class Stop:
 
     @staticmethod
     def at(contact: Contact) -> "Stop":
+        """Classify a contact as a ceiling, a slope, a low rise or a wall."""
         piece = contact.obstacle.piece
         if contact.ny < -0.1:
             return Stop(StopKind.CEILING, piece.body)
         if contact.ny > 0.01 and contact.on_face:
             return Stop(StopKind.SLOPE, piece.body, round(math.degrees(math.acos(min(contact.ny, 1.0)))))
-        if (rise := piece.bounds[4] - contact.foot[1]) < contact.obstacle.size[1] / 2:
+        _, height = contact.obstacle.size
+        rise = piece.bounds[4] - contact.foot[1]
+        if rise < height / 2:
             return Stop(StopKind.RISE, piece.body, round(rise, 2))
         return Stop(StopKind.WALL, piece.body)
 
@@ -96,15 +107,19 @@ class Move:
     waypoints: tuple[Vec, ...] = ()  # the places between its substeps, if it had several
 
     def copy(self) -> "Move":
+        """Return a copy that shares no list with this record."""
         return replace(self, contacts=list(self.contacts), fences=list(self.fences))
 
     @property
     def stop(self) -> Stop | None:
-        return self.forced_stop or (Stop.at(self.contacts[-1]) if self.contacts else None)
+        """The last thing that turned or stopped the move, if anything did."""
+        if self.forced_stop:
+            return self.forced_stop
+        return Stop.at(self.contacts[-1]) if self.contacts else None
 
     @property
     def stopped_by(self) -> str:
-        """The same in words, or nothing."""
+        """The stop in words, or an empty string."""
         return str(self.stop or "")
 
     @property
@@ -113,4 +128,5 @@ class Move:
 
     @property
     def made(self) -> Vec:
+        """The step that was really made."""
         return self.end[0] - self.start[0], self.end[1] - self.start[1], self.end[2] - self.start[2]

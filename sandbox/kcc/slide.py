@@ -33,28 +33,29 @@ def slide_horizontal(
     move: Move,
     duck: bool = False,
 ) -> tuple[Vec, list[Contact]]:
-    """Go as near to a target, seen from above, as walls and fences allow. Also returns what blocked it.
+    """Go as near to a target, seen from above, as walls and fences allow. Return the foot and what blocked it.
 
     Walkable surfaces lift the capsule without turning it. Steeper ones turn it, and never lift it. With `duck`,
     ceilings lower it in the same way.
     """
-    walkable, blockers = settings.walkable_y, list[Contact]()
+    walkable = settings.walkable_y
+    blockers: list[Contact] = []
     for _ in range(_MAX_ITERATIONS):
         move.iterations += 1
         x, y, z = foot
-        wanted = target[0] - x, target[1] - z
-        contacts = drop_seam_contacts(space.contacts(foot, math.hypot(*wanted) / walkable + TOUCHING))
+        wanted = (target[0] - x, target[1] - z)
+        distance = math.hypot(*wanted)
+        contacts = drop_seam_contacts(space.contacts(foot, distance / walkable + TOUCHING))
         ceilings: list[_Slope] = []
-        if duck and any(-1 < c.ny <= CEILING_Y for c in contacts):
-            reach = math.hypot(*wanted) / min(walkable, -CEILING_Y) + TOUCHING
-            contacts = drop_seam_contacts(space.contacts(foot, reach))
-            ceilings = [(-c.nx / c.ny, -c.nz / c.ny, -c.gap / c.ny) for c in contacts if c.ny <= CEILING_Y]
-        floors = [(-c.nx / c.ny, -c.nz / c.ny, -c.gap / c.ny) for c in contacts if c.ny >= walkable]
+        if duck and any(-1 < contact.ny <= CEILING_Y for contact in contacts):
+            contacts = drop_seam_contacts(space.contacts(foot, distance / min(walkable, -CEILING_Y) + TOUCHING))
+            ceilings = [_slope_of(contact) for contact in contacts if contact.ny <= CEILING_Y]
+        floors = [_slope_of(contact) for contact in contacts if contact.ny >= walkable]
         ground = _ground_slope(floors, support, wanted) if support else _FLAT
         walls = _wall_lines(contacts, walkable, ground, floors, ceilings) if len(floors) < len(contacts) else []
         ledges = fences.limits(foot) if fences else []
         step = nearest_2d(wanted, [line for line, _ in (*walls, *ledges)]) if walls or ledges else wanted
-        y += _rise_over(_lowest(ceilings, step) if ceilings else ground, floors, step)
+        y += _rise_over(_lowest_ceiling(ceilings, step) if ceilings else ground, floors, step)
         if step == wanted:
             return (target[0], y, target[1]), []
         blockers = list(dict.fromkeys(contact for line, contact in walls if _blocks(line, wanted, step)))
@@ -65,68 +66,92 @@ def slide_horizontal(
     return foot, blockers
 
 
+def _slope_of(contact: Contact) -> _Slope:
+    return -contact.nx / contact.ny, -contact.nz / contact.ny, -contact.gap / contact.ny
+
+
 def drop_seam_contacts(contacts: list[Contact]) -> list[Contact]:
     """Leave out the far sides of seams, whose corners lie in a surface that is already accounted for."""
     if len(contacts) < 2:
         return contacts
     kept = [contact for contact in contacts if contact.on_face]
     for contact in contacts:
-        if not contact.on_face and not any(contact.obstacle.behind(other, FLUSH) for other in kept):
+        if contact.on_face:
+            continue
+        for other in kept:
+            if contact.obstacle.behind(other, FLUSH):
+                break
+        else:
             kept.append(contact)
     return kept
 
 
 def _ground_slope(floors: list[_Slope], support: Support, wanted: Vec2) -> _Slope:
-    """The plane that a grounded capsule follows: of the floors that it touches, the one that rises most ahead."""
-    best, most = None, -math.inf
+    """Return the plane that a grounded capsule follows: of the floors that it touches, the steepest ahead."""
+    steepest = None
+    most_climb = -math.inf
     for gx, gz, rise in floors:
-        if rise >= -TOUCHING and gx * wanted[0] + gz * wanted[1] > most:
-            best, most = (gx, gz, 0.0), gx * wanted[0] + gz * wanted[1]
+        climb = gx * wanted[0] + gz * wanted[1]
+        if rise >= -TOUCHING and climb > most_climb:
+            steepest = (gx, gz, 0.0)
+            most_climb = climb
+    if steepest:
+        return steepest
     nx, ny, nz = support.normal
-    return best or (-nx / ny, -nz / ny, 0.0)
+    return -nx / ny, -nz / ny, 0.0
 
 
 def _wall_lines(
     contacts: list[Contact], walkable: float, ground: _Slope, floors: list[_Slope], ceilings: list[_Slope]
 ) -> list[tuple[Line, Contact]]:
-    """Each contact that is too steep to walk on, as the line that it makes where it meets the ground's plane.
+    """Return the line that each contact which is too steep to walk on makes where it meets the ground's plane.
 
     A ceiling makes one with every floor too, since any of them may lift the capsule into it. Where `ceilings`
     lower the capsule, they make none with the ground, and a steep slope makes one with each of them.
     """
     lines = []
     for contact in contacts:
-        if contact.ny < walkable:
-            if contact.ny >= 0:
-                planes = [ground, *ceilings]
-            else:
-                planes = floors if ceilings and contact.ny <= CEILING_Y else [ground, *floors]
-            for gx, gz, rise in planes:
-                nx, nz = contact.nx + contact.ny * gx, contact.nz + contact.ny * gz
-                length = math.hypot(nx, nz)
-                if length > NO_DIRECTION:
-                    room = (contact.gap + contact.ny * rise) / length
-                    lines.append(((nx / length, nz / length, min(0.0, -room)), contact))
+        if contact.ny >= walkable:
+            continue
+        if contact.ny >= 0:
+            planes = [ground, *ceilings]
+        elif ceilings and contact.ny <= CEILING_Y:
+            planes = floors
+        else:
+            planes = [ground, *floors]
+        for gx, gz, rise in planes:
+            nx = contact.nx + contact.ny * gx
+            nz = contact.nz + contact.ny * gz
+            length = math.hypot(nx, nz)
+            if length > NO_DIRECTION:
+                room = (contact.gap + contact.ny * rise) / length
+                lines.append(((nx / length, nz / length, min(0.0, -room)), contact))
     return lines
 
 
-def _lowest(ceilings: list[_Slope], step: Vec2) -> _Slope:
-    """The plane that a step through the air follows: that of the ceiling which lowers it most, if any does."""
-    return min((_FLAT, *ceilings), key=lambda each: each[0] * step[0] + each[1] * step[1] + each[2])
+def _lowest_ceiling(ceilings: list[_Slope], step: Vec2) -> _Slope:
+    """Return the plane of the ceiling that lowers a step through the air most, or a flat one if none lowers it."""
+
+    def height_after_step(slope: _Slope) -> float:
+        gx, gz, rise = slope
+        return gx * step[0] + gz * step[1] + rise
+
+    return min((_FLAT, *ceilings), key=height_after_step)
 
 
 def _rise_over(ground: _Slope, floors: list[_Slope], step: Vec2) -> float:
-    """How far a step lifts the capsule: along the ground, and clear of every floor ahead."""
+    """Return how far a step lifts the capsule: along the ground, and clear of every floor ahead."""
     dx, dz = step
     height = ground[0] * dx + ground[1] * dz + ground[2]
     for gx, gz, rise in floors:
-        if (needed := gx * dx + gz * dz + rise) > height:
+        needed = gx * dx + gz * dz + rise
+        if needed > height:
             height = needed
     return height
 
 
 def _blocks(line: Line, wanted: Vec2, step: Vec2) -> bool:
-    """Whether a step ends on this line, with the target beyond it."""
+    """Return whether a step ends on a line, with the target beyond it."""
     nx, nz, least = line
     return (
         nx * step[0] + nz * step[1] < least + ARRIVED
@@ -139,11 +164,12 @@ def slide_3d(space: CapsuleQueries, foot: Vec, target: Vec, substep: float) -> V
     whole = sub(target, foot)
     count = max(1, math.ceil(norm(whole) / substep))
     for _ in range(count):
-        start, goal = foot, add(foot, (whole[0] / count, whole[1] / count, whole[2] / count))
+        start = foot
+        goal = add(foot, (whole[0] / count, whole[1] / count, whole[2] / count))
         for _ in range(_MAX_ITERATIONS):
             wanted = sub(goal, foot)
             contacts = drop_seam_contacts(space.contacts(foot, norm(wanted) + TOUCHING))
-            step = nearest_3d(wanted, [(*c.normal, min(0.0, -c.gap)) for c in contacts])
+            step = nearest_3d(wanted, [(*contact.normal, min(0.0, -contact.gap)) for contact in contacts])
             if step is None or (step != wanted and norm(step) < ARRIVED):
                 break
             foot = add(foot, step)

@@ -30,34 +30,39 @@ class StepProbe:
         self._inward = unit((-contact.nx, 0.0, -contact.nz))
 
     def top(self, anchor: float | None) -> float | None:
-        """The height of the top of this step, or None if it is not one.
+        """Return the height of the top of this step, or None if it is not one.
 
         `anchor` is a height that counts as ground to rise from, for a capsule that stands on none.
         """
-        settings, foot = self._settings, self._contact.foot[1]
+        settings = self._settings
+        foot = self._contact.foot[1]
         if self._wall_at(foot + settings.radius + settings.step_height) < PROBE_INSET:
             return None  # The usual answer, and a quick one.
         tried = -math.inf
         for base in self._bases(anchor):
             if base > tried + ROUNDING:
-                tried, top = base, self._tread_below(base + settings.max_rise)
+                tried = base
+                top = self._tread_below(base + settings.max_rise)
                 if top is not None:
                     return top
         return None
 
     def has_headroom(self, top: float) -> bool:
+        """Return whether the capsule could stand on the step, whose top is at this height."""
         return not self._space.ray(self._at(PROBE_INSET, top + RAY_LIFT), UP, self._settings.height - 2 * RAY_LIFT)
 
     def _at(self, s: float, y: float) -> Vec:
+        """Return the point that is `s` metres into the obstacle, at height `y`."""
         return self._point[0] + self._inward[0] * s, y, self._point[2] + self._inward[2] * s
 
     def _rise_of(self, hit: RayHit) -> float:
-        """The gradient of a walkable surface, inward."""
+        """Return the gradient of a walkable surface, measured into the obstacle."""
         return -(hit.normal[0] * self._inward[0] + hit.normal[2] * self._inward[2]) / hit.normal[1]
 
     def _bases(self, anchor: float | None) -> Iterator[float]:
-        """Heights of the treads in front of the obstacle, nearest first, as far out as the capsule is wide."""
-        settings, foot = self._settings, self._contact.foot[1]
+        """Yield the heights of the treads in front, nearest first, as far out as the capsule is wide."""
+        settings = self._settings
+        foot = self._contact.foot[1]
         if anchor is not None:
             yield anchor
         start = foot + max(settings.radius, settings.step_height)
@@ -71,31 +76,36 @@ class StepProbe:
                 ground[index] = hit if hit and hit.distance and hit.normal[1] >= settings.walkable_y else None
             return ground[index]
 
-        found = False
+        has_tread = False
         for index in range(math.ceil(2 * settings.radius / spacing)):
-            if found and index * spacing > settings.radius:
+            if has_tread and index * spacing > settings.radius:
                 return
             near = sample(index)
-            far = sample(index + 2) if near else None
-            if near and far and abs(near.point[1] - far.point[1]) <= _DEPTH * settings.max_gradient + SAME_TREAD:
-                found = True
+            if near is None:
+                continue
+            far = sample(index + 2)
+            if far and abs(near.point[1] - far.point[1]) <= _DEPTH * settings.max_gradient + SAME_TREAD:
+                has_tread = True
                 yield min(near.point[1], far.point[1] + self._rise_of(far) * _DEPTH)
 
     def _wall_at(self, y: float) -> float:
-        """How far in something too steep to walk on reaches this height."""
+        """Return how far in something too steep to walk on reaches this height."""
         back = self._settings.radius
         hit = self._space.ray(self._at(-back, y), self._inward, 2 * back + 2 * TREAD + self._settings.step_height)
         return hit.distance - back if hit and hit.normal[1] < self._settings.walkable_y else math.inf
 
     def _tread_below(self, limit: float) -> float | None:
-        """The height of the first tread that is deep enough, unless the obstacle passes `limit` before it."""
-        settings, contact = self._settings, self._contact
+        """Return the height of the first deep tread, or None if the obstacle passes `limit` before it."""
+        settings = self._settings
+        contact = self._contact
         if contact.ny > WALL_Y and self._point[1] > limit:
             return None
         wall = self._wall_at(limit + PROBE_INSET)
         # A fence that is too thin for a probe to find still has to be cleared.
         crest = contact.obstacle.piece.bounds[4]
-        top = max(contact.foot[1], crest if crest <= limit and contact.obstacle.piece.solid.flat else -math.inf)
+        top = contact.foot[1]
+        if crest <= limit and contact.obstacle.piece.solid.flat:
+            top = max(top, crest)
         s = PROBE_INSET
         for _ in range(_MOST_RISERS):
             if s + _DEPTH > wall:

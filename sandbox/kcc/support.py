@@ -20,7 +20,10 @@ _MAX_RIM_SLIPS = 32  # short ones, which follow the capsule's round end closely
 def find_support(
     space: CapsuleQueries, settings: Settings, foot: Vec, anchor: float | None = None
 ) -> Support | None:
-    """What the capsule stands on here, if it stands."""
+    """Return what the capsule stands on here, or None if it does not stand.
+
+    `anchor` is the height at which it was last held between slopes, which counts as ground to step up from.
+    """
     touching = space.contacts(foot, TOUCHING)
     under = [contact for contact in touching if contact.ny > WALL_Y]
     if not under:
@@ -32,8 +35,10 @@ def find_support(
         if _is_floor(space, settings, contact):
             return Support("floor", contact.body, contact.point, contact.normal)
     slide = _unresisted_gravity(touching)
-    firm = math.sin(math.radians(settings.max_slope)) + ROUNDING
-    if norm(slide) <= (firm if any(contact.on_face for contact in under) else min(firm, BRINK)):
+    most_slide = math.sin(math.radians(settings.max_slope)) + ROUNDING
+    if not any(contact.on_face for contact in under):
+        most_slide = min(most_slide, BRINK)
+    if norm(slide) <= most_slide:
         return Support("held", under[0].body, under[0].point, unit(sub(slide, DOWN)), foot[1])
     if anchor is not None and foot[1] < anchor - TOUCHING:
         anchor = None
@@ -44,6 +49,7 @@ def find_support(
 
 
 def _is_floor(space: CapsuleQueries, settings: Settings, contact: Contact) -> bool:
+    """Return whether a contact is on a walkable face, or near enough to the edge of one."""
     walkable = contact.ny >= settings.walkable_y
     if contact.on_face or walkable == (contact.ny >= _BRINK_Y):
         return walkable
@@ -52,17 +58,20 @@ def _is_floor(space: CapsuleQueries, settings: Settings, contact: Contact) -> bo
         x, _, z = contact.foot
         depth = settings.radius * settings.max_gradient
     else:  # Short of the brink, with max_slope under 30 degrees, it is a floor if it is the edge of one.
-        x, z, depth = x - contact.nx * RAY_LIFT, z - contact.nz * RAY_LIFT, RAY_LIFT
+        x -= contact.nx * RAY_LIFT
+        z -= contact.nz * RAY_LIFT
+        depth = RAY_LIFT
     hit = space.ray((x, y + RAY_LIFT, z), DOWN, depth + RAY_LIFT)
     return bool(hit and hit.distance and hit.normal[1] >= settings.walkable_y)
 
 
 def _unresisted_gravity(touching: list[Contact]) -> Vec:
-    """What is left of a unit of gravity once these contacts have pushed back."""
+    """Return what is left of a unit of gravity once these contacts have pushed back."""
     return nearest_3d(DOWN, [(*contact.normal, 0.0) for contact in touching]) or ZERO
 
 
 def _cast_down(space: CapsuleQueries, foot: Vec, depth: float) -> float | None:
+    """Return how far the capsule falls before it touches anything, or None if it falls the whole depth."""
     for contact in space.contacts(foot, ROUNDING):
         if contact.ny > BLOCKS_FALL_Y:
             return 0.0
@@ -70,14 +79,15 @@ def _cast_down(space: CapsuleQueries, foot: Vec, depth: float) -> float | None:
 
 
 def _slip(space: CapsuleQueries, foot: Vec, length: float) -> tuple[Vec, float]:
-    """Slide down what the capsule touches, as far as a fall of `length` would. Also says how much that used."""
+    """Slide down what the capsule touches, as a fall of `length` would. Return the foot and the fall used."""
     slide = _unresisted_gravity(space.contacts(foot, TOUCHING))
     speed = norm(slide)
     if not speed:
         return foot, length
     direction = scale(slide, 1 / speed)
     travelled = space.cast(foot, direction, length * speed)
-    travelled = length * speed if travelled is None else travelled
+    if travelled is None:
+        travelled = length * speed
     return advance(foot, direction, travelled), travelled / speed
 
 
@@ -85,7 +95,8 @@ def move_down(
     space: CapsuleQueries, settings: Settings, foot: Vec, depth: float, move: Move
 ) -> tuple[Vec, Support | None]:
     """Fall through the air, and slide down whatever is too steep to stand on."""
-    top, support = foot, None
+    top = foot
+    support = None
     for _ in range(_MAX_SLIDES):
         travelled = _cast_down(space, foot, depth)
         foot = raised(foot, -(depth if travelled is None else travelled))
@@ -107,20 +118,24 @@ def stick_to_floor(
 ) -> tuple[Vec, Support] | None:
     """Bring a capsule that was standing back down onto the ground, if that is within a step."""
     bottom = min(foot[1], before.point[1]) - settings.step_height - settings.radius * (1 + settings.max_gradient)
-    top, slid = foot, False
+    top = foot
+    slid = False
     move.probe = (top, (top[0], bottom, top[2]))
     for _ in range(_MAX_SLIDES):
         travelled = _cast_down(space, foot, foot[1] - bottom) if foot[1] > bottom else None
         if travelled is None:
             return None
-        foot = raised(foot, -travelled) if travelled else foot
-        if support := find_support(space, settings, foot, before.anchor):
+        if travelled:
+            foot = raised(foot, -travelled)
+        support = find_support(space, settings, foot, before.anchor)
+        if support:
             if slid and support.point[1] < before.point[1] - settings.step_height - TOUCHING:
                 return None
             move.probe = (top, foot)
             return foot, support
         # Slipping off a slope that it leans on is part of coming down. Slipping onward is a fall.
-        start, (foot, _) = foot, _slip(space, foot, settings.radius)
+        start = foot
+        foot, _ = _slip(space, foot, settings.radius)
         aside = (foot[0] - start[0], 0.0, foot[2] - start[2])
         if dot(aside, heading) > 0.5 * norm(aside) + ROUNDING:
             return None
@@ -129,7 +144,7 @@ def stick_to_floor(
 
 
 def is_past_brink(support: Support) -> bool:
-    """Whether it bears the capsule from so far aside that it may need the ground in front of it to count."""
+    """Return whether a support is so far aside that it may count only with the ground in front of it."""
     return support.kind == "step" or (support.kind == "floor" and support.normal[1] < _BRINK_Y)
 
 
@@ -151,12 +166,12 @@ def slip_down_to(space: CapsuleQueries, settings: Settings, foot: Vec, body: int
 def perch(
     space: CapsuleQueries, settings: Settings, foot: Vec, before: Support, heading: Vec, move: Move
 ) -> tuple[Vec, Support] | None:
-    """As `stick_to_floor`, but straight down.
-
-    The capsule rests on what it meets, if a slip would then find ground.
-    """
+    """Bring the capsule straight down to rest on what it meets, if slipping off that would find ground."""
     landed = stick_to_floor(space, settings, foot, before, heading, move)
-    if landed is None or (landed[0][0], landed[0][2]) == (foot[0], foot[2]):
+    if landed is None:
+        return None
+    end, support = landed
+    if end[0] == foot[0] and end[2] == foot[2]:
         return landed
-    travelled = _cast_down(space, foot, foot[1] - landed[0][1]) or 0.0
-    return raised(foot, -travelled), replace(landed[1], kind="step", normal=UP)
+    travelled = _cast_down(space, foot, foot[1] - end[1]) or 0.0
+    return raised(foot, -travelled), replace(support, kind="step", normal=UP)

@@ -54,9 +54,11 @@ def varied_bodies(body, frame, mirror, digits, loose):
             if loose and not body.effect
             else [Hull.of(points)]
         )
-    if motion := body.motion:
+    motion = body.motion
+    if motion:
         body = replace(body, motion=replace(motion, path=tuple(map(turn, motion.path)), spin=motion.spin * mirror))
-    if effect := body.effect:
+    effect = body.effect
+    if effect:
         teleport = effect.teleport and add(turn(effect.teleport), frame.position)
         body = replace(
             body, effect=replace(effect, teleport=teleport, launch=effect.launch and turn(effect.launch))
@@ -67,10 +69,13 @@ def varied_bodies(body, frame, mirror, digits, loose):
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 def test_case(path, variant):
-    case, how = json.loads(path.read_text()), VARIANTS[variant]
-    rate, mirror = how.get("rate", 60), how.get("mirror", 1)
+    case = json.loads(path.read_text())
+    how = VARIANTS[variant]
+    rate = how.get("rate", 60)
+    mirror = how.get("mirror", 1)
     frame = Transform(how.get("shift", ZERO), (0.0, how.get("turn", 0.0), 0.0))
-    level, script = read_level(JsonNode(case["level"], "level")), read_script(JsonNode(case["script"], "script"))
+    level = read_level(JsonNode(case["level"], "level"))
+    script = read_script(JsonNode(case["script"], "script"))
 
     def scaled(ticks):
         return math.ceil(ticks * rate / 60)
@@ -80,7 +85,7 @@ def test_case(path, variant):
 
     def varied(bodies):
         arguments = (frame, mirror, how.get("digits", 15), how.get("loose"))
-        return tuple(each for body in bodies for each in varied_bodies(body, *arguments)) if how else bodies
+        return tuple(copy for body in bodies for copy in varied_bodies(body, *arguments)) if how else bodies
 
     facing = frame.rotation[1] + (level.spawn.facing if mirror > 0 else 180 - level.spawn.facing)
     spawn = Spawn(add(turned(level.spawn.position), frame.position), facing)
@@ -107,21 +112,16 @@ def test_case(path, variant):
         assert trace[-1].grounded
     if "still_for" in expect:
         assert is_still(trace[-scaled(expect["still_for"]) :])
+    peak = max(line.position[1] for line in trace) - frame.position[1]
     if "max_y" in expect:
-        assert max(line.position[1] for line in trace) - frame.position[1] <= expect["max_y"]
+        assert peak <= expect["max_y"]
     if "states" in expect:
         assert states(trace) == expect["states"]
     if "peak_y" in expect:
-        assert (
-            expect["peak_y"][0]
-            <= max(line.position[1] for line in trace) - frame.position[1]
-            <= expect["peak_y"][1]
-        )
+        assert expect["peak_y"][0] <= peak <= expect["peak_y"][1]
     if "max_speed" in expect:
-        assert (
-            max(horizontal_distance(a.position, b.position) for a, b in pairwise(trace)) * rate
-            <= expect["max_speed"]
-        )
+        longest_stride = max(horizontal_distance(a.position, b.position) for a, b in pairwise(trace))
+        assert longest_stride * rate <= expect["max_speed"]
     if "grab_length" in expect:
         last = [
             ledge for ledge in sim.edges.ledges() if ledge.body == max(sim.world.bodies) and ledge.kind == "grab"

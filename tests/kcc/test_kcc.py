@@ -3,6 +3,7 @@
 import math
 import random
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from helpers.scenes import (
@@ -25,7 +26,7 @@ from sandbox import STAY_ON_EDGES, Controls, Edit, Kcc, Settings, Simulation, Wo
 from sandbox.analysis.bots import Bot
 from sandbox.analysis.check import check
 from sandbox.analysis.workers import Workers
-from sandbox.geometry.vec import around, from_heading, raised, scale, sub, unit
+from sandbox.geometry.vec import around, from_heading, horizontal_distance, raised, scale, sub, unit
 from sandbox.physics.clearance import sunk_into
 from sandbox.settings import SETTINGS
 from sandbox.sim.faults import FaultDetector
@@ -38,8 +39,8 @@ def stairs(rise, tread, count=6):
 
 
 def depth(world, foot, settings=Settings()):  # noqa: B008
-    found = sunk_into(world.near(around(foot, 3)), foot, settings.radius, settings.height, 0.0)
-    return found[0][0] if found else 0.0
+    overlaps = sunk_into(world.near(around(foot, 3)), foot, settings.radius, settings.height, 0.0)
+    return max((overlap for overlap, _ in overlaps), default=0.0)
 
 
 def crosses(bodies, move=EAST, walk=False, ticks=150, **more):
@@ -59,7 +60,7 @@ def test_stairs_are_climbed_and_descended_at_any_angle(rise, tread, step, angle,
     ticks = 480 if walk else 180
     up = hold(sim, ticks, (x, z), walk)
     assert up[-1].position[1] == pytest.approx(6 * rise)
-    assert up[-1].position[0] / up[-1].position[2] == pytest.approx(x / z, rel=0.03) if angle else True
+    assert up[-1].position[2] / up[-1].position[0] == pytest.approx(z / x, rel=0.029, abs=1e-9)
     down = hold(sim, ticks, (-x, -z), walk)
     assert down[-1].position[1] == pytest.approx(0)
     assert all(line.grounded for line in up + down)
@@ -329,7 +330,8 @@ def test_pushing_one_way_in_a_closed_room_ends_at_rest(seed):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_any_move_stays_out_of_bodies_and_can_move_foretells_it(seed):
-    index, rng = find_ledges(level_of([FLOOR, *random_bodies(seed, count=25, spread=3)])), random.Random(seed)
+    index = find_ledges(level_of([FLOOR, *random_bodies(seed, count=25, spread=3)]))
+    rng = random.Random(seed)
     kcc = Kcc(index.world, Settings(), (0, 1, 0), index)
     for _ in range(500):
         size, flags = rng.choice([0.03, 0.1, 0.25]), rng.choice([0, STAY_ON_EDGES])
@@ -344,7 +346,8 @@ def test_any_move_stays_out_of_bodies_and_can_move_foretells_it(seed):
         assert (move.moved, move.end) == (foretold, twin.move(step, flags).end)
         assert depth(index.world, move.end) < 0.001
         assert move.grounded or not (flags and before.floor)
-        if 0 < (length := math.dist(move.start, move.end)) < 0.5:
+        length = math.dist(move.start, move.end)
+        if 0 < length < 0.5:
             assert not index.world.ray(raised(move.start, 0.9), unit(sub(move.end, move.start)), length)
 
 
@@ -370,8 +373,11 @@ def test_grazing_the_side_of_a_ramp_neither_stops_nor_throws(height, angle, rate
         ramp = prism([(1, 0), (5, height), (5, 0)], offset, 3)
         sim = sim_of([FLOOR, ramp], spawn=(0.5, 0, -z / x), player={"tick_rate": rate})
         trace = hold(sim, round(rate * (1.4 if walk else 0.6)), (x, z), walk)
-        assert height > 3 or trace[-1].position[0] > 2
-        assert len(states(trace)) == 2 or height > 3
+        if height <= 3:
+            assert trace[-1].position[0] > 2
+            assert len(states(trace)) == 2
+        longest_stride = max(horizontal_distance(a.position, b.position) for a, b in pairwise(trace))
+        assert longest_stride <= 1.2 * sim.settings.run_speed / rate
 
 
 @pytest.mark.parametrize("radius", [0.5, 2, 20])
@@ -472,7 +478,9 @@ def test_every_move_record_is_its_callers_own():
 
 def settings_at_the_ends():
     for name, limits in SETTINGS.items():
-        for value in (limits.least, limits.most) if not isinstance(limits.default, bool) else ():
+        if isinstance(limits.default, bool):
+            continue
+        for value in (limits.least, limits.most):
             fitting = {
                 "radius": {"height": max(1.8, 2 * value)},
                 "height": {"radius": min(0.3, value / 2), "step_height": min(0.35, value / 2)},

@@ -32,7 +32,7 @@ def test_a_seam_in_a_wall_does_not_turn_the_capsule():
     kcc = kcc_in([FLOOR, block(-5, 0, 0.3, 0.06, 3, 1), block(0.06, 0, 0.3, 5, 3, 1)], (0, 0, -0.02))
     move = kcc.move((0.1, 0, 0.05))
     assert move.end == pytest.approx((0.1, 0, 0), abs=1e-9)
-    assert [each.body for each in move.contacts] == [2]
+    assert [contact.body for contact in move.contacts] == [2]
 
 
 def test_a_walker_that_pushes_at_the_brink_is_not_moved_backward():
@@ -42,10 +42,13 @@ def test_a_walker_that_pushes_at_the_brink_is_not_moved_backward():
 
 def test_a_capsule_that_is_held_in_a_groove_can_leave_it_sideways():
     sim = sim_of([block(-6, -1, -6, 6, 0, 6), *random_bodies(80, count=22)], spawn=(0, 4, 0))
-    bot, detector, kinds = Bot(sim.player, 80), FaultDetector(sim.player), set()
+    bot = Bot(sim.player, 80)
+    detector = FaultDetector(sim.player)
+    kinds = set()
     for _ in range(600):
         sim.step(bot.controls())
-        kinds.add(sim.player.kcc.floor and sim.player.kcc.floor.kind)
+        if sim.player.kcc.floor:
+            kinds.add(sim.player.kcc.floor.kind)
         assert detector.observe() is None
     assert "held" in kinds
 
@@ -80,10 +83,10 @@ def test_a_capsule_that_is_put_just_above_the_ground_stands_on_it(height, ground
     assert kcc.position[1] == pytest.approx(0 if grounded else height)
 
 
-@pytest.mark.parametrize("x, found", [(-0.4, 1), (0.2, 0)])
-def test_a_ledge_is_not_caught_from_behind(x, found):
+@pytest.mark.parametrize("x, count", [(-0.4, 1), (0.2, 0)])
+def test_a_ledge_is_not_caught_from_behind(x, count):
     kcc = kcc_in([block(0, 1.85, -2, 4, 1.9, 2)], (x, 0, 0))
-    assert len(list(ledges_ahead(kcc, 1.8, 2.0, (1, 0, 0)))) == found
+    assert len(list(ledges_ahead(kcc, 1.8, 2.0, (1, 0, 0)))) == count
 
 
 def test_a_catch_at_the_end_of_a_ledge_leaves_room_for_both_hands():

@@ -47,8 +47,9 @@ def test_a_sloping_ceiling_ends_a_jump_and_leaves_its_speed(character, degrees):
 
 def test_check_notices_speed_that_a_ceiling_takes(monkeypatch):
     monkeypatch.setattr(velocity, "CEILING_Y", -2.0)
+    sim = under_a_ceiling("platformer", 4)
     with pytest.raises(AssertionError):
-        jump_at(sim := under_a_ceiling("platformer", 4), -1.5)
+        jump_at(sim, -1.5)
     assert FaultDetector(sim.player).observe().kind == "lost speed"
 
 
