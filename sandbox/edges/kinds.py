@@ -24,17 +24,18 @@ from sandbox.settings import Settings
 
 FINGERS = 0.1  # the room that fingers need, both above the edge and in from it
 _SNUG = 1e-6  # taken off that, so that a gap which is built exactly that size has room
-_MOST_TILT = math.sin(math.radians(30)) + 1e-9
+_MOST_TILT = math.sin(math.radians(30)) + 1e-9  # the greatest Y of the direction of an edge that can be held
 KIND_SETTINGS = {"radius", "height", "step_height", "hand_height", "hang_reach"}
 
-# It returns the ranges that it marks, in metres along their edges, and owned by places in the list of spans.
+# A test returns the ranges that it marks, in metres along their edges, and owned by the spans that it was given.
 # A slow one takes several steps.
 _Test = Callable[[World, EdgeArrays, Spans, Settings], Spans | Steps[Spans]]
 
 
 def influence_bounds(box: Bounds, settings: Settings) -> Bounds:
-    """The box outside which a body in this one bears on no ledge's kind."""
-    aside = max(standoffs(settings)[1] + settings.radius, FINGERS)
+    """Return the box outside which a body in this one bears on no ledge's kind."""
+    _, greatest_standoff = standoffs(settings)
+    aside = max(greatest_standoff + settings.radius, FINGERS)
     above = max(settings.hand_height, settings.step_height)
     below = max(settings.height - settings.hand_height, settings.step_height, FINGERS * (1 + settings.max_gradient))
     x0, y0, z0, x1, y1, z1 = grown(box, HOOK)
@@ -42,53 +43,75 @@ def influence_bounds(box: Bounds, settings: Settings) -> Bounds:
 
 
 def is_in_front(boxes: Floats, edges: EdgeArrays) -> Mask:
-    """Whether each box (N, 6) reaches out to its edge's fingers. No test looks further back than they do."""
+    """Return whether each box (N, 6) reaches out to its edge's fingers. No test looks further back than they do."""
     furthest = np.where(edges.out > 0, boxes[:, 3:], boxes[:, :3])
     return np.asarray(dots(furthest - edges.a, edges.out) >= -FINGERS - HOOK)
 
 
 def classify(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Steps[list[Ledge]]:
-    """The ledges that these spans of these edges make, in the order of the edges."""
-    found, verdicts = [], list[tuple[Kind, KindReason]]()
+    """Return the ledges that these spans of these edges make, in the order of the edges."""
+    decided: list[Spans] = []
+    verdicts: list[tuple[Kind, KindReason]] = []  # one for each decided span
     for test, kind, verdict in _TESTS:
-        if spans.size:
-            marked = test(world, edges, spans, settings)
-            inside, spans = spans.split(marked if isinstance(marked, Spans) else (yield from marked), SHORTEST)
-            found.append(inside)
-            verdicts += [(kind, verdict)] * inside.size
-            yield
-    owner, start, end = Spans.joined([*found, spans])
+        if not spans.size:
+            break
+        marked = test(world, edges, spans, settings)
+        if not isinstance(marked, Spans):
+            marked = yield from marked
+        taken, spans = spans.split(marked, SHORTEST)
+        decided.append(taken)
+        verdicts += [(kind, verdict)] * taken.size
+        yield
+    decided.append(spans)
     verdicts += [("grab", KindReason.FREE)] * spans.size
-    objects, ledges = edge_objects(world.store, edges, settings.walkable_y), list[Ledge]()
-    order = np.lexsort((start, owner))
-    for at, number, low, high in zip(*(each.tolist() for each in (order, owner[order], start[order], end[order]))):
-        edge = objects[number]
-        ledge = Ledge(edge, low, high, edge.at(low), edge.at(high), *verdicts[at])
+
+    spans = Spans.joined(decided)
+    order = np.lexsort((spans.start, spans.owner))
+    objects = edge_objects(world.store, edges, settings.walkable_y)
+    ledges: list[Ledge] = []
+    for index, (owner, start, end) in zip(order.tolist(), spans.take(order).rows()):
+        edge = objects[owner]
+        kind, verdict = verdicts[index]
+        ledge = Ledge(edge, start, end, edge.at(start), edge.at(end), kind, verdict)
         # Neighbouring steps are one ledge. Drops keep their separate reasons.
-        if ledges and (last := ledges[-1]).edge is edge and last.end == low and last.kind == ledge.kind == "step":
-            longer = max(ledges.pop(), ledge, key=lambda each: each.length)
-            ledge = replace(longer, start=last.start, a=last.a, end=high, b=ledge.b)
+        if ledges and _are_neighbouring_steps(ledges[-1], ledge):
+            ledge = _joined(ledges.pop(), ledge)
         ledges.append(ledge)
     return ledges
 
 
+def _are_neighbouring_steps(first: Ledge, second: Ledge) -> bool:
+    return first.edge is second.edge and first.end == second.start and first.kind == second.kind == "step"
+
+
+def _joined(first: Ledge, second: Ledge) -> Ledge:
+    """Return one ledge that covers two neighbours, with the verdict of the longer."""
+    longer = second if second.length > first.length else first
+    return replace(longer, start=first.start, a=first.a, end=second.end, b=second.b)
+
+
 def _walls(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:
+    """Mark the ranges that have a wall within a radius."""
     rise = hook_height(settings)
     return marks(path_hits(world, edges, spans, [(0.0, rise), (settings.radius, rise)]), spans)
 
 
 def _tilted(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:
+    """Mark the spans of the edges that slope too much to be held."""
     (steep,) = (np.abs(edges.along[:, 1]) > _MOST_TILT)[spans.owner].nonzero()
     return Spans(steep, spans.start[steep], spans.end[steep])
 
 
 def _no_fingers(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:
-    part, room = edges.take(spans.owner), FINGERS - _SNUG
-    normal = crosses(part.along, world.store.planes[world.store.face_of[part.side], :3])
-    dip = normal[:, 1] / np.sqrt(dots(normal, normal))
-    # On a face that rises away from the edge, they lie along it.
-    climb = np.maximum(0.0, -dip) / np.sqrt(1 - dip**2)
-    path: Path = [(0.0, SHORTEST * 2), (0.0, room), (-room, room * (1 + climb))]
+    """Mark the ranges that have no room for fingers, above the edge or in from it."""
+    span_edges = edges.take(spans.owner)
+    face_normal = world.store.planes[world.store.face_of[span_edges.side], :3]
+    edge_normal = crosses(span_edges.along, face_normal)
+    normal_y = edge_normal[:, 1] / np.sqrt(dots(edge_normal, edge_normal))
+    # On a face that rises away from the edge, the fingers lie along it.
+    gradient = np.maximum(0.0, -normal_y) / np.sqrt(1 - normal_y**2)
+    room = FINGERS - _SNUG
+    path: Path = [(0.0, SHORTEST * 2), (0.0, room), (-room, room * (1 + gradient))]
     return marks(path_hits(world, edges, spans, path), spans)
 
 

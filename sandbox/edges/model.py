@@ -1,4 +1,4 @@
-"""What the stages of the edge pipeline hand to each other."""
+"""The records that the stages of the edge pipeline hand to each other."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -61,7 +61,12 @@ class Edge:
     def body(self) -> int:
         return self.key[0]
 
+    @property
+    def piece(self) -> PieceKey:
+        return self.key[:2]
+
     def at(self, distance: float) -> Vec:
+        """Return the point that is this many metres from the start. The end is returned exactly."""
         return self.b if distance == self.length else advance(self.a, self.along, distance)
 
 
@@ -76,6 +81,7 @@ class Cut:
 
     @property
     def reason(self) -> str:
+        """The cause of the removal, in words for the user."""
         return self.cause.value
 
 
@@ -96,6 +102,7 @@ class Ledge:
 
     @property
     def why(self) -> str:
+        """The reason for the ledge's kind, in words for the user."""
         return self.verdict.value
 
     @property
@@ -120,9 +127,11 @@ class Ledge:
         return bounds_between(self.a, self.b)
 
     def nearest(self, point: Vec) -> float:
-        """The distance along the edge of the place on this ledge nearest to a point, seen from above."""
-        (ax, _, az), (dx, _, dz) = self.edge.a, self.edge.along
-        return clamp(((point[0] - ax) * dx + (point[2] - az) * dz) / (dx * dx + dz * dz), self.start, self.end)
+        """Return the distance along the edge of the place on this ledge nearest to a point, seen from above."""
+        ax, _, az = self.edge.a
+        dx, _, dz = self.edge.along
+        distance = ((point[0] - ax) * dx + (point[2] - az) * dz) / (dx * dx + dz * dz)
+        return clamp(distance, self.start, self.end)
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,14 +144,17 @@ class Clipped:
 
     @property
     def kept(self) -> list[Span]:
+        """The ranges of the edge that are ledges."""
         return kept_spans(self.ledges)
 
 
 def kept_spans(ledges: Sequence[Ledge]) -> list[Span]:
-    """The ranges that one edge's ledges cover, whatever their kinds."""
+    """Return the ranges that one edge's ledges cover, whatever their kinds."""
     spans: list[Span] = []
     for ledge in ledges:
-        start = spans.pop()[0] if spans and spans[-1][1] == ledge.start else ledge.start
+        start = ledge.start
+        if spans and spans[-1][1] == start:
+            start, _ = spans.pop()
         spans.append((start, ledge.end))
     return spans
 
@@ -159,21 +171,30 @@ class EdgeArrays:
     length: Floats  # (N,)
 
     def take(self, which: Ints) -> "EdgeArrays":
-        side = self.side
-        a = self.a
-        b = self.b
-        along = self.along
-        out = self.out
-        length = self.length
+        """Return the edges at these indices."""
         return EdgeArrays(
-            side[which], a.take(which, 0), b.take(which, 0), along.take(which, 0), out.take(which, 0), length[which]
+            side=self.side[which],
+            a=self.a.take(which, axis=0),
+            b=self.b.take(which, axis=0),
+            along=self.along.take(which, axis=0),
+            out=self.out.take(which, axis=0),
+            length=self.length[which],
         )
 
     def parts(self, spans: Spans) -> "EdgeArrays":
-        """Ranges of these edges, as edges of their own."""
-        owner = spans.owner
-        start = spans.start
-        end = spans.end
-        a, along = self.a.take(owner, 0), self.along.take(owner, 0)
-        first, last = a + along * start[:, None], a + along * end[:, None]
-        return EdgeArrays(self.side[owner], first, last, along, self.out.take(owner, 0), end - start)
+        """Return ranges of these edges as edges in their own right."""
+        origin = self.a.take(spans.owner, axis=0)
+        along = self.along.take(spans.owner, axis=0)
+        return EdgeArrays(
+            side=self.side[spans.owner],
+            a=origin + along * spans.start[:, None],
+            b=origin + along * spans.end[:, None],
+            along=along,
+            out=self.out.take(spans.owner, axis=0),
+            length=spans.end - spans.start,
+        )
+
+
+def in_order(ledge: Ledge) -> tuple[EdgeKey, float]:
+    """Return the key that sorts ledges by body, part, edge and start."""
+    return ledge.edge.key, ledge.start

@@ -7,34 +7,34 @@ import numpy as np
 
 from sandbox.geometry.arrays import Floats, Ints, Mask
 
-_FAR = 1e300
+_FAR = 1e300  # beyond the end of any range
 _FEW = 32  # ranges, which are quicker to take one at a time
 
 Span = tuple[float, float]
-_Row = tuple[int, float, float]  # a range after its owner
+_Row = tuple[int, float, float]  # owner, start, end
 
 
 def subtract(span: Span, removed: Iterable[Span], shortest: float = 0.0) -> list[Span]:
-    """What is left of a span, in order, without pieces of `shortest` or less.
+    """Return what is left of a span, in order, without pieces of `shortest` or less.
 
     A removed range of no length still splits the span.
     """
-    at, end = span
+    position, end = span
     left = []
     for low, high in sorted(removed):
         if low >= end:
             break
-        if low - at > shortest:
-            left.append((at, low))
-        if high > at:
-            at = high
-    if end - at > shortest:
-        left.append((at, end))
+        if low - position > shortest:
+            left.append((position, low))
+        if high > position:
+            position = high
+    if end - position > shortest:
+        left.append((position, end))
     return left
 
 
 class Spans(NamedTuple):
-    """N ranges, each of which belongs to some row."""
+    """N ranges, each of which is owned by a row of some other array, such as an edge or a longer range."""
 
     owner: Ints
     start: Floats
@@ -42,78 +42,102 @@ class Spans(NamedTuple):
 
     @staticmethod
     def whole(lengths: Floats) -> "Spans":
+        """Return the range from 0 to each length."""
         return Spans(np.arange(len(lengths)), np.zeros(len(lengths)), lengths)
 
     @staticmethod
     def joined(parts: Sequence["Spans"]) -> "Spans":
-        return parts[0] if len(parts) == 1 else Spans(*map(np.concatenate, zip(*parts))) if parts else NO_SPANS
+        """Return the ranges of several lists as one list."""
+        if not parts:
+            return NO_SPANS
+        if len(parts) == 1:
+            return parts[0]
+        return Spans(*map(np.concatenate, zip(*parts)))
 
     @property
     def size(self) -> int:
         return len(self.owner)
 
+    def rows(self) -> Iterator[_Row]:
+        """Yield the owner, the start and the end of each range, as Python numbers."""
+        return zip(self.owner.tolist(), self.start.tolist(), self.end.tolist())
+
     def take(self, which: Ints | Mask) -> "Spans":
+        """Return the ranges that these indices or this mask select."""
         return Spans(self.owner[which], self.start[which], self.end[which])
 
     def within(self, parents: "Spans") -> "Spans":
-        """Ranges that are owned by places in `parents`, as ranges of what those belong to."""
+        """Hand ranges that are owned by ranges in `parents` over to the owners of those."""
         return Spans(parents.owner[self.owner], self.start, self.end)
 
     def without(self, removed: "Spans", shortest: float = 0.0) -> "Spans":
-        """What `subtract` leaves of each. Both `removed` and the result are owned by places in this list."""
-        if not len(removed.owner):
-            (own,) = (self.end - self.start > shortest).nonzero()
-            return Spans(own, self.start[own], self.end[own])
-        if len(self.owner) + len(removed.owner) <= _FEW:
-            spans = enumerate(self._each_with(removed))
-            return _listed([(n, *part) for n, (span, cuts) in spans for part in subtract(span, cuts, shortest)])
-        own, far = np.arange(self.size), np.full(self.size, _FAR)
-        cuts = Spans.joined((Spans(own, -far, self.start), Spans(own, self.end, far), removed))
-        owner, start, reached = cuts._swept()
+        """Return what `subtract` leaves of each range. Both `removed` and the result are owned by these ranges."""
+        if not removed.size:
+            (long_enough,) = (self.end - self.start > shortest).nonzero()
+            return Spans(long_enough, self.start[long_enough], self.end[long_enough])
+        if self.size + removed.size <= _FEW:
+            left: list[_Row] = []
+            for index, (span, cuts) in enumerate(self._paired_with(removed)):
+                left += [(index, start, end) for start, end in subtract(span, cuts, shortest)]
+            return _from_rows(left)
+        # With everything before and after each range removed too, what is left is the gaps between the cuts.
+        indices = np.arange(self.size)
+        far = np.full(self.size, _FAR)
+        before = Spans(indices, -far, self.start)
+        after = Spans(indices, self.end, far)
+        owner, start, reached = Spans.joined((before, after, removed))._swept()
         gap = np.flatnonzero((start[1:] - reached[:-1] > shortest) & (owner[1:] == owner[:-1]))
         return Spans(owner[gap], reached[gap], start[gap + 1])
 
-    def _each_with(self, others: "Spans") -> Iterator[tuple[Span, list[Span]]]:
-        """Each range, with the others that it owns."""
-        owned: list[list[Span]] = [[] for _ in range(len(self.owner))]
-        for owner, start, end in zip(others.owner.tolist(), others.start.tolist(), others.end.tolist()):
+    def _paired_with(self, others: "Spans") -> Iterator[tuple[Span, list[Span]]]:
+        """Yield each range with those of the others that it owns."""
+        owned: list[list[Span]] = [[] for _ in range(self.size)]
+        for owner, start, end in others.rows():
             owned[owner].append((start, end))
         return zip(zip(self.start.tolist(), self.end.tolist()), owned)
 
     def merged(self) -> "Spans":
-        """The union of each owner's ranges, in order."""
+        """Return the union of each owner's ranges, in order."""
         if not self.size:
             return self
         owner, start, reached = self._swept()
-        first = np.flatnonzero(np.concatenate(([True], (owner[1:] != owner[:-1]) | (start[1:] > reached[:-1]))))
-        return Spans(owner[first], start[first], reached[np.append(first[1:], len(owner)) - 1])
+        follows_gap = (owner[1:] != owner[:-1]) | (start[1:] > reached[:-1])
+        first = np.flatnonzero(np.concatenate(([True], follows_gap)))
+        last = np.append(first[1:], len(owner)) - 1
+        return Spans(owner[first], start[first], reached[last])
 
     def split(self, marked: "Spans", shortest: float) -> tuple["Spans", "Spans"]:
-        """The marked and unmarked parts, with these owners. Parts of `shortest` or less join their neighbours."""
-        if not len(marked.owner):
+        """Return the marked parts and the unmarked parts of these ranges, with the same owners as they have.
+
+        `marked` is owned by these ranges. Parts of `shortest` or less join their neighbours.
+        """
+        if not marked.size:
             return NO_SPANS, self
-        if len(self.owner) + len(marked.owner) <= _FEW:
-            within, rest = list[_Row](), list[_Row]()
-            for owner, (span, cuts) in zip(self.owner.tolist(), self._each_with(marked)):
+        if self.size + marked.size <= _FEW:
+            marked_rows: list[_Row] = []
+            unmarked_rows: list[_Row] = []
+            for owner, (span, cuts) in zip(self.owner.tolist(), self._paired_with(marked)):
                 parts = subtract(span, subtract(span, cuts, shortest), shortest)
-                within += [(owner, *part) for part in parts]
-                rest += [(owner, *part) for part in subtract(span, parts)]
-            return _listed(within), _listed(rest)
+                marked_rows += [(owner, start, end) for start, end in parts]
+                unmarked_rows += [(owner, start, end) for start, end in subtract(span, parts)]
+            return _from_rows(marked_rows), _from_rows(unmarked_rows)
         inside = self.without(self.without(marked, shortest), shortest)
         return inside.within(self), self.without(inside).within(self)
 
     def _swept(self) -> tuple[Ints, Floats, Floats]:
-        """In order of owner and start, with the furthest end of the same owner so far."""
+        """Sort by owner and start, and return the owners, the starts, and the owner's furthest end so far."""
         order = np.lexsort((self.start, self.owner))
-        # Complex numbers compare by their real part first, which makes the running maximum start again for each
-        # owner.
+        # Complex numbers compare by their real part first, so the running maximum starts again for each owner.
         ends = np.empty(self.size, complex)
-        ends.real, ends.imag = self.owner[order], self.end[order]
+        ends.real = self.owner[order]
+        ends.imag = self.end[order]
         return self.owner[order], self.start[order], np.maximum.accumulate(ends).imag
 
 
-def _listed(rows: list[_Row]) -> Spans:
-    return Spans(*map(np.array, zip(*rows))) if rows else NO_SPANS
+def _from_rows(rows: list[_Row]) -> Spans:
+    if not rows:
+        return NO_SPANS
+    return Spans(*map(np.array, zip(*rows)))
 
 
 NO_SPANS = Spans(np.empty(0, np.int64), np.empty(0), np.empty(0))
