@@ -158,7 +158,7 @@ class KeptSpans:
         """
         rows = rows[self._numbers[rows, _IS_WHOLE_EDGE] == 0]
         if not len(rows):
-            return rows
+            return np.empty(0, np.int64)
         point_hosts = self._point_hosts(world, self._numbers[rows])
         is_stub = (point_hosts != _NO_HOST).all(axis=0)
         was_stub = self.host[rows] != KEPT

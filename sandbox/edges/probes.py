@@ -123,7 +123,7 @@ def _planes_of(store: PieceStore, slots: Ints) -> tuple[Floats, Ints]:
 
 def _spheres_among(store: PieceStore, slots: Ints) -> Ints:
     """Return the indices in `slots` of the spheres, which are the pieces that have no planes."""
-    return (store.plane_count[slots] == 0).nonzero()[0]
+    return np.flatnonzero(store.plane_count[slots] == 0)
 
 
 def strip_hits(world: World, strips: Strips) -> Iterator[Hits]:

@@ -14,12 +14,19 @@ def _solid(planes: Sequence[Plane]) -> Polyhedron | None:
 
 
 def intersection(a: Polyhedron, b: Polyhedron) -> list[Polyhedron]:
-    return [shared] if (shared := _solid((*a.planes, *b.planes))) else []
+    """Return the solid that two convex solids share, in a list that is empty if they share no volume."""
+    shared = _solid((*a.planes, *b.planes))
+    return [shared] if shared else []
 
 
 def difference(a: Polyhedron, b: Polyhedron) -> list[Polyhedron]:
-    """What is left of one convex solid outside another, as convex solids."""
+    """Return what is left of one convex solid outside another, as convex solids."""
     if not intersection(a, b):
         return [a]
-    parts = (_solid((*a.planes, *b.planes[:n], (-x, -y, -z, -d))) for n, (x, y, z, d) in enumerate(b.planes))
-    return [part for part in parts if part]
+    parts = []
+    for index, (nx, ny, nz, offset) in enumerate(b.planes):
+        # This part is in front of one plane of b, and behind all the earlier ones.
+        part = _solid((*a.planes, *b.planes[:index], (-nx, -ny, -nz, -offset)))
+        if part:
+            parts.append(part)
+    return parts

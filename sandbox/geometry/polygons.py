@@ -8,52 +8,59 @@ Face = tuple[int, ...]  # indices of corners, anticlockwise from the front
 
 
 def area_vector(corners: Sequence[Vec]) -> Vec:
-    """The normal of a polygon, at twice its area in length."""
+    """Return the normal of a polygon, with a length of twice its area."""
     x = y = z = 0.0
     first = corners[0]
     previous = sub(corners[1], first)
     for corner in corners[2:]:
         spoke = sub(corner, first)
         nx, ny, nz = cross(previous, spoke)
-        x, y, z, previous = x + nx, y + ny, z + nz, spoke
+        x += nx
+        y += ny
+        z += nz
+        previous = spoke
     return x, y, z
 
 
 def sides(face: Face) -> list[tuple[int, int]]:
+    """Return each side of a face as a pair of corners."""
     return list(zip(face, face[1:] + face[:1]))
 
 
 def clip(corners: Sequence[Vec], plane: Plane, slack: float = 0.0) -> Sequence[Vec]:
-    """The part of a convex polygon behind a plane. Corners within `slack` of the plane count as on it."""
+    """Return the part of a convex polygon behind a plane. Corners within `slack` of the plane count as on it."""
     nx, ny, nz, offset = plane
     heights = [nx * x + ny * y + nz * z - offset for x, y, z in corners]
     if not heights or max(heights) <= slack:
         return corners
     kept = []
-    a, above_a = corners[-1], heights[-1]
+    a = corners[-1]
+    above_a = heights[-1]
     for b, above_b in zip(corners, heights):
         if (above_a > slack and above_b < -slack) or (above_a < -slack and above_b > slack):
             t = above_a / (above_a - above_b)
             kept.append((a[0] + (b[0] - a[0]) * t, a[1] + (b[1] - a[1]) * t, a[2] + (b[2] - a[2]) * t))
         if above_b <= slack:
             kept.append(b)
-        a, above_a = b, above_b
+        a = b
+        above_a = above_b
     return kept if len(kept) > 2 else ()
 
 
 def flatten(corners: Sequence[Vec], normal: Vec) -> list[Vec2]:
-    """Coordinates in the plane, as seen from the side that the normal points to."""
+    """Return the corners' coordinates in their plane, as seen from the side that the normal points to."""
     u, v = tangents(normal)
     spokes = [sub(corner, corners[0]) for corner in corners]
     return [(dot(spoke, u), dot(spoke, v)) for spoke in spokes]
 
 
 def _turn(a: Vec2, b: Vec2, c: Vec2) -> float:
+    """Return twice the area of a triangle, which is positive if it runs anticlockwise."""
     return (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
 
 
 def outline(points: Sequence[Vec2]) -> list[int]:
-    """Indices of the convex outline of points, anticlockwise."""
+    """Return the indices of the convex outline of points, anticlockwise."""
     order = sorted(range(len(points)), key=points.__getitem__)
     ring: list[int] = []
     for sweep in (order, order[::-1]):
@@ -67,17 +74,18 @@ def outline(points: Sequence[Vec2]) -> list[int]:
 
 
 def without_straight_corners(face: Face, vertices: Sequence[Vec], slack: float) -> Face:
-    """A convex face less the corners that lie within `slack` of the line through their neighbours."""
+    """Return a convex face less the corners that lie within `slack` of the line through their neighbours."""
     ring = list(face)
     for index in face:
         if len(ring) < 3:
             break
-        at = ring.index(index)
-        before, after = vertices[ring[at - 1]], vertices[ring[(at + 1) % len(ring)]]
-        base, spoke = sub(after, before), sub(vertices[index], before)
-        area = cross(base, spoke)
+        position = ring.index(index)
+        before = vertices[ring[position - 1]]
+        after = vertices[ring[(position + 1) % len(ring)]]
+        base = sub(after, before)
+        area = cross(base, sub(vertices[index], before))
         if dot(area, area) <= slack * slack * dot(base, base):
-            del ring[at]
+            del ring[position]
     return tuple(ring)
 
 
@@ -86,21 +94,25 @@ def triangulate(corners: Sequence[Vec], normal: Vec) -> list[tuple[int, int, int
     points = flatten(corners, normal)
     ring = list(range(len(points)))
     triangles = []
-    at = misses = 0
+    position = 0
+    misses = 0
     while len(ring) > 3:
-        at %= len(ring)
-        ear = ring[at - 1], ring[at], ring[(at + 1) % len(ring)]
+        position %= len(ring)
+        ear = (ring[position - 1], ring[position], ring[(position + 1) % len(ring)])
         # A polygon that crosses itself may have no ear: after a whole lap, take any corner, so that this ends.
         if misses > len(ring) or _is_ear([points[i] for i in ear], [points[i] for i in ring]):
             triangles.append(ear)
-            del ring[at]
-            misses = 0 if misses <= len(ring) else misses
+            del ring[position]
+            if misses <= len(ring):
+                misses = 0
         else:
-            at, misses = at + 1, misses + 1
+            position += 1
+            misses += 1
     return [*triangles, (ring[0], ring[1], ring[2])]
 
 
 def _is_ear(ear: list[Vec2], ring: list[Vec2]) -> bool:
+    """Return whether three corners turn left and hold no other corner of the ring."""
     a, b, c = ear
     if _turn(a, b, c) <= 0:
         return False

@@ -22,7 +22,7 @@ class DegenerateError(ValueError):
 
 @dataclass(frozen=True, slots=True)
 class Polyhedron:
-    """The points behind all of `planes`. The first planes belong to `faces`, in order.
+    """A convex solid, made of the points behind all of `planes`. The first planes belong to `faces`, in order.
 
     A flat polygon has one face. Its other planes are its back and one through each side.
     """
@@ -33,13 +33,15 @@ class Polyhedron:
 
     @property
     def flat(self) -> bool:
+        """Whether it is a polygon rather than a solid."""
         return len(self.faces) == 1
 
     def corners(self, face: int) -> list[Vec]:
+        """Return the corners of a face, anticlockwise from outside."""
         return [self.vertices[index] for index in self.faces[face]]
 
     def placed(self, transform: Transform) -> "Polyhedron":
-        """The same shape in world space."""
+        """Return the same shape in world space."""
         if transform.position == ZERO and transform.rotation == ZERO:
             return self
         if transform.rotation == ZERO:  # Most movers are placed this way, on every tick.
@@ -47,14 +49,16 @@ class Polyhedron:
             planes = tuple([(a, b, c, offset + (a * x + b * y + c * z)) for a, b, c, offset in self.planes])
             return Polyhedron(tuple([(a + x, b + y, c + z) for a, b, c in self.vertices]), self.faces, planes)
         normals = [transform.turn(plane[:3]) for plane in self.planes]
-        planes = tuple((*n, plane[3] + dot(n, transform.position)) for n, plane in zip(normals, self.planes))
+        planes = tuple(
+            (*normal, plane[3] + dot(normal, transform.position)) for normal, plane in zip(normals, self.planes)
+        )
         return Polyhedron(tuple(map(transform.apply, self.vertices)), self.faces, planes)
 
 
 @lru_cache(maxsize=256)
 def box(size: Vec) -> Polyhedron:
-    """A box of this full size, centred on the origin."""
-    x, y, z = size[0] / 2, size[1] / 2, size[2] / 2
+    """Return a box of this full size, centred on the origin."""
+    x, y, z = (length / 2 for length in size)
     planes = (
         (-1.0, 0.0, 0.0, x),
         (1.0, 0.0, 0.0, x),
@@ -67,7 +71,7 @@ def box(size: Vec) -> Polyhedron:
 
 
 def polygon(corners: Sequence[Vec]) -> Polyhedron:
-    """A flat convex polygon, anticlockwise from its front."""
+    """Return a flat convex polygon, given its corners anticlockwise from its front."""
     face = tuple(range(len(corners)))
     normal = unit(area_vector(corners))
     heights = [dot(normal, corner) for corner in corners]
@@ -79,6 +83,7 @@ def polygon(corners: Sequence[Vec]) -> Polyhedron:
 
 
 def _sheet(plane: Plane) -> list[Vec]:
+    """Return a huge square in a plane, from which a face can be carved."""
     nx, ny, nz, offset = plane
     (ux, uy, uz), (vx, vy, vz) = tangents((nx, ny, nz))
     return [
@@ -88,9 +93,9 @@ def _sheet(plane: Plane) -> list[Vec]:
 
 
 def from_planes(planes: Sequence[Plane]) -> Polyhedron:
-    """The solid behind all of these planes. Planes that add nothing are left out."""
-    numbers: dict[Vec, int] = {}
-    carved: dict[frozenset[int], tuple[Face, Plane]] = {}
+    """Return the solid behind all of these planes. Planes that add nothing are left out."""
+    index_of_vertex: dict[Vec, int] = {}
+    carved: dict[frozenset[int], tuple[Face, Plane]] = {}  # by their corners, so that each face is kept once
     for plane in planes:
         corners: Sequence[Vec] = _sheet(plane)
         for other in planes:
@@ -98,10 +103,11 @@ def from_planes(planes: Sequence[Plane]) -> Polyhedron:
                 corners = clip(corners, other, 1e-7)
         # Rounding takes out the noise of carving, so that corners on the editor's grid are exactly on it.
         rounded = [(round(x, 8) + 0.0, round(y, 8) + 0.0, round(z, 8) + 0.0) for x, y, z in corners]
-        face = tuple(dict.fromkeys(numbers.setdefault(corner, len(numbers)) for corner in rounded))
+        indices = [index_of_vertex.setdefault(corner, len(index_of_vertex)) for corner in rounded]
+        face = tuple(dict.fromkeys(indices))
         if len(face) > 2:
             carved.setdefault(frozenset(face), (face, plane))
-    vertices = tuple(numbers)
+    vertices = tuple(index_of_vertex)
     if any(abs(value) > _SHEET / 2 for vertex in vertices for value in vertex):
         raise DegenerateError("its faces do not close")
     tidy = [(without_straight_corners(face, vertices, COPLANAR), plane) for face, plane in carved.values()]

@@ -16,39 +16,49 @@ _PARALLEL = 1e-7  # lines that differ by less than this angle never cross: round
 
 
 def nearest_2d(target: Vec2, lines: Sequence[Line]) -> Vec2:
-    """If the lines allow no point at all, the later ones win."""
-    x, y = tx, ty = target
+    """Return the point nearest a target that all the lines allow. If they allow none, the later ones win."""
+    target_x, target_y = target
+    x, y = target
     for count, (nx, ny, least) in enumerate(lines):
         if nx * x + ny * y >= least - _MET:
             continue
         # The answer is now on this line, and the earlier ones bound how far along it.
-        low, high = -math.inf, math.inf
-        for mx, my, other in lines[:count]:
-            rate = my * nx - mx * ny
-            need = other - least * (mx * nx + my * ny) - _MET
+        low = -math.inf
+        high = math.inf
+        for other_x, other_y, other_least in lines[:count]:
+            rate = other_y * nx - other_x * ny
+            need = other_least - least * (other_x * nx + other_y * ny) - _MET
             if rate > _PARALLEL:
                 low = max(low, need / rate)
             elif rate < -_PARALLEL:
                 high = min(high, need / rate)
-        along = min(max(ty * nx - tx * ny, low), high)
-        x, y = nx * least - ny * along, ny * least + nx * along
+        along = min(max(target_y * nx - target_x * ny, low), high)
+        x = nx * least - ny * along
+        y = ny * least + nx * along
     return x, y
 
 
 def nearest_3d(target: Vec, planes: Sequence[Plane]) -> Vec | None:
-    """The nearest point with normal . p >= offset for every plane, or None if there is none."""
+    """Return the nearest point with normal . p >= offset for every plane, or None if there is none."""
     point = target
     for count, plane in enumerate(planes):
-        normal, least = plane[:3], plane[3]
+        normal = plane[:3]
+        least = plane[3]
         if dot(normal, point) >= least - _MET:
             continue
+        # The answer is now on this plane, in which each earlier plane is a line.
         u, v = tangents(normal)
         lines = []
         for other in planes[:count]:
-            mu, mv = dot(other[:3], u), dot(other[:3], v)
-            length = math.hypot(mu, mv)
+            other_normal = other[:3]
+            other_u = dot(other_normal, u)
+            other_v = dot(other_normal, v)
+            length = math.hypot(other_u, other_v)
             if length > _PARALLEL:
-                lines.append((mu / length, mv / length, (other[3] - least * dot(other[:3], normal)) / length))
-        a, b = nearest_2d((dot(target, u), dot(target, v)), lines)
-        point = advance(add(scale(normal, least), scale(u, a)), v, b)
-    return point if all(dot(plane[:3], point) >= plane[3] - _PARALLEL for plane in planes) else None
+                need = other[3] - least * dot(other_normal, normal)
+                lines.append((other_u / length, other_v / length, need / length))
+        along_u, along_v = nearest_2d((dot(target, u), dot(target, v)), lines)
+        point = advance(add(scale(normal, least), scale(u, along_u)), v, along_v)
+    if all(dot(plane[:3], point) >= plane[3] - _PARALLEL for plane in planes):
+        return point
+    return None

@@ -25,71 +25,101 @@ class Strips:
 
     @staticmethod
     def of(origin: Floats, along: Floats, length: Floats, across: Floats, width: Floats) -> "Strips":
-        """From vectors (N, 3)."""
+        """Make strips from vectors (N, 3) and sizes (N,)."""
         return Strips(np.array((origin, along, across)).transpose(2, 0, 1), np.array((length, width)))
 
     def boxes(self) -> Floats:
-        """(N, 6)"""
-        origin, sides = self.frame[:, 0], self.frame[:, 1:] * self.size
-        low, high = np.minimum(sides, 0.0), np.maximum(sides, 0.0)
-        return np.concatenate((origin + low[:, 0] + low[:, 1] - TOUCH, origin + high[:, 0] + high[:, 1] + TOUCH)).T
+        """Return the bounds (N, 6) of the strips, grown by `TOUCH`."""
+        origin = self.frame[:, 0]
+        sides = self.frame[:, 1:] * self.size
+        backward = np.minimum(sides, 0.0)
+        forward = np.maximum(sides, 0.0)
+        least = origin + backward[:, 0] + backward[:, 1] - TOUCH
+        most = origin + forward[:, 0] + forward[:, 1] + TOUCH
+        return np.concatenate((least, most)).T
 
 
 def against_planes(strips: Strips, strip: Ints, planes: Floats, pair: Ints) -> tuple[Ints, Floats, Floats]:
-    """Test P pairs of a strip and a polyhedron: the pairs that touch, and each one's range of t.
+    """Test P pairs of a strip and a polyhedron, and return the pairs that touch, with each one's range of t.
 
     `strip` (P,) is each pair's strip. `planes` (R, 4) are all the pairs' planes, and `pair` (R,), which is
     sorted, says whose each is.
     """
-    own, planes = strip[pair], planes.T
     # Each plane reads a * t + b * s <= c.
-    terms = column_dots(planes[:3, None], strips.frame.take(own, axis=2))
-    c, reach = planes[3] - terms[0], terms[1:] * strips.size.take(own, axis=1)
-    least, most = np.minimum(reach, 0.0), np.maximum(reach, 0.0)
-    touches = np.empty(len(strip), bool)
-    touches.fill(True)
-    touches[pair[least[0] + least[1] > c + TOUCH]] = False
+    strip_of_plane = strip[pair]
+    origin_height, a, b = column_dots(planes.T[:3, None], strips.frame.take(strip_of_plane, axis=2))
+    c = planes[:, 3] - origin_height
+    length, width = strips.size.take(strip_of_plane, axis=1)
+    rise_along = a * length
+    rise_across = b * width
+    least_across = np.minimum(rise_across, 0.0)
+    least = np.minimum(rise_along, 0.0) + least_across
+    most = np.maximum(rise_along, 0.0) + np.maximum(rise_across, 0.0)
+
+    # A plane that has the whole strip in front of it rules its pair out.
+    touches = np.ones(len(strip), bool)
+    touches[pair[least > c + TOUCH]] = False
     # Most planes have the whole strip behind them, and bound nothing.
-    (live,) = ((most[0] + most[1] > c) & touches[pair]).nonzero()
-    low, high = np.zeros(len(strip)), strips.size[0][strip]
-    if len(live):
-        a, b, c, pair = terms[1][live], terms[2][live], c[live], pair[live]
-        # Each plane bounds t at its loosest s. So does every upper bound on s, set against every lower one.
-        rate, room = a, c - least[1][live]
-        (upper,), (lower,) = (b > 0.0).nonzero(), (b < 0.0).nonzero()
-        if len(upper) and len(lower):
-            counts, above = np.bincount(pair[lower], minlength=len(strip)), pair[upper]
-            i, j = spread(starts_of(counts)[above], counts[above])
-            i, j = upper[i], lower[j]
-            share = b[i] / (b[i] - b[j])
-            rate = np.concatenate((rate, a[i] + (a[j] - a[i]) * share))
-            room = np.concatenate((room, c[i] + (c[j] - c[i]) * share))
-            pair = np.concatenate((pair, pair[i]))
-        rising, falling = rate > TOUCH, rate < -TOUCH
-        touches[pair[(rising == falling) & (room < -TOUCH)]] = False
-        np.minimum.at(high, pair[rising], room[rising] / rate[rising])
-        np.maximum.at(low, pair[falling], room[falling] / rate[falling])
-    (hit,) = (touches & (low <= high + TOUCH)).nonzero()
-    return hit, np.minimum(low, high)[hit], high[hit]
+    (cutting,) = ((most > c) & touches[pair]).nonzero()
+    low = np.zeros(len(strip))
+    high = strips.size[0][strip]
+    if len(cutting):
+        bounded, rate, room = _eliminate_s(pair[cutting], a[cutting], b[cutting], c[cutting], least_across[cutting])
+        rising = rate > TOUCH
+        falling = rate < -TOUCH
+        level = rising == falling
+        touches[bounded[level & (room < -TOUCH)]] = False
+        np.minimum.at(high, bounded[rising], room[rising] / rate[rising])
+        np.maximum.at(low, bounded[falling], room[falling] / rate[falling])
+    (touching,) = (touches & (low <= high + TOUCH)).nonzero()
+    return touching, np.minimum(low, high)[touching], high[touching]
+
+
+def _eliminate_s(pair: Ints, a: Floats, b: Floats, c: Floats, least_across: Floats) -> tuple[Ints, Floats, Floats]:
+    """Turn inequalities a * t + b * s <= c into ones of the form rate * t <= room, by Fourier and Motzkin's method.
+
+    `least_across` is the least that b * s is within the strip. Return the pair, rate and room of each inequality.
+    """
+    # Each plane bounds t at its loosest s.
+    room = c - least_across
+    (upper_bounds,) = (b > 0.0).nonzero()
+    (lower_bounds,) = (b < 0.0).nonzero()
+    if not len(upper_bounds) or not len(lower_bounds):
+        return pair, a, room
+    # So does every upper bound on s, set against every lower one of the same pair.
+    lower_counts = np.bincount(pair[lower_bounds], minlength=pair[-1] + 1)
+    upper_pairs = pair[upper_bounds]
+    upper_index, lower_index = spread(starts_of(lower_counts)[upper_pairs], lower_counts[upper_pairs])
+    upper = upper_bounds[upper_index]
+    lower = lower_bounds[lower_index]
+    share = b[upper] / (b[upper] - b[lower])
+    return (
+        np.concatenate((pair, pair[upper])),
+        np.concatenate((a, a[upper] + (a[lower] - a[upper]) * share)),
+        np.concatenate((room, c[upper] + (c[lower] - c[upper]) * share)),
+    )
 
 
 def against_sphere(strips: Strips, index: int, centre: Vec, radius: float) -> Span | None:
-    """The range of t over which one strip touches a sphere."""
-    (origin, along, across), (length, width) = map(vec, strips.frame[:, :, index].T), strips.size[:, index].tolist()
+    """Return the range of t over which one strip touches a sphere, or None."""
+    origin, along, across = map(vec, strips.frame[:, :, index].T)
+    length, width = strips.size[:, index].tolist()
     offset = sub(centre, origin)
-    disc = radius**2 - dot(offset, unit(cross(along, across))) ** 2
-    if disc < 0:
+    # The sphere cuts the strip's plane in a disc.
+    squared_disc_radius = radius**2 - dot(offset, unit(cross(along, across))) ** 2
+    if squared_disc_radius < 0:
         return None
     cosine = dot(along, across)
-    middle = (dot(offset, across) - cosine * dot(offset, along)) / (1 - cosine**2)
-    lean = cosine * math.sqrt(disc / (1 - cosine**2))
+    centre_s = (dot(offset, across) - cosine * dot(offset, along)) / (1 - cosine**2)
+    lean = cosine * math.sqrt(squared_disc_radius / (1 - cosine**2))
     ends = []
-    for side in (-1, 1):
-        # The sphere cuts the strip's plane in a disc. Go to the s at which that reaches furthest, if allowed.
-        spoke = advance(offset, across, -clamp(middle - side * lean, 0.0, width))
-        chord = radius**2 - dot(spoke, spoke) + dot(spoke, along) ** 2
-        if chord < 0:
+    for sign in (-1, 1):
+        # Go to the s at which the disc reaches furthest, or as near to that as the strip allows.
+        spoke = advance(offset, across, -clamp(centre_s - sign * lean, 0.0, width))
+        squared_half_chord = radius**2 - dot(spoke, spoke) + dot(spoke, along) ** 2
+        if squared_half_chord < 0:
             return None
-        ends.append(dot(spoke, along) + side * math.sqrt(chord))
-    low, high = max(ends[0], 0.0), min(ends[1], length)
+        ends.append(dot(spoke, along) + sign * math.sqrt(squared_half_chord))
+    low = max(ends[0], 0.0)
+    high = min(ends[1], length)
     return (low, high) if low <= high else None
