@@ -12,6 +12,7 @@ from helpers.scenes import FLOOR, block, level_of, prism, random_bodies, sample
 from sandbox import EdgeIndex, Settings, World, find_ledges, load_level
 from sandbox.edges.chains import neighbour
 from sandbox.edges.model import Removal
+from sandbox.edges.probes import path_hits
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import around, touching
 from sandbox.physics.body import Box
@@ -28,9 +29,10 @@ def length(index, body=None):
 @pytest.mark.parametrize("seed", range(12))
 def test_solid_rule_agrees_with_sampling_the_hook(seed):
     bodies = random_bodies(seed, spread=2.5)
-    solids, index = [brute.Solid(body) for body in bodies], index_of(bodies)
+    solids = [brute.Solid(body) for body in bodies]
+    index = index_of(bodies)
     ledges = index.ledges()
-    edges = [edge for each in solids for edge in each.edges()]
+    edges = [edge for solid in solids for edge in solid.edges()]
     assert len(edges) == sum(1 for _ in index)
     for a, b, normal in edges:
         points = a + np.linspace(0.013, 0.987, 40)[:, None] * (b - a)
@@ -38,11 +40,12 @@ def test_solid_rule_agrees_with_sampling_the_hook(seed):
         # A free point is on a ledge, or is on a stub within the hook's size of one.
         assert (brute.distances(points[free], ledges).min(axis=1, initial=9) <= 0.0101).all()
     for ledge in ledges:
-        a, b = np.array(ledge.a), np.array(ledge.b)
+        a = np.array(ledge.a)
+        b = np.array(ledge.b)
         points = a + np.linspace(0.01, 0.99, 25)[:, None] * (b - a)
         assert (brute.hook_clearance(solids, points, brute.outward(a, b, np.array(ledge.normal))) > 0).all()
         assert any(np.allclose(ledge.normal, normal) for _, _, normal in edges)
-        twins = [each for each in ledges if np.allclose(each.normal, ledge.normal)]
+        twins = [other for other in ledges if np.allclose(other.normal, ledge.normal)]
         assert ((brute.distances(points, twins) < 1e-9).sum(axis=1) == 1).all()
 
 
@@ -52,21 +55,26 @@ def test_classic_rule_agrees_with_sampling_the_lines(seed):
     edges = [(n, *edge) for n, body in enumerate(bodies) for edge in brute.Solid(body).edges()]
     ledges = index_of(bodies, "classic").ledges()
     for number, a, b, _ in edges:
-        along, shares = (b - a) / np.linalg.norm(b - a), np.linspace(0.0131, 0.9873, 30)
-        places, kept = shares * np.linalg.norm(b - a), np.ones(30, bool)
+        along = (b - a) / np.linalg.norm(b - a)
+        shares = np.linspace(0.0131, 0.9873, 30)
+        places = shares * np.linalg.norm(b - a)
+        kept = np.ones(30, bool)
         for other, c, d, _ in edges:
             if other != number and max(np.linalg.norm(np.cross(p - a, along)) for p in (c, d)) <= 0.001:
                 low, high = sorted(((c - a) @ along, (d - a) @ along))
                 kept &= (places < low) | (places > high)
-        own = [ledge for ledge in ledges if ledge.body == number]
-        found = brute.distances(a + places[:, None] * along, own).min(axis=1) < 1e-9 if own else np.zeros(30, bool)
-        assert (found == kept).all()
+        body_ledges = [ledge for ledge in ledges if ledge.body == number]
+        on_ledge = np.zeros(30, bool)
+        if body_ledges:
+            on_ledge = brute.distances(a + places[:, None] * along, body_ledges).min(axis=1) < 1e-9
+        assert (on_ledge == kept).all()
 
 
 @pytest.mark.parametrize("rule", ["solid", "classic"])
 @pytest.mark.parametrize("seed", range(5))
 def test_any_run_of_edits_equals_a_rebuild(seed, rule):
-    rng, spare = random.Random(seed), list(level_of(random_bodies(seed + 100, count=30)).bodies)
+    rng = random.Random(seed)
+    spare = list(level_of(random_bodies(seed + 100, count=30)).bodies)
     world = World(level_of([FLOOR, *random_bodies(seed, spread=3)]).bodies)
     index = EdgeIndex(world, Settings(), rule)
     for number in range(25):
@@ -90,11 +98,10 @@ def test_any_run_of_edits_equals_a_rebuild(seed, rule):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_an_update_that_is_spread_out_is_exact_whatever_is_edited_meanwhile(seed):
-    rng, world = random.Random(seed), World(level_of([FLOOR, *random_bodies(seed, spread=3)]).bodies)
-    index, spare = (
-        EdgeIndex(world, Settings(), isolated=True),
-        list(level_of(random_bodies(seed + 100, count=40)).bodies),
-    )
+    rng = random.Random(seed)
+    world = World(level_of([FLOOR, *random_bodies(seed, spread=3)]).bodies)
+    index = EdgeIndex(world, Settings(), isolated=True)
+    spare = list(level_of(random_bodies(seed + 100, count=40)).bodies)
     interrupted = 0
     for number in range(40):
         body = rng.choice(list(world.bodies.values()))
@@ -114,8 +121,10 @@ def test_an_update_that_is_spread_out_is_exact_whatever_is_edited_meanwhile(seed
 
 @pytest.mark.parametrize("seed", range(4))
 def test_ledges_far_from_an_edit_are_known_to_the_bit_before_the_update(seed):
-    rng, world = random.Random(seed), World(level_of([FLOOR, *random_bodies(seed, count=30, spread=9)]).bodies)
-    index, known = EdgeIndex(world, Settings(), isolated=True), 0
+    rng = random.Random(seed)
+    world = World(level_of([FLOOR, *random_bodies(seed, count=30, spread=9)]).bodies)
+    index = EdgeIndex(world, Settings(), isolated=True)
+    known = 0
     for _ in range(12):
         body = rng.choice(list(world.bodies.values())[1:])
         world.change([body.shifted((rng.gauss(0, 1), rng.choice([0, 0.25]), rng.gauss(0, 1)))])
@@ -123,9 +132,10 @@ def test_ledges_far_from_an_edit_are_known_to_the_bit_before_the_update(seed):
             index.step()
         fresh = EdgeIndex(World(world.bodies.values()), Settings())
         for ledge in rng.sample(fresh.ledges(), 20):
-            found = index.known_near(box := around(rng.choice((ledge.a, ledge.b)), 0.4))
-            assert found in (None, fresh.near(box))
-            known += bool(found)
+            box = around(rng.choice((ledge.a, ledge.b)), 0.4)
+            answer = index.known_near(box)
+            assert answer in (None, fresh.near(box))
+            known += bool(answer)
         if rng.random() < 0.7:
             index.update()
     assert known > 20
@@ -133,24 +143,28 @@ def test_ledges_far_from_an_edit_are_known_to_the_bit_before_the_update(seed):
 
 @pytest.mark.parametrize("rule", ["solid", "classic"])
 @pytest.mark.parametrize("seed", range(3))
-def test_so_are_those_at_the_edit_and_the_index_stays_behind(seed, rule):
-    rng, world = random.Random(seed), World(level_of(random_bodies(seed)).bodies)
-    index, known = EdgeIndex(world, Settings(), rule, isolated=True), 0
+def test_ledges_at_an_edit_are_known_to_the_bit_while_the_index_stays_behind(seed, rule):
+    rng = random.Random(seed)
+    world = World(level_of(random_bodies(seed)).bodies)
+    index = EdgeIndex(world, Settings(), rule, isolated=True)
+    known = 0
     for _ in range(25):
         body = rng.choice(list(world.bodies.values()))
         world.change([body.shifted((rng.choice([0.25, rng.gauss(0, 0.5)]), rng.choice([0, 0.25, -0.25]), 0))])
         fresh = EdgeIndex(World(world.bodies.values()), Settings(), rule)
         ledge = rng.choice(fresh.near(body.bounds()) or fresh.ledges())
-        found = index.known_near(box := around(ledge.a, 0.4))
-        assert found in (None, fresh.near(box))
+        box = around(ledge.a, 0.4)
+        answer = index.known_near(box)
+        assert answer in (None, fresh.near(box))
         assert index.behind
-        known += bool(found)
+        known += bool(answer)
     assert known > 10
 
 
 def test_a_long_drag_takes_no_more_memory_while_an_update_waits():
     world = World(level_of([FLOOR, block(0, 0, 0, 1, 1, 1)]).bodies)
-    index, rows = EdgeIndex(world, Settings(), isolated=True), set()
+    index = EdgeIndex(world, Settings(), isolated=True)
+    rows = set()
     for number in range(50):
         world.change([world.bodies[1].shifted((0.01, 0, 0))])
         if number == 0:
@@ -162,9 +176,11 @@ def test_a_long_drag_takes_no_more_memory_while_an_update_waits():
 
 @pytest.mark.parametrize("values", [{}, {"hand_height": 0.3, "height": 3}, {"step_height": 1.5, "hand_height": 1}])
 def test_edits_reach_every_kind_that_they_bear_on(values):
-    rng, settings = random.Random(1), Settings(**values)
+    rng = random.Random(1)
+    settings = Settings(**values)
     world = World(level_of([block(-2, -0.1, -2, 0, 0, 2), block(0, 0, 0, 0.3, 0.1, 0.3)]).bodies)
-    index, small = EdgeIndex(world, settings), world.bodies[1]
+    index = EdgeIndex(world, settings)
+    small = world.bodies[1]
     for _ in range(60):
         index.update(world.change([small.shifted((rng.uniform(-0.5, 0.8), rng.uniform(-2.2, 3), 0))]))
         assert list(index) == list(EdgeIndex(World(world.bodies.values()), settings))
@@ -179,7 +195,7 @@ def test_the_broadphase_finds_exactly_the_touching_pairs_through_any_edits():
         world.change([moved], rng.sample(list(world.bodies), number % 3 // 2))
         points = [(rng.uniform(-30, 30), 0, rng.uniform(-30, 30)) for _ in range(rng.choice([1, 40]))]
         boxes = [around(point, rng.choice([0.5, 3, 20])) for point in points]
-        found = {
+        pairs = {
             pair
             for row, slots in world.broadphase.pairs(np.array(boxes))
             for pair in zip(row, world.store.body[slots])
@@ -188,7 +204,7 @@ def test_the_broadphase_finds_exactly_the_touching_pairs_through_any_edits():
         for at, box in enumerate(boxes):
             expected = [piece for piece in every if touching(piece.bounds, box)]
             assert expected == world.near(box)
-            assert sorted(body for row, body in found if row == at) == [piece.body.id for piece in expected]
+            assert sorted(body for row, body in pairs if row == at) == [piece.body.id for piece in expected]
 
 
 def test_an_edit_leaves_far_edges_alone():
@@ -217,7 +233,7 @@ def test_what_fools_the_classic_rule(others, classic, hooked, reason):
     assert length(index_of(bodies, "classic"), 0) == pytest.approx(classic)
     index = index_of(bodies)
     assert length(index, 0) == pytest.approx(hooked)
-    cuts = {(cut.reason, cut.body) for each in index if each.edge.body == 0 for cut in each.removed}
+    cuts = {(cut.reason, cut.body) for clipped in index if clipped.edge.body == 0 for cut in clipped.removed}
     assert cuts == ({(reason, 1)} if reason else set())
 
 
@@ -257,7 +273,7 @@ def test_a_slanting_seam_leaves_no_stub(lean):
 def test_chains_run_round_a_hole_and_round_the_outside():
     tiles = [block(x, 0, z, x + 2, 1, z + 2) for x in (0, 2, 4) for z in (0, 2, 4) if (x, z) != (2, 2)]
     chains = index_of(tiles).chains()
-    assert [(round(sum(each.length for each in chain.ledges), 9), chain.closed) for chain in chains] == [
+    assert [(round(chain.length, 9), chain.closed) for chain in chains] == [
         (24, True),
         (8, True),
     ]
@@ -282,14 +298,16 @@ def test_a_stub_is_looked_at_again_when_its_neighbour_is_cut_short_far_away():
         return {"hull": [[x, y, z] for x, z in corners for y in (0, 1)]}
 
     # The seam's stub is 0.5 m long. A pin cuts the ledge beside it, so only the west ledge is by its first point.
-    point_entity, post = block(0.1, 0, 0.0095, 0.12, 2, 1), block(-1, 0, -1, 1, 2, -0.3)
-    level = level_of([slab((0, 0), (100, 0), (100, -2)), slab((0, 0), (100, -2), (0, -2)), point_entity, post])
+    pin = block(0.1, 0, 0.0095, 0.12, 2, 1)
+    post = block(-1, 0, -1, 1, 2, -0.3)
+    level = level_of([slab((0, 0), (100, 0), (100, -2)), slab((0, 0), (100, -2), (0, -2)), pin, post])
     world = World(level.bodies[:3])
-    index, counts = EdgeIndex(world, Settings()), []
+    index = EdgeIndex(world, Settings())
+    counts = []
     for change in ({}, {"put": level.bodies[3:]}, {"remove": [3]}):
         index.update(world.change(**change))
         assert list(index) == list(EdgeIndex(World(world.bodies.values()), Settings()))
-        counts.append(sum(cut.cause is Removal.STUB for each in index for cut in each.removed))
+        counts.append(sum(cut.cause is Removal.STUB for clipped in index for cut in clipped.removed))
     assert counts[0] == counts[2] > counts[1]
 
 
@@ -307,10 +325,12 @@ def test_there_is_a_ledge_wherever_the_next_face_is_too_steep_by_however_little(
 
 
 def test_of_two_ledges_that_follow_one_the_straighter_is_taken():
-    first, turning = (
-        next(e for e in index_of([block(0, 0, 0, 1, 1, 1)]).ledges() if e.a == a) for a in ((0, 1, 1), (1, 1, 1))
-    )
-    straight = next(each for each in index_of([FLOOR, block(1, 0, 0, 2, 1, 1)]).ledges() if each.a == (1, 1, 1))
+    def ledge_from(start, bodies):
+        return next(ledge for ledge in index_of(bodies).ledges() if ledge.a == start)
+
+    first = ledge_from((0, 1, 1), [block(0, 0, 0, 1, 1, 1)])
+    turning = ledge_from((1, 1, 1), [block(0, 0, 0, 1, 1, 1)])
+    straight = ledge_from((1, 1, 1), [FLOOR, block(1, 0, 0, 2, 1, 1)])
     assert neighbour(first, [turning, straight], True) is straight
 
 
@@ -322,8 +342,8 @@ def test_what_changed_is_told_to_each_reader():
         revisions.append(index.revision)
         index.update(world.change([world.bodies[number].shifted((1, 0, 0))]))
     told = [
-        {key[0] for key in index.pipeline.changed_since(each)}
-        for each in (*revisions, index.revision, revisions[0])
+        {key[0] for key in index.pipeline.changed_since(revision)}
+        for revision in (*revisions, index.revision, revisions[0])
     ]
     assert told == [{0, 1}, {1}, set(), {0, 1}]
 
@@ -331,7 +351,29 @@ def test_what_changed_is_told_to_each_reader():
 def test_a_hairline_bevel_gives_one_ledge_after_an_edit_too():
     profile = ((0, 0), (1.0005, 0), (1.0005, 2.9998), (1, 3), (0, 3))
     (body,) = level_of([{"hull": [[x, y, z] for x, y in profile for z in (0, 2)]}]).bodies
-    index = EdgeIndex(world := World([body]), Settings())
+    world = World([body])
+    index = EdgeIndex(world, Settings())
     world.change([body.shifted((0.5, 0, 0))])
     assert index.ledges() == EdgeIndex(World(world.bodies.values()), Settings()).ledges()
-    assert sum(each.length for each in index.ledges()) == pytest.approx(6, abs=0.01)
+    assert length(index) == pytest.approx(6, abs=0.01)
+
+
+def test_no_step_of_a_large_update_probes_more_than_a_batch_of_edges(monkeypatch):
+    world = World([])
+    index = EdgeIndex(world, Settings())
+    world.change(
+        level_of([block(x, 0, z, x + 1, 1, z + 1) for x in range(0, 39, 3) for z in range(0, 39, 3)]).bodies
+    )
+    probed = []
+
+    def counting_path_hits(world, edges, spans, path):
+        probed[-1] += spans.size
+        return path_hits(world, edges, spans, path)
+
+    monkeypatch.setattr("sandbox.edges.solid.path_hits", counting_path_hits)
+    monkeypatch.setattr("sandbox.edges.kinds.path_hits", counting_path_hits)
+    while index.behind:
+        probed.append(0)
+        index.step()
+    assert len(index.ledges()) == 4 * 13 * 13
+    assert 0 < max(probed) <= 256

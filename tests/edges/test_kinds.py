@@ -19,7 +19,9 @@ def along_east_side(others, first=TOWER, **player):
     """The kinds on the edge of the first body that faces +X, as (kind, least z, greatest z)."""
     ledges = find_ledges(level_of([first, FLOOR, *others], player=player)).ledges()
     spans = [
-        (each.kind, *sorted((each.a[2], each.b[2]))) for each in ledges if not each.body and each.normal[0] > 0.9
+        (ledge.kind, *sorted((ledge.a[2], ledge.b[2])))
+        for ledge in ledges
+        if ledge.body == 0 and ledge.normal[0] > 0.9
     ]
     return [(kind, round(low, 7), round(high, 7)) for kind, low, high in sorted(spans, key=lambda span: span[1])]
 
@@ -53,7 +55,8 @@ def test_neighbours_split_a_ledge_exactly(other, expected):
 
 
 def test_buried_ground_is_no_step():
-    shelf, bevel = block(0, 2, 0, 0.2, 2.7, 4), prism([(0, 2.7), (0.2, 2.7), (0, 2.95)], 0, 4)
+    shelf = block(0, 2, 0, 0.2, 2.7, 4)
+    bevel = prism([(0, 2.7), (0.2, 2.7), (0, 2.95)], 0, 4)
     assert along_east_side([shelf]) == [("step", 0, 4)]
     assert along_east_side([shelf, bevel], hang_reach=0) == [("drop", 0, 4)]
     assert along_east_side([shelf, bevel]) == [("grab", 0, 4)]
@@ -89,13 +92,16 @@ def test_the_hanging_capsule_fits_on_every_grab_and_on_nothing_refused_for_it(se
     index = find_ledges(level_of(random_bodies(seed)))
     tried = [ledge for ledge in index.ledges() if ledge.has_handhold and ledge.length > 0.05]
     assert tried
-    space, settings = CapsuleQueries(index.world, 0.3, 1.8), Settings()
+    space = CapsuleQueries(index.world, 0.3, 1.8)
+    settings = Settings()
     for ledge in tried:
         for share in (0.02, 0.3, 0.7, 0.98):
-            point, out = ledge.edge.at(ledge.start + share * ledge.length), ledge.edge.out
+            point = ledge.edge.at(ledge.start + share * ledge.length)
+            out = ledge.edge.out
 
             def fits(standoff, least, point=point, out=out):
-                foot, hands = hanging_foot(point, out, settings, standoff), raised(point, 0.01)
+                foot = hanging_foot(point, out, settings, standoff)
+                hands = raised(point, 0.01)
                 cut = index.world.ray(hands, out, standoff) or index.world.ray(
                     advance(hands, out, standoff), DOWN, 1.9
                 )

@@ -1,3 +1,5 @@
+"""Hulls, transforms, intervals, triangulation and the plane solvers."""
+
 import itertools
 import math
 import random
@@ -49,13 +51,16 @@ def test_intervals():
     assert (list(zip(*inside)), list(zip(*outside))) == ([(0, 0, 3)], [(0, 3, 10)])
 
 
+@pytest.mark.parametrize("count", [15, 40], ids=["few enough for a loop", "enough for arrays"])
 @pytest.mark.parametrize("seed", range(5))
-def test_ranges_are_subtracted_in_bulk_as_they_are_one_by_one(seed):
+def test_ranges_are_subtracted_in_bulk_as_they_are_one_by_one(seed, count):
     rng = random.Random(seed)
-    cuts = [(rng.randrange(9), *sorted(rng.choices(range(-2, 13), k=2))) for _ in range(15)]
+    cuts = [(rng.randrange(9), *sorted(rng.choices(range(-2, 13), k=2))) for _ in range(count)]
     left = Spans.whole(np.full(9, 10.0)).without(Spans(*map(np.array, zip(*cuts))), 1)
     assert list(zip(*left)) == [
-        (n, *e) for n in range(9) for e in subtract((0, 10), [c[1:] for c in cuts if c[0] == n], 1)
+        (row, *span)
+        for row in range(9)
+        for span in subtract((0, 10), [(low, high) for owner, low, high in cuts if owner == row], 1)
     ]
 
 
@@ -63,7 +68,7 @@ def test_a_concave_face_is_cut_into_triangles_of_the_same_area():
     comb = [(x, y, 0) for x, y in [(0, 0), (5, 0), (5, 3), (4, 3), (4, 1), (1, 1), (1, 3), (0, 3)]]
     for start in range(len(comb)):
         ring = comb[start:] + comb[:start]
-        areas = [area_vector([ring[i] for i in each])[2] / 2 for each in triangulate(ring, (0, 0, 1))]
+        areas = [area_vector([ring[i] for i in triangle])[2] / 2 for triangle in triangulate(ring, (0, 0, 1))]
         assert min(areas) > 0
         assert sum(areas) == pytest.approx(9)
 
@@ -75,8 +80,8 @@ def test_the_solvers_find_the_nearest_allowed_point(seed):
     planes = [(*unit(normal), -rng.uniform(0, 0.3)) for normal in cloud(rng, 6)]
     lines = [(x / math.hypot(x, y), y / math.hypot(x, y), least) for x, y, _, least in planes]
     target = tuple(2 * value for value in unit(cloud(rng, 1)[0]))
-    for size, rows, found in ((3, planes, nearest_3d(target, planes)), (2, lines, nearest_2d(target[:2], lines))):
+    for size, rows, nearest in ((3, planes, nearest_3d(target, planes)), (2, lines, nearest_2d(target[:2], lines))):
         rows = np.array(rows)
         allowed = samples[(samples[:, :size] @ rows[:, :size].T >= rows[:, size]).all(axis=1), :size]
-        assert (rows[:, :size] @ found >= rows[:, size] - 1e-9).all()
-        assert math.dist(found, target[:size]) <= min(map(norm, allowed - target[:size])) + 1e-9
+        assert (rows[:, :size] @ nearest >= rows[:, size] - 1e-9).all()
+        assert math.dist(nearest, target[:size]) <= min(map(norm, allowed - target[:size])) + 1e-9

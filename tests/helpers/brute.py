@@ -4,11 +4,12 @@ from itertools import combinations
 
 import numpy as np
 
-G = 0.01
+HOOK = 0.01
 UP = np.array([0.0, 1.0, 0.0])
 
 
 def rotation(degrees):
+    """Return the matrix of a rotation about Z, then X, then Y."""
     x, y, z = np.radians(degrees)
     rx = np.array([[1, 0, 0], [0, np.cos(x), -np.sin(x)], [0, np.sin(x), np.cos(x)]])
     ry = np.array([[np.cos(y), 0, np.sin(y)], [0, 1, 0], [-np.sin(y), 0, np.cos(y)]])
@@ -20,8 +21,10 @@ class Solid:
     """A body of a level file. Its planes are found by trying every three corners."""
 
     def __init__(self, body):
-        self.centre, self.radius = np.array(body.get("position", [0, 0, 0]), float), body.get("sphere")
-        self.planes, self.points = [], np.zeros((0, 3))
+        self.centre = np.array(body.get("position", [0, 0, 0]), float)
+        self.radius = body.get("sphere")
+        self.planes = []
+        self.points = np.zeros((0, 3))
         if self.radius:
             return
         signs = np.array([[x, y, z] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
@@ -36,7 +39,7 @@ class Solid:
                     self.planes.append(plane)
 
     def edges(self):
-        """(a, b, normal) for each side of each walkable face."""
+        """Yield the two ends and the outward normal of each side of each walkable face."""
         for plane in self.planes:
             if plane[1] >= 0.8 - 1e-9:
                 corners = self.points[np.abs(self.points @ plane[:3] - plane[3]) < 1e-9]
@@ -47,7 +50,7 @@ class Solid:
                             yield a, b, n
 
     def outside(self, points):
-        """Positive outside the body: the distance for a sphere, and no more than the distance for a hull."""
+        """Return how far points are outside the body: exactly for a sphere, and no more than that for a hull."""
         if self.radius:
             return np.linalg.norm(points - self.centre, axis=-1) - self.radius
         planes = np.array(self.planes)
@@ -55,19 +58,23 @@ class Solid:
 
 
 def outward(a, b, normal):
+    """Return the horizontal unit vector that is square to an edge, on the side of its normal."""
     out = np.cross(b - a, UP)
     return out / np.linalg.norm(out) * np.sign(out @ normal)
 
 
 def hook_clearance(solids, points, out):
-    """For points (N, 3) on an edge, how far the hook is from touching anything. Zero or less touches."""
+    """Return how far the hook is from touching anything, for points (N, 3) on an edge. Zero or less touches."""
     share = np.linspace(0, 1, 41)[:, None]
-    hook = np.concatenate((G * (UP - out) + share * 2 * G * out, G * (UP + out) - share * 1.75 * G * UP))
+    hook = np.concatenate(
+        (HOOK * (UP - out) + share * 2 * HOOK * out, HOOK * (UP + out) - share * 1.75 * HOOK * UP)
+    )
     return np.min([solid.outside(points[:, None] + hook).min(axis=1) for solid in solids], axis=0)
 
 
 def distances(points, ledges):
-    """From points (N, 3) to each ledge: (N, L)."""
-    a, b = np.array([ledge.a for ledge in ledges]), np.array([ledge.b for ledge in ledges])
+    """Return the distance (N, L) from each point (N, 3) to each ledge."""
+    a = np.array([ledge.a for ledge in ledges])
+    b = np.array([ledge.b for ledge in ledges])
     share = np.clip(((points[:, None] - a) * (b - a)).sum(-1) / ((b - a) ** 2).sum(-1), 0, 1)
     return np.linalg.norm(points[:, None] - a - share[..., None] * (b - a), axis=-1)
