@@ -8,6 +8,8 @@ from sandbox import Ability, Actor, Setting
 
 
 class Glide(Ability):
+    """A slow descent, which lasts for a limited time before each landing."""
+
     state = "Gliding"
     colour = (190, 160, 255)
     buttons = ("glide",)
@@ -34,4 +36,5 @@ class Glide(Ability):
         return "glide", f"{self.time_left(me):.1f} s"
 
     def time_left(self, me: Actor) -> float:
+        """Return the seconds of gliding that remain."""
         return max(0.0, float(me.setting("glide_time") - me.memory))

@@ -60,12 +60,12 @@ __all__ = [
 
 
 def find_ledges(level: Level, rule: Rule = "solid") -> EdgeIndex:
-    """The ledges of a level, under its own settings."""
+    """Return the ledges of a level, under its own settings."""
     return EdgeIndex(World(at_start(level.bodies)), level.settings, rule)
 
 
 def reach(level: Level, effort: float = 1.0, jobs: int = 1, seed: int = 0) -> ReachMap:
-    """Which markers the level's character can get to, how hard that is, and where it can get stuck."""
+    """Find which markers the level's character can get to, how hard that is, and where it can get stuck."""
     if not 0 < effort < math.inf:
         raise InputError(f"effort must be over 0, not {effort}")
     sim = Simulation(level)

@@ -9,7 +9,7 @@ YOUNG_OBJECTS = 100_000  # that a search makes between collections. It makes man
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """While a level is built, the collector would walk all that has been made so far, again and again."""
+    """Stop the collector, which would walk a level again and again while it is being built."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -21,6 +21,7 @@ def collector_paused() -> Iterator[None]:
 
 @contextmanager
 def collector_slowed() -> Iterator[None]:
+    """Make the collector run seldom, for the length of a search."""
     thresholds = gc.get_threshold()
     gc.set_threshold(YOUNG_OBJECTS)
     try:

@@ -22,18 +22,18 @@ class Crash(RuntimeError):
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """The tail of a message about an unknown word: the likely one, or else all of them."""
+    """Return the tail of a message about an unknown word, which names the likely one or else all."""
     choices = sorted(known)
     close = get_close_matches(word.lower(), choices, n=1)
     return f"did you mean '{close[0]}'?" if close else f"expected one of {', '.join(choices)}"
 
 
 def excerpt(value: object) -> str:
-    """A value as it can be quoted in a one-line message."""
+    """Return a value as it can be quoted in a one-line message."""
     text = repr(value)
     return text if len(text) <= 40 else text[:37] + "..."
 
 
 def printable(text: str) -> str:
-    """One line that a terminal shows as it is, whatever names from a file it holds."""
-    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    """Return one line that a terminal shows as it is, whatever names from a file it holds."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

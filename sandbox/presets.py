@@ -58,7 +58,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def with_preset(base: Settings, name: str) -> Settings:
-    """What a preset leaves unsaid stays as it is in `base`, such as the step that a .map is built for."""
+    """Return the settings of a preset. What it leaves unsaid, such as a .map's step, stays as in `base`."""
     if name not in PRESETS:
         raise InputError(f"unknown character {excerpt(name)}; {did_you_mean(name, PRESETS)}")
     return replace(base, **PRESETS[name], character=name)

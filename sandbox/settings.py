@@ -29,27 +29,34 @@ class Setting:
     whole: bool = False  # it is a count
 
     def check(self, name: str, value: object) -> None:
+        """Raise InputError if this setting, which has this name, does not accept a value."""
         if isinstance(self.default, bool):
             if not isinstance(value, bool):
                 raise InputError(f"{name} must be true or false, not {excerpt(value)}")
-        elif value is None and self.default is None:
             return
-        elif isinstance(value, bool) or not isinstance(value, int | float):
-            raise InputError(f"{name} must be a number{' or none' * (self.default is None)}, not {excerpt(value)}")
-        elif not self.least <= value <= self.most:
+        may_be_none = self.default is None
+        if value is None and may_be_none:
+            return
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            expected = "a number or none" if may_be_none else "a number"
+            raise InputError(f"{name} must be {expected}, not {excerpt(value)}")
+        if not self.least <= value <= self.most:
             span = f"from {self.least:g} to {self.most:g} {self.unit}".rstrip()
             raise InputError(f"{name} must be {span}, not {excerpt(value)}")
-        elif self.whole and value != int(value):
+        if self.whole and value != int(value):
             raise InputError(f"{name} must be a whole number, not {excerpt(value)}")
 
 
 def _number(
     default: float | None, unit: str, least: float, most: float, slider: tuple[float, float], tip: str
 ) -> Any:
-    return field(default=default, metadata={"setting": Setting(default, unit, least, most, tip, slider, not unit)})
+    """Declare a numeric field of Settings. One with no unit is a count."""
+    setting = Setting(default, unit, least, most, tip, slider, whole=not unit)
+    return field(default=default, metadata={"setting": setting})
 
 
 def _switch(default: bool, tip: str) -> Any:
+    """Declare a field of Settings that is true or false."""
     return field(default=default, metadata={"setting": Setting(default, tip=tip)})
 
 
@@ -143,7 +150,8 @@ class Settings:
         for name, setting in SETTINGS.items():
             setting.check(name, getattr(self, name))
         for name, value in self.custom:
-            self.declared.get(name, _ANY_SWITCH if isinstance(value, bool) else _ANY_NUMBER).check(name, value)
+            undeclared = _ANY_SWITCH if isinstance(value, bool) else _ANY_NUMBER
+            self.declared.get(name, undeclared).check(name, value)
         if self.height < 2 * self.radius:
             raise InputError(f"height ({self.height:g}) must be at least twice the radius ({self.radius:g})")
         if self.step_height >= self.height:
@@ -173,7 +181,7 @@ class Settings:
     def has_momentum(self) -> bool:
         """Whether velocity lasts from tick to tick, and so must be clipped against what the capsule meets."""
         rates = (self.acceleration, self.braking, self.air_acceleration, self.air_braking)
-        return self.responsive or any(each is not None for each in (*rates, self.ground_easing, self.air_easing))
+        return self.responsive or any(rate is not None for rate in (*rates, self.ground_easing, self.air_easing))
 
     @cached_property
     def slides(self) -> bool:
@@ -181,36 +189,41 @@ class Settings:
         return self.braking is not None or self.ground_easing is not None
 
     def value(self, name: str) -> Any:
-        """Of a built-in setting, or of one that a loaded move declares."""
-        if name in _FIELDS and name not in self.declared:
+        """Return the value of a built-in setting, or of one that a move declares. An unknown one is None."""
+        if name in _FIELDS:
             return getattr(self, name)
-        return dict(self.custom).get(name, self.declared[name].default if name in self.declared else None)
+        default = self.declared[name].default if name in self.declared else None
+        return dict(self.custom).get(name, default)
 
     def changed(self, values: Mapping[str, Any]) -> "Settings":
-        """A copy with these settings replaced. Raises InputError for a wrong name or value."""
-        custom, own = dict(self.custom), {}
+        """Return a copy with these settings replaced. Raises InputError for a wrong name or value."""
+        built_in = {}
+        custom = dict(self.custom)
         for name, value in values.items():
-            if name in _FIELDS and name not in self.declared:
-                own[name] = value
+            if name in _FIELDS:
+                built_in[name] = value
             elif name in self.declared or name in custom:
                 custom[name] = value
             else:
                 raise InputError(f"unknown setting {excerpt(name)}; {did_you_mean(name, (*NAMES, *self.declared))}")
-        return replace(self, **{"custom": tuple(sorted(custom.items())), **own})
+        built_in.setdefault("custom", tuple(sorted(custom.items())))
+        return replace(self, **built_in)
 
     def differences(self, other: "Settings") -> dict[str, Any]:
-        """The settings of this one that `other` does not share, in the form that `changed` takes."""
+        """Return the settings of this one that `other` does not share, in the form that `changed` takes."""
         return {name: value for name, value in all_values(self).items() if value != getattr(other, name)}
 
 
-SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Settings) if each.metadata}
+SETTINGS: dict[str, Setting] = {
+    member.name: member.metadata["setting"] for member in fields(Settings) if member.metadata
+}
 NAMES = tuple(SETTINGS)
-# Moves were free to declare these names before they were built in, so such a move keeps its own.
-YIELDING = ("swim_speed", "air_jump_height", "ground_easing", "air_easing", "uphill_speed", "swim_bank")
 _FIELDS = dict.fromkeys((*NAMES, "character", "custom"))
-_ANY_SWITCH, _ANY_NUMBER = Setting(False), Setting(None, least=-1e12, most=1e12)  # for a move that is not loaded
+# These check the settings of a move that is not loaded.
+_ANY_SWITCH = Setting(False)
+_ANY_NUMBER = Setting(None, least=-1e12, most=1e12)
 
 
 def all_values(settings: Settings) -> dict[str, Any]:
-    """Values that make any settings equal to these."""
-    return {name: getattr(settings, name) for name in _FIELDS if name not in settings.declared}
+    """Return the values that make any settings equal to these."""
+    return {name: getattr(settings, name) for name in _FIELDS}

@@ -26,15 +26,20 @@ class Edit:
 
 
 def edit_between(old: Level, new: Level) -> Edit:
-    """The edit that makes one level into another."""
-    before, after = {body.id: body for body in old.contents}, {body.id for body in new.contents}
+    """Return the edit that makes one level into another."""
+    old_bodies = {body.id: body for body in old.contents}
+    new_ids = {body.id for body in new.contents}
+    put = []
+    for body in new.contents:
+        old_body = old_bodies.get(body.id)
+        if old_body is not body and old_body != body:  # Most are the same object, which is quicker to test.
+            put.append(body)
     return Edit(
-        tuple(body for body in new.contents if before.get(body.id) is not body and before.get(body.id) != body),
-        tuple(number for number in before if number not in after),
-        None if new.settings == old.settings else new.settings,
-        None,
-        None if new.spawn == old.spawn else new.spawn,
-        None if new.markers == old.markers else new.markers,
-        None if new.npcs == old.npcs else new.npcs,
+        put=tuple(put),
+        remove=tuple(body_id for body_id in old_bodies if body_id not in new_ids),
+        settings=None if new.settings == old.settings else new.settings,
+        spawn=None if new.spawn == old.spawn else new.spawn,
+        markers=None if new.markers == old.markers else new.markers,
+        npcs=None if new.npcs == old.npcs else new.npcs,
         dismissed=None if new.dismissed == old.dismissed else new.dismissed,
     )

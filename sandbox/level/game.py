@@ -18,11 +18,14 @@ ACTIONS = (*DIRECTIONS, "jump")  # what `godot.actions` names
 
 
 def matches(names: tuple[str, ...], pattern: str) -> bool:
+    """Return whether any of the names fits a pattern with wildcards, in either case."""
     return any(fnmatchcase(name.lower(), pattern.lower()) for name in names)
 
 
 @dataclass(frozen=True, eq=False)
 class RoleRule:
+    """A rule that gives a role to the things of an imported level that match its patterns."""
+
     place: str  # its file, and where in that
     role: str
     patterns: Mapping[str, str] = field(default_factory=dict)  # by class, name or texture
@@ -42,6 +45,8 @@ class RoleRule:
 
 @dataclass(frozen=True)
 class GameFile:
+    """The rules and the other members of the game file that a level was read with."""
+
     path: Path | None = None
     rules: tuple[RoleRule, ...] = ()  # those of a level's sidecar come first
     fields: Mapping[str, Any] = field(default_factory=dict)  # the game file's members, as read

@@ -24,61 +24,79 @@ class Layer:
     place: str = ""  # of those values, for messages
 
     def adjust(self, settings: Settings) -> Settings:
-        own = {
-            name: value for name, value in self.values.items() if name in NAMES and name not in settings.declared
-        }
-        custom = dict(settings.custom) | {name: value for name, value in self.values.items() if name not in own}
+        """Return the settings with this layer's values. Raises InputError, which names the layer's place."""
+        if not self.values:
+            return settings
+        built_in = {}
+        custom = dict(settings.custom)
+        for name, value in self.values.items():
+            if name in NAMES:
+                built_in[name] = value
+            else:
+                custom[name] = value
         try:
-            return settings.changed({**own, "custom": tuple(sorted(custom.items()))}) if self.values else settings
+            return settings.changed({**built_in, "custom": tuple(sorted(custom.items()))})
         except InputError as error:
             raise InputError(f"{self.place}: {error}") from None
 
 
 def changed_values(new: Settings, old: Settings) -> dict[str, Any]:
-    """As a layer holds them."""
+    """Return the values in which new settings differ from old ones, as a layer holds them."""
     values = {name: value for name, value in new.differences(old).items() if name in NAMES}
     return values | {name: value for name, value in new.custom if (name, value) not in old.custom}
 
 
 @dataclass(frozen=True)
 class Layers:
+    """The layers of one level. `own` is that of the level's file or of its sidecar."""
+
     conventions: Settings = field(default_factory=Settings)
     game: Layer = field(default_factory=Layer)
     own: Layer = field(default_factory=Layer)
     gravity: float = 1.0  # the level's own, as a share of its game's
 
     def resolve(self, character: str | None = None) -> Settings:
-        """A preset takes the place of any that an earlier layer names. `character` is the command line's."""
-        chosen = character or self.own.character
-        settings = self.game.adjust(with_preset(self.conventions, chosen or self.game.character or "classic"))
-        return self.own.adjust(self._weighed(with_preset(settings, chosen) if chosen else settings))
+        """Return the settings that the layers give, with the command line's `character` if it names one.
 
-    def _weighed(self, settings: Settings) -> Settings:
-        """A jump leaves the ground as fast as ever, so under less gravity it goes higher."""
-        share, values = self.gravity, {}
-        for name, factor in (("gravity", share), ("fall_gravity", share), ("jump_height", 1 / share)):
-            if share != 1 and (value := getattr(settings, name)):
+        A preset takes the place of any that an earlier layer names.
+        """
+        chosen = character or self.own.character
+        settings = with_preset(self.conventions, chosen or self.game.character or "classic")
+        settings = self.game.adjust(settings)
+        if chosen:
+            settings = with_preset(settings, chosen)
+        return self.own.adjust(self._under_gravity(settings))
+
+    def _under_gravity(self, settings: Settings) -> Settings:
+        """Apply the level's gravity. A jump leaves the ground as fast as ever, so under less it goes higher."""
+        if self.gravity == 1:
+            return settings
+        factors = {"gravity": self.gravity, "fall_gravity": self.gravity, "jump_height": 1 / self.gravity}
+        values = {}
+        for name, factor in factors.items():
+            value = getattr(settings, name)
+            if value:
                 values[name] = clamp(value * factor, SETTINGS[name].least, SETTINGS[name].most)
-        return settings.changed(values) if values else settings
+        return settings.changed(values)
 
     def preset(self, character: str) -> Settings:
-        """What a level gets that names this preset and adjusts nothing."""
+        """Return the settings of a level that names this preset and adjusts nothing."""
         return replace(self, own=Layer(character)).resolve()
 
     def own_for(self, settings: Settings) -> Layer:
-        """The level's own layer, changed no more than it takes to give these settings."""
-        own = self.own
-        if settings.character != (own.character or self.game.character or "classic"):
-            kept = {name: value for name, value in own.values.items() if settings.value(name) == value}
-            own = Layer(settings.character, kept)
-        below = replace(self, own=Layer(own.character)).resolve()
-        names = {**own.values, **changed_values(settings, below)}
+        """Return the level's own layer, changed no more than it takes to give these settings."""
+        layer = self.own
+        if settings.character != (layer.character or self.game.character or "classic"):
+            kept = {name: value for name, value in layer.values.items() if settings.value(name) == value}
+            layer = Layer(settings.character, kept)
+        below = replace(self, own=Layer(layer.character)).resolve()
+        names = {**layer.values, **changed_values(settings, below)}
         present = {*NAMES, *dict(settings.custom)}
-        return Layer(own.character, {name: settings.value(name) for name in names if name in present})
+        return Layer(layer.character, {name: settings.value(name) for name in names if name in present})
 
 
 def with_changes(settings: Settings, old: Settings, new: Settings) -> Settings:
-    """These settings, with what a user changed in going from `old` to `new`. Choosing a preset changes them all."""
+    """Return the settings with what a user changed from `old` to `new`. Choosing a preset changes them all."""
     if new.character != old.character:
         return new
     values = changed_values(new, old)

@@ -12,6 +12,8 @@ from sandbox.physics.logic import Condition, Signal
 
 @dataclass(frozen=True, slots=True)
 class MarkerTraits:
+    """A marker's shape, and its part in the level's logic."""
+
     box: Bounds | None = None  # that must be touched, from the marker's position
     sphere: float = 0.0  # a radius, in place of a box
     hull: Hull | None = None  # the shape itself, from the marker's position, if the box only surrounds it
@@ -31,20 +33,26 @@ class Marker:
     traits: MarkerTraits = MarkerTraits()
 
     def with_traits(self, **values: Any) -> Self:
+        """Return the marker with these traits replaced."""
         return replace(self, traits=replace(self.traits, **values))
 
     def with_bounds(self, box: Bounds) -> Self:
+        """Return the marker with a box to be touched, which is given in the world's space."""
         return self.with_traits(box=(*sub(box[:3], self.position), *sub(box[3:], self.position)))
 
     def with_hull(self, points: Sequence[Vec]) -> Self:
-        """The points are from the marker's position. Raises DegenerateError if they are flat."""
+        """Return the marker with a hull of points from its position. Raises DegenerateError if they are flat."""
         return self.with_traits(hull=Hull.of(points), box=bounds_of(points))
 
     @property
     def bounds(self) -> Bounds | None:
+        """The box that must be touched, in the world's space, if the marker has one."""
         box = self.traits.box
-        return box and (*add(box[:3], self.position), *add(box[3:], self.position))
+        if box is None:
+            return None
+        return (*add(box[:3], self.position), *add(box[3:], self.position))
 
     @property
     def solid(self) -> Body | None:
+        """The hull that must be touched, as a body, if the marker has one."""
         return Body(0, self.traits.hull, Transform(self.position)) if self.traits.hull else None

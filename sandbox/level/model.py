@@ -19,6 +19,8 @@ DISMISSAL_RANGE = 2.0  # metres
 
 @dataclass(frozen=True, slots=True)
 class Spawn:
+    """A place and a facing at which a character starts."""
+
     position: Vec
     facing: float = 0.0  # degrees about Y: 0 is +Z and 90 is +X
 
@@ -126,6 +128,7 @@ class Level:
         return self.origin.options
 
     def with_origin(self, **values: Any) -> "Level":
+        """Return the level with these fields of its origin replaced."""
         return replace(self, origin=replace(self.origin, **values))
 
     @property
@@ -140,21 +143,26 @@ class Level:
         return tuple(dict.fromkeys((*relayed, *self.origin.assumed_open)))
 
     def with_contents(self, contents: Sequence[Body]) -> "Level":
+        """Return the level with these bodies and volumes in place of its own."""
         bodies = tuple(body for body in contents if not body.effect)
         return replace(self, bodies=bodies, volumes=tuple(body for body in contents if body.effect))
 
     def without_command_line(self) -> "Level":
-        """With the user's own changes, but without the settings and the clips that the command line gave."""
+        """Return the level with the user's changes, but without the command line's settings and clips."""
         stored = self.origin.stored
-        settings = with_changes(stored.layers.resolve(), stored.opened, self.settings) if stored.opened else None
+        settings = self.settings
+        if stored.opened:
+            settings = with_changes(stored.layers.resolve(), stored.opened, settings)
         clips = self.clips if stored.clips is None else stored.clips
-        return replace(self, settings=settings or self.settings, clips=clips)
+        return replace(self, settings=settings, clips=clips)
 
     def owner_of(self, body: Body) -> Owner:
-        """What is built here and always stays put belongs to the level as a whole, which has no name."""
+        """Return a body's owner. One that was built here and stays put belongs to the level, which has no name."""
         if body.source in self.origin.owners:
             return self.origin.owners[body.source]
-        return Owner((body.name or body.label) * bool(body.motion or body.is_fleeting))
+        if body.motion or body.is_fleeting:
+            return Owner(body.name or body.label)
+        return Owner("")
 
     @property
     def imported(self) -> bool:

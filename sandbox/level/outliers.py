@@ -12,14 +12,19 @@ _NEVER_AN_OUTLIER = 30.0  # metres
 
 
 def bounds_without_outliers(world: World) -> tuple[Bounds, list[int]]:
-    """The box round the bulk of the solid bodies, and the ids of the strays, the furthest first."""
-    ids = [number for number, pieces in world.pieces.items() if pieces and number not in world.volumes]
+    """Return the box round the bulk of the solid bodies, and the ids of the strays, the furthest first."""
+    ids = [body_id for body_id, pieces in world.pieces.items() if pieces and body_id not in world.volumes]
     if len(ids) < 3:
         return world.bounds(), []
-    boxes = np.array([world.movers.get(number) or bounds_of_pieces(world.pieces[number]) for number in ids])
-    middle = np.median((boxes[:, :3] + boxes[:, 3:]) / 2, axis=0)
-    near = np.linalg.norm(np.maximum(0, np.maximum(boxes[:, :3] - middle, middle - boxes[:, 3:])), axis=1)
-    far = np.linalg.norm(np.maximum(np.abs(boxes[:, :3] - middle), np.abs(boxes[:, 3:] - middle)), axis=1)
-    core = np.argsort(near, kind="stable")[: len(ids) - max(1, len(ids) // 10)]
-    is_outlier = near > max(_NEVER_AN_OUTLIER, _OUTLIER * float(far[core].max()))
-    return extent(boxes[~is_outlier]), [ids[at] for at in np.argsort(-near).tolist() if is_outlier[at]]
+    boxes = np.array([world.movers.get(body_id) or bounds_of_pieces(world.pieces[body_id]) for body_id in ids])
+    lows = boxes[:, :3]
+    highs = boxes[:, 3:]
+    middle = np.median((lows + highs) / 2, axis=0)
+    # These are the distances from the middle to the nearest and the furthest point of each box.
+    near = np.linalg.norm(np.maximum(0, np.maximum(lows - middle, middle - highs)), axis=1)
+    far = np.linalg.norm(np.maximum(np.abs(lows - middle), np.abs(highs - middle)), axis=1)
+    bulk_size = len(ids) - max(1, len(ids) // 10)
+    bulk = np.argsort(near, kind="stable")[:bulk_size]
+    is_outlier = near > max(_NEVER_AN_OUTLIER, _OUTLIER * float(far[bulk].max()))
+    strays = [ids[index] for index in np.argsort(-near).tolist() if is_outlier[index]]
+    return extent(boxes[~is_outlier]), strays

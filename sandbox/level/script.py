@@ -15,6 +15,8 @@ Runs = tuple[tuple[int, Controls], ...]  # a count of ticks, and what is held th
 
 @dataclass(frozen=True)
 class Script:
+    """The inputs of a run, with whatever else is needed to play it again."""
+
     inputs: Runs = ()
     start: Spawn | None = None  # in place of the level's spawn
     player: Mapping[str, Any] = field(default_factory=dict)  # settings in place of the level's
@@ -29,9 +31,11 @@ class Script:
         return sum(count for count, _ in self.inputs)
 
     def controls(self) -> Iterator[Controls]:
-        """One for each tick."""
-        return (each for count, held in self.inputs for each in repeat(held, count))
+        """Yield what is held on each tick."""
+        for count, held in self.inputs:
+            yield from repeat(held, count)
 
 
 def runs_of(controls: Iterable[Controls]) -> Runs:
+    """Return the controls of consecutive ticks as runs of equal ones."""
     return tuple((len(list(run)), held) for held, run in groupby(controls))

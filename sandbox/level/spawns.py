@@ -15,26 +15,33 @@ from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.world import World
 from sandbox.settings import Settings
 
+_CLEARANCE = 0.01  # metres above and below the ground, between which the capsule is lowered
 _NEARBY = 8.0  # metres round a rough spawn, seen from above, in which bodies can bear on it
 
 
 def standing_near(space: CapsuleQueries, settings: Settings, point: Vec) -> Vec | None:
-    """Where the capsule stands when it is lowered onto a point of the ground, if it fits there."""
-    lift = settings.radius * (1 / settings.walkable_y - 1) + 0.01
-    gap = space.cast(raised(point, lift), DOWN, lift + 0.01)
-    foot = raised(point, lift - gap) if gap is not None else None
-    return foot if foot and space.fits(foot, OVERLAP) and find_support(space, settings, foot) else None
+    """Return where the capsule stands when it is lowered onto a point of the ground, if it fits there."""
+    # On a slope the foot rests above the point that is under it, and most of all on the steepest.
+    lift = settings.radius * (1 / settings.walkable_y - 1) + _CLEARANCE
+    gap = space.cast(raised(point, lift), DOWN, lift + _CLEARANCE)
+    if gap is None:
+        return None
+    foot = raised(point, lift - gap)
+    if space.fits(foot, OVERLAP) and find_support(space, settings, foot):
+        return foot
+    return None
 
 
 def open_ground(world: World, settings: Settings) -> Iterator[Vec]:
-    """The middle of each walkable face on which the capsule can stand, largest face first."""
+    """Yield a place on each walkable face on which the capsule can stand, the largest face first."""
     space = CapsuleQueries(world, settings.radius, settings.height)
     store = world.store
     _, faces = store.faces(store.slots(), settings.walkable_y)
-    ghost = np.isin(
-        store.body[store.piece_of[faces]], [number for number, body in world.bodies.items() if body.ghost]
-    )
-    for corners in map(store.outline, faces[np.lexsort((-store.areas(faces).round(6), ghost))].tolist()):
+    ghost_ids = [body.id for body in world.bodies.values() if body.ghost]
+    is_ghost = np.isin(store.body[store.piece_of[faces]], ghost_ids)
+    order = np.lexsort((-store.areas(faces).round(6), is_ghost))  # The faces of ghosts come last.
+    for face in faces[order].tolist():
+        corners = store.outline(face)
         middle = mean(corners)
         for point in (middle, *(mean([middle, corner]) for corner in corners)):
             if foot := standing_near(space, settings, point):
@@ -43,7 +50,7 @@ def open_ground(world: World, settings: Settings) -> Iterator[Vec]:
 
 
 def default_spawn(world: World, settings: Settings) -> Spawn:
-    """The origin if the capsule can stand there, or else open ground."""
+    """Return a spawn at the origin if the capsule can stand there, or else on open ground."""
     origin = standing_near(CapsuleQueries(world, settings.radius, settings.height), settings, ZERO)
     above = (0.0, world.bounds()[4], 0.0)
     return Spawn(origin or next(open_ground(world, settings), above))

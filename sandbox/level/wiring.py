@@ -13,43 +13,66 @@ Part = Body | Marker
 
 
 def flags_set_by(part: Part) -> tuple[str, ...]:
-    signal = part.traits.sets if isinstance(part, Marker) else part.effect and part.effect.sets
+    """Return the flags that touching a marker or a volume changes."""
+    signal = None
+    if isinstance(part, Marker):
+        signal = part.traits.sets
+    elif part.effect:
+        signal = part.effect.sets
     return signal.flags if signal else ()
 
 
 def flags_read_by(part: Part) -> tuple[str, ...]:
-    conditions = (
-        (part.traits.exists,) if isinstance(part, Marker) else (part.exists, part.motion and part.motion.power)
-    )
-    return tuple(flag for each in conditions if each for flag in each.flags)
+    """Return the flags on which it depends whether a part exists or moves."""
+    if isinstance(part, Marker):
+        conditions = [part.traits.exists]
+    else:
+        conditions = [part.exists]
+        if part.motion:
+            conditions.append(part.motion.power)
+    return tuple(flag for condition in conditions if condition for flag in condition.flags)
 
 
 def place_of(part: Part) -> Vec:
+    """Return the point at which a part's wires end."""
     return part.position if isinstance(part, Marker) else centre_of(part.bounds())
 
 
 @dataclass(frozen=True, slots=True)
 class Wire:
+    """A link from a part that sets a flag to one that waits for it."""
+
     source: Part
     target: Part
     flag: str  # or nothing, where the target is only meant to come after the source
 
 
 class Wiring:
+    """The parts of a level that set each flag, and those that read it."""
+
     def __init__(self, bodies: Iterable[Body], markers: Sequence[Marker]) -> None:
         self.setters: dict[str, list[Part]] = defaultdict(list)
         self.readers: dict[str, list[Part]] = defaultdict(list)
         self._markers = markers
-        for part in list[Part]((*bodies, *markers)):
-            for table, flags in ((self.setters, flags_set_by(part)), (self.readers, flags_read_by(part))):
-                for flag in flags:
-                    table[flag].append(part)
+        parts: list[Part] = [*bodies, *markers]
+        for part in parts:
+            for flag in flags_set_by(part):
+                self.setters[flag].append(part)
+            for flag in flags_read_by(part):
+                self.readers[flag].append(part)
 
     def wires(self) -> Iterator[Wire]:
+        """Yield the wires of the flags, and then those between markers that are meant to come in order."""
         for flag, readers in self.readers.items():
-            yield from (Wire(source, each, flag) for source in self.setters.get(flag, ()) for each in readers)
-        for marker in (each for each in self._markers if each.traits.after):
-            yield from (Wire(each, marker, "") for each in self._markers if each.name in marker.traits.after)
+            for setter in self.setters.get(flag, ()):
+                for reader in readers:
+                    yield Wire(setter, reader, flag)
+        for marker in self._markers:
+            if not marker.traits.after:
+                continue
+            for earlier in self._markers:
+                if earlier.name in marker.traits.after:
+                    yield Wire(earlier, marker, "")
 
     def fresh_flag(self, word: str) -> str:
         """Return a flag that nothing sets or waits for."""

@@ -34,25 +34,25 @@ class Ability:
     exclusive: ClassVar[bool] = False  # whether it keeps other moves from starting while it is in its state
 
     def enabled(self, settings: Settings) -> bool:
-        """Whether a character with these settings has the move at all."""
+        """Return whether a character with these settings has the move at all."""
         return True
 
     def can_start(self, me: "Actor") -> bool:
-        """Asked before every tick, except while it hangs from a ledge or climbs onto one.
+        """Return whether the move starts now, and change nothing.
 
-        It must change nothing.
+        It is asked before every tick, except while the character hangs from a ledge or climbs onto one.
         """
         raise NotImplementedError("a move needs a can_start method")
 
     def start(self, me: "Actor") -> None:
-        """Called on entering the state, before that tick's `tick`."""
+        """Set the move up on entering its state, before that tick's `tick`."""
 
     def tick(self, me: "Actor") -> None:
-        """Called on every tick in the state, until it finishes, lands or catches a ledge."""
+        """Run one tick in the move's state, which lasts until it finishes, lands or catches a ledge."""
         raise NotImplementedError("a move needs a tick method")
 
     def status(self, me: "Actor") -> tuple[str, str] | None:
-        """A name and a value for the HUD."""
+        """Return a name and a value for the HUD, or None to show nothing."""
         return None
 
 
@@ -62,7 +62,8 @@ class Actor:
     __slots__ = ("_ability", "_machine")
 
     def __init__(self, machine: StateMachine, ability: Ability) -> None:
-        self._machine, self._ability = machine, ability
+        self._machine = machine
+        self._ability = ability
 
     # What it is doing
 
@@ -88,7 +89,7 @@ class Actor:
         return self._machine.data.kcc.settings
 
     def setting(self, name: str) -> Any:
-        """The value of any setting, such as one that this move declares."""
+        """Return the value of any setting, such as one that this move declares."""
         if name not in self.settings.declared and not hasattr(self.settings, name):
             raise KeyError(f"no move declares the setting {name!r}")
         return self.settings.value(name)
@@ -100,7 +101,8 @@ class Actor:
 
     @facing.setter
     def facing(self, direction: Vec) -> None:
-        self._machine.data.facing, self._machine.data.fade = heading(_finite(direction, "facing")), None
+        self._machine.data.facing = heading(_finite(direction, "facing"))
+        self._machine.data.fade = None
 
     @property
     def hv(self) -> Vec:
@@ -116,8 +118,9 @@ class Actor:
 
     @vv.setter
     def vv(self, speed: float) -> None:
-        self._machine.vv = _finite((speed, 0.0, 0.0), "velocity vv")[0]
-        self._machine.data.may_cut, self._machine.data.launched = False, True
+        self._machine.vv = _finite_speed(speed, "velocity vv")
+        self._machine.data.may_cut = False
+        self._machine.data.launched = True
 
     @property
     def memory(self) -> Any:
@@ -129,14 +132,15 @@ class Actor:
 
     @memory.setter
     def memory(self, value: Hashable) -> None:
-        data, state = self._machine.data, self._ability.state
+        data = self._machine.data
+        state = self._ability.state
         try:
             hash(value)
         except TypeError:
             raise TypeError(
                 f"memory must be a value that cannot change, such as a tuple, not {value!r:.40}"
             ) from None
-        others = tuple(each for each in data.memories if each[0] != state)
+        others = tuple((name, memory) for name, memory in data.memories if name != state)
         data.memories = others if value == self._ability.memory else (*others, (state, value))
 
     # The input
@@ -147,22 +151,25 @@ class Actor:
         return self._machine.input
 
     def held(self, button: str) -> bool:
+        """Return whether a button is down."""
         return self._machine.data.controls.holds(button)
 
     def pressed(self, button: str) -> bool:
-        """Whether it went down on this tick. A press of Jump that makes an ordinary jump does not count."""
-        machine, data = self._machine, self._machine.data
+        """Return whether a button went down on this tick. A press that makes an ordinary jump does not count."""
+        machine = self._machine
+        data = machine.data
         if button != "jump":
             return data.controls.holds(button) and not data.previous.holds(button)
-        ordinary = (
-            machine.next in (State.Jumping, State.BeginJump) or (machine.next or machine.curr) in GROUND_STATES
-        )
-        return data.jump_age == 0 and not ordinary and not machine.in_coyote_time
+        if data.jump_age != 0:
+            return False
+        is_about_to_jump = machine.next in (State.Jumping, State.BeginJump)
+        is_on_ground = (machine.next or machine.curr) in GROUND_STATES
+        return not (is_about_to_jump or is_on_ground or machine.in_coyote_time)
 
     # The level
 
     def wall(self, toward: Vec | None = None) -> Vec | None:
-        """The horizontal normal of a wall that the capsule is against.
+        """Return the horizontal normal of a wall that the capsule is against.
 
         With `toward`, the wall must lie that way.
         """
@@ -173,16 +180,18 @@ class Actor:
         kcc = self._machine.data.kcc
         for contact in kcc.space.contacts(kcc.position, _AGAINST):
             # The rim of a step under the capsule's round end is no wall.
-            steep = _OVERHANG_Y <= contact.ny < (kcc.settings.walkable_y if contact.on_face else -_OVERHANG_Y)
+            flattest_y = kcc.settings.walkable_y if contact.on_face else -_OVERHANG_Y
+            steep = _OVERHANG_Y <= contact.ny < flattest_y
             if steep and (toward is None or dot(unit(horizontal(contact.normal)), toward) < 0):
                 return contact
         return None
 
     def ledges(self, reach: float) -> list[Ledge]:
-        """The ledges whose bounds come within this distance of the foot."""
+        """Return the ledges whose bounds come within this distance of the foot."""
         return self._machine.data.kcc.nearby.around(self.position, reach, reach, KINDS)
 
     def in_volume(self, tag: str) -> bool:
+        """Return whether the character is in a volume that has this tag."""
         return tag in self._machine.data.tags
 
     @property
@@ -202,11 +211,12 @@ class Actor:
         if seconds is None or seconds >= self.settings.dt:
             move = machine.move_in_state()
         else:
-            share, (x, _, z) = max(seconds, 1e-9) / self.settings.dt, machine.hv
-            machine.hv = (x * share, 0.0, z * share)
+            share = max(seconds, 1e-9) / self.settings.dt
+            machine.hv = (machine.hv[0] * share, 0.0, machine.hv[2] * share)
             move = machine.move_in_state(machine.vv * seconds)
             machine.hv = (machine.hv[0] / share, 0.0, machine.hv[2] / share)
-        machine.vv = 0.0 if move.hit_ceiling else machine.vv
+        if move.hit_ceiling:
+            machine.vv = 0.0
         return move
 
     def cling(self, toward: Vec | None = None) -> None:
@@ -215,17 +225,17 @@ class Actor:
         If that wall moves, it carries the character.
         """
         data = self._machine.data
-        if (contact := self._wall(toward)) and not self.grounded:
-            data.held_wall, data.drift = contact.body, ZERO
+        contact = self._wall(toward)
+        if contact and not self.grounded:
+            data.held_wall = contact.body
+            data.drift = ZERO
 
     def steer(self, speed: float | None = None) -> None:
         """Change `hv` as air control does, toward the input at this speed or the usual one."""
-        self._machine.steer(None if speed is None else _finite((speed, 0.0, 0.0), "velocity")[0])
+        self._machine.steer(None if speed is None else _finite_speed(speed, "velocity"))
 
     def begin_jump(self, height: float | None = None) -> None:
-        """Set the vertical speed as a jump from the ground does, or one of this height, and use up the press of
-        Jump.
-        """
+        """Set the vertical speed for a jump of this height or the usual one, and use up the press of Jump."""
         self._machine.begin_jump(height)
 
     def rise(self, at_least: float = 0.0) -> None:
@@ -245,7 +255,7 @@ class Actor:
 
     def fall(self, limit: float | None = None) -> None:
         """Move for one tick under gravity, no faster than `limit`. It may land, catch a ledge or mantle."""
-        self._machine.fall(None if limit is None else _finite((limit, 0.0, 0.0), "velocity")[0])
+        self._machine.fall(None if limit is None else _finite_speed(limit, "velocity"))
 
     def mantle(self, toward: Vec, height: float = 1.0) -> bool:
         """Climb onto a ledge that lies this way, if there is one within this height above the foot."""
@@ -254,13 +264,23 @@ class Actor:
     def finish(self) -> None:
         """Leave the move after this tick, to stand, run or fall."""
         machine = self._machine
-        if machine.next is None:
-            moving = machine.input != (0.0, 0.0, 0.0) and not self.settings.responsive
-            state = (State.Running if moving else State.Idle) if self.grounded else State.Falling
-            machine.ask(state, f"{self._ability.state} ended")
+        if machine.next is not None:
+            return
+        if not self.grounded:
+            state = State.Falling
+        elif machine.input != ZERO and not self.settings.responsive:
+            state = State.Running
+        else:
+            state = State.Idle
+        machine.ask(state, f"{self._ability.state} ended")
+
+
+def _finite_speed(speed: float, what: str) -> float:
+    return _finite((speed, 0.0, 0.0), what)[0]
 
 
 def _finite(values: Vec, what: str) -> Vec:
+    """Return a vector that a move gave, or raise ValueError if the simulation could not use it."""
     result = vec(values)
     if not math.hypot(*result) <= _FASTEST:
         shown = result[0] if result[1:] == (0.0, 0.0) else result

@@ -1,7 +1,5 @@
 """Playing clips and fading the facing. Both fire the events that drive the state machine."""
 
-from dataclasses import replace
-
 from sandbox.geometry.vec import turn_between
 from sandbox.player.clips import Clips, Event, Pose, mix
 from sandbox.records import tick_record
@@ -21,32 +19,41 @@ class ClipPlayback:
     leaving: "ClipPlayback | None" = None
 
     def pose(self, clips: Clips) -> Pose:
+        """Return the present pose, blended with that of the clip that is being left."""
         pose = clips[self.clip].pose(self.time)
         if self.leaving is None or self.age >= BLEND_TIME:
             return pose
         return mix(self.leaving.pose(clips), pose, self.age / BLEND_TIME)
 
     def switched(self, clips: Clips, name: str) -> "ClipPlayback":
-        """Begin a clip. A loop that is already playing carries on."""
+        """Return the playback that begins a clip. A loop that is already playing carries on."""
         if name == self.clip and clips[name].loop:
             return self
-        stride = name in STRIDES and self.clip in STRIDES
-        time = self.time / clips[self.clip].length * clips[name].length if stride else 0.0
+        time = 0.0
+        if name in STRIDES and self.clip in STRIDES:
+            time = self.time / clips[self.clip].length * clips[name].length
         # One blend may be interrupted by another, but the record of them must not grow.
-        older = replace(self.leaving, leaving=None) if self.leaving and self.age < BLEND_TIME else None
+        older = None
+        if self.leaving and self.age < BLEND_TIME:
+            older = ClipPlayback(self.leaving.clip, self.leaving.time, self.leaving.age)
         return ClipPlayback(name, time, 0.0, ClipPlayback(self.clip, self.time, self.age, older))
 
     def advanced(self, clips: Clips, dt: float) -> tuple["ClipPlayback", Event | None]:
-        """A tick later, and the event that fired in that tick."""
+        """Return the playback a tick later, and the event that fired in that tick."""
         clip = clips[self.clip]
-        time, fired = self.time + dt, None
+        time = self.time + dt
+        reached = time + ON_TIME
+        fired = None
         for event in clip.events:
-            passed = self.time + ON_TIME < event.time <= time + ON_TIME or not (event.time or self.age)
-            if passed or (clip.loop and event.time + clip.length <= time + ON_TIME):
+            is_passed = self.time + ON_TIME < event.time <= reached
+            is_at_start = event.time == 0 and self.age == 0
+            is_passed_in_next_loop = clip.loop and event.time + clip.length <= reached
+            if is_passed or is_at_start or is_passed_in_next_loop:
                 fired = event
-        if time + ON_TIME >= clip.length:
-            time = max(0.0, (time + ON_TIME) % clip.length - ON_TIME) if clip.loop else clip.length
-        return ClipPlayback(self.clip, time, self.age + dt, self.leaving if self.age < BLEND_TIME else None), fired
+        if reached >= clip.length:
+            time = max(0.0, reached % clip.length - ON_TIME) if clip.loop else clip.length
+        leaving = self.leaving if self.age < BLEND_TIME else None
+        return ClipPlayback(self.clip, time, self.age + dt, leaving), fired
 
 
 @tick_record
@@ -57,6 +64,10 @@ class Fade:
     end: float
     length: float
     time: float = 0.0
+
+    def advanced(self, dt: float) -> "Fade":
+        """Return the fade a tick later."""
+        return Fade(self.start, self.end, self.length, self.time + dt)
 
     @property
     def done(self) -> bool:

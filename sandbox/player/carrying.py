@@ -13,15 +13,21 @@ from sandbox.player.states import State
 
 
 def held_body(data: PlayerData) -> int | None:
-    """The body whose ledge or wall it holds."""
+    """Return the id of the body whose ledge or wall the character holds."""
     grip = _held_grip(data)
     return grip.ledge.body if grip else data.held_wall
 
 
 def carrier_of(data: PlayerData) -> int | None:
-    """The body that it holds or stands on."""
-    held, floor = held_body(data), data.kcc.floor
-    return held if held is not None else floor.body if floor else data.grip.ledge.body if data.grip else None
+    """Return the id of the body that the character holds or stands on."""
+    held = held_body(data)
+    if held is not None:
+        return held
+    if data.kcc.floor:
+        return data.kcc.floor.body
+    if data.grip:
+        return data.grip.ledge.body
+    return None
 
 
 def follow_world(machine: StateMachine) -> None:
@@ -31,38 +37,47 @@ def follow_world(machine: StateMachine) -> None:
 
 def follow_movers(machine: StateMachine, carrier: int | None) -> CarryResult | None:
     """Answer one tick of the movers."""
-    data, kcc = machine.data, machine.data.kcc
-    found = kcc.follow_movers(held_body(data))
-    if found and carrier is not None and carrier in found.pushers:
+    data = machine.data
+    kcc = machine.data.kcc
+    ride = kcc.follow_movers(held_body(data))
+    if ride and carrier is not None and carrier in ride.pushers:
         _carry_by(machine, kcc.poses.earlier(carrier).transform, kcc.poses.pose(carrier).transform)
-    elif data.grip and (found or kcc.poses.moved_in(around(data.grip.point, kcc.settings.radius))):
+    elif data.grip and (ride or kcc.poses.moved_in(around(data.grip.point, kcc.settings.radius))):
         _carry_by(machine, Transform(), Transform())
-    return found
+    return ride
 
 
 def has_let_go(machine: StateMachine) -> bool:
+    """Return whether the character neither stands on anything nor holds anything."""
     data = machine.data
     return not data.kcc.floor and data.held_wall is None and (not data.grip or machine.next is State.Falling)
 
 
 def inherit_velocity(machine: StateMachine, velocity: Vec) -> None:
     """Keep the velocity of a body that it has just left."""
-    data, rise = machine.data, velocity[1]
+    data = machine.data
+    rise = velocity[1]
     data.drift = horizontal(velocity)
     if rise:
-        machine.vv, data.lift, data.launched = machine.vv + rise, rise, True
+        machine.vv = machine.vv + rise
+        data.lift = rise
+        data.launched = True
 
 
 def _held_grip(data: PlayerData) -> grips.Grip | None:
-    """At the end of a climb it stands, and holds nothing."""
+    """Return the grip, or None at the end of a climb, when the character already stands."""
     return None if len(data.path) == 1 else data.grip
 
 
 def _carry_by(machine: StateMachine, was: Transform, now: Transform) -> None:
-    data, kcc, grip = machine.data, machine.data.kcc, _held_grip(machine.data)
+    """Take the facing, the grip and the path of a climb along with a body that has moved."""
+    data = machine.data
+    kcc = machine.data.kcc
+    grip = _held_grip(machine.data)
     _turn_with(machine, was, now)
     if grip is None:
-        data.path = data.path and (kcc.position,)
+        if data.path:
+            data.path = (kcc.position,)
         return
     if data.path:
         data.path = climbs.carry_path(kcc, data.path, was, now)
@@ -78,10 +93,11 @@ def _carry_by(machine: StateMachine, was: Transform, now: Transform) -> None:
 
 
 def _turn_with(machine: StateMachine, was: Transform, now: Transform) -> None:
-    """A body that turns takes the facing and the velocity round with it."""
+    """Turn the facing and the velocity round with a body that has turned."""
     data = machine.data
     if was.rotation != now.rotation:
         turn = turn_between(data.facing, heading(was.carry_direction(from_heading(data.facing), now)))
         data.facing = turn_between(0.0, data.facing + turn)
-        data.fade = data.fade and replace(data.fade, start=data.fade.start + turn)
+        if data.fade:
+            data.fade = replace(data.fade, start=data.fade.start + turn)
         machine.hv = Transform(ZERO, (0.0, math.degrees(turn), 0.0)).turn(machine.hv)

@@ -29,16 +29,21 @@ Pose = tuple[float, ...]  # one value for each of JOINTS
 
 @dataclass(frozen=True, slots=True, order=True)
 class Event:
+    """A moment in a clip, at which the state machine may change state."""
+
     time: float
     name: str = ""
 
 
 def mix(first: Pose, second: Pose, share: float) -> Pose:
+    """Return the pose that lies this share of the way from the first to the second."""
     return tuple(a + (b - a) * share for a, b in zip(first, second))
 
 
 @dataclass(frozen=True)
 class Clip:
+    """An animation, made of key poses and events."""
+
     name: str
     length: float
     loop: bool
@@ -46,27 +51,34 @@ class Clip:
     keys: tuple[tuple[float, Pose], ...]  # in order of phase, which runs from 0 to 1
 
     def pose(self, time: float) -> Pose:
+        """Return the pose at this many seconds into the clip."""
         phase = time / self.length
         keys = self.keys
+        first_phase, first_pose = keys[0]
+        last_phase, last_pose = keys[-1]
         if self.loop:
-            keys = ((keys[-1][0] - 1, keys[-1][1]), *keys, (keys[0][0] + 1, keys[0][1]))
-        after = bisect_right([key[0] for key in keys], phase)
-        if after in (0, len(keys)):
-            return keys[max(after - 1, 0)][1]
-        (start, first), (end, second) = keys[after - 1], keys[after]
-        return mix(first, second, (phase - start) / (end - start))
+            keys = ((last_phase - 1, last_pose), *keys, (first_phase + 1, first_pose))
+        following = bisect_right([key_phase for key_phase, _ in keys], phase)
+        if following == 0:
+            return keys[0][1]
+        if following == len(keys):
+            return keys[-1][1]
+        start, start_pose = keys[following - 1]
+        end, end_pose = keys[following]
+        return mix(start_pose, end_pose, (phase - start) / (end - start))
 
 
 Clips = Mapping[str, Clip]
 
 
 def pose_of(joints: Mapping[str, float]) -> Pose:
-    """Joints that are not named are at zero."""
+    """Return the pose with these angles, in which the joints that are not named are at zero."""
     return tuple(float(joints.get(joint, 0.0)) for joint in JOINTS)
 
 
 @cache
 def bundled_clips() -> Clips:
+    """Return the clips that come with Ledgelab, by name."""
     clips = json.loads((files("sandbox.player") / "clips.json").read_text("utf-8"))["clips"]
     return {
         name: Clip(

@@ -27,19 +27,22 @@ class Controls:
     others: frozenset[str] = frozenset()  # the buttons of the user's own moves
 
     def holds(self, button: str) -> bool:
+        """Return whether a button is held."""
         return bool(getattr(self, button)) if button in BUTTONS else button in self.others
 
     def with_buttons(self, buttons: Collection[str]) -> "Controls":
-        """The same movement, with just these buttons held."""
+        """Return the same movement, with just these buttons held."""
         walk, jump, dash, climb = (name in buttons for name in BUTTONS)
         return Controls(self.move, walk, jump, dash, climb, frozenset(buttons).difference(BUTTONS))
 
     @property
     def buttons(self) -> tuple[str, ...]:
+        """The names of the buttons that are held."""
         return (*(name for name in BUTTONS if getattr(self, name)), *sorted(self.others))
 
     @property
     def input(self) -> Vec:
+        """The movement as a horizontal vector that is no longer than 1."""
         x, z = self.move
         length = math.hypot(x, z)
         return (x / length, 0.0, z / length) if length > 1 else (x, 0.0, z)
@@ -55,7 +58,10 @@ class ShimmyChoice:
 
 @dataclass(slots=True)
 class PlayerData:
-    """Every field after `clips` is an immutable value, so a snapshot is a tuple of them."""
+    """What a character remembers from tick to tick, apart from its state and its velocity.
+
+    Every field after `clips` is an immutable value, so a snapshot is a tuple of them.
+    """
 
     kcc: Kcc
     clips: Clips
@@ -75,9 +81,8 @@ class PlayerData:
     may_cut: bool = False  # this rise has not been cut short yet
     launched: bool = False  # this flight began with a velocity from outside, which fall_speed does not limit
     lift: float = 0.0  # the upward speed of the body that this jump left
-    memories: tuple[
-        tuple[str, Hashable], ...
-    ] = ()  # of the moves, by state, where they differ from the first value
+    # The memories of the moves, by the names of their states, where they differ from the first value.
+    memories: tuple[tuple[str, Hashable], ...] = ()
     drift: Vec = (0.0, 0.0, 0.0)  # the horizontal velocity of the body that this flight left
     unbraked: bool = False  # a pad began this flight, which goes on unbraked until there is input
     held_wall: int | None = None  # the body whose wall a move held on to in the latest tick

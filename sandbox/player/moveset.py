@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sandbox.errors import InputError, did_you_mean
-from sandbox.player.ability import Ability, Actor
+from sandbox.player.ability import Ability
 from sandbox.player.clips import JOINTS, Clip, bundled_clips, pose_of
 from sandbox.player.data import BUTTONS
 from sandbox.player.moves.air_jump import AirJump
@@ -17,9 +17,8 @@ from sandbox.player.moves.climb import Climb
 from sandbox.player.moves.dash import Dash
 from sandbox.player.moves.swim import Swim
 from sandbox.player.moves.wall_jump import WallJump
-from sandbox.player.state_machine import StateMachine
-from sandbox.player.states import LEDGE_STATES, MoveState, State
-from sandbox.settings import YIELDING, Setting, Settings
+from sandbox.player.states import MoveState, State
+from sandbox.settings import Setting, Settings
 
 _BUNDLED: tuple[type[Ability], ...] = (Swim, WallJump, AirJump, Dash, Climb)  # The first that can start does.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,31}")
@@ -32,19 +31,26 @@ class MoveError(InputError):
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """The text of a user's file of moves."""
+
     path: str
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class MoveEntry:
+    """A loaded move, with its state and the place where it was written."""
+
     ability: Ability
     state: MoveState
     place: str  # the file and line of a user's move; nothing for a bundled one
 
 
 class MoveSet:
-    """It is sent to other processes as its source, which they run again."""
+    """The bundled moves and a user's own, with the settings and the clips that they add.
+
+    It is sent to other processes as its source, which they run again.
+    """
 
     def __init__(self, sources: Sequence[Source] = ()) -> None:
         self.sources = tuple(sources)
@@ -54,8 +60,8 @@ class MoveSet:
         for kind in _BUNDLED:
             self._add(kind, "")
         for source in self.sources:
-            for kind, line in self.guarded(_run, source):
-                self._add(kind, f"{source.path}: line {line}")
+            for kind in self.guarded(_run, source):
+                self._add(kind, f"{source.path}: line {_line_of(kind, source)}")
 
     def __reduce__(self) -> tuple[object, ...]:
         return MoveSet, (self.sources,)
@@ -66,153 +72,126 @@ class MoveSet:
 
     @property
     def buttons(self) -> list[str]:
-        """Those that the user's moves add."""
-        names = (name for each in self.entries.values() for name in each.ability.buttons)
+        """The buttons that the user's moves add."""
+        names = (name for entry in self.entries.values() for name in entry.ability.buttons)
         return [name for name in dict.fromkeys(names) if name not in BUTTONS]
 
     def enabled(self, settings: Settings) -> list[MoveEntry]:
-        return [each for each in self.entries.values() if self.guarded(each.ability.enabled, settings)]
+        """Return the moves that a character with these settings has."""
+        return [entry for entry in self.entries.values() if self.guarded(entry.ability.enabled, settings)]
 
     def buttons_of(self, settings: Settings) -> list[str]:
-        """Those that a character with these settings has, beside Walk and Jump."""
-        names = (name for each in self.enabled(settings) for name in each.ability.buttons)
+        """Return the buttons that a character with these settings has, beside Walk and Jump."""
+        names = (name for entry in self.enabled(settings) for name in entry.ability.buttons)
         return [name for name in dict.fromkeys(names) if name not in ("walk", "jump")]
 
     def guarded(self, action: Callable[[Any], _Result], argument: object, place: str = "") -> _Result:
-        """Turn an error in a user's code into a MoveError."""
+        """Call an action, and turn an error in a user's code into a MoveError.
+
+        The message names the innermost line of the user's that the error passed through, or else `place`.
+        """
         try:
             return action(argument)
         except MoveError:
             raise
         except (Exception, SystemExit) as error:
-            frames = [(each.filename, each.lineno) for each in traceback.extract_tb(error.__traceback__)]
-            frames += [(error.filename or "", error.lineno)] if isinstance(error, SyntaxError) else []
-            places = [place, *(f"{file}: line {line}" for file, line in frames if file in self.paths)]
-            if not places[-1]:
+            place = self._place_of(error) or place
+            if not place:
                 raise
             cause = error.msg if isinstance(error, SyntaxError) else error
-            raise MoveError(f"{places[-1]}: {type(error).__name__}: {cause}") from None
+            raise MoveError(f"{place}: {type(error).__name__}: {cause}") from None
+
+    def _place_of(self, error: BaseException) -> str:
+        """Return the file and the line of the user's at which an error arose, or nothing."""
+        if isinstance(error, SyntaxError) and error.filename in self.paths:
+            return f"{error.filename}: line {error.lineno}"
+        for frame in reversed(traceback.extract_tb(error.__traceback__)):
+            if frame.filename in self.paths:
+                return f"{frame.filename}: line {frame.lineno}"
+        return ""
 
     def _add(self, kind: type[Ability], place: str) -> None:
         self.guarded(self._check, kind, place)
         name = kind.state
+        clip_name = kind.clip
         if kind.poses:
-            keys = tuple((n / len(kind.poses), pose_of(pose)) for n, pose in enumerate(kind.poses))
-            self.clips[f"move {name}"] = Clip(name, kind.clip_length, True, (), keys)
+            clip_name = f"move {name}"
+            keys = tuple((index / len(kind.poses), pose_of(pose)) for index, pose in enumerate(kind.poses))
+            self.clips[clip_name] = Clip(name, kind.clip_length, loop=True, events=(), keys=keys)
         ability = self.guarded(lambda _: kind(), None, place)
-        self.entries[name] = MoveEntry(ability, MoveState(name, f"move {name}" if kind.poses else kind.clip), place)
+        self.entries.pop(name, None)  # A move that replaces a bundled one is still offered after the others.
+        self.entries[name] = MoveEntry(ability, MoveState(name, clip_name), place)
         self.settings.update(kind.settings)
 
-    def _gives_way(self, kind: type[Ability]) -> bool:
-        """A user's own swimming takes the place of the bundled one."""
-        return kind.state in self.entries and type(self.entries[kind.state].ability) is Swim
+    def _is_taken(self, state: str) -> bool:
+        """Return whether a state's name is in use. A user's own swimming may take the place of the bundled one."""
+        if state in self.entries:
+            return type(self.entries[state].ability) is not Swim
+        return state in State.__members__
 
     def _check(self, kind: type[Ability]) -> None:
+        """Raise an error if anything that a move declares cannot be used."""
         if not (isinstance(kind.state, str) and _NAME.fullmatch(kind.state)):
             raise ValueError(f"{kind.__name__}.state must be one word, not {kind.state!r}")
-        if self._gives_way(kind):
-            del self.entries[kind.state]
-        if kind.state in self.entries or kind.state in State.__members__:
+        if self._is_taken(kind.state):
             raise ValueError(f"the state name {kind.state!r} is already used; choose another")
-        if isinstance(kind.buttons, str) or not all(
-            _NAME.fullmatch(e) and e not in ("ticks", "move") for e in kind.buttons
-        ):
+        if isinstance(kind.buttons, str) or not all(map(_is_button_name, kind.buttons)):
             raise ValueError(
                 f"buttons must be a tuple of words other than 'ticks' and 'move', not {kind.buttons!r}"
             )
         for name, setting in kind.settings.items():
-            taken = name in self.settings or (hasattr(Settings, name) and name not in YIELDING)
-            if taken or not isinstance(setting, Setting):
+            is_taken = name in self.settings or hasattr(Settings, name)
+            if is_taken or not isinstance(setting, Setting):
                 raise ValueError(f"the setting {name!r} must be a Setting, with a name that is not already used")
             setting.check(name, setting.default)
-        if kind.clip not in bundled_clips():
-            raise ValueError(f"unknown clip {kind.clip!r}; {did_you_mean(kind.clip, bundled_clips())}")
-        for joint in (joint for pose in kind.poses for joint in pose if joint not in JOINTS):
-            raise ValueError(f"unknown joint {joint!r}; {did_you_mean(joint, JOINTS)}")
-        if len(kind.colour) != 3 or not all(type(each) is int and 0 <= each <= 255 for each in kind.colour):
-            raise ValueError(f"colour must be three whole numbers from 0 to 255, not {kind.colour!r}")
-        if not kind.clip_length > 0:
-            raise ValueError("clip_length must be above zero")
-        hash((kind.memory, *map(pose_of, kind.poses)))
+        _check_appearance(kind)
+        hash(kind.memory)  # Snapshots share it, so it must be a value that cannot change.
 
 
-def _run(source: Source) -> list[tuple[type[Ability], int]]:
-    """The moves that a file defines, with their lines."""
+def _is_button_name(name: str) -> bool:
+    """Return whether a button may have this name. A script uses `ticks` and `move` for other things."""
+    return _NAME.fullmatch(name) is not None and name not in ("ticks", "move")
+
+
+def _check_appearance(kind: type[Ability]) -> None:
+    """Raise an error if a move's clip, poses or colour cannot be drawn."""
+    if kind.clip not in bundled_clips():
+        raise ValueError(f"unknown clip {kind.clip!r}; {did_you_mean(kind.clip, bundled_clips())}")
+    for pose in kind.poses:
+        for joint in pose:
+            if joint not in JOINTS:
+                raise ValueError(f"unknown joint {joint!r}; {did_you_mean(joint, JOINTS)}")
+        pose_of(pose)  # This refuses an angle that is not a number.
+    if len(kind.colour) != 3 or not all(type(channel) is int and 0 <= channel <= 255 for channel in kind.colour):
+        raise ValueError(f"colour must be three whole numbers from 0 to 255, not {kind.colour!r}")
+    if not kind.clip_length > 0:
+        raise ValueError("clip_length must be above zero")
+
+
+def _run(source: Source) -> list[type[Ability]]:
+    """Run a user's file, and return the moves that it defines."""
     module = types.ModuleType(f"ledgelab_moves_{re.sub(r'[^A-Za-z0-9]', '_', source.path)}")
-    module.__file__, sys.modules[module.__name__] = source.path, module
+    module.__file__ = source.path
+    sys.modules[module.__name__] = module
     exec(compile(source.text, source.path, "exec"), vars(module))
-    kinds = [each for each in vars(module).values() if isinstance(each, type) and issubclass(each, Ability)]
-    kinds = [kind for kind in dict.fromkeys(kinds) if kind.__module__ == module.__name__ and "state" in vars(kind)]
+    kinds: list[type[Ability]] = []
+    for value in vars(module).values():
+        is_defined_here = isinstance(value, type) and value.__module__ == module.__name__
+        if is_defined_here and issubclass(value, Ability) and "state" in vars(value) and value not in kinds:
+            kinds.append(value)
     if not kinds:
         raise MoveError(
             f"{source.path}: line 1: the file defines no subclass of sandbox.Ability that names a state"
         )
-    starts = (re.search(rf"^\s*?class {kind.__name__}\b", source.text, re.MULTILINE) for kind in kinds)
-    return [
-        (kind, source.text.count("\n", 0, start.end()) + 1 if start else 1) for kind, start in zip(kinds, starts)
-    ]
+    return kinds
 
 
-class ActiveMoves:
-    """The moves that one character has, under its present settings."""
-
-    def __init__(self, moves: MoveSet, machine: StateMachine) -> None:
-        self._moves, self._machine = moves, machine
-        self._all = {name: (each, Actor(machine, each.ability)) for name, each in moves.entries.items()}
-        self.enabled = [self._all[each.state.name] for each in moves.enabled(machine.data.settings)]
-        self._always = any(entry.place for entry, _ in self.enabled)
-
-    def offer(self) -> None:
-        machine, held = self._machine, self._machine.data.controls
-        # The bundled moves all start on a button or in water, and most ticks have neither.
-        if (
-            not (self._always or held.jump or held.dash or held.climb or machine.data.surface is not None)
-            or (machine.next or machine.curr) in LEDGE_STATES
-        ):
-            return
-        if (
-            type(machine.curr) is MoveState
-            and not machine.next
-            and self._all[machine.curr.name][0].ability.exclusive
-        ):
-            return
-        if machine.next and machine.data.memories and machine.data.kcc.floor:
-            self.refill()  # It has just landed, and may start a move before it enters a ground state.
-        for entry, me in self.enabled:
-            if (machine.curr != entry.state or entry.ability.restarts) and self._call(
-                entry, entry.ability.can_start, me
-            ):
-                machine.ask(entry.state, ", ".join(held.buttons) or "it could start")
-                return
-
-    def start(self, state: MoveState) -> None:
-        entry, me = self._all[state.name]
-        self._call(entry, entry.ability.start, me)
-
-    def update(self, state: MoveState) -> None:
-        entry, me = self._all[state.name]
-        self._call(entry, entry.ability.tick, me)
-
-    def refill(self) -> None:
-        data = self._machine.data
-        data.memories = tuple(each for each in data.memories if not self._all[each[0]][0].ability.refills)
-
-    def statuses(self) -> list[tuple[str, str]]:
-        found = (self._call(entry, entry.ability.status, me) for entry, me in self.enabled)
-        return [(str(each[0]), str(each[-1])) for each in found if each]
-
-    def _call(self, entry: MoveEntry, method: Callable[[Actor], _Result], me: Actor) -> _Result:
-        if not entry.place:
-            return method(me)
-        before = dict(vars(entry.ability))
-        result = self._moves.guarded(method, me, entry.place)
-        if vars(entry.ability) != before:
-            raise MoveError(
-                f"{entry.place}: {entry.state.name} changed an attribute of itself, so it would not replay "
-                "the same way; "
-                "keep what it remembers in me.memory"
-            )
-        return result
+def _line_of(kind: type[Ability], source: Source) -> int:
+    """Return the line on which a move's class begins, or 1 if it has no class statement."""
+    statement = re.search(rf"^\s*?class {kind.__name__}\b", source.text, re.MULTILINE)
+    if statement is None:
+        return 1
+    return source.text.count("\n", 0, statement.end()) + 1
 
 
 BUNDLED_MOVES = MoveSet()

@@ -1,8 +1,7 @@
-"""The whole behaviour of a character. Geometry stays in the Kcc and the edges."""
+"""The state machine that decides what a character does. Geometry stays in the Kcc and the edges."""
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import ClassVar, Protocol
 
 from sandbox.geometry.vec import (
@@ -31,26 +30,33 @@ TURN_TIME = 0.2  # seconds
 SHIMMY_SHARE = 0.5  # of the input that must lie along the ledge
 SAME_INPUT = math.cos(math.radians(10))  # an input that turned less in a tick is unchanged: cameras drift
 QUICK_CLIMB = 0.25  # seconds in which a responsive character climbs onto a ledge
+# Nearly every tick uses these, and it is slow to look up a member of an enum.
+_NO_FLAGS = MoveFlags.NONE
+_SLIDE_ON_CEILINGS = MoveFlags.SLIDE_ON_CEILINGS
 
 
 class Moves(Protocol):
     """The moves that a character has beside its eleven states."""
 
     def offer(self) -> None:
-        """Before a tick, let one of them ask for its state."""
+        """Let one of the moves ask for its state, before a tick."""
 
-    def start(self, state: MoveState) -> None: ...
+    def start(self, state: MoveState) -> None:
+        """Tell a move that its state has been entered."""
 
-    def update(self, state: MoveState) -> None: ...
+    def update(self, state: MoveState) -> None:
+        """Run one tick of a move."""
 
     def refill(self) -> None:
         """Give back what is limited until landing."""
 
 
 class StateMachine:
-    """With default settings it waits for its clips and has no momentum.
+    """A character's eleven states, and the changes between them.
 
-    Helpers hold what the other settings change.
+    The classic character waits for its clips, has no momentum, and jumps along a timed curve. The settings
+    `responsive`, `has_momentum` and `jump_height` change these three things. Only the helpers in the last three
+    sections of the class read them, so that each state is written once for every character.
     """
 
     def __init__(self, data: PlayerData) -> None:
@@ -59,10 +65,10 @@ class StateMachine:
         self.curr: AnyState | None = None
         self.next: AnyState | None = State.Idle
         self.cause: str | Stop = "start"  # why `next` was asked for
-        self.hv: Vec = ZERO
-        self.vv = 0.0
-        self.ts = 0.0
-        self.pv = 0.0
+        self.hv: Vec = ZERO  # the horizontal velocity
+        self.vv = 0.0  # the vertical speed
+        self.ts = 0.0  # seconds in the present state
+        self.pv = 0.0  # the speed with which the state was entered, which a classic jump keeps
         # What happened in the latest tick.
         self.transition: Transition | None = None
         self.event: Event | None = None
@@ -71,85 +77,90 @@ class StateMachine:
         self.input: Vec = ZERO
 
     def tick(self, controls: Controls) -> None:
+        """Run one tick: enter the state that was asked for, advance the animation, and update the state."""
         data = self.data
-        settings = data.kcc.settings
-        data.previous, data.controls, self.input = data.controls, controls, controls.input
-        self.transition = self.move = self.refused_move = data.held_wall = None
+        dt = data.kcc.settings.dt
+        data.previous = data.controls
+        data.controls = controls
+        data.held_wall = None
+        self.input = controls.input
+        self.transition = None
+        self.move = None
+        self.refused_move = None
+
         if controls.jump or data.jump_age < math.inf:
-            self._time_the_press()
-        if settings.responsive:
-            self._respond()
+            self._time_jump_press()
+        self._respond_at_once()
         if self.moves:
             self.moves.offer()
         if self.next and (self.next is not self.curr or type(self.next) is MoveState):
             self._enter(self.next)
         self.next = None
-        dt = settings.dt
         self.ts += dt
+
         if data.fade:
-            self._advance_fade(replace(data.fade, time=data.fade.time + dt))
-        playback_rate = (
-            data.clips["climb"].length / QUICK_CLIMB if settings.responsive and self.curr is State.Climbing else 1
-        )
-        data.animation, self.event = data.animation.advanced(data.clips, dt * playback_rate)
+            self._advance_fade(data.fade.advanced(dt))
+        data.animation, self.event = data.animation.advanced(data.clips, dt * self._playback_rate())
         if self.event:
             self._on_animation_event(self.event)
-        if not isinstance(self.curr, MoveState):
+
+        if isinstance(self.curr, MoveState):
+            self._update_move(self.curr)
+        else:
             self._UPDATES[self.curr or State.Idle](self)
-        elif self.moves:
-            self.moves.update(self.curr)
-            if data.coyote and data.jump_age == math.inf:  # A press in time stops the clock until the move ends.
-                data.coyote_spent += dt
-        if self.curr in GROUND_STATES and not data.kcc.grounded:
+        if data.kcc.floor is None and self.curr in GROUND_STATES:
             self.ask(State.Falling, "not grounded")
 
     def ask(self, state: AnyState, cause: str | Stop) -> None:
-        self.next, self.cause = state, cause
+        """Ask for a state to be entered on the next tick. The last request of a tick wins."""
+        self.next = state
+        self.cause = cause
 
     def launch(self, velocity: Vec) -> None:
         """Leave the ground, a ledge or a move with this velocity."""
         data = self.data
-        self.hv, self.vv = horizontal(velocity), velocity[1]
+        self.hv = horizontal(velocity)
+        self.vv = velocity[1]
         self.pv = norm(self.hv) or data.settings.walk_speed  # It may be Falling already, and not enter that anew.
         data.kcc.suspend(data.kcc.position)
-        data.launched, data.may_cut, data.coyote, data.grip, data.path = True, False, False, None, ()
-        data.unbraked, data.rising, data.drift, data.lift, data.held_wall = True, False, ZERO, 0.0, None
+        data.launched = True
+        data.may_cut = False
+        data.coyote = False
+        data.grip = None
+        data.path = ()
+        data.unbraked = True
+        data.rising = False
+        data.drift = ZERO
+        data.lift = 0.0
+        data.held_wall = None
         self.ask(State.Falling, "launched")
         if self.moves:
             self.moves.refill()
 
     # Changing state
 
-    def _time_the_press(self) -> None:
+    def _time_jump_press(self) -> None:
+        """Age the latest press of Jump, and forget it once it is too old to be used."""
         data = self.data
+        settings = data.settings
         if data.controls.jump and not data.previous.jump:
             data.jump_age = 0.0
-        elif (
-            self.curr is not State.Landing or not data.settings.jump_buffer
-        ):  # A buffered press outlasts that clip.
-            # The jump comes on the tick after the landing, so the press is kept for one tick more.
-            age, dt = data.jump_age + data.settings.dt, data.settings.dt
-            kept = 0 < data.settings.jump_buffer >= age - dt - ON_TIME
-            data.jump_age = age if kept or (type(self.curr) is MoveState and self.in_coyote_time) else math.inf
-
-    def _respond(self) -> None:
-        """A responsive character acts on the input in the very tick that it comes."""
-        data, state = self.data, self.next or self.curr
-        grounded = state in GROUND_STATES and data.kcc.floor is not None
-        if data.jump_age < math.inf and (grounded or (state is State.Falling and self.in_coyote_time)):
-            self.ask(State.Jumping, "Jump" if grounded else "Jump, in coyote time")
-        elif grounded and (self.input != ZERO or (self.hv != ZERO and data.settings.slides)):
-            gait = State.Walking if data.controls.walk else State.Running
-            # One that a wall has just stopped comes to rest before it tries again.
-            if gait is not state and (self.curr is not gait or not self._is_refused(gait)):
-                self.ask(gait, "input" if self.input != ZERO else "still moving")
-        elif grounded and state is not State.Idle:
-            self.ask(State.Idle, "no input")
+            return
+        if self.curr is State.Landing and settings.jump_buffer:
+            return  # A buffered press outlasts the landing clip.
+        age = data.jump_age + settings.dt
+        # The jump comes on the tick after the landing, so the press is kept for one tick more.
+        is_buffered = settings.jump_buffer > 0 and age - settings.dt - ON_TIME <= settings.jump_buffer
+        if is_buffered or (type(self.curr) is MoveState and self.in_coyote_time):
+            data.jump_age = age
+        else:
+            data.jump_age = math.inf
 
     @property
     def in_coyote_time(self) -> bool:
         """Whether, at the start of a tick, it has run or dashed off a ledge so lately that Jump still works."""
-        data, limit = self.data, self.data.settings.coyote_time + ON_TIME - self.data.settings.dt
+        data = self.data
+        limit = self.data.settings.coyote_time + ON_TIME - self.data.settings.dt
         if type(self.curr) is MoveState:
             return data.coyote and data.coyote_spent <= limit
         if self.next is State.Falling:
@@ -158,51 +169,63 @@ class StateMachine:
         return falling and data.coyote and data.coyote_spent + self.ts <= limit
 
     def _enter(self, state: AnyState) -> None:
+        """Enter a state, or Idle if that state is refused."""
         data = self.data
         refused = self._is_refused(state)
-        reason = (self.refused_move.stop or "no input") if refused and self.refused_move else self.cause
+        reason = self.cause
+        if refused and self.refused_move:
+            reason = self.refused_move.stop or "no input"
         self.transition = Transition(self.curr, state, reason, refused)
-        state = State.Idle if refused else state
-        if state is not State.Falling or type(self.curr) is not MoveState:
-            ran_off = state is State.Falling and self.curr is State.Running and not data.unbraked
-            data.coyote, data.coyote_spent = ran_off, 0.0
-        landed = state is State.Idle and self.curr is State.Falling
+        if refused:
+            state = State.Idle
+
+        falls_out_of_move = state is State.Falling and type(self.curr) is MoveState
+        if not falls_out_of_move:
+            data.coyote = state is State.Falling and self.curr is State.Running and not data.unbraked
+            data.coyote_spent = 0.0
         if state in GROUND_STATES:
-            data.released_grip, data.launched, data.lift, data.unbraked = None, False, 0.0, False
-            self._absorb_drift()
-            if data.memories and self.moves:
-                self.moves.refill()
+            self._end_flight()
         if state not in LEDGE_STATES:
-            data.grip, data.shimmy, data.path = None, None, ()
-        self.curr, self.ts = state, 0.0
+            data.grip = None
+            data.shimmy = None
+            data.path = ()
+
+        landed = state is State.Idle and self.curr is State.Falling
+        self.curr = state
+        self.ts = 0.0
         self.pv = norm(self.hv) or data.settings.walk_speed
         data.animation = data.animation.switched(data.clips, "land" if landed else state.value)
         if state is State.Jumping:
-            if data.memories and self.moves and data.kcc.floor:  # It may have landed and jumped in one tick.
-                self.moves.refill()
-            lift = 0.0 if data.kcc.floor else data.lift  # A jump in coyote time is still one from the lift.
-            self.begin_jump()
-            data.lift, self.vv = lift, self.vv + lift
+            self._take_off()
         elif isinstance(state, MoveState) and self.moves:
             self.moves.start(state)
 
-    def _absorb_drift(self) -> None:
-        """On ground that stays still, a character with momentum runs on with the velocity that it was given."""
-        data, floor = self.data, self.data.kcc.floor
-        if (
-            data.drift != ZERO
-            and data.settings.has_momentum
-            and floor
-            and not data.kcc.world.bodies[floor.body].motion
-        ):
-            self.hv = add(self.hv, data.drift)
-        data.drift = ZERO
+    def _end_flight(self) -> None:
+        """Forget whatever lasts only until the character is on the ground."""
+        data = self.data
+        data.released_grip = None
+        data.launched = False
+        data.lift = 0.0
+        data.unbraked = False
+        self._absorb_drift()
+        if data.memories and self.moves:
+            self.moves.refill()
+
+    def _take_off(self) -> None:
+        """Begin the ordinary jump, from the ground or in coyote time."""
+        data = self.data
+        if data.memories and self.moves and data.kcc.floor:  # It may have landed and jumped in one tick.
+            self.moves.refill()
+        lift = 0.0 if data.kcc.floor else data.lift  # A jump in coyote time is still one from the lift.
+        self.begin_jump()
+        data.lift = lift
+        self.vv += lift
 
     def _is_refused(self, state: AnyState) -> bool:
-        """Whether a state cannot be entered. `refused_move` then says why."""
+        """Return whether a state cannot be entered. `refused_move` then says why."""
         if state is not State.Running and state is not State.Walking:
             return False
-        if self.data.settings.has_momentum and self.hv != ZERO:
+        if self._is_coasting():
             return False
         speed, flags = self._gait(state)
         # Rounded as `move_by` rounds it, so that this is the very step that the state would take.
@@ -211,7 +234,8 @@ class StateMachine:
         return not move.moved
 
     def _advance_fade(self, fade: Fade) -> None:
-        self.data.facing, self.data.fade = fade.angle, None if fade.done else fade
+        self.data.facing = fade.angle
+        self.data.fade = None if fade.done else fade
         if fade.done and self.curr is State.Turning:
             self.ask(State.Idle, "fade ended")
 
@@ -230,10 +254,10 @@ class StateMachine:
     # The states
 
     def _idle(self) -> None:
-        data = self.data
         self._stand()
-        if data.settings.responsive:
+        if self._responds_at_once():
             return
+        data = self.data
         if self.input != ZERO:
             if abs(turn_between(data.facing, heading(self.input))) >= TURN_ANGLE:
                 data.fade = Fade(data.facing, heading(self.input), TURN_TIME)
@@ -244,6 +268,12 @@ class StateMachine:
                 self.ask(State.Running, "input")
         if self._wants_jump():
             self.ask(State.BeginJump, "Jump")
+
+    def _stand(self) -> None:
+        """Stay in place, as Turning, BeginJump and Landing do until their fade or their clip ends."""
+        self.hv = ZERO
+        self.vv = 0.0
+        self.move_by()
 
     def _running(self) -> None:
         self._stride(State.Running)
@@ -268,13 +298,15 @@ class StateMachine:
         self.fall()
 
     def _hanging(self) -> None:
-        self.hv, self.vv = ZERO, 0.0
+        self.hv = ZERO
+        self.vv = 0.0
         if self._shimmy_target():
             self.ask(State.Shimmying, "input along the ledge")
         self._leave_ledge()
 
     def _shimmying(self) -> None:
-        kcc, grip = self.data.kcc, self._shimmy_target()
+        kcc = self.data.kcc
+        grip = self._shimmy_target()
         self.hv = ZERO
         if grip:
             start = kcc.position
@@ -285,128 +317,144 @@ class StateMachine:
         self._leave_ledge()
 
     def _climbing(self) -> None:
-        data, dt = self.data, self.data.settings.dt
-        self.hv, self.vv = ZERO, 0.0
-        clip = data.clips[State.Climbing.value]
-        left = clip.events[0].time * (QUICK_CLIMB / clip.length if data.settings.responsive else 1) - self.ts
-        data.path = climbs.remaining_path(data.path, 1.0 if self.event else dt / (dt + max(left, 0.0)))
+        data = self.data
+        dt = data.settings.dt
+        self.hv = ZERO
+        self.vv = 0.0
+        time_left = max(self._climb_duration() - self.ts, 0.0)
+        share = 1.0 if self.event else dt / (dt + time_left)
+        data.path = climbs.remaining_path(data.path, share)
         data.kcc.suspend(data.path[0])
         if self.event:
             data.kcc.place(data.path[0])
 
+    def _update_move(self, state: MoveState) -> None:
+        if not self.moves:
+            return
+        data = self.data
+        self.moves.update(state)
+        if data.coyote and data.jump_age == math.inf:  # A press in time stops the clock until the move ends.
+            data.coyote_spent += data.settings.dt
+
     # Helpers that moves use too
 
     def steer(self, speed: float | None = None) -> None:
-        """Air control."""
-        settings = self.data.kcc.settings
-        if self.data.unbraked and self.input == ZERO:
+        """Apply air control, which changes `hv` toward the input at this speed or the usual one."""
+        data = self.data
+        settings = data.kcc.settings
+        has_input = self.input != ZERO
+        if data.unbraked and not has_input:
             return
-        self.data.unbraked = False
-        wish = scale(
-            self.input, (settings.run_speed if settings.responsive else self.pv) if speed is None else speed
-        )
-        rate = settings.air_acceleration if self.input != ZERO else settings.air_braking
+        data.unbraked = False
+        if speed is None:
+            speed = self._air_speed()
+        wish = scale(self.input, speed)
         if settings.air_easing:
             self.hv = ease(self.hv, wish, settings.air_easing, settings.dt)
         else:
-            self.hv = wish if rate is None else approach(self.hv, wish, rate, settings.dt)
+            rate = settings.air_acceleration if has_input else settings.air_braking
+            self.hv = approach(self.hv, wish, rate, settings.dt)
 
     def begin_jump(self, height: float | None = None) -> None:
-        data, settings = self.data, self.data.settings
-        data.rising, data.coyote = True, False
-        data.jump_age, data.may_cut, data.lift = math.inf, settings.jump_cut < 1, 0.0
-        if settings.jump_height is not None:
-            self.vv = math.sqrt(2 * settings.gravity * (settings.jump_height if height is None else height))
+        """Begin a jump of this height or the usual one, and use up the press of Jump."""
+        data = self.data
+        data.rising = True
+        data.coyote = False
+        data.jump_age = math.inf
+        data.may_cut = data.settings.jump_cut < 1
+        data.lift = 0.0
+        self._set_take_off_speed(height)
 
     def rise(self) -> None:
-        """One tick of a jump."""
-        data, settings = self.data, self.data.kcc.settings
-        if settings.jump_height is None:
-            self.vv = clamp(3 * (1 - self.ts) * settings.jump_rate, 0.0, settings.jump_speed) + data.lift
-        cut = data.may_cut and self._cut_jump()
-        if settings.jump_height is None:
-            move = self._fly()
-            if cut or self.ts + ON_TIME >= settings.jump_time:
-                self.ask(State.Falling, "Jump released" if cut else "jump time over")
-        else:
-            move = self._move_under_gravity(settings.fall_speed)
-            if self.vv <= 0:
-                self.ask(State.Falling, "peak")
+        """Move for one tick of a jump, and ask for Falling if the jump is over."""
+        move = self._rise_on_curve() if self._has_timed_jump() else self._rise_ballistically()
         if move.hit_ceiling:
             self.vv = 0.0
             self.ask(State.Falling, "ceiling")
-        data.rising = self.next is None
+        self.data.rising = self.next is None
 
     def fall(self, limit: float | None = None) -> None:
-        """One tick under gravity, no faster than `limit`. It may land, catch a ledge or mantle."""
-        data, settings = self.data, self.data.kcc.settings
-        limit = settings.fall_speed if limit is None else limit
+        """Move for one tick under gravity, no faster than `limit`. It may land, catch a ledge or mantle."""
+        data = self.data
+        settings = data.kcc.settings
+        if limit is None:
+            limit = settings.fall_speed
         if data.may_cut:
             self._cut_jump()
-        if settings.jump_height is None and not data.launched:
-            gravity = settings.fall_gravity if settings.fall_gravity and self.vv <= 0 else settings.gravity
-            self.vv = clamp(self.vv - gravity * settings.dt, -limit, settings.fall_speed)
-            move = self._fly()
-        else:
-            move = self._move_under_gravity(limit)
+        move = self._descend(limit)
         if move.hit_ceiling:
             self.vv = 0.0
         if move.floor:
-            self.ask(State.Idle if settings.responsive else State.Landing, "grounded")
+            self.ask(self._landing_state(), "grounded")
         elif data.coyote and self._wants_jump() and data.coyote_spent + self.ts <= settings.coyote_time + ON_TIME:
             self.ask(State.Jumping, "Jump, in coyote time")
             return
-        aim = self.input if self.input != ZERO else from_heading(data.facing)
-        if settings.can_grab and (grip := grips.find_grab(data.kcc, move.start, aim, data.released_grip)):
-            self.hang(grip)
-            self.ask(State.Hanging, "caught a ledge")
-        elif settings.can_mantle and self.vv <= 0 and self.input != ZERO and not move.floor:
-            self.mantle(self.input)
+        self._reach_for_ledge(move)
 
     def mantle(self, aim: Vec, height: float = climbs.MANTLE[1]) -> bool:
-        if found := climbs.mantle(self.data.kcc, aim, height):
-            self._hold(found[0])
-            self.data.path = found[1]
-            self.ask(State.Climbing, "mantle")
-        return found is not None
+        """Begin to climb onto a low ledge that lies this way, and return whether there is one."""
+        climb = climbs.mantle(self.data.kcc, aim, height)
+        if climb is None:
+            return False
+        grip, path = climb
+        self._hold(grip)
+        self.data.path = path
+        self.ask(State.Climbing, "mantle")
+        return True
 
     def hang(self, grip: grips.Grip) -> None:
+        """Put the character where it hangs from this grip."""
         self.data.kcc.suspend(grips.hang_position(self.data.kcc, grip))
         self._hold(grip)
 
-    def move_by(self, flags: MoveFlags = MoveFlags.NONE, rise: float | None = None) -> Move:
-        """Move for one tick at `hv` and `vv`, or by this `rise`."""
-        data, settings = self.data, self.data.kcc.settings
-        dt, data.drift = settings.dt, ZERO
-        if not flags and (settings.has_momentum or type(self.curr) is MoveState):
-            flags = MoveFlags.SLIDE_ON_CEILINGS
-        self.move = move = data.kcc.move(
-            (self.hv[0] * dt, self.vv * dt if rise is None else rise, self.hv[2] * dt), flags
-        )
+    def move_by(self, flags: MoveFlags = _NO_FLAGS, rise: float | None = None) -> Move:
+        """Move for one tick at `hv` and `vv`, or upward by this `rise`."""
+        data = self.data
+        dt = data.kcc.settings.dt
+        data.drift = ZERO
+        if flags is _NO_FLAGS and self._slides_on_ceilings():
+            flags = _SLIDE_ON_CEILINGS
+        if rise is None:
+            rise = self.vv * dt
+        move = data.kcc.move((self.hv[0] * dt, rise, self.hv[2] * dt), flags)
+        self.move = move
         if move.moved:
-            data.facing, data.fade = heading(move.made), None
-        if (move.contacts or move.fences) and settings.has_momentum:
-            self.hv = clip_velocity(self.hv, move)
+            data.facing = heading(move.made)
+            data.fade = None
+        if move.contacts or move.fences:
+            self.hv = self._velocity_after(move, self.hv)
         return move
 
     def move_in_state(self, rise: float | None = None) -> Move:
-        """The same for a move of its own. It keeps its drift in the air, and may carry it off a ledge."""
-        data, stood = self.data, self.data.kcc.floor is not None
+        """Move for one tick in a move's state, which keeps its drift in the air and may leave a ledge."""
+        data = self.data
+        stood = self.data.kcc.floor is not None
         move = self.move_by(rise=rise) if stood else self._fly(rise)
         if move.floor or move.asked[1] > 0:
             data.coyote = False
         elif stood:
-            data.coyote, data.coyote_spent = True, -data.settings.dt
+            data.coyote = True
+            data.coyote_spent = -data.settings.dt
         return move
 
     # Other helpers
 
-    def _wants_jump(self) -> bool:
-        """For a character that is not responsive, Jump means held, or else buffered."""
+    def _reach_for_ledge(self, move: Move) -> None:
+        """Catch a ledge that the hands passed in this move, or else mantle onto a low one."""
         data = self.data
-        return (data.controls.jump or data.jump_age < math.inf) and not data.settings.responsive
+        settings = data.kcc.settings
+        if settings.can_grab:
+            aim = self.input if self.input != ZERO else from_heading(data.facing)
+            grip = grips.find_grab(data.kcc, move.start, aim, data.released_grip)
+            if grip:
+                self.hang(grip)
+                self.ask(State.Hanging, "caught a ledge")
+                return
+        if settings.can_mantle and self.vv <= 0 and self.input != ZERO and not move.floor:
+            self.mantle(self.input)
 
     def _cut_jump(self) -> bool:
+        """Cut the rise short if Jump has been released, and return whether it has."""
         data = self.data
         if data.controls.jump:
             return False
@@ -417,35 +465,40 @@ class StateMachine:
 
     def _move_under_gravity(self, limit: float) -> Move:
         settings = self.data.kcc.settings
-        rise, self.vv = ballistic(
-            self.vv, settings.gravity, settings.fall_gravity or settings.gravity, limit, settings.dt
-        )
+        fall_gravity = settings.fall_gravity or settings.gravity
+        rise, self.vv = ballistic(self.vv, settings.gravity, fall_gravity, limit, settings.dt)
         return self._fly(rise)
 
     def _fly(self, rise: float | None = None) -> Move:
-        """A move through the air, which drifts with the body that it left."""
-        data, own, facing, drift = self.data, self.hv, self.data.facing, self.data.drift
+        """Move through the air, drifting with the velocity of the body that the character left."""
+        data = self.data
+        drift = data.drift
         if drift == ZERO:
             return self.move_by(rise=rise)
-        self.hv = add(own, drift)
+        steered = self.hv
+        facing = data.facing
+        self.hv = add(steered, drift)
         move = self.move_by(rise=rise)
-        self.hv = clip_velocity(own, move) if move.contacts and data.settings.has_momentum else own
-        data.drift = clip_velocity(drift, move) if move.contacts else drift
-        data.facing = heading(own) if own != ZERO else facing
+        if move.contacts:
+            self.hv = self._velocity_after(move, steered)
+            data.drift = clip_velocity(drift, move)
+        else:
+            self.hv = steered
+            data.drift = drift
+        data.facing = heading(steered) if steered != ZERO else facing
         return move
 
-    def _stand(self) -> None:
-        self.hv, self.vv = ZERO, 0.0
-        self.move_by()
-
     def _gait(self, state: AnyState) -> tuple[float, MoveFlags]:
+        """Return the speed of Walking or Running, and the flags of its moves."""
         settings = self.data.settings
         if state is State.Walking:
             return settings.walk_speed, MoveFlags.STAY_ON_EDGES
-        return settings.run_speed, MoveFlags.NONE
+        return settings.run_speed, _NO_FLAGS
 
     def _stride(self, state: State) -> None:
-        (speed, flags), settings = self._gait(state), self.data.kcc.settings
+        """Walk or run for one tick, and ask for Idle if that got nowhere."""
+        (speed, flags) = self._gait(state)
+        settings = self.data.kcc.settings
         self.vv = 0.0
         if settings.uphill_speed < 1:
             speed *= uphill_share(settings, self.data.kcc.floor, self.input)
@@ -458,43 +511,181 @@ class StateMachine:
         turning_back = self.hv == ZERO and self.input != ZERO
         move = self.move_by(flags)
         if not move.moved and not turning_back:
-            self.hv = ZERO if settings.has_momentum else self.hv
+            self._lose_momentum()
             self.ask(State.Idle, move.stop or "not moved")
 
     def _hold(self, grip: grips.Grip) -> None:
-        self.data.drift, self.data.unbraked = ZERO, False
-        self.data.grip, self.data.facing, self.data.fade = grip, heading(scale(grip.out, -1.0)), None
+        """Take hold of a ledge, and face its wall."""
+        self.data.drift = ZERO
+        self.data.unbraked = False
+        self.data.grip = grip
+        self.data.facing = heading(scale(grip.out, -1.0))
+        self.data.fade = None
 
     def _shimmy_target(self) -> grips.Grip | None:
-        """Where the input takes the grip in one tick, if anywhere."""
-        data, wish = self.data, self.input
+        """Return the grip that the input leads to in one tick, or None if there is none."""
+        data = self.data
         assert data.grip
-        strength = norm(wish)
-        if data.shimmy and dot(wish, data.shimmy.input) > SAME_INPUT * strength * norm(data.shimmy.input):
-            data.shimmy = ShimmyChoice(wish, data.shimmy.forward)
-        else:
-            along = dot(wish, grips.direction_along(data.grip))
-            data.shimmy = (
-                ShimmyChoice(wish, along > 0) if abs(along) + ON_TIME >= SHIMMY_SHARE * strength > 0 else None
-            )
+        data.shimmy = self._choose_shimmy(data.grip)
         if not data.shimmy:
             return None
-        return grips.shimmy_target(
-            data.kcc, data.grip, data.shimmy.forward, data.settings.shimmy_speed * data.settings.dt
-        )
+        distance = data.settings.shimmy_speed * data.settings.dt
+        return grips.shimmy_target(data.kcc, data.grip, data.shimmy.forward, distance)
+
+    def _choose_shimmy(self, grip: grips.Grip) -> ShimmyChoice | None:
+        """Choose the way along the ledge. An unchanged input keeps its way, even round a corner."""
+        wish = self.input
+        strength = norm(wish)
+        earlier = self.data.shimmy
+        if earlier and dot(wish, earlier.input) > SAME_INPUT * strength * norm(earlier.input):
+            return ShimmyChoice(wish, earlier.forward)
+        along = dot(wish, grips.direction_along(grip))
+        if 0 < SHIMMY_SHARE * strength <= abs(along) + ON_TIME:
+            return ShimmyChoice(wish, along > 0)
+        return None
 
     def _leave_ledge(self) -> None:
+        """Climb up on a press of Jump, and let go on a press of Walk."""
         data = self.data
         assert data.grip
         if data.controls.jump and not data.previous.jump:
             if path := climbs.climb_path(data.kcc, data.grip):
-                data.path, data.jump_age = path, math.inf
+                data.path = path
+                data.jump_age = math.inf
                 self.ask(State.Climbing, "Jump")
             else:
                 self.transition = Transition(self.curr, State.Climbing, "no room to stand", refused=True)
         if data.controls.walk and not data.previous.walk:
             data.released_grip = data.grip
             self.ask(State.Falling, "let go")
+
+    # A responsive character acts on the input at once. Any other waits for its clips.
+
+    def _responds_at_once(self) -> bool:
+        """Return whether `_respond_at_once` chooses among the ground states, so that they need not."""
+        return self.data.kcc.settings.responsive
+
+    def _respond_at_once(self) -> None:
+        """Let a responsive character act on the input in the very tick that it comes."""
+        data = self.data
+        settings = data.kcc.settings
+        if not settings.responsive:
+            return
+        state = self.next or self.curr
+        grounded = data.kcc.floor is not None and state in GROUND_STATES
+        has_pressed_jump = data.jump_age < math.inf
+        if not grounded:
+            if has_pressed_jump and state is State.Falling and self.in_coyote_time:
+                self.ask(State.Jumping, "Jump, in coyote time")
+        elif has_pressed_jump:
+            self.ask(State.Jumping, "Jump")
+        elif self.input != ZERO or (self.hv != ZERO and settings.slides):
+            gait = State.Walking if data.controls.walk else State.Running
+            # One that a wall has just stopped comes to rest before it tries again.
+            if gait is not state and (self.curr is not gait or not self._is_refused(gait)):
+                self.ask(gait, "input" if self.input != ZERO else "still moving")
+        elif state is not State.Idle:
+            self.ask(State.Idle, "no input")
+
+    def _wants_jump(self) -> bool:
+        """Return whether Jump is held or buffered. A responsive character has already acted on it."""
+        data = self.data
+        if data.kcc.settings.responsive:
+            return False
+        return data.controls.jump or data.jump_age < math.inf
+
+    def _air_speed(self) -> float:
+        """Return the speed that air control aims at."""
+        settings = self.data.kcc.settings
+        return settings.run_speed if settings.responsive else self.pv
+
+    def _landing_state(self) -> State:
+        return State.Idle if self.data.kcc.settings.responsive else State.Landing
+
+    def _playback_rate(self) -> float:
+        """Return how fast the present clip plays. A responsive character hurries through its climb."""
+        if self.data.kcc.settings.responsive and self.curr is State.Climbing:
+            return self.data.clips["climb"].length / QUICK_CLIMB
+        return 1.0
+
+    def _climb_duration(self) -> float:
+        """Return the seconds from the start of a climb to the event that ends it."""
+        clip = self.data.clips["climb"]
+        if self.data.kcc.settings.responsive:
+            return clip.events[0].time * (QUICK_CLIMB / clip.length)
+        return clip.events[0].time
+
+    # A character with momentum keeps its velocity from tick to tick. Any other takes it afresh from the input.
+
+    def _is_coasting(self) -> bool:
+        return self.data.kcc.settings.has_momentum and self.hv != ZERO
+
+    def _slides_on_ceilings(self) -> bool:
+        return self.data.kcc.settings.has_momentum or type(self.curr) is MoveState
+
+    def _velocity_after(self, move: Move, velocity: Vec) -> Vec:
+        """Return what is left of a horizontal velocity after a move that met something."""
+        if self.data.kcc.settings.has_momentum:
+            return clip_velocity(velocity, move)
+        return velocity
+
+    def _lose_momentum(self) -> None:
+        if self.data.kcc.settings.has_momentum:
+            self.hv = ZERO
+
+    def _absorb_drift(self) -> None:
+        """End the drift. On ground that stays still, a character with momentum runs on with it."""
+        data = self.data
+        floor = data.kcc.floor
+        keeps_drift = data.drift != ZERO and data.settings.has_momentum
+        if keeps_drift and floor and not data.kcc.world.bodies[floor.body].motion:
+            self.hv = add(self.hv, data.drift)
+        data.drift = ZERO
+
+    # With a `jump_height` a jump is ballistic. Without one it follows a curve for `jump_time`.
+
+    def _has_timed_jump(self) -> bool:
+        return self.data.kcc.settings.jump_height is None
+
+    def _set_take_off_speed(self, height: float | None) -> None:
+        """Set the speed with which a ballistic jump peaks at this height or the usual one."""
+        settings = self.data.kcc.settings
+        if settings.jump_height is None:
+            return
+        if height is None:
+            height = settings.jump_height
+        self.vv = math.sqrt(2 * settings.gravity * height)
+
+    def _rise_on_curve(self) -> Move:
+        data = self.data
+        settings = data.kcc.settings
+        self.vv = clamp(3 * (1 - self.ts) * settings.jump_rate, 0.0, settings.jump_speed) + data.lift
+        was_cut = data.may_cut and self._cut_jump()
+        move = self._fly()
+        if was_cut:
+            self.ask(State.Falling, "Jump released")
+        elif self.ts + ON_TIME >= settings.jump_time:
+            self.ask(State.Falling, "jump time over")
+        return move
+
+    def _rise_ballistically(self) -> Move:
+        if self.data.may_cut:
+            self._cut_jump()
+        move = self._move_under_gravity(self.data.kcc.settings.fall_speed)
+        if self.vv <= 0:
+            self.ask(State.Falling, "peak")
+        return move
+
+    def _descend(self, limit: float) -> Move:
+        """Move under gravity: on the exact parabola, or at one speed for the whole tick after a timed jump."""
+        if self.data.launched or not self._has_timed_jump():
+            return self._move_under_gravity(limit)
+        settings = self.data.kcc.settings
+        gravity = settings.gravity
+        if settings.fall_gravity and self.vv <= 0:
+            gravity = settings.fall_gravity
+        self.vv = clamp(self.vv - gravity * settings.dt, -limit, settings.fall_speed)
+        return self._fly()
 
     _UPDATES: ClassVar[dict[State, Callable[["StateMachine"], None]]] = {
         State.Idle: _idle,

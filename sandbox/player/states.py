@@ -8,7 +8,7 @@ from sandbox.records import tick_record
 
 
 class State(Enum):
-    """Each value names the state's clip."""
+    """The states that every character has. Each value names the state's clip."""
 
     Idle = "idle"
     Turning = "turn"
@@ -27,6 +27,8 @@ class State(Enum):
 
 @dataclass(frozen=True, slots=True)
 class MoveState:
+    """The state of a move, which has a `name` and a `value` as the members of `State` do."""
+
     name: str
     value: str  # its clip
 

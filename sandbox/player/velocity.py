@@ -13,24 +13,25 @@ _LEANS = 0.05  # a contact whose normal is less horizontal than this turns no ho
 
 
 def approach(velocity: Vec, wish: Vec, rate: float | None, dt: float) -> Vec:
-    """A horizontal velocity a tick later, having changed toward a wish at this rate. None is instant."""
+    """Return a horizontal velocity after it has changed toward a wish for a tick. A rate of None is instant."""
     if rate is None:
         return wish
-    dx, dz = wish[0] - velocity[0], wish[2] - velocity[2]
+    dx = wish[0] - velocity[0]
+    dz = wish[2] - velocity[2]
     gap = math.hypot(dx, dz)
-    return (
-        wish if gap <= rate * dt else (velocity[0] + dx * rate * dt / gap, 0.0, velocity[2] + dz * rate * dt / gap)
-    )
+    if gap <= rate * dt:
+        return wish
+    return velocity[0] + dx * rate * dt / gap, 0.0, velocity[2] + dz * rate * dt / gap
 
 
 def ease(velocity: Vec, wish: Vec, rate: float, dt: float) -> Vec:
-    """The same for a game that calls lerp(velocity, wish, rate * delta)."""
+    """Return a velocity a tick later, in a game that calls lerp(velocity, wish, rate * delta)."""
     eased = lerp(velocity, wish, min(rate * dt, 1.0))
     return wish if math.dist(eased, wish) < _CREEP else eased
 
 
 def uphill_share(settings: Settings, floor: Support | None, direction: Vec) -> float:
-    """The share of its speed that it keeps.
+    """Return the share of its speed that a character keeps as it goes this way over its floor.
 
     The loss grows with the squared sine, as a slide along the slope's does.
     """
@@ -39,22 +40,29 @@ def uphill_share(settings: Settings, floor: Support | None, direction: Vec) -> f
 
 
 def ballistic(vv: float, rising: float, falling: float, limit: float, dt: float) -> tuple[float, float]:
-    """The rise in one tick under gravity, and the speed after it. It is exact, and a tick ends on the very peak."""
+    """Return the exact rise in one tick under gravity, and the speed after it.
+
+    `rising` and `falling` are the gravity on the way up and on the way down. A tick ends on the very peak.
+    """
+    if vv > rising * dt:
+        return (vv - rising * dt / 2) * dt, vv - rising * dt
     if vv > 0:
-        return (
-            ((vv - rising * dt / 2) * dt, vv - rising * dt) if vv > rising * dt else (vv * vv / (2 * rising), 0.0)
-        )
+        return vv * vv / (2 * rising), 0.0
     after = max(vv - falling * dt, -limit)
     return (max(vv, -limit) + after) / 2 * dt, after
 
 
 def clip_velocity(velocity: Vec, move: Move) -> Vec:
-    """A horizontal velocity, less what it has into the walls and ledges that blocked a move.
+    """Return a horizontal velocity, less what it has into the walls and ledges that blocked a move.
 
     In the air a ceiling ends a rise, and is no wall however it slopes.
     """
-    normals = [(each.nx, each.nz) for each in move.contacts if move.floor or each.ny > CEILING_Y]
+    normals = [(contact.nx, contact.nz) for contact in move.contacts if move.floor or contact.ny > CEILING_Y]
     normals += [(-ledge.edge.out[0], -ledge.edge.out[2]) for ledge in move.fences]
-    lines = [(x / length, z / length, 0.0) for x, z in normals if (length := math.hypot(x, z)) > _LEANS]
+    lines = []
+    for nx, nz in normals:
+        length = math.hypot(nx, nz)
+        if length > _LEANS:
+            lines.append((nx / length, nz / length, 0.0))
     x, z = nearest_2d((velocity[0], velocity[2]), lines)
     return x, 0.0, z

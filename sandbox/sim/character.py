@@ -3,7 +3,7 @@
 import math
 import struct
 import zlib
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
@@ -14,29 +14,32 @@ from sandbox.level.model import Spawn
 from sandbox.physics.body import Body
 from sandbox.physics.logic import Flags
 from sandbox.physics.mover_poses import MoverPoses, MoverState
+from sandbox.player.active_moves import ActiveMoves
 from sandbox.player.carrying import carrier_of, follow_movers, follow_world, has_let_go, inherit_velocity
 from sandbox.player.clips import Clips
 from sandbox.player.data import Controls, PlayerData
-from sandbox.player.moveset import BUNDLED_MOVES, ActiveMoves, MoveSet
+from sandbox.player.moveset import BUNDLED_MOVES, MoveSet
 from sandbox.player.state_machine import StateMachine
 from sandbox.player.states import AnyState, MoveState, State, Transition
-from sandbox.records import field_values, tick_record
+from sandbox.records import field_names, field_values, tick_record
 from sandbox.sim.brains import Brain
 from sandbox.sim.pickups import Pickups
-from sandbox.sim.triggers import ground_under, hazard_touched, surface_over, volumes_on
+from sandbox.sim.triggers import VolumeTouch, ground_under, hazard_touched, surface_over, volumes_on
 
 FALL_OUT = 10.0  # metres below the lowest body at which a character has left the level
 _EASING = 18.0  # how quickly the drawn figure turns after the facing, per second
+_SETTLED = 1e-3  # radians from the facing, within which the drawn figure snaps to it
+_RECENT = 8  # transitions that an NPC remembers
 
-_RECENT = 8
-
-_DATA = tuple(each.name for each in fields(PlayerData) if each.name not in ("kcc", "clips"))
+# The fields that a snapshot holds.
+_DATA = tuple(name for name in field_names(PlayerData) if name not in ("kcc", "clips"))
 _MACHINE = ("curr", "next", "cause", "hv", "vv", "ts", "pv")
-_read_data, _read_machine = attrgetter(*_DATA), attrgetter(*_MACHINE)
+_read_data = attrgetter(*_DATA)
+_read_machine = attrgetter(*_MACHINE)
 _PACKING = struct.Struct("<8d?")
 
 
-@dataclass(frozen=True, slots=True)
+@tick_record
 class TraceLine:
     """A character at the end of a tick."""
 
@@ -58,9 +61,11 @@ class TraceLine:
         return line
 
     def checksum(self) -> int:
+        """Return the number by which a recording tells that a tick came out the same."""
         numbers = (*self.position, self.facing, self.hv[0], self.hv[2], self.vv, self.ts)
         # Adding zero makes -0 into 0, as a trip through a file does.
-        return zlib.crc32(_PACKING.pack(*[n + 0.0 for n in numbers], self.grounded) + self.state.encode())
+        packed = _PACKING.pack(*[number + 0.0 for number in numbers], self.grounded)
+        return zlib.crc32(packed + self.state.encode())
 
 
 EVENTS = ("died", "teleported", "launched")
@@ -68,6 +73,8 @@ EVENTS = ("died", "teleported", "launched")
 
 @tick_record
 class CharacterState:
+    """All that decides a character's future, as `Character.save` returns it."""
+
     kcc: KccState
     data: tuple[Any, ...]
     machine: tuple[Any, ...]
@@ -78,6 +85,11 @@ class CharacterState:
 
 
 class Character:
+    """A capsule with its state machine, which hazards, volumes, pickups and movers act on.
+
+    One with no brain leads its `poses`: it sets the movers off, and its tick moves them.
+    """
+
     def __init__(
         self,
         name: str,
@@ -89,7 +101,6 @@ class Character:
         poses: MoverPoses | None = None,
         pickups: Pickups | None = None,
     ) -> None:
-        """One with no brain leads its `poses`: it sets the movers off, and its tick moves them."""
         self.died_at = spawn.position
         self.event = ""  # of the latest tick
         self.crushed_by: tuple[int, ...] = ()  # in the latest tick
@@ -104,9 +115,12 @@ class Character:
         self.moveset = moves
         self.equip()
         self.drawn_facing = self.data.facing
-        self.recent: tuple[tuple[int, Transition], ...] = ()  # kept for those that have no tape, with their ticks
+        self.recent: tuple[tuple[int, Transition], ...] = ()  # kept for those that have no log, with their ticks
         self.respawned = False  # in the latest tick
-        self._degrees = (0.0, 0.0)  # a facing, and the same as a trace line gives it
+        self._traced_radians = 0.0  # the facing in the latest trace line
+        self._traced_degrees = 0.0
+        self._traced_state: AnyState | None = None
+        self._traced_name = State.Idle.name
         self.before = (self.kcc.position, self.drawn_facing)  # a tick ago, for drawing between ticks
 
     @property
@@ -129,108 +143,154 @@ class Character:
     def equip(self) -> None:
         """Take up the moves that its settings allow. Call it whenever they change."""
         self.moves = ActiveMoves(self.moveset, self.machine)
-        in_a_move = MoveState in (type(self.machine.curr), type(self.machine.next))
-        self.machine.moves = self.moves if self.moves.enabled or in_a_move else None
+        self.machine.moves = self.moves if self.moves.enabled or self._is_in_a_move() else None
+
+    def _is_in_a_move(self) -> bool:
+        return isinstance(self.machine.curr, MoveState) or isinstance(self.machine.next, MoveState)
 
     def tick(self, controls: Controls) -> None:
-        kcc, machine = self.kcc, self.machine
+        """Run one tick with these controls, or with those that its brain chooses."""
+        kcc = self.kcc
+        world = kcc.world
         self.before = (kcc.position, self.drawn_facing)
         if self.brain:
             self.brain, controls = self.brain.update(kcc.position, kcc.settings)
         else:
-            kcc.poses.advance(
-                kcc.settings.dt, kcc.position, kcc.space.size, self.carrier if kcc.world.movers else None
-            )
-        self.event, self.crushed_by, self.respawned, self.acted_on_by = "", (), False, None
-        if not kcc.world.movers:
-            machine.tick(controls)
+            carrier = self.carrier if world.movers else None
+            kcc.poses.advance(kcc.settings.dt, kcc.position, kcc.space.size, carrier)
+        self.event = ""
+        self.crushed_by = ()
+        self.respawned = False
+        self.acted_on_by = None
+
+        if not world.movers:
+            self.machine.tick(controls)
         elif not self._tick_among_movers(controls):
             return
         if self.drawn_facing != self.data.facing:
-            left = turn_between(self.drawn_facing, self.data.facing)
-            eased = self.drawn_facing + left * (1 - math.exp(-_EASING * kcc.settings.dt))
-            self.drawn_facing = eased if abs(left) > 1e-3 else self.data.facing
-        if kcc.world.store.hazards and (hazard := hazard_touched(kcc, machine.move)):
+            self._turn_drawn_figure()
+
+        hazard = hazard_touched(kcc, self.machine.move) if world.store.hazards else None
+        if hazard:
             self._die(f"touched {hazard.label}")
-        elif self.data.inside or (kcc.world.volumes and not self._far_from_volumes()):
+        elif self.data.inside or (world.volumes and not self._far_from_volumes()):
             self._enter_volumes()
         if self.pickups:
             for signal in self.pickups.touched(kcc, self.flags):
                 kcc.poses.note(kcc.poses.state.logic.signalled(signal, kcc.poses.state.time))
-        if self.machine.vv < 0 and kcc.position[1] < kcc.world.lowest() - FALL_OUT:
+        if self.machine.vv < 0 and kcc.position[1] < world.lowest() - FALL_OUT:
             self._respawn("fell out of the level")
 
+    def _turn_drawn_figure(self) -> None:
+        turn_left = turn_between(self.drawn_facing, self.data.facing)
+        if abs(turn_left) > _SETTLED:
+            self.drawn_facing += turn_left * (1 - math.exp(-_EASING * self.kcc.settings.dt))
+        else:
+            self.drawn_facing = self.data.facing
+
     def _tick_among_movers(self, controls: Controls) -> bool:
-        """Returns whether it lived."""
-        kcc, machine, start, facing = self.kcc, self.machine, self.kcc.position, self.data.facing
+        """Let the movers carry and push the character, and then run its tick. Return whether it lived."""
+        kcc = self.kcc
+        machine = self.machine
+        start = kcc.position
+        facing = self.data.facing
         if kcc.world.fleeting and kcc.poses.came_or_went_in(around(start, 2 * kcc.settings.hand_height)):
             follow_world(machine)
         carrier = carrier_of(self.data)
         ride = follow_movers(machine, carrier)
+        carried = ZERO
         if ride:
-            touched = [kcc.world.bodies[number] for number in ride.pushers]
-            hazard = next((body for body in touched if body.hazard), None)
-            if ride.crushed or hazard:
-                self.crushed_by = () if hazard else ride.pushers
-                self._die(f"touched {hazard.label}" if hazard else f"crushed by {touched[-1].label}")
+            pushers = [kcc.world.bodies[body_id] for body_id in ride.pushers]
+            hazard = next((body for body in pushers if body.hazard), None)
+            if hazard:
+                self._die(f"touched {hazard.label}")
                 return False
-            self.drawn_facing += turn_between(facing, self.data.facing) if carrier in ride.pushers else 0.0
-        carried = sub(kcc.position, start) if ride and carrier in ride.pushers else ZERO
+            if ride.crushed:
+                self.crushed_by = ride.pushers
+                self._die(f"crushed by {pushers[-1].label}")
+                return False
+            if carrier in ride.pushers:
+                self.drawn_facing += turn_between(facing, self.data.facing)
+                carried = sub(kcc.position, start)
         machine.tick(controls)
         if carried != ZERO and has_let_go(machine):
             inherit_velocity(machine, scale(carried, kcc.settings.tick_rate))
         return True
 
     def _far_from_volumes(self) -> bool:
-        kcc, move = self.kcc, self.machine.move
-        straight = not (move and (move.waypoints or move.start is not self.before[0]))
-        return straight and kcc.world.volumes.far_from(self.before[0], kcc.position, kcc.settings.height)
+        """Return whether this tick's path was a straight line that came near no volume."""
+        kcc = self.kcc
+        move = self.machine.move
+        start = self.before[0]
+        if move and (move.waypoints or move.start is not start):
+            return False
+        return kcc.world.volumes.far_from(start, kcc.position, kcc.settings.height)
 
     def _enter_volumes(self) -> None:
-        kcc, data, move = self.kcc, self.data, self.machine.move
-        path = (self.before[0], *((move.start, *move.waypoints) if move else ()), kcc.position)
-        touched, known = volumes_on(kcc.world, kcc.space.size, path, self.flags), data.inside
-        if touched or known:
-            self._note_volumes(touched)
-        for body, still_inside in touched:
-            effect, entered = body.effect, body.id not in known
+        """Let the volumes on this tick's path act, in the order in which they were touched."""
+        kcc = self.kcc
+        move = self.machine.move
+        path = [self.before[0]]
+        if move:
+            path += [move.start, *move.waypoints]
+        path.append(kcc.position)
+        touches = volumes_on(kcc.world, kcc.space.size, path, self.flags)
+        was_inside = self.data.inside
+        if touches or was_inside:
+            self._note_volumes(touches)
+        for volume, ends_inside in touches:
+            effect = volume.effect
             assert effect
+            has_entered = volume.id not in was_inside
             if (effect.sets or effect.checkpoint) and not self.brain:
-                self._set_off(body)
+                self._set_off(volume)
             if effect.kill:
-                self._die(f"touched {body.label}")
+                self._die(f"touched {volume.label}")
                 return
             # One that has just arrived in a teleporter must leave it first, or two would pass it to and fro.
-            if effect.teleport and entered:
-                facing = math.degrees(data.facing) if effect.facing is None else effect.facing
-                self.place(Spawn(effect.teleport, facing), f"teleported by {body.label}")
-                self._note_volumes(volumes_on(kcc.world, kcc.space.size, [kcc.position], self.flags))
-                self.event, self.acted_on_by = "teleported", body.id
-                if effect.launch:
-                    self.machine.launch(effect.launch)
+            if effect.teleport and has_entered:
+                self._teleport(volume)
                 return
-            if effect.launch and not effect.teleport and (entered or still_inside):
+            if effect.launch and not effect.teleport and (has_entered or ends_inside):
                 self.machine.launch(effect.launch)
-                self.event, self.acted_on_by = "launched", body.id
+                self.event = "launched"
+                self.acted_on_by = volume.id
             if effect.refill and self.machine.moves:
                 self.machine.moves.refill()
-                self.acted_on_by = body.id
+                self.acted_on_by = volume.id
+
+    def _teleport(self, teleporter: Body) -> None:
+        kcc = self.kcc
+        effect = teleporter.effect
+        assert effect and effect.teleport
+        facing = math.degrees(self.data.facing) if effect.facing is None else effect.facing
+        self.place(Spawn(effect.teleport, facing), f"teleported by {teleporter.label}")
+        self._note_volumes(volumes_on(kcc.world, kcc.space.size, [kcc.position], self.flags))
+        self.event = "teleported"
+        self.acted_on_by = teleporter.id
+        if effect.launch:
+            self.machine.launch(effect.launch)
 
     def _set_off(self, volume: Body) -> None:
+        """Make a volume the checkpoint if it is one, and send its signal if it has one."""
         assert volume.effect
         time = self.kcc.poses.state.time
         logic = self.kcc.poses.state.logic
         if volume.effect.checkpoint and (not logic.checkpoint or logic.checkpoint[0] != volume.id):
             logic = replace(logic, checkpoint=(volume.id, math.degrees(self.data.facing)))
-        self.kcc.poses.note(logic.signalled(volume.effect.sets, time) if volume.effect.sets else logic)
+        if volume.effect.sets:
+            logic = logic.signalled(volume.effect.sets, time)
+        self.kcc.poses.note(logic)
 
-    def _note_volumes(self, touched: list[tuple[Body, bool]]) -> None:
-        self.data.inside = frozenset(body.id for body, still_inside in touched if still_inside)
-        self.data.tags = frozenset(body.effect.tag for body, _ in touched if body.effect and body.effect.tag)
-        wet = any(body.effect and body.effect.water and still_inside for body, still_inside in touched)
-        self.data.surface = (
-            surface_over(self.kcc.world, self.position, self.kcc.settings.height, self.flags) if wet else None
-        )
+    def _note_volumes(self, touches: list[VolumeTouch]) -> None:
+        """Remember the volumes that the character is in, their tags, and the surface of any water."""
+        data = self.data
+        inside = [volume for volume, ends_inside in touches if ends_inside]
+        data.inside = frozenset(volume.id for volume in inside)
+        data.tags = frozenset(volume.effect.tag for volume, _ in touches if volume.effect and volume.effect.tag)
+        data.surface = None
+        if any(volume.effect and volume.effect.water for volume in inside):
+            data.surface = surface_over(self.kcc.world, self.position, self.kcc.settings.height, self.flags)
 
     def _die(self, cause: str) -> None:
         self.died_at = self.position
@@ -238,46 +298,72 @@ class Character:
         self.event = "died"
 
     def _respawn(self, cause: str) -> None:
-        kcc, spawn, logic = self.kcc, self.spawn, self.kcc.poses.state.logic
-        if not self.brain:
-            if logic.trodden:
-                kcc.poses.restore(replace(kcc.poses.state, logic=logic.after_death()))
-            if logic.checkpoint and (volume := kcc.world.bodies.get(logic.checkpoint[0])):
-                spawn = Spawn(ground_under(kcc, volume), logic.checkpoint[1])
+        """Start again from the spawn. The player starts from its checkpoint, and crumbled bodies come back."""
+        kcc = self.kcc
+        spawn = self.spawn
+        logic = kcc.poses.state.logic
+        if logic.trodden and not self.brain:
+            kcc.poses.restore(replace(kcc.poses.state, logic=logic.after_death()))
+        if logic.checkpoint and not self.brain:
+            volume_id, facing = logic.checkpoint
+            if volume_id in kcc.world.bodies:
+                spawn = Spawn(ground_under(kcc, kcc.world.bodies[volume_id]), facing)
         self.place(spawn, cause)
         self.respawned = True
 
     def note_transition(self, tick: int) -> None:
-        change = self.machine.transition
-        if change and not (self.recent and self.recent[-1][1] == change):
-            self.recent = (*self.recent[1 - _RECENT :], (tick, change))
+        """Add this tick's transition to the recent ones, unless it repeats the last."""
+        transition = self.machine.transition
+        if transition is None:
+            return
+        if self.recent:
+            _, last_transition = self.recent[-1]
+            if transition == last_transition:
+                return
+        self.recent = (*self.recent, (tick, transition))[-_RECENT:]
 
     def place(self, spawn: Spawn, cause: str = "placed") -> None:
         """Start afresh at a place."""
         self.kcc.place(spawn.position)
         self.event = ""
         # A button that is held through a respawn is no new press.
-        self.data = PlayerData(
-            self.kcc, self.data.clips, math.radians(spawn.facing), replace(self.data.controls, move=(0.0, 0.0))
-        )
-        left, self.machine = self.machine.curr, StateMachine(self.data)
+        held = replace(self.data.controls, move=(0.0, 0.0))
+        state_left = self.machine.curr
+        self.data = PlayerData(self.kcc, self.data.clips, math.radians(spawn.facing), held)
+        self.machine = StateMachine(self.data)
         self.equip()
         self.machine.cause = cause
-        self.machine.transition = Transition(left, State.Idle, cause)
+        self.machine.transition = Transition(state_left, State.Idle, cause)
         self.drawn_facing = self.data.facing
         self.before = (self.position, self.drawn_facing)
 
     def trace(self, tick: int) -> TraceLine:
-        machine, data, kcc = self.machine, self.data, self.kcc
-        if self._degrees[0] != data.facing:  # Rounding is slow, and most ticks do not turn.
-            self._degrees = data.facing, round(math.degrees(data.facing), 10) % 360
+        """Return the trace line of the tick that has just run."""
+        machine = self.machine
+        data = self.data
+        kcc = self.kcc
+        if self._traced_radians != data.facing:  # Rounding is slow, and most ticks do not turn.
+            self._traced_radians = data.facing
+            self._traced_degrees = round(math.degrees(data.facing), 10) % 360
+        if self._traced_state is not machine.curr:  # The name of an enum's member is slow to read.
+            self._traced_state = machine.curr
+            self._traced_name = self.state.name
         hv = machine.hv if data.drift == ZERO else add(machine.hv, data.drift)
-        name, grounded = self.state.name, kcc.floor is not None
+        grounded = kcc.floor is not None
         return TraceLine(
-            tick, name, kcc.position, self._degrees[1], hv, machine.vv, machine.ts, grounded, self.event
+            tick,
+            self.state.name,
+            kcc.position,
+            self._traced_degrees,
+            hv,
+            machine.vv,
+            machine.ts,
+            grounded,
+            self.event,
         )
 
     def save(self) -> CharacterState:
+        """Return the state from which `restore` can go on."""
         return CharacterState(
             self.kcc.save(),
             _read_data(self.data),
@@ -289,26 +375,32 @@ class Character:
         )
 
     def restore(self, state: CharacterState) -> None:
+        """Go back to a saved state, and forget what happened in the latest tick."""
+        machine = self.machine
         self.kcc.restore(state.kcc)
-        self.event, self.crushed_by = "", ()
         if state.poses:
             self.kcc.poses.restore(state.poses)
-        for target, names, values in ((self.data, _DATA, state.data), (self.machine, _MACHINE, state.machine)):
-            for name, value in zip(names, values):
-                setattr(target, name, value)
-        self.machine.transition = self.machine.event = self.machine.move = self.machine.refused_move = None
-        if self.machine.moves is None and MoveState in (type(self.machine.curr), type(self.machine.next)):
+        for name, value in zip(_DATA, state.data):
+            setattr(self.data, name, value)
+        for name, value in zip(_MACHINE, state.machine):
+            setattr(machine, name, value)
+        if machine.moves is None and self._is_in_a_move():
             self.equip()
-        self.brain, self.drawn_facing, self.recent, self.respawned = (
-            state.brain,
-            state.drawn_facing,
-            state.recent,
-            False,
-        )
+        self.brain = state.brain
+        self.drawn_facing = state.drawn_facing
+        self.recent = state.recent
+
+        machine.transition = None
+        machine.event = None
+        machine.move = None
+        machine.refused_move = None
+        self.event = ""
+        self.crushed_by = ()
+        self.respawned = False
         self.before = (self.position, self.drawn_facing)
 
     def copy(self) -> "Character":
-        """A double in the same world, for trying what would happen."""
+        """Return a double in the same world, for trying what would happen."""
         assert self.kcc.ledges
         double = Character(
             self.name,

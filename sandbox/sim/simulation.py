@@ -1,5 +1,6 @@
 """A running level. It changes in two ways only: by a tick with its controls, and by an edit."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -36,6 +37,8 @@ class Snapshot:
 
 
 class Simulation:
+    """A level in play, with its world, its ledges and its characters."""
+
     def __init__(self, level: Level, rule: Rule = "solid", progress: Progress | None = None) -> None:
         self.moves = level.moves
         level = replace(level, settings=self._with_declared(level.settings))
@@ -44,7 +47,8 @@ class Simulation:
         self.edges = EdgeIndex(self.world, level.settings, rule, progress, isolated=True)
         self._pickups = Pickups()
         self._pickups.fill(level.markers)
-        self._built: tuple[object, EdgeIndex] | None = None
+        self._built_edges: EdgeIndex | None = None
+        self._built_revisions: tuple[int, int] | None = None  # of the world and the edges that those are for
         self.tick = 0
         self.setup = level  # the level as edited, but for its bodies, which are in the world
         self.clips = {**bundled_clips(), **level.clips, **self.moves.clips}
@@ -62,7 +66,7 @@ class Simulation:
 
     @property
     def flags(self) -> frozenset[str]:
-        """Those that are on."""
+        """The level's flags that are on."""
         return self.poses.state.logic.flags
 
     @property
@@ -70,36 +74,39 @@ class Simulation:
         return self.setup.spawn or self.open_ground
 
     def level(self, at: Snapshot | None = None) -> Level:
-        """The level as it is now, or was in a snapshot."""
-        setup, edited = (at.setup, at.edited) if at else (self.setup, self._edited)
+        """Return the level as it is now, or as it was in a snapshot."""
+        setup = at.setup if at else self.setup
+        edited = at.edited if at else self._edited
         if not edited:
             return setup
-        bodies = {**self._original, **edited}
-        return setup.with_contents([body for number in sorted(bodies) if (body := bodies[number])])
+        return setup.with_contents(_in_order({**self._original, **edited}))
 
     def built_edges(self) -> EdgeIndex:
-        """The ledges of the level as it starts, as `edges` reports them."""
+        """Return the ledges of the level as it starts, as `edges` reports them."""
         if not self.world.movers:
             return self.edges
-        if self._built is None or self._built[0] != (self.world.revision, self.edges.revision):
-            index = EdgeIndex(self._as_built(), self.settings, self.edges.rule)
-            self._built = (self.world.revision, self.edges.revision), index
-        return self._built[1]
+        if self._built_edges is None or self._built_revisions != (self.world.revision, self.edges.revision):
+            self._built_edges = EdgeIndex(self._as_built(), self.settings, self.edges.rule)
+            self._built_revisions = (self.world.revision, self.edges.revision)
+        return self._built_edges
 
     def _as_built(self) -> World:
-        solid = (body for body in self.world.bodies.values() if not body.effect)
-        return World(at_start(solid)) if self.world.movers else self.world
+        """Return a world in which every mover is where it starts."""
+        if not self.world.movers:
+            return self.world
+        return World(at_start(body for body in self.world.bodies.values() if not body.effect))
 
     def character(self, name: str, start: Spawn, brain: Brain | None = None) -> Character:
-        """A new character in this level. It is not one of the entities, so it can be used to try things.
+        """Return a new character in this level. It is not one of the entities, so it can be used to try things.
 
         One with no brain has movers and flags of its own, which start as they do at the first tick.
         """
-        poses, pickups = (self.poses, None) if brain else (None, self._pickups)
-        return Character(name, self.edges, self.clips, start, brain, self.moves, poses, pickups)
+        if brain:
+            return Character(name, self.edges, self.clips, start, brain, self.moves, poses=self.poses)
+        return Character(name, self.edges, self.clips, start, moves=self.moves, pickups=self._pickups)
 
     def script(self, controls: Iterable[Controls], start: Spawn | None = None) -> Script:
-        """It carries the character's settings, so that `run` needs only the level."""
+        """Return a script of these controls. It carries the settings, so that `run` needs only the level."""
         return Script(runs_of(controls), start, all_values(self.settings), self.edges.rule, moves=self.moves.paths)
 
     def step(self, controls: Controls = _NOTHING_HELD) -> TraceLine:
@@ -115,24 +122,26 @@ class Simulation:
         return self.player.trace(self.tick)
 
     def _tick_twice(self, controls: Controls) -> None:
-        """A user's move may read a clock or a random number.
+        """Run the player's tick twice from the same state, and raise MoveError if the results differ.
 
-        That would spoil every rewind, so it is caught at once.
+        A user's move that reads a clock or a random number would spoil every rewind, so it is caught at once.
         """
-        player, before = self.player, self.player.save()
+        player = self.player
+        before = player.save()
         player.tick(controls)
-        first, states = player.save(), [player.state]
+        first_result = player.save()
+        first_state = player.state
         player.restore(before)
         player.tick(controls)
-        if first != player.save():
-            entries = [
-                self.moves.entries[each.name] for each in (*states, player.state) if each.name in self.moves.entries
-            ]
-            entry = next(each for each in (*entries, *self.moves.entries.values()) if each.place)
-            raise MoveError(
-                f"{entry.place}: {entry.state.name} did not replay the same way at tick {self.tick}; "
-                "it may depend only on `me`, and not on a clock, random numbers or global variables"
-            )
+        if player.save() == first_result:
+            return
+        entries = self.moves.entries
+        suspects = [entries[state.name] for state in (first_state, player.state) if state.name in entries]
+        culprit = next(entry for entry in (*suspects, *entries.values()) if entry.place)
+        raise MoveError(
+            f"{culprit.place}: {culprit.state.name} did not replay the same way at tick {self.tick}; "
+            "it may depend only on `me`, and not on a clock, random numbers or global variables"
+        )
 
     def play(self, script: Script) -> Iterator[TraceLine]:
         """Run a script's inputs and edits, one tick for each line taken."""
@@ -141,17 +150,10 @@ class Simulation:
     def apply(self, edit: Edit) -> None:
         """Change the level. Characters are carried or pushed at once. Edges are re-clipped when next asked for."""
         before = (self.world.revision, self.edges.rule, self.settings)
-        bodies = {**dict.fromkeys(edit.remove), **{body.id: body for body in edit.put}}
-        given = {
-            "settings": edit.settings and self._with_declared(edit.settings),
-            "spawn": edit.spawn,
-            "markers": edit.markers,
-            "npcs": edit.npcs,
-            "dismissed": edit.dismissed,
-        }
-        given = {name: value for name, value in given.items() if value is not None}
-        setup = replace(self.setup, **given) if given else self.setup  # type: ignore[arg-type]
-        self._become(setup, edit.rule or self.edges.rule, {**self._edited, **bodies} if bodies else self._edited)
+        edited = self._edited
+        if edit.remove or edit.put:
+            edited = {**edited, **dict.fromkeys(edit.remove), **{body.id: body for body in edit.put}}
+        self._become(self._setup_after(edit), edit.rule or self.edges.rule, edited)
         if before != (self.world.revision, self.edges.rule, self.settings):
             self.poses.note(replace(self.poses.state.logic, due=0.0))
             for entity in self.entities:
@@ -159,45 +161,68 @@ class Simulation:
         if edit.restart:
             self.poses.restore(MoverState())
         if edit.place:
-            self.player.data.controls = Controls() if edit.restart else self.player.data.controls
+            if edit.restart:
+                self.player.data.controls = Controls()
             self.player.place(edit.place)
 
+    def _setup_after(self, edit: Edit) -> Level:
+        """Return the setup with all that an edit changes, apart from bodies."""
+        setup = self.setup
+        if edit.settings is not None:
+            setup = replace(setup, settings=self._with_declared(edit.settings))
+        if edit.spawn is not None:
+            setup = replace(setup, spawn=edit.spawn)
+        if edit.markers is not None:
+            setup = replace(setup, markers=edit.markers)
+        if edit.npcs is not None:
+            setup = replace(setup, npcs=edit.npcs)
+        if edit.dismissed is not None:
+            setup = replace(setup, dismissed=edit.dismissed)
+        return setup
+
     def inverse(self, edit: Edit) -> Edit:
-        """The edit that would put the level back as it is now, after `edit`."""
-        ids = [*edit.remove, *(body.id for body in edit.put)]
+        """Return the edit that would put the level back as it is now, after `edit`."""
+        bodies = self.world.bodies
+        body_ids = [*edit.remove, *(body.id for body in edit.put)]
         return Edit(
-            tuple(self.world.bodies[number] for number in ids if number in self.world.bodies),
-            tuple(number for number in ids if number not in self.world.bodies),
-            edit.settings and self.settings,
-            edit.rule and self.edges.rule,
-            edit.spawn and self.spawn,
-            None if edit.markers is None else self.setup.markers,
-            None if edit.npcs is None else self.setup.npcs,
+            put=tuple(bodies[body_id] for body_id in body_ids if body_id in bodies),
+            remove=tuple(body_id for body_id in body_ids if body_id not in bodies),
+            settings=None if edit.settings is None else self.settings,
+            rule=None if edit.rule is None else self.edges.rule,
+            spawn=None if edit.spawn is None else self.spawn,
+            markers=None if edit.markers is None else self.setup.markers,
+            npcs=None if edit.npcs is None else self.setup.npcs,
             dismissed=None if edit.dismissed is None else self.setup.dismissed,
         )
 
     def edit_toward(self, level: Level) -> Edit:
-        """The edit that makes this level into another."""
-        return edit_between(
-            replace(self.level(), spawn=self.spawn), replace(level, spawn=level.spawn or self.open_ground)
-        )
+        """Return the edit that makes this level into another."""
+        present = replace(self.level(), spawn=self.spawn)
+        wanted = replace(level, spawn=level.spawn or self.open_ground)
+        return edit_between(present, wanted)
 
     def snapshot(self) -> Snapshot:
+        """Return the state from which `restore` can go on."""
         characters = tuple(entity.save() for entity in self.entities)
         return Snapshot(self.tick, self.setup, self.edges.rule, self._edited, characters)
 
     def restore(self, snapshot: Snapshot) -> None:
+        """Go back, or forward, to a snapshot of this simulation."""
         self._become(snapshot.setup, snapshot.rule, snapshot.edited)
         self.tick = snapshot.tick
         for entity, state in zip(self.entities, snapshot.characters, strict=True):
             entity.restore(state)
 
     def _become(self, setup: Level, rule: Rule, edited: Mapping[int, Body | None]) -> None:
+        """Bring the world, the ledges and the characters into line with a setup and its edited bodies."""
         if edited is not self._edited:
-            wanted = {number: edited.get(number, self._original.get(number)) for number in {*edited, *self._edited}}
-            put = [body for number in sorted(wanted) if (body := wanted[number])]
-            self.world.change(put, [number for number in sorted(wanted) if not wanted[number]])
-        old, self.setup, self._edited = self.setup, setup, edited
+            body_ids = sorted({*edited, *self._edited})
+            wanted = {body_id: edited.get(body_id, self._original.get(body_id)) for body_id in body_ids}
+            removed = [body_id for body_id in body_ids if wanted[body_id] is None]
+            self.world.change(_in_order(wanted), removed)
+        old = self.setup
+        self.setup = setup
+        self._edited = edited
         if setup.settings != old.settings or rule != self.edges.rule:
             self.edges.configure(setup.settings, rule)
             for entity in self.entities:
@@ -211,14 +236,19 @@ class Simulation:
         self.player.spawn = self.spawn
 
     def _with_declared(self, settings: Settings) -> Settings:
-        return (
-            settings
-            if settings.declared == self.moves.settings
-            else replace(settings, declared=self.moves.settings)
-        )
+        """Return the settings, knowing of those that this simulation's moves declare."""
+        if settings.declared == self.moves.settings:
+            return settings
+        return replace(settings, declared=self.moves.settings)
 
     def _spawn_npc(self, npc: Npc) -> Character:
         return self.character(npc.name, npc.spawn, Brain(npc))
+
+
+def _in_order(bodies: Mapping[int, Body | None]) -> list[Body]:
+    """Return the bodies that have not been removed, in the order of their ids."""
+    ordered = (bodies[body_id] for body_id in sorted(bodies))
+    return [body for body in ordered if body is not None]
 
 
 def play_script(
@@ -227,10 +257,11 @@ def play_script(
     """Feed a script's ticks and edits, in order, to whatever runs them."""
     if script.player or script.rule or script.start:
         apply(Edit(settings=settings.changed(script.player), rule=script.rule, place=script.start))
-    edits = list(reversed(script.edits))
+    pending = deque(script.edits)
     for tick, controls in enumerate(script.controls()):
-        while edits and edits[-1][0] == tick:
-            apply(edits.pop()[1])
+        while pending and pending[0][0] == tick:
+            _, edit = pending.popleft()
+            apply(edit)
         yield step(controls)
-    while edits:
-        apply(edits.pop()[1])
+    for _, edit in pending:
+        apply(edit)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from sandbox.geometry.vec import DOWN, UP, Vec, bounds_of, centre_of, raised, sub, unit
 from sandbox.kcc.controller import Kcc
@@ -14,88 +15,119 @@ from sandbox.physics.obstacle import Obstacle
 from sandbox.physics.piece import pieces_in
 from sandbox.physics.world import World, first_hit, shell_holds
 
-_FAR = 1e7  # metres
+_FAR = 1e7  # metres, which is above and below any level
+
+VolumeTouch = tuple[Body, bool]  # a volume that a path touches, and whether the path ends inside it
 
 
 def hazard_touched(kcc: Kcc, move: Move | None) -> Body | None:
-    contacts = [*move.contacts] if move else []
-    for foot in (move.start, *move.waypoints, kcc.position) if move else (kcc.position,):
+    """Return a hazard that the capsule touched during a move or touches now, if there is one."""
+    contacts = []
+    feet = [kcc.position]
+    if move:
+        contacts = list(move.contacts)
+        feet = [move.start, *move.waypoints, kcc.position]
+    for foot in feet:
         contacts += kcc.space.contacts(foot, TOUCHING)
-    return next((body for contact in contacts if (body := contact.obstacle.piece.body).hazard), None)
+    for contact in contacts:
+        body = contact.obstacle.piece.body
+        if body.hazard:
+            return body
+    return None
 
 
 def volumes_on(
     world: World, size: tuple[float, float], path: Sequence[Vec], flags: Flags = frozenset()
-) -> list[tuple[Body, bool]]:
-    """The volumes that a capsule touches along a path, the earliest first, and whether it ends in each."""
-    (x0, y0, z0, x1, y1, z1), (radius, height) = bounds_of(path), size
-    box, found = (x0 - radius, y0, z0 - radius, x1 + radius, y1 + height, z1 + radius), []
-    for number in world.volumes.touching(box):
-        body = world.bodies[number]
-        if number in world.relays or (body.exists and not body.exists.holds(flags)):
+) -> list[VolumeTouch]:
+    """Return the volumes that a capsule touches along a path, the earliest first."""
+    x0, y0, z0, x1, y1, z1 = bounds_of(path)
+    radius, height = size
+    box = (x0 - radius, y0, z0 - radius, x1 + radius, y1 + height, z1 + radius)
+    touches = []
+    for body_id in world.volumes.touching(box):
+        body = world.bodies[body_id]
+        if body_id in world.relays or (body.exists and not body.exists.holds(flags)):
             continue
-        obstacles = [Obstacle.of(piece, size) for piece in pieces_in(world.pieces[number], box)]
-        began, ends = (
-            any(each.contact(foot, 0.0) for each in obstacles) or shell_holds(body, raised(foot, height / 2))
-            for foot in (path[0], path[-1])
-        )
-        met = 0.0 if began else _first_touch(obstacles, path)
-        if ends or met < math.inf:
-            found.append((met, number, ends))
-    return [(world.bodies[number], ends) for _, number, ends in sorted(found)]
+        obstacles = [Obstacle.of(piece, size) for piece in pieces_in(world.pieces[body_id], box)]
+        begins_inside = _is_inside(body, obstacles, path[0], height)
+        ends_inside = _is_inside(body, obstacles, path[-1], height)
+        distance = 0.0 if begins_inside else _first_touch(obstacles, path)
+        if ends_inside or distance < math.inf:
+            touches.append((distance, body_id, ends_inside))
+    return [(world.bodies[body_id], ends_inside) for _, body_id, ends_inside in sorted(touches)]
+
+
+def _is_inside(volume: Body, obstacles: Sequence[Obstacle], foot: Vec, height: float) -> bool:
+    """Return whether a capsule overlaps a piece of a volume, or is enclosed by its shell."""
+    if any(obstacle.contact(foot, 0.0) for obstacle in obstacles):
+        return True
+    return shell_holds(volume, raised(foot, height / 2))
 
 
 def _first_touch(obstacles: Sequence[Obstacle], path: Sequence[Vec]) -> float:
+    """Return the distance along a path at which it first touches an obstacle, or infinity."""
     travelled = 0.0
-    for a, b in zip(path, path[1:]):
-        if length := math.dist(a, b):
-            hits = [hit for each in obstacles if (hit := each.cast(a, unit(sub(b, a)), length)) is not None]
-            if hits:
-                return travelled + min(hits)
-            travelled += length
+    for start, end in pairwise(path):
+        length = math.dist(start, end)
+        if not length:
+            continue
+        direction = unit(sub(end, start))
+        casts = [obstacle.cast(start, direction, length) for obstacle in obstacles]
+        hits = [distance for distance in casts if distance is not None]
+        if hits:
+            return travelled + min(hits)
+        travelled += length
     return math.inf
 
 
 def water_columns(world: World, x: float, z: float, flags: Flags | None) -> list[tuple[float, float]]:
-    """The bottom and the top of each stretch of water over a point. Volumes that are stacked count as one.
+    """Return the bottom and the top of each stretch of water over a point. Stacked volumes count as one.
 
     With no flags, it is all the water that there ever is.
     """
-    spans: list[tuple[float, float]] = []
-    for body in (world.bodies[number] for number in world.volumes.touching((x, -_FAR, z, x, _FAR, z))):
-        if body.effect and body.effect.water and (not body.exists or flags is None or body.exists.holds(flags)):
-            low, high = world.volumes[body.id][1] - 1, world.volumes[body.id][4] + 1
-            pieces = pieces_in(world.pieces[body.id], (x, low, z, x, high, z))
-            up, down = (
-                first_hit(pieces, (x, low, z), UP, high - low),
-                first_hit(pieces, (x, high, z), DOWN, high - low),
-            )
-            spans += [(up.point[1], down.point[1])] if up and down else []
+    spans = []
+    for body_id in world.volumes.touching((x, -_FAR, z, x, _FAR, z)):
+        body = world.bodies[body_id]
+        if not (body.effect and body.effect.water):
+            continue
+        if body.exists and flags is not None and not body.exists.holds(flags):
+            continue
+        below = world.volumes[body_id][1] - 1
+        above = world.volumes[body_id][4] + 1
+        pieces = pieces_in(world.pieces[body_id], (x, below, z, x, above, z))
+        bottom = first_hit(pieces, (x, below, z), UP, above - below)
+        top = first_hit(pieces, (x, above, z), DOWN, above - below)
+        if bottom and top:
+            spans.append((bottom.point[1], top.point[1]))
     return _joined(sorted(spans))
 
 
 def _joined(spans: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
-    found: list[tuple[float, float]] = []
-    for low, high in spans:
-        if found and low <= found[-1][1] + TOUCHING:
-            found[-1] = found[-1][0], max(found[-1][1], high)
-        else:
-            found.append((low, high))
-    return found
+    """Join the sorted spans that touch or overlap."""
+    joined: list[tuple[float, float]] = []
+    for bottom, top in spans:
+        if joined:
+            last_bottom, last_top = joined[-1]
+            if bottom <= last_top + TOUCHING:
+                joined[-1] = (last_bottom, max(last_top, top))
+                continue
+        joined.append((bottom, top))
+    return joined
 
 
 def surface_over(world: World, foot: Vec, height: float, flags: Flags) -> float | None:
-    """The height of the water that the lower half of a capsule is in."""
+    """Return the height of the water that the lower half of a capsule is in, if it is in any."""
     columns = water_columns(world, foot[0], foot[2], flags)
     return next((top for bottom, top in columns if bottom <= foot[1] + height / 2 and top > foot[1]), None)
 
 
 def ground_under(kcc: Kcc, checkpoint: Body) -> Vec:
-    """Where the capsule stands under the middle of a volume, or that middle if there is no such place."""
+    """Return where the capsule stands under the middle of a volume, or else that middle."""
     box = checkpoint.bounds()
-    x, y, z = middle = centre_of(box)
-    for start in (middle, (x, box[4], z)):
+    middle = centre_of(box)
+    top = (middle[0], box[4], middle[2])
+    for start in (middle, top):
         hit = kcc.space.ray(start, DOWN, max(start[1] - kcc.world.lowest(), 0.0) + 1)
         if hit and hit.distance:
             return standing_near(kcc.space, kcc.settings, hit.point) or hit.point
-    return x, y, z
+    return middle

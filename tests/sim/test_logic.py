@@ -120,21 +120,46 @@ def test_water_is_air_to_a_character_that_cannot_swim():
     assert hold(pool(0), 60)[-1].position[1] == pytest.approx(-5)
 
 
-def test_a_users_own_swimming_keeps_its_state_and_its_setting():
-    text = """
+OWN_SWIMMING = """
 from sandbox import Ability, Setting
 class Swim(Ability):
-    state, settings = "Swimming", {"swim_speed": Setting(2.5)}
-    def can_start(self, me): return me.in_volume("water")
+    state = "Swimming"
+    settings = {"stroke_speed": Setting(2.5)}
+    def can_start(self, me):
+        return me.in_volume("water")
     def tick(self, me):
-        me.hv = me.setting("swim_speed"), 0, 0
+        me.hv = me.setting("stroke_speed"), 0, 0
         me.move()
 """
+
+
+def flooded_level(player):
     document = {"format": 1, "bodies": [FLOOR], "volumes": [block(-9, 0, -9, 9, 9, 9, tag="water")], **QUICK}
-    for player, speed in (({}, 2.5), ({"moves": {"swim_speed": 1.5}}, 1.5), ({"swim_speed": 0.5}, 0.5)):
-        path = write("own.json", json.dumps(document | {"player": player}))
-        sim = Simulation(load_level(path, moves=load_moves(write("swim.py", text))))
-        assert hold(sim, 5)[-1].hv == (speed, 0, 0)
+    return write("flooded.json", json.dumps(document | {"player": player}))
+
+
+@pytest.mark.parametrize(
+    ("player", "speed"),
+    [({}, 2.5), ({"moves": {"stroke_speed": 1.5}}, 1.5), ({"stroke_speed": 0.5}, 0.5)],
+)
+def test_a_users_own_swimming_takes_the_place_of_the_bundled_one(player, speed):
+    moves = load_moves(write("swim.py", OWN_SWIMMING))
+    sim = Simulation(load_level(flooded_level(player), moves=moves))
+    assert hold(sim, 5)[-1].hv == (speed, 0, 0)
+
+
+@pytest.mark.parametrize("name", ["gravity", "swim_speed", "air_easing"])
+def test_a_move_cannot_declare_a_built_in_setting(name):
+    path = write("swim.py", OWN_SWIMMING.replace("stroke_speed", name))
+    with pytest.raises(InputError, match=f"swim.py: line 3: .*{name}.*not already used"):
+        load_moves(path)
+
+
+def test_a_level_opens_whose_move_had_a_setting_that_is_now_built_in():
+    level = load_level(flooded_level({"run_speed": 4, "moves": {"swim_speed": 500, "stroke_speed": 1.5}}))
+    assert level.settings.run_speed == 4
+    assert level.settings.swim_speed == 0
+    assert level.settings.value("stroke_speed") == 1.5
 
 
 @pytest.mark.parametrize("seed", range(3))

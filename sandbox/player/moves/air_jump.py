@@ -5,6 +5,8 @@ from sandbox.settings import Settings
 
 
 class AirJump(Ability):
+    """A jump from the air, of which there are `air_jumps` before each landing."""
+
     state = "AirJump"
     colour = (255, 170, 60)
     poses = (

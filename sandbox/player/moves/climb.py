@@ -8,6 +8,8 @@ CLING = 2.0  # m/s at which it presses toward the wall, so that it follows one t
 
 
 class Climb(Ability):
+    """A climb up, down or along a wall, which ends by mantling onto its top."""
+
     state = "WallClimb"
     colour = (150, 205, 70)
     buttons = ("climb",)
@@ -38,9 +40,14 @@ class Climb(Ability):
         return settings.climb_speed > 0
 
     def can_start(self, me: Actor) -> bool:
-        wall = me.wall(me.input if me.input != ZERO else me.facing) if me.held("climb") else None
-        # It does not take hold again as it jumps off, nor from the ground unless it means to go up.
-        return wall is not None and dot(me.hv, wall) < 0.1 and (not me.grounded or dot(me.input, wall) < -0.5)
+        if not me.held("climb"):
+            return False
+        wall = me.wall(me.input if me.input != ZERO else me.facing)
+        if wall is None:
+            return False
+        is_jumping_off = dot(me.hv, wall) >= 0.1
+        means_to_go_up = dot(me.input, wall) < -0.5
+        return not is_jumping_off and (means_to_go_up or not me.grounded)
 
     def start(self, me: Actor) -> None:
         me.cling()
@@ -52,11 +59,14 @@ class Climb(Ability):
             me.steer()
             me.fall()
             return
-        speed, up = me.settings.climb_speed, -dot(me.input, wall)
+        speed = me.settings.climb_speed
+        up = -dot(me.input, wall)
         sideways = scale(advance(me.input, wall, up), speed)
-        me.hv, me.vv = advance(sideways, wall, -max(CLING, speed)), up * speed
+        me.hv = advance(sideways, wall, -max(CLING, speed))
+        me.vv = up * speed
         me.move()
-        me.hv, me.facing = sideways, scale(wall, -1.0)
+        me.hv = sideways
+        me.facing = scale(wall, -1.0)
         if up > 0 and me.mantle(me.facing):
             return
         me.cling(me.facing)

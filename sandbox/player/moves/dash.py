@@ -6,6 +6,8 @@ from sandbox.settings import Settings
 
 
 class Dash(Ability):
+    """A level dash along the input, or along the facing if there is none."""
+
     state = "Dashing"
     colour = (60, 225, 235)
     buttons = ("dash",)
@@ -33,7 +35,9 @@ class Dash(Ability):
 
     def start(self, me: Actor) -> None:
         me.memory += 1
-        me.hv, me.vv = scale(unit(me.input) if me.input != ZERO else me.facing, me.settings.dash_speed), 0.0
+        direction = unit(me.input) if me.input != ZERO else me.facing
+        me.hv = scale(direction, me.settings.dash_speed)
+        me.vv = 0.0
 
     def tick(self, me: Actor) -> None:
         settings = me.settings

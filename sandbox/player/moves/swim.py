@@ -1,11 +1,13 @@
 """Swimming. Jump swims up, Walk swims down, and with neither it drifts up to the surface."""
 
-from sandbox.geometry.vec import ZERO, lerp, norm, scale, sub
+from sandbox.geometry.vec import ZERO, lerp, norm, sub
 from sandbox.player.ability import Ability, Actor
 from sandbox.settings import STEP_SLACK, Settings
 
 # How deep the foot is, in heights of the capsule.
-WADING, AFLOAT, SWIMMING = 0.5, 0.7, 0.6  # It stands up, rests at the surface, and starts to swim.
+WADING = 0.5  # It stands up.
+SWIMMING = 0.6  # It starts to swim.
+AFLOAT = 0.7  # It rests at the surface.
 DRAG = 8.0  # how quickly it takes up a new velocity, in top speeds a second
 BUOYANCY = 0.3  # of its top speed
 _AT_SURFACE = 0.1  # metres
@@ -16,7 +18,20 @@ def highest_bank(settings: Settings) -> float:
     return settings.swim_bank + STEP_SLACK
 
 
+def _upward_share(me: Actor) -> float:
+    """Return the vertical speed that the swimmer wishes for, as a share of its top speed."""
+    if me.held("jump") and me.held("walk"):
+        return 0.0
+    if me.held("jump"):
+        return 1.0
+    if me.held("walk"):
+        return -1.0
+    return BUOYANCY
+
+
 class Swim(Ability):
+    """Movement in deep water, which ends in the shallows or by climbing onto a bank."""
+
     state = "Swimming"
     colour = (70, 150, 255)
     exclusive = True
@@ -34,26 +49,25 @@ class Swim(Ability):
         return me.depth >= SWIMMING * me.settings.height
 
     def tick(self, me: Actor) -> None:
-        settings, speed = me.settings, me.settings.swim_speed
+        settings = me.settings
         if me.depth < WADING * settings.height:
             me.finish()
             me.fall()
             return
-        below = me.depth - AFLOAT * settings.height
-        if (
-            below < _AT_SURFACE
-            and me.input != ZERO
-            and not me.held("walk")
-            and me.mantle(me.input, me.depth + highest_bank(settings))
-        ):
+        below_surface = me.depth - AFLOAT * settings.height
+        wants_out = below_surface < _AT_SURFACE and me.input != ZERO and not me.held("walk")
+        if wants_out and me.mantle(me.input, me.depth + highest_bank(settings)):
             return
-        up = me.held("jump") - me.held("walk") if me.held("jump") or me.held("walk") else BUOYANCY
-        x, _, z = scale(me.input, speed)
-        now, wish = (me.hv[0], me.vv, me.hv[2]), (x, up * speed, z)
+        speed = settings.swim_speed
+        velocity = (me.hv[0], me.vv, me.hv[2])
+        wish = (me.input[0] * speed, _upward_share(me) * speed, me.input[2] * speed)
         # Water stops a dive as soon as it stops a stroke.
-        change = DRAG * max(speed, norm(now)) * settings.dt
-        velocity = lerp(now, wish, min(1.0, change / max(norm(sub(wish, now)), 1e-9)))
-        me.hv, me.vv = velocity, min(velocity[1], max(below / settings.dt, -BUOYANCY * speed))
+        change = DRAG * max(speed, norm(velocity)) * settings.dt
+        gap = max(norm(sub(wish, velocity)), 1e-9)
+        velocity = lerp(velocity, wish, min(1.0, change / gap))
+        fastest_rise = max(below_surface / settings.dt, -BUOYANCY * speed)
+        me.hv = velocity
+        me.vv = min(velocity[1], fastest_rise)
         me.move()
         if me.grounded:
             me.vv = 0.0

@@ -8,6 +8,8 @@ LOCK = 0.15  # seconds for which the input cannot steer back
 
 
 class WallJump(Ability):
+    """A jump that pushes off a wall, and for a moment cannot be steered back to it."""
+
     state = "WallJump"
     colour = (250, 120, 150)
     poses = (
@@ -34,12 +36,15 @@ class WallJump(Ability):
         return me.pressed("jump") and not me.grounded and me.wall() is not None
 
     def start(self, me: Actor) -> None:
-        me.memory = normal = me.wall() or ZERO
+        normal = me.wall() or ZERO
+        me.memory = normal
         me.hv = advance(me.hv, normal, me.settings.wall_jump_speed - dot(me.hv, normal))
         me.begin_jump()
 
     def tick(self, me: Actor) -> None:
-        normal, away, locked = me.memory, dot(me.hv, me.memory), me.time <= LOCK + 1e-9
+        normal = me.memory
+        away = dot(me.hv, me.memory)
+        locked = me.time <= LOCK + 1e-9
         me.steer()
         if locked:
             me.hv = advance(me.hv, normal, away - dot(me.hv, normal))
