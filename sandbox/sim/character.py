@@ -352,7 +352,7 @@ class Character:
         grounded = kcc.floor is not None
         return TraceLine(
             tick,
-            self.state.name,
+            self._traced_name,
             kcc.position,
             self._traced_degrees,
             hv,

@@ -32,7 +32,9 @@ def responsive(bodies=(), spawn=(0, 0, 0), **player):
 
 def test_a_responsive_character_acts_on_the_tick_of_the_input():
     sim = responsive()
-    (started,), (turned,), (stopped,) = play(sim, 1, WEST), play(sim, 1, EAST), play(sim, 1)
+    started = sim.step(Controls(WEST))
+    turned = sim.step(Controls(EAST))
+    stopped = sim.step()
     assert (started.position[0], started.facing, turned.facing) == (pytest.approx(-5 / 60), 270, 90)
     assert (stopped.state, stopped.position) == ("Idle", turned.position)
     flight = play(sim, 60, EAST, "jump")
@@ -47,9 +49,8 @@ def test_a_jump_peaks_at_its_height_at_any_tick_rate(rate):
 
 
 def test_fall_gravity_shortens_only_the_way_down():
-    assert measure_jump(Settings(jump_height=2, fall_gravity=100, tick_rate=1000)) == pytest.approx(
-        (2, 3), abs=0.011
-    )
+    jump = measure_jump(Settings(jump_height=2, fall_gravity=100, tick_rate=1000))
+    assert (jump.height, jump.length) == pytest.approx((2, 3), abs=0.011)
 
 
 def test_speed_that_is_lost_against_a_wall_is_gone():
@@ -136,12 +137,10 @@ def test_quakes_jump_is_the_published_one():
 def test_bots_meet_no_fault_and_every_tick_can_be_rewound_to(character, seed):
     bodies = [block(-6, -1, -6, 6, 0, 6), *random_bodies(seed, count=22)]
     sim = Simulation(level_of(bodies, (0, 4, 0), character=character, player={"climb_speed": 2, "dashes": 1}))
-    history, bot, detector, seen = (
-        History(sim),
-        Bot(sim.player, seed),
-        FaultDetector(sim.player),
-        [sim.player.save()],
-    )
+    history = History(sim)
+    bot = Bot(sim.player, seed)
+    detector = FaultDetector(sim.player)
+    seen = [sim.player.save()]
     for _ in range(1500):
         history.step(bot.controls())
         seen.append(sim.player.save())

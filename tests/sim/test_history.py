@@ -177,7 +177,8 @@ def test_a_setting_changed_while_paused_reruns_the_input_beside_a_ghost(user):
     assert me.sim.level().settings.run_speed == 7
     me.fill("jump height", "2")
     me.fill("jump length", "6")
-    assert measure_jump(me.sim.settings) == pytest.approx((2, 6), abs=0.01)
+    jump = measure_jump(me.sim.settings)
+    assert (jump.height, jump.length) == pytest.approx((2, 6), abs=0.01)
 
 
 @pytest.mark.parametrize("values", [{}, {"gravity": 12, "run_speed": 8, "tick_rate": 120}, {"can_grab": False}])
@@ -187,7 +188,8 @@ def test_measured_jumps_are_those_of_a_real_run(values):
     trace = hold(sim, 400, EAST)
     landing = next(line for line in trace if line.grounded)
     jump = measure_jump(sim.settings)
-    assert jump == pytest.approx((max(e.position[1] for e in trace), landing.position[0] - takeoff.position[0]))
+    assert jump.height == pytest.approx(max(line.position[1] for line in trace))
+    assert jump.length == pytest.approx(landing.position[0] - takeoff.position[0])
     hands = sim.settings.hand_height if sim.settings.can_grab else 1
     assert highest_ledge(sim.settings) == pytest.approx(jump.height + hands, abs=0.01)
 

@@ -158,7 +158,7 @@ def test_a_move_cannot_declare_a_built_in_setting(name):
 def test_a_level_opens_whose_move_had_a_setting_that_is_now_built_in():
     level = load_level(flooded_level({"run_speed": 4, "moves": {"swim_speed": 500, "stroke_speed": 1.5}}))
     assert level.settings.run_speed == 4
-    assert level.settings.swim_speed == 0
+    assert level.settings.swim_speed == load_level(flooded_level({})).settings.swim_speed
     assert level.settings.value("stroke_speed") == 1.5
 
 

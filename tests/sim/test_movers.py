@@ -193,7 +193,6 @@ def test_two_teleporters_do_not_pass_a_character_to_and_fro():
     assert line.as_json()["event"] == "teleported"
     assert (line.position, line.facing) == ((20.5, 0, 0), 10)
     assert pickle.loads(pickle.dumps(line)).event == "teleported"
-    assert len(line) == 8
     assert [each.kind for each in remarks_on(sim)] == ["teleport in a teleporter"] * 2
 
 
