@@ -1,353 +1,242 @@
-"""From the things in a file to a level: each gets the role of the first rule that applies, or else its format's."""
+"""Builds a level from imported nodes. Each gets the role of the first rule that applies, or else its format's."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from sandbox.formats.imported import AREA, COLLIDER, VISUAL, ImportedNode, ImportedScene
+from sandbox.formats.imported import AREA, ImportedNode, ImportedScene
+from sandbox.formats.role_behaviours import RuleBehaviours, condition_of, filled_names
+from sandbox.formats.role_matching import BODY_ROLES, Matching, RuleMatch
+from sandbox.formats.role_shapes import bounds_of_nodes, scenery_of, shaped_marker, with_pivot
+from sandbox.formats.role_summary import Assignment, summarise
 from sandbox.geometry.transform import Transform
-from sandbox.geometry.vec import ZERO, Bounds, Vec, centre_of, sub, union
-from sandbox.level.game import PATTERNS, ImportSummary, RoleRule, matches
+from sandbox.geometry.vec import Bounds, Vec, add, centre_of, scale, sub
+from sandbox.level.game import RoleRule
 from sandbox.level.marker import Marker
 from sandbox.level.model import Level, Scenery, Spawn
-from sandbox.physics.body import Body, Box, Hull, Mesh, Sphere
+from sandbox.physics.body import Body, Box
 from sandbox.physics.effects import VOLUME_ROLES, Effect
-from sandbox.physics.logic import ALWAYS, Condition, Signal
+from sandbox.physics.logic import Condition, Crumble, Signal
 from sandbox.physics.motion import Motion
 
-_KEY = re.compile(r"\{([^{}]+)\}")
-_BODIES = ("solid", "hazard", "mover")
+_POINT_ROLES = ("spawn", "marker")
 
 
 @dataclass(frozen=True, slots=True)
-class _Choice:
-    rule: RoleRule
-    owner: ImportedNode  # the one that the rule matched, which may be an ancestor
+class _Plan:
+    """What a node is to become."""
+
+    role: str
+    motion: Motion | None
+    effect: Effect | None
+    box: Bounds | None  # of a marker, or of a volume that has no shape
+    rank: int  # Of several spawns, the one with the lowest rank is used.
+
+
+@dataclass(frozen=True, slots=True)
+class _Logic:
+    """How a node takes part in the level's flags, by its rule or else by its format."""
+
+    owner: ImportedNode
+    exists: Condition | None
+    crumble: Crumble | None
+    sets: Signal | None = None
+    rule: RoleRule | None = None
 
 
 def build_level(path: Path, imported: ImportedScene, rules: Sequence[RoleRule]) -> Level:
-    return _Builder(path, imported, rules).level()
-
-
-def _applies(rule: RoleRule, node: ImportedNode) -> bool:
-    return all(matches(node.labels.get(kind, ()), pattern) for kind, pattern in rule.patterns.items()) and all(
-        key in node.keys and matches((node.keys[key],), pattern) for key, pattern in rule.keys.items()
-    )
+    """Return the level that an imported scene becomes under a game's rules."""
+    return _Builder(path, imported, rules).build()
 
 
 class _Builder:
+    """Gathers the bodies, markers, scenery and spawns that the nodes of one scene become."""
+
     def __init__(self, path: Path, imported: ImportedScene, rules: Sequence[RoleRule]) -> None:
-        self._path, self._imported, self._rules = path, imported, list(rules)
+        self._path = path
+        self._imported = imported
+        self._rules = list(rules)
         self._warnings = list(imported.warnings)
-        self._chosen: dict[ImportedNode, _Choice] = {}
-        self._shapes: dict[ImportedNode, list[ImportedNode]] = defaultdict(
-            list
-        )  # those that each owner's rule takes
-        self._taken: set[ImportedNode] = set()  # all of those
-        self._points: dict[ImportedNode, Vec | None] = {}
-        self._made: dict[ImportedNode, Body] = {}
-        self._roles: dict[ImportedNode, tuple[str, str]] = {}
-        self._ruled: set[ImportedNode] = set()  # those whose role is a rule's
-        self._motions: dict[ImportedNode, Motion | None] = {}
-        self._named: dict[str, ImportedNode] = {}
+        self._matching = Matching(imported.nodes, rules)
+        self._behaviours = RuleBehaviours(self._matching, self._warn)
+        self._assignments: dict[ImportedNode, Assignment] = {}
+        self._bodies: dict[ImportedNode, Body] = {}
         self._markers: list[Marker] = []
         self._scenery: list[Scenery] = []
-        self._spawns: list[tuple[int, Spawn]] = []
+        self._spawns_by_rank: dict[int, Spawn] = {}
 
-    def level(self) -> Level:
+    def build(self) -> Level:
         imported = self._imported
-        self._choose()
+        self._warn_of_unused_rules()
         for node in imported.nodes:
             self._place(node)
-        order = sorted(self._made, key=lambda node: bool(self._made[node].effect))
-        self._made = {node: replace(self._made[node], id=number) for number, node in enumerate(order)}
-        if not self._spawns and (imported.expects_spawn or self._rules):
-            self._warn(
-                "no spawn was found, so the player starts on open ground; a rule with the role 'spawn' names one"
-            )
+        self._number_bodies()
+        spawn = self._choose_spawn()
+        self._warn_of_unknown_classes()
         level = Level(
             name=imported.name,
-            spawn=min(self._spawns, key=lambda each: each[0])[1] if self._spawns else None,
+            spawn=spawn,
             settings=imported.settings,
             scenery=tuple(self._scenery),
             markers=tuple(self._markers),
-            warnings=tuple(dict.fromkeys(self._warnings + self._unknown_classes())),
-        ).with_origin(
-            sources=tuple(dict.fromkeys(imported.sources)),
-            summary=tuple(self._summary()),
-            assumed_open=tuple(imported.assumed_open),
-            owners={node.source: node.owner() for node in self._made},
+            warnings=tuple(dict.fromkeys(self._warnings)),
         )
-        return level.with_contents(list(self._made.values()))
-
-    def _warn(self, words: str) -> None:
-        self._warnings.append(f"{self._path}: {words}")
-
-    def _choose(self) -> None:
-        used, rules = set[RoleRule](), self._rules
-        for node in self._imported.nodes if rules else ():
-            for name in node.labels.get("name", ()):
-                self._named.setdefault(name.lower(), node)
-            applying = [rule for rule in rules if _applies(rule, node)]
-            used.update(applying)
-            inherited = self._chosen.get(node.parent) if node.parent else None
-            # A node that has the role of its parent is part of the same thing, and no second marker or mover.
-            own = applying and not (inherited and inherited.rule.role == applying[0].role)
-            if choice := _Choice(applying[0], node) if own else inherited:
-                self._chosen[node] = choice
-                self._shapes[choice.owner] += [node] if node.shape else []
-        for owner, shapes in self._shapes.items():
-            role = self._chosen[owner].rule.role
-            order = (COLLIDER, AREA, VISUAL) if role in _BODIES else (AREA, COLLIDER, VISUAL)
-            best = min((order.index(each.purpose) for each in shapes), default=0)
-            if role not in ("scenery", "ignore", "spawn"):
-                wanted = {order[best], *([AREA] if role == "hazard" and best == 0 else [])}
-                self._shapes[owner] = [each for each in shapes if each.purpose in wanted]
-            self._taken.update(self._shapes[owner])
-        self._warnings += [
-            f"{rule.place}: this rule matches nothing in {self._path.name}"
-            for rule in rules
-            if rule not in used and not rule.is_shared
-        ]
+        level = level.with_origin(
+            sources=tuple(dict.fromkeys(imported.sources)),
+            summary=tuple(summarise(imported.nodes, self._assignments, self._matching.matches, self._bodies)),
+            assumed_open=tuple(imported.assumed_open),
+            owners={node.source: node.owner() for node in self._bodies},
+        )
+        return level.with_contents(list(self._bodies.values()))
 
     def _place(self, node: ImportedNode) -> None:
-        choice = self._chosen.get(node)
-        if choice and node.shape and node is not choice.owner and node not in self._taken:
-            choice = None
-        if choice is None:
-            self._roles[node] = node.role, node.why
-            self._become(node, node.role, node.motion, node.effect, node.bounds, len(self._rules) + node.rank)
+        """Give a node its role, and add what it becomes to the level."""
+        match = self._governing_match(node)
+        if match is None:
+            self._assignments[node] = Assignment(node.role, node.why)
+            rank = len(self._rules) + node.rank
+            self._add(node, _Plan(node.role, node.motion, node.effect, node.bounds, rank), None)
             return
-        rule = choice.rule
-        owner = choice.owner
-        role = rule.role
-        self._ruled.add(node)
-        self._roles[node] = role, f"the rule at {Path(rule.place).name}"
-        if node is not owner and (not node.shape or role in ("spawn", "marker")):
-            return
-        shapes, box = self._shapes[owner], None
-        if role == "marker":
-            box = _bounds(shapes) if shapes else owner.bounds
-        elif role in VOLUME_ROLES and not shapes and owner.point:
-            half = tuple(each / 2 for each in rule.size)
-            x, y, z = owner.point
-            box = (x - half[0], y - half[1], z - half[2], x + half[0], y + half[1], z + half[2])
-        if node.shape and role not in ("spawn", "marker") and node not in self._taken:
-            self._become(node, node.role, node.motion, node.effect, None, 0)
-            return
-        motion = (
-            self._motion(rule, owner)
-            if role == "mover"
-            else node.motion
-            if role == "hazard" or rule.crumble
-            else None
-        )
-        effect = self._effect(rule, owner) if role in VOLUME_ROLES else None
-        if role not in VOLUME_ROLES or effect:
-            self._become(node, role, motion, effect, box, self._rules.index(rule))
+        rule = match.rule
+        self._assignments[node] = Assignment(rule.role, f"the rule at {Path(rule.place).name}", rule)
+        plan = self._plan_by_rule(node, match)
+        if plan:
+            self._add(node, plan, match)
 
-    def _become(
-        self,
-        node: ImportedNode,
-        role: str,
-        motion: Motion | None,
-        effect: Effect | None,
-        box: Bounds | None,
-        rank: int,
+    def _governing_match(self, node: ImportedNode) -> RuleMatch | None:
+        """Return a node's match. A shape that its ancestor's rule does not take is left to its format."""
+        match = self._matching.matches.get(node)
+        if match and node.shape and node is not match.owner and node not in self._matching.taken:
+            return None
+        return match
+
+    def _plan_by_rule(self, node: ImportedNode, match: RuleMatch) -> _Plan | None:
+        """Return what a rule makes of a node, or None if the node adds nothing to the level."""
+        rule = match.rule
+        is_point = rule.role in _POINT_ROLES
+        if node is not match.owner and (is_point or not node.shape):
+            return None
+        if node.shape and not is_point and node not in self._matching.taken:
+            # The rule took other shapes under this node, so the node's own shape stays as it was.
+            return _Plan(node.role, node.motion, node.effect, box=None, rank=0)
+        motion = None
+        if rule.role == "mover":
+            motion = self._behaviours.motion(rule, match.owner)
+        elif rule.role == "hazard" or rule.crumble:
+            motion = node.motion
+        effect = None
+        if rule.role in VOLUME_ROLES:
+            effect = self._behaviours.effect(rule, match.owner)
+            if effect is None:
+                return None
+        return _Plan(rule.role, motion, effect, self._box_by_rule(match), self._rules.index(rule))
+
+    def _box_by_rule(self, match: RuleMatch) -> Bounds | None:
+        """Return the bounds of a marker, or the box that a rule gives to a volume which is only a point."""
+        owner = match.owner
+        shapes = self._matching.shapes[owner]
+        if match.rule.role == "marker":
+            return bounds_of_nodes(shapes) if shapes else owner.bounds
+        if match.rule.role in VOLUME_ROLES and not shapes and owner.point:
+            half_size = scale(match.rule.size, 0.5)
+            return (*sub(owner.point, half_size), *add(owner.point, half_size))
+        return None
+
+    def _logic_of(self, node: ImportedNode, role: str, match: RuleMatch | None) -> _Logic:
+        if match is None or match.rule.role != role:
+            return _Logic(node, node.exists, node.crumble)
+        rule = match.rule
+        # What a rule says of a mover's flags is for its motion.
+        exists = None if role == "mover" else condition_of(rule, match.owner)
+        return _Logic(match.owner, exists, rule.crumble, self._behaviours.signal(rule, match.owner), rule)
+
+    def _add(self, node: ImportedNode, plan: _Plan, match: RuleMatch | None) -> None:
+        logic = self._logic_of(node, plan.role, match)
+        point = self._matching.point_of(node) if plan.role in _POINT_ROLES else None
+        if point and plan.role == "spawn":
+            self._spawns_by_rank.setdefault(plan.rank, Spawn(point, node.facing or 0.0))
+        is_marker = plan.role == "marker" or (node.role == "spawn" and node.bounds is not None)
+        if point and is_marker:
+            self._add_marker(node, point, plan, logic)
+        elif plan.role == "scenery" and node.shape and node.purpose != AREA:
+            self._scenery += scenery_of(node)
+        elif plan.role in BODY_ROLES and node.shape:
+            body = Body(0, node.shape, node.transform, node.name, node.source, node.ghost)
+            self._add_solid(node, body, plan, logic, match)
+        elif plan.effect:
+            self._add_volume(node, plan.effect, plan.box, logic)
+
+    def _add_marker(self, node: ImportedNode, point: Vec, plan: _Plan, logic: _Logic) -> None:
+        marker = Marker(node.name, point, node.source)
+        if plan.box:
+            marker = shaped_marker(marker, self._matching.shapes.get(node, []), plan.box)
+        after: tuple[str, ...] = ()
+        finish = node.finish
+        if logic.rule:
+            after = filled_names(logic.rule.after, logic.owner)
+            finish = finish or logic.rule.finish
+        marker = marker.with_traits(sets=logic.sets or node.sets, exists=logic.exists, after=after, finish=finish)
+        self._markers.append(marker)
+
+    def _add_solid(
+        self, node: ImportedNode, body: Body, plan: _Plan, logic: _Logic, match: RuleMatch | None
     ) -> None:
-        point = self._point(node) if role in ("spawn", "marker") else None
-        choice = self._chosen.get(node) if node in self._ruled else None
-        rule, owner = (choice.rule, choice.owner) if choice and choice.rule.role == role else (None, node)
-        # What a rule says of a mover's flags is for its motion. Without a rule, the format's own logic holds.
-        exists = node.exists if not rule else None if role == "mover" else self._condition(rule, owner)
-        sets, crumble = rule and self._signal(rule, owner), rule.crumble if rule else node.crumble
-        effect = replace(effect, sets=sets) if effect and sets else effect
-        if point and role == "spawn":
-            self._spawns.append((rank, Spawn(point, node.facing or 0.0)))
-        if point and (role == "marker" or (node.role == "spawn" and node.bounds)):
-            marker = Marker(node.name, point, node.source)
-            marker = _shaped(marker, self._shapes.get(node) or [], box) if box else marker
-            after = self._filled(rule.after, owner) if rule else ()
-            finish = node.finish or bool(rule and rule.finish)
-            self._markers.append(
-                marker.with_traits(sets=sets or node.sets, exists=exists, after=after, finish=finish)
-            )
-        elif role == "scenery" and node.shape and node.purpose != AREA:
-            self._scenery += _triangles(node)
-        elif role in _BODIES and node.shape:
-            body = Body(0, node.shape, node.transform, node.name, node.source, node.ghost, motion, role == "hazard")
-            body = replace(
-                body, exists=exists, crumble=crumble and replace(crumble, group=crumble.group or owner.source)
-            )
-            pivot = None
-            if motion and motion.turns:
-                own = node.pivot if motion is node.motion else None
-                pivot = own or self._point(choice.owner if choice else node.parent or node)
-            self._made[node] = _about(body, pivot) if pivot else body
-        elif effect and node.shape:
-            self._made[node] = Body(
-                0, node.shape, node.transform, node.name, node.source, effect=effect, exists=exists
-            )
-        elif effect and box:
-            shape, place = Box(sub(box[3:], box[:3])), Transform(centre_of(box))
-            self._made[node] = Body(0, shape, place, node.name, node.source, effect=effect, exists=exists)
+        crumble = logic.crumble
+        if crumble and not crumble.group:
+            crumble = replace(crumble, group=logic.owner.source)
+        body = replace(body, motion=plan.motion, hazard=plan.role == "hazard", exists=logic.exists, crumble=crumble)
+        pivot = self._pivot_of(node, plan.motion, match)
+        self._bodies[node] = with_pivot(body, pivot) if pivot else body
 
-    def _point(self, node: ImportedNode) -> Vec | None:
-        if node not in self._points:
-            self._points[node] = self._find_point(node)
-        return self._points[node]
+    def _pivot_of(self, node: ImportedNode, motion: Motion | None, match: RuleMatch | None) -> Vec | None:
+        """Return the point that a node's motion turns about, if it turns."""
+        if not motion or not motion.turns:
+            return None
+        if node.pivot and motion is node.motion:
+            return node.pivot
+        if match:
+            return self._matching.point_of(match.owner)
+        return self._matching.point_of(node.parent or node)
 
-    def _find_point(self, node: ImportedNode) -> Vec | None:
-        shapes = self._shapes.get(node) or ([node] if node.shape else [])
-        box = _bounds(shapes) if shapes else node.bounds
-        # A mesh whose place is baked into its vertices has an origin that says nothing.
-        baked = box and shapes and node.point == ZERO and not all(box[k] <= 0 <= box[k + 3] for k in range(3))
-        return node.point if node.point and not baked else box and centre_of(box)
+    def _add_volume(self, node: ImportedNode, effect: Effect, box: Bounds | None, logic: _Logic) -> None:
+        if logic.sets:
+            effect = replace(effect, sets=logic.sets)
+        if node.shape:
+            shape = node.shape
+            transform = node.transform
+        elif box:
+            shape = Box(sub(box[3:], box[:3]))
+            transform = Transform(centre_of(box))
+        else:
+            return
+        self._bodies[node] = Body(0, shape, transform, node.name, node.source, effect=effect, exists=logic.exists)
 
-    def _target(self, node: ImportedNode) -> ImportedNode | None:
-        return self._named.get(node.keys.get("target", "").rpartition("/")[2].lower())
+    def _number_bodies(self) -> None:
+        """Give the bodies their ids, with the solid ones before the volumes."""
+        nodes = sorted(self._bodies, key=lambda node: self._bodies[node].effect is not None)
+        self._bodies = {node: replace(self._bodies[node], id=number) for number, node in enumerate(nodes)}
 
-    def _filled(self, names: tuple[str, ...], owner: ImportedNode) -> tuple[str, ...]:
-        """With each {key} replaced by the entity's value. A name for which it has no such key is left out."""
-        values = {"name": next(iter(owner.labels.get("name", ())), owner.name), **owner.keys}
-        known = (name for name in names if all(values.get(key) for key in _KEY.findall(name)))
-        return tuple(dict.fromkeys(_KEY.sub(lambda found: values[found[1]], name) for name in known))
-
-    def _condition(self, rule: RoleRule, owner: ImportedNode) -> Condition | None:
-        condition = rule.exists or ALWAYS
-        when = self._filled(condition.when, owner)
-        unless = self._filled(condition.unless, owner)
-        return Condition(when, unless, min((rule.exists or ALWAYS).at_least, len(when))) if when or unless else None
-
-    def _signal(self, rule: RoleRule, owner: ImportedNode) -> Signal | None:
-        if rule.sets and (flags := self._filled(rule.sets.flags, owner)):
-            return replace(rule.sets, flags=flags)
-        if rule.sets:
+    def _choose_spawn(self) -> Spawn | None:
+        if self._spawns_by_rank:
+            return self._spawns_by_rank[min(self._spawns_by_rank)]
+        if self._imported.expects_spawn or self._rules:
             self._warn(
-                f"{owner.source}: {owner.name} sets no flag, since it lacks a key that {rule.sets.flags[0]!r} names"
+                "no spawn was found, so the player starts on open ground; a rule with the role 'spawn' names one"
             )
         return None
 
-    def _effect(self, rule: RoleRule, owner: ImportedNode) -> Effect | None:
-        if rule.role == "switch":
-            return Effect(sets=sets) if (sets := self._signal(rule, owner)) else None
-        if not VOLUME_ROLES[rule.role].is_point:
-            value: dict[str, Any] = {rule.role: rule.velocity or True}
-            return Effect(**value)
-        if rule.to:
-            return Effect(teleport=rule.to)
-        target = self._target(owner)
-        if target and (point := self._point(target)):
-            return Effect(teleport=point, facing=target.facing)
-        self._warn(f"{owner.source}: skipped the teleporter {owner.name}, whose 'target' names nothing")
-        return None
+    def _warn(self, message: str) -> None:
+        self._warnings.append(f"{self._path}: {message}")
 
-    def _motion(self, rule: RoleRule, owner: ImportedNode) -> Motion | None:
-        if owner not in self._motions:
-            motion, stops, start = (
-                replace(rule.motion, group=owner.source, power=self._condition(rule, owner)),
-                dict[ImportedNode, None](),
-                self._point(owner),
-            )
-            at = None if motion.path else self._target(owner)
-            while at and at is not owner and at not in stops:
-                stops[at] = None
-                at = self._target(at)
-            if stops and start:
-                path = tuple(sub(point, start) for stop in stops if (point := self._point(stop)))
-                motion = replace(motion, path=path, loop=motion.loop or (at is not None and len(stops) > 1))
-            if not motion.path and not motion.spin:
-                self._warn(f"{owner.source}: {owner.name} stays still, since it has no 'path' and no 'target'")
-            idle = motion.start == "held" and not motion.power
-            self._motions[owner] = motion if (motion.path or motion.spin) and not idle else None
-        return self._motions[owner]
+    def _warn_of_unused_rules(self) -> None:
+        for rule in self._rules:
+            if rule not in self._matching.used_rules and not rule.is_shared:
+                self._warnings.append(f"{rule.place}: this rule matches nothing in {self._path.name}")
 
-    def _unknown_classes(self) -> list[str]:
-        unknown = {t.labels["class"][0]: t for t in reversed(self._made) if t.guessed and t not in self._ruled}
-        return [
-            f"{self._path}: {node.source}: {name} is solid only because Ledgelab does not know that class"
-            for name, node in sorted(unknown.items())
-        ]
-
-    def _summary(self) -> Iterator[ImportSummary]:
-        """A brush has the class and the name of its entity, and is counted with it."""
-        under: dict[ImportedNode, list[ImportedNode]] = defaultdict(list)
-        for node in self._imported.nodes:
-            at: ImportedNode | None = node
-            while at and node.shape:
-                under[at].append(node)
-                at = at.parent
-        rows: dict[tuple[str, str, str, str], list[ImportedNode]] = defaultdict(list)
-        rules: dict[tuple[str, str, str, str], RoleRule] = {}
-        for node in self._imported.nodes:
-            for kind in PATTERNS:
-                shared = node.parent and node.parent.keys is node.keys and kind != "texture"
-                for value in () if shared else dict.fromkeys(node.labels.get(kind, ())):
-                    if (
-                        kind != "texture"
-                        or "/" in value
-                        or not any(each.endswith(f"/{value}") for each in node.labels[kind])
-                    ):
-                        shown = self._shown_as(node, under[node])
-                        role, why = self._roles[shown]
-                        key = (kind, value, role, why or "it has no shape and no meaning by itself")
-                        rows[key].append(node)
-                        if shown in self._ruled:
-                            rules[key] = self._chosen[shown].rule
-        for key, nodes in sorted(rows.items(), key=lambda row: (PATTERNS.index(row[0][0]), row[0][1:])):
-            made = (self._made.get(each) for node in nodes for each in (node, *under[node]))
-            points = tuple(node.point for node in nodes if node.point)
-            bodies = tuple(dict.fromkeys(body.id for body in made if body))
-            yield ImportSummary(*key, len(nodes), bodies, points, rules.get(key))
-
-    def _shown_as(self, node: ImportedNode, shapes: list[ImportedNode]) -> ImportedNode:
-        """A node that only holds others shows the role of their shapes."""
-        if node.has_own_role or node in self._chosen or not shapes:
-            return node
-        return min(shapes, key=lambda each: (each not in self._made, self._roles[each][0] == "ignore"))
-
-
-def _bounds(nodes: Sequence[ImportedNode]) -> Bounds:
-    return union(Body(0, each.shape, each.transform).bounds() for each in nodes if each.shape)
-
-
-def _shaped(marker: Marker, nodes: Sequence[ImportedNode], box: Bounds) -> Marker:
-    """A sphere stays a sphere, and a convex shape keeps its faces. Several shapes count as the hull round them."""
-    shapes = [(each.shape, each.transform) for each in nodes if each.shape]
-    if len(shapes) == 1 and isinstance(shapes[0][0], Sphere):
-        return replace(marker, position=shapes[0][1].position).with_traits(sphere=shapes[0][0].radius)
-    solids = [(shape, place) for shape, place in shapes if isinstance(shape, Box | Hull)]
-    points = [place.apply(each) for shape, place in solids for each in shape.parts[0].vertices]
-    is_box = all(min(abs(each[k] - box[k]), abs(each[k] - box[k + 3])) < 1e-6 for each in points for k in range(3))
-    if len(solids) < len(shapes) or (is_box and len(points) % 8 == 0):
-        return marker.with_bounds(box)
-    return marker.with_hull([sub(each, marker.position) for each in points])
-
-
-def _about(body: Body, pivot: Vec) -> Body:
-    """The same body with its position at a pivot, which is what it spins about."""
-    shape, shift = body.shape, Transform(sub(body.transform.position, pivot), body.transform.rotation)
-    if isinstance(shape, Sphere):
-        return body
-    moved = (
-        Mesh(list(map(shift.apply, shape.vertices)), shape.faces)
-        if isinstance(shape, Mesh)
-        else Hull(shape.parts[0].placed(shift))
-    )
-    return replace(body, shape=moved, transform=Transform(pivot))
-
-
-def _triangles(node: ImportedNode) -> list[Scenery]:
-    shape = node.shape
-    if shape is None or isinstance(shape, Sphere):
-        return []
-    solid = shape if isinstance(shape, Mesh) else shape.parts[0]
-    return [
-        Scenery(
-            tuple(map(node.transform.apply, solid.vertices)),
-            tuple((face[0], a, b) for face in solid.faces for a, b in zip(face[1:], face[2:])),
-        )
-    ]
+    def _warn_of_unknown_classes(self) -> None:
+        first_of_class: dict[str, ImportedNode] = {}
+        for node in self._bodies:
+            if node.guessed and self._assignments[node].rule is None:
+                first_of_class.setdefault(node.labels["class"][0], node)
+        for name, node in sorted(first_of_class.items()):
+            self._warn(f"{node.source}: {name} is solid only because Ledgelab does not know that class")
