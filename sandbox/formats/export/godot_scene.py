@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+
+from sandbox.formats.export.lines import Line
 
 GROUP = "ledgelab_ledges"
 CHAIN_METADATA = (
@@ -22,37 +23,52 @@ Points = Iterable[Sequence[float]]
 
 
 def _call(name: str, points: Points) -> str:
+    """Return a constructor of Godot's with the points' numbers in a row as its arguments."""
     return f"{name}({', '.join(f'{value:.9g}' for point in points for value in point)})"
 
 
-def ledge_scene(
-    lines: Sequence[tuple[str, list[list[float]], dict[str, Any]]], character: Mapping[str, float]
-) -> str:
-    """Each point of a Curve3D comes after its two handles, which are zero here."""
-    curves = [f"[gd_scene load_steps={len(lines) + 1} format=3]"]
-    nodes = [f"{_ROOT}\nmetadata/character = {json.dumps(character)}"]
-    for number, (name, points, extras) in enumerate(lines):
-        data = _call("PackedVector3Array", ([0.0] * 6 + point for point in points))
-        curves.append(
-            f'[sub_resource type="Curve3D" id="Curve3D_{number}"]\n_data = {{\n"points": {data},\n'
-            f'"tilts": PackedFloat32Array({", ".join("0" * len(points))})\n}}\npoint_count = {len(points)}'
-        )
-        places = extras["places"]
-        stands = (_call("Vector3", [each["stand"]]) if each["stand"] else "null" for each in places)
-        metadata = {
-            "kind": json.dumps(extras["kind"]),
-            "closed": json.dumps(extras["closed"]),
-            "kinds": f"PackedStringArray({json.dumps(extras['kinds'])[1:-1]})",
-            "normals": _call("PackedVector3Array", extras["normals"]),
-            "owner": json.dumps(extras["owner"], ensure_ascii=False),
-            "owner_transform": extras["owner_transform"] and _call("Transform3D", extras["owner_transform"]),
-            "grip_edges": _call("PackedInt32Array", ([each["edge"]] for each in places)),
-            "grips": _call("PackedVector3Array", (each["grip"] for each in places)),
-            "hang": _call("PackedVector3Array", (each["hang"] for each in places)),
-            "stand": f"[{', '.join(stands)}]",
-        }
-        nodes.append(
-            f'[node name="{name}" type="Path3D" parent="."]\ncurve = SubResource("Curve3D_{number}")\n'
-            + "\n".join(f"metadata/{key} = {metadata[key]}" for key in CHAIN_METADATA if metadata[key])
-        )
-    return "\n\n".join(curves + nodes) + "\n"
+def ledge_scene(lines: Sequence[Line], character: Mapping[str, float]) -> str:
+    """Return the text of a scene that has a Path3D for each line."""
+    header = f"[gd_scene load_steps={len(lines) + 1} format=3]"
+    curves = [_curve(number, line) for number, line in enumerate(lines)]
+    root = f"{_ROOT}\nmetadata/character = {json.dumps(character)}"
+    paths = [_path_node(number, line) for number, line in enumerate(lines)]
+    return "\n\n".join([header, *curves, root, *paths]) + "\n"
+
+
+def _curve(number: int, line: Line) -> str:
+    # Each point of a Curve3D comes after its two handles, which are zero here.
+    handles = [0.0] * 6
+    points = _call("PackedVector3Array", (handles + point for point in line.points))
+    tilts = _call("PackedFloat32Array", ([0.0] for _ in line.points))
+    rows = [
+        f'[sub_resource type="Curve3D" id="Curve3D_{number}"]',
+        "_data = {",
+        f'"points": {points},',
+        f'"tilts": {tilts}',
+        "}",
+        f"point_count = {len(line.points)}",
+    ]
+    return "\n".join(rows)
+
+
+def _path_node(number: int, line: Line) -> str:
+    extras = line.extras
+    places = extras["places"]
+    stands = [_call("Vector3", [place["stand"]]) if place["stand"] else "null" for place in places]
+    metadata = {
+        "kind": json.dumps(extras["kind"]),
+        "closed": json.dumps(extras["closed"]),
+        "kinds": f"PackedStringArray({', '.join(map(json.dumps, extras['kinds']))})",
+        "normals": _call("PackedVector3Array", extras["normals"]),
+        "owner": json.dumps(extras["owner"], ensure_ascii=False),
+        "grip_edges": _call("PackedInt32Array", ([place["edge"]] for place in places)),
+        "grips": _call("PackedVector3Array", (place["grip"] for place in places)),
+        "hang": _call("PackedVector3Array", (place["hang"] for place in places)),
+        "stand": f"[{', '.join(stands)}]",
+    }
+    if extras["owner_transform"]:
+        metadata["owner_transform"] = _call("Transform3D", extras["owner_transform"])
+    rows = [f'[node name="{line.name}" type="Path3D" parent="."]', f'curve = SubResource("Curve3D_{number}")']
+    rows += [f"metadata/{key} = {metadata[key]}" for key in CHAIN_METADATA if key in metadata]
+    return "\n".join(rows)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Return a table as CSV, with text that looks like a formula made harmless."""
     out = io.StringIO()
     writer = csv.writer(out)
     writer.writerow(header)
@@ -14,7 +15,7 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _inert(cell: object) -> object:
-    """Spreadsheets run text that begins like a formula, unless an apostrophe comes first."""
+    """Put an apostrophe before text that begins like a formula, which a spreadsheet would otherwise run."""
     risky = isinstance(cell, str) and (
         cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
     )

@@ -11,18 +11,10 @@ _HEADER = ("tick", "state", "x", "y", "z", "facing", "hv_x", "hv_z", "vv", "ts",
 
 
 def save_trace(lines: Iterable[TraceLine], path: Path) -> None:
-    rows = (
-        (
-            each.tick,
-            each.state,
-            *each.position,
-            each.facing,
-            each.hv[0],
-            each.hv[2],
-            each.vv,
-            each.ts,
-            int(each.grounded),
-        )
-        for each in lines
-    )
-    write_file(path, csv_text(_HEADER, rows))
+    """Write a trace as CSV, with a row for each tick."""
+    write_file(path, csv_text(_HEADER, map(_row, lines)))
+
+
+def _row(line: TraceLine) -> tuple[object, ...]:
+    hv_x, _, hv_z = line.hv
+    return (line.tick, line.state, *line.position, line.facing, hv_x, hv_z, line.vv, line.ts, int(line.grounded))
