@@ -1,1 +1,1 @@
-"""The level as plain data, with a reader for each format and the writers."""
+"""The readers and writers of every file format."""

@@ -28,17 +28,21 @@ class Axes:
     matrix: Matrix
 
     def point(self, point: Vec) -> Vec:
+        """Return a point in the other space."""
         return vec(dot(row, point) + 0.0 for row in self.matrix)
 
     def direction(self, direction: Vec) -> Vec:
+        """Return a direction in the other space, as a unit vector."""
         return unit(self.point(direction))
 
     def inverse(self) -> "Axes":
+        """Return the map that leads back to Ledgelab's space."""
         x, y, z = map(vec, np.linalg.inv(self.matrix).tolist())
         return Axes(self.name, (x, y, z))
 
 
 def axes_for(name: str, level: Level) -> Axes:
+    """Return the axes that `--axes NAME` stands for. Those called `source` depend on the level's file."""
     if name != "source" or level.path is None or not level.imported:
         return Axes(name, _FIXED.get(name, _SAME))
     if level.path.suffix.lower() == ".map":

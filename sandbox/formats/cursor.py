@@ -6,15 +6,20 @@ from sandbox.errors import InputError
 
 
 class Cursor:
-    """It only moves forward, so each line is counted once."""
+    """A position in a text. It only moves forward, so each line is counted once."""
 
     def __init__(self, text: str, file: str) -> None:
-        self._text, self._file, self._at, self._counted = text, file, 0, (0, 1)
+        self._text = text
+        self._file = file
+        self._at = 0
+        self._lines_counted_to = 0
+        self._line_number = 1
 
     def _line(self) -> int:
-        start, line = self._counted
-        self._counted = self._at, line + self._text.count("\n", start, self._at)
-        return self._counted[1]
+        """Return the number of the line that the cursor is on."""
+        self._line_number += self._text.count("\n", self._lines_counted_to, self._at)
+        self._lines_counted_to = self._at
+        return self._line_number
 
     def _fail(self, cause: str) -> NoReturn:
         raise InputError(f"{self._file}: line {self._line()}: {cause}")

@@ -12,7 +12,7 @@ from sandbox.formats import limits
 from sandbox.formats.windows_files import move_into_place, refuse_reserved_name
 
 _PIECE_BYTES = 2**18
-_MARKS = (
+_BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -28,13 +28,17 @@ def _read_up_to(path: Path, limit: int) -> bytes:
     pieces = []
     length = 0
     with path.open("rb") as file:
-        while length <= limit and (piece := file.read(_PIECE_BYTES)):
+        while length <= limit:
+            piece = file.read(_PIECE_BYTES)
+            if not piece:
+                break
             pieces.append(piece)
             length += len(piece)
     return b"".join(pieces)
 
 
 def read_bytes(path: Path) -> bytes:
+    """Read a whole file. Raises InputError if it is unreadable, empty or too large."""
     try:
         if path.is_dir():
             raise InputError(f"{path}: is a folder, not a file")
@@ -50,9 +54,9 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """Text in UTF-8, in Windows' code page, or with a byte order mark. It has plain newlines."""
+    """Read text in UTF-8, in Windows' code page, or with a byte order mark, and give it plain newlines."""
     data = read_bytes(path)
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
+    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError:
@@ -67,18 +71,20 @@ def read_text(path: Path) -> str:
 
 
 def read_linked_text(path: Path) -> str:
-    """Of a file that another file names. That must be an ordinary one, since a pipe or a device may never end."""
+    """Read a file that another file names. It must be an ordinary one, since a pipe or a device may never end."""
     if not os.path.isfile(path):
-        raise InputError(f"{path}: {'is not an ordinary file' if os.path.exists(path) else 'no such file'}")
+        cause = "is not an ordinary file" if os.path.exists(path) else "no such file"
+        raise InputError(f"{path}: {cause}")
     return read_text(path)
 
 
 def line_at(text: str, position: int) -> int:
+    """Return the number of the line, counted from 1, that holds a position in a text."""
     return text.count("\n", 0, position) + 1
 
 
 def fingerprint(path: Path) -> str:
-    """A hash of what a file holds. It is empty where there is no file to read."""
+    """Return a hash of what a file holds, or an empty string if there is no file to read."""
     try:
         if not path.is_file():
             return ""
@@ -89,7 +95,7 @@ def fingerprint(path: Path) -> str:
 
 
 def same_file(a: Path, b: Path) -> bool:
-    """Whether two names lead to one file, which need not exist yet."""
+    """Return whether two names lead to one file, which need not exist yet."""
     try:
         return a.samefile(b)
     except OSError:
@@ -97,13 +103,18 @@ def same_file(a: Path, b: Path) -> bool:
 
 
 def is_read_only(path: Path) -> bool:
-    """The mode is looked at too, since an administrator is allowed to write anything."""
+    """Return whether a file is read-only. Its mode counts too, since an administrator may write anything."""
     return path.is_file() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
 
 
 def unused_name(path: Path) -> Path:
-    candidates = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in range(1, 10**6))
-    return next(each for each in candidates if not each.exists())
+    """Return the path if nothing is there, or else the first of NAME-2, NAME-3 and so on that is free."""
+    candidate = path
+    number = 1
+    while candidate.exists():
+        number += 1
+        candidate = path.with_stem(f"{path.stem}-{number}")
+    return candidate
 
 
 def refuse_read_only(path: Path) -> None:

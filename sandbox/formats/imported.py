@@ -14,7 +14,10 @@ from sandbox.physics.logic import Condition, Crumble, Signal
 from sandbox.physics.motion import Motion
 from sandbox.settings import Settings
 
-COLLIDER, AREA, VISUAL = range(3)  # what a shape is for
+# What a shape is for.
+COLLIDER = 0
+AREA = 1
+VISUAL = 2
 
 
 @dataclass(eq=False)
@@ -48,18 +51,25 @@ class ImportedNode:
     guessed: bool = False  # its class is not known, and its role is a guess
 
     def owner(self) -> Owner:
-        """Of a shape. Godot's is named by its path, and Quake's by its class and its line."""
+        """Return the owner of this shape. A Godot node is named by its path, and an entity by class and line."""
         node = self.parent or self
-        if node.parent and any(each.startswith("Collision") for each in node.labels.get("class", ())):
+        is_collision_node = any(name.startswith("Collision") for name in node.labels.get("class", ()))
+        if node.parent and is_collision_node:
             node = node.parent
         if node.matrix is not None:
-            rows = (*node.matrix[:3, :3].tolist(), node.matrix[:3, 3].tolist())
-            return Owner(node.keys["path"], tuple(map(vec, rows)))
-        return Owner(f"{node.labels['class'][0]}, {node.source}" if node.labels.get("class") else node.name)
+            basis = node.matrix[:3, :3].tolist()
+            origin = node.matrix[:3, 3].tolist()
+            return Owner(node.keys["path"], tuple(vec(row) for row in (*basis, origin)))
+        classes = node.labels.get("class")
+        if classes:
+            return Owner(f"{classes[0]}, {node.source}")
+        return Owner(node.name)
 
 
 @dataclass
 class ImportedScene:
+    """Everything that an importer found in a file, before the game's rules are applied."""
+
     nodes: list[ImportedNode]
     name: str = ""
     settings: Settings = field(default_factory=Settings)

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -16,8 +16,8 @@ FORMAT = 1  # of every JSON file that Ledgelab writes
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_LAST_COMMA = re.compile(rf"({_STRING}|[\[{{,]\s*+,)|,(?=\s*+[\]}}])")
-_NOTE = re.compile(r"[_$#]|//|(?:comment|note|remark|description)s?$")  # keys that people use for remarks
+_TRAILING_COMMA = re.compile(rf"({_STRING}|[\[{{,]\s*+,)|,(?=\s*+[\]}}])")
+_REMARK_KEY = re.compile(r"[_$#]|//|(?:comment|note|remark|description)s?$")  # keys that people use for remarks
 
 
 class JsonNode:
@@ -31,23 +31,26 @@ class JsonNode:
         self.place = place
 
     def fail(self, cause: str) -> NoReturn:
+        """Raise an InputError that names the file and this value's place."""
         raise InputError(f"{self.file}: {self.place or 'top level'}: {cause}")
 
     def expected(self, what: str) -> NoReturn:
+        """Raise an InputError that says what this value should have been."""
         self.fail(f"expected {what}, not {excerpt(self.value)}")
 
     def members(self) -> dict[str, "JsonNode"]:
-        """The members of an object, without remarks and nulls."""
+        """Return the members of an object, without remarks and nulls."""
         if not isinstance(self.value, dict):
             self.expected("an object")
         prefix = f"{self.place}." if self.place else ""
         return {
             key: JsonNode(value, self.file, prefix + key)
             for key, value in self.value.items()
-            if value is not None and not _NOTE.match(key)
+            if value is not None and not _REMARK_KEY.match(key)
         }
 
     def fields(self, known: Collection[str], required: Collection[str] = ()) -> dict[str, "JsonNode"]:
+        """Return the members of an object, and refuse unknown and missing keys."""
         members = self.members()
         for key in members:
             if key not in known:
@@ -58,6 +61,7 @@ class JsonNode:
         return members
 
     def items(self, most: int, least: int = 0) -> Iterator["JsonNode"]:
+        """Return the items of a list, whose length must be from `least` to `most`."""
         if not isinstance(self.value, list):
             self.expected("a list")
         if len(self.value) > most:
@@ -83,6 +87,7 @@ class JsonNode:
     def numbers(
         self, count: int, least: float = -limits.COORDINATE, most: float = limits.COORDINATE
     ) -> list[float]:
+        """Read a list of exactly `count` numbers, each from `least` to `most`."""
         if not isinstance(self.value, list) or len(self.value) != count:
             self.expected(f"a list of {count} numbers")
         if all(type(value) in (int, float) and least <= value <= most for value in self.value):
@@ -94,6 +99,7 @@ class JsonNode:
         return x, y, z
 
     def text(self) -> str:
+        """Read text. Half of a surrogate pair, which no file could hold, becomes a question mark."""
         if not isinstance(self.value, str):
             self.expected("text")
         return self.value.encode("utf-8", "replace").decode()
@@ -104,28 +110,49 @@ class JsonNode:
         return self.value
 
     def check_format(self, required: bool = True) -> None:
-        """Call this first: a newer file may hold keys that would only be called unknown."""
+        """Refuse a newer format. Call this first, since a newer file's keys would only be called unknown."""
         version = self.members().get("format")
-        if version is None:
-            if required:
-                near = [key for key in self.value if "did you" in did_you_mean(key, ["format"])]
-                self.fail(f"unknown key {near[0]!r}; did you mean 'format'?" if near else "'format' is missing")
-        elif version.integer(1, 10**9) > FORMAT:
-            version.fail(f"format {version.value} is newer than this Ledgelab reads ({FORMAT}); please upgrade")
+        if version is not None:
+            if version.integer(1, 10**9) > FORMAT:
+                version.fail(f"format {version.value} is newer than this Ledgelab reads ({FORMAT}); please upgrade")
+        elif required:
+            for key in self.value:
+                if "did you" in did_you_mean(key, ["format"]):
+                    self.fail(f"unknown key {key!r}; did you mean 'format'?")
+            self.fail("'format' is missing")
+
+
+Fields = Mapping[str, JsonNode]  # the members of an object, by key
+
+
+def text_in(fields: Fields, key: str, default: str = "") -> str:
+    """Read an optional member that holds text."""
+    return fields[key].text() if key in fields else default
+
+
+def flag_in(fields: Fields, key: str) -> bool:
+    """Read an optional member that holds true or false. It is false if it is absent."""
+    return key in fields and fields[key].flag()
+
+
+def without_empty(members: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the members that are worth writing: those that are not empty, zero, false or None."""
+    return {key: value for key, value in members.items() if value}
 
 
 def read_json(path: Path) -> JsonNode:
+    """Read a JSON file. Raises InputError."""
     return parse_json(read_text(path), str(path))
 
 
 def has_remarks(text: str) -> bool:
-    """Whether JSON text holds comments or remark keys, which reading leaves behind."""
+    """Return whether JSON text holds comments or remark keys, which reading leaves behind."""
     keys = re.findall(r'"([^"\n]*)"\s*:', text)
-    return any(not match[1] for match in _COMMENT.finditer(text)) or any(map(_NOTE.match, keys))
+    return any(not match[1] for match in _COMMENT.finditer(text)) or any(map(_REMARK_KEY.match, keys))
 
 
 def keep_remarks(path: Path) -> Path | None:
-    """Comments cannot be written back, so a file that has any is copied before it is replaced. Returns the copy."""
+    """Copy a file that has comments, which would be lost when it is replaced. Return the copy, if one is made."""
     try:
         commented = path.is_file() and has_remarks(read_text(path))
     except InputError:
@@ -134,60 +161,87 @@ def keep_remarks(path: Path) -> Path | None:
 
 
 def parse_json(text: str, file: str, first_line: int = 1) -> JsonNode:
-    """Comments and commas after a last item are forgiven."""
-
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        found = dict(pairs)
-        if len(found) < len(pairs):
-            seen: set[str] = set()
-            for key, _ in pairs:
-                if key in seen and not _NOTE.match(key):
-                    raise InputError(f"{file}: key {excerpt(key)}: is given twice in one object")
-                seen.add(key)
-        return found
-
-    def blank(match: re.Match[str]) -> str:
-        return match[1] or re.sub(r"[^\n]", " ", match[0])
-
+    """Parse JSON that may have comments and trailing commas. Raises InputError."""
     try:
-        try:
-            value = json.loads(text, object_pairs_hook=unique)
-        except json.JSONDecodeError:
-            value = json.loads(_LAST_COMMA.sub(blank, _COMMENT.sub(blank, text)), object_pairs_hook=unique)
+        value = _decode(text, file)
     except json.JSONDecodeError as error:
-        cut = not text[error.pos :].strip() or error.msg.startswith("Unterminated")
-        cause = (
-            "the JSON is cut short" if cut else f"not valid JSON: {error.msg} at {excerpt(text[error.pos :][:12])}"
-        )
         line = line_at(text, error.pos) + first_line - 1
-        raise InputError(f"{file}: line {line}, column {error.colno}: {cause}") from None
+        raise InputError(f"{file}: line {line}, column {error.colno}: {_syntax_fault(text, error)}") from None
     except RecursionError:
-        raise InputError(
-            f"{file}: top level: values are nested deeper than the limit of {limits.NESTING}"
-        ) from None
+        raise _nesting_error(file) from None
     except InputError:
         raise
     except ValueError:
         raise InputError(f"{file}: top level: a number has too many digits") from None
-    layer = [value]
+    if _is_nested_too_deeply(value):
+        raise _nesting_error(file)
+    return JsonNode(value, file)
+
+
+def _decode(text: str, file: str) -> Any:
+    """Decode the text as strict JSON, which is quick, and failing that without its comments and trailing commas."""
+
+    def make_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        members = dict(pairs)
+        if len(members) < len(pairs):
+            _refuse_repeated_keys(pairs, file)
+        return members
+
+    try:
+        return json.loads(text, object_pairs_hook=make_object)
+    except json.JSONDecodeError:
+        without_comments = _COMMENT.sub(_blanked, text)
+        strict_text = _TRAILING_COMMA.sub(_blanked, without_comments)
+        return json.loads(strict_text, object_pairs_hook=make_object)
+
+
+def _refuse_repeated_keys(pairs: list[tuple[str, Any]], file: str) -> None:
+    seen: set[str] = set()
+    for key, _ in pairs:
+        if key in seen and not _REMARK_KEY.match(key):
+            raise InputError(f"{file}: key {excerpt(key)}: is given twice in one object")
+        seen.add(key)
+
+
+def _blanked(match: re.Match[str]) -> str:
+    """Return spaces in place of a match, so that errors keep their columns. What its first group holds is kept."""
+    return match[1] or re.sub(r"[^\n]", " ", match[0])
+
+
+def _syntax_fault(text: str, error: json.JSONDecodeError) -> str:
+    rest = text[error.pos :]
+    if not rest.strip() or error.msg.startswith("Unterminated"):
+        return "the JSON is cut short"
+    return f"not valid JSON: {error.msg} at {excerpt(rest[:12])}"
+
+
+def _nesting_error(file: str) -> InputError:
+    return InputError(f"{file}: top level: values are nested deeper than the limit of {limits.NESTING}")
+
+
+def _is_nested_too_deeply(value: Any) -> bool:
+    containers = [value] if type(value) in (dict, list) else []
     for _ in range(limits.NESTING + 1):
-        groups = (each.values() if type(each) is dict else each for each in layer if type(each) in (dict, list))
-        if not (layer := [item for group in groups for item in group if type(item) in (dict, list)]):
-            return JsonNode(value, file)
-    raise InputError(f"{file}: top level: values are nested deeper than the limit of {limits.NESTING}")
+        contents = (container.values() if type(container) is dict else container for container in containers)
+        containers = [item for items in contents for item in items if type(item) in (dict, list)]
+        if not containers:
+            return False
+    return True
 
 
 def plain(value: Any) -> Any:
-    """A value with whole numbers as integers and tuples as lists. Every float still reads back as itself."""
+    """Return a value with whole numbers as integers and tuples as lists. Every float still reads back as itself."""
     if isinstance(value, float):
         return int(value) if value.is_integer() and abs(value) < 1e15 else value
     if isinstance(value, dict):
-        return {key: plain(each) for key, each in value.items()}
-    return [plain(each) for each in value] if isinstance(value, list | tuple) else value
+        return {key: plain(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value
 
 
 def dumps(document: dict[str, Any]) -> str:
-    """JSON with one line for each member, and for each object in a list, so that one edit changes one line."""
+    """Return JSON with a line for each member and each object in a list, so that one edit changes one line."""
     return format_value(plain(document), "", (), is_spread=True) + "\n"
 
 

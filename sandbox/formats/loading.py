@@ -16,7 +16,14 @@ from sandbox.formats.moves import missing_moves, moves_named
 from sandbox.formats.native.game import game_candidates, read_game, read_rules
 from sandbox.formats.native.level import read_level, read_setup
 from sandbox.formats.native.settings import read_layer
-from sandbox.formats.native.sidecar import SCALES, UP_AXES, read_options, read_sidecar, sidecar_of
+from sandbox.formats.native.sidecar import (
+    LARGEST_SCALE,
+    SMALLEST_SCALE,
+    UP_AXES,
+    read_options,
+    read_sidecar,
+    sidecar_of,
+)
 from sandbox.formats.obj import read_obj
 from sandbox.formats.quake.reader import read_map
 from sandbox.formats.roles import build_level
@@ -49,7 +56,7 @@ SUFFIXES = (".json", *IMPORTERS)
 
 
 def bundled_levels() -> dict[str, Path]:
-    """By name. They are inside the package when it is installed, and beside it in a checkout."""
+    """Return the bundled levels by name. They are inside an installed package, and beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
     folder = package / "levels" if (package / "levels").is_dir() else package.parent / "levels"
     paths = sorted(path for path in folder.iterdir() if path.suffix in SUFFIXES and "." not in path.stem)
@@ -57,7 +64,9 @@ def bundled_levels() -> dict[str, Path]:
 
 
 def find_level(name: str | Path) -> Path:
-    path, bundled = Path(name), bundled_levels()
+    """Return the file that a path or a bundled level's name stands for. Raises InputError."""
+    path = Path(name)
+    bundled = bundled_levels()
     try:
         if path.is_file():
             return path
@@ -67,8 +76,9 @@ def find_level(name: str | Path) -> Path:
         return bundled[path.stem]
     if path.exists():
         return path
-    hint = "" if path.suffix or len(path.parts) > 1 else f" or bundled level; {did_you_mean(path.name, bundled)}"
-    raise InputError(f"{path}: no such file{hint}")
+    if path.suffix or len(path.parts) > 1:
+        raise InputError(f"{path}: no such file")
+    raise InputError(f"{path}: no such file or bundled level; {did_you_mean(path.name, bundled)}")
 
 
 @collector_paused()
@@ -90,51 +100,84 @@ def load_level(
     """
     path = find_level(name)
     suffix = path.suffix.lower()
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder, not a file")
     scene_reader = engine if suffix in SCENES else None
-    if suffix in _EXPORT_INSTEAD and not scene_reader:
-        kind = NeedsEngine if suffix in SCENES else InputError
-        raise kind(f"{path}: Ledgelab opens no {suffix} files; {_EXPORT_INSTEAD[suffix]}")
-    if suffix not in SUFFIXES and not scene_reader:
-        raise InputError(f"{path}: Ledgelab opens {', '.join(SUFFIXES)}, not {suffix or 'files with no extension'}")
-    if scale is not None and not SCALES[0] <= scale <= SCALES[1]:
-        raise InputError(f"{path}: the scale must be from {SCALES[0]:g} to {SCALES[1]:g}, not {scale:g}")
-    if up is not None and up not in UP_AXES:
-        raise InputError(f"{path}: the up axis must be one of {', '.join(UP_AXES)}, not {up!r}")
-    misplaced = {
+    _refuse_other_formats(path, has_engine=scene_reader is not None)
+    _refuse_bad_options(path, scale, up)
+    game_file, watched_files = _find_game(path, game)
+    if suffix == ".json":
+        layers = Layers(Settings(declared=moves.settings), read_layer(game_file.fields, moves.settings))
+        level = read_level(read_json(path), layers, character).with_origin(path=path, game=game_file)
+    else:
+        sidecar = read_sidecar(path)
+        saved = read_options(game_file.fields, sidecar)
+        options = ImportOptions(
+            scale=scale or saved.scale,
+            up=up or saved.up,
+            skip_class=tuple(dict.fromkeys([*saved.skip_class, *skip_class])),
+            skip_texture=tuple(dict.fromkeys([*saved.skip_texture, *skip_texture])),
+        )
+        sidecar_rules = read_rules(sidecar.get("roles"), in_sidecar=True)
+        game_file = replace(game_file, rules=sidecar_rules + game_file.rules)
+        importer = scene_reader or IMPORTERS[suffix]
+        level = _import_level(importer, path, options, game_file, sidecar, character, moves)
+    level = level.with_origin(sources=(*level.origin.sources, *watched_files))
+
+    is_misplaced = {
         "--scale": scale is not None and suffix == ".json",
         "--up": up and suffix in (".json", ".map", *SCENES),
         "--engine": engine and not scene_reader,
         "--skip-class": skip_class and suffix != ".map",
         "--skip-texture": skip_texture and suffix != ".map",
     }
-    unused = [flag for flag, wrong in misplaced.items() if wrong]
-    # A bundled level belongs to no game. The game file's absence is watched too, as it may be written later.
-    places = [Path(game)] if game else [] if path in bundled_levels().values() else game_candidates(path)
-    own = read_game(places[-1] if places and (game or places[-1].is_file()) else None, path)
-    if suffix == ".json":
-        layers = Layers(Settings(declared=moves.settings), read_layer(own.fields, moves.settings))
-        level = read_level(read_json(path), layers, character).with_origin(path=path, game=own)
-    else:
-        fields = read_sidecar(path)
-        saved = read_options(own.fields, fields)
-        options = ImportOptions(
-            scale or saved.scale,
-            up or saved.up,
-            tuple(dict.fromkeys(saved.skip_class + tuple(skip_class))),
-            tuple(dict.fromkeys(saved.skip_texture + tuple(skip_texture))),
-        )
-        own = replace(own, rules=read_rules(fields.get("roles"), in_sidecar=True) + own.rules)
-        level = _import_level(scene_reader or IMPORTERS[suffix], path, options, own, fields, character, moves)
-    level = level.with_origin(
-        sources=(*level.origin.sources, *dict.fromkeys(places[:1] + places[-1:] if own.path else places[:1]))
-    )
-    for name in missing_moves(moves_named(own.fields.get("moves")), moves):
-        hint = f"{own.path}: moves: {name} is not run unless you add --moves {Path(own.path or '').parent / name}"
-        level = replace(level, warnings=(*level.warnings, hint))
-    ignored = tuple(f"{path}: {flag} does not apply to a {suffix} file, and is ignored" for flag in unused)
-    return replace(level, name=level.name or path.stem, warnings=level.warnings + ignored, moves=moves)
+    warnings = [*level.warnings, *_warnings_of_missing_moves(game_file, moves)]
+    for flag, misplaced in is_misplaced.items():
+        if misplaced:
+            warnings.append(f"{path}: {flag} does not apply to a {suffix} file, and is ignored")
+    return replace(level, name=level.name or path.stem, warnings=tuple(warnings), moves=moves)
+
+
+def _refuse_other_formats(path: Path, has_engine: bool) -> None:
+    """Raise InputError for a path that no reader takes, and say what to do instead where that is known."""
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder, not a file")
+    if has_engine:
+        return
+    if suffix in _EXPORT_INSTEAD:
+        error_class = NeedsEngine if suffix in SCENES else InputError
+        raise error_class(f"{path}: Ledgelab opens no {suffix} files; {_EXPORT_INSTEAD[suffix]}")
+    if suffix not in SUFFIXES:
+        raise InputError(f"{path}: Ledgelab opens {', '.join(SUFFIXES)}, not {suffix or 'files with no extension'}")
+
+
+def _refuse_bad_options(path: Path, scale: float | None, up: str | None) -> None:
+    if scale is not None and not SMALLEST_SCALE <= scale <= LARGEST_SCALE:
+        raise InputError(f"{path}: the scale must be from {SMALLEST_SCALE:g} to {LARGEST_SCALE:g}, not {scale:g}")
+    if up is not None and up not in UP_AXES:
+        raise InputError(f"{path}: the up axis must be one of {', '.join(UP_AXES)}, not {up!r}")
+
+
+def _find_game(level_path: Path, chosen: str | Path | None) -> tuple[GameFile, list[Path]]:
+    """Return a level's game file, and the paths to watch for changes to it.
+
+    The place beside the level is watched even if it is empty, since a game file may be written there later.
+    """
+    if chosen:
+        return read_game(Path(chosen), level_path), [Path(chosen)]
+    if level_path in bundled_levels().values():  # A bundled level belongs to no game.
+        return GameFile(), []
+    candidates = game_candidates(level_path)
+    beside_level = candidates[0]
+    game_path = candidates[-1]
+    if not game_path.is_file():
+        return GameFile(), [beside_level]
+    return read_game(game_path, level_path), list(dict.fromkeys([beside_level, game_path]))
+
+
+def _warnings_of_missing_moves(game: GameFile, moves: MoveSet) -> list[str]:
+    folder = Path(game.path or "").parent
+    missing = missing_moves(moves_named(game.fields.get("moves")), moves)
+    return [f"{game.path}: moves: {name} is not run unless you add --moves {folder / name}" for name in missing]
 
 
 def _import_level(
@@ -146,8 +189,10 @@ def _import_level(
     character: str | None,
     moves: MoveSet,
 ) -> Level:
+    """Import another program's file, apply the game's rules to it, and add what its sidecar holds."""
     scene = importer(path, options, game)
-    level, conventions = build_level(path, scene, game.rules), replace(scene.settings, declared=moves.settings)
+    level = build_level(path, scene, game.rules)
+    conventions = replace(scene.settings, declared=moves.settings)
     layers = Layers(conventions, read_layer(game.fields, moves.settings), gravity=scene.gravity)
     level = with_spawn_set_down(replace(level, settings=layers.resolve(character)))
     stored = Stored(
@@ -162,7 +207,7 @@ def _import_level(
 
 
 def fingerprints_of(path: Path) -> tuple[str, ...]:
-    """Of the two files that a save may write: a level's own, and its sidecar."""
+    """Return the fingerprints of the two files that a save may write: a level's own, and its sidecar."""
     return (fingerprint(path), fingerprint(sidecar_of(path))) if path.name else ("", "")
 
 
@@ -183,6 +228,7 @@ class LevelLoader:
 
     def open(self, name: str | Path) -> Level:
         # Taken first, so that a file which changes while it is being read counts as changed.
+        """Read a level with these options, and note the fingerprints of its files."""
         fingerprints = fingerprints_of(find_level(name))
         level = load_level(
             name,
@@ -198,15 +244,15 @@ class LevelLoader:
         return self.adjusted(level.with_origin(fingerprints=fingerprints))
 
     def for_another_level(self) -> "LevelLoader":
-        """Without the options that were meant for one file."""
+        """Return a loader without the options that were meant for one file."""
         return LevelLoader(clips=self.clips, character=self.character, moves=self.moves)
 
     def adjusted(self, level: Level) -> Level:
+        """Return a level with the settings and clips of the command line laid over its own."""
         try:
             settings = level.settings.changed(self.settings)
         except InputError as error:
             raise InputError(f"--set: {error}") from None
-        stored = replace(
-            level.origin.stored, opened=settings if self.settings or self.character else None, clips=level.clips
-        )
+        overridden = settings if self.settings or self.character else None
+        stored = replace(level.origin.stored, opened=overridden, clips=level.clips)
         return replace(level.with_origin(stored=stored), settings=settings, clips={**level.clips, **self.clips})

@@ -28,11 +28,15 @@ _UPRIGHT = {
     "-z": (90.0, 0.0, 0.0),
     "-x": (0.0, 0.0, -90.0),
 }
-_USUAL_SIZES = (1.0, 800.0)  # metres across; outside this the file is probably in another unit
+# A level outside this range of metres across is probably in another unit.
+_SMALLEST_USUAL = 1.0
+_LARGEST_USUAL = 800.0
 
 
 @dataclass(frozen=True, slots=True)
 class MeshObject:
+    """A named mesh of polygons, as a file holds it."""
+
     name: str
     source: str
     vertices: Floats  # (V, 3), in the file's axes and units
@@ -42,77 +46,100 @@ class MeshObject:
 
 
 def to_world(options: ImportOptions) -> Floats:
-    """The matrix (3, 3) that takes a mesh file's coordinates to metres with Y up."""
+    """Return the matrix (3, 3) that takes a mesh file's coordinates to metres with Y up."""
     return np.array([scale(row, options.scale) for row in rotation_matrix(_UPRIGHT[options.up])])
 
 
 def transformed(mesh: MeshObject, matrix: Floats) -> MeshObject:
-    """A mesh of triangles under a matrix (4, 4). Its fronts stay its fronts in a mirror."""
+    """Return a mesh of triangles under a matrix (4, 4). Its fronts stay its fronts in a mirror."""
     with np.errstate(all="ignore"):
         # Single precision holds no more than this, and what it adds beyond would open seams.
         vertices = np.round(mesh.vertices @ matrix[:3, :3].T + matrix[:3, 3], 6)
         mirrored = np.linalg.det(matrix[:3, :3]) < 0
-    return replace(
-        mesh, vertices=vertices, corners=mesh.corners.reshape(-1, 3)[:, ::-1].ravel() if mirrored else mesh.corners
-    )
+    corners = mesh.corners
+    if mirrored:
+        corners = corners.reshape(-1, 3)[:, ::-1].ravel()
+    return replace(mesh, vertices=vertices, corners=corners)
 
 
 def placed_at(node: ImportedNode, matrix: Floats, options: ImportOptions, forward: float = 1.0) -> None:
-    """Give a thing the place of a node, and the facing of its Z axis."""
+    """Set a node's point and facing from a matrix (4, 4). It faces along Z, or against Z if `forward` is -1."""
     with np.errstate(all="ignore"):
-        point, ahead = to_world(options) @ matrix[:3, 3], to_world(options) @ matrix[:3, 2] * forward
+        point = to_world(options) @ matrix[:3, 3]
+        ahead = to_world(options) @ matrix[:3, 2] * forward
     if (np.abs(point) <= limits.COORDINATE).all() and np.isfinite(ahead).all():
-        node.point, node.facing = vec((point + 0.0).tolist()), round(math.degrees(heading(vec(ahead))), 4) % 360
+        node.point = vec((point + 0.0).tolist())
+        node.facing = round(math.degrees(heading(vec(ahead))), 4) % 360
 
 
 def as_hull(shape: Shape | None) -> Shape | None:
-    """The hull of a mesh, unless it is flat or has too many points."""
-    points = np.unique(shape.points, axis=0) if isinstance(shape, Mesh) else ()
-    with contextlib.suppress(DegenerateError):
-        if 0 < len(points) <= limits.CONVEX_FACES:
-            return Hull.of(list(map(vec, np.asarray(points).tolist())))
+    """Return the hull of a mesh. Any other shape, and a mesh that is flat or has too many points, is unchanged."""
+    if not isinstance(shape, Mesh):
+        return shape
+    points = np.unique(shape.points, axis=0)
+    if 0 < len(points) <= limits.CONVEX_FACES:
+        with contextlib.suppress(DegenerateError):
+            return Hull.of([vec(point) for point in points.tolist()])
     return shape
 
 
 def mesh_nodes(
     path: Path, mesh: MeshObject, owner: ImportedNode, options: ImportOptions, game: GameFile, warnings: list[str]
 ) -> Iterator[ImportedNode]:
-    """The mesh as one solid, but with the faces of each material that a rule names as a thing of their own."""
+    """Yield a mesh as one solid node, except that each material which a rule names gets a node of its own."""
     if not np.isfinite(mesh.vertices).all():
         raise InputError(f"{path}: {mesh.source}: a vertex is not a finite number")
     if np.abs(mesh.vertices).max() > limits.COORDINATE / options.scale:
         cause = f"a vertex lies beyond the limit of {limits.COORDINATE:,.0f} m; if the unit is wrong, use --scale"
         raise InputError(f"{path}: {mesh.source}: {cause}")
-    patterns = [rule.patterns["texture"] for rule in game.rules if "texture" in rule.patterns]
-    parts: dict[str, list[str]] = {} if mesh.materials else {"": []}
-    for name in dict.fromkeys(name for name, _ in mesh.materials):
-        parts.setdefault(name if any(matches((name,), each) for each in patterns) else "", []).append(name)
-    for names in parts.values():
-        points, corners, sizes = mesh.vertices, mesh.corners, mesh.sizes
-        if len(parts) > 1:
-            kept = np.repeat([name in names for name, _ in mesh.materials], [count for _, count in mesh.materials])
-            used, corners = np.unique(corners[kept.repeat(sizes)], return_inverse=True)
-            points, sizes = points[used], sizes[kept]
-        shape = Mesh(points @ to_world(options).T + 0.0, corners, sizes) if len(sizes) else None
-        if shape and shape.parts:
-            labels = {**owner.labels, "texture": tuple(filter(None, names))}
-            yield ImportedNode(mesh.source, mesh.name, "solid", "a mesh is solid", labels, owner.keys, owner, shape)
-        elif shape:
+    groups = _material_groups(mesh, game)
+    for materials in groups:
+        part = _with_only(mesh, materials) if len(groups) > 1 else mesh
+        if len(part.sizes) == 0:
+            continue
+        shape = Mesh(part.vertices @ to_world(options).T + 0.0, part.corners, part.sizes)
+        if not shape.parts:
             warnings.append(f"{path}: {mesh.source}: skipped, as none of its faces has any area")
+            continue
+        labels = {**owner.labels, "texture": tuple(name for name in materials if name)}
+        yield ImportedNode(mesh.source, mesh.name, "solid", "a mesh is solid", labels, owner.keys, owner, shape)
 
 
-def check_meshes(path: Path, found: ImportedScene, options: ImportOptions) -> None:
+def _material_groups(mesh: MeshObject, game: GameFile) -> list[list[str]]:
+    """Group the names of a mesh's materials: each one that a rule names stands alone, and the rest go together."""
+    if not mesh.materials:
+        return [[]]
+    patterns = [rule.patterns["texture"] for rule in game.rules if "texture" in rule.patterns]
+    groups: dict[str, list[str]] = {}
+    for name in dict.fromkeys(name for name, _ in mesh.materials):
+        has_rule = any(matches((name,), pattern) for pattern in patterns)
+        groups.setdefault(name if has_rule else "", []).append(name)
+    return list(groups.values())
+
+
+def _with_only(mesh: MeshObject, materials: list[str]) -> MeshObject:
+    """Return the part of a mesh that has these materials."""
+    is_run_kept = [name in materials for name, _ in mesh.materials]
+    run_lengths = [count for _, count in mesh.materials]
+    is_face_kept = np.repeat(is_run_kept, run_lengths)
+    used, corners = np.unique(mesh.corners[is_face_kept.repeat(mesh.sizes)], return_inverse=True)
+    return MeshObject(mesh.name, mesh.source, mesh.vertices[used], corners, mesh.sizes[is_face_kept])
+
+
+def check_meshes(path: Path, scene: ImportedScene, options: ImportOptions) -> None:
     """Refuse an empty file. For one that is plainly in other units or axes, name the option that corrects it."""
-    shapes = [node.shape for node in found.nodes if node.shape]
+    shapes = [node.shape for node in scene.nodes if node.shape]
     if not shapes:
         raise InputError(f"{path}: the file holds no face with any area")
-    sizes = size_of(union(Body(0, shape).bounds() for shape in shapes))
-    if not _USUAL_SIZES[0] <= max(sizes) <= _USUAL_SIZES[1]:
-        guess = "100" if max(sizes) < 1 else "0.01 for centimetres, or 0.001 for millimetres"
-        found.warnings.append(
-            f"{path}: the level is {max(sizes):.4g} m across; if its unit is not the metre, try --scale {guess}"
+    width, height, depth = size_of(union(Body(0, shape).bounds() for shape in shapes))
+    extent = max(width, height, depth)
+    if not _SMALLEST_USUAL <= extent <= _LARGEST_USUAL:
+        guess = "100" if extent < _SMALLEST_USUAL else "0.01 for centimetres, or 0.001 for millimetres"
+        scene.warnings.append(
+            f"{path}: the level is {extent:.4g} m across; if its unit is not the metre, try --scale {guess}"
         )
-    if options.up == "y" and 0 <= 2.5 * sizes[2] < min(sizes[:2]) and sizes[1] > 8:
-        found.warnings.append(
+    is_tall_and_thin = height > 8 and 0 <= 2.5 * depth < min(width, height)
+    if options.up == "y" and is_tall_and_thin:
+        scene.warnings.append(
             f"{path}: the level is tall and thin, as if it stood on its side; if Z is up in it, try --up z"
         )

@@ -26,12 +26,13 @@ _BLOCK = re.compile(
     re.ASCII,
 )
 _AFTER_A_SLASH = re.compile(r"/[-\d/]*+")
-_LAST_VERTEX = 10**12
+_OBJECT_STATEMENT = re.compile(r"(?:\A|\n)[^\S\n]*+o[\s#]")
+_LAST_VERTEX = 10**12  # Larger vertex numbers are cut down to this, so that they fit in an array.
 
 
 @dataclass
 class _Group:
-    """Its faces, as the runs in which they were read."""
+    """The faces of an object or a group, as the runs in which they were read."""
 
     name: str
     line: int
@@ -43,11 +44,13 @@ class _Group:
 
 
 def read_obj(path: Path, options: ImportOptions, game: GameFile) -> ImportedScene:
+    """Read an OBJ file. Raises InputError."""
     text = read_text(path) + "\n"
     if text.count("\nf ") > limits.MESH_FACES:
-        line = line_at(text, len(text) - len(text.split("\nf ", limits.MESH_FACES + 1)[-1]))
+        beyond_limit = text.split("\nf ", limits.MESH_FACES + 1)[-1]
+        line = line_at(text, len(text) - len(beyond_limit))
         raise InputError(f"{path}: line {line}: the file has more faces than the limit of {limits.MESH_FACES:,}")
-    reader = _Reader(path.stem, "o" if re.search(r"(?:\A|\n)[^\S\n]*+o[\s#]", text) else "g")
+    reader = _Reader(path.stem, divider="o" if _OBJECT_STATEMENT.search(text) else "g")
     try:
         for block in _BLOCK.finditer(text):
             reader.read(block.lastgroup, block[0])
@@ -61,52 +64,76 @@ def read_obj(path: Path, options: ImportOptions, game: GameFile) -> ImportedScen
             raise InputError(first)
         warnings.append(f"{first}; skipped {len(reader.unknown)} such")
     vertices = np.concatenate(reader.vertices)
-    found = ImportedScene([], warnings=warnings, expects_spawn=False)
-    for group in (each for each in reader.groups.values() if each.sizes):
-        names = tuple(dict.fromkeys(filter(None, (group.name, *group.inner))))
-        found.nodes.append(owner := ImportedNode(f"line {group.line}", group.name, labels={"name": names}))
-        found.nodes += mesh_nodes(path, _object(path, group, vertices), owner, options, game, warnings)
-    check_meshes(path, found, options)
-    return found
+    scene = ImportedScene([], warnings=warnings, expects_spawn=False)
+    for group in reader.groups.values():
+        if not group.sizes:
+            continue
+        names = tuple(dict.fromkeys(name for name in (group.name, *group.inner) if name))
+        owner = ImportedNode(f"line {group.line}", group.name, labels={"name": names})
+        scene.nodes.append(owner)
+        scene.nodes += mesh_nodes(path, _mesh_of(path, group, vertices), owner, options, game, warnings)
+    check_meshes(path, scene, options)
+    return scene
 
 
 class _Reader:
+    """Gathers the vertices and the groups of a file, one block of lines at a time."""
+
     def __init__(self, name: str, divider: str) -> None:
-        self.line, self._material = 1, ""
+        self.line = 1
         self.vertices: list[Floats] = [np.empty((0, 3))]
         self.groups: dict[object, _Group] = {None: _Group(name, 1)}
-        self.unknown: list[tuple[int, str]] = []
-        self.face_count = self._vertex_count = 0
-        self._group, self._divider = self.groups[None], divider
+        self.unknown: list[tuple[int, str]] = []  # the line and keyword of each statement that was skipped
+        self.face_count = 0
+        self._vertex_count = 0
+        self._material = ""
+        self._group = self.groups[None]
+        self._divider = divider  # the keyword that starts a new body
 
     def read(self, kind: str | None, block: str) -> None:
+        """Read one match of `_BLOCK`, whose `kind` is the name of the group that matched."""
         count = block.count("\n")
-        if kind in ("v", "f") and not self._in_bulk(kind, block, count):
+        if kind in ("v", "f") and not self._read_in_bulk(kind, block, count):
             for line in block.splitlines():
-                self._statement(line.split())
+                self._read_statement(line.split())
                 self.line += 1
             return
         if kind == "named":  # Names may hold any character.
-            self._statement(block.split())
+            self._read_statement(block.split())
         elif kind is None:
             lines = (line.partition("#")[0].rstrip().removesuffix("\\") for line in block.split("\n"))
-            self._statement(" ".join(lines).split())
+            self._read_statement(" ".join(lines).split())
         self.line += count
 
-    def _in_bulk(self, kind: str | None, block: str, count: int) -> bool:
-        """Returns False for a run that has something odd in it, which is then read line by line."""
+    def _read_in_bulk(self, kind: str | None, block: str, count: int) -> bool:
+        """Read a run of `count` lines at once. Return False if it has anything odd, and so must be read by line."""
+        if kind == "v":
+            return self._read_vertex_run(block, count)
+        return self._read_face_run(block, count)
+
+    def _read_vertex_run(self, block: str, count: int) -> bool:
+        words = block.split()
+        words_per_line = len(words) // count
+        if (
+            words_per_line < 4
+            or words_per_line * count != len(words)
+            or words[::words_per_line].count("v") != count
+        ):
+            return False
         try:
-            if kind == "v":
-                words = block.split()
-                width = len(words) // count
-                if width < 4 or width * count != len(words) or words[::width].count("v") != count:
-                    return False
-                points = np.array([list(map(float, words[k::width])) for k in (1, 2, 3)]).T
-                if usable := bool(np.isfinite(points).all()):
-                    self._add_vertices(points)
-                return usable
-            # No vertex has the number 0, so that can mark where each face begins.
-            numbers = np.array(list(map(int, _AFTER_A_SLASH.sub("", block).replace("f", "0").split())), np.int64)
+            points = np.array([list(map(float, words[column::words_per_line])) for column in (1, 2, 3)]).T
+        except ValueError:
+            return False
+        if not np.isfinite(points).all():
+            return False
+        self._add_vertices(points)
+        return True
+
+    def _read_face_run(self, block: str, count: int) -> bool:
+        # No vertex has the number 0, so that can mark where each face begins.
+        words = _AFTER_A_SLASH.sub("", block).replace("f", "0").split()
+        try:
+            numbers = np.array(list(map(int, words)), np.int64)
         except (ValueError, OverflowError):
             return False
         sizes = np.diff(np.flatnonzero(numbers == 0), append=len(numbers)) - 1
@@ -116,16 +143,18 @@ class _Reader:
         self._add_faces(np.where(numbers < 0, self._vertex_count + numbers, numbers - 1), sizes)
         return True
 
-    def _statement(self, words: list[str]) -> None:
-        keyword, *rest = words or ["s"]
+    def _read_statement(self, words: list[str]) -> None:
+        keyword, *rest = words or ["s"]  # A blank line is treated like a statement that is not used.
         if keyword == "v":
             self._add_vertices(np.array([_vertex(rest)]))
         elif keyword == "f":
-            corners = [max(-1, min(each, _LAST_VERTEX)) for each in _face(rest, self._vertex_count)]
+            corners = [max(-1, min(index, _LAST_VERTEX)) for index in _face(rest, self._vertex_count)]
             self._add_faces(np.array(corners), np.array([len(corners)]))
         elif keyword == self._divider:
             name = " ".join(rest)
-            self._group = self.groups.setdefault(self.line if keyword == "o" else name, _Group(name, self.line))
+            # A group may be taken up again by its name, but each object is a new one.
+            key = self.line if keyword == "o" else name
+            self._group = self.groups.setdefault(key, _Group(name, self.line))
         elif keyword == "usemtl":
             self._material = " ".join(rest)
         elif keyword == "g":
@@ -158,26 +187,30 @@ def _vertex(words: list[str]) -> Vec:
     return x, y, z
 
 
-def _face(words: list[str], known: int) -> Face:
+def _face(words: list[str], vertex_count: int) -> Face:
+    """Return a face's vertex indices. A negative number counts back from the `vertex_count` read so far."""
     if not 3 <= len(words) <= limits.CONVEX_FACES:
         raise InputError(f"a face needs 3 to {limits.CONVEX_FACES:,} corners, and this has {len(words):,}")
     try:
         numbers = [int(word.partition("/")[0]) for word in words]
     except ValueError:
         raise InputError(f"a face needs vertex numbers, not {excerpt(' '.join(words))}") from None
-    return tuple(known + number if number < 0 else number - 1 for number in numbers)
+    return tuple(vertex_count + number if number < 0 else number - 1 for number in numbers)
 
 
-def _object(path: Path, group: _Group, vertices: Floats) -> MeshObject:
-    corners, sizes = np.concatenate(group.corners), np.concatenate(group.sizes)
-    if (wrong := (corners < 0) | (corners >= len(vertices))).any():
-        line = np.concatenate(group.lines).repeat(sizes)[wrong.argmax()]
-        raise InputError(
-            f"{path}: line {line}: the face names a vertex that the file lacks; it has {len(vertices)}"
-        )
+def _mesh_of(path: Path, group: _Group, vertices: Floats) -> MeshObject:
+    """Return a group as a mesh that has only the vertices which its faces use."""
+    corners = np.concatenate(group.corners)
+    sizes = np.concatenate(group.sizes)
+    is_missing = (corners < 0) | (corners >= len(vertices))
+    if is_missing.any():
+        line = np.concatenate(group.lines).repeat(sizes)[is_missing.argmax()]
+        cause = f"the face names a vertex that the file lacks; it has {len(vertices)}"
+        raise InputError(f"{path}: line {line}: {cause}")
     first = corners.min()
-    used = np.bincount(corners - first) > 0
-    points = vertices[first : first + len(used)][used]
+    is_used = np.bincount(corners - first) > 0
+    points = vertices[first : first + len(is_used)][is_used]
+    new_indices = is_used.cumsum() - 1
     return MeshObject(
-        group.name, f"line {group.line}", points, (used.cumsum() - 1)[corners - first], sizes, group.materials
+        group.name, f"line {group.line}", points, new_indices[corners - first], sizes, group.materials
     )

@@ -61,9 +61,8 @@ def test_saving_is_stable_and_loses_nothing(tmp_path):
     save_level(load_level("b.json"), "c.json")
     assert load_level("c.json") == level
     assert (tmp_path / "b.json").read_text() == (tmp_path / "c.json").read_text()
-    assert (
-        sum('"box"' in line and '"rotation"' in line for line in (tmp_path / "b.json").read_text().split("\n")) == 1
-    )
+    lines = (tmp_path / "b.json").read_text().split("\n")
+    assert len([line for line in lines if '"box"' in line and '"rotation"' in line]) == 1
 
 
 def changed(**members):
@@ -129,8 +128,10 @@ WORDS = b'0 -1 3 1e308 1e-320 99999 nan NaN true null [] {} "" "x" { } ( ) / \\ 
 
 def mutated(data, rng):
     for _ in range(rng.randint(1, 3)):
-        at, how = rng.randrange(len(data) + 1), rng.random()
-        if how < 0.6 and (numbers := list(re.finditer(rb"-?[\d.]+", data))):
+        at = rng.randrange(len(data) + 1)
+        how = rng.random()
+        numbers = list(re.finditer(rb"-?[\d.]+", data))
+        if how < 0.6 and numbers:
             start, end = rng.choice(numbers).span()
             data = data[:start] + rng.choice(WORDS) + data[end:]
         elif how < 0.8:
@@ -143,7 +144,9 @@ def mutated(data, rng):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", SEEDS)
 def test_a_mutated_file_is_read_or_refused_by_name(name, rounds=250):
-    rng, seed, refused = random.Random(name), write(name, SEEDS[name]).read_bytes(), 0
+    rng = random.Random(name)
+    seed = write(name, SEEDS[name]).read_bytes()
+    refused = 0
     for _ in range(rounds):
         path = write(name, mutated(seed, rng))
         try:

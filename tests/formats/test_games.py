@@ -57,17 +57,17 @@ def folder(own_folders):
 def test_files_that_are_easily_misread(name):
     level = load_level(IMPORTS / name)
     boxes = [body.bounds() for body in level.bodies]
-    found = {
+    measured = {
         "bodies": len(boxes),
         "markers": len(level.markers),
         "reachable": sum(abs(marker.bounds[1]) < 0.1 for marker in level.markers if marker.bounds),
         "undrawn": sum(body.ghost for body in level.bodies),
         "top": max(box[4] for box in boxes),
         "east": max(box[3] for box in boxes),
-        "ledge_length": sum(each.length for each in find_ledges(level).ledges()),
+        "ledge_length": sum(ledge.length for ledge in find_ledges(level).ledges()),
     }
     for key in EXPECTED[name].keys() - {"why"}:
-        assert found[key] == pytest.approx(EXPECTED[name][key], abs=1e-3)
+        assert measured[key] == pytest.approx(EXPECTED[name][key], abs=1e-3)
 
 
 def test_a_door_of_two_brushes_opens_as_one_by_its_size_less_its_lip():
@@ -108,7 +108,7 @@ def test_triggers_and_liquids_become_volumes_and_an_exit_a_marker():
         entity("func_group", brush(0, 0, 0, 9, 9, 9, "*lava1"), brush(0, 0, 0, 9, 9, 9, "*water")),
         entity("trigger_changelevel", box, map="e1m2"),
     )
-    teleport, push, hurt, lava, water = (each.effect for each in level.volumes)
+    teleport, push, hurt, lava, water = (volume.effect for volume in level.volumes)
     assert (teleport.teleport, teleport.facing, push.launch) == ((10, 1, 0), 180, (0, 10, 0))
     assert hurt.kill
     assert lava.kill
@@ -159,14 +159,14 @@ def test_rules_give_roles_and_the_first_that_applies_wins():
         player={"run_speed": 10},
     )
     assert level.spawn.position == (-2, 0, 0)
-    assert [each.name for each in level.markers] == ["Pickup gem1"]
+    assert [marker.name for marker in level.markers] == ["Pickup gem1"]
     assert level.bodies[1].hazard
     assert level.bodies[2].motion.path == ((0, 0, -2),)
-    assert [each.effect.kind.key for each in level.volumes] == ["launch", "teleport"]
+    assert [volume.effect.kind.key for volume in level.volumes] == ["launch", "teleport"]
     assert (level.settings.run_speed, level.settings.air_jumps) == (10, 1)
     assert [
-        words in each
-        for words, each in zip(("roles[7]: this rule matches", "Statue is solid only"), level.warnings)
+        words in warning
+        for words, warning in zip(("roles[7]: this rule matches", "Statue is solid only"), level.warnings)
     ] == [True] * 2
 
 

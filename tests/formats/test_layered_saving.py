@@ -17,7 +17,8 @@ from sandbox.formats.native.sidecar import save_sidecar
 from sandbox.level.changes import changes_between, rebased
 from sandbox.presets import PRESETS
 
-GAME, SIDECAR = Path("ledgelab.game.json"), Path("m.obj.ledgelab.json")
+GAME = Path("ledgelab.game.json")
+SIDECAR = Path("m.obj.ledgelab.json")
 # The defaults and the presets' own values are among them, since those are the ones that a save may think needless.
 VALUES = {"run_speed": (5, 7, 10), "gravity": (25, 28), "air_jumps": (0, 1), "jump_height": (None, 1.6, 2)}
 GROUND = obj([(20 * x - 10, y - 1, 20 * z - 10) for x, y, z in CUBE], CUBE_FACES, "ground")
@@ -41,31 +42,34 @@ def some_layer(rng):
     return {key: value for key, value in layer.items() if value}
 
 
-def modelled(game, own):
-    preset = own.get("character") or game.get("character") or "classic"
-    values = PRESETS[preset] | game.get("player", {}) | (PRESETS[preset] if "character" in own else {})
-    return Settings().changed(values | own.get("player", {}) | {"character": preset})
+def modelled(game, level_layer):
+    preset = level_layer.get("character") or game.get("character") or "classic"
+    values = PRESETS[preset] | game.get("player", {}) | (PRESETS[preset] if "character" in level_layer else {})
+    return Settings().changed(values | level_layer.get("player", {}) | {"character": preset})
 
 
 @pytest.mark.parametrize("imported", [False, True])
 @pytest.mark.parametrize("seed", range(60))
 def test_a_save_against_a_model_of_the_layers(seed, imported):
     rng = random.Random(seed)
-    game, own, flags = some_layer(rng), some_layer(rng), some_layer(rng)
+    game = some_layer(rng)
+    level_layer = some_layer(rng)
+    flags = some_layer(rng)
     store(GAME, **game)
     path = write("m.obj", GROUND) if imported else Path("a.json")
-    layer = store(SIDECAR, **own) if imported else store(path, bodies=[FLOOR], **own)
-    assert load_level(path).settings == modelled(game, own)
+    layer = store(SIDECAR, **level_layer) if imported else store(path, bodies=[FLOOR], **level_layer)
+    assert load_level(path).settings == modelled(game, level_layer)
 
     level = LevelLoader(settings=flags.get("player", {}), character=flags.get("character")).open(path)
     changes = {name: value for name, value in some_values(rng).items() if value != getattr(level.settings, name)}
     level = replace(level, settings=level.settings.changed(changes)).without_command_line()
     save_sidecar(level) if imported else save_level(level, path)
 
-    saved, below = stored(layer), modelled(game, own | {"player": {}})
-    needed = {n: v for n, v in changes.items() if v != getattr(below, n) or n in own.get("player", {})}
-    assert saved.get("character") == own.get("character")
-    assert saved.get("player", {}) == own.get("player", {}) | needed
+    saved = stored(layer)
+    below = modelled(game, level_layer | {"player": {}})
+    needed = {n: v for n, v in changes.items() if v != getattr(below, n) or n in level_layer.get("player", {})}
+    assert saved.get("character") == level_layer.get("character")
+    assert saved.get("player", {}) == level_layer.get("player", {}) | needed
     assert stored(GAME) == {"format": 1, **game}
     store(GAME, **(later := some_layer(rng)))
     assert load_level(path).settings == modelled(later, saved)
@@ -115,7 +119,8 @@ def test_a_markers_bounds_are_part_of_its_value(user):
     def with_bounds(size):
         return store("a.json", bodies=[FLOOR], markers=[{"position": [0, 0, 0], "bounds": [0, 0, 0, size, 1, 1]}])
 
-    small, me = load_level(with_bounds(1)), user("a.json")
+    small = load_level(with_bounds(1))
+    me = user("a.json")
     large = load_level(with_bounds(2.5))
     assert small != large
     assert me.sim.edit_toward(large).markers == large.markers
@@ -205,7 +210,8 @@ def test_changes_on_both_sides_are_all_kept(seed):
         )
 
     base = level(range(9))
-    gone, theirs = set(rng.sample(range(9), 3)), [*rng.sample(range(9), 6), 20]
+    gone = set(rng.sample(range(9), 3))
+    theirs = [*rng.sample(range(9), 6), 20]
     added = level([*range(9), 30])
     mine = replace(
         base,
@@ -214,7 +220,8 @@ def test_changes_on_both_sides_are_all_kept(seed):
     )
     changes = changes_between(base, mine)
     assert rebased(mine, changes, level(range(9))) == mine
-    merged, expected = rebased(mine, changes, level(theirs)), sorted({*theirs, 30} - gone)
+    merged = rebased(mine, changes, level(theirs))
+    expected = sorted({*theirs, 30} - gone)
     assert sorted(int(body.name) for body in merged.bodies) == expected
     assert sorted(marker.position[0] for marker in merged.markers) == expected
     assert len({body.id for body in merged.bodies}) == len(expected)

@@ -73,8 +73,8 @@ def test_a_sheet_collides_on_both_sides_and_is_walkable_on_its_front():
 @pytest.mark.parametrize("pillar", [mesh(*tower(5)), block(0, 0, 0, 2, 5, 4)])
 def test_a_platform_sunk_into_a_pillar_has_no_ledge_inside_it(pillar):
     platform = mesh([(-2 + 3 * x, 2 + y / 2, 1 + 2 * z) for x, y, z in CUBE], CUBE_FACES)
-    ledges = [each for each in find_ledges(level_of([pillar, platform])).ledges() if each.body == 1]
-    assert sum(each.length for each in ledges) == pytest.approx(6)
+    ledges = [ledge for ledge in find_ledges(level_of([pillar, platform])).ledges() if ledge.body == 1]
+    assert sum(ledge.length for ledge in ledges) == pytest.approx(6)
 
 
 def test_hanging_from_a_concave_mesh_and_being_pushed_out_of_it():
@@ -188,7 +188,8 @@ def test_a_mesh_that_is_kept_as_arrays_has_the_ledges_of_its_pieces(monkeypatch,
 
 
 def test_edits_of_and_near_a_large_mesh_equal_a_rebuild():
-    rng, sim = random.Random(0), sim_of([rough(0, 12, 1), rough(1, 8, 0.2), block(3, 0, 3, 5, 1, 5)])
+    rng = random.Random(0)
+    sim = sim_of([rough(0, 12, 1), rough(1, 8, 0.2), block(3, 0, 3, 5, 1, 5)])
     for _ in range(12):
         body = sim.world.bodies[rng.randrange(3)].shifted([rng.uniform(-1, 1) for _ in range(3)])
         turned = body.transform.turned_about((0, 0, 0), (rng.choice([0, 10]), 0, 0))
@@ -198,19 +199,22 @@ def test_edits_of_and_near_a_large_mesh_equal_a_rebuild():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_fine_mesh_is_met_where_its_pieces_are(monkeypatch, seed):
-    world, rng = World(level_of([rough(seed, 24, 0.05)]).bodies), random.Random(seed)
+    world = World(level_of([rough(seed, 24, 0.05)]).bodies)
+    rng = random.Random(seed)
     quick = CapsuleQueries(world, 0.3, 1.8)
     for _ in range(60):
         foot = (rng.uniform(-0.3, 1.5), 0.3, rng.uniform(-0.3, 1.5))
         direction = unit((rng.gauss(0, 0.5), -1, rng.gauss(0, 0.5)))
         obstacles = [Obstacle.of(piece, (0.3, 1.8)) for piece in world.near(around(foot, 1.2))]
-        first = min(
-            (gone for each in obstacles if (gone := each.cast(foot, direction, 0.6)) is not None), default=None
-        )
+        distances = [obstacle.cast(foot, direction, 0.6) for obstacle in obstacles]
+        first = min((distance for distance in distances if distance is not None), default=None)
         assert quick.cast(foot, direction, 0.6) == pytest.approx(first, abs=1e-6)
         near = advance(foot, direction, (first or 0) - 0.02)
-        gaps = [contact.gap for each in obstacles if (contact := each.contact(near, 0.1))]
-        assert [each.gap for each in quick.contacts(near, 0.1)[:1]] == pytest.approx(sorted(gaps)[:1], abs=1e-6)
+        contacts = [obstacle.contact(near, 0.1) for obstacle in obstacles]
+        gaps = [contact.gap for contact in contacts if contact]
+        assert [contact.gap for contact in quick.contacts(near, 0.1)[:1]] == pytest.approx(
+            sorted(gaps)[:1], abs=1e-6
+        )
         assert quick.ray(foot, direction, 1) == world.ray(foot, direction, 1)
 
 

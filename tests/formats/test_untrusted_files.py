@@ -39,8 +39,8 @@ def test_an_error_is_one_printable_line(cli):
 
 @pytest.mark.parametrize("name", ["secret.txt", "secret.map", "pipe.map", "folder.map", "absent.map"])
 def test_an_external_map_is_an_ordinary_map_and_is_never_quoted(name):
-    for each in ("secret.txt", "secret.map"):
-        write(each, "hunter2 " + entity(brush()))
+    for secret in ("secret.txt", "secret.map"):
+        write(secret, "hunter2 " + entity(brush()))
     Path("folder.map").mkdir()
     if hasattr(os, "mkfifo"):
         os.mkfifo("pipe.map")

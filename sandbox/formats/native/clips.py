@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from sandbox.formats.json_document import JsonNode, read_json
+from sandbox.formats.json_document import JsonNode, read_json, text_in
 from sandbox.player.clips import JOINTS, NEEDS_EVENT, Clip, Clips, Event, Pose, bundled_clips
 from sandbox.records import field_values
 
@@ -11,17 +11,20 @@ _MOST_KEYS = 1000
 
 
 def load_clips(path: Path) -> Clips:
+    """Read a clips file. Raises InputError."""
     root = read_json(path)
     root.check_format()
     return read_clips(root.fields(("format", "clips"), ("clips",))["clips"])
 
 
 def read_clips(node: JsonNode) -> Clips:
+    """Read an object of clips by name. Each is laid over the bundled clip of that name."""
     bundled = bundled_clips()
-    return {name: _read_clip(each, bundled[name]) for name, each in node.fields(bundled).items()}
+    return {name: _read_clip(clip, bundled[name]) for name, clip in node.fields(bundled).items()}
 
 
 def _read_clip(node: JsonNode, base: Clip) -> Clip:
+    """Read a clip. What it leaves out comes from `base`, whose events are stretched to the new length."""
     fields = node.fields(("length", "loop", "events", "keys"))
     length = fields["length"].number(0.001, 600) if "length" in fields else base.length
     events = [Event(event.time / base.length * length, event.name) for event in base.events]
@@ -38,16 +41,19 @@ def _read_clip(node: JsonNode, base: Clip) -> Clip:
 
 def _read_event(node: JsonNode, length: float) -> Event:
     fields = node.fields(("time", "name"), ("time",))
-    return Event(fields["time"].number(0, length), fields["name"].text() if "name" in fields else "")
+    return Event(fields["time"].number(0, length), text_in(fields, "name"))
 
 
 def _read_key(node: JsonNode) -> tuple[float, Pose]:
     fields = node.fields(("phase", "pose"), ("phase", "pose"))
     joints = fields["pose"].fields(JOINTS)
-    return fields["phase"].number(0, 1), tuple(joints[j].number(-360, 360) if j in joints else 0.0 for j in JOINTS)
+    phase = fields["phase"].number(0, 1)
+    pose = tuple(joints[joint].number(-360, 360) if joint in joints else 0.0 for joint in JOINTS)
+    return phase, pose
 
 
 def write_clips(clips: Clips) -> dict[str, Any]:
+    """Return clips as JSON values. Their poses are left out where they are the bundled ones."""
     written = {}
     for name, clip in clips.items():
         entry: dict[str, Any] = {"length": clip.length, "loop": clip.loop}

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from glob import escape
 from pathlib import Path
@@ -15,7 +15,16 @@ from sandbox.errors import did_you_mean, excerpt
 from sandbox.formats import limits
 from sandbox.formats.files import read_text, write_file
 from sandbox.formats.home import cache_folder
-from sandbox.formats.json_document import FORMAT, JsonNode, dumps, keep_remarks, parse_json, read_json
+from sandbox.formats.json_document import (
+    FORMAT,
+    Fields,
+    JsonNode,
+    dumps,
+    flag_in,
+    keep_remarks,
+    parse_json,
+    read_json,
+)
 from sandbox.formats.json_rewriting import rewritten
 from sandbox.formats.native.behaviours import (
     CONDITION_KEYS,
@@ -33,8 +42,18 @@ from sandbox.physics.effects import VOLUME_KINDS, VOLUME_ROLES
 
 GAME_FILE = "ledgelab.game.json"
 _LOGIC_KEYS = (*SIGNAL_KEYS, *CONDITION_KEYS, "crumble", "after", "finish")
+_RULE_KEYS = ("scene", *PATTERNS, "keys", "role", "size", "velocity", "to", *MOTION_KEYS, *_LOGIC_KEYS)
+_ROLES_BY_KEY: dict[str, tuple[str, ...]] = {  # the keys of a rule that only some roles may have
+    "velocity": ("launch",),
+    "to": ("teleport",),
+    "after": ("marker",),
+    "finish": ("marker",),
+    "crumble": ("solid", "mover"),
+    **dict.fromkeys(MOTION_KEYS, ("mover",)),
+    "sets": ("marker", *VOLUME_ROLES),
+}
 _SPREAD = ("godot", "learned", "scenes")  # objects that are written with a line for each member
-_FIRST_VALUES: dict[str, dict[str, object]] = {
+_FIRST_VALUES: dict[str, dict[str, object]] = {  # what a new rule needs besides its role
     "launch": {"velocity": VOLUME_KINDS["launch"].example},
     "switch": {"sets": "{name}"},
     "mover": {"path": [[0, 2, 0]], "speed": 2},
@@ -42,13 +61,14 @@ _FIRST_VALUES: dict[str, dict[str, object]] = {
 
 
 def game_candidates(level: Path) -> list[Path]:
-    """Where a game file is looked for, from the level's own folder up to the first that has one."""
-    found = []
+    """Return the places where a game file is looked for, from the level's folder up to the first that has one."""
+    candidates = []
     for folder in Path(os.path.abspath(level)).parents:
-        found.append(folder / GAME_FILE)
-        if os.path.isfile(found[-1]):
+        candidate = folder / GAME_FILE
+        candidates.append(candidate)
+        if os.path.isfile(candidate):
             break
-    return found
+    return candidates
 
 
 def scene_name(level: Path | None) -> str:
@@ -88,9 +108,7 @@ def game_fields(root: JsonNode) -> dict[str, JsonNode]:
     return fields
 
 
-def _rules_for(
-    scene: str, rules: tuple[RoleRule, ...], fields: Mapping[str, JsonNode], record: Record
-) -> tuple[RoleRule, ...]:
+def _rules_for(scene: str, rules: tuple[RoleRule, ...], fields: Fields, record: Record) -> tuple[RoleRule, ...]:
     """Leave out the rules that are for other scenes, and mark those that only other scenes taught."""
     if not rules:
         return ()
@@ -117,13 +135,14 @@ def _fields_for(scene: str, fields: dict[str, JsonNode], record: Record) -> dict
 
 
 def read_rules(node: JsonNode | None, in_sidecar: bool = False) -> tuple[RoleRule, ...]:
-    return tuple(_read_rule(each, in_sidecar) for each in node.items(MOST_RULES)) if node else ()
+    """Read the `roles` list of a game file or a sidecar."""
+    if node is None:
+        return ()
+    return tuple(_read_rule(item, in_sidecar) for item in node.items(MOST_RULES))
 
 
 def _read_rule(node: JsonNode, in_sidecar: bool) -> RoleRule:
-    fields = node.fields(
-        ("scene", *PATTERNS, "keys", "role", "size", "velocity", "to", *MOTION_KEYS, *_LOGIC_KEYS), ("role",)
-    )
+    fields = node.fields(_RULE_KEYS, required=("role",))
     if "scene" in fields and in_sidecar:
         fields["scene"].fail("this is only for the game file, since a sidecar is for one level")
     if "scene" in fields and not fields["scene"].text().startswith("res://"):
@@ -131,54 +150,68 @@ def _read_rule(node: JsonNode, in_sidecar: bool) -> RoleRule:
     role = fields["role"].text().lower()
     if role not in ROLES:
         fields["role"].fail(f"unknown role {excerpt(role)}; {did_you_mean(role, ROLES)}")
+    _refuse_missing_keys(node, fields, role)
+    _refuse_keys_of_other_roles(fields, role)
+    key_patterns = _read_key_patterns(fields["keys"]) if "keys" in fields else {}
+    signal_fields = dict(fields)
+    if "sets" not in fields:  # The delay is then the motion's.
+        signal_fields.pop("delay", None)
+    return RoleRule(
+        place=f"{node.file}: {node.place}",
+        role=role,
+        patterns={key: fields[key].text() for key in PATTERNS if key in fields},
+        keys=key_patterns,
+        size=fields["size"].vector(limits.THINNEST) if "size" in fields else (1.0, 1.0, 1.0),
+        velocity=fields["velocity"].vector() if "velocity" in fields else None,
+        motion=motion_in(fields),
+        in_sidecar=in_sidecar,
+        sets=signal_in(signal_fields),
+        exists=condition_in(fields),
+        crumble=read_crumble(fields["crumble"]) if "crumble" in fields else None,
+        after=read_names(fields.get("after")),
+        finish=flag_in(fields, "finish"),
+        to=fields["to"].vector() if "to" in fields else None,
+    )
+
+
+def _refuse_missing_keys(node: JsonNode, fields: Fields, role: str) -> None:
     if not any(key in fields for key in (*PATTERNS, "keys")):
         node.fail("a rule needs at least one of class, name, texture and keys")
     if role == "launch" and "velocity" not in fields:
         node.fail("a launch needs a 'velocity'")
     if role == "switch" and "sets" not in fields:
         node.fail("a switch needs a flag in 'sets'")
-    if "start" in fields and fields["start"].value == "held" and not fields.keys() & {"when", "unless"}:
+    is_held = "start" in fields and fields["start"].value == "held"
+    if is_held and "when" not in fields and "unless" not in fields:
         fields["start"].fail("a held motion needs the flags that hold it, in 'when'")
-    owners: dict[str, tuple[str, ...]] = {
-        "velocity": ("launch",),
-        "to": ("teleport",),
-        "after": ("marker",),
-        "finish": ("marker",),
-        "crumble": ("solid", "mover"),
-    }
-    owners |= {key: ("mover",) for key in MOTION_KEYS if key != "delay" or "sets" not in fields}
-    for key, roles in (owners | {"sets": ("marker", *VOLUME_ROLES)}).items():
+
+
+def _refuse_keys_of_other_roles(fields: Fields, role: str) -> None:
+    for key, roles in _ROLES_BY_KEY.items():
+        if key == "delay" and "sets" in fields:  # The delay is then the signal's.
+            continue
         if key in fields and role not in roles:
             fields[key].fail(f"this is only for the role {' or '.join(map(repr, roles))}")
-    keys = fields["keys"].members() if "keys" in fields else {}
-    keys |= {
-        k: JsonNode(v, node.file)
-        for k, v in (fields["keys"].value if "keys" in fields else {}).items()
-        if k[:1] == "_"
-    }
-    return RoleRule(
-        f"{node.file}: {node.place}",
-        role,
-        {key: fields[key].text() for key in PATTERNS if key in fields},
-        {key: as_text(each.value) for key, each in keys.items()},
-        fields["size"].vector(limits.THINNEST) if "size" in fields else (1.0, 1.0, 1.0),
-        fields["velocity"].vector() if "velocity" in fields else None,
-        motion_in(fields),
-        in_sidecar,
-        signal_in({key: fields[key] for key in fields if key != "delay" or "sets" in fields}),
-        condition_in(fields),
-        read_crumble(fields["crumble"]) if "crumble" in fields else None,
-        read_names(fields.get("after")),
-        "finish" in fields and fields["finish"].flag(),
-        fields["to"].vector() if "to" in fields else None,
-    )
+
+
+def _read_key_patterns(node: JsonNode) -> dict[str, str]:
+    """Read a rule's `keys`. One that starts with an underscore is no remark here, as entities have such keys."""
+    patterns = {key: as_text(member.value) for key, member in node.members().items()}
+    for key, value in node.value.items():
+        if key.startswith("_"):
+            patterns[key] = as_text(value)
+    return patterns
 
 
 def as_text(value: object) -> str:
-    """A key's value as a pattern sees it."""
+    """Return a key's value as the text that a pattern is matched against. A list or an object gives no text."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return value if isinstance(value, str) else json.dumps(value) if isinstance(value, bool | int | float) else ""
+        return str(int(value))
+    if isinstance(value, bool | int | float):
+        return json.dumps(value)
+    return ""
 
 
 def update_file(path: Path, change: Callable[[JsonNode], dict[str, Any]]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Ledgelab's own level format."""
 
 import contextlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from sandbox.errors import InputError
 from sandbox.formats import limits
 from sandbox.formats.files import same_file
-from sandbox.formats.json_document import FORMAT, JsonNode
+from sandbox.formats.json_document import FORMAT, Fields, JsonNode, flag_in, text_in, without_empty
 from sandbox.formats.native.behaviours import (
     CONDITION_KEYS,
     SIGNAL_KEYS,
@@ -45,42 +45,32 @@ _MARKER_KEYS = (
     *SIGNAL_KEYS,
     *CONDITION_KEYS,
 )
-SETUP_KEYS = (
-    "spawn",
-    "character",
-    "player",
-    "markers",
-    "npcs",
-    "clips",
-    "dismissed",
-)  # what a sidecar can hold too
+# The keys of a level that a sidecar can hold too.
+SETUP_KEYS = ("spawn", "character", "player", "markers", "npcs", "clips", "dismissed")
+_MOST_WAYPOINTS = 10_000
 
 
 def read_level(root: JsonNode, layers: Layers | None = None, character: str | None = None) -> Level:
-    """`layers` are those under the level's own. `character` is a preset that takes the place of theirs."""
+    """Read a level. `layers` lie under its own settings, and `character` is a preset that replaces theirs."""
     root.check_format()
     if "inputs" in root.value and "bodies" not in root.value:
         root.fail("this is a script or a recording, not a level")
     fields = root.fields(("format", "name", "bodies", "volumes", "scenery", *SETUP_KEYS), ("bodies",))
     scenery = tuple(map(_read_scenery, fields["scenery"].items(limits.BODIES))) if "scenery" in fields else ()
-    name, contents = (
-        fields["name"].text() if "name" in fields else "",
-        read_bodies(fields["bodies"], fields.get("volumes")),
-    )
-    numbered = any("id" in each for key in ("bodies", "volumes") for each in root.value.get(key) or ())
+    name = text_in(fields, "name")
+    contents = read_bodies(fields["bodies"], fields.get("volumes"))
+    numbered = any("id" in body for key in ("bodies", "volumes") if key in fields for body in fields[key].value)
     stored = Stored(layers or Layers(), named=bool(name), numbered=numbered)
-    return read_setup(
-        fields, Level(name=name, scenery=scenery).with_origin(stored=stored), character
-    ).with_contents(contents)
+    level = Level(name=name, scenery=scenery).with_origin(stored=stored)
+    return read_setup(fields, level, character).with_contents(contents)
 
 
-def read_setup(fields: Mapping[str, JsonNode], level: Level, character: str | None = None) -> Level:
-    """A level with these settings, spawn and clips in place of its own, and these markers and characters added."""
-    layers = replace(
-        level.origin.stored.layers, own=read_layer(fields, level.origin.stored.layers.conventions.declared)
-    )
+def read_setup(fields: Fields, level: Level, character: str | None = None) -> Level:
+    """Return a level with these settings, spawn and clips in place of its own, and these markers and NPCs added."""
+    stored = level.origin.stored
+    layers = replace(stored.layers, own=read_layer(fields, stored.layers.conventions.declared))
     return replace(
-        level.with_origin(stored=replace(level.origin.stored, layers=layers)),
+        level.with_origin(stored=replace(stored, layers=layers)),
         spawn=read_spawn(fields["spawn"]) if "spawn" in fields else level.spawn,
         settings=layers.resolve(character),
         markers=level.markers + (read_markers(fields["markers"]) if "markers" in fields else ()),
@@ -91,22 +81,24 @@ def read_setup(fields: Mapping[str, JsonNode], level: Level, character: str | No
 
 
 def read_spawn(node: JsonNode) -> Spawn:
+    """Read an object with a position and a facing."""
     return _spawn_in(node.fields(("position", "facing"), ("position",)))
 
 
-def _spawn_in(fields: Mapping[str, JsonNode]) -> Spawn:
+def _spawn_in(fields: Fields) -> Spawn:
     return Spawn(fields["position"].vector(), fields["facing"].number() if "facing" in fields else 0.0)
 
 
 def read_markers(node: JsonNode) -> tuple[Marker, ...]:
+    """Read a `markers` list."""
     return tuple(read_marker(item, index) for index, item in enumerate(node.items(limits.BODIES)))
 
 
 def read_marker(node: JsonNode, index: int) -> Marker:
     """Read a marker. One with no name is called after its place in the list."""
     fields = node.fields(_MARKER_KEYS, ("position",))
-    name = fields["name"].text() if "name" in fields else f"marker {index + 1}"
-    marker = Marker(name, fields["position"].vector(), fields["source"].text() if "source" in fields else "")
+    name = text_in(fields, "name", f"marker {index + 1}")
+    marker = Marker(name, fields["position"].vector(), text_in(fields, "source"))
     if len(fields.keys() & {"bounds", "sphere", "hull"}) > 1:
         node.fail("a marker has one shape; give only one of 'bounds', 'sphere' and 'hull'")
     if "bounds" in fields:
@@ -121,11 +113,12 @@ def read_marker(node: JsonNode, index: int) -> Marker:
             fields["hull"].fail(str(error))
     # A marker's name may be blank, so a name in `after` may be too.
     after = tuple(dict.fromkeys(item.text() for item in name_nodes(fields.get("after"))))
-    finish = "finish" in fields and fields["finish"].flag()
+    finish = flag_in(fields, "finish")
     return marker.with_traits(sets=signal_in(fields), exists=condition_in(fields), after=after, finish=finish)
 
 
 def read_npcs(node: JsonNode) -> tuple[Npc, ...]:
+    """Read an `npcs` list."""
     return tuple(read_npc(item, index) for index, item in enumerate(node.items(limits.NPCS)))
 
 
@@ -134,12 +127,12 @@ def read_npc(node: JsonNode, index: int) -> Npc:
     fields = node.fields(("name", "position", "facing", "patrol", "wander", "run"), ("position",))
     if "patrol" in fields and "wander" in fields:
         node.fail("a character either patrols or wanders; give one of the two")
-    npc = Npc(fields["name"].text() if "name" in fields else f"npc {index + 1}", _spawn_in(fields))
+    npc = Npc(text_in(fields, "name", f"npc {index + 1}"), _spawn_in(fields))
     if "patrol" in fields:
-        npc = replace(npc, patrol=tuple(point.vector() for point in fields["patrol"].items(10_000, 1)))
+        npc = replace(npc, patrol=tuple(point.vector() for point in fields["patrol"].items(_MOST_WAYPOINTS, 1)))
     if "wander" in fields:
         npc = replace(npc, wander=fields["wander"].number(0))
-    return replace(npc, run="run" in fields and fields["run"].flag())
+    return replace(npc, run=flag_in(fields, "run"))
 
 
 def read_dismissed(node: JsonNode) -> tuple[Dismissal, ...]:
@@ -150,7 +143,7 @@ def read_dismissed(node: JsonNode) -> tuple[Dismissal, ...]:
 def read_dismissal(node: JsonNode) -> Dismissal:
     """Read one item of a `dismissed` list."""
     fields = node.fields(field_names(Dismissal), ("kind",))
-    name = fields["name"].text() if "name" in fields else ""
+    name = text_in(fields, "name")
     position = fields["position"].vector() if "position" in fields else None
     within = fields["within"].number(0, DISMISSAL_RANGE) if "within" in fields else DISMISSAL_RANGE
     return Dismissal(fields["kind"].text(), name, position, within)
@@ -177,63 +170,81 @@ def _read_scenery(node: JsonNode) -> Scenery:
 
 
 def write_markers(markers: Iterable[Marker]) -> list[dict[str, Any]]:
-    def shape(marker: Marker) -> dict[str, Any]:
-        hull = marker.traits.hull
-        return {"hull": hull.solid.vertices} if hull else {"bounds": marker.bounds, "sphere": marker.traits.sphere}
+    """Return the `markers` list of a level, a sidecar or an edit."""
+    return [_write_marker(marker) for marker in markers]
 
-    def write(marker: Marker) -> dict[str, Any]:
-        traits = marker.traits
-        written = {
-            "name": marker.name,
-            "position": marker.position,
-            "source": marker.source,
-            **shape(marker),
-            "finish": traits.finish,
-            "after": traits.after,
-        }
-        kept = {key: value for key, value in written.items() if value or key in ("name", "position")}
-        return kept | write_signal(traits.sets) | write_condition(traits.exists)
 
-    return list(map(write, markers))
+def _write_marker(marker: Marker) -> dict[str, Any]:
+    traits = marker.traits
+    optional: dict[str, Any] = {"source": marker.source}
+    if traits.hull:
+        optional["hull"] = traits.hull.solid.vertices
+    else:
+        optional["bounds"] = marker.bounds
+        optional["sphere"] = traits.sphere
+    optional["finish"] = traits.finish
+    optional["after"] = traits.after
+    return {
+        "name": marker.name,
+        "position": marker.position,
+        **without_empty(optional),
+        **write_signal(traits.sets),
+        **write_condition(traits.exists),
+    }
 
 
 def write_npcs(npcs: Iterable[Npc]) -> list[dict[str, Any]]:
-    return [
-        {
-            "name": npc.name,
-            **field_values(npc.spawn),
-            **({"patrol": npc.patrol} if npc.patrol else {"wander": npc.wander}),
-            **({"run": True} if npc.run else {}),
-        }
-        for npc in npcs
-    ]
+    """Return the `npcs` list of a level, a sidecar or an edit."""
+    return [_write_npc(npc) for npc in npcs]
+
+
+def _write_npc(npc: Npc) -> dict[str, Any]:
+    written = {"name": npc.name, **field_values(npc.spawn)}
+    if npc.patrol:
+        written["patrol"] = npc.patrol
+    else:
+        written["wander"] = npc.wander
+    if npc.run:
+        written["run"] = True
+    return written
 
 
 def write_setup(level: Level, layers: Layers | None) -> dict[str, Any]:
-    """Its settings are written as the top one of these layers or, with none, so that they stand alone."""
+    """Return the members of a level that a sidecar can hold too.
+
+    The settings are written as the top one of these layers or, with no layers, so that they stand alone.
+    """
+    settings = write_layer(layers.own_for(level.settings)) if layers else write_settings(level.settings)
     written = {
-        "spawn": level.spawn and field_values(level.spawn),
-        **(write_layer(layers.own_for(level.settings)) if layers else write_settings(level.settings)),
+        "spawn": field_values(level.spawn) if level.spawn else None,
+        **settings,
         "markers": write_markers(level.markers),
         "npcs": write_npcs(level.npcs),
         "clips": write_clips(level.clips),
         "dismissed": write_dismissed(level.dismissed),
     }
-    return {key: value for key, value in written.items() if value}
+    return without_empty(written)
 
 
 def write_level(level: Level, layers: Layers | None = None) -> dict[str, Any]:
-    """Without the `layers` of a place to keep it, it is exact to the bit and stands alone, as a recording needs."""
+    """Return a level as JSON values.
+
+    Without the `layers` of a place to keep it, it is exact to the bit and stands alone, as a recording needs.
+    """
 
     def write(body: Body) -> dict[str, Any]:
-        return ({"id": body.id} if level.origin.stored.numbered else {}) | write_body(body, exact=layers is None)
+        members = write_body(body, exact=layers is None)
+        return {"id": body.id, **members} if level.origin.stored.numbered else members
 
-    written = {"format": FORMAT, **({"name": level.name} if level.name else {}), **write_setup(level, layers)}
-    written["bodies"] = list(map(write, level.bodies))
+    written: dict[str, Any] = {"format": FORMAT}
+    if level.name:
+        written["name"] = level.name
+    written.update(write_setup(level, layers))
+    written["bodies"] = [write(body) for body in level.bodies]
     if level.volumes:
-        written["volumes"] = list(map(write, level.volumes))
+        written["volumes"] = [write(volume) for volume in level.volumes]
     if level.scenery:
-        written["scenery"] = [field_values(each) for each in level.scenery]
+        written["scenery"] = [field_values(scenery) for scenery in level.scenery]
     return written
 
 
@@ -243,23 +254,26 @@ def save_level(level: Level, path: str | Path) -> None:
     It opens with the same settings. Those that the game file of its folder gives are left to that file.
     Raises InputError, and writes nothing, if the level holds anything that could not be read again.
     """
-    path, stored = Path(path), level.origin.stored
+    path = Path(path)
+    stored = level.origin.stored
     if path.suffix.lower() != ".json":
         raise InputError(f"{path}: levels are saved as .json")
     in_place = bool(level.path and same_file(level.path, path))
     game = stored.layers.game if in_place else _game_layer_at(path, level)
-    named = replace(level, name="") if in_place and not stored.named and level.name == path.stem else level
-    document = write_level(named, Layers(Settings(), game, stored.layers.own))
+    if in_place and not stored.named and level.name == path.stem:
+        level = replace(level, name="")  # The name came from the file's own, and should go on following it.
+    document = write_level(level, Layers(Settings(), game, stored.layers.own))
     below = Layers(Settings(declared=level.settings.declared), game)
     write_readable(path, document, lambda root: read_level(root, below))
 
 
 def _game_layer_at(path: Path, level: Level) -> Layer:
+    """Return the settings that a level saved at this path would get from the game file there."""
     place = game_candidates(path)[-1]
     if level.origin.game.path and same_file(level.origin.game.path, place):
         return level.origin.stored.layers.game
     with contextlib.suppress(InputError):  # A game file that is missing or broken must not stop a save.
         layer = read_layer(read_game(place).fields, level.settings.declared) if place.is_file() else Layer()
-        Layers(game=layer).preset(level.settings.character)
+        Layers(game=layer).preset(level.settings.character)  # This raises if the layer's values are not valid.
         return layer
     return Layer()
