@@ -10,12 +10,14 @@ from sandbox.formats.quake.keys import (
     direction_of,
     has_flag,
     is_item,
-    is_world,
+    name_in,
     number_of,
     origin_of,
     yaw_of,
 )
 from sandbox.formats.quake.movers import Movers
+from sandbox.formats.quake.presence import Presence
+from sandbox.formats.quake.spawn_flags import Explosive, Item, Rotating, Trigger, Wall, Water
 from sandbox.formats.quake.syntax import Entity
 from sandbox.formats.quake.wiring import MOST_REPEATS, PULSE, TRIGGERS, EntityWiring
 from sandbox.geometry.vec import ZERO, Bounds, Vec, add, centre_of, clamp, grown, norm, scale, sub, vec
@@ -23,15 +25,14 @@ from sandbox.physics.effects import Effect
 from sandbox.physics.logic import Condition, Signal
 from sandbox.physics.motion import Motion
 
-ITEM_DROP = {1: 256.0, 2: 8192.0, 3: 4096.0}  # how far an item may fall, by game
 GRAVITY = 800.0
 _FOOT = 24.0  # how far below a player's origin its feet are
 _TOP_SPEED = 2000.0
-_NOT_ON_NORMAL = 512  # the spawn flag that leaves a thing out of a new game, which is at normal skill
-_NOT_IN_DEATHMATCH = 2048
 _STEP = 18.0
 _BUTTON_WAITS = {1: 1.0, 2: 3.0, 3: 1.0}
 _TRIGGER_WAITS = {1: 0.2, 2: 0.2, 3: 0.5}
+_TELEPORT_LIFTS = {1: 27.0, 2: 10.0, 3: 1.0}  # how far above its destination a player arrives
+_TELEPORT_SPEEDS = {1: 300.0, 2: 0.0, 3: 400.0}
 _TOUCH = 2.0  # within which a button or a locked door is touched
 _BOXED_ITEMS = ("item_health", "item_shells", "item_spikes", "item_rockets", "item_cells", "item_weapon")
 _SOLID = (
@@ -59,6 +60,8 @@ _NOT_MODELLED = {
 
 @dataclass(frozen=True, slots=True)
 class EntityRole:
+    """What an entity becomes in the level, and the reason that is shown for it."""
+
     role: str
     why: str
     motion: Motion | None = None
@@ -87,6 +90,8 @@ def _shot_away(trigger: Entity) -> str:
 
 
 class Entities:
+    """Says what each of one map's entities is and does, by the conventions of its game."""
+
     def __init__(
         self,
         entities: Sequence[Entity],
@@ -95,93 +100,69 @@ class Entities:
         game: int,
         to_world: Callable[[Vec], Vec],
     ) -> None:
-        """`boxes` are round the entities' brushes, by their ids. `world_boxes` are round the world's."""
-        self._game, self.to_world = game, to_world
-        present = {class_of(each) for each in entities if not has_flag(each, _NOT_ON_NORMAL)}
-        exits = {class_of(e) for e in entities if e.properties.get("map", "dm").lower().find("dm") < 0} & present
-        adventure = exits or any(each.startswith("monster_") for each in present)
-        self.deathmatch = "info_player_deathmatch" in present and not (adventure and "info_player_start" in present)
-        self._all = [each for each in entities if not self._is_absent(each)]
-        self._named = {self._text(each, "targetname"): each for each in reversed(self._all)}
-        self.gravity = max(number_of(entities[0], "gravity", GRAVITY), 1.0) if entities and game > 1 else GRAVITY
-        self.wiring = wiring = EntityWiring(self._all, boxes, game)
-        self._movers = Movers(wiring, game, self.to_world, self._target_of, self.deathmatch, world_boxes)
-        for entity in (each for each in self._all if id(each) in boxes and wiring.name_of(each)):
-            if class_of(entity) == "trigger_teleport" and game == 1 and not wiring.is_for_monsters(entity):
-                wiring.returns_after(entity, PULSE)
-            elif class_of(entity) in ("func_door", "func_door_secret"):
-                motion = self._movers.opening(entity, boxes[id(entity)]).motion
-                if motion and motion.wait < LONGEST_WAIT:
-                    wiring.returns_after(entity, motion.legs[0] + motion.wait)
-        wiring.add_relays()
+        """Take the boxes round the entities' brushes by their ids, and those round the world's brushes."""
+        self._game = game
+        self._to_world = to_world
+        self._presence = Presence(entities, game)
+        self._all = [entity for entity in entities if not self._presence.is_absent(entity)]
+        self._named = {name_in(entity, "targetname", game): entity for entity in reversed(self._all)}
+        self.gravity = GRAVITY
+        if entities and game > 1:
+            self.gravity = max(number_of(entities[0], "gravity", GRAVITY), 1.0)
+        self.wiring = EntityWiring(self._all, boxes, game)
+        self._movers = Movers(
+            self.wiring, game, to_world, self._target_of, self._presence.is_deathmatch, world_boxes
+        )
+        for entity in self._all:
+            if id(entity) in boxes and self.wiring.name_of(entity):
+                self._note_return(entity, boxes[id(entity)])
+        self.wiring.add_relays()
 
-    def _text(self, entity: Entity, key: str) -> str:
-        value = entity.properties.get(key, "")
-        return value.lower() if self._game > 1 else value
+    def _note_return(self, entity: Entity, box: Bounds) -> None:
+        """Tell the wiring how soon a teleporter or a door is back as it was after it has been fired."""
+        kind = class_of(entity)
+        if kind == "trigger_teleport" and self._game == 1 and not self.wiring.is_for_monsters(entity):
+            self.wiring.returns_after(entity, PULSE)
+        elif kind in ("func_door", "func_door_secret"):
+            motion = self._movers.opening(entity, box).motion
+            if motion and motion.wait < LONGEST_WAIT:
+                self.wiring.returns_after(entity, motion.legs[0] + motion.wait)
 
     def _target_of(self, entity: Entity) -> Entity | None:
-        return self._named.get(name) if (name := self._text(entity, "target")) else None
-
-    def _is_absent(self, entity: Entity) -> bool:
-        kind = class_of(entity)
-        if is_world(entity):
-            return False
-        if kind == "func_episodegate" or (self._game == 3 and self._is_for_other_modes(entity)):
-            return True
-        if self.deathmatch:
-            return self._is_removed_in_deathmatch(entity)
-        if kind in ("info_player_deathmatch", "info_player_coop", "info_player_start2"):
-            return True
-        return self._game < 3 and has_flag(entity, _NOT_ON_NORMAL)
-
-    def _is_for_other_modes(self, entity: Entity) -> bool:
-        """Tell whether Quake 3 leaves an entity out of a free-for-all, or out of a single-player game."""
-        mode = "ffa" if self.deathmatch else "single"
-        if mode not in entity.properties.get("gametype", mode):
-            return True
-        if not self.deathmatch and number_of(entity, "notsingle"):
-            return True
-        return bool(number_of(entity, "notfree") or number_of(entity, "notq3a"))
-
-    def _is_removed_in_deathmatch(self, entity: Entity) -> bool:
-        kind = class_of(entity)
-        if self._game == 3:
-            return False
-        if self._game == 2 and kind in ("func_explosive", "misc_explobox"):
-            return True
-        return has_flag(entity, _NOT_IN_DEATHMATCH) or kind.startswith("monster_")
+        name = name_in(entity, "target", self._game)
+        return self._named.get(name) if name else None
 
     def entity_role(self, entity: Entity, box: Bounds | None) -> EntityRole | None:
-        """`box` is round its brushes. None is for brushes of a class that is not known."""
-        if self._is_absent(entity):
-            mode = "deathmatch" if self.deathmatch else "a new single-player game"
+        """Return what an entity is, or None for brushes of an unknown class. `box` is round its brushes."""
+        if self._presence.is_absent(entity):
+            mode = "deathmatch" if self._presence.is_deathmatch else "a new single-player game"
             return EntityRole("ignore", f"it is absent from {mode}", absent=True)
         if entity.properties.get("_omitbrushes", "0") not in ("0", ""):
             return EntityRole("ignore", "it has _omitbrushes", absent=True)
+        role: EntityRole | None
         if class_of(entity) in ("trigger_teleport", "misc_teleporter"):
-            found: EntityRole | None = self._teleporter(entity)
+            role = self._teleporter(entity)
+        elif box:
+            role = self._brushes(entity, box)
         else:
-            found = self._brushes(entity, box) if box else self._point(entity)
-        return found and replace(
-            found, exists=self.wiring.survives(entity, found.exists) if found.role != "switch" else found.exists
-        )
+            role = self._point(entity)
+        if role is None or role.role == "switch":  # A switch's condition already allows for its removal.
+            return role
+        return replace(role, exists=self.wiring.survives(entity, role.exists))
 
     def _brushes(self, entity: Entity, box: Bounds) -> EntityRole | None:
         kind = class_of(entity)
-        if kind.startswith("trigger_") and (found := self._trigger(entity, box)):
-            return found
+        if kind.startswith("trigger_") and (trigger := self._trigger(entity, box)):
+            return trigger
         if kind == "func_door_rotating":
             return EntityRole("ignore", "a hinged door is taken as open", assumed="it turns on a hinge")
         if kind in self._movers.kinds:
             moving = self._movers.kinds[kind](entity, box)
-            why = moving.why
-            motion = moving.motion
-            shift = moving.shift
-            return EntityRole("mover" if motion else "solid", why, motion, shift=shift)
+            return EntityRole("mover" if moving.motion else "solid", moving.why, moving.motion, shift=moving.shift)
         if self._game == 2 and kind in ("func_wall", "func_explosive", "func_object"):
-            return self._fleeting_wall(entity)
+            return self._switched_wall(entity)
         if kind == "func_water":
-            shift = self._movers.travel(entity, box, 0.0) if has_flag(entity, 1) else ZERO
+            shift = self._movers.travel(entity, box, 0.0) if has_flag(entity, Water.START_OPEN) else ZERO
             return EntityRole("water", "a liquid", effect=Effect(water=True), shift=shift)
         if "illusionary" in kind:
             return EntityRole("scenery", "it is drawn, but is not solid")
@@ -189,33 +170,40 @@ class Entities:
             return EntityRole("ignore", "it is not solid")
         return EntityRole("solid", "its brushes are solid") if kind.startswith(_SOLID) else None
 
-    def _fleeting_wall(self, entity: Entity) -> EntityRole:
-        kind, wiring, flag = class_of(entity), self.wiring, self.wiring.fired(entity)
-        hidden = has_flag(entity, 1 | 2) and not has_flag(entity, 4) if kind == "func_wall" else has_flag(entity, 1)
-        if hidden and not flag:
+    def _switched_wall(self, entity: Entity) -> EntityRole:
+        """Read one of Quake 2's walls that can appear or go."""
+        wiring = self.wiring
+        kind = class_of(entity)
+        flag = wiring.fired(entity)
+        is_wall = kind == "func_wall"
+        starts_on = is_wall and has_flag(entity, Wall.START_ON)
+        if is_wall:
+            is_hidden = has_flag(entity, Wall.TRIGGER_SPAWN | Wall.TOGGLE) and not starts_on
+        else:
+            is_hidden = has_flag(entity, Explosive.TRIGGER_SPAWN)
+        if is_hidden and not flag:
             return EntityRole("ignore", "it appears only when it is triggered, and has no name")
-        if hidden:
-            exists = wiring.toggled(entity) if kind == "func_wall" and has_flag(entity, 2) else Condition((flag,))
+        if is_hidden:
+            exists = wiring.toggled(entity) if is_wall and has_flag(entity, Wall.TOGGLE) else Condition((flag,))
             return EntityRole("solid", "it appears when it is triggered", exists=exists)
-        if kind == "func_explosive" or (kind == "func_wall" and has_flag(entity, 4) and flag):
+        if kind == "func_explosive" or (starts_on and flag):
             exists = Condition(unless=(flag or wiring.shot(entity),))
             return EntityRole("solid", "it stands until it is triggered or shot", exists=exists)
         return EntityRole("solid", "its brushes are solid")
 
     def _trigger(self, entity: Entity, box: Bounds) -> EntityRole | None:
-        kind, wiring, name = class_of(entity), self.wiring, self._text(entity, "target")
-        fired = {class_of(each): each for each in self._all if name and self._text(each, "targetname") == name}
+        """Return what a trigger does, by its own class or that of what it fires, or None if it does nothing."""
+        kind = class_of(entity)
+        name = name_in(entity, "target", self._game)
+        fired = {
+            class_of(other): other
+            for other in self._all
+            if name and name_in(other, "targetname", self._game) == name
+        }
         if kind == "trigger_changelevel" or "target_changelevel" in fired:
             return EntityRole("marker", "a level's exit")
         if kind == "trigger_hurt":
-            off, flag = self._game > 1 and has_flag(entity, 1), wiring.fired(entity) if self._game > 1 else ""
-            toggles = bool(flag) and (self._game == 3 or has_flag(entity, 2))
-            exists = None if not toggles else Condition((flag,)) if off else Condition(unless=(flag,))
-            return (
-                None
-                if off and not toggles
-                else EntityRole("kill", "a hurt trigger", effect=Effect(kill=True), exists=exists)
-            )
+            return self._hurt_trigger(entity)
         if kind == "trigger_push":
             return self._push(entity, centre_of(box), 10.0)
         if "target_kill" in fired:
@@ -224,18 +212,35 @@ class Entities:
             return self._teleporter(fired["target_teleporter"])
         if push := fired.get("target_push"):
             return self._push(push, origin_of(push) or ZERO, 1.0)
-        if kind.startswith(TRIGGERS) and wiring.is_shootable(entity):
-            return self._shootable_trigger(entity)
-        if not kind.startswith(TRIGGERS) or not (sets := wiring.signal(entity)):
+        if not kind.startswith(TRIGGERS):
             return None
-        if self._game < 3 and has_flag(entity, 1 if self._game == 1 else 2):
+        if self.wiring.is_shootable(entity):
+            return self._shootable_trigger(entity)
+        return self._touch_trigger(entity)
+
+    def _hurt_trigger(self, entity: Entity) -> EntityRole | None:
+        """Read a hurt trigger. After Quake, one may start off, and be switched by its name."""
+        role = EntityRole("kill", "a hurt trigger", effect=Effect(kill=True))
+        if self._game == 1:
+            return role
+        starts_off = has_flag(entity, Trigger.HURT_START_OFF)
+        flag = self.wiring.fired(entity)
+        if flag and (self._game == 3 or has_flag(entity, Trigger.HURT_TOGGLE)):
+            return replace(role, exists=Condition((flag,)) if starts_off else Condition(unless=(flag,)))
+        return None if starts_off else role
+
+    def _touch_trigger(self, entity: Entity) -> EntityRole | None:
+        wiring = self.wiring
+        sets = wiring.signal(entity)
+        if not sets:
+            return None
+        untouchable = Trigger.NO_TOUCH if self._game == 1 else Trigger.NOT_PLAYER
+        if self._game < 3 and has_flag(entity, untouchable):
             return EntityRole("ignore", "a trigger that the player cannot touch")
-        waits = (
-            Condition((wiring.fired(entity),))
-            if self._game == 2 and has_flag(entity, 4) and wiring.name_of(entity)
-            else None
-        )
-        return EntityRole("switch", "a trigger", effect=Effect(sets=sets), exists=wiring.armed(entity, waits))
+        enabled = None
+        if self._game == 2 and has_flag(entity, Trigger.TRIGGERED) and wiring.name_of(entity):
+            enabled = Condition((wiring.fired(entity),))
+        return EntityRole("switch", "a trigger", effect=Effect(sets=sets), exists=wiring.armed(entity, enabled))
 
     def _shootable_trigger(self, entity: Entity) -> EntityRole:
         """Read a trigger with health, which is a solid box. One that fires only once goes when it is shot."""
@@ -248,7 +253,10 @@ class Entities:
         return replace(solid, exists=exists, assumed="it must be shot if it is in the way")
 
     def parts(self, entity: Entity, box: Bounds | None) -> Iterator[Part]:
-        kind, wiring, origin = class_of(entity), self.wiring, origin_of(entity)
+        """Yield the boxes that an entity brings beside its brushes, which `box` is round."""
+        wiring = self.wiring
+        kind = class_of(entity)
+        origin = origin_of(entity)
         if origin and (solid := _SOLID_POINTS.get((self._game, kind))):
             yield Part((*add(origin, solid[:3]), *add(origin, solid[3:])), exists=wiring.survives(entity))
         if not box:
@@ -296,31 +304,36 @@ class Entities:
                 yield from self._repeats(door, field, motion.legs[0] + motion.wait, sets)
 
     def _repeats(self, entity: Entity, touched: Bounds, rest: float, first: Signal) -> Iterator[Part]:
+        """Yield a switch for each further touch that a counter counts, with `rest` seconds between them."""
         for repeat in self.wiring.repeats(entity, rest, first.delay):
             yield Part(touched, Effect(sets=repeat.sets), repeat.exists)
 
     def not_modelled(self, entity: Entity) -> str:
-        """How it differs from the game, if that could change where the player can get."""
-        kind, name = class_of(entity), self.wiring.name_of(entity)
-        if kind == "func_water" and name:
+        """Return how an entity differs from the game, if that could change where the player can get."""
+        kind = class_of(entity)
+        if kind == "func_water" and self.wiring.name_of(entity):
             return "it moves in the game when it is triggered, and stays here"
         if kind == "trigger_counter" and number_of(entity, "count") > MOST_REPEATS:
             return f"it counts at most {MOST_REPEATS} firings of one entity here"
-        if kind == "func_rotating" and has_flag(entity, 4 | 8):
+        if kind == "func_rotating" and has_flag(entity, Rotating.X_AXIS | Rotating.Y_AXIS):
             return "it turns about a horizontal axis in the game, and stands still here"
-        if kind == "trigger_push" and self._game < 3 and has_flag(entity, 1):
+        if kind == "trigger_push" and self._game < 3 and has_flag(entity, Trigger.PUSH_ONCE):
             return "it pushes once in the game, and every time here"
-        if key := self.wiring.key_of(entity):
-            doors = {id(self.wiring.linked(each)[0]) for each in self._all if self.wiring.key_of(each) == key}
-            keys = sum(
-                key in (sets.flags if is_item(each) and (sets := self.wiring.signal(each)) else ())
-                for each in self._all
-            )
-            if len(doors) > keys > 0:
-                return f"a door uses up the {key} in the game, and here it opens them all"
+        key = self.wiring.key_of(entity)
+        if key and self._is_scarce(key):
+            return f"a door uses up the {key} in the game, and here it opens them all"
         return _NOT_MODELLED.get(kind, "")
 
+    def _is_scarce(self, key: str) -> bool:
+        """Tell whether the map has some keys of this kind, but fewer than it has doors that need one."""
+        wiring = self.wiring
+        doors = {id(wiring.linked(entity)[0]) for entity in self._all if wiring.key_of(entity) == key}
+        pickups = [wiring.signal(entity) for entity in self._all if is_item(entity)]
+        keys = [pickup for pickup in pickups if pickup and key in pickup.flags]
+        return 0 < len(keys) < len(doors)
+
     def _point(self, entity: Entity) -> EntityRole:
+        """Read an entity that has no brushes."""
         kind = class_of(entity)
         if kind.startswith("info_player_") and "intermission" not in kind:
             return EntityRole("spawn", "a player start", box=(-16.0, -16.0, -_FOOT, 16.0, 16.0, 32.0))
@@ -328,27 +341,35 @@ class Entities:
             return EntityRole("ignore", "a point that does not bear on movement")
         sets = self.wiring.signal(entity)
         if self._game > 1:
-            flag = self.wiring.fired(entity) if self._game == 3 or has_flag(entity, 1) else ""
-            box, exists = (-15.0, -15.0, -15.0, 15.0, 15.0, 15.0), Condition((flag,)) if flag else None
+            appears_when_fired = self._game == 3 or has_flag(entity, Item.TRIGGER_SPAWN)
+            flag = self.wiring.fired(entity) if appears_when_fired else ""
+            exists = Condition((flag,)) if flag else None
+            box = (-15.0, -15.0, -15.0, 15.0, 15.0, 15.0)
             return EntityRole("marker", "an item", box=box, exists=exists, sets=sets)
         low = -_FOOT if kind.startswith(("item_key", "item_artifact", "item_sigil")) else 0.0
         side = 0.0 if kind.startswith(_BOXED_ITEMS) else -16.0
         return EntityRole("marker", "an item", box=(side, side, low, side + 32, side + 32, low + 56), sets=sets)
 
     def floats(self, item: Entity) -> bool:
-        return self._game == 3 and has_flag(item, 1)
+        """Tell whether an item stays in the air, and does not fall to the floor."""
+        return self._game == 3 and has_flag(item, Item.SUSPENDED)
 
     def _velocity(self, velocity: Vec) -> Vec:
-        limited = self.to_world(vec(clamp(each, -_TOP_SPEED, _TOP_SPEED) for each in velocity))
-        return vec(clamp(each, -FASTEST, FASTEST) for each in limited)
+        """Return a velocity in metres and Ledgelab's axes, within the game's limit and Ledgelab's."""
+        limited = self._to_world(vec(clamp(speed, -_TOP_SPEED, _TOP_SPEED) for speed in velocity))
+        return vec(clamp(speed, -FASTEST, FASTEST) for speed in limited)
 
     def _push(self, entity: Entity, start: Vec, factor: float) -> EntityRole:
-        """Only Quake 3 aims a push at a target, and its push triggers do nothing without one above them."""
+        """Read a push from `start`, whose `speed` is multiplied by `factor`.
+
+        Only Quake 3 aims a push at a target, and its push triggers do nothing without one above them.
+        """
         target = self._target_of(entity) if self._game == 3 else None
-        apex = target and origin_of(target)
-        if apex and (way := sub(apex, start))[2] > 0:
-            time = math.sqrt(2 * way[2] / self.gravity)
-            velocity = (way[0] / time, way[1] / time, self.gravity * time)
+        apex = origin_of(target) if target else None
+        if apex and apex[2] > start[2]:
+            x, y, rise = sub(apex, start)
+            time = math.sqrt(2 * rise / self.gravity)
+            velocity = (x / time, y / time, self.gravity * time)
         elif self._game == 3 and class_of(entity) == "trigger_push":
             return EntityRole("ignore", "a push trigger with no target above it pushes no way")
         elif self._game < 3 and not yaw_of(entity) and direction_of(entity) == (1.0, 0.0, 0.0):
@@ -359,15 +380,17 @@ class Entities:
 
     def _teleporter(self, entity: Entity) -> EntityRole:
         target = self._target_of(entity)
-        origin = target and origin_of(target)
+        origin = origin_of(target) if target else None
         if not target or not origin:
             return EntityRole("ignore", "a teleporter whose target names nothing")
-        if self._game == 3 and class_of(entity) == "trigger_teleport" and has_flag(entity, 1):
+        if self._game == 3 and class_of(entity) == "trigger_teleport" and has_flag(entity, Trigger.SPECTATOR):
             return EntityRole("ignore", "a teleporter for spectators")
-        lift = {1: 27.0 * (class_of(target) == "info_teleport_destination"), 2: 10.0, 3: 1.0}[self._game]
-        speed = {1: 300.0, 2: 0.0, 3: 400.0}[self._game]
+        lift = _TELEPORT_LIFTS[self._game]
+        if self._game == 1 and class_of(target) != "info_teleport_destination":
+            lift = 0.0
+        speed = _TELEPORT_SPEEDS[self._game]
         effect = Effect(
-            teleport=self.to_world(add(origin, (0.0, 0.0, lift - _FOOT))),
+            teleport=self._to_world(add(origin, (0.0, 0.0, lift - _FOOT))),
             facing=(90 + yaw_of(target)) % 360,
             launch=self._velocity(scale(direction_of(target), speed)) if speed else None,
             sets=self.wiring.signal(entity),

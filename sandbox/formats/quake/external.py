@@ -8,19 +8,22 @@ from pathlib import Path
 from sandbox.errors import InputError
 from sandbox.formats.files import read_text
 from sandbox.formats.imported import ImportedScene
-from sandbox.formats.quake.keys import class_of, is_world, numbers, origin_of
+from sandbox.formats.quake.keys import class_of, is_world, number_of, numbers, origin_of
 from sandbox.formats.quake.syntax import Brush, Entity, MapFace, Patch, parse_map
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import ZERO, Vec, add, vec
 
 
 class ExternalMaps:
-    def __init__(self, path: Path, found: ImportedScene) -> None:
-        self._path, self._found = path, found
+    """The maps that one map includes, each read once. Their paths and warnings are added to the scene."""
+
+    def __init__(self, path: Path, scene: ImportedScene) -> None:
+        self._path = path
+        self._scene = scene
         self._known: dict[Path, list[Entity]] = {}
 
     def included(self, entity: Entity) -> Entity:
-        """A misc_external_map becomes an entity with the world brushes and patches of the map that it names."""
+        """Return a misc_external_map with the brushes and patches of its world, or any other entity as it is."""
         if class_of(entity) != "misc_external_map":
             return entity
         placement = _Placement(entity)
@@ -41,16 +44,16 @@ class ExternalMaps:
         return self._known[path]
 
     def _read(self, path: Path, entity: Entity) -> list[Entity]:
-        """A map may name any file on the machine, so no warning quotes what that holds."""
+        """Return a map's entities, or warn. A map may name any file on the machine, so no warning quotes one."""
         cause = "is not named .map"
         if path.suffix.lower() == ".map":
-            self._found.sources.append(path)
+            self._scene.sources.append(path)
             cause = "is not an ordinary file" if os.path.exists(path) else "is missing"
             if os.path.isfile(path):
                 with contextlib.suppress(InputError):
                     return parse_map(read_text(path), str(path))
                 cause = "cannot be read as a map; open it by itself to see why"
-        self._found.warnings.append(f"{self._path}: line {entity.line}: skipped misc_external_map: {path} {cause}")
+        self._scene.warnings.append(f"{self._path}: line {entity.line}: skipped misc_external_map: {path} {cause}")
         return []
 
 
@@ -61,18 +64,19 @@ class _Placement:
         keys = entity.properties
         angles = numbers(keys.get("_external_map_angles", ""))
         if len(angles) != 3:
-            angles = [0.0, [*numbers(keys.get("_external_map_angle", "")), 0.0][0], 0.0]
+            angles = [0.0, number_of(entity, "_external_map_angle"), 0.0]
         pitch, yaw, roll = angles
         size = numbers(keys.get("_external_map_scale", ""))
         if len(size) != 3:
-            size = [*size, 1.0][:1] * 3
+            factor = size[0] if size else 1.0
+            size = [factor, factor, factor]
         self._size = size
         self._is_mirrored = size[0] * size[1] * size[2] < 0
         self._origin = origin_of(entity) or ZERO
         self._turns = [Transform(ZERO, turn) for turn in ((roll, 0.0, 0.0), (0.0, pitch, 0.0), (0.0, 0.0, yaw))]
 
     def face(self, face: MapFace) -> MapFace:
-        corners = self._points([vec(face.points[at : at + 3]) for at in (0, 3, 6)])
+        corners = self._points([vec(face.points[start : start + 3]) for start in (0, 3, 6)])
         return replace(face, points=tuple(value for corner in corners for value in corner))
 
     def rows(self, rows: list[list[Vec]]) -> list[list[Vec]]:

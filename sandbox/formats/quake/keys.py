@@ -9,26 +9,37 @@ _ITEMS = ("item_", "weapon_", "ammo_", "key_", "holdable_")
 
 
 def numbers(text: str) -> list[float]:
+    """Return the numbers in a key's value, or none if any word is not a usable number."""
     try:
-        found = [float(word) for word in text.split()]
+        values = [float(word) for word in text.split()]
     except ValueError:
         return []
-    return found if all(abs(each) < 1e12 for each in found) else []
+    return values if all(abs(value) < 1e12 for value in values) else []
 
 
 def class_of(entity: Entity) -> str:
+    """Return an entity's class name in lower case."""
     return entity.properties.get("classname", "").lower()
 
 
 def origin_of(entity: Entity) -> Vec | None:
-    found = numbers(entity.properties.get("origin", ""))
-    return vec(found) if len(found) == 3 else None
+    """Return an entity's origin, if it has a valid one."""
+    coordinates = numbers(entity.properties.get("origin", ""))
+    return vec(coordinates) if len(coordinates) == 3 else None
 
 
 def yaw_of(entity: Entity) -> float:
-    return (
-        numbers(entity.properties.get("angle", "")) or numbers(entity.properties.get("angles", ""))[1:] or [0.0]
-    )[0]
+    """Return an entity's yaw in degrees, from its `angle` or its `angles`."""
+    if angle := numbers(entity.properties.get("angle", "")):
+        return angle[0]
+    angles = numbers(entity.properties.get("angles", ""))
+    return angles[1] if len(angles) > 1 else 0.0
+
+
+def name_in(entity: Entity, key: str, game: int) -> str:
+    """Return the name that a key such as `target` holds. Only in Quake does its letter case matter."""
+    name = entity.properties.get(key, "")
+    return name.lower() if game > 1 else name
 
 
 def is_world(entity: Entity) -> bool:
@@ -38,23 +49,30 @@ def is_world(entity: Entity) -> bool:
 
 
 def is_item(entity: Entity) -> bool:
+    """Tell whether an entity is something that the player picks up."""
     return class_of(entity).startswith(_ITEMS)
 
 
 def number_of(entity: Entity, key: str, default: float = 0.0) -> float:
-    """To the games, zero is the same as no value."""
-    return (numbers(entity.properties.get(key, "")) or [0.0])[0] or default
+    """Return the first number of a key, or the default. To the games, zero is the same as no value."""
+    values = numbers(entity.properties.get(key, ""))
+    return values[0] if values and values[0] else default
 
 
 def has_flag(entity: Entity, bit: int) -> bool:
+    """Tell whether any of these bits is set in an entity's spawn flags."""
     return bool(int(number_of(entity, "spawnflags")) & bit)
 
 
 def direction_of(entity: Entity) -> Vec:
-    """An angle of -1 is up, and -2 is down."""
-    yaw, angles = yaw_of(entity), numbers(entity.properties.get("angles", ""))
-    if yaw in (-1, -2):
-        return 0.0, 0.0, 1.0 if yaw == -1 else -1.0
-    pitch, yaw = math.radians(angles[0] if angles else 0.0), math.radians(yaw)
-    way = math.cos(yaw) * math.cos(pitch), math.sin(yaw) * math.cos(pitch), -math.sin(pitch)
-    return vec(round(each, 12) + 0.0 for each in way)
+    """Return the unit vector that an entity points along. An angle of -1 is up, and -2 is down."""
+    yaw = yaw_of(entity)
+    if yaw == -1:
+        return 0.0, 0.0, 1.0
+    if yaw == -2:
+        return 0.0, 0.0, -1.0
+    angles = numbers(entity.properties.get("angles", ""))
+    pitch = math.radians(angles[0] if angles else 0.0)
+    yaw = math.radians(yaw)
+    direction = (math.cos(yaw) * math.cos(pitch), math.sin(yaw) * math.cos(pitch), -math.sin(pitch))
+    return vec(round(part, 12) + 0.0 for part in direction)

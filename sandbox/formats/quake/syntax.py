@@ -32,6 +32,8 @@ _REMARK = re.compile(r"//[^\n]*|;[^\n]*|/\*(?s:.*?)\*/")
 
 @dataclass(frozen=True, slots=True)
 class MapFace:
+    """One plane of a brush, with its texture, its content flags and its surface flags."""
+
     points: tuple[float, ...]  # three points, x, y and z each, in the file's own units
     texture: str
     contents: int
@@ -40,6 +42,8 @@ class MapFace:
 
 @dataclass(frozen=True, slots=True)
 class Brush:
+    """A convex solid, given by the planes of its faces."""
+
     line: int
     faces: list[MapFace]
 
@@ -55,6 +59,8 @@ class Patch:
 
 @dataclass
 class Entity:
+    """A thing in a map, with its keys and any brushes and patches that it holds."""
+
     line: int
     properties: dict[str, str] = field(default_factory=dict)
     brushes: list[Brush] = field(default_factory=list)
@@ -62,10 +68,24 @@ class Entity:
 
 
 def parse_map(text: str, file: str) -> list[Entity]:
+    """Return a map's entities. Raises InputError, with the line, where the text is not valid."""
     return _Parser(text, file).entities()
 
 
+def _flags(words: list[str]) -> tuple[int, int]:
+    """Return the content flags and the surface flags that Quake 2 and 3 write after a face's alignment."""
+    if len(words) < 3:
+        return 0, 0
+    return _integer(words[0]), _integer(words[1])
+
+
+def _integer(word: str) -> int:
+    return int(word) if word.lstrip("-").isdigit() and len(word) < 20 else 0
+
+
 class _Parser(Cursor):
+    """Reads a map from left to right. Its place is always at the start of a token."""
+
     def __init__(self, text: str, file: str) -> None:
         super().__init__(text, file)
         skipped = _SKIP.match(text)
@@ -89,6 +109,7 @@ class _Parser(Cursor):
         return entities
 
     def _block(self, entity: Entity) -> None:
+        """Read one brush or patch into an entity."""
         line = self._line()
         self._expect("{", "a \"key\" \"value\" pair, '{' or '}'")
         self._brushes += 1
@@ -115,11 +136,16 @@ class _Parser(Cursor):
             if "/" in alignment or ";" in alignment:
                 alignment = _REMARK.sub(" ", alignment)
             _, bracket, tail = alignment.rpartition("]")
-            numbers, usual = tail.split(), 0 if matrix else 3 if bracket else 5
-            if len(numbers) < usual and match.end() < len(self._text):
-                self._fail(f"the face's texture {excerpt(quoted or bare)} needs {usual} numbers after it")
-            flags = [int(each) if each.lstrip("-").isdigit() and len(each) < 20 else 0 for each in numbers[usual:]]
-            contents, surface = flags[:2] if len(flags) >= 3 else (0, 0)
+            numbers = tail.split()
+            if matrix:
+                needed = 0
+            elif bracket:
+                needed = 3  # Valve's format has a rotation and two scales after its axes.
+            else:
+                needed = 5  # The standard format has two offsets before those.
+            if len(numbers) < needed and match.end() < len(self._text):
+                self._fail(f"the face's texture {excerpt(quoted or bare)} needs {needed} numbers after it")
+            contents, surface = _flags(numbers[needed:])
             faces.append(MapFace(tuple(map(float, points)), quoted or bare or "", contents, surface))
             if len(faces) > limits.CONVEX_FACES:
                 self._fail(f"the brush has more faces than the limit of {limits.CONVEX_FACES:,}")

@@ -11,7 +11,8 @@ from itertools import pairwise
 
 from sandbox.formats import limits
 from sandbox.formats.native.behaviours import LONGEST_WAIT
-from sandbox.formats.quake.keys import class_of, has_flag, is_item, number_of, origin_of
+from sandbox.formats.quake.keys import class_of, has_flag, is_item, name_in, number_of, origin_of
+from sandbox.formats.quake.spawn_flags import Door, Explosive, SecretDoor
 from sandbox.formats.quake.syntax import Entity
 from sandbox.geometry.vec import Bounds, clamp, touching, union
 from sandbox.physics.logic import Condition, Signal
@@ -20,7 +21,7 @@ PULSE = 0.2  # seconds for which a teleporter acts after it is fired
 TRIGGERS = ("trigger_once", "trigger_multiple", "trigger_secret", "trigger_onlyregistered")
 _RELAYS = ("trigger_relay", "target_relay", "target_delay")
 _KEYS = {"item_key1": "silver key", "item_key2": "gold key"}
-_KEY_BITS = {8: "gold key", 16: "silver key"}  # A door with both asks for the first.
+_KEY_BITS = {Door.GOLD_KEY: "gold key", Door.SILVER_KEY: "silver key"}  # A door with both asks for the first.
 MOST_REPEATS = 32  # firings of one entity that a counter can count
 _FIRES_NOTHING = (
     "path_",
@@ -37,6 +38,8 @@ _DOORS = ("func_door", "func_door_secret")
 
 @dataclass(frozen=True, slots=True)
 class Relay:
+    """A signal that is given without a touch, once a condition holds."""
+
     entity: Entity  # that it stands for
     exists: Condition | None
     sets: Signal
@@ -52,9 +55,13 @@ class Repeat:
 
 
 class EntityWiring:
+    """Says which flags each of a map's entities waits for and sets, and gathers the relays that those need."""
+
     def __init__(self, entities: Sequence[Entity], boxes: Mapping[int, Bounds], game: int) -> None:
-        """The entities are those that are in the game. `boxes` are round their brushes, by their ids."""
-        self._entities, self._boxes, self._game = entities, boxes, game
+        """Take the entities that are in the game, and the boxes round their brushes by their ids."""
+        self._entities = entities
+        self._boxes = boxes
+        self._game = game
         self._relays: dict[object, Relay] = {}
         self._linked = dict(self._link_doors())
         self._named: dict[str, list[Entity]] = defaultdict(list)
@@ -62,44 +69,52 @@ class EntityWiring:
         for entity in entities:
             self._named[self.name_of(entity)].append(entity)
             self._firing[self._target_of(entity)].append(entity)
-        self._killed = {self._text(each, "killtarget") for each in entities} - {""}
-        self._lasts: dict[str, float] = {}
+        self._killed = {name_in(entity, "killtarget", self._game) for entity in entities} - {""}
+        self._lasts: dict[str, float] = {}  # seconds, for each name whose flag goes off again
         self._counted_firings: dict[int, list[str]] = {}  # the flags of an entity's first, second and later firings
 
     @property
     def relays(self) -> list[Relay]:
         return list(self._relays.values())
 
-    def _text(self, entity: Entity, key: str) -> str:
-        value = entity.properties.get(key, "")
-        return value.lower() if self._game > 1 else value
-
     def name_of(self, entity: Entity) -> str:
-        names = (self._text(each, "targetname") for each in reversed(self.linked(entity)))
+        """Return the name by which an entity is fired. Linked doors share the last one that any of them has."""
+        names = (name_in(leaf, "targetname", self._game) for leaf in reversed(self.linked(entity)))
         return next(filter(None, names), "")
 
     def _target_of(self, entity: Entity) -> str:
-        """In Quake, an entity that removes others fires none."""
-        idle = class_of(entity).startswith(_FIRES_NOTHING) or (self._game == 1 and self._text(entity, "killtarget"))
-        return "" if idle else self._text(entity, "target")
+        """Return the name that an entity fires. In Quake, an entity that removes others fires none."""
+        if class_of(entity).startswith(_FIRES_NOTHING) or (
+            self._game == 1 and name_in(entity, "killtarget", self._game)
+        ):
+            return ""
+        return name_in(entity, "target", self._game)
 
     def linked(self, entity: Entity) -> Sequence[Entity]:
-        """The doors that open with this one."""
+        """Return the doors that open with this one, itself included."""
         return self._linked.get(id(entity), (entity,))
 
     def _link_doors(self) -> Iterator[tuple[int, list[Entity]]]:
-        """Quake links a door to each later one that touches the last in its chain. The others go by `team`."""
-        doors = [each for each in self._entities if class_of(each) == "func_door" and id(each) in self._boxes]
+        """Yield the id of each door that may be linked, with the chain of doors that it is in."""
+        doors = [door for door in self._entities if class_of(door) == "func_door" and id(door) in self._boxes]
         done: set[int] = set()
-        for at, first in enumerate(doors):
-            chain, team = [first], first.properties.get("team")
-            if id(first) in done or (has_flag(first, 4) if self._game == 1 else not team):
+        for place, first in enumerate(doors):
+            is_alone = has_flag(first, Door.DONT_LINK) if self._game == 1 else not first.properties.get("team")
+            if is_alone or id(first) in done:
                 continue
-            for door in (each for each in doors[at + 1 :] if id(each) not in done):
-                beside = touching(self._boxes[id(chain[-1])], self._boxes[id(door)])
-                chain += [door] * (beside if self._game == 1 else door.properties.get("team") == team)
-            done.update(map(id, chain))
-            yield from ((id(each), chain) for each in chain)
+            chain = [first]
+            for door in doors[place + 1 :]:
+                if id(door) not in done and self._joins(door, chain[-1]):
+                    chain.append(door)
+            for door in chain:
+                done.add(id(door))
+                yield id(door), chain
+
+    def _joins(self, door: Entity, last: Entity) -> bool:
+        """Tell whether a door joins a chain. In Quake it must touch the last door, and elsewhere share its team."""
+        if self._game == 1:
+            return touching(self._boxes[id(last)], self._boxes[id(door)])
+        return door.properties.get("team") == last.properties.get("team")
 
     # How long flags last
 
@@ -110,48 +125,49 @@ class EntityWiring:
             if name and seconds > self._lasts.get(name, 0.0):
                 self._lasts[name] = min(seconds, LONGEST_WAIT)
                 # What fires it must go off again too, so that it can be fired a second time.
-                names += [self.name_of(each) for each in self._firing[name] if not self._fires_once(each)]
+                names += [self.name_of(source) for source in self._firing[name] if not self._fires_once(source)]
             seconds = PULSE
 
     def _fires_once(self, entity: Entity) -> bool:
-        kind = class_of(entity)
-        return number_of(entity, "wait") < 0 or not kind.startswith(
-            ("trigger_multiple", "func_button", "func_door", *_RELAYS)
-        )
+        can_repeat = class_of(entity).startswith(("trigger_multiple", "func_button", "func_door", *_RELAYS))
+        return not can_repeat or number_of(entity, "wait") < 0
 
     def _kept(self, flag: str, name: str, entity: Entity) -> str:
-        """A flag that comes on with this one, and stays on."""
+        """Return a flag that comes on with this one and stays on, even if the flag of `name` does not."""
         if name not in self._lasts:
             return flag
         self._relay(entity, Condition((flag,)), Signal((f"{flag}, once",)))
         return f"{flag}, once"
 
     def _relay(self, entity: Entity, exists: Condition | None, sets: Signal | None, assumed: str = "") -> None:
+        """Add a relay, unless it sets nothing or there is one like it."""
         if sets:
             self._relays.setdefault((exists, sets, assumed), Relay(entity, exists, sets, assumed))
 
     # What an entity waits for
 
     def fired(self, entity: Entity, for_good: bool = True) -> str:
-        """The flag that is on when it has been fired, or nothing if it has no name."""
+        """Return the flag that is on when an entity has been fired, or nothing if it has no name."""
         name = self.name_of(entity)
         return self._kept(name, name, entity) if name and for_good else name
 
     def toggled(self, entity: Entity) -> Condition:
-        """It holds after one firing, and not after two.
+        """Return the condition that holds after one firing of an entity, and not after two.
 
         Later firings, and those of one switch, are not followed.
         """
-        once, firings = self.fired(entity), self._firings(self.name_of(entity), entity)
+        once = self.fired(entity)
+        firings = self._firings(self.name_of(entity), entity)
         if len(firings) < 2:
             return Condition((once,))
         self._relay(entity, Condition(firings, at_least=2), Signal((f"{once}, twice",)))
         return Condition((once,), (f"{once}, twice",))
 
     def _firings(self, name: str, entity: Entity) -> tuple[str, ...]:
-        return tuple(
-            self._kept(f"{name}, by line {each.line}", name, entity) for each in self._firing[name] if name
-        )
+        """Return a lasting flag for each entity that fires a name."""
+        if not name:
+            return ()
+        return tuple(self._kept(_fired_by(name, source), name, entity) for source in self._firing[name])
 
     def key_of(self, door: Entity) -> str:
         """Name the key that opens a door. Linked doors need none if the first of them opens for anyone."""
@@ -166,60 +182,90 @@ class EntityWiring:
         """Tell whether a door has a field that opens it. In Quake, one that refuses to be linked gets none."""
         if class_of(door) != "func_door" or self.name_of(door) or self.key_of(door) or self.is_shootable(door):
             return False
-        return self._game != 1 or not has_flag(self.linked(door)[0], 4)
+        return self._game != 1 or not has_flag(self.linked(door)[0], Door.DONT_LINK)
 
     def linked_box(self, door: Entity) -> Bounds:
         """Return the box round a door and those that open with it."""
         return union(self._boxes[id(leaf)] for leaf in self.linked(door))
 
     def shot(self, entity: Entity) -> str:
-        """A flag that stands for a shot at it."""
+        """Return a flag that stands for a shot at an entity, which the player is assumed to make."""
         first = self.linked(entity)[0]
         flag = f"line {first.line} is shot"
         self._relay(first, None, Signal((flag,)), f"{class_of(first)} at line {first.line}: it must be shot")
         return flag
 
     def is_shootable(self, entity: Entity) -> bool:
-        kind, named = class_of(entity), bool(self.name_of(entity))
+        """Tell whether a shot sets an entity off."""
+        kind = class_of(entity)
+        is_named = bool(self.name_of(entity))
         if kind == "func_door_secret":
-            return not named or has_flag(entity, 16 if self._game == 1 else 1)
+            always_shoot = SecretDoor.ALWAYS_SHOOT if self._game == 1 else SecretDoor.QUAKE_2_ALWAYS_SHOOT
+            return not is_named or has_flag(entity, always_shoot)
         if kind == "func_explosive":
-            return not named and not has_flag(entity, 1)
+            return not is_named and not has_flag(entity, Explosive.TRIGGER_SPAWN)
         if kind.startswith("trigger_") and (self._game > 1 or kind == "trigger_onlyregistered"):
             return False
-        return any(number_of(each, "health") > 0 for each in self.linked(entity))
+        return any(number_of(leaf, "health") > 0 for leaf in self.linked(entity))
 
     def survives(self, entity: Entity, more: Condition | None = None) -> Condition | None:
-        """Adds that it has not been removed."""
-        name, more = self._text(entity, "targetname"), more or Condition()
-        found = replace(more, unless=(*more.unless, f"{name} removed")) if name in self._killed else more
-        return found if found.flags else None
+        """Return a condition that holds while `more` does and the entity has not been removed."""
+        name = name_in(entity, "targetname", self._game)
+        condition = more or Condition()
+        if name in self._killed:
+            condition = replace(condition, unless=(*condition.unless, f"{name} removed"))
+        return condition if condition.flags else None
 
     # What an entity fires
 
     def signal(self, entity: Entity, delay: float = 0.0) -> Signal | None:
-        """Only names that bear on movement count."""
-        kind, target, killed = class_of(entity), self._target_of(entity), self._text(entity, "killtarget")
+        """Return the flags that an entity turns on when it fires. Only names that bear on movement count."""
+        target = self._target_of(entity)
+        delay = clamp(delay + self._delay_of(entity), 0.0, LONGEST_WAIT)
+        lasting = self._lasting_flags(entity)
+        if not self._matters(target):
+            return Signal(lasting, None, delay) if lasting else None
+        flags = [target]
+        by_this_entity = _fired_by(target, entity)
+        lasts = self._lasts.get(target)
+        if lasts and lasting:
+            # A signal has one duration, so a relay turns on the flags that must outlast this one.
+            self._relay(entity, Condition((by_this_entity,)), Signal(lasting))
+            return Signal((target, by_this_entity), lasts, delay)
+        is_spent = self._fires_once(entity) and target in self._lasts
+        if is_spent or any(map(self._counts, self._named[target])) or self._leads_to_counter(target):
+            flags.append(by_this_entity)
+        return Signal((*lasting, *flags), lasts, delay)
+
+    def _delay_of(self, entity: Entity) -> float:
+        kind = class_of(entity)
         if kind == "target_delay":
-            delay += number_of(entity, "delay") or number_of(entity, "wait", 1.0)
-        elif kind != "func_door" or self._game < 3:
-            delay += number_of(entity, "delay")
-        kept = [f"{killed} removed"] * any(map(_matters, self._named[killed] if killed else ()))
-        kept += [_KEYS.get(kind, kind)] * (kind in _KEYS or kind.startswith("key_"))
-        flags = [target] * any(map(_matters, self._named[target] if target else ()))
-        own = f"{target}, by line {entity.line}"
-        once = self._fires_once(entity) and target in self._lasts
-        if flags and (once or any(map(self._counts, self._named[target])) or self._leads_to_counter(target)):
-            flags.append(own)
-        delay, lasts = clamp(delay, 0.0, LONGEST_WAIT), self._lasts.get(target) if flags else None
-        if lasts and kept:
-            self._relay(entity, Condition((own,)), Signal(tuple(kept)))
-            return Signal(tuple(dict.fromkeys((*flags, own))), lasts, delay)
-        return Signal((*kept, *flags), lasts, delay) if kept or flags else None
+            return number_of(entity, "delay") or number_of(entity, "wait", 1.0)
+        if kind == "func_door" and self._game == 3:
+            return 0.0
+        return number_of(entity, "delay")
+
+    def _lasting_flags(self, entity: Entity) -> tuple[str, ...]:
+        """Return the flags that an entity turns on for good: for what it removes, and for the key that it is."""
+        kind = class_of(entity)
+        killed = name_in(entity, "killtarget", self._game)
+        flags = []
+        if self._matters(killed):
+            flags.append(f"{killed} removed")
+        if kind in _KEYS or kind.startswith("key_"):
+            flags.append(_KEYS.get(kind, kind))
+        return tuple(flags)
+
+    def _matters(self, name: str) -> bool:
+        """Tell whether anything of this name bears on movement."""
+        return bool(name) and any(map(_bears_on_movement, self._named[name]))
 
     def _counts(self, entity: Entity) -> bool:
+        """Tell whether an entity acts differently on a second firing, as a counter or a toggle does."""
         kind = class_of(entity)
-        toggles = (kind == "func_door" and has_flag(entity, 32)) or (kind == "func_wall" and self._game == 2)
+        toggles = (kind == "func_door" and has_flag(entity, Door.TOGGLE)) or (
+            kind == "func_wall" and self._game == 2
+        )
         return kind == "trigger_counter" or toggles
 
     def _leads_to_counter(self, name: str) -> bool:
@@ -235,42 +281,53 @@ class EntityWiring:
         return False
 
     def armed(self, entity: Entity, more: Condition | None = None) -> Condition | None:
-        """When a touch sets it off.
+        """Return the condition under which a touch sets an entity off.
 
         One that fires once is spent afterward, which matters if its flag does not last.
         """
-        target, more = self._target_of(entity), more or Condition()
+        target = self._target_of(entity)
+        more = more or Condition()
         if target in self._lasts and self._fires_once(entity) and self.signal(entity):
-            more = replace(more, unless=(self._kept(f"{target}, by line {entity.line}", target, entity),))
+            more = replace(more, unless=(self._kept(_fired_by(target, entity), target, entity),))
         return self.survives(entity, more)
 
     def add_relays(self) -> None:
-        """For all that fires without being touched."""
+        """Add a relay for everything that fires without being touched."""
         for entity in self._entities:
-            kind, name, sets = class_of(entity), self.name_of(entity), self.signal(entity)
+            kind = class_of(entity)
+            name = self.name_of(entity)
+            sets = self.signal(entity)
             if not sets or is_item(entity):
                 continue
             if kind.startswith("monster_"):
                 self._assume(entity, self._entrance(entity), sets, "it must be killed")
             elif kind == "trigger_counter":
-                self._relay(entity, self._counted(entity), sets) if self._firing[name] and name else None
+                if name and self._firing[name]:
+                    self._relay(entity, self._counted(entity), sets)
             elif kind == "trigger_always":
                 self._relay(entity, None, sets)
             elif kind.startswith((*TRIGGERS, *_RELAYS, *_DOORS, "func_button", "func_explosive", "trigger_key")):
-                key = (entity.properties.get("item", "").lower(),) * (kind == "trigger_key")
                 if name:
-                    when = Condition((self.fired(entity, self._fires_once(entity)), *filter(None, key)))
-                    self._relay(entity, self.survives(entity, when), sets)
+                    self._pass_on(entity, sets)
                 if self.is_shootable(entity):
                     self._assume(entity, None, sets, "it must be shot")
 
+    def _pass_on(self, entity: Entity, sets: Signal) -> None:
+        """Add the relay by which an entity fires its target when it is fired. A trigger_key also needs its item."""
+        needs = [self.fired(entity, self._fires_once(entity))]
+        key = entity.properties.get("item", "").lower()
+        if key and class_of(entity) == "trigger_key":
+            needs.append(key)
+        self._relay(entity, self.survives(entity, Condition(tuple(needs))), sets)
+
     def _assume(self, entity: Entity, when: Condition | None, sets: Signal, deed: str) -> None:
-        """The player may do it whenever it suits, so what it fires does not run out."""
+        """Add a relay for a deed that the player may do whenever it suits, so what it fires does not run out."""
         self._relay(entity, when, replace(sets, lasts=None), f"{class_of(entity)} at line {entity.line}: {deed}")
 
     # Counters
 
     def _counted(self, counter: Entity) -> Condition | None:
+        """Return the condition under which a counter has been fired often enough."""
         name = self.name_of(counter)
         count = round(number_of(counter, "count", 2))
         firings = self._all_firings(name, min(count, MOST_REPEATS), 0)
@@ -289,7 +346,7 @@ class EntityWiring:
     def _firings_by(self, source: Entity, most: int, depth: int) -> list[str]:
         """List the flags of an entity's firings in order, and add relays for those that need no touch."""
         target = self._target_of(source)
-        first = f"{target}, by line {source.line}"
+        first = _fired_by(target, source)
         flags = self._counted_firings.setdefault(id(source), [self._kept(first, target, source)])
         if self._fires_once(source) or self.key_of(source) or len(flags) >= most or depth > limits.NESTING:
             return flags
@@ -315,24 +372,33 @@ class EntityWiring:
     # Monsters
 
     def _entrance(self, monster: Entity) -> Condition | None:
-        """One that waits in a teleporter cannot be killed before that has brought it in."""
-        waiting = (each for each in self._entities if class_of(each) == "trigger_teleport" and self.name_of(each))
-        teleporter = next((each for each in waiting if self._holds(each, monster)), None)
-        return Condition((self.fired(teleporter),)) if teleporter else None
+        """Return when a monster can be killed. One that waits in a teleporter must be brought in first."""
+        for entity in self._entities:
+            if class_of(entity) == "trigger_teleport" and self.name_of(entity) and self._holds(entity, monster):
+                return Condition((self.fired(entity),))
+        return None
 
     def is_for_monsters(self, teleporter: Entity) -> bool:
+        """Tell whether a monster starts inside a teleporter."""
         return any(
-            class_of(each).startswith("monster_") and self._holds(teleporter, each) for each in self._entities
+            class_of(entity).startswith("monster_") and self._holds(teleporter, entity) for entity in self._entities
         )
 
     def _holds(self, trigger: Entity, monster: Entity) -> bool:
-        origin, box = origin_of(monster), self._boxes.get(id(trigger))
+        """Tell whether a monster starts inside a trigger."""
+        origin = origin_of(monster)
+        box = self._boxes.get(id(trigger))
         if not origin or not box:
             return False
         x, y, z = origin
         return touching(box, (x - 16, y - 16, z - 24, x + 16, y + 16, z + 32))
 
 
-def _matters(entity: Entity) -> bool:
+def _fired_by(name: str, source: Entity) -> str:
+    """Return the flag that says that this particular entity has fired a name."""
+    return f"{name}, by line {source.line}"
+
+
+def _bears_on_movement(entity: Entity) -> bool:
     kind = class_of(entity)
     return is_item(entity) or (kind.startswith(("func_", "trigger_", *_RELAYS)) and "illusionary" not in kind)

@@ -16,11 +16,11 @@ def read(name, **options):
 
 
 def effects(level):
-    return [each.effect for each in level.volumes]
+    return [volume.effect for volume in level.volumes]
 
 
 def height_after(sim, seconds):
-    mover = next(each for each in sim.world.bodies.values() if each.motion)
+    mover = next(body for body in sim.world.bodies.values() if body.motion)
     return sim.poses.state.transform_of(mover, seconds).position
 
 
@@ -71,16 +71,16 @@ def test_trains_keep_their_timetables():
     stops, leads_in, bobs = (
         Simulation(read(name)) for name in ("q1_train_stops", "q1_train_lead_in", "q3_bobbing")
     )
-    assert {height_after(stops, each) for each in (2, 9, 5000)} == {(0, 4, 0)}
-    assert {height_after(leads_in, each) for each in (1.3, 4.2, 7, 7 + 5.56 * 9)} == {(4, 0, 0)}
-    assert [height_after(bobs, each)[1] for each in range(5)] == pytest.approx([0, 2, 0, -2, 0])
+    assert {height_after(stops, seconds) for seconds in (2, 9, 5000)} == {(0, 4, 0)}
+    assert {height_after(leads_in, seconds) for seconds in (1.3, 4.2, 7, 7 + 5.56 * 9)} == {(4, 0, 0)}
+    assert [height_after(bobs, seconds)[1] for seconds in range(5)] == pytest.approx([0, 2, 0, -2, 0])
 
 
 def test_items_doors_and_walls_of_the_later_games():
     assert read("q3_item_high").markers[-1].position[1] == pytest.approx(0.469, abs=0.001)
-    assert next(each.motion.wait for each in read("q2_secret_always_shoot").bodies if each.motion) == 5
+    assert next(body.motion.wait for body in read("q2_secret_always_shoot").bodies if body.motion) == 5
     level = read("q2_explosive_blown_by_trigger")
-    assert [each.exists.unless for each in level.bodies if each.exists] == [effects(level)[0].sets.flags]
+    assert [body.exists.unless for body in level.bodies if body.exists] == [effects(level)[0].sets.flags]
 
 
 def test_projectile_clip_does_not_block_the_player():
@@ -94,7 +94,7 @@ def corridor(*entities):
     sides += [((640, -64, 0), (656, 64, 96)), ((0, -80, 0), (640, -64, 96)), ((0, 64, 0), (640, 80, 96))]
     start = entity(classname="info_player_start", origin="32 0 24")
     way_out = entity(brush((600, -64, 0), (640, 64, 96)), classname="trigger_changelevel", map="next")
-    text = entity(*(brush(*each) for each in sides)) + start + way_out + "".join(entities)
+    text = entity(*(brush(*side) for side in sides)) + start + way_out + "".join(entities)
     return load_level(write("corridor.map", "// Game: Quake\n" + text), character="quake")
 
 
@@ -139,15 +139,17 @@ def point(classname, **keys):
     ],
 )
 def test_the_exit_is_reached_through_what_opens_the_way(entities, needs, assumes):
-    found = next(each for each in reach(corridor(*entities), 0.05).markers if "changelevel" in each.marker.name)
-    assert needs in found.needs
-    assert len(found.assumes) == assumes
+    level_exit = next(
+        status for status in reach(corridor(*entities), 0.05).markers if "changelevel" in status.marker.name
+    )
+    assert needs in level_exit.needs
+    assert len(level_exit.assumes) == assumes
 
 
 def test_a_locked_door_is_not_taken_as_open():
     level = corridor(across(300, spawnflags=8), point("item_key1"))
-    found = next(each for each in reach(level, 0.02).markers if "changelevel" in each.marker.name)
-    assert "'gold key', which nothing sets" in found.reason
+    level_exit = next(status for status in reach(level, 0.02).markers if "changelevel" in status.marker.name)
+    assert "'gold key', which nothing sets" in level_exit.reason
 
 
 def test_a_door_with_a_wait_shuts_again_and_a_trigger_once_is_spent():
@@ -160,6 +162,6 @@ def test_a_door_with_a_wait_shuts_again_and_a_trigger_once_is_spent():
 
 def test_a_ring_of_relays_is_remarked_on():
     ring = [point("trigger_relay", targetname=a, target=b) for a, b in ("ab", "ba")]
-    assert [each.kind for each in logic_remarks(Simulation(corridor(button(99, target="a"), *ring)))] == [
+    assert [remark.kind for remark in logic_remarks(Simulation(corridor(button(99, target="a"), *ring)))] == [
         "cycle of relays"
     ]
