@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
@@ -9,15 +10,18 @@ from sandbox.formats import limits
 from sandbox.formats.gltf.accessors import Accessors, listed, needed
 from sandbox.formats.json_document import JsonNode
 from sandbox.formats.meshes import MeshObject
+from sandbox.formats.native.game import as_text
 from sandbox.geometry.arrays import Floats, Ints
 
-_TRIANGLES, _STRIP, _FAN = 4, 5, 6
+_TRIANGLES = 4  # a primitive's mode. Those below it are points and lines, and the next is a strip.
+_FAN = 6
 INSTANCING = "EXT_mesh_gpu_instancing"
 
 
 def composed(
     shift: Sequence[float] | None, rotation: Sequence[float] | None, size: Sequence[float] | None
 ) -> Floats:
+    """Return the matrix (4, 4) that scales, turns by a quaternion (x, y, z, w) and then shifts."""
     matrix = np.eye(4)
     if rotation:
         *axis, w = rotation
@@ -29,45 +33,69 @@ def composed(
 
 
 class Meshes:
+    """The meshes of one file, each decoded once for every pose that it is used in."""
+
     def __init__(
         self, root: JsonNode, accessors: Accessors, worlds: dict[int, Floats], warnings: list[str]
     ) -> None:
-        self._accessors, self._worlds, self._warnings = accessors, worlds, warnings
-        self._meshes, self._skins = listed(root, "meshes"), listed(root, "skins")
-        names = (each.members().get("name") for each in listed(root, "materials"))
+        """Take the nodes' world matrices (4, 4) by their numbers, and a list to add warnings to."""
+        self._accessors = accessors
+        self._worlds = worlds
+        self._warnings = warnings
+        self._meshes = listed(root, "meshes")
+        self._skins = listed(root, "skins")
+        names = (material.members().get("name") for material in listed(root, "materials"))
         self._materials = [name.text() if name else "" for name in names]
-        self._known: dict[object, MeshObject | None] = {}
+        self._decoded: dict[object, MeshObject | None] = {}
+
+    def number_of(self, node: JsonNode) -> int:
+        """Return the number of a node's mesh."""
+        return node.members()["mesh"].integer(0, len(self._meshes) - 1)
+
+    def name_of(self, node: JsonNode) -> str:
+        """Return the name of a node's mesh."""
+        return as_text(self._meshes[self.number_of(node)].value.get("name", ""))
+
+    def weights_of(self, node: JsonNode) -> tuple[float, ...]:
+        """Return a node's morph weights, or else those of its mesh."""
+        mesh = self._meshes[self.number_of(node)]
+        return tuple(weight.number() for weight in listed(node, "weights") or listed(mesh, "weights"))
 
     def of(self, node: JsonNode, name: str) -> MeshObject | None:
-        """Its triangles, with its default morph weights and its skin applied."""
+        """Return a node's triangles, if it has any, with its default morph weights and its skin applied."""
         fields = node.members()
-        mesh = self._meshes[fields["mesh"].integer(0, len(self._meshes) - 1)]
-        weights = tuple(each.number() for each in listed(node, "weights") or listed(mesh, "weights"))
+        mesh = self._meshes[self.number_of(node)]
+        weights = self.weights_of(node)
         skin = self._skins[fields["skin"].integer(0, len(self._skins) - 1)] if "skin" in fields else None
-        key = (mesh.place, weights, skin and skin.place)
-        if key not in self._known:
-            self._known[key] = self._decode(mesh, weights, skin)
-        known = self._known[key]
-        return known and replace(known, name=name, source=f"node {name}")
+        key = (mesh.place, weights, skin.place if skin else None)
+        if key not in self._decoded:
+            self._decoded[key] = self._decode(mesh, weights, skin)
+        decoded = self._decoded[key]
+        return replace(decoded, name=name, source=f"node {name}") if decoded else None
 
     def instances(self, node: JsonNode) -> list[Floats | None]:
+        """Return the matrix (4, 4) of each instance of a node's mesh, or one None if it is not instanced."""
         extensions = node.members().get("extensions")
-        instancing = extensions and extensions.members().get(INSTANCING)
+        instancing = extensions.members().get(INSTANCING) if extensions else None
         if not instancing:
             return [None]
-        given = needed(instancing, "attributes").members()
+        attributes = needed(instancing, "attributes").members()
         kinds = {"TRANSLATION": "VEC3", "ROTATION": "VEC4", "SCALE": "VEC3"}
-        columns = [
-            self._accessors.read(given[key], kind).tolist() if key in given else None for key, kind in kinds.items()
+        columns: list[list[list[float]]] = [
+            self._accessors.read(attributes[key], kind).tolist() if key in attributes else []
+            for key, kind in kinds.items()
         ]
-        counts = {len(each) for each in columns if each}
+        counts = {len(column) for column in columns if column}
         if len(counts) != 1 or max(counts) > limits.BODIES:
             instancing.fail(f"its attributes must all have one count, of at most {limits.BODIES:,}")
         with np.errstate(all="ignore"):
-            return [composed(*(each and each[n] for each in columns)) for n in range(max(counts))]
+            return [composed(shift, rotation, size) for shift, rotation, size in zip_longest(*columns)]
 
     def _decode(self, mesh: JsonNode, weights: tuple[float, ...], skin: JsonNode | None) -> MeshObject | None:
-        vertices, faces, materials = list[Floats](), list[Ints](), list[tuple[str, int]]()
+        """Join the triangles of all of a mesh's primitives."""
+        vertices: list[Floats] = []
+        faces: list[Ints] = []
+        materials: list[tuple[str, int]] = []
         for primitive in listed(mesh, "primitives"):
             fields = primitive.members()
             mode = fields["mode"].integer(0, _FAN) if "mode" in fields else _TRIANGLES
@@ -75,48 +103,61 @@ class Meshes:
             if mode < _TRIANGLES or "POSITION" not in attributes:
                 self._warnings.append(f"{mesh.file}: {primitive.place}: skipped, as it holds no triangles")
                 continue
-            points = self._accessors.read(attributes["POSITION"], "VEC3")
-            for weight, target in zip(weights, listed(primitive, "targets")):
-                if weight and (moves := target.members().get("POSITION")):
-                    points = points + weight * self._matching(moves, "VEC3", len(points))
+            points = self._morphed(attributes["POSITION"], listed(primitive, "targets") if weights else [], weights)
             if skin and "JOINTS_0" in attributes and "WEIGHTS_0" in attributes:
                 points = self._posed(points, attributes, skin)
-            order = (
-                self._accessors.read(fields["indices"], "SCALAR").ravel()
-                if "indices" in fields
-                else np.arange(len(points))
-            )
-            if not 0 <= order.min() <= order.max() < len(points):
-                primitive.fail("its triangles name vertices that it does not have")
-            faces.append(_triangles(order.astype(np.int64), mode) + sum(map(len, vertices)))
+            triangles = _triangles(self._indices(primitive, len(points)), mode)
+            faces.append(triangles + sum(map(len, vertices)))
             vertices.append(points)
-            number = fields["material"].integer(0, limits.BODIES) if "material" in fields else len(self._materials)
-            materials.append(("".join(self._materials[number : number + 1]), len(faces[-1])))
+            materials.append((self._material_of(primitive), len(triangles)))
         count = sum(map(len, faces))
         if not count:
             return None
-        return MeshObject(
-            "", "", np.concatenate(vertices), np.concatenate(faces).ravel(), np.full(count, 3), materials
-        )
+        corners = np.concatenate(faces).ravel()
+        return MeshObject("", "", np.concatenate(vertices), corners, np.full(count, 3), materials)
+
+    def _morphed(self, positions: JsonNode, targets: list[JsonNode], weights: tuple[float, ...]) -> Floats:
+        points = self._accessors.read(positions, "VEC3")
+        for weight, target in zip(weights, targets):
+            if weight and "POSITION" in target.members():
+                points = points + weight * self._matching(target.members()["POSITION"], "VEC3", len(points))
+        return points
+
+    def _indices(self, primitive: JsonNode, point_count: int) -> Ints:
+        link = primitive.members().get("indices")
+        if link is None:
+            return np.arange(point_count)
+        indices = self._accessors.read(link, "SCALAR").ravel()
+        if not 0 <= indices.min() <= indices.max() < point_count:
+            primitive.fail("its triangles name vertices that it does not have")
+        return indices.astype(np.int64)
+
+    def _material_of(self, primitive: JsonNode) -> str:
+        link = primitive.members().get("material")
+        if link is None:
+            return ""
+        number = link.integer(0, limits.BODIES)
+        return self._materials[number] if number < len(self._materials) else ""
 
     def _matching(self, link: JsonNode, kind: str, count: int) -> Floats:
+        """Read an accessor that must have one element for each of `count` points."""
         values = self._accessors.read(link, kind)
-        return (
-            values if len(values) == count else link.fail(f"it has {len(values):,} elements, and needs {count:,}")
-        )
+        if len(values) != count:
+            link.fail(f"it has {len(values):,} elements, and needs {count:,}")
+        return values
 
     def _posed(self, points: Floats, attributes: dict[str, JsonNode], skin: JsonNode) -> Floats:
+        """Return points (N, 3) in the scene's space, where a skin's joints put them."""
         joints = np.array(
-            [self._worlds.get(each.integer(0, limits.BODIES), np.eye(4)) for each in listed(skin, "joints")]
+            [self._worlds.get(joint.integer(0, limits.BODIES), np.eye(4)) for joint in listed(skin, "joints")]
         )
         if binds := skin.members().get("inverseBindMatrices"):
             matrices = self._accessors.read(binds, "MAT4")  # There may be more of them than joints.
             if len(matrices) < len(joints):
                 binds.fail(f"it has {len(matrices):,} elements, and needs at least {len(joints):,}")
             joints = joints @ matrices[: len(joints)].reshape(-1, 4, 4).transpose(0, 2, 1)
-        numbers, weights = (
-            self._matching(attributes[key], "VEC4", len(points)) for key in ("JOINTS_0", "WEIGHTS_0")
-        )
+        numbers = self._matching(attributes["JOINTS_0"], "VEC4", len(points))
+        weights = self._matching(attributes["WEIGHTS_0"], "VEC4", len(points))
         if not 0 <= numbers.min() <= numbers.max() < len(joints):
             skin.fail("a vertex names a joint that the skin does not have")
         with np.errstate(all="ignore"):
@@ -126,6 +167,7 @@ class Meshes:
 
 
 def _triangles(order: Ints, mode: int) -> Ints:
+    """Return the triangles (T, 3) of a list, a strip or a fan of indices."""
     if mode == _TRIANGLES:
         return order[: len(order) // 3 * 3].reshape(-1, 3)
     triangles = np.column_stack((order[:-2], order[1:-1], order[2:]))

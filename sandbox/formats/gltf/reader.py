@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -29,13 +29,15 @@ _HARMLESS = (
     "KHR_lights_",
     "MSFT_texture_",
 )
-_SUFFIX = re.compile(r"([-$_])(col|colonly|convcol|convcolonly|noimp|navmesh)([\d._ ]*)$", re.IGNORECASE)
+_SUFFIX = re.compile(r"[-$](col|colonly|convcol|convcolonly|noimp|navmesh)[\d._ ]*$", re.IGNORECASE)
 _UNREAL = re.compile(r"(?:UCX|UBX|USP|UCP)_(.*?)(?:_\d+)?(?:\.\d+)?")
 _HUGE = 1e12
 
 
 @dataclass(frozen=True, slots=True)
 class GltfNode:
+    """A node of a glTF scene, with its transforms and its triangles."""
+
     name: str
     parent: int | None  # its place in the list
     local: Floats  # (4, 4)
@@ -44,85 +46,139 @@ class GltfNode:
     meshes: list[MeshObject]  # in its own space, or in the scene's if it is skinned; one for each instance
     skinned: bool
     number: int  # in the file
-    mesh_name: str
     extensions: tuple[str, ...]
+    mesh_number: int | None = None
+    mesh_name: str = ""
+    is_deformed: bool = False  # A skin, morph weights or instancing have changed its mesh.
 
 
-def suffix_of(name: str, marks: str = "-$") -> str:
-    """The hint that Godot's importer reads from the end of a node's name."""
-    found = _SUFFIX.search(name)
-    return found[2].lower() if found and found[1] in marks else ""
+@dataclass(frozen=True, slots=True)
+class _Placement:
+    """Where a node stands in the scene's tree."""
+
+    number: int  # in the file
+    parent: int | None  # its place in the list
+    local: Floats  # (4, 4)
+    world: Floats
 
 
-def without_suffix(name: str) -> str:
-    return _SUFFIX.sub(r"\3", name)
+@dataclass(frozen=True, slots=True)
+class _Convention:
+    """What a node's name says that its meshes are."""
+
+    role: str
+    why: str
+    purpose: int
+
+
+def _suffix_of(name: str) -> str:
+    """Return the hint for Godot's importer that ends a node's name, or nothing."""
+    match = _SUFFIX.search(name)
+    return match[1].lower() if match else ""
 
 
 def read_gltf(path: Path, options: ImportOptions, game: GameFile) -> ImportedScene:
-    found = ImportedScene([], expects_spawn=False)
-    gltf_nodes, nodes = read_nodes(path, found), list[ImportedNode]()
-    hinted = any("col" in suffix_of(gltf_node.name) for gltf_node in gltf_nodes)
-    replaced = {match[1] for gltf_node in gltf_nodes if (match := _UNREAL.fullmatch(gltf_node.name))}
-    unimported: set[ImportedNode] = set()  # those with -noimp, and all under them
-    for gltf_node in gltf_nodes:
-        parent, suffix = None if gltf_node.parent is None else nodes[gltf_node.parent], suffix_of(gltf_node.name)
-        node = ImportedNode(
-            f"node {gltf_node.name}",
-            gltf_node.name,
-            labels={"name": (gltf_node.name,)},
-            keys=gltf_node.extras,
-            parent=parent,
-        )
+    """Read a file's default scene. Every mesh is solid, unless some nodes are named as the colliders."""
+    scene = ImportedScene([], expects_spawn=False)
+    root, buffers = unpack(path, scene.sources)
+    gltf_nodes = read_nodes(root, buffers, scene.warnings)
+    nodes: list[ImportedNode] = []
+    for gltf_node, convention in zip(gltf_nodes, _conventions(gltf_nodes)):
+        name = gltf_node.name
+        parent = None if gltf_node.parent is None else nodes[gltf_node.parent]
+        node = ImportedNode(f"node {name}", name, labels={"name": (name,)}, keys=gltf_node.extras, parent=parent)
         placed_at(node, gltf_node.world, options)
-        role, why, purpose = "solid", "a mesh is solid", COLLIDER
-        if suffix in ("noimp", "navmesh") or parent in unimported:
-            role, why, purpose = "ignore", f"Godot's -{suffix or 'noimp'} does not collide", VISUAL
-            node.why, node.has_own_role = why, True
-            unimported |= {node} if suffix != "navmesh" else set()
-        elif suffix or _UNREAL.fullmatch(gltf_node.name):
-            why = f"Godot's -{suffix} collides" if suffix else "it is one of Unreal's colliders"
-        elif hinted or gltf_node.name in replaced:
-            role, why, purpose = "scenery", "other nodes are named as the colliders", VISUAL
+        if convention.role == "ignore":
+            node.why = convention.why
+            node.has_own_role = True
         nodes.append(node)
-        found.nodes.append(node)
+        scene.nodes.append(node)
+        is_convex = "conv" in _suffix_of(name) or _UNREAL.fullmatch(name)
+        matrix = np.eye(4) if gltf_node.skinned else gltf_node.world
         for mesh in gltf_node.meshes:
-            mesh = transformed(mesh, np.eye(4) if gltf_node.skinned else gltf_node.world)
-            for part in mesh_nodes(path, mesh, node, options, game, found.warnings):
-                part.role, part.why, part.purpose = role, why, purpose
-                if "conv" in suffix or _UNREAL.fullmatch(gltf_node.name):
+            for part in mesh_nodes(path, transformed(mesh, matrix), node, options, game, scene.warnings):
+                part.role = convention.role
+                part.why = convention.why
+                part.purpose = convention.purpose
+                if is_convex:
                     part.shape = as_hull(part.shape)
-                found.nodes.append(part)
-    check_meshes(path, found, options)
-    return found
+                scene.nodes.append(part)
+    check_meshes(path, scene, options)
+    return scene
 
 
-def read_nodes(path: Path, found: ImportedScene) -> list[GltfNode]:
-    """The nodes of the default scene, parents first. Warnings and the other files that are read go to `found`."""
-    root, buffers = unpack(path, found.sources)
+def _conventions(gltf_nodes: list[GltfNode]) -> Iterator[_Convention]:
+    """Yield what each node is, by Godot's suffixes and Unreal's prefixes."""
+    has_colliders = any("col" in _suffix_of(node.name) for node in gltf_nodes)
+    unreal_names = (_UNREAL.fullmatch(node.name) for node in gltf_nodes)
+    replaced_names = {match[1] for match in unreal_names if match}
+    unimported: set[int] = set()  # the places of those with -noimp, and of all under them
+    for place, node in enumerate(gltf_nodes):
+        suffix = _suffix_of(node.name)
+        if suffix in ("noimp", "navmesh") or node.parent in unimported:
+            if suffix != "navmesh":
+                unimported.add(place)
+            yield _Convention("ignore", f"Godot's -{suffix or 'noimp'} does not collide", VISUAL)
+        elif suffix:
+            yield _Convention("solid", f"Godot's -{suffix} collides", COLLIDER)
+        elif _UNREAL.fullmatch(node.name):
+            yield _Convention("solid", "it is one of Unreal's colliders", COLLIDER)
+        elif has_colliders or node.name in replaced_names:
+            yield _Convention("scenery", "other nodes are named as the colliders", VISUAL)
+        else:
+            yield _Convention("solid", "a mesh is solid", COLLIDER)
+
+
+def read_nodes(root: JsonNode, buffers: list[bytes], warnings: list[str]) -> list[GltfNode]:
+    """Return the nodes of the default scene, parents first, and add to `warnings` what was skipped."""
     _check_version(root)
-    gltf_nodes, tree = listed(root, "nodes"), list(_tree(root))
-    meshes = Meshes(root, Accessors(root, buffers), {index: world for index, _, _, world in tree}, found.warnings)
-    made, faces, mesh_list = [], 0, listed(root, "meshes")
-    for index, parent, local, world in tree:
-        fields = gltf_nodes[index].members()
-        name = fields["name"].text() if "name" in fields else str(index)
-        extras = fields["extras"].value if "extras" in fields and isinstance(fields["extras"].value, dict) else {}
-        mesh = meshes.of(gltf_nodes[index], name) if "mesh" in fields else None
-        instances = meshes.instances(gltf_nodes[index]) if mesh else []
-        faces += len(mesh.sizes) * len(instances) if mesh else 0
-        if faces > limits.MESH_FACES:
-            root.fail(f"the scene has more faces than the limit of {limits.MESH_FACES:,}")
-        own = [mesh if each is None else transformed(mesh, each) for each in instances if mesh]
-        mesh_name = (
-            as_text(mesh_list[fields["mesh"].integer(0, len(mesh_list) - 1)].value.get("name", "")) if mesh else ""
-        )
-        extensions = tuple(fields["extensions"].members()) if "extensions" in fields else ()
-        keys = {key: as_text(value) for key, value in extras.items()}
-        made.append(GltfNode(name, parent, local, world, keys, own, "skin" in fields, index, mesh_name, extensions))
-    return made
+    entries = listed(root, "nodes")
+    placements = list(_placements(root))
+    worlds = {placement.number: placement.world for placement in placements}
+    meshes = Meshes(root, Accessors(root, buffers), worlds, warnings)
+    nodes = []
+    face_count = 0
+    for placement in placements:
+        entry = entries[placement.number]
+        node = _bare_node(entry, placement)
+        mesh = meshes.of(entry, node.name) if "mesh" in entry.members() else None
+        if mesh:
+            instances = meshes.instances(entry)
+            face_count += len(mesh.sizes) * len(instances)
+            if face_count > limits.MESH_FACES:
+                root.fail(f"the scene has more faces than the limit of {limits.MESH_FACES:,}")
+            node = replace(
+                node,
+                meshes=[mesh if matrix is None else transformed(mesh, matrix) for matrix in instances],
+                mesh_number=meshes.number_of(entry),
+                mesh_name=meshes.name_of(entry),
+                is_deformed=node.skinned or INSTANCING in node.extensions or any(meshes.weights_of(entry)),
+            )
+        nodes.append(node)
+    return nodes
+
+
+def _bare_node(entry: JsonNode, placement: _Placement) -> GltfNode:
+    """Read all of a node but its mesh."""
+    fields = entry.members()
+    extras = {}
+    if "extras" in fields and isinstance(fields["extras"].value, dict):
+        extras = {key: as_text(value) for key, value in fields["extras"].value.items()}
+    return GltfNode(
+        name=fields["name"].text() if "name" in fields else str(placement.number),
+        parent=placement.parent,
+        local=placement.local,
+        world=placement.world,
+        extras=extras,
+        meshes=[],
+        skinned="skin" in fields,
+        number=placement.number,
+        extensions=tuple(fields["extensions"].members()) if "extensions" in fields else (),
+    )
 
 
 def _check_version(root: JsonNode) -> None:
+    """Refuse a file that is not glTF 2, or that requires an extension which would change its geometry."""
     asset = root.members().get("asset") or root.fail("'asset' is missing, so this is not a glTF file")
     version = needed(asset, "version")
     if not version.text().startswith("2."):
@@ -133,41 +189,49 @@ def _check_version(root: JsonNode) -> None:
             extension.fail(f"{extension.value} is not supported; export without {without}")
 
 
-def _tree(root: JsonNode) -> Iterator[tuple[int, int | None, Floats, Floats]]:
-    """Each node's number, the place of its parent in this order, and its own and its world matrix (4, 4)."""
-    gltf_nodes, scenes, chosen = listed(root, "nodes"), listed(root, "scenes"), root.members().get("scene")
+def _top_links(root: JsonNode) -> list[JsonNode]:
+    """Return the numbers of the default scene's top nodes or, with no scene, of all that have no parent."""
+    scenes = listed(root, "scenes")
     if scenes:
-        tops = listed(scenes[chosen.integer(0, len(scenes) - 1) if chosen else 0], "nodes")
-    else:
-        children = {
-            each.integer(0, len(gltf_nodes) - 1)
-            for gltf_node in gltf_nodes
-            for each in listed(gltf_node, "children")
-        }
-        tops = [JsonNode(index, root.file) for index in range(len(gltf_nodes)) if index not in children]
+        chosen = root.members().get("scene")
+        scene_number = chosen.integer(0, len(scenes) - 1) if chosen else 0
+        return listed(scenes[scene_number], "nodes")
+    entries = listed(root, "nodes")
+    children = {link.integer(0, len(entries) - 1) for entry in entries for link in listed(entry, "children")}
+    return [JsonNode(number, root.file) for number in range(len(entries)) if number not in children]
+
+
+def _placements(root: JsonNode) -> Iterator[_Placement]:
+    """Yield the nodes of the default scene, depth first."""
+    entries = listed(root, "nodes")
     seen: set[int] = set()
-    stack: list[tuple[JsonNode, int | None, Floats, int]] = [(link, None, np.eye(4), 1) for link in reversed(tops)]
-    while stack:
-        link, parent, above, depth = stack.pop()
-        index = link.integer(0, len(gltf_nodes) - 1)
-        if index in seen:
-            link.fail(f"node {index} is its own ancestor, or has two parents")
+
+    def descend(link: JsonNode, parent: int | None, parent_world: Floats, depth: int) -> Iterator[_Placement]:
+        number = link.integer(0, len(entries) - 1)
+        if number in seen:
+            link.fail(f"node {number} is its own ancestor, or has two parents")
         if depth > limits.NESTING or len(seen) >= limits.BODIES:
             link.fail(f"the limits are {limits.BODIES:,} nodes, nested {limits.NESTING} deep")
         with np.errstate(all="ignore"):
-            world = above @ (local := _matrix(gltf_nodes[index].members()))
-        yield index, parent, local, world
-        stack += [(child, len(seen), world, depth + 1) for child in reversed(listed(gltf_nodes[index], "children"))]
-        seen.add(index)
+            local = _matrix(entries[number].members())
+            world = parent_world @ local
+        place = len(seen)
+        seen.add(number)
+        yield _Placement(number, parent, local, world)
+        for child in listed(entries[number], "children"):
+            yield from descend(child, place, world, depth + 1)
+
+    for top in _top_links(root):
+        yield from descend(top, None, np.eye(4), 1)
 
 
 def _matrix(fields: dict[str, JsonNode]) -> Floats:
+    """Return a node's transform (4, 4) in its parent's space."""
     if "matrix" in fields:
         return np.array(fields["matrix"].numbers(16, -_HUGE, _HUGE)).reshape(4, 4).T
     rotation = fields["rotation"].numbers(4) if "rotation" in fields else None
     if rotation and not any(rotation):
         fields["rotation"].fail("a rotation cannot be all zeros")
-    shift, size = (
-        fields[key].numbers(3, -_HUGE, _HUGE) if key in fields else None for key in ("translation", "scale")
-    )
+    shift = fields["translation"].numbers(3, -_HUGE, _HUGE) if "translation" in fields else None
+    size = fields["scale"].numbers(3, -_HUGE, _HUGE) if "scale" in fields else None
     return composed(shift, rotation, size)

@@ -1,6 +1,8 @@
 """A Godot scene's nodes and resources, as its text gives them."""
 
+import math
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +14,24 @@ from sandbox.formats.godot.syntax import Call
 from sandbox.formats.meshes import MeshObject
 from sandbox.geometry.arrays import Floats
 
-PLACING = ("transform", "position", "rotation", "rotation_degrees", "quaternion", "scale")
+STATIC_BODIES = ("StaticBody3D", "AnimatableBody3D")
+COLLISION_SHAPES = ("CollisionShape3D", "CollisionPolygon3D")
+_TURNING = ("rotation", "rotation_degrees", "quaternion")
+TRANSFORM_PARTS = ("position", "scale", *_TURNING)
 _SPATIAL = ("3D", "GridMap", "Decal", "FogVolume", "Probe", "GI")  # how the names of Node3D's classes end
+
+
+class Collider(Enum):
+    """The static collider that Godot's importer makes from a model's mesh."""
+
+    TRIANGLES = auto()
+    HULL = auto()
 
 
 @dataclass
 class Resource:
+    """A shape, mesh, animation or other resource that a scene refers to."""
+
     type: str
     values: dict[str, Any] = field(default_factory=dict)
     path: Path | None = None  # of one that is in another file
@@ -25,6 +39,8 @@ class Resource:
 
 @dataclass
 class SceneNode:
+    """A node of a scene or of an imported model, with the properties that its file sets."""
+
     name: str
     type: str
     place: str  # its file and its line
@@ -33,39 +49,70 @@ class SceneNode:
     groups: tuple[str, ...] = ()
     children: dict[str, "SceneNode"] = field(default_factory=dict)
     meshes: list[MeshObject] = field(default_factory=list)  # from glTF
-    hint: str = ""  # what the importer makes of those, such as "col"
-    is_imported: bool = False  # it is inside a model
-    doubt: str = ""  # why Godot may make something else of it
+    collider: Collider | None = None
+    has_generated_physics: bool = False  # Its collider comes from an import option, and not from a name.
+    is_placeholder: bool = False  # A script may load a scene in its place.
+    is_stand_in: bool = False  # A scene names it, but no file that was read has it.
+    unknown_contents: str = ""  # why it may hold solids that were not read
+    unknown_place: str = ""  # why it, and all under it, may be elsewhere in Godot
 
     def copy(self) -> "SceneNode":
-        """Its children are shared, and are copied when something under them is changed."""
+        """Return a copy that shares its children. Those are copied when something under them is changed."""
         return replace(self, values=dict(self.values), children=dict(self.children))
 
     @property
     def is_spatial(self) -> bool:
+        """Whether it is a Node3D, and so passes its transform on to its children."""
         return (self.type.endswith(_SPATIAL) and self.type != "NavigationAgent3D") or "transform" in self.values
 
+    @property
+    def is_csg(self) -> bool:
+        return self.type.startswith("CSG")
+
+    def layers(self, key: str = "collision_layer") -> int:
+        """Return the bits of its collision layer or mask."""
+        value = self.values.get(key)
+        if isinstance(value, float) and math.isfinite(value):
+            return int(value)
+        return 1
+
+    def holds_a_solid(self) -> bool:
+        """Tell whether it, or a node under it, is solid or can carry a solid along."""
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            if node.type in STATIC_BODIES or node.collider or node.values.get("use_collision") is True:
+                return True
+            if node.type == "RemoteTransform3D":
+                return True
+            pending += node.children.values()
+        return False
+
     def matrix(self) -> Floats:
-        """(4, 4), in its parent's space. Raises InputError."""
-        values, matrix = self.values, np.eye(4)
+        """Return its transform (4, 4) in its parent's space. Raises InputError for values that are not valid."""
+        values = self.values
+        matrix = np.eye(4)
         if not self.is_spatial:
             return matrix
-        if isinstance(given := values.get("transform"), np.ndarray):
-            matrix = given.copy()
-        elif isinstance(given, Call) and given.name == "Transform3D":
+        transform = values.get("transform")
+        if isinstance(transform, np.ndarray):
+            matrix = transform.copy()
+        elif isinstance(transform, Call) and transform.name == "Transform3D":
             rows = array(values, "transform", 3, [0] * 12)
-            matrix[:3, :3], matrix[:3, 3] = rows[:3], rows[3]
+            matrix[:3, :3] = rows[:3]
+            matrix[:3, 3] = rows[3]
         if "position" in values:
             matrix[:3, 3] = array(values, "position", 3, [0] * 3)[0]
-        if any(key in values for key in PLACING[2:]):
+        is_turned = any(key in values for key in _TURNING)
+        if is_turned or "scale" in values:
             sizes = np.linalg.norm(matrix[:3, :3], axis=0)
-            turn = _turn(values) if any(key in values for key in PLACING[2:-1]) else matrix[:3, :3] / sizes
-            matrix[:3, :3] = turn * array(values, "scale", 3, sizes.tolist())
+            rotation = _rotation(values) if is_turned else matrix[:3, :3] / sizes
+            matrix[:3, :3] = rotation * array(values, "scale", 3, sizes.tolist())
         return matrix
 
 
-def _turn(values: dict[str, Any]) -> Floats:
-    """Godot's Euler angles turn about Z, then X, then Y."""
+def _rotation(values: dict[str, Any]) -> Floats:
+    """Return the matrix (3, 3) of a node's quaternion, or of its Euler angles, which turn about Z, X and then Y."""
     if "quaternion" in values:
         return composed(None, array(values, "quaternion", 4, [0] * 4)[0].tolist(), None)[:3, :3]
     angles = array(values, "rotation", 3, [0] * 3) + np.radians(array(values, "rotation_degrees", 3, [0] * 3))

@@ -3,7 +3,7 @@
 import base64
 import binascii
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,11 +25,14 @@ _SIDES = 24  # of a round shape that Godot collides with exactly
 _SHEET = 0.002  # metres
 _BOUNDLESS = 1000.0  # metres to each side of a world boundary
 _CUBE = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
-_TRIANGLES, _COMPRESSED = 3, 1 << 29  # of an ArrayMesh's surface
+MOST_SIDES = 64  # of a cylinder
+_TRIANGLES = 3  # the primitive of an ArrayMesh's surface
+_COMPRESSED = 1 << 29  # a flag of its format
 _POINTS_FIRST = 1 << 35  # Before Godot 4.2, each point is followed by its normal and its tangent.
 
 
 def number(values: Values, key: str, default: float) -> float:
+    """Return a property that must be a finite number."""
     value = values.get(key, default)
     if not isinstance(value, int | float) or not math.isfinite(value):
         raise InputError(f"its {key} is not a finite number")
@@ -37,28 +40,34 @@ def number(values: Values, key: str, default: float) -> float:
 
 
 def array(values: Values, key: str, width: int, default: Sequence[float] = ()) -> Floats:
-    """A vector or a packed array, as rows."""
+    """Return a vector or a packed array as rows (N, width). With a default, it must be as long as that."""
     value = values.get(key)
-    found = value.arguments if isinstance(value, Call) else np.array(default, float) if value is None else None
+    numbers = None
+    if isinstance(value, Call):
+        numbers = value.arguments
+    elif value is None:
+        numbers = np.array(default, float)
     if (
-        not isinstance(found, np.ndarray)
-        or len(found) % width
-        or not np.isfinite(found).all()
-        or (default and len(found) != len(default))
+        not isinstance(numbers, np.ndarray)
+        or len(numbers) % width
+        or not np.isfinite(numbers).all()
+        or (default and len(numbers) != len(default))
     ):
         raise InputError(f"its {key} does not hold whole sets of {width} finite numbers")
-    return found.reshape(-1, width)
+    return numbers.reshape(-1, width)
 
 
 def _lathe(profile: Sequence[tuple[float, float]], sides: int = _SIDES) -> Floats:
-    turns = np.arange(max(3, min(sides, 64))) * math.tau / max(3, min(sides, 64))
+    """Return the points (N, 3) made by turning pairs of a radius and a height about the Y axis."""
+    sides = max(3, min(sides, MOST_SIDES))
+    turns = np.arange(sides) * math.tau / sides
     return np.array(
         [(radius * math.cos(turn), y, radius * math.sin(turn)) for radius, y in profile for turn in turns]
     )
 
 
 def round_solid(radius: float, height: float, sides: int = 12) -> Floats:
-    """A capsule of this whole height, or a ball."""
+    """Return the points (N, 3) of a capsule of this whole height, or of a ball."""
     arc = [
         (radius * math.cos(turn), radius * math.sin(turn)) for turn in np.linspace(0, math.pi / 2, sides // 4 + 1)
     ]
@@ -66,10 +75,13 @@ def round_solid(radius: float, height: float, sides: int = 12) -> Floats:
 
 
 def _concave(values: Values) -> list[Geometry]:
-    """Raises InputError for a sheet that is solid only from below, since Ledgelab's are solid from both sides."""
+    """Return the triangles of a concave shape.
+
+    Raises InputError for a sheet that is solid only from below, since Ledgelab's are solid from both sides.
+    """
     points = array(values, "data", 9).reshape(-1, 3)
-    a, b, c = points[0::3], points[1::3], points[2::3]
-    normals = np.cross(c - a, b - a)
+    first_corners = points[0::3]
+    normals = np.cross(points[2::3] - first_corners, points[1::3] - first_corners)
     if len(points) and (normals[:, 1] < -0.7 * np.linalg.norm(normals, axis=1)).all():
         if values.get("backface_collision") is not True:
             raise InputError("its faces all look down, and a character falls through their backs")
@@ -78,7 +90,7 @@ def _concave(values: Values) -> list[Geometry]:
 
 
 def _triangle_mesh(points: Floats, corners: Ints) -> MeshObject:
-    """Godot's front faces run clockwise."""
+    """Make a mesh from Godot's triangles, whose fronts run clockwise."""
     if len(corners) > 3 * limits.MESH_FACES:
         raise InputError(f"it has more faces than the limit of {limits.MESH_FACES:,}")
     return MeshObject("", "", points, corners.reshape(-1, 3)[:, ::-1].ravel(), np.full(len(corners) // 3, 3))
@@ -96,32 +108,36 @@ def _height_map(values: Values) -> MeshObject:
 
 
 def _prisms(values: Values, near: float, far: float, default: Sequence[float] = ()) -> list[Geometry]:
-    """A polygon in X and Y, drawn out along Z."""
+    """Return the convex parts of a polygon in X and Y that is drawn out along Z."""
     flat = array(values, "polygon", 2) if "polygon" in values else np.reshape(default, (-1, 2))
     if not 3 <= len(flat) <= limits.CONVEX_FACES:
         raise InputError(f"its polygon needs 3 to {limits.CONVEX_FACES:,} corners")
-    ring, edges = [(x, y, 0.0) for x, y in flat.tolist()], np.roll(flat, -1, axis=0) - flat
+    ring = [(x, y, 0.0) for x, y in flat.tolist()]
+    edges = np.roll(flat, -1, axis=0) - flat
     turns = edges[:, 0] * np.roll(edges[:, 1], -1) - edges[:, 1] * np.roll(edges[:, 0], -1)
     facing = math.copysign(1.0, float((flat[:, 0] * edges[:, 1]).sum() + (edges[:, 0] * edges[:, 1]).sum() / 2))
     parts = [range(len(ring))] if (turns * facing >= 0).all() else triangulate(ring, (0.0, 0.0, facing))
-    return [np.array([(*ring[at][:2], z) for at in part for z in (near, far)]) for part in parts]
+    return [np.array([(*ring[corner][:2], z) for corner in part for z in (near, far)]) for part in parts]
 
 
 def _bytes(surface: Values, key: str) -> bytes:
+    """Return a PackedByteArray, which is written as numbers or as base64."""
     value = surface.get(key)
-    given = value.arguments if isinstance(value, Call) else []
+    arguments = value.arguments if isinstance(value, Call) else []
+    if isinstance(arguments, np.ndarray):
+        return arguments.clip(0, 255).astype(np.uint8).tobytes()
+    if not arguments:
+        return b""
     try:
-        return (
-            given.clip(0, 255).astype(np.uint8).tobytes()
-            if isinstance(given, np.ndarray)
-            else base64.b64decode(str([*given, ""][0]))
-        )
+        return base64.b64decode(str(arguments[0]))
     except (binascii.Error, ValueError):
         raise InputError(f"its {key} is not valid base64") from None
 
 
 def _surface(surface: Values) -> MeshObject:
-    count, data = int(number(surface, "vertex_count", 0)), _bytes(surface, "vertex_data")
+    """Decode one surface of an ArrayMesh."""
+    count = int(number(surface, "vertex_count", 0))
+    data = _bytes(surface, "vertex_data")
     flags = int(number(surface, "format", 0))
     packed = flags & _COMPRESSED
     if not 0 < count * (8 if packed else 12) <= len(data):
@@ -135,74 +151,119 @@ def _surface(surface: Values) -> MeshObject:
         if not np.isfinite(points).all():
             raise InputError("its vertex_data does not hold finite points")
         points = points.astype(float)
-    indices, width = _bytes(surface, "index_data"), 2 if count <= 1 << 16 else 4
-    order = (
-        np.frombuffer(indices, f"<u{width}", len(indices) // width).astype(np.int64)
-        if indices
-        else np.arange(count)
-    )
+    indices = _bytes(surface, "index_data")
+    width = 2 if count <= 1 << 16 else 4
+    if indices:
+        order = np.frombuffer(indices, f"<u{width}", len(indices) // width).astype(np.int64)
+    else:
+        order = np.arange(count)
     if len(order) < 3 or order.max() >= count:
         raise InputError("its triangles name vertices that it does not have")
     return _triangle_mesh(points, order[: len(order) // 3 * 3])
 
 
-def geometry_of(kind: str, values: Values) -> list[Geometry]:
-    """Raises InputError for what cannot be read."""
+def _array_mesh(values: Values) -> list[Geometry]:
+    surfaces = values.get("_surfaces")
+    if not isinstance(surfaces, list):
+        return []
+    return [
+        _surface(surface)
+        for surface in surfaces
+        if isinstance(surface, dict) and surface.get("primitive", _TRIANGLES) == _TRIANGLES
+    ]
+
+
+def _box(values: Values) -> list[Geometry]:
+    return [_CUBE * array(values, "size", 3, (1, 1, 1))]
+
+
+def _ball(values: Values) -> list[Geometry]:
     radius = number(values, "radius", 0.5)
-    match kind:
-        case "BoxShape3D" | "BoxMesh" | "CSGBox3D":
-            return [_CUBE * array(values, "size", 3, (1, 1, 1))]
-        case "SphereShape3D" | "SphereMesh" | "CSGSphere3D":
-            return [round_solid(radius, 2 * radius)]
-        case "CapsuleShape3D" | "CapsuleMesh":
-            return [round_solid(radius, number(values, "height", 2))]
-        case "CylinderShape3D" | "CylinderMesh" | "CSGCylinder3D":
-            half, top = (
-                number(values, "height", 2) / 2,
-                0.0 if values.get("cone") else number(values, "top_radius", radius),
-            )
-            sides = int(number(values, "sides", 8)) if kind.startswith("CSG") else _SIDES
-            return [_lathe([(number(values, "bottom_radius", radius), -half), (top, half)], sides)]
-        case "PrismMesh":
-            ridge = np.where(_CUBE[:, 1] > 0, number(values, "left_to_right", 0.5) - 0.5, _CUBE[:, 0])
-            return [np.column_stack((ridge, _CUBE[:, 1:])) * array(values, "size", 3, (1, 1, 1))]
-        case "PlaneMesh" | "QuadMesh":
-            ((x, z),) = array(values, "size", 2, (2, 2) if kind == "PlaneMesh" else (1, 1)) / 2
-            quad = np.array([(-x, 0, -z), (x, 0, -z), (x, 0, z), (-x, 0, z)])
-            return [
-                _triangle_mesh(quad if kind == "PlaneMesh" else quad[:, (0, 2, 1)], np.array((0, 1, 2, 0, 2, 3)))
-            ]
-        case "ConvexPolygonShape3D":
-            return [array(values, "points", 3)]
-        case "ConcavePolygonShape3D":
-            return _concave(values)
-        case "HeightMapShape3D":
-            return [_height_map(values)]
-        case "WorldBoundaryShape3D":
-            ((*normal, offset),) = array(values, "plane", 4, (0, 1, 0, 0))
-            frame = np.linalg.svd(np.array([normal]))[2] * np.array([[1.0], [2 * _BOUNDLESS], [2 * _BOUNDLESS]])
-            return [_CUBE @ frame + np.array(normal) * (offset - 0.5)]
-        case "CollisionPolygon3D":
-            return _prisms(values, -number(values, "depth", 1) / 2, number(values, "depth", 1) / 2)
-        case "CSGPolygon3D" if not values.get("mode"):
-            return _prisms(values, -number(values, "depth", 1), 0.0, (0, 0, 0, 1, 1, 1, 1, 0))
-        case "ArrayMesh":
-            surfaces = values.get("_surfaces")
-            listed = [each for each in surfaces if isinstance(each, dict)] if isinstance(surfaces, list) else []
-            return [_surface(each) for each in listed if each.get("primitive", _TRIANGLES) == _TRIANGLES]
-        case "CSGCombiner3D":
-            return []
-    raise InputError(f"Ledgelab does not read {'this mode of ' * (kind == 'CSGPolygon3D')}{kind}")
+    return [round_solid(radius, 2 * radius)]
+
+
+def _capsule(values: Values) -> list[Geometry]:
+    return [round_solid(number(values, "radius", 0.5), number(values, "height", 2))]
+
+
+def _cylinder(values: Values, sides: int = _SIDES) -> list[Geometry]:
+    radius = number(values, "radius", 0.5)
+    half_height = number(values, "height", 2) / 2
+    top_radius = 0.0 if values.get("cone") else number(values, "top_radius", radius)
+    bottom_radius = number(values, "bottom_radius", radius)
+    return [_lathe([(bottom_radius, -half_height), (top_radius, half_height)], sides)]
+
+
+def _wedge(values: Values) -> list[Geometry]:
+    ridge = np.where(_CUBE[:, 1] > 0, number(values, "left_to_right", 0.5) - 0.5, _CUBE[:, 0])
+    return [np.column_stack((ridge, _CUBE[:, 1:])) * array(values, "size", 3, (1, 1, 1))]
+
+
+def _rectangle(values: Values, default_size: float, axes: tuple[int, int, int]) -> list[Geometry]:
+    """Return a rectangle in X and Z, with its coordinates then put in the order of `axes`."""
+    x, z = array(values, "size", 2, (default_size, default_size))[0] / 2
+    corners = np.array([(-x, 0, -z), (x, 0, -z), (x, 0, z), (-x, 0, z)])
+    return [_triangle_mesh(corners[:, axes], np.array((0, 1, 2, 0, 2, 3)))]
+
+
+def _world_boundary(values: Values) -> list[Geometry]:
+    """Return a wide slab, one metre thick, in place of an endless plane."""
+    *normal, offset = array(values, "plane", 4, (0, 1, 0, 0))[0]
+    frame = np.linalg.svd(np.array([normal]))[2] * np.array([[1.0], [2 * _BOUNDLESS], [2 * _BOUNDLESS]])
+    return [_CUBE @ frame + np.array(normal) * (offset - 0.5)]
+
+
+def _collision_polygon(values: Values) -> list[Geometry]:
+    half_depth = number(values, "depth", 1) / 2
+    return _prisms(values, -half_depth, half_depth)
+
+
+def _csg_polygon(values: Values) -> list[Geometry]:
+    if values.get("mode"):
+        raise InputError("only Godot can spin a CSGPolygon3D, or draw it along a path")
+    return _prisms(values, -number(values, "depth", 1), 0.0, (0, 0, 0, 1, 1, 1, 1, 0))
+
+
+_READERS: dict[str, Callable[[Values], list[Geometry]]] = {
+    "ArrayMesh": _array_mesh,
+    "BoxMesh": _box,
+    "BoxShape3D": _box,
+    "CapsuleMesh": _capsule,
+    "CapsuleShape3D": _capsule,
+    "CollisionPolygon3D": _collision_polygon,
+    "ConcavePolygonShape3D": _concave,
+    "ConvexPolygonShape3D": lambda values: [array(values, "points", 3)],
+    "CSGBox3D": _box,
+    "CSGCombiner3D": lambda values: [],
+    "CSGCylinder3D": lambda values: _cylinder(values, int(number(values, "sides", 8))),
+    "CSGPolygon3D": _csg_polygon,
+    "CylinderMesh": _cylinder,
+    "CylinderShape3D": _cylinder,
+    "HeightMapShape3D": lambda values: [_height_map(values)],
+    "PlaneMesh": lambda values: _rectangle(values, 2, (0, 1, 2)),
+    "PrismMesh": _wedge,
+    "QuadMesh": lambda values: _rectangle(values, 1, (0, 2, 1)),
+    "SphereMesh": _ball,
+    "SphereShape3D": _ball,
+    "WorldBoundaryShape3D": _world_boundary,
+}
+
+
+def geometry_of(kind: str, values: Values) -> list[Geometry]:
+    """Return the parts of a shape, mesh or CSG node in its own space. Raises InputError if it cannot be read."""
+    if kind not in _READERS:
+        raise InputError(f"Ledgelab does not read {kind}")
+    return _READERS[kind](values)
 
 
 def placed(geometry: Geometry, matrix: Floats) -> Shape:
-    """In world space. Any scale or mirroring goes into the vertices."""
+    """Return geometry as a shape in world space. Any scale or mirroring goes into the vertices."""
+    moved: Geometry
     with np.errstate(all="ignore"):
-        moved = (
-            transformed(geometry, matrix)
-            if isinstance(geometry, MeshObject)
-            else geometry @ matrix[:3, :3].T + matrix[:3, 3]
-        )
+        if isinstance(geometry, MeshObject):
+            moved = transformed(geometry, matrix)
+        else:
+            moved = geometry @ matrix[:3, :3].T + matrix[:3, 3]
     points = moved.vertices if isinstance(moved, MeshObject) else np.unique(np.round(moved, 9) + 0.0, axis=0)
     if not len(points) or not (np.abs(points) <= limits.COORDINATE).all():
         raise InputError(f"it is empty, or lies beyond the limit of {limits.COORDINATE:,.0f} m")

@@ -30,6 +30,8 @@ class Call:
 
 @dataclass
 class Section:
+    """A heading in square brackets, with its attributes and the properties that follow it."""
+
     tag: str
     line: int
     heading: dict[str, Any] = field(default_factory=dict)
@@ -37,31 +39,41 @@ class Section:
 
 
 def parse_sections(text: str, file: str) -> list[Section]:
+    """Split a file's text into its sections. Raises InputError, with the line, where it is not valid."""
     return _Parser(text, file).sections()
 
 
-def _unescaped(match: re.Match[str]) -> str:
-    code = match[1]
-    return (
-        chr(int(code[1:], 16)).encode("utf-8", "replace").decode()
-        if len(code) == 5
-        else {"n": "\n", "t": "\t"}.get(code, code)
-    )
+def node_path(value: object) -> str:
+    """Return the text of a NodePath, or nothing for any other value."""
+    if isinstance(value, Call) and value.name == "NodePath" and len(value.arguments):
+        return str(value.arguments[0])
+    return ""
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    code = escape[1]
+    if len(code) == 1:
+        return {"n": "\n", "t": "\t"}.get(code, code)
+    return chr(int(code.removeprefix("u"), 16)).encode("utf-8", "replace").decode()
 
 
 class _Parser(Cursor):
+    """Reads sections and values from left to right."""
+
     def sections(self) -> list[Section]:
-        found: list[Section] = []
+        sections: list[Section] = []
         while self._skip() < len(self._text):
             if self._take("["):
-                found.append(section := Section(self._need(_WORD, "a section's name")[0], self._line()))
+                tag = self._need(_WORD, "a section's name")[0]
+                section = Section(tag, self._line())
+                sections.append(section)
                 while not self._take("]"):
                     self._pair(section.heading)
-            elif found:
-                self._pair(found[-1].values)
+            elif sections:
+                self._pair(sections[-1].values)
             else:
                 self._unexpected("a heading such as [gd_scene]")
-        return found
+        return sections
 
     def _pair(self, into: dict[str, Any]) -> None:
         quoted = self._match(_STRING)
@@ -85,7 +97,8 @@ class _Parser(Cursor):
         if word in ("Array", "Dictionary") and self._take("["):  # The types of its items follow.
             self._items("]", depth)
             self._expect("(")
-            return [*self._items(")", depth), None][0]
+            contents = self._items(")", depth)
+            return contents[0] if contents else None
         if not self._take("("):
             return _WORDS.get(word, word)
         if plain := _NUMBERS.match(self._text, self._at):
@@ -106,21 +119,27 @@ class _Parser(Cursor):
         return items
 
     def _skip(self) -> int:
+        """Pass over space and remarks, and return the place after them."""
         gap = _GAP.match(self._text, self._at)
-        self._at = gap.end() if gap else self._at
+        if gap:
+            self._at = gap.end()
         return self._at
 
     def _take(self, mark: str) -> bool:
-        found = self._text.startswith(mark, self._skip())
-        self._at += found
-        return found
+        """Pass over a mark if it comes next, and tell whether it did."""
+        if not self._text.startswith(mark, self._skip()):
+            return False
+        self._at += len(mark)
+        return True
 
     def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        found = pattern.match(self._text, self._skip())
-        self._at = found.end() if found else self._at
-        return found
+        match = pattern.match(self._text, self._skip())
+        if match:
+            self._at = match.end()
+        return match
 
     def _need(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
+        """Pass over a pattern that must come next. `what` describes it in the error."""
         return self._match(pattern) or self._unexpected(what)
 
     def _expect(self, mark: str) -> None:

@@ -60,24 +60,24 @@ def test_a_concave_shape_faces_up_in_a_mirror_too(mirror):
 def test_transforms_compose_through_instances_inheritance_and_overrides(seed):
     rng = np.random.default_rng(seed)
     (a, p), (b, q) = ((rng.normal(size=(3, 3)).round(4), rng.normal(size=3).round(4)) for _ in range(2))
-    Path("base.tscn").write_text(body("BoxShape3D"))
+    cube = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
+    points = f"points = PackedVector3Array({', '.join(map(str, cube.ravel()))})"
+    Path("base.tscn").write_text(body("ConvexPolygonShape3D", points))
     Path("heir.tscn").write_text(link("base.tscn") + '[node name="Heir" instance=ExtResource("1")]\n')
     main = link("heir.tscn") + '[node name="Main" type="Node3D"]\n'
     main += '[node name="A" parent="." instance=ExtResource("1")]\n' + transform(a.ravel(), p)
     main += '[node name="Shape" parent="A" index="0"]\n' + transform(b.ravel(), q)
     level = opened(main + '[node name="B" parent="." instance=ExtResource("1")]\n')
-    corners = (
-        np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)]) @ b.T + q
-    ) @ a.T + p
+    corners = (cube @ b.T + q) @ a.T + p
     assert level.bodies[0].bounds() == pytest.approx((*corners.min(axis=0), *corners.max(axis=0)), abs=1e-6)
     assert level.bodies[1].bounds() == (-0.5, -0.5, -0.5, 0.5, 0.5, 0.5)
     assert {path.name for path in level.origin.sources} >= {"base.tscn", "heir.tscn"}
 
 
-def test_csg_is_cut_and_collides_only_when_asked_to():
+def test_joined_csg_collides_only_when_asked_to():
     text = HEAD + '[node name="Floor" type="CSGBox3D"]\nuse_collision = true\nsize = Vector3(10, 1, 10)\n'
-    text += '[node name="Hole" type="CSGBox3D" parent="."]\noperation = 2\nsize = Vector3(2, 3, 2)\n'
-    assert sum(each.length for each in find_ledges(opened(text)).ledges()) == pytest.approx(48, abs=0.2)
+    text += '[node name="Wing" type="CSGBox3D" parent="."]\nsize = Vector3(4, 1, 2)\n' + transform(origin=(5, 0, 0))
+    assert sum(ledge.length for ledge in find_ledges(opened(text)).ledges()) == pytest.approx(44, abs=0.2)
     assert not opened(text.replace("true", "false")).bodies
 
 
@@ -85,17 +85,7 @@ def test_an_area_is_nothing_until_a_rule_names_it():
     text = body("BoxShape3D").replace('type="StaticBody3D"', 'type="Area3D" groups=["deadly"]')
     assert not opened(text).contents
     Path("ledgelab.game.json").write_text('{"roles": [{"name": "deadly", "role": "kill"}]}')
-    assert [each.effect.kill for each in opened(text).volumes] == [True]
-
-
-def test_what_cannot_be_read_is_named():
-    level = opened(
-        link("gone.tscn") + '[node name="M" type="CSGBox3D"]\nuse_collision = true\n'
-        '[node name="A" parent="." instance=ExtResource("1")]\n'
-        '[node name="G" type="GridMap" parent="."]\n'
-    )
-    assert "a.tscn: line 5: skipped A" in level.warnings[0]
-    assert "line 6: skipped G" in level.warnings[1]
+    assert [volume.effect.kill for volume in opened(text).volumes] == [True]
 
 
 def test_cycles_and_trees_that_multiply_are_refused():
@@ -122,23 +112,20 @@ def test_values_in_godots_notation():
 def test_damaged_scenes_are_read_or_refused_but_never_crash(seed):
     rng = random.Random(seed)
     text = body("HeightMapShape3D", "map_width = 3\nmap_data = PackedFloat32Array(0, 0, 0, 0, 0, 1)", transform())
-    text += '[node name="C" type="CSGPolygon3D" parent="."]\n'
+    text += '[node name="C" type="CSGPolygon3D" parent="."]\nuse_collision = true\n'
     text += "polygon = PackedVector2Array(0, 0, 2, 0, 1, 1, 2, 2, 0, 2)\n"
-    text += '[node name="D" type="CSGCylinder3D" parent="C"]\noperation = 2\nradius = 0.3\nsides = 5\n'
+    text += '[node name="D" type="CSGCylinder3D" parent="C"]\nradius = 0.3\nsides = 5\n'
     outcomes = set()
     for _ in range(120):
-        at, length = rng.randrange(len(text)), rng.choice((0, 1, 1, 9))
+        start = rng.randrange(len(text))
+        end = start + rng.choice((0, 1, 1, 9))
+        damage = rng.choice([*'"[](){},=-0\n', "1e999", "nan", ""])
         try:
-            outcomes.add(
-                bool(
-                    opened(
-                        text[:at] + rng.choice([*'"[](){},=-0\n', "1e999", "nan", ""]) + text[at + length :]
-                    ).name
-                )
-            )
+            opened(text[:start] + damage + text[end:])
+            outcomes.add("read")
         except InputError as error:
-            outcomes.add("a.tscn: line" in str(error) and "refused")
-    assert outcomes == {True, "refused"}
+            outcomes.add("refused" if "a.tscn: line" in str(error) else str(error))
+    assert outcomes == {"read", "refused"}
 
 
 def test_ledges_go_back_as_paths(cli):

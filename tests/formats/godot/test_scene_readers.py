@@ -10,30 +10,33 @@ from helpers.godot_games import needs_godot
 from helpers.godot_text import HEAD, body, opened
 from helpers.scenes import DATA
 
-from sandbox import InputError, Simulation, load_level
+from sandbox import Simulation, load_level
 from sandbox.engine.reading import EngineReader
+from sandbox.errors import NeedsEngine
 
 READERS = DATA / "readers"
 EXPECTED = json.loads((READERS / "expected.json").read_text())
 SCENES = [name for name in EXPECTED if name.endswith(".tscn")]
-RIGHT_AS_TEXT = [
-    *(
-        "layer_not_in_player_mask",
-        "position_key",
-        "process_disabled",
-        "gl_phys_dup_nested",
-        "gl_edit_move_numbered",
-    ),
-    *(
-        "under_timer",
-        "top_level_shape",
-        "csg_first_op2",
-        "csg_emptied",
-        "inst_child_index",
-        "box_flat",
-        "convex_flat",
-    ),
-]
+# The node that each refusal names, and some words of its cause. Every other scene is read.
+REFUSED = {
+    "animated_platform.tscn": ("AnimationPlayer", "may move or change something solid"),
+    "concave_down.tscn": ("CollisionShape3D", "faces all look down"),
+    "csg_emptied.tscn": ("CSGBox3D2", "subtract or intersect"),
+    "csg_first_op2.tscn": ("CSGBox3D", "subtract or intersect"),
+    "csg_room_flip_faces.tscn": ("CSGBox3D", "faces are flipped"),
+    "csg_sphere_fine.tscn": ("CSGSphere3D", "facets"),
+    "csgmesh_hexagon.tscn": ("CSGMesh3D", "CylinderMesh"),
+    "csgmesh_sphere_squashed.tscn": ("CSGMesh3D", "SphereMesh"),
+    "gl_edit_disable.tscn": ("CollisionShape3D", "only Godot's importer makes"),
+    "gl_omi.tscn": ("P", "physics body"),
+    "gl_phys_box_sized.tscn": ("A", "import options"),
+    "gl_phys_shape0.tscn": ("A", "import options"),
+    "gl_phys_shape4.tscn": ("A", "import options"),
+    "gl_phys_shape6.tscn": ("A", "import options"),
+    "gl_single_root_edit.tscn": ("A", "importer"),
+    "inst_child_index.tscn": ("Cut", "subtract or intersect"),
+    "stale_path.tscn": ("Model", "is missing"),
+}
 
 
 def wrong_floors(level, name):
@@ -46,14 +49,25 @@ def wrong_floors(level, name):
     return wrong
 
 
-@pytest.mark.parametrize("name", [*SCENES, "gltf_spare_bind_matrix.gltf"])
-def test_the_text_reader_is_right_or_says_that_it_needs_the_engine(name):
-    try:
-        level = load_level(READERS / name)
-        wrong, said = wrong_floors(level, name), " ".join(level.warnings)
-    except InputError as error:
-        wrong, said = True, str(error)
-    assert not wrong or ("--engine" in said and Path(name).stem not in RIGHT_AS_TEXT)
+@pytest.mark.parametrize("name", [*(name for name in SCENES if name not in REFUSED), "gltf_spare_bind_matrix.gltf"])
+def test_a_plain_scene_has_the_floors_that_godot_has(name):
+    level = load_level(READERS / name)
+    assert wrong_floors(level, name) == []
+    assert not any("--engine" in warning for warning in level.warnings)
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_scene_that_would_need_a_guess_is_refused(name):
+    node, cause = REFUSED[name]
+    with pytest.raises(NeedsEngine, match=rf"{name}: .*\b{node}: .*{cause}.*; read the scene with --engine$"):
+        load_level(READERS / name)
+
+
+def test_a_refusal_is_one_line_and_exits_2(cli):
+    status, out, err = cli("edges", READERS / "csg_part.tscn")
+    assert (status, out) == (2, "")
+    assert "csg_part.tscn: line 9: Cut: only Godot can subtract" in err
+    assert len(err.splitlines()) == 1
 
 
 @needs_godot
@@ -77,7 +91,7 @@ def test_warnings_of_one_kind_are_one_warning():
     text += "".join(
         f'[node name="G{n}" type="MeshInstance3D" parent="."]\nmesh = ExtResource("m")\n' for n in range(40)
     )
-    (warning,) = (each for each in opened(text).warnings if "spawn" not in each)
+    (warning,) = (warning for warning in opened(text).warnings if "spawn" not in warning)
     assert "skipped G0 and 39 more like it" in warning
     assert ".tres" not in warning
 
@@ -87,9 +101,10 @@ def test_warnings_of_one_kind_are_one_warning():
 def test_meshes_in_each_of_godots_layouts(flags, layout):
     top = 65535 if "H" in layout else 1
     rest = {"4H": (65535,), "3fII": (0xFF800001,) * 2, "3f": ()}[layout]
-    data = b"".join(struct.pack(f"<{layout}", *each, *rest) for each in ((0, 0, 0), (top, 0, 0), (0, top, top)))
+    data = b"".join(struct.pack(f"<{layout}", *point, *rest) for point in ((0, 0, 0), (top, 0, 0), (0, top, top)))
     surface = f'"aabb": AABB(0, 0, 0, 1, 1, 1), "format": {flags}, "vertex_count": 3, '
     surface += f'"vertex_data": PackedByteArray("{base64.b64encode(data).decode()}")'
     text = f'{HEAD}[sub_resource type="ArrayMesh" id="m"]\n_surfaces = [{{{surface}}}]\n'
-    level = opened(text + '[node name="M" type="CSGMesh3D"]\nuse_collision = true\nmesh = SubResource("m")\n')
+    Path("ledgelab.game.json").write_text('{"roles": [{"name": "M", "role": "solid"}]}')
+    level = opened(text + '[node name="M" type="MeshInstance3D"]\nmesh = SubResource("m")\n')
     assert level.bodies[0].bounds() == pytest.approx((0, 0, 0, 1, 1, 1))
