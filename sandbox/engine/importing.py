@@ -4,8 +4,8 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_config_path
@@ -19,12 +19,35 @@ Say = Callable[[str], object]
 CSHARP_SUFFIXES = (".cs", ".csproj", ".props", ".targets")
 _SILENT_TIMEOUTS = 15  # One large texture can take minutes, during which Godot prints nothing.
 _LOOK_EVERY = 0.5  # seconds
+_NO_BLENDER = "Blender path is invalid or not set"  # Godot then imports nothing at all, and still exits 0.
 _ATTEMPTS = 2  # The editor sometimes crashes as it closes after a first import, and then succeeds.
 
 
 def import_copy(godot: str, copy: Path, project: Path, say: Say) -> None:
     """Import whatever has changed in the copy, and renew its lists of UIDs and classes."""
     say("Godot is importing a copy of the project, which can take minutes the first time")
+    if _NO_BLENDER in _run_import(godot, copy, project, say):
+        say("Godot cannot find Blender, so the project is imported without its .blend files")
+        with _without_blender(copy):
+            _run_import(godot, copy, project, say)
+
+
+@contextmanager
+def _without_blender(copy: Path) -> Iterator[None]:
+    """Turn off the import of .blend files. A scene that uses one then fails to load, and no stale model is used."""
+    for path in copy.rglob("*.blend.import"):
+        path.unlink()
+    settings = copy / "project.godot"
+    original = settings.read_bytes()
+    settings.write_bytes(original + b"\n[filesystem]\nimport/blender/enabled=false\n")
+    try:
+        yield
+    finally:
+        settings.write_bytes(original)
+
+
+def _run_import(godot: str, copy: Path, project: Path, say: Say) -> str:
+    """Run Godot's importer, and return what it printed."""
     imported = copy / data_folder_name(copy) / "imported"
     began = time.time()
 
@@ -41,9 +64,10 @@ def import_copy(godot: str, copy: Path, project: Path, say: Say) -> None:
             _lend_editor_settings(process.home)
             process.start([godot, "--headless", "--path", str(copy), "--import"])
             status = _wait_while_alive(process, count_imports)
-            said = complaint(process.output())
+            output = process.output()
         if status == 0:
-            return
+            return output
+        said = complaint(output)
         if status is None:
             raise InputError(f"{project}: Godot hung as it imported the project; Godot said: {said}")
     raise InputError(f"{project}: Godot could not import the project: {said}")

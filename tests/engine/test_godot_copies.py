@@ -212,6 +212,16 @@ def test_a_model_that_is_broken_is_refused_until_it_is_mended():
 
 @needs_godot
 @pytest.mark.slow
+def test_a_blend_file_does_not_stop_the_import_where_there_is_no_blender():
+    script = 'func _ready():\n\tprinterr("saw ", load("res://model.gltf") != null)'
+    scene = with_script(game("hopper"), script)
+    export_model(scene.parent, "model.gltf", 2)
+    write(scene.parent / "sketch.blend", "BLENDER")
+    assert printed_by(scene) == ["true"]
+
+
+@needs_godot
+@pytest.mark.slow
 def test_a_moved_scene_and_a_new_class_are_found():
     script = 'func _ready():\n\tprinterr("saw ", load("uid://c4cp0al3ljsjv").resource_path)'
     scene = with_script(game("hopper"), script)
