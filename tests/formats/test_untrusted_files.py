@@ -58,7 +58,7 @@ def test_a_scene_that_names_pipes_does_not_hang():
         text += f'[ext_resource path="{name}" id="{name}"]\n'
     text += '[node name="B" type="CollisionShape3D" parent="."]\nshape = ExtResource("a.tres")\n'
     text += "".join(f'[node name="{n[2:]}" parent="." instance=ExtResource("{n}")]\n' for n in ("a.tscn", "a.glb"))
-    with pytest.raises(InputError, match="not an ordinary file; nothing solid is left"):
+    with pytest.raises(InputError, match="not an ordinary file; read the scene with --engine"):
         load_level(write("main.tscn", text))
 
 
