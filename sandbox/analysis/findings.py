@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -33,12 +34,14 @@ GROUPS = {
     "route": "Other routes",
 }
 _LEAST_RANGE = 0.01  # metres, which covers the rounding of a stored position
-_HARD = ("hard", "frame-perfect")
+_HARD_GRADES = ("hard", "frame-perfect")
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    group: str
+    """A row of the list of findings."""
+
+    group: str  # a key of GROUPS
     title: str
     reason: str
     keys: tuple[Dismissal, ...]  # one for each place that it is found in
@@ -50,10 +53,14 @@ class Entry:
 
     @property
     def places(self) -> list[Vec]:
+        """The positions at which it was found."""
         return [key.position for key in self.keys if key.position]
 
     def dismissals(self) -> tuple[Dismissal, ...]:
-        """What to store. Bots fall out of a floating level somewhere else each time, so that goes as a whole."""
+        """Return the dismissals that a level stores in order to hide this finding.
+
+        Bots fall out of a floating level somewhere else each time, so open edges are dismissed as a whole.
+        """
         if self.keys[0].kind == OPEN_EDGE and len(self.keys) > 1:
             return (Dismissal(OPEN_EDGE),)
         return tuple(self._dismissal_at(key) for key in self.keys)
@@ -74,92 +81,128 @@ class Entry:
         return float(np.linalg.norm(places - point, axis=1).min(initial=math.inf))
 
 
-def _of_marker(found: MarkerReach, namesakes: tuple[Vec, ...]) -> Iterator[Entry]:
-    marker, route = found.marker, found.full_script or found.script
+def _of_marker(result: MarkerReach, namesakes: tuple[Vec, ...]) -> Iterator[Entry]:
+    """Yield the findings about one marker and its route."""
+    marker = result.marker
+    route = result.full_script or result.script
 
     def entry(group: str, reason: str, script: Script = route, name: str = marker.name) -> Entry:
         keys = (Dismissal(group, name, marker.position),)
-        return Entry(group, marker.name, reason, keys, script, subject=found, namesakes=namesakes)
+        return Entry(group, marker.name, reason, keys, script, subject=result, namesakes=namesakes)
 
-    if not found.reachable:
-        yield entry("unreached", found.reason)
+    if not result.reachable:
+        yield entry("unreached", result.reason)
         return
-    if found.verdict and not found.verdict.verified:
-        yield entry("unverified", found.verdict.failure)
-    for name, script in found.skip_scripts.items():
-        yield entry("skip", f"it can be reached without {name}", script, f"{marker.name} without {name}")
-    if not found.survives:
+    if result.verdict and not result.verdict.verified:
+        yield entry("unverified", result.verdict.failure)
+    for skipped, script in result.skip_scripts.items():
+        yield entry("skip", f"it can be reached without {skipped}", script, f"{marker.name} without {skipped}")
+    if not result.survives:
         yield entry("deadly route", "it was touched only on the way to a death")
-    step = next((step for step in found.steps if step.window == found.window), None)
-    timing = (
-        f"its tightest {step.action} has a window of {step.window:.2f} s"
-        if step and step.window
-        else "it needs no timing"
-    )
-    verified = ", verified in the game" * bool(found.verdict and found.verdict.verified)
-    if found.grade in _HARD or found.survives:
-        yield entry("hard route" if found.grade in _HARD else "route", f"{found.grade}{verified}: {timing}")
+    if result.grade in _HARD_GRADES:
+        yield entry("hard route", _describe_route(result))
+    elif result.survives:
+        yield entry("route", _describe_route(result))
 
 
-def of_reach(found: ReachMap) -> list[Entry]:
-    hardest = sorted(found.markers, key=lambda each: (each.short_by or math.inf, each.window or math.inf))
+def _describe_route(result: MarkerReach) -> str:
+    """Return a route's grade, with the step that earns it."""
+    grade = result.grade
+    if result.verdict and result.verdict.verified:
+        grade += ", verified in the game"
+    tightest = next((step for step in result.steps if step.window == result.window), None)
+    if tightest and tightest.window:
+        return f"{grade}: its tightest {tightest.action} has a window of {tightest.window:.2f} s"
+    return f"{grade}: it needs no timing"
+
+
+def _of_trap(trap: Trap, reach_map: ReachMap) -> Entry:
+    reason = f"no way out of these {trap.area:,.0f} m\u00b2 was found"
+    if trap.missing:
+        reason += f" without {' or '.join(trap.missing)}"
+    if not trap.can_die:
+        reason += ", nor a way to die"
+    keys = (Dismissal("trap", "", trap.position),)
+    feet = reach_map.feet[np.isin(reach_map.region, trap.regions)]
+    ground = np.vstack((feet, trap.position))
+    return Entry("trap", f"trap at {show(trap.position)}", reason, keys, trap.script, subject=trap, ground=ground)
+
+
+def of_reach(reach_map: ReachMap) -> list[Entry]:
+    """Return the findings of a search: the nearest misses and the tightest routes first, and then the traps."""
     markers_by_name: dict[str, list[Marker]] = defaultdict(list)
-    for result in found.markers:
+    for result in reach_map.markers:
         markers_by_name[result.marker.name].append(result.marker)
     entries: list[Entry] = []
-    for result in hardest:
+    for result in sorted(reach_map.markers, key=_nearest_miss_first):
         same_name = markers_by_name[result.marker.name]
         namesakes = tuple(marker.position for marker in same_name if marker is not result.marker)
         entries += _of_marker(result, namesakes)
-    for trap in found.traps:
-        reason = f"no way out of these {trap.area:,.0f} m\u00b2 was found"
-        reason += f" without {' or '.join(trap.missing)}" * bool(trap.missing) + ", nor a way to die" * (
-            not trap.can_die
-        )
-        keys, ground = (Dismissal("trap", "", trap.position),), found.feet[np.isin(found.region, trap.regions)]
-        title = f"trap at {show(trap.position)}"
-        entries.append(
-            Entry("trap", title, reason, keys, trap.script, (), trap, np.vstack((ground, trap.position)))
-        )
+    entries += [_of_trap(trap, reach_map) for trap in reach_map.traps]
     return entries
 
 
+def _nearest_miss_first(result: MarkerReach) -> tuple[float, float]:
+    return result.short_by or math.inf, result.window or math.inf
+
+
 def of_finding(finding: Finding, group: str, fault: Fault | None = None) -> Entry:
+    """Return the entry for a remark on the level, or for a fault of the controller."""
     keys = (Dismissal(finding.kind, "", finding.position),)
-    return Entry(group, finding.kind, finding.detail, keys, fault.script if fault else None, finding.bodies, fault)
+    script = fault.script if fault else None
+    return Entry(group, finding.kind, finding.detail, keys, script, finding.bodies, fault)
 
 
 def of_warning(level: Level, warning: str) -> Entry:
-    """It is known by its words, without the folders and the numbers that may change."""
-    folders = (os.path.join(each.parent, "") for each in (level.path.resolve(), level.path)) if level.path else ()
-    for folder in (each for each in folders if each != os.path.join(".", "")):
-        warning = warning.replace(folder, "")
+    """Return the entry for a reader's warning.
+
+    It is known by its words, without the folders and the numbers, which may change.
+    """
+    if level.path:
+        warning = _without_folder(warning, level.path.resolve().parent)
+        warning = _without_folder(warning, level.path.parent)
     place, _, reason = warning.partition(": ")
-    return Entry("warning", place, reason, (Dismissal("warning", re.sub(r"\d+", "#", reason or place)),))
+    words = re.sub(r"\d+", "#", reason or place)
+    return Entry("warning", place, reason, (Dismissal("warning", words),))
+
+
+def _without_folder(text: str, folder: Path) -> str:
+    if folder == Path():
+        return text
+    return text.replace(os.path.join(folder, ""), "")
 
 
 def in_order(entries: Iterable[Entry]) -> list[Entry]:
-    """The worst group first. Remarks that say the same are one entry with several places."""
+    """Sort entries with the worst group first. Remarks that say the same become one entry with several places."""
     alike: dict[object, list[Entry]] = defaultdict(list)
     for entry in entries:
-        alike[(entry.title, entry.reason) if entry.group == "remark" else entry].append(entry)
-    ranks = list(GROUPS)
-    return sorted(map(_merged, alike.values()), key=lambda e: (ranks.index(e.group), e.keys[0].kind == OPEN_EDGE))
+        key = (entry.title, entry.reason) if entry.group == "remark" else entry
+        alike[key].append(entry)
+    return sorted(map(_merged, alike.values()), key=_rank)
+
+
+def _rank(entry: Entry) -> tuple[int, bool]:
+    """Return a key that sorts by group, with open edges last in theirs."""
+    return list(GROUPS).index(entry.group), entry.keys[0].kind == OPEN_EDGE
 
 
 def _merged(entries: Sequence[Entry]) -> Entry:
+    """Return one entry that has the places of all these, which say the same."""
     first = entries[0]
     if len(entries) == 1:
         return first
-    floats = "bots fell out of the level, which is no fault if it is meant to float"
-    reason, keys = floats if first.title == OPEN_EDGE else first.reason, tuple(each.keys[0] for each in entries)
+    reason = first.reason
+    if first.title == OPEN_EDGE:
+        reason = "bots fell out of the level, which is no fault if it is meant to float"
+    keys = tuple(entry.keys[0] for entry in entries)
     return Entry(first.group, f"{first.title}, in {len(entries)} places", reason, keys)
 
 
 def path_of(sim: Simulation, script: Script) -> Floats:
-    """The foot (N, 3) on each tick of a script, played by a character of its own."""
+    """Play a script with a character of its own, and return the foot (N, 3) on each tick."""
     character = sim.character("pilot", script.start or sim.spawn)
-    character.spawn, feet = sim.spawn, [character.position]
+    character.spawn = sim.spawn
+    feet = [character.position]
     for controls in script.controls():
         character.tick(controls)
         feet.append(character.position)

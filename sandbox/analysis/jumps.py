@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from sandbox.errors import InputError
 from sandbox.geometry.transform import Transform
@@ -17,6 +18,10 @@ from sandbox.sim.simulation import Simulation
 _LONGEST = 20.0  # seconds that a measured jump may take
 _CLOSE_ENOUGH = 0.005  # metres: half of the last digit that the window shows
 _AHEAD = (1.0, 0.0)
+_RUN_AND_JUMP = Controls(_AHEAD, jump=True)
+_SLAB_LENGTH = 5e4  # metres, which no jump overshoots
+_JUMP_ENDS = (State.Landing, State.Hanging, State.Climbing, State.Idle)
+_BEFORE_TAKEOFF = (*GROUND_STATES, State.Hanging, State.Shimmying)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,33 +32,42 @@ class Jump:
     length: float
 
 
+class Outcome(StrEnum):
+    """How a previewed jump ends, in the word that the window shows."""
+
+    LANDS = "lands"
+    HANGS = "hangs"
+    MANTLES = "mantles"
+    FALLS = "falls"
+
+
 @dataclass(frozen=True, slots=True)
 class Preview:
+    """The path of the foot in a jump that has not been made yet, and how that jump ends."""
+
     path: list[Vec]
-    outcome: str  # "lands", "hangs", "mantles" or "falls"
-
-
-def _slab(number: int, left: float, top: float, depth: float) -> Body:
-    return Body(number, Box((5e4, depth, 200.0)), Transform((left + 2.5e4, top - depth / 2, 0.0)))
+    outcome: Outcome
 
 
 def running_jump(settings: Settings, depth: float = 0.0) -> list[Vec]:
-    """The foot at each tick of a running jump from the origin along +X, until it is `depth` below the start."""
+    """Return the foot at each tick of a running jump from the origin along +X, until it is `depth` lower."""
     # A body far below keeps it from falling out of the level.
     bodies = (Body(0, Box((1.0, 1.0, 1.0)), Transform((0.0, -1e5, 0.0))),)
     player = Simulation(Level(bodies, spawn=Spawn(ZERO, 90), settings=settings)).player
     player.machine.hv = (settings.run_speed, 0.0, 0.0)
-    player.data.controls = Controls(_AHEAD, jump=True)
+    player.data.controls = _RUN_AND_JUMP
     player.machine.ask(State.Jumping, "measuring")
     path = [ZERO]
-    while (len(path) == 1 or path[-1][1] > -depth) and len(path) < _LONGEST * settings.tick_rate:
-        player.tick(Controls(_AHEAD, jump=True))
+    while len(path) < _LONGEST * settings.tick_rate:
+        player.tick(_RUN_AND_JUMP)
         path.append(player.position)
+        if player.position[1] <= -depth:
+            break
     return path
 
 
 def launch_arc(sim: Simulation, pad: Body) -> list[Vec]:
-    """The foot at each tick after a pad throws a character that holds nothing, until it comes down."""
+    """Return the foot at each tick after a pad throws a character that holds nothing, until it comes down."""
     assert pad.effect and pad.effect.launch
     box = pad.bounds()
     x, _, z = centre_of(box)
@@ -72,80 +86,110 @@ def launch_arc(sim: Simulation, pad: Body) -> list[Vec]:
 
 
 def measure_jump(settings: Settings) -> Jump:
+    """Return the height and the length of a running jump."""
     path = running_jump(settings)
-    return Jump(max(y for _, y, _ in path), path[-1][0])
+    return Jump(height=max(y for _, y, _ in path), length=path[-1][0])
 
 
 def highest_ledge(settings: Settings) -> float:
-    """The highest wall that a jump, with whatever grab or mantle is allowed, gets the character onto. To 5 mm."""
-
-    def climbed(height: float) -> bool:
-        wall = _slab(1, settings.radius + 0.01, height, height + 1)
-        sim = Simulation(Level((_slab(0, -100.0, 0.0, 1.0), wall), spawn=Spawn(ZERO, 90), settings=settings))
-        airborne = False
-        for _ in range(round(_LONGEST * settings.tick_rate)):
-            line = sim.step(Controls(_AHEAD, jump=True))
-            if sim.player.state in LEDGE_STATES or (airborne and line.grounded and not sim.player.data.grip):
-                return not line.grounded or line.position[1] > height / 2
-            airborne = not line.grounded
-        return False
-
-    most = measure_jump(settings).height + max(settings.hand_height, 1.0) + settings.step_height + 0.1
-    return _boundary(climbed, settings.step_height, most, 0.005)
+    """Return the height, to 5 mm, of the highest wall that a jump and any grab or mantle get the character onto."""
+    too_high = measure_jump(settings).height + max(settings.hand_height, 1.0) + settings.step_height + 0.1
+    return _bisect(lambda height: _climbs_wall(settings, height), settings.step_height, too_high, _CLOSE_ENOUGH)
 
 
-def _boundary(holds: Callable[[float], bool], low: float, high: float, precision: float) -> float:
+def _climbs_wall(settings: Settings, height: float) -> bool:
+    """Return whether one jump from the foot of a wall ends on its top, or on its ledge."""
+    floor = _slab(0, left=-100.0, top=0.0, thickness=1.0)
+    wall = _slab(1, left=settings.radius + 0.01, top=height, thickness=height + 1)
+    sim = Simulation(Level((floor, wall), spawn=Spawn(ZERO, 90), settings=settings))
+    was_airborne = False
+    for _ in range(round(_LONGEST * settings.tick_rate)):
+        line = sim.step(_RUN_AND_JUMP)
+        has_landed = was_airborne and line.grounded and not sim.player.data.grip
+        if sim.player.state in LEDGE_STATES or has_landed:
+            return not line.grounded or line.position[1] > height / 2
+        was_airborne = not line.grounded
+    return False
+
+
+def _slab(number: int, left: float, top: float, thickness: float) -> Body:
+    """Return a box that runs on from `left` along +X."""
+    centre = (left + _SLAB_LENGTH / 2, top - thickness / 2, 0.0)
+    return Body(number, Box((_SLAB_LENGTH, thickness, 200.0)), Transform(centre))
+
+
+def _bisect(holds: Callable[[float], bool], low: float, high: float, precision: float) -> float:
+    """Return the largest value for which a test holds, given that it does at `low` and does not at `high`."""
     while high - low > precision:
         middle = (low + high) / 2
-        low, high = (middle, high) if holds(middle) else (low, middle)
+        if holds(middle):
+            low = middle
+        else:
+            high = middle
     return low
 
 
 def settings_for_height(settings: Settings, height: float) -> dict[str, float]:
-    """The changes that give a jump of this height. Its shape, gravity and speed are kept."""
+    """Return the changes, in the fewest digits, that give a jump this height. Its shape, gravity and speed stay."""
     if not height > 0:
         raise InputError("a jump's height must be above zero")
     if settings.jump_height is not None:
         return {"jump_height": height}
+    # A jump of no height has no shape to keep, so it takes the default one.
     source = settings if measure_jump(settings).height else Settings()
 
     def scaled(factor: float, digits: int = 9) -> dict[str, float]:
-        return {name: round(getattr(source, name) * factor, digits) for name in ("jump_rate", "jump_speed")}
+        return {
+            "jump_rate": round(source.jump_rate * factor, digits),
+            "jump_speed": round(source.jump_speed * factor, digits),
+        }
 
-    def measured(values: dict[str, float]) -> float:
-        return measure_jump(settings.changed(values)).height
+    def height_with(changes: dict[str, float]) -> float:
+        return measure_jump(settings.changed(changes)).height
 
-    most = 0.999 * SETTINGS["jump_speed"].most / max(source.jump_rate, source.jump_speed)
-    factor = _boundary(lambda k: measured(scaled(k)) < height, 0, most, 1e-6)
-    for values in (scaled(1.0), *(scaled(factor, digits) for digits in range(1, 6))):
-        if abs(measured(values) - height) <= _CLOSE_ENOUGH:
-            return values
+    largest_factor = 0.999 * SETTINGS["jump_speed"].most / max(source.jump_rate, source.jump_speed)
+    best_factor = _bisect(lambda factor: height_with(scaled(factor)) < height, 0, largest_factor, 1e-6)
+    candidates = [scaled(1.0)]
+    candidates += [scaled(best_factor, digits) for digits in range(1, 6)]
+    for changes in candidates:
+        if abs(height_with(changes) - height) <= _CLOSE_ENOUGH:
+            return changes
     raise InputError(f"no jump_speed gives a jump {height:g} m high; change jump_time or gravity first")
 
 
 def settings_for_length(settings: Settings, length: float) -> dict[str, float]:
-    """The run_speed, in the fewest digits, that gives a running jump of this length."""
+    """Return the run_speed, in the fewest digits, that gives a running jump this length."""
     if not length > 0:
         raise InputError("a jump's length must be above zero")
     seconds = measure_jump(settings).length / settings.run_speed
-    speeds = (settings.run_speed, *(round(length / seconds, digits) for digits in range(10)))
-    return {"run_speed": next(speed for speed in speeds if abs(speed * seconds - length) <= _CLOSE_ENOUGH)}
+    candidates = [settings.run_speed]
+    candidates += [round(length / seconds, digits) for digits in range(10)]
+    close_speeds = [speed for speed in candidates if abs(speed * seconds - length) <= _CLOSE_ENOUGH]
+    return {"run_speed": close_speeds[0]}
 
 
 def preview_jump(character: Character, held: Controls, seconds: float = 4.0) -> Preview:
-    """What a jump pressed now would do, with the movement keys staying as they are. It runs on a double."""
+    """Return what a jump pressed now would do if the movement keys stayed as they are. It is played on a copy."""
     double = character.copy()
-    path, airborne = [double.position], False
     double.data.controls = replace(double.data.controls, jump=False)
+    path = [double.position]
+    has_taken_off = False
     for _ in range(round(seconds * double.kcc.settings.tick_rate)):
-        double.tick(replace(held, jump=not airborne or double.data.may_cut))
+        double.tick(replace(held, jump=not has_taken_off or double.data.may_cut))
         if double.respawned:
             break
         path.append(double.position)
-        airborne = airborne or double.state not in (*GROUND_STATES, State.Hanging, State.Shimmying)
-        if airborne and double.machine.next in (State.Landing, State.Hanging, State.Climbing, State.Idle):
-            return Preview(
-                path,
-                "hangs" if double.machine.next is State.Hanging else "mantles" if double.data.path else "lands",
-            )
-    return Preview(path, "falls" if airborne else "hangs")
+        if double.state not in _BEFORE_TAKEOFF:
+            has_taken_off = True
+        if has_taken_off and double.machine.next in _JUMP_ENDS:
+            return Preview(path, _outcome_of(double))
+    return Preview(path, Outcome.FALLS if has_taken_off else Outcome.HANGS)
+
+
+def _outcome_of(character: Character) -> Outcome:
+    """Classify the end of a jump, on its last tick in the air."""
+    if character.machine.next is State.Hanging:
+        return Outcome.HANGS
+    if character.data.path:
+        return Outcome.MANTLES
+    return Outcome.LANDS

@@ -1,19 +1,29 @@
 """The progress of a job that has several stages."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from functools import partial
 
 from sandbox.edges.index import Progress
 
 
 def silent(share: float) -> None:
-    """Progress that nobody watches."""
+    """Ignore a report of progress, for work that nobody watches."""
 
 
 def stages(on_progress: Progress | None, shares: Sequence[float]) -> list[Progress]:
-    """For each stage, what turns its own progress into that of the whole. `shares` say how long each takes."""
+    """Return a callback for each stage, which reports that stage's progress as progress of the whole job.
 
-    def stage(before: float, share: float) -> Progress:
-        return lambda done: (on_progress or silent)((before + share * min(done, 1.0)) / sum(shares))
+    `shares` say how long the stages take, in any unit.
+    """
+    report = on_progress or silent
+    total = sum(shares)
 
-    return list(map(stage, accumulate(shares, initial=0.0), shares))
+    def report_stage(before: float, share: float, done: float) -> None:
+        report((before + share * min(done, 1.0)) / total)
+
+    callbacks: list[Progress] = []
+    before = 0.0
+    for share in shares:
+        callbacks.append(partial(report_stage, before, share))
+        before += share
+    return callbacks
