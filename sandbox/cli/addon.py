@@ -1,4 +1,4 @@
-"""`addon`."""
+"""The `addon` command, which copies the ledge grabber into a Godot project."""
 
 import sys
 from argparse import Namespace
@@ -10,19 +10,20 @@ from sandbox.errors import InputError
 
 
 def run_addon(args: Namespace) -> int:
+    """Install the add-on, asking before any file that the user has changed is replaced."""
     folder = addon_folder(args.project)
     changed = [] if args.force else changed_by_the_user(folder)
     if changed and not (sys.stdin and sys.stdin.isatty()):
-        names = ", ".join(each.name for each in changed)
+        names = ", ".join(path.name for path in changed)
         raise InputError(
             f"{folder}: you have changed {names}, so nothing was copied;"
             " --force replaces your version, and keeps a copy of it"
         )
-    kept = [each for each in changed if not _agrees_to_replace(each)]
+    kept = [path for path in changed if not _agrees_to_replace(path)]
     copies = install(folder, kept)
     say(
         f"Copied the add-on to {folder}.",
-        *(f"Kept your own {each.name}." for each in kept),
+        *(f"Kept your own {path.name}." for path in kept),
         *(f"Your version of {path.name} is kept as {copy}." for path, copy in copies.items()),
         "In Godot, enable Ledgelab under Project > Project Settings > Plugins.",
         "Then choose Project > Tools > Bake Ledges, and add a LedgeGrabber node to your player.",

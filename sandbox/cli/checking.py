@@ -1,8 +1,8 @@
-"""`check`."""
+"""The `check` command, which lets bots roam a level and reports what they met."""
 
 import tempfile
 from argparse import Namespace
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,9 @@ from sandbox.analysis.dismissals import Dismissals
 from sandbox.analysis.findings import of_finding
 from sandbox.analysis.workers import Workers, cores
 from sandbox.cli.character import character_json, character_line
-from sandbox.cli.common import counted, guard, make_folder, open_level, print_json, progress_bar, simulate
-from sandbox.cli.streams import say
+from sandbox.cli.common import open_level, progress_bar, simulate
+from sandbox.cli.outputs import guard, make_folder
+from sandbox.cli.streams import counted, print_json, say
 from sandbox.formats.json_document import FORMAT
 from sandbox.formats.native.script import save_script, write_script
 from sandbox.geometry.vec import show
@@ -26,24 +27,36 @@ _LISTED = 3  # remarks of each kind, without --json
 
 
 def run_check(args: Namespace) -> int:
+    """Run the bots and print their report. Return 1 if they met a fault of the controller."""
     sim = simulate(args, open_level(args))
-    jobs = args.jobs or (cores() if args.ticks > _WORTH_SHARING else 1)
-    with Workers(sim, jobs) as workers, progress_bar("check") as progress:
+    level = sim.setup
+    default_jobs = cores() if args.ticks > _WORTH_SHARING else 1
+    with Workers(sim, args.jobs or default_jobs) as workers, progress_bar("check") as progress:
         report = check(workers, args.seed, args.ticks, progress)
-    found = len(report.faults) + len(report.remarks)
-    kept = _standing(sim.setup, [fault.finding for fault in report.faults])
-    report.faults = [fault for fault in report.faults if fault.finding in kept]
-    report.remarks = _standing(sim.setup, report.remarks)
-    dismissed = found - len(report.faults) - len(report.remarks)
-    paths = _write_scripts(args, report, sim.setup) if report.faults and (args.scripts or not args.json) else []
+    dismissed_count = _remove_dismissed(report, level)
+    script_paths = []
+    if report.faults and (args.scripts or not args.json):
+        script_paths = _write_scripts(args, report, level)
     if args.json:
-        print_json(_as_json(report, args.seed) | {"dismissed": dismissed, "character": character_json(sim.setup)})
+        document = _as_json(report, args.seed)
+        document["dismissed"] = dismissed_count
+        document["character"] = character_json(level)
+        print_json(document)
     else:
-        _print(report, sim.world, paths)
-        if dismissed:
-            say(f"{counted(dismissed, 'finding')} dismissed")
-        say(character_line(sim.setup))
+        _print_report(report, sim.world, script_paths)
+        if dismissed_count:
+            say(f"{counted(dismissed_count, 'finding')} dismissed")
+        say(character_line(level))
     return 1 if report.faults else 0
+
+
+def _remove_dismissed(report: CheckReport, level: Level) -> int:
+    """Take the findings that the level has dismissed out of a report, and return how many there were."""
+    count_before = len(report.faults) + len(report.remarks)
+    standing_faults = _standing(level, [fault.finding for fault in report.faults])
+    report.faults = [fault for fault in report.faults if fault.finding in standing_faults]
+    report.remarks = _standing(level, report.remarks)
+    return count_before - len(report.faults) - len(report.remarks)
 
 
 def _standing(level: Level, findings: list[Finding]) -> list[Finding]:
@@ -54,19 +67,22 @@ def _standing(level: Level, findings: list[Finding]) -> list[Finding]:
 
 
 def _write_scripts(args: Namespace, report: CheckReport, level: Level) -> list[Path]:
+    """Write each fault's script in the folder of --scripts, or else in a temporary one, and return the paths."""
     folder: Path = args.scripts or Path(tempfile.mkdtemp(prefix="ledgelab-faults-"))
     make_folder(folder)
-    paths = [folder / f"fault-{number + 1}.json" for number in range(len(report.faults))]
-    for fault, path in zip(report.faults, paths):
+    paths = []
+    for number, fault in enumerate(report.faults, 1):
+        path = folder / f"fault-{number}.json"
         guard(args, path, level)
         save_script(fault.script, path)
+        paths.append(path)
     return paths
 
 
 def _as_json(report: CheckReport, seed: int) -> dict[str, Any]:
     faults = [
-        {**field_values(each.finding), "tick": each.script.ticks, "script": write_script(each.script)}
-        for each in report.faults
+        {**field_values(fault.finding), "tick": fault.script.ticks, "script": write_script(fault.script)}
+        for fault in report.faults
     ]
     return {
         "format": FORMAT,
@@ -75,23 +91,36 @@ def _as_json(report: CheckReport, seed: int) -> dict[str, Any]:
         "bots": report.bots,
         "states": dict(sorted(report.states.items())),
         "faults": faults,
-        "remarks": [field_values(each) for each in report.remarks],
+        "remarks": [field_values(remark) for remark in report.remarks],
     }
 
 
-def _describe(finding: Finding, world: World) -> str:
-    bodies = (world.bodies[number] for number in finding.bodies)
-    names = ", ".join(f"body {body.id}" + (f" at {body.source}" if body.source else "") for body in bodies)
-    return f"{finding.kind} at {show(finding.position)}: {finding.detail}" + (f" ({names})" if names else "")
-
-
-def _print(report: CheckReport, world: World, paths: list[Path]) -> None:
+def _print_report(report: CheckReport, world: World, script_paths: list[Path]) -> None:
     say(f"{counted(report.bots, 'bot')} roamed for {counted(report.ticks, 'tick')}")
     say(f"{counted(len(report.faults), 'fault')} of the controller")
-    for fault, path in zip(report.faults, paths):
-        say(f"  {_describe(fault.finding, world)}", f"    reproduce with: run LEVEL --script {path}")
+    for fault, path in zip(report.faults, script_paths):
+        say(f"  {_describe(fault.finding, world)}")
+        say(f"    reproduce with: run LEVEL --script {path}")
     say(f"{counted(len(report.remarks), 'remark')} on the level")
-    for kind, count in Counter(each.kind for each in report.remarks).items():
-        say(f"  {kind}: {counted(count, 'place')}" + "; --json lists them all" * (count > _LISTED))
-        for finding in [each for each in report.remarks if each.kind == kind][:_LISTED]:
-            say(f"    {_describe(finding, world)}")
+    remarks_by_kind: dict[str, list[Finding]] = defaultdict(list)
+    for remark in report.remarks:
+        remarks_by_kind[remark.kind].append(remark)
+    for kind, remarks in remarks_by_kind.items():
+        heading = f"  {kind}: {counted(len(remarks), 'place')}"
+        if len(remarks) > _LISTED:
+            heading += "; --json lists them all"
+        say(heading)
+        for remark in remarks[:_LISTED]:
+            say(f"    {_describe(remark, world)}")
+
+
+def _describe(finding: Finding, world: World) -> str:
+    """Return a line that says what was found, where, and which bodies it concerns."""
+    line = f"{finding.kind} at {show(finding.position)}: {finding.detail}"
+    names = []
+    for number in finding.bodies:
+        source = world.bodies[number].source
+        names.append(f"body {number} at {source}" if source else f"body {number}")
+    if names:
+        line += f" ({', '.join(names)})"
+    return line

@@ -1,16 +1,18 @@
-"""`edges`, `info` and `convert`."""
+"""The commands that read a level without playing it: `edges`, `convert` and `info`."""
 
 import os
 from argparse import Namespace
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
-from sandbox.cli.common import counted, open_level, print_json, progress_bar
-from sandbox.cli.streams import say
+from sandbox.cli.common import open_level, progress_bar
+from sandbox.cli.streams import counted, print_json, say
 from sandbox.edges.filtering import LedgeFilter
 from sandbox.edges.index import EdgeIndex
-from sandbox.edges.model import KINDS
-from sandbox.formats.axes import axes_for
+from sandbox.edges.model import KINDS, Ledge
+from sandbox.formats.axes import Axes, axes_for
 from sandbox.formats.export.ledges import Export, check_export_name, chosen, edge_report, export_ledges, full_report
 from sandbox.formats.files import back_up, fingerprint, is_read_only, same_file
 from sandbox.formats.json_document import FORMAT
@@ -21,42 +23,53 @@ from sandbox.physics.body import at_start
 from sandbox.physics.world import World
 from sandbox.records import field_values
 
+_WIDEST_NAME = 40  # characters of the first column that `info` prints
 
-def edges(args: Namespace) -> int:
+
+def run_edges(args: Namespace) -> int:
+    """Find a level's ledges, print them or a summary, and export them if asked."""
     if args.output:
         check_export_name(args.output)
     level = open_level(args)
     with progress_bar("ledges", delay=1.0) as progress:
         index = EdgeIndex(World(at_start(level.bodies)), level.settings, args.rule or "solid", progress)
-    axes, ledge_filter = (
-        axes_for(args.axes, level),
-        LedgeFilter(tuple(args.kind or KINDS), args.min_length, args.simplify),
-    )
+    axes = axes_for(args.axes, level)
+    ledge_filter = LedgeFilter(tuple(args.kind or KINDS), args.min_length, args.simplify)
     if args.output:
-        outcome = export_ledges(level, index, axes, args.output, Export(ledge_filter, args.chains))
-        if outcome.kept:
-            say(outcome.kept_message(), to_stderr=args.json)
-        if outcome.copy:
-            say(f"warning: {outcome.copy_message()}", to_stderr=True)
-    ledges, linked = chosen(level, index, ledge_filter)
-    if args.json:
-        print_json(
-            full_report(level, index, axes, ledge_filter) if args.chains else edge_report(index, ledges, axes)
-        )
-        return 0
-    initial = counted(index.initial_count, "initial edge")
-    say(f"{level.name}: {counted(len(level.bodies), 'body', 'bodies')}, {initial}")
-    length, chains = sum(ledge.length for ledge in ledges), counted(len(linked), "chain")
-    say(f"{index.rule} rule: {counted(len(ledges), 'ledge')}, {length:,.2f} m, in {chains}")
-    for kind in KINDS:
-        lengths = [ledge.length for ledge in ledges if ledge.kind == kind]
-        say(f"  {kind} {len(lengths):7,} {sum(lengths):11,.2f} m")
-    if args.output:
-        say(f"wrote {args.output}")
+        _export(args, level, index, axes, ledge_filter)
+    ledges, chains = chosen(level, index, ledge_filter)
+    if args.json and args.chains:
+        print_json(full_report(level, index, axes, ledge_filter))
+    elif args.json:
+        print_json(edge_report(index, ledges, axes))
+    else:
+        _print_ledge_summary(level, index, ledges, len(chains))
+        if args.output:
+            say(f"wrote {args.output}")
     return 0
 
 
-def convert(args: Namespace) -> int:
+def _export(args: Namespace, level: Level, index: EdgeIndex, axes: Axes, ledge_filter: LedgeFilter) -> None:
+    """Write the ledges to the output, and say what was kept of the file that was there."""
+    outcome = export_ledges(level, index, axes, args.output, Export(ledge_filter, args.chains))
+    if outcome.kept:
+        say(outcome.kept_message(), to_stderr=args.json)
+    if outcome.copy:
+        say(f"warning: {outcome.copy_message()}", to_stderr=True)
+
+
+def _print_ledge_summary(level: Level, index: EdgeIndex, ledges: Sequence[Ledge], chain_count: int) -> None:
+    bodies = counted(len(level.bodies), "body", "bodies")
+    say(f"{level.name}: {bodies}, {counted(index.initial_count, 'initial edge')}")
+    length = sum(ledge.length for ledge in ledges)
+    say(f"{index.rule} rule: {counted(len(ledges), 'ledge')}, {length:,.2f} m, in {counted(chain_count, 'chain')}")
+    for kind in KINDS:
+        lengths = [ledge.length for ledge in ledges if ledge.kind == kind]
+        say(f"  {kind} {len(lengths):7,} {sum(lengths):11,.2f} m")
+
+
+def run_convert(args: Namespace) -> int:
+    """Write a level in Ledgelab's own format, keeping a copy of any different file that it replaces."""
     level = open_level(args)
     if _would_lose_file(level, args.output):
         say(f"kept the old {args.output} as {back_up(args.output)}")
@@ -79,33 +92,58 @@ def _would_lose_file(level: Level, path: Path) -> bool:
         draft.unlink(missing_ok=True)
 
 
-def info(args: Namespace) -> int:
+def run_info(args: Namespace) -> int:
+    """Print what a level holds, and what each class, name and texture in it was taken to mean."""
     level = open_level(args)
-    movers, hazards = (sum(1 for body in level.bodies if getattr(body, name)) for name in ("motion", "hazard"))
-    counts = {"bodies": len(level.bodies), "movers": movers, "hazards": hazards, "volumes": len(level.volumes)}
-    counts |= {"markers": len(level.markers), "scenery": len(level.scenery)}
     if args.json:
-        rows = [
-            {"kind": e.kind, "value": e.value, "count": e.nodes, "role": e.role, "why": e.why}
-            for e in level.origin.summary
-        ]
-        report: dict[str, object] = {
-            "format": FORMAT,
-            "name": level.name,
-            "game": level.origin.game.path and str(level.origin.game.path),
-            **counts,
-        }
-        report |= {"spawn": level.spawn and field_values(level.spawn), "things": rows}
-        print_json(report | {"assumed_open": level.assumptions, "warnings": level.warnings})
-        return 0
-    say(f"{level.name}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))
-    say(f"The game file is {level.origin.game.path}." if level.origin.game.path else "There is no game file.")
+        print_json(_info_json(level))
+    else:
+        _print_info(level)
+    return 0
+
+
+def _count_parts(level: Level) -> dict[str, int]:
+    return {
+        "bodies": len(level.bodies),
+        "movers": sum(1 for body in level.bodies if body.motion),
+        "hazards": sum(1 for body in level.bodies if body.hazard),
+        "volumes": len(level.volumes),
+        "markers": len(level.markers),
+        "scenery": len(level.scenery),
+    }
+
+
+def _info_json(level: Level) -> dict[str, Any]:
+    game_file = level.origin.game.path
+    things = [
+        {"kind": row.kind, "value": row.value, "count": row.nodes, "role": row.role, "why": row.why}
+        for row in level.origin.summary
+    ]
+    return {
+        "format": FORMAT,
+        "name": level.name,
+        "game": str(game_file) if game_file else None,
+        **_count_parts(level),
+        "spawn": field_values(level.spawn) if level.spawn else None,
+        "things": things,
+        "assumed_open": level.assumptions,
+        "warnings": level.warnings,
+    }
+
+
+def _print_info(level: Level) -> None:
+    counts = ", ".join(f"{name} {count:,}" for name, count in _count_parts(level).items())
+    game_file = level.origin.game.path
+    say(f"{level.name}: {counts}")
+    say(f"The game file is {game_file}." if game_file else "There is no game file.")
     say(f"The spawn is at {show(level.spawn.position)}." if level.spawn else "There is no spawn.")
-    width = min(40, max((len(row.value) for row in level.origin.summary), default=0))
-    for kind, listed in groupby(level.origin.summary, lambda row: row.kind):
+    longest_name = max((len(row.value) for row in level.origin.summary), default=0)
+    width = min(_WIDEST_NAME, longest_name)
+    for kind, rows in groupby(level.origin.summary, lambda row: row.kind):
         say("", f"By {kind}:")
-        for row in listed:
+        for row in rows:
             say(f"  {row.value:{width}} {row.nodes:6,}  {row.role:8}  {row.why}")
     if level.assumptions:
-        say("", "Assumed open:", *(f"  {door}" for door in level.assumptions))
-    return 0
+        say("", "Assumed open:")
+        for door in level.assumptions:
+            say(f"  {door}")

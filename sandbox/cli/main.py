@@ -12,25 +12,25 @@ from sandbox.cli.options import parse
 from sandbox.cli.streams import pipe_safe_streams, say
 from sandbox.errors import WORKER_DIED, Crash, InputError
 
-# Imported on use, so that only the commands that draw load pygame.
+# The module and the function of each command. They are imported on use, so that only those that draw load pygame.
 _HANDLERS = {
     "": ("window", "open_window"),
     "shot": ("window", "shot"),
-    "edges": ("levels", "edges"),
-    "info": ("levels", "info"),
-    "convert": ("levels", "convert"),
-    "run": ("playing", "run"),
-    "replay": ("playing", "replay"),
+    "edges": ("levels", "run_edges"),
+    "info": ("levels", "run_info"),
+    "convert": ("levels", "run_convert"),
+    "run": ("playing", "run_script"),
+    "replay": ("playing", "run_replay"),
     "check": ("checking", "run_check"),
     "reach": ("reaching", "run_reach"),
-    "verify": ("reaching", "run_reach"),
+    "verify": ("verifying", "run_verify"),
     "addon": ("addon", "run_addon"),
     "learn": ("learning", "run_learn"),
 }
 
 
 class _Terminated(KeyboardInterrupt):
-    """SIGTERM unwinds as Ctrl+C does, so that workers are stopped and unsaved work is kept."""
+    """Raised on SIGTERM. It unwinds as Ctrl+C does, so that workers are stopped and unsaved work is kept."""
 
 
 def _terminate(*_: object) -> None:
@@ -38,9 +38,11 @@ def _terminate(*_: object) -> None:
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    """Run the command that these words spell, or else that of the process, and return its exit status."""
     with pipe_safe_streams(), contextlib.ExitStack() as stack:
         with contextlib.suppress(ValueError):  # Only the main thread may set a handler.
-            stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, _terminate))
+            previous_handler = signal.signal(signal.SIGTERM, _terminate)
+            stack.callback(signal.signal, signal.SIGTERM, previous_handler)
         try:
             return _run(sys.argv[1:] if words is None else words)
         except InputError as error:
@@ -49,8 +51,10 @@ def main(words: Sequence[str] | None = None) -> int:
         except BrokenProcessPool:
             say(f"error: {WORKER_DIED}; --jobs 1 uses none", to_stderr=True)
             return 3
-        except KeyboardInterrupt as stop:
-            return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
+        except _Terminated:
+            return 128 + signal.SIGTERM
+        except KeyboardInterrupt:
+            return 128 + signal.SIGINT
         except Crash as crash:
             traceback.print_exception(crash.__cause__)
             say("Ledgelab stopped on the unexpected error above.", *str(crash).splitlines(), to_stderr=True)
@@ -63,7 +67,10 @@ def main(words: Sequence[str] | None = None) -> int:
 def _run(words: Sequence[str]) -> int:
     try:
         args = parse(words)
-        module, name = _HANDLERS["" if getattr(args, "open", False) else args.command]
-        return int(getattr(import_module(f"sandbox.cli.{module}"), name)(args))
+        opens_window = getattr(args, "open", False)
+        module_name, function_name = _HANDLERS["" if opens_window else args.command]
+        module = import_module(f"sandbox.cli.{module_name}")
+        handler = getattr(module, function_name)
+        return int(handler(args))
     finally:
         sys.stdout.flush()

@@ -1,20 +1,18 @@
 """The command line's grammar."""
 
 import argparse
-import contextlib
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from sandbox.analysis.check import DEFAULT_TICKS
-from sandbox.edges.model import KINDS, RULES
-from sandbox.errors import InputError, did_you_mean
+from sandbox.cli import option_values
+from sandbox.edges.model import RULES
+from sandbox.errors import InputError
 from sandbox.formats import limits
 from sandbox.formats.axes import AXES
 from sandbox.formats.loading import DEFAULT_LEVEL, bundled_levels
 from sandbox.formats.native.sidecar import UP_AXES
-from sandbox.geometry.vec import Vec, vec
 from sandbox.presets import PRESETS
 from sandbox.version import VERSION
 
@@ -33,70 +31,64 @@ COMMANDS = {
 }
 VIEWS = ("iso", "top", "front", "side", "quad")
 PANELS = ("inspect", "settings", "debug", "findings", "outliner", "import", "check", "reach")
+_OUTPUT_HELP = {
+    "edges": "export as .json, .csv, .obj, .gltf, .glb or .tscn",
+    "run": "write the trace as .csv, or a recording as .json",
+    "replay": "write the trace as .csv, or a fresh recording as .json",
+    "shot": "the .png to write",
+    "convert": "the .json to write",
+    "reach": "the report to write or, with --to, the script",
+    "learn": "the game file to write (default: ledgelab.game.json beside project.godot)",
+    "verify": "the report to write",
+}
+# The flags that take no value.
 _SWITCHES = ("--json", "--chains", "--margins", "--open", "--strict", "--engine", "--force")
 _RUNS_GODOT = ("learn", "verify")
-_TAKES_A_MINUS = ("--to", "--up")
+_TAKES_A_MINUS = ("--to", "--up")  # Their values may begin with one.
 
 
 class _Parser(argparse.ArgumentParser):
+    """A parser that raises InputError where argparse would exit."""
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see --help)")
 
 
-def _count(least: int, most: int) -> Callable[[str], int]:
-    def whole_number(text: str) -> int:
-        if not least <= int(text) <= most:
-            raise argparse.ArgumentTypeError(f"must be from {least:,} to {most:,}, not {text}")
-        return int(text)
-
-    return whole_number
-
-
-def _seconds(text: str) -> float:
-    if not 0 <= float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"must be 0 or more seconds, not {text}")
-    return float(text)
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    """Parse a command line. The result's `command` is empty if the words only open the window."""
+    remaining = _join_negative_values(words)
+    command = ""
+    index = _first_positional(remaining)
+    if index is not None and remaining[index] in COMMANDS:
+        command = remaining.pop(index)
+    defaults = argparse.Namespace(command=command, engine=command in _RUNS_GODOT, to=None)
+    return _parser(command).parse_args(remaining, defaults)
 
 
-def _point(text: str) -> Vec:
-    try:
-        point = vec(map(float, text.split(",")))
-    except ValueError:
-        point = (math.nan, 0.0, 0.0)
-    if not all(abs(value) <= limits.COORDINATE for value in point):
-        raise argparse.ArgumentTypeError(f"expected three numbers as X,Y,Z, not {text!r}")
-    return point
+def _join_negative_values(words: Sequence[str]) -> list[str]:
+    """Turn "--to -1,0,2" into "--to=-1,0,2", since argparse would take the value for a flag."""
+    joined: list[str] = []
+    for word in words:
+        if joined and joined[-1] in _TAKES_A_MINUS:
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
-def _metres(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 0 <= float(text) <= limits.COORDINATE:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"expected a length in metres, not {text!r}")
-
-
-def _effort(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 0.01 <= float(text) <= 1000:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"expected a factor from 0.01 to 1000, not {text!r}")
-
-
-def _kinds(text: str) -> list[str]:
-    kinds = [word.strip().lower() for word in text.split(",")]
-    for kind in (kind for kind in kinds if kind not in KINDS):
-        raise argparse.ArgumentTypeError(f"unknown kind {kind!r}; {did_you_mean(kind, KINDS)}")
-    return kinds
-
-
-def _size(text: str) -> tuple[int, int]:
-    width, _, height = text.lower().partition("x")
-    if not (width.isdigit() and height.isdigit() and 640 <= int(width) <= 7680 and 400 <= int(height) <= 4320):
-        raise argparse.ArgumentTypeError(f"expected WIDTHxHEIGHT, from 640x400 to 7680x4320, not {text!r}")
-    return int(width), int(height)
+def _first_positional(words: Sequence[str]) -> int | None:
+    """Return the index of the first word that is neither a flag nor a flag's value."""
+    awaits_value = False
+    for index, word in enumerate(words):
+        is_flag = word.startswith("-")
+        if not is_flag and not awaits_value:
+            return index
+        awaits_value = is_flag and "=" not in word and word not in _SWITCHES
+    return None
 
 
 def _parser(command: str) -> _Parser:
+    """Build the parser of one command. Options are added in the order in which --help lists them."""
     listing = "\n".join(f"  {name:9}{does}" for name, does in COMMANDS.items())
     parser = _Parser(
         prog=f"ledgelab {command}".strip(),
@@ -104,28 +96,59 @@ def _parser(command: str) -> _Parser:
         epilog=None if command else f"other commands, each with its own --help:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    add = parser.add_argument
-    add("--version", action="version", version=f"ledgelab {VERSION}")
+    parser.add_argument("--version", action="version", version=f"ledgelab {VERSION}")
     if command == "addon":
-        add("project", type=Path, metavar="PROJECT", help="the folder that holds project.godot")
-        add("--force", action="store_true", help="replace files that you have changed, without asking")
+        _add_addon_options(parser)
         return parser
-    levels = f"a .json, .map, .obj, .gltf, .glb or .tscn file, or one of {', '.join(bundled_levels())}"
+    _add_inputs_and_outputs(parser, command)
+    _add_view_options(parser, command)
+    if command == "edges":
+        _add_edges_options(parser)
+    if command == "check":
+        _add_check_options(parser)
+    if command == "reach":
+        parser.add_argument("--to", type=option_values.point, metavar="X,Y,Z", help="find a route to this point")
+    if command in ("reach", "verify"):
+        _add_search_options(parser)
+    if command in ("check", "reach", "verify"):
+        jobs = option_values.count(1, 1024)
+        parser.add_argument("--jobs", type=jobs, metavar="N", help="processes to use (default: all cores)")
+    _add_character_options(parser)
+    if command != "replay":
+        _add_import_options(parser, command)
+    return parser
+
+
+def _add_addon_options(parser: _Parser) -> None:
+    add = parser.add_argument
+    add("project", type=Path, metavar="PROJECT", help="the folder that holds project.godot")
+    add("--force", action="store_true", help="replace files that you have changed, without asking")
+
+
+def _add_inputs_and_outputs(parser: _Parser, command: str) -> None:
+    add = parser.add_argument
     if command == "replay":
         add("recording", type=Path, metavar="FILE")
         add("--open", action="store_true", help="open it in the sandbox")
     else:
+        levels = f"a .json, .map, .obj, .gltf, .glb or .tscn file, or one of {', '.join(bundled_levels())}"
         add("level", metavar="LEVEL", help=levels, nargs=None if command else "?", default=DEFAULT_LEVEL)
         add("--rule", choices=RULES, help="the clipping rule (default: solid)")
     if command in ("edges", "info", "run", "replay", "check", "reach", *_RUNS_GODOT):
         add("--json", action="store_true", help="print JSON")
     if command in ("run", "shot"):
         add("--script", type=Path, metavar="FILE", required=command == "run", help="the script to play")
-    if output := _OUTPUTS.get(command):
-        add("-o", "--output", type=Path, metavar="FILE", required=command in ("shot", "convert"), help=output)
+    if command in _OUTPUT_HELP:
+        is_required = command in ("shot", "convert")
+        add("-o", "--output", type=Path, metavar="FILE", required=is_required, help=_OUTPUT_HELP[command])
+
+
+def _add_view_options(parser: _Parser, command: str) -> None:
+    add = parser.add_argument
     if command in ("", "shot"):
+        default_size = (1280, 720) if command == "shot" else None
         add("--view", choices=VIEWS, default="iso")
-        add("--size", type=_size, default=(1280, 720) if command else None, metavar="WxH")
+        add("--size", type=option_values.window_size, default=default_size, metavar="WxH")
         add("--panel", choices=PANELS, help="the side panel to show")
     if command in ("", "shot", "replay"):
         add(
@@ -136,44 +159,54 @@ def _parser(command: str) -> _Parser:
         )
     if command in ("", "shot", "replay", "edges", "reach", "verify"):
         add("--axes", choices=AXES, default=AXES[0], help="the axes and units of exports, and of --trace")
-    if command == "edges":
-        add(
-            "--kind",
-            type=_kinds,
-            action="extend",
-            metavar="KIND",
-            help="keep only step, grab or drop; may be repeated",
-        )
-        add("--min-length", type=_metres, default=0.0, metavar="METRES", help="leave out shorter chains")
-        add(
-            "--simplify",
-            type=_metres,
-            default=0.0,
-            metavar="TOLERANCE",
-            help="merge ledges that are nearly in line",
-        )
-        add("--chains", action="store_true", help="write one polyline for each chain in OBJ and glTF")
-    if command == "check":
-        add("--seed", type=int, default=0, metavar="N")
-        add("--ticks", type=_count(0, 100 * limits.SCRIPT_TICKS), default=DEFAULT_TICKS, metavar="N")
-        add("--scripts", type=Path, metavar="FOLDER", help="where to write a script for each fault")
-    if command == "reach":
-        add("--to", type=_point, metavar="X,Y,Z", help="find a route to this point")
-    if command in ("reach", "verify"):
-        add("--effort", type=_effort, default=1.0, metavar="FACTOR", help="search this many times as long")
-        add(
-            "--against",
-            type=Path,
-            metavar="OLD.json",
-            help="exit 1 only for markers that this earlier report reached",
-        )
-        add("--scripts", type=Path, metavar="FOLDER", help="where to write a script for each marker and trap")
-        add("--margins", action="store_true", help="list how early or late each jump may be pressed")
-        add("--min-window", type=_seconds, default=0.0, metavar="SECONDS", help="exit 1 if a route is tighter")
-        add("--strict", action="store_true", help="exit 1 for a trap, a skip, or a marker that is not survived")
-        add("--seed", type=int, default=0, metavar="N", help="of the search's random tries")
-    if command in ("check", "reach", "verify"):
-        add("--jobs", type=_count(1, 1024), metavar="N", help="processes to use (default: all cores)")
+
+
+def _add_edges_options(parser: _Parser) -> None:
+    add = parser.add_argument
+    add(
+        "--kind",
+        type=option_values.ledge_kinds,
+        action="extend",
+        metavar="KIND",
+        help="keep only step, grab or drop; may be repeated",
+    )
+    add("--min-length", type=option_values.metres, default=0.0, metavar="METRES", help="leave out shorter chains")
+    add(
+        "--simplify",
+        type=option_values.metres,
+        default=0.0,
+        metavar="TOLERANCE",
+        help="merge ledges that are nearly in line",
+    )
+    add("--chains", action="store_true", help="write one polyline for each chain in OBJ and glTF")
+
+
+def _add_check_options(parser: _Parser) -> None:
+    add = parser.add_argument
+    add("--seed", type=int, default=0, metavar="N")
+    add("--ticks", type=option_values.count(0, 100 * limits.SCRIPT_TICKS), default=DEFAULT_TICKS, metavar="N")
+    add("--scripts", type=Path, metavar="FOLDER", help="where to write a script for each fault")
+
+
+def _add_search_options(parser: _Parser) -> None:
+    add = parser.add_argument
+    add("--effort", type=option_values.effort, default=1.0, metavar="FACTOR", help="search this many times as long")
+    add("--against", type=Path, metavar="OLD.json", help="exit 1 only for markers that this earlier report reached")
+    add("--scripts", type=Path, metavar="FOLDER", help="where to write a script for each marker and trap")
+    add("--margins", action="store_true", help="list how early or late each jump may be pressed")
+    add(
+        "--min-window",
+        type=option_values.seconds,
+        default=0.0,
+        metavar="SECONDS",
+        help="exit 1 if a route is tighter",
+    )
+    add("--strict", action="store_true", help="exit 1 for a trap, a skip, or a marker that is not survived")
+    add("--seed", type=int, default=0, metavar="N", help="of the search's random tries")
+
+
+def _add_character_options(parser: _Parser) -> None:
+    add = parser.add_argument
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="override a setting; may be repeated")
     add("--character", choices=PRESETS, help="start from this preset")
     add(
@@ -185,54 +218,17 @@ def _parser(command: str) -> _Parser:
         help="run this file to add your own moves",
     )
     add("--clips", type=Path, metavar="FILE", help="replace animation clips")
-    if command != "replay":
-        if command not in _RUNS_GODOT:
-            add(
-                "--engine",
-                action="store_true",
-                help="let Godot run the scene and its scripts, and read its physics",
-            )
-        add(
-            "--godot",
-            metavar="PATH",
-            help="Godot, or the folder that holds it (default: $GODOT, or godot on the path)",
-        )
-        add("--game", type=Path, metavar="FILE", help="the game file (default: the nearest ledgelab.game.json)")
-        add("--scale", type=float, metavar="FACTOR", help="multiply an imported file's lengths")
-        add("--up", choices=UP_AXES, type=str.lower, help="the axis that is up in an OBJ or glTF file")
-        add("--skip-class", action="append", default=[], metavar="GLOB", help="leave out these entities of a .map")
-        add("--skip-texture", action="append", default=[], metavar="GLOB", help="leave out brushes with these")
-    return parser
 
 
-_OUTPUTS = {
-    "edges": "export as .json, .csv, .obj, .gltf, .glb or .tscn",
-    "run": "write the trace as .csv, or a recording as .json",
-    "replay": "write the trace as .csv, or a fresh recording as .json",
-    "shot": "the .png to write",
-    "convert": "the .json to write",
-    "reach": "the report to write or, with --to, the script",
-    "learn": "the game file to write (default: ledgelab.game.json beside project.godot)",
-    "verify": "the report to write",
-}
-
-
-def parse(words: Sequence[str]) -> argparse.Namespace:
-    joined: list[str] = []
-    for word in words:  # argparse would take the value in "--to -1,0,2" for a flag
-        if joined and joined[-1] in _TAKES_A_MINUS:
-            joined[-1] += f"={word}"
-        else:
-            joined.append(word)
-    # The command is the first word that is neither a flag nor a flag's value.
-    at = next(
-        (n for n, word in enumerate(joined) if not word.startswith("-") and not _awaits_value(joined[:n])), None
+def _add_import_options(parser: _Parser, command: str) -> None:
+    add = parser.add_argument
+    if command not in _RUNS_GODOT:
+        add("--engine", action="store_true", help="let Godot run the scene and its scripts, and read its physics")
+    add(
+        "--godot", metavar="PATH", help="Godot, or the folder that holds it (default: $GODOT, or godot on the path)"
     )
-    command = joined.pop(at) if at is not None and joined[at] in COMMANDS else ""
-    return _parser(command).parse_args(
-        joined, argparse.Namespace(command=command, engine=command in _RUNS_GODOT, to=None)
-    )
-
-
-def _awaits_value(before: Sequence[str]) -> bool:
-    return bool(before) and before[-1].startswith("-") and "=" not in before[-1] and before[-1] not in _SWITCHES
+    add("--game", type=Path, metavar="FILE", help="the game file (default: the nearest ledgelab.game.json)")
+    add("--scale", type=float, metavar="FACTOR", help="multiply an imported file's lengths")
+    add("--up", choices=UP_AXES, type=str.lower, help="the axis that is up in an OBJ or glTF file")
+    add("--skip-class", action="append", default=[], metavar="GLOB", help="leave out these entities of a .map")
+    add("--skip-texture", action="append", default=[], metavar="GLOB", help="leave out brushes with these")

@@ -1,187 +1,148 @@
-"""`reach`."""
+"""The `reach` command, which searches for routes to every marker or to one point."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from sandbox.analysis.dismissals import standing
 from sandbox.analysis.findings import Entry, of_finding
-from sandbox.analysis.logic_remarks import UNKNOWN_AFTER, logic_remarks
-from sandbox.analysis.reach.result import HONESTY, MarkerReach, ReachMap
+from sandbox.analysis.logic_remarks import logic_remarks
+from sandbox.analysis.reach.result import HONESTY, ReachMap
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.workers import Workers, cores
 from sandbox.cli.character import character_json, character_line
-from sandbox.cli.common import (
-    Notices,
-    counted,
-    guard,
-    make_folder,
-    open_level,
-    overrides,
-    print_json,
-    progress_bar,
-    simulate,
-)
-from sandbox.cli.reach_comparison import ReportedMarker, losses_since, read_reported_markers
-from sandbox.cli.reach_report import Dismissed, as_json, named, print_report
-from sandbox.cli.streams import say
-from sandbox.engine.project import Project
-from sandbox.engine.verifying import Verifier, controls_of
+from sandbox.cli.common import open_level, overrides, progress_bar, simulate
+from sandbox.cli.outputs import guard, make_folder
+from sandbox.cli.reach_comparison import read_reported_markers
+from sandbox.cli.reach_json import report_json
+from sandbox.cli.reach_outcome import judge_search
+from sandbox.cli.reach_report import print_report
+from sandbox.cli.streams import print_json, say
+from sandbox.edges.index import Progress
 from sandbox.errors import InputError
-from sandbox.formats.axes import axes_for
 from sandbox.formats.files import write_file
 from sandbox.formats.json_document import FORMAT, dumps
-from sandbox.formats.loading import find_level
 from sandbox.formats.native.script import save_script
-from sandbox.geometry.vec import Vec, show, size_of
+from sandbox.geometry.vec import show, size_of
 from sandbox.level.model import Level
 from sandbox.level.script import Script
+from sandbox.sim.simulation import Simulation
 
-_WORTH_SHARING = 20  # bodies, or pieces of meshes; fewer are done before other processes have started
+# A level with no more than both of these is searched before other processes have started.
+_FEW_PIECES = 20  # bodies, or pieces of meshes
+_SMALL_AREA = 4000  # square metres
 
 
 def run_reach(args: Namespace) -> int:
-    if args.output and args.output.suffix.lower() != ".json":
-        raise InputError(f"{args.output}: reach writes .json")
-    if args.to and (args.strict or args.min_window > 0 or args.against):
+    """Search a level, print and write the report, and return 1 if the level fails the check."""
+    check_report_name(args.output)
+    checks_markers = bool(args.strict or args.min_window > 0 or args.against)
+    if args.to and checks_markers:
         raise InputError("--to checks no marker, so it cannot be used with --strict, --min-window or --against")
     earlier = read_reported_markers(args.against) if args.against else None
     level = open_level(args)
-    project = Project.of(find_level(args.level), args.godot) if args.command == "verify" else None
-    if project:
-        controls_of(level)
     sim = simulate(args, level)
-    remarks = standing(level, [of_finding(remark, "remark") for remark in logic_remarks(sim)])
+    remarks = warn_of_logic(level, sim)
+    reach = Reach(sim, args.seed)
+    if args.to:
+        return _find_route(args, level, reach)
+    reach_map = search_level(args, level, reach)
+    if args.scripts:
+        write_scripts(args, level, reach_map)
+    outcome = judge_search(args, level, reach_map, earlier, remarks, needs_markers=checks_markers)
+    if args.json or args.output:
+        publish_json(args, report_json(outcome, args.margins))
+    if not args.json:
+        print_report(args, outcome)
+        say(*outcome.complaints, *outcome.unchecked)
+    return 1 if outcome.fails() else 0
+
+
+def check_report_name(output: Path | None) -> None:
+    """Refuse an output that is not a .json file."""
+    if output and output.suffix.lower() != ".json":
+        raise InputError(f"{output}: reach writes .json")
+
+
+def warn_of_logic(level: Level, sim: Simulation) -> list[Entry]:
+    """Print the remarks on a level's logic that it has not dismissed, and return them."""
+    entries = [of_finding(remark, "remark") for remark in logic_remarks(sim)]
+    remarks = standing(level, entries)
     for remark in remarks:
         say(f"warning: {level.path}: {remark.title}: {remark.reason}", to_stderr=True)
-    reach, (wide, _, deep) = Reach(sim, args.seed), size_of(sim.world.bounds())
-    large = sum(map(len, sim.world.pieces.values())) > _WORTH_SHARING or wide * deep > 4000
-    with Workers(sim, args.jobs or (cores() if large else 1)) as workers:
+    return remarks
+
+
+def search_level(args: Namespace, level: Level, reach: Reach) -> ReachMap:
+    """Search for everywhere that the player can get, with a progress bar."""
+    with _searching(args, level, reach.sim) as (workers, progress):
+        return reach.solve(workers, progress, args.effort)
+
+
+@contextmanager
+def _searching(args: Namespace, level: Level, sim: Simulation) -> Iterator[tuple[Workers, Progress]]:
+    """Yield the workers and the progress bar of a search, and add the level's file to any error in it."""
+    with Workers(sim, args.jobs or _default_jobs(sim)) as workers, progress_bar("reach") as progress:
         try:
-            with progress_bar("reach") as progress:
-                if args.to:
-                    route = reach.route(workers, args.to, effort=args.effort, on_progress=progress)
-                else:
-                    found = reach.solve(workers, progress, args.effort)
+            yield workers, progress
         except InputError as error:
             raise InputError(f"{level.path}: {error}") from None
-        if project:
-            with progress_bar("verify") as progress:
-                found = Verifier(reach, found, project, Notices()).run(args.jobs or cores(), progress)
-    if args.to:
-        return _route(args, level, route)
-    if args.scripts:
-        _write_scripts(args, level, found)
-    return _report(args, level, found, earlier, _unchecked(args, level, earlier, remarks))
 
 
-def _report(
-    args: Namespace, level: Level, found: ReachMap, earlier: list[ReportedMarker] | None, unchecked: list[str]
-) -> int:
-    """Print and write the results of a search, and return the exit status."""
-    axes = axes_for(args.axes, level)
-    dismissed = Dismissed(level, found)
-    complaints = _complaints(args, found, dismissed)
-    losses = None if earlier is None else losses_since(earlier, found, axes)
-    if args.json or args.output:
-        report = as_json(level, found, args.margins, axes)
-        report["unchecked"] = unchecked
-        if losses is not None:
-            report["lost"] = losses.as_json(axes)
-        if args.output:
-            write_file(args.output, dumps(report))
-        if args.json:
-            print_json(report)
-    if not args.json:
-        if losses is not None:
-            say(f"Lost since {args.against}: {counted(len(losses), 'marker')}.")
-            say(*(f"  {named(result.marker)}" for result in losses.unreached), *losses.gone_lines())
-        print_report(level, found, args.margins)
-        say(*complaints, *unchecked)
-    if complaints or unchecked or (losses is not None and losses.gone):
-        return 1
-    if losses is None:
-        failures = [result for result in found.markers if not result.reachable]
-    else:
-        failures = list(losses.unreached)
-    if args.command == "verify":
-        failures += [result for result in found.markers if not (result.verdict and result.verdict.verified)]
-    for result in failures:
-        if {"unreached", "unverified"}.isdisjoint(dismissed.kinds(result)):
-            return 1
-    return 0
+def _default_jobs(sim: Simulation) -> int:
+    width, _, depth = size_of(sim.world.bounds())
+    piece_count = sum(len(pieces) for pieces in sim.world.pieces.values())
+    if piece_count > _FEW_PIECES or width * depth > _SMALL_AREA:
+        return cores()
+    return 1
 
 
-def _unchecked(
-    args: Namespace, level: Level, earlier: list[ReportedMarker] | None, remarks: list[Entry]
-) -> list[str]:
-    """Return a sentence for each check that was asked for and could not be made. Any of them fails the command."""
-    sentences = []
-    asks_about_markers = args.strict or args.min_window > 0 or args.against or args.command == "verify"
-    if asks_about_markers and not level.markers:
-        sentences.append("The check fails, since there is no marker to check.")
-    elif earlier is not None and not earlier:
-        sentences.append(f"The check fails, since {args.against} has no marker to compare with.")
-    for remark in remarks:
-        if remark.title == UNKNOWN_AFTER:
-            sentences.append(f"A skip could not be looked for: {remark.reason}")
-    return sentences
+def publish_json(args: Namespace, report: dict[str, Any]) -> None:
+    """Write a report to the file of -o, and print it for --json."""
+    if args.output:
+        write_file(args.output, dumps(report))
+    if args.json:
+        print_json(report)
 
 
-def _complaints(args: Namespace, found: ReachMap, dismissed: Dismissed) -> list[str]:
-    """What --min-window and --strict find fault with."""
-    reached, lines = [each for each in found.markers if each.reachable], []
-    timed = [each.window for each in reached if "hard route" not in dismissed.kinds(each)]
-    if tight := sum(window is not None and window < args.min_window - 1e-9 for window in timed):
-        lines.append(f"--min-window: the window is under {args.min_window:g} s for {counted(tight, 'marker')}.")
-    if args.strict and (fatal := sum(not e.survives and "deadly route" not in dismissed.kinds(e) for e in reached)):
-        lines.append(f"--strict: the player does not survive {counted(fatal, 'marker')}.")
-    if args.strict and (traps := sum(not dismissed.kinds(each) for each in found.traps)):
-        lines.append(f"--strict: the level has {counted(traps, 'trap')}.")
-    if args.strict and (skips := sum(len(dismissed.skips_left(each)) for each in reached)):
-        lines.append(f"--strict: the level has {counted(skips, 'skip')}.")
-    return lines
-
-
-def _write_scripts(args: Namespace, level: Level, found: ReachMap) -> None:
+def write_scripts(args: Namespace, level: Level, reach_map: ReachMap) -> None:
+    """Write the script of each route, miss, skip and trap in the folder of --scripts."""
+    scripts: dict[str, Script] = {}
+    for number, result in enumerate(reach_map.markers, 1):
+        prefix = "marker" if result.reachable else "miss"
+        scripts[f"{prefix}-{number}"] = result.script
+        for skip_number, script in enumerate(result.skip_scripts.values(), 1):
+            scripts[f"skip-{number}-{skip_number}"] = script
+    for number, trap in enumerate(reach_map.traps, 1):
+        scripts[f"trap-{number}"] = trap.script
     make_folder(args.scripts)
-    scripts = {
-        f"{'marker' if each.reachable else 'miss'}-{n}": each.script for n, each in enumerate(found.markers, 1)
-    }
-    for n, each in enumerate(found.markers, 1):
-        scripts |= {f"skip-{n}-{k}": script for k, script in enumerate(each.skip_scripts.values(), 1)}
-    for name, script in (scripts | {f"trap-{n}": each.script for n, each in enumerate(found.traps, 1)}).items():
-        guard(args, args.scripts / f"{name}.json", level)
-        save_script(script, args.scripts / f"{name}.json")
-    for number, result in enumerate(found.markers, 1):
-        if result.verdict and result.verdict.path:
-            write_game_path(args, level, result.verdict.path, args.scripts / f"game-{number}.csv")
+    for name, script in scripts.items():
+        path = args.scripts / f"{name}.json"
+        guard(args, path, level)
+        save_script(script, path)
 
 
-def write_game_path(args: Namespace, level: Level, positions: Sequence[Vec], output: Path) -> None:
-    """Write where the real game's player was at each tick, as a trace that `--trace` can draw."""
-    lines = ["time,x,y,z\n"]
-    for tick, (x, y, z) in enumerate(positions):
-        lines.append(f"{tick * level.settings.dt:.5f},{x:.4f},{y:.4f},{z:.4f}\n")
-    guard(args, output, level)
-    write_file(output, "".join(lines))
-
-
-def _route(args: Namespace, level: Level, route: MarkerReach) -> int:
-    script, end = route.script, route.nearest or route.marker.position
+def _find_route(args: Namespace, level: Level, reach: Reach) -> int:
+    """Search for a route to the point of --to, report it, and return 1 if none is found."""
+    with _searching(args, level, reach.sim) as (workers, progress):
+        route = reach.route(workers, args.to, effort=args.effort, on_progress=progress)
+    script = route.script
     if not (args.character or args.moves or args.game):
+        # The character is the level's own, so the script need only carry what the command line set.
         script = Script(script.inputs, player=overrides(args), rule=args.rule)
     if route.reachable and args.output:
         save_script(script, args.output)
+    end = route.nearest or route.marker.position
     if args.json:
         report = {"format": FORMAT, "found": route.reachable, "end": end, "miss": route.miss, "ticks": script.ticks}
         print_json(report | {"character": character_json(level)})
     elif route.reachable:
         say(f"a route of {script.ticks:,} ticks ends at {show(end)}, {route.miss:.2f} m from the point")
         say(f"wrote {args.output}" if args.output else "add -o FILE to write its script")
+        say(character_line(level))
     else:
         say(f"no route found to {show(args.to)}: the nearest miss is {show(end)}, {route.miss:.2f} m away")
-        say(HONESTY)
-    if not args.json:
-        say(character_line(level))
+        say(HONESTY, character_line(level))
     return 0 if route.reachable else 1

@@ -7,7 +7,7 @@ import pytest
 
 from sandbox.cli.common import open_level
 from sandbox.cli.options import parse
-from sandbox.cli.reaching import write_game_path
+from sandbox.cli.verifying import write_game_path
 
 
 @pytest.fixture(autouse=True)
