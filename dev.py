@@ -41,20 +41,27 @@ def install(task: str) -> bool:
     """Bring .venv up to date with what a task needs, unless a stamp shows that it already is."""
     import tomllib  # late, since older Pythons lack it
 
-    extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
-    requirements, wanted = ROOT / "requirements.txt", extras.get(task, [])
-    stamp = VENV / f"ready-{hashlib.sha256(requirements.read_bytes() + repr(wanted).encode()).hexdigest()[:12]}"
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = project["optional-dependencies"].get(task, [])
+    requirements = ROOT / "requirements.txt"
+    digest = hashlib.sha256(requirements.read_bytes() + repr(extras).encode()).hexdigest()
+    stamp = VENV / f"ready-{digest[:12]}"
     if stamp.exists() and PYTHON.exists():
         return True
     print(f"Installing into {VENV} ...", file=sys.stderr)
-    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    if not PYTHON.exists() or subprocess.call([*pip[:3], "--version"], stdout=subprocess.DEVNULL):
+    pip = [str(PYTHON), "-m", "pip"]
+    has_pip = PYTHON.exists() and subprocess.call([*pip, "--version"], stdout=subprocess.DEVNULL) == 0
+    if not has_pip:
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    optional = wanted if task in OPTIONAL else []
-    if subprocess.call([*pip, "-r", str(requirements), *([] if optional else wanted)], stdout=sys.stderr):
+    pip_install = [*pip, "install", "--quiet", "--disable-pip-version-check"]
+    required = ["-r", str(requirements)]
+    if task not in OPTIONAL:
+        required += extras
+    if subprocess.call([*pip_install, *required], stdout=sys.stderr) != 0:
         return False
-    for package in optional:
-        subprocess.call([*pip, "--only-binary", ":all:", package], stdout=sys.stderr)
+    if task in OPTIONAL:
+        for package in extras:
+            subprocess.call([*pip_install, "--only-binary", ":all:", package], stdout=sys.stderr)
     stamp.touch()
     return True
 
@@ -69,6 +76,7 @@ def wait_for(command: list[str]) -> int:
 
 
 def main(words: list[str]) -> int:
+    """Install what the task that the first word names needs, run it, and return its exit status."""
     if words == ["--version"]:
         print("ledgelab", runpy.run_path(str(ROOT / "sandbox" / "version.py"))["VERSION"])
         return 0

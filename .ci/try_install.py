@@ -12,8 +12,10 @@ SQUARE = [(0, 0, 0), (0, 0, 4), (4, 0, 4), (4, 0, 0)]
 
 
 def write_samples(folder: Path) -> None:
-    (folder / "square.obj").write_text("".join("v {} {} {}\n".format(*each) for each in SQUARE) + "f 1 2 3 4\n")
-    data = struct.pack("<18f", *(value for index in (0, 1, 2, 0, 2, 3) for value in SQUARE[index]))
+    """Write one square as an OBJ, a glTF and a GLB file, and a short script."""
+    vertices = "".join(f"v {x} {y} {z}\n" for x, y, z in SQUARE)
+    (folder / "square.obj").write_text(vertices + "f 1 2 3 4\n")
+    data = b"".join(struct.pack("<3f", *SQUARE[index]) for index in (0, 1, 2, 0, 2, 3))
     scene = {
         "asset": {"version": "2.0"},
         "nodes": [{"mesh": 0}],
@@ -23,14 +25,23 @@ def write_samples(folder: Path) -> None:
     }
     embedded = {"byteLength": len(data), "uri": "data:;base64," + base64.b64encode(data).decode()}
     (folder / "square.gltf").write_text(json.dumps({**scene, "buffers": [embedded]}))
-    text = json.dumps({**scene, "buffers": [{"byteLength": len(data)}]}).encode()
-    text += b" " * (-len(text) % 4)
-    chunks = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(data), b"BIN") + data
-    (folder / "square.glb").write_bytes(struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks)
+    (folder / "square.glb").write_bytes(pack_glb({**scene, "buffers": [{"byteLength": len(data)}]}, data))
     (folder / "script.json").write_text('{"format": 1, "inputs": [{"ticks": 30, "move": [1, 0]}]}')
 
 
+def pack_glb(scene: dict[str, object], data: bytes) -> bytes:
+    """Return a GLB file that holds a glTF document and its one buffer."""
+    text = json.dumps(scene).encode()
+    text += b" " * (-len(text) % 4)  # A chunk's length is a multiple of four.
+    json_chunk = struct.pack("<I4s", len(text), b"JSON") + text
+    binary_chunk = struct.pack("<I4s", len(data), b"BIN") + data
+    header = struct.pack("<4sII", b"glTF", 2, 12 + len(json_chunk) + len(binary_chunk))
+    return header + json_chunk + binary_chunk
+
+
 def main(programs: Path, folder: Path) -> None:
+    """Run the commands that are installed in `programs`, working in `folder`, and raise if any fails."""
+
     def run(program: str, *words: str) -> str:
         return subprocess.check_output([programs / program, *words], cwd=folder, text=True)
 
