@@ -27,7 +27,13 @@ def segments(report):
 def test_edges_json_has_the_promised_shape(cli):
     write("a.json", json.dumps({"format": 1, "bodies": [block(0, 0, 0, 1, 1, 1), block(1, 0, 0, 2, 1, 1)]}))
     report = edges(cli, "a.json", "--rule", "classic")
-    assert {**report, "edges": 6} == {"format": 1, "rule": "classic", "bodies": 2, "initial": 8, "edges": 6}
+    assert {**report, "edges": len(report["edges"])} == {
+        "format": 1,
+        "rule": "classic",
+        "bodies": 2,
+        "initial": 8,
+        "edges": 6,
+    }
     assert {"a": [0, 1, 1], "b": [1, 1, 1], "normal": [0, 0, 1], "body": 0, "kind": "grab"} in report["edges"]
 
 
@@ -110,12 +116,17 @@ def read_csv(path):
 
 
 def read_obj(path):
-    points, found, kind = [None], [], ""
+    points = []
+    rows = []
+    kind = ""
     for word, *rest in map(str.split, path.read_text().splitlines()):
-        points += [list(map(float, rest))] if word == "v" else []
-        kind = rest[0] if word == "o" else kind
-        found += [(kind, *points[int(rest[0])], *points[int(rest[1])])] if word == "l" else []
-    return found
+        if word == "v":
+            points.append(list(map(float, rest)))
+        elif word == "o":
+            kind = rest[0]
+        elif word == "l":
+            rows.append((kind, *points[int(rest[0]) - 1], *points[int(rest[1]) - 1]))
+    return rows
 
 
 def read_gltf(path):

@@ -131,11 +131,18 @@ def course(seed, move=None, yaw=0.0, shift=(0, 0, 0), order=0):
     return {"format": 1, "spawn": {"position": built.place(3.5, 0)}, **lists, **more}
 
 
-def faults(seed, found, shift=(0, 0, 0)):
-    """What a result of `reach` gets wrong about a course."""
-    wrong = [each.marker.name for each in found.markers if each.survives != (each.marker.name != "never")]
-    heights = [round(trap.position[1] - shift[1]) for trap in found.traps]
-    return wrong + [f"traps at {heights}"] * (heights != [PIT] * (seed % 2)) + ["unsure"] * found.traps_untried
+def faults(seed, reach_map, shift=(0, 0, 0)):
+    """Return what a result of `reach` gets wrong about a course."""
+    wrong = [
+        result.marker.name for result in reach_map.markers if result.survives != (result.marker.name != "never")
+    ]
+    heights = [round(trap.position[1] - shift[1]) for trap in reach_map.traps]
+    expected_heights = [PIT] if seed % 2 else []
+    if heights != expected_heights:
+        wrong.append(f"traps at {heights}")
+    if reach_map.traps_untried:
+        wrong.append("unsure")
+    return wrong
 
 
 LOCKS = ("door", "wall", "bridge", "drawbridge", "timed", "crumbling", "sump", "pool", "lift", "portal")
@@ -159,7 +166,8 @@ class Dungeon(Course):
 
     def flag(self, **more):
         """A key or a switch at the side of the last room."""
-        self.flags.append(flag := f"flag {len(self.flags)}")
+        flag = f"flag {len(self.flags)}"
+        self.flags.append(flag)
         side = self.rng.choice((-2.2, 2.2))
         if self.rng.random() < 0.5 and not more:
             self.markers.append(
@@ -171,7 +179,8 @@ class Dungeon(Course):
 
     def passage(self, length, floor=False):
         self.shell(length)
-        self.bodies += [self.box(0, length, -8, 0)] * floor
+        if floor:
+            self.bodies.append(self.box(0, length, -8, 0))
         self.x += length
 
     def door(self):
@@ -189,7 +198,8 @@ class Dungeon(Course):
         self.passage(2, True)
 
     def timed(self):
-        self.bodies.append(self.box(1, 1.3, 0, 13, unless=(flags := self.flag(**{"for": 5}))))
+        flags = self.flag(**{"for": 5})
+        self.bodies.append(self.box(1, 1.3, 0, 13, unless=flags))
         self.volumes.append(self.box(3, 4, 0, 0.2, 2, 3, sets=flags, **{"for": 5}))
         self.passage(5, True)
 
@@ -255,9 +265,14 @@ def dungeon(seed, kinds=None, yaw=0.0, shift=(0, 0, 0), order=0):
     return {"format": 1, "spawn": {"position": built.place(3.5, 0)}, **lists, **more}, built.needs
 
 
-def dungeon_faults(found, needs):
-    markers = {each.marker.name: each for each in found.markers}
-    wrong = [f"{name}: {each.reason}" for name, each in markers.items() if each.survives != (name != "never")]
+def dungeon_faults(reach_map, needs):
+    """Return what a result of `reach` gets wrong about a dungeon."""
+    markers = {result.marker.name: result for result in reach_map.markers}
+    wrong = [f"{name}: {result.reason}" for name, result in markers.items() if result.survives != (name != "never")]
     wrong += [f"{name} needs {markers[name].needs}" for name in needs if list(markers[name].needs) != needs[name]]
-    wrong += [markers["never"].reason] * ("last wall" not in markers["never"].reason)
-    return wrong + [f"a trap at {each.position}" for each in found.traps] + ["unsure"] * found.traps_untried
+    if "last wall" not in markers["never"].reason:
+        wrong.append(markers["never"].reason)
+    wrong += [f"a trap at {trap.position}" for trap in reach_map.traps]
+    if reach_map.traps_untried:
+        wrong.append("unsure")
+    return wrong

@@ -17,7 +17,10 @@ def flight(me, button, held):
     """Presses a button, and yields after each tick until it has come down. Jump is held to the top."""
     rising = button == "jump"
     for tick in range(200):
-        me.tick(Controls(EAST).with_buttons({*held, *[button] * (rising or not tick)}))
+        buttons = set(held)
+        if rising or tick == 0:
+            buttons.add(button)
+        me.tick(Controls(EAST).with_buttons(buttons))
         rising = rising and (me.state.name != "Falling" or not tick or me.machine.vv > 0)
         yield
         if is_across(me) or me.position[1] < -12 or (me.kcc.floor and me.state.name == "Falling"):
@@ -63,18 +66,24 @@ def easiest(pairs):
     def run(pair, step):
         count = 0
         for sign in (1, -1):
-            at = pair
-            while at in pairs:
-                at, count = (at[0] + sign * step[0], at[1] + sign * step[1]), count + 1
+            first, second = pair
+            while (first, second) in pairs:
+                first += sign * step[0]
+                second += sign * step[1]
+                count += 1
         return count - 1
 
     return max(min(run(pair, (1, 0)), run(pair, (0, 1))) for pair in pairs)
 
 
 def widest(works, low=0.5, high=16.0):
+    """Return the largest size that works, to 2 cm."""
     while high - low > 0.02:
         middle = (low + high) / 2
-        low, high = (middle, high) if works(middle) else (low, middle)
+        if works(middle):
+            low = middle
+        else:
+            high = middle
     return low
 
 
@@ -85,15 +94,20 @@ def chimney_level(width, character):
 
 def climbs_chimney(level, delays):
     """It jumps at the far wall, and kicks off each wall some ticks after meeting it. The last delay is repeated."""
-    me, way, kicks, touching = Simulation(level).player, 1.0, 0, 0
+    me = Simulation(level).player
+    way = 1.0
+    kicks = 0
+    touching = 0  # ticks
     while me.position[0] < -1.5:
         me.tick(Controls(EAST))
     for tick in range(3000):
-        walls = (each.normal[0] * way < -0.9 for each in me.kcc.space.contacts(me.position, 0.05))
+        walls = (contact.normal[0] * way < -0.9 for contact in me.kcc.space.contacts(me.position, 0.05))
         touching = touching + 1 if any(walls) else 0
         delay = delays[min(kicks, len(delays) - 1)]
         if touching > delay and tick > 4:
-            way, kicks, touching = -way, kicks + 1, 0
+            way = -way
+            kicks += 1
+            touching = 0
             me.data.controls = Controls()
         me.tick(Controls((way, 0.0), jump=True))
         if me.kcc.floor and tick > 4:

@@ -42,7 +42,7 @@ def crossed_by_trying_every_tick(sim):
 
 
 def limit(passes, steps):
-    """The last step that passes. All before it must too."""
+    """Return the last step, in tenths of a metre, that passes. All before it must pass too."""
     results = [passes(step / 10) for step in steps]
     assert results == sorted(results, reverse=True)
     assert results[0]
@@ -54,16 +54,9 @@ def limit(passes, steps):
 @pytest.mark.slow
 def test_the_widest_gap_is_the_measured_one(player):
     measured = limit(lambda gap: crossed_by_trying_every_tick(course(gap, 0, player)), range(36, 62))
-    assert (
-        abs(
-            limit(
-                lambda gap: reported(course(gap, 0, player)),
-                [1, 10, 20, 30, *range(measured - 2, measured + 3), 70],
-            )
-            - measured
-        )
-        <= 1
-    )
+    tenths = [1, 10, 20, 30, *range(measured - 2, measured + 3), 70]
+    reached = limit(lambda gap: reported(course(gap, 0, player)), tenths)
+    assert abs(reached - measured) <= 1
 
 
 @pytest.mark.parametrize("player", MOVES[:3])

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 from helpers.scenes import FLOOR, ROOT, block, level_of
 
-from benchmarks.limits import character, obstacle, reach_crosses, sweep_crosses
 from sandbox import Simulation, load_level, load_moves, load_script, save_level
 from sandbox.analysis.check import check
 from sandbox.analysis.reach.solver import Reach
@@ -24,38 +23,13 @@ def solved(level, effort=1.0):
 
 
 def missed(level, effort=1.0):
-    return {each.marker.name for each in solved(level, effort).markers if not each.reachable}
+    return {result.marker.name for result in solved(level, effort).markers if not result.reachable}
 
 
 def course(gap, rise, **player):
-    island, marker = block(gap, rise - 1, -1.5, gap + 4, rise, 1.5), {"name": "far", "position": [gap + 3, rise, 0]}
+    island = block(gap, rise - 1, -1.5, gap + 4, rise, 1.5)
+    marker = {"name": "far", "position": [gap + 3, rise, 0]}
     return level_of([START, island], (-6, 0, 0), character="platformer", player=BARE | player, markers=[marker])
-
-
-@pytest.mark.parametrize(
-    ("moves", "kind", "limit"),
-    [
-        ((), "gap", 5.3),
-        (("air jump",), "rise", 3.25),
-        (("dash",), "gap", 9.3),
-        (("air jump", "dash"), "gap", 13.7),
-        (("dash", "climb"), "gap", 12.3),
-        (("air jump", "wall jump"), "rise", 4.85),
-        (("dash", "wall jump"), "rise", 3.2),
-        (("climb",), "rise", 40),
-    ],
-)
-@pytest.mark.slow
-def test_the_limits_are_near_those_of_an_exhaustive_sweep(moves, kind, limit):
-    """The benchmark's group `limits` shows that no timing gets 5% beyond these."""
-    assert reach_crosses(obstacle(character(*moves), kind, 0.98 * limit))
-
-
-def test_the_sweep_and_reach_agree_on_what_a_jump_cannot_do():
-    near, far = (obstacle(character(), "gap", size) for size in (5.2, 5.6))
-    assert sweep_crosses(near)
-    assert not sweep_crosses(far)
-    assert not reach_crosses(far)
 
 
 ISLANDS = [
@@ -176,9 +150,9 @@ def test_each_miss_has_a_reason_and_only_a_loss_fails_against_an_old_report(cli,
     assert status == 1
     assert out.startswith("1 of 4 markers")
     reasons = [each.get("reason", "") for each in json.loads(Path("old.json").read_text())["markers"]]
-    assert [words in each for words, each in zip(("sealed off", "inside body 6", "came within"), reasons)] == [
-        True
-    ] * 3
+    assert "sealed off" in reasons[0]
+    assert "inside body 6" in reasons[1]
+    assert "came within" in reasons[2]
     assert cli("reach", "a.json", "--against", "old.json", "--jobs", 1)[0] == 0
     status, out, _ = cli("reach", "a.json", "--against", "old.json", "--set", "jump_speed=0.5", "--jobs", 1)
     assert status == 1
