@@ -127,3 +127,20 @@ def test_the_bundled_vault_has_one_soft_lock_and_one_skip(cli):
     assert status == 1
     assert [each["skips"] for each in report["markers"]] == [[], ["red key"]]
     assert [each["missing"] for each in report["traps"]] == [["bridge"]]
+
+
+PIT = {
+    "format": 1,
+    "spawn": {"position": [-2, 0, 0]},
+    "bodies": [block(-4, -1, -1, 0, 0, 1), block(0, -6, -1, 3, -5, 1)],
+    "markers": [{"position": [-1, 0, 0]}],
+}
+
+
+@pytest.mark.parametrize(("document", "fault"), [(PIT, "1 trap"), (CASES["skipped-key"]["level"], "1 skip")])
+def test_strict_fails_for_a_trap_alone_and_for_a_skip_alone(cli, document, fault):
+    words = ("reach", write("a.json", json.dumps(document)), "--effort", 0.2, "--jobs", 1)
+    assert cli(*words)[0] == 0
+    status, out, _ = cli(*words, "--strict")
+    assert status == 1
+    assert [line for line in out.splitlines() if "--strict" in line] == [f"--strict: the level has {fault}."]
