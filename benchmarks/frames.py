@@ -1,4 +1,4 @@
-"""The window: frames through its real event loop, starting up, and standing idle."""
+"""What a user of the window feels: frames in each kind of work, starting up, and standing idle."""
 
 import math
 import os
@@ -9,24 +9,32 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import pygame
 
-from benchmarks.levels import loaded, roaming
-from benchmarks.report import Line, best_of, in_ticks, seconds
-from benchmarks.ticks import ours, tick_of
-from sandbox import Edit, ReachMap, Simulation, reach
+from benchmarks import peers
+from benchmarks.levels import BotRun, loaded, roaming
+from benchmarks.report import Line, best_of, seconds
+from benchmarks.window_loop import Frame, Timings, UserScript, open_window, play, post
+from sandbox import Edit, reach
 from sandbox.analysis.workers import cores
-from sandbox.app.display import close_display, open_display
+from sandbox.app.display import close_display
 from sandbox.app.panes import Pane
 from sandbox.app.window import Window
-from sandbox.formats.loading import DEFAULT_LEVEL, LevelLoader, find_level
-from sandbox.geometry.vec import grown
-from sandbox.view.ui import Ui
+from sandbox.formats.loading import DEFAULT_LEVEL, find_level
+from sandbox.geometry.vec import around
+from sandbox.view.ui import Pixel
 
-Scene = Callable[[Window, Path], Iterator[None]]  # prepares each frame, and yields for it to be timed
+# The targets are in steps of Bullet's world, so that neither a slower machine nor a slower tick loosens them.
+FRAME_STEPS = 170
+LEDGE_DELAY_STEPS = 250
+LET_GO_STEPS = 330
+
+_PLACES = 6  # Each kind of work is done at this many places in a level.
+_MOVES = 60  # A drag makes this many moves, one in each frame.
+_FRAMES_AFTER = 10  # These frames after a gesture are timed too, since they make the picture sharp again.
 
 _FIRST_FRAME = """
 import os, sys
@@ -38,162 +46,181 @@ sys.exit(main(sys.argv[1:]) or 3)
 """
 
 
-def _post(kind: int, **values: object) -> None:
-    pygame.event.post(pygame.event.Event(kind, values))
-
-
-def _places(window: Window, path: Path, count: int) -> Iterator[int]:
-    """Put the player at the start of each of the first outings, with the picture whole."""
-    for number, bot_run in enumerate(roaming(path)[:count]):
-        start = bot_run.start
-        window.work.session.apply(Edit(place=start))
-        window.work.panes.camera_detached = False
-        window.work.panes.follow_player(start.position, 60.0)
-        window.draw(finish=True)
-        yield number
-
-
-def running(window: Window, path: Path) -> Iterator[None]:
-    for number in _places(window, path, 4):
-        window.work.playback.route.extend(roaming(path)[number].controls)
-        while window.work.playback.route:
-            yield
-
-
-def circling(button: int, start: tuple[int, int]) -> Iterator[None]:
-    _post(pygame.MOUSEBUTTONDOWN, pos=start, button=button)
-    for turn in (math.tau * n / 60 for n in range(1, 61)):
-        pixel = (start[0] + round(50 * math.sin(turn)), start[1] + round(30 - 30 * math.cos(turn)))
-        _post(pygame.MOUSEMOTION, pos=pixel)
-        yield
-    _post(pygame.MOUSEBUTTONUP, pos=start, button=button)
-    yield
-
-
-def dragging(window: Window, path: Path) -> Iterator[None]:
-    """A box that the editor adds, with no snapping, so that every frame re-clips."""
-    work = window.work
-    work.snap.grid, work.snap.faces = 0.0, False
-    for _ in _places(window, path, 10):
-        pane, (x, y, z) = work.panes.main, work.sim.player.position
-        pixels = [pixel_of(window, (x + dx, y, z + dz)) for dx in (1.5, -1.5, 0) for dz in (1.5, -1.5, 0)]
-        work.ui.pointer = min(pixels, key=lambda pixel: round(abs(pane.pick_at(pixel).point[1] - y)))
-        window.commands["box"].run()
-        window.draw(finish=True)
-        if showing := pixels_of(pane, work.selection.ids[0]):
-            yield from circling(pygame.BUTTON_LEFT, showing[len(showing) // 2])
-
-
-def dragging_its_own(window: Window, path: Path) -> Iterator[None]:
-    """Whatever is under the pointer, which is mostly a floor or a wall that fills much of the picture."""
-    window.work.snap.grid, window.work.snap.faces = 0.0, False
-    for number in _places(window, path, 10):
-        x, y = window.work.panes.main.camera.rect.center
-        yield from circling(
-            pygame.BUTTON_LEFT, (x + round(140 * math.sin(number)), y + round(90 * math.cos(number)))
-        )
-
-
-def scrubbing(window: Window, path: Path) -> Iterator[None]:
-    """To and fro along the timeline, over a run in which the nearest bodies were dragged, one after another."""
-    work = window.work
-    next(_places(window, path, 1))
-    world, foot = work.sim.world, work.sim.player.position
-    near = sorted({piece.body.id for piece in world.near(grown((*foot, *foot), 6.0))})
-    for tick, held in enumerate(roaming(path)[0].controls):
-        if tick % 60 >= 40:
-            body = world.bodies[near[tick // 60 % len(near)]]
-            work.session.apply(Edit((body.shifted((0.01, 0.0, 0.0)),)))
-        work.session.step(held)
-    work.playback.paused, work.timeline_seconds = True, work.sim.tick * work.sim.settings.dt
-    work.playback.seek(0)
+def _go_to(window: Window, bot_run: BotRun) -> None:
+    """Put the player where a bot started, with the picture finished."""
+    window.work.session.apply(Edit(place=bot_run.start))
+    window.work.panes.camera_detached = False
+    window.work.panes.follow_player(bot_run.start.position, 60.0)
     window.draw(finish=True)
-    strip = next(hit_area.rect for hit_area in work.ui.hit_areas if hit_area.name == "timeline")
-    across = range(strip.left, strip.right, 6)
-    _post(pygame.MOUSEBUTTONDOWN, pos=strip.midleft, button=pygame.BUTTON_LEFT)
-    for x in (*across, *reversed(across)):
-        _post(pygame.MOUSEMOTION, pos=(x, strip.centery))
-        yield
-    _post(pygame.MOUSEBUTTONUP, pos=strip.midleft, button=pygame.BUTTON_LEFT)
-    yield
 
 
-def orbiting(window: Window, path: Path) -> Iterator[None]:
-    for _ in _places(window, path, 5):
-        yield from circling(pygame.BUTTON_RIGHT, window.work.panes.main.camera.rect.center)
+def _rest() -> UserScript:
+    for _ in range(_FRAMES_AFTER):
+        yield Frame.PLAIN
 
 
-def zooming(window: Window, path: Path) -> Iterator[None]:
-    """Out until the whole map shows, and in again."""
-    for _ in _places(window, path, 5):
-        _post(pygame.MOUSEMOTION, pos=window.work.panes.main.camera.rect.center)
-        for notches in [-0.6] * 30 + [0.6] * 30:
-            _post(pygame.MOUSEWHEEL, x=0, y=notches)
-            yield
+def _circle(button: int, start: Pixel, moved: Frame, released: Frame) -> UserScript:
+    """Press a button, take the pointer once round an ellipse, and let go while it is still moving."""
+    x, y = start
+    pixel = start
+    post(pygame.MOUSEBUTTONDOWN, pos=start, button=button)
+    for move in range(1, _MOVES + 1):
+        angle = math.tau * move / (_MOVES + 2)
+        pixel = (x + round(50 * math.sin(angle)), y + round(30 - 30 * math.cos(angle)))
+        post(pygame.MOUSEMOTION, pos=pixel)
+        if move < _MOVES:
+            yield moved
+    post(pygame.MOUSEBUTTONUP, pos=pixel, button=button)
+    yield released
+    yield from _rest()
 
 
-def pixels_of(pane: Pane, body: int) -> list[tuple[int, int]]:
-    """Some of those at which a body shows."""
+def drag_from(window: Window, start: Pixel) -> UserScript:
+    """Drag the body at a pixel with no snapping, so that every move changes the ledges."""
+    window.work.snap.grid = 0.0
+    window.work.snap.faces = False
+    return _circle(pygame.BUTTON_LEFT, start, Frame.DRAG, Frame.LET_GO)
+
+
+def pixels_of(pane: Pane, body: int) -> list[Pixel]:
+    """Return some of the pixels at which a body shows."""
     rect = pane.camera.rect
     pixels = ((x, y) for y in range(rect.top, rect.bottom, 4) for x in range(rect.left, rect.right, 4))
     return [pixel for pixel in pixels if pane.depth_at(pixel)[1] == body]
 
 
-def pixel_of(window: Window, point: tuple[float, float, float]) -> tuple[int, int]:
-    x, y = window.work.panes.main.camera.project(point)
-    return round(x), round(y)
+def running(bot_runs: list[BotRun], window: Window) -> UserScript:
+    """Play the first two seconds and a half of what each bot pressed."""
+    for bot_run in bot_runs:
+        _go_to(window, bot_run)
+        window.work.playback.route.extend(bot_run.controls[:150])
+        while window.work.playback.route:
+            yield Frame.PLAIN
 
 
-@cache
-def _reach_of(path: Path) -> ReachMap:
-    return reach(loaded(path), jobs=cores())
+def _ground_beside_player(window: Window) -> Pixel:
+    """Return a pixel near the player at which the ground is as high as it is under the player."""
+    pane = window.work.panes.main
+    x, y, z = window.work.sim.player.position
+    points = [pane.camera.project((x + dx, y, z + dz)) for dx in (1.5, -1.5, 0) for dz in (1.5, -1.5, 0)]
+    pixels = [(round(across), round(down)) for across, down in points]
+    return min(pixels, key=lambda pixel: round(abs(pane.pick_at(pixel).point[1] - y)))
 
 
-def _window(path: Path, designing: bool = False) -> Window:
-    """While `designing`, it shows reach with its arcs, and the outliner, beside all that is on by default."""
-    window = Window(Ui(open_display((1280, 720))), Simulation(loaded(path)), LevelLoader())
-    if designing:
-        window.work.analysis.show_reach(_reach_of(path))
-        window.work.tab = "outliner"
-    window.frame(0.0)
-    while window.work.analysis.update():
-        time.sleep(0.05)
+def dragging_a_box(bot_runs: list[BotRun], window: Window) -> UserScript:
+    """Add a box beside the player, and drag it."""
+    work = window.work
+    for bot_run in bot_runs:
+        _go_to(window, bot_run)
+        work.ui.pointer = _ground_beside_player(window)
+        window.commands["box"].run()
+        window.draw(finish=True)
+        pixels = pixels_of(work.panes.main, work.selection.ids[0])
+        if pixels:
+            yield from drag_from(window, pixels[len(pixels) // 2])
+
+
+def dragging_the_level(bot_runs: list[BotRun], window: Window) -> UserScript:
+    """Drag whatever is under the pointer, which is mostly a floor or a wall that fills much of the picture."""
+    for number, bot_run in enumerate(bot_runs):
+        _go_to(window, bot_run)
+        x, y = window.work.panes.main.camera.rect.center
+        yield from drag_from(window, (x + round(140 * math.sin(number)), y + round(90 * math.cos(number))))
+
+
+def scrubbing(bot_runs: list[BotRun], window: Window) -> UserScript:
+    """Scrub to and fro over a run in which the nearest bodies were dragged, one after another."""
+    work = window.work
+    world = work.sim.world
+    _go_to(window, bot_runs[0])
+    near = sorted({piece.body.id for piece in world.near(around(work.sim.player.position, 6.0))})
+    for tick, controls in enumerate(bot_runs[0].controls):
+        if tick % 60 >= 40:
+            body = world.bodies[near[tick // 60 % len(near)]]
+            work.session.apply(Edit((body.shifted((0.01, 0.0, 0.0)),)))
+        work.session.step(controls)
+    work.timeline_seconds = work.sim.tick * work.sim.settings.dt
+    work.playback.seek(0)
     window.draw(finish=True)
-    return window
+    strip = next(hit_area.rect for hit_area in work.ui.hit_areas if hit_area.name == "timeline")
+    across = range(strip.left, strip.right, 6)
+    post(pygame.MOUSEBUTTONDOWN, pos=strip.midleft, button=pygame.BUTTON_LEFT)
+    for x in (*across, *reversed(across)):
+        post(pygame.MOUSEMOTION, pos=(x, strip.centery))
+        yield Frame.PLAIN
+    post(pygame.MOUSEBUTTONUP, pos=strip.midleft, button=pygame.BUTTON_LEFT)
+    yield from _rest()
 
 
-def _play(scene: Scene, path: Path, designing: bool) -> tuple[list[float], int]:
-    """The time of each frame, and how many showed ledges that were newly clipped."""
-    window, took, revisions = _window(path, designing), [], set()
-    for _ in scene(window, path):
-        took.append(seconds(partial(window.frame, 1 / 60)))
-        revisions.add(window.work.sim.edges.revision)
-    window.work.analysis.close()
-    window.files.recovery.discard()
-    close_display()
-    return took, len(revisions)
+def orbiting(bot_runs: list[BotRun], window: Window) -> UserScript:
+    """Turn the camera round the player."""
+    for bot_run in bot_runs:
+        _go_to(window, bot_run)
+        yield from _circle(pygame.BUTTON_RIGHT, window.work.panes.main.camera.rect.center, Frame.PLAIN, Frame.PLAIN)
 
 
-def frame_time(scene: Scene, path: Path, designing: bool = False) -> float:
-    """The 95th percentile."""
-    return statistics.quantiles(_play(scene, path, designing)[0], n=20)[18]
+def zooming(bot_runs: list[BotRun], window: Window) -> UserScript:
+    """Zoom out until the whole map shows, and in again."""
+    for bot_run in bot_runs:
+        _go_to(window, bot_run)
+        post(pygame.MOUSEMOTION, pos=window.work.panes.main.camera.rect.center)
+        for notches in [-0.6] * 30 + [0.6] * 30:
+            post(pygame.MOUSEWHEEL, x=0, y=notches)
+            yield Frame.PLAIN
+        yield from _rest()
+
+
+KINDS_OF_WORK: dict[str, Callable[[list[BotRun], Window], UserScript]] = {
+    "running": running,
+    "dragging a box": dragging_a_box,
+    "dragging the level's own bodies": dragging_the_level,
+    "scrubbing": scrubbing,
+    "orbiting": orbiting,
+    "zooming": zooming,
+}
+
+
+def percentile(values: list[float], rank: int) -> float:
+    """Return the value that this many in a hundred do not exceed."""
+    return statistics.quantiles(values, n=100, method="inclusive")[rank - 1]
+
+
+def _bullet_step(path: Path) -> float | None:
+    """Return the seconds of one step of Bullet's world, or None if panda3d is not installed."""
+    try:
+        (step,) = best_of(3, partial(peers.bullet, loaded(path), roaming(path)))
+    except ImportError:
+        return None
+    return step
+
+
+def _line(work: str, took: float, step: float | None, most_steps: int) -> Line:
+    target = f"{most_steps} steps"
+    if step is None:
+        return Line(work, f"{took * 1e3:.1f} ms", target)
+    return Line(work, f"{took * 1e3:.1f} ms, {took / step:.0f} steps", target, took <= most_steps * step)
+
+
+def _lines(name: str, timings: Timings, step: float | None) -> Iterator[Line]:
+    yield _line(f"Frame to frame, p99, {name}", percentile(timings.frames, 99), step, FRAME_STEPS)
+    if timings.let_go:
+        yield _line(f"Move to exact ledges, p95, {name}", percentile(timings.ledge_delays, 95), step, LEDGE_DELAY_STEPS)
+        yield _line(f"Letting go, slowest, {name}", max(timings.let_go), step, LET_GO_STEPS)
 
 
 def measure_frames(medium: Path, large: Path) -> Iterator[Line]:
-    most_ticks = {running: 70, dragging: 120, dragging_its_own: 120, scrubbing: 120, orbiting: 200, zooming: 200}
-    paths = (find_level(DEFAULT_LEVEL), large)
-    for scene, most in most_ticks.items():
-        runs = (partial(frame_time, scene, path, designing=True) for path in paths)
-        tick, *times = best_of(3, partial(tick_of, ours, medium), *runs)
-        for path, took in zip(paths, times):
-            work = f"Frame p95, {path.name}, {scene.__name__.replace('_its_own', ' its own bodies')}"
-            yield in_ticks(work, took, tick, most)
-    for path in paths:
-        frames, fresh = _play(dragging, path, designing=True)
-        yield Line(f"Ledges follow a drag, {path.name}", f"every {len(frames) / fresh:.1f} frames")
+    """Time each kind of work once, on the yard and on the large map, with reach shown."""
+    step = _bullet_step(medium)
+    yield Line(f"A step of Bullet's world, {medium.name}", f"{step * 1e6:.0f} us" if step else "not installed")
+    for path in (find_level(DEFAULT_LEVEL), large):
+        reach_map = reach(loaded(path), jobs=cores())
+        for name, script in KINDS_OF_WORK.items():
+            timings = play(open_window(loaded(path), reach_map), partial(script, roaming(path, _PLACES)))
+            yield from _lines(f"{path.name}, {name}", timings, step)
 
 
 def measure_startup(medium: Path, large: Path) -> Iterator[Line]:
+    """Time a new process from its start to its first frame."""
     for path, most in ((find_level(DEFAULT_LEVEL), 1), (large, 3)):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as bytecode:  # A worker may still write there.
             env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode}
@@ -204,11 +231,13 @@ def measure_startup(medium: Path, large: Path) -> Iterator[Line]:
 
 
 def measure_idle(medium: Path, large: Path) -> Iterator[Line]:
-    window, wait = _window(large), 5.0
+    """Measure the share of a core that a paused window uses once it has nothing left to draw."""
+    wait = 5.0
+    window = open_window(loaded(large))
     window.work.playback.paused = True
-    while window.frame(0.0):
+    while window.frame(1 / 60):
         pass
-    threading.Timer(wait, _post, (pygame.QUIT,)).start()
+    threading.Timer(wait, post, (pygame.QUIT,)).start()
     began = time.process_time()
     window.run()
     share = (time.process_time() - began) / wait

@@ -93,7 +93,7 @@ class Scene:
         self.counts: Counter[str] = Counter()  # of ledges by kind
         self._counted: dict[PieceKey, list[str]] = {}
         self._cullers: dict[Hashable, _Culler] = {}
-        self._stroked = dict(sim.world.bodies)  # each body as it was when its ledges were drawn
+        self.clipped_bodies = dict(sim.world.bodies)  # each body as it was when its ledges were drawn
         self._unsynced: set[int] = set()  # the bodies that have changed since
         self._riding: dict[PieceKey, Floats] = {}  # the strokes of their pieces, which are kept out of `strokes`
         self._carried: Floats = np.empty((0, 7))  # those strokes where their bodies are now
@@ -220,7 +220,7 @@ class Scene:
         for (number, _), rows in self._riding.items():
             by_body[number].append(rows)
         for number, parts in by_body.items():
-            was, now, rows = self._stroked.get(number), self.sim.world.bodies.get(number), np.concatenate(parts)
+            was, now, rows = self.clipped_bodies.get(number), self.sim.world.bodies.get(number), np.concatenate(parts)
             if was and now and was.shape == now.shape:
                 old, new = (np.array(rotation_matrix(each.transform.rotation)) for each in (was, now))
                 ends = (rows[:, :6].reshape(-1, 3) - was.transform.position) @ old @ new.T + now.transform.position
@@ -235,9 +235,9 @@ class Scene:
             other.configure(edges.settings, self._other_rule())
             touched, self._other_seen = touched + other.pipeline.changed_since(self._other_seen), other.revision
         for number in ids:
-            self._stroked.pop(number, None)
-        self._stroked |= {number: body for number in ids if (body := edges.pipeline.world.bodies.get(number))}
-        self._unsynced = {number for number in ids if self._stroked.get(number) is not world.bodies.get(number)}
+            self.clipped_bodies.pop(number, None)
+        self.clipped_bodies |= {number: body for number in ids if (body := edges.pipeline.world.bodies.get(number))}
+        self._unsynced = {number for number in ids if self.clipped_bodies.get(number) is not world.bodies.get(number)}
         touched, self._riding = [*touched, *self._riding], {}
         self.counts["initial"] = edges.pipeline.count
         changes = self._restroke(touched) if touched else []
