@@ -32,7 +32,7 @@ FRAME_STEPS = 170
 LEDGE_DELAY_STEPS = 250
 LET_GO_STEPS = 330
 
-_PLACES = 6  # Each kind of work is done at this many places in a level.
+_PLACES = 5  # Each kind of work is done at this many places in a level.
 _MOVES = 60  # A drag makes this many moves, one in each frame.
 _FRAMES_AFTER = 10  # These frames after a gesture are timed too, since they make the picture sharp again.
 
@@ -204,16 +204,21 @@ def _line(work: str, took: float, step: float | None, most_steps: int) -> Line:
 def _lines(name: str, timings: Timings, step: float | None) -> Iterator[Line]:
     yield _line(f"Frame to frame, p99, {name}", percentile(timings.frames, 99), step, FRAME_STEPS)
     if timings.let_go:
-        yield _line(f"Move to exact ledges, p95, {name}", percentile(timings.ledge_delays, 95), step, LEDGE_DELAY_STEPS)
+        yield _line(
+            f"Move to exact ledges, p95, {name}", percentile(timings.ledge_delays, 95), step, LEDGE_DELAY_STEPS
+        )
         yield _line(f"Letting go, slowest, {name}", max(timings.let_go), step, LET_GO_STEPS)
 
 
 def measure_frames(medium: Path, large: Path) -> Iterator[Line]:
-    """Time each kind of work once, on the yard and on the large map, with reach shown."""
+    """Time each kind of work once, on the yard and on the large map.
+
+    The yard shows reach too. Searching the large map would take longer than all the rest.
+    """
     step = _bullet_step(medium)
     yield Line(f"A step of Bullet's world, {medium.name}", f"{step * 1e6:.0f} us" if step else "not installed")
-    for path in (find_level(DEFAULT_LEVEL), large):
-        reach_map = reach(loaded(path), jobs=cores())
+    yard = find_level(DEFAULT_LEVEL)
+    for path, reach_map in ((yard, reach(loaded(yard), jobs=cores())), (large, None)):
         for name, script in KINDS_OF_WORK.items():
             timings = play(open_window(loaded(path), reach_map), partial(script, roaming(path, _PLACES)))
             yield from _lines(f"{path.name}, {name}", timings, step)

@@ -21,13 +21,22 @@ _SIDE_ON = 12.0  # degrees of pitch under which the ground is too slanted to poi
 
 
 def plane_axis(toward: Vec) -> int:
-    """The axis that is square to the plane of the grid. It is the upright, unless the view is from the side."""
-    return 1 if abs(toward[1]) >= math.sin(math.radians(_SIDE_ON)) else 0 if abs(toward[0]) > abs(toward[2]) else 2
+    """Return the axis that is square to the grid's plane. It is the upright, unless the view is from the side."""
+    x, y, z = map(abs, toward)
+    if y >= math.sin(math.radians(_SIDE_ON)):
+        return 1
+    return 0 if x > z else 2
+
+
+def _sine_and_cosine(degrees: float) -> Vec2:
+    """Return both, rounded so that they are exact at right angles."""
+    angle = math.radians(degrees)
+    return round(math.sin(angle), 15), round(math.cos(angle), 15)
 
 
 @dataclass(frozen=True, slots=True)
 class Projection:
-    """All that decides the canvas."""
+    """The directions and the zoom that map the world onto the canvas."""
 
     right: Vec
     up: Vec
@@ -36,107 +45,124 @@ class Projection:
 
     @staticmethod
     def of(yaw: float, pitch: float, zoom: float) -> "Projection":
-        (sy, cy), (sp, cp) = (
-            (round(math.sin(angle), 15), round(math.cos(angle), 15)) for angle in map(math.radians, (yaw, pitch))
-        )
-        right, toward = (cy, 0.0, -sy), (sy * cp, sp, cy * cp)
+        """Return the projection for a yaw and a pitch in degrees."""
+        sin_yaw, cos_yaw = _sine_and_cosine(yaw)
+        sin_pitch, cos_pitch = _sine_and_cosine(pitch)
+        right = (cos_yaw, 0.0, -sin_yaw)
+        toward = (sin_yaw * cos_pitch, sin_pitch, cos_yaw * cos_pitch)
         return Projection(right, cross(toward, right), toward, zoom)
 
     def matrix(self) -> Floats:
-        """(3, 3): points times this are canvas x, canvas y and depth."""
-        return _matrices(self)[0]
+        """Return the matrix (3, 3) by which points are multiplied to give canvas x, canvas y and depth."""
+        return _matrices(self).forward
 
     def inverse(self) -> Floats:
-        return _matrices(self)[1]
+        """Return the matrix (3, 3) that takes canvas x, canvas y and depth back to the world."""
+        return _matrices(self).inverse
 
     def canvas_boxes(self, boxes: Floats) -> Floats:
-        """The canvas bounds (N, 4) of world boxes (N, 6)."""
-        result: Floats = boxes @ _matrices(self)[2]
-        return result
+        """Return the canvas bounds (N, 4) of world boxes (N, 6)."""
+        bounds: Floats = boxes @ _matrices(self).for_boxes
+        return bounds
+
+
+@dataclass(frozen=True, slots=True)
+class _Matrices:
+    forward: Floats  # (3, 3)
+    inverse: Floats  # (3, 3)
+    for_boxes: Floats  # (6, 4)
 
 
 @lru_cache(maxsize=16)
-def _matrices(projection: Projection) -> tuple[Floats, Floats, Floats]:
-    right = projection.right
-    up = projection.up
-    toward = projection.toward
+def _matrices(projection: Projection) -> _Matrices:
     zoom = projection.zoom
-    matrix = np.array([scale(right, zoom), scale(up, -zoom), toward]).T
-    rising, falling = np.maximum(matrix[:, :2], 0), np.minimum(matrix[:, :2], 0)
-    inverse = np.array([scale(right, 1 / zoom), scale(up, -1 / zoom), toward])
-    return matrix, inverse, np.vstack((np.hstack((rising, falling)), np.hstack((falling, rising))))
+    forward = np.array([scale(projection.right, zoom), scale(projection.up, -zoom), projection.toward]).T
+    inverse = np.array([scale(projection.right, 1 / zoom), scale(projection.up, -1 / zoom), projection.toward])
+    rising = np.maximum(forward[:, :2], 0)
+    falling = np.minimum(forward[:, :2], 0)
+    return _Matrices(forward, inverse, np.vstack((np.hstack((rising, falling)), np.hstack((falling, rising)))))
 
 
 class Camera:
+    """A projection, and the part of its canvas that a pane shows."""
+
     def __init__(self, view: str, centre: Vec, zoom: float) -> None:
-        self.view = view  # a name from VIEWS, or "orbit"
+        self.view = view  # It is a name from VIEWS, or "orbit".
         self.yaw, self.pitch = VIEWS[view]
         self.centre = centre
-        self.rect = pygame.Rect(0, 0, 1, 1)  # the pane, in the window
+        self.rect = pygame.Rect(0, 0, 1, 1)  # This is the pane, in the window.
         self.projection = Projection.of(self.yaw, self.pitch, zoom)
-        self._middle: tuple[object, object, int, int] = (None, None, 0, 0)  # of the pane on the canvas, and of what
+        # `shift` is asked for every point that is drawn, so the centre's pixel is kept with what it came from.
+        self._centre_pixel = (0, 0)
+        self._known_centre: Vec | None = None
+        self._known_projection: Projection | None = None
 
     @property
     def zoom(self) -> float:
+        """The number of pixels to a metre."""
         return self.projection.zoom
 
     @property
     def side_on(self) -> bool:
+        """Whether the ground is too slanted to point at."""
         return abs(self.pitch) < _SIDE_ON
 
     def window(self) -> pygame.Rect:
-        """The part of the canvas that the pane shows."""
+        """Return the part of the canvas that the pane shows."""
         dx, dy = self.shift()
         return self.rect.move(-dx, -dy)
 
     def shift(self) -> tuple[int, int]:
-        """What takes canvas pixels to window pixels."""
-        (centre, projection, x, y), rect = self._middle, self.rect
-        if centre is not self.centre or projection is not self.projection:
-            right = self.projection.right
-            up = self.projection.up
-            zoom = self.projection.zoom
-            x, y = round(dot(self.centre, right) * zoom), round(-dot(self.centre, up) * zoom)
-            self._middle = self.centre, self.projection, x, y
-        return rect.centerx - x, rect.centery - y
+        """Return the offset that takes canvas pixels to window pixels."""
+        centre = self.centre
+        projection = self.projection
+        if centre is not self._known_centre or projection is not self._known_projection:
+            self._known_centre = centre
+            self._known_projection = projection
+            zoom = projection.zoom
+            self._centre_pixel = (
+                round(dot(centre, projection.right) * zoom),
+                round(-dot(centre, projection.up) * zoom),
+            )
+        x, y = self._centre_pixel
+        return self.rect.centerx - x, self.rect.centery - y
 
     def project(self, point: Vec) -> Vec2:
-        right = self.projection.right
-        up = self.projection.up
-        zoom = self.projection.zoom
+        """Return where in the window a point is drawn."""
+        projection = self.projection
         dx, dy = self.shift()
-        return dot(point, right) * zoom + dx, dy - dot(point, up) * zoom
+        return dot(point, projection.right) * projection.zoom + dx, dy - dot(point, projection.up) * projection.zoom
 
     def project_all(self, points: Floats) -> Floats:
-        """(N, 3) -> (N, 2)"""
-        result: Floats = points @ self.projection.matrix()[:, :2] + self.shift()
-        return result
+        """Return where in the window (N, 2) some points (N, 3) are drawn."""
+        pixels: Floats = points @ self.projection.matrix()[:, :2] + self.shift()
+        return pixels
 
     def nearest(self, pixel: Vec2, a: Vec, b: Vec) -> tuple[float, float]:
-        """Where a segment is drawn nearest to a pixel: the share of the way along it, and how many pixels off."""
-        (ax, ay), (bx, by) = self.project(a), self.project(b)
-        dx, dy = bx - ax, by - ay
+        """Return the share of the way along a segment that is drawn nearest to a pixel, and how many pixels off."""
+        ax, ay = self.project(a)
+        bx, by = self.project(b)
+        dx = bx - ax
+        dy = by - ay
         share = clamp(((pixel[0] - ax) * dx + (pixel[1] - ay) * dy) / max(dx * dx + dy * dy, 1e-9), 0.0, 1.0)
         return share, math.dist((ax + dx * share, ay + dy * share), pixel)
 
     def unproject(self, pixel: Vec2, depth: float) -> Vec:
-        right = self.projection.right
-        up = self.projection.up
-        toward = self.projection.toward
-        zoom = self.projection.zoom
+        """Return the point that is drawn at a pixel of the window, and has this depth."""
+        projection = self.projection
         dx, dy = self.shift()
-        flat = advance(advance((0.0, 0.0, 0.0), right, (pixel[0] - dx) / zoom), up, (dy - pixel[1]) / zoom)
-        return advance(flat, toward, depth)
+        point = advance((0.0, 0.0, 0.0), projection.right, (pixel[0] - dx) / projection.zoom)
+        point = advance(point, projection.up, (dy - pixel[1]) / projection.zoom)
+        return advance(point, projection.toward, depth)
 
     def on_plane(self, pixel: Vec2, point: Vec, normal: Vec) -> Vec:
-        """Where a pixel's ray meets a plane that is not seen edge on."""
+        """Return where a pixel's ray meets a plane that is not seen edge on."""
         start = self.unproject(pixel, 0.0)
-        return advance(
-            start, self.projection.toward, dot(sub(point, start), normal) / dot(self.projection.toward, normal)
-        )
+        toward = self.projection.toward
+        return advance(start, toward, dot(sub(point, start), normal) / dot(toward, normal))
 
     def steer(self, right: float, forward: float) -> Vec2:
-        """Movement keys as a world direction of length at most 1."""
+        """Return the movement keys as a world direction whose length is at most 1."""
         # The isometric view is turned a little off the diagonal, so that edges do not hide each other. The keys are
         # not.
         x, _, z = (_DIAGONAL, 0.0, -_DIAGONAL) if self.view == "iso" else self.projection.right
@@ -144,26 +170,32 @@ class Camera:
         return (x * right + z * forward) / length, (z * right - x * forward) / length
 
     def look(self, view: str) -> None:
-        self.view, (self.yaw, self.pitch) = view, VIEWS[view]
+        """Turn to a named view."""
+        self.view = view
+        self.yaw, self.pitch = VIEWS[view]
         self.projection = Projection.of(self.yaw, self.pitch, self.zoom)
 
     def orbit(self, yaw: float, pitch: float) -> None:
-        self.view, self.yaw, self.pitch = "orbit", (self.yaw + yaw) % 360, clamp(self.pitch + pitch, -30.0, 90.0)
+        """Turn by these angles, in degrees."""
+        self.view = "orbit"
+        self.yaw = (self.yaw + yaw) % 360
+        self.pitch = clamp(self.pitch + pitch, -30.0, 90.0)
         self.projection = Projection.of(self.yaw, self.pitch, self.zoom)
 
     def pan(self, dx: float, dy: float) -> None:
         """Slide the picture by this many pixels."""
-        self.centre = advance(
-            advance(self.centre, self.projection.right, -dx / self.zoom), self.projection.up, dy / self.zoom
-        )
+        across = advance(self.centre, self.projection.right, -dx / self.zoom)
+        self.centre = advance(across, self.projection.up, dy / self.zoom)
 
     def zoom_at(self, pixel: Vec2, factor: float) -> None:
+        """Zoom by a factor, keeping what is at a pixel where it is."""
         anchor = self.unproject(pixel, 0.0)
         self.projection = replace(self.projection, zoom=clamp(self.zoom * factor, *ZOOMS))
         x, y = self.project(anchor)
         self.pan(pixel[0] - x, pixel[1] - y)
 
     def frame(self, box: Bounds, closest: float = 160.0) -> None:
+        """Make a box nearly fill the pane, with a zoom of no more than `closest`."""
         self.centre = centre_of(box)
         flat = np.array(corners_of(box)) @ replace(self.projection, zoom=1.0).matrix()[:, :2]
         width, height = np.maximum(np.ptp(flat, axis=0), 1e-6).tolist()

@@ -27,6 +27,8 @@ _SAME = 0.011  # the rules differ by the hook's size at every corner, which is n
 
 @dataclass
 class EdgeOptions:
+    """The switches that say which edges are drawn."""
+
     initial: bool = True
     clipped: bool = True
     kinds: bool = True
@@ -34,7 +36,7 @@ class EdgeOptions:
     ghosts: bool = False
 
     def pens(self, fine: bool = True) -> tuple[Pen | None, ...]:
-        """By number. One that is switched off is None, as are the trimmings in a picture that is not `fine`."""
+        """Return the pens by number. Those switched off are None, as are the trimmings unless it is `fine`."""
         return _pens(self.initial, self.clipped, self.kinds, self.normals, self.ghosts, fine)
 
 
@@ -42,8 +44,8 @@ class EdgeOptions:
 def _pens(
     initial: bool, clipped: bool, kinds: bool, normals: bool, ghosts: bool, fine: bool
 ) -> tuple[Pen | None, ...]:
-    one = Pen(theme.YELLOW, 3)
-    by_kind = (Pen(theme.PALE_YELLOW, 2), Pen(theme.AMBER, 3), Pen(theme.YELLOW, 5)) if kinds else (one,) * 3
+    plain = Pen(theme.YELLOW, 3)
+    by_kind = (Pen(theme.PALE_YELLOW, 2), Pen(theme.AMBER, 3), Pen(theme.YELLOW, 5)) if kinds else (plain,) * 3
     return (
         Pen(theme.SHADOW, 2) if fine else None,
         Pen(theme.BOT, 1) if fine else None,
@@ -62,6 +64,7 @@ def _pens(
 
 
 def ledge_strokes(ledges: Iterable[Ledge], dimmed: Collection[Ledge]) -> list[Stroke]:
+    """Return a line along each ledge, and one for its normal."""
     strokes = []
     for ledge in ledges:
         middle = lerp(ledge.a, ledge.b, 0.5)
@@ -71,36 +74,46 @@ def ledge_strokes(ledges: Iterable[Ledge], dimmed: Collection[Ledge]) -> list[St
 
 
 def disagreement(classic: Sequence[Ledge], solid: Sequence[Ledge]) -> list[Stroke]:
-    """The ranges of one piece's edges that only one of the rules keeps."""
-    return [
-        (edge.at(start), edge.at(end), pen)
-        for mine, theirs, pen in ((classic, solid, CLASSIC_ONLY), (solid, classic, SOLID_ONLY))
-        for edge, ledges in groupby(mine, lambda ledge: ledge.edge)
-        for span in kept_spans(list(ledges))
-        for start, end in subtract(span, [(e.start, e.end) for e in theirs if e.edge.key == edge.key], _SAME)
-    ]
+    """Return the ranges of one piece's edges that only one of the rules keeps."""
+    return _kept_only_by(classic, solid, CLASSIC_ONLY) + _kept_only_by(solid, classic, SOLID_ONLY)
+
+
+def _kept_only_by(ledges: Sequence[Ledge], others: Sequence[Ledge], pen: int) -> list[Stroke]:
+    strokes = []
+    for edge, on_edge in groupby(ledges, lambda ledge: ledge.edge):
+        shared = [(other.start, other.end) for other in others if other.edge.key == edge.key]
+        for span in kept_spans(list(on_edge)):
+            strokes += [(edge.at(start), edge.at(end), pen) for start, end in subtract(span, shared, _SAME)]
+    return strokes
 
 
 def damage_of(changed: Iterable[Stroke], pens: Sequence[Pen | None]) -> list[Bounds]:
-    """Boxes round what looks different, given the strokes of one piece or one body that came or went."""
+    """Return boxes round what looks different, given the strokes of one piece or one body that came or went."""
     boxes: list[Bounds] = []
     ends: dict[object, list[Vec]] = {}
     for a, b, pen in changed:
-        if pens[pen] and pen in _ALONG_THE_EDGE:  # The edges of one convex piece all run different ways.
-            ends.setdefault((pen, *(round(each, 5) for each in unit(sub(b, a)))), []).extend((a, b))
-        elif pens[pen]:
+        if not pens[pen]:
+            continue
+        if pen in _ALONG_THE_EDGE:  # The edges of one convex piece all run different ways.
+            direction = tuple(round(part, 5) for part in unit(sub(b, a)))
+            ends.setdefault((pen, direction), []).extend((a, b))
+        else:
             boxes.append(bounds_of((a, b)))
     # A long ledge that grew or was split looks the same but for a short range, between one end and the next.
     for points in ends.values():
         size = size_of(bounds_of(points))
         points.sort(key=itemgetter(size.index(max(size))))
-        boxes += [bounds_of(pair) for pair in zip(points[::2], points[1::2]) if pair[0] != pair[1]]
+        boxes += [bounds_of((start, end)) for start, end in zip(points[::2], points[1::2]) if start != end]
     return boxes
 
 
 def wireframe(pieces: Sequence[Piece], pen: int = GHOST) -> list[Stroke]:
-    solids = [piece.solid for piece in pieces]
-    ends = (
-        (solid.vertices[i], solid.vertices[j]) for solid in solids for face in solid.faces for i, j in sides(face)
-    )
-    return list(dict.fromkeys((min(a, b), max(a, b), pen) for a, b in ends))
+    """Return one stroke for each edge of some pieces."""
+    strokes = []
+    for piece in pieces:
+        vertices = piece.solid.vertices
+        for face in piece.solid.faces:
+            for start, end in sides(face):
+                a, b = sorted((vertices[start], vertices[end]))
+                strokes.append((a, b, pen))
+    return list(dict.fromkeys(strokes))

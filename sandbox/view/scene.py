@@ -1,7 +1,7 @@
 """Everything that the cached picture shows, kept in step with a simulation."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -14,13 +14,13 @@ from sandbox.edges.live import carried
 from sandbox.edges.model import Ledge, PieceKey, Rule
 from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, Ints, extent, segment_boxes
-from sandbox.geometry.transform import rotation_matrix
 from sandbox.geometry.vec import Bounds, Plane, bounds_of
 from sandbox.physics.body import Body
-from sandbox.physics.piece import pieces_of
+from sandbox.physics.piece import Piece, pieces_of
 from sandbox.physics.world import World
 from sandbox.sim.simulation import Simulation
 from sandbox.view.camera import Projection
+from sandbox.view.culling import Culler
 from sandbox.view.edge_lines import (
     CLASSIC_ONLY,
     INITIAL,
@@ -34,14 +34,15 @@ from sandbox.view.edge_lines import (
 from sandbox.view.grid import draw_grid, spacing
 from sandbox.view.live_ledges import ShownLedges
 from sandbox.view.raster import MANY_CORNERS, rasterise
-from sandbox.view.shading import Pixels, Singles, Tint, shade
+from sandbox.view.riding import carried_rows
+from sandbox.view.shading import Highlights, Pixels, Singles, Tint, shade
 from sandbox.view.solids import NO_BODY, PolygonSoup, Solids, soup_of
 from sandbox.view.strokes import Stroke, Strokes, draw_strokes, stroke_rows
 
-Dimmer = Callable[[list[Ledge]], list[bool]]  # says which of these ledges to draw faintly
+Dimmer = Callable[[list[Ledge]], list[bool]]  # It says which of these ledges to draw faintly.
 
-_MANY_CHANGES = 60  # pieces, past which one box round them all is the quicker to work out
-_APRON = 4  # pixels drawn round a patch and thrown away, so that lines and outlines carry across its border
+_MANY_CHANGES = 60  # Past this many pieces, one box round them all is quicker to work out than one for each.
+_APRON = 4  # This many pixels are drawn round a patch and thrown away, so that lines carry across its border.
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,107 +54,108 @@ class Patch:
     body: Ints
 
 
-class _Culler:
-    """The canvas bounds of a list of boxes through one lens. While its owner is the same, the list only grows."""
-
-    def __init__(self, projection: Projection) -> None:
-        self._projection = projection
-        self._owner: object = None
-        self._bounds = np.empty((4, 0))
-
-    def within(self, owner: object, boxes: Floats, rect: pygame.Rect, cut: Plane | None) -> Ints:
-        if owner is not self._owner:
-            self._owner, self._bounds = owner, self._bounds[:, :0]
-        if len(fresh := boxes[self._bounds.shape[1] :]):
-            self._bounds = np.hstack((self._bounds, self._projection.canvas_boxes(fresh).T.copy()))
-        x0, y0, x1, y1 = self._bounds
-        found = np.flatnonzero((x0 <= rect.right) & (x1 >= rect.left) & (y0 <= rect.bottom) & (y1 >= rect.top))
-        *normal, offset = cut or (0.0,) * 4  # The test also leaves out a box of NaN, which is gone.
-        result: Ints = found[boxes[found] @ [pick(each, 0.0) for pick in (max, min) for each in normal] <= offset]
-        return result
+@dataclass(frozen=True, slots=True)
+class _PosedMover:
+    pieces: Sequence[Piece]
+    soup: PolygonSoup
 
 
 class Scene:
-    """`sync` says where the picture is out of date. When `look` changes, all of it is."""
+    """The faces and the lines of a level, which it can draw in patches.
+
+    `sync` and `take_outdated` say where a picture of it is out of date. When `look` changes, all of it is.
+    """
 
     def __init__(self, sim: Simulation, options: EdgeOptions) -> None:
         self.sim = sim
         self.options = options
-        self.weight = 1.0  # of lines
-        self.grid = 0.0  # its step in metres, or 0 if it is not drawn
+        self.weight = 1.0  # The widths of lines are multiplied by this.
+        self.grid = 0.0  # This is the grid's step in metres, or 0 if it is not drawn.
         self.hidden: frozenset[int] = frozenset()
         self.selected: frozenset[int] = frozenset()
-        self._outdated: list[Bounds] = []
+        self.movers_in_view: set[int] = set()
         self.solids = Solids(sim.world, sim.setup.scenery)
         self.strokes = Strokes()
         self.shown_ledges = ShownLedges(sim)
+        self.counts: Counter[str] = Counter()  # There are this many ledges of each kind.
+        self.clipped_bodies = dict(
+            sim.world.bodies
+        )  # Each is as it was when the ledges in the picture were clipped.
+        self._kinds: dict[PieceKey, list[str]] = {}  # Each piece that has ledges adds these to `counts`.
+        self._outdated: list[Bounds] = []
         self._tint: Tint | None = None
         self._dimmed: Dimmer | None = None
-        self._other: EdgeIndex | None = None  # the ledges by the rule that is not in use, while comparing
-        self.counts: Counter[str] = Counter()  # of ledges by kind
-        self._counted: dict[PieceKey, list[str]] = {}
-        self._cullers: dict[Hashable, _Culler] = {}
-        self.clipped_bodies = dict(sim.world.bodies)  # each body as it was when its ledges were drawn
-        self._unsynced: set[int] = set()  # the bodies that have changed since
-        self._riding: dict[PieceKey, Floats] = {}  # the strokes of their pieces, which are kept out of `strokes`
-        self._carried: Floats = np.empty((0, 7))  # those strokes where their bodies are now
-        self._posed: dict[int, tuple[object, PolygonSoup]] = {}  # each mover's pieces, and their soup
-        self.movers_in_view: set[int] = set()
-        self._seen = self._other_seen = 0
+        self._revision = 0  # The strokes are those of the index at this revision.
+        self._other: EdgeIndex | None = None  # While comparing, it has the ledges by the rule that is not in use.
+        self._other_revision = 0
+        self._unclipped: set[int] = set()  # These bodies differ from those in `clipped_bodies`.
+        self._riding: dict[
+            PieceKey, Floats
+        ] = {}  # The strokes of their pieces are kept here, and not in `strokes`.
+        self._carried: Floats = np.empty((0, 7))  # These are the same strokes, where their bodies are now.
+        self._posed: dict[int, _PosedMover] = {}
+        self._batch_cullers = [Culler() for _ in self.solids.batches]
+        self._stroke_culler = Culler()
         sim.edges.update()
         self._sync_ledges()
         self._outline_ghosts(sim.world.bodies)
 
     @property
     def look(self) -> Hashable:
-        return (
-            self.options.pens(),
-            self.weight,
-            self._tint,
-            self.sim.settings.walkable_y,
-            self.comparing,
-            self.grid,
-            self.hidden,
-        )
+        """A value that changes whenever the whole picture does."""
+        walkable_y = self.sim.settings.walkable_y
+        return self.options.pens(), self.weight, self._tint, walkable_y, self.comparing, self.grid, self.hidden
 
     @property
     def comparing(self) -> bool:
+        """Whether it shows where the two rules disagree."""
         return self._other is not None
+
+    @property
+    def lagging(self) -> bool:
+        """Whether the ledges that are drawn are out of date."""
+        return bool(self._unclipped) or self.sim.edges.behind
+
+    # What is shown
 
     def compare_rules(self, on: bool) -> None:
         """Show, or stop showing, where the two rules disagree."""
         edges = self.sim.edges
         edges.update()
-        self._other = (
-            EdgeIndex(World(edges.world.bodies.values(), live=True), edges.settings, self._other_rule())
-            if on
-            else None
-        )
-        self._other_seen = self._other.revision if self._other else 0
-        self._restroke({*self._counted, *(self._other.pipeline.changed_since(0) if self._other else ())})
+        pieces = set(self._kinds)
+        self._other = None
+        if on:
+            self._other = EdgeIndex(
+                World(edges.world.bodies.values(), live=True), edges.settings, self._other_rule()
+            )
+            self._other_revision = self._other.revision
+            pieces.update(self._other.pipeline.changed_since(0))
+        self._restroke(pieces)
 
     def disagreement(self) -> tuple[float, float]:
-        """The metres that only the classic rule keeps, and that only the solid rule does."""
-        rows = self.strokes.rows[
-            ~np.isnan(self.strokes.boxes[:, 0]) & np.isin(self.strokes.rows[:, 6], (CLASSIC_ONLY, SOLID_ONLY))
-        ]
-        lengths = np.linalg.norm(rows[:, 3:6] - rows[:, :3], axis=1)
-        return float(lengths[rows[:, 6] == CLASSIC_ONLY].sum()), float(lengths[rows[:, 6] == SOLID_ONLY].sum())
+        """Return the metres that only the classic rule keeps, and those that only the solid rule does."""
+        return self.strokes.length_of(CLASSIC_ONLY), self.strokes.length_of(SOLID_ONLY)
 
     def paint_ground(self, tint: Tint | None, dimmed: Dimmer | None) -> None:
-        self._tint, self._dimmed = tint, dimmed
+        """Colour the ground and dim some ledges, or with None stop doing so."""
+        self._tint = tint
+        self._dimmed = dimmed
         self.sim.edges.update()
-        self._restroke(list(self._counted))
+        self._restroke(list(self._kinds))
 
     def hide(self, ids: frozenset[int]) -> None:
         """Leave these bodies out of the picture, with their ledges."""
-        if changed := ids ^ self.hidden:
+        changed = ids ^ self.hidden
+        if changed:
             self.hidden = ids
             self.sim.edges.update()
-            self._restroke([key for key in self._counted if key[0] in changed])
+            self._restroke([(body, part) for body, part in self._kinds if body in changed])
 
     def select(self, ids: frozenset[int]) -> None:
-        world, changed, self.selected = self.sim.world, ids ^ self.selected, ids
+        """Draw these bodies in the colour of the selection."""
+        world = self.sim.world
+        changed = ids ^ self.selected
+        self.selected = ids
         if len(changed) > _MANY_CHANGES:
             self._outdated.append(world.bounds())
         else:
@@ -161,32 +163,37 @@ class Scene:
 
     def put_strokes(self, groups: Mapping[Hashable, Sequence[Stroke]]) -> None:
         """Add lines that are no part of the level, under keys of their own."""
-        changes = self.strokes.put(groups)
-        self._outdated += [bounds_of(end for each in changed for end in each[:2]) for changed in changes if changed]
+        self._outdated += [_bounds_of_strokes(changed) for changed in self.strokes.put(groups) if changed]
+
+    # Keeping up with the simulation
 
     def take_outdated(self) -> list[Bounds]:
-        """Boxes round what should be drawn again when there is time."""
-        boxes, self._outdated = self._outdated, []
+        """Return boxes round what should be drawn again when there is time, and forget them."""
+        boxes = self._outdated
+        self._outdated = []
         return boxes
 
     def sync(self) -> list[Bounds]:
-        """Catch up with the simulation. Returns boxes round all that must be drawn again at once."""
-        edges, (boxes, ids) = self.sim.edges, self.solids.sync()
-        boxes += [box for changed in self._outline_ghosts(ids) for box in damage_of(changed, self.options.pens())]
+        """Catch up with edits, and return boxes round all that must be drawn again at once.
+
+        While the index is behind, the ledges are drawn as they were last clipped. Those of a body that has moved
+        ride along with it.
+        """
+        edges = self.sim.edges
+        boxes, edited = self.solids.sync()
+        boxes += self._damage_of(self._outline_ghosts(edited))
         if self._other:
             edges.update()
-        self._set_riding(ids)
-        if news := not edges.pipeline.updating and (edges.revision != self._seen or not edges.behind):
-            boxes.extend(self._sync_ledges())
-        if ids or (news and (self._riding or len(self._carried))):
-            before, self._carried = self._carried, self._carry()
-            # A body that moves is repainted whole, and that covers its ledges.
-            if not ids or self.options.normals:
-                boxes += [
-                    extent(segment_boxes(rows[:, :3], rows[:, 3:6], 0.0))
-                    for rows in (before, self._carried)
-                    if len(rows)
-                ]
+        self._start_riding(edited)
+        has_new_ledges = not edges.pipeline.updating and (edges.revision != self._revision or not edges.behind)
+        if has_new_ledges:
+            boxes += self._sync_ledges()
+        if edited or (has_new_ledges and (self._riding or len(self._carried))):
+            before = self._carried
+            self._carried = carried_rows(self._riding, self.clipped_bodies, self.sim.world.bodies)
+            # A body that moves is repainted whole, and that covers its ledges, though not their normals.
+            if not edited or self.options.normals:
+                boxes += [_bounds_of_rows(rows) for rows in (before, self._carried) if len(rows)]
         return boxes
 
     def step(self) -> bool:
@@ -198,52 +205,102 @@ class Scene:
         if mover is not None:
             changed |= self.shown_ledges.clip_round(mover)
         if changed:
-            self._outdated += [
-                box for each in self._restroke(changed) for box in damage_of(each, self.options.pens())
-            ]
+            self._outdated += self._damage_of(self._restroke(changed))
         return mover is not None or bool(changed)
 
-    @property
-    def lagging(self) -> bool:
-        """Whether the ledges that are drawn are out of date."""
-        return bool(self._unsynced) or self.sim.edges.behind
-
-    def _set_riding(self, ids: list[int]) -> None:
-        if fresh := set(ids) - self._unsynced:
-            self._unsynced |= fresh
-            keys = [key for key in self._counted if key[0] in fresh and key not in self._riding]
-            self._riding |= {key: self.strokes.rows_of([key]) for key in keys}
-            self.strokes.put(dict.fromkeys(keys, ()))
-
-    def _carry(self) -> Floats:
-        by_body, moved = defaultdict(list), [np.empty((0, 7))]
-        for (number, _), rows in self._riding.items():
-            by_body[number].append(rows)
-        for number, parts in by_body.items():
-            was, now, rows = self.clipped_bodies.get(number), self.sim.world.bodies.get(number), np.concatenate(parts)
-            if was and now and was.shape == now.shape:
-                old, new = (np.array(rotation_matrix(each.transform.rotation)) for each in (was, now))
-                ends = (rows[:, :6].reshape(-1, 3) - was.transform.position) @ old @ new.T + now.transform.position
-                moved.append(np.column_stack((ends.reshape(-1, 6), rows[:, 6])))
-        return np.concatenate(moved)
+    def _start_riding(self, edited: list[int]) -> None:
+        newcomers = set(edited) - self._unclipped
+        if newcomers:
+            self._unclipped |= newcomers
+            pieces = [key for key in self._kinds if key[0] in newcomers and key not in self._riding]
+            self._riding |= {key: self.strokes.rows_of(key) for key in pieces}
+            self.strokes.put(dict.fromkeys(pieces, ()))
 
     def _sync_ledges(self) -> list[Bounds]:
-        world, edges, ids = self.sim.world, self.sim.edges, self._unsynced
-        touched, self._seen = edges.pipeline.changed_since(self._seen), edges.revision
-        if other := self._other:
-            other.world.change([world.bodies[n] for n in ids if n in world.bodies], ids - world.bodies.keys())
-            other.configure(edges.settings, self._other_rule())
-            touched, self._other_seen = touched + other.pipeline.changed_since(self._other_seen), other.revision
-        for number in ids:
+        """Take the ledges of the index, which is between two updates. Return boxes round what looks different."""
+        pipeline = self.sim.edges.pipeline
+        pieces = [*pipeline.changed_since(self._revision), *self._sync_other_rule(), *self._riding]
+        self._revision = pipeline.revision
+        self._riding = {}
+        for number in self._unclipped:
             self.clipped_bodies.pop(number, None)
-        self.clipped_bodies |= {number: body for number in ids if (body := edges.pipeline.world.bodies.get(number))}
-        self._unsynced = {number for number in ids if self.clipped_bodies.get(number) is not world.bodies.get(number)}
-        touched, self._riding = [*touched, *self._riding], {}
-        self.counts["initial"] = edges.pipeline.count
-        changes = self._restroke(touched) if touched else []
+            if number in pipeline.world.bodies:
+                self.clipped_bodies[number] = pipeline.world.bodies[number]
+        bodies = self.sim.world.bodies
+        self._unclipped = {
+            number for number in self._unclipped if self.clipped_bodies.get(number) is not bodies.get(number)
+        }
+        self.counts["initial"] = pipeline.count
+        changes = self._restroke(pieces) if pieces else []
         if len(changes) > _MANY_CHANGES:
-            return [bounds_of(end for changed in changes for stroke in changed for end in stroke[:2])]
+            return [_bounds_of_strokes(stroke for changed in changes for stroke in changed)]
+        return self._damage_of(changes)
+
+    def _sync_other_rule(self) -> list[PieceKey]:
+        """Make the same edits under the rule that is compared, and return the pieces whose ledges changed there."""
+        other = self._other
+        if not other:
+            return []
+        bodies = self.sim.world.bodies
+        other.world.change(
+            [bodies[number] for number in self._unclipped if number in bodies], self._unclipped - bodies.keys()
+        )
+        other.configure(self.sim.edges.settings, self._other_rule())
+        pieces = other.pipeline.changed_since(self._other_revision)
+        self._other_revision = other.revision
+        return pieces
+
+    def _other_rule(self) -> Rule:
+        return "classic" if self.sim.edges.rule == "solid" else "solid"
+
+    def _restroke(self, pieces: Iterable[PieceKey]) -> list[set[Stroke]]:
+        """Make these pieces' strokes again. Return those that came or went, for each piece that has any."""
+        pipeline = self.sim.edges.pipeline
+        by_piece = {key: self.shown_ledges.remains_of(pipeline.of_piece(key)) for key in pieces}
+        dimmed = self._dimmed_among([ledge for ledges in by_piece.values() for ledge in ledges])
+        groups: dict[Hashable, list[Stroke]] = {}
+        for key, ledges in by_piece.items():
+            body, _ = key
+            strokes = ledge_strokes(ledges, dimmed) + self._disagreement_on(key)
+            self.counts.subtract(self._kinds.pop(key, ()))
+            if strokes or pipeline.of_piece(key):
+                self._kinds[key] = [ledge.kind for ledge in ledges]
+                self.counts.update(self._kinds[key])
+            if body in self.hidden:
+                strokes = []
+            if body in self._unclipped:
+                self._riding[key] = stroke_rows(strokes)
+            else:
+                groups[key] = strokes
+        return self.strokes.put(groups)
+
+    def _dimmed_among(self, ledges: list[Ledge]) -> set[Ledge]:
+        if not (self._dimmed and ledges):
+            return set()
+        return set(compress(ledges, self._dimmed(ledges)))
+
+    def _disagreement_on(self, key: PieceKey) -> list[Stroke]:
+        if not self._other:
+            return []
+        in_use = self.sim.edges.pipeline.of_piece(key)
+        other = self._other.of_piece(key)
+        if self.sim.edges.rule == "solid":
+            return disagreement(classic=other, solid=in_use)
+        return disagreement(classic=in_use, solid=other)
+
+    def _outline_ghosts(self, ids: Iterable[int]) -> list[set[Stroke]]:
+        """Give a wireframe to those of these bodies that are ghosts, and take it from the rest."""
+        world = self.sim.world
+        groups: dict[Hashable, list[Stroke]] = {}
+        for number in ids:
+            is_ghost = number in world.bodies and world.bodies[number].ghost
+            groups[number] = wireframe(world.pieces[number]) if is_ghost else []
+        return self.strokes.put(groups)
+
+    def _damage_of(self, changes: list[set[Stroke]]) -> list[Bounds]:
         return [box for changed in changes for box in damage_of(changed, self.options.pens())]
+
+    # Drawing
 
     def render(
         self,
@@ -253,26 +310,20 @@ class Scene:
         step: int = 1,
         movers: Sequence[int] = (),
     ) -> Steps[Patch]:
-        """Draw a part of the canvas, with one pixel for every `step` each way. It shows the scene as it was at the
-        first step. Movers are left out, but for those that are named.
+        """Draw a part of the canvas, with one pixel for every `step` each way.
+
+        It shows the scene as it was at the first step. Movers are left out, but for those that are named.
         """
         apron = math.ceil(_APRON * self.weight / step) * step
         wider = rect.inflate(2 * apron, 2 * apron)
-        picked: list[PolygonSoup] = []
-        for number, batch in enumerate(self.solids.batches):
-            if len(batch.alive) or not picked:
-                parts = self._culler(number, projection).within(batch, batch.soup.bounds, wider, cut)
-                picked.append(batch.pick(batch.shown(parts, self.hidden)))
-        for pose in map(self.sim.poses.pose, movers):
-            if pose.present and not pose.built.ghost:
-                if self._posed.get(pose.built.id, (None,))[0] is not pose.pieces:
-                    self._posed[pose.built.id] = pose.pieces, soup_of([pose.pieces])
-                picked.append(self._posed[pose.built.id][1])
-        rows = self.strokes.rows[
-            self._culler(-1, projection).within(self.strokes.packing, self.strokes.boxes, wider, cut)
-        ]
-        rows = np.concatenate((rows, self._carried)) if len(self._carried) else rows
-        soup = PolygonSoup.joined(picked)
+        soups: list[PolygonSoup] = []
+        for batch, culler in zip(self.solids.batches, self._batch_cullers):
+            if len(batch.alive) or not soups:
+                parts = culler.within(batch, batch.soup.bounds, projection, wider, cut)
+                soups.append(batch.pick(batch.shown(parts, self.hidden)))
+        soup = PolygonSoup.joined([*soups, *self._soups_of_movers(movers)])
+        in_view = self._stroke_culler.within(self.strokes.packing, self.strokes.boxes, projection, wider, cut)
+        rows = np.concatenate((self.strokes.rows[in_view], self._carried))
         if len(soup.corner) > MANY_CORNERS:
             yield
         return (yield from self._draw(soup, rows, projection, rect, cut, step, self.grid))
@@ -280,11 +331,21 @@ class Scene:
     def render_mover(
         self, body: Body, projection: Projection, rect: pygame.Rect, cut: Plane | None
     ) -> Steps[Patch]:
-        """One body against the sky. A mover is given at a pose, and has its ledges."""
+        """Draw one mover against the sky, with its ledges. It is given at the pose in which it is wanted."""
         built = self.sim.world.bodies[body.id].transform
-        own = self.shown_ledges.of_movers.get(body.id, ())
-        rows = stroke_rows(ledge_strokes([carried(each, built, body.transform) for each in own], ()))
-        return self._draw(soup_of([pieces_of(body)]), rows, projection, rect, cut, 1, 0.0)
+        ledges = [carried(ledge, built, body.transform) for ledge in self.shown_ledges.of_movers.get(body.id, ())]
+        rows = stroke_rows(ledge_strokes(ledges, ()))
+        return self._draw(soup_of([pieces_of(body)]), rows, projection, rect, cut, step=1, grid=0.0)
+
+    def _soups_of_movers(self, movers: Sequence[int]) -> list[PolygonSoup]:
+        soups = []
+        for number in movers:
+            pose = self.sim.poses.pose(number)
+            if pose.present and not pose.built.ghost:
+                if number not in self._posed or self._posed[number].pieces is not pose.pieces:
+                    self._posed[number] = _PosedMover(pose.pieces, soup_of([pose.pieces]))
+                soups.append(self._posed[number].soup)
+        return soups
 
     def _draw(
         self,
@@ -296,68 +357,41 @@ class Scene:
         step: int,
         grid: float,
     ) -> Steps[Patch]:
-        world, walkable_y, hazards = self.sim.world, self.sim.settings.walkable_y, self.sim.world.store.hazards
-        apron, width, height = (
-            math.ceil(_APRON * self.weight / step),
-            -(-rect.width // step),
-            -(-rect.height // step),
-        )
-        size, lens = (width + 2 * apron, height + 2 * apron), replace(projection, zoom=projection.zoom / step)
+        """Rasterise faces, shade them, and draw the grid and the strokes (N, 7) over them."""
+        world = self.sim.world
+        walkable_y = self.sim.settings.walkable_y
+        apron = math.ceil(_APRON * self.weight / step)
+        width = math.ceil(rect.width / step)
+        height = math.ceil(rect.height / step)
+        lens = replace(projection, zoom=projection.zoom / step)
         origin = np.array((rect.x / step - apron, rect.y / step - apron, 0.0))
-        raster = yield from rasterise(soup, lens, origin, size, cut)
+        raster = yield from rasterise(soup, lens, origin, (width + 2 * apron, height + 2 * apron), cut)
         yield
-        pixels = yield from shade(
-            soup, raster, lens, origin, walkable_y, self._tint, hazards, world.movers, self.selected
-        )
+        highlights = Highlights(world.store.hazards, world.movers, self.selected, self._tint)
+        pixels = yield from shade(soup, raster, lens, origin, walkable_y, highlights)
         yield
-        if grid and (sky := raster.face == 0).any():
+        sky = raster.face == 0
+        if grid and sky.any():
             draw_grid(pixels, sky, lens, origin, spacing(grid, projection.zoom, self.weight))
-        if (pens := self.options.pens(fine=step == 1))[INITIAL]:
-            sides = soup.walkable_sides(walkable_y, hazards)
+        pens = self.options.pens(fine=step == 1)
+        if pens[INITIAL]:
+            sides = soup.walkable_sides(walkable_y, world.store.hazards)
             rows = np.concatenate((np.column_stack((sides, np.full(len(sides), INITIAL))), rows))
         draw_strokes(
-            pixels, raster.depth, rows, pens, lens.matrix(), origin, cut, self.line_weight(projection) / step
+            pixels, raster.depth, rows, pens, lens.matrix(), origin, cut, self._line_weight(projection) / step
         )
         inner = np.s_[apron : apron + height, apron : apron + width]
         bodies = np.concatenate(([NO_BODY], soup.body[raster.faces.part]))
         return Patch(pixels[inner], raster.depth[inner], bodies.take(raster.face[inner]))
 
-    def line_weight(self, projection: Projection) -> float:
-        """Lines thin as the level shrinks, or from afar there would be nothing but lines."""
+    def _line_weight(self, projection: Projection) -> float:
+        """Return the weight of lines. They thin as the level shrinks, or from afar there would be nothing else."""
         return self.weight * min(1.0, 0.35 + projection.zoom / self.weight / 45)
 
-    def _culler(self, number: int, projection: Projection) -> _Culler:
-        if len(self._cullers) > 24:
-            self._cullers.clear()
-        key = number, projection
-        return self._cullers.get(key) or self._cullers.setdefault(key, _Culler(projection))
 
-    def _other_rule(self) -> Rule:
-        return "classic" if self.sim.edges.rule == "solid" else "solid"
+def _bounds_of_strokes(strokes: Iterable[Stroke]) -> Bounds:
+    return bounds_of(end for a, b, _ in strokes for end in (a, b))
 
-    def _restroke(self, keys: Iterable[PieceKey]) -> list[set[Stroke]]:
-        edges = self.sim.edges
-        groups: dict[Hashable, list[Stroke]] = {}
-        found = {key: self.shown_ledges.remains_of(edges.pipeline.of_piece(key)) for key in keys}
-        ledges = [ledge for each in found.values() for ledge in each] if self._dimmed else []
-        dimmed = set(compress(ledges, self._dimmed(ledges))) if self._dimmed and ledges else set()
-        for key, mine in found.items():
-            for kind in self._counted.pop(key, ()):
-                self.counts[kind] -= 1
-            for ledge in mine:
-                self.counts[ledge.kind] += 1
-            groups[key] = ledge_strokes(mine, dimmed)
-            if self._other:
-                both = self._other.of_piece(key), edges.pipeline.of_piece(key)
-                groups[key] += disagreement(*both) if edges.rule == "solid" else disagreement(*both[::-1])
-            if groups[key] or edges.pipeline.of_piece(key):
-                self._counted[key] = [ledge.kind for ledge in mine]
-            if key[0] in self.hidden:
-                groups[key] = []
-            if key[0] in self._unsynced:
-                self._riding[key] = stroke_rows(groups.pop(key))
-        return self.strokes.put(groups)
 
-    def _outline_ghosts(self, ids: Iterable[int]) -> list[set[Stroke]]:
-        bodies, pieces = self.sim.world.bodies, self.sim.world.pieces
-        return self.strokes.put({n: wireframe(pieces[n]) if n in bodies and bodies[n].ghost else [] for n in ids})
+def _bounds_of_rows(rows: Floats) -> Bounds:
+    return extent(segment_boxes(rows[:, :3], rows[:, 3:6], 0.0))

@@ -25,6 +25,8 @@ _MOST_CHANGED = 64  # The small batch holds this many bodies, unless one edit ch
 
 @dataclass(frozen=True, slots=True)
 class DrawnPart:
+    """One piece of a body, as the corners and the plane of each face."""
+
     body: int
     kind: int
     bounds: Bounds
@@ -45,6 +47,7 @@ class PolygonSoup(NamedTuple):
 
     @staticmethod
     def of(parts: Iterable[DrawnPart]) -> "PolygonSoup":
+        """Return the soup of some parts."""
         listed = list(parts)
         faces = [face for part in listed for face in part.faces]
         return PolygonSoup(
@@ -59,6 +62,7 @@ class PolygonSoup(NamedTuple):
 
     @staticmethod
     def of_table(table: PartTable, body: int, kind: int | None = None) -> "PolygonSoup":
+        """Return the soup of one body's table. With no `kind`, a part that has one face is a sheet."""
         faces = table.corner_count > 0
         kinds = np.where(table.face_count == 1, SHEET, SOLID) if kind is None else np.full(len(table.bounds), kind)
         ids = np.full(len(table.bounds), body)
@@ -74,12 +78,15 @@ class PolygonSoup(NamedTuple):
 
     @staticmethod
     def joined(soups: Sequence["PolygonSoup"]) -> "PolygonSoup":
+        """Return one or more soups as one."""
         filled = [soup for soup in soups if len(soup.body)] or soups[:1]
         return filled[0] if len(filled) == 1 else PolygonSoup(*map(np.concatenate, zip(*filled)))
 
     def walkable_sides(self, walkable_y: float, hazards: Collection[int] = ()) -> Floats:
-        """The two ends (N, 6) of every initial edge."""
-        ground = (self.kind <= SHEET) & ~np.isin(self.body, list(hazards)) if hazards else self.kind <= SHEET
+        """Return the two ends (N, 6) of every initial edge."""
+        ground = (self.kind == SOLID) | (self.kind == SHEET)
+        if hazards:
+            ground &= ~np.isin(self.body, list(hazards))
         face = (self.plane[:, 1] >= walkable_y) & ground.repeat(self.face_count)
         sides = np.flatnonzero(face.repeat(self.corner_count))
         ends = next_in_ring(self.corner_count)[sides]
@@ -94,15 +101,19 @@ class Batch:
         self.alive: Mask = np.ones(len(soup.body), bool)
         self._hidden: frozenset[int] | None = None
         self._unhidden = self.alive
-        self._first_face, self._first_corner = starts_of(soup.face_count), starts_of(soup.corner_count)
+        self._first_face = starts_of(soup.face_count)
+        self._first_corner = starts_of(soup.corner_count)
 
     def shown(self, parts: Ints, hidden: frozenset[int]) -> Ints:
+        """Return those of these parts that are alive, and whose bodies are not hidden."""
         if hidden is not self._hidden:
-            self._hidden, self._unhidden = hidden, ~np.isin(self.soup.body, list(hidden))
+            self._hidden = hidden
+            self._unhidden = ~np.isin(self.soup.body, list(hidden))
         result: Ints = parts[self.alive[parts] & self._unhidden[parts]]
         return result
 
     def pick(self, parts: Ints) -> PolygonSoup:
+        """Return the soup of some of the parts."""
         soup = self.soup
         _, faces = spread(self._first_face[parts], soup.face_count[parts])
         _, corners = spread(self._first_corner[faces], soup.corner_count[faces])
@@ -161,46 +172,52 @@ class Solids:
 
 
 def soup_of(bodies: Sequence[Sequence[Piece]]) -> PolygonSoup:
-    small = PolygonSoup.of(
-        _part(piece) for pieces in bodies if not isinstance(pieces, MeshPieces) for piece in pieces
-    )
-    return PolygonSoup.joined(
-        [
-            small,
-            *(PolygonSoup.of_table(each.table, each.body.id) for each in bodies if isinstance(each, MeshPieces)),
-        ]
-    )
+    """Return the soup of some bodies, each of which is given as its pieces."""
+    parts = []
+    meshes = []
+    for pieces in bodies:
+        if isinstance(pieces, MeshPieces):
+            meshes.append(PolygonSoup.of_table(pieces.table, pieces.body.id))
+        else:
+            parts += [_part_of(piece) for piece in pieces]
+    return PolygonSoup.joined([PolygonSoup.of(parts), *meshes])
 
 
 @cache
 def _unit_ball() -> Polyhedron:
-    rings = [(math.sin(math.pi * n / 12), math.cos(math.pi * n / 12)) for n in range(1, 12)]
-    turns = [math.tau * n / 24 for n in range(24)]
-    return convex_hull(
-        [(0, 1, 0), (0, -1, 0), *((r * math.sin(a), y, r * math.cos(a)) for r, y in rings for a in turns)]
-    )
+    points: list[Vec] = [(0, 1, 0), (0, -1, 0)]
+    for ring in range(1, 12):
+        radius = math.sin(math.pi * ring / 12)
+        y = math.cos(math.pi * ring / 12)
+        for segment in range(24):
+            angle = math.tau * segment / 24
+            points.append((radius * math.sin(angle), y, radius * math.cos(angle)))
+    return convex_hull(points)
 
 
-def _part(piece: Piece) -> DrawnPart:
-    solid, kind = piece.solid, SHEET if piece.solid.flat else SOLID
+def _ball(centre: Vec, radius: float) -> Polyhedron:
+    unit = _unit_ball()
+    vertices = tuple(advance(centre, vertex, radius) for vertex in unit.vertices)
+    planes = tuple((*plane[:3], plane[3] * radius + dot(plane[:3], centre)) for plane in unit.planes)
+    return Polyhedron(vertices, unit.faces, planes)
+
+
+def _part_of(piece: Piece) -> DrawnPart:
     if piece.radius:
-        ball, centre = _unit_ball(), solid.vertices[0]
-        planes = tuple((*plane[:3], plane[3] * piece.radius + dot(plane[:3], centre)) for plane in ball.planes)
-        solid, kind = (
-            Polyhedron(tuple(advance(centre, v, piece.radius) for v in ball.vertices), ball.faces, planes),
-            BALL,
-        )
-    count = len(solid.faces)
-    return DrawnPart(
-        piece.body.id, kind, piece.bounds, [solid.corners(face) for face in range(count)], solid.planes[:count]
-    )
+        solid = _ball(piece.solid.vertices[0], piece.radius)
+        kind = BALL
+    else:
+        solid = piece.solid
+        kind = SHEET if solid.flat else SOLID
+    faces = [solid.corners(face) for face in range(len(solid.faces))]
+    return DrawnPart(piece.body.id, kind, piece.bounds, faces, solid.planes[: len(faces)])
 
 
 def _scenery_soup(scenery: list[Scenery]) -> PolygonSoup:
-    corners = [
-        np.array(each.vertices)[np.array(each.triangles)].reshape(-1, 3) for each in scenery if each.triangles
+    meshes = [
+        np.array(mesh.vertices)[np.array(mesh.triangles)].reshape(-1, 3) for mesh in scenery if mesh.triangles
     ]
-    if not corners:
+    if not meshes:
         return PolygonSoup.of(())
-    every = np.concatenate(corners)
-    return PolygonSoup.of_table(PartTable.of_polygons(every, np.full(len(every) // 3, 3)), NO_BODY, DECOR)
+    corners = np.concatenate(meshes)
+    return PolygonSoup.of_table(PartTable.of_polygons(corners, np.full(len(corners) // 3, 3)), NO_BODY, DECOR)
