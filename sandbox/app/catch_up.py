@@ -1,5 +1,7 @@
 """Bringing the ledges and the pictures up to date before a frame is drawn."""
 
+from functools import partial
+
 from sandbox.app.editor.handles import selection_box
 from sandbox.app.work_queue import Task, WorkQueue
 from sandbox.app.workspace import Workspace
@@ -11,7 +13,7 @@ def catch_up(work: Workspace, queue: WorkQueue, panel_task: Task) -> bool:
     Returns whether another frame is needed to go on. The ledges come first, since the pictures show them.
     """
     if work.reclip.defer_updates:
-        queue.run([work.reclip.step])
+        queue.run([partial(_step_ledges, work)])
     else:
         work.reclip.finish()
     _update_scene(work)
@@ -34,6 +36,17 @@ def finish_catching_up(work: Workspace) -> None:
     work.panes.refresh()
     for pane in work.panes.shown:
         pane.finish(work.playback.share)
+
+
+def _step_ledges(work: Workspace) -> bool:
+    """Take a step of the ledges' update. When one ends, the scene takes its ledges, so that the next can begin."""
+    if work.reclip.step():
+        return True
+    if not work.sim.edges.behind:
+        return False
+    work.scene.sync_early()
+    work.reclip.note_frame()
+    return work.reclip.step()
 
 
 def _update_scene(work: Workspace) -> None:

@@ -13,8 +13,6 @@ Clock = Callable[[], float]  # It returns seconds.
 # No step begins later than this many seconds into a frame. More makes frames late, since they have yet to be
 # drawn. Less makes the ledges and the picture lag further behind a drag.
 BUDGET = 0.008
-# A run gets this many seconds even in a frame that is already late, so that a slow machine still catches up.
-LEAST_RUN = 0.001
 
 _clock: Clock = time.perf_counter
 
@@ -46,9 +44,10 @@ class WorkQueue:
     def run(self, tasks: Sequence[Task]) -> bool:
         """Step the tasks in rotation until all are done or the budget is spent. Return whether any had work.
 
-        The rotation goes on from where it stopped, so a task that is never done cannot starve the others.
+        It takes one step even in a frame that is already late, and the rotation goes on from where it stopped. So a
+        slow machine still catches up, and a task that is never done cannot starve the others.
         """
-        deadline = max(self._frame_began + BUDGET, self._clock() + LEAST_RUN)
+        deadline = self._frame_began + BUDGET
         worked = False
         while self._step_next(tasks):
             worked = True

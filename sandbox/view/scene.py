@@ -83,6 +83,7 @@ class Scene:
         )  # Each is as it was when the ledges in the picture were clipped.
         self._kinds: dict[PieceKey, list[str]] = {}  # Each piece that has ledges adds these to `counts`.
         self._outdated: list[Bounds] = []
+        self._synced_early: list[Bounds] = []
         self._tint: Tint | None = None
         self._dimmed: Dimmer | None = None
         self._revision = 0  # The strokes are those of the index at this revision.
@@ -181,6 +182,8 @@ class Scene:
         """
         edges = self.sim.edges
         boxes, edited = self.solids.sync()
+        boxes += self._synced_early
+        self._synced_early = []
         boxes += self._damage_of(self._outline_ghosts(edited))
         if self._other:
             edges.update()
@@ -195,6 +198,10 @@ class Scene:
             if not edited or self.options.normals:
                 boxes += [_bounds_of_rows(rows) for rows in (before, self._carried) if len(rows)]
         return boxes
+
+    def sync_early(self) -> None:
+        """Catch up with edits now, and leave their boxes for the next `sync` to return."""
+        self._synced_early = self.sync()
 
     def step(self) -> bool:
         """Clip the ledges round one mover that is in view, and return whether any was due."""
