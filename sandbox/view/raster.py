@@ -184,7 +184,8 @@ def _cut_away(soup: PolygonSoup, rings: _Rings, faces: Faces, toward: Floats, cu
         np.concatenate((faces.plane, np.tile(cut, (len(capped), 1)))),
         np.arange(count + len(capped)) >= count,
     )
-    return with_caps, _Sides(*map(np.concatenate, zip(whole, stumps, closings, rims)))
+    a, b, face = zip(whole, stumps, closings, rims)
+    return with_caps, _Sides(np.concatenate(a), np.concatenate(b), np.concatenate(face))
 
 
 def _spans(sides: _Sides, face_count: int, width: int, height: int) -> _Spans:
