@@ -7,8 +7,10 @@ import pygame
 from sandbox.view import theme
 from sandbox.view.text import rendered
 
-_PANEL = (300, 270)
+_PANEL_WIDTH = 300
+_PANEL_HEIGHT = 270
 _FINE = 3  # drawn this many times too large and then shrunk, which smooths the lines
+_HOOK_SIZE = 36  # pixels
 
 Point = tuple[float, float]
 
@@ -17,12 +19,12 @@ class _Sheet:
     """Panels side by side. Points are in pixels from the middle of the current panel, with Y up."""
 
     def __init__(self, count: int) -> None:
-        self._surface = pygame.Surface((count * _PANEL[0] * _FINE, _PANEL[1] * _FINE))
+        self._surface = pygame.Surface((count * _PANEL_WIDTH * _FINE, _PANEL_HEIGHT * _FINE))
         self._surface.fill(theme.SKY)
         self._number = -1
 
-    def _at(self, point: Point) -> Point:
-        return ((self._number + 0.5) * _PANEL[0] + point[0]) * _FINE, (115 - point[1]) * _FINE
+    def _pixel(self, point: Point) -> Point:
+        return ((self._number + 0.5) * _PANEL_WIDTH + point[0]) * _FINE, (115 - point[1]) * _FINE
 
     def panel(self, title: str, caption: str) -> None:
         self._number += 1
@@ -31,19 +33,19 @@ class _Sheet:
 
     def text(self, point: Point, words: str, colour: theme.Colour, size: int = 18) -> None:
         surface = rendered(words, size * _FINE, colour)
-        self._surface.blit(surface, surface.get_rect(center=self._at(point)))
+        self._surface.blit(surface, surface.get_rect(center=self._pixel(point)))
 
     def solid(self, *points: Point, colour: theme.Colour = theme.WALL) -> None:
-        pygame.draw.polygon(self._surface, colour, list(map(self._at, points)))
+        pygame.draw.polygon(self._surface, colour, list(map(self._pixel, points)))
 
     def box(self, x0: float, y0: float, x1: float, y1: float, colour: theme.Colour = theme.WALL) -> None:
         self.solid((x0, y0), (x1, y0), (x1, y1), (x0, y1), colour=colour)
 
     def line(self, points: Sequence[Point], colour: theme.Colour, width: int = 2) -> None:
-        pygame.draw.lines(self._surface, colour, False, list(map(self._at, points)), width * _FINE)
+        pygame.draw.lines(self._surface, colour, False, list(map(self._pixel, points)), width * _FINE)
 
     def circle(self, point: Point, radius: float, colour: theme.Colour, width: int = 0) -> None:
-        pygame.draw.circle(self._surface, colour, self._at(point), radius * _FINE, width * _FINE)
+        pygame.draw.circle(self._surface, colour, self._pixel(point), radius * _FINE, width * _FINE)
 
     def arrow(self, a: Point, b: Point, colour: theme.Colour) -> None:
         back = (pygame.Vector2(a) - b).normalize() * 12
@@ -54,35 +56,41 @@ class _Sheet:
         return pygame.transform.smoothscale(self._surface, [side // _FINE for side in self._surface.get_size()])
 
 
+def _draw_hook(sheet: _Sheet, colour: theme.Colour) -> None:
+    """Draw the hook round an edge that is at the middle of the panel."""
+    corners = ((-_HOOK_SIZE, _HOOK_SIZE), (_HOOK_SIZE, _HOOK_SIZE), (_HOOK_SIZE, -0.75 * _HOOK_SIZE))
+    sheet.line(corners, colour, 3)
+    sheet.circle((0, 0), 5, colour)
+
+
 def hook() -> pygame.Surface:
-    sheet, size, other = _Sheet(4), 36, theme.GHOST
-    captions = (
-        ("kept", "the hook touches nothing"),
-        ("removed", "the floor continues"),
-        ("removed", "a body stands on it"),
-        ("removed", "a ridge between walkable faces"),
-    )
-    for number, (title, caption) in enumerate(captions):
-        sheet.panel(title, caption)
-        if number == 3:
-            sheet.solid((-120, -90), (-120, -40), (0, 0), (120, -50), (120, -90))
-        else:
-            sheet.box(-120, -90, 0, 0)
-        if number == 1:
-            sheet.box(14, -90, 120, -10, other)
-        if number == 2:
-            sheet.box(-70, 1, 0, 90, other)
-        colour = theme.RED if number else theme.YELLOW
-        sheet.line(((-size, size), (size, size), (size, -0.75 * size)), colour, 3)
-        sheet.circle((0, 0), 5, colour)
-        if not number:
-            sheet.text((0, size + 14), "2 cm", theme.FAINT)
-            sheet.text((size + 30, 4), "1.8 cm", theme.FAINT)
-            sheet.text((-12, -14), "p", theme.WHITE, 22)
+    """Draw the hook on an edge that is kept, and on three that are removed."""
+    sheet = _Sheet(4)
+    sheet.panel("kept", "the hook touches nothing")
+    sheet.box(-120, -90, 0, 0)
+    _draw_hook(sheet, theme.YELLOW)
+    sheet.text((0, _HOOK_SIZE + 14), "2 cm", theme.FAINT)
+    sheet.text((_HOOK_SIZE + 30, 4), "1.8 cm", theme.FAINT)
+    sheet.text((-12, -14), "p", theme.WHITE, 22)
+
+    sheet.panel("removed", "the floor continues")
+    sheet.box(-120, -90, 0, 0)
+    sheet.box(14, -90, 120, -10, theme.GHOST)
+    _draw_hook(sheet, theme.RED)
+
+    sheet.panel("removed", "a body stands on it")
+    sheet.box(-120, -90, 0, 0)
+    sheet.box(-70, 1, 0, 90, theme.GHOST)
+    _draw_hook(sheet, theme.RED)
+
+    sheet.panel("removed", "a ridge between walkable faces")
+    sheet.solid((-120, -90), (-120, -40), (0, 0), (120, -50), (120, -90))
+    _draw_hook(sheet, theme.RED)
     return sheet.finished()
 
 
 def contacts() -> pygame.Surface:
+    """Draw how the Kcc turns bodies into half-planes, and solves them together."""
     sheet = _Sheet(3)
     sheet.panel("a capsule is a point", "from the side: the body, stretched and grown")
     for corner in ((-25, 14), (55, 14), (-25, -68), (55, -68)):

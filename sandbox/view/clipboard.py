@@ -8,12 +8,13 @@ from collections.abc import Iterator
 import pygame
 
 _PLAIN_TEXT = "text/plain;charset=utf-8"
-_copied = [""]  # stands in where the system has no clipboard
+_last_copied = ""  # stands in where the system has no clipboard
 
 
 def copy_text(text: str) -> None:
     """Put text on the clipboard."""
-    _copied[0] = text
+    global _last_copied
+    _last_copied = text
     with _system_clipboard():
         pygame.scrap.init()
         pygame.scrap.put(_PLAIN_TEXT, f"{text}\0".encode(_encoding(), "replace"))
@@ -26,11 +27,14 @@ def pasted_text() -> str:
         if data := pygame.scrap.get(_PLAIN_TEXT):
             # Windows hands over a whole block of memory, in which anything may follow the text's closing zero.
             return data.decode(_encoding(), "replace").partition("\0")[0]
-    return _copied[0]
+    return _last_copied
 
 
 def _encoding() -> str:
-    """On Windows, pygame passes the bytes unchanged to CF_UNICODETEXT, which is UTF-16 whatever the type says."""
+    """Return the encoding of the clipboard's bytes.
+
+    On Windows, pygame passes them unchanged to CF_UNICODETEXT, which is UTF-16 whatever the type says.
+    """
     return "utf-16-le" if sys.platform == "win32" else "utf-8"
 
 

@@ -1,5 +1,6 @@
 """The state machine as a picture, with the current state and the last transition lit."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
@@ -12,6 +13,7 @@ from sandbox.sim.character import Character
 from sandbox.view import theme
 from sandbox.view.ui import SMALL, HitArea, Ui
 
+# The column and the row of each state.
 _GRID = {
     S.Walking: (0, 0), S.Turning: (2, 0),
     S.Running: (0, 1), S.Idle: (1, 0.6), S.Climbing: (2, 1.6),
@@ -19,9 +21,14 @@ _GRID = {
     S.Jumping: (0, 3.2), S.Falling: (1, 3.2), S.Hanging: (2, 3.2),
     S.Shimmying: (2, 4.2),
 }  # fmt: skip
-_ROW, _PITCH = 21, 36  # the height of a box, and from one row to the next
-# The usual ways. Any other is drawn when it is taken.
-_WAYS = (
+_LAST_STATE_ROW = 4.2
+_FIRST_MOVE_ROW = 5
+_MOVE_ROW_SPACING = 0.8
+_COLUMNS = 3
+_BOX_HEIGHT = 21
+_ROW_PITCH = 36  # pixels from one row to the next
+# Any other transition is drawn only when it is taken.
+_USUAL_TRANSITIONS = (
     (S.Idle, S.Turning), (S.Idle, S.Running), (S.Idle, S.Walking), (S.Walking, S.Running), (S.Idle, S.BeginJump),
     (S.BeginJump, S.Jumping), (S.Jumping, S.Falling), (S.Falling, S.Landing), (S.Landing, S.Idle),
     (S.Falling, S.Hanging), (S.Hanging, S.Shimmying), (S.Hanging, S.Climbing), (S.Falling, S.Climbing),
@@ -30,8 +37,9 @@ _WAYS = (
 
 
 def diagram_height(moves: Sequence[MoveEntry]) -> int:
-    """At an interface scale of 1. The moves stand in rows of their own, below the eleven states."""
-    return _ROW + round((4.2 + -(-len(moves) // 3) * 0.8) * _PITCH)
+    """Return the diagram's height at an interface scale of 1. The moves stand in rows below the eleven states."""
+    move_rows = math.ceil(len(moves) / _COLUMNS)
+    return _BOX_HEIGHT + round((_LAST_STATE_ROW + move_rows * _MOVE_ROW_SPACING) * _ROW_PITCH)
 
 
 def draw_diagram(
@@ -42,38 +50,54 @@ def draw_diagram(
     breaks: Collection[str],
     toggle: Callable[[str], object],
 ) -> None:
-    width, height, state = rect.width // 3 - ui.px(9), ui.px(_ROW), character.state
-    grid: dict[AnyState, tuple[float, float]] = dict(_GRID.items())
-    grid |= {entry.state: (n % 3, 5 + n // 3 * 0.8) for n, (entry, _) in enumerate(character.moves.enabled)}
-    boxes = {
-        each: pygame.Rect(rect.x + x * (rect.width - width) / 2, rect.y + ui.px(y * _PITCH), width, height)
-        for each, (x, y) in grid.items()
-    }
-    for source, target in _WAYS:
-        ends = boxes[source].center, boxes[target].center
+    """Draw a character's states. Those in `breaks` get a dot, and a click calls `toggle` with a state's name."""
+    boxes = _lay_out(ui, rect, character)
+    for source, target in _USUAL_TRANSITIONS:
+        ends = (boxes[source].center, boxes[target].center)
         if ui.px(1) > 1:
             pygame.draw.line(ui.screen, theme.DISABLED, *ends, ui.px(1))
         else:
             pygame.draw.aaline(ui.screen, theme.DISABLED, *ends)
-    for each, box in boxes.items():
-        hovered = ui.add(
-            HitArea(f"break on {each.name}", box, f"Pause on entering {each.name}", partial(toggle, each.name))
-        )
-        fill = (
-            theme.state_colour(each.name, character.moveset)
-            if each == state
-            else theme.HOVER
-            if hovered
-            else theme.BUTTON
-        )
+    current = character.state
+    for state, box in boxes.items():
+        name = state.name
+        hovered = ui.add(HitArea(f"break on {name}", box, f"Pause on entering {name}", partial(toggle, name)))
+        if state == current:
+            fill = theme.state_colour(name, character.moveset)
+            text_colour = theme.INK
+        else:
+            fill = theme.HOVER if hovered else theme.BUTTON
+            text_colour = theme.TEXT
         pygame.draw.rect(ui.screen, fill, box, border_radius=ui.px(5))
-        ui.text(each.name, box, theme.INK if each == state else theme.TEXT, "centre", SMALL - 1)
-        if each.name in breaks:
+        ui.text(name, box, text_colour, "centre", SMALL - 1)
+        if name in breaks:
             pygame.draw.circle(ui.screen, theme.RED, (box.x + ui.px(3), box.y + ui.px(2)), ui.px(5))
     if last and last.source and last.source != last.target and last.source in boxes and last.target in boxes:
-        line = (boxes[last.source].center, boxes[last.target].center)
-        leaving, entering = (list(boxes[each].clipline(line)) for each in (last.source, last.target))
-        tail, tip = pygame.Vector2(leaving[1]), pygame.Vector2(entering[0])
-        colour, back = theme.RED if last.refused else theme.WHITE, (tail - tip).normalize() * ui.px(9)
-        pygame.draw.line(ui.screen, colour, tail, tip, ui.px(2))
-        pygame.draw.polygon(ui.screen, colour, (tip, tip + back.rotate(28), tip + back.rotate(-28)))
+        _draw_arrow(ui, boxes[last.source], boxes[last.target], theme.RED if last.refused else theme.WHITE)
+
+
+def _lay_out(ui: Ui, rect: pygame.Rect, character: Character) -> dict[AnyState, pygame.Rect]:
+    """Return the box of each of the eleven states, and of each move that the character has."""
+    grid: dict[AnyState, tuple[float, float]] = dict(_GRID.items())
+    for index, (entry, _) in enumerate(character.moves.enabled):
+        move_row, move_column = divmod(index, _COLUMNS)
+        grid[entry.state] = (move_column, _FIRST_MOVE_ROW + move_row * _MOVE_ROW_SPACING)
+    width = rect.width // _COLUMNS - ui.px(9)
+    height = ui.px(_BOX_HEIGHT)
+    column_pitch = (rect.width - width) / (_COLUMNS - 1)
+    return {
+        state: pygame.Rect(rect.x + column * column_pitch, rect.y + ui.px(row * _ROW_PITCH), width, height)
+        for state, (column, row) in grid.items()
+    }
+
+
+def _draw_arrow(ui: Ui, source: pygame.Rect, target: pygame.Rect, colour: theme.Colour) -> None:
+    """Draw an arrow from the rim of one box to the rim of another."""
+    line = (source.center, target.center)
+    within_source = list(source.clipline(line))
+    within_target = list(target.clipline(line))
+    tail = pygame.Vector2(within_source[-1])
+    tip = pygame.Vector2(within_target[0])
+    back = (tail - tip).normalize() * ui.px(9)
+    pygame.draw.line(ui.screen, colour, tail, tip, ui.px(2))
+    pygame.draw.polygon(ui.screen, colour, (tip, tip + back.rotate(28), tip + back.rotate(-28)))

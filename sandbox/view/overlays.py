@@ -13,6 +13,7 @@ from sandbox.view import theme
 from sandbox.view.debug_draw import DebugDraw
 
 MAGNIFIED = 10  # a tick's step is a few pixels long, so steps and pushes are drawn this many times longer
+_LONGEST_ARROW = 4.0  # metres
 _TELEPORT = 3.0  # metres in a tick, over which a path is broken
 
 KCC_LEGEND = (
@@ -26,8 +27,9 @@ KCC_LEGEND = (
 
 
 def draw_move(sketch: DebugDraw, character: Character) -> None:
+    """Draw the capsule, its floor and its grip, and what the Kcc met and did in its last move."""
     kcc = character.kcc
-    move, radius = character.machine.refused_move or character.machine.move, kcc.settings.radius
+    radius = kcc.settings.radius
     sketch.box(kcc.space.region, theme.GHOST)
     sketch.capsule(kcc.position, radius, kcc.settings.height, theme.WHITE)
     if grip := character.data.grip:
@@ -36,35 +38,44 @@ def draw_move(sketch: DebugDraw, character: Character) -> None:
     if kcc.floor:
         sketch.arrow(kcc.floor.point, advance(kcc.floor.point, kcc.floor.normal, radius), theme.BLUE, 1)
         sketch.mark(kcc.floor.point, theme.BLUE, size=3)
+    move = character.machine.refused_move or character.machine.move
     if move is None:
         return
     if move.probe:
-        sketch.line(raised(move.probe[0], radius), move.probe[1], theme.BLUE, 2)
+        probe_start, probe_end = move.probe
+        sketch.line(raised(probe_start, radius), probe_end, theme.BLUE, 2)
     for contact in move.contacts:
         sketch.arrow(contact.point, advance(contact.point, contact.normal, 2 * radius), theme.RED)
         sketch.mark(contact.point, theme.RED, size=4)
     if move.step_up:
         sketch.arrow(move.start, raised(move.start, move.step_up), theme.PINK, 3)
     for ledge in move.fences:
-        held = ledge.edge.at(ledge.nearest(move.end))
+        nearest = ledge.edge.at(ledge.nearest(move.end))
         sketch.line(ledge.a, ledge.b, theme.AMBER, 2)
-        sketch.arrow(held, advance(held, ledge.edge.out, -2 * radius), theme.AMBER)
-    steps = ((move.asked, theme.WHITE, 1), (move.made, theme.GREEN, 3), (move.ledge_push, theme.AMBER, 2))
-    for step, colour, width in steps:
-        if step != ZERO:
-            sketch.arrow(
-                move.start, add(move.start, scale(unit(step), min(MAGNIFIED * norm(step), 4.0))), colour, width
-            )
+        sketch.arrow(nearest, advance(nearest, ledge.edge.out, -2 * radius), theme.AMBER)
+    _draw_step(sketch, move.start, move.asked, theme.WHITE, 1)
+    _draw_step(sketch, move.start, move.made, theme.GREEN, 3)
+    _draw_step(sketch, move.start, move.ledge_push, theme.AMBER, 2)
+
+
+def _draw_step(sketch: DebugDraw, start: Vec, step: Vec, colour: theme.Colour, width: float) -> None:
+    """Draw a tick's displacement as a magnified arrow."""
+    if step != ZERO:
+        length = min(MAGNIFIED * norm(step), _LONGEST_ARROW)
+        sketch.arrow(start, add(start, scale(unit(step), length)), colour, width)
 
 
 def draw_trail(sketch: DebugDraw, log: TickLog, moves: MoveSet, first: int, last: int) -> None:
-    """The path between two ticks, coloured by state."""
+    """Draw the path between two ticks, coloured by state."""
     numbers, flags = log.rows(np.arange(max(first, 0), last + 1))
-    at = 1
-    for state, run in groupby(state_numbers(flags[1:]).tolist()):
-        end = at + sum(1 for _ in run)
-        draw_broken_path(sketch, numbers[at - 1 : end, :3], theme.state_colour(log.states[state], moves), 3)
-        at = end
+    positions = numbers[:, :3]
+    # The step from one position to the next has the colour of the state in which it ended.
+    step_states = state_numbers(flags[1:]).tolist()
+    start = 0
+    for state, steps in groupby(step_states):
+        end = start + len(list(steps))
+        draw_broken_path(sketch, positions[start : end + 1], theme.state_colour(log.states[state], moves), 3)
+        start = end
 
 
 def draw_broken_path(
@@ -75,13 +86,16 @@ def draw_broken_path(
     dashed: bool = False,
     longest: float = _TELEPORT,
 ) -> None:
-    """A path (N, 3), less its jumps to elsewhere."""
-    jumps = np.flatnonzero(np.abs(np.diff(points, axis=0)).max(axis=1, initial=0) > longest) + 1
-    for part in np.split(points, jumps) if len(jumps) else [points]:
+    """Draw a path (N, 3), leaving out the steps that go further than `longest` along any axis."""
+    step_sizes = np.abs(np.diff(points, axis=0)).max(axis=1, initial=0)
+    breaks = np.flatnonzero(step_sizes > longest) + 1
+    parts = np.split(points, breaks) if len(breaks) else [points]
+    for part in parts:
         sketch.path(part, colour, width, dashed)
 
 
 def draw_ruler(sketch: DebugDraw, a: Vec, b: Vec) -> None:
+    """Draw the line between two points, with its horizontal and its vertical part."""
     corner = (b[0], a[1], b[2])
     sketch.path([a, corner, b], theme.PINK, 1)
     sketch.line(a, b, theme.WHITE, 2)

@@ -10,6 +10,7 @@ import pygame
 from sandbox.view.theme import Colour
 
 _RUNS = re.compile(r"\d|[^\d]+")
+_UNDRAWABLE = re.compile(r"[^ -\ud7ff]")
 _FONTS = Path(__file__).parent / "fonts"
 _EM = 0.69  # of a size, which is the height of a line
 _FINE = 4  # Letters are set this many times too large and then shrunk. On whole pixels, they are unevenly spaced.
@@ -21,8 +22,9 @@ def _font(size: int, bold: bool) -> pygame.font.Font:
 
 
 @lru_cache(maxsize=4096)
-def _run(run: str, size: int, colour: Colour, bold: bool) -> pygame.Surface:
-    font, width = _font(size, bold), _advance(run, size, bold) + 1
+def _rendered_run(run: str, size: int, colour: Colour, bold: bool) -> pygame.Surface:
+    font = _font(size, bold)
+    width = _advance(run, size, bold) + 1
     large = pygame.Surface((width * _FINE, size * _FINE), pygame.SRCALPHA)
     large.fill((*colour, 0))
     # The baseline falls between two rows of pixels, which keeps it sharp.
@@ -33,40 +35,47 @@ def _run(run: str, size: int, colour: Colour, bold: bool) -> pygame.Surface:
 
 @lru_cache(maxsize=8192)
 def _advance(run: str, size: int, bold: bool) -> int:
-    return math.ceil(_font(size, bold).size("0" if run.isdigit() else run)[0] / _FINE - 0.5)
+    """Return the pixels from the start of a run to the start of the next. Every digit is as wide as a zero."""
+    measured = "0" if run.isdigit() else run
+    fine_width, _ = _font(size, bold).size(measured)
+    return math.ceil(fine_width / _FINE - 0.5)
 
 
 def _runs(text: str) -> list[str]:
-    """Names come from users' files, and may hold anything."""
-    return _RUNS.findall(
-        "".join(c if " " <= c < "\ud800" else "?" for c in text)
-        if not text.isascii() or not text.isprintable()
-        else text
-    )
+    """Split text into single digits and the runs between them.
+
+    Names come from users' files and may hold anything, so what the font cannot draw becomes a question mark.
+    """
+    return _RUNS.findall(_UNDRAWABLE.sub("?", text))
 
 
 @lru_cache(maxsize=4096)
 def text_width(text: str, size: int, bold: bool = False) -> int:
+    """Return the width of a line of text in pixels."""
     return sum(_advance(run, size, bold) for run in _runs(text))
 
 
 @lru_cache(maxsize=1024)
 def rendered(text: str, size: int, colour: Colour, bold: bool = False) -> pygame.Surface:
+    """Return a picture of a line of text, `size` pixels tall."""
     surface = pygame.Surface((text_width(text, size, bold) + 2, size), pygame.SRCALPHA)
     x = 0
     for run in _runs(text):
-        if width := _advance(run, size, bold):
-            surface.blit(_run(run, size, colour, bold), (x, 0), special_flags=pygame.BLEND_RGBA_MAX)
+        width = _advance(run, size, bold)
+        if width:
+            surface.blit(_rendered_run(run, size, colour, bold), (x, 0), special_flags=pygame.BLEND_RGBA_MAX)
         x += width
     return surface
 
 
 def _shortened(text: str, size: int, width: int, bold: bool) -> str:
+    """Return text that fits a width, ending with three dots if it had to be cut."""
     text = text[:400]
     if text_width(text, size, bold) <= width:
         return text
     while text and text_width(text + "...", size, bold) > width:
-        text = text[: min(len(text) - 1, len(text) * width // max(1, text_width(text, size, bold)) + 1)]
+        estimated_length = len(text) * width // max(1, text_width(text, size, bold)) + 1
+        text = text[: min(len(text) - 1, estimated_length)]
     return text + "..."
 
 
@@ -74,28 +83,31 @@ def _shortened(text: str, size: int, width: int, bold: bool) -> str:
 def fitted(
     text: str, size: int, colour: Colour, width: int, align: str, bold: bool
 ) -> tuple[pygame.Surface, int, int]:
-    """Text that fits a row, and where it goes from the middle of the row's left end."""
-    words = rendered(_shortened(text, size, width, bold), size, colour, bold)
-    spare = width - words.get_width() + 2
-    return words, {"left": 0, "centre": spare // 2, "right": spare}[align], -(size // 2)
+    """Return a picture of text that fits a row, and its offset from the middle of the row's left end."""
+    picture = rendered(_shortened(text, size, width, bold), size, colour, bold)
+    spare = width - picture.get_width() + 2
+    indents = {"left": 0, "centre": spare // 2, "right": spare}
+    return picture, indents[align], -(size // 2)
 
 
 @lru_cache(maxsize=512)
 def wrapped(text: str, size: int, width: int) -> tuple[str, ...]:
-    """A word that is wider than a line, such as a path, is broken."""
+    """Break text into lines that fit a width. A word that is wider than a line, such as a path, is broken."""
     lines = [""]
     for word in text[:2000].split():
         if lines[-1] and text_width(f"{lines[-1]} {word}", size) <= width:
             lines[-1] += f" {word}"
             continue
-        lines += [""] if lines[-1] else []
+        if lines[-1]:
+            lines.append("")
         for letter in word:
-            lines += [""] if text_width(lines[-1] + letter, size) > width else []
+            if text_width(lines[-1] + letter, size) > width:
+                lines.append("")
             lines[-1] += letter
     return tuple(lines)
 
 
 def forget_fonts() -> None:
-    """Call before pygame quits: its fonts do not outlive it."""
-    for cached in (_font, _run, rendered, fitted):
+    """Empty the caches. Call this before pygame quits, since its fonts do not outlive it."""
+    for cached in (_font, _rendered_run, rendered, fitted):
         cached.cache_clear()

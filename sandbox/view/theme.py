@@ -69,5 +69,6 @@ GRADES: dict[str, Colour] = {
 
 
 def state_colour(name: str, moves: MoveSet) -> Colour:
+    """Return the colour of one of the eleven states, or of a move's state."""
     entry = moves.entries.get(name)
     return entry.ability.colour if entry else _STATES.get(name, WHITE)
