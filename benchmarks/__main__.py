@@ -33,6 +33,7 @@ GROUPS = {
 
 
 def main() -> None:
+    """Run the groups that the command line names, and print each row as it is measured."""
     parser = argparse.ArgumentParser(prog="python dev.py bench", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
     samples = Path(__file__).resolve().parents[2] / "shared" / "samples"
@@ -42,7 +43,8 @@ def main() -> None:
     report.most_repeats = max(1, args.repeats)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["LEDGELAB_HOME"] = scratch
-        medium, large = (levels.find(args.maps, each, Path(scratch)) for each in (levels.MEDIUM, levels.LARGE))
+        medium = levels.find(args.maps, levels.MEDIUM)
+        large = levels.find(args.maps, levels.LARGE)
         if medium.suffix != ".map" or large.suffix != ".map":
             print("A map was not found (see --maps), so a generated town of as many bodies stands in for it.")
         print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {cores()} cores\n")

@@ -1,4 +1,4 @@
-"""Finding all ledges, and re-clipping after an edit."""
+"""The cost of finding all ledges, and of re-clipping after an edit."""
 
 import random
 import statistics
@@ -6,13 +6,12 @@ import tracemalloc
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain, cycle
 from pathlib import Path
 
-from benchmarks import peers, report
+from benchmarks import report
 from benchmarks.levels import loaded, roaming, tenfold
-from benchmarks.report import Line, best_of, in_ticks, seconds
-from benchmarks.ticks import tick_of, tick_times
+from benchmarks.report import Line, against_bullet, as_multiple, best_of, seconds
+from benchmarks.ticks import time_bullet_step
 from sandbox import Edit, Level, Simulation, find_ledges
 from sandbox.collector import freeze_garbage
 from sandbox.formats.loading import DEFAULT_LEVEL, find_level
@@ -20,31 +19,32 @@ from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import raised
 from sandbox.physics.body import Body, Box
 
+_NEW_BODY_ID = 10**6  # above that of any body in the levels
 
-def _time(level: Level) -> float:
+
+def _seconds_to_find(level: Level) -> float:
     return seconds(partial(find_ledges, level))
 
 
-def _peak(level: Level) -> float:
+def _megabytes_to_find(level: Level) -> float:
     tracemalloc.start()
     find_ledges(level)
-    peak = tracemalloc.get_traced_memory()[1]
+    _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     return peak / 1e6
 
 
 def measure_ledges(medium: Path, large: Path) -> Iterator[Line]:
+    """Measure finding all of a map's ledges, and how its time and memory grow with the level."""
     level = loaded(large)
-    took, bullet = best_of(5, partial(_time, level), partial(tick_of, peers.bullet, medium))
-    share = f", {took / bullet:,.0f} Bullet ticks" if bullet else ""
-    holds = took <= 5000 * bullet if bullet else None
-    yield Line(f"All ledges, {large.name}", f"{took:.2f} s{share}", "5,000 Bullet ticks", holds)
+    took, bullet_step = best_of(5, partial(_seconds_to_find, level), partial(time_bullet_step, medium))
+    yield against_bullet(f"All ledges, {large.name}", took, bullet_step, 5000)
     small = replace(level, bodies=level.bodies[:2000])
     big = tenfold(small)
-    for words, measure, count, unit, most in (("time", _time, 3, "s", 13), ("memory", _peak, 1, "MB", 12)):
-        few, many = best_of(count, partial(measure, small), partial(measure, big))
-        measured = f"{few:.3g} to {many:.3g} {unit}, {many / few:.1f} times"
-        yield Line(f"2,000 to 20,000 bodies: {words}", measured, f"{most} times", many <= most * few)
+    few, many = best_of(3, partial(_seconds_to_find, small), partial(_seconds_to_find, big))
+    yield as_multiple("2,000 to 20,000 bodies: time", f"{few:.3g} to {many:.3g} s", many / few, 13)
+    few, many = best_of(1, partial(_megabytes_to_find, small), partial(_megabytes_to_find, big))
+    yield as_multiple("2,000 to 20,000 bodies: memory", f"{few:.3g} to {many:.3g} MB", many / few, 12)
 
 
 def _reclip(sim: Simulation, edit: Edit) -> None:
@@ -52,42 +52,58 @@ def _reclip(sim: Simulation, edit: Edit) -> None:
     sim.edges.update()
 
 
-def _moves(sim: Simulation, bodies: list[Body]) -> list[float]:
-    """How long each of a few small moves of each body takes."""
-    took = []
-    for body in bodies:
-        back = sim.inverse(Edit((body,)))
-        _reclip(sim, Edit((body,)))
-        took += [
-            seconds(partial(_reclip, sim, Edit((body.shifted((0.1 * n, 0.0, 0.05 * n)),)))) for n in range(1, 6)
-        ]
-        _reclip(sim, back)
-    return took
+def _time_moves(sim: Simulation, body: Body) -> list[float]:
+    """Return the seconds that each of five small moves of a body takes, and leave the level as it was."""
+    undo = sim.inverse(Edit((body,)))
+    _reclip(sim, Edit((body,)))
+    times = []
+    for step in range(1, 6):
+        edit = Edit((body.shifted((0.1 * step, 0.0, 0.05 * step)),))
+        times.append(seconds(partial(_reclip, sim, edit)))
+    _reclip(sim, undo)
+    return times
 
 
 def _boxes(path: Path) -> list[Body]:
+    """Return a new box at the start of each of the bot's runs."""
     places = [raised(bot_run.start.position, 0.5) for bot_run in roaming(path)]
-    return [Body(10**6, Box((2.0, 1.0, 2.0)), Transform(place)) for place in places]
+    return [Body(_NEW_BODY_ID, Box((2.0, 1.0, 2.0)), Transform(place)) for place in places]
+
+
+def _level_bodies_line(sim: Simulation, path: Path, bullet_step: float) -> Line:
+    """Return the row for the re-clip of up to a hundred of a level's own bodies."""
+    bodies = sim.setup.bodies
+    times = []
+    for body in random.Random(0).sample(bodies, min(100, len(bodies))):
+        times += _time_moves(sim, body)
+    line = against_bullet(f"Re-clip, any of its own bodies, {path.name}", statistics.median(times), bullet_step)
+    slow = statistics.quantiles(times, n=20)[-1]
+    return replace(line, measured=f"{line.measured}; p95 {slow * 1e3:.1f} ms")
 
 
 def measure_reclip(medium: Path, large: Path) -> Iterator[Line]:
-    level, yard = loaded(large), find_level(DEFAULT_LEVEL)
-    sims = Simulation(level), Simulation(tenfold(level)), Simulation(loaded(yard))
+    """Measure the re-clip after a move of a new box, and after a move of one of a level's own bodies."""
+    yard = find_level(DEFAULT_LEVEL)
+    yard_sim = Simulation(loaded(yard))
+    map_sim = Simulation(loaded(large))
+    tenfold_sim = Simulation(tenfold(loaded(large)))
     freeze_garbage()
-    # Each outing's ticks and its box take turns, so that a slow spell of the machine falls on both.
-    outings = zip(cycle(_boxes(large)), cycle(_boxes(large)), cycle(_boxes(yard)))
-    ticks = chain.from_iterable(tick_times(loaded(medium), roaming(medium)) for _ in range(report.most_repeats))
-    rows = [
-        (each, *(statistics.mean(_moves(sim, [box])) for sim, box in zip(sims, boxes)))
-        for each, boxes in zip(ticks, outings)
-    ]
-    tick, usual, big, small = map(statistics.mean, zip(*rows))
-    yield in_ticks(f"Re-clip, one box, {yard.name}", small, tick, 40)
-    yield in_ticks(f"Re-clip, one box, {large.name}", usual, tick, 40)
-    measured = f"{big * 1e3:.1f} ms, {big / usual:.2f} times"
-    yield Line("The same, ten times the level", measured, "1.5 times", big <= 1.5 * usual)
-    for sim, path in ((sims[2], yard), (sims[0], large)):
-        bodies = sim.setup.bodies
-        own = statistics.quantiles(_moves(sim, random.Random(0).sample(bodies, min(100, len(bodies)))), n=20)
-        measured = f"{own[9] * 1e3:.1f} ms, {own[9] / tick:.0f} ticks' time; p95 {own[18] * 1e3:.1f} ms"
-        yield Line(f"Re-clip, any of its own bodies, {path.name}", measured)
+    bullet_steps = []
+    yard_times = []
+    map_times = []
+    tenfold_times = []
+    # The measurements take turns, so that a slow spell of the machine falls on them all.
+    for _ in range(report.most_repeats):
+        bullet_steps.append(time_bullet_step(medium))
+        for map_box, yard_box in zip(_boxes(large), _boxes(yard)):
+            map_times += _time_moves(map_sim, map_box)
+            tenfold_times += _time_moves(tenfold_sim, map_box)
+            yard_times += _time_moves(yard_sim, yard_box)
+    bullet_step = statistics.mean(bullet_steps)
+    on_map = statistics.mean(map_times)
+    on_tenfold = statistics.mean(tenfold_times)
+    yield against_bullet(f"Re-clip, one box, {yard.name}", statistics.mean(yard_times), bullet_step)
+    yield against_bullet(f"Re-clip, one box, {large.name}", on_map, bullet_step)
+    yield as_multiple("The same, ten times the level", f"{on_tenfold * 1e3:.1f} ms", on_tenfold / on_map, 1.5)
+    yield _level_bodies_line(yard_sim, yard, bullet_step)
+    yield _level_bodies_line(map_sim, large, bullet_step)

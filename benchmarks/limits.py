@@ -3,7 +3,7 @@
 import multiprocessing
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from sandbox.level.marker import Marker
 from sandbox.level.model import Spawn
 from sandbox.physics.body import Body, Box
 from sandbox.presets import with_preset
+from sandbox.sim.character import Character
 
 MOVES: dict[str, dict[str, float | bool]] = {
     "air jump": {"air_jumps": 1},
@@ -23,92 +24,142 @@ MOVES: dict[str, dict[str, float | bool]] = {
     "climb": {"climb_speed": 3},
     "grab": {"can_grab": True, "can_mantle": True},
 }
-_NONE = {"air_jumps": 0, "dashes": 0, "wall_jump_speed": 0, "can_grab": False, "can_mantle": False}
+_NO_MOVES = {"air_jumps": 0, "dashes": 0, "wall_jump_speed": 0, "can_grab": False, "can_mantle": False}
 _EFFORT = 0.3  # of reach, so that the searches which must fail do so sooner
-_ALIKE = 0.02  # metres
-_MOST = 24.0  # metres, past which a limit is not sought
+_ALIKE = 0.02  # metres, within which two positions count as the same
+_LARGEST_SIZE = 24.0  # metres, past which a limit is not sought
 _DEPTH = 4.0  # metres that the far block goes down below the start
+_FAR_BLOCK = 1  # its body's id
+_TIMED_STATES = ("Dashing", "WallJump", "Climbing")  # in which the time since entering changes what comes next
 
 
 def character(*moves: str) -> Settings:
-    """The platformer, with only these moves beside its jump."""
+    """Return the platformer's settings, with only these moves beside its jump."""
     chosen = {name: value for move in moves for name, value in MOVES[move].items()}
-    return with_preset(Settings(), "platformer").changed(_NONE | chosen)
+    return with_preset(Settings(), "platformer").changed(_NO_MOVES | chosen)
 
 
 def obstacle(settings: Settings, kind: str, size: float) -> Level:
-    """A runway, and then a block with a marker on it: across a `gap`, or at the top of a `rise`."""
-    gap, rise = (size, 0.0) if kind == "gap" else (0.0, size)
+    """Return a runway and a block with a marker on it, across a `gap`, or at the top of a `rise`."""
+    gap = size if kind == "gap" else 0.0
+    rise = size if kind == "rise" else 0.0
     runway = Body(0, Box((8.0, 1.0, 3.0)), Transform((-4.0, -0.5, 0.0)))
-    block = Body(1, Box((4.0, rise + _DEPTH, 3.0)), Transform((gap + 2, (rise - _DEPTH) / 2, 0.0)))
+    block = Body(_FAR_BLOCK, Box((4.0, rise + _DEPTH, 3.0)), Transform((gap + 2, (rise - _DEPTH) / 2, 0.0)))
     markers = (Marker("far", (gap + 3, rise, 0.0)),)
     return Level((runway, block), spawn=Spawn((-6.0, 0.0, 0.0), 90), settings=settings, markers=markers)
 
 
-def sweep_crosses(level: Level) -> bool:
-    """Whether any timing of the buttons does, with the stick held ahead.
+class _Frontier:
+    """The furthest and highest positions at which the sweep has seen each kind of state."""
 
-    Each tick of the takeoff, and every other tick after it, is tried with and without a press. A state is dropped
-    if a like one was as far ahead and as high.
+    def __init__(self) -> None:
+        self._positions: defaultdict[object, list[tuple[float, float]]] = defaultdict(list)
+
+    def add(self, player: Character, controls: Controls) -> bool:
+        """Record the player's state and return True, unless a like one was as far ahead and as high."""
+        machine = player.machine
+        is_timed = machine.in_coyote_time or player.state.name in _TIMED_STATES
+        timer = machine.ts if is_timed else 0.0
+        speeds = (round(machine.hv[0]), round(machine.vv * 2))
+        positions = self._positions[speeds, player.state, machine.next, timer, player.data.memories, controls]
+        x, y, _ = player.position
+        if any(seen_x > x - _ALIKE and seen_y > y - _ALIKE for seen_x, seen_y in positions):
+            return False
+        positions[:] = [(seen_x, seen_y) for seen_x, seen_y in positions if seen_x > x or seen_y > y]
+        positions.append((x, y))
+        return True
+
+
+def _can_take_off(player: Character) -> bool:
+    return bool(player.kcc.floor or player.machine.in_coyote_time)
+
+
+def _is_worth_trying(player: Character, controls: Controls) -> bool:
+    """Return whether these controls could get the player any further than the others do."""
+    if controls.jump:
+        return True
+    if player.data.controls.jump:
+        cuts_jump_short = player.machine.vv > 1 and not player.data.grip
+        return not cuts_jump_short
+    # In the air, jump is let go only so as to press it again.
+    return _can_take_off(player) or player.state.name == "Dashing"
+
+
+def sweep_crosses(level: Level) -> bool:
+    """Return whether any timing of the buttons crosses an obstacle, with the stick held ahead.
+
+    Each tick of the takeoff, and every other tick after it, is tried with and without a press.
     """
-    me, settings = Simulation(level).player, level.settings
-    held = Controls((1.0, 0.0), climb=settings.climb_speed > 0)
-    choices = [replace(held, jump=True), held, *([replace(held, jump=True, dash=True)] * int(settings.dashes))]
-    while me.position[0] < (-3.0 if level.markers[0].position[1] else -0.6):
-        me.tick(held)
-    waiting, fronts = deque([me.save()]), defaultdict[object, list[tuple[float, float]]](list)
+    player = Simulation(level).player
+    settings = level.settings
+    running = Controls((1.0, 0.0), climb=settings.climb_speed > 0)
+    choices = [replace(running, jump=True), running]
+    if settings.dashes:
+        choices.append(replace(running, jump=True, dash=True))
+    is_rise = level.markers[0].position[1] > 0
+    earliest_takeoff = -3.0 if is_rise else -0.6
+    while player.position[0] < earliest_takeoff:
+        player.tick(running)
+    waiting = deque([player.save()])
+    frontier = _Frontier()
     while waiting:
         state = waiting.popleft()
         for controls in choices:
-            me.restore(state)
-            if me.data.controls.jump and not controls.jump and me.machine.vv > 1 and not me.data.grip:
-                continue  # Cutting a jump short never helps.
-            if not (
-                me.data.controls.jump
-                or controls.jump
-                or me.kcc.floor
-                or me.machine.in_coyote_time
-                or me.state.name == "Dashing"
-            ):
-                continue  # Jump is let go only so as to press it again.
-            me.tick(controls)
-            if not (me.kcc.floor or me.machine.in_coyote_time) and controls.jump:
-                me.tick(controls)
-            if me.kcc.floor and me.kcc.floor.body == 1:
+            player.restore(state)
+            if not _is_worth_trying(player, controls):
+                continue
+            player.tick(controls)
+            if controls.jump and not _can_take_off(player):
+                player.tick(controls)
+            if player.kcc.floor and player.kcc.floor.body == _FAR_BLOCK:
                 return True
-            (x, y, _), machine = me.position, me.machine
-            timed = machine.in_coyote_time or me.state.name in ("Dashing", "WallJump", "Climbing")
-            speeds = round(machine.hv[0]), round(machine.vv * 2)
-            front = fronts[speeds, me.state, machine.next, timed and machine.ts, me.data.memories, controls]
-            if y > -_DEPTH - settings.height and not any(a > x - _ALIKE and b > y - _ALIKE for a, b in front):
-                front[:] = [*((a, b) for a, b in front if a > x or b > y), (x, y)]
-                waiting.append(me.save())
+            is_above_bottom = player.position[1] > -_DEPTH - settings.height
+            if is_above_bottom and frontier.add(player, controls):
+                waiting.append(player.save())
     return False
 
 
 def reach_crosses(level: Level) -> bool:
+    """Return whether reach finds a route across an obstacle."""
     return reach(level, _EFFORT).markers[0].reachable
 
 
-def _limit(crosses: Callable[[float], bool]) -> float:
-    low, high = 1.0, _MOST
+def _largest_crossed(crosses: Callable[[float], bool]) -> float:
+    """Find by bisection, to within 1%, the largest size that is crossed."""
+    low = 1.0
+    high = _LARGEST_SIZE
     while high - low > 0.01 * low:
         middle = (low * high) ** 0.5
-        low, high = (middle, high) if crosses(middle) else (low, middle)
+        if crosses(middle):
+            low = middle
+        else:
+            high = middle
     return low
 
 
-def _compare(job: tuple[tuple[str, ...], str]) -> Line:
-    (moves, kind), settings = job, character(*job[0])
-    found = _limit(lambda size: reach_crosses(obstacle(settings, kind, size)))
-    work, beyond = f"Reach's limit, {kind}, {' and '.join(moves) or 'jump'}", max(found + 0.1, found / 0.95)
-    if beyond > _MOST:
-        return Line(work, f"over {found:.0f} m")
-    holds = not sweep_crosses(obstacle(settings, kind, beyond))
-    return Line(work, f"{found:.2f} m", f"no timing makes {beyond:.2f} m", holds)
+@dataclass(frozen=True, slots=True)
+class _Trial:
+    """A character's moves, and the kind of obstacle on which they are tried."""
+
+    moves: tuple[str, ...]
+    kind: str
+
+
+def _compare_with_sweep(trial: _Trial) -> Line:
+    """Find reach's limit, and check that the sweep does not cross a slightly larger obstacle."""
+    settings = character(*trial.moves)
+    limit = _largest_crossed(lambda size: reach_crosses(obstacle(settings, trial.kind, size)))
+    work = f"Reach's limit, {trial.kind}, {' and '.join(trial.moves) or 'jump'}"
+    beyond = max(limit + 0.1, limit / 0.95)
+    if beyond > _LARGEST_SIZE:
+        return Line(work, f"over {limit:.0f} m")
+    holds = not sweep_crosses(obstacle(settings, trial.kind, beyond))
+    return Line(work, f"{limit:.2f} m", f"no timing makes {beyond:.2f} m", holds)
 
 
 def measure_limits(medium: Path, large: Path) -> Iterator[Line]:
-    jobs = [(moves, kind) for count in range(3) for moves in combinations(MOVES, count) for kind in ("gap", "rise")]
+    """Measure reach's limits with the jump alone, with each move, and with each pair of moves."""
+    move_sets = [moves for count in range(3) for moves in combinations(MOVES, count)]
+    trials = [_Trial(moves, kind) for moves in move_sets for kind in ("gap", "rise")]
     with multiprocessing.get_context("spawn").Pool(cores()) as pool:
-        yield from pool.imap(_compare, jobs)
+        yield from pool.imap(_compare_with_sweep, trials)

@@ -7,14 +7,15 @@ from pathlib import Path
 
 from benchmarks import shapes
 from benchmarks.levels import loaded, scratch
-from benchmarks.report import Line, best_of, seconds
-from benchmarks.ticks import ours, tick_of
+from benchmarks.report import Line, against_bullet, as_multiple, best_of, seconds
+from benchmarks.ticks import time_bullet_step
 from sandbox import Edit, Level, Settings, Simulation
 from sandbox.analysis.reach.regrading import regraded
 from sandbox.analysis.reach.slack import widest_gap
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.workers import Workers, cores
 from sandbox.geometry.transform import Transform
+from sandbox.geometry.vec import Vec
 from sandbox.level.marker import Marker
 from sandbox.level.model import Spawn
 from sandbox.physics.body import Body, Box
@@ -22,8 +23,11 @@ from sandbox.physics.effects import Effect
 from sandbox.physics.logic import Condition, Signal
 from sandbox.presets import PRESETS, with_preset
 
+_CELL_COUNT = 20
 
-def _solve(level: Level) -> float:
+
+def _time_reach(level: Level) -> float:
+    """Return the seconds that the whole search takes, on all cores."""
     sim = Simulation(level)
 
     def work() -> None:
@@ -33,70 +37,75 @@ def _solve(level: Level) -> float:
     return seconds(work)
 
 
-def _regrading(preset: str) -> float:
-    """The slowest of four steps of a drag, of a platform in the middle of a row of 30."""
-    places = ((5.5 * n, 0.3 * (n % 3), 0.0) for n in range(30))
-    bodies = tuple(Body(n, Box((3.5, 1.0, 3.0)), Transform(place)) for n, place in enumerate(places))
-    sim = Simulation(Level(bodies, spawn=Spawn((0.0, 0.5, 0.0)), settings=with_preset(Settings(), preset)))
-    links, built = Reach(sim).solve(Workers(sim)).links, dict(sim.world.bodies)
+def _box(body_id: int, size: Vec, position: Vec) -> Body:
+    return Body(body_id, Box(size), Transform(position))
+
+
+def _time_regrading(preset: str) -> float:
+    """Return the seconds of the slowest of four steps of a drag of the middle platform in a row of 30."""
+    platforms = tuple(_box(index, (3.5, 1.0, 3.0), (5.5 * index, 0.3 * (index % 3), 0.0)) for index in range(30))
+    sim = Simulation(Level(platforms, spawn=Spawn((0.0, 0.5, 0.0)), settings=with_preset(Settings(), preset)))
+    links = Reach(sim).solve(Workers(sim)).links
+    original = sim.world.bodies[15]
 
     def drag(step: int) -> None:
-        sim.apply(Edit((built[15].shifted((0.1 * step, 0.05 * step, 0.0)),)))
-        regraded(
-            sim, links, [(body, sim.world.bodies[n]) for n, body in built.items() if sim.world.bodies[n] != body]
-        )
+        sim.apply(Edit((original.shifted((0.1 * step, 0.05 * step, 0.0)),)))
+        regraded(sim, links, [(original, sim.world.bodies[original.id])])
 
     widest_gap.cache_clear()  # Otherwise a second run would find the first one's answers.
     return max(seconds(partial(drag, step)) for step in range(1, 5))
 
 
-def _hall(locked: bool) -> Level:
-    """Twenty cells along a hall. Each has a marker, and a door that its own switch opens."""
-    walls = [((86.0, 1.0, 12.0), (40.0, -0.5, 0.0)), ((86.0, 1.0, 12.0), (40.0, 3.5, 0.0))]
-    walls += [((86.0, 3.0, 1.0), (40.0, 1.5, z)) for z in (-6.0, 6.0)]
-    walls += [((1.0, 3.0, 12.0), (x, 1.5, 0.0)) for x in (-0.5, 80.5)]
-    walls += [((1.0, 3.0, 4.0), (4.0 * n, 1.5, 4.0)) for n in range(21)]
-    bodies = [Body(n, Box(size), Transform(place)) for n, (size, place) in enumerate(walls)]
-    for n in range(20) if locked else ():
-        door = Body(
-            100 + n, Box((3.0, 3.0, 0.3)), Transform((4.0 * n + 2, 1.5, 2.2)), exists=Condition((), (str(n),))
-        )
-        bodies += [
-            door,
-            Body(
-                200 + n,
-                Box((1.0, 0.2, 1.0)),
-                Transform((78.0 - 4 * n, 0.1, -4.0)),
-                effect=Effect(sets=Signal((str(n),))),
-            ),
-        ]
-    markers = tuple(Marker(str(n), (4.0 * n + 2, 0.5, 4.5)) for n in range(20))
+def _hall(has_doors: bool) -> Level:
+    """Return a hall with a row of cells. Each has a marker, and may have a door that its own switch opens."""
+    floor_and_ceiling = [((86.0, 1.0, 12.0), (40.0, y, 0.0)) for y in (-0.5, 3.5)]
+    sides = [((86.0, 3.0, 1.0), (40.0, 1.5, z)) for z in (-6.0, 6.0)]
+    ends = [((1.0, 3.0, 12.0), (x, 1.5, 0.0)) for x in (-0.5, 80.5)]
+    partitions = [((1.0, 3.0, 4.0), (4.0 * cell, 1.5, 4.0)) for cell in range(_CELL_COUNT + 1)]
+    walls = floor_and_ceiling + sides + ends + partitions
+    bodies = [_box(body_id, size, position) for body_id, (size, position) in enumerate(walls)]
+    if has_doors:
+        for cell in range(_CELL_COUNT):
+            flag = str(cell)
+            door = _box(100 + cell, (3.0, 3.0, 0.3), (4.0 * cell + 2, 1.5, 2.2))
+            switch = _box(200 + cell, (1.0, 0.2, 1.0), (78.0 - 4 * cell, 0.1, -4.0))
+            bodies.append(replace(door, exists=Condition((), (flag,))))
+            bodies.append(replace(switch, effect=Effect(sets=Signal((flag,)))))
+    markers = tuple(Marker(str(cell), (4.0 * cell + 2, 0.5, 4.5)) for cell in range(_CELL_COUNT))
     return Level(spawn=Spawn((1.0, 0.0, 0.0)), markers=markers).with_contents(bodies)
 
 
-def measure_switches() -> Iterator[Line]:
-    locked, unlocked = best_of(2, partial(_solve, _hall(True)), partial(_solve, _hall(False)))
-    measured = f"{locked:.1f} s, {locked / unlocked:.1f} times"
-    yield Line(
-        "Reach, 20 independent switches, against the doors left open", measured, "5 times", locked <= 5 * unlocked
-    )
+def _plain(width: int, has_far_marker: bool = False) -> Level:
+    level = loaded(shapes.plain(scratch(), width))
+    if has_far_marker:
+        return replace(level, markers=(Marker("far", (2 - width / 2, 0.5, 0.0)),))
+    return level
+
+
+def _compare_levels(work: str, harder: Level, easier: Level, most_times: float) -> Line:
+    """Return the row for how many times longer the search of one level takes than that of another."""
+    slow, quick = best_of(2, partial(_time_reach, harder), partial(_time_reach, easier))
+    return as_multiple(work, f"{slow:.1f} s", slow / quick, most_times)
+
+
+def _map_line(path: Path, character: str | None, medium: Path, most_steps: int) -> Line:
+    """Return the row for the search of a real map, against Bullet's step on the medium one."""
+    bullet_step, took = best_of(3, partial(time_bullet_step, medium), partial(_time_reach, loaded(path, character)))
+    return against_bullet(f"Reach, {path.name}, {cores()} cores", took, bullet_step, most_steps)
 
 
 def measure_reach(medium: Path, large: Path) -> Iterator[Line]:
-    one_tick = partial(tick_of, ours, medium)
+    """Measure the search on real maps, the grades after a drag, and how the search grows with switches and area."""
+    yield _map_line(medium, None, medium, 200_000)
     adventure = medium.with_name("lq_e0m4.map")
-    for path, character, most in ((medium, None, 200_000), (adventure, "quake", 400_000))[: 1 + adventure.exists()]:
-        tick, took = best_of(3, one_tick, partial(_solve, loaded(path, character)))
-        measured = f"{took:.1f} s, {took / tick:,.0f} ticks' time"
-        yield Line(f"Reach, {path.name}, {cores()} cores", measured, f"{most:,} ticks", took <= most * tick)
+    if adventure.exists():
+        yield _map_line(adventure, "quake", medium, 400_000)
     for preset in PRESETS:
-        tick, took = best_of(3, one_tick, partial(_regrading, preset))
-        measured = f"{took * 1000:.0f} ms, {took / tick:,.0f} ticks' time"
-        yield Line(f"Grades after a drag, 30 bodies, `{preset}`", measured, "3,000 ticks", took <= 3000 * tick)
-    yield from measure_switches()
-    plains = {width: loaded(shapes.plain(scratch(), width)) for width in (60, 600)}
-    marked = [replace(each, markers=(Marker("far", (2 - width / 2, 0.5, 0.0)),)) for width, each in plains.items()]
-    for words, levels in (("", plains.values()), (", with a marker at the far side", marked)):
-        small, wide = best_of(2, *(partial(_solve, each) for each in levels))
-        measured = f"{wide:.1f} s, {wide / small:.1f} times"
-        yield Line(f"Reach, a plain of 600 m against one of 60 m{words}", measured, "2 times", wide <= 2 * small)
+        bullet_step, took = best_of(3, partial(time_bullet_step, medium), partial(_time_regrading, preset))
+        yield against_bullet(f"Grades after a drag, 30 bodies, `{preset}`", took, bullet_step, 3000)
+    work = f"Reach, {_CELL_COUNT} independent switches, against the doors left open"
+    yield _compare_levels(work, _hall(has_doors=True), _hall(has_doors=False), 5)
+    work = "Reach, a plain of 600 m against one of 60 m"
+    yield _compare_levels(work, _plain(600), _plain(60), 2)
+    work += ", with a marker at the far side"
+    yield _compare_levels(work, _plain(600, has_far_marker=True), _plain(60, has_far_marker=True), 2)

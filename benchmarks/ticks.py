@@ -1,4 +1,4 @@
-"""The tick, and an hour of history."""
+"""The cost of a tick, and of an hour of history."""
 
 import gc
 import random
@@ -12,103 +12,129 @@ from types import FunctionType, ModuleType
 
 from benchmarks import peers
 from benchmarks.levels import RUN_TICKS, BotRun, loaded, roaming, tenfold
-from benchmarks.report import Line, best_of, seconds
+from benchmarks.report import Line, against_bullet, as_multiple, best_of, seconds
 from sandbox import Edit, Level, Simulation
 from sandbox.collector import freeze_garbage
 from sandbox.sim.history import History
 
-
-def tick_times(level: Level, bot_runs: list[BotRun]) -> Iterator[float]:
-    """The mean of each outing, from cold. Like the window's, a tick includes animation and recording."""
-    history = History(Simulation(level))
-    for bot_run in bot_runs:
-        start = bot_run.start
-        controls = bot_run.controls
-        history.apply(Edit(place=start))
-        began = time.perf_counter()
-        for held in controls:
-            history.step(held)
-        yield (time.perf_counter() - began) / RUN_TICKS
+_HISTORY_MINUTES = 60
+_UNEDITED_MINUTES = 50  # Each minute after these ends with a drag.
+_DRAG_TICKS = 60
 
 
 def ours(level: Level, bot_runs: list[BotRun]) -> float:
-    return sum(tick_times(level, bot_runs)) / len(bot_runs)
+    """Return the mean seconds of our tick, from cold. As in the window, it includes animation and recording."""
+    history = History(Simulation(level))
+    total = 0.0
+    for bot_run in bot_runs:
+        history.apply(Edit(place=bot_run.start))
+        began = time.perf_counter()
+        for controls in bot_run.controls:
+            history.step(controls)
+        total += time.perf_counter() - began
+    return total / (len(bot_runs) * RUN_TICKS)
 
 
 def tick_of(engine: Callable[[Level, list[BotRun]], float], path: Path) -> float:
-    """Zero for a peer that is not installed."""
+    """Return the mean seconds of an engine's tick on a level, or zero for a peer that is not installed."""
     try:
         return engine(loaded(path), roaming(path))
     except ImportError:
         return 0.0
 
 
-def _micro(value: float) -> str:
-    return f"{value * 1e6:.0f} us" if value else "not installed"
+def time_bullet_step(path: Path) -> float:
+    """Return the mean seconds of Bullet's world step on a level, or zero if Bullet is not installed."""
+    return tick_of(peers.bullet, path)
+
+
+def _microseconds(took: float) -> str:
+    return f"{took * 1e6:.0f} us" if took else "not installed"
 
 
 def measure_ticks(medium: Path, large: Path) -> Iterator[Line]:
-    engines = [partial(tick_of, engine, medium) for engine in (ours, peers.bullet, peers.jolt)]
-    big, tick, bullet, jolt = best_of(5, partial(ours, tenfold(loaded(medium)), roaming(medium)), *engines)
-    yield Line(
-        f"One whole tick, {medium.name}", _micro(tick), "no slower than Bullet", tick <= bullet if bullet else None
+    """Compare our tick with the peers, and with itself on ten times the level."""
+    tenfold_tick, tick, bullet_step, jolt_move = best_of(
+        5,
+        partial(ours, tenfold(loaded(medium)), roaming(medium)),
+        partial(tick_of, ours, medium),
+        partial(time_bullet_step, medium),
+        partial(tick_of, peers.jolt, medium),
     )
-    yield Line("A whole step of Bullet's world, with its character (panda3d)", _micro(bullet))
-    yield Line("Jolt's character (culverin)", _micro(jolt))
-    yield Line(
-        "The tick, ten times the level", f"{_micro(big)}, {big / tick:.2f} times", "1.2 times", big <= 1.2 * tick
-    )
+    holds = tick <= bullet_step if bullet_step else None
+    yield Line(f"One whole tick, {medium.name}", _microseconds(tick), "1 Bullet step", holds)
+    yield Line("A Bullet step: a whole world step, with its character (panda3d)", _microseconds(bullet_step))
+    yield Line("Jolt's character alone, with no world step (culverin)", _microseconds(jolt_move))
+    yield as_multiple("The tick, ten times the level", _microseconds(tenfold_tick), tenfold_tick / tick, 1.2)
 
 
 def measure_presets(medium: Path, large: Path) -> Iterator[Line]:
-    """Each character plays what its own bot pressed."""
-    runs = [partial(ours, loaded(medium, name), roaming(medium, 30, name)) for name in (None, "platformer")]
-    classic, platformer = best_of(5, *runs)
-    measured = f"{_micro(platformer)}, {platformer / classic:.2f} times"
-    yield Line("The tick of `platformer`", measured, "1.5 times", platformer <= 1.5 * classic)
+    """Compare the platformer's tick with the classic one. Each character plays what its own bot pressed."""
+    classic, platformer = best_of(
+        5,
+        partial(ours, loaded(medium), roaming(medium)),
+        partial(ours, loaded(medium, "platformer"), roaming(medium, character="platformer")),
+    )
+    yield as_multiple("The tick of `platformer`", _microseconds(platformer), platformer / classic, 1.5)
 
 
 def size_of(root: object, shared: object) -> int:
-    """The bytes of all that `root` holds and `shared` does not."""
-    seen: set[int] = set()
+    """Return the bytes of all that `root` holds and `shared` does not."""
+    seen_ids: set[int] = set()
+    _count_unseen_bytes(shared, seen_ids)
+    return _count_unseen_bytes(root, seen_ids)
+
+
+def _count_unseen_bytes(root: object, seen_ids: set[int]) -> int:
+    """Return the bytes of the data that `root` holds and that was not yet seen, and mark it as seen."""
     total = 0
-    for start in (shared, root):
-        total, waiting = 0, [start]
-        while waiting:
-            each = waiting.pop()
-            if id(each) not in seen and not isinstance(each, type | ModuleType | FunctionType):
-                seen.add(id(each))
-                total += sys.getsizeof(each)
-                waiting += gc.get_referents(each)
+    waiting = [root]
+    while waiting:
+        value = waiting.pop()
+        if id(value) in seen_ids or isinstance(value, type | ModuleType | FunctionType):
+            continue
+        seen_ids.add(id(value))
+        total += sys.getsizeof(value)
+        waiting += gc.get_referents(value)
     return total
 
 
-def _seeks(history: History, first: int, last: int, tick: float) -> tuple[str, float]:
-    """What random seeks between two ticks cost, in words, and at the 95th percentile, as counts of ticks."""
-    goals = random.Random(0).choices(range(first, last), k=200)
+def _roam_for_an_hour(sim: Simulation, path: Path, ticks_per_minute: int) -> History:
+    """Record an hour of roaming, whose last minutes each end with a drag of one of the level's bodies."""
+    bot_runs = roaming(path)
+    rng = random.Random(0)
+    history = History(sim)
+    while sim.tick < _HISTORY_MINUTES * ticks_per_minute:
+        bot_run = bot_runs[sim.tick // RUN_TICKS % len(bot_runs)]
+        history.apply(Edit(place=bot_run.start))
+        body = rng.choice(loaded(path).bodies)
+        for controls in bot_run.controls:
+            minute, tick_in_minute = divmod(sim.tick, ticks_per_minute)
+            ticks_dragged = tick_in_minute - (ticks_per_minute - _DRAG_TICKS)
+            if minute >= _UNEDITED_MINUTES and ticks_dragged >= 0:
+                history.apply(Edit((body.shifted((ticks_dragged / 240, 0.0, 0.0)),)))
+            history.step(controls)
+    return history
+
+
+def _slow_seek(history: History, ticks: range) -> float:
+    """Return the 95th percentile of the seconds that it takes to seek to a random one of these ticks."""
+    goals = random.Random(0).choices(ticks, k=200)
     history.seek(goals[-1])
-    costs = statistics.quantiles([seconds(partial(history.seek, goal)) / tick for goal in goals], n=20)
-    return f"{costs[9]:.0f} ticks' time; p95 {costs[18]:.0f}", costs[18]
+    times = [seconds(partial(history.seek, goal)) for goal in goals]
+    return statistics.quantiles(times, n=20)[-1]
 
 
 def measure_history(medium: Path, large: Path) -> Iterator[Line]:
-    """An hour of roaming. Its last ten minutes each end with a drag of one of the level's bodies for a second."""
-    bot_runs, sim = roaming(medium), Simulation(loaded(medium))
-    rng, minute, history = random.Random(0), round(60 * sim.settings.tick_rate), History(sim)
-    while sim.tick < 60 * minute:
-        bot_run = bot_runs[sim.tick // RUN_TICKS % len(bot_runs)]
-        start = bot_run.start
-        controls = bot_run.controls
-        history.apply(Edit(place=start))
-        body = rng.choice(loaded(medium).bodies)
-        for held in controls:
-            if sim.tick >= 50 * minute and (dragged := sim.tick % minute - (minute - 60)) >= 0:
-                history.apply(Edit((body.shifted((dragged / 240, 0.0, 0.0)),)))
-            history.step(held)
-    used = size_of(history, sim) / 1e6
-    yield Line(f"An hour of history, {medium.name}", f"{used:.0f} MB", "100 MB", used < 100)
-    (tick,) = best_of(3, partial(tick_of, ours, medium))
+    """Measure the memory that an hour of history takes, and the time of a seek in it."""
+    sim = Simulation(loaded(medium))
+    ticks_per_minute = round(60 * sim.settings.tick_rate)
+    history = _roam_for_an_hour(sim, medium, ticks_per_minute)
+    megabytes = size_of(history, sim) / 1e6
+    yield Line(f"An hour of history, {medium.name}", f"{megabytes:.0f} MB", "100 MB", megabytes < 100)
+    (bullet_step,) = best_of(3, partial(time_bullet_step, medium))
     freeze_garbage()
-    for words, first, last in (("with no edit between", 0, 50), ("across up to ten moved bodies", 50, 60)):
-        measured, worst = _seeks(history, first * minute, last * minute, tick)
-        yield Line(f"Seeking in it, {words}", measured, "60 ticks", worst <= 60)
+    unedited = range(_UNEDITED_MINUTES * ticks_per_minute)
+    edited = range(unedited.stop, _HISTORY_MINUTES * ticks_per_minute)
+    for words, ticks in (("with no edit between", unedited), ("across up to ten moved bodies", edited)):
+        yield against_bullet(f"Seeking in it, p95, {words}", _slow_seek(history, ticks), bullet_step, 60)
