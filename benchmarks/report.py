@@ -22,11 +22,6 @@ class Line:
         return f"| {self.work} | {self.measured} | {self.target} | {verdict} |"
 
 
-def in_ticks(work: str, took: float, tick: float, most: int) -> Line:
-    """Return the row for a target that is a count of our own ticks."""
-    return Line(work, f"{took * 1e3:.1f} ms, {took / tick:.0f} ticks' time", f"{most} ticks", took <= most * tick)
-
-
 def against_bullet(work: str, took: float, bullet_step: float, most_steps: int | None = None) -> Line:
     """Return the row for a time in seconds, stated as a count of Bullet's world steps.
 
