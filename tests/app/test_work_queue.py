@@ -3,6 +3,7 @@
 import ast
 import itertools
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,9 @@ from helpers.scenes import FLOOR, block, level_of, random_bodies
 import sandbox
 from sandbox import find_ledges
 from sandbox.app.work_queue import BUDGET, WorkQueue
+from sandbox.geometry.transform import Transform
+from sandbox.physics.body import Body, Box
+from sandbox.physics.motion import Motion
 from sandbox.view.scene import Scene
 
 TWO = [FLOOR, block(2, 0, -1, 4, 1, 1), block(4, 0, -1, 6, 1, 1)]
@@ -145,6 +149,19 @@ def test_however_little_time_frames_have_the_picture_ends_as_a_fresh_one(user, s
     me.window.queue = queue_with_room_for(30)
     me.press("escape")
     assert not all(me.window.frame(1 / 60) for _ in range(500))
+    assert share_that_differs(view(me), fresh_view(me)) < 2e-4
+
+
+def test_the_queue_brings_a_movers_sprite_and_ledges_up_to_date(user):
+    level = level_of(TWO)
+    turntable = Body(3, Box((3.0, 0.4, 1.0)), Transform((3.0, 1.3, 1.0)), motion=Motion(spin=45.0))
+    me = user(replace(level, bodies=(*level.bodies, turntable)))
+    me.window.queue = queue_with_room_for(2)
+    before = view(me)
+    me.wait(40)
+    me.press("p")
+    assert not all(me.window.frame(1 / 60) for _ in range(500))
+    assert share_that_differs(view(me), before) > 2e-3
     assert share_that_differs(view(me), fresh_view(me)) < 2e-4
 
 
