@@ -1,7 +1,7 @@
 """The exceptions that users are shown, and helpers for wording them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 WORKER_DIED = "a worker process was killed, perhaps for want of memory"
@@ -32,6 +32,14 @@ def excerpt(value: object) -> str:
     """Return a value as it can be quoted in a one-line message."""
     text = repr(value)
     return text if len(text) <= 40 else text[:37] + "..."
+
+
+def shortlist(items: Sequence[object], most: int) -> str:
+    """Return the first `most` items and a count of the rest, as in "a, b and 3 more"."""
+    text = ", ".join(str(item) for item in items[:most])
+    if len(items) > most:
+        text += f" and {len(items) - most} more"
+    return text
 
 
 def printable(text: str) -> str:

@@ -267,7 +267,8 @@ class _FallWatcher:
         """Return a remark at the last ground that the bot passed over, since a jump may begin far from the edge."""
         detail = "a bot fell out of the level"
         for foot in reversed(self._flight):
-            above_bottom = max(0.0, foot[1] - self._world.bounds()[1])
+            _, bottom, _, _, _, _ = self._world.bounds()
+            above_bottom = max(0.0, foot[1] - bottom)
             if hit := self._world.ray(foot, DOWN, above_bottom):
                 return Finding(OPEN_EDGE, hit.point, (hit.piece.body.id,), detail)
         return Finding(OPEN_EDGE, last_floor.point, (last_floor.body,), detail)

@@ -1,4 +1,4 @@
-"""All that is known to be amiss in a level, as one list with the worst first."""
+"""Gathers all that is known to be amiss in a level into one list, with the worst first."""
 
 import math
 import os
@@ -53,7 +53,7 @@ class Entry:
 
     @property
     def places(self) -> list[Vec]:
-        """The positions at which it was found."""
+        """Return the positions at which the finding was made."""
         return [key.position for key in self.keys if key.position]
 
     def dismissals(self) -> tuple[Dismissal, ...]:
@@ -143,6 +143,7 @@ def of_reach(reach_map: ReachMap) -> list[Entry]:
 
 
 def _nearest_miss_first(result: MarkerReach) -> tuple[float, float]:
+    """Return a key that sorts markers by how far short they fell, and then by their timing window."""
     return result.short_by or math.inf, result.window or math.inf
 
 

@@ -1,4 +1,4 @@
-"""What a character's settings add up to, measured by running it."""
+"""Measures the jumps that a character's settings give, by running it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -70,8 +70,9 @@ def launch_arc(sim: Simulation, pad: Body) -> list[Vec]:
     """Return the foot at each tick after a pad throws a character that holds nothing, until it comes down."""
     assert pad.effect and pad.effect.launch
     box = pad.bounds()
+    _, bottom, _, _, _, _ = box
     x, _, z = centre_of(box)
-    player = sim.character("arc", Spawn((x, box[1], z)))
+    player = sim.character("arc", Spawn((x, bottom, z)))
     player.machine.launch(pad.effect.launch)
     path = [player.position]
     while len(path) < _LONGEST / 2 * sim.settings.tick_rate:
@@ -88,7 +89,8 @@ def launch_arc(sim: Simulation, pad: Body) -> list[Vec]:
 def measure_jump(settings: Settings) -> Jump:
     """Return the height and the length of a running jump."""
     path = running_jump(settings)
-    return Jump(height=max(y for _, y, _ in path), length=path[-1][0])
+    landing_x, _, _ = path[-1]
+    return Jump(height=max(y for _, y, _ in path), length=landing_x)
 
 
 def highest_ledge(settings: Settings) -> float:

@@ -1,4 +1,4 @@
-"""Remarks on a level's logic."""
+"""Finds the flags, orders and relays of a level that cannot work as they are wired."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Remarks on a level that can be read off its geometry."""
+"""Makes the remarks on a level that can be read off its geometry."""
 
 import math
 from collections.abc import Iterator
@@ -123,6 +123,7 @@ def _unordered_key(corners: Floats) -> object:
 
 
 def _cracks_and_lips(sim: Simulation, space: CapsuleQueries) -> Iterator[Finding]:
+    """Yield remarks on the hairline gaps and steps between neighbouring floors."""
     for clipped in sim.edges.borders():
         edge = clipped.edge
         covered = [(cut.start, cut.end) for cut in clipped.removed if cut.cause == Removal.COVERED]
@@ -139,6 +140,7 @@ def _cracks_and_lips(sim: Simulation, space: CapsuleQueries) -> Iterator[Finding
 
 
 def _crack_or_lip_at(sim: Simulation, space: CapsuleQueries, edge: Edge, point: Vec) -> Iterator[Finding]:
+    """Yield a remark if the floor beyond this point of an edge is slightly lower, or slightly apart."""
     just_outside = advance(point, edge.out, LEAST_HAIRLINE)
     beside = _floor_level_with(sim, space, just_outside)
     if beside:

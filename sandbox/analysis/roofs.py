@@ -1,4 +1,4 @@
-"""The bodies that cover the playable ground, which the picture is better without."""
+"""Finds the bodies that cover the playable ground, so that the picture can leave them out."""
 
 import numpy as np
 

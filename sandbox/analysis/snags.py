@@ -1,4 +1,4 @@
-"""Where the character in a user's own engine stalled or sank, and what of the level is there."""
+"""Finds where the character in a user's own engine stalled or sank, and what of the level is there."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The progress of a job that has several stages."""
+"""Reports the progress of a job that has several stages."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""What the commands share: opening the level that their options describe, and showing progress."""
+"""Opens the level that a command's options describe, and shows the command's progress."""
 
 import math
 import sys

@@ -1,4 +1,4 @@
-"""The command line's grammar."""
+"""Defines the command line's grammar, and parses it."""
 
 import argparse
 from collections.abc import Sequence

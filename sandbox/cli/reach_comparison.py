@@ -1,4 +1,4 @@
-"""`reach --against`: which markers have been lost since an earlier report."""
+"""Finds the markers that have been lost since an earlier report, for `reach --against`."""
 
 import math
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""The report of `reach` as JSON."""
+"""Builds the report of `reach` as JSON."""
 
 from typing import Any
 

@@ -49,7 +49,7 @@ class ReachOutcome:
 
     @property
     def assumptions(self) -> list[str]:
-        """What the routes rely on, and what was left out of the level as open."""
+        """Return what the routes rely on, and what was left out of the level as open."""
         of_routes = [words for result in self.reach_map.markers for words in result.assumes]
         return list(dict.fromkeys((*of_routes, *self.level.origin.assumed_open)))
 

@@ -1,4 +1,4 @@
-"""The report of `reach` in words."""
+"""Prints the report of `reach` in words."""
 
 from argparse import Namespace
 from collections import Counter

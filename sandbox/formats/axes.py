@@ -1,4 +1,4 @@
-"""Other programs' axes and units."""
+"""Converts points and directions to the axes and units of other programs."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""A parser's place in a text, for errors that name the line."""
+"""Keeps a parser's place in a text, so that its errors can name the line."""
 
 from typing import NoReturn
 

@@ -1,4 +1,4 @@
-"""Positions that a user's own engine logged, as CSV or as JSON lines."""
+"""Reads the positions that a user's own engine logged, as CSV or as JSON lines."""
 
 import csv
 import json

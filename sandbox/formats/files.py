@@ -1,4 +1,4 @@
-"""Reading and writing whole files."""
+"""Reads and writes whole files, and keeps copies of those that are about to be replaced."""
 
 import codecs
 import contextlib
@@ -63,8 +63,9 @@ def read_text(path: Path) -> str:
         text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
     text = text.lstrip("\ufeff").rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
+        first_zero = text.index("\0")
         cause = "it holds zero bytes, so it is a binary file, or UTF-16 with no byte order mark; save text as UTF-8"
-        raise InputError(f"{path}: line {line_at(text, text.index(chr(0)))}: {cause}")
+        raise InputError(f"{path}: line {line_at(text, first_zero)}: {cause}")
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
     return text
@@ -104,7 +105,10 @@ def same_file(a: Path, b: Path) -> bool:
 
 def is_read_only(path: Path) -> bool:
     """Return whether a file is read-only. Its mode counts too, since an administrator may write anything."""
-    return path.is_file() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
+    if not path.is_file():
+        return False
+    has_write_bit = path.stat().st_mode & 0o222
+    return not has_write_bit or not os.access(path, os.W_OK)
 
 
 def unused_name(path: Path) -> Path:

@@ -1,4 +1,4 @@
-"""The folders for what Ledgelab keeps between runs."""
+"""Finds the folders for what Ledgelab keeps between runs."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What every importer hands over: the things in a file, each with what its format says that it means."""
+"""Defines what every importer hands over: the things in a file, each with the role that its format gives it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

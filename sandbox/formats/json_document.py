@@ -1,4 +1,4 @@
-"""JSON as people save it, read through values that know where they are, and written so that it diffs well."""
+"""Reads JSON as people save it, into values that know their place, and writes JSON that diffs well."""
 
 import json
 import math
@@ -71,6 +71,7 @@ class JsonNode:
         return (JsonNode(value, self.file, f"{self.place}[{index}]") for index, value in enumerate(self.value))
 
     def number(self, least: float = -limits.COORDINATE, most: float = limits.COORDINATE) -> float:
+        """Read a finite number from `least` to `most`."""
         value = self.value
         if type(value) not in (int, float) or (isinstance(value, float) and not math.isfinite(value)):
             self.expected("a finite number")
@@ -79,6 +80,7 @@ class JsonNode:
         return float(value)
 
     def integer(self, least: int, most: int) -> int:
+        """Read a whole number from `least` to `most`."""
         value = self.number(least, most)
         if not value.is_integer():
             self.expected("a whole number")
@@ -95,6 +97,7 @@ class JsonNode:
         return [item.number(least, most) for item in self.items(count)]
 
     def vector(self, least: float = -limits.COORDINATE) -> Vec:
+        """Read a list of three numbers, none of which is below `least`."""
         x, y, z = self.numbers(3, least)
         return x, y, z
 
@@ -105,6 +108,7 @@ class JsonNode:
         return self.value.encode("utf-8", "replace").decode()
 
     def flag(self) -> bool:
+        """Read true or false."""
         if not isinstance(self.value, bool):
             self.expected("true or false")
         return self.value

@@ -1,4 +1,4 @@
-"""The most that a file may hold. Each is far above real use, and is checked before the work that it bounds."""
+"""Sets the most that a file may hold. Each limit is far above real use, and is checked before the work."""
 
 FILE_BYTES = 256 * 2**20
 BODIES = 250_000

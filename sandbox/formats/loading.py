@@ -227,8 +227,8 @@ class LevelLoader:
     engine: Importer | None = None
 
     def open(self, name: str | Path) -> Level:
-        # Taken first, so that a file which changes while it is being read counts as changed.
         """Read a level with these options, and note the fingerprints of its files."""
+        # They are taken first, so that a file which changes while it is being read counts as changed.
         fingerprints = fingerprints_of(find_level(name))
         level = load_level(
             name,

@@ -1,4 +1,4 @@
-"""What the mesh readers share: units, axes, limits and the hint about scale."""
+"""Gives the mesh readers their units, axes and limits, and the hint about scale."""
 
 import contextlib
 import math

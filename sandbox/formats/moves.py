@@ -1,4 +1,4 @@
-"""Reading a user's moves. This runs Python, so only a flag or the user's own word may lead here."""
+"""Loads a user's moves. This runs Python, so only a flag or the user's own word may lead here."""
 
 from collections.abc import Iterable
 from pathlib import Path

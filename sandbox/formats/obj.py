@@ -1,4 +1,4 @@
-"""Wavefront OBJ. Each object is a body; a file with no objects is split by its groups instead."""
+"""Reads Wavefront OBJ. Each object is a body, and a file with no objects is split by its groups instead."""
 
 import math
 import re
@@ -30,6 +30,14 @@ _OBJECT_STATEMENT = re.compile(r"(?:\A|\n)[^\S\n]*+o[\s#]")
 _LAST_VERTEX = 10**12  # Larger vertex numbers are cut down to this, so that they fit in an array.
 
 
+@dataclass(frozen=True, slots=True)
+class _UnknownStatement:
+    """A statement that was skipped."""
+
+    line: int
+    keyword: str
+
+
 @dataclass
 class _Group:
     """The faces of an object or a group, as the runs in which they were read."""
@@ -58,8 +66,9 @@ def read_obj(path: Path, options: ImportOptions, game: GameFile) -> ImportedScen
         raise InputError(f"{path}: line {reader.line}: {error}") from None
     warnings = []
     if reader.unknown:
-        line, keyword = reader.unknown[0]
-        first = f"{path}: line {line}: {excerpt(keyword)} is not an OBJ statement that Ledgelab reads"
+        unknown = reader.unknown[0]
+        cause = f"{excerpt(unknown.keyword)} is not an OBJ statement that Ledgelab reads"
+        first = f"{path}: line {unknown.line}: {cause}"
         if not reader.face_count:
             raise InputError(first)
         warnings.append(f"{first}; skipped {len(reader.unknown)} such")
@@ -83,7 +92,7 @@ class _Reader:
         self.line = 1
         self.vertices: list[Floats] = [np.empty((0, 3))]
         self.groups: dict[object, _Group] = {None: _Group(name, 1)}
-        self.unknown: list[tuple[int, str]] = []  # the line and keyword of each statement that was skipped
+        self.unknown: list[_UnknownStatement] = []
         self.face_count = 0
         self._vertex_count = 0
         self._material = ""
@@ -160,7 +169,7 @@ class _Reader:
         elif keyword == "g":
             self._group.inner.append(" ".join(rest))
         elif keyword not in _UNUSED:
-            self.unknown.append((self.line, keyword))
+            self.unknown.append(_UnknownStatement(self.line, keyword))
         if self.face_count > limits.MESH_FACES or len(self.groups) > limits.BODIES:
             raise InputError(f"the limits are {limits.MESH_FACES:,} faces and {limits.BODIES:,} objects")
 

@@ -51,7 +51,7 @@ class Matching:
         """Give a node the first rule that applies to it, or else the rule of its parent."""
         for name in node.labels.get("name", ()):
             self._by_name.setdefault(name.lower(), node)
-        applying = [rule for rule in rules if _applies(rule, node)]
+        applying = [rule for rule in rules if rule_applies(rule, node)]
         self.used_rules.update(applying)
         match = self.matches.get(node.parent) if node.parent else None
         # A node that has the role of its parent is part of the same thing, and no second marker or mover.
@@ -78,7 +78,8 @@ class Matching:
         return centre_of(box)
 
 
-def _applies(rule: RoleRule, node: ImportedNode) -> bool:
+def rule_applies(rule: RoleRule, node: ImportedNode) -> bool:
+    """Return whether all of a rule's patterns match a node."""
     if not all(matches(node.labels.get(kind, ()), pattern) for kind, pattern in rule.patterns.items()):
         return False
     return all(key in node.keys and matches((node.keys[key],), pattern) for key, pattern in rule.keys.items())

@@ -30,6 +30,7 @@ class _Heading:
     why: str
 
     def order(self) -> tuple[int, str, str, str]:
+        """Return a key that sorts the rows by their kind, and then alphabetically."""
         return PATTERNS.index(self.kind), self.value, self.role, self.why
 
 
@@ -47,7 +48,8 @@ def summarise(
         shapes = shapes_under[node]
         if node.has_own_role or node in matched or not shapes:
             return assignments[node]
-        shown = min(shapes, key=lambda shape: (shape not in bodies, assignments[shape].role == "ignore"))
+        candidates = [shape for shape in shapes if shape in bodies] or shapes
+        shown = min(candidates, key=lambda shape: assignments[shape].role == "ignore")
         return assignments[shown]
 
     rows: dict[_Heading, list[ImportedNode]] = defaultdict(list)

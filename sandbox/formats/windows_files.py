@@ -1,4 +1,4 @@
-"""The names that Windows gives to no file, and the files that it holds shut."""
+"""Refuses the names that Windows gives to no file, and waits for the files that it holds shut."""
 
 import contextlib
 import re

@@ -1,4 +1,4 @@
-"""A scene of baked ledges as it is on disk, and the stamps that tell its baked parts from the user's.
+"""Reads a scene of baked ledges, with the stamps that tell its baked parts from the user's.
 
 A stamp is a digest of what was baked. Each chain carries its own, and the root lists them all. So a chain is known
 after it is renamed, an edit shows as a digest that differs from the stamp, and a deletion as a stamp with no chain.

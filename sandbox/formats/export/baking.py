@@ -1,4 +1,4 @@
-"""Baking ledges into a Godot scene, so that what the user has done to an earlier bake is kept."""
+"""Bakes ledges into a Godot scene, and keeps what the user has done to an earlier bake."""
 
 import json
 import os
@@ -147,6 +147,7 @@ class _Merge:
         return outdated, fresh
 
     def _update_chain(self, chain: BakedChain, successor: BakedChain) -> None:
+        """Give an old chain's node the curve and the metadata of the chain that it has become."""
         if _has_edits_or_comments(chain):
             self._outcome.conflicts.append(f"your edit of {chain.name} is replaced, since its ledges have changed")
         self._add_curve(successor)
@@ -170,6 +171,7 @@ class _Merge:
             chain.node.set_attribute("type", '"Node3D"')
 
     def _is_built_on(self, chain: BakedChain) -> bool:
+        """Return whether the user has added to a chain's node, renamed it, moved it or referred to it."""
         node = chain.node
         return bool(
             node.comments
@@ -291,6 +293,7 @@ def _claim_name(name: str, taken: set[str]) -> str:
 
 
 def _listed(phrases: list[str], separator: str) -> str:
+    """Join the first few phrases, with a count of the rest as the last of them."""
     text = separator.join(phrases[:_MOST_NAMED])
     if len(phrases) > _MOST_NAMED:
         text += f"{separator}and {len(phrases) - _MOST_NAMED:,} more"

@@ -1,4 +1,4 @@
-"""Ledges as a Godot scene: a Path3D for each chain, with what the add-on reads as its metadata."""
+"""Writes ledges as a Godot scene: a Path3D for each chain, with what the add-on reads as its metadata."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Ledges, written for other programs."""
+"""Builds the report of a level's ledges, and writes it in the format that a file's name asks for."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

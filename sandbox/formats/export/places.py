@@ -1,4 +1,4 @@
-"""The places to hang and to stand along a ledge, so that a game need not search for them."""
+"""Finds the places to hang and to stand along a ledge, so that a game need not search for them."""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Telling a command's earlier output, which the next run may replace, from a file of the user's."""
+"""Tells a command's earlier output, which the next run may replace, from a file of the user's."""
 
 import json
 import os

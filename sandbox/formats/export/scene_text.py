@@ -1,4 +1,4 @@
-"""A Godot scene as blocks of text, so that a part can be changed while the rest stays as it was written."""
+"""Splits a Godot scene into blocks of text, so that one can be changed while the rest stay as they were."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""CSV that is safe to open in a spreadsheet."""
+"""Writes CSV that is safe to open in a spreadsheet."""
 
 import csv
 import io
@@ -16,7 +16,8 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _inert(cell: object) -> object:
     """Put an apostrophe before text that begins like a formula, which a spreadsheet would otherwise run."""
-    risky = isinstance(cell, str) and (
-        cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
-    )
-    return f"'{cell}" if risky else cell
+    if not isinstance(cell, str):
+        return cell
+    if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")):
+        return f"'{cell}"
+    return cell

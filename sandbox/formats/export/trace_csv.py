@@ -1,4 +1,4 @@
-"""Traces as CSV."""
+"""Writes the trace of a run as CSV."""
 
 from collections.abc import Iterable
 from pathlib import Path

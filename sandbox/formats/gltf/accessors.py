@@ -1,4 +1,4 @@
-"""The arrays in a glTF file's buffers."""
+"""Reads the arrays in a glTF file's buffers."""
 
 from typing import Any
 
@@ -21,7 +21,10 @@ def listed(node: JsonNode, key: str) -> list[JsonNode]:
 
 def needed(node: JsonNode, key: str) -> JsonNode:
     """Return a member that an object must have."""
-    return node.members().get(key) or node.fail(f"'{key}' is missing")
+    member = node.members().get(key)
+    if member is None:
+        node.fail(f"'{key}' is missing")
+    return member
 
 
 class Accessors:

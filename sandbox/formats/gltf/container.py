@@ -1,4 +1,4 @@
-"""The outside of a glTF or GLB file: its JSON and its buffers, read from nowhere but its own folder."""
+"""Unpacks and packs the JSON and the buffers of glTF and GLB. Nothing outside the file's folder is read."""
 
 import base64
 import binascii
@@ -17,6 +17,8 @@ from sandbox.formats.json_document import JsonNode, parse_json, read_json
 _MAGIC = b"glTF"
 _JSON_CHUNK = b"JSON"
 _BINARY_CHUNK = b"BIN\0"
+_HEADER_BYTES = 12  # the magic, the version and the length
+_CHUNK_HEADER_BYTES = 8  # its size and its kind
 
 
 def unpack(path: Path, sources: list[Path]) -> tuple[JsonNode, list[bytes]]:
@@ -42,24 +44,26 @@ def pack(document: dict[str, Any], buffer: bytes) -> bytes:
     if buffer:
         chunks.append((_BINARY_CHUNK, buffer + b"\0" * (-len(buffer) % 4)))
     body = b"".join(struct.pack("<I", len(chunk)) + kind + chunk for kind, chunk in chunks)
-    return _MAGIC + struct.pack("<II", 2, 12 + len(body)) + body
+    return _MAGIC + struct.pack("<II", 2, _HEADER_BYTES + len(body)) + body
 
 
 def _chunks(path: Path, data: bytes) -> tuple[JsonNode, bytes | None]:
     """Return the JSON of a GLB file, and its binary chunk if it has one."""
-    version, length = struct.unpack_from("<II", data.ljust(12, b"\xff"), 4)
+    version, length = struct.unpack_from("<II", data.ljust(_HEADER_BYTES, b"\xff"), 4)
     if length > len(data):
         raise InputError(f"{path}: byte {len(data)}: the file is cut short")
     if version != 2:
         raise InputError(f"{path}: byte 4: this is glTF version {version}, and Ledgelab reads version 2")
     chunks: dict[bytes, bytes] = {}
-    offset = 12
-    while offset + 8 <= length:
+    offset = _HEADER_BYTES
+    while offset + _CHUNK_HEADER_BYTES <= length:
         size, kind = struct.unpack_from("<I4s", data, offset)
-        if offset + 8 + size > length:
+        start = offset + _CHUNK_HEADER_BYTES
+        end = start + size
+        if end > length:
             raise InputError(f"{path}: byte {offset}: a chunk runs past the end of the file")
-        chunks.setdefault(kind, data[offset + 8 : offset + 8 + size])
-        offset += 8 + size
+        chunks.setdefault(kind, data[start:end])
+        offset = end
     if _JSON_CHUNK not in chunks:
         raise InputError(f"{path}: byte 12: the JSON chunk is missing")
     text = chunks[_JSON_CHUNK].decode("utf-8-sig", "replace").rstrip("\0")
@@ -75,8 +79,9 @@ def _buffer(path: Path, node: JsonNode, packed: bytes | None, sources: list[Path
         return packed
     uri = place.text()
     if uri.startswith("data:"):
+        _, _, encoded = uri.partition(",")
         try:
-            return base64.b64decode(uri.partition(",")[2])
+            return base64.b64decode(encoded)
         except (binascii.Error, ValueError):
             place.fail("the embedded data is not valid base64")
     name = unquote(uri).replace("\\", "/")

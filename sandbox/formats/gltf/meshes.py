@@ -1,4 +1,4 @@
-"""The triangles of a glTF file's meshes, with their morph targets, skins and instances applied."""
+"""Decodes the triangles of a glTF file's meshes, with their morph targets, skins and instances applied."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,9 +26,12 @@ def composed(
     if rotation:
         *axis, w = rotation
         spin = np.cross(np.eye(3), axis)
-        matrix[:3, :3] += 2 * (w * spin + spin @ spin) / (w * w + float(np.dot(axis, axis)) or 1.0)
-    matrix[:3, :3] *= size or 1.0
-    matrix[:3, 3] = shift or 0.0
+        squared_length = w * w + float(np.dot(axis, axis))
+        matrix[:3, :3] += 2 * (w * spin + spin @ spin) / (squared_length or 1.0)
+    if size:
+        matrix[:3, :3] *= size
+    if shift:
+        matrix[:3, 3] = shift
     return matrix
 
 
@@ -103,7 +106,8 @@ class Meshes:
             if mode < _TRIANGLES or "POSITION" not in attributes:
                 self._warnings.append(f"{mesh.file}: {primitive.place}: skipped, as it holds no triangles")
                 continue
-            points = self._morphed(attributes["POSITION"], listed(primitive, "targets") if weights else [], weights)
+            targets = listed(primitive, "targets") if weights else []
+            points = self._morphed(attributes["POSITION"], targets, weights)
             if skin and "JOINTS_0" in attributes and "WEIGHTS_0" in attributes:
                 points = self._posed(points, attributes, skin)
             triangles = _triangles(self._indices(primitive, len(points)), mode)
@@ -117,6 +121,7 @@ class Meshes:
         return MeshObject("", "", np.concatenate(vertices), corners, np.full(count, 3), materials)
 
     def _morphed(self, positions: JsonNode, targets: list[JsonNode], weights: tuple[float, ...]) -> Floats:
+        """Return a primitive's points (N, 3), with each morph target added by its weight."""
         points = self._accessors.read(positions, "VEC3")
         for weight, target in zip(weights, targets):
             if weight and "POSITION" in target.members():
@@ -174,5 +179,5 @@ def _triangles(order: Ints, mode: int) -> Ints:
     if mode == _FAN:
         triangles[:, 0] = order[0]
     else:
-        triangles[1::2] = triangles[1::2, ::-1]
+        triangles[1::2] = triangles[1::2, ::-1]  # Every second triangle of a strip runs the other way round.
     return triangles

@@ -1,4 +1,4 @@
-"""The things in a glTF or GLB file: its nodes, and their meshes."""
+"""Reads the nodes and the meshes of a glTF or GLB file."""
 
 import re
 from collections.abc import Iterator
@@ -179,7 +179,9 @@ def _bare_node(entry: JsonNode, placement: _Placement) -> GltfNode:
 
 def _check_version(root: JsonNode) -> None:
     """Refuse a file that is not glTF 2, or that requires an extension which would change its geometry."""
-    asset = root.members().get("asset") or root.fail("'asset' is missing, so this is not a glTF file")
+    asset = root.members().get("asset")
+    if asset is None:
+        root.fail("'asset' is missing, so this is not a glTF file")
     version = needed(asset, "version")
     if not version.text().startswith("2."):
         version.fail(f"this is glTF {version.value}, and Ledgelab reads version 2")

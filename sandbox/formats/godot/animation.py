@@ -67,7 +67,10 @@ def _animations(player: SceneNode, name: str | None, project: ProjectFiles) -> l
     for library in filter(None, map(project.resource, libraries)):
         links = library.values.get("_data")
         if isinstance(links, dict):
-            wanted = [link for key, link in links.items() if name is None or key == name.rpartition("/")[2]]
+            wanted = list(links.values())
+            if name is not None:
+                _, _, name_in_library = name.rpartition("/")
+                wanted = [link for key, link in links.items() if key == name_in_library]
             animations += list(filter(None, map(project.resource, wanted)))
     return animations
 

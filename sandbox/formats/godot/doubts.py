@@ -1,4 +1,4 @@
-"""What the text reader cannot be sure of. A doubt about a solid refuses the scene, and any other is a warning."""
+"""Gathers what the text reader is unsure of. A doubt about a solid refuses the scene, and any other warns."""
 
 from collections import defaultdict
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A glTF model as a tree of Godot's nodes.
+"""Reads a glTF model as the tree of nodes that Godot's importer would make.
 
 A collider is read only where the importer makes it straight from a mesh: its triangles, or the hull round them.
 Whatever else the importer would do to the physics is marked on the node, so that the scene is refused.
@@ -73,9 +73,8 @@ def read_model(path: Path, scene: ImportedScene) -> NodeTree:
     _mark_shared_meshes(gltf_nodes, nodes)
     for key in unclaimed_options:
         node_options = _section(unclaimed_options, key)
-        if node_options.get("generate/physics") or (
-            node_options.get("import/skip_import") and root.holds_a_solid()
-        ):
+        may_skip_a_solid = node_options.get("import/skip_import") and root.holds_a_solid()
+        if node_options.get("generate/physics") or may_skip_a_solid:
             root.unknown_contents = f"{path.name} has import options for {key}, which only the importer can find"
     return NodeTree(root, len(nodes) + 1)
 
@@ -101,6 +100,7 @@ def _root_scale(options: Options) -> float:
 
 
 def _root(path: Path, options: Options) -> SceneNode:
+    """Make a model's root, and mark it if the import options make it more than a plain node."""
     root = SceneNode(path.stem, str(options.get("nodes/root_type") or "Node3D"), str(path))
     if root.type not in _ROOT_TYPES:
         root.unknown_contents = f"{path.name} is imported as a {root.type}, which may be a body"

@@ -1,4 +1,4 @@
-"""A Godot scene's nodes and resources, as its text gives them."""
+"""Defines the nodes and the resources of a Godot scene, as its text gives them."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -62,7 +62,7 @@ class SceneNode:
 
     @property
     def is_spatial(self) -> bool:
-        """Whether it is a Node3D, and so passes its transform on to its children."""
+        """Tell whether the node is a Node3D, and so passes its transform on to its children."""
         return (self.type.endswith(_SPATIAL) and self.type != "NavigationAgent3D") or "transform" in self.values
 
     @property
@@ -116,8 +116,12 @@ def _rotation(values: dict[str, Any]) -> Floats:
     if "quaternion" in values:
         return composed(None, array(values, "quaternion", 4, [0] * 4)[0].tolist(), None)[:3, :3]
     angles = array(values, "rotation", 3, [0] * 3) + np.radians(array(values, "rotation_degrees", 3, [0] * 3))
-    x, y, z = (
-        composed(None, [*(np.eye(3)[axis] * np.sin(half)), np.cos(half)], None)[:3, :3]
-        for axis, half in enumerate(angles[0] / 2)
-    )
-    return y @ x @ z
+    about_x, about_y, about_z = (_rotation_about(axis, angle) for axis, angle in enumerate(angles[0]))
+    return about_y @ about_x @ about_z
+
+
+def _rotation_about(axis: int, angle: float) -> Floats:
+    """Return the matrix (3, 3) that turns about X, Y or Z by an angle in radians."""
+    direction = np.eye(3)[axis]
+    quaternion = [*(direction * np.sin(angle / 2)), np.cos(angle / 2)]
+    return composed(None, quaternion, None)[:3, :3]

@@ -1,4 +1,4 @@
-"""The things in a Godot 4 scene. What Godot collides with is solid, and other meshes are scenery.
+"""Reads a Godot 4 scene from its text. What Godot collides with is solid, and other meshes are scenery.
 
 A scene is refused where the shape or the place of a solid would have to be guessed.
 """
@@ -22,9 +22,10 @@ from sandbox.formats.godot.tree import ProjectFiles
 from sandbox.formats.imported import AREA, COLLIDER, VISUAL, ImportedNode, ImportedScene
 from sandbox.formats.meshes import placed_at
 from sandbox.formats.native.game import as_text
+from sandbox.formats.role_matching import BODY_ROLES, rule_applies
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Bounds, centre_of, size_of, union
-from sandbox.level.game import GameFile, RoleRule, matches
+from sandbox.level.game import GameFile, matches
 from sandbox.level.model import ImportOptions
 from sandbox.physics.body import Body
 
@@ -101,6 +102,7 @@ class _Reader:
         return self._scene
 
     def _add(self, scene_node: SceneNode, parent: _Visit | None) -> None:
+        """Add a node, its shapes, and everything under it."""
         solids_before = len(self._layers)
         visit = self._enter(scene_node, parent)
         if scene_node.type == "CharacterBody3D":
@@ -113,14 +115,25 @@ class _Reader:
             self._add_shapes(visit, use)
         for child in scene_node.children.values():
             self._add(child, visit)
-        if not visit.in_character and (cause := _change_at_run_time(scene_node, len(self._layers) > solids_before)):
+        if visit.in_character:
+            return
+        holds_solids = len(self._layers) > solids_before
+        if cause := _change_at_run_time(scene_node, holds_solids):
             self._doubts.warn(scene_node, cause)
 
     def _enter(self, scene_node: SceneNode, parent: _Visit | None) -> _Visit:
         """Add a node to the scene, and work out what it inherits."""
         node = _imported_node(scene_node, parent)
         self._scene.nodes.append(node)
-        above = parent or _Visit((), node, self._scaling, [], False, False, "")
+        above = parent or _Visit(
+            lineage=(),
+            node=node,
+            matrix=self._scaling,
+            object_parts=[],
+            in_character=False,
+            is_disabled=False,
+            unknown_place="",
+        )
         if len(above.lineage) > _DEEPEST:
             raise InputError(f"{scene_node.place}: nodes are nested deeper than the limit of {_DEEPEST}")
         object_parts = above.object_parts
@@ -142,13 +155,16 @@ class _Reader:
         # Only the exact word will do here, or a crate that is "player_pushable" would be left out.
         is_rigid_player = scene_node.type in _RIGID_BODIES and matches(node.labels["name"], "player")
         process_mode = scene_node.values.get("process_mode")
+        is_disabled = above.is_disabled
+        if process_mode:  # Zero means that it is inherited.
+            is_disabled = process_mode == _DISABLED
         return _Visit(
             lineage=(*above.lineage, scene_node),
             node=node,
             matrix=matrix,
             object_parts=object_parts,
             in_character=above.in_character or scene_node.type == "CharacterBody3D" or is_rigid_player,
-            is_disabled=process_mode == _DISABLED if process_mode else above.is_disabled,
+            is_disabled=is_disabled,
             unknown_place=unknown_place,
         )
 
@@ -175,6 +191,7 @@ class _Reader:
                 character.point = centre_of(Body(0, placed.shape, placed.transform).bounds())
 
     def _add_shapes(self, visit: _Visit, use: _Use) -> None:
+        """Add an imported node for each of a node's shapes, or note why they cannot be read."""
         scene_node = visit.scene_node
         is_solid = use.role == "solid"
         try:
@@ -236,10 +253,10 @@ class _Reader:
         with_colliders = {node for part in self._layers if part.role == "solid" for node in _upward(part)}
         for skipped in self._skipped:
             for node in _upward(skipped.visit.node):
-                rule = next((rule for rule in self._rules if _names(rule, node)), None)
+                rule = next((rule for rule in self._rules if rule_applies(rule, node)), None)
                 if rule is None:
                     continue
-                if rule.role in ("solid", "hazard", "mover") and node not in with_colliders:
+                if rule.role in BODY_ROLES and node not in with_colliders:
                     self._doubts.refuse(skipped.visit.scene_node, f"a rule makes it a body, but {skipped.cause}")
                 break
 
@@ -346,13 +363,6 @@ def _upward(node: ImportedNode | None) -> Iterator[ImportedNode]:
     while node:
         yield node
         node = node.parent
-
-
-def _names(rule: RoleRule, node: ImportedNode) -> bool:
-    """Tell whether all of a rule's patterns match a node."""
-    if not all(matches(node.labels.get(kind, ()), pattern) for kind, pattern in rule.patterns.items()):
-        return False
-    return all(key in node.keys and matches((node.keys[key],), pattern) for key, pattern in rule.keys.items())
 
 
 def _hide_meshes_of_colliders(parts: list[ImportedNode]) -> None:

@@ -1,4 +1,4 @@
-"""Godot's shapes, meshes and CSG nodes as geometry. Sizes that a file leaves out have Godot's defaults."""
+"""Turns Godot's shapes, meshes and CSG nodes into geometry. Sizes that are left out have Godot's defaults."""
 
 import base64
 import binascii
@@ -68,10 +68,14 @@ def _lathe(profile: Sequence[tuple[float, float]], sides: int = _SIDES) -> Float
 
 def round_solid(radius: float, height: float, sides: int = 12) -> Floats:
     """Return the points (N, 3) of a capsule of this whole height, or of a ball."""
-    arc = [
-        (radius * math.cos(turn), radius * math.sin(turn)) for turn in np.linspace(0, math.pi / 2, sides // 4 + 1)
-    ]
-    return _lathe([(r, side * (y + max(0.0, height / 2 - radius))) for r, y in arc for side in (-1, 1)], sides)
+    cap_centre = max(0.0, height / 2 - radius)
+    profile = []
+    for latitude in np.linspace(0, math.pi / 2, sides // 4 + 1):
+        ring_radius = radius * math.cos(latitude)
+        ring_height = radius * math.sin(latitude) + cap_centre
+        profile.append((ring_radius, -ring_height))
+        profile.append((ring_radius, ring_height))
+    return _lathe(profile, sides)
 
 
 def _concave(values: Values) -> list[Geometry]:
@@ -82,7 +86,8 @@ def _concave(values: Values) -> list[Geometry]:
     points = array(values, "data", 9).reshape(-1, 3)
     first_corners = points[0::3]
     normals = np.cross(points[2::3] - first_corners, points[1::3] - first_corners)
-    if len(points) and (normals[:, 1] < -0.7 * np.linalg.norm(normals, axis=1)).all():
+    looks_down = normals[:, 1] < -0.7 * np.linalg.norm(normals, axis=1)
+    if len(points) and looks_down.all():
         if values.get("backface_collision") is not True:
             raise InputError("its faces all look down, and a character falls through their backs")
         points = points[::-1]
@@ -97,7 +102,9 @@ def _triangle_mesh(points: Floats, corners: Ints) -> MeshObject:
 
 
 def _height_map(values: Values) -> MeshObject:
-    width, depth = (int(number(values, key, 2)) for key in ("map_width", "map_depth"))
+    """Return two triangles for each cell of a grid of heights, which is centred on the origin."""
+    width = int(number(values, "map_width", 2))
+    depth = int(number(values, "map_depth", 2))
     heights = array(values, "map_data", 1).ravel() if "map_data" in values else np.zeros(4)
     if min(width, depth) < 2 or len(heights) != width * depth:
         raise InputError("its map_data does not have map_width times map_depth heights")
@@ -115,9 +122,15 @@ def _prisms(values: Values, near: float, far: float, default: Sequence[float] = 
     ring = [(x, y, 0.0) for x, y in flat.tolist()]
     edges = np.roll(flat, -1, axis=0) - flat
     turns = edges[:, 0] * np.roll(edges[:, 1], -1) - edges[:, 1] * np.roll(edges[:, 0], -1)
-    facing = math.copysign(1.0, float((flat[:, 0] * edges[:, 1]).sum() + (edges[:, 0] * edges[:, 1]).sum() / 2))
-    parts = [range(len(ring))] if (turns * facing >= 0).all() else triangulate(ring, (0.0, 0.0, facing))
-    return [np.array([(*ring[corner][:2], z) for corner in part for z in (near, far)]) for part in parts]
+    signed_area = float((flat[:, 0] * edges[:, 1]).sum() + (edges[:, 0] * edges[:, 1]).sum() / 2)
+    facing = math.copysign(1.0, signed_area)
+    is_convex = (turns * facing >= 0).all()
+    parts = [range(len(ring))] if is_convex else triangulate(ring, (0.0, 0.0, facing))
+    prisms: list[Geometry] = []
+    for part in parts:
+        outline = [ring[corner] for corner in part]
+        prisms.append(np.array([(x, y, z) for x, y, _ in outline for z in (near, far)]))
+    return prisms
 
 
 def _bytes(surface: Values, key: str) -> bytes:
@@ -140,7 +153,8 @@ def _surface(surface: Values) -> MeshObject:
     data = _bytes(surface, "vertex_data")
     flags = int(number(surface, "format", 0))
     packed = flags & _COMPRESSED
-    if not 0 < count * (8 if packed else 12) <= len(data):
+    point_bytes = 8 if packed else 12
+    if not 0 < count * point_bytes <= len(data):
         raise InputError("its vertex_data is cut short")
     if packed:
         low, size = array(surface, "aabb", 3, [0] * 6)
@@ -195,6 +209,7 @@ def _cylinder(values: Values, sides: int = _SIDES) -> list[Geometry]:
 
 
 def _wedge(values: Values) -> list[Geometry]:
+    """Return a PrismMesh, which is a box whose top is drawn together into a ridge."""
     ridge = np.where(_CUBE[:, 1] > 0, number(values, "left_to_right", 0.5) - 0.5, _CUBE[:, 0])
     return [np.column_stack((ridge, _CUBE[:, 1:])) * array(values, "size", 3, (1, 1, 1))]
 
@@ -209,7 +224,8 @@ def _rectangle(values: Values, default_size: float, axes: tuple[int, int, int]) 
 def _world_boundary(values: Values) -> list[Geometry]:
     """Return a wide slab, one metre thick, in place of an endless plane."""
     *normal, offset = array(values, "plane", 4, (0, 1, 0, 0))[0]
-    frame = np.linalg.svd(np.array([normal]))[2] * np.array([[1.0], [2 * _BOUNDLESS], [2 * _BOUNDLESS]])
+    _, _, axes = np.linalg.svd(np.array([normal]))  # The first is along the normal, and the others are across it.
+    frame = axes * np.array([[1.0], [2 * _BOUNDLESS], [2 * _BOUNDLESS]])
     return [_CUBE @ frame + np.array(normal) * (offset - 0.5)]
 
 
@@ -275,7 +291,8 @@ def placed(geometry: Geometry, matrix: Floats) -> Shape:
     if len(points) > 4 * limits.CONVEX_FACES:
         raise InputError(f"it has more points than the limit of {4 * limits.CONVEX_FACES:,}")
     # Godot collides with a flat solid, so that is given a little thickness.
-    across = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[2][-1]
+    _, _, axes = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
+    across = axes[-1]  # The points spread least along this one.
     if np.ptp(points @ across) < _SHEET / 2:
         points = np.vstack((points, points - across * math.copysign(_SHEET, across[1])))
     try:

@@ -1,4 +1,4 @@
-"""The shapes of a scene's nodes in world space, and the checks that Godot would hold the same ones."""
+"""Places the shapes of a scene's nodes in the world, and checks that Godot would hold the same ones."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

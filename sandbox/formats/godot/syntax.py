@@ -1,4 +1,4 @@
-"""The text of Godot's scenes, resources and import settings: sections, with values in Godot's own notation."""
+"""Parses Godot's scenes, resources and import settings into sections of values."""
 
 import re
 from dataclasses import dataclass, field
@@ -76,6 +76,7 @@ class _Parser(Cursor):
         return sections
 
     def _pair(self, into: dict[str, Any]) -> None:
+        """Read a `key = value` pair into a dictionary."""
         quoted = self._match(_STRING)
         key = quoted[1] if quoted else self._need(_KEY, "a property's name")[0]
         self._expect("=")
@@ -111,6 +112,7 @@ class _Parser(Cursor):
         return Call(word, self._items(")", depth))
 
     def _items(self, closer: str, depth: int) -> list[Any]:
+        """Read values up to a closing bracket. A dictionary's keys and values come in turn."""
         items = []
         while not self._take(closer):
             items.append(self._value(depth + 1))
@@ -140,7 +142,10 @@ class _Parser(Cursor):
 
     def _need(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
         """Pass over a pattern that must come next. `what` describes it in the error."""
-        return self._match(pattern) or self._unexpected(what)
+        match = self._match(pattern)
+        if not match:
+            self._unexpected(what)
+        return match
 
     def _expect(self, mark: str) -> None:
         if not self._take(mark):
@@ -148,4 +153,6 @@ class _Parser(Cursor):
 
     def _unexpected(self, what: str) -> NoReturn:
         rest = self._text[self._at : self._at + 20].partition("\n")[0]
-        self._fail(f"expected {what}, " + (f"not {excerpt(rest)}" if rest else "but the file is cut short"))
+        if not rest:
+            self._fail(f"expected {what}, but the file is cut short")
+        self._fail(f"expected {what}, not {excerpt(rest)}")

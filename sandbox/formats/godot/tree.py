@@ -1,4 +1,4 @@
-"""A Godot scene as a tree of nodes, with its instanced and inherited scenes filled in. No script is run."""
+"""Builds a Godot scene's tree of nodes, with its instanced and inherited scenes filled in. No script is run."""
 
 import os
 from collections.abc import Callable
@@ -48,7 +48,7 @@ class ProjectFiles:
 
     @cached_property
     def uses_jolt(self) -> bool:
-        """Whether the project's settings name Jolt as its physics engine."""
+        """Tell whether the project's settings name Jolt as its physics engine."""
         if self._root is None:
             return False
         settings = self._root / "project.godot"
@@ -86,6 +86,7 @@ class ProjectFiles:
         return Path(os.path.normpath(root / inner))
 
     def _links(self, path: Path, sections: list[Section]) -> Links:
+        """Return the resources that a file lists, by the kind and the id that its properties refer to them with."""
         links: Links = {}
         for section in sections:
             kind = str(section.heading.get("type", ""))
@@ -98,6 +99,7 @@ class ProjectFiles:
         return links
 
     def _tree(self, path: Path, shown_path: str) -> NodeTree:
+        """Return a scene or a model, which is read only the first time. Errors name it as `shown_path`."""
         if path not in self._trees:
             self._opening.append(path)
             try:
@@ -159,6 +161,7 @@ class _TreeBuilder:
         self._unshared: dict[int, SceneNode] = {}  # by identity, the nodes that no other scene shares
 
     def add(self, heading: dict[str, Any], values: dict[str, Any], place: str) -> None:
+        """Apply one [node] section."""
         name = str(heading.get("name", ""))
         ancestors = self._ancestors(str(heading.get("parent", ".")), place)
         is_change = not heading.keys() & {"type", "instance", "instance_placeholder"}

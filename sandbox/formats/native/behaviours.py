@@ -1,4 +1,4 @@
-"""What a body does, in JSON: its motion, its logic, and its effect if it is a volume."""
+"""Reads and writes what a body does: its motion, its logic, and its effect if it is a volume."""
 
 from dataclasses import replace
 from typing import Any

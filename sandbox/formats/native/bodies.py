@@ -1,4 +1,4 @@
-"""Bodies in Ledgelab's own JSON."""
+"""Reads and writes bodies in Ledgelab's own JSON."""
 
 from typing import Any
 
@@ -97,10 +97,11 @@ def _read_shape(kind: str, node: JsonNode) -> Shape:
 def read_polygons(points: JsonNode, faces: JsonNode, most_corners: int) -> tuple[tuple[Vec, ...], tuple[Face, ...]]:
     """Read a list of vertices, and a list of faces that index it."""
     vertices = tuple(point.vector() for point in points.items(3 * limits.MESH_FACES))
-    return vertices, tuple(
-        tuple(corner.integer(0, len(vertices) - 1) for corner in face.items(most_corners, 3))
-        for face in faces.items(limits.MESH_FACES)
-    )
+    polygons = []
+    for face in faces.items(limits.MESH_FACES):
+        corners = face.items(most_corners, 3)
+        polygons.append(tuple(corner.integer(0, len(vertices) - 1) for corner in corners))
+    return vertices, tuple(polygons)
 
 
 def _read_solid(node: JsonNode) -> Polyhedron:

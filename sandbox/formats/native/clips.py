@@ -1,4 +1,4 @@
-"""The clips file. One that replaces the bundled clips need only give what it changes."""
+"""Reads and writes animation clips. A file that replaces the bundled clips need only give what it changes."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""ledgelab.game.json: the character, the import options and the roles for all of a game's levels."""
+"""Reads and updates ledgelab.game.json, which holds a game's character, import options and roles."""
 
 import hashlib
 import json

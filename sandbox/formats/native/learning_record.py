@@ -1,10 +1,10 @@
-"""`godot.learned` in a game file: what each scene taught, and which parts of the file `learn` wrote itself."""
+"""Reads and writes `godot.learned`, which says what each scene taught and what `learn` wrote itself."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from sandbox.formats.json_document import JsonNode
+from sandbox.formats.json_document import JsonNode, text_in
 
 Rule = dict[str, Any]
 UNKNOWN_SCENE = ""  # stands for the scene of a file from Ledgelab 0.2, which did not record it
@@ -67,8 +67,8 @@ def _read_lesson(node: JsonNode) -> Lesson:
     members = node.members()
     actions = members["actions"].members() if "actions" in members else {}
     return Lesson(
-        node=members["node"].text() if "node" in members else "",
-        asked=members["asked"].text() if "asked" in members else "",
+        node=text_in(members, "node"),
+        asked=text_in(members, "asked"),
         actions={name: action.text() for name, action in actions.items()},
         player=_read_object(members["player"]) if "player" in members else {},
         roles=_read_objects(members.get("roles")),

@@ -1,4 +1,4 @@
-"""Ledgelab's own level format."""
+"""Reads and writes levels in Ledgelab's own format."""
 
 import contextlib
 from collections.abc import Iterable
@@ -69,15 +69,19 @@ def read_setup(fields: Fields, level: Level, character: str | None = None) -> Le
     """Return a level with these settings, spawn and clips in place of its own, and these markers and NPCs added."""
     stored = level.origin.stored
     layers = replace(stored.layers, own=read_layer(fields, stored.layers.conventions.declared))
-    return replace(
-        level.with_origin(stored=replace(stored, layers=layers)),
-        spawn=read_spawn(fields["spawn"]) if "spawn" in fields else level.spawn,
-        settings=layers.resolve(character),
-        markers=level.markers + (read_markers(fields["markers"]) if "markers" in fields else ()),
-        npcs=level.npcs + (read_npcs(fields["npcs"]) if "npcs" in fields else ()),
-        dismissed=read_dismissed(fields["dismissed"]) if "dismissed" in fields else level.dismissed,
-        clips={**level.clips, **(read_clips(fields["clips"]) if "clips" in fields else {})},
-    )
+    level = level.with_origin(stored=replace(stored, layers=layers))
+    if "spawn" in fields:
+        level = replace(level, spawn=read_spawn(fields["spawn"]))
+    level = replace(level, settings=layers.resolve(character))
+    if "markers" in fields:
+        level = replace(level, markers=level.markers + read_markers(fields["markers"]))
+    if "npcs" in fields:
+        level = replace(level, npcs=level.npcs + read_npcs(fields["npcs"]))
+    if "dismissed" in fields:
+        level = replace(level, dismissed=read_dismissed(fields["dismissed"]))
+    if "clips" in fields:
+        level = replace(level, clips={**level.clips, **read_clips(fields["clips"])})
+    return level
 
 
 def read_spawn(node: JsonNode) -> Spawn:

@@ -1,4 +1,4 @@
-"""Scripts and recordings, as JSON."""
+"""Reads and writes scripts and recordings as JSON."""
 
 import base64
 import struct

@@ -1,4 +1,4 @@
-"""A character in JSON: the preset under `character`, and what differs from it under `player`."""
+"""Reads and writes a character: the preset under `character`, and what differs from it under `player`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -46,7 +46,7 @@ def read_layer(fields: Mapping[str, JsonNode], declared: Mapping[str, object]) -
     if node is None:
         return Layer(character)
     values = read_values(node, declared)
-    custom = {name: value for name, value in values.pop("custom", ()) if name not in NAMES or name in declared}
+    custom = {name: value for name, value in values.pop("custom", ()) if name not in NAMES}
     return Layer(character, custom | values, f"{node.file}: {node.place}")
 
 

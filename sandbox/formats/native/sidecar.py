@@ -1,4 +1,4 @@
-"""FILE.ledgelab.json: what a user adds to an imported level, kept where the other editor will not touch it."""
+"""Reads and writes FILE.ledgelab.json, which keeps a user's additions to an imported level beside it."""
 
 from collections import Counter
 from dataclasses import replace

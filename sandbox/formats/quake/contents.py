@@ -1,4 +1,4 @@
-"""What fills a brush, which each of the games tells in its own way: by its textures' names, or by flags."""
+"""Works out what fills a brush. Each game tells this in its own way, by the names of textures or by flags."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -60,15 +60,16 @@ class Dialect:
 def dialect_of(text: str, entities: Sequence[Entity]) -> Dialect:
     """Tell a map's game from TrenchBroom's header, or else from its textures and classes."""
     if header := _HEADER.search(text[:500]):
-        return Dialect(int(header[1]) if header[1] in ("2", "3") else 1, True)
+        game = int(header[1]) if header[1] in ("2", "3") else 1
+        return Dialect(game, named=True)
     textures = {face.texture.lower() for entity in entities for brush in entity.brushes for face in brush.faces}
     if any(texture.startswith(("common/", "liquids/", "skies/")) for texture in textures):
-        return Dialect(3, False)
+        return Dialect(3, named=False)
     if any(entity.patches or entity.properties.get("classname") in _QUAKE_3_CLASSES for entity in entities):
-        return Dialect(3, False)
+        return Dialect(3, named=False)
     if any(re.match(r"e\du\d/", texture) for texture in textures):
-        return Dialect(2, False)
-    return Dialect(1, False)
+        return Dialect(2, named=False)
+    return Dialect(1, named=False)
 
 
 def bare(texture: str) -> str:
@@ -96,18 +97,20 @@ def contents_of(brush: Brush, dialect: Dialect) -> Contents:
         if liquid := _liquid(texture, contents, dialect):
             liquids.append(liquid)
     if flags & _PLAYER_CLIP:
-        return Contents("solid", "player clip blocks the player", all(map(_CLIP.fullmatch, names)))
+        return Contents("solid", "player clip blocks the player", ghost=all(map(_CLIP.fullmatch, names)))
     if flags & (_LAVA | _SLIME) or any("lava" in name or "slime" in name for name in liquids):
         return Contents("kill", "lava and slime kill")
     if liquids or flags & (_WATER | _MIST):
-        is_fog = not flags & _WATER and (flags & _MIST or all("fog" in name for name in liquids))
-        return Contents("ignore", "fog is not solid") if is_fog else Contents("water", "water can be swum in")
+        is_misty = flags & _MIST or all("fog" in name for name in liquids)
+        if is_misty and not flags & _WATER:
+            return Contents("ignore", "fog is not solid")
+        return Contents("water", "water can be swum in")
     if _is_tool(names, flags, dialect) or surfaces & _AIR_SURFACES:
         return Contents("ignore", "a tool brush does not block the player")
     if surfaces & _SKY_SURFACE or any(_is_sky(texture, dialect) for texture in textures):
-        return Contents("solid", "sky is solid, but is not drawn", True)
+        return Contents("solid", "sky is solid, but is not drawn", ghost=True)
     if all(name == "skip" or _CLIP.fullmatch(name) for name in names):
-        return Contents("solid", "a clip brush is solid, but is not drawn", True)
+        return Contents("solid", "a clip brush is solid, but is not drawn", ghost=True)
     return Contents("solid")
 
 

@@ -1,4 +1,4 @@
-"""What the entities of Quake, Quake 2 and Quake 3 do. Lengths here are in the map's own units and axes."""
+"""Works out what the entities of Quake, Quake 2 and Quake 3 do. Lengths are in the map's own units and axes."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -29,11 +29,14 @@ GRAVITY = 800.0
 _FOOT = 24.0  # how far below a player's origin its feet are
 _TOP_SPEED = 2000.0
 _STEP = 18.0
+# These tables give a value for each game: Quake, Quake 2 and Quake 3.
 _BUTTON_WAITS = {1: 1.0, 2: 3.0, 3: 1.0}
 _TRIGGER_WAITS = {1: 0.2, 2: 0.2, 3: 0.5}
 _TELEPORT_LIFTS = {1: 27.0, 2: 10.0, 3: 1.0}  # how far above its destination a player arrives
 _TELEPORT_SPEEDS = {1: 300.0, 2: 0.0, 3: 400.0}
 _TOUCH = 2.0  # within which a button or a locked door is touched
+_ITEM_WIDTH = 32  # in Quake
+_ITEM_HEIGHT = 56
 _BOXED_ITEMS = ("item_health", "item_shells", "item_spikes", "item_rockets", "item_cells", "item_weapon")
 _SOLID = (
     "worldspawn", "func_group", "func_detail", "func_wall", "func_button", "func_static", "func_bossgate",
@@ -151,6 +154,7 @@ class Entities:
         return replace(role, exists=self.wiring.survives(entity, role.exists))
 
     def _brushes(self, entity: Entity, box: Bounds) -> EntityRole | None:
+        """Return what an entity with brushes is, or None if its class is not known."""
         kind = class_of(entity)
         if kind.startswith("trigger_") and (trigger := self._trigger(entity, box)):
             return trigger
@@ -230,6 +234,7 @@ class Entities:
         return None if starts_off else role
 
     def _touch_trigger(self, entity: Entity) -> EntityRole | None:
+        """Read a trigger that fires when it is touched. Return None if nothing that it fires matters."""
         wiring = self.wiring
         sets = wiring.signal(entity)
         if not sets:
@@ -282,8 +287,9 @@ class Entities:
         if not class_of(entity).startswith(TRIGGERS) or not self._shootable_trigger(entity).exists:
             return
         x0, y0, _, x1, y1, _ = grown(box, _TOUCH)
-        top = max(box[5] - _STEP, (box[2] + box[5]) / 2)
-        yield Part((x0, y0, box[2], x1, y1, top), Effect(sets=Signal((_shot_away(entity),))))
+        _, _, bottom, _, _, top = box
+        switch_top = max(top - _STEP, (bottom + top) / 2)
+        yield Part((x0, y0, bottom, x1, y1, switch_top), Effect(sets=Signal((_shot_away(entity),))))
 
     def _door_parts(self, door: Entity, box: Bounds) -> Iterator[Part]:
         """Yield the switches through which a door fires its target, and the one that stands for its field."""
@@ -348,7 +354,8 @@ class Entities:
             return EntityRole("marker", "an item", box=box, exists=exists, sets=sets)
         low = -_FOOT if kind.startswith(("item_key", "item_artifact", "item_sigil")) else 0.0
         side = 0.0 if kind.startswith(_BOXED_ITEMS) else -16.0
-        return EntityRole("marker", "an item", box=(side, side, low, side + 32, side + 32, low + 56), sets=sets)
+        box = (side, side, low, side + _ITEM_WIDTH, side + _ITEM_WIDTH, low + _ITEM_HEIGHT)
+        return EntityRole("marker", "an item", box=box, sets=sets)
 
     def floats(self, item: Entity) -> bool:
         """Tell whether an item stays in the air, and does not fall to the floor."""
@@ -379,6 +386,7 @@ class Entities:
         return EntityRole("launch", "a push trigger", effect=Effect(launch=self._velocity(velocity)))
 
     def _teleporter(self, entity: Entity) -> EntityRole:
+        """Read a teleporter, with the place, the facing and the speed that a player arrives with."""
         target = self._target_of(entity)
         origin = origin_of(target) if target else None
         if not target or not origin:

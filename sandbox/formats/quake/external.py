@@ -1,4 +1,4 @@
-"""The brushes and patches that a .map takes from other maps, through misc_external_map."""
+"""Reads the brushes and patches that a .map takes from other maps, through misc_external_map."""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""The values of an entity's keys, as the games read them."""
+"""Reads the values of an entity's keys as the games do."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""How the doors, lifts and trains of Quake, Quake 2 and Quake 3 move.
+"""Works out how the doors, lifts and trains of Quake, Quake 2 and Quake 3 move.
 
 Lengths are in the map's own units and axes.
 """
@@ -70,7 +70,7 @@ class Movers:
         deathmatch: bool,
         world_boxes: Sequence[Bounds],
     ) -> None:
-        """`world_boxes` are round the brushes of the world."""
+        """Take the map's wiring and conventions, and in `world_boxes` the box round each brush of the world."""
         self._world_boxes = world_boxes
         self._deathmatch = deathmatch
         self._wiring = wiring
@@ -109,9 +109,10 @@ class Movers:
         return scale(direction, depth - self._lip(entity, lip))
 
     def _toggles(self, door: Entity) -> bool:
-        return (
-            class_of(door) == "func_door" and self._game < 3 and has_flag(self._wiring.linked(door)[0], Door.TOGGLE)
-        )
+        """Tell whether a door stays open until it is fired again. The first of the linked doors decides."""
+        if class_of(door) != "func_door" or self._game == 3:
+            return False
+        return has_flag(self._wiring.linked(door)[0], Door.TOGGLE)
 
     def opening(self, door: Entity, box: Bounds) -> Moving:
         """Return a door's motion, as if it opened for anyone."""
@@ -187,7 +188,8 @@ class Movers:
         """
         if has_flag(door, Door.START_OPEN) or not self._wiring.opens_for_anyone(door):
             return ""
-        is_hatch = size_of(self._wiring.linked_box(door))[2] < _PLAYER_HEIGHT and self._game < 3
+        _, _, height = size_of(self._wiring.linked_box(door))
+        is_hatch = height < _PLAYER_HEIGHT and self._game < 3
         if not is_hatch and self._has_floor_in(self.door_field(door)):
             return ""
         return f"the door at line {self._wiring.linked(door)[0].line} is approached"
@@ -256,6 +258,7 @@ class Movers:
         return Moving("a train", _timetable(motion, route), shift)
 
     def _rotating(self, entity: Entity, box: Bounds) -> Moving:
+        """Read a body that spins. Only a spin about the vertical is modelled."""
         starts_off = self._game == 2 and not has_flag(entity, Rotating.START_ON)
         flag = self._wiring.fired(entity) if starts_off else ""
         if has_flag(entity, Rotating.X_AXIS | Rotating.Y_AXIS) or (starts_off and not flag):

@@ -1,4 +1,4 @@
-"""Which of a map's entities are in the game: a new single-player one at normal skill, or else a deathmatch."""
+"""Decides which entities are in the game: a new single-player one at normal skill, or else a deathmatch."""
 
 from collections.abc import Sequence
 

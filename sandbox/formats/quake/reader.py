@@ -1,4 +1,4 @@
-"""The things in a .map file: its entities, and their brushes and patches."""
+"""Reads the entities of a .map file, with their brushes and patches."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sandbox.errors import InputError, excerpt
+from sandbox.errors import InputError, excerpt, shortlist
 from sandbox.formats import limits
 from sandbox.formats.files import read_text
 from sandbox.formats.imported import AREA, ImportedNode, ImportedScene
@@ -141,16 +141,17 @@ class _Reader:
     def _add_warnings(self) -> None:
         for words, lines in self._unmodelled.items():
             self._warn(f"{_list_lines(lines)}: {words}")
-        for lines, one, many in (
-            (self._degenerate_patches, "degenerate patch", "degenerate patches"),
-            (self._degenerate_brushes, "degenerate brush", "degenerate brushes"),
-        ):
-            if lines:
-                self._warn(f"skipped {len(lines)} {one if len(lines) == 1 else many}, at {_list_lines(lines)}")
+        self._warn_of_degenerate(self._degenerate_patches, "patch", "patches")
+        self._warn_of_degenerate(self._degenerate_brushes, "brush", "brushes")
         for kind, patterns in (("class", self._options.skip_class), ("texture", self._options.skip_texture)):
             for pattern in patterns:
                 if (kind, pattern) not in self._skipped:
                     self._warn(f"--skip-{kind} {pattern} matches nothing")
+
+    def _warn_of_degenerate(self, lines: Sequence[int], singular: str, plural: str) -> None:
+        if lines:
+            noun = singular if len(lines) == 1 else plural
+            self._warn(f"skipped {len(lines)} degenerate {noun}, at {_list_lines(lines)}")
 
     def _warn(self, words: str) -> None:
         self._scene.warnings.append(f"{self._path}: {words}")
@@ -235,7 +236,7 @@ class _Reader:
 
     def _solid_box(self, owner: ImportedNode, entity_role: EntityRole, box: Bounds) -> ImportedNode:
         """Make the unseen box that stands in place of an entity's brushes."""
-        box = bounds_of(map(self._to_world, (box[:3], box[3:])))
+        box = self._box_to_world(box)
         node = ImportedNode(owner.source, owner.name, "solid", entity_role.why, owner.labels, owner.keys, owner)
         node.shape = Box(size_of(box))
         node.transform = Transform(centre_of(box))
@@ -247,7 +248,7 @@ class _Reader:
         self, source: str, name: str, box: Bounds, effect: Effect | None, exists: Condition | None
     ) -> ImportedNode:
         """Add a switch or, with no effect, a solid. `box` is in the map's units."""
-        box = bounds_of(map(self._to_world, (box[:3], box[3:])))
+        box = self._box_to_world(box)
         node = ImportedNode(source, name, "solid", "a solid box", exists=exists)
         node.shape = Box(size_of(box))
         node.transform = Transform(centre_of(box))
@@ -261,9 +262,12 @@ class _Reader:
         return node
 
     def _add_relays(self, boxes: Mapping[int, Bounds]) -> None:
+        """Add a small volume for each relay, at the entity that it stands for."""
         for relay in self._entities.wiring.relays:
             entity = relay.entity
-            point = centre_of(boxes[id(entity)]) if id(entity) in boxes else origin_of(entity) or ZERO
+            point = origin_of(entity) or ZERO
+            if id(entity) in boxes:
+                point = centre_of(boxes[id(entity)])
             effect = Effect(sets=relay.sets, relay=True, assumed=relay.assumed)
             self._add_box(f"line {entity.line}", class_of(entity), around(point, _RELAY_SIZE), effect, relay.exists)
 
@@ -276,7 +280,7 @@ class _Reader:
         node.point = to_world(origin) if origin else None
         node.facing = (90 + yaw_of(entity)) % 360
         if box:
-            node.bounds = bounds_of(map(to_world, (box[:3], box[3:]))) if entity_role.role == "marker" else None
+            node.bounds = self._box_to_world(box) if entity_role.role == "marker" else None
         elif origin and entity_role.box:
             node.bounds = bounds_of(
                 to_world(add(origin, end)) for end in (entity_role.box[:3], entity_role.box[3:])
@@ -291,6 +295,7 @@ class _Reader:
             )
 
     def _brush(self, owner: ImportedNode, entity_role: EntityRole, brush: Brush, solid: Polyhedron) -> ImportedNode:
+        """Make the node of a brush, whose role comes from its entity and from what fills it."""
         textures = tuple(
             dict.fromkeys(name for face in brush.faces for name in (face.texture.lower(), bare(face.texture)))
         )
@@ -317,6 +322,7 @@ class _Reader:
         return node
 
     def _patch(self, owner: ImportedNode, entity_role: EntityRole, surface: Surface) -> ImportedNode:
+        """Make the node of a patch, whose role comes from its entity and from its shader."""
         patch = surface.patch
         textures = tuple(dict.fromkeys((patch.texture.lower(), bare(patch.texture))))
         labels = {**owner.labels, "texture": textures}
@@ -342,6 +348,7 @@ class _Reader:
         return node
 
     def _tessellated(self, entity: Entity) -> list[Surface]:
+        """Return the triangles of an entity's patches, and note the patches that have no area."""
         surfaces = []
         for patch in entity.patches:
             place = f"{self._path}: line {patch.line}"
@@ -362,10 +369,17 @@ class _Reader:
 
     def _to_world(self, point: Vec) -> Vec:
         """Convert a point from the map's units, with Z up, to metres with Y up."""
-        return point[0] * self._metres, point[2] * self._metres, 0.0 - point[1] * self._metres
+        x, y, z = point
+        return x * self._metres, z * self._metres, 0.0 - y * self._metres
+
+    def _box_to_world(self, box: Bounds) -> Bounds:
+        """Convert a box from the map's units and axes to Ledgelab's."""
+        return bounds_of([self._to_world(box[:3]), self._to_world(box[3:])])
 
     def _to_map(self, point: Vec) -> Vec:
-        return scale((point[0], -point[2], point[1]), 1 / self._metres)
+        """Convert a point from metres with Y up to the map's units, with Z up."""
+        x, y, z = point
+        return scale((x, -z, y), 1 / self._metres)
 
     def _solid(self, brush: Brush) -> Polyhedron | None:
         """Return the solid that a brush's planes enclose, or None if they enclose none."""
@@ -402,5 +416,4 @@ def _fill(brush: ImportedNode, contents: Contents) -> None:
 
 def _list_lines(lines: Sequence[int]) -> str:
     noun = "lines" if len(lines) > 1 else "line"
-    more = f" and {len(lines) - _MOST_LINES} more" if len(lines) > _MOST_LINES else ""
-    return f"{noun} {', '.join(map(str, lines[:_MOST_LINES]))}{more}"
+    return f"{noun} {shortlist(lines, _MOST_LINES)}"

@@ -1,4 +1,4 @@
-"""The text of a .map file, in any of the dialects that TrenchBroom writes."""
+"""Parses the text of a .map file, in any of the dialects that TrenchBroom writes."""
 
 import re
 from dataclasses import dataclass, field
@@ -224,4 +224,6 @@ class _Parser(Cursor):
 
     def _unexpected(self, what: str) -> NoReturn:
         token = _TOKEN.match(self._text, self._at)
-        self._fail(f"expected {what}, " + (f"not {excerpt(token[1])}" if token else "but the file is cut short"))
+        if not token:
+            self._fail(f"expected {what}, but the file is cut short")
+        self._fail(f"expected {what}, not {excerpt(token[1])}")

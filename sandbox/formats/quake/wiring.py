@@ -84,9 +84,9 @@ class EntityWiring:
 
     def _target_of(self, entity: Entity) -> str:
         """Return the name that an entity fires. In Quake, an entity that removes others fires none."""
-        if class_of(entity).startswith(_FIRES_NOTHING) or (
-            self._game == 1 and name_in(entity, "killtarget", self._game)
-        ):
+        if class_of(entity).startswith(_FIRES_NOTHING):
+            return ""
+        if self._game == 1 and name_in(entity, "killtarget", self._game):
             return ""
         return name_in(entity, "target", self._game)
 
@@ -121,7 +121,7 @@ class EntityWiring:
     def returns_after(self, entity: Entity, seconds: float) -> None:
         """Say that an entity is back this long after it is fired. All must be told before any flag is asked for."""
         names = [self.name_of(entity)]
-        for name in names:
+        for name in names:  # The list grows as the firings are followed back.
             if name and seconds > self._lasts.get(name, 0.0):
                 self._lasts[name] = min(seconds, LONGEST_WAIT)
                 # What fires it must go off again too, so that it can be fired a second time.
@@ -263,10 +263,11 @@ class EntityWiring:
     def _counts(self, entity: Entity) -> bool:
         """Tell whether an entity acts differently on a second firing, as a counter or a toggle does."""
         kind = class_of(entity)
-        toggles = (kind == "func_door" and has_flag(entity, Door.TOGGLE)) or (
-            kind == "func_wall" and self._game == 2
-        )
-        return kind == "trigger_counter" or toggles
+        if kind == "func_door":
+            return has_flag(entity, Door.TOGGLE)
+        if kind == "func_wall":
+            return self._game == 2
+        return kind == "trigger_counter"
 
     def _leads_to_counter(self, name: str) -> bool:
         """Tell whether firing a name fires a counter, at once or through other entities."""
