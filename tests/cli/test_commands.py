@@ -21,7 +21,7 @@ def edges(cli, *words):
 
 
 def segments(report):
-    return np.array([(each["a"], each["b"]) for each in report["edges"]])
+    return np.array([(edge["a"], edge["b"]) for edge in report["edges"]])
 
 
 def test_edges_json_has_the_promised_shape(cli):
@@ -106,8 +106,8 @@ def read_json(path):
         ends = segments(report)[chain["edges"]]
         assert np.linalg.norm(ends[1:, 0] - ends[:-1, 1], axis=1).max(initial=0) < 0.03
         assert chain["points"][0] == ends[0, 0].tolist()
-    assert all(each["source"].startswith("line ") for each in report["sources"])
-    return [(each["kind"], *each["a"], *each["b"]) for each in report["edges"]]
+    assert all(source["source"].startswith("line ") for source in report["sources"])
+    return [(edge["kind"], *edge["a"], *edge["b"]) for edge in report["edges"]]
 
 
 def read_csv(path):

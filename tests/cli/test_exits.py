@@ -37,13 +37,15 @@ def unreachable():
 @pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ", 6))))
 @pytest.mark.slow
 def test_random_events_and_sizes(user, seed):
-    rng, me = random.Random(seed), user("keep" if seed % 2 else "yard")
+    rng = random.Random(seed)
+    me = user("keep" if seed % 2 else "yard")
     me.work.analysis.background.start = lambda *job: None
     for _ in range(250):
         width, height = me.screen.get_size()
         named = [hit_area.rect.center for hit_area in me.work.ui.hit_areas if hit_area.press or hit_area.drag]
         anywhere = (rng.randint(-20, width + 20), rng.randint(-20, height + 20))
-        pixel, choice = rng.choice(named) if named and rng.random() < 0.5 else anywhere, rng.random()
+        pixel = rng.choice(named) if named and rng.random() < 0.5 else anywhere
+        choice = rng.random()
         if choice < 0.04:
             sizes = [1, 7, 120, 300, 640, 900]
             pygame.display.set_mode((rng.choice(sizes), rng.choice(sizes)), pygame.RESIZABLE)
@@ -121,14 +123,15 @@ def test_a_full_disk_is_one_line(words):
 
 
 def running_in(session):
-    found = []
+    running = []
     for stat in Path("/proc").glob("[0-9]*/stat"):
         try:
             state, _, _, leader = stat.read_text().rpartition(")")[2].split()[:4]
         except OSError:
             continue
-        found += [stat] * (int(leader) == session and state != "Z")
-    return found
+        if int(leader) == session and state != "Z":
+            running.append(stat)
+    return running
 
 
 @LINUX
@@ -149,7 +152,8 @@ def test_workers_end_with_the_command(stop, status):
 
 
 def test_windows_gets_no_more_workers_than_it_allows(monkeypatch):
-    sim, counts = Simulation(level_of([FLOOR])), []
+    sim = Simulation(level_of([FLOOR]))
+    counts = []
     monkeypatch.setattr(workers, "ProcessPoolExecutor", lambda count, *_: counts.append(count))
     monkeypatch.setattr(workers, "sys", SimpleNamespace(platform="win32"))
     workers.Workers(sim, 128)

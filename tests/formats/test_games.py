@@ -164,10 +164,8 @@ def test_rules_give_roles_and_the_first_that_applies_wins():
     assert level.bodies[2].motion.path == ((0, 0, -2),)
     assert [volume.effect.kind.key for volume in level.volumes] == ["launch", "teleport"]
     assert (level.settings.run_speed, level.settings.air_jumps) == (10, 1)
-    assert [
-        words in warning
-        for words, warning in zip(("roles[7]: this rule matches", "Statue is solid only"), level.warnings)
-    ] == [True] * 2
+    assert "roles[7]: this rule matches" in level.warnings[0]
+    assert "Statue is solid only" in level.warnings[1]
 
 
 def test_a_sidecar_wins_over_the_game_and_keeps_its_roles_when_saved(user):
@@ -230,7 +228,8 @@ def test_info_lists_what_was_understood(cli):
     opened(entity("func_door", brush(64, 0, 0, 96, 32, 64)))
     report = json.loads(cli("info", "a.map", "--json", "--skip-class", "nope")[1])
     assert {"kind": "class", "value": "func_door", "count": 1, "role": "mover", "why": "a door"} in report["things"]
-    assert ["nope matches nothing" in report["warnings"][0], "no spawn" in report["warnings"][1]] == [True, True]
+    assert "nope matches nothing" in report["warnings"][0]
+    assert "no spawn" in report["warnings"][1]
 
 
 def test_other_programs_files_and_axes_get_a_hint():

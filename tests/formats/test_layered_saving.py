@@ -63,7 +63,10 @@ def test_a_save_against_a_model_of_the_layers(seed, imported):
     level = LevelLoader(settings=flags.get("player", {}), character=flags.get("character")).open(path)
     changes = {name: value for name, value in some_values(rng).items() if value != getattr(level.settings, name)}
     level = replace(level, settings=level.settings.changed(changes)).without_command_line()
-    save_sidecar(level) if imported else save_level(level, path)
+    if imported:
+        save_sidecar(level)
+    else:
+        save_level(level, path)
 
     saved = stored(layer)
     below = modelled(game, level_layer | {"player": {}})
@@ -71,7 +74,8 @@ def test_a_save_against_a_model_of_the_layers(seed, imported):
     assert saved.get("character") == level_layer.get("character")
     assert saved.get("player", {}) == level_layer.get("player", {}) | needed
     assert stored(GAME) == {"format": 1, **game}
-    store(GAME, **(later := some_layer(rng)))
+    later = some_layer(rng)
+    store(GAME, **later)
     assert load_level(path).settings == modelled(later, saved)
 
 
@@ -190,8 +194,11 @@ def test_a_change_to_the_game_file_is_named_as_that(user):
 @pytest.mark.parametrize("older_release", [False, True])
 def test_recovery_puts_the_users_additions_on_the_file_as_it_is_now(user, older_release):
     backed_up(edited(user, write("m.obj", GROUND), "shift+m")).window.close()
-    for copy in (home() / "recovery").glob("*.json") if older_release else ():
-        write(copy, json.dumps({key: value for key, value in stored(copy).items() if key != "_changes"}))
+    if older_release:
+        (copy,) = (home() / "recovery").glob("*.json")
+        document = stored(copy)
+        del document["_changes"]
+        write(copy, json.dumps(document))
     me = user(write("m.obj", GROUND + TOWER))
     me.press("return", "ctrl+s")
     assert me.work.dialog is None

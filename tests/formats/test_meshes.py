@@ -56,7 +56,10 @@ def test_a_concave_face_has_ledges_only_round_its_rim():
 
 def test_rolling_ground_has_no_ledge_or_snag_at_its_seams():
     sim = sim_of([mesh(*sheet(8, lambda x, z: 0.2 * ((x * 3 + z * 5) % 3) / 2))], spawn=(0.5, 0.3, 0.7))
-    assert all({e.a[0], e.b[0]} in ({0}, {8}) or {e.a[2], e.b[2]} in ({0}, {8}) for e in sim.edges.ledges())
+    assert sim.edges.ledges()
+    rims = ({0}, {8})
+    for ledge in sim.edges.ledges():
+        assert {ledge.a[0], ledge.b[0]} in rims or {ledge.a[2], ledge.b[2]} in rims
     hold(sim, 30)
     trace = hold(sim, 400, (0.8, 0.6), walk=True)
     assert all(line.grounded for line in trace)
@@ -198,7 +201,7 @@ def test_edits_of_and_near_a_large_mesh_equal_a_rebuild():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_fine_mesh_is_met_where_its_pieces_are(monkeypatch, seed):
+def test_a_fine_mesh_is_met_where_its_pieces_are(seed):
     world = World(level_of([rough(seed, 24, 0.05)]).bodies)
     rng = random.Random(seed)
     quick = CapsuleQueries(world, 0.3, 1.8)

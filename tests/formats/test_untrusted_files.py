@@ -34,13 +34,15 @@ def test_an_error_is_one_printable_line(cli):
         "edges", write("a.json", json.dumps({"format": 1, "bodies": [], "player": {"moves": {FORGED: "x"}}}))
     )
     assert status == 2
+    assert "FORGED" in err
     assert err[:-1].isprintable()
 
 
-@pytest.mark.parametrize("name", ["secret.txt", "secret.map", "pipe.map", "folder.map", "absent.map"])
+@pytest.mark.parametrize("name", ["secret.txt", "secret.map", "valid.txt", "pipe.map", "folder.map", "absent.map"])
 def test_an_external_map_is_an_ordinary_map_and_is_never_quoted(name):
     for secret in ("secret.txt", "secret.map"):
         write(secret, "hunter2 " + entity(brush()))
+    write("valid.txt", entity(brush()))
     Path("folder.map").mkdir()
     if hasattr(os, "mkfifo"):
         os.mkfifo("pipe.map")

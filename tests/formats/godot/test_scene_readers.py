@@ -40,7 +40,8 @@ REFUSED = {
 
 
 def wrong_floors(level, name):
-    space, wrong = Simulation(level).player.kcc.space, []
+    space = Simulation(level).player.kcc.space
+    wrong = []
     for x, z, y in EXPECTED[name]["floors"]:
         start = y + 1 if "room" in name else 9
         hit = space.ray((x, start, z), (0, -1, 0), 20)

@@ -63,7 +63,19 @@ def test_however_it_was_saved(saved):
     ],
 )
 def test_what_is_solid(other, solid):
-    assert len(loaded(entity(brush()) + other).bodies) == 1 + solid
+    assert len(loaded(entity(brush()) + other).bodies) == (2 if solid else 1)
+
+
+def test_an_origin_brush_is_no_part_of_a_trigger():
+    trigger = entity(brush(), brush((200, 0, 0), (216, 16, 16), texture="origin"), classname="trigger_hurt")
+    assert [volume.bounds() for volume in loaded(entity(brush()) + trigger).volumes] == [SLAB]
+
+
+def test_a_warning_lists_fifty_lines_and_counts_the_rest():
+    flat = brush(high=(64, 96, -32))
+    lines = ", ".join(str(11 + 8 * number) for number in range(50))
+    assert loaded(entity(brush(), flat * 50)).warnings[0].endswith(f"at lines {lines}")
+    assert loaded(entity(brush(), flat * 53)).warnings[0].endswith(f"at lines {lines} and 3 more")
 
 
 def test_clip_skip_and_sky_hide_nothing_and_globs_leave_out():

@@ -64,7 +64,9 @@ def test_the_player_walks_over_a_curved_bridge(rows):
 @pytest.mark.parametrize("turns", range(4))
 def test_reach_crosses_a_curved_bridge(turns):
     text = entity(BANKS, patch(BRIDGE)) + START + entity(classname="item_quad", origin="700 0 24")
-    assert all(status.reachable for status in reach(loaded(rearranged(text, turns)), 0.05).markers)
+    markers = reach(loaded(rearranged(text, turns)), 0.05).markers
+    assert any("item_quad" in status.marker.name for status in markers)
+    assert all(status.reachable for status in markers)
 
 
 def test_an_item_falls_onto_a_patch():

@@ -155,7 +155,10 @@ def test_a_locked_door_is_not_taken_as_open():
 def test_a_door_with_a_wait_shuts_again_and_a_trigger_once_is_spent():
     sim = Simulation(corridor(across(300, targetname="t", wait=1), across(100, "trigger_once", target="t")))
     sim.apply(Edit(place=Spawn((3.3, 0, 0))))
-    heights = [hold(sim, 30) and height_after(sim, 0)[1] for _ in range(10)]
+    heights = []
+    for _ in range(10):
+        hold(sim, 30)
+        heights.append(height_after(sim, 0)[1])
     assert max(heights) == 2.75
     assert heights[-3:] == [0, 0, 0]
 
