@@ -1,4 +1,4 @@
-"""Keeping Python's cycle collector out of the way of a level's many small, long-lived objects."""
+"""Keeps Python's cycle collector out of the way of a level's many small, long-lived objects."""
 
 import gc
 from collections.abc import Iterator

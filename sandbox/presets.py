@@ -1,4 +1,4 @@
-"""Characters to start from."""
+"""The preset characters, from which users start their own tuning."""
 
 import math
 from dataclasses import replace

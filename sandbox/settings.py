@@ -18,7 +18,7 @@ Value = float | bool | None
 
 @dataclass(frozen=True, slots=True)
 class Setting:
-    """What one setting accepts and means. One whose default is true or false is a switch."""
+    """The range, default and meaning of one setting. One whose default is true or false is a switch."""
 
     default: Value
     unit: str = ""
@@ -159,7 +159,7 @@ class Settings:
 
     @cached_property
     def dt(self) -> float:
-        """Seconds in one tick."""
+        """The length of one tick, in seconds."""
         return 1.0 / self.tick_rate
 
     @cached_property
@@ -169,7 +169,7 @@ class Settings:
 
     @cached_property
     def max_gradient(self) -> float:
-        """Rise over run of the steepest walkable face."""
+        """The gradient, as rise over run, of the steepest walkable face."""
         return math.tan(math.radians(self.max_slope))
 
     @cached_property
@@ -185,7 +185,7 @@ class Settings:
 
     @cached_property
     def slides(self) -> bool:
-        """Whether it takes time to stop on the ground."""
+        """Whether the character takes time to stop on the ground."""
         return self.braking is not None or self.ground_easing is not None
 
     def value(self, name: str) -> Any:

@@ -1,4 +1,4 @@
-"""Fewer and longer ledges, for an engine that does not want thousands of tiny ones."""
+"""Filter and merge ledges, for an engine that does not want thousands of tiny ones."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -36,7 +36,8 @@ def filtered(
 
 def _split_by_owner(chain: Chain, owner_of: Callable[[int], object]) -> list[Chain]:
     runs = [list(run) for _, run in groupby(chain.ledges, lambda ledge: owner_of(ledge.body))]
-    if len(runs) > 1 and chain.closed and owner_of(runs[0][0].body) == owner_of(runs[-1][0].body):
+    # The first and the last run of a loop meet, and so are one if they have the same owner.
+    if len(runs) > 1 and chain.closed and owner_of(chain.ledges[0].body) == owner_of(chain.ledges[-1].body):
         last_run = runs.pop()
         runs[0] = last_run + runs[0]
     return [Chain(run, chain.closed and len(runs) == 1) for run in runs]

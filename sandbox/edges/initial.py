@@ -16,8 +16,8 @@ _LEAST_LENGTH = 1e-300  # keeps an edge of no length from dividing by zero
 
 def walkable_faces(piece: Piece, walkable_y: float) -> list[int]:
     """Return the numbers of the faces of a piece that are level enough to walk on."""
-    planes = piece.solid.planes
-    return [face for face in range(len(piece.solid.faces)) if planes[face][1] >= walkable_y]
+    face_planes = piece.solid.planes[: len(piece.solid.faces)]
+    return [face for face, (_, normal_y, _, _) in enumerate(face_planes) if normal_y >= walkable_y]
 
 
 def initial_edges(store: PieceStore, slots: Ints, walkable_y: float) -> tuple[Ints, Ints]:

@@ -151,11 +151,13 @@ class Clipped:
 def kept_spans(ledges: Sequence[Ledge]) -> list[Span]:
     """Return the ranges that one edge's ledges cover, whatever their kinds."""
     spans: list[Span] = []
+    previous_end = None
     for ledge in ledges:
         start = ledge.start
-        if spans and spans[-1][1] == start:
+        if start == previous_end:
             start, _ = spans.pop()
         spans.append((start, ledge.end))
+        previous_end = ledge.end
     return spans
 
 

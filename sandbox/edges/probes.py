@@ -141,7 +141,9 @@ def strip_hits(world: World, strips: Strips) -> Iterator[Hits]:
             low, high = store.bounds[hits.slots[index]].reshape(2, 3)
             radius = float(high[0] - low[0]) / 2
             span = against_sphere(strips, hits.spans.owner[index], vec((low + high) / 2), radius)
-            start[index], end[index] = span or (np.nan, np.nan)
+            if span is None:
+                span = (np.nan, np.nan)
+            start[index], end[index] = span
         yield hits.take(start <= end) if spheres else hits
 
 

@@ -79,8 +79,8 @@ class _Polygons:
         self._start = starts  # the vertex at which each side starts
         self._area = areas  # the area vector of each polygon
         self._twin = twin
-        self._next = [side + (1, 1, -2)[side % 3] for side in range(len(starts))]
-        self._previous = [side + (2, -1, -1)[side % 3] for side in range(len(starts))]
+        self._next = [side - 2 if side % 3 == 2 else side + 1 for side in range(len(starts))]
+        self._previous = [side + 2 if side % 3 == 0 else side - 1 for side in range(len(starts))]
         self._bent: set[int] = set()  # the polygons that are not exactly flat
 
     def ring(self, first_side: int) -> list[int]:

@@ -64,12 +64,12 @@ class MeshParts(Sequence[Polyhedron]):
 
     @cached_property
     def first_corners(self) -> Ints:
-        """Where each part's corners begin in the table."""
+        """The row of the table at which each part's corners begin."""
         return self.table.first_corners()
 
     @property
     def sizes(self) -> Ints:
-        """How many corners each polygon has. A solid has 0."""
+        """The number of corners of each polygon. A solid has 0."""
         return self._sizes
 
     @cached_property
@@ -79,7 +79,7 @@ class MeshParts(Sequence[Polyhedron]):
 
     @cached_property
     def twins(self) -> Ints:
-        """For each side in the table, the side of the neighbouring polygon that runs the other way, or -1."""
+        """The side of the neighbouring polygon that runs the other way along each side in the table, or -1."""
         table = self.table
         is_of_polygon = (table.face_count == 1).repeat(table.plane_count).repeat(table.corner_count)
         rows = np.flatnonzero(is_of_polygon)

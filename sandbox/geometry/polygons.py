@@ -116,6 +116,8 @@ def _is_ear(ear: list[Vec2], ring: list[Vec2]) -> bool:
     a, b, c = ear
     if _turn(a, b, c) <= 0:
         return False
-    return not any(
-        _turn(c, a, p) >= -1e-12 and _turn(a, b, p) >= 0 and _turn(b, c, p) >= 0 and p not in ear for p in ring
-    )
+    for point in ring:
+        is_inside = _turn(c, a, point) >= -1e-12 and _turn(a, b, point) >= 0 and _turn(b, c, point) >= 0
+        if is_inside and point not in ear:
+            return False
+    return True

@@ -1,4 +1,4 @@
-"""The point nearest a target that a set of half-spaces allows.
+"""Finds the point nearest a target that a set of half-spaces allows.
 
 All constraints are solved together, so the answer in a corner is the corner itself, and asking again gives
 the same answer. That is what keeps a character from jittering there.

@@ -1,4 +1,4 @@
-"""Where a short segment, slid along an edge, touches a convex shape: exactly, as one range.
+"""Finds the exact range over which a short segment, slid along an edge, touches a convex shape.
 
 The slid segment fills a strip, origin + t * along + s * across, with t from 0 to its length and s from 0 to
 its width. Each plane of a polyhedron is then one inequality in t and s, and eliminating s leaves bounds on t.
@@ -62,12 +62,13 @@ def against_planes(strips: Strips, strip: Ints, planes: Floats, pair: Ints) -> t
     # Most planes have the whole strip behind them, and bound nothing.
     (cutting,) = ((most > c) & touches[pair]).nonzero()
     low = np.zeros(len(strip))
-    high = strips.size[0][strip]
+    strip_lengths, _ = strips.size
+    high = strip_lengths[strip]
     if len(cutting):
         bounded, rate, room = _eliminate_s(pair[cutting], a[cutting], b[cutting], c[cutting], least_across[cutting])
         rising = rate > TOUCH
         falling = rate < -TOUCH
-        level = rising == falling
+        level = ~(rising | falling)
         touches[bounded[level & (room < -TOUCH)]] = False
         np.minimum.at(high, bounded[rising], room[rising] / rate[rising])
         np.maximum.at(low, bounded[falling], room[falling] / rate[falling])
@@ -120,6 +121,7 @@ def against_sphere(strips: Strips, index: int, centre: Vec, radius: float) -> Sp
         if squared_half_chord < 0:
             return None
         ends.append(dot(spoke, along) + sign * math.sqrt(squared_half_chord))
-    low = max(ends[0], 0.0)
-    high = min(ends[1], length)
+    enter, leave = ends
+    low = max(enter, 0.0)
+    high = min(leave, length)
     return (low, high) if low <= high else None

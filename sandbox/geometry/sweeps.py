@@ -1,4 +1,4 @@
-"""Where an upright capsule, slid along a line, overlaps a convex part: exactly, as one range, for many at once.
+"""Finds the exact range over which an upright capsule, slid along a line, overlaps a convex part, in bulk.
 
 The centre of the capsule's lower end overlaps when it is within a radius of the part stretched downward by the
 length of the capsule's axis. The surface of that region is made of spheres, cylinders and flat patches. Each

@@ -1,4 +1,4 @@
-"""What one tick of the movers does to a capsule: one may carry it, and the others push it."""
+"""Applies one tick of the movers to a capsule: one may carry it, and the others push it."""
 
 import math
 

@@ -37,7 +37,8 @@ def climb_path(kcc: Kcc, grip: Grip) -> Path | None:
             end = raised(over, -drop)
             support = find_support(kcc.space, settings, end)
             # Behind a thin rim there may be nothing, and its far brink is no place to be left.
-            if support and (inset == _INSETS[-1] or support.kind == "step" or _is_on_a_face(kcc, end)):
+            is_last_resort = inset == _INSETS[-1]
+            if support and (is_last_resort or support.kind == "step" or _is_on_a_face(kcc, end)):
                 return (*way_up, over, end)
     return None
 
@@ -67,7 +68,8 @@ def mantle(kcc: Kcc, aim: Vec, height: float = MANTLE[1]) -> tuple[Grip, Path] |
     """Return the nearest ledge that is aimed at and low enough to mantle, with the path onto it."""
     foot = kcc.position[1]
     for grip in ledges_ahead(kcc, foot + MANTLE[0], foot + height, aim):
-        if path := climb_path(kcc, grip):
+        path = climb_path(kcc, grip)
+        if path:
             return grip, path
     return None
 

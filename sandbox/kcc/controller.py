@@ -145,8 +145,9 @@ class Kcc:
         return self._previewed
 
     def _cache_key(self, step: Vec, flags: int) -> object:
-        revisions = self.world.revision, self.ledges and self.ledges.revision, self.poses.stamp
-        return self.position, self.floor, step, flags, revisions
+        """Return all that the result of a move depends on."""
+        ledge_revision = self.ledges.revision if self.ledges else None
+        return self.position, self.floor, step, flags, self.world.revision, ledge_revision, self.poses.stamp
 
     def follow_movers(self, carrier: int | None = None) -> CarryResult | None:
         """Let one tick of the movers push the capsule, and carry it by its floor or by `carrier`."""
@@ -171,7 +172,7 @@ class Kcc:
         return result
 
     def follow_world(self, carrier: int | None = None) -> tuple[Transform, Transform]:
-        """Answer every change of the world since the last call: be carried, be pushed, and then get clear.
+        """Let each change of the world since the last call carry or push the capsule, and then get it clear.
 
         It is carried by its floor, or by the body `carrier`. Return that body's transform before and after.
         """

@@ -1,4 +1,4 @@
-"""STAY_ON_EDGES: nearby ledges as lines, seen from above, that the foot may not cross."""
+"""Turns nearby ledges into lines, seen from above, that the foot may not cross under STAY_ON_EDGES."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The place to hang from one point of a ledge, and what is in the way where there is none."""
+"""Finds the place to hang from one point of a ledge, or what is in the way where there is none."""
 
 from sandbox.edges.hanging import hanging_foot, standoffs
 from sandbox.edges.kinds import FINGERS

@@ -1,4 +1,4 @@
-"""Whether what the capsule touches is a step. It is read from the geometry, never from the capsule's round end.
+"""Decides whether the capsule touches a step, from the geometry and never from the capsule's round end.
 
 Everything happens in the upright plane through the contact: `s` runs horizontally, from the contact into the
 obstacle.

@@ -1,4 +1,4 @@
-"""What holds the capsule up, and how it comes down onto that."""
+"""Finds what holds the capsule up, and brings the capsule down onto that."""
 
 import math
 from dataclasses import replace

@@ -66,7 +66,7 @@ class ImportOptions:
 
 @dataclass(frozen=True)
 class Stored:
-    """What the level's files said, as against what came of that. A save changes as little of it as it can."""
+    """The values as the level's files gave them, before any was resolved. A save changes as few as it can."""
 
     layers: Layers = field(default_factory=Layers)
     opened: Settings | None = None  # the settings with the command line's, if it gave any
@@ -103,7 +103,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class Level:
-    """What is in a level. Two are equal when their contents are, wherever they came from."""
+    """The contents of a level. Two levels are equal when their contents are, wherever they came from."""
 
     bodies: tuple[Body, ...] = ()
     name: str = ""
@@ -133,12 +133,12 @@ class Level:
 
     @property
     def contents(self) -> tuple[Body, ...]:
-        """Its bodies and its volumes."""
+        """The level's solid bodies, followed by its volumes."""
         return self.bodies + self.volumes
 
     @property
     def assumptions(self) -> tuple[str, ...]:
-        """All that is taken as done, since the simulation cannot do it."""
+        """The events that are assumed to have happened, because the simulation cannot make them happen."""
         relayed = (body.effect.assumed for body in self.volumes if body.effect and body.effect.assumed)
         return tuple(dict.fromkeys((*relayed, *self.origin.assumed_open)))
 
@@ -166,5 +166,5 @@ class Level:
 
     @property
     def imported(self) -> bool:
-        """Whether it came from another program's file, which Ledgelab never overwrites."""
+        """Whether the level came from another program's file, which Ledgelab never overwrites."""
         return self.path is not None and self.path.suffix.lower() != ".json"

@@ -1,4 +1,4 @@
-"""Where most of a level is, as against the odd body that was left far away."""
+"""Separates the bulk of a level from the odd body that was left far away."""
 
 import numpy as np
 

@@ -44,7 +44,8 @@ def open_ground(world: World, settings: Settings) -> Iterator[Vec]:
         corners = store.outline(face)
         middle = mean(corners)
         for point in (middle, *(mean([middle, corner]) for corner in corners)):
-            if foot := standing_near(space, settings, point):
+            foot = standing_near(space, settings, point)
+            if foot:
                 yield foot
                 break
 
@@ -52,7 +53,8 @@ def open_ground(world: World, settings: Settings) -> Iterator[Vec]:
 def default_spawn(world: World, settings: Settings) -> Spawn:
     """Return a spawn at the origin if the capsule can stand there, or else on open ground."""
     origin = standing_near(CapsuleQueries(world, settings.radius, settings.height), settings, ZERO)
-    above = (0.0, world.bounds()[4], 0.0)
+    _, _, _, _, highest, _ = world.bounds()
+    above = (0.0, highest, 0.0)
     return Spawn(origin or next(open_ground(world, settings), above))
 
 
@@ -64,7 +66,8 @@ def with_spawn_set_down(level: Level) -> Level:
     x0, _, z0, x1, _, z1 = around(start, _NEARBY + level.settings.height)
     column = (x0, -float("inf"), z0, x1, float("inf"), z1)
     world = World(body for body in at_start(level.bodies) if touching(body.bounds(), column))
-    depth = max(start[1] - world.bounds()[1], 0.0) + 1
+    _, lowest, _, _, _, _ = world.bounds()
+    depth = max(start[1] - lowest, 0.0) + 1
     ground = world.ray(start, DOWN, depth)
     kcc = Kcc(world, level.settings, ground.point if ground else start)
     if ground:

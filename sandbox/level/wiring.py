@@ -1,4 +1,4 @@
-"""Which things in a level set each flag, and which wait for it."""
+"""Finds which things in a level set each flag, and which wait for it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence

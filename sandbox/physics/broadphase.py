@@ -38,13 +38,11 @@ BroadphaseEntry = Piece | MeshPieces
 
 @tick_record
 class _Focus:
-    """A box, and the N pieces in it."""
+    """The reach of a box, with the limits and the slots of the N pieces in it."""
 
-    box: Bounds
     reach: Floats  # (6, 1)
     limits: Floats  # (6, 1, N)
     slots: Ints
-    pieces: list[tuple[Bounds, tuple[Piece, int]]]
 
 
 def _storeys(low: float, high: float) -> int:
@@ -185,25 +183,8 @@ class Broadphase:
         near = self._touching(reach)
         if len(near) > _FEW or self._meshes.intersection(near.tolist()):
             return
-        pieces: list[Any] = [self._entries[number] for number in near.tolist()]
-        slots = self._slots[near]
         limits = self._limits.take(near, axis=1)[:, None]
-        listed = [(piece.bounds, (piece, slot)) for piece, slot in zip(pieces, slots.tolist())]
-        self._focus = _Focus(box, reach[:, None], limits, slots, listed)
-
-    def in_focus(self, box: Bounds) -> list[tuple[Piece, int]] | None:
-        """Return the pieces whose bounds touch a box, with their slots, or None unless the box is in the focus."""
-        if not self._focus:
-            return None
-        x0, y0, z0, x1, y1, z1 = box
-        left, bottom, back, right, top, front = self._focus.box
-        if x0 < left or y0 < bottom or z0 < back or x1 > right or y1 > top or z1 > front:
-            return None
-        return [
-            piece_and_slot
-            for (left, bottom, back, right, top, front), piece_and_slot in self._focus.pieces
-            if left <= x1 and right >= x0 and back <= z1 and front >= z0 and bottom <= y1 and top >= y0
-        ]
+        self._focus = _Focus(reach[:, None], limits, self._slots[near])
 
     def pairs(self, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
         """Yield, in chunks, every touching pair of one of the boxes (N, 6) and a piece: its row and the slot."""
@@ -247,8 +228,8 @@ class Broadphase:
             yield batch[rows], self._slots[near[columns]]
 
     def _fill_space(self) -> None:
-        # pymunk's tree is not rebalanced, so entries that arrive in rows would make it a list. Scatter them.
         """Give the waiting entries to pymunk."""
+        # pymunk's tree is not rebalanced, so entries that arrive in rows would make it a list. Scatter them.
         for number in sorted(self._waiting, key=lambda number: number * _GOLDEN_RATIO % 1):
             # One anchor each: pymunk searches a body's list of shapes whenever one of them is removed.
             anchor = pymunk.Body(body_type=pymunk.Body.STATIC)

@@ -106,11 +106,13 @@ class CapsuleQueries:
         for piece in self._coarse_pieces(swept):
             travelled = Obstacle.of(piece, self.size).cast(foot, direction, length)
             if travelled is not None:
-                first = length = travelled
+                first = travelled
+                length = travelled
         for patch in self._gathered.dense_patches:
             travelled = patch.cast(foot, direction, length)
             if travelled is not None:
-                first = length = travelled
+                first = travelled
+                length = travelled
         return first
 
     def ray(self, origin: Vec, direction: Vec, length: float) -> RayHit | None:
@@ -122,7 +124,8 @@ class CapsuleQueries:
 
     def fits(self, foot: Vec, slack: float) -> bool:
         """Return whether the capsule is no deeper than `slack` in anything, closed meshes included."""
-        return not self.contacts(foot, -slack) and not self.world.shell_around(raised(foot, self.size[1] / 2))
+        _, height = self.size
+        return not self.contacts(foot, -slack) and not self.world.shell_around(raised(foot, height / 2))
 
     def pieces(self, x0: float, y0: float, z0: float, x1: float, y1: float, z1: float) -> list[Piece]:
         """Return the pieces whose bounds touch a box."""

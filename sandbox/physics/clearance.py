@@ -1,4 +1,4 @@
-"""How far a capsule is from the pieces around it, measured directly.
+"""Measures directly how far a capsule is from the pieces around it.
 
 It shares nothing with the stretched shapes that the Kcc moves against, so that it can be their judge.
 """

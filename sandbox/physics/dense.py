@@ -171,7 +171,8 @@ class DensePatch:
                 break
             travelled = Obstacle.of(self._mesh[number], self._size).cast(foot, direction, length)
             if travelled is not None:
-                first = length = travelled
+                first = travelled
+                length = travelled
                 if not travelled:
                     break
         return first
@@ -220,4 +221,5 @@ class DensePatch:
         away, distance = self._spokes(foot, self._centres)
         away /= np.maximum(distance, 1e-30)
         reach = np.einsum("cij,ij->cj", self._corners - self._centres, away).max(axis=0)
-        return distance - reach - (self._size[0] + CLOSED), away
+        radius, _ = self._size
+        return distance - reach - (radius + CLOSED), away

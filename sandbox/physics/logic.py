@@ -51,6 +51,14 @@ class Crumble:
     group: str = ""  # Bodies of one group go together.
 
 
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    """The checkpoint that the player touched last, from which it starts again after a death."""
+
+    volume: int  # the id of its body
+    facing: float  # degrees
+
+
 @tick_record
 class LogicState:
     """The state of a level's logic. Times are in seconds. Snapshots hold it, so it never changes in place."""
@@ -63,7 +71,7 @@ class LogicState:
     trodden: Mapping[GroupKey, tuple[float, float]] = field(default_factory=dict)
     fallen: frozenset[GroupKey] = frozenset()
     waiting: frozenset[int] = frozenset()  # bodies that would be there, but that the player is in the way of
-    checkpoint: tuple[int, float] | None = None  # the volume, and the facing in degrees
+    checkpoint: Checkpoint | None = None
     due: float = 0.0  # Nothing happens by itself before this.
 
     def signalled(self, signal: Signal, time: float) -> "LogicState":

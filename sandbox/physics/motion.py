@@ -1,4 +1,4 @@
-"""How a body moves. Its pose is a function of the time, and of when it was last set off."""
+"""Describes how a body moves. Its pose is a function of the time, and of when it was last set off."""
 
 import math
 from bisect import bisect_right
@@ -94,6 +94,12 @@ class Motion:
         return out, out
 
     @cached_property
+    def _out_time(self) -> float:
+        """The seconds that the way out takes."""
+        out, _ = self.legs
+        return out
+
+    @cached_property
     def period(self) -> float:
         """The seconds after which the motion repeats."""
         return self.keys[-1].time - self.repeat_from if self.keys else sum(self.legs) + 2 * self.wait
@@ -152,7 +158,7 @@ class Motion:
             return trip
         set_off = time + self.delay
         if self.parked:  # It is as if the body had already gone out and waited there.
-            set_off -= self.legs[0] + self.wait
+            set_off -= self._out_time + self.wait
         return Trip(time + self.delay, set_off, set_off)
 
     def _held(self, on: bool, time: float, trip: Trip | None) -> Trip | None:
@@ -186,11 +192,11 @@ class Motion:
     def _progress(self, time: float, trip: Trip) -> float:
         """Return the seconds of the way out that a held body has behind it."""
         released = min(time, trip.last_cause + self.wait)
-        return max(0.0, min(released - trip.set_off, self.legs[0]) - (time - released))
+        return max(0.0, min(released - trip.set_off, self._out_time) - (time - released))
 
     def _stay(self, trip: Trip) -> float:
         """Return the seconds for which the body rests at the far end."""
-        held = trip.last_cause - trip.set_off - self.legs[0]
+        held = trip.last_cause - trip.set_off - self._out_time
         return max(self.wait, held) if self.start == "near" else self.wait
 
     def _offset(self, since: float, stay: float) -> Vec:
@@ -209,7 +215,7 @@ class Motion:
         """Return the offset this many seconds into the way out, or the nearer end if that is outside it."""
         if seconds <= _ON_TIME:
             return ZERO
-        return self.path[-1] if seconds + _ON_TIME >= self.legs[0] else self._between(seconds)
+        return self.path[-1] if seconds + _ON_TIME >= self._out_time else self._between(seconds)
 
     def _between(self, along: float) -> Vec:
         """Return the offset at a time that lies strictly within the way out."""

@@ -1,4 +1,4 @@
-"""Where a world's moving bodies are.
+"""Keeps the poses of a world's moving bodies.
 
 Each timeline has its own, and only the bodies that are asked for are posed.
 """
@@ -91,14 +91,16 @@ class MoverPoses:
 
     def __init__(self, world: World, state: MoverState | None = None) -> None:
         self.world = world
-        self.state = self._earlier = state or MoverState()
+        self.state = state or MoverState()
+        self._earlier = self.state
         self.stamp = 0  # goes up whenever a pose may have changed
         self._poses: dict[int, tuple[MoverState, Pose]] = {}
         self._poses_before: dict[int, tuple[MoverState, Pose]] = {}
 
     def restore(self, state: MoverState) -> None:
         """Jump to a saved state, with no motion leading up to it."""
-        self.state = self._earlier = state
+        self.state = state
+        self._earlier = state
         self.stamp += 1
 
     def advance(self, seconds: float, foot: Vec, size: tuple[float, float], carrier: int | None) -> None:

@@ -142,15 +142,17 @@ class PieceStore:
         self._make_room()
         store_starts = np.array([[run.start for run in rows] for rows in allocated]).T
         _, plane_shift, corner_shift = store_starts - table_starts[:, :-1]
-        _, slots = spread(store_starts[0], sizes[0])
-        _, planes = spread(store_starts[1], sizes[1])
-        _, corners = spread(store_starts[2], sizes[2])
+        piece_starts, plane_starts, corner_starts = store_starts
+        _, planes_per_body, corners_per_body = sizes
+        _, slots = spread(piece_starts, piece_counts)
+        _, planes = spread(plane_starts, planes_per_body)
+        _, corners = spread(corner_starts, corners_per_body)
         is_one_body = len(ids) == 1
 
         rows = _as_index(slots, is_one_body)
         self.bounds[rows] = table.bounds
         self.body[rows] = np.repeat(ids, piece_counts)
-        self.part[rows] = slots - store_starts[0].repeat(piece_counts)
+        self.part[rows] = slots - piece_starts.repeat(piece_counts)
         self.first_plane[rows] = first_plane[:-1] + plane_shift.repeat(piece_counts)
         self.plane_count[rows] = table.plane_count
         self.face_count[rows] = table.face_count
@@ -160,7 +162,7 @@ class PieceStore:
         rows = _as_index(planes, is_one_body)
         self.planes[rows] = table.planes
         self.piece_of[rows] = slots.repeat(table.plane_count)
-        self.face_start[rows] = first_corner[:-1] + corner_shift.repeat(sizes[1])
+        self.face_start[rows] = first_corner[:-1] + corner_shift.repeat(planes_per_body)
         self.corner_count[rows] = table.corner_count
 
         rows = _as_index(corners, is_one_body)

@@ -91,7 +91,10 @@ def first_hit(pieces: Iterable[Piece], origin: Vec, direction: Vec, length: floa
 def shell_holds(body: Body, point: Vec) -> bool:
     """Return whether a body is a closed mesh with this point inside."""
     shell = body.shape.parts.shell if isinstance(body.shape, Mesh) else None
-    return bool(shell and shell.contains(np.array([body.transform.invert(point)]))[0])
+    if not shell:
+        return False
+    (is_inside,) = shell.contains(np.array([body.transform.invert(point)]))
+    return bool(is_inside)
 
 
 class World:
@@ -195,9 +198,8 @@ class World:
             for index in self._indices:
                 index.changed()
             effects = (self.bodies[number].effect for number in self.volumes)
-            self.has_logic = bool(self.fleeting or self.powered) or any(
-                effect and effect.sets for effect in effects
-            )
+            has_switches = any(effect and effect.sets for effect in effects)
+            self.has_logic = bool(self.fleeting or self.powered or has_switches)
         added = {
             change.body: change.new_pieces for change in changes if change.after and self.holds_still(change.after)
         }
@@ -236,7 +238,8 @@ class World:
 
     def lowest(self) -> float:
         """Return the height under which there is no body and no volume."""
-        return min(self.bounds()[1], self.volumes.lowest)
+        _, lowest_solid, _, _, _, _ = self.bounds()
+        return min(lowest_solid, self.volumes.lowest)
 
     def near(self, box: Bounds, without: Collection[int] = ()) -> list[Piece]:
         """Return the pieces whose bounds touch a box, in order of body id, less those of some bodies."""
@@ -260,7 +263,8 @@ class World:
         """Return the mesh body, if any, whose closed shell holds a point. Its polygons cannot tell."""
         if not any(touching(box, (*point, *point)) for box in self._shelled.values()):
             return None
-        return self.bodies.get(int(self.shells_around(np.array([point]))[0]))
+        (body_id,) = self.shells_around(np.array([point])).tolist()
+        return self.bodies.get(body_id)
 
     def shells_around(self, points: Floats) -> Ints:
         """Return, for each of the points (N, 3), the lowest id of a body whose closed shell holds it, or -1."""

@@ -73,7 +73,7 @@ class Actor:
 
     @property
     def time(self) -> float:
-        """Seconds in this state, including the present tick."""
+        """The seconds spent in this state, including the present tick."""
         return self._machine.ts
 
     @property
@@ -96,7 +96,7 @@ class Actor:
 
     @property
     def facing(self) -> Vec:
-        """A horizontal unit vector. It follows the path as the character moves."""
+        """The direction that the character faces, as a horizontal unit vector. It follows the path."""
         return from_heading(self._machine.data.facing)
 
     @facing.setter
@@ -124,7 +124,7 @@ class Actor:
 
     @property
     def memory(self) -> Any:
-        """Any value that cannot be changed in place, such as a number or a tuple. Snapshots keep it."""
+        """The value that this move remembers. Snapshots keep it, so it must be immutable, as a tuple is."""
         for state, value in self._machine.data.memories:
             if state == self._ability.state:
                 return value
@@ -196,7 +196,7 @@ class Actor:
 
     @property
     def depth(self) -> float:
-        """How far its foot is under water, or zero."""
+        """The depth of the character's foot under water, or zero."""
         surface = self._machine.data.surface
         return 0.0 if surface is None else max(surface - self.position[1], 0.0)
 
@@ -276,13 +276,16 @@ class Actor:
 
 
 def _finite_speed(speed: float, what: str) -> float:
-    return _finite((speed, 0.0, 0.0), what)[0]
+    """Return a speed that a move gave, or raise ValueError if the simulation could not use it."""
+    checked_speed, _, _ = _finite((speed, 0.0, 0.0), what)
+    return checked_speed
 
 
 def _finite(values: Vec, what: str) -> Vec:
     """Return a vector that a move gave, or raise ValueError if the simulation could not use it."""
     result = vec(values)
     if not math.hypot(*result) <= _FASTEST:
-        shown = result[0] if result[1:] == (0.0, 0.0) else result
+        x, y, z = result
+        shown = x if y == 0 and z == 0 else result
         raise ValueError(f"the {what} must be finite, and at most {_FASTEST:,.0f}, not {shown}")
     return result

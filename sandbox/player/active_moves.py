@@ -1,7 +1,7 @@
-"""Running one character's moves, tick by tick."""
+"""Runs one character's moves, tick by tick."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from sandbox.player.ability import Actor
 from sandbox.player.moveset import MoveEntry, MoveError, MoveSet
@@ -9,6 +9,13 @@ from sandbox.player.state_machine import StateMachine
 from sandbox.player.states import LEDGE_STATES, MoveState
 
 _Result = TypeVar("_Result")
+
+
+class EnabledMove(NamedTuple):
+    """A move that a character has, with the actor through which the move controls that character."""
+
+    entry: MoveEntry
+    actor: Actor
 
 
 class ActiveMoves:
@@ -19,7 +26,7 @@ class ActiveMoves:
         self._machine = machine
         self._actors = {name: Actor(machine, entry.ability) for name, entry in moves.entries.items()}
         entries = moves.enabled(machine.data.settings)
-        self.enabled = [(entry, self._actors[entry.state.name]) for entry in entries]
+        self.enabled = [EnabledMove(entry, self._actors[entry.state.name]) for entry in entries]
         self._has_user_moves = any(entry.place for entry in entries)
 
     def offer(self) -> None:
@@ -34,10 +41,11 @@ class ActiveMoves:
             return
         if machine.next and data.memories and data.kcc.floor:
             self.refill()  # It has just landed, and may start a move before it enters a ground state.
-        for entry, actor in self.enabled:
+        for move in self.enabled:
+            entry = move.entry
             if machine.curr == entry.state and not entry.ability.restarts:
                 continue
-            if self._call(entry, entry.ability.can_start, actor):
+            if self._call(entry, entry.ability.can_start, move.actor):
                 machine.ask(entry.state, ", ".join(held.buttons) or "it could start")
                 return
 
@@ -60,10 +68,12 @@ class ActiveMoves:
     def statuses(self) -> list[tuple[str, str]]:
         """Return the names and the values that the moves show on the HUD."""
         statuses = []
-        for entry, actor in self.enabled:
-            status = self._call(entry, entry.ability.status, actor)
+        for move in self.enabled:
+            status = self._call(move.entry, move.entry.ability.status, move.actor)
             if status:
-                statuses.append((str(status[0]), str(status[-1])))
+                name = str(status[0])
+                value = str(status[-1])
+                statuses.append((name, value))
         return statuses
 
     def _is_in_exclusive_move(self) -> bool:

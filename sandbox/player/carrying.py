@@ -31,19 +31,20 @@ def carrier_of(data: PlayerData) -> int | None:
 
 
 def follow_world(machine: StateMachine) -> None:
-    """Answer an edit. A ledge that is dragged takes the character along, and one that is gone drops it."""
-    _carry_by(machine, *machine.data.kcc.follow_world(held_body(machine.data)))
+    """Update a character after an edit. A dragged ledge takes it along, and one that is gone drops it."""
+    was, now = machine.data.kcc.follow_world(held_body(machine.data))
+    _carry_by(machine, was, now)
 
 
 def follow_movers(machine: StateMachine, carrier: int | None) -> CarryResult | None:
-    """Answer one tick of the movers."""
+    """Let one tick of the movers carry and push a character, and return the outcome if any touched it."""
     data = machine.data
     kcc = machine.data.kcc
     ride = kcc.follow_movers(held_body(data))
     if ride and carrier is not None and carrier in ride.pushers:
         _carry_by(machine, kcc.poses.earlier(carrier).transform, kcc.poses.pose(carrier).transform)
     elif data.grip and (ride or kcc.poses.moved_in(around(data.grip.point, kcc.settings.radius))):
-        _carry_by(machine, Transform(), Transform())
+        _carry_by(machine, Transform(), Transform())  # Its own body stood still, but the grip must be found again.
     return ride
 
 
@@ -54,7 +55,7 @@ def has_let_go(machine: StateMachine) -> bool:
 
 
 def inherit_velocity(machine: StateMachine, velocity: Vec) -> None:
-    """Keep the velocity of a body that it has just left."""
+    """Give a character the velocity of a body that it has just left."""
     data = machine.data
     rise = velocity[1]
     data.drift = horizontal(velocity)

@@ -60,9 +60,9 @@ class Clip:
             keys = ((last_phase - 1, last_pose), *keys, (first_phase + 1, first_pose))
         following = bisect_right([key_phase for key_phase, _ in keys], phase)
         if following == 0:
-            return keys[0][1]
+            return last_pose if self.loop else first_pose
         if following == len(keys):
-            return keys[-1][1]
+            return first_pose if self.loop else last_pose
         start, start_pose = keys[following - 1]
         end, end_pose = keys[following]
         return mix(start_pose, end_pose, (phase - start) / (end - start))

@@ -497,7 +497,7 @@ class StateMachine:
 
     def _stride(self, state: State) -> None:
         """Walk or run for one tick, and ask for Idle if that got nowhere."""
-        (speed, flags) = self._gait(state)
+        speed, flags = self._gait(state)
         settings = self.data.kcc.settings
         self.vv = 0.0
         if settings.uphill_speed < 1:
@@ -549,7 +549,8 @@ class StateMachine:
         data = self.data
         assert data.grip
         if data.controls.jump and not data.previous.jump:
-            if path := climbs.climb_path(data.kcc, data.grip):
+            path = climbs.climb_path(data.kcc, data.grip)
+            if path:
                 data.path = path
                 data.jump_age = math.inf
                 self.ask(State.Climbing, "Jump")

@@ -1,4 +1,4 @@
-"""How a velocity changes: toward a wish, under gravity, and against what the capsule meets."""
+"""Changes a velocity toward a wish, under gravity, and against what the capsule meets."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""What holds the keys for a character that is not the player."""
+"""Chooses the controls of a character that is not the player."""
 
 import math
 import random
@@ -17,7 +17,7 @@ _LONGEST_REST = 1.5  # seconds that a wanderer stands between walks
 
 @tick_record
 class Brain:
-    """What an NPC is walking toward, and how that is going.
+    """The goal that an NPC is walking toward, and its progress.
 
     It is immutable, so that snapshots can share it. Its random choices depend only on its name and its leg.
     """

@@ -12,7 +12,7 @@ from sandbox.geometry.vec import ZERO, Vec, add, around, scale, sub, turn_betwee
 from sandbox.kcc.controller import Kcc, KccState
 from sandbox.level.model import Spawn
 from sandbox.physics.body import Body
-from sandbox.physics.logic import Flags
+from sandbox.physics.logic import Checkpoint, Flags
 from sandbox.physics.mover_poses import MoverPoses, MoverState
 from sandbox.player.active_moves import ActiveMoves
 from sandbox.player.carrying import carrier_of, follow_movers, follow_world, has_let_go, inherit_velocity
@@ -41,7 +41,7 @@ _PACKING = struct.Struct("<8d?")
 
 @tick_record
 class TraceLine:
-    """A character at the end of a tick."""
+    """The state, place and velocity of a character at the end of a tick."""
 
     tick: int
     state: str
@@ -121,7 +121,14 @@ class Character:
         self._traced_degrees = 0.0
         self._traced_state: AnyState | None = None
         self._traced_name = State.Idle.name
-        self.before = (self.kcc.position, self.drawn_facing)  # a tick ago, for drawing between ticks
+        # Where it was and how it was drawn a tick ago.
+        self.previous_position = self.kcc.position
+        self.previous_facing = self.drawn_facing
+
+    @property
+    def before(self) -> tuple[Vec, float]:
+        """The position and the drawn facing of a tick ago, for drawing between ticks."""
+        return self.previous_position, self.previous_facing
 
     @property
     def position(self) -> Vec:
@@ -152,7 +159,8 @@ class Character:
         """Run one tick with these controls, or with those that its brain chooses."""
         kcc = self.kcc
         world = kcc.world
-        self.before = (kcc.position, self.drawn_facing)
+        self.previous_position = kcc.position
+        self.previous_facing = self.drawn_facing
         if self.brain:
             self.brain, controls = self.brain.update(kcc.position, kcc.settings)
         else:
@@ -221,7 +229,7 @@ class Character:
         """Return whether this tick's path was a straight line that came near no volume."""
         kcc = self.kcc
         move = self.machine.move
-        start = self.before[0]
+        start = self.previous_position
         if move and (move.waypoints or move.start is not start):
             return False
         return kcc.world.volumes.far_from(start, kcc.position, kcc.settings.height)
@@ -230,7 +238,7 @@ class Character:
         """Let the volumes on this tick's path act, in the order in which they were touched."""
         kcc = self.kcc
         move = self.machine.move
-        path = [self.before[0]]
+        path = [self.previous_position]
         if move:
             path += [move.start, *move.waypoints]
         path.append(kcc.position)
@@ -238,7 +246,8 @@ class Character:
         was_inside = self.data.inside
         if touches or was_inside:
             self._note_volumes(touches)
-        for volume, ends_inside in touches:
+        for touch in touches:
+            volume = touch.volume
             effect = volume.effect
             assert effect
             has_entered = volume.id not in was_inside
@@ -251,7 +260,7 @@ class Character:
             if effect.teleport and has_entered:
                 self._teleport(volume)
                 return
-            if effect.launch and not effect.teleport and (has_entered or ends_inside):
+            if effect.launch and not effect.teleport and (has_entered or touch.ends_inside):
                 self.machine.launch(effect.launch)
                 self.event = "launched"
                 self.acted_on_by = volume.id
@@ -276,8 +285,8 @@ class Character:
         assert volume.effect
         time = self.kcc.poses.state.time
         logic = self.kcc.poses.state.logic
-        if volume.effect.checkpoint and (not logic.checkpoint or logic.checkpoint[0] != volume.id):
-            logic = replace(logic, checkpoint=(volume.id, math.degrees(self.data.facing)))
+        if volume.effect.checkpoint and (not logic.checkpoint or logic.checkpoint.volume != volume.id):
+            logic = replace(logic, checkpoint=Checkpoint(volume.id, math.degrees(self.data.facing)))
         if volume.effect.sets:
             logic = logic.signalled(volume.effect.sets, time)
         self.kcc.poses.note(logic)
@@ -285,9 +294,10 @@ class Character:
     def _note_volumes(self, touches: list[VolumeTouch]) -> None:
         """Remember the volumes that the character is in, their tags, and the surface of any water."""
         data = self.data
-        inside = [volume for volume, ends_inside in touches if ends_inside]
+        inside = [touch.volume for touch in touches if touch.ends_inside]
         data.inside = frozenset(volume.id for volume in inside)
-        data.tags = frozenset(volume.effect.tag for volume, _ in touches if volume.effect and volume.effect.tag)
+        effects = [touch.volume.effect for touch in touches]
+        data.tags = frozenset(effect.tag for effect in effects if effect and effect.tag)
         data.surface = None
         if any(volume.effect and volume.effect.water for volume in inside):
             data.surface = surface_over(self.kcc.world, self.position, self.kcc.settings.height, self.flags)
@@ -304,10 +314,9 @@ class Character:
         logic = kcc.poses.state.logic
         if logic.trodden and not self.brain:
             kcc.poses.restore(replace(kcc.poses.state, logic=logic.after_death()))
-        if logic.checkpoint and not self.brain:
-            volume_id, facing = logic.checkpoint
-            if volume_id in kcc.world.bodies:
-                spawn = Spawn(ground_under(kcc, kcc.world.bodies[volume_id]), facing)
+        checkpoint = logic.checkpoint
+        if checkpoint and not self.brain and checkpoint.volume in kcc.world.bodies:
+            spawn = Spawn(ground_under(kcc, kcc.world.bodies[checkpoint.volume]), checkpoint.facing)
         self.place(spawn, cause)
         self.respawned = True
 
@@ -335,7 +344,8 @@ class Character:
         self.machine.cause = cause
         self.machine.transition = Transition(state_left, State.Idle, cause)
         self.drawn_facing = self.data.facing
-        self.before = (self.position, self.drawn_facing)
+        self.previous_position = self.kcc.position
+        self.previous_facing = self.drawn_facing
 
     def trace(self, tick: int) -> TraceLine:
         """Return the trace line of the tick that has just run."""
@@ -397,7 +407,8 @@ class Character:
         self.event = ""
         self.crushed_by = ()
         self.respawned = False
-        self.before = (self.position, self.drawn_facing)
+        self.previous_position = self.kcc.position
+        self.previous_facing = self.drawn_facing
 
     def copy(self) -> "Character":
         """Return a double in the same world, for trying what would happen."""

@@ -1,4 +1,4 @@
-"""Faults of the controller, judged tick by tick from the outside."""
+"""Detects faults of the controller by watching a character from the outside, tick by tick."""
 
 import math
 from collections import deque
@@ -90,7 +90,7 @@ class FaultDetector:
         if character.respawned or character.kcc.crushed or character.event == "teleported":
             self._last_step = None
             return None
-        start = character.before[0]
+        start = character.previous_position
         end = character.position
         kcc = character.kcc
         movers = kcc.world.movers.touching(around(end, kcc.settings.height + math.dist(start, end)))
@@ -192,7 +192,7 @@ class FaultDetector:
 
     def _was_standing(self) -> bool:
         move = self._character.machine.move
-        return bool(self._sunk(move.start if move else self._character.before[0], _NEAR))
+        return bool(self._sunk(move.start if move else self._character.previous_position, _NEAR))
 
     def _stuck(self) -> Finding | None:
         """Report a move that got nowhere, though the way is free straight ahead or a little to one side."""

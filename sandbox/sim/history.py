@@ -1,8 +1,8 @@
-"""Time travel. Every input and edit is kept, with a snapshot now and then to start from."""
+"""Keeps every input and edit, with a snapshot now and then, so that a simulation can be rewound to any tick."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from operator import attrgetter, itemgetter
 from typing import Any
 
@@ -26,6 +26,14 @@ _tick_of = attrgetter("tick")
 _tick_of_edit = itemgetter(0)
 
 
+@dataclass(frozen=True, slots=True)
+class _KeptLedges:
+    """The ledges that the level had at a snapshot, which also hold for others with the same bodies."""
+
+    snapshot: Snapshot
+    ledges: LedgesByBody
+
+
 class History:
     """The past of a simulation, which must not have run yet. Stepping or editing in the past replaces the future.
 
@@ -39,7 +47,7 @@ class History:
         self.revision = 0  # goes up with every edit
         self._opening = sim.snapshot()
         self._snapshots = [self._opening]
-        self._ledges: dict[int, tuple[Snapshot, LedgesByBody]] = {}  # by the identity of a snapshot's edited bodies
+        self._ledges: dict[int, _KeptLedges] = {}  # by the identity of a snapshot's edited bodies
 
     @property
     def in_the_past(self) -> bool:
@@ -114,18 +122,17 @@ class History:
         """Keep the ledges of a level that has stood unedited for a while, so that a seek need not re-clip."""
         before, last = self._snapshots[-2:]
         if before.edited is last.edited and not self.sim.edges.behind and self._ledges_for(last) is None:
-            self._ledges[id(last.edited)] = last, self.sim.edges.snapshot()
+            self._ledges[id(last.edited)] = _KeptLedges(last, self.sim.edges.snapshot())
 
     def _ledges_for(self, snapshot: Snapshot) -> LedgesByBody | None:
         """Return the ledges that were kept for a snapshot's bodies, settings and rule, if any were."""
-        if id(snapshot.edited) not in self._ledges:
+        kept = self._ledges.get(id(snapshot.edited))
+        if kept is None or kept.snapshot.rule != snapshot.rule:
             return None
-        kept, ledges = self._ledges[id(snapshot.edited)]
-        if kept.rule != snapshot.rule:
-            return None
+        kept_settings = kept.snapshot.setup.settings
         # Comparing all the settings is slow, and they are nearly always the very same object.
-        if kept.setup.settings is snapshot.setup.settings or kept.setup.settings == snapshot.setup.settings:
-            return ledges
+        if kept_settings is snapshot.setup.settings or kept_settings == snapshot.setup.settings:
+            return kept.ledges
         return None
 
     def _snapshot_for(self, tick: int) -> Snapshot:

@@ -1,4 +1,4 @@
-"""What it takes to touch a marker, and the markers that set flags."""
+"""Decides whether a capsule touches a marker, and indexes the markers that set flags."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -57,9 +57,12 @@ def touches(kcc: Kcc, foot: Vec, marker: Marker) -> bool:
     box, radius = rounded_box(marker)
     if gap_to(box, foot, kcc.settings) - radius > 0:
         return False
-    if solid := marker.solid:
+    solid = marker.solid
+    if solid:
         return touches_solid(kcc, foot, solid)
-    return bool(marker.bounds or marker.traits.sphere) or not is_behind_a_wall(kcc, foot, centre_of(box))
+    if marker.bounds or marker.traits.sphere:
+        return True
+    return not is_behind_a_wall(kcc, foot, centre_of(box))
 
 
 class Pickups(BoundsIndex):

@@ -259,8 +259,11 @@ def play_script(
         apply(Edit(settings=settings.changed(script.player), rule=script.rule, place=script.start))
     pending = deque(script.edits)
     for tick, controls in enumerate(script.controls()):
-        while pending and pending[0][0] == tick:
-            _, edit = pending.popleft()
+        while pending:
+            edit_tick, edit = pending[0]
+            if edit_tick != tick:
+                break
+            pending.popleft()
             apply(edit)
         yield step(controls)
     for _, edit in pending:

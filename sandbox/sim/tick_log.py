@@ -1,4 +1,4 @@
-"""What was held and what came of it, for every tick, packed so that hours fit in memory."""
+"""Logs the controls and the result of every tick, packed so that hours fit in memory."""
 
 import struct
 from array import array
@@ -80,7 +80,8 @@ class TickLog:
 
     def note_flags(self, flags: frozenset[str]) -> None:
         """Record the level's flags that are on after the latest tick."""
-        if flags != self.flags[-1][1]:
+        _, last_flags = self.flags[-1]
+        if flags != last_flags:
             self.flags.append((self.last, flags))
 
     def cut(self, tick: int) -> None:

@@ -1,8 +1,9 @@
-"""What a character touched during a tick: hazards and volumes."""
+"""Finds the hazards and the volumes that a character touched during a tick."""
 
 import math
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from sandbox.geometry.vec import DOWN, UP, Vec, bounds_of, centre_of, raised, sub, unit
 from sandbox.kcc.controller import Kcc
@@ -17,7 +18,12 @@ from sandbox.physics.world import World, first_hit, shell_holds
 
 _FAR = 1e7  # metres, which is above and below any level
 
-VolumeTouch = tuple[Body, bool]  # a volume that a path touches, and whether the path ends inside it
+
+class VolumeTouch(NamedTuple):
+    """A volume that a capsule touched on its path."""
+
+    volume: Body
+    ends_inside: bool  # The capsule is still in it at the end of the path.
 
 
 def hazard_touched(kcc: Kcc, move: Move | None) -> Body | None:
@@ -54,7 +60,7 @@ def volumes_on(
         distance = 0.0 if begins_inside else _first_touch(obstacles, path)
         if ends_inside or distance < math.inf:
             touches.append((distance, body_id, ends_inside))
-    return [(world.bodies[body_id], ends_inside) for _, body_id, ends_inside in sorted(touches)]
+    return [VolumeTouch(world.bodies[body_id], ends_inside) for _, body_id, ends_inside in sorted(touches)]
 
 
 def _is_inside(volume: Body, obstacles: Sequence[Obstacle], foot: Vec, height: float) -> bool:
@@ -92,8 +98,9 @@ def water_columns(world: World, x: float, z: float, flags: Flags | None) -> list
             continue
         if body.exists and flags is not None and not body.exists.holds(flags):
             continue
-        below = world.volumes[body_id][1] - 1
-        above = world.volumes[body_id][4] + 1
+        _, lowest, _, _, highest, _ = world.volumes[body_id]
+        below = lowest - 1
+        above = highest + 1
         pieces = pieces_in(world.pieces[body_id], (x, below, z, x, above, z))
         bottom = first_hit(pieces, (x, below, z), UP, above - below)
         top = first_hit(pieces, (x, above, z), DOWN, above - below)

@@ -23,7 +23,8 @@ class AirJump(Ability):
         },
     )
     memory = 0  # how many have been used
-    refills = restarts = True
+    refills = True
+    restarts = True
 
     def enabled(self, settings: Settings) -> bool:
         return settings.air_jumps > 0

@@ -41,9 +41,10 @@ class Dash(Ability):
 
     def tick(self, me: Actor) -> None:
         settings = me.settings
-        left = settings.dash_time - me.time
-        me.move(left + settings.dt)  # The last tick may be a part of one, so that the length is exact at any rate.
-        if left < 1e-9:
+        time_left = settings.dash_time - me.time
+        # The last tick may be a part of one, so that the length is exact at any rate.
+        me.move(time_left + settings.dt)
+        if time_left < 1e-9:
             me.hv = scale(unit(me.hv), min(norm(me.hv), settings.run_speed))
             me.finish()
 

@@ -27,7 +27,8 @@ class WallJump(Ability):
         },
     )
     memory = ZERO  # the normal of the wall
-    refills = restarts = True
+    refills = True
+    restarts = True
 
     def enabled(self, settings: Settings) -> bool:
         return settings.wall_jump_speed > 0
