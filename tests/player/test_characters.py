@@ -54,10 +54,30 @@ def test_fall_gravity_shortens_only_the_way_down():
 
 
 def test_speed_that_is_lost_against_a_wall_is_gone():
-    sim = responsive([block(1, 0, -20, 2, 3, 0.5)], acceleration=10, braking=0)
-    x, _, z = play(sim, 40, (1, 0.02))[-1].hv
+    sim = responsive([WALL], acceleration=10, braking=0)
+    # It slides along the wall, since a dead stop would lose all its speed anyway.
+    x, _, z = play(sim, 60, (1, 1))[-1].hv
     assert x == pytest.approx(0, abs=1e-9)
-    assert z >= 0
+    assert z > 3
+
+
+def test_releasing_jump_cuts_the_rise_short():
+    held = play(responsive(jump_cut=0.5), 60, (0, 0), "jump")
+    assert max(line.position[1] for line in held) == pytest.approx(1)
+    sim = responsive(jump_cut=0.5)
+    released_at = play(sim, 3, (0, 0), "jump")[-1].position[1]
+    peak = max(line.position[1] for line in play(sim, 60))
+    assert peak - released_at == pytest.approx((1 - released_at) / 4)  # Half the speed gives a quarter of the rise.
+
+
+@pytest.mark.parametrize("jump_buffer, ticks_early, jumps", [(0.1, 4, True), (0.1, 9, False), (0, 4, False)])
+def test_a_press_shortly_before_landing_is_kept(jump_buffer, ticks_early, jumps):
+    fall = play(responsive(spawn=(0, 3, 0)), 90)
+    landing = next(line.tick for line in fall if line.grounded)
+    sim = responsive(spawn=(0, 3, 0), jump_buffer=jump_buffer)
+    play(sim, landing - ticks_early)
+    trace = play(sim, 1, (0, 0), "jump") + play(sim, 30)
+    assert ("Jumping" in states(trace)) == jumps
 
 
 @pytest.mark.parametrize("braking, speed", [(0, 5), (10, 3), (None, 0)])

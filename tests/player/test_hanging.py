@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 import pytest
-from helpers.scenes import EAST, FLOOR, NORTH, SOUTH, WEST, block, hold, is_still, prism, sim_of, states
+from helpers.scenes import EAST, FLOOR, NORTH, SOUTH, block, hold, is_still, prism, sim_of, states
 
 from sandbox import Edit
 
@@ -158,7 +158,7 @@ def test_a_mantle(height, allowed, top):
     )
     trace = hold(sim, 2, jump=True) + hold(sim, 100, EAST)
     assert ("Climbing" in states(trace)) == top
-    assert trace[-1].position[1] == pytest.approx(height * top)
+    assert trace[-1].position[1] == pytest.approx(height if top else 0)
 
 
 def test_a_dragged_ledge_takes_the_character_along():
@@ -189,5 +189,7 @@ def test_a_ledge_that_is_lost_drops_the_character(how, after):
     assert sim.player.position[0] > -1
 
 
-def test_pulling_away_only_hangs():
-    assert states(hold(hanging([WALL]), 30, WEST)) == ["Hanging"]
+@pytest.mark.parametrize(("degrees", "shimmies"), [(0, False), (29, False), (-29, False), (31, True), (-31, True)])
+def test_pulling_away_only_hangs_unless_half_the_input_lies_along_the_ledge(degrees, shimmies):
+    away = (-math.cos(math.radians(degrees)), math.sin(math.radians(degrees)))
+    assert states(hold(hanging([WALL]), 30, away)) == (["Hanging", "Shimmying"] if shimmies else ["Hanging"])

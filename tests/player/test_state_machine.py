@@ -150,7 +150,9 @@ def test_coyote_time(coyote, late, jumps):
 def test_the_facing_follows_the_path_and_the_figure_eases_after_it():
     sim = sim_of([FLOOR, block(-5, 0, 0.3, 9, 3, 1)], facing=45)
     assert hold(sim, 3, (0.7, 0.7))[-1].facing == pytest.approx(90)
-    assert 45 < math.degrees(sim.player.drawn_facing) < 90
+    assert 55 < math.degrees(sim.player.drawn_facing) < 80
+    hold(sim, 30, (0.7, 0.7))
+    assert math.degrees(sim.player.drawn_facing) == pytest.approx(90)
 
 
 def test_the_stride_keeps_its_phase_and_poses_blend():

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pygame
@@ -18,7 +19,7 @@ from sandbox.formats.axes import axes_for
 from sandbox.formats.engine_trace import load_engine_trace
 from sandbox.formats.native.script import save_script
 from sandbox.level.model import Spawn
-from sandbox.sim.history import SNAPSHOT_EVERY, History
+from sandbox.sim.history import SNAPSHOT_EVERY, History, diverges
 
 SEAM = [block(-9, -1, -9, 2, 0, 9), block(2, -1, -9, 20, 0, 9)]
 
@@ -109,6 +110,28 @@ def test_a_replay_that_diverges_names_the_first_tick(cli):
     status, out, _ = cli("replay", "r.json", "--set", "run_speed=5.000000001")
     assert status == 1
     assert "diverges from the recording at tick 12\n" in out
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"position": (1e-9, 0, 0)},
+        {"position": (0, 1e-9, 0)},
+        {"position": (0, 0, 1e-9)},
+        {"hv": (1e-9, 0, 0)},
+        {"hv": (0, 0, 1e-9)},
+        {"vv": 1e-9},
+        {"ts": 1},
+        {"facing": 91},
+        {"state": "Landing"},
+        {"grounded": False},
+    ],
+)
+def test_a_difference_in_any_part_of_a_tick_is_a_divergence(change):
+    history = History(sim_of([FLOOR]))
+    line = history.step(Controls())
+    assert not diverges(history.recording(), line)
+    assert diverges(history.recording(), replace(line, **change))
 
 
 def ran_and_jumped(user, bodies=(FLOOR,)):

@@ -55,7 +55,10 @@ def test_a_held_door_comes_back_from_where_it_is():
         [FLOOR, block(9, 0, 0, 10, 1, 1, motion=motion)], (2, 0, 0), volumes=[PLATE | {"for": 0.5}], **QUICK
     )
     hold(sim, 60)
-    heights = [hold(sim, 1, WEST) and sim.poses.pose(1).transform.position[1] - 0.5 for _ in range(200)]
+    heights = []
+    for _ in range(200):
+        hold(sim, 1, WEST)
+        heights.append(sim.poses.pose(1).transform.position[1] - 0.5)
     assert 1.5 < max(heights) < 1.9
     assert heights[-1] == 0
     assert max(abs(a - b) for a, b in zip(heights, heights[1:])) <= 1 / 60 + 1e-9
@@ -164,19 +167,24 @@ def test_a_level_opens_whose_move_had_a_setting_that_is_now_built_in():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_rewinding_and_recordings_are_exact(seed):
-    history = History(sim := Simulation(load_level("vault")))
-    bot, rng, snapshots = Bot(sim.player, seed), random.Random(seed), {}
+    sim = Simulation(load_level("vault"))
+    history = History(sim)
+    bot = Bot(sim.player, seed)
+    rng = random.Random(seed)
+    snapshots = {}
     for place in ((-4, -2, -8), (0, 0, 0), (6.5, 0, 3), (11, 0, 0), (34, -5, 0)):
         history.apply(Edit(place=replace(sim.spawn, position=place)))
         for _ in range(150):
             snapshots[sim.tick] = sim.snapshot()
             history.step(bot.controls())
     assert "bridge" in sim.flags
-    save_script(history.recording(), path := write("run.json", ""))
+    path = write("run.json", "")
+    save_script(history.recording(), path)
     for tick in rng.sample(sorted(snapshots), 12):
         history.seek(tick)
         assert sim.snapshot() == snapshots[tick]
     script = load_script(path)
+    assert len(script.checksums) == history.log.last
     assert not any(diverges(script, line) for line in Simulation(script.level).play(script))
 
 

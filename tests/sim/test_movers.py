@@ -186,6 +186,27 @@ def test_a_thin_kill_volume_is_not_skipped(character):
     assert "died" in [line.event for line in hold(sim, 30, EAST)]
 
 
+@both
+@pytest.mark.parametrize("is_hazard", [True, False])
+def test_running_into_a_hazard_kills(character, is_hazard):
+    sim = sim_of([FLOOR, block(2, 0, -9, 3, 3, 9, hazard=is_hazard)], character=character)
+    respawns = {line.position for line in hold(sim, 40, EAST) if line.event == "died"}
+    assert respawns == ({(0, 0, 0)} if is_hazard else set())
+
+
+@both
+@pytest.mark.parametrize("speed", [2, 200])
+def test_a_moving_hazard_kills_by_its_touch_even_where_it_would_crush(character, speed):
+    blade = moving(2, 0, -9, 2.05, 3, 9, path=[[-12, 0, 0]], speed=speed, wait=99) | {"hazard": True}
+    sim = sim_of([blade, block(-2, 0, -9, -0.5, 3, 9), FLOOR], character=character)
+    for _ in range(90):
+        if sim.step().event:
+            break
+    assert sim.player.event == "died"
+    assert sim.player.machine.transition.cause == "touched body 0"
+    assert not sim.player.crushed_by
+
+
 def test_two_teleporters_do_not_pass_a_character_to_and_fro():
     gates = [block(x, 0, -1, x + 1, 2, 1, teleport=[to, 0, 0], facing=10) for x, to in ((1, 20.5), (20, 1.5))]
     sim = sim_of([FLOOR], volumes=gates)
@@ -202,12 +223,14 @@ def test_a_pad_throws_along_its_arc(character):
     trace = hold(sim, 40)
     assert trace[0].event == "launched"
     assert trace[-1].position[0] == pytest.approx(6 * 39 / 60)
+    assert max(line.position[1] for line in trace) == pytest.approx(12**2 / (2 * sim.settings.gravity))
 
 
 def test_a_refill_and_a_tag_act_in_the_air():
     volumes = [block(-9, 5, -9, 9, 6, 9, refill=True, tag="water")]
     sim = sim_of([FLOOR], (0, 12, 0), character="platformer", volumes=volumes)
-    hold(sim, 15), hold(sim, 2, jump=True)
+    hold(sim, 15)
+    hold(sim, 2, jump=True)
     assert sim.player.data.memories
     while not sim.player.data.tags:
         sim.step()
