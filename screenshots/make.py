@@ -64,7 +64,7 @@ def _look(me: User, at: Vec, zoom: float) -> None:
 
 def dragging() -> Iterator[Image.Image]:
     me = _paused("yard")
-    me.work.snap.grid = 0.0
+    me.work.editor.snap.grid = 0.0
     _look(me, (-1.6, 0.6, 1.2), 54)
     stops = [(-2.25, 3.25), (-0.6, 4.3), (1.6, 3.4), (-1.2, 1.6), (-3.2, 1.75), (-3.1, 2.9), (-2.25, 3.25)]
     with me.pressing((-2.25, 1, 3.25)):
@@ -82,7 +82,7 @@ def grading() -> Iterator[Image.Image]:
     settings = with_preset(Settings(), "platformer").changed(plain | {"can_mantle": False})
     goal = Marker("finish", (7.75, 1.0, 0.0))
     me = _paused(Level(bodies, spawn=Spawn((-6.5, 0.5, 0.0), 90), settings=settings, markers=(goal,)))
-    me.work.snap.grid, me.work.snap.faces = 0.0, False
+    me.work.editor.snap.grid, me.work.editor.snap.faces = 0.0, False
     me.press("f7")
     me.wait_for(lambda: me.work.analysis.reach)
     _look(me, (0.75, 1.0, 0), 52)
@@ -215,7 +215,7 @@ def _film(frames: list[Image.Image], name: str) -> None:
 
 def _take(me: User, name: str) -> None:
     me.move((-1, -1))
-    me.work.message, me.work.session.saved = "", me.sim.level()
+    me.work.notices.message, me.work.session.saved = "", me.sim.level()
     me.settle()
     _save(_image(me.screen), name)
     me.window.close()

@@ -52,6 +52,19 @@ def _step_ledges(work: Workspace) -> bool:
 def _update_scene(work: Workspace) -> None:
     """Tell the scene what is selected, hidden and laid over the level."""
     work.reclip.note_frame()
-    work.set_apart()
-    work.arcs.update(work.analysis.showing_reach, selection_box(work))
+    _set_apart(work)
+    work.arcs.update(work.analysis.showing_reach, selection_box(work.editor))
     work.arcs.show_bots(work.analysis.report if work.shown.bots else None)
+
+
+def _set_apart(work: Workspace) -> None:
+    editor = work.editor
+    scene = work.scene
+    roofs = work.analysis.roofs if work.shown.no_roofs else frozenset()
+    work.panes.roofless = bool(roofs)
+    scene.hide(roofs | {item for item in editor.outline.hidden if isinstance(item, int)})
+    scene.grid = (editor.snap.grid or 1.0) if work.shown.grid else 0.0
+    selection = editor.selection
+    if selection.ids or selection.point_entity:  # A selection takes the place of a chosen arc.
+        work.analysis.grades.chosen = None
+    scene.select(frozenset(() if selection.edge else selection.ids))

@@ -26,11 +26,13 @@ class _DenseWindow:
         self._video: Any = video
         self.window = self._video.Window("Ledgelab", size, resizable=True, allow_high_dpi=True)
         self._renderer = self._video.Renderer(self.window)
-        self._surface, self._texture = pygame.Surface((0, 0)), None
+        self._surface = pygame.Surface((0, 0))
+        self._texture: Any = None
 
     def surface(self) -> pygame.Surface:
         self._renderer.set_viewport(None)  # The viewport is then the renderer's whole output, in pixels.
-        if (size := self._renderer.get_viewport().size) != self._surface.get_size():
+        size = self._renderer.get_viewport().size
+        if size != self._surface.get_size():
             self._surface = pygame.Surface(size, 0, 32)
             self._texture = self._video.Texture(self._renderer, size, streaming=True)
         return self._surface
@@ -50,7 +52,7 @@ _dense: list[_DenseWindow] = []  # the open one, if it is of that kind
 
 
 def open_display(size: tuple[int, int] | None = None) -> pygame.Surface:
-    """With no size, it suits the desktop."""
+    """Open the window and return its surface. If no size is given, choose one that suits the desktop."""
     # Windows would otherwise stretch the picture on a scaled display. The hint is read when video starts.
     os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
     try:
@@ -72,40 +74,46 @@ def open_display(size: tuple[int, int] | None = None) -> pygame.Surface:
 
 
 def size_for(desktop: tuple[int, int]) -> tuple[int, int]:
-    """A larger desktop gets a larger window, and the interface grows with that."""
+    """Return the size of the window for a desktop. A larger desktop gets a larger one, in steps of a quarter."""
     scale = max(1.0, min(desktop[0] / 1920, desktop[1] / 1080) // 0.25 * 0.25)
     return round(USUAL_SIZE[0] * scale), round(USUAL_SIZE[1] * scale)
 
 
 def require_a_screen() -> None:
-    """With no display SDL quietly draws to nowhere, and the program would seem to hang."""
+    """Raise InputError if there is no display. SDL would draw to nowhere, and the program would seem to hang."""
     if pygame.display.get_driver() in ("offscreen", "dummy") and not os.environ.get("SDL_VIDEODRIVER"):
         raise InputError("there is no display to open a window on; `shot` draws one without")
 
 
 def close_display() -> None:
+    """Close the window, and shut pygame down."""
     forget_fonts()
     _dense.clear()
     pygame.quit()
 
 
 def surface() -> pygame.Surface:
-    """What to draw on. It is another one after the window has been resized."""
-    found = _dense[0].surface() if _dense else pygame.display.get_surface()
-    assert found
-    return found
+    """Return the surface to draw on. It is another one after the window has been resized."""
+    screen = _dense[0].surface() if _dense else pygame.display.get_surface()
+    assert screen
+    return screen
 
 
 def show() -> None:
-    _dense[0].show() if _dense else pygame.display.flip()
+    """Put what has been drawn on the screen."""
+    if _dense:
+        _dense[0].show()
+    else:
+        pygame.display.flip()
 
 
 def density() -> float:
-    """The pixels in one of the points by which the pointer is measured."""
+    """Return the number of pixels in one of the points by which the pointer is measured."""
     return _dense[0].density if _dense else 1.0
 
 
 def set_title(title: str) -> None:
+    """Set the text of the window's title bar."""
     if _dense:
         _dense[0].window.title = title
     else:

@@ -1,7 +1,6 @@
-"""The window's list of findings: what is in it, which one is chosen, and going to it."""
+"""The window's list of findings: what is in it, and which one is chosen."""
 
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,88 +8,148 @@ from sandbox.analysis import findings
 from sandbox.analysis.dismissals import Dismissals
 from sandbox.analysis.findings import Entry
 from sandbox.analysis.logic_remarks import UNKNOWN_AFTER, unchecked_orders
+from sandbox.analysis.reach.result import MarkerReach
+from sandbox.app.editor.selection import PointEntity, PointKind
 from sandbox.app.editor.session import EditSession
 from sandbox.app.jobs.analysis_jobs import AnalysisJobs
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec
 from sandbox.level.edit import Edit
 
+DISMISSED = "dismissed"  # the group that follows those of `findings.GROUPS`
+_MARKED_GROUPS = ("trap", "fault", "remark")  # No marker shows these, so they get marks of their own in the view.
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """One of the places of a finding that is marked in the view."""
+
+    entry: Entry
+    place: int  # its index among the entry's keys
+
 
 class FindingList:
+    """All that reach, the bots and the readers have found in the open level, sorted into groups."""
+
     def __init__(self, session: EditSession, analysis: AnalysisJobs) -> None:
-        self._session, self._analysis = session, analysis
-        self.folded = {"dismissed"}  # groups
+        self._session = session
+        self._analysis = analysis
+        self.folded = {DISMISSED}  # the groups that show only their headings
         self.chosen: Entry | None = None
-        self.place = 0  # which of its places was last gone to
-        self.route: Floats | None = None  # (N, 3) of the chosen one
-        self._sources: tuple[Any, ...] = ()
+        self.place = 0  # which of the chosen entry's places was last gone to
+        self.route: Floats | None = None  # the chosen entry's path, (N, 3)
+        self.marks: list[Mark] = []
+        self.mark_positions: Floats = np.empty((0, 3))  # (N, 3), in the order of `marks`
+        self._sources: tuple[object, ...] = ()  # what the entries were made from
         self._entries: list[Entry] = []
         self._dismissals = Dismissals(session.sim.setup, ())
-        self._split: tuple[object, object, dict[str, list[Entry]]] = (None, None, {})
+        self._groups: dict[str, list[Entry]] = {}
+        self._grouped_with: object = None  # the level's dismissals when the groups were made
 
     def groups(self) -> dict[str, list[Entry]]:
-        """The worst first. Those that were dismissed are in a last group of their own."""
-        analysis, level = self._analysis, self._session.sim.setup
-        report, found = analysis.report, analysis.reach if analysis.showing_reach else None
-        sources = report, found, analysis.snags, level.warnings, level.markers
-        if not self._sources or any(new is not old for new, old in zip(sources, self._sources)):
-            entries = findings.of_reach(found) if found else []
-            entries += [
-                findings.of_finding(each.finding, "fault", each) for each in (report.faults if report else ())
-            ]
-            entries += [findings.of_finding(finding, "fault") for _, finding in analysis.snags]
-            # Those about `after` need no bots, so they are always listed and always current.
-            remarks = [remark for remark in (report.remarks if report else ()) if remark.kind != UNKNOWN_AFTER]
-            remarks += unchecked_orders(level.markers)
-            entries += [findings.of_finding(remark, "remark") for remark in remarks]
-            entries += [findings.of_warning(level, each) for each in level.warnings]
-            self._sources, self._entries = sources, entries
-        if self._split[0] is not self._entries or self._split[1] != level.dismissed:
-            groups: dict[str, list[Entry]] = {}
-            self._dismissals = Dismissals(level, self._entries)
-            gone = {entry for entry in self._entries if self._dismissals.hides(entry)}
-            for entry in findings.in_order(each for each in self._entries if each not in gone):
-                groups.setdefault(entry.group, []).append(entry)
-            groups |= {"dismissed": findings.in_order(e for e in self._entries if e in gone)} if gone else {}
-            self._split = self._entries, level.dismissed, groups
-            self.__dict__.pop("marks", None)
-            if self.chosen:
-                self.choose(_successor(self.chosen, [entry for group in groups.values() for entry in group]))
-        return self._split[2]
+        """Bring the list up to date, and return its groups with the worst first and the dismissed last."""
+        analysis = self._analysis
+        level = self._session.sim.setup
+        sources = analysis.report, analysis.shown_reach, analysis.snags, level.warnings, level.markers
+        is_stale = not self._sources or any(new is not old for new, old in zip(sources, self._sources))
+        if is_stale:
+            self._sources = sources
+            self._entries = self._gather()
+        if is_stale or self._grouped_with != level.dismissed:
+            self._grouped_with = level.dismissed
+            self._regroup()
+        return self._groups
+
+    def _gather(self) -> list[Entry]:
+        """Return an entry for everything that has been found."""
+        level = self._session.sim.setup
+        reach = self._analysis.shown_reach
+        report = self._analysis.report
+        entries = findings.of_reach(reach) if reach else []
+        remarks = []
+        if report:
+            entries += [findings.of_finding(fault.finding, "fault", fault) for fault in report.faults]
+            remarks = [remark for remark in report.remarks if remark.kind != UNKNOWN_AFTER]
+        entries += [findings.of_finding(finding, "fault") for _, finding in self._analysis.snags]
+        # Those about `after` need no bots, so they are always listed and always current.
+        remarks += unchecked_orders(level.markers)
+        entries += [findings.of_finding(remark, "remark") for remark in remarks]
+        entries += [findings.of_warning(level, warning) for warning in level.warnings]
+        return entries
+
+    def _regroup(self) -> None:
+        """Sort the entries into groups, place their marks, and find the chosen entry again among them."""
+        self._dismissals = Dismissals(self._session.sim.setup, self._entries)
+        standing: list[Entry] = []
+        dismissed: list[Entry] = []
+        for entry in self._entries:
+            if self.is_dismissed(entry):
+                dismissed.append(entry)
+            else:
+                standing.append(entry)
+        self._groups = {}
+        for entry in findings.in_order(standing):
+            self._groups.setdefault(entry.group, []).append(entry)
+        if dismissed:
+            self._groups[DISMISSED] = findings.in_order(dismissed)
+        self.marks = []
+        for group in _MARKED_GROUPS:
+            for entry in self._groups.get(group, ()):
+                self.marks += [Mark(entry, place) for place in range(len(entry.keys))]
+        positions = [mark.entry.keys[mark.place].position for mark in self.marks]
+        self.mark_positions = np.array(positions).reshape(-1, 3)
+        if self.chosen:
+            listed = [entry for group in self._groups.values() for entry in group]
+            self.choose(_successor(self.chosen, listed))
 
     def is_dismissed(self, entry: Entry) -> bool:
         """Return whether an entry of this list has been dismissed."""
         return self._dismissals.hides(entry)
 
-    @cached_property
-    def marks(self) -> tuple[list[tuple[Entry, int]], Floats]:
-        """The places (N, 3) of the findings that no marker shows, each with its entry and its number there."""
-        groups = self._split[2]
-        listed = [
-            (e, n) for name in ("trap", "fault", "remark") for e in groups.get(name, ()) for n in range(len(e.keys))
-        ]
-        return listed, np.array([entry.keys[n].position for entry, n in listed]).reshape(-1, 3)
+    def result_of(self, number: int) -> MarkerReach | None:
+        """Return what the latest search found for the marker with this index, which may have moved since."""
+        reach = self._analysis.shown_reach
+        markers = self._session.sim.setup.markers
+        if not reach or len(reach.markers) != len(markers):
+            return None
+        result = reach.markers[number]
+        return result if result.marker.name == markers[number].name else None
 
-    def of(self, subject: object) -> Entry | None:
-        """The worst entry about a marker's result."""
-        return next((each for group in self.groups().values() for each in group if each.subject is subject), None)
+    def entry_about(self, point_entity: PointEntity) -> Entry | None:
+        """Return the worst entry about the route to a marker. Any other point entity has none."""
+        result = self.result_of(point_entity.number) if point_entity.kind is PointKind.MARKER else None
+        if result is None:
+            return None
+        for group in self.groups().values():
+            for entry in group:
+                if entry.subject is result:
+                    return entry
+        return None
 
     @property
     def position(self) -> Vec | None:
+        """The place of the chosen entry that was last gone to."""
         return self.chosen.keys[self.place].position if self.chosen else None
 
     def choose(self, entry: Entry | None, place: int = 0) -> None:
+        """Choose an entry, or none, and work out the path of its route."""
         if entry is not self.chosen:
             self.route = findings.path_of(self._session.sim, entry.script) if entry and entry.script else None
-        self.chosen, self.place = entry, place
+        self.chosen = entry
+        self.place = place
+
+    def toggle_fold(self, group: str) -> None:
+        self.folded ^= {group}
 
     def dismiss(self, entry: Entry) -> None:
+        """Record in the level that a finding is no fault."""
         self._session.catch_up()
         dismissed = (*self._session.sim.setup.dismissed, *entry.dismissals())
         self._session.do(f"dismiss {entry.title}", Edit(dismissed=dismissed))
         self.choose(None)
 
     def restore(self, entry: Entry) -> None:
+        """Take every dismissal that hides a finding out of the level."""
         self._session.catch_up()
         self.groups()
         hiding = self._dismissals.of(entry)

@@ -16,10 +16,12 @@ from sandbox.view import theme
 from sandbox.view.ui import LARGE, Ui
 
 _SHOW_PROGRESS_AFTER = 0.15  # seconds
+_READING_SHARE = 0.3  # of the bar. The rest is for finding the ledges.
+_HALF_READ_AFTER = 2.0  # seconds. A reader reports no progress, so its part of the bar fills ever more slowly.
 _Result = TypeVar("_Result")
 
 
-def show_progress(ui: Ui, words: str, share: float) -> None:
+def _show_progress(ui: Ui, words: str, share: float) -> None:
     pygame.event.pump()
     ui.begin(display.surface())
     ui.screen.fill(theme.SKY)
@@ -32,7 +34,7 @@ def show_progress(ui: Ui, words: str, share: float) -> None:
 
 
 def while_showing(ui: Ui, words: str, read: Callable[[], _Result], news: Sequence[str] = ()) -> _Result:
-    """Read a file on another thread.
+    """Call `read` on another thread, and return its result.
 
     If that takes long, a bar creeps on, and the window still answers the desktop.
     The last of `news` takes the place of the words.
@@ -49,16 +51,16 @@ def while_showing(ui: Ui, words: str, read: Callable[[], _Result], news: Sequenc
     threading.Thread(target=run, daemon=True).start()
     while not wait([outcome], _SHOW_PROGRESS_AFTER).done:
         seconds = time.perf_counter() - began
-        show_progress(ui, news[-1] if news else words, 0.3 * seconds / (seconds + 2))
+        _show_progress(ui, news[-1] if news else words, _READING_SHARE * seconds / (seconds + _HALF_READ_AFTER))
     return outcome.result()
 
 
 def build(ui: Ui, level: Level, rule: Rule) -> Simulation:
-    """A simulation, with a progress bar if that takes long enough to need one."""
+    """Return a simulation of a level, and show a progress bar if making it takes long enough to need one."""
     began = time.perf_counter()
 
     def progress(share: float) -> None:
         if time.perf_counter() - began > _SHOW_PROGRESS_AFTER:
-            show_progress(ui, f"Finding the ledges of {level.name}", 0.3 + 0.7 * share)
+            _show_progress(ui, f"Finding the ledges of {level.name}", _READING_SHARE + (1 - _READING_SHARE) * share)
 
     return Simulation(level, rule, progress)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from enum import Enum
 
 import numpy as np
 import pygame
@@ -35,12 +36,19 @@ from sandbox.view.solids import NO_BODY
 from sandbox.view.ui import Pixel
 
 QUAD = ("top", "iso", "front", "side")
-CUT_MODES = ("auto", "on", "off")
 CUT_STEP = 0.5  # The cutaway moves by this many metres at a time.
 _CUT_SLACK = 0.75  # The ground may rise or sink this far before the cutaway follows, which redraws everything.
 _ZOOM = 40.0  # A metre is this many pixels at first, at an interface scale of 1.
 _FOLLOW_RATE = 7.0  # The camera closes on the player this quickly, per second.
 _ROOF_PROBES = ((0, 0), (3, 0), (-3, 0), (0, 3), (0, -3))  # A roof is looked for at these offsets in x and z.
+
+
+class CutMode(Enum):
+    """When whatever hides the player is cut away."""
+
+    AUTO = "auto"  # under a roof, and at a finding that is hidden
+    ON = "on"
+    OFF = "off"
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +143,7 @@ class Panes:
         self.follow = True
         self.camera_detached = False  # The user has moved the camera off the player, until they next steer.
         self.close_up: float | None = None  # After an overview, this is the zoom for when the player is steered.
-        self.cut_mode = "auto"
+        self.cut_mode = CutMode.AUTO
         self.cut_height = 2.5  # This is measured from the ground that the player last stood on.
         self.roofless = False  # The roofs are hidden, so an overview needs no cut.
         self.quad = False
@@ -164,8 +172,8 @@ class Panes:
     @property
     def cutting(self) -> bool:
         """Whether the cutaway is in use."""
-        if self.cut_mode != "auto":
-            return self.cut_mode == "on"
+        if self.cut_mode is not CutMode.AUTO:
+            return self.cut_mode is CutMode.ON
         under_a_roof = self._indoors and not (self.roofless and self.close_up)
         return self._revealing is not None or under_a_roof
 
@@ -221,8 +229,8 @@ class Panes:
         unseen = {number for number, body in world.bodies.items() if body.ghost} | self.scene.hidden
         hit = world.ray(start, self.steering.projection.toward, math.hypot(*size_of(world.bounds())), unseen)
         self._revealing = max(hit.point[1] - 0.02, start[1]) if hit else None
-        if hit and self.cut_mode == "off":
-            self.cut_mode = "auto"
+        if hit and self.cut_mode is CutMode.OFF:
+            self.cut_mode = CutMode.AUTO
 
     def follow_player(self, foot: Vec, seconds: float) -> bool:
         """Move toward the player, and return whether there is further to go."""

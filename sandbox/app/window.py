@@ -10,6 +10,7 @@ import pygame
 from sandbox.app import display
 from sandbox.app.catch_up import catch_up, finish_catching_up
 from sandbox.app.files.documents import Documents
+from sandbox.app.input.command_table import command_table
 from sandbox.app.input.commands import Commands
 from sandbox.app.input.events import Events
 from sandbox.app.panels.layout import Layout
@@ -38,7 +39,7 @@ class Window:
         ui.density = display.density()
         self.work = Workspace(ui, sim, view)
         self.files = Documents(self.work, loader)
-        self.commands = Commands(self.work, self.files)
+        self.commands = Commands(command_table(self.work, self.files), self.work.preferences.keys)
         self.events = Events(self.work, self.commands, self.files)
         self.layout = Layout(self.work, self.commands, self.files)
         self.queue = WorkQueue()
@@ -89,7 +90,7 @@ class Window:
         changed |= bool(self.guarded(work.analysis.update))
         work.analysis.regrade()
         changed |= self.files.update(seconds)
-        changed |= self._expire_message(seconds)
+        changed |= work.notices.advance(seconds)
         camera_moving = self._follow_player(seconds)
         changed |= camera_moving
         if changed:
@@ -121,8 +122,8 @@ class Window:
 
     def guarded(self, action: Callable[[], object]) -> object:
         """Return what an action returns, or True if it failed, since there is then a problem to draw."""
-        before = self.work.problem
-        return self.work.attempt(action) or self.work.problem != before
+        before = self.work.notices.problem
+        return self.work.attempt(action) or self.work.notices.problem != before
 
     def _answer_events(self) -> bool:
         """Handle the events that are waiting, and return whether there were any."""
@@ -138,7 +139,7 @@ class Window:
         work = self.work
         if work.playback.paused:
             work.keys.forget_taps()
-        if not work.dialog:
+        if not work.modes.dialog:
             self.guarded(partial(work.playback.advance, seconds, self._take_controls))
 
     def _take_controls(self) -> Controls:
@@ -146,15 +147,6 @@ class Window:
         controls = self.work.held()
         self.work.keys.forget_taps()
         return controls
-
-    def _expire_message(self, seconds: float) -> bool:
-        """Count down the status bar's message, and return whether it has just gone."""
-        work = self.work
-        work.message_left -= seconds
-        if not work.message or work.message_left > 0:
-            return False
-        work.message = ""
-        return True
 
     def _follow_player(self, seconds: float) -> bool:
         """Move the cameras toward the player, and return whether they have further to go."""

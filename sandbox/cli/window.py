@@ -3,6 +3,7 @@
 import os
 from argparse import Namespace
 from functools import partial
+from pathlib import Path
 
 from sandbox.analysis.check import check
 from sandbox.analysis.reach.solver import Reach
@@ -23,39 +24,27 @@ from sandbox.app.files.exports import save_png
 from sandbox.app.files.preferences import Preferences
 from sandbox.app.files.reading import empty_level
 from sandbox.app.loading_screen import build, while_showing
+from sandbox.app.switches import Tab
 from sandbox.app.window import Window
+from sandbox.level.model import Level
+from sandbox.level.script import Script
 from sandbox.view.ui import Ui
 
 
 def open_window(args: Namespace) -> int:
-    replaying = args.command == "replay"
+    """Open a level or a recording in the window, and run until the user quits."""
     try:
         ui = Ui(open_display(getattr(args, "size", None)))
-        words = f"Reading {args.recording if replaying else args.level}"
-        scene = None if replaying else find_level(args.level)
-        preferences = Preferences.load()
-        args.engine = bool(scene and (args.engine or may_run(preferences, scene)))
-        args.godot = getattr(args, "godot", None) or preferences.godot or None
-        try:
-            level, recording = while_showing(
-                ui, words, lambda: recording_for(args) if replaying else (open_level(args), None)
-            )
-        except NeedsEngine:
-            if not godot_project(scene):
-                raise
-            level, recording = empty_level(), None
-        except NoGodot:
-            if not may_run(preferences, scene):
-                raise
-            level, recording = empty_level(), None  # The window opens the scene again, and asks where Godot is.
+        path = None if args.command == "replay" else find_level(args.level)
+        level, recording = _read(ui, args, path)
         require_a_screen()
-        rule = (recording.rule if recording else args.rule) or "solid"
-        window = Window(ui, build(ui, level, rule), loader(args), getattr(args, "view", "iso"))
+        rule = recording.rule if recording else args.rule
+        window = Window(ui, build(ui, level, rule or "solid"), loader(args), getattr(args, "view", "iso"))
         _apply_options(window, args)
         if recording:
             window.files.load_recording(recording)
-        elif scene and not level.path:
-            window.guarded(partial(window.files.open, scene))
+        elif path and not level.path:
+            window.guarded(partial(window.files.open, path))
         else:
             window.guarded(window.files.on_opened)
         window.run()
@@ -64,7 +53,30 @@ def open_window(args: Namespace) -> int:
     return 0
 
 
+def _read(ui: Ui, args: Namespace, path: Path | None) -> tuple[Level, Script | None]:
+    """Return the level at a path or, with no path, the recording that the arguments name along with its level.
+
+    A scene that cannot be read until the user has answered a question about Godot gives an empty level.
+    The window then opens the scene again, and asks.
+    """
+    preferences = Preferences.load()
+    args.engine = bool(path and (args.engine or may_run(preferences, path)))
+    args.godot = getattr(args, "godot", None) or preferences.godot or None
+    try:
+        if path is None:
+            return while_showing(ui, f"Reading {args.recording}", partial(recording_for, args))
+        return while_showing(ui, f"Reading {args.level}", partial(open_level, args)), None
+    except NeedsEngine:
+        if not godot_project(path):
+            raise
+    except NoGodot:
+        if not may_run(preferences, path):
+            raise
+    return empty_level(), None
+
+
 def shot(args: Namespace) -> int:
+    """Draw the window to a PNG, without a display."""
     if args.output.suffix.lower() != ".png":
         raise InputError(f"{args.output}: shot writes .png")
     level = open_level(args)
@@ -76,20 +88,22 @@ def shot(args: Namespace) -> int:
         window = Window(ui, sim, loader(args), args.view)
         work = window.work
         _apply_options(window, args)
-        work.playback.paused, work.shown.trail = True, script is not None
-        for _ in work.session.history.play(script) if script else ():
-            pass
+        work.playback.paused = True
+        if script:
+            work.shown.trail = True
+            for _ in work.session.history.play(script):
+                pass
         work.session.saved = work.session.level
         with progress_bar(args.panel or "") as progress:
             if args.panel in ("check", "findings"):
                 work.analysis.take_report(check(Workers(sim), progress=progress))
             if args.panel in ("reach", "findings"):
                 work.analysis.show_reach(Reach(sim).solve(Workers(sim), progress))
-            elif script is None and work.is_large:
+            elif script is None and work.navigator.is_large:
                 work.analysis.roofs = find_roofs(Reach(sim), Workers(sim), progress)
         work.panes.follow_player(sim.player.position, seconds=60.0)
         if script is None:
-            work.show_overview()
+            work.navigator.show_overview()
         window.draw(finish=True)
         save_png(ui.screen, args.output)
     finally:
@@ -99,10 +113,14 @@ def shot(args: Namespace) -> int:
 
 
 def _apply_options(window: Window, args: Namespace) -> None:
-    work = window.work
-    work.axes, work.tab = args.axes, getattr(args, "panel", None) or work.tab
-    work.tab = "findings" if work.tab in ("check", "reach") else work.tab
-    work.godot = getattr(args, "godot", None)
-    work.shown.kcc = work.tab == "debug"
+    shown = window.work.shown
+    panel = getattr(args, "panel", None)
+    if panel in ("check", "reach"):
+        shown.tab = Tab.FINDINGS
+    elif panel:
+        shown.tab = Tab(panel)
+    shown.kcc = shown.tab is Tab.DEBUG
+    window.files.export_choices.axes = args.axes
+    window.files.godot.named = getattr(args, "godot", None)
     if args.trace:
-        work.analysis.load_trace(args.trace, args.axes)
+        window.work.analysis.load_trace(args.trace, args.axes)

@@ -143,7 +143,7 @@ def test_findings_are_markers_that_can_be_clicked(user):
     me.click("findings tab", "run check")
     me.wait_for(lambda: me.work.analysis.report)
     me.settle()
-    me.click(f"mark {[each.title for each, _ in me.work.findings.marks[0]].index('step just too high')}")
+    me.click(f"mark {[mark.entry.title for mark in me.work.findings.marks].index('step just too high')}")
     assert me.work.findings.chosen.title == "step just too high"
-    assert 1 in me.work.selection.ids
+    assert 1 in me.work.editor.selection.ids
     assert me.work.panes.main.camera.centre == pytest.approx(me.work.findings.position)

@@ -8,6 +8,8 @@ from helpers.scenes import FLOOR, block, level_of
 
 from sandbox import load_level, save_level
 from sandbox.app.editor.handles import AxisHandle, handles_in, selection_box
+from sandbox.app.editor.tools import Tool
+from sandbox.app.modes import KeyList
 
 CRATE = block(2, 0, -1, 4, 1, 1)
 
@@ -48,13 +50,14 @@ def test_an_arrow_moves_along_its_axis_and_a_square_moves_its_face(user, view):
     def pull(pixel, more):
         me.drag(tuple(map(round, pixel)), tuple(map(round, pixel + step + more)))
 
-    arrow = handles_in(me.work, camera, selection_box(me.work))[0]
+    def handles():
+        return handles_in(me.work.editor, Tool.MOVE, camera, selection_box(me.work.editor), me.work.ui.scale)
+
+    arrow = handles()[0]
     pull(arrow.tip, step.rotate(90))
     assert bounds(me, 1) == (3, 0, -1, 5, 1, 1)
-    pull(
-        next(e for e in handles_in(me.work, camera, selection_box(me.work)) if not isinstance(e, AxisHandle)).pixel,
-        (0, 0),
-    )
+    square = next(handle for handle in handles() if not isinstance(handle, AxisHandle))
+    pull(square.pixel, (0, 0))
     assert bounds(me, 1) == (3, 0, -1, 6, 1, 1)
 
 
@@ -64,20 +67,20 @@ def test_a_marker_goes_with_its_platform_and_can_be_dragged_while_reach_is_on(us
     me.press("2")
     me.drag((3.5, 1, -0.5), (4.5, 1, -0.5))
     me.drag((-2, 0.5, 0), (-3, 0.5, 0))
-    assert [each.position for each in me.sim.setup.markers] == [(3.5, 1.5, 0.5), (-3, 0.5, 0)]
+    assert [marker.position for marker in me.sim.setup.markers] == [(3.5, 1.5, 0.5), (-3, 0.5, 0)]
     assert not me.work.playback.route
     me.press("ctrl+z", "ctrl+z")
-    assert [list(each.position) for each in me.sim.setup.markers] == [each["position"] for each in markers]
+    assert [list(marker.position) for marker in me.sim.setup.markers] == [marker["position"] for marker in markers]
 
 
 def test_the_outliner_finds_locks_and_hides(user):
     many = [block(20 + n, 0, 0, 20.5 + n, 1, 1, name=f"post {n}") for n in range(300)]
     me = paused(user, FLOOR, *many, {**CRATE, "name": "Old crate"})
     me.click("outliner tab")
-    assert 5 < sum(each.name.startswith("outline body") for each in me.work.ui.hit_areas) < 40
+    assert 5 < sum(area.name.startswith("outline body") for area in me.work.ui.hit_areas) < 40
     me.fill("outliner search", "CRATE box")
     me.click("outline body 301")
-    assert me.work.selection.ids == [301]
+    assert me.work.editor.selection.ids == [301]
     me.click("locked body 301")
     me.drag((3, 1, 0), (3, 1, 2))
     assert bounds(me, 301) == (2, 0, -1, 4, 1, 1)
@@ -91,18 +94,18 @@ def test_the_outliner_finds_locks_and_hides(user):
 def test_a_jump_is_regraded_during_a_drag_and_says_how_far_short_it_is(user):
     me = with_reach(paused(user, block(-4, -1, -1.5, 1, 0, 1.5), block(2, -1, -1.5, 5, 0, 1.5)))
     grades = me.work.analysis.grades
-    assert {each.grade for each in grades.links} == {"easy"}
+    assert {link.grade for link in grades.links} == {"easy"}
     me.press("2")
     short = []
     with me.pressing((3, 0, 1)):
         for x in (8, 8.5):
             me.move((x, 0, 1))
             me.wait_for(lambda: not grades.behind)
-            assert all(each.broken for each in grades.links)
-            short.append(min(each.short_by for each in grades.links))
+            assert all(link.broken for link in grades.links)
+            short.append(min(link.short_by for link in grades.links))
         me.move((3, 0, 1))
         me.wait_for(lambda: not grades.behind)
-        assert not any(each.broken for each in grades.links)
+        assert not any(link.broken for link in grades.links)
     assert short[0] > 0
     assert short[1] - short[0] == pytest.approx(0.5, abs=0.1)
 
@@ -113,7 +116,7 @@ def test_only_ledges_that_the_search_saw_are_dimmed(user):
 
     def dimmed():
         ledges = me.sim.edges.ledges()
-        return {each.edge.body for each, dim in zip(ledges, me.work.scene._dimmed(ledges)) if dim}
+        return {ledge.edge.body for ledge, dim in zip(ledges, me.work.scene._dimmed(ledges)) if dim}
 
     assert dimmed() == {2}
     me.press("2")
@@ -134,7 +137,7 @@ def test_a_dismissed_finding_is_saved_and_the_commands_honour_it(user, cli, tmp_
     assert list(me.work.findings.groups()) == ["route", "dismissed"]
     me.press("ctrl+s")
     status, text, _ = cli("reach", path, "--json")
-    assert (status, [each.get("dismissed", []) for each in json.loads(text)["markers"]]) == (0, [[], ["unreached"]])
+    assert (status, [row.get("dismissed", []) for row in json.loads(text)["markers"]]) == (0, [[], ["unreached"]])
     me.click("group dismissed", "unreached high", "restore finding")
     me.press("ctrl+s")
     assert not load_level(path).dismissed
@@ -169,7 +172,7 @@ def test_keys_are_rebound_and_remembered(user):
     me.press("f1")
     me.click("rebind rule")
     me.press("w")
-    assert "The player uses" in me.work.rebinding_note
+    assert "The player uses" in me.work.modes.find(KeyList).note
     me.press("f10")
     me.click("rebind control forward")
     me.press("u")

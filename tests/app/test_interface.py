@@ -70,8 +70,8 @@ def test_framing_leaves_out_a_stray_and_names_it(user):
     me = user(level_of([*bodies, block(9000, 0, 0, 9001, 1, 1, name="lost")], (0.5, 0, 0.5)))
     me.press("shift+f")
     assert me.work.panes.main.camera.centre[0] == 6
-    assert "lost (body 12)" in me.work.message
-    assert me.work.selection.ids == [12]
+    assert "lost (body 12)" in me.work.notices.message
+    assert me.work.editor.selection.ids == [12]
 
 
 def test_the_three_flat_panes_share_a_scale(user):
@@ -104,7 +104,7 @@ def test_on_a_retina_display_a_click_in_points_lands_on_the_right_pixel(user, mo
     for kind in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
         me.post(kind, pos=(round(x / 2), round(y / 2)), button=1)
     me.wait()
-    assert list(me.work.selection.ids) == [1]
+    assert list(me.work.editor.selection.ids) == [1]
 
 
 def test_four_panes_show_as_much_as_one_did(user):

@@ -23,9 +23,9 @@ def works_again(me):
 def test_an_error_in_a_job_is_a_message(user):
     me = edited(user)
     me.work.analysis.background.start(JobKind.REACH, broken, (), print)
-    me.wait_for(lambda: me.work.problem)
-    assert "The reach job failed" in me.work.problem
-    assert "empty sequence" in me.work.problem
+    me.wait_for(lambda: me.work.notices.problem)
+    assert "The reach job failed" in me.work.notices.problem
+    assert "empty sequence" in me.work.notices.problem
     assert works_again(me)
 
 
@@ -39,5 +39,5 @@ def test_a_worker_that_is_killed_leaves_no_job_busy(user, busy):
         process.kill()
         process.join()
     me.wait_for(lambda: not me.work.analysis.background.busy)
-    assert ("was killed" in me.work.problem) == busy
+    assert ("was killed" in me.work.notices.problem) == busy
     assert works_again(me)

@@ -5,11 +5,10 @@ import pytest
 
 def test_the_nearer_crate_is_dragged_clear_and_over_the_hole(user):
     me = user()
-    crate = max(
-        (each for each in me.sim.world.bodies.values() if each.name == "crate"), key=lambda e: e.bounds()[0]
-    )
+    crates = [body for body in me.sim.world.bodies.values() if body.name == "crate"]
+    crate = max(crates, key=lambda body: body.bounds()[0])
     me.drag((-2.25, 1, 3.25), (-0.75, 1, 3.25))
-    assert len([each for each in me.sim.edges.ledges() if each.body == crate.id]) >= 4
+    assert len([ledge for ledge in me.sim.edges.ledges() if ledge.body == crate.id]) >= 4
     me.press("ctrl+z")
     assert me.sim.world.bodies[crate.id] == crate
 

@@ -188,8 +188,8 @@ def test_selecting_a_character_shows_its_hud(user):
     me.wait(30)
     me.press("p")
     me.click(raised(me.sim.entities[1].position, 1))
-    assert me.work.watched.name == "guard"
-    assert me.work.watched.recent[-1][1].target.name == "Walking"
+    assert me.work.editor.watched.name == "guard"
+    assert me.work.editor.watched.recent[-1][1].target.name == "Walking"
 
 
 def test_clips_pose_the_figure(user):
@@ -218,7 +218,7 @@ def test_every_command_runs_and_no_widgets_overlap(user, size):
         if command.name not in ("quit", "run check", "show reach") and command.enabled():
             command.run()
             me.press("escape")
-            assert not me.work.problem, command.name
+            assert not me.work.notices.problem, command.name
 
 
 def test_the_toolbar_is_one_row_in_the_smallest_window(user):

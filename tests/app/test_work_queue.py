@@ -44,9 +44,8 @@ def view(me):
 
 
 def fresh_view(me):
-    me.work.scene = Scene(me.sim, me.work.shown.edges)
-    me.work.scene.select(frozenset(me.work.selection.ids))
-    me.work.panes.adopt(me.work.scene)
+    me.work.panes.adopt(Scene(me.sim, me.work.shown.edges))
+    me.work.scene.select(frozenset(me.work.editor.selection.ids))
     me.settle()
     return view(me)
 

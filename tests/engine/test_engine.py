@@ -56,11 +56,11 @@ def test_the_window_asks_once_and_then_learns_and_verifies(user):
     me.click("dialog Use Godot")
     assert any(body.motion for body in me.sim.world.bodies.values())
     me.window.commands["learn"].run()
-    me.wait_for(lambda: me.work.dialog)
+    me.wait_for(lambda: me.work.modes.dialog)
     me.press("return")
     change(scene.parent / "player.gd", "TAKEOFF := 7.0", "TAKEOFF := 4.0")
     me.window.files.open(scene)
-    assert not me.work.dialog
+    assert not me.work.modes.dialog
     me.window.commands["verify"].run()
     me.wait_for(lambda: me.work.analysis.reach)
     low, high = me.work.analysis.reach.markers

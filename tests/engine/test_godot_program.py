@@ -80,16 +80,16 @@ def test_the_window_asks_until_it_is_given_a_godot_and_remembers_it(no_godot, us
     me.window.commands["godot"].run()
     me.wait()
     me.type("empty")
-    assert "there is no Godot in this folder" in me.work.dialog.text
+    assert "there is no Godot in this folder" in me.work.modes.dialog.text
     assert Preferences.load().godot == ""
     me.type("Apps/Godot.app")
-    assert not me.work.dialog
+    assert not me.work.modes.dialog
     assert Preferences.load().godot == str(program)
     dropped = shell_program("Godot_v4.6-stable_win64.exe", ANSWER)
     me.window.commands["godot"].run()
     me.post(pygame.DROPFILE, file=str(dropped))
     me.wait()
-    assert not me.work.dialog
+    assert not me.work.modes.dialog
     assert Preferences.load().godot == str(dropped)
 
 
@@ -110,7 +110,9 @@ def test_a_window_that_opens_on_a_scene_uses_the_chosen_godot_or_asks(no_godot, 
     Preferences(godot_projects={str(scene.parent.absolute()): True}, godot=str(godot) if is_chosen else "").save()
     dialogs = []
     monkeypatch.setattr("sandbox.cli.window.require_a_screen", lambda: None)
-    monkeypatch.setattr("sandbox.app.window.Window.run", lambda window: dialogs.append(window.work.dialog.title))
+    monkeypatch.setattr(
+        "sandbox.app.window.Window.run", lambda window: dialogs.append(window.work.modes.dialog.title)
+    )
     cli(scene)
     assert Path("ran").exists() == is_chosen
     assert dialogs == ([] if is_chosen else ["Where is Godot?"])
@@ -121,7 +123,7 @@ def test_a_window_that_opens_on_a_scene_uses_the_chosen_godot_or_asks(no_godot, 
 def test_the_window_asks_for_godot_when_it_needs_one_and_then_goes_on(no_godot, user):
     me = user(game("hopper"))
     me.click("dialog Use Godot")
-    assert "Godot was not found" in me.work.dialog.text
+    assert "Godot was not found" in me.work.modes.dialog.text
     me.type(GODOT)
     assert any(body.motion for body in me.sim.world.bodies.values())
     other = user()

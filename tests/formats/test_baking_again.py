@@ -174,7 +174,7 @@ def test_a_scene_that_is_not_a_bake_is_refused(cli, user):
     me = user()
     me.press("ctrl+e")
     me.type(str(BAKE))
-    assert "not a scene of baked ledges" in str(me.work.problem)
+    assert "not a scene of baked ledges" in str(me.work.notices.problem)
     assert BAKE.read_text() == text
 
 
@@ -187,7 +187,7 @@ def test_the_window_carries_nodes_over_and_names_the_copy(bake, user):
     me.press("ctrl+e")
     me.type(str(BAKE))
     me.click("dialog Replace")
-    assert "ledges.tscn.bak" in me.work.dialog.text
+    assert "ledges.tscn.bak" in me.work.modes.dialog.text
     assert ("Lamp" in nodes(), list(chain_names()), len(copies())) == (True, ["A"], 1)
 
 

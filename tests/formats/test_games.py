@@ -195,7 +195,7 @@ def test_the_import_tab_writes_a_rule_and_the_level_reloads(user):
     opened(START, entity("spikes", brush(64, 0, 0, 96, 32, 9)))
     me = user("a.map")
     me.click("import tab", "class spikes")
-    assert me.work.selection.ids == [1]
+    assert me.work.editor.selection.ids == [1]
     me.click("role hazard")
     me.wait(60)
     assert me.sim.world.bodies[1].hazard

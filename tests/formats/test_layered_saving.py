@@ -159,7 +159,7 @@ def test_choosing_the_role_that_a_rule_has_changes_nothing(user):
     me = user(write("m.obj", GROUND + TOWER))
     choose_role(me, "mover")
     assert GAME.read_text() == text
-    assert "already" in me.work.message
+    assert "already" in me.work.notices.message
 
 
 def test_a_rule_goes_to_the_sidecar_that_would_outrank_it(user):
@@ -174,8 +174,8 @@ def test_writing_a_rule_keeps_unsaved_work_and_says_where_the_comments_went(user
     write(GAME, '// mine\n{"format": 1}')
     me = edited(user, write("m.obj", GROUND + TOWER), "shift+m")
     choose_role(me, "hazard")
-    assert me.work.dialog is None
-    assert "ledgelab.game.json.bak" in me.work.message
+    assert me.work.modes.dialog is None
+    assert "ledgelab.game.json.bak" in me.work.notices.message
     assert (me.sim.level().bodies[1].hazard, len(me.sim.level().markers), me.work.session.dirty) == (True, 1, True)
 
 
@@ -183,7 +183,7 @@ def test_a_change_to_the_game_file_is_named_as_that(user):
     me = edited(user, store("a.json", bodies=[FLOOR]))
     store(GAME, player={"gravity": 9})
     me.wait(60)
-    assert me.work.dialog.text.startswith("ledgelab.game.json has changed")
+    assert me.work.modes.dialog.text.startswith("ledgelab.game.json has changed")
     me.press("return")
     assert (me.sim.settings.gravity, len(me.sim.level().bodies)) == (9, 2)
 
@@ -201,7 +201,7 @@ def test_recovery_puts_the_users_additions_on_the_file_as_it_is_now(user, older_
         write(copy, json.dumps(document))
     me = user(write("m.obj", GROUND + TOWER))
     me.press("return", "ctrl+s")
-    assert me.work.dialog is None
+    assert me.work.modes.dialog is None
     for level in (me.sim.level(), load_level("m.obj")):
         assert ([body.name for body in level.bodies], len(level.markers)) == (["ground", "tower"], 1)
 

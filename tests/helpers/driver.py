@@ -23,12 +23,14 @@ _SHORT = {"shift": "left shift", "ctrl": "left ctrl", "alt": "left alt"}
 
 
 class User:
+    """Someone at the window, who presses keys, points and types. Each action is followed by a frame."""
+
     def __init__(self, level, size=(1280, 720)):
         ui = Ui(open_display(size))
         pygame.event.clear()
-        self.window = Window(
-            ui, Simulation(level if isinstance(level, Level) else LevelLoader().open(level)), LevelLoader()
-        )
+        if not isinstance(level, Level):
+            level = LevelLoader().open(level)
+        self.window = Window(ui, Simulation(level), LevelLoader())
         self.work = self.window.work
         self.window.files.on_opened()
         self.settle()
@@ -49,7 +51,7 @@ class User:
             self.window.frame(1 / 60)
 
     def wait_for(self, condition):
-        """For work in another process."""
+        """Run frames until work in another process has made a condition true."""
         give_up = time.monotonic() + 120
         while not condition():
             assert time.monotonic() < give_up
@@ -83,7 +85,7 @@ class User:
         self.press(then)
 
     def pixel(self, where, pane=0):
-        """Of a widget by its name, a point of the world, or a pixel."""
+        """Return the pixel of a widget that is named, or of a point of the world. A pixel stands for itself."""
         if isinstance(where, str):
             return next(
                 hit_area.rect.center
@@ -111,10 +113,11 @@ class User:
                 pass
 
     def drag(self, start, end, button=1, pane=0, steps=4):
-        a, b = pygame.Vector2(self.pixel(start, pane)), pygame.Vector2(self.pixel(end, pane))
+        first = pygame.Vector2(self.pixel(start, pane))
+        last = self.pixel(end, pane)
         with self.pressing(start, button, pane):
             for step in range(1, steps + 1):
-                self.move(tuple(map(round, a.lerp(b, step / steps))))
+                self.move(tuple(map(round, first.lerp(last, step / steps))))
 
     def fill(self, field, text):
         self.click(field)

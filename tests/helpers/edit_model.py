@@ -10,9 +10,12 @@ from helpers.files import CUBE, CUBE_FACES, obj, write
 from helpers.scenes import block
 from sandbox import Controls, load_level
 from sandbox.analysis.findings import Entry
+from sandbox.app.dialog import Dialog
 from sandbox.app.editor import edit_commands, linking
-from sandbox.app.editor.selection import PointEntity, Selection
+from sandbox.app.editor.selection import PointEntity, PointKind, Selection
+from sandbox.app.editor.tools import PLACEABLE, Tool
 from sandbox.app.panes import PickResult
+from sandbox.app.switches import Tab
 from sandbox.formats.native.script import load_script, save_script
 from sandbox.level.marker import Marker
 from sandbox.level.model import Dismissal
@@ -22,7 +25,7 @@ from sandbox.physics.body import Hull, Mesh
 NUMBERS = ["0", "1", "2", "3", "-1", "0.5", "0.0001", "1e-9", "99999", "-100000", "1e6", "nan", "inf", ""]
 NAMES = ["", " ", "coin", "gem", "marker 1", "key 1; key 2", "a; b; c", ";", ' "é\\ ', "// x", "_note", "lock 1"]
 NAME_FIELDS = ("name", "sets", "after", "when", "unless", "go when", "go unless", "tag")
-PLACED = [what for what in edit_commands.PLACEABLE if what not in ("goal", "stairs")]
+PLACED = [name for name in PLACEABLE if name not in ("goal", "stairs")]
 
 
 def described(value):
@@ -150,8 +153,8 @@ class Designer:
     def _select(self):
         """Select something that the timeline shows. Most of an imported level's edits fit in its sidecar."""
         sim = self.work.sim
-        choices = [Selection(point_entity=PointEntity("spawn"))]
-        for kind, pins in (("marker", sim.setup.markers), ("npc", sim.setup.npcs)):
+        choices = [Selection(point_entity=PointEntity(PointKind.SPAWN))]
+        for kind, pins in ((PointKind.MARKER, sim.setup.markers), (PointKind.NPC, sim.setup.npcs)):
             choices += [Selection(point_entity=PointEntity(kind, number)) for number in range(len(pins))]
         if self._may_change_bodies():
             choices += [Selection([number]) for number in sim.world.bodies]
@@ -161,9 +164,10 @@ class Designer:
         return self.path.suffix == ".json" or self.rng.random() < 0.1
 
     def _choose(self, label):
-        choices = dict(self.work.dialog.choices)
-        self.work.dialog = None
-        choices[label]()
+        choices = {choice.label: choice.action for choice in self.work.modes.dialog.choices}
+        self.work.modes.close(Dialog)
+        if choices[label]:
+            choices[label]()
 
     # Edits
 
@@ -173,7 +177,7 @@ class Designer:
         if self._may_change_bodies() and self.rng.random() < 0.6:
             what = self.rng.choice(PLACED)
         point = (self.rng.choice([-6.0, 0.5, 3.0, 6.0, 2e5]), 0.0, self.rng.choice([-6.0, 0.5, 3.0]))
-        edit_commands.place(self.work, what, PickResult(point, (0.0, 1.0, 0.0), None))
+        edit_commands.place(self.work.editor, PLACEABLE[what], PickResult(point, (0.0, 1.0, 0.0), None))
         assert not work_in(before) - work_in(replace(self.level, spawn=before.spawn))
         for kind in ("markers", "npcs"):
             old = getattr(before, kind)
@@ -186,20 +190,21 @@ class Designer:
 
     def delete(self):
         before = self.level
-        self.work.selection = self._select()
-        edit_commands.delete(self.work)
+        self.work.editor.selection = self._select()
+        edit_commands.delete(self.work.editor)
         assert set(self.level.contents) <= set(before.contents)
         self._check_names_resolve(before)
 
     def reshape(self):
         before = self.level
-        self.work.selection = self._select()
-        if not self.work.selection.ids or self.rng.random() < 0.4:
-            edit_commands.nudge(self.work, *self.rng.choice([(1, 0, 0), (-1, 0, 0), (0, 1, 0)]))
+        self.work.editor.selection = self._select()
+        if not self.work.editor.selection.ids or self.rng.random() < 0.4:
+            steps = self.rng.choice([(1, 0, 0), (-1, 0, 0), (0, 1, 0)])
+            edit_commands.nudge(self.work.editor, self.work.panes.steering, *steps)
         elif self.rng.random() < 0.5:
-            edit_commands.turn(self.work, self.rng.choice([15.0, 90.0]))
+            edit_commands.turn(self.work.editor, self.rng.choice([15.0, 90.0]))
         else:
-            edit_commands.duplicate(self.work)
+            edit_commands.duplicate(self.work.editor)
         bodies = {body.id: body for body in self.level.contents}
         for body in before.contents:
             assert bodies[body.id].placed(body.transform) == body
@@ -219,12 +224,12 @@ class Designer:
 
     def link(self):
         before = self.level
-        self.work.linking = False
+        self.work.modes.use(Tool.LINK)
         for _ in range(2):
-            linking.pick(self.work, self._select())
+            linking.pick(self.work.editor, self.work.modes, self._select())
         for old, new in zip(before.contents + before.markers, self.level.contents + self.level.markers):
             lost = set(flags_read_by(old)) - set(flags_read_by(new))
-            if "no longer" not in self.work.message:
+            if "no longer" not in self.work.notices.message:
                 assert all(flag.startswith(("lock ", "key ", "switch ")) for flag in lost)
             for was, now in zip(conditions_of(old), conditions_of(new)):
                 if was and now:
@@ -233,11 +238,11 @@ class Designer:
 
     def use_inspector(self):
         before = self.level
-        self.work.tab = "inspect"
-        self.work.selection = Selection()
+        self.work.shown.tab = Tab.INSPECT
+        self.work.editor.selection = Selection()
         self.user.window.draw()
         elsewhere = {area.name for area in self.work.ui.hit_areas} | {"duplicate", "delete", "frame"}
-        self.work.selection = self._select()
+        self.work.editor.selection = self._select()
         self.user.window.draw()
         areas = [area for area in self.work.ui.hit_areas if area.name not in elsewhere and area.press]
         if not areas:
@@ -296,13 +301,13 @@ class Designer:
 
     def save(self):
         self.files.save()
-        while self.work.dialog:
-            if self.work.dialog.entry:
+        while self.work.modes.dialog:
+            if self.work.modes.dialog.prompt:
                 self.copies += 1
                 self.path = Path(f"copy {self.copies}.json")
-                entry = self.work.dialog.entry[1]
-                self.work.dialog = None
-                entry(str(self.path))
+                prompt = self.work.modes.dialog.prompt
+                self.work.modes.close(Dialog)
+                prompt.take(str(self.path))
             else:
                 self._choose("Replace")
         assert_same(work_in(load_level(self.path)), self.versions[self.current])
@@ -320,7 +325,7 @@ class Designer:
         self._open()
         if unsaved:
             self._choose("Recover")
-        self.work.dialog = None
+        self.work.modes.close(Dialog)
         assert_same(work_in(self.level), expected)
         self._forget_undo()
 

@@ -129,7 +129,7 @@ def test_a_broken_file_is_shown_and_loses_nothing(user, new):
     before = me.work.session.history.recording()
     rewrite("me.memory += me.settings.dt", new)
     me.wait(50)
-    assert "glide.py: line" in me.work.problem
+    assert "glide.py: line" in me.work.notices.problem
     assert me.work.playback.paused
     assert me.work.session.history.recording() == before
 
@@ -140,7 +140,7 @@ def test_an_error_in_play_pauses_at_the_last_whole_tick(user):
     me.post(pygame.KEYDOWN, key=pygame.K_QUOTE, scancode=pygame.KSCAN_APOSTROPHE, mod=0)
     me.wait(60)
     log = me.work.session.history.log
-    assert "ZeroDivision" in me.work.problem
+    assert "ZeroDivision" in me.work.notices.problem
     assert me.work.playback.paused
     assert me.sim.player.trace(me.sim.tick) == log.line(log.last)
 
@@ -150,7 +150,7 @@ def test_it_has_a_breakpoint_and_settings_in_the_window(user):
     me.click("debug tab", "break on Gliding")
     me.press("home", "shift+p")
     me.wait(30)
-    assert "entered Gliding" in me.work.message
+    assert "entered Gliding" in me.work.notices.message
     me.click("settings tab")
     me.work.ui.scrolled["settings"] = 9999
     me.wait(3)
@@ -173,4 +173,4 @@ def test_the_window_asks_before_it_runs_the_moves_that_a_recording_names(user, c
         assert me.sim.moves.paths == loaded
     me.wait(80)
     assert me.sim.player.state.name == "Gliding"
-    assert not me.work.problem
+    assert not me.work.notices.problem

@@ -183,7 +183,7 @@ def test_breakpoints(user, monkeypatch, widget, keys, words):
     with me.holding(*keys):
         me.wait(100)
     assert me.work.playback.paused
-    assert words in me.work.message
+    assert words in me.work.notices.message
 
 
 def test_a_setting_changed_while_paused_reruns_the_input_beside_a_ghost(user):
@@ -298,4 +298,4 @@ def test_a_recording_saved_in_the_window_opens_in_it(user):
     me.wait(200)
     assert me.sim.player.position == end
     assert me.work.playback.paused
-    assert not me.work.problem
+    assert not me.work.notices.problem

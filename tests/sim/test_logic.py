@@ -233,11 +233,11 @@ def test_a_key_is_linked_to_a_door_with_the_mouse(user):
     before = me.sim.level()
     me.click("link", (3, 1.2, -2.9), me.sim.setup.markers[0].position)
     assert me.sim.world.bodies[1].motion.power.when == ("key 1",)
-    me.work.breakpoints.flag = True
+    me.work.playback.breakpoints.flag = True
     me.work.session.apply(Edit(place=replace(me.sim.spawn, position=(0, 0, 3))))
     me.wait(5)
     assert me.work.playback.paused
-    assert "key 1 went on" in me.work.message
+    assert "key 1 went on" in me.work.notices.message
     me.settle()
     assert {"flags", f"flag {me.sim.tick}"} <= {each.name for each in me.work.ui.hit_areas}
     me.press("ctrl+z")

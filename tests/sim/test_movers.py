@@ -370,7 +370,7 @@ def test_a_death_is_a_breakpoint(user):
     me = user(level_of([FLOOR], (0, 3, 0), volumes=[block(-1, 0, -1, 1, 1, 1, kill=True)]))
     me.click("debug tab", "break on died")
     me.wait(60)
-    assert "died: touched" in me.work.message
+    assert "died: touched" in me.work.notices.message
     assert me.work.session.history.log.events == {me.sim.tick: "died"}
 
 

@@ -29,7 +29,6 @@ from sandbox.geometry.vec import (
 from sandbox.physics.body import Body, Box, Hull, Mesh, Sphere
 from sandbox.settings import Settings
 
-SHAPES = ("box", "ramp", "stairs", "sphere")
 THINNEST = 0.01  # metres: a drag never makes a body thinner
 _STAIR_COUNT = 6
 _STAIR_RISE = 0.25  # metres, unless the character cannot step that high

@@ -4,10 +4,10 @@ from functools import cached_property
 
 import pygame
 
-from sandbox.app.editor import edit_commands
 from sandbox.app.editor.body_edits import axis_vector, tidy
-from sandbox.app.editor.gestures import Select
+from sandbox.app.editor.gestures import Select, place_at
 from sandbox.app.editor.selection import Selection
+from sandbox.app.editor.tools import BOX, Tool
 from sandbox.app.panes import Pane
 from sandbox.app.workspace import Workspace
 from sandbox.errors import InputError
@@ -34,30 +34,29 @@ class DrawBox(Select):
         super().__init__(work, pane, start)
         self._axis = plane_axis(self.camera.projection.toward)
         point = self.pick_at.point
-        corner = [work.snap.to_grid(value) for value in point]
+        corner = [self.editor.snap.to_grid(value) for value in point]
         if self._axis == 1:
             thickness = _HEIGHT
             if self.pick_at.normal[1] > _LEVEL_NORMAL:
                 corner[1] = point[1]
         else:
             thickness = _DEPTH
-            corner[self._axis] = work.snap.to_grid(self.camera.centre[self._axis] - _DEPTH / 2)
+            corner[self._axis] = self.editor.snap.to_grid(self.camera.centre[self._axis] - _DEPTH / 2)
         self._corner = vec(corner)
         self._far = list(point)  # the opposite corner, before snapping
         self._far[self._axis] = corner[self._axis] + thickness
 
     @cached_property
     def _id(self) -> int:
-        return self.work.session.new_id()
+        return self.editor.session.new_id()
 
     def click(self) -> None:
-        if self.work.tool == "box":
-            edit_commands.place(self.work, "box", self.pick_at)
+        if self.work.modes.tool is BOX:
+            place_at(self.work, BOX, self.pick_at)
         else:
             super().click()
 
     def drag(self, pixel: Pixel, mods: int) -> None:
-        work = self.work
         if mods & pygame.KMOD_ALT:
             self._far[1] += self._along(pixel, UP) - self._along(self.last, UP)
         else:
@@ -69,18 +68,18 @@ class DrawBox(Select):
         if max(map(abs, box)) > limits.COORDINATE / 2:
             raise InputError(f"a box must be drawn within {limits.COORDINATE / 2:,.0f} m of the origin")
         body = Body(self._id, Box(tidy(size_of(box))), Transform(tidy(centre_of(box))), "box")
-        work.session.preview(Edit((body,)))
-        work.selection = Selection([self._id])
-        work.notify(f"A box of {show(size_of(box))}. Hold Alt to set its height.")
+        self.editor.session.preview(Edit((body,)))
+        self.editor.selection = Selection([self._id])
+        self.editor.notify(f"A box of {show(size_of(box))}. Hold Alt to set its height.")
 
     def released(self) -> None:
         super().released()
-        if self.work.tool == "box":
-            self.work.tool = "move"
+        if self.work.modes.tool is BOX:
+            self.work.modes.use(Tool.MOVE)
 
     def _snapped_box(self) -> Bounds:
         """Return the box with every side a whole number of grid steps, and at least one."""
-        snap = self.work.snap
+        snap = self.editor.snap
         shortest = snap.grid or _SHORTEST_SIDE
         opposite = []
         for near, far in zip(self._corner, self._far):

@@ -14,7 +14,9 @@ from sandbox.app.editor.later_edits import latest_bodies, with_later_edits
 from sandbox.app.editor.riders import Riders
 from sandbox.app.editor.selection import PointEntity, Selection, edge_at, marked_box, pin_at, volume_at
 from sandbox.app.editor.snapping import PULL
+from sandbox.app.editor.tools import Placeable, Placement, Tool
 from sandbox.app.panes import Pane, PickResult
+from sandbox.app.switches import Tab
 from sandbox.app.workspace import Workspace
 from sandbox.geometry.vec import (
     UP,
@@ -52,6 +54,7 @@ class Gesture:
 
     def __init__(self, work: Workspace, pane: Pane, start: Pixel) -> None:
         self.work = work
+        self.editor = work.editor
         self.pane = pane
         self.camera = pane.camera
         self.start = start
@@ -66,12 +69,12 @@ class Gesture:
 
     def released(self) -> None:
         if self.dragging:
-            self.work.session.commit(self.label)
+            self.editor.session.commit(self.label)
         else:
             self.click()
 
     def cancel(self) -> None:
-        self.work.session.cancel()
+        self.editor.session.cancel()
 
     def drag(self, pixel: Pixel, mods: int) -> None:
         """Follow the pointer."""
@@ -121,10 +124,25 @@ class Pan(Gesture):
 
 
 class PlaceGesture(Gesture):
-    """A press that places the current tool's thing where the button is released."""
+    """A press that places something where the button is released."""
+
+    def __init__(self, work: Workspace, pane: Pane, start: Pixel, placeable: Placeable) -> None:
+        super().__init__(work, pane, start)
+        self._placeable = placeable
 
     def released(self) -> None:
-        edit_commands.place(self.work, self.work.tool, self.pane.pick_at(self.last))
+        place_at(self.work, self._placeable, self.pane.pick_at(self.last))
+
+
+def place_at(work: Workspace, placeable: Placeable, pick: PickResult) -> None:
+    """Use a placing tool on a point. It is then put down, unless it is the one that sends the player somewhere."""
+    if placeable.kind is Placement.GOAL:
+        work.analysis.send_player(edit_commands.ground_at(work.sim, pick))
+        return
+    edit_commands.place(work.editor, placeable, pick)
+    work.modes.use(Tool.MOVE)
+    if placeable.kind is Placement.MOVER_OR_VOLUME:
+        work.shown.tab = Tab.INSPECT
 
 
 class Ruler(Gesture):
@@ -136,7 +154,7 @@ class Ruler(Gesture):
 
     def _point(self, pixel: Pixel, square_to: Vec | None) -> Vec:
         """Return the point under the pointer. On an edge, the point nearest to `square_to` attracts it."""
-        sim = self.work.sim
+        sim = self.editor.sim
         pick_at = self.pane.pick_at(pixel)
         key = edge_at(sim, self.pane, pixel, self.work.ui.scale)
         clipped = None if key is None else sim.edges.get(key)
@@ -148,14 +166,14 @@ class Ruler(Gesture):
         return across if math.dist(across, point) <= 2 * self._pull else point
 
     def drag(self, pixel: Pixel, mods: int) -> None:
-        self.work.ruler = (self._from, self._point(pixel, self._from))
-        self.work.notify(ruler_text(*self.work.ruler))
+        self.editor.ruler = (self._from, self._point(pixel, self._from))
+        self.editor.notify(ruler_text(*self.editor.ruler))
 
     def click(self) -> None:
-        self.work.ruler = None
+        self.editor.ruler = None
 
     def cancel(self) -> None:
-        self.work.ruler = None
+        self.editor.ruler = None
 
 
 def ruler_text(a: Vec, b: Vec) -> str:
@@ -170,10 +188,10 @@ class Select(Gesture):
         super().__init__(work, pane, start)
         self._adding = adding
         self.pick_at: PickResult = pane.pick_at(start)
-        self._volume = volume_at(work.sim, pane, start, work.ui.scale, work.selection.ids)
+        self._volume = volume_at(self.editor.sim, pane, start, work.ui.scale, self.editor.selection.ids)
         if self._volume is not None:
-            self.pick_at = PickResult(centre_of(marked_box(work.sim, self._volume)), UP, self._volume)
-        if self.pick_at.body in work.outline.locked:
+            self.pick_at = PickResult(centre_of(marked_box(self.editor.sim, self._volume)), UP, self._volume)
+        if self.pick_at.body in self.editor.outline.locked:
             self.pick_at = replace(self.pick_at, body=None)
 
     def click(self) -> None:
@@ -185,28 +203,28 @@ class Select(Gesture):
         arc = work.arcs.at(self.pane, self.start, work.ui.scale)
         work.analysis.grades.chosen = arc
         if arc is not None:
-            work.selection = Selection()
-            work.tab = "inspect"
+            self.editor.selection = Selection()
+            work.shown.tab = Tab.INSPECT
             return
         body = self.pick_at.body
         edge = None
-        if self._volume is None and body not in work.sim.world.movers:
-            edge = edge_at(work.sim, self.pane, self.start, work.ui.scale)
+        if self._volume is None and body not in self.editor.sim.world.movers:
+            edge = edge_at(self.editor.sim, self.pane, self.start, work.ui.scale)
         if edge:
-            work.selection = Selection([edge[0]], edge=edge)
-            work.tab = "inspect"
+            self.editor.selection = Selection([edge[0]], edge=edge)
+            work.shown.tab = Tab.INSPECT
         else:
-            work.selection = Selection([] if body is None else [body])
+            self.editor.selection = Selection([] if body is None else [body])
 
     def _toggle_body(self) -> None:
         """Add the clicked body to the selection, or take it out if it was there."""
         body = self.pick_at.body
-        ids = list(self.work.selection.ids)
+        ids = list(self.editor.selection.ids)
         if body in ids:
             ids = [number for number in ids if number != body]
         elif body is not None:
             ids.append(body)
-        self.work.selection = Selection(ids)
+        self.editor.selection = Selection(ids)
 
 
 class LinkGesture(Select):
@@ -215,8 +233,8 @@ class LinkGesture(Select):
     def released(self) -> None:
         work = self.work
         body = self.pick_at.body
-        entity = pin_at(work.sim, self.pane, self.start, work.ui.scale, work.outline.is_free)
-        linking.pick(self.work, Selection([] if entity or body is None else [body], entity))
+        entity = pin_at(self.editor.sim, self.pane, self.start, work.ui.scale, self.editor.outline.is_free)
+        linking.pick(work.editor, work.modes, Selection([] if entity or body is None else [body], entity))
 
 
 class Marquee(Select):
@@ -236,14 +254,14 @@ class Marquee(Select):
             return
         ids = self._enclosed_ids()
         if self._adding:
-            ids = list(dict.fromkeys(self.work.selection.ids + ids))
-        self.work.selection = Selection(ids)
+            ids = list(dict.fromkeys(self.editor.selection.ids + ids))
+        self.editor.selection = Selection(ids)
 
     def _enclosed_ids(self) -> list[int]:
         """Return the bodies that are shown, unlocked and wholly inside the rectangle."""
-        left_out = self.work.scene.hidden | self.work.outline.locked
+        left_out = self.work.scene.hidden | self.editor.outline.locked
         bodies = [
-            body for body in self.work.sim.world.bodies.values() if not body.ghost and body.id not in left_out
+            body for body in self.editor.sim.world.bodies.values() if not body.ghost and body.id not in left_out
         ]
         boxes = np.array([body.bounds() for body in bodies]).reshape(-1, 6)
         rect = self._rect()
@@ -259,27 +277,31 @@ class _EditDrag(Select):
     def __init__(self, work: Workspace, pane: Pane, start: Pixel, by_handle: bool = False) -> None:
         super().__init__(work, pane, start)
         self._riders: Riders | None = None
-        chosen = by_handle or self.pick_at.body in work.selection.ids
-        self.selection = work.selection if chosen or self.pick_at.body is None else Selection([self.pick_at.body])
-        self.bodies = [body for body in self.selection.bodies(work.sim) if body.id not in work.outline.locked]
+        chosen = by_handle or self.pick_at.body in self.editor.selection.ids
+        self.selection = (
+            self.editor.selection if chosen or self.pick_at.body is None else Selection([self.pick_at.body])
+        )
+        self.bodies = [
+            body for body in self.selection.bodies(self.editor.sim) if body.id not in self.editor.outline.locked
+        ]
         self.box = body_edits.bounds_of_all(self.bodies) if self.bodies else around(self.pick_at.point, 0.0)
 
     @cached_property
     def latest(self) -> list[Body]:
         """The dragged bodies as they were before the drag, with any edits from later on the timeline."""
-        self.work.session.catch_up()
-        return latest_bodies(self.work.sim, self.bodies)
+        self.editor.session.catch_up()
+        return latest_bodies(self.editor.sim, self.bodies)
 
     def put(self, bodies: Sequence[Body], description: str) -> None:
         """Preview new versions of the dragged bodies, with the markers that stand on them."""
-        self._riders = self._riders or Riders(self.work.sim, self.latest)
+        self._riders = self._riders or Riders(self.editor.sim, self.latest)
         self.show(self._riders.edit(with_later_edits(self.bodies, bodies, self.latest)), description)
 
     def show(self, edit: Edit, description: str) -> None:
         """Preview an edit, and describe it in the status bar."""
-        self.work.selection = self.selection
-        self.work.session.preview(edit)
-        self.work.notify(f"{self.label} {description}")
+        self.editor.selection = self.selection
+        self.editor.session.preview(edit)
+        self.editor.notify(f"{self.label} {description}")
 
 
 class MoveDrag(_EditDrag):
@@ -304,28 +326,28 @@ class MoveDrag(_EditDrag):
         self._axis = axis
         if point_entity:
             self.selection = Selection(point_entity=point_entity)
-            self.box = around(point_entity.position(work.sim), 0.0)
+            self.box = around(point_entity.position(self.editor.sim), 0.0)
         self._raw_offset: Vec = (0.0, 0.0, 0.0)  # before snapping
         self._axes: set[int] = set()
 
     def click(self) -> None:
         if self._point_entity and self._axis is None:
-            self.work.selection = self.selection
+            self.editor.selection = self.selection
             self.work.analysis.grades.chosen = None
-            self.work.show_route_to(self._point_entity)
+            self.work.findings.choose(self.work.findings.entry_about(self._point_entity))
         else:
             super().click()
 
     def drag(self, pixel: Pixel, mods: int) -> None:
         work = self.work
-        if self._point_entity and self._point_entity.is_fixed(work.sim):
+        if self._point_entity and self._point_entity.is_fixed(self.editor.sim):
             return
         offset = self._shift(pixel, mods)
         if self._point_entity:
-            self._point_entity = edit_commands.latest_point_entity(work, self._point_entity)
+            self._point_entity = edit_commands.latest_point_entity(work.editor, self._point_entity)
             self.selection.point_entity = self._point_entity
             position = body_edits.tidy(add(self.box[:3], offset))
-            self.show(self._point_entity.changed(work.sim, position=position), show(offset))
+            self.show(self._point_entity.changed(self.editor.sim, position=position), show(offset))
         else:
             self.put([body_edits.shifted(body, offset) for body in self.bodies], show(offset))
 
@@ -333,7 +355,7 @@ class MoveDrag(_EditDrag):
         """Follow the pointer, and return how far the whole drag has gone once it is snapped."""
         work = self.work
         camera = self.camera
-        lifting = bool(mods & pygame.KMOD_ALT) != (work.tool == "lift")  # Alt reverses the tool.
+        lifting = bool(mods & pygame.KMOD_ALT) != (work.modes.tool is Tool.LIFT)  # Alt reverses the tool.
         if self._axis is not None or lifting:
             axis = 1 if self._axis is None else self._axis
             self._axes.add(axis)
@@ -351,8 +373,8 @@ class MoveDrag(_EditDrag):
             previous = camera.on_plane(self.last, self.pick_at.point, normal)
             step = sub(current, previous)
         self._raw_offset = add(self._raw_offset, step)
-        return work.snap.shift(
-            work.sim.world, self.box, self._raw_offset, self._axes, self.selection.ids, self._pull
+        return self.editor.snap.shift(
+            self.editor.sim.world, self.box, self._raw_offset, self._axes, self.selection.ids, self._pull
         )
 
 
@@ -363,10 +385,10 @@ class MoveHandle(MoveDrag):
         super().__init__(work, pane, start)
         self._handle = handle
         self.label = f"move {handle.name}"
-        self.selection = work.selection
+        self.selection = self.editor.selection
         self.box = around(handle.position, 0.0)
         self.pick_at = PickResult(handle.position, UP, None)
-        self.bodies = work.selection.bodies(work.sim)
+        self.bodies = self.editor.selection.bodies(self.editor.sim)
 
     def click(self) -> None:
         """Do nothing, so that the body stays selected."""
@@ -384,8 +406,8 @@ class Resize(_EditDrag):
 
     def __init__(self, work: Workspace, pane: Pane, start: Pixel, face: HeldFace | None = None) -> None:
         super().__init__(work, pane, start)
-        face = face or face_at(work.sim, work.selection, pane, start, self.pick_at, work.ui.scale)
-        self.face = face if face and work.outline.is_free(face.body.id) else None
+        face = face or face_at(self.editor.sim, self.editor.selection, pane, start, self.pick_at, work.ui.scale)
+        self.face = face if face and self.editor.outline.is_free(face.body.id) else None
         if self.face:
             self.selection = Selection([self.face.body.id])
             self.bodies = [self.face.body]
@@ -396,8 +418,8 @@ class Resize(_EditDrag):
         body = self.face.body
         normal = self.face.normal
         wanted = self._along(pixel, normal)
-        distance = self.work.snap.slide(
-            self.work.sim.world, body.bounds(), self.face.point, normal, wanted, body.id, self._pull
+        distance = self.editor.snap.slide(
+            self.editor.sim.world, body.bounds(), self.face.point, normal, wanted, body.id, self._pull
         )
         resized = body_edits.with_face_moved(body, normal, distance)
         if resized:
@@ -417,6 +439,6 @@ class Rotate(_EditDrag):
         arm = sub(self.camera.on_plane(pixel, self.pick_at.point, normal), pivot)
         sine = cross(first_arm, arm)[axis]
         cosine = dot(first_arm, arm) - first_arm[axis] * arm[axis]
-        angle = self.work.snap.angle(math.degrees(math.atan2(sine, cosine)))
+        angle = self.editor.snap.angle(math.degrees(math.atan2(sine, cosine)))
         turned = [body_edits.turned(body, pivot, scale(normal, angle)) for body in self.bodies]
         self.put(turned, f"{angle:g} degrees")

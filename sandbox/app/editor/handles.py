@@ -6,8 +6,8 @@ import pygame
 
 from sandbox.app.editor import body_edits
 from sandbox.app.editor.face_picking import HeldFace
-from sandbox.app.panes import Pane
-from sandbox.app.workspace import Workspace
+from sandbox.app.editor.state import Editor
+from sandbox.app.editor.tools import Placeable, Tool
 from sandbox.geometry.vec import Bounds, Vec, around, centre_of, dot, vec
 from sandbox.physics.body import Body
 from sandbox.view.camera import Camera
@@ -39,12 +39,12 @@ class FaceHandle:
     pixel: pygame.Vector2
 
 
-def selection_box(work: Workspace) -> Bounds | None:
+def selection_box(editor: Editor) -> Bounds | None:
     """Return the box round the selection, or None if nothing is selected."""
-    if entity := work.selection.live_point_entity(work.sim):
-        return around(entity.position(work.sim), 0.0)
-    bodies = work.sim.world.bodies
-    measured = [bodies[number] for number in work.selection.ids[:_MOST_BODIES] if number in bodies]
+    if entity := editor.selection.live_point_entity(editor.sim):
+        return around(entity.position(editor.sim), 0.0)
+    bodies = editor.sim.world.bodies
+    measured = [bodies[number] for number in editor.selection.ids[:_MOST_BODIES] if number in bodies]
     return body_edits.bounds_of_all(measured) if measured else None
 
 
@@ -65,16 +65,17 @@ def _side_of(box: Bounds, axis: int, sign: int, side_on: bool) -> Vec:
     return vec(point)
 
 
-def handles_in(work: Workspace, camera: Camera, box: Bounds | None) -> list[AxisHandle | FaceHandle]:
+def handles_in(
+    editor: Editor, tool: Tool | Placeable, camera: Camera, box: Bounds | None, scale: float
+) -> list[AxisHandle | FaceHandle]:
     """Return the selection's handles as one camera sees them, given the box round the selection."""
-    selection = work.selection
-    scale = work.ui.scale
-    if box is None or selection.edge or work.tool not in ("move", "lift", "resize"):
+    selection = editor.selection
+    if box is None or selection.edge or tool not in (Tool.MOVE, Tool.LIFT, Tool.RESIZE):
         return []
-    entity = selection.live_point_entity(work.sim)
-    if entity and entity.is_fixed(work.sim):
+    entity = selection.live_point_entity(editor.sim)
+    if entity and entity.is_fixed(editor.sim):
         return []
-    if not all(work.outline.is_free(item) for item in selection.items(work.sim)):
+    if not all(editor.outline.is_free(item) for item in selection.items(editor.sim)):
         return []
     handles: list[AxisHandle | FaceHandle] = []
     for axis in range(3):
@@ -85,7 +86,7 @@ def handles_in(work: Workspace, camera: Camera, box: Bounds | None) -> list[Axis
             tip = base + outward * _ARROW_TIP * scale
             handles.append(AxisHandle(axis, tail, tip))
     if len(selection.ids) == 1:
-        for body in selection.bodies(work.sim):
+        for body in selection.bodies(editor.sim):
             handles.extend(_face_handles(camera, body, scale))
     return handles
 
@@ -114,7 +115,9 @@ def is_under(handle: AxisHandle | FaceHandle, pixel: Pixel, scale: float) -> boo
     return (handle.tail + run * share).distance_to(pixel) <= _GRIP * scale
 
 
-def handle_at(work: Workspace, pane: Pane, pixel: Pixel) -> AxisHandle | FaceHandle | None:
+def handle_at(
+    editor: Editor, tool: Tool | Placeable, camera: Camera, pixel: Pixel, scale: float
+) -> AxisHandle | FaceHandle | None:
     """Return the selection's handle that is under the pointer, if one is."""
-    handles = handles_in(work, pane.camera, selection_box(work))
-    return next((handle for handle in handles if is_under(handle, pixel, work.ui.scale)), None)
+    handles = handles_in(editor, tool, camera, selection_box(editor), scale)
+    return next((handle for handle in handles if is_under(handle, pixel, scale)), None)

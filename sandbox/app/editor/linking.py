@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from sandbox.analysis.logic_remarks import wiring_of
 from sandbox.app.editor import edit_commands
-from sandbox.app.editor.selection import PointEntity, Selection
-from sandbox.app.workspace import Workspace
+from sandbox.app.editor.selection import PointEntity, PointKind, Selection
+from sandbox.app.editor.state import Editor
+from sandbox.app.editor.tools import Tool
+from sandbox.app.modes import Modes
 from sandbox.errors import InputError
 from sandbox.geometry.vec import size_of
 from sandbox.level.edit import Edit
@@ -20,46 +22,46 @@ from sandbox.sim.simulation import Simulation
 _GENERATED_FLAG = re.compile(r"(lock|key|switch) \d+")
 
 
-def picked(work: Workspace, selection: Selection) -> Part | None:
+def picked(sim: Simulation, selection: Selection) -> Part | None:
     """Return the marker or the single body that a selection holds, if it holds one."""
-    entity = selection.live_point_entity(work.sim)
-    bodies = selection.bodies(work.sim)
-    if entity and entity.kind == "marker":
-        return work.sim.setup.markers[entity.number]
+    entity = selection.live_point_entity(sim)
+    bodies = selection.bodies(sim)
+    if entity and entity.kind is PointKind.MARKER:
+        return sim.setup.markers[entity.number]
     return bodies[0] if len(bodies) == 1 else None
 
 
-def pick(work: Workspace, selection: Selection) -> None:
+def pick(editor: Editor, modes: Modes, selection: Selection) -> None:
     """Select the first pick. Link the second to it, or unlink the two if they were linked."""
-    first = picked(work, work.selection) if work.linking else None
-    second = picked(work, selection)
-    work.selection = selection
-    work.linking = second is not None and (first is None or first is second)
+    first = picked(editor.sim, editor.selection) if modes.base.linking else None
+    second = picked(editor.sim, selection)
+    editor.selection = selection
+    modes.base.linking = second is not None and (first is None or first is second)
     if first is None or second is None or first is second:
-        work.notify(
+        editor.notify(
             "Now pick the other end of the link" if second else "Pick a key, a switch or what it should open"
         )
         return
-    ends = edit_commands.latest_parts(work, [first, second])
+    ends = edit_commands.latest_parts(editor, [first, second])
     # A key or a switch is the source, whichever was picked first.
     source, target = sorted(ends, key=lambda part: (not flags_set_by(part), isinstance(part, Body)))
     if isinstance(source, Body) and not flags_set_by(source):
         raise InputError("One end of a link must be a key, a switch or a marker")
     if isinstance(source, Marker) and isinstance(target, Marker):
-        _link_markers(work, source, target)
+        _link_markers(editor, source, target)
     else:
-        _link_by_flag(work, source, target)
-    work.tool = "move"
+        _link_by_flag(editor, source, target)
+    modes.use(Tool.MOVE)
 
 
-def _link_markers(work: Workspace, source: Marker, target: Marker) -> None:
+def _link_markers(editor: Editor, source: Marker, target: Marker) -> None:
     """Make one marker come after another, or no longer so. A source with no name is given one."""
-    level = work.sim.setup
-    target_number = _changeable_number(work.sim, target)
+    level = editor.sim.setup
+    target_number = _changeable_number(editor.sim, target)
     name = source.name
     if not name.strip():
         name = fresh_name("marker", marker_names_in(level))
-        naming = rename_marker(level, _changeable_number(work.sim, source), name)
+        naming = rename_marker(level, _changeable_number(editor.sim, source), name)
         level = replace(level, markers=naming.markers or (), dismissed=naming.dismissed or ())
     markers = list(level.markers)
     after = markers[target_number].traits.after
@@ -70,17 +72,17 @@ def _link_markers(work: Workspace, source: Marker, target: Marker) -> None:
         after = (*after, name)
         message = f"{target.name} now comes after {name}"
     markers[target_number] = markers[target_number].with_traits(after=after)
-    work.session.do("link", Edit(markers=tuple(markers), dismissed=level.dismissed))
-    work.notify(message)
+    editor.session.do("link", Edit(markers=tuple(markers), dismissed=level.dismissed))
+    editor.notify(message)
 
 
-def _link_by_flag(work: Workspace, source: Part, target: Part) -> None:
+def _link_by_flag(editor: Editor, source: Part, target: Part) -> None:
     """Make the target wait for the source's flag, or no longer so. A marker with no flag is given one."""
-    wiring = wiring_of(work.sim)
-    markers = list(work.sim.setup.markers)
+    wiring = wiring_of(editor.sim)
+    markers = list(editor.sim.setup.markers)
     if isinstance(source, Marker) and not source.traits.sets:
         flag = wiring.fresh_flag("key")
-        markers[_changeable_number(work.sim, source)] = source.with_traits(sets=Signal((flag,)))
+        markers[_changeable_number(editor.sim, source)] = source.with_traits(sets=Signal((flag,)))
     else:
         flag = flags_set_by(source)[0]
     if flag in flags_read_by(target):
@@ -93,16 +95,16 @@ def _link_by_flag(work: Workspace, source: Part, target: Part) -> None:
     if isinstance(changed, Body):
         bodies.append(changed)
     elif isinstance(target, Marker):
-        markers[_changeable_number(work.sim, target)] = changed
-    edited = None if tuple(markers) == work.sim.setup.markers else tuple(markers)
-    work.session.do("link", Edit(tuple(bodies), markers=edited))
-    work.notify(message)
+        markers[_changeable_number(editor.sim, target)] = changed
+    edited = None if tuple(markers) == editor.sim.setup.markers else tuple(markers)
+    editor.session.do("link", Edit(tuple(bodies), markers=edited))
+    editor.notify(message)
 
 
 def _changeable_number(sim: Simulation, marker: Marker) -> int:
     """Return a marker's place in the level's list. Raises InputError if an imported file brought it."""
     number = next(number for number, other in enumerate(sim.setup.markers) if other is marker)
-    if PointEntity("marker", number).is_fixed(sim):
+    if PointEntity(PointKind.MARKER, number).is_fixed(sim):
         raise InputError("The markers of an imported file are linked in that file, or by a rule of its game file")
     return number
 

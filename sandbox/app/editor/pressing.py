@@ -2,7 +2,7 @@
 
 import pygame
 
-from sandbox.app.editor import edit_commands, movers_and_volumes
+from sandbox.app.editor import movers_and_volumes
 from sandbox.app.editor.box_drawing import DrawBox
 from sandbox.app.editor.gestures import (
     Gesture,
@@ -20,16 +20,17 @@ from sandbox.app.editor.gestures import (
 )
 from sandbox.app.editor.handles import AxisHandle, handle_at
 from sandbox.app.editor.selection import is_at, pin_at
+from sandbox.app.editor.tools import BOX, Placeable, Tool
 from sandbox.app.panes import Pane
 from sandbox.app.workspace import Workspace
 from sandbox.view.ui import Pixel
 
-_GESTURE_OF_TOOL: dict[str, type[Gesture]] = {
-    "box": DrawBox,
-    "orbit": Orbit,
-    "pan": Pan,
-    "ruler": Ruler,
-    "link": LinkGesture,
+_GESTURE_OF_TOOL: dict[Tool | Placeable, type[Gesture]] = {
+    BOX: DrawBox,
+    Tool.ORBIT: Orbit,
+    Tool.PAN: Pan,
+    Tool.RULER: Ruler,
+    Tool.LINK: LinkGesture,
 }
 
 
@@ -39,28 +40,29 @@ def begin(work: Workspace, pane: Pane, pixel: Pixel, button: int, mods: int) -> 
         return Pan(work, pane, pixel)
     if button == pygame.BUTTON_RIGHT:
         return Orbit(work, pane, pixel)
-    if work.tool in _GESTURE_OF_TOOL:
-        return _GESTURE_OF_TOOL[work.tool](work, pane, pixel)
-    if work.tool in edit_commands.PLACEABLE:
-        return PlaceGesture(work, pane, pixel)
+    tool = work.modes.tool
+    if tool in _GESTURE_OF_TOOL:
+        return _GESTURE_OF_TOOL[tool](work, pane, pixel)
+    if isinstance(tool, Placeable):
+        return PlaceGesture(work, pane, pixel, tool)
     if mods & (pygame.KMOD_CTRL | pygame.KMOD_META):
         return Marquee(work, pane, pixel, adding=True)
     return _on_handle_or_pin(work, pane, pixel, mods) or _on_body_or_ground(work, pane, pixel, mods)
 
 
 def _on_handle_or_pin(work: Workspace, pane: Pane, pixel: Pixel, mods: int) -> Gesture | None:
-    selection = work.selection
-    if len(selection.ids) == 1 and work.outline.is_free(selection.ids[0]):
+    selection = work.editor.selection
+    if len(selection.ids) == 1 and work.editor.outline.is_free(selection.ids[0]):
         for body in selection.bodies(work.sim):
             for handle in movers_and_volumes.handles(body):
                 if is_at(pane, handle.position, pixel, work.ui.scale):
                     return MoveHandle(work, pane, pixel, handle)
-    point_entity = pin_at(work.sim, pane, pixel, work.ui.scale, work.outline.is_free)
+    point_entity = pin_at(work.sim, pane, pixel, work.ui.scale, work.editor.outline.is_free)
     if point_entity:
         return MoveDrag(work, pane, pixel, point_entity)
     if mods & (pygame.KMOD_SHIFT | pygame.KMOD_ALT):
         return None
-    grip = handle_at(work, pane, pixel)
+    grip = handle_at(work.editor, work.modes.tool, pane.camera, pixel, work.ui.scale)
     if grip is None:
         return None
     if isinstance(grip, AxisHandle):
@@ -69,15 +71,15 @@ def _on_handle_or_pin(work: Workspace, pane: Pane, pixel: Pixel, mods: int) -> G
 
 
 def _on_body_or_ground(work: Workspace, pane: Pane, pixel: Pixel, mods: int) -> Gesture:
-    if work.tool == "resize" or mods & pygame.KMOD_SHIFT:
+    if work.modes.tool is Tool.RESIZE or mods & pygame.KMOD_SHIFT:
         resize = Resize(work, pane, pixel)
         if resize.face:
             return resize
     is_on_nothing = Select(work, pane, pixel).pick_at.body is None
-    if is_on_nothing and work.tool == "move":
+    if is_on_nothing and work.modes.tool is Tool.MOVE:
         return DrawBox(work, pane, pixel)
     if is_on_nothing:
         return Marquee(work, pane, pixel)
-    if work.tool == "rotate":
+    if work.modes.tool is Tool.ROTATE:
         return Rotate(work, pane, pixel)
     return MoveDrag(work, pane, pixel)

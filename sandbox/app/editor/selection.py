@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeVar
+from enum import Enum
+from typing import Any, TypeVar
 
 import numpy as np
 import pygame
@@ -31,34 +32,45 @@ _BACKGROUND_DEPTH = -1e8  # Nothing is drawn where the depth is less than this.
 _Record = TypeVar("_Record", MarkerTraits, Spawn, Marker, Npc)
 
 
+class PointKind(Enum):
+    """The kind of a point entity. Its value is what the labels of edits call it."""
+
+    SPAWN = "spawn"
+    MARKER = "marker"
+    NPC = "npc"
+
+
 @dataclass(frozen=True, slots=True)
 class PointEntity:
     """Something in the level that has a place but no shape."""
 
-    kind: Literal["spawn", "marker", "npc"]
+    kind: PointKind
     number: int = 0
 
     def exists(self, sim: Simulation) -> bool:
-        return self.kind == "spawn" or self.number < len(self.records(sim))
+        return self.kind is PointKind.SPAWN or self.number < len(self.records(sim))
 
     def records(self, sim: Simulation) -> Sequence[Marker | Npc]:
         """Return the list that this marker or character is in."""
-        return sim.setup.markers if self.kind == "marker" else sim.setup.npcs
+        return sim.setup.markers if self.kind is PointKind.MARKER else sim.setup.npcs
 
     def position(self, sim: Simulation) -> Vec:
-        if self.kind == "npc":
+        if self.kind is PointKind.NPC:
             return sim.setup.npcs[self.number].spawn.position
-        return sim.spawn.position if self.kind == "spawn" else sim.setup.markers[self.number].position
+        return sim.spawn.position if self.kind is PointKind.SPAWN else sim.setup.markers[self.number].position
 
     def is_fixed(self, sim: Simulation) -> bool:
         """Return whether this is a marker of an imported file, which can be changed only in that file."""
-        return self.kind == "marker" and sim.setup.markers[self.number] in sim.setup.origin.stored.imported_markers
+        return (
+            self.kind is PointKind.MARKER
+            and sim.setup.markers[self.number] in sim.setup.origin.stored.imported_markers
+        )
 
     def changed(self, sim: Simulation, **values: object) -> Edit:
         """Return the edit that gives it another `position` or `facing`, or a marker other traits."""
-        if self.kind == "spawn":
+        if self.kind is PointKind.SPAWN:
             return Edit(spawn=_with(sim.spawn, values))
-        if self.kind == "marker":
+        if self.kind is PointKind.MARKER:
             markers = list(sim.setup.markers)
             marker = _with(markers[self.number], values)
             markers[self.number] = marker.with_traits(**field_values(_with(marker.traits, values)))
@@ -69,12 +81,12 @@ class PointEntity:
 
     def renamed(self, sim: Simulation, name: str) -> Edit:
         """Return the edit that renames a character, or a marker and all that refers to it. Raises InputError."""
-        if self.kind == "marker":
+        if self.kind is PointKind.MARKER:
             return rename_marker(sim.setup, self.number, name)
         return self.changed(sim, name=name)
 
     def removed(self, sim: Simulation) -> Edit:
-        if self.kind == "marker":
+        if self.kind is PointKind.MARKER:
             return remove_marker(sim.setup, self.number)
         return Edit(npcs=tuple(npc for number, npc in enumerate(sim.setup.npcs) if number != self.number))
 
@@ -100,7 +112,7 @@ class Selection:
 
     def items(self, sim: Simulation) -> Sequence[Item]:
         entity = self.live_point_entity(sim)
-        return [sim.setup.markers[entity.number]] if entity and entity.kind == "marker" else self.ids
+        return [sim.setup.markers[entity.number]] if entity and entity.kind is PointKind.MARKER else self.ids
 
     def live_point_entity(self, sim: Simulation) -> PointEntity | None:
         return self.point_entity if self.point_entity and self.point_entity.exists(sim) else None
@@ -118,9 +130,11 @@ def pin_at(
     for number, npc in enumerate(sim.entities[1:]):
         _, distance = camera.nearest(pixel, npc.position, raised(npc.position, sim.settings.height))
         if distance <= figure_reach and pane.shows(npc.position):
-            return PointEntity("npc", number)
-    pins = [PointEntity("spawn")]
-    pins += [PointEntity("marker", number) for number, marker in enumerate(sim.setup.markers) if is_free(marker)]
+            return PointEntity(PointKind.NPC, number)
+    pins = [PointEntity(PointKind.SPAWN)]
+    pins += [
+        PointEntity(PointKind.MARKER, number) for number, marker in enumerate(sim.setup.markers) if is_free(marker)
+    ]
     for pin in pins:
         position = pin.position(sim)
         if is_at(pane, position, pixel, scale) and pane.shows(position):

@@ -5,17 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from sandbox.app.dialog import Dialog, ExportChoices, PathPrompt
 from sandbox.app.files import opening, reading, recovering, saving
-from sandbox.app.files.engine_access import (
-    ask_for_godot,
-    ask_to_run,
-    once_godot_is_found,
-)
 from sandbox.app.files.level_file import LevelFile
 from sandbox.app.files.move_files import MoveFiles
 from sandbox.app.files.save_prompts import typed_path
 from sandbox.app.files.watching import Watcher
-from sandbox.app.workspace import Dialog, Workspace
+from sandbox.app.workspace import Workspace
 from sandbox.formats.loading import LevelLoader
 from sandbox.level.script import Script
 
@@ -26,6 +22,7 @@ class Documents(LevelFile):
     def __init__(self, work: Workspace, loader: LevelLoader) -> None:
         super().__init__(work, loader)
         self.closed = False
+        self.export_choices = ExportChoices()
         self._move_files = MoveFiles(work)
         self._watcher = Watcher(self, self._move_files)
 
@@ -48,7 +45,7 @@ class Documents(LevelFile):
 
         def show() -> None:
             reading.show_level(self, reading.empty_level())
-            self.work.problem = ""
+            self.work.notices.clear_problem()
 
         saving.ask_before_leaving(self, show)
 
@@ -65,18 +62,17 @@ class Documents(LevelFile):
         """Ask which file to open, starting in the folder of the open level."""
         text = "Choose a level, a recording or an engine's trace. You can also drop one on the window."
         folder = os.path.join(self.users_path.parent, "") if self.users_path else ""
-        self.work.dialog = Dialog(
-            "Open", text, entry=(folder, lambda name: self.open(typed_path(name))), listing="files"
-        )
+        prompt = PathPrompt(folder, lambda name: self.open(typed_path(name)))
+        self.work.modes.push(Dialog("Open", text, prompt=prompt))
 
     def open(self, path: Path) -> None:
-        opening.open_file(self, self._move_files, path)
+        opening.open_file(self, self._move_files, path, self.export_choices.axes)
 
     def on_opened(self) -> None:
         opening.announce_level(self)
 
     def load_recording(self, script: Script) -> None:
-        opening.load_recording(self.work, script)
+        opening.load_recording(self, script)
 
     def offer_recovery(self) -> bool:
         return recovering.offer_recovery(self)
@@ -103,7 +99,7 @@ class Documents(LevelFile):
             if self.reads_through_godot:
                 self.reload_keeping_changes()
 
-        ask_for_godot(self.work, read_again)
+        self.godot.ask_where(read_again)
 
     def with_godot(self, then: Callable[[Path], object]) -> None:
         """Do something that runs the project's scripts, once the user has agreed to that."""
@@ -116,6 +112,6 @@ class Documents(LevelFile):
                 then(path)
 
         if self.reads_through_godot:
-            once_godot_is_found(self.work, partial(then, path))
+            self.godot.once_found(partial(then, path))
         else:
-            ask_to_run(self.work, path, reload_and_go_on)
+            self.godot.ask_to_run(path, reload_and_go_on)

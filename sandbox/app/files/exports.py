@@ -3,15 +3,14 @@
 import io
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import pygame
 
+from sandbox.app.dialog import Choice, Dialog
 from sandbox.app.files.documents import Documents
 from sandbox.app.files.save_prompts import ask_path, write_with_consent
-from sandbox.app.workspace import Dialog
 from sandbox.errors import InputError
 from sandbox.formats.axes import axes_for
 from sandbox.formats.export.baked_scene import is_ledge_scene
@@ -26,18 +25,19 @@ from sandbox.formats.native.script import save_script
 def export(files: Documents) -> None:
     """Ask for a file, and export the ledges to it."""
     work = files.work
+    choices = files.export_choices
 
     def write(path: Path) -> str:
-        outcome = export_ledges(
-            work.session.level, work.sim.built_edges(), axes_for(work.axes, work.sim.setup), path, work.export
-        )
+        axes = axes_for(choices.axes, work.sim.setup)
+        outcome = export_ledges(work.session.level, work.sim.built_edges(), axes, path, choices.options)
         if outcome.copy:
             text = f"{outcome.copy_message()} {outcome.kept_message()}".strip()
-            work.dialog = Dialog("A copy of the old scene is kept", text, [("OK", lambda: None)])
+            work.modes.push(Dialog("A copy of the old scene is kept", text, [Choice("OK")]))
         return outcome.kept_message()
 
     _ask(files, "Export ledges", f"The extension chooses the format: {', '.join(EXPORTERS)}.", "ledges.json", write)
-    work.dialog = work.dialog and replace(work.dialog, exporting=True)
+    if work.modes.dialog:
+        work.modes.dialog.export_choices = choices
 
 
 def save_recording(files: Documents) -> None:
@@ -57,7 +57,7 @@ def screenshot(files: Documents) -> None:
     """Save the window's picture in the current folder, under a name that is not in use."""
     path = unused_name(Path(time.strftime("ledgelab-%Y%m%d-%H%M%S.png")))
     save_png(files.work.ui.screen, path)
-    files.work.notify(f"Saved {path.resolve()}")
+    files.work.notices.notify(f"Saved {path.resolve()}")
 
 
 def save_png(screen: pygame.Surface, path: Path) -> None:
@@ -74,7 +74,7 @@ def _ask(files: Documents, title: str, text: str, suffix: str, write: Callable[[
 
     def written(path: Path) -> None:
         remark = write(path)
-        work.notify(f"Wrote {path.name}. {remark}" if remark else f"Wrote {path.resolve()}")
+        work.notices.notify(f"Wrote {path.name}. {remark}" if remark else f"Wrote {path.resolve()}")
 
     def chosen(path: Path) -> None:
         if any(same_file(path, source) for source in files.inputs) and (
@@ -83,7 +83,7 @@ def _ask(files: Documents, title: str, text: str, suffix: str, write: Callable[[
             raise InputError(f"{path}: the open level is read from this file; choose another name")
         if path.suffix.lower() == ".tscn":
             check_bake_target(path)
-        write_with_consent(work, path, None, partial(written, path), ask)
+        write_with_consent(work.modes, path, None, partial(written, path), ask)
 
-    ask = partial(ask_path, work, title, text, usual, chosen)
+    ask = partial(ask_path, work.modes, title, text, usual, chosen)
     ask()

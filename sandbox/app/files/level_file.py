@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sandbox.app.files import user_folder
-from sandbox.app.files.engine_access import (
-    may_run,
-)
+from sandbox.app.files.engine_access import GodotAccess, may_run
 from sandbox.app.files.recovery import Recovery
 from sandbox.app.workspace import Workspace
 from sandbox.formats.files import fingerprint
@@ -35,6 +33,7 @@ class LevelFile:
     def __init__(self, work: Workspace, loader: LevelLoader) -> None:
         self.work = work
         self.loader = loader
+        self.godot = GodotAccess(work.ui, work.modes, work.preferences, work.notices.notify)
         self.attach(work.sim.setup)
 
     def attach(self, level: Level) -> None:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from sandbox.app.dialog import Choice, Dialog
 from sandbox.app.files import user_folder
-from sandbox.app.workspace import Dialog, Workspace
+from sandbox.app.workspace import Workspace
 from sandbox.formats.moves import load_moves
 from sandbox.view.ui import Action
 
@@ -23,7 +24,7 @@ class MoveFiles:
         work = self._work
         before = self._seen
         self._seen = user_folder.stamp_of(map(Path, work.sim.moves.paths))
-        changed = self._seen == before and self._seen != self._answered and not work.dialog
+        changed = self._seen == before and self._seen != self._answered and not work.modes.dialog
         if changed:
             self._answered = self._seen
             work.playback.paused = True
@@ -43,11 +44,11 @@ class MoveFiles:
         text = (
             f"This needs the moves in {', '.join(paths)}. That is a Python program, so run it only if you trust it."
         )
-        self._work.dialog = Dialog("Run these moves?", text, [("Cancel", lambda: None), ("Run", run)])
+        self._work.modes.push(Dialog("Run these moves?", text, [Choice("Cancel"), Choice("Run", run)]))
 
     def _take(self, paths: Sequence[str]) -> None:
         self._work.take_moves(load_moves(*paths))
         self._seen = self._answered = user_folder.stamp_of(map(Path, paths))
-        self._work.notify(
+        self._work.notices.notify(
             f"Loaded {', '.join(Path(path).name for path in paths)}. The dashed line is the old path."
         )

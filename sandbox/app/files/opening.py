@@ -7,11 +7,8 @@ from pathlib import Path
 
 from sandbox.app.files import user_folder
 from sandbox.app.files.engine_access import (
-    ask_for_godot,
-    ask_to_run,
     godot_project,
     may_run,
-    take_dropped_godot,
 )
 from sandbox.app.files.level_file import LevelFile
 from sandbox.app.files.move_files import MoveFiles
@@ -19,7 +16,6 @@ from sandbox.app.files.reading import read_with_progress, reload_keeping_changes
 from sandbox.app.files.recovering import offer_recovery
 from sandbox.app.files.saving import ask_before_leaving
 from sandbox.app.loading_screen import build
-from sandbox.app.workspace import Workspace
 from sandbox.engine.program import NoGodot
 from sandbox.errors import NeedsEngine
 from sandbox.formats.json_document import JsonNode, read_json
@@ -31,15 +27,13 @@ from sandbox.level.script import Script
 _TRACE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
 
 
-def open_file(file: LevelFile, move_files: MoveFiles, path: Path) -> None:
+def open_file(file: LevelFile, move_files: MoveFiles, path: Path, trace_axes: str) -> None:
     """Open a file of any kind. It is read first, so that a bad one changes nothing."""
     work = file.work
-    if take_dropped_godot(work, path):
-        return
     if path.suffix.lower() in _TRACE_SUFFIXES:
-        work.analysis.load_trace(path, work.axes)
+        work.analysis.load_trace(path, trace_axes)
         return
-    try_again = partial(open_file, file, move_files, path)
+    try_again = partial(open_file, file, move_files, path, trace_axes)
     root = _script_json(path)
     if root:
         missing = missing_moves(moves_named(root.members().get("moves")), work.sim.moves)
@@ -50,13 +44,13 @@ def open_file(file: LevelFile, move_files: MoveFiles, path: Path) -> None:
         level, script = _read_file(file, path, root)
     except NeedsEngine:
         if godot_project(path):
-            ask_to_run(work, path, try_again)
+            file.godot.ask_to_run(path, try_again)
         raise
     except NoGodot as error:
-        ask_for_godot(work, try_again, error.cause)
+        file.godot.ask_where(try_again, error.cause)
         return
     if level is None:
-        _play_from_the_start(work, script or Script())
+        _play_from_the_start(file, script or Script())
     elif file.unsaved:
         ask_before_leaving(file, partial(_read_again_and_show, file, path, level))
     else:
@@ -68,9 +62,9 @@ def announce_level(file: LevelFile) -> None:
     work = file.work
     if file.users_path:
         user_folder.note_recent(file.users_path)
-    work.problem = warnings_text(work.sim.setup)
-    work.show_overview()
-    if work.is_large:
+    work.notices.problem = warnings_text(work.sim.setup)
+    work.navigator.show_overview()
+    if work.navigator.is_large:
         work.analysis.find_roofs()
     if offer_recovery(file):
         return
@@ -81,14 +75,17 @@ def announce_level(file: LevelFile) -> None:
 def offer_godot(file: LevelFile) -> None:
     """Ask whether Godot may read the open scene, and read it again if so."""
     if file.path:
-        ask_to_run(file.work, file.path, partial(reload_keeping_changes, file))
+        file.godot.ask_to_run(file.path, partial(reload_keeping_changes, file))
 
 
-def load_recording(work: Workspace, script: Script) -> None:
+def load_recording(file: LevelFile, script: Script) -> None:
     """Play a recording on its own level, which is already open."""
+    work = file.work
     diverging_tick = work.session.play("the recording's edits", script)
     work.session.saved = work.session.level
-    work.problem = f"This run diverges from the recording at tick {diverging_tick}." if diverging_tick else ""
+    work.notices.problem = (
+        f"This run diverges from the recording at tick {diverging_tick}." if diverging_tick else ""
+    )
     work.playback.replay()
 
 
@@ -105,7 +102,7 @@ def _read_file(file: LevelFile, path: Path, root: JsonNode | None) -> tuple[Leve
     if root:
         script = read_script(root, file.work.sim.moves)
         return script.level, script
-    return read_with_progress(file.work, file.loader.for_another_level(), path), None
+    return read_with_progress(file, file.loader.for_another_level(), path), None
 
 
 def _read_again_and_show(file: LevelFile, path: Path, first_reading: Level) -> None:
@@ -117,14 +114,15 @@ def _read_again_and_show(file: LevelFile, path: Path, first_reading: Level) -> N
 def _show(file: LevelFile, level: Level, recording: Script | None) -> None:
     if recording:
         show_level(file, level, recording.rule)
-        load_recording(file.work, recording)
+        load_recording(file, recording)
     else:
         show_level(file, level)
         announce_level(file)
 
 
-def _play_from_the_start(work: Workspace, script: Script) -> None:
+def _play_from_the_start(file: LevelFile, script: Script) -> None:
     """Play a script on the open level, which keeps its unsaved work and its undo stack."""
+    work = file.work
     older = work.session
     older.level.settings.changed(script.player)  # Refuse bad settings before anything is replaced.
     work.open(build(work.ui, replace(older.level, moves=work.sim.moves), work.sim.edges.rule))

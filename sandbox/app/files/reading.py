@@ -7,13 +7,10 @@ from pathlib import Path
 from sandbox.analysis.dismissals import standing_warnings
 from sandbox.analysis.findings import of_warning
 from sandbox.app.files.engine_access import (
-    ask_for_godot,
-    chosen_godot,
     may_run,
 )
 from sandbox.app.files.level_file import LevelFile
 from sandbox.app.loading_screen import build, while_showing
-from sandbox.app.workspace import Workspace
 from sandbox.edges.model import Rule
 from sandbox.engine.program import NoGodot
 from sandbox.engine.reading import EngineReader
@@ -43,12 +40,13 @@ def warnings_text(level: Level) -> str:
     return "\n".join(lines)
 
 
-def read_with_progress(work: Workspace, loader: LevelLoader, path: Path) -> Level:
+def read_with_progress(file: LevelFile, loader: LevelLoader, path: Path) -> Level:
     """Read a level behind the loading screen, through Godot where that is allowed."""
+    work = file.work
     notices: list[str] = []
     loader = replace(loader, moves=work.sim.moves)
     if loader.engine or may_run(work.preferences, path):
-        loader = replace(loader, engine=EngineReader(chosen_godot(work), notices.append))
+        loader = replace(loader, engine=EngineReader(file.godot.program, notices.append))
     return while_showing(work.ui, f"Reading {path.name}", partial(loader.open, path), notices)
 
 
@@ -68,19 +66,19 @@ def reload(file: LevelFile) -> bool:
     if file.path is None:
         return False
     try:
-        level = read_with_progress(work, file.loader, file.path)
+        level = read_with_progress(file, file.loader, file.path)
     except NoGodot as error:
-        work.problem = f"{error.cause}. {_STILL_RUNNING}"
-        ask_for_godot(work, partial(reload_keeping_changes, file), error.cause)
+        work.notices.problem = f"{error.cause}. {_STILL_RUNNING}"
+        file.godot.ask_where(partial(reload_keeping_changes, file), error.cause)
         return False
     except InputError as error:
-        work.problem = f"{error}. {_STILL_RUNNING}"
+        work.notices.problem = f"{error}. {_STILL_RUNNING}"
         return False
     sim = build(work.ui, level, work.sim.edges.rule)
     file.discard_recovery()
     work.reopen(sim)
-    work.problem = warnings_text(level)
-    work.notify(f"Reloaded {file.path.name}")
+    work.notices.problem = warnings_text(level)
+    work.notices.notify(f"Reloaded {file.path.name}")
     file.attach(level)
     return True
 

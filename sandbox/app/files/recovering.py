@@ -3,11 +3,11 @@
 from dataclasses import replace
 from functools import partial
 
+from sandbox.app.dialog import Choice, Dialog
 from sandbox.app.files.level_file import Fingerprints, LevelFile
 from sandbox.app.files.reading import empty_level, show_level
 from sandbox.app.files.recovery import RecoveryCopy
 from sandbox.app.files.saving import ask_before_leaving
-from sandbox.app.workspace import Choices, Dialog
 from sandbox.view.ui import Action
 
 _UNKNOWN_VERSIONS = Fingerprints("unknown", "unknown")  # These match no file, so a save asks first.
@@ -17,7 +17,7 @@ def offer_recovery(file: LevelFile) -> bool:
     """Ask about the newest copy that a stopped window left. Return whether there was one."""
     work = file.work
     copies, errors = file.recovery.abandoned_copies()
-    work.problem = "\n".join([work.problem, *errors]).strip()
+    work.notices.problem = "\n".join([work.notices.problem, *errors]).strip()
     if not copies:
         return False
     copy = copies[0]
@@ -34,8 +34,8 @@ def offer_recovery(file: LevelFile) -> bool:
     else:
         subject = f"unsaved changes to {file.name}"
         recover = partial(_recover, file, copy)
-    choices: Choices = [("Recover", recover), ("Discard", discard), ("Later", lambda: None)]
-    work.dialog = Dialog("Recover unsaved work?", f"Ledgelab stopped with {subject}.", choices)
+    choices = [Choice("Recover", recover), Choice("Discard", discard), Choice("Later")]
+    work.modes.push(Dialog("Recover unsaved work?", f"Ledgelab stopped with {subject}.", choices))
     return True
 
 
@@ -53,7 +53,7 @@ def _recover(file: LevelFile, copy: RecoveryCopy) -> None:
     # The work began from the files as they were then, so a save asks before it replaces another version.
     original = Fingerprints(*copy.fingerprints) if len(copy.fingerprints) == len(current) else _UNKNOWN_VERSIONS
     if original != file.replaceable and not copy.orphaned:
-        work.notify(f"{file.name} has changed since, so your changes were put on it as it is now")
+        work.notices.notify(f"{file.name} has changed since, so your changes were put on it as it is now")
     if level.imported:
         file.replaceable = replace(file.replaceable, sidecar=original.sidecar)
     else:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from sandbox.app.workspace import Choices, Dialog, Workspace
+from sandbox.app.dialog import Choice, Dialog, PathPrompt
+from sandbox.app.modes import Modes
 from sandbox.errors import InputError
 from sandbox.formats.files import fingerprint, is_read_only, unused_name
 from sandbox.formats.windows_files import refuse_reserved_name
@@ -27,17 +28,17 @@ def typed_path(name: str) -> Path:
     return path
 
 
-def ask_path(work: Workspace, title: str, text: str, usual: Path, chosen: Callable[[Path], object]) -> None:
+def ask_path(modes: Modes, title: str, text: str, usual: Path, chosen: Callable[[Path], object]) -> None:
     """Ask for a path, suggesting an unused one like `usual`, whose suffix is added if none is typed."""
 
     def typed(name: str) -> None:
         path = typed_path(name)
         chosen(path if path.suffix else path.with_name(path.name + usual.suffix))
 
-    work.dialog = Dialog(title, text, entry=(str(unused_name(usual.resolve())), typed), listing="files")
+    modes.push(Dialog(title, text, prompt=PathPrompt(str(unused_name(usual.resolve())), typed)))
 
 
-def write_with_consent(work: Workspace, path: Path, known: str | None, write: Action, elsewhere: Action) -> None:
+def write_with_consent(modes: Modes, path: Path, known: str | None, write: Action, elsewhere: Action) -> None:
     """Call `write` unless that would replace something which the user has not agreed to lose. Otherwise ask.
 
     `known` is the fingerprint of the version that may be replaced, or None if the file is expected to be new.
@@ -61,12 +62,8 @@ def write_with_consent(work: Workspace, path: Path, known: str | None, write: Ac
         else:
             write()
             return
-        choices: Choices = [
-            ("Cancel", lambda: None),
-            ("Save as", elsewhere),
-            ("Replace", partial(attempt, now, locked)),
-        ]
-        work.dialog = Dialog(title, text, choices)
+        choices = [Choice("Cancel"), Choice("Save as", elsewhere), Choice("Replace", partial(attempt, now, locked))]
+        modes.push(Dialog(title, text, choices))
 
     attempt(known, False)
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from sandbox.app.dialog import Choice, Dialog
 from sandbox.app.files import user_folder
 from sandbox.app.files.level_file import LevelFile
 from sandbox.app.files.save_prompts import ask_path, write_with_consent
-from sandbox.app.workspace import Choices, Dialog, Workspace
 from sandbox.errors import InputError
 from sandbox.formats.files import same_file
 from sandbox.formats.json_document import keep_remarks
@@ -28,8 +28,8 @@ def ask_before_leaving(file: LevelFile, then: Action) -> None:
         text = f"{file.name} has unsaved changes."
     else:
         text = f"{file.name} is gone from the disk, and this is the only copy."
-    choices: Choices = [("Save", partial(save, file, then)), ("Discard", then), ("Cancel", lambda: None)]
-    file.work.dialog = Dialog("Save your changes?", text, choices)
+    choices = [Choice("Save", partial(save, file, then)), Choice("Discard", then), Choice("Cancel")]
+    file.work.modes.push(Dialog("Save your changes?", text, choices))
 
 
 def save(file: LevelFile, then: Action | None = None) -> None:
@@ -40,10 +40,10 @@ def save(file: LevelFile, then: Action | None = None) -> None:
         save_elsewhere()
     elif path.suffix.lower() == ".json":
         write = partial(_write_level, file, path, then)
-        write_with_consent(file.work, path, file.replaceable.level, write, save_elsewhere)
+        write_with_consent(file.work.modes, path, file.replaceable.level, write, save_elsewhere)
     elif _fits_in_sidecar(file.work.session.level, file.work.session.saved) and os.path.isfile(path):
         write = partial(_write_sidecar, file, path, then)
-        write_with_consent(file.work, sidecar_of(path), file.replaceable.sidecar, write, save_elsewhere)
+        write_with_consent(file.work.modes, sidecar_of(path), file.replaceable.sidecar, write, save_elsewhere)
     else:
         save_elsewhere()
 
@@ -59,13 +59,13 @@ def save_as(file: LevelFile, then: Action | None = None) -> None:
         if any(same_file(path, source) for source in file.sources):
             raise InputError(f"{path}: the open level is read from this file; choose another name")
         write = partial(_write_level, file, path, then)
-        write_with_consent(file.work, path, None, write, partial(save_as, file, then))
+        write_with_consent(file.work.modes, path, None, write, partial(save_as, file, then))
 
     suggestion = file.users_path or Path(file.path.name if file.path else "level")
     text = "Type a path for the level."
     if file.path and (not file.users_path or file.path.suffix.lower() != ".json"):
         text = "Imported and bundled levels are never overwritten, so this is saved as a level of your own."
-    ask_path(file.work, "Save as", text, suggestion.with_suffix(".json"), save_to)
+    ask_path(file.work.modes, "Save as", text, suggestion.with_suffix(".json"), save_to)
 
 
 def _fits_in_sidecar(level: Level, saved: Level) -> bool:
@@ -83,7 +83,7 @@ def _write_level(file: LevelFile, path: Path, then: Action | None) -> None:
         file.loader = replace(file.loader, scale=None, up=None)
         sources = tuple(game_candidates(path)[-1:])
     file.attach(level.with_origin(path=path, sources=sources, fingerprints=()))
-    _finish_saving(file.work, level, path, backup, then)
+    _finish_saving(file, level, path, backup, then)
 
 
 def _write_sidecar(file: LevelFile, path: Path, then: Action | None) -> None:
@@ -92,13 +92,14 @@ def _write_sidecar(file: LevelFile, path: Path, then: Action | None) -> None:
     sidecar = save_sidecar(level.without_command_line())
     file.recovery.discard(adopted=True)
     file.note_sidecar_saved(path, sidecar)
-    _finish_saving(file.work, level, sidecar, backup, then)
+    _finish_saving(file, level, sidecar, backup, then)
 
 
-def _finish_saving(work: Workspace, level: Level, path: Path, backup: Path | None, then: Action | None) -> None:
+def _finish_saving(file: LevelFile, level: Level, path: Path, backup: Path | None, then: Action | None) -> None:
+    work = file.work
     work.session.saved = level
-    work.problem = ""
+    work.notices.clear_problem()
     remark = f" (its comments are in {backup.name})" if backup else ""
-    work.notify(f"Saved {path.name}{remark}")
+    work.notices.notify(f"Saved {path.name}{remark}")
     if then:
         then()

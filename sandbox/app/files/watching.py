@@ -3,12 +3,12 @@
 from functools import partial
 from pathlib import Path
 
+from sandbox.app.dialog import Choice, Dialog
 from sandbox.app.files import user_folder
 from sandbox.app.files.level_file import Fingerprints, LevelFile
 from sandbox.app.files.move_files import MoveFiles
 from sandbox.app.files.reading import reload, reload_keeping_changes
 from sandbox.app.jobs.worker_process import JobKind
-from sandbox.app.workspace import Dialog
 from sandbox.formats.loading import fingerprints_of
 from sandbox.formats.native.sidecar import sidecar_of
 from sandbox.view.ui import Action
@@ -41,8 +41,8 @@ class Watcher:
         error = self._file.recovery.error
         if error == self._backup_error:
             return False
-        if error or self._work.problem == self._backup_error:
-            self._work.problem = error
+        if error or self._work.notices.problem == self._backup_error:
+            self._work.notices.problem = error
         self._backup_error = error
         return True
 
@@ -55,14 +55,14 @@ class Watcher:
         previous = file.seen_stamp
         stamp = user_folder.stamp_of(file.inputs)
         file.seen_stamp = stamp
-        if file.path is None or stamp != previous or stamp == file.handled_stamp or work.dialog:
+        if file.path is None or stamp != previous or stamp == file.handled_stamp or work.modes.dialog:
             return False
         stamps = zip(file.inputs, stamp, file.handled_stamp)
         changed = next((path for path, new, old in stamps if new != old), file.path)
         file.handled_stamp = stamp
         file.missing = stamp[0] is None
         if file.missing:
-            work.problem = (
+            work.notices.problem = (
                 f"{file.path} has been deleted or moved. This window holds the only copy until you save it."
             )
         elif work.session.dirty:
@@ -86,4 +86,5 @@ class Watcher:
         else:
             text += "If you keep yours, they are put on the level as it is now."
             keep = partial(reload_keeping_changes, file)
-        self._work.dialog = Dialog("Reload?", text, [("Keep mine", keep), ("Reload", partial(reload, file))])
+        choices = [Choice("Keep mine", keep), Choice("Reload", partial(reload, file))]
+        self._work.modes.push(Dialog("Reload?", text, choices))

@@ -1,6 +1,7 @@
 """What the player holds: keys by their position on the keyboard, and a gamepad."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import pygame
 
@@ -8,74 +9,113 @@ from sandbox.app.input.gamepads import Gamepads
 from sandbox.player.data import Controls
 from sandbox.view.camera import Camera
 
-_Key = tuple[int, str]  # its place on the keyboard, and its name
-_USUAL: dict[str, tuple[_Key, ...]] = {
-    "forward": ((pygame.KSCAN_W, "W"), (pygame.KSCAN_UP, "Up")),
-    "left": ((pygame.KSCAN_A, "A"), (pygame.KSCAN_LEFT, "Left")),
-    "back": ((pygame.KSCAN_S, "S"), (pygame.KSCAN_DOWN, "Down")),
-    "right": ((pygame.KSCAN_D, "D"), (pygame.KSCAN_RIGHT, "Right")),
-    "walk": ((pygame.KSCAN_LSHIFT, "Shift"), (pygame.KSCAN_RSHIFT, "Shift")),
-    "jump": ((pygame.KSCAN_SPACE, "Space"),),
-    "dash": ((pygame.KSCAN_Z, "Z"), (pygame.KSCAN_SLASH, "/")),
-    "climb": ((pygame.KSCAN_GRAVE, "`"), (pygame.KSCAN_SEMICOLON, ";")),
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    """A key that steers the player, known by its place on the keyboard."""
+
+    scancode: int
+    name: str
+
+    def stored(self) -> str:
+        """Return the key as the preferences keep it."""
+        return f"{self.scancode} {self.name}"
+
+    @staticmethod
+    def from_stored(text: str) -> "Key | None":
+        """Return the key that the preferences kept, or None if the text is not one."""
+        scancode, _, name = text.partition(" ")
+        return Key(int(scancode), name) if scancode.isdecimal() else None
+
+
+_USUAL_KEYS = {
+    "forward": [Key(pygame.KSCAN_W, "W"), Key(pygame.KSCAN_UP, "Up")],
+    "left": [Key(pygame.KSCAN_A, "A"), Key(pygame.KSCAN_LEFT, "Left")],
+    "back": [Key(pygame.KSCAN_S, "S"), Key(pygame.KSCAN_DOWN, "Down")],
+    "right": [Key(pygame.KSCAN_D, "D"), Key(pygame.KSCAN_RIGHT, "Right")],
+    "walk": [Key(pygame.KSCAN_LSHIFT, "Shift"), Key(pygame.KSCAN_RSHIFT, "Shift")],
+    "jump": [Key(pygame.KSCAN_SPACE, "Space")],
+    "dash": [Key(pygame.KSCAN_Z, "Z"), Key(pygame.KSCAN_SLASH, "/")],
+    "climb": [Key(pygame.KSCAN_GRAVE, "`"), Key(pygame.KSCAN_SEMICOLON, ";")],
 }
 _DIRECTIONS = {"forward", "back", "left", "right"}
 # The buttons of a user's moves take these, in order.
 _SPARE_KEYS = (
-    (pygame.KSCAN_APOSTROPHE, "'"),
-    (pygame.KSCAN_BACKSLASH, "\\"),
-    (pygame.KSCAN_6, "6"),
-    (pygame.KSCAN_7, "7"),
-    (pygame.KSCAN_0, "0"),
+    Key(pygame.KSCAN_APOSTROPHE, "'"),
+    Key(pygame.KSCAN_BACKSLASH, "\\"),
+    Key(pygame.KSCAN_6, "6"),
+    Key(pygame.KSCAN_7, "7"),
+    Key(pygame.KSCAN_0, "0"),
 )
-CONTROL = "control "  # begins the name of a control among the user's keys, where its value is "SCANCODE NAME"
+
+
+def stored_name(control: str) -> str:
+    """Return the name under which the preferences keep a control's key, apart from those of the commands."""
+    return f"control {control}"
 
 
 class PlayerInput:
-    """Tracked from events, as polling misses quick taps. A tap is held until a tick has seen it."""
+    """The player's controls, tracked from events since polling misses quick taps.
+
+    A tap is held until a tick has seen it.
+    """
 
     def __init__(self, rebound: Mapping[str, str]) -> None:
         self._rebound = rebound
-        self.own_buttons: Sequence[str] = ()
-        self._down: dict[int, str] = {}
+        self.own_buttons: Sequence[str] = ()  # those that the user's moves declare
+        self._down: dict[int, str] = {}  # the control of each key that is down, by its scancode
         self._tapped: set[str] = set()
         self._pads = Gamepads()
 
-    def _keys(self) -> dict[str, Sequence[_Key]]:
-        usual = _USUAL | {name: (key,) for name, key in zip(self.own_buttons, _SPARE_KEYS)}
-        given = (
-            (role, self._rebound.get(CONTROL + role, "").partition(" ")) for role in (*_USUAL, *self.own_buttons)
-        )
-        own = {role: (int(code), name) for role, (code, _, name) in given if code.isdecimal()}
-        taken = {code for code, _ in own.values()}
-        return {
-            role: [own[role]] if role in own else [key for key in usual.get(role, ()) if key[0] not in taken]
-            for role in (*_USUAL, *self.own_buttons)
+    def _keys(self) -> dict[str, list[Key]]:
+        """Return the keys of every control. A key that the user gave to one control is taken from the others."""
+        usual = _USUAL_KEYS | {button: [key] for button, key in zip(self.own_buttons, _SPARE_KEYS)}
+        chosen = {
+            control: Key.from_stored(self._rebound.get(stored_name(control), ""))
+            for control in (*_USUAL_KEYS, *self.own_buttons)
         }
+        taken = {key.scancode for key in chosen.values() if key}
+        keys = {}
+        for control, chosen_key in chosen.items():
+            if chosen_key:
+                keys[control] = [chosen_key]
+            else:
+                keys[control] = [key for key in usual.get(control, ()) if key.scancode not in taken]
+        return keys
 
     def key_names(self) -> dict[str, str]:
-        return {role: " or ".join(dict.fromkeys(name for _, name in keys)) for role, keys in self._keys().items()}
+        """Return the keys of every control in words, such as "W or Up"."""
+        return {
+            control: " or ".join(dict.fromkeys(key.name for key in keys)) for control, keys in self._keys().items()
+        }
 
-    def role_of(self, scancode: int) -> str | None:
-        return next((role for role, keys in self._keys().items() for code, _ in keys if code == scancode), None)
+    def control_of(self, scancode: int) -> str | None:
+        """Return the control that a key works, if it is one of the player's."""
+        for control, keys in self._keys().items():
+            if any(key.scancode == scancode for key in keys):
+                return control
+        return None
 
     def press(self, scancode: int) -> bool:
-        """Returns whether this is one of the player's keys."""
-        if role := self.role_of(scancode):
-            self._down[scancode] = role
-            self._tapped.add(role)
-        return role is not None
+        """Take in a key press, and return whether it is one of the player's keys."""
+        control = self.control_of(scancode)
+        if control is None:
+            return False
+        self._down[scancode] = control
+        self._tapped.add(control)
+        return True
 
     def release(self, scancode: int) -> None:
         self._down.pop(scancode, None)
 
     def take_pad_event(self, event: pygame.event.Event) -> str:
-        """Returns news to tell, if a pad came or went."""
+        """Take in a gamepad's event. Return a message for the user if a pad came or went."""
         news = self._pads.take(event, self.own_buttons)
-        self._tapped.update(self._pads.held.values())
+        self._tapped |= self._pads.held
         return news
 
     def clear(self) -> None:
+        """Let go of every key and button."""
         self._down.clear()
         self._tapped.clear()
         self._pads.let_go()
@@ -84,7 +124,22 @@ class PlayerInput:
         self._tapped.clear()
 
     def controls(self, camera: Camera) -> Controls:
-        roles = {*self._down.values(), *self._pads.held.values(), *self._tapped}
-        keys = ("right" in roles) - ("left" in roles), ("forward" in roles) - ("back" in roles)
-        x, z = camera.steer(*(keys if any(keys) else self._pads.stick()))
-        return Controls((x + 0.0, z + 0.0)).with_buttons(roles - _DIRECTIONS)
+        """Return what is held, with the direction as seen through a camera. The keys win over a stick."""
+        held = {*self._down.values(), *self._pads.held, *self._tapped}
+        right = _axis(held, "left", "right")
+        forward = _axis(held, "back", "forward")
+        if not right and not forward:
+            right, forward = self._pads.stick()
+        x, z = camera.steer(right, forward)
+        direction = (x + 0.0, z + 0.0)  # Adding zero turns -0.0 into 0.0, which keeps recordings tidy.
+        return Controls(direction).with_buttons(held - _DIRECTIONS)
+
+
+def _axis(held: set[str], negative: str, positive: str) -> float:
+    """Return 1 or -1 if just one of two opposite controls is held, and otherwise 0."""
+    value = 0.0
+    if positive in held:
+        value += 1.0
+    if negative in held:
+        value -= 1.0
+    return value

@@ -1,58 +1,41 @@
-"""What a command is, and the names by which a key press finds one."""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+"""The names by which a key press finds a command."""
 
 import pygame
 
-from sandbox.view.ui import Action
+COMMAND_KEYS = pygame.KMOD_CTRL | pygame.KMOD_META | pygame.KMOD_LALT  # Any of these is "ctrl" in a chord.
+_LETTERS = 26
+_ASCII = range(1, 128)
+# These keys also answer to what a US keyboard has in their place, whatever the layout makes of them.
+_NAMES_BY_PLACE = {
+    pygame.KSCAN_PERIOD: ".",
+    pygame.KSCAN_COMMA: ",",
+    pygame.KSCAN_LEFTBRACKET: "[",
+    pygame.KSCAN_RIGHTBRACKET: "]",
+    **{pygame.KSCAN_1 + index: str(index + 1) for index in range(9)},
+}
 
-COMMAND_KEYS = pygame.KMOD_CTRL | pygame.KMOD_META | pygame.KMOD_LALT  # any of these is "ctrl" in a chord
-_NAMES = {"delete": "Del", "page up": "PgUp", "page down": "PgDn", "=": "+", "return": "Enter"}
 
-
-@dataclass(frozen=True, slots=True)
-class Command:
-    name: str
-    label: str
-    keys: tuple[str, ...]  # such as "ctrl+shift+z"; the first is the one shown
-    tip: str
-    run: Action
-    on: Callable[[], object] | None = None  # for a switch or a mode
-    enabled: Callable[[], object] = lambda: True
-    repeats: bool = False
-
-    @property
-    def shortcut(self) -> str:
-        parts = self.keys[0].split("+") if self.keys else []
-        return "+".join(_NAMES.get(part, part.capitalize()) for part in parts)
-
-    @property
-    def tooltip(self) -> str:
-        return f"{self.tip} ({self.shortcut})" if self.keys else self.tip
+def scancode_of(event: pygame.event.Event) -> int:
+    """Return the place of an event's key on the keyboard, or zero if the event does not say."""
+    return getattr(event, "scancode", 0)
 
 
 def key_name(event: pygame.event.Event) -> str:
-    """A letter of another alphabet answers to the Latin letter that is in its place."""
-    place = getattr(event, "scancode", 0) - pygame.KSCAN_A
-    latin = 0 < event.key < 128 or not 0 <= place < 26
-    return pygame.key.name(event.key) if latin else chr(ord("a") + place)
+    """Return the name of an event's key. A letter of another alphabet is named as the Latin one in its place."""
+    letter = scancode_of(event) - pygame.KSCAN_A
+    if event.key not in _ASCII and 0 <= letter < _LETTERS:
+        return chr(ord("a") + letter)
+    return pygame.key.name(event.key)
 
 
 def chords(event: pygame.event.Event, mods: int) -> list[str]:
-    """The names that a key press answers to, likeliest first. Shift is also Walk, so it never blocks a command."""
-    by_place = {
-        pygame.KSCAN_PERIOD: ".",
-        pygame.KSCAN_COMMA: ",",
-        pygame.KSCAN_LEFTBRACKET: "[",
-        pygame.KSCAN_RIGHTBRACKET: "]",
-    }
-    by_place |= {pygame.KSCAN_1 + n: str(n + 1) for n in range(9)}
-    prefix = "ctrl+" * bool(mods & COMMAND_KEYS)
-    names = [key_name(event), by_place.get(getattr(event, "scancode", 0), "")]
-    return [
-        f"{prefix}{shift}{name}"
-        for shift in ["shift+"] * bool(mods & pygame.KMOD_SHIFT) + [""]
-        for name in names
-        if name
-    ]
+    """Return the chords that a key press answers to, with the likeliest first.
+
+    Shift is also Walk, so it never blocks a command: the chords without it are listed too.
+    """
+    names = [name for name in (key_name(event), _NAMES_BY_PLACE.get(scancode_of(event))) if name]
+    if mods & pygame.KMOD_SHIFT:
+        names = [f"shift+{name}" for name in names] + names
+    if mods & COMMAND_KEYS:
+        names = [f"ctrl+{name}" for name in names]
+    return names

@@ -65,6 +65,11 @@ class AnalysisJobs:
         self._previewed: tuple[object, Preview] | None = None
 
     @property
+    def shown_reach(self) -> ReachMap | None:
+        """The result of the latest search, while reach is switched on."""
+        return self.reach if self.showing_reach else None
+
+    @property
     def is_current(self) -> bool:
         """Whether `reach` is for the level as it is."""
         return self._reached == self._stamp() and self.background.kind not in (JobKind.REACH, JobKind.VERIFY)
@@ -75,7 +80,7 @@ class AnalysisJobs:
 
     def update(self) -> bool:
         """Take results and start jobs. Returns whether anything is under way. Raises what a job raised."""
-        was_busy = bool(self.background.busy or (self.showing_reach and self.grades.behind))
+        was_busy = self.background.busy or (self.showing_reach and self.grades.behind)
         self.background.poll()
         if self.showing_reach:
             self.grades.worker.poll()
@@ -88,7 +93,7 @@ class AnalysisJobs:
                 self.background.start(
                     JobKind.REACH, reach_job, (), partial(self._take_reach, self._sim.world.cursor)
                 )
-        return was_busy or bool(self.background.busy)
+        return was_busy or self.background.busy
 
     def regrade(self) -> bool:
         """Start grading the links that edits have affected. Return whether any were due."""

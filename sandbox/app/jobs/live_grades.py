@@ -38,7 +38,7 @@ class LiveGrades:
 
     @property
     def behind(self) -> bool:
-        return bool(self._since) and (bool(self.worker.busy) or self._graded is not self._sim.world.cursor)
+        return bool(self._since) and (self.worker.busy or self._graded is not self._sim.world.cursor)
 
     def take(self, reach_map: ReachMap, since: ChangeCursor) -> None:
         """Adopt a new search, which was made in the world that `since` marks."""

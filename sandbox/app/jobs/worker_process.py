@@ -136,9 +136,9 @@ class WorkerProcess:
         self._running: _RunningJob | None = None
 
     @property
-    def busy(self) -> str:
-        """The name of the job that is running, or nothing."""
-        return self._running.kind.value if self._running else ""
+    def busy(self) -> bool:
+        """Whether a job is running."""
+        return self._running is not None
 
     @property
     def kind(self) -> JobKind | None:

@@ -1,120 +1,171 @@
 """Markers, jumps, routes and findings, drawn over a pane."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
+from sandbox.analysis.findings import Entry
 from sandbox.analysis.reach.result import MarkerReach, RegionLink
-from sandbox.analysis.reach.targets import is_finish
-from sandbox.app.editor.selection import PointEntity
-from sandbox.app.panels.findings_tab import LOOKS
+from sandbox.app.editor.selection import PointEntity, PointKind
+from sandbox.app.editor.state import Editor
+from sandbox.app.finding_list import FindingList
+from sandbox.app.jobs.live_grades import LiveGrades
+from sandbox.app.panels.symbols import FINISH, GROUP_SYMBOLS, MARKER, VERIFIED, symbol_of
 from sandbox.app.panes import Pane
-from sandbox.app.workspace import Workspace
+from sandbox.app.shown_arcs import ShownArcs
+from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import UP, advance, cross, lerp, sub, unit, vec
 from sandbox.level.marker import Marker
+from sandbox.settings import Settings
 from sandbox.view import overlays, theme
 from sandbox.view.arcs import apex_of
 from sandbox.view.debug_draw import DebugDraw
-from sandbox.view.ui import HitArea
+from sandbox.view.edge_lines import EdgeOptions
+from sandbox.view.ui import HitArea, Ui
 
 _FEW_MARKERS = 12  # in the pane, which are then all named
 _POINTED = 12  # pixels from the pointer, within which a marker is named
 _MOST_MISSES = 12  # jumps that say by how much they fail
 _MOST_POINTS = 600  # of a route
-SYMBOLS = {"marker": theme.GREEN, "key": theme.YELLOW, "finish": theme.WHITE}  # with their colours before a search
 
 
-def symbol_of(marker: Marker) -> str:
-    return "finish" if is_finish(marker) else "key" if marker.traits.sets else "marker"
-
-
-def draw_markers(work: Workspace, pane: Pane, sketch: DebugDraw) -> None:
-    markers, chosen = work.sim.setup.markers, work.selection.live_point_entity(work.sim)
-    near = pane.within(np.array([marker.position for marker in markers]).reshape(-1, 3))
-    for number in near:
-        marker, picked, found = markers[number], chosen == PointEntity("marker", number), work.result_of(number)
+def draw_markers(ui: Ui, pane: Pane, sketch: DebugDraw, editor: Editor, findings: FindingList) -> None:
+    """Draw the markers that are in the pane. The level hides only those of an imported file that matter little."""
+    markers = editor.sim.setup.markers
+    selected = editor.selection.live_point_entity(editor.sim)
+    in_pane = pane.within(np.array([marker.position for marker in markers]).reshape(-1, 3))
+    for number in in_pane:
+        marker = markers[number]
         symbol = symbol_of(marker)
-        matters = picked or symbol == "finish" or not marker.source or bool(found and not found.survives)
-        if marker in work.outline.hidden or not (matters or pane.sees(marker.position)):
+        result = findings.result_of(number)
+        is_selected = selected == PointEntity(PointKind.MARKER, number)
+        is_failing = result is not None and not result.survives
+        matters = is_selected or is_failing or symbol is FINISH or not marker.source
+        if marker in editor.outline.hidden or not (matters or pane.sees(marker.position)):
             continue
-        rect = sketch.icon(
-            marker.position,
-            symbol,
-            theme.SELECTED if picked else _colour(found) or SYMBOLS[symbol],
-            16 if symbol == "marker" and marker.source else 21,
-        )
-        if found and not found.reachable:
-            sketch.icon(marker.position, "cross", theme.WHITE, 12, 8)
-        elif found and found.verdict:
-            sketch.icon(
-                marker.position, *(("tick", theme.WHITE) if found.verdict.verified else LOOKS["unverified"]), 13, 8
-            )
-        pointed = math.dist(rect.center, work.ui.pointer) <= work.ui.px(_POINTED)
-        if picked or pointed or symbol != "marker" or len(near) <= _FEW_MARKERS:
-            sketch.label(marker.position, marker.name, urgent=picked or pointed)
-        if picked and marker.bounds:
-            sketch.box(marker.bounds, theme.GREEN)
-        elif picked and marker.traits.sphere:
-            sketch.ring(marker.position, marker.traits.sphere, theme.GREEN)
+        colour = theme.SELECTED if is_selected else _colour_of(marker, result)
+        rect = sketch.icon(marker.position, symbol.icon, colour, 16 if symbol is MARKER and marker.source else 21)
+        if result:
+            _draw_badge(sketch, marker, result)
+        is_urgent = is_selected or math.dist(rect.center, ui.pointer) <= ui.px(_POINTED)
+        if is_urgent or symbol is not MARKER or len(in_pane) <= _FEW_MARKERS:
+            sketch.label(marker.position, marker.name, urgent=is_urgent)
+        if is_selected:
+            _draw_extent(sketch, marker)
 
 
-def _colour(found: MarkerReach | None) -> theme.Colour | None:
-    return theme.GRADES[found.grade if found.survives else "impossible"] if found else None
+def _colour_of(marker: Marker, result: MarkerReach | None) -> theme.Colour:
+    if result is None:
+        return symbol_of(marker).colour
+    return theme.GRADES[result.grade if result.survives else "impossible"]
 
 
-def draw_arcs(work: Workspace, pane: Pane, sketch: DebugDraw) -> None:
-    """The live ones, and words for those that fail."""
-    grades, pens = work.analysis.grades, work.shown.edges.pens()
-    for number, (link, rows) in work.arcs.live.items():
-        if number == grades.chosen:
-            _takeoff(work, sketch, link)
-        sketch.strokes(rows, pens, wider=2 * (number == grades.chosen))
-    failing = [link for link in work.arcs.broken if pane.shows(link.start)][:_MOST_MISSES]
-    named = set[tuple[int, ...]]()
-    for link in (*failing, *(link for link, _ in work.arcs.live.values())):
-        # Of a jump and the jump back, only the harder is named.
-        pair = (id(link),) if link.source < 0 else (min(link.source, link.target), max(link.source, link.target))
-        if pair not in named and (link.broken or link.window or link is grades.link):
-            named.add(pair)
-            if link.broken:
-                sketch.icon(apex_of(link), "cross", theme.GRADES[link.grade], 15)
-            sketch.label(apex_of(link), link.summary, theme.GRADES[link.grade], link.broken or link is grades.link)
+def _draw_badge(sketch: DebugDraw, marker: Marker, result: MarkerReach) -> None:
+    """Show beside a marker that no route to it was found, or how its route fared in the game."""
+    if not result.reachable:
+        sketch.icon(marker.position, "cross", theme.WHITE, 12, 8)
+    elif result.verdict:
+        badge = VERIFIED if result.verdict.verified else GROUP_SYMBOLS["unverified"]
+        sketch.icon(marker.position, badge.icon, badge.colour, 13, 8)
 
 
-def _takeoff(work: Workspace, sketch: DebugDraw, link: RegionLink) -> None:
-    """The span of the run-up, as a strip on the ground that is as wide as the capsule."""
-    radius = work.sim.settings.radius
+def _draw_extent(sketch: DebugDraw, marker: Marker) -> None:
+    if marker.bounds:
+        sketch.box(marker.bounds, theme.GREEN)
+    elif marker.traits.sphere:
+        sketch.ring(marker.position, marker.traits.sphere, theme.GREEN)
+
+
+def draw_arcs(
+    pane: Pane, sketch: DebugDraw, arcs: ShownArcs, grades: LiveGrades, options: EdgeOptions, radius: float
+) -> None:
+    """Draw the live arcs, and label them and those that fail. `radius` is the capsule's."""
+    pens = options.pens()
+    live_links = []
+    for number, (link, strokes) in arcs.live.items():
+        live_links.append(link)
+        is_chosen = number == grades.chosen
+        if is_chosen:
+            _draw_takeoff(sketch, link, radius)
+        sketch.strokes(strokes, pens, wider=2 if is_chosen else 0)
+    failing = [link for link in arcs.broken if pane.shows(link.start)][:_MOST_MISSES]
+    _label_arcs(sketch, failing + live_links, grades.link)
+
+
+def _label_arcs(sketch: DebugDraw, links: list[RegionLink], chosen: RegionLink | None) -> None:
+    """Label the arcs that fail or need timing. Of a jump and the jump back, only the first listed is named."""
+    named: set[object] = set()
+    for link in links:
+        is_urgent = link.broken or link is chosen
+        crossing = id(link) if link.source < 0 else frozenset((link.source, link.target))
+        if crossing in named or not (is_urgent or link.window):
+            continue
+        named.add(crossing)
+        colour = theme.GRADES[link.grade]
+        if link.broken:
+            sketch.icon(apex_of(link), "cross", colour, 15)
+        sketch.label(apex_of(link), link.summary, colour, is_urgent)
+
+
+def _draw_takeoff(sketch: DebugDraw, link: RegionLink, radius: float) -> None:
+    """Draw the span of the run-up, as a strip on the ground that is as wide as the capsule."""
     if link.takeoff is None:
         sketch.ring(link.start, radius, theme.WHITE, 2)
         return
     first, last = link.takeoff
     side = unit(cross(sub(link.end, first), UP))
-    corners = [advance(end, side, way * radius) for end, way in ((first, 1), (last, 1), (last, -1), (first, -1))]
-    sketch.patch(corners, theme.GRADES[link.grade])
-    sketch.label(lerp(corners[0], corners[3], 0.5), "take off here", theme.GRADES[link.grade])
+    corners = [
+        advance(first, side, radius),
+        advance(last, side, radius),
+        advance(last, side, -radius),
+        advance(first, side, -radius),
+    ]
+    colour = theme.GRADES[link.grade]
+    sketch.patch(corners, colour)
+    sketch.label(lerp(corners[0], corners[3], 0.5), "take off here", colour)
 
 
-def draw_findings(work: Workspace, pane: Pane, sketch: DebugDraw) -> None:
-    findings = work.findings
-    findings.groups()
-    if (route := findings.route) is not None and (entry := findings.chosen):
-        points = np.vstack((route[:: len(route) // _MOST_POINTS + 1], route[-1]))
-        step = 3.0 + work.sim.settings.run_speed * work.sim.settings.dt * len(route) / _MOST_POINTS
-        for colour, width in ((theme.INK, 5), (theme.WHITE, 3)):
-            overlays.draw_broken_path(sketch, points, colour, width, longest=step)
-        sketch.mark(vec(route[-1]), theme.WHITE, size=5)
-        if isinstance(entry.subject, MarkerReach) and entry.subject.verdict and len(entry.subject.verdict.path) > 1:
-            overlays.draw_broken_path(sketch, np.array(entry.subject.verdict.path[::2]), theme.PINK, 2)
-    if findings.chosen and (point := findings.position):
-        sketch.ring(point, 2 * work.sim.settings.radius, theme.WHITE, 2)
-        sketch.label(point, findings.chosen.title, urgent=True)
-    listed, places = findings.marks
-    for at in pane.within(places) if listed else ():
-        entry, number = listed[at]
-        point = vec(places[at])
-        if entry.group != "remark" or entry is findings.chosen or (len(entry.keys) == 1 and pane.sees(point)):
-            rect = sketch.icon(point, *LOOKS[entry.group])
-            work.ui.add(
-                HitArea(f"mark {at}", rect, f"{entry.title}: {entry.reason}", partial(work.visit, entry, number))
-            )
+def draw_chosen_finding(sketch: DebugDraw, findings: FindingList, settings: Settings) -> None:
+    """Draw the route of the chosen finding, and a ring round its place."""
+    findings.groups()  # This may find that the chosen one has gone.
+    entry = findings.chosen
+    if entry is None:
+        return
+    if findings.route is not None:
+        _draw_route(sketch, findings.route, settings)
+        verdict = entry.subject.verdict if isinstance(entry.subject, MarkerReach) else None
+        if verdict and len(verdict.path) > 1:
+            overlays.draw_broken_path(sketch, np.array(verdict.path[::2]), theme.PINK, 2)
+    point = findings.position
+    if point:
+        sketch.ring(point, 2 * settings.radius, theme.WHITE, 2)
+        sketch.label(point, entry.title, urgent=True)
+
+
+def _draw_route(sketch: DebugDraw, route: Floats, settings: Settings) -> None:
+    """Draw a route (N, 3), thinned out. A step that is too long to have been run is a teleport, and is left out."""
+    points = np.vstack((route[:: len(route) // _MOST_POINTS + 1], route[-1]))
+    longest = 3.0 + settings.run_speed * settings.dt * len(route) / _MOST_POINTS
+    overlays.draw_broken_path(sketch, points, theme.INK, 5, longest=longest)
+    overlays.draw_broken_path(sketch, points, theme.WHITE, 3, longest=longest)
+    sketch.mark(vec(route[-1]), theme.WHITE, size=5)
+
+
+def draw_finding_marks(
+    ui: Ui, pane: Pane, sketch: DebugDraw, findings: FindingList, visit: Callable[[Entry, int], object]
+) -> None:
+    """Draw the marks of traps, faults and remarks. A remark with many places is marked only while it is chosen."""
+    if not findings.marks:
+        return
+    for index in pane.within(findings.mark_positions):
+        mark = findings.marks[index]
+        entry = mark.entry
+        point = vec(findings.mark_positions[index])
+        is_minor = entry.group == "remark" and entry is not findings.chosen
+        if is_minor and (len(entry.keys) > 1 or not pane.sees(point)):
+            continue
+        symbol = GROUP_SYMBOLS[entry.group]
+        rect = sketch.icon(point, symbol.icon, symbol.colour)
+        ui.add(HitArea(f"mark {index}", rect, f"{entry.title}: {entry.reason}", partial(visit, entry, mark.place)))

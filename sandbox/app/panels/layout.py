@@ -1,30 +1,36 @@
 """Where the panels go, and drawing a whole frame."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import pygame
 
+from sandbox.app.dialog import Dialog
 from sandbox.app.editor.gestures import Gesture
 from sandbox.app.editor.handles import selection_box
 from sandbox.app.files.documents import Documents
 from sandbox.app.input.commands import Commands
-from sandbox.app.panels import dialogs, toolbar
-from sandbox.app.panels.debug_tab import draw_debugging
-from sandbox.app.panels.findings_tab import draw_findings
-from sandbox.app.panels.hud_dock import draw_hud_dock
-from sandbox.app.panels.import_tab import draw_import
-from sandbox.app.panels.inspect_tab import draw_inspector
+from sandbox.app.input.rebinding import KeyBindings
+from sandbox.app.modes import KeyList, Menu, Overlay
+from sandbox.app.panels import hud_dock
+from sandbox.app.panels.debug_tab import draw_debug_tab
+from sandbox.app.panels.dialogs import DialogPanel
+from sandbox.app.panels.findings_tab import FindingRows, draw_findings_tab
+from sandbox.app.panels.import_tab import ImportTab
+from sandbox.app.panels.inspect_tab import draw_inspect_tab
 from sandbox.app.panels.keys_dialog import draw_keys
 from sandbox.app.panels.legend import draw_legend
 from sandbox.app.panels.outliner_tab import OutlinerTab
-from sandbox.app.panels.settings_tab import TuningTab
+from sandbox.app.panels.settings_tab import SettingsTab
+from sandbox.app.panels.status import draw_problem, draw_status
 from sandbox.app.panels.timeline import Timeline
+from sandbox.app.panels.toolbar import Toolbar
 from sandbox.app.panels.viewport import draw_pane
+from sandbox.app.switches import Tab
 from sandbox.app.workspace import Workspace
 from sandbox.view import theme
 from sandbox.view.column import Column
+from sandbox.view.hud import draw_character
 from sandbox.view.ui import SMALL, HitArea
 
 # These are pixels at an interface scale of 1.
@@ -46,21 +52,18 @@ class Regions:
 
 
 class Layout:
-    """The panels of the window. All of them are drawn in every frame."""
+    """The panels of the window. It hands each the parts that it uses, and draws all of them in every frame."""
 
     def __init__(self, work: Workspace, commands: Commands, files: Documents) -> None:
         self._work = work
         self._commands = commands
         self._files = files
-        self.timeline = Timeline()
-        self._tabs: dict[str, Callable[[Workspace, Commands, Column], None]] = {
-            "inspect": draw_inspector,
-            "settings": TuningTab(),
-            "debug": draw_debugging,
-            "findings": draw_findings,
-            "outliner": OutlinerTab(),
-            "import": draw_import,
-        }
+        self._bindings = KeyBindings(commands, work.keys, work.preferences, work.modes)
+        self.timeline = Timeline(work.ui, commands)
+        self._toolbar = Toolbar(work.ui, commands, work.modes, work.editor.snap, files.open)
+        self._settings_tab = SettingsTab(commands)
+        self._outliner_tab = OutlinerTab(work.editor, commands["frame"].run)
+        self._import_tab = ImportTab(work.editor, files.reload_keeping_changes)
 
     def begin(self, screen: pygame.Surface) -> Regions:
         """Start a frame by drawing the toolbar, whose height depends on its rows, and sharing out the rest."""
@@ -68,7 +71,7 @@ class Layout:
         ui = work.ui
         ui.begin(screen)
         width, height = screen.get_size()
-        top = toolbar.draw_toolbar(work, self._commands, width).bottom
+        top = self._toolbar.draw().bottom
         hud_width = ui.px(_HUD_WIDTH) if work.preferences.hud else 0
         dock_width = ui.px(_DOCK_WIDTH) if work.preferences.dock else 0
         timeline_height = ui.px(_TIMELINE_HEIGHT) if work.preferences.timeline else 0
@@ -86,41 +89,46 @@ class Layout:
         work = self._work
         self._draw_viewport(regions.viewport, gesture)
         if work.preferences.timeline:
-            self.timeline.draw(work, self._commands, regions.timeline, work.ui.px(_HUD_WIDTH), finish)
+            left = work.ui.px(_HUD_WIDTH)
+            self.timeline.draw(work.playback, work.analysis, work.navigator.visit, regions.timeline, left, finish)
         if work.preferences.hud:
-            draw_hud_dock(work, self._commands, regions.hud)
+            self._draw_hud(regions.hud)
         if work.preferences.dock:
             self._draw_dock(regions.dock)
-        dialogs.draw_status(work, self._files, regions.status)
-        self._draw_popups(regions.viewport)
+        self._draw_status(regions.status)
+        if work.notices.problem:
+            draw_problem(work.ui, work.notices, regions.viewport)
+        for overlay in work.modes.overlays:
+            self._draw_overlay(overlay)
         if gesture is None:
             work.ui.tooltip()
 
     def _draw_viewport(self, viewport: pygame.Rect, gesture: Gesture | None) -> None:
         work = self._work
-        selected = selection_box(work)
+        selected = selection_box(work.editor)
+        marked_points = self._import_tab.points if work.shown.tab is Tab.IMPORT else ()
         if work.panes.quad:  # This shows as the lines between the panes.
             work.ui.screen.fill(theme.HOVER, viewport)
         for pane in work.panes.shown:
-            sketch = draw_pane(work, pane, selected)
+            sketch = draw_pane(work, pane, selected, marked_points)
             if gesture and gesture.pane is pane:
                 gesture.draw(sketch)
         if work.shown.legend:
-            draw_legend(work, viewport)
+            shows_bots = work.shown.bots and work.analysis.report is not None
+            groups = work.findings.groups()
+            draw_legend(work.ui, viewport, work.sim.setup.markers, work.analysis.shown_reach, groups, shows_bots)
         if work.sim.edges.rule == "classic":
             self._draw_rule_banner(viewport)
         self._draw_fold_handles(viewport)
 
-    def _draw_popups(self, viewport: pygame.Rect) -> None:
+    def _draw_overlay(self, overlay: Overlay) -> None:
         work = self._work
-        if work.problem:
-            dialogs.draw_problem(work, viewport)
-        if work.menu:
-            toolbar.draw_menu(work, self._commands, self._files)
-        if work.helping:
-            draw_keys(work, self._commands)
-        if work.dialog:
-            dialogs.draw_dialog(work, self._commands, work.dialog)
+        if isinstance(overlay, Menu):
+            self._toolbar.draw_menu(overlay)
+        elif isinstance(overlay, KeyList):  # It also shows the row that is being rebound.
+            draw_keys(work.ui, self._bindings, overlay)
+        elif isinstance(overlay, Dialog):
+            DialogPanel(work.ui, work.modes, self._commands, overlay).draw(work.sim)
 
     def _draw_rule_banner(self, viewport: pygame.Rect) -> None:
         ui = self._work.ui
@@ -153,16 +161,56 @@ class Layout:
         arrow = [tip, tip.rotate(120) * 1.4, tip.rotate(-120) * 1.4]
         pygame.draw.polygon(ui.screen, theme.FAINT, [rect.center + corner for corner in arrow])
 
-    def _draw_dock(self, rect: pygame.Rect) -> None:
+    def _draw_hud(self, rect: pygame.Rect) -> None:
         work = self._work
         ui = work.ui
+        watched = work.editor.watched
+        ui.panel("hud", rect)
+        with Column(ui, rect.inflate(-ui.px(18), -ui.px(10)), "hud") as column:
+            draw_character(column, watched, work.sim.tick, work.attempt(watched.moves.statuses) or ())
+            hud_dock.draw_move_keys(column, work.sim.player, work.keys.key_names())
+            hud_dock.draw_edges(column, self._commands, work.scene, work.reclip)
+            hud_dock.draw_transitions(column, watched, work.session.history)
+
+    def _draw_dock(self, rect: pygame.Rect) -> None:
+        ui = self._work.ui
+        shown = self._work.shown
+
+        def choose(tab: Tab) -> None:
+            shown.tab = tab
+
         ui.panel("dock", rect)
         header = Column(ui, rect.inflate(-ui.px(12), -ui.px(6)))
         cells = [*header.cells(1, 1, 1, height=21, gap=2), *header.cells(1, 1, 1, height=21)]
-        for name, cell in zip(self._tabs, cells):
-            choose = partial(setattr, work, "tab", name)
-            ui.button(f"{name} tab", cell, name.capitalize(), choose, on=work.tab == name)
+        for tab, cell in zip(Tab, cells):
+            ui.button(f"{tab.value} tab", cell, tab.value.capitalize(), partial(choose, tab), on=shown.tab is tab)
         top = header.y + ui.px(3)
         body = pygame.Rect(rect.x + ui.px(9), top, rect.width - ui.px(18), rect.bottom - header.y - ui.px(6))
-        with Column(ui, body, work.tab) as column:
-            self._tabs[work.tab](work, self._commands, column)
+        with Column(ui, body, shown.tab.value) as column:
+            self._draw_tab(shown.tab, column)
+
+    def _draw_tab(self, tab: Tab, column: Column) -> None:
+        work = self._work
+        commands = self._commands
+        finding_rows = FindingRows(work.findings, work.navigator)
+        match tab:
+            case Tab.INSPECT:
+                jump = work.analysis.grades.link if work.analysis.showing_reach else None
+                draw_inspect_tab(column, commands, work.editor, jump, finding_rows)
+            case Tab.SETTINGS:
+                self._settings_tab.draw(column, work.playback, work.analysis)
+            case Tab.DEBUG:
+                draw_debug_tab(column, commands, work.session.history, work.playback.breakpoints)
+            case Tab.FINDINGS:
+                draw_findings_tab(column, commands, work.sim, work.analysis, finding_rows)
+            case Tab.OUTLINER:
+                self._outliner_tab.draw(column, work.scene)
+            case Tab.IMPORT:
+                self._import_tab.draw(column)
+
+    def _draw_status(self, rect: pygame.Rect) -> None:
+        work = self._work
+        worker = work.analysis.background
+        draw_status(
+            work.ui, rect, work.notices.message, work.modes.tool, worker, self._files.name, self._files.modified
+        )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from sandbox.app.panels.fields import number_text, text_row, typed_number
+from sandbox.app.panels.fields import LABEL_SHARE, optional_number_row, text_row, typed_number
 from sandbox.errors import InputError
 from sandbox.physics.logic import ALWAYS, Condition, Crumble, Signal
 from sandbox.view import theme
@@ -16,6 +16,8 @@ _SEPARATOR = ";"  # A flag's name may hold a comma.
 def names_row(
     column: Column, label: str, names: Sequence[str], commit: Callable[[tuple[str, ...]], object]
 ) -> None:
+    """Draw a field for a list of names."""
+
     def typed(text: str) -> None:
         # A name that was there already stays whole, even if it holds the separator.
         known = [re.escape(name) for name in sorted(names, key=len, reverse=True)]
@@ -29,11 +31,15 @@ def names_row(
 def _seconds_row(
     column: Column, label: str, value: float | None, commit: Callable[[float | None], object], tip: str
 ) -> None:
-    shown = "" if value is None else number_text(value)
-    text_row(column, label, shown, lambda text: commit(abs(typed_number(text)) if text.strip() else None), tip)
+    def commit_unsigned(seconds: float | None) -> None:
+        commit(None if seconds is None else abs(seconds))
+
+    optional_number_row(column, label, value, commit_unsigned, tip)
 
 
 def signal_rows(column: Column, signal: Signal | None, commit: Callable[[Signal | None], object]) -> None:
+    """Draw the flags that a thing sets, and for how long."""
+
     def named(flags: tuple[str, ...]) -> None:
         commit(replace(signal or Signal(flags), flags=flags) if flags else None)
 
@@ -47,20 +53,22 @@ def condition_rows(
     column: Column,
     condition: Condition | None,
     commit: Callable[[Condition | None], object],
-    labels: tuple[str, str] = ("when", "unless"),
+    when_label: str = "when",
+    unless_label: str = "unless",
 ) -> None:
+    """Draw the flags that must be on, and those that must be off, for a condition to hold."""
     now = condition or ALWAYS
 
     def change(when: tuple[str, ...], unless: tuple[str, ...]) -> None:
         commit(Condition(when, unless, min(now.at_least, len(when))) if when or unless else None)
 
-    names_row(column, labels[0], now.when, lambda when: change(when, now.unless))
+    names_row(column, when_label, now.when, lambda when: change(when, now.unless))
     if now.at_least or len(now.when) > 1:
-        _at_least_row(column, f"{labels[0]} count", now, commit)
-    names_row(column, labels[1], now.unless, lambda unless: change(now.when, unless))
+        _at_least_row(column, f"{when_label} count", now, commit)
+    names_row(column, unless_label, now.unless, lambda unless: change(now.when, unless))
     if condition and not condition.at_least:  # `unless` has no count, so a swap would lose it.
         column.ui.button(
-            f"swap {labels[0]}", column.row(20, 2), "Swap on and off", lambda: change(now.unless, now.when)
+            f"swap {when_label}", column.row(20, 2), "Swap on and off", lambda: change(now.unless, now.when)
         )
 
 
@@ -73,13 +81,14 @@ def _at_least_row(column: Column, name: str, condition: Condition, commit: Calla
             raise InputError(f"'at least' is a whole number from 1 to {len(condition.when)}, or empty for all")
         commit(replace(condition, at_least=int(count)))
 
-    label, cell = column.cells(1.05, 3)
+    label, cell = column.cells(LABEL_SHARE, 3)
     column.ui.text("at least", label, theme.FAINT)
     tip = "How many of the flags above must be on. Leave it empty for all of them."
     column.ui.field(name, cell, str(condition.at_least or ""), typed, tip)
 
 
 def crumble_rows(column: Column, crumble: Crumble, commit: Callable[[Crumble], object]) -> None:
+    """Draw when a crumbling body goes, and when it returns."""
     column.heading("crumbling")
     tip = "The seconds from the first step on it until it goes"
     _seconds_row(column, "after", crumble.after, lambda after: commit(replace(crumble, after=after or 0.0)), tip)

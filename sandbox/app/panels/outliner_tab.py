@@ -1,24 +1,26 @@
 """The Outliner tab: every marker, volume and body, with a search, hiding and locking."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 
 import pygame
 
-from sandbox.app.editor import edit_commands
 from sandbox.app.editor.outline import Item
-from sandbox.app.editor.selection import PointEntity, Selection
-from sandbox.app.input.commands import Commands
-from sandbox.app.workspace import Workspace
+from sandbox.app.editor.selection import PointEntity, PointKind, Selection
+from sandbox.app.editor.state import Editor
 from sandbox.physics.body import Body
 from sandbox.physics.world import ChangeCursor
 from sandbox.sim.simulation import Simulation
 from sandbox.view import theme
 from sandbox.view.column import Column
 from sandbox.view.icons import icon
-from sandbox.view.ui import SMALL, HitArea
+from sandbox.view.scene import Scene
+from sandbox.view.ui import SMALL, Action, HitArea, Ui
 
-_ROW = 18
+_ROW = 18  # pixels, at an interface scale of 1
+_SEARCH_FIELD = "outliner search"
+_LIST = "outline"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,138 +31,204 @@ class _Row:
     kind: str
     words: str  # that a search looks in
 
+    def selection(self) -> Selection:
+        """Return the selection of this row's thing alone."""
+        if self.is_marker:
+            return Selection(point_entity=PointEntity(PointKind.MARKER, self.number))
+        return Selection([self.number])
+
+    def leads(self, selection: Selection) -> bool:
+        """Return whether this is the selected marker, or the first of the selected bodies."""
+        if self.is_marker:
+            return selection.point_entity == PointEntity(PointKind.MARKER, self.number)
+        return bool(selection.ids) and selection.ids[0] == self.number
+
 
 def _kind_of(body: Body) -> str:
     if body.effect:
         return f"{body.effect.kind.role} volume"
-    return "mover" if body.motion else "hazard" if body.hazard else type(body.shape).__name__.lower()
+    if body.motion:
+        return "mover"
+    if body.hazard:
+        return "hazard"
+    return type(body.shape).__name__.lower()
 
 
-def _row_of(is_marker: bool, number: int, label: str, kind: str, source: str) -> _Row:
-    return _Row(is_marker, number, label, kind, f"{label} {kind} {source}".lower())
+def _rows_of(sim: Simulation) -> list[_Row]:
+    """Return a row for every marker, then every volume, and then every other body."""
+
+    def row(is_marker: bool, number: int, label: str, kind: str, source: str) -> _Row:
+        return _Row(is_marker, number, label, kind, f"{label} {kind} {source}".lower())
+
+    rows = [
+        row(True, index, marker.name, "marker", marker.source) for index, marker in enumerate(sim.setup.markers)
+    ]
+    for body in sorted(sim.world.bodies.values(), key=lambda body: (not body.effect, body.id)):
+        rows.append(row(False, body.id, body.name or f"body {body.id}", _kind_of(body), body.source))
+    return rows
+
+
+class _Index:
+    """The rows of a level, and those that match a search.
+
+    A level may have thousands, so they are made again only after an edit that does more than move things.
+    """
+
+    def __init__(self) -> None:
+        self._sim: Simulation | None = None
+        self._cursor: ChangeCursor | None = None
+        self._marker_names: list[str] = []
+        self._rows: list[_Row] = []
+        self._search: str | None = None  # what `_matches` match
+        self._matches: list[_Row] = []
+
+    def matching(self, sim: Simulation, search: str) -> list[_Row]:
+        """Return the rows that hold every word of a search."""
+        marker_names = [marker.name for marker in sim.setup.markers]
+        if sim is not self._sim or marker_names != self._marker_names or self._bodies_changed():
+            self._rows = _rows_of(sim)
+            self._search = None
+        self._sim = sim
+        self._cursor = sim.world.cursor
+        self._marker_names = marker_names
+        if search != self._search:
+            self._search = search
+            self._matches = self._rows
+            for word in search.lower().split():
+                self._matches = [row for row in self._matches if word in row.words]
+        return self._matches
+
+    def _bodies_changed(self) -> bool:
+        """Return whether a body has come, gone, or got another name or kind since the last look."""
+        assert self._cursor
+        for change in self._cursor.net_changes():
+            if change.before is None or change.after is None:
+                return True
+            if change.before.name != change.after.name or _kind_of(change.before) != _kind_of(change.after):
+                return True
+        return False
 
 
 class OutlinerTab:
-    def __init__(self) -> None:
-        self._search = ""
-        self._made_for: tuple[Simulation, ChangeCursor, list[str]] | None = None
-        self._rows: list[_Row] = []
-        self._found: tuple[object, str, list[_Row]] = (None, "", [])
-        self._selection: Selection | None = None
+    """Lists the things in the level, and remembers the search."""
 
-    def __call__(self, work: Workspace, commands: Commands, column: Column) -> None:
-        ui, outline = work.ui, work.outline
+    def __init__(self, editor: Editor, frame_selection: Action) -> None:
+        self._editor = editor
+        self._frame_selection = frame_selection
+        self._index = _Index()
+        self._search = ""
+        self._scrolled_to: Selection | None = None
+
+    def draw(self, column: Column, scene: Scene) -> None:
+        ui = column.ui
+        rows = self._index.matching(self._editor.sim, self._draw_search(column))
+        self._draw_buttons(column, rows)
+        area = pygame.Rect(column.rect.x, column.y, column.rect.width, column.rect.bottom - column.y)
+        self._scroll_to_selection(ui, rows, area.height)
+        with Column(ui, area, _LIST) as listed:
+            for index, rect in listed.rows(len(rows), _ROW):
+                self._draw_row(ui, rows[index], rect, scene.selected, scene.hidden)
+
+    def _draw_search(self, column: Column) -> str:
+        """Draw the field, and return the search in it, which applies while it is still being typed."""
+        ui = column.ui
+
+        def keep(search: str) -> None:
+            self._search = search
+
         field = column.row(22, 3)
-        search = ui.typing.text if ui.typing and ui.typing.name == "outliner search" else self._search
-        ui.field("outliner search", field, self._search, partial(setattr, self, "_search"))
+        search = ui.typing.text if ui.typing and ui.typing.name == _SEARCH_FIELD else self._search
+        ui.field(_SEARCH_FIELD, field, self._search, keep)
         if not search and not ui.typing:
             ui.text("Search by name, kind or source", field.move(ui.px(5), 0), theme.DISABLED, size=SMALL)
-        rows = self._matching(work.sim, search)
-        count, *cells = column.cells(1.2, 1, 1, 1.15, height=19)
+        return search
+
+    def _draw_buttons(self, column: Column, rows: list[_Row]) -> None:
+        ui = column.ui
+        outline = self._editor.outline
+
+        def select_all() -> None:
+            self._editor.select(Selection([row.number for row in rows if not row.is_marker]))
+
+        def show_all() -> None:
+            outline.hidden = frozenset()
+
+        def unlock_all() -> None:
+            outline.locked = frozenset()
+
+        count, select, show, unlock = column.cells(1.2, 1, 1, 1.15, height=19)
         ui.text(f"{len(rows):,} rows", count, theme.FAINT, size=SMALL)
-        ui.button(
-            "select rows", cells[0], "Select", partial(_select_all, work, rows), "Select every body that is listed"
-        )
-        for name, label, cell in zip(("hidden", "locked"), ("Show all", "Unlock all"), cells[1:]):
-            ui.button(
-                f"none {name}",
-                cell,
-                label,
-                partial(setattr, outline, name, frozenset()) if getattr(outline, name) else None,
-            )
-        area = pygame.Rect(column.rect.x, column.y, column.rect.width, column.rect.bottom - column.y)
-        self._scroll_to_selection(work, rows, area)
-        with Column(ui, area, "outline") as listed:
-            for at, rect in listed.rows(len(rows), _ROW):
-                self._draw_row(work, rows[at], rect)
+        ui.button("select rows", select, "Select", select_all, "Select every body that is listed")
+        ui.button("none hidden", show, "Show all", show_all if outline.hidden else None)
+        ui.button("none locked", unlock, "Unlock all", unlock_all if outline.locked else None)
 
-    def stamp(self, work: Workspace) -> object:
-        """All that it shows which can change while nothing is pressed."""
-        rows = self._matching(work.sim, self._found[1])
-        return rows, work.selection, work.scene.selected, work.scene.hidden, work.ui.hovered, dict(work.ui.scrolled)
+    def _scroll_to_selection(self, ui: Ui, rows: list[_Row], height: int) -> None:
+        """Bring the row of a new selection to the middle of the list, unless it is in view."""
+        selection = self._editor.selection
+        if selection is self._scrolled_to:
+            return
+        self._scrolled_to = selection
+        index = next((index for index, row in enumerate(rows) if row.leads(selection)), None)
+        if index is None:
+            return
+        row_height = ui.px(_ROW)
+        top = index * row_height
+        is_in_view = 0 <= top - ui.scrolled.get(_LIST, 0) < height - row_height
+        if not is_in_view:
+            ui.scrolled[_LIST] = max(0, min(top - height // 2, len(rows) * row_height - height))
 
-    def _matching(self, sim: Simulation, search: str) -> list[_Row]:
-        """The rows are made again only after an edit that does more than move things."""
-        names, known = [each.name for each in sim.setup.markers], self._made_for
-        if not (
-            known
-            and known[0] is sim
-            and known[2] == names
-            and all(
-                (a := change.before) and (b := change.after) and (a.name, _kind_of(a)) == (b.name, _kind_of(b))
-                for change in known[1].net_changes()
-            )
-        ):
-            bodies = sorted(sim.world.bodies.values(), key=lambda body: (not body.effect, body.id))
-            self._rows = [
-                _row_of(True, n, each.name, "marker", each.source) for n, each in enumerate(sim.setup.markers)
-            ]
-            self._rows += [_row_of(False, e.id, e.name or f"body {e.id}", _kind_of(e), e.source) for e in bodies]
-        self._made_for = sim, sim.world.cursor, names
-        if self._found[0] is not self._rows or self._found[1] != search:
-            rows = self._rows
-            for word in search.lower().split():
-                rows = [row for row in rows if word in row.words]
-            self._found = self._rows, search, rows
-        return self._found[2]
-
-    def _scroll_to_selection(self, work: Workspace, rows: list[_Row], area: pygame.Rect) -> None:
-        selection, ui = work.selection, work.ui
-        if selection is not self._selection:
-            self._selection, entity = selection, selection.point_entity
-            wanted = (
-                (True, entity.number) if entity and entity.kind == "marker" else (False, [*selection.ids, None][0])
-            )
-            top = next(
-                (at * ui.px(_ROW) for at, row in enumerate(rows) if (row.is_marker, row.number) == wanted), None
-            )
-            if top is not None and not 0 <= top - ui.scrolled.get("outline", 0) < area.height - ui.px(_ROW):
-                ui.scrolled["outline"] = max(0, min(top - area.height // 2, len(rows) * ui.px(_ROW) - area.height))
-
-    def _draw_row(self, work: Workspace, row: _Row, rect: pygame.Rect) -> None:
-        ui, outline, size = work.ui, work.outline, rect.height
-        item: Item = work.sim.setup.markers[row.number] if row.is_marker else row.number
-        own = (
-            Selection(point_entity=PointEntity("marker", row.number)) if row.is_marker else Selection([row.number])
-        )
-        chosen = work.selection.point_entity == own.point_entity if row.is_marker else item in work.scene.selected
-        name = f"{'marker' if row.is_marker else 'body'} {row.number}"
-        label = pygame.Rect(rect.x, rect.y, rect.width - 2 * size, size)
-        if ui.add(HitArea(f"outline {name}", label, press=partial(_choose, work, own))) or chosen:
-            ui.screen.fill(theme.ACTIVE if chosen else theme.BUTTON, rect)
-        words = pygame.Rect(rect.x + ui.px(3), rect.y, rect.width - 2 * size - ui.px(8), size)
+    def _draw_row(
+        self, ui: Ui, row: _Row, rect: pygame.Rect, selected: Collection[int], unseen: Collection[int]
+    ) -> None:
+        """Draw a row. The `unseen` bodies are those that the view leaves out, such as roofs."""
+        editor = self._editor
+        item: Item
+        if row.is_marker:
+            item = editor.sim.setup.markers[row.number]
+            name = f"marker {row.number}"
+            is_selected = row.leads(editor.selection)
+        else:
+            item = row.number
+            name = f"body {row.number}"
+            is_selected = row.number in selected
+        label = pygame.Rect(rect.x, rect.y, rect.width - 2 * rect.height, rect.height)
+        hovered = ui.add(HitArea(f"outline {name}", label, press=partial(self._choose, row)))
+        if is_selected or hovered:
+            ui.screen.fill(theme.ACTIVE if is_selected else theme.BUTTON, rect)
+        words = pygame.Rect(label.x + ui.px(3), label.y, label.width - ui.px(8), label.height)
         ui.text(row.kind, words, theme.FAINT, "right", SMALL)
         words.width -= ui.width(row.kind, SMALL) + ui.px(6)
-        unseen = item in outline.hidden or item in work.scene.hidden
-        ui.text(row.label, words, theme.DISABLED if unseen else theme.TEXT, size=SMALL)
-        for n, (field, shape, tip) in enumerate(
-            (("locked", "lock", "Lock or unlock"), ("hidden", "eye", "Hide or show")), 1
-        ):
-            cell, items = pygame.Rect(rect.right - n * size, rect.y, size, size), getattr(outline, field)
-            hovered = ui.add(HitArea(f"{field} {name}", cell, tip, partial(_flip, work, field, item)))
-            lit = (item in items) == (field == "locked")
-            colour = (
-                theme.WHITE
-                if hovered
-                else (theme.AMBER if field == "locked" else theme.FAINT)
-                if lit
-                else theme.BUTTON
-            )
-            ui.screen.blit(icon(shape, colour, size - ui.px(3)), cell.move(ui.px(2), ui.px(2)))
+        is_unseen = item in editor.outline.hidden or item in unseen
+        ui.text(row.label, words, theme.DISABLED if is_unseen else theme.TEXT, size=SMALL)
+        self._draw_toggles(ui, item, name, pygame.Rect(label.right, rect.y, rect.height, rect.height))
+
+    def _draw_toggles(self, ui: Ui, item: Item, name: str, eye: pygame.Rect) -> None:
+        """Draw the eye that hides a thing, and to its right the padlock."""
+        outline = self._editor.outline
+
+        def toggle_locked() -> None:
+            outline.locked ^= {item}
+
+        def toggle_hidden() -> None:
+            outline.hidden ^= {item}
+
+        lock = HitArea(f"locked {name}", eye.move(eye.width, 0), "Lock or unlock", toggle_locked)
+        _draw_toggle(ui, lock, "lock", theme.AMBER if item in outline.locked else theme.BUTTON)
+        hide = HitArea(f"hidden {name}", eye, "Hide or show", toggle_hidden)
+        _draw_toggle(ui, hide, "eye", theme.BUTTON if item in outline.hidden else theme.FAINT)
+
+    def _choose(self, row: _Row) -> None:
+        """Select a row's thing, or frame it if it was selected already."""
+        was_selected = self._editor.selection == row.selection()
+        self._editor.select(row.selection())
+        if was_selected:
+            self._frame_selection()
+        else:
+            self._editor.notify("Click it again to frame it")
 
 
-def _flip(work: Workspace, field: str, item: Item) -> None:
-    setattr(work.outline, field, getattr(work.outline, field) ^ {item})
-
-
-def _choose(work: Workspace, selection: Selection) -> None:
-    """A second click frames it."""
-    again, work.selection = work.selection == selection, selection
-    if again:
-        edit_commands.frame_selection(work)
-    else:
-        work.notify("Click it again to frame it")
-
-
-def _select_all(work: Workspace, rows: list[_Row]) -> None:
-    work.selection = Selection([row.number for row in rows if not row.is_marker])
+def _draw_toggle(ui: Ui, hit_area: HitArea, shape: str, colour: theme.Colour) -> None:
+    cell = hit_area.rect  # Adding the hit area clips its own rectangle to the list.
+    hovered = ui.add(hit_area)
+    picture = icon(shape, theme.WHITE if hovered else colour, cell.height - ui.px(3))
+    ui.screen.blit(picture, cell.move(ui.px(2), ui.px(2)))

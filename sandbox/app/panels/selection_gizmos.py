@@ -1,105 +1,146 @@
 """What marks the selection out in a pane: brackets, handles, and its height above the ground."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pygame
 
-from sandbox.app.editor.handles import AxisHandle, handles_in, is_under
+from sandbox.app.editor.handles import AxisHandle, FaceHandle, is_under
 from sandbox.app.panes import Pane
-from sandbox.app.workspace import Workspace
 from sandbox.geometry.vec import DOWN, Bounds, Vec, centre_of, corners_of, dot, raised
 from sandbox.view import theme
+from sandbox.view.camera import Camera
 from sandbox.view.debug_draw import DebugDraw
+from sandbox.view.scene import Scene
+from sandbox.view.ui import Ui
 
-_BRACKET, _CLEAR = 10, 7  # pixels of a bracket's arms, and between it and the selection
-_DROP_REACH, _ABYSS = 12.0, 2.0  # heights: how far down ground is looked for, and a line's length if there is none
-_RESTING = 0.02  # metres
+_BRACKET = 10  # pixels of a bracket's arms
+_CLEARANCE = 7  # pixels between a bracket and the selection
+_FAR_OFF = 1e5  # pixels. Nothing is drawn further out, where pygame's integers could overflow.
+_DROP_REACH = 12.0  # heights of the character, as far down as which ground is looked for
+_ABYSS = 2.0  # heights of the character, which is a drop line's length if there is no ground
+_RESTING = 0.02  # metres above the ground, within which a body stands on it
+_STEEPEST_VIEW = 0.1  # If less of the vertical shows than this, the view is from above, and shows no heights.
 _MOST_SHADED = 60_000  # pixels
+_SHADOW_ALPHA = 110
+_SHADOW_INSET = 0.01  # metres, which keeps the shadow off walls that are flush with the selection
 
 
-def draw_selection_gizmos(work: Workspace, pane: Pane, sketch: DebugDraw, box: Bounds) -> None:
-    ui = work.ui
-    if pane.camera.projection.up[1] > 0.1:
-        _height(work, pane, sketch, box)
-    if work.selection.ids:
-        xs, ys = zip(*map(pane.camera.project, corners_of(box)))
-        clear, arm = ui.px(_CLEAR), ui.px(_BRACKET)
-        for x, right in ((min(xs) - clear, 1), (max(xs) + clear, -1)):
-            for y, down in ((min(ys) - clear, 1), (max(ys) + clear, -1)):
-                if max(abs(x), abs(y)) < 1e5:
-                    corner = (x + right * arm, y), (x, y), (x, y + down * arm)
-                    pygame.draw.lines(ui.screen, theme.WHITE, False, corner, ui.px(2))
-    for handle in handles_in(work, pane.camera, box):
+def draw_brackets(ui: Ui, camera: Camera, box: Bounds) -> None:
+    """Draw a bracket at each corner of the rectangle that a box covers on the screen."""
+    xs, ys = zip(*map(camera.project, corners_of(box)))
+    clearance = ui.px(_CLEARANCE)
+    arm = ui.px(_BRACKET)
+    for x, across in ((min(xs) - clearance, arm), (max(xs) + clearance, -arm)):
+        for y, down in ((min(ys) - clearance, arm), (max(ys) + clearance, -arm)):
+            if max(abs(x), abs(y)) < _FAR_OFF:
+                pygame.draw.lines(ui.screen, theme.WHITE, False, ((x + across, y), (x, y), (x, y + down)), ui.px(2))
+
+
+def draw_handles(ui: Ui, camera: Camera, handles: Sequence[AxisHandle | FaceHandle]) -> None:
+    """Draw the arrows that move the selection, and the squares that move its faces."""
+    for handle in handles:
         hovered = is_under(handle, ui.pointer, ui.scale)
         if isinstance(handle, AxisHandle):
-            if pane.camera.rect.collidepoint(handle.tail):
-                _arrow(work, handle, theme.WHITE if hovered else theme.AXES[handle.axis])
-        elif pane.camera.rect.collidepoint(handle.pixel):
+            if camera.rect.collidepoint(handle.tail):
+                _draw_arrow(ui, handle, theme.WHITE if hovered else theme.AXES[handle.axis])
+        elif camera.rect.collidepoint(handle.pixel):
             square = pygame.Rect(0, 0, ui.px(9), ui.px(9))
             square.center = round(handle.pixel.x), round(handle.pixel.y)
-            ui.screen.fill(theme.INK, square.inflate(2, 2).clip(pane.camera.rect))
-            ui.screen.fill(theme.WHITE if hovered else theme.SELECTED, square.clip(pane.camera.rect))
+            ui.screen.fill(theme.INK, square.inflate(2, 2).clip(camera.rect))
+            ui.screen.fill(theme.WHITE if hovered else theme.SELECTED, square.clip(camera.rect))
 
 
-def _arrow(work: Workspace, handle: AxisHandle, colour: theme.Colour) -> None:
-    screen, back = work.ui.screen, (handle.tail - handle.tip).normalize() * work.ui.scale
-    neck, side = handle.tip + back * 13, back.rotate(90)
-    shape = [handle.tip, neck + side * 6, neck + side * 1.6, handle.tail + side * 1.6]
-    shape += [handle.tail - side * 1.6, neck - side * 1.6, neck - side * 6]
-    pygame.draw.polygon(screen, colour, shape)
-    pygame.draw.aalines(screen, theme.INK, True, shape)
+def _draw_arrow(ui: Ui, handle: AxisHandle, colour: theme.Colour) -> None:
+    back = (handle.tail - handle.tip).normalize() * ui.scale
+    neck = handle.tip + back * 13
+    barb = back.rotate(90) * 6
+    shaft = back.rotate(90) * 1.6
+    shape = [
+        handle.tip,
+        neck + barb,
+        neck + shaft,
+        handle.tail + shaft,
+        handle.tail - shaft,
+        neck - shaft,
+        neck - barb,
+    ]
+    pygame.draw.polygon(ui.screen, colour, shape)
+    pygame.draw.aalines(ui.screen, theme.INK, True, shape)
 
 
-def _height(work: Workspace, pane: Pane, sketch: DebugDraw, box: Bounds) -> None:
-    """Drop lines from its lower corners, its shadow, and how far it is above what is under its middle."""
-    world, height, (x0, y, z0, x1, _, z1) = work.sim.world, work.sim.settings.height, box
-    x, _, z = centre_of(box)
-    tops = list(dict.fromkeys([(x, y, z), *((a, y, b) for a in (x0, x1) for b in (z0, z1))]))
-    hits = [world.ray(raised(top, _RESTING), DOWN, _DROP_REACH * height, work.scene.selected) for top in tops]
-    drops = [hit.distance - _RESTING if hit else _ABYSS * height for hit in hits]
-    if max(drops) < _RESTING:
+def draw_height(pane: Pane, sketch: DebugDraw, scene: Scene, box: Bounds) -> None:
+    """Draw a box's shadow, lines down from its lower corners, and how far it is above what is under its middle."""
+    if pane.camera.projection.up[1] <= _STEEPEST_VIEW:
         return
-    if x1 > x0 and any(hits) and not pane.camera.side_on:
-        _shadow(pane, sketch, box, max(drop for drop, hit in zip(drops, hits) if hit))
-    for top, drop, hit in list(zip(tops, drops, hits))[len(tops) > 1 :]:
-        if drop >= _RESTING and _drop_line(pane, sketch, top, drop) and hit:
-            sketch.mark(hit.point, theme.WHITE, size=2)
-    if hits[0] and drops[0] >= _RESTING:
-        sketch.label((x1, hits[0].point[1], z1), f"{drops[0]:.2f} m up")
+    height = scene.sim.settings.height
+    x0, bottom, z0, x1, _, z1 = box
+    middle_x, _, middle_z = centre_of(box)
+    middle = (middle_x, bottom, middle_z)
+    corners = list(dict.fromkeys((x, bottom, z) for x in (x0, x1) for z in (z0, z1)))
+    hits = {
+        top: scene.sim.world.ray(raised(top, _RESTING), DOWN, _DROP_REACH * height, scene.selected)
+        for top in dict.fromkeys([middle, *corners])
+    }
+    drops = {top: hit.distance - _RESTING if hit else _ABYSS * height for top, hit in hits.items()}
+    if max(drops.values()) < _RESTING:
+        return
+    drops_to_ground = [drop for top, drop in drops.items() if hits[top]]
+    if x1 > x0 and drops_to_ground and not pane.camera.side_on:
+        _draw_shadow(pane, sketch, box, max(drops_to_ground))
+    for corner in corners:
+        if drops[corner] >= _RESTING:
+            foot_is_seen = _draw_drop_line(pane, sketch, corner, drops[corner])
+            hit = hits[corner]
+            if hit and foot_is_seen:
+                sketch.mark(hit.point, theme.WHITE, size=2)
+    ground = hits[middle]
+    if ground and drops[middle] >= _RESTING:
+        sketch.label((x1, ground.point[1], z1), f"{drops[middle]:.2f} m up")
 
 
-def _drop_line(pane: Pane, sketch: DebugDraw, top: Vec, drop: float) -> bool:
-    """It is dashed, and the level hides it. Returns whether its foot is seen."""
-    camera, (dx, dy) = pane.camera, pane.camera.shift()
-    (x, y), per_metre = camera.project(top), camera.zoom * camera.projection.up[1]
-    rect = pygame.Rect(x, y, 1, min(drop * per_metre, 1e5)).clip(camera.rect) if abs(x) + abs(y) < 1e6 else None
-    if not rect:
+def _draw_drop_line(pane: Pane, sketch: DebugDraw, top: Vec, drop: float) -> bool:
+    """Draw a dashed line straight down, which the level hides. Return whether its foot is seen."""
+    camera = pane.camera
+    x, y = camera.project(top)
+    if abs(x) + abs(y) >= 10 * _FAR_OFF:
         return False
-    rows, toward = np.arange(rect.top, rect.bottom), camera.projection.toward
-    depth = dot(top, toward) - (rows - y) / per_metre * toward[1] + 3 / camera.zoom
-    seen, dash = depth >= pane.picture.depth_in(rect.move(-dx, -dy))[:, 0], round(4 * sketch.scale)
-    for row in rows[:: 2 * dash][seen[:: 2 * dash]].tolist():
-        sketch.screen.fill(theme.WHITE, (rect.x, row, round(sketch.scale), min(dash, rect.bottom - row)))
+    pixels_per_metre = camera.zoom * camera.projection.up[1]
+    line = pygame.Rect(x, y, 1, min(drop * pixels_per_metre, _FAR_OFF)).clip(camera.rect)
+    if not line:
+        return False
+    rows = np.arange(line.top, line.bottom)
+    toward = camera.projection.toward
+    bias = 3 / camera.zoom  # It keeps a line that runs down a wall in front of that wall.
+    depths = dot(top, toward) - (rows - y) / pixels_per_metre * toward[1] + bias
+    shift_x, shift_y = camera.shift()
+    seen = depths >= pane.picture.depth_in(line.move(-shift_x, -shift_y))[:, 0]
+    dash = round(4 * sketch.scale)
+    dash_tops = rows[:: 2 * dash]
+    for row in dash_tops[seen[:: 2 * dash]].tolist():
+        sketch.screen.fill(theme.WHITE, (line.x, row, round(sketch.scale), min(dash, line.bottom - row)))
     return bool(seen[-1])
 
 
-def _shadow(pane: Pane, sketch: DebugDraw, box: Bounds, drop: float) -> None:
-    """Darkens whatever is drawn straight under it, so that the shadow drapes over edges and into holes."""
-    camera, (x0, bottom, z0, x1, _, z1), (dx, dy) = pane.camera, box, pane.camera.shift()
-    left, top, right, low = (
-        camera.projection.canvas_boxes(np.array([(x0, bottom - drop, z0, x1, bottom, z1)]))[0]
-        .clip(-1e8, 1e8)
-        .tolist()
-    )
+def _draw_shadow(pane: Pane, sketch: DebugDraw, box: Bounds, drop: float) -> None:
+    """Darken whatever is drawn straight under a box, so that its shadow drapes over edges and into holes."""
+    camera = pane.camera
+    x0, bottom, z0, x1, _, z1 = box
+    space_below = np.array([(x0, bottom - drop, z0, x1, bottom, z1)])
+    left, top, right, low = camera.projection.canvas_boxes(space_below)[0].clip(-1e8, 1e8).tolist()
     rect = pygame.Rect(left, top, right - left + 1, low - top + 1).clip(camera.window())
     if not 0 < rect.width * rect.height <= _MOST_SHADED * sketch.scale**2:
         return
-    depth, inverse = pane.picture.depth_in(rect), camera.projection.inverse()
-    columns, rows = np.arange(rect.left, rect.right) + 0.5, np.arange(rect.top, rect.bottom) + 0.5
-    dark = np.ones(depth.shape, bool)
-    for (by_x, by_y, by_depth), least, most in zip(inverse.T.tolist(), (x0, -1e6, z0), (x1, bottom - _RESTING, z1)):
-        place = depth * np.float32(by_depth) + (columns * by_x).astype(np.float32)
-        place += (rows * by_y).astype(np.float32)[:, None]
-        dark &= (place > least + 0.01) & (place < most - 0.01)
+    depths = pane.picture.depth_in(rect)
+    columns = np.arange(rect.left, rect.right) + 0.5
+    rows = np.arange(rect.top, rect.bottom) + 0.5
+    least = (x0, -1e6, z0)  # The sky, which is infinitely far off, lies lower still.
+    most = (x1, bottom - _RESTING, z1)
+    is_dark = np.ones(depths.shape, bool)
+    for axis, (per_column, per_row, per_depth) in enumerate(camera.projection.inverse().T.tolist()):
+        coordinates = depths * np.float32(per_depth) + (columns * per_column).astype(np.float32)
+        coordinates += (rows * per_row).astype(np.float32)[:, None]
+        is_dark &= (coordinates > least[axis] + _SHADOW_INSET) & (coordinates < most[axis] - _SHADOW_INSET)
     shade = pygame.Surface(rect.size, pygame.SRCALPHA)
-    pygame.surfarray.pixels_alpha(shade).T[:] = dark.view(np.uint8) * np.uint8(110)
-    sketch.screen.blit(shade, rect.move(dx, dy))
+    pygame.surfarray.pixels_alpha(shade).T[:] = np.where(is_dark, np.uint8(_SHADOW_ALPHA), np.uint8(0))
+    sketch.screen.blit(shade, rect.move(camera.shift()))

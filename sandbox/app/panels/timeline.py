@@ -2,20 +2,26 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from functools import partial
 from operator import itemgetter
 
 import pygame
 
-from sandbox.analysis.findings import of_finding
+from sandbox.analysis.findings import Entry, of_finding
 from sandbox.app.input.commands import Commands
+from sandbox.app.jobs.analysis_jobs import AnalysisJobs
 from sandbox.app.panels.timeline_plot import LANES, Page, plot
-from sandbox.app.panels.toolbar import command_button
-from sandbox.app.workspace import Workspace
+from sandbox.app.panels.widgets import command_button
+from sandbox.app.playback import Playback
 from sandbox.edges.stepping import Steps
+from sandbox.formats.engine_trace import EngineTrace
 from sandbox.geometry.vec import clamp
 from sandbox.sim.breakpoints import flag_changes
+from sandbox.sim.character import Character
 from sandbox.sim.faults import Finding
+from sandbox.sim.history import History
+from sandbox.sim.simulation import Simulation
 from sandbox.view import theme
 from sandbox.view.column import Column
 from sandbox.view.surfaces import opaque_surface
@@ -29,7 +35,10 @@ _GUTTER = 92  # The curves' names and values have this many pixels, at an interf
 class Timeline:
     """The panel under the view. A new page is plotted at once, and new ticks on the same page by `step`."""
 
-    def __init__(self) -> None:
+    def __init__(self, ui: Ui, commands: Commands) -> None:
+        self._ui = ui
+        self._commands = commands
+        self.seconds = 20.0  # A page is this long.
         self._first = 0  # This tick is at the left end.
         self._scrubbing = False
         self._page_stamp: object = None  # It says which page of which history the plot is for.
@@ -53,31 +62,40 @@ class Timeline:
             self._steps = None
         return True
 
-    def draw(self, work: Workspace, commands: Commands, rect: pygame.Rect, left: int, finish: bool) -> None:
+    def draw(
+        self,
+        playback: Playback,
+        analysis: AnalysisJobs,
+        visit: Callable[[Entry], object],
+        rect: pygame.Rect,
+        left: int,
+        finish: bool,
+    ) -> None:
         """Draw the panel, with `left` pixels for the buttons. With `finish`, the plot is brought up to date."""
-        ui = work.ui
+        ui = self._ui
+        sim = playback.session.sim
         ui.panel("timeline panel", rect)
         buttons = pygame.Rect(rect.x + ui.px(9), rect.y + ui.px(6), left - ui.px(18), rect.height)
-        _draw_transport(work, commands, Column(ui, buttons))
+        _draw_transport(Column(ui, buttons), self._commands, playback)
         width = rect.width - left - ui.px(_GUTTER)
         area = pygame.Rect(rect.x + left, rect.y + ui.px(5), width, rect.height - ui.px(8))
-        page = self._turn_page(work, area)
-        scrub = partial(self._scrub, work, area, page)
-        zoom = partial(self._zoom, work, page)
+        page = self._turn_page(sim, area)
+        scrub = partial(self._scrub, playback, area, page)
+        zoom = partial(self._zoom, sim, page)
         ui.add(HitArea("timeline", area, drag=scrub, release=self._stop_scrubbing, wheel=zoom))
-        self._update_plot(work, page, finish)
+        self._update_plot(playback.session.history, analysis.trace, page, finish)
         ui.screen.blit(self._plot, area)
         ui.screen.set_clip(area)
-        _draw_snags(work, area, page)
-        _draw_flags(work, area, page)
-        ui.screen.fill(theme.WHITE, (_x_of(work.sim.tick, area, page), area.y, ui.px(1), area.height))
+        _draw_snags(ui, area, page, playback, analysis.snags, visit)
+        _draw_flags(ui, area, page, playback)
+        ui.screen.fill(theme.WHITE, (_x_of(sim.tick, area, page), area.y, ui.px(1), area.height))
         ui.screen.set_clip(None)
-        _draw_values(work, area, page)
+        _draw_values(ui, area, page, sim.player)
 
-    def _turn_page(self, work: Workspace, area: pygame.Rect) -> Page:
+    def _turn_page(self, sim: Simulation, area: pygame.Rect) -> Page:
         """Return the page, turned if the present has run off it. One that slid on every tick could not be read."""
-        now = work.sim.tick
-        span = max(2, round(work.timeline_seconds * work.sim.settings.tick_rate))
+        now = sim.tick
+        span = max(2, round(self.seconds * sim.settings.tick_rate))
         if not self._scrubbing:
             if now < self._first:
                 self._first = max(0, now - span // 3)
@@ -85,31 +103,29 @@ class Timeline:
                 self._first = max(0, now - span * 2 // 3)
         return Page(self._first, span, area.width, area.height)
 
-    def _update_plot(self, work: Workspace, page: Page, finish: bool) -> None:
-        history = work.session.history
-        page_stamp = (history.log, history.log.cuts, page, id(work.analysis.trace))
+    def _update_plot(self, history: History, trace: EngineTrace | None, page: Page, finish: bool) -> None:
+        page_stamp = (history.log, history.log.cuts, page, id(trace))
         history_stamp = (history.log.last, history.revision)
         at_once = finish or page_stamp != self._page_stamp
         outdated = page_stamp != self._page_stamp or history_stamp != self._history_stamp
         if outdated and (at_once or not self.plotting):
             self._page_stamp = page_stamp
             self._history_stamp = history_stamp
-            self._steps = plot(work.ui, history, work.analysis.trace, page)
+            self._steps = plot(self._ui, history, trace, page)
         while at_once and self.plotting:
             self.step()
 
-    def _scrub(self, work: Workspace, area: pygame.Rect, page: Page, pixel: Pixel) -> None:
+    def _scrub(self, playback: Playback, area: pygame.Rect, page: Page, pixel: Pixel) -> None:
         self._scrubbing = True
-        work.playback.seek(self._first + round((pixel[0] - area.x) * page.span / area.width))
+        playback.seek(self._first + round((pixel[0] - area.x) * page.span / area.width))
 
     def _stop_scrubbing(self) -> None:
         self._scrubbing = False
 
-    def _zoom(self, work: Workspace, page: Page, notches: float) -> None:
+    def _zoom(self, sim: Simulation, page: Page, notches: float) -> None:
         """Show more or fewer seconds, keeping the present where it is on the page."""
-        sim = work.sim
-        work.timeline_seconds = clamp(work.timeline_seconds * 0.8**notches, *_SPANS)
-        ticks_before = (sim.tick - self._first) * work.timeline_seconds * sim.settings.tick_rate / page.span
+        self.seconds = clamp(self.seconds * 0.8**notches, *_SPANS)
+        ticks_before = (sim.tick - self._first) * self.seconds * sim.settings.tick_rate / page.span
         self._first = max(0, sim.tick - round(ticks_before))
 
 
@@ -117,25 +133,30 @@ def _x_of(tick: float, area: pygame.Rect, page: Page) -> int:
     return area.x + round((tick - page.first) * area.width / page.span)
 
 
-def _draw_snags(work: Workspace, area: pygame.Rect, page: Page) -> None:
-    ui = work.ui
-    for seconds, finding in work.analysis.snags:
-        x = _x_of(seconds * work.sim.settings.tick_rate, area, page)
-        mark = pygame.Rect(x - ui.px(3), area.bottom - ui.px(9), ui.px(7), ui.px(9))
+def _draw_snags(
+    ui: Ui,
+    area: pygame.Rect,
+    page: Page,
+    playback: Playback,
+    snags: Sequence[tuple[float, Finding]],
+    visit: Callable[[Entry], object],
+) -> None:
+    """Mark the snags of another engine's trace, each of which is given with its time in seconds."""
+
+    def go_to(tick: float, finding: Finding) -> None:
+        playback.seek(round(tick))
+        visit(of_finding(finding, "fault"))
+
+    for seconds, finding in snags:
+        tick = seconds * playback.session.sim.settings.tick_rate
+        mark = pygame.Rect(_x_of(tick, area, page) - ui.px(3), area.bottom - ui.px(9), ui.px(7), ui.px(9))
         pygame.draw.polygon(ui.screen, theme.RED, (mark.midtop, mark.bottomleft, mark.bottomright))
-        visit = partial(_visit_snag, work, seconds, finding)
-        ui.add(HitArea(f"snag {seconds}", mark, f"{finding.kind}: {finding.detail}", visit))
+        ui.add(HitArea(f"snag {seconds}", mark, f"{finding.kind}: {finding.detail}", partial(go_to, tick, finding)))
 
 
-def _visit_snag(work: Workspace, seconds: float, finding: Finding) -> None:
-    work.playback.seek(round(seconds * work.sim.settings.tick_rate))
-    work.visit(of_finding(finding, "fault"))
-
-
-def _draw_flags(work: Workspace, area: pygame.Rect, page: Page) -> None:
+def _draw_flags(ui: Ui, area: pygame.Rect, page: Page, playback: Playback) -> None:
     """Draw a pennant wherever the level's flags changed. It is filled if any was gained."""
-    ui = work.ui
-    changes = work.session.history.log.flags
+    changes = playback.session.history.log.flags
     start = bisect_left(changes, page.first, key=itemgetter(0))
     end = bisect_left(changes, page.first + page.span, key=itemgetter(0))
     for index in range(max(start, 1), min(end, start + _MOST_FLAGS)):
@@ -145,13 +166,11 @@ def _draw_flags(work: Workspace, area: pygame.Rect, page: Page) -> None:
         pennant = (mark.topleft, (mark.right, mark.y + ui.px(4)), (mark.x, mark.y + ui.px(8)))
         pygame.draw.polygon(ui.screen, theme.YELLOW, pennant, 0 if after - before else 1)
         ui.screen.fill(theme.YELLOW, (mark.x, mark.y, ui.px(1), mark.height))
-        ui.add(HitArea(f"flag {tick}", mark, flag_changes(before, after), partial(work.playback.seek, tick)))
+        ui.add(HitArea(f"flag {tick}", mark, flag_changes(before, after), partial(playback.seek, tick)))
 
 
-def _draw_values(work: Workspace, area: pygame.Rect, page: Page) -> None:
+def _draw_values(ui: Ui, area: pygame.Rect, page: Page, player: Character) -> None:
     """Write each curve's name and present value beside it."""
-    ui = work.ui
-    player = work.sim.player
     values = (math.hypot(*player.machine.hv), player.machine.vv, player.position[1])
     for index, (name, colour) in enumerate(LANES.items()):
         lane = page.lane(ui, index).move(area.topleft)
@@ -159,10 +178,9 @@ def _draw_values(work: Workspace, area: pygame.Rect, page: Page) -> None:
         ui.text(f"{name} {values[index]:.2f}", label, colour, size=SMALL - 1)
 
 
-def _draw_transport(work: Workspace, commands: Commands, column: Column) -> None:
-    ui = work.ui
-    playback = work.playback
-    log = work.session.history.log
+def _draw_transport(column: Column, commands: Commands, playback: Playback) -> None:
+    ui = column.ui
+    log = playback.session.history.log
     icons = {
         "first": "|<",
         "earlier": "<<",
@@ -183,7 +201,7 @@ def _draw_transport(work: Workspace, commands: Commands, column: Column) -> None
         mode = "replaying"
     else:
         mode = "recording"
-    column.pair(mode, f"{log.time(work.sim.tick):.1f} of {log.time(log.last):.1f} s")
+    column.pair(mode, f"{log.time(playback.session.sim.tick):.1f} of {log.time(log.last):.1f} s")
 
 
 def _draw_icon(ui: Ui, icon: str, cell: pygame.Rect) -> None:

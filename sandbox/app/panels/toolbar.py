@@ -1,136 +1,197 @@
 """The toolbar and its menus."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import pygame
 
-from sandbox.app.editor.edit_commands import PLACEABLE
+from sandbox.app.editor.snapping import Snap
+from sandbox.app.editor.tools import ADDITIONS
 from sandbox.app.files import user_folder
-from sandbox.app.files.documents import Documents
-from sandbox.app.input.commands import Commands
-from sandbox.app.input.shortcuts import Command
-from sandbox.app.workspace import Workspace
+from sandbox.app.input.commands import Command, Commands, Group
+from sandbox.app.modes import Menu, Modes
+from sandbox.app.panels.widgets import command_button, shield
 from sandbox.formats.loading import bundled_levels
 from sandbox.view import theme
 from sandbox.view.ui import SMALL, HitArea, Ui
 
-_MENUS = ("Level", "Edit", "Add", "View", "Show", "Player")
-_BAR = (
-    _MENUS,
+# The commands that have buttons, in clusters that are never split between two rows.
+_CLUSTERS = (
     ("save", "undo", "redo"),
     ("move", "lift", "resize", "rotate", "link", "ruler"),
     ("grid",),
     ("iso", "top", "front", "side", "quad"),
     ("help",),
 )
+_MOST_RECENT = 6
+# These are in pixels, at an interface scale of 1.
+_MARGIN = 6
+_BUTTON_GAP = 2
+_CLUSTER_GAP = 9
+_ARROW_ROOM = 12  # beside a menu's title
+_PADDING = 12  # of a button,
+_LEAST_PADDING = 6  # and the least that it closes up to
 
 
-def command_button(ui: Ui, command: Command, rect: pygame.Rect, label: str | None = None) -> None:
-    press = command.run if command.enabled() else None
-    on = bool(command.on and command.on())
-    ui.button(command.name, rect, command.label if label is None else label, press, command.tooltip, on)
+@dataclass
+class _Button:
+    subject: Menu | Command
+    label: str
+    rect: pygame.Rect
 
 
-def draw_toolbar(work: Workspace, commands: Commands, width: int) -> pygame.Rect:
-    """In a narrow window the buttons close up, and then take a second row.
+@dataclass(frozen=True, slots=True)
+class _Heading:
+    text: str
 
-    Fonts differ in width between systems.
-    """
-    ui, placed = work.ui, []
-    x, y = ui.px(6), ui.px(5)
-    bare = {
-        name: ui.width(_label(work, commands, name), SMALL) + ui.px(12) * (name in _MENUS) for name in chain(*_BAR)
-    }
-    spare = width - x - sum(bare.values()) - ui.px(2) * len(bare) - ui.px(9) * (len(_BAR) - 1)
-    padding = min(ui.px(12), spare // len(bare)) if spare >= ui.px(6) * len(bare) else ui.px(12)
-    for group in _BAR:
-        labels = [_label(work, commands, name) for name in group]
-        widths = [bare[name] + padding for name in group]
-        if x + sum(widths) + ui.px(2) * len(widths) > width:
-            x, y = ui.px(6), y + ui.px(27)
-        for name, label, each in zip(group, labels, widths):
-            placed.append((name, label, pygame.Rect(x, y, each, ui.px(24))))
-            x += each + ui.px(2)
-        x += ui.px(9)
-    bar = pygame.Rect(0, 0, width, y + ui.px(29))
-    ui.panel("toolbar", bar)
-    for name, label, rect in placed:
-        if name in _MENUS:
-            ui.button(name, rect, f"{label}   ", partial(setattr, work, "menu", name), on=work.menu == name)
-            tip, size = (rect.right - ui.px(9), rect.centery + ui.px(3)), ui.px(3)
-            pygame.draw.polygon(
-                ui.screen, theme.FAINT, (tip, (tip[0] - size, tip[1] - size), (tip[0] + size, tip[1] - size))
-            )
+
+class Toolbar:
+    """The row of buttons along the top of the window, and the menu that hangs from one of them."""
+
+    def __init__(
+        self, ui: Ui, commands: Commands, modes: Modes, snap: Snap, open_level: Callable[[Path], object]
+    ) -> None:
+        self._ui = ui
+        self._commands = commands
+        self._modes = modes
+        self._snap = snap
+        self._open_level = open_level
+        self._titles: dict[Menu, pygame.Rect] = {}  # where they were last drawn
+
+    def draw(self) -> pygame.Rect:
+        """Draw the toolbar, and return the room that it takes."""
+        ui = self._ui
+        clusters = [[self._button(menu) for menu in Menu]]
+        clusters += [[self._button(self._commands[name]) for name in names] for names in _CLUSTERS]
+        bar = self._arrange(clusters)
+        ui.panel("toolbar", bar)
+        for button in chain(*clusters):
+            if isinstance(button.subject, Menu):
+                self._draw_title(button.subject, button.rect)
+            else:
+                command_button(ui, button.subject, button.rect, button.label)
+        return bar
+
+    def _button(self, subject: Menu | Command) -> _Button:
+        """Return a button that is not yet placed, and is only as wide as what it shows."""
+        ui = self._ui
+        if isinstance(subject, Menu):
+            label = subject.value
+        elif subject is self._commands["grid"]:
+            label = f"Grid {self._snap.grid:.2f}" if self._snap.grid else "Grid off  "
         else:
-            command_button(ui, commands[name], rect, label)
-    return bar
+            label = subject.label
+        rect = pygame.Rect(0, 0, ui.width(label, SMALL), ui.px(24))
+        if isinstance(subject, Menu):
+            rect.width += ui.px(_ARROW_ROOM)
+        return _Button(subject, label, rect)
 
+    def _arrange(self, clusters: list[list[_Button]]) -> pygame.Rect:
+        """Pad and place the buttons, and return the bar that holds them.
 
-def _label(work: Workspace, commands: Commands, name: str) -> str:
-    if name == "grid":
-        return f"Grid {work.snap.grid:.2f}" if work.snap.grid else "Grid off  "
-    return name if name in _MENUS else commands[name].label
+        Fonts differ in width between systems. Where room is short the buttons close up, and then take another row.
+        """
+        ui = self._ui
+        width = ui.screen.get_width()
+        gap = ui.px(_BUTTON_GAP)
+        buttons = list(chain(*clusters))
+        spare = width - ui.px(_MARGIN) - ui.px(_CLUSTER_GAP) * (len(clusters) - 1)
+        spare -= sum(button.rect.width + gap for button in buttons)
+        padding = min(ui.px(_PADDING), spare // len(buttons))
+        if padding < ui.px(_LEAST_PADDING):
+            padding = ui.px(_PADDING)
+        x = ui.px(_MARGIN)
+        y = ui.px(5)
+        for cluster in clusters:
+            if x + sum(button.rect.width + padding + gap for button in cluster) > width:
+                x = ui.px(_MARGIN)
+                y += ui.px(27)
+            for button in cluster:
+                button.rect.width += padding
+                button.rect.topleft = x, y
+                x = button.rect.right + gap
+            x += ui.px(_CLUSTER_GAP)
+        return pygame.Rect(0, 0, width, y + ui.px(29))
 
+    def _draw_title(self, menu: Menu, rect: pygame.Rect) -> None:
+        ui = self._ui
+        self._titles[menu] = rect
+        is_open = self._modes.find(Menu) is menu
+        ui.button(menu.value, rect, f"{menu.value}   ", partial(self._modes.push, menu), on=is_open)
+        x = rect.right - ui.px(9)
+        y = rect.centery + ui.px(3)
+        size = ui.px(3)
+        pygame.draw.polygon(ui.screen, theme.FAINT, ((x, y), (x - size, y - size), (x + size, y - size)))
 
-def _items(work: Workspace, commands: Commands, files: Documents) -> list[Command | str]:
-    """Text is a heading."""
+    def draw_menu(self, menu: Menu) -> None:
+        """Draw the open menu. A click on another title opens that one, and a click elsewhere closes it."""
+        ui = self._ui
+        shield(ui, "outside the menu", partial(self._modes.close, Menu))
+        for other, rect in self._titles.items():
+            if other is not menu:
+                ui.add(HitArea(other.value, rect, press=partial(self._modes.push, other)))
+        items = self._items(menu)
+        title = self._titles[menu]
+        height = min(ui.px(23), (ui.screen.get_height() - title.bottom - ui.px(14)) // len(items))
+        panel = pygame.Rect(title.x, title.bottom + ui.px(2), ui.px(250), height * len(items) + ui.px(8))
+        ui.panel("menu", panel, floating=True)
+        first_row = pygame.Rect(panel.x + ui.px(4), panel.y + ui.px(4), panel.width - ui.px(8), height)
+        for index, item in enumerate(items):
+            self._draw_item(item, first_row.move(0, index * height))
 
-    def level(path: Path, label: str) -> Command:
-        return Command(f"open {path}", label, (), str(path), partial(files.open, path))
-
-    if work.menu == "Level":
-        recent = [level(path, path.name) for path in user_folder.recent_levels()[:6]]
-        bundled = [level(path, name) for name, path in bundled_levels().items()]
-        own = [each for each in commands.groups["Level"] if each.name != "help"]
-        return [*own, "bundled", *bundled, *["recent"] * bool(recent), *recent]
-    if work.menu == "Add":
-        return [commands[name] for name in PLACEABLE if name not in ("player", "goal")]
-    if work.menu == "Player":
-        return [
-            "character",
-            *commands.groups["Player"],
-            "place",
-            *(commands[name] for name in ("player", "goal", "reset")),
-        ]
-    if work.menu == "View":
-        return [
-            *commands.groups["View"][5:],
-            commands["orbit"],
-            commands["pan"],
-            "window",
-            *commands.groups["Window"],
-        ]
-    return list(commands.groups[work.menu])
-
-
-def draw_menu(work: Workspace, commands: Commands, files: Documents) -> None:
-    ui, items = work.ui, _items(work, commands, files)
-    titles = [hit_area for hit_area in ui.hit_areas if hit_area.name in _MENUS]
-    loader = next(hit_area.rect for hit_area in titles if hit_area.name == work.menu)
-
-    def choose(command: Command | None) -> None:
-        work.menu = ""
-        if command:
-            command.run()
-
-    ui.add(HitArea("outside the menu", ui.screen.get_rect(), press=partial(choose, None)))
-    ui.hit_areas += [hit_area for hit_area in titles if hit_area.name != work.menu]
-    height = min(ui.px(23), (ui.screen.get_height() - loader.bottom - ui.px(14)) // len(items))
-    menu = pygame.Rect(loader.x, loader.bottom + ui.px(2), ui.px(250), height * len(items) + ui.px(8))
-    ui.panel("menu", menu, floating=True)
-    for index, item in enumerate(items):
-        row = pygame.Rect(menu.x + ui.px(4), menu.y + ui.px(4) + index * height, menu.width - ui.px(8), height)
-        words = pygame.Rect(row.x + ui.px(20), row.y, row.width - ui.px(26), height)
-        if isinstance(item, str):
+    def _draw_item(self, item: Command | _Heading, row: pygame.Rect) -> None:
+        ui = self._ui
+        words = pygame.Rect(row.x + ui.px(20), row.y, row.width - ui.px(26), row.height)
+        if isinstance(item, _Heading):
             ui.screen.fill(theme.BUTTON, (row.x, row.y + 1, row.width, 1))
-            ui.text(item.upper(), words, theme.FAINT, size=SMALL - 1)
-            continue
+            ui.text(item.text.upper(), words, theme.FAINT, size=SMALL - 1)
+            return
         enabled = bool(item.enabled())
-        if ui.add(HitArea(f"menu {item.name}", row, press=partial(choose, item) if enabled else None)) and enabled:
+        hovered = ui.add(HitArea(f"menu {item.name}", row, press=partial(self._choose, item) if enabled else None))
+        if hovered and enabled:
             ui.screen.fill(theme.ACTIVE, row)
-        if item.on and item.on():
+        if item.on():
             pygame.draw.circle(ui.screen, theme.BLUE, (row.x + ui.px(9), row.centery), ui.px(4))
         ui.text(item.label, words, theme.TEXT if enabled else theme.DISABLED)
         ui.text(item.shortcut, words, theme.FAINT, "right", SMALL)
+
+    def _choose(self, command: Command) -> None:
+        self._modes.close(Menu)
+        command.run()
+
+    def _items(self, menu: Menu) -> list[Command | _Heading]:
+        commands = self._commands
+        groups = commands.groups
+        match menu:
+            case Menu.LEVEL:
+                return self._level_items()
+            case Menu.EDIT:
+                return [*groups[Group.EDIT]]
+            case Menu.ADD:
+                return [commands[placeable.name] for placeable in ADDITIONS]
+            case Menu.VIEW:
+                on_the_bar = set(chain(*_CLUSTERS))
+                camera = [command for command in groups[Group.VIEW] if command.name not in on_the_bar]
+                return [*camera, commands["orbit"], commands["pan"], _Heading("window"), *groups[Group.WINDOW]]
+            case Menu.SHOW:
+                return [*groups[Group.SHOW]]
+            case Menu.PLAYER:
+                placing = [commands["player"], commands["goal"], commands["reset"]]
+                return [_Heading("character"), *groups[Group.PLAYER], _Heading("place"), *placing]
+
+    def _level_items(self) -> list[Command | _Heading]:
+        def opener(path: Path, label: str) -> Command:
+            return Command(f"open {path}", label, (), str(path), partial(self._open_level, path))
+
+        items: list[Command | _Heading] = [*self._commands.groups[Group.LEVEL]]
+        items.remove(self._commands["help"])
+        items.append(_Heading("bundled"))
+        items += [opener(path, name) for name, path in bundled_levels().items()]
+        recent = user_folder.recent_levels()[:_MOST_RECENT]
+        if recent:
+            items.append(_Heading("recent"))
+            items += [opener(path, path.name) for path in recent]
+        return items

@@ -1,20 +1,29 @@
 """Drawing one pane: the level, the characters, and all that is laid over them."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 import pygame
 
+from sandbox.analysis.jumps import Preview
 from sandbox.app.editor.gestures import ruler_text
-from sandbox.app.editor.selection import PointEntity, obstructions
-from sandbox.app.panels.finding_gizmos import draw_arcs, draw_findings, draw_markers
-from sandbox.app.panels.mover_and_volume_gizmos import draw_behaviours
-from sandbox.app.panels.selection_gizmos import draw_selection_gizmos
-from sandbox.app.panes import Pane
+from sandbox.app.editor.handles import handles_in
+from sandbox.app.editor.selection import PointEntity, PointKind, obstructions
+from sandbox.app.editor.session import EditSession
+from sandbox.app.editor.state import Editor
+from sandbox.app.panels.finding_gizmos import draw_arcs, draw_chosen_finding, draw_finding_marks, draw_markers
+from sandbox.app.panels.mover_and_volume_gizmos import draw_behaviours, draw_unfinished_link
+from sandbox.app.panels.selection_gizmos import draw_brackets, draw_handles, draw_height
+from sandbox.app.panes import Pane, Panes
+from sandbox.app.switches import Switches
 from sandbox.app.workspace import Workspace
 from sandbox.edges.model import Clipped
-from sandbox.geometry.vec import Bounds, advance, around, from_heading, lerp, raised, vec
+from sandbox.formats.engine_trace import EngineTrace
+from sandbox.geometry.vec import Bounds, Vec, advance, around, from_heading, lerp, raised, vec
 from sandbox.physics.piece import pieces_in
+from sandbox.settings import Settings
+from sandbox.sim.simulation import Simulation
 from sandbox.view import overlays, theme
 from sandbox.view.camera import Camera
 from sandbox.view.debug_draw import DebugDraw
@@ -24,36 +33,41 @@ from sandbox.view.ui import SMALL, Ui
 _TINY = 20  # A player who is fewer pixels tall than this is pointed out.
 _TRAIL = 4.0  # The trail is this many seconds long.
 _MOST_OUTLINES = 20  # A larger selection is shown only by its colour and its brackets.
-_MOST_IMPORT_POINTS = 500
 _PLAYER_SHIRT = (255, 96, 32)
 _NPC_SHIRT = (0, 190, 138)
 
 
-def draw_pane(work: Workspace, pane: Pane, selected: Bounds | None) -> DebugDraw:
+def draw_pane(work: Workspace, pane: Pane, selected: Bounds | None, marked_points: Sequence[Vec]) -> DebugDraw:
     """Draw a pane, and return its sketch for a gesture to add to. `selected` is the box round the selection."""
     ui = work.ui
+    editor = work.editor
+    settings = work.sim.settings
     ui.screen.set_clip(pane.camera.rect)
     pane.picture.draw(ui.screen)
     pane.movers.draw(ui.screen)
     sketch = DebugDraw(ui.screen, pane.camera, ui.scale)
-    if work.ruler:  # Its number is placed first, so that no other label takes its room.
-        sketch.label(lerp(*work.ruler, 0.5), ruler_text(*work.ruler), urgent=True)
-    _draw_selection(work, sketch)
-    draw_arcs(work, pane, sketch)
-    draw_findings(work, pane, sketch)
-    if selected and not work.selection.edge:
-        draw_selection_gizmos(work, pane, sketch, selected)
-    _draw_trail(work, sketch)
-    _draw_engine_trace(work, sketch)
-    _draw_jump_preview(work, sketch)
-    draw_behaviours(work, pane, sketch, pane.visible_movers)
-    _draw_point_entities(work, pane, sketch)
-    draw_markers(work, pane, sketch)
-    _draw_characters(work, pane, sketch)
-    if work.ruler:
-        overlays.draw_ruler(sketch, *work.ruler)
+    if editor.ruler:  # Its number is placed first, so that no other label takes its room.
+        sketch.label(lerp(*editor.ruler, 0.5), ruler_text(*editor.ruler), urgent=True)
+    _draw_selection(sketch, editor)
+    draw_arcs(pane, sketch, work.arcs, work.analysis.grades, work.shown.edges, settings.radius)
+    draw_chosen_finding(sketch, work.findings, settings)
+    draw_finding_marks(ui, pane, sketch, work.findings, work.navigator.visit)
+    if selected and not editor.selection.edge:
+        draw_height(pane, sketch, work.scene, selected)
+        if editor.selection.ids:
+            draw_brackets(ui, pane.camera, selected)
+        draw_handles(ui, pane.camera, handles_in(editor, work.modes.tool, pane.camera, selected, ui.scale))
+    _draw_paths(work, sketch)
+    draw_behaviours(pane, sketch, editor, pane.visible_movers)
+    if work.modes.base.linking:
+        draw_unfinished_link(sketch, editor, ui.pointer)
+    _draw_point_entities(pane, sketch, editor, marked_points)
+    draw_markers(ui, pane, sketch, editor, work.findings)
+    _draw_characters(pane, sketch, editor, work.shown, work.playback.share)
+    if editor.ruler:
+        overlays.draw_ruler(sketch, *editor.ruler)
     sketch.draw_labels()
-    _draw_view_name(work, pane)
+    _draw_view_name(ui, pane, work.panes)
     if pane.camera.view != "iso":
         _draw_scale_bar(ui, pane.camera)
     _draw_axes(ui, pane.camera)
@@ -61,42 +75,53 @@ def draw_pane(work: Workspace, pane: Pane, selected: Bounds | None) -> DebugDraw
     return sketch
 
 
-def _draw_characters(work: Workspace, pane: Pane, sketch: DebugDraw) -> None:
-    sim = work.sim
-    share = work.playback.share
+def _draw_paths(work: Workspace, sketch: DebugDraw) -> None:
+    """Draw where the player has been, where another engine's player went, and where a jump would go."""
+    _draw_trail(sketch, work.session, work.shown)
+    if work.analysis.trace:
+        _draw_engine_trace(sketch, work.session, work.analysis.trace)
+    if work.shown.jump:
+        preview = work.attempt(partial(work.analysis.preview, work.held()))
+        if preview:
+            _draw_jump_preview(sketch, preview, work.sim.settings)
+
+
+def _draw_characters(pane: Pane, sketch: DebugDraw, editor: Editor, shown: Switches, share: float) -> None:
+    """Draw the figures, at this `share` of the way between the last two ticks."""
+    sim = editor.sim
     for character in reversed(sim.entities):
         if character is sim.player:
-            draw_figure(work.ui.screen, pane.camera, pane.picture, character, share, _PLAYER_SHIRT)
+            draw_figure(sketch.screen, pane.camera, pane.picture, character, share, _PLAYER_SHIRT)
         elif pane.shows(character.position):
-            draw_figure(work.ui.screen, pane.camera, pane.picture, character, share, _NPC_SHIRT)
-    if work.shown.kcc:
-        overlays.draw_move(sketch, work.watched)
-    elif work.shown.capsule or work.watched is not sim.player:
-        foot, _ = drawn_at(work.watched, share)
+            draw_figure(sketch.screen, pane.camera, pane.picture, character, share, _NPC_SHIRT)
+    if shown.kcc:
+        overlays.draw_move(sketch, editor.watched)
+    elif shown.capsule or editor.watched is not sim.player:
+        foot, _ = drawn_at(editor.watched, share)
         sketch.capsule(foot, sim.settings.radius, sim.settings.height, theme.WHITE)
-    if pane.camera.zoom * sim.settings.height < _TINY * work.ui.scale:
+    if pane.camera.zoom * sim.settings.height < _TINY * sketch.scale:
         chest = raised(sim.player.position, sim.settings.height / 2)
         sketch.mark(chest, _PLAYER_SHIRT, size=6)
         sketch.label(chest, "player", _PLAYER_SHIRT)
 
 
-def _draw_selection(work: Workspace, sketch: DebugDraw) -> None:
-    sim = work.sim
-    clipped = work.selection.live_edge(sim)
+def _draw_selection(sketch: DebugDraw, editor: Editor) -> None:
+    sim = editor.sim
+    clipped = editor.selection.live_edge(sim)
     if clipped is not None:
-        _draw_selected_edge(work, sketch, clipped)
-    elif len(work.selection.ids) <= _MOST_OUTLINES:
-        for body in work.selection.bodies(sim):
+        _draw_selected_edge(sketch, sim, clipped)
+    elif len(editor.selection.ids) <= _MOST_OUTLINES:
+        for body in editor.selection.bodies(sim):
             # Its edges keep their own colours, to be watched as they re-clip. No face is as level as 2.
             has_edges = sim.world.holds_still(body) and not body.hazard
             bare_from = sim.settings.walkable_y if has_edges else 2.0
             sketch.outline(sim.world.pieces[body.id], theme.WHITE, 1, bare_from)
 
 
-def _draw_selected_edge(work: Workspace, sketch: DebugDraw, clipped: Clipped) -> None:
+def _draw_selected_edge(sketch: DebugDraw, sim: Simulation, clipped: Clipped) -> None:
     """Draw what became of an edge, with the bodies that clipped it and those that stand in a climber's way."""
-    world = work.sim.world
-    settings = work.sim.settings
+    world = sim.world
+    settings = sim.settings
     edge = clipped.edge
     for number in {cut.body for cut in clipped.removed}:
         sketch.outline(world.pieces[number], theme.RED, 1)
@@ -105,7 +130,7 @@ def _draw_selected_edge(work: Workspace, sketch: DebugDraw, clipped: Clipped) ->
         sketch.line(ledge.a, ledge.b, theme.YELLOW, 4)
     for cut in clipped.removed:
         sketch.line(edge.at(cut.start), edge.at(cut.end), theme.RED, 4)
-    for _, blocked in obstructions(work.sim, clipped):
+    for _, blocked in obstructions(sim, clipped):
         sketch.capsule(blocked.foot, settings.radius, settings.height, theme.RED)
         for point, number in blocked.points:
             sketch.outline(pieces_in(world.pieces[number], around(point, 0.01))[:_MOST_OUTLINES], theme.RED, 1)
@@ -116,58 +141,50 @@ def _draw_selected_edge(work: Workspace, sketch: DebugDraw, clipped: Clipped) ->
     sketch.label(edge.a, "0 m")
 
 
-def _draw_trail(work: Workspace, sketch: DebugDraw) -> None:
+def _draw_trail(sketch: DebugDraw, session: EditSession, shown: Switches) -> None:
     """Draw where the player has been. After a run was played again with a change, draw the old run too."""
-    sim = work.sim
+    sim = session.sim
     settings = sim.settings
-    log = work.session.history.log
-    if work.session.ghost:
-        first, path = work.session.ghost
+    log = session.history.log
+    if session.ghost:
+        first, path = session.ghost
         overlays.draw_broken_path(sketch, path, theme.WHITE, 2, dashed=True)
         overlays.draw_trail(sketch, log, sim.moves, first, min(log.last, first + len(path) - 1))
         if 0 <= sim.tick - first < len(path):
             sketch.capsule(vec(path[sim.tick - first]), settings.radius, settings.height, theme.FAINT)
-    elif work.shown.trail or work.shown.kcc:
+    elif shown.trail or shown.kcc:
         overlays.draw_trail(sketch, log, sim.moves, sim.tick - round(_TRAIL * settings.tick_rate), sim.tick)
 
 
-def _draw_engine_trace(work: Workspace, sketch: DebugDraw) -> None:
-    trace = work.analysis.trace
-    if not trace:
-        return
-    now = work.session.history.log.time(work.sim.tick)
+def _draw_engine_trace(sketch: DebugDraw, session: EditSession, trace: EngineTrace) -> None:
+    sim = session.sim
+    now = session.history.log.time(sim.tick)
     first, last = np.searchsorted(trace.times, (now - 5 * _TRAIL, now + 5 * _TRAIL)).tolist()
     overlays.draw_broken_path(sketch, trace.positions[first : last + 1], theme.PINK, 2)
     foot = vec(np.interp(now, trace.times, trace.positions[:, axis]) for axis in range(3))
-    sketch.capsule(foot, work.sim.settings.radius, work.sim.settings.height, theme.PINK)
+    sketch.capsule(foot, sim.settings.radius, sim.settings.height, theme.PINK)
 
 
-def _draw_jump_preview(work: Workspace, sketch: DebugDraw) -> None:
-    if not work.shown.jump:
-        return
-    preview = work.attempt(partial(work.analysis.preview, work.held()))
-    if preview:
-        settings = work.sim.settings
-        landing = preview.path[-1]
-        sketch.path(preview.path, theme.GREEN, 3)
-        sketch.capsule(landing, settings.radius, settings.height, theme.GREEN)
-        sketch.label(raised(landing, settings.height), preview.outcome, theme.GREEN)
+def _draw_jump_preview(sketch: DebugDraw, preview: Preview, settings: Settings) -> None:
+    landing = preview.path[-1]
+    sketch.path(preview.path, theme.GREEN, 3)
+    sketch.capsule(landing, settings.radius, settings.height, theme.GREEN)
+    sketch.label(raised(landing, settings.height), preview.outcome, theme.GREEN)
 
 
-def _draw_point_entities(work: Workspace, pane: Pane, sketch: DebugDraw) -> None:
+def _draw_point_entities(pane: Pane, sketch: DebugDraw, editor: Editor, marked_points: Sequence[Vec]) -> None:
     """Draw the spawn, the points of the Import tab's chosen row, and where the selected character roams."""
-    sim = work.sim
-    chosen = work.selection.live_point_entity(sim)
+    sim = editor.sim
+    chosen = editor.selection.live_point_entity(sim)
     spawn = sim.spawn.position
     if pane.shows(spawn) and pane.sees(spawn):
-        colour = theme.WHITE if chosen == PointEntity("spawn") else theme.GREEN
+        colour = theme.WHITE if chosen == PointEntity(PointKind.SPAWN) else theme.GREEN
         facing = from_heading(np.radians(sim.spawn.facing))
         sketch.ring(spawn, 1.3 * sim.settings.radius, colour, 2)
         sketch.arrow(spawn, advance(spawn, facing, 2.4 * sim.settings.radius), colour)
-    if work.import_row and work.tab == "import":
-        for point in work.import_row.points[:_MOST_IMPORT_POINTS]:
-            sketch.mark(point, theme.WHITE, size=6)
-    if chosen and chosen.kind == "npc":
+    for point in marked_points:
+        sketch.mark(point, theme.WHITE, size=6)
+    if chosen and chosen.kind is PointKind.NPC:
         npc = sim.setup.npcs[chosen.number]
         if npc.patrol:
             sketch.path([*npc.patrol, npc.patrol[0]], theme.GREEN, 1)
@@ -175,12 +192,11 @@ def _draw_point_entities(work: Workspace, pane: Pane, sketch: DebugDraw) -> None
             sketch.ring(npc.spawn.position, npc.wander, theme.GREEN)
 
 
-def _draw_view_name(work: Workspace, pane: Pane) -> None:
-    ui = work.ui
+def _draw_view_name(ui: Ui, pane: Pane, panes: Panes) -> None:
     words = pane.camera.view
-    if pane.cut and not work.panes.quad:
-        words += f", cut away {work.panes.cut_height:g} m from the player"
-    if work.panes.roofless:
+    if pane.cut and not panes.quad:
+        words += f", cut away {panes.cut_height:g} m from the player"
+    if panes.roofless:
         words += ", roofs hidden"
     tag = pygame.Rect(pane.camera.rect.topleft, (ui.width(words, SMALL) + ui.px(28), ui.px(20)))
     ui.screen.fill(theme.WELL, tag)

@@ -29,7 +29,7 @@ from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.reach.targets import is_finish
 from sandbox.analysis.reach.trial import Trial
 from sandbox.analysis.workers import Workers
-from sandbox.app.editor.selection import PointEntity
+from sandbox.app.editor.selection import PointEntity, PointKind
 from sandbox.level.marker import Marker
 
 CHARACTERS = {
@@ -253,8 +253,8 @@ def test_the_window_grades_follow_a_drag_and_a_finish_mends_a_trap(user):
         lambda: any(link.grade != "easy" for link in analysis.grades.links if link.source + link.target < 3)
     )
     assert analysis.reach is before
-    me.work.selection.point_entity = PointEntity("marker", 0)
-    me.work.selection.ids.clear()
+    me.work.editor.selection.point_entity = PointEntity(PointKind.MARKER, 0)
+    me.work.editor.selection.ids.clear()
     me.click("inspect tab", "finish")
     me.wait_for(lambda: not analysis.reach.traps)
     me.press("ctrl+z")

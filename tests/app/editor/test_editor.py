@@ -93,7 +93,7 @@ def test_many_bodies_are_selected_duplicated_nudged_and_deleted(user):
     me.press("2")
     with me.holding("ctrl"):
         me.drag((1.5, 0, -2), (5, 0, 4))
-    assert me.work.selection.ids == [1, 2]
+    assert me.work.editor.selection.ids == [1, 2]
     me.press("ctrl+d", "ctrl+right", "ctrl+up", "page up")
     assert box_of(me, 3) == (4.25, 0.25, -1.25, 6.25, 1.25, 0.75)
     with me.holding("ctrl"):
@@ -122,7 +122,7 @@ def test_four_panes_share_one_selection_and_each_edits(user):
     ]:
         me.drag(start, end, pane=pane)
     assert box_of(me, 1) == (3, 1, 3, 5, 2, 5)
-    assert me.work.selection.ids == [1]
+    assert me.work.editor.selection.ids == [1]
     me.press("f")
     assert all(
         me.pixel((4, 1.5, 4), n) == pytest.approx(pane.camera.rect.center, abs=1)
@@ -141,7 +141,7 @@ def test_exact_numbers_are_typed_and_bad_ones_are_refused(user):
     assert me.sim.player.position == (0, 0, 0)
     for bad in ("-1", "wide", "nan"):
         me.fill("size x", bad)
-        assert me.work.problem
+        assert me.work.notices.problem
         assert len(me.work.session.done) == 4
         me.click("problem")
 
@@ -164,17 +164,17 @@ def test_the_ruler_measures_from_ledge_to_ledge(user):
     me = paused(user, level_of([block(-2, -1, -2, 1, 0, 2), block(3.3, -1, -2, 6, 0.75, 2)]))
     me.click("ruler")
     me.drag((0.97, 0, 0.5), (3.33, 0.75, 0.6))
-    assert me.work.message == "gap 2.30 m, rise +0.75 m"
+    assert me.work.notices.message == "gap 2.30 m, rise +0.75 m"
 
 
 def test_clicking_a_removed_edge_names_the_reason_and_the_body(user):
     me = paused(user, level_of([FLOOR, CRATE, block(4, 0, -1, 6, 1, 0, source="line 12")]))
     me.click((4, 1, -0.5))
-    clipped = me.work.selection.live_edge(me.sim)
+    clipped = me.work.editor.selection.live_edge(me.sim)
     assert [cut.reason for cut in clipped.removed] == ["the floor continues"]
     other = 3 - clipped.edge.body
     me.click(f"culprit {other}")
-    assert me.work.selection.ids == [other]
+    assert me.work.editor.selection.ids == [other]
 
 
 def test_the_diff_overlay_totals_follow_edits(user):
@@ -229,7 +229,7 @@ def test_a_failed_save_says_why_and_loses_nothing(user, tmp_path, monkeypatch):
     monkeypatch.setattr("os.fsync", full)
     me.post(pygame.QUIT)
     me.press("return")
-    assert "level.json: cannot be written: No space left" in me.work.problem
+    assert "level.json: cannot be written: No space left" in me.work.notices.problem
     assert me.work.session.dirty
     assert not me.window.files.closed
     assert path.read_bytes() == before
@@ -252,7 +252,7 @@ def test_work_is_recovered_after_a_crash(user, tmp_path, named):
     me.window.files.recovery.release()
     later = user(path)
     later.click("dialog Recover")
-    assert later.work.dialog is None
+    assert later.work.modes.dialog is None
     assert later.sim.level().bodies == me.sim.level().bodies
     assert later.work.session.dirty
 
@@ -267,11 +267,11 @@ def test_a_changed_file_reloads_and_a_broken_one_leaves_the_level_running(user, 
     place, yaw = me.sim.player.position, me.work.panes.main.camera.yaw
     path.write_text('{"format": 1, "bodies": [{"box"')
     me.wait(40)
-    assert "level.json: line 1" in me.work.problem
+    assert "level.json: line 1" in me.work.notices.problem
     assert len(me.sim.world.bodies) == 1
     write(path, [FLOOR, block(9, 0, 9, 10, 1, 10)])
     me.wait(40)
-    assert not me.work.problem
+    assert not me.work.notices.problem
     assert len(me.sim.world.bodies) == 2
     assert (me.sim.player.position, me.work.panes.main.camera.yaw) == (place, yaw)
     me.press("ctrl+a", "page down")
@@ -287,4 +287,4 @@ def test_a_dropped_file_opens_and_a_bad_one_does_not(user, tmp_path):
     for path, name in ((tmp_path / "bad.map", "Yard"), (ROOT / "levels" / "keep.map", "Keep")):
         me.post(pygame.DROPFILE, file=str(path))
         me.wait()
-        assert (me.sim.setup.name, bool(me.work.problem)) == (name, name == "Yard")
+        assert (me.sim.setup.name, bool(me.work.notices.problem)) == (name, name == "Yard")

@@ -11,7 +11,8 @@ from helpers.scenes import FLOOR, block
 
 from sandbox import Edit, InputError, load_level, save_level
 from sandbox.app.editor import edit_commands, linking
-from sandbox.app.editor.selection import PointEntity, Selection
+from sandbox.app.editor.selection import PointEntity, PointKind, Selection
+from sandbox.app.editor.tools import PLACEABLE
 from sandbox.app.files.recovery import Recovery
 from sandbox.formats.native.script import save_script
 from sandbox.formats.native.sidecar import save_sidecar
@@ -41,18 +42,18 @@ def paused(user, path):
 
 
 def pin(number):
-    return Selection(point_entity=PointEntity("marker", number))
+    return Selection(point_entity=PointEntity(PointKind.MARKER, number))
 
 
 def fill(me, selection, field, text):
-    me.work.selection = selection
+    me.work.editor.selection = selection
     me.settle()
     me.fill(field, text)
 
 
 def link(me, *ends):
     for end in ends:
-        linking.pick(me.work, end)
+        linking.pick(me.work.editor, me.work.modes, end)
 
 
 def saved(me):
@@ -102,13 +103,13 @@ def test_the_editor_refuses_what_could_never_be_saved(user):
     for values in UNREADABLE.values():
         with pytest.raises(InputError):
             me.work.session.do("edit", Edit(**values))
-    me.work.selection = pin(0)
+    me.work.editor.selection = pin(0)
     with pytest.raises(InputError, match="outside the limits"):
         me.work.session.do("nudge", pin(0).point_entity.changed(me.sim, position=(1e5 + 1, 0, 0)))
     fill(me, Selection([1]), "size x", "0.0001")
-    assert "outside the limits" in me.work.problem
+    assert "outside the limits" in me.work.notices.problem
     fill(me, pin(0), "name", " ")
-    assert "needs a name" in me.work.problem
+    assert "needs a name" in me.work.notices.problem
     assert (me.work.session.level, me.work.session.done) == (before, [])
 
 
@@ -139,7 +140,7 @@ def test_a_sidecar_does_not_pretend_to_hold_a_change_to_an_imported_marker():
 def test_recovery_tells_a_safe_tile_from_its_deadly_twin(user, deadly_one_goes, order, older_release):
     tiles = [TILE, TILE | {"hazard": True}]
     me = paused(user, store([FLOOR, *tiles]))
-    me.work.selection = Selection([2 if deadly_one_goes else 1])
+    me.work.editor.selection = Selection([2 if deadly_one_goes else 1])
     me.press("delete")
     me.window.close()
     if older_release:
@@ -182,7 +183,7 @@ def test_linking_and_unlinking_keep_a_doors_count_and_its_other_flags(user):
     link(me, pin(0), Selection([1]))
     assert saved(me).bodies[1].motion.power == Condition(("b", "boss", "c"), (), 2)
     fill(me, Selection([1]), "go when count", "4")
-    assert "from 1 to 3" in me.work.problem
+    assert "from 1 to 3" in me.work.notices.problem
     fill(me, Selection([1]), "go when count", "1")
     assert saved(me).bodies[1].motion.power.at_least == 1
 
@@ -209,7 +210,7 @@ def test_links_and_dismissals_follow_a_rename_and_come_back_with_an_undo(user):
     level = saved(me)
     assert level.markers[1].traits.after == ("ruby; red", "exit")
     assert [dismissal.name for dismissal in level.dismissed] == ["ruby; red", "exit without ruby; red", "gem"]
-    me.work.selection = pin(0)
+    me.work.editor.selection = pin(0)
     me.press("delete")
     level = saved(me)
     assert (level.markers[0].traits.after, level.dismissed) == (("exit",), (Dismissal("warning", "gem"),))
@@ -228,14 +229,18 @@ def test_a_marker_that_shares_its_name_takes_only_its_own_links_and_dismissals()
     assert (removed.markers[1].traits.after, removed.dismissed) == (("coin",), level.dismissed[:1])
 
 
-@pytest.mark.parametrize("what, kind", [("marker", "marker"), ("key", "marker"), ("npc", "npc")])
+@pytest.mark.parametrize(
+    "what, kind", [("marker", PointKind.MARKER), ("key", PointKind.MARKER), ("npc", PointKind.NPC)]
+)
 def test_add_add_delete_add_gives_different_names(user, what, kind):
     me = paused(user, store())
     for step in ("add", "add", "delete", "add"):
         if step == "add":
-            edit_commands.place(me.work, what, me.work.panes.shown[0].pick_at(me.pixel((3, 0, 3))))
+            edit_commands.place(
+                me.work.editor, PLACEABLE[what], me.work.panes.shown[0].pick_at(me.pixel((3, 0, 3)))
+            )
         else:
-            me.work.selection = Selection(point_entity=PointEntity(kind, 0))
+            me.work.editor.selection = Selection(point_entity=PointEntity(kind, 0))
             me.press("delete")
     level = saved(me)
     assert sorted(pin.name for pin in level.markers + level.npcs) == [f"{what} 1", f"{what} 2"]
@@ -244,7 +249,7 @@ def test_add_add_delete_add_gives_different_names(user, what, kind):
 def test_volumes_that_are_made_switches_set_different_flags(user):
     me = paused(user, store(volumes=[TILE | {"water": True}] * 2))
     for number in (1, 2):
-        me.work.selection = Selection([number])
+        me.work.editor.selection = Selection([number])
         me.settle()
         me.click("effect sets")
     assert [volume.effect.sets.flags for volume in saved(me).volumes] == [("switch 1",), ("switch 2",)]
@@ -268,6 +273,6 @@ def test_deleting_a_marker_again_in_the_past_spares_its_namesake(user):
     me = paused(user, store(markers=[marker("coin", 0), marker("coin", 2)]))
     me.press(".")
     for keys in (("delete", "home"), ("delete",)):
-        me.work.selection = pin(0)
+        me.work.editor.selection = pin(0)
         me.press(*keys)
     assert [coin.position[0] for coin in saved(me).markers] == [2]

@@ -28,7 +28,7 @@ def test_dropping_the_open_file_and_saving_shows_what_was_saved(user):
     me.post(pygame.DROPFILE, file=str(LEVEL))
     me.press("return", "ctrl+s")
     assert len(me.sim.world.bodies) == stored() == 2
-    assert me.work.dialog is None
+    assert me.work.modes.dialog is None
 
 
 def test_a_change_on_disk_while_a_dialog_is_open_is_asked_about_each_time(user):
@@ -38,7 +38,7 @@ def test_a_change_on_disk_while_a_dialog_is_open_is_asked_about_each_time(user):
     for bodies, answer in ((OTHER, "dialog Save"), (OTHER[:1] * 4, "dialog Replace")):
         store(bodies)
         me.click(answer)
-        assert "changed on disk" in me.work.dialog.text
+        assert "changed on disk" in me.work.modes.dialog.text
         assert stored() == len(bodies)
         assert not me.window.files.closed
     me.click("dialog Replace")
@@ -82,7 +82,9 @@ def test_recovered_work_asks_only_if_the_file_changed_since_it_began(user, chang
     store(OTHER if changed else [FLOOR])
     me = user(LEVEL)
     me.press("return", "ctrl+s")
-    assert (stored(), bool(me.work.dialog), bool(copies())) == ((3, True, True) if changed else (2, False, False))
+    assert (stored(), bool(me.work.modes.dialog), bool(copies())) == (
+        (3, True, True) if changed else (2, False, False)
+    )
 
 
 def test_a_read_only_file_is_asked_about_and_stays_read_only(user, cli):
@@ -91,7 +93,7 @@ def test_a_read_only_file_is_asked_about_and_stays_read_only(user, cli):
     me = edited(user)
     me.press("ctrl+s")
     assert stored() == 1
-    assert "read-only" in me.work.dialog.text
+    assert "read-only" in me.work.modes.dialog.text
     me.click("dialog Replace")
     assert stored() == 2
     assert not LEVEL.stat().st_mode & 0o222
@@ -157,9 +159,9 @@ def test_a_copy_that_failed_or_vanished_is_written_again(user):
     home().mkdir(exist_ok=True)
     obstacle = write(home() / "recovery", "not a folder")
     me = backed_up(edited(user))
-    assert "not being backed up" in me.work.problem
+    assert "not being backed up" in me.work.notices.problem
     obstacle.unlink()
-    assert not backed_up(me).work.problem
+    assert not backed_up(me).work.notices.problem
     assert copies() == [2]
     me.window.files.recovery.file.unlink()
     assert backed_up(me)

@@ -13,7 +13,7 @@ pytestmark = on_posix
 @pytest.mark.parametrize("is_readable", [True, False])
 def test_the_command_goes_on_only_if_the_scene_could_be_read_again(user, monkeypatch, is_readable):
     me = user(game("hopper"))
-    me.work.godot = shell_program("godot", "echo 4.6.stable.official.89cea1439")
+    me.window.files.godot.named = shell_program("godot", "echo 4.6.stable.official.89cea1439")
     level = me.sim.setup
 
     def read(*_):
@@ -28,4 +28,4 @@ def test_the_command_goes_on_only_if_the_scene_could_be_read_again(user, monkeyp
     assert scenes == []
     me.click("dialog Use Godot")
     assert scenes == ([Path(level.path)] if is_readable else [])
-    assert ("the scene is damaged" in me.work.problem) != is_readable
+    assert ("the scene is damaged" in me.work.notices.problem) != is_readable

@@ -1,0 +1,44 @@
+"""What an edit works on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from sandbox.app.editor.outline import Outline
+from sandbox.app.editor.selection import PointKind, Selection
+from sandbox.app.editor.session import EditSession
+from sandbox.app.editor.snapping import Snap
+from sandbox.geometry.vec import Vec
+from sandbox.sim.character import Character
+from sandbox.sim.simulation import Simulation
+
+
+@dataclass
+class Editor:
+    """The open level's session, with what the user has selected, hidden, locked and measured in it."""
+
+    session: EditSession
+    notify: Callable[[str], object]
+    selection: Selection = field(default_factory=Selection)
+    outline: Outline = field(default_factory=Outline)
+    snap: Snap = field(default_factory=Snap)
+    ruler: tuple[Vec, Vec] | None = None
+
+    @property
+    def sim(self) -> Simulation:
+        return self.session.sim
+
+    @property
+    def watched(self) -> Character:
+        """The character whose HUD and overlay are shown, which is the selected one or else the player."""
+        point_entity = self.selection.live_point_entity(self.sim)
+        if point_entity and point_entity.kind is PointKind.NPC:
+            return self.sim.entities[point_entity.number + 1]
+        return self.sim.player
+
+    def select(self, selection: Selection) -> None:
+        self.selection = selection
+
+    def deselect(self) -> None:
+        """Drop the selection and the ruler."""
+        self.selection = Selection()
+        self.ruler = None

@@ -1,0 +1,64 @@
+"""The tools that the left button can hold."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from sandbox.app.editor import movers_and_volumes
+
+
+class Tool(Enum):
+    """A tool that works on what is there already. Its value is the name of its command."""
+
+    MOVE = "move"
+    LIFT = "lift"
+    RESIZE = "resize"
+    ROTATE = "rotate"
+    RULER = "ruler"
+    LINK = "link"
+    ORBIT = "orbit"
+    PAN = "pan"
+
+
+class Placement(Enum):
+    """The kind of thing that a click puts down."""
+
+    SHAPE = auto()
+    MOVER_OR_VOLUME = auto()
+    SPAWN = auto()
+    MARKER = auto()
+    KEY = auto()
+    NPC = auto()
+    PLAYER = auto()
+    GOAL = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Placeable:
+    """A tool that puts something where the user clicks."""
+
+    name: str  # of its command
+    kind: Placement
+    label: str
+    tip: str
+    keys: tuple[str, ...] = ()
+
+
+BOX = Placeable("box", Placement.SHAPE, "Box", "Add a box, or drag to draw one", ("b",))
+PLAYER = Placeable("player", Placement.PLAYER, "Drop player", "Drop the player at the pointer", ("t",))
+GOAL = Placeable("goal", Placement.GOAL, "Go there", "Send the player to the pointer", ("shift+g",))
+# These add something to the level, and make up the Add menu.
+ADDITIONS = (
+    BOX,
+    Placeable("ramp", Placement.SHAPE, "Ramp", "Add a ramp", ("shift+b",)),
+    Placeable("stairs", Placement.SHAPE, "Stairs", "Add stairs"),
+    Placeable("sphere", Placement.SHAPE, "Sphere", "Add a sphere"),
+    Placeable("spawn", Placement.SPAWN, "Spawn", "Place the spawn", ("shift+t",)),
+    Placeable("marker", Placement.MARKER, "Marker", "Place a marker", ("shift+m",)),
+    Placeable("key", Placement.KEY, "Key", "Place a marker that sets a flag"),
+    Placeable("npc", Placement.NPC, "Character", "Place a wandering character"),
+    *(
+        Placeable(name, Placement.MOVER_OR_VOLUME, label, tip)
+        for name, (label, tip) in movers_and_volumes.NEW.items()
+    ),
+)
+PLACEABLE = {placeable.name: placeable for placeable in (*ADDITIONS, PLAYER, GOAL)}

@@ -1,0 +1,157 @@
+"""Taking the user to things: framing the level or the selection, and visiting and playing findings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sandbox.analysis.check import Fault
+from sandbox.analysis.findings import Entry
+from sandbox.analysis.reach.result import MarkerReach
+from sandbox.app.editor import body_edits
+from sandbox.app.editor.selection import Selection
+from sandbox.app.editor.state import Editor
+from sandbox.app.finding_list import FindingList
+from sandbox.app.jobs.analysis_jobs import AnalysisJobs
+from sandbox.app.panes import Panes
+from sandbox.app.playback import Playback
+from sandbox.app.switches import Switches, Tab
+from sandbox.formats.engine_trace import EngineTrace
+from sandbox.geometry.arrays import extent
+from sandbox.geometry.vec import Bounds, Vec, around, bounds_of, centre_of, grown, raised, show, size_of, union
+from sandbox.level.edit import Edit
+from sandbox.level.outliers import bounds_without_outliers
+from sandbox.level.script import Script
+
+_ENOUGH_MARKERS = 6  # to say which part of a level is played in
+_OVERVIEW_MARGIN = 4.0  # metres round those markers
+# These are in heights of the character.
+_LARGE = 28  # A level that is wider does not fit the close view.
+_FINDING_VIEW = 2.0  # This much round a finding is always framed.
+_ROUTE_VIEW = 12.0  # Its route is framed as far out as this.
+
+
+@dataclass
+class Navigator:
+    """Moves the cameras, the selection and the clock to whatever the user asks to see."""
+
+    editor: Editor
+    panes: Panes
+    playback: Playback
+    analysis: AnalysisJobs
+    findings: FindingList
+    shown: Switches
+
+    @property
+    def is_large(self) -> bool:
+        """Whether this is an imported level that is too wide for the close view."""
+        sim = self.editor.sim
+        return sim.setup.imported and max(size_of(sim.world.bounds())) > _LARGE * sim.settings.height
+
+    def frame_level(self) -> None:
+        """Frame the bulk of the level. A body that lies far from the rest is selected and named."""
+        world = self.editor.sim.world
+        box, outliers = bounds_without_outliers(world)
+        self.panes.frame(box)
+        if not outliers:
+            return
+        body = world.bodies[outliers[0]]
+        words = f"{body.label} lies far from the rest, at {show(centre_of(body.bounds()))}"
+        if len(outliers) > 1:
+            words += f", as do {len(outliers) - 1} more"
+        self.editor.select(Selection([body.id]))
+        self.editor.notify(f"{words}. F goes there.")
+
+    def frame_selection(self) -> None:
+        """Frame the selection, or the whole level if nothing is selected."""
+        sim = self.editor.sim
+        point_entity = self.editor.selection.live_point_entity(sim)
+        bodies = self.editor.selection.bodies(sim)
+        if point_entity:
+            self.panes.frame(around(raised(point_entity.position(sim), 1.0), 3.0))
+        elif bodies:
+            self.panes.frame(body_edits.bounds_of_all(bodies))
+        else:
+            self.frame_level()
+
+    def show_overview(self) -> None:
+        """Frame the part of a large level that its markers are in, until the player is next steered."""
+        if not self.is_large:
+            return
+        sim = self.editor.sim
+        close_up = self.panes.main.camera.zoom
+        self.frame_level()
+        if len(sim.setup.markers) >= _ENOUGH_MARKERS:
+            whole_level_zoom = self.panes.steering.zoom
+            places = [sim.player.position, *(marker.position for marker in sim.setup.markers)]
+            self.panes.frame(grown(bounds_of(places), _OVERVIEW_MARGIN))
+            if self.panes.steering.zoom < whole_level_zoom:  # A marker has strayed.
+                self.frame_level()
+        self.panes.close_up = close_up
+
+    def return_to_spawn(self) -> None:
+        """Put the player back at the spawn with all flags off, and follow it again."""
+        sim = self.editor.sim
+        logic = sim.poses.state.logic
+        has_progress = bool(logic.flags or logic.trodden or logic.checkpoint)
+        self.playback.route.clear()
+        self.editor.session.apply(Edit(place=sim.spawn, restart=has_progress))
+        self.panes.camera_detached = False
+
+    def visit(self, entry: Entry, place: int | None = None) -> None:
+        """Frame a finding, and cut away what hides it. With several places, each visit goes to the next."""
+        findings = self.findings
+        if place is None:
+            place = (findings.place + 1) % len(entry.keys) if entry is findings.chosen else 0
+        findings.choose(entry, place)
+        findings.folded.discard(entry.group)
+        self.shown.tab = Tab.FINDINGS
+        self.editor.select(Selection(list(entry.bodies)))
+        self.editor.notify(f"{entry.title}: {entry.reason}")
+        point = findings.position
+        if point:
+            self.panes.reveal(point, self._surroundings(point))
+
+    def _surroundings(self, point: Vec) -> Bounds:
+        """Return the box round the chosen finding, with as much of its route's end as fits at a useful zoom."""
+        height = self.editor.sim.settings.height
+        box = around(point, _FINDING_VIEW * height)
+        route = self.findings.route
+        if route is None:
+            return box
+        far_away = np.flatnonzero(np.abs(route - point).max(axis=1) > _ROUTE_VIEW * height)
+        ending = route[far_away[-1] + 1 :] if len(far_away) else route
+        if not len(ending):
+            return box
+        return union([box, grown(extent(np.hstack((ending, ending))), height)])
+
+    def watch(self, entry: Entry) -> None:
+        """Play what shows a finding. A route that would end in a fall is paused where its script ends."""
+        subject = entry.subject
+        if isinstance(subject, Fault):
+            self.editor.session.play("play up to a fault", subject.script)
+            self.playback.paused = True
+            self.panes.camera_detached = False
+            self.shown.kcc = True
+        elif entry.script:
+            falls = isinstance(subject, MarkerReach) and not subject.survives
+            self._play_route(entry.script, then_pause=falls)
+            self.editor.notify(f"{entry.title}: {entry.reason}")
+            if isinstance(subject, MarkerReach):
+                self._show_the_game(subject)
+
+    def _play_route(self, script: Script, then_pause: bool) -> None:
+        """Start afresh, and play one of reach's routes as a run on the timeline."""
+        self.editor.session.apply(Edit(place=self.editor.sim.spawn, restart=True))
+        self.playback.follow(script.controls(), then_pause)
+        self.panes.camera_detached = False
+
+    def _show_the_game(self, result: MarkerReach) -> None:
+        """Run a ghost along the path that the real game's player took, if the route was tried there."""
+        verdict = result.verdict
+        if not verdict or not verdict.path:
+            return
+        sim = self.editor.sim
+        now = self.editor.session.history.log.time(sim.tick)
+        path = np.array(verdict.path)
+        self.analysis.trace = EngineTrace(now + np.arange(len(path)) * sim.settings.dt, path)
+        self.editor.notify(f"In the game, which is the pink ghost: {verdict.failure or 'it is verified'}")

@@ -1,0 +1,42 @@
+"""The icons that stand for markers and findings, in the view, in its legend and in the Findings tab."""
+
+from dataclasses import dataclass
+
+from sandbox.analysis.reach.targets import is_finish
+from sandbox.level.marker import Marker
+from sandbox.view import theme
+from sandbox.view.theme import Colour
+
+
+@dataclass(frozen=True, slots=True)
+class Symbol:
+    """An icon in a colour."""
+
+    icon: str
+    colour: Colour
+
+
+# Markers have these colours until a search has graded their routes.
+MARKER = Symbol("marker", theme.GREEN)
+KEY = Symbol("key", theme.YELLOW)
+FINISH = Symbol("finish", theme.WHITE)
+VERIFIED = Symbol("tick", theme.WHITE)
+GROUP_SYMBOLS = {
+    "unreached": Symbol("cross", theme.GRADES["impossible"]),
+    "unverified": Symbol("cross", theme.PINK),
+    "trap": Symbol("trap", theme.REACH["trap"]),
+    "deadly route": Symbol("marker", theme.GRADES["impossible"]),
+    "skip": Symbol("finish", theme.AMBER),
+    "fault": Symbol("fault", theme.RED),
+    "hard route": Symbol("marker", theme.GRADES["hard"]),
+    "remark": Symbol("remark", theme.PINK),
+    "warning": Symbol("fault", theme.AMBER),
+    "route": Symbol("marker", theme.GRADES["easy"]),
+}
+
+
+def symbol_of(marker: Marker) -> Symbol:
+    """Return the symbol of a marker."""
+    if is_finish(marker):
+        return FINISH
+    return KEY if marker.traits.sets else MARKER
