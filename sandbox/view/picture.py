@@ -112,20 +112,20 @@ class Picture:
         if not rects:
             return
         self._coarse = None
-        in_view = rect_round(cells_in(self._window))
         touched = self._mark_dirty(rects)
-        self._drop([cell for cell in touched if not in_view.contains(rect_of(cell))])
-        cells = [cell for cell in touched if cell in self._tiles]
+        cells = [cell for cell in cells_in(self._window) if rect_of(cell).collidelist(rects) >= 0]
+        self._drop([cell for cell in touched if cell not in cells])
         if not cells:
-            self._in_flux |= in_view.collidelist(rects) >= 0
             return
-        parts = [self._dirty[cell] for cell in cells]
-        changed = parts[0].unionall(parts)
-        if area_of(changed) <= _LARGEST_SHARP_EDIT * self.scene.weight**2:
-            finish(self._paint(changed))
-        else:
-            self._drop(cells)
-            self._in_flux = True
+        # Where a tile is missing, the coarse picture must be drawn anyway, and it may as well show the whole edit.
+        parts = [self._dirty[cell] for cell in cells if cell in self._tiles]
+        if len(parts) == len(cells):
+            changed = parts[0].unionall(parts)
+            if area_of(changed) <= _LARGEST_SHARP_EDIT * self.scene.weight**2:
+                finish(self._paint(changed))
+                return
+        self._drop([cell for cell in cells if cell in self._tiles])
+        self._in_flux = True
 
     def cover_holes(self, movers: Sequence[int]) -> None:
         """Make sure that the coarse picture covers the missing tiles. While turning, it includes the movers."""
