@@ -94,6 +94,7 @@ class Picture:
         if self.turning:
             self._projection = self._camera.projection
             self._drop(list(self._tiles))
+        self._forget_far_tiles()
         look = self.scene.look
         if cut != self._cut or look != self._look:
             self._cut = cut
@@ -111,10 +112,13 @@ class Picture:
         rects = self._rects_round(boxes)
         if not rects:
             return
-        self._coarse = None
+        if self._coarse and any(self._lacks_tiles(rect.clip(self._coarse.rect)) for rect in rects):
+            self._coarse = None
         touched = self._mark_dirty(rects)
         cells = [cell for cell in cells_in(self._window) if rect_of(cell).collidelist(rects) >= 0]
-        self._drop([cell for cell in touched if cell not in cells])
+        out_of_view = [cell for cell in touched if cell not in cells]
+        if out_of_view:
+            self._drop(out_of_view)
         if not cells:
             return
         # Where a tile is missing, the coarse picture must be drawn anyway, and it may as well show the whole edit.
@@ -239,6 +243,9 @@ class Picture:
     def _is_due(self, cell: Cell) -> bool:
         return cell in self._dirty or cell not in self._tiles
 
+    def _lacks_tiles(self, rect: pygame.Rect) -> bool:
+        return bool(rect) and any(cell not in self._tiles for cell in cells_in(rect))
+
     def _holes(self) -> pygame.Rect | None:
         """Return the part of the window in which tiles are missing, if any are."""
         missing = [cell for cell in cells_in(self._window) if cell not in self._tiles]
@@ -284,7 +291,6 @@ class Picture:
         due = [cell for cell in cells_in(window.inflate(TILE, TILE)) if self._is_due(cell)]
         if not due:
             return None
-        self._forget_far_tiles()
 
         def rank(cell: Cell) -> tuple[bool, bool, float]:
             rect = rect_of(cell)
@@ -297,8 +303,7 @@ class Picture:
         """Bound the memory that a long pan takes."""
         if len(self._tiles) > 3 * len(cells_in(self._window)) + 32:
             near = self._window.inflate(3 * TILE, 3 * TILE)
-            self._tiles = dict(self._tiles_in(near))
-            self._dirty = {cell: part for cell, part in self._dirty.items() if cell in self._tiles}
+            self._drop([cell for cell in self._tiles if not near.colliderect(rect_of(cell))])
 
     def _paint(self, rect: pygame.Rect) -> Steps[None]:
         """Draw a part of the canvas into the tiles. A missing tile is made if the part covers all of it."""
