@@ -77,8 +77,8 @@ def _circle(button: int, start: Pixel, moved: Frame, released: Frame) -> UserScr
 
 def drag_from(window: Window, start: Pixel) -> UserScript:
     """Drag the body at a pixel with no snapping, so that every move changes the ledges."""
-    window.work.snap.grid = 0.0
-    window.work.snap.faces = False
+    window.work.editor.snap.grid = 0.0
+    window.work.editor.snap.faces = False
     return _circle(pygame.BUTTON_LEFT, start, Frame.DRAG, Frame.LET_GO)
 
 
@@ -115,7 +115,7 @@ def dragging_a_box(bot_runs: list[BotRun], window: Window) -> UserScript:
         work.ui.pointer = _ground_beside_player(window)
         window.commands["box"].run()
         window.draw(finish=True)
-        pixels = pixels_of(work.panes.main, work.selection.ids[0])
+        pixels = pixels_of(work.panes.main, work.editor.selection.ids[0])
         if pixels:
             yield from drag_from(window, pixels[len(pixels) // 2])
 
@@ -139,7 +139,7 @@ def scrubbing(bot_runs: list[BotRun], window: Window) -> UserScript:
             body = world.bodies[near[tick // 60 % len(near)]]
             work.session.apply(Edit((body.shifted((0.01, 0.0, 0.0)),)))
         work.session.step(controls)
-    work.timeline_seconds = work.sim.tick * work.sim.settings.dt
+    window.layout.timeline.seconds = work.sim.tick * work.sim.settings.dt
     work.playback.seek(0)
     window.draw(finish=True)
     strip = next(hit_area.rect for hit_area in work.ui.hit_areas if hit_area.name == "timeline")

@@ -91,7 +91,7 @@ def _crossing(window: Window) -> UserScript:
 def _dragging_the_mesh(window: Window) -> UserScript:
     work = window.work
     mesh = max(work.sim.world.bodies)
-    work.selection.ids = [mesh]
+    work.editor.selection.ids = [mesh]
     for _ in range(2):
         window.draw(finish=True)
         pixels = pixels_of(work.panes.main, mesh)

@@ -9,6 +9,7 @@ import pygame
 
 from sandbox import Level, ReachMap, Simulation
 from sandbox.app.display import close_display, open_display
+from sandbox.app.switches import Tab
 from sandbox.app.window import FRAME_RATE, Window
 from sandbox.app.work_queue import WorkQueue
 from sandbox.formats.loading import LevelLoader
@@ -73,7 +74,7 @@ class _ScriptedQueue(WorkQueue):
 
     def _selected_body(self) -> Body | None:
         work = self._window.work
-        return work.sim.world.bodies.get(work.selection.ids[0]) if work.selection.ids else None
+        return work.sim.world.bodies.get(work.editor.selection.ids[0]) if work.editor.selection.ids else None
 
     def _record(self, seconds: float) -> None:
         if self._frame is Frame.LET_GO:
@@ -111,7 +112,7 @@ def open_window(level: Level, reach_map: ReachMap | None = None) -> Window:
     window = Window(Ui(open_display((1280, 720))), Simulation(level), LevelLoader())
     if reach_map:
         window.work.analysis.show_reach(reach_map)
-        window.work.tab = "outliner"
+        window.work.shown.tab = Tab.OUTLINER
     window.frame(0.0)
     while window.work.analysis.update():
         window.work.analysis.regrade()

@@ -34,7 +34,8 @@ def _image(surface: pygame.Surface) -> Image.Image:
 
 def _with_pointer(me: User) -> Image.Image:
     me.settle()
-    image, (x, y) = _image(me.screen), me.work.ui.pointer
+    image = _image(me.screen)
+    (x, y) = me.work.ui.pointer
     ImageDraw.Draw(image).polygon([(x + dx, y + dy) for dx, dy in _POINTER], "white", "black")
     return image
 
@@ -58,11 +59,13 @@ def _hold(me: User, *runs: tuple[int, Controls]) -> None:
 def _look(me: User, at: Vec, zoom: float) -> None:
     me.work.panes.camera_detached = True
     for camera in (pane.camera for pane in me.work.panes.shown):
-        camera.centre, camera.projection = at, replace(camera.projection, zoom=zoom)
+        camera.centre = at
+        camera.projection = replace(camera.projection, zoom=zoom)
     me.settle()
 
 
 def dragging() -> Iterator[Image.Image]:
+    """Yield the frames of a box that is dragged along a floor."""
     me = _paused("yard")
     me.work.editor.snap.grid = 0.0
     _look(me, (-1.6, 0.6, 1.2), 54)
@@ -75,14 +78,15 @@ def dragging() -> Iterator[Image.Image]:
 
 
 def grading() -> Iterator[Image.Image]:
-    """A platform is dragged away from one neighbour, and then from the other."""
+    """Yield the frames of a platform that is dragged away from one neighbour, and then from the other."""
     shapes = ((-5.75, 0.0, 3.0), (0.75, 0.0, 2.5), (7.25, 0.0, 3.0))
     bodies = tuple(Body(n, Box((long, 1.0, 3.0)), Transform((x, y, 0.0))) for n, (x, y, long) in enumerate(shapes))
     plain = {"dashes": 0, "air_jumps": 0, "wall_jump_speed": 0, "climb_speed": 0, "can_grab": False}
     settings = with_preset(Settings(), "platformer").changed(plain | {"can_mantle": False})
     goal = Marker("finish", (7.75, 1.0, 0.0))
     me = _paused(Level(bodies, spawn=Spawn((-6.5, 0.5, 0.0), 90), settings=settings, markers=(goal,)))
-    me.work.editor.snap.grid, me.work.editor.snap.faces = 0.0, False
+    me.work.editor.snap.grid = 0.0
+    me.work.editor.snap.faces = False
     me.press("f7")
     me.wait_for(lambda: me.work.analysis.reach)
     _look(me, (0.75, 1.0, 0), 52)
@@ -96,6 +100,7 @@ def grading() -> Iterator[Image.Image]:
 
 
 def findings() -> User:
+    """Show the Findings tab on a level with keys and switches."""
     me = _paused("vault")
     me.press("f7")
     me.wait_for(lambda: me.work.analysis.reach)
@@ -106,6 +111,7 @@ def findings() -> User:
 
 
 def rules() -> User:
+    """Show how the two clipping rules differ."""
     me = _paused("gallery")
     me.press("shift+c")
     _look(me, (0, 0.5, 0.6), 37)
@@ -113,6 +119,7 @@ def rules() -> User:
 
 
 def why() -> User:
+    """Show why an edge was kept or removed."""
     me = _paused("gallery")
     _look(me, (-0.5, 1, -4), 76)
     me.click((-1.1, 1, -5))
@@ -120,6 +127,7 @@ def why() -> User:
 
 
 def editor() -> User:
+    """Show the editor with a selection."""
     me = _paused("yard")
     _look(me, (5, 1, -6), 60)
     me.click((6, 1.5, -8))
@@ -131,6 +139,7 @@ def editor() -> User:
 
 
 def kcc() -> User:
+    """Show the controller's contacts and probes."""
     me = _paused("yard", Spawn((-1, 0, 5), 225))
     me.press("k")
     me.click("debug tab")
@@ -141,6 +150,7 @@ def kcc() -> User:
 
 
 def hanging() -> User:
+    """Show the character hanging from a ledge."""
     me = User("climb")
     me.press("p", "y")
     me.click("debug tab")
@@ -153,6 +163,7 @@ def hanging() -> User:
 
 
 def rerun() -> User:
+    """Show the same input running again after a change of settings."""
     me = _paused("climb", Spawn((5.4, 0, 0), 90))
     _hold(me, (27, Controls((1, 0))), (2, Controls((1, 0), jump=True)), (50, Controls((1, 0))), (20, Controls()))
     me.click("settings tab")
@@ -162,6 +173,7 @@ def rerun() -> User:
 
 
 def reach() -> User:
+    """Show the graded links of a search."""
     me = _paused("yard")
     me.work.playback.change_settings({"jump_speed": 2.0, "can_grab": False})
     me.press("f7")
@@ -171,6 +183,7 @@ def reach() -> User:
 
 
 def moving() -> User:
+    """Show the character among movers and volumes."""
     me = User("course")
     me.work.playback.route.extend(load_script(HERE.parent / "tests" / "data" / "course_run.json").controls())
     me.wait(1075)
@@ -180,6 +193,7 @@ def moving() -> User:
 
 
 def route() -> User:
+    """Show the route to one marker."""
     me = _paused("course")
     me.press("f7", "y")
     me.wait_for(lambda: me.work.analysis.reach)
@@ -192,6 +206,7 @@ def route() -> User:
 
 
 def real_map(path: Path) -> User:
+    """Show a real map."""
     me = _paused(path)
     _look(me, add(me.sim.player.position, (1.5, -1.5, 1.5)), 36)
     return me
@@ -215,7 +230,8 @@ def _film(frames: list[Image.Image], name: str) -> None:
 
 def _take(me: User, name: str) -> None:
     me.move((-1, -1))
-    me.work.notices.message, me.work.session.saved = "", me.sim.level()
+    me.work.notices.message = ""
+    me.work.session.saved = me.sim.level()
     me.settle()
     _save(_image(me.screen), name)
     me.window.close()
@@ -223,6 +239,7 @@ def _take(me: User, name: str) -> None:
 
 
 def main() -> None:
+    """Make the pictures that the command line names, or all of them."""
     parser = argparse.ArgumentParser(prog="python dev.py pictures", description=__doc__)
     parser.add_argument("--map", type=Path, help="lqdm2.map; without it, map.png is left as it is")
     args = parser.parse_args()

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from sandbox.analysis.findings import Entry, of_warning
+from sandbox.analysis.findings import Entry, entry_of_warning
 from sandbox.level.model import Dismissal, Level
 
 
@@ -58,4 +58,4 @@ def standing(level: Level, entries: Sequence[Entry]) -> list[Entry]:
 
 def standing_warnings(level: Level) -> list[str]:
     """Return the reader's warnings that the level has not dismissed."""
-    return [warning for warning in level.warnings if standing(level, [of_warning(level, warning)])]
+    return [warning for warning in level.warnings if standing(level, [entry_of_warning(level, warning)])]

@@ -128,7 +128,7 @@ def _of_trap(trap: Trap, reach_map: ReachMap) -> Entry:
     return Entry("trap", f"trap at {show(trap.position)}", reason, keys, trap.script, subject=trap, ground=ground)
 
 
-def of_reach(reach_map: ReachMap) -> list[Entry]:
+def entries_of_reach(reach_map: ReachMap) -> list[Entry]:
     """Return the findings of a search: the nearest misses and the tightest routes first, and then the traps."""
     markers_by_name: dict[str, list[Marker]] = defaultdict(list)
     for result in reach_map.markers:
@@ -147,14 +147,14 @@ def _nearest_miss_first(result: MarkerReach) -> tuple[float, float]:
     return result.short_by or math.inf, result.window or math.inf
 
 
-def of_finding(finding: Finding, group: str, fault: Fault | None = None) -> Entry:
+def entry_of_finding(finding: Finding, group: str, fault: Fault | None = None) -> Entry:
     """Return the entry for a remark on the level, or for a fault of the controller."""
     keys = (Dismissal(finding.kind, "", finding.position),)
     script = fault.script if fault else None
     return Entry(group, finding.kind, finding.detail, keys, script, finding.bodies, fault)
 
 
-def of_warning(level: Level, warning: str) -> Entry:
+def entry_of_warning(level: Level, warning: str) -> Entry:
     """Return the entry for a reader's warning.
 
     It is known by its words, without the folders and the numbers, which may change.

@@ -13,7 +13,7 @@ from sandbox.geometry.intervals import subtract
 from sandbox.geometry.vec import DOWN, UP, Vec, advance, around, centre_of, mean, raised
 from sandbox.level.spawns import standing_near
 from sandbox.physics.capsule_queries import CapsuleQueries
-from sandbox.physics.clearance import sunk_into
+from sandbox.physics.clearance import penetrations
 from sandbox.physics.mover_poses import MoverPoses
 from sandbox.sim.faults import SINK, Finding
 from sandbox.sim.simulation import Simulation
@@ -56,7 +56,7 @@ def _buried_spawn(sim: Simulation) -> Iterator[Finding]:
     foot = sim.spawn.position
     settings = sim.settings
     pieces = sim.world.near(around(foot, settings.height))
-    bodies = [body for _, body in sunk_into(pieces, foot, settings.radius, settings.height, SINK)]
+    bodies = [body for _, body in penetrations(pieces, foot, settings.radius, settings.height, SINK)]
     if shell := sim.world.shell_around(raised(foot, settings.height / 2)):
         bodies.append(shell.id)
     if bodies:
@@ -92,7 +92,8 @@ def _dangers_at(sim: Simulation, space: CapsuleQueries, foot: Vec, teleporter: i
         senders = (teleporter,)
         when_it_acts = "it does not act until it is entered again"
     killers = [contact.body for contact in space.contacts(foot, SINK) if contact.body in sim.world.store.hazards]
-    for volume, _ in volumes_on(sim.world, (sim.settings.radius, sim.settings.height), [foot]):
+    for touch in volumes_on(sim.world, (sim.settings.radius, sim.settings.height), [foot]):
+        volume = touch.volume
         if volume.effect and volume.effect.kill:
             killers.append(volume.id)
         if volume.effect and volume.effect.teleport:

@@ -33,7 +33,7 @@ def roofs_over(sim: Simulation, feet: Floats) -> frozenset[int]:
     covered = np.zeros(len(feet), bool)
     roofs = []
     for body in sim.world.bodies.values():
-        if body.ghost or not sim.world.holds_still(body):
+        if body.ghost or not sim.world.is_static(body):
             continue
         x0, y0, z0, x1, y1, z1 = body.bounds()
         first, last = np.searchsorted(x, (x0 - margin, x1 + margin))

@@ -8,7 +8,7 @@ from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec, around, horizontal, horizontal_distance, nearest_on_segment, scale, unit, vec
 from sandbox.kcc.controller import Kcc
 from sandbox.physics.capsule_queries import CapsuleQueries
-from sandbox.physics.clearance import sunk_into
+from sandbox.physics.clearance import penetrations
 from sandbox.sim.faults import Finding
 from sandbox.sim.simulation import Simulation
 
@@ -50,7 +50,7 @@ def _overlaps(sim: Simulation, space: CapsuleQueries, foot: Vec, least: float) -
     """Return the depth and the id of each body that the capsule is more than `least` into, the deepest first."""
     settings = sim.settings
     pieces = space.pieces(*around(foot, settings.height + _NEAR))
-    return sunk_into(pieces, foot, settings.radius, settings.height, least)
+    return penetrations(pieces, foot, settings.radius, settings.height, least)
 
 
 def _is_stalled(speeds: list[float], index: int) -> bool:

@@ -65,16 +65,16 @@ class FindingList:
         level = self._session.sim.setup
         reach = self._analysis.shown_reach
         report = self._analysis.report
-        entries = findings.of_reach(reach) if reach else []
+        entries = findings.entries_of_reach(reach) if reach else []
         remarks = []
         if report:
-            entries += [findings.of_finding(fault.finding, "fault", fault) for fault in report.faults]
+            entries += [findings.entry_of_finding(fault.finding, "fault", fault) for fault in report.faults]
             remarks = [remark for remark in report.remarks if remark.kind != UNKNOWN_AFTER]
-        entries += [findings.of_finding(finding, "fault") for _, finding in self._analysis.snags]
+        entries += [findings.entry_of_finding(finding, "fault") for _, finding in self._analysis.snags]
         # Those about `after` need no bots, so they are always listed and always current.
         remarks += unchecked_orders(level.markers)
-        entries += [findings.of_finding(remark, "remark") for remark in remarks]
-        entries += [findings.of_warning(level, warning) for warning in level.warnings]
+        entries += [findings.entry_of_finding(remark, "remark") for remark in remarks]
+        entries += [findings.entry_of_warning(level, warning) for warning in level.warnings]
         return entries
 
     def _regroup(self) -> None:

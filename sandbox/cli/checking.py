@@ -8,7 +8,7 @@ from typing import Any
 
 from sandbox.analysis.check import CheckReport, check
 from sandbox.analysis.dismissals import Dismissals
-from sandbox.analysis.findings import of_finding
+from sandbox.analysis.findings import entry_of_finding
 from sandbox.analysis.workers import Workers, cores
 from sandbox.cli.character import character_json, character_line
 from sandbox.cli.common import open_level, progress_bar, simulate
@@ -61,7 +61,7 @@ def _remove_dismissed(report: CheckReport, level: Level) -> int:
 
 def _standing(level: Level, findings: list[Finding]) -> list[Finding]:
     """Return the faults or remarks that the level has not dismissed."""
-    entries = [of_finding(finding, "remark") for finding in findings]
+    entries = [entry_of_finding(finding, "remark") for finding in findings]
     dismissals = Dismissals(level, entries)
     return [finding for finding, entry in zip(findings, entries) if not dismissals.hides(entry)]
 

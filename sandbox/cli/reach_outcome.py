@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import dataclass
 
 from sandbox.analysis.dismissals import Dismissals
-from sandbox.analysis.findings import Entry, of_reach
+from sandbox.analysis.findings import Entry, entries_of_reach
 from sandbox.analysis.logic_remarks import UNKNOWN_AFTER
 from sandbox.analysis.reach.result import MarkerReach, ReachMap, Trap
 from sandbox.cli.reach_comparison import Losses, ReportedMarker, losses_since
@@ -19,7 +19,7 @@ class Dismissed:
     """The findings of a search that the level has dismissed."""
 
     def __init__(self, level: Level, reach_map: ReachMap) -> None:
-        entries = of_reach(reach_map) if level.dismissed else []
+        entries = entries_of_reach(reach_map) if level.dismissed else []
         dismissals = Dismissals(level, entries)
         self.entries = [entry for entry in entries if dismissals.hides(entry)]
 

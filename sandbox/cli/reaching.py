@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.analysis.dismissals import standing
-from sandbox.analysis.findings import Entry, of_finding
+from sandbox.analysis.findings import Entry, entry_of_finding
 from sandbox.analysis.logic_remarks import logic_remarks
 from sandbox.analysis.reach.result import HONESTY, ReachMap
 from sandbox.analysis.reach.solver import Reach
@@ -68,7 +68,7 @@ def check_report_name(output: Path | None) -> None:
 
 def warn_of_logic(level: Level, sim: Simulation) -> list[Entry]:
     """Print the remarks on a level's logic that it has not dismissed, and return them."""
-    entries = [of_finding(remark, "remark") for remark in logic_remarks(sim)]
+    entries = [entry_of_finding(remark, "remark") for remark in logic_remarks(sim)]
     remarks = standing(level, entries)
     for remark in remarks:
         say(f"warning: {level.path}: {remark.title}: {remark.reason}", to_stderr=True)

@@ -102,7 +102,7 @@ class LiveLedges:
         self._clips: dict[tuple[EdgeKey, float], _CachedClip] = {}
         self._mover_ledges: dict[int, _MoverLedges] = {}
 
-    def own(self, body: Body) -> list[Ledge]:
+    def ledges_alone(self, body: Body) -> list[Ledge]:
         """Return the ledges that a body has with nothing near it, where it was built."""
         inputs = (body, self._index.settings, self._index.rule)
         known = self._mover_ledges.get(body.id)
@@ -138,7 +138,7 @@ class LiveLedges:
             # The query is taken back to where the mover was built, and only the ledges in it are carried.
             built_transform = pose.built.transform
             built_box = grown(pose.transform.carry_box(box, built_transform), _TOUCH)
-            for ledge in self.own(pose.built):
+            for ledge in self.ledges_alone(pose.built):
                 if ledge.kind in kinds and touching(ledge.bounds, built_box):
                     ledges += self.clipped(carried(ledge, built_transform, pose.transform))
         return [ledge for ledge in ledges if ledge.kind in kinds and touching(ledge.bounds, box)]

@@ -17,7 +17,7 @@ from sandbox.formats.files import write_file
 from sandbox.formats.home import cache_folder
 from sandbox.formats.imported import AREA, COLLIDER, ImportedNode, ImportedScene
 from sandbox.formats.json_document import JsonNode
-from sandbox.formats.meshes import placed_at
+from sandbox.formats.meshes import place_node
 from sandbox.formats.native.behaviours import read_motion
 from sandbox.formats.native.game import as_text
 from sandbox.geometry.vec import raised, scale, vec
@@ -163,7 +163,7 @@ class _Builder:
         )
         if node["place"]:
             imported.matrix = matrix_of(node["place"], self._scale)
-            placed_at(imported, imported.matrix, ImportOptions(), forward=-1.0)
+            place_node(imported, imported.matrix, ImportOptions(), forward=-1.0)
         self._nodes[path] = imported
 
     def _why_not_solid(self, node: Answer) -> str:

@@ -62,7 +62,7 @@ def transformed(mesh: MeshObject, matrix: Floats) -> MeshObject:
     return replace(mesh, vertices=vertices, corners=corners)
 
 
-def placed_at(node: ImportedNode, matrix: Floats, options: ImportOptions, forward: float = 1.0) -> None:
+def place_node(node: ImportedNode, matrix: Floats, options: ImportOptions, forward: float = 1.0) -> None:
     """Set a node's point and facing from a matrix (4, 4). It faces along Z, or against Z if `forward` is -1."""
     with np.errstate(all="ignore"):
         point = to_world(options) @ matrix[:3, 3]

@@ -183,7 +183,7 @@ class Kcc:
             carrier = self.floor.body
         changed = {change.body for batch in batches for change in batch}
         unchanged_space = CapsuleQueries(self.world, *self.space.size, changed, poses=self.poses)
-        self.space.outlast(batches)
+        self.space.keep_if_unaffected(batches)
         transforms: list[Transform] = []
         for batch in batches:
             changes = [change for change in batch if self._is_of_static_body(change)]
@@ -208,7 +208,7 @@ class Kcc:
 
         An edit puts a mover elsewhere on its path, and nobody is carried or pushed all the way there.
         """
-        return all(self.world.holds_still(body) for body in (change.before, change.after) if body)
+        return all(self.world.is_static(body) for body in (change.before, change.after) if body)
 
     def _ride(self, unchanged_space: CapsuleQueries, was: Transform, now: Transform) -> None:
         """Go along with a body, as far as the bodies that did not move allow."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from sandbox.errors import shortlist
 from sandbox.level.layers import Layer, changed_values
 from sandbox.level.model import Level
 from sandbox.presets import with_preset
@@ -30,12 +31,12 @@ def character_note(level: Level, settings: Settings) -> CharacterNote:
     has_learnt = godot_section is not None and "learned" in godot_section.members()
     is_learnt = has_learnt and settings.character == (layers.game.character or "classic")
     is_default = not changed and settings.character == layers.conventions.character
-    is_chosen = bool(layers.game.character or layers.own.character)
+    is_chosen = bool(layers.game.character or layers.level.character)
     is_guess = level.imported and is_default and not is_chosen
 
     if is_learnt:
         words = "Ledgelab's fit to the game's player, from `learn`"
-        words += _changes(tuple(changed_values(settings, replace(layers, own=Layer()).resolve())))
+        words += _changes(tuple(changed_values(settings, replace(layers, level=Layer()).resolve())))
     elif is_default and not is_chosen:
         words = f"Ledgelab's default, {settings.character}"
     else:
@@ -50,10 +51,7 @@ def _changes(names: tuple[str, ...]) -> str:
     """Return a clause that lists changed settings, or nothing if there are none."""
     if not names:
         return ""
-    listed = ", ".join(names[:_MOST_NAMED])
-    if len(names) > _MOST_NAMED:
-        listed += f" and {len(names) - _MOST_NAMED} more"
-    return f", with changes to {listed}"
+    return f", with changes to {shortlist(names, _MOST_NAMED)}"
 
 
 def _ledge_skills(settings: Settings) -> str:

@@ -48,11 +48,11 @@ def changed_values(new: Settings, old: Settings) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Layers:
-    """The layers of one level. `own` is that of the level's file or of its sidecar."""
+    """The layers of one level. `level` is that of the level's file or of its sidecar."""
 
     conventions: Settings = field(default_factory=Settings)
     game: Layer = field(default_factory=Layer)
-    own: Layer = field(default_factory=Layer)
+    level: Layer = field(default_factory=Layer)
     gravity: float = 1.0  # the level's own, as a share of its game's
 
     def resolve(self, character: str | None = None) -> Settings:
@@ -60,12 +60,12 @@ class Layers:
 
         A preset takes the place of any that an earlier layer names.
         """
-        chosen = character or self.own.character
+        chosen = character or self.level.character
         settings = with_preset(self.conventions, chosen or self.game.character or "classic")
         settings = self.game.adjust(settings)
         if chosen:
             settings = with_preset(settings, chosen)
-        return self.own.adjust(self._under_gravity(settings))
+        return self.level.adjust(self._under_gravity(settings))
 
     def _under_gravity(self, settings: Settings) -> Settings:
         """Apply the level's gravity. A jump leaves the ground as fast as ever, so under less it goes higher."""
@@ -81,15 +81,15 @@ class Layers:
 
     def preset(self, character: str) -> Settings:
         """Return the settings of a level that names this preset and adjusts nothing."""
-        return replace(self, own=Layer(character)).resolve()
+        return replace(self, level=Layer(character)).resolve()
 
     def own_for(self, settings: Settings) -> Layer:
         """Return the level's own layer, changed no more than it takes to give these settings."""
-        layer = self.own
+        layer = self.level
         if settings.character != (layer.character or self.game.character or "classic"):
             kept = {name: value for name, value in layer.values.items() if settings.value(name) == value}
             layer = Layer(settings.character, kept)
-        below = replace(self, own=Layer(layer.character)).resolve()
+        below = replace(self, level=Layer(layer.character)).resolve()
         names = {**layer.values, **changed_values(settings, below)}
         present = {*NAMES, *dict(settings.custom)}
         return Layer(layer.character, {name: settings.value(name) for name in names if name in present})

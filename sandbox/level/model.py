@@ -160,7 +160,7 @@ class Level:
         """Return a body's owner. One that was built here and stays put belongs to the level, which has no name."""
         if body.source in self.origin.owners:
             return self.origin.owners[body.source]
-        if body.motion or body.is_fleeting:
+        if body.motion or body.is_conditional:
             return Owner(body.name or body.label)
         return Owner("")
 

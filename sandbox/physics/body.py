@@ -126,7 +126,7 @@ class Body:
         return f"{self.name} (body {self.id})" if self.name else f"body {self.id}"
 
     @property
-    def is_fleeting(self) -> bool:
+    def is_conditional(self) -> bool:
         """Whether the body comes and goes, by flags or by crumbling."""
         return bool(self.exists or self.crumble)
 

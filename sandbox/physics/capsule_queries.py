@@ -139,7 +139,7 @@ class CapsuleQueries:
         self._left_out = movers
         self._poses_stamp = -1
 
-    def outlast(self, batches: list[list[Change]]) -> None:
+    def keep_if_unaffected(self, batches: list[list[Change]]) -> None:
         """Keep what was gathered, if these latest changes of the world were all elsewhere."""
         if self._revision + len(batches) != self.world.revision:
             return
@@ -152,7 +152,7 @@ class CapsuleQueries:
         for body, pieces in ((change.before, change.old_pieces), (change.after, change.new_pieces)):
             if body is None:
                 continue
-            if not pieces or not self.world.holds_still(body) or touching(bounds_of_pieces(pieces), self.region):
+            if not pieces or not self.world.is_static(body) or touching(bounds_of_pieces(pieces), self.region):
                 return False
         return True
 

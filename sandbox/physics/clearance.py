@@ -11,7 +11,7 @@ from sandbox.geometry.vec import UP, Vec, clamp, cross, dot, lerp, nearest_on_se
 from sandbox.physics.piece import Piece
 
 
-def sunk_into(
+def penetrations(
     pieces: Iterable[Piece], foot: Vec, radius: float, height: float, least: float
 ) -> list[tuple[float, int]]:
     """Return the depth and body of each piece that the capsule is deeper in than `least`, deepest first.

@@ -42,7 +42,7 @@ def trodden(logic: LogicState, body: Body, time: float) -> LogicState:
     return replace(logic, trodden={**logic.trodden, crumble_key(body): (goes, returns)}, due=min(logic.due, goes))
 
 
-def stepped(world: World, before: LogicState, time: float, is_in_the_way: Callable[[Body], bool]) -> LogicState:
+def step_logic(world: World, before: LogicState, time: float, is_in_the_way: Callable[[Body], bool]) -> LogicState:
     """Return the logic after one step.
 
     A relay passes a change on by one link in each step, so that a cycle of them can never hang.
@@ -73,7 +73,7 @@ def stepped(world: World, before: LogicState, time: float, is_in_the_way: Callab
         fallen=frozenset(key for key, (goes, _) in crumbling.items() if goes <= now),
         checkpoint=before.checkpoint,
     )
-    bodies = [world.bodies[number] for number in world.fleeting]
+    bodies = [world.bodies[number] for number in world.conditional]
     appearing = [body for body in bodies if is_present(body, logic) and not is_present(body, before)]
     waiting = frozenset(body.id for body in appearing if is_in_the_way(body))
     return replace(logic, waiting=waiting, due=time if waiting else _next_event(logic, now))

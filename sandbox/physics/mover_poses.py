@@ -10,7 +10,7 @@ from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Bounds, Vec, around, grown, raised, touching
 from sandbox.physics.body import Body
 from sandbox.physics.logic import GroupKey, LogicState
-from sandbox.physics.logic_step import ON_TIME, is_present, powered_trips, stepped, trip_key, trodden
+from sandbox.physics.logic_step import ON_TIME, is_present, powered_trips, step_logic, trip_key, trodden
 from sandbox.physics.motion import NEAR, Trip
 from sandbox.physics.obstacle import Obstacle
 from sandbox.physics.piece import Piece, bounds_of_pieces, pieces_in, pieces_of
@@ -110,10 +110,10 @@ class MoverPoses:
         trips = self.state.trips
         logic = self.state.logic
         if world.has_logic or logic.pending or logic.timers:
-            if carrier is not None and carrier in world.fleeting:
+            if carrier is not None and carrier in world.conditional:
                 logic = trodden(logic, world.bodies[carrier], time)
             if logic.due <= time + ON_TIME:
-                logic = stepped(world, logic, time, lambda body: self._overlaps(body, foot, size))
+                logic = step_logic(world, logic, time, lambda body: self._overlaps(body, foot, size))
                 trips = powered_trips(world, logic, time, trips)
         if world.triggered:
             for body in self._triggered_by(foot, size, carrier, logic):
@@ -174,7 +174,7 @@ class MoverPoses:
         before = self._earlier.logic
         if now is before:
             return False
-        bodies = (self.world.bodies[number] for number in self.world.fleeting.touching(box))
+        bodies = (self.world.bodies[number] for number in self.world.conditional.touching(box))
         return any(is_present(body, now) != is_present(body, before) for body in bodies)
 
     def _is_near(self, number: int, foot: Vec, size: tuple[float, float], box: Bounds) -> bool:

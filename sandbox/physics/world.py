@@ -109,10 +109,10 @@ class World:
         self.movers = BoundsIndex()  # each with the box round all the places that it takes
         self.triggered = BoundsIndex()  # those of them that wait for the player
         self.volumes = BoundsIndex()
-        self.fleeting = BoundsIndex()  # the movers that come and go
+        self.conditional = BoundsIndex()  # the movers that come and go
         self.powered = BoundsIndex()  # the movers that wait for flags
         self.relays = BoundsIndex()
-        self._indices = (self.movers, self.triggered, self.volumes, self.fleeting, self.powered, self.relays)
+        self._indices = (self.movers, self.triggered, self.volumes, self.conditional, self.powered, self.relays)
         self.has_logic = False
         self.bodies: dict[int, Body] = {}
         self.pieces: dict[int, Sequence[Piece]] = {}
@@ -184,7 +184,7 @@ class World:
         self.pieces[body.id] = pieces
         if body.hazard:
             self.store.hazards.add(body.id)
-        if not self.holds_still(body):
+        if not self.is_static(body):
             box = swept_bounds(body)
             for index in self._indices_of(body):
                 index[body.id] = box
@@ -194,14 +194,14 @@ class World:
     def _commit(self, changes: list[Change]) -> None:
         """Bring the indices up to date with a batch of changes, and pass it on to the world's followers."""
         bodies = (body for change in changes for body in (change.before, change.after) if body)
-        if not all(map(self.holds_still, bodies)):
+        if not all(map(self.is_static, bodies)):
             for index in self._indices:
                 index.changed()
             effects = (self.bodies[number].effect for number in self.volumes)
             has_switches = any(effect and effect.sets for effect in effects)
-            self.has_logic = bool(self.fleeting or self.powered or has_switches)
+            self.has_logic = bool(self.conditional or self.powered or has_switches)
         added = {
-            change.body: change.new_pieces for change in changes if change.after and self.holds_still(change.after)
+            change.body: change.new_pieces for change in changes if change.after and self.is_static(change.after)
         }
         self.store.add(added)
         self.broadphase.add(added)
@@ -219,15 +219,15 @@ class World:
         indices = [self.movers]
         if body.motion and body.motion.start in ("ridden", "near"):
             indices.append(self.triggered)
-        if body.is_fleeting:
-            indices.append(self.fleeting)
+        if body.is_conditional:
+            indices.append(self.conditional)
         if body.motion and body.motion.power:
             indices.append(self.powered)
         return indices
 
-    def holds_still(self, body: Body) -> bool:
+    def is_static(self, body: Body) -> bool:
         """Return whether a body is solid and stays where it is, so that the broadphase has it."""
-        return not (body.effect or (self.live and (body.motion or body.is_fleeting)))
+        return not (body.effect or (self.live and (body.motion or body.is_conditional)))
 
     def bounds(self) -> Bounds:
         """Return the box round all solid bodies, wherever they move. An empty world has a small one."""

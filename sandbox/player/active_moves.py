@@ -1,17 +1,19 @@
 """Runs one character's moves, tick by tick."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from sandbox.player.ability import Actor
 from sandbox.player.moveset import MoveEntry, MoveError, MoveSet
 from sandbox.player.state_machine import StateMachine
 from sandbox.player.states import LEDGE_STATES, MoveState
+from sandbox.records import tick_record
 
 _Result = TypeVar("_Result")
 
 
-class EnabledMove(NamedTuple):
+@tick_record
+class EnabledMove:
     """A move that a character has, with the actor through which the move controls that character."""
 
     entry: MoveEntry

@@ -126,11 +126,6 @@ class Character:
         self.previous_facing = self.drawn_facing
 
     @property
-    def before(self) -> tuple[Vec, float]:
-        """The position and the drawn facing of a tick ago, for drawing between ticks."""
-        return self.previous_position, self.previous_facing
-
-    @property
     def position(self) -> Vec:
         return self.kcc.position
 
@@ -202,7 +197,7 @@ class Character:
         machine = self.machine
         start = kcc.position
         facing = self.data.facing
-        if kcc.world.fleeting and kcc.poses.came_or_went_in(around(start, 2 * kcc.settings.hand_height)):
+        if kcc.world.conditional and kcc.poses.came_or_went_in(around(start, 2 * kcc.settings.hand_height)):
             follow_world(machine)
         carrier = carrier_of(self.data)
         ride = follow_movers(machine, carrier)

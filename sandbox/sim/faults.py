@@ -26,7 +26,7 @@ from sandbox.geometry.vec import (
 from sandbox.kcc.record import Move, MoveFlags
 from sandbox.kcc.tolerances import WALL_Y
 from sandbox.physics.capsule_queries import CapsuleQueries
-from sandbox.physics.clearance import sunk_into
+from sandbox.physics.clearance import penetrations
 from sandbox.physics.piece import pieces_in
 from sandbox.physics.world import first_hit
 from sandbox.player.data import Controls
@@ -122,7 +122,7 @@ class FaultDetector:
         pieces = self._space.pieces(
             x - wide, y + min(least, 0.0), z - wide, x + wide, y + settings.height + wide, z + wide
         )
-        return sunk_into(pieces, foot, settings.radius, settings.height, least)
+        return penetrations(pieces, foot, settings.radius, settings.height, least)
 
     def _fault(self, kind: str, detail: str, bodies: tuple[int, ...] = ()) -> Finding:
         """Return a finding at the character, about these bodies or else those that are near it."""

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from sandbox.geometry.vec import DOWN, UP, Vec, bounds_of, centre_of, raised, sub, unit
 from sandbox.kcc.controller import Kcc
@@ -15,11 +14,13 @@ from sandbox.physics.logic import Flags
 from sandbox.physics.obstacle import Obstacle
 from sandbox.physics.piece import pieces_in
 from sandbox.physics.world import World, first_hit, shell_holds
+from sandbox.records import tick_record
 
 _FAR = 1e7  # metres, which is above and below any level
 
 
-class VolumeTouch(NamedTuple):
+@tick_record
+class VolumeTouch:
     """A volume that a capsule touched on its path."""
 
     volume: Body

@@ -79,9 +79,9 @@ def draw_diagram(
 def _lay_out(ui: Ui, rect: pygame.Rect, character: Character) -> dict[AnyState, pygame.Rect]:
     """Return the box of each of the eleven states, and of each move that the character has."""
     grid: dict[AnyState, tuple[float, float]] = dict(_GRID.items())
-    for index, (entry, _) in enumerate(character.moves.enabled):
+    for index, move in enumerate(character.moves.enabled):
         move_row, move_column = divmod(index, _COLUMNS)
-        grid[entry.state] = (move_column, _FIRST_MOVE_ROW + move_row * _MOVE_ROW_SPACING)
+        grid[move.entry.state] = (move_column, _FIRST_MOVE_ROW + move_row * _MOVE_ROW_SPACING)
     width = rect.width // _COLUMNS - ui.px(9)
     height = ui.px(_BOX_HEIGHT)
     column_pitch = (rect.width - width) / (_COLUMNS - 1)

@@ -93,7 +93,8 @@ def skeleton(pose: Pose, shirt: theme.Colour, hands: Sequence[Vec] = ()) -> list
 
 def drawn_at(character: Character, share: float) -> tuple[Vec, float]:
     """Return the foot and the facing at a share of the way from the last tick but one to the last."""
-    position, facing = character.before
+    position = character.previous_position
+    facing = character.previous_facing
     turn = turn_between(facing, character.drawn_facing)
     return lerp(position, character.position, share), facing + turn * share
 

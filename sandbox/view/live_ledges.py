@@ -72,7 +72,7 @@ class ShownLedges:
         if not pose.present:
             return []
         ledges = []
-        for ledge in self._live.own(pose.built):
+        for ledge in self._live.ledges_alone(pose.built):
             edge = ledge.edge
             for part in self._live.clipped(carried(ledge, pose.built.transform, pose.transform)):
                 ends = (edge.at(part.start), edge.at(part.end))

@@ -168,7 +168,7 @@ class Solids:
     def _soup(self, ids: Iterable[int]) -> PolygonSoup:
         world = self._world
         shown = (world.bodies[number] for number in sorted(ids))
-        return soup_of([world.pieces[body.id] for body in shown if not body.ghost and world.holds_still(body)])
+        return soup_of([world.pieces[body.id] for body in shown if not body.ghost and world.is_static(body)])
 
 
 def soup_of(bodies: Sequence[Sequence[Piece]]) -> PolygonSoup:

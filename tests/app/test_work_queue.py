@@ -177,5 +177,5 @@ def test_no_other_module_of_the_window_reads_the_clock():
                 names = [alias.name for alias in node.names]
             if clocks & {name.removesuffix("_ns") for name in names}:
                 readers.add(path.name)
-    # The loading screen animates its bar before there are any frames. The Settings tab times a slider's change.
-    assert readers - {"loading_screen.py", "settings_tab.py"} == {"work_queue.py"}
+    # The loading screen animates its bar before there are any frames.
+    assert readers - {"loading_screen.py"} == {"work_queue.py"}

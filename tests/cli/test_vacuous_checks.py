@@ -11,7 +11,7 @@ from helpers.scenes import block, level_of
 
 from sandbox import reach, save_level
 from sandbox.analysis.dismissals import standing
-from sandbox.analysis.findings import of_finding, of_reach
+from sandbox.analysis.findings import entries_of_reach, entry_of_finding
 from sandbox.sim.faults import Finding
 
 GROUND = block(-3, -1, -3, 3, 0, 3)
@@ -82,7 +82,7 @@ def test_the_findings_tab_lists_a_mistyped_after_at_once(user):
 
 def unreached_after(markers, dismissed):
     level = level_of([GROUND], markers=markers, dismissed=dismissed)
-    entries = standing(level, of_reach(reach(level, effort=0.05)))
+    entries = standing(level, entries_of_reach(reach(level, effort=0.05)))
     return [entry.subject.marker.position[0] for entry in entries if entry.group == "unreached"]
 
 
@@ -116,7 +116,7 @@ def test_a_dismissal_does_not_pass_to_a_neighbour_when_its_marker_is_taken_out(u
 def test_each_dismissal_hides_one_remark_of_a_cluster(seed):
     rng = random.Random(seed)
     places = [(math.cos(turn), 0.0, math.sin(turn)) for turn in rng.sample(range(20), 8)]
-    entries = [of_finding(Finding("crack", place, (), f"crack {place}"), "remark") for place in places]
+    entries = [entry_of_finding(Finding("crack", place, (), f"crack {place}"), "remark") for place in places]
     dismissed = [{"kind": "crack", "position": list(entry.dismissals()[0].position)} for entry in entries[:3]]
     assert standing(level_of([GROUND], dismissed=dismissed), entries) == entries[3:]
 

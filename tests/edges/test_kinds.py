@@ -10,7 +10,7 @@ from sandbox.edges.hanging import hanging_foot
 from sandbox.geometry.vec import DOWN, advance, around, raised
 from sandbox.kcc.standoff import find_standoff
 from sandbox.physics.capsule_queries import CapsuleQueries
-from sandbox.physics.clearance import sunk_into
+from sandbox.physics.clearance import penetrations
 
 TOWER = block(-2, 0, 0, 0, 3, 4)
 
@@ -105,7 +105,7 @@ def test_the_hanging_capsule_fits_on_every_grab_and_on_nothing_refused_for_it(se
                 cut = index.world.ray(hands, out, standoff) or index.world.ray(
                     advance(hands, out, standoff), DOWN, 1.9
                 )
-                return not cut and not sunk_into(index.world.near(around(foot, 2)), foot, 0.3, 1.8, least)
+                return not cut and not penetrations(index.world.near(around(foot, 2)), foot, 0.3, 1.8, least)
 
             places = [cm / 100 for cm in range(31, 61) if fits(cm / 100, 1e-7)]
             if ledge.kind == "grab":

@@ -27,7 +27,7 @@ from sandbox.analysis.bots import Bot
 from sandbox.analysis.check import check
 from sandbox.analysis.workers import Workers
 from sandbox.geometry.vec import around, from_heading, horizontal_distance, raised, scale, sub, unit
-from sandbox.physics.clearance import sunk_into
+from sandbox.physics.clearance import penetrations
 from sandbox.settings import SETTINGS
 from sandbox.sim.faults import FaultDetector
 
@@ -39,7 +39,7 @@ def stairs(rise, tread, count=6):
 
 
 def depth(world, foot, settings=Settings()):  # noqa: B008
-    overlaps = sunk_into(world.near(around(foot, 3)), foot, settings.radius, settings.height, 0.0)
+    overlaps = penetrations(world.near(around(foot, 3)), foot, settings.radius, settings.height, 0.0)
     return max((overlap for overlap, _ in overlaps), default=0.0)
 
 

@@ -11,7 +11,7 @@ from sandbox.geometry.vec import UP, around, from_heading
 from sandbox.kcc.grips import ledges_ahead
 from sandbox.kcc.record import Move, Support
 from sandbox.kcc.support import find_support, stick_to_floor
-from sandbox.physics.clearance import sunk_into
+from sandbox.physics.clearance import penetrations
 from sandbox.sim.faults import FaultDetector
 
 
@@ -24,7 +24,7 @@ def test_a_ramp_never_lifts_the_capsule_into_a_ceiling():
     kcc = kcc_in([FLOOR, prism([(0.2, 0), (4.2, 3), (4.2, 0)]), block(-5, 1.81, -5, 5, 3, 5)])
     for _ in range(5):
         foot = kcc.move((0.13, 0, 0)).end
-        assert not sunk_into(kcc.world.near(around(foot, 3)), foot, 0.3, 1.8, 1e-6)
+        assert not penetrations(kcc.world.near(around(foot, 3)), foot, 0.3, 1.8, 1e-6)
     assert foot[1] == pytest.approx(0.01)
 
 

@@ -65,7 +65,7 @@ class _Solver:
             sim.character("pilot", sim.spawn),
             job.origin,
             lambda movers: (
-                gates.state_for(flags, movers) if flags or (sim.world.fleeting and not job.origin) else movers
+                gates.state_for(flags, movers) if flags or (sim.world.conditional and not job.origin) else movers
             ),
         )
         self._closed = gates.kcc(gates.holding(flags)).poses if gates.fixtures else None

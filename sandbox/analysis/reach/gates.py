@@ -94,7 +94,7 @@ def _fixtures(body: Body) -> Iterator[Fixture]:
         far = (motion.path or motion.course)[-1] if motion.has_two_rests or motion.parked else ZERO
         places.append((False, far, scale(far, -1.0)) if motion.parked else (False, ZERO, far))
         places += [(True, far, scale(far, -1.0))] * motion.has_two_rests
-    elif body.is_fleeting and not motion and (not effect or effect.kill or effect.teleport or effect.launch):
+    elif body.is_conditional and not motion and (not effect or effect.kill or effect.teleport or effect.launch):
         places.append((True, ZERO, ZERO))
     for powered, offset, carry in places:
         placed = body.placed(Transform(add(body.transform.position, offset), body.transform.rotation))
@@ -184,11 +184,13 @@ class Gates:
         """The flags once these signals have passed through the relays that have not fired, and those that will run
         out.
         """
-        on, fleeting, done, waiting = set(flags), set(timed), set(fired), list(signals)
+        on, conditional, done, waiting = set(flags), set(timed), set(fired), list(signals)
         while True:
             for signal in waiting:
-                fleeting = (
-                    fleeting - set(signal.flags) if signal.lasts is None else fleeting | (set(signal.flags) - on)
+                conditional = (
+                    conditional - set(signal.flags)
+                    if signal.lasts is None
+                    else conditional | (set(signal.flags) - on)
                 )
                 on.update(signal.flags)
             fresh = {
@@ -197,7 +199,7 @@ class Gates:
                 if number not in done and condition.holds(on)
             }
             if not fresh:
-                return frozenset(on), frozenset(fleeting)
+                return frozenset(on), frozenset(conditional)
             done, waiting = done | fresh.keys(), list(fresh.values())
 
     def present(self, logic: LogicState) -> Flags:

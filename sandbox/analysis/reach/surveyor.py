@@ -77,7 +77,7 @@ def is_unsafe(world: World, size: tuple[float, float], foot: Vec, flags: Flags |
     """
     wider = min(size[0] + KEEP_OFF, size[1] / 2), size[1]
     touched = volumes_on(world, wider, [foot], flags or frozenset())
-    effects = (body.effect for body, _ in touched if flags is not None or not body.exists)
+    effects = (touch.volume.effect for touch in touched if flags is not None or not touch.volume.exists)
     if any(each and (each.kill or each.teleport or each.launch) for each in effects):
         return True
     pieces = world.near(around(foot, size[1] + KEEP_OFF)) if world.store.hazards else ()
@@ -102,7 +102,7 @@ def _survey(sim: Simulation, job: tuple[Cell, float]) -> list[Place]:
     movers = []
     for body in (world.bodies[number] for number in world.movers.touching(box)):
         waits = bool(body.motion and body.motion.start == "ridden")
-        if not is_deck(body) or body.is_fleeting or (body.id in world.powered and not waits):
+        if not is_deck(body) or body.is_conditional or (body.id in world.powered and not waits):
             continue
         times = [0.0] if waits else times_of(body, 8)
         poses = [MoverPoses(world, movers_at([(body, time)])).pose(body.id) for time in times]
@@ -129,7 +129,7 @@ def _tiles_of(world: World, size: float, swims: bool) -> set[Cell]:
         # A sea is swum only as far as the level goes.
         x0, _, z0, x1, _, z1 = (*map(max, box[:3], solid[:3]), *map(min, box[3:], solid[3:]))
         tiles.update(islice(cells_under((x0, 0.0, z0, x1, 0.0, z1), TILE * size), MOST_TILES))
-    for number in world.fleeting.keys() | world.powered.keys():
+    for number in world.conditional.keys() | world.powered.keys():
         tiles.update(islice(cells_under(world.movers[number], TILE * size), MOST_TILES))
     for own in (own for number, own in world.pieces.items() if number in world.store.rows):
         for piece in [own] if isinstance(own, MeshPieces) else own:

@@ -12,7 +12,7 @@ from sandbox.app.editor import body_edits, edit_commands, linking, movers_and_vo
 from sandbox.app.editor.face_picking import HeldFace, face_at
 from sandbox.app.editor.later_edits import latest_bodies, with_later_edits
 from sandbox.app.editor.riders import Riders
-from sandbox.app.editor.selection import PointEntity, Selection, edge_at, marked_box, pin_at, volume_at
+from sandbox.app.editor.selection import PointEntity, Selection, edge_at, marked_box, point_entity_at, volume_at
 from sandbox.app.editor.snapping import PULL
 from sandbox.app.editor.tools import Placeable, Placement, Tool
 from sandbox.app.panes import Pane, PickResult
@@ -233,7 +233,7 @@ class LinkGesture(Select):
     def released(self) -> None:
         work = self.work
         body = self.pick_at.body
-        entity = pin_at(self.editor.sim, self.pane, self.start, work.ui.scale, self.editor.outline.is_free)
+        entity = point_entity_at(self.editor.sim, self.pane, self.start, work.ui.scale, self.editor.outline.is_free)
         linking.pick(work.editor, work.modes, Selection([] if entity or body is None else [body], entity))
 
 

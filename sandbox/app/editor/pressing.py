@@ -19,7 +19,7 @@ from sandbox.app.editor.gestures import (
     Select,
 )
 from sandbox.app.editor.handles import AxisHandle, handle_at
-from sandbox.app.editor.selection import is_at, pin_at
+from sandbox.app.editor.selection import is_at, point_entity_at
 from sandbox.app.editor.tools import BOX, Placeable, Tool
 from sandbox.app.panes import Pane
 from sandbox.app.workspace import Workspace
@@ -57,7 +57,7 @@ def _on_handle_or_pin(work: Workspace, pane: Pane, pixel: Pixel, mods: int) -> G
             for handle in movers_and_volumes.handles(body):
                 if is_at(pane, handle.position, pixel, work.ui.scale):
                     return MoveHandle(work, pane, pixel, handle)
-    point_entity = pin_at(work.sim, pane, pixel, work.ui.scale, work.editor.outline.is_free)
+    point_entity = point_entity_at(work.sim, pane, pixel, work.ui.scale, work.editor.outline.is_free)
     if point_entity:
         return MoveDrag(work, pane, pixel, point_entity)
     if mods & (pygame.KMOD_SHIFT | pygame.KMOD_ALT):

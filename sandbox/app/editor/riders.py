@@ -30,7 +30,7 @@ class Riders:
             return
         reach = sim.settings.height + _SUNK
         box = union(body.bounds() for body in self._old_bodies.values())
-        movers = [body for body in self._old_bodies.values() if not sim.world.holds_still(body)]
+        movers = [body for body in self._old_bodies.values() if not sim.world.is_static(body)]
         mover_pieces = [piece for body in movers for piece in pieces_of(body)]
         for number, marker in enumerate(self._markers):
             start = raised(marker.position, _SUNK)

@@ -121,7 +121,7 @@ class Selection:
         return sim.edges.get(self.edge) if self.edge else None
 
 
-def pin_at(
+def point_entity_at(
     sim: Simulation, pane: Pane, pixel: Pixel, scale: float, is_free: Callable[[Item], bool]
 ) -> PointEntity | None:
     """Return the point entity under the pointer. A character is picked by its figure, wherever that has walked."""
@@ -170,7 +170,7 @@ def volume_at(sim: Simulation, pane: Pane, pixel: Pixel, scale: float, chosen: S
 
 def absent_bodies(sim: Simulation) -> list[int]:
     """Return the bodies that are not present at this tick. They are picked as volumes are."""
-    return [number for number in sorted(sim.world.fleeting) if not sim.poses.pose(number).present]
+    return [number for number in sorted(sim.world.conditional) if not sim.poses.pose(number).present]
 
 
 def marked_box(sim: Simulation, number: int) -> Bounds:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from sandbox.analysis.dismissals import standing_warnings
-from sandbox.analysis.findings import of_warning
+from sandbox.analysis.findings import entry_of_warning
 from sandbox.app.files.engine_access import (
     may_run,
 )
@@ -33,7 +33,7 @@ def empty_level() -> Level:
 
 def warnings_text(level: Level) -> str:
     """Return the first few of a level's standing warnings, one to a line."""
-    entries = [of_warning(level, warning) for warning in standing_warnings(level)]
+    entries = [entry_of_warning(level, warning) for warning in standing_warnings(level)]
     lines = [f"{entry.title}: {entry.reason}" for entry in entries[:_MOST_WARNINGS]]
     if len(entries) > _MOST_WARNINGS:
         lines.append(f"The Findings tab has {len(entries) - _MOST_WARNINGS} more.")

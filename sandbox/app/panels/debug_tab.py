@@ -54,5 +54,5 @@ def _draw_state_machine(column: Column, history: History, breakpoints: Breakpoin
     count = history.log.transitions_by(history.sim.tick)
     latest = history.log.transitions[count - 1][1] if count else None
     column.heading("state machine")
-    rect = column.row(diagram_height([entry for entry, _ in player.moves.enabled]), 4)
+    rect = column.row(diagram_height([move.entry for move in player.moves.enabled]), 4)
     draw_diagram(column.ui, rect, player, latest, breakpoints.states, toggle_breakpoint)

@@ -35,7 +35,7 @@ _RECENT = 24  # transitions
 
 def draw_move_keys(column: Column, player: Character, key_names: Mapping[str, str]) -> None:
     """Name the keys of the moves that the player has beyond jumping and walking."""
-    buttons = dict.fromkeys(button for entry, _ in player.moves.enabled for button in entry.ability.buttons)
+    buttons = dict.fromkeys(button for move in player.moves.enabled for button in move.entry.ability.buttons)
     extras = [button for button in buttons if button in key_names and button not in ("jump", "walk")]
     if extras:
         column.note(".  ".join(f"{button.capitalize()}: {key_names[button]}" for button in extras))

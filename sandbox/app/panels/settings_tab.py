@@ -1,7 +1,6 @@
 """The Settings tab: the preset, every setting that applies, and the jump that they add up to."""
 
 import contextlib
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +14,7 @@ from sandbox.app.jobs.analysis_jobs import AnalysisJobs
 from sandbox.app.panels.fields import number_text, typed_number
 from sandbox.app.panels.widgets import command_button
 from sandbox.app.playback import Playback
+from sandbox.app.work_queue import seconds_taken
 from sandbox.errors import InputError
 from sandbox.presets import PRESETS
 from sandbox.settings import SETTINGS, Setting, Settings
@@ -133,9 +133,8 @@ class SettingsTab:
             settings.changed({name: value})
             slide.value = value
             if slide.is_live:
-                began = time.perf_counter()
-                playback.session.tune({name: value}, rerun=playback.paused)
-                slide.is_live = time.perf_counter() - began < _LIVE
+                tune = partial(playback.session.tune, {name: value}, rerun=playback.paused)
+                slide.is_live = seconds_taken(tune) < _LIVE
 
     def _release(self, playback: Playback) -> None:
         slide = self._slide

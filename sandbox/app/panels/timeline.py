@@ -8,7 +8,7 @@ from operator import itemgetter
 
 import pygame
 
-from sandbox.analysis.findings import Entry, of_finding
+from sandbox.analysis.findings import Entry, entry_of_finding
 from sandbox.app.input.commands import Commands
 from sandbox.app.jobs.analysis_jobs import AnalysisJobs
 from sandbox.app.panels.timeline_plot import LANES, Page, plot
@@ -145,7 +145,7 @@ def _draw_snags(
 
     def go_to(tick: float, finding: Finding) -> None:
         playback.seek(round(tick))
-        visit(of_finding(finding, "fault"))
+        visit(entry_of_finding(finding, "fault"))
 
     for seconds, finding in snags:
         tick = seconds * playback.session.sim.settings.tick_rate

@@ -113,7 +113,7 @@ def _draw_selection(sketch: DebugDraw, editor: Editor) -> None:
     elif len(editor.selection.ids) <= _MOST_OUTLINES:
         for body in editor.selection.bodies(sim):
             # Its edges keep their own colours, to be watched as they re-clip. No face is as level as 2.
-            has_edges = sim.world.holds_still(body) and not body.hazard
+            has_edges = sim.world.is_static(body) and not body.hazard
             bare_from = sim.settings.walkable_y if has_edges else 2.0
             sketch.outline(sim.world.pieces[body.id], theme.WHITE, 1, bare_from)
 

@@ -13,7 +13,7 @@ from sandbox.formats.gltf.container import unpack
 from sandbox.formats.gltf.meshes import INSTANCING, Meshes, composed
 from sandbox.formats.imported import COLLIDER, VISUAL, ImportedNode, ImportedScene
 from sandbox.formats.json_document import JsonNode
-from sandbox.formats.meshes import MeshObject, as_hull, check_meshes, mesh_nodes, placed_at, transformed
+from sandbox.formats.meshes import MeshObject, as_hull, check_meshes, mesh_nodes, place_node, transformed
 from sandbox.formats.native.game import as_text
 from sandbox.geometry.arrays import Floats
 from sandbox.level.game import GameFile
@@ -87,7 +87,7 @@ def read_gltf(path: Path, options: ImportOptions, game: GameFile) -> ImportedSce
         name = gltf_node.name
         parent = None if gltf_node.parent is None else nodes[gltf_node.parent]
         node = ImportedNode(f"node {name}", name, labels={"name": (name,)}, keys=gltf_node.extras, parent=parent)
-        placed_at(node, gltf_node.world, options)
+        place_node(node, gltf_node.world, options)
         if convention.role == "ignore":
             node.why = convention.why
             node.has_own_role = True

@@ -20,7 +20,7 @@ from sandbox.formats.godot.solids import PlacedShape, ShapeMaker, TooManyFaces, 
 from sandbox.formats.godot.syntax import node_path
 from sandbox.formats.godot.tree import ProjectFiles
 from sandbox.formats.imported import AREA, COLLIDER, VISUAL, ImportedNode, ImportedScene
-from sandbox.formats.meshes import placed_at
+from sandbox.formats.meshes import place_node
 from sandbox.formats.native.game import as_text
 from sandbox.formats.role_matching import BODY_ROLES, rule_applies
 from sandbox.geometry.arrays import Floats
@@ -150,7 +150,7 @@ class _Reader:
             unknown_place = f"{scene_node.name} cannot be placed, since {error}"
             self._doubts.warn(scene_node, str(error))
         else:
-            placed_at(node, matrix, ImportOptions(), forward=-1.0)
+            place_node(node, matrix, ImportOptions(), forward=-1.0)
             node.matrix = matrix
         # Only the exact word will do here, or a crate that is "player_pushable" would be left out.
         is_rigid_player = scene_node.type in _RIGID_BODIES and matches(node.labels["name"], "player")

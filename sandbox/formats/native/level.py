@@ -68,7 +68,7 @@ def read_level(root: JsonNode, layers: Layers | None = None, character: str | No
 def read_setup(fields: Fields, level: Level, character: str | None = None) -> Level:
     """Return a level with these settings, spawn and clips in place of its own, and these markers and NPCs added."""
     stored = level.origin.stored
-    layers = replace(stored.layers, own=read_layer(fields, stored.layers.conventions.declared))
+    layers = replace(stored.layers, level=read_layer(fields, stored.layers.conventions.declared))
     level = level.with_origin(stored=replace(stored, layers=layers))
     if "spawn" in fields:
         level = replace(level, spawn=read_spawn(fields["spawn"]))
@@ -266,7 +266,7 @@ def save_level(level: Level, path: str | Path) -> None:
     game = stored.layers.game if in_place else _game_layer_at(path, level)
     if in_place and not stored.named and level.name == path.stem:
         level = replace(level, name="")  # The name came from the file's own, and should go on following it.
-    document = write_level(level, Layers(Settings(), game, stored.layers.own))
+    document = write_level(level, Layers(Settings(), game, stored.layers.level))
     below = Layers(Settings(declared=level.settings.declared), game)
     write_readable(path, document, lambda root: read_level(root, below))
 

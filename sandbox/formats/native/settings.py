@@ -52,7 +52,7 @@ def read_layer(fields: Mapping[str, JsonNode], declared: Mapping[str, object]) -
 
 def read_settings(fields: Mapping[str, JsonNode], base: Settings) -> Settings:
     """Return the settings that an object's `character` and `player` make of `base`."""
-    return Layers(base, own=read_layer(fields, base.declared)).resolve()
+    return Layers(base, level=read_layer(fields, base.declared)).resolve()
 
 
 def write_values(values: Mapping[str, Any]) -> dict[str, Any]:
