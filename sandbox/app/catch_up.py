@@ -1,5 +1,6 @@
 """Bringing the ledges and the pictures up to date before a frame is drawn."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from sandbox.app.editor.handles import selection_box
@@ -7,7 +8,7 @@ from sandbox.app.work_queue import Task, WorkQueue
 from sandbox.app.workspace import Workspace
 
 
-def catch_up(work: Workspace, queue: WorkQueue, panel_task: Task) -> bool:
+def catch_up(work: Workspace, queue: WorkQueue, other_tasks: Sequence[Task]) -> bool:
     """Do what this frame cannot go without, and as much of the rest as the queue has time for.
 
     Returns whether another frame is needed to go on. The ledges come first, since the pictures show them.
@@ -18,7 +19,7 @@ def catch_up(work: Workspace, queue: WorkQueue, panel_task: Task) -> bool:
         work.reclip.finish()
     _update_scene(work)
     work.panes.update()
-    tasks = [work.arcs.step, work.scene.step, work.panes.refresh, panel_task]
+    tasks = [work.arcs.step, work.scene.step, work.panes.refresh, *other_tasks]
     for pane in work.panes.shown:
         pane.prepare(work.playback.share)
         tasks += [pane.picture.step, pane.movers.step]

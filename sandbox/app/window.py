@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 import pygame
 
 from sandbox.app import display
@@ -30,12 +31,22 @@ from sandbox.view.ui import Ui
 FRAME_RATE = 60
 SMALLEST = (640, 400)  # The layout needs this many pixels.
 _IDLE_WAIT = 0.04  # The keys and the file are looked at this often, in seconds, while nothing is happening.
+_WORKING_MEMORY = 30 << 20  # This is more bytes than a frame's arrays take, and glibc adapts to at most 32 MiB.
+
+
+def _keep_freed_memory() -> None:
+    """Stop the allocator from giving a frame's arrays back to the system, and faulting them in again in the next.
+
+    glibc keeps twice as much as the largest block that it has seen freed. This one is never touched, so it is free.
+    """
+    np.empty(_WORKING_MEMORY, np.uint8)
 
 
 class Window:
     """The sandbox's window. Each frame answers events, runs ticks, catches up with them, and draws."""
 
     def __init__(self, ui: Ui, sim: Simulation, loader: LevelLoader, view: str = "iso") -> None:
+        _keep_freed_memory()
         ui.density = display.density()
         self.work = Workspace(ui, sim, view)
         self.files = Documents(self.work, loader)
@@ -90,11 +101,13 @@ class Window:
         changed |= bool(self.guarded(work.analysis.update))
         work.analysis.regrade()
         changed |= self.files.update(seconds)
+        changed |= self.files.recovery.preparing
         changed |= work.notices.advance(seconds)
         camera_moving = self._follow_player(seconds)
         changed |= camera_moving
         if changed:
             self.draw()
+        self.queue.end_frame()
         self._needs_frames = camera_moving or self._catching_up or had_events or not work.playback.paused
         return changed
 
@@ -111,7 +124,7 @@ class Window:
         if finish:
             finish_catching_up(work)
         else:
-            self._catching_up = catch_up(work, self.queue, self.layout.timeline.step)
+            self._catching_up = catch_up(work, self.queue, [self.layout.timeline.step, self.files.recovery.step])
         self.layout.draw(regions, self.events.gesture, finish)
         self._catching_up |= self.layout.timeline.plotting
         if canvas is not screen:

@@ -13,6 +13,7 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from sandbox.edges.stepping import Steps
 from sandbox.errors import InputError
 from sandbox.formats import limits
 from sandbox.formats.home import home
@@ -24,12 +25,13 @@ from sandbox.formats.native.settings import read_settings, write_settings
 from sandbox.formats.native.storable import require_storable_body, require_storable_scenery
 from sandbox.level.changes import Changes, ListChanges, changes_between, rebased
 from sandbox.level.model import Level, Scenery
-from sandbox.physics.body import Body
+from sandbox.physics.body import Body, Mesh
 from sandbox.records import field_names, field_values
 from sandbox.settings import Settings
 
 _UNTITLED = "untitled"
 _LISTS = ("contents", "markers", "npcs")
+_BODIES_IN_A_STEP = 6  # Making the text of this many takes about a millisecond.
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +113,11 @@ def _in_use(file: Path) -> bool:
 
 
 class Recovery:
-    """This window's copy of the unsaved work on one level, written in the background."""
+    """This window's copy of the unsaved work on one level, written in the background.
+
+    A busy thread makes the window wait at every numpy call. So the texts of the many small bodies are made in
+    steps, which the window takes when it has time, and a thread does only the rest.
+    """
 
     def __init__(self, path: Path | None) -> None:
         self._path = path and path.resolve()
@@ -123,7 +129,13 @@ class Recovery:
         self._lock = _lock_of(self.file)
         self._body_texts: dict[int, tuple[Body, str]] = {}  # by id, as each was last written
         self._scenery_texts: dict[int, tuple[Scenery, str]] = {}
+        self._preparation: Steps[None] | None = None  # Its last step starts the writer.
         self._writer: threading.Thread | None = None
+
+    @property
+    def preparing(self) -> bool:
+        """Whether a copy is waiting for `step` to be called."""
+        return self._preparation is not None
 
     def abandoned_copies(self) -> tuple[list[RecoveryCopy], list[str]]:
         """Return the copies that stopped windows left, and a message for each of this level's that is unreadable.
@@ -164,13 +176,26 @@ class Recovery:
 
     def keep(self, level: Level, saved: Level, fingerprints: tuple[str, ...]) -> None:
         """Start writing a copy if one is due. `saved` is the level as the files with these fingerprints have it."""
-        if self._writer and self._writer.is_alive():
+        if self.preparing or (self._writer and self._writer.is_alive()):
             return
         if (level, fingerprints) != self._kept or not os.path.exists(self.file):
-            self._writer = threading.Thread(target=self._write, args=(level, saved, fingerprints))
-            self._writer.start()
+            self._preparation = self._prepare(level, saved, fingerprints)
+            self.step()
+
+    def step(self) -> bool:
+        """Take one step in preparing a copy, and return whether any was due."""
+        if self._preparation is None:
+            return False
+        try:
+            next(self._preparation)
+        except StopIteration:
+            self._preparation = None
+        return True
 
     def wait(self) -> None:
+        """Finish any copy that has been started."""
+        while self.step():
+            pass
         if self._writer:
             self._writer.join()
 
@@ -181,6 +206,7 @@ class Recovery:
 
     def discard(self, adopted: bool = False) -> None:
         """Delete this window's copy. With `adopted`, also delete those that were recovered into it."""
+        self._preparation = None
         self.release()
         if self._writer:
             _delete(self.file)
@@ -189,6 +215,17 @@ class Recovery:
         self._kept = None
         self._writer = None
         self.error = ""
+
+    def _prepare(self, level: Level, saved: Level, fingerprints: tuple[str, ...]) -> Steps[None]:
+        """Make the texts that the bodies lack, and start the writer. A mesh may be too large for a step."""
+        lacking = [body for body in level.contents if not self._has_text(body) and not isinstance(body.shape, Mesh)]
+        with contextlib.suppress(InputError):  # The writer meets the same error, and reports it.
+            for count, body in enumerate(lacking, 1):
+                self._body_text(body)
+                if count % _BODIES_IN_A_STEP == 0:
+                    yield
+        self._writer = threading.Thread(target=self._write, args=(level, saved, fingerprints))
+        self._writer.start()
 
     def _write(self, level: Level, saved: Level, fingerprints: tuple[str, ...]) -> None:
         try:
@@ -204,7 +241,7 @@ class Recovery:
     def _checked_text(self, level: Level, saved: Level, fingerprints: tuple[str, ...]) -> str:
         """Return the text of the copy. Raises InputError if it could not be read again.
 
-        A busy thread makes the window wait at every numpy call, so only what has changed is written and checked.
+        Only the bodies and the scenery that have changed are written and checked again.
         """
         label = refusal(self.file)
         head = {
@@ -226,6 +263,10 @@ class Recovery:
             JsonNode(lines, label, key).items(limits.BODIES)
             members.append(f'"{key}": [\n' + ",\n".join(lines) + "]")
         return "{" + ",\n".join(members) + "}\n"
+
+    def _has_text(self, body: Body) -> bool:
+        earlier, _ = self._body_texts.get(body.id, (None, ""))
+        return earlier is body
 
     def _body_text(self, body: Body) -> str:
         earlier, text = self._body_texts.get(body.id, (None, ""))

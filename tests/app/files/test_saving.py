@@ -12,6 +12,7 @@ from helpers.saving import LEVEL, OTHER, backed_up, edited, store
 from helpers.scenes import FLOOR, ROOT
 
 from sandbox import load_level
+from sandbox.app.files.recovery import Recovery
 from sandbox.formats.home import home
 
 
@@ -211,3 +212,29 @@ def test_the_folder_that_an_earlier_release_made_is_still_used(monkeypatch, tmp_
     monkeypatch.setenv(variable, str(tmp_path))
     (tmp_path / "ledgelab").mkdir()
     assert home() == tmp_path / "ledgelab"
+
+
+def test_the_frames_of_an_idle_window_prepare_the_copy_of_a_large_level_in_steps(user):
+    boxes = [{"box": [1, 1, 1], "position": [2 * number, 5, 20]} for number in range(100)]
+    me = edited(user, store([FLOOR, *boxes]))
+    me.window.files.recovery.discard()
+    recovery = Recovery(LEVEL)
+    me.window.files.recovery = recovery
+    me.window.files.back_up()
+    assert recovery.preparing
+    assert copies() == []
+    for _ in range(100):
+        me.window.frame(0.0)
+    assert not recovery.preparing
+    recovery.wait()
+    assert copies() == [102]
+
+
+def test_a_copy_that_is_discarded_while_it_is_prepared_is_never_written():
+    level = load_level(store([FLOOR] * 30))
+    recovery = Recovery(LEVEL)
+    recovery.keep(level, level, ())
+    assert recovery.preparing
+    recovery.discard()
+    assert not recovery.step()
+    assert copies() == []
