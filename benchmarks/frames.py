@@ -14,9 +14,9 @@ from pathlib import Path
 
 import pygame
 
-from benchmarks import peers
 from benchmarks.levels import BotRun, loaded, roaming
 from benchmarks.report import Line, best_of, seconds
+from benchmarks.ticks import time_bullet_step
 from benchmarks.window_loop import Frame, Timings, UserScript, open_window, play, post
 from sandbox import Edit, reach
 from sandbox.analysis.workers import cores
@@ -185,23 +185,14 @@ def percentile(values: list[float], rank: int) -> float:
     return statistics.quantiles(values, n=100, method="inclusive")[rank - 1]
 
 
-def _bullet_step(path: Path) -> float | None:
-    """Return the seconds of one step of Bullet's world, or None if panda3d is not installed."""
-    try:
-        (step,) = best_of(3, partial(peers.bullet, loaded(path), roaming(path)))
-    except ImportError:
-        return None
-    return step
-
-
-def _line(work: str, took: float, step: float | None, most_steps: int) -> Line:
+def _line(work: str, took: float, step: float, most_steps: int) -> Line:
     target = f"{most_steps} steps"
-    if step is None:
+    if not step:
         return Line(work, f"{took * 1e3:.1f} ms", target)
     return Line(work, f"{took * 1e3:.1f} ms, {took / step:.0f} steps", target, took <= most_steps * step)
 
 
-def _lines(name: str, timings: Timings, step: float | None) -> Iterator[Line]:
+def _lines(name: str, timings: Timings, step: float) -> Iterator[Line]:
     yield _line(f"Frame to frame, p99, {name}", percentile(timings.frames, 99), step, FRAME_STEPS)
     if timings.let_go:
         yield _line(
@@ -215,7 +206,7 @@ def measure_frames(medium: Path, large: Path) -> Iterator[Line]:
 
     The yard shows reach too. Searching the large map would take longer than all the rest.
     """
-    step = _bullet_step(medium)
+    (step,) = best_of(3, partial(time_bullet_step, medium))
     yield Line(f"A step of Bullet's world, {medium.name}", f"{step * 1e6:.0f} us" if step else "not installed")
     yard = find_level(DEFAULT_LEVEL)
     for path, reach_map in ((yard, reach(loaded(yard), jobs=cores())), (large, None)):

@@ -30,7 +30,7 @@ class Culler:
         *normal, offset = cut or (0.0, 0.0, 0.0, 0.0)
         # These weights give the height of a box's lowest corner over the cut. The test also fails for NaN.
         weights = [max(part, 0.0) for part in normal] + [min(part, 0.0) for part in normal]
-        kept: Ints = indices[boxes[indices] @ weights <= offset]
+        kept: Ints = indices[boxes.take(indices, axis=0) @ weights <= offset]
         return kept
 
     def _canvas_bounds(self, owner: object, boxes: Floats, projection: Projection) -> Floats:

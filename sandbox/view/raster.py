@@ -66,7 +66,7 @@ def rasterise(
     faces, sides = _visible_faces(soup, matrix[:, 2], cut)
     if len(soup.corner) > MANY_CORNERS:
         yield
-    sides = _Sides(sides.a @ matrix - origin, sides.b @ matrix - origin, sides.face)
+    sides = _Sides(_projected(sides.a, matrix, origin), _projected(sides.b, matrix, origin), sides.face)
     spans = _spans(sides, len(faces.part), width, height)
     yield
 
@@ -86,6 +86,13 @@ def rasterise(
     depth = keys.astype(np.float32) * np.float32(1 / (scale * 2**bits))
     depth[nearest == 0] = FAR
     return Raster(nearest, depth, faces)
+
+
+def _projected(points: Floats, matrix: Floats, origin: Floats) -> Floats:
+    """Return points (N, 3) in the picture's space. Each coordinate is contiguous, which is much quicker."""
+    columns: Floats = matrix.T @ points.T
+    columns -= origin[:, None]
+    return columns.T
 
 
 def _end_depths(
@@ -124,7 +131,7 @@ def _visible_faces(soup: PolygonSoup, toward: Floats, cut: Plane | None) -> tupl
     kind = soup.kind[part]
     two_sided = (kind == SHEET) | (kind == DECOR)
     shown = (facing > _EDGE_ON) | ((facing < -_EDGE_ON) & two_sided)
-    plane = soup.plane[shown] * np.sign(facing[shown])[:, None]
+    plane = soup.plane.compress(shown, axis=0) * np.sign(facing[shown])[:, None]
     faces = Faces(part[shown], plane, np.zeros(len(plane), bool))
     face_of = np.arange(len(part)).repeat(soup.corner_count)
     following = np.arange(1, len(face_of) + 1)
@@ -149,7 +156,7 @@ def _whole_sides(soup: PolygonSoup, rings: _Rings, wanted: Mask) -> _Sides:
     """Return the sides that start at the wanted corners (C,)."""
     corners = np.flatnonzero(wanted)
     ends = soup.corner.take(rings.following[corners], axis=0)
-    return _Sides(soup.corner.take(corners, axis=0), ends, rings.number[rings.face_of[corners]])
+    return _Sides(soup.corner.take(corners, axis=0), ends, rings.number.take(rings.face_of.take(corners)))
 
 
 def _cut_away(soup: PolygonSoup, rings: _Rings, faces: Faces, toward: Floats, cut: Plane) -> tuple[Faces, _Sides]:

@@ -24,6 +24,12 @@ _LIGHT = unit((0.2, 0.8, 0.55))
 _FEW_FACES = 400  # Up to this many are quicker to look up one by one.
 _MANY_PIXELS = 20_000  # More than this are shaded in two steps.
 _CHECKER_FROM = 7.0  # With fewer pixels to a metre than this, a checker would only shimmer.
+# Colours are columns, since numpy is slow along an axis of three.
+_FLOOR, _WALL, _SCENERY, _MOVER, _HAZARD = range(5)
+_MATERIALS = np.array((theme.FLOOR, theme.WALL, theme.SCENERY, theme.MOVER, theme.HAZARD), float).T
+_CUT = np.array(theme.CUT, float)[:, None]
+_SELECTED = np.array(theme.SELECTED, float)[:, None]
+_WARM = np.array((15.0, 7.0, -8.0))[:, None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +46,7 @@ class Highlights:
 class _FacePaint:
     """How each of V faces is painted."""
 
-    colour: Floats  # (V, 3)
+    colour: Floats  # (3, V)
     checkered: Mask  # (V,)
     striped: Mask  # (V,)
     tinted: Mask  # (V,)
@@ -64,7 +70,7 @@ def shade(
     world_coordinate = cache(partial(_world_coordinate, raster, projection, origin))
     plain = _palette(paint.colour)
     if projection.zoom >= _CHECKER_FROM and paint.checkered.any():
-        darker = _palette(np.where(paint.checkered[:, None], paint.colour * 0.955, paint.colour))
+        darker = _palette(np.where(paint.checkered, paint.colour * 0.955, paint.colour))
         odd = (np.floor(world_coordinate(0)).astype(np.int32) ^ np.floor(world_coordinate(2)).astype(np.int32)) & 1
         pixels: Pixels = np.stack((plain, darker), axis=1).ravel().take(raster.face * 2 + odd)
     else:
@@ -89,27 +95,26 @@ def _paint_faces(soup: PolygonSoup, faces: Faces, walkable_y: float, highlights:
     deadly = _among(body, highlights.hazards) & ~faces.cap
     selected = _among(body, highlights.selected)
     floor = (faces.plane[:, 1] >= walkable_y) & ~faces.cap & (kind != DECOR) & (kind != BALL) & ~deadly
-    colour = np.where(floor[:, None], theme.FLOOR, theme.WALL).astype(float)
-    colour[kind == DECOR] = theme.SCENERY
-    colour[kind == BALL] = theme.FLOOR
-    colour[moving] = theme.MOVER
-    colour[deadly] = theme.HAZARD
+    material = np.where(floor | (kind == BALL), _FLOOR, _WALL)
+    material[kind == DECOR] = _SCENERY
+    material[moving] = _MOVER
+    material[deadly] = _HAZARD
     # Neighbouring bodies differ a little in tone, and floors in warmth by their height, as on a relief map.
     light = 0.66 + 0.42 * (faces.plane[:, :3] @ _LIGHT) + (body * 7 % 5 - 2) * 0.012
     bottom = soup.bounds[faces.part, 1]
     top = soup.bounds[faces.part, 4]
     height = np.where(kind == SHEET, (bottom + top) / 2, top)
-    warmth = np.sin(height * 0.55)[:, None] * np.where(floor[:, None], (15, 7, -8), 0)
-    colour = colour * light[:, None] + warmth
-    colour[faces.cap] = theme.CUT
-    if highlights.selected:
-        colour[selected] = 0.4 * colour[selected] + 0.6 * light[selected, None] * theme.SELECTED
+    warmth = np.where(floor, np.sin(height * 0.55), 0.0)
+    colour = _MATERIALS.take(material, axis=1) * light + _WARM * warmth
+    np.copyto(colour, _CUT, where=faces.cap)
+    if selected.any():
+        colour = np.where(selected, 0.4 * colour + 0.6 * light * _SELECTED, colour)
     return _FacePaint(colour, checkered=floor, striped=deadly, tinted=floor & ~selected & ~moving)
 
 
 def _palette(colours: Floats) -> Pixels:
-    """Return the pixel of the sky, followed by those of the faces' colours (V, 3)."""
-    red, green, blue = colours.clip(0, 255).astype(np.uint32).T
+    """Return the pixel of the sky, followed by those of the faces' colours (3, V)."""
+    red, green, blue = colours.clip(0, 255).astype(np.uint32)
     sky = np.array([packed(theme.SKY)], np.uint32)
     return np.asarray(np.concatenate((sky, red << 16 | green << 8 | blue)), np.uint32)
 

@@ -71,7 +71,7 @@ class PolygonSoup(NamedTuple):
             ids,
             kinds,
             table.face_count,
-            table.planes[faces],
+            table.planes.compress(faces, axis=0),
             table.corner_count[faces],
             table.corners,
         )
@@ -113,16 +113,18 @@ class Batch:
         return result
 
     def pick(self, parts: Ints) -> PolygonSoup:
-        """Return the soup of some of the parts."""
+        """Return the soup of some of the parts, which are given in order."""
         soup = self.soup
+        if len(parts) == len(soup.body):
+            return soup
         _, faces = spread(self._first_face[parts], soup.face_count[parts])
         _, corners = spread(self._first_corner[faces], soup.corner_count[faces])
         return PolygonSoup(
-            soup.bounds[parts],
+            soup.bounds.take(parts, axis=0),
             soup.body[parts],
             soup.kind[parts],
             soup.face_count[parts],
-            soup.plane[faces],
+            soup.plane.take(faces, axis=0),
             soup.corner_count[faces],
             soup.corner.take(corners, axis=0),
         )

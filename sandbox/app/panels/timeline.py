@@ -12,7 +12,7 @@ from sandbox.analysis.findings import Entry, entry_of_finding
 from sandbox.app.input.commands import Commands
 from sandbox.app.jobs.analysis_jobs import AnalysisJobs
 from sandbox.app.panels.timeline_plot import LANES, Page, plot
-from sandbox.app.panels.widgets import command_button
+from sandbox.app.panels.widgets import command_button, state_of
 from sandbox.app.playback import Playback
 from sandbox.edges.stepping import Steps
 from sandbox.formats.engine_trace import EngineTrace
@@ -24,12 +24,16 @@ from sandbox.sim.history import History
 from sandbox.sim.simulation import Simulation
 from sandbox.view import theme
 from sandbox.view.column import Column
+from sandbox.view.retained import Retained
 from sandbox.view.surfaces import opaque_surface
 from sandbox.view.ui import SMALL, HitArea, Pixel, Ui
 
 _MOST_FLAGS = 200  # No more changes of flags than this are marked on a page.
 _SPANS = (1.0, 7200.0)  # These are the fewest and the most seconds on a page.
 _GUTTER = 92  # The curves' names and values have this many pixels, at an interface scale of 1.
+# These are the commands of the first row, each with its icon, and those of the second.
+_ICONS = {"first": "|<", "earlier": "<<", "back": "<|", "pause": "||", "step": "|>", "later": ">>", "last": ">|"}
+_LABELLED = ("slow", "replay", "reset")
 
 
 class Timeline:
@@ -38,6 +42,7 @@ class Timeline:
     def __init__(self, ui: Ui, commands: Commands) -> None:
         self._ui = ui
         self._commands = commands
+        self._transport = Retained(ui)
         self.seconds = 20.0  # A page is this long.
         self._first = 0  # This tick is at the left end.
         self._scrubbing = False
@@ -76,7 +81,7 @@ class Timeline:
         sim = playback.session.sim
         ui.panel("timeline panel", rect)
         buttons = pygame.Rect(rect.x + ui.px(9), rect.y + ui.px(6), left - ui.px(18), rect.height)
-        _draw_transport(Column(ui, buttons), self._commands, playback)
+        self._draw_transport(Column(ui, buttons), playback)
         width = rect.width - left - ui.px(_GUTTER)
         area = pygame.Rect(rect.x + left, rect.y + ui.px(5), width, rect.height - ui.px(8))
         page = self._turn_page(sim, area)
@@ -91,6 +96,14 @@ class Timeline:
         ui.screen.fill(theme.WHITE, (_x_of(sim.tick, area, page), area.y, ui.px(1), area.height))
         ui.screen.set_clip(None)
         _draw_values(ui, area, page, sim.player)
+
+    def _draw_transport(self, column: Column, playback: Playback) -> None:
+        """Draw the buttons, and under them the time."""
+        cells = [*column.cells(1, 1, 1, 1.3, 1, 1, 1, height=24), *column.cells(1, 1, 1)]
+        states = [state_of(self._commands[name]) for name in (*_ICONS, *_LABELLED)]
+        draw = partial(_draw_buttons, self._ui, cells, self._commands, playback)
+        self._transport.draw(cells[0].unionall(cells), (states, playback.paused, playback.speed), draw)
+        _draw_time(column, playback)
 
     def _turn_page(self, sim: Simulation, area: pygame.Rect) -> Page:
         """Return the page, turned if the present has run off it. One that slid on every tick could not be read."""
@@ -178,23 +191,17 @@ def _draw_values(ui: Ui, area: pygame.Rect, page: Page, player: Character) -> No
         ui.text(f"{name} {values[index]:.2f}", label, colour, size=SMALL - 1)
 
 
-def _draw_transport(column: Column, commands: Commands, playback: Playback) -> None:
-    ui = column.ui
-    log = playback.session.history.log
-    icons = {
-        "first": "|<",
-        "earlier": "<<",
-        "back": "<|",
-        "pause": ">" if playback.paused else "||",
-        "step": "|>",
-        "later": ">>",
-        "last": ">|",
-    }
-    for (name, icon), cell in zip(icons.items(), column.cells(1, 1, 1, 1.3, 1, 1, 1, height=24)):
+def _draw_buttons(ui: Ui, cells: list[pygame.Rect], commands: Commands, playback: Playback) -> None:
+    icons = _ICONS | {"pause": ">"} if playback.paused else _ICONS
+    for (name, icon), cell in zip(icons.items(), cells):
         command_button(ui, commands[name], cell, "")
         _draw_icon(ui, icon, cell)
-    for name, cell in zip(("slow", "replay", "reset"), column.cells(1, 1, 1)):
+    for name, cell in zip(_LABELLED, cells[len(icons) :]):
         command_button(ui, commands[name], cell, f"{playback.speed:g}x" if name == "slow" else None)
+
+
+def _draw_time(column: Column, playback: Playback) -> None:
+    log = playback.session.history.log
     if playback.paused:
         mode = "paused"
     elif playback.replaying:

@@ -13,9 +13,10 @@ from sandbox.app.editor.tools import ADDITIONS
 from sandbox.app.files import user_folder
 from sandbox.app.input.commands import Command, Commands, Group
 from sandbox.app.modes import Menu, Modes
-from sandbox.app.panels.widgets import command_button, shield
+from sandbox.app.panels.widgets import command_button, shield, state_of
 from sandbox.formats.loading import bundled_levels
 from sandbox.view import theme
+from sandbox.view.retained import Retained
 from sandbox.view.ui import SMALL, HitArea, Ui
 
 # The commands that have buttons, in clusters that are never split between two rows.
@@ -60,20 +61,36 @@ class Toolbar:
         self._snap = snap
         self._open_level = open_level
         self._titles: dict[Menu, pygame.Rect] = {}  # where they were last drawn
+        self._retained = Retained(ui)
+        self._buttons: list[_Button] = []
+        self._bar = pygame.Rect(0, 0, 0, 0)
+        self._laid_out_for: object = None
 
     def draw(self) -> pygame.Rect:
         """Draw the toolbar, and return the room that it takes."""
-        ui = self._ui
+        commands = [self._commands[name] for name in chain(*_CLUSTERS)]
+        layout = (self._ui.screen.get_width(), self._ui.scale, self._snap.grid, commands)
+        if layout != self._laid_out_for:
+            self._laid_out_for = layout
+            self._lay_out()
+        shows = (layout, self._modes.find(Menu), [state_of(command) for command in commands])
+        self._retained.draw(self._bar, shows, self._draw_buttons)
+        return self._bar
+
+    def _lay_out(self) -> None:
         clusters = [[self._button(menu) for menu in Menu]]
         clusters += [[self._button(self._commands[name]) for name in names] for names in _CLUSTERS]
-        bar = self._arrange(clusters)
-        ui.panel("toolbar", bar)
-        for button in chain(*clusters):
+        self._bar = self._arrange(clusters)
+        self._buttons = list(chain(*clusters))
+
+    def _draw_buttons(self) -> None:
+        ui = self._ui
+        ui.panel("toolbar", self._bar)
+        for button in self._buttons:
             if isinstance(button.subject, Menu):
                 self._draw_title(button.subject, button.rect)
             else:
                 command_button(ui, button.subject, button.rect, button.label)
-        return bar
 
     def _button(self, subject: Menu | Command) -> _Button:
         """Return a button that is not yet placed, and is only as wide as what it shows."""

@@ -19,6 +19,11 @@ def command_button(ui: Ui, command: Command, rect: pygame.Rect, label: str | Non
     ui.button(command.name, rect, label, press, command.tooltip, bool(command.on()))
 
 
+def state_of(command: Command) -> object:
+    """Return a value that changes whenever a command's button does."""
+    return command, bool(command.enabled()), bool(command.on())
+
+
 def command_checkbox(ui: Ui, command: Command, rect: pygame.Rect) -> None:
     """Draw a checkbox for a command that is a switch."""
     ui.checkbox(command.name, rect, command.label, bool(command.on()), command.run, command.tooltip)
