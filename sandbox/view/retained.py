@@ -38,7 +38,7 @@ class Retained:
             return
         first = len(ui.hit_areas)
         draw()
-        surface = opaque_surface(rect.size)
+        surface = opaque_surface((max(0, rect.width), max(0, rect.height)))
         surface.blit(ui.screen, (0, 0), rect)
         hit_areas = ui.hit_areas[first:]
         names = frozenset(hit_area.name for hit_area in hit_areas)

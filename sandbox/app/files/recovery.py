@@ -31,7 +31,7 @@ from sandbox.settings import Settings
 
 _UNTITLED = "untitled"
 _LISTS = ("contents", "markers", "npcs")
-_BODIES_IN_A_STEP = 6  # Making the text of this many takes about a millisecond.
+_BODIES_IN_A_STEP = 4  # Making the text of this many takes about a millisecond.
 
 
 @dataclass(frozen=True, slots=True)

@@ -62,7 +62,7 @@ class Layout:
         self.timeline = Timeline(work.ui, commands)
         self._toolbar = Toolbar(work.ui, commands, work.modes, work.editor.snap, files.open)
         self._settings_tab = SettingsTab(commands)
-        self._outliner_tab = OutlinerTab(work.editor, commands["frame"].run)
+        self._outliner_tab = OutlinerTab(work.ui, work.editor, commands["frame"].run)
         self._import_tab = ImportTab(work.editor, files.reload_keeping_changes)
 
     def begin(self, screen: pygame.Surface) -> Regions:

@@ -15,6 +15,7 @@ from sandbox.sim.simulation import Simulation
 from sandbox.view import theme
 from sandbox.view.column import Column
 from sandbox.view.icons import icon
+from sandbox.view.retained import Retained
 from sandbox.view.scene import Scene
 from sandbox.view.ui import SMALL, Action, HitArea, Ui
 
@@ -112,10 +113,11 @@ class _Index:
 class OutlinerTab:
     """Lists the things in the level, and remembers the search."""
 
-    def __init__(self, editor: Editor, frame_selection: Action) -> None:
+    def __init__(self, ui: Ui, editor: Editor, frame_selection: Action) -> None:
         self._editor = editor
         self._frame_selection = frame_selection
         self._index = _Index()
+        self._retained = Retained(ui)
         self._search = ""
         self._scrolled_to: Selection | None = None
 
@@ -126,8 +128,20 @@ class OutlinerTab:
         area = pygame.Rect(column.rect.x, column.y, column.rect.width, column.rect.bottom - column.y)
         self._scroll_to_selection(ui, rows, area.height)
         with Column(ui, area, _LIST) as listed:
-            for index, rect in listed.rows(len(rows), _ROW):
-                self._draw_row(ui, rows[index], rect, scene.selected, scene.hidden)
+            in_view = [(rows[index], rect) for index, rect in listed.rows(len(rows), _ROW)]
+            self._draw_rows(ui, area, in_view, scene)
+
+    def _draw_rows(self, ui: Ui, area: pygame.Rect, rows: list[tuple[_Row, pygame.Rect]], scene: Scene) -> None:
+        """Draw these rows in their rectangles, unless they are as they were in the frame before."""
+        editor = self._editor
+
+        def draw() -> None:
+            for row, rect in rows:
+                self._draw_row(ui, row, rect, scene.selected, scene.hidden)
+
+        selection = (scene.selected, editor.selection.point_entity)
+        toggles = (scene.hidden, editor.outline.hidden, editor.outline.locked)
+        self._retained.draw(area, (rows, editor.sim.setup.markers, selection, toggles), draw)
 
     def _draw_search(self, column: Column) -> str:
         """Draw the field, and return the search in it, which applies while it is still being typed."""
@@ -207,10 +221,10 @@ class OutlinerTab:
         outline = self._editor.outline
 
         def toggle_locked() -> None:
-            outline.locked ^= {item}
+            self._editor.outline.locked ^= {item}
 
         def toggle_hidden() -> None:
-            outline.hidden ^= {item}
+            self._editor.outline.hidden ^= {item}
 
         lock = HitArea(f"locked {name}", eye.move(eye.width, 0), "Lock or unlock", toggle_locked)
         _draw_toggle(ui, lock, "lock", theme.AMBER if item in outline.locked else theme.BUTTON)
