@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 
 from sandbox.edges.model import EdgeArrays, PieceKey
+from sandbox.edges.stepping import Steps
 from sandbox.geometry.arrays import Floats, dots, starts_of
 from sandbox.geometry.intervals import NO_SPANS, Spans
 from sandbox.geometry.polygons import clip
@@ -17,6 +18,7 @@ from sandbox.settings import Settings
 _FLUSH = 1e-4  # a face must stand out this far past the ledge: one flush with it is no ground
 _LIFT = 1e-4  # ground is tested this far above itself, so that what it merely rests on does not bury it
 _SLIVER = 1e-6  # a corner this near a covering plane is on it, so that no sliver is left of buried ground
+_PATCHES_IN_A_STEP = 100  # Each is clipped on its own, and a fine mesh has thousands beside its ledges.
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +30,11 @@ class _Patch:
     corners: Sequence[Vec]
 
 
-def ground_within_step(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Spans:
+def ground_within_step(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Steps[Spans]:
     """Return the ranges of these spans that have exposed ground within a radius out and a step up or down."""
-    patches = _patches_beside(world, edges, spans, settings)
+    patches = yield from _patches_beside(world, edges, spans, settings)
     if patches:
-        patches = _exposed(world, patches, settings.walkable_y)
+        patches = yield from _exposed(world, patches, settings.walkable_y)
     if patches and world.has_shells:
         shells = world.shells_around(np.array([mean(patch.corners) for patch in patches]))
         patches = list(compress(patches, shells < 0))
@@ -51,13 +53,15 @@ def ground_within_step(world: World, edges: EdgeArrays, spans: Spans, settings: 
     return Spans(owners, np.minimum.reduceat(distance, firsts), np.maximum.reduceat(distance, firsts))
 
 
-def _patches_beside(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> list[_Patch]:
+def _patches_beside(world: World, edges: EdgeArrays, spans: Spans, settings: Settings) -> Steps[list[_Patch]]:
     """Return the parts of walkable faces that lie in the slanted box beside each span, lifted a little."""
     store = world.store
     parts = edges.parts(spans)
     patches = []
     box_planes = None  # They are made only once some walkable face is near.
-    for row, slots in world.broadphase.pairs(_bounds_beside(parts, settings)):
+    for chunk, (row, slots) in enumerate(world.broadphase.pairs(_bounds_beside(parts, settings))):
+        if chunk:
+            yield
         pair, faces = store.faces(slots, settings.walkable_y)
         if not len(faces):
             continue
@@ -73,7 +77,9 @@ def _patches_beside(world: World, edges: EdgeArrays, spans: Spans, settings: Set
         is_cut_by = ~np.logical_and.reduceat(behind, firsts)[reaching]
         owners = span_of_face[reaching]
         rows = zip(owners.tolist(), faces[reaching].tolist(), box_planes[owners].tolist(), is_cut_by.tolist())
-        for span, face, span_planes, cuts in rows:
+        for count, (span, face, span_planes, cuts) in enumerate(rows, 1):
+            if count % _PATCHES_IN_A_STEP == 0:
+                yield
             outline: Sequence[Vec] = store.outline(face)
             for plane in compress(span_planes, cuts):
                 outline = clip(outline, plane)
@@ -114,10 +120,12 @@ def _planes_beside(origins: Floats, parts: EdgeArrays, settings: Settings) -> Fl
     return np.array(numbers).reshape(-1, 6, 4)
 
 
-def _exposed(world: World, patches: list[_Patch], walkable_y: float) -> list[_Patch]:
+def _exposed(world: World, patches: list[_Patch], walkable_y: float) -> Steps[list[_Patch]]:
     """Return what is left of the patches outside all solids."""
     exposed = []
-    for patch, covers in zip(patches, _solids_near(world, patches)):
+    for count, (patch, covers) in enumerate(zip(patches, _solids_near(world, patches)), 1):
+        if count % _PATCHES_IN_A_STEP == 0:
+            yield
         outlines = [patch.corners]
         for body, part in sorted(covers):
             planes = world.pieces[body][part].solid.planes

@@ -10,6 +10,7 @@ from helpers import brute
 from helpers.scenes import FLOOR, block, level_of, prism, random_bodies, sample
 
 from sandbox import EdgeIndex, Settings, World, find_ledges, load_level
+from sandbox.edges import footholds
 from sandbox.edges.chains import neighbour
 from sandbox.edges.model import Removal
 from sandbox.edges.probes import path_hits
@@ -117,6 +118,23 @@ def test_an_update_that_is_spread_out_is_exact_whatever_is_edited_meanwhile(seed
             assert list(index) == list(fresh)
             assert not index.behind
     assert interrupted > 5
+
+
+def test_much_ground_beside_the_ledges_takes_more_steps_and_gives_the_same_ledges(monkeypatch):
+    def update():
+        world = World(level_of([FLOOR, block(0, 0, 0, 2, 0.1, 2)]).bodies)
+        index = EdgeIndex(world, Settings(), isolated=True)
+        world.change([world.bodies[1].shifted((0.5, 0, 0))])
+        steps = 0
+        while index.step():
+            steps += 1
+        return steps, index.ledges()
+
+    steps, ledges = update()
+    monkeypatch.setattr(footholds, "_PATCHES_IN_A_STEP", 1)
+    more_steps, same_ledges = update()
+    assert more_steps >= steps + 8  # Each side of the block has a patch, which is clipped and then exposed.
+    assert same_ledges == ledges
 
 
 @pytest.mark.parametrize("seed", range(4))
