@@ -107,7 +107,6 @@ class Window:
         changed |= camera_moving
         if changed:
             self.draw()
-        self.queue.end_frame()
         self._needs_frames = camera_moving or self._catching_up or had_events or not work.playback.paused
         return changed
 

@@ -10,12 +10,9 @@ from collections.abc import Callable, Sequence
 Task = Callable[[], bool]  # It takes one short step, and returns whether there was one to take.
 Clock = Callable[[], float]  # It returns seconds.
 
-# No step begins later into a frame than its budget, which lies between these two, in seconds. More makes frames
-# late, since they have yet to be drawn. Less makes the ledges and the picture lag further behind a drag.
+# No step begins later than this many seconds into a frame. More makes frames late, since they have yet to be
+# drawn. Less makes the ledges and the picture lag further behind a drag.
 BUDGET = 0.008
-LEAST_BUDGET = 0.005
-LONGEST_FRAME = 0.015  # A frame that takes more seconds than this is late.
-_REGAINED = 0.25  # This share of the time that a frame had to spare is added to the budget.
 
 _clock: Clock = time.perf_counter
 
@@ -33,18 +30,11 @@ class WorkQueue:
     def __init__(self, clock: Clock = _clock) -> None:
         self._clock = clock
         self._frame_began = clock()
-        self._budget = BUDGET
         self._turn = 0
 
     def begin_frame(self) -> None:
         """Start the budget of a new frame."""
         self._frame_began = self._clock()
-
-    def end_frame(self) -> None:
-        """Leave room for the drawing: cut the budget by as much as this frame was late, or else let it grow."""
-        spare = self._frame_began + LONGEST_FRAME - self._clock()
-        change = spare if spare < 0 else spare * _REGAINED
-        self._budget = min(max(self._budget + change, LEAST_BUDGET), BUDGET)
 
     def wait_for_frame(self, period: float) -> float:
         """Sleep until `period` seconds after the latest frame began, and return the seconds since it did."""
@@ -57,7 +47,7 @@ class WorkQueue:
         It takes one step even in a frame that is already late, and the rotation goes on from where it stopped. So a
         slow machine still catches up, and a task that is never done cannot starve the others.
         """
-        deadline = self._frame_began + self._budget
+        deadline = self._frame_began + BUDGET
         worked = False
         while self._step_next(tasks):
             worked = True

@@ -13,7 +13,7 @@ from helpers.scenes import FLOOR, block, level_of, random_bodies
 
 import sandbox
 from sandbox import find_ledges
-from sandbox.app.work_queue import BUDGET, LEAST_BUDGET, LONGEST_FRAME, WorkQueue
+from sandbox.app.work_queue import BUDGET, WorkQueue
 from sandbox.geometry.transform import Transform
 from sandbox.physics.body import Body, Box
 from sandbox.physics.motion import Motion
@@ -74,31 +74,6 @@ def test_the_runs_of_one_frame_share_its_budget_but_each_takes_a_step():
     queue.run([task("a", 99, log)])
     queue.run([task("b", 99, log)])
     assert "".join(log) == "aaaaab"
-
-
-@pytest.mark.parametrize("drawing", [0.002, 0.009, 0.03])
-def test_the_budget_leaves_room_for_the_drawing_and_comes_back_when_that_is_quick_again(drawing):
-    now = 0.0
-    queue = WorkQueue(lambda: now)
-
-    def step():
-        nonlocal now
-        now += 0.0001
-        return True
-
-    def seconds_of_steps(seconds_of_drawing):
-        nonlocal now
-        began = now
-        queue.begin_frame()
-        queue.run([step])
-        stepped = now - began
-        now += seconds_of_drawing
-        queue.end_frame()
-        return stepped
-
-    room = min(max(LONGEST_FRAME - drawing, LEAST_BUDGET), BUDGET)
-    assert [seconds_of_steps(drawing) for _ in range(5)][1:] == pytest.approx([room] * 4, abs=0.0002)
-    assert [seconds_of_steps(0.002) for _ in range(5)][-1] == pytest.approx(BUDGET, abs=0.0002)
 
 
 def test_an_endless_task_starves_no_other():
