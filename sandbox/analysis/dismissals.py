@@ -19,6 +19,8 @@ class Dismissals:
         for entry in entries:
             key = entry.keys[0]
             alike[key.kind, key.name].append(entry)
+            if key.kind == "unverified":  # A marker that is meant to have no route has none in the game either.
+                alike["unreached", key.name].append(entry)
         self._by_key: dict[Dismissal, list[Dismissal]] = defaultdict(list)
         for dismissal in level.dismissed:
             for entry in _hidden_by(dismissal, alike[dismissal.kind, dismissal.name]):

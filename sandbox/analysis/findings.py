@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from sandbox.analysis.check import OPEN_EDGE, Fault
-from sandbox.analysis.reach.result import MarkerReach, ReachMap, Trap
+from sandbox.analysis.reach.result import GameFindings, KindFinding, MarkerReach, ReachMap, Trap
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec, show, vec
 from sandbox.level.marker import Marker
@@ -23,7 +23,9 @@ from sandbox.sim.simulation import Simulation
 # Each group with its heading. A finding's kind is its group, but faults and remarks have kinds of their own.
 GROUPS = {
     "unreached": "No route found",
-    "unverified": "Failed in the game",
+    "unverified": "Not verified in the game",
+    "unsure": "Things that are unsure",
+    "script error": "Script errors",
     "trap": "Traps",
     "deadly route": "Deadly routes",
     "skip": "Skips",
@@ -32,6 +34,7 @@ GROUPS = {
     "remark": "Remarks on the level",
     "warning": "Import warnings",
     "route": "Other routes",
+    "kind": "What things are",
 }
 _LEAST_RANGE = 0.01  # metres, which covers the rounding of a stored position
 _HARD_GRADES = ("hard", "frame-perfect")
@@ -47,7 +50,7 @@ class Entry:
     keys: tuple[Dismissal, ...]  # one for each place that it is found in
     script: Script | None = None  # that shows it
     bodies: tuple[int, ...] = ()
-    subject: MarkerReach | Trap | Fault | None = field(default=None, repr=False)
+    subject: MarkerReach | Trap | Fault | KindFinding | None = field(default=None, repr=False)
     ground: Floats | None = field(default=None, repr=False)  # (N, 3): a trap is known by any of its places
     namesakes: tuple[Vec, ...] = field(default=(), repr=False)  # where the other markers of its marker's name are
 
@@ -90,11 +93,14 @@ def _of_marker(result: MarkerReach, namesakes: tuple[Vec, ...]) -> Iterator[Entr
         keys = (Dismissal(group, name, marker.position),)
         return Entry(group, marker.name, reason, keys, script, subject=result, namesakes=namesakes)
 
+    if result.verdict:
+        keys = (Dismissal("route" if result.verdict.verified else "unverified", marker.name, marker.position),)
+        reason = result.verdict.failure or f"verified in the game, in {result.seconds:.1f} s of play"
+        yield Entry(keys[0].kind, marker.name, reason, keys, subject=result, namesakes=namesakes)
+        return
     if not result.reachable:
         yield entry("unreached", result.reason)
         return
-    if result.verdict and not result.verdict.verified:
-        yield entry("unverified", result.verdict.failure)
     for skipped, script in result.skip_scripts.items():
         yield entry("skip", f"it can be reached without {skipped}", script, f"{marker.name} without {skipped}")
     if not result.survives:
@@ -108,8 +114,6 @@ def _of_marker(result: MarkerReach, namesakes: tuple[Vec, ...]) -> Iterator[Entr
 def _describe_route(result: MarkerReach) -> str:
     """Return a route's grade, with the step that earns it."""
     grade = result.grade
-    if result.verdict and result.verdict.verified:
-        grade += ", verified in the game"
     tightest = next((step for step in result.steps if step.window == result.window), None)
     if tightest and tightest.window:
         return f"{grade}: its tightest {tightest.action} has a window of {tightest.window:.2f} s"
@@ -139,6 +143,22 @@ def entries_of_reach(reach_map: ReachMap) -> list[Entry]:
         namesakes = tuple(marker.position for marker in same_name if marker is not result.marker)
         entries += _of_marker(result, namesakes)
     entries += [_of_trap(trap, reach_map) for trap in reach_map.traps]
+    if reach_map.game:
+        entries += entries_of_game(reach_map.game)
+    return entries
+
+
+def entries_of_game(findings: GameFindings) -> list[Entry]:
+    """Return a row for each kind of thing in a real game, and for each of its script errors."""
+    entries = []
+    for kind in findings.kinds:
+        group = "unsure" if kind.settling_rule else "kind"
+        keys = (Dismissal(group, kind.name, kind.positions[0]),)
+        title = f"{kind.name} ({len(kind.positions):,}): {kind.role}"
+        entries.append(Entry(group, title, kind.evidence, keys, subject=kind))
+    for error in findings.errors:
+        keys = (Dismissal("script error", re.sub(r"\d+", "#", error)),)
+        entries.append(Entry("script error", "A script failed", error, keys))
     return entries
 
 

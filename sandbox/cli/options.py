@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from sandbox.analysis.check import DEFAULT_TICKS
+from sandbox.analysis.explore import DEFAULT_SECONDS
 from sandbox.cli import option_values
 from sandbox.edges.model import RULES
 from sandbox.errors import InputError
@@ -26,7 +27,7 @@ COMMANDS = {
     "check": "let bots roam, and report faults",
     "reach": "report where the player can get, or write a script that gets there",
     "learn": "measure a Godot game's own player and rules, and write its game file",
-    "verify": "play reach's routes in the real Godot game",
+    "verify": "prove what a Godot game's own player can collect",
     "addon": "copy the ledge grabber and its editor plug-in into a Godot project",
 }
 VIEWS = ("iso", "top", "front", "side", "quad")
@@ -110,6 +111,10 @@ def _parser(command: str) -> _Parser:
         parser.add_argument("--to", type=option_values.point, metavar="X,Y,Z", help="find a route to this point")
     if command in ("reach", "verify"):
         _add_search_options(parser)
+    if command == "verify":
+        parser.add_argument(
+            "--seconds", type=option_values.seconds, default=DEFAULT_SECONDS, metavar="N", help="the longest search"
+        )
     if command in ("check", "reach", "verify"):
         jobs = option_values.count(1, 1024)
         parser.add_argument("--jobs", type=jobs, metavar="N", help="processes to use (default: all cores)")

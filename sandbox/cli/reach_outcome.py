@@ -63,7 +63,7 @@ class ReachOutcome:
             return True
         else:
             unreached = self.losses.unreached
-        return any("unreached" not in self.dismissed.kinds(result) for result in unreached)
+        return any({"unreached", "unverified"}.isdisjoint(self.dismissed.kinds(result)) for result in unreached)
 
 
 def judge_search(

@@ -1,100 +1,155 @@
-"""The `verify` command, which plays the routes of a search in the real Godot game."""
+"""The `verify` command, which finds and proves what a Godot game's own player can collect."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sandbox.analysis.reach.result import ReachMap
+from sandbox.analysis.dismissals import standing
+from sandbox.analysis.findings import entries_of_game
+from sandbox.analysis.reach.result import GameFindings, ReachMap, Verdict
 from sandbox.analysis.reach.solver import Reach
-from sandbox.analysis.workers import cores
 from sandbox.cli.common import Notices, open_level, progress_bar, simulate
-from sandbox.cli.outputs import guard
+from sandbox.cli.outputs import guard, make_folder
 from sandbox.cli.reach_comparison import read_reported_markers
 from sandbox.cli.reach_json import report_json
 from sandbox.cli.reach_outcome import ReachOutcome, judge_search
-from sandbox.cli.reach_report import named, print_report
-from sandbox.cli.reaching import check_report_name, publish_json, search_level, warn_of_logic, write_scripts
+from sandbox.cli.reach_report import named
+from sandbox.cli.reaching import check_report_name, publish_json, search_level
 from sandbox.cli.streams import counted, say
+from sandbox.engine.play.cast import Member
+from sandbox.engine.play.results import marker_of, reach_map_of
 from sandbox.engine.project import Project
-from sandbox.engine.verifying import Verifier, controls_of
+from sandbox.engine.verifying import Verifier
 from sandbox.formats.files import write_file
-from sandbox.formats.loading import find_level
-from sandbox.geometry.vec import Vec
+from sandbox.formats.json_document import dumps
+from sandbox.formats.loading import find_level, load_annotations
 from sandbox.level.model import Level
+
+_HONESTY = "A verified marker can be collected. One that is not verified may still be."
 
 
 def run_verify(args: Namespace) -> int:
-    """Search a level, play its routes in the game, and return 1 if the search fails or a marker is not verified."""
+    """Verify a level, and return 1 if a marker is not verified, a kind is unsure or a script failed."""
     check_report_name(args.output)
     earlier = read_reported_markers(args.against) if args.against else None
-    level = open_level(args)
-    project = Project.of(find_level(args.level), args.godot)
-    controls_of(level)  # This raises before the long search if the game's controls are not known.
-    sim = simulate(args, level)
-    remarks = warn_of_logic(level, sim)
-    reach = Reach(sim, args.seed)
-    reach_map = search_level(args, level, reach)
-    with progress_bar("verify") as progress:
-        verifier = Verifier(reach, reach_map, project, Notices())
-        reach_map = verifier.run(args.jobs or cores(), progress)
+    scene = find_level(args.level)
+    project = Project.of(scene, args.godot)
+    level = load_annotations(scene, args.game)
+    guard(args, args.output, level)
+    verifier = Verifier(project, level.origin.game, args.seed, Notices())
+
+    def announce(member: Member) -> None:
+        say(f"verified: {named(marker_of(member))}", to_stderr=args.json)
+
+    was_interrupted = False
+    try:
+        with progress_bar("verify") as progress:
+            verifier.run(args.seconds * args.effort, progress, announce)
+    except KeyboardInterrupt:
+        was_interrupted = True
+    reach_map = reach_map_of(verifier.result)
+    reach_map.ran_out = reach_map.ran_out or was_interrupted
+    level = replace(level, markers=tuple(result.marker for result in reach_map.markers))
+    plain_args = Namespace(**vars(args) | {"strict": False, "min_window": 0.0})
+    outcome = judge_search(plain_args, level, reach_map, earlier, [], needs_markers=True)
+    if (args.strict or args.min_window) and level.markers and not was_interrupted:
+        outcome = replace(outcome, complaints=_fitted_complaints(args, level))
+    _publish(args, outcome)
+    if was_interrupted:
+        raise KeyboardInterrupt
+    return 1 if outcome.fails() or _has_standing_doubt(outcome) else 0
+
+
+def _publish(args: Namespace, outcome: ReachOutcome) -> None:
     if args.scripts:
-        write_scripts(args, level, reach_map)
-        _write_game_paths(args, level, reach_map)
-    outcome = judge_search(args, level, reach_map, earlier, remarks, needs_markers=True)
+        _write_proofs(args, outcome.level, outcome.reach_map)
     if args.json or args.output:
-        publish_json(args, _json_with_verdicts(outcome, args.margins))
+        publish_json(args, _json_with_verdicts(outcome))
     if not args.json:
-        print_report(args, outcome)
-        _print_verdicts(reach_map)
-        say(*outcome.complaints, *outcome.unchecked)
-    return 1 if outcome.fails() or _has_unverified_marker(outcome) else 0
+        _print_report(args, outcome)
 
 
-def write_game_path(args: Namespace, level: Level, positions: Sequence[Vec], output: Path) -> None:
+def _fitted_complaints(args: Namespace, verified: Level) -> list[str]:
+    """Make the checks of --strict and --min-window, which only Ledgelab's own character can."""
+    level = replace(open_level(args), markers=verified.markers)
+    reach_map = search_level(args, level, Reach(simulate(args, level), args.seed))
+    complaints = judge_search(args, level, reach_map, None, [], needs_markers=True).complaints
+    return [f"{complaint} That is for Ledgelab's character, and not the game's own." for complaint in complaints]
+
+
+def write_game_path(args: Namespace, level: Level, verdict: Verdict, output: Path) -> None:
     """Write where the real game's player was at each tick, as a trace that `--trace` can draw."""
     lines = ["time,x,y,z\n"]
-    for tick, (x, y, z) in enumerate(positions):
-        lines.append(f"{tick * level.settings.dt:.5f},{x:.4f},{y:.4f},{z:.4f}\n")
+    for tick, (x, y, z) in enumerate(verdict.path):
+        lines.append(f"{tick / verdict.tick_rate:.5f},{x:.4f},{y:.4f},{z:.4f}\n")
     guard(args, output, level)
     write_file(output, "".join(lines))
 
 
-def _write_game_paths(args: Namespace, level: Level, reach_map: ReachMap) -> None:
+def _write_proofs(args: Namespace, level: Level, reach_map: ReachMap) -> None:
+    make_folder(args.scripts)
     for number, result in enumerate(reach_map.markers, 1):
-        if result.verdict and result.verdict.path:
-            write_game_path(args, level, result.verdict.path, args.scripts / f"game-{number}.csv")
+        if result.verdict and result.verdict.proof:
+            write_game_path(args, level, result.verdict, args.scripts / f"game-{number}.csv")
+            path = args.scripts / f"marker-{number}.json"
+            guard(args, path, level)
+            write_file(path, dumps(dict(result.verdict.proof)))
 
 
-def _json_with_verdicts(outcome: ReachOutcome, margins: bool) -> dict[str, Any]:
-    """Return the report of the search, with what the game made of each route."""
-    report = report_json(outcome, margins)
+def _json_with_verdicts(outcome: ReachOutcome) -> dict[str, Any]:
+    """Return a report in the form of reach's, with the proofs, the kinds of thing and the script errors."""
+    report = report_json(outcome, margins=False)
+    findings = outcome.reach_map.game or GameFindings()
+    report["note"] = _HONESTY
+    report["character"] = {"player": findings.player, "description": findings.character}
     for row, result in zip(report["markers"], outcome.reach_map.markers):
-        if not result.verdict:
-            continue
-        row["verified"] = result.verdict.verified
-        if not result.verdict.verified:
-            row["failure"] = result.verdict.failure
+        verdict = result.verdict or Verdict(False)
+        row["verified"] = verdict.verified
+        row["grade"] = None  # No timing is measured in the game.
+        if verdict.verified:
+            row["proof"] = row["script"] = row["full_script"] = verdict.proof
+        else:
+            row["proof"] = None
+            row["failure"] = verdict.failure
+    report["kinds"] = []
+    for kind in findings.kinds:
+        row = {"name": kind.name, "count": len(kind.positions), "role": kind.role, "evidence": kind.evidence}
+        if kind.settling_rule:
+            row["rule"] = kind.settling_rule
+        report["kinds"].append(row)
+    report["errors"] = findings.errors
     return report
 
 
-def _print_verdicts(reach_map: ReachMap) -> None:
-    verdicts = [(result.marker, result.verdict) for result in reach_map.markers if result.verdict]
-    if not verdicts:
-        return
-    verified = sum(verdict.verified for _, verdict in verdicts)
-    say("", f"{verified:,} of {counted(len(verdicts), 'marker')} verified in the game.")
-    for marker, verdict in verdicts:
-        if not verdict.verified:
-            say(f"  {named(marker)}: NOT VERIFIED; {verdict.failure}")
+def _print_report(args: Namespace, outcome: ReachOutcome) -> None:
+    reach_map = outcome.reach_map
+    findings = reach_map.game or GameFindings()
+    say("", f"Character: {findings.character}")
+    for kind in findings.kinds:
+        say(f"  {kind.name} ({len(kind.positions):,}): {kind.role}; {kind.evidence}")
+        if kind.settling_rule:
+            say(f"    Settle it in the game file's roles, with a line such as {kind.settling_rule}")
+    say(*(f"A script failed: {error}" for error in findings.errors))
+    verified = sum(result.reachable for result in reach_map.markers)
+    say("", f"{verified:,} of {counted(len(reach_map.markers), 'marker')} verified in the game.")
+    for result in reach_map.markers:
+        if not result.reachable and not outcome.dismissed.kinds(result):
+            say(f"  {named(result.marker)}: NOT VERIFIED; {result.reason}")
+    if outcome.losses is not None:
+        say(f"Lost since {args.against}: {counted(len(outcome.losses), 'marker')}.")
+        say(*(f"  {named(result.marker)}" for result in outcome.losses.unreached), *outcome.losses.gone_lines())
+    if reach_map.ran_out:
+        say("The search was stopped before it had tried everything. --seconds buys a longer one.")
+    if outcome.dismissed.entries:
+        say(f"The level has dismissed {counted(len(outcome.dismissed.entries), 'finding')}.")
+    say(*outcome.complaints, *outcome.unchecked, _HONESTY)
 
 
-def _has_unverified_marker(outcome: ReachOutcome) -> bool:
-    """Return whether any marker was not touched in the game, other than those that the level has dismissed."""
-    for result in outcome.reach_map.markers:
-        if result.verdict and result.verdict.verified:
-            continue
-        kinds = outcome.dismissed.kinds(result)
-        if "unreached" not in kinds and "unverified" not in kinds:
-            return True
-    return False
+def _has_standing_doubt(outcome: ReachOutcome) -> bool:
+    """Return whether a marker is not verified, a kind is unsure or a script failed, and that is not dismissed."""
+    reach_map = outcome.reach_map
+    if any(not result.reachable and not outcome.dismissed.kinds(result) for result in reach_map.markers):
+        return True
+    entries = entries_of_game(reach_map.game or GameFindings())
+    return any(entry.group != "kind" for entry in standing(outcome.level, entries))

@@ -1,8 +1,42 @@
 """Reads the `godot` section of a game file."""
 
+from dataclasses import dataclass
+
 from sandbox.formats.json_document import JsonNode
 from sandbox.formats.native.learning_record import is_learnt, read_record
-from sandbox.level.game import ACTIONS, GameFile
+from sandbox.level.game import ACTIONS, GameFile, RoleRule
+
+_MOST_ACTIONS = 1000
+
+
+@dataclass(frozen=True)
+class Boot:
+    """How to start a level that cannot start by itself."""
+
+    scene: str  # that is started first
+    node: str  # a path from that scene's root, or an absolute one such as "/root/Game"
+    method: str  # of that node, which is called with the level's path
+
+
+def boot_given(game: GameFile) -> Boot | None:
+    """Return what `godot.start` says, or None if there is none."""
+    node = _member(game, "start")
+    if node is None:
+        return None
+    fields = node.fields(("scene", "node", "method"), ("scene", "method"))
+    scene = "res://" + fields["scene"].text().removeprefix("res://")
+    return Boot(scene, fields["node"].text() if "node" in fields else ".", fields["method"].text())
+
+
+def ignored_actions(game: GameFile) -> list[str]:
+    """Return the actions in `godot.ignore_actions`, which are never pressed."""
+    node = _member(game, "ignore_actions")
+    return [action.text() for action in node.items(_MOST_ACTIONS)] if node else []
+
+
+def users_rules(game: GameFile) -> list[RoleRule]:
+    """Return the rules that the user wrote or changed. Those that `learn` wrote are only an earlier experiment."""
+    return [rule for rule in game.rules if not rule.is_learnt]
 
 
 def player_given(game: GameFile) -> str:
@@ -36,14 +70,6 @@ def actions_given(game: GameFile) -> dict[str, str]:
     present = _actions_present(game)
     written = read_record(game.fields).actions
     return {name: action for name, action in present.items() if not is_learnt(name, present, written)}
-
-
-def actions_named(game: GameFile, scene: str) -> dict[str, str]:
-    """Return the input actions for a scene. The user's come first, and then those that this scene taught."""
-    actions = _actions_present(game)
-    if lesson := read_record(game.fields).scenes.get(scene):
-        actions.update(lesson.actions)
-    return actions | actions_given(game)
 
 
 def _actions_present(game: GameFile) -> dict[str, str]:

@@ -1,31 +1,43 @@
 """`learn`: a game's character and rules, measured and written to its game file."""
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from sandbox.analysis.explore.seam import Abilities
 from sandbox.analysis.stages import stages
 from sandbox.edges.index import Progress
-from sandbox.engine.game import Game
-from sandbox.engine.godot_section import actions_given, player_given, unused_player_note
+from sandbox.engine.godot_section import (
+    actions_given,
+    boot_given,
+    ignored_actions,
+    player_given,
+    unused_player_note,
+    users_rules,
+)
 from sandbox.engine.lesson_saving import save_lesson
 from sandbox.engine.measuring import Measurement, learnt_settings
+from sandbox.engine.play.bench import GameBench
+from sandbox.engine.play.controls import find_controls
+from sandbox.engine.play.game import Opening, RunningGame
+from sandbox.engine.play.kinds import JudgedKind, judge_kinds, rules_for, settling_rule
+from sandbox.engine.play.moves import find_abilities
+from sandbox.engine.play.roles import Role
+from sandbox.engine.play.things import take_census
 from sandbox.engine.project import Project, Say
-from sandbox.engine.reading import scene_dump
-from sandbox.engine.session import Answer
-from sandbox.engine.shapes import Shapes, matrix_of
-from sandbox.engine.touching import learnt_rules, things_in
 from sandbox.errors import InputError
 from sandbox.formats.json_document import plain
 from sandbox.formats.native.game import GAME_FILE, read_game
 from sandbox.formats.native.learning_record import Lesson, Rule
 from sandbox.level.game import GameFile
-from sandbox.level.model import Level
-from sandbox.physics.body import Body
-from sandbox.settings import Settings
 
 
-class Learnt(NamedTuple):
+@dataclass(frozen=True)
+class Learnt:
+    """What `learn` found in one scene."""
+
     path: Path  # of the game file
     player: str
     actions: Mapping[str, str]
@@ -41,32 +53,39 @@ def learn(scene: Path, godot: str | Path | None, output: Path | None, say: Say, 
     """Measure a scene's player and rules in Godot, and merge them into the game file as it is by then."""
     project = Project.of(scene, godot)
     path = output or project.folder / GAME_FILE
-    file = read_game(path) if path.exists() else GameFile()
+    file = read_game(path, scene) if path.exists() else GameFile()
     asked = player_given(file)
-    given_actions = actions_given(file)
     controlling, measuring, touching = stages(on_progress, (1, 2, 2))
-    with Game(project, project.runnable(say), asked) as game:
-        game.find_controls(given_actions)
-        player = game.facts["player"]
+    with RunningGame(project, project.runnable(say), Opening(asked, boot_given(file))) as game:
+        controls = find_controls(game, actions_given(file), ignored_actions(file))
+        if "jump" not in controls.named:
+            cause = "no input action was seen to make the player jump; name it in godot.actions"
+            raise InputError(f"{project.path}: {cause}")
+        abilities = find_abilities(game, controls)
         controlling(1.0)
-        values, compared = learnt_settings(game, measuring)
-        dump = scene_dump(project, player, say)
+        values, compared = learnt_settings(GameBench(game, abilities.jump), measuring)
         game.restart()
-        things = list(things_in(dump, _shapes_of(dump)))
-        rules, notes = learnt_rules(game, things, Level(settings=Settings().changed(values)), touching)
+        player = game.facts.player
+        kinds = judge_kinds(game, take_census(game), users_rules(file), touching)
+        rules = rules_for(game, [kind for kind in kinds if not kind.is_ruled])
 
-    lesson = Lesson(player, asked, game.actions, plain(values), plain(rules))
+    lesson = Lesson(player, asked, controls.named, plain(values), plain(rules))
     saved = save_lesson(path, project.scene, lesson)
     measurements = compared(saved.settings)
+    notes = []
     if note := unused_player_note(file, project.scene, player):
         notes.append(note)
     if misfits := [measurement.name for measurement in measurements if measurement.is_bad_fit]:
         notes.append(f"Ledgelab's character is a bad fit to the game's in: {'; '.join(misfits)}.")
+    if lacking := _moves_lacking(abilities):
+        notes.append(f"The game's player has moves that Ledgelab's character lacks: {'; '.join(lacking)}.")
+    notes += [_doubt_about(kind) for kind in kinds if kind.role is Role.UNSURE]
+    notes += [f"A script failed: {error}" for error in game.script_errors]
     return Learnt(
         path,
         player,
-        game.actions,
-        game.steering["relative_to"],
+        controls.named,
+        game.steering.relative_to,
         lesson.player,
         lesson.roles,
         measurements,
@@ -75,14 +94,15 @@ def learn(scene: Path, godot: str | Path | None, output: Path | None, say: Say, 
     )
 
 
-def _shapes_of(dump: Answer) -> Callable[[Answer], list[Body]]:
-    shapes = Shapes(dump["shapes"])
+def _moves_lacking(abilities: Abilities) -> list[str]:
+    """Return the techniques that use any button but Jump, which the fitted character is not given."""
+    names = []
+    for technique in abilities.techniques:
+        if technique.held or any(press.action != abilities.jump for press in technique.presses):
+            names.append(technique.name)
+    return list(dict.fromkeys(names))
 
-    def of(node: Answer) -> list[Body]:
-        some = node["shapes"][:: 1 + len(node["shapes"]) // 16]
-        try:
-            return [Body(0, *each) for shape, place, _ in some for each in shapes.placed(shape, matrix_of(place))]
-        except InputError:
-            return []
 
-    return of
+def _doubt_about(kind: JudgedKind) -> str:
+    rule = json.dumps(settling_rule(kind), ensure_ascii=False)
+    return f"It is unsure what {kind.kind.name} is: {kind.judgement.evidence}. A rule such as {rule} settles it."

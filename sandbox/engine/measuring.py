@@ -10,7 +10,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from sandbox.engine.game import Block, Game, Run
+from sandbox.engine.play.bench import BenchRun, GameBench
+from sandbox.engine.play.game import WIDE_FLOOR, Block
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import ZERO, clamp
@@ -21,7 +22,6 @@ from sandbox.settings import SETTINGS, Settings
 from sandbox.sim.simulation import Simulation
 
 EAST = (1.0, 0.0, 0.0)
-_FLOOR: Block = ((400.0, 2.0, 400.0), (0.0, -1.0, 0.0), 0.0)
 _MOST_AIR_JUMPS = 4
 _LONGEST_COYOTE = 0.25  # seconds. A game that allows more is taken to allow this, which is on the safe side.
 _TAP = 0.05  # seconds
@@ -44,7 +44,7 @@ class Bench(Protocol):
     @property
     def rate(self) -> int: ...
 
-    def play(self, runs: Sequence[Run], blocks: Sequence[Block] = ()) -> Floats:
+    def play(self, runs: Sequence[BenchRun], blocks: Sequence[Block] = ()) -> Floats:
         """Rows (N, 4) of the foot before each tick, and whether it stands."""
 
 
@@ -54,11 +54,11 @@ class Model:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.rate = settings, round(settings.tick_rate)
 
-    def play(self, runs: Sequence[Run], blocks: Sequence[Block] = ()) -> Floats:
-        placed = enumerate(blocks or [_FLOOR])
+    def play(self, runs: Sequence[BenchRun], blocks: Sequence[Block] = ()) -> Floats:
+        placed = enumerate(blocks or [WIDE_FLOOR])
         bodies = tuple(
-            Body(n, Box(size), Transform(place, (0.0, 0.0, math.degrees(tilt))))
-            for n, (size, place, tilt) in placed
+            Body(n, Box(block.size), Transform(block.middle, (0.0, 0.0, math.degrees(block.tilt))))
+            for n, block in placed
         )
         me, rows = Simulation(Level(bodies, spawn=Spawn(ZERO, 90), settings=self.settings)).player, []
         for run in runs:
@@ -115,11 +115,11 @@ def _kicks(bench: Bench, rows: Floats) -> int:
     return int(((np.diff(rises, prepend=0.0) > 1.0) & (rises > 1.0)).sum())
 
 
-def _presses(bench: Bench, count: int, apart: float, move: tuple[float, float, float] = ZERO) -> list[Run]:
+def _presses(bench: Bench, count: int, apart: float, move: tuple[float, float, float] = ZERO) -> list[BenchRun]:
     gap = 2 / bench.rate
-    return [Run(apart - gap, move, True), Run(gap, move)] * (count - 1) + [
-        Run(apart, move, True),
-        Run(_FLIGHT, move),
+    return [BenchRun(apart - gap, move, True), BenchRun(gap, move)] * (count - 1) + [
+        BenchRun(apart, move, True),
+        BenchRun(_FLIGHT, move),
     ]
 
 
@@ -135,18 +135,25 @@ class Trials:
 
     def __init__(self, bench: Bench, apex: float | None = None) -> None:
         self.bench = bench
-        self.running = bench.play([Run(2.5, EAST), Run(1.5)])
-        self.held = _flight(bench.play([Run(_FLIGHT / 2, jump=True), Run(_FLIGHT / 2)]))
+        self.running = bench.play([BenchRun(2.5, EAST), BenchRun(1.5)])
+        self.held = _flight(bench.play([BenchRun(_FLIGHT / 2, jump=True), BenchRun(_FLIGHT / 2)]))
         self.apex = apex or (int(self.held[:, 1].argmax()) + 3) / bench.rate
-        self.tapped = _flight(bench.play([Run(_TAP, jump=True), Run(_FLIGHT)]))
-        self.leap = _flight(bench.play([Run(1.5, EAST), *_presses(bench, 1, self.apex, EAST)]))
+        self.tapped = _flight(bench.play([BenchRun(_TAP, jump=True), BenchRun(_FLIGHT)]))
+        self.leap = _flight(bench.play([BenchRun(1.5, EAST), *_presses(bench, 1, self.apex, EAST)]))
         self.steered = _flight(
-            bench.play([Run(0.1, jump=True), Run(self.apex - 0.1, EAST, True), Run(_FLIGHT, EAST)])
+            bench.play([BenchRun(0.1, jump=True), BenchRun(self.apex - 0.1, EAST, True), BenchRun(_FLIGHT, EAST)])
         )
         self.coasted = _flight(
-            bench.play([Run(1.5, EAST), Run(0.1, EAST, True), Run(self.apex - 0.1, jump=True), Run(_FLIGHT / 2)])
+            bench.play(
+                [
+                    BenchRun(1.5, EAST),
+                    BenchRun(0.1, EAST, True),
+                    BenchRun(self.apex - 0.1, jump=True),
+                    BenchRun(_FLIGHT / 2),
+                ]
+            )
         )
-        self.double = bench.play([Run(1.5, EAST), *_presses(bench, 2, self.apex, EAST)])
+        self.double = bench.play([BenchRun(1.5, EAST), *_presses(bench, 2, self.apex, EAST)])
         self.speed = float(_speeds(bench, self.running)[2 * bench.rate : round(2.5 * bench.rate) - 1].mean())
 
     def figures(self, has_air_jump: bool) -> dict[str, tuple[str, float]]:
@@ -199,7 +206,7 @@ def _gravity(bench: Bench, heights: Floats) -> float | None:
     return float(-2 * np.polyfit(np.arange(len(heights)) / bench.rate, heights, 2)[0]) if len(heights) > 3 else None
 
 
-def _jumps(game: Game, trials: Trials) -> dict[str, Any]:
+def _jumps(game: GameBench, trials: Trials) -> dict[str, Any]:
     held, rate = trials.held[:, 1], game.rate
     peak, height = int(held.argmax()), _height(trials.held)
     gravity = _gravity(game, held[1 : peak + 1]) or 25.0
@@ -221,18 +228,18 @@ def _jumps(game: Game, trials: Trials) -> dict[str, Any]:
     }
 
 
-def _falls(game: Game, trials: Trials, air_jumps: int) -> dict[str, Any]:
+def _falls(game: GameBench, trials: Trials, air_jumps: int) -> dict[str, Any]:
     cliff: list[Block] = [
-        ((8.0, 2.0, 40.0), (0.0, -1.0, 0.0), 0.0),
-        ((400.0, 2.0, 400.0), (0.0, -_CLIFF - 1, 0.0), 0.0),
+        Block((8.0, 2.0, 40.0), (0.0, -1.0, 0.0), 0.0),
+        Block((400.0, 2.0, 400.0), (0.0, -_CLIFF - 1, 0.0), 0.0),
     ]
-    off = Run(6.0, EAST, until_airborne=True)
-    drops = -np.diff(game.play([off, Run(1.6, EAST)], cliff)[:, 1]) * game.rate
+    off = BenchRun(6.0, EAST, until_airborne=True)
+    drops = -np.diff(game.play([off, BenchRun(1.6, EAST)], cliff)[:, 1]) * game.rate
     is_limited = (drops > drops.max() - 0.02).sum() > 4
 
     def is_forgiven(late: float) -> bool:
         presses = _presses(game, air_jumps + 1, max(trials.apex / 2, 0.1), EAST)[:-1]
-        return _kicks(game, game.play([off, Run(late, EAST), *presses], cliff)) > air_jumps
+        return _kicks(game, game.play([off, BenchRun(late, EAST), *presses], cliff)) > air_jumps
 
     coyote = _LONGEST_COYOTE if is_forgiven(_LONGEST_COYOTE) else _most(is_forgiven, 0.0, _LONGEST_COYOTE, 4)
     return {"fall_speed": float(drops.max()) if is_limited else 200.0, "coyote_time": coyote}
@@ -241,8 +248,8 @@ def _falls(game: Game, trials: Trials, air_jumps: int) -> dict[str, Any]:
 def _ramp(degrees: float) -> list[Block]:
     tilt = math.radians(degrees)
     return [
-        _FLOOR,
-        (
+        WIDE_FLOOR,
+        Block(
             (60.0, 2.0, 40.0),
             (1.5 + 30 * math.cos(tilt) + math.sin(tilt), 30 * math.sin(tilt) - math.cos(tilt), 0.0),
             tilt,
@@ -252,7 +259,7 @@ def _ramp(degrees: float) -> list[Block]:
 
 def uphill(bench: Bench, degrees: float) -> float:
     """The horizontal speed straight up a slope, or zero if it cannot stand there."""
-    rows = bench.play([Run(2.2, EAST)], _ramp(degrees))[-bench.rate // 3 :]
+    rows = bench.play([BenchRun(2.2, EAST)], _ramp(degrees))[-bench.rate // 3 :]
     return (
         float(_speeds(bench, rows).mean()) if rows[:, 3].mean() > 0.5 and rows[-1, 1] - rows[0, 1] > 0.03 else 0.0
     )
@@ -261,7 +268,9 @@ def uphill(bench: Bench, degrees: float) -> float:
 def highest_step(bench: Bench, most: float) -> float:
     def climbs(height: float) -> bool:
         return bool(
-            bench.play([Run(1.5, EAST)], [_FLOOR, ((40.0, height, 40.0), (21.5, height / 2, 0.0), 0.0)])[-1, 1]
+            bench.play(
+                [BenchRun(1.5, EAST)], [WIDE_FLOOR, Block((40.0, height, 40.0), (21.5, height / 2, 0.0), 0.0)]
+            )[-1, 1]
             > height - 0.01
         )
 
@@ -269,10 +278,10 @@ def highest_step(bench: Bench, most: float) -> float:
 
 
 def learnt_settings(
-    game: Game, on_progress: Callable[[float], object]
+    game: GameBench, on_progress: Callable[[float], object]
 ) -> tuple[dict[str, Any], Callable[[Settings], list[Measurement]]]:
     """The values, and what sets the game's figures beside those of any settings."""
-    (wide, height, deep), dt, trials = game.facts["size"], 1 / game.rate, Trials(game)
+    (wide, height, deep), dt, trials = game.facts.size, 1 / game.rate, Trials(game)
     radius, speed, stop, turn = (
         min(max(wide, deep), height) / 2,
         trials.speed,
@@ -298,7 +307,7 @@ def learnt_settings(
     values |= _jumps(game, trials)
     values |= _falls(game, trials, values["air_jumps"])
     on_progress(0.6)
-    step, stated = highest_step(game, min(0.8, height * 0.8)), game.facts["max_slope"]
+    step, stated = highest_step(game, min(0.8, height * 0.8)), game.facts.max_slope
     honest = stated and uphill(game, stated - 2) and not uphill(game, stated + 2)
     slope = stated if honest else _most(lambda degrees: uphill(game, degrees) > 0, 5.0, 85.0, 6)
     steep = min(slope - 3, 42.0)

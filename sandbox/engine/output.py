@@ -46,6 +46,15 @@ def complaint(output: str) -> str:
     return lines[-1][:_LONGEST_QUOTE]
 
 
+def script_errors(lines: Sequence[str]) -> list[str]:
+    """Return each error of a script in the game, once, with its place."""
+    errors = []
+    for line, place in zip(lines, lines[1:]):
+        if line.startswith("SCRIPT ERROR") and "res://" in place:
+            errors.append(f"{line.removeprefix('SCRIPT ERROR: ')} {place}"[:_LONGEST_QUOTE])
+    return list(dict.fromkeys(errors))
+
+
 def load_failure(lines: Sequence[str]) -> str | None:
     """Describe the first thing of the game that Godot could not load, in our words and then in Godot's."""
     parse_error = ""

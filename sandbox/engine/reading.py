@@ -72,6 +72,7 @@ def scene_dump(project: Project, player: str, say: Say) -> Answer:
         dump |= session.ask("read")
         dump |= asdict(watch(session, dump))
         session.check_scripts()
+        dump["script_errors"] = session.script_errors()
     dump["requested_player"] = player
     cache_file.parent.mkdir(parents=True, exist_ok=True)
     write_file(cache_file, stamp + json.dumps(dump))
@@ -111,7 +112,14 @@ def labels_of(node: Answer) -> dict[str, tuple[str, ...]]:
     return {"class": tuple(dict.fromkeys(filter(None, classes))), "name": (node["name"], *node["groups"])}
 
 
-def _telling_name(node: ImportedNode) -> str:
+def telling_name(node: Answer) -> str:
+    """Return a node's name, after that of its scene if it does not say what it is an instance of."""
+    name: str = node["name"]
+    scene_name = _stem(node["scenes"][0]) if node["scenes"] else ""
+    return name if scene_name.lower() in name.lower() else f"{scene_name} {name}"
+
+
+def _body_name(node: ImportedNode) -> str:
     """Return a body's name, or that of its parent if it has only a name such as "StaticBody3D"."""
     while node.parent and node.parent.parent:
         if not (node.labels["class"][0].endswith("Body3D") and "Body3D" in node.name):
@@ -147,16 +155,16 @@ class _Builder:
             player.has_own_role = True
             player.point = scale(raised(vec(dump["foot"]), dump["size"][1] / 2), self._scale)
         warnings = [f"{self._path}: {_some_of(places)}: {cause}" for cause, places in self._doubts.items()]
+        warnings += [f"{self._path}: a script failed: {error}" for error in dump["script_errors"]]
         return ImportedScene([*self._nodes.values(), *self._parts], warnings=warnings)
 
     def _add_node(self, node: Answer) -> None:
         path = node["path"]
         name = node["name"]
-        scene_name = _stem(node["scenes"][0]) if node["scenes"] else ""
         keys = {key: as_text(value) for key, value in node["keys"].items()}
         imported = ImportedNode(
             f"node {name if path == '.' else path}",
-            name if scene_name.lower() in name.lower() else f"{scene_name} {name}",
+            telling_name(node),
             labels=labels_of(node),
             keys={**keys, "path": path},
             parent=None if path == "." else self._nodes.get(path.rpartition("/")[0] or "."),
@@ -188,7 +196,7 @@ class _Builder:
         elif path in self._dump["doubts"]:
             self._doubts[self._dump["doubts"][path]].append(holder.source)
         motion = self._motion(path) if is_solid else None
-        name = _telling_name(holder)
+        name = _body_name(holder)
         for shape_id, place, maker_path in node["shapes"]:
             maker = self._nodes.get(maker_path, holder)
             try:

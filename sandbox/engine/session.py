@@ -9,7 +9,7 @@ from types import TracebackType
 from typing import Any, NoReturn
 
 from sandbox.engine.link import Link, Message, accept_agent
-from sandbox.engine.output import complaint, load_failure, plain_lines
+from sandbox.engine.output import complaint, load_failure, plain_lines, script_errors
 from sandbox.engine.process import Process, timeout
 from sandbox.engine.project import Project
 from sandbox.engine.run_copy import run_copy
@@ -49,11 +49,11 @@ class Session:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self._stack.close()
 
-    def start(self, plays: bool = True) -> Answer:
-        """Start the scene afresh. It is an error if Godot cannot load all of it."""
-        answer = self._start_scene(plays)
+    def start(self, plays: bool = True, **options: object) -> Answer:
+        """Start the scene afresh, with any options that the agent knows. It is an error if Godot cannot load it."""
+        answer = self._start_scene(plays, options)
         if not self._is_rate_known and self._settle_rate():
-            answer = self._start_scene(plays)
+            answer = self._start_scene(plays, options)
         if answer["paused"]:
             self._fail("the game starts paused, and no input action resumes it")
         # A script that sets the rate a moment from now would otherwise do so in the middle of a measurement.
@@ -69,10 +69,12 @@ class Session:
         return self._answer_in(reply)
 
     def check_scripts(self) -> None:
-        """Raise InputError if a script has failed, or if something of the scene could not be loaded."""
+        """Raise InputError if something of the scene could not be loaded."""
         self._check_loading()
-        if "SCRIPT ERROR" in self.log():
-            self._fail("a script failed")
+
+    def script_errors(self) -> list[str]:
+        """Return each error that a script of the game has had, once, with its file and line."""
+        return script_errors(plain_lines(self.log()))
 
     def log(self) -> str:
         """Return what Godot has printed."""
@@ -115,11 +117,12 @@ class Session:
 
     # Starting the scene
 
-    def _start_scene(self, plays: bool) -> Answer:
+    def _start_scene(self, plays: bool, options: Message) -> Answer:
         if self._has_started:
             self._scene_output = self._process.output_size()
         self._has_started = True
-        reply = self._exchange({"do": "start", "scene": self.project.scene, "player": self.player, "plays": plays})
+        request = {"do": "start", "scene": self.project.scene, "player": self.player, "plays": plays}
+        reply = self._exchange(request | options)
         self._check_loading()
         return self._answer_in(reply)
 

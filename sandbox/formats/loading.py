@@ -14,7 +14,7 @@ from sandbox.formats.imported import ImportedScene
 from sandbox.formats.json_document import JsonNode, read_json
 from sandbox.formats.moves import missing_moves, moves_named
 from sandbox.formats.native.game import game_candidates, read_game, read_rules
-from sandbox.formats.native.level import read_level, read_setup
+from sandbox.formats.native.level import read_dismissed, read_level, read_setup
 from sandbox.formats.native.settings import read_layer
 from sandbox.formats.native.sidecar import (
     LARGEST_SCALE,
@@ -134,6 +134,17 @@ def load_level(
         if misplaced:
             warnings.append(f"{path}: {flag} does not apply to a {suffix} file, and is ignored")
     return replace(level, name=level.name or path.stem, warnings=tuple(warnings), moves=moves)
+
+
+def load_annotations(path: Path, game: str | Path | None) -> Level:
+    """Return a level that holds only what its game file and its sidecar say, without reading its own file."""
+    game_file, watched_files = _find_game(path, game)
+    sidecar = read_sidecar(path)
+    rules = read_rules(sidecar.get("roles"), in_sidecar=True) + game_file.rules
+    dismissed = read_dismissed(sidecar["dismissed"]) if "dismissed" in sidecar else ()
+    sources = (sidecar_of(path), *watched_files)
+    level = Level(name=path.stem, dismissed=dismissed)
+    return level.with_origin(path=path, game=replace(game_file, rules=rules), sources=sources)
 
 
 def _refuse_other_formats(path: Path, has_engine: bool) -> None:

@@ -41,6 +41,7 @@ class RoleRule:
     finish: bool = False
     to: Vec | None = None  # where a teleporter leads, if not to its `target`
     is_shared: bool = False  # It was learnt from other scenes, so this one need have nothing that it matches.
+    is_learnt: bool = False  # `learn` wrote it, and the user has not changed it
 
 
 @dataclass(frozen=True)

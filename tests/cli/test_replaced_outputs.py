@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from sandbox.analysis.reach.result import Verdict
 from sandbox.cli.common import open_level
 from sandbox.cli.options import parse
 from sandbox.cli.verifying import write_game_path
@@ -59,6 +60,6 @@ def test_verify_copies_the_users_trace_and_replaces_its_own():
     for height in (1.0, -2.5):
         args = parse(["verify", "floor.json", "--scripts", "."])
         args.engine = False
-        write_game_path(args, open_level(args), [(0.0, height, 0.0)], output)
+        write_game_path(args, open_level(args), Verdict(True, path=((0.0, height, 0.0),)), output)
         assert copies() == [trace]
         assert output.read_text() == f"time,x,y,z\n0.00000,0.0000,{height:.4f},0.0000\n"

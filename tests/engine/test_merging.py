@@ -12,13 +12,13 @@ from pathlib import Path
 import pytest
 from helpers.scenes import DATA
 
-from sandbox.engine.godot_section import actions_given, actions_named, player_named, unused_player_note
+from sandbox.engine.godot_section import actions_given, player_named, unused_player_note
 from sandbox.engine.lesson_saving import save_lesson
 from sandbox.engine.measuring import Measurement
 from sandbox.engine.merging import merge_lesson
 from sandbox.errors import InputError
 from sandbox.formats.native.game import add_rule, read_game
-from sandbox.formats.native.learning_record import Lesson
+from sandbox.formats.native.learning_record import Lesson, read_record
 
 FILE = Path("game/ledgelab.game.json")
 RELEASED = DATA / "released" / "064d7f6" / "ledgelab.game.json"
@@ -31,6 +31,14 @@ MINE = {"name": "Shelf", "role": "hazard"}
 def project(own_folders):
     FILE.parent.mkdir()
     FILE.with_name("project.godot").touch()
+
+
+def actions_named(game, scene):
+    """Return the actions that a game file holds for a scene: the user's, and else those that the scene taught."""
+    actions = dict(game.fields["godot"].value["actions"])
+    if lesson := read_record(game.fields).scenes.get(scene):
+        actions.update(lesson.actions)
+    return actions | actions_given(game)
 
 
 def pad(speed):

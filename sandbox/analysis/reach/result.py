@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
@@ -31,13 +31,41 @@ class Step:
     window: float | None  # None if nothing in it must be timed
 
 
-class Verdict(NamedTuple):
-    """What the real game made of a route."""
+@dataclass(frozen=True)
+class Verdict:
+    """Whether the real game's own player got a marker."""
 
     verified: bool
     failure: str = ""
-    path: tuple[Vec, ...] = ()  # of the game's own player, on each tick
-    step: int | None = None  # the index of the step at which it parted from the route
+    path: tuple[Vec, ...] = ()  # of the game's own player, on each tick of the proof
+    proof: Mapping[str, Any] | None = None  # the input that was played, as a script's JSON
+    tick_rate: int = 60
+
+
+@dataclass(frozen=True)
+class KindFinding:
+    """What a kind of thing in a real game was seen to be."""
+
+    name: str
+    role: str
+    evidence: str
+    positions: tuple[Vec, ...]
+    patterns: tuple[Mapping[str, Any], ...]  # of the rules that match just these things
+    settling_rule: str = ""  # a line of the game file, if the role is unsure
+
+
+@dataclass(frozen=True)
+class GameFindings:
+    """What `verify` found besides the markers."""
+
+    player: str = ""
+    kinds: tuple[KindFinding, ...] = ()
+    errors: tuple[str, ...] = ()  # of the game's scripts
+
+    @property
+    def character(self) -> str:
+        """A sentence that says which character the report is about."""
+        return f"the game's own player, {self.player}."
 
 
 @dataclass(frozen=True)
@@ -150,6 +178,7 @@ class ReachMap:
     feet: Floats = field(repr=False)  # (N, 3) of every place
     region: Ints = field(repr=False)  # (N,) of every place
     tried: int = 0  # tries that were made this time, the rest being remembered
+    game: GameFindings | None = None  # if the real game was searched
 
     @property
     def traps_untried(self) -> bool:

@@ -164,7 +164,9 @@ def _godot(work: Workspace, files: Documents) -> list[Command]:
             "engine", "Read through Godot...", "Choose whether Godot reads this project's scenes", files.offer_godot
         ),
         for_scenes("learn", "Learn the game", "Measure the game's player and its rules", learn_the_game),
-        for_scenes("verify", "Verify in the game", "Play every route in the real game", verify_in_the_game),
+        for_scenes(
+            "verify", "Verify in the game", "Prove what the game's own player can collect", verify_in_the_game
+        ),
         Command("godot", "Choose Godot...", (), "Choose the Godot to run", files.choose_godot),
     ]
 

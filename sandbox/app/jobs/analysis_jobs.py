@@ -25,7 +25,6 @@ from sandbox.app.jobs.worker_process import (
 from sandbox.app.playback import Playback
 from sandbox.edges.model import Ledge
 from sandbox.engine.learning import Learnt
-from sandbox.engine.verifying import controls_of
 from sandbox.formats.axes import axes_for
 from sandbox.formats.engine_trace import EngineTrace, load_engine_trace
 from sandbox.geometry.vec import Vec, advance, lerp, show
@@ -124,8 +123,6 @@ class AnalysisJobs:
         self._waiting.append(partial(self.background.start, JobKind.LEARN, learn_job, (scene, godot), done))
 
     def verify(self, godot: str | Path | None, scene: Path) -> None:
-        controls_of(self._sim.setup)
-
         def start() -> None:
             self._reached = self._stamp()
             self.background.start(JobKind.VERIFY, verify_job, (scene, godot), partial(done, self._sim.world.cursor))

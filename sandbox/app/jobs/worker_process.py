@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.analysis.check import CheckReport, check
+from sandbox.analysis.explore import DEFAULT_SECONDS
 from sandbox.analysis.reach.regrading import Changes, regraded
 from sandbox.analysis.reach.result import MarkerReach, ReachMap, RegionLink
 from sandbox.analysis.reach.solver import Reach
@@ -22,6 +23,7 @@ from sandbox.analysis.roofs import find_roofs
 from sandbox.analysis.workers import Workers, serve_parent
 from sandbox.edges.model import Rule
 from sandbox.engine.learning import Learnt, learn
+from sandbox.engine.play.results import reach_map_of
 from sandbox.engine.project import Project
 from sandbox.engine.reading import quiet
 from sandbox.engine.verifying import Verifier
@@ -107,11 +109,10 @@ def learn_job(scene: Path, godot: str | Path | None) -> Learnt:
 
 
 def verify_job(scene: Path, godot: str | Path | None) -> ReachMap:
-    """Play the search's routes in the real game."""
-    project = Project.of(scene, godot)
-    reach_map = reach_job()
-    _state.reach_map = None
-    return Verifier(_state.reach, reach_map, project, quiet).run(1, _state.on_progress)
+    """Find and prove what the real game's own player can collect."""
+    verifier = Verifier(Project.of(scene, godot), _state.reach.sim.setup.origin.game, 0, quiet)
+    verifier.run(DEFAULT_SECONDS, _state.on_progress, lambda member: None)
+    return reach_map_of(verifier.result)
 
 
 def regrade_job(links: Sequence[RegionLink], changes: Changes) -> list[RegionLink | None]:

@@ -24,6 +24,9 @@ VERIFIED = Symbol("tick", theme.WHITE)
 GROUP_SYMBOLS = {
     "unreached": Symbol("cross", theme.GRADES["impossible"]),
     "unverified": Symbol("cross", theme.PINK),
+    "unsure": Symbol("remark", theme.AMBER),
+    "script error": Symbol("fault", theme.RED),
+    "kind": Symbol("remark", theme.FAINT),
     "trap": Symbol("trap", theme.REACH["trap"]),
     "deadly route": Symbol("marker", theme.GRADES["impossible"]),
     "skip": Symbol("finish", theme.AMBER),

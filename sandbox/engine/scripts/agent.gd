@@ -5,7 +5,12 @@ extends SceneTree
 const Stage := preload("stage.gd")
 const Reader := preload("reader.gd")
 const Rig := preload("rig.gd")
-const Follower := preload("follower.gd")
+const Hands := preload("hands.gd")
+const Things := preload("things.gd")
+const Lookout := preload("lookout.gd")
+const Pilot := preload("pilot.gd")
+const Surveyor := preload("surveyor.gd")
+const Toucher := preload("toucher.gd")
 const HEARTBEAT_MSEC := 1000
 
 var _peer := StreamPeerTCP.new()
@@ -34,16 +39,36 @@ func _initialize() -> void:
 func _serve() -> void:
 	var stage := Stage.new(self)
 	var reader := Reader.new(stage)
-	var rig := Rig.new(stage)
-	var follower := Follower.new(stage)
+	var hands := Hands.new(stage)
+	var things := Things.new(stage, reader)
+	var lookout := Lookout.new(stage, things)
+	var pilot := Pilot.new(stage, hands, things, lookout)
+	var rig := Rig.new(stage, hands, things, lookout)
+	var surveyor := Surveyor.new(stage, things)
+	var toucher := Toucher.new(stage, things, rig)
 	var handlers := {
 		"start": stage.start,
-		"steer_by": stage.steer_by,
+		"choose_player": stage.choose_player,
 		"read": reader.read,
 		"watch": reader.watch,
+		"steer_by": hands.steer_by,
+		"let_go": hands.let_go,
+		"take_census": things.take_census,
+		"describe": things.describe,
+		"look_out": lookout.watch,
+		"walk": pilot.walk,
+		"leap": pilot.leap,
+		"idle": pilot.idle,
+		"build": rig.build,
+		"save_rest": rig.save_rest,
+		"place": rig.place,
 		"play": rig.play,
-		"touch": rig.touch,
-		"follow": follower.follow,
+		"hold_still": rig.hold_still,
+		"list_solids": rig.list_solids,
+		"track": surveyor.track,
+		"survey": surveyor.survey,
+		"touch": toucher.touch,
+		"fall": toucher.fall,
 		"watch_tick_rate": _watch_tick_rate,
 		"set_tick_rate": _set_tick_rate,
 	}

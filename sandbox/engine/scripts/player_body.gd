@@ -4,6 +4,7 @@ extends RefCounted
 const INPUT_SCORE := 4
 const NAME_SCORE := 3
 const CAMERA_SCORE := 2
+const HALF_SPACE := AABB(Vector3(-1000, -10, -1000), Vector3(2000, 10, 2000))  # stands for all that is under a plane
 
 
 ## Returns the bodies that may be the player, the likeliest first. Equals keep the order of the scene.
@@ -20,6 +21,34 @@ static func candidates(scene: Node) -> Array:
 			if scores[body] == score:
 				bodies.append(body)
 	return bodies
+
+
+## Returns whether any body looks like a player by its scripts, its name or its camera.
+static func has_likely_player(scene: Node) -> bool:
+	return candidates(scene).any(func(body: PhysicsBody3D) -> bool: return _score(body) > 0)
+
+
+## Returns whether a script of the body asks if the mouse is captured, which it never is without a window.
+static func asks_for_mouse(body: PhysicsBody3D) -> bool:
+	var pattern := RegEx.create_from_string("[=!]= *Input\\.MOUSE_MODE_")
+	for node: Node in [body] + body.find_children("*", "", true, false):
+		if node.get_script() and pattern.search(node.get_script().source_code):
+			return true
+	return false
+
+
+## Returns the box round all the shapes of an area or a body, in its own space.
+static func shapes_box(node: CollisionObject3D) -> AABB:
+	var boxes: Array[AABB] = []
+	for shape_owner in node.get_shape_owners():
+		for index in node.shape_owner_get_shape_count(shape_owner):
+			var shape := node.shape_owner_get_shape(shape_owner, index)
+			var place := node.shape_owner_get_transform(shape_owner)
+			if shape is WorldBoundaryShape3D:
+				boxes.append(place * Transform3D(Basis(Quaternion(Vector3.UP, shape.plane.normal)), shape.plane.get_center()) * HALF_SPACE)
+			else:
+				boxes.append(_shape_bounds(shape, place))
+	return _merged(boxes)
 
 
 ## Returns the box that the body fills, about its origin.

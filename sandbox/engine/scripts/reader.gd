@@ -30,13 +30,13 @@ func read(_request: Dictionary) -> Dictionary:
 	var descriptions := {}
 	for node: Node in [_stage.scene] + _stage.scene.find_children("*", "", true, false):
 		if not (node is CanvasItem or _is_part_of_player(node)):
-			descriptions[node] = _describe(node)
+			descriptions[node] = describe(node)
 	var colliders := _colliders_in_world()
 	for collider in colliders:
 		if _is_part_of_player(collider):
 			continue
 		if not descriptions.has(collider):  # An autoload made it.
-			descriptions[collider] = _describe(collider)
+			descriptions[collider] = describe(collider)
 		_add_collider(collider, descriptions[collider])
 	if player:
 		_note_exceptions(player, descriptions)
@@ -105,9 +105,9 @@ func _colliders_in_world() -> Array[CollisionObject3D]:
 
 
 ## Describes a node without its shapes. One in another world, such as a model in a menu, has no place.
-func _describe(node: Node) -> Dictionary:
+func describe(node: Node) -> Dictionary:
 	var script: Script = node.get_script()
-	var has_place: bool = node is Node3D and node.get_world_3d() == _world
+	var has_place: bool = node is Node3D and node.get_world_3d() == (_world if _world else _stage.world())
 	return {
 		"path": _stage.path_of(node),
 		"name": node.name,
@@ -179,7 +179,7 @@ func _add_server_bodies(owners: Dictionary, descriptions: Dictionary) -> void:
 		if node is SoftBody3D or _is_part_of_player(node):
 			continue
 		if not descriptions.has(node):
-			descriptions[node] = _describe(node)
+			descriptions[node] = describe(node)
 		var description: Dictionary = descriptions[node]
 		var layer := PhysicsServer3D.body_get_collision_layer(body)
 		# A node is solid or not as a whole, so one with both sorts of body keeps only the solid ones.

@@ -1,167 +1,148 @@
-## Experiments on the game's own player: runs on test ground, and touches of the level's things.
+## What a search or an experiment may do and a proof may not: build test ground, move the player, hold things still.
 extends RefCounted
 
 const Stage := preload("stage.gd")
-const GROUND := Vector3(400, 2, 400)
-const LONGEST_REST := 3.0  # seconds
-const STILL := 0.0002  # metres in a tick, under which the player is at rest
-const STILL_FOR := 1 / 6.0  # seconds
-const DROP := 0.02  # metres above the ground at which the player is put
-const ON_THE_SPOT := 0.1  # metres
-const GONE := 1000.0  # metres by which a body that is out of the physics counts as sunk
+const Hands := preload("hands.gd")
+const Things := preload("things.gd")
+const Lookout := preload("lookout.gd")
+const Memory := preload("memory.gd")
+const DROP := 0.04  # metres above the ground at which the player is put
+const LONGEST_REST := 1.0  # seconds
 
 var _stage: Stage
-var _props: StaticBody3D
+var _hands: Hands
+var _things: Things
+var _lookout: Lookout
+var _props := {}  # the bodies that were built, by name
+var _rest: Array[Memory.Saved] = []  # the player, standing still
+var _autoloads: Array[Memory.Saved] = []
+var _kept_names := {}  # of the player's variables that are never put back, such as its count of keys
 
 
-func _init(stage: Stage) -> void:
+func _init(stage: Stage, hands: Hands, things: Things, lookout: Lookout) -> void:
 	_stage = stage
+	_hands = hands
+	_things = things
+	_lookout = lookout
 
 
-## Plays runs of input from rest. Each row of the answer is the foot, whether it stands, and the two yaws.
-func play(request: Dictionary) -> Dictionary:
-	var origin := Stage.vector(request.origin)
-	await _rest_among(origin, request.get("boxes", []))
-	var rows := []
-	for run: Dictionary in request.runs:
-		for tick: int in run.ticks:
-			if _is_spoilt() or (run.get("until_airborne") and not _stage.is_grounded()):
-				break
-			var row := Stage.row(_stage.foot() - origin)
-			row += [int(_stage.is_grounded()), _stage.yaw_of("camera"), _stage.yaw_of("player")]
-			rows.append(row)
-			_stage.hold(run.get("actions", []))
-			if run.has("move"):
-				_stage.steer(Stage.vector(run.move))
-			await _stage.step()
-	_stage.hold([])
-	_stage.steer(Vector3.ZERO)
-	return {"rows": rows, "spoilt": _is_spoilt()}
-
-
-## Puts the player at a point, and reports what becomes of it and of one node.
-func touch(request: Dictionary) -> Dictionary:
-	var origin := Stage.vector(request.origin)
-	var node := _stage.scene.get_node_or_null(request.node) as Node3D
-	var whole := _stage.scene.get_node_or_null(request.whole)
-	if node == null or whole == null:
+## Builds boxes in the player's world, in place of those of the same name. Each is a size, a place and a tilt about Z.
+func build(request: Dictionary) -> Dictionary:
+	if is_instance_valid(_props.get(request.name)):
+		_props[request.name].free()
+	if request.boxes.is_empty():
 		return {}
-	var first_counters := _counters()
-	await _rest_among(origin, [])
-	if not (_stage.is_alive() and is_instance_valid(node) and is_instance_valid(whole)):
-		return {}
-	var rested_counters := _counters()
-	var parts := _count_shown(whole, "GeometryInstance3D")
-	var labels := _count_shown(_stage.tree.root, "Label")
-	var height := node.global_position.y
-	var seen := {"rows": [], "sunk": []}
-	_put(Stage.vector(request.at))
-	for tick: int in request.ticks:
-		await _stage.step()
-		if not _stage.is_alive():
-			await _stage.step()
-			await _stage.step()
-			seen.ending = "left" if _stage.has_left_the_level() else "died"
-			return seen
-		seen.rows.append(Stage.row(_stage.foot()))
-		seen.sunk.append(_sinking(node, height))
-	seen.vanished = not is_instance_valid(whole) or _count_shown(whole, "GeometryInstance3D") < parts
-	seen.announced = _count_shown(_stage.tree.root, "Label") > labels
-	seen.counted = _has_counted(first_counters, rested_counters)
-	if seen.sunk.max() > request.crumbled:
-		_put(origin)
-		for tick: int in request.patience:
-			await _stage.step()
-			seen.sunk.append(_sinking(node, height))
-	return seen
-
-
-func _is_spoilt() -> bool:
-	return not _stage.is_alive() or _stage.tree.paused
-
-
-## Returns how far a body has gone down. One that is out of the physics has gone all the way.
-func _sinking(node: Variant, height: float) -> float:
-	if not (is_instance_valid(node) and node.is_inside_tree()):
-		return GONE
-	if node is PhysicsBody3D:
-		var shape_owners: Array = node.get_shape_owners()
-		if not node.collision_layer or not node.can_process() or shape_owners.all(node.is_shape_owner_disabled):
-			return GONE
-	return height - node.global_position.y
-
-
-static func _count_shown(node: Node, type: String) -> int:
-	var parts := node.find_children("*", type, true, false)
-	return parts.filter(func(part: Node) -> bool: return part.is_visible_in_tree()).size()
-
-
-## Returns the whole numbers that the player, the scene and the autoloads keep.
-func _counters() -> Dictionary:
-	var counters := {}
-	for node: Node in [_stage.player] + _stage.tree.root.get_children():
-		var script: Script = node.get_script()
-		if script == null:
-			continue
-		for property: Dictionary in script.get_script_property_list():
-			if node.get(property.name) is int and not property.usage & PROPERTY_USAGE_CLASS_IS_ENUM:
-				counters["%s/%s" % [node.name, property.name]] = node.get(property.name)
-	return counters
-
-
-## Returns whether a counter has gone up that stood still while the player rested.
-func _has_counted(first_counters: Dictionary, rested_counters: Dictionary) -> bool:
-	var last_counters := _counters()
-	for key: String in rested_counters:
-		if first_counters.get(key) == rested_counters[key] and last_counters.get(key, 0) > rested_counters[key]:
-			return true
-	return false
-
-
-## Builds test ground at a point, and lets the player come to rest there.
-func _rest_among(origin: Vector3, boxes: Array) -> void:
-	_build_props(origin, boxes)
-	for attempt in 2:  # A game that keeps a velocity of its own slides away from the first.
-		_put(origin + Vector3.UP * DROP)
-		await _come_to_rest()
-		if not _stage.is_alive() or _stage.foot().distance_to(origin) < ON_THE_SPOT:
-			return
-
-
-## Builds boxes in the player's world. Each is a size, a place, and a tilt about Z. With none, it builds a wide floor.
-func _build_props(origin: Vector3, boxes: Array) -> void:
-	if is_instance_valid(_props):
-		_props.free()
-	if boxes.is_empty():
-		boxes = [[Stage.row(GROUND), [0, -GROUND.y / 2, 0], 0]]
-	_props = StaticBody3D.new()
-	_props.collision_layer = _stage.player.collision_mask
-	for box: Array in boxes:
+	var body := StaticBody3D.new()
+	body.collision_layer = _stage.player_mask
+	for box: Array in request.boxes:
 		var collider := CollisionShape3D.new()
 		collider.shape = BoxShape3D.new()
 		collider.shape.size = Stage.vector(box[0])
-		collider.transform = Transform3D(Basis(Vector3.BACK, box[2]), origin + Stage.vector(box[1]))
-		_props.add_child(collider)
-	_stage.player.get_viewport().add_child(_props)
+		collider.transform = Transform3D(Basis(Vector3.BACK, box[2]), Stage.vector(box[1]))
+		body.add_child(collider)
+	# An internal child is not among the children that the game counts and looks through.
+	_stage.player.get_viewport().add_child(body, false, Node.INTERNAL_MODE_FRONT)
+	_props[request.name] = body
+	return {}
 
 
-func _come_to_rest() -> void:
-	var still_ticks := 0
-	for tick in roundi(LONGEST_REST * Engine.physics_ticks_per_second):
-		var before := _stage.foot()
-		await _stage.step()
-		if not _stage.is_alive():
-			return
-		still_ticks = still_ticks + 1 if before.distance_to(_stage.foot()) < STILL else 0
-		if still_ticks > roundi(STILL_FOR * Engine.physics_ticks_per_second):
-			return
+## Saves the player as it stands, for `place`.
+func save_rest(request: Dictionary) -> Dictionary:
+	_rest = Memory.save(_stage.player)
+	_autoloads = Memory.save_variables(_stage.autoloads())
+	_kept_names = {}
+	for name: String in request.kept_names:
+		_kept_names[name] = true
+	return {}
+
+
+## Stands the player at an anchor. It may first restore the player, or the autoloads too, to what `save_rest` saved.
+func place(request: Dictionary) -> Dictionary:
+	_hands.hold({})
+	await _stage.step()  # The game sees its buttons let go.
+	if _stage.ending():
+		return {"ending": await _stage.settled_ending()}
+	if request.restores != "nothing":
+		Memory.restore(_rest, _kept_names)
+	if request.restores == "all":
+		Memory.restore(_autoloads)
+	for attempt in 2:  # A game that keeps a velocity of its own slides away from the first.
+		put(_things.locate(request.anchor) + Vector3.UP * DROP)
+		await _come_to_rest()
+		if _stage.ending() or _stage.foot().distance_to(_things.locate(request.anchor)) < 0.2:
+			break
+	if not _stage.ending():
+		_lookout.reset()
+	return {"ending": await _stage.settled_ending()}
+
+
+## Plays runs of input. Each row of the answer is the foot, whether it stands, and the yaws of the camera and the body.
+func play(request: Dictionary) -> Dictionary:
+	var rows := []
+	for run: Dictionary in request.runs:
+		for tick in int(run.ticks):
+			if _stage.ending() or (run.until_airborne and not _stage.is_grounded()):
+				break
+			var yaws := [_stage.yaw_of("camera"), _stage.yaw_of("player")]
+			rows.append(Stage.row(_stage.foot()) + [int(_stage.is_grounded())] + yaws)
+			_hands.steer(Stage.vector(run.move), run.buttons, Vector2(run.mouse, 0))
+			await _stage.step()
+	_hands.hold({})
+	_hands.take_log()
+	return {"rows": rows, "ending": await _stage.settled_ending(), "frame": _stage.frame}
+
+
+## Makes a search quick and repeatable. Muted areas tell the game nothing, frozen things also stop, and some are taken out.
+func hold_still(request: Dictionary) -> Dictionary:
+	for index: int in request.muted:
+		if _things.is_present(index):
+			_things.colliders[index].set_block_signals(true)
+	for index: int in request.frozen:
+		if _things.is_present(index):
+			for node: Node in [_things.wholes[index]] + _things.wholes[index].find_children("*", "", true, false):
+				node.set_process(false)
+				node.set_physics_process(false)
+				if node is AnimationMixer:
+					node.active = false
+	for index: int in request.removed:
+		if _things.is_present(index):
+			_things.wholes[index].process_mode = Node.PROCESS_MODE_DISABLED
+	for type: String in ["CPUParticles3D", "GPUParticles3D"]:
+		for particles: Node in _stage.scene.find_children("*", type, true, false):
+			particles.process_mode = Node.PROCESS_MODE_DISABLED
+	return {}
+
+
+## Answers with the position of each solid body, by its index.
+func list_solids(_request: Dictionary) -> Dictionary:
+	var places := _things.solid_places()
+	for index: int in places:
+		places[index] = Stage.row(places[index])
+	return {"places": places}
 
 
 ## Moves the player's foot to a point and stops it, along with a camera that would otherwise trail behind.
-func _put(foot: Vector3) -> void:
+func put(foot: Vector3) -> void:
 	var offset := foot - _stage.foot()
 	var camera := _stage.camera()
 	if camera and camera.top_level:
 		camera.global_position += offset
 	_stage.player.global_position += offset
-	_stage.player.set("linear_velocity" if _stage.player is RigidBody3D else "velocity", Vector3.ZERO)
+	if _stage.player is RigidBody3D:
+		_stage.player.linear_velocity = Vector3.ZERO
+		_stage.player.angular_velocity = Vector3.ZERO
+	else:
+		_stage.player.velocity = Vector3.ZERO
+
+
+func _come_to_rest() -> void:
+	var standing_ticks := 0
+	for tick in int(LONGEST_REST * Engine.physics_ticks_per_second):
+		var before := _stage.foot()
+		await _stage.step()
+		if _stage.ending():
+			return
+		var is_still := absf(before.y - _stage.foot().y) < 0.002 or _stage.is_grounded()
+		standing_ticks = standing_ticks + 1 if is_still else 0
+		if standing_ticks > 4 and (tick > 15 or before.distance_to(_stage.foot()) < 0.001):
+			return

@@ -1,49 +1,59 @@
-## The running scene, its player, and the input actions that steer it.
+## The running scene and its player.
 extends RefCounted
 
 const PlayerBody := preload("player_body.gd")
+const Memory := preload("memory.gd")
 const SETTLING_FRAMES := 3  # in which CSG, GridMaps and deferred calls build their bodies
-const GROUND_PROBE := 0.05  # metres under a rigid player within which there is ground
-const LEAST_PUSH := 0.001  # of the stick, below which it is let go
+const GROUND_PROBE := 0.3  # metres above and below the foot within which ground is felt for
+const SLOWEST_SPAWN := 5.0  # seconds for which a player is waited for
 
 var tree: SceneTree
 var scene: Node
 var player: PhysicsBody3D
+var player_mask := 1  # the layers that the player collides with
 var shape := AABB()  # of the player, about its origin
 var frame := 0  # since the scene started
-var steering := {}
-var _held := []
 var _scene_path := ""
+var _first_autoloads: Variant = null  # their variables, before any scene had started
+var _level: Variant = null  # the instance that holds the level, in a game that swaps levels under one root
+var _level_path := ""
+var _tick_usec := 0  # how long a tick must take by the wall clock, or zero if it need not
+var _last_tick_usec := 0
 
 
 func _init(scene_tree: SceneTree) -> void:
 	tree = scene_tree
 
 
-## Starts a scene afresh. The answer lists the bodies that may be its player, the likeliest first.
+## Starts a scene afresh, with the autoloads' variables as they were at first, and lets `ready` frames pass.
+## The answer lists the bodies that may be its player, the likeliest first.
 ## The player is the body that the request names, or the likeliest if this scene has no such body.
 func start(request: Dictionary) -> Dictionary:
-	hold([])
-	steer(Vector3.ZERO)
-	tree.paused = false
-	_scene_path = request.scene
-	if tree.change_scene_to_file(_scene_path) != OK:
+	if _first_autoloads == null:
+		_first_autoloads = Memory.save_variables(autoloads())
+	Memory.restore(_first_autoloads)
+	seed(int(request.get("seed", 0)))
+	_tick_usec = 1000000 / Engine.physics_ticks_per_second if request.get("is_paced") else 0
+	if not await _open(request):
 		return {"error": "Godot could not load the scene"}
-	scene = null
-	for i in SETTLING_FRAMES:
-		await tree.process_frame
-		if scene == null:
-			scene = tree.current_scene
-	frame = SETTLING_FRAMES - 1
+	if request.get("plays", false):
+		await _resume()
+	while frame < request.get("ready", 0) and is_running():
+		await step()
+	await _wait_for_player(request)
 	if not is_running():
 		return {"error": "the scene changed to another as it started"}
+	tree.paused = tree.paused and request.get("plays", false)
+	return choose_player(request)
+
+
+## Chooses the player among the bodies that the scene has now, and describes it.
+func choose_player(request: Dictionary) -> Dictionary:
 	var candidates := PlayerBody.candidates(scene)
 	player = _choose_player(request.get("player", ""), candidates)
 	shape = PlayerBody.bounds(player) if player else AABB()
-	if not request.get("plays", false):
-		tree.paused = false
-	elif tree.paused:
-		await _resume()
+	player_mask = player.collision_mask if player else 1
+	var view := camera()
 	return {
 		"paused": tree.paused,
 		"players": candidates.map(path_of),
@@ -53,19 +63,97 @@ func start(request: Dictionary) -> Dictionary:
 		"max_slope": rad_to_deg(player.floor_max_angle) if player is CharacterBody3D else 0.0,
 		"actions": InputMap.get_actions(),
 		"tick_rate": Engine.physics_ticks_per_second,
+		"frame": frame,
+		"is_first_person": player != null and view != null and player_box().grow(0.5).has_point(view.global_position),
+		"needs_mouse": player != null and PlayerBody.asks_for_mouse(player),
 	}
-
-
-## Sets which action pushes the player in which direction, for `steer`.
-func steer_by(request: Dictionary) -> Dictionary:
-	steering = request
-	return {}
 
 
 ## Lets one frame of the game pass.
 func step() -> void:
 	await tree.process_frame
 	frame += 1
+	if _tick_usec:
+		OS.delay_usec(maxi(0, _last_tick_usec + _tick_usec - Time.get_ticks_usec()))
+		_last_tick_usec = Time.get_ticks_usec()
+
+
+func autoloads() -> Array:
+	var nodes := []
+	for child in tree.root.get_children():
+		if ProjectSettings.has_setting("autoload/" + child.name):
+			nodes.append(child)
+	return nodes
+
+
+func note_level(level: Node) -> void:
+	_level = level
+	_level_path = level.scene_file_path if level else ""
+
+
+## Returns how play has ended: "changed" for any change of scene or level, "replaced" for the player, "paused", or "".
+func ending() -> String:
+	if not is_running() or (_level_path and not is_instance_valid(_level)):
+		return "changed"
+	if not is_alive():
+		return "replaced"
+	return "paused" if tree.paused else ""
+
+
+## Waits for a change of scene to be done, and returns the kind of ending with the scene that is now there.
+func settled_ending() -> Dictionary:
+	var kind := ending()
+	if kind != "changed":
+		return {"kind": kind, "scene": ""}
+	for i in SETTLING_FRAMES:
+		await tree.process_frame
+	if is_running():
+		var instances := scene.find_children("*", "Node3D", true, false)
+		var is_same_level := instances.any(func(node: Node) -> bool: return node.scene_file_path == _level_path)
+		return {"kind": "reloaded" if is_same_level else "swapped", "scene": ""}
+	var path := tree.current_scene.scene_file_path if tree.current_scene else ""
+	return {"kind": "reloaded" if path == _scene_path else "left", "scene": path}
+
+
+func _open(request: Dictionary) -> bool:
+	tree.paused = false
+	note_level(null)
+	var boot: Variant = request.get("boot")
+	_scene_path = request.scene
+	if tree.change_scene_to_file(boot.scene if boot else _scene_path) != OK:
+		return false
+	scene = null
+	await _settle()
+	if boot and is_instance_valid(scene):
+		var caller := scene.get_node_or_null(boot.node)
+		if caller == null or not caller.has_method(boot.method):
+			return false
+		caller.call(boot.method, request.scene)
+		for i in SETTLING_FRAMES:
+			await tree.process_frame
+		scene = tree.current_scene
+		_scene_path = scene.scene_file_path if scene else ""
+	frame = SETTLING_FRAMES - 1
+	return true
+
+
+func _settle() -> void:
+	for i in SETTLING_FRAMES:
+		await tree.process_frame
+		if scene == null:
+			scene = tree.current_scene
+
+
+## Gives a game time to spawn its player. If none comes, the scene is started again, to be read as it begins.
+func _wait_for_player(request: Dictionary) -> void:
+	if not is_running() or PlayerBody.has_likely_player(scene):
+		return
+	for tick in int(SLOWEST_SPAWN * Engine.physics_ticks_per_second):
+		await step()
+		if not is_running() or (tick % 10 == 0 and PlayerBody.has_likely_player(scene)):
+			return
+	if not request.get("plays", false):
+		await _open(request)
 
 
 func is_running() -> bool:
@@ -89,10 +177,23 @@ func foot() -> Vector3:
 	return player.global_position + Vector3(0, shape.position.y, 0)
 
 
+func player_box() -> AABB:
+	return AABB(player.global_position + shape.position, shape.size)
+
+
 func is_grounded() -> bool:
 	if player is CharacterBody3D:
 		return player.is_on_floor()
-	return player.test_move(player.global_transform, Vector3.DOWN * GROUND_PROBE)
+	return player.test_move(player.global_transform, Vector3.DOWN * 0.06)
+
+
+## Returns what a ray meets just under a point. Physics on its own thread can be asked only during a physics frame.
+func ground_under(point: Vector3) -> Dictionary:
+	var above := point + Vector3.UP * GROUND_PROBE
+	var ray := PhysicsRayQueryParameters3D.create(above, point + Vector3.DOWN * 2 * GROUND_PROBE, player_mask)
+	ray.exclude = [player.get_rid()]
+	ray.hit_from_inside = true
+	return world().direct_space_state.intersect_ray(ray)
 
 
 ## Returns the world that the level is in, which may be that of a SubViewport.
@@ -137,37 +238,6 @@ func yaw_of(relative_to: String) -> float:
 	return atan2(-right.z, right.x)
 
 
-## Holds these actions and no others. They are sent as events, since some games read those.
-func hold(actions: Array) -> void:
-	for action: String in _held + actions:
-		if _held.has(action) != actions.has(action):
-			var event := InputEventAction.new()
-			event.action = action
-			event.pressed = actions.has(action)
-			Input.parse_input_event(event)
-	Input.flush_buffered_events()
-	_held = actions.duplicate()
-
-
-## Pushes the stick toward a direction of the world, whose length is the share of the top speed.
-func steer(wish: Vector3) -> void:
-	if steering.is_empty():
-		return
-	var share := minf(wish.length(), 1.0)
-	var strength := 0.0
-	var yaw := 0.0
-	if share >= LEAST_PUSH:
-		strength = lerpf(steering.deadzone, 1.0, share)
-		yaw = yaw_of(steering.relative_to)
-	for action: String in steering.headings:
-		var heading := Vector3.FORWARD.rotated(Vector3.UP, yaw + steering.headings[action])
-		var push := wish.normalized().dot(heading) * strength
-		if push > LEAST_PUSH:
-			Input.action_press(action, push)
-		elif Input.is_action_pressed(action):
-			Input.action_release(action)
-
-
 static func row(point: Vector3) -> Array:
 	return [point.x, point.y, point.z]
 
@@ -197,7 +267,10 @@ func _resume() -> void:
 	for action: String in likely_actions + other_actions + ["ui_cancel", "ui_accept"]:
 		if not tree.paused:
 			return
-		hold([action])
-		await tree.process_frame
-		hold([])
-		await tree.process_frame
+		for is_pressed: bool in [true, false]:
+			var event := InputEventAction.new()
+			event.action = action
+			event.pressed = is_pressed
+			Input.parse_input_event(event)
+			Input.flush_buffered_events()
+			await step()

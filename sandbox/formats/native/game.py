@@ -100,7 +100,7 @@ def game_fields(root: JsonNode) -> dict[str, JsonNode]:
     root.check_format(required=False)
     fields = root.fields(("format", "character", "player", "import", "roles", "moves", "godot"))
     if "godot" in fields:
-        section = fields["godot"].fields(("player", "actions", "learned"))
+        section = fields["godot"].fields(("player", "actions", "ignore_actions", "start", "learned"))
         if "actions" in section:
             section["actions"].members()
     if "player" in fields:
@@ -115,10 +115,12 @@ def _rules_for(scene: str, rules: tuple[RoleRule, ...], fields: Fields, record: 
     taught_here = record.scenes[scene].roles if scene in record.scenes else []
     chosen = []
     for rule, written in zip(rules, fields["roles"].value):
+        is_from_learn = written in record.roles
         if written.get("scene") is None:
-            chosen.append(replace(rule, is_shared=written in record.roles and written not in taught_here))
+            is_shared = is_from_learn and written not in taught_here
+            chosen.append(replace(rule, is_learnt=is_from_learn, is_shared=is_shared))
         elif written["scene"] == scene:
-            chosen.append(rule)
+            chosen.append(replace(rule, is_learnt=is_from_learn))
     return tuple(chosen)
 
 

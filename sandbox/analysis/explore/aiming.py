@@ -1,0 +1,165 @@
+"""Turns a crossing into a leap. The first tries are the plainest that leave a margin, and later ones vary."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sandbox.analysis.explore.crossings import Crossing, Proposer
+from sandbox.analysis.explore.ranges import range_of
+from sandbox.analysis.explore.seam import STILL_GROUND, Abilities, Anchor, Flight, Goal, Leap, Press, Technique
+from sandbox.analysis.explore.terrain import Terrain
+from sandbox.geometry.arrays import Floats
+from sandbox.geometry.vec import Vec, vec
+
+_SAFE_SHARE = 0.8  # of a technique's range, which a first try may need
+_SAFE_RISE = 0.2  # metres by which a first try clears its landing
+_PLAIN_TRIES = 2
+_INSIDE = 1.0  # metres by which a landing is inside its region
+
+
+@dataclass(frozen=True)
+class Throw:
+    """What an aid did to the player, and the leap that got there."""
+
+    leap: Leap
+    points: Floats  # (N, 3) of its arc, from the top on
+    seconds: Floats  # (N,) from the touch to each of those
+
+
+class Aimer:
+    """Makes the leaps for one terrain."""
+
+    def __init__(
+        self, terrain: Terrain, abilities: Abilities, proposer: Proposer, rng: np.random.Generator
+    ) -> None:
+        self._terrain = terrain
+        self._abilities = abilities
+        self._proposer = proposer
+        self._rng = rng
+
+    def leap_from_region(self, crossing: Crossing) -> Leap:
+        """Return the next leap to try for a crossing that begins on the ground."""
+        is_varied = crossing.failures >= _PLAIN_TRIES
+        noise = min(0.06 * crossing.failures, 0.4) if is_varied else 0.0
+        site = self._proposer.choose_takeoff(crossing, noise, self._rng)
+        place = int(site.places[0])
+        point = site.points[0]
+        aims = self._aims(crossing, point, self._terrain.anchor(self._terrain.inward(place, 2)))
+        flight = self._flight(crossing, aims, point, 0.0)
+        ahead = self._proposer.landing_points[crossing.landing] - point
+        gap, rise = self._proposer.gap_and_rise(point, crossing.landing)
+        run_up = self._abilities.run_up
+        if is_varied or (gap < 1 and rise > 0):
+            run_up *= self._rng.choice((0.0, 0.5, 1.0, 1.5)) if is_varied else 0.3
+        start = self._terrain.straight_on(place, self._level_direction(-ahead), run_up)
+        takeoff = self._terrain.anchor(place)
+        overshoot = 1.5 * self._terrain.cell if gap > 1 and self._terrain.depth[place] == 0 else 0.0
+        if is_varied and self._rng.random() < 0.4:
+            overshoot = -self._rng.uniform(0.0, min(run_up, 2.0))
+        return Leap(
+            self._terrain.anchor(start),
+            takeoff,
+            (flight,),
+            overshoot,
+            self._wait(crossing, takeoff, point, aims[0]),
+        )
+
+    def leap_from_aid(self, crossing: Crossing, throw: Throw) -> Leap:
+        """Return the next leap to try for a crossing that goes on from an aid."""
+        number = self._proposer.easiest_start(crossing, throw.points)
+        if crossing.failures >= _PLAIN_TRIES:
+            number = int(self._rng.integers(min(number + 2, len(throw.points))))
+        aims = self._aims(crossing, throw.points[number], throw.leap.start)
+        flight = self._flight(crossing, aims, throw.points[number], float(throw.seconds[number]))
+        return replace(throw.leap, flights=(*throw.leap.flights, flight))
+
+    def _wait(self, crossing: Crossing, takeoff: Anchor, point: Floats, aim: Anchor) -> float:
+        """Return how near a moving platform must have come, or zero if there is none to wait for."""
+        carriers = self._terrain.survey.carriers
+        if takeoff.carrier not in carriers and aim.carrier not in carriers:
+            return 0.0
+        end = np.array(aim.point)
+        if self._proposer.landing_things[crossing.landing] is None:
+            landing = crossing.landing
+            end += (
+                self._proposer.landing_points[landing] - self._terrain.feet[self._proposer.landing_places[landing]]
+            )
+        return float(np.linalg.norm(end - point)) + 0.3 + 0.4 * (crossing.failures % 6)
+
+    def _aims(self, crossing: Crossing, start: Floats, home: Anchor) -> tuple[Anchor, ...]:
+        """Return the landing, or a thing and then the ground to come down on."""
+        thing = self._proposer.landing_things[crossing.landing]
+        if thing is None:
+            place = int(self._proposer.landing_places[crossing.landing])
+            ahead = self._level_direction(self._proposer.landing_points[crossing.landing] - start)
+            inside = _INSIDE * self._rng.uniform(0.5, 3.0) if crossing.failures >= _PLAIN_TRIES else _INSIDE
+            place = self._terrain.straight_on(place, ahead, inside)
+            return (self._terrain.anchor(self._terrain.inward(place, 1)),)
+        if thing.is_floor:
+            return (thing.anchor,)
+        return _nearest_part(thing, start), self._ground_near(thing, home)
+
+    def _ground_near(self, thing: Goal, home: Anchor) -> Anchor:
+        """Return a safe place under or beside a thing."""
+        offsets = self._terrain.feet - thing.anchor.point
+        costs = np.hypot(offsets[:, 0], offsets[:, 2]) + 0.3 * np.abs(offsets[:, 1])
+        is_usable = (offsets[:, 1] < 0.2) & (self._terrain.survey.carrier == STILL_GROUND)
+        costs = np.where(is_usable, costs, math.inf)
+        if not np.isfinite(costs.min(initial=math.inf)):
+            return home
+        return self._terrain.anchor(self._terrain.inward(int(costs.argmin()), 1))
+
+    def _flight(self, crossing: Crossing, aims: tuple[Anchor, ...], start: Floats, delay: float) -> Flight:
+        gap, rise = self._proposer.gap_and_rise(start, crossing.landing)
+        technique = self._technique(gap, rise, crossing.failures)
+        presses = tuple(replace(press, start=press.start + delay) for press in technique.presses)
+        brake = self._abilities.air_brake
+        if crossing.failures < _PLAIN_TRIES:
+            return Flight(aims, presses, technique.held, 0.0, brake if crossing.failures == 0 else 0.4 * brake)
+        rng = self._rng
+        stretch = rng.uniform(0.75, 1.2)
+        presses = tuple(Press(press.action, press.start * stretch, press.seconds * stretch) for press in presses)
+        if self._abilities.spare_buttons and rng.random() < 0.35:
+            spare = str(rng.choice(self._abilities.spare_buttons))
+            presses += (Press(spare, delay + float(rng.choice((0.0, 0.25, 0.5))), float(rng.choice((0.1, 2.0)))),)
+        coast = rng.uniform(0.1, 0.5) + delay * rng.random() if rng.random() < 0.3 else 0.0
+        return Flight(aims, presses, technique.held, coast, brake * float(rng.choice((0.0, 0.4, 1.0))))
+
+    def _technique(self, gap: float, rise: float, failures: int) -> Technique:
+        """Return the plainest technique with a margin at first, then the strongest, and then any that might do."""
+        techniques = self._abilities.techniques
+        rises = np.array((rise + _SAFE_RISE, rise))
+        ranges = [range_of(technique, rises) for technique in techniques]
+        if failures == 0:
+            for technique, (safe_range, _) in zip(techniques, ranges):
+                if (
+                    safe_range > 0
+                    and gap <= _SAFE_SHARE * safe_range
+                    and (technique.presses or rise < -0.3 or gap < 0.1)
+                ):
+                    return technique
+        best = max(
+            range(len(techniques)), key=lambda number: (ranges[number][1], techniques[number].arc[:, 1].max())
+        )
+        if failures < _PLAIN_TRIES:
+            return techniques[best]
+        able = [number for number, pair in enumerate(ranges) if pair[1] > 0 and pair[1] >= 0.85 * gap]
+        return techniques[int(self._rng.choice([*able, best]))]
+
+    def _level_direction(self, offset: Floats) -> Vec:
+        """Return the horizontal direction of an offset (3,), or any direction if it has none."""
+        x, _, z = offset.tolist()
+        if math.hypot(x, z) < 0.05:
+            x, z = self._rng.normal(size=2).tolist()
+        length = math.hypot(x, z)
+        return x / length, 0.0, z / length
+
+
+def _nearest_part(thing: Goal, start: Floats) -> Anchor:
+    """Return the middle of a small thing, or a point just inside the near side of a large one."""
+    room = np.maximum(np.array(thing.half_size) - _INSIDE, 0.0)
+    if room.max() < _INSIDE:
+        return thing.anchor
+    middle = np.array(thing.anchor.point)
+    return Anchor(vec(np.clip(start, middle - 0.7 * room, middle + 0.7 * room).tolist()))

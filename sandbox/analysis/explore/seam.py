@@ -1,0 +1,174 @@
+"""What the explorer asks of a character, and what it is told. Lengths are in metres, and times in seconds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Protocol
+
+from sandbox.geometry.arrays import Floats, Ints
+from sandbox.geometry.vec import ZERO, Vec
+
+STILL_GROUND = -1  # the carrier of a point that does not move
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A point that stays in the world, or that goes with a platform or a thing."""
+
+    point: Vec  # in the world, when it was noted
+    carrier: int = STILL_GROUND
+    local: Vec = ZERO  # in the carrier's own space
+
+
+@dataclass(frozen=True)
+class Press:
+    """A button that is held for a while during a flight."""
+
+    action: str
+    start: float  # after the flight began
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Flight:
+    """A time in the air, in which the player steers at each aim in turn and presses by the clock."""
+
+    aims: tuple[Anchor, ...]
+    presses: tuple[Press, ...] = ()
+    held: tuple[str, ...] = ()  # buttons that are down throughout, and in the run-up to a first flight
+    coast: float = 0.0  # how long the stick is left alone at first, which takes the player round an overhang
+    brake: float = 0.0  # how early it slows for an aim: its stopping distance over its speed
+
+
+@dataclass(frozen=True)
+class Leap:
+    """A run-up from rest, and the flights that follow. Each flight but the last ends on an aid, such as a pad."""
+
+    start: Anchor
+    takeoff: Anchor
+    flights: tuple[Flight, ...]
+    overshoot: float = 0.0  # how far past the takeoff it may run, if the ground goes on
+    wait: float = 0.0  # It sets off once the takeoff and the first aim are this near. Zero does not wait.
+
+
+class Fate(Enum):
+    """What cut a stretch of play short."""
+
+    NONE = ""
+    STUCK = "stuck"
+    FELL = "fell"  # below all ground
+    DIED = "died"  # It touched something deadly.
+    FINISHED = "finished"  # It touched a finish.
+    ENDED = "ended"  # The game stopped the play.
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened between the player and a thing."""
+
+    thing: int
+    tick: int  # of its stretch of play
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of a stretch of play."""
+
+    fate: Fate
+    end: Anchor  # the foot, on whatever it stands on
+    is_grounded: bool
+    trail: Floats = field(repr=False)  # (N, 3) of the foot after each tick
+    touches: tuple[Event, ...] = ()
+    takeoff_tick: int = 0
+    landing_tick: int = 0
+
+
+@dataclass(frozen=True)
+class Carrier:
+    """A platform that moves by itself."""
+
+    to_local: Floats  # (3, 4): from the world, as it was surveyed, to its own space
+    offsets: Floats  # (N, 3): where it has been seen, from where it was surveyed
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The places where the player could stand, on a grid."""
+
+    cell: float
+    feet: Floats  # (N, 3)
+    carrier: Ints  # (N,)
+    links: Ints  # (M, 2) of places that adjoin
+    carriers: Mapping[int, Carrier]
+
+
+@dataclass(frozen=True)
+class Goal:
+    """A thing to get to."""
+
+    thing: int
+    anchor: Anchor  # its middle
+    half_size: Vec
+    is_buried: bool = False  # Its middle is inside something solid.
+    is_floor: bool = False  # It is to be landed on, and its anchor is the middle of its top.
+
+
+@dataclass(frozen=True)
+class Technique:
+    """A way of leaving the ground, with how far it was seen to carry."""
+
+    name: str
+    presses: tuple[Press, ...]
+    held: tuple[str, ...]
+    arc: Floats = field(repr=False)  # (N, 2): the distance and the height after each tick, from the takeoff
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """All that has been measured of a character."""
+
+    techniques: tuple[Technique, ...]  # the plainest first
+    spare_buttons: tuple[str, ...]  # that did nothing on test ground, and may do something in the level
+    jump: str  # the action, or "" if there is none
+    tick_rate: int
+    height: float
+    radius: float
+    run_speed: float
+    run_up: float  # the distance needed to reach running speed
+    ground_brake: float  # the stopping distance over the speed
+    air_brake: float
+
+
+class Player(Protocol):
+    """A character in its level, which the explorer may put wherever it has already been."""
+
+    def abilities(self) -> Abilities:
+        """Return what the character can do now."""
+
+    def survey(self) -> Survey:
+        """Return the ground as it is now."""
+
+    def try_leap(self, leap: Leap) -> Outcome:
+        """Stand the character, at rest, at the start of a leap, and play the leap."""
+
+    def has_opened_way(self, thing: int) -> bool:
+        """Return whether getting this thing has changed the ground or the character's abilities."""
+
+    def may_count(self, thing: int, openers: frozenset[int]) -> bool:
+        """Return whether a way that opened when `openers` were got may also have needed this thing."""
+
+
+class Life(Protocol):
+    """A character that is moved by input alone, from a fresh start."""
+
+    def position(self) -> Anchor:
+        """Return where its foot is."""
+
+    def walk(self, path: Sequence[Anchor], settles: bool) -> Outcome:
+        """Walk through some points, and come to rest at the last if `settles`."""
+
+    def leap(self, leap: Leap) -> Outcome:
+        """Play a leap from where the character is."""
+
+    def pause(self, seconds: float) -> None:
+        """Stand still."""

@@ -1,0 +1,1 @@
+"""Plays a game's own player in Godot, to find its controls, its moves and what things do, and to prove routes."""

@@ -1,0 +1,87 @@
+"""Sorts a level's judged things by what a search and a proof do with them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sandbox.analysis.explore.seam import Goal
+from sandbox.engine.play.kinds import JudgedKind
+from sandbox.engine.play.roles import Role
+from sandbox.engine.play.things import Part, Thing
+from sandbox.engine.session import Answer
+
+_SAFE_SHARE = 0.4  # of the time in which a floor gives way, for which a search may stand on it
+_BRIEFEST_STAND = 0.07  # seconds
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One thing, with the part of it that acts."""
+
+    thing: Thing
+    part: Part
+    kind: JudgedKind
+
+
+class Cast:
+    """Every thing of a level that has been judged, by the index of the part that acts."""
+
+    def __init__(self, kinds: Sequence[JudgedKind]) -> None:
+        members = [
+            Member(thing, part, kind) for kind in kinds for thing, part in zip(kind.kind.things, kind.parts())
+        ]
+        self.members = {
+            member.part.index: member for member in sorted(members, key=lambda member: member.part.index)
+        }
+
+    def of(self, *roles: Role) -> list[Member]:
+        """Return the things that have any of some roles, in the order of the scene."""
+        return [member for member in self.members.values() if member.kind.role in roles]
+
+    def indices(self, *roles: Role) -> list[int]:
+        """Return the indices of the parts that act, of the things that have any of some roles."""
+        return [member.part.index for member in self.of(*roles)]
+
+    def all_indices(self, *roles: Role) -> list[int]:
+        """Return the indices of all the parts of the things that have any of some roles."""
+        return [part.index for member in self.of(*roles) for part in member.thing.parts]
+
+    def goals(self) -> list[Goal]:
+        """Return what the explorer must get to: the markers, and the switches that may open a way."""
+        return [member.part.goal() for member in self.of(Role.COLLECTABLE, Role.FINISH, Role.SWITCH)]
+
+    def aids(self) -> list[Goal]:
+        """Return what may carry the player on: pads, teleporters, floors that give way, refills and ladders."""
+        props = [
+            member
+            for member in self.of(Role.NOTHING)
+            if not member.thing.has_text and all(part.is_area for part in member.thing.parts)
+        ]
+        aids = [member.part.goal() for member in self.of(Role.LAUNCH, Role.TELEPORT) + props]
+        return aids + [member.part.floor() for member in self.of(Role.CRUMBLE) if not member.part.is_area]
+
+    def roamers(self) -> list[int]:
+        """Return the deadly things that move as characters do. A search leaves them out, and a proof must dodge."""
+        return [
+            member.part.index
+            for member in self.of(Role.DEATH)
+            if any(part.is_character or part.is_loose for part in member.thing.parts)
+        ]
+
+    def lookout_targets(self, is_proving: bool) -> list[Answer]:
+        """Return the things whose touch the agent is to report, each with what shows that the game has taken it."""
+        uses = dict.fromkeys(self.indices(Role.COLLECTABLE, Role.SWITCH), "goal")
+        uses |= dict.fromkeys(self.indices(Role.FINISH), "finish")
+        uses |= {aid.thing: "aid" for aid in self.aids()}
+        # In a proof, what is deadly is left to the game, which may let the player stamp on an enemy.
+        roamers = self.roamers()
+        uses |= {index: "death" for index in self.indices(Role.DEATH) if index not in roamers}
+        targets = []
+        for index, use in uses.items():
+            judgement = self.members[index].kind.judgement
+            is_counted = is_proving and judgement.role is Role.COLLECTABLE
+            signs = judgement.signs if is_counted else ()
+            lasts = 0.0
+            if judgement.role is Role.CRUMBLE and not is_proving:
+                lasts = max(_SAFE_SHARE * (judgement.reaction.sunk_after or 0.0), _BRIEFEST_STAND)
+            targets.append({"index": index, "use": use, "signs": signs, "kept": judgement.kept, "lasts": lasts})
+        return targets

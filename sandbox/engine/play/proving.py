@@ -1,0 +1,135 @@
+"""One life of the real game, from a fresh start and by input alone, and the proofs that it yields."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+
+from sandbox.analysis.explore.seam import Abilities, Anchor, Fate, Leap, Outcome
+from sandbox.engine.play.cast import Cast
+from sandbox.engine.play.game import Played, RunningGame
+from sandbox.engine.play.roles import Role
+from sandbox.engine.play.searching import PATIENCE
+from sandbox.engine.session import Answer
+from sandbox.geometry.arrays import Floats
+
+_SLOWEST_PICKUP = 4.0  # seconds that a collectable may take to go
+_SLOWEST_EXIT = 10.0  # seconds that a finish may take to act
+_LONGEST_DROP = 5.0  # seconds that a player may fall as a level starts
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A walk or a leap of a life."""
+
+    action: str
+    first_tick: int
+
+
+@dataclass(frozen=True)
+class Proof:
+    """Input that was played from a fresh start, after which the game collected a thing or finished."""
+
+    inputs: tuple[Answer, ...]  # runs of ticks
+    ticks: int
+    trail: Floats = field(repr=False)  # (N, 3) of the foot
+    stretches: tuple[Stretch, ...]
+    survives: bool  # The player went on to stand on the ground, or finished.
+
+
+class GameLife:
+    """Plays in a Godot of its own, in which nothing is restored, moved or held still."""
+
+    def __init__(self, game: RunningGame, cast: Cast, abilities: Abilities, lowest: float) -> None:
+        self._game = game
+        self._cast = cast
+        self._abilities = abilities
+        self._lowest = lowest
+        self.proofs: dict[int, Proof] = {}
+        self.touched: set[int] = set()
+        self.is_over = False
+        self._inputs: list[Answer] = []
+        self._trails: list[Floats] = []
+        self._stretches: list[Stretch] = []
+        self._ticks = 0
+        game.relaunch()
+        game.ask("take_census")
+        game.ask("look_out", targets=cast.lookout_targets(True), is_proving=True)
+        outcome = self._idle(0.0).outcome
+        while not (outcome.is_grounded or self.is_over or self._ticks > _LONGEST_DROP * game.rate):
+            outcome = self._idle(0.1).outcome
+
+    def position(self) -> Anchor:
+        return self._position
+
+    def walk(self, path: Sequence[Anchor], settles: bool) -> Outcome:
+        anchors = [asdict(anchor) for anchor in path]
+        request = {"path": anchors, "settles": settles, "hop": self._abilities.jump}
+        return self._play("walk", "walk", **request, brake=self._abilities.ground_brake).outcome
+
+    def leap(self, leap: Leap) -> Outcome:
+        is_jump = any(flight.presses for flight in leap.flights)
+        request = {"brake": self._abilities.ground_brake, "patience": PATIENCE}
+        return self._play("jump" if is_jump else "walk", "leap", **asdict(leap), **request).outcome
+
+    def pause(self, seconds: float) -> None:
+        self._idle(seconds)
+
+    def await_pickups(self) -> None:
+        """Give the collectables that have been touched time to go."""
+        for _ in range(round(_SLOWEST_PICKUP / 0.25)):
+            collectables = self.touched & set(self._cast.indices(Role.COLLECTABLE))
+            if collectables <= self.proofs.keys():
+                return
+            if self._idle(0.25).ending:
+                return
+
+    def _idle(self, seconds: float) -> Played:
+        return self._play("wait", "idle", ticks=round(seconds * self._game.rate))
+
+    def _play(self, action: str, do: str, **request: object) -> Played:
+        played = self._game.pilot(do, **request, lowest=self._lowest)
+        outcome = played.outcome
+        first_tick = self._ticks
+        if not self._stretches or action == "jump" or self._stretches[-1].action != action:
+            self._stretches.append(Stretch(action, first_tick))
+        self._inputs += played.inputs
+        self._trails.append(outcome.trail)
+        self._ticks += len(outcome.trail)
+        self._position = outcome.end
+        self.touched.update(touch.thing for touch in outcome.touches)
+        self.is_over = self.is_over or outcome.fate not in (Fate.NONE, Fate.STUCK)
+        for take in played.takes:
+            self.proofs[take.thing] = self._proof(first_tick + take.tick + 1, not self.is_over)
+        finishes = [
+            touch.thing for touch in outcome.touches if self._cast.members[touch.thing].kind.role is Role.FINISH
+        ]
+        if finishes and do != "idle":
+            self._await_finish(finishes[-1], played)
+        return played
+
+    def _await_finish(self, thing: int, played: Played) -> None:
+        """Wait for the game to do what it did when this kind of finish was tried."""
+        expected = self._cast.members[thing].kind.judgement.reaction
+        deaths = set(self._cast.indices(Role.DEATH))
+        for _ in range(round(_SLOWEST_EXIT / 0.5)):
+            if played.ending:
+                has_finished = played.ending == expected.ending
+            else:
+                has_finished = not expected.ending and bool(set(expected.texts.values()) & set(played.texts))
+            if has_finished and not self.touched & deaths:
+                self.proofs[thing] = self._proof(self._ticks, True)
+            if has_finished or played.ending:
+                return
+            played = self._idle(0.5)
+
+    def _proof(self, ticks: int, survives: bool) -> Proof:
+        runs: list[Answer] = []
+        left = ticks
+        for run in self._inputs:
+            if left <= 0:
+                break
+            runs.append(run | {"ticks": min(run["ticks"], left)})
+            left -= run["ticks"]
+        stretches = tuple(stretch for stretch in self._stretches if stretch.first_tick < ticks)
+        return Proof(tuple(runs), ticks, np.vstack(self._trails)[:ticks], stretches, survives)

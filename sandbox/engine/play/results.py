@@ -1,0 +1,129 @@
+"""Puts what `verify` found into the form of a reach report."""
+
+import json
+
+import numpy as np
+
+from sandbox.analysis.explore.explorer import Explorer
+from sandbox.analysis.reach.result import (
+    GameFindings,
+    KindFinding,
+    MarkerReach,
+    ReachMap,
+    Region,
+    Status,
+    Step,
+    Verdict,
+)
+from sandbox.engine.play.cast import Member
+from sandbox.engine.play.kinds import JudgedKind, settling_rule
+from sandbox.engine.play.proving import Proof
+from sandbox.engine.play.roles import Role
+from sandbox.engine.verifying import Verification
+from sandbox.formats.json_document import FORMAT
+from sandbox.geometry.vec import vec
+from sandbox.level.marker import Marker
+from sandbox.level.script import Script
+
+
+def marker_of(member: Member) -> Marker:
+    """Return a collectable or a finish as a level's marker."""
+    thing = member.thing
+    marker = Marker(thing.name, thing.position, f"node {thing.path}").with_bounds(member.part.box)
+    return marker.with_traits(finish=member.kind.role is Role.FINISH)
+
+
+def reach_map_of(result: Verification) -> ReachMap:
+    """Return the markers with their verdicts, the ground that was covered, and the kinds of thing."""
+    markers = []
+    for member in result.markers:
+        proof = result.proofs.get(member.part.index)
+        markers.append(_verified(member, proof, result) if proof else _unverified(member, result))
+    findings = GameFindings(result.player, tuple(map(_kind_finding, result.kinds)), tuple(result.errors))
+    explorer = result.explorer
+    if explorer is None:
+        return ReachMap(
+            markers, [], [], [], None, False, 1.0, np.zeros((0, 3)), np.zeros(0, np.int64), game=findings
+        )
+    terrain = explorer.terrain
+    home = terrain.region_of(explorer.spawn)
+    return ReachMap(
+        markers,
+        _regions(explorer),
+        [],
+        [],
+        home if home >= 0 else None,
+        result.ran_out,
+        terrain.cell,
+        terrain.feet,
+        terrain.region,
+        explorer.tries,
+        findings,
+    )
+
+
+def _verified(member: Member, proof: Proof, result: Verification) -> MarkerReach:
+    path = tuple(map(vec, proof.trail.tolist()))
+    steps = []
+    ends = [*(stretch.first_tick for stretch in proof.stretches[1:]), len(path)]
+    for stretch, end in zip(proof.stretches, ends):
+        if end > stretch.first_tick:
+            steps.append(Step(stretch.action, path[stretch.first_tick], path[end - 1], stretch.first_tick, None))
+    inputs = []
+    for run in proof.inputs:
+        written = {
+            "ticks": run["ticks"],
+            "actions": run["actions"],
+            "mouse": run["mouse"] if any(run["mouse"]) else (),
+        }
+        inputs.append({key: value for key, value in written.items() if value})
+    script = {"format": FORMAT, "seed": result.opening.seed, "ready": result.opening.ready, "inputs": inputs}
+    return MarkerReach(
+        marker_of(member),
+        True,
+        Script(),
+        path[-1],
+        proof.survives,
+        Script(),
+        proof.ticks / result.tick_rate,
+        tuple(steps),
+        verdict=Verdict(True, "", path, script, result.tick_rate),
+    )
+
+
+def _unverified(member: Member, result: Verification) -> MarkerReach:
+    explorer = result.explorer
+    distance, nearest = explorer.nearest.get(member.part.index, (None, None)) if explorer else (None, None)
+    searched = f"in {result.searched:.0f} s of searching"
+    if distance is None:
+        failure = f"no way toward it was found {searched}"
+    elif distance > 0:
+        failure = f"the player came no nearer than {distance:.2f} m {searched}"
+    else:
+        failure = f"the player got to it {searched}, but no play from a fresh start made the game take it"
+    if member.part.is_buried:
+        failure += "; its middle is inside something solid"
+    verdict = Verdict(False, failure)
+    return MarkerReach(
+        marker_of(member), False, Script(), nearest, reason=failure, miss=distance or 0.0, verdict=verdict
+    )
+
+
+def _kind_finding(kind: JudgedKind) -> KindFinding:
+    rule = json.dumps(settling_rule(kind), ensure_ascii=False) if kind.role is Role.UNSURE else ""
+    positions = tuple(thing.position for thing in kind.kind.things)
+    patterns = tuple(kind.patterns())
+    return KindFinding(kind.kind.name, kind.role.value, kind.judgement.evidence, positions, patterns, rule)
+
+
+def _regions(explorer: Explorer) -> list[Region]:
+    terrain = explorer.terrain
+    reached = explorer.reached_regions
+    order = np.argsort(terrain.region, kind="stable")
+    starts = np.searchsorted(terrain.region[order], np.arange(1, terrain.region_count))
+    regions = []
+    for number, feet in enumerate(np.split(terrain.feet[order], starts) if len(order) else ()):
+        middle = feet[np.linalg.norm(feet - feet.mean(axis=0), axis=1).argmin()]
+        status: Status = "reachable" if number in reached else "unreachable"
+        regions.append(Region(status, len(feet) * terrain.cell**2, vec(middle.tolist())))
+    return regions

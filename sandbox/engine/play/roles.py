@@ -1,0 +1,199 @@
+"""Judges what a thing is from what the game did when the player touched it. Names are only ever a tie-break."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import PurePosixPath
+
+from sandbox.engine.play.game import EndingKind
+from sandbox.engine.play.things import Part, Thing
+from sandbox.engine.play.touches import Change, Reaction
+from sandbox.geometry.vec import Bounds, Vec, grown, horizontal_distance, touching, vec
+
+_VICTORY = re.compile(
+    r"\b(wins?|won|winner|victory|congratulations?|complete|completed|cleared|finish\w*|credits)\b"
+)
+_DEFEAT = re.compile(r"\b(game ?over|death|dead|died?|lose|lost|loss|defeat\w*|fail\w*|retry|try again)\b")
+_TALK = re.compile(r"dialog|hint|tutorial|subtitle|prompt|\bsign\b")
+_SAME_PLACE = 3.0  # metres
+
+
+class Role(Enum):
+    """What a kind of thing is, from the weightiest to the least. A thing with several parts gets the first."""
+
+    DEATH = "death"
+    FINISH = "finish"
+    COLLECTABLE = "collectable"
+    UNSURE = "unsure"
+    CRUMBLE = "crumble"
+    TELEPORT = "teleport"
+    LAUNCH = "launch"
+    CHECKPOINT = "checkpoint"
+    SWITCH = "switch"
+    NOTHING = "nothing"
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A role, with its evidence in a few words."""
+
+    role: Role
+    evidence: str
+    reaction: Reaction = field(default_factory=Reaction)
+    kept: tuple[str, ...] = ()  # the values that the game keeps for a collectable
+
+    @property
+    def signs(self) -> tuple[str, ...]:
+        """How a proof knows that the game has taken the thing. Going or hiding outranks a changed flag."""
+        signs = self.reaction.lasting_signs
+        if "gone" in signs or "hidden" in signs:
+            return "gone", "hidden"
+        return signs
+
+
+def judge(thing: Thing, part: Part, reaction: Reaction, fall: Reaction, spawn: Vec) -> Judgement:
+    """Judge one part of a thing. `fall` is what the game does when the player falls out of the level."""
+    if reaction.ending:
+        role, evidence = _judge_ending(reaction, fall)
+        return Judgement(role, evidence, reaction)
+    if reaction.moved_to:
+        role, evidence = _judge_return(reaction.moved_to, fall, spawn)
+        return Judgement(role, evidence, reaction)
+    shown = _words((*reaction.texts.values(), *(" ".join(path.split("/")[-3:]) for path in reaction.texts)))
+    if _VICTORY.search(shown) and "gone" not in reaction.lasting_signs:
+        return Judgement(Role.FINISH, f"the screen says {_quoted(reaction)}", reaction)
+    if _DEFEAT.search(shown):
+        return Judgement(Role.DEATH, f"the screen says {_quoted(reaction)}", reaction)
+    if reaction.sunk_after is not None:
+        return Judgement(Role.CRUMBLE, f"it gave way after {reaction.sunk_after:.1f} s", reaction)
+    return _judge_keeping(thing, part, reaction)
+
+
+def _judge_ending(reaction: Reaction, fall: Reaction) -> tuple[Role, str]:
+    kind = reaction.ending.kind
+    if kind is EndingKind.RELOADED:
+        return Role.DEATH, "the level started again"
+    if kind is EndingKind.REPLACED:
+        return Role.DEATH, "the player was taken out of the level"
+    if kind is EndingKind.SWAPPED:
+        return Role.FINISH, "another level took this one's place"
+    if kind is EndingKind.QUIT:
+        return Role.UNSURE, "the game quit"
+    if kind is EndingKind.PAUSED:
+        evidence = (
+            f"the game paused, and the screen says {_quoted(reaction)}" if reaction.texts else "the game paused"
+        )
+        words = _words((*reaction.texts.values(), *reaction.texts.keys()))
+        if fall.ending.kind is EndingKind.PAUSED and set(fall.texts.values()) == set(reaction.texts.values()):
+            return Role.DEATH, f"{evidence}, as after a fall"
+        return _role_by_words(words), evidence
+    scene = PurePosixPath(reaction.ending.scene)
+    evidence = f"the scene changed to {scene.name}"
+    role = _role_by_words(_words((scene.stem, *reaction.texts.values())))
+    if reaction.ending == fall.ending and set(fall.texts.values()) == set(reaction.texts.values()):
+        return (Role.UNSURE if role is Role.FINISH else Role.DEATH), f"{evidence}, as it does after a fall"
+    if reaction.has_player and role is not Role.DEATH:
+        return Role.FINISH, f"{evidence}, which is another level"
+    if role is Role.UNSURE and (fall.ending or fall.moved_to):
+        return Role.FINISH, f"{evidence}, which a fall does not lead to"
+    return role, evidence
+
+
+def _role_by_words(words: str) -> Role:
+    is_victory = bool(_VICTORY.search(words))
+    if is_victory == bool(_DEFEAT.search(words)):
+        return Role.UNSURE
+    return Role.FINISH if is_victory else Role.DEATH
+
+
+def _judge_return(place: Vec, fall: Reaction, spawn: Vec) -> tuple[Role, str]:
+    if fall.moved_to and math.dist(place, fall.moved_to) < _SAME_PLACE:
+        return Role.DEATH, "the player was put where a fall puts it"
+    if horizontal_distance(place, spawn) < _SAME_PLACE and abs(place[1] - spawn[1]) < 2 * _SAME_PLACE:
+        return Role.DEATH, "the player was put back at the start"
+    return Role.TELEPORT, "the player was put somewhere else"
+
+
+def _judge_keeping(thing: Thing, part: Part, reaction: Reaction) -> Judgement:
+    """Judge a thing by whether it went, and by what the game kept for it."""
+    places = [key for key, change in reaction.changes.items() if _is_place_near(change, part.box)]
+    gains = tuple(key for key, change in reaction.changes.items() if _is_gain(change))
+    has_gone = "gone" in reaction.lasting_signs or "hidden" in reaction.lasting_signs
+    kept = "; ".join(_describe(key, reaction.changes[key]) for key in gains[:2])
+    if places and not has_gone:
+        return Judgement(Role.CHECKPOINT, f"the game kept its place in {_name_of(places[0])}", reaction)
+    if reaction.lasting_signs and (gains or reaction.opened) and (has_gone or _counts(reaction, gains)):
+        what = "it went" if has_gone else "it stopped responding"
+        evidence = f"{what}, and {kept or 'a way opened'}"
+        return Judgement(
+            Role.COLLECTABLE, evidence, reaction, tuple(key for key in gains if _is_count(reaction.changes[key]))
+        )
+    if reaction.own_solids_went:
+        return Judgement(Role.CRUMBLE, "it broke", reaction)
+    if has_gone and not thing.has_text:
+        return Judgement(Role.COLLECTABLE, "it went, though the game was not seen to count it", reaction)
+    return _judge_staying(thing, reaction, gains, kept)
+
+
+def _judge_staying(thing: Thing, reaction: Reaction, gains: tuple[str, ...], kept: str) -> Judgement:
+    if reaction.opened:
+        return Judgement(Role.SWITCH, "another body went or moved", reaction)
+    if reaction.thrown:
+        return Judgement(Role.LAUNCH, f"it threw the player at {math.hypot(*reaction.thrown):.0f} m/s", reaction)
+    if reaction.signs and not reaction.lasting_signs:
+        return Judgement(Role.NOTHING, "it changed, and then was as before", reaction)
+    if _counts(reaction, gains) and not thing.has_text:
+        return Judgement(Role.UNSURE, f"{kept}, but it stayed as it was", reaction)
+    if reaction.texts and not thing.has_text and not _TALK.search(_words(reaction.texts)):
+        return Judgement(Role.UNSURE, f"the screen went on saying {_quoted(reaction)}", reaction)
+    if thing.has_text or reaction.texts:
+        return Judgement(Role.NOTHING, "it is a sign", reaction)
+    return Judgement(Role.NOTHING, "the game did nothing that lasts", reaction)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and float(value).is_integer()
+
+
+def _is_count(change: Change) -> bool:
+    """Return whether a value is a whole number that rose."""
+    return (
+        _is_number(change.new) and (change.old is None or _is_number(change.old)) and change.new > (change.old or 0)
+    )
+
+
+def _is_gain(change: Change) -> bool:
+    return _is_count(change) or change.new is True
+
+
+def _counts(reaction: Reaction, gains: Iterable[str]) -> bool:
+    return any(_is_count(reaction.changes[key]) for key in gains)
+
+
+def _is_place_near(change: Change, box: Bounds) -> bool:
+    place = change.new["at"] if isinstance(change.new, dict) else change.new
+    return isinstance(place, list) and touching(grown(box, _SAME_PLACE), (*vec(place), *vec(place)))
+
+
+def _name_of(key: str) -> str:
+    """Turn a key of the ledger, such as "/Main/Game:score", into "Game.score"."""
+    node, _, variable = key.partition(":")
+    return f"{node.rpartition('/')[2]}.{variable}"
+
+
+def _describe(key: str, change: Change) -> str:
+    if change.new is True:
+        return f"{_name_of(key)} became true"
+    return f"{_name_of(key)} rose to {change.new:g}"
+
+
+def _words(texts: Iterable[str]) -> str:
+    """Join some texts and names as plain words in lower case."""
+    spaced = re.sub(r"([a-z])([A-Z])", r"\1 \2", " ".join(texts))
+    return re.sub(r"[\W\d_]+", " ", spaced).lower()
+
+
+def _quoted(reaction: Reaction) -> str:
+    return repr(" ".join(" ".join(reaction.texts.values()).split())[:40])

@@ -1,0 +1,120 @@
+"""Puts the player on things, and records what the game does. No experiment is spoilt by the one before."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sandbox.analysis.explore.seam import Anchor
+from sandbox.engine.play.game import WIDE_FLOOR, Ending, Restores, RunningGame, ending_in
+from sandbox.engine.play.things import Part
+from sandbox.engine.session import Answer
+from sandbox.geometry.vec import Vec, vec
+
+_STAY = 1.2  # seconds on a thing
+_WATCH = 8.0  # seconds afterwards, for an exit or a death that takes its time
+_BRIEF_WATCH = 1.5  # seconds, for a plain body
+_FALL = 10.0  # seconds
+
+
+@dataclass(frozen=True)
+class Change:
+    """A value that the game keeps, before and after. A place is a list, and a node a dictionary with its place."""
+
+    old: Any
+    new: Any
+
+
+@dataclass(frozen=True)
+class Reaction:
+    """All that a game did after a touch."""
+
+    ending: Ending = field(default_factory=Ending)
+    has_player: bool = False  # The scene that it went on to has one.
+    moved_to: Vec | None = None  # where it put the player
+    thrown: Vec | None = None  # the velocity that it gave the player
+    signs: tuple[str, ...] = ()  # how the thing changed at any time: "gone", "hidden", "deaf" or "flagged"
+    lasting_signs: tuple[str, ...] = ()  # those that still held at the end
+    changes: Mapping[str, Change] = field(default_factory=dict)  # that do not also happen without a touch
+    texts: Mapping[str, str] = field(default_factory=dict)  # that came onto the screen and stayed, by their node
+    opened: tuple[int, ...] = ()  # the other solid bodies that went or moved
+    own_solids_went: bool = False
+    sunk_after: float | None = None  # seconds
+    back_after: float | None = None  # seconds after that
+
+
+class Experiments:
+    """Touches, each from a level that is as it was when it became ready."""
+
+    def __init__(self, game: RunningGame) -> None:
+        self._game = game
+        self._is_spoilt = True
+        self._noise: set[str] = set()
+        self._restless: set[int] = set()
+        self._usual_texts: set[str] = set()
+        control = self._ask("touch", index=-1, stay=self._ticks(_STAY), watch=self._ticks(_WATCH))
+        self._noise = set(control.changes)
+        self._restless = set(control.opened)
+        self._usual_texts = set(control.texts)
+
+    @property
+    def restless(self) -> frozenset[int]:
+        """The solid bodies that move or go with no touch."""
+        return frozenset(self._restless)
+
+    def fall(self) -> Reaction:
+        """Return what the game does when the player falls out of the level."""
+        return self._ask("fall", spawn=self._game.facts.foot, watch=self._ticks(_FALL))
+
+    def touch(self, part: Part, first: Sequence[Part] = ()) -> Reaction:
+        """Return what the game does when the player touches a part, after it has touched some others."""
+        self._prepare()
+        for other in first:
+            self._game.ask("touch", index=other.index, stay=self._ticks(0.2), watch=1)
+        watch = _WATCH if part.is_area or part.is_character else _BRIEF_WATCH
+        reaction = self._ask("touch", index=part.index, stay=self._ticks(_STAY), watch=self._ticks(watch))
+        if reaction.sunk_after is not None and watch < _WATCH:  # See whether it comes back.
+            reaction = self._ask("touch", index=part.index, stay=self._ticks(_STAY), watch=self._ticks(_WATCH))
+        self._is_spoilt = self._is_spoilt or bool(first)
+        return reaction
+
+    def _ticks(self, seconds: float) -> int:
+        return round(seconds * self._game.rate)
+
+    def _prepare(self) -> None:
+        game = self._game
+        if self._is_spoilt:
+            game.restart()
+            game.ask("take_census")
+            game.build([WIDE_FLOOR])
+            game.place(Anchor(game.test_origin), Restores.NOTHING)
+        self._is_spoilt = False
+
+    def _ask(self, do: str, **request: object) -> Reaction:
+        self._prepare()
+        answer = self._game.ask(do, **request)
+        if "signs" not in answer:
+            self._is_spoilt = True
+            return Reaction(ending_in(answer) if "ending" in answer else Ending())
+        reaction = self._reaction_in(answer)
+        has_lasted = reaction.ending or reaction.lasting_signs or reaction.changes or reaction.texts
+        self._is_spoilt = bool(do == "fall" or has_lasted or reaction.opened or reaction.moved_to or reaction.thrown)
+        return reaction
+
+    def _reaction_in(self, answer: Answer) -> Reaction:
+        rate = self._game.rate
+        changes = {key: Change(*pair) for key, pair in answer["changes"].items() if key not in self._noise}
+        has_sunk = answer["sunk_at"] >= 0
+        return Reaction(
+            ending_in(answer),
+            answer["has_player"],
+            vec(answer["moved_to"]) if answer["moved_to"] else None,
+            vec(answer["thrown"]) if answer["thrown"] else None,
+            tuple(answer["signs"]),
+            tuple(answer["lasting_signs"]),
+            changes,
+            {path: text for path, text in answer["texts"].items() if path not in self._usual_texts},
+            tuple(index for index in answer["moved_solids"] if index not in self._restless),
+            answer["own_solids_went"],
+            answer["sunk_at"] / rate if has_sunk else None,
+            (answer["back_at"] - answer["sunk_at"]) / rate if answer["back_at"] >= 0 else None,
+        )

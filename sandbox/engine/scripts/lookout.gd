@@ -1,0 +1,146 @@
+## Notices, on every tick, which things the player touches, and which the game has taken as collected.
+extends RefCounted
+
+const Stage := preload("stage.gd")
+const Things := preload("things.gd")
+const NEAR := 4.0  # metres within which a thing is looked at on every tick
+const SCAN_EVERY := 6  # ticks
+const CLOSE := 0.4  # metres between the two boxes, within which the player may have collected a thing
+const PATIENCE := 4.0  # seconds that a collectable may take to go
+const CORE := 0.4  # the share of its box that must be touched, for a collectable that is already gone
+
+var _stage: Stage
+var _things: Things
+var _watched: Array[Watched] = []
+var _near: Array[Watched] = []
+var _is_proving := false
+
+
+func _init(stage: Stage, things: Things) -> void:
+	_stage = stage
+	_things = things
+
+
+## Sets the things to look out for. In a proof, it also looks for what the game does with a collectable.
+func watch(request: Dictionary) -> Dictionary:
+	_is_proving = request.is_proving
+	_watched = []
+	_near = []
+	for target: Dictionary in request.targets:
+		var index := int(target.index)
+		if _things.is_present(index):
+			_watched.append(Watched.new(index, target, _things.box_of(index)))
+	return {}
+
+
+## Forgets which things the player is in, after it has been put somewhere else.
+func reset() -> void:
+	for watched in _watched:
+		watched.is_inside = false
+	_scan()
+
+
+## Adds this tick's events to a list. Each has the `index` of its thing, and is a "touch" or a "take".
+func look(events: Array, tick: int) -> void:
+	var is_alive := _stage.ending() in ["", "paused"]
+	if is_alive and _stage.frame % SCAN_EVERY == 0:
+		_scan()
+	for watched in _near:
+		if is_alive:
+			var is_inside := _touches(watched)
+			if is_inside and not watched.is_inside:
+				events.append({"kind": "touch", "index": watched.index, "tick": tick, "use": watched.use})
+			watched.is_inside = is_inside
+			watched.ticks_inside = watched.ticks_inside + 1 if is_inside else 0
+			if watched.lasts and watched.ticks_inside > watched.lasts * Engine.physics_ticks_per_second:
+				events.append({"kind": "touch", "index": watched.index, "tick": tick, "use": "death"})
+		elif watched.use == "finish" and watched.is_close and not watched.is_inside:
+			# A finish that acts at once is gone before it can be seen to hold the player.
+			events.append({"kind": "touch", "index": watched.index, "tick": tick, "use": watched.use})
+			watched.is_inside = true
+		if watched.look and _is_taken(watched, is_alive):
+			watched.look = {}
+			watched.is_taken = true
+			events.append({"kind": "take", "index": watched.index, "tick": tick, "use": watched.use})
+
+
+func _scan() -> void:
+	_near = []
+	var around := _stage.player_box().grow(NEAR)
+	var patience := PATIENCE * Engine.physics_ticks_per_second
+	for watched in _watched:
+		if _things.is_present(watched.index) and (_is_proving or watched.use != "goal"):
+			watched.box = _things.box_of(watched.index)
+		if around.intersects(watched.box):
+			watched.last_near = _stage.frame
+			_arm(watched)
+		elif _stage.frame - watched.last_near > patience or watched.look.is_empty():
+			watched.look = {}
+			watched.is_inside = false
+			continue
+		_near.append(watched)
+
+
+## Notes how a collectable is before the player gets to it.
+func _arm(watched: Watched) -> void:
+	if _is_proving and watched.signs and not watched.is_taken and watched.look.is_empty():
+		watched.look = _things.look_at(watched.index)
+		watched.kept_before = _things.kept_values(watched.kept)
+		watched.was_close = false
+
+
+func _touches(watched: Watched) -> bool:
+	var box := _stage.player_box()
+	watched.is_close = box.grow(CLOSE).intersects(watched.box)
+	if not watched.is_close:
+		return false
+	watched.was_close = true
+	if _things.is_present(watched.index):
+		var node: Node = _things.colliders[watched.index]
+		if node is Area3D and node.monitoring and node.overlaps_body(_stage.player):
+			return true
+		if not node is Area3D:
+			var is_on_top := _stage.is_grounded() and box.position.y > watched.box.get_center().y
+			return box.grow(0.05).intersects(watched.box) and (is_on_top or watched.use != "aid")
+	if watched.use != "goal":
+		return false
+	var core := watched.box.size * CORE
+	return box.intersects(AABB(watched.box.get_center() - core / 2, core))
+
+
+## A thing is taken when it has gone as its kind does, and the game has kept what it keeps for that kind.
+func _is_taken(watched: Watched, is_alive: bool) -> bool:
+	if not watched.was_close and watched.kept.is_empty():
+		return false
+	var kept_now := _things.kept_values(watched.kept)
+	if watched.kept and (kept_now == watched.kept_before or kept_now.has(null)):
+		return false
+	if not is_alive:  # All has gone with the scene, so only what was kept can tell.
+		return watched.is_close and not watched.kept.is_empty()
+	return _things.signs_since(watched.index, watched.look).any(watched.signs.has)
+
+
+## A thing that is looked out for. Its use is "goal", "finish", "death" or "aid".
+class Watched:
+	var index: int
+	var use: String
+	var signs: Array
+	var kept: Array
+	var lasts: float  # seconds that a frozen floor may be stood on, or zero if there is no limit
+	var ticks_inside := 0
+	var box: AABB
+	var is_inside := false
+	var is_close := false
+	var was_close := false
+	var is_taken := false
+	var last_near := 0
+	var look := {}
+	var kept_before := []
+
+	func _init(thing: int, target: Dictionary, first_box: AABB) -> void:
+		index = thing
+		use = target.use
+		signs = target.signs
+		kept = target.kept
+		lasts = target.lasts
+		box = first_box

@@ -1,0 +1,292 @@
+## Steers the player along a path or through a leap, by input alone, and reports what happened.
+extends RefCounted
+
+const Stage := preload("stage.gd")
+const Hands := preload("hands.gd")
+const Things := preload("things.gd")
+const Lookout := preload("lookout.gd")
+const LOOK_AHEAD := 0.7  # metres along a path
+const ARRIVED := 0.15  # metres
+const STILL := 0.25  # m/s
+const STALL := 0.3  # seconds without progress, after which a walker hops
+const LONGEST_SETTLE := 1.5  # seconds
+const LONGEST_RUN_UP := 4.0  # seconds
+const LONGEST_FLIGHT := 8.0  # seconds
+const TELEPORT := 2.5  # metres in one tick, which no player moves by itself
+const EDGE_TICKS := 2.5  # ticks ahead at which a runner feels for the edge
+const PARKED := 5.0  # seconds for which a platform stands still before it is taken to be waiting for the player
+
+var _stage: Stage
+var _hands: Hands
+var _things: Things
+var _lookout: Lookout
+var _rate := 60
+var _lowest := -INF  # the height below which the player has fallen out of the level
+var _foot := Vector3.ZERO
+var _velocity := Vector3.ZERO
+var _trail := []
+var _events := []
+var _fate := ""
+var _was_teleported := false
+var _aid_touches := 0
+var _ground := {}  # what the latest probe met
+
+
+func _init(stage: Stage, hands: Hands, things: Things, lookout: Lookout) -> void:
+	_stage = stage
+	_hands = hands
+	_things = things
+	_lookout = lookout
+
+
+## Walks through some points, hops where it is stopped, and comes to rest at the last one if it is asked to.
+func walk(request: Dictionary) -> Dictionary:
+	_begin(request)
+	var path: Array = request.path
+	var next := 0
+	var nearest := INF
+	var stalled := 0
+	while not _fate:
+		var is_last := next == path.size() - 1
+		var offset := _flat(_things.locate(path[next]) - _foot)
+		if offset.length() < (LOOK_AHEAD if not is_last else 0.4):
+			if is_last:
+				break
+			next += 1
+			nearest = INF
+			continue
+		stalled = 0 if offset.length() < nearest - 0.02 else stalled + 1
+		nearest = minf(nearest, offset.length()) if stalled == 0 else nearest
+		if stalled > 6 * STALL * _rate or _things.locate(path[next]).y > _foot.y + 3:
+			_fate = "stuck"
+			break
+		var hops: bool = request.hop and int(stalled / (STALL * _rate)) % 3 == 1
+		var wish := _arrive(_things.locate(path[next]), request.brake)
+		if not is_last:
+			wish = _pursue(path, next, request.brake)
+		await _tick(wish, [request.hop] if hops else [])
+	if request.settles:
+		await _settle(path[-1], request.brake)
+	return await _finish()
+
+
+## Waits for a platform if need be, runs up, and flies. Each flight but the last ends on an aid, such as a spring.
+func leap(request: Dictionary) -> Dictionary:
+	_begin(request)
+	if request.wait > 0:
+		await _wait_for_platform(request)
+	var flights: Array = request.flights
+	await _run_up(request, flights[0])
+	var takeoff_tick := _trail.size()
+	for number in flights.size():
+		await _fly(flights[number], number < flights.size() - 1)
+	var landing_tick := _trail.size()
+	if not _fate:
+		await _land(flights[-1].aims[-1], request.brake)
+	var answer := await _finish()
+	answer.takeoff_tick = takeoff_tick
+	answer.landing_tick = landing_tick
+	return answer
+
+
+## Gives no input for some ticks, or until the level ends.
+func idle(request: Dictionary) -> Dictionary:
+	_begin(request)
+	for tick in int(request.ticks):
+		await _tick(Vector3.ZERO, [])
+		if _stage.ending():
+			break
+	var answer := await _finish()
+	answer.texts = _things.shown_texts().values()
+	return answer
+
+
+func _begin(request: Dictionary) -> void:
+	_rate = Engine.physics_ticks_per_second
+	_lowest = request.lowest
+	_trail = []
+	_events = []
+	_was_teleported = false
+	_aid_touches = 0
+	_hands.take_log()
+	_fate = "ended" if _stage.ending() else ""
+	if not _fate:
+		if _foot.distance_to(_stage.foot()) > 0.001:
+			_velocity = Vector3.ZERO
+		_foot = _stage.foot()
+
+
+func _finish() -> Dictionary:
+	if not _fate:
+		await _tick(Vector3.ZERO, [], _foot)
+	var carrier := -1
+	if _ground and not _fate:
+		carrier = _things.colliders.find(_ground.collider)
+	return {
+		"fate": _fate,
+		"ending": await _stage.settled_ending(),
+		"foot": Stage.row(_foot),
+		"is_grounded": not _fate and _stage.is_grounded(),
+		"carrier": carrier,
+		"local": Stage.row(_things.colliders[carrier].to_local(_foot) if carrier >= 0 else _foot),
+		"trail": _trail,
+		"events": _events,
+		"inputs": _hands.take_log(),
+	}
+
+
+## Plays one tick. With a point to probe, it also looks for ground under that point.
+func _tick(wish: Vector3, buttons: Array, probe: Variant = null) -> void:
+	_hands.steer(wish, buttons)
+	if probe != null:
+		await _stage.tree.physics_frame
+		_ground = _stage.ground_under(probe) if _stage.is_alive() else {}
+	await _stage.step()
+	var seen := _events.size()
+	_lookout.look(_events, _trail.size())
+	if _stage.ending():
+		_fate = "ended"
+		_trail.append(Stage.row(_foot))
+		return
+	var foot := _stage.foot()
+	_was_teleported = _was_teleported or foot.distance_to(_foot) > TELEPORT
+	_velocity = (foot - _foot).limit_length(TELEPORT) * _rate
+	_foot = foot
+	_trail.append(Stage.row(foot))
+	for number in range(seen, _events.size()):
+		var use: String = _events[number].use if _events[number].kind == "touch" else ""
+		if use == "aid":
+			_aid_touches += 1
+		elif use == "death" and not _fate:
+			_fate = "died"
+		elif use == "finish" and not _fate:
+			_fate = "finished"
+	if foot.y < _lowest and not _fate:
+		_fate = "fell"
+
+
+## Returns the push that brings the player to rest on a point. `brake` is its stopping distance over its speed.
+func _arrive(point: Vector3, brake: float, drift := Vector3.ZERO) -> Vector3:
+	var wish := _flat(point - _foot - (_velocity - drift) * brake)
+	if wish.length() < ARRIVED:
+		return Vector3.ZERO
+	return wish.normalized()
+
+
+## Returns the push that keeps a player with momentum on a path, by aiming from where its speed will carry it.
+func _pursue(path: Array, next: int, brake: float) -> Vector3:
+	var coasting := _flat(_velocity) * brake
+	var ahead := next
+	while ahead < path.size() - 1 and _flat(_things.locate(path[ahead]) - _foot).length() < LOOK_AHEAD + coasting.length():
+		ahead += 1
+	return _flat(_things.locate(path[ahead]) - _foot - coasting).normalized()
+
+
+func _settle(anchor: Dictionary, brake: float) -> void:
+	var point := _things.locate(anchor)
+	for tick in int(LONGEST_SETTLE * _rate):
+		if _fate:
+			return
+		var drift := (_things.locate(anchor) - point) * _rate
+		point = _things.locate(anchor)
+		var is_still := _flat(_velocity - drift).length() < STILL
+		if is_still and tick > 0 and _stage.is_grounded() and _flat(point - _foot).length() < 3 * ARRIVED:
+			return
+		await _tick(_arrive(point, brake, drift), [])
+
+
+## Stands until the takeoff and the aim have just come within a distance of each other, or have long stood so.
+func _wait_for_platform(request: Dictionary) -> void:
+	var aim: Dictionary = request.flights[0].aims[0]
+	var has_been_apart := false
+	var still_ticks := 0
+	var previous := INF
+	for tick in int(request.patience * _rate):
+		var distance := _things.locate(request.takeoff).distance_to(_things.locate(aim))
+		still_ticks = still_ticks + 1 if absf(distance - previous) < 0.001 else 0
+		previous = distance
+		if _fate or still_ticks > PARKED * _rate or (has_been_apart and distance <= request.wait):
+			return
+		has_been_apart = has_been_apart or distance > request.wait
+		await _tick(Vector3.ZERO, [])
+	_fate = "stuck"
+
+
+## Runs until the player is past the takeoff by the overshoot, or at the edge, or stopped.
+func _run_up(request: Dictionary, flight: Dictionary) -> void:
+	var direction := _flat(_things.locate(request.takeoff) - _foot)
+	if direction.length() < 0.5:
+		direction = _flat(_things.locate(flight.aims[0]) - _foot)
+	direction = direction.normalized()
+	var stalled := 0
+	_ground = {"collider": null}
+	for tick in int(LONGEST_RUN_UP * _rate):
+		var takeoff := _things.locate(request.takeoff)
+		var past := (_foot - takeoff).dot(direction)
+		var is_at_edge := _ground.is_empty() or (tick > 2 and not _stage.is_grounded() and past > -0.5)
+		stalled = stalled + 1 if _flat(_velocity).length() < STILL else 0
+		if _fate or past >= request.overshoot or is_at_edge or stalled > STALL * _rate or _aid_touches:
+			return
+		var wish := _flat(takeoff + direction * (request.overshoot + 1.5) - _foot).normalized()
+		await _tick(wish, flight.held, _foot + _flat(_velocity) * EDGE_TICKS / _rate)
+
+
+## Presses by the clock, and steers at each aim in turn, until the player lands.
+func _fly(flight: Dictionary, ends_on_aid: bool) -> void:
+	var aims: Array = flight.aims
+	var next := 0
+	var has_flown := false
+	var still_ticks := 0
+	var last_press := 0.0
+	for press: Dictionary in flight.presses:
+		last_press = maxf(last_press, press.start)
+	var first_press: float = flight.presses[0].start if flight.presses else 0.0
+	var point := _things.locate(aims[0])
+	for tick in int(LONGEST_FLIGHT * _rate):
+		if _fate:
+			return
+		if ends_on_aid and _aid_touches:
+			_aid_touches = 0
+			return
+		var seconds := float(tick) / _rate
+		var drift := (_things.locate(aims[next]) - point).limit_length(0.3) * _rate
+		point = _things.locate(aims[next])
+		var is_missed := _velocity.y < 0 and seconds > last_press and _stage.player_box().end.y < point.y - 1
+		if next < aims.size() - 1 and (is_missed or _has_touched(aims[next])):
+			next += 1
+			point = _things.locate(aims[next])
+		var buttons: Array = flight.held.duplicate()
+		for press: Dictionary in flight.presses:
+			if seconds >= press.start and seconds < press.start + press.seconds:
+				buttons.append(press.action)
+		var wish := Vector3.ZERO
+		if seconds >= flight.coast and not _was_teleported:
+			wish = _arrive(point, flight.brake, drift)
+		await _tick(wish, buttons)
+		if _fate:
+			return
+		var is_grounded := _stage.is_grounded()
+		has_flown = has_flown or (not is_grounded and seconds > first_press)
+		still_ticks = still_ticks + 1 if _velocity.length() < STILL and seconds > last_press else 0
+		var has_landed := has_flown and is_grounded and _velocity.y < 3
+		if (has_landed and not (ends_on_aid and _aid_touches)) or still_ticks > STALL * _rate:
+			return
+
+
+## Steps on to the aim if it is near, and otherwise stops where the player came down.
+func _land(aim: Dictionary, brake: float) -> void:
+	var offset := _things.locate(aim) - _foot
+	var is_near := offset.length() < 3 and absf(offset.y) < 0.6
+	await _settle(aim if is_near else {"carrier": -1, "point": Stage.row(_foot)}, brake)
+	for tick in int(LONGEST_FLIGHT * _rate / 2):
+		if _fate or _stage.is_grounded() or _velocity.length() < STILL:
+			return
+		await _tick(Vector3.ZERO, [])
+
+
+func _has_touched(anchor: Dictionary) -> bool:
+	return _events.any(func(event: Dictionary) -> bool: return event.index == int(anchor.carrier))
+
+
+static func _flat(vector: Vector3) -> Vector3:
+	return Vector3(vector.x, 0, vector.z)
