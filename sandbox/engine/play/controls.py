@@ -126,9 +126,11 @@ def find_controls(game: RunningGame, given: Mapping[str, str], ignored: Sequence
         if rows is not None:
             trials[action] = rows
     walks = {action: rows for action, rows in trials.items() if _is_walk(rows)}
+    relative_to = min(_YAW_COLUMNS, key=lambda frame: _misfit(walks, frame))
+    # A walk toward a following camera may end with the camera swinging round, so a good start will do.
+    walks |= {action: rows for action, rows in trials.items() if _is_walk(rows[: len(rows) // 2])}
     if len(given.keys() & set(DIRECTIONS)) == len(DIRECTIONS):
         walks = {given[name]: trials[given[name]] for name in DIRECTIONS if given[name] in trials}
-    relative_to = min(_YAW_COLUMNS, key=lambda frame: _misfit(walks, frame))
     named = _name_directions(walks, relative_to)
     if len(named) < len(DIRECTIONS):
         lacking = ", ".join(name for name in DIRECTIONS if name not in named)

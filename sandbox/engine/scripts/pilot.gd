@@ -5,7 +5,7 @@ const Stage := preload("stage.gd")
 const Hands := preload("hands.gd")
 const Things := preload("things.gd")
 const Lookout := preload("lookout.gd")
-const LOOK_AHEAD := 0.7  # metres along a path
+const LOOK_AHEAD := 0.6  # metres along a path
 const ARRIVED := 0.15  # metres
 const STILL := 0.25  # m/s
 const STALL := 0.3  # seconds without progress, after which a walker hops
@@ -47,25 +47,29 @@ func walk(request: Dictionary) -> Dictionary:
 	var nearest := INF
 	var stalled := 0
 	while not _fate:
-		var is_last := next == path.size() - 1
-		var offset := _flat(_things.locate(path[next]) - _foot)
-		if offset.length() < (LOOK_AHEAD if not is_last else 0.4):
-			if is_last:
-				break
-			next += 1
-			nearest = INF
-			continue
-		stalled = 0 if offset.length() < nearest - 0.02 else stalled + 1
-		nearest = minf(nearest, offset.length()) if stalled == 0 else nearest
-		if stalled > 6 * STALL * _rate or _things.locate(path[next]).y > _foot.y + 3:
+		var passed := _nearest_point(path, next)
+		var is_last := passed == path.size() - 1
+		var point := _things.locate(path[passed])
+		var distance := _flat(point - _foot).length()
+		if is_last and distance < 0.4:
+			break
+		var has_progressed := passed > next or distance < nearest - 0.02
+		stalled = 0 if has_progressed else stalled + 1
+		nearest = distance if has_progressed else nearest
+		next = passed
+		if stalled > 6 * STALL * _rate or point.y > _foot.y + 3:
 			_fate = "stuck"
 			break
-		var hops: bool = request.hop and int(stalled / (STALL * _rate)) % 3 == 1
-		var wish := _arrive(_things.locate(path[next]), request.brake)
+		var hops: bool = request.hop and int(stalled / (STALL * _rate)) in [1, 4]
+		var wish := _arrive(point, request.brake)
 		if not is_last:
-			wish = _pursue(path, next, request.brake)
+			wish = _pursue(path, next + 1, request.brake if stalled < STALL * _rate else 0.0)
 		await _tick(wish, [request.hop] if hops else [])
-	if request.settles:
+	if _fate == "stuck":
+		_fate = ""
+		await _come_down()
+		_fate = _fate if _fate else "stuck"
+	elif request.settles:
 		await _settle(path[-1], request.brake)
 	return await _finish()
 
@@ -117,16 +121,18 @@ func _begin(request: Dictionary) -> void:
 
 
 func _finish() -> Dictionary:
-	if not _fate:
+	var can_go_on := _fate in ["", "stuck"]
+	if can_go_on:
 		await _tick(Vector3.ZERO, [], _foot)
+		can_go_on = _fate in ["", "stuck"]
 	var carrier := -1
-	if _ground and not _fate:
+	if _ground and can_go_on:
 		carrier = _things.colliders.find(_ground.collider)
 	return {
 		"fate": _fate,
 		"ending": await _stage.settled_ending(),
 		"foot": Stage.row(_foot),
-		"is_grounded": not _fate and _stage.is_grounded(),
+		"is_grounded": can_go_on and _stage.is_grounded(),
 		"carrier": carrier,
 		"local": Stage.row(_things.colliders[carrier].to_local(_foot) if carrier >= 0 else _foot),
 		"trail": _trail,
@@ -173,11 +179,24 @@ func _arrive(point: Vector3, brake: float, drift := Vector3.ZERO) -> Vector3:
 	return wish.normalized()
 
 
+## Returns which of the next few points of a path the player is nearest to.
+func _nearest_point(path: Array, first: int) -> int:
+	var nearest := first
+	var least := INF
+	for number in range(first, mini(first + 5, path.size())):
+		var distance := _flat(_things.locate(path[number]) - _foot).length()
+		if distance < least:
+			least = distance
+			nearest = number
+	return nearest
+
+
 ## Returns the push that keeps a player with momentum on a path, by aiming from where its speed will carry it.
 func _pursue(path: Array, next: int, brake: float) -> Vector3:
 	var coasting := _flat(_velocity) * brake
 	var ahead := next
-	while ahead < path.size() - 1 and _flat(_things.locate(path[ahead]) - _foot).length() < LOOK_AHEAD + coasting.length():
+	var reach := LOOK_AHEAD + coasting.length()
+	while ahead < path.size() - 1 and _flat(_things.locate(path[ahead]) - _foot).length() < reach:
 		ahead += 1
 	return _flat(_things.locate(path[ahead]) - _foot - coasting).normalized()
 
@@ -278,6 +297,10 @@ func _land(aim: Dictionary, brake: float) -> void:
 	var offset := _things.locate(aim) - _foot
 	var is_near := offset.length() < 3 and absf(offset.y) < 0.6
 	await _settle(aim if is_near else {"carrier": -1, "point": Stage.row(_foot)}, brake)
+	await _come_down()
+
+
+func _come_down() -> void:
 	for tick in int(LONGEST_FLIGHT * _rate / 2):
 		if _fate or _stage.is_grounded() or _velocity.length() < STILL:
 			return
