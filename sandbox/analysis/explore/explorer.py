@@ -23,6 +23,7 @@ _MOST_IDLE_FAILURES = 3  # of any other
 _FAILURE_COST = 2.5
 _MISS_COST = 1.0  # of each try at the same node, since some ground only looks as if it could be stood on
 _AID_COST = 6.0  # of going on from an aid whose throw has not been seen yet
+_DOUBTFUL_AID_COST = 20.0
 _NO_WAY = 60.0  # the cost to a goal of a node from which none seems to be in range
 _REPLAN_EVERY = 8  # tries
 
@@ -175,7 +176,8 @@ class Explorer:
                 (_NO_WAY if self._goals[thing].is_buried else 0.0, len(queue), SearchNode(NodeKind.GOAL, thing))
             )
         for thing in sorted(self._aids.keys() - self._throws.keys()):
-            queue.append((_AID_COST, len(queue), SearchNode(NodeKind.AID, thing)))
+            cost = _DOUBTFUL_AID_COST if self._aids[thing].is_doubtful else _AID_COST
+            queue.append((cost, len(queue), SearchNode(NodeKind.AID, thing)))
         heapq.heapify(queue)
         count = len(queue)
         while queue:

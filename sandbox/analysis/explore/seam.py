@@ -110,6 +110,7 @@ class Goal:
     anchor: Anchor  # its middle
     half_size: Vec
     is_buried: bool = False  # Its middle is inside something solid.
+    is_doubtful: bool = False  # It is an aid that was not seen to do anything.
     is_floor: bool = False  # It is to be landed on, and its anchor is the middle of its top.
 
 

@@ -1,7 +1,7 @@
 """Sorts a level's judged things by what a search and a proof do with them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sandbox.analysis.explore.seam import Goal
 from sandbox.engine.play.kinds import JudgedKind
@@ -56,16 +56,22 @@ class Cast:
             for member in self.of(Role.NOTHING)
             if not member.thing.has_text and all(part.is_area for part in member.thing.parts)
         ]
-        aids = [member.part.goal() for member in self.of(Role.LAUNCH, Role.TELEPORT) + props]
+        enemies = self.roamers()
+        pads = [member for member in self.of(Role.LAUNCH, Role.TELEPORT) if member.part.index not in enemies]
+        aids = [member.part.goal() for member in pads]
+        aids += [replace(member.part.goal(), is_doubtful=True) for member in props]
         return aids + [member.part.floor() for member in self.of(Role.CRUMBLE) if not member.part.is_area]
 
     def roamers(self) -> list[int]:
-        """Return the deadly things that move as characters do. A search leaves them out, and a proof must dodge."""
-        return [
-            member.part.index
-            for member in self.of(Role.DEATH)
-            if any(part.is_character or part.is_loose for part in member.thing.parts)
-        ]
+        """Return the enemies. A search leaves them out, and a proof must get past them."""
+        enemies = []
+        for member in self.of(Role.DEATH, Role.LAUNCH, Role.NOTHING):
+            parts = member.thing.parts
+            hunts = any(part.is_character for part in parts) and any(part.is_area for part in parts)
+            is_deadly = member.kind.role is Role.DEATH
+            if hunts or (is_deadly and any(part.is_character or part.is_loose for part in parts)):
+                enemies.append(member.part.index)
+        return enemies
 
     def lookout_targets(self, is_proving: bool) -> list[Answer]:
         """Return the things whose touch the agent is to report, each with what shows that the game has taken it."""

@@ -22,7 +22,7 @@ class Part:
     is_area: bool
     is_solid: bool
     is_loose: bool  # Physics moves it.
-    is_character: bool
+    is_character: bool  # A script moves it.
     box: Bounds
     local_middle: Vec
     is_buried: bool
@@ -121,13 +121,13 @@ def _thing(path: str, parts: list[Answer], nodes: Answer) -> Thing:
         path,
         telling_name(nodes[path]),
         vec(parts[0]["origin"]),
-        tuple(_part(part, nodes[part["path"]]) for part in parts),
+        tuple(map(_part, parts)),
         parts[0]["has_text"],
         tuple(map(_imported, matchable)),
     )
 
 
-def _part(part: Answer, node: Answer) -> Part:
+def _part(part: Answer) -> Part:
     x0, y0, z0, x1, y1, z1 = part["box"]
     return Part(
         part["index"],
@@ -135,7 +135,7 @@ def _part(part: Answer, node: Answer) -> Part:
         part["is_area"],
         part["is_solid"],
         part["is_loose"],
-        node["type"] == "CharacterBody3D",
+        part["is_character"],
         (x0, y0, z0, x1, y1, z1),
         vec(part["local"]),
         part["is_buried"],

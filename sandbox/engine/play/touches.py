@@ -97,7 +97,8 @@ class Experiments:
             return Reaction(ending_in(answer) if "ending" in answer else Ending())
         reaction = self._reaction_in(answer)
         has_lasted = reaction.ending or reaction.lasting_signs or reaction.changes or reaction.texts
-        self._is_spoilt = bool(do == "fall" or has_lasted or reaction.opened or reaction.moved_to or reaction.thrown)
+        is_displaced = do == "fall" or reaction.moved_to or reaction.thrown
+        self._is_spoilt = bool(has_lasted or is_displaced or reaction.opened)
         return reaction
 
     def _reaction_in(self, answer: Answer) -> Reaction:

@@ -5,7 +5,7 @@ const Stage := preload("stage.gd")
 const Reader := preload("reader.gd")
 const Memory := preload("memory.gd")
 const PlayerBody := preload("player_body.gd")
-const MOST_PARTS := 4  # An instance with more areas and bodies is a part of the level, and no one thing.
+const MOST_PARTS := 6  # An instance with more areas and bodies is a part of the level, and no one thing.
 const WIDEST := 6.0  # metres between the parts of one thing
 const SHRUNK := 0.2  # the share of its size below which a mesh is as good as gone
 
@@ -279,6 +279,7 @@ func _describe_part(index: int) -> Dictionary:
 		"is_area": node is Area3D,
 		"is_solid": is_solid(node),
 		"is_loose": is_loose(node),
+		"is_character": node is CharacterBody3D and node.is_physics_processing(),
 		"box": Stage.row(box.position) + Stage.row(box.end),
 		"local": Stage.row(local_box(index).get_center()),
 		"origin": Stage.row(whole.global_position if whole is Node3D else node.global_position),
@@ -289,10 +290,12 @@ func _describe_part(index: int) -> Dictionary:
 
 
 func _is_buried(point: Vector3, whole: Node) -> bool:
-	var query := PhysicsPointQueryParameters3D.new()
-	query.position = point
+	var query := PhysicsShapeQueryParameters3D.new()
+	query.shape = SphereShape3D.new()
+	query.shape.radius = 0.01
+	query.transform.origin = point
 	query.collision_mask = _stage.player_mask
-	for hit in _stage.world().direct_space_state.intersect_point(query):
+	for hit in _stage.world().direct_space_state.intersect_shape(query):
 		var body := hit.collider as Node
 		if body and body != _stage.player and body != whole and not whole.is_ancestor_of(body):
 			return true
