@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 from helpers.godot_games import change, game, needs_godot
 from helpers.scenes import DATA
+from helpers.trial_games import verdicts, verify, whole_game
 
 from sandbox import load_level
 from sandbox.engine.learning import learn
 from sandbox.engine.reading import EngineReader, quiet
-from sandbox.engine.session import Session
 
 
 @needs_godot
@@ -28,36 +28,42 @@ def test_two_commands_say_what_the_games_own_player_collects(cli, name, player, 
     assert settings.run_speed == pytest.approx(speed, rel=0.03)
     assert (settings.air_jumps, settings.dashes, settings.can_grab) == (air_jumps, 0, False)
     assert settings.height < settings.hand_height < 1.1 * settings.height
-    assert all(abs(each["error"]) < 0.05 for each in learnt["measurements"] if "jump" in each["name"])
-    status, out, _ = cli("verify", scene, "--json", "--jobs", 1)
-    assert (status, [each["verified"] for each in json.loads(out)["markers"]]) == (0, [True] * markers)
+    assert all(abs(row["error"]) < 0.05 for row in learnt["measurements"] if "jump" in row["name"])
+    status, out, _ = cli("verify", scene, "--json")
+    assert (status, [marker["verified"] for marker in json.loads(out)["markers"]]) == (0, [True] * markers)
 
 
+@pytest.mark.slow
 @needs_godot
-def test_a_player_that_coasts_stops_on_a_post_and_collects_a_cluster_in_one_run(cli, monkeypatch):
-    scene, requests, ask = game("skater"), [], Session.ask
-    cli("learn", scene)
-
-    def noted(session, do, **request):
-        requests.extend([request] * (do == "follow"))
-        return ask(session, do, **request)
-
-    monkeypatch.setattr(Session, "ask", noted)
-    status, out, _ = cli("verify", scene, "--json", "--jobs", 1)
-    assert (status, [each["verified"] for each in json.loads(out)["markers"]]) == (0, [True] * 4)
-    assert len(requests) > 1
-    assert [each["tick"] for each in requests].count(0) == 1
+def test_a_player_that_coasts_stops_on_a_post_and_collects_a_cluster(cli):
+    status, report = verify(cli, game("skater"))
+    assert (status, list(verdicts(report).values())) == (0, [True] * 4)
 
 
+@pytest.mark.slow
 @needs_godot
-def test_what_the_game_can_no_longer_reach_is_not_verified(cli, user):
+def test_what_the_game_can_no_longer_reach_is_not_verified(cli):
     scene = game("hopper")
     cli("learn", scene)
     change(scene.parent / "player.gd", "TAKEOFF := 7.0", "TAKEOFF := 4.0")
-    status, out, _ = cli("verify", scene, "--json", "--jobs", 1)
-    low, high = json.loads(out)["markers"]
-    assert (status, low["verified"], high["reachable"], high["verified"]) == (1, True, True, False)
-    assert "the jump from" in high["failure"]
+    status, report = verify(cli, scene, seconds=3)
+    low, high = report["markers"]
+    assert (status, low["verified"], high["reachable"], high["verified"]) == (1, True, False, False)
+    assert "came no nearer than" in high["failure"]
+
+
+@pytest.mark.slow
+@needs_godot
+def test_learn_names_the_move_that_its_character_lacks_and_gives_each_portal_its_role(cli):
+    scene = whole_game(1)[0].write()
+    status, out, err = cli("learn", scene)
+    assert status == 0, err
+    assert "moves that Ledgelab's character lacks: jump with knack" in out
+    level = load_level(scene, engine=EngineReader())
+    assert level.settings.run_speed == pytest.approx(5, rel=0.03)  # No toggle was left on.
+    finishes = {marker.source: marker.traits.finish for marker in level.markers}
+    names = ("Near", "Across", "Key", "Locked", "Buried", "High", "Arch")
+    assert finishes == {f"node {name}": name == "Arch" for name in names}
 
 
 @needs_godot
@@ -68,7 +74,7 @@ def test_learning_again_keeps_what_was_set_by_hand(cli):
     for _ in range(2):
         assert "Your own run_speed is kept" in cli("learn", scene)[1]
     saved = json.loads(file.read_text())
-    assert (saved["player"]["run_speed"], [each["role"] for each in saved["roles"]]) == (3, ["hazard", "marker"])
+    assert (saved["player"]["run_speed"], [rule["role"] for rule in saved["roles"]]) == (3, ["hazard", "marker"])
 
 
 def second_level(first):
@@ -95,7 +101,7 @@ def test_two_levels_of_one_project_are_both_learnt_and_verified(cli):
     assert json.loads(cli("learn", first, "--json")[1])["player"] == "Player"
     assert json.loads(cli("learn", second, "--json")[1])["player"] == "Hero"
     for scene in (first, second):
-        status, out, _ = cli("verify", scene, "--json", "--jobs", 1)
+        status, out, _ = cli("verify", scene, "--json")
         assert (status, [marker["verified"] for marker in json.loads(out)["markers"]]) == (0, [True, True])
 
 
@@ -143,15 +149,15 @@ def test_a_small_game_is_measured_rightly(cli, name, setting):
 
 @pytest.mark.slow
 @needs_godot
-def test_verify_refuses_routes_that_were_planned_for_another_body(cli):
+def test_verify_steers_the_real_player_when_the_game_file_names_another_body(cli):
     scene = second_level(game("hopper"))
     change(scene, "Vector3(0, 0, 30)", "Vector3(2, 0.2, -2)")
     released = DATA / "released" / "064d7f6" / "ledgelab.game.json"
     file = Path(shutil.copy(released, scene.parent))
     change(file, '"apple"', '"pear"')
-    status, _, err = cli("verify", scene, "--jobs", 1)
-    assert status == 2
-    assert "the game's actions steer 'Hero', not 'Player'; run `ledgelab learn`" in err
+    status, report = verify(cli, scene)
+    assert (status, report["character"]["player"]) == (0, "Hero")
+    assert verdicts(report) == {"Low": True, "High": True}
 
 
 @pytest.mark.slow

@@ -1,0 +1,116 @@
+"""What a thing is judged to be, from made-up reactions of a game."""
+
+from dataclasses import replace
+
+import pytest
+
+from sandbox.engine.play.game import Ending, EndingKind
+from sandbox.engine.play.roles import Role, judge
+from sandbox.engine.play.things import Part, Thing
+from sandbox.engine.play.touches import Change, Reaction
+
+SPAWN = (100.0, 5.0, -40.0)
+PLACE = (130.0, 6.0, -40.0)
+PART = Part(0, "Thing", True, False, False, False, (129.5, 5.5, -40.5, 130.5, 6.5, -39.5), (0, 0, 0), False)
+THING = Thing("Thing", "Thing", PLACE, (PART,), False, ())
+SIGN = replace(THING, has_text=True)
+COUNTED = {"/Game:score": Change(0, 1)}
+RELOAD = Reaction(Ending(EndingKind.RELOADED))
+PAUSE = Ending(EndingKind.PAUSED)
+NO_REACTION = Reaction()
+
+
+def judged(reaction, fall=RELOAD, thing=THING):
+    return judge(thing, PART, reaction, fall, SPAWN)
+
+
+def leaving_for(name, **more):
+    return Reaction(Ending(EndingKind.LEFT, f"res://{name}.tscn"), **more)
+
+
+def lasting(sign, **more):
+    return Reaction(signs=(sign,), lasting_signs=(sign,), **more)
+
+
+def saying(words):
+    return Reaction(texts={"/root/Level/Hud/Label": words})
+
+
+@pytest.mark.parametrize(
+    ("reaction", "role"),
+    [
+        (NO_REACTION, Role.NOTHING),
+        (Reaction(signs=("hidden",)), Role.NOTHING),
+        (lasting("flagged"), Role.NOTHING),
+        (lasting("gone"), Role.COLLECTABLE),
+        (lasting("gone", changes=COUNTED), Role.COLLECTABLE),
+        (lasting("hidden", changes={"player:can_glide": Change(False, True)}), Role.COLLECTABLE),
+        (lasting("deaf", changes=COUNTED), Role.COLLECTABLE),
+        (lasting("gone", opened=(3,)), Role.COLLECTABLE),
+        (lasting("gone", own_solids_went=True), Role.CRUMBLE),
+        (lasting("deaf", sunk_after=0.5), Role.CRUMBLE),
+        (lasting("flagged", opened=(3,)), Role.SWITCH),
+        (Reaction(thrown=(0, 12, 0)), Role.LAUNCH),
+        (lasting("flagged", changes={"/Game:respawn": Change(list(SPAWN), list(PLACE))}), Role.CHECKPOINT),
+        (Reaction(changes={"/Game:post": Change(None, {"node": 7, "at": list(PLACE)})}), Role.CHECKPOINT),
+        (Reaction(changes={"/Game:aim": Change(list(PLACE), list(SPAWN))}), Role.NOTHING),
+        (Reaction(changes={"/Game:time": Change(0.0, 1.37)}), Role.NOTHING),
+        (Reaction(changes=COUNTED), Role.UNSURE),
+        (Reaction(moved_to=(101, 6, -40)), Role.DEATH),
+        (Reaction(moved_to=(160, 6, -40)), Role.TELEPORT),
+        (RELOAD, Role.DEATH),
+        (Reaction(Ending(EndingKind.REPLACED)), Role.DEATH),
+        (Reaction(Ending(EndingKind.SWAPPED)), Role.FINISH),
+        (Reaction(Ending(EndingKind.QUIT)), Role.UNSURE),
+        (Reaction(PAUSE), Role.UNSURE),
+        (replace(saying("You win!"), ending=PAUSE), Role.FINISH),
+        (replace(saying("Game over"), ending=PAUSE), Role.DEATH),
+        (saying("Level complete"), Role.FINISH),
+        (saying("You died"), Role.DEATH),
+        (saying("Gewonnen!"), Role.UNSURE),
+        (saying("A window in winter"), Role.UNSURE),
+        (leaving_for("second", has_player=True), Role.FINISH),
+        (leaving_for("GameOver"), Role.DEATH),
+        (leaving_for("game_over", has_player=True), Role.DEATH),
+    ],
+)
+def test_a_reaction_gives_its_role(reaction, role):
+    assert judged(reaction).role is role
+
+
+@pytest.mark.parametrize(
+    ("reaction", "fall", "role"),
+    [
+        (leaving_for("ash"), leaving_for("ash"), Role.DEATH),
+        (leaving_for("dawn"), leaving_for("ash"), Role.FINISH),
+        (leaving_for("dawn"), NO_REACTION, Role.UNSURE),
+        (leaving_for("victory"), NO_REACTION, Role.FINISH),
+        (leaving_for("victory"), leaving_for("victory"), Role.UNSURE),
+        (leaving_for("end", texts={"Label": "You won"}), leaving_for("end", texts={"Label": "Oh"}), Role.FINISH),
+        (Reaction(PAUSE, texts={"Label": "Nochmal?"}), Reaction(PAUSE, texts={"Label": "Nochmal?"}), Role.DEATH),
+        (Reaction(moved_to=(160, 6, -40)), Reaction(moved_to=(160, 7, -40)), Role.DEATH),
+    ],
+)
+def test_an_ending_is_compared_with_what_a_fall_does(reaction, fall, role):
+    assert judged(reaction, fall).role is role
+
+
+@pytest.mark.parametrize("reaction", [NO_REACTION, lasting("gone"), saying("Hello"), Reaction(changes=COUNTED)])
+def test_a_sign_is_nothing(reaction):
+    assert judged(reaction, thing=SIGN).role is Role.NOTHING
+
+
+@pytest.mark.parametrize("name", ["Coin", "Goal", "Lava"])
+def test_a_name_gives_no_role(name):
+    assert judged(NO_REACTION, thing=replace(THING, name=name, path=name)).role is Role.NOTHING
+
+
+def test_the_evidence_says_what_the_game_did():
+    assert judged(lasting("gone", changes=COUNTED)).evidence == "it went, and Game.score rose to 1"
+    assert "the scene changed to ash.tscn" in judged(leaving_for("ash"), leaving_for("ash")).evidence
+
+
+def test_a_proof_looks_for_a_count_and_for_the_thing_to_go():
+    changes = COUNTED | {"/Game:has_scored": Change(False, True), "/Game:left": Change(5, 4)}
+    judgement = judged(Reaction(lasting_signs=("flagged", "gone"), changes=changes))
+    assert (judgement.kept, judgement.signs) == (("/Game:score",), ("gone", "hidden"))
