@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from sandbox.analysis.check import OPEN_EDGE, Fault
-from sandbox.analysis.reach.result import GameFindings, KindFinding, MarkerReach, ReachMap, Trap
+from sandbox.analysis.reach.result import GameFindings, KindFinding, MarkerReach, ReachMap, Trap, Verdict
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec, show, vec
 from sandbox.level.marker import Marker
@@ -35,6 +35,8 @@ GROUPS = {
     "warning": "Import warnings",
     "route": "Other routes",
     "kind": "What things are",
+    "sought": "Still being searched for",
+    "verified": "Verified in the game",
 }
 _LEAST_RANGE = 0.01  # metres, which covers the rounding of a stored position
 _HARD_GRADES = ("hard", "frame-perfect")
@@ -58,6 +60,13 @@ class Entry:
     def places(self) -> list[Vec]:
         """Return the positions at which the finding was made."""
         return [key.position for key in self.keys if key.position]
+
+    @property
+    def game_path(self) -> tuple[Vec, ...]:
+        """Return where the real game's player was on each tick of a proof, if the finding has one."""
+        if isinstance(self.subject, MarkerReach) and self.subject.verdict:
+            return self.subject.verdict.path
+        return ()
 
     def dismissals(self) -> tuple[Dismissal, ...]:
         """Return the dismissals that a level stores in order to hide this finding.
@@ -93,11 +102,6 @@ def _of_marker(result: MarkerReach, namesakes: tuple[Vec, ...]) -> Iterator[Entr
         keys = (Dismissal(group, name, marker.position),)
         return Entry(group, marker.name, reason, keys, script, subject=result, namesakes=namesakes)
 
-    if result.verdict:
-        keys = (Dismissal("route" if result.verdict.verified else "unverified", marker.name, marker.position),)
-        reason = result.verdict.failure or f"verified in the game, in {result.seconds:.1f} s of play"
-        yield Entry(keys[0].kind, marker.name, reason, keys, subject=result, namesakes=namesakes)
-        return
     if not result.reachable:
         yield entry("unreached", result.reason)
         return
@@ -109,6 +113,22 @@ def _of_marker(result: MarkerReach, namesakes: tuple[Vec, ...]) -> Iterator[Entr
         yield entry("hard route", _describe_route(result))
     elif result.survives:
         yield entry("route", _describe_route(result))
+
+
+def _of_verdict(result: MarkerReach, verdict: Verdict, namesakes: tuple[Vec, ...], is_partial: bool) -> Entry:
+    """Return the finding about a marker in the real game. It has no script, since only the game can play it."""
+    if verdict.verified:
+        group = "verified"
+        reason = f"verified in the game, in {result.seconds:.1f} s of play"
+    elif is_partial:
+        group = "sought"
+        reason = "it has no proof yet"
+    else:
+        group = "unverified"
+        reason = verdict.failure
+    marker = result.marker
+    keys = (Dismissal(group, marker.name, marker.position),)
+    return Entry(group, marker.name, reason, keys, subject=result, namesakes=namesakes)
 
 
 def _describe_route(result: MarkerReach) -> str:
@@ -141,7 +161,10 @@ def entries_of_reach(reach_map: ReachMap) -> list[Entry]:
     for result in sorted(reach_map.markers, key=_nearest_miss_first):
         same_name = markers_by_name[result.marker.name]
         namesakes = tuple(marker.position for marker in same_name if marker is not result.marker)
-        entries += _of_marker(result, namesakes)
+        if result.verdict and reach_map.game:
+            entries.append(_of_verdict(result, result.verdict, namesakes, reach_map.game.is_partial))
+        else:
+            entries += _of_marker(result, namesakes)
     entries += [_of_trap(trap, reach_map) for trap in reach_map.traps]
     if reach_map.game:
         entries += entries_of_game(reach_map.game)
@@ -155,6 +178,8 @@ def entries_of_game(findings: GameFindings) -> list[Entry]:
         group = "unsure" if kind.settling_rule else "kind"
         keys = (Dismissal(group, kind.name, kind.positions[0]),)
         title = f"{kind.name} ({len(kind.positions):,}): {kind.role}"
+        if kind.is_settled:
+            title += ", by your rule"
         entries.append(Entry(group, title, kind.evidence, keys, subject=kind))
     for error in findings.errors:
         keys = (Dismissal("script error", re.sub(r"\d+", "#", error)),)

@@ -8,13 +8,14 @@ from sandbox.analysis import findings
 from sandbox.analysis.dismissals import Dismissals
 from sandbox.analysis.findings import Entry
 from sandbox.analysis.logic_remarks import UNKNOWN_AFTER, unchecked_orders
-from sandbox.analysis.reach.result import MarkerReach
+from sandbox.analysis.reach.result import KindFinding, MarkerReach
 from sandbox.app.editor.selection import PointEntity, PointKind
 from sandbox.app.editor.session import EditSession
 from sandbox.app.jobs.analysis_jobs import AnalysisJobs
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec
 from sandbox.level.edit import Edit
+from sandbox.level.marker import Marker
 
 DISMISSED = "dismissed"  # the group that follows those of `findings.GROUPS`
 _MARKED_GROUPS = ("trap", "fault", "remark")  # No marker shows these, so they get marks of their own in the view.
@@ -40,6 +41,8 @@ class FindingList:
         self.route: Floats | None = None  # the chosen entry's path, (N, 3)
         self.marks: list[Mark] = []
         self.mark_positions: Floats = np.empty((0, 3))  # (N, 3), in the order of `marks`
+        self.game_markers: list[Entry] = []  # about each marker that was found in the real game
+        self._game_results: dict[int, MarkerReach] = {}  # by the index of the level's marker for the same thing
         self._sources: tuple[object, ...] = ()  # what the entries were made from
         self._entries: list[Entry] = []
         self._dismissals = Dismissals(session.sim.setup, ())
@@ -55,6 +58,7 @@ class FindingList:
         if is_stale:
             self._sources = sources
             self._entries = self._gather()
+            self._match_game_markers()
         if is_stale or self._grouped_with != level.dismissed:
             self._grouped_with = level.dismissed
             self._regroup()
@@ -76,6 +80,21 @@ class FindingList:
         entries += [findings.entry_of_finding(remark, "remark") for remark in remarks]
         entries += [findings.entry_of_warning(level, warning) for warning in level.warnings]
         return entries
+
+    def _match_game_markers(self) -> None:
+        """List the markers that were found in the real game, and pair them with any that the level has."""
+        self.game_markers = []
+        results_by_source = {}
+        for entry in self._entries:
+            if isinstance(entry.subject, MarkerReach) and entry.subject.verdict:
+                self.game_markers.append(entry)
+                results_by_source[entry.subject.marker.source] = entry.subject
+        self._game_results = {}
+        if not results_by_source:
+            return
+        for number, marker in enumerate(self._session.sim.setup.markers):
+            if result := _result_for(marker, results_by_source):
+                self._game_results[number] = result
 
     def _regroup(self) -> None:
         """Sort the entries into groups, place their marks, and find the chosen entry again among them."""
@@ -110,6 +129,9 @@ class FindingList:
         """Return what the latest search found for the marker with this index, which may have moved since."""
         reach = self._analysis.shown_reach
         markers = self._session.sim.setup.markers
+        if reach and reach.game:
+            self.groups()
+            return self._game_results.get(number)
         if not reach or len(reach.markers) != len(markers):
             return None
         result = reach.markers[number]
@@ -134,9 +156,14 @@ class FindingList:
     def choose(self, entry: Entry | None, place: int = 0) -> None:
         """Choose an entry, or none, and work out the path of its route."""
         if entry is not self.chosen:
-            self.route = findings.path_of(self._session.sim, entry.script) if entry and entry.script else None
+            self.route = self._route_of(entry) if entry else None
         self.chosen = entry
         self.place = place
+
+    def _route_of(self, entry: Entry) -> Floats | None:
+        if entry.game_path:
+            return np.array(entry.game_path)
+        return findings.path_of(self._session.sim, entry.script) if entry.script else None
 
     def toggle_fold(self, group: str) -> None:
         self.folded ^= {group}
@@ -157,8 +184,29 @@ class FindingList:
         self._session.do(f"restore {entry.title}", Edit(dismissed=kept))
 
 
+def _result_for(marker: Marker, results_by_source: dict[str, MarkerReach]) -> MarkerReach | None:
+    """Return the result for the node that a marker was made from, or for the nearest node above it that has one."""
+    source = marker.source
+    while source and source not in results_by_source:
+        source = source.rpartition("/")[0]
+    return results_by_source.get(source)
+
+
+def _is_same_in_game(old: Entry, new: Entry) -> bool:
+    """Return whether two entries are about one kind or one marker of a real game, whatever their groups."""
+    if isinstance(old.subject, KindFinding) and isinstance(new.subject, KindFinding):
+        return old.subject.is_about(new.subject)
+    if isinstance(old.subject, MarkerReach) and isinstance(new.subject, MarkerReach):
+        are_from_game = bool(old.subject.verdict and new.subject.verdict)
+        return are_from_game and old.subject.marker.source == new.subject.marker.source
+    return False
+
+
 def _successor(old: Entry, entries: list[Entry]) -> Entry | None:
     """Return the entry of a new list that is about the same thing as one of the old list."""
+    for entry in entries:
+        if _is_same_in_game(old, entry):
+            return entry
     key = old.keys[0]
     alike = [entry for entry in entries if entry.keys[0].kind == key.kind and entry.keys[0].name == key.name]
     position = key.position

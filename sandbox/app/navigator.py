@@ -6,7 +6,7 @@ import numpy as np
 
 from sandbox.analysis.check import Fault
 from sandbox.analysis.findings import Entry
-from sandbox.analysis.reach.result import MarkerReach
+from sandbox.analysis.reach.result import KindFinding, MarkerReach, Verdict
 from sandbox.app.editor import body_edits
 from sandbox.app.editor.selection import Selection
 from sandbox.app.editor.state import Editor
@@ -108,8 +108,15 @@ class Navigator:
         self.editor.select(Selection(list(entry.bodies)))
         self.editor.notify(f"{entry.title}: {entry.reason}")
         point = findings.position
-        if point:
+        if isinstance(entry.subject, KindFinding):
+            self._frame_things(entry.subject)
+        elif point:
             self.panes.reveal(point, self._surroundings(point))
+
+    def _frame_things(self, kind: KindFinding) -> None:
+        """Frame all the things of a kind, and cut away what hides the highest of them."""
+        box = grown(bounds_of(kind.positions), _FINDING_VIEW * self.editor.sim.settings.height)
+        self.panes.reveal(max(kind.positions, key=lambda position: position[1]), box)
 
     def _surroundings(self, point: Vec) -> Bounds:
         """Return the box round the chosen finding, with as much of its route's end as fits at a useful zoom."""
@@ -136,8 +143,8 @@ class Navigator:
             falls = isinstance(subject, MarkerReach) and not subject.survives
             self._play_route(entry.script, then_pause=falls)
             self.editor.notify(f"{entry.title}: {entry.reason}")
-            if isinstance(subject, MarkerReach):
-                self._show_the_game(subject)
+        elif entry.game_path and isinstance(subject, MarkerReach) and subject.verdict:
+            self._run_ghost(subject.verdict)
 
     def _play_route(self, script: Script, then_pause: bool) -> None:
         """Start afresh, and play one of reach's routes as a run on the timeline."""
@@ -145,13 +152,12 @@ class Navigator:
         self.playback.follow(script.controls(), then_pause)
         self.panes.camera_detached = False
 
-    def _show_the_game(self, result: MarkerReach) -> None:
-        """Run a ghost along the path that the real game's player took, if the route was tried there."""
-        verdict = result.verdict
-        if not verdict or not verdict.path:
-            return
+    def _run_ghost(self, verdict: Verdict) -> None:
+        """Run a ghost along the path that the real game's player took, and frame that path."""
         sim = self.editor.sim
+        self.playback.follow(())
         now = self.editor.session.history.log.time(sim.tick)
         path = np.array(verdict.path)
-        self.analysis.trace = EngineTrace(now + np.arange(len(path)) * sim.settings.dt, path)
-        self.editor.notify(f"In the game, which is the pink ghost: {verdict.failure or 'it is verified'}")
+        self.analysis.trace = EngineTrace(now + np.arange(len(path)) / verdict.tick_rate, path)
+        self.panes.frame(grown(bounds_of(verdict.path), sim.settings.height))
+        self.editor.notify("The pink ghost is the game's own player, as it played the proof")

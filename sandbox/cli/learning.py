@@ -1,8 +1,13 @@
 """The `learn` command, which measures a Godot game and writes its game file."""
 
 import json
+import sys
 from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
 
+from sandbox.analysis.reach.result import KindFinding, RoleChoice
+from sandbox.analysis.settling import write_choice
 from sandbox.cli.common import Notices, progress_bar
 from sandbox.cli.outputs import guard
 from sandbox.cli.streams import counted, print_json, say
@@ -10,6 +15,7 @@ from sandbox.engine.learning import Learnt, learn
 from sandbox.errors import InputError
 from sandbox.formats.json_document import FORMAT
 from sandbox.formats.loading import find_level
+from sandbox.formats.native.game import scene_name
 from sandbox.records import field_values
 
 
@@ -19,14 +25,46 @@ def run_learn(args: Namespace) -> int:
     if output and output.suffix.lower() != ".json":
         raise InputError(f"{output}: learn writes .json")
     guard(args, output)
+    scene = find_level(args.level)
     with progress_bar("learn") as progress:
-        learnt = learn(find_level(args.level), args.godot, output, Notices(), progress)
+        learnt = learn(scene, args.godot, output, Notices(), progress)
     if args.json:
         rows = [{**field_values(row), "error": row.error} for row in learnt.measurements]
-        print_json({"format": FORMAT, **field_values(learnt), "path": str(learnt.path), "measurements": rows})
-    else:
-        _print_report(learnt)
+        report = {"format": FORMAT, **field_values(learnt), "path": str(learnt.path), "measurements": rows}
+        report["unsure"] = [kind.name for kind in learnt.unsure]
+        print_json(report)
+        return 0
+    _print_report(learnt)
+    if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+        _ask_about(learnt.unsure, learnt.path, scene_name(scene))
     return 0
+
+
+def _ask_about(kinds: Sequence[KindFinding], game_file: Path, scene: str) -> None:
+    """Ask what each unsure kind is, and write each answer to the game file as soon as it is given."""
+    for kind in kinds:
+        say("", f"What is {kind.name} ({len(kind.positions):,})? When it was touched, {kind.evidence}.")
+        say(*(f"  {number}. {choice.role}" for number, choice in enumerate(kind.choices, 1)))
+        try:
+            choice = _read_choice(kind.choices)
+        except EOFError:
+            return
+        if choice is None:
+            continue
+        backup = write_choice(game_file, scene, kind, choice)
+        say(f"Wrote to {game_file} that {kind.name} has the role {choice.role}.")
+        if backup:
+            say(f"The file as it was, with all its comments, is {backup}.")
+
+
+def _read_choice(choices: Sequence[RoleChoice]) -> RoleChoice | None:
+    """Ask until the answer is the number or the name of a role, or is empty."""
+    while answer := input("Its number or name, or Enter to leave it unsure: ").strip().lower():
+        for number, choice in enumerate(choices, 1):
+            if answer in (str(number), choice.role):
+                return choice
+        say(f"That is none of the {len(choices)} roles above.")
+    return None
 
 
 def _print_report(learnt: Learnt) -> None:

@@ -1,12 +1,12 @@
 """`learn`: a game's character and rules, measured and written to its game file."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from sandbox.analysis.explore.seam import Abilities
+from sandbox.analysis.reach.result import KindFinding
 from sandbox.analysis.stages import stages
 from sandbox.edges.index import Progress
 from sandbox.engine.godot_section import (
@@ -22,9 +22,9 @@ from sandbox.engine.measuring import Measurement, learnt_settings
 from sandbox.engine.play.bench import GameBench
 from sandbox.engine.play.controls import find_controls
 from sandbox.engine.play.game import Opening, RunningGame
-from sandbox.engine.play.kinds import JudgedKind, judge_kinds, rules_for, settling_rule
+from sandbox.engine.play.kinds import judge_kinds, rules_for
 from sandbox.engine.play.moves import find_abilities
-from sandbox.engine.play.roles import Role
+from sandbox.engine.play.results import kind_findings
 from sandbox.engine.play.things import take_census
 from sandbox.engine.project import Project, Say
 from sandbox.errors import InputError
@@ -47,6 +47,7 @@ class Learnt:
     measurements: list[Measurement]
     kept: list[str]  # the settings that the user had set, and that differ from what was measured
     notes: list[str]
+    unsure: list[KindFinding]
 
 
 def learn(scene: Path, godot: str | Path | None, output: Path | None, say: Say, on_progress: Progress) -> Learnt:
@@ -79,7 +80,8 @@ def learn(scene: Path, godot: str | Path | None, output: Path | None, say: Say, 
         notes.append(f"Ledgelab's character is a bad fit to the game's in: {'; '.join(misfits)}.")
     if lacking := _moves_lacking(abilities):
         notes.append(f"The game's player has moves that Ledgelab's character lacks: {'; '.join(lacking)}.")
-    notes += [_doubt_about(kind) for kind in kinds if kind.role is Role.UNSURE]
+    unsure = [kind for kind in kind_findings(kinds) if kind.settling_rule]
+    notes += map(_doubt_about, unsure)
     notes += [f"A script failed: {error}" for error in game.script_errors]
     return Learnt(
         path,
@@ -91,6 +93,7 @@ def learn(scene: Path, godot: str | Path | None, output: Path | None, say: Say, 
         measurements,
         saved.kept,
         notes + saved.notes,
+        unsure,
     )
 
 
@@ -103,6 +106,5 @@ def _moves_lacking(abilities: Abilities) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _doubt_about(kind: JudgedKind) -> str:
-    rule = json.dumps(settling_rule(kind), ensure_ascii=False)
-    return f"It is unsure what {kind.kind.name} is: {kind.judgement.evidence}. A rule such as {rule} settles it."
+def _doubt_about(kind: KindFinding) -> str:
+    return f"It is unsure what {kind.name} is: {kind.evidence}. A rule such as {kind.settling_rule} settles it."

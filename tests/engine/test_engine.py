@@ -47,27 +47,67 @@ def test_a_reading_is_kept_until_a_file_changes(tmp_path):
     )
 
 
+def widgets(me):
+    me.settle()
+    return {hit_area.name for hit_area in me.work.ui.hit_areas}
+
+
+def give_role(me, row, role):
+    """Click a kind's row and a role, and wait until the level has been read again."""
+    older = me.work.analysis
+    me.click(row, f"settle as {role}")
+    me.wait_for(lambda: me.work.analysis is not older)
+
+
 @needs_godot
 @pytest.mark.slow
-def test_the_window_asks_once_and_then_learns_and_verifies(user):
+def test_the_window_verifies_with_no_game_file_and_settles_a_kind(user):
     scene = game("hopper")
+    change(scene.parent / "player.gd", "TAKEOFF := 7.0", "TAKEOFF := 2.0")
     me = user(scene)
     assert not any(body.motion for body in me.sim.world.bodies.values())
     me.click("dialog Use Godot")
     assert any(body.motion for body in me.sim.world.bodies.values())
-    me.window.commands["learn"].run()
-    me.wait_for(lambda: me.work.modes.dialog)
-    me.press("return")
-    change(scene.parent / "player.gd", "TAKEOFF := 7.0", "TAKEOFF := 4.0")
     me.window.files.open(scene)
     assert not me.work.modes.dialog
     me.window.commands["verify"].run()
-    me.wait_for(lambda: me.work.analysis.reach)
+    me.wait_for(lambda: me.work.analysis.shown_game)
+    assert me.work.analysis.shown_game.is_partial
+    assert me.work.analysis.reach.area("reachable") > 0
+    assert "unverified" not in me.work.findings.groups()
+    me.wait_for(lambda: me.work.analysis.is_current)
     low, high = me.work.analysis.reach.markers
     assert (low.verdict.verified, high.verdict.verified) == (True, False)
-    me.settle()
-    me.click(f"unverified {high.marker.name}")
-    assert max(y for _, y, _ in me.work.findings.chosen.subject.verdict.path) < 0.6
+    me.work.navigator.frame_level()
+    assert not me.sim.setup.markers
+    assert {"game marker 0", "game marker 1"} <= widgets(me)
+
+    me.click(f"verified {low.marker.name}")
+    assert "play finding" not in widgets(me)
+    me.click("show ghost")
+    assert tuple(me.work.analysis.trace.positions[-1]) == low.verdict.path[-1]
+
+    give_role(me, "kind apple (2): collectable", "collectable")
+    game_file = scene.parent / "ledgelab.game.json"
+    assert json.loads(game_file.read_text())["roles"] == [{"class": "apple", "role": "marker"}]
+    assert [me.work.findings.result_of(number) for number in range(2)] == [low, high]
+    assert not me.work.analysis.shown_game.is_outdated
+
+    give_role(me, "kind apple (2): collectable, by your rule", "nothing")
+    assert json.loads(game_file.read_text())["roles"] == [{"class": "apple", "role": "ignore"}]
+    assert not me.sim.setup.markers
+    assert not me.work.findings.game_markers
+    assert me.work.analysis.shown_game.is_outdated
+
+
+@needs_godot
+@pytest.mark.slow
+def test_the_window_learns(user):
+    me = user(game("hopper"))
+    me.click("dialog Use Godot")
+    me.window.commands["learn"].run()
+    me.wait_for(lambda: me.work.modes.dialog)
+    assert len(me.sim.setup.markers) == 2
 
 
 def test_a_scene_that_only_godot_can_read_is_offered_to_it(user, cli):
@@ -86,7 +126,6 @@ def test_a_scene_that_only_godot_can_read_is_offered_to_it(user, cli):
     ("script", "cause"),
     [
         ("func _ready():\n\tnonsense(", "level.gd"),
-        ("func _ready():\n\tget_node_or_null('X').free()", "null"),
         ("func _process(_d):\n\tget_tree().quit()", "the game quit"),
         (
             "func _ready():\n\tget_tree().change_scene_to_file.call_deferred('res://apple.tscn')",
@@ -100,3 +139,13 @@ def test_a_game_that_fails(cli, monkeypatch, script, cause):
     monkeypatch.setenv("LEDGELAB_GODOT_TIMEOUT", "5" if cause == "hung" else "40")
     status, _, err = cli("info", with_script(game("hopper"), script), "--engine")
     assert (status, cause in err) == (2, True), err
+
+
+@needs_godot
+@pytest.mark.slow
+def test_a_script_error_in_a_game_that_goes_on_running_is_a_warning(cli):
+    scene = with_script(game("hopper"), "func _ready():\n\tget_node_or_null('X').free()")
+    status, out, err = cli("info", scene, "--engine")
+    assert status == 0, err
+    assert "a script failed" in out + err
+    assert "null" in out + err

@@ -43,6 +43,14 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class RoleChoice:
+    """A role that the user may give to a kind of thing."""
+
+    role: str
+    rules: tuple[Mapping[str, Any], ...]  # of the game file, which give that role to just these things
+
+
+@dataclass(frozen=True)
 class KindFinding:
     """What a kind of thing in a real game was seen to be."""
 
@@ -50,8 +58,13 @@ class KindFinding:
     role: str
     evidence: str
     positions: tuple[Vec, ...]
-    patterns: tuple[Mapping[str, Any], ...]  # of the rules that match just these things
+    choices: tuple[RoleChoice, ...]
     settling_rule: str = ""  # a line of the game file, if the role is unsure
+    is_settled: bool = False  # A rule of the user's gives it its role.
+
+    def is_about(self, other: "KindFinding") -> bool:
+        """Return whether another finding is about the same things."""
+        return self.name == other.name and self.positions == other.positions
 
 
 @dataclass(frozen=True)
@@ -61,6 +74,8 @@ class GameFindings:
     player: str = ""
     kinds: tuple[KindFinding, ...] = ()
     errors: tuple[str, ...] = ()  # of the game's scripts
+    is_partial: bool = False  # The search is still going on, so no marker has failed yet.
+    is_outdated: bool = False  # The user has changed a role since the search.
 
     @property
     def character(self) -> str:

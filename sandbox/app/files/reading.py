@@ -96,3 +96,18 @@ def reload_keeping_changes(file: LevelFile) -> bool:
         session.do("your unsaved changes", session.sim.edit_toward(level))
         file.back_up()
     return reloaded
+
+
+def reload_for_new_rules(file: LevelFile) -> None:
+    """Read the level again after a kind was settled, and go on showing what was found in the game."""
+    work = file.work
+    older_analysis = work.analysis
+    older_findings = work.findings
+    message = work.notices.message
+    verified = older_analysis.reach if older_analysis.shown_game and older_analysis.is_current else None
+    if not reload_keeping_changes(file) or verified is None:
+        return
+    work.analysis.show_reach(verified)
+    work.findings.folded = older_findings.folded
+    work.findings.choose(older_findings.chosen)
+    work.notices.notify(message)

@@ -7,8 +7,9 @@ from sandbox.app.dialog import Choice, Dialog
 from sandbox.app.files import user_folder
 from sandbox.app.files.level_file import Fingerprints, LevelFile
 from sandbox.app.files.move_files import MoveFiles
-from sandbox.app.files.reading import reload, reload_keeping_changes
+from sandbox.app.files.reading import reload, reload_for_new_rules, reload_keeping_changes
 from sandbox.app.jobs.worker_process import JobKind
+from sandbox.formats.files import same_file
 from sandbox.formats.loading import fingerprints_of
 from sandbox.formats.native.sidecar import sidecar_of
 from sandbox.view.ui import Action
@@ -52,21 +53,26 @@ class Watcher:
         work = self._work
         if work.analysis.background.kind is JobKind.LEARN:
             return False  # It writes the game file, and a reload would stop it before it could report.
+        written = work.analysis.written_game_file
+        if written and work.analysis.background.kind is JobKind.VERIFY:
+            return False  # A kind was settled during the search, which a reload would stop.
         previous = file.seen_stamp
         stamp = user_folder.stamp_of(file.inputs)
         file.seen_stamp = stamp
         if file.path is None or stamp != previous or stamp == file.handled_stamp or work.modes.dialog:
             return False
         stamps = zip(file.inputs, stamp, file.handled_stamp)
-        changed = next((path for path, new, old in stamps if new != old), file.path)
+        changed = [path for path, new, old in stamps if new != old] or [file.path]
         file.handled_stamp = stamp
         file.missing = stamp[0] is None
         if file.missing:
             work.notices.problem = (
                 f"{file.path} has been deleted or moved. This window holds the only copy until you save it."
             )
+        elif written and all(same_file(path, written) for path in changed):
+            reload_for_new_rules(file)
         elif work.session.dirty:
-            self._ask_to_reload(file.path, changed)
+            self._ask_to_reload(file.path, changed[0])
         else:
             reload(file)
         return True

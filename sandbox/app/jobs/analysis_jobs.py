@@ -8,8 +8,9 @@ import numpy as np
 
 from sandbox.analysis.check import DEFAULT_TICKS, CheckReport
 from sandbox.analysis.jumps import Jump, Preview, highest_ledge, measure_jump, preview_jump
-from sandbox.analysis.reach.result import STATUSES, MarkerReach, ReachMap
+from sandbox.analysis.reach.result import STATUSES, GameFindings, KindFinding, MarkerReach, ReachMap, RoleChoice
 from sandbox.analysis.roofs import roofs_over
+from sandbox.analysis.settling import with_role, write_choice
 from sandbox.analysis.snags import find_snags
 from sandbox.app.jobs.live_grades import LiveGrades
 from sandbox.app.jobs.worker_process import (
@@ -25,8 +26,11 @@ from sandbox.app.jobs.worker_process import (
 from sandbox.app.playback import Playback
 from sandbox.edges.model import Ledge
 from sandbox.engine.learning import Learnt
+from sandbox.engine.project import project_of
+from sandbox.errors import InputError
 from sandbox.formats.axes import axes_for
 from sandbox.formats.engine_trace import EngineTrace, load_engine_trace
+from sandbox.formats.native.game import GAME_FILE, scene_name
 from sandbox.geometry.vec import Vec, advance, lerp, show
 from sandbox.physics.body import Body
 from sandbox.physics.world import ChangeCursor
@@ -56,9 +60,12 @@ class AnalysisJobs:
         self.roofs: frozenset[int] = frozenset()  # the bodies that cover the playable ground
         self.trace: EngineTrace | None = None
         self.snags: list[tuple[float, Finding]] = []
+        self.written_game_file: Path | None = None  # if a kind has been settled since the level was read
+        self._settled: list[tuple[KindFinding, RoleChoice]] = []  # since the latest verification began
         self._waiting: list[Callable[[], object]] = []
         self._reached: object = None  # the state of the level that `reach` is for, or was last asked for
         self._searched: dict[int, Body] = {}  # as `reach` saw them
+        self._is_verifying = False
         self._seed = 0
         self._measured: tuple[Settings, Jump, float] | None = None
         self._previewed: tuple[object, Preview] | None = None
@@ -67,6 +74,12 @@ class AnalysisJobs:
     def shown_reach(self) -> ReachMap | None:
         """The result of the latest search, while reach is switched on."""
         return self.reach if self.showing_reach else None
+
+    @property
+    def shown_game(self) -> GameFindings | None:
+        """What was found in the real game, if the search that is shown was made there."""
+        reach_map = self.shown_reach
+        return reach_map.game if reach_map else None
 
     @property
     def is_current(self) -> bool:
@@ -80,7 +93,10 @@ class AnalysisJobs:
     def update(self) -> bool:
         """Take results and start jobs. Returns whether anything is under way. Raises what a job raised."""
         was_busy = self.background.busy or (self.showing_reach and self.grades.behind)
-        self.background.poll()
+        try:
+            self.background.poll()
+        finally:
+            self._drop_abandoned_snapshot()
         if self.showing_reach:
             self.grades.worker.poll()
         if not self.background.busy and not self._playback.session.in_gesture:
@@ -123,17 +139,61 @@ class AnalysisJobs:
         self._waiting.append(partial(self.background.start, JobKind.LEARN, learn_job, (scene, godot), done))
 
     def verify(self, godot: str | Path | None, scene: Path) -> None:
+        """Verify a scene in its game, and show what is found as it grows."""
+
         def start() -> None:
             self._reached = self._stamp()
-            self.background.start(JobKind.VERIFY, verify_job, (scene, godot), partial(done, self._sim.world.cursor))
+            self._settled = []
+            self._is_verifying = True
+            self.showing_reach = True
+            self.reach = None
+            self.grades.clear()
+            self._paint()
+            since = self._sim.world.cursor
+            self.background.start(
+                JobKind.VERIFY, verify_job, (scene, godot), partial(done, since), partial(take, since)
+            )
+
+        def take(since: ChangeCursor, reach_map: ReachMap) -> ReachMap:
+            for kind, choice in self._settled:
+                reach_map = with_role(reach_map, kind, choice.role)
+            self._take_reach(since, reach_map)
+            return reach_map
 
         def done(since: ChangeCursor, reach_map: ReachMap) -> None:
             self.showing_reach = True
-            self._take_reach(since, reach_map)
-            count = sum(bool(marker.verdict and marker.verdict.verified) for marker in reach_map.markers)
-            self._notify(f"{count} of {len(reach_map.markers)} markers are verified in the game")
+            markers = take(since, reach_map).markers
+            count = sum(bool(marker.verdict and marker.verdict.verified) for marker in markers)
+            self._notify(f"{count} of {len(markers)} markers are verified in the game")
 
         self._waiting.append(start)
+
+    def _drop_abandoned_snapshot(self) -> None:
+        """Switch reach off if a verification has ended without its result."""
+        if not self._is_verifying or self.background.kind is JobKind.VERIFY:
+            return
+        self._is_verifying = False
+        if self.reach and self.reach.game and not self.reach.game.is_partial:
+            return
+        self.reach = None
+        self._reached = None
+        self.showing_reach = False
+        self._paint()
+
+    def settle(self, kind: KindFinding, choice: RoleChoice) -> None:
+        """Write the role that the user has chosen for a kind to the game file, and show the kind with it."""
+        level = self._sim.setup
+        project = project_of(level.path) if level.path else None
+        if project is None:
+            raise InputError("The level is no longer in a Godot project, so nothing was written")
+        path = level.origin.game.path or project / GAME_FILE
+        backup = write_choice(path, scene_name(level.path), kind, choice)
+        self.written_game_file = path
+        self._settled.append((kind, choice))
+        if self.reach:
+            self.reach = with_role(self.reach, kind, choice.role)
+        remark = f" (its comments are in {backup.name})" if backup else ""
+        self._notify(f"Wrote to {path.name} that {kind.name} has the role {choice.role}{remark}")
 
     def _stamp(self) -> object:
         """Return a value that changes whenever the level would need a new search."""
@@ -154,7 +214,8 @@ class AnalysisJobs:
         self.reach = reach_map
         self._searched = {number: body for number, body in self._sim.world.bodies.items() if number not in edited}
         self.grades.take(reach_map, since)
-        if self._sim.setup.imported and since is self._sim.world.cursor:
+        is_partial = bool(reach_map.game and reach_map.game.is_partial)
+        if self._sim.setup.imported and since is self._sim.world.cursor and not is_partial:
             self.roofs = roofs_over(
                 self._sim, reach_map.feet[reach_map.place_status != STATUSES.index("unreachable")]
             )

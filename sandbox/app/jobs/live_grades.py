@@ -57,6 +57,14 @@ class LiveGrades:
             apart = np.abs(self._boxes - reach_of(chosen, settings)).max(axis=1)
             self.chosen = int(apart.argmin()) if apart.min() < settings.height else None
 
+    def clear(self) -> None:
+        """Forget the links of the latest search."""
+        self._proved = self.links = []
+        self._boxes = np.empty((0, 6))
+        self._since = None
+        self.chosen = None
+        self.search += 1
+
     def near(self, box: Bounds) -> list[int]:
         """Return the indices of the links that a change within a box could affect."""
         indices: list[int] = np.flatnonzero(boxes_touch(self._boxes, np.array(box))).tolist()

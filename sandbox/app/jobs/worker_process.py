@@ -3,13 +3,14 @@
 import contextlib
 import multiprocessing
 import os
+import time
 import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
 from enum import Enum
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
@@ -26,14 +27,18 @@ from sandbox.engine.learning import Learnt, learn
 from sandbox.engine.play.results import reach_map_of
 from sandbox.engine.project import Project
 from sandbox.engine.reading import quiet
-from sandbox.engine.verifying import Verifier
+from sandbox.engine.verifying import Verification, Verifier
 from sandbox.errors import WORKER_DIED, InputError
+from sandbox.formats.loading import load_annotations
 from sandbox.geometry.vec import Vec
 from sandbox.level.edit import Edit, edit_between
 from sandbox.level.model import Level
 from sandbox.physics.world import ChangeCursor
 from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
+
+_LEAST_PAUSE = 0.5  # seconds between two snapshots
+_PAUSE_PER_COST = 10  # A pause is also this many times as long as the last snapshot took, to spare the search.
 
 
 class JobKind(Enum):
@@ -53,12 +58,14 @@ class _RunningJob:
     kind: JobKind
     future: Future[Any]
     on_result: Callable[[Any], object]
+    on_snapshot: Callable[[Any], object] | None
 
 
 class _WorkerState:
     """What lives in the other process: a copy of the level, and all that has been worked out about it."""
 
     progress: Any = None
+    snapshots: Connection  # on which a job may send what it has found so far
     reach: Reach
     reach_map: ReachMap | None = None
 
@@ -69,11 +76,12 @@ class _WorkerState:
 _state = _WorkerState()
 
 
-def _start(progress: Any) -> None:
+def _start(progress: Any, snapshots: Connection) -> None:
     serve_parent()
     with contextlib.suppress(AttributeError, OSError):
         os.nice(10)
     _state.progress = progress
+    _state.snapshots = snapshots
 
 
 def _run(news: tuple[Level, Rule] | Edit, job: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
@@ -108,10 +116,37 @@ def learn_job(scene: Path, godot: str | Path | None) -> Learnt:
     return learn(scene, godot, _state.reach.sim.setup.origin.game.path, quiet, _state.on_progress)
 
 
+class _VerificationReporter:
+    """Sends the window snapshots of a verification while it grows."""
+
+    def __init__(self, result: Verification) -> None:
+        self._result = result
+        self._due = 0.0  # by the monotonic clock
+        self._proofs_sent = 0
+
+    def on_progress(self, share: float) -> None:
+        """Report the share that is done. Proofs that were held back are sent now, as a long search may follow."""
+        _state.on_progress(share)
+        if len(self._result.proofs) > self._proofs_sent:
+            self._due = 0.0
+        self.send_if_due()
+
+    def send_if_due(self) -> None:
+        """Send a snapshot, unless there is nothing to show yet or the last one is too recent."""
+        began = time.monotonic()
+        if not self._result.kinds or began < self._due:
+            return
+        _state.snapshots.send(reach_map_of(self._result, is_partial=True))
+        self._proofs_sent = len(self._result.proofs)
+        self._due = began + max(_LEAST_PAUSE, _PAUSE_PER_COST * (time.monotonic() - began))
+
+
 def verify_job(scene: Path, godot: str | Path | None) -> ReachMap:
-    """Find and prove what the real game's own player can collect."""
-    verifier = Verifier(Project.of(scene, godot), _state.reach.sim.setup.origin.game, 0, quiet)
-    verifier.run(DEFAULT_SECONDS, _state.on_progress, lambda member: None)
+    """Find and prove what the real game's own player can collect, by the rules that are on disk now."""
+    game_file = load_annotations(scene, _state.reach.sim.setup.origin.game.path).origin.game
+    verifier = Verifier(Project.of(scene, godot), game_file, 0, quiet)
+    reporter = _VerificationReporter(verifier.result)
+    verifier.run(DEFAULT_SECONDS, reporter.on_progress, lambda member: reporter.send_if_due())
     return reach_map_of(verifier.result)
 
 
@@ -133,6 +168,7 @@ class WorkerProcess:
         self._pool: ProcessPoolExecutor | None = None
         self._processes: set[BaseProcess] = set()
         self._progress: Any = None
+        self._snapshots: Connection | None = None
         self._known: tuple[Level, ChangeCursor] | None = None  # The bodies are known by the cursor.
         self._running: _RunningJob | None = None
 
@@ -151,16 +187,23 @@ class WorkerProcess:
         return float(self._progress.value) if self._running else 0.0
 
     def start(
-        self, kind: JobKind, job: Callable[..., Any], arguments: tuple[Any, ...], done: Callable[[Any], object]
+        self,
+        kind: JobKind,
+        job: Callable[..., Any],
+        arguments: tuple[Any, ...],
+        done: Callable[[Any], object],
+        on_snapshot: Callable[[Any], object] | None = None,
     ) -> None:
-        """Start a job. A later `poll` passes its result to `done`."""
+        """Start a job. A later `poll` passes its result to `done`, and until then its news to `on_snapshot`."""
         if wait([process.sentinel for process in self._processes], 0):  # It was killed while it had no job.
             self.close()
         others = set(multiprocessing.active_children()) - self._processes
+        sender = None
         if self._pool is None:
             context = multiprocessing.get_context("spawn")
             self._progress = context.RawValue("d")
-            self._pool = ProcessPoolExecutor(1, context, _start, (self._progress,))
+            self._snapshots, sender = context.Pipe(duplex=False)
+            self._pool = ProcessPoolExecutor(1, context, _start, (self._progress, sender))
         news = self._news()
         self._progress.value = 0.0
         try:
@@ -168,7 +211,9 @@ class WorkerProcess:
         except BrokenProcessPool as error:
             future = Future()
             future.set_exception(error)
-        self._running = _RunningJob(kind, future, done)
+        if sender:  # The worker now holds the only sending end, so its death cannot leave a read waiting.
+            sender.close()
+        self._running = _RunningJob(kind, future, done, on_snapshot)
         self._processes = set(multiprocessing.active_children()) - others
 
     def _news(self) -> tuple[Level, Rule] | Edit:
@@ -188,7 +233,13 @@ class WorkerProcess:
     def poll(self) -> None:
         """Hand over the result if the job has finished. If it failed, for any reason, this raises InputError."""
         job = self._running
-        if job is None or not job.future.done():
+        if job is None:
+            return
+        is_done = job.future.done()
+        snapshot = self._latest_snapshot()
+        if not is_done:
+            if snapshot is not None and job.on_snapshot:
+                job.on_snapshot(snapshot)
             return
         self._running = None
         error = job.future.exception()
@@ -204,10 +255,20 @@ class WorkerProcess:
         cause = f"{type(error).__name__}: {error}"
         raise InputError(f"The {job.kind.value} job failed on a bug in Ledgelab ({cause}). Your work is untouched.")
 
+    def _latest_snapshot(self) -> object:
+        """Read all that the job has sent, and return the last of it, or None."""
+        snapshot = None
+        with contextlib.suppress(EOFError, OSError):  # The worker has died, which its future reports.
+            while self._snapshots and self._snapshots.poll():
+                snapshot = self._snapshots.recv()
+        return snapshot
+
     def close(self) -> None:
         for process in self._processes:
             process.kill()
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
-        self._pool = self._known = self._running = None
+        if self._snapshots:
+            self._snapshots.close()
+        self._pool = self._known = self._running = self._snapshots = None
         self._processes = set()

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from sandbox.analysis.findings import Entry
-from sandbox.analysis.reach.result import MarkerReach, RegionLink
+from sandbox.analysis.reach.result import KindFinding, MarkerReach, RegionLink
 from sandbox.app.editor.selection import PointEntity, PointKind
 from sandbox.app.editor.state import Editor
 from sandbox.app.finding_list import FindingList
 from sandbox.app.jobs.live_grades import LiveGrades
-from sandbox.app.panels.symbols import FINISH, GROUP_SYMBOLS, MARKER, VERIFIED, symbol_of
+from sandbox.app.panels.symbols import FINISH, GROUP_SYMBOLS, MARKER, symbol_of
 from sandbox.app.panes import Pane
 from sandbox.app.shown_arcs import ShownArcs
 from sandbox.geometry.arrays import Floats
@@ -28,6 +28,7 @@ from sandbox.view.ui import HitArea, Ui
 _FEW_MARKERS = 12  # in the pane, which are then all named
 _POINTED = 12  # pixels from the pointer, within which a marker is named
 _MOST_MISSES = 12  # jumps that say by how much they fail
+_MOST_RINGS = 300  # round the things of a kind
 _MOST_POINTS = 600  # of a route
 
 
@@ -41,14 +42,16 @@ def draw_markers(ui: Ui, pane: Pane, sketch: DebugDraw, editor: Editor, findings
         symbol = symbol_of(marker)
         result = findings.result_of(number)
         is_selected = selected == PointEntity(PointKind.MARKER, number)
+        if result and result.verdict and not is_selected:
+            continue  # It is drawn with the markers of the game.
         is_failing = result is not None and not result.survives
         matters = is_selected or is_failing or symbol is FINISH or not marker.source
         if marker in editor.outline.hidden or not (matters or pane.sees(marker.position)):
             continue
         colour = theme.SELECTED if is_selected else _colour_of(marker, result)
         rect = sketch.icon(marker.position, symbol.icon, colour, 16 if symbol is MARKER and marker.source else 21)
-        if result:
-            _draw_badge(sketch, marker, result)
+        if result and not (result.reachable or result.verdict):
+            sketch.icon(marker.position, "cross", theme.WHITE, 12, 8)
         is_urgent = is_selected or math.dist(rect.center, ui.pointer) <= ui.px(_POINTED)
         if is_urgent or symbol is not MARKER or len(in_pane) <= _FEW_MARKERS:
             sketch.label(marker.position, marker.name, urgent=is_urgent)
@@ -57,18 +60,33 @@ def draw_markers(ui: Ui, pane: Pane, sketch: DebugDraw, editor: Editor, findings
 
 
 def _colour_of(marker: Marker, result: MarkerReach | None) -> theme.Colour:
-    if result is None:
+    if result is None or result.verdict:
         return symbol_of(marker).colour
     return theme.GRADES[result.grade if result.survives else "impossible"]
 
 
-def _draw_badge(sketch: DebugDraw, marker: Marker, result: MarkerReach) -> None:
-    """Show beside a marker that no route to it was found, or how its route fared in the game."""
-    if not result.reachable:
-        sketch.icon(marker.position, "cross", theme.WHITE, 12, 8)
-    elif result.verdict:
-        badge = VERIFIED if result.verdict.verified else GROUP_SYMBOLS["unverified"]
-        sketch.icon(marker.position, badge.icon, badge.colour, 13, 8)
+def _draw_game_markers(
+    ui: Ui, pane: Pane, sketch: DebugDraw, findings: FindingList, visit: Callable[[Entry, int], object]
+) -> None:
+    """Draw the markers that were found in the real game, each with a tick or a cross once it has a verdict."""
+    entries = findings.game_markers
+    if not entries:
+        return
+    in_pane = pane.within(np.array([entry.places[0] for entry in entries]))
+    for index in in_pane:
+        entry = entries[index]
+        assert isinstance(entry.subject, MarkerReach)
+        marker = entry.subject.marker
+        symbol = symbol_of(marker)
+        badge = GROUP_SYMBOLS[entry.group]
+        colour = symbol.colour if entry.group == "verified" else badge.colour
+        rect = sketch.icon(marker.position, symbol.icon, colour, 18 if symbol is MARKER else 21)
+        if entry.group != "sought":
+            sketch.icon(marker.position, badge.icon, badge.colour, 13, 8)
+        tip = f"{entry.title}: {entry.reason}"
+        ui.add(HitArea(f"game marker {index}", rect, tip, partial(visit, entry, 0)))
+        if entry is not findings.chosen and (symbol is FINISH or len(in_pane) <= _FEW_MARKERS):
+            sketch.label(marker.position, marker.name)
 
 
 def _draw_extent(sketch: DebugDraw, marker: Marker) -> None:
@@ -134,29 +152,33 @@ def draw_chosen_finding(sketch: DebugDraw, findings: FindingList, settings: Sett
     if entry is None:
         return
     if findings.route is not None:
-        _draw_route(sketch, findings.route, settings)
-        verdict = entry.subject.verdict if isinstance(entry.subject, MarkerReach) else None
-        if verdict and len(verdict.path) > 1:
-            overlays.draw_broken_path(sketch, np.array(verdict.path[::2]), theme.PINK, 2)
+        _draw_route(sketch, findings.route, settings, theme.PINK if entry.game_path else theme.WHITE)
+    if isinstance(entry.subject, KindFinding):
+        for position in entry.subject.positions[:_MOST_RINGS]:
+            sketch.ring(position, settings.height, theme.WHITE, 2)
     point = findings.position
     if point:
         sketch.ring(point, 2 * settings.radius, theme.WHITE, 2)
         sketch.label(point, entry.title, urgent=True)
 
 
-def _draw_route(sketch: DebugDraw, route: Floats, settings: Settings) -> None:
+def _draw_route(sketch: DebugDraw, route: Floats, settings: Settings, colour: theme.Colour) -> None:
     """Draw a route (N, 3), thinned out. A step that is too long to have been run is a teleport, and is left out."""
     points = np.vstack((route[:: len(route) // _MOST_POINTS + 1], route[-1]))
     longest = 3.0 + settings.run_speed * settings.dt * len(route) / _MOST_POINTS
     overlays.draw_broken_path(sketch, points, theme.INK, 5, longest=longest)
-    overlays.draw_broken_path(sketch, points, theme.WHITE, 3, longest=longest)
-    sketch.mark(vec(route[-1]), theme.WHITE, size=5)
+    overlays.draw_broken_path(sketch, points, colour, 3, longest=longest)
+    sketch.mark(vec(route[-1]), colour, size=5)
 
 
 def draw_finding_marks(
     ui: Ui, pane: Pane, sketch: DebugDraw, findings: FindingList, visit: Callable[[Entry, int], object]
 ) -> None:
-    """Draw the marks of traps, faults and remarks. A remark with many places is marked only while it is chosen."""
+    """Draw the game's markers, and the marks of traps, faults and remarks.
+
+    A remark with many places is marked only while it is chosen.
+    """
+    _draw_game_markers(ui, pane, sketch, findings, visit)
     if not findings.marks:
         return
     for index in pane.within(findings.mark_positions):

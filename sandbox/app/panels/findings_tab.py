@@ -6,10 +6,11 @@ from functools import partial
 import pygame
 
 from sandbox.analysis.findings import GROUPS, Entry
-from sandbox.analysis.reach.result import HONESTY, MarkerReach, ReachMap
+from sandbox.analysis.reach.result import HONESTY, KindFinding, MarkerReach, ReachMap
 from sandbox.app.finding_list import DISMISSED, FindingList
 from sandbox.app.input.commands import Commands
 from sandbox.app.jobs.analysis_jobs import AnalysisJobs
+from sandbox.app.jobs.worker_process import JobKind
 from sandbox.app.navigator import Navigator
 from sandbox.app.panels.symbols import GROUP_SYMBOLS
 from sandbox.app.panels.widgets import command_button
@@ -25,6 +26,9 @@ _MOST_ROWS = 300  # in one group
 _MOST_LINES = 3  # of a reason, unless its row is chosen
 _LINE = 15  # pixels, at an interface scale of 1
 _INDENT = 20
+_ROLES_IN_A_ROW = 3
+_NO_FAULTS = ("route", "kind", "sought", "verified")  # the groups that have nothing to dismiss
+_GAME_HONESTY = "A verified marker can be collected. One that is not verified may still be."
 _LEAST_PROGRESS = 0.02  # that the bar shows, so that a job is seen to have begun
 
 
@@ -40,18 +44,35 @@ def draw_findings_tab(
         share = max(analysis.background.progress, _LEAST_PROGRESS)
         ui.screen.fill(theme.WELL, bar)
         ui.screen.fill(theme.BLUE, (*bar.topleft, bar.width * share, bar.height))
-    character = character_note(sim.setup, sim.settings)
-    column.note(f"Character: {character.description}", theme.AMBER if character.is_guess else theme.FAINT)
-    _draw_summary(column, analysis)
+    _draw_character(column, sim, analysis)
+    _draw_summary(column, commands, analysis)
     rows.draw(column)
     if analysis.showing_reach:
         column.row(6)
-        column.note(HONESTY)
+        column.note(_GAME_HONESTY if _is_about_the_game(analysis) else HONESTY)
 
 
-def _draw_summary(column: Column, analysis: AnalysisJobs) -> None:
-    if analysis.shown_reach:
+def _is_about_the_game(analysis: AnalysisJobs) -> bool:
+    return analysis.shown_game is not None or analysis.background.kind is JobKind.VERIFY
+
+
+def _draw_character(column: Column, sim: Simulation, analysis: AnalysisJobs) -> None:
+    if analysis.shown_game:
+        column.note(f"Character: {analysis.shown_game.character}")
+    elif _is_about_the_game(analysis):
+        column.note("Character: the game's own player.")
+    else:
+        character = character_note(sim.setup, sim.settings)
+        column.note(f"Character: {character.description}", theme.AMBER if character.is_guess else theme.FAINT)
+
+
+def _draw_summary(column: Column, commands: Commands, analysis: AnalysisJobs) -> None:
+    if analysis.shown_reach and analysis.shown_game:
+        _draw_game_summary(column, commands, analysis, analysis.shown_reach)
+    elif analysis.shown_reach:
         _draw_reach_summary(column, analysis.shown_reach, analysis.is_current)
+    elif _is_about_the_game(analysis):
+        column.note("Starting the game, and touching each kind of thing...")
     elif analysis.showing_reach:
         column.note("Searching for routes...")
     else:
@@ -63,15 +84,28 @@ def _draw_summary(column: Column, analysis: AnalysisJobs) -> None:
         column.note("A check lets bots roam, to find faults, cracks and pits.")
 
 
+def _draw_game_summary(column: Column, commands: Commands, analysis: AnalysisJobs, reach: ReachMap) -> None:
+    assert reach.game
+    verified = f"{sum(result.reachable for result in reach.markers):,} of {len(reach.markers):,}"
+    if reach.game.is_partial:
+        column.pair("verified so far", verified)
+    elif analysis.is_current:
+        column.pair("verified in the game", verified)
+    else:
+        column.pair("verified", f"{verified}, before your edit", theme.AMBER)
+    column.pair("ground covered", f"{reach.area('reachable'):,.0f} m\u00b2")
+    if reach.game.is_outdated and not reach.game.is_partial:
+        column.row(4)
+        column.note("You have changed a role since this search.", theme.AMBER)
+        command_button(column.ui, commands["verify"], column.row(21, 3), "Verify again")
+
+
 def _draw_reach_summary(column: Column, reach: ReachMap, is_current: bool) -> None:
     reached = f"{sum(result.reachable for result in reach.markers):,} of {len(reach.markers):,}"
     if is_current:
         column.pair("markers reached", reached)
     else:
         column.pair("markers reached", f"{reached}, before your edit", theme.AMBER)
-    verdicts = [result.verdict.verified for result in reach.markers if result.verdict]
-    if verdicts:
-        column.pair("verified in the game", f"{sum(verdicts):,} of {len(verdicts):,}")
     unsure = sum(region.unsure for region in reach.regions)
     if unsure:
         column.pair("regions that may be traps", str(unsure), theme.REACH["trap"])
@@ -136,8 +170,15 @@ class FindingRows:
         """Draw the buttons that play an entry or go to its next place, and that dismiss or restore it."""
         ui = column.ui
         findings = self.findings
+        if isinstance(entry.subject, KindFinding):
+            self._draw_roles(column, entry.subject)
+        if entry.group in _NO_FAULTS and not (entry.script or entry.game_path or findings.is_dismissed(entry)):
+            return
         left, right = column.cells(1, 1)
-        if entry.script:
+        if entry.game_path:
+            tip = "Run a ghost along the path that the game's own player took."
+            ui.button("show ghost", left, "Show the ghost", partial(self.navigator.watch, entry), tip)
+        elif entry.script:
             label = "Play the miss" if entry.group == "unreached" else "Play"
             ui.button("play finding", left, label, partial(self.navigator.watch, entry))
         elif len(entry.keys) > 1:
@@ -145,9 +186,24 @@ class FindingRows:
             ui.button("next place", left, label, partial(self.navigator.visit, entry))
         if findings.is_dismissed(entry):
             ui.button("restore finding", right, "Restore", partial(findings.restore, entry))
-        elif entry.group != "route":
+        elif entry.group not in _NO_FAULTS:
             tip = "It is no fault. This is saved with the level, and the commands honour it."
             ui.button("dismiss finding", right, "Dismiss", partial(findings.dismiss, entry), tip)
+
+    def _draw_roles(self, column: Column, kind: KindFinding) -> None:
+        """Draw a button for each role that a kind may be given. The one that it has is lit."""
+        can_confirm = not kind.is_settled and any(choice.role == kind.role for choice in kind.choices)
+        if kind.settling_rule:
+            column.note("What is it? Your answer goes in the game file.")
+        elif can_confirm:
+            column.note("Confirm its role or change it, in the game file.")
+        else:
+            column.note("Change its role, in the game file.")
+        for first in range(0, len(kind.choices), _ROLES_IN_A_ROW):
+            for choice, cell in zip(kind.choices[first:], column.cells(*[1] * _ROLES_IN_A_ROW)):
+                settle = partial(self.navigator.analysis.settle, kind, choice)
+                label = choice.role.capitalize()
+                column.ui.button(f"settle as {choice.role}", cell, label, settle, on=choice.role == kind.role)
 
 
 def _colour_of(entry: Entry) -> theme.Colour:

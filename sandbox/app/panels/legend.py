@@ -7,7 +7,7 @@ from functools import lru_cache
 import pygame
 
 from sandbox.analysis.reach.result import ReachMap
-from sandbox.app.panels.symbols import FINISH, GROUP_SYMBOLS, KEY, MARKER, VERIFIED, Symbol, symbol_of
+from sandbox.app.panels.symbols import FINISH, GROUP_SYMBOLS, KEY, MARKER, Symbol, symbol_of
 from sandbox.level.marker import Marker
 from sandbox.view import theme
 from sandbox.view.arcs import DASHES
@@ -20,6 +20,8 @@ from sandbox.view.ui import SMALL, Ui
 
 _MARKERS = {MARKER: "marker", KEY: "key or trigger", FINISH: "finish"}
 _GROUND = {"reachable": "reachable ground", "trap": "trap", "unreachable": "no route found"}
+_VERDICTS = {"verified": "verified in the game", "unverified": "not verified", "sought": "still searched for"}
+_GAME_GROUND = {"reachable": "ground covered", "unreachable": "not covered"}
 _ROW = 15  # pixels, at an interface scale of 1
 _SAMPLE_WIDTH = 30
 _LINE_STEPS = 10  # in a sample of a line, each of which is drawn or left out
@@ -53,10 +55,13 @@ def draw_legend(
 ) -> None:
     """Draw the legend of what the view shows."""
     symbols = set(map(symbol_of, markers))
+    if reach and reach.game:
+        symbols.update(symbol_of(result.marker) for result in reach.markers)
     rows = [_Row(words, symbol) for symbol, words in _MARKERS.items() if symbol in symbols]
-    if reach:
-        if reach.markers and reach.markers[0].verdict:
-            rows.append(_Row("verified in the game", VERIFIED))
+    if reach and reach.game:
+        rows += [_Row(words, GROUP_SYMBOLS[group]) for group, words in _VERDICTS.items() if group in finding_groups]
+        rows += [_Row(words, _Ground(theme.REACH[status])) for status, words in _GAME_GROUND.items()]
+    elif reach:
         rows += [_Row(f"{grade} jump", _Line(colour, grade)) for grade, colour in theme.GRADES.items()]
         rows.append(_Row("drop or ride", _Line(theme.TEXT)))
         rows += [_Row(words, _Ground(theme.REACH[status])) for status, words in _GROUND.items()]

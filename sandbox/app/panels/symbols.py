@@ -27,6 +27,8 @@ GROUP_SYMBOLS = {
     "unsure": Symbol("remark", theme.AMBER),
     "script error": Symbol("fault", theme.RED),
     "kind": Symbol("remark", theme.FAINT),
+    "sought": Symbol("marker", theme.FAINT),
+    "verified": VERIFIED,
     "trap": Symbol("trap", theme.REACH["trap"]),
     "deadly route": Symbol("marker", theme.GRADES["impossible"]),
     "skip": Symbol("finish", theme.AMBER),

@@ -1,6 +1,7 @@
 """Puts what `verify` found into the form of a reach report."""
 
 import json
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from sandbox.analysis.reach.result import (
     Verdict,
 )
 from sandbox.engine.play.cast import Member
+from sandbox.engine.play.choices import choices_for
 from sandbox.engine.play.kinds import JudgedKind, settling_rule
 from sandbox.engine.play.proving import Proof
 from sandbox.engine.play.roles import Role
@@ -33,13 +35,13 @@ def marker_of(member: Member) -> Marker:
     return marker.with_traits(finish=member.kind.role is Role.FINISH)
 
 
-def reach_map_of(result: Verification) -> ReachMap:
+def reach_map_of(result: Verification, is_partial: bool = False) -> ReachMap:
     """Return the markers with their verdicts, the ground that was covered, and the kinds of thing."""
     markers = []
     for member in result.markers:
         proof = result.proofs.get(member.part.index)
         markers.append(_verified(member, proof, result) if proof else _unverified(member, result))
-    findings = GameFindings(result.player, tuple(map(_kind_finding, result.kinds)), tuple(result.errors))
+    findings = GameFindings(result.player, kind_findings(result.kinds), tuple(result.errors), is_partial)
     explorer = result.explorer
     if explorer is None:
         return ReachMap(
@@ -109,11 +111,18 @@ def _unverified(member: Member, result: Verification) -> MarkerReach:
     )
 
 
-def _kind_finding(kind: JudgedKind) -> KindFinding:
+def kind_findings(kinds: Sequence[JudgedKind]) -> tuple[KindFinding, ...]:
+    """Return each of a level's kinds with its role, its evidence, and the roles that it may be given."""
+    return tuple(_kind_finding(kind, kinds) for kind in kinds)
+
+
+def _kind_finding(kind: JudgedKind, kinds: Sequence[JudgedKind]) -> KindFinding:
     rule = json.dumps(settling_rule(kind), ensure_ascii=False) if kind.role is Role.UNSURE else ""
     positions = tuple(thing.position for thing in kind.kind.things)
-    patterns = tuple(kind.patterns())
-    return KindFinding(kind.kind.name, kind.role.value, kind.judgement.evidence, positions, patterns, rule)
+    choices = choices_for(kind, kinds)
+    return KindFinding(
+        kind.kind.name, kind.role.value, kind.judgement.evidence, positions, choices, rule, kind.is_ruled
+    )
 
 
 def _regions(explorer: Explorer) -> list[Region]:

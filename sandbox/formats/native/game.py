@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from glob import escape
 from pathlib import Path
@@ -238,7 +238,6 @@ def add_rule(path: Path, kind: str, value: str, role: str) -> Path | None:
     first. Returns the copy.
     """
     pattern = {kind: escape(value)}
-    pattern_keys = ("scene", *PATTERNS, "keys")
     backup = None
 
     def with_rule(root: JsonNode) -> dict[str, Any]:
@@ -246,7 +245,7 @@ def add_rule(path: Path, kind: str, value: str, role: str) -> Path | None:
         read_rules(root.members().get("roles"))
         backup = keep_remarks(path)
         rules = root.value.get("roles") or []
-        alike = [old for old in rules if {key: old[key] for key in pattern_keys if key in old} == pattern]
+        alike = [old for old in rules if _pattern_of(old) == pattern]
         fresh = {**pattern, "role": role, **_FIRST_VALUES.get(role, {})}
         if alike and "size" in alike[0]:
             fresh["size"] = alike[0]["size"]
@@ -255,3 +254,48 @@ def add_rule(path: Path, kind: str, value: str, role: str) -> Path | None:
 
     update_file(path, with_rule)
     return backup
+
+
+def put_rules_first(
+    path: Path, rules: Sequence[Mapping[str, Any]], rivals: Sequence[Mapping[str, Any]]
+) -> Path | None:
+    """Put rules first in a game file, as the user's own, and remove those that have the pattern of a rival.
+
+    A rule that already says the same keeps its other values. One that is removed may hold remarks, so a file with
+    any is then copied first. Returns the copy.
+    """
+    patterns = [_pattern_of(rule) for rule in (*rules, *rivals)]
+    backup = None
+
+    def with_rules(root: JsonNode) -> dict[str, Any]:
+        nonlocal backup
+        fields = game_fields(root)
+        read_rules(fields.get("roles"))
+        learnt_rules = read_record(fields).roles
+        old_rules = root.value.get("roles") or []
+        first = [next((old for old in old_rules if _says_the_same(old, rule)), dict(rule)) for rule in rules]
+        others = [old for old in old_rules if _pattern_of(old) not in patterns]
+        document = {**root.value, "roles": first + others}
+        read_rules(JsonNode(document, root.file).members()["roles"])
+        if any(old not in document["roles"] for old in old_rules):
+            backup = keep_remarks(path)
+        if any(rule in learnt_rules for rule in first):  # `verify` heeds no rule that is on record as learnt.
+            still_learnt = [rule for rule in learnt_rules if rule not in first]
+            section = document["godot"]
+            document["godot"] = {**section, "learned": {**section["learned"], "roles": still_learnt}}
+        return document
+
+    update_file(path, with_rules)
+    return backup
+
+
+def _pattern_of(rule: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the members of a rule that say what it applies to."""
+    return {key: rule[key] for key in ("scene", *PATTERNS, "keys") if key in rule}
+
+
+def _says_the_same(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+    """Return whether two rules give the same things the same role."""
+    if _pattern_of(old) != _pattern_of(new) or old["role"].lower() != new["role"]:
+        return False
+    return all(bool(old.get(key)) == bool(new.get(key)) for key in ("finish", "crumble"))
