@@ -1,32 +1,46 @@
-"""Measures a character on test ground, and fits Ledgelab's settings to it.
-
-Every measurement takes any bench, so the game's player and Ledgelab's own are measured by the very same code.
-"""
+"""Fits Ledgelab's settings to the trials of a game's player, and compares the two characters."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from sandbox.engine.play.bench import BenchRun, GameBench
-from sandbox.engine.play.game import WIDE_FLOOR, Block
+from sandbox.engine.play.game import Block
+from sandbox.engine.trials import (
+    EAST,
+    STEER_DELAY,
+    TAP_TIME,
+    SimulatedBench,
+    Trials,
+    count_jumps,
+    flight_in,
+    greatest_that_works,
+    ground_speeds,
+    height_of,
+    highest_step,
+    jump_presses,
+    uphill_speed,
+)
 from sandbox.geometry.arrays import Floats
-from sandbox.geometry.transform import Transform
-from sandbox.geometry.vec import ZERO, clamp
-from sandbox.level.model import Level, Spawn
-from sandbox.physics.body import Body, Box
-from sandbox.player.data import Controls
+from sandbox.geometry.vec import clamp
 from sandbox.settings import SETTINGS, Settings
-from sandbox.sim.simulation import Simulation
 
-EAST = (1.0, 0.0, 0.0)
 _MOST_AIR_JUMPS = 4
 _LONGEST_COYOTE = 0.25  # seconds. A game that allows more is taken to allow this, which is on the safe side.
-_TAP = 0.05  # seconds
-_FLIGHT = 2.5  # seconds that are allowed for one jump
-_CLIFF = 40.0  # metres
+_USUAL_GRAVITY = 25.0  # m/s2, for a jump that is too brief to show its own
+_UNLIMITED_FALL = 200.0  # m/s, for a fall that was not seen to stop gaining speed
+_EASING_MARGIN = 0.8  # An easing is chosen only if its error is below this share of that of constant rates.
+_LEAST_BRAKING = 0.05  # m/s2, below which a character is taken not to brake
+_STEEPEST_TRIAL = 42.0  # degrees of the slope on which the uphill speed is measured, at the most
+_CLIFF_HEIGHT = 40.0  # metres
+_CLIFF = (
+    Block((8.0, 2.0, 40.0), (0.0, -1.0, 0.0)),
+    Block((400.0, 2.0, 400.0), (0.0, -_CLIFF_HEIGHT - 1, 0.0)),
+)
+_RUN_OFF_CLIFF = BenchRun(6.0, EAST, until_airborne=True)
 _ZERO = 0.005  # A measurement below this prints as 0.00.
 _BAD_SHARE = 0.1
 _BAD_DIFFERENCE = 0.05  # in the measurement's unit, so that a large share of next to nothing is no bad fit
@@ -40,38 +54,10 @@ _NO_MOVES = {
 }
 
 
-class Bench(Protocol):
-    @property
-    def rate(self) -> int: ...
-
-    def play(self, runs: Sequence[BenchRun], blocks: Sequence[Block] = ()) -> Floats:
-        """Rows (N, 4) of the foot before each tick, and whether it stands."""
-
-
-class Model:
-    """Ledgelab's character as a bench."""
-
-    def __init__(self, settings: Settings) -> None:
-        self.settings, self.rate = settings, round(settings.tick_rate)
-
-    def play(self, runs: Sequence[BenchRun], blocks: Sequence[Block] = ()) -> Floats:
-        placed = enumerate(blocks or [WIDE_FLOOR])
-        bodies = tuple(
-            Body(n, Box(block.size), Transform(block.middle, (0.0, 0.0, math.degrees(block.tilt))))
-            for n, block in placed
-        )
-        me, rows = Simulation(Level(bodies, spawn=Spawn(ZERO, 90), settings=self.settings)).player, []
-        for run in runs:
-            for _ in range(round(run.seconds * self.rate)):
-                if run.until_airborne and not me.kcc.floor:
-                    break
-                rows.append((*me.position, bool(me.kcc.floor)))
-                me.tick(Controls(run.move[::2], jump=run.jump))
-        return np.array(rows, float)
-
-
 @dataclass(frozen=True)
 class Measurement:
+    """One figure of the game's player, beside the same figure of Ledgelab's character."""
+
     name: str
     unit: str
     game: float
@@ -93,240 +79,232 @@ class Measurement:
         return abs(self.error) > _BAD_SHARE and abs(self.ledgelab - self.game) > _BAD_DIFFERENCE
 
 
-def _speeds(bench: Bench, rows: Floats) -> Floats:
-    return np.asarray(np.hypot(*np.diff(rows[:, [0, 2]], axis=0).T) * bench.rate)
+@dataclass(frozen=True)
+class _Response:
+    """How the speed follows the stick: at constant rates, or else by easing. No acceleration means at once."""
+
+    acceleration: float | None = None
+    braking: float | None = None
+    easing: float | None = None
 
 
-def _flight(rows: Floats) -> Floats:
-    """From the last tick on the ground to the landing."""
-    first = max(int(np.argmax(rows[:, 1] > rows[0, 1] + 1e-3)) - 1, 0)
-    peak = first + int(np.argmax(np.diff(rows[first:, 1]) < 0))
-    landed = np.flatnonzero(rows[peak:, 1] <= rows[0, 1] + 5e-3)
-    return rows[first : peak + int(landed[0]) + 1 if len(landed) else None]
+@dataclass(frozen=True)
+class _Climbing:
+    """What the game's player did at steps and on slopes."""
 
-
-def _height(rows: Floats) -> float:
-    return float(rows[:, 1].max() - rows[0, 1])
-
-
-def _kicks(bench: Bench, rows: Floats) -> int:
-    """How many times it was thrown up in the air or from the ground."""
-    rises = np.diff(rows[:, 1]) * bench.rate
-    return int(((np.diff(rises, prepend=0.0) > 1.0) & (rises > 1.0)).sum())
-
-
-def _presses(bench: Bench, count: int, apart: float, move: tuple[float, float, float] = ZERO) -> list[BenchRun]:
-    gap = 2 / bench.rate
-    return [BenchRun(apart - gap, move, True), BenchRun(gap, move)] * (count - 1) + [
-        BenchRun(apart, move, True),
-        BenchRun(_FLIGHT, move),
-    ]
-
-
-def _most(works: Callable[[float], bool], low: float, high: float, rounds: int) -> float:
-    for _ in range(rounds):
-        middle = (low + high) / 2
-        low, high = (middle, high) if works(middle) else (low, middle)
-    return low
-
-
-class Trials:
-    """The runs that the figures come from. Each is played once."""
-
-    def __init__(self, bench: Bench, apex: float | None = None) -> None:
-        self.bench = bench
-        self.running = bench.play([BenchRun(2.5, EAST), BenchRun(1.5)])
-        self.held = _flight(bench.play([BenchRun(_FLIGHT / 2, jump=True), BenchRun(_FLIGHT / 2)]))
-        self.apex = apex or (int(self.held[:, 1].argmax()) + 3) / bench.rate
-        self.tapped = _flight(bench.play([BenchRun(_TAP, jump=True), BenchRun(_FLIGHT)]))
-        self.leap = _flight(bench.play([BenchRun(1.5, EAST), *_presses(bench, 1, self.apex, EAST)]))
-        self.steered = _flight(
-            bench.play([BenchRun(0.1, jump=True), BenchRun(self.apex - 0.1, EAST, True), BenchRun(_FLIGHT, EAST)])
-        )
-        self.coasted = _flight(
-            bench.play(
-                [
-                    BenchRun(1.5, EAST),
-                    BenchRun(0.1, EAST, True),
-                    BenchRun(self.apex - 0.1, jump=True),
-                    BenchRun(_FLIGHT / 2),
-                ]
-            )
-        )
-        self.double = bench.play([BenchRun(1.5, EAST), *_presses(bench, 2, self.apex, EAST)])
-        self.speed = float(_speeds(bench, self.running)[2 * bench.rate : round(2.5 * bench.rate) - 1].mean())
-
-    def figures(self, has_air_jump: bool) -> dict[str, tuple[str, float]]:
-        rate, stop = self.bench.rate, round(2.5 * self.bench.rate)
-
-        def length(rows: Floats) -> float:
-            return float(np.hypot(*(rows[-1] - rows[0])[[0, 2]]))
-
-        found = {
-            "running speed": ("m/s", self.speed),
-            "run in the first half second": ("m", length(self.running[: rate // 2 + 1])),
-            "stopping distance": ("m", length(self.running[stop:])),
-            "jump height": ("m", _height(self.held)),
-            "time in the air": ("s", (len(self.held) - 1) / rate),
-            "tapped jump height": ("m", _height(self.tapped)),
-            "running jump": ("m", length(self.leap)),
-            "standing jump, steered": ("m", length(self.steered)),
-            "running jump, let go": ("m", length(self.coasted)),
-        }
-        double = _flight(self.double)
-        return found | (
-            {"double jump height": ("m", _height(double)), "double jump": ("m", length(double))}
-            if has_air_jump
-            else {}
-        )
-
-
-def _rates(
-    speeding: Floats, slowing: Floats, top: float, dt: float
-) -> tuple[float | None, float | None, float | None]:
-    """An acceleration and a braking, or else an easing, whichever fits two curves of speed better."""
-    rates, ticks = (
-        np.geomspace(0.02, 4000, 1500)[:, None],
-        (np.arange(1, len(each) + 1) for each in (speeding, slowing)),
-    )
-    up, down = ticks
-    linear = [
-        ((np.minimum(rates * up * dt, top) - speeding) ** 2).sum(axis=1),
-        ((np.maximum(top - rates * down * dt, 0) - slowing) ** 2).sum(axis=1),
-    ]
-    kept = 1 - np.minimum(rates * dt, 1)
-    eased = ((top * (1 - kept**up) - speeding) ** 2).sum(axis=1) + ((top * kept**down - slowing) ** 2).sum(axis=1)
-    acceleration, braking = (float(rates[each.argmin(), 0]) for each in linear)
-    if eased.min() < 0.8 * sum(each.min() for each in linear) and rates[eased.argmin(), 0] * dt < 0.9:
-        return None, None, float(rates[eased.argmin(), 0])
-    return (None if acceleration * dt >= top else acceleration), (braking if braking > 0.05 else 0.0), None
-
-
-def _gravity(bench: Bench, heights: Floats) -> float | None:
-    return float(-2 * np.polyfit(np.arange(len(heights)) / bench.rate, heights, 2)[0]) if len(heights) > 3 else None
-
-
-def _jumps(game: GameBench, trials: Trials) -> dict[str, Any]:
-    held, rate = trials.held[:, 1], game.rate
-    peak, height = int(held.argmax()), _height(trials.held)
-    gravity = _gravity(game, held[1 : peak + 1]) or 25.0
-    falling = _gravity(game, held[peak:-1]) or gravity
-    # Released, it has gone so far and keeps a share of its speed.
-    seconds = round(_TAP * rate) / rate
-    speed = math.sqrt(2 * gravity * height)
-    risen, left = speed * seconds - gravity * seconds**2 / 2, max(speed - gravity * seconds, 1e-6)
-    cut = math.sqrt(2 * gravity * max(_height(trials.tapped) - risen, 0.0)) / left
-    count = _kicks(game, _flight(game.play(_presses(game, _MOST_AIR_JUMPS + 1, trials.apex)))) - 1
-    second = _height(_flight(trials.double)) - float(held[min(round(trials.apex * rate), len(held) - 1)] - held[0])
-    return {
-        "jump_height": height,
-        "gravity": gravity,
-        "fall_gravity": None if abs(falling / gravity - 1) < 0.02 else falling,
-        "jump_cut": 1.0 if cut > 0.98 else cut,
-        "air_jumps": max(count, 0),
-        "air_jump_height": second if count > 0 and abs(second / height - 1) > 0.03 else None,
-    }
-
-
-def _falls(game: GameBench, trials: Trials, air_jumps: int) -> dict[str, Any]:
-    cliff: list[Block] = [
-        Block((8.0, 2.0, 40.0), (0.0, -1.0, 0.0), 0.0),
-        Block((400.0, 2.0, 400.0), (0.0, -_CLIFF - 1, 0.0), 0.0),
-    ]
-    off = BenchRun(6.0, EAST, until_airborne=True)
-    drops = -np.diff(game.play([off, BenchRun(1.6, EAST)], cliff)[:, 1]) * game.rate
-    is_limited = (drops > drops.max() - 0.02).sum() > 4
-
-    def is_forgiven(late: float) -> bool:
-        presses = _presses(game, air_jumps + 1, max(trials.apex / 2, 0.1), EAST)[:-1]
-        return _kicks(game, game.play([off, BenchRun(late, EAST), *presses], cliff)) > air_jumps
-
-    coyote = _LONGEST_COYOTE if is_forgiven(_LONGEST_COYOTE) else _most(is_forgiven, 0.0, _LONGEST_COYOTE, 4)
-    return {"fall_speed": float(drops.max()) if is_limited else 200.0, "coyote_time": coyote}
-
-
-def _ramp(degrees: float) -> list[Block]:
-    tilt = math.radians(degrees)
-    return [
-        WIDE_FLOOR,
-        Block(
-            (60.0, 2.0, 40.0),
-            (1.5 + 30 * math.cos(tilt) + math.sin(tilt), 30 * math.sin(tilt) - math.cos(tilt), 0.0),
-            tilt,
-        ),
-    ]
-
-
-def uphill(bench: Bench, degrees: float) -> float:
-    """The horizontal speed straight up a slope, or zero if it cannot stand there."""
-    rows = bench.play([BenchRun(2.2, EAST)], _ramp(degrees))[-bench.rate // 3 :]
-    return (
-        float(_speeds(bench, rows).mean()) if rows[:, 3].mean() > 0.5 and rows[-1, 1] - rows[0, 1] > 0.03 else 0.0
-    )
-
-
-def highest_step(bench: Bench, most: float) -> float:
-    def climbs(height: float) -> bool:
-        return bool(
-            bench.play(
-                [BenchRun(1.5, EAST)], [WIDE_FLOOR, Block((40.0, height, 40.0), (21.5, height / 2, 0.0), 0.0)]
-            )[-1, 1]
-            > height - 0.01
-        )
-
-    return _most(climbs, 0.0, most, 5)
+    step_limit: float  # the height below which steps were tried
+    step_height: float
+    max_slope: float  # degrees
+    trial_slope: float  # degrees
+    trial_speed: float  # horizontally, up that slope
 
 
 def learnt_settings(
     game: GameBench, on_progress: Callable[[float], object]
 ) -> tuple[dict[str, Any], Callable[[Settings], list[Measurement]]]:
-    """The values, and what sets the game's figures beside those of any settings."""
-    (wide, height, deep), dt, trials = game.facts.size, 1 / game.rate, Trials(game)
-    radius, speed, stop, turn = (
-        min(max(wide, deep), height) / 2,
-        trials.speed,
-        round(2.5 * game.rate),
-        round(0.1 * game.rate),
-    )
-    values: dict[str, Any] = {
-        "responsive": True,
-        "tick_rate": game.rate,
-        "radius": radius,
-        "height": height,
-        "hand_height": height * Settings().hand_height / Settings().height,
-        **_NO_MOVES,
-    }
-    values |= {"run_speed": speed, "walk_speed": speed / 2}
-    ground = _speeds(game, trials.running)
-    values |= zip(
-        ("acceleration", "braking", "ground_easing"), _rates(ground[: game.rate], ground[stop:], speed, dt)
-    )
-    steered, coasted = (_speeds(game, each)[turn:-2] for each in (trials.steered, trials.coasted))
-    values |= zip(("air_acceleration", "air_braking", "air_easing"), _rates(steered, coasted, speed, dt))
+    """Return the fitted values, and a function that sets the game's figures beside those of any settings."""
+    trials = Trials(game)
+    values = _fit_body(game)
+    values |= _fit_running(trials, game.rate)
     on_progress(0.3)
-    values |= _jumps(game, trials)
-    values |= _falls(game, trials, values["air_jumps"])
+    values |= _fit_jumps(game, trials)
+    values["fall_speed"] = _measure_fall_speed(game)
+    values["coyote_time"] = _measure_coyote_time(game, trials, values["air_jumps"])
     on_progress(0.6)
-    step, stated = highest_step(game, min(0.8, height * 0.8)), game.facts.max_slope
-    honest = stated and uphill(game, stated - 2) and not uphill(game, stated + 2)
-    slope = stated if honest else _most(lambda degrees: uphill(game, degrees) > 0, 5.0, 85.0, 6)
-    steep = min(slope - 3, 42.0)
-    climbing = uphill(game, steep)
-    share = 1 - (1 - climbing / speed) / (2 * math.sin(math.radians(steep)) ** 2)
-    values |= {"step_height": step, "max_slope": slope, "uphill_speed": 1.0 if share > 0.97 else share}
+    climbing = _measure_climbing(game)
+    values |= _fit_climbing(climbing, trials.run_speed)
+
     for name, value in values.items():
         if isinstance(value, float):
             values[name] = clamp(round(value, 3), SETTINGS[name].least, SETTINGS[name].most)
     values["height"] = max(values["height"], 2 * values["radius"])
 
-    def compared(settings: Settings) -> list[Measurement]:
-        model, has_air_jump = Model(settings), values["air_jumps"] > 0
-        ours = Trials(model, trials.apex).figures(has_air_jump)
-        found = [
-            Measurement(name, unit, value, ours[name][1])
-            for name, (unit, value) in trials.figures(has_air_jump).items()
-        ]
-        found.append(Measurement(f"speed up a slope of {steep:.0f} degrees", "m/s", climbing, uphill(model, steep)))
-        return [*found, Measurement("highest step", "m", step, highest_step(model, min(0.8, height * 0.8)))]
+    def compare(settings: Settings) -> list[Measurement]:
+        return _compare(trials, climbing, settings, has_air_jump=values["air_jumps"] > 0)
 
-    return values, compared
+    return values, compare
+
+
+def _compare(trials: Trials, climbing: _Climbing, settings: Settings, has_air_jump: bool) -> list[Measurement]:
+    """Put a character with these settings through the trials that the game's player went through."""
+    bench = SimulatedBench(settings)
+    simulated_figures = Trials(bench, trials.hold_time).figures(has_air_jump)
+    measurements = []
+    for figure, simulated in zip(trials.figures(has_air_jump), simulated_figures):
+        measurements.append(Measurement(figure.name, figure.unit, figure.value, simulated.value))
+    slope_name = f"speed up a slope of {climbing.trial_slope:.0f} degrees"
+    slope_speed = uphill_speed(bench, climbing.trial_slope)
+    measurements.append(Measurement(slope_name, "m/s", climbing.trial_speed, slope_speed))
+    step_height = highest_step(bench, climbing.step_limit)
+    measurements.append(Measurement("highest step", "m", climbing.step_height, step_height))
+    return measurements
+
+
+def _fit_body(game: GameBench) -> dict[str, Any]:
+    """Return the settings of a capsule that has the player's size, and no extra moves."""
+    width, height, depth = game.facts.size
+    defaults = Settings()
+    return {
+        "responsive": True,
+        "tick_rate": game.rate,
+        "radius": min(max(width, depth), height) / 2,
+        "height": height,
+        "hand_height": height * defaults.hand_height / defaults.height,
+        **_NO_MOVES,
+    }
+
+
+def _fit_running(trials: Trials, rate: int) -> dict[str, Any]:
+    """Return the settings for horizontal speed, on the ground and in the air."""
+    speeds = ground_speeds(trials.running, rate)
+    ground = _fit_response(speeds[:rate], speeds[trials.stop_tick :], trials.run_speed, 1 / rate)
+    # The last two ticks of a jump are left out, since the ground may act in them.
+    steering_ticks = slice(round(STEER_DELAY * rate), -2)
+    steered = ground_speeds(trials.steered_jump, rate)[steering_ticks]
+    coasted = ground_speeds(trials.coasted_jump, rate)[steering_ticks]
+    air = _fit_response(steered, coasted, trials.run_speed, 1 / rate)
+    return {
+        "run_speed": trials.run_speed,
+        "walk_speed": trials.run_speed / 2,
+        "acceleration": ground.acceleration,
+        "braking": ground.braking,
+        "ground_easing": ground.easing,
+        "air_acceleration": air.acceleration,
+        "air_braking": air.braking,
+        "air_easing": air.easing,
+    }
+
+
+def _fit_response(speeding: Floats, slowing: Floats, top_speed: float, dt: float) -> _Response:
+    """Return the response that best fits the speeds in each tick from rest (N,), and from the top speed (M,)."""
+    candidates = np.geomspace(0.02, 4000, 1500)
+    rates = candidates[:, None]  # Each curve below has a row for each candidate, and a column for each tick.
+    speeding_ticks = np.arange(1, len(speeding) + 1)
+    slowing_ticks = np.arange(1, len(slowing) + 1)
+
+    share_left = 1 - np.minimum(rates * dt, 1)  # of the difference in speed, after one tick of easing
+    easing_errors = _squared_errors(top_speed * (1 - share_left**speeding_ticks), speeding)
+    easing_errors += _squared_errors(top_speed * share_left**slowing_ticks, slowing)
+    acceleration_errors = _squared_errors(np.minimum(rates * speeding_ticks * dt, top_speed), speeding)
+    braking_errors = _squared_errors(np.maximum(top_speed - rates * slowing_ticks * dt, 0), slowing)
+
+    easing = float(candidates[easing_errors.argmin()])
+    is_eased = easing_errors.min() < _EASING_MARGIN * (acceleration_errors.min() + braking_errors.min())
+    is_gradual = easing * dt < 0.9
+    if is_eased and is_gradual:
+        return _Response(easing=easing)
+
+    braking = float(candidates[braking_errors.argmin()])
+    if braking <= _LEAST_BRAKING:
+        braking = 0.0
+    acceleration = float(candidates[acceleration_errors.argmin()])
+    if acceleration * dt >= top_speed:
+        return _Response(braking=braking)
+    return _Response(acceleration, braking)
+
+
+def _squared_errors(curves: Floats, speeds: Floats) -> Floats:
+    """Return the sum of squares (C,) by which each of some curves (C, N) misses the speeds (N,)."""
+    return np.asarray(((curves - speeds) ** 2).sum(axis=1))
+
+
+def _fit_jumps(game: GameBench, trials: Trials) -> dict[str, Any]:
+    """Return the settings for the arc of a jump, and for jumps in the air."""
+    heights = trials.held_jump[:, 1]
+    peak_tick = int(heights.argmax())
+    jump_height = height_of(trials.held_jump)
+    gravity = _fit_gravity(heights[1 : peak_tick + 1], game.rate) or _USUAL_GRAVITY
+    fall_gravity = _fit_gravity(heights[peak_tick:-1], game.rate) or gravity
+    falls_alike = abs(fall_gravity / gravity - 1) < 0.02
+
+    many_presses = game.play(jump_presses(game, _MOST_AIR_JUMPS + 1, trials.hold_time))
+    air_jumps = max(count_jumps(flight_in(many_presses), game.rate) - 1, 0)
+    second_press_tick = min(round(trials.hold_time * game.rate), len(heights) - 1)
+    air_jump_height = height_of(trials.double_jump) - float(heights[second_press_tick] - heights[0])
+    air_jump_differs = air_jumps > 0 and abs(air_jump_height / jump_height - 1) > 0.03
+    return {
+        "jump_height": jump_height,
+        "gravity": gravity,
+        "fall_gravity": None if falls_alike else fall_gravity,
+        "jump_cut": _fit_jump_cut(trials, gravity, game.rate),
+        "air_jumps": air_jumps,
+        "air_jump_height": air_jump_height if air_jump_differs else None,
+    }
+
+
+def _fit_gravity(heights: Floats, rate: int) -> float | None:
+    """Return the gravity of the parabola through the heights (N,) in each tick, or None if they are too few."""
+    if len(heights) <= 3:
+        return None
+    times = np.arange(len(heights)) / rate
+    return float(-2 * np.polyfit(times, heights, 2)[0])
+
+
+def _fit_jump_cut(trials: Trials, gravity: float, rate: int) -> float:
+    """Return the share of its upward speed that a jump keeps when the button is let go."""
+    seconds_held = round(TAP_TIME * rate) / rate
+    takeoff_speed = math.sqrt(2 * gravity * height_of(trials.held_jump))
+    rise_while_held = takeoff_speed * seconds_held - gravity * seconds_held**2 / 2
+    rise_afterward = max(height_of(trials.tapped_jump) - rise_while_held, 0.0)
+    speed_before = max(takeoff_speed - gravity * seconds_held, 1e-6)
+    speed_after = math.sqrt(2 * gravity * rise_afterward)
+    share = speed_after / speed_before
+    return 1.0 if share > 0.98 else share
+
+
+def _measure_fall_speed(game: GameBench) -> float:
+    """Return the speed at which a fall from a cliff stops growing faster."""
+    rows = game.play([_RUN_OFF_CLIFF, BenchRun(1.6, EAST)], _CLIFF)
+    speeds = -np.diff(rows[:, 1]) * game.rate
+    fastest = float(speeds.max())
+    ticks_at_fastest = np.count_nonzero(speeds > fastest - 0.02)
+    return fastest if ticks_at_fastest > 4 else _UNLIMITED_FALL
+
+
+def _measure_coyote_time(game: GameBench, trials: Trials, air_jumps: int) -> float:
+    """Return how long after running off a cliff the player still has its jump from the ground."""
+    interval = max(trials.hold_time / 2, 0.1)
+    *presses, _wait_for_landing = jump_presses(game, air_jumps + 1, interval, EAST)
+
+    def still_jumps(delay: float) -> bool:
+        rows = game.play([_RUN_OFF_CLIFF, BenchRun(delay, EAST), *presses], _CLIFF)
+        return count_jumps(rows, game.rate) > air_jumps
+
+    if still_jumps(_LONGEST_COYOTE):
+        return _LONGEST_COYOTE
+    return greatest_that_works(still_jumps, 0.0, _LONGEST_COYOTE, rounds=4)
+
+
+def _measure_climbing(game: GameBench) -> _Climbing:
+    """Run the player at steps and up slopes."""
+    _, height, _ = game.facts.size
+    step_limit = min(0.8, height * 0.8)
+    step_height = highest_step(game, step_limit)
+    max_slope = _measure_max_slope(game)
+    trial_slope = min(max_slope - 3, _STEEPEST_TRIAL)
+    return _Climbing(step_limit, step_height, max_slope, trial_slope, uphill_speed(game, trial_slope))
+
+
+def _measure_max_slope(game: GameBench) -> float:
+    """Return the steepest slope that the player walks up. The one that its body states is tried first."""
+
+    def climbs(degrees: float) -> bool:
+        return uphill_speed(game, degrees) > 0
+
+    stated = game.facts.max_slope
+    if stated and climbs(stated - 2) and not climbs(stated + 2):
+        return stated
+    return greatest_that_works(climbs, 5.0, 85.0, rounds=6)
+
+
+def _fit_climbing(climbing: _Climbing, run_speed: float) -> dict[str, Any]:
+    """Return the settings for steps and slopes."""
+    loss = 1 - climbing.trial_speed / run_speed
+    # The setting is the share of speed that is kept at 45 degrees, and the loss goes with the square of the sine.
+    loss_at_45 = loss / (2 * math.sin(math.radians(climbing.trial_slope)) ** 2)
+    share = 1 - loss_at_45
+    return {
+        "step_height": climbing.step_height,
+        "max_slope": climbing.max_slope,
+        "uphill_speed": 1.0 if share > 0.97 else share,
+    }

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sandbox.engine.session import Answer, Session
-from sandbox.engine.tracks import TOLERANCE, fitted
+from sandbox.engine.tracks import TOLERANCE, fit_motion
 from sandbox.formats.json_document import plain
 from sandbox.formats.native.behaviours import write_motion
 
@@ -58,13 +58,13 @@ def _note_track(movements: Movements, node: Answer, track: Answer, rate: int, is
     tilts = rows[:, 4].max() > _TILTED
     if not tilts and np.abs(rows[:, :4]).max() <= TOLERANCE:
         return True
-    motion, is_sure = fitted(rows[:, :4], 1 / rate)
-    movements.motions[path] = plain(write_motion(motion))
-    roams = node["type"] == "CharacterBody3D" and node["script"] and not is_sure
+    fitted = fit_motion(rows[:, :4], 1 / rate)
+    movements.motions[path] = plain(write_motion(fitted.motion))
+    roams = node["type"] == "CharacterBody3D" and node["script"] and not fitted.is_sure
     if roams and not is_first_round:
         movements.left_out.append(path)
     if tilts:
         movements.doubts[path] = "it tilts in the game, and stays upright here"
-    elif not is_sure:
+    elif not fitted.is_sure:
         movements.doubts[path] = "it was not seen to repeat, so it stops where it was last seen"
-    return is_sure
+    return fitted.is_sure
