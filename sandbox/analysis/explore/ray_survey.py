@@ -49,7 +49,7 @@ def _floors_at(world: World, settings: Settings, x: float, z: float) -> list[Vec
     """Return the safe, walkable points on a vertical line, the highest first, with no other top just over them."""
     _, bottom, _, _, top, _ = world.bounds()
     sky = top + 1.0
-    is_floor_by_height = {}
+    is_floor_by_height: dict[float, bool] = {}
     for piece in world.near((x, bottom, z, x, top, z)):
         hit = piece.ray((x, sky, z), DOWN, sky - bottom + 1.0)
         if hit:
