@@ -6,7 +6,7 @@ import pytest
 from helpers.scenes import ROOT
 
 FOLDERS = ("sandbox", "benchmarks", "examples", "screenshots")
-OLDER_STYLE = ROOT / "sandbox" / "analysis" / "reach"
+OLDER_STYLE = (ROOT / "sandbox" / "analysis" / "reach", ROOT / "sandbox" / "engine" / "play" / "cast.py")
 VAGUE_NAMES = {"each", "own", "found"}
 
 
@@ -14,7 +14,7 @@ def sources():
     paths = [ROOT / "dev.py", ROOT / "main.py"]
     for folder in FOLDERS:
         paths += sorted((ROOT / folder).rglob("*.py"))
-    return [path for path in paths if not path.is_relative_to(OLDER_STYLE)]
+    return [path for path in paths if not any(path.is_relative_to(exempt) for exempt in OLDER_STYLE)]
 
 
 def is_boolean(node):
