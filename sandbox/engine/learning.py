@@ -57,7 +57,8 @@ def learn(scene: Path, godot: str | Path | None, output: Path | None, say: Say, 
     file = read_game(path, scene) if path.exists() else GameFile()
     asked = player_given(file)
     controlling, measuring, touching = stages(on_progress, (1, 2, 2))
-    with RunningGame(project, project.runnable(say), Opening(asked, boot_given(file))) as game:
+    opening = Opening(asked, boot_given(file), ignored=tuple(ignored_actions(file)))
+    with RunningGame(project, project.runnable(say), opening) as game:
         controls = find_controls(game, actions_given(file), ignored_actions(file))
         if "jump" not in controls.named:
             cause = "no input action was seen to make the player jump; name it in godot.actions"

@@ -58,7 +58,8 @@ class Verifier:
         self._on_proof = on_proof
         folder = self._project.runnable(self._say)
         player = player_named(self._game_file, self._project.scene)
-        opening = Opening(player, boot_given(self._game_file), self._seed)
+        ignored = tuple(ignored_actions(self._game_file))
+        opening = Opening(player, boot_given(self._game_file), self._seed, ignored=ignored)
         with ExitStack() as stack:
             game = stack.enter_context(RunningGame(self._project, folder, opening))
             stack.callback(self._note_errors, game)

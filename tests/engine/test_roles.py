@@ -100,6 +100,12 @@ def test_a_sign_is_nothing(reaction):
     assert judged(reaction, thing=SIGN).role is Role.NOTHING
 
 
+@pytest.mark.parametrize("words", ["Reach the arch to win.", "Don't die!", "Fall, and you will lose a life."])
+def test_advice_that_stays_on_the_screen_is_neither_a_finish_nor_a_death(words):
+    assert judged(saying(words), thing=SIGN).role is Role.NOTHING
+    assert judged(saying(words)).role is Role.UNSURE
+
+
 @pytest.mark.parametrize("name", ["Coin", "Goal", "Lava"])
 def test_a_name_gives_no_role(name):
     assert judged(NO_REACTION, thing=replace(THING, name=name, path=name)).role is Role.NOTHING

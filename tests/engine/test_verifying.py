@@ -65,7 +65,8 @@ def test_a_generated_game_is_answered_rightly_and_its_proofs_play_blindly(cli, s
         assert coin in coins_taken_by(scene, markers[coin]["proof"])
 
 
-def test_an_ignored_action_is_never_pressed(cli, tmp_path):
+@pytest.mark.parametrize("opens_paused", [False, True])
+def test_an_ignored_action_is_never_pressed(cli, tmp_path, opens_paused):
     game = yard_game(knack="stilts")
     add_island(game)
     scene = game.write()
@@ -73,6 +74,10 @@ def test_an_ignored_action_is_never_pressed(cli, tmp_path):
     with open(scene.with_name("game.gd"), "a") as script:
         script.write('func _input(event):\n\tif event.is_action_pressed("knack"):\n')
         script.write(f"\t\tFileAccess.open({json.dumps(str(pressed))}, FileAccess.WRITE)\n")
+        script.write('\tif event.is_action_pressed("ui_cancel"):\n\t\tget_tree().paused = false\n')
+        script.write("func _ready():\n\tprocess_mode = PROCESS_MODE_ALWAYS\n")
+    if opens_paused:
+        change(scene.with_name("level.gd"), "\tGame.coins = 0", "\tget_tree().paused = true")
     write_game_file(scene, godot={"ignore_actions": ["knack"]})
     status, report = verify(cli, scene, seconds=8)
     assert (status, verdicts(report)) == (1, {"Near": True, "Across": False})
@@ -122,11 +127,35 @@ def test_an_unsure_kind_fails_until_its_rule_settles_it(cli):
     assert (status, verdicts(report)) == (0, {"Near": True})
 
 
+@pytest.mark.parametrize(
+    "deed", ["Game.bells += 1", 'var label := Label.new(); label.text = "Gewonnen"; $"..".add_child(label)']
+)
+def test_the_rule_that_is_offered_for_an_unsure_kind_lets_it_be_verified(cli, deed):
+    game = yard_game()
+    game.add("Bell", "bell", (-3, 0.8, 3))
+    scene = game.write()
+    change(scene.with_name("bell.gd"), "Game.bells += 1", deed)
+    (rule,) = (kind["rule"] for kind in verify(cli, scene)[1]["kinds"] if kind["role"] == "unsure")
+    write_game_file(scene, roles=[json.loads(rule)])
+    status, report = verify(cli, scene, seconds=15)
+    assert (status, verdicts(report)) == (0, {"Near": True, "Bell": True})
+
+
 def test_a_level_with_only_a_sign_has_nothing_to_check(cli):
     game = TrialGame()
     game.add("Sign", "sign", (3, 0.9, 3))
     status, report = verify(cli, game.write())
     assert (status, report["markers"], roles_in(report)) == (1, [], [("sign", "nothing")])
+
+
+def test_an_exit_that_fills_an_empty_label_is_a_finish(cli):
+    game = yard_game()
+    game.add("Arch", "bell", (-3, 0.8, 3))
+    game.nodes.append('[node name="Banner" type="Label" parent="."]')
+    scene = game.write()
+    change(scene.with_name("bell.gd"), "Game.bells += 1", '$"../Banner".text = "You win!"')
+    status, report = verify(cli, scene)
+    assert (status, verdicts(report)) == (0, {"Near": True, "Arch": True})
 
 
 def test_an_overlap_that_the_game_ignores_is_no_proof(cli):

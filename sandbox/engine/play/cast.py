@@ -89,5 +89,6 @@ class Cast:
             lasts = 0.0
             if judgement.role is Role.CRUMBLE and not is_proving:
                 lasts = max(_SAFE_SHARE * (judgement.reaction.sunk_after or 0.0), _BRIEFEST_STAND)
-            targets.append({"index": index, "use": use, "signs": signs, "kept": judgement.kept, "lasts": lasts})
+            kept = judgement.kept if is_counted else ()
+            targets.append({"index": index, "use": use, "signs": signs, "kept": kept, "lasts": lasts})
         return targets

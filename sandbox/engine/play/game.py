@@ -60,6 +60,7 @@ class Opening:
     seed: int = 0
     ready: int = 0  # the frames until its player answers to input
     is_paced: bool = False  # It runs at the speed of the wall clock.
+    ignored: tuple[str, ...] = ()  # the actions that are never pressed
 
 
 @dataclass(frozen=True)

@@ -141,7 +141,8 @@ def _pattern_for(path: str) -> WrittenRule:
 
 def settling_rule(kind: JudgedKind) -> WrittenRule:
     """Return a rule of the game file that would settle an unsure kind in its likeliest way."""
-    if kind.judgement.reaction.ending:
+    judgement = kind.judgement
+    if judgement.reaction.ending or (judgement.reaction.texts and not judgement.kept):
         return kind.patterns()[0] | {"role": "marker", "finish": True}
     return kind.patterns()[0] | {"role": "marker"}
 

@@ -16,6 +16,7 @@ _VICTORY = re.compile(
     r"\b(wins?|won|winner|victory|congratulations?|complete|completed|cleared|finish\w*|credits)\b"
 )
 _DEFEAT = re.compile(r"\b(game ?over|death|dead|died?|lose|lost|loss|defeat\w*|fail\w*|retry|try again)\b")
+_ADVICE = re.compile(r"\b(to|don t|do not|will|you ll|if you|or you) \w+")  # Such a win or death is yet to come.
 _TALK = re.compile(r"dialog|hint|tutorial|subtitle|prompt|\bsign\b")
 _SAME_PLACE = 3.0  # metres
 
@@ -62,6 +63,7 @@ def judge(thing: Thing, part: Part, reaction: Reaction, fall: Reaction, spawn: V
         role, evidence = _judge_return(reaction.moved_to, fall, spawn)
         return Judgement(role, evidence, reaction)
     shown = _words((*reaction.texts.values(), *(" ".join(path.split("/")[-3:]) for path in reaction.texts)))
+    shown = _ADVICE.sub("", shown)
     if _VICTORY.search(shown) and "gone" not in reaction.lasting_signs:
         return Judgement(Role.FINISH, f"the screen says {_quoted(reaction)}", reaction)
     if _DEFEAT.search(shown):
@@ -145,7 +147,8 @@ def _judge_staying(thing: Thing, reaction: Reaction, gains: tuple[str, ...], kep
     if reaction.signs and not reaction.lasting_signs:
         return Judgement(Role.NOTHING, "it changed, and then was as before", reaction)
     if _counts(reaction, gains) and not thing.has_text:
-        return Judgement(Role.UNSURE, f"{kept}, but it stayed as it was", reaction)
+        counts = tuple(key for key in gains if _is_count(reaction.changes[key]))
+        return Judgement(Role.UNSURE, f"{kept}, but it stayed as it was", reaction, counts)
     if reaction.texts and not thing.has_text and not _TALK.search(_words(reaction.texts)):
         return Judgement(Role.UNSURE, f"the screen went on saying {_quoted(reaction)}", reaction)
     if thing.has_text or reaction.texts:

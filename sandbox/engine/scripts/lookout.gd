@@ -83,7 +83,7 @@ func _scan() -> void:
 
 ## Notes how a collectable is before the player gets to it.
 func _arm(watched: Watched) -> void:
-	if _is_proving and watched.signs and not watched.is_taken and watched.look.is_empty():
+	if _is_proving and (watched.signs or watched.kept) and not watched.is_taken and watched.look.is_empty():
 		watched.look = _things.look_at(watched.index)
 		watched.kept_before = _things.kept_values(watched.kept)
 		watched.was_close = false
@@ -113,6 +113,10 @@ func _is_taken(watched: Watched, is_alive: bool) -> bool:
 	if not watched.was_close and watched.kept.is_empty():
 		return false
 	var kept_now := _things.kept_values(watched.kept)
+	if watched.signs.is_empty():  # It stays as it was, so its count must change while the player is in it.
+		var is_counted := watched.is_inside and kept_now != watched.kept_before and not kept_now.has(null)
+		watched.kept_before = kept_now
+		return is_counted
 	if watched.kept and (kept_now == watched.kept_before or kept_now.has(null)):
 		return false
 	if not is_alive:  # All has gone with the scene, so only what was kept can tell.

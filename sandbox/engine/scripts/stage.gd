@@ -37,7 +37,7 @@ func start(request: Dictionary) -> Dictionary:
 	if not await _open(request):
 		return {"error": "Godot could not load the scene"}
 	if request.get("plays", false):
-		await _resume()
+		await _resume(request.ignored)
 	while frame < request.get("ready", 0) and is_running():
 		await step()
 	await _wait_for_player(request)
@@ -254,7 +254,7 @@ func _choose_player(path: String, candidates: Array) -> PhysicsBody3D:
 
 
 ## Takes a game that opens on its pause menu out of it, as a person would.
-func _resume() -> void:
+func _resume(ignored: Array) -> void:
 	var likely_actions := []
 	var other_actions := []
 	for action: String in InputMap.get_actions():
@@ -267,6 +267,8 @@ func _resume() -> void:
 	for action: String in likely_actions + other_actions + ["ui_cancel", "ui_accept"]:
 		if not tree.paused:
 			return
+		if ignored.has(action):
+			continue
 		for is_pressed: bool in [true, false]:
 			var event := InputEventAction.new()
 			event.action = action

@@ -50,10 +50,13 @@ func track(_request: Dictionary) -> Dictionary:
 
 ## Surveys a box. Each place is its column's two numbers, its height, and the index of its platform or -1.
 func survey(request: Dictionary) -> Dictionary:
-	await _stage.tree.physics_frame
 	_prepare(request)
 	var box := AABB(Stage.vector(request.box.slice(0, 3)), Vector3.ZERO).expand(Stage.vector(request.box.slice(3)))
-	var tiles := _solid_tiles(box)
+	var pillar := BoxShape3D.new()
+	pillar.size = Vector3(TILE, box.size.y, TILE)
+	await _stage.tree.physics_frame  # Physics on its own thread knows only the shapes that were made before this.
+	_space = _stage.world().direct_space_state
+	var tiles := _solid_tiles(box, pillar)
 	var across := clampi(int(sqrt(float(MOST_COLUMNS) / maxi(tiles.size(), 1))), 2, int(TILE / FINEST))
 	var cell := TILE / across
 	var places := []
@@ -76,7 +79,6 @@ func survey(request: Dictionary) -> Dictionary:
 
 
 func _prepare(request: Dictionary) -> void:
-	_space = _stage.world().direct_space_state
 	_movers = {}
 	_shunned = {}
 	var passed: Array[RID] = [_stage.player.get_rid()]
@@ -108,10 +110,8 @@ func _prepare(request: Dictionary) -> void:
 	_area.collide_with_bodies = false
 
 
-func _solid_tiles(box: AABB) -> Array[Vector2i]:
+func _solid_tiles(box: AABB, column: BoxShape3D) -> Array[Vector2i]:
 	var query := PhysicsShapeQueryParameters3D.new()
-	var column := BoxShape3D.new()
-	column.size = Vector3(TILE, box.size.y, TILE)
 	query.shape = column
 	query.collision_mask = _stage.player_mask
 	var tiles: Array[Vector2i] = []

@@ -14,11 +14,13 @@ var wholes := []  # the thing that each collider is part of
 var _boxes := {}  # of colliders, in their own space, by index
 var _stage: Stage
 var _reader: Reader
+var _speck := SphereShape3D.new()  # It is made early, since physics on its own thread learns of a shape a frame late.
 
 
 func _init(stage: Stage, reader: Reader) -> void:
 	_stage = stage
 	_reader = reader
+	_speck.radius = 0.01
 
 
 ## Lists the level's areas and bodies. It is called once the level is ready.
@@ -161,7 +163,7 @@ func shown_texts() -> Dictionary:
 	var texts := {}
 	for control: Control in _stage.tree.root.find_children("*", "Control", true, false):
 		var has_text := control is Label or control is RichTextLabel or control is Button
-		if has_text and control.is_visible_in_tree():
+		if has_text and control.text and control.is_visible_in_tree():
 			texts[str(control.get_path())] = control.text
 	return texts
 
@@ -291,8 +293,7 @@ func _describe_part(index: int) -> Dictionary:
 
 func _is_buried(point: Vector3, whole: Node) -> bool:
 	var query := PhysicsShapeQueryParameters3D.new()
-	query.shape = SphereShape3D.new()
-	query.shape.radius = 0.01
+	query.shape = _speck
 	query.transform.origin = point
 	query.collision_mask = _stage.player_mask
 	for hit in _stage.world().direct_space_state.intersect_shape(query):
