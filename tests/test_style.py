@@ -6,7 +6,7 @@ import pytest
 from helpers.scenes import ROOT
 
 FOLDERS = ("sandbox", "benchmarks", "examples", "screenshots")
-OLDER_STYLE = (ROOT / "sandbox" / "analysis" / "reach", ROOT / "sandbox" / "engine" / "play" / "cast.py")
+OLDER_STYLE = (ROOT / "sandbox" / "analysis" / "reach",)
 VAGUE_NAMES = {"each", "own", "found"}
 
 

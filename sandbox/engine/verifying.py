@@ -103,15 +103,21 @@ class Verifier:
             has_tries = True
             while has_tries and time.monotonic() < slice_end:
                 has_tries = explorer.step()
+                on_progress(self._progress((time.monotonic() - began) / seconds))
             has_played = self._prove(explorer, tour, deadline, is_last=not has_tries or slice_end == deadline)
             result.searched = time.monotonic() - began
-            on_progress(0.2 + 0.8 * max(result.searched / seconds, len(result.proofs) / len(result.markers)))
+            on_progress(self._progress(result.searched / seconds))
             if not (has_tries or has_played):
                 return
             if time.monotonic() >= deadline:
                 result.ran_out = len(result.proofs) < len(result.markers)
                 return
             slice_seconds = min(2 * slice_seconds, _LONGEST_SLICE)
+
+    def _progress(self, share_of_time: float) -> float:
+        """Return how much of the whole job is done. Judging the kinds is its first fifth."""
+        share_proved = len(self.result.proofs) / len(self.result.markers)
+        return 0.2 + 0.8 * max(share_of_time, share_proved)
 
     def _prove(self, explorer: Explorer, tour: Tour, deadline: float, is_last: bool) -> bool:
         """Play on to every marker that has a route and no proof. Return whether anything was played.

@@ -88,7 +88,8 @@ class Cast:
             signs = judgement.signs if is_counted else ()
             lasts = 0.0
             if judgement.role is Role.CRUMBLE and not is_proving:
-                lasts = max(_SAFE_SHARE * (judgement.reaction.sunk_after or 0.0), _BRIEFEST_STAND)
+                sunk_after = judgement.reaction.sunk_after or 0.0
+                lasts = max(_SAFE_SHARE * sunk_after, _BRIEFEST_STAND)
             kept = judgement.kept if is_counted else ()
             targets.append({"index": index, "use": use, "signs": signs, "kept": kept, "lasts": lasts})
         return targets

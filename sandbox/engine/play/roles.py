@@ -64,8 +64,12 @@ def judge(thing: Thing, part: Part, reaction: Reaction, fall: Reaction, spawn: V
         return Judgement(role, evidence, reaction)
     shown = _words((*reaction.texts.values(), *(" ".join(path.split("/")[-3:]) for path in reaction.texts)))
     shown = _ADVICE.sub("", shown)
-    if _VICTORY.search(shown) and "gone" not in reaction.lasting_signs:
+    has_gone = "gone" in reaction.lasting_signs or "hidden" in reaction.lasting_signs
+    was_taken = has_gone and _counts(reaction, reaction.changes)
+    if _VICTORY.search(shown) and "gone" not in reaction.lasting_signs and not was_taken:
         return Judgement(Role.FINISH, f"the screen says {_quoted(reaction)}", reaction)
+    if _DEFEAT.search(shown) and was_taken:
+        return Judgement(Role.UNSURE, f"it went and was counted, but the screen says {_quoted(reaction)}", reaction)
     if _DEFEAT.search(shown):
         return Judgement(Role.DEATH, f"the screen says {_quoted(reaction)}", reaction)
     if reaction.sunk_after is not None:
