@@ -120,3 +120,15 @@ def test_a_proof_looks_for_a_count_and_for_the_thing_to_go():
     changes = COUNTED | {"/Game:has_scored": Change(False, True), "/Game:left": Change(5, 4)}
     judgement = judged(Reaction(lasting_signs=("flagged", "gone"), changes=changes))
     assert (judgement.kept, judgement.signs) == (("/Game:score",), ("gone", "hidden"))
+
+
+@pytest.mark.parametrize(
+    ("sign", "words", "role"),
+    [
+        ("gone", "Found a lost gem", Role.UNSURE),
+        ("gone", "You died", Role.UNSURE),
+        ("hidden", "Quest complete", Role.COLLECTABLE),
+    ],
+)
+def test_words_alone_do_not_make_a_counted_pickup_a_death_or_a_finish(sign, words, role):
+    assert judged(lasting(sign, changes=COUNTED, texts=saying(words).texts)).role is role
