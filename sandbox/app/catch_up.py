@@ -11,20 +11,24 @@ from sandbox.app.workspace import Workspace
 def catch_up(work: Workspace, queue: WorkQueue, other_tasks: Sequence[Task]) -> bool:
     """Do what this frame cannot go without, and as much of the rest as the queue has time for.
 
-    Returns whether another frame is needed to go on. The ledges come first, since the pictures show them.
+    Returns whether another frame is needed to go on. The ledges come first, since the pictures show them. If
+    they and the edit have spent the budget, all else waits but the movers' sprites, which may be what was edited.
     """
+    edited = work.sim.edges.behind
     if work.reclip.defer_updates:
-        queue.run([partial(_step_ledges, work)])
+        queue.run([partial(_step_ledges, work)], work.reclip.budget)
     else:
         work.reclip.finish()
     _update_scene(work)
     work.panes.update()
-    tasks = [work.arcs.step, work.scene.step, work.panes.refresh, *other_tasks]
     for pane in work.panes.shown:
         pane.prepare(work.playback.share)
-        tasks += [pane.picture.step, pane.movers.step]
+    tasks: list[Task] = [pane.movers.step for pane in work.panes.shown]
+    if not edited or queue.has_time():
+        tasks += [work.arcs.step, work.scene.step, work.panes.refresh, *other_tasks]
+        tasks += [pane.picture.step for pane in work.panes.shown]
     worked = queue.run(tasks)
-    return worked or work.scene.lagging or not all(pane.picture.settled for pane in work.panes.shown)
+    return edited or worked or work.scene.lagging or not all(pane.picture.settled for pane in work.panes.shown)
 
 
 def finish_catching_up(work: Workspace) -> None:

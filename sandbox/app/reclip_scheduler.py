@@ -1,6 +1,6 @@
 """When the ledges catch up with edits: at once, or during a drag a step at a time."""
 
-from sandbox.app.work_queue import seconds_taken
+from sandbox.app.work_queue import BUDGET, URGENT_BUDGET, seconds_taken
 from sandbox.edges.index import EdgeIndex
 
 
@@ -14,6 +14,16 @@ class ReclipScheduler:
         self.frames_behind = 0  # The update that is under way has lasted this many frames.
         self._seconds_so_far = 0.0
         self._shown_revision = edges.revision
+
+    @property
+    def budget(self) -> float:
+        """The seconds into a frame until which the ledges may be updated.
+
+        An update is taken to be as long as the one before. One that cannot end within a frame gets no extra time.
+        """
+        if max(self.seconds, self._seconds_so_far) > URGENT_BUDGET:
+            return BUDGET
+        return URGENT_BUDGET
 
     def step(self) -> bool:
         """Take one step of an update, and return whether one was due.

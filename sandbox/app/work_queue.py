@@ -11,8 +11,12 @@ Task = Callable[[], bool]  # It takes one short step, and returns whether there 
 Clock = Callable[[], float]  # It returns seconds.
 
 # No step begins later than this many seconds into a frame. More makes frames late, since they have yet to be
-# drawn. Less makes the ledges and the picture lag further behind a drag.
+# drawn. Less makes the picture, and ledges that are slow to clip, lag further behind a drag.
 BUDGET = 0.008
+
+# A short update of the ledges may go on until this many seconds into a frame. One that is cut off costs more than
+# a frame of delay: the next frame must finish it before it begins on its own move, and so is cut off too.
+URGENT_BUDGET = 0.013
 
 _clock: Clock = time.perf_counter
 
@@ -41,13 +45,17 @@ class WorkQueue:
         time.sleep(max(0.0, self._frame_began + period - self._clock()))
         return self._clock() - self._frame_began
 
-    def run(self, tasks: Sequence[Task]) -> bool:
+    def has_time(self) -> bool:
+        """Return whether any of this frame's budget is left."""
+        return self._clock() < self._frame_began + BUDGET
+
+    def run(self, tasks: Sequence[Task], budget: float = BUDGET) -> bool:
         """Step the tasks in rotation until all are done or the budget is spent. Return whether any had work.
 
         It takes one step even in a frame that is already late, and the rotation goes on from where it stopped. So a
         slow machine still catches up, and a task that is never done cannot starve the others.
         """
-        deadline = self._frame_began + BUDGET
+        deadline = self._frame_began + budget
         worked = False
         while self._step_next(tasks):
             worked = True

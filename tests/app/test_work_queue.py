@@ -13,7 +13,8 @@ from helpers.scenes import FLOOR, block, level_of, random_bodies
 
 import sandbox
 from sandbox import find_ledges
-from sandbox.app.work_queue import BUDGET, WorkQueue
+from sandbox.app import reclip_scheduler
+from sandbox.app.work_queue import BUDGET, URGENT_BUDGET, WorkQueue
 from sandbox.geometry.transform import Transform
 from sandbox.physics.body import Body, Box
 from sandbox.physics.motion import Motion
@@ -96,6 +97,38 @@ def test_with_time_to_spare_each_frame_of_a_drag_shows_its_exact_ledges(user, pa
             assert not me.sim.edges.behind  # This comes first, since asking for ledges would catch up.
             assert drawn_ledges(me.work.scene) == drawn_ledges(Scene(me.sim, me.work.shown.edges))
             assert sum(ledge.length for ledge in me.sim.edges.ledges() if ledge.body == 1) == pytest.approx(length)
+
+
+@pytest.mark.parametrize(("step_seconds", "lags"), [(0.0, False), (URGENT_BUDGET, True)], ids=["short", "long"])
+def test_only_a_short_update_of_the_ledges_outlasts_the_budget_and_other_work_waits(
+    user, monkeypatch, step_seconds, lags
+):
+    def seconds_taken(action):
+        action()
+        return step_seconds
+
+    monkeypatch.setattr(reclip_scheduler, "seconds_taken", seconds_taken)
+    me = user(level_of(TWO))
+    me.press("p", "2")
+    now = [0.0]
+    log = []
+    me.window.queue = WorkQueue(lambda: now[0])
+    begin_frame = me.window.queue.begin_frame
+
+    def begin_late_frame():
+        begin_frame()
+        now[0] += (BUDGET + URGENT_BUDGET) / 2
+
+    monkeypatch.setattr(me.window.queue, "begin_frame", begin_late_frame)
+    with me.pressing((5, 1, 0)):
+        me.move((5, 1, 0.5))
+        monkeypatch.setattr(me.work.arcs, "step", task("arc", 99, log))
+        for z in (1, 1.5, 2):
+            me.move((5, 1, z))
+            assert me.work.scene.lagging == lags
+        assert not log
+    me.wait(20)
+    assert log
 
 
 def test_with_no_time_to_spare_the_ledges_lag_a_drag_but_keep_coming_and_are_exact_when_it_ends(user):
