@@ -16,7 +16,7 @@ BUDGET = 0.008
 
 # A short update of the ledges may go on until this many seconds into a frame. One that is cut off costs more than
 # a frame of delay: the next frame must finish it before it begins on its own move, and so is cut off too.
-URGENT_BUDGET = 0.013
+URGENT_BUDGET = 0.020
 
 _clock: Clock = time.perf_counter
 

@@ -1,6 +1,7 @@
 """OBJ and glTF, and mesh bodies among edges and characters."""
 
 import contextlib
+import itertools
 import math
 import random
 from dataclasses import replace
@@ -11,6 +12,7 @@ from helpers.files import CUBE, CUBE_FACES, embedded, gltf, obj, write
 from helpers.scenes import EAST, FLOOR, SOUTH, block, hold, level_of, prism, sample, sim_of, states
 
 from sandbox import Edit, InputError, Simulation, World, find_ledges, load_level
+from sandbox.app.work_queue import URGENT_BUDGET, WorkQueue
 from sandbox.formats.gltf.container import pack
 from sandbox.geometry.vec import advance, around, nearest_on_segment, unit
 from sandbox.level.model import Spawn
@@ -257,6 +259,8 @@ def test_a_bevelled_edge_is_mantled(bevel):
 
 def test_heavy_ledges_ride_along_in_a_drag_and_are_exact_when_it_rests(user):
     me = user(level_of([FLOOR, rough(0, 10, 0.3, position=[1, 1, 0])]))
+    readings = itertools.count()
+    me.window.queue = WorkQueue(lambda: next(readings) * URGENT_BUDGET / 3)  # A frame has room for three steps.
     me.press("p", "2")
     with me.pressing((2, 1, 1)):
         for z in (1.5, 2, 2.5):
