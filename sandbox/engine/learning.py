@@ -68,7 +68,7 @@ def learn(scene: Path, godot: str | Path | None, output: Path | None, say: Say, 
         values, compared = learnt_settings(GameBench(game, abilities.jump), measuring)
         game.restart()
         player = game.facts.player
-        kinds = judge_kinds(game, take_census(game), users_rules(file), touching)
+        kinds = judge_kinds(game, take_census(game), controls.buttons, users_rules(file), touching)
         rules = rules_for(game, [kind for kind in kinds if not kind.is_ruled])
 
     lesson = Lesson(player, asked, controls.named, plain(values), plain(rules))

@@ -71,7 +71,7 @@ class Verifier:
             result.tick_rate = game.rate
             result.opening = replace(game.opening, is_paced=census.reads_clock)
             result.kinds = judge_kinds(
-                game, census, users_rules(self._game_file), lambda share: on_progress(share / 5)
+                game, census, controls.buttons, users_rules(self._game_file), lambda share: on_progress(share / 5)
             )
             self._cast = Cast(result.kinds)
             result.markers = self._cast.of(Role.COLLECTABLE, Role.FINISH)
@@ -95,7 +95,7 @@ class Verifier:
         explorer = Explorer(self._searched, self._searched.spawn, self._cast.goals(), aids, self._seed)
         result.explorer = explorer
         hurried = self._cast.all_indices(Role.CRUMBLE)
-        tour = Tour(explorer, self._cast.indices(Role.FINISH), hurried, self._seed)
+        tour = Tour(explorer, self._cast.finishes(), hurried, self._seed)
         # A game that reads the wall clock must not stand waiting in the middle of a proof.
         slice_seconds = seconds / 2 if result.opening.is_paced else _FIRST_SLICE
         while len(result.proofs) < len(result.markers):
@@ -136,13 +136,17 @@ class Verifier:
             life = self._life
             position = life.position() if life else explorer.spawn
             link = tour.next_link(position, wanted, life.touched if life else set())
-            if link and not life:
-                self._life = GameLife(self._prover, self._cast, self._searched.abilities(), self._searched.lowest)
+            if explorer.is_on_errand:
+                while explorer.is_on_errand and time.monotonic() < grace:
+                    explorer.step()
+            elif link and not life:
+                self._life = GameLife(self._prover, self._cast, self._searched)
             elif link and life:
                 step = tour.play(life, link, life.touched)
                 if not step.can_go_on or life.is_over:
                     self._end_life(tour)
             elif life and is_last:
+                tour.note_end_of_life(wanted, life.touched)
                 self._end_life(tour)
             else:
                 break

@@ -1,30 +1,35 @@
 """Turns a crossing into a leap. The first tries are the plainest that leave a margin, and later ones vary."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from sandbox.analysis.explore.crossings import Crossing, Proposer
+from sandbox.analysis.explore.crossings import Crossing, NodeKind, Proposer
 from sandbox.analysis.explore.ranges import range_of
-from sandbox.analysis.explore.seam import STILL_GROUND, Abilities, Anchor, Flight, Goal, Leap, Press, Technique
+from sandbox.analysis.explore.seam import (
+    STILL_GROUND,
+    Abilities,
+    Anchor,
+    Flight,
+    Goal,
+    Leap,
+    Press,
+    Technique,
+    Until,
+)
 from sandbox.analysis.explore.terrain import Terrain
+from sandbox.analysis.explore.throws import Throw
 from sandbox.geometry.arrays import Floats
-from sandbox.geometry.vec import Vec, vec
+from sandbox.geometry.vec import Vec, advance, raised, vec
 
 _SAFE_SHARE = 0.8  # of a technique's range, which a first try may need
 _SAFE_RISE = 0.2  # metres by which a first try clears its landing
-_PLAIN_TRIES = 2
+PLAIN_TRIES = 2  # of a crossing, before its leaps begin to vary at random
+_WAIT_STEPS = 6  # Each try waits for a platform at another of this many distances.
+_LADDER_PUSH = 1.5  # metres beyond a ladder at which the player aims
+_FOR_EVER = 1000.0  # seconds
 _INSIDE = 1.0  # metres by which a landing is inside its region
-
-
-@dataclass(frozen=True)
-class Throw:
-    """What an aid did to the player, and the leap that got there."""
-
-    leap: Leap
-    points: Floats  # (N, 3) of its arc, from the top on
-    seconds: Floats  # (N,) from the touch to each of those
 
 
 class Aimer:
@@ -40,11 +45,12 @@ class Aimer:
 
     def leap_from_region(self, crossing: Crossing) -> Leap:
         """Return the next leap to try for a crossing that begins on the ground."""
-        is_varied = crossing.failures >= _PLAIN_TRIES
-        noise = min(0.06 * crossing.failures, 0.4) if is_varied else 0.0
-        site = self._proposer.choose_takeoff(crossing, noise, self._rng)
-        place = int(site.places[0])
-        point = site.points[0]
+        is_varied = crossing.tries >= PLAIN_TRIES
+        noise = min(0.06 * crossing.tries, 0.4) if is_varied else 0.0
+        sites, strains = self._proposer.takeoffs_for(crossing)
+        number = _easiest(crossing, strains + noise * self._rng.random(len(strains)))
+        place = int(sites.places[number])
+        point = sites.points[number]
         aims = self._aims(crossing, point, self._terrain.anchor(self._terrain.inward(place, 2)))
         flight = self._flight(crossing, aims, point, 0.0)
         ahead = self._proposer.landing_points[crossing.landing] - point
@@ -60,19 +66,51 @@ class Aimer:
         return Leap(
             self._terrain.anchor(start),
             takeoff,
-            (flight,),
+            self._with_ride(crossing, flight, point),
             overshoot,
             self._wait(crossing, takeoff, point, aims[0]),
         )
 
     def leap_from_aid(self, crossing: Crossing, throw: Throw) -> Leap:
         """Return the next leap to try for a crossing that goes on from an aid."""
-        number = self._proposer.easiest_start(crossing, throw.points)
-        if crossing.failures >= _PLAIN_TRIES:
+        number = _easiest(crossing, self._proposer.strains_from(crossing, throw.points))
+        if crossing.tries >= PLAIN_TRIES:
             number = int(self._rng.integers(min(number + 2, len(throw.points))))
         aims = self._aims(crossing, throw.points[number], throw.leap.start)
         flight = self._flight(crossing, aims, throw.points[number], float(throw.seconds[number]))
-        return replace(throw.leap, flights=(*throw.leap.flights, flight))
+        *earlier, last = throw.leap.flights
+        if last.until is Until.LANDING:
+            last = replace(last, until=Until.AID, aid=crossing.origin.number)
+        onward = self._with_ride(crossing, flight, throw.points[number])
+        return replace(throw.leap, flights=(*earlier, last, *onward))
+
+    def _with_ride(self, crossing: Crossing, flight: Flight, start: Floats) -> tuple[Flight, ...]:
+        """Return a flight, and after it the way up its ladder or along on its lift, if it leads to one."""
+        thing = self._proposer.landing_things[crossing.landing]
+        if thing is None or not (thing.is_lift or crossing.target.kind is NodeKind.LADDER):
+            return (flight,)
+        approach = replace(flight, aims=flight.aims[:1], until=Until.AID, aid=thing.thing)
+        if thing.is_lift:
+            return approach, Flight(
+                approach.aims, brake=self._abilities.ground_brake, until=Until.REST, aid=thing.thing
+            )
+        return approach, self._climb(thing, start, crossing.tries)
+
+    def _climb(self, ladder: Goal, start: Floats, tries: int) -> Flight:
+        """Return a flight up a ladder. Games differ in what climbs one, so each try presses something else."""
+        half_width, half_height, half_depth = ladder.half_size
+        ahead = np.array(ladder.anchor.point) - start
+        if half_width < 0.7 * half_depth:
+            ahead[2] = 0.0
+        elif half_depth < 0.7 * half_width:
+            ahead[0] = 0.0
+        top = raised(ladder.anchor.point, half_height)
+        aim = Anchor(advance(top, self._level_direction(ahead), _LADDER_PUSH))
+        ways = [Flight((aim,), until=Until.TOP)]
+        if self._abilities.forward:
+            ways.append(Flight((aim,), held=(self._abilities.forward,), coast=_FOR_EVER, until=Until.TOP))
+        ways += [Flight((aim,), held=(button,), until=Until.TOP) for button in self._abilities.buttons]
+        return ways[tries // 2 % len(ways)]
 
     def _wait(self, crossing: Crossing, takeoff: Anchor, point: Floats, aim: Anchor) -> float:
         """Return how near a moving platform must have come, or zero if there is none to wait for."""
@@ -85,7 +123,7 @@ class Aimer:
             end += (
                 self._proposer.landing_points[landing] - self._terrain.feet[self._proposer.landing_places[landing]]
             )
-        return float(np.linalg.norm(end - point)) + 0.3 + 0.4 * (crossing.failures % 6)
+        return float(np.linalg.norm(end - point)) + 0.3 + 0.4 * (crossing.tries % _WAIT_STEPS)
 
     def _aims(self, crossing: Crossing, start: Floats, home: Anchor) -> tuple[Anchor, ...]:
         """Return the landing, or a thing and then the ground to come down on."""
@@ -93,7 +131,7 @@ class Aimer:
         if thing is None:
             place = int(self._proposer.landing_places[crossing.landing])
             ahead = self._level_direction(self._proposer.landing_points[crossing.landing] - start)
-            inside = _INSIDE * self._rng.uniform(0.5, 3.0) if crossing.failures >= _PLAIN_TRIES else _INSIDE
+            inside = _INSIDE * self._rng.uniform(0.5, 3.0) if crossing.tries >= PLAIN_TRIES else _INSIDE
             place = self._terrain.straight_on(place, ahead, inside)
             return (self._terrain.anchor(self._terrain.inward(place, 1)),)
         if thing.is_floor:
@@ -112,11 +150,11 @@ class Aimer:
 
     def _flight(self, crossing: Crossing, aims: tuple[Anchor, ...], start: Floats, delay: float) -> Flight:
         gap, rise = self._proposer.gap_and_rise(start, crossing.landing)
-        technique = self._technique(gap, rise, crossing.failures)
+        technique = self._technique(gap, rise, crossing.tries)
         presses = tuple(replace(press, start=press.start + delay) for press in technique.presses)
         brake = self._abilities.air_brake
-        if crossing.failures < _PLAIN_TRIES:
-            return Flight(aims, presses, technique.held, 0.0, brake if crossing.failures == 0 else 0.4 * brake)
+        if crossing.tries < PLAIN_TRIES:
+            return Flight(aims, presses, technique.held, 0.0, brake if crossing.tries == 0 else 0.4 * brake)
         rng = self._rng
         stretch = rng.uniform(0.75, 1.2)
         presses = tuple(Press(press.action, press.start * stretch, press.seconds * stretch) for press in presses)
@@ -126,12 +164,12 @@ class Aimer:
         coast = rng.uniform(0.1, 0.5) + delay * rng.random() if rng.random() < 0.3 else 0.0
         return Flight(aims, presses, technique.held, coast, brake * float(rng.choice((0.0, 0.4, 1.0))))
 
-    def _technique(self, gap: float, rise: float, failures: int) -> Technique:
+    def _technique(self, gap: float, rise: float, tries: int) -> Technique:
         """Return the plainest technique with a margin at first, then the strongest, and then any that might do."""
         techniques = self._abilities.techniques
         rises = np.array((rise + _SAFE_RISE, rise))
         ranges = [range_of(technique, rises) for technique in techniques]
-        if failures == 0:
+        if tries == 0:
             for technique, (safe_range, _) in zip(techniques, ranges):
                 if (
                     safe_range > 0
@@ -142,7 +180,7 @@ class Aimer:
         best = max(
             range(len(techniques)), key=lambda number: (ranges[number][1], techniques[number].arc[:, 1].max())
         )
-        if failures < _PLAIN_TRIES:
+        if tries < PLAIN_TRIES:
             return techniques[best]
         able = [number for number, pair in enumerate(ranges) if pair[1] > 0 and pair[1] >= 0.85 * gap]
         return techniques[int(self._rng.choice([*able, best]))]
@@ -154,6 +192,13 @@ class Aimer:
             x, z = self._rng.normal(size=2).tolist()
         length = math.hypot(x, z)
         return x / length, 0.0, z / length
+
+
+def _easiest(crossing: Crossing, strains: Floats) -> int:
+    """Return the number of the start with the least strain, among those with a clear way if there are any."""
+    if crossing.starts is None or crossing.is_blocked:
+        return int(strains.argmin())
+    return int(crossing.starts[strains[crossing.starts].argmin()])
 
 
 def _nearest_part(thing: Goal, start: Floats) -> Anchor:

@@ -1,7 +1,7 @@
 """Proposes the crossings that are worth trying: from each region or aid, to each region, goal or aid in range."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
@@ -12,6 +12,8 @@ from sandbox.analysis.explore.terrain import Terrain
 from sandbox.geometry.arrays import Floats, Ints
 
 MOST_STRAIN = 1.2  # Arcs are measured on flat ground, and a level may give a little more.
+_MOST_HINDRANCE = 0.3  # of strain, which an awkward takeoff may add to that
+_LADDER_DEPTH = 2.5  # metres. An aid that is thicker than this each way is no ladder.
 _RIM_SPACING = 1.0  # metres between the sites of a rim
 _INNER_SPACING = 1.5
 _POSE_SPACING = 1.0  # metres between the poses of a moving platform
@@ -28,11 +30,12 @@ class NodeKind(Enum):
     REGION = auto()
     GOAL = auto()
     AID = auto()
+    LADDER = auto()  # the top of a tall, thin aid, which is reached by pushing into it
 
 
 @dataclass(frozen=True)
 class SearchNode:
-    """A region by its number, or a goal or an aid by its thing."""
+    """A region by its number, or else a thing by its index."""
 
     kind: NodeKind
     number: int
@@ -45,9 +48,17 @@ class Crossing:
     origin: SearchNode
     target: SearchNode
     landing: int  # the index of a landing of the proposer
-    strain: float
+    strain: float  # the share of the character's best that it needs, with more for a takeoff that is hemmed in
     length: float
-    failures: int = 0
+    tries: int = 0
+    starts: Ints | None = (
+        None  # the takeoffs or the points of a throw that have a clear way, once it has been looked at
+    )
+
+    @property
+    def is_blocked(self) -> bool:
+        """Whether something solid seems to be in its way."""
+        return self.starts is not None and not len(self.starts)
 
 
 @dataclass(frozen=True)
@@ -73,29 +84,30 @@ class Proposer:
         starts = np.searchsorted(terrain.region[self._takeoffs.places][order], np.arange(1, terrain.region_count))
         self._takeoffs_by_region = np.split(order, starts)
         self._list_landings(_in_every_pose(terrain, np.concatenate((rim, _middles(terrain)))), goals, aids)
+        self._crossings_by_region: dict[int, list[Crossing]] = {}
 
     def crossings_from_region(self, region: int) -> list[Crossing]:
-        """Return the crossings that begin with a run-up in a region."""
-        sites = self._takeoffs_by_region[region]
-        origin = SearchNode(NodeKind.REGION, region)
-        return self._crossings(origin, self._takeoffs.points[sites], self._takeoffs.places[sites], 0.0)
+        """Return the crossings that begin with a run-up in a region. None of them has been tried."""
+        if region not in self._crossings_by_region:
+            sites = self._takeoffs_by_region[region]
+            origin = SearchNode(NodeKind.REGION, region)
+            crossings = self._crossings(origin, self._takeoffs.points[sites], self._takeoffs.places[sites], 0.0)
+            self._crossings_by_region[region] = crossings
+        return [replace(crossing) for crossing in self._crossings_by_region[region]]
 
-    def crossings_from_aid(self, thing: int, points: Floats, head_start: float) -> list[Crossing]:
+    def crossings_from_aid(self, aid: SearchNode, points: Floats, head_start: float) -> list[Crossing]:
         """Return the crossings that go on from points (N, 3) of an aid's throw, with some metres of steering."""
-        return self._crossings(SearchNode(NodeKind.AID, thing), points, None, head_start)
+        return self._crossings(aid, points, None, head_start)
 
-    def choose_takeoff(self, crossing: Crossing, noise: float, rng: np.random.Generator) -> Sites:
-        """Return the one site from which a crossing is easiest. More noise makes it another of the good ones."""
-        sites = self._takeoffs_by_region[crossing.origin.number]
-        places = self._takeoffs.places[sites]
-        points = self._takeoffs.points[sites]
-        scores = self._scores(points, places, np.array([crossing.landing]), 0.0)[:, 0]
-        best = int(np.argmin(scores + noise * rng.random(len(scores))))
-        return Sites(places[best : best + 1], points[best : best + 1])
+    def takeoffs_for(self, crossing: Crossing) -> tuple[Sites, Floats]:
+        """Return the sites of the region that a crossing leaves, and the strain (N,) from each."""
+        numbers = self._takeoffs_by_region[crossing.origin.number]
+        sites = Sites(self._takeoffs.places[numbers], self._takeoffs.points[numbers])
+        return sites, self._scores(sites.points, sites.places, np.array([crossing.landing]), 0.0)[:, 0]
 
-    def easiest_start(self, crossing: Crossing, points: Floats) -> int:
-        """Return which of some points (N, 3) in the air a crossing is easiest from."""
-        return int(self._scores(points, None, np.array([crossing.landing]), 0.0).argmin())
+    def strains_from(self, crossing: Crossing, points: Floats) -> Floats:
+        """Return the strain (N,) of a crossing from each of some points (N, 3) in the air."""
+        return self._scores(points, None, np.array([crossing.landing]), 0.0)[:, 0]
 
     def gap_and_rise(self, start: Floats, landing: int) -> tuple[float, float]:
         """Return what a foot must cross, along and up, to get from a point (3,) to a landing."""
@@ -105,13 +117,16 @@ class Proposer:
     def _list_landings(self, sites: Sites, goals: Sequence[Goal], aids: Sequence[Goal]) -> None:
         """List every point that a leap may aim at: the sites of regions first, and then the things."""
         terrain = self._terrain
-        things = [*goals, *aids]
+        ladders = [aid for aid in aids if _may_be_ladder(aid, self._abilities.height)]
+        things = [*goals, *aids, *ladders]
+        self.aids = {SearchNode(NodeKind.AID, aid.thing): aid for aid in aids}
+        self.aids |= {SearchNode(NodeKind.LADDER, ladder.thing): ladder for ladder in ladders}
         regions = terrain.region[sites.places]
         self.landing_places = sites.places
         self.landing_things: list[Goal | None] = [None for _ in sites.places] + list(things)
         self._nodes = [SearchNode(NodeKind.REGION, region) for region in regions.tolist()]
         self._nodes += [SearchNode(NodeKind.GOAL, goal.thing) for goal in goals]
-        self._nodes += [SearchNode(NodeKind.AID, aid.thing) for aid in aids]
+        self._nodes += self.aids
         middles = np.array([thing.anchor.point for thing in things]).reshape(-1, 3)
         halves = np.array([thing.half_size for thing in things]).reshape(-1, 3)
         self.landing_points = np.vstack((sites.points, middles))
@@ -160,7 +175,7 @@ class Proposer:
             best_starts[first : first + step] = table.argmin(axis=0)
             scores[first : first + step] = table.min(axis=0)
         order = np.argsort(scores, kind="stable")
-        order = order[scores[order] < MOST_STRAIN + 0.3]
+        order = order[scores[order] < MOST_STRAIN + _MOST_HINDRANCE]
         _, firsts = np.unique(self._buckets[landings[order]], return_index=True)
         crossings = []
         counts: dict[SearchNode, int] = {}
@@ -182,6 +197,11 @@ class Proposer:
         strains = self.envelope.strain(np.maximum(gaps, 0.0), self._lowest_feet - high[1])
         near = np.flatnonzero(strains < MOST_STRAIN)
         return near[[self._nodes[landing] != origin for landing in near.tolist()]]
+
+
+def _may_be_ladder(aid: Goal, player_height: float) -> bool:
+    width, height, depth = (2 * half for half in aid.half_size)
+    return aid.is_doubtful and height > player_height and min(width, depth) < min(_LADDER_DEPTH, height)
 
 
 def _thinned(terrain: Terrain, places: Ints, spacing: float) -> Ints:

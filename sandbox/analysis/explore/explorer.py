@@ -1,42 +1,30 @@
 """Finds leaps between the regions of a level, and to its goals, by trying them with the real character.
 
-It plans as if every proposed crossing worked, and tries the one that begins the cheapest way to a goal. Each
-failure makes that crossing dearer. Once no goal seems to be in range, it goes on to whatever ground is new.
+It tries the crossings that a `Frontier` chooses. When none of those is promising, it has the character look for
+more moves. When none is left at all, it plays at random for a while.
 """
 
-import heapq
-import math
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from sandbox.analysis.explore.aiming import Aimer, Throw
+from sandbox.analysis.explore.aiming import PLAIN_TRIES, Aimer
 from sandbox.analysis.explore.crossings import Crossing, NodeKind, Proposer, SearchNode
+from sandbox.analysis.explore.frontier import Frontier, Ground, Link
+from sandbox.analysis.explore.scrambling import scramble
 from sandbox.analysis.explore.seam import Anchor, Fate, Goal, Leap, Outcome, Player
+from sandbox.analysis.explore.sight import look_along
 from sandbox.analysis.explore.terrain import NO_PLACE, Terrain
-from sandbox.geometry.vec import Vec, vec
+from sandbox.analysis.explore.throws import Throw, throws_in
+from sandbox.geometry.arrays import Floats
+from sandbox.geometry.vec import Vec, add, vec
 
-_MOST_FAILURES = 14  # of a crossing that seems to lead to a goal
-_MOST_IDLE_FAILURES = 3  # of any other
-_FAILURE_COST = 2.5
-_MISS_COST = 1.0  # of each try at the same node, since some ground only looks as if it could be stood on
-_AID_COST = 6.0  # of going on from an aid whose throw has not been seen yet
-_DOUBTFUL_AID_COST = 20.0
-_NO_WAY = 60.0  # the cost to a goal of a node from which none seems to be in range
-_REPLAN_EVERY = 8  # tries
-
-
-@dataclass(frozen=True, eq=False)
-class Link:
-    """A leap that worked."""
-
-    leap: Leap
-    end: Anchor | None  # where the player came to stand, or None if it did not
-    goals: frozenset[int]  # that it touched
-    stage: int
-    seconds: float
+_SCRAMBLES = 40  # for each goal that is left, since the search last got anywhere
+_MOST_SCRAMBLES = 200  # for all of them
+_NUDGE = 0.12  # metres by which a leap's start is moved, to see whether it has a margin
+_STURDIER_TRIES = 3  # at finding a leap with a margin, in place of one that has none
 
 
 @dataclass(frozen=True)
@@ -47,21 +35,28 @@ class Stage:
     needs: frozenset[int]  # the goals that bring it about
 
 
-@dataclass
-class _Graph:
-    """The crossings that have been proposed in the present stage."""
+@dataclass(frozen=True)
+class _Errand:
+    """A search for a way on from where one life has got to, to any of some goals."""
 
-    proposer: Proposer
-    aimer: Aimer
-    leaving: dict[SearchNode, list[Crossing]] = field(default_factory=dict)
-    arriving: dict[SearchNode, list[Crossing]] = field(default_factory=lambda: defaultdict(list))
+    frontier: Frontier
+    goals: frozenset[int]
+    stage: int  # that the life has got to
 
-    def add(self, origin: SearchNode, crossings: list[Crossing]) -> None:
-        for old in self.leaving.get(origin, ()):
-            self.arriving[old.target].remove(old)
-        self.leaving[origin] = crossings
-        for crossing in crossings:
-            self.arriving[crossing.target].append(crossing)
+
+@dataclass(frozen=True)
+class _Try:
+    """A leap, and what came of it."""
+
+    leap: Leap
+    outcome: Outcome
+    region: int  # in which the player came to stand, or NO_PLACE
+    goals: frozenset[int]  # that it touched
+
+    @property
+    def survives(self) -> bool:
+        """Whether the player came to stand on known ground, or finished."""
+        return self.region != NO_PLACE or self.outcome.fate is Fate.FINISHED
 
 
 class Explorer:
@@ -73,7 +68,7 @@ class Explorer:
         self._player = player
         self.spawn = spawn
         self._goals = {goal.thing: goal for goal in goals}
-        self._aids = {aid.thing: aid for aid in aids}
+        self._aids = list(aids)
         self._rng = np.random.default_rng(seed)
         self.links: list[Link] = []
         self.stages: list[Stage] = []
@@ -81,8 +76,11 @@ class Explorer:
         self.tries = 0
         self.settled: set[int] = set()  # the goals that need no more searching
         self._touched: set[int] = set()
-        self._throws: dict[int, Throw] = {}
-        self._begin_stage(frozenset())
+        self._errand: _Errand | None = None
+        self._may_find_moves = True
+        self._scrambles = 0
+        self._begin_stage(frozenset(), {})
+        self._note_nearest(np.array([spawn.point]))
 
     @property
     def terrain(self) -> Terrain:
@@ -92,186 +90,201 @@ class Explorer:
     @property
     def routed(self) -> set[int]:
         """The goals that some leap from ground that has been reached touches."""
-        return {node.number for node in self._reached if node.kind is NodeKind.GOAL}
+        return self._from_spawn.goals
 
     @property
     def reached_regions(self) -> set[int]:
         """The regions of the latest terrain that the player can get to."""
-        return {node.number for node in self._reached if node.kind is NodeKind.REGION}
+        return self._from_spawn.regions
+
+    @property
+    def is_on_errand(self) -> bool:
+        """Whether it is still looking for the way that `begin_errand` asked for."""
+        return self._errand is not None
+
+    def begin_errand(self, start: Anchor, goals: Collection[int], stage: int) -> None:
+        """Look first for a way from a place to any of some goals, as from a key back to its door.
+
+        It is tried in the latest stage, and taken to hold in the given one. A proof will show if it does not.
+        """
+        self._errand = _Errand(Frontier(self._ground, start), frozenset(goals), stage)
+        self._update()
 
     def step(self) -> bool:
         """Make one try. Return False if nothing is left that is worth one."""
-        if self._goals.keys() <= self.routed | self.settled:
+        if self._errand:
+            self._step_errand(self._errand.frontier)
+            return True
+        frontier = self._from_spawn
+        open_goals = sorted(self._goals.keys() - self.routed - self.settled)
+        if not open_goals:
             return False
-        if self._tries_since_plan >= _REPLAN_EVERY:
-            self._plan()
-        crossing = self._choose()
-        if crossing is None:
-            return False
-        self.tries += 1
-        self._tries_since_plan += 1
-        if crossing.origin.kind is NodeKind.AID:
-            leap = self._graph.aimer.leap_from_aid(crossing, self._throws[crossing.origin.number])
+        crossing = self._choose(frontier)
+        if self._may_find_moves and not (crossing and frontier.is_promising(crossing)):
+            self._find_more_moves()
+        elif crossing:
+            self._try_crossing(frontier, crossing)
+        elif self._scrambles < min(_SCRAMBLES * len(open_goals), _MOST_SCRAMBLES) and frontier.regions:
+            self._scramble(open_goals)
         else:
-            leap = self._graph.aimer.leap_from_region(crossing)
-        outcome = self._player.try_leap(leap)
-        crossing.failures += 1  # If it is ever tried again, that is because this leap will not do.
-        self._misses[crossing.target] += 1
-        self._take(leap, outcome)
+            return False
         return True
 
     def reject(self, link: Link) -> None:
         """Forget a leap that did not hold in a proof, so that another way is looked for."""
         self.links.remove(link)
-        self._find_reached()
+        self._update()
 
-    def _begin_stage(self, needs: frozenset[int]) -> None:
+    def _step_errand(self, frontier: Frontier) -> None:
+        crossing = self._choose(frontier)
+        if crossing and frontier.is_promising(crossing):
+            self._try_crossing(frontier, crossing)
+        else:
+            self._errand = None
+
+    def _choose(self, frontier: Frontier) -> Crossing | None:
+        """Return the crossing that is the most worth a try, once it has been looked along."""
+        proposer = self._ground.proposer
+        while (crossing := frontier.choose()) and crossing.starts is None:
+            if crossing.origin.kind is NodeKind.REGION:
+                sites, strains = proposer.takeoffs_for(crossing)
+                starts = sites.points
+            else:
+                starts = frontier.throws[crossing.origin].points
+                strains = proposer.strains_from(crossing, starts)
+            crossing.starts = look_along(crossing, starts, strains, proposer, self._player)
+            if not crossing.is_blocked:
+                crossing.strain += float(strains[crossing.starts].min() - strains.min())
+        return crossing
+
+    def _find_more_moves(self) -> None:
+        discovery = self._player.find_more_moves()
+        self._may_find_moves = discovery is not None
+        if discovery:
+            self._begin_stage(self.stages[-1].needs | discovery.needs, self._from_spawn.throws)
+
+    def _scramble(self, open_goals: Sequence[int]) -> None:
+        self._scrambles += 1
+        frontier = self._from_spawn
+        goal = self._goals[int(self._rng.choice(open_goals))]
+        attempt = self._play(scramble(self.terrain, self._abilities, frontier.regions, goal, self._rng))
+        if self._is_new(frontier, attempt):
+            self._keep(attempt)
+
+    def _begin_stage(self, needs: frozenset[int], throws: dict[SearchNode, Throw]) -> None:
+        """Survey the level as it is now, and begin to search it. What is known of the aids still holds."""
         terrain = Terrain(self._player.survey())
-        abilities = self._abilities = self._player.abilities()
+        self._abilities = self._player.abilities()
         self.stages.append(Stage(terrain, needs))
-        proposer = Proposer(terrain, abilities, list(self._goals.values()), list(self._aids.values()))
-        self._misses: Counter[SearchNode] = Counter()  # the tries that have been aimed at each node
-        self._graph = _Graph(proposer, Aimer(terrain, abilities, proposer, self._rng))
-        for region in range(terrain.region_count):
-            self._graph.add(SearchNode(NodeKind.REGION, region), proposer.crossings_from_region(region))
-        for thing, throw in self._throws.items():
-            self._propose_from_aid(thing, throw)
-        self._find_reached()
+        proposer = Proposer(terrain, self._abilities, list(self._goals.values()), self._aids)
+        self._ground = Ground(terrain, proposer, self._goals, self._abilities.run_speed)
+        self._aimer = Aimer(terrain, self._abilities, proposer, self._rng)
+        self._from_spawn = Frontier(self._ground, self.spawn)
+        for aid, throw in throws.items():
+            self._from_spawn.add_throw(aid, throw)
+        if self._errand:
+            self._errand = replace(self._errand, frontier=Frontier(self._ground, self._errand.frontier.start))
+        self._update()
 
-    def _propose_from_aid(self, thing: int, throw: Throw) -> None:
-        head_start = self._abilities.run_speed * float(throw.seconds[0])
-        crossings = self._graph.proposer.crossings_from_aid(thing, throw.points, head_start)
-        self._graph.add(SearchNode(NodeKind.AID, thing), crossings)
+    def _update(self) -> None:
+        """Tell the frontiers of the links as they are now, and end an errand that is done."""
+        self._from_spawn.update(self.links, self._goals.keys() - self.settled)
+        if self._errand:
+            links = [link for link in self.links if link.stage <= self._errand.stage]
+            self._errand.frontier.update(links, self._errand.goals)
+            if self._errand.goals & self._errand.frontier.goals:
+                self._errand = None
 
-    def _find_reached(self) -> None:
-        """Work out every node that the leaps lead to from the spawn."""
-        terrain = self.terrain
-        links_by_region = defaultdict(list)
-        for link in self.links:
-            links_by_region[terrain.region_of(link.leap.start)].append(link)
-        waiting = [terrain.region_of(self.spawn)]
-        self._reached: set[SearchNode] = set()
-        while waiting:
-            node = SearchNode(NodeKind.REGION, waiting.pop())
-            if node.number == NO_PLACE or node in self._reached:
-                continue
-            self._reached.add(node)
-            for link in links_by_region[node.number]:
-                self._reached.update(SearchNode(NodeKind.GOAL, goal) for goal in link.goals)
-                if link.end:
-                    waiting.append(terrain.region_of(link.end))
-        regions = self.reached_regions
-        for thing, throw in self._throws.items():
-            if terrain.region_of(throw.leap.start) in regions:
-                self._reached.add(SearchNode(NodeKind.AID, thing))
-        self._plan()
+    def _try_crossing(self, frontier: Frontier, crossing: Crossing) -> None:
+        """Try the next leap for a crossing, and learn what it shows, whatever it was aimed at."""
+        is_varied = crossing.tries >= PLAIN_TRIES
+        next_leap = partial(self._leap_for, frontier, crossing)
+        attempt = self._play(next_leap())
+        frontier.note_try(crossing)
+        throws = throws_in(attempt.leap, attempt.outcome, self._ground.proposer.aids, self._abilities.tick_rate)
+        has_new_throw = False
+        for aid, throw in throws.items():
+            if aid not in frontier.throws or throw.is_better_than(frontier.throws[aid]):
+                frontier.add_throw(aid, throw)
+                has_new_throw = True
+        if self._is_new(frontier, attempt):
+            is_doubtful = is_varied or not attempt.survives
+            self._keep(self._sturdiest(attempt, next_leap) if is_doubtful else attempt)
+        elif has_new_throw:
+            self._update()
 
-    def _plan(self) -> None:
-        """Find the cost from each node that is not yet reached to the nearest goal that is still open."""
-        self._tries_since_plan = 0
-        self._costs: dict[SearchNode, float] = {}
-        queue: list[tuple[float, int, SearchNode]] = []
-        for thing in sorted(self._goals.keys() - self.routed - self.settled):
-            queue.append(
-                (_NO_WAY if self._goals[thing].is_buried else 0.0, len(queue), SearchNode(NodeKind.GOAL, thing))
-            )
-        for thing in sorted(self._aids.keys() - self._throws.keys()):
-            cost = _DOUBTFUL_AID_COST if self._aids[thing].is_doubtful else _AID_COST
-            queue.append((cost, len(queue), SearchNode(NodeKind.AID, thing)))
-        heapq.heapify(queue)
-        count = len(queue)
-        while queue:
-            cost, _, node = heapq.heappop(queue)
-            if node in self._costs:
-                continue
-            self._costs[node] = cost
-            for crossing in self._graph.arriving[node]:
-                if crossing.origin not in self._costs and crossing.origin not in self._reached:
-                    count += 1
-                    heapq.heappush(queue, (cost + self._cost_of(crossing), count, crossing.origin))
-        origins = sorted(self._reached, key=lambda node: (node.kind.value, node.number))
-        leaving = (crossing for origin in origins for crossing in self._graph.leaving.get(origin, ()))
-        self._frontier = [crossing for crossing in leaving if self._is_wanted(crossing.target)]
+    def _leap_for(self, frontier: Frontier, crossing: Crossing) -> Leap:
+        if crossing.origin.kind is NodeKind.REGION:
+            return self._aimer.leap_from_region(crossing)
+        return self._aimer.leap_from_aid(crossing, frontier.throws[crossing.origin])
 
-    def _is_wanted(self, node: SearchNode) -> bool:
-        return node not in self._reached and not (node.kind is NodeKind.GOAL and node.number in self.settled)
-
-    def _choose(self) -> Crossing | None:
-        best = None
-        least = math.inf
-        for crossing in self._frontier:
-            onward = self._costs.get(crossing.target, _NO_WAY)
-            patience = _MOST_FAILURES if self._is_promising(crossing) else _MOST_IDLE_FAILURES
-            cost = self._cost_of(crossing) + onward
-            if crossing.failures < patience and cost < least:
-                best = crossing
-                least = cost
-        return best
-
-    def _is_promising(self, crossing: Crossing) -> bool:
-        """Return whether a crossing seems to be in range and to lead to a goal."""
-        target = crossing.target
-        is_buried = target.kind is NodeKind.GOAL and self._goals[target.number].is_buried
-        return self._costs.get(target, _NO_WAY) < _NO_WAY and crossing.strain < 1.3 and not is_buried
-
-    def _cost_of(self, crossing: Crossing) -> float:
-        doubt = 4.0 if crossing.strain > 1 else 0.0
-        setbacks = _FAILURE_COST * crossing.failures + _MISS_COST * self._misses[crossing.target]
-        return 1.0 + 2 * crossing.strain + 0.05 * crossing.length + doubt + setbacks
-
-    def _take(self, leap: Leap, outcome: Outcome) -> None:
-        """Learn what a try shows, whatever it was aimed at."""
-        self._note_nearest(outcome)
-        goals = frozenset(touch.thing for touch in outcome.touches if touch.thing in self._goals)
+    def _play(self, leap: Leap) -> _Try:
+        self.tries += 1
+        outcome = self._player.try_leap(leap)
+        self._note_nearest(outcome.trail[::3])
         region = NO_PLACE
         if outcome.fate is Fate.NONE and outcome.is_grounded:
             region = self.terrain.region_of(outcome.end)
-        is_new_ground = region != NO_PLACE and SearchNode(NodeKind.REGION, region) not in self._reached
-        has_new_throw = self._note_throw(leap, outcome)
-        if is_new_ground or goals - self.routed:
-            seconds = len(outcome.trail) / self._abilities.tick_rate
-            end = None if region == NO_PLACE else outcome.end
-            self.links.append(Link(leap, end, goals, len(self.stages) - 1, seconds))
-        elif not has_new_throw:
+        goals = frozenset(touch.thing for touch in outcome.touches if touch.thing in self._goals)
+        return _Try(leap, outcome, region, goals)
+
+    def _is_new(self, frontier: Frontier, attempt: _Try) -> bool:
+        """Return whether a try got to ground or to a goal that had not been reached."""
+        is_new_ground = attempt.region != NO_PLACE and attempt.region not in frontier.regions
+        return is_new_ground or bool(attempt.goals - frontier.goals)
+
+    def _sturdiest(self, attempt: _Try, next_leap: Callable[[], Leap]) -> _Try:
+        """Return a try that does as much as this one and has a margin, if one is soon found, or else this one."""
+        if self._has_margin(attempt):
+            return attempt
+        for _ in range(_STURDIER_TRIES):
+            other = self._play(next_leap())
+            if _does_as_much(other, attempt) and self._has_margin(other):
+                return other
+        return attempt
+
+    def _has_margin(self, attempt: _Try) -> bool:
+        """Return whether the player survives a leap, and does the same from a slightly different start."""
+        if not attempt.survives:
+            return False
+        angle = self._rng.uniform(0.0, 2 * np.pi)
+        offset = (_NUDGE * np.cos(angle), 0.0, _NUDGE * np.sin(angle))
+        start = attempt.leap.start
+        nudged = replace(start, point=add(start.point, offset), local=add(start.local, offset))
+        return _does_as_much(self._play(replace(attempt.leap, start=nudged)), attempt)
+
+    def _keep(self, attempt: _Try) -> None:
+        """Add a try to the links, and begin a new stage if something that it collected has opened a way."""
+        seconds = len(attempt.outcome.trail) / self._abilities.tick_rate
+        end = None if attempt.region == NO_PLACE else attempt.outcome.end
+        stage = self._errand.stage if self._errand else len(self.stages) - 1
+        self.links.append(Link(attempt.leap, end, attempt.goals, stage, seconds))
+        self._scrambles = 0
+        first_touches = sorted(attempt.goals - self._touched)
+        self._touched |= attempt.goals
+        self._may_find_moves = self._may_find_moves or bool(first_touches)
+        openers = frozenset(thing for thing in first_touches if self._player.note_collected(thing))
+        if not openers:
+            self._update()
             return
-        first_touches = sorted(goals - self._touched)
-        self._touched |= goals
-        openers = frozenset(thing for thing in first_touches if self._player.has_opened_way(thing))
-        if openers:
-            self._begin_stage(self.stages[-1].needs | self._needs_of(openers))
-        else:
-            self._find_reached()
+        # A gate may count all that has been collected so far.
+        needs = frozenset(thing for thing in self._touched if self._player.may_count(thing, openers))
+        self._begin_stage(self.stages[-1].needs | needs, self._from_spawn.throws)
 
-    def _needs_of(self, openers: frozenset[int]) -> frozenset[int]:
-        """Return the goals that a new stage rests on. A gate may count all that has been collected so far."""
-        return frozenset(thing for thing in self._touched if self._player.may_count(thing, openers))
-
-    def _note_throw(self, leap: Leap, outcome: Outcome) -> bool:
-        """Note what the aid that the last flight met did, if that was not known. Return whether it was not."""
-        aid_touches = [touch for touch in outcome.touches if touch.thing in self._aids]
-        if len(aid_touches) < len(leap.flights):
-            return False
-        touch = aid_touches[len(leap.flights) - 1]
-        if SearchNode(NodeKind.AID, touch.thing) in self._reached:
-            return False
-        thrown = outcome.trail[touch.tick : max(outcome.landing_tick, touch.tick + 1)]
-        if not len(thrown):
-            return False
-        rate = self._abilities.tick_rate
-        ticks = np.arange(int(thrown[:, 1].argmax()), len(thrown), max(rate // 10, 1))
-        throw = Throw(leap, thrown[ticks], ticks / rate)
-        self._throws[touch.thing] = throw
-        self._propose_from_aid(touch.thing, throw)
-        return True
-
-    def _note_nearest(self, outcome: Outcome) -> None:
-        trail = outcome.trail[::3]
-        if not len(trail):
+    def _note_nearest(self, feet: Floats) -> None:
+        """Note how near the player's box came to each goal, with its foot at some points (N, 3)."""
+        if not len(feet):
             return
+        half_size = (self._abilities.radius, self._abilities.height / 2, self._abilities.radius)
+        middles = feet + (0.0, self._abilities.height / 2, 0.0)
         for thing in self._goals.keys() - self.settled:
             goal = self._goals[thing]
-            offsets = np.abs(trail + (0.0, self._abilities.height / 2, 0.0) - goal.anchor.point) - goal.half_size
-            offsets -= (self._abilities.radius, self._abilities.height / 2, self._abilities.radius)
+            offsets = np.abs(middles - goal.anchor.point) - goal.half_size - half_size
             distances = np.linalg.norm(np.maximum(offsets, 0.0), axis=1)
             if thing not in self.nearest or distances.min() < self.nearest[thing][0]:
-                self.nearest[thing] = float(distances.min()), vec(trail[distances.argmin()].tolist())
+                self.nearest[thing] = float(distances.min()), vec(feet[distances.argmin()].tolist())
+
+
+def _does_as_much(attempt: _Try, other: _Try) -> bool:
+    """Return whether a try touched all the goals that another did, and stood wherever that one stood."""
+    return attempt.goals >= other.goals and other.region in (NO_PLACE, attempt.region)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -44,7 +45,7 @@ _EDGE_DEPTH = 0.5  # metres above and below the foot within which it feels for g
 class Pilot:
     """A `Life` of Ledgelab's character. A thing is a marker, by its index.
 
-    It does not wait for platforms, and it plays only a leap's first flight, since the others go on from aids.
+    It does not wait for platforms, and it knows no aids, so each flight ends with a landing.
     """
 
     def __init__(self, character: Character, markers: Sequence[Marker], ground_brake: float, lowest: float) -> None:
@@ -84,13 +85,17 @@ class Pilot:
     def leap(self, leap: Leap) -> Outcome:
         """Run up from where the character is, fly, and come to rest."""
         self._begin_stretch()
-        flight = leap.flights[0]
         self._run_up(leap)
         takeoff_tick = len(self._trail)
-        self._fly(flight)
+        for flight in leap.flights:
+            last_flight_tick = len(self._trail)
+            self._fly(flight)
         landing_tick = len(self._trail)
-        self._land(flight.aims[-1].point)
-        return self._outcome(takeoff_tick, landing_tick)
+        self._land(leap.flights[-1].aims[-1].point)
+        outcome = self._outcome()
+        return replace(
+            outcome, takeoff_tick=takeoff_tick, last_flight_tick=last_flight_tick, landing_tick=landing_tick
+        )
 
     def pause(self, seconds: float) -> None:
         """Give no input for a while."""
@@ -113,11 +118,11 @@ class Pilot:
         if self._fate is Fate.STUCK:
             self._fate = Fate.NONE
 
-    def _outcome(self, takeoff_tick: int = 0, landing_tick: int = 0) -> Outcome:
+    def _outcome(self) -> Outcome:
         trail = np.array(self._trail, float).reshape(-1, 3)
         events = tuple(Event(thing, tick) for thing, tick in self._touch_ticks.items())
         is_grounded = not self.is_over and self._is_grounded()
-        return Outcome(self._fate, self.position(), is_grounded, trail, events, takeoff_tick, landing_tick)
+        return Outcome(self._fate, self.position(), is_grounded, trail, events)
 
     def _ticks_in(self, seconds: float) -> range:
         return range(round(seconds * self._rate))

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import Enum, StrEnum
 from typing import Protocol
 
-from sandbox.geometry.arrays import Floats, Ints
+from sandbox.geometry.arrays import Floats, Ints, Mask
 from sandbox.geometry.vec import ZERO, Vec
 
 STILL_GROUND = -1  # the carrier of a point that does not move
@@ -29,20 +29,36 @@ class Press:
     seconds: float
 
 
+def taps(action: str, start: float, seconds: float, period: float = 0.3) -> tuple[Press, ...]:
+    """Return presses that tap a button again and again for some seconds."""
+    return tuple(Press(action, start + count * period, period / 2) for count in range(round(seconds / period)))
+
+
+class Until(StrEnum):
+    """What ends a flight."""
+
+    LANDING = "landing"
+    AID = "aid"  # the touch of the flight's aid, such as a spring
+    TOP = "top"  # The player pushes at its aim for as long as that takes it higher, as on a ladder.
+    REST = "rest"  # The player stands on the flight's aid, such as a lift, until that has carried it and stopped.
+
+
 @dataclass(frozen=True)
 class Flight:
-    """A time in the air, in which the player steers at each aim in turn and presses by the clock."""
+    """A time off firm ground, in which the player steers at each aim in turn and presses by the clock."""
 
     aims: tuple[Anchor, ...]
     presses: tuple[Press, ...] = ()
     held: tuple[str, ...] = ()  # buttons that are down throughout, and in the run-up to a first flight
     coast: float = 0.0  # how long the stick is left alone at first, which takes the player round an overhang
     brake: float = 0.0  # how early it slows for an aim: its stopping distance over its speed
+    until: Until = Until.LANDING
+    aid: int | None = None  # the thing that ends it
 
 
 @dataclass(frozen=True)
 class Leap:
-    """A run-up from rest, and the flights that follow. Each flight but the last ends on an aid, such as a pad."""
+    """A run-up from rest, and the flights that follow one another with no stop."""
 
     start: Anchor
     takeoff: Anchor
@@ -80,6 +96,7 @@ class Outcome:
     trail: Floats = field(repr=False)  # (N, 3) of the foot after each tick
     touches: tuple[Event, ...] = ()
     takeoff_tick: int = 0
+    last_flight_tick: int = 0  # at which the last flight began
     landing_tick: int = 0
 
 
@@ -96,7 +113,7 @@ class Survey:
     """The places where the player could stand, on a grid."""
 
     cell: float
-    feet: Floats  # (N, 3)
+    feet: Floats  # (N, 3), in any order
     carrier: Ints  # (N,)
     links: Ints  # (M, 2) of places that adjoin
     carriers: Mapping[int, Carrier]
@@ -107,11 +124,13 @@ class Goal:
     """A thing to get to."""
 
     thing: int
-    anchor: Anchor  # its middle
+    anchor: Anchor  # its middle. Its carrier is the thing itself, so that a pilot knows when it has got there.
     half_size: Vec
     is_buried: bool = False  # Its middle is inside something solid.
     is_doubtful: bool = False  # It is an aid that was not seen to do anything.
     is_floor: bool = False  # It is to be landed on, and its anchor is the middle of its top.
+    is_lift: bool = False  # It is a floor that sets off when it is stood on.
+    lift_speed: float = 0.0  # upward, with which it was seen to throw the player
 
 
 @dataclass(frozen=True)
@@ -138,6 +157,21 @@ class Abilities:
     run_up: float  # the distance needed to reach running speed
     ground_brake: float  # the stopping distance over the speed
     air_brake: float
+    forward: str = ""  # the action that many games use for going up a ladder, if the character has one
+
+    @property
+    def buttons(self) -> tuple[str, ...]:
+        """Every button that is safe to press."""
+        held = [button for technique in self.techniques for button in technique.held]
+        pressed = [press.action for technique in self.techniques for press in technique.presses]
+        return tuple(dict.fromkeys((*pressed, *held, *self.spare_buttons)))
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """News that the character can do more than was known."""
+
+    needs: frozenset[int]  # the things that it must have collected first
 
 
 class Player(Protocol):
@@ -149,11 +183,17 @@ class Player(Protocol):
     def survey(self) -> Survey:
         """Return the ground as it is now."""
 
+    def are_clear(self, paths: Floats) -> Mask:
+        """Return whether (N,) each path (N, M, 3), of straight lines, is free of all that stays where it is."""
+
     def try_leap(self, leap: Leap) -> Outcome:
         """Stand the character, at rest, at the start of a leap, and play the leap."""
 
-    def has_opened_way(self, thing: int) -> bool:
-        """Return whether getting this thing has changed the ground or the character's abilities."""
+    def note_collected(self, thing: int) -> bool:
+        """Take note that a try has got a thing. Return whether that changed the ground or the abilities."""
+
+    def find_more_moves(self) -> Discovery | None:
+        """Look for the moves that are rare or slow to find, and add them to the abilities and the survey."""
 
     def may_count(self, thing: int, openers: frozenset[int]) -> bool:
         """Return whether a way that opened when `openers` were got may also have needed this thing."""

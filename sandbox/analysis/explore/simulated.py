@@ -5,11 +5,17 @@ mover, door, flag or volume, and for no hanging, climbing, wall jump, swimming o
 still act on the character, so what a life touches is really touched, but a marker that needs them may be missed.
 """
 
+import math
+from itertools import pairwise
+
+import numpy as np
+
 from sandbox.analysis.explore.abilities import measure_abilities
 from sandbox.analysis.explore.pilot import Pilot
 from sandbox.analysis.explore.ray_survey import survey_ground
-from sandbox.analysis.explore.seam import Abilities, Anchor, Goal, Leap, Outcome, Survey
-from sandbox.geometry.vec import centre_of, grown, scale, size_of
+from sandbox.analysis.explore.seam import Abilities, Anchor, Discovery, Goal, Leap, Outcome, Survey
+from sandbox.geometry.arrays import Floats, Mask
+from sandbox.geometry.vec import Vec, centre_of, grown, scale, size_of, sub, unit, vec
 from sandbox.level.model import Spawn
 from sandbox.sim.pickups import rounded_box
 from sandbox.sim.simulation import Simulation
@@ -50,17 +56,31 @@ class SimulatedPlayer:
         """Return the still ground."""
         return survey_ground(self._sim.world, self._sim.settings)
 
+    def are_clear(self, paths: Floats) -> Mask:
+        """Return whether (N,) each path (N, M, 3) is free of still bodies."""
+        return np.array([self._is_clear([vec(point) for point in path]) for path in paths.tolist()], bool)
+
     def try_leap(self, leap: Leap) -> Outcome:
         """Play a leap with a new character that stands at its start."""
         return self._pilot_at(Spawn(leap.start.point)).leap(leap)
 
-    def has_opened_way(self, thing: int) -> bool:
+    def note_collected(self, thing: int) -> bool:
         """Return False, since still ground does not change."""
         return False
+
+    def find_more_moves(self) -> Discovery | None:
+        """Return None, since the character's settings have already said what it can do."""
+        return None
 
     def may_count(self, thing: int, openers: frozenset[int]) -> bool:
         """Return whether a thing is one of the openers, since nothing here counts what has been collected."""
         return thing in openers
+
+    def _is_clear(self, path: list[Vec]) -> bool:
+        lines = [(start, end) for start, end in pairwise(path) if start != end]
+        return not any(
+            self._sim.world.ray(start, unit(sub(end, start)), math.dist(start, end)) for start, end in lines
+        )
 
     def _pilot_at(self, spawn: Spawn) -> Pilot:
         character = self._sim.character("explorer", spawn)

@@ -74,7 +74,8 @@ class Terrain:
         """Return the height (N,) from each place to the next one above it."""
         heights = np.full(len(self._points), math.inf)
         for places in self._columns.values():
-            for upper, lower in zip(places, places[1:]):
+            downward = sorted(places, key=lambda place: -self._points[place][1])
+            for upper, lower in zip(downward, downward[1:]):
                 heights[lower] = self._points[upper][1] - self._points[lower][1]
         return heights
 

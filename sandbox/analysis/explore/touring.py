@@ -3,12 +3,13 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sandbox.analysis.explore.explorer import Explorer, Link
+from sandbox.analysis.explore.explorer import Explorer
+from sandbox.analysis.explore.frontier import Link
 from sandbox.analysis.explore.seam import Anchor, Fate, Life, Outcome
 from sandbox.analysis.explore.terrain import NO_PLACE, Terrain
 
@@ -16,6 +17,7 @@ _MOST_LEAP_FAILURES = 2  # before the explorer is asked for another way
 _MOST_WALK_FAILURES = 3
 _LONGEST_PAUSE = 3.0  # seconds before a leap that has failed, which lets an enemy pass
 _ONE_WAY_COST = 30.0  # seconds, for a leap after which the life cannot go on
+_MOST_STRANDINGS = 4  # lives that may end with a key out of reach, before it is given up
 
 
 @dataclass(frozen=True)
@@ -29,31 +31,74 @@ class TourStep:
 class Tour:
     """Chooses and plays the next leap toward the nearest goal. It remembers what failed in earlier lives."""
 
-    def __init__(self, explorer: Explorer, finishes: Collection[int], hurried: Collection[int], seed: int) -> None:
+    def __init__(
+        self, explorer: Explorer, finishes: Mapping[int, frozenset[int]], hurried: Collection[int], seed: int
+    ) -> None:
+        """Plan for some `finishes`, each with the goals that must be collected before it will act."""
         self._explorer = explorer
-        self._finishes = frozenset(finishes)
+        self._finishes = finishes
         self._hurried = frozenset(hurried)  # the carriers that give way, on which the player must not stop
         self._rng = np.random.default_rng(seed)
         self._leap_failures: Counter[Link] = Counter()
         self._walk_failures: Counter[Link] = Counter()
+        self._strandings: Counter[int] = Counter()  # the lives that could not get back to each key
+        self._errands: set[tuple[int, int, frozenset[int]]] = set()  # the stage, region and goals of each
 
     def next_link(self, position: Anchor, wanted: set[int], touched: set[int]) -> Link | None:
-        """Return the first leap of the quickest way to a wanted goal, or to a key that one needs."""
-        stages = self._explorer.stages
-        stage = max(number for number, candidate in enumerate(stages) if candidate.needs <= touched)
-        keys: set[int] = set()
-        for link in self._explorer.links:
-            if link.stage > stage and link.goals & wanted:
-                keys |= stages[link.stage].needs - touched
-        for goals in ((wanted - self._finishes) | keys, wanted):
-            if first := self._first_link(stage, position, goals - touched):
+        """Return the first leap of the quickest way to a wanted goal, or to a key that one needs.
+
+        A life that holds keys and knows no way on sends the explorer on an errand. Ask again when that is over.
+        """
+        stage = self._stage_after(touched)
+        keys = self._keys_for(wanted, stage) - touched
+        # A key that an earlier life left behind comes first, and a finish comes last.
+        urgency = max((self._strandings[key] for key in keys), default=0)
+        urgent_keys = {key for key in keys if urgency and self._strandings[key] == urgency}
+        others = ((wanted - self._finishes.keys()) | keys) - touched
+        for goals in (urgent_keys, others):
+            if first := self._first_link(stage, position, goals):
                 return first
+        if others and self._send_errand(stage, position, others, touched):
+            return None
+        if first := self._first_link(stage, position, wanted - touched):
+            self._strandings.update(keys)
+            return first
+        self._send_errand(stage, position, wanted - touched, touched)
         return None
+
+    def note_end_of_life(self, wanted: set[int], touched: set[int]) -> None:
+        """Note that a life was given up with no way on, so that the next goes first for the keys that it lacked."""
+        self._strandings.update(self._keys_for(wanted, self._stage_after(touched)) - touched)
+
+    def _stage_after(self, touched: set[int]) -> int:
+        return max(number for number, stage in enumerate(self._explorer.stages) if stage.needs <= touched)
+
+    def _keys_for(self, wanted: set[int], stage: int) -> set[int]:
+        """Return what must be collected to open the next stage, if a wanted goal lies there, or a wanted finish."""
+        explorer = self._explorer
+        keys: set[int] = set()
+        if stage + 1 < len(explorer.stages):
+            is_any_shut_off = any(self._first_link(stage, explorer.spawn, {goal}) is None for goal in wanted)
+            if is_any_shut_off:
+                keys |= explorer.stages[stage + 1].needs
+        for finish in wanted & self._finishes.keys():
+            keys |= self._finishes[finish] & explorer.routed
+        return {key for key in keys if self._strandings[key] < _MOST_STRANDINGS}
+
+    def _send_errand(self, stage: int, position: Anchor, goals: set[int], touched: set[int]) -> bool:
+        """Ask the explorer for a way on, once, if a new life would have to fetch the same keys again."""
+        explorer = self._explorer
+        all_keys = explorer.stages[-1].needs.union(*self._finishes.values())
+        errand = (stage, explorer.stages[stage].terrain.region_of(position), frozenset(goals))
+        if not (goals and touched & all_keys) or errand in self._errands:
+            return False
+        self._errands.add(errand)
+        explorer.begin_errand(position, goals, stage)
+        return True
 
     def play(self, life: Life, link: Link, touched: set[int]) -> TourStep:
         """Walk to the start of a leap, and play it."""
-        stages = self._explorer.stages
-        terrain = next(stage.terrain for stage in reversed(stages) if stage.needs <= touched)
+        terrain = self._explorer.stages[self._stage_after(touched)].terrain
         is_hurried = life.position().carrier in self._hurried
         failures = self._leap_failures[link] + self._walk_failures[link]
         if failures and not is_hurried:
@@ -97,7 +142,7 @@ class Tour:
         terrain = self._explorer.stages[stage].terrain
         links_by_region = defaultdict(list)
         for link in self._explorer.links:
-            if link.stage <= stage and not (link.goals & self._finishes) - goals:
+            if link.stage <= stage:
                 links_by_region[terrain.region_of(link.leap.start)].append(link)
         links_by_region.pop(NO_PLACE, None)
         queue: list[tuple[float, int, Link, Link]] = []

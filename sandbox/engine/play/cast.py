@@ -32,6 +32,7 @@ class Cast:
         self.members = {
             member.part.index: member for member in sorted(members, key=lambda member: member.part.index)
         }
+        self._judgements = {part.index: member.kind.judgement for member in members for part in member.thing.parts}
 
     def of(self, *roles: Role) -> list[Member]:
         """Return the things that have any of some roles, in the order of the scene."""
@@ -49,8 +50,25 @@ class Cast:
         """Return what the explorer must get to: the markers, and the switches that may open a way."""
         return [member.part.goal() for member in self.of(Role.COLLECTABLE, Role.FINISH, Role.SWITCH)]
 
+    def finishes(self) -> dict[int, frozenset[int]]:
+        """Return each finish, with the collectables that it may be waiting for."""
+        collectables = frozenset(self.indices(Role.COLLECTABLE))
+        finishes = {}
+        for member in self.of(Role.FINISH):
+            finishes[member.part.index] = collectables if member.kind.judgement.needs_all else frozenset()
+        return finishes
+
+    def lifts(self) -> list[Part]:
+        """Return the bodies of the platforms that set off when they are stood on."""
+        things = [member.thing for member in self.members.values() if member.kind.judgement.is_lift]
+        return [part for thing in things for part in thing.parts if part.is_solid]
+
+    def doors(self) -> list[int]:
+        """Return the doors that the player can open. A search leaves them out, and a proof opens them."""
+        return [index for index, member in self.members.items() if member.kind.judgement.is_door]
+
     def aids(self) -> list[Goal]:
-        """Return what may carry the player on: pads, teleporters, floors that give way, refills and ladders."""
+        """Return what may carry the player on: pads, teleporters, lifts, crumbling floors, refills and ladders."""
         props = [
             member
             for member in self.of(Role.NOTHING)
@@ -58,7 +76,8 @@ class Cast:
         ]
         enemies = self.roamers()
         pads = [member for member in self.of(Role.LAUNCH, Role.TELEPORT) if member.part.index not in enemies]
-        aids = [member.part.goal() for member in pads]
+        aids = [replace(member.part.goal(), lift_speed=_lift_speed(member)) for member in pads]
+        aids += [replace(part.floor(), is_lift=True) for part in self.lifts()]
         aids += [replace(member.part.goal(), is_doubtful=True) for member in props]
         return aids + [member.part.floor() for member in self.of(Role.CRUMBLE) if not member.part.is_area]
 
@@ -78,12 +97,14 @@ class Cast:
         uses = dict.fromkeys(self.indices(Role.COLLECTABLE, Role.SWITCH), "goal")
         uses |= dict.fromkeys(self.indices(Role.FINISH), "finish")
         uses |= {aid.thing: "aid" for aid in self.aids()}
+        if is_proving:
+            uses |= dict.fromkeys(self.doors(), "door")
         # In a proof, what is deadly is left to the game, which may let the player stamp on an enemy.
         roamers = self.roamers()
         uses |= {index: "death" for index in self.indices(Role.DEATH) if index not in roamers}
         targets = []
         for index, use in uses.items():
-            judgement = self.members[index].kind.judgement
+            judgement = self._judgements[index]
             is_counted = is_proving and judgement.role is Role.COLLECTABLE
             signs = judgement.signs if is_counted else ()
             lasts = 0.0
@@ -91,5 +112,20 @@ class Cast:
                 sunk_after = judgement.reaction.sunk_after or 0.0
                 lasts = max(_SAFE_SHARE * sunk_after, _BRIEFEST_STAND)
             kept = judgement.kept if is_counted else ()
-            targets.append({"index": index, "use": use, "signs": signs, "kept": kept, "lasts": lasts})
+            targets.append(
+                {
+                    "index": index,
+                    "use": use,
+                    "signs": signs,
+                    "kept": kept,
+                    "lasts": lasts,
+                    "button": judgement.button,
+                }
+            )
         return targets
+
+
+def _lift_speed(member: Member) -> float:
+    """Return the upward speed that a pad is sure to give. Others of its kind may be tilted, so it is only half."""
+    thrown = member.kind.judgement.reaction.thrown
+    return max(thrown[1], 0.0) / 2 if thrown else 0.0

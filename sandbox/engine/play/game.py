@@ -14,7 +14,7 @@ from sandbox.engine.project import Project
 from sandbox.engine.session import Answer, GodotQuit, Session
 from sandbox.errors import InputError
 from sandbox.geometry.arrays import Floats
-from sandbox.geometry.vec import ZERO, Vec, raised, vec
+from sandbox.geometry.vec import ZERO, Vec, add, raised, vec
 
 _ALOFT = 300.0  # metres above the spawn at which the test ground is
 
@@ -49,6 +49,7 @@ class Steering:
     relative_to: str = "world"  # or "camera", or "player"
     headings: Mapping[str, float] = field(default_factory=dict)  # the yaw in which each action pushes
     mouse_turn: float = 0.0  # radians for each pixel, for a player that must face where it goes
+    duck: str = ""  # the action that is held under a low roof
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,7 @@ class RunningGame(ExitStack):
         self.opening = opening
         self.steering = steering or Steering()
         self.script_errors: dict[str, None] = {}  # in the order of their first appearance
+        self.starts = 0  # how often the level has been started
         self._session: Session | None = None
         self.callback(self._stop)
 
@@ -160,6 +162,7 @@ class RunningGame(ExitStack):
             self.ask("let_go")
         if not self._session:
             self._session = Session(self.project, self.folder).__enter__()
+        self.starts += 1
         self._session.player = self.opening.player
         options = asdict(self.opening)
         del options["player"]
@@ -196,6 +199,11 @@ class RunningGame(ExitStack):
         """Save the player as it stands. The variables with these names will never be put back."""
         self.ask("save_rest", kept_names=kept_names)
 
+    def add_ledge(self, start: Vec, end: Vec) -> bool:
+        """Bake a ledge on the test ground, with its drop on the right. Return False if the game has no ledges."""
+        origin = self.test_origin
+        return bool(self.ask("add_ledge", start=add(origin, start), end=add(origin, end)).get("is_added"))
+
     def place(self, anchor: Anchor, restores: Restores) -> Ending:
         """Stand the player somewhere, at rest."""
         return ending_in(self.ask("place", anchor=asdict(anchor), restores=restores.value))
@@ -219,6 +227,7 @@ class RunningGame(ExitStack):
             np.array(answer["trail"], float).reshape(-1, 3),
             _events(answer, "touch"),
             answer.get("takeoff_tick", 0),
+            answer.get("last_flight_tick", 0),
             answer.get("landing_tick", 0),
         )
         return Played(

@@ -9,6 +9,7 @@ from sandbox.analysis.explore.ranges import range_of
 from sandbox.analysis.explore.seam import Abilities, Anchor, Flight, Leap, Press, Technique
 from sandbox.engine.play.controls import Controls
 from sandbox.engine.play.game import WIDE_FLOOR, Block, Restores, Run, RunningGame
+from sandbox.errors import InputError
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import add
 
@@ -89,15 +90,31 @@ def find_abilities(game: RunningGame, controls: Controls) -> Abilities:
     width, height, depth = game.facts.size
     radius = min(width, depth) / 2
     return Abilities(
-        techniques, spare_buttons, jump, game.rate, height, radius, speed, run_up, ground_brake, air_brake
+        techniques,
+        spare_buttons,
+        jump,
+        game.rate,
+        height,
+        radius,
+        speed,
+        run_up,
+        ground_brake,
+        air_brake,
+        controls.named["forward"],
     )
+
+
+def can_do_more(abilities: Abilities, earlier: Abilities) -> bool:
+    """Return whether any technique goes clearly farther or higher than all the earlier ones."""
+    return any(_gains_on(technique, earlier.techniques) for technique in abilities.techniques)
 
 
 def _run(game: RunningGame, runs: Sequence[Run]) -> Floats:
     game.place(Anchor(game.test_origin), Restores.ALL)
-    rows, _ = game.play(runs)
-    wanted = sum(round(run.seconds * game.rate) for run in runs)
-    return np.vstack((rows, np.tile(rows[-1], (wanted - len(rows), 1))))
+    rows, ending = game.play(runs)
+    if ending:
+        raise InputError(f"{game.project.path}: the game ended the player's life on the test ground")
+    return rows
 
 
 def _find_techniques(

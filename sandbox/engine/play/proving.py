@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
-from sandbox.analysis.explore.seam import Abilities, Anchor, Fate, Leap, Outcome
+from sandbox.analysis.explore.seam import Anchor, Fate, Leap, Outcome
 from sandbox.engine.play.cast import Cast
 from sandbox.engine.play.game import Played, RunningGame
 from sandbox.engine.play.roles import Role
-from sandbox.engine.play.searching import PATIENCE
+from sandbox.engine.play.searching import PATIENCE, SearchedGame
 from sandbox.engine.session import Answer
 from sandbox.geometry.arrays import Floats
 
@@ -40,11 +40,11 @@ class Proof:
 class GameLife:
     """Plays in a Godot of its own, in which nothing is restored, moved or held still."""
 
-    def __init__(self, game: RunningGame, cast: Cast, abilities: Abilities, lowest: float) -> None:
+    def __init__(self, game: RunningGame, cast: Cast, searched: SearchedGame) -> None:
         self._game = game
         self._cast = cast
-        self._abilities = abilities
-        self._lowest = lowest
+        self._searched = searched
+        self._abilities = searched.abilities()
         self.proofs: dict[int, Proof] = {}
         self.touched: set[int] = set()
         self.is_over = False
@@ -88,7 +88,9 @@ class GameLife:
         return self._play("wait", "idle", ticks=round(seconds * self._game.rate))
 
     def _play(self, action: str, do: str, **request: object) -> Played:
-        played = self._game.pilot(do, **request, lowest=self._lowest)
+        if self._game.steering != self._searched.steering:  # The search has since learnt to duck.
+            self._game.steer_by(self._searched.steering)
+        played = self._game.pilot(do, **request, lowest=self._searched.lowest)
         outcome = played.outcome
         first_tick = self._ticks
         if not self._stretches or action == "jump" or self._stretches[-1].action != action:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import PurePosixPath
 
@@ -18,7 +18,9 @@ _VICTORY = re.compile(
 _DEFEAT = re.compile(r"\b(game ?over|death|dead|died?|lose|lost|loss|defeat\w*|fail\w*|retry|try again)\b")
 _ADVICE = re.compile(r"\b(to|don t|do not|will|you ll|if you|or you) \w+")  # Such a win or death is yet to come.
 _TALK = re.compile(r"dialog|hint|tutorial|subtitle|prompt|\bsign\b")
+_HEALTH = re.compile(r"\b(health|hp|hit ?points|hearts?|life|lives|shields?|energy)\b")
 _SAME_PLACE = 3.0  # metres
+_LEAST_RIDE = 1.0  # metres
 
 
 class Role(Enum):
@@ -44,6 +46,19 @@ class Judgement:
     evidence: str
     reaction: Reaction = field(default_factory=Reaction)
     kept: tuple[str, ...] = ()  # the values that the game keeps for a collectable
+    button: str = ""  # that must be pressed there
+    is_door: bool = False  # It opens when the player walks into it, and presses the button if there is one.
+    needs_all: bool = False  # It acts only once all has been collected.
+
+    @property
+    def is_lift(self) -> bool:
+        """Whether it is a platform that sets off when it is stood on."""
+        return self.role is Role.NOTHING and self.reaction.carried > _LEAST_RIDE
+
+    @property
+    def hurts(self) -> bool:
+        """Whether a touch cost the player something, and did not kill it."""
+        return self.role is not Role.DEATH and bool(_losses(self.reaction))
 
     @property
     def signs(self) -> tuple[str, ...]:
@@ -65,13 +80,23 @@ def judge(thing: Thing, part: Part, reaction: Reaction, fall: Reaction, spawn: V
     shown = _words((*reaction.texts.values(), *(" ".join(path.split("/")[-3:]) for path in reaction.texts)))
     shown = _ADVICE.sub("", shown)
     has_gone = "gone" in reaction.lasting_signs or "hidden" in reaction.lasting_signs
-    was_taken = has_gone and _counts(reaction, reaction.changes)
+    was_taken = has_gone and counts_raised(reaction)
     if _VICTORY.search(shown) and "gone" not in reaction.lasting_signs and not was_taken:
         return Judgement(Role.FINISH, f"the screen says {_quoted(reaction)}", reaction)
     if _DEFEAT.search(shown) and was_taken:
         return Judgement(Role.UNSURE, f"it went and was counted, but the screen says {_quoted(reaction)}", reaction)
     if _DEFEAT.search(shown):
         return Judgement(Role.DEATH, f"the screen says {_quoted(reaction)}", reaction)
+    wounds = [key for key in _losses(reaction) if _HEALTH.search(_words([_name_of(key)]))]
+    if wounds and not was_taken:
+        evidence = f"it hurts, since {describe_change(wounds[0], reaction.changes[wounds[0]])}, but it was not seen to kill"
+        return Judgement(Role.NOTHING, evidence, reaction)
+    is_alive = any(other.is_character for other in thing.parts)
+    if reaction.carried > _LEAST_RIDE and not (is_alive or has_gone):
+        return Judgement(
+            Role.NOTHING, f"it carries the player {reaction.carried:.1f} m when it is stood on", reaction
+        )
+    reaction = replace(reaction, carried=0.0)
     if reaction.sunk_after is not None:
         return Judgement(Role.CRUMBLE, f"it gave way after {reaction.sunk_after:.1f} s", reaction)
     return _judge_keeping(thing, part, reaction)
@@ -127,32 +152,31 @@ def _judge_keeping(thing: Thing, part: Part, reaction: Reaction) -> Judgement:
     places = [key for key, change in reaction.changes.items() if _is_place_near(change, part.box)]
     gains = tuple(key for key, change in reaction.changes.items() if _is_gain(change))
     has_gone = "gone" in reaction.lasting_signs or "hidden" in reaction.lasting_signs
-    kept = "; ".join(_describe(key, reaction.changes[key]) for key in gains[:2])
+    kept = "; ".join(describe_change(key, reaction.changes[key]) for key in gains[:2])
     if places and not has_gone:
         return Judgement(Role.CHECKPOINT, f"the game kept its place in {_name_of(places[0])}", reaction)
-    if reaction.lasting_signs and (gains or reaction.opened) and (has_gone or _counts(reaction, gains)):
+    if reaction.lasting_signs and (gains or reaction.opened) and (has_gone or counts_raised(reaction)):
         what = "it went" if has_gone else "it stopped responding"
         evidence = f"{what}, and {kept or 'a way opened'}"
-        return Judgement(
-            Role.COLLECTABLE, evidence, reaction, tuple(key for key in gains if _is_count(reaction.changes[key]))
-        )
+        return Judgement(Role.COLLECTABLE, evidence, reaction, counts_raised(reaction))
+    if reaction.own_solids_went and part.is_area:  # Whether it bears the player is for its body's touch to show.
+        return Judgement(Role.NOTHING, "it breaks when it is hit", reaction)
     if reaction.own_solids_went:
         return Judgement(Role.CRUMBLE, "it broke", reaction)
     if has_gone and not thing.has_text:
         return Judgement(Role.COLLECTABLE, "it went, though the game was not seen to count it", reaction)
-    return _judge_staying(thing, reaction, gains, kept)
+    return _judge_staying(thing, reaction, kept)
 
 
-def _judge_staying(thing: Thing, reaction: Reaction, gains: tuple[str, ...], kept: str) -> Judgement:
+def _judge_staying(thing: Thing, reaction: Reaction, kept: str) -> Judgement:
     if reaction.opened:
         return Judgement(Role.SWITCH, "another body went or moved", reaction)
     if reaction.thrown:
         return Judgement(Role.LAUNCH, f"it threw the player at {math.hypot(*reaction.thrown):.0f} m/s", reaction)
     if reaction.signs and not reaction.lasting_signs:
         return Judgement(Role.NOTHING, "it changed, and then was as before", reaction)
-    if _counts(reaction, gains) and not thing.has_text:
-        counts = tuple(key for key in gains if _is_count(reaction.changes[key]))
-        return Judgement(Role.UNSURE, f"{kept}, but it stayed as it was", reaction, counts)
+    if counts_raised(reaction) and not thing.has_text:
+        return Judgement(Role.UNSURE, f"{kept}, but it stayed as it was", reaction, counts_raised(reaction))
     if reaction.texts and not thing.has_text and not _TALK.search(_words(reaction.texts)):
         return Judgement(Role.UNSURE, f"the screen went on saying {_quoted(reaction)}", reaction)
     if thing.has_text or reaction.texts:
@@ -175,8 +199,15 @@ def _is_gain(change: Change) -> bool:
     return _is_count(change) or change.new is True
 
 
-def _counts(reaction: Reaction, gains: Iterable[str]) -> bool:
-    return any(_is_count(reaction.changes[key]) for key in gains)
+def counts_raised(reaction: Reaction) -> tuple[str, ...]:
+    """Return the keys of the whole numbers that rose."""
+    return tuple(key for key, change in reaction.changes.items() if _is_count(change))
+
+
+def _losses(reaction: Reaction) -> list[str]:
+    """Return the keys of the numbers that fell."""
+    numbers = {key: change for key, change in reaction.changes.items() if _is_number(change.old)}
+    return [key for key, change in numbers.items() if _is_number(change.new) and change.new < change.old]
 
 
 def _is_place_near(change: Change, box: Bounds) -> bool:
@@ -190,10 +221,12 @@ def _name_of(key: str) -> str:
     return f"{node.rpartition('/')[2]}.{variable}"
 
 
-def _describe(key: str, change: Change) -> str:
+def describe_change(key: str, change: Change) -> str:
+    """Say in a few words what became of a value that the game keeps."""
     if change.new is True:
         return f"{_name_of(key)} became true"
-    return f"{_name_of(key)} rose to {change.new:g}"
+    verb = "rose" if _is_count(change) else "fell"
+    return f"{_name_of(key)} {verb} to {change.new:g}"
 
 
 def _words(texts: Iterable[str]) -> str:

@@ -5,18 +5,25 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from sandbox.analysis.explore.seam import Abilities, Anchor, Carrier, Leap, Outcome, Survey
+from sandbox.analysis.explore.seam import Abilities, Anchor, Carrier, Discovery, Leap, Outcome, Survey
 from sandbox.engine.play.cast import Cast
 from sandbox.engine.play.controls import Controls
-from sandbox.engine.play.game import Restores, Run, RunningGame
-from sandbox.engine.play.moves import find_abilities
+from sandbox.engine.play.ducking import Duck, find_duck
+from sandbox.engine.play.game import Restores, Run, RunningGame, Steering
+from sandbox.engine.play.moves import can_do_more, find_abilities
+from sandbox.engine.play.restoring import check_restoring
 from sandbox.engine.play.roles import Role
-from sandbox.geometry.arrays import Floats
+from sandbox.engine.play.walls import WallMove, find_wall_moves
+from sandbox.engine.session import Answer
+from sandbox.errors import InputError
+from sandbox.geometry.arrays import Floats, Mask
 from sandbox.geometry.vec import Vec, bounds_of, grown, vec
 
 PATIENCE = 40.0  # seconds for which a moving platform is waited for
 _MARGIN = 40.0  # metres round the spawn and the things, within which ground is surveyed
 _FALL_MARGIN = 2.5  # metres below the lowest ground at which a fall is given up
+_LONGEST_FALL = 25.0  # metres below a leap's start and its aims, after which it is given up
+_MOVED = 0.5  # metres by which a door must have moved
 _DOOR_TIME = 2.5  # seconds that a door is given to open
 
 
@@ -27,36 +34,46 @@ class SearchedGame:
         self._game = game
         self._controls = controls
         self._cast = cast
-        self._openers: list[int] = []  # that must be got again after a new start
-        self._collected: list[int] = []
+        self._collected: list[int] = []  # These must be got again after a new start.
+        self._measured_after = 0  # The abilities were last measured with this many things collected.
+        self._wall_moves: list[WallMove] | None = None  # until they have been looked for
+        self._duck: Duck | None = None
         game.restart()
         self._abilities = find_abilities(game, controls)
+        self.restoring = check_restoring(game, self._abilities)
         self._tracks: dict[int, Floats] = {}
         self._begin()
-        tracks = game.ask("track")["tracks"]
+        tracks = self._ask("track")["tracks"]
         self._tracks = {int(index): np.array(track) for index, track in tracks.items()}
         self._solids = self._list_solids()
         self.lowest = -math.inf
 
+    @property
+    def steering(self) -> Steering:
+        """How the player is steered, which a proof must copy."""
+        return self._game.steering
+
     def abilities(self) -> Abilities:
-        return self._abilities
+        wall_techniques = tuple(move.technique for move in self._wall_moves or ())
+        return replace(self._abilities, techniques=self._abilities.techniques + wall_techniques)
 
     def survey(self) -> Survey:
-        game = self._game
         cast = self._cast
-        goals = [goal.anchor.point for goal in cast.goals()]
-        slope = math.radians(min(game.facts.max_slope or 35.0, 70.0))
-        answer = game.ask(
+        points = [self.spawn.point, *(goal.anchor.point for goal in cast.goals())]
+        slope = math.radians(min(self._game.facts.max_slope or 35.0, 70.0))
+        lifts = [part.index for part in cast.lifts()]
+        answer = self._ask(
             "survey",
-            box=grown(bounds_of([self.spawn.point, *goals]), _MARGIN),
+            box=grown(bounds_of(points), _MARGIN),
+            points=points,
+            height=self._duck.height if self._duck else self._abilities.height,
             least_normal_y=math.cos(slope) - 0.01,
             steepest=math.tan(slope),
             movers=list(self._tracks),
-            shunned=cast.indices(Role.DEATH, Role.FINISH, Role.TELEPORT, Role.LAUNCH),
+            shunned=cast.indices(Role.DEATH, Role.FINISH, Role.TELEPORT, Role.LAUNCH) + lifts,
         )
-        cell = answer["cell"]
         places = np.array(answer["places"], float).reshape(-1, 4)
-        feet = np.column_stack(((places[:, 0] + 0.5) * cell, places[:, 2], (places[:, 1] + 0.5) * cell))
+        feet = places[:, :3]
         carriers = {}
         for index, carrier in answer["carriers"].items():
             to_local = np.array(carrier["to_local"]).reshape(4, 3).T
@@ -65,24 +82,33 @@ class SearchedGame:
         lowest_ground = float(feet[:, 1].min(initial=self.spawn.point[1])) + min([0.0, *drops])
         self.lowest = lowest_ground - _FALL_MARGIN
         links = np.array(answer["links"], np.int64).reshape(-1, 2)
-        return Survey(cell, feet, places[:, 3].astype(np.int64), links, carriers)
+        return Survey(answer["cell"], feet, places[:, 3].astype(np.int64), links, carriers)
+
+    def are_clear(self, paths: Floats) -> Mask:
+        return np.array(
+            self._ask("are_clear", paths=paths.round(3).tolist(), movers=list(self._tracks))["clear"], bool
+        )
 
     def try_leap(self, leap: Leap) -> Outcome:
         game = self._game
+        if self.restoring.rest:
+            game.place(self.spawn, Restores.NOTHING)
+            game.play([Run(self.restoring.rest)])
         if game.place(leap.start, Restores.PLAYER):
             self._begin()
             game.place(leap.start, Restores.PLAYER)
         heights = [aim.point[1] for flight in leap.flights for aim in flight.aims]
-        lowest = max(self.lowest, min(leap.start.point[1], *heights) - 25.0)
+        lowest = max(self.lowest, min(leap.start.point[1], *heights) - _LONGEST_FALL)
         brake = self._abilities.ground_brake
         played = game.pilot("leap", **asdict(leap), brake=brake, patience=PATIENCE, lowest=lowest)
-        if played.ending:
+        lifts = {part.index for part in self._cast.lifts()}
+        if played.ending or any(touch.thing in lifts for touch in played.outcome.touches):
             self._begin()
-        if played.outcome.end.carrier in self._cast.all_indices(Role.CRUMBLE):
+        if played.outcome.end.carrier in {*lifts, *self._cast.all_indices(Role.CRUMBLE)}:
             return replace(played.outcome, is_grounded=False)  # It could not have stayed there.
         return played.outcome
 
-    def has_opened_way(self, thing: int) -> bool:
+    def note_collected(self, thing: int) -> bool:
         kind = self._cast.members[thing].kind
         if kind.role is Role.FINISH:
             return False
@@ -94,20 +120,26 @@ class SearchedGame:
         if reaction.opened:
             game.play([Run(_DOOR_TIME)])
         solids = self._list_solids()
-        has_changed = any(
-            math.dist(solids.get(index, (math.inf,) * 3), old) > 0.5 for index, old in self._solids.items()
+        has_changed = solids.keys() != self._solids.keys() or any(
+            math.dist(solids[index], old) > _MOVED for index, old in self._solids.items()
         )
-        has_changed = has_changed or bool(solids.keys() - self._solids.keys())
         self._solids = solids
-        if not (has_changed or gives_ability):
-            return False
-        self._openers = list(self._collected)
-        if gives_ability:
-            self._abilities = find_abilities(game, self._controls)
-            game.build([])
-            game.place(self.spawn, Restores.NOTHING)
-            game.save_rest(self._kept_names())
-        return True
+        has_gained = gives_ability and self._measure_again()
+        return has_changed or has_gained
+
+    def find_more_moves(self) -> Discovery | None:
+        """Look once for ways up walls and under roofs, and after that for a move that a count has unlocked."""
+        if self._wall_moves is None:
+            self._wall_moves = find_wall_moves(self._game, self._abilities)
+            self._duck = find_duck(self._game, self._abilities.spare_buttons)
+            self._return_to_level()
+            if self._duck:
+                self._game.steer_by(replace(self.steering, duck=self._duck.button))
+            if self._wall_moves or self._duck:
+                return Discovery(frozenset())
+        if len(self._collected) > self._measured_after and self._measure_again():
+            return Discovery(frozenset(self._collected))
+        return None
 
     def may_count(self, thing: int, openers: frozenset[int]) -> bool:
         members = self._cast.members
@@ -117,11 +149,32 @@ class SearchedGame:
         counts = {key for opener in openers for key in members[opener].kind.judgement.kept}
         return not opens_alone and bool(counts & set(members[thing].kind.judgement.kept))
 
+    def _measure_again(self) -> bool:
+        """Measure the player with all that it has collected, and return whether it can do more than before."""
+        self._game.place(self.spawn, Restores.PLAYER)
+        abilities = find_abilities(self._game, self._controls)
+        self._measured_after = len(self._collected)
+        self._return_to_level()
+        if not can_do_more(abilities, self._abilities):
+            return False
+        self._abilities = abilities
+        return True
+
+    def _return_to_level(self) -> None:
+        """Take the test ground away, and save the player at the spawn."""
+        game = self._game
+        game.build([])
+        if game.starts != self._start_count or game.place(self.spawn, Restores.NOTHING):
+            self._begin()
+        else:
+            game.save_rest(self._kept_names())
+
     def _begin(self) -> None:
-        """Start the level, hold it still, and open again whatever had been opened."""
+        """Start the level, hold it still, and collect again whatever had been collected."""
         game = self._game
         cast = self._cast
         game.restart()
+        self._start_count = game.starts
         game.ask("take_census")
         game.ask("look_out", targets=cast.lookout_targets(False), is_proving=False)
         self.spawn = self._come_down()
@@ -129,11 +182,21 @@ class SearchedGame:
             "hold_still",
             muted=cast.all_indices(Role.DEATH, Role.FINISH, Role.CRUMBLE, Role.CHECKPOINT, Role.UNSURE),
             frozen=cast.indices(Role.CRUMBLE),
-            removed=cast.roamers(),
+            removed=cast.roamers() + cast.doors(),
         )
+        for thing in self._collected:
+            button = cast.members[thing].kind.judgement.button
+            game.ask("touch", index=thing, stay=round(0.3 * game.rate), watch=1, buttons=[button] if button else [])
+        if self._collected:
+            game.place(self.spawn, Restores.NOTHING)
         game.save_rest(self._kept_names())
-        for thing in self._openers:
-            game.ask("touch", index=thing, stay=round(0.3 * game.rate), watch=1)
+
+    def _ask(self, do: str, **request: object) -> Answer:
+        """Send a request that the search cannot do without."""
+        answer = self._game.ask(do, **request)
+        if "ending" in answer:
+            raise InputError(f"{self._game.project.path}: the game quit while its player stood still")
+        return answer
 
     def _come_down(self) -> Anchor:
         """Return where the player first stands, since many start in the air."""

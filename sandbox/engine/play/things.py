@@ -25,6 +25,7 @@ class Part:
     is_character: bool  # A script moves it.
     box: Bounds
     local_middle: Vec
+    local_top: Vec
     is_buried: bool
 
     def goal(self) -> Goal:
@@ -33,8 +34,10 @@ class Part:
         return Goal(self.index, anchor, scale(size_of(self.box), 0.5), self.is_buried)
 
     def floor(self) -> Goal:
-        """Return it as a floor for the explorer to land on and leave at once."""
-        return Goal(self.index, Anchor(top_of(self.box)), scale(size_of(self.box), 0.5), is_floor=True)
+        """Return it as a floor for the explorer to land on."""
+        half_size = scale(size_of(self.box), 0.5)
+        anchor = Anchor(top_of(self.box), self.index, self.local_top)
+        return Goal(self.index, anchor, half_size, is_floor=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +141,7 @@ def _part(part: Answer) -> Part:
         part["is_character"],
         (x0, y0, z0, x1, y1, z1),
         vec(part["local"]),
+        vec(part["local_top"]),
         part["is_buried"],
     )
 

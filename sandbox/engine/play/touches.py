@@ -14,6 +14,9 @@ _STAY = 1.2  # seconds on a thing
 _WATCH = 8.0  # seconds afterwards, for an exit or a death that takes its time
 _BRIEF_WATCH = 1.5  # seconds, for a plain body
 _FALL = 10.0  # seconds
+_RECOVERY = 3.0  # seconds after a hit, in which a player may not be hurt again
+_MOST_HITS = 12
+_APPROACH = 0.6  # seconds in which the player turns to a door and walks up to it
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Reaction:
     own_solids_went: bool = False
     sunk_after: float | None = None  # seconds
     back_after: float | None = None  # seconds after that
+    carried: float = 0.0  # metres that a body of the thing went, other than down
 
 
 class Experiments:
@@ -65,17 +69,41 @@ class Experiments:
         """Return what the game does when the player falls out of the level."""
         return self._ask("fall", spawn=self._game.facts.foot, watch=self._ticks(_FALL))
 
-    def touch(self, part: Part, first: Sequence[Part] = ()) -> Reaction:
-        """Return what the game does when the player touches a part, after it has touched some others."""
+    def touch(self, part: Part, first: Sequence[Part] = (), buttons: Sequence[str] = ()) -> Reaction:
+        """Return what the game does when the player touches a part and presses some buttons, after other parts."""
         self._prepare()
         for other in first:
             self._game.ask("touch", index=other.index, stay=self._ticks(0.2), watch=1)
         watch = _WATCH if part.is_area or part.is_character else _BRIEF_WATCH
-        reaction = self._ask("touch", index=part.index, stay=self._ticks(_STAY), watch=self._ticks(watch))
+        stay = self._ticks(_STAY)
+        reaction = self._ask("touch", index=part.index, stay=stay, watch=self._ticks(watch), buttons=buttons)
         if reaction.sunk_after is not None and watch < _WATCH:  # See whether it comes back.
-            reaction = self._ask("touch", index=part.index, stay=self._ticks(_STAY), watch=self._ticks(_WATCH))
-        self._is_spoilt = self._is_spoilt or bool(first)
+            reaction = self._ask("touch", index=part.index, stay=stay, watch=self._ticks(_WATCH))
+        self._is_spoilt = self._is_spoilt or bool(first or buttons)
         return reaction
+
+    def opens(self, part: Part, buttons: Sequence[str]) -> bool:
+        """Return whether a body gets out of the way when the player walks into it and presses some buttons."""
+        timing = {"press": self._ticks(_APPROACH), "watch": self._ticks(_APPROACH + _BRIEF_WATCH)}
+        self._prepare()
+        self._is_spoilt = True
+        for side in (1, -1):
+            if self._game.ask("open", index=part.index, side=side, buttons=buttons, **timing).get("has_opened"):
+                return True
+        return False
+
+    def touch_until_fatal(self, part: Part) -> Reaction | None:
+        """Touch a part again and again in one life. Return what ended that life, or None if nothing did."""
+        self._prepare()
+        for _ in range(_MOST_HITS):
+            self._is_spoilt = False
+            reaction = self._ask("touch", index=part.index, stay=self._ticks(_STAY), watch=self._ticks(_RECOVERY))
+            if reaction.ending or reaction.moved_to or reaction.texts:
+                return reaction
+            if not reaction.changes:
+                break
+        self._is_spoilt = True
+        return None
 
     def _ticks(self, seconds: float) -> int:
         return round(seconds * self._game.rate)
@@ -98,7 +126,7 @@ class Experiments:
         reaction = self._reaction_in(answer)
         has_lasted = reaction.ending or reaction.lasting_signs or reaction.changes or reaction.texts
         is_displaced = do == "fall" or reaction.moved_to or reaction.thrown
-        self._is_spoilt = bool(has_lasted or is_displaced or reaction.opened)
+        self._is_spoilt = bool(has_lasted or is_displaced or reaction.opened or reaction.carried)
         return reaction
 
     def _reaction_in(self, answer: Answer) -> Reaction:
@@ -118,4 +146,5 @@ class Experiments:
             answer["own_solids_went"],
             answer["sunk_at"] / rate if has_sunk else None,
             (answer["back_at"] - answer["sunk_at"]) / rate if answer["back_at"] >= 0 else None,
+            answer["carried"],
         )

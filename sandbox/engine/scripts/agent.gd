@@ -45,10 +45,11 @@ func _serve() -> void:
 	var pilot := Pilot.new(stage, hands, things, lookout)
 	var rig := Rig.new(stage, hands, things, lookout)
 	var surveyor := Surveyor.new(stage, things)
-	var toucher := Toucher.new(stage, things, rig)
+	var toucher := Toucher.new(stage, hands, things, rig)
 	var handlers := {
 		"start": stage.start,
 		"choose_player": stage.choose_player,
+		"measure_height": stage.measure_height,
 		"read": reader.read,
 		"watch": reader.watch,
 		"steer_by": hands.steer_by,
@@ -60,6 +61,7 @@ func _serve() -> void:
 		"leap": pilot.leap,
 		"idle": pilot.idle,
 		"build": rig.build,
+		"add_ledge": rig.add_ledge,
 		"save_rest": rig.save_rest,
 		"place": rig.place,
 		"play": rig.play,
@@ -67,6 +69,8 @@ func _serve() -> void:
 		"list_solids": rig.list_solids,
 		"track": surveyor.track,
 		"survey": surveyor.survey,
+		"are_clear": surveyor.are_clear,
+		"open": toucher.open,
 		"touch": toucher.touch,
 		"fall": toucher.fall,
 		"watch_tick_rate": _watch_tick_rate,

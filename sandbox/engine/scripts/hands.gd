@@ -5,6 +5,7 @@ const Stage := preload("stage.gd")
 const STRENGTH_STEP := 0.01  # Strengths are rounded to this, so that the log holds them exactly.
 const FASTEST_TURN := 9.0  # radians a second, at which a first-person player looks round
 
+var duck := ""  # the action that gets the player under a low roof, if it has one
 var _stage: Stage
 var _held := {}  # the strength of each action that is down
 var _relative_to := "world"
@@ -22,6 +23,7 @@ func steer_by(request: Dictionary) -> Dictionary:
 	_relative_to = request.relative_to
 	_headings = request.headings
 	_mouse_turn = request.mouse_turn
+	duck = request.duck
 	return {}
 
 

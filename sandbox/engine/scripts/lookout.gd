@@ -7,6 +7,9 @@ const NEAR := 4.0  # metres within which a thing is looked at on every tick
 const SCAN_EVERY := 6  # ticks
 const CLOSE := 0.4  # metres between the two boxes, within which the player may have collected a thing
 const PATIENCE := 4.0  # seconds that a collectable may take to go
+const PRESS_TICKS := 4  # for which a thing's button is held, once the player is in it
+const ARM := 0.8  # metres from which a door is opened
+const DOOR_PATIENCE := 0.8  # seconds, after which its button is pressed again
 const CORE := 0.4  # the share of its box that must be touched, for a collectable that is already gone
 
 var _stage: Stage
@@ -30,6 +33,7 @@ func watch(request: Dictionary) -> Dictionary:
 		var index := int(target.index)
 		if _things.is_present(index):
 			_watched.append(Watched.new(index, target, _things.box_of(index)))
+			_watched[-1].place = _things.colliders[index].global_transform
 	return {}
 
 
@@ -37,6 +41,7 @@ func watch(request: Dictionary) -> Dictionary:
 func reset() -> void:
 	for watched in _watched:
 		watched.is_inside = false
+		watched.ticks_inside = 0
 	_scan()
 
 
@@ -62,6 +67,26 @@ func look(events: Array, tick: int) -> void:
 			watched.look = {}
 			watched.is_taken = true
 			events.append({"kind": "take", "index": watched.index, "tick": tick, "use": watched.use})
+
+
+## Returns the buttons that should be down: for a thing that the player has just entered, or a shut door ahead.
+func buttons_due(wish: Vector3) -> Array:
+	var buttons := []
+	for watched in _near:
+		if watched.use == "door" and _is_shut_ahead(watched, wish):
+			watched.pressed_at = _stage.frame
+		var ticks := _stage.frame - watched.pressed_at + 1 if watched.use == "door" else watched.ticks_inside
+		if watched.button and ticks in range(1, PRESS_TICKS + 1):
+			buttons.append(watched.button)
+	return buttons
+
+
+func _is_shut_ahead(door: Watched, wish: Vector3) -> bool:
+	var has_just_pressed := _stage.frame - door.pressed_at < DOOR_PATIENCE * Engine.physics_ticks_per_second
+	if has_just_pressed or _stage.ending() or _things.has_left(door.index, door.place):
+		return false
+	var middle := _stage.player_box().get_center()
+	return door.box.intersects_segment(middle, middle + wish * (_stage.shape.size.x / 2 + ARM)) != null
 
 
 func _scan() -> void:
@@ -124,13 +149,16 @@ func _is_taken(watched: Watched, is_alive: bool) -> bool:
 	return _things.signs_since(watched.index, watched.look).any(watched.signs.has)
 
 
-## A thing that is looked out for. Its use is "goal", "finish", "death" or "aid".
+## A thing that is looked out for. Its use is "goal", "finish", "death", "aid" or "door".
 class Watched:
 	var index: int
 	var use: String
 	var signs: Array
 	var kept: Array
+	var button: String  # that makes it act, if a touch alone does not
 	var lasts: float  # seconds that a frozen floor may be stood on, or zero if there is no limit
+	var place: Transform3D  # where it was at first
+	var pressed_at := -1000  # the frame at which a door's button was last pressed
 	var ticks_inside := 0
 	var box: AABB
 	var is_inside := false
@@ -146,5 +174,6 @@ class Watched:
 		use = target.use
 		signs = target.signs
 		kept = target.kept
+		button = target.button
 		lasts = target.lasts
 		box = first_box

@@ -14,6 +14,10 @@ const LONGEST_RUN_UP := 4.0  # seconds
 const LONGEST_FLIGHT := 8.0  # seconds
 const TELEPORT := 2.5  # metres in one tick, which no player moves by itself
 const EDGE_TICKS := 2.5  # ticks ahead at which a runner feels for the edge
+const LONGEST_RIDE := 30.0  # seconds on a ladder or a lift
+const DUCK_AHEAD := 0.5  # metres beyond its own width at which the player looks for a low roof
+const SPRING_TICKS := 2  # after a landing, in which a spring may still go off
+const MOST_BOUNCES := 3  # on one spring in one flight
 const PARKED := 5.0  # seconds for which a platform stands still before it is taken to be waiting for the player
 
 var _stage: Stage
@@ -28,7 +32,9 @@ var _trail := []
 var _events := []
 var _fate := ""
 var _was_teleported := false
-var _aid_touches := 0
+var _aids_met := {}  # how often each was touched, since the present flight or run-up began
+var _may_duck := true  # It is not about to jump, so a low roof ahead is one to go under.
+var _is_roof_low := false
 var _ground := {}  # what the latest probe met
 
 
@@ -74,21 +80,35 @@ func walk(request: Dictionary) -> Dictionary:
 	return await _finish()
 
 
-## Waits for a platform if need be, runs up, and flies. Each flight but the last ends on an aid, such as a spring.
+## Waits for a platform if need be, runs up, and plays each flight in turn.
 func leap(request: Dictionary) -> Dictionary:
 	_begin(request)
 	if request.wait > 0:
 		await _wait_for_platform(request)
 	var flights: Array = request.flights
+	_may_duck = flights[0].presses.is_empty()
 	await _run_up(request, flights[0])
 	var takeoff_tick := _trail.size()
-	for number in flights.size():
-		await _fly(flights[number], number < flights.size() - 1)
+	var last_flight_tick := takeoff_tick
+	for flight: Dictionary in flights:
+		last_flight_tick = _trail.size()
+		match flight.until:
+			"top":
+				await _climb(flight)
+			"rest":
+				await _ride(flight)
+			_:
+				await _fly(flight)
+		if flight.until == "aid" and not _has_met_aid(flight):
+			break
+		_aids_met = {}
 	var landing_tick := _trail.size()
+	_may_duck = true
 	if not _fate:
 		await _land(flights[-1].aims[-1], request.brake)
 	var answer := await _finish()
 	answer.takeoff_tick = takeoff_tick
+	answer.last_flight_tick = last_flight_tick
 	answer.landing_tick = landing_tick
 	return answer
 
@@ -111,7 +131,8 @@ func _begin(request: Dictionary) -> void:
 	_trail = []
 	_events = []
 	_was_teleported = false
-	_aid_touches = 0
+	_aids_met = {}
+	_may_duck = true
 	_hands.take_log()
 	_fate = "ended" if _stage.ending() else ""
 	if not _fate:
@@ -143,10 +164,13 @@ func _finish() -> Dictionary:
 
 ## Plays one tick. With a point to probe, it also looks for ground under that point.
 func _tick(wish: Vector3, buttons: Array, probe: Variant = null) -> void:
-	_hands.steer(wish, buttons)
-	if probe != null:
+	var must_duck: bool = _hands.duck and _is_roof_low and _stage.is_alive() and _stage.is_grounded()
+	_hands.steer(wish, ([_hands.duck] if must_duck else buttons) + _lookout.buttons_due(wish))
+	if probe != null or _hands.duck:
 		await _stage.tree.physics_frame
-		_ground = _stage.ground_under(probe) if _stage.is_alive() else {}
+		if probe != null:
+			_ground = _stage.ground_under(probe) if _stage.is_alive() else {}
+		_is_roof_low = _hands.duck and _stage.is_alive() and _sees_low_roof(wish)
 	await _stage.step()
 	var seen := _events.size()
 	_lookout.look(_events, _trail.size())
@@ -162,7 +186,7 @@ func _tick(wish: Vector3, buttons: Array, probe: Variant = null) -> void:
 	for number in range(seen, _events.size()):
 		var use: String = _events[number].use if _events[number].kind == "touch" else ""
 		if use == "aid":
-			_aid_touches += 1
+			_aids_met[_events[number].index] = _aids_met.get(_events[number].index, 0) + 1
 		elif use == "death" and not _fate:
 			_fate = "died"
 		elif use == "finish" and not _fate:
@@ -244,17 +268,18 @@ func _run_up(request: Dictionary, flight: Dictionary) -> void:
 		var past := (_foot - takeoff).dot(direction)
 		var is_at_edge := _ground.is_empty() or (tick > 2 and not _stage.is_grounded() and past > -0.5)
 		stalled = stalled + 1 if _flat(_velocity).length() < STILL else 0
-		if _fate or past >= request.overshoot or is_at_edge or stalled > STALL * _rate or _aid_touches:
+		if _fate or past >= request.overshoot or is_at_edge or stalled > STALL * _rate or _has_met_aid(flight):
 			return
 		var wish := _flat(takeoff + direction * (request.overshoot + 1.5) - _foot).normalized()
 		await _tick(wish, flight.held, _foot + _flat(_velocity) * EDGE_TICKS / _rate)
 
 
 ## Presses by the clock, and steers at each aim in turn, until the player lands.
-func _fly(flight: Dictionary, ends_on_aid: bool) -> void:
+func _fly(flight: Dictionary) -> void:
 	var aims: Array = flight.aims
 	var next := 0
 	var has_flown := false
+	var landed_ticks := 0
 	var still_ticks := 0
 	var last_press := 0.0
 	for press: Dictionary in flight.presses:
@@ -262,10 +287,7 @@ func _fly(flight: Dictionary, ends_on_aid: bool) -> void:
 	var first_press: float = flight.presses[0].start if flight.presses else 0.0
 	var point := _things.locate(aims[0])
 	for tick in int(LONGEST_FLIGHT * _rate):
-		if _fate:
-			return
-		if ends_on_aid and _aid_touches:
-			_aid_touches = 0
+		if _fate or _has_met_aid(flight):
 			return
 		var seconds := float(tick) / _rate
 		var drift := (_things.locate(aims[next]) - point).limit_length(0.3) * _rate
@@ -284,12 +306,46 @@ func _fly(flight: Dictionary, ends_on_aid: bool) -> void:
 		await _tick(wish, buttons)
 		if _fate:
 			return
+		if _aids_met.values().any(func(touches: int) -> bool: return touches > MOST_BOUNCES):
+			_fate = "stuck"
+			return
 		var is_grounded := _stage.is_grounded()
 		has_flown = has_flown or (not is_grounded and seconds > first_press)
 		still_ticks = still_ticks + 1 if _velocity.length() < STILL and seconds > last_press else 0
-		var has_landed := has_flown and is_grounded and _velocity.y < 3
-		if (has_landed and not (ends_on_aid and _aid_touches)) or still_ticks > STALL * _rate:
+		landed_ticks = landed_ticks + 1 if has_flown and is_grounded and _velocity.y < 3 else 0
+		if landed_ticks > SPRING_TICKS or still_ticks > STALL * _rate:
 			return
+
+
+## Pushes at the aim for as long as that takes the player higher.
+func _climb(flight: Dictionary) -> void:
+	var top := _things.locate(flight.aims[0])
+	var highest := -INF
+	var stalled := 0
+	for tick in int(LONGEST_RIDE * _rate):
+		if _fate or stalled > STALL * _rate or _foot.y >= top.y:
+			return
+		var pushes: bool = float(tick) / _rate >= flight.coast
+		await _tick(_flat(top - _foot).normalized() if pushes else Vector3.ZERO, flight.held)
+		stalled = 0 if _foot.y > highest + 0.001 else stalled + 1
+		highest = maxf(highest, _foot.y)
+
+
+## Keeps to the middle of a lift until that has set off, and has then stopped or turned back.
+func _ride(flight: Dictionary) -> void:
+	var first := _things.locate(flight.aims[0])
+	var point := first
+	var farthest := 0.0
+	var stalled := 0
+	for tick in int(LONGEST_RIDE * _rate):
+		var patience := STALL if farthest > 0.5 else PARKED
+		if _fate or stalled > patience * _rate:
+			return
+		var drift := (_things.locate(flight.aims[0]) - point) * _rate
+		point = _things.locate(flight.aims[0])
+		stalled = 0 if point.distance_to(first) > farthest + 0.001 else stalled + 1
+		farthest = maxf(farthest, point.distance_to(first))
+		await _tick(_arrive(point, flight.brake, drift), [])
 
 
 ## Steps on to the aim if it is near, and otherwise stops where the player came down.
@@ -305,6 +361,19 @@ func _come_down() -> void:
 		if _fate or _stage.is_grounded() or _velocity.length() < STILL:
 			return
 		await _tick(Vector3.ZERO, [])
+
+
+## Returns whether the player must duck where it is, or a little further on. Call it in a physics frame.
+func _sees_low_roof(wish: Vector3) -> bool:
+	var radius := _stage.shape.size.x / 2
+	var offsets := [Vector3.ZERO, -wish * radius]
+	if _may_duck:
+		offsets += [wish * radius, wish * (radius + DUCK_AHEAD)]
+	return offsets.any(func(offset: Vector3) -> bool: return _stage.has_low_roof(_foot + offset))
+
+
+func _has_met_aid(flight: Dictionary) -> bool:
+	return flight.until == "aid" and _aids_met.has(int(flight.aid))
 
 
 func _has_touched(anchor: Dictionary) -> bool:

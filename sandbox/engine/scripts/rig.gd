@@ -7,6 +7,8 @@ const Things := preload("things.gd")
 const Lookout := preload("lookout.gd")
 const Memory := preload("memory.gd")
 const DROP := 0.04  # metres above the ground at which the player is put
+const LEDGE_GROUP := &"ledgelab_ledges"
+const DUCK_TIME := 0.3  # seconds
 const LONGEST_REST := 1.0  # seconds
 
 var _stage: Stage
@@ -15,6 +17,7 @@ var _things: Things
 var _lookout: Lookout
 var _props := {}  # the bodies that were built, by name
 var _rest: Array[Memory.Saved] = []  # the player, standing still
+var _rest_foot := Vector3.ZERO
 var _autoloads: Array[Memory.Saved] = []
 var _kept_names := {}  # of the player's variables that are never put back, such as its count of keys
 
@@ -46,9 +49,31 @@ func build(request: Dictionary) -> Dictionary:
 	return {}
 
 
+## Adds a ledge of the add-on's form to the test ground, if the game has baked any of its own.
+func add_ledge(request: Dictionary) -> Dictionary:
+	var baked := _stage.tree.get_first_node_in_group(LEDGE_GROUP)
+	if baked == null or not baked.has_meta(&"character"):
+		return {"is_added": false}
+	var character: Dictionary = baked.get_meta(&"character")
+	var grips := PackedVector3Array([Stage.vector(request.start), Stage.vector(request.end)])
+	var outward: Vector3 = (grips[1] - grips[0]).cross(Vector3.UP).normalized() * (character.radius + 0.01)
+	var chain := Path3D.new()
+	chain.set_meta(&"grip_edges", PackedInt32Array([0, 0]))
+	chain.set_meta(&"grips", grips)
+	chain.set_meta(&"hang", PackedVector3Array([grips[0] + outward, grips[1] + outward]))
+	chain.set_meta(&"stand", [grips[0] - 1.2 * outward, grips[1] - 1.2 * outward])
+	var ledges := Node3D.new()
+	ledges.set_meta(&"character", character)
+	ledges.add_child(chain)
+	ledges.add_to_group(LEDGE_GROUP)
+	_props.ground.add_child(ledges)
+	return {"is_added": true}
+
+
 ## Saves the player as it stands, for `place`.
 func save_rest(request: Dictionary) -> Dictionary:
 	_rest = Memory.save(_stage.player)
+	_rest_foot = _stage.foot()
 	_autoloads = Memory.save_variables(_stage.autoloads())
 	_kept_names = {}
 	for name: String in request.kept_names:
@@ -66,6 +91,8 @@ func place(request: Dictionary) -> Dictionary:
 		Memory.restore(_rest, _kept_names)
 	if request.restores == "all":
 		Memory.restore(_autoloads)
+	if _hands.duck:
+		await _duck_for(_things.locate(request.anchor))
 	for attempt in 2:  # A game that keeps a velocity of its own slides away from the first.
 		put(_things.locate(request.anchor) + Vector3.UP * DROP)
 		await _come_to_rest()
@@ -107,6 +134,8 @@ func hold_still(request: Dictionary) -> Dictionary:
 	for index: int in request.removed:
 		if _things.is_present(index):
 			_things.wholes[index].process_mode = Node.PROCESS_MODE_DISABLED
+	for layer: CanvasItem in _stage.scene.find_children("*", "Control", true, false):
+		layer.set_process(false)
 	for type: String in ["CPUParticles3D", "GPUParticles3D"]:
 		for particles: Node in _stage.scene.find_children("*", type, true, false):
 			particles.process_mode = Node.PROCESS_MODE_DISABLED
@@ -123,6 +152,8 @@ func list_solids(_request: Dictionary) -> Dictionary:
 
 ## Moves the player's foot to a point and stops it, along with a camera that would otherwise trail behind.
 func put(foot: Vector3) -> void:
+	if not _stage.is_alive():
+		return
 	var offset := foot - _stage.foot()
 	var camera := _stage.camera()
 	if camera and camera.top_level:
@@ -133,6 +164,19 @@ func put(foot: Vector3) -> void:
 		_stage.player.angular_velocity = Vector3.ZERO
 	else:
 		_stage.player.velocity = Vector3.ZERO
+
+
+## Has the player duck before it is put under a low roof. Many can do that only while they stand on something.
+func _duck_for(foot: Vector3) -> void:
+	await _stage.tree.physics_frame
+	var is_low := _stage.is_alive() and _stage.has_low_roof(foot)
+	await _stage.step()
+	if not is_low or _stage.ending():
+		return
+	put(_rest_foot)
+	_hands.hold({_hands.duck: 1.0})
+	for tick in int(DUCK_TIME * Engine.physics_ticks_per_second):
+		await _stage.step()
 
 
 func _come_to_rest() -> void:

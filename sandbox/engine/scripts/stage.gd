@@ -196,6 +196,20 @@ func ground_under(point: Vector3) -> Dictionary:
 	return world().direct_space_state.intersect_ray(ray)
 
 
+## Returns whether a roof over a point is too low to stand under. Call it in a physics frame.
+func has_low_roof(point: Vector3) -> bool:
+	var above := point + Vector3.UP * GROUND_PROBE
+	var ray := PhysicsRayQueryParameters3D.create(above, point + Vector3.UP * shape.size.y, player_mask)
+	ray.exclude = [player.get_rid()]
+	ray.hit_back_faces = false
+	return not world().direct_space_state.intersect_ray(ray).is_empty()
+
+
+## Answers with the player's height as it is now, which a crouch may have changed.
+func measure_height(_request: Dictionary) -> Dictionary:
+	return {"height": PlayerBody.bounds(player).size.y if is_alive() else shape.size.y}
+
+
 ## Returns the world that the level is in, which may be that of a SubViewport.
 ## That is the player's world. With no player, it is the world that has the most solid nodes.
 func world() -> World3D:

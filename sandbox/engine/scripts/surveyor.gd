@@ -48,7 +48,7 @@ func track(_request: Dictionary) -> Dictionary:
 	return {"tracks": tracks}
 
 
-## Surveys a box. Each place is its column's two numbers, its height, and the index of its platform or -1.
+## Surveys a box. Each place is a point, and then the index of its platform or -1.
 func survey(request: Dictionary) -> Dictionary:
 	_prepare(request)
 	var box := AABB(Stage.vector(request.box.slice(0, 3)), Vector3.ZERO).expand(Stage.vector(request.box.slice(3)))
@@ -65,10 +65,16 @@ func survey(request: Dictionary) -> Dictionary:
 		for number in across * across:
 			var column := tile * across + Vector2i(number / across, number % across)
 			var first := places.size()
-			_add_places(column, cell, box, request.least_normal_y, places)
+			places.append_array(_places_at((Vector2(column) + Vector2(0.5, 0.5)) * cell, box, request.least_normal_y))
 			if places.size() > first:
 				columns[column] = range(first, places.size())
-	var links := _links(columns, places, cell, request.steepest * cell + 0.05)
+	var links := _links(columns, places, request.steepest * cell + 0.05)
+	for point in _likely_points(request.points):
+		var spot := Vector2(point.x, point.z)
+		for place: Array in _places_at(spot, box, request.least_normal_y):
+			if not _is_on_grid(place, columns, places, cell):
+				columns.get_or_add(Vector2i((spot / cell).floor()), []).append(places.size())
+				places.append(place)
 	var carriers := {}
 	for node: Node3D in _movers:
 		var inverse := node.global_transform.affine_inverse()
@@ -78,15 +84,42 @@ func survey(request: Dictionary) -> Dictionary:
 	return {"cell": cell, "places": places, "links": links, "carriers": carriers}
 
 
-func _prepare(request: Dictionary) -> void:
-	_movers = {}
-	_shunned = {}
+## Answers whether each path, of straight lines between points, is free of all that stays where it is.
+func are_clear(request: Dictionary) -> Dictionary:
+	var passed := _passed_bodies()
+	for index: int in request.movers:
+		if _things.is_present(index):
+			passed.append(_things.colliders[index].get_rid())
+	var ray := PhysicsRayQueryParameters3D.create(Vector3.ZERO, Vector3.ZERO, _stage.player_mask, passed)
+	await _stage.tree.physics_frame
+	var space := _stage.world().direct_space_state
+	var clear := []
+	for path: Array in request.paths:
+		var is_clear := true
+		for number in path.size() - 1:
+			ray.from = Stage.vector(path[number])
+			ray.to = Stage.vector(path[number + 1])
+			is_clear = is_clear and (ray.from == ray.to or space.intersect_ray(ray).is_empty())
+		clear.append(is_clear)
+	await _stage.tree.process_frame
+	return {"clear": clear}
+
+
+## Returns the bodies that are never in the player's way: itself, those that it ignores, and loose ones.
+func _passed_bodies() -> Array[RID]:
 	var passed: Array[RID] = [_stage.player.get_rid()]
 	for body in _stage.player.get_collision_exceptions():
 		passed.append(body.get_rid())
 	for index in _things.colliders.size():
 		if _things.is_present(index) and Things.is_loose(_things.colliders[index]):
 			passed.append(_things.colliders[index].get_rid())
+	return passed
+
+
+func _prepare(request: Dictionary) -> void:
+	_movers = {}
+	_shunned = {}
+	var passed := _passed_bodies()
 	_ray.exclude = passed
 	for index: int in request.movers:
 		if _things.is_present(index):
@@ -98,7 +131,7 @@ func _prepare(request: Dictionary) -> void:
 	var size := _stage.shape.size
 	var body := CylinderShape3D.new()
 	body.radius = GIRTH * minf(size.x, size.z) / 2
-	body.height = maxf(size.y * 0.95 - KNEE, 0.1)
+	body.height = maxf(request.height * 0.95 - KNEE, 0.1)
 	_body.shape = body
 	_body.exclude = passed
 	_body.collision_mask = _stage.player_mask
@@ -123,17 +156,43 @@ func _solid_tiles(box: AABB, column: BoxShape3D) -> Array[Vector2i]:
 	return tiles
 
 
-func _add_places(column: Vector2i, cell: float, box: AABB, least_normal_y: float, places: Array) -> void:
-	_ray.from = Vector3((column.x + 0.5) * cell, box.end.y, (column.y + 0.5) * cell)
-	_ray.to = Vector3(_ray.from.x, box.position.y, _ray.from.z)
+## Returns the points under which there may be ground that is narrower than the grid: those given, and each solid's.
+func _likely_points(given: Array) -> Array[Vector3]:
+	var points: Array[Vector3] = []
+	points.assign(given.map(Stage.vector))
+	for node: Node3D in _stage.scene.find_children("*", "Node3D", true, false):
+		if node.is_class("CSGShape3D") or (node is CollisionShape3D and _things.is_solid(node.get_parent())):
+			points.append(node.global_position)
+	return points
+
+
+## Returns whether a place already has one beside it, at about its height and on the same platform.
+func _is_on_grid(place: Array, columns: Dictionary, places: Array, cell: float) -> bool:
+	var point := Stage.vector(place)
+	var middle := Vector2i(floori(point.x / cell), floori(point.z / cell))
+	for number in 9:
+		for index: int in columns.get(middle + Vector2i(number / 3 - 1, number % 3 - 1), []):
+			var offset := Stage.vector(places[index]) - point
+			if places[index][3] == place[3] and absf(offset.y) < KNEE and offset.length() < 1.5 * cell:
+				return true
+	return false
+
+
+func _places_at(spot: Vector2, box: AABB, least_normal_y: float) -> Array:
+	var places := []
+	if not box.has_point(Vector3(spot.x, box.get_center().y, spot.y)):
+		return places
+	_ray.from = Vector3(spot.x, box.end.y, spot.y)
+	_ray.to = Vector3(spot.x, box.position.y, spot.y)
 	for floor_number in MOST_FLOORS:
 		var hit := _space.intersect_ray(_ray)
 		if hit.is_empty():
-			return
+			break
 		var point: Vector3 = hit.position
 		if hit.normal.y >= least_normal_y and not _shunned.has(hit.collider) and _is_clear(point):
-			places.append([column.x, column.y, point.y, _movers.get(hit.collider, -1)])
+			places.append([spot.x, point.y, spot.y, _movers.get(hit.collider, -1)])
 		_ray.from = point + Vector3.DOWN * 0.1
+	return places
 
 
 func _is_clear(foot: Vector3) -> bool:
@@ -147,16 +206,16 @@ func _is_clear(foot: Vector3) -> bool:
 
 
 ## Returns pairs of places in neighbouring columns, with little between their heights and no wall between them.
-func _links(columns: Dictionary, places: Array, cell: float, most_rise: float) -> Array:
+func _links(columns: Dictionary, places: Array, most_rise: float) -> Array:
 	var links := []
 	for column: Vector2i in columns:
 		for neighbour: Vector2i in [column + Vector2i.RIGHT, column + Vector2i.DOWN]:
 			for here: int in columns[column]:
 				for there: int in columns.get(neighbour, []):
-					if absf(places[here][2] - places[there][2]) > most_rise or places[here][3] != places[there][3]:
+					if absf(places[here][1] - places[there][1]) > most_rise or places[here][3] != places[there][3]:
 						continue
-					_ray.from = Vector3((column.x + 0.5) * cell, places[here][2] + KNEE, (column.y + 0.5) * cell)
-					_ray.to = Vector3((neighbour.x + 0.5) * cell, places[there][2] + KNEE, (neighbour.y + 0.5) * cell)
+					_ray.from = Stage.vector(places[here]) + Vector3.UP * KNEE
+					_ray.to = Stage.vector(places[there]) + Vector3.UP * KNEE
 					if _space.intersect_ray(_ray).is_empty():
 						links.append([here, there])
 	return links

@@ -7,6 +7,7 @@ const Memory := preload("memory.gd")
 const PlayerBody := preload("player_body.gd")
 const MOST_PARTS := 6  # An instance with more areas and bodies is a part of the level, and no one thing.
 const WIDEST := 6.0  # metres between the parts of one thing
+const AJAR := 0.4  # metres by which a door has moved when it counts as opening
 const SHRUNK := 0.2  # the share of its size below which a mesh is as good as gone
 
 var colliders := []
@@ -74,6 +75,22 @@ func local_box(index: int) -> AABB:
 
 func box_of(index: int) -> AABB:
 	return colliders[index].global_transform * local_box(index)
+
+
+## Returns the level direction in which a collider is the thinnest.
+func thin_axis_of(index: int) -> Vector3:
+	var basis: Basis = colliders[index].global_basis
+	var size := local_box(index).size * basis.get_scale().abs()
+	return basis[size.min_axis_index()].slide(Vector3.UP).normalized()
+
+
+## Returns whether a solid body has gone, stopped colliding, or moved or swung well away from a place.
+func has_left(index: int, place: Transform3D) -> bool:
+	if not _listens(index):
+		return true
+	var box := local_box(index)
+	var now: Transform3D = colliders[index].global_transform
+	return [box.position, box.end].any(func(corner: Vector3) -> bool: return (now * corner).distance_to(place * corner) > AJAR)
 
 
 ## Returns where an anchor is now. It is a point in the space of a collider, or in the world if it names none.
@@ -284,6 +301,7 @@ func _describe_part(index: int) -> Dictionary:
 		"is_character": node is CharacterBody3D and node.is_physics_processing(),
 		"box": Stage.row(box.position) + Stage.row(box.end),
 		"local": Stage.row(local_box(index).get_center()),
+		"local_top": Stage.row(node.to_local(box.get_center() + Vector3.UP * box.size.y / 2)),
 		"origin": Stage.row(whole.global_position if whole is Node3D else node.global_position),
 		"handlers": handlers,
 		"has_text": not texts.is_empty(),

@@ -3,24 +3,29 @@ extends RefCounted
 
 const Stage := preload("stage.gd")
 const Things := preload("things.gd")
+const Hands := preload("hands.gd")
 const Rig := preload("rig.gd")
 const PlayerBody := preload("player_body.gd")
 const TELEPORT := 2.5  # metres in one tick, which no player moves by itself
 const THROWN := 2.5  # m/s
 const THROWN_TICKS := 3  # Being pushed out of a wall lasts one tick, and a throw goes on.
 const PAD_DROP := 0.15  # metres between the foot and the pad that keeps it from falling out of an area
+const PRESS_TICK := 6  # at which any buttons are pressed, for as many ticks again
+const DOOR_DISTANCE := 1.2  # metres from which a door is walked into
 const SUNK := 0.5  # metres by which a body sinks before it is as good as gone
 const MOST_RINGS := 60  # of 3 m, in which a way out of the level is looked for
 
 var _stage: Stage
 var _things: Things
+var _hands: Hands
 var _rig: Rig
 var _modes := {}  # the process mode that each roaming body had before it was stopped
 var _seen := {}
 var _foot := Vector3.ZERO
 
 
-func _init(stage: Stage, things: Things, rig: Rig) -> void:
+func _init(stage: Stage, hands: Hands, things: Things, rig: Rig) -> void:
+	_hands = hands
 	_stage = stage
 	_things = things
 	_rig = rig
@@ -38,13 +43,16 @@ func touch(request: Dictionary) -> Dictionary:
 	_mute_others(index, true)
 	var solids := _things.solid_places()
 	var look := _things.look_at(index) if index >= 0 else {}
-	_seen = {"signs": [], "lasting_signs": [], "moved_to": null, "thrown": null, "sunk_at": -1, "back_at": -1}
+	_forget()
+	await _stage.tree.physics_frame
 	_stand_in(index, safe)
 	var start := _foot
 	var fast_ticks := 0
 	var is_away := false
 	for tick in int(request.stay + request.watch):
 		var before := _foot
+		var is_pressing := tick >= PRESS_TICK and tick < 2 * PRESS_TICK
+		_hands.steer(Vector3.ZERO, request.get("buttons", []) if is_pressing else [])
 		await _step()
 		if _stage.ending():
 			break
@@ -60,17 +68,48 @@ func touch(request: Dictionary) -> Dictionary:
 		if tick >= request.stay or _seen.thrown or _foot.y < start.y - 2:
 			is_away = true
 			_put(safe)
+	_hands.hold({})
+	_hands.take_log()
 	_rig.build({"name": "pad", "boxes": []})
 	var report := await _report(ledger, texts, solids, index)
 	_mute_others(index, false)
 	return report
 
 
+## Walks the player into a body from one side, pressing some buttons. Answers whether the body got out of its way.
+func open(request: Dictionary) -> Dictionary:
+	var index := int(request.index)
+	if _stage.ending() or not _things.is_present(index):
+		return {"has_opened": false}
+	var safe := _stage.foot()
+	var box := _things.box_of(index)
+	var first: Transform3D = _things.colliders[index].global_transform
+	var across := _things.thin_axis_of(index) * float(request.side)
+	var foot := Vector3(box.get_center().x, box.position.y + 0.1, box.get_center().z) - across * DOOR_DISTANCE
+	_mute_others(index, true)
+	_rig.build({"name": "pad", "boxes": [[[4, 0.1, 4], Stage.row(foot + Vector3.DOWN * 0.1), 0.0]]})
+	_put(foot)
+	var has_opened := false
+	for tick in int(request.watch):
+		var is_pressing: bool = tick >= request.press and tick < request.press + PRESS_TICK
+		_hands.steer(across if tick < request.press + PRESS_TICK else Vector3.ZERO, request.buttons if is_pressing else [])
+		await _stage.step()
+		has_opened = not _stage.ending() and _things.has_left(index, first)
+		if has_opened or _stage.ending():
+			break
+	_hands.hold({})
+	_hands.take_log()
+	_rig.build({"name": "pad", "boxes": []})
+	_put(safe)
+	_mute_others(index, false)
+	return {"has_opened": has_opened, "ending": await _stage.settled_ending()}
+
+
 ## Drops the player where there is nothing under it, and watches for some ticks.
 func fall(request: Dictionary) -> Dictionary:
 	var ledger := _things.ledger()
 	var texts := _things.shown_texts()
-	_seen = {"signs": [], "lasting_signs": [], "moved_to": null, "thrown": null, "sunk_at": -1, "back_at": -1}
+	_forget()
 	await _stage.tree.physics_frame
 	_put(_way_out(Stage.vector(request.spawn)))
 	for tick in int(request.watch):
@@ -78,6 +117,11 @@ func fall(request: Dictionary) -> Dictionary:
 		if _stage.ending() or _seen.moved_to:
 			break
 	return await _report(ledger, texts, {}, -1)
+
+
+func _forget() -> void:
+	_seen = {"signs": [], "lasting_signs": [], "moved_to": null, "thrown": null, "sunk_at": -1, "back_at": -1}
+	_seen.carried = 0.0
 
 
 func _put(foot: Vector3) -> void:
@@ -107,12 +151,32 @@ func _stand_in(index: int, safe: Vector3) -> void:
 			foot.y = box.end.y + 0.05
 		elif box.size.y > _stage.shape.size.y:
 			foot.y = box.end.y - _stage.shape.size.y / 2
+		var from_below := Vector3(foot.x, box.position.y + 0.05 - _stage.shape.size.y, foot.z)
+		if _things.colliders[index] is Area3D and _is_under_own_body(index, foot) and _fits(from_below):
+			foot = from_below
 	if index < 0 or _things.colliders[index] is Area3D:
 		var pad := [[1.5, 0.1, 1.5], Stage.row(foot + Vector3.DOWN * (PAD_DROP + 0.05)), 0.0]
 		_rig.build({"name": "pad", "boxes": [pad]})
 	_put(foot)
 	if _stage.player is CharacterBody3D:
 		_stage.player.velocity = Vector3.DOWN  # A spring may act only on a player that comes down on it.
+
+
+## Returns whether a player with its foot here would be inside a body of the same thing, as of a block to butt.
+func _is_under_own_body(index: int, foot: Vector3) -> bool:
+	var box := AABB(foot + _stage.shape.position.slide(Vector3.UP), _stage.shape.size)
+	for other in _things.colliders.size():
+		var is_same_thing := _things.is_present(other) and is_same(_things.wholes[other], _things.wholes[index])
+		if is_same_thing and _things.is_solid(_things.colliders[other]):
+			var solid := _things.box_of(other)
+			if solid.intersects(box) and solid.position.y > _things.box_of(index).position.y:
+				return true
+	return false
+
+
+func _fits(foot: Vector3) -> bool:
+	var place := _stage.player.global_transform.translated(foot - _stage.foot() + Vector3.DOWN * 0.1)
+	return not _stage.player.test_move(place, Vector3.ZERO, null, 0.001, true)
 
 
 ## Keeps all other things from acting, so that whatever happens is this thing's doing.
@@ -134,6 +198,11 @@ func _note_thing(index: int, look: Dictionary, solids: Dictionary, tick: int) ->
 	for sign_name: String in _seen.lasting_signs:
 		if not _seen.signs.has(sign_name):
 			_seen.signs.append(sign_name)
+	for solid: int in solids:
+		if is_same(_things.wholes[solid], _things.wholes[index]) and _things.is_present(solid):
+			var moved: Vector3 = _things.colliders[solid].global_position - solids[solid]
+			if moved.y > -SUNK:
+				_seen.carried = maxf(_seen.carried, moved.length())
 	if not solids.has(index):
 		return
 	var is_gone: bool = _seen.lasting_signs.has("deaf") or not _things.is_present(index)
