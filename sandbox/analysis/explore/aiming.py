@@ -29,6 +29,7 @@ PLAIN_TRIES = 2  # of a crossing, before its leaps begin to vary at random
 _WAIT_STEPS = 6  # Each try waits for a platform at another of this many distances.
 _LADDER_PUSH = 1.5  # metres beyond a ladder at which the player aims
 _FOR_EVER = 1000.0  # seconds
+_LONGEST_STRIDE = 0.2  # seconds of running between a landing and the next takeoff
 _INSIDE = 1.0  # metres by which a landing is inside its region
 
 
@@ -83,6 +84,13 @@ class Aimer:
             last = replace(last, until=Until.AID, aid=crossing.origin.number)
         onward = self._with_ride(crossing, flight, throw.points[number])
         return replace(throw.leap, flights=(*earlier, last, *onward))
+
+    def leap_after(self, crossing: Crossing, arrival: Leap, landing: Anchor) -> Leap:
+        """Return a leap that gets to a crossing's region and goes straight on, for a platform that allows no rest."""
+        foot = np.array(landing.point)
+        stride = self._rng.uniform(0.0, _LONGEST_STRIDE)
+        flight = self._flight(crossing, self._aims(crossing, foot, arrival.start), foot, stride)
+        return replace(arrival, flights=(*arrival.flights, *self._with_ride(crossing, flight, foot)))
 
     def _with_ride(self, crossing: Crossing, flight: Flight, start: Floats) -> tuple[Flight, ...]:
         """Return a flight, and after it the way up its ladder or along on its lift, if it leads to one."""

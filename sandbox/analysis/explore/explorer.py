@@ -74,6 +74,7 @@ class Explorer:
         self.stages: list[Stage] = []
         self.nearest: dict[int, tuple[float, Vec]] = {}  # how near the foot has come to each goal, and where
         self.tries = 0
+        self.rejections = 0
         self.settled: set[int] = set()  # the goals that need no more searching
         self._touched: set[int] = set()
         self._errand: _Errand | None = None
@@ -119,13 +120,14 @@ class Explorer:
         open_goals = sorted(self._goals.keys() - self.routed - self.settled)
         if not open_goals:
             return False
+        exposed_goals = [thing for thing in open_goals if not self._goals[thing].is_buried]
         crossing = self._choose(frontier)
         if self._may_find_moves and not (crossing and frontier.is_promising(crossing)):
             self._find_more_moves()
         elif crossing:
             self._try_crossing(frontier, crossing)
-        elif self._scrambles < min(_SCRAMBLES * len(open_goals), _MOST_SCRAMBLES) and frontier.regions:
-            self._scramble(open_goals)
+        elif self._scrambles < min(_SCRAMBLES * len(exposed_goals), _MOST_SCRAMBLES) and frontier.regions:
+            self._scramble(exposed_goals)
         else:
             return False
         return True
@@ -133,6 +135,7 @@ class Explorer:
     def reject(self, link: Link) -> None:
         """Forget a leap that did not hold in a proof, so that another way is looked for."""
         self.links.remove(link)
+        self.rejections += 1
         self._update()
 
     def _step_errand(self, frontier: Frontier) -> None:
@@ -214,9 +217,14 @@ class Explorer:
             self._update()
 
     def _leap_for(self, frontier: Frontier, crossing: Crossing) -> Leap:
-        if crossing.origin.kind is NodeKind.REGION:
-            return self._aimer.leap_from_region(crossing)
-        return self._aimer.leap_from_aid(crossing, frontier.throws[crossing.origin])
+        if crossing.origin.kind is not NodeKind.REGION:
+            return self._aimer.leap_from_aid(crossing, frontier.throws[crossing.origin])
+        region = crossing.origin.number
+        arrival = frontier.arrivals.get(region)
+        is_turn_to_hurry = crossing.tries % 2 == 1 and self.terrain.is_stepping_stone(region)
+        if arrival and arrival.end and is_turn_to_hurry:
+            return self._aimer.leap_after(crossing, arrival.leap, arrival.end)
+        return self._aimer.leap_from_region(crossing)
 
     def _play(self, leap: Leap) -> _Try:
         self.tries += 1
@@ -226,7 +234,7 @@ class Explorer:
         if outcome.fate is Fate.NONE and outcome.is_grounded:
             region = self.terrain.region_of(outcome.end)
         goals = frozenset(touch.thing for touch in outcome.touches if touch.thing in self._goals)
-        return _Try(leap, outcome, region, goals)
+        return _Try(replace(leap, cue=outcome.cue), outcome, region, goals)
 
     def _is_new(self, frontier: Frontier, attempt: _Try) -> bool:
         """Return whether a try got to ground or to a goal that had not been reached."""

@@ -18,6 +18,8 @@ from sandbox.analysis.explore.throws import Throw
 
 _MOST_TRIES = 14  # of a crossing that seems to lead to a goal
 _MOST_IDLE_TRIES = 3  # of any other
+_MOST_DOUBTFUL_MISSES = 4  # of an aid that may be nothing at all, from anywhere
+_MOST_LADDER_MISSES = 12
 _HOPEFUL_STRAIN = 1.3  # A crossing that needs more is not expected to work.
 _TRY_COST = 2.5
 _MISS_COST = 1.0  # of each try at the same node, since some ground only looks as if it could be stood on
@@ -57,6 +59,7 @@ class Frontier:
         self._ground = ground
         self.start = start
         self.reached: set[SearchNode] = set()
+        self.arrivals: dict[int, Link] = {}  # the first link by which each region was reached
         self.throws: dict[SearchNode, Throw] = {}
         self._links: Sequence[Link] = ()
         self._sought: Collection[int] = ()
@@ -95,6 +98,7 @@ class Frontier:
             links_by_region[terrain.region_of(link.leap.start)].append(link)
         waiting = [terrain.region_of(self.start)]
         self.reached = set()
+        self.arrivals = {}
         while waiting:
             node = SearchNode(NodeKind.REGION, waiting.pop())
             if node.number == NO_PLACE or node in self.reached:
@@ -103,7 +107,10 @@ class Frontier:
             for link in links_by_region[node.number]:
                 self.reached.update(SearchNode(NodeKind.GOAL, goal) for goal in link.goals)
                 if link.end:
-                    waiting.append(terrain.region_of(link.end))
+                    region = terrain.region_of(link.end)
+                    waiting.append(region)
+                    if SearchNode(NodeKind.REGION, region) not in self.reached:
+                        self.arrivals.setdefault(region, link)
         regions = self.regions
         for aid, throw in list(self.throws.items()):
             if terrain.region_of(throw.leap.start) in regions:
@@ -128,7 +135,8 @@ class Frontier:
     def note_try(self, crossing: Crossing) -> None:
         """Make a crossing dearer. If it is ever tried again, that is because this leap will not do."""
         crossing.tries += 1
-        self._misses[crossing.target] += 1
+        if crossing.strain < 1 and not crossing.is_blocked:  # A miss from too far says nothing about its target.
+            self._misses[crossing.target] += 1
         self._tries_since_plan += 1
 
     def is_promising(self, crossing: Crossing) -> bool:
@@ -176,6 +184,8 @@ class Frontier:
         for thing in sorted(self._sought):
             ends[SearchNode(NodeKind.GOAL, thing)] = _NO_WAY if self._ground.goals[thing].is_buried else 0.0
         for node, aid in self._ground.proposer.aids.items():
+            if self._is_given_up(node):
+                continue
             is_doubtful = aid.is_doubtful and node.kind is NodeKind.AID
             ends[node] = _DOUBTFUL_AID_COST if is_doubtful else _AID_COST
         return ends
@@ -195,7 +205,17 @@ class Frontier:
     def _is_wanted(self, node: SearchNode) -> bool:
         if node.kind is NodeKind.GOAL and node.number not in self._sought:
             return False
-        return node not in self.reached
+        return node not in self.reached and not self._is_given_up(node)
+
+    def _is_given_up(self, node: SearchNode) -> bool:
+        """Return whether a node is an aid that may be nothing at all, and has had enough tries."""
+        aid = self._ground.proposer.aids.get(node)
+        if aid is None or not aid.is_doubtful:
+            return False
+        if node.kind is NodeKind.LADDER:
+            return self._misses[node] >= _MOST_LADDER_MISSES
+        is_ladder = SearchNode(NodeKind.LADDER, node.number) in self.throws
+        return is_ladder or self._misses[node] >= _MOST_DOUBTFUL_MISSES
 
     def _cost_of(self, crossing: Crossing) -> float:
         doubt = 4.0 if crossing.strain > 1 else 0.0

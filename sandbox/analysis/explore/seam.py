@@ -57,6 +57,15 @@ class Flight:
 
 
 @dataclass(frozen=True)
+class Phase:
+    """Where a moving platform is on its way, and how fast it goes."""
+
+    carrier: int
+    position: Vec
+    velocity: Vec
+
+
+@dataclass(frozen=True)
 class Leap:
     """A run-up from rest, and the flights that follow one another with no stop."""
 
@@ -65,6 +74,7 @@ class Leap:
     flights: tuple[Flight, ...]
     overshoot: float = 0.0  # how far past the takeoff it may run, if the ground goes on
     wait: float = 0.0  # It sets off once the takeoff and the first aim are this near. Zero does not wait.
+    cue: tuple[Phase, ...] = ()  # Once it has been played, it waits instead for its platforms to be as they were.
 
 
 class Fate(Enum):
@@ -98,6 +108,7 @@ class Outcome:
     takeoff_tick: int = 0
     last_flight_tick: int = 0  # at which the last flight began
     landing_tick: int = 0
+    cue: tuple[Phase, ...] = ()  # of the platforms that a leap uses, as it set off
 
 
 @dataclass(frozen=True)

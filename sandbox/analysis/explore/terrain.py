@@ -14,6 +14,7 @@ NO_PLACE = -1
 _DEEPEST = 3  # cells from a rim, beyond which a place is no safer
 _RIM_COSTS = (4.0, 1.6, 1.1, 1.0)  # of a step, by its depth, which keep a path away from edges and walls
 _SNAG_COST = 30.0  # of a step onto a place where a walk has been stopped
+_STEPPING_STONE = 2.5  # metres across
 _STEP_HEIGHT = 0.8  # metres between a foot and the place that it counts as standing on
 
 
@@ -69,6 +70,11 @@ class Terrain:
         """Return the region that a foot stands in, or NO_PLACE."""
         place = self.place_of(anchor)
         return NO_PLACE if place == NO_PLACE else int(self.region[place])
+
+    def is_stepping_stone(self, region: int) -> bool:
+        """Return whether a region is so small that the player may land on it and leap on in one stride."""
+        feet = self.feet[self.region == region]
+        return bool(np.ptp(feet, axis=0).max() < _STEPPING_STONE)
 
     def headroom(self) -> Floats:
         """Return the height (N,) from each place to the next one above it."""

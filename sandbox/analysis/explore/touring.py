@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -42,7 +42,7 @@ class Tour:
         self._leap_failures: Counter[Link] = Counter()
         self._walk_failures: Counter[Link] = Counter()
         self._strandings: Counter[int] = Counter()  # the lives that could not get back to each key
-        self._errands: set[tuple[int, int, frozenset[int]]] = set()  # the stage, region and goals of each
+        self._errands: set[Hashable] = set()  # all that made each different from the others
 
     def next_link(self, position: Anchor, wanted: set[int], touched: set[int]) -> Link | None:
         """Return the first leap of the quickest way to a wanted goal, or to a key that one needs.
@@ -58,7 +58,7 @@ class Tour:
         for goals in (urgent_keys, others):
             if first := self._first_link(stage, position, goals):
                 return first
-        if others and self._send_errand(stage, position, others, touched):
+        if self._send_errand(stage, position, keys or others, touched):
             return None
         if first := self._first_link(stage, position, wanted - touched):
             self._strandings.update(keys)
@@ -86,11 +86,11 @@ class Tour:
         return {key for key in keys if self._strandings[key] < _MOST_STRANDINGS}
 
     def _send_errand(self, stage: int, position: Anchor, goals: set[int], touched: set[int]) -> bool:
-        """Ask the explorer for a way on, once, if a new life would have to fetch the same keys again."""
+        """Ask the explorer for a way on, once, if keys are at stake. Otherwise a new life will do as well."""
         explorer = self._explorer
         all_keys = explorer.stages[-1].needs.union(*self._finishes.values())
-        errand = (stage, explorer.stages[stage].terrain.region_of(position), frozenset(goals))
-        if not (goals and touched & all_keys) or errand in self._errands:
+        errand = (stage, explorer.stages[stage].terrain.region_of(position), frozenset(goals), explorer.rejections)
+        if not (goals and (touched | goals) & all_keys) or errand in self._errands:
             return False
         self._errands.add(errand)
         explorer.begin_errand(position, goals, stage)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sandbox.analysis.explore.seam import Anchor, Event, Fate, Outcome
+from sandbox.analysis.explore.seam import Anchor, Event, Fate, Leap, Outcome, Phase
 from sandbox.engine.godot_section import Boot
 from sandbox.engine.project import Project
 from sandbox.engine.session import Answer, GodotQuit, Session
@@ -214,6 +214,10 @@ class RunningGame(ExitStack):
         answer = self.ask("play", runs=listed)
         return np.array(answer.get("rows", ()), float).reshape(-1, 6), ending_in(answer)
 
+    def leap(self, leap: Leap, lowest: float, brake: float = 0.0, movers: Sequence[int] = ()) -> Played:
+        """Play a leap, which is given up below `lowest`. It may have to wait for some of the `movers`."""
+        return self.pilot("leap", **asdict(leap), lowest=lowest, brake=brake, movers=movers)
+
     def pilot(self, do: str, **request: object) -> Played:
         """Have the agent walk, leap or stand, and return what happened."""
         answer = self.ask(do, **request)
@@ -229,6 +233,10 @@ class RunningGame(ExitStack):
             answer.get("takeoff_tick", 0),
             answer.get("last_flight_tick", 0),
             answer.get("landing_tick", 0),
+            tuple(
+                Phase(carrier, vec(position), vec(velocity))
+                for carrier, position, velocity in answer.get("cue", ())
+            ),
         )
         return Played(
             outcome, ending, _events(answer, "take"), tuple(answer["inputs"]), tuple(answer.get("texts", ()))

@@ -1,7 +1,7 @@
 """Finds the moves of a game's player, by trying its buttons in leaps off a cliff of test ground."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class _Range:
         flight = Flight((Anchor(add(origin, (500.0, 0.0, 0.0))),), tuple(presses), tuple(held))
         leap = Leap(Anchor(add(origin, (-self._run_up - 1, 0.0, 0.0))), Anchor(origin), (flight,), 0.5)
         ending = game.place(leap.start, restores)
-        played = game.pilot("leap", **asdict(leap), brake=0.0, patience=0.0, lowest=origin[1] - _DEPTH)
+        played = game.leap(leap, origin[1] - _DEPTH)
         trail = played.outcome.trail[max(played.outcome.takeoff_tick - 1, 0) : played.outcome.landing_tick]
         if ending or played.ending or len(trail) < 2:
             game.restart()

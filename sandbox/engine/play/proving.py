@@ -9,7 +9,7 @@ from sandbox.analysis.explore.seam import Anchor, Fate, Leap, Outcome
 from sandbox.engine.play.cast import Cast
 from sandbox.engine.play.game import Played, RunningGame
 from sandbox.engine.play.roles import Role
-from sandbox.engine.play.searching import PATIENCE, SearchedGame
+from sandbox.engine.play.searching import SearchedGame
 from sandbox.engine.session import Answer
 from sandbox.geometry.arrays import Floats
 
@@ -69,7 +69,7 @@ class GameLife:
 
     def leap(self, leap: Leap) -> Outcome:
         is_jump = any(flight.presses for flight in leap.flights)
-        request = {"brake": self._abilities.ground_brake, "patience": PATIENCE}
+        request = {"brake": self._abilities.ground_brake, "movers": self._searched.movers}
         return self._play("jump" if is_jump else "walk", "leap", **asdict(leap), **request).outcome
 
     def pause(self, seconds: float) -> None:

@@ -4,7 +4,7 @@ Variables and timers are saved. A coroutine that awaits and a tween that runs ar
 middle of the next try. Such a player is brought back to rest by play: it stands until they have run their course.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -66,5 +66,5 @@ def _leap_after(game: RunningGame, abilities: Abilities, rest: float) -> Floats:
     game.place(Anchor(origin), Restores.PLAYER)
     flight = Flight((Anchor(add(origin, (100.0, 0.0, 0.0))),), technique.presses, technique.held)
     leap = Leap(Anchor(origin), Anchor(add(origin, (1.0, 0.0, 0.0))), (flight,))
-    outcome = game.pilot("leap", **asdict(leap), brake=0.0, patience=0.0, lowest=origin[1] - 2).outcome
+    outcome = game.leap(leap, origin[1] - 2).outcome
     return outcome.trail[: min(outcome.landing_tick, 2 * game.rate)]

@@ -1,7 +1,7 @@
 """The game's own player behind the explorer's seam, in a level that is held still."""
 
 import math
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from sandbox.errors import InputError
 from sandbox.geometry.arrays import Floats, Mask
 from sandbox.geometry.vec import Vec, bounds_of, grown, vec
 
-PATIENCE = 40.0  # seconds for which a moving platform is waited for
 _MARGIN = 40.0  # metres round the spawn and the things, within which ground is surveyed
 _FALL_MARGIN = 2.5  # metres below the lowest ground at which a fall is given up
 _LONGEST_FALL = 25.0  # metres below a leap's start and its aims, after which it is given up
@@ -53,6 +52,11 @@ class SearchedGame:
         """How the player is steered, which a proof must copy."""
         return self._game.steering
 
+    @property
+    def movers(self) -> list[int]:
+        """The platforms that move by themselves."""
+        return list(self._tracks)
+
     def abilities(self) -> Abilities:
         wall_techniques = tuple(move.technique for move in self._wall_moves or ())
         return replace(self._abilities, techniques=self._abilities.techniques + wall_techniques)
@@ -69,7 +73,8 @@ class SearchedGame:
             height=self._duck.height if self._duck else self._abilities.height,
             least_normal_y=math.cos(slope) - 0.01,
             steepest=math.tan(slope),
-            movers=list(self._tracks),
+            movers=self.movers,
+            fickle=[part.index for member in cast.of(Role.NOTHING) for part in member.thing.parts if part.is_solid],
             shunned=cast.indices(Role.DEATH, Role.FINISH, Role.TELEPORT, Role.LAUNCH) + lifts,
         )
         places = np.array(answer["places"], float).reshape(-1, 4)
@@ -85,9 +90,7 @@ class SearchedGame:
         return Survey(answer["cell"], feet, places[:, 3].astype(np.int64), links, carriers)
 
     def are_clear(self, paths: Floats) -> Mask:
-        return np.array(
-            self._ask("are_clear", paths=paths.round(3).tolist(), movers=list(self._tracks))["clear"], bool
-        )
+        return np.array(self._ask("are_clear", paths=paths.round(3).tolist(), movers=self.movers)["clear"], bool)
 
     def try_leap(self, leap: Leap) -> Outcome:
         game = self._game
@@ -99,8 +102,7 @@ class SearchedGame:
             game.place(leap.start, Restores.PLAYER)
         heights = [aim.point[1] for flight in leap.flights for aim in flight.aims]
         lowest = max(self.lowest, min(leap.start.point[1], *heights) - _LONGEST_FALL)
-        brake = self._abilities.ground_brake
-        played = game.pilot("leap", **asdict(leap), brake=brake, patience=PATIENCE, lowest=lowest)
+        played = game.leap(leap, lowest, self._abilities.ground_brake, self.movers)
         lifts = {part.index for part in self._cast.lifts()}
         if played.ending or any(touch.thing in lifts for touch in played.outcome.touches):
             self._begin()
@@ -182,6 +184,7 @@ class SearchedGame:
             "hold_still",
             muted=cast.all_indices(Role.DEATH, Role.FINISH, Role.CRUMBLE, Role.CHECKPOINT, Role.UNSURE),
             frozen=cast.indices(Role.CRUMBLE),
+            posed=cast.indices(Role.COLLECTABLE),
             removed=cast.roamers() + cast.doors(),
         )
         for thing in self._collected:

@@ -1,7 +1,7 @@
 """Finds how a game's player gets up walls that are too high to jump: by hanging, mantling, climbing or kicking."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from sandbox.analysis.explore.seam import Abilities, Anchor, Flight, Leap, Press, Technique, taps
 from sandbox.engine.play.game import WIDE_FLOOR, Block, Restores, RunningGame
@@ -79,8 +79,7 @@ class _Wall:
         takeoff = Anchor(add(self._start.point, (1.0, 0.0, 0.0)))
         leap = Leap(self._start, takeoff, (Flight((Anchor(top),), technique.presses, technique.held),))
         ending = game.place(self._start, Restores.ALL)
-        brake = self._abilities.ground_brake
-        played = game.pilot("leap", **asdict(leap), brake=brake, patience=0.0, lowest=game.test_origin[1] - 2)
+        played = game.leap(leap, game.test_origin[1] - 2, self._abilities.ground_brake)
         if ending or played.ending:
             game.restart()
             self._begin()

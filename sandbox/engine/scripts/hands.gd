@@ -3,6 +3,7 @@ extends RefCounted
 
 const Stage := preload("stage.gd")
 const STRENGTH_STEP := 0.01  # Strengths are rounded to this, so that the log holds them exactly.
+const TURNING_PUSH := 0.89  # A first-person player turns only toward a push that is stronger.
 const FASTEST_TURN := 9.0  # radians a second, at which a first-person player looks round
 
 var duck := ""  # the action that gets the player under a low roof, if it has one
@@ -35,7 +36,7 @@ func let_go(_request: Dictionary) -> Dictionary:
 
 ## Gives one tick's input: a push toward a direction of the world, and the buttons that are down.
 func steer(wish: Vector3, buttons: Array, mouse := Vector2.ZERO) -> void:
-	if _mouse_turn and wish.length() > 0.9:
+	if _mouse_turn and wish.length() > TURNING_PUSH + 0.01:
 		var turn := angle_difference(_stage.yaw_of(_relative_to), atan2(-wish.x, -wish.z))
 		var most := FASTEST_TURN / Engine.physics_ticks_per_second
 		mouse.x = roundf(clampf(turn, -most, most) / _mouse_turn)
@@ -52,6 +53,11 @@ func steer(wish: Vector3, buttons: Array, mouse := Vector2.ZERO) -> void:
 		strengths[action] = 1.0
 	hold(strengths)
 	_log(strengths, mouse)
+
+
+## Returns whether the player looks in a direction, or has no need to.
+func is_facing(direction: Vector3) -> bool:
+	return not _mouse_turn or absf(angle_difference(_stage.yaw_of(_relative_to), atan2(-direction.x, -direction.z))) < 0.2
 
 
 ## Holds these actions at these strengths, and no others.

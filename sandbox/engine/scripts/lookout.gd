@@ -9,7 +9,7 @@ const CLOSE := 0.4  # metres between the two boxes, within which the player may 
 const PATIENCE := 4.0  # seconds that a collectable may take to go
 const PRESS_TICKS := 4  # for which a thing's button is held, once the player is in it
 const ARM := 0.8  # metres from which a door is opened
-const DOOR_PATIENCE := 0.8  # seconds, after which its button is pressed again
+const DOOR_PATIENCE := 1.0  # seconds that a door is given to open, after which its button is pressed again
 const CORE := 0.4  # the share of its box that must be touched, for a collectable that is already gone
 
 var _stage: Stage
@@ -81,9 +81,15 @@ func buttons_due(wish: Vector3) -> Array:
 	return buttons
 
 
+## Returns whether a door's button was pressed a moment ago.
+func is_opening_door() -> bool:
+	var patience := DOOR_PATIENCE * Engine.physics_ticks_per_second
+	return _near.any(func(watched: Watched) -> bool: return _stage.frame - watched.pressed_at < patience - 1)
+
+
 func _is_shut_ahead(door: Watched, wish: Vector3) -> bool:
 	var has_just_pressed := _stage.frame - door.pressed_at < DOOR_PATIENCE * Engine.physics_ticks_per_second
-	if has_just_pressed or _stage.ending() or _things.has_left(door.index, door.place):
+	if has_just_pressed or not wish or _stage.ending() or _things.has_left(door.index, door.place):
 		return false
 	var middle := _stage.player_box().get_center()
 	return door.box.intersects_segment(middle, middle + wish * (_stage.shape.size.x / 2 + ARM)) != null

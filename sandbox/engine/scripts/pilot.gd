@@ -9,6 +9,9 @@ const LOOK_AHEAD := 0.6  # metres along a path
 const ARRIVED := 0.15  # metres
 const STILL := 0.25  # m/s
 const STALL := 0.3  # seconds without progress, after which a walker hops
+const HOPS := [1, 4]  # the numbers of the stalls in a row in which it hops
+const SIDESTEPS := [6, 9]  # and those in which it backs off to one side and then the other
+const SIDESTEP_TURN := 2.0  # radians
 const LONGEST_SETTLE := 1.5  # seconds
 const LONGEST_RUN_UP := 4.0  # seconds
 const LONGEST_FLIGHT := 8.0  # seconds
@@ -18,6 +21,9 @@ const LONGEST_RIDE := 30.0  # seconds on a ladder or a lift
 const DUCK_AHEAD := 0.5  # metres beyond its own width at which the player looks for a low roof
 const SPRING_TICKS := 2  # after a landing, in which a spring may still go off
 const MOST_BOUNCES := 3  # on one spring in one flight
+const LONGEST_LEAD := 0.5  # seconds
+const ON_CUE := 0.25  # metres by which a platform may be off its cue
+const PATIENCE := 40.0  # seconds for which a moving platform is waited for
 const PARKED := 5.0  # seconds for which a platform stands still before it is taken to be waiting for the player
 
 var _stage: Stage
@@ -63,13 +69,19 @@ func walk(request: Dictionary) -> Dictionary:
 		stalled = 0 if has_progressed else stalled + 1
 		nearest = distance if has_progressed else nearest
 		next = passed
-		if stalled > 6 * STALL * _rate or point.y > _foot.y + 3:
+		if _lookout.is_opening_door():
+			await _stand_back(point)
+			continue
+		if stalled > (SIDESTEPS.max() + 3) * STALL * _rate or point.y > _foot.y + 3:
 			_fate = "stuck"
 			break
-		var hops: bool = request.hop and int(stalled / (STALL * _rate)) in [1, 4]
+		var setback := int(stalled / (STALL * _rate))
+		var hops: bool = request.hop and setback in HOPS
 		var wish := _arrive(point, request.brake)
 		if not is_last:
 			wish = _pursue(path, next + 1, request.brake if stalled < STALL * _rate else 0.0)
+		if setback in SIDESTEPS:
+			wish = wish.rotated(Vector3.UP, SIDESTEP_TURN if setback == SIDESTEPS[0] else -SIDESTEP_TURN)
 		await _tick(wish, [request.hop] if hops else [])
 	if _fate == "stuck":
 		_fate = ""
@@ -83,8 +95,12 @@ func walk(request: Dictionary) -> Dictionary:
 ## Waits for a platform if need be, runs up, and plays each flight in turn.
 func leap(request: Dictionary) -> Dictionary:
 	_begin(request)
-	if request.wait > 0:
+	var platforms := _platforms_of(request)
+	if request.cue:
+		await _wait_for_cue(request)
+	elif request.wait > 0:
 		await _wait_for_platform(request)
+	var cue := await _phases_of(platforms)
 	var flights: Array = request.flights
 	_may_duck = flights[0].presses.is_empty()
 	await _run_up(request, flights[0])
@@ -107,6 +123,7 @@ func leap(request: Dictionary) -> Dictionary:
 	if not _fate:
 		await _land(flights[-1].aims[-1], request.brake)
 	var answer := await _finish()
+	answer.cue = cue
 	answer.takeoff_tick = takeoff_tick
 	answer.last_flight_tick = last_flight_tick
 	answer.landing_tick = landing_tick
@@ -165,7 +182,7 @@ func _finish() -> Dictionary:
 ## Plays one tick. With a point to probe, it also looks for ground under that point.
 func _tick(wish: Vector3, buttons: Array, probe: Variant = null) -> void:
 	var must_duck: bool = _hands.duck and _is_roof_low and _stage.is_alive() and _stage.is_grounded()
-	_hands.steer(wish, ([_hands.duck] if must_duck else buttons) + _lookout.buttons_due(wish))
+	_hands.steer(wish, ([_hands.duck] if must_duck else buttons) + _lookout.buttons_due(wish if _hands.is_facing(wish) else Vector3.ZERO))
 	if probe != null or _hands.duck:
 		await _stage.tree.physics_frame
 		if probe != null:
@@ -203,6 +220,12 @@ func _arrive(point: Vector3, brake: float, drift := Vector3.ZERO) -> Vector3:
 	return wish.normalized()
 
 
+## Returns the seconds by which a moving aim is to be led. It is the time to cover the gap, but never long.
+func _lead(point: Vector3) -> float:
+	var speed := maxf(_flat(_velocity).length(), 1.0)
+	return minf(_flat(point - _foot).length() / speed, LONGEST_LEAD)
+
+
 ## Returns which of the next few points of a path the player is nearest to.
 func _nearest_point(path: Array, first: int) -> int:
 	var nearest := first
@@ -225,6 +248,14 @@ func _pursue(path: Array, next: int, brake: float) -> Vector3:
 	return _flat(_things.locate(path[ahead]) - _foot - coasting).normalized()
 
 
+## Gets out of the swing of a door that is opening, and waits for it.
+func _stand_back(point: Vector3) -> void:
+	var back := _flat(_foot - point).normalized() * Hands.TURNING_PUSH  # The player goes on facing the door.
+	var start := _foot
+	while not _fate and _lookout.is_opening_door():
+		await _tick(back if _foot.distance_to(start) < 0.3 and _lookout.buttons_due(Vector3.ZERO).is_empty() else Vector3.ZERO, [])
+
+
 func _settle(anchor: Dictionary, brake: float) -> void:
 	var point := _things.locate(anchor)
 	for tick in int(LONGEST_SETTLE * _rate):
@@ -244,7 +275,7 @@ func _wait_for_platform(request: Dictionary) -> void:
 	var has_been_apart := false
 	var still_ticks := 0
 	var previous := INF
-	for tick in int(request.patience * _rate):
+	for tick in int(PATIENCE * _rate):
 		var distance := _things.locate(request.takeoff).distance_to(_things.locate(aim))
 		still_ticks = still_ticks + 1 if absf(distance - previous) < 0.001 else 0
 		previous = distance
@@ -252,6 +283,53 @@ func _wait_for_platform(request: Dictionary) -> void:
 			return
 		has_been_apart = has_been_apart or distance > request.wait
 		await _tick(Vector3.ZERO, [])
+	_fate = "stuck"
+
+
+## Returns the moving platforms that a leap starts on or aims at.
+func _platforms_of(request: Dictionary) -> Array:
+	var anchors := [request.takeoff]
+	for flight: Dictionary in request.flights:
+		anchors.append_array(flight.aims)
+	var platforms := {}
+	for anchor: Dictionary in anchors:
+		if request.movers.has(anchor.carrier) and _things.is_present(int(anchor.carrier)):
+			platforms[int(anchor.carrier)] = true
+	return platforms.keys()
+
+
+## Stands for a tick, and returns the index, the position and the velocity of each of some platforms.
+func _phases_of(platforms: Array) -> Array:
+	if platforms.is_empty() or _fate:
+		return []
+	var before := platforms.map(_things.position_of)
+	await _tick(Vector3.ZERO, [])
+	var phases := []
+	for number in platforms.size():
+		var position := _things.position_of(platforms[number])
+		phases.append([platforms[number], Stage.row(position), Stage.row((position - before[number]) * _rate)])
+	return phases
+
+
+## Stands until each platform is where it was when the leap was found, and is going the same way.
+## Platforms whose periods differ may never agree exactly, so the longer it waits, the less it asks.
+func _wait_for_cue(request: Dictionary) -> void:
+	var platforms: Array = request.cue.map(func(phase: Dictionary) -> int: return int(phase.carrier))
+	var patience := int(PATIENCE * _rate)
+	var previous_miss := INF
+	for tick in patience:
+		var phases := await _phases_of(platforms)
+		if _fate:
+			return
+		var miss := 0.0
+		for number in phases.size():
+			var soon := Stage.vector(phases[number][1]) + Stage.vector(phases[number][2]) * 2 / _rate
+			miss = maxf(miss, soon.distance_to(Stage.vector(request.cue[number].position)))
+			miss = maxf(miss, STALL * Stage.vector(phases[number][2]).distance_to(Stage.vector(request.cue[number].velocity)))
+		var is_best := miss >= previous_miss or miss < ON_CUE / 4
+		if is_best and miss < ON_CUE * (1 + 3.0 * tick / patience):
+			return
+		previous_miss = miss
 	_fate = "stuck"
 
 
@@ -302,7 +380,7 @@ func _fly(flight: Dictionary) -> void:
 				buttons.append(press.action)
 		var wish := Vector3.ZERO
 		if seconds >= flight.coast and not _was_teleported:
-			wish = _arrive(point, flight.brake, drift)
+			wish = _arrive(point + drift * _lead(point), flight.brake, drift)
 		await _tick(wish, buttons)
 		if _fate:
 			return
@@ -313,6 +391,9 @@ func _fly(flight: Dictionary) -> void:
 		has_flown = has_flown or (not is_grounded and seconds > first_press)
 		still_ticks = still_ticks + 1 if _velocity.length() < STILL and seconds > last_press else 0
 		landed_ticks = landed_ticks + 1 if has_flown and is_grounded and _velocity.y < 3 else 0
+		var has_walked_there := not has_flown and next == aims.size() - 1 and _flat(point - _foot).length() < 3 * ARRIVED
+		if has_walked_there and seconds > last_press + STALL:
+			return
 		if landed_ticks > SPRING_TICKS or still_ticks > STALL * _rate:
 			return
 

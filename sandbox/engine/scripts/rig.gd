@@ -7,6 +7,7 @@ const Things := preload("things.gd")
 const Lookout := preload("lookout.gd")
 const Memory := preload("memory.gd")
 const DROP := 0.04  # metres above the ground at which the player is put
+const LONGEST_DROP := 1.5  # metres, after which there is taken to be no ground there yet
 const LEDGE_GROUP := &"ledgelab_ledges"
 const DUCK_TIME := 0.3  # seconds
 const LONGEST_REST := 1.0  # seconds
@@ -119,7 +120,8 @@ func play(request: Dictionary) -> Dictionary:
 	return {"rows": rows, "ending": await _stage.settled_ending(), "frame": _stage.frame}
 
 
-## Makes a search quick and repeatable. Muted areas tell the game nothing, frozen things also stop, and some are taken out.
+## Makes a search quick and repeatable. Muted areas tell the game nothing, and frozen things also stop.
+## Removed things are taken out of the physics, and posed ones only stop the animation that they are playing.
 func hold_still(request: Dictionary) -> Dictionary:
 	for index: int in request.muted:
 		if _things.is_present(index):
@@ -134,8 +136,10 @@ func hold_still(request: Dictionary) -> Dictionary:
 	for index: int in request.removed:
 		if _things.is_present(index):
 			_things.wholes[index].process_mode = Node.PROCESS_MODE_DISABLED
-	for layer: CanvasItem in _stage.scene.find_children("*", "Control", true, false):
-		layer.set_process(false)
+	for index: int in request.posed:
+		if _things.is_present(index):
+			for animations: AnimationPlayer in _things.wholes[index].find_children("*", "AnimationPlayer", true, false):
+				animations.pause()
 	for type: String in ["CPUParticles3D", "GPUParticles3D"]:
 		for particles: Node in _stage.scene.find_children("*", type, true, false):
 			particles.process_mode = Node.PROCESS_MODE_DISABLED
@@ -181,10 +185,11 @@ func _duck_for(foot: Vector3) -> void:
 
 func _come_to_rest() -> void:
 	var standing_ticks := 0
+	var start := _stage.foot()
 	for tick in int(LONGEST_REST * Engine.physics_ticks_per_second):
 		var before := _stage.foot()
 		await _stage.step()
-		if _stage.ending():
+		if _stage.ending() or (_stage.foot().y < start.y - LONGEST_DROP and not _stage.is_grounded()):
 			return
 		var is_still := absf(before.y - _stage.foot().y) < 0.002 or _stage.is_grounded()
 		standing_ticks = standing_ticks + 1 if is_still else 0

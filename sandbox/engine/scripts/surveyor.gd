@@ -75,6 +75,8 @@ func survey(request: Dictionary) -> Dictionary:
 			if not _is_on_grid(place, columns, places, cell):
 				columns.get_or_add(Vector2i((spot / cell).floor()), []).append(places.size())
 				places.append(place)
+	for index: int in request.fickle:
+		_add_absent_floor(index, places, links)
 	var carriers := {}
 	for node: Node3D in _movers:
 		var inverse := node.global_transform.affine_inverse()
@@ -164,6 +166,22 @@ func _likely_points(given: Array) -> Array[Vector3]:
 		if node.is_class("CSGShape3D") or (node is CollisionShape3D and _things.is_solid(node.get_parent())):
 			points.append(node.global_position)
 	return points
+
+
+## Adds places on a scripted platform that is not solid at the moment, since it may appear by the time it is needed.
+func _add_absent_floor(index: int, places: Array, links: Array) -> void:
+	if not _things.is_present(index) or _things.listens(index):
+		return
+	var box := _things.box_of(index)
+	var radius := minf(box.size.x, box.size.z) / 4
+	var top := box.get_center() + Vector3.UP * box.size.y / 2
+	if box.size.y > 4 * radius or _things.colliders[index].process_mode == Node.PROCESS_MODE_DISABLED:
+		return
+	var middle := places.size()
+	places.append(Stage.row(top) + [-1])
+	for direction: Vector3 in [Vector3.LEFT, Vector3.RIGHT, Vector3.FORWARD, Vector3.BACK]:
+		links.append([middle, places.size()])
+		places.append(Stage.row(top + direction * radius) + [-1])
 
 
 ## Returns whether a place already has one beside it, at about its height and on the same platform.

@@ -73,6 +73,10 @@ func local_box(index: int) -> AABB:
 	return _boxes[index]
 
 
+func position_of(index: int) -> Vector3:
+	return colliders[index].global_position if is_present(index) else Vector3.ZERO
+
+
 func box_of(index: int) -> AABB:
 	return colliders[index].global_transform * local_box(index)
 
@@ -86,7 +90,7 @@ func thin_axis_of(index: int) -> Vector3:
 
 ## Returns whether a solid body has gone, stopped colliding, or moved or swung well away from a place.
 func has_left(index: int, place: Transform3D) -> bool:
-	if not _listens(index):
+	if not listens(index):
 		return true
 	var box := local_box(index)
 	var now: Transform3D = colliders[index].global_transform
@@ -118,7 +122,7 @@ func look_at(index: int) -> Dictionary:
 				if node.get(name) is bool:
 					flags[name] = node.get(name)
 	var is_visible: bool = whole is Node3D and whole.is_visible_in_tree()
-	return {"meshes": meshes, "visible": is_visible, "listens": _listens(index), "flags": flags}
+	return {"meshes": meshes, "visible": is_visible, "listens": listens(index), "flags": flags}
 
 
 ## Returns the ways in which a thing has changed since an earlier look.
@@ -140,7 +144,7 @@ func signs_since(index: int, before: Dictionary) -> Array:
 func solid_places() -> Dictionary:
 	var places := {}
 	for index in colliders.size():
-		if is_present(index) and is_solid(colliders[index]) and not is_loose(colliders[index]) and _listens(index):
+		if is_present(index) and is_solid(colliders[index]) and not is_loose(colliders[index]) and listens(index):
 			places[index] = colliders[index].global_position
 	return places
 
@@ -209,7 +213,8 @@ func _node_labelled(label: String) -> Node:
 	return node if is_instance_valid(node) else null
 
 
-func _listens(index: int) -> bool:
+## Returns whether an area is monitoring, or a body is solid.
+func listens(index: int) -> bool:
 	if not is_present(index):
 		return false
 	var node: CollisionObject3D = colliders[index]
