@@ -103,6 +103,8 @@ def _json_with_verdicts(outcome: ReachOutcome) -> dict[str, Any]:
     findings = outcome.reach_map.game or GameFindings()
     report["note"] = _HONESTY
     report["character"] = {"player": findings.player, "description": findings.character}
+    if findings.restore_error is not None:
+        report["restoring"] = {"error": round(findings.restore_error, 4), "rest": findings.restore_rest}
     for row, result in zip(report["markers"], outcome.reach_map.markers):
         verdict = result.verdict or Verdict(False)
         row["verified"] = verdict.verified

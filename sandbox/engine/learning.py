@@ -1,6 +1,6 @@
 """`learn`: a game's character and rules, measured and written to its game file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,11 +21,14 @@ from sandbox.engine.lesson_saving import save_lesson
 from sandbox.engine.measuring import Measurement, learnt_settings
 from sandbox.engine.play.bench import GameBench
 from sandbox.engine.play.controls import find_controls
+from sandbox.engine.play.ducking import Duck, find_duck
 from sandbox.engine.play.game import Opening, RunningGame
-from sandbox.engine.play.kinds import judge_kinds, rules_for
+from sandbox.engine.play.judging import judge_kinds
 from sandbox.engine.play.moves import find_abilities
 from sandbox.engine.play.results import kind_findings
 from sandbox.engine.play.things import take_census
+from sandbox.engine.play.walls import WallMove, find_wall_moves, measure_hand_height
+from sandbox.engine.play.written_rules import rules_for
 from sandbox.engine.project import Project, Say
 from sandbox.errors import InputError
 from sandbox.formats.json_document import plain
@@ -64,6 +67,9 @@ def learn(scene: Path, godot: str | Path | None, output: Path | None, say: Say, 
             cause = "no input action was seen to make the player jump; name it in godot.actions"
             raise InputError(f"{project.path}: {cause}")
         abilities = find_abilities(game, controls)
+        wall_moves = find_wall_moves(game, abilities)
+        duck = find_duck(game, abilities.spare_buttons)
+        grabbing = _fit_grabbing(game, abilities, wall_moves)
         controlling(1.0)
         values, compared = learnt_settings(GameBench(game, abilities.jump), measuring)
         game.restart()
@@ -71,7 +77,7 @@ def learn(scene: Path, godot: str | Path | None, output: Path | None, say: Say, 
         kinds = judge_kinds(game, take_census(game), controls.buttons, users_rules(file), touching)
         rules = rules_for(game, [kind for kind in kinds if not kind.is_ruled])
 
-    lesson = Lesson(player, asked, controls.named, plain(values), plain(rules))
+    lesson = Lesson(player, asked, controls.named, plain(values | grabbing), plain(rules))
     saved = save_lesson(path, project.scene, lesson)
     measurements = compared(saved.settings)
     notes = []
@@ -79,7 +85,9 @@ def learn(scene: Path, godot: str | Path | None, output: Path | None, say: Say, 
         notes.append(note)
     if misfits := [measurement.name for measurement in measurements if measurement.is_bad_fit]:
         notes.append(f"Ledgelab's character is a bad fit to the game's in: {'; '.join(misfits)}.")
-    if lacking := _moves_lacking(abilities):
+    if grabbing:
+        notes.append("The game's player hangs from baked ledges and climbs them, and so does Ledgelab's character.")
+    if lacking := _moves_lacking(abilities, wall_moves, duck):
         notes.append(f"The game's player has moves that Ledgelab's character lacks: {'; '.join(lacking)}.")
     unsure = [kind for kind in kind_findings(kinds) if kind.settling_rule]
     notes += map(_doubt_about, unsure)
@@ -98,12 +106,23 @@ def learn(scene: Path, godot: str | Path | None, output: Path | None, say: Say, 
     )
 
 
-def _moves_lacking(abilities: Abilities) -> list[str]:
-    """Return the techniques that use any button but Jump, which the fitted character is not given."""
+def _fit_grabbing(game: RunningGame, abilities: Abilities, wall_moves: Sequence[WallMove]) -> dict[str, Any]:
+    """Return the settings for catching ledges, if the player hangs from those that have been baked."""
+    grab = next((move for move in wall_moves if move.needs_ledge), None)
+    if grab is None:
+        return {}
+    return {"can_grab": True, "hand_height": round(measure_hand_height(game, abilities, grab), 2)}
+
+
+def _moves_lacking(abilities: Abilities, wall_moves: Sequence[WallMove], duck: Duck | None) -> list[str]:
+    """Return the names of the moves that the fitted character is not given. It only runs, jumps and grabs."""
     names = []
     for technique in abilities.techniques:
         if technique.held or any(press.action != abilities.jump for press in technique.presses):
             names.append(technique.name)
+    names += [move.technique.name for move in wall_moves if not move.needs_ledge]
+    if duck:
+        names.append(f"ducking with {duck.button}")
     return list(dict.fromkeys(names))
 
 

@@ -11,8 +11,10 @@ from sandbox.engine.godot_section import actions_given, boot_given, ignored_acti
 from sandbox.engine.play.cast import Cast, Member
 from sandbox.engine.play.controls import find_controls
 from sandbox.engine.play.game import Opening, RunningGame
-from sandbox.engine.play.kinds import JudgedKind, judge_kinds
+from sandbox.engine.play.judging import judge_kinds
+from sandbox.engine.play.kinds import JudgedKind
 from sandbox.engine.play.proving import GameLife, Proof
+from sandbox.engine.play.restoring import Restoring
 from sandbox.engine.play.roles import Role
 from sandbox.engine.play.searching import SearchedGame
 from sandbox.engine.play.things import take_census
@@ -35,6 +37,7 @@ class Verification:
     markers: list[Member] = field(default_factory=list)
     proofs: dict[int, Proof] = field(default_factory=dict)  # by the index of each marker's part
     errors: list[str] = field(default_factory=list)
+    restoring: Restoring | None = None
     explorer: Explorer | None = None
     searched: float = 0.0  # seconds
     ran_out: bool = False  # The time ended with tries left.
@@ -50,6 +53,7 @@ class Verifier:
         self._say = say
         self.result = Verification()
         self._life: GameLife | None = None
+        self._is_life_waiting = False
 
     def run(
         self, seconds: float, on_progress: Callable[[float], object], on_proof: Callable[[Member], object]
@@ -78,6 +82,7 @@ class Verifier:
             if not result.markers:
                 return
             self._searched = SearchedGame(game, controls, self._cast)
+            result.restoring = self._searched.restoring
             self._prover = stack.enter_context(RunningGame(self._project, folder, result.opening, game.steering))
             stack.callback(self._note_errors, self._prover)
             self._search(seconds, on_progress)
@@ -120,10 +125,7 @@ class Verifier:
         return 0.2 + 0.8 * max(share_of_time, share_proved)
 
     def _prove(self, explorer: Explorer, tour: Tour, deadline: float, is_last: bool) -> bool:
-        """Play on to every marker that has a route and no proof. Return whether anything was played.
-
-        While the search has more to find, a life that has run out of goals is kept for later, and not ended.
-        """
+        """Play on to every marker that has a route and no proof. Return whether anything was played."""
         has_played = False
         grace = deadline + _GRACE if is_last else deadline
         while time.monotonic() < grace:
@@ -131,30 +133,38 @@ class Verifier:
             wanted = (explorer.routed & markers) - self.result.proofs.keys()
             if not is_last:
                 wanted -= set(self._cast.indices(Role.FINISH))
-            if not wanted:
+            if not wanted or not self._play_toward(wanted, explorer, tour, is_last):
                 break
-            life = self._life
-            position = life.position() if life else explorer.spawn
-            link = tour.next_link(position, wanted, life.touched if life else set())
-            if explorer.is_on_errand:
-                while explorer.is_on_errand and time.monotonic() < grace:
-                    explorer.step()
-            elif link and not life:
-                self._life = GameLife(self._prover, self._cast, self._searched)
-            elif link and life:
-                step = tour.play(life, link, life.touched)
-                if not step.can_go_on or life.is_over:
-                    self._end_life(tour)
-            elif life and is_last:
-                tour.note_end_of_life(wanted, life.touched)
-                self._end_life(tour)
-            else:
-                break
+            while explorer.is_on_errand and time.monotonic() < grace:
+                explorer.step()
             has_played = True
             self._take_proofs()
         if is_last and self._life:
             self._end_life(tour)
         return has_played
+
+    def _play_toward(self, wanted: set[int], explorer: Explorer, tour: Tour, is_last: bool) -> bool:
+        """Take the next step toward some markers, and return False if there is none for now.
+
+        A life with no way on is kept for one more slice of the search, which may find it one.
+        """
+        life = self._life
+        if life is None:
+            link = tour.next_link(explorer.spawn, wanted, set())
+            if link:
+                self._life = GameLife(self._prover, self._cast, self._searched)
+            return bool(link) or explorer.is_on_errand
+        link = tour.next_link(life.position(), wanted, life.touched)
+        was_waiting = self._is_life_waiting
+        self._is_life_waiting = not (link or explorer.is_on_errand or is_last or was_waiting)
+        if link:
+            step = tour.play(life, link, life.touched)
+            if not step.can_go_on or life.is_over:
+                self._end_life(tour)
+        elif not (explorer.is_on_errand or self._is_life_waiting):
+            tour.note_end_of_life(wanted, life.touched)
+            self._end_life(tour)
+        return not self._is_life_waiting
 
     def _end_life(self, tour: Tour) -> None:
         life = self._life

@@ -11,7 +11,9 @@ from sandbox.engine.play.touches import Change, Reaction
 
 SPAWN = (100.0, 5.0, -40.0)
 PLACE = (130.0, 6.0, -40.0)
-PART = Part(0, "Thing", True, False, False, False, (129.5, 5.5, -40.5, 130.5, 6.5, -39.5), (0, 0, 0), False)
+PART = Part(
+    0, "Thing", True, False, False, False, (129.5, 5.5, -40.5, 130.5, 6.5, -39.5), (0, 0, 0), (0, 0, 0), False
+)
 THING = Thing("Thing", "Thing", PLACE, (PART,), False, ())
 SIGN = replace(THING, has_text=True)
 COUNTED = {"/Game:score": Change(0, 1)}
@@ -47,7 +49,9 @@ def saying(words):
         (lasting("hidden", changes={"player:can_glide": Change(False, True)}), Role.COLLECTABLE),
         (lasting("deaf", changes=COUNTED), Role.COLLECTABLE),
         (lasting("gone", opened=(3,)), Role.COLLECTABLE),
-        (lasting("gone", own_solids_went=True), Role.CRUMBLE),
+        (lasting("gone", own_solids_went=True), Role.NOTHING),
+        (lasting("gone", changes={"player:health": Change(3, 2)}), Role.NOTHING),
+        (lasting("gone", changes={"/Game:coins_left": Change(3, 2)}), Role.COLLECTABLE),
         (lasting("deaf", sunk_after=0.5), Role.CRUMBLE),
         (lasting("flagged", opened=(3,)), Role.SWITCH),
         (Reaction(thrown=(0, 12, 0)), Role.LAUNCH),

@@ -39,7 +39,18 @@ func mumble(body):
 def judged(parts, role=Role.UNSURE, class_name=""):
     """Return a kind with one thing. `parts` says of each path whether it is an area or a body. The first acts."""
     made = [
-        Part(index, path, what == "area", what == "body", False, False, (0, 0, 0, 1, 1, 1), (0, 0, 0), False)
+        Part(
+            index,
+            path,
+            what == "area",
+            what == "body",
+            False,
+            False,
+            (0, 0, 0, 1, 1, 1),
+            (0, 0, 0),
+            (0, 0, 0),
+            False,
+        )
         for index, (path, what) in enumerate(parts.items())
     ]
     name = made[0].path.partition("/")[0]

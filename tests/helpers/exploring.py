@@ -118,15 +118,21 @@ def explore(player, seed=0):
     return explorer
 
 
-def tour(explorer, player, finishes=()):
-    """Play the explorer's leaps until no goal is left, and return the lives that it took."""
-    guide = Tour(explorer, finishes, (), 0)
+def tour(explorer, player, finishes=(), locks=()):
+    """Play the explorer's leaps until no goal is left, and return the lives that it took.
+
+    Each finish waits for all the `locks`.
+    """
+    guide = Tour(explorer, dict.fromkeys(finishes, frozenset(locks)), (), 0)
     lives = [player.new_life()]
     for _ in range(MOST_LEAPS):
         life = lives[-1]
         wanted = explorer.routed.difference(*(earlier.touched for earlier in lives))
         link = guide.next_link(life.position(), wanted, life.touched)
-        if link and not life.is_over:
+        if explorer.is_on_errand:
+            while explorer.is_on_errand:
+                explorer.step()
+        elif link and not life.is_over:
             guide.play(life, link, life.touched)
         elif guide.next_link(player.spawn, wanted, set()):
             lives.append(player.new_life())

@@ -15,6 +15,7 @@ KNACKS = ("bellows", "skim", "stilts")
 OPENINGS = ("spawned", "held", "placed")
 _ACTIONS = ("west", "east", "north", "south", "hop", "knack", "creep", "again")
 _SCENES = ("player", "coin", "key", "bell", "sign", "portal")
+_SCRIPTS = ("ladder", "door", "lift", "hatch", "thorns")
 
 
 @dataclass
@@ -36,10 +37,11 @@ class TrialGame:
         head = f'[node name="{name}" parent="." instance=ExtResource("{scene}")]'
         self.nodes.append(f"{head}\nposition = Vector3{position}\n{values}")
 
-    def add_box(self, name, middle, size):
+    def add_box(self, name, middle, size, node_type="StaticBody3D", script=None):
+        scripted = f'script = ExtResource("{script}")\n' if script else ""
         self.shapes.append(f'[sub_resource type="BoxShape3D" id="{name}"]\nsize = Vector3{size}')
         self.nodes.append(
-            f'[node name="{name}" type="StaticBody3D" parent="."]\nposition = Vector3{middle}\n'
+            f'[node name="{name}" type="{node_type}" parent="."]\nposition = Vector3{middle}\n{scripted}'
             f'[node name="Shape" type="CollisionShape3D" parent="{name}"]\nshape = SubResource("{name}")'
         )
 
@@ -61,6 +63,7 @@ class TrialGame:
 
         lines = ["[gd_scene format=3]", '[ext_resource type="Script" path="res://level.gd" id="level"]']
         lines += [f'[ext_resource type="PackedScene" path="res://{name}.tscn" id="{name}"]' for name in _SCENES]
+        lines += [f'[ext_resource type="Script" path="res://{name}.gd" id="{name}"]' for name in _SCRIPTS]
         lines += self.shapes
         shift = (rng.uniform(-300, 300), rng.uniform(-50, 50), rng.uniform(-300, 300))
         lines += ['[node name="Level" type="Node3D"]', f"position = Vector3{shift}"]
@@ -85,16 +88,23 @@ def add_island(game, gap=5.5):
     game.add("Across", "coin", (8 + gap, 0.8, 0))
 
 
-def add_vault(game):
-    """Add the coin `Locked`, in a closed room to the west whose door goes when `Key` is taken."""
+def add_tower(game, height=6):
+    """Add the coin `Top`, on a tower whose west face is at x = 5."""
+    game.add_box("Tower", (7, height / 2, 0), (4, height, 4))
+    game.add("Top", "coin", (7.5, height + 0.8, 0))
+
+
+def add_vault(game, door_script=None):
+    """Add the coin `Locked`, in a closed room to the west. A door with no script goes when `Key` is taken."""
     game.add_box("VaultFloor", (-7, -0.5, 0), (4, 1, 4))
     game.add_box("VaultRoof", (-7, 3.25, 0), (4, 0.5, 4))
     game.add_box("VaultBack", (-8.75, 1.5, 0), (0.5, 3, 4))
     game.add_box("VaultNorth", (-7, 1.5, -1.75), (4, 3, 0.5))
     game.add_box("VaultSouth", (-7, 1.5, 1.75), (4, 3, 0.5))
-    game.add_box("Door", (-5.25, 1.5, 0), (0.5, 3, 3))
+    game.add_box("Door", (-5.25, 1.5, 0), (0.5, 3, 3), script=door_script)
     game.add("Locked", "coin", (-7.5, 0.8, 0))
-    game.add("Key", "key", (3.5, 0.8, -3.5))
+    if not door_script:
+        game.add("Key", "key", (3.5, 0.8, -3.5))
 
 
 def whole_game(seed):

@@ -86,7 +86,7 @@ class Aimer:
         return replace(throw.leap, flights=(*earlier, last, *onward))
 
     def leap_after(self, crossing: Crossing, arrival: Leap, landing: Anchor) -> Leap:
-        """Return a leap that gets to a crossing's region and goes straight on, for a platform that allows no rest."""
+        """Return a leap that lands in a crossing's region and goes straight on, with no rest there."""
         foot = np.array(landing.point)
         stride = self._rng.uniform(0.0, _LONGEST_STRIDE)
         flight = self._flight(crossing, self._aims(crossing, foot, arrival.start), foot, stride)

@@ -23,6 +23,7 @@ from sandbox.geometry.vec import Vec, add, vec
 
 _SCRAMBLES = 40  # for each goal that is left, since the search last got anywhere
 _MOST_SCRAMBLES = 200  # for all of them
+_ERRAND_TRIES = 40  # in a row that get nowhere, after which an errand is given up
 _NUDGE = 0.12  # metres by which a leap's start is moved, to see whether it has a margin
 _STURDIER_TRIES = 3  # at finding a leap with a margin, in place of one that has none
 
@@ -42,6 +43,7 @@ class _Errand:
     frontier: Frontier
     goals: frozenset[int]
     stage: int  # that the life has got to
+    last_try: int  # the count of tries at which it is given up
 
 
 @dataclass(frozen=True)
@@ -108,13 +110,13 @@ class Explorer:
 
         It is tried in the latest stage, and taken to hold in the given one. A proof will show if it does not.
         """
-        self._errand = _Errand(Frontier(self._ground, start), frozenset(goals), stage)
+        self._errand = _Errand(Frontier(self._ground, start), frozenset(goals), stage, self.tries + _ERRAND_TRIES)
         self._update()
 
     def step(self) -> bool:
         """Make one try. Return False if nothing is left that is worth one."""
         if self._errand:
-            self._step_errand(self._errand.frontier)
+            self._step_errand(self._errand)
             return True
         frontier = self._from_spawn
         open_goals = sorted(self._goals.keys() - self.routed - self.settled)
@@ -138,10 +140,10 @@ class Explorer:
         self.rejections += 1
         self._update()
 
-    def _step_errand(self, frontier: Frontier) -> None:
-        crossing = self._choose(frontier)
-        if crossing and frontier.is_promising(crossing):
-            self._try_crossing(frontier, crossing)
+    def _step_errand(self, errand: _Errand) -> None:
+        crossing = self._choose(errand.frontier)
+        if crossing and errand.frontier.is_promising(crossing) and self.tries < errand.last_try:
+            self._try_crossing(errand.frontier, crossing)
         else:
             self._errand = None
 
@@ -211,7 +213,7 @@ class Explorer:
                 frontier.add_throw(aid, throw)
                 has_new_throw = True
         if self._is_new(frontier, attempt):
-            is_doubtful = is_varied or not attempt.survives
+            is_doubtful = is_varied or attempt.leap.cue or not attempt.survives
             self._keep(self._sturdiest(attempt, next_leap) if is_doubtful else attempt)
         elif has_new_throw:
             self._update()
@@ -268,6 +270,8 @@ class Explorer:
         stage = self._errand.stage if self._errand else len(self.stages) - 1
         self.links.append(Link(attempt.leap, end, attempt.goals, stage, seconds))
         self._scrambles = 0
+        if self._errand:
+            self._errand = replace(self._errand, last_try=self.tries + _ERRAND_TRIES)
         first_touches = sorted(attempt.goals - self._touched)
         self._touched |= attempt.goals
         self._may_find_moves = self._may_find_moves or bool(first_touches)

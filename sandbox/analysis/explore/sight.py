@@ -1,4 +1,4 @@
-"""Asks, with a few rays, whether a wall or a roof stands in the way of a crossing. That is far cheaper than a try."""
+"""Asks with a few rays whether a wall or a roof is in the way of a crossing, which is far cheaper than a try."""
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def look_along(crossing: Crossing, starts: Floats, scores: Floats, proposer: Pro
 
 
 def _paths(foot: Floats, landing: Floats, thing: Goal | None, peak: float) -> Floats:
-    """Return the ways (4, 4, 3) from a foot to a landing: the straight one, and those over the top at three heights."""
+    """Return the ways (4, 4, 3) from a foot to a landing: straight, and over the top at three heights."""
     start = foot + (0.0, _WAIST, 0.0)
     end = landing + (0.0, _WAIST, 0.0)
     if thing and not thing.is_floor:

@@ -76,6 +76,8 @@ class GameFindings:
     errors: tuple[str, ...] = ()  # of the game's scripts
     is_partial: bool = False  # The search is still going on, so no marker has failed yet.
     is_outdated: bool = False  # The user has changed a role since the search.
+    restore_error: float | None = None  # metres by which a leap strayed after the player was restored
+    restore_rest: float = 0.0  # seconds for which the player had to stand before each restore
 
     @property
     def character(self) -> str:

@@ -14,9 +14,21 @@ _OFFERED = (Role.COLLECTABLE, Role.FINISH, Role.DEATH, Role.CHECKPOINT, Role.NOT
 
 def choices_for(kind: JudgedKind, kinds: Sequence[JudgedKind]) -> tuple[RoleChoice, ...]:
     """Return the roles that a rule can give to one of a level's kinds, and to no other kind."""
-    namesakes = [other for other in kinds if other.kind.class_name == kind.kind.class_name]
-    kind = replace(kind, is_alone=len(namesakes) == 1)
+    kind = _set_apart(kind, kinds)
     return tuple(RoleChoice(role.value, tuple(_rules(kind, role))) for role in _OFFERED if _can_give(kind, role))
+
+
+def settling_rule(kind: JudgedKind, kinds: Sequence[JudgedKind]) -> WrittenRule:
+    """Return a rule of the game file that would settle an unsure kind in its likeliest way."""
+    judgement = kind.judgement
+    is_finish = judgement.reaction.ending or (judgement.reaction.texts and not judgement.kept)
+    return _rules(_set_apart(kind, kinds), Role.FINISH if is_finish else Role.COLLECTABLE)[0]
+
+
+def _set_apart(kind: JudgedKind, kinds: Sequence[JudgedKind]) -> JudgedKind:
+    """Return a kind whose patterns match no other kind of the same class."""
+    namesakes = [other for other in kinds if other.kind.class_name == kind.kind.class_name]
+    return replace(kind, is_alone=len(namesakes) == 1)
 
 
 def _can_give(kind: JudgedKind, role: Role) -> bool:

@@ -1,21 +1,17 @@
-"""Gives each kind of thing its role, by experiment or by the user's own rule, and writes roles as rules."""
+"""A kind of thing with its role, and the user's own rules that may change that role."""
 
 import glob
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sandbox.engine.play.game import RunningGame
-from sandbox.engine.play.roles import Judgement, Role, counts_raised, describe_change, judge
-from sandbox.engine.play.things import Census, Kind, Part, Thing
-from sandbox.engine.play.touches import Experiments, Reaction
+from sandbox.engine.play.roles import Judgement, Role
+from sandbox.engine.play.things import Kind, Part, Thing
 from sandbox.formats.role_matching import rule_applies
-from sandbox.geometry.vec import size_of
 from sandbox.level.game import RoleRule
 
 WrittenRule = dict[str, Any]
-_WEIGHT = list(Role)
 _ROLES_OF_RULES = {
     "marker": Role.COLLECTABLE,
     "kill": Role.DEATH,
@@ -50,177 +46,12 @@ class JudgedKind:
         """Return the patterns of the fewest rules that match just its things."""
         if self.kind.class_name and self.is_alone:
             return [{"class": glob.escape(self.kind.class_name)}]
-        return [_pattern_for(thing.path) for thing in self.kind.things]
+        return [pattern_for(thing.path) for thing in self.kind.things]
 
 
-def judge_kinds(
-    game: RunningGame,
-    census: Census,
-    buttons: Sequence[str],
-    rules: Sequence[RoleRule],
-    on_progress: Callable[[float], object],
-) -> list[JudgedKind]:
-    """Touch one thing of each kind. The user's `rules` outrank what is seen."""
-    court = _Court(game, buttons)
-    kinds = []
-    for number, kind in enumerate(census.kinds):
-        on_progress(number / len(census.kinds))
-        kinds.append(court.try_kind(kind))
-    collectables = [part for kind in kinds if kind.role is Role.COLLECTABLE for part in kind.parts()]
-    if collectables:
-        kinds = [court.try_unlocked(kind, collectables) if _may_be_locked(kind) else kind for kind in kinds]
-    kinds = [_beside_collectables(kind, kinds) for kind in kinds]
-    return _with_alone([piece for result in kinds for piece in _with_rules(result, rules)])
-
-
-class _Court:
-    """Judges kinds by experiment."""
-
-    def __init__(self, game: RunningGame, buttons: Sequence[str]) -> None:
-        self._spawn = game.facts.foot
-        self._player_height = game.facts.size[1]
-        self._buttons = buttons
-        self._experiments = Experiments(game)
-        self._fall = self._experiments.fall()
-
-    def try_kind(self, kind: Kind) -> JudgedKind:
-        """Judge a kind by a touch. One that hurts is touched again, and one that does nothing gets the buttons."""
-        result = self._by_touch(kind)
-        if result.judgement.hurts and result.role in (Role.NOTHING, Role.LAUNCH, Role.UNSURE):
-            return self._by_many_touches(result)
-        if door := self._as_door(result):
-            return door
-        if self._buttons and _may_need_button(result):
-            return self._by_button(result)
-        return result
-
-    def try_unlocked(self, result: JudgedKind, collectables: Sequence[Part]) -> JudgedKind:
-        """Judge a kind again once all has been collected, since an exit may act only then."""
-        again = self._by_touch(result.kind, collectables)
-        if again.role is not Role.FINISH or self._last_one_wins(collectables):
-            return result
-        evidence = f"once all was collected, {again.judgement.evidence}"
-        return replace(again, judgement=replace(again.judgement, evidence=evidence, needs_all=True))
-
-    def _by_touch(self, kind: Kind, first: Sequence[Part] = (), buttons: Sequence[str] = ()) -> JudgedKind:
-        thing = _specimen(kind)
-        is_restless = any(part.index in self._experiments.restless for part in thing.parts)
-        results = []
-        for number, part in sorted(enumerate(thing.parts), key=lambda pair: max(size_of(pair[1].box))):
-            if buttons and not part.is_area:
-                continue
-            reaction = self._experiments.touch(part, first, buttons)
-            if is_restless:  # It moves with nobody on it too.
-                reaction = replace(reaction, carried=0.0)
-            if part.index in self._experiments.restless:
-                reaction = replace(reaction, thrown=None, sunk_after=None, own_solids_went=False)
-            results.append(JudgedKind(kind, judge(thing, part, reaction, self._fall, self._spawn), number))
-        return min(results, key=_weight)
-
-    def _by_many_touches(self, result: JudgedKind) -> JudgedKind:
-        thing = _specimen(result.kind)
-        part = thing.parts[result.part_number]
-        reaction = self._experiments.touch_until_fatal(part)
-        if reaction is None:
-            return result
-        judgement = judge(thing, part, reaction, self._fall, self._spawn)
-        if judgement.role not in (Role.DEATH, Role.FINISH, Role.TELEPORT):
-            return result
-        # Whatever screen follows on being worn down is no victory.
-        evidence = f"it hurts, and after several touches {judgement.evidence}"
-        return replace(result, judgement=replace(judgement, role=Role.DEATH, evidence=evidence))
-
-    def _by_button(self, result: JudgedKind) -> JudgedKind:
-        """Return the role that a kind has if a button is pressed in it, or else the role that it had."""
-        if not _is_worked(self._by_touch(result.kind, buttons=self._buttons)):
-            return result
-        for button in self._buttons:
-            again = self._by_touch(result.kind, buttons=[button])
-            if _is_worked(again):
-                evidence = f"when {button} was pressed, {again.judgement.evidence}"
-                return replace(again, judgement=replace(again.judgement, evidence=evidence, button=button))
-        return result
-
-    def _as_door(self, result: JudgedKind) -> JudgedKind | None:
-        """Return a kind as a door, if it has a tall, thin body that opens for the player."""
-        thing = _specimen(result.kind)
-        panels = [number for number, part in enumerate(thing.parts) if _is_panel(part, self._player_height)]
-        if result.role not in (Role.NOTHING, Role.CRUMBLE) or not panels:
-            return None
-        panel = thing.parts[panels[0]]
-        if panel.index in self._experiments.restless or not self._experiments.opens(panel, self._buttons):
-            return None
-        for button in ("", *self._buttons):
-            if self._experiments.opens(panel, [button] if button else []):
-                evidence = f"it is a door, which opens {f'with {button}' if button else 'by itself'}"
-                return JudgedKind(
-                    result.kind, Judgement(Role.NOTHING, evidence, button=button, is_door=True), panels[0]
-                )
-        return None
-
-    def _last_one_wins(self, collectables: Sequence[Part]) -> bool:
-        """Return whether the game ends or shows a new screen as soon as all has been collected."""
-        reaction = self._experiments.touch(collectables[-1], collectables[:-1])
-        return bool(reaction.ending or reaction.texts)
-
-
-def _beside_collectables(result: JudgedKind, kinds: Sequence[JudgedKind]) -> JudgedKind:
-    """Judge again a kind that stayed as it was, if it raised a count that the game keeps for a collectable."""
-    reaction = result.judgement.reaction
-    if result.role not in (Role.NOTHING, Role.UNSURE) or reaction.ending or reaction.lasting_signs:
-        return result
-    counts = counts_raised(reaction)
-    sharers = [kind for kind in kinds if kind.role is Role.COLLECTABLE and set(kind.judgement.kept) & set(counts)]
-    if not sharers:
-        return result
-    evidence = describe_change(counts[0], reaction.changes[counts[0]])
-    if any(kind.kind.class_name == result.kind.class_name != "" for kind in sharers):
-        judgement = Judgement(Role.COLLECTABLE, f"{evidence}, as for others of its scene", reaction, counts)
-    else:
-        judgement = Judgement(Role.UNSURE, f"{evidence}, but it stayed as it was", reaction, counts)
-    return replace(result, judgement=judgement)
-
-
-def _specimen(kind: Kind) -> Thing:
-    return min(kind.things, key=lambda thing: thing.parts[0].is_buried)
-
-
-def _is_panel(part: Part, player_height: float) -> bool:
-    width, height, depth = size_of(part.box)
-    is_fixed = part.is_solid and not (part.is_character or part.is_loose)
-    return is_fixed and height > 0.8 * player_height and min(width, depth) < height
-
-
-def _may_need_button(result: JudgedKind) -> bool:
-    """Return whether a kind that did nothing may be a door, a chest or a lever."""
-    parts = result.kind.things[0].parts
-    is_fixed = not any(part.is_character or part.is_loose for part in parts)
-    is_idle = result.role in (Role.NOTHING, Role.UNSURE) and not result.judgement.is_lift
-    return is_idle and is_fixed and any(part.is_area for part in parts) and not result.judgement.reaction.ending
-
-
-def _is_worked(result: JudgedKind) -> bool:
-    """Return whether a button made a thing act. One that merely went may have been destroyed by an attack."""
-    return result.role in (Role.FINISH, Role.SWITCH) or (
-        result.role is Role.COLLECTABLE and bool(result.judgement.kept)
-    )
-
-
-def _weight(result: JudgedKind) -> tuple[int, bool, bool, bool, bool]:
-    """Order the parts of a thing by their roles, and then by how much their evidence says."""
-    judgement = result.judgement
-    return (
-        _WEIGHT.index(result.role),
-        judgement.reaction.sunk_after is None,
-        not judgement.hurts,
-        not judgement.is_lift,
-        not judgement.reaction.signs,
-    )
-
-
-def _may_be_locked(result: JudgedKind) -> bool:
-    is_lone_area = len(result.kind.things) == 1 and result.parts()[0].is_area
-    return result.role is Role.NOTHING and is_lone_area and not result.kind.things[0].has_text
+def with_users_rules(kinds: Sequence[JudgedKind], rules: Sequence[RoleRule]) -> list[JudgedKind]:
+    """Return some kinds with the roles that the user's rules give them, which outrank what was seen."""
+    return _with_alone([piece for kind in kinds for piece in _with_rules(kind, rules)])
 
 
 def _with_rules(result: JudgedKind, rules: Sequence[RoleRule]) -> list[JudgedKind]:
@@ -260,63 +91,6 @@ def _with_alone(kinds: Sequence[JudgedKind]) -> list[JudgedKind]:
     return [replace(kind, is_alone=len(roles_by_class[kind.kind.class_name]) == 1) for kind in kinds]
 
 
-def _pattern_for(path: str) -> WrittenRule:
+def pattern_for(path: str) -> WrittenRule:
+    """Return the pattern of a rule that matches the node with this path."""
     return {"keys": {"path": glob.escape(path)}}
-
-
-def settling_rule(kind: JudgedKind) -> WrittenRule:
-    """Return a rule of the game file that would settle an unsure kind in its likeliest way."""
-    judgement = kind.judgement
-    if judgement.reaction.ending or (judgement.reaction.texts and not judgement.kept):
-        return kind.patterns()[0] | {"role": "marker", "finish": True}
-    return kind.patterns()[0] | {"role": "marker"}
-
-
-def rules_for(game: RunningGame, kinds: Sequence[JudgedKind]) -> list[WrittenRule]:
-    """Return the rules that give the sandbox's level the same roles. Those for one node come first."""
-    rules: list[WrittenRule] = []
-    aimed = [kind for kind in kinds if kind.role in (Role.LAUNCH, Role.TELEPORT)]
-    experiments = Experiments(game) if any(len(kind.kind.things) > 1 for kind in aimed) else None
-    for kind in aimed:
-        for part in kind.parts():
-            reaction = experiments.touch(part) if experiments else kind.judgement.reaction
-            if values := _aimed_values(kind.role, reaction):
-                rules.append(_pattern_for(part.path) | values)
-    for kind in kinds:
-        values = _role_values(kind)
-        patterns = kind.patterns()
-        part = kind.parts()[0]
-        if (
-            kind.role is not Role.CRUMBLE
-            and part.is_area
-            and any(other.is_solid for other in kind.kind.things[0].parts)
-        ):
-            patterns = [_pattern_for(area.path) for area in kind.parts()]  # Its body stays solid.
-        rules += [pattern | values for pattern in patterns if values and pattern | values not in rules]
-    return sorted(rules, key=lambda rule: "keys" not in rule)
-
-
-def _aimed_values(role: Role, reaction: Reaction) -> WrittenRule:
-    if role is Role.LAUNCH and reaction.thrown:
-        return {"role": "launch", "velocity": [round(value, 2) + 0.0 for value in reaction.thrown]}
-    if role is Role.TELEPORT and reaction.moved_to:
-        return {"role": "teleport", "to": [round(value, 3) + 0.0 for value in reaction.moved_to]}
-    return {}
-
-
-def _role_values(kind: JudgedKind) -> WrittenRule:
-    reaction = kind.judgement.reaction
-    if kind.role is Role.COLLECTABLE:
-        return {"role": "marker"}
-    if kind.role is Role.FINISH:
-        return {"role": "marker", "finish": True}
-    if kind.role is Role.DEATH:
-        return {"role": "kill" if kind.parts()[0].is_area else "hazard"}
-    if kind.role is Role.CHECKPOINT:
-        return {"role": "checkpoint"}
-    if kind.role is Role.CRUMBLE and reaction.sunk_after is not None:
-        crumble = {"after": round(reaction.sunk_after, 2)}
-        if reaction.back_after is not None:
-            crumble["back"] = round(reaction.back_after, 2)
-        return {"role": "solid", "crumble": crumble}
-    return {}

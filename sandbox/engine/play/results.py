@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,8 +18,8 @@ from sandbox.analysis.reach.result import (
     Verdict,
 )
 from sandbox.engine.play.cast import Member
-from sandbox.engine.play.choices import choices_for
-from sandbox.engine.play.kinds import JudgedKind, settling_rule
+from sandbox.engine.play.choices import choices_for, settling_rule
+from sandbox.engine.play.kinds import JudgedKind
 from sandbox.engine.play.proving import Proof
 from sandbox.engine.play.roles import Role
 from sandbox.engine.verifying import Verification
@@ -42,6 +43,8 @@ def reach_map_of(result: Verification, is_partial: bool = False) -> ReachMap:
         proof = result.proofs.get(member.part.index)
         markers.append(_verified(member, proof, result) if proof else _unverified(member, result))
     findings = GameFindings(result.player, kind_findings(result.kinds), tuple(result.errors), is_partial)
+    if result.restoring:
+        findings = replace(findings, restore_error=result.restoring.error, restore_rest=result.restoring.rest)
     explorer = result.explorer
     if explorer is None:
         return ReachMap(
@@ -117,7 +120,7 @@ def kind_findings(kinds: Sequence[JudgedKind]) -> tuple[KindFinding, ...]:
 
 
 def _kind_finding(kind: JudgedKind, kinds: Sequence[JudgedKind]) -> KindFinding:
-    rule = json.dumps(settling_rule(kind), ensure_ascii=False) if kind.role is Role.UNSURE else ""
+    rule = json.dumps(settling_rule(kind, kinds), ensure_ascii=False) if kind.role is Role.UNSURE else ""
     positions = tuple(thing.position for thing in kind.kind.things)
     choices = choices_for(kind, kinds)
     return KindFinding(

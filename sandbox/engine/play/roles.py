@@ -89,8 +89,8 @@ def judge(thing: Thing, part: Part, reaction: Reaction, fall: Reaction, spawn: V
         return Judgement(Role.DEATH, f"the screen says {_quoted(reaction)}", reaction)
     wounds = [key for key in _losses(reaction) if _HEALTH.search(_words([_name_of(key)]))]
     if wounds and not was_taken:
-        evidence = f"it hurts, since {describe_change(wounds[0], reaction.changes[wounds[0]])}, but it was not seen to kill"
-        return Judgement(Role.NOTHING, evidence, reaction)
+        wound = describe_change(wounds[0], reaction.changes[wounds[0]])
+        return Judgement(Role.NOTHING, f"it hurts, since {wound}, but it was not seen to kill", reaction)
     is_alive = any(other.is_character for other in thing.parts)
     if reaction.carried > _LEAST_RIDE and not (is_alive or has_gone):
         return Judgement(

@@ -8,6 +8,7 @@ from sandbox.engine.play.game import WIDE_FLOOR, Block, Restores, RunningGame
 from sandbox.geometry.vec import add
 
 _MARGINS = (0.6, 1.2, 2.0, 4.0, 10.0)  # metres by which each test wall is higher than the best jump
+_BISECTIONS = 6
 _WALL_WIDTH = 20.0  # metres, each way
 _TAKEOFF_GAP = 0.7  # metres between the player and the wall
 _PRESSING = 6.0  # seconds
@@ -41,6 +42,20 @@ def find_wall_moves(game: RunningGame, abilities: Abilities) -> list[WallMove]:
             needs_ledge = not wall.is_climbed(technique, margin, with_ledge=False)
             moves.append(WallMove(replace(technique, arc=technique.arc + (0.0, margin)), margin, needs_ledge))
     return moves
+
+
+def measure_hand_height(game: RunningGame, abilities: Abilities, move: WallMove) -> float:
+    """Return the height above its foot of the highest ledge that the player catches, at the peak of its jump."""
+    wall = _Wall(game, abilities, float(move.technique.arc[:, 1].max()) - move.margin)
+    low = move.margin
+    high = next((margin for margin in _MARGINS if margin > low), low)
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        if wall.is_climbed(move.technique, middle, with_ledge=True):
+            low = middle
+        else:
+            high = middle
+    return low
 
 
 def _candidates(jump: Technique, abilities: Abilities) -> Iterator[Technique]:

@@ -33,7 +33,8 @@ func _init(stage: Stage, hands: Hands, things: Things, lookout: Lookout) -> void
 ## Builds boxes in the player's world, in place of those of the same name. Each is a size, a place and a tilt about Z.
 func build(request: Dictionary) -> Dictionary:
 	if is_instance_valid(_props.get(request.name)):
-		_props[request.name].free()
+		_retire(_props[request.name])
+		_props.erase(request.name)
 	if request.boxes.is_empty():
 		return {}
 	var body := StaticBody3D.new()
@@ -168,6 +169,16 @@ func put(foot: Vector3) -> void:
 		_stage.player.angular_velocity = Vector3.ZERO
 	else:
 		_stage.player.velocity = Vector3.ZERO
+
+
+## Takes test ground away. It is freed only later, since a ray of the game may still hold it as its collider.
+func _retire(body: StaticBody3D) -> void:
+	body.collision_layer = 0
+	body.collision_mask = 0
+	for child in body.get_children():
+		if child.is_in_group(LEDGE_GROUP):
+			child.remove_from_group(LEDGE_GROUP)
+	_stage.tree.create_timer(LONGEST_REST, false).timeout.connect(body.queue_free)
 
 
 ## Has the player duck before it is put under a low roof. Many can do that only while they stand on something.

@@ -80,7 +80,8 @@ def test_a_goal_is_proposed_only_if_the_body_could_touch_it(point, is_in_range):
 def test_the_takeoff_is_on_the_rim_that_faces_the_landing():
     proposer = proposer_for(survey_of(HOME, island(4, 0)))
     crossing = proposer.crossings_from_region(0)[0]
-    (takeoff,) = proposer.choose_takeoff(crossing, 0.0, np.random.default_rng(0)).points
+    sites, strains = proposer.takeoffs_for(crossing)
+    takeoff = sites.points[strains.argmin()]
     assert takeoff[0] == -0.25
     assert proposer.gap_and_rise(takeoff, crossing.landing) == pytest.approx((4 - RADIUS, 0), abs=0.1)
 

@@ -1,5 +1,8 @@
 """The explorer and the tour, with Ledgelab's own character behind the seam."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 from helpers.exploring import (
     WEAK_JUMP_HEIGHT,
@@ -12,6 +15,7 @@ from helpers.exploring import (
 )
 from helpers.scenes import block
 
+from sandbox.analysis.explore.explorer import Explorer
 from sandbox.analysis.explore.simulated import SimulatedPlayer
 from sandbox.sim.pickups import touches
 
@@ -99,6 +103,41 @@ def test_the_finish_is_left_until_last():
     (life,) = tour(explore(player), player, finishes=[0])
     assert life.touched == {0, 1}
     assert life.is_over
+
+
+def test_a_finish_that_waits_for_two_side_islands_is_toured_in_one_life():
+    bodies = [START, block(4, -1, -2, 9, 0, 2), block(-11, -1, -2, -6, 0, 2), block(-3, -1, 4, 2, 0, 9)]
+    markers = [marker("exit", 0, z=7, finish=True), marker("east", 7), marker("west", -9)]
+    player = SimulatedPlayer(simulation_of(bodies, markers))
+    explorer = explore(player)
+    home = explorer.terrain.region_of(player.spawn)
+    assert not [link for link in explorer.links if link.end and explorer.terrain.region_of(link.end) == home]
+    (life,) = tour(explorer, player, finishes=[0], locks=[1, 2])
+    assert life.touched == {0, 1, 2}
+
+
+def test_a_wall_is_seen_before_it_is_leapt_at():
+    wall = block(2.5, -1, -30, 3, 9, 30)
+    player = SimulatedPlayer(simulation_of([START, wall, block(3.5, -1, -2, 8, 0, 2)], [marker("behind", 4.5)]))
+    open_player = SimulatedPlayer(simulation_of([START, block(3.5, -1, -2, 8, 0, 2)], [marker("behind", 4.5)]))
+    path = np.array([[[1.0, 1.0, 0.0], [1.0, 2.0, 0.0], [4.0, 2.0, 0.0]]])
+    assert (player.are_clear(path)[0], open_player.are_clear(path)[0]) == (False, True)
+    explorer = Explorer(player, player.spawn, player.goals(), (), 0)
+    aimed_tries = []
+    player.try_leap = lambda leap, play=player.try_leap: aimed_tries.append(leap) or play(leap)
+    while explorer.step():
+        pass
+    assert not explorer.routed
+    assert len(aimed_tries) < 50  # Forty are random, and no crossing gets its fourteen.
+
+
+def test_random_play_finds_a_move_that_was_not_measured():
+    sim = simulation_of([START], [marker("high", -1, 5.4)], air_jumps=1)
+    player = SimulatedPlayer(sim)
+    abilities = player.abilities()
+    plain = tuple(technique for technique in abilities.techniques if len(technique.presses) < 2)
+    player.abilities = lambda: replace(abilities, techniques=plain)
+    assert explore(player).routed == {0}
 
 
 def test_the_nearest_miss_is_the_height_that_a_jump_lacks():
