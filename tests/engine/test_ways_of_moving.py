@@ -99,10 +99,19 @@ def test_an_exit_that_wants_the_coins_of_two_side_islands_is_proved(cli):
     game.add_box("OtherIsland", (-9.5, -0.5, 0), (5, 1, 5))
     game.add("Other", "coin", (-10, 0.8, 0))
     game.add_portal("Arch", (0, 1, -4), (1, 2, 1), "dawn")
+    unsure_scene = game.write("no pit")  # Nothing then shows whether the exit's scene is a victory.
+    game.add_portal("Pit", (0, -9, 0), (200, 4, 200), "ash")
     scene = game.write()
-    change(scene.with_name("portal.gd"), "is CharacterBody3D:", "is CharacterBody3D and Game.coins == 3:")
+    for level in (scene, unsure_scene):
+        change(
+            level.with_name("portal.gd"),
+            "is CharacterBody3D:",
+            'is CharacterBody3D and (name == "Pit" or Game.coins == 3):',
+        )
     status, report = verify(cli, scene)
     assert (status, verdicts(report)) == (0, dict.fromkeys(("Near", "Across", "Other", "Arch"), True))
+    status, report = verify(cli, unsure_scene)
+    assert (status, evidence_for(report, "portal")[0]) == (1, "unsure")
 
 
 def test_a_key_on_a_side_island_is_brought_back_to_its_door(cli):

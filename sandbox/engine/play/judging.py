@@ -12,6 +12,7 @@ from sandbox.geometry.vec import size_of
 from sandbox.level.game import RoleRule
 
 _WEIGHT = list(Role)
+_MOST_EXITS = 2  # A kind with more things is not taken for a locked exit.
 
 
 def judge_kinds(
@@ -58,7 +59,8 @@ class _KindJudge:
     def try_unlocked(self, result: JudgedKind, collectables: Sequence[Part]) -> JudgedKind:
         """Judge a kind again once all has been collected, since an exit may act only then."""
         again = self._by_touch(result.kind, collectables)
-        if again.role is not Role.FINISH or self._last_one_wins(collectables):
+        may_be_finish = again.role is Role.FINISH or (again.role is Role.UNSURE and again.judgement.reaction.ending)
+        if not may_be_finish or self._last_one_wins(collectables):
             return result
         evidence = f"once all was collected, {again.judgement.evidence}"
         return replace(again, judgement=replace(again.judgement, evidence=evidence, needs_all=True))
@@ -180,5 +182,8 @@ def _weight(result: JudgedKind) -> tuple[int, bool, bool, bool, bool]:
 
 
 def _may_be_locked(result: JudgedKind) -> bool:
-    is_lone_area = len(result.kind.things) == 1 and result.parts()[0].is_area
-    return result.role is Role.NOTHING and is_lone_area and not result.kind.things[0].has_text
+    """Return whether a kind may be an exit that did not act, or only showed a message, for want of collectables."""
+    parts = result.kind.things[0].parts
+    is_idle = result.role in (Role.NOTHING, Role.UNSURE) and not result.judgement.reaction.ending
+    is_fixed_area = any(part.is_area for part in parts) and not any(part.is_character for part in parts)
+    return is_idle and is_fixed_area and len(result.kind.things) <= _MOST_EXITS

@@ -8,6 +8,7 @@ from sandbox.engine.play.game import WIDE_FLOOR, Block, Restores, RunningGame
 from sandbox.geometry.vec import add
 
 _MARGINS = (0.6, 1.2, 2.0, 4.0, 10.0)  # metres by which each test wall is higher than the best jump
+_HANGING_ROOM = 1.25  # of the player's height. A lower wall may fail only because it is too low to hang from.
 _BISECTIONS = 6
 _WALL_WIDTH = 20.0  # metres, each way
 _TAKEOFF_GAP = 0.7  # metres between the player and the wall
@@ -27,7 +28,8 @@ class WallMove:
 def find_wall_moves(game: RunningGame, abilities: Abilities) -> list[WallMove]:
     """Try the highest jump at higher walls, with each button. Each move that is returned beats those before it."""
     best_jump = max(abilities.techniques, key=lambda technique: technique.arc[:, 1].max())
-    wall = _Wall(game, abilities, float(best_jump.arc[:, 1].max()))
+    peak = float(best_jump.arc[:, 1].max())
+    wall = _Wall(game, abilities, peak)
     moves: list[WallMove] = []
     for technique in _candidates(best_jump, abilities):
         best_margin = moves[-1].margin if moves else 0.0
@@ -35,9 +37,10 @@ def find_wall_moves(game: RunningGame, abilities: Abilities) -> list[WallMove]:
         for higher in _MARGINS:
             if higher <= margin:
                 continue
-            if not wall.is_climbed(technique, higher, with_ledge=True):
+            if wall.is_climbed(technique, higher, with_ledge=True):
+                margin = higher
+            elif peak + higher > _HANGING_ROOM * abilities.height:
                 break
-            margin = higher
         if margin > best_margin:
             needs_ledge = not wall.is_climbed(technique, margin, with_ledge=False)
             moves.append(WallMove(replace(technique, arc=technique.arc + (0.0, margin)), margin, needs_ledge))

@@ -67,6 +67,7 @@ func add_ledge(request: Dictionary) -> Dictionary:
 	var ledges := Node3D.new()
 	ledges.set_meta(&"character", character)
 	ledges.add_child(chain)
+	chain.owner = ledges
 	ledges.add_to_group(LEDGE_GROUP)
 	_props.ground.add_child(ledges)
 	return {"is_added": true}

@@ -37,7 +37,7 @@ func start(request: Dictionary) -> Dictionary:
 	if not await _open(request):
 		return {"error": "Godot could not load the scene"}
 	if request.get("plays", false):
-		await _resume(request.ignored)
+		await _resume(request.get("ignored", []))
 	while frame < request.get("ready", 0) and is_running():
 		await step()
 	await _wait_for_player(request)
