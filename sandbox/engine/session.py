@@ -3,12 +3,14 @@
 import secrets
 import socket
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
 from typing import Any, NoReturn
 
 from sandbox.engine.link import Link, Message, accept_agent
+from sandbox.engine.mouse_capture import capture_mouse
 from sandbox.engine.output import complaint, load_failure, plain_lines, script_errors
 from sandbox.engine.process import Process, timeout
 from sandbox.engine.project import Project
@@ -31,10 +33,11 @@ class Session:
     `folder` is what `Project.runnable` returned. Godot is killed when the `with` block ends, however that happens.
     """
 
-    def __init__(self, project: Project, folder: Path, player: str = "") -> None:
+    def __init__(self, project: Project, folder: Path, player: str = "", mouse_scripts: Sequence[str] = ()) -> None:
         self.project = project
         self.player = player
         self._imported = folder
+        self._mouse_scripts = mouse_scripts
         self._stack = ExitStack()
         rate = noted_rate(folder, project.scene)
         self._is_rate_known = rate is not None
@@ -87,6 +90,7 @@ class Session:
         self._has_started = False
         with ExitStack() as stack:
             folder = stack.enter_context(run_copy(self._imported))
+            capture_mouse(folder, self._mouse_scripts)
             self._process = stack.enter_context(Process())
             self._link = Link(stack.enter_context(self._connect(folder)), timeout())
             # The agent waits here, before any script of the game has run.

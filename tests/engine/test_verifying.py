@@ -37,9 +37,6 @@ def test_the_cases(cli, name):
     before = files_in(scene.parent)
     status, out, err = cli("verify", scene, "--json", "--seconds", 8 if "never" in case else 60)
     assert files_in(scene.parent) == before
-    if status == 2 and "or_refused" in case:
-        assert case["or_refused"] in err.rpartition("level.tscn")[2]
-        return
     assert status == (1 if "never" in case else 0), err
     answers = dict.fromkeys(case.get("verified", ()), True) | dict.fromkeys(case.get("never", ()), False)
     assert {Path(node).name: verdict for node, verdict in verdicts(json.loads(out)).items()} == answers

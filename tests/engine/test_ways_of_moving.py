@@ -82,6 +82,17 @@ def test_an_exit_that_needs_a_button_is_a_finish(cli):
     assert evidence_for(report, "hatch")[1].startswith("when knack was pressed")
 
 
+def test_a_jump_that_works_only_in_a_zone_is_used(cli):
+    game = yard_game(seed=15)
+    add_island(game, gap=6)
+    game.add_box("Zone", (3.5, 0.5, 0), (3, 1, 3), "Area3D", "hatch")
+    scene = game.write()
+    leaving = 'get_tree().change_scene_to_file.call_deferred("res://dawn.tscn")'
+    change(scene.with_name("hatch.gd"), leaving, 'get_parent().get_node("Player").velocity.y = 15')
+    report = assert_all_are_proved(cli, scene, "Near", "Across")
+    assert evidence_for(report, "hatch")[0] == "launch"
+
+
 def test_what_kills_only_after_several_touches_is_a_death(cli):
     game = yard_game(seed=8)
     game.add_box("Thorns", (-3, 0.5, -3), (1, 1, 1), "Area3D", "thorns")

@@ -30,6 +30,7 @@ _WAIT_STEPS = 6  # Each try waits for a platform at another of this many distanc
 _LADDER_PUSH = 1.5  # metres beyond a ladder at which the player aims
 _FOR_EVER = 1000.0  # seconds
 _LONGEST_STRIDE = 0.2  # seconds of running between a landing and the next takeoff
+_LONGEST_RUN_UP = 2.5  # times the usual one
 _INSIDE = 1.0  # metres by which a landing is inside its region
 
 
@@ -79,6 +80,13 @@ class Aimer:
             number = int(self._rng.integers(min(number + 2, len(throw.points))))
         aims = self._aims(crossing, throw.points[number], throw.leap.start)
         flight = self._flight(crossing, aims, throw.points[number], float(throw.seconds[number]))
+        aid = self._proposer.aids[crossing.origin]
+        if aid.has_button and crossing.tries:
+            crossing_time = 2 * max(aid.half_size) / self._abilities.run_speed
+            flight = replace(flight, hesitation=self._rng.uniform(0.0, crossing_time))
+        is_beside_ground = len(throw.leap.flights) == 1 and crossing.origin.kind is NodeKind.AID
+        if is_beside_ground and crossing.tries % 2 == 1:
+            return self._leap_through(crossing, throw, flight)
         *earlier, last = throw.leap.flights
         if last.until is Until.LANDING:
             last = replace(last, until=Until.AID, aid=crossing.origin.number)
@@ -91,6 +99,20 @@ class Aimer:
         stride = self._rng.uniform(0.0, _LONGEST_STRIDE)
         flight = self._flight(crossing, self._aims(crossing, foot, arrival.start), foot, stride)
         return replace(arrival, flights=(*arrival.flights, *self._with_ride(crossing, flight, foot)))
+
+    def _leap_through(self, crossing: Crossing, throw: Throw, onward: Flight) -> Leap:
+        """Return a leap that runs at an aid in line with the landing, since the player may keep that speed."""
+        terrain = self._terrain
+        aid = self._proposer.aids[crossing.origin]
+        middle = np.array(aid.anchor.point)
+        back = self._level_direction(middle - self._proposer.landing_points[crossing.landing])
+        behind = middle + np.multiply(back, np.abs(np.multiply(back, aid.half_size)).sum())
+        places = np.flatnonzero(terrain.region == terrain.region_of(throw.leap.start))
+        takeoff = int(places[np.linalg.norm(terrain.feet[places] - behind, axis=1).argmin()])
+        start = terrain.straight_on(takeoff, back, self._abilities.run_up * self._rng.uniform(1.0, _LONGEST_RUN_UP))
+        approach = replace(throw.leap.flights[0], aims=(aid.anchor,), brake=0.0, until=Until.AID, aid=aid.thing)
+        flights = (approach, *self._with_ride(crossing, onward, middle))
+        return Leap(terrain.anchor(start), terrain.anchor(takeoff), flights)
 
     def _with_ride(self, crossing: Crossing, flight: Flight, start: Floats) -> tuple[Flight, ...]:
         """Return a flight, and after it the way up its ladder or along on its lift, if it leads to one."""

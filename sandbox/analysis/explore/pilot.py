@@ -72,12 +72,12 @@ class Pilot:
         """Return where the foot is."""
         return Anchor(self._foot)
 
-    def walk(self, path: Sequence[Anchor], settles: bool) -> Outcome:
+    def walk(self, path: Sequence[Anchor], settles: bool, pace: float) -> Outcome:
         """Walk through some points, hopping where it is stopped, and come to rest at the last if `settles`."""
         self._begin_stretch()
         for anchor in path[:-1]:
-            self._walk_to(anchor.point, _LOOK_AHEAD)
-        self._walk_to(path[-1].point, _NEAR)
+            self._walk_to(anchor.point, _LOOK_AHEAD, pace)
+        self._walk_to(path[-1].point, _NEAR, pace)
         if settles:
             self._settle(path[-1].point)
         return self._outcome()
@@ -163,8 +163,8 @@ class Pilot:
         offset = horizontal(sub(point, stopping_point))
         return ZERO if norm(offset) < _ARRIVED else unit(offset)
 
-    def _walk_to(self, point: Vec, within: float) -> None:
-        """Walk until a point is within a distance, or until it gets no nearer."""
+    def _walk_to(self, point: Vec, within: float, pace: float) -> None:
+        """Walk with the stick pushed so far, until a point is within a distance, or until it gets no nearer."""
         nearest = math.inf
         stalled_ticks = 0
         while self._fate is Fate.NONE:
@@ -180,7 +180,7 @@ class Pilot:
                 self._fate = Fate.STUCK
                 return
             is_hopping = _STALL < stalled_seconds < 2 * _STALL
-            self._tick(self._push_toward(point, self._ground_brake), [JUMP] if is_hopping else [])
+            self._tick(scale(self._push_toward(point, self._ground_brake), pace), [JUMP] if is_hopping else [])
 
     def _settle(self, point: Vec) -> None:
         """Come to rest on a point."""

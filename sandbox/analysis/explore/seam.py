@@ -54,6 +54,7 @@ class Flight:
     brake: float = 0.0  # how early it slows for an aim: its stopping distance over its speed
     until: Until = Until.LANDING
     aid: int | None = None  # the thing that ends it
+    hesitation: float = 0.0  # how long the player is in a thing that has a button, before it presses that
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,7 @@ class Goal:
     is_floor: bool = False  # It is to be landed on, and its anchor is the middle of its top.
     is_lift: bool = False  # It is a floor that sets off when it is stood on.
     lift_speed: float = 0.0  # upward, with which it was seen to throw the player
+    has_button: bool = False  # It acts only when a button is pressed in it.
 
 
 @dataclass(frozen=True)
@@ -216,8 +218,8 @@ class Life(Protocol):
     def position(self) -> Anchor:
         """Return where its foot is."""
 
-    def walk(self, path: Sequence[Anchor], settles: bool) -> Outcome:
-        """Walk through some points, and come to rest at the last if `settles`."""
+    def walk(self, path: Sequence[Anchor], settles: bool, pace: float) -> Outcome:
+        """Walk through some points at a share of the running speed, and come to rest at the last if `settles`."""
 
     def leap(self, leap: Leap) -> Outcome:
         """Play a leap from where the character is."""

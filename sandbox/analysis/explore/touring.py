@@ -17,6 +17,8 @@ _MOST_LEAP_FAILURES = 2  # before the explorer is asked for another way
 _MOST_WALK_FAILURES = 3
 _LONGEST_PAUSE = 3.0  # seconds before a leap that has failed, which lets an enemy pass
 _ONE_WAY_COST = 30.0  # seconds, for a leap after which the life cannot go on
+_FALL = 1.0  # metres below its path at which a walker has fallen off
+_SLOWEST_PACE = 0.25
 _MOST_STRANDINGS = 4  # lives that may end with a key out of reach, before it is given up
 
 
@@ -41,6 +43,7 @@ class Tour:
         self._rng = np.random.default_rng(seed)
         self._leap_failures: Counter[Link] = Counter()
         self._walk_failures: Counter[Link] = Counter()
+        self._falls: Counter[tuple[Terrain, int]] = Counter()  # the walks that have left each region
         self._strandings: Counter[int] = Counter()  # the lives that could not get back to each key
         self._errands: set[Hashable] = set()  # all that made each different from the others
 
@@ -133,9 +136,14 @@ class Tour:
             self._explorer.reject(link)
 
     def _walk(self, life: Life, terrain: Terrain, end: Anchor, is_hurried: bool) -> Outcome:
+        """Walk to a point. Each fall from a region halves the pace there, for a player that slides at corners."""
         places = terrain.path(terrain.place_of(life.position()), terrain.place_of(end))
         path = [*map(terrain.anchor, places[1:-1]), end]
-        return life.walk(path, settles=not is_hurried)
+        region = (terrain, terrain.region_of(end))
+        outcome = life.walk(path, settles=not is_hurried, pace=max(0.5 ** self._falls[region], _SLOWEST_PACE))
+        if outcome.trail[:, 1].min(initial=math.inf) < terrain.feet[places, 1].min() - _FALL:
+            self._falls[region] += 1
+        return outcome
 
     def _first_link(self, stage: int, position: Anchor, goals: set[int]) -> Link | None:
         """Search the leaps for the quickest way to any of some goals, and return its first."""

@@ -76,7 +76,7 @@ class Cast:
         ]
         enemies = self.roamers()
         pads = [member for member in self.of(Role.LAUNCH, Role.TELEPORT) if member.part.index not in enemies]
-        aids = [replace(member.part.goal(), lift_speed=_lift_speed(member)) for member in pads]
+        aids = [_as_pad(member) for member in pads]
         aids += [replace(part.floor(), is_lift=True) for part in self.lifts()]
         aids += [replace(member.part.goal(), is_doubtful=True) for member in props]
         return aids + [member.part.floor() for member in self.of(Role.CRUMBLE) if not member.part.is_area]
@@ -125,7 +125,9 @@ class Cast:
         return targets
 
 
-def _lift_speed(member: Member) -> float:
-    """Return the upward speed that a pad is sure to give. Others of its kind may be tilted, so it is only half."""
-    thrown = member.kind.judgement.reaction.thrown
-    return max(thrown[1], 0.0) / 2 if thrown else 0.0
+def _as_pad(member: Member) -> Goal:
+    judgement = member.kind.judgement
+    thrown = judgement.reaction.thrown
+    # Others of its kind may be tilted, so only half of the upward speed that was seen is sure.
+    lift_speed = max(thrown[1], 0.0) / 2 if thrown else 0.0
+    return replace(member.part.goal(), lift_speed=lift_speed, has_button=bool(judgement.button))

@@ -72,7 +72,7 @@ class _Finder:
                     return action
             waited += len(candidates) * max(len(self.actions), 1) * (_NUDGE + 0.2)
         cause = "no input action was seen to move the player"
-        if game.facts.needs_mouse:
+        if game.facts.mouse_scripts:
             cause += ", whose script asks whether the mouse is captured, and without a window it never is"
         else:
             cause += f" in {_LONGEST_OPENING:g} s; name the player in godot.player, or give godot.start"
@@ -115,6 +115,9 @@ def find_controls(game: RunningGame, given: Mapping[str, str], ignored: Sequence
         if action not in game.facts.actions:
             hint = did_you_mean(action, game.facts.actions)
             raise InputError(f"{game.project.path}: the game has no action {action!r}; {hint}")
+    if game.facts.mouse_scripts:
+        game.opening = replace(game.opening, mouse_scripts=game.facts.mouse_scripts)
+        game.relaunch()
     finder = _Finder(game, ignored)
     moving_action = finder.find_player()
     game.opening = replace(game.opening, ready=finder.ready_frame(moving_action))

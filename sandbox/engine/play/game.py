@@ -62,6 +62,7 @@ class Opening:
     ready: int = 0  # the frames until its player answers to input
     is_paced: bool = False  # It runs at the speed of the wall clock.
     ignored: tuple[str, ...] = ()  # the actions that are never pressed
+    mouse_scripts: tuple[str, ...] = ()  # that are told that the mouse is captured, as it would be in a window
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Facts:
     tick_rate: int
     frame: int
     is_first_person: bool
-    needs_mouse: bool
+    mouse_scripts: tuple[str, ...]  # those of the player's that ask whether the mouse is captured
 
 
 class EndingKind(Enum):
@@ -161,11 +162,12 @@ class RunningGame(ExitStack):
         if self._session:
             self.ask("let_go")
         if not self._session:
-            self._session = Session(self.project, self.folder).__enter__()
+            self._session = Session(self.project, self.folder, mouse_scripts=self.opening.mouse_scripts).__enter__()
         self.starts += 1
         self._session.player = self.opening.player
         options = asdict(self.opening)
         del options["player"]
+        del options["mouse_scripts"]
         self._take_facts(self._session.start(plays=True, **options))
         self.steer_by(self.steering)
 
@@ -268,7 +270,7 @@ class RunningGame(ExitStack):
             answer["tick_rate"],
             answer["frame"],
             answer["is_first_person"],
-            answer["needs_mouse"],
+            tuple(answer["mouse_scripts"]),
         )
 
 

@@ -99,6 +99,8 @@ class _KindJudge:
             return result
         for button in self._buttons:
             again = self._by_touch(result.kind, buttons=[button])
+            if again.role is Role.LAUNCH and self._experiments.throws_anywhere(button):
+                continue
             if _is_worked(again):
                 evidence = f"when {button} was pressed, {again.judgement.evidence}"
                 return replace(again, judgement=replace(again.judgement, evidence=evidence, button=button))
@@ -164,7 +166,7 @@ def _may_need_button(result: JudgedKind) -> bool:
 
 def _is_worked(result: JudgedKind) -> bool:
     """Return whether a button made a thing act. One that merely went may have been destroyed by an attack."""
-    return result.role in (Role.FINISH, Role.SWITCH) or (
+    return result.role in (Role.FINISH, Role.SWITCH, Role.LAUNCH) or (
         result.role is Role.COLLECTABLE and bool(result.judgement.kept)
     )
 

@@ -62,9 +62,10 @@ class GameLife:
     def position(self) -> Anchor:
         return self._position
 
-    def walk(self, path: Sequence[Anchor], settles: bool) -> Outcome:
+    def walk(self, path: Sequence[Anchor], settles: bool, pace: float) -> Outcome:
         anchors = [asdict(anchor) for anchor in path]
         request = {"path": anchors, "settles": settles, "hop": self._abilities.jump}
+        request["most_speed"] = pace * self._abilities.run_speed if pace < 1 else 0.0
         return self._play("walk", "walk", **request, brake=self._abilities.ground_brake).outcome
 
     def leap(self, leap: Leap) -> Outcome:

@@ -179,7 +179,8 @@ def _judge_staying(thing: Thing, reaction: Reaction, kept: str) -> Judgement:
         return Judgement(Role.UNSURE, f"{kept}, but it stayed as it was", reaction, counts_raised(reaction))
     if reaction.texts and not thing.has_text and not _TALK.search(_words(reaction.texts)):
         return Judgement(Role.UNSURE, f"the screen went on saying {_quoted(reaction)}", reaction)
-    if thing.has_text or reaction.texts:
+    has_body = any(not other.is_area for other in thing.parts)
+    if reaction.texts or (thing.has_text and not has_body):
         return Judgement(Role.NOTHING, "it is a sign", reaction)
     return Judgement(Role.NOTHING, "the game did nothing that lasts", reaction)
 

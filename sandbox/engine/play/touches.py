@@ -82,6 +82,12 @@ class Experiments:
         self._is_spoilt = self._is_spoilt or bool(first or buttons)
         return reaction
 
+    def throws_anywhere(self, button: str) -> bool:
+        """Return whether a button throws the player even on plain ground, as a dash does."""
+        reaction = self._ask("touch", index=-1, stay=self._ticks(_STAY), watch=1, buttons=[button])
+        self._is_spoilt = True
+        return reaction.thrown is not None
+
     def opens(self, part: Part, buttons: Sequence[str]) -> bool:
         """Return whether a body gets out of the way when the player walks into it and presses some buttons."""
         timing = {"press": self._ticks(_APPROACH), "watch": self._ticks(_APPROACH + _BRIEF_WATCH)}

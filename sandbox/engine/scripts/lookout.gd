@@ -70,12 +70,12 @@ func look(events: Array, tick: int) -> void:
 
 
 ## Returns the buttons that should be down: for a thing that the player has just entered, or a shut door ahead.
-func buttons_due(wish: Vector3) -> Array:
+func buttons_due(wish: Vector3, hesitation_ticks := 0) -> Array:
 	var buttons := []
 	for watched in _near:
 		if watched.use == "door" and _is_shut_ahead(watched, wish):
 			watched.pressed_at = _stage.frame
-		var ticks := _stage.frame - watched.pressed_at + 1 if watched.use == "door" else watched.ticks_inside
+		var ticks := _stage.frame - watched.pressed_at + 1 if watched.use == "door" else watched.ticks_inside - hesitation_ticks
 		if watched.button and ticks in range(1, PRESS_TICKS + 1):
 			buttons.append(watched.button)
 	return buttons

@@ -40,6 +40,7 @@ var _fate := ""
 var _was_teleported := false
 var _aids_met := {}  # how often each was touched, since the present flight or run-up began
 var _may_duck := true  # It is not about to jump, so a low roof ahead is one to go under.
+var _hesitation_ticks := 0  # of the present flight
 var _is_roof_low := false
 var _ground := {}  # what the latest probe met
 
@@ -80,6 +81,8 @@ func walk(request: Dictionary) -> Dictionary:
 		var wish := _arrive(point, request.brake)
 		if not is_last:
 			wish = _pursue(path, next + 1, request.brake if stalled < STALL * _rate else 0.0)
+		if request.most_speed and _flat(_velocity).length() > 0.8 * request.most_speed:
+			wish = (wish * request.most_speed - _flat(_velocity)).normalized()
 		if setback in SIDESTEPS:
 			wish = wish.rotated(Vector3.UP, SIDESTEP_TURN if setback == SIDESTEPS[0] else -SIDESTEP_TURN)
 		await _tick(wish, [request.hop] if hops else [])
@@ -108,6 +111,7 @@ func leap(request: Dictionary) -> Dictionary:
 	var last_flight_tick := takeoff_tick
 	for flight: Dictionary in flights:
 		last_flight_tick = _trail.size()
+		_hesitation_ticks = int(flight.hesitation * _rate)
 		match flight.until:
 			"top":
 				await _climb(flight)
@@ -119,6 +123,7 @@ func leap(request: Dictionary) -> Dictionary:
 			break
 		_aids_met = {}
 	var landing_tick := _trail.size()
+	_hesitation_ticks = 0
 	_may_duck = true
 	if not _fate:
 		await _land(flights[-1].aims[-1], request.brake)
@@ -182,7 +187,7 @@ func _finish() -> Dictionary:
 ## Plays one tick. With a point to probe, it also looks for ground under that point.
 func _tick(wish: Vector3, buttons: Array, probe: Variant = null) -> void:
 	var must_duck: bool = _hands.duck and _is_roof_low and _stage.is_alive() and _stage.is_grounded()
-	_hands.steer(wish, ([_hands.duck] if must_duck else buttons) + _lookout.buttons_due(wish if _hands.is_facing(wish) else Vector3.ZERO))
+	_hands.steer(wish, ([_hands.duck] if must_duck else buttons) + _lookout.buttons_due(wish if _hands.is_facing(wish) else Vector3.ZERO, _hesitation_ticks))
 	if probe != null or _hands.duck:
 		await _stage.tree.physics_frame
 		if probe != null:

@@ -28,13 +28,17 @@ static func has_likely_player(scene: Node) -> bool:
 	return candidates(scene).any(func(body: PhysicsBody3D) -> bool: return _score(body) > 0)
 
 
-## Returns whether a script of the body asks if the mouse is captured, which it never is without a window.
-static func asks_for_mouse(body: PhysicsBody3D) -> bool:
-	var pattern := RegEx.create_from_string("[=!]= *Input\\.MOUSE_MODE_")
+## Returns the files of the body's scripts that ask if the mouse is captured, which it never is without a window.
+static func scripts_asking_for_mouse(body: PhysicsBody3D) -> Array:
+	var pattern := RegEx.create_from_string("Input\\.(get_mouse_mode\\(\\)|mouse_mode\\b(?!\\s*=[^=]))")
+	var files := {}
 	for node: Node in [body] + body.find_children("*", "", true, false):
-		if node.get_script() and pattern.search(node.get_script().source_code):
-			return true
-	return false
+		var script: Script = node.get_script()
+		while script:
+			if pattern.search(script.source_code):
+				files[script.resource_path.get_slice("::", 0)] = true
+			script = script.get_base_script()
+	return files.keys()
 
 
 ## Returns the box round all the shapes of an area or a body, in its own space.

@@ -65,7 +65,7 @@ func choose_player(request: Dictionary) -> Dictionary:
 		"tick_rate": Engine.physics_ticks_per_second,
 		"frame": frame,
 		"is_first_person": player != null and view != null and player_box().grow(0.5).has_point(view.global_position),
-		"needs_mouse": player != null and PlayerBody.asks_for_mouse(player),
+		"mouse_scripts": PlayerBody.scripts_asking_for_mouse(player) if player else [],
 	}
 
 
