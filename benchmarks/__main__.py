@@ -38,11 +38,17 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
     samples = Path(__file__).resolve().parents[2] / "shared" / "samples"
     parser.add_argument("--maps", type=Path, default=samples, help="the folder with lqdm2.map and lqdm3.map")
+    parser.add_argument("--game", type=Path, help="measure only the verifying of this scene of a Godot game")
     parser.add_argument("--repeats", type=int, default=5, help="the most times that anything is measured")
     args = parser.parse_args()
     report.most_repeats = max(1, args.repeats)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["LEDGELAB_HOME"] = scratch
+        if args.game:
+            from benchmarks.verifying import measure_verifying  # Only this needs psutil.
+
+            print(*measure_verifying(args.game), sep="\n")
+            return
         medium = levels.find(args.maps, levels.MEDIUM)
         large = levels.find(args.maps, levels.LARGE)
         if medium.suffix != ".map" or large.suffix != ".map":

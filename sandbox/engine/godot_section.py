@@ -13,9 +13,10 @@ _MOST_ACTIONS = 1000
 class Boot:
     """How to start a level that cannot start by itself."""
 
-    scene: str  # that is started first
-    node: str  # a path from that scene's root, or an absolute one such as "/root/Game"
-    method: str  # of that node, which is called with the level's path
+    scene: str
+    node: str = "."
+    method: str = ""  # of that node, which is called with the level's path
+    property: str = ""  # of the scene's root, which is set to the level before the scene is ready
 
 
 def boot_given(game: GameFile) -> Boot | None:
@@ -23,9 +24,11 @@ def boot_given(game: GameFile) -> Boot | None:
     node = _member(game, "start")
     if node is None:
         return None
-    fields = node.fields(("scene", "node", "method"), ("scene", "method"))
-    scene = "res://" + fields["scene"].text().removeprefix("res://")
-    return Boot(scene, fields["node"].text() if "node" in fields else ".", fields["method"].text())
+    fields = node.fields(("scene", "node", "method", "property"), ("scene",))
+    if ("method" in fields) == ("property" in fields):
+        node.fail('needs either a "method" or a "property"')
+    texts = {name: value.text() for name, value in fields.items()}
+    return Boot(**texts | {"scene": "res://" + texts["scene"].removeprefix("res://")})
 
 
 def ignored_actions(game: GameFile) -> list[str]:

@@ -100,6 +100,33 @@ def test_a_level_that_cannot_start_by_itself_is_started_by_the_games_own_method(
     assert (status, verdicts(report)) == (0, {"Near": True})
 
 
+def test_a_level_with_no_player_is_started_inside_the_main_scene_that_holds_one(cli):
+    scene = yard_game("spawned").write()
+    change(scene, 'opening = "spawned"', 'opening = "placed"')
+    place = scene.read_text().partition("position = ")[2].partition("\n")[0]
+    scene.with_name("host.gd").write_text(
+        "extends Node3D\n@export var first: PackedScene\nfunc _ready():\n\tadd_child(first.instantiate())\n"
+    )
+    resources = (("Script", "host.gd"), ("PackedScene", "menu.tscn"), ("PackedScene", "player.tscn"))
+    lines = ["[gd_scene format=3]"]
+    lines += [f'[ext_resource type="{kind}" path="res://{name}" id="{name}"]' for kind, name in resources]
+    lines += [
+        '[node name="Host" type="Node3D"]',
+        'script = ExtResource("host.gd")',
+        'first = ExtResource("menu.tscn")',
+    ]
+    lines += ['[node name="Player" parent="." instance=ExtResource("player.tscn")]', f"position = {place}"]
+    scene.with_name("host.tscn").write_text("\n".join(lines) + "\n")
+    change(scene, "Vector3(0, -0.5, 0)", "Vector3(0, -1.5, 0)")  # The player's middle is at the level's origin.
+    assert cli("verify", scene)[0] == 2
+    write_game_file(scene, godot={"start": {"scene": "host.tscn", "property": "first"}})
+    assert verdicts(verify(cli, scene)[1]) == {"Level/Near": True}
+    write_game_file(scene)
+    with open(scene.with_name("project.godot"), "a") as settings:
+        settings.write('[application]\nrun/main_scene="res://host.tscn"\n')
+    assert verdicts(verify(cli, scene)[1]) == {"Level/Near": True}
+
+
 def test_a_script_error_is_a_finding_and_the_game_is_still_verified(cli):
     scene = yard_game().write()
     with open(scene.with_name("game.gd"), "a") as script:

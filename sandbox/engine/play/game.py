@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 
@@ -168,7 +168,12 @@ class RunningGame(ExitStack):
         options = asdict(self.opening)
         del options["player"]
         del options["mouse_scripts"]
-        self._take_facts(self._session.start(plays=True, **options))
+        answer = self._session.start(plays=True, **options)
+        if not (answer.get("player") or self.opening.boot) and (boot := self._find_host()):
+            self.opening = replace(self.opening, boot=boot)
+            self.relaunch()
+            return
+        self._take_facts(answer)
         self.steer_by(self.steering)
 
     def choose_player(self, path: str) -> None:
@@ -249,6 +254,11 @@ class RunningGame(ExitStack):
         if self._session:
             self.script_errors.update(dict.fromkeys(self._session.script_errors()))
 
+    def _find_host(self) -> Boot | None:
+        """Return how to start a level that has no player, if the game's main scene is told which level to hold."""
+        host = self.ask("find_host", scene=self.project.scene)
+        return Boot(host["scene"], property=host["property"]) if "property" in host else None
+
     def _stop(self) -> None:
         self.collect_errors()
         if self._session:
@@ -258,7 +268,7 @@ class RunningGame(ExitStack):
     def _take_facts(self, answer: Answer) -> None:
         if not answer.get("player"):
             raise InputError(
-                f"{self.project.path}: no body in the scene looks like a player; name it in godot.player"
+                f"{self.project.path}: no body in the scene looks like a player; name it in godot.player, or give godot.start"
             )
         self.facts = Facts(
             answer["player"],

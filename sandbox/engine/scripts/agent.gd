@@ -50,6 +50,7 @@ func _serve() -> void:
 		"start": stage.start,
 		"choose_player": stage.choose_player,
 		"measure_height": stage.measure_height,
+		"find_host": stage.find_host,
 		"read": reader.read,
 		"watch": reader.watch,
 		"steer_by": hands.steer_by,

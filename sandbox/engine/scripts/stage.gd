@@ -120,11 +120,16 @@ func _open(request: Dictionary) -> bool:
 	note_level(null)
 	var boot: Variant = request.get("boot")
 	_scene_path = request.scene
+	if boot and boot.property:
+		tree.node_added.connect(_give_level.bind(boot, request.scene))
 	if tree.change_scene_to_file(boot.scene if boot else _scene_path) != OK:
 		return false
 	scene = null
 	await _settle()
-	if boot and is_instance_valid(scene):
+	if boot and boot.property:
+		tree.node_added.disconnect(_give_level)
+		_scene_path = boot.scene
+	elif boot and is_instance_valid(scene):
 		var caller := scene.get_node_or_null(boot.node)
 		if caller == null or not caller.has_method(boot.method):
 			return false
@@ -135,6 +140,27 @@ func _open(request: Dictionary) -> bool:
 		_scene_path = scene.scene_file_path if scene else ""
 	frame = SETTLING_FRAMES - 1
 	return true
+
+
+## Sets a property of a host scene's root to the level, before that root is ready.
+func _give_level(node: Node, boot: Dictionary, level: String) -> void:
+	if node.get_parent() == tree.root and node.scene_file_path == boot.scene:
+		node.set(boot.property, level if node.get(boot.property) is String else load(level))
+
+
+## Answers with the game's main scene and an exported property of its root that names a level beside this one.
+func find_host(request: Dictionary) -> Dictionary:
+	var main_path: String = ProjectSettings.get_setting("application/run/main_scene", "")
+	var main := load(main_path) as PackedScene if main_path else null
+	if main == null:
+		return {}
+	var state := main.get_state()
+	for number in state.get_node_property_count(0):
+		var value: Variant = state.get_node_property_value(0, number)
+		var path: String = value.resource_path if value is PackedScene else str(value)
+		if path.ends_with("scn") and path.get_base_dir() == request.scene.get_base_dir():
+			return {"scene": main.resource_path, "property": state.get_node_property_name(0, number)}
+	return {}
 
 
 func _settle() -> void:
