@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-_QUESTION = re.compile(rb"Input\.(get_mouse_mode\(\)|mouse_mode\b(?!\s*=[^=]))")
+_QUESTION = re.compile(rb"\bInput\.(get_mouse_mode\(\)|mouse_mode\b(?!\s*=[^=]))")
 
 
 def capture_mouse(folder: Path, scripts: Sequence[str]) -> None:

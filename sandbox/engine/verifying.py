@@ -23,6 +23,7 @@ from sandbox.level.game import GameFile
 
 _FIRST_SLICE = 2.0  # seconds of searching before the first proofs are played. Each later slice is twice the last.
 _LONGEST_SLICE = 20.0
+_MOST_IDLE_LIVES = 3  # A game may start its player somewhere else each time, from where no way is known.
 _GRACE = 30.0  # seconds after the search in which what it has found may still be proved
 
 
@@ -54,6 +55,7 @@ class Verifier:
         self.result = Verification()
         self._life: GameLife | None = None
         self._is_life_waiting = False
+        self._idle_lives = 0  # that have begun since a leap was last played
 
     def run(
         self, seconds: float, on_progress: Callable[[float], object], on_proof: Callable[[Member], object]
@@ -109,12 +111,13 @@ class Verifier:
             while has_tries and time.monotonic() < slice_end:
                 has_tries = explorer.step()
                 on_progress(self._progress((time.monotonic() - began) / seconds))
-            has_played = self._prove(explorer, tour, deadline, is_last=not has_tries or slice_end == deadline)
+            has_played = self._prove(explorer, tour, deadline, is_last=not has_tries)
             result.searched = time.monotonic() - began
             on_progress(self._progress(result.searched / seconds))
             if not (has_tries or has_played):
                 return
             if time.monotonic() >= deadline:
+                self._prove(explorer, tour, deadline, is_last=True)
                 result.ran_out = len(result.proofs) < len(result.markers)
                 return
             slice_seconds = min(2 * slice_seconds, _LONGEST_SLICE)
@@ -144,20 +147,24 @@ class Verifier:
         return has_played
 
     def _play_toward(self, wanted: set[int], explorer: Explorer, tour: Tour, is_last: bool) -> bool:
-        """Take the next step toward some markers, and return False if there is none for now.
+        """Begin a life, play its next leap toward some markers, or end it. Return False if there is nothing to do.
 
         A life with no way on is kept for one more slice of the search, which may find it one.
         """
         life = self._life
         if life is None:
             link = tour.next_link(explorer.spawn, wanted, set())
+            if self._idle_lives >= _MOST_IDLE_LIVES:
+                return False
             if link:
+                self._idle_lives += 1
                 self._life = GameLife(self._prover, self._cast, self._searched)
             return bool(link) or explorer.is_on_errand
         link = tour.next_link(life.position(), wanted, life.touched)
         was_waiting = self._is_life_waiting
         self._is_life_waiting = not (link or explorer.is_on_errand or is_last or was_waiting)
         if link:
+            self._idle_lives = 0
             step = tour.play(life, link, life.touched)
             if not step.can_go_on or life.is_over:
                 self._end_life(tour)

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from sandbox.engine.play.game import Ending, EndingKind
+from sandbox.engine.play.game import Ending, EndingKind, Played
+from sandbox.engine.play.proving import _is_same_finish
 from sandbox.engine.play.roles import Role, judge
 from sandbox.engine.play.things import Part, Thing
 from sandbox.engine.play.touches import Change, Reaction
@@ -71,6 +72,8 @@ def saying(words):
         (replace(saying("Game over"), ending=PAUSE), Role.DEATH),
         (saying("Level complete"), Role.FINISH),
         (saying("You died"), Role.DEATH),
+        (saying("Game Over. Levels completed: 0"), Role.UNSURE),
+        (replace(saying("You win!"), ending=Ending(EndingKind.REPLACED)), Role.FINISH),
         (saying("Gewonnen!"), Role.UNSURE),
         (saying("A window in winter"), Role.UNSURE),
         (leaving_for("second", has_player=True), Role.FINISH),
@@ -124,6 +127,27 @@ def test_a_proof_looks_for_a_count_and_for_the_thing_to_go():
     changes = COUNTED | {"/Game:has_scored": Change(False, True), "/Game:left": Change(5, 4)}
     judgement = judged(Reaction(lasting_signs=("flagged", "gone"), changes=changes))
     assert (judgement.kept, judgement.signs) == (("/Game:score",), ("gone", "hidden"))
+
+
+def test_a_scene_that_a_fall_leads_to_is_no_finish_for_showing_another_number():
+    fall = leaving_for("results", texts={"/root/Results/Time": "Time 0:01"})
+    assert judged(leaving_for("results", texts={"/root/Results/Time": "Time 0:03"}), fall).role is Role.DEATH
+    assert judged(leaving_for("results", texts={"/root/Results/Time": "Rank A"}), fall).role is Role.UNSURE
+    assert judged(leaving_for("results", texts={"/root/Results/Time": "You win"}), fall).role is Role.FINISH
+
+
+def test_a_reload_is_a_death_only_if_a_fall_does_nothing_else():
+    assert judged(RELOAD, fall=NO_REACTION).role is Role.DEATH
+    assert judged(RELOAD, fall=Reaction(moved_to=SPAWN)).role is Role.UNSURE
+
+
+@pytest.mark.parametrize("ending", [PAUSE, Ending()])
+@pytest.mark.parametrize(
+    ("shown", "is_finish"), [(("You win! 3:05", "Menu"), True), (("Game over", "Menu"), False), (("Menu",), False)]
+)
+def test_a_proof_of_a_finish_needs_its_words_of_victory(ending, shown, is_finish):
+    expected = Reaction(ending, texts={"/root/Won/Title": "You win! 0:01", "/root/Won/Button": "Menu"})
+    assert _is_same_finish(expected, Played(None, ending, texts=shown)) == is_finish
 
 
 @pytest.mark.parametrize(

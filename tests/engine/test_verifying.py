@@ -182,6 +182,24 @@ def test_an_exit_that_fills_an_empty_label_is_a_finish(cli):
     assert (status, verdicts(report)) == (0, {"Near": True, "Arch": True})
 
 
+def test_an_exit_that_rewords_a_label_is_a_finish(cli):
+    game = yard_game()
+    game.add("Arch", "bell", (-3, 0.8, 3))
+    game.nodes.append('[node name="Banner" type="Label" parent="."]\ntext = "Reach the arch"')
+    scene = game.write()
+    change(scene.with_name("bell.gd"), "Game.bells += 1", '$"../Banner".text = "You win!"')
+    status, report = verify(cli, scene)
+    assert (status, verdicts(report)) == (0, {"Near": True, "Arch": True})
+
+
+def test_a_coin_that_vanishes_with_another_is_not_verified(cli):
+    game = yard_game()
+    game.add("Under", "coin", (3.5, -2, 3))
+    scene = game.write()
+    change(scene.with_name("coin.gd"), "queue_free()", 'queue_free(); $"../Under".queue_free()')
+    assert verdicts(verify(cli, scene, seconds=8)[1]) == {"Near": True, "Under": False}
+
+
 def test_an_overlap_that_the_game_ignores_is_no_proof(cli):
     game = yard_game()
     scene = game.write()
@@ -201,6 +219,13 @@ HABITS = {
     ],
     "coins that hide": [("coin.gd", "queue_free()", 'hide(); set_deferred("monitoring", false)')],
     "coins that go slowly": [("coin.gd", "queue_free()", "create_tween().tween_callback(queue_free).set_delay(2)")],
+    "a last coin that wins": [
+        (
+            "coin.gd",
+            "queue_free()",
+            'queue_free()\n\t\tif Game.coins == 2: get_tree().change_scene_to_file.call_deferred("res://dawn.tscn")',
+        )
+    ],
     "an action that quits": [("player.gd", RESTARTING, "get_tree().quit()")],
     "an action that pauses": [("player.gd", RESTARTING, "get_tree().paused = true")],
     "a move that a coin gives": [

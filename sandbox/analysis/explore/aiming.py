@@ -140,7 +140,7 @@ class Aimer:
         if self._abilities.forward:
             ways.append(Flight((aim,), held=(self._abilities.forward,), coast=_FOR_EVER, until=Until.TOP))
         ways += [Flight((aim,), held=(button,), until=Until.TOP) for button in self._abilities.buttons]
-        return ways[tries // 2 % len(ways)]
+        return ways[tries // 2 % len(ways)]  # Each way gets two tries.
 
     def _wait(self, crossing: Crossing, takeoff: Anchor, point: Floats, aim: Anchor) -> float:
         """Return how near a moving platform must have come, or zero if there is none to wait for."""

@@ -12,7 +12,9 @@ from sandbox.analysis.explore.terrain import Terrain
 from sandbox.geometry.arrays import Floats, Ints
 
 MOST_STRAIN = 1.2  # Arcs are measured on flat ground, and a level may give a little more.
-_MOST_HINDRANCE = 0.3  # of strain, which an awkward takeoff may add to that
+_ROOF_STRAIN = 0.3  # that is added for a takeoff under a roof
+_WALL_STRAIN = 0.15  # for one with no room to rise before the wall
+_FLOOR_STRAIN = 0.6  # for a drop that does not begin at a rim
 _LADDER_DEPTH = 2.5  # metres. An aid that is thicker than this each way is no ladder.
 _RIM_SPACING = 1.0  # metres between the sites of a rim
 _INNER_SPACING = 1.5
@@ -103,11 +105,11 @@ class Proposer:
         """Return the sites of the region that a crossing leaves, and the strain (N,) from each."""
         numbers = self._takeoffs_by_region[crossing.origin.number]
         sites = Sites(self._takeoffs.places[numbers], self._takeoffs.points[numbers])
-        return sites, self._scores(sites.points, sites.places, np.array([crossing.landing]), 0.0)[:, 0]
+        return sites, self._strains(sites.points, sites.places, np.array([crossing.landing]), 0.0)[:, 0]
 
     def strains_from(self, crossing: Crossing, points: Floats) -> Floats:
         """Return the strain (N,) of a crossing from each of some points (N, 3) in the air."""
-        return self._scores(points, None, np.array([crossing.landing]), 0.0)[:, 0]
+        return self._strains(points, None, np.array([crossing.landing]), 0.0)[:, 0]
 
     def gap_and_rise(self, start: Floats, landing: int) -> tuple[float, float]:
         """Return what a foot must cross, along and up, to get from a point (3,) to a landing."""
@@ -147,7 +149,7 @@ class Proposer:
         gaps = np.maximum(distances - self._allowances[landings], 0.0)
         return gaps, self._lowest_feet[landings] - starts[:, 1:2]
 
-    def _scores(self, starts: Floats, places: Ints | None, landings: Ints, head_start: float) -> Floats:
+    def _strains(self, starts: Floats, places: Ints | None, landings: Ints, head_start: float) -> Floats:
         """Return the strain (S, L) of each pair, with more for a takeoff that is hemmed in or far away."""
         gaps, rises = self._gaps_and_rises(starts, landings)
         scores = self.envelope.strain(np.maximum(gaps - head_start, 0.0), rises) + 0.01 * gaps
@@ -158,8 +160,8 @@ class Proposer:
         is_roofed = (self._headroom[places, None] < climb + np.where(is_to_ground, 1.0, 0.0)) & (climb > 0.3)
         is_against_wall = is_to_ground & (climb > 0.3) & (gaps + self._allowances[landings] < _WALL_DISTANCE)
         is_through_floor = (climb < -0.3) & (self._terrain.depth[places, None] > 0)
-        hindrances = np.where(is_roofed, 0.3, 0.0) + np.where(is_against_wall, 0.15, 0.0)
-        return np.asarray(scores + hindrances + np.where(is_through_floor, 0.6, 0.0))
+        hindrances = np.where(is_roofed, _ROOF_STRAIN, 0.0) + np.where(is_against_wall, _WALL_STRAIN, 0.0)
+        return np.asarray(scores + hindrances + np.where(is_through_floor, _FLOOR_STRAIN, 0.0))
 
     def _crossings(
         self, origin: SearchNode, starts: Floats, places: Ints | None, head_start: float
@@ -171,11 +173,11 @@ class Proposer:
         best_starts = np.empty(len(landings), np.int64)
         step = max(_CHUNK // len(starts), 1)
         for first in range(0, len(landings), step):
-            table = self._scores(starts, places, landings[first : first + step], head_start)
+            table = self._strains(starts, places, landings[first : first + step], head_start)
             best_starts[first : first + step] = table.argmin(axis=0)
             scores[first : first + step] = table.min(axis=0)
         order = np.argsort(scores, kind="stable")
-        order = order[scores[order] < MOST_STRAIN + _MOST_HINDRANCE]
+        order = order[scores[order] < MOST_STRAIN + _ROOF_STRAIN]
         _, firsts = np.unique(self._buckets[landings[order]], return_index=True)
         crossings = []
         counts: dict[SearchNode, int] = {}

@@ -21,6 +21,9 @@ _MOST_IDLE_TRIES = 3  # of any other
 _MOST_DOUBTFUL_MISSES = 4  # of an aid that may be nothing at all, from anywhere
 _MOST_LADDER_MISSES = 12
 _HOPEFUL_STRAIN = 1.3  # A crossing that needs more is not expected to work.
+_STRAIN_COST = 2.0  # of a crossing that needs all of the character's range. An easy one costs 1.
+_COST_PER_METRE = 0.05
+_OUT_OF_RANGE_COST = 4.0
 _TRY_COST = 2.5
 _MISS_COST = 1.0  # of each try at the same node, since some ground only looks as if it could be stood on
 _LINK_COST = 0.1  # of a leap that is known to work
@@ -127,7 +130,7 @@ class Frontier:
         least = math.inf
         for crossing in self._candidates:
             cost = self._cost_of(crossing) + self._costs.get(crossing.target, _NO_WAY)
-            if cost < least and crossing.tries < self._patience_for(crossing):
+            if cost < least and crossing.tries < self._most_tries_for(crossing):
                 best = crossing
                 least = cost
         return best
@@ -144,7 +147,7 @@ class Frontier:
         is_hopeful = crossing.strain < _HOPEFUL_STRAIN and not crossing.is_blocked
         return is_hopeful and self._costs.get(crossing.target, _NO_WAY) < _NO_WAY
 
-    def _patience_for(self, crossing: Crossing) -> int:
+    def _most_tries_for(self, crossing: Crossing) -> int:
         if self.is_promising(crossing):
             return _MOST_TRIES
         return 1 if crossing.is_blocked else _MOST_IDLE_TRIES
@@ -162,7 +165,7 @@ class Frontier:
         self._costs = {}
         origins_by_target = self._origins_of_links()
         order = itertools.count()
-        queue = [(cost, next(order), node) for node, cost in self._ends().items()]
+        queue = [(cost, next(order), node) for node, cost in self._target_costs().items()]
         heapq.heapify(queue)
         while queue:
             cost, _, node = heapq.heappop(queue)
@@ -178,7 +181,7 @@ class Frontier:
         leaving = (crossing for origin in origins for crossing in self._leaving.get(origin, ()))
         self._candidates = [crossing for crossing in leaving if self._is_wanted(crossing.target)]
 
-    def _ends(self) -> dict[SearchNode, float]:
+    def _target_costs(self) -> dict[SearchNode, float]:
         """Return the nodes that are worth getting to, each with a cost that says how doubtful that is."""
         ends = {}
         for thing in sorted(self._sought):
@@ -218,10 +221,10 @@ class Frontier:
         return is_ladder or self._misses[node] >= _MOST_DOUBTFUL_MISSES
 
     def _cost_of(self, crossing: Crossing) -> float:
-        doubt = 4.0 if crossing.strain > 1 else 0.0
+        doubt = _OUT_OF_RANGE_COST if crossing.strain > 1 else 0.0
         if crossing.is_blocked:
             doubt += _BLOCKED_COST
         if crossing.origin.kind is NodeKind.AID and self._ground.proposer.aids[crossing.origin].is_doubtful:
             doubt += _AID_COST
         setbacks = _TRY_COST * crossing.tries + _MISS_COST * self._misses[crossing.target]
-        return 1.0 + 2 * crossing.strain + 0.05 * crossing.length + doubt + setbacks
+        return 1.0 + _STRAIN_COST * crossing.strain + _COST_PER_METRE * crossing.length + doubt + setbacks

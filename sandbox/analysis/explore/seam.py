@@ -45,7 +45,7 @@ class Until(StrEnum):
 
 @dataclass(frozen=True)
 class Flight:
-    """A time off firm ground, in which the player steers at each aim in turn and presses by the clock."""
+    """One part of a leap, in the air or on a ladder or a lift. It steers at its aims and presses by the clock."""
 
     aims: tuple[Anchor, ...]
     presses: tuple[Press, ...] = ()

@@ -16,6 +16,8 @@ from sandbox.analysis.explore.terrain import NO_PLACE, Terrain
 _MOST_LEAP_FAILURES = 2  # before the explorer is asked for another way
 _MOST_WALK_FAILURES = 3
 _LONGEST_PAUSE = 3.0  # seconds before a leap that has failed, which lets an enemy pass
+_WALK_SPEED = 5.0  # m/s, for weighing a walk against a leap
+_FAILURE_COST = 5.0  # seconds, for each time that a leap has failed
 _ONE_WAY_COST = 30.0  # seconds, for a leap after which the life cannot go on
 _FALL = 1.0  # metres below its path at which a walker has fallen off
 _SLOWEST_PACE = 0.25
@@ -45,7 +47,7 @@ class Tour:
         self._walk_failures: Counter[Link] = Counter()
         self._falls: Counter[tuple[Terrain, int]] = Counter()  # the walks that have left each region
         self._strandings: Counter[int] = Counter()  # the lives that could not get back to each key
-        self._errands: set[Hashable] = set()  # all that made each different from the others
+        self._errands: set[Hashable] = set()  # the stage, region, goals and rejections of each that was sent
 
     def next_link(self, position: Anchor, wanted: set[int], touched: set[int]) -> Link | None:
         """Return the first leap of the quickest way to a wanted goal, or to a key that one needs.
@@ -106,6 +108,9 @@ class Tour:
         failures = self._leap_failures[link] + self._walk_failures[link]
         if failures and not is_hurried:
             life.pause(self._rng.uniform(0.0, _LONGEST_PAUSE))
+        if not _is_at(terrain, life.position(), link.leap.start):  # Something has moved the player meanwhile.
+            self._fail(link, self._walk_failures, _MOST_WALK_FAILURES)
+            return TourStep(frozenset(), False)
         walk = self._walk(life, terrain, link.leap.start, is_hurried)
         things = _things_in(walk)
         if walk.fate is not Fate.NONE or not _is_at(terrain, walk.end, link.leap.start):
@@ -159,8 +164,8 @@ class Tour:
         def go_on(seconds: float, start: Anchor, first: Link | None) -> None:
             nonlocal count
             for link in links_by_region.pop(terrain.region_of(start), ()):
-                cost = seconds + math.dist(start.point, link.leap.start.point) / 5 + link.seconds
-                cost += 5 * self._leap_failures[link] + (0.0 if link.end else _ONE_WAY_COST)
+                cost = seconds + math.dist(start.point, link.leap.start.point) / _WALK_SPEED + link.seconds
+                cost += _FAILURE_COST * self._leap_failures[link] + (0.0 if link.end else _ONE_WAY_COST)
                 count += 1
                 heapq.heappush(queue, (cost, count, link, first or link))
 

@@ -74,14 +74,14 @@ class Cast:
             for member in self.of(Role.NOTHING)
             if not member.thing.has_text and all(part.is_area for part in member.thing.parts)
         ]
-        enemies = self.roamers()
+        enemies = self.enemies()
         pads = [member for member in self.of(Role.LAUNCH, Role.TELEPORT) if member.part.index not in enemies]
         aids = [_as_pad(member) for member in pads]
         aids += [replace(part.floor(), is_lift=True) for part in self.lifts()]
         aids += [replace(member.part.goal(), is_doubtful=True) for member in props]
         return aids + [member.part.floor() for member in self.of(Role.CRUMBLE) if not member.part.is_area]
 
-    def roamers(self) -> list[int]:
+    def enemies(self) -> list[int]:
         """Return the enemies. A search leaves them out, and a proof must get past them."""
         enemies = []
         for member in self.of(Role.DEATH, Role.LAUNCH, Role.NOTHING):
@@ -100,8 +100,8 @@ class Cast:
         if is_proving:
             uses |= dict.fromkeys(self.doors(), "door")
         # In a proof, what is deadly is left to the game, which may let the player stamp on an enemy.
-        roamers = self.roamers()
-        uses |= {index: "death" for index in self.indices(Role.DEATH) if index not in roamers}
+        enemies = self.enemies()
+        uses |= {index: "death" for index in self.indices(Role.DEATH) if index not in enemies}
         targets = []
         for index, use in uses.items():
             judgement = self._judgements[index]

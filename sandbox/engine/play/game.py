@@ -267,9 +267,8 @@ class RunningGame(ExitStack):
 
     def _take_facts(self, answer: Answer) -> None:
         if not answer.get("player"):
-            raise InputError(
-                f"{self.project.path}: no body in the scene looks like a player; name it in godot.player, or give godot.start"
-            )
+            cause = "no body in the scene looks like a player; name it in godot.player, or give godot.start"
+            raise InputError(f"{self.project.path}: {cause}")
         self.facts = Facts(
             answer["player"],
             tuple(answer["players"]),

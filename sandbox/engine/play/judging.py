@@ -8,10 +8,11 @@ from sandbox.engine.play.kinds import JudgedKind, with_users_rules
 from sandbox.engine.play.roles import Judgement, Role, counts_raised, describe_change, judge
 from sandbox.engine.play.things import Census, Kind, Part, Thing
 from sandbox.engine.play.touches import Experiments
+from sandbox.engine.play.wording import says_victory
 from sandbox.geometry.vec import size_of
 from sandbox.level.game import RoleRule
 
-_WEIGHT = list(Role)
+_ROLES_BY_PRIORITY = list(Role)
 _MOST_EXITS = 2  # A kind with more things is not taken for a locked exit.
 
 
@@ -31,7 +32,7 @@ def judge_kinds(
     collectables = [part for kind in kinds if kind.role is Role.COLLECTABLE for part in kind.parts()]
     if collectables:
         kinds = [kind_judge.try_unlocked(kind, collectables) if _may_be_locked(kind) else kind for kind in kinds]
-    kinds = [_beside_collectables(kind, kinds) for kind in kinds]
+    kinds = [_rejudge_by_shared_count(kind, kinds) for kind in kinds]
     return with_users_rules(kinds, rules)
 
 
@@ -78,7 +79,7 @@ class _KindJudge:
             if part.index in self._experiments.restless:
                 reaction = replace(reaction, thrown=None, sunk_after=None, own_solids_went=False)
             results.append(JudgedKind(kind, judge(thing, part, reaction, self._fall, self._spawn), number))
-        return min(results, key=_weight)
+        return min(results, key=_priority)
 
     def _by_many_touches(self, result: JudgedKind) -> JudgedKind:
         thing = _specimen(result.kind)
@@ -95,13 +96,13 @@ class _KindJudge:
 
     def _by_button(self, result: JudgedKind) -> JudgedKind:
         """Return the role that a kind has if a button is pressed in it, or else the role that it had."""
-        if not _is_worked(self._by_touch(result.kind, buttons=self._buttons)):
+        if not _responds_to_button(self._by_touch(result.kind, buttons=self._buttons)):
             return result
         for button in self._buttons:
             again = self._by_touch(result.kind, buttons=[button])
             if again.role is Role.LAUNCH and self._experiments.throws_anywhere(button):
                 continue
-            if _is_worked(again):
+            if _responds_to_button(again):
                 evidence = f"when {button} was pressed, {again.judgement.evidence}"
                 return replace(again, judgement=replace(again.judgement, evidence=evidence, button=button))
         return result
@@ -124,12 +125,12 @@ class _KindJudge:
         return None
 
     def _last_one_wins(self, collectables: Sequence[Part]) -> bool:
-        """Return whether the game ends or shows a new screen as soon as all has been collected."""
+        """Return whether the game ends or tells of a victory as soon as all has been collected."""
         reaction = self._experiments.touch(collectables[-1], collectables[:-1])
-        return bool(reaction.ending or reaction.texts)
+        return bool(reaction.ending) or says_victory(reaction.texts.values())
 
 
-def _beside_collectables(result: JudgedKind, kinds: Sequence[JudgedKind]) -> JudgedKind:
+def _rejudge_by_shared_count(result: JudgedKind, kinds: Sequence[JudgedKind]) -> JudgedKind:
     """Judge again a kind that stayed as it was, if it raised a count that the game keeps for a collectable."""
     reaction = result.judgement.reaction
     if result.role not in (Role.NOTHING, Role.UNSURE) or reaction.ending or reaction.lasting_signs:
@@ -164,18 +165,18 @@ def _may_need_button(result: JudgedKind) -> bool:
     return is_idle and is_fixed and any(part.is_area for part in parts) and not result.judgement.reaction.ending
 
 
-def _is_worked(result: JudgedKind) -> bool:
+def _responds_to_button(result: JudgedKind) -> bool:
     """Return whether a button made a thing act. One that merely went may have been destroyed by an attack."""
     return result.role in (Role.FINISH, Role.SWITCH, Role.LAUNCH) or (
         result.role is Role.COLLECTABLE and bool(result.judgement.kept)
     )
 
 
-def _weight(result: JudgedKind) -> tuple[int, bool, bool, bool, bool]:
+def _priority(result: JudgedKind) -> tuple[int, bool, bool, bool, bool]:
     """Order the parts of a thing by their roles, and then by how much their evidence says."""
     judgement = result.judgement
     return (
-        _WEIGHT.index(result.role),
+        _ROLES_BY_PRIORITY.index(result.role),
         judgement.reaction.sunk_after is None,
         not judgement.hurts,
         not judgement.is_lift,

@@ -51,7 +51,7 @@ class JudgedKind:
 
 def with_users_rules(kinds: Sequence[JudgedKind], rules: Sequence[RoleRule]) -> list[JudgedKind]:
     """Return some kinds with the roles that the user's rules give them, which outrank what was seen."""
-    return _with_alone([piece for kind in kinds for piece in _with_rules(kind, rules)])
+    return _mark_classes_with_one_role([piece for kind in kinds for piece in _with_rules(kind, rules)])
 
 
 def _with_rules(result: JudgedKind, rules: Sequence[RoleRule]) -> list[JudgedKind]:
@@ -84,7 +84,7 @@ def _by_rule(judgement: Judgement, rule: RoleRule) -> Judgement:
     return replace(judgement, role=role, evidence=f"{rule.place} says so; {judgement.evidence}")
 
 
-def _with_alone(kinds: Sequence[JudgedKind]) -> list[JudgedKind]:
+def _mark_classes_with_one_role(kinds: Sequence[JudgedKind]) -> list[JudgedKind]:
     roles_by_class = defaultdict(set)
     for kind in kinds:
         roles_by_class[kind.kind.class_name].add(kind.role)

@@ -7,14 +7,17 @@ import numpy as np
 
 from sandbox.analysis.explore.seam import Anchor, Fate, Leap, Outcome
 from sandbox.engine.play.cast import Cast
-from sandbox.engine.play.game import Played, RunningGame
+from sandbox.engine.play.game import EndingKind, Played, RunningGame
 from sandbox.engine.play.roles import Role
 from sandbox.engine.play.searching import SearchedGame
+from sandbox.engine.play.touches import Reaction
+from sandbox.engine.play.wording import says_defeat, says_victory, words_of
 from sandbox.engine.session import Answer
 from sandbox.geometry.arrays import Floats
 
 _SLOWEST_PICKUP = 4.0  # seconds that a collectable may take to go
 _SLOWEST_EXIT = 10.0  # seconds that a finish may take to act
+_EXIT_CHECK = 0.5  # seconds between two looks at the screen
 _LONGEST_DROP = 5.0  # seconds that a player may fall as a level starts
 
 
@@ -34,7 +37,7 @@ class Proof:
     ticks: int
     trail: Floats = field(repr=False)  # (N, 3) of the foot
     stretches: tuple[Stretch, ...]
-    survives: bool  # The player went on to stand on the ground, or finished.
+    survives: bool  # The life had not ended when the walk or the leap that got there did, or this is a finish.
 
 
 class GameLife:
@@ -104,27 +107,22 @@ class GameLife:
         self.is_over = self.is_over or outcome.fate not in (Fate.NONE, Fate.STUCK)
         for take in played.takes:
             self.proofs[take.thing] = self._proof(first_tick + take.tick + 1, not self.is_over)
-        finishes = [
-            touch.thing for touch in outcome.touches if self._cast.members[touch.thing].kind.role is Role.FINISH
-        ]
+        finishes = [touch.thing for touch in outcome.touches if touch.thing in self._cast.indices(Role.FINISH)]
         if finishes and do != "idle":
-            self._await_finish(finishes[-1], played)
+            self._await_finish(finishes[-1])
         return played
 
-    def _await_finish(self, thing: int, played: Played) -> None:
+    def _await_finish(self, thing: int) -> None:
         """Wait for the game to do what it did when this kind of finish was tried."""
         expected = self._cast.members[thing].kind.judgement.reaction
         deaths = set(self._cast.indices(Role.DEATH))
-        for _ in range(round(_SLOWEST_EXIT / 0.5)):
-            if played.ending:
-                has_finished = played.ending == expected.ending
-            else:
-                has_finished = not expected.ending and bool(set(expected.texts.values()) & set(played.texts))
+        for _ in range(round(_SLOWEST_EXIT / _EXIT_CHECK)):
+            played = self._idle(_EXIT_CHECK)
+            has_finished = _is_same_finish(expected, played)
             if has_finished and not self.touched & deaths:
                 self.proofs[thing] = self._proof(self._ticks, True)
             if has_finished or played.ending:
                 return
-            played = self._idle(0.5)
 
     def _proof(self, ticks: int, survives: bool) -> Proof:
         runs: list[Answer] = []
@@ -136,3 +134,17 @@ class GameLife:
             left -= run["ticks"]
         stretches = tuple(stretch for stretch in self._stretches if stretch.first_tick < ticks)
         return Proof(tuple(runs), ticks, np.vstack(self._trails)[:ticks], stretches, survives)
+
+
+def _is_same_finish(expected: Reaction, played: Played) -> bool:
+    """Return whether a game has done what a finish was seen to do. A death may pause it too, so words count."""
+    if played.ending != expected.ending:
+        return False
+    shown = {words_of([text]) for text in played.texts}
+    wanted = {words_of([text]) for text in expected.texts.values()}
+    victories = {text for text in wanted if says_victory([text])}
+    if victories:
+        return victories <= shown
+    if expected.ending.kind in (EndingKind.LEFT, EndingKind.SWAPPED, EndingKind.QUIT):
+        return True
+    return bool(wanted or expected.ending) and wanted <= shown and not says_defeat(shown - wanted)

@@ -1,8 +1,7 @@
 """Judges what a thing is from what the game did when the player touched it. Names are only ever a tie-break."""
 
 import math
-import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import PurePosixPath
@@ -10,15 +9,9 @@ from pathlib import PurePosixPath
 from sandbox.engine.play.game import EndingKind
 from sandbox.engine.play.things import Part, Thing
 from sandbox.engine.play.touches import Change, Reaction
+from sandbox.engine.play.wording import names_health, names_talk, says_defeat, says_victory, words_of
 from sandbox.geometry.vec import Bounds, Vec, grown, horizontal_distance, touching, vec
 
-_VICTORY = re.compile(
-    r"\b(wins?|won|winner|victory|congratulations?|complete|completed|cleared|finish\w*|credits)\b"
-)
-_DEFEAT = re.compile(r"\b(game ?over|death|dead|died?|lose|lost|loss|defeat\w*|fail\w*|retry|try again)\b")
-_ADVICE = re.compile(r"\b(to|don t|do not|will|you ll|if you|or you) \w+")  # Such a win or death is yet to come.
-_TALK = re.compile(r"dialog|hint|tutorial|subtitle|prompt|\bsign\b")
-_HEALTH = re.compile(r"\b(health|hp|hit ?points|hearts?|life|lives|shields?|energy)\b")
 _SAME_PLACE = 3.0  # metres
 _LEAST_RIDE = 1.0  # metres
 
@@ -72,22 +65,16 @@ class Judgement:
 def judge(thing: Thing, part: Part, reaction: Reaction, fall: Reaction, spawn: Vec) -> Judgement:
     """Judge one part of a thing. `fall` is what the game does when the player falls out of the level."""
     if reaction.ending:
-        role, evidence = _judge_ending(reaction, fall)
+        role, evidence = _judge_ending(thing, reaction, fall)
         return Judgement(role, evidence, reaction)
     if reaction.moved_to:
         role, evidence = _judge_return(reaction.moved_to, fall, spawn)
         return Judgement(role, evidence, reaction)
-    shown = _words((*reaction.texts.values(), *(" ".join(path.split("/")[-3:]) for path in reaction.texts)))
-    shown = _ADVICE.sub("", shown)
-    has_gone = "gone" in reaction.lasting_signs or "hidden" in reaction.lasting_signs
+    if judgement := _judge_by_screen(reaction):
+        return judgement
+    has_gone = _has_gone(reaction)
     was_taken = has_gone and counts_raised(reaction)
-    if _VICTORY.search(shown) and "gone" not in reaction.lasting_signs and not was_taken:
-        return Judgement(Role.FINISH, f"the screen says {_quoted(reaction)}", reaction)
-    if _DEFEAT.search(shown) and was_taken:
-        return Judgement(Role.UNSURE, f"it went and was counted, but the screen says {_quoted(reaction)}", reaction)
-    if _DEFEAT.search(shown):
-        return Judgement(Role.DEATH, f"the screen says {_quoted(reaction)}", reaction)
-    wounds = [key for key in _losses(reaction) if _HEALTH.search(_words([_name_of(key)]))]
+    wounds = [key for key in _losses(reaction) if names_health(_name_of(key))]
     if wounds and not was_taken:
         wound = describe_change(wounds[0], reaction.changes[wounds[0]])
         return Judgement(Role.NOTHING, f"it hurts, since {wound}, but it was not seen to kill", reaction)
@@ -99,42 +86,80 @@ def judge(thing: Thing, part: Part, reaction: Reaction, fall: Reaction, spawn: V
     reaction = replace(reaction, carried=0.0)
     if reaction.sunk_after is not None:
         return Judgement(Role.CRUMBLE, f"it gave way after {reaction.sunk_after:.1f} s", reaction)
-    return _judge_keeping(thing, part, reaction)
+    return _judge_by_saved_values(thing, part, reaction)
 
 
-def _judge_ending(reaction: Reaction, fall: Reaction) -> tuple[Role, str]:
+def _has_gone(reaction: Reaction) -> bool:
+    return "gone" in reaction.lasting_signs or "hidden" in reaction.lasting_signs
+
+
+def _screen_of(reaction: Reaction) -> list[str]:
+    """Return the texts that came onto the screen, and the names of the nodes that hold them."""
+    return [*reaction.texts.values(), *(" ".join(path.split("/")[-3:]) for path in reaction.texts)]
+
+
+def _judge_by_screen(reaction: Reaction) -> Judgement | None:
+    """Judge a thing after which the game went on, if words of victory or defeat came onto the screen."""
+    is_victory = says_victory(_screen_of(reaction))
+    is_defeat = says_defeat(_screen_of(reaction))
+    was_taken = _has_gone(reaction) and counts_raised(reaction)
+    evidence = f"the screen says {_quoted(reaction)}"
+    if is_defeat and was_taken:
+        return Judgement(Role.UNSURE, f"it went and was counted, but {evidence}", reaction)
+    if is_defeat:
+        return Judgement(Role.UNSURE if is_victory else Role.DEATH, evidence, reaction)
+    if is_victory and "gone" not in reaction.lasting_signs and not was_taken:
+        return Judgement(Role.FINISH, evidence, reaction)
+    return None
+
+
+def _judge_ending(thing: Thing, reaction: Reaction, fall: Reaction) -> tuple[Role, str]:
     kind = reaction.ending.kind
-    if kind is EndingKind.RELOADED:
-        return Role.DEATH, "the level started again"
-    if kind is EndingKind.REPLACED:
-        return Role.DEATH, "the player was taken out of the level"
     if kind is EndingKind.SWAPPED:
         return Role.FINISH, "another level took this one's place"
     if kind is EndingKind.QUIT:
         return Role.UNSURE, "the game quit"
-    if kind is EndingKind.PAUSED:
-        evidence = (
-            f"the game paused, and the screen says {_quoted(reaction)}" if reaction.texts else "the game paused"
-        )
-        words = _words((*reaction.texts.values(), *reaction.texts.keys()))
-        if fall.ending.kind is EndingKind.PAUSED and set(fall.texts.values()) == set(reaction.texts.values()):
-            return Role.DEATH, f"{evidence}, as after a fall"
-        return _role_by_words(words), evidence
+    if kind is EndingKind.LEFT:
+        return _judge_leaving(thing, reaction, fall)
+    if kind is EndingKind.RELOADED:
+        if fall.ending == reaction.ending or not (fall.ending or fall.moved_to):
+            return Role.DEATH, "the level started again"
+        return Role.UNSURE, "the level started again, which it does not after a fall"
+    evidence = "the game paused" if kind is EndingKind.PAUSED else "the player was taken out of the level"
+    if reaction.texts:
+        evidence += f", and the screen says {_quoted(reaction)}"
+    if _is_like_fall(reaction, fall):
+        return Role.DEATH, f"{evidence}, as after a fall"
+    if kind is EndingKind.REPLACED and not says_victory(_screen_of(reaction)):
+        return Role.DEATH, evidence
+    return _role_by_words([*reaction.texts.values(), *reaction.texts.keys()]), evidence
+
+
+def _judge_leaving(thing: Thing, reaction: Reaction, fall: Reaction) -> tuple[Role, str]:
+    """Judge a thing that made the game change to another scene."""
     scene = PurePosixPath(reaction.ending.scene)
     evidence = f"the scene changed to {scene.name}"
-    role = _role_by_words(_words((scene.stem, *reaction.texts.values())))
-    if reaction.ending == fall.ending and set(fall.texts.values()) == set(reaction.texts.values()):
+    role = _role_by_words([scene.stem, *reaction.texts.values()])
+    if _is_like_fall(reaction, fall):
         return (Role.UNSURE if role is Role.FINISH else Role.DEATH), f"{evidence}, as it does after a fall"
+    if reaction.ending == fall.ending:
+        return role, f"{evidence}, as after a fall, but it says {_quoted(reaction)}"
     if reaction.has_player and role is not Role.DEATH:
         return Role.FINISH, f"{evidence}, which is another level"
-    if role is Role.UNSURE and (fall.ending or fall.moved_to):
+    is_alive = any(part.is_character for part in thing.parts)
+    if role is Role.UNSURE and (fall.ending or fall.moved_to) and not is_alive:
         return Role.FINISH, f"{evidence}, which a fall does not lead to"
     return role, evidence
 
 
-def _role_by_words(words: str) -> Role:
-    is_victory = bool(_VICTORY.search(words))
-    if is_victory == bool(_DEFEAT.search(words)):
+def _is_like_fall(reaction: Reaction, fall: Reaction) -> bool:
+    """Return whether the game ended the play just as it does after a fall, but for any numbers that it shows."""
+    return reaction.ending == fall.ending and words_of(reaction.texts.values()) == words_of(fall.texts.values())
+
+
+def _role_by_words(texts: Sequence[str]) -> Role:
+    is_victory = says_victory(texts)
+    if is_victory == says_defeat(texts):
         return Role.UNSURE
     return Role.FINISH if is_victory else Role.DEATH
 
@@ -147,11 +172,11 @@ def _judge_return(place: Vec, fall: Reaction, spawn: Vec) -> tuple[Role, str]:
     return Role.TELEPORT, "the player was put somewhere else"
 
 
-def _judge_keeping(thing: Thing, part: Part, reaction: Reaction) -> Judgement:
+def _judge_by_saved_values(thing: Thing, part: Part, reaction: Reaction) -> Judgement:
     """Judge a thing by whether it went, and by what the game kept for it."""
     places = [key for key, change in reaction.changes.items() if _is_place_near(change, part.box)]
     gains = tuple(key for key, change in reaction.changes.items() if _is_gain(change))
-    has_gone = "gone" in reaction.lasting_signs or "hidden" in reaction.lasting_signs
+    has_gone = _has_gone(reaction)
     kept = "; ".join(describe_change(key, reaction.changes[key]) for key in gains[:2])
     if places and not has_gone:
         return Judgement(Role.CHECKPOINT, f"the game kept its place in {_name_of(places[0])}", reaction)
@@ -165,10 +190,10 @@ def _judge_keeping(thing: Thing, part: Part, reaction: Reaction) -> Judgement:
         return Judgement(Role.CRUMBLE, "it broke", reaction)
     if has_gone and not thing.has_text:
         return Judgement(Role.COLLECTABLE, "it went, though the game was not seen to count it", reaction)
-    return _judge_staying(thing, reaction, kept)
+    return _judge_thing_that_stayed(thing, reaction, kept)
 
 
-def _judge_staying(thing: Thing, reaction: Reaction, kept: str) -> Judgement:
+def _judge_thing_that_stayed(thing: Thing, reaction: Reaction, kept: str) -> Judgement:
     if reaction.opened:
         return Judgement(Role.SWITCH, "another body went or moved", reaction)
     if reaction.thrown:
@@ -177,7 +202,7 @@ def _judge_staying(thing: Thing, reaction: Reaction, kept: str) -> Judgement:
         return Judgement(Role.NOTHING, "it changed, and then was as before", reaction)
     if counts_raised(reaction) and not thing.has_text:
         return Judgement(Role.UNSURE, f"{kept}, but it stayed as it was", reaction, counts_raised(reaction))
-    if reaction.texts and not thing.has_text and not _TALK.search(_words(reaction.texts)):
+    if reaction.texts and not thing.has_text and not names_talk(reaction.texts):
         return Judgement(Role.UNSURE, f"the screen went on saying {_quoted(reaction)}", reaction)
     has_body = any(not other.is_area for other in thing.parts)
     if reaction.texts or (thing.has_text and not has_body):
@@ -228,12 +253,6 @@ def describe_change(key: str, change: Change) -> str:
         return f"{_name_of(key)} became true"
     verb = "rose" if _is_count(change) else "fell"
     return f"{_name_of(key)} {verb} to {change.new:g}"
-
-
-def _words(texts: Iterable[str]) -> str:
-    """Join some texts and names as plain words in lower case."""
-    spaced = re.sub(r"([a-z])([A-Z])", r"\1 \2", " ".join(texts))
-    return re.sub(r"[\W\d_]+", " ", spaced).lower()
 
 
 def _quoted(reaction: Reaction) -> str:

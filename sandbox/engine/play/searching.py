@@ -9,7 +9,7 @@ from sandbox.analysis.explore.seam import Abilities, Anchor, Carrier, Discovery,
 from sandbox.engine.play.cast import Cast
 from sandbox.engine.play.controls import Controls
 from sandbox.engine.play.ducking import Duck, find_duck
-from sandbox.engine.play.game import Restores, Run, RunningGame, Steering
+from sandbox.engine.play.game import Restores, Run, RunningGame, Steering, ending_in
 from sandbox.engine.play.moves import can_do_more, find_abilities
 from sandbox.engine.play.restoring import check_restoring
 from sandbox.engine.play.roles import Role
@@ -23,6 +23,7 @@ _MARGIN = 40.0  # metres round the spawn and the things, within which ground is 
 _FALL_MARGIN = 2.5  # metres below the lowest ground at which a fall is given up
 _LONGEST_FALL = 25.0  # metres below a leap's start and its aims, after which it is given up
 _MOVED = 0.5  # metres by which a door must have moved
+_COLLECTING = 0.3  # seconds for which the player is put on a thing, to collect it again
 _DOOR_TIME = 2.5  # seconds that a door is given to open
 
 
@@ -74,7 +75,9 @@ class SearchedGame:
             least_normal_y=math.cos(slope) - 0.01,
             steepest=math.tan(slope),
             movers=self.movers,
-            fickle=[part.index for member in cast.of(Role.NOTHING) for part in member.thing.parts if part.is_solid],
+            may_appear=[
+                part.index for member in cast.of(Role.NOTHING) for part in member.thing.parts if part.is_solid
+            ],
             shunned=cast.indices(Role.DEATH, Role.FINISH, Role.TELEPORT, Role.LAUNCH) + lifts,
         )
         places = np.array(answer["places"], float).reshape(-1, 4)
@@ -180,19 +183,29 @@ class SearchedGame:
         game.ask("take_census")
         game.ask("look_out", targets=cast.lookout_targets(False), is_proving=False)
         self.spawn = self._come_down()
-        game.ask(
+        self._hold_still()
+        for thing in self._collected:
+            button = cast.members[thing].kind.judgement.button
+            buttons = [button] if button else []
+            answer = game.ask("touch", index=thing, stay=round(_COLLECTING * game.rate), watch=1, buttons=buttons)
+            if "ending" in answer and ending_in(answer):  # The last coin wins the game, so it is left where it is.
+                self._collected.remove(thing)
+                self._begin()
+                return
+        if self._collected:
+            self._hold_still()  # A touch ends by unmuting all.
+            game.place(self.spawn, Restores.NOTHING)
+        game.save_rest(self._kept_names())
+
+    def _hold_still(self) -> None:
+        cast = self._cast
+        self._game.ask(
             "hold_still",
             muted=cast.all_indices(Role.DEATH, Role.FINISH, Role.CRUMBLE, Role.CHECKPOINT, Role.UNSURE),
             frozen=cast.indices(Role.CRUMBLE),
-            posed=cast.indices(Role.COLLECTABLE),
-            removed=cast.roamers() + cast.doors(),
+            animation_paused=cast.indices(Role.COLLECTABLE),
+            removed=cast.enemies() + cast.doors(),
         )
-        for thing in self._collected:
-            button = cast.members[thing].kind.judgement.button
-            game.ask("touch", index=thing, stay=round(0.3 * game.rate), watch=1, buttons=[button] if button else [])
-        if self._collected:
-            game.place(self.spawn, Restores.NOTHING)
-        game.save_rest(self._kept_names())
 
     def _ask(self, do: str, **request: object) -> Answer:
         """Send a request that the search cannot do without."""

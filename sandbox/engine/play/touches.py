@@ -7,6 +7,7 @@ from typing import Any
 from sandbox.analysis.explore.seam import Anchor
 from sandbox.engine.play.game import WIDE_FLOOR, Ending, Restores, RunningGame, ending_in
 from sandbox.engine.play.things import Part
+from sandbox.engine.play.wording import says_defeat, says_victory
 from sandbox.engine.session import Answer
 from sandbox.geometry.vec import Vec, vec
 
@@ -72,6 +73,9 @@ class Experiments:
     def touch(self, part: Part, first: Sequence[Part] = (), buttons: Sequence[str] = ()) -> Reaction:
         """Return what the game does when the player touches a part and presses some buttons, after other parts."""
         self._prepare()
+        if not self._game.ask("is_present", index=part.index).get("is_present"):  # It went during an earlier watch.
+            self._is_spoilt = True
+            self._prepare()
         for other in first:
             self._game.ask("touch", index=other.index, stay=self._ticks(0.2), watch=1)
         watch = _WATCH if part.is_area or part.is_character else _BRIEF_WATCH
@@ -138,6 +142,10 @@ class Experiments:
     def _reaction_in(self, answer: Answer) -> Reaction:
         rate = self._game.rate
         changes = {key: Change(*pair) for key, pair in answer["changes"].items() if key not in self._noise}
+        texts = {path: text for path, text in answer["texts"].items() if path not in self._usual_texts}
+        for path, (old, new) in answer["reworded"].items():  # Most labels that change are counters.
+            if any(says([new]) and not says([old]) for says in (says_victory, says_defeat)):
+                texts[path] = new
         has_sunk = answer["sunk_at"] >= 0
         return Reaction(
             ending_in(answer),
@@ -147,7 +155,7 @@ class Experiments:
             tuple(answer["signs"]),
             tuple(answer["lasting_signs"]),
             changes,
-            {path: text for path, text in answer["texts"].items() if path not in self._usual_texts},
+            texts,
             tuple(index for index in answer["moved_solids"] if index not in self._restless),
             answer["own_solids_went"],
             answer["sunk_at"] / rate if has_sunk else None,

@@ -56,6 +56,7 @@ func _serve() -> void:
 		"steer_by": hands.steer_by,
 		"let_go": hands.let_go,
 		"take_census": things.take_census,
+		"is_present": things.ask_presence,
 		"describe": things.describe,
 		"look_out": lookout.watch,
 		"walk": pilot.walk,

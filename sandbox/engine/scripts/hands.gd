@@ -3,7 +3,7 @@ extends RefCounted
 
 const Stage := preload("stage.gd")
 const STRENGTH_STEP := 0.01  # Strengths are rounded to this, so that the log holds them exactly.
-const TURNING_PUSH := 0.89  # A first-person player turns only toward a push that is stronger.
+const STRONGEST_PUSH_WITHOUT_TURNING := 0.89  # for a first-person player
 const FASTEST_TURN := 9.0  # radians a second, at which a first-person player looks round
 
 var duck := ""  # the action that gets the player under a low roof, if it has one
@@ -36,7 +36,7 @@ func let_go(_request: Dictionary) -> Dictionary:
 
 ## Gives one tick's input: a push toward a direction of the world, and the buttons that are down.
 func steer(wish: Vector3, buttons: Array, mouse := Vector2.ZERO) -> void:
-	if _mouse_turn and wish.length() > TURNING_PUSH + 0.01:
+	if _mouse_turn and wish.length() > STRONGEST_PUSH_WITHOUT_TURNING + 0.01:
 		var turn := angle_difference(_stage.yaw_of(_relative_to), atan2(-wish.x, -wish.z))
 		var most := FASTEST_TURN / Engine.physics_ticks_per_second
 		mouse.x = roundf(clampf(turn, -most, most) / _mouse_turn)

@@ -57,14 +57,14 @@ func look(events: Array, tick: int) -> void:
 				events.append({"kind": "touch", "index": watched.index, "tick": tick, "use": watched.use})
 			watched.is_inside = is_inside
 			watched.ticks_inside = watched.ticks_inside + 1 if is_inside else 0
-			if watched.lasts and watched.ticks_inside > watched.lasts * Engine.physics_ticks_per_second:
+			if watched.longest_stand and watched.ticks_inside > watched.longest_stand * Engine.physics_ticks_per_second:
 				events.append({"kind": "touch", "index": watched.index, "tick": tick, "use": "death"})
 		elif watched.use == "finish" and watched.is_close and not watched.is_inside:
 			# A finish that acts at once is gone before it can be seen to hold the player.
 			events.append({"kind": "touch", "index": watched.index, "tick": tick, "use": watched.use})
 			watched.is_inside = true
-		if watched.look and _is_taken(watched, is_alive):
-			watched.look = {}
+		if watched.state_before and _is_taken(watched, is_alive):
+			watched.state_before = {}
 			watched.is_taken = true
 			events.append({"kind": "take", "index": watched.index, "tick": tick, "use": watched.use})
 
@@ -105,8 +105,8 @@ func _scan() -> void:
 		if around.intersects(watched.box):
 			watched.last_near = _stage.frame
 			_arm(watched)
-		elif _stage.frame - watched.last_near > patience or watched.look.is_empty():
-			watched.look = {}
+		elif _stage.frame - watched.last_near > patience or watched.state_before.is_empty():
+			watched.state_before = {}
 			watched.is_inside = false
 			continue
 		_near.append(watched)
@@ -114,9 +114,11 @@ func _scan() -> void:
 
 ## Notes how a collectable is before the player gets to it.
 func _arm(watched: Watched) -> void:
-	if _is_proving and (watched.signs or watched.kept) and not watched.is_taken and watched.look.is_empty():
-		watched.look = _things.look_at(watched.index)
-		watched.kept_before = _things.kept_values(watched.kept)
+	if _is_proving and (watched.signs or watched.count_keys) and not watched.is_taken and watched.state_before.is_empty():
+		watched.state_before = _things.look_at(watched.index)
+		watched.first_counts = _things.kept_values(watched.count_keys)
+		watched.last_counts = watched.first_counts
+		watched.first_middle = watched.box.get_center()
 		watched.was_close = false
 
 
@@ -139,20 +141,27 @@ func _touches(watched: Watched) -> bool:
 	return box.intersects(AABB(watched.box.get_center() - core / 2, core))
 
 
-## A thing is taken when it has gone as its kind does, and the game has kept what it keeps for that kind.
+## A thing is taken when it has gone as its kind does, and the game has raised what it counts for that kind.
+## The player must have come close to it, unless it has itself set off, as a coin does toward a magnet.
 func _is_taken(watched: Watched, is_alive: bool) -> bool:
-	if not watched.was_close and watched.kept.is_empty():
+	var counts := _things.kept_values(watched.count_keys)
+	var has_just_risen := _has_risen(counts, watched.last_counts)
+	watched.last_counts = counts
+	if watched.signs.is_empty():  # It stays as it was, so its count must rise while the player is in it.
+		return watched.is_inside and has_just_risen
+	if not is_alive:  # All has gone with the scene, so only the count can tell.
+		return watched.is_close and has_just_risen
+	if watched.count_keys and not _has_risen(counts, watched.first_counts):
 		return false
-	var kept_now := _things.kept_values(watched.kept)
-	if watched.signs.is_empty():  # It stays as it was, so its count must change while the player is in it.
-		var is_counted := watched.is_inside and kept_now != watched.kept_before and not kept_now.has(null)
-		watched.kept_before = kept_now
-		return is_counted
-	if watched.kept and (kept_now == watched.kept_before or kept_now.has(null)):
-		return false
-	if not is_alive:  # All has gone with the scene, so only what was kept can tell.
-		return watched.is_close and not watched.kept.is_empty()
-	return _things.signs_since(watched.index, watched.look).any(watched.signs.has)
+	var has_set_off := watched.box.get_center().distance_to(watched.first_middle) > CLOSE and not watched.count_keys.is_empty()
+	return (watched.was_close or has_set_off) and _things.signs_since(watched.index, watched.state_before).any(watched.signs.has)
+
+
+static func _has_risen(counts: Array, earlier: Array) -> bool:
+	for number in counts.size():
+		if counts[number] != null and counts[number] > (earlier[number] if earlier[number] != null else 0):
+			return true
+	return false
 
 
 ## A thing that is looked out for. Its use is "goal", "finish", "death", "aid" or "door".
@@ -160,9 +169,9 @@ class Watched:
 	var index: int
 	var use: String
 	var signs: Array
-	var kept: Array
+	var count_keys: Array
 	var button: String  # that makes it act, if a touch alone does not
-	var lasts: float  # seconds that a frozen floor may be stood on, or zero if there is no limit
+	var longest_stand: float  # seconds that a frozen floor may be stood on, or zero if there is no limit
 	var place: Transform3D  # where it was at first
 	var pressed_at := -1000  # the frame at which a door's button was last pressed
 	var ticks_inside := 0
@@ -172,14 +181,16 @@ class Watched:
 	var was_close := false
 	var is_taken := false
 	var last_near := 0
-	var look := {}
-	var kept_before := []
+	var state_before := {}  # as the player came near
+	var first_counts := []
+	var last_counts := []  # on the tick before
+	var first_middle: Vector3
 
 	func _init(thing: int, target: Dictionary, first_box: AABB) -> void:
 		index = thing
 		use = target.use
 		signs = target.signs
-		kept = target.kept
+		count_keys = target.kept
 		button = target.button
-		lasts = target.lasts
+		longest_stand = target.lasts
 		box = first_box

@@ -21,6 +21,9 @@ const LONGEST_RIDE := 30.0  # seconds on a ladder or a lift
 const DUCK_AHEAD := 0.5  # metres beyond its own width at which the player looks for a low roof
 const SPRING_TICKS := 2  # after a landing, in which a spring may still go off
 const MOST_BOUNCES := 3  # on one spring in one flight
+const CUE_LOOK_AHEAD := 0.3  # seconds over which a difference in a platform's velocity counts as a miss
+const MOST_STALLS := 12  # in a row, after which a walk is stuck
+const RISING := 3.0  # m/s upward, above which a player that touches the ground has been thrown off it again
 const LONGEST_LEAD := 0.5  # seconds
 const ON_CUE := 0.25  # metres by which a platform may be off its cue
 const PATIENCE := 40.0  # seconds for which a moving platform is waited for
@@ -73,7 +76,7 @@ func walk(request: Dictionary) -> Dictionary:
 		if _lookout.is_opening_door():
 			await _stand_back(point)
 			continue
-		if stalled > (SIDESTEPS.max() + 3) * STALL * _rate or point.y > _foot.y + 3:
+		if stalled > MOST_STALLS * STALL * _rate or point.y > _foot.y + 3:
 			_fate = "stuck"
 			break
 		var setback := int(stalled / (STALL * _rate))
@@ -139,9 +142,9 @@ func leap(request: Dictionary) -> Dictionary:
 func idle(request: Dictionary) -> Dictionary:
 	_begin(request)
 	for tick in int(request.ticks):
-		await _tick(Vector3.ZERO, [])
 		if _stage.ending():
 			break
+		await _tick(Vector3.ZERO, [])
 	var answer := await _finish()
 	answer.texts = _things.shown_texts().values()
 	return answer
@@ -255,7 +258,7 @@ func _pursue(path: Array, next: int, brake: float) -> Vector3:
 
 ## Gets out of the swing of a door that is opening, and waits for it.
 func _stand_back(point: Vector3) -> void:
-	var back := _flat(_foot - point).normalized() * Hands.TURNING_PUSH  # The player goes on facing the door.
+	var back := _flat(_foot - point).normalized() * Hands.STRONGEST_PUSH_WITHOUT_TURNING  # The player goes on facing the door.
 	var start := _foot
 	while not _fate and _lookout.is_opening_door():
 		await _tick(back if _foot.distance_to(start) < 0.3 and _lookout.buttons_due(Vector3.ZERO).is_empty() else Vector3.ZERO, [])
@@ -330,7 +333,7 @@ func _wait_for_cue(request: Dictionary) -> void:
 		for number in phases.size():
 			var soon := Stage.vector(phases[number][1]) + Stage.vector(phases[number][2]) * 2 / _rate
 			miss = maxf(miss, soon.distance_to(Stage.vector(request.cue[number].position)))
-			miss = maxf(miss, STALL * Stage.vector(phases[number][2]).distance_to(Stage.vector(request.cue[number].velocity)))
+			miss = maxf(miss, CUE_LOOK_AHEAD * Stage.vector(phases[number][2]).distance_to(Stage.vector(request.cue[number].velocity)))
 		var is_best := miss >= previous_miss or miss < ON_CUE / 4
 		if is_best and miss < ON_CUE * (1 + 3.0 * tick / patience):
 			return
@@ -395,7 +398,7 @@ func _fly(flight: Dictionary) -> void:
 		var is_grounded := _stage.is_grounded()
 		has_flown = has_flown or (not is_grounded and seconds > first_press)
 		still_ticks = still_ticks + 1 if _velocity.length() < STILL and seconds > last_press else 0
-		landed_ticks = landed_ticks + 1 if has_flown and is_grounded and _velocity.y < 3 else 0
+		landed_ticks = landed_ticks + 1 if has_flown and is_grounded and _velocity.y < RISING else 0
 		var has_walked_there := not has_flown and next == aims.size() - 1 and _flat(point - _foot).length() < 3 * ARRIVED
 		if has_walked_there and seconds > last_press + STALL:
 			return

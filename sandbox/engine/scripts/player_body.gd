@@ -30,7 +30,7 @@ static func has_likely_player(scene: Node) -> bool:
 
 ## Returns the files of the body's scripts that ask if the mouse is captured, which it never is without a window.
 static func scripts_asking_for_mouse(body: PhysicsBody3D) -> Array:
-	var pattern := RegEx.create_from_string("Input\\.(get_mouse_mode\\(\\)|mouse_mode\\b(?!\\s*=[^=]))")
+	var pattern := RegEx.create_from_string("\\bInput\\.(get_mouse_mode\\(\\)|mouse_mode\\b(?!\\s*=[^=]))")
 	var files := {}
 	for node: Node in [body] + body.find_children("*", "", true, false):
 		var script: Script = node.get_script()

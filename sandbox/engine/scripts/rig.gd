@@ -123,7 +123,7 @@ func play(request: Dictionary) -> Dictionary:
 
 
 ## Makes a search quick and repeatable. Muted areas tell the game nothing, and frozen things also stop.
-## Removed things are taken out of the physics, and posed ones only stop the animation that they are playing.
+## Removed things are taken out of the physics, and others only pause the animation that they are playing.
 func hold_still(request: Dictionary) -> Dictionary:
 	for index: int in request.muted:
 		if _things.is_present(index):
@@ -138,7 +138,7 @@ func hold_still(request: Dictionary) -> Dictionary:
 	for index: int in request.removed:
 		if _things.is_present(index):
 			_things.wholes[index].process_mode = Node.PROCESS_MODE_DISABLED
-	for index: int in request.posed:
+	for index: int in request.animation_paused:
 		if _things.is_present(index):
 			for animations: AnimationPlayer in _things.wholes[index].find_children("*", "AnimationPlayer", true, false):
 				animations.pause()

@@ -75,7 +75,7 @@ func survey(request: Dictionary) -> Dictionary:
 			if not _is_on_grid(place, columns, places, cell):
 				columns.get_or_add(Vector2i((spot / cell).floor()), []).append(places.size())
 				places.append(place)
-	for index: int in request.fickle:
+	for index: int in request.may_appear:
 		_add_absent_floor(index, places, links)
 	var carriers := {}
 	for node: Node3D in _movers:

@@ -62,6 +62,10 @@ func describe(_request: Dictionary) -> Dictionary:
 	return {"parts": parts, "nodes": nodes, "reads_clock": _reads_clock()}
 
 
+func ask_presence(request: Dictionary) -> Dictionary:
+	return {"is_present": is_present(int(request.index))}
+
+
 func is_present(index: int) -> bool:
 	return index < colliders.size() and is_instance_valid(colliders[index]) and colliders[index].is_inside_tree()
 

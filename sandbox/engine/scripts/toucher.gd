@@ -223,10 +223,13 @@ func _report(ledger: Dictionary, texts: Dictionary, solids: Dictionary, index: i
 		if not is_same_node and (typeof(old) != typeof(now[key]) or old != now[key]):
 			_seen.changes[key] = [old, now[key]]
 	_seen.texts = {}
+	_seen.reworded = {}
 	var shown := _things.shown_texts()
 	for path: String in shown:
 		if not texts.has(path):
 			_seen.texts[path] = shown[path]
+		elif texts[path] != shown[path]:
+			_seen.reworded[path] = [texts[path], shown[path]]
 	_seen.moved_solids = []
 	_seen.own_solids_went = false
 	var places := _things.solid_places()

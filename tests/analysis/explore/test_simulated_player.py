@@ -75,7 +75,7 @@ def test_there_is_no_ground_inside_a_body():
 )
 def test_a_walk_tells_its_fate(bodies, fate):
     life = SimulatedPlayer(simulation_of(bodies)).new_life()
-    outcome = life.walk([Anchor((8, 0, 0))], settles=True)
+    outcome = life.walk([Anchor((8, 0, 0))], settles=True, pace=1.0)
     assert outcome.fate is fate
     assert (abs(outcome.end.point[0] - 8) < 0.5) == (fate is Fate.NONE)
     assert life.is_over == (fate in (Fate.DIED, Fate.FELL))
