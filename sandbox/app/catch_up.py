@@ -36,7 +36,7 @@ def finish_catching_up(work: Workspace) -> None:
     work.reclip.finish()
     _update_scene(work)
     work.panes.update()
-    while work.arcs.step() or work.scene.step():
+    while work.arcs.step() or work.scene.step() or work.source.catch_up():
         pass
     work.panes.refresh()
     for pane in work.panes.shown:

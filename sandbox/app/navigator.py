@@ -1,5 +1,6 @@
 """Taking the user to things: framing the level or the selection, and visiting and playing findings."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,20 @@ from sandbox.app.playback import Playback
 from sandbox.app.switches import Switches, Tab
 from sandbox.formats.engine_trace import EngineTrace
 from sandbox.geometry.arrays import extent
-from sandbox.geometry.vec import Bounds, Vec, around, bounds_of, centre_of, grown, raised, show, size_of, union
+from sandbox.geometry.vec import (
+    Bounds,
+    Vec,
+    around,
+    bounds_of,
+    centre_of,
+    grown,
+    heading,
+    raised,
+    scale,
+    show,
+    size_of,
+    union,
+)
 from sandbox.level.edit import Edit
 from sandbox.level.outliers import bounds_without_outliers
 from sandbox.level.script import Script
@@ -28,6 +42,8 @@ _OVERVIEW_MARGIN = 4.0  # metres round those markers
 _LARGE = 28  # A level that is wider does not fit the close view.
 _FINDING_VIEW = 2.0  # This much round a finding is always framed.
 _ROUTE_VIEW = 12.0  # Its route is framed as far out as this.
+
+_ASKEW = 20.0  # degrees by which a view is turned from a game's forward, so that its walls do not look flat
 
 
 @dataclass
@@ -88,13 +104,17 @@ class Navigator:
                 self.frame_level()
         self.panes.close_up = close_up
 
+    def look_along(self, forward: Vec | None) -> None:
+        """Turn the main view to look nearly in a direction, so that a game's forward key moves up the screen."""
+        camera = self.panes.main.camera
+        if forward and camera.view == "iso":
+            ahead = scale(camera.projection.toward, -1.0)
+            camera.orbit(math.degrees(heading(forward) - heading(ahead)) + _ASKEW, 0.0)
+
     def return_to_spawn(self) -> None:
         """Put the player back at the spawn with all flags off, and follow it again."""
-        sim = self.editor.sim
-        logic = sim.poses.state.logic
-        has_progress = bool(logic.flags or logic.trodden or logic.checkpoint)
         self.playback.route.clear()
-        self.editor.session.apply(Edit(place=sim.spawn, restart=has_progress))
+        self.playback.source.restart()
         self.panes.camera_detached = False
 
     def visit(self, entry: Entry, place: int | None = None) -> None:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from sandbox.app.editor.session import EditSession
+from sandbox.app.notices import Notices
+from sandbox.app.sources.source import TickSource
 from sandbox.player.data import Controls
 from sandbox.sim.breakpoints import Breakpoints
 
@@ -14,59 +16,83 @@ _MOST_OWED = 0.25  # A frame that takes more seconds than this slows the game do
 
 
 class Playback:
-    """The transport controls of a session: playing, pausing, replaying and seeking."""
+    """The transport controls of a source of ticks: playing, pausing, replaying and seeking."""
 
-    def __init__(self, session: EditSession, breakpoints: Breakpoints, notify: Callable[[str], object]) -> None:
+    def __init__(
+        self, session: EditSession, source: TickSource, breakpoints: Breakpoints, notices: Notices
+    ) -> None:
         self.session = session
+        self.source = source
         self.breakpoints = breakpoints
         self.paused = False
         self.replaying = False  # It is running through recorded ticks, and not making new ones.
         self.speed = 1.0
         self.route: deque[Controls] = deque()  # These controls stand in for the keys until they run out.
-        self._notify = notify
+        self._notices = notices
         self._owed = 0.0
         self._pause_after_route = False
 
     @property
+    def _dt(self) -> float:
+        return 1 / self.source.tick_rate
+
+    @property
     def share(self) -> float:
         """The share of the way between the last two ticks at which the picture is."""
-        return 1.0 if self.paused else min(1.0, self._owed / self.session.sim.settings.dt)
+        return 1.0 if self.paused else min(1.0, self._owed / self._dt)
 
     def advance(self, seconds: float, held: Callable[[], Controls]) -> None:
         """Run the ticks that this much time makes due. Each asks `held` for its controls."""
-        if self.paused:
+        if self.source.update():
+            self._check_breakpoints()
+        self._take_reports()
+        if self.paused or self.source.busy_with:
             self._owed = 0.0
             return
-        self._owed = min(self._owed + seconds * self.speed, _MOST_OWED + self.session.sim.settings.dt)
-        while not self.paused and self._owed + 1e-9 >= self.session.sim.settings.dt:
-            self._owed = max(0.0, self._owed - self.session.sim.settings.dt)
+        self._owed = min(self._owed + seconds * self.speed, _MOST_OWED + self._dt)
+        while not (self.paused or self.source.busy_with) and self._owed + 1e-9 >= self._dt:
+            self._owed = max(0.0, self._owed - self._dt)
             self.tick(held(), recorded=self.replaying)
 
     def tick(self, controls: Controls, recorded: bool) -> None:
         """Run one tick: the recorded one if that is allowed and no key is held, or else a new one."""
-        sim = self.session.sim
-        history = self.session.history
-        was_grounded = sim.player.kcc.grounded
+        source = self.source
+        if source.busy_with:
+            return
         # Walk alone does not take over, since Shift is part of the shortcut that starts a replay.
-        idle = replace(controls, walk=False) == Controls()
-        if recorded and idle and history.in_the_past:
-            history.seek(sim.tick + 1)
-            if not history.in_the_past:
+        idle = replace(controls, walk=False) == Controls() and not source.is_steered
+        if recorded and idle and source.in_the_past:
+            source.seek(source.tick + 1)
+            has_ticked = True
+            if not source.in_the_past:
                 self.paused = True
         else:
             if not idle:
                 self.route.clear()
-            self._run_new_tick(controls)
-        reason = self.breakpoints.hit(sim.player, sim.tick, was_grounded)
-        if reason:
-            self.paused = True
-            self._notify(f"Breakpoint at tick {sim.tick}: {reason}")
+            has_ticked = self._run_new_tick(controls)
+        if has_ticked:
+            self._check_breakpoints()
+        self._take_reports()
 
-    def _run_new_tick(self, controls: Controls) -> None:
+    def _run_new_tick(self, controls: Controls) -> bool:
         self.replaying = False
         if len(self.route) == 1 and self._pause_after_route:
             self.paused = True
-        self.session.step(self.route.popleft() if self.route else controls)
+        return self.source.step(self.route.popleft() if self.route else controls)
+
+    def _check_breakpoints(self) -> None:
+        reason = self.breakpoints.hit(self.source.news())
+        if reason:
+            self.paused = True
+            self._notices.notify(f"Breakpoint at tick {self.source.tick}: {reason}")
+
+    def _take_reports(self) -> None:
+        if message := self.source.take_message():
+            self._notices.notify(message)
+        halt = self.source.take_halt()
+        if halt:
+            self.paused = True
+            self._notices.problem = halt
 
     def follow(self, route: Iterable[Controls], then_pause: bool = False) -> None:
         """Play these controls in place of the keys, until they run out or a key is pressed."""
@@ -82,22 +108,22 @@ class Playback:
 
     def replay(self) -> None:
         """Play what was recorded, from here or, at its end, from the start."""
-        if not self.session.history.in_the_past:
+        if not self.source.in_the_past:
             self.seek(0)
-        self.paused = not self.session.history.in_the_past
+        self.paused = not self.source.in_the_past
         self.replaying = True
 
     def seek(self, tick: int) -> None:
         """Pause at a recorded tick."""
         self.paused = True
         self.route.clear()
-        self.session.history.seek(tick)
+        self.source.seek(tick)
 
     def to_transition(self, forward: bool) -> None:
         """Seek the next or the previous change of state, or the end of the recording if there is none."""
-        log = self.session.history.log
+        log = self.source.log
         ticks = [transition[0] for transition in log.transitions]
-        now = self.session.sim.tick
+        now = self.source.tick
         if forward:
             self.seek(min((tick for tick in ticks if tick > now), default=log.last))
         else:

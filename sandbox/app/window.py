@@ -15,6 +15,7 @@ from sandbox.app.input.command_table import command_table
 from sandbox.app.input.commands import Commands
 from sandbox.app.input.events import Events
 from sandbox.app.panels.layout import Layout
+from sandbox.app.sources.source import TickSource
 from sandbox.app.work_queue import WorkQueue
 from sandbox.app.workspace import Workspace
 from sandbox.collector import freeze_garbage
@@ -22,7 +23,6 @@ from sandbox.errors import Crash
 from sandbox.formats.files import unused_name
 from sandbox.formats.home import home
 from sandbox.formats.loading import LevelLoader
-from sandbox.formats.native.script import save_script
 from sandbox.player.data import Controls
 from sandbox.sim.simulation import Simulation
 from sandbox.view.figure import drawn_at
@@ -45,10 +45,12 @@ def _keep_freed_memory() -> None:
 class Window:
     """The sandbox's window. Each frame answers events, runs ticks, catches up with them, and draws."""
 
-    def __init__(self, ui: Ui, sim: Simulation, loader: LevelLoader, view: str = "iso") -> None:
+    def __init__(
+        self, ui: Ui, sim: Simulation, loader: LevelLoader, view: str = "iso", source: TickSource | None = None
+    ) -> None:
         _keep_freed_memory()
         ui.density = display.density()
-        self.work = Workspace(ui, sim, view)
+        self.work = Workspace(ui, sim, view, source)
         self.files = Documents(self.work, loader)
         self.commands = Commands(command_table(self.work, self.files), self.work.preferences.keys)
         self.events = Events(self.work, self.commands, self.files)
@@ -81,6 +83,7 @@ class Window:
     def close(self) -> None:
         """Stop the workers. Unless the user chose to quit, leave unsaved work for the next run to recover."""
         self.work.analysis.close()
+        self.work.source.close()
         if not self.files.closed:
             with contextlib.suppress(Exception):  # `_rescue_edits` has said why.
                 self._leave_a_copy()
@@ -97,6 +100,7 @@ class Window:
         self.queue.begin_frame()
         had_events = self._answer_events()
         changed = self._needs_frames or had_events or not work.playback.paused
+        changed |= bool(work.source.busy_with)
         self._run_ticks(seconds)
         changed |= bool(self.guarded(work.analysis.update))
         work.analysis.regrade()
@@ -108,6 +112,7 @@ class Window:
         if changed:
             self.draw()
         self._needs_frames = camera_moving or self._catching_up or had_events or not work.playback.paused
+        self._needs_frames |= bool(work.source.busy_with)
         return changed
 
     def draw(self, finish: bool = False) -> None:
@@ -123,7 +128,9 @@ class Window:
         if finish:
             finish_catching_up(work)
         else:
-            self._catching_up = catch_up(work, self.queue, [self.layout.timeline.step, self.files.recovery.step])
+            self._catching_up = catch_up(
+                work, self.queue, [self.layout.timeline.step, work.source.catch_up, self.files.recovery.step]
+            )
         self.layout.draw(regions, self.events.gesture, finish)
         self._catching_up |= self.layout.timeline.plotting
         if canvas is not screen:
@@ -151,6 +158,7 @@ class Window:
         work = self.work
         if work.playback.paused:
             work.keys.forget_taps()
+            work.source.forget_taps()
         if not work.modes.dialog:
             self.guarded(partial(work.playback.advance, seconds, self._take_controls))
 
@@ -202,7 +210,7 @@ class Window:
             folder = home() / "crashes"
             folder.mkdir(parents=True, exist_ok=True)
             path = unused_name(folder / time.strftime("recording-%Y%m%d-%H%M%S.json"))
-            save_script(self.work.session.history.recording(), path)
+            self.work.source.recording_writer()(path)
         except Exception as error:
             return f"The recording could not be kept: {error}"
         return f"The recording is in {path}."

@@ -24,6 +24,8 @@ from sandbox.app.panes import Panes
 from sandbox.app.playback import Playback
 from sandbox.app.reclip_scheduler import ReclipScheduler
 from sandbox.app.shown_arcs import ShownArcs
+from sandbox.app.sources.simulated import SimulatedSource
+from sandbox.app.sources.source import TickSource
 from sandbox.app.switches import Switches
 from sandbox.errors import InputError
 from sandbox.level.edit import Edit
@@ -41,7 +43,7 @@ _Result = TypeVar("_Result")
 class Workspace:
     """Holds the parts of the window. Those that `_attach` makes last only as long as one simulation."""
 
-    def __init__(self, ui: Ui, sim: Simulation, view: str = "iso") -> None:
+    def __init__(self, ui: Ui, sim: Simulation, view: str = "iso", source: TickSource | None = None) -> None:
         self.ui = ui
         self.preferences = Preferences.load()
         self.modes = Modes()
@@ -52,7 +54,7 @@ class Workspace:
         ui.chosen_scale = self.preferences.size
         ui.begin(ui.screen)
         self.panes = Panes(Scene(sim, self.shown.edges), view, ui.scale)
-        self._attach(self.session, Breakpoints())
+        self._attach(self.session, source, Breakpoints())
 
     @property
     def session(self) -> EditSession:
@@ -63,28 +65,38 @@ class Workspace:
         return self.editor.session.sim
 
     @property
+    def source(self) -> TickSource:
+        return self.playback.source
+
+    @property
     def scene(self) -> Scene:
         return self.panes.scene
 
-    def _attach(self, session: EditSession, breakpoints: Breakpoints) -> None:
-        """Make the parts that belong to one simulation, whose scene the panes already show."""
+    def _attach(self, session: EditSession, source: TickSource | None, breakpoints: Breakpoints) -> None:
+        """Make the parts that belong to one simulation, whose scene the panes already show.
+
+        With no source, the ticks are those of the simulation's own character.
+        """
+        source = source or SimulatedSource(session)
+        source.adopt(session)
         self.editor.session = session
         self.editor.deselect()
         self.notices.clear_problem()
         self.keys.own_buttons = session.sim.moves.buttons
         self.reclip = ReclipScheduler(session.sim.edges)
-        self.playback = Playback(session, breakpoints, self.notices.notify)
+        self.playback = Playback(session, source, breakpoints, self.notices)
         self.analysis = AnalysisJobs(self.playback, self.scene, self.notices.notify)
         self.findings = FindingList(session, self.analysis)
         self.arcs = ShownArcs(self.scene, self.analysis.grades)
         self.navigator = Navigator(self.editor, self.panes, self.playback, self.analysis, self.findings, self.shown)
 
-    def open(self, sim: Simulation) -> None:
+    def open(self, sim: Simulation, source: TickSource | None = None) -> None:
         """Turn to another level."""
+        self.source.close()
         self.analysis.close()
         self.editor.outline = Outline()
         self.panes = Panes(Scene(sim, self.shown.edges), "quad" if self.panes.quad else "iso", self.ui.scale)
-        self._attach(EditSession(sim), self.playback.breakpoints)
+        self._attach(EditSession(sim), source, self.playback.breakpoints)
 
     def reopen(self, sim: Simulation) -> None:
         """Take a new reading of the same level, keeping the cameras, the player and what is switched on."""
@@ -95,7 +107,8 @@ class Workspace:
         self.analysis.roofs = same_bodies(old_roofs, old_sim, sim)
         if old_roofs:
             self.analysis.find_roofs()
-        self.session.apply(Edit(place=Spawn(old_sim.player.position, old_sim.player.trace(0).facing)))
+        if self.source.character:
+            self.session.apply(Edit(place=Spawn(old_sim.player.position, old_sim.player.trace(0).facing)))
 
     def take_moves(self, moves: MoveSet) -> None:
         """Run the recorded input again with other moves. If they fail, raise MoveError and change nothing."""
@@ -120,7 +133,7 @@ class Workspace:
         was_comparing = self.scene.comparing
         old_analysis.close()
         self.panes.adopt(Scene(session.sim, self.shown.edges))
-        self._attach(session, old_playback.breakpoints)
+        self._attach(session, old_playback.source, old_playback.breakpoints)
         self.playback.paused = old_playback.paused
         self.playback.speed = old_playback.speed
         self.analysis.showing_reach = old_analysis.showing_reach

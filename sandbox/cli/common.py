@@ -75,7 +75,7 @@ def loader(args: Namespace) -> LevelLoader:
     """Return a loader that reads levels as the options ask."""
     clips = load_clips(args.clips) if args.clips else {}
     basic = LevelLoader(settings=overrides(args), clips=clips, character=args.character, moves=moves_for(args))
-    if args.command == "replay":  # A recording holds its level, so nothing is imported.
+    if args.command == "replay" and not args.live:  # A recording holds its level, so nothing is imported.
         return basic
     return replace(
         basic,

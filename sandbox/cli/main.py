@@ -21,6 +21,7 @@ _HANDLERS = {
     "convert": ("levels", "run_convert"),
     "run": ("playing", "run_script"),
     "replay": ("playing", "run_replay"),
+    "record": ("live", "run_record"),
     "check": ("checking", "run_check"),
     "reach": ("reaching", "run_reach"),
     "verify": ("verifying", "run_verify"),

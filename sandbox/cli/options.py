@@ -24,6 +24,7 @@ COMMANDS = {
     "shot": "draw what the window would show",
     "convert": "write any level in Ledgelab's own format",
     "replay": "play a recording, and report where it diverges",
+    "record": "play a Godot level in the game's own window, and write a recording",
     "check": "let bots roam, and report faults",
     "reach": "report where the player can get, or write a script that gets there",
     "learn": "measure a Godot game's own player and rules, and write its game file",
@@ -41,10 +42,11 @@ _OUTPUT_HELP = {
     "reach": "the report to write or, with --to, the script",
     "learn": "the game file to write (default: ledgelab.game.json beside project.godot)",
     "verify": "the report to write",
+    "record": "the recording to write",
 }
 # The flags that take no value.
-_SWITCHES = ("--json", "--chains", "--margins", "--open", "--strict", "--engine", "--force")
-_RUNS_GODOT = ("learn", "verify")
+_SWITCHES = ("--json", "--chains", "--margins", "--open", "--strict", "--engine", "--force", "--live")
+_RUNS_GODOT = ("learn", "verify", "record")
 _TAKES_A_MINUS = ("--to", "--up")  # Their values may begin with one.
 
 
@@ -62,7 +64,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     index = _first_positional(remaining)
     if index is not None and remaining[index] in COMMANDS:
         command = remaining.pop(index)
-    defaults = argparse.Namespace(command=command, engine=command in _RUNS_GODOT, to=None)
+    defaults = argparse.Namespace(command=command, engine=command in _RUNS_GODOT, to=None, live=False)
     return _parser(command).parse_args(remaining, defaults)
 
 
@@ -119,7 +121,11 @@ def _parser(command: str) -> _Parser:
         jobs = option_values.count(1, 1024)
         parser.add_argument("--jobs", type=jobs, metavar="N", help="processes to use (default: all cores)")
     _add_character_options(parser)
-    if command != "replay":
+    if command in ("", "run", "replay"):
+        parser.add_argument("--live", action="store_true", help="play the game's own player, in Godot")
+    if command == "replay":
+        _add_project_options(parser)
+    else:
         _add_import_options(parser, command)
     return parser
 
@@ -139,12 +145,12 @@ def _add_inputs_and_outputs(parser: _Parser, command: str) -> None:
         levels = f"a .json, .map, .obj, .gltf, .glb or .tscn file, or one of {', '.join(bundled_levels())}"
         add("level", metavar="LEVEL", help=levels, nargs=None if command else "?", default=DEFAULT_LEVEL)
         add("--rule", choices=RULES, help="the clipping rule (default: solid)")
-    if command in ("edges", "info", "run", "replay", "check", "reach", *_RUNS_GODOT):
+    if command in ("edges", "info", "run", "replay", "check", "reach", "learn", "verify"):
         add("--json", action="store_true", help="print JSON")
     if command in ("run", "shot"):
         add("--script", type=Path, metavar="FILE", required=command == "run", help="the script to play")
     if command in _OUTPUT_HELP:
-        is_required = command in ("shot", "convert")
+        is_required = command in ("shot", "convert", "record")
         add("-o", "--output", type=Path, metavar="FILE", required=is_required, help=_OUTPUT_HELP[command])
 
 
@@ -223,6 +229,15 @@ def _add_character_options(parser: _Parser) -> None:
         help="run this file to add your own moves",
     )
     add("--clips", type=Path, metavar="FILE", help="replace animation clips")
+
+
+def _add_project_options(parser: _Parser) -> None:
+    """Add what `replay --live` needs to find and read the game that a recording was made in."""
+    add = parser.add_argument
+    add("--project", type=Path, metavar="FOLDER", help="for --live, the game's folder (default: where it was)")
+    add("--godot", metavar="PATH", help="for --live, Godot or the folder that holds it")
+    add("--game", type=Path, metavar="FILE", help="for --live, the game file")
+    parser.set_defaults(scale=None, up=None, skip_class=[], skip_texture=[])
 
 
 def _add_import_options(parser: _Parser, command: str) -> None:

@@ -17,6 +17,7 @@ _OUTPUT_KINDS = {  # `convert` and `learn` are not here, since they look after w
     "edges": {OutputKind.LEDGES},
     "run": {OutputKind.TRACE, OutputKind.RECORDING},
     "replay": {OutputKind.TRACE, OutputKind.RECORDING},
+    "record": {OutputKind.RECORDING},
     "shot": {OutputKind.PICTURE},
     "check": {OutputKind.SCRIPT},
     "reach": {OutputKind.REPORT},

@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.cli.common import loader, moves_for, open_level, overrides, simulate
+from sandbox.cli.live import replay_game, run_live
 from sandbox.cli.outputs import guard
 from sandbox.cli.streams import counted, print_json, say, stdout_is_closed
 from sandbox.errors import InputError
 from sandbox.formats.export.replacing import back_up_other_play
 from sandbox.formats.export.trace_csv import save_trace
+from sandbox.formats.json_document import read_json
+from sandbox.formats.native.game_recording import is_game_recording
 from sandbox.formats.native.script import load_script, save_script, write_script
 from sandbox.geometry.vec import show
 from sandbox.level.edit import Edit
@@ -25,6 +28,8 @@ from sandbox.sim.simulation import Simulation
 
 def run_script(args: Namespace) -> int:
     """Play a script on a level, and print each change of state or the whole trace."""
+    if args.live:
+        return run_live(args)
     level = open_level(args)
     script = script_for(args, level, args.script)
     _play(args, simulate(args, level), script)
@@ -35,6 +40,10 @@ def run_replay(args: Namespace) -> int:
     """Play a recording on its own level. Return 1 if any tick differs from what was recorded."""
     if args.trace:
         raise InputError("--trace draws an overlay, so it needs --open")
+    if is_game_recording(read_json(args.recording)):
+        return replay_game(args)
+    if args.live:
+        raise InputError(f"{args.recording}: --live needs a recording of a real game, as `record` writes")
     level, recording = recording_for(args)
     first_difference = _play(args, Simulation(level, recording.rule or "solid"), recording)
     if first_difference is None and len(recording.checksums) > recording.ticks:

@@ -10,11 +10,16 @@ from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.roofs import find_roofs
 from sandbox.analysis.workers import Workers
 from sandbox.cli.common import loader, open_level, progress_bar, simulate
+from sandbox.cli.live import prepare, scene_of
 from sandbox.cli.playing import recording_for, script_for
 from sandbox.cli.streams import say
+from sandbox.engine.live.runner import GameRunner
 from sandbox.engine.program import NoGodot
+from sandbox.engine.project import Say
 from sandbox.errors import InputError, NeedsEngine
+from sandbox.formats.json_document import read_json
 from sandbox.formats.loading import find_level
+from sandbox.formats.native.game_recording import is_game_recording, read_game_recording
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
@@ -24,8 +29,12 @@ from sandbox.app.files.exports import save_png
 from sandbox.app.files.preferences import Preferences
 from sandbox.app.files.reading import empty_level
 from sandbox.app.loading_screen import build, while_showing
+from sandbox.app.sources.live import LiveSource
+from sandbox.app.sources.recorded import RecordedSource
+from sandbox.app.sources.source import TickSource
 from sandbox.app.switches import Tab
 from sandbox.app.window import Window
+from sandbox.level.game_script import GameScript
 from sandbox.level.model import Level
 from sandbox.level.script import Script
 from sandbox.view.ui import Ui
@@ -35,6 +44,9 @@ def open_window(args: Namespace) -> int:
     """Open a level or a recording in the window, and run until the user quits."""
     try:
         ui = Ui(open_display(getattr(args, "size", None)))
+        if args.live or (args.command == "replay" and is_game_recording(read_json(args.recording))):
+            _run_with_game(ui, args)
+            return 0
         path = None if args.command == "replay" else find_level(args.level)
         level, recording = _read(ui, args, path)
         require_a_screen()
@@ -51,6 +63,51 @@ def open_window(args: Namespace) -> int:
     finally:
         close_display()
     return 0
+
+
+def _run_with_game(ui: Ui, args: Namespace) -> None:
+    """Run the window on a real game's player: live, or from a recording."""
+    require_a_screen()
+    args.godot = args.godot or Preferences.load().godot or None
+    news: list[str] = []
+    runner = GameRunner()
+    try:
+        level, source = while_showing(ui, "Starting the game", partial(_open_game, args, runner, news.append), news)
+        level = source.fitted(level)
+        window = Window(
+            ui,
+            build(ui, level, getattr(args, "rule", None) or "solid"),
+            loader(args),
+            getattr(args, "view", "iso"),
+            source,
+        )
+        _apply_options(window, args)
+        work = window.work
+        work.shown.kcc = False
+        work.shown.trail = True
+        work.navigator.look_along(source.sights().forward)
+        if args.command == "replay":
+            work.playback.replay()
+        window.run()
+    finally:
+        runner.close()
+
+
+def _open_game(args: Namespace, runner: GameRunner, notify: Say) -> tuple[Level, TickSource]:
+    """Return the level and the source of ticks that the arguments ask for. A live one is started in the runner."""
+    script = GameScript()
+    if args.command == "replay":
+        recording = read_game_recording(read_json(args.recording))
+        if not args.live:
+            return recording.level, RecordedSource(recording.play, recording.project)
+        args.level = str(scene_of(args, recording))
+        script = recording.play.script()
+    args.engine = True
+    live_level = prepare(args, notify, follows_props=True)
+    level = open_level(args)
+    notify("Starting the game")
+    play = runner.replay(live_level, script).result.result()
+    return level, LiveSource(live_level, runner, play)
 
 
 def _read(ui: Ui, args: Namespace, path: Path | None) -> tuple[Level, Script | None]:

@@ -31,6 +31,12 @@ def boot_given(game: GameFile) -> Boot | None:
     return Boot(**texts | {"scene": "res://" + texts["scene"].removeprefix("res://")})
 
 
+def state_given(game: GameFile) -> str:
+    """Return what `godot.state` names as holding the player's state, or "" if there is none."""
+    node = _member(game, "state")
+    return node.text() if node else ""
+
+
 def ignored_actions(game: GameFile) -> list[str]:
     """Return the actions in `godot.ignore_actions`, which are never pressed."""
     node = _member(game, "ignore_actions")

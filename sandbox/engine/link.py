@@ -76,6 +76,11 @@ class Link:
         message: Message = json.loads(self._read(length))
         return message
 
+    def hang_up(self) -> None:
+        """End the connection, which wakes any thread that waits to receive."""
+        with suppress(OSError):
+            self._connection.shutdown(socket.SHUT_RDWR)
+
     def _read(self, count: int) -> bytes:
         data = bytearray()
         while len(data) < count:

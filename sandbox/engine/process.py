@@ -41,6 +41,7 @@ def environment_for(home: Path) -> dict[str, str]:
     settings = str(settings_folder(home))
     caches = str(home / "Library" / "Caches")
     return {
+        "XAUTHORITY": str(Path.home() / ".Xauthority"),  # A window on X11 needs the user's own.
         **os.environ,
         "HOME": str(home),
         "APPDATA": settings,

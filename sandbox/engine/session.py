@@ -33,11 +33,20 @@ class Session:
     `folder` is what `Project.runnable` returned. Godot is killed when the `with` block ends, however that happens.
     """
 
-    def __init__(self, project: Project, folder: Path, player: str = "", mouse_scripts: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        project: Project,
+        folder: Path,
+        player: str = "",
+        mouse_scripts: Sequence[str] = (),
+        has_window: bool = False,
+    ) -> None:
         self.project = project
         self.player = player
         self._imported = folder
         self._mouse_scripts = mouse_scripts
+        self._has_window = has_window  # A person plays it there.
+        self._read_output = 0  # how much of Godot's output `new_script_errors` has seen
         self._stack = ExitStack()
         rate = noted_rate(folder, project.scene)
         self._is_rate_known = rate is not None
@@ -79,6 +88,19 @@ class Session:
         """Return each error that a script of the game has had, once, with its file and line."""
         return script_errors(plain_lines(self.log()))
 
+    def new_script_errors(self) -> list[str]:
+        """Return the errors that the game's scripts have had since the last call."""
+        size = self._process.output_size()
+        if size == self._read_output:
+            return []
+        output = self._process.output(self._read_output)
+        self._read_output = size
+        return script_errors(plain_lines(output))
+
+    def hang_up(self) -> None:
+        """Make a request that another thread is waiting on fail at once, as if the game had quit."""
+        self._link.hang_up()
+
     def log(self) -> str:
         """Return what Godot has printed."""
         return self._process.output()
@@ -88,6 +110,7 @@ class Session:
     def _launch(self) -> None:
         self._stack.close()
         self._has_started = False
+        self._read_output = 0
         with ExitStack() as stack:
             folder = stack.enter_context(run_copy(self._imported))
             capture_mouse(folder, self._mouse_scripts)
@@ -100,6 +123,8 @@ class Session:
                 raise InputError(f"{self.project.godot}: {cause}; give Godot's own program, and not a launcher")
             self._scene_output = self._process.output_size()
             self._exchange({"do": "boot"})
+            if self._has_window:
+                self._exchange({"do": "listen"})
             self._stack = stack.pop_all()
 
     def _connect(self, folder: Path) -> socket.socket:
@@ -110,7 +135,8 @@ class Session:
             return self._process.wait(0) is None and time.monotonic() < deadline
 
         with socket.create_server(("127.0.0.1", 0)) as server:
-            words = [self.project.godot, "--headless", "--path", str(folder), "--fixed-fps", str(self._frame_rate)]
+            display = "--disable-vsync" if self._has_window else "--headless"
+            words = [self.project.godot, display, "--path", str(folder), "--fixed-fps", str(self._frame_rate)]
             words += ["-s", str(SCRIPTS / "agent.gd"), "--", str(server.getsockname()[1]), token]
             self._process.start(words)
             connection = accept_agent(server, token.encode(), is_starting)

@@ -96,12 +96,19 @@ class MoverPoses:
         self.stamp = 0  # goes up whenever a pose may have changed
         self._poses: dict[int, tuple[MoverState, Pose]] = {}
         self._poses_before: dict[int, tuple[MoverState, Pose]] = {}
+        self._dictated: Mapping[int, Transform | None] = {}
 
     def restore(self, state: MoverState) -> None:
         """Jump to a saved state, with no motion leading up to it."""
         self.state = state
         self._earlier = state
         self.stamp += 1
+
+    def dictate(self, transforms: Mapping[int, Transform | None]) -> None:
+        """Put some movers where a real game has them, whatever their motions say. One with None is not there."""
+        if transforms != self._dictated:
+            self._dictated = transforms
+            self.restore(replace(self.state))  # Poses are cached by the identity of their state.
 
     def advance(self, seconds: float, foot: Vec, size: tuple[float, float], carrier: int | None) -> None:
         """Set off the bodies that wait for a player who is here, and then let time pass."""
@@ -229,16 +236,22 @@ class MoverPoses:
 
     def between(self, number: int, share: float) -> Transform:
         """Return where a mover is, a share of the way through the latest `advance`."""
+        if number in self._dictated:
+            return self.pose(number).transform
         later = (self._earlier.time - self.state.time) * (1 - share)
         return self.state.transform_of(self.world.bodies[number], later)
 
     def _posed(self, built: Body, state: MoverState, other: Pose | None) -> Pose:
         """Return a mover's pose in a state. `other` is any other pose of it, whose work is reused."""
         present = not (built.exists or built.crumble) or is_present(built, state.logic)
+        transform = state.transform_of(built)
+        if built.id in self._dictated:
+            present = self._dictated[built.id] is not None
+            transform = self._dictated[built.id] or built.transform
         if other:
-            return other.at(state.transform_of(built), present)
+            return other.at(transform, present)
         pieces = self.world.pieces[built.id]
-        return Pose(built, pieces, bounds_of_pieces(pieces), state.transform_of(built), present)
+        return Pose(built, pieces, bounds_of_pieces(pieces), transform, present)
 
     def pieces(self, numbers: Iterable[int], box: Bounds) -> list[Piece]:
         """Return the pieces of these movers whose bounds touch a box."""

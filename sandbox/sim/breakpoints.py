@@ -12,6 +12,19 @@ def flag_changes(before: frozenset[str], after: frozenset[str]) -> str:
     return ", ".join(f"{flag} went {'on' if flag in after else 'off'}" for flag in sorted(before ^ after))
 
 
+@dataclass(frozen=True, slots=True)
+class TickNews:
+    """What happened in the tick that has just run, whoever's player it was."""
+
+    tick: int
+    state: str
+    transition: Transition | None
+    event: str
+    has_left_ground: bool
+    flag_changes: str = ""
+    character: Character | None = None  # if it is Ledgelab's own, whose controller can be checked for faults
+
+
 @dataclass
 class Breakpoints:
     """The conditions that the user has chosen to pause on."""
@@ -23,58 +36,52 @@ class Breakpoints:
     died: bool = False
     teleported: bool = False
     launched: bool = False
+    collected: bool = False
+    finished: bool = False
     flag: bool = False  # on any change of a flag
     _detector: FaultDetector | None = None
     _watched: object = None
     _refused: Transition | None = None
 
-    def hit(self, character: Character, tick: int, was_grounded: bool) -> str:
+    def hit(self, news: TickNews) -> str:
         """Return why the tick that has just run should pause, or nothing."""
-        transition = character.machine.transition
+        transition = news.transition
         # A key held against a wall is refused on every tick, and play could never resume.
         is_repeated = transition == self._refused
         self._refused = transition if transition and transition.refused else None
         return (
-            self._fault(character, tick)
-            or self._flag_change(character)
-            or self._event(character)
-            or self._state_change(character, is_repeated)
-            or self._take_off(character, was_grounded)
+            self._fault(news)
+            or (news.flag_changes if self.flag else "")
+            or self._event(news)
+            or self._state_change(news, is_repeated)
+            or ("left the ground" if self.leaving_ground and news.has_left_ground else "")
         )
 
-    def _fault(self, character: Character, tick: int) -> str:
-        if not self.fault:
+    def _fault(self, news: TickNews) -> str:
+        character = news.character
+        if not (self.fault and character):
             return ""
         # A detector can follow only one character, through consecutive ticks.
-        if self._detector is None or self._watched != (character.machine, character.kcc.space, tick - 1):
+        if self._detector is None or self._watched != (character.machine, character.kcc.space, news.tick - 1):
             self._detector = FaultDetector(character)
-        self._watched = (character.machine, character.kcc.space, tick)
+        self._watched = (character.machine, character.kcc.space, news.tick)
         finding = self._detector.observe()
         return f"{finding.kind}: {finding.detail}" if finding else ""
 
-    def _flag_change(self, character: Character) -> str:
-        return flag_changes(*character.kcc.poses.flags_then_and_now) if self.flag else ""
-
-    def _event(self, character: Character) -> str:
-        if not character.event or not getattr(self, character.event):
+    def _event(self, news: TickNews) -> str:
+        if not news.event or not getattr(self, news.event):
             return ""
-        transition = character.machine.transition
-        if transition and character.event != "launched":
-            return f"{character.event}: {transition.cause}"
-        return "launched"
+        if news.transition and news.event != "launched" and news.transition.cause != news.event:
+            return f"{news.event}: {news.transition.cause}"
+        return news.event
 
-    def _state_change(self, character: Character, is_repeated: bool) -> str:
-        transition = character.machine.transition
+    def _state_change(self, news: TickNews, is_repeated: bool) -> str:
+        transition = news.transition
         if transition is None:
             return ""
         if self.refusal and transition.refused and not is_repeated:
             return f"{transition.target.name} refused: {transition.cause}"
-        has_entered = not transition.refused or transition.source != character.state
-        if has_entered and character.state.name in self.states:
-            return f"entered {character.state.name}: {transition.cause}"
-        return ""
-
-    def _take_off(self, character: Character, was_grounded: bool) -> str:
-        if self.leaving_ground and was_grounded and not character.kcc.grounded:
-            return "left the ground"
+        has_entered = not (transition.refused and transition.source and transition.source.name == news.state)
+        if has_entered and news.state in self.states:
+            return f"entered {news.state}: {transition.cause}".removesuffix(": ")
         return ""

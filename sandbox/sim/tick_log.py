@@ -34,7 +34,7 @@ class TickLog:
         self._numbers = array("d")
         self._flags = array("I")
         self.states: list[str] = []  # each name that has occurred
-        self._buttons: list[tuple[Any, ...]] = []  # each set that has been held
+        self.button_sets: list[tuple[Any, ...]] = []  # each set that has been held
         self._packed: dict[object, int] = {}  # the bits for each state with each set of buttons
         self.transitions: list[tuple[int, Transition]] = []
         self.events: dict[int, str] = {}  # by tick: deaths, teleports and launches
@@ -58,7 +58,7 @@ class TickLog:
         flags = self._packed.get((line.state, buttons))
         if flags is None:
             flags = _number(self.states, line.state) << _STATE_SHIFT
-            flags |= _number(self._buttons, buttons) << _BUTTONS_SHIFT
+            flags |= _number(self.button_sets, buttons) << _BUTTONS_SHIFT
             self._packed[line.state, buttons] = flags
         if line.grounded:
             flags |= GROUNDED
@@ -103,7 +103,7 @@ class TickLog:
         """Return what was held during a tick."""
         row = tick * _WIDTH
         move = (self._numbers[row + MOVE_X], self._numbers[row + MOVE_Z])
-        return Controls(move, *self._buttons[self._flags[tick] >> _BUTTONS_SHIFT])
+        return Controls(move, *self.button_sets[self._flags[tick] >> _BUTTONS_SHIFT])
 
     def state(self, tick: int) -> str:
         """Return the name of the state at the end of a tick."""
@@ -130,6 +130,11 @@ class TickLog:
 def state_numbers(flags: _Flags) -> _Flags:
     """Return the indices into a log's `states` that these flags hold."""
     return (flags & _STATE_MASK) >> _STATE_SHIFT
+
+
+def button_numbers(flags: Ints) -> Ints:
+    """Return the indices into a log's `button_sets` that these flags hold."""
+    return flags >> _BUTTONS_SHIFT
 
 
 def _number(known: list[Any], value: object) -> int:

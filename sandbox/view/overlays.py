@@ -1,12 +1,12 @@
 """What the Kcc did, and where the character has been, drawn in the world."""
 
+from collections.abc import Callable
 from itertools import groupby
 
 import numpy as np
 
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import ZERO, Vec, add, advance, norm, raised, scale, unit
-from sandbox.player.moveset import MoveSet
 from sandbox.sim.character import Character
 from sandbox.sim.tick_log import TickLog, state_numbers
 from sandbox.view import theme
@@ -65,7 +65,9 @@ def _draw_step(sketch: DebugDraw, start: Vec, step: Vec, colour: theme.Colour, w
         sketch.arrow(start, add(start, scale(unit(step), length)), colour, width)
 
 
-def draw_trail(sketch: DebugDraw, log: TickLog, moves: MoveSet, first: int, last: int) -> None:
+def draw_trail(
+    sketch: DebugDraw, log: TickLog, colour_of: Callable[[str], theme.Colour], first: int, last: int
+) -> None:
     """Draw the path between two ticks, coloured by state."""
     numbers, flags = log.rows(np.arange(max(first, 0), last + 1))
     positions = numbers[:, :3]
@@ -74,7 +76,7 @@ def draw_trail(sketch: DebugDraw, log: TickLog, moves: MoveSet, first: int, last
     start = 0
     for state, steps in groupby(step_states):
         end = start + len(list(steps))
-        draw_broken_path(sketch, positions[start : end + 1], theme.state_colour(log.states[state], moves), 3)
+        draw_broken_path(sketch, positions[start : end + 1], colour_of(log.states[state]), 3)
         start = end
 
 

@@ -33,6 +33,8 @@ MOVER_PATH: Colour = (150, 230, 240)
 HAZARD: Colour = (226, 74, 52)
 EVENTS: dict[str, Colour] = {
     "died": RED,
+    "collected": YELLOW,
+    "finished": WHITE,
     "teleported": VOLUME_KINDS["teleport"].colour,
     "launched": VOLUME_KINDS["launch"].colour,
 }
@@ -66,6 +68,12 @@ GRADES: dict[str, Colour] = {
     "frame-perfect": (255, 90, 200),
     "impossible": (255, 84, 84),
 }
+
+
+def nth_state_colour(number: int) -> Colour:
+    """Return a colour for a state that is known only by the order in which it was first met."""
+    names = ("Idle", "Running", "Jumping", "Falling", "Hanging", "Landing", "Walking", "Climbing", "Shimmying")
+    return _STATES[names[number % len(names)]]
 
 
 def state_colour(name: str, moves: MoveSet) -> Colour:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from sandbox.engine.play.game import Ending, EndingKind, Played
-from sandbox.engine.play.proving import _is_same_finish
+from sandbox.engine.play.game import Ending, EndingKind
+from sandbox.engine.play.proving import is_same_finish
 from sandbox.engine.play.roles import Role, judge
 from sandbox.engine.play.things import Part, Thing
 from sandbox.engine.play.touches import Change, Reaction
@@ -147,7 +147,7 @@ def test_a_reload_is_a_death_only_if_a_fall_does_nothing_else():
 )
 def test_a_proof_of_a_finish_needs_its_words_of_victory(ending, shown, is_finish):
     expected = Reaction(ending, texts={"/root/Won/Title": "You win! 0:01", "/root/Won/Button": "Menu"})
-    assert _is_same_finish(expected, Played(None, ending, texts=shown)) == is_finish
+    assert is_same_finish(expected, ending, shown) == is_finish
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,6 @@ from sandbox.formats.export.ledges import EXPORTERS, export_ledges
 from sandbox.formats.export.replacing import signed_png
 from sandbox.formats.export.trace_csv import save_trace
 from sandbox.formats.files import same_file, unused_name, write_file
-from sandbox.formats.native.script import save_script
 
 
 def export(files: Documents) -> None:
@@ -42,13 +41,13 @@ def export(files: Documents) -> None:
 
 def save_recording(files: Documents) -> None:
     """Ask for a file, and save the run so far as a recording."""
-    write = partial(save_script, files.work.session.history.recording())
+    write = files.work.source.recording_writer()
     _ask(files, "Save recording", "One file with the level, the inputs and the edits.", "recording.json", write)
 
 
 def export_trace(files: Documents) -> None:
     """Ask for a file, and write the player's state at every tick to it."""
-    log = files.work.session.history.log
+    log = files.work.source.log
     write = partial(save_trace, [log.line(tick) for tick in range(1, log.last + 1)])
     _ask(files, "Export trace", "The player at every tick, as CSV.", "trace.csv", write)
 

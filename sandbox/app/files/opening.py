@@ -16,10 +16,12 @@ from sandbox.app.files.reading import read_with_progress, reload_keeping_changes
 from sandbox.app.files.recovering import offer_recovery
 from sandbox.app.files.saving import ask_before_leaving
 from sandbox.app.loading_screen import build
+from sandbox.app.sources.recorded import RecordedSource
 from sandbox.engine.program import NoGodot
 from sandbox.errors import NeedsEngine
 from sandbox.formats.json_document import JsonNode, read_json
 from sandbox.formats.moves import missing_moves, moves_named
+from sandbox.formats.native.game_recording import GameRecording, is_game_recording, read_game_recording
 from sandbox.formats.native.script import read_script
 from sandbox.level.model import Level
 from sandbox.level.script import Script
@@ -35,6 +37,9 @@ def open_file(file: LevelFile, move_files: MoveFiles, path: Path, trace_axes: st
         return
     try_again = partial(open_file, file, move_files, path, trace_axes)
     root = _script_json(path)
+    if root and is_game_recording(root):
+        ask_before_leaving(file, partial(_show_game_recording, file, read_game_recording(root)))
+        return
     if root:
         missing = missing_moves(moves_named(root.members().get("moves")), work.sim.moves)
         if missing:
@@ -87,6 +92,12 @@ def load_recording(file: LevelFile, script: Script) -> None:
         f"This run diverges from the recording at tick {diverging_tick}." if diverging_tick else ""
     )
     work.playback.replay()
+
+
+def _show_game_recording(file: LevelFile, recording: GameRecording) -> None:
+    source = RecordedSource(recording.play, recording.project)
+    show_level(file, source.fitted(recording.level), source=source)
+    file.work.playback.replay()
 
 
 def _script_json(path: Path) -> JsonNode | None:

@@ -11,6 +11,7 @@ from sandbox.app.files.engine_access import (
 )
 from sandbox.app.files.level_file import LevelFile
 from sandbox.app.loading_screen import build, while_showing
+from sandbox.app.sources.source import TickSource
 from sandbox.edges.model import Rule
 from sandbox.engine.program import NoGodot
 from sandbox.engine.reading import EngineReader
@@ -50,13 +51,13 @@ def read_with_progress(file: LevelFile, loader: LevelLoader, path: Path) -> Leve
     return while_showing(work.ui, f"Reading {path.name}", partial(loader.open, path), notices)
 
 
-def show_level(file: LevelFile, level: Level, rule: Rule | None = None) -> None:
+def show_level(file: LevelFile, level: Level, rule: Rule | None = None, source: TickSource | None = None) -> None:
     """Replace the open level with another, without asking."""
     work = file.work
     sim = build(work.ui, replace(level, moves=work.sim.moves), rule or work.sim.edges.rule)
     file.discard_recovery()
     file.loader = file.loader.for_another_level()
-    work.open(sim)
+    work.open(sim, source)
     file.attach(level)
 
 
@@ -74,6 +75,7 @@ def reload(file: LevelFile) -> bool:
     except InputError as error:
         work.notices.problem = f"{error}. {_STILL_RUNNING}"
         return False
+    level = work.source.fitted(level)
     sim = build(work.ui, level, work.sim.edges.rule)
     file.discard_recovery()
     work.reopen(sim)

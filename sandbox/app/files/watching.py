@@ -69,6 +69,8 @@ class Watcher:
             work.notices.problem = (
                 f"{file.path} has been deleted or moved. This window holds the only copy until you save it."
             )
+        elif work.source.take_changed_files(changed):
+            work.notices.clear_problem()
         elif written and all(same_file(path, written) for path in changed):
             reload_for_new_rules(file)
         elif work.session.dirty:

@@ -74,16 +74,17 @@ def _time(work: Workspace) -> list[Command]:
     def step() -> None:
         work.playback.paused = True
         work.keys.forget_taps()
+        work.source.forget_taps()
         work.playback.tick(work.held(), recorded=True)
 
     def step_back() -> None:
-        work.playback.seek(work.sim.tick - 1)
+        work.playback.seek(work.source.tick - 1)
 
     def to_transition(forward: bool) -> None:
         work.playback.to_transition(forward)
 
     def to_end() -> None:
-        work.playback.seek(work.session.history.log.last)
+        work.playback.seek(work.source.log.last)
 
     def slow_down() -> None:
         work.playback.speed = _next(SPEEDS, work.playback.speed)
@@ -102,6 +103,15 @@ def _time(work: Workspace) -> list[Command]:
         Command("replay", "Replay", ("shift+p",), "Play what was recorded", lambda: work.playback.replay()),
         Command("slow", "Speed", ("f2",), "Slow motion", slow_down, during_drag=True),
         Command("reset", "Reset", ("f3",), "Go back to the spawn, with all flags off", reset),
+        Command(
+            "compare",
+            "Compare",
+            (),
+            "Run Ledgelab's character on the game's input, as a ghost",
+            lambda: work.source.toggle_comparing(),
+            on=lambda: work.source.is_comparing,
+            enabled=lambda: work.source.is_comparing is not None,
+        ),
     ]
 
 

@@ -63,6 +63,7 @@ class Events:
             self._text(event.text)
         elif event.type == pygame.WINDOWFOCUSLOST:
             self._release_all_keys()  # The releases will go to another window.
+            self._work.source.take_event(event)
         elif event.type in PAD_EVENTS:
             self._pad_event(event)
         elif event.type == pygame.DROPFILE:
@@ -85,6 +86,9 @@ class Events:
 
     def _pad_event(self, event: Event) -> None:
         work = self._work
+        if work.source.take_event(event):
+            work.panes.camera_detached = False
+            return
         news = work.keys.take_pad_event(event)
         if news:
             work.notices.notify(news)
@@ -197,6 +201,7 @@ class Events:
         self._mods &= ~_MODIFIERS.get(event.key, 0)
         self._down.discard(event.key)
         self._work.keys.release(scancode_of(event))
+        self._work.source.take_event(event)
 
     def _release_all_keys(self) -> None:
         self._work.keys.clear()
@@ -226,9 +231,15 @@ class Events:
 
     def _steer(self, event: Event, mods: int) -> bool:
         """Give a key to the player, and return whether it was taken. In a drag, Ctrl and Alt begin no chord."""
-        if mods & COMMAND_KEYS and not self.gesture:
+        source = self._work.source
+        is_chord = mods & COMMAND_KEYS and event.key not in _MODIFIERS
+        if (
+            is_chord
+            and not self.gesture
+            and not (source.is_steered and self._commands.for_key(event, mods) is None)
+        ):
             return False
-        if not self._work.keys.press(scancode_of(event)):
+        if not source.take_event(event) and not self._work.keys.press(scancode_of(event)):
             return False
         if event.key not in _MODIFIERS:
             self._work.panes.camera_detached = False

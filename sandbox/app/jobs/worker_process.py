@@ -3,7 +3,6 @@
 import contextlib
 import multiprocessing
 import os
-import time
 import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -25,9 +24,10 @@ from sandbox.analysis.workers import Workers, serve_parent
 from sandbox.edges.model import Rule
 from sandbox.engine.learning import Learnt, learn
 from sandbox.engine.play.results import reach_map_of
+from sandbox.engine.play.snapshots import SnapshotSender
 from sandbox.engine.project import Project
 from sandbox.engine.reading import quiet
-from sandbox.engine.verifying import Verification, Verifier
+from sandbox.engine.verifying import Verifier
 from sandbox.errors import WORKER_DIED, InputError
 from sandbox.formats.loading import load_annotations
 from sandbox.geometry.vec import Vec
@@ -36,9 +36,6 @@ from sandbox.level.model import Level
 from sandbox.physics.world import ChangeCursor
 from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
-
-_LEAST_PAUSE = 0.5  # seconds between two snapshots
-_PAUSE_PER_COST = 10  # A pause is also this many times as long as the last snapshot took, to spare the search.
 
 
 class JobKind(Enum):
@@ -116,37 +113,12 @@ def learn_job(scene: Path, godot: str | Path | None) -> Learnt:
     return learn(scene, godot, _state.reach.sim.setup.origin.game.path, quiet, _state.on_progress)
 
 
-class _VerificationReporter:
-    """Sends the window snapshots of a verification while it grows."""
-
-    def __init__(self, result: Verification) -> None:
-        self._result = result
-        self._due = 0.0  # by the monotonic clock
-        self._proofs_sent = 0
-
-    def on_progress(self, share: float) -> None:
-        """Report the share that is done. Proofs that were held back are sent now, as a long search may follow."""
-        _state.on_progress(share)
-        if len(self._result.proofs) > self._proofs_sent:
-            self._due = 0.0
-        self.send_if_due()
-
-    def send_if_due(self) -> None:
-        """Send a snapshot, unless there is nothing to show yet or the last one is too recent."""
-        began = time.monotonic()
-        if not self._result.kinds or began < self._due:
-            return
-        _state.snapshots.send(reach_map_of(self._result, is_partial=True))
-        self._proofs_sent = len(self._result.proofs)
-        self._due = began + max(_LEAST_PAUSE, _PAUSE_PER_COST * (time.monotonic() - began))
-
-
 def verify_job(scene: Path, godot: str | Path | None) -> ReachMap:
     """Find and prove what the real game's own player can collect, by the rules that are on disk now."""
     game_file = load_annotations(scene, _state.reach.sim.setup.origin.game.path).origin.game
     verifier = Verifier(Project.of(scene, godot), game_file, 0, quiet)
-    reporter = _VerificationReporter(verifier.result)
-    verifier.run(DEFAULT_SECONDS, reporter.on_progress, lambda member: reporter.send_if_due())
+    snapshots = SnapshotSender(verifier.result, _state.snapshots.send, _state.on_progress)
+    verifier.run(DEFAULT_SECONDS, snapshots.on_progress, lambda member: snapshots.send_if_due())
     return reach_map_of(verifier.result)
 
 

@@ -32,8 +32,13 @@ _MOST_RINGS = 300  # round the things of a kind
 _MOST_POINTS = 600  # of a route
 
 
-def draw_markers(ui: Ui, pane: Pane, sketch: DebugDraw, editor: Editor, findings: FindingList) -> None:
-    """Draw the markers that are in the pane. The level hides only those of an imported file that matter little."""
+def draw_markers(
+    ui: Ui, pane: Pane, sketch: DebugDraw, editor: Editor, findings: FindingList, left_out: frozenset[str]
+) -> None:
+    """Draw the markers that are in the pane, but for those whose source is left out.
+
+    The level hides only those of an imported file that matter little.
+    """
     markers = editor.sim.setup.markers
     selected = editor.selection.live_point_entity(editor.sim)
     in_pane = pane.within(np.array([marker.position for marker in markers]).reshape(-1, 3))
@@ -46,7 +51,11 @@ def draw_markers(ui: Ui, pane: Pane, sketch: DebugDraw, editor: Editor, findings
             continue  # It is drawn with the markers of the game.
         is_failing = result is not None and not result.survives
         matters = is_selected or is_failing or symbol is FINISH or not marker.source
-        if marker in editor.outline.hidden or not (matters or pane.sees(marker.position)):
+        if (
+            marker in editor.outline.hidden
+            or marker.source in left_out
+            or not (matters or pane.sees(marker.position))
+        ):
             continue
         colour = theme.SELECTED if is_selected else _colour_of(marker, result)
         rect = sketch.icon(marker.position, symbol.icon, colour, 16 if symbol is MARKER and marker.source else 21)

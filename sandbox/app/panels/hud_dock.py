@@ -7,8 +7,8 @@ import pygame
 from sandbox.app.input.commands import Commands
 from sandbox.app.panels.widgets import command_checkbox, swatch
 from sandbox.app.reclip_scheduler import ReclipScheduler
+from sandbox.app.sources.source import TickSource
 from sandbox.sim.character import Character
-from sandbox.sim.history import History
 from sandbox.view import edge_lines, hud, theme
 from sandbox.view.column import Column
 from sandbox.view.edge_lines import EdgeOptions
@@ -33,21 +33,23 @@ _UNNOTICED = 2  # frames by which the ledges may lag before the HUD says so
 _RECENT = 24  # transitions
 
 
-def draw_move_keys(column: Column, player: Character, key_names: Mapping[str, str]) -> None:
-    """Name the keys of the moves that the player has beyond jumping and walking."""
-    buttons = dict.fromkeys(button for move in player.moves.enabled for button in move.entry.ability.buttons)
+def draw_keys(column: Column, source: TickSource, key_names: Mapping[str, str]) -> None:
+    """Name the keys of a game's own actions, or of the player's moves beyond jumping and walking."""
+    moves = source.character.moves.enabled if source.character else ()
+    buttons = dict.fromkeys(button for move in moves for button in move.entry.ability.buttons)
     extras = [button for button in buttons if button in key_names and button not in ("jump", "walk")]
-    if extras:
-        column.note(".  ".join(f"{button.capitalize()}: {key_names[button]}" for button in extras))
+    keys = [*source.key_help(), *((button.capitalize(), key_names[button]) for button in extras)]
+    if keys:
+        column.note(".  ".join(f"{action}: {names}" for action, names in keys))
 
 
-def draw_transitions(column: Column, character: Character, history: History) -> None:
-    """List a character's latest changes of state. Only the player's are on the timeline."""
-    if character is history.sim.player:
-        count = history.log.transitions_by(history.sim.tick)
-        hud.draw_transitions(column, history.log.transitions[max(0, count - _RECENT) : count])
+def draw_transitions(column: Column, npc: Character | None, source: TickSource) -> None:
+    """List the latest changes of state of a selected character, or else of the player."""
+    if npc:
+        hud.draw_transitions(column, npc.recent)
     else:
-        hud.draw_transitions(column, character.recent)
+        count = source.log.transitions_by(source.tick)
+        hud.draw_transitions(column, source.log.transitions[max(0, count - _RECENT) : count])
 
 
 def draw_edges(column: Column, commands: Commands, scene: Scene, reclip: ReclipScheduler) -> None:

@@ -30,7 +30,7 @@ from sandbox.app.switches import Tab
 from sandbox.app.workspace import Workspace
 from sandbox.view import theme
 from sandbox.view.column import Column
-from sandbox.view.hud import draw_character
+from sandbox.view.hud import draw_readout, readout_of
 from sandbox.view.ui import SMALL, HitArea
 
 # These are pixels at an interface scale of 1.
@@ -119,6 +119,8 @@ class Layout:
             draw_legend(work.ui, viewport, work.sim.setup.markers, work.analysis.shown_reach, groups, shows_bots)
         if work.sim.edges.rule == "classic":
             self._draw_rule_banner(viewport)
+        if work.source.busy_with:
+            self._draw_busy_banner(viewport, work.source.busy_with)
         self._draw_fold_handles(viewport)
 
     def _draw_overlay(self, overlay: Overlay) -> None:
@@ -138,6 +140,13 @@ class Layout:
         ui.add(HitArea("rule banner", rect, press=self._commands["rule"].run))
         pygame.draw.rect(ui.screen, theme.AMBER, rect, border_radius=ui.px(4))
         ui.text(words, rect, theme.INK, "centre", SMALL, bold=True)
+
+    def _draw_busy_banner(self, viewport: pygame.Rect, words: str) -> None:
+        ui = self._work.ui
+        rect = pygame.Rect(0, 0, min(max(ui.width(words) + ui.px(24), ui.px(280)), viewport.width), ui.px(26))
+        rect.midbottom = viewport.centerx, viewport.bottom - ui.px(46)
+        pygame.draw.rect(ui.screen, theme.BLUE, rect, border_radius=ui.px(4))
+        ui.text(words, rect, theme.WHITE, "centre")
 
     def _draw_fold_handles(self, viewport: pygame.Rect) -> None:
         """Draw a small tab on each side of the view, which folds the panel beside it."""
@@ -164,13 +173,16 @@ class Layout:
     def _draw_hud(self, rect: pygame.Rect) -> None:
         work = self._work
         ui = work.ui
-        watched = work.editor.watched
+        npc = None if work.editor.watched is work.sim.player else work.editor.watched
         ui.panel("hud", rect)
         with Column(ui, rect.inflate(-ui.px(18), -ui.px(10)), "hud") as column:
-            draw_character(column, watched, work.sim.tick, work.attempt(watched.moves.statuses) or ())
-            hud_dock.draw_move_keys(column, work.sim.player, work.keys.key_names())
+            if npc:
+                draw_readout(column, readout_of(npc, work.sim.tick, work.attempt(npc.moves.statuses) or ()))
+            elif readout := work.attempt(work.source.readout):
+                draw_readout(column, readout)
+            hud_dock.draw_keys(column, work.source, work.keys.key_names())
             hud_dock.draw_edges(column, self._commands, work.scene, work.reclip)
-            hud_dock.draw_transitions(column, watched, work.session.history)
+            hud_dock.draw_transitions(column, npc, work.source)
 
     def _draw_dock(self, rect: pygame.Rect) -> None:
         ui = self._work.ui
@@ -200,7 +212,7 @@ class Layout:
             case Tab.SETTINGS:
                 self._settings_tab.draw(column, work.playback, work.analysis)
             case Tab.DEBUG:
-                draw_debug_tab(column, commands, work.session.history, work.playback.breakpoints)
+                draw_debug_tab(column, commands, work.source, work.playback.breakpoints)
             case Tab.FINDINGS:
                 draw_findings_tab(column, commands, work.sim, work.analysis, finding_rows)
             case Tab.OUTLINER:

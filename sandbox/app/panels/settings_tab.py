@@ -1,7 +1,7 @@
 """The Settings tab: the preset, every setting that applies, and the jump that they add up to."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -14,6 +14,7 @@ from sandbox.app.jobs.analysis_jobs import AnalysisJobs
 from sandbox.app.panels.fields import number_text, typed_number
 from sandbox.app.panels.widgets import command_button
 from sandbox.app.playback import Playback
+from sandbox.app.sources.source import Tunable
 from sandbox.app.work_queue import seconds_taken
 from sandbox.errors import InputError
 from sandbox.presets import PRESETS
@@ -54,6 +55,28 @@ class _Slide:
     is_live: bool = True  # Each value is tried at once, since that has been quick so far.
 
 
+def _draw_tunables(column: Column, tunables: Sequence[Tunable]) -> None:
+    """Draw the values that a game's own player exports, above the settings of Ledgelab's character."""
+    if not tunables:
+        return
+
+    def typed(tunable: Tunable, text: str) -> None:
+        tunable.change(typed_number(text))
+
+    column.heading("the game's player")
+    for tunable in tunables:
+        label, field = column.cells(2.4, 1, height=19, gap=2)
+        name = f"exported {tunable.label}"
+        if isinstance(tunable.value, bool):
+            flip = partial(tunable.change, not tunable.value)
+            column.ui.checkbox(name, label.union(field), tunable.label, tunable.value, flip)
+        else:
+            column.ui.text(tunable.label, label, theme.AMBER if tunable.is_changed else theme.TEXT, size=SMALL)
+            column.ui.field(name, field, f"{tunable.value:g}", partial(typed, tunable))
+    column.note("Change one, and the same input runs again beside a ghost of the old path. No file is changed.")
+    column.heading("Ledgelab's character")
+
+
 class SettingsTab:
     """Draws the character's settings, and remembers the slider that is being dragged."""
 
@@ -64,6 +87,7 @@ class SettingsTab:
     def draw(self, column: Column, playback: Playback, analysis: AnalysisJobs) -> None:
         sim = playback.session.sim
         settings = sim.settings
+        _draw_tunables(column, playback.source.tunables())
         for name, cell in zip(PRESETS, column.cells(*(len(name) + 3 for name in PRESETS))):
             command_button(column.ui, self._commands[f"character {name}"], cell)
         self._draw_measurements(column, playback, analysis)

@@ -14,14 +14,12 @@ from sandbox.app.jobs.analysis_jobs import AnalysisJobs
 from sandbox.app.panels.timeline_plot import LANES, Page, plot
 from sandbox.app.panels.widgets import command_button, state_of
 from sandbox.app.playback import Playback
+from sandbox.app.sources.source import TickSource
 from sandbox.edges.stepping import Steps
 from sandbox.formats.engine_trace import EngineTrace
 from sandbox.geometry.vec import clamp
 from sandbox.sim.breakpoints import flag_changes
-from sandbox.sim.character import Character
 from sandbox.sim.faults import Finding
-from sandbox.sim.history import History
-from sandbox.sim.simulation import Simulation
 from sandbox.view import theme
 from sandbox.view.column import Column
 from sandbox.view.retained import Retained
@@ -78,24 +76,25 @@ class Timeline:
     ) -> None:
         """Draw the panel, with `left` pixels for the buttons. With `finish`, the plot is brought up to date."""
         ui = self._ui
-        sim = playback.session.sim
+        source = playback.source
         ui.panel("timeline panel", rect)
         buttons = pygame.Rect(rect.x + ui.px(9), rect.y + ui.px(6), left - ui.px(18), rect.height)
         self._draw_transport(Column(ui, buttons), playback)
         width = rect.width - left - ui.px(_GUTTER)
         area = pygame.Rect(rect.x + left, rect.y + ui.px(5), width, rect.height - ui.px(8))
-        page = self._turn_page(sim, area)
+        page = self._turn_page(source, area)
         scrub = partial(self._scrub, playback, area, page)
-        zoom = partial(self._zoom, sim, page)
+        zoom = partial(self._zoom, source, page)
         ui.add(HitArea("timeline", area, drag=scrub, release=self._stop_scrubbing, wheel=zoom))
-        self._update_plot(playback.session.history, analysis.trace, page, finish)
+        self._update_plot(playback, analysis.trace, page, finish)
         ui.screen.blit(self._plot, area)
         ui.screen.set_clip(area)
         _draw_snags(ui, area, page, playback, analysis.snags, visit)
         _draw_flags(ui, area, page, playback)
-        ui.screen.fill(theme.WHITE, (_x_of(sim.tick, area, page), area.y, ui.px(1), area.height))
+        _draw_marks(ui, area, page, playback)
+        ui.screen.fill(theme.WHITE, (_x_of(source.tick, area, page), area.y, ui.px(1), area.height))
         ui.screen.set_clip(None)
-        _draw_values(ui, area, page, sim.player)
+        _draw_values(ui, area, page, source)
 
     def _draw_transport(self, column: Column, playback: Playback) -> None:
         """Draw the buttons, and under them the time."""
@@ -105,10 +104,10 @@ class Timeline:
         self._transport.draw(cells[0].unionall(cells), (states, playback.paused, playback.speed), draw)
         _draw_time(column, playback)
 
-    def _turn_page(self, sim: Simulation, area: pygame.Rect) -> Page:
+    def _turn_page(self, source: TickSource, area: pygame.Rect) -> Page:
         """Return the page, turned if the present has run off it. One that slid on every tick could not be read."""
-        now = sim.tick
-        span = max(2, round(self.seconds * sim.settings.tick_rate))
+        now = source.tick
+        span = max(2, round(self.seconds * source.tick_rate))
         if not self._scrubbing:
             if now < self._first:
                 self._first = max(0, now - span // 3)
@@ -116,15 +115,16 @@ class Timeline:
                 self._first = max(0, now - span * 2 // 3)
         return Page(self._first, span, area.width, area.height)
 
-    def _update_plot(self, history: History, trace: EngineTrace | None, page: Page, finish: bool) -> None:
-        page_stamp = (history.log, history.log.cuts, page, id(trace))
-        history_stamp = (history.log.last, history.revision)
+    def _update_plot(self, playback: Playback, trace: EngineTrace | None, page: Page, finish: bool) -> None:
+        log = playback.source.log
+        page_stamp = (log, log.cuts, page, id(trace))
+        history_stamp = (log.last, playback.session.history.revision)
         at_once = finish or page_stamp != self._page_stamp
         outdated = page_stamp != self._page_stamp or history_stamp != self._history_stamp
         if outdated and (at_once or not self.plotting):
             self._page_stamp = page_stamp
             self._history_stamp = history_stamp
-            self._steps = plot(self._ui, history, trace, page)
+            self._steps = plot(self._ui, playback.source, trace, page)
         while at_once and self.plotting:
             self.step()
 
@@ -135,11 +135,11 @@ class Timeline:
     def _stop_scrubbing(self) -> None:
         self._scrubbing = False
 
-    def _zoom(self, sim: Simulation, page: Page, notches: float) -> None:
+    def _zoom(self, source: TickSource, page: Page, notches: float) -> None:
         """Show more or fewer seconds, keeping the present where it is on the page."""
         self.seconds = clamp(self.seconds * 0.8**notches, *_SPANS)
-        ticks_before = (sim.tick - self._first) * self.seconds * sim.settings.tick_rate / page.span
-        self._first = max(0, sim.tick - round(ticks_before))
+        ticks_before = (source.tick - self._first) * self.seconds * source.tick_rate / page.span
+        self._first = max(0, source.tick - round(ticks_before))
 
 
 def _x_of(tick: float, area: pygame.Rect, page: Page) -> int:
@@ -161,15 +161,25 @@ def _draw_snags(
         visit(entry_of_finding(finding, "fault"))
 
     for seconds, finding in snags:
-        tick = seconds * playback.session.sim.settings.tick_rate
+        tick = seconds * playback.source.tick_rate
         mark = pygame.Rect(_x_of(tick, area, page) - ui.px(3), area.bottom - ui.px(9), ui.px(7), ui.px(9))
         pygame.draw.polygon(ui.screen, theme.RED, (mark.midtop, mark.bottomleft, mark.bottomright))
         ui.add(HitArea(f"snag {seconds}", mark, f"{finding.kind}: {finding.detail}", partial(go_to, tick, finding)))
 
 
+def _draw_marks(ui: Ui, area: pygame.Rect, page: Page, playback: Playback) -> None:
+    """Draw a line through each tick that the source points out, with a handle that seeks to it."""
+    for mark in playback.source.marks():
+        handle = pygame.Rect(_x_of(mark.tick, area, page) - ui.px(4), area.bottom - ui.px(10), ui.px(9), ui.px(10))
+        ui.screen.fill(mark.colour, (handle.centerx, area.y, ui.px(1), area.height))
+        pygame.draw.polygon(ui.screen, mark.colour, (handle.midtop, handle.bottomleft, handle.bottomright))
+        if area.colliderect(handle):
+            ui.add(HitArea(f"mark {mark.tick}", handle, mark.words, partial(playback.seek, mark.tick)))
+
+
 def _draw_flags(ui: Ui, area: pygame.Rect, page: Page, playback: Playback) -> None:
     """Draw a pennant wherever the level's flags changed. It is filled if any was gained."""
-    changes = playback.session.history.log.flags
+    changes = playback.source.log.flags
     start = bisect_left(changes, page.first, key=itemgetter(0))
     end = bisect_left(changes, page.first + page.span, key=itemgetter(0))
     for index in range(max(start, 1), min(end, start + _MOST_FLAGS)):
@@ -182,9 +192,10 @@ def _draw_flags(ui: Ui, area: pygame.Rect, page: Page, playback: Playback) -> No
         ui.add(HitArea(f"flag {tick}", mark, flag_changes(before, after), partial(playback.seek, tick)))
 
 
-def _draw_values(ui: Ui, area: pygame.Rect, page: Page, player: Character) -> None:
+def _draw_values(ui: Ui, area: pygame.Rect, page: Page, source: TickSource) -> None:
     """Write each curve's name and present value beside it."""
-    values = (math.hypot(*player.machine.hv), player.machine.vv, player.position[1])
+    line = source.log.line(source.tick)
+    values = (math.hypot(*line.hv), line.vv, line.position[1])
     for index, (name, colour) in enumerate(LANES.items()):
         lane = page.lane(ui, index).move(area.topleft)
         label = pygame.Rect(lane.right + ui.px(6), lane.y, ui.px(_GUTTER) - ui.px(8), lane.height)
@@ -201,14 +212,14 @@ def _draw_buttons(ui: Ui, cells: list[pygame.Rect], commands: Commands, playback
 
 
 def _draw_time(column: Column, playback: Playback) -> None:
-    log = playback.session.history.log
+    log = playback.source.log
     if playback.paused:
         mode = "paused"
     elif playback.replaying:
         mode = "replaying"
     else:
         mode = "recording"
-    column.pair(mode, f"{log.time(playback.session.sim.tick):.1f} of {log.time(log.last):.1f} s")
+    column.pair(mode, f"{log.time(playback.source.tick):.1f} of {log.time(log.last):.1f} s")
 
 
 def _draw_icon(ui: Ui, icon: str, cell: pygame.Rect) -> None:

@@ -1,17 +1,15 @@
 """The timeline's plot: states as bands, events and edits as marks, and hv, vv and height as curves."""
 
-from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
-from operator import itemgetter
 
 import numpy as np
 import pygame
 
+from sandbox.app.sources.source import TickSource
 from sandbox.edges.stepping import Steps
 from sandbox.formats.engine_trace import EngineTrace
 from sandbox.geometry.arrays import Floats
 from sandbox.sim import tick_log as columns
-from sandbox.sim.history import History
 from sandbox.view import theme
 from sandbox.view.surfaces import opaque_surface
 from sandbox.view.ui import Ui
@@ -49,45 +47,46 @@ class _Curves:
     colours: list[theme.Colour]
 
 
-def plot(ui: Ui, history: History, trace: EngineTrace | None, page: Page) -> Steps[pygame.Surface]:
+def plot(ui: Ui, source: TickSource, trace: EngineTrace | None, page: Page) -> Steps[pygame.Surface]:
     """Draw a page of the history, over another engine's trace if there is one."""
     surface = opaque_surface((page.width, page.height))
     surface.fill(theme.WELL)
-    last = min(history.log.last, page.first + page.span)
-    runs = [_trace_curves(trace, history.sim.settings.tick_rate, page)] if trace else []
+    last = min(source.log.last, page.first + page.span)
+    runs = [_trace_curves(trace, source.tick_rate, page)] if trace else []
     if page.first < last:
-        runs.append(_draw_states(surface, ui, history, page, last))
-        _draw_events(surface, ui, history, page, last)
+        runs.append(_draw_states(surface, ui, source, page, last))
+        _draw_events(surface, ui, source, page, last)
     yield
     for index in range(len(LANES)):
         _draw_lane(surface, ui, page, index, [run for run in runs if len(run.x) > 1])
     yield
-    _draw_edits(surface, ui, history, page, last)
+    _draw_edits(surface, ui, source, page, last)
     return surface
 
 
-def _draw_states(surface: pygame.Surface, ui: Ui, history: History, page: Page, last: int) -> _Curves:
+def _draw_states(surface: pygame.Surface, ui: Ui, source: TickSource, page: Page, last: int) -> _Curves:
     """Draw the band of states up to the `last` tick, and return the curves of the same samples."""
-    log = history.log
+    log = source.log
     count = min(page.width // _PIXELS_PER_SAMPLE, last - page.first + 1)
     ticks = np.linspace(page.first, last, count).round().astype(np.int64)
     numbers, flags = log.rows(ticks)
     x = (ticks - page.first).astype(float) * page.pixels_per_tick
-    colours = np.array([theme.state_colour(name, history.sim.moves) for name in log.states], np.uint8)
+    colours = np.array([source.state_colour(name) for name in log.states], np.uint8)
     band = pygame.surfarray.make_surface(colours[columns.state_numbers(flags)][1:, None])
     surface.blit(pygame.transform.scale(band, (max(1, round(x[-1])), ui.px(12))), (0, ui.px(7)))
     speed = np.hypot(numbers[:, columns.HVX], numbers[:, columns.HVZ])
     return _Curves(x, [speed, numbers[:, columns.VV], numbers[:, columns.Y]], list(LANES.values()))
 
 
-def _draw_events(surface: pygame.Surface, ui: Ui, history: History, page: Page, last: int) -> None:
-    log = history.log
+def _draw_events(surface: pygame.Surface, ui: Ui, source: TickSource, page: Page, last: int) -> None:
+    log = source.log
     if page.span <= _MOST_TICKS_PER_PIXEL * page.width:
         ticks = np.arange(page.first, last + 1)
         _, flags = log.rows(ticks)
         for tick in ticks[flags & columns.EVENT > 0].tolist():
             x = (tick - page.first) * page.pixels_per_tick
             surface.fill(theme.YELLOW, (x - 1, ui.px(20), ui.px(2), ui.px(3)))
+    _draw_presses(surface, ui, log, page, last)
     half = ui.px(4)
     for tick, event in log.events.items():
         if page.first <= tick <= last:
@@ -96,10 +95,19 @@ def _draw_events(surface: pygame.Surface, ui: Ui, history: History, page: Page, 
             surface.fill(theme.INK, (x, 2 * half, 1, ui.px(11)))
 
 
-def _draw_edits(surface: pygame.Surface, ui: Ui, history: History, page: Page, last: int) -> None:
-    start = bisect_left(history.edits, page.first, key=itemgetter(0))
-    end = bisect_right(history.edits, last, key=itemgetter(0))
-    for x in {round((tick - page.first) * page.pixels_per_tick) for tick, _ in history.edits[start:end]}:
+def _draw_presses(surface: pygame.Surface, ui: Ui, log: columns.TickLog, page: Page, last: int) -> None:
+    """Draw a line across the band of states at each tick on which a button went down."""
+    if page.span > _MOST_TICKS_PER_PIXEL * page.width:
+        return
+    ticks = np.arange(max(page.first - 1, 0), last + 1)
+    _, flags = log.rows(ticks)
+    for tick in ticks[1:][np.diff(columns.button_numbers(flags)) != 0].tolist():
+        if set(log.controls(tick).buttons) - set(log.controls(tick - 1).buttons) - {"walk"}:
+            surface.fill(theme.WHITE, ((tick - page.first) * page.pixels_per_tick, ui.px(4), ui.px(2), ui.px(9)))
+
+
+def _draw_edits(surface: pygame.Surface, ui: Ui, source: TickSource, page: Page, last: int) -> None:
+    for x in {round((tick - page.first) * page.pixels_per_tick) for tick in source.edited_ticks(page.first, last)}:
         pygame.draw.polygon(surface, theme.WHITE, ((x - ui.px(3), 0), (x + ui.px(3), 0), (x, ui.px(5))))
 
 

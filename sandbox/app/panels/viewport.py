@@ -16,6 +16,7 @@ from sandbox.app.panels.finding_gizmos import draw_arcs, draw_chosen_finding, dr
 from sandbox.app.panels.mover_and_volume_gizmos import draw_behaviours, draw_unfinished_link
 from sandbox.app.panels.selection_gizmos import draw_brackets, draw_handles, draw_height
 from sandbox.app.panes import Pane, Panes
+from sandbox.app.sources.source import Sights, TickSource
 from sandbox.app.switches import Switches
 from sandbox.app.workspace import Workspace
 from sandbox.edges.model import Clipped
@@ -32,6 +33,7 @@ from sandbox.view.ui import SMALL, Ui
 
 _TINY = 20  # A player who is fewer pixels tall than this is pointed out.
 _TRAIL = 4.0  # The trail is this many seconds long.
+_GHOST_TRAIL = 30.0  # A ghost's path is drawn for this many seconds before and after the present.
 _MOST_OUTLINES = 20  # A larger selection is shown only by its colour and its brackets.
 _PLAYER_SHIRT = (255, 96, 32)
 _NPC_SHIRT = (0, 190, 138)
@@ -62,8 +64,10 @@ def draw_pane(work: Workspace, pane: Pane, selected: Bounds | None, marked_point
     if work.modes.base.linking:
         draw_unfinished_link(sketch, editor, ui.pointer)
     _draw_point_entities(pane, sketch, editor, marked_points)
-    draw_markers(ui, pane, sketch, editor, work.findings)
+    sights = work.source.sights()
+    draw_markers(ui, pane, sketch, editor, work.findings, sights.replaced_markers)
     _draw_characters(pane, sketch, editor, work.shown, work.playback.share)
+    _draw_sights(pane, sketch, sights, drawn_at(work.sim.player, work.playback.share)[0])
     if editor.ruler:
         overlays.draw_ruler(sketch, *editor.ruler)
     sketch.draw_labels()
@@ -77,7 +81,7 @@ def draw_pane(work: Workspace, pane: Pane, selected: Bounds | None, marked_point
 
 def _draw_paths(work: Workspace, sketch: DebugDraw) -> None:
     """Draw where the player has been, where another engine's player went, and where a jump would go."""
-    _draw_trail(sketch, work.session, work.shown)
+    _draw_trail(sketch, work.source, work.sim.settings, work.shown)
     if work.analysis.trace:
         _draw_engine_trace(sketch, work.session, work.analysis.trace)
     if work.shown.jump:
@@ -141,19 +145,36 @@ def _draw_selected_edge(sketch: DebugDraw, sim: Simulation, clipped: Clipped) ->
     sketch.label(edge.a, "0 m")
 
 
-def _draw_trail(sketch: DebugDraw, session: EditSession, shown: Switches) -> None:
-    """Draw where the player has been. After a run was played again with a change, draw the old run too."""
-    sim = session.sim
-    settings = sim.settings
-    log = session.history.log
-    if session.ghost:
-        first, path = session.ghost
-        overlays.draw_broken_path(sketch, path, theme.WHITE, 2, dashed=True)
-        overlays.draw_trail(sketch, log, sim.moves, first, min(log.last, first + len(path) - 1))
-        if 0 <= sim.tick - first < len(path):
-            sketch.capsule(vec(path[sim.tick - first]), settings.radius, settings.height, theme.FAINT)
-    elif shown.trail or shown.kcc:
-        overlays.draw_trail(sketch, log, sim.moves, sim.tick - round(_TRAIL * settings.tick_rate), sim.tick)
+def _draw_trail(sketch: DebugDraw, source: TickSource, settings: Settings, shown: Switches) -> None:
+    """Draw where the player has been. Beside a ghost, it is drawn for as long as the ghost's path."""
+    now = source.tick
+    ghosts = source.ghosts()
+    span = round(_GHOST_TRAIL * source.tick_rate)
+    for ghost in ghosts:
+        first = max(ghost.first, now - span)
+        last = min(ghost.first + len(ghost.path) - 1, now + span)
+        path = ghost.path[first - ghost.first : max(last + 1 - ghost.first, 0)]
+        overlays.draw_broken_path(sketch, path, ghost.colour, 2, dashed=True)
+        overlays.draw_trail(sketch, source.log, source.state_colour, first, min(source.log.last, last))
+        if first <= now <= last:
+            sketch.capsule(vec(path[now - first]), settings.radius, settings.height, ghost.colour)
+    if not ghosts and (shown.trail or shown.kcc):
+        overlays.draw_trail(sketch, source.log, source.state_colour, now - round(_TRAIL * source.tick_rate), now)
+
+
+def _draw_sights(pane: Pane, sketch: DebugDraw, sights: Sights, foot: Vec) -> None:
+    """Draw a real game's collectables and enemies, and what its player touches."""
+    for number in pane.within(np.array(sights.collectables).reshape(-1, 3)):
+        sketch.icon(sights.collectables[number], "marker", theme.YELLOW, 16)
+    for box in sights.roamers:
+        sketch.box(box, theme.RED)
+    if sights.forward:
+        sketch.arrow(advance(foot, sights.forward, 0.5), advance(foot, sights.forward, 1.0), theme.WHITE, 1)
+    if sights.floor_normal:
+        sketch.arrow(foot, advance(foot, sights.floor_normal, 0.6), theme.GREEN)
+    for contact in sights.contacts:
+        sketch.mark(contact.point, theme.RED, size=3)
+        sketch.line(contact.point, advance(contact.point, contact.normal, 0.35), theme.RED, 2)
 
 
 def _draw_engine_trace(sketch: DebugDraw, session: EditSession, trace: EngineTrace) -> None:

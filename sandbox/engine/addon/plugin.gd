@@ -1,11 +1,14 @@
 @tool
-## Adds "Bake Ledges" and "Open in Ledgelab" to Project > Tools, and warns of ledges that are out of date.
+## Adds Ledgelab's commands to Project > Tools, and warns of ledges that are out of date.
 extends EditorPlugin
 
 const BAKE := "Bake Ledges"
 const OPEN := "Open in Ledgelab"
+const DEBUG := "Debug in Ledgelab"
+const RECORD := "Record a run"
 ## The editor setting that names the program. It is the user's, so that no project can choose what is run.
 const COMMAND := "ledgelab/command"
+const RECORDINGS := "res://recordings"
 const GROUP := &"ledgelab_ledges"
 const SHAPING: Array[String] = ["tscn", "scn", "glb", "gltf", "blend", "fbx", "obj", "meshlib", "res"]
 
@@ -19,6 +22,8 @@ func _enter_tree() -> void:
 		settings.set_setting(COMMAND, "ledgelab")
 	add_tool_menu_item(BAKE, bake)
 	add_tool_menu_item(OPEN, open)
+	add_tool_menu_item(DEBUG, debug)
+	add_tool_menu_item(RECORD, record)
 	scene_changed.connect(_warn_if_stale.unbind(1))
 	get_undo_redo().history_changed.connect(_note_edit)
 	get_undo_redo().version_changed.connect(_note_edit)
@@ -27,6 +32,8 @@ func _enter_tree() -> void:
 func _exit_tree() -> void:
 	remove_tool_menu_item(BAKE)
 	remove_tool_menu_item(OPEN)
+	remove_tool_menu_item(DEBUG)
+	remove_tool_menu_item(RECORD)
 	if _worker:
 		_worker.wait_to_finish()
 
@@ -54,7 +61,7 @@ func _start_baking(scene: String) -> void:
 		EditorInterface.save_all_scenes()
 	_edited_while_baking = false
 	print("Ledgelab is baking the ledges of %s." % scene)
-	var words := ["edges"] + _arguments(scene) + ["--axes", "godot", "-o", ProjectSettings.globalize_path(ledges_of(scene))]
+	var words := ["edges"] + _arguments(scene) + ["--engine", "--axes", "godot", "-o", ProjectSettings.globalize_path(ledges_of(scene))]
 	var program := _program()
 	_worker = Thread.new()
 	_worker.start(func() -> void:
@@ -65,7 +72,31 @@ func _start_baking(scene: String) -> void:
 
 func open() -> void:
 	var scene := _saved_scene()
-	if scene and OS.create_process(_program(), _arguments(scene)) < 0:
+	if scene:
+		_start(_arguments(scene) + ["--engine"])
+
+
+## Opens the scene in the sandbox, with the game's own player.
+func debug() -> void:
+	var scene := _saved_scene()
+	if scene:
+		_start(_arguments(scene) + ["--live"])
+
+
+## Starts the scene in a window, and writes what is played there to a new file in the project's `recordings` folder.
+func record() -> void:
+	var scene := _saved_scene()
+	if scene.is_empty():
+		return
+	DirAccess.make_dir_recursive_absolute(RECORDINGS)
+	var time := Time.get_datetime_string_from_system().replace(":", "").replace("T", "-")
+	var file := RECORDINGS.path_join("%s-%s.json" % [scene.get_file().get_basename(), time])
+	print("Ledgelab will write %s when you close the game's window." % file)
+	_start(["record"] + _arguments(scene) + ["-o", ProjectSettings.globalize_path(file)])
+
+
+func _start(words: Array) -> void:
+	if OS.create_process(_program(), words) < 0:
 		push_error("Ledgelab did not start. Give its path in Editor Settings, as %s." % COMMAND)
 
 
@@ -143,7 +174,7 @@ func _program() -> String:
 
 static func _arguments(scene: String) -> Array:
 	var godot := OS.get_environment("GODOT") if OS.has_environment("GODOT") else OS.get_executable_path()
-	return [ProjectSettings.globalize_path(scene), "--engine", "--godot", godot]
+	return [ProjectSettings.globalize_path(scene), "--godot", godot]
 
 
 static func _is_open(scene: String) -> bool:

@@ -53,6 +53,16 @@ class Steering:
 
 
 @dataclass(frozen=True)
+class ExportedValue:
+    """A number or a switch that a script of the player exports."""
+
+    label: str
+    script: str
+    name: str
+    value: float | bool
+
+
+@dataclass(frozen=True)
 class Opening:
     """How a level is started and made ready."""
 
@@ -63,6 +73,8 @@ class Opening:
     is_paced: bool = False  # It runs at the speed of the wall clock.
     ignored: tuple[str, ...] = ()  # the actions that are never pressed
     mouse_scripts: tuple[str, ...] = ()  # that are told that the mouse is captured, as it would be in a window
+    has_window: bool = False  # A person plays it, in the game's own window.
+    tuned: tuple[ExportedValue, ...] = ()  # that replace the game's own
 
 
 @dataclass(frozen=True)
@@ -162,7 +174,9 @@ class RunningGame(ExitStack):
         if self._session:
             self.ask("let_go")
         if not self._session:
-            self._session = Session(self.project, self.folder, mouse_scripts=self.opening.mouse_scripts).__enter__()
+            opening = self.opening
+            session = Session(self.project, self.folder, opening.player, opening.mouse_scripts, opening.has_window)
+            self._session = session.__enter__()
         self.starts += 1
         self._session.player = self.opening.player
         options = asdict(self.opening)
@@ -248,6 +262,15 @@ class RunningGame(ExitStack):
         return Played(
             outcome, ending, _events(answer, "take"), tuple(answer["inputs"]), tuple(answer.get("texts", ()))
         )
+
+    def new_script_errors(self) -> list[str]:
+        """Return the errors that the game's scripts have had since the last call."""
+        return self._session.new_script_errors() if self._session else []
+
+    def hang_up(self) -> None:
+        """Make the request that another thread is waiting on end at once, as if the game had quit."""
+        if session := self._session:
+            session.hang_up()
 
     def collect_errors(self) -> None:
         """Note the script errors that the running Godot has printed."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from sandbox.analysis.explore.seam import Anchor, Fate, Leap, Outcome
 from sandbox.engine.play.cast import Cast
-from sandbox.engine.play.game import EndingKind, Played, RunningGame
+from sandbox.engine.play.game import Ending, EndingKind, Played, RunningGame
 from sandbox.engine.play.roles import Role
 from sandbox.engine.play.searching import SearchedGame
 from sandbox.engine.play.touches import Reaction
@@ -118,7 +118,7 @@ class GameLife:
         deaths = set(self._cast.indices(Role.DEATH))
         for _ in range(round(_SLOWEST_EXIT / _EXIT_CHECK)):
             played = self._idle(_EXIT_CHECK)
-            has_finished = _is_same_finish(expected, played)
+            has_finished = is_same_finish(expected, played.ending, played.texts)
             if has_finished and not self.touched & deaths:
                 self.proofs[thing] = self._proof(self._ticks, True)
             if has_finished or played.ending:
@@ -136,11 +136,11 @@ class GameLife:
         return Proof(tuple(runs), ticks, np.vstack(self._trails)[:ticks], stretches, survives)
 
 
-def _is_same_finish(expected: Reaction, played: Played) -> bool:
+def is_same_finish(expected: Reaction, ending: Ending, texts: Sequence[str]) -> bool:
     """Return whether a game has done what a finish was seen to do. A death may pause it too, so words count."""
-    if played.ending != expected.ending:
+    if ending != expected.ending:
         return False
-    shown = {words_of([text]) for text in played.texts}
+    shown = {words_of([text]) for text in texts}
     wanted = {words_of([text]) for text in expected.texts.values()}
     victories = {text for text in wanted if says_victory([text])}
     if victories:

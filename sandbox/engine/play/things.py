@@ -67,11 +67,12 @@ class Census:
 
     kinds: tuple[Kind, ...]
     reads_clock: bool  # Some script goes by the wall clock.
+    paths: tuple[str, ...]  # of every area and body, by its index
 
 
 def take_census(game: RunningGame) -> Census:
     """List the things of a level that has just become ready."""
-    game.ask("take_census")
+    paths = game.ask("take_census")["paths"]
     answer = game.ask("describe")
     nodes = answer["nodes"]
     parts_by_whole = defaultdict(list)
@@ -84,7 +85,7 @@ def take_census(game: RunningGame) -> Census:
     for things in things_by_key.values():
         class_name = _class_of(nodes[things[0].path])
         kinds.append(Kind(class_name or things[0].name, class_name, tuple(things)))
-    return Census(tuple(kinds), answer["reads_clock"])
+    return Census(tuple(kinds), answer["reads_clock"], tuple(paths))
 
 
 def _class_of(node: Answer) -> str:

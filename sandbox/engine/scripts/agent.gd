@@ -11,6 +11,7 @@ const Lookout := preload("lookout.gd")
 const Pilot := preload("pilot.gd")
 const Surveyor := preload("surveyor.gd")
 const Toucher := preload("toucher.gd")
+const Live := preload("live.gd")
 const HEARTBEAT_MSEC := 1000
 
 var _peer := StreamPeerTCP.new()
@@ -46,6 +47,7 @@ func _serve() -> void:
 	var rig := Rig.new(stage, hands, things, lookout)
 	var surveyor := Surveyor.new(stage, things)
 	var toucher := Toucher.new(stage, hands, things, rig)
+	var live := Live.new(stage, hands, things, lookout)
 	var handlers := {
 		"start": stage.start,
 		"choose_player": stage.choose_player,
@@ -75,6 +77,10 @@ func _serve() -> void:
 		"open": toucher.open,
 		"touch": toucher.touch,
 		"fall": toucher.fall,
+		"listen": live.listen,
+		"begin_play": live.begin,
+		"tick": live.tick,
+		"shift": live.shift,
 		"watch_tick_rate": _watch_tick_rate,
 		"set_tick_rate": _set_tick_rate,
 	}

@@ -55,6 +55,22 @@ func steer(wish: Vector3, buttons: Array, mouse := Vector2.ZERO) -> void:
 	_log(strengths, mouse)
 
 
+## Gives one tick's input as the game's own: the strengths of some actions, and the mouse's motion.
+func give(strengths: Dictionary, mouse: Vector2) -> void:
+	_move_mouse(mouse)
+	hold(strengths)
+	_log(strengths, mouse)
+
+
+## Returns the direction of the world in which some actions push the player.
+func direction_of(strengths: Dictionary) -> Vector3:
+	var direction := Vector3.ZERO
+	for action: String in strengths:
+		if _headings.has(action):
+			direction += Vector3.FORWARD.rotated(Vector3.UP, _stage.yaw_of(_relative_to) + _headings[action]) * strengths[action]
+	return direction.limit_length()
+
+
 ## Returns whether the player looks in a direction, or has no need to.
 func is_facing(direction: Vector3) -> bool:
 	return not _mouse_turn or absf(angle_difference(_stage.yaw_of(_relative_to), atan2(-direction.x, -direction.z))) < 0.2

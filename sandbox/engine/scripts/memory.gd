@@ -69,10 +69,19 @@ static func _add_value(value: Variant, key: String, ledger: Dictionary, depth: i
 		if point.is_finite():
 			ledger[key] = [point.x, point.y, point.z]
 	elif value is Array:
-		ledger[key + "/size"] = value.size()
+		ledger[key + "/size"] = value.size() - value.filter(_is_sound).size()
 	elif value is Dictionary and depth > 0:
 		for name: Variant in value.keys().slice(0, LONGEST):
 			_add_value(value[name], key + "/" + str(name), ledger, depth - 1)
+
+
+## A pool of voices or a queue of sounds changes with whatever makes a noise, and so counts nothing.
+static func _is_sound(value: Variant) -> bool:
+	if value is String:
+		return value.get_extension() in ["ogg", "wav", "mp3"]
+	if typeof(value) != TYPE_OBJECT or not is_instance_valid(value):
+		return false
+	return value.get_class().begins_with("AudioStream")
 
 
 ## A node in the world stands for its place, since that is how a game remembers a checkpoint.

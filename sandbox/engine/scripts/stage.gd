@@ -5,6 +5,7 @@ const PlayerBody := preload("player_body.gd")
 const Memory := preload("memory.gd")
 const SETTLING_FRAMES := 3  # in which CSG, GridMaps and deferred calls build their bodies
 const GROUND_PROBE := 0.3  # metres above and below the foot within which ground is felt for
+const TOUCHING := 0.06  # metres above the ground within which a rigid body is on it
 const SLOWEST_SPAWN := 5.0  # seconds for which a player is waited for
 
 var tree: SceneTree
@@ -19,6 +20,7 @@ var _level: Variant = null  # the instance that holds the level, in a game that 
 var _level_path := ""
 var _tick_usec := 0  # how long a tick must take by the wall clock, or zero if it need not
 var _last_tick_usec := 0
+var _tuned_values := []  # Each is a script, the name of a variable that it exports, and a value.
 
 
 func _init(scene_tree: SceneTree) -> void:
@@ -32,6 +34,9 @@ func start(request: Dictionary) -> Dictionary:
 	if _first_autoloads == null:
 		_first_autoloads = Memory.save_variables(autoloads())
 	Memory.restore(_first_autoloads)
+	_tuned_values = request.get("tuned", [])
+	if _tuned_values and not tree.node_added.is_connected(_tune):
+		tree.node_added.connect(_tune)
 	seed(int(request.get("seed", 0)))
 	_tick_usec = 1000000 / Engine.physics_ticks_per_second if request.get("is_paced") else 0
 	if not await _open(request):
@@ -113,6 +118,22 @@ func settled_ending() -> Dictionary:
 		return {"kind": "reloaded" if is_same_level else "swapped", "scene": ""}
 	var path := tree.current_scene.scene_file_path if tree.current_scene else ""
 	return {"kind": "reloaded" if path == _scene_path else "left", "scene": path}
+
+
+## Goes on in the scene that has taken this one's place, if it is the same one again. Returns that ending.
+func adopt(new_scene: Node) -> Dictionary:
+	if new_scene.scene_file_path != _scene_path:
+		return {"kind": "left", "scene": new_scene.scene_file_path}
+	scene = new_scene
+	return {"kind": "reloaded", "scene": _scene_path}
+
+
+## Gives other values to the exported variables of a node's script, before that node is ready.
+func _tune(node: Node) -> void:
+	var script: Script = node.get_script()
+	for tuned: Dictionary in _tuned_values if script else []:
+		if script.resource_path == tuned.script:
+			node.set(tuned.name, tuned.value)
 
 
 func _open(request: Dictionary) -> bool:
@@ -210,7 +231,7 @@ func player_box() -> AABB:
 func is_grounded() -> bool:
 	if player is CharacterBody3D:
 		return player.is_on_floor()
-	return player.test_move(player.global_transform, Vector3.DOWN * 0.06)
+	return player.test_move(player.global_transform, Vector3.DOWN * TOUCHING)
 
 
 ## Returns what a ray meets just under a point. Physics on its own thread can be asked only during a physics frame.

@@ -36,7 +36,7 @@ func take_census(_request: Dictionary) -> Dictionary:
 			node = node.get_parent()
 	wholes = colliders.map(func(collider: Node) -> Node: return _whole_of(collider, counts))
 	_stage.note_level(_swappable_level(counts))
-	return {"count": colliders.size()}
+	return {"paths": colliders.map(_stage.path_of)}
 
 
 ## Describes each collider that may act on the player, and every node above those.

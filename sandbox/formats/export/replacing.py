@@ -94,5 +94,5 @@ def _kind_of_json(path: Path) -> OutputKind | None:
     if keys >= {"format", "markers", "regions"}:
         return OutputKind.REPORT
     if keys >= {"format", "inputs"} and dumps(document) == text:  # A user's is laid out otherwise.
-        return OutputKind.RECORDING if "checksums" in keys else OutputKind.SCRIPT
+        return OutputKind.RECORDING if keys & {"checksums", "trace"} else OutputKind.SCRIPT
     return None

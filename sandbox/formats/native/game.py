@@ -100,7 +100,7 @@ def game_fields(root: JsonNode) -> dict[str, JsonNode]:
     root.check_format(required=False)
     fields = root.fields(("format", "character", "player", "import", "roles", "moves", "godot"))
     if "godot" in fields:
-        section = fields["godot"].fields(("player", "actions", "ignore_actions", "start", "learned"))
+        section = fields["godot"].fields(("player", "actions", "ignore_actions", "start", "state", "learned"))
         if "actions" in section:
             section["actions"].members()
     if "player" in fields:

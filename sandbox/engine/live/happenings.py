@@ -1,0 +1,101 @@
+"""Says what happened to a game's player in each tick: that it collected something, died or finished."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from sandbox.engine.live.knowledge import Knowledge
+from sandbox.engine.play.game import Ending, EndingKind
+from sandbox.engine.play.kinds import JudgedKind
+from sandbox.engine.play.proving import is_same_finish
+from sandbox.engine.play.roles import Role
+from sandbox.engine.play.wording import says_defeat, says_victory
+from sandbox.geometry.vec import Vec
+from sandbox.sim.character import TraceLine
+
+_TELEPORT = 2.5  # metres in one tick, which no player moves by itself
+_FALLING = -8.0  # m/s, at which a player that is taken away has fallen out of the level
+_SLOWEST_EXIT = 10.0  # seconds that a finish may take to act
+_SLOWEST_DEATH = 3.0  # seconds
+
+
+class Happenings:
+    """Follows the touches and endings of one play. A tick has one event, so another waits for the next tick."""
+
+    def __init__(self, knowledge: Knowledge, tick_rate: int) -> None:
+        self._rate = tick_rate
+        self._kinds = {part.path: kind for kind in knowledge.kinds for part in kind.parts()}
+        self._death_endings = {
+            kind.judgement.reaction.ending for kind in knowledge.kinds if kind.role is Role.DEATH
+        }
+        self._safe_actions = {*knowledge.controls.named.values(), *knowledge.controls.buttons}
+        self._tick = 0
+        self._touches: dict[Role, tuple[int, JudgedKind]] = {}  # the latest of each role, with its tick
+        self._odd_press = (
+            -math.inf
+        )  # the latest tick on which an action was down that may restart or pause the game
+        self._ending = Ending()
+        self.waiting: deque[str] = deque()
+
+    @property
+    def awaits_finish(self) -> bool:
+        """Whether a finish has lately been touched, so that the screen must be read."""
+        return self._lately(Role.FINISH, _SLOWEST_EXIT) is not None
+
+    def note_input(self, actions: Sequence[str]) -> None:
+        """Begin a tick in which these actions are down."""
+        self._tick += 1
+        if not self._safe_actions.issuperset(actions):
+            self._odd_press = self._tick
+
+    def note_touch(self, path: str) -> None:
+        """Note that the player has entered a thing."""
+        kind = self._kinds.get(path)
+        if kind:
+            self._touches[kind.role] = self._tick, kind
+            if kind.role is Role.LAUNCH and not kind.judgement.button:
+                self._add("launched")
+
+    def note_take(self) -> None:
+        """Note that the game has taken a collectable."""
+        self._add("collected")
+
+    def end_tick(self, before: TraceLine, foot: Vec, ending: Ending, texts: Sequence[str]) -> str:
+        """Return the event of a tick that took the player to a place, and perhaps broke the play off."""
+        is_new_ending = bool(ending) and ending != self._ending
+        self._ending = ending
+        finish = self._lately(Role.FINISH, _SLOWEST_EXIT)
+        if finish and is_same_finish(finish.judgement.reaction, ending, texts):
+            del self._touches[Role.FINISH]
+            self._add("finished")
+        elif is_new_ending:
+            self._add(self._event_of_ending(before, ending, texts))
+        elif math.dist(before.position, foot) > _TELEPORT and abs(before.vv) < _TELEPORT * self._rate:
+            is_death = self._is_dying(before) and not self._lately(Role.TELEPORT, 1.0)
+            self._add("died" if is_death else "teleported")
+        return self.waiting.popleft() if self.waiting else ""
+
+    def _event_of_ending(self, before: TraceLine, ending: Ending, texts: Sequence[str]) -> str:
+        is_by_a_key = self._tick - self._odd_press < self._rate / 10
+        if is_by_a_key or ending.kind is EndingKind.QUIT:
+            return "teleported" if ending.kind is EndingKind.RELOADED else ""
+        if ending.kind in (EndingKind.RELOADED, EndingKind.REPLACED):
+            return "died"
+        words = [PurePosixPath(ending.scene).stem, *texts]
+        if says_victory(words) != says_defeat(words):
+            return "finished" if says_victory(words) else "died"
+        is_deaths_scene = ending.kind is EndingKind.LEFT and ending in self._death_endings
+        return "died" if is_deaths_scene or self._is_dying(before) else ""
+
+    def _is_dying(self, before: TraceLine) -> bool:
+        return before.vv < _FALLING or self._lately(Role.DEATH, _SLOWEST_DEATH) is not None
+
+    def _lately(self, role: Role, seconds: float) -> JudgedKind | None:
+        """Return the kind of the latest thing of a role that was touched, if that was within some seconds."""
+        tick, kind = self._touches.get(role, (0, None))
+        return kind if self._tick - tick < seconds * self._rate else None
+
+    def _add(self, event: str) -> None:
+        if event and event not in self.waiting:
+            self.waiting.append(event)
