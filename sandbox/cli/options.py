@@ -117,6 +117,7 @@ def _parser(command: str) -> _Parser:
         parser.add_argument(
             "--seconds", type=option_values.seconds, default=DEFAULT_SECONDS, metavar="N", help="the longest search"
         )
+        parser.add_argument("--proofs", type=Path, metavar="FOLDER", help="recordings that show the way")
     if command in ("check", "reach", "verify"):
         jobs = option_values.count(1, 1024)
         parser.add_argument("--jobs", type=jobs, metavar="N", help="processes to use (default: all cores)")

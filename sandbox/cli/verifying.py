@@ -17,6 +17,7 @@ from sandbox.cli.reach_outcome import ReachOutcome, judge_search
 from sandbox.cli.reach_report import named
 from sandbox.cli.reaching import check_report_name, publish_json, search_level
 from sandbox.cli.streams import counted, say
+from sandbox.engine.leads import recorded_scripts
 from sandbox.engine.play.cast import Member
 from sandbox.engine.play.results import marker_of, reach_map_of
 from sandbox.engine.project import Project
@@ -37,7 +38,8 @@ def run_verify(args: Namespace) -> int:
     project = Project.of(scene, args.godot)
     level = load_annotations(scene, args.game)
     guard(args, args.output, level)
-    verifier = Verifier(project, level.origin.game, args.seed, Notices())
+    recordings = recorded_scripts(args.proofs, project.scene) if args.proofs else []
+    verifier = Verifier(project, level.origin.game, args.seed, Notices(), recordings)
 
     def announce(member: Member) -> None:
         say(f"verified: {named(marker_of(member))}", to_stderr=args.json)

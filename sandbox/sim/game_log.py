@@ -107,7 +107,7 @@ class GameLog:
         buttons = {action for action, _ in tick.held.actions} - set(self.setup.directions)
         others = frozenset(buttons - {self.setup.jump})
         controls = Controls(tick.direction, jump=self.setup.jump in buttons, others=others)
-        transition = self._transition(tick, previous)
+        transition = self._transition(tick)
         self.log.append(tick.line, controls, 1 / self.setup.tick_rate, transition, False)
         self._note_details(tick)
 
@@ -139,17 +139,19 @@ class GameLog:
         """Return whether the player was somewhere else at a tick than it was in another play."""
         return math.dist(self.log.line(tick).position, other.log.line(tick).position) > STRAY
 
-    def _transition(self, tick: GameTick, previous_input: GameInput) -> Transition | None:
+    def _transition(self, tick: GameTick) -> Transition | None:
         """Return the change of state in a tick, if there was one. Its cause is whatever else changed then."""
         before = self.log.line(self.last)
         line = tick.line
         if line.state == before.state:
             return None
-        old_actions = {action for action, _ in previous_input.actions}
+        # Many games change their state, or their animation, one tick after the input that causes it.
+        old_actions = {action for action, _ in self.held(max(self.last - 1, 0)).actions}
+        recent_actions = {action for action, _ in (*self.held(self.last).actions, *tick.held.actions)}
         new_actions = {action for action, _ in tick.held.actions}
         causes = [line.event] if line.event else []
-        causes += [f"{action} pressed" for action in sorted(new_actions - old_actions)]
-        if line.grounded != before.grounded:
+        causes += [f"{action} pressed" for action in sorted(recent_actions - old_actions)]
+        if {before.grounded, self.log.line(max(self.last - 1, 0)).grounded} != {line.grounded}:
             causes.append("landed" if line.grounded else "left the ground")
         causes += [f"{action} let go" for action in sorted(old_actions - new_actions)]
         return Transition(MoveState(before.state, ""), MoveState(line.state, ""), ", ".join(causes))

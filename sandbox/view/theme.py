@@ -72,7 +72,7 @@ GRADES: dict[str, Colour] = {
 
 def nth_state_colour(number: int) -> Colour:
     """Return a colour for a state that is known only by the order in which it was first met."""
-    names = ("Idle", "Running", "Jumping", "Falling", "Hanging", "Landing", "Walking", "Climbing", "Shimmying")
+    names = ("Jumping", "Running", "Hanging", "Falling", "Landing", "Idle", "Walking", "Climbing", "Shimmying")
     return _STATES[names[number % len(names)]]
 
 

@@ -38,9 +38,12 @@ def draw_keys(column: Column, source: TickSource, key_names: Mapping[str, str]) 
     moves = source.character.moves.enabled if source.character else ()
     buttons = dict.fromkeys(button for move in moves for button in move.entry.ability.buttons)
     extras = [button for button in buttons if button in key_names and button not in ("jump", "walk")]
-    keys = [*source.key_help(), *((button.capitalize(), key_names[button]) for button in extras)]
-    if keys:
-        column.note(".  ".join(f"{action}: {names}" for action, names in keys))
+    if extras:
+        column.note(".  ".join(f"{button.capitalize()}: {key_names[button]}" for button in extras))
+    if source.key_help():
+        column.heading("keys")
+    for action, names in source.key_help():
+        column.pair(action, names)
 
 
 def draw_transitions(column: Column, npc: Character | None, source: TickSource) -> None:

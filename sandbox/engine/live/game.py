@@ -59,6 +59,11 @@ class LiveGame(ExitStack):
         """Why no more ticks can be played, or "" while they can."""
         return "" if self._happenings.waiting else self._end
 
+    @property
+    def achieved(self) -> Mapping[int, int]:
+        """The tick at which the game first took each collectable, or answered to each finish, by its index."""
+        return self._happenings.achieved
+
     def begin(self, script: GameScript, say: Say) -> GameTick:
         """Start the game as it is on disk now, with a script's seed, and return tick zero."""
         level = self._level
@@ -110,9 +115,9 @@ class LiveGame(ExitStack):
         happenings.note_input(list(answer["actions"]))
         for event in answer.get("events", ()):
             if event["kind"] == "take":
-                happenings.note_take()
+                happenings.note_take(event["index"])
             else:
-                happenings.note_touch(event["path"])
+                happenings.note_touch(event["index"])
         foot = vec(answer["player"]["foot"]) if "player" in answer else self._line.position
         return self._tick_in(answer, happenings.end_tick(self._line, foot, ending, answer.get("texts", ())))
 
@@ -145,13 +150,9 @@ class LiveGame(ExitStack):
 
     def _begin_play(self, game: RunningGame) -> Answer:
         knowledge = self._level.knowledge
-        cast = Cast(knowledge.kinds)
-        paths = {
-            part.index: part.path for kind in knowledge.kinds for thing in kind.kind.things for part in thing.parts
-        }
         answer = game.ask(
             "begin_play",
-            targets=[target | {"path": paths[target["index"]]} for target in cast.lookout_targets(True)],
+            targets=Cast(knowledge.kinds).lookout_targets(True),
             props=[{"node": prop.node, "kind": prop.kind} for prop in self._level.props],
             player=game.opening.player,
             forward=knowledge.controls.named["forward"],

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from sandbox.engine.live.knowledge import Knowledge
@@ -20,23 +21,31 @@ _SLOWEST_EXIT = 10.0  # seconds that a finish may take to act
 _SLOWEST_DEATH = 3.0  # seconds
 
 
+@dataclass(frozen=True)
+class _Touch:
+    """The player's entry into a thing."""
+
+    tick: int
+    thing: int
+    kind: JudgedKind
+
+
 class Happenings:
     """Follows the touches and endings of one play. A tick has one event, so another waits for the next tick."""
 
     def __init__(self, knowledge: Knowledge, tick_rate: int) -> None:
         self._rate = tick_rate
-        self._kinds = {part.path: kind for kind in knowledge.kinds for part in kind.parts()}
+        self._kinds = {part.index: kind for kind in knowledge.kinds for part in kind.parts()}
         self._death_endings = {
             kind.judgement.reaction.ending for kind in knowledge.kinds if kind.role is Role.DEATH
         }
         self._safe_actions = {*knowledge.controls.named.values(), *knowledge.controls.buttons}
         self._tick = 0
-        self._touches: dict[Role, tuple[int, JudgedKind]] = {}  # the latest of each role, with its tick
-        self._odd_press = (
-            -math.inf
-        )  # the latest tick on which an action was down that may restart or pause the game
+        self._touches: dict[Role, _Touch] = {}  # the latest of each role
+        self._odd_press = -math.inf  # the latest tick of an action that may restart or pause the game
         self._ending = Ending()
         self.waiting: deque[str] = deque()
+        self.achieved: dict[int, int] = {}  # the first tick for each collectable and finish, by its index
 
     @property
     def awaits_finish(self) -> bool:
@@ -49,16 +58,17 @@ class Happenings:
         if not self._safe_actions.issuperset(actions):
             self._odd_press = self._tick
 
-    def note_touch(self, path: str) -> None:
+    def note_touch(self, thing: int) -> None:
         """Note that the player has entered a thing."""
-        kind = self._kinds.get(path)
+        kind = self._kinds.get(thing)
         if kind:
-            self._touches[kind.role] = self._tick, kind
+            self._touches[kind.role] = _Touch(self._tick, thing, kind)
             if kind.role is Role.LAUNCH and not kind.judgement.button:
                 self._add("launched")
 
-    def note_take(self) -> None:
+    def note_take(self, thing: int) -> None:
         """Note that the game has taken a collectable."""
+        self.achieved.setdefault(thing, self._tick)
         self._add("collected")
 
     def end_tick(self, before: TraceLine, foot: Vec, ending: Ending, texts: Sequence[str]) -> str:
@@ -66,8 +76,10 @@ class Happenings:
         is_new_ending = bool(ending) and ending != self._ending
         self._ending = ending
         finish = self._lately(Role.FINISH, _SLOWEST_EXIT)
-        if finish and is_same_finish(finish.judgement.reaction, ending, texts):
+        if finish and is_same_finish(finish.kind.judgement.reaction, ending, texts):
             del self._touches[Role.FINISH]
+            if not self._lately(Role.DEATH, _SLOWEST_DEATH):  # A death may lead to the same screen.
+                self.achieved.setdefault(finish.thing, self._tick)
             self._add("finished")
         elif is_new_ending:
             self._add(self._event_of_ending(before, ending, texts))
@@ -91,10 +103,10 @@ class Happenings:
     def _is_dying(self, before: TraceLine) -> bool:
         return before.vv < _FALLING or self._lately(Role.DEATH, _SLOWEST_DEATH) is not None
 
-    def _lately(self, role: Role, seconds: float) -> JudgedKind | None:
-        """Return the kind of the latest thing of a role that was touched, if that was within some seconds."""
-        tick, kind = self._touches.get(role, (0, None))
-        return kind if self._tick - tick < seconds * self._rate else None
+    def _lately(self, role: Role, seconds: float) -> _Touch | None:
+        """Return the latest touch of a thing of a role, if that was within some seconds."""
+        touch = self._touches.get(role)
+        return touch if touch and self._tick - touch.tick < seconds * self._rate else None
 
     def _add(self, event: str) -> None:
         if event and event not in self.waiting:

@@ -35,8 +35,8 @@ class Knowledge:
     steering: Steering
     controls: Controls
     kinds: tuple[JudgedKind, ...]
-    doors: tuple[str, ...]  # the paths of the bodies that went or moved when something else was touched
-    state: str  # what the game file says holds the player's state
+    doors: tuple[str, ...] = ()  # the paths of the bodies that went or moved when something else was touched
+    state: str = ""  # what the game file says holds the player's state
 
 
 def get_to_know(project: Project, game_file: GameFile, say: Say) -> Knowledge:

@@ -140,6 +140,10 @@ def ending_in(answer: Answer) -> Ending:
     return Ending(EndingKind(answer["ending"]["kind"]), answer["ending"]["scene"])
 
 
+class LostPrelude(Exception):
+    """The input that was to lead up to a search has ended the level this time."""
+
+
 class RunningGame(ExitStack):
     """One Godot at a time, with the level in it. Godot is started again whenever the game has quit."""
 
@@ -262,6 +266,13 @@ class RunningGame(ExitStack):
         return Played(
             outcome, ending, _events(answer, "take"), tuple(answer["inputs"]), tuple(answer.get("texts", ()))
         )
+
+    def recite(self, runs: Sequence[Answer]) -> Floats:
+        """Play input from a fresh start, and return the foot (N, 3) after each tick. Raises LostPrelude."""
+        answer = self.ask("recite", runs=runs, player=self.opening.player)
+        if "trail" not in answer:
+            raise LostPrelude
+        return np.array(answer["trail"], float).reshape(-1, 3)
 
     def new_script_errors(self) -> list[str]:
         """Return the errors that the game's scripts have had since the last call."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from sandbox.analysis.explore.seam import Anchor, Fate, Leap, Outcome
 from sandbox.engine.play.cast import Cast
-from sandbox.engine.play.game import Ending, EndingKind, Played, RunningGame
+from sandbox.engine.play.game import Ending, EndingKind, Opening, Played, RunningGame
 from sandbox.engine.play.roles import Role
 from sandbox.engine.play.searching import SearchedGame
 from sandbox.engine.play.touches import Reaction
@@ -15,6 +15,7 @@ from sandbox.engine.play.wording import says_defeat, says_victory, words_of
 from sandbox.engine.session import Answer
 from sandbox.geometry.arrays import Floats
 
+RECORDED = "recorded"  # the action of a stretch that a person played
 _SLOWEST_PICKUP = 4.0  # seconds that a collectable may take to go
 _SLOWEST_EXIT = 10.0  # seconds that a finish may take to act
 _EXIT_CHECK = 0.5  # seconds between two looks at the screen
@@ -33,6 +34,7 @@ class Stretch:
 class Proof:
     """Input that was played from a fresh start, after which the game collected a thing or finished."""
 
+    opening: Opening
     inputs: tuple[Answer, ...]  # runs of ticks
     ticks: int
     trail: Floats = field(repr=False)  # (N, 3) of the foot
@@ -51,12 +53,11 @@ class GameLife:
         self.proofs: dict[int, Proof] = {}
         self.touched: set[int] = set()
         self.is_over = False
-        self._inputs: list[Answer] = []
-        self._trails: list[Floats] = []
-        self._stretches: list[Stretch] = []
-        self._ticks = 0
         game.relaunch()
-        game.ask("take_census")
+        self._inputs = list(searched.prelude)
+        self._trails = [game.recite(searched.prelude)]
+        self._ticks = len(self._trails[0])
+        self._stretches = [Stretch(RECORDED, 0)] if searched.prelude else []
         game.ask("look_out", targets=cast.lookout_targets(True), is_proving=True)
         outcome = self._idle(0.0).outcome
         while not (outcome.is_grounded or self.is_over or self._ticks > _LONGEST_DROP * game.rate):
@@ -133,7 +134,7 @@ class GameLife:
             runs.append(run | {"ticks": min(run["ticks"], left)})
             left -= run["ticks"]
         stretches = tuple(stretch for stretch in self._stretches if stretch.first_tick < ticks)
-        return Proof(tuple(runs), ticks, np.vstack(self._trails)[:ticks], stretches, survives)
+        return Proof(self._game.opening, tuple(runs), ticks, np.vstack(self._trails)[:ticks], stretches, survives)
 
 
 def is_same_finish(expected: Reaction, ending: Ending, texts: Sequence[str]) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from sandbox.analysis.explore.explorer import Explorer
 from sandbox.analysis.reach.result import (
     GameFindings,
     KindFinding,
@@ -22,7 +21,7 @@ from sandbox.engine.play.choices import choices_for, settling_rule
 from sandbox.engine.play.kinds import JudgedKind
 from sandbox.engine.play.proving import Proof
 from sandbox.engine.play.roles import Role
-from sandbox.engine.verifying import Verification
+from sandbox.engine.play.verification import Verification
 from sandbox.formats.json_document import FORMAT
 from sandbox.geometry.vec import vec
 from sandbox.level.marker import Marker
@@ -45,16 +44,16 @@ def reach_map_of(result: Verification, is_partial: bool = False) -> ReachMap:
     findings = GameFindings(result.player, kind_findings(result.kinds), tuple(result.errors), is_partial)
     if result.restoring:
         findings = replace(findings, restore_error=result.restoring.error, restore_rest=result.restoring.rest)
-    explorer = result.explorer
-    if explorer is None:
+    if not result.explorers:
         return ReachMap(
             markers, [], [], [], None, False, 1.0, np.zeros((0, 3)), np.zeros(0, np.int64), game=findings
         )
+    explorer = result.explorers[0]
     terrain = explorer.terrain
     home = terrain.region_of(explorer.spawn)
     return ReachMap(
         markers,
-        _regions(explorer),
+        _regions(result),
         [],
         [],
         home if home >= 0 else None,
@@ -62,7 +61,7 @@ def reach_map_of(result: Verification, is_partial: bool = False) -> ReachMap:
         terrain.cell,
         terrain.feet,
         terrain.region,
-        explorer.tries,
+        sum(explorer.tries for explorer in result.explorers),
         findings,
     )
 
@@ -82,7 +81,7 @@ def _verified(member: Member, proof: Proof, result: Verification) -> MarkerReach
             "mouse": run["mouse"] if any(run["mouse"]) else (),
         }
         inputs.append({key: value for key, value in written.items() if value})
-    script = {"format": FORMAT, "seed": result.opening.seed, "ready": result.opening.ready, "inputs": inputs}
+    script = {"format": FORMAT, "seed": proof.opening.seed, "ready": proof.opening.ready, "inputs": inputs}
     return MarkerReach(
         marker_of(member),
         True,
@@ -97,8 +96,9 @@ def _verified(member: Member, proof: Proof, result: Verification) -> MarkerReach
 
 
 def _unverified(member: Member, result: Verification) -> MarkerReach:
-    explorer = result.explorer
-    distance, nearest = explorer.nearest.get(member.part.index, (None, None)) if explorer else (None, None)
+    index = member.part.index
+    approaches = [explorer.nearest[index] for explorer in result.explorers if index in explorer.nearest]
+    distance, nearest = min(approaches, default=(None, None))
     searched = f"in {result.searched:.0f} s of searching"
     if distance is None:
         failure = f"no way toward it was found {searched}"
@@ -128,14 +128,16 @@ def _kind_finding(kind: JudgedKind, kinds: Sequence[JudgedKind]) -> KindFinding:
     )
 
 
-def _regions(explorer: Explorer) -> list[Region]:
+def _regions(result: Verification) -> list[Region]:
+    explorer = result.explorers[0]
     terrain = explorer.terrain
     reached = explorer.reached_regions
     order = np.argsort(terrain.region, kind="stable")
     starts = np.searchsorted(terrain.region[order], np.arange(1, terrain.region_count))
     regions = []
     for number, feet in enumerate(np.split(terrain.feet[order], starts) if len(order) else ()):
-        middle = feet[np.linalg.norm(feet - feet.mean(axis=0), axis=1).argmin()]
-        status: Status = "reachable" if number in reached else "unreachable"
-        regions.append(Region(status, len(feet) * terrain.cell**2, vec(middle.tolist())))
+        middle = vec(feet[np.linalg.norm(feet - feet.mean(axis=0), axis=1).argmin()].tolist())
+        is_reached_later = len(result.explorers) > 1 and result.has_reached(middle)
+        status: Status = "reachable" if number in reached or is_reached_later else "unreachable"
+        regions.append(Region(status, len(feet) * terrain.cell**2, middle))
     return regions

@@ -1,6 +1,7 @@
 """The game's own player behind the explorer's seam, in a level that is held still."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -30,7 +31,9 @@ _DOOR_TIME = 2.5  # seconds that a door is given to open
 class SearchedGame:
     """A player that may be put anywhere. Deaths and finishes are muted, and floors that crumble are frozen."""
 
-    def __init__(self, game: RunningGame, controls: Controls, cast: Cast) -> None:
+    def __init__(self, game: RunningGame, controls: Controls, cast: Cast, prelude: Sequence[Answer] = ()) -> None:
+        """Begin where the runs of input in `prelude` leave the player and the level."""
+        self.prelude = prelude
         self._game = game
         self._controls = controls
         self._cast = cast
@@ -43,6 +46,8 @@ class SearchedGame:
         self.restoring = check_restoring(game, self._abilities)
         self._tracks: dict[int, Floats] = {}
         self._begin()
+        if prelude:
+            self._measure_again()
         tracks = self._ask("track")["tracks"]
         self._tracks = {int(index): np.array(track) for index, track in tracks.items()}
         self._solids = self._list_solids()
@@ -178,9 +183,13 @@ class SearchedGame:
         """Start the level, hold it still, and collect again whatever had been collected."""
         game = self._game
         cast = self._cast
-        game.restart()
+        if self.prelude:
+            game.relaunch()
+            game.recite(self.prelude)
+        else:
+            game.restart()
+            game.ask("take_census")
         self._start_count = game.starts
-        game.ask("take_census")
         game.ask("look_out", targets=cast.lookout_targets(False), is_proving=False)
         self.spawn = self._come_down()
         self._hold_still()

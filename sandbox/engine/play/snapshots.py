@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from sandbox.analysis.reach.result import ReachMap
 from sandbox.engine.play.results import reach_map_of
-from sandbox.engine.verifying import Verification
+from sandbox.engine.play.verification import Verification
 
 _LEAST_PAUSE = 0.5  # seconds between two snapshots
 _PAUSE_PER_COST = 10  # A pause is also this many times as long as the last snapshot took, to spare the search.

@@ -80,6 +80,7 @@ func _serve() -> void:
 		"listen": live.listen,
 		"begin_play": live.begin,
 		"tick": live.tick,
+		"recite": live.recite,
 		"shift": live.shift,
 		"watch_tick_rate": _watch_tick_rate,
 		"set_tick_rate": _set_tick_rate,

@@ -20,7 +20,8 @@ var _ears: Ears
 var _setup := {}  # the request that began the play
 var _states: StateFinder
 var _variables: Variables
-var _paths := {}  # of the things that are looked out for, by their index
+var _paths := []  # of the level's areas and bodies, by their index
+var _scene_id := 0  # of the instance of the level in which those were last looked for
 var _taken := {}  # the paths of the collectables that the game has taken
 var _props := {}  # the node of each prop, by its path
 var _poses := {}  # that were last reported, by the same
@@ -47,6 +48,9 @@ func begin(request: Dictionary) -> Dictionary:
 	_setup = request
 	_poses = {}
 	_shifts = {}
+	_taken = {}
+	_paths = _things.take_census({}).paths
+	_scene_id = _stage.scene.get_instance_id()
 	_hands.take_log()
 	_attach()
 	if request.state and not _states.has_holder():
@@ -73,13 +77,29 @@ func tick(request: Dictionary) -> Dictionary:
 	var events := []
 	if not _is_playerless:
 		_lookout.look(events, 0)
-	var named_events := events.map(_named)
+	var noted_events := events.map(_noted)
 	var ending := await _follow_ending()
 	var answer := _report(_hands.take_log()[0], ending.kind)
 	answer.ending = ending
-	answer.events = named_events
+	answer.events = noted_events
 	answer.texts = _things.shown_texts().values() if request.get("reads_screen", true) or ending.kind else []
 	return answer
+
+
+## Plays runs of input in a level that is ready, through any deaths. The answer is the foot after each tick.
+func recite(request: Dictionary) -> Dictionary:
+	begin({"targets": [], "props": [], "player": request.player, "forward": "", "state": ""})
+	var trail := []
+	var foot := Stage.row(_stage.foot())
+	for run: Dictionary in request.runs:
+		for count in int(run.ticks):
+			var answer := await tick({"actions": run.actions, "mouse": run.mouse, "move": [0, 0], "reads_screen": false})
+			if answer.ending.kind in ["left", "swapped"]:
+				return {"ending": answer.ending}
+			if answer.has("player"):
+				foot = answer.player.foot
+			trail.append(foot)
+	return {"trail": trail}
 
 
 ## Moves a body's node from where the scene has it. The answer is the node that was moved, and its own position.
@@ -123,17 +143,11 @@ func _move(path: String, offset: Vector3, yaw: float) -> void:
 ## Finds the things, the props and the state of the level and the player that are there now.
 func _attach() -> void:
 	_is_playerless = false
-	_things.take_census({})
-	_paths = {}
-	_taken = {}
-	var targets := []
-	for target: Dictionary in _setup.targets:
-		var node := _stage.scene.get_node_or_null(target.path)
-		var index := int(target.index) if "@" in target.path else _things.colliders.find(node)
-		if index >= 0:
-			_paths[index] = target.path
-			targets.append(target.merged({"index": index}, true))
-	_lookout.watch({"targets": targets, "is_proving": true})
+	if _stage.scene.get_instance_id() != _scene_id:
+		_scene_id = _stage.scene.get_instance_id()
+		_things.match_census(_paths)
+		_taken = {}
+	_lookout.watch({"targets": _setup.targets, "is_proving": true})
 	_lookout.reset()
 	for prop: Dictionary in _setup.props:
 		_props[prop.node] = _stage.scene.get_node_or_null(prop.node)
@@ -167,10 +181,10 @@ func _follow_ending() -> Dictionary:
 	return ending
 
 
-func _named(event: Dictionary) -> Dictionary:
+func _noted(event: Dictionary) -> Dictionary:
 	if event.kind == "take":
 		_taken[_paths[event.index]] = true
-	return {"kind": event.kind, "path": _paths[event.index]}
+	return {"kind": event.kind, "index": event.index}
 
 
 func _report(input: Dictionary, ending: String) -> Dictionary:

@@ -39,6 +39,20 @@ func take_census(_request: Dictionary) -> Dictionary:
 	return {"paths": colliders.map(_stage.path_of)}
 
 
+## Lists them again after the level has been reloaded, so that each has the index that its path had before.
+func match_census(paths: Array) -> void:
+	take_census({})
+	var indices := []
+	for index in paths.size():
+		var has_own_name: bool = "@" not in paths[index]
+		if has_own_name:
+			indices.append(colliders.find(_stage.scene.get_node_or_null(paths[index])))
+		else:
+			indices.append(index if colliders.size() == paths.size() else -1)
+	wholes = indices.map(func(index: int) -> Node: return wholes[index] if index >= 0 else null)
+	colliders = indices.map(func(index: int) -> Node: return colliders[index] if index >= 0 else null)
+
+
 ## Describes each collider that may act on the player, and every node above those.
 func describe(_request: Dictionary) -> Dictionary:
 	await _stage.tree.physics_frame
