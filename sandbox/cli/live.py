@@ -137,7 +137,7 @@ def _play_script(args: Namespace, script: GameScript) -> GameLog:
             _print_errors(tick)
         play.shifts = [shift for shift in script.shifts if shift.tick <= play.last]
         if play.last < script.ticks:
-            say(f"{game.end} at tick {play.last}, so the rest was not played.", to_stderr=True)
+            say(f"{game.end} at tick {play.last} of {script.ticks}.", to_stderr=True)
     _print_end(args, play)
     _save_output(args, level, play, live_level.project.folder)
     return play

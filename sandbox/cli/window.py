@@ -2,6 +2,7 @@
 
 import os
 from argparse import Namespace
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -45,7 +46,9 @@ def open_window(args: Namespace) -> int:
     try:
         ui = Ui(open_display(getattr(args, "size", None)))
         if args.live or (args.command == "replay" and is_game_recording(read_json(args.recording))):
-            _run_with_game(ui, args)
+            require_a_screen()
+            with closing(GameRunner()) as runner:
+                game_window(ui, args, runner).run()
             return 0
         path = None if args.command == "replay" else find_level(args.level)
         level, recording = _read(ui, args, path)
@@ -65,32 +68,21 @@ def open_window(args: Namespace) -> int:
     return 0
 
 
-def _run_with_game(ui: Ui, args: Namespace) -> None:
-    """Run the window on a real game's player: live, or from a recording."""
-    require_a_screen()
+def game_window(ui: Ui, args: Namespace, runner: GameRunner) -> Window:
+    """Return the window on a real game's player: live in the runner, or from a recording."""
     args.godot = args.godot or Preferences.load().godot or None
     news: list[str] = []
-    runner = GameRunner()
-    try:
-        level, source = while_showing(ui, "Starting the game", partial(_open_game, args, runner, news.append), news)
-        level = source.fitted(level)
-        window = Window(
-            ui,
-            build(ui, level, getattr(args, "rule", None) or "solid"),
-            loader(args),
-            getattr(args, "view", "iso"),
-            source,
-        )
-        _apply_options(window, args)
-        work = window.work
-        work.shown.kcc = False
-        work.shown.trail = True
-        work.navigator.look_along(source.sights().forward)
-        if args.command == "replay":
-            work.playback.replay()
-        window.run()
-    finally:
-        runner.close()
+    level, source = while_showing(ui, "Starting the game", partial(_open_game, args, runner, news.append), news)
+    sim = build(ui, source.fitted(level), getattr(args, "rule", None) or "solid")
+    window = Window(ui, sim, loader(args), getattr(args, "view", "iso"), source)
+    _apply_options(window, args)
+    work = window.work
+    work.shown.kcc = False
+    work.shown.trail = True
+    work.navigator.look_along(source.sights().forward)
+    if args.command == "replay":
+        work.playback.replay()
+    return window
 
 
 def _open_game(args: Namespace, runner: GameRunner, notify: Say) -> tuple[Level, TickSource]:

@@ -35,6 +35,15 @@ class User:
         self.window.files.on_opened()
         self.settle()
 
+    @classmethod
+    def at(cls, window):
+        """Return a user at a window that is already open."""
+        user = cls.__new__(cls)
+        user.window = window
+        user.work = window.work
+        user.settle()
+        return user
+
     @property
     def sim(self):
         return self.work.sim
@@ -50,9 +59,9 @@ class User:
         for _ in range(frames):
             self.window.frame(1 / 60)
 
-    def wait_for(self, condition):
+    def wait_for(self, condition, seconds=120):
         """Run frames until work in another process has made a condition true."""
-        give_up = time.monotonic() + 120
+        give_up = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < give_up
             self.wait()

@@ -14,8 +14,13 @@ from helpers.scenes import DATA
 KNACKS = ("bellows", "skim", "stilts")
 OPENINGS = ("spawned", "held", "placed")
 _ACTIONS = ("west", "east", "north", "south", "hop", "knack", "creep", "again")
+_KEYS = {"west": "A", "east": "D", "north": "W", "south": "S", "hop": " ", "knack": "K"}
 _SCENES = ("player", "coin", "key", "bell", "sign", "portal")
-_SCRIPTS = ("ladder", "door", "lift", "hatch", "thorns")
+_SCRIPTS = ("ladder", "door", "lift", "hatch", "thorns", "riddle", "ferry")
+
+
+def _key_event(action):
+    return f'Object(InputEventKey,"physical_keycode":{ord(_KEYS[action])})' if action in _KEYS else ""
 
 
 @dataclass
@@ -25,6 +30,7 @@ class TrialGame:
     opening: str = "placed"
     knack: str = "none"
     seed: int = 0  # It turns and shifts the level, and orders its nodes and the game's actions.
+    is_turned: bool = True  # Otherwise the level's axes and origin are the world's.
     nodes: list[str] = field(default_factory=list)
     shapes: list[str] = field(default_factory=list)
 
@@ -56,7 +62,7 @@ class TrialGame:
         (folder / ".godot" / "global_script_class_cache.cfg").write_text("list=[]\n")
         settings = ["config_version=5", "[autoload]", 'Game="*res://game.gd"', "[input]"]
         for action in rng.sample(_ACTIONS, len(_ACTIONS)):
-            settings.append(f'{action}={{"deadzone": 0.2, "events": []}}')
+            settings.append(f'{action}={{"deadzone": 0.2, "events": [{_key_event(action)}]}}')
         (folder / "project.godot").write_text("\n".join(settings) + "\n")
         player = folder / "player.gd"
         player.write_text(player.read_text().replace('knack := "none"', f'knack := "{self.knack}"'))
@@ -66,8 +72,8 @@ class TrialGame:
         lines += [f'[ext_resource type="Script" path="res://{name}.gd" id="{name}"]' for name in _SCRIPTS]
         lines += self.shapes
         shift = (rng.uniform(-300, 300), rng.uniform(-50, 50), rng.uniform(-300, 300))
-        lines += ['[node name="Level" type="Node3D"]', f"position = Vector3{shift}"]
-        lines += [f"rotation = Vector3(0, {rng.uniform(0, math.tau)}, 0)"]
+        placement = [f"position = Vector3{shift}", f"rotation = Vector3(0, {rng.uniform(0, math.tau)}, 0)"]
+        lines += ['[node name="Level" type="Node3D"]', *(placement if self.is_turned else ())]
         lines += ['script = ExtResource("level")', f'opening = "{self.opening}"']
         lines += rng.sample(self.nodes, len(self.nodes))
         scene = folder / "level.tscn"
@@ -131,6 +137,15 @@ def verify(cli, scene, *options, seconds=20):
     status, out, err = cli("verify", scene, "--json", "--seconds", seconds, *options)
     assert status in (0, 1), err
     return status, json.loads(out)
+
+
+def run_live(cli, scene, *runs, output=None):
+    """Play runs of input with the game's own player, and return the trace."""
+    Path("script.json").write_text(json.dumps({"format": 1, "inputs": runs}))
+    options = ("-o", output) if output else ()
+    status, out, err = cli("run", scene, "--live", "--script", "script.json", "--json", *options)
+    assert status == 0, err
+    return [json.loads(line) for line in out.splitlines()]
 
 
 def node_of(marker):

@@ -1,7 +1,7 @@
 """One life of the real game, from a fresh start and by input alone, and the proofs that it yields."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ RECORDED = "recorded"  # the action of a stretch that a person played
 _SLOWEST_PICKUP = 4.0  # seconds that a collectable may take to go
 _SLOWEST_EXIT = 10.0  # seconds that a finish may take to act
 _EXIT_CHECK = 0.5  # seconds between two looks at the screen
+_SCENE_CHANGE = 10  # ticks that a finish's proof goes on for, since Godot takes a few to bring in the next scene
 _LONGEST_DROP = 5.0  # seconds that a player may fall as a level starts
 
 
@@ -121,7 +122,9 @@ class GameLife:
             played = self._idle(_EXIT_CHECK)
             has_finished = is_same_finish(expected, played.ending, played.texts)
             if has_finished and not self.touched & deaths:
-                self.proofs[thing] = self._proof(self._ticks, True)
+                proof = self._proof(self._ticks, True)
+                wait = {"ticks": _SCENE_CHANGE, "actions": {}, "mouse": (0, 0)}
+                self.proofs[thing] = replace(proof, inputs=(*proof.inputs, wait))
             if has_finished or played.ending:
                 return
 
