@@ -39,17 +39,23 @@ def main() -> None:
     samples = Path(__file__).resolve().parents[2] / "shared" / "samples"
     parser.add_argument("--maps", type=Path, default=samples, help="the folder with lqdm2.map and lqdm3.map")
     parser.add_argument("--game", type=Path, help="measure only the verifying of this scene of a Godot game")
+    parser.add_argument("--live", type=Path, help="measure only the live play of this scene of a Godot game")
     parser.add_argument("--repeats", type=int, default=5, help="the most times that anything is measured")
     args = parser.parse_args()
     report.most_repeats = max(1, args.repeats)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["LEDGELAB_HOME"] = scratch
         if args.game:
-            from benchmarks.verifying import measure_verifying  # Only this needs psutil.
+            from benchmarks.verifying import measure_verifying  # It needs psutil.
 
             print(*measure_verifying(args.game), sep="\n")
             return
         medium = levels.find(args.maps, levels.MEDIUM)
+        if args.live:
+            from benchmarks.live import measure_live  # It needs psutil too.
+
+            print(*measure_live(args.live, ticks.time_bullet_step(medium)), sep="\n")
+            return
         large = levels.find(args.maps, levels.LARGE)
         if medium.suffix != ".map" or large.suffix != ".map":
             print("A map was not found (see --maps), so a generated town of as many bodies stands in for it.")

@@ -73,7 +73,7 @@ class Link:
 
     def receive(self) -> Message:
         (length,) = _LENGTH.unpack(self._read(_LENGTH.size))
-        message: Message = json.loads(self._read(length))
+        message: Message = json.loads(self._read(length), strict=False)  # Godot leaves control codes as they are.
         return message
 
     def hang_up(self) -> None:

@@ -40,13 +40,15 @@ class JsonNode:
 
     def members(self) -> dict[str, "JsonNode"]:
         """Return the members of an object, without remarks and nulls."""
+        return {key: node for key, node in self.named_values().items() if not _REMARK_KEY.match(key)}
+
+    def named_values(self) -> dict[str, "JsonNode"]:
+        """Return the members of an object whose keys are a game's own names, so that none is a remark."""
         if not isinstance(self.value, dict):
             self.expected("an object")
         prefix = f"{self.place}." if self.place else ""
         return {
-            key: JsonNode(value, self.file, prefix + key)
-            for key, value in self.value.items()
-            if value is not None and not _REMARK_KEY.match(key)
+            key: JsonNode(value, self.file, prefix + key) for key, value in self.value.items() if value is not None
         }
 
     def fields(self, known: Collection[str], required: Collection[str] = ()) -> dict[str, "JsonNode"]:

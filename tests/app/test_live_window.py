@@ -106,7 +106,7 @@ def test_playing_on_from_the_past_gives_what_a_straight_play_does(launch, scene)
 
 def test_a_breakpoint_pauses_on_a_pickup(launch, scene):
     user = launch(scene, "--live")
-    user.click("Debug", "A pickup")
+    user.click("debug tab", "break on collected")
     user.press("p")
     with user.holding("d"):
         user.wait_for(lambda: user.work.playback.paused)
@@ -167,7 +167,8 @@ def test_a_script_error_pauses_on_its_tick(launch, scene):
     with user.holding("d", "s"):
         user.wait_for(lambda: user.work.playback.paused)
     assert "player.gd:24" in user.work.notices.problem
-    assert user.work.source.tick == math.ceil(60 * math.sqrt(2) / 5)
+    log = user.work.source.log
+    assert log.line(user.work.source.tick - 1).position[0] <= 1 < line_of(user).position[0]
 
 
 @pytest.mark.parametrize("ending", ["change of scene", "get_tree().quit()", "while true: pass"])
@@ -199,7 +200,7 @@ def test_compare_marks_the_first_tick_at_which_the_two_part(launch, scene):
     user = launch(scene, "--live")
     step(user, 20)
     step(user, 30, "d")
-    user.click("Debug", "Compare")
+    user.click("debug tab", "compare")
     user.wait_for(user.work.source.marks)
     (mark,) = user.work.source.marks()
     (ghost,) = user.work.source.ghosts()

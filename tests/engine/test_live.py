@@ -88,6 +88,15 @@ def test_the_state_is_found_however_the_game_holds_it(cli, way):
     assert states_of(run_live(cli, scene, *RUN_AND_HOP)[29:]) == ["Still", "Going", "Still", "Aloft", "Still"]
 
 
+def test_a_setting_and_a_mode_of_the_screen_are_not_taken_for_the_state(cli):
+    scene = plain_game().write()
+    scene.with_name("stick.gd").write_text("extends Control\nenum Grip { Fixed, Loose }\nvar state := Grip.Fixed\n")
+    additions = "enum Aim { Mouse, Pad }\n@export var aim_mode := Aim.Pad\n"
+    additions += 'func _ready() -> void:\n\tadd_child(preload("stick.gd").new())\n'
+    change(scene.with_name("player.gd"), "func _physics_process", f"{additions}func _physics_process")
+    assert states_of(run_live(cli, scene, *RUN_AND_HOP)[29:]) == ["ground", "air", "ground"]
+
+
 def test_events_tell_of_a_pickup_a_death_and_a_finish(cli):
     game = plain_game()
     game.add_portal("Pit", (0, -9, 0), (200, 4, 200), "ash")
@@ -119,6 +128,7 @@ def test_a_script_error_is_told_with_its_tick_its_file_and_its_line(cli):
 def test_each_proof_plays_to_its_marker(cli):
     game = yard_game("spawned", "skim", seed=5)
     add_island(game)
+    game.add_portal("Pit", (0, -9, 0), (200, 4, 200), "ash")
     game.add_portal("Arch", (-2, 1, -4), (1, 2, 1), "dawn")
     scene = game.write()
     status, report = verify(cli, scene, "--seed", 7)

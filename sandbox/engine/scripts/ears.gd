@@ -57,8 +57,16 @@ func _hear(event: InputEvent) -> void:
 		return
 	for action: StringName in _bindings:
 		for bound: InputEvent in _bindings[action]:
-			if bound.is_match(event, false):
+			if bound.is_match(event, false) and not _lacks_modifier(event, bound):
 				_note(String(action), bound, event)
+
+
+## Returns whether a press is without a modifier that its binding needs, as D is for Ctrl+D.
+static func _lacks_modifier(event: InputEvent, bound: InputEvent) -> bool:
+	if not (event.is_pressed() and bound is InputEventWithModifiers):
+		return false
+	var needed: int = bound.get_modifiers_mask()
+	return event.get_modifiers_mask() & needed != needed
 
 
 func _note(action: String, bound: InputEvent, event: InputEvent) -> void:

@@ -11,6 +11,7 @@ var _player: Node
 var _holders: Array[Holder] = []  # the variables that may hold the state, the likeliest first
 var _chosen: Holder
 var _tree: AnimationTree
+var _playback: AnimationNodeStateMachinePlayback  # of the tree's outermost state machine
 var _animations: AnimationPlayer
 
 
@@ -23,9 +24,11 @@ func _init(player: Node, given: String) -> void:
 		_chosen = Holder.new(node, steps) if node and steps[0] in node else null
 		return
 	for node: Node in [player] + player.find_children("*", "", true, false):
-		_add_holders(node, node, [])
+		if not (node is CanvasItem or node is CanvasLayer or node is Camera3D):  # Their modes are not the player's.
+			_add_holders(node, node, [])
 		if node is AnimationTree and node.active and _tree == null:
 			_tree = node
+			_playback = _playback_of(node)
 		if node is AnimationPlayer and _count_of(node) > _count_of(_animations):
 			_animations = node
 	var named_states := _holders.filter(func(holder: Holder) -> bool: return holder.says_state())
@@ -86,6 +89,22 @@ static func _state_enum_among(constants: Dictionary) -> Variant:
 	return null
 
 
+static func _playback_of(tree: AnimationTree) -> AnimationNodeStateMachinePlayback:
+	var outermost := ""
+	for property: Dictionary in tree.get_property_list():
+		var path: String = property.name
+		if path.ends_with("/playback") and (outermost.is_empty() or path.count("/") < outermost.count("/")):
+			outermost = path
+	return tree.get(outermost) if outermost else null
+
+
+static func _is_exported(object: Object, variable: String) -> bool:
+	for property: Dictionary in object.get_property_list():
+		if property.name == variable:
+			return property.usage & PROPERTY_USAGE_EDITOR != 0
+	return false
+
+
 static func _count_of(animations: AnimationPlayer) -> int:
 	return animations.get_animation_list().size() if animations else 0
 
@@ -95,7 +114,9 @@ func _add_holders(node: Node, object: Object, steps: Array) -> void:
 	for name in Memory.variables_of(object):
 		var value: Variant = object.get(name)
 		if _likely.search(name) and not _unlikely.search(name):
-			_holders.append(Holder.new(node, steps + [name]))
+			var is_setting := not name.containsn("state") and _is_exported(object, name)
+			if not is_setting:
+				_holders.append(Holder.new(node, steps + [name]))
 		elif steps.is_empty() and typeof(value) == TYPE_OBJECT and is_instance_valid(value) and value is RefCounted:
 			_add_holders(node, value, [name])
 
@@ -132,8 +153,7 @@ static func _name_of_object(object: Object) -> String:
 
 func _animation() -> String:
 	if is_instance_valid(_tree):
-		var playback: Variant = _tree.get("parameters/playback")
-		return str(playback.get_current_node()) if playback else ""
+		return str(_playback.get_current_node()) if _playback else ""
 	return str(_animations.current_animation) if is_instance_valid(_animations) else ""
 
 

@@ -120,7 +120,7 @@ def _read_run(node: JsonNode) -> tuple[int, GameInput]:
     fields = node.fields(("ticks", "move", "jump", "actions", "mouse"), ("ticks",))
     if fields.keys() & {"move", "jump"} and fields.keys() & {"actions", "mouse"}:
         node.fail("a run holds either move and jump, or else actions and mouse")
-    strengths = fields["actions"].members() if "actions" in fields else {}
+    strengths = fields["actions"].named_values() if "actions" in fields else {}
     actions = sorted((action, _read_strength(strength)) for action, strength in strengths.items())
     pressed = tuple((action, strength) for action, strength in actions if strength)
     held = GameInput(pressed, _pair(fields, "mouse"), _pair(fields, "move"), flag_in(fields, "jump"))
@@ -189,7 +189,7 @@ def _numbers(node: JsonNode, least: int, most: int) -> list[float]:
 def _read_changes(fields: Fields, key: str, ticks: int) -> list[tuple[str, int, list[JsonNode]]]:
     """Read an object that lists, for each name, rows that are a tick and perhaps a value."""
     changes = []
-    for name, rows in (fields[key].members() if key in fields else {}).items():
+    for name, rows in (fields[key].named_values() if key in fields else {}).items():
         for row in rows.items(ticks + 1):
             tick, *values = row.items(2, least=1)
             changes.append((name, tick.integer(0, ticks), values))
