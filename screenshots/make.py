@@ -2,8 +2,10 @@
 
 import argparse
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -15,17 +17,27 @@ import pygame
 from PIL import Image, ImageDraw
 
 from sandbox import Controls, Edit, Level, Settings, load_script
+from sandbox.app.display import open_display
+from sandbox.cli.options import parse
+from sandbox.cli.window import game_window
+from sandbox.engine.live.runner import GameRunner
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Vec, add, lerp
 from sandbox.level.marker import Marker
 from sandbox.level.model import Spawn
 from sandbox.physics.body import Body, Box
 from sandbox.presets import with_preset
+from sandbox.view.ui import Ui
 from screenshots import sections
 from tests.helpers.driver import User
 
 HERE = Path(__file__).resolve().parent
 _POINTER = ((0, 0), (0, 19), (5, 15), (8, 22), (11, 21), (8, 14), (14, 14))
+_COYOTE_TIME = """func handle_gravity(delta):
+\ttime_in_air = 0.0 if is_on_floor() else time_in_air + delta
+\tif jump_single and time_in_air > 0 and time_in_air < 0.3:
+\t\treturn
+"""
 
 
 def _image(surface: pygame.Surface) -> Image.Image:
@@ -97,6 +109,42 @@ def grading() -> Iterator[Image.Image]:
                 me.wait_for(lambda: not me.work.analysis.grades.behind)
                 yield _with_pointer(me)
     me.window.close()
+
+
+def late_jump(kit: Path) -> Iterator[Image.Image]:
+    """Yield the frames of the manual's guide to live play, in a copy of Kenney's kit."""
+    with closing(GameRunner()) as runner:
+        args = parse([str(kit / "scenes" / "main.tscn"), "--live", "--panel", "debug"])
+        me = User.at(game_window(Ui(open_display((1280, 720))), args, runner))
+        me.work.playback.paused = True
+        me.work.source.toggle_watch("gravity")
+        me.work.source.toggle_watch("jump_single")
+        me.window.layout.timeline.seconds = 2.5
+        me.work.panes.main.camera.orbit(0.0, -15.0)
+
+        def frame(message: str) -> Image.Image:
+            me.work.notices.notify(message)
+            _look(me, (-2.4, -0.2, 2.4), 84)
+            return _image(me.screen)
+
+        for ticks, keys in ((20, ()), (54, ("a",)), (44, ("a", "space"))):
+            with me.holding(*keys):
+                for tick in range(ticks):
+                    me.press(".")
+                    me.wait_for(lambda: not me.work.source.busy_with)
+                    if keys and tick % 3 == 0:
+                        yield frame("Jump is pressed too late")
+        for tick in (*range(118, 75, -4), *[75] * 18):
+            me.work.playback.seek(tick)
+            yield frame("Rewound to the press: the jump began below the edge")
+        script = kit / "scripts" / "player.gd"
+        text = script.read_text("utf-8").replace("func handle_gravity(delta):\n", _COYOTE_TIME)
+        script.write_text(f"{text}\nvar time_in_air := 0.0\n", "utf-8")
+        me.wait_for(lambda: me.work.source.ghosts())
+        for tick in (*range(30, 118, 2), *[118] * 18):
+            me.work.playback.seek(tick)
+            yield frame("The script was saved with coyote time, and the same input ran again")
+        me.window.close()
 
 
 def findings() -> User:
@@ -242,9 +290,13 @@ def main() -> None:
     """Make the pictures that the command line names, or all of them."""
     parser = argparse.ArgumentParser(prog="python dev.py pictures", description=__doc__)
     parser.add_argument("--map", type=Path, help="lqdm2.map; without it, map.png is left as it is")
+    parser.add_argument("--kit", type=Path, help="the folder of Kenney's 3D platformer kit; make only live.gif")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         os.environ["LEDGELAB_HOME"] = home
+        if args.kit:
+            _film(list(late_jump(Path(shutil.copytree(args.kit, Path(home) / "game" / "kit")))), "live")
+            return
         for scene in (rules, why, editor, kcc, hanging, rerun, reach, moving, route, findings):
             _take(scene(), scene.__name__)
         if args.map:

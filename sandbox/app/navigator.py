@@ -154,6 +154,8 @@ class Navigator:
     def watch(self, entry: Entry) -> None:
         """Play what shows a finding. A route that would end in a fall is paused where its script ends."""
         subject = entry.subject
+        if entry.script or isinstance(subject, Fault):
+            self.playback.source.require_own_character("Playing a route")
         if isinstance(subject, Fault):
             self.editor.session.play("play up to a fault", subject.script)
             self.playback.paused = True

@@ -89,6 +89,8 @@ class Playback:
     def _take_reports(self) -> None:
         if message := self.source.take_message():
             self._notices.notify(message)
+        if self.source.take_pause():
+            self.paused = True
         halt = self.source.take_halt()
         if halt:
             self.paused = True

@@ -10,7 +10,7 @@ from sandbox.cli.outputs import guard
 from sandbox.cli.streams import counted, print_json, say
 from sandbox.engine.godot_section import player_named
 from sandbox.engine.live.game import LiveGame, LiveLevel
-from sandbox.engine.live.knowledge import get_to_know
+from sandbox.engine.live.profile import load_profile
 from sandbox.engine.live.props import props_of
 from sandbox.engine.project import Project, Say, project_of
 from sandbox.engine.reading import scene_dump
@@ -50,7 +50,9 @@ def run_record(args: Namespace) -> int:
         say("Recording. Close the game's window to stop.")
         try:
             while not game.end and play.last < limits.RECORDED_TICKS:
-                play.add(game.tick(GameInput()))
+                tick = game.tick(GameInput())
+                if tick.line.event or not game.has_quit:  # The tick in which the window is closed is never played.
+                    play.add(tick)
         finally:  # What has been played is kept, even after Ctrl+C or a hang.
             game.close()
             _save_recording(args.output, level, play, live_level.project.folder)
@@ -60,7 +62,7 @@ def run_record(args: Namespace) -> int:
 
 
 def replay_game(args: Namespace) -> int:
-    """Print a game's recording or, with --live, play its input again. Return 1 if the player leaves its path."""
+    """Print a game's recording or, with --live, play its input again. Return 1 if it strays or a script fails."""
     recording = read_game_recording(read_json(args.recording))
     recorded = recording.play
     if not args.live:
@@ -74,7 +76,7 @@ def replay_game(args: Namespace) -> int:
         return 0
     args.level = str(scene_of(args, recording))
     say(f"Playing {args.level}", to_stderr=True)
-    play = _play_script(args, recorded.script())
+    play = _play_script(args, input_of(recorded))
     stray_tick = next((tick for tick in range(play.last + 1) if play.has_strayed_from(recorded, tick)), None)
     if stray_tick is not None:
         places = (
@@ -93,11 +95,23 @@ def replay_game(args: Namespace) -> int:
         return 1
     if not args.json:
         say(f"on every tick the player is within {100 * STRAY:g} cm of the recording")
-    return 0
+    return 1 if play.errors else 0
+
+
+def input_of(recorded: GameLog) -> GameScript:
+    """Return a recording's input alone, and name the changes in the sandbox that it was played with."""
+    changes = [*sorted({f"{shift.node} dragged" for shift in recorded.shifts}), *recorded.setup.tuned]
+    if changes:
+        words = f"It was recorded with {', '.join(changes)}, and is played in the game as its files have it."
+        say(words, to_stderr=True)
+    return replace(recorded.script(), shifts=())
 
 
 def scene_of(args: Namespace, recording: GameRecording) -> Path:
-    """Return the scene that a recording was made in: in --project, round the file, where it was, or round here."""
+    """Return the scene that a recording was made in.
+
+    It is looked for in --project, or else in the project that holds the file, the stored one and the present one.
+    """
     name = recording.play.setup.scene.removeprefix("res://")
     folders = [args.project]
     if not args.project:
@@ -113,11 +127,11 @@ def prepare(args: Namespace, notify: Say, follows_props: bool) -> LiveLevel:
     scene = find_level(args.level)
     project = Project.of(scene, args.godot)
     game_file = load_annotations(scene, args.game).origin.game
-    live_level = LiveLevel(project, get_to_know(project, game_file, notify))
+    live_level = LiveLevel(project, load_profile(project, game_file, notify))
     if not follows_props:
         return live_level
     dump = scene_dump(project, player_named(game_file, project.scene), notify)
-    return replace(live_level, props=props_of(live_level.knowledge, dump))
+    return replace(live_level, props=props_of(live_level.profile, dump))
 
 
 def _play_script(args: Namespace, script: GameScript) -> GameLog:

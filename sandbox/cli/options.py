@@ -150,6 +150,8 @@ def _add_inputs_and_outputs(parser: _Parser, command: str) -> None:
         add("--json", action="store_true", help="print JSON")
     if command in ("run", "shot"):
         add("--script", type=Path, metavar="FILE", required=command == "run", help="the script to play")
+    if not command:
+        add("--script", type=Path, metavar="FILE", help="with --live, a script or a proof to play first")
     if command in _OUTPUT_HELP:
         is_required = command in ("shot", "convert", "record")
         add("-o", "--output", type=Path, metavar="FILE", required=is_required, help=_OUTPUT_HELP[command])

@@ -11,7 +11,7 @@ from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.roofs import find_roofs
 from sandbox.analysis.workers import Workers
 from sandbox.cli.common import loader, open_level, progress_bar, simulate
-from sandbox.cli.live import prepare, scene_of
+from sandbox.cli.live import input_of, prepare, scene_of
 from sandbox.cli.playing import recording_for, script_for
 from sandbox.cli.streams import say
 from sandbox.engine.live.runner import GameRunner
@@ -20,7 +20,7 @@ from sandbox.engine.project import Say
 from sandbox.errors import InputError, NeedsEngine
 from sandbox.formats.json_document import read_json
 from sandbox.formats.loading import find_level
-from sandbox.formats.native.game_recording import is_game_recording, read_game_recording
+from sandbox.formats.native.game_recording import is_game_recording, read_game_recording, read_game_script
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
@@ -43,6 +43,8 @@ from sandbox.view.ui import Ui
 
 def open_window(args: Namespace) -> int:
     """Open a level or a recording in the window, and run until the user quits."""
+    if not args.command and args.script and not args.live:
+        raise InputError("--script needs --live here; without it, open the script from the Level menu")
     try:
         ui = Ui(open_display(getattr(args, "size", None)))
         if args.live or (args.command == "replay" and is_game_recording(read_json(args.recording))):
@@ -80,7 +82,7 @@ def game_window(ui: Ui, args: Namespace, runner: GameRunner) -> Window:
     work.shown.kcc = False
     work.shown.trail = True
     work.navigator.look_along(source.sights().forward)
-    if args.command == "replay":
+    if source.log.last:
         work.playback.replay()
     return window
 
@@ -88,18 +90,20 @@ def game_window(ui: Ui, args: Namespace, runner: GameRunner) -> Window:
 def _open_game(args: Namespace, runner: GameRunner, notify: Say) -> tuple[Level, TickSource]:
     """Return the level and the source of ticks that the arguments ask for. A live one is started in the runner."""
     script = GameScript()
+    if args.command != "replay" and args.script:
+        script = read_game_script(read_json(args.script))
     if args.command == "replay":
         recording = read_game_recording(read_json(args.recording))
         if not args.live:
             return recording.level, RecordedSource(recording.play, recording.project)
         args.level = str(scene_of(args, recording))
-        script = recording.play.script()
+        script = input_of(recording.play)
     args.engine = True
     live_level = prepare(args, notify, follows_props=True)
     level = open_level(args)
     notify("Starting the game")
     play = runner.replay(live_level, script).result.result()
-    return level, LiveSource(live_level, runner, play)
+    return level, LiveSource(live_level, runner, play, partial(prepare, args, follows_props=True))
 
 
 def _read(ui: Ui, args: Namespace, path: Path | None) -> tuple[Level, Script | None]:

@@ -30,7 +30,7 @@ class Lead:
     opening: Opening
     prelude: tuple[Answer, ...]  # runs of ticks
     foot: Vec
-    is_last: bool  # The level is as far on there as the recording got it.
+    is_last: bool  # It is the recording's last safe place.
 
 
 def recorded_scripts(folder: Path, scene: str) -> list[GameScript]:
@@ -58,7 +58,7 @@ class Demonstration:
                 self._play.add(tick)
             self._achieved = game.achieved
             self._has_ended = bool(game.end)
-        self._opening = replace(level.knowledge.opening, seed=game.setup.seed, ready=game.setup.ready)
+        self._opening = replace(level.profile.opening, seed=game.setup.seed, ready=game.setup.ready)
 
     def proofs(self) -> dict[int, Proof]:
         """Return a proof of each collectable that the game took, and of each finish, by its index."""

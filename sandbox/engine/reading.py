@@ -52,7 +52,8 @@ class EngineReader:
         if dump["player"] and (note := unused_player_note(game, project.scene, dump["player"])):
             scene.warnings.append(f"{game.path}: {note}")
         names = [name for name in project.stamps() if name.endswith(_SOURCES)]
-        names.sort(key=lambda name: not name.endswith("scn"))
+        used = {file for node in dump["nodes"] for file in (node["script"], *node["scenes"])}
+        names.sort(key=lambda name: (f"res://{name}" not in used, not name.endswith(("scn", ".gd"))))
         scene.sources = [project.folder / name for name in names[:_MOST_SOURCES]]
         return scene
 

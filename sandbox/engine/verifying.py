@@ -8,7 +8,7 @@ from dataclasses import replace
 from sandbox.engine.godot_section import actions_given, boot_given, ignored_actions, player_named, users_rules
 from sandbox.engine.leads import Demonstration, Lead
 from sandbox.engine.live.game import LiveLevel
-from sandbox.engine.live.knowledge import Knowledge
+from sandbox.engine.live.profile import LevelProfile
 from sandbox.engine.play.cast import Cast, Member
 from sandbox.engine.play.controls import find_controls
 from sandbox.engine.play.expedition import Expedition
@@ -52,12 +52,12 @@ class Verifier:
         opening = Opening(player, boot_given(self._game_file), self._seed, ignored=ignored)
         with ExitStack() as stack:
             self._game = self._open_game(stack, opening)
-            self._knowledge = self._judge_level()
+            self._profile = self._judge_level()
             if not self.result.markers:
                 return
             leads = self._play_recordings()
             # With leads, each search leaves half of the time that remains to those that may follow.
-            self._search(self._knowledge.opening, (), seconds / 2 if leads else seconds)
+            self._search(self._profile.opening, (), seconds / 2 if leads else seconds)
             for lead in leads:
                 self._follow(lead, is_only_one_left=lead is leads[-1])
 
@@ -71,7 +71,7 @@ class Verifier:
         game.collect_errors()
         self.result.errors = list(dict.fromkeys((*self.result.errors, *game.script_errors)))
 
-    def _judge_level(self) -> Knowledge:
+    def _judge_level(self) -> LevelProfile:
         """Find the player's controls, the kinds of thing and the markers."""
         game = self._game
         controls = find_controls(game, actions_given(self._game_file), ignored_actions(self._game_file))
@@ -87,13 +87,13 @@ class Verifier:
         self._cast = Cast(result.kinds)
         result.markers = self._cast.of(Role.COLLECTABLE, Role.FINISH)
         opening = replace(game.opening, is_paced=census.reads_clock)
-        return Knowledge(opening, game.steering, controls, tuple(result.kinds))
+        return LevelProfile(opening, game.steering, controls, tuple(result.kinds))
 
     def _play_recordings(self) -> list[Lead]:
         """Take the proofs that the recordings give, and return the places that they lead to, the furthest first."""
         leads: list[Lead] = []
         for script in self._recordings:
-            demonstration = Demonstration(LiveLevel(self._project, self._knowledge), script, self._say)
+            demonstration = Demonstration(LiveLevel(self._project, self._profile), script, self._say)
             for thing, proof in demonstration.proofs().items():
                 self._take_proof(thing, proof)
             leads += demonstration.leads()
@@ -115,7 +115,7 @@ class Verifier:
     def _search(self, opening: Opening, prelude: Sequence[Answer], seconds: float) -> None:
         """Search from where some input leaves the player, and prove what is found."""
         result = self.result
-        searched = SearchedGame(self._game, self._knowledge.controls, self._cast, prelude)
+        searched = SearchedGame(self._game, self._profile.controls, self._cast, prelude)
         result.restoring = searched.restoring
         began = time.monotonic() - result.searched
 

@@ -56,6 +56,7 @@ class GameSetup:
     seed: int
     ready: int
     props: tuple[Prop, ...] = ()
+    tuned: tuple[str, ...] = ()  # the exported values that were changed in the sandbox, in words
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +73,7 @@ class GameTick:
 
     line: TraceLine
     held: GameInput  # as the game's own actions
-    direction: Vec2  # of the world, in which those push
+    direction: Vec2  # the direction of the world, X and Z, in which the held actions push
     forward: float = 0.0  # the heading in degrees in which the forward action would push
     contacts: Sequence[float] = ()  # the floor's normal, and then the point and the normal of each contact
     variables: Mapping[str, str] = field(default_factory=dict)
@@ -151,7 +152,8 @@ class GameLog:
         new_actions = {action for action, _ in tick.held.actions}
         causes = [line.event] if line.event else []
         causes += [f"{action} pressed" for action in sorted(recent_actions - old_actions)]
-        if {before.grounded, self.log.line(max(self.last - 1, 0)).grounded} != {line.grounded}:
+        earlier = self.log.line(max(self.last - 1, 0))
+        if before.grounded != line.grounded or earlier.grounded != line.grounded:
             causes.append("landed" if line.grounded else "left the ground")
         causes += [f"{action} let go" for action in sorted(old_actions - new_actions)]
         return Transition(MoveState(before.state, ""), MoveState(line.state, ""), ", ".join(causes))

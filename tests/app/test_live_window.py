@@ -1,9 +1,11 @@
 """The window on a game's own player, in real Godot, and on its recordings with none."""
 
+import json
 import math
 import os
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pygame
 import pytest
@@ -227,3 +229,78 @@ def test_a_saved_recording_opens_with_no_godot_and_no_game(launch, scene, monkey
     user.press("end")
     assert source.sights().collectables == []
     assert body_named(user, "Crate")
+
+
+def test_a_script_that_is_saved_during_play_pauses_beside_the_ghost(launch, scene):
+    user = launch(scene, "--live")
+    step(user, 12, "d")
+    user.press("p")
+    save_script(user, scene.with_name("player.gd"), "SPEED := 5.0", "SPEED := 7.5")
+    user.wait(5)
+    assert user.work.playback.paused
+    assert len(user.work.source.ghosts()) == 1
+
+
+def test_input_is_kept_when_a_change_ends_the_game_early(launch, scene):
+    user = launch(scene, "--live")
+    step(user, 20, "a")
+    step(user, 40)
+    save_script(user, scene.with_name("player.gd"), "SPEED := 5.0", "SPEED := 10.0")
+    assert user.work.source.log.last < 60
+    user.work.notices.problem = ""
+    save_script(user, scene.with_name("player.gd"), "SPEED := 10.0", "SPEED := 5.0")
+    assert user.work.source.log.last == 60
+
+
+def test_a_saved_scene_is_played_with_its_new_things(launch, scene):
+    user = launch(scene, "--live")
+    step(user, 60, "d")
+    change(scene, "Vector3(0, -0.5, -8)", "Vector3(0, -0.5, -11)")
+    sign = '[node name="Aa" parent="." instance=ExtResource("sign")]\nposition = Vector3(-3, 1, 4)\n'
+    save_script(user, scene, 'opening = "placed"\n', f'opening = "placed"\n{sign}')
+    user.wait_for(lambda: not user.work.source.busy_with)
+    log = user.work.source.log
+    assert [log.line(tick).event for tick in range(61) if log.line(tick).event] == ["collected"]
+    assert user.sim.poses.pose(body_named(user, "Ferry").id).transform.position[2] == pytest.approx(-11)
+
+
+def test_a_drag_that_is_copied_into_the_scene_is_not_made_twice(launch, scene):
+    user = launch(scene, "--live")
+    step(user, 20)
+    user.drag((0, 1, 3), (0, 1, 2))
+    user.wait_for(lambda: "Crate: position = " in user.work.notices.message)
+    position = user.work.notices.message.partition(" = ")[2]
+    step(user, 40, "s")
+    stopped_at = line_of(user).position
+    change(scene, "Vector3(0, 0.5, 3)", position)
+    user.wait_for(lambda: user.work.modes.dialog)
+    user.click("dialog Keep mine")
+    user.wait_for(lambda: not user.work.source.busy_with)
+    step(user, 20, "s")
+    assert line_of(user).position == pytest.approx(stopped_at, abs=0.01)
+    assert sum(body.source.startswith("node Crate") for body in user.sim.world.bodies.values()) == 1
+
+
+def test_saving_keeps_what_is_only_for_show_out_and_goes_on_watching(launch, scene):
+    change(scene.with_name("player.tscn"), "height = 1.8", "height = 1.2")
+    user = launch(scene, "--live")
+    step(user, 30)
+    user.press("ctrl+s")
+    assert "player" not in json.loads(next(scene.parent.glob("*.ledgelab.json")).read_text())
+    user.drag((0, 1, 3), (0, 1, 2))
+    user.press("ctrl+s")
+    user.press("return")
+    bodies = json.loads(scene.with_suffix(".json").read_text())["bodies"]
+    assert all(len(body["motion"]["keys"]) > 2 for body in bodies if "motion" in body)
+    save_script(user, scene.with_name("player.gd"), "SPEED := 5.0", "SPEED := 7.5")
+    assert user.work.source.ghosts()
+
+
+def test_a_script_is_played_from_the_command_line_and_reset_keeps_it(launch, scene):
+    Path("walk.json").write_text(json.dumps({"format": 1, "inputs": [{"ticks": 24, "actions": {"east": 1}}]}))
+    user = launch(scene, "--live", "--script", "walk.json")
+    user.press("f3", "end")
+    assert line_of(user).position[0] == pytest.approx(2, abs=0.01)
+    user.press("t")
+    user.click((2, 0, 2))
+    assert "own character" in user.work.notices.problem

@@ -30,7 +30,8 @@ WAYS_TO_HOLD_A_STATE = {
     "text": ('var current_state := "Still"', "current_state = title"),
     "node": (
         "var current: Node",
-        "if not has_node(title):\n\t\tadd_child(Node.new())\n\t\tget_child(-1).name = title\n\tcurrent = get_node(title)",
+        "if not has_node(title):\n\t\tadd_child(Node.new())\n\t\tget_child(-1).name = title\n"
+        "\tcurrent = get_node(title)",
     ),
     "object": (
         "class Mode:\n\tvar label: String\nvar mode := Mode.new()",

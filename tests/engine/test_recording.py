@@ -3,10 +3,8 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -27,6 +25,8 @@ func _ready() -> void:
 func _unhandled_input(event: InputEvent) -> void:
 	if event is InputEventMouseMotion and Input.mouse_mode == Input.MOUSE_MODE_CAPTURED:
 		rotate_y(-event.relative.x * 0.005)
+	if event is InputEventKey and event.keycode == KEY_Q:
+		get_tree().quit()
 
 
 """
@@ -71,8 +71,9 @@ def test_what_is_played_with_the_focus_is_recorded_and_replays(cli, screen):
         hold("w")
         xdotool("windowunmap", "--sync", window, "sleep", 0.5)
         hold("s")
-        time.sleep(0.5)
-        command.send_signal(signal.SIGINT)
+        xdotool("windowmap", "--sync", window, "windowfocus", "--sync", window, "sleep", 1)
+        xdotool("keydown", "d", "sleep", 0.3, "key", "q")  # It quits at a run.
+    assert command.returncode == 0
 
     runs = json.loads(Path("run.json").read_text())["inputs"]
     assert {action for run in runs for action in run.get("actions", ())} == {"east", "north"}

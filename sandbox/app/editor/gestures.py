@@ -136,6 +136,8 @@ class PlaceGesture(Gesture):
 
 def place_at(work: Workspace, placeable: Placeable, pick: PickResult) -> None:
     """Use a placing tool on a point. It is then put down, unless it is the one that sends the player somewhere."""
+    if placeable.kind in (Placement.GOAL, Placement.PLAYER):
+        work.source.require_own_character(f"“{placeable.label}”")
     if placeable.kind is Placement.GOAL:
         work.analysis.send_player(edit_commands.ground_at(work.sim, pick))
         return

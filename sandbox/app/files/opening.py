@@ -40,6 +40,9 @@ def open_file(file: LevelFile, move_files: MoveFiles, path: Path, trace_axes: st
     if root and is_game_recording(root):
         ask_before_leaving(file, partial(_show_game_recording, file, read_game_recording(root)))
         return
+    if root and not work.source.character and "level" not in root.members():
+        work.source.play_script(root)
+        return
     if root:
         missing = missing_moves(moves_named(root.members().get("moves")), work.sim.moves)
         if missing:

@@ -68,6 +68,9 @@ def reload(file: LevelFile) -> bool:
         return False
     try:
         level = read_with_progress(file, file.loader, file.path)
+        if work.source.plays_files_on_disk:
+            notices: list[str] = []
+            while_showing(work.ui, "Starting the game", partial(work.source.refresh, notices.append), notices)
     except NoGodot as error:
         work.notices.problem = f"{error.cause}. {_STILL_RUNNING}"
         file.godot.ask_where(partial(reload_keeping_changes, file), error.cause)

@@ -75,9 +75,12 @@ def _fits_in_sidecar(level: Level, saved: Level) -> bool:
 def _write_level(file: LevelFile, path: Path, then: Action | None) -> None:
     level = file.work.session.level
     backup = keep_remarks(path)
-    save_level(level.without_command_line(), path)
+    save_level(file.work.source.unfitted(level).without_command_line(), path)
     user_folder.note_recent(path)
     file.recovery.discard(adopted=True)
+    if file.work.source.plays_files_on_disk:  # It is a copy, and the window stays with the game's own files.
+        _finish_saving(file, level, path, backup, then)
+        return
     sources = file.sources
     if path != file.path:
         file.loader = replace(file.loader, scale=None, up=None)

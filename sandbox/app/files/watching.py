@@ -88,7 +88,7 @@ class Watcher:
 
         keep: Action
         text = f"{changed.name} has changed on disk, and you have unsaved changes here. "
-        if changed in (path, sidecar_of(path)):
+        if changed in (path, sidecar_of(path)) and not self._work.source.plays_files_on_disk:
             text += "If you keep yours, your next save replaces that version."
             keep = allow_replacing
         else:

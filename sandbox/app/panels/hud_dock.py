@@ -1,6 +1,6 @@
 """The parts of the left dock: the character's keys and transitions, and the edges' counts with their legend."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pygame
 
@@ -29,6 +29,7 @@ _RULE_TIPS = {
     "classic": "The classic rule removes an edge only where another lies along the same line.",
 }
 _DISAGREEMENT_PENS = {"classic only": _PENS[edge_lines.CLASSIC_ONLY], "solid only": _PENS[edge_lines.SOLID_ONLY]}
+_KEY_SIGNS = {"Semicolon": ";", "Apostrophe": "'", "Slash": "/", "BackSlash": "\\", "QuoteLeft": "`"}
 _UNNOTICED = 2  # frames by which the ledges may lag before the HUD says so
 _RECENT = 24  # transitions
 
@@ -41,9 +42,25 @@ def draw_keys(column: Column, source: TickSource, key_names: Mapping[str, str]) 
     if extras:
         column.note(".  ".join(f"{button.capitalize()}: {key_names[button]}" for button in extras))
     if source.key_help():
-        column.heading("keys")
-    for action, names in source.key_help():
-        column.pair(action, names)
+        _draw_game_keys(column, source.key_help())
+
+
+def _draw_game_keys(column: Column, keys: Sequence[tuple[str, str]]) -> None:
+    """List a game's actions two to a row, each after its first key. Its tip has all of them."""
+    ui = column.ui
+    column.heading("keys")
+    for first in range(0, len(keys), 2):
+        for (action, names), cell in zip(keys[first : first + 2], column.cells(1, 1, height=15, gap=0)):
+            key = _KEY_SIGNS.get(names, names.partition(" or ")[0])
+            indent = max(ui.width(key, SMALL) + ui.px(4), ui.px(14))
+            ui.text(key, cell, size=SMALL)
+            ui.text(
+                action,
+                pygame.Rect(cell.x + indent, cell.y, cell.width - indent, cell.height),
+                theme.FAINT,
+                size=SMALL,
+            )
+            ui.add(HitArea(f"keys of {action}", cell, f"{action}: {names}"))
 
 
 def draw_transitions(column: Column, npc: Character | None, source: TickSource) -> None:

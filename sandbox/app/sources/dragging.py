@@ -28,8 +28,8 @@ def drags_between(scene: Sequence[Body], bodies: Mapping[int, Body]) -> Drags:
     shifts = {}
     has_other_edits = len(bodies) > len(scene)
     for node, moves in moves_by_node.items():
-        move = moves.pop()
-        if moves or move is None:  # The cells of a GridMap, for one, are many bodies of one node.
+        move = next(iter(moves))
+        if len(moves) > 1 or move is None:  # The cells of a GridMap, for one, are many bodies of one node.
             has_other_edits = True
         elif move != (ZERO, 0.0):
             shifts[node] = move
@@ -46,4 +46,5 @@ def _move_between(original: Body, body: Body | None) -> tuple[Vec, float] | None
     if not (math.isclose(pitch, 0, abs_tol=1e-3) and math.isclose(roll, 0, abs_tol=1e-3)):
         return None
     offset = sub(body.transform.position, original.transform.position)
+    # Adding zero turns -0.0 into 0.0.
     return vec(round(part, _DECIMALS) + 0.0 for part in offset), round(yaw, _DECIMALS) + 0.0

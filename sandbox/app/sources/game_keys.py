@@ -95,7 +95,8 @@ class GameKeys:
             is_taken = False
         else:
             is_taken = False
-        self._tapped |= {action for action, strength in self._strengths().items() if strength == 1} - before.keys()
+        fully_pressed = {action for action, strength in self._strengths().items() if strength == 1}
+        self._tapped |= fully_pressed - before.keys()
         return is_taken
 
     def forget_taps(self) -> None:

@@ -51,8 +51,21 @@ def fitted_level(level: Level, setup: GameSetup) -> Level:
     if abs(share - 1) > _OTHER_SIZE:
         size = {"height": setup.height, "radius": setup.radius, "hand_height": settings.hand_height * share}
         with suppress(InputError):  # A player may be far smaller than any character can be.
-            level = replace(level, settings=settings.changed(size | {"step_height": settings.step_height * share}))
+            settings = settings.changed(size | {"step_height": settings.step_height * share})
+            # As with the command line's settings, a save leaves these out.
+            level = replace(level, settings=settings).with_origin(
+                stored=replace(level.origin.stored, opened=settings)
+            )
     return level
+
+
+def without_stand_in_motions(level: Level) -> Level:
+    """Return a fitted level whose platforms are again the plain bodies that they were."""
+    bodies = []
+    for body in level.bodies:
+        has_stand_in = body.motion and body.motion.keys == _STANDING_STILL
+        bodies.append(replace(body, motion=None) if has_stand_in else body)
+    return replace(level, bodies=tuple(bodies))
 
 
 def carried(transform: Transform, first: NodePose, now: Sequence[float]) -> Transform:
@@ -66,7 +79,7 @@ def carried(transform: Transform, first: NodePose, now: Sequence[float]) -> Tran
     return Transform(add(vec(now[:3]), offset), (pitch, (yaw + turn) % 360 if turn else yaw, roll))
 
 
-def mimic(figure: Character, line: TraceLine, previous_foot: Vec, seconds: float) -> None:
+def pose_figure(figure: Character, line: TraceLine, previous_foot: Vec, seconds: float) -> None:
     """Put a character where a trace line has the player, in a pose that suits its motion."""
     figure.kcc.suspend(line.position)
     figure.previous_position = previous_foot

@@ -6,7 +6,14 @@ from pathlib import Path
 
 from sandbox.app.editor.session import EditSession
 from sandbox.app.sources.comparison import PARTED, Comparison
-from sandbox.app.sources.puppetry import bodies_by_platform, carried, fitted_level, mimic, node_of
+from sandbox.app.sources.puppetry import (
+    bodies_by_platform,
+    carried,
+    fitted_level,
+    node_of,
+    pose_figure,
+    without_stand_in_motions,
+)
 from sandbox.app.sources.source import Ghost, Mark, Sights, TickSource
 from sandbox.formats.native.game_recording import GameRecording, save_game_recording
 from sandbox.geometry.transform import Transform
@@ -35,16 +42,17 @@ class RecordedSource(TickSource):
         self._watched: set[str] = set()
         self._old_run: Ghost | None = None
         self._comparison: Comparison | None = None
+        self._compared_revision = 0  # of the level, when the comparison began
 
     def fitted(self, level: Level) -> Level:
         return fitted_level(level, self._play.setup)
 
+    def unfitted(self, level: Level) -> Level:
+        return without_stand_in_motions(level)
+
     def adopt(self, session: EditSession) -> None:
         self._session = session
-        self._platforms = bodies_by_platform(session.sim.world.bodies.values(), self._play.setup.props)
-        if self._comparison:
-            self._comparison = Comparison(session.sim, self._play)
-        self._show()
+        self._show_new_play()
 
     @property
     def tick(self) -> int:
@@ -151,10 +159,17 @@ class RecordedSource(TickSource):
         return self._comparison is not None
 
     def toggle_comparing(self) -> None:
-        self._comparison = None if self._comparison else Comparison(self._session.sim, self._play)
+        if self._comparison:
+            self._comparison = None
+        else:
+            self._begin_comparison()
 
     def catch_up(self) -> bool:
-        return bool(self._comparison and self._comparison.step())
+        if not self._comparison:
+            return False
+        if self._compared_revision != self._session.history.revision:
+            self._begin_comparison()
+        return self._comparison.step()
 
     def recording_writer(self) -> Callable[[Path], str | None]:
         recording = GameRecording(self._session.level, self._play, self._project)
@@ -164,6 +179,17 @@ class RecordedSource(TickSource):
             return f"It held other input, which is kept as {copy.name}." if copy else None
 
         return write
+
+    def _begin_comparison(self) -> None:
+        self._comparison = Comparison(self._session.sim, self._play)
+        self._compared_revision = self._session.history.revision
+
+    def _show_new_play(self) -> None:
+        """Show the present tick, after the play or the level has been replaced."""
+        self._platforms = bodies_by_platform(self._session.sim.world.bodies.values(), self._play.setup.props)
+        if self._comparison:
+            self._begin_comparison()
+        self._show()
 
     def _halt_on_errors(self) -> None:
         errors = [error for tick, error in self._play.errors if tick == self._tick]
@@ -176,7 +202,7 @@ class RecordedSource(TickSource):
         previous_foot = self.log.line(max(self._tick - 1, 0)).position
         if max(map(abs, sub(line.position, previous_foot))) > _LONGEST_STRIDE:
             previous_foot = line.position
-        mimic(self._session.sim.player, line, previous_foot, self.log.time(self._tick))
+        pose_figure(self._session.sim.player, line, previous_foot, self.log.time(self._tick))
         self._show_platforms()
 
     def _show_platforms(self) -> None:

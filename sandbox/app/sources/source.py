@@ -8,6 +8,8 @@ from pathlib import Path
 from pygame.event import Event
 
 from sandbox.app.editor.session import EditSession
+from sandbox.errors import InputError
+from sandbox.formats.json_document import JsonNode
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Bounds, Vec
 from sandbox.level.model import Level
@@ -68,6 +70,9 @@ class TickSource(ABC):
 
     log: TickLog
     conditions: Sequence[str]  # the fields of `Breakpoints` that it can set off
+    plays_files_on_disk = (
+        False  # Its ticks come from the level's own files as they are now, and not from the editor.
+    )
 
     @property
     @abstractmethod
@@ -144,7 +149,7 @@ class TickSource(ABC):
         return False
 
     def forget_taps(self) -> None:  # noqa: B027
-        """Forget those of its keys that were pressed and let go while no tick was played."""
+        """Forget the game's keys that were pressed and let go while no tick was played."""
 
     def key_help(self) -> Sequence[tuple[str, str]]:
         """Return each of the player's own actions, with the keys that work it."""
@@ -157,6 +162,10 @@ class TickSource(ABC):
     def take_halt(self) -> str:
         """Return, once, why play must stop at the tick that is shown."""
         return ""
+
+    def take_pause(self) -> bool:
+        """Return, once, whether there is something new to look at before play goes on."""
+        return False
 
     def take_message(self) -> str:
         """Return, once, any news for the status bar."""
@@ -179,7 +188,7 @@ class TickSource(ABC):
         return {}
 
     def toggle_watch(self, name: str) -> None:  # noqa: B027
-        """Add one of those variables to the HUD, or take it away."""
+        """Show or hide one of the player's variables in the HUD."""
 
     def tunables(self) -> Sequence[Tunable]:
         """Return the values that the player's own scripts export."""
@@ -191,7 +200,23 @@ class TickSource(ABC):
         return None
 
     def toggle_comparing(self) -> None:  # noqa: B027
-        """Begin or stop that."""
+        """Turn the ghost of Ledgelab's character on or off."""
+
+    def require_own_character(self, action: str) -> None:
+        """Raise InputError, which names an action, unless the player is Ledgelab's own."""
+        if not self.character:
+            raise InputError(f"{action} needs Ledgelab's own character, so open the level without --live.")
+
+    def play_script(self, root: JsonNode) -> None:
+        """Play a script of a game's own input, from a fresh start."""
+        raise InputError(f"{root.file}: a recording cannot play other input; open its level with --live")
+
+    def refresh(self, say: Callable[[str], None]) -> None:  # noqa: B027
+        """Find out again what depends on the level's files, which are being reloaded. It may take seconds."""
+
+    def unfitted(self, level: Level) -> Level:
+        """Return a level that is shown, as it is to be saved."""
+        return level
 
     def fitted(self, level: Level) -> Level:
         """Return a level, which has just been read, as it is to be shown."""

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import PurePosixPath
 
-from sandbox.engine.live.happenings import Happenings
-from sandbox.engine.live.knowledge import Knowledge
+from sandbox.engine.live.events import EventDetector
+from sandbox.engine.live.profile import LevelProfile
 from sandbox.engine.play.cast import Cast
 from sandbox.engine.play.controls import DIRECTIONS
 from sandbox.engine.play.game import Ending, EndingKind, ExportedValue, RunningGame, ending_in
@@ -34,11 +34,24 @@ class Binding:
 
 
 @dataclass(frozen=True)
+class NodePlacement:
+    """Where a node has been dragged to, in its parent's space, as Godot's inspector shows it."""
+
+    node: str
+    position: Vec
+    rotation: Vec | None  # degrees, if it has been turned
+
+    def __str__(self) -> str:
+        words = f"{self.node}: position = {_as_vector3(self.position)}"
+        return f"{words}, rotation_degrees = {_as_vector3(self.rotation)}" if self.rotation else words
+
+
+@dataclass(frozen=True)
 class LiveLevel:
     """A level that can be played, with all that is known of it."""
 
     project: Project
-    knowledge: Knowledge
+    profile: LevelProfile
     props: tuple[Prop, ...] = ()
     tuned: tuple[ExportedValue, ...] = ()
 
@@ -53,31 +66,32 @@ class LiveGame(ExitStack):
         self._game: RunningGame | None = None
         self._errors: set[str] = set()
         self._end = ""
+        self.has_quit = False
 
     @property
     def end(self) -> str:
         """Why no more ticks can be played, or "" while they can."""
-        return "" if self._happenings.waiting else self._end
+        return "" if self._detector.waiting else self._end
 
     @property
     def achieved(self) -> Mapping[int, int]:
         """The tick at which the game first took each collectable, or answered to each finish, by its index."""
-        return self._happenings.achieved
+        return self._detector.achieved
 
     def begin(self, script: GameScript, say: Say) -> GameTick:
         """Start the game as it is on disk now, with a script's seed, and return tick zero."""
         level = self._level
-        knowledge = level.knowledge
-        opening = replace(knowledge.opening, seed=script.seed, tuned=level.tuned)
+        profile = level.profile
+        opening = replace(profile.opening, seed=script.seed, tuned=level.tuned)
         if script.ready is not None:
             opening = replace(opening, ready=script.ready)
         if self._has_window:
             opening = replace(opening, has_window=True, is_paced=True)
-        game = RunningGame(level.project, level.project.runnable(say), opening, knowledge.steering)
+        game = RunningGame(level.project, level.project.runnable(say), opening, profile.steering)
         self._game = self.enter_context(game)
         game.restart()
         self.setup = self._setup_of(game)
-        self._happenings = Happenings(knowledge, game.rate)
+        self._detector = EventDetector(profile, game.rate)
         answer = self._begin_play(game)
         self.bindings = {action: _binding_in(bound) for action, bound in answer["bindings"].items()}
         self.exported = tuple(ExportedValue(**value) for value in answer["exported"])
@@ -86,7 +100,7 @@ class LiveGame(ExitStack):
         return self._tick_in(answer, "")
 
     def play(self, script: GameScript) -> Iterator[GameTick]:
-        """Play a script, one tick for each that is taken, until it or the game ends."""
+        """Yield each tick of a script, until it or the game ends."""
         self._check_actions(script)
         shifts = list(script.shifts)
         for held in script.each_input():
@@ -105,27 +119,32 @@ class LiveGame(ExitStack):
         if held.jump and self.setup.jump:
             actions[self.setup.jump] = 1.0
         answer: Answer = {"actions": actions, "mouse": held.mouse}
-        happenings = self._happenings
+        detector = self._detector
         ending = Ending()
         if not self._end:
             request = {"actions": actions, "mouse": held.mouse, "move": held.move}
-            answer |= self._game.ask("tick", **request, reads_screen=happenings.awaits_finish)
+            answer |= self._game.ask("tick", **request, reads_screen=detector.awaits_finish)
             ending = ending_in(answer)
             self._end = _end_of(ending)
-        happenings.note_input(list(answer["actions"]))
+            self.has_quit = ending.kind is EndingKind.QUIT
+        detector.begin_tick(list(answer["actions"]))
         for event in answer.get("events", ()):
             if event["kind"] == "take":
-                happenings.note_take(event["index"])
+                detector.note_take(event["index"])
             else:
-                happenings.note_touch(event["index"])
+                detector.note_touch(event["index"])
         foot = vec(answer["player"]["foot"]) if "player" in answer else self._line.position
-        return self._tick_in(answer, happenings.end_tick(self._line, foot, ending, answer.get("texts", ())))
+        return self._tick_in(answer, detector.end_tick(self._line, foot, ending, answer.get("texts", ())))
 
-    def shift(self, shift: NodeShift) -> tuple[str, Vec] | None:
-        """Move a body's node. Return the node that carries it and that node's own position, if it is there."""
+    def shift(self, shift: NodeShift) -> NodePlacement | None:
+        """Move a body's node. Return where the node that carries it now is, unless it has gone."""
         assert self._game
         answer = self._game.ask("shift", **asdict(shift))
-        return (answer["node"], vec(answer["position"])) if answer.get("node") else None
+        if not answer.get("node"):
+            return None
+        return NodePlacement(
+            answer["node"], vec(answer["position"]), vec(answer["rotation"]) if shift.yaw else None
+        )
 
     def hang_up(self) -> None:
         """End the tick that another thread is waiting for, as if the game had quit."""
@@ -133,7 +152,7 @@ class LiveGame(ExitStack):
             self._game.hang_up()
 
     def _setup_of(self, game: RunningGame) -> GameSetup:
-        named = self._level.knowledge.controls.named
+        named = self._level.profile.controls.named
         width, height, depth = game.facts.size
         return GameSetup(
             scene=self._level.project.scene,
@@ -146,17 +165,18 @@ class LiveGame(ExitStack):
             seed=game.opening.seed,
             ready=game.opening.ready,
             props=self._level.props,
+            tuned=tuple(f"{value.label} = {value.value:g}" for value in self._level.tuned),
         )
 
     def _begin_play(self, game: RunningGame) -> Answer:
-        knowledge = self._level.knowledge
+        profile = self._level.profile
         answer = game.ask(
             "begin_play",
-            targets=Cast(knowledge.kinds).lookout_targets(True),
+            targets=Cast(profile.kinds).lookout_targets(is_proving=True),
             props=[{"node": prop.node, "kind": prop.kind} for prop in self._level.props],
             player=game.opening.player,
-            forward=knowledge.controls.named["forward"],
-            state=knowledge.state,
+            forward=profile.controls.named["forward"],
+            state=profile.state,
         )
         if "player" not in answer:
             raise InputError(f"{self._level.project.path}: the game ended as soon as its level was ready")
@@ -186,8 +206,16 @@ class LiveGame(ExitStack):
         self._line = self._next_line(state, vec(player["foot"]), vec(player["velocity"]), is_grounded, event)
         self._forward = math.degrees(heading(vec(player["forward"])))
         move_x, move_z = player["direction"]
-        details = (player["contacts"], player["variables"], poses, errors)
-        return GameTick(self._line, held, (move_x, move_z), self._forward, *details)
+        return GameTick(
+            self._line,
+            held,
+            (move_x, move_z),
+            self._forward,
+            player["contacts"],
+            player["variables"],
+            poses,
+            errors,
+        )
 
     def _next_line(self, state: str, foot: Vec, velocity: Vec, is_grounded: bool, event: str) -> TraceLine:
         before = self._line
@@ -198,6 +226,11 @@ class LiveGame(ExitStack):
         facing = math.degrees(heading(velocity)) % 360 if math.hypot(x, z) > _MOVING else before.facing
         ts = (tick - self._entered) / self.setup.tick_rate
         return TraceLine(tick, state, foot, facing, (x, 0.0, z), vv, ts, is_grounded, event)
+
+
+def _as_vector3(vector: Vec) -> str:
+    x, y, z = (f"{part:z.3f}" for part in vector)
+    return f"Vector3({x}, {y}, {z})"
 
 
 def _binding_in(bound: Answer) -> Binding:

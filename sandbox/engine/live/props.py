@@ -2,7 +2,7 @@
 
 import math
 
-from sandbox.engine.live.knowledge import Knowledge
+from sandbox.engine.live.profile import LevelProfile
 from sandbox.engine.play.roles import Role
 from sandbox.engine.play.things import Part
 from sandbox.engine.session import Answer
@@ -11,14 +11,14 @@ from sandbox.geometry.vec import around, vec
 from sandbox.sim.game_log import NodePose, Prop, PropKind
 
 
-def props_of(knowledge: Knowledge, dump: Answer) -> tuple[Prop, ...]:
+def props_of(profile: LevelProfile, dump: Answer) -> tuple[Prop, ...]:
     """Return the collectables, the enemies, and each body that moves or that a script may move or take away.
 
     `dump` is the scene as it was read for the sandbox.
     """
     poses = {node["path"]: _pose_of(node["place"]) for node in dump["nodes"] if node["place"]}
     parts: dict[str, tuple[PropKind, Part]] = {}
-    for kind in knowledge.kinds:
+    for kind in profile.kinds:
         for thing, acting_part in zip(kind.kind.things, kind.parts()):
             if kind.role is Role.COLLECTABLE:
                 parts[acting_part.path] = PropKind.COLLECTABLE, acting_part
@@ -29,7 +29,8 @@ def props_of(knowledge: Knowledge, dump: Answer) -> tuple[Prop, ...]:
                     parts.setdefault(part.path, (PropKind.PLATFORM, part))
     props = [Prop(path, kind, poses[path], part.box) for path, (kind, part) in parts.items() if path in poses]
     bodies = {node["path"] for node in dump["nodes"] if node["type"].endswith("Body3D")}
-    for path in sorted(bodies & {*dump["motions"], *knowledge.doors} - parts.keys()):
+    moving_bodies = bodies & {*dump["motions"], *profile.doors}
+    for path in sorted(moving_bodies - parts.keys()):
         props.append(Prop(path, PropKind.PLATFORM, poses[path], around(vec(poses[path][:3]), 0.0)))
     return tuple(props)
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from threading import Event
 from typing import TypeVar
 
-from sandbox.engine.live.game import LiveGame, LiveLevel
+from sandbox.engine.live.game import LiveGame, LiveLevel, NodePlacement
 from sandbox.errors import InputError
-from sandbox.geometry.vec import Vec
 from sandbox.level.game_script import GameInput, GameScript, NodeShift
 from sandbox.sim.game_log import GameLog, GameTick
 
@@ -48,7 +47,7 @@ class GameRunner:
         """Play one more tick."""
         return self._ask(lambda game: game.tick(held))
 
-    def shift(self, shift: NodeShift) -> Future[tuple[str, Vec] | None]:
+    def shift(self, shift: NodeShift) -> Future[NodePlacement | None]:
         """Move a node of the game."""
         return self._ask(lambda game: game.shift(shift))
 

@@ -6,7 +6,7 @@ const STRENGTH_STEP := 0.01
 
 var is_giving := false  # The events that arrive now are Ledgelab's own.
 var _bindings := {}  # the events of each action, which the game's input map no longer has
-var _strengths := {}  # of each binding that is down
+var _strengths := {}  # of each binding that is down, by its action and its event
 var _taps := {}  # the actions that were pressed since the last tick, however briefly
 var _mouse := Vector2.ZERO
 
@@ -36,7 +36,8 @@ func take_input() -> Dictionary:
 		_let_go()
 	var actions := _taps
 	for binding: Array in _strengths:
-		actions[binding[0]] = maxf(actions.get(binding[0], 0.0), _strengths[binding])
+		var action: String = binding[0]
+		actions[action] = maxf(actions.get(action, 0.0), _strengths[binding])
 	var heard := {"actions": actions, "mouse": [snappedf(_mouse.x, STRENGTH_STEP), snappedf(_mouse.y, STRENGTH_STEP)]}
 	_taps = {}
 	_mouse = Vector2.ZERO

@@ -104,17 +104,18 @@ func recite(request: Dictionary) -> Dictionary:
 
 ## Moves a body's node from where the scene has it. The answer is the node that was moved, and its own position.
 func shift(request: Dictionary) -> Dictionary:
-	var node := _whole_of(request.node)
+	var node := _movable_root(request.node)
 	if node == null:
 		return {"node": ""}
-	var old: Array = _shifts.get(request.node, [Vector3.ZERO, 0.0])
-	_shifts[request.node] = [Stage.vector(request.offset), deg_to_rad(request.yaw)]
-	_move(request.node, _shifts[request.node][0] - old[0], _shifts[request.node][1] - old[1])
-	return {"node": _stage.path_of(node), "position": Stage.row(node.position)}
+	var old: Dictionary = _shifts.get(request.node, {"offset": Vector3.ZERO, "yaw": 0.0})
+	var new := {"offset": Stage.vector(request.offset), "yaw": deg_to_rad(request.yaw)}
+	_shifts[request.node] = new
+	_move(request.node, new.offset - old.offset, new.yaw - old.yaw)
+	return {"node": _stage.path_of(node), "position": Stage.row(node.position), "rotation": Stage.row(node.rotation_degrees)}
 
 
 ## Returns the highest node that holds a shape and nothing else that is solid, such as the root of its instance.
-func _whole_of(path: String) -> Node3D:
+func _movable_root(path: String) -> Node3D:
 	var node := _stage.scene.get_node_or_null(path) as Node3D if _stage.is_running() else null
 	while node and node.get_parent() is Node3D and node.get_parent() != _stage.scene:
 		var solids := node.get_parent().find_children("*", "Node3D", true, false).filter(_is_solid_shape)
@@ -133,7 +134,7 @@ static func _is_solid_shape(node: Node) -> bool:
 
 ## Moves the whole that a shape belongs to, and turns it about that shape.
 func _move(path: String, offset: Vector3, yaw: float) -> void:
-	var node := _whole_of(path)
+	var node := _movable_root(path)
 	if node:
 		var pivot: Vector3 = _stage.scene.get_node(path).global_position
 		var turn := Transform3D(Basis(Vector3.UP, yaw), pivot + offset).translated_local(-pivot)
@@ -173,7 +174,7 @@ func _follow_ending() -> Dictionary:
 			return ending
 		_stage.note_level(null)
 		for path: String in _shifts:
-			_move(path, _shifts[path][0], _shifts[path][1])
+			_move(path, _shifts[path].offset, _shifts[path].yaw)
 	_is_playerless = true
 	if PlayerBody.has_likely_player(_stage.scene):
 		_stage.choose_player({"player": _setup.player})

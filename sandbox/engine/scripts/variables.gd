@@ -8,7 +8,7 @@ const SHOWN_TYPES := [TYPE_BOOL, TYPE_INT, TYPE_FLOAT, TYPE_STRING, TYPE_STRING_
 const TUNED_TYPES := [TYPE_BOOL, TYPE_INT, TYPE_FLOAT]
 
 var _player: Node
-var _watched := []  # Each is a label, a node, a variable's name and its last value.
+var _watched: Array[Dictionary] = []
 
 
 func _init(player: Node) -> void:
@@ -16,17 +16,17 @@ func _init(player: Node) -> void:
 	for node in _scripted_nodes():
 		for name in Memory.variables_of(node):
 			if typeof(node.get(name)) in SHOWN_TYPES and _watched.size() < MOST_WATCHED:
-				_watched.append([_label_of(node, name), node, name, null])
+				_watched.append({"label": _label_of(node, name), "node": node, "name": name, "last_value": null})
 
 
 ## Returns the text of each variable that has changed since the last call, by its label.
 func changes() -> Dictionary:
 	var texts := {}
-	for item: Array in _watched:
-		var value: Variant = item[1].get(item[2]) if is_instance_valid(item[1]) else null
-		if typeof(value) in SHOWN_TYPES and not is_same(value, item[3]):
-			item[3] = value
-			texts[item[0]] = _text_of(value)
+	for item in _watched:
+		var value: Variant = item.node.get(item.name) if is_instance_valid(item.node) else null
+		if typeof(value) in SHOWN_TYPES and not is_same(value, item.last_value):
+			item.last_value = value
+			texts[item.label] = _text_of(value)
 	return texts
 
 

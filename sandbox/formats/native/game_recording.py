@@ -42,7 +42,7 @@ class GameRecording:
 
 def is_game_recording(root: JsonNode) -> bool:
     """Return whether some JSON is meant for a recording of a real game."""
-    return "game" in root.members() and "inputs" in root.members()
+    return isinstance(root.value, dict) and "game" in root.value and "inputs" in root.value
 
 
 def read_game_script(root: JsonNode) -> GameScript:
@@ -66,7 +66,7 @@ def read_game_recording(root: JsonNode) -> GameRecording:
     """Read a recording of a real game. Raises InputError."""
     script = read_game_script(root)
     fields = root.fields((*_SCRIPT_KEYS, *_RECORDING_KEYS), required=("game", "level", "trace"))
-    game = fields["game"].fields(_GAME_KEYS, required=_GAME_KEYS)
+    game = fields["game"].fields((*_GAME_KEYS, "tuned"), required=_GAME_KEYS)
     setup = GameSetup(
         game["scene"].text(),
         game["player"].text(),
@@ -78,6 +78,7 @@ def read_game_recording(root: JsonNode) -> GameRecording:
         script.seed,
         script.ready or 0,
         tuple(_read_prop(item) for item in game["props"].items(_MOST_PROPS)),
+        tuple(item.text() for item in _items(game, "tuned", _MOST_NAMES)),
     )
     rows = list(fields["trace"].items(limits.RECORDED_TICKS + 1, least=1))
     if len(rows) != script.ticks + 1:
@@ -171,8 +172,16 @@ def _read_play(setup: GameSetup, script: GameScript, rows: Sequence[JsonNode], f
         touching = _numbers(contacts, 0, _MOST_CONTACT_NUMBERS)
         if len(touching) % 3:
             contacts.expected("three numbers for each point and each normal")
-        changes = (variables.get(number, {}), poses.get(number, {}), errors.get(number, ()))
-        return GameTick(line, held, (move_x, move_z), forward, touching, *changes)
+        return GameTick(
+            line,
+            held,
+            (move_x, move_z),
+            forward,
+            touching,
+            variables=variables.get(number, {}),
+            poses=poses.get(number, {}),
+            errors=errors.get(number, ()),
+        )
 
     play = GameLog(setup, read_tick(0, GameInput()))
     for number, held in enumerate(script.each_input(), 1):
@@ -212,7 +221,7 @@ def _write_recording(recording: GameRecording, path: Path) -> dict[str, Any]:
         poses[node] = [[tick, _rounded(pose)] if pose else [tick] for tick, pose in series.changes()]
     return {
         "format": FORMAT,
-        "game": {key: game[key] for key in _GAME_KEYS},
+        "game": {key: game[key] for key in _GAME_KEYS} | without_empty({"tuned": list(play.setup.tuned)}),
         "seed": script.seed,
         "ready": script.ready,
         "level": write_level(recording.level),

@@ -28,7 +28,7 @@ _ENGINE_FOLDER = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class LevelProfile:
     """What has been found out about a level by trial."""
 
     opening: Opening
@@ -39,7 +39,7 @@ class Knowledge:
     state: str = ""  # what the game file says holds the player's state
 
 
-def get_to_know(project: Project, game_file: GameFile, say: Say) -> Knowledge:
+def load_profile(project: Project, game_file: GameFile, say: Say) -> LevelProfile:
     """Return what is known of a level. It is kept in the cache until a file of the game changes."""
     name = hashlib.sha256(ascii(project).encode()).hexdigest()[:16]
     cache_file = cache_folder() / "players" / f"{name}.pickle"
@@ -47,22 +47,22 @@ def get_to_know(project: Project, game_file: GameFile, say: Say) -> Knowledge:
     with suppress(OSError, EOFError, pickle.UnpicklingError):
         data = cache_file.read_bytes()
         if data.startswith(stamp):
-            knowledge: Knowledge = pickle.loads(data.removeprefix(stamp))
-            return knowledge
-    knowledge = _find_out(project, game_file, say)
+            profile: LevelProfile = pickle.loads(data.removeprefix(stamp))
+            return profile
+    profile = _find_out(project, game_file, say)
     cache_file.parent.mkdir(parents=True, exist_ok=True)
-    write_file(cache_file, stamp + pickle.dumps(knowledge))
-    return knowledge
+    write_file(cache_file, stamp + pickle.dumps(profile))
+    return profile
 
 
 def _stamp(project: Project, game_file: GameFile) -> bytes:
-    """Return a digest of all that the knowledge depends on: the game, its game file, and the code that finds it."""
+    """Return a digest of all that the profile depends on: the game, its game file, and the code that finds it."""
     code = [path.read_bytes() for path in sorted(_ENGINE_FOLDER.rglob("*")) if path.suffix in (".py", ".gd")]
     rules = game_file.path.read_bytes() if game_file.path and game_file.path.exists() else b""
     return hashlib.sha256(ascii((project.stamps(), rules, code)).encode()).digest()
 
 
-def _find_out(project: Project, game_file: GameFile, say: Say) -> Knowledge:
+def _find_out(project: Project, game_file: GameFile, say: Say) -> LevelProfile:
     ignored = ignored_actions(game_file)
     opening = Opening(player_named(game_file, project.scene), boot_given(game_file), ignored=tuple(ignored))
     with RunningGame(project, project.runnable(say), opening) as game:
@@ -75,4 +75,4 @@ def _find_out(project: Project, game_file: GameFile, say: Say) -> Knowledge:
         opening = replace(game.opening, is_paced=census.reads_clock)
         opened = {index for kind in kinds for index in kind.judgement.reaction.opened}
         doors = tuple(census.paths[index] for index in sorted(opened))
-        return Knowledge(opening, game.steering, controls, tuple(kinds), doors, state_given(game_file))
+        return LevelProfile(opening, game.steering, controls, tuple(kinds), doors, state_given(game_file))
