@@ -43,6 +43,7 @@ _LARGE = 28  # A level that is wider does not fit the close view.
 _FINDING_VIEW = 2.0  # This much round a finding is always framed.
 _ROUTE_VIEW = 12.0  # Its route is framed as far out as this.
 
+_SAME_PLACE = 0.05  # metres
 _ASKEW = 20.0  # degrees by which a view is turned from a game's forward, so that its walls do not look flat
 
 
@@ -56,6 +57,7 @@ class Navigator:
     analysis: AnalysisJobs
     findings: FindingList
     shown: Switches
+    _awaited_place: Vec | None = None  # where the user has asked for a finding that is not yet known
 
     @property
     def is_large(self) -> bool:
@@ -116,6 +118,22 @@ class Navigator:
         self.playback.route.clear()
         self.playback.source.restart()
         self.panes.camera_detached = False
+
+    def look_at(self, point: Vec) -> None:
+        """Frame a place. The next search that ends goes to its finding there, if it has one."""
+        self._awaited_place = point
+        self.panes.reveal(point, around(point, _FINDING_VIEW * self.editor.sim.settings.height))
+
+    def visit_awaited_finding(self) -> None:
+        """Go to the worst finding at the place that `look_at` was given, once a search has ended."""
+        point = self._awaited_place
+        if point is None or self.analysis.shown_reach is None:
+            return
+        self._awaited_place = None
+        entries = (entry for group in self.findings.groups().values() for entry in group)
+        entry = next((entry for entry in entries if entry.distance_to(point) < _SAME_PLACE), None)
+        if entry:
+            self.visit(entry)
 
     def visit(self, entry: Entry, place: int | None = None) -> None:
         """Frame a finding, and cut away what hides it. With several places, each visit goes to the next."""

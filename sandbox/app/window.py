@@ -104,6 +104,7 @@ class Window:
         self._run_ticks(seconds)
         changed |= bool(self.guarded(work.analysis.update))
         work.analysis.regrade()
+        work.navigator.visit_awaited_finding()
         changed |= self.files.update(seconds)
         changed |= self.files.recovery.preparing
         changed |= work.notices.advance(seconds)

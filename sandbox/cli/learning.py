@@ -5,10 +5,12 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from sandbox.analysis.reach.result import KindFinding, RoleChoice
 from sandbox.analysis.settling import write_choice
 from sandbox.cli.common import Notices, progress_bar
+from sandbox.cli.level_folder import is_folder, levels_in_folder
 from sandbox.cli.outputs import guard
 from sandbox.cli.streams import counted, print_json, say
 from sandbox.engine.learning import Learnt, learn
@@ -25,19 +27,42 @@ def run_learn(args: Namespace) -> int:
     if output and output.suffix.lower() != ".json":
         raise InputError(f"{output}: learn writes .json")
     guard(args, output)
-    scene = find_level(args.level)
+    if is_folder(args):
+        return _learn_folder(args, output)
+    report = _learn_scene(args, find_level(args.level), output)
+    if args.json:
+        print_json(report)
+    return 0
+
+
+def _learn_folder(args: Namespace, output: Path | None) -> int:
+    """Learn each level in turn, so that the game file is the same every time. Return 1 if one cannot be learnt."""
+    reports: dict[str, dict[str, Any]] = {}
+    for name, scene in levels_in_folder(args).paths.items():
+        say("", f"{name}:", to_stderr=args.json)
+        try:
+            reports[name] = _learn_scene(args, scene, output)
+        except InputError as error:
+            reports[name] = {"error": str(error)}
+            say(f"NOT LEARNT: {error}", to_stderr=args.json)
+    learnt_count = sum("error" not in report for report in reports.values())
+    say("", f"{learnt_count:,} of {counted(len(reports), 'level')} learnt.", to_stderr=args.json)
+    if args.json:
+        print_json({"format": FORMAT, "levels": reports})
+    return 0 if learnt_count == len(reports) else 1
+
+
+def _learn_scene(args: Namespace, scene: Path, output: Path | None) -> dict[str, Any]:
+    """Learn one scene, and return its report as JSON. Without --json, it is printed in words."""
     with progress_bar("learn") as progress:
         learnt = learn(scene, args.godot, output, Notices(), progress)
-    if args.json:
-        rows = [{**field_values(row), "error": row.error} for row in learnt.measurements]
-        report = {"format": FORMAT, **field_values(learnt), "path": str(learnt.path), "measurements": rows}
-        report["unsure"] = [kind.name for kind in learnt.unsure]
-        print_json(report)
-        return 0
-    _print_report(learnt)
-    if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
-        _ask_about(learnt.unsure, learnt.path, scene_name(scene))
-    return 0
+    if not args.json:
+        _print_report(learnt)
+        if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+            _ask_about(learnt.unsure, learnt.path, scene_name(scene))
+    rows = [{**field_values(row), "error": row.error} for row in learnt.measurements]
+    report = {"format": FORMAT, **field_values(learnt), "path": str(learnt.path), "measurements": rows}
+    return report | {"unsure": [kind.name for kind in learnt.unsure]}
 
 
 def _ask_about(kinds: Sequence[KindFinding], game_file: Path, scene: str) -> None:

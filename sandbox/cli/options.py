@@ -39,7 +39,7 @@ _OUTPUT_HELP = {
     "replay": "write the trace as .csv, or a fresh recording as .json",
     "shot": "the .png to write",
     "convert": "the .json to write",
-    "reach": "the report to write or, with --to, the script",
+    "reach": "the report to write, or the navigation links as .tscn, or with --to the script",
     "learn": "the game file to write (default: ledgelab.game.json beside project.godot)",
     "verify": "the report to write",
     "record": "the recording to write",
@@ -47,7 +47,7 @@ _OUTPUT_HELP = {
 # The flags that take no value.
 _SWITCHES = ("--json", "--chains", "--margins", "--open", "--strict", "--engine", "--force", "--live")
 _RUNS_GODOT = ("learn", "verify", "record")
-_TAKES_A_MINUS = ("--to", "--up")  # Their values may begin with one.
+_TAKES_A_MINUS = ("--to", "--up", "--at")  # Their values may begin with one.
 
 
 class _Parser(argparse.ArgumentParser):
@@ -117,7 +117,9 @@ def _parser(command: str) -> _Parser:
         parser.add_argument(
             "--seconds", type=option_values.seconds, default=DEFAULT_SECONDS, metavar="N", help="the longest search"
         )
-        parser.add_argument("--proofs", type=Path, metavar="FOLDER", help="recordings that show the way")
+        parser.add_argument(
+            "--proofs", type=Path, metavar="FOLDER", help="where proofs are kept, with any recordings"
+        )
     if command in ("check", "reach", "verify"):
         jobs = option_values.count(1, 1024)
         parser.add_argument("--jobs", type=jobs, metavar="N", help="processes to use (default: all cores)")
@@ -144,6 +146,8 @@ def _add_inputs_and_outputs(parser: _Parser, command: str) -> None:
         add("--open", action="store_true", help="open it in the sandbox")
     else:
         levels = f"a .json, .map, .obj, .gltf, .glb or .tscn file, or one of {', '.join(bundled_levels())}"
+        if command in ("reach", "verify", "learn"):
+            levels += ", or a folder of levels"
         add("level", metavar="LEVEL", help=levels, nargs=None if command else "?", default=DEFAULT_LEVEL)
         add("--rule", choices=RULES, help="the clipping rule (default: solid)")
     if command in ("edges", "info", "run", "replay", "check", "reach", "learn", "verify"):
@@ -151,7 +155,10 @@ def _add_inputs_and_outputs(parser: _Parser, command: str) -> None:
     if command in ("run", "shot"):
         add("--script", type=Path, metavar="FILE", required=command == "run", help="the script to play")
     if not command:
-        add("--script", type=Path, metavar="FILE", help="with --live, a script or a proof to play first")
+        add("--script", type=Path, metavar="FILE", help="a script to play first")
+        add("--proof", metavar="NODE", help="with --live, play the kept proof of this marker")
+        add("--proofs", type=Path, metavar="FOLDER", help="where verify kept that proof")
+        add("--at", type=option_values.point, metavar="X,Y,Z", help="look at this place, and at any finding there")
     if command in _OUTPUT_HELP:
         is_required = command in ("shot", "convert", "record")
         add("-o", "--output", type=Path, metavar="FILE", required=is_required, help=_OUTPUT_HELP[command])
@@ -216,6 +223,8 @@ def _add_search_options(parser: _Parser) -> None:
         help="exit 1 if a route is tighter",
     )
     add("--strict", action="store_true", help="exit 1 for a trap, a skip, or a marker that is not survived")
+    add("--html", type=Path, metavar="FILE", help="write a page with the pictures and the findings")
+    add("--junit", type=Path, metavar="FILE", help="write a test case for each marker")
     add("--seed", type=int, default=0, metavar="N", help="of the search's random tries")
 
 

@@ -3,12 +3,14 @@
 import os
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
-from sandbox.cli.streams import say
+from sandbox.cli.streams import print_json, say
 from sandbox.errors import InputError
 from sandbox.formats.export.baked_scene import is_ledge_scene
 from sandbox.formats.export.replacing import OutputKind, back_up_other_work
-from sandbox.formats.files import same_file
+from sandbox.formats.files import same_file, write_file
+from sandbox.formats.json_document import dumps
 from sandbox.formats.windows_files import refuse_reserved_name
 from sandbox.level.model import Level
 
@@ -61,11 +63,21 @@ def _replaceable_kinds(args: Namespace, output: Path) -> set[OutputKind]:
     """Return the kinds of file that an output replaces with no copy, or none if its writer keeps the copies."""
     if args.command not in _OUTPUT_KINDS or output.suffix.lower() == ".tscn":
         return set()
+    if output in (getattr(args, "html", None), getattr(args, "junit", None)):
+        return {OutputKind.REPORT}
     if output != getattr(args, "output", None):  # It is in the folder of --scripts.
         return {OutputKind.SCRIPT, OutputKind.RECORDING, OutputKind.GAME_PATH}
     if getattr(args, "to", None):
         return {OutputKind.SCRIPT}
     return _OUTPUT_KINDS[args.command]
+
+
+def publish_json(args: Namespace, report: dict[str, Any]) -> None:
+    """Print a report for --json, and write it to the file of -o."""
+    if args.json:
+        print_json(report)
+    if args.output:
+        write_file(args.output, dumps(report))
 
 
 def make_folder(folder: Path) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from sandbox.analysis.reach.result import MarkerReach, ReachMap
 from sandbox.formats import limits
 from sandbox.formats.axes import Axes
-from sandbox.formats.json_document import read_json
+from sandbox.formats.json_document import JsonNode, read_json
 from sandbox.geometry.vec import Vec, show, vec
 
 _FARTHEST = 1e12  # that a coordinate may be, in any axes
@@ -54,6 +54,21 @@ def read_reported_markers(path: Path) -> list[ReportedMarker]:
     """Read the markers of a report that `reach` wrote."""
     root = read_json(path)
     root.check_format()
+    return _markers_in(root)
+
+
+def read_reported_levels(path: Path) -> dict[str, list[ReportedMarker]]:
+    """Read the markers of each level that was checked in the report of a folder."""
+    root = read_json(path)
+    root.check_format()
+    levels = root.members().get("levels")
+    if levels is None:
+        root.fail("'levels' is missing, so this is not the report of a folder")
+    reports = levels.named_values().items()
+    return {name: _markers_in(report) for name, report in reports if "error" not in report.members()}
+
+
+def _markers_in(root: JsonNode) -> list[ReportedMarker]:
     listed = root.members().get("markers")
     if listed is None:
         root.fail("'markers' is missing, so this is not a report of reach")

@@ -4,26 +4,30 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from sandbox.analysis.dismissals import standing
 from sandbox.analysis.findings import Entry, entry_of_finding
 from sandbox.analysis.logic_remarks import logic_remarks
+from sandbox.analysis.off_mesh_links import off_mesh_links
 from sandbox.analysis.reach.result import HONESTY, ReachMap
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.workers import Workers, cores
 from sandbox.cli.character import character_json, character_line
 from sandbox.cli.common import open_level, overrides, progress_bar, simulate
-from sandbox.cli.outputs import guard, make_folder
-from sandbox.cli.reach_comparison import read_reported_markers
+from sandbox.cli.level_folder import is_folder, levels_in_folder
+from sandbox.cli.level_summary import Checked
+from sandbox.cli.outputs import guard, make_folder, publish_json
+from sandbox.cli.reach_comparison import ReportedMarker, read_reported_markers
 from sandbox.cli.reach_json import report_json
-from sandbox.cli.reach_outcome import judge_search
+from sandbox.cli.reach_outcome import ReachOutcome, judge_search
 from sandbox.cli.reach_report import print_report
-from sandbox.cli.streams import print_json, say
+from sandbox.cli.sharing import sharing_one_level
+from sandbox.cli.streams import counted, print_json, say
+from sandbox.cli.whole_game import check_folder
 from sandbox.edges.index import Progress
 from sandbox.errors import InputError
-from sandbox.formats.files import write_file
-from sandbox.formats.json_document import FORMAT, dumps
+from sandbox.formats.export.navigation_links import save_navigation_links
+from sandbox.formats.json_document import FORMAT
 from sandbox.formats.native.script import save_script
 from sandbox.geometry.vec import show, size_of
 from sandbox.level.model import Level
@@ -36,34 +40,67 @@ _SMALL_AREA = 4000  # square metres
 
 
 def run_reach(args: Namespace) -> int:
-    """Search a level, print and write the report, and return 1 if the level fails the check."""
-    check_report_name(args.output)
-    checks_markers = bool(args.strict or args.min_window > 0 or args.against)
-    if args.to and checks_markers:
+    """Search a level or a folder of them, print and write the report, and return 1 if the check fails."""
+    writes_links = bool(args.output) and args.output.suffix.lower() == ".tscn"
+    if not writes_links:
+        check_report_name(args.output)
+    if args.to and _checks_markers(args):
         raise InputError("--to checks no marker, so it cannot be used with --strict, --min-window or --against")
-    earlier = read_reported_markers(args.against) if args.against else None
+    if args.to and (args.html or args.junit or writes_links):
+        raise InputError("--to finds one route, so it writes no page, JUnit file or links")
+    if is_folder(args):
+        if args.to or writes_links:
+            raise InputError(f"{args.level}: --to and -o FILE.tscn need one level, and this is a folder")
+        folder = levels_in_folder(args)
+        return check_folder(args, folder, dict.fromkeys(folder.paths, check_level), HONESTY)
+    if args.to:
+        level = open_level(args)
+        sim = simulate(args, level)
+        warn_of_logic(level, sim)
+        return _find_route(args, level, Reach(sim, args.seed))
+    with sharing_one_level(args) as share:
+        checked = check_level(args, read_reported_markers(args.against) if args.against else None, None)
+        outcome = checked.outcome
+        if not args.json:
+            print_report(args, outcome)
+            say(*outcome.complaints, *outcome.unchecked)
+        if writes_links:
+            _write_links(args, outcome)
+            args.output = None
+        publish_json(args, checked.report)
+        share(checked)
+    return 1 if checked.fails else 0
+
+
+def check_level(args: Namespace, earlier: list[ReportedMarker] | None, on_progress: Progress | None) -> Checked:
+    """Search the level that the arguments name, and judge it. With no `on_progress`, there is a progress bar."""
     level = open_level(args)
     sim = simulate(args, level)
     remarks = warn_of_logic(level, sim)
-    reach = Reach(sim, args.seed)
-    if args.to:
-        return _find_route(args, level, reach)
-    reach_map = search_level(args, level, reach)
+    reach_map = search_level(args, level, Reach(sim, args.seed), on_progress)
     if args.scripts:
         write_scripts(args, level, reach_map)
-    outcome = judge_search(args, level, reach_map, earlier, remarks, needs_markers=checks_markers)
-    if args.json or args.output:
-        publish_json(args, report_json(outcome, args.margins))
-    if not args.json:
-        print_report(args, outcome)
-        say(*outcome.complaints, *outcome.unchecked)
-    return 1 if outcome.fails() else 0
+    outcome = judge_search(args, level, reach_map, earlier, remarks, needs_markers=_checks_markers(args))
+    report = report_json(outcome, args.margins) if args.json or args.output else {}
+    return Checked(outcome, outcome.fails(), report, sim)
+
+
+def _checks_markers(args: Namespace) -> bool:
+    return bool(args.strict or args.min_window > 0 or args.against)
 
 
 def check_report_name(output: Path | None) -> None:
     """Refuse an output that is not a .json file."""
     if output and output.suffix.lower() != ".json":
-        raise InputError(f"{output}: reach writes .json")
+        raise InputError(f"{output}: a report is written as .json")
+
+
+def _write_links(args: Namespace, outcome: ReachOutcome) -> None:
+    """Write the proved jumps and drops as a Godot scene."""
+    links = off_mesh_links(outcome.reach_map, outcome.level.settings.radius)
+    if copy := save_navigation_links(links, outcome.axes, args.output):
+        say(f"warning: {args.output} had been changed, so it is kept as {copy}", to_stderr=True)
+    say(f"Wrote {args.output}, with {counted(len(links), 'navigation link')}.", to_stderr=args.json)
 
 
 def warn_of_logic(level: Level, sim: Simulation) -> list[Entry]:
@@ -75,10 +112,10 @@ def warn_of_logic(level: Level, sim: Simulation) -> list[Entry]:
     return remarks
 
 
-def search_level(args: Namespace, level: Level, reach: Reach) -> ReachMap:
-    """Search for everywhere that the player can get, with a progress bar."""
+def search_level(args: Namespace, level: Level, reach: Reach, on_progress: Progress | None = None) -> ReachMap:
+    """Search for everywhere that the player can get. With no `on_progress`, there is a progress bar."""
     with _searching(args, level, reach.sim) as (workers, progress):
-        return reach.solve(workers, progress, args.effort)
+        return reach.solve(workers, on_progress or progress, args.effort)
 
 
 @contextmanager
@@ -97,14 +134,6 @@ def _default_jobs(sim: Simulation) -> int:
     if piece_count > _FEW_PIECES or width * depth > _SMALL_AREA:
         return cores()
     return 1
-
-
-def publish_json(args: Namespace, report: dict[str, Any]) -> None:
-    """Write a report to the file of -o, and print it for --json."""
-    if args.output:
-        write_file(args.output, dumps(report))
-    if args.json:
-        print_json(report)
 
 
 def write_scripts(args: Namespace, level: Level, reach_map: ReachMap) -> None:

@@ -1,75 +1,138 @@
 """The `verify` command, which finds and proves what a Godot game's own player can collect."""
 
 from argparse import Namespace
-from dataclasses import replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sandbox.analysis.dismissals import standing
 from sandbox.analysis.findings import entries_of_game
-from sandbox.analysis.reach.result import GameFindings, ReachMap, Verdict
+from sandbox.analysis.reach.result import ChangeKind, GameFindings, ReachMap, Verdict
 from sandbox.analysis.reach.solver import Reach
 from sandbox.cli.common import Notices, open_level, progress_bar, simulate
-from sandbox.cli.outputs import guard, make_folder
-from sandbox.cli.reach_comparison import read_reported_markers
+from sandbox.cli.level_folder import is_folder, levels_in_folder
+from sandbox.cli.level_summary import Checked
+from sandbox.cli.outputs import guard, make_folder, publish_json
+from sandbox.cli.reach_comparison import ReportedMarker, read_reported_markers
 from sandbox.cli.reach_json import report_json
 from sandbox.cli.reach_outcome import ReachOutcome, judge_search
 from sandbox.cli.reach_report import named
-from sandbox.cli.reaching import check_report_name, publish_json, search_level
+from sandbox.cli.reaching import check_report_name, search_level
+from sandbox.cli.sharing import sharing_one_level
 from sandbox.cli.streams import counted, say
+from sandbox.cli.whole_game import check_folder
+from sandbox.edges.index import Progress
 from sandbox.engine.leads import recorded_scripts
 from sandbox.engine.play.cast import Member
 from sandbox.engine.play.results import marker_of, reach_map_of
+from sandbox.engine.play.verification import Verification
 from sandbox.engine.project import Project
-from sandbox.engine.verifying import Verifier
+from sandbox.engine.proof_shelf import ProofShelf
+from sandbox.engine.verifying import Groundwork, Verifier
+from sandbox.errors import InputError
 from sandbox.formats.files import write_file
 from sandbox.formats.json_document import dumps
 from sandbox.formats.loading import find_level, load_annotations
+from sandbox.formats.native.game import scene_name
+from sandbox.formats.native.kept_proof import ProvedMarker
+from sandbox.level.game_script import GameScript
 from sandbox.level.model import Level
 
 _HONESTY = "A verified marker can be collected. One that is not verified may still be."
+_CHANGE_WORDS = {
+    ChangeKind.LOST: "is LOST: it had a proof, and has none now",
+    ChangeKind.REROUTED: "needed a new route",
+    ChangeKind.GONE: "had a proof, and has gone from the level",
+}
 
 
 def run_verify(args: Namespace) -> int:
-    """Verify a level, and return 1 if a marker is not verified, a kind is unsure or a script failed."""
+    """Verify a level or a whole game. Return 1 if a marker is not verified, a kind is unsure or a script failed."""
     check_report_name(args.output)
-    earlier = read_reported_markers(args.against) if args.against else None
-    scene = find_level(args.level)
-    project = Project.of(scene, args.godot)
-    level = load_annotations(scene, args.game)
-    guard(args, args.output, level)
-    recordings = recorded_scripts(args.proofs, project.scene) if args.proofs else []
-    verifier = Verifier(project, level.origin.game, args.seed, Notices(), recordings)
+    if args.proofs:
+        make_folder(args.proofs)
+    recordings = recorded_scripts(args.proofs) if args.proofs else {}
+    if is_folder(args):
+        folder = levels_in_folder(args)
+        checks = {}
+        for name in folder.paths:
+            checks[name] = _LevelCheck(recordings.get(f"res://{name}", ()), folder.scenes.unrelated_to(name))
+        return check_folder(args, folder, checks, _HONESTY)
 
     def announce(member: Member) -> None:
         say(f"verified: {named(marker_of(member))}", to_stderr=args.json)
 
-    was_interrupted = False
-    try:
+    with sharing_one_level(args) as share:
+        earlier = read_reported_markers(args.against) if args.against else None
+        check = _LevelCheck(recordings.get(scene_name(find_level(args.level)), ()), on_proof=announce)
         with progress_bar("verify") as progress:
-            verifier.run(args.seconds * args.effort, progress, announce)
-    except KeyboardInterrupt:
-        was_interrupted = True
-    reach_map = reach_map_of(verifier.result)
-    reach_map.ran_out = reach_map.ran_out or was_interrupted
-    level = replace(level, markers=tuple(result.marker for result in reach_map.markers))
-    plain_args = Namespace(**vars(args) | {"strict": False, "min_window": 0.0})
-    outcome = judge_search(plain_args, level, reach_map, earlier, [], needs_markers=True)
-    if (args.strict or args.min_window) and level.markers and not was_interrupted:
-        outcome = replace(outcome, complaints=_fitted_complaints(args, level))
-    _publish(args, outcome)
-    if was_interrupted:
+            checked = check(args, earlier, progress)
+        if not args.json:
+            _print_report(args, checked.outcome)
+        publish_json(args, checked.report)
+        share(checked)
+    if checked.was_interrupted:
         raise KeyboardInterrupt
-    return 1 if outcome.fails() or _has_standing_doubt(outcome) else 0
+    if checked.write_error:
+        raise InputError(checked.write_error)
+    return 1 if checked.fails else 0
 
 
-def _publish(args: Namespace, outcome: ReachOutcome) -> None:
-    if args.scripts:
-        _write_proofs(args, outcome.level, outcome.reach_map)
-    if args.json or args.output:
-        publish_json(args, _json_with_verdicts(outcome))
-    if not args.json:
-        _print_report(args, outcome)
+@dataclass(frozen=True)
+class _LevelCheck:
+    """Verifies one level, and keeps its proofs. After Ctrl+C it returns what it has found so far."""
+
+    recordings: Sequence[GameScript]
+    other_levels: Collection[str] = ()
+    on_proof: Callable[[Member], object] | None = None
+
+    def __call__(self, args: Namespace, earlier: list[ReportedMarker] | None, on_progress: Progress) -> Checked:
+        scene = find_level(args.level)
+        project = Project.of(scene, args.godot)
+        level = load_annotations(scene, args.game)
+        guard(args, args.output, level)
+        shelf = ProofShelf(args.proofs, project, args.seed)
+        groundwork = Groundwork(shelf.proofs, self.recordings, self.other_levels)
+        verifier = Verifier(project, level.origin.game, args.seed, Notices(), groundwork)
+        was_interrupted = False
+        try:
+            verifier.run(args.seconds * args.effort, on_progress, self.on_proof or (lambda member: None))
+        except KeyboardInterrupt:
+            was_interrupted = True
+        finally:
+            write_error = _keep_proofs(shelf, verifier.result)
+
+        reach_map = reach_map_of(verifier.result)
+        reach_map.ran_out = reach_map.ran_out or was_interrupted
+        markers = tuple(result.marker for result in reach_map.markers)
+        level = replace(level, markers=markers, warnings=tuple(shelf.warnings))
+        plain_args = Namespace(**vars(args) | {"strict": False, "min_window": 0.0})
+        outcome = judge_search(plain_args, level, reach_map, earlier, [], needs_markers=True)
+        if (args.strict or args.min_window) and markers and not was_interrupted:
+            outcome = replace(outcome, complaints=_fitted_complaints(args, level))
+        if args.scripts:
+            _write_proofs(args, level, reach_map)
+        report = _json_with_verdicts(outcome) if args.json or args.output else {}
+        fails = was_interrupted or outcome.fails() or _has_standing_doubt(outcome)
+        return Checked(outcome, fails, report, was_interrupted=was_interrupted, write_error=write_error)
+
+
+def _keep_proofs(shelf: ProofShelf, result: Verification) -> str:
+    """Save the proofs, unless no marker is known. Return why they could not be written, or else ""."""
+    markers = {}
+    proofs = {}
+    for member in result.markers:
+        thing = member.thing
+        markers[thing.path] = ProvedMarker(thing.path, thing.name, thing.position)
+        if member.part.index in result.proofs:
+            proofs[thing.path] = result.proofs[member.part.index]
+    try:
+        if markers:
+            shelf.save(markers, proofs)
+    except InputError as error:
+        return str(error)
+    return ""
 
 
 def _fitted_complaints(args: Namespace, verified: Level) -> list[str]:
@@ -123,12 +186,18 @@ def _json_with_verdicts(outcome: ReachOutcome) -> dict[str, Any]:
             row["rule"] = kind.settling_rule
         report["kinds"].append(row)
     report["errors"] = findings.errors
+    report["kept"] = findings.kept
+    report["changes"] = [
+        {"name": change.marker.name, "source": change.marker.source, "change": change.kind.value}
+        for change in findings.changes
+    ]
     return report
 
 
 def _print_report(args: Namespace, outcome: ReachOutcome) -> None:
     reach_map = outcome.reach_map
     findings = reach_map.game or GameFindings()
+    say(*(f"warning: {warning}" for warning in outcome.level.warnings), to_stderr=True)
     say("", f"Character: {findings.character}")
     for kind in findings.kinds:
         say(f"  {kind.name} ({len(kind.positions):,}): {kind.role}; {kind.evidence}")
@@ -140,6 +209,10 @@ def _print_report(args: Namespace, outcome: ReachOutcome) -> None:
     for result in reach_map.markers:
         if not result.reachable and not outcome.dismissed.kinds(result):
             say(f"  {named(result.marker)}: NOT VERIFIED; {result.reason}")
+    if findings.kept:
+        say(f"Kept proofs still got {counted(findings.kept, 'marker')}.")
+    for change in findings.changes:
+        say(f"  {named(change.marker)} {_CHANGE_WORDS[change.kind]}.")
     if outcome.losses is not None:
         say(f"Lost since {args.against}: {counted(len(outcome.losses), 'marker')}.")
         say(*(f"  {named(result.marker)}" for result in outcome.losses.unreached), *outcome.losses.gone_lines())

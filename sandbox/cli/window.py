@@ -16,7 +16,8 @@ from sandbox.cli.playing import recording_for, script_for
 from sandbox.cli.streams import say
 from sandbox.engine.live.runner import GameRunner
 from sandbox.engine.program import NoGodot
-from sandbox.engine.project import Say
+from sandbox.engine.project import Project, Say
+from sandbox.engine.proof_shelf import ProofShelf
 from sandbox.errors import InputError, NeedsEngine
 from sandbox.formats.json_document import read_json
 from sandbox.formats.loading import find_level
@@ -43,8 +44,8 @@ from sandbox.view.ui import Ui
 
 def open_window(args: Namespace) -> int:
     """Open a level or a recording in the window, and run until the user quits."""
-    if not args.command and args.script and not args.live:
-        raise InputError("--script needs --live here; without it, open the script from the Level menu")
+    if not args.command and args.proof and not args.live:
+        raise InputError("--proof needs --live, since only the game can play a proof")
     try:
         ui = Ui(open_display(getattr(args, "size", None)))
         if args.live or (args.command == "replay" and is_game_recording(read_json(args.recording))):
@@ -64,6 +65,9 @@ def open_window(args: Namespace) -> int:
             window.guarded(partial(window.files.open, path))
         else:
             window.guarded(window.files.on_opened)
+        if not args.command and args.script:
+            window.guarded(partial(window.files.open, args.script))
+        _look_as_asked(window, args)
         window.run()
     finally:
         close_display()
@@ -84,7 +88,26 @@ def game_window(ui: Ui, args: Namespace, runner: GameRunner) -> Window:
     work.navigator.look_along(source.sights().forward)
     if source.log.last:
         work.playback.replay()
+    _look_as_asked(window, args)
     return window
+
+
+def _look_as_asked(window: Window, args: Namespace) -> None:
+    """Go to the place of --at. With `--panel reach`, search too, and then go to the finding that is there."""
+    if args.command or not args.at:
+        return
+    window.work.navigator.look_at(args.at)
+    if args.panel == "reach":
+        window.work.analysis.toggle_reach()
+
+
+def _kept_script(args: Namespace) -> GameScript:
+    """Return the kept proof of the marker that --proof names."""
+    shelf = ProofShelf(args.proofs, Project.of(find_level(args.level), args.godot), seed=None)
+    for proof in shelf.proofs:
+        if args.proof in proof.nodes:
+            return proof.script
+    raise InputError(f"{args.level}: no proof of {args.proof!r} is kept; run verify, or give --proofs FOLDER")
 
 
 def _open_game(args: Namespace, runner: GameRunner, notify: Say) -> tuple[Level, TickSource]:
@@ -92,7 +115,9 @@ def _open_game(args: Namespace, runner: GameRunner, notify: Say) -> tuple[Level,
     script = GameScript()
     if args.command != "replay" and args.script:
         script = read_game_script(read_json(args.script))
-    if args.command == "replay":
+    elif args.command != "replay" and args.proof:
+        script = _kept_script(args)
+    elif args.command == "replay":
         recording = read_game_recording(read_json(args.recording))
         if not args.live:
             return recording.level, RecordedSource(recording.play, recording.project)

@@ -43,6 +43,12 @@ def ignored_actions(game: GameFile) -> list[str]:
     return [action.text() for action in node.items(_MOST_ACTIONS)] if node else []
 
 
+def level_patterns(game: GameFile) -> list[JsonNode]:
+    """Return the globs in `godot.levels`, each with its place in the file."""
+    node = _member(game, "levels")
+    return list(node.items(_MOST_ACTIONS, least=1)) if node else []
+
+
 def users_rules(game: GameFile) -> list[RoleRule]:
     """Return the rules that the user wrote or changed. Those that `learn` wrote are only an earlier experiment."""
     return [rule for rule in game.rules if not rule.is_learnt]

@@ -16,14 +16,13 @@ from pathlib import Path, PurePosixPath
 from filelock import FileLock, Timeout
 
 from sandbox.engine.importing import CSHARP_SUFFIXES, Say, build_csharp, import_copy
-from sandbox.engine.listing import Listing, Stamp, data_folder_name, list_project
+from sandbox.engine.listing import PLAIN_DATA, Listing, Stamp, data_folder_name, list_project
 from sandbox.formats.files import write_file
 from sandbox.formats.home import cache_folder
 
 _UNFINISHED = Stamp(-1, -1)
 _MANY_FILES = 500  # Copying more than this is worth a word.
 _COMPANIONS = (".import", ".uid")  # what Godot writes beside a file
-_PLAIN_DATA = (".json", ".txt", ".md", ".html", ".xml", ".log", ".cfg")
 _UID = re.compile(rb'\A\[gd_.*(uid="[^"]*")')
 _CLASS = re.compile(rb"^.*(?:\bclass_name\b|\bextends\b|@tool|@abstract).*$", re.MULTILINE)
 _PRODUCT = re.compile(r".*-[0-9a-f]{32}(?=\.)")
@@ -128,7 +127,7 @@ class ImportedCopy:
         """Say whether the change to a file is one that Godot's importer must see."""
         suffix = PurePosixPath(name).suffix.lower()
         copy = self.folder / name
-        if suffix in _PLAIN_DATA:
+        if suffix in PLAIN_DATA:
             return os.path.exists(f"{copy}.import")
         if suffix in (".tscn", ".tres", ".gd"):
             return _declarations(copy) != _declarations(self._project / name)

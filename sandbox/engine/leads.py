@@ -1,25 +1,28 @@
-"""What a person's recordings give `verify`: proofs of all that they collect, and places to search on from."""
+"""What known input gives `verify`: proofs of all that it collects, and places to search on from."""
 
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sandbox.engine.live.game import LiveGame, LiveLevel
 from sandbox.engine.play.game import Opening
-from sandbox.engine.play.proving import RECORDED, Proof, Stretch
+from sandbox.engine.play.proving import RECORDED, Proof
 from sandbox.engine.project import Say
 from sandbox.engine.session import Answer
-from sandbox.errors import InputError
 from sandbox.formats.json_document import read_json
 from sandbox.formats.native.game_recording import is_game_recording, read_game_recording
+from sandbox.formats.native.kept_proof import PROOF_SUFFIX
+from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec
-from sandbox.level.game_script import GameScript
+from sandbox.level.game_script import GameInput, GameScript, Stretch
 from sandbox.sim.game_log import GameLog
 
 _SAFE_TIME = 1.5  # seconds in which the player must not die or finish, after a place that is searched from
 _FIRM_TIME = 0.25  # seconds for which it must stay on the ground there
 _SPACING = 3.0  # metres between two such places
+_LONGEST_WAIT = 10.0  # seconds that a collectable or a finish may take to act
 _ENDS = ("died", "finished")
 
 
@@ -33,42 +36,63 @@ class Lead:
     is_last: bool  # It is the recording's last safe place.
 
 
-def recorded_scripts(folder: Path, scene: str) -> list[GameScript]:
-    """Return the input of each recording of a scene in a folder. A drag is left out, as it is not in the game."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: there is no such folder")
-    scripts = []
+def recorded_scripts(folder: Path) -> dict[str, list[GameScript]]:
+    """Return the input of the recordings in a folder, by their scenes. Drags are left out."""
+    scripts = defaultdict(list)
     for path in sorted(folder.rglob("*.json")):
-        root = read_json(path)
-        if is_game_recording(root):
+        root = None if path.name.endswith(PROOF_SUFFIX) else read_json(path)
+        if root and is_game_recording(root):
             play = read_game_recording(root).play
-            if play.setup.scene == scene:
-                scripts.append(replace(play.script(), shifts=()))
-    return scripts
+            scripts[play.setup.scene].append(replace(play.script(), shifts=()))
+    return dict(scripts)
 
 
 class Demonstration:
-    """A recording's input, played in the game as it is now."""
+    """The input of a recording or of a kept proof, played in the game as it is now."""
 
-    def __init__(self, level: LiveLevel, script: GameScript, say: Say) -> None:
+    def __init__(
+        self,
+        level: LiveLevel,
+        script: GameScript,
+        say: Say,
+        on_tick: Callable[[], object],
+        awaited: Set[int] = frozenset(),
+    ) -> None:
+        """Play a script. If the game has not taken all the `awaited` things by its end, give it a while longer."""
         with LiveGame(level) as game:
-            start = game.begin(script, say)
+            start = game.begin(script, say, has_details=False)
             self._play = GameLog(game.setup, start)
-            for tick in game.play(script):
+            can_be_played = script.actions <= game.bindings.keys() - set(level.profile.opening.ignored)
+            for tick in game.play(script) if can_be_played else ():
                 self._play.add(tick)
+                on_tick()
+            last_tick = self._play.last + round(_LONGEST_WAIT * game.setup.tick_rate)
+            while not (game.end or awaited <= game.achieved.keys()) and self._play.last < last_tick:
+                self._play.add(game.tick(GameInput()))
             self._achieved = game.achieved
             self._has_ended = bool(game.end)
         self._opening = replace(level.profile.opening, seed=game.setup.seed, ready=game.setup.ready)
 
-    def proofs(self) -> dict[int, Proof]:
+    @property
+    def errors(self) -> list[str]:
+        """The errors that the game's scripts had."""
+        return [error for _, error in self._play.errors]
+
+    def proofs(self, stretches: Sequence[Stretch] = (Stretch(RECORDED, 0),)) -> dict[int, Proof]:
         """Return a proof of each collectable that the game took, and of each finish, by its index."""
         path = self._play.path()
         proofs = {}
         for thing, tick in self._achieved.items():
             survives = "died" not in self._events_after(tick)
-            stretches = (Stretch(RECORDED, 0),)
-            proofs[thing] = Proof(self._opening, self._runs(tick), tick, path[1 : tick + 1], stretches, survives)
+            begun = tuple(stretch for stretch in stretches if stretch.first_tick < tick)
+            proofs[thing] = Proof(self._opening, self._runs(tick), tick, path[1 : tick + 1], begun, survives)
         return proofs
+
+    def first_life(self, last: int) -> Floats:
+        """Return the foot (N, 3) after each tick, as far as a tick or until the player first dies."""
+        last = min(last, self._play.last)
+        death = next((tick for tick in range(1, last + 1) if self._play.log.line(tick).event == "died"), last + 1)
+        return self._play.path()[1:death]
 
     def leads(self) -> Iterator[Lead]:
         """Yield the places where the player stood in safety, from the last to the first."""

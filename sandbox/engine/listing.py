@@ -10,7 +10,10 @@ from typing import NamedTuple
 
 from sandbox.formats.home import cache_folder, home
 from sandbox.formats.native.game import GAME_FILE
+from sandbox.formats.native.kept_proof import PROOF_SUFFIX
 from sandbox.formats.native.sidecar import SIDECAR_SUFFIX
+
+PLAIN_DATA = (".json", ".txt", ".md", ".html", ".xml", ".log", ".cfg")  # Godot does not import these.
 
 
 class Stamp(NamedTuple):
@@ -50,7 +53,7 @@ def list_project(project: Path) -> Listing:
     def is_wanted(entry: os.DirEntry[str]) -> bool:
         if entry.is_dir():
             return not entry.name.startswith(".") and entry.path not in our_folders and entry.path != data_folder
-        return GAME_FILE not in entry.name and SIDECAR_SUFFIX not in entry.name
+        return not any(mark in entry.name for mark in (GAME_FILE, SIDECAR_SUFFIX, PROOF_SUFFIX))
 
     return list_tree(project, is_wanted)
 

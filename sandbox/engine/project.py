@@ -42,6 +42,15 @@ class Project:
         program = find_godot(godot)
         return Project(folder, f"res://{name}", program, version_of(program))
 
+    @staticmethod
+    def of_folder(folder: Path, godot: str | Path | None) -> "Project":
+        """Find Godot, and the project that a folder is or lies in. Its scene is empty."""
+        root = project_of(folder / "project.godot")
+        if not root:
+            raise InputError(f"{folder}: there is no project.godot in this folder or above it")
+        program = find_godot(godot)
+        return Project(root, "res://", program, version_of(program))
+
     @property
     def path(self) -> Path:
         """The scene's file in the user's project."""

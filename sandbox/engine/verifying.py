@@ -1,43 +1,65 @@
 """`verify`: finds a way to each collectable and finish with the game's own player, and proves it."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from sandbox.engine.godot_section import actions_given, boot_given, ignored_actions, player_named, users_rules
+from sandbox.analysis.reach.result import ChangeKind, ProofChange
 from sandbox.engine.leads import Demonstration, Lead
 from sandbox.engine.live.game import LiveLevel
-from sandbox.engine.live.profile import LevelProfile
+from sandbox.engine.live.profile import load_profile
+from sandbox.engine.memo import Memo
 from sandbox.engine.play.cast import Cast, Member
-from sandbox.engine.play.controls import find_controls
 from sandbox.engine.play.expedition import Expedition
 from sandbox.engine.play.game import LostPrelude, Opening, RunningGame
-from sandbox.engine.play.judging import judge_kinds
 from sandbox.engine.play.proving import Proof
+from sandbox.engine.play.restoring import Restoring
+from sandbox.engine.play.results import marker_of
 from sandbox.engine.play.roles import Role
 from sandbox.engine.play.searching import SearchedGame
-from sandbox.engine.play.things import take_census
-from sandbox.engine.play.verification import Verification
+from sandbox.engine.play.verification import BrokenProof, Coverage, Verification
 from sandbox.engine.project import Project, Say
 from sandbox.engine.session import Answer
+from sandbox.formats.native.kept_proof import KeptProof
 from sandbox.level.game import GameFile
 from sandbox.level.game_script import GameScript
+from sandbox.level.marker import Marker
 
 _JUDGING_SHARE = 0.2  # of the whole job
 
 
-class Verifier:
-    """Judges a level's things, plays any recordings, and searches from the spawn and from where those went."""
+@dataclass(frozen=True)
+class Groundwork:
+    """What a level's verification need not find out by itself."""
 
-    def __init__(
-        self, project: Project, game_file: GameFile, seed: int, say: Say, recordings: Sequence[GameScript] = ()
-    ) -> None:
+    kept: Sequence[KeptProof] = ()
+    recordings: Sequence[GameScript] = ()
+    other_levels: Collection[str] = ()  # the paths in the project of the levels that this one does not hold
+
+
+@dataclass(frozen=True)
+class _PastSearch:
+    """How a search ended. It holds until the level changes."""
+
+    allowed: float  # seconds
+    searched: float
+    ran_out: bool
+    missing: set[int]
+    coverage: Coverage
+    restoring: Restoring | None
+    errors: list[str]
+
+
+class Verifier:
+    """Judges a level's things, plays its kept proofs and recordings, and searches for what those do not get."""
+
+    def __init__(self, project: Project, game_file: GameFile, seed: int, say: Say, groundwork: Groundwork) -> None:
         self._project = project
         self._game_file = game_file
         self._seed = seed
         self._say = say
-        self._recordings = recordings
+        self._groundwork = groundwork
         self.result = Verification()
 
     def run(
@@ -47,53 +69,125 @@ class Verifier:
         self._seconds = seconds
         self._on_progress = on_progress
         self._on_proof = on_proof
-        player = player_named(self._game_file, self._project.scene)
-        ignored = tuple(ignored_actions(self._game_file))
-        opening = Opening(player, boot_given(self._game_file), self._seed, ignored=ignored)
+        result = self.result
+        self._judge_level()
+        self._play_kept_proofs()
+        memo = Memo[_PastSearch]("searches", self._project, (self._profile.identity, self._groundwork.recordings))
+        past = memo.load()
+        if past and (result.is_complete or (result.missing <= past.missing and seconds <= past.allowed)):
+            self._take_past_search(past)
+        elif not result.is_complete:
+            self._search_for_the_rest()
+            outcome = (result.searched, result.ran_out, result.missing, result.coverage())
+            memo.save(_PastSearch(seconds, *outcome, result.restoring, result.errors))
+        result.changes = self._changes()
+
+    def _judge_level(self) -> None:
+        """Find the player's controls, the kinds of thing and the markers."""
+
+        def on_progress(share: float) -> None:
+            self._on_progress(share * _JUDGING_SHARE)
+
+        other_levels = self._groundwork.other_levels
+        profile = load_profile(self._project, self._game_file, self._say, on_progress, self._seed, other_levels)
+        self._profile = profile
+        self._cast = Cast(profile.kinds)
+        result = self.result
+        result.player = profile.player
+        result.tick_rate = profile.tick_rate
+        result.kinds = list(profile.kinds)
+        result.markers = self._cast.of(Role.COLLECTABLE, Role.FINISH)
+        self._note_errors(profile.errors)
+
+    def _note_errors(self, errors: Iterable[str]) -> None:
+        self.result.errors = list(dict.fromkeys((*self.result.errors, *errors)))
+
+    def _report_progress(self) -> None:
+        result = self.result
+        share = max(result.searched / self._seconds, len(result.proofs) / len(result.markers))
+        self._on_progress(_JUDGING_SHARE + (1 - _JUDGING_SHARE) * min(share, 1.0))
+
+    def _take_proof(self, thing: int, proof: Proof) -> None:
+        if thing not in self.result.proofs:
+            self.result.proofs[thing] = proof
+            self._on_proof(self._cast.members[thing])
+
+    # What is known already
+
+    def _demonstrate(self, script: GameScript, awaited: frozenset[int] = frozenset()) -> Demonstration:
+        level = LiveLevel(self._project, self._profile)
+        demonstration = Demonstration(level, script, self._say, self._report_progress, awaited)
+        self._note_errors(demonstration.errors)
+        return demonstration
+
+    def _play_kept_proofs(self) -> None:
+        """Take each marker that its own kept proof still gets, and then any that another gets on its way."""
+        result = self.result
+        indices = {member.thing.path: member.part.index for member in result.markers}
+        incidental: dict[int, Proof] = {}
+        for kept in self._groundwork.kept:
+            awaited = frozenset(indices[node] for node in kept.nodes & indices.keys())
+            if not awaited:
+                continue
+            demonstration = self._demonstrate(kept.script, awaited)
+            proofs = demonstration.proofs(kept.stretches)
+            incidental |= proofs
+            for thing in sorted(awaited):
+                if thing in proofs:
+                    result.kept.add(thing)
+                    self._take_proof(thing, proofs[thing])
+                else:
+                    result.broken[thing] = BrokenProof(demonstration.first_life(kept.script.ticks), kept.stretches)
+        for thing, proof in incidental.items():
+            self._take_proof(thing, proof)
+
+    def _take_past_search(self, past: _PastSearch) -> None:
+        result = self.result
+        result.earlier_coverage = past.coverage
+        result.searched = past.searched
+        result.ran_out = past.ran_out and not result.is_complete
+        result.restoring = past.restoring
+        self._note_errors(past.errors)
+
+    def _changes(self) -> list[ProofChange]:
+        """Return each marker that had a proof, which no longer holds."""
+        result = self.result
+        changes = []
+        for thing in sorted(result.broken.keys() - result.kept):
+            kind = ChangeKind.REROUTED if thing in result.proofs else ChangeKind.LOST
+            changes.append(ProofChange(kind, marker_of(self._cast.members[thing])))
+        nodes = {member.thing.path for member in result.markers}
+        gone = {marker for kept in self._groundwork.kept for marker in kept.markers if marker.node not in nodes}
+        for marker in sorted(gone):
+            changes.append(
+                ProofChange(ChangeKind.GONE, Marker(marker.name, marker.position, f"node {marker.node}"))
+            )
+        return changes
+
+    # Searching
+
+    def _search_for_the_rest(self) -> None:
+        leads = self._play_recordings()
+        if self.result.is_complete:
+            return
         with ExitStack() as stack:
-            self._game = self._open_game(stack, opening)
-            self._profile = self._judge_level()
-            if not self.result.markers:
-                return
-            leads = self._play_recordings()
+            self._game = self._open_game(stack, replace(self._profile.opening, is_paced=False))
             # With leads, each search leaves half of the time that remains to those that may follow.
-            self._search(self._profile.opening, (), seconds / 2 if leads else seconds)
+            self._search(self._profile.opening, (), self._seconds / 2 if leads else self._seconds)
             for lead in leads:
                 self._follow(lead, is_only_one_left=lead is leads[-1])
 
     def _open_game(self, stack: ExitStack, opening: Opening) -> RunningGame:
         """Return a game that lasts as long as the stack, and whose script errors are then noted."""
-        game = stack.enter_context(RunningGame(self._project, self._project.runnable(self._say), opening))
-        stack.callback(self._note_errors, game)
-        return game
-
-    def _note_errors(self, game: RunningGame) -> None:
-        game.collect_errors()
-        self.result.errors = list(dict.fromkeys((*self.result.errors, *game.script_errors)))
-
-    def _judge_level(self) -> LevelProfile:
-        """Find the player's controls, the kinds of thing and the markers."""
-        game = self._game
-        controls = find_controls(game, actions_given(self._game_file), ignored_actions(self._game_file))
-        game.restart()
-        census = take_census(game)
-        result = self.result
-        result.player = game.facts.player
-        result.tick_rate = game.rate
-        rules = users_rules(self._game_file)
-        result.kinds = judge_kinds(
-            game, census, controls.buttons, rules, lambda share: self._on_progress(share * _JUDGING_SHARE)
-        )
-        self._cast = Cast(result.kinds)
-        result.markers = self._cast.of(Role.COLLECTABLE, Role.FINISH)
-        opening = replace(game.opening, is_paced=census.reads_clock)
-        return LevelProfile(opening, game.steering, controls, tuple(result.kinds))
+        game = RunningGame(self._project, self._project.runnable(self._say), opening, self._profile.steering)
+        stack.callback(self._note_errors, game.script_errors)
+        return stack.enter_context(game)
 
     def _play_recordings(self) -> list[Lead]:
         """Take the proofs that the recordings give, and return the places that they lead to, the furthest first."""
         leads: list[Lead] = []
-        for script in self._recordings:
-            demonstration = Demonstration(LiveLevel(self._project, self._profile), script, self._say)
+        for script in self._groundwork.recordings:
+            demonstration = self._demonstrate(script)
             for thing, proof in demonstration.proofs().items():
                 self._take_proof(thing, proof)
             leads += demonstration.leads()
@@ -108,7 +202,7 @@ class Verifier:
         if seconds_left <= 0:
             result.ran_out = True
             return
-        self._game.opening = replace(lead.opening, is_paced=self._game.opening.is_paced)
+        self._game.opening = replace(lead.opening, is_paced=False)
         with suppress(LostPrelude):
             self._search(lead.opening, lead.prelude, seconds_left if is_only_one_left else seconds_left / 2)
 
@@ -121,8 +215,7 @@ class Verifier:
 
         def note_time() -> None:
             result.searched = time.monotonic() - began
-            share = max(result.searched / self._seconds, len(result.proofs) / len(result.markers))
-            self._on_progress(_JUDGING_SHARE + (1 - _JUDGING_SHARE) * share)
+            self._report_progress()
 
         with ExitStack() as stack:
             prover = self._open_game(stack, opening)
@@ -132,8 +225,3 @@ class Verifier:
             ran_out = expedition.run(seconds, note_time, self._take_proof)
         note_time()
         result.ran_out = (ran_out or result.ran_out) and not result.is_complete
-
-    def _take_proof(self, thing: int, proof: Proof) -> None:
-        if thing not in self.result.proofs:
-            self.result.proofs[thing] = proof
-            self._on_proof(self._cast.members[thing])

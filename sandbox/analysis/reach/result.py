@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 from typing import Any, Literal
 
@@ -37,7 +38,7 @@ class Verdict:
 
     verified: bool
     failure: str = ""
-    path: tuple[Vec, ...] = ()  # of the game's own player, on each tick of the proof
+    path: tuple[Vec, ...] = ()  # of the game's own player, on each tick of the proof, or of one that is now broken
     proof: Mapping[str, Any] | None = None  # the input that was played, as a script's JSON
     tick_rate: int = 60
 
@@ -67,6 +68,22 @@ class KindFinding:
         return self.name == other.name and self.positions == other.positions
 
 
+class ChangeKind(StrEnum):
+    """What has become of a marker whose kept proof no longer holds."""
+
+    LOST = "lost"
+    REROUTED = "rerouted"
+    GONE = "gone"
+
+
+@dataclass(frozen=True)
+class ProofChange:
+    """A marker whose kept proof no longer holds."""
+
+    kind: ChangeKind
+    marker: Marker
+
+
 @dataclass(frozen=True)
 class GameFindings:
     """What `verify` found besides the markers."""
@@ -78,6 +95,8 @@ class GameFindings:
     is_outdated: bool = False  # The user has changed a role since the search.
     restore_error: float | None = None  # metres by which a leap strayed after the player was restored
     restore_rest: float = 0.0  # seconds for which the player had to stand before each restore
+    kept: int = 0  # how many markers their kept proofs still got
+    changes: tuple[ProofChange, ...] = ()
 
     @property
     def character(self) -> str:

@@ -37,11 +37,8 @@ from sandbox.physics.world import ChangeCursor
 from sandbox.player.data import Controls
 from sandbox.settings import Settings
 from sandbox.sim.faults import Finding
-from sandbox.view import theme
+from sandbox.view.ground_tint import ground_tint
 from sandbox.view.scene import Scene
-from sandbox.view.shading import Pixels, Singles, packed
-
-_TINTS = np.array([*(packed(theme.REACH[status]) for status in STATUSES), 0], np.uint32)
 
 
 class AnalysisJobs:
@@ -228,17 +225,6 @@ class AnalysisJobs:
             self._scene.paint_ground(None, None)
             return
 
-        def tint(x: Singles, y: Singles, z: Singles) -> Pixels:
-            """Pixels come in runs that share a cell and a height, and each run is looked up once."""
-            sizes = (reach_map.cell, reach_map.cell / 4, reach_map.cell)
-            cells = [np.floor(values / np.float32(size)) for values, size in zip((x, y, z), sizes)]
-            a, b, c = cells
-            bounds = np.ones(len(a) + 1, bool)
-            bounds[1:-1] = (a[1:] != a[:-1]) | (b[1:] != b[:-1]) | (c[1:] != c[:-1])
-            (starts,) = bounds.nonzero()
-            middles = ((column[starts[:-1]].astype(float) + 0.5) * size for column, size in zip(cells, sizes))
-            return _TINTS[reach_map.status_at(*middles)].repeat(starts[1:] - starts[:-1])
-
         def dimmed(ledges: list[Ledge]) -> list[bool]:
             """Nothing is known of a body that has been edited since the search."""
             inward = [
@@ -252,7 +238,7 @@ class AnalysisJobs:
             )
             return [is_known and not any(samples) for is_known, samples in zip(known, reached)]
 
-        self._scene.paint_ground(tint, dimmed)
+        self._scene.paint_ground(ground_tint(reach_map), dimmed)
 
     def send_player(self, point: Vec) -> None:
         """Find a route and play it. The clock stops meanwhile, so that the route starts where the player is."""

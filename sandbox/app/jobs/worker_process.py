@@ -27,7 +27,7 @@ from sandbox.engine.play.results import reach_map_of
 from sandbox.engine.play.snapshots import SnapshotSender
 from sandbox.engine.project import Project
 from sandbox.engine.reading import quiet
-from sandbox.engine.verifying import Verifier
+from sandbox.engine.verifying import Groundwork, Verifier
 from sandbox.errors import WORKER_DIED, InputError
 from sandbox.formats.loading import load_annotations
 from sandbox.geometry.vec import Vec
@@ -116,7 +116,7 @@ def learn_job(scene: Path, godot: str | Path | None) -> Learnt:
 def verify_job(scene: Path, godot: str | Path | None) -> ReachMap:
     """Find and prove what the real game's own player can collect, by the rules that are on disk now."""
     game_file = load_annotations(scene, _state.reach.sim.setup.origin.game.path).origin.game
-    verifier = Verifier(Project.of(scene, godot), game_file, 0, quiet)
+    verifier = Verifier(Project.of(scene, godot), game_file, 0, quiet, Groundwork())
     snapshots = SnapshotSender(verifier.result, _state.snapshots.send, _state.on_progress)
     verifier.run(DEFAULT_SECONDS, snapshots.on_progress, lambda member: snapshots.send_if_due())
     return reach_map_of(verifier.result)

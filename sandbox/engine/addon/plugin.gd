@@ -6,14 +6,18 @@ const BAKE := "Bake Ledges"
 const OPEN := "Open in Ledgelab"
 const DEBUG := "Debug in Ledgelab"
 const RECORD := "Record a run"
+const VERIFY_LEVEL := "Verify this level"
+const VERIFY_GAME := "Verify the game"
 ## The editor setting that names the program. It is the user's, so that no project can choose what is run.
 const COMMAND := "ledgelab/command"
 const RECORDINGS := "res://recordings"
+const PAGE := "ledgelab-report.html"  # in the folder of the editor's own files for this project
 const GROUP := &"ledgelab_ledges"
 const SHAPING: Array[String] = ["tscn", "scn", "glb", "gltf", "blend", "fbx", "obj", "meshlib", "res"]
 
 var _worker: Thread
 var _edited_while_baking := false
+var _verifier := -1  # the id of the process that is verifying, if there is one
 
 
 func _enter_tree() -> void:
@@ -24,6 +28,8 @@ func _enter_tree() -> void:
 	add_tool_menu_item(OPEN, open)
 	add_tool_menu_item(DEBUG, debug)
 	add_tool_menu_item(RECORD, record)
+	add_tool_menu_item(VERIFY_LEVEL, verify_level)
+	add_tool_menu_item(VERIFY_GAME, verify_game)
 	scene_changed.connect(_warn_if_stale.unbind(1))
 	get_undo_redo().history_changed.connect(_note_edit)
 	get_undo_redo().version_changed.connect(_note_edit)
@@ -34,6 +40,10 @@ func _exit_tree() -> void:
 	remove_tool_menu_item(OPEN)
 	remove_tool_menu_item(DEBUG)
 	remove_tool_menu_item(RECORD)
+	remove_tool_menu_item(VERIFY_LEVEL)
+	remove_tool_menu_item(VERIFY_GAME)
+	if _verifier >= 0:
+		OS.kill(_verifier)
 	if _worker:
 		_worker.wait_to_finish()
 
@@ -95,9 +105,47 @@ func record() -> void:
 	_start(["record"] + _arguments(scene) + ["-o", ProjectSettings.globalize_path(file)])
 
 
-func _start(words: Array) -> void:
-	if OS.create_process(_program(), words) < 0:
+func verify_level() -> void:
+	var scene := _saved_scene()
+	if scene:
+		await _verify(scene)
+
+
+func verify_game() -> void:
+	EditorInterface.save_all_scenes()
+	await _verify("res://")
+
+
+## Verifies a scene or a folder in another process, and opens the page once that has ended.
+func _verify(path: String) -> void:
+	if _verifier >= 0:
+		push_warning("Ledgelab is still verifying. Its page will open when it has ended.")
+		return
+	var page := ProjectSettings.globalize_path(EditorInterface.get_editor_paths().get_project_settings_dir().path_join(PAGE))
+	DirAccess.remove_absolute(page)
+	_verifier = _start(["verify"] + _arguments(path) + ["--html", page])
+	if _verifier < 0:
+		return
+	print("Ledgelab is verifying %s, and will open its page." % path)
+	while OS.is_process_running(_verifier):
+		await get_tree().create_timer(0.5).timeout
+	_verifier = -1
+	if FileAccess.file_exists(page):
+		_show_page(page)
+	else:
+		push_error("Ledgelab wrote no page. Check the editor setting %s, or run `ledgelab verify` in a terminal." % COMMAND)
+
+
+func _show_page(page: String) -> void:
+	OS.shell_open(page)
+
+
+## Starts Ledgelab, and returns the id of its process, or -1 if it did not start.
+func _start(words: Array) -> int:
+	var process := OS.create_process(_program(), words)
+	if process < 0:
 		push_error("Ledgelab did not start. Give its path in Editor Settings, as %s." % COMMAND)
+	return process
 
 
 static func ledges_of(scene: String) -> String:

@@ -78,8 +78,11 @@ class LiveGame(ExitStack):
         """The tick at which the game first took each collectable, or answered to each finish, by its index."""
         return self._detector.achieved
 
-    def begin(self, script: GameScript, say: Say) -> GameTick:
-        """Start the game as it is on disk now, with a script's seed, and return tick zero."""
+    def begin(self, script: GameScript, say: Say, has_details: bool = True) -> GameTick:
+        """Start the game as it is on disk now, with a script's seed, and return tick zero.
+
+        It is quicker without the details, which are the game's own state, the variables and the contacts.
+        """
         level = self._level
         profile = level.profile
         opening = replace(profile.opening, seed=script.seed, tuned=level.tuned)
@@ -92,7 +95,7 @@ class LiveGame(ExitStack):
         game.restart()
         self.setup = self._setup_of(game)
         self._detector = EventDetector(profile, game.rate)
-        answer = self._begin_play(game)
+        answer = self._begin_play(game, has_details)
         self.bindings = {action: _binding_in(bound) for action, bound in answer["bindings"].items()}
         self.exported = tuple(ExportedValue(**value) for value in answer["exported"])
         self._line = TraceLine(-1, "", game.facts.foot, 180.0, ZERO, 0.0, 0.0, False)
@@ -168,7 +171,7 @@ class LiveGame(ExitStack):
             tuned=tuple(f"{value.label} = {value.value:g}" for value in self._level.tuned),
         )
 
-    def _begin_play(self, game: RunningGame) -> Answer:
+    def _begin_play(self, game: RunningGame, has_details: bool) -> Answer:
         profile = self._level.profile
         answer = game.ask(
             "begin_play",
@@ -177,6 +180,7 @@ class LiveGame(ExitStack):
             player=game.opening.player,
             forward=profile.controls.named["forward"],
             state=profile.state,
+            has_details=has_details,
         )
         if "player" not in answer:
             raise InputError(f"{self._level.project.path}: the game ended as soon as its level was ready")

@@ -1,11 +1,10 @@
 """Finds out what must be known of a level before it is played: its player, its controls and its things."""
 
-import hashlib
-import pickle
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+import secrets
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 
+from sandbox.edges.index import Progress
 from sandbox.engine.godot_section import (
     actions_given,
     boot_given,
@@ -14,17 +13,15 @@ from sandbox.engine.godot_section import (
     state_given,
     users_rules,
 )
+from sandbox.engine.listing import PLAIN_DATA, Stamp
+from sandbox.engine.memo import Memo, digest
 from sandbox.engine.play.controls import Controls, find_controls
 from sandbox.engine.play.game import Opening, RunningGame, Steering
 from sandbox.engine.play.judging import judge_kinds
 from sandbox.engine.play.kinds import JudgedKind
-from sandbox.engine.play.things import take_census
+from sandbox.engine.play.things import Census, take_census
 from sandbox.engine.project import Project, Say
-from sandbox.formats.files import write_file
-from sandbox.formats.home import cache_folder
 from sandbox.level.game import GameFile
-
-_ENGINE_FOLDER = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True)
@@ -35,44 +32,91 @@ class LevelProfile:
     steering: Steering
     controls: Controls
     kinds: tuple[JudgedKind, ...]
-    doors: tuple[str, ...] = ()  # the paths of the bodies that went or moved when something else was touched
-    state: str = ""  # what the game file says holds the player's state
+    doors: tuple[str, ...]  # the paths of the bodies that went or moved when something else was touched
+    state: str  # what the game file says holds the player's state
+    player: str
+    tick_rate: int
+    errors: tuple[str, ...]  # that the game's scripts had in the trials
+    layout: str  # a digest of the level's things and their places
+    identity: str = field(default_factory=secrets.token_hex)  # It is new whenever the trials are made again.
 
 
-def load_profile(project: Project, game_file: GameFile, say: Say) -> LevelProfile:
-    """Return what is known of a level. It is kept in the cache until a file of the game changes."""
-    name = hashlib.sha256(ascii(project).encode()).hexdigest()[:16]
-    cache_file = cache_folder() / "players" / f"{name}.pickle"
-    stamp = _stamp(project, game_file)
-    with suppress(OSError, EOFError, pickle.UnpicklingError):
-        data = cache_file.read_bytes()
-        if data.startswith(stamp):
-            profile: LevelProfile = pickle.loads(data.removeprefix(stamp))
-            return profile
-    profile = _find_out(project, game_file, say)
-    cache_file.parent.mkdir(parents=True, exist_ok=True)
-    write_file(cache_file, stamp + pickle.dumps(profile))
+@dataclass(frozen=True)
+class _CachedProfile:
+    profile: LevelProfile
+    stamps: Mapping[str, Stamp]  # of the game's files, when it last held
+
+
+def load_profile(
+    project: Project,
+    game_file: GameFile,
+    say: Say,
+    on_progress: Progress = lambda share: None,
+    seed: int = 0,
+    other_levels: Collection[str] = (),
+) -> LevelProfile:
+    """Return a level's profile, from the cache unless the game has changed.
+
+    After a change only to plain data or to `other_levels`, it still holds if the level has the same things.
+    """
+    ignored = tuple(ignored_actions(game_file))
+    opening = Opening(player_named(game_file, project.scene), boot_given(game_file), seed, ignored=ignored)
+    conditions = (opening, actions_given(game_file), state_given(game_file), users_rules(game_file))
+    memo = Memo[_CachedProfile]("players", project, conditions)
+    stamps = project.stamps()
+    cached = memo.load()
+    if cached and cached.stamps == stamps:
+        return cached.profile
+    if (
+        cached
+        and _differ_only_in(cached.stamps, stamps, other_levels)
+        and _has_layout(project, cached.profile, say)
+    ):
+        profile = cached.profile
+    else:
+        with RunningGame(project, project.runnable(say), opening) as game:
+            profile = _find_out(game, game_file, say, on_progress)
+    memo.save(_CachedProfile(profile, stamps))
     return profile
 
 
-def _stamp(project: Project, game_file: GameFile) -> bytes:
-    """Return a digest of all that the profile depends on: the game, its game file, and the code that finds it."""
-    code = [path.read_bytes() for path in sorted(_ENGINE_FOLDER.rglob("*")) if path.suffix in (".py", ".gd")]
-    rules = game_file.path.read_bytes() if game_file.path and game_file.path.exists() else b""
-    return hashlib.sha256(ascii((project.stamps(), rules, code)).encode()).digest()
+def _differ_only_in(old: Mapping[str, Stamp], new: Mapping[str, Stamp], other_levels: Collection[str]) -> bool:
+    """Return whether each file that differs is plain data, or another level that was already there."""
+    changed = {name for name, _ in old.items() ^ new.items()}
+    return all(name.endswith(PLAIN_DATA) or (name in other_levels and name in old) for name in changed)
 
 
-def _find_out(project: Project, game_file: GameFile, say: Say) -> LevelProfile:
-    ignored = ignored_actions(game_file)
-    opening = Opening(player_named(game_file, project.scene), boot_given(game_file), ignored=tuple(ignored))
-    with RunningGame(project, project.runnable(say), opening) as game:
-        say("Trying the game's actions")
-        controls = find_controls(game, actions_given(game_file), ignored)
+def _has_layout(project: Project, profile: LevelProfile, say: Say) -> bool:
+    with RunningGame(project, project.runnable(say), replace(profile.opening, is_paced=False)) as game:
         game.restart()
-        census = take_census(game)
-        say("Finding out what the level's things are")
-        kinds = judge_kinds(game, census, controls.buttons, users_rules(game_file), lambda share: None)
-        opening = replace(game.opening, is_paced=census.reads_clock)
-        opened = {index for kind in kinds for index in kind.judgement.reaction.opened}
-        doors = tuple(census.paths[index] for index in sorted(opened))
-        return LevelProfile(opening, game.steering, controls, tuple(kinds), doors, state_given(game_file))
+        return _layout_of(take_census(game)) == profile.layout
+
+
+def _layout_of(census: Census) -> str:
+    things = [thing for kind in census.kinds for thing in kind.things]
+    places = [(thing.path, [round(coordinate) for coordinate in thing.position]) for thing in things]
+    return digest(len(census.paths), [part.index for thing in things for part in thing.parts], places)
+
+
+def _find_out(game: RunningGame, game_file: GameFile, say: Say, on_progress: Progress) -> LevelProfile:
+    say("Trying the game's actions")
+    controls = find_controls(game, actions_given(game_file), ignored_actions(game_file))
+    game.restart()
+    census = take_census(game)
+    facts = game.facts
+    say("Finding out what the level's things are")
+    kinds = judge_kinds(game, census, controls.buttons, users_rules(game_file), on_progress)
+    opened = {index for kind in kinds for index in kind.judgement.reaction.opened}
+    game.collect_errors()
+    return LevelProfile(
+        opening=replace(game.opening, is_paced=census.reads_clock),
+        steering=game.steering,
+        controls=controls,
+        kinds=tuple(kinds),
+        doors=tuple(census.paths[index] for index in sorted(opened)),
+        state=state_given(game_file),
+        player=facts.player,
+        tick_rate=facts.tick_rate,
+        errors=tuple(game.script_errors),
+        layout=_layout_of(census),
+    )

@@ -14,6 +14,7 @@ from sandbox.engine.play.touches import Reaction
 from sandbox.engine.play.wording import says_defeat, says_victory, words_of
 from sandbox.engine.session import Answer
 from sandbox.geometry.arrays import Floats
+from sandbox.level.game_script import GameInput, GameScript, Stretch
 
 RECORDED = "recorded"  # the action of a stretch that a person played
 _SLOWEST_PICKUP = 4.0  # seconds that a collectable may take to go
@@ -21,14 +22,6 @@ _SLOWEST_EXIT = 10.0  # seconds that a finish may take to act
 _EXIT_CHECK = 0.5  # seconds between two looks at the screen
 _SCENE_CHANGE = 10  # ticks that a finish's proof goes on for, since Godot takes a few to bring in the next scene
 _LONGEST_DROP = 5.0  # seconds that a player may fall as a level starts
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """A walk or a leap of a life."""
-
-    action: str
-    first_tick: int
 
 
 @dataclass(frozen=True)
@@ -41,6 +34,14 @@ class Proof:
     trail: Floats = field(repr=False)  # (N, 3) of the foot
     stretches: tuple[Stretch, ...]
     survives: bool  # The life had not ended when the walk or the leap that got there did, or this is a finish.
+
+    def script(self) -> GameScript:
+        """Return the script that plays it."""
+        runs = []
+        for run in self.inputs:
+            mouse_x, mouse_y = run["mouse"]
+            runs.append((run["ticks"], GameInput(tuple(sorted(run["actions"].items())), (mouse_x, mouse_y))))
+        return GameScript(tuple(runs), self.opening.seed, self.opening.ready).merged()
 
 
 class GameLife:

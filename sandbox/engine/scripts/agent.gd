@@ -12,6 +12,7 @@ const Pilot := preload("pilot.gd")
 const Surveyor := preload("surveyor.gd")
 const Toucher := preload("toucher.gd")
 const Live := preload("live.gd")
+const Catalogue := preload("catalogue.gd")
 const HEARTBEAT_MSEC := 1000
 
 var _peer := StreamPeerTCP.new()
@@ -48,6 +49,7 @@ func _serve() -> void:
 	var surveyor := Surveyor.new(stage, things)
 	var toucher := Toucher.new(stage, hands, things, rig)
 	var live := Live.new(stage, hands, things, lookout)
+	var catalogue := Catalogue.new(stage)
 	var handlers := {
 		"start": stage.start,
 		"choose_player": stage.choose_player,
@@ -82,6 +84,9 @@ func _serve() -> void:
 		"tick": live.tick,
 		"recite": live.recite,
 		"shift": live.shift,
+		"describe_project": catalogue.describe_project,
+		"describe_file": catalogue.describe_file,
+		"describe_running": catalogue.describe_running,
 		"watch_tick_rate": _watch_tick_rate,
 		"set_tick_rate": _set_tick_rate,
 	}

@@ -88,7 +88,7 @@ func tick(request: Dictionary) -> Dictionary:
 
 ## Plays runs of input in a level that is ready, through any deaths. The answer is the foot after each tick.
 func recite(request: Dictionary) -> Dictionary:
-	begin({"targets": [], "props": [], "player": request.player, "forward": "", "state": ""})
+	begin({"targets": [], "props": [], "player": request.player, "forward": "", "state": "", "has_details": false})
 	var trail := []
 	var foot := Stage.row(_stage.foot())
 	for run: Dictionary in request.runs:
@@ -199,11 +199,11 @@ func _report(input: Dictionary, ending: String) -> Dictionary:
 		"foot": Stage.row(_stage.foot()),
 		"velocity": Stage.row(velocity),
 		"is_grounded": _stage.is_grounded(),
-		"state": _states.state(),
+		"state": _states.state() if _setup.has_details else "",
 		"direction": [direction.x, direction.z],
 		"forward": Stage.row(_hands.direction_of({_setup.forward: 1.0})),
-		"contacts": _contacts(player),
-		"variables": _variables.changes(),
+		"contacts": _contacts(player) if _setup.has_details else [],
+		"variables": _variables.changes() if _setup.has_details else {},
 	}
 	return answer
 

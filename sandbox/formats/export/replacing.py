@@ -38,6 +38,8 @@ _MARKS = {  # what stands near the start of each kind of output that is not plai
     b'"generator": "Ledgelab"': OutputKind.LEDGES,
     b"tick,state,x,y,z,facing,hv_x,hv_z,vv,ts,grounded\r\n": OutputKind.TRACE,
     _PNG_TEXT: OutputKind.PICTURE,
+    b'<meta name="generator" content="Ledgelab">': OutputKind.REPORT,
+    b'<testsuites name="ledgelab ': OutputKind.REPORT,
 }
 
 
@@ -91,7 +93,7 @@ def _kind_of_json(path: Path) -> OutputKind | None:
     keys = set(document) if isinstance(document, dict) else set()
     if keys >= {"format", "rule", "edges"}:
         return OutputKind.LEDGES
-    if keys >= {"format", "markers", "regions"}:
+    if keys >= {"format", "markers", "regions"} or keys == {"format", "levels"}:
         return OutputKind.REPORT
     if keys >= {"format", "inputs"} and dumps(document) == text:  # A user's is laid out otherwise.
         return OutputKind.RECORDING if keys & {"checksums", "trace"} else OutputKind.SCRIPT

@@ -100,7 +100,9 @@ def game_fields(root: JsonNode) -> dict[str, JsonNode]:
     root.check_format(required=False)
     fields = root.fields(("format", "character", "player", "import", "roles", "moves", "godot"))
     if "godot" in fields:
-        section = fields["godot"].fields(("player", "actions", "ignore_actions", "start", "state", "learned"))
+        section = fields["godot"].fields(
+            ("player", "actions", "ignore_actions", "start", "state", "levels", "learned")
+        )
         if "actions" in section:
             section["actions"].members()
     if "player" in fields:

@@ -23,6 +23,7 @@ from sandbox.sim.game_log import GAME_EVENTS, GameLog, GameSetup, GameTick, Prop
 # A script for Ledgelab's own character may have `player` and `rule`, which mean nothing to a real game.
 _SCRIPT_KEYS = ("format", "inputs", "seed", "ready", "shifts", "player", "rule")
 _RECORDING_KEYS = ("game", "level", "trace", "variables", "poses", "errors")
+_PROOF_KEYS = ("scene", "proves", "steps")
 _GAME_KEYS = ("scene", "project", "player", "tick_rate", "radius", "height", "jump", "directions", "props")
 _MOST_NAMES = 1000  # of states, of actions and of variables
 _MOST_PROPS = 100_000
@@ -46,9 +47,9 @@ def is_game_recording(root: JsonNode) -> bool:
 
 
 def read_game_script(root: JsonNode) -> GameScript:
-    """Read a script for a real game, or the script that a recording holds."""
+    """Read a script for a real game, or the script that a recording or a kept proof holds."""
     root.check_format()
-    fields = root.fields((*_SCRIPT_KEYS, *_RECORDING_KEYS), required=("inputs",))
+    fields = root.fields((*_SCRIPT_KEYS, *_RECORDING_KEYS, *_PROOF_KEYS), required=("inputs",))
     inputs = tuple(_read_run(item) for item in fields["inputs"].items(limits.SCRIPT_TICKS))
     ticks = sum(count for count, _ in inputs)
     if ticks > limits.SCRIPT_TICKS:

@@ -1,0 +1,68 @@
+"""Lists the levels in the folder that a command was given."""
+
+import os
+from argparse import Namespace
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from sandbox.cli.common import Notices
+from sandbox.cli.streams import say
+from sandbox.engine.levels import GameLevels, find_levels, listed_levels
+from sandbox.engine.listing import list_project
+from sandbox.engine.project import Project, project_of
+from sandbox.errors import InputError
+from sandbox.formats.level_folders import level_files, level_scenes
+from sandbox.formats.loading import bundled_levels
+from sandbox.formats.native.game import GAME_FILE, read_game
+from sandbox.level.game import GameFile
+
+
+@dataclass(frozen=True)
+class LevelFolder:
+    """Some levels, each by its path from their Godot project's folder, or else from the one that was given."""
+
+    title: str
+    paths: Mapping[str, Path]  # as the command line would name them
+    scenes: GameLevels
+
+
+def is_folder(args: Namespace) -> bool:
+    """Return whether the command was given a folder in place of a level."""
+    return os.path.isdir(args.level) and args.level not in bundled_levels()
+
+
+def levels_in_folder(args: Namespace) -> LevelFolder:
+    """Find the levels. `reach` takes those of any format, and the other commands only scenes."""
+    folder = Path(os.path.abspath(args.level))
+    project = project_of(folder / "project.godot")
+    root = project or folder
+    scenes = GameLevels([])
+    if project or args.command != "reach":
+        scenes = _find_scenes(args, root)
+    names = list(scenes.levels)
+    if args.command == "reach":
+        files = list(list_project(root).files)
+        names += level_files(root, files, has_models=not project)
+        if not project:
+            names += level_scenes(root, files)
+    paths = {}
+    for name in sorted(names):
+        if (root / name).is_relative_to(folder):
+            paths[name] = Path(args.level) / (root / name).relative_to(folder)
+    for name, reason in scenes.passed_over.items():
+        if (root / name).is_relative_to(folder):
+            say(f"{name} is passed over, since {reason}.", to_stderr=True)
+    if not paths:
+        hint = f"; list them in godot.levels, in {GAME_FILE}" if project else ""
+        raise InputError(f"{args.level}: no level was found in this folder{hint}")
+    return LevelFolder(folder.name, paths, scenes)
+
+
+def _find_scenes(args: Namespace, root: Path) -> GameLevels:
+    game_path = args.game or root / GAME_FILE
+    game_file = read_game(game_path) if game_path.exists() else GameFile()
+    if args.engine:
+        return find_levels(Project.of_folder(root, args.godot), game_file, Notices())
+    files = list(list_project(root).files)
+    return GameLevels(listed_levels(game_file, files) or level_scenes(root, files))
