@@ -38,7 +38,9 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
     samples = Path(__file__).resolve().parents[2] / "shared" / "samples"
     parser.add_argument("--maps", type=Path, default=samples, help="the folder with lqdm2.map and lqdm3.map")
-    parser.add_argument("--game", type=Path, help="measure only the verifying of this scene of a Godot game")
+    parser.add_argument(
+        "--game", type=Path, help="measure only the verifying of this Godot scene, or of this whole game"
+    )
     parser.add_argument("--live", type=Path, help="measure only the live play of this scene of a Godot game")
     parser.add_argument("--repeats", type=int, default=5, help="the most times that anything is measured")
     args = parser.parse_args()
@@ -46,9 +48,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["LEDGELAB_HOME"] = scratch
         if args.game:
-            from benchmarks.verifying import measure_verifying  # It needs psutil.
+            from benchmarks.verifying import measure_verifying, measure_whole_game  # It needs psutil.
 
-            print(*measure_verifying(args.game), sep="\n")
+            measure = measure_whole_game if args.game.is_dir() else measure_verifying
+            print(*measure(args.game), sep="\n")
             return
         medium = levels.find(args.maps, levels.MEDIUM)
         if args.live:

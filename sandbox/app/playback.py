@@ -13,6 +13,7 @@ from sandbox.sim.breakpoints import Breakpoints
 
 SPEEDS = (1.0, 0.5, 0.25, 0.1)
 _MOST_OWED = 0.25  # A frame that takes more seconds than this slows the game down, and never changes a tick.
+_MOST_OWED_WHILE_BUSY = 0.035  # seconds that are made up for after waiting for a source
 
 
 class Playback:
@@ -47,7 +48,7 @@ class Playback:
             self._check_breakpoints()
         self._take_reports()
         if self.paused or self.source.busy_with:
-            self._owed = 0.0
+            self._owed = 0.0 if self.paused else min(self._owed + seconds * self.speed, _MOST_OWED_WHILE_BUSY)
             return
         self._owed = min(self._owed + seconds * self.speed, _MOST_OWED + self._dt)
         while not (self.paused or self.source.busy_with) and self._owed + 1e-9 >= self._dt:

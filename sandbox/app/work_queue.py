@@ -12,7 +12,7 @@ Clock = Callable[[], float]  # It returns seconds.
 
 # No step begins later than this many seconds into a frame. More makes frames late, since they have yet to be
 # drawn. Less makes the picture, and ledges that are slow to clip, lag further behind a drag.
-BUDGET = 0.008
+BUDGET = 0.005
 
 # A short update of the ledges may go on until this many seconds into a frame. One that is cut off costs more than
 # a frame of delay: the next frame must finish it before it begins on its own move, and so is cut off too.

@@ -10,6 +10,7 @@ from sandbox.analysis.dismissals import standing
 from sandbox.analysis.findings import entries_of_game
 from sandbox.analysis.reach.result import ChangeKind, GameFindings, ReachMap, Verdict
 from sandbox.analysis.reach.solver import Reach
+from sandbox.analysis.workers import cores
 from sandbox.cli.common import Notices, open_level, progress_bar, simulate
 from sandbox.cli.level_folder import is_folder, levels_in_folder
 from sandbox.cli.level_summary import Checked
@@ -93,7 +94,7 @@ class _LevelCheck:
         level = load_annotations(scene, args.game)
         guard(args, args.output, level)
         shelf = ProofShelf(args.proofs, project, args.seed)
-        groundwork = Groundwork(shelf.proofs, self.recordings, self.other_levels)
+        groundwork = Groundwork(shelf.proofs, self.recordings, self.other_levels, args.jobs or cores())
         verifier = Verifier(project, level.origin.game, args.seed, Notices(), groundwork)
         was_interrupted = False
         try:
@@ -125,8 +126,9 @@ def _keep_proofs(shelf: ProofShelf, result: Verification) -> str:
     for member in result.markers:
         thing = member.thing
         markers[thing.path] = ProvedMarker(thing.path, thing.name, thing.position)
-        if member.part.index in result.proofs:
-            proofs[thing.path] = result.proofs[member.part.index]
+        index = member.part.index
+        if index in result.proofs:
+            proofs[thing.path] = [result.proofs[index], *result.later_proofs.get(index, ())]
     try:
         if markers:
             shelf.save(markers, proofs)

@@ -2,9 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from pathlib import Path
+from threading import Event
 
 from sandbox.engine.live.game import LiveGame, LiveLevel
 from sandbox.engine.play.game import Opening
@@ -50,14 +52,7 @@ def recorded_scripts(folder: Path) -> dict[str, list[GameScript]]:
 class Demonstration:
     """The input of a recording or of a kept proof, played in the game as it is now."""
 
-    def __init__(
-        self,
-        level: LiveLevel,
-        script: GameScript,
-        say: Say,
-        on_tick: Callable[[], object],
-        awaited: Set[int] = frozenset(),
-    ) -> None:
+    def __init__(self, level: LiveLevel, script: GameScript, awaited: Set[int], say: Say, given_up: Event) -> None:
         """Play a script. If the game has not taken all the `awaited` things by its end, give it a while longer."""
         with LiveGame(level) as game:
             start = game.begin(script, say, has_details=False)
@@ -65,7 +60,8 @@ class Demonstration:
             can_be_played = script.actions <= game.bindings.keys() - set(level.profile.opening.ignored)
             for tick in game.play(script) if can_be_played else ():
                 self._play.add(tick)
-                on_tick()
+                if given_up.is_set():
+                    raise CancelledError
             last_tick = self._play.last + round(_LONGEST_WAIT * game.setup.tick_rate)
             while not (game.end or awaited <= game.achieved.keys()) and self._play.last < last_tick:
                 self._play.add(game.tick(GameInput()))

@@ -1,7 +1,7 @@
 """The kept proofs of one level, as files in a folder."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -49,7 +49,7 @@ class ProofShelf:
         """The proofs as they were when the shelf was opened."""
         return list(self._files.values())
 
-    def save(self, markers: Mapping[str, ProvedMarker], proofs: Mapping[str, Proof]) -> None:
+    def save(self, markers: Mapping[str, ProvedMarker], proofs: Mapping[str, Sequence[Proof]]) -> None:
         """Keep the proofs of a level's markers, which are both given by their nodes. Raises InputError.
 
         A file that still holds is left as it is, and so is that of a marker which has no proof now.
@@ -57,7 +57,7 @@ class ProofShelf:
         """
         files = self._files_to_keep(markers, proofs)
         placed = {node for kept in files.values() for node in kept.nodes}
-        for node in sorted(proofs.keys() - placed, key=lambda node: (-proofs[node].ticks, node)):
+        for node in sorted(proofs.keys() - placed, key=lambda node: (-proofs[node][0].ticks, node)):
             self._place(markers[node], proofs[node], files)
         try:
             for path, kept in files.items():
@@ -70,24 +70,26 @@ class ProofShelf:
             raise InputError(f"{self._folder}: cannot be written: {error.strerror}") from None
 
     def _files_to_keep(
-        self, markers: Mapping[str, ProvedMarker], proofs: Mapping[str, Proof]
+        self, markers: Mapping[str, ProvedMarker], proofs: Mapping[str, Sequence[Proof]]
     ) -> dict[Path, KeptProof]:
         files = {}
         for path, kept in self._files.items():
             lost = (kept.nodes & markers.keys()) - proofs.keys()
-            held = {node for node in kept.nodes & proofs.keys() if kept.script.begins_with(proofs[node].script())}
+            held = {
+                node for node in kept.nodes & proofs.keys() if kept.script.begins_with(proofs[node][0].script())
+            }
             if lost or held == kept.nodes:
                 remaining = tuple(marker for marker in kept.markers if marker.node in lost | held)
                 files[path] = replace(kept, markers=remaining)
         return files
 
-    def _place(self, marker: ProvedMarker, proof: Proof, files: dict[Path, KeptProof]) -> None:
-        """Add a marker to the file whose script begins with its proof, or else give it a file of its own."""
-        script = proof.script()
+    def _place(self, marker: ProvedMarker, proofs: Sequence[Proof], files: dict[Path, KeptProof]) -> None:
+        """Add a marker to a file whose script begins with any of its proofs, or else give the first a file."""
+        scripts = [proof.script() for proof in proofs]
         for path, kept in files.items():
-            if kept.script.begins_with(script):
+            if any(map(kept.script.begins_with, scripts)):
                 files[path] = replace(kept, markers=(*kept.markers, marker))
                 return
         name = re.sub(r"[^\w-]+", "-", marker.name, flags=re.ASCII).strip("-")[:_LONGEST_NAME]
-        path = self._folder / f"{name or 'marker'}-{digest(script)[:8]}{PROOF_SUFFIX}"
-        files[path] = KeptProof(self._scene, script, (marker,), proof.stretches)
+        path = self._folder / f"{name or 'marker'}-{digest(scripts[0])[:8]}{PROOF_SUFFIX}"
+        files[path] = KeptProof(self._scene, scripts[0], (marker,), proofs[0].stretches)

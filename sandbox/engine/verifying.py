@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from threading import Event
 
 from sandbox.analysis.reach.result import ChangeKind, ProofChange
 from sandbox.engine.leads import Demonstration, Lead
@@ -27,6 +29,7 @@ from sandbox.level.game_script import GameScript
 from sandbox.level.marker import Marker
 
 _JUDGING_SHARE = 0.2  # of the whole job
+_NEWS_EVERY = 0.2  # seconds between two reports of progress, while known input is played
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Groundwork:
     kept: Sequence[KeptProof] = ()
     recordings: Sequence[GameScript] = ()
     other_levels: Collection[str] = ()  # the paths in the project of the levels that this one does not hold
+    cores: int = 1  # on which those proofs and recordings may be played
 
 
 @dataclass(frozen=True)
@@ -108,28 +112,42 @@ class Verifier:
         self._on_progress(_JUDGING_SHARE + (1 - _JUDGING_SHARE) * min(share, 1.0))
 
     def _take_proof(self, thing: int, proof: Proof) -> None:
-        if thing not in self.result.proofs:
-            self.result.proofs[thing] = proof
+        result = self.result
+        if thing not in result.proofs:
+            result.proofs[thing] = proof
             self._on_proof(self._cast.members[thing])
+        elif proof is not result.proofs[thing]:
+            later_proofs = result.later_proofs.setdefault(thing, [])
+            if not later_proofs or proof is not later_proofs[-1]:
+                later_proofs.append(proof)
 
     # What is known already
 
-    def _demonstrate(self, script: GameScript, awaited: frozenset[int] = frozenset()) -> Demonstration:
+    def _demonstrate(self, plays: Sequence[tuple[GameScript, frozenset[int]]]) -> list[Demonstration]:
+        """Play some scripts, each with the things that it is expected to get, and several at a time."""
         level = LiveLevel(self._project, self._profile)
-        demonstration = Demonstration(level, script, self._say, self._report_progress, awaited)
-        self._note_errors(demonstration.errors)
-        return demonstration
+        given_up = Event()
+        with ThreadPoolExecutor(self._groundwork.cores) as threads:
+            futures = [threads.submit(Demonstration, level, *play, self._say, given_up) for play in plays]
+            try:
+                while wait(futures, _NEWS_EVERY).not_done:
+                    self._report_progress()
+            finally:
+                given_up.set()
+                threads.shutdown(cancel_futures=True)
+        demonstrations = [future.result() for future in futures]
+        self._note_errors(error for demonstration in demonstrations for error in demonstration.errors)
+        return demonstrations
 
     def _play_kept_proofs(self) -> None:
         """Take each marker that its own kept proof still gets, and then any that another gets on its way."""
         result = self.result
         indices = {member.thing.path: member.part.index for member in result.markers}
+        useful = [kept for kept in self._groundwork.kept if kept.nodes & indices.keys()]
+        useful.sort(key=lambda kept: -kept.script.ticks)
+        plays = [(kept.script, frozenset(indices[node] for node in kept.nodes & indices.keys())) for kept in useful]
         incidental: dict[int, Proof] = {}
-        for kept in self._groundwork.kept:
-            awaited = frozenset(indices[node] for node in kept.nodes & indices.keys())
-            if not awaited:
-                continue
-            demonstration = self._demonstrate(kept.script, awaited)
+        for kept, (_, awaited), demonstration in zip(useful, plays, self._demonstrate(plays)):
             proofs = demonstration.proofs(kept.stretches)
             incidental |= proofs
             for thing in sorted(awaited):
@@ -186,8 +204,7 @@ class Verifier:
     def _play_recordings(self) -> list[Lead]:
         """Take the proofs that the recordings give, and return the places that they lead to, the furthest first."""
         leads: list[Lead] = []
-        for script in self._groundwork.recordings:
-            demonstration = self._demonstrate(script)
+        for demonstration in self._demonstrate([(script, frozenset()) for script in self._groundwork.recordings]):
             for thing, proof in demonstration.proofs().items():
                 self._take_proof(thing, proof)
             leads += demonstration.leads()

@@ -18,6 +18,7 @@ from sandbox.app.sources.game_keys import GameKeys
 from sandbox.app.sources.puppetry import fitted_level
 from sandbox.app.sources.recorded import RecordedSource
 from sandbox.app.sources.source import Ghost, Tunable
+from sandbox.app.work_queue import seconds_taken
 from sandbox.engine.live.game import Binding, LiveLevel, NodePlacement
 from sandbox.engine.live.runner import GameRunner, Replay
 from sandbox.engine.play.game import ExportedValue
@@ -33,7 +34,9 @@ from sandbox.player.data import Controls
 from sandbox.sim.game_log import GameLog, GameTick
 from sandbox.view import theme
 
-_TICK_WAIT = 0.02  # seconds for which a frame waits for a tick. A slower one is picked up by a later frame.
+# A frame waits for a tick only so long, and a slower one, such as a reload, is picked up by a later frame.
+_LONGEST_WAIT = 0.02  # seconds
+_WAIT_PER_USUAL = 2.5  # times as long as a tick usually takes
 _RESTART_HINT = "The timeline is kept. Play on from an earlier tick, or Reset to start the game again."
 
 
@@ -61,6 +64,7 @@ class LiveSource(RecordedSource):
         self._prepare = prepare
         self._message = ""
         self._wants_pause = False
+        self._usual_tick_seconds = _LONGEST_WAIT
         self._rerun: _Rerun | None = None
         self._awaited_tick: Future[GameTick] | None = None
         self._awaited_shift: Future[NodePlacement | None] | None = None
@@ -198,7 +202,9 @@ class LiveSource(RecordedSource):
         self._whole_script = None
         self._follow_drags()
         self._awaited_tick = self._runner.tick(held)
-        wait([self._awaited_tick], _TICK_WAIT)
+        patience = min(_WAIT_PER_USUAL * self._usual_tick_seconds, _LONGEST_WAIT)
+        waited = seconds_taken(partial(wait, [self._awaited_tick], patience))
+        self._usual_tick_seconds += (waited - self._usual_tick_seconds) / 10
         if not self._awaited_tick.done():
             return False
         return self._take_tick(self._awaited_tick)

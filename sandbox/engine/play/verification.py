@@ -47,6 +47,7 @@ class Verification:
     kinds: list[JudgedKind] = field(default_factory=list)
     markers: list[Member] = field(default_factory=list)
     proofs: dict[int, Proof] = field(default_factory=dict)  # by the index of each marker's part
+    later_proofs: dict[int, list[Proof]] = field(default_factory=dict)  # of markers that other lives got too
     kept: set[int] = field(default_factory=set)  # the markers that their kept proofs still got
     broken: dict[int, BrokenProof] = field(default_factory=dict)
     changes: list[ProofChange] = field(default_factory=list)
