@@ -3,10 +3,11 @@
 import multiprocessing
 import os
 import signal
+import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import redirect_stderr, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -18,6 +19,11 @@ from sandbox.errors import InputError
 
 LevelJob = Callable[[Progress], LevelSummary]  # It must be fit to pickle.
 
+# A fork saves each level the half second of importing Ledgelab again, but only Linux can be trusted with one.
+if sys.platform == "linux":
+    _CONTEXT = multiprocessing.get_context("fork")
+else:
+    _CONTEXT = multiprocessing.get_context("spawn")
 _NEWS_EVERY = 0.2  # seconds
 _TIME_TO_STOP = 5.0  # seconds that a level is given, after Ctrl+C, to keep and report what it has found
 
@@ -47,11 +53,12 @@ class LevelJobs:
 
     def run(self, on_news: Callable[[], object]) -> Iterator[LevelSummary]:
         """Yield each level's summary as it ends. `on_news` is called several times a second."""
-        while self._waiting or self.running:
-            while self._waiting and len(self.running) < self._most_at_once:
-                self._start(next(iter(self._waiting)))
-            yield from self._collect()
-            on_news()
+        with _held_signals() as signals:
+            while (self._waiting or self.running) and not signals:
+                while self._waiting and len(self.running) < self._most_at_once:
+                    self._start(next(iter(self._waiting)))
+                yield from self._collect()
+                on_news()
 
     def stop(self) -> Iterator[LevelSummary]:
         """Ask the running levels to stop, and yield a summary for each level that has none yet."""
@@ -69,9 +76,8 @@ class LevelJobs:
             yield _interrupted(name)
 
     def _start(self, name: str) -> None:
-        context = multiprocessing.get_context("spawn")
-        pipe, childs_pipe = context.Pipe()
-        process = context.Process(target=_serve, args=(name, self._waiting[name], childs_pipe))
+        pipe, childs_pipe = _CONTEXT.Pipe()
+        process = _CONTEXT.Process(target=_serve, args=(name, self._waiting[name], childs_pipe))
         process.start()
         childs_pipe.close()
         self.running.append(RunningLevel(name, process, pipe))
@@ -91,6 +97,20 @@ class LevelJobs:
                 yield news
             else:
                 level.share = news
+
+
+@contextmanager
+def _held_signals() -> Iterator[list[int]]:
+    """Hold Ctrl+C and SIGTERM back until the block ends, so that neither is lost in a fork or splits a summary."""
+    signals: list[int] = []
+    with ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            with suppress(ValueError):  # Only the main thread may set a handler.
+                previous_handler = signal.signal(number, lambda received, _: signals.append(received))
+                stack.callback(signal.signal, number, previous_handler)
+        yield signals
+    if signals:
+        signal.raise_signal(signals[0])
 
 
 def _interrupted(name: str) -> LevelSummary:

@@ -1,9 +1,8 @@
 """The table of a folder's levels, which fills in as they are checked."""
 
+import shutil
 import sys
 from collections.abc import Iterable, Sequence
-
-from tqdm import tqdm
 
 from sandbox.cli.level_jobs import RunningLevel
 from sandbox.cli.level_summary import LevelSummary, Severity
@@ -20,23 +19,15 @@ class LevelTable:
     def __init__(self, names: Iterable[str], to_stderr: bool) -> None:
         self._width = max(len("level"), *(len(printable(name)) for name in names))
         self._to_stderr = to_stderr
-        self._lines: list[tqdm] = []  # type: ignore[type-arg]
         self._print(self._row("level", "collectables", "finish", "findings", "time"))
 
     def show_running(self, levels: Sequence[RunningLevel]) -> None:
-        """Show how far each running level has got."""
+        """Show how far each running level has got, on a line that the next row overwrites."""
         if not sys.stderr.isatty():
             return
-        while len(self._lines) > len(levels):
-            self._lines.pop().close()
-        while len(self._lines) < len(levels):
-            self._lines.append(
-                tqdm(bar_format="{desc}", leave=False, position=len(self._lines), dynamic_ncols=True)
-            )
-        for line, level in zip(self._lines, levels):
-            line.set_description_str(
-                self._row(level.name, f"{level.share:.0%} ...", "", "", f"{level.seconds:.0f} s")
-            )
+        width = shutil.get_terminal_size().columns - 1
+        news = "   ".join(f"{level.name} {level.share:.0%}, {level.seconds:.0f} s" for level in levels)
+        print(f"\r{printable(news)[:width]:{width}}\r", end="", file=sys.stderr, flush=True)
 
     def add(self, summary: LevelSummary) -> None:
         """Print the row of a level that has ended."""

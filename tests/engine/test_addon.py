@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from helpers.files import brush, entity, write
 from helpers.godot_games import GODOT, game, needs_godot
+from helpers.pages import page_data
 from helpers.scenes import DATA, EAST, FLOOR, NORTH, ROOT, SOUTH, block, level_of, prism
 
 from benchmarks.grabber import grabber_traces, scene_text
@@ -205,7 +206,8 @@ def run_in_editor(cli, tmp_path, steps):
     cli("addon", folder)
     write("ledgelab", f'#!/bin/sh\nexec "{sys.executable}" "{ROOT / "main.py"}" "$@"\n').chmod(0o755)
     (folder / "addons" / "ledgelab" / "driver.gd").write_text(
-        '@tool\nextends "plugin.gd"\nfunc _ready():\n'
+        '@tool\nextends "plugin.gd"\nfunc _show_page(page: String) -> void: print("opened ", page)\n'
+        "func _ready():\n"
         "\tawait get_tree().create_timer(1).timeout\n"
         "\twhile EditorInterface.get_resource_filesystem().is_scanning(): await get_tree().process_frame\n"
         '\tEditorInterface.open_scene_from_path("res://level.tscn")\n'
@@ -273,3 +275,17 @@ def test_the_editor_bakes_again_without_losing_edits_that_are_not_yet_saved(cli,
     assert all(words in baked for words in ('name="Before"', 'name="During"', "67.5", "uid://")), said
     assert "holds baked ledges" in said
     assert not list(folder.glob("*.bak"))
+
+
+@needs_godot
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="it uses a shell script")
+@pytest.mark.parametrize("command", ["verify_level", "verify_game"])
+def test_the_editor_goes_on_while_it_verifies_and_then_opens_the_page(cli, tmp_path, command):
+    steps = ["var frames := Engine.get_process_frames()", f"await {command}()"]
+    steps += ['print("frames ", Engine.get_process_frames() - frames)']
+    _, said = run_in_editor(cli, tmp_path, steps)
+    assert int(said.partition("frames ")[2].split()[0]) > 10
+    (level,) = page_data(said.partition("opened ")[2].splitlines()[0])["levels"]
+    assert level["name"] == "level.tscn"
+    assert any(marker["is_reached"] for marker in level["markers"])

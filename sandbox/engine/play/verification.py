@@ -96,7 +96,13 @@ class Verification:
 
     def _regions(self) -> list[Region]:
         terrain = self.explorers[0].terrain
-        reached = self.explorers[0].reached_regions
+        reached = set(self.explorers[0].reached_regions)
+        stops = {
+            vec(proof.trail[stretch.first_tick].tolist())
+            for proof in self.proofs.values()
+            for stretch in proof.stretches
+        }
+        reached |= {terrain.region_of(Anchor(foot)) for foot in stops}
         order = np.argsort(terrain.region, kind="stable")
         starts = np.searchsorted(terrain.region[order], np.arange(1, terrain.region_count))
         regions = []

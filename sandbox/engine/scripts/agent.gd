@@ -3,20 +3,65 @@
 extends SceneTree
 
 const Stage := preload("stage.gd")
-const Reader := preload("reader.gd")
-const Rig := preload("rig.gd")
-const Hands := preload("hands.gd")
-const Things := preload("things.gd")
-const Lookout := preload("lookout.gd")
-const Pilot := preload("pilot.gd")
-const Surveyor := preload("surveyor.gd")
-const Toucher := preload("toucher.gd")
-const Live := preload("live.gd")
-const Catalogue := preload("catalogue.gd")
+## Each part, with those that it is made from. A part is loaded on first use, since compiling them all takes a while.
+const PARTS := {
+	"reader": ["stage"],
+	"hands": ["stage"],
+	"catalogue": ["stage"],
+	"things": ["stage", "reader"],
+	"lookout": ["stage", "things"],
+	"surveyor": ["stage", "things"],
+	"pilot": ["stage", "hands", "things", "lookout"],
+	"rig": ["stage", "hands", "things", "lookout"],
+	"live": ["stage", "hands", "things", "lookout"],
+	"toucher": ["stage", "hands", "things", "rig"],
+}
+## The part and the method that answer each request.
+const HANDLERS := {
+	"start": ["stage", "start"],
+	"choose_player": ["stage", "choose_player"],
+	"measure_height": ["stage", "measure_height"],
+	"find_host": ["stage", "find_host"],
+	"read": ["reader", "read"],
+	"watch": ["reader", "watch"],
+	"steer_by": ["hands", "steer_by"],
+	"let_go": ["hands", "let_go"],
+	"take_census": ["things", "take_census"],
+	"is_present": ["things", "ask_presence"],
+	"describe": ["things", "describe"],
+	"look_out": ["lookout", "watch"],
+	"walk": ["pilot", "walk"],
+	"leap": ["pilot", "leap"],
+	"idle": ["pilot", "idle"],
+	"build": ["rig", "build"],
+	"add_ledge": ["rig", "add_ledge"],
+	"save_rest": ["rig", "save_rest"],
+	"place": ["rig", "place"],
+	"play": ["rig", "play"],
+	"hold_still": ["rig", "hold_still"],
+	"list_solids": ["rig", "list_solids"],
+	"track": ["surveyor", "track"],
+	"survey": ["surveyor", "survey"],
+	"are_clear": ["surveyor", "are_clear"],
+	"open": ["toucher", "open"],
+	"touch": ["toucher", "touch"],
+	"fall": ["toucher", "fall"],
+	"listen": ["live", "listen"],
+	"begin_play": ["live", "begin"],
+	"tick": ["live", "tick"],
+	"recite": ["live", "recite"],
+	"shift": ["live", "shift"],
+	"describe_project": ["catalogue", "describe_project"],
+	"describe_file": ["catalogue", "describe_file"],
+	"describe_running": ["catalogue", "describe_running"],
+	"watch_tick_rate": ["agent", "_watch_tick_rate"],
+	"set_tick_rate": ["agent", "_set_tick_rate"],
+}
 const HEARTBEAT_MSEC := 1000
 
 var _peer := StreamPeerTCP.new()
 var _last_sent := 0
+var _parts := {}
 
 
 ## Godot calls this before it loads the game's autoloads, so none of them runs until Ledgelab has agreed.
@@ -39,63 +84,21 @@ func _initialize() -> void:
 
 
 func _serve() -> void:
-	var stage := Stage.new(self)
-	var reader := Reader.new(stage)
-	var hands := Hands.new(stage)
-	var things := Things.new(stage, reader)
-	var lookout := Lookout.new(stage, things)
-	var pilot := Pilot.new(stage, hands, things, lookout)
-	var rig := Rig.new(stage, hands, things, lookout)
-	var surveyor := Surveyor.new(stage, things)
-	var toucher := Toucher.new(stage, hands, things, rig)
-	var live := Live.new(stage, hands, things, lookout)
-	var catalogue := Catalogue.new(stage)
-	var handlers := {
-		"start": stage.start,
-		"choose_player": stage.choose_player,
-		"measure_height": stage.measure_height,
-		"find_host": stage.find_host,
-		"read": reader.read,
-		"watch": reader.watch,
-		"steer_by": hands.steer_by,
-		"let_go": hands.let_go,
-		"take_census": things.take_census,
-		"is_present": things.ask_presence,
-		"describe": things.describe,
-		"look_out": lookout.watch,
-		"walk": pilot.walk,
-		"leap": pilot.leap,
-		"idle": pilot.idle,
-		"build": rig.build,
-		"add_ledge": rig.add_ledge,
-		"save_rest": rig.save_rest,
-		"place": rig.place,
-		"play": rig.play,
-		"hold_still": rig.hold_still,
-		"list_solids": rig.list_solids,
-		"track": surveyor.track,
-		"survey": surveyor.survey,
-		"are_clear": surveyor.are_clear,
-		"open": toucher.open,
-		"touch": toucher.touch,
-		"fall": toucher.fall,
-		"listen": live.listen,
-		"begin_play": live.begin,
-		"tick": live.tick,
-		"recite": live.recite,
-		"shift": live.shift,
-		"describe_project": catalogue.describe_project,
-		"describe_file": catalogue.describe_file,
-		"describe_running": catalogue.describe_running,
-		"watch_tick_rate": _watch_tick_rate,
-		"set_tick_rate": _set_tick_rate,
-	}
+	_parts = {"agent": self, "stage": Stage.new(self)}
+	_part("things")  # It must make its shapes before the game's physics runs.
 	await process_frame
 	_reply({})
 	while true:
 		var request := _receive()
-		var handler: Callable = handlers[request.do]
-		_reply(await handler.call(request))
+		var handler: Array = HANDLERS[request.do]
+		_reply(await _part(handler[0]).call(handler[1], request))
+
+
+func _part(name: String) -> Object:
+	if not _parts.has(name):
+		var script: GDScript = load(get_script().resource_path.get_base_dir().path_join(name + ".gd"))
+		_parts[name] = script.callv("new", PARTS[name].map(_part))
+	return _parts[name]
 
 
 ## Lets the scene run for some frames, or until it gives way to another, and answers with its tick rate.
