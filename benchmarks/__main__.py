@@ -6,7 +6,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import limits, movers, reach, report
+from benchmarks import limits, movers, page, reach, report
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
@@ -28,6 +28,7 @@ GROUPS = {
     "history": ticks.measure_history,
     "reach": reach.measure_reach,
     "grabber": grabber.measure_grabber,
+    "page": page.measure_page,
     "limits": limits.measure_limits,
 }
 

@@ -14,7 +14,8 @@ def off_mesh_links(reach_map: ReachMap, radius: float) -> list[OffMeshLink]:
     margin = max(radius, _MESH_MARGIN) + reach_map.cell / 2
     links = []
     for link in reach_map.links:
-        if link.kind in LAYERS and len(link.ways) == 1 and not link.broken:
+        is_one_leap = len(link.ways) == 1
+        if link.kind in LAYERS and is_one_leap and not link.broken:
             start = _inland(reach_map, link.source, link.start, margin)
             end = _inland(reach_map, link.target, link.end, margin)
             takeoff = link.takeoff[0] if link.takeoff else link.start
@@ -27,7 +28,8 @@ def _inland(reach_map: ReachMap, region: int, point: Vec, margin: float) -> Vec:
     feet = reach_map.feet[reach_map.region == region]
     distances = np.linalg.norm(feet - point, axis=1)
     order = np.argsort(distances, kind="stable")
-    nearby = feet[order[distances[order] <= distances.min() + 3 * margin]]
-    candidates = nearby[np.linalg.norm(nearby - point, axis=1) <= distances.min() + 2 * margin]
+    furthest = distances.min() + 2 * margin  # that an end is drawn back, which is enough to leave a corner
+    candidates = feet[order[distances[order] <= furthest]]
+    nearby = feet[distances <= furthest + margin]
     neighbours = (np.linalg.norm(candidates[:, None] - nearby, axis=2) <= margin).sum(axis=1)
     return vec(candidates[neighbours.argmax()].tolist())

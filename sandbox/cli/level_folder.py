@@ -11,6 +11,7 @@ from sandbox.cli.streams import say
 from sandbox.engine.levels import GameLevels, find_levels, listed_levels
 from sandbox.engine.listing import list_project
 from sandbox.engine.project import Project, project_of
+from sandbox.engine.proof_shelf import cached_proofs, scenes_with_proofs
 from sandbox.errors import InputError
 from sandbox.formats.level_folders import level_files, level_scenes
 from sandbox.formats.loading import bundled_levels
@@ -25,6 +26,7 @@ class LevelFolder:
     title: str
     paths: Mapping[str, Path]  # as the command line would name them
     scenes: GameLevels
+    notes: list[str]  # a sentence for each scene that is passed over or has gone
 
 
 def is_folder(args: Namespace) -> bool:
@@ -37,32 +39,37 @@ def levels_in_folder(args: Namespace) -> LevelFolder:
     folder = Path(os.path.abspath(args.level))
     project = project_of(folder / "project.godot")
     root = project or folder
-    scenes = GameLevels([])
-    if project or args.command != "reach":
-        scenes = _find_scenes(args, root)
-    names = list(scenes.levels)
+    scenes = _find_scenes(args, root, runs_godot=args.engine and (bool(project) or args.command != "reach"))
+    names = set(scenes.levels)
+    notes = {name: f"{name} is passed over, since {reason}." for name, reason in scenes.passed_over.items()}
     if args.command == "reach":
         files = list(list_project(root).files)
-        names += level_files(root, files, has_models=not project)
-        if not project:
-            names += level_scenes(root, files)
+        names.update(level_files(root, files, has_models=not project))
+    if args.command == "verify" and not scenes.is_listed:
+        for name in scenes_with_proofs(args.proofs or cached_proofs(root)) - names:
+            if (root / name).is_file():  # It was a level, and so it fails if it can no longer be played.
+                names.add(name)
+                notes.pop(name, None)
+            else:
+                notes[name] = f"{name} had proofs, and has gone from the project."
     paths = {}
     for name in sorted(names):
         if (root / name).is_relative_to(folder):
             paths[name] = Path(args.level) / (root / name).relative_to(folder)
-    for name, reason in scenes.passed_over.items():
-        if (root / name).is_relative_to(folder):
-            say(f"{name} is passed over, since {reason}.", to_stderr=True)
+    sentences = [notes[name] for name in sorted(notes) if (root / name).is_relative_to(folder)]
+    say(*sentences, to_stderr=True)
     if not paths:
         hint = f"; list them in godot.levels, in {GAME_FILE}" if project else ""
         raise InputError(f"{args.level}: no level was found in this folder{hint}")
-    return LevelFolder(folder.name, paths, scenes)
+    return LevelFolder(folder.name, paths, scenes, sentences)
 
 
-def _find_scenes(args: Namespace, root: Path) -> GameLevels:
+def _find_scenes(args: Namespace, root: Path, runs_godot: bool) -> GameLevels:
     game_path = args.game or root / GAME_FILE
     game_file = read_game(game_path) if game_path.exists() else GameFile()
-    if args.engine:
+    if runs_godot:
         return find_levels(Project.of_folder(root, args.godot), game_file, Notices())
     files = list(list_project(root).files)
-    return GameLevels(listed_levels(game_file, files) or level_scenes(root, files))
+    if listed := listed_levels(game_file, files):
+        return GameLevels(listed, is_listed=True)
+    return GameLevels(*level_scenes(root, files))

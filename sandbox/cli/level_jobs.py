@@ -17,7 +17,7 @@ from sandbox.cli.level_summary import LevelSummary
 from sandbox.edges.index import Progress
 from sandbox.errors import InputError
 
-LevelJob = Callable[[Progress], LevelSummary]  # It must be fit to pickle.
+LevelJob = Callable[[Progress], LevelSummary]  # It is sent to another process, so it must be picklable.
 
 # A fork saves each level the half second of importing Ledgelab again, but only Linux can be trusted with one.
 if sys.platform == "linux":

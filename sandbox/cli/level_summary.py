@@ -1,7 +1,7 @@
 """What the check of one level came to, in the form that the table, the page and the JUnit file all read."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -14,13 +14,12 @@ from sandbox.cli.reach_outcome import ReachOutcome
 from sandbox.geometry.vec import Vec
 from sandbox.sim.simulation import Simulation
 
-# Each group of findings with its heading, from the worst to the least.
+# Each group of findings with its heading. Those of one severity are shown in this order.
 HEADINGS = {
     "error": "Levels that could not be checked",
     "finish": "Finishes that were not reached",
     "lost": "Lost since the last run",
     "check": "Checks that fail",
-    **{group: GROUPS[group] for group in ("unreached", "unverified", "unsure", "script error")},
     "gone": "Gone from the level",
     "rerouted": "Needed a new route",
     **GROUPS,
@@ -29,6 +28,7 @@ _NO_FAULTS = ("route", "kind", "verified")
 _STRICT_FAULTS = ("trap", "deadly route", "skip")
 _CHANGE_REASONS = {
     ChangeKind.GONE: "it had a proof, and is no longer a marker of the level",
+    ChangeKind.INERT: "it had a proof, and no longer acts as a collectable or a finish",
     ChangeKind.REROUTED: "its kept proof no longer got it, and a new route was proved",
 }
 
@@ -50,6 +50,7 @@ class Checked:
     fails: bool
     report: dict[str, Any]  # as JSON, or empty if that was not asked for
     sim: Simulation | None = None  # if Ledgelab's own character was used
+    remarks: Sequence[Entry] = ()  # on the level's logic
     was_interrupted: bool = False
     write_error: str = ""  # why its proofs could not be kept
 
@@ -96,7 +97,7 @@ class LevelSummary:
     def of_error(name: str, error: str, seconds: float = 0.0, is_bug: bool = False) -> "LevelSummary":
         """Return the summary of a level that could not be checked."""
         row = Row("error", Severity.FAILURE, name, error)
-        return LevelSummary(name, seconds, [], [row], True, {"error": error}, error=error, is_bug=is_bug)
+        return LevelSummary(name, seconds, rows=[row], report={"error": error}, error=error, is_bug=is_bug)
 
     @property
     def findings(self) -> list[Row]:
@@ -120,7 +121,7 @@ def summarise(
         marker = result.marker
         finishes = marker.traits.finish if reach_map.game else is_finish(marker)
         markers.append(MarkerSummary(marker.name, marker.source, marker.position, finishes, result.reachable))
-    pairs = list(_rows_of_entries(args, checked.outcome, markers))
+    pairs = list(_rows_of_entries(args, checked, markers))
     other_rows = list(_other_rows(args, checked))
     rows = [*(row for row, _ in pairs), *other_rows]
     summary = LevelSummary(
@@ -130,11 +131,16 @@ def summarise(
 
 
 def _rows_of_entries(
-    args: Namespace, outcome: ReachOutcome, markers: list[MarkerSummary]
+    args: Namespace, checked: Checked, markers: list[MarkerSummary]
 ) -> Iterator[tuple[Row, Entry]]:
+    outcome = checked.outcome
     reach_map = outcome.reach_map
     level = outcome.level
-    entries = [*entries_of_reach(reach_map), *(entry_of_warning(level, warning) for warning in level.warnings)]
+    entries = [
+        *entries_of_reach(reach_map),
+        *checked.remarks,
+        *(entry_of_warning(level, warning) for warning in level.warnings),
+    ]
     dismissals = Dismissals(level, entries)
     numbers = {id(result): number for number, result in enumerate(reach_map.markers)}
     changes = {change.marker.source: change.kind for change in _changes_in(outcome)}
@@ -159,7 +165,8 @@ def _severity_of(args: Namespace, outcome: ReachOutcome, entry: Entry, group: st
         return Severity.FINE
     if isinstance(subject, MarkerReach) and not subject.reachable:
         is_old_miss = outcome.losses is not None and all(subject is not lost for lost in outcome.losses.unreached)
-        return Severity.REMARK if is_old_miss and not subject.verdict else Severity.FAILURE
+        is_from_reach = subject.verdict is None
+        return Severity.REMARK if is_old_miss and is_from_reach else Severity.FAILURE
     if group in ("unsure", "script error") or (args.strict and group in _STRICT_FAULTS):
         return Severity.FAILURE
     return Severity.REMARK
@@ -174,11 +181,15 @@ def _other_rows(args: Namespace, checked: Checked) -> Iterator[Row]:
     outcome = checked.outcome
     if checked.was_interrupted:
         yield Row("check", Severity.FAILURE, "Interrupted", "the check was stopped before it had ended")
+    if checked.write_error:
+        yield Row("check", Severity.FAILURE, "The proofs were not kept", checked.write_error)
     for sentence in (*outcome.complaints, *outcome.unchecked):
         yield Row("check", Severity.FAILURE, "The level", sentence)
     for old in outcome.losses.gone if outcome.losses else ():
         yield Row("lost", Severity.FAILURE, old.name, f"it is in {args.against}, and no longer in the level")
     for change in _changes_in(outcome):
-        if change.kind is ChangeKind.GONE:
-            marker = change.marker
+        marker = change.marker
+        if change.kind is ChangeKind.INERT:
+            yield Row("lost", Severity.FAILURE, marker.name, _CHANGE_REASONS[change.kind], marker.position)
+        elif change.kind is ChangeKind.GONE:
             yield Row("gone", Severity.REMARK, marker.name, _CHANGE_REASONS[change.kind], marker.position)

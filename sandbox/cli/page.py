@@ -4,26 +4,30 @@ import base64
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from sandbox.cli.level_summary import HEADINGS, LevelSummary
+from sandbox.engine.project import project_of
+from sandbox.formats.home import cache_folder
 from sandbox.version import VERSION
 
 _ASSETS = Path(__file__).with_name("page_assets")
 
 
-def page_text(command: str, title: str, summaries: Sequence[LevelSummary]) -> str:
+def page_text(args: Namespace, title: str, summaries: Sequence[LevelSummary], notes: Sequence[str]) -> str:
     """Return the page. All that comes from a game is in it as data, which its script only ever shows as text."""
     data = {
         "title": title,
-        "command": command,
+        "command": args.command,
+        "notes": notes,
         "version": VERSION,
         "headings": list(HEADINGS.items()),
-        "levels": [_level_json(summary) for summary in summaries],
+        "levels": [_level_json(summary, _private_folders(args)) for summary in summaries],
     }
     script = (_ASSETS / "page.js").read_text("utf-8")
     return Template((_ASSETS / "page.html").read_text("utf-8")).substitute(
@@ -34,27 +38,33 @@ def page_text(command: str, title: str, summaries: Sequence[LevelSummary]) -> st
     )
 
 
-def _level_json(summary: LevelSummary) -> dict[str, Any]:
+def _level_json(summary: LevelSummary, hidden: Mapping[str, str]) -> dict[str, Any]:
+    """Return a level's data, with the `hidden` folders taken out of its messages."""
+
+    def scrubbed(text: str) -> str:
+        for folder, stand_in in hidden.items():
+            text = text.replace(folder, stand_in)
+        return text
+
     page = dict(summary.page)
     details = page.pop("details", [{} for _ in summary.rows])
     rows = []
     for row, detail in zip(summary.rows, details):
-        rows.append(asdict(row) | {"reason": _without_folders(row.reason), **detail})
-    if "no_picture" in page:
-        page["no_picture"] = _without_folders(page["no_picture"])
-    markers = [asdict(marker) for marker in summary.markers]
-    return page | {
-        "name": summary.name,
-        "seconds": summary.seconds,
-        "fails": summary.fails,
-        "markers": markers,
-        "rows": rows,
+        rows.append(asdict(row) | {"title": scrubbed(row.title), "reason": scrubbed(row.reason), **detail})
+    page["no_picture"] = scrubbed(page.get("no_picture", ""))
+    page["assumed"] = [scrubbed(sentence) for sentence in page.get("assumed", ())]
+    page["markers"] = [asdict(marker) for marker in summary.markers]
+    return page | {"name": summary.name, "seconds": summary.seconds, "fails": summary.fails, "rows": rows}
+
+
+def _private_folders(args: Namespace) -> dict[str, str]:
+    """Return what stands for each of the user's own folders, since the page is meant to be sent to others."""
+    level = Path(os.path.abspath(args.level))
+    folder = level if level.is_dir() else level.parent
+    stand_ins = {
+        Path.cwd(): "",
+        project_of(folder / "project.godot") or folder: "",
+        cache_folder(): f"(cache){os.sep}",
+        Path.home(): f"~{os.sep}",
     }
-
-
-def _without_folders(text: str) -> str:
-    """Return a message without the user's own folders, since the page is meant to be sent to others."""
-    for folder, stand_in in ((Path.cwd(), ""), (Path.home(), f"~{os.sep}")):
-        if folder.parent != folder:
-            text = text.replace(f"{folder}{os.sep}", stand_in)
-    return text
+    return {f"{path}{os.sep}": stand_in for path, stand_in in stand_ins.items() if path.parent != path}

@@ -22,7 +22,6 @@ from sandbox.cli.character import character_line
 from sandbox.cli.common import open_level, simulate
 from sandbox.cli.level_summary import Checked, LevelSummary, Row
 from sandbox.errors import InputError, printable
-from sandbox.formats.native.game import scene_name
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec
 
@@ -81,9 +80,11 @@ def page_level(
         "details": details,
         "routes": base64.b64encode(gzip.compress(packed, mtime=0)).decode(),
     }
+    if checked.was_interrupted:
+        return page
+    most_bytes = min(_LARGEST_PICTURE, _PICTURE_BYTES // (len(_VIEWS) * level_count))
     try:
-        most_bytes = min(_LARGEST_PICTURE, _PICTURE_BYTES // (len(_VIEWS) * level_count))
-        page |= {} if checked.was_interrupted else _pictures(args, checked, routes, most_bytes)
+        page |= _pictures(args, checked, routes, most_bytes)
     except InputError as error:
         page["no_picture"] = str(error)
     return page
@@ -106,7 +107,7 @@ def _route_of(checked: Checked, entry: Entry | None) -> _Route | None:
 
 
 def _share_routes(routes: Sequence[_Route | None]) -> tuple[list[_Route], list[tuple[int, int] | None]]:
-    """Return the routes that begin no other, and the number of each finding's route with its count of ticks."""
+    """Return the routes that are not the start of a longer one, and each finding's route index and ticks."""
     shared: list[_Route] = []
     placings: list[tuple[int, int] | None] = [None] * len(routes)
     present = [(index, route) for index, route in enumerate(routes) if route]
@@ -164,12 +165,12 @@ def _pictures(args: Namespace, checked: Checked, routes: Sequence[_Route], most_
 
 def _command_for(args: Namespace, row: Row, entry: Entry | None) -> str:
     """Return the command that opens a finding in the sandbox, from the folder in which the check was run."""
-    words = ["ledgelab", _nearby(Path(args.level)), *_level_options(args)]
+    words = ["ledgelab", _relative(Path(args.level)), *_level_options(args)]
     subject = entry.subject if entry else None
     if isinstance(subject, MarkerReach) and subject.verdict and subject.verdict.path:
         words += ["--live", f"--proof={subject.marker.source.removeprefix('node ')}"]
         if args.proofs:
-            words += ["--proofs", _nearby(args.proofs)]
+            words += ["--proofs", _relative(args.proofs)]
     else:
         words += ["--live"] if args.command == "verify" else ["--panel", "reach"]
         if row.position:
@@ -187,15 +188,14 @@ def _level_options(args: Namespace) -> list[str]:
     for name in ("set", "skip_class", "skip_texture"):
         words += [f"--{name.replace('_', '-')}={value}" for value in getattr(args, name)]
     for name, paths in (("game", [args.game]), ("clips", [args.clips]), ("moves", args.moves)):
-        words += [f"--{name}={_nearby(path)}" for path in paths if path]
+        words += [f"--{name}={_relative(path)}" for path in paths if path]
     return words
 
 
-def _nearby(path: Path) -> str:
+def _relative(path: Path) -> str:
     """Return a path from the present folder, so that the page does not show where the user keeps their files."""
-    absolute = Path(os.path.abspath(path))
-    if absolute.is_relative_to(Path.cwd()):
-        name = absolute.relative_to(Path.cwd()).as_posix()
-    else:
-        name = scene_name(path).removeprefix("res://") or path.name
+    try:
+        name = Path(os.path.relpath(path)).as_posix()
+    except ValueError:  # It is on another drive.
+        name = path.name
     return f"./{name}" if name.startswith("-") else name

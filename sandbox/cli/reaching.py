@@ -1,5 +1,6 @@
 """The `reach` command, which searches for routes to every marker or to one point."""
 
+import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +22,7 @@ from sandbox.cli.reach_comparison import ReportedMarker, read_reported_markers
 from sandbox.cli.reach_json import report_json
 from sandbox.cli.reach_outcome import ReachOutcome, judge_search
 from sandbox.cli.reach_report import print_report
-from sandbox.cli.sharing import sharing_one_level
+from sandbox.cli.sharing import reporting_errors, share_one_level
 from sandbox.cli.streams import counted, print_json, say
 from sandbox.cli.whole_game import check_folder
 from sandbox.edges.index import Progress
@@ -51,24 +52,28 @@ def run_reach(args: Namespace) -> int:
     if is_folder(args):
         if args.to or writes_links:
             raise InputError(f"{args.level}: --to and -o FILE.tscn need one level, and this is a folder")
-        folder = levels_in_folder(args)
+        with reporting_errors(args):
+            folder = levels_in_folder(args)
         return check_folder(args, folder, dict.fromkeys(folder.paths, check_level), HONESTY)
     if args.to:
         level = open_level(args)
         sim = simulate(args, level)
         warn_of_logic(level, sim)
         return _find_route(args, level, Reach(sim, args.seed))
-    with sharing_one_level(args) as share:
+    began = time.monotonic()
+    with reporting_errors(args):
         checked = check_level(args, read_reported_markers(args.against) if args.against else None, None)
-        outcome = checked.outcome
-        if not args.json:
-            print_report(args, outcome)
-            say(*outcome.complaints, *outcome.unchecked)
+    outcome = checked.outcome
+    if not args.json:
+        print_report(args, outcome)
+        say(*outcome.complaints, *outcome.unchecked)
+    try:
         if writes_links:
             _write_links(args, outcome)
             args.output = None
         publish_json(args, checked.report)
-        share(checked)
+    finally:
+        share_one_level(args, checked, time.monotonic() - began)
     return 1 if checked.fails else 0
 
 
@@ -82,7 +87,7 @@ def check_level(args: Namespace, earlier: list[ReportedMarker] | None, on_progre
         write_scripts(args, level, reach_map)
     outcome = judge_search(args, level, reach_map, earlier, remarks, needs_markers=_checks_markers(args))
     report = report_json(outcome, args.margins) if args.json or args.output else {}
-    return Checked(outcome, outcome.fails(), report, sim)
+    return Checked(outcome, outcome.fails(), report, sim, remarks)
 
 
 def _checks_markers(args: Namespace) -> bool:

@@ -1,8 +1,8 @@
 """The files of --html and --junit, for one level or for many."""
 
-import time
+import os
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,34 +33,37 @@ def summary_of(args: Namespace, name: str, checked: Checked, seconds: float, lev
     return summary
 
 
-def write_shared_files(args: Namespace, title: str, summaries: Sequence[LevelSummary]) -> None:
+def write_shared_files(
+    args: Namespace, title: str, summaries: Sequence[LevelSummary], notes: Sequence[str] = ()
+) -> None:
     """Write the page and the JUnit file. If one cannot be written, the other still is."""
     try:
         if args.junit:
             write_file(args.junit, junit_text(args.command, summaries))
     finally:
         if args.html:
-            write_file(args.html, page_text(args.command, title, summaries))
+            write_file(args.html, page_text(args, title, summaries, notes))
 
 
 @contextmanager
-def sharing_one_level(args: Namespace) -> Iterator[Callable[[Checked], None]]:
-    """Yield a function that writes the files for the command's level. If it cannot be checked, they say why."""
+def reporting_errors(args: Namespace) -> Iterator[None]:
+    """Write any InputError into the page and the JUnit file, lest those of an earlier run pass for this one's."""
     guard_shared_files(args)
-    path = Path(args.level)
-    name = scene_name(path).removeprefix("res://") or path.name
-    began = time.monotonic()
-    is_checked = False
-
-    def share(checked: Checked) -> None:
-        nonlocal is_checked
-        is_checked = True
-        if args.html or args.junit:
-            write_shared_files(args, name, [summary_of(args, name, checked, time.monotonic() - began, 1)])
-
     try:
-        yield share
+        yield
     except InputError as error:
-        if not is_checked:  # Otherwise the files of an earlier run would pass for this one's.
-            write_shared_files(args, name, [LevelSummary.of_error(name, str(error))])
+        name = _name_of_level(args)
+        write_shared_files(args, name, [LevelSummary.of_error(name, str(error))])
         raise
+
+
+def share_one_level(args: Namespace, checked: Checked, seconds: float) -> None:
+    """Write the page and the JUnit file for the one level of a command."""
+    if args.html or args.junit:
+        name = _name_of_level(args)
+        write_shared_files(args, name, [summary_of(args, name, checked, seconds, 1)])
+
+
+def _name_of_level(args: Namespace) -> str:
+    path = Path(os.path.abspath(args.level))
+    return scene_name(path).removeprefix("res://") or path.name

@@ -1,8 +1,10 @@
 """The `verify` command, which finds and proves what a Godot game's own player can collect."""
 
+import time
 from argparse import Namespace
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,7 @@ from sandbox.cli.reach_json import report_json
 from sandbox.cli.reach_outcome import ReachOutcome, judge_search
 from sandbox.cli.reach_report import named
 from sandbox.cli.reaching import check_report_name, search_level
-from sandbox.cli.sharing import sharing_one_level
+from sandbox.cli.sharing import reporting_errors, share_one_level
 from sandbox.cli.streams import counted, say
 from sandbox.cli.whole_game import check_folder
 from sandbox.edges.index import Progress
@@ -44,6 +46,7 @@ _HONESTY = "A verified marker can be collected. One that is not verified may sti
 _CHANGE_WORDS = {
     ChangeKind.LOST: "is LOST: it had a proof, and has none now",
     ChangeKind.REROUTED: "needed a new route",
+    ChangeKind.INERT: "is LOST: it had a proof, and no longer acts as a collectable or a finish",
     ChangeKind.GONE: "had a proof, and has gone from the level",
 }
 
@@ -51,33 +54,55 @@ _CHANGE_WORDS = {
 def run_verify(args: Namespace) -> int:
     """Verify a level or a whole game. Return 1 if a marker is not verified, a kind is unsure or a script failed."""
     check_report_name(args.output)
-    if args.proofs:
-        make_folder(args.proofs)
-    recordings = recorded_scripts(args.proofs) if args.proofs else {}
+    args.reports = [path for path in (args.output, args.junit) if path]
     if is_folder(args):
-        folder = levels_in_folder(args)
-        checks = {}
-        for name in folder.paths:
-            checks[name] = _LevelCheck(recordings.get(f"res://{name}", ()), folder.scenes.unrelated_to(name))
-        return check_folder(args, folder, checks, _HONESTY)
+        return _verify_folder(args)
 
     def announce(member: Member) -> None:
         say(f"verified: {named(marker_of(member))}", to_stderr=args.json)
 
-    with sharing_one_level(args) as share:
+    began = time.monotonic()
+    with reporting_errors(args):
         earlier = read_reported_markers(args.against) if args.against else None
-        check = _LevelCheck(recordings.get(scene_name(find_level(args.level)), ()), on_proof=announce)
+        check = _LevelCheck(_recordings(args).get(scene_name(find_level(args.level)), ()), on_proof=announce)
         with progress_bar("verify") as progress:
             checked = check(args, earlier, progress)
-        if not args.json:
-            _print_report(args, checked.outcome)
+    if not args.json:
+        _print_report(args, checked.outcome)
+    try:
         publish_json(args, checked.report)
-        share(checked)
+    finally:
+        share_one_level(args, checked, time.monotonic() - began)
     if checked.was_interrupted:
         raise KeyboardInterrupt
     if checked.write_error:
         raise InputError(checked.write_error)
     return 1 if checked.fails else 0
+
+
+def _verify_folder(args: Namespace) -> int:
+    with reporting_errors(args):
+        recordings = _recordings(args)
+        folder = levels_in_folder(args)
+    checks = {}
+    for name in folder.paths:
+        checks[name] = _LevelCheck(recordings.get(f"res://{name}", ()), folder.scenes.unrelated_to(name))
+    return check_folder(args, folder, checks, _HONESTY)
+
+
+def _recordings(args: Namespace) -> dict[str, list[GameScript]]:
+    """Return the input of the recordings in the folder of --proofs, which is made if it is not there."""
+    if not args.proofs:
+        return {}
+    make_folder(args.proofs)
+    return recorded_scripts(args.proofs, partial(say, to_stderr=True))
+
+
+def _own_files(args: Namespace, project: Project) -> set[str]:
+    """Return the paths in the project of the files that this command writes, and of its recordings."""
+    folders = [folder for folder in (args.proofs, args.scripts) if folder and folder.resolve() != project.folder]
+    paths = [*args.reports, *(path for folder in folders for path in folder.rglob("*"))]
+    return {scene_name(path).removeprefix("res://") for path in paths}
 
 
 @dataclass(frozen=True)
@@ -94,8 +119,8 @@ class _LevelCheck:
         level = load_annotations(scene, args.game)
         guard(args, args.output, level)
         shelf = ProofShelf(args.proofs, project, args.seed)
-        groundwork = Groundwork(shelf.proofs, self.recordings, self.other_levels, args.jobs or cores())
-        verifier = Verifier(project, level.origin.game, args.seed, Notices(), groundwork)
+        groundwork = Groundwork(shelf.proofs, self.recordings, {*self.other_levels, *_own_files(args, project)})
+        verifier = Verifier(project, level.origin.game, args.seed, Notices(), groundwork, args.jobs or cores())
         was_interrupted = False
         try:
             verifier.run(args.seconds * args.effort, on_progress, self.on_proof or (lambda member: None))
@@ -115,13 +140,14 @@ class _LevelCheck:
         if args.scripts:
             _write_proofs(args, level, reach_map)
         report = _json_with_verdicts(outcome) if args.json or args.output else {}
-        fails = was_interrupted or outcome.fails() or _has_standing_doubt(outcome)
+        fails = bool(was_interrupted or write_error or verifier.result.inert)
+        fails = fails or outcome.fails() or _has_standing_doubt(outcome)
         return Checked(outcome, fails, report, was_interrupted=was_interrupted, write_error=write_error)
 
 
 def _keep_proofs(shelf: ProofShelf, result: Verification) -> str:
     """Save the proofs, unless no marker is known. Return why they could not be written, or else ""."""
-    markers = {}
+    markers = {marker.node: marker for marker in result.inert}
     proofs = {}
     for member in result.markers:
         thing = member.thing

@@ -13,14 +13,14 @@ from sandbox.cli.level_summary import Checked, LevelSummary
 from sandbox.cli.level_table import LevelTable
 from sandbox.cli.outputs import guard, publish_json
 from sandbox.cli.reach_comparison import ReportedMarker, read_reported_levels
-from sandbox.cli.sharing import guard_shared_files, summary_of, write_shared_files
+from sandbox.cli.sharing import reporting_errors, summary_of, write_shared_files
 from sandbox.cli.streams import say
 from sandbox.edges.index import Progress
 from sandbox.errors import InputError
 from sandbox.formats.json_document import FORMAT
 from sandbox.formats.loading import SCENES
 
-# It checks the level that the arguments name, against any earlier markers. It must be fit to pickle.
+# It checks the level that the arguments name, against any earlier markers. It is sent to another process.
 Check = Callable[[Namespace, list[ReportedMarker] | None, Progress], Checked]
 
 
@@ -42,9 +42,9 @@ class _LevelJob:
 
 def check_folder(args: Namespace, folder: LevelFolder, checks: Mapping[str, Check], closing_words: str) -> int:
     """Check each level, print the table and write the reports. Ctrl+C still writes them."""
-    guard(args, args.output)
-    guard_shared_files(args)
-    earlier = read_reported_levels(args.against) if args.against else {}
+    with reporting_errors(args):
+        guard(args, args.output)
+        earlier = read_reported_levels(args.against) if args.against else {}
     processes = args.jobs or cores()
     jobs = {}
     for name, path in folder.paths.items():
@@ -85,11 +85,15 @@ def _args_for(args: Namespace, name: str, path: Path, processes: int) -> Namespa
 
 
 def _publish(args: Namespace, folder: LevelFolder, summaries: list[LevelSummary]) -> None:
-    report = {"format": FORMAT, "levels": {summary.name: summary.report for summary in summaries}}
+    report = {
+        "format": FORMAT,
+        "levels": {summary.name: summary.report for summary in summaries},
+        "notes": folder.notes,
+    }
     try:
         publish_json(args, report)
     finally:
-        write_shared_files(args, folder.title, summaries)
+        write_shared_files(args, folder.title, summaries, folder.notes)
 
 
 def _exit_status(summaries: list[LevelSummary]) -> int:

@@ -13,6 +13,7 @@ from sandbox.engine.play.game import Opening
 from sandbox.engine.play.proving import RECORDED, Proof
 from sandbox.engine.project import Say
 from sandbox.engine.session import Answer
+from sandbox.errors import InputError
 from sandbox.formats.json_document import read_json
 from sandbox.formats.native.game_recording import is_game_recording, read_game_recording
 from sandbox.formats.native.kept_proof import PROOF_SUFFIX
@@ -38,32 +39,39 @@ class Lead:
     is_last: bool  # It is the recording's last safe place.
 
 
-def recorded_scripts(folder: Path) -> dict[str, list[GameScript]]:
+def recorded_scripts(folder: Path, warn: Say) -> dict[str, list[GameScript]]:
     """Return the input of the recordings in a folder, by their scenes. Drags are left out."""
     scripts = defaultdict(list)
     for path in sorted(folder.rglob("*.json")):
-        root = None if path.name.endswith(PROOF_SUFFIX) else read_json(path)
-        if root and is_game_recording(root):
-            play = read_game_recording(root).play
-            scripts[play.setup.scene].append(replace(play.script(), shifts=()))
+        if path.name.endswith(PROOF_SUFFIX):
+            continue
+        try:
+            root = read_json(path)
+            if is_game_recording(root):
+                play = read_game_recording(root).play
+                scripts[play.setup.scene].append(replace(play.script(), shifts=()))
+        except InputError as error:
+            warn(f"warning: {error}, so it is passed over")
     return dict(scripts)
 
 
 class Demonstration:
     """The input of a recording or of a kept proof, played in the game as it is now."""
 
-    def __init__(self, level: LiveLevel, script: GameScript, awaited: Set[int], say: Say, given_up: Event) -> None:
-        """Play a script. If the game has not taken all the `awaited` things by its end, give it a while longer."""
+    def __init__(self, level: LiveLevel, script: GameScript, expected: Set[int], say: Say, given_up: Event) -> None:
+        """Play a script. If the game has not taken all the `expected` things by its end, give it a while longer."""
         with LiveGame(level) as game:
             start = game.begin(script, say, has_details=False)
             self._play = GameLog(game.setup, start)
-            can_be_played = script.actions <= game.bindings.keys() - set(level.profile.opening.ignored)
-            for tick in game.play(script) if can_be_played else ():
+            allowed_actions = game.bindings.keys() - set(level.profile.opening.ignored)
+            if not script.actions <= allowed_actions:
+                script = GameScript()
+            for tick in game.play(script):
                 self._play.add(tick)
                 if given_up.is_set():
                     raise CancelledError
             last_tick = self._play.last + round(_LONGEST_WAIT * game.setup.tick_rate)
-            while not (game.end or awaited <= game.achieved.keys()) and self._play.last < last_tick:
+            while not (game.end or expected <= game.achieved.keys()) and self._play.last < last_tick:
                 self._play.add(game.tick(GameInput()))
             self._achieved = game.achieved
             self._has_ended = bool(game.end)

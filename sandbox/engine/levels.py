@@ -13,7 +13,7 @@ from sandbox.engine.godot_section import boot_given, level_patterns
 from sandbox.engine.listing import PLAIN_DATA
 from sandbox.engine.memo import Memo
 from sandbox.engine.project import Project, Say
-from sandbox.engine.session import Answer, Session
+from sandbox.engine.session import Answer, SceneChanged, Session
 from sandbox.errors import InputError
 from sandbox.formats.level_folders import GROUND_WORDS, own_scenes
 from sandbox.formats.loading import SCENES
@@ -30,6 +30,7 @@ class GameLevels:
 
     levels: list[str]
     passed_over: dict[str, str] = field(default_factory=dict)  # why each scene that is nearly a level is none
+    is_listed: bool = False  # The game file names them.
     needs: Mapping[str, frozenset[str]] = field(default_factory=dict)  # the files that each level is made of
 
     def unrelated_to(self, level: str) -> frozenset[str]:
@@ -50,7 +51,7 @@ class _Scene:
     is_one_body: bool = False  # Its root is a body or an area, as a prop's is.
     has_buttons: bool = False
     parts: frozenset[str] = frozenset()  # the scenes that it instances or inherits
-    wrapped: str = ""  # the one of those that holds all its bodies and areas
+    sole_part: str = ""  # the instanced scene that holds all its bodies and areas, if one does
 
     @property
     def is_playable(self) -> bool:
@@ -81,7 +82,7 @@ def find_levels(project: Project, game_file: GameFile, say: Say) -> GameLevels:
     levels = memo.load()
     if levels is None:
         with _LevelFinder(project, list(stamps), has_boot, say) as finder:
-            levels = finder.describe(listed) if listed else finder.find()
+            levels = replace(finder.describe(listed), is_listed=True) if listed else finder.find()
         memo.save(levels)
     return levels
 
@@ -102,13 +103,15 @@ class _LevelFinder(ExitStack):
         self._imported = project.runnable(say)
         self._session: Session | None = None
         self._scenes: dict[str, _Scene] = {}
+        self._main = ""  # the project's main scene
+        self._holders: dict[str, str] = {}  # a scene that each part is in
         self._passed_over: dict[str, str] = {}
 
     def describe(self, levels: list[str]) -> GameLevels:
         """Return some levels with what each is made of."""
         main = _name_of(self._ask("describe_project")["main"])
         needs = {level: frozenset((*self._all_needs(level), main)) for level in levels}
-        return GameLevels(levels, self._passed_over, needs)
+        return GameLevels(levels, self._passed_over, needs=needs)
 
     def find(self) -> GameLevels:
         """Decide for each scene whether it is a level."""
@@ -116,22 +119,29 @@ class _LevelFinder(ExitStack):
         self._main = _name_of(answer["main"])
         autoloads = set(map(_name_of, answer["autoloads"]))
         names = [name for name in own_scenes(self._files) if name not in autoloads]
-        self._holders: dict[str, str] = {}  # a scene that each part is in
         for name in names:
             self._say(f"Looking for levels, in {name}")
-            scene = self._scene(name)
-            if not self._is_mere_wrapper(name):
-                self._holders |= dict.fromkeys(scene.needs if scene.is_broken else scene.parts, name)
+            self._note_parts_of(name)
         return self.describe([name for name in names if self._is_level(name)])
+
+    def _note_parts_of(self, name: str) -> None:
+        if self._is_mere_wrapper(name):
+            return
+        scene = self._scene(name)
+        # Godot cannot say what a broken scene instances, so all that it refers to counts.
+        for part in scene.needs if scene.is_broken else scene.parts:
+            self._holders[part] = name
 
     def _is_level(self, name: str) -> bool:
         scene = self._scene(name)
         if self._is_mere_wrapper(name):
-            return self._pass_over(name, f"it only holds {scene.wrapped}")
+            self._passed_over[name] = f"it only holds {scene.sole_part}"
+            return False
         if name in self._holders:
-            if not scene.is_playable:
+            if scene.is_playable and not self._is_started_by_game(name):
+                self._passed_over[name] = f"it is a part of {self._holders[name]}"
                 return False
-            return self._is_started_by_game(name) or self._pass_over(name, f"it is a part of {self._holders[name]}")
+            return scene.is_playable
         if scene.is_broken:  # It is then a row with its cause.
             return self._seems_to_be_level(name)
         if scene.is_playable:
@@ -140,14 +150,10 @@ class _LevelFinder(ExitStack):
             return False
         return self._is_completed_in_play(name)
 
-    def _pass_over(self, name: str, reason: str) -> bool:
-        self._passed_over[name] = reason
-        return False
-
     def _is_mere_wrapper(self, name: str) -> bool:
         """Return whether a scene adds nothing solid to a level that it holds, and is a menu or not the main one."""
         scene = self._scene(name)
-        if not (scene.wrapped.endswith(SCENES) and self._scene(scene.wrapped).is_playable):
+        if not (scene.sole_part.endswith(SCENES) and self._scene(scene.sole_part).is_playable):
             return False
         return scene.has_buttons or name != self._main
 
@@ -183,11 +189,15 @@ class _LevelFinder(ExitStack):
             with Session(replace(self._project, scene=f"res://{name}"), self._imported) as session:
                 session.start(plays=False)
                 running = session.ask("describe_running")
-        except InputError as error:  # It is then a row with its cause, unless it just leads on to another scene.
-            return scene.has_ground and "changed to another" not in str(error)
+        except SceneChanged:
+            return False
+        except InputError:  # It is then a row with its cause.
+            return scene.has_ground
         if running["has_ground"] and (running["has_player"] or (self._has_boot and not is_menu)):
             return True
-        return scene.has_ground and not is_menu and self._pass_over(name, "no player appears in it")
+        if scene.has_ground:
+            self._passed_over[name] = "no player appears in it"
+        return False
 
     def _all_needs(self, name: str) -> set[str]:
         """Return the files that a scene refers to, and those that any scene among them does."""
@@ -211,7 +221,7 @@ class _LevelFinder(ExitStack):
             return _Scene(is_broken=True)
         for key in ("needs", "parts"):
             answer[key] = frozenset(map(_name_of, answer.get(key, ())))
-        answer["wrapped"] = _name_of(answer.get("wrapped", ""))
+        answer["sole_part"] = _name_of(answer.get("sole_part", ""))
         return _Scene(**answer)
 
     def _ask(self, do: str, **request: object) -> Answer:

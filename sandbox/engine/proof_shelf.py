@@ -27,6 +27,11 @@ def cached_proofs(project_folder: Path) -> Path:
     return cache_folder() / "proofs" / digest(project_folder)
 
 
+def scenes_with_proofs(root: Path) -> set[str]:
+    """Return the path in the project of each scene that has a kept proof in a folder."""
+    return {path.parent.relative_to(root).as_posix() for path in root.rglob(f"*scn/*{PROOF_SUFFIX}")}
+
+
 class ProofShelf:
     """The proofs of a level for one seed, or for any. A damaged file is left alone, with a warning."""
 
@@ -39,7 +44,7 @@ class ProofShelf:
             try:
                 proof = read_kept_proof(path)
             except InputError as error:
-                self.warnings.append(f"{error}, so that proof is passed over")
+                self.warnings.append(f"{str(error).replace(str(path), path.name)}, so that proof is passed over")
                 continue
             if seed in (None, proof.script.seed):
                 self._files[path] = proof
@@ -50,7 +55,7 @@ class ProofShelf:
         return list(self._files.values())
 
     def save(self, markers: Mapping[str, ProvedMarker], proofs: Mapping[str, Sequence[Proof]]) -> None:
-        """Keep the proofs of a level's markers, which are both given by their nodes. Raises InputError.
+        """Keep the proofs of a level's markers. Both mappings are keyed by node path. Raises InputError.
 
         A file that still holds is left as it is, and so is that of a marker which has no proof now.
         No file is deleted until all the new ones have been written.
@@ -72,14 +77,15 @@ class ProofShelf:
     def _files_to_keep(
         self, markers: Mapping[str, ProvedMarker], proofs: Mapping[str, Sequence[Proof]]
     ) -> dict[Path, KeptProof]:
+        """Return the files that still prove all their markers, or hold the last proof of an unproved one."""
         files = {}
         for path, kept in self._files.items():
-            lost = (kept.nodes & markers.keys()) - proofs.keys()
-            held = {
+            unproved = (kept.nodes & markers.keys()) - proofs.keys()
+            still_proved = {
                 node for node in kept.nodes & proofs.keys() if kept.script.begins_with(proofs[node][0].script())
             }
-            if lost or held == kept.nodes:
-                remaining = tuple(marker for marker in kept.markers if marker.node in lost | held)
+            if unproved or still_proved == kept.nodes:
+                remaining = tuple(marker for marker in kept.markers if marker.node in unproved | still_proved)
                 files[path] = replace(kept, markers=remaining)
         return files
 

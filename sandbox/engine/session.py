@@ -27,6 +27,10 @@ class GodotQuit(InputError):
     """Godot ended by itself."""
 
 
+class SceneChanged(InputError):
+    """The scene gave way to another as it started."""
+
+
 class Session:
     """A game that runs in a copy of its own, with no saves, and with one physics tick to each frame.
 
@@ -199,7 +203,7 @@ class Session:
         if answer is None:
             self._fail("Ledgelab's own script failed in Godot")
         if "error" in answer:
-            self._fail(answer["error"])
+            self._fail(answer["error"], SceneChanged if answer.get("has_changed") else InputError)
         return answer
 
     def _fail(self, cause: str, kind: type[InputError] = InputError) -> NoReturn:

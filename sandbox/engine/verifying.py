@@ -23,7 +23,7 @@ from sandbox.engine.play.searching import SearchedGame
 from sandbox.engine.play.verification import BrokenProof, Coverage, Verification
 from sandbox.engine.project import Project, Say
 from sandbox.engine.session import Answer
-from sandbox.formats.native.kept_proof import KeptProof
+from sandbox.formats.native.kept_proof import KeptProof, ProvedMarker
 from sandbox.level.game import GameFile
 from sandbox.level.game_script import GameScript
 from sandbox.level.marker import Marker
@@ -34,31 +34,38 @@ _NEWS_EVERY = 0.2  # seconds between two reports of progress, while known input 
 
 @dataclass(frozen=True)
 class Groundwork:
-    """What a level's verification need not find out by itself."""
+    """The kept proofs and the recordings that a verification starts from."""
 
     kept: Sequence[KeptProof] = ()
     recordings: Sequence[GameScript] = ()
-    other_levels: Collection[str] = ()  # the paths in the project of the levels that this one does not hold
-    cores: int = 1  # on which those proofs and recordings may be played
+    unrelated: Collection[str] = ()  # the project's files that have no part in this level, such as other levels
 
 
 @dataclass(frozen=True)
 class _PastSearch:
     """How a search ended. It holds until the level changes."""
 
-    allowed: float  # seconds
-    searched: float
+    seconds_allowed: float
+    searched: float  # seconds
     ran_out: bool
     missing: set[int]
     coverage: Coverage
     restoring: Restoring | None
     errors: list[str]
 
+    def covers(self, missing: set[int], seconds: float) -> bool:
+        """Return whether a search for some markers, for so long, would only repeat this one."""
+        return not missing or (missing <= self.missing and seconds <= self.seconds_allowed)
+
 
 class Verifier:
     """Judges a level's things, plays its kept proofs and recordings, and searches for what those do not get."""
 
-    def __init__(self, project: Project, game_file: GameFile, seed: int, say: Say, groundwork: Groundwork) -> None:
+    def __init__(
+        self, project: Project, game_file: GameFile, seed: int, say: Say, groundwork: Groundwork, cores: int = 1
+    ) -> None:
+        """Kept proofs and recordings are played on so many `cores` at once."""
+        self._cores = cores
         self._project = project
         self._game_file = game_file
         self._seed = seed
@@ -78,12 +85,21 @@ class Verifier:
         self._play_kept_proofs()
         memo = Memo[_PastSearch]("searches", self._project, (self._profile.identity, self._groundwork.recordings))
         past = memo.load()
-        if past and (result.is_complete or (result.missing <= past.missing and seconds <= past.allowed)):
+        if past and past.covers(result.missing, seconds):
             self._take_past_search(past)
         elif not result.is_complete:
             self._search_for_the_rest()
-            outcome = (result.searched, result.ran_out, result.missing, result.coverage())
-            memo.save(_PastSearch(seconds, *outcome, result.restoring, result.errors))
+            memo.save(
+                _PastSearch(
+                    seconds_allowed=seconds,
+                    searched=result.searched,
+                    ran_out=result.ran_out,
+                    missing=result.missing,
+                    coverage=result.coverage(),
+                    restoring=result.restoring,
+                    errors=result.errors,
+                )
+            )
         result.changes = self._changes()
 
     def _judge_level(self) -> None:
@@ -92,8 +108,8 @@ class Verifier:
         def on_progress(share: float) -> None:
             self._on_progress(share * _JUDGING_SHARE)
 
-        other_levels = self._groundwork.other_levels
-        profile = load_profile(self._project, self._game_file, self._say, on_progress, self._seed, other_levels)
+        unrelated = self._groundwork.unrelated
+        profile = load_profile(self._project, self._game_file, self._say, on_progress, self._seed, unrelated)
         self._profile = profile
         self._cast = Cast(profile.kinds)
         result = self.result
@@ -101,7 +117,26 @@ class Verifier:
         result.tick_rate = profile.tick_rate
         result.kinds = list(profile.kinds)
         result.markers = self._cast.of(Role.COLLECTABLE, Role.FINISH)
+        result.inert = self._inert_markers()
         self._note_errors(profile.errors)
+
+    def _former_markers(self) -> list[ProvedMarker]:
+        """Return each marker that has a kept proof, and is no longer a marker."""
+        nodes = {member.thing.path for member in self.result.markers}
+        return sorted(
+            {marker for kept in self._groundwork.kept for marker in kept.markers if marker.node not in nodes}
+        )
+
+    def _inert_markers(self) -> list[ProvedMarker]:
+        """Return the former markers that are still in the level, though no rule of the user's has retired them."""
+        ruled = {member.thing.path for member in self._cast.members.values() if member.kind.is_ruled}
+        inert = []
+        for marker in self._former_markers():
+            is_there = any(f"{path}/".startswith(f"{marker.node}/") for path in self._profile.paths)
+            has_own_name = "@" not in marker.node  # Godot may give a name that it made up to another node.
+            if is_there and has_own_name and marker.node not in ruled:
+                inert.append(marker)
+        return inert
 
     def _note_errors(self, errors: Iterable[str]) -> None:
         self.result.errors = list(dict.fromkeys((*self.result.errors, *errors)))
@@ -127,7 +162,7 @@ class Verifier:
         """Play some scripts, each with the things that it is expected to get, and several at a time."""
         level = LiveLevel(self._project, self._profile)
         given_up = Event()
-        with ThreadPoolExecutor(self._groundwork.cores) as threads:
+        with ThreadPoolExecutor(self._cores) as threads:
             futures = [threads.submit(Demonstration, level, *play, self._say, given_up) for play in plays]
             try:
                 while wait(futures, _NEWS_EVERY).not_done:
@@ -147,10 +182,10 @@ class Verifier:
         useful.sort(key=lambda kept: -kept.script.ticks)
         plays = [(kept.script, frozenset(indices[node] for node in kept.nodes & indices.keys())) for kept in useful]
         incidental: dict[int, Proof] = {}
-        for kept, (_, awaited), demonstration in zip(useful, plays, self._demonstrate(plays)):
+        for kept, (_, expected), demonstration in zip(useful, plays, self._demonstrate(plays)):
             proofs = demonstration.proofs(kept.stretches)
             incidental |= proofs
-            for thing in sorted(awaited):
+            for thing in sorted(expected):
                 if thing in proofs:
                     result.kept.add(thing)
                     self._take_proof(thing, proofs[thing])
@@ -174,12 +209,9 @@ class Verifier:
         for thing in sorted(result.broken.keys() - result.kept):
             kind = ChangeKind.REROUTED if thing in result.proofs else ChangeKind.LOST
             changes.append(ProofChange(kind, marker_of(self._cast.members[thing])))
-        nodes = {member.thing.path for member in result.markers}
-        gone = {marker for kept in self._groundwork.kept for marker in kept.markers if marker.node not in nodes}
-        for marker in sorted(gone):
-            changes.append(
-                ProofChange(ChangeKind.GONE, Marker(marker.name, marker.position, f"node {marker.node}"))
-            )
+        for former in self._former_markers():
+            kind = ChangeKind.INERT if former in result.inert else ChangeKind.GONE
+            changes.append(ProofChange(kind, Marker(former.name, former.position, f"node {former.node}")))
         return changes
 
     # Searching

@@ -14,8 +14,8 @@ GROUND_WORDS = re.compile(rb"StaticBody3D|GridMap|use_collision")  # One of thes
 _MODELS = (".obj", ".gltf", ".glb")
 _RESOURCE = re.compile(r'^\[ext_resource .*path="res://([^"]*)".* id="([^"]*)"', re.MULTILINE)
 _INSTANCE = re.compile(r'^\[node .*instance=ExtResource\("([^"]*)"\)', re.MULTILINE)
-_ROOT_TYPE = re.compile(r'^\[node name="[^"]*"(?: type="([^"]*)")?', re.MULTILINE)
-_NO_LEVELS_ROOT = re.compile(r"Body3D$|^Area3D$|^Control$|Container$|^CanvasLayer$|2D$")
+_ROOT = re.compile(r'^\[node name="[^"]*"(?: type="([^"]*)")?.*', re.MULTILINE)
+_PROP_OR_MENU_ROOT = re.compile(r"Body3D$|^Area3D$|^Control$|Container$|^CanvasLayer$|2D$")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,8 @@ class _SceneText:
 
     parts: frozenset[str] = frozenset()  # the scenes and models that it instances or inherits
     names_ground: bool = True
-    has_levels_root: bool = True
+    is_prop_or_menu: bool = False
+    base: str = ""  # the scene that it inherits
 
 
 def own_scenes(names: Iterable[str]) -> list[str]:
@@ -48,15 +49,17 @@ def level_files(folder: Path, names: Sequence[str], has_models: bool) -> list[st
     return levels
 
 
-def level_scenes(project: Path, names: Sequence[str]) -> list[str]:
-    """Return the scenes of a project whose text shows ground, and which are no part of another scene."""
+def level_scenes(project: Path, names: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """Return the scenes whose text shows ground and which are no part of another, and why each base is left out."""
     scenes = {name: _read_scene(project / name) for name in own_scenes(names) if name.endswith(".tscn")}
     parts = {part for scene in scenes.values() for part in scene.parts}
     with_ground = {name for name, scene in scenes.items() if scene.names_ground}
     with_ground |= {part for part in parts if part not in scenes}  # A model may bring its own.
     while holders := {name for name in scenes.keys() - with_ground if scenes[name].parts & with_ground}:
         with_ground |= holders
-    return [name for name, scene in scenes.items() if name in with_ground - parts and scene.has_levels_root]
+    levels = [name for name in sorted(scenes.keys() & (with_ground - parts)) if not scenes[name].is_prop_or_menu]
+    bases = {scenes[name].base: f"{name} inherits it" for name in levels if scenes[name].base in scenes}
+    return levels, bases
 
 
 def _is_native_level(path: Path) -> bool:
@@ -79,8 +82,15 @@ def _read_scene(path: Path) -> _SceneText:
     except InputError:
         return _SceneText()
     text = data.decode("utf-8", "replace")
-    instanced = set(_INSTANCE.findall(text))
-    parts = frozenset(name for name, identity in _RESOURCE.findall(text) if identity in instanced)
-    root = _ROOT_TYPE.search(text)
-    is_other_root = bool(root and root[1] and _NO_LEVELS_ROOT.search(root[1]))
-    return _SceneText(parts, bool(GROUND_WORDS.search(data)), not is_other_root)
+    files = {identity: name for name, identity in _RESOURCE.findall(text)}
+    parts = frozenset(files[identity] for identity in _INSTANCE.findall(text) if identity in files)
+    root = _ROOT.search(text)
+    if root is None:
+        return _SceneText()
+    base = _INSTANCE.match(root[0])
+    return _SceneText(
+        parts=parts,
+        names_ground=bool(GROUND_WORDS.search(data)),
+        is_prop_or_menu=bool(_PROP_OR_MENU_ROOT.search(root[1] or "")),
+        base=files.get(base[1], "") if base else "",
+    )

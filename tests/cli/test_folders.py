@@ -90,7 +90,9 @@ def test_scenes_are_told_from_menus_props_and_bases_by_their_text(cli):
     for name, text in scenes.items():
         Path(f"{name}.tscn").write_text(f"[gd_scene format=3]\n{text}")
     trimesh.creation.box((4, 1, 4)).export("model.glb")
-    assert list(json.loads(cli("reach", ".", "--json")[1])["levels"]) == ["cave.tscn", "hill.tscn"]
+    report = json.loads(cli("reach", ".", "--json")[1])
+    assert list(report["levels"]) == ["cave.tscn", "hill.tscn"]
+    assert report["notes"] == ["base.tscn is passed over, since cave.tscn inherits it."]
 
     Path("ledgelab.game.json").write_text(json.dumps({"godot": {"levels": ["res://b*.tscn", "**/hill.tscn"]}}))
     assert list(json.loads(cli("reach", ".", "--json")[1])["levels"]) == ["base.tscn", "hill.tscn"]
@@ -102,7 +104,8 @@ def test_scenes_are_told_from_menus_props_and_bases_by_their_text(cli):
 
 def test_a_folder_with_no_level_is_refused(cli):
     Path("game").mkdir()
-    status, _, err = cli("reach", "game")
+    status, _, err = cli("reach", "game", "--junit", "report.xml")
+    assert cases_in("report.xml") == {("game", "game"): "error"}
     assert (status, "no level was found" in err) == (2, True)
 
 

@@ -80,7 +80,7 @@ def test_a_second_run_plays_the_proofs_and_searches_for_nothing(cli, monkeypatch
     proofs = scene.parent / "proofs"
     _, first = verify(cli, scene, "--proofs", proofs)
     kept = files_in(proofs)
-    add_level(scene, "notes.txt", game)
+    add_level(scene, "notes.md", game)
     monkeypatch.setattr(Verifier, "_search", None)
     _, second = verify(cli, scene, "--proofs", proofs)
     assert verdicts(first) == verdicts(second) == {"Near": True, "Far": True, "High": False, "Arch": True}
@@ -110,6 +110,37 @@ def test_a_moved_platform_loses_or_reroutes_its_marker(cli):
     status, report = verify(cli, scene)
     assert (status, changes_in(report), verdicts(report)["Renamed"]) == (0, {"Far": "gone"}, True)
     assert verify(cli, scene)[1]["changes"] == []
+
+
+def test_a_finish_that_stops_acting_and_a_level_that_loses_its_player_both_fail(cli):
+    game = yard_game()
+    game.add_portal("Pit", (0, -9, 0), (200, 4, 200), "ash")
+    game.add_portal("Arch", (-3, 1, -3), (1, 2, 1), "dawn")
+    scene = game.write()
+    second = add_level(scene, "second.tscn", yard_game())
+    assert verify(cli, scene.parent, "--proofs", "proofs")[0] == 0
+    kept = files_in(Path("proofs"))
+    change(scene.with_name("portal.gd"), "body_entered.connect", "visibility_changed.is_connected")
+    change(second, 'instance=ExtResource("player")', 'type="Node3D"')
+    status, report = verify(cli, scene.parent, "--proofs", "proofs", "--junit", "report.xml")
+    assert (status, changes_in(report["levels"]["level.tscn"])) == (1, {"Arch": "inert"})
+    assert "player" in report["levels"]["second.tscn"]["error"]
+    assert 'failures="1" errors="1"' in Path("report.xml").read_text()
+    assert files_in(Path("proofs")) == kept
+
+
+def test_a_change_to_the_games_data_is_searched_again(cli):
+    game = yard_game()
+    game.add("High", "coin", (0, 5, 3))
+    scene = game.write()
+    change(
+        scene.with_name("player.gd"),
+        "const TAKEOFF := 7.0",
+        'var TAKEOFF := float(FileAccess.get_file_as_string("jump.txt"))',
+    )
+    for takeoff in (7, 14.5):
+        scene.with_name("jump.txt").write_text(str(takeoff))
+        assert verdicts(verify(cli, scene)[1]) == {"Near": True, "High": takeoff > 7}
 
 
 def test_a_new_route_may_need_a_key_whose_own_proof_still_holds(cli):

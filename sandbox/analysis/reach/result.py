@@ -73,6 +73,7 @@ class ChangeKind(StrEnum):
 
     LOST = "lost"
     REROUTED = "rerouted"
+    INERT = "inert"  # It is still in the level, and no longer acts as a collectable or a finish.
     GONE = "gone"
 
 

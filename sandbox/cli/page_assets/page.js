@@ -7,6 +7,10 @@ const groupOrder = [...headings.keys()];
 const SEVERITIES = ["failure", "remark", "dismissed", "fine"];
 const SIGNS = { failure: "\u2715", remark: "!", dismissed: "\u2013", fine: "\u2713" };
 const VIEW_NAMES = { top: "From above", iso: "Isometric" };
+const DOT = "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0 -8 0z";
+const SQUARE = "M-6 -6h12v12h-12z";
+const TRIANGLE = "M0 -7l7 12h-14z";
+const CROSS = "M0 -3l4 -4l3 3l-4 4l4 4l-3 3l-4 -4l-4 4l-3 -3l4 -4l-4 -4l3 -3z";
 const ROWS_AT_ONCE = 50;
 const CLOSEST_ZOOM = 6;
 const FRAMING_ZOOM = 2.5;
@@ -224,7 +228,7 @@ class View {
     }
   }
 
-  // Draws the markers at a steady size on the screen: a square for a finish, a cross for a miss, and else a dot.
+  // Draws the markers at a steady size on the screen.
   drawPins() {
     const unit = this.pixel;
     const pins = [];
@@ -233,16 +237,8 @@ class View {
     for (const row of this.level.pinned) {
       const marker = this.level.markers[row.marker];
       const [x, y] = this.project(row.position);
-      let outline = "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0 -8 0z";
-      if (marker?.is_finish) {
-        outline = "M-6 -6h12v12h-12z";
-      } else if (!marker) {
-        outline = "M0 -7l7 12h-14z";
-      } else if (!marker.is_reached) {
-        outline = "M0 -3l4 -4l3 3l-4 4l4 4l-3 3l-4 -4l-4 4l-3 -3l4 -4l-4 -4l3 -3z";
-      }
       const classes = `pin ${row.severity} ${row === chosenRow ? "chosen" : ""}`;
-      const pin = shape("path", { class: classes, d: outline, transform: `translate(${x} ${y}) scale(${unit})` });
+      const pin = shape("path", { class: classes, d: outlineOf(marker), transform: `translate(${x} ${y}) scale(${unit})` });
       pin.append(shape("title", {}));
       pin.firstChild.textContent = `${row.title}: ${row.reason}`;
       pin.addEventListener("click", () => choose(row));
@@ -257,6 +253,16 @@ class View {
   }
 }
 
+function outlineOf(marker) {
+  if (!marker) {
+    return TRIANGLE;
+  }
+  if (marker.is_finish) {
+    return SQUARE;
+  }
+  return marker.is_reached ? DOT : CROSS;
+}
+
 function placesOf(row) {
   return row?.places ?? (row?.position ? [row.position] : []);
 }
@@ -264,12 +270,14 @@ function placesOf(row) {
 // Returns the worst row of each marker, and each other finding that has a place, with the worst drawn last.
 function rowsToPin(level) {
   const seen = new Set();
-  const rows = worstFirst(level.rows).filter((row) => {
-    if (row.marker === null) {
-      return row.position && isWrong(row);
+  const rows = [];
+  for (const row of worstFirst(level.rows)) {
+    const isPinned = row.marker === null ? row.position && isWrong(row) : !seen.has(row.marker);
+    if (isPinned) {
+      rows.push(row);
     }
-    return !seen.has(row.marker) && seen.add(row.marker);
-  });
+    seen.add(row.marker);
+  }
   return rows.reverse();
 }
 
@@ -389,11 +397,11 @@ function aboutFinding(row) {
 function stepsOf(row, route, ticks) {
   const steps = route.steps.filter(([, tick]) => tick < ticks);
   const list = longList([...steps.keys()], (index) => {
-    const [action, tick, window] = steps[index];
+    const [action, tick, timingWindow] = steps[index];
     const points = pointsBetween(route, tick, steps[index + 1]?.[1] ?? ticks);
     const node = button("row", () => showStep(points), element("span", "sign", `${(tick / route.rate).toFixed(1)} s`));
     node.append(element("span", "", action === "wait" ? action : `${action} to ${placeText(points.at(-1))}`));
-    node.append(element("span", "aside faint", window === null ? "" : `window ${window.toFixed(2)} s`));
+    node.append(element("span", "aside faint", timingWindow === null ? "" : `window ${timingWindow.toFixed(2)} s`));
     return node;
   });
   const isMiss = row.level.markers[row.marker]?.is_reached === false;
@@ -449,7 +457,8 @@ function showLevels() {
     const aside = findings ? counted(findings, "finding") : "";
     return listButton(level, level.fails ? "failure" : "fine", level.name, aside, levelWords(level), () => showLevel(level));
   });
-  fill("levels", element("h3", "", `Levels (${levels.length})`), ...buttons);
+  const notes = data.notes.map((note) => element("p", "note faint", note));
+  fill("levels", element("h3", "", `Levels (${levels.length})`), ...buttons, ...notes);
 }
 
 for (const level of data.levels) {

@@ -123,7 +123,10 @@ func _verify(path: String) -> void:
 		return
 	var page := ProjectSettings.globalize_path(EditorInterface.get_editor_paths().get_project_settings_dir().path_join(PAGE))
 	DirAccess.remove_absolute(page)
-	_verifier = _start(["verify"] + _arguments(path) + ["--html", page])
+	var words := ["verify"] + _arguments(path) + ["--html", page]
+	if DirAccess.dir_exists_absolute(RECORDINGS):
+		words += ["--proofs", ProjectSettings.globalize_path(RECORDINGS)]
+	_verifier = _start(words)
 	if _verifier < 0:
 		return
 	print("Ledgelab is verifying %s, and will open its page." % path)

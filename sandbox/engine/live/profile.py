@@ -13,7 +13,7 @@ from sandbox.engine.godot_section import (
     state_given,
     users_rules,
 )
-from sandbox.engine.listing import PLAIN_DATA, Stamp
+from sandbox.engine.listing import Stamp
 from sandbox.engine.memo import Memo, digest
 from sandbox.engine.play.controls import Controls, find_controls
 from sandbox.engine.play.game import Opening, RunningGame, Steering
@@ -22,6 +22,8 @@ from sandbox.engine.play.kinds import JudgedKind
 from sandbox.engine.play.things import Census, take_census
 from sandbox.engine.project import Project, Say
 from sandbox.level.game import GameFile
+
+_DOCUMENTS = (".md", ".html", ".log", ".bak")
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class LevelProfile:
     player: str
     tick_rate: int
     errors: tuple[str, ...]  # that the game's scripts had in the trials
+    paths: tuple[str, ...]  # of every area and body
     layout: str  # a digest of the level's things and their places
     identity: str = field(default_factory=secrets.token_hex)  # It is new whenever the trials are made again.
 
@@ -53,11 +56,11 @@ def load_profile(
     say: Say,
     on_progress: Progress = lambda share: None,
     seed: int = 0,
-    other_levels: Collection[str] = (),
+    unrelated: Collection[str] = (),
 ) -> LevelProfile:
     """Return a level's profile, from the cache unless the game has changed.
 
-    After a change only to plain data or to `other_levels`, it still holds if the level has the same things.
+    After a change only to documents or to `unrelated` files, it still holds if the level has the same things.
     """
     ignored = tuple(ignored_actions(game_file))
     opening = Opening(player_named(game_file, project.scene), boot_given(game_file), seed, ignored=ignored)
@@ -67,11 +70,7 @@ def load_profile(
     cached = memo.load()
     if cached and cached.stamps == stamps:
         return cached.profile
-    if (
-        cached
-        and _differ_only_in(cached.stamps, stamps, other_levels)
-        and _has_layout(project, cached.profile, say)
-    ):
+    if cached and _differ_only_in(cached.stamps, stamps, unrelated) and _has_layout(project, cached.profile, say):
         profile = cached.profile
     else:
         with RunningGame(project, project.runnable(say), opening) as game:
@@ -80,10 +79,10 @@ def load_profile(
     return profile
 
 
-def _differ_only_in(old: Mapping[str, Stamp], new: Mapping[str, Stamp], other_levels: Collection[str]) -> bool:
-    """Return whether each file that differs is plain data, or another level that was already there."""
-    changed = {name for name, _ in old.items() ^ new.items()}
-    return all(name.endswith(PLAIN_DATA) or (name in other_levels and name in old) for name in changed)
+def _differ_only_in(old: Mapping[str, Stamp], new: Mapping[str, Stamp], unrelated: Collection[str]) -> bool:
+    """Return whether each file that has come, gone or changed is a document, or is known to be unrelated."""
+    changed = {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
+    return all(name in unrelated or name.endswith(_DOCUMENTS) for name in changed)
 
 
 def _has_layout(project: Project, profile: LevelProfile, say: Say) -> bool:
@@ -118,5 +117,6 @@ def _find_out(game: RunningGame, game_file: GameFile, say: Say, on_progress: Pro
         player=facts.player,
         tick_rate=facts.tick_rate,
         errors=tuple(game.script_errors),
+        paths=census.paths,
         layout=_layout_of(census),
     )

@@ -73,14 +73,14 @@ def _verified(member: Member, proof: Proof, result: Verification) -> MarkerReach
     script = proof.script()
     document = {"format": FORMAT, "seed": script.seed, "ready": script.ready, "inputs": write_runs(script)}
     return MarkerReach(
-        marker_of(member),
-        True,
-        Script(),
-        path[-1],
-        proof.survives,
-        Script(),
-        proof.ticks / result.tick_rate,
-        _steps_along(path, proof.stretches),
+        marker=marker_of(member),
+        reachable=True,
+        script=Script(),
+        nearest=path[-1],
+        survives=proof.survives,
+        full_script=Script(),
+        seconds=proof.ticks / result.tick_rate,
+        steps=_steps_along(path, proof.stretches),
         verdict=Verdict(True, "", path, document, result.tick_rate),
     )
 
@@ -89,7 +89,7 @@ def _unverified(member: Member, coverage: Coverage, result: Verification) -> Mar
     distance, nearest = coverage.nearest.get(member.part.index, (None, None))
     searched = f"in {result.searched:.0f} s of searching"
     if result.earlier_coverage:
-        searched += " in an earlier run, since when the level has not changed"
+        searched += " in an earlier run on this same level"
     if distance is None:
         failure = f"no way toward it was found {searched}"
     elif distance > 0:

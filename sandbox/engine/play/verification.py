@@ -12,6 +12,7 @@ from sandbox.engine.play.cast import Member
 from sandbox.engine.play.kinds import JudgedKind
 from sandbox.engine.play.proving import Proof
 from sandbox.engine.play.restoring import Restoring
+from sandbox.formats.native.kept_proof import ProvedMarker
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.vec import Vec, vec
 from sandbox.level.game_script import Stretch
@@ -50,6 +51,7 @@ class Verification:
     later_proofs: dict[int, list[Proof]] = field(default_factory=dict)  # of markers that other lives got too
     kept: set[int] = field(default_factory=set)  # the markers that their kept proofs still got
     broken: dict[int, BrokenProof] = field(default_factory=dict)
+    inert: list[ProvedMarker] = field(default_factory=list)  # things that had proofs, and now do nothing
     changes: list[ProofChange] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     restoring: Restoring | None = None

@@ -40,23 +40,25 @@ func describe_running(_request: Dictionary) -> Dictionary:
 
 static func _describe(root: Node) -> Dictionary:
 	var nodes := root.find_children("*", "", true, false)
-	var players := PlayerBody.candidates(root).slice(0, 1) if PlayerBody.has_likely_player(root) else []
-	var ground := nodes.filter(func(node: Node) -> bool: return _is_ground(node) and not (players and players[0].is_ancestor_of(node)))
+	var player: Node = PlayerBody.candidates(root).front() if PlayerBody.has_likely_player(root) else null
+	var ground := nodes.filter(_is_ground)
+	if player:
+		ground = ground.filter(func(node: Node) -> bool: return not player.is_ancestor_of(node))
 	var instances := nodes.filter(func(node: Node) -> bool: return not node.scene_file_path.is_empty())
 	return {
-		"has_player": not players.is_empty(),
+		"has_player": player != null,
 		"has_ground": not ground.is_empty() or _is_ground(root),
 		"is_one_body": root is CollisionObject3D or root.is_class("CSGShape3D"),
 		"has_buttons": nodes.any(_is_shown_button),
 		"parts": instances.map(func(node: Node) -> String: return node.scene_file_path),
-		"wrapped": _sole_holder(instances, nodes.filter(_collides)),
+		"sole_part": _sole_holder(instances, nodes.filter(_collides)),
 	}
 
 
 ## Returns the file of the instance that holds all these nodes, or "" if none does.
 static func _sole_holder(instances: Array, nodes: Array) -> String:
-	for instance: Node in instances if nodes else []:
-		if nodes.all(instance.is_ancestor_of):
+	for instance: Node in instances:
+		if nodes and nodes.all(instance.is_ancestor_of):
 			return instance.scene_file_path
 	return ""
 

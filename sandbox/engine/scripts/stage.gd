@@ -47,7 +47,7 @@ func start(request: Dictionary) -> Dictionary:
 		await step()
 	await _wait_for_player(request)
 	if not is_running():
-		return {"error": "the scene changed to another as it started"}
+		return {"error": "the scene changed to another as it started", "has_changed": true}
 	tree.paused = tree.paused and request.get("plays", false)
 	return choose_player(request)
 

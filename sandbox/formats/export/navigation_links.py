@@ -29,7 +29,7 @@ class OffMeshLink:
 
 
 def save_navigation_links(links: Sequence[OffMeshLink], axes: Axes, path: Path) -> Path | None:
-    """Write the scene, with the uid that it had. Return the copy of a file that is not as it was last written."""
+    """Write the scene, with the uid that it had. If the user had edited it, back it up and return the copy."""
     refuse_read_only(path)
     old = path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else b""
     signed = _SIGNED.match(old)

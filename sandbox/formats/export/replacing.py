@@ -93,7 +93,7 @@ def _kind_of_json(path: Path) -> OutputKind | None:
     keys = set(document) if isinstance(document, dict) else set()
     if keys >= {"format", "rule", "edges"}:
         return OutputKind.LEDGES
-    if keys >= {"format", "markers", "regions"} or keys == {"format", "levels"}:
+    if keys >= {"format", "markers", "regions"} or keys == {"format", "levels", "notes"}:
         return OutputKind.REPORT
     if keys >= {"format", "inputs"} and dumps(document) == text:  # A user's is laid out otherwise.
         return OutputKind.RECORDING if keys & {"checksums", "trace"} else OutputKind.SCRIPT

@@ -51,7 +51,7 @@ def kept_proof_text(proof: KeptProof) -> str:
     """Return the text of a kept proof, which has a line for each marker, step and run of ticks."""
     proves = []
     for marker in sorted(proof.markers):
-        position = [round(coordinate, 2) + 0.0 for coordinate in marker.position]
+        position = [round(coordinate, 2) + 0.0 for coordinate in marker.position]  # Adding zero mends -0.0.
         proves.append({"node": marker.node, "name": marker.name, "position": position})
     document = {
         "format": FORMAT,
