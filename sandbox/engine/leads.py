@@ -66,7 +66,7 @@ class Demonstration:
             allowed_actions = game.bindings.keys() - set(level.profile.opening.ignored)
             if not script.actions <= allowed_actions:
                 script = GameScript()
-            for tick in game.play(script):
+            for tick in game.hurry_through(script):
                 self._play.add(tick)
                 if given_up.is_set():
                     raise CancelledError

@@ -4,7 +4,7 @@ import secrets
 import socket
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Any, NoReturn
@@ -77,7 +77,17 @@ class Session:
 
     def ask(self, do: str, **request: object) -> Answer:
         """Send a request to the agent, and return its answer."""
-        reply = self._exchange({"do": do, **request})
+        self.send(do, **request)
+        return self.next_answer()
+
+    def send(self, do: str, **request: object) -> None:
+        """Send a request without waiting. If the game has quit, `next_answer` says so in its turn."""
+        with suppress(OSError):
+            self._link.send({"do": do, **request})
+
+    def next_answer(self) -> Answer:
+        """Return the answer to the oldest request that has had none."""
+        reply = self._next_reply()
         rate = reply["tick_rate"]
         if self._has_started and reply["scene"] == self.project.scene and rate != self._frame_rate:
             change = f"from {self._frame_rate} to {rate}"
@@ -185,6 +195,9 @@ class Session:
             self._link.send(request)
         except OSError:
             self._fail("the game quit", GodotQuit)
+        return self._next_reply()
+
+    def _next_reply(self) -> Message:
         reply = self._receive()
         while "answer" not in reply:  # The others are signs of life.
             reply = self._receive()

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 from itertools import groupby
 from pathlib import Path
 
@@ -170,6 +171,7 @@ def test_a_recording_proves_what_it_collects_and_the_search_goes_on_from_it(cli,
     Path("proofs").mkdir()
     assert verdicts(verify(cli, scene, "--proofs", "proofs")[1]) == {"Near": True, "Locked": False, "High": False}
 
+    shutil.rmtree("proofs/level.tscn")
     presses = [hold(2, "creep"), {"ticks": 2}] * 6
     run_live(cli, scene, SETTLE, *detour, hold(36, "east"), *presses, SETTLE, output="proofs/riddle.json")
     _, report = verify(cli, scene, "--proofs", "proofs")

@@ -124,6 +124,8 @@ def test_a_level_with_no_player_is_started_inside_the_main_scene_that_holds_one(
     write_game_file(scene)
     with open(scene.with_name("project.godot"), "a") as settings:
         settings.write('[application]\nrun/main_scene="res://host.tscn"\n')
+    guard = '[node name="Guard" type="CharacterBody3D" parent="."]\nscript = ExtResource("ferry")\n'
+    scene.write_text(scene.read_text() + guard)
     assert verdicts(verify(cli, scene)[1]) == {"Level/Near": True}
 
 

@@ -45,11 +45,6 @@ class EventDetector:
         self.waiting: deque[str] = deque()
         self.achieved: dict[int, int] = {}  # the first tick for each collectable and finish, by its index
 
-    @property
-    def awaits_finish(self) -> bool:
-        """Whether a finish has lately been touched, so that the screen must be read."""
-        return self._recent_touch(Role.FINISH, _SLOWEST_EXIT) is not None
-
     def begin_tick(self, actions: Sequence[str]) -> None:
         """Begin a tick in which these actions are down."""
         self._tick += 1

@@ -1,6 +1,7 @@
 """One play of a level from a fresh start, with the whole game running, a tick at a time."""
 
 import math
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
@@ -20,6 +21,7 @@ from sandbox.sim.character import TraceLine
 from sandbox.sim.game_log import GameSetup, GameTick, Prop
 
 _MOVING = 0.1  # m/s, below which the player is taken to face as it did
+_TICKS_AHEAD = 60  # that are asked for before their answers are read, so that Godot never waits
 _NO_PLAYER = "gone"  # the state while the game has no player
 
 
@@ -115,18 +117,42 @@ class LiveGame(ExitStack):
         for shift in shifts:
             self.shift(shift)
 
+    def hurry_through(self, script: GameScript) -> Iterator[GameTick]:
+        """Play as `play` does, but ask for ticks well ahead. So a script error may be told a little early."""
+        asked: deque[GameInput] = deque()
+        for held in script.each_input():
+            self._request_tick(held)
+            asked.append(held)
+            if len(asked) > _TICKS_AHEAD:
+                yield self._await_tick(asked.popleft())
+            if self.end:
+                return
+        while asked and not self.end:
+            yield self._await_tick(asked.popleft())
+
     def tick(self, held: GameInput) -> GameTick:
         """Play one tick. In a window, the person's input takes the place of `held`."""
-        assert self._game
+        self._request_tick(held)
+        return self._await_tick(held)
+
+    def _actions_in(self, held: GameInput) -> dict[str, float]:
         actions = dict(held.actions)
         if held.jump and self.setup.jump:
             actions[self.setup.jump] = 1.0
-        answer: Answer = {"actions": actions, "mouse": held.mouse}
+        return actions
+
+    def _request_tick(self, held: GameInput) -> None:
+        assert self._game
+        if not self._end:
+            self._game.send("tick", actions=self._actions_in(held), mouse=held.mouse, move=held.move)
+
+    def _await_tick(self, held: GameInput) -> GameTick:
+        assert self._game
+        answer: Answer = {"actions": self._actions_in(held), "mouse": held.mouse}
         detector = self._detector
         ending = Ending()
         if not self._end:
-            request = {"actions": actions, "mouse": held.mouse, "move": held.move}
-            answer |= self._game.ask("tick", **request, reads_screen=detector.awaits_finish)
+            answer |= self._game.next_answer()
             ending = ending_in(answer)
             self._end = _end_of(ending)
             self.has_quit = ending.kind is EndingKind.QUIT

@@ -187,7 +187,9 @@ class RunningGame(ExitStack):
         del options["player"]
         del options["mouse_scripts"]
         answer = self._session.start(plays=True, **options)
-        if not (answer.get("player") or self.opening.boot) and (boot := self._find_host()):
+        # A level that the main scene holds may have enemies, each of which could be taken for its player.
+        has_player = answer["has_likely_player"] or answer["player"] == self.opening.player != ""
+        if not (has_player or self.opening.boot) and (boot := self._find_host()):
             self.opening = replace(self.opening, boot=boot)
             self.relaunch()
             return
@@ -205,11 +207,21 @@ class RunningGame(ExitStack):
 
     def ask(self, do: str, **request: object) -> Answer:
         """Send a request. If the game has quit, the answer holds only that ending."""
+        self.send(do, **request)
+        return self.next_answer()
+
+    def send(self, do: str, **request: object) -> None:
+        """Send a request, whose answer `next_answer` must fetch."""
+        if self._session:
+            self._session.send(do, **request)
+
+    def next_answer(self) -> Answer:
+        """Return the answer to the oldest request that has had none, as `ask` does."""
         quitting = {"ending": {"kind": EndingKind.QUIT.value, "scene": ""}}
         if not self._session:
             return quitting
         try:
-            return self._session.ask(do, **request)
+            return self._session.next_answer()
         except GodotQuit:
             self._stop()
             return quitting

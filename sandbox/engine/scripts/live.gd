@@ -10,6 +10,7 @@ const StateFinder := preload("state_finder.gd")
 const Variables := preload("variables.gd")
 const Ears := preload("ears.gd")
 const MOST_CONTACTS := 6
+const SLOWEST_EXIT := 10  # seconds after the touch of a finish, for which the screen is read
 const DRIFT := 0.5  # metres that a collectable must move for that to be reported, since many bob up and down
 
 var _stage: Stage
@@ -26,6 +27,8 @@ var _taken := {}  # the paths of the collectables that the game has taken
 var _props := {}  # the node of each prop, by its path
 var _poses := {}  # that were last reported, by the same
 var _shifts := {}  # the offset and the yaw by which each path has been moved
+var _has_left := false  # The game has gone on to another scene or level.
+var _finish_ticks_left := 0  # for which the screen is still to be read
 var _is_playerless := false  # The level is starting again, or its player is about to be spawned again.
 
 
@@ -46,6 +49,7 @@ func listen(_request: Dictionary) -> Dictionary:
 ## Begins a play of the level, which is ready. The answer is tick zero, with the input map and the exported values.
 func begin(request: Dictionary) -> Dictionary:
 	_setup = request
+	_has_left = false
 	_poses = {}
 	_shifts = {}
 	_taken = {}
@@ -63,6 +67,8 @@ func begin(request: Dictionary) -> Dictionary:
 
 ## Plays one tick, with the request's input or else with what a person at the window holds.
 func tick(request: Dictionary) -> Dictionary:
+	if _has_left:  # Ledgelab asked for this tick before it knew.
+		return {}
 	if _ears:
 		request = _ears.take_input().merged({"move": [0, 0]})
 		_ears.is_giving = true
@@ -82,7 +88,11 @@ func tick(request: Dictionary) -> Dictionary:
 	var answer := _report(_hands.take_log()[0], ending.kind)
 	answer.ending = ending
 	answer.events = noted_events
-	answer.texts = _things.shown_texts().values() if request.get("reads_screen", true) or ending.kind else []
+	_has_left = ending.kind in ["left", "swapped"]
+	_finish_ticks_left -= 1
+	if events.any(func(event: Dictionary) -> bool: return event.use == "finish"):
+		_finish_ticks_left = SLOWEST_EXIT * Engine.physics_ticks_per_second
+	answer.texts = _things.shown_texts().values() if _finish_ticks_left > 0 or ending.kind else []
 	return answer
 
 
@@ -93,8 +103,8 @@ func recite(request: Dictionary) -> Dictionary:
 	var foot := Stage.row(_stage.foot())
 	for run: Dictionary in request.runs:
 		for count in int(run.ticks):
-			var answer := await tick({"actions": run.actions, "mouse": run.mouse, "move": [0, 0], "reads_screen": false})
-			if answer.ending.kind in ["left", "swapped"]:
+			var answer := await tick({"actions": run.actions, "mouse": run.mouse, "move": [0, 0]})
+			if _has_left:
 				return {"ending": answer.ending}
 			if answer.has("player"):
 				foot = answer.player.foot

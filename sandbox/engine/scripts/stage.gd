@@ -63,6 +63,7 @@ func choose_player(request: Dictionary) -> Dictionary:
 		"paused": tree.paused,
 		"players": candidates.map(path_of),
 		"player": path_of(player) if player else "",
+		"has_likely_player": PlayerBody.has_likely_player(scene),
 		"size": row(shape.size),
 		"foot": row(foot()) if player else [],
 		"max_slope": rad_to_deg(player.floor_max_angle) if player is CharacterBody3D else 0.0,
