@@ -183,8 +183,10 @@ def _other_rows(args: Namespace, checked: Checked) -> Iterator[Row]:
         yield Row("check", Severity.FAILURE, "Interrupted", "the check was stopped before it had ended")
     if checked.write_error:
         yield Row("check", Severity.FAILURE, "The proofs were not kept", checked.write_error)
-    for sentence in (*outcome.complaints, *outcome.unchecked):
-        yield Row("check", Severity.FAILURE, "The level", sentence)
+    for sentence in outcome.complaints:
+        yield Row("check", Severity.FAILURE, "An option's check", sentence)
+    for sentence in outcome.unchecked:
+        yield Row("check", Severity.FAILURE, "Not checked", sentence)
     for old in outcome.losses.gone if outcome.losses else ():
         yield Row("lost", Severity.FAILURE, old.name, f"it is in {args.against}, and no longer in the level")
     for change in _changes_in(outcome):

@@ -11,6 +11,7 @@ const DOT = "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0 -8 0z";
 const SQUARE = "M-6 -6h12v12h-12z";
 const TRIANGLE = "M0 -7l7 12h-14z";
 const CROSS = "M0 -3l4 -4l3 3l-4 4l4 4l-3 3l-4 -4l-4 4l-3 -3l4 -4l-4 -4l3 -3z";
+const LONGEST_TITLE = 24;
 const ROWS_AT_ONCE = 50;
 const CLOSEST_ZOOM = 6;
 const FRAMING_ZOOM = 2.5;
@@ -131,7 +132,10 @@ function isWrong(row) {
 }
 
 function rowButton(row, aside, hasReason) {
-  return listButton(row, row.severity, row.title, aside, hasReason ? row.reason : "", () => choose(row));
+  // A Godot marker's name may begin with its scene's, and then only its end tells it from the others.
+  const nodeName = row.level.markers[row.marker]?.source.split(/^node |\//).at(-1);
+  const title = nodeName && row.title.length > LONGEST_TITLE && row.title.endsWith(nodeName) ? nodeName : row.title;
+  return listButton(row, row.severity, title, aside, hasReason ? row.reason : "", () => choose(row));
 }
 
 // Returns the routes of a level, each with its points in metres. They are unpacked when it is first shown.
@@ -384,7 +388,7 @@ function aboutFinding(row) {
     nodes.push(element("h3", "", "A rule in the game file settles it"), element("code", "", row.rule));
   }
   if (row.command) {
-    const code = element("code", "", row.command);
+    const code = element("code", "", ...row.command.split(/( )/).map((word) => (word === " " ? word : element("span", "", word))));
     const copy = button("", () => {
       getSelection().selectAllChildren(code);
       navigator.clipboard?.writeText(row.command).catch(() => {});
