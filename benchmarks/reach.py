@@ -10,8 +10,8 @@ from benchmarks.levels import loaded, scratch
 from benchmarks.report import Line, against_bullet, as_multiple, best_of, seconds
 from benchmarks.ticks import time_bullet_step
 from sandbox import Edit, Level, Settings, Simulation
-from sandbox.analysis.reach.regrading import regraded
-from sandbox.analysis.reach.slack import widest_gap
+from sandbox.analysis.reach.grading.regrading import regraded
+from sandbox.analysis.reach.grading.slack import widest_gap
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.workers import Workers, cores
 from sandbox.geometry.transform import Transform

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections import Counter
 from pathlib import Path
 
-from sandbox.analysis.reach.grading import grade_of
+from sandbox.analysis.reach.grading.windows import grade_of
 from sandbox.analysis.reach.result import HONESTY, MarkerReach, ReachMap, RegionLink, Status
 from sandbox.analysis.reach.targets import is_finish
 from sandbox.cli.character import character_line

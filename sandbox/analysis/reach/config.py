@@ -30,9 +30,11 @@ THOROUGH = 4  # tries at a crossing, after which it counts as tried. Fewer risks
 SPACING = 1.0  # between the spots that are paired. Less is quadratically slower, and more misses small openings.
 MOST_PAIRED = 150  # spots of one node that are paired with those nearby. Fewer may all be behind a wall.
 FURTHEST = 45.0  # that any one leap is proposed. Less misses long glides.
-HOPE = 0.6  # by which a crossing may exceed the measured range. Less misses tight jumps, and more wastes tries.
-COMFORT = 1.5  # of spare range, past which the shorter crossing is preferred to the safer
-AWKWARD = 3.0  # added to the rank of a crossing that goes round an overhang or over a fence
+RANGE_TOLERANCE = (
+    0.6  # by which a crossing may exceed the measured range. Less misses tight jumps, and more wastes tries.
+)
+SAFE_MARGIN = 1.5  # of spare range, past which the shorter crossing is preferred to the safer
+OBSTRUCTION_PENALTY = 3.0  # added to the rank of a crossing that goes round an overhang or over a fence
 NEARBY = 4.0  # within which such a crossing is proposed
 FACING = 0.2  # the least cosine between a leap and the way that its ledge faces. More misses slanting jumps.
 RISE_PER_KICK = 0.1  # at the least, in a chimney. More gives up on wide ones, and less prolongs hopeless tries.

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from sandbox.analysis.reach.grading import grade_of
-from sandbox.analysis.reach.graph import Crossing, Way
+from sandbox.analysis.reach.grading.windows import grade_of
+from sandbox.analysis.reach.search.graph import Crossing, ProvenLeap
 from sandbox.geometry.arrays import Floats, Ints, Mask
 from sandbox.geometry.vec import Vec
 from sandbox.level.marker import Marker
@@ -156,7 +156,7 @@ class RegionLink:
     kind: str
     start: Vec
     end: Vec
-    ways: tuple[Way, ...] = field(default=(), repr=False)
+    ways: tuple[ProvenLeap, ...] = field(default=(), repr=False)
     broken: bool = False  # an edit has been made since it was proved, and it no longer works
     crossing: Crossing | None = field(default=None, repr=False)  # of a broken one, to try it again
     short_by: float | None = None  # of a broken one, unless something else than distance is to blame

@@ -7,19 +7,19 @@ from dataclasses import replace
 import numpy as np
 
 from sandbox.analysis.reach import config
-from sandbox.analysis.reach.decks import Deck, deck_bodies, survey_deck
-from sandbox.analysis.reach.following import Moment
-from sandbox.analysis.reach.gates import SPENT, is_met
-from sandbox.analysis.reach.graph import SPAWN, Link, Node
-from sandbox.analysis.reach.places import Place
+from sandbox.analysis.reach.logic.gates import SPENT, is_met
 from sandbox.analysis.reach.result import MarkerReach, ReachMap, Region, RegionLink, Status, Trap
-from sandbox.analysis.reach.routes import Goal, Router
-from sandbox.analysis.reach.search import Memory, Search
-from sandbox.analysis.reach.skips import with_skips
-from sandbox.analysis.reach.surveyor import Surveyor
+from sandbox.analysis.reach.routes.following import RouteState
+from sandbox.analysis.reach.routes.router import Goal, Router
+from sandbox.analysis.reach.routes.skips import with_skips
+from sandbox.analysis.reach.routes.verdicts import Replayer, controls_of, proved, verdicts
+from sandbox.analysis.reach.search.blind_leaps import groups_of
+from sandbox.analysis.reach.search.chooser import Memory, Search
+from sandbox.analysis.reach.search.graph import SPAWN, Link, Node
+from sandbox.analysis.reach.survey.places import Place
+from sandbox.analysis.reach.survey.platforms import MovingPlatform, deck_bodies, survey_deck
+from sandbox.analysis.reach.survey.surveyor import Surveyor
 from sandbox.analysis.reach.targets import Target, is_finish
-from sandbox.analysis.reach.traps import groups_of
-from sandbox.analysis.reach.verdicts import Replayer, controls_of, proved, verdicts
 from sandbox.analysis.stages import silent, stages
 from sandbox.analysis.workers import Workers
 from sandbox.collector import collector_slowed
@@ -68,7 +68,7 @@ class Reach:
         quick: bool = False,
     ) -> Search:
         sim, grid = self.sim, self._surveyor.survey(workers, on_progress, coarse=quick)
-        decks: list[Deck] = list(
+        decks: list[MovingPlatform] = list(
             workers.map(survey_deck, [(own, min(grid.cell, config.SPACING)) for own in deck_bodies(sim.world)])
         )
         start = start or sim.character("pilot", sim.spawn).save()
@@ -153,12 +153,12 @@ class Reach:
             proved(search, router, replayer, markers[n], n, end) if end else None for n, end in zip(wanted, ends)
         ]
 
-    def end_of(self, marker: int) -> Moment:
+    def end_of(self, marker: int) -> RouteState:
         """After `solve`: where the latest route to a marker ends."""
         assert self._solved
         return self._solved[1].latest[Node("target", marker)]
 
-    def onward(self, at: Moment, wanted: Sequence[int]) -> tuple[int, Moment] | None:
+    def onward(self, at: RouteState, wanted: Sequence[int]) -> tuple[int, RouteState] | None:
         """After `solve`: the nearest of the `wanted` markers from a moment, and the end of a way on to it."""
         assert self._solved
         found = self._solved[1].onward(at, [Node("target", each) for each in wanted])

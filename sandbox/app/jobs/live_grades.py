@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from sandbox.analysis.reach.regrading import crossing_of, reach_of, with_missed_jumps
+from sandbox.analysis.reach.grading.regrading import crossing_of, reach_of, with_missed_jumps
 from sandbox.analysis.reach.result import ReachMap, RegionLink
 from sandbox.app.jobs.worker_process import JobKind, WorkerProcess, regrade_job
 from sandbox.geometry.arrays import Floats, boxes_touch

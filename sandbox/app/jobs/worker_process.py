@@ -16,7 +16,7 @@ from typing import Any
 
 from sandbox.analysis.check import CheckReport, check
 from sandbox.analysis.explore import DEFAULT_SECONDS
-from sandbox.analysis.reach.regrading import Changes, regraded
+from sandbox.analysis.reach.grading.regrading import Changes, regraded
 from sandbox.analysis.reach.result import MarkerReach, ReachMap, RegionLink
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.roofs import find_roofs

@@ -8,9 +8,9 @@ from helpers.scenes import EAST, FLOOR, block, level_of, random_bodies, sample, 
 from sandbox import Controls, Edit, Simulation, load_level
 from sandbox.analysis.bots import Bot
 from sandbox.analysis.jumps import highest_ledge
-from sandbox.analysis.reach.places import still_kcc
 from sandbox.analysis.reach.solver import Reach
-from sandbox.analysis.reach.walks import walks_to
+from sandbox.analysis.reach.survey.places import still_kcc
+from sandbox.analysis.reach.survey.walks import walks_to
 from sandbox.analysis.workers import Workers
 
 START = block(-6, -1, -1.5, 0, 0, 1.5)

@@ -21,13 +21,13 @@ from helpers.sweeps import (
 )
 
 from sandbox import Edit, InputError, Simulation, load_level, load_script, reach, save_level
-from sandbox.analysis.reach.actions import Spot
-from sandbox.analysis.reach.envelope import envelope_of
-from sandbox.analysis.reach.grading import graded
-from sandbox.analysis.reach.regrading import regraded
+from sandbox.analysis.reach.actions.data import Spot
+from sandbox.analysis.reach.actions.envelope import envelope_of
+from sandbox.analysis.reach.actions.trial import Trial
+from sandbox.analysis.reach.grading.regrading import regraded
+from sandbox.analysis.reach.grading.windows import graded
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.reach.targets import is_finish
-from sandbox.analysis.reach.trial import Trial
 from sandbox.analysis.workers import Workers
 from sandbox.app.editor.selection import PointEntity, PointKind
 from sandbox.level.marker import Marker
@@ -243,10 +243,10 @@ def test_the_window_grades_follow_a_drag_and_a_finish_mends_a_trap(user):
     analysis = me.work.analysis
     me.press("f7")
     me.wait_for(lambda: analysis.reach)
-    assert len(analysis.reach.traps) == 1
+    assert len(analysis.reach.search.blind_leaps) == 1
     me.click(f"trap {me.work.findings.groups()['trap'][0].title}", "play finding")
     me.wait_for(lambda: not me.work.playback.route)
-    assert me.sim.player.position == analysis.reach.traps[0].position
+    assert me.sim.player.position == analysis.reach.search.blind_leaps[0].position
     before = analysis.reach
     me.drag((4, 0, 0), (7, 0, 0))
     me.wait_for(
@@ -256,7 +256,7 @@ def test_the_window_grades_follow_a_drag_and_a_finish_mends_a_trap(user):
     me.work.editor.selection.point_entity = PointEntity(PointKind.MARKER, 0)
     me.work.editor.selection.ids.clear()
     me.click("inspect tab", "finish")
-    me.wait_for(lambda: not analysis.reach.traps)
+    me.wait_for(lambda: not analysis.reach.search.blind_leaps)
     me.press("ctrl+z")
     assert not me.sim.setup.markers[0].traits.finish
 

@@ -1,0 +1,1 @@
+"""How hard a leap is: its windows and its slack."""

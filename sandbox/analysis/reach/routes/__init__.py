@@ -1,0 +1,1 @@
+"""Planning, playing and repairing a route, and the answer for each marker."""

@@ -1,0 +1,1 @@
+"""What to try next, and the graph of what has been proved."""

@@ -1,0 +1,1 @@
+"""Where the capsule can stand or swim: places, walks, regions and moving platforms."""
