@@ -9,6 +9,7 @@ from sandbox.formats.imported import ImportedNode
 from sandbox.formats.role_matching import Matching
 from sandbox.geometry.vec import sub
 from sandbox.level.game import RoleRule
+from sandbox.physics.counts import Amounts
 from sandbox.physics.effects import VOLUME_ROLES, Effect
 from sandbox.physics.logic import ALWAYS, Condition, Signal
 from sandbox.physics.motion import Motion
@@ -25,6 +26,10 @@ def filled_names(names: tuple[str, ...], owner: ImportedNode) -> tuple[str, ...]
         if all(values.get(key) for key in _PLACEHOLDER.findall(name)):
             filled.append(_PLACEHOLDER.sub(lambda placeholder: values[placeholder[1]], name))
     return tuple(dict.fromkeys(filled))
+
+
+def _filled_amounts(amounts: Amounts, owner: ImportedNode) -> Amounts:
+    return tuple((filled, amount) for name, amount in amounts for filled in filled_names((name,), owner))
 
 
 def condition_of(rule: RoleRule, owner: ImportedNode) -> Condition | None:
@@ -49,10 +54,16 @@ class RuleBehaviours:
         """Return the flags that a rule has a node set."""
         if not rule.sets:
             return None
-        flags = filled_names(rule.sets.flags, owner)
-        if flags:
-            return replace(rule.sets, flags=flags)
-        cause = f"it lacks a key that {rule.sets.flags[0]!r} names"
+        signal = replace(
+            rule.sets,
+            flags=filled_names(rule.sets.flags, owner),
+            clears=filled_names(rule.sets.clears, owner),
+            gives=_filled_amounts(rule.sets.gives, owner),
+            takes=_filled_amounts(rule.sets.takes, owner),
+        )
+        if signal.subjects:
+            return signal
+        cause = f"it lacks a key that {rule.sets.subjects[0]!r} names"
         self._warn(f"{owner.source}: {owner.name} sets no flag, since {cause}")
         return None
 

@@ -170,12 +170,15 @@ class _Builder:
         marker = Marker(node.name, point, node.source)
         if plan.box:
             marker = shaped_marker(marker, self._matching.shapes.get(node, []), plan.box)
-        after: tuple[str, ...] = ()
-        finish = node.finish
-        if logic.rule:
-            after = filled_names(logic.rule.after, logic.owner)
-            finish = finish or logic.rule.finish
-        marker = marker.with_traits(sets=logic.sets or node.sets, exists=logic.exists, after=after, finish=finish)
+        marker = marker.with_traits(sets=logic.sets or node.sets, exists=logic.exists, finish=node.finish)
+        if rule := logic.rule:
+            marker = marker.with_traits(
+                after=filled_names(rule.after, logic.owner),
+                finish=(node.finish or rule.finish) and not rule.is_no_finish,
+                is_no_finish=rule.is_no_finish,
+                required=rule.required,
+                forbidden=rule.forbidden,
+            )
         self._markers.append(marker)
 
     def _add_solid(

@@ -39,6 +39,9 @@ class RoleRule:
     crumble: Crumble | None = None
     after: tuple[str, ...] = ()
     finish: bool = False
+    is_no_finish: bool = False
+    required: bool = False
+    forbidden: bool = False
     to: Vec | None = None  # where a teleporter leads, if not to its `target`
     is_shared: bool = False  # It was learnt from other scenes, so this one need have nothing that it matches.
     is_learnt: bool = False  # `learn` wrote it, and the user has not changed it

@@ -21,6 +21,9 @@ class MarkerTraits:
     sets: Signal | None = None
     exists: Condition | None = None
     after: tuple[str, ...] = ()  # the names of the markers that are meant to be touched first
+    is_no_finish: bool = False  # whatever its name suggests
+    required: bool = False  # It is a fault if the player can miss it for good.
+    forbidden: bool = False  # It is out of bounds, so it is a fault if the player can get there.
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,12 @@ class Marker:
     def with_hull(self, points: Sequence[Vec]) -> Self:
         """Return the marker with a hull of points from its position. Raises DegenerateError if they are flat."""
         return self.with_traits(hull=Hull.of(points), box=bounds_of(points))
+
+    @property
+    def signal(self) -> Signal | None:
+        """What a touch does. One that gives or takes counts is told from others by its name and its place."""
+        sets = self.traits.sets
+        return sets.sent_by((self.name, self.position)) if sets else None
 
     @property
     def bounds(self) -> Bounds | None:

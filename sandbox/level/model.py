@@ -118,6 +118,13 @@ class Level:
     warnings: tuple[str, ...] = field(default=(), compare=False)
     origin: Origin = field(default_factory=Origin, compare=False, repr=False)
     dismissed: tuple[Dismissal, ...] = ()
+    death: str = ""  # one of DEATHS, or empty for what the game file says
+
+    @property
+    def death_restarts(self) -> bool:
+        """Whether a death puts the flags and the counts back."""
+        of_game = self.origin.game.fields.get("death")
+        return (self.death or (of_game and of_game.value)) == "restart"
 
     @property
     def path(self) -> Path | None:

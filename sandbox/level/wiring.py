@@ -8,29 +8,35 @@ from sandbox.geometry.vec import Vec, centre_of
 from sandbox.level.marker import Marker
 from sandbox.level.marker_names import fresh_name
 from sandbox.physics.body import Body
+from sandbox.physics.logic import Signal
 
 Part = Body | Marker
 
 
-def flags_set_by(part: Part) -> tuple[str, ...]:
-    """Return the flags that touching a marker or a volume changes."""
-    signal = None
+def signal_of(part: Part) -> Signal | None:
+    """Return what touching a marker or a volume does to the flags and the counts."""
     if isinstance(part, Marker):
-        signal = part.traits.sets
-    elif part.effect:
-        signal = part.effect.sets
-    return signal.flags if signal else ()
+        return part.traits.sets
+    return part.effect.sets if part.effect else None
+
+
+def flags_set_by(part: Part) -> tuple[str, ...]:
+    """Return the flags and the counts that touching a marker or a volume changes."""
+    signal = signal_of(part)
+    return (*signal.flags, *(name for name, _ in signal.gives), *signal.clears) if signal else ()
 
 
 def flags_read_by(part: Part) -> tuple[str, ...]:
-    """Return the flags on which it depends whether a part exists or moves."""
+    """Return the flags and the counts on which it depends whether a part exists, moves or acts."""
+    signal = signal_of(part)
+    taken = tuple(name for name, _ in signal.takes) if signal else ()
     if isinstance(part, Marker):
         conditions = [part.traits.exists]
     else:
         conditions = [part.exists]
         if part.motion:
             conditions.append(part.motion.power)
-    return tuple(flag for condition in conditions if condition for flag in condition.flags)
+    return (*(name for condition in conditions if condition for name in condition.subjects), *taken)
 
 
 def place_of(part: Part) -> Vec:

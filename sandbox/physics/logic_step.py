@@ -80,13 +80,18 @@ def step_logic(world: World, before: LogicState, time: float, is_in_the_way: Cal
 
 
 def _deliver(signal: Signal, arrival: float, flags: set[str], timers: dict[str, float]) -> None:
-    """Turn on a signal's flags and set their timers. A flag that is on for good gets no timer."""
+    """Let a signal act, and set the timers of its flags. A flag that is on for good gets no timer."""
+    if not signal.can_act(flags):
+        return
+    for flag in signal.clears:
+        flags.discard(flag)
+        timers.pop(flag, None)
     for flag in signal.flags:
         if signal.lasts is None:
             timers.pop(flag, None)
         elif flag in timers or flag not in flags:
             timers[flag] = max(arrival + signal.lasts, timers.get(flag, 0.0))
-        flags.add(flag)
+    signal.act_on(flags)
 
 
 def _active_relays(world: World, flags: set[str]) -> dict[int, Signal]:
@@ -95,7 +100,7 @@ def _active_relays(world: World, flags: set[str]) -> dict[int, Signal]:
     for number in sorted(world.relays):
         relay = world.bodies[number]
         if relay.effect and relay.effect.sets and (not relay.exists or relay.exists.holds(flags)):
-            signals[number] = relay.effect.sets
+            signals[number] = relay.effect.sets.sent_by(number)
     return signals
 
 

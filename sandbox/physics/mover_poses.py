@@ -30,6 +30,15 @@ class MoverState:
     trips: Mapping[GroupKey, Trip] = field(default_factory=dict)  # replaced, never changed: snapshots hold it
     logic: LogicState = LogicState()
 
+    def restarted(self, world: World) -> "MoverState":
+        """Return the state after a death that puts the flags back. Movers that those do not drive go back too."""
+        logic = self.logic.restarted()
+        trips = dict(self.trips)
+        for body in (world.bodies[number] for number in world.powered):
+            if body.motion and body.motion.power and not body.motion.power.holds(logic.flags):
+                trips.pop(trip_key(body), None)
+        return MoverState(self.time, trips, logic)
+
     def transform_of(self, body: Body, later: float = 0.0) -> Transform:
         """Return where a mover is, or will be some seconds later if nothing sets it off meanwhile."""
         if not body.motion:

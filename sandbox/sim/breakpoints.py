@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from sandbox.physics.counts import USED, count_of, flag_test
 from sandbox.player.states import Transition
 from sandbox.sim.character import Character
 from sandbox.sim.faults import FaultDetector
@@ -9,7 +10,16 @@ from sandbox.sim.faults import FaultDetector
 
 def flag_changes(before: frozenset[str], after: frozenset[str]) -> str:
     """Return the words for the flags that went on or off, or nothing if none did."""
-    return ", ".join(f"{flag} went {'on' if flag in after else 'off'}" for flag in sorted(before ^ after))
+    if before is after:
+        return ""
+    words = {}
+    for flag in sorted(before ^ after):
+        subject = flag_test(flag).subject
+        if subject != flag:
+            words[subject] = f"{subject} went to {count_of(subject, after)}"
+        elif not flag.startswith(USED):
+            words[flag] = f"{flag} went {'on' if flag in after else 'off'}"
+    return ", ".join(words.values())
 
 
 @dataclass(frozen=True, slots=True)

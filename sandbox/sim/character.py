@@ -100,7 +100,9 @@ class Character:
         moves: MoveSet = BUNDLED_MOVES,
         poses: MoverPoses | None = None,
         pickups: Pickups | None = None,
+        death_restarts: bool = False,
     ) -> None:
+        self.death_restarts = death_restarts  # A death puts the flags and the counts back.
         self.died_at = spawn.position
         self.event = ""  # of the latest tick
         self.crushed_by: tuple[int, ...] = ()  # in the latest tick
@@ -280,10 +282,16 @@ class Character:
         assert volume.effect
         time = self.kcc.poses.state.time
         logic = self.kcc.poses.state.logic
-        if volume.effect.checkpoint and (not logic.checkpoint or logic.checkpoint.volume != volume.id):
-            logic = replace(logic, checkpoint=Checkpoint(volume.id, math.degrees(self.data.facing)))
+        if volume.effect.checkpoint:
+            checkpoint = logic.checkpoint
+            if not checkpoint or checkpoint.volume != volume.id:
+                checkpoint = Checkpoint(volume.id, math.degrees(self.data.facing))
+            if self.death_restarts:
+                checkpoint = replace(checkpoint, flags=logic.flags.difference(logic.timers))
+            if checkpoint != logic.checkpoint:
+                logic = replace(logic, checkpoint=checkpoint)
         if volume.effect.sets:
-            logic = logic.signalled(volume.effect.sets, time)
+            logic = logic.signalled(volume.effect.sets.sent_by(volume.id), time)
         self.kcc.poses.note(logic)
 
     def _note_volumes(self, touches: list[VolumeTouch]) -> None:
@@ -307,7 +315,9 @@ class Character:
         kcc = self.kcc
         spawn = self.spawn
         logic = kcc.poses.state.logic
-        if logic.trodden and not self.brain:
+        if self.death_restarts:
+            kcc.poses.restore(kcc.poses.state.restarted(kcc.world))
+        elif logic.trodden and not self.brain:
             kcc.poses.restore(replace(kcc.poses.state, logic=logic.after_death()))
         checkpoint = logic.checkpoint
         if checkpoint and not self.brain and checkpoint.volume in kcc.world.bodies:
@@ -416,6 +426,7 @@ class Character:
             moves=self.moveset,
             poses=MoverPoses(self.kcc.world, self.kcc.poses.state),
             pickups=self.pickups,
+            death_restarts=self.death_restarts,
         )
         double.spawn = self.spawn
         double.restore(self.save())

@@ -83,5 +83,5 @@ class Pickups(BoundsIndex):
             marker = self._markers[index]
             traits = marker.traits
             exists = not traits.exists or traits.exists.holds(flags)
-            if traits.sets and exists and touches(kcc, kcc.position, marker):
-                yield traits.sets
+            if marker.signal and exists and touches(kcc, kcc.position, marker):
+                yield marker.signal

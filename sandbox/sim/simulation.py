@@ -56,7 +56,15 @@ class Simulation:
         self._edited: Mapping[int, Body | None] = {}  # replaced, never changed: snapshots hold it
         self.open_ground = level.spawn or default_spawn(self._as_built(), level.settings)
         self.player = Character(
-            "player", self.edges, self.clips, self.spawn, None, self.moves, self.poses, self._pickups
+            "player",
+            self.edges,
+            self.clips,
+            self.spawn,
+            None,
+            self.moves,
+            self.poses,
+            self._pickups,
+            level.death_restarts,
         )
         self.entities = [self.player, *map(self._spawn_npc, level.npcs)]
 
@@ -103,7 +111,15 @@ class Simulation:
         """
         if brain:
             return Character(name, self.edges, self.clips, start, brain, self.moves, poses=self.poses)
-        return Character(name, self.edges, self.clips, start, moves=self.moves, pickups=self._pickups)
+        return Character(
+            name,
+            self.edges,
+            self.clips,
+            start,
+            moves=self.moves,
+            pickups=self._pickups,
+            death_restarts=self.setup.death_restarts,
+        )
 
     def script(self, controls: Iterable[Controls], start: Spawn | None = None) -> Script:
         """Return a script of these controls. It carries the settings, so that `run` needs only the level."""

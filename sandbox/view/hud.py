@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pygame
 
 from sandbox.geometry.vec import Vec, norm, show
+from sandbox.physics.counts import shown_flags
 from sandbox.player.states import Transition
 from sandbox.sim.character import Character
 from sandbox.view import theme
@@ -77,7 +78,7 @@ def readout_of(character: Character, tick: int, statuses: Sequence[tuple[str, st
     ]
     state = character.state.name
     colour = theme.state_colour(state, character.moveset)
-    flags = sorted(character.flags)
+    flags = shown_flags(character.flags)
     return Readout(character.name, state, colour, rows, flags, _clip_of(character), _obstacle_of(character))
 
 

@@ -14,8 +14,9 @@ from sandbox.geometry.vec import size_of
 from sandbox.level.edit import Edit
 from sandbox.level.marker import Marker
 from sandbox.level.marker_names import fresh_name, marker_names_in, rename_marker
-from sandbox.level.wiring import Part, Wiring, flags_read_by, flags_set_by
+from sandbox.level.wiring import Part, Wiring, flags_read_by, flags_set_by, signal_of
 from sandbox.physics.body import Body
+from sandbox.physics.counts import at_least, flag_test
 from sandbox.physics.logic import ALWAYS, Condition, Signal
 from sandbox.sim.simulation import Simulation
 
@@ -80,17 +81,25 @@ def _link_by_flag(editor: Editor, source: Part, target: Part) -> None:
     """Make the target wait for the source's flag, or no longer so. A marker with no flag is given one."""
     wiring = wiring_of(editor.sim)
     markers = list(editor.sim.setup.markers)
-    if isinstance(source, Marker) and not source.traits.sets:
+    if isinstance(source, Marker) and not flags_set_by(source):
         flag = wiring.fresh_flag("key")
-        markers[_changeable_number(editor.sim, source)] = source.with_traits(sets=Signal((flag,)))
+        signal = replace(source.traits.sets or Signal(()), flags=(flag,))
+        markers[_changeable_number(editor.sim, source)] = source.with_traits(sets=signal)
     else:
         flag = flags_set_by(source)[0]
     if flag in flags_read_by(target):
         changed = _unlinked(target, flag, wiring)
         message = f"{target.name or 'It'} no longer waits for {flag}"
-    else:
+    elif not _gives(source, flag):
         changed, verb = _linked(target, flag, wiring)
         message = f"{target.name or 'It'} {verb} when {flag} is on"
+    elif isinstance(target, Body) and target.effect and target.effect.sets:
+        signal = replace(target.effect.sets, takes=(*target.effect.sets.takes, (flag, 1)))
+        changed = replace(target, effect=replace(target.effect, sets=signal))
+        message = f"{target.name or 'It'} acts once, and takes one {flag}"
+    else:
+        changed, verb = _linked(target, at_least(flag, 1), wiring)
+        message = f"{target.name or 'It'} {verb} when {at_least(flag, 1)}"
     bodies = []
     if isinstance(changed, Body):
         bodies.append(changed)
@@ -99,6 +108,11 @@ def _link_by_flag(editor: Editor, source: Part, target: Part) -> None:
     edited = None if tuple(markers) == editor.sim.setup.markers else tuple(markers)
     editor.session.do("link", Edit(tuple(bodies), markers=edited))
     editor.notify(message)
+
+
+def _gives(part: Part, name: str) -> bool:
+    signal = signal_of(part)
+    return signal is not None and name in dict(signal.gives)
 
 
 def _changeable_number(sim: Simulation, marker: Marker) -> int:
@@ -130,6 +144,10 @@ def _unlinked(target: Part, flag: str, wiring: Wiring) -> Part:
     """Return the target as it is when it does not wait for a flag. A held mover stays locked."""
     if isinstance(target, Marker):
         return target.with_traits(exists=_without_flag(target.traits.exists, flag))
+    if target.effect and target.effect.sets:
+        takes = tuple((name, amount) for name, amount in target.effect.sets.takes if name != flag)
+        signal = replace(target.effect.sets, takes=takes)
+        target = replace(target, effect=replace(target.effect, sets=signal if signal.subjects else None))
     motion = target.motion
     if motion:
         power = _without_flag(motion.power, flag)
@@ -153,10 +171,10 @@ def _with_flag(condition: Condition | None, flag: str, wiring: Wiring, must_be_o
 
 def _without_flag(condition: Condition | None, flag: str) -> Condition | None:
     """Take a flag out of a condition, which then asks for no more flags than it has left."""
-    if condition is None or flag not in condition.flags:
+    if condition is None or flag not in condition.subjects:
         return condition
-    when = tuple(name for name in condition.when if name != flag)
-    unless = tuple(name for name in condition.unless if name != flag)
+    when = tuple(name for name in condition.when if flag_test(name).subject != flag)
+    unless = tuple(name for name in condition.unless if flag_test(name).subject != flag)
     if not when and not unless:
         return None
     return Condition(when, unless, min(condition.at_least, len(when)))

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from sandbox.app.panels.fields import LABEL_SHARE, optional_number_row, text_row, typed_number
 from sandbox.errors import InputError
+from sandbox.physics.counts import MOST_COUNT, Amounts, flag_test
 from sandbox.physics.logic import ALWAYS, Condition, Crumble, Signal
 from sandbox.view import theme
 from sandbox.view.column import Column
@@ -38,15 +40,40 @@ def _seconds_row(
 
 
 def signal_rows(column: Column, signal: Signal | None, commit: Callable[[Signal | None], object]) -> None:
-    """Draw the flags that a thing sets, and for how long."""
+    """Draw what a thing does to the flags and the counts, and for how long."""
+    now = signal or Signal(())
 
-    def named(flags: tuple[str, ...]) -> None:
-        commit(replace(signal or Signal(flags), flags=flags) if flags else None)
+    def change(**values: Any) -> None:
+        changed = replace(now, **values)
+        commit(changed if changed.subjects else None)
 
-    names_row(column, "sets", signal.flags if signal else (), named)
-    if signal:
+    names_row(column, "sets", now.flags, lambda flags: change(flags=flags, lasts=now.lasts if flags else None))
+    if now.flags:
         tip = "The seconds after which the flag goes off again. Leave it empty for good."
-        _seconds_row(column, "for", signal.lasts, lambda lasts: commit(replace(signal, lasts=lasts)), tip)
+        _seconds_row(column, "for", now.lasts, lambda lasts: change(lasts=lasts), tip)
+    names_row(column, "clears", now.clears, lambda clears: change(clears=clears))
+    tip = "The counts that the first touch adds, such as: 1 key; 5 coin"
+    text_row(column, "gives", _amounts_text(now.gives), lambda text: change(gives=_typed_amounts(text)), tip)
+    tip = "It acts once, and only for these counts, which it takes, such as: 1 key"
+    text_row(column, "takes", _amounts_text(now.takes), lambda text: change(takes=_typed_amounts(text)), tip)
+
+
+def _amounts_text(amounts: Amounts) -> str:
+    return f"{_SEPARATOR} ".join(f"{amount} {name}" for name, amount in amounts)
+
+
+def _typed_amounts(text: str) -> Amounts:
+    """Read counts such as "2 key; coin". One with no number is one."""
+    amounts = {}
+    for item in filter(None, map(str.strip, text.split(_SEPARATOR))):
+        number, _, name = item.partition(" ")
+        if not (number.isdecimal() and name):
+            number = "1"
+            name = item
+        if not 1 <= int(number) <= MOST_COUNT or flag_test(name).subject != name:
+            raise InputError(f"a count is a number from 1 to {MOST_COUNT:,} and a plain name, such as: 2 key")
+        amounts[name.strip()] = int(number)
+    return tuple(amounts.items())
 
 
 def condition_rows(

@@ -18,6 +18,7 @@ from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec, add, centre_of, horizontal_distance, top_of, vec
 from sandbox.level.wiring import Part, Wire, flags_set_by, place_of
 from sandbox.physics.body import Body
+from sandbox.physics.counts import at_least
 from sandbox.physics.effects import VOLUME_KINDS
 from sandbox.physics.logic_step import is_present
 from sandbox.sim.simulation import Simulation
@@ -101,7 +102,13 @@ def _draw_wires(sketch: DebugDraw, sim: Simulation, selected: Part | None) -> No
         wire = level.wires[index]
         is_selected = selected in (wire.source, wire.target)
         if is_selected or len(level.wires) <= _MOST_WIRES:
-            _draw_wire(sketch, wire, level.paths[index], wire.flag in sim.flags, is_selected)
+            _draw_wire(
+                sketch,
+                wire,
+                level.paths[index],
+                wire.flag in sim.flags or at_least(wire.flag, 1) in sim.flags,
+                is_selected,
+            )
 
 
 def _draw_wire(sketch: DebugDraw, wire: Wire, path: Floats, is_on: bool, is_selected: bool) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from sandbox.analysis.reach.targets import is_finish
 from sandbox.app.editor import edit_commands
 from sandbox.app.editor.later_edits import on_latest
 from sandbox.app.editor.selection import PointEntity, PointKind
@@ -16,6 +17,11 @@ from sandbox.level.model import Npc
 from sandbox.records import field_values
 from sandbox.view import theme
 from sandbox.view.column import Column
+
+_DEMANDS = {
+    "required": "It is a fault if the player can miss this marker for good.",
+    "forbidden": "It is out of bounds, so it is a fault if the player can get here.",
+}
 
 
 @dataclass
@@ -47,9 +53,15 @@ class PointEntityRows:
         self._draw_place(column)
         if not traits.box:
             number_row(column, "radius", traits.sphere, lambda radius: self._change(sphere=abs(radius)))
-        toggle_finish = partial(self._change, finish=not traits.finish)
-        tip = "The level ends here, so what leads here is no trap."
-        column.ui.checkbox("finish", column.row(21), "Finish", traits.finish, toggle_finish, tip)
+        finishes = is_finish(marker)
+        is_named_so = is_finish(marker.with_traits(finish=False, is_no_finish=False))
+        toggle_finish = partial(self._change, finish=not finishes, is_no_finish=finishes and is_named_so)
+        column.ui.checkbox("finish", column.row(21), "Finish", finishes, toggle_finish, "The level ends here.")
+        for (trait, tip), cell in zip(_DEMANDS.items(), column.cells(1, 1, height=21)):
+            is_on = getattr(traits, trait)
+            column.ui.checkbox(
+                trait, cell, trait.capitalize(), is_on, partial(self._change, **{trait: not is_on}), tip
+            )
         signal_rows(column, traits.sets, lambda sets: self._merge_traits(sets=sets))
         names_row(column, "after", traits.after, lambda after: self._change(after=after))
         column.heading("it is there")

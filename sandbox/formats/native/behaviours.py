@@ -5,6 +5,7 @@ from typing import Any
 
 from sandbox.formats.json_document import Fields, JsonNode, flag_in, text_in, without_empty
 from sandbox.geometry.vec import Vec
+from sandbox.physics.counts import MOST_COUNT, Amounts, flag_test
 from sandbox.physics.effects import VOLUME_KINDS, Effect, VolumeKind
 from sandbox.physics.logic import Condition, Crumble, Signal
 from sandbox.physics.motion import STARTS, Keyframe, Motion
@@ -25,8 +26,10 @@ _RANGES = {
 
 MOTION_KEYS = ("path", "loop", "start", *_RANGES)
 CONDITION_KEYS = ("when", "unless", "at_least")
-SIGNAL_KEYS = ("sets", "for", "delay")
-EFFECT_KEYS = (*EFFECTS, "facing", "for", "delay", "relay", "assumed")
+CHANGE_KEYS = ("sets", "clears", "gives", "takes")
+SIGNAL_KEYS = (*CHANGE_KEYS, "for", "delay")
+DEATHS = ("continue", "restart")
+EFFECT_KEYS = (*EFFECTS, "clears", "gives", "takes", "facing", "for", "delay", "relay", "assumed")
 _MOST_NAMES = 10_000
 _MOST_PATH_POINTS = 10_000
 _MOST_KEYFRAMES = 100_000
@@ -69,23 +72,50 @@ def _seconds_in(fields: Fields, key: str) -> float | None:
     return fields[key].number(0, LONGEST_WAIT) if key in fields else None
 
 
+def _read_amounts(node: JsonNode | None) -> Amounts:
+    """Read an object that gives a number for each count."""
+    amounts = []
+    for name, amount in (node.named_values() if node else {}).items():
+        if not name.strip() or flag_test(name).subject != name:
+            amount.fail("a count needs a plain name")
+        amounts.append((name.strip(), amount.integer(1, MOST_COUNT)))
+    return tuple(amounts)
+
+
+def read_death(node: JsonNode) -> str:
+    """Read what a death does."""
+    if node.value not in DEATHS:
+        node.expected(" or ".join(map(repr, DEATHS)))
+    return node.text()
+
+
 def signal_in(fields: Fields) -> Signal | None:
-    """Read the signal among an object's members, if it sets any flag."""
-    flags = read_names(fields.get("sets"))
-    if flags:
-        return Signal(flags, lasts=_seconds_in(fields, "for"), delay=_seconds_in(fields, "delay") or 0.0)
-    for key in ("for", "delay"):
-        if key in fields:
-            fields[key].fail("this needs a flag in 'sets'")
-    return None
+    """Read the signal among an object's members, if it changes any flag or count."""
+    signal = Signal(
+        flags=read_names(fields.get("sets")),
+        lasts=_seconds_in(fields, "for"),
+        delay=_seconds_in(fields, "delay") or 0.0,
+        clears=read_names(fields.get("clears")),
+        gives=_read_amounts(fields.get("gives")),
+        takes=_read_amounts(fields.get("takes")),
+    )
+    if "for" in fields and not signal.flags:
+        fields["for"].fail("this needs a flag in 'sets'")
+    if "delay" in fields and not signal.subjects:
+        fields["delay"].fail("this needs a flag in 'sets'")
+    return signal if signal.subjects else None
 
 
 def write_signal(signal: Signal | None) -> dict[str, Any]:
     """Return the members that a signal adds to an object."""
     if not signal:
         return {}
-    written: dict[str, Any] = {"sets": signal.flags if len(signal.flags) > 1 else signal.flags[0]}
-    if signal.lasts is not None:
+    written: dict[str, Any] = {}
+    for key, flags in (("sets", signal.flags), ("clears", signal.clears)):
+        if flags:
+            written[key] = flags if len(flags) > 1 else flags[0]
+    written |= without_empty({"gives": dict(signal.gives), "takes": dict(signal.takes)})
+    if signal.lasts is not None and signal.flags:
         written["for"] = signal.lasts
     if signal.delay:
         written["delay"] = signal.delay
@@ -184,7 +214,7 @@ def read_effect(node: JsonNode, fields: Fields) -> Effect:
     effect = Effect(**values)
     if effect.launch and max(effect.launch) > FASTEST:
         fields["launch"].fail(f"a launch may be no faster than {FASTEST:g} m/s along any axis")
-    if not any(key in fields for key in EFFECTS):
+    if not any(key in fields for key in (*EFFECTS, *CHANGE_KEYS)):
         node.fail(f"a volume needs one of {', '.join(EFFECTS)}")
     return effect
 
@@ -192,7 +222,7 @@ def read_effect(node: JsonNode, fields: Fields) -> Effect:
 def _refuse_stray_effect_keys(fields: Fields) -> None:
     if "facing" in fields and "teleport" not in fields:
         fields["facing"].fail("only a teleporter has a facing")
-    if "relay" in fields and "sets" not in fields:
+    if "relay" in fields and fields.keys().isdisjoint(CHANGE_KEYS):
         fields["relay"].fail("only a switch has this")
     if "assumed" in fields and "relay" not in fields:
         fields["assumed"].fail("only a relay has this")
@@ -213,7 +243,7 @@ def write_effect(effect: Effect) -> dict[str, Any]:
     """Return the members that an effect adds to a volume. One that does nothing is written as an empty tag."""
     written = {}
     for key, value in field_values(effect).items():
-        if value or (key == "facing" and value is not None):
+        if (value and key != "sets") or (key == "facing" and value is not None):
             written[key] = value
     written.update(write_signal(effect.sets))
     return written or {"tag": ""}

@@ -27,12 +27,14 @@ from sandbox.formats.json_document import (
 )
 from sandbox.formats.json_rewriting import rewritten
 from sandbox.formats.native.behaviours import (
+    CHANGE_KEYS,
     CONDITION_KEYS,
     MOTION_KEYS,
     SIGNAL_KEYS,
     condition_in,
     motion_in,
     read_crumble,
+    read_death,
     read_names,
     signal_in,
 )
@@ -41,16 +43,16 @@ from sandbox.level.game import PATTERNS, ROLES, GameFile, RoleRule
 from sandbox.physics.effects import VOLUME_KINDS, VOLUME_ROLES
 
 GAME_FILE = "ledgelab.game.json"
-_LOGIC_KEYS = (*SIGNAL_KEYS, *CONDITION_KEYS, "crumble", "after", "finish")
+_LOGIC_KEYS = (*SIGNAL_KEYS, *CONDITION_KEYS, "crumble", "after", "finish", "required", "forbidden")
 _RULE_KEYS = ("scene", *PATTERNS, "keys", "role", "size", "velocity", "to", *MOTION_KEYS, *_LOGIC_KEYS)
 _ROLES_BY_KEY: dict[str, tuple[str, ...]] = {  # the keys of a rule that only some roles may have
     "velocity": ("launch",),
     "to": ("teleport",),
     "after": ("marker",),
-    "finish": ("marker",),
+    **dict.fromkeys(("finish", "required", "forbidden"), ("marker",)),
     "crumble": ("solid", "mover"),
     **dict.fromkeys(MOTION_KEYS, ("mover",)),
-    "sets": ("marker", *VOLUME_ROLES),
+    **dict.fromkeys(CHANGE_KEYS, ("marker", *VOLUME_ROLES)),
 }
 _SPREAD = ("godot", "learned", "scenes")  # objects that are written with a line for each member
 _FIRST_VALUES: dict[str, dict[str, object]] = {  # what a new rule needs besides its role
@@ -98,7 +100,9 @@ def read_game(path: Path | None, level: Path | None = None) -> GameFile:
 def game_fields(root: JsonNode) -> dict[str, JsonNode]:
     """Return the members of a game file, after checking its format and its keys."""
     root.check_format(required=False)
-    fields = root.fields(("format", "character", "player", "import", "roles", "moves", "godot"))
+    fields = root.fields(("format", "character", "player", "import", "roles", "moves", "godot", "death"))
+    if "death" in fields:
+        read_death(fields["death"])
     if "godot" in fields:
         section = fields["godot"].fields(
             ("player", "actions", "ignore_actions", "start", "state", "levels", "learned")
@@ -158,7 +162,7 @@ def _read_rule(node: JsonNode, in_sidecar: bool) -> RoleRule:
     _refuse_keys_of_other_roles(fields, role)
     key_patterns = _read_key_patterns(fields["keys"]) if "keys" in fields else {}
     signal_fields = dict(fields)
-    if "sets" not in fields:  # The delay is then the motion's.
+    if fields.keys().isdisjoint(CHANGE_KEYS):  # The delay is then the motion's.
         signal_fields.pop("delay", None)
     return RoleRule(
         place=f"{node.file}: {node.place}",
@@ -174,6 +178,9 @@ def _read_rule(node: JsonNode, in_sidecar: bool) -> RoleRule:
         crumble=read_crumble(fields["crumble"]) if "crumble" in fields else None,
         after=read_names(fields.get("after")),
         finish=flag_in(fields, "finish"),
+        is_no_finish="finish" in fields and not flag_in(fields, "finish"),
+        required=flag_in(fields, "required"),
+        forbidden=flag_in(fields, "forbidden"),
         to=fields["to"].vector() if "to" in fields else None,
     )
 
@@ -183,7 +190,7 @@ def _refuse_missing_keys(node: JsonNode, fields: Fields, role: str) -> None:
         node.fail("a rule needs at least one of class, name, texture and keys")
     if role == "launch" and "velocity" not in fields:
         node.fail("a launch needs a 'velocity'")
-    if role == "switch" and "sets" not in fields:
+    if role == "switch" and fields.keys().isdisjoint(CHANGE_KEYS):
         node.fail("a switch needs a flag in 'sets'")
     is_held = "start" in fields and fields["start"].value == "held"
     if is_held and "when" not in fields and "unless" not in fields:
@@ -192,7 +199,7 @@ def _refuse_missing_keys(node: JsonNode, fields: Fields, role: str) -> None:
 
 def _refuse_keys_of_other_roles(fields: Fields, role: str) -> None:
     for key, roles in _ROLES_BY_KEY.items():
-        if key == "delay" and "sets" in fields:  # The delay is then the signal's.
+        if key == "delay" and not fields.keys().isdisjoint(CHANGE_KEYS):  # The delay is then the signal's.
             continue
         if key in fields and role not in roles:
             fields[key].fail(f"this is only for the role {' or '.join(map(repr, roles))}")

@@ -15,6 +15,7 @@ from sandbox.formats.native.behaviours import (
     SIGNAL_KEYS,
     condition_in,
     name_nodes,
+    read_death,
     signal_in,
     write_condition,
     write_signal,
@@ -41,12 +42,14 @@ _MARKER_KEYS = (
     "sphere",
     "hull",
     "finish",
+    "required",
+    "forbidden",
     "after",
     *SIGNAL_KEYS,
     *CONDITION_KEYS,
 )
 # The keys of a level that a sidecar can hold too.
-SETUP_KEYS = ("spawn", "character", "player", "markers", "npcs", "clips", "dismissed")
+SETUP_KEYS = ("spawn", "character", "player", "markers", "npcs", "clips", "dismissed", "death")
 _MOST_WAYPOINTS = 10_000
 
 
@@ -79,6 +82,8 @@ def read_setup(fields: Fields, level: Level, character: str | None = None) -> Le
         level = replace(level, npcs=level.npcs + read_npcs(fields["npcs"]))
     if "dismissed" in fields:
         level = replace(level, dismissed=read_dismissed(fields["dismissed"]))
+    if "death" in fields:
+        level = replace(level, death=read_death(fields["death"]))
     if "clips" in fields:
         level = replace(level, clips={**level.clips, **read_clips(fields["clips"])})
     return level
@@ -117,8 +122,15 @@ def read_marker(node: JsonNode, index: int) -> Marker:
             fields["hull"].fail(str(error))
     # A marker's name may be blank, so a name in `after` may be too.
     after = tuple(dict.fromkeys(item.text() for item in name_nodes(fields.get("after"))))
-    finish = flag_in(fields, "finish")
-    return marker.with_traits(sets=signal_in(fields), exists=condition_in(fields), after=after, finish=finish)
+    return marker.with_traits(
+        sets=signal_in(fields),
+        exists=condition_in(fields),
+        after=after,
+        finish=flag_in(fields, "finish"),
+        is_no_finish="finish" in fields and not flag_in(fields, "finish"),
+        required=flag_in(fields, "required"),
+        forbidden=flag_in(fields, "forbidden"),
+    )
 
 
 def read_npcs(node: JsonNode) -> tuple[Npc, ...]:
@@ -187,11 +199,14 @@ def _write_marker(marker: Marker) -> dict[str, Any]:
         optional["bounds"] = marker.bounds
         optional["sphere"] = traits.sphere
     optional["finish"] = traits.finish
+    optional["required"] = traits.required
+    optional["forbidden"] = traits.forbidden
     optional["after"] = traits.after
     return {
         "name": marker.name,
         "position": marker.position,
         **without_empty(optional),
+        **({"finish": False} if traits.is_no_finish and not traits.finish else {}),
         **write_signal(traits.sets),
         **write_condition(traits.exists),
     }
@@ -226,6 +241,7 @@ def write_setup(level: Level, layers: Layers | None) -> dict[str, Any]:
         "npcs": write_npcs(level.npcs),
         "clips": write_clips(level.clips),
         "dismissed": write_dismissed(level.dismissed),
+        "death": "restart" if layers is None and level.death_restarts else level.death,
     }
     return without_empty(written)
 
