@@ -20,6 +20,12 @@ HONESTY = "A found route proves that a place can be reached. If none is found, o
 Status = Literal["reachable", "trap", "unreachable"]
 STATUSES: tuple[Status, ...] = ("reachable", "trap", "unreachable")
 
+_NO_PLACE = -1  # stands for the status of a point that has no place in its cell
+_PADDING = 8  # cells round the places, so that a point which is clipped to that box matches none of them
+_HEIGHT_TOLERANCE = 1.2  # cells by which a point may be above or below a place, as on a slope, and still match it
+_PROBE_DISTANCE = 0.7  # cells to each side of a point at which places are looked for, since a rim may have none
+_PROBE_DIRECTIONS = ((0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1))
+
 
 @dataclass(frozen=True)
 class Step:
@@ -34,7 +40,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Verdict:
-    """Whether the real game's own player got a marker."""
+    """The answer to whether the real game's own player got a marker."""
 
     verified: bool
     failure: str = ""
@@ -107,6 +113,8 @@ class GameFindings:
 
 @dataclass(frozen=True)
 class MarkerReach:
+    """The answer for one marker: a route to it, or else the nearest miss and the reason."""
+
     marker: Marker
     reachable: bool
     script: Script  # from the spawn to the touch, or else to the nearest miss
@@ -126,14 +134,17 @@ class MarkerReach:
 
     @property
     def skips(self) -> tuple[str, ...]:
+        """The names of the markers that are meant to come first, but that a route can leave out."""
         return tuple(self.skip_scripts)
 
     @property
     def window(self) -> float | None:
+        """The least timing window of the route's steps, or None if nothing must be timed."""
         return min((step.window for step in self.steps if step.window is not None), default=None)
 
     @property
     def grade(self) -> str:
+        """The name of the route's difficulty."""
         return grade_of(self.window)
 
 
@@ -144,7 +155,7 @@ class Region:
     status: Status
     area: float  # seen from above
     point: Vec  # the place that is nearest its middle
-    unsure: bool = False  # no way back was found, but the search ran out before it had tried them all
+    unsure: bool = False  # No way back was found, but the search ran out before it had tried them all.
 
 
 @dataclass(frozen=True)
@@ -157,35 +168,42 @@ class RegionLink:
     start: Vec
     end: Vec
     ways: tuple[ProvenLeap, ...] = field(default=(), repr=False)
-    broken: bool = False  # an edit has been made since it was proved, and it no longer works
+    broken: bool = False  # An edit has been made since it was proved, and it no longer works.
     crossing: Crossing | None = field(default=None, repr=False)  # of a broken one, to try it again
     short_by: float | None = None  # of a broken one, unless something else than distance is to blame
     too_high: bool = False
 
     @property
     def window(self) -> float | None:
+        """The least timing window of its leaps, or None if nothing must be timed."""
         return min((way.window for way in self.ways if way.window is not None), default=None)
 
     @property
     def slack(self) -> float | None:
+        """The least distance by which a gap of its leaps could be wider, or None if none was measured."""
         return min((way.slack for way in self.ways if way.slack is not None), default=None)
 
     @property
     def margin(self) -> tuple[float, float] | None:
-        """How early and how late its first jump may be pressed."""
+        """The times by which its first jump may be pressed early, and late."""
         return next((way.margin for way in self.ways if way.leap.presses), None)
 
     @property
     def grade(self) -> str:
+        """The name of the link's difficulty."""
         return "impossible" if self.broken else grade_of(self.window)
 
     @property
     def summary(self) -> str:
-        """A few words, to stand beside its arc."""
+        """A few words about the link, to stand beside its arc."""
+        if self.broken and self.short_by:
+            direction = "high" if self.too_high else "far"
+            return f"{self.short_by:.2f} m too {direction}"
         if self.broken:
-            by = f"{self.short_by:.2f} m too {'high' if self.too_high else 'far'}" if self.short_by else ""
-            return by or "no way found"
-        return f"{self.kind}, no timing" if self.window is None else f"{self.grade}, {self.window:.2f} s"
+            return "no way found"
+        if self.window is None:
+            return f"{self.kind}, no timing"
+        return f"{self.grade}, {self.window:.2f} s"
 
     @property
     def takeoff(self) -> tuple[Vec, Vec] | None:
@@ -195,23 +213,27 @@ class RegionLink:
 
 @dataclass(frozen=True)
 class Trap:
+    """Ground that the player can get into, and from which no way leads home or to a finish."""
+
     regions: tuple[int, ...]  # the largest first
     position: Vec  # where its script ends
     area: float
     script: Script
-    can_die: bool
-    missing: tuple[str, ...] = ()
+    can_die: bool  # The player can get out by dying.
+    missing: tuple[str, ...] = ()  # the flags that would give a way out
 
 
 @dataclass
 class ReachMap:
+    """The whole result for a level: its markers, its regions, the links between them, and its traps."""
+
     markers: list[MarkerReach]
     regions: list[Region]
     links: list[RegionLink]
     traps: list[Trap]
     home: int | None  # the region of the spawn, if the player comes to stand on still ground
-    ran_out: bool  # the search had more to try when its effort was spent
-    cell: float
+    ran_out: bool  # The search had more to try when its effort was spent.
+    cell: float  # the spacing of the grid
     feet: Floats = field(repr=False)  # (N, 3) of every place
     region: Ints = field(repr=False)  # (N,) of every place
     tried: int = 0  # tries that were made this time, the rest being remembered
@@ -219,45 +241,63 @@ class ReachMap:
 
     @property
     def traps_untried(self) -> bool:
+        """Whether some region may be a trap, though that is not proved."""
         return any(region.unsure for region in self.regions)
 
     def area(self, status: Status) -> float:
+        """Return the total area of the regions that have a status."""
         return sum(region.area for region in self.regions if region.status == status)
 
     @cached_property
     def place_status(self) -> Ints:
-        """(N,) indices into STATUSES."""
-        return np.array([STATUSES.index(each.status) for each in self.regions], np.int64)[self.region]
+        """The status of every place, as (N,) indices into STATUSES."""
+        region_status = np.array([STATUSES.index(region.status) for region in self.regions], np.int64)
+        return region_status[self.region]
 
     @cached_property
-    def _filed(self) -> tuple[Floats, Ints]:
-        """Places sorted by cell and then by height, under keys in which height is the fraction."""
+    def _sorted_places(self) -> tuple[Floats, Ints]:
+        """The (N,) keys of the places in rising order, and the (N,) place that each belongs to."""
         keys = self._keys(self.feet[:, 0], self.feet[:, 1], self.feet[:, 2])
         order = np.argsort(keys)
         return keys[order], order
 
     @cached_property
-    def _frame(self) -> tuple[Floats, Floats]:
-        return self.feet.min(axis=0) // self.cell - 8, np.ptp(self.feet, axis=0) // self.cell + 18
+    def _padded_box(self) -> tuple[Floats, Floats]:
+        """The (3,) lowest corner and the (3,) size of a box round all the places, in cells."""
+        corner = self.feet.min(axis=0) // self.cell - _PADDING
+        # Rounding down may lose a cell at each end.
+        size = np.ptp(self.feet, axis=0) // self.cell + 2 * (_PADDING + 1)
+        return corner, size
 
     def _keys(self, x: Floats, y: Floats, z: Floats) -> Floats:
-        (x0, y0, z0), (_, tall, deep) = self._frame
-        column = (np.floor(x / self.cell) - x0) * deep + (np.floor(z / self.cell) - z0).clip(0, deep - 1)
-        keys: Floats = column * tall + (y / self.cell - y0).clip(0, tall - 1)
+        """Return keys that sort points by their column of the grid, and then by their height in cells."""
+        corner, size = self._padded_box
+        low_x, low_y, low_z = corner
+        _, height, depth = size
+        cell_x = np.floor(x / self.cell) - low_x
+        cell_z = (np.floor(z / self.cell) - low_z).clip(0, depth - 1)
+        elevation = (y / self.cell - low_y).clip(0, height - 1)
+        column = cell_x * depth + cell_z
+        keys: Floats = column * height + elevation
         return keys
 
     def status_at(self, x: Floats, y: Floats, z: Floats) -> Ints:
-        """For points of the ground, the index into STATUSES of the place in their cell, or -1 if there is none."""
+        """Return for (N,) ground points the index into STATUSES of the place in their cell, or -1 if none."""
         if not len(self.feet):
-            return np.full(len(x), -1)
-        (filed, order), keys = self._filed, self._keys(x, y, z)
-        after = np.searchsorted(filed, keys).clip(0, len(filed) - 1)
+            return np.full(len(x), _NO_PLACE)
+        place_keys, places = self._sorted_places
+        keys = self._keys(x, y, z)
+        after = np.searchsorted(place_keys, keys).clip(0, len(place_keys) - 1)
         before = (after - 1).clip(min=0)
-        nearest = np.where(np.abs(filed[before] - keys) < np.abs(filed[after] - keys), before, after)
-        return np.where(np.abs(filed[nearest] - keys) <= 1.2, self.place_status[order[nearest]], -1)
+        is_before_nearer = np.abs(place_keys[before] - keys) < np.abs(place_keys[after] - keys)
+        nearest = np.where(is_before_nearer, before, after)
+        is_on_place = np.abs(place_keys[nearest] - keys) <= _HEIGHT_TOLERANCE
+        return np.where(is_on_place, self.place_status[places[nearest]], _NO_PLACE)
 
     def can_reach(self, points: Floats) -> Mask:
-        """For points of the ground (N, 3), whether any place in the cells round each can be reached."""
-        steps = np.array(((0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1))) * self.cell * 0.7
-        found = self.status_at(*(points[:, None] + steps).reshape(-1, 3).T).reshape(-1, len(steps))
-        return np.asarray(((found >= 0) & (found < STATUSES.index("unreachable"))).any(axis=1))
+        """Return for (N, 3) points of the ground whether any place in the cells round each can be reached."""
+        offsets = np.array(_PROBE_DIRECTIONS) * self.cell * _PROBE_DISTANCE
+        x, y, z = (points[:, None] + offsets).reshape(-1, 3).T
+        statuses = self.status_at(x, y, z).reshape(-1, len(offsets))
+        is_reached = (statuses != _NO_PLACE) & (statuses < STATUSES.index("unreachable"))
+        return np.asarray(is_reached.any(axis=1))

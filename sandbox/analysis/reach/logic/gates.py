@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from sandbox.analysis.reach import config
@@ -26,21 +27,26 @@ from sandbox.physics.piece import Piece, bounds_of_pieces, pieces_in, pieces_of
 from sandbox.physics.world import World
 from sandbox.sim.simulation import Simulation
 
-LONG_AGO = -1e5  # seconds
-SPENT = "\0"  # begins the flag that stands for a body which has crumbled for good
-_GRAZE = 0.02  # metres
+LONG_AGO = -1e5  # seconds. Whatever began then has come to rest by time 0.
+SPENT = "\0"  # The prefix of a flag that stands for a body which has crumbled for good.
+_GRAZE = 0.02  # metres. A capsule this near a fixture touches it, and one no deeper in it is not blocked.
+_CACHED_NEEDS = 1 << 16  # answers of `is_met` that are kept, which bounds their memory
 
 
 class Gate(NamedTuple):
+    """The condition under which a body is at one of its resting places."""
+
     exists: Condition = ALWAYS
     power: Condition = ALWAYS
-    powered: bool = True
+    powered: bool = True  # whether `power` must hold or must fail
 
     def holds(self, flags: Flags) -> bool:
+        """Return whether the body is at this place while these flags are on."""
         return self.exists.holds(flags) and self.power.holds(flags) == self.powered
 
     @property
     def flags(self) -> tuple[str, ...]:
+        """The flags that the gate depends on."""
         return self.exists.flags + self.power.flags
 
 
@@ -49,223 +55,330 @@ Need = frozenset[tuple[Gate, bool]]  # each gate, and whether it must hold
 FREE: Need = frozenset()
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=_CACHED_NEEDS)
 def is_met(need: Need, flags: Flags) -> bool:
+    """Return whether these flags leave every gate of a need as it is wanted."""
     return all(gate.holds(flags) == wanted for gate, wanted in need)
 
 
 def need_for(gate: Gate | None) -> Need:
-    return frozenset({(gate, True)}) if gate and gate != OPEN else FREE
+    """Return the need that one gate holds."""
+    if gate is None or gate == OPEN:
+        return FREE
+    return frozenset({(gate, True)})
 
 
 def relied_on(need: Need, flags: Flags) -> set[str]:
-    """The flags without which a need would not be met."""
-    unmet = (gate for gate, wanted in need if gate.holds(frozenset()) != wanted)
-    return {flag for gate in unmet for flag in gate.flags if flag in flags and not flag.startswith(SPENT)}
+    """Return those of the flags without which a need would not be met."""
+    unmet_gates = (gate for gate, wanted in need if gate.holds(frozenset()) != wanted)
+    return {flag for gate in unmet_gates for flag in gate.flags if flag in flags and not flag.startswith(SPENT)}
 
 
 def gate_of(body: Body, powered: bool = True) -> Gate:
-    exists, power = body.exists or ALWAYS, body.motion and body.motion.power
-    if body.crumble and body.crumble.back is None:
-        exists = replace(exists, unless=(*exists.unless, f"{SPENT}{crumble_key(body)}"))
-    return Gate(exists, power or ALWAYS, powered or not power)
+    """Return the gate of the place where a body rests with its power on, or with it off."""
+    exists = body.exists or ALWAYS
+    if _crumbles_for_good(body):
+        exists = replace(exists, unless=(*exists.unless, _spent_flag(body)))
+    if body.motion and body.motion.power:
+        return Gate(exists, body.motion.power, powered)
+    return Gate(exists)
+
+
+def _crumbles_for_good(body: Body) -> bool:
+    return body.crumble is not None and body.crumble.back is None
+
+
+def _spent_flag(body: Body) -> str:
+    return f"{SPENT}{crumble_key(body)}"
 
 
 def is_deck(body: Body, flags: Flags | None = None) -> bool:
-    """Whether it travels by itself under these flags, or under any, and so is no fixture."""
+    """Return whether a body travels by itself under these flags, or under any, and so is no fixture."""
     motion = body.motion
-    return bool(motion and not motion.has_two_rests and (flags is None or (motion.power or ALWAYS).holds(flags)))
+    if not motion or motion.has_two_rests:
+        return False
+    return flags is None or (motion.power or ALWAYS).holds(flags)
 
 
 class Fixture(NamedTuple):
-    body: Body  # at its place
+    """A body at one of the places where the flags leave it at rest."""
+
+    body: Body  # moved to that place
     gate: Gate
     pieces: Sequence[Piece]
-    carry: Vec = ZERO  # to where it takes a rider when its power changes
+    carry: Vec = ZERO  # the offset by which it moves a rider when its power changes
 
     @property
     def is_ground(self) -> bool:
+        """Whether it is solid and safe to touch."""
         return not (self.body.effect or self.body.hazard)
 
 
-def _fixtures(body: Body) -> Iterator[Fixture]:
-    motion, effect, places = body.motion, body.effect, list[tuple[bool, Vec, Vec]]()
-    if motion and motion.power:
-        far = (motion.path or motion.course)[-1] if motion.has_two_rests or motion.parked else ZERO
-        places.append((False, far, scale(far, -1.0)) if motion.parked else (False, ZERO, far))
-        places += [(True, far, scale(far, -1.0))] * motion.has_two_rests
-    elif body.is_conditional and not motion and (not effect or effect.kill or effect.teleport or effect.launch):
-        places.append((True, ZERO, ZERO))
-    for powered, offset, carry in places:
-        placed = body.placed(Transform(add(body.transform.position, offset), body.transform.rotation))
-        yield Fixture(placed, gate_of(body, powered), pieces_of(placed), carry)
+class Relay(NamedTuple):
+    """A body that sends a signal when its condition comes to hold."""
+
+    body_id: int
+    condition: Condition
+    signal: Signal
+
+
+class _RestingPlace(NamedTuple):
+    """A place where a body rests, with its power on or off."""
+
+    powered: bool
+    offset: Vec  # from where the body was built
+    carry: Vec
+
+
+def _resting_places(body: Body) -> list[_RestingPlace]:
+    """Return the places at which the flags may leave a body, if they decide where it is."""
+    motion = body.motion
+    if not motion:
+        effect = body.effect
+        affects_movement = not effect or effect.kill or effect.teleport or effect.launch
+        if body.is_conditional and affects_movement:
+            return [_RestingPlace(powered=True, offset=ZERO, carry=ZERO)]
+        return []
+    if not motion.power:
+        return []
+    far_end = ZERO
+    if motion.has_two_rests or motion.parked:
+        far_end = (motion.path or motion.course)[-1]
+    way_back = scale(far_end, -1.0)
+    if motion.parked:
+        places = [_RestingPlace(powered=False, offset=far_end, carry=way_back)]
+    else:
+        places = [_RestingPlace(powered=False, offset=ZERO, carry=far_end)]
+    if motion.has_two_rests:
+        places.append(_RestingPlace(powered=True, offset=far_end, carry=way_back))
+    return places
+
+
+def _fixtures_of(body: Body) -> Iterator[Fixture]:
+    for place in _resting_places(body):
+        position = add(body.transform.position, place.offset)
+        placed = body.placed(Transform(position, body.transform.rotation))
+        yield Fixture(placed, gate_of(body, place.powered), pieces_of(placed), place.carry)
+
+
+def _bodies_by_gate(sim: Simulation, bodies: Iterable[Body]) -> dict[Gate, list[Body]]:
+    """Return the bodies that each gate stands for. A gate that only a marker has stands for none."""
+    by_gate: dict[Gate, list[Body]] = defaultdict(list)
+    for body in bodies:
+        if body.id in sim.world.relays:
+            continue
+        for gate in {gate_of(body), gate_of(body, powered=False)} - {OPEN}:
+            by_gate[gate].append(body)
+    for marker in sim.setup.markers:
+        if marker.traits.exists:
+            by_gate.setdefault(Gate(marker.traits.exists), [])
+    return by_gate
 
 
 class _FixedPoses(MoverPoses):
-    """Just these fixtures are there."""
+    """Poses in which the given fixtures are there, and no other mover is."""
 
     def __init__(self, world: World, fixtures: Iterable[Fixture]) -> None:
         super().__init__(world)
-        self._shown = {each.body.id: each.body.transform for each in fixtures}
+        self._shown = {fixture.body.id: fixture.body.transform for fixture in fixtures}
 
     def _posed(self, built: Body, state: MoverState, other: Pose | None) -> Pose:
-        pieces, place = self.world.pieces[built.id], self._shown.get(built.id)
-        return Pose(built, pieces, bounds_of_pieces(pieces), place or built.transform, place is not None)
+        pieces = self.world.pieces[built.id]
+        transform = self._shown.get(built.id)
+        is_present = transform is not None
+        return Pose(built, pieces, bounds_of_pieces(pieces), transform or built.transform, is_present)
 
 
 class Gates:
+    """The fixtures, gates and relays of one level."""
+
     def __init__(self, sim: Simulation) -> None:
-        self._sim, world = sim, sim.world
-        bodies = [world.bodies[number] for number in sorted({*world.movers, *world.volumes})]
-        self.fixtures = [fixture for body in bodies for fixture in _fixtures(body)]
-        self.index = BoundsIndex()
-        self.index.update({at: bounds_of_pieces(each.pieces) for at, each in enumerate(self.fixtures)})
+        self._sim = sim
+        world = sim.world
+        bodies = [world.bodies[body_id] for body_id in sorted({*world.movers, *world.volumes})]
+        self.fixtures = [fixture for body in bodies for fixture in _fixtures_of(body)]
+        self.index = BoundsIndex()  # of the fixtures, by their numbers
+        self.index.update(
+            {number: bounds_of_pieces(fixture.pieces) for number, fixture in enumerate(self.fixtures)}
+        )
         self.index.changed()
-        self.bodies: dict[Gate, list[Body]] = defaultdict(list)  # that each gate stands for
-        for body in (body for body in bodies if body.id not in world.relays):
-            for gate in {gate_of(body), gate_of(body, False)} - {OPEN}:
-                self.bodies[gate].append(body)
-        for marker in (each for each in sim.setup.markers if each.traits.exists):
-            self.bodies.setdefault(Gate(marker.traits.exists or ALWAYS), [])
+        self.bodies = _bodies_by_gate(sim, bodies)
         self.relays = [
-            (body.id, body.exists or ALWAYS, body.effect.sets)
+            Relay(body.id, body.exists or ALWAYS, body.effect.sets)
             for body in bodies
             if body.effect and body.effect.relay and body.effect.sets
         ]
-        self.spent = {
-            f"{SPENT}{crumble_key(b)}": crumble_key(b) for b in bodies if b.crumble and b.crumble.back is None
-        }
+        # Each group of bodies that crumbles for good is listed under the flag which stands for that.
+        self.spent = {_spent_flag(body): crumble_key(body) for body in bodies if _crumbles_for_good(body)}
         # Nothing crumbles in a try, which starts from rest. A route has to be quick enough.
-        self._patient = {crumble_key(body): (-LONG_AGO, math.inf) for body in bodies if body.crumble}
+        self._crumbling_put_off = {crumble_key(body): (-LONG_AGO, math.inf) for body in bodies if body.crumble}
         self._kccs: dict[frozenset[Gate], Kcc] = {}
         self._states: dict[Flags, MoverState] = {}
         self._holding: dict[Flags, frozenset[Gate]] = {}
 
     def holding(self, flags: Flags) -> frozenset[Gate]:
+        """Return the gates that hold under these flags."""
         if flags not in self._holding:
             self._holding[flags] = frozenset(gate for gate in (*self.bodies, OPEN) if gate.holds(flags))
         return self._holding[flags]
 
     def near(self, box: Bounds) -> list[Fixture]:
-        return [self.fixtures[at] for at in self.index.touching(box)]
+        """Return the fixtures whose bounds touch a box."""
+        return [self.fixtures[number] for number in self.index.touching(box)]
 
     def kcc(self, gates: frozenset[Gate]) -> Kcc:
-        """One that meets the still ground, and the fixtures of these gates."""
+        """Return a controller that collides with the still ground and with the fixtures of these gates."""
         if gates not in self._kccs:
-            sim, shown = self._sim, (each for each in self.fixtures if each.gate in gates)
-            self._kccs[gates] = Kcc(
-                sim.world, sim.settings, sim.spawn.position, sim.edges, _FixedPoses(sim.world, shown)
-            )
+            sim = self._sim
+            poses = _FixedPoses(sim.world, (fixture for fixture in self.fixtures if fixture.gate in gates))
+            self._kccs[gates] = Kcc(sim.world, sim.settings, sim.spawn.position, sim.edges, poses)
         return self._kccs[gates]
 
     def state_for(self, flags: Flags, movers: MoverState | None = None) -> MoverState:
-        """These movers, with these flags on and long settled."""
+        """Return the state in which these flags have long been on, with the time and trips of `movers`."""
         if flags not in self._states:
-            fallen = frozenset(key for flag, key in self.spent.items() if flag in flags)
-            logic = LogicState(
-                flags,
-                fired=self.firing(flags),
-                trodden=self._patient | dict.fromkeys(fallen, (LONG_AGO, math.inf)),
-                fallen=fallen,
-            )
-            trips = powered_trips(self._sim.world, logic, LONG_AGO, {})
-            self._states[flags] = MoverState(0.0, trips, replace(logic, due=math.inf))
-        base = self._states[flags]
-        return base if movers is None else MoverState(movers.time, {**base.trips, **movers.trips}, base.logic)
+            self._states[flags] = self._state_at_rest(flags)
+        at_rest = self._states[flags]
+        if movers is None:
+            return at_rest
+        return MoverState(movers.time, {**at_rest.trips, **movers.trips}, at_rest.logic)
+
+    def _state_at_rest(self, flags: Flags) -> MoverState:
+        fallen = frozenset(group for flag, group in self.spent.items() if flag in flags)
+        trodden = self._crumbling_put_off | dict.fromkeys(fallen, (LONG_AGO, math.inf))
+        logic = LogicState(flags, fired=self.firing(flags), trodden=trodden, fallen=fallen)
+        trips = powered_trips(self._sim.world, logic, LONG_AGO, {})
+        return MoverState(0.0, trips, replace(logic, due=math.inf))
 
     # Flags
 
     def firing(self, flags: Flags) -> frozenset[int]:
-        return frozenset(number for number, condition, _ in self.relays if condition.holds(flags))
+        """Return the ids of the relays whose conditions hold under these flags."""
+        return frozenset(relay.body_id for relay in self.relays if relay.condition.holds(flags))
 
     def settled(
         self, flags: Flags, timed: Flags, signals: Iterable[Signal], fired: Collection[int]
     ) -> tuple[Flags, Flags]:
-        """The flags once these signals have passed through the relays that have not fired, and those that will run
-        out.
+        """Return the flags that are on after some signals, and those of them that will run out.
+
+        The signals pass through the relays that have not `fired` yet.
         """
-        on, conditional, done, waiting = set(flags), set(timed), set(fired), list(signals)
+        flags_on = set(flags)
+        timed_flags = set(timed)
+        fired_relays = set(fired)
+        pending = list(signals)
         while True:
-            for signal in waiting:
-                conditional = (
-                    conditional - set(signal.flags)
-                    if signal.lasts is None
-                    else conditional | (set(signal.flags) - on)
-                )
-                on.update(signal.flags)
-            fresh = {
-                number: sets
-                for number, condition, sets in self.relays
-                if number not in done and condition.holds(on)
-            }
-            if not fresh:
-                return frozenset(on), frozenset(conditional)
-            done, waiting = done | fresh.keys(), list(fresh.values())
+            for signal in pending:
+                if signal.lasts is None:
+                    timed_flags = timed_flags - set(signal.flags)
+                else:
+                    timed_flags = timed_flags | (set(signal.flags) - flags_on)
+                flags_on.update(signal.flags)
+            newly_fired = [
+                relay
+                for relay in self.relays
+                if relay.body_id not in fired_relays and relay.condition.holds(flags_on)
+            ]
+            if not newly_fired:
+                return frozenset(flags_on), frozenset(timed_flags)
+            fired_relays.update(relay.body_id for relay in newly_fired)
+            pending = [relay.signal for relay in newly_fired]
 
     def present(self, logic: LogicState) -> Flags:
-        """Those that are on now, with those that stand for what has crumbled."""
-        return logic.flags.union(flag for flag, key in self.spent.items() if key in logic.fallen)
+        """Return the flags that are on now, with those that stand for what has crumbled."""
+        return logic.flags.union(flag for flag, group in self.spent.items() if group in logic.fallen)
 
     def expected(self, logic: LogicState, trodden: bool = True) -> tuple[Flags, Flags]:
-        """The same for what is under way. What has been `trodden` on may count as crumbled already."""
-        spent = (flag for flag, key in self.spent.items() if key in (logic.trodden if trodden else logic.fallen))
+        """Return the flags that will be on when all pending signals have arrived, and those that will run out.
+
+        With `trodden`, a body that has been stepped on counts as crumbled already.
+        """
+        crumbled = logic.trodden if trodden else logic.fallen
+        spent_flags = (flag for flag, group in self.spent.items() if group in crumbled)
         pending = (signal for _, signal in logic.pending)
-        return self.settled(logic.flags.union(spent), frozenset(logic.timers), pending, logic.fired)
+        return self.settled(logic.flags.union(spent_flags), frozenset(logic.timers), pending, logic.fired)
 
     def causes(self, flags: Iterable[str], among: Flags | None = None) -> set[str]:
-        """These flags, and those that lead to them through relays."""
-        found = set(flags)
-        for _ in self.relays:
-            feeding = (
-                c
-                for _, c, sets in self.relays
-                if not found.isdisjoint(sets.flags) and (among is None or c.holds(among))
-            )
-            if not (
-                more := {flag for each in feeding for flag in each.flags if among is None or flag in among} - found
-            ):
-                break
-            found |= more
-        return found
+        """Return these flags, and those that lead to them through relays.
+
+        With `among`, only those flags are added, and only through the relays that they fire.
+        """
+        causes = set(flags)
+        while True:
+            inputs = self._relay_inputs(causes, among)
+            if inputs <= causes:
+                return causes
+            causes |= inputs
+
+    def _relay_inputs(self, outputs: set[str], among: Flags | None) -> set[str]:
+        """Return the flags that are tested by the relays which set any of the outputs."""
+        inputs: set[str] = set()
+        for relay in self.relays:
+            if outputs.isdisjoint(relay.signal.flags):
+                continue
+            if among is None:
+                inputs.update(relay.condition.flags)
+            elif relay.condition.holds(among):
+                inputs.update(among.intersection(relay.condition.flags))
+        return inputs
 
     # What a path needs
 
     def blocks(self, fixture: Fixture, path: Sequence[Vec], swimming: bool = False) -> bool:
-        """Whether a capsule cannot go this way. It steps over what is low, and keeps off what is dangerous."""
+        """Return whether a fixture keeps the capsule from following a path of foot positions.
+
+        The capsule steps over what is low, and keeps off what is dangerous.
+        """
         settings = self._sim.settings
         if not fixture.is_ground:
-            return _meets(
-                fixture, path, (min(settings.radius + config.KEEP_OFF, settings.height / 2), settings.height)
-            )
-        lift = _GRAZE if swimming else min(settings.step_height, settings.height - 2 * settings.radius + _GRAZE)
-        size = settings.radius - _GRAZE, settings.height - lift - _GRAZE
-        return _meets(fixture, [raised(foot, lift) for foot in path], size)
+            wary_radius = min(settings.radius + config.KEEP_OFF, settings.height / 2)
+            return _capsule_meets(fixture, path, wary_radius, settings.height)
+        if swimming:
+            lift = _GRAZE
+        else:
+            lift = min(settings.step_height, settings.height - 2 * settings.radius + _GRAZE)
+        lifted_path = [raised(foot, lift) for foot in path]
+        return _capsule_meets(fixture, lifted_path, settings.radius - _GRAZE, settings.height - lift - _GRAZE)
 
     def along(self, path: Sequence[Vec], flags: Flags) -> Need:
-        """For a leap under these flags: what it touched must be there, and what it passed through must not."""
-        settings, found = self._sim.settings, set[tuple[Gate, bool]]()
-        wider = settings.radius + _GRAZE, settings.height + 2 * _GRAZE
-        for fixture in self.near(grown(bounds_of(path), settings.height)):
+        """Return the need of a leap that took this path under these flags.
+
+        What it touched must be there, and what it passed through must not.
+        """
+        need: set[tuple[Gate, bool]] = set()
+        for fixture in self.near(grown(bounds_of(path), self._sim.settings.height)):
             if not fixture.gate.holds(flags):
-                found.update([(fixture.gate, False)] * self.blocks(fixture, path))
-            elif fixture.is_ground and any(_meets(fixture, [raised(foot, -_GRAZE)], wider) for foot in path):
-                found |= need_for(fixture.gate)
-        return frozenset(found)
+                if self.blocks(fixture, path):
+                    need.add((fixture.gate, False))
+            elif fixture.is_ground and self._touches(fixture, path):
+                need |= need_for(fixture.gate)
+        return frozenset(need)
+
+    def _touches(self, fixture: Fixture, path: Sequence[Vec]) -> bool:
+        """Return whether the capsule grazes a fixture at any point of a path."""
+        settings = self._sim.settings
+        radius = settings.radius + _GRAZE
+        height = settings.height + 2 * _GRAZE
+        return any(_capsule_meets(fixture, [raised(foot, -_GRAZE)], radius, height) for foot in path)
 
 
-def _meets(fixture: Fixture, path: Sequence[Vec], size: tuple[float, float]) -> bool:
-    for piece in pieces_in(fixture.pieces, grown(bounds_of(path), size[1])):
-        obstacle = Obstacle.of(piece, size)
-        casts = (obstacle.cast(a, unit(sub(b, a)), math.dist(a, b)) for a, b in zip(path, path[1:]) if a != b)
-        if obstacle.contact(path[0], 0.0) or any(each is not None for each in casts):
+def _capsule_meets(fixture: Fixture, path: Sequence[Vec], radius: float, height: float) -> bool:
+    """Return whether a capsule overlaps a fixture at the start of a path, or hits it on the way."""
+    for piece in pieces_in(fixture.pieces, grown(bounds_of(path), height)):
+        obstacle = Obstacle.of(piece, (radius, height))
+        if obstacle.contact(path[0], 0.0):
             return True
+        for start, end in pairwise(path):
+            if start != end and obstacle.cast(start, unit(sub(end, start)), math.dist(start, end)) is not None:
+                return True
     return False
 
 
 def gates_of(sim: Simulation) -> Gates:
-    return _gates_of(sim, sim.world.revision, sim.settings, sim.edges.rule, sim.setup.markers)
+    """Return the gates of a simulation's level. They are kept until the level or the character changes."""
+    return _cached_gates(sim, sim.world.revision, sim.settings, sim.edges.rule, sim.setup.markers)
 
 
 @lru_cache(maxsize=2)
-def _gates_of(sim: Simulation, *_: object) -> Gates:
+def _cached_gates(sim: Simulation, *_cache_key: object) -> Gates:
     return Gates(sim)

@@ -13,6 +13,12 @@ from sandbox.settings import Settings
 
 Vertex = int | Node | Stop  # a place, a node that has none, or a switch with where the player is afterward
 Hop = int | Link  # a walk to a place, or a link
+_Edge = tuple[float, Vertex, Link | None]  # its cost, where it leads, and its link unless it is a walk
+
+_LEAST_SAVING = 1e-9  # seconds. A way must be this much quicker to replace another, so rounding decides nothing.
+_CUE_JUMPS = 2  # jumps that waiting for a cue counts as, so that a leap which needs none is preferred
+_LEAP_COST = config.JUMP_COST / 3  # seconds for any leap, so that a short walk is preferred even to a drop
+_TRANSFER_COST = config.LONGEST_WAIT / 2  # seconds between two movers, which may take long to meet as they did
 
 
 def _vertex(place: int | None, node: Node) -> Vertex:
@@ -20,7 +26,7 @@ def _vertex(place: int | None, node: Node) -> Vertex:
 
 
 class Plan:
-    """It is Dijkstra's search, and goes only as far as it is asked to.
+    """Dijkstra's search from one vertex, which goes only as far as it is asked to. Costs are in seconds.
 
     `cuts` are the walks to leave out. One from a place to itself leaves out that place. Places that are `avoided`
     cost much.
@@ -36,72 +42,109 @@ class Plan:
         allows: Allows,
         avoided: Collection[int],
     ) -> None:
-        self._grid, self._settings, self._cuts = grid, settings, cuts
-        self._start, self._allows, self._avoided = start, allows, avoided
+        self._grid = grid
+        self._settings = settings
+        self._cuts = cuts
+        self._start = start
+        self._allows = allows
+        self._avoided = avoided
         self._links: dict[Vertex, list[Link]] = defaultdict(list)
         for link in links:
-            if (link.way or link.end is None) and (not link.need or allows(link.need)):
+            is_walk_on_grid = not link.way and link.end is not None
+            if not is_walk_on_grid and (not link.need or allows(link.need)):
                 self._links[_vertex(link.start, link.source)].append(link)
-        self._before: dict[Vertex, tuple[Vertex, Link | None]] = {}
+        self._came_from: dict[Vertex, tuple[Vertex, Link | None]] = {}
         self._costs: dict[Vertex, float] = {start: 0.0}
-        self._waiting: list[tuple[float, int, Vertex]] = [(0.0, 0, start)]
-        self._order: dict[Vertex, int] = {}  # in which they were settled
-        self._count = 0
+        self._frontier: list[tuple[float, int, Vertex]] = [(0.0, 0, start)]
+        self._pushes = 0  # Of two entries in the frontier that cost the same, the earlier comes first.
+        self._settled: dict[Vertex, int] = {}  # with the order in which they were settled
 
     def to(self, goals: Collection[Vertex]) -> list[Hop] | None:
-        """To the nearest of these."""
-        settled = [each for each in goals if each in self._order]
-        at = min(settled, key=self._order.__getitem__) if settled else self._settle(set(goals))
-        if at is None:
-            return None
+        """Return the hops to the nearest of these goals, or None if there is no way to any."""
+        settled_goals = [goal for goal in goals if goal in self._settled]
+        if settled_goals:
+            return self._hops_to(min(settled_goals, key=self._settled.__getitem__))
+        nearest = self._search_until(set(goals))
+        return None if nearest is None else self._hops_to(nearest)
+
+    def _hops_to(self, vertex: Vertex) -> list[Hop]:
         hops: list[Hop] = []
-        while at != self._start:
-            before, link = self._before[at]
-            hops.append(link or at)  # type: ignore[arg-type]
-            at = before
+        while vertex != self._start:
+            previous, link = self._came_from[vertex]
+            if link:
+                hops.append(link)
+            else:
+                assert isinstance(vertex, int)
+                hops.append(vertex)
+            vertex = previous
         return hops[::-1]
 
-    def _settle(self, goals: set[Vertex]) -> Vertex | None:
-        grid, settings, costs, waiting = self._grid, self._settings, self._costs, self._waiting
-        while waiting:
-            cost, _, at = heapq.heappop(waiting)
-            if at in self._order or ((at, at) in self._cuts and at != self._start):
+    def _search_until(self, goals: set[Vertex]) -> Vertex | None:
+        """Settle vertices until one is a goal, and return it. Return None if they run out first."""
+        costs = self._costs
+        frontier = self._frontier
+        while frontier:
+            cost, _, vertex = heapq.heappop(frontier)
+            if vertex in self._settled or ((vertex, vertex) in self._cuts and vertex != self._start):
                 continue
-            self._order[at] = len(self._order)
-            onward: list[tuple[float, Vertex, Link | None]] = [
-                (self._cost_of(link), _vertex(link.end, link.target), link) for link in self._links.get(at, ())
-            ]
-            onward += [
-                (cost, Stop(link.target, link.landing), link) for cost, _, link in onward if link and link.landing
-            ]
-            if isinstance(at, int):
-                foot, pace = (
-                    grid.places[at].foot,
-                    (config.BRINK_COST if grid.is_brink(at) else 1.0) / settings.run_speed,
-                )
-                others = (
-                    each for each in grid.walks[at] if each not in self._order and (at, each) not in self._cuts
-                )
-                if needs := grid.walk_needs:
-                    others = (each for each in others if (at, each) not in needs or self._allows(needs[at, each]))
-                pace = config.BRINK_COST / settings.swim_speed if grid.places[at].span else pace
-                toll = config.AVOID_COST * (at in self._avoided)
-                onward += [(math.dist(foot, grid.places[each].foot) * pace + toll, each, None) for each in others]
-            for more, other, link in onward:
-                if cost + more < costs.get(other, math.inf) - 1e-9:
-                    costs[other], self._before[other], self._count = cost + more, (at, link), self._count + 1
-                    heapq.heappush(waiting, (cost + more, self._count, other))
-            if at in goals:
-                return at
+            self._settled[vertex] = len(self._settled)
+            edges = self._link_edges(vertex) if vertex in self._links else []
+            if isinstance(vertex, int):
+                edges += self._walk_edges(vertex)
+            for edge_cost, neighbour, link in edges:
+                total = cost + edge_cost
+                if total < costs.get(neighbour, math.inf) - _LEAST_SAVING:
+                    costs[neighbour] = total
+                    self._came_from[neighbour] = (vertex, link)
+                    self._pushes += 1
+                    heapq.heappush(frontier, (total, self._pushes, neighbour))
+            if vertex in goals:
+                return vertex
         return None
 
+    def _link_edges(self, vertex: Vertex) -> list[_Edge]:
+        """Return an edge for each link from a vertex, and another to the stop of each link that has a landing."""
+        to_ends: list[_Edge] = []
+        to_stops: list[_Edge] = []
+        for link in self._links[vertex]:
+            cost = self._cost_of(link)
+            to_ends.append((cost, _vertex(link.end, link.target), link))
+            if link.landing:
+                to_stops.append((cost, Stop(link.target, link.landing), link))
+        return to_ends + to_stops
+
+    def _walk_edges(self, place: int) -> list[_Edge]:
+        """Return an edge for each walk that may be taken from a place to one that is not settled yet."""
+        places = self._grid.places
+        needs = self._grid.walk_needs
+        foot = places[place].foot
+        pace = self._pace_at(place)
+        toll = config.AVOID_COST if place in self._avoided else 0.0
+        edges: list[_Edge] = []
+        for neighbour in self._grid.walks[place]:
+            if neighbour in self._settled or (place, neighbour) in self._cuts:
+                continue
+            if needs and (place, neighbour) in needs and not self._allows(needs[place, neighbour]):
+                continue
+            edges.append((math.dist(foot, places[neighbour].foot) * pace + toll, neighbour, None))
+        return edges
+
+    def _pace_at(self, place: int) -> float:
+        """Return the cost of each metre of a walk or a swim from a place."""
+        if self._grid.places[place].span:
+            return config.BRINK_COST / self._settings.swim_speed
+        if self._grid.is_brink(place):
+            return config.BRINK_COST / self._settings.run_speed
+        return 1.0 / self._settings.run_speed
+
     def _cost_of(self, link: Link) -> float:
-        if not (way := link.way):
+        way = link.way
+        if not way:
             return link.detour * config.JUMP_COST
-        moves = (
-            config.JUMP_COST * (bool(way.leap.presses) + 2 * bool(way.leap.cue))
-            + config.MOVE_COST * way.extra_moves
-        )
-        if link.source.kind == link.target.kind == "deck":  # Two movers may take long to meet as they did.
-            moves += config.LONGEST_WAIT / 2
-        return way.ticks * self._settings.dt + moves + config.JUMP_COST / 3
+        jumps = 1 if way.leap.presses else 0
+        if way.leap.cue:
+            jumps += _CUE_JUMPS
+        penalty = config.JUMP_COST * jumps + config.MOVE_COST * way.extra_moves
+        if link.source.kind == link.target.kind == "deck":
+            penalty += _TRANSFER_COST
+        return way.ticks * self._settings.dt + penalty + _LEAP_COST

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +16,17 @@ from sandbox.analysis.reach.routes.planning import Hop, Plan, Vertex
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import SPAWN, Link, Node
 from sandbox.analysis.reach.targets import Target
-from sandbox.geometry.vec import grown, lerp
+from sandbox.geometry.vec import grown
+from sandbox.physics.logic import Flags
+
+_LEGS_PER_STOP = (
+    2  # that a route may plan, besides those for surprises, so that one which goes round in circles ends
+)
 
 
 class Goal(NamedTuple):
+    """The place or the node that a route is wanted to."""
+
     ends: Collection[Vertex]  # The nearest of them will do.
     stops: Sequence[Stop] | None = None  # on the way, if not just those that it needs
 
@@ -27,230 +35,349 @@ class _Replan(Exception):
     """Something has been learnt, and the route is to be planned again."""
 
 
+class _Location(NamedTuple):
+    """A point on a route, with where that is on the grid and among the situations."""
+
+    state: RouteState
+    vertex: Vertex
+    situation: Situation
+
+
+class _Surprise(NamedTuple):
+    """A change of the flags that spoilt a plan while it was being played."""
+
+    before: Situation
+    overtaken: Overtaken
+
+
+@dataclass
+class _Journey:
+    """A route that is being played one leg at a time. Each leg ends at a stop, and the last at the goal."""
+
+    goal: Goal
+    node: Node  # that the goal is in
+    ease: float  # of the easiest way there
+    progress: Progression  # from which the stops were chosen
+    stops: list[Stop]  # that are still to be made
+    state: RouteState  # as far as it has been played
+    planned_from: RouteState  # where the stops were chosen
+    intended_flags: Flags  # those that it began with or has set on purpose
+    relied_flags: set[str] = field(default_factory=set)
+    surprise: _Surprise | None = None  # the first that it has not got over
+
+
 class Router:
+    """A planner and player of routes from the spawn. No route touches the target that is `shunned`."""
+
     def __init__(self, search: Search, seed: int, shunned: Target | None = None) -> None:
-        """No route touches what is `shunned`."""
-        self._search, self._grid, self._shunned = search, search.grid, shunned
+        self._search = search
+        self._grid = search.grid
+        self._shunned = shunned
         self.follower = Follower(search, seed)
-        self.root = RouteState(None, [], search.origins[SPAWN], [])
+        self.root = RouteState(before=None, controls=[], state=search.origins[SPAWN], steps=[])
         self.relied: dict[RouteState, set[str]] = {}  # the flags that each route relies on, by its end
-        self.latest: dict[Vertex, RouteState] = {}  # the end of the latest route to each goal
-        self._links: list[Link] = []
-        self._all: dict[int, Link] = {}  # by their ids, which that keeps in use
+        self.failures: list[Link] = []  # links that did not work where a route came to them
+        self._links: list[Link] = []  # that plans may use
+        self._seen_links: dict[int, Link] = {}  # by their ids. Holding a link keeps its id from being reused.
         self._plans: dict[object, Plan] = {}
         self._spoilers: set[Node] = set()  # switches that a route has set off to its cost
-        self.failures: list[Link] = []  # links that did not work where a route came to them
         self.take_new_links()
         if shunned:
             self.follower.avoided |= self._places_in(shunned)
-            self.follower.cuts |= {(each, each) for each in self.follower.avoided}
+            self.follower.cuts |= {(place, place) for place in self.follower.avoided}
 
     def take_new_links(self) -> None:
-        graph, shunned, settings = self._search.graph, self._shunned, self._search.sim.settings
-        fresh = [link for link in (*graph, *graph.reserve) if id(link) not in self._all]
-        self._all.update((id(link), link) for link in fresh)
-        if shunned:
-            fresh = [
-                each
-                for each in fresh
-                if not each.way or all(shunned.gap(foot, settings) > 0 for foot in each.way.path)
-            ]
-        self._links, self._plans = self._links + fresh, {}
-
-    def leave_out(self, end: RouteState, tick: int) -> None:
-        """Plan no more with what a route does at this tick."""
-        history, graph = end.history(), self._search.graph
-        at = next((n for n, each in enumerate(history) if each.tick > tick), len(history) - 1)
-        link = next((each.link for each in history[at : at + 2] if each.link), None)
-        if link is None or (link.way and history[at].steps and history[at].steps[-1].action == "walk"):
-            before, after = history[at - 1], history[at]
-            foot = lerp(before.position, after.position, (tick - before.tick) / max(after.tick - before.tick, 1))
-            self.follower.avoided.update(self._grid.near(foot, config.SPACING))
-        else:
-            graph.doubt(link)
-            self._links = [each for each in self._links if each is not link]
+        """Let plans use the links that the search has proved since the last call."""
+        graph = self._search.graph
+        new_links = [link for link in (*graph, *graph.reserve) if id(link) not in self._seen_links]
+        self._seen_links.update((id(link), link) for link in new_links)
+        self._links += [link for link in new_links if self._keeps_off_shunned(link)]
         self._plans = {}
 
-    def onward(self, at: RouteState, goals: Collection[Node]) -> tuple[Node, RouteState] | None:
-        """From a moment of some route to the nearest of these targets, by easy ways.
-
-        No link is blamed if that fails.
-        """
-        if not (found := self._situation(at)):
-            return None
-        (at, start, here), follower = found, self.follower
-        hops = self._plan_for(start, here, config.EASY, True).to(goals)
-        if not hops or isinstance(hops[-1], int):
-            return None
-        known = follower.failures[:], follower.harder[:]
-        try:
-            end = follower.follow(at, hops, start)
-        except Overtaken:
-            end = None
-        follower.failures, follower.harder = known
-        return (hops[-1].target, end) if end and not end.died else None
+    def _keeps_off_shunned(self, link: Link) -> bool:
+        if not self._shunned or not link.way:
+            return True
+        settings = self._search.sim.settings
+        return all(self._shunned.gap(foot, settings) > 0 for foot in link.way.path)
 
     def _places_in(self, target: Target) -> set[int]:
-        grid, settings = self._grid, self._search.sim.settings
+        """Return the places at which the capsule touches a target, or nearly does."""
+        grid = self._grid
+        settings = self._search.sim.settings
         box = grown(target.box, target.radius + settings.height)
-        near = np.flatnonzero(((grid.feet >= box[:3]) & (grid.feet <= box[3:])).all(axis=1)).tolist()
-        return {each for each in near if target.gap(grid.places[each].foot, settings) <= config.KEEP_OFF}
+        is_in_box = ((grid.feet >= box[:3]) & (grid.feet <= box[3:])).all(axis=1)
+        nearby = np.flatnonzero(is_in_box).tolist()
+        return {place for place in nearby if target.gap(grid.places[place].foot, settings) <= config.KEEP_OFF}
+
+    # Routes to many goals
 
     def routes(self, goals: Sequence[Goal], on_each: Callable[[int], object]) -> list[RouteState | None]:
-        """For each goal, the easiest route that is survived, or else one that is not."""
-        found, follower = dict[int, RouteState | None](), self.follower
+        """Return for each goal the end of the easiest route that is survived, or else of one that is not.
+
+        A goal with no route gets None. After each goal, `on_each` is told how many have their answer.
+        """
+        ends: dict[int, RouteState | None] = {}
         for _ in range(config.REPLANS):
-            for number, goal in ((number, goal) for number, goal in enumerate(goals) if number not in found):
+            for number, goal in enumerate(goals):
+                if number in ends:
+                    continue
                 with contextlib.suppress(_Replan):
-                    found[number] = self._route(goal)
-                    on_each(len(found))
-            if len(found) == len(goals):
+                    ends[number] = self._route(goal)
+                    on_each(len(ends))
+            if len(ends) == len(goals):
                 break
-            # One that is harder from where a route comes to it than it was alone stays, but with its true window.
-            harder = {
-                id(link): link._replace(way=link.way._replace(window=window))
-                for link, window in follower.harder
-                if link.way
-            }
-            gone = harder.keys() | set(map(id, follower.failures))
-            self._all.update((id(link), link) for link in harder.values())
-            self._links = [link for link in self._links if id(link) not in gone] + list(harder.values())
-            self.failures += follower.failures
-            self._plans, follower.failures, follower.harder = {}, [], []
+            self._revise_links()
             self._search.refresh()
-        self.failures += [each for each in self._links if each.way and (each.start, each.start) in follower.cuts]
-        self._links = [each for each in self._links if (each.start, each.start) not in follower.cuts]
-        return [found.get(number) for number in range(len(goals))]
+        self._drop_links_from_cut_places()
+        return [ends.get(number) for number in range(len(goals))]
+
+    def _revise_links(self) -> None:
+        """Drop the links that failed in play. One that was only harder than alone stays, with its true window."""
+        follower = self.follower
+        regraded = {
+            id(link): link._replace(way=link.way._replace(window=window))
+            for link, window in follower.harder
+            if link.way
+        }
+        dropped_ids = regraded.keys() | {id(link) for link in follower.failures}
+        self._seen_links.update((id(link), link) for link in regraded.values())
+        self._links = [link for link in self._links if id(link) not in dropped_ids]
+        self._links += regraded.values()
+        self.failures += follower.failures
+        self._plans = {}
+        follower.failures = []
+        follower.harder = []
+
+    def _drop_links_from_cut_places(self) -> None:
+        """Drop the links that start at a place which plans leave out. The leaps among them count as failures."""
+        kept = []
+        for link in self._links:
+            if (link.start, link.start) not in self.follower.cuts:
+                kept.append(link)
+            elif link.way:
+                self.failures.append(link)
+        self._links = kept
+
+    # The route to one goal
 
     def _route(self, goal: Goal) -> RouteState | None:
-        progress, first = self._search.progress, next(iter(goal.ends))
-        node = Node("ground", self._grid.region[first]) if isinstance(first, int) else first
-        if not isinstance(node, Node) or node not in progress.ease:
+        """Plan and play a route to a goal, and return its end, or None if there is none. Raises _Replan."""
+        journey = self._begin_journey(goal)
+        if not journey:
             return None
-        stops = list(progress.minimal(node).stops if goal.stops is None else goal.stops)
-        at, relied, ease = self.root, set[str](), progress.ease[node]
-        surprise: tuple[Situation, Overtaken] | None = None  # the first, with the situation before it
-        planned_from, meant = at, progress.root.flags  # with the flags that it has set on purpose
-        for _ in range(len(stops) * 2 + config.MOST_SURPRISES):
-            if not (found := self._situation(at)):
+        for _ in range(len(journey.stops) * _LEGS_PER_STOP + config.MOST_SURPRISES):
+            location = self._locate(journey.state)
+            if not location:
                 break
-            at, start, here = found
-            stop = stops[0] if stops else None
-            if stop and stop.switch:
-                signal = self._search.rules.switches[stop.switch].signal
-                then = self._search.gates.settled(meant, frozenset(), [signal], ())[0]
-                if (here.flags - here.timed).issuperset(signal.flags):
-                    meant, _ = then, stops.pop(0)
-                    continue
-            ends = goal.ends if not stop else [stop] if stop.switch else self._vertices(stop.node)
-            hops = self._plan(start, here, ends, ease)
-            if hops is None and not surprise and self.follower.is_settling(at):
-                # A switch that it passed has begun to shut the way, and it may yet be quick enough.
-                hops = self._plan(start, here._replace(flags=meant), ends, ease)
+            journey.state = location.state
+            if self._is_next_switch_on(journey, location.situation):
+                self._finish_stop(journey)
+                continue
+            hops = self._plan_leg(journey, location)
             if hops is None:
-                if planned_from is at or (surprise and surprise[0].timed - here.timed):
+                if not self._choose_new_stops(journey, location.situation):
                     break
-                progress = Progression(progress.rules, here, progress.banned)
-                if node not in progress.ease:
-                    break
-                stops, planned_from = list(progress.minimal(node).stops), at
                 continue
-            relied.update(*(relied_on(need, here.flags) for need in set(self.follower.needs_of(hops, start))))
-            try:
-                end = self.follower.follow(at, hops, start)
-            except Overtaken as overtaken:
-                at, surprise = overtaken.at, surprise or (here, overtaken)
-                continue
+            end = self._play_leg(journey, location, hops)
             if not end:
-                raise _Replan
-            meant = then if stop and stop.switch else meant
-            if not stop:
-                self.relied[end], self.latest[first] = relied, end
+                continue
+            if not journey.stops:
+                self.relied[end] = journey.relied_flags
                 return end
-            surprise = None if not here.timed else surprise
-            at, _ = end if stop.switch else self.follower.settle(end, FREE, timers=True) or end, stops.pop(0)
-        if surprise and self._learn(*surprise):
+            self._arrive_at_stop(journey, location.situation, end)
+        if journey.surprise and self._learn_from(journey.surprise):
             raise _Replan
         return None
 
-    def _learn(self, before: Situation, overtaken: Overtaken) -> bool:
-        """Returns whether that is news."""
-        rules, flags = self._search.rules, self._search.gates.expected(overtaken.at.logic)[0]
-        late = {(flag, overtaken.ahead) for flag in before.timed - flags} - rules.late
-        gained = flags - before.flags
-        spoilers = {
-            node for node, each in rules.switches.items() if not gained.isdisjoint(each.signal.flags)
-        } - self._spoilers
-        rules.late.update(late)
-        self._spoilers |= spoilers
-        self.follower.avoided.update(*(self._places_in(self._search.targets[node.number]) for node in spoilers))
-        return bool(late or spoilers)
+    def _begin_journey(self, goal: Goal) -> _Journey | None:
+        """Return a journey that is still at the spawn, or None if the search has not reached the goal."""
+        progress = self._search.progress
+        first_end = next(iter(goal.ends))
+        node = self._ground_at(first_end) if isinstance(first_end, int) else first_end
+        if not isinstance(node, Node) or node not in progress.ease:
+            return None
+        stops = progress.minimal(node).stops if goal.stops is None else goal.stops
+        return _Journey(
+            goal=goal,
+            node=node,
+            ease=progress.ease[node],
+            progress=progress,
+            stops=list(stops),
+            state=self.root,
+            planned_from=self.root,
+            intended_flags=progress.root.flags,
+        )
 
-    def _vertices(self, node: Node) -> Collection[Vertex]:
-        return self._grid.members[node.number] if node.kind == "ground" else [node]
+    def _is_next_switch_on(self, journey: _Journey, here: Situation) -> bool:
+        """Return whether the next stop is a switch whose flags are already on for good."""
+        switch = journey.stops[0].switch if journey.stops else None
+        if not switch:
+            return False
+        return (here.flags - here.timed).issuperset(self._search.rules.switches[switch].signal.flags)
 
-    def situation_at(self, at: RouteState) -> Situation | None:
-        found = self._situation(at)
-        return found and found[2]
+    def _finish_stop(self, journey: _Journey) -> None:
+        """Take the next stop off a journey's list, and count the flags that it sets as intended."""
+        stop = journey.stops.pop(0)
+        if stop.switch:
+            signal = self._search.rules.switches[stop.switch].signal
+            flags, _ = self._search.gates.settled(journey.intended_flags, frozenset(), [signal], ())
+            journey.intended_flags = flags
 
-    def _situation(self, at: RouteState, settled: bool = False) -> tuple[RouteState, Vertex, Situation] | None:
-        """Where on the graph a moment is.
+    def _plan_leg(self, journey: _Journey, location: _Location) -> list[Hop] | None:
+        """Return the hops to a journey's next stop, or to its goal if no stop is left."""
+        ends = self._vertices_of(journey.stops[0]) if journey.stops else journey.goal.ends
+        hops = self._plan(location.vertex, location.situation, ends, journey.ease)
+        if hops is None and not journey.surprise and self.follower.is_settling(journey.state):
+            # A switch that it passed has begun to shut the way, and it may yet be quick enough.
+            as_intended = location.situation._replace(flags=journey.intended_flags)
+            return self._plan(location.vertex, as_intended, ends, journey.ease)
+        return hops
 
-        If the flags are taking its ground away, it first waits for that to end.
+    def _choose_new_stops(self, journey: _Journey, here: Situation) -> bool:
+        """Choose a journey's stops again from where it has got to, and return whether it can go on."""
+        if journey.planned_from is journey.state:
+            return False
+        has_timer_run_out = journey.surprise and journey.surprise.before.timed - here.timed
+        if has_timer_run_out:
+            return False
+        journey.progress = Progression(journey.progress.rules, here, journey.progress.banned)
+        if journey.node not in journey.progress.ease:
+            return False
+        journey.stops = list(journey.progress.minimal(journey.node).stops)
+        journey.planned_from = journey.state
+        return True
+
+    def _play_leg(self, journey: _Journey, location: _Location, hops: Sequence[Hop]) -> RouteState | None:
+        """Play a leg and return its end. Raises _Replan if a hop fails.
+
+        If a change of the flags cuts the leg short, the journey is left where that happened, and None is returned.
         """
-        search, floor = self._search, at.state.kcc.floor
-        if at is self.root:
-            return at, SPAWN, search.progress.root
-        if at.died:
+        for need in set(self.follower.needs_of(hops, location.vertex)):
+            journey.relied_flags |= relied_on(need, location.situation.flags)
+        try:
+            end = self.follower.follow(journey.state, hops, location.vertex)
+        except Overtaken as overtaken:
+            journey.state = overtaken.at
+            if not journey.surprise:
+                journey.surprise = _Surprise(location.situation, overtaken)
             return None
-        flags, timed = search.gates.expected(at.logic)
-        now = search.gates.present(at.logic)
-        if floor and is_deck(search.sim.world.bodies[floor.body], now):
-            node = search.node_at(Spot(at.position, floor.body), now)
-            return node and (at, node, Situation(node, flags, timed))
-        place = self._grid.locate(search.kcc_under(now), at.position)
-        carrier = need_for(gate_of(search.sim.world.bodies[floor.body])) if floor else FREE
-        moves = (
-            carrier
-            and place is not None
-            and not is_met(need_for(self._grid.places[place].gate), search.gates.expected(at.logic, False)[0])
-        )
-        if not settled and (place is None or moves):
-            rested = self.follower.settle(at, carrier, timers=False)
-            return self._situation(rested, True) if rested else None
-        return (
-            None
-            if place is None
-            else (at, place, Situation(Node("ground", self._grid.region[place]), flags, timed))
-        )
+        if not end:
+            raise _Replan
+        return end
 
-    def _plan(self, start: Vertex, here: Situation, goals: Collection[Vertex], best: float) -> list[Hop] | None:
-        # If the easiest way has failed in play, each grade below it is tried in turn.
-        eases = [best, *(least for _, least in config.GRADES if least < best)]
-        if here.node != SPAWN and not self._may_lead(here, next(iter(goals))):
+    def _arrive_at_stop(self, journey: _Journey, leg_start: Situation, end: RouteState) -> None:
+        """Move a journey on to the end of a leg. At a stop with no switch, wait for the timed flags to run out."""
+        if not leg_start.timed:
+            journey.surprise = None
+        if journey.stops[0].switch:
+            journey.state = end
+        else:
+            journey.state = self.follower.settle(end, FREE, timers=True) or end
+        self._finish_stop(journey)
+
+    def _learn_from(self, surprise: _Surprise) -> bool:
+        """Note the timed flags that ran out too soon and the switches to avoid, and return whether any is new."""
+        rules = self._search.rules
+        flags, _ = self._search.gates.expected(surprise.overtaken.at.logic)
+        expired = surprise.before.timed - flags
+        gained = flags - surprise.before.flags
+        new_late = {(flag, surprise.overtaken.ahead) for flag in expired} - rules.late
+        set_off = {node for node, switch in rules.switches.items() if not gained.isdisjoint(switch.signal.flags)}
+        new_spoilers = set_off - self._spoilers
+        rules.late.update(new_late)
+        self._spoilers |= new_spoilers
+        for node in new_spoilers:
+            self.follower.avoided.update(self._places_in(self._search.targets[node.number]))
+        return bool(new_late or new_spoilers)
+
+    # Where a route is on the graph
+
+    def situation_at(self, state: RouteState) -> Situation | None:
+        """Return the situation at a point of a route, or None if the player is dead or in no node."""
+        location = self._locate(state)
+        return location.situation if location else None
+
+    def _locate(self, state: RouteState, has_waited: bool = False) -> _Location | None:
+        """Return where on the graph a point of a route is.
+
+        If the flags are taking the player's ground away, the route first waits for that to end.
+        """
+        search = self._search
+        if state is self.root:
+            return _Location(state, SPAWN, search.progress.root)
+        if state.died:
             return None
-        for ease, alive in [*((ease, True) for ease in eases), (0.0, False)]:
-            if (hops := self._plan_for(start, here, ease, alive).to(goals)) is not None:
+        flags, timed = search.gates.expected(state.logic)
+        flags_now = search.gates.present(state.logic)
+        floor = state.state.kcc.floor
+        if floor and is_deck(search.sim.world.bodies[floor.body], flags_now):
+            deck = search.node_at(Spot(state.position, floor.body), flags_now)
+            return _Location(state, deck, Situation(deck, flags, timed)) if deck else None
+        place = self._grid.locate(search.kcc_under(flags_now), state.position)
+        floor_need = need_for(gate_of(search.sim.world.bodies[floor.body])) if floor else FREE
+        if not has_waited and (place is None or (floor_need and self._is_going_away(place, state))):
+            rested = self.follower.settle(state, floor_need, timers=False)
+            return self._locate(rested, has_waited=True) if rested else None
+        if place is None:
+            return None
+        return _Location(state, place, Situation(self._ground_at(place), flags, timed))
+
+    def _is_going_away(self, place: int, state: RouteState) -> bool:
+        """Return whether the signals that are under way will take away the ground of a place."""
+        flags, _ = self._search.gates.expected(state.logic, trodden=False)
+        return not is_met(need_for(self._grid.places[place].gate), flags)
+
+    def _ground_at(self, place: int) -> Node:
+        return Node("ground", self._grid.region[place])
+
+    def _vertices_of(self, stop: Stop) -> Collection[Vertex]:
+        """Return the vertices at any of which a stop can be made."""
+        if stop.switch:
+            return [stop]
+        if stop.node.kind == "ground":
+            return self._grid.members[stop.node.number]
+        return [stop.node]
+
+    # Plans
+
+    def _plan(self, start: Vertex, here: Situation, ends: Collection[Vertex], best_ease: float) -> list[Hop] | None:
+        """Return the hops of the easiest way to any of the ends, or None if there is no way.
+
+        If the easiest way has failed in play, each grade below it is tried in turn, and last a way that is fatal.
+        """
+        if here.node != SPAWN and not self._may_lead(here, next(iter(ends))):
+            return None
+        lower_eases = [least for _, least in config.GRADES if least < best_ease]
+        for ease in (best_ease, *lower_eases):
+            hops = self._plan_for(start, here, ease, must_survive=True).to(ends)
+            if hops is not None:
                 return hops
-        return None
+        return self._plan_for(start, here, 0.0, must_survive=False).to(ends)
 
-    def _plan_for(self, start: Vertex, here: Situation, ease: float, alive: bool) -> Plan:
-        if (key := (start, self._search.gates.holding(here.flags), ease, alive)) not in self._plans:
-            links = (each for each in self._links if each.ease >= ease and (each.survives or not alive))
-            settings, allows, follower = (
-                self._search.sim.settings,
-                self._search.progress.allows(here),
-                self.follower,
+    def _plan_for(self, start: Vertex, here: Situation, least_ease: float, must_survive: bool) -> Plan:
+        """Return the search from a vertex over the links that are easy enough. Routes share it."""
+        search = self._search
+        key = (start, search.gates.holding(here.flags), least_ease, must_survive)
+        if key not in self._plans:
+            links = (
+                link for link in self._links if link.ease >= least_ease and (link.survives or not must_survive)
             )
-            self._plans[key] = Plan(self._grid, settings, links, follower.cuts, start, allows, follower.avoided)
+            self._plans[key] = Plan(
+                grid=self._grid,
+                settings=search.sim.settings,
+                links=links,
+                cuts=self.follower.cuts,
+                start=start,
+                allows=search.progress.allows(here),
+                avoided=self.follower.avoided,
+            )
         return self._plans[key]
 
-    def _may_lead(self, here: Situation, goal: Vertex) -> bool:
-        node = (
-            Node("ground", self._grid.region[goal])
-            if isinstance(goal, int)
-            else goal.switch
-            if isinstance(goal, Stop)
-            else goal
-        )
-        return node in self._search.progress.reached(here)
+    def _may_lead(self, here: Situation, end: Vertex) -> bool:
+        """Return whether the graph has a way from a situation to the node of a vertex."""
+        reached = self._search.progress.reached(here)
+        if isinstance(end, int):
+            return self._ground_at(end) in reached
+        if isinstance(end, Stop):
+            return end.switch in reached
+        return end in reached

@@ -5,44 +5,65 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sandbox.analysis.reach.result import MarkerReach
+from sandbox.analysis.reach.routes.replayer import controls_of
 from sandbox.analysis.reach.routes.router import Goal, Router
-from sandbox.analysis.reach.routes.verdicts import controls_of
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import SPAWN, Node
 from sandbox.analysis.stages import silent
 from sandbox.level.script import Script
 from sandbox.player.data import Controls
 
+_EFFORT_SHARE = 0.5  # of the main search's effort, for each way round a marker. There may be many to look for.
 
-def with_skips(search: Search, found: Sequence[MarkerReach], seed: int, effort: float) -> list[MarkerReach]:
-    scripts: dict[int, dict[str, Script]] = defaultdict(dict)
-    for first, each in enumerate(found):
-        name = each.marker.name
-        later = [
-            n
-            for n, e in enumerate(found)
-            if e.reachable and n != first and name in e.marker.traits.after and name not in scripts[n]
+
+def with_skips(search: Search, answers: Sequence[MarkerReach], seed: int, effort: float) -> list[MarkerReach]:
+    """Return the markers' answers, each with a script for every marker of its `after` that can be left out."""
+    scripts: dict[int, dict[str, Script]] = defaultdict(dict)  # by the goal's number, and the skipped marker's name
+    for skipped, skipped_answer in enumerate(answers):
+        name = skipped_answer.marker.name
+        goals = [
+            number
+            for number, answer in enumerate(answers)
+            if answer.reachable
+            and number != skipped
+            and name in answer.marker.traits.after
+            and name not in scripts[number]
         ]
-        if not later:
+        if not goals:
             continue
-        with search.supposing(banned=[Node("target", first)]):
-            for number in later:
-                search.explore(effort / 2, silent, only=Node("target", number))
-            router = Router(search, seed, shunned=search.targets[first])
-            for number, end in zip(later, router.routes([Goal([Node("target", n)]) for n in later], silent)):
-                if end and (controls := _replayed(search, controls_of(end), number, first)):
-                    scripts[number][name] = search.sim.script(controls)
-    return [replace(each, skip_scripts=dict(sorted(scripts[number].items()))) for number, each in enumerate(found)]
+        for number, script in _scripts_that_skip(search, skipped, goals, seed, effort).items():
+            scripts[number][name] = script
+    return [
+        replace(answer, skip_scripts=dict(sorted(scripts[number].items()))) for number, answer in enumerate(answers)
+    ]
 
 
-def _replayed(search: Search, controls: list[Controls], goal: int, shunned: int) -> list[Controls] | None:
-    """As far as the goal, if they get there without touching what is shunned."""
-    me = search.sim.character("replay", search.sim.spawn)
-    me.restore(search.origins[SPAWN])
+def _scripts_that_skip(
+    search: Search, skipped: int, goals: Sequence[int], seed: int, effort: float
+) -> dict[int, Script]:
+    """Return a script for each goal that can be reached without touching one target. All are targets' numbers."""
+    scripts = {}
+    nodes = [Node("target", number) for number in goals]
+    with search.supposing(banned=[Node("target", skipped)]):
+        for node in nodes:
+            search.explore(effort * _EFFORT_SHARE, silent, only=node)
+        router = Router(search, seed, shunned=search.targets[skipped])
+        ends = router.routes([Goal([node]) for node in nodes], silent)
+        for number, end in zip(goals, ends):
+            controls = _proved_controls(search, controls_of(end), number, skipped) if end else None
+            if controls:
+                scripts[number] = search.sim.script(controls)
+    return scripts
+
+
+def _proved_controls(search: Search, controls: list[Controls], goal: int, skipped: int) -> list[Controls] | None:
+    """Return the controls as far as the goal, or None unless they get there alive and leave `skipped` untouched."""
+    character = search.sim.character("replay", search.sim.spawn)
+    character.restore(search.origins[SPAWN])
     for tick, held in enumerate(controls, 1):
-        me.tick(held)
-        if me.respawned or search.targets[shunned].gap_from(me) <= 0:
+        character.tick(held)
+        if character.respawned or search.targets[skipped].gap_from(character) <= 0:
             return None
-        if search.targets[goal].gap_from(me) <= 0:
+        if search.targets[goal].gap_from(character) <= 0:
             return controls[:tick]
     return None

@@ -3,159 +3,105 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.walking import is_at_ease
 from sandbox.analysis.reach.logic.gates import relied_on
 from sandbox.analysis.reach.result import MarkerReach, Step
 from sandbox.analysis.reach.routes.following import RouteState
-from sandbox.analysis.reach.routes.reasons import blame, locked_out, obstruction
+from sandbox.analysis.reach.routes.nearest_miss import unreached_marker
+from sandbox.analysis.reach.routes.reasons import locked_out
+from sandbox.analysis.reach.routes.replayer import Replayer, controls_of
 from sandbox.analysis.reach.routes.router import Goal, Router
 from sandbox.analysis.reach.search.chooser import Search
-from sandbox.analysis.reach.search.graph import SPAWN, Node
+from sandbox.analysis.reach.search.graph import Node
 from sandbox.analysis.reach.targets import is_finish
-from sandbox.analysis.stages import silent
 from sandbox.edges.index import Progress
-from sandbox.geometry.vec import show, vec
 from sandbox.level.marker import Marker
-from sandbox.player.data import Controls
-from sandbox.sim.character import Character, CharacterState
 
-_FAILED = "no route from the spawn held up in play, though each leap on the way works alone"
-
-
-def controls_of(end: RouteState) -> list[Controls]:
-    return [each for moment in end.history() for each in moment.controls]
-
-
-def steps_of(end: RouteState) -> tuple[Step, ...]:
-    """A run of walks or of waits is told as one, and a pause as part of what came before it."""
-    steps: list[Step] = []
-    for step in (each for moment in end.history() for each in moment.steps):
-        same = steps and step.action == steps[-1].action and step.action in ("walk", "wait", "ride", "swim")
-        if steps and step.window is None and (same or step.action == "rest"):
-            steps[-1] = replace(steps[-1], end=step.end)
-        else:
-            steps.append(step)
-    return tuple(steps)
-
-
-class Replayer:
-    """A second character, which sees nothing but controls. It plays what routes share only once."""
-
-    def __init__(self, search: Search) -> None:
-        self._me = search.sim.character("replay", search.sim.spawn)
-        self._start = search.origins[SPAWN]
-        self._states: dict[RouteState, CharacterState] = {}
-
-    def state_after(self, end: RouteState, ticks: int) -> Character | None:
-        """The character after these ticks of a route, or None if it died."""
-        history, me = end.history(), self._me
-        done = max(
-            (at for at, each in enumerate(history) if each in self._states and each.tick <= ticks), default=0
-        )
-        me.restore(self._states.get(history[done], self._start))
-        for moment in history[done + 1 :]:
-            for controls in moment.controls[: max(0, ticks - moment.tick + len(moment.controls))]:
-                me.tick(controls)
-                if me.respawned:
-                    return None
-            if moment.tick <= ticks:
-                self._states[moment] = me.save()
-        return me
+_ROUTING_SHARE = 0.6  # of the progress bar, for finding routes. The rest is for explaining the misses.
+_CONTINUOUS_ACTIONS = ("walk", "wait", "ride", "swim")  # A run of one of these is told as one step.
 
 
 def verdicts(
     search: Search, router: Router, markers: Sequence[Marker], effort: float, on_progress: Progress
 ) -> list[MarkerReach]:
-    replayer, found = Replayer(search), dict[int, MarkerReach]()
-    goals = [Goal([Node("target", number)]) for number in range(len(markers))]
-    for number, end in enumerate(router.routes(goals, lambda count: on_progress(0.6 * count / len(markers)))):
-        if end and (route := proved(search, router, replayer, markers[number], number, end)):
-            found[number] = route
-    missed = [each for each in range(len(markers)) if each not in found]
-    locked = locked_out(search, [Node("target", each) for each in missed], effort)
-    for count, number in enumerate(missed):
-        found[number] = _missed(search, router, number, markers[number], locked.get(Node("target", number), ""))
-        on_progress(0.6 + 0.4 * count / len(missed))
-    return [found[number] for number in range(len(markers))]
+    """Return for each marker a proved route, or else the nearest miss and the reason for it."""
+    replayer = Replayer(search)
+    nodes = [Node("target", number) for number in range(len(markers))]
+    goals = [Goal([node]) for node in nodes]
+    ends = router.routes(goals, lambda count: on_progress(_ROUTING_SHARE * count / len(markers)))
+    answers: dict[Node, MarkerReach] = {}
+    for node, marker, end in zip(nodes, markers, ends):
+        answer = _proved_route(search, router, replayer, marker, node, end) if end else None
+        if answer:
+            answers[node] = answer
+    missed = [node for node in nodes if node not in answers]
+    lock_reasons = locked_out(search, missed, effort)
+    for count, node in enumerate(missed):
+        answers[node] = unreached_marker(search, router, markers[node.number], node, lock_reasons.get(node, ""))
+        on_progress(_ROUTING_SHARE + (1 - _ROUTING_SHARE) * count / len(missed))
+    return [answers[node] for node in nodes]
 
 
-def proved(
-    search: Search, router: Router, replayer: Replayer, marker: Marker, number: int, end: RouteState
+def _proved_route(
+    search: Search, router: Router, replayer: Replayer, marker: Marker, node: Node, end: RouteState
 ) -> MarkerReach | None:
-    sim, ticks = search.sim, end.tick if end.touch is None else end.touch
-    if not (me := replayer.state_after(end, ticks)) or search.targets[number].gap_from(me) > 0:
+    """Play a route's controls again, and return the marker's answer, or None if they do not touch it."""
+    sim = search.sim
+    touch_tick = end.tick if end.touch is None else end.touch
+    character = replayer.state_after(end, touch_tick)
+    if not character or search.targets[node.number].gap_from(character) > 0:
         return None
-    controls, foot, after = controls_of(end), me.position, replayer.state_after(end, end.tick)
-    lands, own = (
-        bool(after and is_at_ease(after)),
-        relied_on(search.need_of(Node("target", number)), end.logic.flags),
-    )
-    needs, assumes = _reliance(search, router.relied[end] | own, end)
+    foot_at_touch = character.position
+    character = replayer.state_after(end, end.tick)
+    lands = character is not None and is_at_ease(character)
+    controls = controls_of(end)
+    controls_to_touch = controls[:touch_tick]
+    marker_flags = relied_on(search.need_of(node), end.logic.flags)
+    needs, assumes = _needs_and_assumptions(search, router.relied[end] | marker_flags, end)
     return MarkerReach(
-        marker,
-        True,
-        sim.script(controls[:ticks]),
-        foot,
-        lands or is_finish(marker),
-        sim.script(controls if lands else controls[:ticks]),
-        ticks * sim.settings.dt,
-        tuple(step for step in steps_of(end) if step.tick < ticks),
+        marker=marker,
+        reachable=True,
+        script=sim.script(controls_to_touch),
+        nearest=foot_at_touch,
+        survives=lands or is_finish(marker),
+        full_script=sim.script(controls if lands else controls_to_touch),
+        seconds=touch_tick * sim.settings.dt,
+        steps=tuple(step for step in _steps_of(end) if step.tick < touch_tick),
         needs=needs,
         assumes=assumes,
     )
 
 
-def _reliance(search: Search, flags: set[str], end: RouteState) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """With the flags that led to these through relays, and the assumptions among those relays."""
-    ever, world = frozenset[str]().union(*(each.logic.flags for each in end.history())), search.sim.world
-    flags = search.gates.causes(flags, ever | flags)
-    fired = (
-        world.bodies[n].effect
-        for n, when, sets in search.gates.relays
-        if when.holds(ever) and flags & set(sets.flags)
-    )
-    return tuple(sorted(flags)), tuple(dict.fromkeys(each.assumed for each in fired if each and each.assumed))
+def _steps_of(end: RouteState) -> list[Step]:
+    """Return the steps of a route as a designer would tell them."""
+    steps: list[Step] = []
+    for state in end.history():
+        for step in state.steps:
+            if steps and _continues(steps[-1], step):
+                steps[-1] = replace(steps[-1], end=step.end)
+            else:
+                steps.append(step)
+    return steps
 
 
-def _missed(search: Search, router: Router, number: int, marker: Marker, locked: str) -> MarkerReach:
-    """With the nearer of two misses: the best leap that failed, and the nearest place that can be walked to."""
-    sim, grid, target, node = search.sim, search.grid, search.targets[number], Node("target", number)
-    reached = np.flatnonzero(np.isin(grid.region, [each.number for each in search.ease if each.kind == "ground"]))
-    distances = np.linalg.norm(grid.feet[reached] - target.centre, axis=1)
-    goals = [Goal([int(reached[distances.argmin()])])] if len(reached) else []
-    misses = []
-    for end in router.routes(goals, silent):
-        if end := end and router.follower.come_to_rest(router.follower.approach(end, target.centre)):
-            misses.append((target.gap(end.position, sim.settings), end.tick, end.position, end))
-    _, source, leap = search.misses.get(node, (0.0, None, None))
-    if source and leap:
-        near = grid.near(leap.start.point, 2 * grid.cell + sim.settings.step_height) if leap.start else []
-        own = [each for each in near if grid.region[each] == source.number][:1]
-        (start,) = router.routes([Goal(own if source.kind == "ground" and own else [source])], silent)
-        if start := start and router.follower.get_ready(start, leap):
-            end, flight = router.follower.fly(start, leap)
-            gap, tick = min((target.gap(foot, sim.settings), tick) for tick, foot in enumerate(flight.path))
-            misses.append((gap, start.tick + tick, flight.path[tick], end))
-    visited = map(vec, grid.feet[reached[distances < config.FURTHEST]])
-    reason = locked or obstruction(sim, target, visited)
-    if not misses:
-        return MarkerReach(
-            marker, False, sim.script([]), reason=reason or (_FAILED if len(reached) else "the player never stands")
-        )
-    gap, ticks, foot, end = min(misses, key=lambda each: each[:2])
-    found = MarkerReach(
-        marker, False, sim.script(controls_of(end)[:ticks]), foot, reason=reason, miss=max(gap, 0.01)
-    )
-    if reason:
-        return found
-    if node in search.ease:
-        return replace(found, reason=_FAILED)
-    reason = f"the best attempt came within {found.miss:.2f} m, at {show(foot)}"
-    if not (jump := blame(search, node)):
-        return replace(found, reason=reason)
-    leap_words = f"the jump from {show(jump.start)} to {show(jump.end)}"
-    reason = f"{leap_words} is {jump.short_by:.2f} m too far or too high; {reason}"
-    return replace(found, reason=reason, short_by=jump.short_by, blocked_at=(jump.start, jump.end))
+def _continues(previous: Step, step: Step) -> bool:
+    """Return whether a step is told as part of the one before: it is more of the same, or only a pause."""
+    if step.window is not None:
+        return False
+    return step.action == "rest" or (step.action == previous.action and step.action in _CONTINUOUS_ACTIONS)
+
+
+def _needs_and_assumptions(
+    search: Search, relied_flags: set[str], end: RouteState
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return these flags with those that led to them through relays, and the assumptions among those relays."""
+    ever_on = frozenset(flag for state in end.history() for flag in state.logic.flags)
+    needs = search.gates.causes(relied_flags, among=ever_on | relied_flags)
+    assumptions: list[str] = []
+    for relay in search.gates.relays:
+        if not relay.condition.holds(ever_on) or needs.isdisjoint(relay.signal.flags):
+            continue
+        effect = search.sim.world.bodies[relay.body_id].effect
+        if effect and effect.assumed and effect.assumed not in assumptions:
+            assumptions.append(effect.assumed)
+    return tuple(sorted(needs)), tuple(assumptions)

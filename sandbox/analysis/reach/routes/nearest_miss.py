@@ -1,0 +1,118 @@
+"""The answer for a marker that has no route: how near the player gets, and why no nearer."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sandbox.analysis.reach import config
+from sandbox.analysis.reach.actions.data import Leap
+from sandbox.analysis.reach.result import MarkerReach
+from sandbox.analysis.reach.routes.following import RouteState
+from sandbox.analysis.reach.routes.reasons import blame, obstruction
+from sandbox.analysis.reach.routes.replayer import controls_of
+from sandbox.analysis.reach.routes.router import Goal, Router
+from sandbox.analysis.reach.search.chooser import Search
+from sandbox.analysis.reach.search.graph import Node
+from sandbox.analysis.reach.targets import Target
+from sandbox.analysis.stages import silent
+from sandbox.geometry.vec import Vec, show, vec
+from sandbox.level.marker import Marker
+
+_FAILED_IN_PLAY = "no route from the spawn held up in play, though each leap on the way works alone"
+_NEVER_STANDS = "the player never stands"
+_LEAST_MISS = 0.01  # metres, so that no miss is shown as 0.00 m
+_TAKEOFF_CELLS = 2  # cells round the start of a leap, which may be off the grid, in which a place is looked for
+
+
+class _Miss(NamedTuple):
+    """The point at which a route comes nearest to a target."""
+
+    gap: float  # metres
+    tick: int
+    foot: Vec
+    end: RouteState  # of the whole route
+
+
+def unreached_marker(search: Search, router: Router, marker: Marker, node: Node, lock_reason: str) -> MarkerReach:
+    """Return the answer for a marker with no route. `lock_reason` is empty unless a flag stands in its way.
+
+    It has the nearer of two misses: the nearest place that can be walked to, and the best leap that failed.
+    """
+    sim = search.sim
+    grid = search.grid
+    target = search.targets[node.number]
+    reached_regions = [reached.number for reached in search.ease if reached.kind == "ground"]
+    places = np.flatnonzero(np.isin(grid.region, reached_regions))
+    distances = np.linalg.norm(grid.feet[places] - target.centre, axis=1)
+    nearest_place = int(places[distances.argmin()]) if len(places) else None
+    walking_miss = _miss_by_walking(search, router, target, nearest_place)
+    leaping_miss = _miss_by_leaping(search, router, node)
+    misses = [miss for miss in (walking_miss, leaping_miss) if miss]
+    feet_in_range = map(vec, grid.feet[places[distances < config.FURTHEST]])
+    reason = lock_reason or obstruction(sim, target, feet_in_range)
+    if not misses:
+        if not reason:
+            reason = _FAILED_IN_PLAY if len(places) else _NEVER_STANDS
+        return MarkerReach(marker=marker, reachable=False, script=sim.script([]), reason=reason)
+    nearest = min(misses, key=lambda miss: (miss.gap, miss.tick))
+    answer = MarkerReach(
+        marker=marker,
+        reachable=False,
+        script=sim.script(controls_of(nearest.end)[: nearest.tick]),
+        nearest=nearest.foot,
+        reason=reason,
+        miss=max(nearest.gap, _LEAST_MISS),
+    )
+    return answer if reason else _with_reason(search, node, answer, nearest.foot)
+
+
+def _miss_by_walking(search: Search, router: Router, target: Target, place: int | None) -> _Miss | None:
+    """Return the miss of a route that goes to a place, and from there straight on toward a target."""
+    goals = [] if place is None else [Goal([place])]
+    for arrival in router.routes(goals, silent):
+        if not arrival:
+            continue
+        end = router.follower.come_to_rest(router.follower.approach(arrival, target.centre))
+        if end:
+            return _Miss(target.gap(end.position, search.sim.settings), end.tick, end.position, end)
+    return None
+
+
+def _miss_by_leaping(search: Search, router: Router, node: Node) -> _Miss | None:
+    """Return the miss of a route that ends with the best of the leaps that failed to touch a target."""
+    if node not in search.misses:
+        return None
+    _, source, leap = search.misses[node]
+    (arrival,) = router.routes([_takeoff_goal(search, source, leap)], silent)
+    ready = router.follower.get_ready(arrival, leap) if arrival else None
+    if not ready:
+        return None
+    end, flight = router.follower.fly(ready, leap)
+    target = search.targets[node.number]
+    gap, tick = min((target.gap(foot, search.sim.settings), tick) for tick, foot in enumerate(flight.path))
+    return _Miss(gap, ready.tick + tick, flight.path[tick], end)
+
+
+def _takeoff_goal(search: Search, source: Node, leap: Leap) -> Goal:
+    """Return the goal of a route to a leap: a place near its start, or else the node that it leaves."""
+    grid = search.grid
+    if source.kind == "ground" and leap.start:
+        radius = _TAKEOFF_CELLS * grid.cell + search.sim.settings.step_height
+        for place in grid.near(leap.start.point, radius):
+            if grid.region[place] == source.number:
+                return Goal([place])
+    return Goal([source])
+
+
+def _with_reason(search: Search, node: Node, answer: MarkerReach, foot: Vec) -> MarkerReach:
+    """Return an answer with the reason for a miss that neither a flag nor an obstruction explains."""
+    if node in search.ease:
+        return replace(answer, reason=_FAILED_IN_PLAY)
+    best_attempt = f"the best attempt came within {answer.miss:.2f} m, at {show(foot)}"
+    jump = blame(search, node)
+    if not jump:
+        return replace(answer, reason=best_attempt)
+    which_jump = f"the jump from {show(jump.start)} to {show(jump.end)}"
+    reason = f"{which_jump} is {jump.short_by:.2f} m too far or too high; {best_attempt}"
+    return replace(answer, reason=reason, short_by=jump.short_by, blocked_at=(jump.start, jump.end))
