@@ -3,185 +3,301 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain
 
 import numpy as np
 
 from sandbox.analysis.reach import config
-from sandbox.analysis.reach.logic.gates import FREE, Gates, Need, is_met, need_for
-from sandbox.analysis.reach.survey.places import Cell, Lip, Place, cells_under
+from sandbox.analysis.reach.logic.gates import FREE, Fixture, Gates, Need, is_met, need_for
+from sandbox.analysis.reach.survey.places import Lip, Place
+from sandbox.analysis.reach.survey.tiles import Cell, cell_at, cells_under
 from sandbox.analysis.reach.survey.walks import walks_to
-from sandbox.geometry.vec import Vec, around, clamp, horizontal, horizontal_distance, lerp, sub, unit
+from sandbox.geometry.vec import Bounds, Vec, around, clamp, grown, horizontal, horizontal_distance, lerp, sub, unit
 from sandbox.kcc.controller import Kcc
 from sandbox.physics.logic import Flags
 
 _MOST_TRIED = 8  # nearest places to which a point is walked
+_MOST_LIPS = 8  # that a place beside a fixture keeps
+_SAME_PLACE = 1 / 4  # radii from a place within which a capsule is at it, and need not walk there
+_SAMPLES_PER_CELL = 2  # along a straight line, so that no cell is stepped over
+_NO_REGION = -1
 
 
 class NavGrid:
-    """A region is the places that can be walked between both ways, under the same flags.
+    """The graph of places and walks, divided into regions. Places are referred to by their index.
 
-    Regions are numbered by their first place.
+    A region is the places that can be walked between both ways, under the same flags. Regions are numbered by their
+    first place.
     """
 
     def __init__(
         self, places: Iterable[Place], walks: Iterable[tuple[Vec, Vec]], cell: float, gates: Gates
     ) -> None:
-        self.cell, every = cell, {place.foot: place for place in places}
-        self.places = [place for place in every.values() if not place.barred]
-        self.surveyed = len(self.places)  # Those after it are perches, on which a leap came to rest.
-        self.feet = np.array([place.foot for place in self.places], float).reshape(-1, 3)
-        number = {place.foot: index for index, place in enumerate(self.places)}
-        self.walks: list[list[int]] = [[] for _ in self.places]
-        for a, b in walks:
-            if a in number and b in number:
-                self.walks[number[a]].append(number[b])
-            elif (
-                a in number and not self.places[number[a]].span
-            ):  # The border of barred ground is a brink like any other.
-                place = self.places[number[a]]
-                self.places[number[a]] = place._replace(lips=(*place.lips, Lip(a, unit(horizontal(sub(b, a))))))
+        self.cell = cell  # the side of a cell, in metres
+        by_foot = {place.foot: place for place in places}
+        self.places = [place for place in by_foot.values() if not place.barred]
+        self.surveyed = len(self.places)  # The places after these are perches, on which a leap came to rest.
+        self.feet = np.array([place.foot for place in self.places], float).reshape(-1, 3)  # (places, 3)
         self._by_cell: dict[Cell, list[int]] = defaultdict(list)
         for index, place in enumerate(self.places):
             self._by_cell[place.cell].append(index)
+
+        self.walks: list[list[int]] = [[] for _ in self.places]  # the places to which each has a walk
+        self._add_walks(walks)
+
         self.needs = [need_for(place.gate) for place in self.places]
         self.walk_needs: dict[tuple[int, int], Need] = {}  # of the walks that have any
         self._find_needs(gates)
-        self.members: list[list[int]] = []
-        self.region = region = [-1] * len(self.places)
-        for seed in range(len(self.places)):
-            if region[seed] < 0:
-                region[seed], members = len(self.members), [seed]
-                for index in members:
-                    for other in self.walks[index]:
-                        alike = self.needs[other] == self.needs[index] == self.walk_needs.get((index, other), FREE)
-                        if region[other] < 0 and alike and index in self.walks[other]:
-                            region[other] = region[seed]
-                            members.append(other)
-                self.members.append(sorted(members))
+
+        self.members: list[list[int]] = []  # the places of each region
+        self.region = [_NO_REGION] * len(self.places)  # the region of each place
+        for index in range(len(self.places)):
+            if self.region[index] == _NO_REGION:
+                self._flood_region(index)
+
+    # Building the grid
+
+    def _add_walks(self, walks: Iterable[tuple[Vec, Vec]]) -> None:
+        """Record the walks between places. The border of barred ground is a brink like any other."""
+        index_of = {place.foot: index for index, place in enumerate(self.places)}
+        for start, end in walks:
+            index = index_of.get(start)
+            if index is None:
+                continue
+            place = self.places[index]
+            if end in index_of:
+                self.walks[index].append(index_of[end])
+            elif not place.span:
+                self.places[index] = place._replace(lips=(*place.lips, _lip_toward(start, end)))
 
     def _find_needs(self, gates: Gates) -> None:
-        """A fixture that is in the way of a place or of a walk must be absent. Its border is a brink."""
-        places, needs, blocked = self.places, self.needs, defaultdict[tuple[int, int], Need](frozenset)
-        for at, fixture in enumerate(gates.fixtures):
-            box, absent = gates.index[at], frozenset({(fixture.gate, False)})
-            margin = 2 * self.cell + config.DIVE
-            near = ((self.feet >= np.array(box[:3]) - margin) & (self.feet <= np.array(box[3:]) + margin)).all(
-                axis=1
-            )
-            own = [each for each in np.flatnonzero(near).tolist() if places[each].gate != fixture.gate]
-            inside = {each for each in own if gates.blocks(fixture, [places[each].foot], bool(places[each].span))}
-            for a in own:
-                needs[a] |= absent if a in inside else FREE
-                for b in (each for each in self.walks[a] if a not in inside and places[each].gate != fixture.gate):
-                    feet = places[a].foot, places[b].foot
-                    if b in inside or gates.blocks(fixture, feet, bool(places[a].span)):
-                        blocked[a, b] |= absent
-                        lips = (Lip(feet[0], unit(horizontal(sub(feet[1], feet[0])))),) * (not places[a].span)
-                        places[a] = places[a]._replace(lips=(*places[a].lips, *lips)[:_MOST_TRIED])
-        for a, others in enumerate(self.walks) if gates.fixtures else ():
-            for b in (each for each in others if needs[a] or needs[each] or (a, each) in blocked):
-                self.walk_needs[a, b] = needs[a] | needs[b] | blocked[a, b]
+        """Work out which gates each place and each walk needs."""
+        if not gates.fixtures:
+            return
+        blocked_walks: dict[tuple[int, int], Need] = defaultdict(frozenset)
+        for number, fixture in enumerate(gates.fixtures):
+            self._require_absent(gates, fixture, gates.index[number], blocked_walks)
+        for start, ends in enumerate(self.walks):
+            for end in ends:
+                if self.needs[start] or self.needs[end] or (start, end) in blocked_walks:
+                    self.walk_needs[start, end] = self.needs[start] | self.needs[end] | blocked_walks[start, end]
 
-    def one_way_walks(self) -> Iterator[tuple[int, int]]:
-        region = self.region
-        return ((a, b) for a, others in enumerate(self.walks) for b in others if region[a] != region[b])
+    def _require_absent(
+        self, gates: Gates, fixture: Fixture, box: Bounds, blocked_walks: dict[tuple[int, int], Need]
+    ) -> None:
+        """Make the places and walks that a fixture is in the way of need it to be absent. Its border is a brink."""
+        places = self.places
+        absent = frozenset({(fixture.gate, False)})
+        margin = 2 * self.cell + config.DIVE
+        nearby = [index for index in self._within(grown(box, margin)) if places[index].gate != fixture.gate]
+        inside = {
+            index for index in nearby if gates.blocks(fixture, [places[index].foot], bool(places[index].span))
+        }
+        for start in nearby:
+            if start in inside:
+                self.needs[start] |= absent
+                continue
+            is_swimming = bool(places[start].span)
+            for end in self.walks[start]:
+                if places[end].gate == fixture.gate:
+                    continue
+                path = (places[start].foot, places[end].foot)
+                if end in inside or gates.blocks(fixture, path, is_swimming):
+                    blocked_walks[start, end] |= absent
+                    if not is_swimming:
+                        lips = (*places[start].lips, _lip_toward(*path))
+                        places[start] = places[start]._replace(lips=lips[:_MOST_LIPS])
 
-    def beside(self, point: Vec, reach: float) -> Iterator[int]:
-        """The places, at any height, in the cells that are within reach of a point."""
-        return (
-            index for cell in cells_under(around(point, reach), self.cell) for index in self._by_cell.get(cell, ())
-        )
+    def _within(self, box: Bounds) -> list[int]:
+        """Return the places whose feet are in a box."""
+        lowest, highest = np.array(box).reshape(2, 3)
+        is_inside = ((self.feet >= lowest) & (self.feet <= highest)).all(axis=1)
+        indices: list[int] = np.flatnonzero(is_inside).tolist()
+        return indices
 
-    def near(self, point: Vec, reach: float) -> list[int]:
-        """The places within reach of a point, nearest first."""
-        found = (
-            (math.dist(self.places[index].foot, point), index) for index in self.beside(point, reach + self.cell)
-        )
-        return [index for distance, index in sorted(found) if distance <= reach]
-
-    def locate(self, kcc: Kcc, foot: Vec, region: int | None = None, flags: Flags | None = None) -> int | None:
-        """A place that a capsule can walk or swim to from here, and that is there under these flags."""
-        reach, places = 2 * self.cell + kcc.settings.step_height, self.places
-
-        def is_wanted(index: int) -> bool:
-            return region in (None, self.region[index]) and (flags is None or is_met(self.needs[index], flags))
-
-        for index in [each for each in self.near(foot, reach) if is_wanted(each)][:_MOST_TRIED]:
-            if math.dist(foot, places[index].foot) < kcc.settings.radius / 4:
-                return index
-            if not places[index].span and walks_to(kcc, foot, places[index].foot):
-                return index
-        wet = ((places[each], each) for each in self.beside(foot, reach) if places[each].span and is_wanted(each))
-        for place, index in sorted(wet, key=lambda each: math.dist(foot, each[0].foot)):
-            point = (place.foot[0], clamp(foot[1], *(place.span or (0.0, 0.0))), place.foot[2])
-            length = math.dist(foot, point)
-            if (
-                abs(point[1] - foot[1]) < kcc.settings.radius
-                and kcc.space.cast(foot, unit(sub(point, foot)), length) is None
-            ):
-                return index
-        return None
+    def _flood_region(self, first: int) -> None:
+        """Make a new region of a place, and of all that can be walked to and back under the same flags."""
+        number = len(self.members)
+        self.region[first] = number
+        members = [first]
+        for index in members:  # The list grows as it is read.
+            for other in self.walks[index]:
+                if self.region[other] != _NO_REGION:
+                    continue
+                is_alike = self.needs[other] == self.needs[index] == self.walk_needs.get((index, other), FREE)
+                if is_alike and index in self.walks[other]:
+                    self.region[other] = number
+                    members.append(other)
+        self.members.append(sorted(members))
 
     def add_perch(self, kcc: Kcc, foot: Vec) -> int | None:
-        """Make a place of ground that the survey does not see, such as a wedge between a slope and a wall."""
+        """Make a place of ground that the survey does not see, such as a wedge between a slope and a wall.
+
+        Return the new place, or None if there are too many perches already.
+        """
         index = len(self.places)
         if index - self.surveyed >= config.MOST_PERCHES:
             return None
-        joined = [
+        neighbours = [
             other
             for other in self.near(foot, config.NEARBY)[:_MOST_TRIED]
             if walks_to(kcc, foot, self.places[other].foot) and walks_to(kcc, self.places[other].foot, foot)
-        ][:1]
-        place = Place(foot, (math.floor(foot[0] / self.cell), math.floor(foot[2] / self.cell)), (), None, False)
+        ]
+        place = Place(foot=foot, cell=cell_at(foot, self.cell), lips=(), face=None, plain=False)
         self.places.append(place)
-        self.walks.append(joined)
-        self.needs.append(self.needs[joined[0]] if joined else FREE)
         self.feet = np.vstack((self.feet, foot))
         self._by_cell[place.cell].append(index)
-        self.region.append(self.region[joined[0]] if joined else len(self.members))
-        for other in joined:
-            self.walks[other].append(index)
-        self.members += [[]] * (not joined)
-        self.members[self.region[index]].append(index)
+        if neighbours:
+            nearest = neighbours[0]
+            self.walks.append([nearest])
+            self.walks[nearest].append(index)
+            self.needs.append(self.needs[nearest])
+            self.region.append(self.region[nearest])
+            self.members[self.region[nearest]].append(index)
+        else:
+            self.walks.append([])
+            self.needs.append(FREE)
+            self.region.append(len(self.members))
+            self.members.append([index])
         return index
 
+    # Regions and places
+
+    def one_way_walks(self) -> Iterator[tuple[int, int]]:
+        """Yield the start and the end of each walk that leads from one region into another."""
+        for start, ends in enumerate(self.walks):
+            for end in ends:
+                if self.region[start] != self.region[end]:
+                    yield start, end
+
     def area(self, region: int) -> float:
-        """Seen from above."""
+        """Return the area of a region, seen from above."""
         members = self.members[region]
-        return (
-            len({self.places[each].cell for each in members}) if self.places[members[0]].span else len(members)
-        ) * self.cell**2
+        is_water = self.places[members[0]].span is not None
+        if is_water:  # It has places at several depths in each cell.
+            cell_count = len({self.places[index].cell for index in members})
+        else:
+            cell_count = len(members)
+        return cell_count * self.cell**2
 
     def is_brink(self, index: int) -> bool:
-        return bool(self.places[index].lips) or not self.places[index].plain
+        """Return whether a place is beside a drop or a wall."""
+        place = self.places[index]
+        return bool(place.lips) or not place.plain
+
+    def beside(self, point: Vec, reach: float) -> Iterator[int]:
+        """Yield the places, at any height, in the cells that are within reach of a point."""
+        for cell in cells_under(around(point, reach), self.cell):
+            yield from self._by_cell.get(cell, ())
+
+    def near(self, point: Vec, reach: float) -> list[int]:
+        """Return the places within reach of a point, nearest first."""
+        candidates = self.beside(point, reach + self.cell)
+        by_distance = sorted((math.dist(self.places[index].foot, point), index) for index in candidates)
+        return [index for distance, index in by_distance if distance <= reach]
+
+    def locate(self, kcc: Kcc, foot: Vec, region: int | None = None, flags: Flags | None = None) -> int | None:
+        """Return a place that a capsule can walk or swim to from here, or None.
+
+        If a region is given, the place must be in it. If flags are given, it must be there under them.
+        """
+        places = self.places
+        reach = 2 * self.cell + kcc.settings.step_height
+
+        def is_wanted(index: int) -> bool:
+            if region is not None and self.region[index] != region:
+                return False
+            return flags is None or is_met(self.needs[index], flags)
+
+        nearest = [index for index in self.near(foot, reach) if is_wanted(index)]
+        for index in nearest[:_MOST_TRIED]:
+            place = places[index]
+            if math.dist(foot, place.foot) < kcc.settings.radius * _SAME_PLACE:
+                return index
+            if not place.span and walks_to(kcc, foot, place.foot):
+                return index
+        in_water = [index for index in self.beside(foot, reach) if places[index].span and is_wanted(index)]
+        in_water.sort(key=lambda index: math.dist(foot, places[index].foot))
+        for index in in_water:
+            if _swims_to(kcc, foot, places[index]):
+                return index
+        return None
+
+    # Straightening paths
 
     def straightened(self, path: Sequence[int], avoided: Collection[int] = ()) -> list[int]:
-        """The indices into a path at which a walker must turn. The first and the last are among them."""
+        """Return the indices into a path at which a walker must turn. The first and the last are among them."""
         turns = [0]
         while turns[-1] < len(path) - 1:
-            first, last, step = turns[-1], turns[-1] + 1, 1
-            while step:
-                further = min(last + step, len(path) - 1)
-                clear = further > last and self._is_straight(path[first : further + 1], avoided)
-                last, step = (further, step + 1) if clear else (last, step // 2)
-            turns.append(last)
+            turns.append(self._next_turn(path, turns[-1], avoided))
         return turns
 
+    def _next_turn(self, path: Sequence[int], first: int, avoided: Collection[int]) -> int:
+        """Return the index into a path at which a straight leg from `first` ends.
+
+        The leg grows by longer steps while it stays straight, and by shorter ones once it does not.
+        """
+        last = first + 1
+        step = 1
+        while step:
+            further = min(last + step, len(path) - 1)
+            if further > last and self._is_straight(path[first : further + 1], avoided):
+                last = further
+                step += 1
+            else:
+                step //= 2
+        return last
+
     def _is_straight(self, path: Sequence[int], avoided: Collection[int]) -> bool:
-        """Whether the line between its ends is all walks, and is beside no brink that the path keeps from."""
-        a, b, at, own = self.places[path[0]].foot, self.places[path[-1]].foot, path[0], set(path)
-        length = horizontal_distance(a, b)
-        count = math.ceil(2 * length / self.cell)
-        for x, y, z in (lerp(a, b, n / count) for n in range(1, count + 1)) if length <= config.LONGEST_LEG else ():
-            cell = math.floor(x / self.cell), math.floor(z / self.cell)
-            if cell != self.places[at].cell:
-                onward = self.walks[at]
-                corner = (each for other in onward for each in self.walks[other] if not self.is_brink(other))
-                found = next((each for each in chain(onward, corner) if self.places[each].cell == cell), None)
-                if found is None or ((self.is_brink(found) or found in avoided) and found not in own):
-                    return False
-                if self.places[found].span and abs(self.places[found].foot[1] - y) > config.STANDOFF:
-                    return False
-                at = found
-        return at == path[-1]
+        """Return whether the line between a path's ends is all walks, and is beside no brink that it keeps from."""
+        start = self.places[path[0]].foot
+        end = self.places[path[-1]].foot
+        length = horizontal_distance(start, end)
+        if length > config.LONGEST_LEG:
+            return False
+        on_path = set(path)
+        current = path[0]
+        count = math.ceil(_SAMPLES_PER_CELL * length / self.cell)
+        for sample in range(1, count + 1):
+            point = lerp(start, end, sample / count)
+            cell = cell_at(point, self.cell)
+            if cell == self.places[current].cell:
+                continue
+            following = self._step_into(current, cell)
+            if following is None:
+                return False
+            if following not in on_path and (self.is_brink(following) or following in avoided):
+                return False
+            place = self.places[following]
+            if place.span and abs(place.foot[1] - point[1]) > config.STANDOFF:
+                return False
+            current = following
+        return current == path[-1]
+
+    def _step_into(self, start: int, cell: Cell) -> int | None:
+        """Return a place in a cell that is one walk away, or two by way of open floor."""
+        for neighbour in self.walks[start]:
+            if self.places[neighbour].cell == cell:
+                return neighbour
+        for corner in self.walks[start]:
+            if self.is_brink(corner):
+                continue
+            for neighbour in self.walks[corner]:
+                if self.places[neighbour].cell == cell:
+                    return neighbour
+        return None
+
+
+def _lip_toward(foot: Vec, beyond: Vec) -> Lip:
+    """Return a lip at a foot, facing a point to which it cannot walk."""
+    return Lip(foot, unit(horizontal(sub(beyond, foot))))
+
+
+def _swims_to(kcc: Kcc, foot: Vec, place: Place) -> bool:
+    """Return whether the capsule can swim straight, and nearly level, into the span of a place in water."""
+    assert place.span
+    x, _, z = place.foot
+    y = clamp(foot[1], *place.span)
+    if abs(y - foot[1]) >= kcc.settings.radius:
+        return False
+    goal = (x, y, z)
+    return kcc.space.cast(foot, unit(sub(goal, foot)), math.dist(foot, goal)) is None

@@ -1,48 +1,28 @@
 """Places where the capsule can stand, on a grid. The work is done in tiles."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import product
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from sandbox.analysis.reach import config
 from sandbox.analysis.reach.logic.gates import Gate, gates_of
+from sandbox.analysis.reach.survey.seeds import NO_FACE, FaceKey, Seed, seeds_by_cell
+from sandbox.analysis.reach.survey.tiles import Cell, tile_box
 from sandbox.edges.initial import walkable_faces
-from sandbox.geometry.polygons import clip, sides
-from sandbox.geometry.vec import (
-    DOWN,
-    UP,
-    ZERO,
-    Bounds,
-    Vec,
-    advance,
-    cross,
-    dot,
-    grown,
-    horizontal_distance,
-    lerp,
-    mean,
-    raised,
-    scale,
-    sub,
-    touching,
-    unit,
-)
+from sandbox.geometry.vec import DOWN, UP, ZERO, Bounds, Vec, dot, grown, horizontal_distance, raised, scale, sub
 from sandbox.kcc.controller import Kcc
 from sandbox.kcc.depenetration import resolve_overlap
 from sandbox.kcc.nearby import NearbyLedges
 from sandbox.kcc.support import find_support
 from sandbox.kcc.tolerances import OVERLAP
 from sandbox.physics.capsule_queries import CapsuleQueries
-from sandbox.physics.piece import Piece, pieces_in
-from sandbox.settings import Settings
+from sandbox.physics.piece import pieces_in
 from sandbox.sim.simulation import Simulation
 
-TILE = 8  # cells along a tile's side
-_HIGH = 1e6
-
-Cell = tuple[int, int]
+_SLOPE_CLEARANCE = 0.01  # metres above the steepest walkable slope, so that a dropped capsule starts free of it
+_MOST_PUSH = 1.5  # radii by which a capsule may be pushed off a wall to find room
+_HEADROOM_LIFT = 0.002  # metres, so that a ray cast up from the ground does not hit that ground
+_FLOOR_TOLERANCE = 1e-9  # metres by which rounding may lift the floor above the foot
+_BAND = 3  # cells across each band in which a tile is visited
+_HEIGHT_DIGITS = 2  # decimal places to which two heights must agree to be the same ground
 
 
 class Lip(NamedTuple):
@@ -54,198 +34,194 @@ class Lip(NamedTuple):
 
 
 class Place(NamedTuple):
+    """A position in which the capsule can stand or swim."""
+
     foot: Vec
     cell: Cell
     lips: tuple[Lip, ...]
-    face: tuple[int, int, int] | None  # the one that the foot is on
+    face: FaceKey | None  # the one that the foot is on
     plain: bool  # it is on a face, and nothing else is within half a cell of the capsule
     barred: bool = False  # a hazard, a volume or a mover keeps a walker from it
     gate: Gate | None = None  # of the fixture that it is on
-    carry: Vec = ZERO  # to where that takes it
+    carry: Vec = ZERO  # the offset by which that fixture takes a rider
     span: tuple[float, float] | None = None  # in water, the heights between which the foot can rise and sink
 
 
-def cell_size(sim: Simulation, coarse: bool = False) -> float:
-    """Wide ground with few ledges gets a coarser grid, so that the cost follows the ledges and not the area."""
-    size, store = round(max(sim.settings.radius * 5 / 3, 0.25), 3), sim.world.store
-    x0, _, z0, x1, _, z1 = sim.world.bounds()
-    area = min(
-        (x1 - x0) * (z1 - z0), float(store.areas(store.faces(store.slots(), sim.settings.walkable_y)[1]).sum()) / 2
-    )
-    most = config.LEAST_PLACES / (8 if coarse else 1) + config.PLACES_PER_LEDGE * len(sim.edges.ledges())
-    return size * math.ceil(max(1.0, math.sqrt(area / min(most, config.MOST_PLACES)) / size))
-
-
-def tile_box(tile: Cell, size: float) -> Bounds:
-    side = TILE * size
-    return tile[0] * side, -_HIGH, tile[1] * side, (tile[0] + 1) * side, _HIGH, (tile[1] + 1) * side
-
-
-def cells_under(box: Bounds, size: float) -> Iterator[Cell]:
-    for x in range(math.floor(box[0] / size), math.floor(box[3] / size) + 1):
-        for z in range(math.floor(box[2] / size), math.floor(box[5] / size) + 1):
-            yield x, z
-
-
-def stand(kcc: Kcc, point: Vec) -> Vec | None:
-    """Where the capsule stands when put on a point of the ground: on it, on the stair behind it, or off a wall."""
-    space, settings = kcc.space, kcc.settings
-    low = raised(point, settings.radius * (1 / settings.walkable_y - 1) + 0.01)
-    if space.fits(point, OVERLAP) and find_support(space, settings, point):
-        return point
-    for start in (low, raised(low, settings.step_height), None):
-        start = start or resolve_overlap(space, low, 1.5 * settings.radius)
-        if start and space.fits(start, OVERLAP):
-            gap = space.cast(start, DOWN, start[1] - point[1] + settings.step_height)
-            if gap is not None and find_support(space, settings, raised(start, -gap)):
-                return raised(start, -gap)
-    return None
-
-
-class _Seed(NamedTuple):
-    """A point from which to look for a place. Those that sort first are preferred."""
-
-    off_centre: bool
-    depth: float
-    point: Vec
-    face: tuple[int, int, int]  # body, part and face; the last is -1 where there is no face
-    across: Vec = ZERO  # for a crest, the horizontal direction square to it
-
-
 def still_kcc(sim: Simulation) -> Kcc:
-    """One that meets no mover, since the survey is of the ground that stays."""
+    """Return a controller that meets no mover, since the survey is of the ground that stays."""
     kcc = Kcc(sim.world, sim.settings, sim.spawn.position, sim.edges)
-    kcc.space, kcc.nearby = CapsuleQueries(sim.world, *kcc.space.size), NearbyLedges(sim.edges)
+    kcc.space = CapsuleQueries(sim.world, *kcc.space.size)
+    kcc.nearby = NearbyLedges(sim.edges)
     return kcc
 
 
-def survey(sim: Simulation, job: tuple[Cell, float]) -> list[Place]:
-    """The places of a tile on still ground, and then those on each fixture with no other there."""
-    (tile, size), gates = job, gates_of(sim)
+def stand(kcc: Kcc, point: Vec) -> Vec | None:
+    """Return where the capsule stands when it is put on a point of the ground, or None if it cannot.
+
+    That is on the point itself, on the stair behind it, or pushed off a wall.
+    """
+    space = kcc.space
+    settings = kcc.settings
+    if space.fits(point, OVERLAP) and find_support(space, settings, point):
+        return point
+    for start in _drop_starts(kcc, point):
+        if not space.fits(start, OVERLAP):
+            continue
+        gap = space.cast(start, DOWN, start[1] - point[1] + settings.step_height)
+        if gap is None:
+            continue
+        foot = raised(start, -gap)
+        if find_support(space, settings, foot):
+            return foot
+    return None
+
+
+def _drop_starts(kcc: Kcc, point: Vec) -> Iterator[Vec]:
+    """Yield the positions from which to drop the capsule onto a point: over a slope, over a stair, off a wall."""
+    settings = kcc.settings
+    over_slope = raised(point, settings.radius * (1 / settings.walkable_y - 1) + _SLOPE_CLEARANCE)
+    yield over_slope
+    yield raised(over_slope, settings.step_height)
+    off_wall = resolve_overlap(kcc.space, over_slope, _MOST_PUSH * settings.radius)
+    if off_wall:
+        yield off_wall
+
+
+def survey_tile(sim: Simulation, tile: Cell, size: float) -> list[Place]:
+    """Return the places of a tile on still ground, and then those on each fixture with no other there."""
+    places = _still_places(sim, tile, size)
+    return places + _fixture_places(sim, tile, size, places)
+
+
+def _still_places(sim: Simulation, tile: Cell, size: float) -> list[Place]:
     box = tile_box(tile, size)
-    seeds = _seeds(sim.world.near(box, sim.world.store.hazards), tile, size, sim.settings)
+    pieces = sim.world.near(box, sim.world.store.hazards)
+    seeds = seeds_by_cell(pieces, tile, size, sim.settings)
     if _is_bare(sim, grown(box, size + sim.settings.radius)):
-        places = [Place(seed.point, cell, (), seed.face, True) for cell in sorted(seeds) for seed in seeds[cell]]
-    else:
-        places = _stood_on(still_kcc(sim), seeds, size)
-    fixtures = [each for each in gates.near(box) if each.is_ground]
-    for gate, carry in dict.fromkeys((each.gate, each.carry) for each in fixtures):
-        own = (
-            piece
-            for each in fixtures
-            if (each.gate, each.carry) == (gate, carry)
-            for piece in pieces_in(each.pieces, box)
-        )
-        still = {(each.cell, round(each.foot[1], 2)) for each in places if not each.gate}
-        seeds = _seeds(own, tile, size, sim.settings)
-        found = _stood_on(gates.kcc(frozenset({gate})), seeds, size) if seeds else []
-        places += [e._replace(gate=gate, carry=carry) for e in found if (e.cell, round(e.foot[1], 2)) not in still]
+        return [
+            Place(foot=seed.point, cell=cell, lips=(), face=seed.face, plain=True)
+            for cell in sorted(seeds)
+            for seed in seeds[cell]
+        ]
+    return _places_from_seeds(still_kcc(sim), seeds, size)
+
+
+def _fixture_places(sim: Simulation, tile: Cell, size: float, still_places: list[Place]) -> list[Place]:
+    """Return the places on a tile's fixtures, except where still ground has a place already."""
+    gates = gates_of(sim)
+    box = tile_box(tile, size)
+    fixtures = [fixture for fixture in gates.near(box) if fixture.is_ground]
+    if not fixtures:
+        return []
+    taken = {_cell_and_height(place) for place in still_places}
+    places = []
+    for gate, carry in dict.fromkeys((fixture.gate, fixture.carry) for fixture in fixtures):
+        group = (fixture for fixture in fixtures if fixture.gate == gate and fixture.carry == carry)
+        pieces = (piece for fixture in group for piece in pieces_in(fixture.pieces, box))
+        seeds = seeds_by_cell(pieces, tile, size, sim.settings)
+        if not seeds:
+            continue
+        for place in _places_from_seeds(gates.kcc(frozenset({gate})), seeds, size):
+            if _cell_and_height(place) not in taken:
+                places.append(place._replace(gate=gate, carry=carry))
     return places
 
 
-def _seeds(pieces: Iterable[Piece], tile: Cell, size: float, settings: Settings) -> dict[Cell, list[_Seed]]:
-    seeds = defaultdict(list)
-    for piece in pieces:
-        finders = (_on_sphere,) if piece.radius else (_on_faces, _on_crests)
-        for seed in (seed for find in finders for seed in find(piece, tile, size, settings)):
-            cell = (math.floor(seed.point[0] / size), math.floor(seed.point[2] / size))
-            if (cell[0] // TILE, cell[1] // TILE) == tile:
-                seeds[cell].append(seed)
-    return seeds
-
-
-def _stood_on(kcc: Kcc, seeds: dict[Cell, list[_Seed]], size: float) -> list[Place]:
-    settings, places = kcc.settings, []
-    # In narrow bands, so that the capsule's surroundings are gathered seldom.
-    for cell in sorted(seeds, key=lambda cell: (cell[0] // 3, cell[1], cell[0])):
-        heights: list[float] = []
-        for _, _, point, face, across in sorted(seeds[cell], key=lambda seed: (seed.across != ZERO, seed)):
-            if any(abs(point[1] - y) < settings.radius / 2 for y in heights):
-                continue
-            if not kcc.space.ray(raised(point, 0.002), UP, settings.radius) and (foot := stand(kcc, point)):
-                heights.append(point[1])
-                own = face if foot == point and face[2] >= 0 else None
-                alone = bool(own) and _only_floor_within(kcc, foot, face, size / 2)
-                flanks = (Lip(point, across), Lip(point, scale(across, -1.0))) if across != ZERO else ()
-                places.append(Place(foot, cell, flanks, own, alone))
-    # Storey by storey, for the same reason.
-    for at, place in sorted(enumerate(places), key=lambda each: each[1].foot[1] // settings.height):
-        if lips := _lips(kcc, place.foot, size):
-            places[at] = place._replace(lips=lips)
-    return places
+def _cell_and_height(place: Place) -> tuple[Cell, float]:
+    return place.cell, round(place.foot[1], _HEIGHT_DIGITS)
 
 
 def _is_bare(sim: Simulation, box: Bounds) -> bool:
-    """Whether all that is in a box is the middle of one horizontal face."""
+    """Return whether all that is in a box is the middle of one horizontal face."""
     pieces, meshes = sim.world.broadphase.entries(box)
     if meshes or len(pieces) != 1 or sim.edges.near(box):
         return False
-    solid, faces = pieces[0].solid, walkable_faces(pieces[0], sim.settings.walkable_y)
-    return (
-        len(faces) == 1
-        and solid.planes[faces[0]][1] == 1
-        and not sim.world.has_shells
-        and not pieces[0].body.hazard
-    )
+    piece = pieces[0]
+    faces = walkable_faces(piece, sim.settings.walkable_y)
+    if len(faces) != 1:
+        return False
+    _, normal_y, _, _ = piece.solid.planes[faces[0]]
+    return normal_y == 1 and not sim.world.has_shells and not piece.body.hazard
 
 
-def _only_floor_within(kcc: Kcc, foot: Vec, face: tuple[int, int, int], reach: float) -> bool:
-    return all(
-        contact.obstacle.piece.key == face[:2] or (contact.ny > 0 and contact.point[1] <= foot[1] + 1e-9)
-        for contact in kcc.space.contacts(foot, reach)
-    )
+def _places_from_seeds(kcc: Kcc, seeds: dict[Cell, list[Seed]], size: float) -> list[Place]:
+    """Stand the capsule on the seeds, and return the places that result, with their lips."""
+    places: list[Place] = []
+    # The cells are visited in narrow bands, so that the capsule's surroundings are seldom gathered anew.
+    for cell in sorted(seeds, key=_band_order):
+        places += _places_in_cell(kcc, cell, seeds[cell], size)
+    # The lips are found storey by storey, for the same reason.
+    storeys = [place.foot[1] // kcc.settings.height for place in places]
+    for index in sorted(range(len(places)), key=storeys.__getitem__):
+        lips = _lips_near(kcc, places[index].foot, size)
+        if lips:
+            places[index] = places[index]._replace(lips=lips)
+    return places
 
 
-def _on_faces(piece: Piece, tile: Cell, size: float, settings: Settings) -> Iterator[_Seed]:
-    """The centre of each cell on each walkable face or, where a face misses that, the middle of its patch."""
-    for face in walkable_faces(piece, settings.walkable_y):
-        corners, (nx, ny, nz, offset) = piece.solid.corners(face), piece.solid.planes[face]
-        for i in range(tile[0] * TILE, (tile[0] + 1) * TILE):
-            column = clip(clip(corners, (1, 0, 0, (i + 1) * size)), (-1, 0, 0, -i * size))
-            for k in range(tile[1] * TILE, (tile[1] + 1) * TILE) if column else ():
-                if patch := clip(clip(column, (0, 0, 1, (k + 1) * size)), (0, 0, -1, -k * size)):
-                    x, z = (i + 0.5) * size, (k + 0.5) * size
-                    rim = zip(patch, (*patch[1:], patch[0]))
-                    central = all((b[2] - a[2]) * (x - a[0]) >= (b[0] - a[0]) * (z - a[2]) for a, b in rim)
-                    point = (x, (offset - nx * x - nz * z) / ny, z) if central else mean(patch)
-                    yield _Seed(not central, -point[1], point, (*piece.key, face))
+def _band_order(cell: Cell) -> tuple[int, int, int]:
+    x, z = cell
+    return x // _BAND, z, x
 
 
-def _on_crests(piece: Piece, tile: Cell, size: float, settings: Settings) -> Iterator[_Seed]:
-    """Along ridges between faces that are too steep, on which a capsule can balance though they have no ledge."""
-    solid, box = piece.solid, tile_box(tile, size)
-    if walkable_faces(piece, settings.walkable_y):
-        return
-    for i, j in sorted({(min(side), max(side)) for face in solid.faces for side in sides(face)}):
-        a, b = solid.vertices[i], solid.vertices[j]
-        along = unit(sub(b, a))
-        up = unit(advance(UP, along, -along[1]))
-        if up[1] >= settings.walkable_y and all(dot(up, sub(vertex, a)) < 1e-6 for vertex in solid.vertices):
-            count = math.ceil(2 * math.dist(a, b) / size)
-            for point in (lerp(a, b, (n + 0.5) / count) for n in range(count)):
-                if touching(box, (*point, *point)):
-                    yield _Seed(True, -point[1], point, (*piece.key, -1), unit(cross(along, UP)))
+def _places_in_cell(kcc: Kcc, cell: Cell, seeds: list[Seed], size: float) -> Iterator[Place]:
+    """Yield one place for each height at which the capsule can stand. Faces are preferred to crests."""
+    radius = kcc.settings.radius
+    heights: list[float] = []
+    for seed in sorted(seeds, key=lambda seed: (seed.across != ZERO, seed)):
+        if any(abs(seed.point[1] - height) < radius / 2 for height in heights):
+            continue
+        is_covered = kcc.space.ray(raised(seed.point, _HEADROOM_LIFT), UP, radius)
+        if is_covered:
+            continue
+        foot = stand(kcc, seed.point)
+        if foot:
+            heights.append(seed.point[1])
+            yield _place_at(kcc, foot, cell, seed, size)
 
 
-def _on_sphere(piece: Piece, tile: Cell, size: float, settings: Settings) -> Iterator[_Seed]:
-    x, y, z = top = raised(piece.solid.vertices[0], piece.radius)
-    yield _Seed(False, -y, top, (*piece.key, -1), (1.0, 0.0, 0.0))
-    for i, k in product(range(TILE), repeat=2):
-        above = ((tile[0] * TILE + i + 0.5) * size, y + 1, (tile[1] * TILE + k + 0.5) * size)
-        hit = piece.ray(above, DOWN, piece.radius + 1)
-        if hit and hit[1][1] >= settings.walkable_y:
-            point = raised(above, -hit[0])
-            yield _Seed(False, -point[1], point, (*piece.key, -1), unit((point[0] - x, 0.0, point[2] - z)))
+def _place_at(kcc: Kcc, foot: Vec, cell: Cell, seed: Seed, size: float) -> Place:
+    """Describe the place at which the capsule stands when it is put on a seed."""
+    lips: tuple[Lip, ...] = ()
+    if seed.across != ZERO:  # A crest can be fallen from on both sides.
+        lips = (Lip(seed.point, seed.across), Lip(seed.point, scale(seed.across, -1.0)))
+    _, _, face_number = seed.face
+    if foot != seed.point or face_number == NO_FACE:
+        return Place(foot=foot, cell=cell, lips=lips, face=None, plain=False)
+    is_plain = _only_floor_within(kcc, foot, seed.face, size / 2)
+    return Place(foot=foot, cell=cell, lips=lips, face=seed.face, plain=is_plain)
 
 
-def _lips(kcc: Kcc, foot: Vec, size: float) -> tuple[Lip, ...]:
-    lips: dict[tuple[int, int], tuple[float, Lip]] = {}
-    rise = kcc.settings.step_height + size * kcc.settings.max_gradient
+def _only_floor_within(kcc: Kcc, foot: Vec, face: FaceKey, reach: float) -> bool:
+    """Return whether all that is within reach of the capsule is the piece that it stands on, or is underfoot."""
+    body_id, part, _ = face
+    for contact in kcc.space.contacts(foot, reach):
+        if contact.obstacle.piece.key == (body_id, part):
+            continue
+        is_underfoot = contact.ny > 0 and contact.point[1] <= foot[1] + _FLOOR_TOLERANCE
+        if not is_underfoot:
+            return False
+    return True
+
+
+def _lips_near(kcc: Kcc, foot: Vec, size: float) -> tuple[Lip, ...]:
+    """Return the nearest lip within a cell of the foot, for each compass direction that a ledge faces."""
+    settings = kcc.settings
+    rise = settings.step_height + size * settings.max_gradient
+    nearest: dict[tuple[int, int], tuple[float, Lip]] = {}
     for ledge in kcc.nearby.around(foot, size, rise):
-        point, out = ledge.edge.at(ledge.nearest(foot)), ledge.edge.out
-        distance, behind = horizontal_distance(point, foot), dot(sub(foot, point), out) <= kcc.settings.radius
-        if distance <= size and abs(point[1] - foot[1]) <= rise and behind:
-            side = (round(out[0]), round(out[2]))
-            found = distance, Lip(point, out, (ledge.a, ledge.b))
-            lips[side] = min(lips.get(side, found), found)
-    return tuple(lip for _, lip in lips.values())
+        point = ledge.edge.at(ledge.nearest(foot))
+        out = ledge.edge.out
+        distance = horizontal_distance(point, foot)
+        is_behind = dot(sub(foot, point), out) <= settings.radius
+        if distance <= size and abs(point[1] - foot[1]) <= rise and is_behind:
+            side = compass_direction(out)
+            candidate = (distance, Lip(point, out, (ledge.a, ledge.b)))
+            if side not in nearest or candidate < nearest[side]:
+                nearest[side] = candidate
+    return tuple(lip for _, lip in nearest.values())
+
+
+def compass_direction(direction: Vec) -> tuple[int, int]:
+    """Return a horizontal unit vector rounded to one of eight directions, as its X and Z."""
+    return round(direction[0]), round(direction[2])

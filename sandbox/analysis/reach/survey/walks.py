@@ -25,22 +25,140 @@ from sandbox.kcc.support import find_support
 from sandbox.kcc.tolerances import MAX_SUBSTEP, RAY_LIFT
 from sandbox.sim.simulation import Simulation
 
-THERE = 0.02  # metres from a place, seen from above, at which a walk has arrived
+_ARRIVED = 0.02  # metres from a place, seen from above, at which a walk has arrived
+_STRIDE = 0.99 * MAX_SUBSTEP  # radii in one move, which is just few enough for a single substep
+_SPARE_STRIDES = 3  # beyond twice those of a straight walk, so that a short walk can slide round a corner
+_STALL_DIVISOR = 10  # A walk is blocked if a move gains less than its length divided by this.
+_RISE_TOLERANCE = 0.01  # metres, so that a stair of exactly the step height counts as one
+_SHORT_WALK = 1.5  # radii, within which a rise must be a single step or a walkable slope
+_LOW_LIFT = 0.02  # metres above the higher place at which a cast clears the floor
+_HIGH_LIFT = 0.3  # the most metres above it at which a second cast clears a bump
+_LEVEL_TOLERANCE = 1e-6  # metres of rise below which a walk is the same both ways
+
+# The offsets of the neighbouring cells on one side, so that each pair of places is met once.
+_STRAIGHT_OFFSETS = ((0, 0), (1, 0), (0, 1))
+_DIAGONAL_OFFSETS = ((1, 1), (1, -1))
 
 
 def walks_to(kcc: Kcc, start: Vec, goal: Vec) -> bool:
-    """Whether heading straight for a place gets the capsule there without its leaving the ground."""
+    """Return whether heading straight for a place gets the capsule there without its leaving the ground."""
     floor = find_support(kcc.space, kcc.settings, start)
     kcc.restore(KccState(start, floor, False))
-    stride = 0.99 * MAX_SUBSTEP * kcc.settings.radius
-    for _ in range(2 * math.ceil(horizontal_distance(start, goal) / stride) + 3):
-        left = horizontal_distance(kcc.position, goal)
-        if not kcc.grounded or left <= THERE:
-            return kcc.grounded and abs(kcc.position[1] - goal[1]) <= kcc.settings.radius
-        kcc.move(scale(horizontal(sub(goal, kcc.position)), min(1.0, stride / left)))
-        if left - horizontal_distance(kcc.position, goal) < min(stride, left) / 10:
-            break
+    stride = _STRIDE * kcc.settings.radius
+    most_strides = 2 * math.ceil(horizontal_distance(start, goal) / stride) + _SPARE_STRIDES
+    for _ in range(most_strides):
+        if not kcc.grounded:
+            return False
+        remaining = horizontal_distance(kcc.position, goal)
+        if remaining <= _ARRIVED:
+            return abs(kcc.position[1] - goal[1]) <= kcc.settings.radius
+        offset = horizontal(sub(goal, kcc.position))
+        kcc.move(scale(offset, min(1.0, stride / remaining)))
+        progress = remaining - horizontal_distance(kcc.position, goal)
+        if progress < min(stride, remaining) / _STALL_DIVISOR:
+            return False
     return False
+
+
+def connect(sim: Simulation, tile_places: list[Place], nearby: list[Place]) -> list[tuple[Vec, Vec]]:
+    """Return the walks, each one way, from a tile's places to their neighbours on one side, and back.
+
+    A walk that would join two regions is played. One within a region is only estimated, since a route plays it.
+    """
+    finder = _WalkFinder(sim, nearby)
+    height = sim.settings.height
+    doubtful = []
+    for place, other in _neighbour_pairs(tile_places, nearby, _STRAIGHT_OFFSETS, height):
+        if finder.is_plainly_walkable(place, other):
+            finder.join(place.foot, other.foot)
+        else:
+            doubtful.append((place, other))
+    for place, other in doubtful:
+        finder.try_walks(place, other)
+    for place, other in _neighbour_pairs(tile_places, nearby, _DIAGONAL_OFFSETS, height):
+        if finder.needs_diagonal(place, other):
+            finder.try_walks(place, other)
+    return finder.walks
+
+
+def _neighbour_pairs(
+    tile_places: list[Place], nearby: list[Place], offsets: tuple[tuple[int, int], ...], height: float
+) -> Iterator[tuple[Place, Place]]:
+    """Yield each place with those in the cells at these offsets that are near it in height."""
+    by_cell = defaultdict(list)
+    for place in nearby:
+        by_cell[place.cell].append(place)
+    for place in tile_places:
+        x, z = place.cell
+        for dx, dz in offsets:
+            for other in by_cell[x + dx, z + dz]:
+                if other.cell == place.cell and other.foot <= place.foot:  # A pair in one cell is met only once.
+                    continue
+                rise = abs(place.foot[1] - other.foot[1])
+                if rise <= max(height, horizontal_distance(place.foot, other.foot)):
+                    yield place, other
+
+
+class _WalkFinder:
+    """Collects the walks of one tile, and tracks which places they have joined so far."""
+
+    def __init__(self, sim: Simulation, places: list[Place]) -> None:
+        self.walks: list[tuple[Vec, Vec]] = []
+        self._sim = sim
+        self._still_kcc = still_kcc(sim)
+        self._neighbours: dict[Vec, set[Vec]] = defaultdict(set)  # the feet that each is joined to both ways
+        self._groups = {place.foot: [place.foot] for place in places}  # Connected feet share one list.
+
+    def is_plainly_walkable(self, place: Place, other: Place) -> bool:
+        """Return whether two places are on one clear floor, so that no walk has to be played."""
+        return _on_open_floor(place, other) or _is_unobstructed(self._kcc_for(place, other), place, other)
+
+    def needs_diagonal(self, place: Place, other: Place) -> bool:
+        """Return whether a diagonal walk could join two places that the straight walks do not."""
+        neighbours = self._neighbours[place.foot]
+        if neighbours & self._neighbours[other.foot]:
+            return False
+        return not (_on_open_floor(place, other) and len(neighbours) > 1)
+
+    def join(self, start: Vec, end: Vec) -> None:
+        """Record a walk that goes both ways, and merge the groups of its ends."""
+        self.walks.append((start, end))
+        self.walks.append((end, start))
+        self._neighbours[start].add(end)
+        self._neighbours[end].add(start)
+        smaller, larger = sorted((self._groups[start], self._groups[end]), key=len)
+        if smaller is not larger:
+            larger.extend(smaller)
+            self._groups.update(dict.fromkeys(smaller, larger))
+
+    def try_walks(self, place: Place, other: Place) -> None:
+        """Record whichever of the two walks between a pair of places can be made."""
+        kcc = self._kcc_for(place, other)
+        if place.gate == other.gate and _is_cut_off(kcc, place, other):
+            return
+        start = place.foot
+        end = other.foot
+        if self._groups[start] is self._groups[end] and kcc is self._still_kcc:
+            is_vertical = start[0] == end[0] and start[2] == end[2]
+            if not is_vertical and _seems_walkable(kcc, start, end):
+                self.join(start, end)
+            return
+        can_go = walks_to(kcc, start, end)
+        is_level = abs(start[1] - end[1]) < _LEVEL_TOLERANCE
+        can_return = (can_go and is_level) or walks_to(kcc, end, start)
+        if can_go and can_return:
+            self.join(start, end)
+        elif can_go:
+            self.walks.append((start, end))
+        elif can_return:
+            self.walks.append((end, start))
+
+    def _kcc_for(self, place: Place, other: Place) -> Kcc:
+        """Return a controller that meets the still ground, and the fixtures that two places are on."""
+        if not place.gate and not other.gate:
+            return self._still_kcc
+        gates = frozenset(gate for gate in (place.gate, other.gate) if gate)
+        return gates_of(self._sim).kcc(gates)
 
 
 def _on_open_floor(place: Place, other: Place) -> bool:
@@ -48,105 +166,74 @@ def _on_open_floor(place: Place, other: Place) -> bool:
 
 
 def _is_unobstructed(kcc: Kcc, place: Place, other: Place) -> bool:
-    """Whether two places are on one unbroken, horizontal floor, with nothing between them."""
-    a, b = place.foot, other.foot
-    if a[1] != b[1] or not (place.face and other.face) or (place.face != other.face and (place.lips or other.lips)):
+    """Return whether two places are on one unbroken, horizontal floor, with nothing between them."""
+    start = place.foot
+    end = other.foot
+    if start[1] != end[1] or not place.face or not other.face:
         return False
-    return kcc.space.cast(raised(a, RAY_LIFT), unit(sub(b, a)), math.dist(a, b)) is None
+    if place.face != other.face and (place.lips or other.lips):
+        return False
+    return kcc.space.cast(raised(start, RAY_LIFT), unit(sub(end, start)), math.dist(start, end)) is None
 
 
-def _seems_walkable(kcc: Kcc, a: Vec, b: Vec) -> bool:
-    """Two queries stand in for a walk: the capsule passes a step above ground that has no hole or cliff."""
-    settings, length, (low, high) = (
-        kcc.settings,
-        horizontal_distance(a, b),
-        sorted((a, b), key=lambda foot: foot[1]),
-    )
+def _seems_walkable(kcc: Kcc, start: Vec, end: Vec) -> bool:
+    """Return whether the capsule passes a step above ground that has no hole or cliff.
+
+    These two queries stand in for playing the walk.
+    """
+    settings = kcc.settings
+    length = horizontal_distance(start, end)
+    low, high = sorted((start, end), key=lambda foot: foot[1])
     rise = high[1] - low[1]
-    if rise > max(settings.step_height, length * settings.max_gradient) + 0.01 and length < 1.5 * settings.radius:
+    most_rise = max(settings.step_height, length * settings.max_gradient) + _RISE_TOLERANCE
+    if rise > most_rise and length < _SHORT_WALK * settings.radius:
         return False
-    middle = lerp(a, b, 0.5)
-    ground = kcc.space.ray(raised(middle, rise / 2 + settings.step_height), DOWN, rise + 2 * settings.step_height)
-    if rise > settings.step_height + 0.01 and not (
-        ground and abs(ground.point[1] - middle[1]) < rise / 3 and ground.normal[1] >= settings.walkable_y
-    ):
+    if not _has_ground_at(kcc, lerp(start, end, 0.5), rise):
         return False
-    starts = ((low[0], high[1] + lift, low[2]) for lift in (0.02, min(settings.step_height, 0.3)))
-    return bool(ground) and any(
-        kcc.space.cast(start, unit(horizontal(sub(high, low))), length) is None for start in starts
-    )
+    direction = unit(horizontal(sub(high, low)))
+    for lift in (_LOW_LIFT, min(settings.step_height, _HIGH_LIFT)):
+        origin = (low[0], high[1] + lift, low[2])
+        if kcc.space.cast(origin, direction, length) is None:
+            return True
+    return False
+
+
+def _has_ground_at(kcc: Kcc, middle: Vec, rise: float) -> bool:
+    """Return whether the middle of a walk has ground. If it rises by more than a step, that must be a slope."""
+    settings = kcc.settings
+    above = raised(middle, rise / 2 + settings.step_height)
+    ground = kcc.space.ray(above, DOWN, rise + 2 * settings.step_height)
+    if not ground:
+        return False
+    if rise <= settings.step_height + _RISE_TOLERANCE:
+        return True
+    is_halfway_up = abs(ground.point[1] - middle[1]) < rise / 3
+    return is_halfway_up and ground.normal[1] >= settings.walkable_y
 
 
 def _is_cut_off(kcc: Kcc, place: Place, other: Place) -> bool:
-    """Whether a cliff or a wall plainly lies between two places."""
-    low, high = sorted((place, other), key=lambda each: each.foot[1])
-    settings, length = kcc.settings, horizontal_distance(low.foot, high.foot)
-    way = unit(horizontal(sub(low.foot, high.foot)))
-    for lip in high.lips if high.foot[1] - low.foot[1] > settings.max_rise + settings.radius / 2 else ():
-        inside, slant = dot(sub(lip.point, high.foot), lip.out), dot(way, lip.out)
-        if lip.span and slant > 0 and inside < slant * length:
-            point = advance(high.foot, way, inside / slant)
-            if horizontal_distance(point, nearest_on_segment(point, *lip.span)) < THERE:
+    """Return whether a cliff or a wall plainly lies between two places."""
+    settings = kcc.settings
+    low, high = sorted((place, other), key=lambda end: end.foot[1])
+    length = horizontal_distance(low.foot, high.foot)
+    direction = unit(horizontal(sub(low.foot, high.foot)))
+    drop = high.foot[1] - low.foot[1]
+    if drop > settings.max_rise + settings.radius / 2 and _crosses_ledge(high, direction, length):
+        return True
+    if not length:
+        return False
+    chest = raised(high.foot, (settings.step_height + settings.height) / 2)
+    hit = kcc.space.ray(chest, direction, length)
+    return hit is not None and hit.normal[1] < settings.walkable_y and drop < settings.radius
+
+
+def _crosses_ledge(place: Place, direction: Vec, length: float) -> bool:
+    """Return whether a straight walk from a place goes over one of its ledges."""
+    for lip in place.lips:
+        distance_inside = dot(sub(lip.point, place.foot), lip.out)
+        slant = dot(direction, lip.out)
+        if lip.span and slant > 0 and distance_inside < slant * length:
+            crossing = advance(place.foot, direction, distance_inside / slant)
+            if horizontal_distance(crossing, nearest_on_segment(crossing, *lip.span)) < _ARRIVED:
                 return True
-    hit = length and kcc.space.ray(raised(high.foot, (settings.step_height + settings.height) / 2), way, length)
-    return bool(hit and hit.normal[1] < settings.walkable_y and high.foot[1] - low.foot[1] < settings.radius)
-
-
-def _pairs(own: list[Place], nearby: list[Place], height: float) -> Iterator[tuple[Place, Place, bool]]:
-    """Each place with its neighbours on one side, and whether those are diagonal. The diagonal ones come last."""
-    by_cell = defaultdict(list)
-    for place in nearby:
-        by_cell[place.cell].append(place)
-    for offsets in (((0, 0), (1, 0), (0, 1)), ((1, 1), (1, -1))):
-        for place in own:
-            for other in (each for dx, dz in offsets for each in by_cell[place.cell[0] + dx, place.cell[1] + dz]):
-                a, b = place.foot, other.foot
-                if abs(a[1] - b[1]) <= max(height, horizontal_distance(a, b)) and (
-                    other.cell != place.cell or b > a
-                ):
-                    yield place, other, len(offsets) == 2
-
-
-def connect(sim: Simulation, job: tuple[list[Place], list[Place]]) -> list[tuple[Vec, Vec]]:
-    """The walks, each one way, from a tile's own places to their neighbours on one side, and back.
-
-    A walk that would join two regions is played. One within a region is only estimated, since a route plays it.
-    """
-    still, walks, joined = still_kcc(sim), list[tuple[Vec, Vec]](), defaultdict[Vec, set[Vec]](set)
-    groups: dict[Vec, list[Vec]] = {place.foot: [place.foot] for place in job[1]}
-
-    def join(a: Vec, b: Vec) -> None:
-        walks.extend(((a, b), (b, a)))
-        joined[a].add(b)
-        joined[b].add(a)
-        small, large = sorted((groups[a], groups[b]), key=len)
-        if small is not large:
-            large += small
-            groups.update(dict.fromkeys(small, large))
-
-    def kcc_for(place: Place, other: Place) -> Kcc:
-        gates = place.gate or other.gate
-        return gates_of(sim).kcc(frozenset(filter(None, (place.gate, other.gate)))) if gates else still
-
-    doubtful = []
-    for place, other, diagonal in _pairs(*job, sim.settings.height):
-        if not diagonal and (_on_open_floor(place, other) or _is_unobstructed(kcc_for(place, other), place, other)):
-            join(place.foot, other.foot)
-        else:
-            doubtful.append((place, other, diagonal))
-    for place, other, diagonal in doubtful:
-        a, b, kcc = place.foot, other.foot, kcc_for(place, other)
-        if diagonal and (joined[a] & joined[b] or (_on_open_floor(place, other) and len(joined[a]) > 1)):
-            continue
-        if place.gate == other.gate and _is_cut_off(kcc, place, other):
-            continue
-        if groups[a] is groups[b] and kcc is still:
-            there = back = a[::2] != b[::2] and _seems_walkable(kcc, a, b)
-        else:
-            there = walks_to(kcc, a, b)
-            back = there if there and abs(a[1] - b[1]) < 1e-6 else walks_to(kcc, b, a)
-        if there and back:
-            join(a, b)
-        else:
-            walks += [(a, b)] * there + [(b, a)] * back
-    return walks
+    return False
