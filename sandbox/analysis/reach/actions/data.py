@@ -7,6 +7,8 @@ from sandbox.geometry.vec import ZERO, Vec
 from sandbox.physics.mover_poses import MoverState
 from sandbox.sim.character import Character
 
+LEAST_PRESS_GAP = 2  # ticks between two presses, so that the button can be let go in between
+
 
 class Spot(NamedTuple):
     """A point of the level, or of a mover as it was built."""
@@ -16,34 +18,43 @@ class Spot(NamedTuple):
 
     @staticmethod
     def fixed_to(me: Character, point: Vec, mover: int | None) -> "Spot":
-        """The spot that is at this point now."""
+        """Return the spot of a mover, or of the level, that is at this point now."""
         if mover is None:
             return Spot(point)
         body = me.kcc.world.bodies[mover]
-        return Spot(me.kcc.poses.state.transform_of(body).carry(point, body.transform), mover)
+        pose = me.kcc.poses.state.transform_of(body)
+        return Spot(pose.carry(point, body.transform), mover)
 
     def at(self, me: Character, later: float = 0.0) -> Vec:
+        """Return where the spot is now, or where it will be some seconds later."""
         if self.mover is None:
             return self.point
         body = me.kcc.world.bodies[self.mover]
-        return body.transform.carry(self.point, me.kcc.poses.state.transform_of(body, later))
+        pose = me.kcc.poses.state.transform_of(body, later)
+        return body.transform.carry(self.point, pose)
 
 
 class Walk(NamedTuple):
+    """A straight walk or swim to a spot."""
+
     to: Spot
-    stop: bool = True
+    stop: bool = True  # It comes to rest at the end.
 
 
 class Press(NamedTuple):
+    """One timed press of a button during a leap."""
+
     button: str
     delay: int  # ticks after the press before, or after the leap began
-    at_wall: bool = False  # the delay counts from meeting a wall instead
+    at_wall: bool = False  # The delay counts from meeting a wall instead.
 
 
 class Shimmy(NamedTuple):
+    """A move along a ledge while hanging from it."""
+
     to: Vec
-    forward: bool
-    climbs: bool  # at the end, or else it lets go
+    forward: bool  # It goes in the direction of the ledge, and not against it.
+    climbs: bool  # It climbs up at the end. Otherwise it lets go.
 
 
 class Leap(NamedTuple):
@@ -57,7 +68,7 @@ class Leap(NamedTuple):
     pace: float = 1.0  # the share of the stick on the ground
     heading: Vec = ZERO  # the way to run, if that is not toward the goal
     outside: Spot | None = None  # where to stay until the foot is above the goal, to get round an overhang
-    eager: bool = False  # it keeps the stick full until it is over the goal, or has touched `via`
+    eager: bool = False  # It keeps the stick full until it is over the goal, or has touched `via`.
     hold: str = ""  # a button that is held all the way, as for a climb
     wall: Vec = ZERO  # the way to the first wall of a chimney
     coast: int = 0  # ticks without steering
@@ -69,18 +80,30 @@ class Leap(NamedTuple):
 
     @property
     def extra_moves(self) -> int:
-        """How many it uses beyond a plain jump. The wall jumps of a chimney count as one."""
-        timed = [press.button for press in self.presses if not press.at_wall]
-        plain = bool(self.start) and timed[:1] == ["jump"]
-        return len(timed) - plain + bool(self.hold) + (self.wall != ZERO)
+        """The number of moves that it uses beyond a plain jump. The wall jumps of a chimney count as one."""
+        timed_buttons = [press.button for press in self.presses if not press.at_wall]
+        count = len(timed_buttons)
+        if self.start and timed_buttons and timed_buttons[0] == "jump":
+            count -= 1
+        if self.hold:
+            count += 1
+        if self.wall != ZERO:
+            count += 1
+        return count
 
     def shifted(self, index: int, ticks: int, alone: bool = False) -> "Leap | None":
-        """With one press made later and the others left as they are. Wall jumps move together, unless `alone`."""
+        """Return the leap with one press made later, or None if that puts the presses out of order.
+
+        The other presses keep their times, except that wall jumps move together unless `alone` is set.
+        """
         presses = list(self.presses)
-        for at, press in enumerate(presses):
-            if at == index or (press.at_wall and presses[index].at_wall and not alone):
-                presses[at] = press._replace(delay=press.delay + ticks)
-            elif at == index + 1 and not press.at_wall:
-                presses[at] = press._replace(delay=press.delay - ticks)
-        in_order = all(each.delay >= (2 if at and not each.at_wall else 0) for at, each in enumerate(presses))
-        return self._replace(presses=tuple(presses)) if in_order else None
+        for position, press in enumerate(presses):
+            if position == index or (press.at_wall and presses[index].at_wall and not alone):
+                presses[position] = press._replace(delay=press.delay + ticks)
+            elif position == index + 1 and not press.at_wall:
+                presses[position] = press._replace(delay=press.delay - ticks)
+        for position, press in enumerate(presses):
+            least_delay = LEAST_PRESS_GAP if position and not press.at_wall else 0
+            if press.delay < least_delay:
+                return None
+        return self._replace(presses=tuple(presses))

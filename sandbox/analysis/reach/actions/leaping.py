@@ -5,8 +5,9 @@ from collections.abc import Generator
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap, Shimmy
-from sandbox.analysis.reach.actions.walking import approach_speed, feather, stick, wait
-from sandbox.geometry.vec import ZERO, Vec, Vec2, add, advance, dot, horizontal, norm, scale, sub, unit
+from sandbox.analysis.reach.actions.steering import NO_INPUT, approach_speed, feather, stick
+from sandbox.analysis.reach.actions.walking import wait
+from sandbox.geometry.vec import ZERO, Vec, Vec2, add, advance, dot, horizontal, norm, raised, scale, sub, unit
 from sandbox.kcc.climbs import climb_path
 from sandbox.kcc.grips import direction_along
 from sandbox.player.ability import Ability, Actor
@@ -16,145 +17,233 @@ from sandbox.sim.character import Character
 
 _NO_MOVE = Ability()
 _PUSH_OFF = 4  # ticks after a press in which a wall that is still touched does not count as met
+_TINY_SPEED = 1e-9  # metres a second. As a top speed, it makes any velocity a full push of the stick.
+_CLEARING_PUSH = 0.5  # the share of the stick with which the character gets clear of the ledge that it has left
 
 
 def seconds_to(me: Character, height: float, rising: bool = False) -> float:
-    """Until the foot falls to a height, or rises to it. If it does not get so high, until it peaks."""
-    settings, vv = me.kcc.settings, me.machine.vv
-    up, down, gravity = max(vv, 0.0), max(-vv, 0.0), settings.gravity
-    spare, falling = me.position[1] + up * up / (2 * gravity) - height, settings.fall_gravity or gravity
-    if spare < 0:
-        return up / gravity
+    """Return the seconds until the foot falls to a height, or rises to it, or peaks if it does not get so high."""
+    settings = me.kcc.settings
+    gravity = settings.gravity
+    up_speed = max(me.machine.vv, 0.0)
+    peak_above = me.position[1] + up_speed * up_speed / (2 * gravity) - height
+    if peak_above < 0:
+        return up_speed / gravity
     if rising:
-        return (up - math.sqrt(2 * gravity * spare)) / gravity
-    return up / gravity + max(
-        (math.sqrt(down * down + 2 * falling * spare) - down) / falling, spare / settings.fall_speed
-    )
+        return (up_speed - math.sqrt(2 * gravity * peak_above)) / gravity
+    down_speed = max(-me.machine.vv, 0.0)
+    fall_gravity = settings.fall_gravity or gravity
+    final_speed = math.sqrt(down_speed * down_speed + 2 * fall_gravity * peak_above)
+    free_fall_time = (final_speed - down_speed) / fall_gravity
+    return up_speed / gravity + max(free_fall_time, peak_above / settings.fall_speed)
 
 
 class Pilot:
-    """It can take over at any tick up to the first press, so that a run-up need be played only once."""
+    """Turns a leap into controls, one tick at a time.
+
+    It can take over at any tick up to the first press, so that a run-up need be played only once.
+    """
 
     def __init__(self, me: Character, leap: Leap, clock: int = 0) -> None:
-        self.me, self.leap, self.clock = me, leap, clock
+        self.me = me
+        self.leap = leap
+        self.clock = clock  # ticks since the leap began
         self.pressed: list[int] = []  # the tick of each press so far
-        self.touched = False  # the leap's `via`
+        self.touched = False  # whether it is done with the leap's `via`
         self.goal = leap.goal
-        self._held = {leap.hold} if leap.hold else set[str]()
-        self._met_wall: int | None = None
-        self._wall = leap.wall
-        self._via = leap.via.aim_from(leap.start.at(me) if leap.start else me.position) if leap.via else ZERO
+        self._held: set[str] = {leap.hold} if leap.hold else set()
+        self._met_wall_tick: int | None = None
+        self._toward_wall = leap.wall
+        self._via_point = ZERO
+        if leap.via:
+            start = leap.start.at(me) if leap.start else me.position
+            self._via_point = leap.via.aim_from(start)
 
     @property
     def has_presses(self) -> bool:
+        """Whether any of the leap's presses is still to be made."""
         return len(self.pressed) < len(self.leap.presses)
 
     def heading_for(self) -> Vec | None:
-        """What it steers to, unless it runs by a heading."""
+        """Return the point that the pilot steers to, or None if it runs by a heading or has no goal."""
         if self.leap.heading != ZERO and not self.touched:
             return None
-        return self._via if self.leap.via and not self.touched else self.goal and self.goal.at(self.me)
+        if self.leap.via and not self.touched:
+            return self._via_point
+        return self.goal.at(self.me) if self.goal else None
 
     def controls(self) -> Controls:
-        pressing = self._press()
-        move = self._run() if self.me.kcc.floor else self._fly()
-        if pressing and move != (0.0, 0.0) and not self.me.kcc.floor and pressing != "jump":
-            move = stick(unit((move[0], 0.0, move[1])), 1.0)
+        """Return the controls for the next tick, and advance the clock."""
+        new_button = self._update_buttons()
+        if self.me.kcc.floor:
+            move = self._steer_on_ground()
+        else:
+            move = self._steer_in_air()
+            if new_button and new_button != "jump" and move != NO_INPUT:
+                x, z = move
+                move = stick(unit((x, 0.0, z)), 1.0)
         self.clock += 1
-        return Controls(move).with_buttons(self._held) if self._held else Controls(move)
+        if self._held:
+            return Controls(move).with_buttons(self._held)
+        return Controls(move)
 
-    def _press(self) -> str:
-        """Updates the buttons that are held, and returns the one that goes down now."""
-        me, leap, held = self.me, self.leap, self._held
-        last = self.pressed[-1] if self.pressed else 0
-        peaked = me.state is State.Falling and me.machine.vv <= 0 and self.clock > last + 1
-        if "jump" in held and (peaked or (leap.cut and self.clock >= last + leap.cut)):
-            held.discard("jump")
+    def _update_buttons(self) -> str:
+        """Update the buttons that are held, and return the one that goes down now, or an empty string."""
+        last_press = self.pressed[-1] if self.pressed else 0
+        if "jump" in self._held and self._is_jump_over(last_press):
+            self._held.discard("jump")
         if not self.has_presses:
             return ""
-        press, normal = leap.presses[len(self.pressed)], None
+        press = self.leap.presses[len(self.pressed)]
+        due_tick = last_press + press.delay
+        wall_normal = None
         if press.at_wall:
-            free = self._is_bouncing() and not me.kcc.floor and self.clock > last + _PUSH_OFF
-            if not (normal := Actor(me.machine, _NO_MOVE).wall(self._wall) if free else None):
-                self._met_wall = None
+            wall_normal = self._wall_met(last_press)
+            if not wall_normal:
+                self._met_wall_tick = None
                 return ""
-            last = self._met_wall = self.clock if self._met_wall is None else self._met_wall
-        if self.clock >= last + press.delay - 1 and press.button in held:
-            held.discard(press.button)
-        elif self.clock >= last + press.delay and not me.data.controls.holds(press.button):
-            held.add(press.button)
+            if self._met_wall_tick is None:
+                self._met_wall_tick = self.clock
+            due_tick = self._met_wall_tick + press.delay
+        if self.clock >= due_tick - 1 and press.button in self._held:
+            self._held.discard(press.button)
+        elif self.clock >= due_tick and not self.me.data.controls.holds(press.button):
+            self._held.add(press.button)
             self.pressed.append(self.clock)
-            self._met_wall, self._wall = None, normal or self._wall
+            self._met_wall_tick = None
+            if wall_normal:
+                self._toward_wall = wall_normal
             return press.button
         return ""
 
-    def _is_bouncing(self) -> bool:
-        if self._wall == ZERO or self.touched:
+    def _is_jump_over(self, last_press: int) -> bool:
+        """Return whether Jump should be let go, because the jump has peaked or is to be cut short."""
+        me = self.me
+        if me.state is State.Falling and me.machine.vv <= 0 and self.clock > last_press + 1:
+            return True
+        return self.leap.cut != 0 and self.clock >= last_press + self.leap.cut
+
+    def _wall_met(self, last_press: int) -> Vec | None:
+        """Return the normal of the chimney's next wall, if the character is against it and may jump off it."""
+        if self._is_in_chimney() and not self.me.kcc.floor and self.clock > last_press + _PUSH_OFF:
+            return Actor(self.me.machine, _NO_MOVE).wall(self._toward_wall)
+        return None
+
+    def _is_in_chimney(self) -> bool:
+        """Return whether the character should still jump from wall to wall."""
+        if self._toward_wall == ZERO or self.touched:
             return False
-        offset = sub(self.goal.at(self.me) if self.goal and not self.leap.via else self._via, self.me.position)
+        point = self.goal.at(self.me) if self.goal and not self.leap.via else self._via_point
+        offset = sub(point, self.me.position)
         return offset[1] > 0 or (self.has_presses and norm(horizontal(offset)) > config.NEARBY)
 
-    def _run(self) -> Vec2:
-        me, leap, settings = self.me, self.leap, self.me.kcc.settings
+    def _steer_on_ground(self) -> Vec2:
+        me = self.me
+        leap = self.leap
+        settings = me.kcc.settings
         speed = settings.run_speed * leap.pace
         if leap.heading != ZERO and not self.touched:
             return stick(scale(leap.heading, speed), settings.run_speed)
-        if not (point := self.heading_for()):
-            return 0.0, 0.0
-        offset, seeking = sub(point, me.position), leap.via and not self.touched
-        if not self.has_presses and abs(offset[1]) <= settings.height and not (seeking and leap.eager):
+        point = self.heading_for()
+        if not point:
+            return NO_INPUT
+        offset = sub(point, me.position)
+        runs_through = leap.via and not self.touched and leap.eager
+        if not self.has_presses and abs(offset[1]) <= settings.height and not runs_through:
             speed = min(speed, approach_speed(me, norm(horizontal(offset))))
         return stick(scale(unit(horizontal(offset)), speed), settings.run_speed)
 
-    def _fly(self) -> Vec2:
-        me, leap, settings = self.me, self.leap, self.me.kcc.settings
-        foot, seeking = me.position, leap.via and not self.touched
-        if self.clock < leap.coast or not (seeking or self.goal):
-            blind = self.clock >= leap.coast and not self.touched
-            return stick(scale(leap.heading, leap.pace or 1.0), 1.0) if blind else (0.0, 0.0)
-        if seeking or not self.goal:
-            point = (self._via[0], self._via[1] - settings.height / 2, self._via[2])
-        else:
-            point = self.goal.at(me)
-            point = point if self.goal.mover is None else self.goal.at(me, seconds_to(me, point[1]))
+    def _steer_in_air(self) -> Vec2:
+        leap = self.leap
+        if self.clock < leap.coast:
+            return NO_INPUT
+        seeks_via = leap.via is not None and not self.touched
+        if not (seeks_via or self.goal):
+            return NO_INPUT if self.touched else stick(scale(leap.heading, leap.pace or 1.0), 1.0)
+        foot = self.me.position
+        point = self._air_target(seeks_via)
         offset = horizontal(sub(point, foot))
-        if self._is_bouncing():
-            along = advance(offset, self._wall, -dot(offset, self._wall))
-            return stick(add(self._wall, scale(along, 1 / max(norm(along), config.NEARBY))), 1e-9)
-        if leap.heading != ZERO and leap.start and dot(offset, leap.heading) < settings.radius:
-            # The goal is under the ledge that it has just left, so it must first get clear of that.
-            drop = leap.start.at(me)[1] - foot[1]
-            if drop < min(settings.hand_height + config.STANDOFF, (drop + foot[1] - point[1]) * config.CAUTION):
-                return stick(leap.heading, 2.0) if drop < settings.radius else feather(leap.heading)
-        below = foot[1] < point[1] - config.STANDOFF
-        if (leap.eager and (below or seeking)) or (leap.hold and below):
+        if self._is_in_chimney():
+            return self._steer_to_wall(offset)
+        clearing_move = self._steer_clear_of_ledge(point, offset)
+        if clearing_move is not None:
+            return clearing_move
+        is_below = foot[1] < point[1] - config.STANDOFF
+        if (leap.eager and (is_below or seeks_via)) or (leap.hold and is_below):
             return stick(unit(offset), 1.0)
-        seconds = seconds_to(me, point[1])
-        if leap.outside and below and not seeking and (me.machine.vv > 0 or self.has_presses):
-            offset = horizontal(sub(leap.outside.at(me), foot))
-            seconds = math.inf if self.has_presses else seconds_to(me, point[1], rising=True)
+        if leap.outside and is_below and not seeks_via and (self.me.machine.vv > 0 or self.has_presses):
+            outside_offset = horizontal(sub(leap.outside.at(self.me), foot))
+            seconds = math.inf if self.has_presses else seconds_to(self.me, point[1], rising=True)
+            move = self._steer_to_arrive(outside_offset, seconds)
+        else:
+            move = self._steer_to_arrive(offset, seconds_to(self.me, point[1]))
+        return move if move != NO_INPUT else feather(unit(offset))
+
+    def _air_target(self, seeks_via: bool) -> Vec:
+        """Return where the foot should get to. A goal on a mover is taken where it will be at the landing."""
+        me = self.me
+        if seeks_via or not self.goal:
+            return raised(self._via_point, -me.kcc.settings.height / 2)
+        point = self.goal.at(me)
+        if self.goal.mover is None:
+            return point
+        return self.goal.at(me, seconds_to(me, point[1]))
+
+    def _steer_to_wall(self, offset: Vec) -> Vec2:
+        """Return a full push toward the chimney's next wall, turned along it toward a goal at this offset."""
+        along = advance(offset, self._toward_wall, -dot(offset, self._toward_wall))
+        sideways = scale(along, 1 / max(norm(along), config.NEARBY))
+        return stick(add(self._toward_wall, sideways), _TINY_SPEED)
+
+    def _steer_clear_of_ledge(self, point: Vec, offset: Vec) -> Vec2 | None:
+        """Return the input that first gets clear of the ledge just left, if the goal is under it, or else None."""
+        leap = self.leap
+        settings = self.me.kcc.settings
+        if not (leap.heading != ZERO and leap.start and dot(offset, leap.heading) < settings.radius):
+            return None
+        foot = self.me.position
+        fallen = leap.start.at(self.me)[1] - foot[1]
+        whole_drop = fallen + foot[1] - point[1]
+        if fallen >= min(settings.hand_height + config.STANDOFF, whole_drop * config.CAUTION):
+            return None
+        if fallen < settings.radius:
+            return stick(leap.heading, 1 / _CLEARING_PUSH)
+        return feather(leap.heading)
+
+    def _steer_to_arrive(self, offset: Vec, seconds: float) -> Vec2:
+        """Return the input that covers a horizontal offset within some seconds, and stops there if it can."""
+        me = self.me
+        settings = me.kcc.settings
         distance = norm(offset)
         speed = max(approach_speed(me, distance), distance / max(seconds, settings.dt))
-        top = settings.run_speed if settings.responsive else me.machine.pv
-        move = stick(sub(scale(unit(offset), speed), me.data.drift), top)
-        return move if move != (0.0, 0.0) else feather(unit(horizontal(sub(point, foot))))
+        top_speed = settings.run_speed if settings.responsive else me.machine.pv
+        return stick(sub(scale(unit(offset), speed), me.data.drift), top_speed)
 
 
 def shimmy(me: Character, action: Shimmy) -> Generator[Controls, None, bool]:
-    """If there is no room to climb at the end, it goes a little further."""
-    settings, stalled, passed = me.kcc.settings, 0, False
-    while (grip := me.data.grip) and stalled < config.STALL * settings.tick_rate:
-        left = math.dist(grip.point, action.to)
-        passed = passed or left <= max(settings.shimmy_speed * settings.dt, config.STANDOFF)
-        if passed and (not action.climbs or left > 2 * config.HOLD_SPACING or climb_path(me.kcc, grip)):
+    """Move along the ledge that is held, and return whether the character got to the end.
+
+    If there is no room to climb at the end, it goes a little further.
+    """
+    settings = me.kcc.settings
+    sign = 1.0 if action.forward else -1.0
+    stalled_ticks = 0
+    has_passed_end = False
+    while me.data.grip and stalled_ticks < config.STALL * settings.tick_rate:
+        grip = me.data.grip
+        distance = math.dist(grip.point, action.to)
+        if distance <= max(settings.shimmy_speed * settings.dt, config.STANDOFF):
+            has_passed_end = True
+        if has_passed_end and (not action.climbs or distance > 2 * config.HOLD_SPACING or climb_path(me.kcc, grip)):
             return True
         before = me.position
-        yield Controls(stick(scale(direction_along(grip), 1.0 if action.forward else -1.0), 1.0))
-        stalled = stalled + 1 if me.position == before else 0
+        yield Controls(stick(scale(direction_along(grip), sign), 1.0))
+        stalled_ticks = stalled_ticks + 1 if me.position == before else 0
     return False
 
 
 def leave_ledge(me: Character, climbs: bool) -> Generator[Controls, None, bool]:
+    """Climb onto the ledge that is held, or let go of it. Return whether the character has stopped hanging."""
     yield from wait(me, config.PAUSE)
     yield Controls(jump=climbs, walk=not climbs)
     yield Controls()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Generator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap, Spot, Walk
@@ -12,215 +12,369 @@ from sandbox.analysis.reach.actions.walking import halt, is_afloat_at, is_at_eas
 from sandbox.analysis.reach.logic.gates import is_deck
 from sandbox.analysis.reach.survey.platforms import deck_key
 from sandbox.analysis.reach.survey.walks import walks_to
+from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.vec import Vec, dot, horizontal, horizontal_distance, norm, raised, sub
 from sandbox.player.data import Controls
 from sandbox.player.states import LEDGE_STATES, MoveState, State
 from sandbox.sim.character import Character, CharacterState
 
-# `strayed` is at rest and alive, but not where it meant to be.
+# A leap has `strayed` if the character is at rest and alive, but not where it meant to be.
 Ending = Literal["arrived", "strayed", "died", "failed"]
-_STILL = 0.001  # metres in a tick
-_AT_GOAL = 0.1  # metres
-_MOST_LAUNCHES = 8
+_STILL = 0.001  # metres in a tick, below which the character counts as stalled
+_AT_GOAL = 0.1  # metres from a goal within which the character is there
+_JUST_AHEAD = 3 * config.INSIDE  # metres from its goal within which a character that has landed walks on
+_MOST_PHASES = 8  # after which a leap has failed, so that a loop of pads comes to an end
+
+
+class Phase(NamedTuple):
+    """A catch, a climb or an event in the course of a leap."""
+
+    tick: int
+    name: str
 
 
 @dataclass
 class Flight:
+    """The record of one play of a leap."""
+
     ending: Ending = "failed"
     controls: list[Controls] = field(default_factory=list)
     path: list[Vec] = field(default_factory=list)  # the foot at the start, and after each tick
-    pressed: list[int] = field(default_factory=list)
-    phases: list[tuple[int, str]] = field(default_factory=list)  # the tick of each catch, climb and event
+    pressed: list[int] = field(default_factory=list)  # the tick of each press
+    phases: list[Phase] = field(default_factory=list)
     takeoff: int | None = None  # the first tick after which it was in the air
     touch: int | None = None  # the tick after which it was deepest in the leap's `via`
     miss: float = math.inf  # how near it came to `via` or, after that, to the goal
     ceiling: float | None = None  # the height of the foot when the head hit something
-    rest: Spot | None = None
+    rest: Spot | None = None  # where it came to rest
     used_a_move: bool = False  # A press of Jump that comes after the brink is an air jump.
 
     @property
     def arrived(self) -> bool:
+        """Whether the leap succeeded."""
         return self.ending == "arrived"
 
 
 def play(
     me: Character, leap: Leap, clock: int = 0, brief: bool = False, run_up: list[CharacterState] | None = None
 ) -> Flight:
-    """A `brief` play stops as soon as the result is plain. `run_up` is filled with the state before each tick."""
-    pilot, flight, settings = Pilot(me, leap, clock), Flight(path=[me.position]), me.kcc.settings
-    flight.pressed = pilot.pressed
-    via, depth, steps = leap.via, math.inf, _steps(pilot, flight, brief)
-    for tick in range(round(config.LONGEST_LEAP * settings.tick_rate)):
+    """Play a leap from where the character is, and return the record of it.
+
+    A `brief` play stops as soon as the result is plain. `run_up` is filled with the state before each tick,
+    until a second after the takeoff.
+    """
+    tick_rate = me.kcc.settings.tick_rate
+    pilot = Pilot(me, leap, clock)
+    flight = Flight(path=[me.position], pressed=pilot.pressed)
+    recorder = _Recorder(pilot, flight)
+    steps = _Rollout(pilot, flight, brief).steps()
+    for tick in range(round(config.LONGEST_LEAP * tick_rate)):
         try:
             controls = next(steps)
         except StopIteration as stop:
             flight.ending = stop.value
             break
-        if run_up is not None and (flight.takeoff is None or tick <= flight.takeoff + settings.tick_rate):
+        if run_up is not None and (flight.takeoff is None or tick <= flight.takeoff + tick_rate):
             run_up.append(me.save())
         me.tick(controls)
         flight.controls.append(controls)
         if me.respawned:
             flight.ending = "arrived" if pilot.touched and not leap.goal else "died"
             break
-        flight.path.append(me.position)
-        flight.used_a_move |= type(me.machine.curr) is MoveState and not is_swimming(me)
-        if me.event and flight.phases[-1:] != [(tick - 1, me.event)]:
-            flight.phases.append((tick, me.event))
-        elif me.event:
-            flight.phases[-1] = (tick, me.event)
-        if flight.takeoff is None and not me.kcc.floor and not (via and me.event):
-            flight.takeoff = tick
-        if me.machine.move and me.machine.move.hit_ceiling and flight.ceiling is None:
-            flight.ceiling = me.position[1]
-        if via and (gap := via.gap_from(me)) <= 0:
-            if (off := via.off_centre(me.position, settings)) < depth:
-                flight.touch, flight.miss, depth = tick, 0.0, off
-            elif depth < math.inf:
-                via = None
-            pilot.touched = pilot.touched or leap.eager or not via or not leap.goal or off < settings.radius
-        elif via and flight.touch is None:
-            flight.miss = min(flight.miss, gap)
-        elif leap.via:
-            pilot.touched = True
-        elif leap.goal:
-            goal = leap.goal.at(me)
-            short = max(0.0, horizontal_distance(goal, me.position) - config.INSIDE)
-            flight.miss = min(flight.miss, math.hypot(short, max(0.0, goal[1] - me.position[1])))
+        recorder.record(tick)
     return flight
 
 
-def _steps(pilot: Pilot, flight: Flight, brief: bool) -> Generator[Controls, None, Ending]:
-    me, leap, settings = pilot.me, pilot.leap, pilot.me.kcc.settings
-    stalled, nearest, flown, along = 0, math.inf, False, leap.shimmy
-    if leap.swims:
-        return (yield from _swim(pilot, flight))
-    while len(flight.phases) < _MOST_LAUNCHES:
-        before = me.position
-        yield pilot.controls()
-        point = pilot.heading_for()
-        left = horizontal_distance(point, me.position) if point and me.kcc.floor and not pilot.has_presses else None
-        moved = math.dist(before, me.position) >= _STILL if left is None else left < nearest - _STILL
-        nearest = math.inf if left is None else min(nearest, left)
-        stalled = 0 if moved or me.state in LEDGE_STATES else stalled + 1
-        stuck = stalled > config.STALL * settings.tick_rate / (2 if me.kcc.floor else 1)
-        if pilot.touched and not leap.goal:
-            return "arrived"
-        if me.event == "teleported":
-            pilot.goal = None
-        elif is_swimming(me):
-            return (yield from _splash(pilot, flight))
-        if me.state is State.Hanging and (grip := me.data.grip):
-            climbs = along.climbs if along else not leap.landing or leap.landing.at(me)[1] > me.position[1]
-            if along:
-                flight.phases.append((len(flight.controls), "shimmy"))
-                if brief:
-                    return (
-                        "arrived"
-                        if leap.goal and math.dist(grip.point, leap.goal.point) < config.NEARBY
-                        else "failed"
-                    )
-                if not (yield from shimmy(me, along)):
-                    return "failed"
-                along, pilot.goal = None, leap.landing
-            flight.phases.append((len(flight.controls), "climb" if climbs else "let go"))
-            if not (yield from leave_ledge(me, climbs)):
-                return "failed"
+class _Recorder:
+    """Writes what each tick did into a flight, and tells the pilot when it is done with the leap's `via`."""
+
+    def __init__(self, pilot: Pilot, flight: Flight) -> None:
+        self._pilot = pilot
+        self._flight = flight
+        self._via = pilot.leap.via  # It becomes None once the character is past its deepest point.
+        self._least_off_centre = math.inf
+
+    def record(self, tick: int) -> None:
+        """Take note of the tick that has just been played."""
+        me = self._pilot.me
+        flight = self._flight
+        flight.path.append(me.position)
+        if type(me.machine.curr) is MoveState and not is_swimming(me):
+            flight.used_a_move = True
+        if me.event:
+            self._record_event(tick, me.event)
+        if flight.takeoff is None and not me.kcc.floor and not (self._via and me.event):
+            flight.takeoff = tick
+        if me.machine.move and me.machine.move.hit_ceiling and flight.ceiling is None:
+            flight.ceiling = me.position[1]
+        leap = self._pilot.leap
+        if self._via:
+            self._record_approach(tick, self._via)
+        elif leap.goal and not leap.via:
+            goal = leap.goal.at(me)
+            too_short = max(0.0, horizontal_distance(goal, me.position) - config.INSIDE)
+            too_low = max(0.0, goal[1] - me.position[1])
+            flight.miss = min(flight.miss, math.hypot(too_short, too_low))
+
+    def _record_event(self, tick: int, event: str) -> None:
+        """Add a phase for an event. One that lasts several ticks is a single phase, at the last of them."""
+        phases = self._flight.phases
+        if phases and phases[-1] == Phase(tick - 1, event):
+            phases.pop()
+        phases.append(Phase(tick, event))
+
+    def _record_approach(self, tick: int, via: Target) -> None:
+        """Take note of how near the character is to the leap's `via`, or how deep in it."""
+        pilot = self._pilot
+        flight = self._flight
+        gap = via.gap_from(pilot.me)
+        if gap <= 0:
+            self._record_touch(tick, via)
+        elif flight.touch is None:
+            flight.miss = min(flight.miss, gap)
+        else:
+            pilot.touched = True
+
+    def _record_touch(self, tick: int, via: Target) -> None:
+        pilot = self._pilot
+        settings = pilot.me.kcc.settings
+        off_centre = via.off_centre(pilot.me.position, settings)
+        if off_centre < self._least_off_centre:
+            self._flight.touch = tick
+            self._flight.miss = 0.0
+            self._least_off_centre = off_centre
+        elif self._least_off_centre < math.inf:
+            self._via = None
+        if pilot.leap.eager or not self._via or not pilot.leap.goal or off_centre < settings.radius:
+            pilot.touched = True
+
+
+class _Rollout:
+    """Gives the controls of a whole leap: the pilot's, and those for a ledge, for water and for coming to rest.
+
+    A step that returns None has not ended the leap.
+    """
+
+    def __init__(self, pilot: Pilot, flight: Flight, brief: bool) -> None:
+        self._pilot = pilot
+        self._me = pilot.me
+        self._leap = pilot.leap
+        self._flight = flight
+        self._brief = brief
+        self._stalled_ticks = 0
+        self._nearest = math.inf  # to the goal, while it runs there with no presses left
+        self._has_flown = False
+        self._pending_shimmy = pilot.leap.shimmy
+
+    def steps(self) -> Generator[Controls, None, Ending]:
+        """Yield the controls of each tick, and return how the leap ended."""
+        if self._leap.swims:
+            return (yield from self._swim())
+        me = self._me
+        pilot = self._pilot
+        while len(self._flight.phases) < _MOST_PHASES:
+            before = me.position
+            yield pilot.controls()
+            is_stuck = self._update_stall(before)
+            if pilot.touched and not self._leap.goal:
+                return "arrived"
+            if me.event == "teleported":
+                pilot.goal = None
+            elif is_swimming(me):
+                return (yield from self._splash())
+            ending = yield from self._follow_up(is_stuck)
+            if ending:
+                return ending
+        return "failed"
+
+    def _update_stall(self, before: Vec) -> bool:
+        """Count the ticks without progress, and return whether there have been too many."""
+        me = self._me
+        point = self._pilot.heading_for()
+        if point and me.kcc.floor and not self._pilot.has_presses:
+            distance = horizontal_distance(point, me.position)
+            made_progress = distance < self._nearest - _STILL
+            self._nearest = min(self._nearest, distance)
+        else:
+            made_progress = math.dist(before, me.position) >= _STILL
+            self._nearest = math.inf
+        if made_progress or me.state in LEDGE_STATES:
+            self._stalled_ticks = 0
+        else:
+            self._stalled_ticks += 1
+        timeout = config.STALL * me.kcc.settings.tick_rate
+        if me.kcc.floor:
+            timeout /= 2
+        return self._stalled_ticks > timeout
+
+    def _follow_up(self, is_stuck: bool) -> Generator[Controls, None, Ending | None]:
+        """Deal with where a tick has left the character: on a ledge, in the air or on the ground."""
+        me = self._me
+        if me.state is State.Hanging and me.data.grip:
+            ending = yield from self._hang(me.data.grip.point)
+            if ending:
+                return ending
         if me.state is State.Climbing:
-            if brief and len(me.data.path) > 1 and not leap.via:
+            if self._brief and len(me.data.path) > 1 and not self._leap.via:
                 me.kcc.place(me.data.path[-1])
-                return _judge(pilot, flight)
+                return self._classify_landing()
             while me.state is State.Climbing and me.machine.next is None:
                 yield Controls()
         if not me.kcc.floor:
-            flown = flown or me.state is not State.Idle
-            if stuck:
-                return _judge(pilot, flight)
-            if brief and _is_hopeless(pilot):
+            return self._check_in_air(is_stuck)
+        pilot = self._pilot
+        if (is_stuck and not pilot.has_presses) or self._has_landed():
+            return (yield from self._come_to_rest(me.kcc.floor.body))
+        is_blind = not (self._leap.goal or self._leap.via)
+        if is_blind and pilot.clock > me.kcc.settings.tick_rate and not pilot.has_presses:
+            stands = yield from halt(me, fenced=True)
+            return self._classify_landing() if stands else "failed"
+        return None
+
+    def _hang(self, grip_point: Vec) -> Generator[Controls, None, Ending | None]:
+        """Shimmy along a ledge that has been caught, if the leap says so, and then climb it or let go."""
+        me = self._me
+        leap = self._leap
+        action = self._pending_shimmy
+        if action:
+            climbs = action.climbs
+            self._begin_phase("shimmy")
+            if self._brief:
+                is_right_ledge = leap.goal and math.dist(grip_point, leap.goal.point) < config.NEARBY
+                return "arrived" if is_right_ledge else "failed"
+            got_to_end = yield from shimmy(me, action)
+            if not got_to_end:
                 return "failed"
-        elif (stuck and not pilot.has_presses) or _has_landed(pilot, flight, flown):
-            # There is no time to come to rest on what crumbles.
-            if (brief and not settings.has_momentum) or me.kcc.world.bodies[me.kcc.floor.body].crumble:
-                return _judge(pilot, flight)
-            if flown and not leap.via and pilot.goal and _is_just_ahead(me, pilot.goal, flight.path[0]):
-                yield from walk(me, Walk(pilot.goal))
-            if (yield from halt(me, fenced=leap.eager)):
-                return _judge(pilot, flight)
-            flown = True
-        elif not (leap.goal or leap.via) and pilot.clock > settings.tick_rate and not pilot.has_presses:
-            return _judge(pilot, flight) if (yield from halt(me, fenced=True)) else "failed"
-    return "failed"
+            self._pending_shimmy = None
+            self._pilot.goal = leap.landing
+        else:
+            climbs = not leap.landing or leap.landing.at(me)[1] > me.position[1]
+        self._begin_phase("climb" if climbs else "let go")
+        has_left = yield from leave_ledge(me, climbs)
+        return None if has_left else "failed"
 
+    def _begin_phase(self, name: str) -> None:
+        self._flight.phases.append(Phase(len(self._flight.controls), name))
 
-def _swim(pilot: Pilot, flight: Flight) -> Generator[Controls, None, Ending]:
-    me, leap = pilot.me, pilot.leap
-    goal = leap.landing or Spot(raised(leap.via.centre if leap.via else me.position, -me.kcc.settings.height / 2))
-    arrived = yield from walk(me, Walk(goal))
-    flight.rest = Spot(me.position)
-    return "arrived" if (pilot.touched if leap.via else arrived) else "failed"
+    def _check_in_air(self, is_stuck: bool) -> Ending | None:
+        """Return the ending of a leap that is wedged or hopeless."""
+        if self._me.state is not State.Idle:
+            self._has_flown = True
+        if is_stuck:
+            return self._classify_landing()
+        if self._brief and _is_hopeless(self._pilot):
+            return "failed"
+        return None
 
+    def _come_to_rest(self, floor_body: int) -> Generator[Controls, None, Ending | None]:
+        """Stop after a landing. The leap goes on if the character leaves the ground again."""
+        me = self._me
+        # There is no time to come to rest on what crumbles.
+        if (self._brief and not me.kcc.settings.has_momentum) or me.kcc.world.bodies[floor_body].crumble:
+            return self._classify_landing()
+        goal = self._pilot.goal
+        # A character that lands on the brink goes on in, and does not brake there.
+        if self._has_flown and not self._leap.via and goal and _is_just_ahead(me, goal, self._flight.path[0]):
+            yield from walk(me, Walk(goal))
+        stands = yield from halt(me, fenced=self._leap.eager)
+        if stands:
+            return self._classify_landing()
+        self._has_flown = True
+        return None
 
-def _splash(pilot: Pilot, flight: Flight) -> Generator[Controls, None, Ending]:
-    """A leap has come down in water. If it was meant to, it swims on to its landing."""
-    me, leap = pilot.me, pilot.leap
-    if leap.landing and not leap.via and is_afloat_at(me, leap.landing.at(me)):
-        return (yield from _swim(pilot, flight))
-    yield from wait(me, config.STALL / 2)
-    flight.rest = Spot(me.position) if is_at_ease(me) else None
-    return "failed" if not flight.rest else "arrived" if flight.touch is not None else "strayed"
+    def _swim(self) -> Generator[Controls, None, Ending]:
+        """Swim straight to the leap's landing, or else to its `via`."""
+        me = self._me
+        leap = self._leap
+        goal = leap.landing
+        if not goal:
+            centre = leap.via.centre if leap.via else me.position
+            goal = Spot(raised(centre, -me.kcc.settings.height / 2))
+        got_to_goal = yield from walk(me, Walk(goal))
+        self._flight.rest = Spot(me.position)
+        succeeded = self._pilot.touched if leap.via else got_to_goal
+        return "arrived" if succeeded else "failed"
+
+    def _splash(self) -> Generator[Controls, None, Ending]:
+        """End a leap that has come down in water. If it was meant to, it swims on to its landing."""
+        me = self._me
+        leap = self._leap
+        if leap.landing and not leap.via and is_afloat_at(me, leap.landing.at(me)):
+            return (yield from self._swim())
+        yield from wait(me, config.STALL / 2)
+        if not is_at_ease(me):
+            return "failed"
+        self._flight.rest = Spot(me.position)
+        return "arrived" if self._flight.touch is not None else "strayed"
+
+    def _has_landed(self) -> bool:
+        """Return whether a character that is on the ground has finished its leap."""
+        me = self._me
+        leap = self._leap
+        pilot = self._pilot
+        settings = me.kcc.settings
+        if self._has_flown and pilot.pressed:
+            return True
+        fallen = self._flight.path[0][1] - me.position[1]
+        if pilot.has_presses:
+            # It may skip down a slope or a stair on its way, but a real fall is the end of a run-up.
+            return self._has_flown and fallen > settings.height
+        if leap.via and not pilot.touched:
+            return False
+        if not pilot.goal:
+            return self._has_flown or not leap.start
+        goal = pilot.goal.at(me)
+        is_level = abs(goal[1] - me.position[1]) <= settings.step_height + _AT_GOAL
+        if self._has_flown and (is_level or not leap.start or fallen > settings.step_height):
+            return True
+        return is_level and horizontal_distance(goal, me.position) < _AT_GOAL
+
+    def _classify_landing(self) -> Ending:
+        """Classify the landing of a character that has come to rest, and record where that is."""
+        me = self._me
+        floor = me.kcc.floor
+        mover = floor.body if floor and is_deck(me.kcc.world.bodies[floor.body], me.flags) else None
+        self._flight.rest = Spot.fixed_to(me, me.position, mover)
+        if self._leap.via:
+            return "arrived" if self._flight.touch is not None and floor else "failed"
+        landing = self._leap.landing
+        return "arrived" if landing and _can_walk_to(me, mover, landing) else "strayed"
 
 
 def _is_just_ahead(me: Character, goal: Spot, start: Vec) -> bool:
-    """One that lands on the brink goes on in, and does not brake there."""
-    offset, settings = sub(goal.at(me), me.position), me.kcc.settings
-    near = abs(offset[1]) < settings.radius + settings.step_height and norm(offset) < 3 * config.INSIDE
-    return near and dot(horizontal(offset), sub(me.position, start)) > 0
-
-
-def _has_landed(pilot: Pilot, flight: Flight, flown: bool) -> bool:
-    me, leap = pilot.me, pilot.leap
-    if flown and pilot.pressed:
-        return True
-    if pilot.has_presses or (leap.via and not pilot.touched):
-        # It may skip down a slope or a stair on its way, but a real fall is the end of a run-up.
-        return flown and flight.path[0][1] - me.position[1] > me.kcc.settings.height and pilot.has_presses
-    if not pilot.goal:
-        return flown or not leap.start
-    goal = pilot.goal.at(me)
-    level = abs(goal[1] - me.position[1]) <= me.kcc.settings.step_height + _AT_GOAL
-    dropped = flown and (
-        level or not leap.start or flight.path[0][1] - me.position[1] > me.kcc.settings.step_height
-    )
-    return dropped or (level and horizontal_distance(goal, me.position) < _AT_GOAL)
+    """Return whether a goal is near, and further on in the direction that the character has come from a start."""
+    settings = me.kcc.settings
+    offset = sub(goal.at(me), me.position)
+    is_near = abs(offset[1]) < settings.radius + settings.step_height and norm(offset) < _JUST_AHEAD
+    return is_near and dot(horizontal(offset), sub(me.position, start)) > 0
 
 
 def _is_hopeless(pilot: Pilot) -> bool:
-    """Whether it has fallen too far to get there."""
-    me, leap, settings = pilot.me, pilot.leap, pilot.me.kcc.settings
-    if me.machine.vv >= 0 or leap.hold or leap.shimmy or (pilot.has_presses and pilot.pressed):
+    """Return whether the character has fallen too far for its leap to succeed."""
+    me = pilot.me
+    leap = pilot.leap
+    settings = me.kcc.settings
+    if me.machine.vv >= 0 or leap.hold or leap.shimmy or pilot.has_presses:
         return False
     if leap.via and not pilot.touched:
-        return not pilot.has_presses and me.position[1] + settings.height < leap.via.box[1] - leap.via.radius
-    if leap.via or not leap.landing or pilot.has_presses:
+        via_bottom = leap.via.box[1] - leap.via.radius
+        return me.position[1] + settings.height < via_bottom
+    if leap.via or not leap.landing:
         return False
-    hands = settings.hand_height if settings.can_grab or settings.can_mantle else settings.radius
-    return me.position[1] + hands + settings.step_height < leap.landing.at(me)[1]
+    catch_height = settings.hand_height if settings.can_grab or settings.can_mantle else settings.radius
+    return me.position[1] + catch_height + settings.step_height < leap.landing.at(me)[1]
 
 
-def _judge(pilot: Pilot, flight: Flight) -> Ending:
-    """For a character that has come to rest."""
-    me, leap, world = pilot.me, pilot.leap, pilot.me.kcc.world
-    mover = me.kcc.floor.body if me.kcc.floor and is_deck(world.bodies[me.kcc.floor.body], me.flags) else None
-    flight.rest, landing = Spot.fixed_to(me, me.position, mover), leap.landing
-    if leap.via:
-        return "arrived" if flight.touch is not None and me.kcc.floor else "failed"
-    if landing and landing.mover is None and math.dist(me.position, landing.point) < _AT_GOAL:
-        return "arrived"
-    if not landing or (mover is None) != (landing.mover is None):
-        return "strayed"
-    if len({deck_key(world.bodies[each]) for each in (mover, landing.mover) if each is not None}) > 1:
-        return "strayed"
+def _can_walk_to(me: Character, mover: int | None, landing: Spot) -> bool:
+    """Return whether the character can walk to a landing from the mover that it is on, or from fixed ground."""
+    if landing.mover is None and math.dist(me.position, landing.point) < _AT_GOAL:
+        return True
+    if (mover is None) != (landing.mover is None):
+        return False
+    decks = {deck_key(me.kcc.world.bodies[number]) for number in (mover, landing.mover) if number is not None}
+    if len(decks) > 1:
+        return False
     state = me.kcc.save()
-    there = walks_to(me.kcc, me.position, landing.at(me))
+    gets_there = walks_to(me.kcc, me.position, landing.at(me))
     me.kcc.restore(state)
-    return "arrived" if there else "strayed"
+    return gets_there

@@ -4,195 +4,354 @@ import math
 import random
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.aiming import Aim
-from sandbox.analysis.reach.actions.data import Leap, Press
+from sandbox.analysis.reach.actions.data import LEAST_PRESS_GAP, Leap, Press
 from sandbox.analysis.reach.actions.envelope import Arc, Envelope, run_up_length
 from sandbox.analysis.reach.actions.leaping import seconds_to
+from sandbox.analysis.reach.actions.rollout import Flight
 from sandbox.analysis.reach.actions.sight import chimneys, wall_depth
 from sandbox.analysis.reach.actions.trial import Trial
 from sandbox.analysis.reach.grading.slack import wall_range
-from sandbox.geometry.vec import ZERO, advance, dot, horizontal_distance, lerp, norm, raised, sub
+from sandbox.analysis.reach.targets import Target
+from sandbox.geometry.vec import ZERO, Vec, advance, dot, horizontal_distance, lerp, norm, raised, sub
+from sandbox.settings import Settings
 
 _KICK_DELAY = 2  # ticks from meeting a wall to the first try at jumping off it
+_WALL_LEAPS = 3  # the first leaps of a group from which wall jumps are tried, since each is long to play
+_AT_BRINK = 1e-3  # metres from its furthest point within which a run-up has got there
+_SLOWEST_DROP = 0.1  # the least share of the stick with which a drop walks off its ledge
+_SLOW_PACE = 0.3  # the share of the stick for a thorough try at a slow drop, and the least for a random try
+_PACE_DECIMALS = 2
+
+# One draw from 0 to 1 chooses the main change of a random try.
+_ADDS_PRESS_BELOW = 0.25
+_SLOWS_ABOVE = 0.6
+_SLOWS_BELOW = 0.8
+_CUTS_JUMP_ABOVE = 0.85
+# These changes each have a draw of their own.
+_RETIME_CHANCE = 0.6  # for each press
+_EAGER_CHANCE = 0.5
+_COAST_CHANCE = 0.3
+_LONGEST_COAST = 3  # in times to the top of a jump
 
 Group = list[Leap]  # alternatives of one technique, of which the first that works is enough
 
 
 class Techniques:
+    """The groups of leaps to try for one aim. Iterating plays run-ups on the trial, as each is needed."""
+
     def __init__(self, trial: Trial, envelope: Envelope, aim: Aim, thorough: bool) -> None:
-        self._trial, self._envelope, self._aim, self._thorough = trial, envelope, aim, thorough
-        self._settings = settings = envelope.settings
-        self._gap, self._rise, via = aim.gap, aim.rise, aim.leap.via
-        if via:
-            start = raised(advance(aim.edge, aim.ahead, -aim.gap), -aim.rise)
-            side = (min(max(start[0], via.box[0]), via.box[3]), 0.0, min(max(start[2], via.box[2]), via.box[5]))
-            self._gap = max(
-                0.0, horizontal_distance(start, side) - via.radius - settings.radius * (not via.by_foot)
-            )
-            self._rise = via.box[1] - via.radius - settings.height * (not via.by_foot) - start[1]
+        self._trial = trial
+        self._envelope = envelope
+        self._aim = aim
+        self._thorough = thorough
+        self._settings = envelope.settings
+        self._gap = aim.gap
+        self._rise = aim.rise
+        if aim.leap.via:
+            self._gap, self._rise = _gap_and_rise_to_touch(aim, aim.leap.via, self._settings)
 
     def __iter__(self) -> Iterator[Group]:
         if not self._aim.leap.start:
             yield from self._in_flight()
             return
-        best, hope = -math.inf, config.RANGE_TOLERANCE if self._thorough else config.RANGE_TOLERANCE / 2
+        best_spare = -math.inf
+        tolerance = config.RANGE_TOLERANCE if self._thorough else config.RANGE_TOLERANCE / 2
         for arcs in self._envelope.techniques:
-            arc = max(arcs, key=self._spare)
-            spare = self._spare(arc)
+            arc = max(arcs, key=self._spare_range)
+            spare = self._spare_range(arc)
             # More moves are worth a try if they go further, or if what is in the way is not known.
-            if spare >= -hope and (
-                self._thorough or len(arc.presses) < 2 or (best < config.SAFE_MARGIN and spare > best)
-            ):
-                yield self._drops() if not arc.presses else self._leaps(arc.presses, arc, spare)
-                best = max(best, spare) if arc.presses else best
-        if best < config.SAFE_MARGIN or self._thorough:
+            goes_further = best_spare < config.SAFE_MARGIN and spare > best_spare
+            is_worth_trying = self._thorough or len(arc.presses) < 2 or goes_further
+            if not (spare >= -tolerance and is_worth_trying):
+                continue
+            if arc.presses:
+                yield self._leaps(self._aim.leap, arc.presses, arc, spare)
+                best_spare = max(best_spare, spare)
+            else:
+                yield self._drops()
+        if best_spare < config.SAFE_MARGIN or self._thorough:
             yield from self._on_walls()
 
-    def _spare(self, arc: Arc) -> float:
-        """The metres of range that an arc has left."""
-        aim, settings = self._aim, self._settings
-        jump = math.sqrt(2 * settings.gravity * max(arc.path[:, 1].max(), 0.0))
-        up = max(jump + aim.carried[1], 0.0)
-        rise = self._rise - (up * up - jump * jump) / (2 * settings.gravity)
-        reach = arc.range(rise, not aim.leap.via)
-        seconds = max(reach, 0.0) / settings.run_speed + 2 * (up - jump) / settings.gravity
-        moving = aim.leap.goal is not None and aim.leap.goal.mover is not None
-        return reach + seconds * dot(aim.carried, aim.ahead) + config.RANGE_TOLERANCE * moving - self._gap
+    def _spare_range(self, arc: Arc) -> float:
+        """Return the metres of range that an arc has left, with what the ground's own velocity adds."""
+        aim = self._aim
+        gravity = self._settings.gravity
+        jump_speed = math.sqrt(2 * gravity * max(arc.heights.max(), 0.0))
+        up_speed = max(jump_speed + aim.carried[1], 0.0)
+        height_gained = (up_speed * up_speed - jump_speed * jump_speed) / (2 * gravity)
+        reach = arc.range(self._rise - height_gained, to_ledge=not aim.leap.via)
+        air_time = max(reach, 0.0) / self._settings.run_speed + 2 * (up_speed - jump_speed) / gravity
+        reach += air_time * dot(aim.carried, aim.ahead)
+        if aim.leap.goal is not None and aim.leap.goal.mover is not None:
+            reach += config.RANGE_TOLERANCE
+        return reach - self._gap
 
     def _styles(self, leap: Leap) -> list[Leap]:
+        """Return the leap with each way of steering that is worth a try, with the likeliest first."""
         eager = leap._replace(eager=True, outside=None)
         if leap.via and leap.goal:
-            onward = dot(sub(leap.goal.point, self._aim.edge), self._aim.ahead) > config.INSIDE
-            return [eager, leap] if onward else [leap, eager]
-        return [leap, eager] if leap.outside or leap.via or self._thorough else [leap]
+            goes_onward = dot(sub(leap.goal.point, self._aim.edge), self._aim.ahead) > config.INSIDE
+            return [eager, leap] if goes_onward else [leap, eager]
+        if leap.outside or leap.via or self._thorough:
+            return [leap, eager]
+        return [leap]
 
     def _drops(self) -> Group:
-        aim, settings = self._aim, self._settings
+        """Return the leaps that run off the ledge with no press."""
+        aim = self._aim
+        settings = self._settings
         if aim.rise > settings.step_height and not aim.leap.via and aim.gap < settings.radius and not aim.leap.cue:
             return []
-        paces = [1.0]
-        if settings.air_acceleration is not None and aim.rise < 0:
-            seconds = math.sqrt(-2 * aim.rise / (settings.fall_gravity or settings.gravity))
-            needed = (aim.gap + config.INSIDE) / seconds + settings.air_acceleration * seconds / 4
-            slow = round(max(needed / settings.run_speed, 0.1), 2)
-            paces = [slow, 1.0] if slow < config.CAUTION else [1.0, 0.3] if self._thorough else paces
         leap = aim.from_back(run_up_length(settings), settings.run_speed)
-        return [each._replace(pace=pace) for pace in paces for each in self._styles(leap)]
+        return [style._replace(pace=pace) for pace in self._drop_paces() for style in self._styles(leap)]
 
-    def _leaps(self, presses: tuple[Press, ...], arc: Arc, spare: float, **more: object) -> Group:
-        """From rest if it goes straight up, and from a run with the first press at several ticks."""
-        aim, settings, found = self._aim, self._settings, list[Leap]()
-        stride, upward = settings.run_speed * settings.dt, presses[0].button == "jump" and aim.rise > 0
-        if upward and aim.gap <= settings.radius + config.STANDOFF:
-            found += self._styles(aim.leap._replace(presses=presses, pace=0.0, **more))  # type: ignore[arg-type]
-        length = spare if len(presses) == 1 and not aim.leap.via else config.RUN_UP * settings.run_speed
+    def _drop_paces(self) -> list[float]:
+        """Return the paces at which to run off. A character that brakes slowly in the air may overshoot."""
+        aim = self._aim
+        settings = self._settings
+        if settings.air_acceleration is None or aim.rise >= 0:
+            return [1.0]
+        fall_time = math.sqrt(-2 * aim.rise / (settings.fall_gravity or settings.gravity))
+        needed_speed = (aim.gap + config.INSIDE) / fall_time + settings.air_acceleration * fall_time / 4
+        needed_pace = round(max(needed_speed / settings.run_speed, _SLOWEST_DROP), _PACE_DECIMALS)
+        if needed_pace < config.CAUTION:
+            return [needed_pace, 1.0]
+        if self._thorough:
+            return [1.0, _SLOW_PACE]
+        return [1.0]
+
+    def _leaps(self, template: Leap, presses: tuple[Press, ...], arc: Arc, spare: float) -> Group:
+        """Return leaps with these presses, made from the aim's leap or a variant of it.
+
+        They are from rest if it goes straight up, and from a run with the first press at several ticks.
+        """
+        aim = self._aim._replace(leap=template)
+        settings = self._settings
+        length = spare if len(presses) == 1 and not template.via else config.RUN_UP * settings.run_speed
         length = max(length + config.RANGE_TOLERANCE, config.INSIDE) + run_up_length(settings)
-        leap = aim.from_back(length, settings.run_speed)._replace(**more)  # type: ignore[arg-type]
-        bare = self._trial.run_up(leap._replace(outside=None))[1]
-        found = [leap._replace(outside=None)] * bare.arrived + found
-        ahead = [
-            dot(sub(aim.edge, each), aim.ahead)
-            for each in bare.path[: None if bare.takeoff is None else bare.takeoff + 1]
-        ]
-        last = (
-            next(tick for tick, each in enumerate(ahead) if each <= min(ahead) + 1e-3)
-            if leap.cue is None
-            else len(ahead) - 1
-        )
-        latest = last + int(settings.coyote_time * settings.tick_rate) * (bare.takeoff is not None)
-        latest -= not settings.responsive
-        if aim.leap.via:  # The arc should pass through its middle.
-            x, y = arc.path[: max(2, int((arc.path[:, 1] >= min(aim.rise, 0)).sum()))].T
-            middle = min(latest, int(np.abs(np.array(ahead) - x[np.abs(y - aim.rise).argmin()]).argmin()))
+        running = aim.from_back(length, settings.run_speed)
+        plain_run = running._replace(outside=None)
+        run_up = self._trial.run_up(plain_run).flight
+
+        group = []
+        if run_up.arrived:
+            group.append(plain_run)
+        first_press, *later_presses = presses
+        if first_press.button == "jump" and aim.rise > 0 and aim.gap <= settings.radius + config.STANDOFF:
+            group += self._styles(template._replace(presses=presses, pace=0.0))
+        for tick in self._first_press_ticks(run_up, arc, spare):
+            timed_presses = (first_press._replace(delay=tick), *later_presses)
+            group += self._styles(running._replace(presses=timed_presses))
+        return group
+
+    def _first_press_ticks(self, run_up: Flight, arc: Arc, spare: float) -> list[int]:
+        """Return the ticks of a run-up at which to try the first press, with the likeliest first."""
+        aim = self._aim
+        settings = self._settings
+        stride = settings.run_speed * settings.dt
+        ground_path = run_up.path if run_up.takeoff is None else run_up.path[: run_up.takeoff + 1]
+        distances = [dot(sub(aim.edge, foot), aim.ahead) for foot in ground_path]
+        brink = self._brink_tick(distances)
+        latest = brink
+        if run_up.takeoff is not None:
+            latest += int(settings.coyote_time * settings.tick_rate)
+        if not settings.responsive:
+            latest -= 1
+        if aim.leap.via:
+            middle = min(latest, _tick_to_pass_through(arc, aim.rise, distances))
         else:
-            middle = latest - round(min(max(spare, 0.0), config.RUN_UP * settings.run_speed) / 2 / stride)
-        ticks = [middle, latest, *([latest - 1, last // 2, last * 3 // 4, last // 4] if self._thorough else [])]
-        earliest = (
-            -math.inf
-            if aim.leap.via or aim.leap.cue
-            else latest - (max(spare, 0.0) + config.RANGE_TOLERANCE / 2) / stride
-        )
-        for tick in dict.fromkeys(max(each, 0) for each in ticks if each >= earliest):
-            found += self._styles(leap._replace(presses=(presses[0]._replace(delay=tick), *presses[1:])))
-        return found
+            useful_spare = min(max(spare, 0.0), config.RUN_UP * settings.run_speed)
+            middle = latest - round(useful_spare / 2 / stride)
+        ticks = [middle, latest]
+        if self._thorough:
+            ticks += [latest - 1, brink // 2, brink * 3 // 4, brink // 4]
+        if not (aim.leap.via or aim.leap.cue):
+            earliest = latest - (max(spare, 0.0) + config.RANGE_TOLERANCE / 2) / stride
+            ticks = [tick for tick in ticks if tick >= earliest]
+        return _without_repeats([max(tick, 0) for tick in ticks])
+
+    def _brink_tick(self, distances: list[float]) -> int:
+        """Return the tick at which a run-up gets nearest to the goal, or its last if a mover is involved."""
+        if self._aim.leap.cue is not None:
+            return len(distances) - 1
+        nearest = min(distances)
+        return next(tick for tick, distance in enumerate(distances) if distance <= nearest + _AT_BRINK)
 
     def _on_walls(self) -> Iterator[Group]:
-        aim, envelope, settings, world = self._aim, self._envelope, self._settings, self._trial.me.kcc.world
+        """Yield the leaps that climb a wall, go up a chimney, or kick off a single wall."""
+        aim = self._aim
+        envelope = self._envelope
         if not (envelope.climb or envelope.kick):
             return
         out = aim.out if aim.out != ZERO else (-aim.ahead[0], 0.0, -aim.ahead[2])
-        wall = wall_depth(world, aim.edge, out, settings.radius + config.INSIDE * bool(aim.leap.via))
-        if envelope.climb and aim.gap <= settings.radius and wall >= aim.rise - settings.height / 2:
-            yield [aim.leap._replace(hold=envelope.climb, outside=None)]
-        for arcs in envelope.techniques[1:] if envelope.climb and wall > settings.radius else ():
-            spare, arc = max(
-                ((wall_range(envelope, each.foot, aim.rise, wall) - aim.gap, each) for each in arcs),
-                key=lambda x: x[0],
-            )
-            if spare >= -config.RANGE_TOLERANCE:
-                yield self._leaps(arc.presses, arc, spare, hold=envelope.climb, outside=None)
-        if not envelope.kick:
+        reach = self._settings.radius
+        if aim.leap.via:
+            reach += config.INSIDE
+        depth = wall_depth(self._trial.me.kcc.world, aim.edge, out, reach)
+        if envelope.climb:
+            yield from self._wall_climbs(depth)
+        if envelope.kick:
+            yield from self._chimney_jumps(out)
+            yield from self._single_wall_jumps(depth)
+
+    def _wall_climbs(self, depth: float) -> Iterator[Group]:
+        """Yield the leaps that climb the goal's wall, which runs down this far: from its foot, or after a jump."""
+        aim = self._aim
+        envelope = self._envelope
+        settings = self._settings
+        climbing = aim.leap._replace(hold=envelope.climb, outside=None)
+        if aim.gap <= settings.radius and depth >= aim.rise - settings.height / 2:
+            yield [climbing]
+        if depth <= settings.radius:
             return
-        start = raised(advance(aim.edge, aim.ahead, -aim.gap), settings.height - aim.rise)
-        points = [lerp(start, advance(aim.edge, out, settings.radius), share) for share in (0.0, 0.5)]
-        count = math.ceil((max(aim.rise, 0) + aim.gap) / config.RISE_PER_KICK) + 1
-        for toward in chimneys(world, points, aim.ahead)[: 1 + self._thorough]:
+        for arcs in envelope.techniques[1:]:
+            spares = [wall_range(envelope, arc.foot, aim.rise, depth) - aim.gap for arc in arcs]
+            spare = max(spares)
+            best = arcs[spares.index(spare)]
+            if spare >= -config.RANGE_TOLERANCE:
+                yield self._leaps(climbing, best.presses, best, spare)
+
+    def _chimney_jumps(self, out: Vec) -> Iterator[Group]:
+        """Yield the leaps that jump from wall to wall, toward a goal whose ledge faces the way `out`."""
+        aim = self._aim
+        envelope = self._envelope
+        settings = self._settings
+        head = raised(advance(aim.edge, aim.ahead, -aim.gap), settings.height - aim.rise)
+        beside_goal = advance(aim.edge, out, settings.radius)
+        points = [lerp(head, beside_goal, share) for share in (0.0, 0.5)]
+        kick_count = math.ceil((max(aim.rise, 0) + aim.gap) / config.RISE_PER_KICK) + 1
+        most_walls = 2 if self._thorough else 1
+        for toward_wall in chimneys(self._trial.me.kcc.world, points, aim.ahead)[:most_walls]:
+            template = aim.leap._replace(wall=toward_wall, outside=None)
             for delay in (_KICK_DELAY, envelope.apex // 2):
-                kicks = (Press("jump", 0), *[Press(envelope.kick, delay, True)] * count)
-                yield self._leaps(kicks, envelope.jump, config.INSIDE, wall=toward, outside=None)[:3]
-        hands = settings.hand_height * settings.can_grab + settings.height / 2
-        if aim.rise > envelope.jump_height and wall > aim.rise - 2 * envelope.top and aim.gap < config.NEARBY:
-            for height, presses in envelope.wall_ways:
-                if height + hands >= aim.rise:
-                    yield self._leaps(presses, envelope.jump, config.INSIDE, eager=True, outside=None)[:3:2]
+                kicks = [Press(envelope.kick, delay, at_wall=True)] * kick_count
+                group = self._leaps(template, (Press("jump", 0), *kicks), envelope.jump, config.INSIDE)
+                yield group[:_WALL_LEAPS]
+
+    def _single_wall_jumps(self, depth: float) -> Iterator[Group]:
+        """Yield the leaps that kick off the goal's wall, which runs down this far, and use a move to get back."""
+        aim = self._aim
+        envelope = self._envelope
+        settings = self._settings
+        if not (
+            aim.rise > envelope.jump_height and depth > aim.rise - 2 * envelope.top and aim.gap < config.NEARBY
+        ):
+            return
+        catch_height = settings.height / 2
+        if settings.can_grab:
+            catch_height += settings.hand_height
+        template = aim.leap._replace(eager=True, outside=None)
+        for height, presses in envelope.wall_ways:
+            if height + catch_height >= aim.rise:
+                group = self._leaps(template, presses, envelope.jump, config.INSIDE)
+                # Every second leap is left out, since the two styles of an eager leap are the same.
+                yield group[:_WALL_LEAPS:2]
 
     def _in_flight(self) -> Iterator[Group]:
-        """From the spawn or a volume. It may be best not to steer at first, and to press at the top."""
-        envelope, settings, leap = self._envelope, self._settings, self._aim.leap
+        """Yield the leaps from the spawn or a volume, which may coast at first and press after the top."""
+        envelope = self._envelope
+        leap = self._aim.leap
         self._trial.reset()
         me = self._trial.me
-        top = round(seconds_to(me, math.inf) * settings.tick_rate)
-        fast = norm(me.machine.hv) > 0 and me.data.unbraked
-        coasts = [0, top, 3 * top // 2, 3 * top] if fast else [0, top // 2] if top and self._thorough else [0]
-        yield [each._replace(coast=coast) for coast in dict.fromkeys(coasts) for each in self._styles(leap)]
+        top_tick = round(seconds_to(me, math.inf) * self._settings.tick_rate)
+        is_launched = norm(me.machine.hv) > 0 and me.data.unbraked
+        if is_launched:
+            coasts = [0, top_tick, 3 * top_tick // 2, 3 * top_tick]
+        elif self._thorough:
+            coasts = [0, top_tick // 2]
+        else:
+            coasts = [0]
+        yield [style._replace(coast=coast) for coast in _without_repeats(coasts) for style in self._styles(leap)]
+        coasts_before_press = [0, top_tick] if is_launched and top_tick else [0]
         for arcs in envelope.techniques[1:]:
-            arc = max(arcs, key=lambda each: each.range(self._rise))
+            arc = max(arcs, key=lambda timing: timing.range(self._rise))
             if arc.buttons.count("jump") <= envelope.uses.get("jump", 0) or me.kcc.floor:
-                firsts = (
-                    arc.presses[0]._replace(delay=top + each) for each in (1, envelope.apex // 2, envelope.apex)
-                )
-                leaps = (
-                    leap._replace(presses=(first, *arc.presses[1:]), coast=coast)
-                    for first, coast in product(firsts, {0, top * fast})
-                )
-                yield [each for one in leaps for each in self._styles(one)]
+                yield self._presses_after_top(arc, top_tick, coasts_before_press)
         if envelope.climb:
             yield [leap._replace(hold=envelope.climb, outside=None)]
 
+    def _presses_after_top(self, arc: Arc, top_tick: int, coasts: list[int]) -> Group:
+        """Return the leaps that begin an arc's presses at several ticks after the top of a flight."""
+        apex = self._envelope.apex
+        first_press, *later_presses = arc.presses
+        group = []
+        for delay in (1, apex // 2, apex):
+            presses = (first_press._replace(delay=top_tick + delay), *later_presses)
+            for coast in coasts:
+                group += self._styles(self._aim.leap._replace(presses=presses, coast=coast))
+        return group
+
+
+def _without_repeats(ticks: list[int]) -> list[int]:
+    return list(dict.fromkeys(ticks))
+
+
+def _gap_and_rise_to_touch(aim: Aim, target: Target, settings: Settings) -> tuple[float, float]:
+    """Return how far and how high the foot must get from the takeoff for a target to be touched."""
+    takeoff = raised(advance(aim.edge, aim.ahead, -aim.gap), -aim.rise)
+    x, y, z = takeoff
+    least_x, bottom, least_z, most_x, _, most_z = target.box
+    near_side = (min(max(x, least_x), most_x), 0.0, min(max(z, least_z), most_z))
+    gap = horizontal_distance(takeoff, near_side) - target.radius
+    touch_height = bottom - target.radius
+    if not target.by_foot:
+        gap -= settings.radius
+        touch_height -= settings.height
+    return max(0.0, gap), touch_height - y
+
+
+def _tick_to_pass_through(arc: Arc, rise: float, distances: list[float]) -> int:
+    """Return the tick of a run-up from which an arc passes nearest to the middle of a target.
+
+    `distances` holds how far ahead the target is at each tick.
+    """
+    ticks_aloft = int((arc.heights >= min(rise, 0)).sum())
+    forward, up = arc.path[: max(2, ticks_aloft)].T
+    best_distance = forward[np.abs(up - rise).argmin()]
+    return int(np.abs(np.array(distances) - best_distance).argmin())
+
 
 def varied(leap: Leap, envelope: Envelope, rng: random.Random) -> Leap:
-    """The same leap with a few things changed at random."""
-    presses, apex, change = list(leap.presses), envelope.apex, rng.random()
-    if change < 0.25 and (buttons := [*envelope.uses, *[envelope.kick] * bool(envelope.kick)]):
-        presses.insert(rng.randint(min(1, len(presses)), len(presses)), Press(rng.choice(buttons), apex))
-    presses = [
-        each._replace(delay=max(2 * bool(at), each.delay + round(rng.gauss(0, apex / 3))))
-        if rng.random() < 0.6 and not each.at_wall
-        else each
-        for at, each in enumerate(presses)
-    ]
-    leap = leap._replace(presses=tuple(presses), eager=rng.random() < 0.5)
-    if change > 0.85 and envelope.settings.jump_cut < 1:
+    """Return the same leap with a few things changed at random."""
+    apex = envelope.apex
+    change = rng.random()
+    presses = list(leap.presses)
+    if change < _ADDS_PRESS_BELOW:
+        _insert_random_press(presses, envelope, rng)
+    _retime_at_random(presses, apex, rng)
+    leap = leap._replace(presses=tuple(presses), eager=rng.random() < _EAGER_CHANCE)
+    if change > _CUTS_JUMP_ABOVE and envelope.settings.jump_cut < 1:
         leap = leap._replace(cut=rng.randint(1, apex))
-    if 0.6 < change < 0.8 and leap.start and leap.pace:
-        leap = leap._replace(pace=round(rng.uniform(0.3, 1), 2))
-    if rng.random() < 0.3:
-        leap = leap._replace(coast=rng.randint(0, 3 * apex) + sum(each.delay for each in presses[:1]))
+    if _SLOWS_ABOVE < change < _SLOWS_BELOW and leap.start and leap.pace:
+        leap = leap._replace(pace=round(rng.uniform(_SLOW_PACE, 1), _PACE_DECIMALS))
+    if rng.random() < _COAST_CHANCE:
+        first_press_tick = presses[0].delay if presses else 0
+        leap = leap._replace(coast=rng.randint(0, _LONGEST_COAST * apex) + first_press_tick)
     if leap.cue:
-        leap = leap._replace(cue=replace(leap.cue, time=leap.cue.time + rng.gauss(0, config.EASY)))
+        cue = replace(leap.cue, time=leap.cue.time + rng.gauss(0, config.EASY))
+        leap = leap._replace(cue=cue)
     return leap
+
+
+def _insert_random_press(presses: list[Press], envelope: Envelope, rng: random.Random) -> None:
+    """Add a press of any button that works in the air, anywhere after the first press."""
+    buttons = list(envelope.uses)
+    if envelope.kick:
+        buttons.append(envelope.kick)
+    if buttons:
+        index = rng.randint(min(1, len(presses)), len(presses))
+        presses.insert(index, Press(rng.choice(buttons), envelope.apex))
+
+
+def _retime_at_random(presses: list[Press], apex: int, rng: random.Random) -> None:
+    """Move some of the presses a little earlier or later. Wall jumps are left alone."""
+    for index, press in enumerate(presses):
+        if rng.random() < _RETIME_CHANCE and not press.at_wall:
+            least_delay = LEAST_PRESS_GAP if index else 0
+            delay = press.delay + round(rng.gauss(0, apex / 3))
+            presses[index] = press._replace(delay=max(least_delay, delay))

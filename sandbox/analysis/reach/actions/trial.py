@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap
@@ -13,81 +14,124 @@ from sandbox.physics.mover_poses import MoverPoses, MoverState
 from sandbox.player.data import Controls
 from sandbox.sim.character import Character, CharacterState
 
-_MOST_STRAYS = 24
+_MOST_STRAYS = 24  # stray landings that one trial keeps, which bounds the work of following them up
+_BOX_STRIDE = 4  # ticks between the points of a path that its box is built from
+
+
+class RunUp(NamedTuple):
+    """A play of a leap without its presses."""
+
+    states: list[CharacterState]  # before each tick, until well after the takeoff
+    flight: Flight
+
+
+class NearMiss(NamedTuple):
+    """A leap that failed, and the metres by which it did."""
+
+    miss: float
+    leap: Leap
 
 
 class Trial:
+    """Plays leaps with one character, and gathers what they cost and where they went.
+
+    A leap with no start of its own goes on from `origin`. `settle` gives the movers the flags to play under.
+    """
+
     def __init__(
         self,
         me: Character,
         origin: CharacterState | None,
         settle: Callable[[MoverState], MoverState] = lambda movers: movers,
     ) -> None:
-        """A leap with no start of its own goes on from `origin`. `settle` gives movers the flags to play under."""
-        self.me, self._origin, self._settle = me, origin, settle
+        self.me = me
+        self._origin = origin
+        self._settle = settle
         self.ticks = 0
         self.died = False
-        self.strays: list[tuple[Leap, Flight]] = []
-        self.nearest: tuple[float, Leap] | None = None  # the best of those that failed
-        self.boxes: list[Bounds] = []
-        self._dwelt: dict[object, MoverState] = {}
-        self._run_ups: dict[object, tuple[list[CharacterState], Flight]] = {}
+        self.strays: list[tuple[Leap, Flight]] = []  # the leaps that came to rest somewhere else
+        self.nearest: NearMiss | None = None  # the best of those that failed
+        self.boxes: list[Bounds] = []  # round the path of each play
+        self._movers_after_dwell: dict[tuple[Vec, float], MoverState] = {}
+        self._run_ups: dict[tuple[Leap, float | None], RunUp] = {}
 
     def reset(self, movers: MoverState | None = None) -> None:
+        """Put the character and the movers back to the origin. With no origin, set the movers as given."""
         if self._origin:
             self.me.restore(self._origin)
-        self.me.kcc.poses.restore(self._settle((self._origin.poses if self._origin else movers) or MoverState()))
+            movers = self._origin.poses
+        self.me.kcc.poses.restore(self._settle(movers or MoverState()))
 
-    def _begin(self, leap: Leap) -> bool:
-        """Returns whether there is room at its start. A mover may have taken that into a wall."""
-        me = self.me
-        self.reset(leap.cue)
-        if leap.start:
-            me.data.controls = Controls()
-            if leap.dwell:
-                me.kcc.poses.restore(self._after_dwelling(leap.start.at(me), leap.dwell))
-            me.place(Spawn(leap.start.at(me)))
-            me.data.facing = heading(run_direction(me, leap))
-        return not leap.start or math.dist(me.position, leap.start.at(me)) <= me.kcc.settings.radius
-
-    def _after_dwelling(self, foot: Vec, seconds: float) -> MoverState:
-        kcc, steps = self.me.kcc, math.ceil(seconds / config.WAIT_STEP)
-        poses = MoverPoses(kcc.world, kcc.poses.state)
-        if (key := (foot, poses.state.time)) not in self._dwelt:
-            for _ in range(steps):
-                poses.advance(seconds / steps, foot, kcc.space.size, None)
-            self._dwelt[key] = poses.state
-        return self._dwelt[key]
-
-    def run_up(self, leap: Leap) -> tuple[list[CharacterState], Flight]:
-        """The leap without its presses, and the state before each of its ticks until well after the takeoff."""
-        bare = leap._replace(presses=())
-        key = bare._replace(cue=None), bare.cue and bare.cue.time
+    def run_up(self, leap: Leap) -> RunUp:
+        """Return the play of a leap without its presses. It is played only once."""
+        bare_leap = leap._replace(presses=())
+        cue_time = leap.cue.time if leap.cue else None
+        key = (bare_leap._replace(cue=None), cue_time)
         if key not in self._run_ups:
             states: list[CharacterState] = []
-            self._begin(bare)
-            self._run_ups[key] = states, self._noted(bare, play(self.me, bare, brief=True, run_up=states))
+            self._place_at_start(bare_leap)
+            flight = play(self.me, bare_leap, brief=True, run_up=states)
+            self._record(bare_leap, flight)
+            self._run_ups[key] = RunUp(states, flight)
         return self._run_ups[key]
 
     def play(self, leap: Leap, brief: bool = True) -> Flight:
-        """A brief play takes up the shared run-up, so its controls and its path begin at its first press."""
-        if brief and leap.presses and leap.start and leap.pace and not leap.via:
-            states, bare = self.run_up(leap._replace(eager=False, outside=None, cut=0))
-            tick = min(leap.presses[0].delay, len(states) - 1, math.inf if bare.takeoff is None else bare.takeoff)
-            self.me.restore(states[int(tick)])
-            return self._noted(leap, play(self.me, leap, int(tick), brief))
-        return self._noted(
-            leap, play(self.me, leap, brief=brief) if self._begin(leap) else Flight(path=[self.me.position])
-        )
+        """Play a leap, and return the record of it.
 
-    def _noted(self, leap: Leap, flight: Flight) -> Flight:
-        self.ticks += len(flight.controls) + 1
-        self.died |= flight.ending == "died"
-        self.boxes.append(bounds_of(flight.path[::4] + flight.path[-1:]))
-        if not flight.arrived and (not self.nearest or flight.miss < self.nearest[0]):
-            self.nearest = flight.miss, leap
-        if flight.ending == "strayed" and flight.rest and len(self.strays) < _MOST_STRAYS:
-            known = (each.rest.point for _, each in self.strays if each.rest)
-            if all(math.dist(flight.rest.point, each) > self.me.kcc.settings.height for each in known):
-                self.strays.append((leap, flight))
+        A brief play takes up the shared run-up, so its controls and its path begin at its first press.
+        """
+        if brief and leap.presses and leap.start and leap.pace and not leap.via:
+            flight = self._play_from_run_up(leap)
+        elif self._place_at_start(leap):
+            flight = play(self.me, leap, brief=brief)
+        else:
+            flight = Flight(path=[self.me.position])
+        self._record(leap, flight)
         return flight
+
+    def _play_from_run_up(self, leap: Leap) -> Flight:
+        """Play a leap briefly, from its first press or its takeoff, whichever comes first."""
+        run_up = self.run_up(leap._replace(eager=False, outside=None, cut=0))
+        tick = min(leap.presses[0].delay, len(run_up.states) - 1)
+        if run_up.flight.takeoff is not None:
+            tick = min(tick, run_up.flight.takeoff)
+        self.me.restore(run_up.states[tick])
+        return play(self.me, leap, clock=tick, brief=True)
+
+    def _place_at_start(self, leap: Leap) -> bool:
+        """Set up a leap, and return whether its start has room. A mover may have taken that into a wall."""
+        me = self.me
+        self.reset(leap.cue)
+        if not leap.start:
+            return True
+        me.data.controls = Controls()
+        if leap.dwell:
+            me.kcc.poses.restore(self._after_dwelling(leap.start.at(me), leap.dwell))
+        me.place(Spawn(leap.start.at(me)))
+        me.data.facing = heading(run_direction(me, leap))
+        return math.dist(me.position, leap.start.at(me)) <= me.kcc.settings.radius
+
+    def _after_dwelling(self, foot: Vec, seconds: float) -> MoverState:
+        """Return the movers as they are once the character has stood at a point for some seconds."""
+        kcc = self.me.kcc
+        poses = MoverPoses(kcc.world, kcc.poses.state)
+        key = (foot, poses.state.time)
+        if key not in self._movers_after_dwell:
+            steps = math.ceil(seconds / config.WAIT_STEP)
+            for _ in range(steps):
+                poses.advance(seconds / steps, foot, kcc.space.size, None)
+            self._movers_after_dwell[key] = poses.state
+        return self._movers_after_dwell[key]
+
+    def _record(self, leap: Leap, flight: Flight) -> None:
+        """Count the cost of a play, and keep what it came across."""
+        self.ticks += len(flight.controls) + 1
+        if flight.ending == "died":
+            self.died = True
+        self.boxes.append(bounds_of(flight.path[::_BOX_STRIDE] + flight.path[-1:]))
+        if not flight.arrived and (not self.nearest or flight.miss < self.nearest.miss):
+            self.nearest = NearMiss(flight.miss, leap)
+        if flight.ending == "strayed" and flight.rest and len(self.strays) < _MOST_STRAYS:
+            known_points = (stray.rest.point for _, stray in self.strays if stray.rest)
+            if all(math.dist(flight.rest.point, point) > self.me.kcc.settings.height for point in known_points):
+                self.strays.append((leap, flight))

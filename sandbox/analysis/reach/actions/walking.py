@@ -1,161 +1,177 @@
-"""The pilot on the ground. Each generator yields one tick's controls, and then looks at what they did."""
+"""The pilot on the ground and in water. Each generator yields a tick's controls, then looks at what they did."""
 
 import math
 from collections.abc import Generator, Iterator
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap, Walk
-from sandbox.analysis.reach.survey.platforms import cycle_of
-from sandbox.geometry.vec import (
-    ZERO,
-    Vec,
-    Vec2,
-    dot,
-    from_heading,
-    grown,
-    horizontal,
-    norm,
-    raised,
-    scale,
-    sub,
-    unit,
-)
-from sandbox.physics.mover_poses import MoverPoses, MoverState
+from sandbox.analysis.reach.actions.steering import NO_INPUT, approach_speed, feather, stick, stopping_speed
+from sandbox.analysis.reach.actions.waiting import door_opening_time, seconds_until_cue
+from sandbox.geometry.vec import ZERO, Vec, dot, from_heading, grown, horizontal, norm, raised, scale, sub, unit
 from sandbox.player.data import Controls
 from sandbox.player.moves.swim import DRAG, SWIMMING, Swim
 from sandbox.player.states import State
 from sandbox.sim.character import Character
 from sandbox.sim.triggers import surface_over
 
-_FEATHER = 1e-20  # a push of the stick that is input, and moves nothing
-_EXACT, _ROUGH = 0.005, 0.15  # metres from its end at which a walk has arrived, if it can get nearer and if not
-_PROGRESS = 0.001  # metres
-_LOOK_AHEAD = (0.0, 0.3, 1.0, 2.0)  # seconds at which the movers are compared with a cue
-_WORTH_A_LOOK = 2.0  # metres of difference from a cue that the ticks between two looks may make up
-_IMPATIENCE = 0.01  # metres of difference from a cue that a second of waiting is worth
+_EXACT = 0.005  # metres from its end at which a walk has arrived, if it can get nearer
+_ROUGH = 0.15  # metres from its end at which a walk has arrived, if it cannot get nearer or need not stop
+_PROGRESS = 0.001  # metres by which a tick must get nearer, or it counts as stalled
+_AT_REST = 0.001  # metres a second, below which the character needs no braking
+_PASSING_TICKS = 1.5  # ticks of travel from its end at which a walk with no stop arrives, so as not to overshoot
+_TURN_ALLOWANCE = 2.5  # braking times that a walk may take to slow down and then come back as far
+_WIDEST_TURN = 0.99  # radians off its direction that the character may face without turning first
 
 
-def stick(velocity: Vec, top_speed: float) -> Vec2:
-    """The input that asks for a velocity. It is rounded, so that scripts have runs of equal ticks."""
-    x, _, z = scale(velocity, 1 / max(top_speed, norm(velocity)))
-    return round(x, 4) + 0.0, round(z, 4) + 0.0
+class _Progress:
+    """Counts the ticks since the character last got nearer to its goal."""
+
+    def __init__(self) -> None:
+        self.nearest = math.inf
+        self.stalled_ticks = 0
+
+    def update(self, distance: float, is_climbing: bool = False) -> None:
+        """Take note of the distance that is left. A climb always counts as progress."""
+        if distance < self.nearest - _PROGRESS or is_climbing:
+            self.nearest = distance
+            self.stalled_ticks = 0
+        else:
+            self.stalled_ticks += 1
 
 
-def feather(direction: Vec) -> Vec2:
-    return direction[0] * _FEATHER, direction[2] * _FEATHER
-
-
-def stopping_speed(distance: float, rate: float | None, dt: float) -> float:
-    """The most from which it can stop within a distance, braking at this rate. None is instant."""
-    if rate is None:
-        return distance / dt
-    step = config.CAUTION * rate * dt
-    return min(distance / dt, math.sqrt(step * step / 4 + 2 * step * distance / dt) - step / 2 + step / 8)
-
-
-def approach_speed(me: Character, distance: float) -> float:
-    """The speed to ask for, so as to come to rest after a distance."""
-    settings, grounded = me.kcc.settings, bool(me.kcc.floor)
-    if easing := settings.ground_easing if grounded else settings.air_easing:
-        # Left to itself it would slide on by its speed over the rate.
-        return (distance - norm(me.machine.hv) * max(1 / easing - settings.dt, 0.0)) / settings.dt
-    return stopping_speed(distance, settings.acceleration if grounded else settings.air_acceleration, settings.dt)
-
-
-def patience(me: Character) -> float:
-    """Ticks without progress after which an action has failed."""
-    kcc = me.kcc
-    box = grown((*me.position, *raised(me.position, kcc.settings.height)), 2 * kcc.settings.radius)
-    doors = (kcc.world.bodies[number].motion for number in kcc.world.triggered.touching(box))
-    opening = max((each.delay + each.legs[0] for each in doors if each and each.start == "near"), default=0.0)
-    return (config.STALL + min(opening, config.MOVER_STALL)) * kcc.settings.tick_rate
+def stall_timeout(me: Character) -> float:
+    """Return the ticks without progress after which an action has failed. A nearby door is given time to open."""
+    settings = me.kcc.settings
+    head = raised(me.position, settings.height)
+    surroundings = grown((*me.position, *head), 2 * settings.radius)
+    return (config.STALL + door_opening_time(me.kcc.world, surroundings)) * settings.tick_rate
 
 
 def is_swimming(me: Character) -> bool:
+    """Return whether the character is in the swimming state."""
     return me.state.name == Swim.state
 
 
 def is_at_ease(me: Character) -> bool:
-    """Whether it could stay where it is."""
+    """Return whether the character could stay where it is, on the ground or afloat."""
     return bool(me.kcc.floor) or is_swimming(me)
 
 
 def is_afloat_at(me: Character, foot: Vec) -> bool:
+    """Return whether the character would swim if its foot were at a point."""
     settings = me.kcc.settings
-    surface = surface_over(me.kcc.world, foot, settings.height, me.flags) if settings.swim_speed else None
+    if not settings.swim_speed:
+        return False
+    surface = surface_over(me.kcc.world, foot, settings.height, me.flags)
     return surface is not None and surface - foot[1] >= SWIMMING * settings.height
 
 
 def _swim(me: Character, action: Walk) -> Generator[Controls, None, bool | None]:
-    """Returns None once it is out of the water. Walk is held unless it means to rise, lest it climb a bank."""
-    settings, nearest, stalled = me.kcc.settings, math.inf, 0
-    leaves, speed = not is_afloat_at(me, action.to.at(me)), settings.swim_speed
+    """Swim to a spot. Return whether the character arrived, or None once it is out of the water."""
+    settings = me.kcc.settings
+    progress = _Progress()
+    leaves_water = not is_afloat_at(me, action.to.at(me))
     while is_swimming(me):
         offset = sub(action.to.at(me), me.position)
-        left, rise = norm(offset), offset[1] - me.machine.vv * abs(me.machine.vv) / (2 * DRAG * speed)
-        nearest, stalled = (left, 0) if left < nearest - _PROGRESS else (nearest, stalled + 1)
-        if not leaves and left <= max(2 * speed * settings.dt, _ROUGH) * (2 if stalled or not action.stop else 1):
+        distance = norm(offset)
+        progress.update(distance)
+        tolerance = max(2 * settings.swim_speed * settings.dt, _ROUGH)
+        if progress.stalled_ticks or not action.stop:
+            tolerance *= 2
+        if not leaves_water and distance <= tolerance:
             return True
-        if stalled > patience(me):
+        if progress.stalled_ticks > stall_timeout(me):
             return False
-        wish = stopping_speed(norm(horizontal(offset)), DRAG * speed, settings.dt)
-        move = stick(scale(unit(horizontal(offset)), speed if leaves else wish), speed)
-        yield Controls(move, walk=not leaves and rise < _ROUGH / 2, jump=leaves or rise > -_ROUGH / 2)
+        yield _swimming_controls(me, offset, leaves_water)
         if me.event or me.respawned:
             return False
     return None
 
 
+def _swimming_controls(me: Character, offset: Vec, leaves_water: bool) -> Controls:
+    """Return the controls that swim toward a goal at this offset."""
+    settings = me.kcc.settings
+    top_speed = settings.swim_speed
+    direction = unit(horizontal(offset))
+    if leaves_water:
+        return Controls(stick(scale(direction, top_speed), top_speed), jump=True)
+    speed = stopping_speed(norm(horizontal(offset)), DRAG * top_speed, settings.dt)
+    vertical_glide = me.machine.vv * abs(me.machine.vv) / (2 * DRAG * top_speed)
+    rise = offset[1] - vertical_glide
+    # Walk is held unless the character means to rise, so that it does not climb a bank.
+    return Controls(stick(scale(direction, speed), top_speed), walk=rise < _ROUGH / 2, jump=rise > -_ROUGH / 2)
+
+
 def walk(me: Character, action: Walk) -> Generator[Controls, None, bool]:
-    settings, nearest, stalled, top = me.kcc.settings, math.inf, 0, me.position[1]
-    # With momentum it may first have to slow down, and then come back as far.
-    turning = (
-        2.5
-        * settings.tick_rate
-        * (
-            1 / settings.ground_easing
-            if settings.ground_easing
-            else norm(me.machine.hv) / (settings.acceleration or math.inf)
-        )
-    )
+    """Walk or swim straight to a spot, and return whether the character arrived."""
+    settings = me.kcc.settings
+    progress = _Progress()
+    ground_height = me.position[1]
+    turning_ticks = _turning_ticks(me)
     while True:
         if is_swimming(me):
-            if (arrived := (yield from _swim(me, action))) is not None:
+            arrived = yield from _swim(me, action)
+            if arrived is not None:
                 return arrived
-            nearest = math.inf
+            progress.nearest = math.inf
         goal = action.to.at(me)
         offset = horizontal(sub(goal, me.position))
-        left, speed, level = norm(offset), norm(me.machine.hv), abs(goal[1] - me.position[1]) <= settings.radius
-        if me.kcc.floor and level and left <= (_EXACT if action.stop else max(1.5 * speed * settings.dt, _ROUGH)):
-            return (yield from halt(me)) if action.stop else True
-        top = me.position[1] if me.kcc.floor else top
-        nearest, stalled = (
-            (left, 0) if left < nearest - _PROGRESS or me.state is State.Climbing else (nearest, stalled + 1)
-        )
-        if left <= _ROUGH and level and stalled > config.PAUSE * settings.tick_rate and me.kcc.floor:
-            return (yield from halt(me))
-        if me.position[1] < min(top, goal[1]) - settings.height or (
-            stalled > turning and stalled > turning + patience(me)
-        ):
+        distance = norm(offset)
+        progress.update(distance, is_climbing=me.state is State.Climbing)
+        if me.kcc.floor:
+            ground_height = me.position[1]
+        if me.kcc.floor and abs(goal[1] - me.position[1]) <= settings.radius:
+            if distance <= _arrival_distance(me, action):
+                return (yield from halt(me)) if action.stop else True
+            if distance <= _ROUGH and progress.stalled_ticks > config.PAUSE * settings.tick_rate:
+                return (yield from halt(me))
+        has_fallen = me.position[1] < min(ground_height, goal[1]) - settings.height
+        if has_fallen or _has_timed_out(me, progress.stalled_ticks, turning_ticks):
             return False
-        wish = approach_speed(me, left) if action.stop else settings.run_speed
-        yield Controls(stick(scale(unit(offset), wish), settings.run_speed))
+        speed = approach_speed(me, distance) if action.stop else settings.run_speed
+        yield Controls(stick(scale(unit(offset), speed), settings.run_speed))
         if me.event or me.respawned:
             return False
 
 
+def _turning_ticks(me: Character) -> float:
+    """Return the ticks that a character with momentum may need to slow down, and then to come back as far."""
+    settings = me.kcc.settings
+    if settings.ground_easing:
+        braking_time = 1 / settings.ground_easing
+    else:
+        braking_time = norm(me.machine.hv) / (settings.acceleration or math.inf)
+    return _TURN_ALLOWANCE * settings.tick_rate * braking_time
+
+
+def _arrival_distance(me: Character, action: Walk) -> float:
+    if action.stop:
+        return _EXACT
+    return max(_PASSING_TICKS * norm(me.machine.hv) * me.kcc.settings.dt, _ROUGH)
+
+
+def _has_timed_out(me: Character, stalled_ticks: int, turning_ticks: float) -> bool:
+    # The first test saves looking for doors on most ticks.
+    return stalled_ticks > turning_ticks and stalled_ticks > turning_ticks + stall_timeout(me)
+
+
 def halt(me: Character, facing: Vec = ZERO, fenced: bool = False) -> Generator[Controls, None, bool]:
-    """Come to rest, and turn if a turn takes time. Walk is held if it is `fenced`. Returns whether it stands."""
-    settings, machine = me.kcc.settings, me.machine
-    coasts = settings.ground_easing or (settings.braking or 0.0) >= (settings.acceleration or math.inf)
+    """Come to rest, and return whether the character stands or floats.
+
+    It then turns to `facing`, if a turn takes time. With `fenced`, Walk is held while it slows down.
+    """
+    settings = me.kcc.settings
+    machine = me.machine
+    brakes_unaided = settings.ground_easing or (settings.braking or 0.0) >= (settings.acceleration or math.inf)
     for _ in range(round(config.MOVER_STALL * settings.tick_rate)):
         if not me.kcc.floor or is_swimming(me) or me.event or me.respawned:
             return is_swimming(me)
         ahead = from_heading(me.data.facing)
         if me.state is not State.Idle or machine.next not in (None, State.Idle) or machine.hv != ZERO:
-            moving = norm(machine.hv) > _PROGRESS
-            yield Controls(feather(ahead) if moving and not coasts else (0.0, 0.0), walk=fenced and moving)
-        elif facing != ZERO and not settings.responsive and dot(facing, ahead) < math.cos(0.99):
+            is_moving = norm(machine.hv) > _AT_REST
+            move = feather(ahead) if is_moving and not brakes_unaided else NO_INPUT
+            yield Controls(move, walk=fenced and is_moving)
+        elif facing != ZERO and not settings.responsive and dot(facing, ahead) < math.cos(_WIDEST_TURN):
             yield Controls(feather(facing))
             facing = ZERO
         else:
@@ -164,6 +180,7 @@ def halt(me: Character, facing: Vec = ZERO, fenced: bool = False) -> Generator[C
 
 
 def wait(me: Character, seconds: float) -> Iterator[Controls]:
+    """Give no input for some seconds, or until an event or a respawn."""
     for _ in range(round(seconds * me.kcc.settings.tick_rate)):
         yield Controls()
         if me.event or me.respawned:
@@ -171,53 +188,23 @@ def wait(me: Character, seconds: float) -> Iterator[Controls]:
 
 
 def run_direction(me: Character, leap: Leap) -> Vec:
-    point = leap.via.aim_from(me.position) if leap.via else leap.goal.at(me) if leap.goal else me.position
-    return leap.heading if leap.heading != ZERO else unit(horizontal(sub(point, me.position)))
+    """Return the horizontal direction in which a leap sets off, or zero if it has none."""
+    if leap.heading != ZERO:
+        return leap.heading
+    if leap.via:
+        point = leap.via.aim_from(me.position)
+    elif leap.goal:
+        point = leap.goal.at(me)
+    else:
+        return ZERO
+    return unit(horizontal(sub(point, me.position)))
 
 
 def await_cue(me: Character, leap: Leap) -> Generator[Controls, None, bool]:
-    """Stand until it is time for a leap, facing the way that it will go."""
-    due = me.kcc.poses.state.time + _seconds_until_cue(me, leap) + leap.dwell
-    yield from wait(me, due - me.kcc.poses.state.time - config.STALL / 2)
+    """Stand until it is time for a leap, facing the way that it will go. Return whether the character stands."""
+    start_time = me.kcc.poses.state.time + seconds_until_cue(me, leap) + leap.dwell
+    yield from wait(me, start_time - me.kcc.poses.state.time - config.STALL / 2)
     stands = yield from halt(me, run_direction(me, leap))
-    yield from wait(me, due - me.kcc.poses.state.time) if stands else ()
+    if stands:
+        yield from wait(me, start_time - me.kcc.poses.state.time)
     return stands
-
-
-def _seconds_until_cue(me: Character, leap: Leap) -> float:
-    """How long to stand here until the movers that a leap uses are most nearly as its cue has them."""
-    kcc, cue = me.kcc, leap.cue
-    spots = [spot for spot in (leap.start, leap.landing) if spot and spot.mover is not None]
-    if not (cue and spots):
-        return 0.0
-    movers = [(kcc.world.bodies[spot.mover], spot.point) for spot in spots if spot.mover is not None]
-
-    def places(state: MoverState, later: float) -> list[Vec]:
-        moments = (later + each for each in _LOOK_AHEAD)
-        return [
-            body.transform.carry(point, state.transform_of(body, at)) for at in moments for body, point in movers
-        ]
-
-    def cost(state: MoverState, later: float) -> float:
-        differences = map(math.dist, places(state, later), wanted)
-        return sum(each / (1 + at // len(movers)) for at, each in enumerate(differences))
-
-    alone = len({body.motion for body, _ in movers}) == 1
-    longest = min(1.5 * cycle_of(movers[0][0]) + 1, 5 * config.LONGEST_WAIT) if alone else config.LONGEST_WAIT
-    poses, wanted, dt, best = (
-        MoverPoses(kcc.world, kcc.poses.state),
-        places(cue, 0.0),
-        kcc.settings.dt,
-        (math.inf, 0.0),
-    )
-    stride = max(1, round(config.WAIT_STEP / dt))
-    for tick in range(0, round(longest / dt), stride):
-        if tick * dt * _IMPATIENCE > best[0]:
-            break
-        if cost(poses.state, 0.0) < best[0] + _WORTH_A_LOOK:
-            waits = ((each * dt, (tick + each) * dt) for each in range(-stride * bool(tick) // 2, stride))
-            best = min(
-                best, *((cost(poses.state, later) + seconds * _IMPATIENCE, seconds) for later, seconds in waits)
-            )
-        poses.advance(stride * dt, me.position, kcc.space.size, me.carrier)
-    return best[1]
