@@ -18,7 +18,6 @@ from sandbox.geometry.vec import (
     grown,
     raised,
     size_of,
-    vec,
 )
 from sandbox.level.marker import Marker
 from sandbox.physics.body import Body
@@ -29,96 +28,121 @@ from sandbox.settings import Settings
 from sandbox.sim.character import Character
 from sandbox.sim.pickups import gap_to, is_behind_a_wall, nearest_on_axis, rounded_box, touches_solid
 
-_FINISH_WORDS = {"finish", "exit", "goal", "flag", "changelevel"}
 AXES = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1))
-_HIDDEN = 0.01  # the gap that is given for a target which is near enough, but not touched
+_FINISH_WORDS = {"finish", "exit", "goal", "flag", "changelevel"}
+_WORD = r"[^\W\d_]+"  # a run of letters
+_UNTOUCHED_GAP = 0.01  # metres that are given for a target which is near enough, but not touched
+_SAMPLE_INSET = 0.01  # metres, which keep a sample out of a body that the target only rests against
+_PROBE_LENGTH = 1e-6  # metres of a ray that only asks whether it starts inside a body
 
 
 def is_finish(marker: Marker) -> bool:
+    """Return whether a marker ends the level, by its traits or by a word in its name."""
     return marker.traits.finish or _names_a_finish(marker.name)
 
 
 @lru_cache(maxsize=4096)
 def _names_a_finish(name: str) -> bool:
-    return not _FINISH_WORDS.isdisjoint(re.findall(r"[^\W\d_]+", name.lower()))
+    return not _FINISH_WORDS.isdisjoint(re.findall(_WORD, name.lower()))
 
 
 class Target(NamedTuple):
+    """A rounded box to be touched, and the rules for what counts as touching it."""
+
     box: Bounds
     radius: float = 0.0  # by which the box is rounded out
-    in_sight: bool = False  # the radius does not reach through a wall
-    by_foot: bool = False  # the foot must get there, and not just any part of the capsule
+    in_sight: bool = False  # The radius does not reach through a wall.
+    by_foot: bool = False  # The foot must get there, and not just any part of the capsule.
     solid: Body | None = None  # the shape itself, if the box only surrounds it
-    volume: int | None = None  # it counts when this volume acts
+    volume: int | None = None  # The target counts as touched when this volume acts.
     exists: Condition = ALWAYS
 
     @staticmethod
     def of(marker: Marker) -> "Target":
+        """Return the target that stands for a marker."""
         box, radius = rounded_box(marker)
-        in_sight = not (marker.bounds or marker.traits.sphere)
-        return Target(box, radius, in_sight, solid=marker.solid, exists=marker.traits.exists or ALWAYS)
+        has_shape = marker.bounds or marker.traits.sphere
+        return Target(
+            box, radius, in_sight=not has_shape, solid=marker.solid, exists=marker.traits.exists or ALWAYS
+        )
 
     @property
     def centre(self) -> Vec:
+        """The centre of the box."""
         return centre_of(self.box)
 
     def samples(self) -> list[Vec]:
-        """Its middle, and points all round the inside of its shape."""
-        points = [raised(self.centre, 2 * _HIDDEN)]
+        """Return the target's middle, and points all round the inside of its shape."""
+        points = [raised(self.centre, 2 * _SAMPLE_INSET)]
         if any(size_of(self.box)):
-            return points + corners_of(grown(self.box, -_HIDDEN))
-        return points + [advance(self.centre, way, self.radius - _HIDDEN) for way in AXES if not self.in_sight]
+            points += corners_of(grown(self.box, -_SAMPLE_INSET))
+        elif not self.in_sight:
+            points += [advance(self.centre, direction, self.radius - _SAMPLE_INSET) for direction in AXES]
+        return points
 
     def aim_from(self, point: Vec) -> Vec:
-        """The middle, or for a large box the nearest point that is well inside."""
-        box, inside = self.box, config.INSIDE
-        return vec(
-            clamp(point[k], min(box[k] + inside, middle), max(box[k + 3] - inside, middle))
-            for k, middle in enumerate(self.centre)
-        )
+        """Return where to aim: the middle, or for a large box the nearest point that is well inside."""
+        x0, y0, z0, x1, y1, z1 = self.box
+        x, y, z = point
+        return _well_inside(x, x0, x1), _well_inside(y, y0, y1), _well_inside(z, z0, z1)
 
     def gap(self, foot: Vec, settings: Settings) -> float:
-        """How much nearer the capsule must come to the rounded box. Zero or less is a touch."""
-        return (math.dist(foot, self.box[:3]) if self.by_foot else gap_to(self.box, foot, settings)) - self.radius
+        """Return how much nearer the capsule must come to the rounded box. Zero or less is a touch."""
+        if self.by_foot:
+            x, y, z, _, _, _ = self.box  # The box of such a target is a single point.
+            return math.dist(foot, (x, y, z)) - self.radius
+        return gap_to(self.box, foot, settings) - self.radius
 
     def gap_from(self, me: Character, foot: Vec | None = None) -> float:
-        """The same, but for the target itself. With a `foot`, that is whatever the flags."""
-        point, kcc = foot or me.position, me.kcc
+        """Return how much nearer a character must come to the target itself. Zero or less is a touch.
+
+        With a `foot`, the gap is measured from there, and the target is taken to exist whatever the flags.
+        """
+        point = foot or me.position
+        kcc = me.kcc
         gap = self.gap(point, kcc.settings)
         if self.volume is not None:
-            return 0.0 if me.acted_on_by == self.volume else max(gap, _HIDDEN)
+            return 0.0 if me.acted_on_by == self.volume else max(gap, _UNTOUCHED_GAP)
         if gap > 0:
             return gap
         if self.solid and not touches_solid(kcc, point, self.solid):
-            return _HIDDEN
-        hidden = self.in_sight and is_behind_a_wall(kcc, point, self.centre)
-        return _HIDDEN if hidden or not (foot or self.exists.holds(me.flags)) else gap
+            return _UNTOUCHED_GAP
+        if self.in_sight and is_behind_a_wall(kcc, point, self.centre):
+            return _UNTOUCHED_GAP
+        if not foot and not self.exists.holds(me.flags):
+            return _UNTOUCHED_GAP
+        return gap
 
     def off_centre(self, foot: Vec, settings: Settings) -> float:
-        """How far the capsule is from passing through the middle."""
+        """Return how far the capsule is from passing through the middle."""
         point = foot if self.by_foot else nearest_on_axis(self.centre, foot, settings)
         return math.dist(point, self.aim_from(point))
 
 
+def _well_inside(coordinate: float, low: float, high: float) -> float:
+    """Return the nearest coordinate that is well inside an interval, or the middle if the interval is short."""
+    middle = (low + high) / 2
+    return float(clamp(coordinate, min(low + config.INSIDE, middle), max(high - config.INSIDE, middle)))
+
+
 def body_at(world: World, point: Vec) -> Body | None:
-    """The solid body or the deadly volume that a point is in."""
-    box, volumes = (
-        around(point, 0.0),
-        (world.bodies[number] for number in world.volumes.touching(around(point, 0.0))),
-    )
-    deadly = [
-        piece
-        for each in volumes
-        if each.effect and each.effect.kill and not each.exists
-        for piece in pieces_in(world.pieces[each.id], box)
-    ]
-    inside = (
-        piece.body for piece in (*world.near(box), *deadly) if (hit := piece.ray(point, UP, 1e-6)) and not hit[0]
-    )
-    return next(inside, None) or world.shell_around(point)
+    """Return the solid body or the deadly volume that a point is in, if any."""
+    box = around(point, 0.0)
+    pieces = list(world.near(box))
+    for number in world.volumes.touching(box):
+        volume = world.bodies[number]
+        if volume.effect and volume.effect.kill and not volume.exists:
+            pieces += pieces_in(world.pieces[volume.id], box)
+    for piece in pieces:
+        hit = piece.ray(point, UP, _PROBE_LENGTH)
+        if hit:
+            distance, _ = hit
+            if distance == 0:
+                return piece.body
+    return world.shell_around(point)
 
 
 def holder_of(world: World, target: Target) -> Body | None:
-    """The body that a target is in, if all of it is in solid bodies and deadly volumes."""
-    bodies = [body_at(world, each) for each in target.samples()]
+    """Return the body that a target is in, if all of the target is in solid bodies and deadly volumes."""
+    bodies = [body_at(world, point) for point in target.samples()]
     return bodies[0] if all(bodies) else None

@@ -1,49 +1,103 @@
 """Leaps from ground that crumbles, where there is no time to line up."""
 
 from sandbox.analysis.reach import config
-from sandbox.analysis.reach.actions.data import Leap
+from sandbox.analysis.reach.actions.data import Leap, Press
 from sandbox.analysis.reach.actions.envelope import Envelope
 from sandbox.analysis.reach.actions.rollout import play
 from sandbox.geometry.vec import ZERO
 from sandbox.sim.character import Character, CharacterState
 
+_DELAYS_PER_SECOND = 30  # that are tried for the first press. Fewer may step over a narrow window.
+_EARLIER = -1
+_LATER = 1
+
 
 def falls_within(me: Character, state: CharacterState, seconds: float) -> bool:
-    """Whether the ground that it stands on goes so soon after it is trodden on."""
-    crumble = state.kcc.floor and me.kcc.world.bodies[state.kcc.floor.body].crumble
-    return bool(crumble and crumble.after <= seconds)
+    """Return whether the ground that a character stands on goes within so many seconds of being trodden on."""
+    floor = state.kcc.floor
+    if not floor:
+        return False
+    crumble = me.kcc.world.bodies[floor.body].crumble
+    return crumble is not None and crumble.after <= seconds
 
 
 def hurried(
     me: Character, state: CharacterState, leap: Leap, envelope: Envelope
 ) -> tuple[Leap, float | None] | None:
-    """The same leap straight from this state, with more moves if it needs them, and its window."""
-    settings, leap = me.kcc.settings, leap._replace(start=None, cue=None, dwell=0.0, pace=1.0, heading=ZERO)
+    """Return the same leap made straight from a state, and its window, or None if no way of making it works.
 
-    def works(tried: Leap | None) -> bool:
-        me.restore(state)
-        if not tried or not (flight := play(me, tried, brief=True)).arrived:
-            return False
-        return len(tried.presses) > 1 or bool(tried.hold) or not flight.used_a_move
-
-    def span(tried: Leap, index: int, way: int) -> int:
-        most = round(config.LONGEST_WINDOW * settings.tick_rate)
-        return next((n for n in range(most) if not works(tried.shifted(index, way * (n + 1)))), most)
-
-    if not leap.presses and works(leap):
+    It is given more moves if it needs them.
+    """
+    hurry = _Hurry(me, state)
+    leap = leap._replace(start=None, cue=None, dwell=0.0, pace=1.0, heading=ZERO)
+    if not leap.presses and hurry.works(leap):
         return leap, None
-    longest, best = round((config.NEARBY / settings.run_speed + config.RUN_UP) * settings.tick_rate), None
-    for presses in dict.fromkeys(filter(None, (leap.presses, *(each[-1].presses for each in envelope.techniques)))):
-        delays = range(0, longest, max(1, round(settings.tick_rate / 30)))
-        tries = (leap._replace(presses=(presses[0]._replace(delay=each), *presses[1:])) for each in delays)
-        if not (tried := next(filter(works, tries), None)):
+    best_leap = None
+    best_window = 0.0
+    for presses in _presses_to_try(leap, envelope):
+        working = hurry.earliest_that_works(leap, presses)
+        if not working:
             continue
-        widths = []
-        for index in range(min(len(presses), config.MOST_PRESSES)):
-            early, late = span(tried, index, -1), span(tried, index, 1)
-            tried = tried.shifted(index, (late - early) // 2) or tried
-            widths.append((early + late + 1) * settings.dt)
-        best = (tried, min(widths)) if not best or min(widths) > best[1] else best
-        if best[1] >= config.EASY:
+        centred, window = hurry.centred(working)
+        if window > best_window:
+            best_leap = centred
+            best_window = window
+        if best_window >= config.EASY:
             break
-    return best
+    return (best_leap, best_window) if best_leap else None
+
+
+def _presses_to_try(leap: Leap, envelope: Envelope) -> list[tuple[Press, ...]]:
+    """Return a leap's own presses and then one timing of each technique, without repeats or empty ones."""
+    timings = [leap.presses]
+    timings += [technique[-1].presses for technique in envelope.techniques]
+    return [presses for presses in dict.fromkeys(timings) if presses]
+
+
+class _Hurry:
+    """Plays leaps that all go on from one state."""
+
+    def __init__(self, me: Character, state: CharacterState) -> None:
+        self._me = me
+        self._state = state
+        self._settings = me.kcc.settings
+
+    def works(self, leap: Leap | None) -> bool:
+        """Return whether a leap arrives. A plain jump must do so without turning into an air jump."""
+        self._me.restore(self._state)
+        if not leap:
+            return False
+        flight = play(self._me, leap, brief=True)
+        if not flight.arrived:
+            return False
+        return len(leap.presses) > 1 or bool(leap.hold) or not flight.used_a_move
+
+    def earliest_that_works(self, leap: Leap, presses: tuple[Press, ...]) -> Leap | None:
+        """Return a leap with these presses, begun after the shortest run that works, or None if none does."""
+        settings = self._settings
+        longest_run = round((config.NEARBY / settings.run_speed + config.RUN_UP) * settings.tick_rate)
+        step = max(1, round(settings.tick_rate / _DELAYS_PER_SECOND))
+        first, *later = presses
+        for delay in range(0, longest_run, step):
+            delayed = leap._replace(presses=(first._replace(delay=delay), *later))
+            if self.works(delayed):
+                return delayed
+        return None
+
+    def centred(self, leap: Leap) -> tuple[Leap, float]:
+        """Return a leap with each press in the middle of its window, and the least of those windows in seconds."""
+        windows = []
+        for index in range(min(len(leap.presses), config.MOST_PRESSES)):
+            early = self._leeway(leap, index, _EARLIER)
+            late = self._leeway(leap, index, _LATER)
+            leap = leap.shifted(index, (late - early) // 2) or leap
+            windows.append((early + late + 1) * self._settings.dt)
+        return leap, min(windows)
+
+    def _leeway(self, leap: Leap, index: int, direction: int) -> int:
+        """Return the ticks by which one press can be moved in a direction before the leap fails."""
+        most = round(config.LONGEST_WINDOW * self._settings.tick_rate)
+        for ticks in range(most):
+            if not self.works(leap.shifted(index, direction * (ticks + 1))):
+                return ticks
+        return most

@@ -4,161 +4,190 @@ import math
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-import numpy as np
-
 from sandbox.analysis.reach import config
-from sandbox.analysis.reach.actions.aiming import aim, is_in_sight, movers_for
+from sandbox.analysis.reach.actions.aiming import Aim, aim
 from sandbox.analysis.reach.actions.sight import chimney_width, wall_depth
-from sandbox.analysis.reach.grading.slack import shortfall
+from sandbox.analysis.reach.grading.slack import LEAST_SHORTFALL, shortfall
 from sandbox.analysis.reach.logic.gates import SPENT, Gate, relied_on
 from sandbox.analysis.reach.logic.progression import Progression
+from sandbox.analysis.reach.routes.backtracking import failing_crossing
 from sandbox.analysis.reach.search.chooser import Search
-from sandbox.analysis.reach.search.graph import Crossing, Node
+from sandbox.analysis.reach.search.graph import Node
 from sandbox.analysis.reach.targets import AXES, Target, body_at, holder_of
 from sandbox.analysis.stages import silent
-from sandbox.geometry.vec import Vec, advance, centre_of, raised, sub
+from sandbox.geometry.vec import Vec, advance, centre_of, horizontal_distance, raised, sub
+from sandbox.physics.logic import Flags
 from sandbox.sim.simulation import Simulation
+
+_FLOOD_STEP = 1.9  # radii, which is narrower than the capsule so that the flood finds any opening that it fits
+_SUPPOSING_EFFORT = 0.25  # the share of the effort that is spent on a search with the missing flags given
 
 
 class Blame(NamedTuple):
+    """The jump that keeps a marker out of reach, and the metres by which it falls short."""
+
     short_by: float
     start: Vec
     end: Vec
 
 
+class _Lock(NamedTuple):
+    """A gate, and a flag that it waits for."""
+
+    gate: Gate
+    flag: str
+
+
 def obstruction(sim: Simulation, target: Target, visited: Iterable[Vec]) -> str:
-    """What keeps any player from a target, or nothing."""
-    if holder := holder_of(sim.world, target):
-        return f"it is inside {holder.label}" + ", which kills" * bool(holder.effect)
+    """Return what keeps any player from a target, or an empty string. `visited` is where the foot has been."""
+    holder = holder_of(sim.world, target)
+    if holder and holder.effect:
+        return f"it is inside {holder.label}, which kills"
+    if holder:
+        return f"it is inside {holder.label}"
     feet = list(visited)
     if all(_is_sealed(sim, point, feet) for point in target.samples() if not body_at(sim.world, point)):
         return "it is sealed off, with no opening that the capsule fits through"
     return ""
 
 
-def locked_out(search: Search, nodes: Collection[Node], effort: float) -> dict[Node, str]:
-    """The reasons for those that could be reached if the flags which never stay on were on from the start."""
-    gates, found = search.gates, {}
-    ever = frozenset[str]().union(*(each.flags for each in search.progress.situations))
-    lacking = {flag for gate in gates.bodies for flag in gate.flags if not flag.startswith(SPENT)} - ever
-    lacking |= {flag for flag, _ in search.rules.late}
-    if not (nodes := [each for each in nodes if each not in search.ease]) or not lacking:
-        return {}
-    settable = {flag for each in search.rules.switches.values() for flag in each.signal.flags}
-    settable.update(*(sets.flags for _, _, sets in gates.relays))
-    with search.supposing(given=sorted(lacking)):
-        search.explore(effort / 4, silent, quick=True)
-        progress = search.progress
-        for node in (each for each in nodes if each in progress.ease):
-            for gate, flag in _first_lock(progress, node, lacking):
-                bodies, point = gates.bodies.get(gate), search.targets[node.number].centre
-                body = min(bodies, key=lambda each: math.dist(centre_of(each.bounds()), point)) if bodies else None
-                cause = (
-                    "which goes off too soon"
-                    if flag in ever
-                    else "and no route to what sets it was found"
-                    if flag in settable
-                    else "which nothing sets"
-                )
-                found[node] = f"{body.label if body else 'it'} waits for the flag {flag!r}, {cause}"
-    return found
-
-
-def _first_lock(progress: Progression, node: Node, lacking: set[str]) -> list[tuple[Gate, str]]:
-    """On the way to a node or, failing that, on the way to the switches that it needs."""
-    situation = progress.minimal(node)
-    for goal in (node, *(each.switch for each in situation.stops if each.switch)):
-        for link in reversed(list(progress.way_to(progress.best[goal] if goal != node else situation, goal))):
-            locks = (
-                (gate, flag)
-                for gate, wanted in link.need
-                for flag in relied_on(frozenset({(gate, wanted)}), frozenset(lacking))
-            )
-            if found := sorted(locks):
-                return found[:1]
-    return []
-
-
 def _is_sealed(sim: Simulation, point: Vec, visited: Iterable[Vec]) -> bool:
-    """Whether the air round a point is closed and unvisited, by a flood in steps narrower than the capsule."""
-    step, cells, seen = 1.9 * sim.settings.radius, [(0, 0, 0)], {(0, 0, 0)}
-    been = {
-        tuple(round(value / step) for value in sub(raised(foot, sim.settings.height / 2), point))
-        for foot in visited
-    }
-    for cell in cells:
-        if len(cells) > config.MOST_FLOODED or cell in been:
+    """Return whether the air round a point is closed and unvisited, by flooding it on a grid."""
+    step = _FLOOD_STEP * sim.settings.radius
+    centres = (raised(foot, sim.settings.height / 2) for foot in visited)
+    visited_cells = {tuple(round(length / step) for length in sub(centre, point)) for centre in centres}
+    cells = [(0, 0, 0)]
+    flooded = set(cells)
+    for cell in cells:  # The list grows as the flood spreads.
+        if len(cells) > config.MOST_FLOODED or cell in visited_cells:
             return False
-        for way in AXES:
-            other = (cell[0] + way[0], cell[1] + way[1], cell[2] + way[2])
-            if other not in seen and not sim.world.ray(advance(point, cell, step), way, step):
-                seen.add(other)
-                cells.append(other)
+        x, y, z = cell
+        for direction in AXES:
+            dx, dy, dz = direction
+            neighbour = (x + dx, y + dy, z + dz)
+            if neighbour not in flooded and not sim.world.ray(advance(point, cell, step), direction, step):
+                flooded.add(neighbour)
+                cells.append(neighbour)
     return True
 
 
-def blame(search: Search, goal: Node) -> Blame | None:
-    """It goes back from a target by the least impossible leaps, until one starts from ground that was reached."""
-    proposer, spots = search.proposer, search.proposer.spots
-    me = search.sim.character("pilot", search.sim.spawn)
-    beyond, options = set[Node](), list[tuple[float, int, Node, Crossing]]()
-    fresh, looks = search.graph.leading_to([goal]), 0
-    for _ in range(config.BLAME_REGIONS):
-        beyond |= fresh
-        rows = np.flatnonzero(~np.isin(spots.node, [spots.number[each] for each in beyond if each in spots.number]))
-        for node in sorted(fresh):
-            target, own = proposer.targets.get(node), spots.of(node)
-            if target and len(fresh) > 1 and node == goal:
-                continue  # It can be walked to from its own ground, so that ground is what must be reached.
-            if target:
-                pairs = proposer.toward(spots, rows, target, walls=False)
-            elif len(own):
-                low, high = spots.point[own].min(axis=0), spots.point[own].max(axis=0)
-                apart = np.abs(spots.point[rows].clip(low, high) - spots.point[rows])[:, ::2].max(axis=1)
-                near = rows[apart <= apart.min(initial=math.inf) + config.BLAME_RANGE]
-                pairs = proposer.pairs(spots, near, spots, own, 3 * config.BLAME_RANGE)
-            else:
-                continue
-            # Of equal jumps, the one that is nearest the target is named.
-            aside = np.linalg.norm(spots.point[pairs.start] - search.targets[goal.number].centre, axis=1)
-            cost = np.maximum(pairs.need, 0) + pairs.rank / 100 + aside / 1000
-            for at in np.argsort(cost, kind="stable")[: 10 * config.LOOKED_AT[1]].tolist():
-                start, end = spots.rows[pairs.start[at]], spots.rows[pairs.goal[at]].end
-                crossing = Crossing(start.end, None if target else end, target)
-                options.append((float(cost[at]), len(options), start.node, crossing))
-        options.sort(reverse=True)
-        while options and looks < config.BLAME_LOOKS:
-            _, _, source, crossing = options.pop()
-            looks += source not in beyond
-            flags = search.progress.situations[-1].flags
-            me.kcc.poses.restore(search.gates.state_for(flags, movers_for(search.sim.world, crossing)))
-            if source not in beyond and is_in_sight(me, crossing):
-                break
-        else:
-            return None
-        if source in search.ease:
-            aimed = aim(me, search.envelope, crossing, 0.0)
-            if not aimed:
-                return None
-            start = raised(advance(aimed.edge, aimed.ahead, -aimed.gap), -aimed.rise)
-            if crossing.via:
-                short = _short_of(search, crossing.via, start, aimed.ahead)
-            else:
-                wall = wall_depth(search.sim.world, aimed.edge, aimed.out, search.sim.settings.radius)
-                short = shortfall(search.envelope, aimed.gap, aimed.rise, wall)
-                if search.envelope.kick and wall > aimed.rise - search.envelope.top > 0:
-                    middle = raised(advance(aimed.edge, aimed.out, search.sim.settings.radius), -aimed.rise / 2)
-                    wider = chimney_width(search.sim.world, middle, aimed.out) - search.envelope.chimney
-                    short = min(short, wider) if wider > -config.STANDOFF else short
-            end = crossing.via.centre if crossing.via else aimed.edge
-            return Blame(max(short, 0.01), start, end) if -config.STANDOFF < short < math.inf else None
-        fresh = search.graph.leading_to([source]) - beyond
+def locked_out(search: Search, nodes: Collection[Node], effort: float) -> dict[Node, str]:
+    """Return a reason for each node that only flags which never stay on keep out of reach."""
+    ever_on = frozenset(flag for situation in search.progress.situations for flag in situation.flags)
+    lacking = _lacking_flags(search, ever_on)
+    unreached = [node for node in nodes if node not in search.ease]
+    if not unreached or not lacking:
+        return {}
+    settable = _settable_flags(search)
+    reasons = {}
+    with search.supposing(given=sorted(lacking)):
+        search.explore(effort * _SUPPOSING_EFFORT, silent, quick=True)
+        progress = search.progress
+        for node in unreached:
+            lock = _first_lock(progress, node, lacking) if node in progress.ease else None
+            if lock:
+                label = _label_of_gate(search, lock.gate, node)
+                cause = _why_off(lock.flag, ever_on, settable)
+                reasons[node] = f"{label} waits for the flag {lock.flag!r}, {cause}"
+    return reasons
+
+
+def _lacking_flags(search: Search, ever_on: Flags) -> Flags:
+    """Return the flags that a gate depends on and that never come on, and those that run out too soon."""
+    wanted = {flag for gate in search.gates.bodies for flag in gate.flags if not flag.startswith(SPENT)}
+    too_brief = {flag for flag, _ in search.rules.late}
+    return frozenset((wanted - ever_on) | too_brief)
+
+
+def _settable_flags(search: Search) -> set[str]:
+    """Return the flags that some switch or relay sets."""
+    signals = [switch.signal for switch in search.rules.switches.values()]
+    signals += [signal for _, _, signal in search.gates.relays]
+    return {flag for signal in signals for flag in signal.flags}
+
+
+def _first_lock(progress: Progression, node: Node, lacking: Flags) -> _Lock | None:
+    """Return the first lock on the way to a node or, failing that, on the way to the switches that it needs."""
+    situation = progress.minimal(node)
+    switches = [stop.switch for stop in situation.stops if stop.switch]
+    for goal in (node, *switches):
+        origin = situation if goal == node else progress.best[goal]
+        for link in reversed(list(progress.way_to(origin, goal))):
+            locks = [
+                _Lock(gate, flag)
+                for gate, wanted in link.need
+                for flag in relied_on(frozenset({(gate, wanted)}), lacking)
+            ]
+            if locks:
+                return min(locks)
     return None
 
 
-def _short_of(search: Search, target: Target, start: Vec, ahead: Vec) -> float:
-    """How near the best measured arc comes to a target in the air. An arc may begin anywhere behind the takeoff."""
-    settings, arcs = search.sim.settings, [arc for each in search.envelope.techniques for arc in each]
-    distance = math.hypot(*sub(target.aim_from(start), start)[::2])
-    feet = (raised(advance(start, ahead, min(x, distance)), y) for arc in arcs for x, y in arc.path.tolist())
+def _label_of_gate(search: Search, gate: Gate, node: Node) -> str:
+    """Return the label of a gate's body that is nearest a target, or "it" if the gate is the target's own."""
+    bodies = search.gates.bodies.get(gate)
+    if not bodies:
+        return "it"
+    centre = search.targets[node.number].centre
+    return min(bodies, key=lambda body: math.dist(centre_of(body.bounds()), centre)).label
+
+
+def _why_off(flag: str, ever_on: Flags, settable: set[str]) -> str:
+    """Return the end of a sentence that says why a flag is off when it is needed."""
+    if flag in ever_on:
+        return "which goes off too soon"
+    if flag in settable:
+        return "and no route to what sets it was found"
+    return "which nothing sets"
+
+
+def blame(search: Search, goal: Node) -> Blame | None:
+    """Return the jump that keeps a target out of reach, or None if no jump is too far or too high."""
+    me = search.sim.character("pilot", search.sim.spawn)
+    crossing = failing_crossing(search, me, goal)
+    if not crossing:
+        return None
+    aimed = aim(me, search.envelope, crossing, 0.0)
+    if not aimed:
+        return None
+    start = raised(advance(aimed.edge, aimed.ahead, -aimed.gap), -aimed.rise)
+    if crossing.via:
+        short_by = _short_of_target(search, crossing.via, start, aimed.ahead)
+        end = crossing.via.centre
+    else:
+        short_by = _short_of_ledge(search, aimed)
+        end = aimed.edge
+    if -config.STANDOFF < short_by < math.inf:
+        return Blame(max(short_by, LEAST_SHORTFALL), start, end)
+    return None
+
+
+def _short_of_ledge(search: Search, aimed: Aim) -> float:
+    """Return by how much a jump to a ledge falls short, or by how much its chimney is too wide if that is less."""
+    world = search.sim.world
+    radius = search.sim.settings.radius
+    envelope = search.envelope
+    wall = wall_depth(world, aimed.edge, aimed.out, radius)
+    short_by = shortfall(envelope, aimed.gap, aimed.rise, wall)
+    if envelope.kick and wall > aimed.rise - envelope.top > 0:
+        halfway_up = raised(advance(aimed.edge, aimed.out, radius), -aimed.rise / 2)
+        too_wide_by = chimney_width(world, halfway_up, aimed.out) - envelope.chimney
+        if too_wide_by > -config.STANDOFF:
+            return min(short_by, too_wide_by)
+    return short_by
+
+
+def _short_of_target(search: Search, target: Target, start: Vec, ahead: Vec) -> float:
+    """Return how near the best measured arc comes to a target in the air.
+
+    An arc may begin anywhere behind the takeoff, so it never overshoots.
+    """
+    settings = search.sim.settings
+    arcs = [arc for technique in search.envelope.techniques for arc in technique]
+    distance = horizontal_distance(target.aim_from(start), start)
+    feet = (
+        raised(advance(start, ahead, min(forward, distance)), up)
+        for arc in arcs
+        for forward, up in arc.path.tolist()
+    )
     return min(target.gap(foot, settings) for foot in feet)

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from sandbox.analysis.reach import config
@@ -14,29 +14,41 @@ from sandbox.analysis.reach.actions.trial import Trial
 from sandbox.analysis.reach.grading.windows import graded
 from sandbox.analysis.reach.logic.gates import gates_of, is_deck
 from sandbox.analysis.reach.search.graph import Crossing, ProvenLeap
-from sandbox.geometry.vec import Bounds, around, grown, union
+from sandbox.geometry.vec import ZERO, Bounds, around, grown, union
 from sandbox.physics.logic import Flags
 from sandbox.physics.mover_poses import MoverState
 from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
 
+# These are the depths of the first two tries, and the indexes into `config.LOOKED_AT` and `config.TRIED`.
+QUICK_TRY = 0
+THOROUGH_TRY = 1
+
+_TIGHT_INSET = 0.05  # metres from the ends of the ledges, for a leap that cuts the corner
+_TIGHT_CROSSINGS = 2  # that a thorough try plays with that inset, before it keeps further in
+_CHOICES_PER_DEPTH = 2  # Each random try chooses among this many more of the likeliest crossings.
+_RANDOM_LEAPS = 2  # that a random try plays from each group of techniques
+_NEAREST_MISS_SHARE = 0.7  # of random variations that start from the nearest miss, and not from any miss
+
 
 class Attempt(NamedTuple):
+    """A request for one try at some crossings, of which the likeliest come first."""
+
     crossings: tuple[Crossing, ...]
-    depth: int = (
-        0  # how many tries there have been before. The first is quick, the second thorough, the rest random.
-    )
+    depth: int = QUICK_TRY  # how many tries came before. The first is quick, the second thorough, the rest random.
     seed: int = 0
     sweep: bool = True  # whether to grade what works
     origin: CharacterState | None = None  # for crossings with no start
-    simple: bool = False  # it uses no move but a single jump
+    simple: bool = False  # whether to use no move but a single jump
     flags: Flags = frozenset()  # With none, it keeps those of `origin`.
-    slack: bool = True  # whether to measure that, which takes half as long as the grade
+    slack: bool = True  # whether to measure the slack, which takes half as long as the grade
 
 
 class Outcome(NamedTuple):
+    """What came of one try."""
+
     way: ProvenLeap | None
-    hopeful: tuple[Crossing, ...]  # those that are still worth a try
+    hopeful: tuple[Crossing, ...]  # the crossings that are still worth a try
     strays: list[tuple[Leap, Spot]]  # leaps that came to rest somewhere else
     died: bool
     nearest: tuple[float, Leap] | None  # the best failure, and by how much it missed
@@ -44,156 +56,259 @@ class Outcome(NamedTuple):
     box: Bounds  # An edit outside it changes nothing.
 
 
+class _Miss(NamedTuple):
+    distance: float
+    leap: Leap
+
+
 def attempt(sim: Simulation, job: Attempt) -> Outcome:
+    """Make one try, and return the best leap that it proved with what else it came across."""
     solver = _Solver(sim, job)
-    hopeful, trial = solver.solve(), solver.trial
-    ends = [end.foot for each in job.crossings for end in (each.start, each.goal) if end]
-    boxes = [
-        *trial.boxes,
-        *(around(foot, 0.0) for foot in ends),
-        *(each.via.box for each in job.crossings if each.via),
-    ]
-    strays = [(leap, flight.rest) for leap, flight in trial.strays if flight.rest]
-    box = grown(union(boxes or [around(sim.spawn.position, 0.0)]), config.NEARBY)
-    return Outcome(solver.best, hopeful, strays, trial.died, trial.nearest, trial.ticks, box)
+    hopeful = solver.solve()
+    trial = solver.trial
+    return Outcome(
+        way=solver.best,
+        hopeful=hopeful,
+        strays=[(leap, flight.rest) for leap, flight in trial.strays if flight.rest],
+        died=trial.died,
+        nearest=trial.nearest,
+        ticks=trial.ticks,
+        box=_box_of(sim, job, trial),
+    )
+
+
+def _box_of(sim: Simulation, job: Attempt, trial: Trial) -> Bounds:
+    """Return the box round all that a try played or looked at."""
+    boxes = list(trial.boxes)
+    for crossing in job.crossings:
+        boxes += [around(end.foot, 0.0) for end in (crossing.start, crossing.goal) if end]
+    boxes += [crossing.via.box for crossing in job.crossings if crossing.via]
+    if not boxes:
+        boxes.append(around(sim.spawn.position, 0.0))
+    return grown(union(boxes), config.NEARBY)
 
 
 class _Solver:
-    def __init__(self, sim: Simulation, job: Attempt) -> None:
-        gates, flags = gates_of(sim), job.flags
-        self.trial = Trial(
-            sim.character("pilot", sim.spawn),
-            job.origin,
-            lambda movers: (
-                gates.state_for(flags, movers) if flags or (sim.world.conditional and not job.origin) else movers
-            ),
-        )
-        self._closed = gates.kcc(gates.holding(flags)).poses if gates.fixtures else None
-        self.best: ProvenLeap | None = None
-        self._graded = 0
-        self._job, self._envelope = job, envelope_of(sim.settings, sim.moves)
-        self._rng = random.Random(f"{job.seed} {job.depth}")
+    """Plays leaps at the crossings of one try, and keeps the best that works."""
 
-    @property
-    def _done(self) -> bool:
-        moves = len(self._envelope.uses) + bool(self._envelope.kick)
+    def __init__(self, sim: Simulation, job: Attempt) -> None:
+        gates = gates_of(sim)
+
+        def under_flags(movers: MoverState) -> MoverState:
+            if job.flags or (sim.world.conditional and not job.origin):
+                return gates.state_for(job.flags, movers)
+            return movers
+
+        self.trial = Trial(sim.character("pilot", sim.spawn), job.origin, under_flags)
+        self.best: ProvenLeap | None = None
+        self._fixture_poses = gates.kcc(gates.holding(job.flags)).poses if gates.fixtures else None
+        self._leaps_graded = 0
+        self._job = job
+        self._envelope = envelope_of(sim.settings, sim.moves)
+        self._rng = random.Random(f"{job.seed} {job.depth}")
+        self._is_random = job.depth > THOROUGH_TRY
+
+    def solve(self) -> tuple[Crossing, ...]:
+        """Make the try, and return the crossings that are still worth another."""
+        crossings = self._job.crossings
+        if crossings[0].leap:
+            for crossing in crossings:
+                if not (self.best and self._is_done()):
+                    self._play_given_leap(crossing)
+            return ()
+        if self._job.depth == QUICK_TRY:
+            return self._try_quickly(crossings)
+        if self._job.depth == THOROUGH_TRY:
+            return self._try_thoroughly(crossings)
+        self._try_at_random(crossings)
+        return crossings
+
+    def _is_done(self) -> bool:
+        """Return whether the budget is spent, or the best leap is good enough."""
+        moves = len(self._envelope.uses)
+        if self._envelope.kick:
+            moves += 1
         if self.trial.ticks > config.MOST_IN_A_TRY * (1 + moves / 2):
             return True
         if not (self.best and self.best.survives):
             return False
-        return self.best.ease >= config.EASY or not self._job.sweep or self._graded >= config.MOST_GRADED
+        return self.best.ease >= config.EASY or not self._job.sweep or self._leaps_graded >= config.MOST_GRADED
 
-    def solve(self) -> tuple[Crossing, ...]:
-        job, level = self._job, min(self._job.depth, 1)
-        if job.crossings[0].leap:
-            for crossing in job.crossings:
-                if not (self.best and self._done):
-                    self._play_given(crossing)
-            return ()
-        looked = job.crossings[: config.LOOKED_AT[level]]
-        if job.depth > 1:
-            self._try(self._rng.choice(looked[: job.depth * 2]), self._rng.uniform(0, config.CORNER))
-            return job.crossings
-        seen, played = list[Crossing](), 0
-        for crossing in looked:
-            if self._done or (played >= config.TRIED[level] and not level):
-                return (*seen, *job.crossings[looked.index(crossing) :])
-            if self._look(crossing):
-                seen.append(crossing)
-                before = self.trial.ticks
-                if played < config.TRIED[level]:
-                    self._try(crossing, config.CORNER if not level else 0.05 if played < 2 else config.CORNER / 2)
-                played += self.trial.ticks > before or not level
-        return (*seen, *job.crossings[len(looked) :]) if not level else tuple(seen) if played else ()
+    def _try_quickly(self, crossings: tuple[Crossing, ...]) -> tuple[Crossing, ...]:
+        """Play the first few crossings that are in sight. Return all but those that proved to be out of sight."""
+        candidates = crossings[: config.LOOKED_AT[QUICK_TRY]]
+        in_sight: list[Crossing] = []
+        for crossing in candidates:
+            if self._is_done() or len(in_sight) >= config.TRIED[QUICK_TRY]:
+                return (*in_sight, *crossings[candidates.index(crossing) :])
+            if self._look_along(crossing):
+                in_sight.append(crossing)
+                self._try_crossing(crossing, config.CORNER)
+        return (*in_sight, *crossings[len(candidates) :])
 
-    def _prepare(self, crossing: Crossing) -> None:
+    def _try_thoroughly(self, crossings: tuple[Crossing, ...]) -> tuple[Crossing, ...]:
+        """Look along many crossings and play several. Return those in sight, unless none could be played."""
+        candidates = crossings[: config.LOOKED_AT[THOROUGH_TRY]]
+        in_sight: list[Crossing] = []
+        played = 0
+        for crossing in candidates:
+            if self._is_done():
+                return (*in_sight, *crossings[candidates.index(crossing) :])
+            if not self._look_along(crossing):
+                continue
+            in_sight.append(crossing)
+            if played < config.TRIED[THOROUGH_TRY]:
+                ticks_before = self.trial.ticks
+                inset = _TIGHT_INSET if played < _TIGHT_CROSSINGS else config.CORNER / 2
+                self._try_crossing(crossing, inset)
+                if self.trial.ticks > ticks_before:
+                    played += 1
+        return tuple(in_sight) if played else ()
+
+    def _try_at_random(self, crossings: tuple[Crossing, ...]) -> None:
+        choices = min(config.LOOKED_AT[THOROUGH_TRY], self._job.depth * _CHOICES_PER_DEPTH)
+        crossing = self._rng.choice(crossings[:choices])
+        inset = self._rng.uniform(0, config.CORNER)
+        self._try_crossing(crossing, inset)
+
+    def _set_movers(self, crossing: Crossing) -> None:
+        """Reset the trial, with the movers as they stand at a crossing's moment."""
         self.trial.reset(movers_for(self.trial.me.kcc.world, crossing))
 
-    def _look(self, crossing: Crossing) -> bool:
+    def _look_along(self, crossing: Crossing) -> bool:
+        """Return whether a crossing has a line of sight, and count what the look cost."""
         self.trial.ticks += config.TICKS_PER_LOOK
-        self._prepare(crossing)
-        return is_in_sight(self.trial.me, crossing, self._closed)
+        self._set_movers(crossing)
+        return is_in_sight(self.trial.me, crossing, self._fixture_poses)
 
-    def _play_given(self, crossing: Crossing) -> None:
+    def _play_given_leap(self, crossing: Crossing) -> None:
+        """Play the leap that came with a crossing. A blind step off a ledge is only taken over a slope."""
         leap = crossing.leap
         assert leap
-        probe = crossing.start and crossing.start.lip and not leap.landing
         self.trial.ticks += 1
-        if probe and crossing.start and not is_over_a_slope(self.trial.me, crossing.start):
+        start = crossing.start
+        if start and start.lip and not leap.landing and not is_over_a_slope(self.trial.me, start):
             return
         if self.trial.play(leap, brief=False).arrived:
-            self._keep(crossing, leap, None)
+            self._grade_and_keep(crossing, leap, None)
 
-    def _try(self, crossing: Crossing, inset: float) -> None:
-        self._prepare(crossing)
-        trial, depth = self.trial, self._job.depth
-        if not (aimed := aim(trial.me, self._envelope, crossing, inset)):
+    def _try_crossing(self, crossing: Crossing, inset: float) -> None:
+        """Play each technique at a crossing. After the first try, go on to refine the misses."""
+        self._set_movers(crossing)
+        aimed = aim(self.trial.me, self._envelope, crossing, inset)
+        if not aimed:
             return
-        failed: list[tuple[float, Leap]] = []
-        for group in Techniques(trial, self._envelope, aimed, depth > 0):
+        is_thorough = self._job.depth > QUICK_TRY
+        misses: list[_Miss] = []
+        for group in Techniques(self.trial, self._envelope, aimed, is_thorough):
             if self._job.simple and group and group[-1].extra_moves:
                 break
-            for leap in group if depth < 2 else self._rng.sample(group, min(2, len(group))):
-                if (self._works(crossing, leap, aimed, failed) and not leap.outside) or self._done:
-                    break
-            if self._done:
+            self._try_group(crossing, group, aimed, misses)
+            if self._is_done():
                 return
-        for leap in self._refined(sorted(failed, key=lambda each: each[0])) if depth and failed else ():
-            if self._works(crossing, self._without_spare_presses(leap), aimed, failed):
+        if not (is_thorough and misses):
+            return
+        for leap in self._refined(sorted(misses, key=lambda miss: miss.distance)):
+            if self._try_leap(crossing, self._without_spare_presses(leap), aimed, misses):
                 return
 
-    def _works(self, crossing: Crossing, leap: Leap, aimed: Aim, failed: list[tuple[float, Leap]]) -> bool:
+    def _try_group(self, crossing: Crossing, leaps: list[Leap], aimed: Aim, misses: list[_Miss]) -> None:
+        """Play the leaps of one technique, until one works that does not have to go round an overhang."""
+        if self._is_random:
+            leaps = self._rng.sample(leaps, min(_RANDOM_LEAPS, len(leaps)))
+        for leap in leaps:
+            worked = self._try_leap(crossing, leap, aimed, misses)
+            if (worked and not leap.outside) or self._is_done():
+                break
+
+    def _try_leap(self, crossing: Crossing, leap: Leap, aimed: Aim, misses: list[_Miss]) -> bool:
+        """Play a leap, and return whether it was proved. One that does not arrive is added to the misses."""
         flight = self.trial.play(leap)
         if flight.arrived:
             if not any(press.at_wall for press in leap.presses):
                 leap = leap._replace(presses=leap.presses[: len(flight.pressed)])
-            return self._keep(crossing, leap, aimed)
-        failed.append((flight.miss, leap))
+            return self._grade_and_keep(crossing, leap, aimed)
+        misses.append(_Miss(flight.miss, leap))
         if flight.touch is not None and not self.best:  # It got there, though it did not live to land.
-            self._keep(crossing, leap._replace(goal=None, landing=None, eager=True), aimed)
+            self._grade_and_keep(crossing, leap._replace(goal=None, landing=None, eager=True), aimed)
         return False
 
-    def _keep(self, crossing: Crossing, leap: Leap, aimed: Aim | None) -> bool:
+    def _grade_and_keep(self, crossing: Crossing, leap: Leap, aimed: Aim | None) -> bool:
+        """Grade a leap, keep it if it is the best so far, and return whether it was proved."""
         way = graded(self.trial, self._envelope, crossing, leap, aimed, self._job.sweep, self._job.slack)
-        self._graded += 1
+        self._leaps_graded += 1
         if way and (not self.best or way.beats(self.best)):
             self.best = way
         return way is not None
 
-    def _refined(self, failed: list[tuple[float, Leap]]) -> Iterator[Leap]:
-        """Leaps that arrive, found by changing the timing of the nearest miss and then anything at random."""
-        trial, world, (miss, best) = self.trial, self.trial.me.kcc.world, failed[0]
-        if self._job.depth > 1:
+    def _refined(self, misses: list[_Miss]) -> Iterator[Leap]:
+        """Yield leaps that arrive, given the misses with the nearest first.
+
+        A random try first changes anything at random. Any try then changes the timing of the nearest miss.
+        """
+        nearest = misses[0]
+        if self._is_random:
             for _ in range(config.RANDOM_PLAYS):
-                if self._done:
+                if self._is_done():
                     return
-                leap = varied(
-                    best if self._rng.random() < 0.7 else self._rng.choice(failed)[1], self._envelope, self._rng
-                )
-                if any(map(is_deck, map(world.bodies.__getitem__, world.movers))) and not leap.cue and leap.start:
-                    leap = leap._replace(cue=MoverState(self._rng.uniform(0, config.MOVER_STALL)))
-                if (flight := trial.play(leap)).arrived:
+                leap = self._random_variation(nearest, misses)
+                flight = self.trial.play(leap)
+                if flight.arrived:
                     yield leap
-                miss, best = (flight.miss, leap) if flight.miss < miss else (miss, best)
+                if flight.miss < nearest.distance:
+                    nearest = _Miss(flight.miss, leap)
+        if self._is_worth_retiming(nearest):
+            retimed = self._retimed(nearest.leap)
+            if retimed:
+                yield retimed
+
+    def _random_variation(self, nearest: _Miss, misses: list[_Miss]) -> Leap:
+        """Return a miss with something changed. Among moving platforms, it also sets off at a random moment."""
+        miss = nearest if self._rng.random() < _NEAREST_MISS_SHARE else self._rng.choice(misses)
+        leap = varied(miss.leap, self._envelope, self._rng)
+        world = self.trial.me.kcc.world
+        has_platforms = any(is_deck(world.bodies[mover]) for mover in world.movers)
+        if has_platforms and not leap.cue and leap.start:
+            return leap._replace(cue=MoverState(self._rng.uniform(0, config.MOVER_STALL)))
+        return leap
+
+    def _is_worth_retiming(self, miss: _Miss) -> bool:
+        """Return whether a miss came near, and has presses whose timing could make up the difference."""
+        settings = self._envelope.settings
+        hands = settings.hand_height if settings.can_grab else 0.0
+        if not 0 < miss.distance <= config.NEAR_MISS + hands:
+            return False
+        presses = len(miss.leap.presses)
+        return 0 < presses <= config.MOST_PRESSES and (presses > 1 or miss.leap.via is not None)
+
+    def _retimed(self, leap: Leap) -> Leap | None:
+        """Return a leap with its presses timed so that it arrives, or None if no such timing is found."""
 
         def score(presses: tuple[Press, ...]) -> float:
-            flight = trial.play(best._replace(presses=presses))
+            flight = self.trial.play(leap._replace(presses=presses))
             return math.inf if flight.arrived else -flight.miss
 
-        tight = (
-            0 < miss <= config.NEAR_MISS + self._envelope.settings.hand_height * self._envelope.settings.can_grab
-        )
-        if tight and 0 < len(best.presses) <= config.MOST_PRESSES and (len(best.presses) > 1 or best.via):
-            presses = hill_climb(score, best.presses)
-            if score(presses) == math.inf:
-                yield best._replace(presses=presses)
+        presses = hill_climb(score, leap.presses)
+        if score(presses) == math.inf:
+            return leap._replace(presses=presses)
+        return None
 
     def _without_spare_presses(self, leap: Leap) -> Leap:
-        def without(at: int) -> Iterable[Press]:
-            before, (gone, *after) = leap.presses[:at], leap.presses[at:]
-            return *before, *(each._replace(delay=each.delay + gone.delay) for each in after[:1]), *after[1:]
-
-        for at in reversed(range(1, min(len(leap.presses), config.MOST_PRESSES))):
-            simpler = leap._replace(presses=tuple(without(at)))
-            leap = simpler if leap.wall == (0, 0, 0) and self.trial.play(simpler).arrived else leap
+        """Return a leap without the later presses that it does not need. One up a chimney keeps them all."""
+        if leap.wall != ZERO:
+            return leap
+        for index in reversed(range(1, min(len(leap.presses), config.MOST_PRESSES))):
+            simpler = _without_press(leap, index)
+            if self.trial.play(simpler).arrived:
+                leap = simpler
         return leap
+
+
+def _without_press(leap: Leap, index: int) -> Leap:
+    """Return a leap with one press left out, and the others made at the same moments as before."""
+    presses = list(leap.presses)
+    removed = presses.pop(index)
+    if index < len(presses):
+        following = presses[index]
+        presses[index] = following._replace(delay=following.delay + removed.delay)
+    return leap._replace(presses=tuple(presses))

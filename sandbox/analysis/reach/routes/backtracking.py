@@ -1,0 +1,129 @@
+"""Goes back from a target by the least impossible leaps, until one starts from ground that was reached."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sandbox.analysis.reach import config
+from sandbox.analysis.reach.actions.aiming import is_in_sight, movers_for
+from sandbox.analysis.reach.search.attempts import THOROUGH_TRY
+from sandbox.analysis.reach.search.chooser import Search
+from sandbox.analysis.reach.search.graph import Crossing, Node
+from sandbox.analysis.reach.search.pairing import Pairs
+from sandbox.geometry.arrays import Ints
+from sandbox.sim.character import Character
+
+_MOST_CANDIDATES = 10 * config.LOOKED_AT[THOROUGH_TRY]  # leaps into each node that are kept
+_MOST_EXCESS = 3 * config.BLAME_RANGE  # metres by which a leap to ground may exceed the measured range
+# Each of these costs as much as a metre of missing range. They are large, so that they only break ties.
+_RANK_PER_COST = 100
+_DISTANCE_PER_COST = 1000  # metres from the target
+
+
+class _Candidate(NamedTuple):
+    """A leap that may be to blame. Candidates sort by their fields, and the least is looked at first."""
+
+    cost: float
+    serial: int
+    source: Node
+    crossing: Crossing
+
+
+def failing_crossing(search: Search, me: Character, goal: Node) -> Crossing | None:
+    """Return the crossing from reached ground at which the way to a target fails, or None if none is found.
+
+    The character's movers are left as they stand for that crossing.
+    """
+    return _Backtracker(search, me, goal).run()
+
+
+class _Backtracker:
+    """The state of one search back from a target."""
+
+    def __init__(self, search: Search, me: Character, goal: Node) -> None:
+        self._search = search
+        self._me = me
+        self._goal = goal
+        self._spots = search.proposer.spots
+        self._beyond: set[Node] = set()  # the nodes that are on the target's side of the failing jump
+        self._candidates: list[_Candidate] = []  # with the best last
+        self._looks = 0
+
+    def run(self) -> Crossing | None:
+        """Return the first crossing on the way back that starts from ground which was reached."""
+        graph = self._search.graph
+        new_nodes = graph.leading_to([self._goal])
+        for _ in range(config.BLAME_REGIONS):
+            self._add_beyond(new_nodes)
+            candidate = self._take_best_in_sight()
+            if not candidate:
+                return None
+            if candidate.source in self._search.ease:
+                return candidate.crossing
+            new_nodes = graph.leading_to([candidate.source]) - self._beyond
+        return None
+
+    def _add_beyond(self, nodes: set[Node]) -> None:
+        """Count some nodes as on the target's side, and add the leaps into them to the candidates."""
+        spots = self._spots
+        self._beyond |= nodes
+        numbers_beyond = [spots.number[node] for node in self._beyond if node in spots.number]
+        start_rows = np.flatnonzero(~np.isin(spots.node, numbers_beyond))
+        for node in sorted(nodes):
+            pairs = self._pairs_into(node, start_rows, has_company=len(nodes) > 1)
+            if pairs is not None:
+                self._add_candidates(node, pairs)
+        self._candidates.sort(reverse=True)
+
+    def _pairs_into(self, node: Node, start_rows: Ints, has_company: bool) -> Pairs | None:
+        """Return the leaps from these rows into a node, or None if no leap into it should be blamed."""
+        proposer = self._search.proposer
+        spots = self._spots
+        target = proposer.targets.get(node)
+        if target:
+            if has_company and node == self._goal:
+                return None  # It can be walked to from its own ground, so that ground is what must be reached.
+            return proposer.toward(spots, start_rows, target, walls=False)
+        goal_rows = spots.of(node)
+        if not len(goal_rows):
+            return None
+        start_points = spots.point[start_rows]
+        goal_points = spots.point[goal_rows]
+        offsets = start_points.clip(goal_points.min(axis=0), goal_points.max(axis=0)) - start_points
+        distances = np.maximum(np.abs(offsets[:, 0]), np.abs(offsets[:, 2]))
+        near_rows = start_rows[distances <= distances.min(initial=math.inf) + config.BLAME_RANGE]
+        return proposer.pairs(spots, near_rows, spots, goal_rows, _MOST_EXCESS)
+
+    def _add_candidates(self, node: Node, pairs: Pairs) -> None:
+        """Keep the least impossible leaps into a node. Of equal jumps, the one nearest the target is preferred."""
+        spots = self._spots
+        target = self._search.proposer.targets.get(node)
+        centre = self._search.targets[self._goal.number].centre
+        distances = np.linalg.norm(spots.point[pairs.start] - centre, axis=1)
+        costs = np.maximum(pairs.need, 0) + pairs.rank / _RANK_PER_COST + distances / _DISTANCE_PER_COST
+        for pair in np.argsort(costs, kind="stable")[:_MOST_CANDIDATES].tolist():
+            start = spots.rows[pairs.start[pair]]
+            goal = None if target else spots.rows[pairs.goal[pair]].end
+            candidate = _Candidate(
+                cost=float(costs[pair]),
+                serial=len(self._candidates),
+                source=start.node,
+                crossing=Crossing(start.end, goal, via=target),
+            )
+            self._candidates.append(candidate)
+
+    def _take_best_in_sight(self) -> _Candidate | None:
+        """Remove candidates until one starts on the near side and has a line of sight, and return that one."""
+        search = self._search
+        while self._candidates and self._looks < config.BLAME_LOOKS:
+            candidate = self._candidates.pop()
+            flags = search.progress.situations[-1].flags
+            movers = movers_for(search.sim.world, candidate.crossing)
+            self._me.kcc.poses.restore(search.gates.state_for(flags, movers))
+            if candidate.source in self._beyond:
+                continue
+            self._looks += 1
+            if is_in_sight(self._me, candidate.crossing):
+                return candidate
+        return None
