@@ -15,20 +15,27 @@ from sandbox.geometry.vec import Vec
 from sandbox.physics.logic import Flags
 from sandbox.sim.character import CharacterState
 
+_WINDOW_TOLERANCE = 0.02  # seconds. A window that is longer by only a tick is luck, and does not count.
+
 
 class Node(NamedTuple):
-    """Somewhere that the player can be. The spawn and the volumes are passed through, and targets lead nowhere."""
+    """A node is somewhere that the player can be.
+
+    The spawn and the volumes are passed through, and targets lead nowhere.
+    """
 
     kind: Literal["spawn", "ground", "deck", "volume", "target"]
     number: int  # of the region, the deck's mover, the volume's body, or the target
 
 
 SPAWN = Node("spawn", 0)
-_LUCK = 0.02  # seconds
 
 
 class End(NamedTuple):
-    """A place at which a leap may start or end. On a mover it is as built, and has a moment of its cycle."""
+    """An end is a place at which a leap may start or finish.
+
+    On a mover it is given as the mover was built, and has a time in the mover's cycle.
+    """
 
     foot: Vec
     lip: Lip | None = None
@@ -37,7 +44,10 @@ class End(NamedTuple):
 
 
 class Crossing(NamedTuple):
-    """A leap that may be possible. It names no node, so what came of trying it still holds after a distant edit."""
+    """A crossing is a leap that may be possible.
+
+    It names no node, so what came of trying it still holds after a distant edit.
+    """
 
     start: End | None  # None for one that goes on from the spawn or a volume
     goal: End | None
@@ -47,7 +57,7 @@ class Crossing(NamedTuple):
 
 
 class ProvenLeap(NamedTuple):
-    """A leap that works, in its easiest timing."""
+    """A proven leap is one that works, in its easiest timing."""
 
     leap: Leap
     crossing: Crossing
@@ -64,23 +74,39 @@ class ProvenLeap(NamedTuple):
 
     @property
     def ease(self) -> float:
-        return config.EASY if self.window is None else min(self.window, config.EASY)
+        """Return the timing window in seconds, capped so that all easy leaps count as equal."""
+        if self.window is None:
+            return config.EASY
+        return min(self.window, config.EASY)
 
     def beats(self, other: "ProvenLeap") -> bool:
-        """A window that is longer by only a tick is luck, and does not count."""
+        """Return whether this leap is better: by survival, then ease, then fewer moves, then a longer window."""
         if self.survives != other.survives:
             return self.survives
-        if abs(self.ease - other.ease) > _LUCK or config.EASY in {self.ease} ^ {other.ease}:
+        is_only_one_easy = (self.ease == config.EASY) != (other.ease == config.EASY)
+        if is_only_one_easy or abs(self.ease - other.ease) > _WINDOW_TOLERANCE:
             return self.ease > other.ease
-        own, theirs = (each.extra_moves + bool(each.leap.presses) for each in (self, other))
-        return own < theirs or (own == theirs and (self.window or math.inf) > (other.window or math.inf) + _LUCK)
+        if self._move_count != other._move_count:
+            return self._move_count < other._move_count
+        window = self.window or math.inf
+        other_window = other.window or math.inf
+        return window > other_window + _WINDOW_TOLERANCE
+
+    @property
+    def _move_count(self) -> int:
+        """Return the number of moves, including the plain jump."""
+        if self.leap.presses:
+            return self.extra_moves + 1
+        return self.extra_moves
 
 
 class Link(NamedTuple):
+    """A link is a proven walk or leap from one node to another."""
+
     source: Node
     target: Node
-    start: int | None  # places, where the nodes are ground
-    end: int | None
+    start: int | None  # the place in the source, if that is ground
+    end: int | None  # the place in the target, if that is ground
     way: ProvenLeap | None = None  # None for a walk
     detour: float = 0.0  # for a walk to a target, how far from its middle it ends
     need: Need = FREE
@@ -88,15 +114,19 @@ class Link(NamedTuple):
 
     @property
     def ease(self) -> float:
+        """Return the ease of the leap. A walk is always easy."""
         return self.way.ease if self.way else config.EASY
 
     @property
     def survives(self) -> bool:
+        """Return whether the player is alive afterward."""
         return not self.way or self.way.survives
 
 
 class Reached(NamedTuple):
-    ease: float  # the least window on the easiest way there. Easy ones count as equal.
+    """This records the easiest way to a node."""
+
+    ease: float  # the least window on that way. Easy ones count as equal.
     link: Link | None  # the last of that way
 
 
@@ -104,7 +134,7 @@ Allows = Callable[[Need], bool]
 
 
 class Graph:
-    """It keeps the best link from each node to each other for each need, and the others in reserve."""
+    """The graph keeps the best link from each node to each other for each need, and the others in reserve."""
 
     def __init__(self) -> None:
         self.links: dict[Node, dict[tuple[Node, Need], Link]] = defaultdict(dict)
@@ -114,56 +144,94 @@ class Graph:
         self.revision = 0  # goes up when the best links change
 
     def __iter__(self) -> Iterator[Link]:
-        return (link for onward in self.links.values() for link in onward.values())
+        """Iterate over the best links."""
+        return (link for outgoing in self.links.values() for link in outgoing.values())
 
     def best(self, source: Node, target: Node, flags: Flags) -> Link | None:
-        found = (each for each in self.into[target] if each.source == source and is_met(each.need, flags))
-        return max(found, key=lambda each: (each.survives, each.ease), default=None)
+        """Return the best link from one node to another that can be used under these flags, if there is one."""
+        usable = (link for link in self.into[target] if link.source == source and is_met(link.need, flags))
+        return max(usable, key=lambda link: (link.survives, link.ease), default=None)
 
     def add(self, link: Link) -> None:
+        """Add a link. If one is known with the same nodes and need, the worse of the two goes into reserve."""
         known = self.links[link.source].get((link.target, link.need))
-        better = not known or (known.way and (not link.way or link.way.beats(known.way)))
-        self.reserve += [each for each in [known if better else link] if each and (each.way or each.end is None)]
-        if better:
-            self.links[link.source][link.target, link.need] = link
-            self.into[link.target] = [*(each for each in self.into[link.target] if each is not known), link]
-            self.revision += 1
+        if known:
+            if not _is_better(link, known):
+                self._keep_in_reserve(link)
+                return
+            self._keep_in_reserve(known)
+        self.links[link.source][link.target, link.need] = link
+        others = [other for other in self.into[link.target] if other is not known]
+        self.into[link.target] = [*others, link]
+        self.revision += 1
+
+    def _keep_in_reserve(self, link: Link) -> None:
+        """Keep a spare leap, or a spare walk to a target. The grid already has the walks between places."""
+        if link.way or link.end is None:
+            self.reserve.append(link)
 
     def doubt(self, link: Link) -> None:
-        """It no longer counts as a way to get anywhere. It still counts as a way out, lest it make a false trap."""
+        """Stop counting a link as a way to get anywhere, and let the reserve take its place.
+
+        It still counts as a way out, so that it makes no false trap.
+        """
         self.doubted.append(link)
-        self.reserve = [each for each in self.reserve if each is not link]
-        if self.links[link.source].get((link.target, link.need)) is link:
-            del self.links[link.source][link.target, link.need]
-            self.into[link.target] = [each for each in self.into[link.target] if each is not link]
-            others = [each for each in self.reserve if each[:2] == link[:2]]
-            self.reserve, self.revision = [each for each in self.reserve if each[:2] != link[:2]], self.revision + 1
-            for each in others:
-                self.add(each)
+        self.reserve = [spare for spare in self.reserve if spare is not link]
+        if self.links[link.source].get((link.target, link.need)) is not link:
+            return
+        del self.links[link.source][link.target, link.need]
+        self.into[link.target] = [other for other in self.into[link.target] if other is not link]
+        replacements = [spare for spare in self.reserve if _joins_same_nodes(spare, link)]
+        self.reserve = [spare for spare in self.reserve if not _joins_same_nodes(spare, link)]
+        self.revision += 1
+        for replacement in replacements:
+            self.add(replacement)
 
     def reached_from(self, root: Node, allows: Allows, barred: Collection[Node] = ()) -> dict[Node, Reached]:
-        found, count = dict[Node, Reached](), 0
-        waiting: list[tuple[float, int, Node, Link | None]] = [(-config.EASY, 0, root, None)]
-        while waiting:
-            ease, _, node, last = heapq.heappop(waiting)
-            if node not in found:
-                found[node] = Reached(-ease, last)
-                for link in self.links[node].values():
-                    if link.target not in found and (
-                        not link.need or (allows(link.need) and link.target not in barred)
-                    ):
-                        count += 1
-                        heapq.heappush(
-                            waiting, (max(ease, -link.ease) if link.survives else 0.0, count, link.target, link)
-                        )
-        return found
+        """Return the easiest way to each node that can be reached from a root.
+
+        No link that has a need is followed into a `barred` node.
+        """
+        reached: dict[Node, Reached] = {}
+        pushes = 0  # It breaks ties in favour of the link that was met first.
+        # The heap gives its least entry first, so it holds each ease negated.
+        frontier: list[tuple[float, int, Node, Link | None]] = [(-config.EASY, pushes, root, None)]
+        while frontier:
+            negated_ease, _, node, last_link = heapq.heappop(frontier)
+            if node in reached:
+                continue
+            reached[node] = Reached(-negated_ease, last_link)
+            for link in self.links[node].values():
+                if link.target in reached:
+                    continue
+                if link.need and (not allows(link.need) or link.target in barred):
+                    continue
+                pushes += 1
+                priority = max(negated_ease, -link.ease) if link.survives else 0.0
+                heapq.heappush(frontier, (priority, pushes, link.target, link))
+        return reached
 
     def leading_to(self, ends: Iterable[Node], allows: Allows | None = None) -> set[Node]:
-        found = list(ends)
-        seen = set(found)
-        for node in found:
-            for link in (*self.into[node], *(each for each in self.doubted if each.target == node)):
-                if link.source not in seen and (not allows or not link.need or allows(link.need)):
+        """Return these nodes, and all from which one of them can be reached. Doubted links count too."""
+        queue = list(ends)
+        seen = set(queue)
+        for node in queue:
+            doubted = [link for link in self.doubted if link.target == node]
+            for link in self.into[node] + doubted:
+                if link.source in seen:
+                    continue
+                if not allows or not link.need or allows(link.need):
                     seen.add(link.source)
-                    found.append(link.source)
+                    queue.append(link.source)
         return seen
+
+
+def _is_better(link: Link, known: Link) -> bool:
+    """Return whether a new link should replace a known one. Nothing replaces a walk."""
+    if not known.way:
+        return False
+    return not link.way or link.way.beats(known.way)
+
+
+def _joins_same_nodes(link: Link, other: Link) -> bool:
+    return link.source == other.source and link.target == other.target

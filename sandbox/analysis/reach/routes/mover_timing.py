@@ -1,0 +1,81 @@
+"""Finds the moment at which to set off, where a mover may be in the way."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from sandbox.analysis.reach import config
+from sandbox.analysis.reach.logic.gates import is_deck
+from sandbox.analysis.reach.routes.acting import Actor
+from sandbox.analysis.reach.routes.route_state import RouteState
+from sandbox.analysis.reach.survey.platforms import cycle_of
+from sandbox.geometry.vec import Vec, bounds_of, grown
+from sandbox.kcc.controller import Kcc
+
+_LONG_ENOUGH = 2 * config.EASY  # seconds of departures that work, after which more would not improve the grade
+
+_Action = Callable[[RouteState], RouteState | None]
+
+
+class _Departure(NamedTuple):
+    """A departure is a time at which an action worked."""
+
+    start: RouteState
+    end: RouteState
+
+
+def time_past_movers(actor: Actor, route: RouteState, path: Sequence[Vec], action: _Action) -> RouteState | None:
+    """Wait for the middle of the first span of time in which an action works, and then play it.
+
+    Return None if there is no such span, or if no mover that comes and goes is near the action's path.
+    """
+    kcc = actor.me.kcc
+    cycles = _cycles_near(kcc, path)
+    if not cycles:
+        return None
+    longest_wait = min(max(cycles), config.LONGEST_WAIT)
+    interval = max(config.WAIT_STEP, longest_wait / config.MOST_WAITS)
+    departures = _first_working_span(actor, route, action, longest_wait, interval)
+    if not departures:
+        return None
+    middle = departures[len(departures) // 2]
+    _limit_window(middle, (len(departures) - 1) * interval + kcc.settings.dt)
+    return middle.end
+
+
+def _cycles_near(kcc: Kcc, path: Sequence[Vec]) -> list[float]:
+    """Return the seconds in which each mover near a path goes round, or crumbles and comes back."""
+    cycles = []
+    for number in kcc.world.movers.touching(grown(bounds_of(path), kcc.settings.radius)):
+        body = kcc.world.bodies[number]
+        if is_deck(body) and body.motion and body.motion.start != "near":
+            cycles.append(cycle_of(body))
+        if body.crumble and body.crumble.back:
+            cycles.append(body.crumble.after + body.crumble.back + config.EASY)
+    return cycles
+
+
+def _first_working_span(
+    actor: Actor, route: RouteState, action: _Action, longest_wait: float, interval: float
+) -> list[_Departure]:
+    """Try an action after longer and longer waits, and return the first unbroken run of departures that work."""
+    departures: list[_Departure] = []
+    start = actor.halt(route, "walk")
+    for _ in range(math.ceil(longest_wait / interval) + 1):
+        if not start or (len(departures) - 1) * interval > _LONG_ENOUGH:
+            break
+        end = action(start)
+        if end:
+            departures.append(_Departure(start, end))
+        elif departures:
+            break
+        start = actor.wait(start, interval)
+    return departures
+
+
+def _limit_window(departure: _Departure, window: float) -> None:
+    """Give this window to the first step of a departure, unless that has a narrower one."""
+    states = [*departure.end.history_after(departure.start), departure.end]
+    steps = next(state.steps for state in states if state.steps)
+    steps[0] = replace(steps[0], window=min(window, steps[0].window or math.inf))

@@ -1,0 +1,55 @@
+"""The tree of routes that have been played."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+
+from sandbox.analysis.reach.result import Step
+from sandbox.analysis.reach.search.graph import Link
+from sandbox.geometry.vec import Vec
+from sandbox.physics.logic import LogicState
+from sandbox.player.data import Controls
+from sandbox.sim.character import CharacterState
+
+
+@dataclass(eq=False)
+class RouteState:
+    """A route state is the end of a route so far. Routes that begin alike share their states."""
+
+    before: "RouteState | None"
+    controls: list[Controls]  # since the state before
+    state: CharacterState
+    steps: list[Step]  # since the state before
+    tick: int = 0
+    touch: int | None = None  # the ticks from the spawn to the target, if it was touched before the end
+    died: bool = False
+    link: Link | None = None  # that ends here
+    onward: dict[Hashable, "RouteState | None"] = field(default_factory=dict)  # what came of each action from here
+    mishaps: dict[Hashable, "RouteState"] = field(default_factory=dict)  # where each walk that failed ended
+
+    @property
+    def position(self) -> Vec:
+        """Return where the character's foot is."""
+        return self.state.kcc.position
+
+    @property
+    def logic(self) -> LogicState:
+        """Return the state of the level's flags."""
+        assert self.state.poses
+        return self.state.poses.logic
+
+    def history(self) -> list["RouteState"]:
+        """Return the states of the route, from the spawn to this one."""
+        states = [self]
+        while states[-1].before:
+            states.append(states[-1].before)
+        return states[::-1]
+
+    def history_after(self, earlier: "RouteState") -> list["RouteState"]:
+        """Return the states of the route that follow an earlier one."""
+        return self.history()[len(earlier.history()) :]
+
+    def play_once(self, key: Hashable, play: Callable[[], "RouteState | None"]) -> "RouteState | None":
+        """Return what comes of an action from here. It is played only the first time that its key is asked for."""
+        if key not in self.onward:
+            self.onward[key] = play()
+        return self.onward[key]

@@ -1,0 +1,116 @@
+"""Picks the next batch of tasks, and has the workers try it."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+
+from sandbox.analysis.reach import config
+from sandbox.analysis.reach.search.attempts import Attempt, Outcome, attempt
+from sandbox.analysis.reach.search.graph import Node
+from sandbox.analysis.reach.search.tasks import Task
+from sandbox.analysis.workers import Workers
+from sandbox.sim.character import CharacterState
+
+# These put a task back in the queue, as if it had had so many more tries.
+_LAZY_DELAY = 1.5
+_EXTRA_MOVES_DELAY = 0.5
+_FAR_MISS_DELAY = 1.0
+
+
+def next_batch(tasks: Sequence[Task], most_tries: float, in_budget: bool) -> list[Task]:
+    """Return a batch of the least tried tasks, the nearest misses first.
+
+    Past the budget, only first tries are made.
+    """
+    candidates = [task for task in tasks if task.depth < most_tries]
+    if not candidates:
+        return []
+    turn = min(map(_turn_of, candidates))
+    is_first_turn = turn == 0
+    if not is_first_turn and not in_budget:
+        return []
+    due = [task for task in candidates if _turn_of(task) == turn]
+    due.sort(key=lambda task: task.miss)
+    quick_size, later_size = config.BATCH
+    size = quick_size if is_first_turn else later_size
+    return due[:size]
+
+
+def _turn_of(task: Task) -> float:
+    """Return a task's place in the queue. The least goes first."""
+    turn: float = task.depth
+    if task.lazy:
+        turn += _LAZY_DELAY
+    if not task.plain:
+        turn += _EXTRA_MOVES_DELAY
+    if task.miss > config.FAR_MISS:
+        turn += _FAR_MISS_DELAY
+    return turn
+
+
+class BatchRunner:
+    """The runner tries tasks on the workers, and plays no attempt whose outcome it remembers."""
+
+    def __init__(
+        self,
+        workers: Workers,
+        memory: dict[object, Outcome],
+        origins: Mapping[Node, CharacterState],
+        seed: int,
+        sweep: bool,
+    ) -> None:
+        self.ticks = 0  # that all the tries took, including those that were remembered
+        self.tried = 0  # how many tries were not remembered
+        self._workers = workers
+        self._memory = memory
+        self._origins = origins
+        self._seed = seed
+        self._sweep = sweep
+
+    def run(self, batch: Sequence[Task], simple: bool) -> list[Outcome]:
+        """Try each task once, update it, and return the outcomes. A `simple` try uses no move but a single jump."""
+        jobs = [self._attempt_at(task, simple) for task in batch]
+        keys = [_memory_key(job) for job in jobs]
+        new_jobs = {key: job for key, job in zip(keys, jobs) if key not in self._memory}
+        new_outcomes = self._workers.map(attempt, list(new_jobs.values()))
+        self._memory.update(zip(new_jobs, new_outcomes))
+        self.tried += len(new_jobs)
+        outcomes = [self._memory[key] for key in keys]
+        for task, outcome in zip(batch, outcomes):
+            _count_try(task, outcome)
+            self.ticks += outcome.ticks
+        return outcomes
+
+    def _attempt_at(self, task: Task, simple: bool) -> Attempt:
+        return Attempt(
+            crossings=task.crossings,
+            depth=task.depth,
+            seed=self._seed,
+            sweep=self._sweep,
+            origin=self._origins.get(task.source),
+            simple=simple,
+            flags=task.flags,
+        )
+
+
+def _memory_key(job: Attempt) -> Hashable:
+    """Return the key under which an attempt is remembered. What may not be hashable stands in it as text."""
+    crossings = [repr(crossing) if crossing.leap else crossing for crossing in job.crossings]
+    origin = None
+    if job.origin:
+        origin = repr((job.origin.kcc.position, job.origin.machine, job.origin.poses))
+    return (*crossings, job.depth, job.seed, job.sweep, job.simple, origin, job.flags)
+
+
+def _count_try(task: Task, outcome: Outcome) -> None:
+    """Update a task after a try. One that misses by far is given up, unless that was its first try."""
+    task.depth += 1
+    task.crossings = outcome.hopeful
+    if outcome.way:
+        task.miss = 0.0
+        return
+    if outcome.nearest:
+        task.miss, _ = outcome.nearest
+    else:
+        task.miss = config.NEAR_MISS
+    if task.depth > 1 and config.FAR_MISS < task.miss < math.inf:
+        task.crossings = ()
