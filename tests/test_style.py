@@ -6,7 +6,6 @@ import pytest
 from helpers.scenes import ROOT
 
 FOLDERS = ("sandbox", "benchmarks", "examples", "screenshots")
-OLDER_STYLE = (ROOT / "sandbox" / "analysis" / "reach",)
 VAGUE_NAMES = {"each", "own", "found"}
 
 
@@ -14,7 +13,7 @@ def sources():
     paths = [ROOT / "dev.py", ROOT / "main.py"]
     for folder in FOLDERS:
         paths += sorted((ROOT / folder).rglob("*.py"))
-    return [path for path in paths if not any(path.is_relative_to(exempt) for exempt in OLDER_STYLE)]
+    return paths
 
 
 def is_boolean(node):

@@ -10,7 +10,9 @@ LONG_STRIDE = 0.3  # radii in a tick, above which that is done. Less costs ticks
 LONGEST_WINDOW = 2.0  # A sweep stops here. Less cuts real windows short, and more only costs time.
 
 # The survey. More places find narrower ground, and cost time and memory in proportion.
-LEAST_PLACES, PLACES_PER_LEDGE, MOST_PLACES = 15_000, 150, 120_000
+LEAST_PLACES = 15_000
+PLACES_PER_LEDGE = 150
+MOST_PLACES = 120_000
 MOST_TILES = 100_000  # about 1.6 square kilometres of ground, on the finest grid
 KEEP_OFF = 0.1  # from hazards, pads and teleporters. Less brushes them, and more closes narrow paths.
 
@@ -19,10 +21,12 @@ PATIENCE = 50_000  # for harder tries toward new ground and markers, since the l
 ESCAPE_BUDGET = 90_000  # for ways out of what seem to be traps
 LINK_BUDGET = 100_000  # for a quick try at the links that no answer needs
 HARD_LINK_BUDGET = 20_000  # for a second try at those, and again for those that take more than a jump
-DETOUR_EFFORT = 0.05  # for a way round a step that failed in the real game
+FINISHING_BUDGET = 90_000  # for the deaths and the ways out that decide whether there is a soft-lock
+MISSABLE_BUDGET = 30_000  # for ways back to the markers that seem to be missable
 MOST_IN_A_TRY = 2_400  # after which a try ends. Each further move that the character has adds half as much.
 TICKS_PER_LOOK = 2  # what a line of sight counts as
-BATCH = (48, 6)  # quick tries that are chosen together, and others. Fewer leaves cores idle, and more overspends.
+QUICK_BATCH = 48  # first tries that are chosen together. Fewer leaves cores idle, and more overspends.
+LATER_BATCH = 6  # the same for later tries
 MOST_GRADED = 3  # leaps that one try grades in looking for an easy one
 THOROUGH = 4  # tries at a crossing, after which it counts as tried. Fewer risks false traps.
 
@@ -30,18 +34,19 @@ THOROUGH = 4  # tries at a crossing, after which it counts as tried. Fewer risks
 SPACING = 1.0  # between the spots that are paired. Less is quadratically slower, and more misses small openings.
 MOST_PAIRED = 150  # spots of one node that are paired with those nearby. Fewer may all be behind a wall.
 FURTHEST = 45.0  # that any one leap is proposed. Less misses long glides.
-RANGE_TOLERANCE = (
-    0.6  # by which a crossing may exceed the measured range. Less misses tight jumps, and more wastes tries.
-)
+RANGE_TOLERANCE = 0.6  # by which a crossing may exceed the measured range. Less misses tight jumps.
 SAFE_MARGIN = 1.5  # of spare range, past which the shorter crossing is preferred to the safer
 OBSTRUCTION_PENALTY = 3.0  # added to the rank of a crossing that goes round an overhang or over a fence
 NEARBY = 4.0  # within which such a crossing is proposed
 FACING = 0.2  # the least cosine between a leap and the way that its ledge faces. More misses slanting jumps.
 RISE_PER_KICK = 0.1  # at the least, in a chimney. More gives up on wide ones, and less prolongs hopeless tries.
 WALL_DROP = 6.0  # below the start at which a wall may be met and climbed
-LOOKED_AT = (8, 48)  # crossings between two nodes whose line of sight is tested, on the first and second try
+QUICK_LOOKS = 8  # crossings between two nodes whose line of sight is tested on the first try
+THOROUGH_LOOKS = 48  # the same on the second try
 GIRTH = 0.7  # the share of the radius that a line of sight must clear. More misses tight openings.
-TRIED = (2, 5)  # those in sight that are played
+QUICK_PLAYS = 2  # crossings in sight that are played on the first try
+THOROUGH_PLAYS = 5  # the same on the second try
+WALKS_TO_A_TARGET = 48  # from one region, in case the first is blocked
 PHASES = 32  # moments of a mover's cycle that are considered. Fewer misses brief chances.
 VELOCITY_SPAN = 0.05  # over which a mover's velocity is taken
 DECK_SPOTS = 20  # on each mover
@@ -52,9 +57,17 @@ MOST_PERCHES = 300  # standing places off the grid that become regions
 
 # Flags and water.
 MOST_SITUATIONS = 300  # sets of flags that are followed. Fewer misses orders of switches, and more is slower.
+FEW_SWITCHES = 6  # up to which routes are sought by every order of them. Each more may double the time.
+FEW_SWITCHES_TO_JUDGE = 10  # up to which soft-locks and missables are sought by every order
+MOST_JUDGED = 3000  # situations that are followed in that search. What lies beyond them raises no alarm.
+MOST_SUSPECTS = 24  # routes that are played to confirm soft-locks, and as many again for missables
+LEAST_BUNDLE = 7  # switches of one kind, such as coins, from which they are taken together and not in every order
+MOST_FOLLOW_UPS = 12  # times that the level is explored again, because a way out led somewhere new
+MOST_TIMED_GOALS = 48  # regions behind timed gates to which a route is played
 MOST_SURPRISES = 12  # times in one route that it is planned anew, because it set off a switch on the way
 AVOID_COST = 100.0  # seconds, for each place in a switch that spoilt a route
-DIVE, MOST_DEPTHS = 3.0, 4  # between the places in a column of water, and their number. Fewer makes swims zigzag.
+DIVE = 3.0  # between the places in a column of water
+MOST_DEPTHS = 4  # of those places. Fewer makes swims zigzag.
 
 # Aiming and steering.
 INSIDE = 1.0  # how far inside a platform a leap aims. Less lands on the brink, and more gains nothing.
@@ -83,6 +96,8 @@ LONGEST_LEG = 12.0  # of a straight walk. More shares less work between routes.
 WAIT_STEP = 0.1  # between the waits that are tried when a mover is in the way
 MOST_WAITS = 40  # that are tried, further apart if the mover is slow
 LONGEST_WAIT = 60.0
+REPAIRS = 4  # times that the search goes on without the links that failed in play
+LONGEST_FALL = 15.0  # for which a route waits for a death
 REPLANS = 12  # times that routes are planned again, without the walks and links that failed in play
 
 # Reasons.

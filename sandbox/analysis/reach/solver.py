@@ -160,7 +160,7 @@ class Reach:
         """
         router = Router(search, self._seed)
         targets = [Node("target", number) for number in range(target_count)]
-        for _ in range(config.THOROUGH):
+        for _ in range(config.REPAIRS):
             goals = [Goal([target]) for target in targets] + _goals_behind_timed_gates(search)
             ends = router.routes(goals, silent)
             is_target_lost = any(end is None and target in search.ease for target, end in zip(targets, ends))
@@ -179,7 +179,7 @@ def _explore_further(search: Search, finishes: Sequence[Node], effort: float, ex
 
     A way out may lead to a key, and that to more of the level.
     """
-    for _ in range(config.MOST_SURPRISES):
+    for _ in range(config.MOST_FOLLOW_UPS):
         reached_count = len(search.ease)
         if reached_count == explored_count:
             break
@@ -195,5 +195,4 @@ def _goals_behind_timed_gates(search: Search) -> list[Goal]:
         for node, situation in search.progress.best.items()
         if situation.timed and node.kind == "ground" and not search.need_of(node)
     ]
-    _, most_goals = config.LOOKED_AT
-    return goals[:most_goals]
+    return goals[: config.MOST_TIMED_GOALS]

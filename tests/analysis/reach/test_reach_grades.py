@@ -243,10 +243,10 @@ def test_the_window_grades_follow_a_drag_and_a_finish_mends_a_trap(user):
     analysis = me.work.analysis
     me.press("f7")
     me.wait_for(lambda: analysis.reach)
-    assert len(analysis.reach.search.blind_leaps) == 1
+    assert len(analysis.reach.traps) == 1
     me.click(f"trap {me.work.findings.groups()['trap'][0].title}", "play finding")
     me.wait_for(lambda: not me.work.playback.route)
-    assert me.sim.player.position == analysis.reach.search.blind_leaps[0].position
+    assert me.sim.player.position == analysis.reach.traps[0].position
     before = analysis.reach
     me.drag((4, 0, 0), (7, 0, 0))
     me.wait_for(
@@ -256,7 +256,7 @@ def test_the_window_grades_follow_a_drag_and_a_finish_mends_a_trap(user):
     me.work.editor.selection.point_entity = PointEntity(PointKind.MARKER, 0)
     me.work.editor.selection.ids.clear()
     me.click("inspect tab", "finish")
-    me.wait_for(lambda: not analysis.reach.search.blind_leaps)
+    me.wait_for(lambda: not analysis.reach.traps)
     me.press("ctrl+z")
     assert not me.sim.setup.markers[0].traits.finish
 

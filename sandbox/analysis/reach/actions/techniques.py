@@ -258,6 +258,7 @@ class Techniques:
         leap = self._aim.leap
         self._trial.reset()
         me = self._trial.me
+        starts_on_ground = bool(me.kcc.floor)  # The caller plays each group with the same character.
         top_tick = round(seconds_to(me, math.inf) * self._settings.tick_rate)
         is_launched = norm(me.machine.hv) > 0 and me.data.unbraked
         if is_launched:
@@ -270,7 +271,7 @@ class Techniques:
         coasts_before_press = [0, top_tick] if is_launched and top_tick else [0]
         for arcs in envelope.techniques[1:]:
             arc = max(arcs, key=lambda timing: timing.range(self._rise))
-            if arc.buttons.count("jump") <= envelope.uses.get("jump", 0) or me.kcc.floor:
+            if arc.buttons.count("jump") <= envelope.uses.get("jump", 0) or starts_on_ground:
                 yield self._presses_after_top(arc, top_tick, coasts_before_press)
         if envelope.climb:
             yield [leap._replace(hold=envelope.climb, outside=None)]

@@ -7,14 +7,13 @@ import numpy as np
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.aiming import is_in_sight, movers_for
-from sandbox.analysis.reach.search.attempts import THOROUGH_TRY
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import Crossing, Node
 from sandbox.analysis.reach.search.pairing import Pairs
 from sandbox.geometry.arrays import Ints
 from sandbox.sim.character import Character
 
-_MOST_CANDIDATES = 10 * config.LOOKED_AT[THOROUGH_TRY]  # leaps into each node that are kept
+_MOST_CANDIDATES = 10 * config.THOROUGH_LOOKS  # leaps into each node that are kept
 _MOST_EXCESS = 3 * config.BLAME_RANGE  # metres by which a leap to ground may exceed the measured range
 # Each of these costs as much as a metre of missing range. They are large, so that they only break ties.
 _RANK_PER_COST = 100

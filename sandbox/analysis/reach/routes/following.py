@@ -12,15 +12,13 @@ from sandbox.analysis.reach.logic.gates import FREE, Need, is_met
 from sandbox.analysis.reach.routes.acting import Actor
 from sandbox.analysis.reach.routes.gate_waiting import GateWaiter
 from sandbox.analysis.reach.routes.link_taking import LinkTaker
-from sandbox.analysis.reach.routes.lookout import GatedHop, Lookout, Overtaken
+from sandbox.analysis.reach.routes.lookout import GatedHop, Lookout
 from sandbox.analysis.reach.routes.path_walking import PathWalker
 from sandbox.analysis.reach.routes.planning import Hop, Vertex
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import Link, Node
 from sandbox.geometry.vec import Vec, horizontal, norm, sub, unit
-
-__all__ = ["Follower", "Overtaken", "RouteState"]
 
 _DOORWAY_HOPS = 3  # of a walk, which an opening door must have cleared before the character sets off
 _LONGEST_APPROACH = 2  # cells of the grid that a walk may go on past a place, toward a point
@@ -190,8 +188,6 @@ class Follower:
 
     def _accept(self, link: Link, start: RouteState, end: RouteState) -> RouteState | None:
         """Return the end of a link that has worked, or None if it was harder than the plan counted on."""
-        if not end.link:
-            end.link = link
         if not link.way:
             return end
         steps = [step for state in end.history_after(start) for step in state.steps]

@@ -8,9 +8,9 @@ import numpy as np
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap
 from sandbox.analysis.reach.result import MarkerReach
-from sandbox.analysis.reach.routes.following import RouteState
 from sandbox.analysis.reach.routes.reasons import blame, obstruction
 from sandbox.analysis.reach.routes.replayer import controls_of
+from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.routes.router import Goal, Router
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import Node

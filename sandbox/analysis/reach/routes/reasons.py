@@ -119,7 +119,7 @@ def _first_lock(progress: Progression, node: Node, lacking: Flags) -> _Lock | No
                 for flag in relied_on(frozenset({(gate, wanted)}), lacking)
             ]
             if locks:
-                return min(locks)
+                return min(locks, key=lambda lock: lock.flag)
     return None
 
 

@@ -1,6 +1,6 @@
 """The bare controls of a route, and a character that plays them again as proof."""
 
-from sandbox.analysis.reach.routes.following import RouteState
+from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import SPAWN
 from sandbox.player.data import Controls

@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
 from sandbox.analysis.reach.result import Step
-from sandbox.analysis.reach.search.graph import Link
 from sandbox.geometry.vec import Vec
 from sandbox.physics.logic import LogicState
 from sandbox.player.data import Controls
@@ -22,7 +21,6 @@ class RouteState:
     tick: int = 0
     touch: int | None = None  # the ticks from the spawn to the target, if it was touched before the end
     died: bool = False
-    link: Link | None = None  # that ends here
     onward: dict[Hashable, "RouteState | None"] = field(default_factory=dict)  # what came of each action from here
     mishaps: dict[Hashable, "RouteState"] = field(default_factory=dict)  # where each walk that failed ended
 

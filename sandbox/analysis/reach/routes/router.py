@@ -11,17 +11,17 @@ from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Spot
 from sandbox.analysis.reach.logic.gates import FREE, gate_of, is_deck, is_met, need_for, relied_on
 from sandbox.analysis.reach.logic.progression import Progression, Situation, Stop
-from sandbox.analysis.reach.routes.following import Follower, Overtaken, RouteState
+from sandbox.analysis.reach.routes.following import Follower
+from sandbox.analysis.reach.routes.lookout import Overtaken
 from sandbox.analysis.reach.routes.planning import Hop, Plan, Vertex
+from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import SPAWN, Link, Node
 from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.vec import grown
 from sandbox.physics.logic import Flags
 
-_LEGS_PER_STOP = (
-    2  # that a route may plan, besides those for surprises, so that one which goes round in circles ends
-)
+_LEGS_PER_STOP = 2  # that a route may plan, besides those for surprises, so that one which goes in circles ends
 
 
 class Goal(NamedTuple):

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from sandbox.analysis.reach.logic.gates import SPENT
 from sandbox.analysis.reach.logic.progression import Situation
 from sandbox.analysis.reach.result import Trap
-from sandbox.analysis.reach.routes.following import RouteState
 from sandbox.analysis.reach.routes.replayer import Replayer, controls_of
+from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.routes.router import Goal, Router
 from sandbox.analysis.reach.search.blind_leaps import groups_of
 from sandbox.analysis.reach.search.chooser import Search

@@ -6,10 +6,10 @@ from dataclasses import replace
 from sandbox.analysis.reach.actions.walking import is_at_ease
 from sandbox.analysis.reach.logic.gates import relied_on
 from sandbox.analysis.reach.result import MarkerReach, Step
-from sandbox.analysis.reach.routes.following import RouteState
 from sandbox.analysis.reach.routes.nearest_miss import unreached_marker
 from sandbox.analysis.reach.routes.reasons import locked_out
 from sandbox.analysis.reach.routes.replayer import Replayer, controls_of
+from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.routes.router import Goal, Router
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import Node

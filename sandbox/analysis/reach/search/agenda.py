@@ -87,8 +87,7 @@ class Agenda:
         """Return the gates of a task's nodes, and of the fixtures that are near its likeliest crossings."""
         gates = {gate for node in task.nodes for gate, _ in self._nodes.need_of(node)}
         if self._gates.fixtures:
-            looked_at_first, _ = config.LOOKED_AT
-            for crossing in task.crossings[:looked_at_first]:
+            for crossing in task.crossings[: config.QUICK_LOOKS]:
                 box = self._box_around(crossing, self._origins.get(task.source))
                 gates.update(fixture.gate for fixture in self._gates.near(box))
         return frozenset(gates - {OPEN})

@@ -20,7 +20,7 @@ from sandbox.physics.mover_poses import MoverState
 from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
 
-# These are the depths of the first two tries, and the indexes into `config.LOOKED_AT` and `config.TRIED`.
+# These are the depths of the first two tries.
 QUICK_TRY = 0
 THOROUGH_TRY = 1
 
@@ -136,10 +136,10 @@ class _Solver:
 
     def _try_quickly(self, crossings: tuple[Crossing, ...]) -> tuple[Crossing, ...]:
         """Play the first few crossings that are in sight. Return all but those that proved to be out of sight."""
-        candidates = crossings[: config.LOOKED_AT[QUICK_TRY]]
+        candidates = crossings[: config.QUICK_LOOKS]
         in_sight: list[Crossing] = []
         for crossing in candidates:
-            if self._is_done() or len(in_sight) >= config.TRIED[QUICK_TRY]:
+            if self._is_done() or len(in_sight) >= config.QUICK_PLAYS:
                 return (*in_sight, *crossings[candidates.index(crossing) :])
             if self._look_along(crossing):
                 in_sight.append(crossing)
@@ -148,7 +148,7 @@ class _Solver:
 
     def _try_thoroughly(self, crossings: tuple[Crossing, ...]) -> tuple[Crossing, ...]:
         """Look along many crossings and play several. Return those in sight, unless none could be played."""
-        candidates = crossings[: config.LOOKED_AT[THOROUGH_TRY]]
+        candidates = crossings[: config.THOROUGH_LOOKS]
         in_sight: list[Crossing] = []
         played = 0
         for crossing in candidates:
@@ -157,7 +157,7 @@ class _Solver:
             if not self._look_along(crossing):
                 continue
             in_sight.append(crossing)
-            if played < config.TRIED[THOROUGH_TRY]:
+            if played < config.THOROUGH_PLAYS:
                 ticks_before = self.trial.ticks
                 inset = _TIGHT_INSET if played < _TIGHT_CROSSINGS else config.CORNER / 2
                 self._try_crossing(crossing, inset)
@@ -166,7 +166,7 @@ class _Solver:
         return tuple(in_sight) if played else ()
 
     def _try_at_random(self, crossings: tuple[Crossing, ...]) -> None:
-        choices = min(config.LOOKED_AT[THOROUGH_TRY], self._job.depth * _CHOICES_PER_DEPTH)
+        choices = min(config.THOROUGH_LOOKS, self._job.depth * _CHOICES_PER_DEPTH)
         crossing = self._rng.choice(crossings[:choices])
         inset = self._rng.uniform(0, config.CORNER)
         self._try_crossing(crossing, inset)

@@ -30,8 +30,7 @@ def next_batch(tasks: Sequence[Task], most_tries: float, in_budget: bool) -> lis
         return []
     due = [task for task in candidates if _turn_of(task) == turn]
     due.sort(key=lambda task: task.miss)
-    quick_size, later_size = config.BATCH
-    size = quick_size if is_first_turn else later_size
+    size = config.QUICK_BATCH if is_first_turn else config.LATER_BATCH
     return due[:size]
 
 

@@ -22,9 +22,7 @@ from sandbox.physics.world import World
 from sandbox.settings import Settings
 from sandbox.sim.simulation import Simulation
 
-_DETOUR_DIGITS = (
-    6  # decimals of a metre, so that rounding errors do not decide between places that are equally deep
-)
+_DETOUR_DIGITS = 6  # decimals of a metre, so that rounding does not decide between places that are equally deep
 
 
 class _Touch(NamedTuple):
@@ -91,13 +89,12 @@ def walks_to_target(nodes: NodeMap, node: Node) -> list[Link]:
     sim = nodes.sim
     target = nodes.targets[node.number]
     me = sim.character("pilot", sim.spawn)
-    _, most_per_region = config.LOOKED_AT
     chosen_feet = defaultdict[Node, list[Vec]](list)
     walks = []
     for touch in sorted(_touches(nodes.grid, sim.settings, target)):
         source = nodes.region_of(touch.place)
         feet = chosen_feet[source]
-        if len(feet) >= most_per_region:
+        if len(feet) >= config.WALKS_TO_A_TARGET:
             continue
         is_apart = all(math.dist(touch.foot, foot) > config.SPACING for foot in feet)
         if is_apart and target.gap_from(me, touch.foot) <= 0:

@@ -15,7 +15,7 @@ from sandbox.geometry.vec import Vec, clamp, horizontal_distance, size_of
 from sandbox.player.moves.swim import AFLOAT, highest_bank
 from sandbox.settings import Settings
 
-_MOST_SWIMS = config.LOOKED_AT[0]  # between two nodes, which is as many as a first try looks at
+_MOST_SWIMS = config.QUICK_LOOKS  # between two nodes, which is as many as a first try looks at
 _BANK_REACH = 1.5  # cells, beyond the capsule's width, within which ground is a swimmer's bank
 _BANK_TOLERANCE = 0.01  # metres, so that a bank of exactly the greatest height counts
 _COST_DIGITS = 3  # decimal places of a shore's cost, so that rounding does not order equal ones

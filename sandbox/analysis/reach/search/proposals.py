@@ -8,7 +8,6 @@ import numpy as np
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.envelope import Envelope
-from sandbox.analysis.reach.search.attempts import THOROUGH_TRY
 from sandbox.analysis.reach.search.graph import Crossing, End, Node
 from sandbox.analysis.reach.search.pairing import (
     METRES_UP_PER_METRE,
@@ -25,7 +24,7 @@ from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.vec import Vec, grown, horizontal, horizontal_distance, sub, touching, unit
 from sandbox.physics.world import World
 
-_MOST_PROPOSED = config.LOOKED_AT[THOROUGH_TRY]  # crossings between two nodes, since no try looks at more
+_MOST_PROPOSED = config.THOROUGH_LOOKS  # crossings between two nodes, since no try looks at more
 _MOST_COMPARED = 200 * _MOST_PROPOSED  # best pairs of two nodes, among which unlike ones are sought
 _EQUAL_RANKS = 0.1  # within which pairs count as equally good
 _CELL_KEYS = 101 ** np.arange(6)  # weights that make one number of the cells of a start and a goal
