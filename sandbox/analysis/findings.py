@@ -23,12 +23,15 @@ from sandbox.sim.simulation import Simulation
 # Each group with its heading. A finding's kind is its group, but faults and remarks have kinds of their own.
 GROUPS = {
     "unreached": "No route found",
+    "soft-lock": "Soft-locks",
+    "out of bounds": "Out of bounds",
     "unverified": "Not verified in the game",
     "unsure": "Things that are unsure",
     "script error": "Script errors",
     "trap": "Traps",
     "deadly route": "Deadly routes",
     "skip": "Skips",
+    "missable": "Missable markers",
     "fault": "Faults of the controller",
     "hard route": "Hard routes",
     "remark": "Remarks on the level",
@@ -102,9 +105,15 @@ def _of_marker(result: MarkerReach, namesakes: tuple[Vec, ...]) -> Iterator[Entr
         keys = (Dismissal(group, name, marker.position),)
         return Entry(group, marker.name, reason, keys, script, subject=result, namesakes=namesakes)
 
+    if marker.traits.forbidden:
+        if result.reachable:
+            yield entry("out of bounds", "it is forbidden, and a route gets there", result.script)
+        return
     if not result.reachable:
         yield entry("unreached", result.reason)
         return
+    if result.missable_script:
+        yield entry("missable", describe_missable(result), result.missable_script)
     for skipped, script in result.skip_scripts.items():
         yield entry("skip", f"it can be reached without {skipped}", script, f"{marker.name} without {skipped}")
     if not result.survives:
@@ -131,9 +140,20 @@ def _of_verdict(result: MarkerReach, verdict: Verdict, namesakes: tuple[Vec, ...
     return Entry(group, marker.name, reason, keys, subject=result, namesakes=namesakes)
 
 
+def describe_missable(result: MarkerReach) -> str:
+    """Return the words that say when a marker is lost for good."""
+    words = f"it can no longer be had {result.missable_cause}".rstrip()
+    return f"it is required, and {words}" if result.marker.traits.required else words
+
+
+def describe_soft_lock(trap: Trap) -> str:
+    """Return the words that say when no finish can be reached any more."""
+    return f"no finish can be reached {trap.cause or 'from here'}, even by dying"
+
+
 def _describe_route(result: MarkerReach) -> str:
     """Return a route's grade, with the step that earns it."""
-    grade = result.grade
+    grade = f"{result.grade}, by way of a death" if result.deaths else result.grade
     tightest = next((step for step in result.steps if step.window == result.window), None)
     if tightest and tightest.window:
         return f"{grade}: its tightest {tightest.action} has a window of {tightest.window:.2f} s"
@@ -146,10 +166,14 @@ def _of_trap(trap: Trap, reach_map: ReachMap) -> Entry:
         reason += f" without {' or '.join(trap.missing)}"
     if not trap.can_die:
         reason += ", nor a way to die"
-    keys = (Dismissal("trap", "", trap.position),)
+    group = "trap"
+    if trap.soft_lock:
+        group = "soft-lock"
+        reason = describe_soft_lock(trap)
+    keys = (Dismissal(group, "", trap.position),)
     feet = reach_map.feet[np.isin(reach_map.region, trap.regions)]
     ground = np.vstack((feet, trap.position))
-    return Entry("trap", f"trap at {show(trap.position)}", reason, keys, trap.script, subject=trap, ground=ground)
+    return Entry(group, f"{group} at {show(trap.position)}", reason, keys, trap.script, subject=trap, ground=ground)
 
 
 def entries_of_reach(reach_map: ReachMap) -> list[Entry]:

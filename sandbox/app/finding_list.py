@@ -18,7 +18,8 @@ from sandbox.level.edit import Edit
 from sandbox.level.marker import Marker
 
 DISMISSED = "dismissed"  # the group that follows those of `findings.GROUPS`
-_MARKED_GROUPS = ("trap", "fault", "remark")  # No marker shows these, so they get marks of their own in the view.
+# No marker shows these, so they get marks of their own in the view.
+_MARKED_GROUPS = ("soft-lock", "trap", "fault", "remark")
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from sandbox.analysis.dismissals import Dismissals
-from sandbox.analysis.findings import GROUPS, Entry, entries_of_reach, entry_of_warning
+from sandbox.analysis.findings import GROUPS, Entry, entry_of_warning
 from sandbox.analysis.reach.result import ChangeKind, MarkerReach, ProofChange
 from sandbox.analysis.reach.targets import is_finish
 from sandbox.cli.reach_outcome import ReachOutcome
@@ -25,7 +25,7 @@ HEADINGS = {
     **GROUPS,
 }
 _NO_FAULTS = ("route", "kind", "verified")
-_STRICT_FAULTS = ("trap", "deadly route", "skip")
+_STRICT_FAULTS = ("soft-lock", "trap", "deadly route", "skip")
 _CHANGE_REASONS = {
     ChangeKind.GONE: "it had a proof, and is no longer a marker of the level",
     ChangeKind.INERT: "it had a proof, and no longer acts as a collectable or a finish",
@@ -117,7 +117,7 @@ def summarise(
     """Return a level's summary, and for each of its rows the finding that it was made from, if there is one."""
     reach_map = checked.outcome.reach_map
     markers = []
-    for result in reach_map.markers:
+    for result in reach_map.wanted_markers:
         marker = result.marker
         finishes = marker.traits.finish if reach_map.game else is_finish(marker)
         markers.append(MarkerSummary(marker.name, marker.source, marker.position, finishes, result.reachable))
@@ -137,12 +137,12 @@ def _rows_of_entries(
     reach_map = outcome.reach_map
     level = outcome.level
     entries = [
-        *entries_of_reach(reach_map),
+        *outcome.entries,
         *checked.remarks,
         *(entry_of_warning(level, warning) for warning in level.warnings),
     ]
     dismissals = Dismissals(level, entries)
-    numbers = {id(result): number for number, result in enumerate(reach_map.markers)}
+    numbers = {id(result): number for number, result in enumerate(reach_map.wanted_markers)}
     changes = {change.marker.source: change.kind for change in _changes_in(outcome)}
     for entry in entries:
         group = entry.group
@@ -167,6 +167,8 @@ def _severity_of(args: Namespace, outcome: ReachOutcome, entry: Entry, group: st
         is_old_miss = outcome.losses is not None and all(subject is not lost for lost in outcome.losses.unreached)
         is_from_reach = subject.verdict is None
         return Severity.REMARK if is_old_miss and is_from_reach else Severity.FAILURE
+    if outcome.is_new_fault(entry):
+        return Severity.FAILURE
     if group in ("unsure", "script error") or (args.strict and group in _STRICT_FAULTS):
         return Severity.FAILURE
     return Severity.REMARK
@@ -183,6 +185,10 @@ def _other_rows(args: Namespace, checked: Checked) -> Iterator[Row]:
         yield Row("check", Severity.FAILURE, "Interrupted", "the check was stopped before it had ended")
     if checked.write_error:
         yield Row("check", Severity.FAILURE, "The proofs were not kept", checked.write_error)
+    if outcome.reach_map.orders_untried:
+        yield Row(
+            "remark", Severity.REMARK, "Soft-locks and missables", "not every order of the switches was tried"
+        )
     for sentence in outcome.complaints:
         yield Row("check", Severity.FAILURE, "An option's check", sentence)
     for sentence in outcome.unchecked:

@@ -98,7 +98,8 @@ def _route_of(checked: Checked, entry: Entry | None) -> _Route | None:
     if entry is None:
         return None
     subject = entry.subject
-    steps = subject.steps if isinstance(subject, MarkerReach) and entry.group != "skip" else ()
+    has_other_route = entry.group in ("skip", "missable")
+    steps = subject.steps if isinstance(subject, MarkerReach) and not has_other_route else ()
     if isinstance(subject, MarkerReach) and subject.verdict and subject.verdict.path:
         return _Route(np.array(subject.verdict.path), steps, subject.verdict.tick_rate)
     if checked.sim and entry.script and entry.script.ticks:

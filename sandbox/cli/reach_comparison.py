@@ -1,16 +1,20 @@
-"""Finds the markers that have been lost since an earlier report, for `reach --against`."""
+"""Finds what has been lost since an earlier report, and which faults are new, for `reach --against`."""
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sandbox.analysis.reach.result import MarkerReach, ReachMap
+from sandbox.analysis.findings import Entry
+from sandbox.analysis.reach.result import MarkerReach, ReachMap, Trap
 from sandbox.formats import limits
 from sandbox.formats.axes import Axes
 from sandbox.formats.json_document import JsonNode, read_json
 from sandbox.geometry.vec import Vec, show, vec
+from sandbox.level.model import DISMISSAL_RANGE
 
 _FARTHEST = 1e12  # that a coordinate may be, in any axes
 
@@ -23,6 +27,24 @@ class ReportedMarker:
     source: str
     position: Vec
     reachable: bool
+    missable: bool = False
+    skips: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ReportedSoftLock:
+    """A soft-lock as a report lists it, in that report's axes."""
+
+    position: Vec
+    cause: str
+
+
+@dataclass(frozen=True)
+class EarlierReport:
+    """What a search is compared with."""
+
+    markers: Sequence[ReportedMarker] = ()
+    soft_locks: Sequence[ReportedSoftLock] = ()
 
 
 @dataclass(frozen=True)
@@ -31,6 +53,7 @@ class Losses:
 
     unreached: list[MarkerReach]  # that had a route, and now have none
     gone: list[ReportedMarker]  # that are no longer in the level
+    old_faults: list[Entry]  # the soft-locks, skips, missables and routes out of bounds that were there before
 
     def __len__(self) -> int:
         return len(self.unreached) + len(self.gone)
@@ -50,22 +73,34 @@ class Losses:
         return [f"  {old.name} at {show(old.position)}: it is no longer in the level" for old in self.gone]
 
 
-def read_reported_markers(path: Path) -> list[ReportedMarker]:
-    """Read the markers of a report that `reach` wrote."""
+def read_report(path: Path) -> EarlierReport:
+    """Read a report that `reach` wrote."""
     root = read_json(path)
     root.check_format()
-    return _markers_in(root)
+    return _report_in(root)
 
 
-def read_reported_levels(path: Path) -> dict[str, list[ReportedMarker]]:
-    """Read the markers of each level that was checked in the report of a folder."""
+def read_reported_levels(path: Path) -> dict[str, EarlierReport]:
+    """Read the report of each level that was checked in the report of a folder."""
     root = read_json(path)
     root.check_format()
     levels = root.members().get("levels")
     if levels is None:
         root.fail("'levels' is missing, so this is not the report of a folder")
     reports = levels.named_values().items()
-    return {name: _markers_in(report) for name, report in reports if "error" not in report.members()}
+    return {name: _report_in(report) for name, report in reports if "error" not in report.members()}
+
+
+def _report_in(root: JsonNode) -> EarlierReport:
+    markers = _markers_in(root)
+    traps = root.members().get("traps")
+    soft_locks = []
+    for item in traps.items(limits.BODIES) if traps else ():
+        fields = item.members()
+        if "position" in fields and "soft_lock" in fields and fields["soft_lock"].flag():
+            position = vec(fields["position"].numbers(3, -_FARTHEST, _FARTHEST))
+            soft_locks.append(ReportedSoftLock(position, fields["cause"].text() if "cause" in fields else ""))
+    return EarlierReport(markers, soft_locks)
 
 
 def _markers_in(root: JsonNode) -> list[ReportedMarker]:
@@ -80,26 +115,57 @@ def _markers_in(root: JsonNode) -> list[ReportedMarker]:
                 item.fail(f"'{key}' is missing, so this is not a report of reach")
         source = fields["source"].text() if "source" in fields else ""
         position = vec(fields["position"].numbers(3, -_FARTHEST, _FARTHEST))
-        markers.append(ReportedMarker(fields["name"].text(), source, position, fields["reachable"].flag()))
+        missable = "missable" in fields and fields["missable"].flag()
+        skips = tuple(name.text() for name in fields["skips"].items(limits.BODIES)) if "skips" in fields else ()
+        name = fields["name"].text()
+        markers.append(ReportedMarker(name, source, position, fields["reachable"].flag(), missable, skips))
     return markers
 
 
-def losses_since(earlier: list[ReportedMarker], reach_map: ReachMap, axes: Axes) -> Losses:
-    """Compare a search with an earlier report."""
-    partners = _pair_by_nearness(earlier, reach_map.markers, axes)
+def losses_since(earlier: EarlierReport, reach_map: ReachMap, entries: Sequence[Entry], axes: Axes) -> Losses:
+    """Compare a search, whose findings these entries are, with an earlier report."""
+    partners = _pair_by_nearness(earlier.markers, reach_map.markers, axes)
     unreached = []
     gone = []
-    for old_number, old in enumerate(earlier):
+    before: dict[int, ReportedMarker] = {}  # by the id of the marker's present answer
+    for old_number, old in enumerate(earlier.markers):
         if old_number not in partners:
             gone.append(old)
             continue
         result = reach_map.markers[partners[old_number]]
-        if old.reachable and not result.reachable:
+        before[id(result)] = old
+        if old.reachable and result.is_missed:
             unreached.append(result)
-    return Losses(unreached, gone)
+    old_faults = [entry for entry in entries if _was_reported(entry, before.get(id(entry.subject)))]
+    soft_locks = [entry for entry in entries if entry.group == "soft-lock"]
+    for soft_lock in earlier.soft_locks:
+        same = (entry for entry in soft_locks if entry not in old_faults and _is_same(entry, soft_lock, axes))
+        old_faults += islice(same, 1)
+    return Losses(unreached, gone, old_faults)
 
 
-def _pair_by_nearness(earlier: list[ReportedMarker], results: list[MarkerReach], axes: Axes) -> dict[int, int]:
+def _was_reported(entry: Entry, old: ReportedMarker | None) -> bool:
+    """Return whether a marker had this skip, could be missed, or was out of bounds in the earlier report."""
+    if not old or not isinstance(entry.subject, MarkerReach):
+        return False
+    if entry.group == "skip":
+        return any(entry.subject.skip_scripts.get(name) is entry.script for name in old.skips)
+    if entry.group == "missable":
+        return old.missable
+    return entry.group == "out of bounds" and old.reachable
+
+
+def _is_same(entry: Entry, old: ReportedSoftLock, axes: Axes) -> bool:
+    """Return whether a soft-lock is one that was reported: it has the same cause, or ends in the same place."""
+    trap = entry.subject
+    assert isinstance(trap, Trap)
+    if trap.cause and trap.cause == old.cause:
+        return True
+    near = math.dist(axes.point((0.0, 0.0, 0.0)), axes.point((DISMISSAL_RANGE, 0.0, 0.0)))
+    return math.dist(axes.point(trap.position), old.position) <= near
+
+
+def _pair_by_nearness(earlier: Sequence[ReportedMarker], results: list[MarkerReach], axes: Axes) -> dict[int, int]:
     """Map the index of each earlier marker to that of the nearest present one of its name, using each once.
 
     A marker's source cannot do this, since the lines of a file shift.

@@ -27,6 +27,7 @@ def report_json(outcome: ReachOutcome, margins: bool) -> dict[str, Any]:
         "spawn_region": reach_map.home,
         "ran_out": reach_map.ran_out,
         "traps_untried": reach_map.traps_untried,
+        "orders_untried": reach_map.orders_untried,
         "assumed_open": outcome.assumptions,
         "markers": [_marker_json(result, outcome.dismissed, axes) for result in reach_map.markers],
         "traps": [_trap_json(trap, outcome.dismissed, axes) for trap in reach_map.traps],
@@ -70,9 +71,20 @@ def _marker_json(result: MarkerReach, dismissed: Dismissed, axes: Axes) -> dict[
         "assumes": result.assumes,
         "skips": result.skips,
         "skip_scripts": {name: write_script(script) for name, script in result.skip_scripts.items()},
+        "deaths": result.deaths,
+        "missable": result.missable,
         "short_by": _rounded(result.short_by),
         "blocked_at": blocked_at,
     }
+    if result.missable_script:
+        row["missable_script"] = write_script(result.missable_script)
+        row["missable_cause"] = result.missable_cause
+    if result.may_be_missable:
+        row["may_be_missable"] = True
+    if marker.traits.required:
+        row["required"] = True
+    if marker.traits.forbidden:
+        row["forbidden"] = True
     if result.full_script:
         row["script"] = write_script(result.script)
         row["full_script"] = write_script(result.full_script)
@@ -102,6 +114,8 @@ def _trap_json(trap: Trap, dismissed: Dismissed, axes: Axes) -> dict[str, Any]:
         "area": _rounded(trap.area),
         "regions": trap.regions,
         "can_die": trap.can_die,
+        "soft_lock": trap.soft_lock,
+        "cause": trap.cause,
         "missing": trap.missing,
         "script": write_script(trap.script),
     }

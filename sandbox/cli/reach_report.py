@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections import Counter
 from pathlib import Path
 
+from sandbox.analysis.findings import describe_missable, describe_soft_lock
 from sandbox.analysis.reach.grading.windows import grade_of
 from sandbox.analysis.reach.result import HONESTY, MarkerReach, ReachMap, RegionLink, Status
 from sandbox.analysis.reach.targets import is_finish
@@ -25,6 +26,7 @@ def print_report(args: Namespace, outcome: ReachOutcome) -> None:
         _print_losses(outcome.losses, args.against)
     _print_headline(reach_map)
     _print_routes(reach_map, dismissed)
+    _print_finishing(reach_map, dismissed)
     say(character_line(outcome.level))
     if outcome.assumptions:
         say("The routes assume:")
@@ -56,21 +58,24 @@ def _print_losses(losses: Losses, earlier_report: Path) -> None:
 def _print_headline(reach_map: ReachMap) -> None:
     """Print how many markers were reached, and any reason to doubt that count."""
     if reach_map.markers:
-        reached = sum(result.reachable for result in reach_map.markers)
-        say(f"{reached:,} of {counted(len(reach_map.markers), 'marker')} can be reached.")
+        wanted = reach_map.wanted_markers
+        reached = sum(result.reachable for result in wanted)
+        say(f"{reached:,} of {counted(len(wanted), 'marker')} can be reached.")
     else:
         say("The level has no markers, so nothing was checked. Add some, or name them in a game file.")
     if reach_map.home is None:
         say("The player never comes to stand on still ground from the spawn.")
     if reach_map.ran_out:
         say("The search ran out before it had tried everything. --effort buys a longer one.")
+    if reach_map.orders_untried:
+        say("Not every order of the switches was tried, so a soft-lock or a missable may have been overlooked.")
 
 
 def _print_routes(reach_map: ReachMap, dismissed: Dismissed) -> None:
-    for result in reach_map.markers:
+    for result in reach_map.wanted_markers:
         if trouble := _trouble_with(result, dismissed.kinds(result)):
             say(f"  {named(result.marker)}: {trouble}")
-    reached = [result for result in reach_map.markers if result.reachable]
+    reached = [result for result in reach_map.wanted_markers if result.reachable]
     for result in reached:
         for skipped in dismissed.skips_left(result):
             say(f"  {named(result.marker)}: SKIP; it can be reached without {skipped}")
@@ -82,6 +87,22 @@ def _print_routes(reach_map: ReachMap, dismissed: Dismissed) -> None:
         say(f"Routes: {counts}.")
 
 
+def _print_finishing(reach_map: ReachMap, dismissed: Dismissed) -> None:
+    """Print the soft-locks, the forbidden markers that have a route, and the missable markers."""
+    for trap in reach_map.traps:
+        if trap.soft_lock and not dismissed.kinds(trap):
+            say(f"SOFT-LOCK at {show(trap.position)}: {describe_soft_lock(trap)}.")
+    for result in reach_map.markers:
+        dismissed_kinds = dismissed.kinds(result)
+        if result.marker.traits.forbidden and result.reachable and "out of bounds" not in dismissed_kinds:
+            say(f"OUT OF BOUNDS: a route gets to {named(result.marker)}, which is forbidden.")
+        if result.missable and "missable" not in dismissed_kinds:
+            say(f"Missable: {named(result.marker)}: {describe_missable(result)}.")
+    unsure = [result for result in reach_map.markers if result.may_be_missable]
+    if unsure:
+        say(f"{counted(len(unsure), 'marker')} may be missable, but the search for a way back ran out.")
+
+
 def _trouble_with(result: MarkerReach, dismissed_kinds: list[str]) -> str:
     """Return what is missing, deadly or tight about a marker's route, or nothing if it is easy or dismissed."""
     route_kind = "hard route" if result.survives else "deadly route"
@@ -91,6 +112,8 @@ def _trouble_with(result: MarkerReach, dismissed_kinds: list[str]) -> str:
         return f"NO ROUTE FOUND; {result.reason}"
     if not result.survives:
         return "it was touched only on the way to a death"
+    if result.deaths:
+        return f"its only known route goes through {counted(result.deaths, 'death')}"
     easiest_grade = grade_of(None)
     if result.grade == easiest_grade:
         return ""

@@ -18,7 +18,7 @@ from sandbox.cli.common import open_level, overrides, progress_bar, simulate
 from sandbox.cli.level_folder import is_folder, levels_in_folder
 from sandbox.cli.level_summary import Checked
 from sandbox.cli.outputs import guard, make_folder, publish_json
-from sandbox.cli.reach_comparison import ReportedMarker, read_reported_markers
+from sandbox.cli.reach_comparison import EarlierReport, read_report
 from sandbox.cli.reach_json import report_json
 from sandbox.cli.reach_outcome import ReachOutcome, judge_search
 from sandbox.cli.reach_report import print_report
@@ -62,7 +62,7 @@ def run_reach(args: Namespace) -> int:
         return _find_route(args, level, Reach(sim, args.seed))
     began = time.monotonic()
     with reporting_errors(args):
-        checked = check_level(args, read_reported_markers(args.against) if args.against else None, None)
+        checked = check_level(args, read_report(args.against) if args.against else None, None)
     outcome = checked.outcome
     if not args.json:
         print_report(args, outcome)
@@ -77,7 +77,7 @@ def run_reach(args: Namespace) -> int:
     return 1 if checked.fails else 0
 
 
-def check_level(args: Namespace, earlier: list[ReportedMarker] | None, on_progress: Progress | None) -> Checked:
+def check_level(args: Namespace, earlier: EarlierReport | None, on_progress: Progress | None) -> Checked:
     """Search the level that the arguments name, and judge it. With no `on_progress`, there is a progress bar."""
     level = open_level(args)
     sim = simulate(args, level)
@@ -142,13 +142,15 @@ def _default_jobs(sim: Simulation) -> int:
 
 
 def write_scripts(args: Namespace, level: Level, reach_map: ReachMap) -> None:
-    """Write the script of each route, miss, skip and trap in the folder of --scripts."""
+    """Write the script of each route, miss, skip, missable and trap in the folder of --scripts."""
     scripts: dict[str, Script] = {}
     for number, result in enumerate(reach_map.markers, 1):
         prefix = "marker" if result.reachable else "miss"
         scripts[f"{prefix}-{number}"] = result.script
         for skip_number, script in enumerate(result.skip_scripts.values(), 1):
             scripts[f"skip-{number}-{skip_number}"] = script
+        if result.missable_script:
+            scripts[f"missable-{number}"] = result.missable_script
     for number, trap in enumerate(reach_map.traps, 1):
         scripts[f"trap-{number}"] = trap.script
     make_folder(args.scripts)

@@ -17,7 +17,7 @@ from sandbox.cli.common import Notices, open_level, progress_bar, simulate
 from sandbox.cli.level_folder import is_folder, levels_in_folder
 from sandbox.cli.level_summary import Checked
 from sandbox.cli.outputs import guard, make_folder, publish_json
-from sandbox.cli.reach_comparison import ReportedMarker, read_reported_markers
+from sandbox.cli.reach_comparison import EarlierReport, read_report
 from sandbox.cli.reach_json import report_json
 from sandbox.cli.reach_outcome import ReachOutcome, judge_search
 from sandbox.cli.reach_report import named
@@ -63,7 +63,7 @@ def run_verify(args: Namespace) -> int:
 
     began = time.monotonic()
     with reporting_errors(args):
-        earlier = read_reported_markers(args.against) if args.against else None
+        earlier = read_report(args.against) if args.against else None
         check = _LevelCheck(_recordings(args).get(scene_name(find_level(args.level)), ()), on_proof=announce)
         with progress_bar("verify") as progress:
             checked = check(args, earlier, progress)
@@ -113,7 +113,7 @@ class _LevelCheck:
     other_levels: Collection[str] = ()
     on_proof: Callable[[Member], object] | None = None
 
-    def __call__(self, args: Namespace, earlier: list[ReportedMarker] | None, on_progress: Progress) -> Checked:
+    def __call__(self, args: Namespace, earlier: EarlierReport | None, on_progress: Progress) -> Checked:
         scene = find_level(args.level)
         project = Project.of(scene, args.godot)
         level = load_annotations(scene, args.game)

@@ -12,7 +12,7 @@ from sandbox.cli.level_jobs import LevelJobs
 from sandbox.cli.level_summary import Checked, LevelSummary
 from sandbox.cli.level_table import LevelTable
 from sandbox.cli.outputs import guard, publish_json
-from sandbox.cli.reach_comparison import ReportedMarker, read_reported_levels
+from sandbox.cli.reach_comparison import EarlierReport, read_reported_levels
 from sandbox.cli.sharing import reporting_errors, summary_of, write_shared_files
 from sandbox.cli.streams import say
 from sandbox.edges.index import Progress
@@ -21,7 +21,7 @@ from sandbox.formats.json_document import FORMAT
 from sandbox.formats.loading import SCENES
 
 # It checks the level that the arguments name, against any earlier markers. It is sent to another process.
-Check = Callable[[Namespace, list[ReportedMarker] | None, Progress], Checked]
+Check = Callable[[Namespace, EarlierReport | None, Progress], Checked]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class _LevelJob:
     check: Check
     args: Namespace
     name: str
-    earlier: list[ReportedMarker] | None
+    earlier: EarlierReport | None
     level_count: int
 
     def __call__(self, on_progress: Progress) -> LevelSummary:

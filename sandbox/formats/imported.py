@@ -78,3 +78,4 @@ class ImportedScene:
     assumed_open: list[str] = field(default_factory=list)
     gravity: float = 1.0  # the level's own, as a share of its game's
     expects_spawn: bool = True
+    death: str = ""  # what a death does in the game that the format belongs to

@@ -85,6 +85,7 @@ class _Builder:
             sources=tuple(dict.fromkeys(imported.sources)),
             summary=tuple(summarise(imported.nodes, self._assignments, self._matching.matches, self._bodies)),
             assumed_open=tuple(imported.assumed_open),
+            death=imported.death,
             owners={node.source: node.owner() for node in self._bodies},
         )
         return level.with_contents(list(self._bodies.values()))

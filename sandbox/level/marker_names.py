@@ -11,7 +11,7 @@ from sandbox.level.marker import Marker
 from sandbox.level.model import Dismissal, Level
 
 # The kinds of finding that are called after their marker. A skip is called after two.
-_MARKER_FINDINGS = ("unreached", "unverified", "deadly route", "hard route", "route")
+_MARKER_FINDINGS = ("unreached", "unverified", "deadly route", "hard route", "route", "missable", "out of bounds")
 _SKIP = "skip"
 
 

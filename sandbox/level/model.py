@@ -88,7 +88,7 @@ class Owner:
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a level was read from, and how. No simulation depends on it."""
+    """Where a level was read from, and how."""
 
     path: Path | None = None
     options: ImportOptions = field(default_factory=ImportOptions)
@@ -99,6 +99,7 @@ class Origin:
     summary: tuple[ImportSummary, ...] = ()
     assumed_open: tuple[str, ...] = ()  # the doors that were left out as open
     owners: Mapping[str, Owner] = field(default_factory=dict)  # by the source of each body
+    death: str = ""  # what a death does in its format's own game
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ class Level:
     def death_restarts(self) -> bool:
         """Whether a death puts the flags and the counts back."""
         of_game = self.origin.game.fields.get("death")
-        return (self.death or (of_game and of_game.value)) == "restart"
+        return (self.death or (of_game and of_game.value) or self.origin.death) == "restart"
 
     @property
     def path(self) -> Path | None:

@@ -1,7 +1,7 @@
 """Finds the hazards and the volumes that a character touched during a tick."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from sandbox.geometry.vec import DOWN, UP, Vec, bounds_of, centre_of, raised, sub, unit
@@ -10,7 +10,7 @@ from sandbox.kcc.record import Move
 from sandbox.kcc.tolerances import TOUCHING
 from sandbox.level.spawns import standing_near
 from sandbox.physics.body import Body
-from sandbox.physics.logic import Flags
+from sandbox.physics.logic import Condition, Flags
 from sandbox.physics.obstacle import Obstacle
 from sandbox.physics.piece import pieces_in
 from sandbox.physics.world import World, first_hit, shell_holds
@@ -87,17 +87,19 @@ def _first_touch(obstacles: Sequence[Obstacle], path: Sequence[Vec]) -> float:
     return math.inf
 
 
-def water_columns(world: World, x: float, z: float, flags: Flags | None) -> list[tuple[float, float]]:
+def water_columns(
+    world: World, x: float, z: float, is_there: Callable[[Condition], bool]
+) -> list[tuple[float, float]]:
     """Return the bottom and the top of each stretch of water over a point. Stacked volumes count as one.
 
-    With no flags, it is all the water that there ever is.
+    Water that comes and goes counts if its condition passes `is_there`.
     """
     spans = []
     for body_id in world.volumes.touching((x, -_FAR, z, x, _FAR, z)):
         body = world.bodies[body_id]
         if not (body.effect and body.effect.water):
             continue
-        if body.exists and flags is not None and not body.exists.holds(flags):
+        if body.exists and not is_there(body.exists):
             continue
         _, lowest, _, _, highest, _ = world.volumes[body_id]
         below = lowest - 1
@@ -125,7 +127,7 @@ def _joined(spans: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
 
 def surface_over(world: World, foot: Vec, height: float, flags: Flags) -> float | None:
     """Return the height of the water that the lower half of a capsule is in, if it is in any."""
-    columns = water_columns(world, foot[0], foot[2], flags)
+    columns = water_columns(world, foot[0], foot[2], lambda condition: condition.holds(flags))
     return next((top for bottom, top in columns if bottom <= foot[1] + height / 2 and top > foot[1]), None)
 
 

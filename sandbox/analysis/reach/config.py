@@ -21,7 +21,8 @@ PATIENCE = 50_000  # for harder tries toward new ground and markers, since the l
 ESCAPE_BUDGET = 90_000  # for ways out of what seem to be traps
 LINK_BUDGET = 100_000  # for a quick try at the links that no answer needs
 HARD_LINK_BUDGET = 20_000  # for a second try at those, and again for those that take more than a jump
-FINISHING_BUDGET = 90_000  # for the deaths and the ways out that decide whether there is a soft-lock
+DEATH_BUDGET = 30_000  # for ways to die, where a death would lose the player something
+FINISHING_BUDGET = 90_000  # for ways out of what seem to be soft-locks
 MISSABLE_BUDGET = 30_000  # for ways back to the markers that seem to be missable
 MOST_IN_A_TRY = 2_400  # after which a try ends. Each further move that the character has adds half as much.
 TICKS_PER_LOOK = 2  # what a line of sight counts as
@@ -53,6 +54,7 @@ DECK_SPOTS = 20  # on each mover
 HOLD_SPACING = 0.75  # between the handholds from which a shimmy may start or end
 PROBE_SPACING = 3.0  # between the steps off a ledge that look for wedges
 FAN = 8  # directions of the blind leaps out of a suspected trap
+BLIND_RANGE = 8.0  # from a region, within which a fixture that changes calls for new blind leaps
 MOST_PERCHES = 300  # standing places off the grid that become regions
 
 # Flags and water.

@@ -131,6 +131,20 @@ class MarkerReach:
     assumes: tuple[str, ...] = ()  # the shots and the monsters' deaths that it relies on
     skip_scripts: Mapping[str, Script] = field(default_factory=dict)  # by the marker that each leaves out
     verdict: Verdict | None = None
+    deaths: int = 0  # that its route goes through
+    missable_script: Script | None = None  # which passes the point of no return, and leaves the marker untouched
+    missable_cause: str = ""
+    may_be_missable: bool = False  # No way back to it is known from somewhere, but not every one was tried.
+
+    @property
+    def is_missed(self) -> bool:
+        """Whether it has no route, though it is meant to have one."""
+        return not self.reachable and not self.marker.traits.forbidden
+
+    @property
+    def missable(self) -> bool:
+        """Whether the player can lose it for good, and still finish the level."""
+        return self.missable_script is not None
 
     @property
     def skips(self) -> tuple[str, ...]:
@@ -221,6 +235,8 @@ class Trap:
     script: Script
     can_die: bool  # The player can get out by dying.
     missing: tuple[str, ...] = ()  # the flags that would give a way out
+    soft_lock: bool = False  # No finish can be reached from it, even by dying.
+    cause: str = ""  # how the player comes to be stuck, if a switch or a death has a part in that
 
 
 @dataclass
@@ -238,6 +254,12 @@ class ReachMap:
     region: Ints = field(repr=False)  # (N,) of every place
     tried: int = 0  # tries that were made this time, the rest being remembered
     game: GameFindings | None = None  # if the real game was searched
+    orders_untried: bool = False  # Soft-locks and missables were not sought by every order of the switches.
+
+    @property
+    def wanted_markers(self) -> list[MarkerReach]:
+        """The answers for the markers that are meant to be reached, which is all but the forbidden ones."""
+        return [result for result in self.markers if not result.marker.traits.forbidden]
 
     @property
     def traps_untried(self) -> bool:

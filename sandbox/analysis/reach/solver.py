@@ -9,16 +9,19 @@ import numpy as np
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.region_map import region_links_of, regions_of
 from sandbox.analysis.reach.result import MarkerReach, ReachMap
+from sandbox.analysis.reach.routes.arrivals import Arrivals
+from sandbox.analysis.reach.routes.finishing import judge_finishing
 from sandbox.analysis.reach.routes.router import Goal, Router
 from sandbox.analysis.reach.routes.skips import with_skips
 from sandbox.analysis.reach.routes.traps import find_traps
 from sandbox.analysis.reach.routes.verdicts import verdicts
 from sandbox.analysis.reach.search.chooser import Memory, Search
+from sandbox.analysis.reach.search.errands import leave_checkpoints
 from sandbox.analysis.reach.search.graph import SPAWN, Node
 from sandbox.analysis.reach.survey.places import Place
 from sandbox.analysis.reach.survey.platforms import MovingPlatform, deck_bodies, survey_deck
 from sandbox.analysis.reach.survey.surveyor import Surveyor
-from sandbox.analysis.reach.targets import Target, is_finish
+from sandbox.analysis.reach.targets import Target, finishes_of
 from sandbox.analysis.stages import silent, stages
 from sandbox.analysis.workers import Workers
 from sandbox.collector import collector_slowed
@@ -83,30 +86,34 @@ class Reach:
         markers = self.sim.setup.markers
         surveying, exploring, escaping, completing, routing = stages(on_progress, (4, 3, 1, 2, 2))
         search = self._search(workers, surveying, [Target.of(marker) for marker in markers], start=None)
-        finishes = [Node("target", number) for number, marker in enumerate(markers) if is_finish(marker)]
+        finishes = [Node("target", number) for number in finishes_of(markers)]
         search.explore(effort, exploring)
         explored_count = len(search.ease)
         search.escape(finishes, effort, escaping)
         search.complete(effort, completing)
         _explore_further(search, finishes, effort, explored_count)
+        _explore_past_deaths(search, finishes, effort)
         router = self._tested_router(search, len(markers), finishes, effort)
         answers = verdicts(search, router, markers, effort, routing)
-        traps, unsure_regions = find_traps(search, router, finishes)
+        arrivals = Arrivals(search, router, finishes, self._seed)
+        traps, unsure_regions = find_traps(search, arrivals, finishes)
         answers = with_skips(search, answers, self._seed, effort)
+        finishing = judge_finishing(search, arrivals, answers, traps, effort)
         home = next((node.number for node in search.home if node.kind == "ground"), None)
-        regions = regions_of(search, traps, unsure_regions)
+        regions = regions_of(search, finishing.traps, unsure_regions | finishing.unsure_regions)
         routing(1.0)
         return ReachMap(
-            markers=answers,
+            markers=finishing.answers,
             regions=regions,
             links=region_links_of(search),
-            traps=traps,
+            traps=finishing.traps,
             home=home,
             ran_out=search.ran_out,
             cell=search.grid.cell,
             feet=search.grid.feet,
             region=np.array(search.grid.region, np.int64),
             tried=search.tried,
+            orders_untried=finishing.orders_untried,
         )
 
     def route(
@@ -186,6 +193,19 @@ def _explore_further(search: Search, finishes: Sequence[Node], effort: float, ex
         explored_count = reached_count
         search.explore(effort * _FOLLOW_UP_SHARE, silent)
         search.escape(finishes, effort * _FOLLOW_UP_SHARE, silent)
+
+
+def _explore_past_deaths(search: Search, finishes: Sequence[Node], effort: float) -> None:
+    """If a target is still out of reach, see whether a death leads on, as it may after a switch in a pit."""
+    if not search.rules.switches or search.ease.keys() >= search.sought():
+        return
+    reached_before = set(search.ease)
+    leave_checkpoints(search)
+    search.allow_deaths(may_die=True)
+    if not reached_before.issuperset(search.ease):
+        _explore_further(search, finishes, effort, explored_count=0)
+    if all(node in reached_before or node.kind == "checkpoint" for node in search.ease):
+        search.allow_deaths(may_die=False)
 
 
 def _goals_behind_timed_gates(search: Search) -> list[Goal]:

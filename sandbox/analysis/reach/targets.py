@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -38,7 +39,14 @@ _PROBE_LENGTH = 1e-6  # metres of a ray that only asks whether it starts inside 
 
 def is_finish(marker: Marker) -> bool:
     """Return whether a marker ends the level, by its traits or by a word in its name."""
+    if marker.traits.is_no_finish:
+        return False
     return marker.traits.finish or _names_a_finish(marker.name)
+
+
+def finishes_of(markers: Sequence[Marker]) -> list[int]:
+    """Return the numbers of the markers that end the level."""
+    return [number for number, marker in enumerate(markers) if is_finish(marker)]
 
 
 @lru_cache(maxsize=4096)

@@ -49,7 +49,7 @@ def draw_markers(
         is_selected = selected == PointEntity(PointKind.MARKER, number)
         if result and result.verdict and not is_selected:
             continue  # It is drawn with the markers of the game.
-        is_failing = result is not None and not result.survives
+        is_failing = result is not None and result.survives == marker.traits.forbidden
         matters = is_selected or is_failing or symbol is FINISH or not marker.source
         if (
             marker in editor.outline.hidden
@@ -59,7 +59,7 @@ def draw_markers(
             continue
         colour = theme.SELECTED if is_selected else _colour_of(marker, result)
         rect = sketch.icon(marker.position, symbol.icon, colour, 16 if symbol is MARKER and marker.source else 21)
-        if result and not (result.reachable or result.verdict):
+        if result and result.is_missed and not result.verdict:
             sketch.icon(marker.position, "cross", theme.WHITE, 12, 8)
         is_urgent = is_selected or math.dist(rect.center, ui.pointer) <= ui.px(_POINTED)
         if is_urgent or symbol is not MARKER or len(in_pane) <= _FEW_MARKERS:
@@ -71,6 +71,8 @@ def draw_markers(
 def _colour_of(marker: Marker, result: MarkerReach | None) -> theme.Colour:
     if result is None or result.verdict:
         return symbol_of(marker).colour
+    if marker.traits.forbidden:
+        return theme.RED if result.reachable else theme.FAINT
     return theme.GRADES[result.grade if result.survives else "impossible"]
 
 

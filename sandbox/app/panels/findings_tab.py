@@ -101,7 +101,8 @@ def _draw_game_summary(column: Column, commands: Commands, analysis: AnalysisJob
 
 
 def _draw_reach_summary(column: Column, reach: ReachMap, is_current: bool) -> None:
-    reached = f"{sum(result.reachable for result in reach.markers):,} of {len(reach.markers):,}"
+    wanted = reach.wanted_markers
+    reached = f"{sum(result.reachable for result in wanted):,} of {len(wanted):,}"
     if is_current:
         column.pair("markers reached", reached)
     else:
@@ -109,6 +110,11 @@ def _draw_reach_summary(column: Column, reach: ReachMap, is_current: bool) -> No
     unsure = sum(region.unsure for region in reach.regions)
     if unsure:
         column.pair("regions that may be traps", str(unsure), theme.REACH["trap"])
+    unsure_markers = sum(result.may_be_missable for result in wanted)
+    if unsure_markers:
+        column.pair("markers that may be missable", str(unsure_markers), theme.AMBER)
+    if reach.orders_untried:
+        column.note("Not every order of the switches was tried.", theme.AMBER)
 
 
 @dataclass

@@ -322,7 +322,7 @@ function legend(level) {
     ["\u25ac", "var(--covered)", "ground that was covered"],
     ["\u25ac", "var(--unreached)", "not covered"],
   ];
-  if (level.rows.some((row) => row.group === "trap")) {
+  if (level.rows.some((row) => row.group === "trap" || row.group === "soft-lock")) {
     items.push(["\u25ac", "var(--trap)", "trap"]);
   }
   const nodes = items.map(([sign, colour, words]) => {

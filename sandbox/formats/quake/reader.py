@@ -87,7 +87,7 @@ class _Reader:
         }
         name = " ".join(self._all[0].properties.get("message", "").replace("\\n", " ").split())
         bank = _WATER_JUMPS[self._dialect.game] / UNITS_PER_METRE
-        self._scene = ImportedScene([], name, MAP_SETTINGS.changed({"swim_bank": bank}))
+        self._scene = ImportedScene([], name, MAP_SETTINGS.changed({"swim_bank": bank}), death="restart")
         self._degenerate_brushes: list[int] = []
         self._degenerate_patches: list[int] = []
         self._patch_triangles = 0

@@ -1,13 +1,14 @@
 """Plays leaps for one job, from a shared run-up, and keeps count of what that cost and what it came across."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap
 from sandbox.analysis.reach.actions.rollout import Flight, play
 from sandbox.analysis.reach.actions.walking import run_direction
+from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.vec import Bounds, Vec, bounds_of, heading
 from sandbox.level.model import Spawn
 from sandbox.physics.mover_poses import MoverPoses, MoverState
@@ -32,10 +33,18 @@ class NearMiss(NamedTuple):
     leap: Leap
 
 
+class FatalLeap(NamedTuple):
+    """A leap that ended in a death, with the foot after each of its ticks."""
+
+    leap: Leap
+    path: list[Vec]
+
+
 class Trial:
     """Plays leaps with one character, and gathers what they cost and where they went.
 
     A leap with no start of its own goes on from `origin`. `settle` gives the movers the flags to play under.
+    A leap that touches a target which is `shunned` has failed.
     """
 
     def __init__(
@@ -43,12 +52,14 @@ class Trial:
         me: Character,
         origin: CharacterState | None,
         settle: Callable[[MoverState], MoverState] = lambda movers: movers,
+        shunned: Sequence[Target] = (),
     ) -> None:
         self.me = me
         self._origin = origin
         self._settle = settle
         self.ticks = 0
-        self.died = False
+        self._shunned = shunned
+        self.fatal: FatalLeap | None = None  # the first
         self.strays: list[tuple[Leap, Flight]] = []  # the leaps that came to rest somewhere else
         self.nearest: NearMiss | None = None  # the best of those that failed
         self.boxes: list[Bounds] = []  # round the path of each play
@@ -126,8 +137,11 @@ class Trial:
     def _record(self, leap: Leap, flight: Flight) -> None:
         """Count the cost of a play, and keep what it came across."""
         self.ticks += len(flight.controls) + 1
-        if flight.ending == "died":
-            self.died = True
+        if flight.ending == "died" and not self.fatal:
+            self.fatal = FatalLeap(leap, flight.path)
+        settings = self.me.kcc.settings
+        if any(target.gap(foot, settings) <= config.KEEP_OFF for target in self._shunned for foot in flight.path):
+            flight.ending = "failed"
         self.boxes.append(bounds_of(flight.path[::_BOX_STRIDE] + flight.path[-1:]))
         if not flight.arrived and (not self.nearest or flight.miss < self.nearest.miss):
             self.nearest = NearMiss(flight.miss, leap)

@@ -25,11 +25,13 @@ from sandbox.physics.mover_poses import MoverPoses, MoverState, Pose
 from sandbox.physics.obstacle import Obstacle
 from sandbox.physics.piece import Piece, bounds_of_pieces, pieces_in, pieces_of
 from sandbox.physics.world import World
+from sandbox.player.moves.swim import SWIMMING
 from sandbox.sim.simulation import Simulation
 
 LONG_AGO = -1e5  # seconds. Whatever began then has come to rest by time 0.
 SPENT = "\0"  # The prefix of a flag that stands for a body which has crumbled for good.
 _GRAZE = 0.02  # metres. A capsule this near a fixture touches it, and one no deeper in it is not blocked.
+_RELAY_ROUNDS = 4  # times that each relay may fire, so that a cycle of them comes to an end
 _CACHED_NEEDS = 1 << 16  # answers of `is_met` that are kept, which bounds their memory
 
 
@@ -113,6 +115,12 @@ class Fixture(NamedTuple):
         """Whether it is solid and safe to touch."""
         return not (self.body.effect or self.body.hazard)
 
+    @property
+    def is_water(self) -> bool:
+        """Whether it is water that does nothing else to the player."""
+        effect = self.body.effect
+        return bool(effect and effect.water and not (effect.kill or effect.teleport or effect.launch))
+
 
 class Relay(NamedTuple):
     """A body that sends a signal when its condition comes to hold."""
@@ -130,12 +138,14 @@ class _RestingPlace(NamedTuple):
     carry: Vec
 
 
-def _resting_places(body: Body) -> list[_RestingPlace]:
+def _resting_places(body: Body, can_swim: bool) -> list[_RestingPlace]:
     """Return the places at which the flags may leave a body, if they decide where it is."""
     motion = body.motion
     if not motion:
         effect = body.effect
         affects_movement = not effect or effect.kill or effect.teleport or effect.launch
+        if effect and effect.water and can_swim:
+            affects_movement = True
         if body.is_conditional and affects_movement:
             return [_RestingPlace(powered=True, offset=ZERO, carry=ZERO)]
         return []
@@ -154,8 +164,8 @@ def _resting_places(body: Body) -> list[_RestingPlace]:
     return places
 
 
-def _fixtures_of(body: Body) -> Iterator[Fixture]:
-    for place in _resting_places(body):
+def _fixtures_of(body: Body, can_swim: bool) -> Iterator[Fixture]:
+    for place in _resting_places(body, can_swim):
         position = add(body.transform.position, place.offset)
         placed = body.placed(Transform(position, body.transform.rotation))
         yield Fixture(placed, gate_of(body, place.powered), pieces_of(placed), place.carry)
@@ -196,7 +206,7 @@ class Gates:
         self._sim = sim
         world = sim.world
         bodies = [world.bodies[body_id] for body_id in sorted({*world.movers, *world.volumes})]
-        self.fixtures = [fixture for body in bodies for fixture in _fixtures_of(body)]
+        self.fixtures = [fixture for body in bodies for fixture in _fixtures_of(body, sim.settings.swim_speed > 0)]
         self.index = BoundsIndex()  # of the fixtures, by their numbers
         self.index.update(
             {number: bounds_of_pieces(fixture.pieces) for number, fixture in enumerate(self.fixtures)}
@@ -204,7 +214,7 @@ class Gates:
         self.index.changed()
         self.bodies = _bodies_by_gate(sim, bodies)
         self.relays = [
-            Relay(body.id, body.exists or ALWAYS, body.effect.sets)
+            Relay(body.id, body.exists or ALWAYS, body.effect.sets.sent_by(body.id))
             for body in bodies
             if body.effect and body.effect.relay and body.effect.sets
         ]
@@ -215,6 +225,11 @@ class Gates:
         self._kccs: dict[frozenset[Gate], Kcc] = {}
         self._states: dict[Flags, MoverState] = {}
         self._holding: dict[Flags, frozenset[Gate]] = {}
+
+    @property
+    def spawn_point(self) -> Vec:
+        """Where the level starts."""
+        return self._sim.spawn.position
 
     def holding(self, flags: Flags) -> frozenset[Gate]:
         """Return the gates that hold under these flags."""
@@ -267,22 +282,29 @@ class Gates:
         timed_flags = set(timed)
         fired_relays = set(fired)
         pending = list(signals)
-        while True:
+        for _ in range(_RELAY_ROUNDS * len(self.relays) + 1):
             for signal in pending:
-                if signal.lasts is None:
-                    timed_flags = timed_flags - set(signal.flags)
-                else:
-                    timed_flags = timed_flags | (set(signal.flags) - flags_on)
-                flags_on.update(signal.flags)
-            newly_fired = [
-                relay
-                for relay in self.relays
-                if relay.body_id not in fired_relays and relay.condition.holds(flags_on)
-            ]
-            if not newly_fired:
-                return frozenset(flags_on), frozenset(timed_flags)
-            fired_relays.update(relay.body_id for relay in newly_fired)
-            pending = [relay.signal for relay in newly_fired]
+                _deliver(signal, flags_on, timed_flags)
+            firing = [relay for relay in self.relays if relay.condition.holds(flags_on)]
+            pending = [relay.signal for relay in firing if relay.body_id not in fired_relays]
+            fired_relays = {relay.body_id for relay in firing}
+            if not pending:
+                break
+        return frozenset(flags_on), frozenset(timed_flags)
+
+    def useful_subjects(self, signals: Iterable[Signal]) -> set[str]:
+        """Return the flags and the counts that bear on a gate, directly or through these signals and the relays."""
+        useful = {subject for gate in self.bodies for subject in (*gate.exists.subjects, *gate.power.subjects)}
+        senders = [(signal, ALWAYS) for signal in signals if signal.takes]
+        senders += [(relay.signal, relay.condition) for relay in self.relays]
+        while True:
+            inputs: set[str] = set()
+            for signal, condition in senders:
+                if not useful.isdisjoint(signal.subjects):
+                    inputs.update(condition.subjects, (name for name, _ in signal.takes))
+            if inputs <= useful:
+                return useful
+            useful |= inputs
 
     def present(self, logic: LogicState) -> Flags:
         """Return the flags that are on now, with those that stand for what has crumbled."""
@@ -298,29 +320,18 @@ class Gates:
         pending = (signal for _, signal in logic.pending)
         return self.settled(logic.flags.union(spent_flags), frozenset(logic.timers), pending, logic.fired)
 
-    def causes(self, flags: Iterable[str], among: Flags | None = None) -> set[str]:
-        """Return these flags, and those that lead to them through relays.
-
-        With `among`, only those flags are added, and only through the relays that they fire.
-        """
+    def causes(self, flags: Iterable[str], among: Flags) -> set[str]:
+        """Return these flags, and those `among` some others that lead to them through relays."""
         causes = set(flags)
+        firing = [relay for relay in self.relays if relay.condition.holds(among)]
         while True:
-            inputs = self._relay_inputs(causes, among)
+            inputs: set[str] = set()
+            for relay in firing:
+                if not causes.isdisjoint(relay.signal.flags):
+                    inputs.update(among.intersection(relay.condition.flags))
             if inputs <= causes:
                 return causes
             causes |= inputs
-
-    def _relay_inputs(self, outputs: set[str], among: Flags | None) -> set[str]:
-        """Return the flags that are tested by the relays which set any of the outputs."""
-        inputs: set[str] = set()
-        for relay in self.relays:
-            if outputs.isdisjoint(relay.signal.flags):
-                continue
-            if among is None:
-                inputs.update(relay.condition.flags)
-            elif relay.condition.holds(among):
-                inputs.update(among.intersection(relay.condition.flags))
-        return inputs
 
     # What a path needs
 
@@ -330,6 +341,8 @@ class Gates:
         The capsule steps over what is low, and keeps off what is dangerous.
         """
         settings = self._sim.settings
+        if fixture.is_water:
+            return not swimming and self._submerges(fixture, path)
         if not fixture.is_ground:
             wary_radius = min(settings.radius + config.KEEP_OFF, settings.height / 2)
             return _capsule_meets(fixture, path, wary_radius, settings.height)
@@ -350,9 +363,27 @@ class Gates:
             if not fixture.gate.holds(flags):
                 if self.blocks(fixture, path):
                     need.add((fixture.gate, False))
-            elif fixture.is_ground and self._touches(fixture, path):
+            elif fixture.is_ground and self._pierces(fixture, path):  # A switch on the way has taken it away.
+                need.add((fixture.gate, False))
+            elif self._is_used(fixture, path):
                 need |= need_for(fixture.gate)
         return frozenset(need)
+
+    def _pierces(self, fixture: Fixture, path: Sequence[Vec]) -> bool:
+        """Return whether the middle of the capsule goes through a fixture."""
+        middles = [raised(foot, self._sim.settings.height / 2) for foot in path]
+        return _capsule_meets(fixture, middles, _GRAZE, 2 * _GRAZE)
+
+    def _is_used(self, fixture: Fixture, path: Sequence[Vec]) -> bool:
+        """Return whether a path touches a solid fixture, or swims in one that is water."""
+        if fixture.is_water:
+            return self._submerges(fixture, path)
+        return fixture.is_ground and self._touches(fixture, path)
+
+    def _submerges(self, water: Fixture, path: Sequence[Vec]) -> bool:
+        """Return whether a body of water is deep enough to be swum at any point of a path."""
+        depth = SWIMMING * self._sim.settings.height
+        return any(_capsule_meets(water, [raised(foot, depth - _GRAZE)], _GRAZE, 2 * _GRAZE) for foot in path)
 
     def _touches(self, fixture: Fixture, path: Sequence[Vec]) -> bool:
         """Return whether the capsule grazes a fixture at any point of a path."""
@@ -360,6 +391,19 @@ class Gates:
         radius = settings.radius + _GRAZE
         height = settings.height + 2 * _GRAZE
         return any(_capsule_meets(fixture, [raised(foot, -_GRAZE)], radius, height) for foot in path)
+
+
+def _deliver(signal: Signal, flags: set[str], timed: set[str]) -> None:
+    """Let a signal act on the flags that are on, and on those of them that will run out."""
+    if not signal.can_act(flags):
+        return
+    flags.difference_update(signal.clears)
+    timed.difference_update(signal.clears)
+    if signal.lasts is None:
+        timed.difference_update(signal.flags)
+    else:
+        timed.update(flag for flag in signal.flags if flag not in flags)
+    signal.act_on(flags)
 
 
 def _capsule_meets(fixture: Fixture, path: Sequence[Vec], radius: float, height: float) -> bool:

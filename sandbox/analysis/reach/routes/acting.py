@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap, Walk
 from sandbox.analysis.reach.actions.rollout import Flight, play
-from sandbox.analysis.reach.actions.walking import await_cue, halt, is_swimming, wait, walk
+from sandbox.analysis.reach.actions.walking import await_cue, halt, is_at_ease, is_swimming, wait, walk
 from sandbox.analysis.reach.result import Step
 from sandbox.analysis.reach.routes.lookout import Lookout
 from sandbox.analysis.reach.routes.route_state import RouteState
@@ -76,6 +76,21 @@ class Actor:
         """Stand for some seconds."""
         return self.act(route, "wait", lambda: wait(self.me, seconds))
 
+    def await_death(self, route: RouteState) -> RouteState | None:
+        """Let a fall go on to its end, and return the start of the next life, or None if the player lives."""
+        end = route if route.died else self._play_pilot(route, "drop", self._falling)[0]
+        if not end.died:
+            return None
+        step = Step("die", start=end.steps[-1].end, end=end.position, tick=end.tick, window=None)
+        return RouteState(before=end, controls=[], state=end.state, steps=[step], tick=end.tick, is_new_life=True)
+
+    def _falling(self) -> Iterator[Controls]:
+        me = self.me
+        for _ in range(round(config.LONGEST_FALL * me.kcc.settings.tick_rate)):
+            yield Controls()
+            if me.respawned or is_at_ease(me):
+                return
+
     def rest_after(self, route: RouteState, leap: Leap) -> RouteState | None:
         """Pause after a landing, unless the leap was for a target or the ground crumbles."""
         if leap.via or self.is_on_crumbling_ground(route):
@@ -113,6 +128,7 @@ class Actor:
             steps=_steps_of(route, leap, flight, window),
             tick=route.tick + len(flight.controls),
             touch=None if flight.touch is None else route.tick + flight.touch + 1,
+            died=self.me.respawned,
         )
         return end, flight
 

@@ -215,6 +215,20 @@ class Follower:
         """Play a leap, and return the longer route and the flight, however that ends."""
         return self._actor.fly(route, leap, window)
 
+    def die(self, route: RouteState, leap: Leap | None) -> RouteState | None:
+        """Make a fatal leap, or with none go on falling. Return the start of the next life, or None."""
+        if not leap:
+            return self._actor.await_death(route)
+        ready = self._actor.get_ready(route, leap)
+        if not ready:
+            return None
+        end, _ = self._actor.fly(ready, leap, window=None)
+        return self._actor.await_death(end)
+
+    def walk_straight(self, route: RouteState, foot: Vec) -> RouteState | None:
+        """Walk to a point at once, whatever the flags are about to do."""
+        return self._actor.walk(route, Walk(Spot(foot)))
+
     def approach(self, route: RouteState, point: Vec) -> RouteState:
         """Walk straight on toward a point, for as far as the ground between the places goes."""
         me = self._actor.me

@@ -3,10 +3,10 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from sandbox.analysis.reach import config
-from sandbox.analysis.reach.logic.progression import Stop
+from sandbox.analysis.reach.logic.situations import Stop
 from sandbox.analysis.reach.search.graph import Allows, Link, Node
 from sandbox.analysis.reach.survey.navgrid import NavGrid
 from sandbox.settings import Settings
@@ -25,18 +25,28 @@ def _vertex(place: int | None, node: Node) -> Vertex:
     return node if place is None else place
 
 
+def links_by_vertex(links: Iterable[Link], allows: Allows) -> dict[Vertex, list[Link]]:
+    """Return the links whose needs are met, by the vertex that each leaves. The grid has the walks already."""
+    by_vertex: dict[Vertex, list[Link]] = defaultdict(list)
+    for link in links:
+        is_walk_on_grid = not link.way and link.end is not None
+        if not is_walk_on_grid and (not link.need or allows(link.need)):
+            by_vertex[_vertex(link.start, link.source)].append(link)
+    return by_vertex
+
+
 class Plan:
     """Dijkstra's search from one vertex, which goes only as far as it is asked to. Costs are in seconds.
 
-    `cuts` are the walks to leave out. One from a place to itself leaves out that place. Places that are `avoided`
-    cost much.
+    `links` are by the vertex that they leave. `cuts` are the walks to leave out, and one from a place to itself
+    leaves out that place. Places that are `avoided` cost much.
     """
 
     def __init__(
         self,
         grid: NavGrid,
         settings: Settings,
-        links: Iterable[Link],
+        links: Mapping[Vertex, Sequence[Link]],
         cuts: Collection[tuple[int, int]],
         start: Vertex,
         allows: Allows,
@@ -48,11 +58,7 @@ class Plan:
         self._start = start
         self._allows = allows
         self._avoided = avoided
-        self._links: dict[Vertex, list[Link]] = defaultdict(list)
-        for link in links:
-            is_walk_on_grid = not link.way and link.end is not None
-            if not is_walk_on_grid and (not link.need or allows(link.need)):
-                self._links[_vertex(link.start, link.source)].append(link)
+        self._links = links
         self._came_from: dict[Vertex, tuple[Vertex, Link | None]] = {}
         self._costs: dict[Vertex, float] = {start: 0.0}
         self._frontier: list[tuple[float, int, Vertex]] = [(0.0, 0, start)]

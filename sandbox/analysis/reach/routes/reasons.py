@@ -16,6 +16,7 @@ from sandbox.analysis.reach.search.graph import Node
 from sandbox.analysis.reach.targets import AXES, Target, body_at, holder_of
 from sandbox.analysis.stages import silent
 from sandbox.geometry.vec import Vec, advance, centre_of, horizontal_distance, raised, sub
+from sandbox.physics.counts import flag_test
 from sandbox.physics.logic import Flags
 from sandbox.sim.simulation import Simulation
 
@@ -87,8 +88,7 @@ def locked_out(search: Search, nodes: Collection[Node], effort: float) -> dict[N
             lock = _first_lock(progress, node, lacking) if node in progress.ease else None
             if lock:
                 label = _label_of_gate(search, lock.gate, node)
-                cause = _why_off(lock.flag, ever_on, settable)
-                reasons[node] = f"{label} waits for the flag {lock.flag!r}, {cause}"
+                reasons[node] = f"{label} waits for {_why_off(lock.flag, ever_on, settable)}"
     return reasons
 
 
@@ -100,10 +100,11 @@ def _lacking_flags(search: Search, ever_on: Flags) -> Flags:
 
 
 def _settable_flags(search: Search) -> set[str]:
-    """Return the flags that some switch or relay sets."""
+    """Return the flags and the counts that some switch or relay raises."""
     signals = [switch.signal for switch in search.rules.switches.values()]
     signals += [signal for _, _, signal in search.gates.relays]
-    return {flag for signal in signals for flag in signal.flags}
+    counts = {name for signal in signals for name, _ in signal.gives}
+    return counts.union(flag for signal in signals for flag in signal.flags)
 
 
 def _first_lock(progress: Progression, node: Node, lacking: Flags) -> _Lock | None:
@@ -133,12 +134,17 @@ def _label_of_gate(search: Search, gate: Gate, node: Node) -> str:
 
 
 def _why_off(flag: str, ever_on: Flags, settable: set[str]) -> str:
-    """Return the end of a sentence that says why a flag is off when it is needed."""
+    """Return the end of a sentence that names a flag or a count, and says why it is lacking when it is needed."""
+    subject = flag_test(flag).subject
+    if subject != flag:
+        if subject in settable:
+            return f"{flag!r}, and no route to so many was found"
+        return f"{flag!r}, and nothing gives any"
     if flag in ever_on:
-        return "which goes off too soon"
+        return f"the flag {flag!r}, which goes off too soon"
     if flag in settable:
-        return "and no route to what sets it was found"
-    return "which nothing sets"
+        return f"the flag {flag!r}, and no route to what sets it was found"
+    return f"the flag {flag!r}, which nothing sets"
 
 
 def blame(search: Search, goal: Node) -> Blame | None:

@@ -21,6 +21,7 @@ class RouteState:
     tick: int = 0
     touch: int | None = None  # the ticks from the spawn to the target, if it was touched before the end
     died: bool = False
+    is_new_life: bool = False  # The state before ended in a death that the route meant.
     onward: dict[Hashable, "RouteState | None"] = field(default_factory=dict)  # what came of each action from here
     mishaps: dict[Hashable, "RouteState"] = field(default_factory=dict)  # where each walk that failed ended
 

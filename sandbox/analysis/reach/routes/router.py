@@ -1,6 +1,7 @@
 """Routes from the spawn, by way of the switches that they need. What fails in play is left out of the next plan."""
 
 import contextlib
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,13 +11,14 @@ import numpy as np
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Spot
 from sandbox.analysis.reach.logic.gates import FREE, gate_of, is_deck, is_met, need_for, relied_on
-from sandbox.analysis.reach.logic.progression import Progression, Situation, Stop
+from sandbox.analysis.reach.logic.progression import Progression
+from sandbox.analysis.reach.logic.situations import Situation, Stop, single_stops
 from sandbox.analysis.reach.routes.following import Follower
 from sandbox.analysis.reach.routes.lookout import Overtaken
-from sandbox.analysis.reach.routes.planning import Hop, Plan, Vertex
+from sandbox.analysis.reach.routes.planning import Hop, Plan, Vertex, links_by_vertex
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.search.chooser import Search
-from sandbox.analysis.reach.search.graph import SPAWN, Link, Node
+from sandbox.analysis.reach.search.graph import SPAWN, Death, Link, Node
 from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.vec import grown
 from sandbox.physics.logic import Flags
@@ -29,6 +31,7 @@ class Goal(NamedTuple):
 
     ends: Collection[Vertex]  # The nearest of them will do.
     stops: Sequence[Stop] | None = None  # on the way, if not just those that it needs
+    insists: bool = False  # It is given up if those stops cannot be made.
 
 
 class _Replan(Exception):
@@ -67,12 +70,18 @@ class _Journey:
 
 
 class Router:
-    """A planner and player of routes from the spawn. No route touches the target that is `shunned`."""
+    """A planner and player of routes from the spawn.
 
-    def __init__(self, search: Search, seed: int, shunned: Target | None = None) -> None:
+    No route goes through a target that is `shunned`. It goes round one that is `avoided`, if there is a way.
+    """
+
+    def __init__(
+        self, search: Search, seed: int, shunned: Sequence[Target] = (), avoided: Sequence[Target] = ()
+    ) -> None:
         self._search = search
         self._grid = search.grid
         self._shunned = shunned
+        self.seed = seed
         self.follower = Follower(search, seed)
         self.root = RouteState(before=None, controls=[], state=search.origins[SPAWN], steps=[])
         self.relied: dict[RouteState, set[str]] = {}  # the flags that each route relies on, by its end
@@ -80,11 +89,13 @@ class Router:
         self._links: list[Link] = []  # that plans may use
         self._seen_links: dict[int, Link] = {}  # by their ids. Holding a link keeps its id from being reused.
         self._plans: dict[object, Plan] = {}
+        self._usable_links: dict[object, dict[Vertex, list[Link]]] = {}  # which plans share
         self._spoilers: set[Node] = set()  # switches that a route has set off to its cost
         self.take_new_links()
-        if shunned:
-            self.follower.avoided |= self._places_in(shunned)
-            self.follower.cuts |= {(place, place) for place in self.follower.avoided}
+        for target in shunned:
+            self.follower.cuts |= {(place, place) for place in self._places_in(target, config.KEEP_OFF)}
+        for target in (*shunned, *avoided):
+            self.follower.avoided |= self._places_in(target, config.KEEP_OFF)
 
     def take_new_links(self) -> None:
         """Let plans use the links that the search has proved since the last call."""
@@ -92,22 +103,26 @@ class Router:
         new_links = [link for link in (*graph, *graph.reserve) if id(link) not in self._seen_links]
         self._seen_links.update((id(link), link) for link in new_links)
         self._links += [link for link in new_links if self._keeps_off_shunned(link)]
+        self._forget_plans()
+
+    def _forget_plans(self) -> None:
         self._plans = {}
+        self._usable_links = {}
 
     def _keeps_off_shunned(self, link: Link) -> bool:
         if not self._shunned or not link.way:
             return True
         settings = self._search.sim.settings
-        return all(self._shunned.gap(foot, settings) > 0 for foot in link.way.path)
+        return all(target.gap(foot, settings) > 0 for target in self._shunned for foot in link.way.path)
 
-    def _places_in(self, target: Target) -> set[int]:
-        """Return the places at which the capsule touches a target, or nearly does."""
+    def _places_in(self, target: Target, margin: float) -> set[int]:
+        """Return the places at which the capsule is within a margin of a target."""
         grid = self._grid
         settings = self._search.sim.settings
         box = grown(target.box, target.radius + settings.height)
         is_in_box = ((grid.feet >= box[:3]) & (grid.feet <= box[3:])).all(axis=1)
         nearby = np.flatnonzero(is_in_box).tolist()
-        return {place for place in nearby if target.gap(grid.places[place].foot, settings) <= config.KEEP_OFF}
+        return {place for place in nearby if target.gap(grid.places[place].foot, settings) <= margin}
 
     # Routes to many goals
 
@@ -144,7 +159,7 @@ class Router:
         self._links = [link for link in self._links if id(link) not in dropped_ids]
         self._links += regraded.values()
         self.failures += follower.failures
-        self._plans = {}
+        self._forget_plans()
         follower.failures = []
         follower.harder = []
 
@@ -184,7 +199,8 @@ class Router:
             if not journey.stops:
                 self.relied[end] = journey.relied_flags
                 return end
-            self._arrive_at_stop(journey, location.situation, end)
+            if not self._arrive_at_stop(journey, location.situation, end):
+                break
         if journey.surprise and self._learn_from(journey.surprise):
             raise _Replan
         return None
@@ -194,26 +210,27 @@ class Router:
         progress = self._search.progress
         first_end = next(iter(goal.ends))
         node = self._ground_at(first_end) if isinstance(first_end, int) else first_end
-        if not isinstance(node, Node) or node not in progress.ease:
+        if not isinstance(node, Node) or not (node in progress.ease or goal.insists):
             return None
         stops = progress.minimal(node).stops if goal.stops is None else goal.stops
         return _Journey(
             goal=goal,
             node=node,
-            ease=progress.ease[node],
+            ease=config.EASY if goal.insists else progress.ease[node],
             progress=progress,
-            stops=list(stops),
+            stops=single_stops(stops),
             state=self.root,
             planned_from=self.root,
             intended_flags=progress.root.flags,
         )
 
     def _is_next_switch_on(self, journey: _Journey, here: Situation) -> bool:
-        """Return whether the next stop is a switch whose flags are already on for good."""
+        """Return whether the next stop is a switch that has nothing left to do."""
         switch = journey.stops[0].switch if journey.stops else None
         if not switch:
             return False
-        return (here.flags - here.timed).issuperset(self._search.rules.switches[switch].signal.flags)
+        rules = self._search.rules
+        return not rules.switches[switch].would_act(here, rules.death_restarts)
 
     def _finish_stop(self, journey: _Journey) -> None:
         """Take the next stop off a journey's list, and count the flags that it sets as intended."""
@@ -225,7 +242,7 @@ class Router:
 
     def _plan_leg(self, journey: _Journey, location: _Location) -> list[Hop] | None:
         """Return the hops to a journey's next stop, or to its goal if no stop is left."""
-        ends = self._vertices_of(journey.stops[0]) if journey.stops else journey.goal.ends
+        ends = self._vertices_of(journey.stops[0], location.situation) if journey.stops else journey.goal.ends
         hops = self._plan(location.vertex, location.situation, ends, journey.ease)
         if hops is None and not journey.surprise and self.follower.is_settling(journey.state):
             # A switch that it passed has begun to shut the way, and it may yet be quick enough.
@@ -240,10 +257,13 @@ class Router:
         has_timer_run_out = journey.surprise and journey.surprise.before.timed - here.timed
         if has_timer_run_out:
             return False
-        journey.progress = Progression(journey.progress.rules, here, journey.progress.banned)
+        if journey.goal.insists:
+            return False
+        earlier = journey.progress
+        journey.progress = Progression(earlier.rules, here, earlier.banned, earlier.may_die)
         if journey.node not in journey.progress.ease:
             return False
-        journey.stops = list(journey.progress.minimal(journey.node).stops)
+        journey.stops = single_stops(journey.progress.minimal(journey.node).stops)
         journey.planned_from = journey.state
         return True
 
@@ -265,15 +285,33 @@ class Router:
             raise _Replan
         return end
 
-    def _arrive_at_stop(self, journey: _Journey, leg_start: Situation, end: RouteState) -> None:
-        """Move a journey on to the end of a leg. At a stop with no switch, wait for the timed flags to run out."""
+    def _arrive_at_stop(self, journey: _Journey, leg_start: Situation, arrival: RouteState) -> bool:
+        """Move a journey on to the end of a leg, do what its stop asks, and return whether that worked."""
         if not leg_start.timed:
             journey.surprise = None
-        if journey.stops[0].switch:
-            journey.state = end
-        else:
-            journey.state = self.follower.settle(end, FREE, timers=True) or end
+        end = self._make_stop(journey.stops[0], leg_start, arrival)
+        if not end:
+            return False
+        journey.state = end
         self._finish_stop(journey)
+        return True
+
+    def _make_stop(self, stop: Stop, here: Situation, arrival: RouteState) -> RouteState | None:
+        """Die, step off a lift, or wait for the timed flags to run out. A switch has been touched already."""
+        follower = self.follower
+        if stop.dies and stop.switch:
+            return follower.die(arrival, leap=None)
+        if stop.dies:
+            lives = (follower.die(arrival, death.leap) for death in self._deaths_from(stop.node, here))
+            return next((life for life in lives if life), None)
+        if stop.steps_off_to:
+            places = self._grid.members[stop.steps_off_to.number]
+            feet = [self._grid.places[place].foot for place in places if not self._grid.is_brink(place)]
+            nearest = min(feet, key=lambda foot: math.dist(foot, arrival.position), default=None)
+            return follower.walk_straight(arrival, nearest) if nearest else None
+        if stop.switch:
+            return arrival
+        return follower.settle(arrival, FREE, timers=True) or arrival
 
     def _learn_from(self, surprise: _Surprise) -> bool:
         """Note the timed flags that ran out too soon and the switches to avoid, and return whether any is new."""
@@ -287,7 +325,7 @@ class Router:
         rules.late.update(new_late)
         self._spoilers |= new_spoilers
         for node in new_spoilers:
-            self.follower.avoided.update(self._places_in(self._search.targets[node.number]))
+            self.follower.avoided.update(self._places_in(self._search.targets[node.number], config.KEEP_OFF))
         return bool(new_late or new_spoilers)
 
     # Where a route is on the graph
@@ -307,12 +345,14 @@ class Router:
             return _Location(state, SPAWN, search.progress.root)
         if state.died:
             return None
-        flags, timed = search.gates.expected(state.logic)
+        here = _situation_of(search, state)
+        if state.is_new_life:
+            return _Location(state, here.node, here)
         flags_now = search.gates.present(state.logic)
         floor = state.state.kcc.floor
         if floor and is_deck(search.sim.world.bodies[floor.body], flags_now):
             deck = search.node_at(Spot(state.position, floor.body), flags_now)
-            return _Location(state, deck, Situation(deck, flags, timed)) if deck else None
+            return _Location(state, deck, here._replace(node=deck)) if deck else None
         place = self._grid.locate(search.kcc_under(flags_now), state.position)
         floor_need = need_for(gate_of(search.sim.world.bodies[floor.body])) if floor else FREE
         if not has_waited and (place is None or (floor_need and self._is_going_away(place, state))):
@@ -320,7 +360,7 @@ class Router:
             return self._locate(rested, has_waited=True) if rested else None
         if place is None:
             return None
-        return _Location(state, place, Situation(self._ground_at(place), flags, timed))
+        return _Location(state, place, here._replace(node=self._ground_at(place)))
 
     def _is_going_away(self, place: int, state: RouteState) -> bool:
         """Return whether the signals that are under way will take away the ground of a place."""
@@ -330,13 +370,20 @@ class Router:
     def _ground_at(self, place: int) -> Node:
         return Node("ground", self._grid.region[place])
 
-    def _vertices_of(self, stop: Stop) -> Collection[Vertex]:
+    def _vertices_of(self, stop: Stop, here: Situation) -> Collection[Vertex]:
         """Return the vertices at any of which a stop can be made."""
         if stop.switch:
-            return [stop]
+            return [stop.switch if stop.dies else Stop(stop.switch, stop.node)]
+        deaths = self._deaths_from(stop.node, here) if stop.dies else []
+        if deaths and deaths[0].start is not None:
+            return [deaths[0].start]
         if stop.node.kind == "ground":
             return self._grid.members[stop.node.number]
         return [stop.node]
+
+    def _deaths_from(self, node: Node, here: Situation) -> list[Death]:
+        allows = self._search.progress.allows(here)
+        return [death for death in self._search.rules.deaths.get(node, ()) if allows(death.need)]
 
     # Plans
 
@@ -357,18 +404,22 @@ class Router:
     def _plan_for(self, start: Vertex, here: Situation, least_ease: float, must_survive: bool) -> Plan:
         """Return the search from a vertex over the links that are easy enough. Routes share it."""
         search = self._search
-        key = (start, search.gates.holding(here.flags), least_ease, must_survive)
-        if key not in self._plans:
+        allows = search.progress.allows(here)
+        links_key = (allows, least_ease, must_survive)
+        if links_key not in self._usable_links:
             links = (
                 link for link in self._links if link.ease >= least_ease and (link.survives or not must_survive)
             )
+            self._usable_links[links_key] = links_by_vertex(links, allows)
+        key = (start, links_key)
+        if key not in self._plans:
             self._plans[key] = Plan(
                 grid=self._grid,
                 settings=search.sim.settings,
-                links=links,
+                links=self._usable_links[links_key],
                 cuts=self.follower.cuts,
                 start=start,
-                allows=search.progress.allows(here),
+                allows=allows,
                 avoided=self.follower.avoided,
             )
         return self._plans[key]
@@ -381,3 +432,13 @@ class Router:
         if isinstance(end, Stop):
             return end.switch in reached
         return end in reached
+
+
+def _situation_of(search: Search, state: RouteState) -> Situation:
+    """Return the situation at a point of a route, with the node to which a death would take the player."""
+    flags, timed = search.gates.expected(state.logic)
+    checkpoint = state.logic.checkpoint
+    if not checkpoint:
+        return Situation(SPAWN, flags, timed)
+    respawn = Node("checkpoint", checkpoint.volume)
+    return Situation(respawn, flags, timed, respawn=respawn, saved=checkpoint.flags)

@@ -1,14 +1,17 @@
 """Routes that leave out a marker which the designer meant to be touched first."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from sandbox.analysis.reach.result import MarkerReach
-from sandbox.analysis.reach.routes.replayer import controls_of
+from sandbox.analysis.reach.routes.replayer import Replayer, controls_of
+from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.routes.router import Goal, Router
 from sandbox.analysis.reach.search.chooser import Search
-from sandbox.analysis.reach.search.graph import SPAWN, Node
+from sandbox.analysis.reach.search.graph import Node
+from sandbox.analysis.reach.targets import finishes_of
 from sandbox.analysis.stages import silent
 from sandbox.level.script import Script
 from sandbox.player.data import Controls
@@ -47,23 +50,23 @@ def _scripts_that_skip(
     with search.supposing(banned=[Node("target", skipped)]):
         for node in nodes:
             search.explore(effort * _EFFORT_SHARE, silent, only=node)
-        router = Router(search, seed, shunned=search.targets[skipped])
+        router = Router(search, seed, shunned=[search.targets[skipped]])
         ends = router.routes([Goal([node]) for node in nodes], silent)
         for number, end in zip(goals, ends):
-            controls = _proved_controls(search, controls_of(end), number, skipped) if end else None
+            controls = (
+                _proved_controls(search, end, Node("target", number), Node("target", skipped)) if end else None
+            )
             if controls:
                 scripts[number] = search.sim.script(controls)
     return scripts
 
 
-def _proved_controls(search: Search, controls: list[Controls], goal: int, skipped: int) -> list[Controls] | None:
-    """Return the controls as far as the goal, or None unless they get there alive and leave `skipped` untouched."""
-    character = search.sim.character("replay", search.sim.spawn)
-    character.restore(search.origins[SPAWN])
-    for tick, held in enumerate(controls, 1):
-        character.tick(held)
-        if character.respawned or search.targets[skipped].gap_from(character) <= 0:
-            return None
-        if search.targets[goal].gap_from(character) <= 0:
-            return controls[:tick]
-    return None
+def _proved_controls(search: Search, end: RouteState, goal: Node, skipped: Node) -> list[Controls] | None:
+    """Return a route's controls as far as the goal, or None if it touches `skipped` or a finish before that."""
+    finishes = [Node("target", number) for number in finishes_of(search.sim.setup.markers)]
+    touches = Replayer(search, [goal, skipped, *finishes]).first_touches(end)
+    if goal not in touches or touches.get(skipped, math.inf) <= touches[goal]:
+        return None
+    if min(touches.values()) < touches[goal]:
+        return None
+    return controls_of(end)[: touches[goal]]

@@ -1,6 +1,8 @@
 """The answer for each marker. A route is claimed only after its bare controls have been played again."""
 
-from collections.abc import Sequence
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sandbox.analysis.reach.actions.walking import is_at_ease
@@ -12,8 +14,10 @@ from sandbox.analysis.reach.routes.replayer import Replayer, controls_of
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.routes.router import Goal, Router
 from sandbox.analysis.reach.search.chooser import Search
+from sandbox.analysis.reach.search.errands import go_round
 from sandbox.analysis.reach.search.graph import Node
-from sandbox.analysis.reach.targets import is_finish
+from sandbox.analysis.reach.targets import finishes_of, is_finish
+from sandbox.analysis.stages import silent
 from sandbox.edges.index import Progress
 from sandbox.level.marker import Marker
 
@@ -25,21 +29,54 @@ def verdicts(
     search: Search, router: Router, markers: Sequence[Marker], effort: float, on_progress: Progress
 ) -> list[MarkerReach]:
     """Return for each marker a proved route, or else the nearest miss and the reason for it."""
-    replayer = Replayer(search)
+    finishes = [Node("target", number) for number in finishes_of(markers)]
+    replayer = Replayer(search, finishes)
     nodes = [Node("target", number) for number in range(len(markers))]
     goals = [Goal([node]) for node in nodes]
     ends = router.routes(goals, lambda count: on_progress(_ROUTING_SHARE * count / len(markers)))
     answers: dict[Node, MarkerReach] = {}
+    reasons: dict[Node, str] = {}
+    cut_short: dict[tuple[Node, ...], list[Node]] = defaultdict(list)  # by the finishes that they must go round
     for node, marker, end in zip(nodes, markers, ends):
-        answer = _proved_route(search, router, replayer, marker, node, end) if end else None
-        if answer:
+        finish = _finish_before(search, replayer, node, end) if end else None
+        if finish:
+            cut_short[tuple(other for other in finishes if other != node)].append(node)
+            reasons[node] = f"every way that was found touches {markers[finish.number].name}, which ends the level"
+        elif end and (answer := _proved_route(search, router, replayer, marker, node, end)):
             answers[node] = answer
+    for in_the_way, blocked in cut_short.items():
+        answers.update(_round_the_finishes(search, router.seed, replayer, blocked, in_the_way))
     missed = [node for node in nodes if node not in answers]
-    lock_reasons = locked_out(search, missed, effort)
+    reasons.update(locked_out(search, missed, effort))
     for count, node in enumerate(missed):
-        answers[node] = unreached_marker(search, router, markers[node.number], node, lock_reasons.get(node, ""))
+        answers[node] = unreached_marker(search, router, markers[node.number], node, reasons.get(node, ""))
         on_progress(_ROUTING_SHARE + (1 - _ROUTING_SHARE) * count / len(missed))
     return [answers[node] for node in nodes]
+
+
+def _finish_before(search: Search, replayer: Replayer, node: Node, end: RouteState) -> Node | None:
+    """Return the finish that a route touches before its target, if there is one. The replayer watches them."""
+    touches = replayer.first_touches(end)
+    if touches.keys() <= {node}:
+        return None
+    ticks_to_target = Replayer(search, [node]).first_touches(end).get(node, math.inf)
+    finish = min(touches, key=touches.__getitem__)
+    return finish if touches[finish] < ticks_to_target else None
+
+
+def _round_the_finishes(
+    search: Search, seed: int, replayer: Replayer, nodes: Sequence[Node], finishes: Sequence[Node]
+) -> Iterator[tuple[Node, MarkerReach]]:
+    """Yield the answer for each of these markers that a route gets to without touching the finishes."""
+    shunned = [search.targets[finish.number] for finish in finishes]
+    go_round(search, shunned)
+    router = Router(search, seed, shunned)
+    for node, end in zip(nodes, router.routes([Goal([node]) for node in nodes], silent)):
+        if not end or _finish_before(search, replayer, node, end):
+            continue
+        answer = _proved_route(search, router, replayer, search.sim.setup.markers[node.number], node, end)
+        if answer:
+            yield node, answer
 
 
 def _proved_route(
@@ -69,6 +106,7 @@ def _proved_route(
         steps=tuple(step for step in _steps_of(end) if step.tick < touch_tick),
         needs=needs,
         assumes=assumes,
+        deaths=sum(state.is_new_life for state in end.history()),
     )
 
 

@@ -34,6 +34,7 @@ class Agenda:
         self._origins = origins
         self._opened: dict[Node, set[Flags]] = {}  # the flags under which each node has been left
         self._gated: dict[Node, list[_GatedTask]] = defaultdict(list)
+        self._blind: dict[Node, set[frozenset[Gate]]] = {}  # the gates that held for each listing of blind leaps
         self._holding_at: dict[Node, list[frozenset[Gate]]] = {}  # the gates that hold in each situation at a node
 
     def catch_up(self, progress: Progression) -> None:
@@ -53,6 +54,23 @@ class Agenda:
         if flags not in self._opened[node]:
             self._opened[node].add(flags)
             self._copy_gated_tasks(node, flags)
+
+    def has_blind_leaps(self, node: Node) -> bool:
+        """Return whether the blind leaps out of a node have been listed, under any flags."""
+        return node in self._blind
+
+    def list_blind_leaps(self, node: Node, flags: Flags) -> None:
+        """List the blind leaps out of a node, unless that has been done with the fixtures near it as they stand."""
+        listed = self._blind.setdefault(node, set())
+        if node.kind != "ground":
+            return
+        grid = self._nodes.grid
+        box = bounds_of(grid.places[place].foot for place in grid.members[node.number])
+        gates = frozenset(fixture.gate for fixture in self._gates.near(grown(box, config.BLIND_RANGE)))
+        holding = gates & self._gates.holding(flags)
+        if holding not in listed:
+            listed.add(holding)
+            self.tasks.append(replace(self._maker.blind_task(node, flags), gates=gates))
 
     def gates_holding(self, task: Task, flags: Flags) -> frozenset[Gate]:
         """Return those of a task's gates that hold under these flags."""

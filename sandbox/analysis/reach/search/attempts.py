@@ -10,10 +10,11 @@ from sandbox.analysis.reach.actions.aiming import Aim, aim, is_in_sight, is_over
 from sandbox.analysis.reach.actions.data import Leap, Press, Spot
 from sandbox.analysis.reach.actions.envelope import envelope_of, hill_climb
 from sandbox.analysis.reach.actions.techniques import Techniques, varied
-from sandbox.analysis.reach.actions.trial import Trial
+from sandbox.analysis.reach.actions.trial import FatalLeap, Trial
 from sandbox.analysis.reach.grading.windows import graded
 from sandbox.analysis.reach.logic.gates import gates_of, is_deck
 from sandbox.analysis.reach.search.graph import Crossing, ProvenLeap
+from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.vec import ZERO, Bounds, around, grown, union
 from sandbox.physics.logic import Flags
 from sandbox.physics.mover_poses import MoverState
@@ -42,6 +43,7 @@ class Attempt(NamedTuple):
     simple: bool = False  # whether to use no move but a single jump
     flags: Flags = frozenset()  # With none, it keeps those of `origin`.
     slack: bool = True  # whether to measure the slack, which takes half as long as the grade
+    shunned: tuple[Target, ...] = ()  # that no leap may touch
 
 
 class Outcome(NamedTuple):
@@ -50,7 +52,7 @@ class Outcome(NamedTuple):
     way: ProvenLeap | None
     hopeful: tuple[Crossing, ...]  # the crossings that are still worth a try
     strays: list[tuple[Leap, Spot]]  # leaps that came to rest somewhere else
-    died: bool
+    fatal: FatalLeap | None
     nearest: tuple[float, Leap] | None  # the best failure, and by how much it missed
     ticks: int
     box: Bounds  # An edit outside it changes nothing.
@@ -70,7 +72,7 @@ def attempt(sim: Simulation, job: Attempt) -> Outcome:
         way=solver.best,
         hopeful=hopeful,
         strays=[(leap, flight.rest) for leap, flight in trial.strays if flight.rest],
-        died=trial.died,
+        fatal=trial.fatal,
         nearest=trial.nearest,
         ticks=trial.ticks,
         box=_box_of(sim, job, trial),
@@ -99,7 +101,7 @@ class _Solver:
                 return gates.state_for(job.flags, movers)
             return movers
 
-        self.trial = Trial(sim.character("pilot", sim.spawn), job.origin, under_flags)
+        self.trial = Trial(sim.character("pilot", sim.spawn), job.origin, under_flags, job.shunned)
         self.best: ProvenLeap | None = None
         self._fixture_poses = gates.kcc(gates.holding(job.flags)).poses if gates.fixtures else None
         self._leaps_graded = 0

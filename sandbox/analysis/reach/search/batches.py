@@ -88,6 +88,7 @@ class BatchRunner:
             origin=self._origins.get(task.source),
             simple=simple,
             flags=task.flags,
+            shunned=task.shunned,
         )
 
 
@@ -97,7 +98,7 @@ def _memory_key(job: Attempt) -> Hashable:
     origin = None
     if job.origin:
         origin = repr((job.origin.kcc.position, job.origin.machine, job.origin.poses))
-    return (*crossings, job.depth, job.seed, job.sweep, job.simple, origin, job.flags)
+    return (*crossings, job.depth, job.seed, job.sweep, job.simple, origin, job.flags, job.shunned)
 
 
 def _count_try(task: Task, outcome: Outcome) -> None:

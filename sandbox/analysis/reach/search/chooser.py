@@ -9,14 +9,15 @@ from typing import NamedTuple
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Spot
 from sandbox.analysis.reach.actions.envelope import envelope_of
+from sandbox.analysis.reach.logic.bundles import bundles_of
 from sandbox.analysis.reach.logic.gates import FREE, Need, gates_of
-from sandbox.analysis.reach.logic.progression import Progression, Rules, Situation
+from sandbox.analysis.reach.logic.progression import Progression
+from sandbox.analysis.reach.logic.situations import Rules, Situation
 from sandbox.analysis.reach.search.agenda import Agenda
 from sandbox.analysis.reach.search.attempts import Outcome
 from sandbox.analysis.reach.search.batches import BatchRunner, next_batch
-from sandbox.analysis.reach.search.blind_leaps import blind_leaps
-from sandbox.analysis.reach.search.destinations import leap_targets, walks_to_target, with_switches
-from sandbox.analysis.reach.search.graph import SPAWN, Graph, Link, Node
+from sandbox.analysis.reach.search.destinations import leap_targets, respawn_states, walks_to_target, with_switches
+from sandbox.analysis.reach.search.graph import SPAWN, Death, Graph, Link, Node
 from sandbox.analysis.reach.search.node_map import NodeMap
 from sandbox.analysis.reach.search.proposals import Proposer
 from sandbox.analysis.reach.search.recording import Miss, Recorder
@@ -73,15 +74,24 @@ class Search:
         self.graph = Graph()
         self.gates = gates_of(sim)
         self.targets, switches = with_switches(sim, self.gates, targets)
-        self.origins = {SPAWN: start}  # the state in which the player leaves each node that is not stood on
+        # The state in which the player leaves each node that is not stood on.
+        self.origins = {SPAWN: start, **respawn_states(sim)}
         self._nodes = NodeMap(sim, grid, self.gates, decks, self.targets)
 
+        deaths: dict[Node, list[Death]] = {}
         self.rules = Rules(
-            self.graph, self.gates, switches, self._nodes.need_of, cache(self._nodes.aftermath), {}, set()
+            graph=self.graph,
+            gates=self.gates,
+            switches=switches,
+            need_of=self._nodes.need_of,
+            aftermath=cache(self._nodes.aftermath),
+            deaths=deaths,
+            death_restarts=sim.setup.death_restarts,
+            bundles=bundles_of(switches, self.gates),
         )
         flags, timed = self.gates.expected((start.poses or MoverState()).logic)
         self.progress = Progression(self.rules, Situation(SPAWN, flags, timed))
-        self._progress_revision: tuple[int, int] | None = None
+        self._progress_revision: object = None
 
         self.envelope = envelope_of(sim.settings, sim.moves)
         self.proposer = self._make_proposer(decks)
@@ -89,10 +99,9 @@ class Search:
         self._walked_from = self._link_walks_to_targets()
 
         maker = TaskMaker(sim, grid, self.proposer, self._walked_from, with_shimmies=sweep)
-        self._agenda = Agenda(self._nodes, maker, self.origins)
+        self.agenda = Agenda(self._nodes, maker, self.origins)
         self._runner = BatchRunner(workers, memory, self.origins, seed, sweep)
-        self._recorder = Recorder(self._nodes, self.graph, self._agenda, self.origins, switches)
-        self._fanned: set[Node] = set()  # the nodes whose blind leaps have been listed
+        self._recorder = Recorder(self._nodes, self.graph, self.agenda, self.origins, switches, deaths)
 
     def _make_proposer(self, decks: Sequence[MovingPlatform]) -> Proposer:
         world = self.sim.world
@@ -134,9 +143,9 @@ class Search:
         return self._recorder.home
 
     @property
-    def deadly(self) -> set[Node]:
-        """Return the nodes from which a leap ended in death."""
-        return self._recorder.deadly
+    def ticks(self) -> int:
+        """Return how many ticks all the tries have taken."""
+        return self._runner.ticks
 
     @property
     def misses(self) -> dict[Node, Miss]:
@@ -151,10 +160,10 @@ class Search:
     @property
     def ran_out(self) -> bool:
         """Return whether a budget ended with tries left toward a new node, or with situations left to follow."""
-        for task in self._agenda.tasks:
+        for task in self.agenda.tasks:
             has_tries_left = task.crossings and task.depth < config.THOROUGH
             is_to_new_node = task.target and task.target not in self.ease
-            if has_tries_left and is_to_new_node and self._agenda.applies(task, self.progress):
+            if has_tries_left and is_to_new_node and self.agenda.applies(task, self.progress):
                 return True
         return self.progress.ran_out
 
@@ -179,8 +188,13 @@ class Search:
         """
         if only_for_news and self.rules.switches and not self._has_link_to_new_node():
             return
-        if self._progress_revision != self._revision():
-            self._use(Progression(self.rules, self.progress.root, self.progress.banned))
+        progress = self.progress
+        if self._progress_revision != self.revision():
+            self._use(Progression(self.rules, progress.root, progress.banned, progress.may_die))
+
+    def allow_deaths(self, may_die: bool) -> None:
+        """Say whether a way may go through a death, where there is no other."""
+        self._use(Progression(self.rules, self.progress.root, self.progress.banned, may_die))
 
     @contextmanager
     def supposing(self, banned: Collection[Node] = (), given: Collection[str] = ()) -> Iterator[None]:
@@ -189,26 +203,28 @@ class Search:
         What is proved meanwhile stays.
         """
         root = self.progress.root
+        may_die = self.progress.may_die
         fired = self.gates.firing(root.flags)
         flags, timed = self.gates.settled(root.flags, root.timed, [Signal(tuple(given))], fired)
-        self._use(Progression(self.rules, Situation(SPAWN, flags, timed), banned))
+        self._use(Progression(self.rules, Situation(SPAWN, flags, timed), banned, may_die))
         yield
-        self._use(Progression(self.rules, root))
+        self._use(Progression(self.rules, root, may_die=may_die))
 
     def _has_link_to_new_node(self) -> bool:
         ease = self.ease
         return any(link.source in ease and link.target not in ease and not link.need for link in self.graph)
 
-    def _revision(self) -> tuple[int, int]:
-        """Return a value that changes whenever a progression goes out of date."""
-        return self.graph.revision, len(self.rules.late)
+    def revision(self) -> object:
+        """Return a value that changes whenever a search over the flags goes out of date."""
+        death_count = len({(node, death.need) for node, deaths in self.rules.deaths.items() for death in deaths})
+        return self.graph.revision, len(self.rules.late), death_count
 
     def _use(self, progress: Progression) -> None:
         self.progress = progress
-        self._progress_revision = self._revision()
-        self._agenda.catch_up(progress)
+        self._progress_revision = self.revision()
+        self.agenda.catch_up(progress)
 
-    def _try_batch(self, tasks: Sequence[Task], most_tries: float, in_budget: bool, simple: bool = False) -> bool:
+    def try_batch(self, tasks: Sequence[Task], most_tries: float, in_budget: bool, simple: bool = False) -> bool:
         """Try a batch of the least tried of these tasks, and return whether there was any to try."""
         batch = next_batch(tasks, most_tries, in_budget)
         if not batch:
@@ -225,7 +241,7 @@ class Search:
         A `quick` search gives each crossing one try.
         """
         runner = self._runner
-        sought = {only} if only else {node for node in self.proposer.targets if node.kind == "target"}
+        sought = {only} if only else self.sought()
         patience = config.PATIENCE * effort
         last_gain_tick = runner.ticks
         best_score = 0.0
@@ -247,14 +263,20 @@ class Search:
                 budget = patience
             if quick:
                 most_tries = 1
-            if not self._try_batch(tasks, most_tries, in_budget=runner.ticks - last_gain_tick < budget):
+            if not self.try_batch(tasks, most_tries, in_budget=runner.ticks - last_gain_tick < budget):
                 return
             expected_ticks = runner.ticks + patience + _TICKS_PER_TASK * len(tasks)
             share_done = max(share_done, runner.ticks / expected_ticks)
             on_progress(share_done)
 
+    def sought(self) -> set[Node]:
+        """Return the targets on which an answer may depend. A checkpoint is not among them."""
+        switches = self.rules.switches
+        checkpoints = {node for node, switch in switches.items() if switch.respawn and not switch.signal.subjects}
+        return {node for node in self.proposer.targets if node.kind == "target"} - checkpoints
+
     def _tasks_leading_on(self) -> list[Task]:
-        agenda = self._agenda
+        agenda = self.agenda
         return [
             task
             for task in agenda.tasks
@@ -293,13 +315,13 @@ class Search:
                 tasks = self.ways_out(stuck, finishes)
             untried = (task for task in tasks if not task.depth and not task.lazy)
             direct = [task for task in untried if task.target in self.ease and task.target not in stuck]
-            if not self._try_batch(direct or tasks, config.THOROUGH, in_budget=runner.ticks - first_tick < budget):
+            if not self.try_batch(direct or tasks, config.THOROUGH, in_budget=runner.ticks - first_tick < budget):
                 return
             on_progress((runner.ticks - first_tick) / budget)
 
     def ways_out(self, stuck: Mapping[Node, Situation], finishes: Sequence[Node]) -> list[Task]:
         """Return the tasks that are still to try from the nodes that have no way out."""
-        agenda = self._agenda
+        agenda = self.agenda
         for node, situation in stuck.items():
             agenda.open(node, situation.flags)
         onward = {node: self.progress.reached(situation._replace(node=node)) for node, situation in stuck.items()}
@@ -309,26 +331,19 @@ class Search:
                 continue
             if agenda.gates_holding(task, task.flags) != agenda.gates_holding(task, stuck[task.source].flags):
                 continue
-            if task.target not in onward[task.source] and not self._is_dead_end(task.target, finishes):
+            if task.target not in onward[task.source] and not self.is_dead_end(task.target, finishes):
                 tasks.append(task)
         return tasks
 
-    def has_fanned(self, node: Node) -> bool:
-        """Return whether the blind leaps out of a node have been listed."""
-        return node in self._fanned
-
-    def _is_dead_end(self, node: Node | None, finishes: Sequence[Node]) -> bool:
+    def is_dead_end(self, node: Node | None, finishes: Collection[Node]) -> bool:
         """Return whether a node is a target that is neither a finish nor a switch."""
         if not node or node.kind != "target":
             return False
         return node not in finishes and node not in self.rules.switches
 
     def _list_blind_leaps(self, stuck: Mapping[Node, Situation]) -> None:
-        for node in sorted(stuck.keys() - self._fanned):
-            self._fanned.add(node)
-            if node.kind == "ground":
-                crossings = blind_leaps(self.sim, self.grid, self.envelope, node.number)
-                self._agenda.tasks.append(Task(node, None, crossings, lazy=True, flags=stuck[node].flags))
+        for node in sorted(stuck):
+            self.agenda.list_blind_leaps(node, stuck[node].flags)
 
     # Completing the map
 
@@ -354,9 +369,9 @@ class Search:
         budget = link_pass.budget * effort
         while runner.ticks - first_tick < budget:
             self.refresh(only_for_news=True)
-            useful = (task for task in self._agenda.tasks if task.crossings and self._would_add_link(task))
+            useful = (task for task in self.agenda.tasks if task.crossings and self._would_add_link(task))
             tasks = [task for task in useful if link_pass.covers(task)]
-            if not self._try_batch(tasks, link_pass.most_tries, in_budget=True, simple=link_pass.simple):
+            if not self.try_batch(tasks, link_pass.most_tries, in_budget=True, simple=link_pass.simple):
                 return
             on_progress((runner.ticks - first_tick) / budget)
 

@@ -10,18 +10,22 @@ import numpy as np
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.envelope import Envelope
 from sandbox.analysis.reach.logic.gates import Gates
-from sandbox.analysis.reach.logic.progression import Switch
+from sandbox.analysis.reach.logic.situations import Switch
 from sandbox.analysis.reach.search.graph import Link, Node
 from sandbox.analysis.reach.search.node_map import NodeMap
 from sandbox.analysis.reach.search.pools import nearest_in_span
 from sandbox.analysis.reach.survey.navgrid import NavGrid
 from sandbox.analysis.reach.targets import Target, holder_of
-from sandbox.geometry.vec import Vec, size_of
+from sandbox.geometry.vec import Vec, show, size_of
+from sandbox.level.model import Spawn
 from sandbox.physics.logic import ALWAYS, Signal
 from sandbox.physics.world import World
 from sandbox.settings import Settings
+from sandbox.sim.character import CharacterState
 from sandbox.sim.simulation import Simulation
+from sandbox.sim.triggers import ground_under
 
+_NO_SIGNAL = Signal(())
 _DETOUR_DIGITS = 6  # decimals of a metre, so that rounding does not decide between places that are equally deep
 
 
@@ -38,31 +42,52 @@ def with_switches(
 ) -> tuple[list[Target], dict[Node, Switch]]:
     """Return all the targets, and the switches among them.
 
-    The given targets come first. One follows for each other key and switch whose flags bear on anything.
+    The given targets come first. One follows for each checkpoint, and for each other key and switch whose flags
+    bear on anything.
     """
     all_targets = list(targets)
     switches = {}
-    useful_flags = gates.causes(flag for gate in gates.bodies for flag in gate.flags)
-    for index, (target, signal) in enumerate(_flag_setters(sim)):
-        if not signal or useful_flags.isdisjoint(signal.flags):
+    candidates = list(_candidate_switches(sim))
+    useful = gates.useful_subjects(switch.signal for _, switch in candidates)
+    for index, (target, switch) in enumerate(candidates):
+        if not switch.respawn and useful.isdisjoint(switch.signal.subjects):
             continue
         if index < len(targets) and targets[index] == target:
             number = index
         else:
             number = len(all_targets)
             all_targets.append(target)
-        switches[Node("target", number)] = Switch(signal, target.centre)
+        switches[Node("target", number)] = switch
     return all_targets, switches
 
 
-def _flag_setters(sim: Simulation) -> Iterator[tuple[Target, Signal | None]]:
-    """Yield each marker and then each trigger volume, with the signal that touching it sends."""
+def _candidate_switches(sim: Simulation) -> Iterator[tuple[Target, Switch]]:
+    """Yield each marker and then each trigger volume, with what touching it does."""
     for marker in sim.setup.markers:
-        yield Target.of(marker), marker.traits.sets
+        target = Target.of(marker)
+        yield target, Switch(marker.signal or _NO_SIGNAL, target.centre, marker.name, target.exists)
     for number in sorted(sim.world.volumes.keys() - sim.world.relays.keys()):
         body = sim.world.bodies[number]
-        if body.effect and not (body.effect.teleport or body.effect.kill):
-            yield Target(body.bounds(), solid=body, exists=body.exists or ALWAYS), body.effect.sets
+        effect = body.effect
+        if not effect or effect.teleport or effect.kill:
+            continue
+        target = Target(body.bounds(), solid=body, exists=body.exists or ALWAYS)
+        signal = effect.sets.sent_by(number) if effect.sets else _NO_SIGNAL
+        respawn = Node("checkpoint", number) if effect.checkpoint else None
+        label = body.name or f"the {'checkpoint' if respawn else 'switch'} at {show(target.centre)}"
+        yield target, Switch(signal, target.centre, label, target.exists, respawn)
+
+
+def respawn_states(sim: Simulation) -> dict[Node, CharacterState]:
+    """Return the state in which a death leaves the player at each checkpoint."""
+    states = {}
+    for number in sorted(sim.world.volumes):
+        body = sim.world.bodies[number]
+        if body.effect and body.effect.checkpoint:
+            me = sim.character("pilot", sim.spawn)
+            me.place(Spawn(ground_under(me.kcc, body)))
+            states[Node("checkpoint", number)] = me.save()
+    return states
 
 
 def leap_targets(world: World, envelope: Envelope, targets: Sequence[Target]) -> dict[Node, Target]:

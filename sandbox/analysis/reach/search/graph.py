@@ -21,11 +21,11 @@ _WINDOW_TOLERANCE = 0.02  # seconds. A window that is longer by only a tick is l
 class Node(NamedTuple):
     """A node is somewhere that the player can be.
 
-    The spawn and the volumes are passed through, and targets lead nowhere.
+    The spawn, the checkpoints and the volumes are passed through, and targets lead nowhere.
     """
 
-    kind: Literal["spawn", "ground", "deck", "volume", "target"]
-    number: int  # of the region, the deck's mover, the volume's body, or the target
+    kind: Literal["spawn", "checkpoint", "ground", "deck", "volume", "target"]
+    number: int  # of the region, the deck's mover, the volume's or the checkpoint's body, or the target
 
 
 SPAWN = Node("spawn", 0)
@@ -123,6 +123,14 @@ class Link(NamedTuple):
         return not self.way or self.way.survives
 
 
+class Death(NamedTuple):
+    """A leap that was seen to end in a death."""
+
+    leap: Leap
+    start: int | None  # the place from which it is made, if that is ground
+    need: Need
+
+
 class Reached(NamedTuple):
     """This records the easiest way to a node."""
 
@@ -186,6 +194,15 @@ class Graph:
         self.revision += 1
         for replacement in replacements:
             self.add(replacement)
+
+    def with_doubted(self) -> "Graph":
+        """Return a graph in which the links that are doubted count as ways again."""
+        if not self.doubted:
+            return self
+        graph = Graph()
+        for link in (*self, *self.doubted):
+            graph.add(link)
+        return graph
 
     def reached_from(self, root: Node, allows: Allows, barred: Collection[Node] = ()) -> dict[Node, Reached]:
         """Return the easiest way to each node that can be reached from a root.

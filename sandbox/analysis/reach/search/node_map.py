@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Spot
-from sandbox.analysis.reach.logic.gates import FREE, Gate, Gates, Need, gate_of, need_for
-from sandbox.analysis.reach.search.graph import SPAWN, Node
+from sandbox.analysis.reach.logic.gates import FREE, Gate, Gates, Need, gate_of, is_met, need_for
+from sandbox.analysis.reach.search.graph import Node
 from sandbox.analysis.reach.survey.navgrid import NavGrid
 from sandbox.analysis.reach.survey.places import still_kcc
 from sandbox.analysis.reach.survey.platforms import MovingPlatform, deck_key
@@ -45,7 +45,7 @@ class NodeMap:
             return self.grid.needs[first_place]
         if node.kind == "target":
             return need_for(Gate(self.targets[node.number].exists))
-        if node == SPAWN:
+        if node.kind in ("spawn", "checkpoint"):
             return FREE
         return need_for(gate_of(self.sim.world.bodies[node.number]))
 
@@ -62,15 +62,16 @@ class NodeMap:
     def aftermath(self, node: Node, flags: Flags) -> Node:
         """Return where a player at a node ends up under new flags.
 
-        A fixture that goes takes its rider along, or drops it.
+        A fixture that goes takes its rider along, or drops it. Water that comes lifts the player off the ground.
         """
         members = self.grid.members[node.number] if node.kind == "ground" else []
         if not members:
             return node
         place = self.grid.places[members[len(members) // 2]]
-        if not place.gate or place.gate.holds(flags):
-            return node
         kcc = self.kcc_under(flags)
+        if not place.gate or place.gate.holds(flags):
+            afloat = self.grid.locate_afloat(kcc, place.foot, lambda index: is_met(self.grid.needs[index], flags))
+            return node if afloat is None else self.region_of(afloat)
         foot = add(place.foot, place.carry)
         if not kcc.space.fits(foot, OVERLAP):
             foot = place.foot

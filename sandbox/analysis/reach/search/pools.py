@@ -22,7 +22,7 @@ _COST_DIGITS = 3  # decimal places of a shore's cost, so that rounding does not 
 
 
 class _Shore(NamedTuple):
-    """A place at the top of the water, and ground beside it. Those that sort first are preferred."""
+    """A place in the water, and ground beside it. Those that sort first are preferred."""
 
     cost: float  # metres across, plus metres up or down
     water: Vec
@@ -54,12 +54,13 @@ def _shores_by_regions(grid: NavGrid, settings: Settings) -> dict[tuple[int, int
         if not water.span:
             continue
         _, top = water.span
-        if water.foot[1] != top:
-            continue
+        is_at_top = water.foot[1] == top
         for bank_index in grid.beside(water.foot, reach):
             bank = grid.places[bank_index]
             rise = bank.foot[1] - water.foot[1]
-            if bank.span or not least_rise <= rise <= most_rise:
+            is_bank = is_at_top and least_rise <= rise <= most_rise
+            is_level = abs(rise) <= settings.step_height  # as where water stands on a floor like a wall
+            if bank.span or not (is_bank or is_level):
                 continue
             distance = horizontal_distance(water.foot, bank.foot)
             if distance <= reach:

@@ -6,16 +6,18 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from sandbox.analysis.reach.actions.data import Leap, Spot
+from sandbox.analysis.reach.actions.trial import FatalLeap
 from sandbox.analysis.reach.logic.gates import Gate
 from sandbox.analysis.reach.search.agenda import Agenda
 from sandbox.analysis.reach.search.attempts import Outcome
-from sandbox.analysis.reach.search.graph import SPAWN, Crossing, End, Graph, Link, Node, ProvenLeap
+from sandbox.analysis.reach.search.graph import SPAWN, Crossing, Death, End, Graph, Link, Node, ProvenLeap
 from sandbox.analysis.reach.search.node_map import NodeMap
 from sandbox.analysis.reach.search.tasks import Task
 from sandbox.geometry.vec import Vec
 from sandbox.physics.logic import Flags
 from sandbox.sim.character import CharacterState
 
+_MOST_DEATHS = 3  # from one node, with one need
 _MOST_STRAYS = 2  # leaps between the same nodes that are followed up, so that repeats do not use up the budget
 
 
@@ -28,7 +30,7 @@ class Miss(NamedTuple):
 
 
 class Recorder:
-    """The recorder keeps what the tries have found. It adds to the graph, the agenda and the origins."""
+    """The recorder keeps what the tries have found. It adds to the graph, the agenda and the rest."""
 
     def __init__(
         self,
@@ -37,21 +39,22 @@ class Recorder:
         agenda: Agenda,
         origins: dict[Node, CharacterState],
         switches: Collection[Node],
+        deaths: dict[Node, list[Death]],
     ) -> None:
         self.home: list[Node] = []
-        self.deadly: set[Node] = set()
         self.misses: dict[Node, Miss] = {}
         self._nodes = nodes
         self._graph = graph
         self._agenda = agenda
         self._origins = origins
         self._switches = switches
+        self._deaths = deaths
         self._stray_counts = Counter[tuple[Node, Node, frozenset[Gate]]]()
 
     def record(self, task: Task, outcome: Outcome, reached: Collection[Node]) -> None:
         """Take in the outcome of a try at a task. `reached` has the nodes that the player is known to get to."""
-        if outcome.died:
-            self.deadly.add(task.source)
+        if outcome.fatal:
+            self._note_death(task, outcome.fatal)
         if task.target and outcome.way:
             self._add_link(task.source, task.target, outcome.way, task.flags)
         elif task.target and outcome.nearest:
@@ -59,6 +62,15 @@ class Recorder:
             self._note_miss(task.target, Miss(distance, task.source, leap))
         for leap, rest in outcome.strays:
             self._follow_up_stray(task, leap, rest, reached)
+
+    def _note_death(self, task: Task, fatal: FatalLeap) -> None:
+        """Keep a way to die. A node keeps a few, in case one fails where a route comes to it."""
+        nodes = self._nodes
+        need = nodes.need_of(task.source) | nodes.gates.along(fatal.path, task.flags)
+        deaths = self._deaths.setdefault(task.source, [])
+        if sum(death.need == need for death in deaths) < _MOST_DEATHS:
+            start = self._place_in(task.source, fatal.leap.start, None, task.flags)
+            deaths.append(Death(fatal.leap, start, need))
 
     def _note_miss(self, target: Node, miss: Miss) -> None:
         nearest = self.misses[target].distance if target in self.misses else math.inf

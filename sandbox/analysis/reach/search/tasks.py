@@ -4,14 +4,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from sandbox.analysis.reach.actions.data import Leap
+from sandbox.analysis.reach.actions.envelope import envelope_of
 from sandbox.analysis.reach.logic.gates import Gate
-from sandbox.analysis.reach.search.blind_leaps import probes
-from sandbox.analysis.reach.search.graph import SPAWN, Crossing, End, Node
+from sandbox.analysis.reach.search.blind_leaps import blind_leaps, probes
+from sandbox.analysis.reach.search.graph import Crossing, End, Node
 from sandbox.analysis.reach.search.pools import into_volumes, shores
 from sandbox.analysis.reach.search.proposals import Proposal, Proposer
 from sandbox.analysis.reach.search.shimmies import Shimmies
 from sandbox.analysis.reach.search.spots import Row, Spots, ground_rows
 from sandbox.analysis.reach.survey.navgrid import NavGrid
+from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.vec import ZERO, add
 from sandbox.physics.logic import Flags
 from sandbox.sim.character import CharacterState
@@ -35,6 +37,7 @@ class Task:
     gates: frozenset[Gate] = frozenset()  # that may bear on it
     flags: Flags = frozenset()  # under which it is tried
     again: bool = False  # It has been tried under other flags.
+    shunned: tuple[Target, ...] = ()  # that its leaps may not touch
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -80,6 +83,13 @@ class TaskMaker:
         else:
             yield from self._from_ground(node)
 
+    def blind_task(self, node: Node, flags: Flags) -> Task:
+        """Return a task with leaps out of a region in all directions, and toward what is deadly near it."""
+        crossings = blind_leaps(
+            self._sim, self._grid, envelope_of(self._sim.settings, self._sim.moves), node.number
+        )
+        return Task(node, None, crossings, lazy=True, flags=flags)
+
     def _is_water(self, node: Node) -> bool:
         first_place = self._grid.members[node.number][0]
         return bool(self._grid.places[first_place].span)
@@ -117,7 +127,9 @@ class TaskMaker:
 
     def _leaps(self, node: Node, starts: Spots | None = None) -> Iterator[Task]:
         """Return the tasks for the leaps in range. `starts` has the node's spots, if the proposer does not."""
-        return self._tasks_for(node, self._proposer.from_node(node, starts), lazy=node == SPAWN)
+        return self._tasks_for(
+            node, self._proposer.from_node(node, starts), lazy=node.kind in ("spawn", "checkpoint")
+        )
 
     def _tasks_for(self, node: Node, proposals: Mapping[Node, Proposal], lazy: bool) -> Iterator[Task]:
         for target, proposal in proposals.items():

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -215,6 +215,12 @@ class NavGrid:
                 return index
             if not place.span and walks_to(kcc, foot, place.foot):
                 return index
+        return self.locate_afloat(kcc, foot, is_wanted)
+
+    def locate_afloat(self, kcc: Kcc, foot: Vec, is_wanted: Callable[[int], bool]) -> int | None:
+        """Return a wanted place in water that a capsule can swim to from here, or None."""
+        places = self.places
+        reach = 2 * self.cell + kcc.settings.step_height
         in_water = [index for index in self.beside(foot, reach) if places[index].span and is_wanted(index)]
         in_water.sort(key=lambda index: math.dist(foot, places[index].foot))
         for index in in_water:

@@ -6,16 +6,18 @@ is found however deep it lies.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from sandbox.analysis.reach import config
+from sandbox.analysis.reach.logic.gates import gates_of
 from sandbox.analysis.reach.survey.places import Place, still_kcc
-from sandbox.analysis.reach.survey.tiles import Cell, cells_in
+from sandbox.analysis.reach.survey.tiles import Cell, cells_in, tile_box
 from sandbox.geometry.vec import DOWN, UP, Vec, raised, sub, unit
 from sandbox.kcc.controller import Kcc
 from sandbox.kcc.tolerances import OVERLAP
+from sandbox.physics.logic import Condition
 from sandbox.player.moves.swim import AFLOAT, SWIMMING
 from sandbox.sim.simulation import Simulation
 from sandbox.sim.triggers import water_columns
@@ -39,44 +41,61 @@ class _WaterSeed(NamedTuple):
 
 
 def flooded(sim: Simulation, tile: Cell, size: float, ground: Sequence[Place]) -> list[Place]:
-    """Return a tile's places, with those under water given over to swimming."""
-    kcc = still_kcc(sim)
-    places = []
-    bed_seeds: dict[Cell, list[_WaterSeed]] = defaultdict(list)
-    for place in ground:
-        seed = _seed_on_bed(sim, place.foot)
-        if seed is None:
-            places.append(place)
-        else:
-            bed_seeds[place.cell].append(seed)
-    for cell in cells_in(tile):
-        seeds = [*_seeds_in_open_water(sim, cell, size), *bed_seeds[cell]]
-        places += _places_in_cell(kcc, cell, seeds, size)
+    """Return a tile's places, with those under water given over to swimming.
+
+    Under water that comes and goes the ground keeps its places, and those for swimming have the water's gate.
+    """
+    lasting_water = _Water(sim, lambda condition: False)
+    places = [place for place in ground if not lasting_water.seed_on_bed(place.foot)]
+    places += lasting_water.places(tile, size, ground)
+    fixtures = gates_of(sim).near(tile_box(tile, size))
+    taken = {place.foot for place in places}
+    for gate in dict.fromkeys(fixture.gate for fixture in fixtures if fixture.is_water):
+        for place in _Water(sim, gate.exists.__eq__).places(tile, size, ground):
+            if place.foot not in taken:
+                places.append(place._replace(gate=gate))
     return places
 
 
-def _seed_on_bed(sim: Simulation, foot: Vec) -> _WaterSeed | None:
-    """Return a seed just above the ground, or None if the water there is too shallow for swimming."""
-    height = sim.settings.height
-    x, y, z = foot
-    for bottom, surface in water_columns(sim.world, x, z, None):
-        if bottom <= y + height / 2 and surface - y >= SWIMMING * height:
-            return _WaterSeed(raised(foot, _CLEARANCE), bottom, surface)
-    return None
+class _Water(NamedTuple):
+    """The water that is always there, with that whose condition passes a test."""
 
+    sim: Simulation
+    is_there: Callable[[Condition], bool]
 
-def _seeds_in_open_water(sim: Simulation, cell: Cell, size: float) -> Iterator[_WaterSeed]:
-    """Yield seeds down the middle of a cell, about half a capsule apart."""
-    height = sim.settings.height
-    cell_x, cell_z = cell
-    x = (cell_x + 0.5) * size
-    z = (cell_z + 0.5) * size
-    for bottom, surface in water_columns(sim.world, x, z, None):
-        depth = surface - AFLOAT * height - bottom
-        count = min(math.ceil(2 * depth / height), _MOST_SEEDS)
-        for step in range(count):
-            y = bottom + depth * (1 - step / count)
-            yield _WaterSeed((x, y, z), bottom, surface)
+    def places(self, tile: Cell, size: float, ground: Sequence[Place]) -> Iterator[Place]:
+        """Yield a tile's places for swimming."""
+        kcc = still_kcc(self.sim)
+        bed_seeds: dict[Cell, list[_WaterSeed]] = defaultdict(list)
+        for place in ground:
+            seed = self.seed_on_bed(place.foot)
+            if seed:
+                bed_seeds[place.cell].append(seed)
+        for cell in cells_in(tile):
+            seeds = [*self._seeds_in_open_water(cell, size), *bed_seeds[cell]]
+            yield from _places_in_cell(kcc, cell, seeds, size)
+
+    def seed_on_bed(self, foot: Vec) -> _WaterSeed | None:
+        """Return a seed just above the ground, or None if the water there is too shallow for swimming."""
+        height = self.sim.settings.height
+        x, y, z = foot
+        for bottom, surface in water_columns(self.sim.world, x, z, self.is_there):
+            if bottom <= y + height / 2 and surface - y >= SWIMMING * height:
+                return _WaterSeed(raised(foot, _CLEARANCE), bottom, surface)
+        return None
+
+    def _seeds_in_open_water(self, cell: Cell, size: float) -> Iterator[_WaterSeed]:
+        """Yield seeds down the middle of a cell, about half a capsule apart."""
+        height = self.sim.settings.height
+        cell_x, cell_z = cell
+        x = (cell_x + 0.5) * size
+        z = (cell_z + 0.5) * size
+        for bottom, surface in water_columns(self.sim.world, x, z, self.is_there):
+            depth = surface - AFLOAT * height - bottom
+            count = min(math.ceil(2 * depth / height), _MOST_SEEDS)
+            for step in range(count):
+                y = bottom + depth * (1 - step / count)
+                yield _WaterSeed((x, y, z), bottom, surface)
 
 
 def _places_in_cell(kcc: Kcc, cell: Cell, seeds: Sequence[_WaterSeed], size: float) -> Iterator[Place]:
