@@ -166,7 +166,7 @@ class Dungeon(Course):
 
     def flag(self, **more):
         """A key or a switch at the side of the last room."""
-        flag = f"flag {len(self.flags)}"
+        flag = f"key {len(self.flags)}"
         self.flags.append(flag)
         side = self.rng.choice((-2.2, 2.2))
         if self.rng.random() < 0.5 and not more:

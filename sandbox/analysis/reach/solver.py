@@ -11,6 +11,7 @@ from sandbox.analysis.reach.region_map import region_links_of, regions_of
 from sandbox.analysis.reach.result import MarkerReach, ReachMap
 from sandbox.analysis.reach.routes.arrivals import Arrivals
 from sandbox.analysis.reach.routes.finishing import judge_finishing
+from sandbox.analysis.reach.routes.last_resort import LastResort
 from sandbox.analysis.reach.routes.router import Goal, Router
 from sandbox.analysis.reach.routes.skips import with_skips
 from sandbox.analysis.reach.routes.traps import find_traps
@@ -92,6 +93,9 @@ class Reach:
         search.escape(finishes, effort, escaping)
         search.complete(effort, completing)
         _explore_further(search, finishes, effort, explored_count)
+        last_resort = LastResort(search, effort)
+        while last_resort.cross_a_gap():
+            _explore_further(search, finishes, effort, explored_count=0)
         _explore_past_deaths(search, finishes, effort)
         router = self._tested_router(search, len(markers), finishes, effort)
         answers = verdicts(search, router, markers, effort, routing)

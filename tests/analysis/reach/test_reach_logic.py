@@ -137,10 +137,12 @@ PIT = {
 }
 
 
-@pytest.mark.parametrize(("document", "fault"), [(PIT, "1 trap"), (CASES["skipped-key"]["level"], "1 skip")])
-def test_strict_fails_for_a_trap_alone_and_for_a_skip_alone(cli, document, fault):
+@pytest.mark.parametrize(
+    ("document", "fault", "usual_status"), [(PIT, "1 trap", 0), (CASES["skipped-key"]["level"], "1 skip", 1)]
+)
+def test_strict_fails_for_a_trap_alone_and_for_a_skip_alone(cli, document, fault, usual_status):
     words = ("reach", write("a.json", json.dumps(document)), "--effort", 0.2, "--jobs", 1)
-    assert cli(*words)[0] == 0
+    assert cli(*words)[0] == usual_status
     status, out, _ = cli(*words, "--strict")
     assert status == 1
     assert [line for line in out.splitlines() if "--strict" in line] == [f"--strict: the level has {fault}."]

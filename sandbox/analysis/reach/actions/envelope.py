@@ -213,6 +213,10 @@ class Envelope:
         # Each technique is one order of buttons, in several timings. Those with the fewest presses come first.
         self.techniques = [[self.drop], [self.jump]]
         self.techniques += [self._measure_timings(order) for order in self._button_orders()]
+        for button in move_buttons:
+            if button not in self.uses:
+                self.techniques += self._from_the_ground(button)
+        self.techniques.sort(key=lambda technique: _extra_moves(technique[0].buttons))
         arcs = [arc for technique in self.techniques for arc in technique]
         self.gap = np.max([arc.gap for arc in arcs], axis=0)
         self.foot = np.max([arc.foot for arc in arcs], axis=0)
@@ -238,11 +242,25 @@ class Envelope:
         best = self.jump
         while len(best.presses) <= config.MOST_PRESSES:
             arc = self._measure_arc((*best.presses, Press(button, self.apex + _PAST_APEX)))
-            gain = (arc.foot - best.foot)[RISES > -_FOLLOWED].max()
-            if gain < config.RANGE_TOLERANCE:
+            if _gain_of(arc, best) < config.RANGE_TOLERANCE:
                 break
             best = arc
         return len(best.presses) - 1
+
+    def _from_the_ground(self, button: str) -> list[list[Arc]]:
+        """Return the techniques that begin with a move which starts on the ground, such as a long jump.
+
+        Each must go further or higher than a jump, and than the move alone if more presses follow.
+        """
+        alone = self._measure_arc((Press(button, 0),))
+        if _gain_of(alone, self.drop) < config.RANGE_TOLERANCE:
+            return []
+        techniques = [[alone]] if _gain_of(alone, self.jump) >= config.RANGE_TOLERANCE else []
+        for follow_up in dict.fromkeys(("jump", *self.uses)):
+            arcs = self._measure_timings((button, follow_up))
+            if any(min(_gain_of(arc, alone), _gain_of(arc, self.jump)) >= config.RANGE_TOLERANCE for arc in arcs):
+                techniques.append(arcs)
+        return techniques
 
     def _button_orders(self) -> list[tuple[str, ...]]:
         """Return the orders of buttons to measure, with those that use the fewest moves first."""
@@ -326,7 +344,12 @@ class Envelope:
 
 def _extra_moves(order: tuple[str, ...]) -> int:
     """Return how many of these presses go beyond a plain jump."""
-    return len(order) - 1 if order[0] == "jump" else len(order)
+    return len(order) - 1 if order[:1] == ("jump",) else len(order)
+
+
+def _gain_of(arc: Arc, other: Arc) -> float:
+    """Return the most metres by which one arc outreaches another, at any rise."""
+    return float((arc.foot - other.foot)[RISES > -_FOLLOWED].max())
 
 
 @lru_cache(maxsize=4)

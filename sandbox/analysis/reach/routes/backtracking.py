@@ -20,17 +20,24 @@ _RANK_PER_COST = 100
 _DISTANCE_PER_COST = 1000  # metres from the target
 
 
+class FailingJump(NamedTuple):
+    """The crossing from reached ground at which the way to a target fails."""
+
+    source: Node
+    target: Node
+    crossing: Crossing
+
+
 class _Candidate(NamedTuple):
     """A leap that may be to blame. Candidates sort by their fields, and the least is looked at first."""
 
     cost: float
     serial: int
-    source: Node
-    crossing: Crossing
+    jump: FailingJump
 
 
-def failing_crossing(search: Search, me: Character, goal: Node) -> Crossing | None:
-    """Return the crossing from reached ground at which the way to a target fails, or None if none is found.
+def failing_jump(search: Search, me: Character, goal: Node) -> FailingJump | None:
+    """Return the jump at which the way to a target fails, or None if none is found.
 
     The character's movers are left as they stand for that crossing.
     """
@@ -49,18 +56,16 @@ class _Backtracker:
         self._candidates: list[_Candidate] = []  # with the best last
         self._looks = 0
 
-    def run(self) -> Crossing | None:
-        """Return the first crossing on the way back that starts from ground which was reached."""
+    def run(self) -> FailingJump | None:
+        """Return the first jump on the way back that starts from ground which was reached."""
         graph = self._search.graph
         new_nodes = graph.leading_to([self._goal])
         for _ in range(config.BLAME_REGIONS):
             self._add_beyond(new_nodes)
-            candidate = self._take_best_in_sight()
-            if not candidate:
-                return None
-            if candidate.source in self._search.ease:
-                return candidate.crossing
-            new_nodes = graph.leading_to([candidate.source]) - self._beyond
+            jump = self._take_best_in_sight()
+            if not jump or jump.source in self._search.ease:
+                return jump
+            new_nodes = graph.leading_to([jump.source]) - self._beyond
         return None
 
     def _add_beyond(self, nodes: set[Node]) -> None:
@@ -107,22 +112,21 @@ class _Backtracker:
             candidate = _Candidate(
                 cost=float(costs[pair]),
                 serial=len(self._candidates),
-                source=start.node,
-                crossing=Crossing(start.end, goal, via=target),
+                jump=FailingJump(start.node, node, Crossing(start.end, goal, via=target)),
             )
             self._candidates.append(candidate)
 
-    def _take_best_in_sight(self) -> _Candidate | None:
+    def _take_best_in_sight(self) -> FailingJump | None:
         """Remove candidates until one starts on the near side and has a line of sight, and return that one."""
         search = self._search
         while self._candidates and self._looks < config.BLAME_LOOKS:
-            candidate = self._candidates.pop()
+            jump = self._candidates.pop().jump
             flags = search.progress.situations[-1].flags
-            movers = movers_for(search.sim.world, candidate.crossing)
+            movers = movers_for(search.sim.world, jump.crossing)
             self._me.kcc.poses.restore(search.gates.state_for(flags, movers))
-            if candidate.source in self._beyond:
+            if jump.source in self._beyond:
                 continue
             self._looks += 1
-            if is_in_sight(self._me, candidate.crossing):
-                return candidate
+            if is_in_sight(self._me, jump.crossing):
+                return jump
         return None

@@ -10,7 +10,8 @@ from sandbox.analysis.reach.actions.sight import chimney_width, wall_depth
 from sandbox.analysis.reach.grading.slack import LEAST_SHORTFALL, shortfall
 from sandbox.analysis.reach.logic.gates import SPENT, Gate, relied_on
 from sandbox.analysis.reach.logic.progression import Progression
-from sandbox.analysis.reach.routes.backtracking import failing_crossing
+from sandbox.analysis.reach.routes.backtracking import failing_jump
+from sandbox.analysis.reach.routes.last_resort import is_aided
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import Node
 from sandbox.analysis.reach.targets import AXES, Target, body_at, holder_of
@@ -148,11 +149,12 @@ def _why_off(flag: str, ever_on: Flags, settable: set[str]) -> str:
 
 
 def blame(search: Search, goal: Node) -> Blame | None:
-    """Return the jump that keeps a target out of reach, or None if no jump is too far or too high."""
+    """Return the jump that keeps a target out of reach, or None if none is measured to be too far or high."""
     me = search.sim.character("pilot", search.sim.spawn)
-    crossing = failing_crossing(search, me, goal)
-    if not crossing:
+    jump = failing_jump(search, me, goal)
+    if not jump or is_aided(search, jump.crossing):
         return None
+    crossing = jump.crossing
     aimed = aim(me, search.envelope, crossing, 0.0)
     if not aimed:
         return None

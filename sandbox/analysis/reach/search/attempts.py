@@ -9,6 +9,7 @@ from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.aiming import Aim, aim, is_in_sight, is_over_a_slope, movers_for
 from sandbox.analysis.reach.actions.data import Leap, Press, Spot
 from sandbox.analysis.reach.actions.envelope import envelope_of, hill_climb
+from sandbox.analysis.reach.actions.improvising import Improviser
 from sandbox.analysis.reach.actions.techniques import Techniques, varied
 from sandbox.analysis.reach.actions.trial import FatalLeap, Trial
 from sandbox.analysis.reach.grading.windows import graded
@@ -44,6 +45,7 @@ class Attempt(NamedTuple):
     flags: Flags = frozenset()  # With none, it keeps those of `origin`.
     slack: bool = True  # whether to measure the slack, which takes half as long as the grade
     shunned: tuple[Target, ...] = ()  # that no leap may touch
+    improvises: bool = False  # It plays with every button, and not the measured techniques.
 
 
 class Outcome(NamedTuple):
@@ -118,6 +120,9 @@ class _Solver:
                 if not (self.best and self._is_done()):
                     self._play_given_leap(crossing)
             return ()
+        if self._job.improvises:
+            self._improvise(crossings[0])
+            return crossings
         if self._job.depth == QUICK_TRY:
             return self._try_quickly(crossings)
         if self._job.depth == THOROUGH_TRY:
@@ -172,6 +177,13 @@ class _Solver:
         crossing = self._rng.choice(crossings[:choices])
         inset = self._rng.uniform(0, config.CORNER)
         self._try_crossing(crossing, inset)
+
+    def _improvise(self, crossing: Crossing) -> None:
+        self._set_movers(crossing)
+        aimed = aim(self.trial.me, self._envelope, crossing, config.CORNER)
+        leap = Improviser(self.trial, self._envelope, aimed, self._rng).leap_that_arrives() if aimed else None
+        if leap:
+            self._grade_and_keep(crossing, self._without_spare_presses(leap), aimed)
 
     def _set_movers(self, crossing: Crossing) -> None:
         """Reset the trial, with the movers as they stand at a crossing's moment."""

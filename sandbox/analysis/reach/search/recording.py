@@ -136,7 +136,7 @@ class Recorder:
 
 
 def _swept_path(way: ProvenLeap) -> list[Vec]:
-    """Return the points that the foot passes through in a leap, from the start of a run-up on still ground."""
+    """Return the points that the foot passes through in a leap, with the walk from its place to its run-up."""
     path = list(way.path)
     if way.kind == "teleport" and len(path) > 1:
         # The last point of a teleport is far from the rest.
@@ -144,4 +144,6 @@ def _swept_path(way: ProvenLeap) -> list[Vec]:
     start = way.leap.start
     if start and start.mover is None:
         path.insert(0, start.point)
+        if way.crossing.start:
+            path.insert(0, way.crossing.start.foot)
     return path

@@ -38,6 +38,7 @@ class Task:
     flags: Flags = frozenset()  # under which it is tried
     again: bool = False  # It has been tried under other flags.
     shunned: tuple[Target, ...] = ()  # that its leaps may not touch
+    improvises: bool = False  # It plays with every button, and not the measured techniques.
 
     @property
     def nodes(self) -> tuple[Node, ...]:

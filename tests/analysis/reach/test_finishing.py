@@ -1,0 +1,202 @@
+"""Soft-locks, missables, deaths, forbidden markers, and moves that the measured range does not cover."""
+
+import json
+import os
+
+import pytest
+from helpers.files import write
+from helpers.rooms import PLAYER, Rooms, answers_in, turned
+from helpers.scenes import DATA, block, level_of
+
+from sandbox import Simulation, load_level, reach
+from sandbox.sim.pickups import touches
+
+CASES = {path.stem: json.loads(path.read_text()) for path in sorted(DATA.glob("finishing_cases/*.json"))}
+LONG_JUMP = """
+from sandbox import Ability
+
+
+class LongJump(Ability):
+    state = "LongJumping"
+    buttons = ("long",)
+
+    def can_start(self, me):
+        return me.pressed("long") and me.grounded
+
+    def start(self, me):
+        me.vv = 8.0
+
+    def tick(self, me):
+        x, _, z = me.facing
+        me.hv = (x * 16, 0, z * 16)
+        me.fall()
+"""
+
+
+def saved(document, name="level.json"):
+    return write(name, json.dumps(document))
+
+
+def check_case(cli, case, document):
+    moves = ("--moves", write(case["moves"], LONG_JUMP)) if "moves" in case else ()
+    status, out, _ = cli("reach", saved(document), "--json", "--jobs", 1, *moves)
+    report = json.loads(out)
+    markers = {marker["name"]: marker for marker in report["markers"]}
+    expect = case["expect"]
+    facts = {
+        "reachable": [name for name in expect.get("reachable", ()) if markers[name]["reachable"]],
+        "unreachable": [name for name in expect.get("unreachable", ()) if not markers[name]["reachable"]],
+        "needs": {name: markers[name]["needs"] for name in expect.get("needs", ())},
+        "has_trap": any(region["status"] == "trap" for region in report["regions"]),
+        "soft_lock": any(trap["soft_lock"] for trap in report["traps"]),
+        "missable": sorted(name for name, marker in markers.items() if marker["missable"]),
+        "missing": next((trap["missing"] for trap in report["traps"] if trap["missing"]), None),
+        "exit": status,
+    }
+    assert {key: facts[key] for key in expect} == expect
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_case(cli, name):
+    check_case(cli, CASES[name], CASES[name]["level"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("degrees", [37, 90, 211])
+@pytest.mark.parametrize("name", CASES)
+def test_case_turned_shifted_and_reordered(cli, name, degrees):
+    document = turned(CASES[name]["level"], degrees, (degrees, -40.3, 17.1), order=degrees)
+    for body in document["bodies"]:
+        assert "motion" not in body or all(x == z == 0 for x, _, z in body["motion"]["path"])
+    check_case(cli, CASES[name], document)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("ROOMS", 12))))
+def test_random_rooms_agree_with_brute_force(seed):
+    rooms = Rooms(seed)
+    document = turned(rooms.document(), 37 * (seed % 3), (seed, 0, -seed), order=seed)
+    assert answers_in(reach(load_level(saved(document)))) == rooms.answers()
+
+
+def played(level, script):
+    """The simulation after a script, the markers that it touched, and how often the player died."""
+    sim, touched, deaths = Simulation(level), set(), 0
+    for _ in sim.play(script):
+        touched |= {marker.name for marker in level.markers if touches(sim.player.kcc, sim.player.position, marker)}
+        deaths += sim.player.respawned
+    return sim, touched, deaths
+
+
+def case_level(name):
+    return load_level(saved(CASES[name]["level"]))
+
+
+def test_the_script_of_a_soft_lock_gets_into_it_and_its_cause_is_told():
+    level = case_level("locked-out-by-a-death")
+    (trap,) = reach(level).traps
+    sim, touched, deaths = played(level, trap.script)
+    assert (sim.player.flags, touched, deaths) == ({"shut"}, set(), 1)
+    assert sim.player.position == trap.position
+    assert trap.cause.endswith("has set 'shut' and a death has put the player back at the spawn")
+
+
+def test_the_script_of_a_missable_passes_the_point_of_no_return_without_it():
+    level = case_level("missable-gem")
+    gem, _ = reach(level).markers
+    sim, touched, _ = played(level, gem.missable_script)
+    assert (sim.player.flags, touched) == ({"shut"}, set())
+
+
+def test_a_route_goes_through_a_death_only_where_there_is_no_other():
+    level = case_level("key-that-costs-a-life")
+    key, end = reach(level).markers
+    assert (key.deaths, end.deaths) == (0, 1)
+    assert played(level, end.script)[1:] == ({"key", "end"}, 1)
+    restarting = load_level(saved(CASES["key-that-costs-a-life"]["level"] | {"death": "restart"}))
+    assert [result.reachable for result in reach(restarting).markers] == [True, False]
+
+
+def test_a_route_goes_round_a_finish_that_is_in_its_way():
+    markers = [{"name": "exit", "position": [5, 0.5, 0]}, {"name": "coin", "position": [10, 0.5, 0]}]
+    level = level_of([block(-2, -1, -3, 12, 0, 3)], markers=markers)
+    _, coin = reach(level).markers
+    assert played(level, coin.script)[1] == {"coin"}
+
+
+def with_marker(name, marker_name, **traits):
+    level = CASES[name]["level"]
+    return level | {
+        "markers": [marker | traits if marker["name"] == marker_name else marker for marker in level["markers"]]
+    }
+
+
+@pytest.mark.parametrize(
+    ("document", "words", "dismissal"),
+    [
+        (with_marker("missable-gem", "gem", required=True), "it is required", {"kind": "missable", "name": "gem"}),
+        (CASES["switch-takes-the-bridge"]["level"], "SOFT-LOCK", {"kind": "soft-lock"}),
+        (CASES["over-the-invisible-wall"]["level"], "OUT OF BOUNDS", {"kind": "out of bounds", "name": "outside"}),
+    ],
+)
+def test_a_fault_fails_unless_it_is_old_or_dismissed(cli, document, words, dismissal):
+    path = saved(document)
+    old_path = path.with_name("old.json")
+    status, out, _ = cli("reach", path, "-o", old_path)
+    assert status == 1
+    assert words in out
+    assert cli("reach", path, "--against", old_path)[0] == 0
+    report = json.loads(old_path.read_text())
+    report["traps"] = []
+    for marker in report["markers"]:
+        marker.update(missable=False, reachable=not marker.get("forbidden"))
+    old_path.write_text(json.dumps(report))
+    assert cli("reach", path, "--against", old_path)[0] == 1
+    status, out, _ = cli("reach", saved(document | {"dismissed": [dismissal]}))
+    assert status == 0
+    assert words not in out
+
+
+def coin_field(count, by_count, needed):
+    """A floor of coins, of which so many open the bridge to the finish."""
+    coins = []
+    for number in range(count):
+        effect = {"gives": {"coin": 1}} if by_count else {"sets": f"coin {number}"}
+        coins.append(
+            {"name": f"coin {number}", "position": [-2 - number // 10 * 2, 0.5, number % 10 * 2 - 9], **effect}
+        )
+    opens = (
+        {"when": [f"coin >= {needed}"]}
+        if by_count
+        else {"when": [coin["sets"] for coin in coins], "at_least": needed}
+    )
+    bodies = [
+        block(-4 - count // 5, -1, -11, 2, 0, 11),
+        block(2, -1, -1, 14, 0, 1, **opens),
+        block(14, -1, -2, 18, 0, 2),
+    ]
+    return level_of(bodies, markers=[*coins, {"name": "exit", "position": [16, 0.5, 0]}], player=PLAYER)
+
+
+@pytest.mark.parametrize("by_count", [False, True])
+@pytest.mark.parametrize("needed", [25, 40])
+def test_many_coins_open_a_bridge(by_count, needed):
+    level = coin_field(40, by_count, needed)
+    reach_map = reach(level)
+    assert not (reach_map.ran_out or reach_map.orders_untried or reach_map.traps)
+    _, touched, _ = played(level, reach_map.markers[-1].script)
+    assert "exit" in touched
+    assert needed < len(touched) <= needed + 6
+
+
+def test_too_few_coins_are_named_as_the_reason():
+    finish = reach(coin_field(10, by_count=True, needed=11), effort=0.1).markers[-1]
+    assert finish.reason.endswith("waits for 'coin >= 11', and no route to so many was found")
+
+
+def test_a_gap_with_a_refill_is_never_said_to_be_too_far():
+    level = CASES["refill-in-the-air"]["level"]
+    near, far = level["bodies"]
+    marker = {"name": "far", "position": [39, 0.5, 0]}
+    wider = level | {"bodies": [near, far | {"position": [38.5, -0.5, 0]}], "markers": [marker]}
+    (result,) = reach(load_level(saved(wider)), effort=0.1).markers
+    assert (result.reachable, result.short_by) == (False, None)
