@@ -3,9 +3,10 @@
 import argparse
 import os
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import chdir, closing
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -16,8 +17,9 @@ os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
 from PIL import Image, ImageDraw
 
-from sandbox import Controls, Edit, Level, Settings, load_script
+from sandbox import Controls, Edit, Level, Settings, load_level, load_script, save_level
 from sandbox.app.display import open_display
+from sandbox.cli.main import main as run_command
 from sandbox.cli.options import parse
 from sandbox.cli.window import game_window
 from sandbox.engine.live.runner import GameRunner
@@ -156,6 +158,30 @@ def findings() -> User:
     me.click("skip treasure")
     _look(me, (15, -1.5, 0), 18)
     return me
+
+
+def soft_lock() -> User:
+    """Show a soft-lock, in a level whose only key opens either of two doors."""
+    me = _paused(HERE / "two-doors.json")
+    me.press("f7")
+    me.wait_for(lambda: me.work.analysis.reach)
+    me.settle()
+    me.click(f"soft-lock {me.work.findings.groups()['soft-lock'][0].title}")
+    _look(me, (0, 0.5, 0), 34)
+    return me
+
+
+def page(folder: Path) -> None:
+    """Write the page of that level and of the vault, and take its picture with Chromium."""
+    levels = folder / "levels"
+    levels.mkdir()
+    shutil.copy(HERE / "two-doors.json", levels)
+    save_level(load_level("vault"), levels / "vault.json")
+    with chdir(folder):
+        run_command(["reach", "levels", "--html", "page.html"])
+    words = ["chromium", "--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=1400,860"]
+    words += ["--virtual-time-budget=4000", f"--screenshot={HERE / 'page.png'}", (folder / "page.html").as_uri()]
+    subprocess.run(words, check=True, capture_output=True)
 
 
 def rules() -> User:
@@ -297,8 +323,9 @@ def main() -> None:
         if args.kit:
             _film(list(late_jump(Path(shutil.copytree(args.kit, Path(home) / "game" / "kit")))), "live")
             return
-        for scene in (rules, why, editor, kcc, hanging, rerun, reach, moving, route, findings):
-            _take(scene(), scene.__name__)
+        for scene in (rules, why, editor, kcc, hanging, rerun, reach, moving, route, findings, soft_lock):
+            _take(scene(), scene.__name__.replace("_", "-"))
+        page(Path(home))
         if args.map:
             _take(real_map(args.map), "map")
         for section in (sections.hook, sections.contacts):

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from sandbox.analysis.findings import Entry, path_of
-from sandbox.analysis.reach.result import KindFinding, MarkerReach, Step
+from sandbox.analysis.reach.result import KindFinding, MarkerReach, Step, Trap
 from sandbox.cli.character import character_line
 from sandbox.cli.common import open_level, simulate
 from sandbox.cli.level_summary import Checked, LevelSummary, Row
@@ -98,13 +98,22 @@ def _route_of(checked: Checked, entry: Entry | None) -> _Route | None:
     if entry is None:
         return None
     subject = entry.subject
-    has_other_route = entry.group in ("skip", "missable")
-    steps = subject.steps if isinstance(subject, MarkerReach) and not has_other_route else ()
+    steps = _steps_of(entry)
     if isinstance(subject, MarkerReach) and subject.verdict and subject.verdict.path:
         return _Route(np.array(subject.verdict.path), steps, subject.verdict.tick_rate)
     if checked.sim and entry.script and entry.script.ticks:
         return _Route(path_of(checked.sim, entry.script), steps, checked.sim.settings.tick_rate)
     return None
+
+
+def _steps_of(entry: Entry) -> Sequence[Step]:
+    """Return the steps of the route that shows a finding. Those of a skip are not kept."""
+    subject = entry.subject
+    if isinstance(subject, MarkerReach) and entry.group == "missable":
+        return subject.missable_steps
+    if isinstance(subject, MarkerReach | Trap) and entry.group != "skip":
+        return subject.steps
+    return ()
 
 
 def _share_routes(routes: Sequence[_Route | None]) -> tuple[list[_Route], list[tuple[int, int] | None]]:

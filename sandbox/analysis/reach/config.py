@@ -14,6 +14,7 @@ LEAST_PLACES = 15_000
 PLACES_PER_LEDGE = 150
 MOST_PLACES = 120_000
 MOST_TILES = 100_000  # about 1.6 square kilometres of ground, on the finest grid
+LOWEST_COVER = 0.2  # A fixture that is no higher on a floor is walked as if it were that floor.
 KEEP_OFF = 0.1  # from hazards, pads and teleporters. Less brushes them, and more closes narrow paths.
 
 # Budgets, in ticks at an effort of 1. Less leaves markers unreached and traps unsure, and more is slower.

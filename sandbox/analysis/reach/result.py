@@ -134,6 +134,7 @@ class MarkerReach:
     deaths: int = 0  # that its route goes through
     missable_script: Script | None = None  # which passes the point of no return, and leaves the marker untouched
     missable_cause: str = ""
+    missable_steps: tuple[Step, ...] = ()
     may_be_missable: bool = False  # No way back to it is known from somewhere, but not every one was tried.
 
     @property
@@ -237,6 +238,7 @@ class Trap:
     missing: tuple[str, ...] = ()  # the flags that would give a way out
     soft_lock: bool = False  # No finish can be reached from it, even by dying.
     cause: str = ""  # how the player comes to be stuck, if a switch or a death has a part in that
+    steps: tuple[Step, ...] = ()  # of its script
 
 
 @dataclass

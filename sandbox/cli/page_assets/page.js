@@ -94,7 +94,7 @@ function counted(count, noun) {
 }
 
 function placeText(point) {
-  return point.map((value) => value.toFixed(1)).join(", ");
+  return point.map((value) => (Math.round(value * 10) / 10 + 0).toFixed(1)).join(", ");
 }
 
 function sentence(text) {
@@ -344,9 +344,10 @@ function aboutLevel(level) {
     notes.push(`There is no picture: ${level.no_picture}`);
   }
   nodes.push(element("h3", "", "What was assumed"), element("ul", "", ...notes.map((note) => element("li", "", sentence(note)))));
+  const pinned = new Set(level.pinned);
   const sections = [
     ["What is unsure", (row) => row.group === "unsure", true],
-    ["Markers", (row) => row.marker !== null, false],
+    ["Markers", (row) => row.marker !== null && pinned.has(row), false],
     ["What things are", (row) => row.group === "kind", true],
     ["Dismissed", (row) => row.marker === null && row.severity === "dismissed", true],
   ];

@@ -200,3 +200,12 @@ def test_a_gap_with_a_refill_is_never_said_to_be_too_far():
     wider = level | {"bodies": [near, far | {"position": [38.5, -0.5, 0]}], "markers": [marker]}
     (result,) = reach(load_level(saved(wider)), effort=0.1).markers
     assert (result.reachable, result.short_by) == (False, None)
+
+
+def test_a_lift_whose_floor_lies_on_the_ground_like_a_step_is_walked_over():
+    motion = {"path": [[0, 9, 0]], "start": "held", "when": ["never"]}
+    bodies = [block(-2, -1, -1, 12, 0, 1), block(3, 0, -1, 7, 0.5, 1, motion=motion)]
+    markers = [{"position": [5, 1, 0]}, {"position": [11, 0.5, 0]}]
+    level = level_of(bodies, markers=markers, player={"step_height": 0.56})
+    for result in reach(level).markers:
+        assert {step.action for step in result.steps} == {"walk"}

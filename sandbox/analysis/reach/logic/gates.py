@@ -353,6 +353,13 @@ class Gates:
         lifted_path = [raised(foot, lift) for foot in path]
         return _capsule_meets(fixture, lifted_path, settings.radius - _GRAZE, settings.height - lift - _GRAZE)
 
+    def covers(self, fixture: Fixture, foot: Vec, swimming: bool) -> bool:
+        """Return whether a fixture keeps the capsule from a place. One that lies on it does, however low it is."""
+        if self.blocks(fixture, [foot], swimming):
+            return True
+        height = self._sim.settings.height / 2
+        return fixture.is_ground and _capsule_meets(fixture, [raised(foot, config.LOWEST_COVER)], _GRAZE, height)
+
     def along(self, path: Sequence[Vec], flags: Flags) -> Need:
         """Return the need of a leap that took this path under these flags.
 

@@ -15,7 +15,10 @@ def cause_of(search: Search, planned: Situation, end: RouteState) -> str:
     """Return a phrase that begins with "after". `planned` is the situation that the route was played for."""
     stops = single_stops(planned.stops)
     switches = [search.rules.switches[stop.switch] for stop in stops if stop.switch]
-    events = [_act_of(switch, end) for switch in switches if switch.signal.subjects][-_MOST_NAMED:]
+    notable = [switch for switch in switches if switch.signal.subjects]
+    if any(switch.signal.takes for switch in notable):  # That a key was taken says that it had been fetched.
+        notable = [switch for switch in notable if switch.signal.takes or not switch.signal.gives]
+    events = [_act_of(switch, end) for switch in notable[-_MOST_NAMED:]]
     has_died = any(state.is_new_life for state in end.history())
     if has_died:
         events.append(f"a death has put the player back at {_respawn_label(search, end)}")

@@ -16,6 +16,7 @@ from sandbox.analysis.reach.result import MarkerReach, Trap
 from sandbox.analysis.reach.routes.arrivals import Arrival, Arrivals
 from sandbox.analysis.reach.routes.causes import cause_of
 from sandbox.analysis.reach.routes.replayer import Replayer, controls_of
+from sandbox.analysis.reach.routes.route_state import steps_of
 from sandbox.analysis.reach.routes.traps import ProvedTrap, missing_flags
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.errands import (
@@ -152,6 +153,7 @@ class _Judge:
             script=search.sim.script(controls_of(arrival.end)),
             can_die=self.outlook.after_dying(situation) is not None,
             missing=missing_flags(search, situation, self._finishes),
+            steps=steps_of(arrival.end),
             soft_lock=True,
             cause=cause_of(search, planned, arrival.end),
         )
@@ -205,11 +207,12 @@ class _Judge:
         judgement = self._judge(arrival.situation, untouched, needs_all=False)
         script = search.sim.script(controls_of(arrival.end))
         cause = cause_of(search, planned, arrival.end)
+        steps = steps_of(arrival.end)
         answers = self._finishing.answers
         for node in judgement.lost:
             answer = replace(answers[node.number], may_be_missable=not judgement.is_sure)
             if judgement.is_sure:
-                answer = replace(answer, missable_script=script, missable_cause=cause)
+                answer = replace(answer, missable_script=script, missable_cause=cause, missable_steps=steps)
             answers[node.number] = answer
 
     # Both

@@ -1,13 +1,15 @@
 """The tree of routes that have been played."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sandbox.analysis.reach.result import Step
 from sandbox.geometry.vec import Vec
 from sandbox.physics.logic import LogicState
 from sandbox.player.data import Controls
 from sandbox.sim.character import CharacterState
+
+_CONTINUOUS_ACTIONS = ("walk", "wait", "ride", "swim")  # A run of one of these is told as one step.
 
 
 @dataclass(eq=False)
@@ -52,3 +54,22 @@ class RouteState:
         if key not in self.onward:
             self.onward[key] = play()
         return self.onward[key]
+
+
+def steps_of(end: RouteState) -> tuple[Step, ...]:
+    """Return the steps of a route as a designer would tell them."""
+    steps: list[Step] = []
+    for state in end.history():
+        for step in state.steps:
+            if steps and _continues(steps[-1], step):
+                steps[-1] = replace(steps[-1], end=step.end)
+            else:
+                steps.append(step)
+    return tuple(steps)
+
+
+def _continues(previous: Step, step: Step) -> bool:
+    """Return whether a step is told as part of the one before: it is more of the same, or only a pause."""
+    if step.window is not None:
+        return False
+    return step.action == "rest" or (step.action == previous.action and step.action in _CONTINUOUS_ACTIONS)

@@ -11,6 +11,7 @@ from sandbox.analysis.reach.logic.situations import Situation
 from sandbox.analysis.reach.result import Trap
 from sandbox.analysis.reach.routes.arrivals import Arrival, Arrivals
 from sandbox.analysis.reach.routes.replayer import controls_of
+from sandbox.analysis.reach.routes.route_state import steps_of
 from sandbox.analysis.reach.routes.router import Goal
 from sandbox.analysis.reach.search.blind_leaps import groups_of
 from sandbox.analysis.reach.search.chooser import Search
@@ -103,6 +104,7 @@ class _TrapFinder:
             script=search.sim.script(controls_of(arrival.end)),
             can_die=all(not deadly.isdisjoint(self._reached_from[node]) for node in grounds),
             missing=missing_flags(search, arrival.situation, self._exits),
+            steps=steps_of(arrival.end),
         )
 
     def _goal_in(self, grounds: Sequence[Node], situation: Situation) -> Goal:

@@ -3,15 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from sandbox.analysis.reach.actions.walking import is_at_ease
 from sandbox.analysis.reach.logic.gates import relied_on
-from sandbox.analysis.reach.result import MarkerReach, Step
+from sandbox.analysis.reach.result import MarkerReach
 from sandbox.analysis.reach.routes.nearest_miss import unreached_marker
 from sandbox.analysis.reach.routes.reasons import locked_out
 from sandbox.analysis.reach.routes.replayer import Replayer, controls_of
-from sandbox.analysis.reach.routes.route_state import RouteState
+from sandbox.analysis.reach.routes.route_state import RouteState, steps_of
 from sandbox.analysis.reach.routes.router import Goal, Router
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.errands import go_round
@@ -22,7 +21,6 @@ from sandbox.edges.index import Progress
 from sandbox.level.marker import Marker
 
 _ROUTING_SHARE = 0.6  # of the progress bar, for finding routes. The rest is for explaining the misses.
-_CONTINUOUS_ACTIONS = ("walk", "wait", "ride", "swim")  # A run of one of these is told as one step.
 
 
 def verdicts(
@@ -103,30 +101,11 @@ def _proved_route(
         survives=lands or is_finish(marker),
         full_script=sim.script(controls if lands else controls_to_touch),
         seconds=touch_tick * sim.settings.dt,
-        steps=tuple(step for step in _steps_of(end) if step.tick < touch_tick),
+        steps=tuple(step for step in steps_of(end) if step.tick < touch_tick),
         needs=needs,
         assumes=assumes,
         deaths=sum(state.is_new_life for state in end.history()),
     )
-
-
-def _steps_of(end: RouteState) -> list[Step]:
-    """Return the steps of a route as a designer would tell them."""
-    steps: list[Step] = []
-    for state in end.history():
-        for step in state.steps:
-            if steps and _continues(steps[-1], step):
-                steps[-1] = replace(steps[-1], end=step.end)
-            else:
-                steps.append(step)
-    return steps
-
-
-def _continues(previous: Step, step: Step) -> bool:
-    """Return whether a step is told as part of the one before: it is more of the same, or only a pause."""
-    if step.window is not None:
-        return False
-    return step.action == "rest" or (step.action == previous.action and step.action in _CONTINUOUS_ACTIONS)
 
 
 def _needs_and_assumptions(

@@ -89,9 +89,7 @@ class NavGrid:
         absent = frozenset({(fixture.gate, False)})
         margin = 2 * self.cell + config.DIVE
         nearby = [index for index in self._within(grown(box, margin)) if places[index].gate != fixture.gate]
-        inside = {
-            index for index in nearby if gates.blocks(fixture, [places[index].foot], bool(places[index].span))
-        }
+        inside = {index for index in nearby if gates.covers(fixture, places[index].foot, bool(places[index].span))}
         for start in nearby:
             if start in inside:
                 self.needs[start] |= absent
