@@ -20,6 +20,7 @@ _PROGRESS = 0.001  # metres by which a tick must get nearer, or it counts as sta
 _AT_REST = 0.001  # metres a second, below which the character needs no braking
 _PASSING_TICKS = 1.5  # ticks of travel from its end at which a walk with no stop arrives, so as not to overshoot
 _TURN_ALLOWANCE = 2.5  # braking times that a walk may take to slow down and then come back as far
+_MOST_FRESH_STARTS = 8  # climbs and swims in a row that get a walk no nearer, after which it has failed
 _WIDEST_TURN = 0.99  # radians off its direction that the character may face without turning first
 
 
@@ -29,9 +30,28 @@ class _Progress:
     def __init__(self) -> None:
         self.nearest = math.inf
         self.stalled_ticks = 0
+        self._nearest_ever = math.inf
+        self._fresh_starts = 0  # since it was nearer than ever before
+        self._was_climbing = False
+
+    @property
+    def goes_in_circles(self) -> bool:
+        """Whether the character keeps climbing or leaving the water, and never gets nearer by that."""
+        return self._fresh_starts > _MOST_FRESH_STARTS
+
+    def start_afresh(self) -> None:
+        """Forget how near the character has been, since it has climbed or swum to somewhere else."""
+        self.nearest = math.inf
+        self._fresh_starts += 1
 
     def update(self, distance: float, is_climbing: bool = False) -> None:
         """Take note of the distance that is left. A climb always counts as progress."""
+        if distance < self._nearest_ever - _ROUGH:
+            self._nearest_ever = distance
+            self._fresh_starts = 0
+        if is_climbing and not self._was_climbing:
+            self.start_afresh()
+        self._was_climbing = is_climbing
         if distance < self.nearest - _PROGRESS or is_climbing:
             self.nearest = distance
             self.stalled_ticks = 0
@@ -113,7 +133,7 @@ def walk(me: Character, action: Walk) -> Generator[Controls, None, bool]:
             arrived = yield from _swim(me, action)
             if arrived is not None:
                 return arrived
-            progress.nearest = math.inf
+            progress.start_afresh()
         goal = action.to.at(me)
         offset = horizontal(sub(goal, me.position))
         distance = norm(offset)
@@ -126,7 +146,7 @@ def walk(me: Character, action: Walk) -> Generator[Controls, None, bool]:
             if distance <= _ROUGH and progress.stalled_ticks > config.PAUSE * settings.tick_rate:
                 return (yield from halt(me))
         has_fallen = me.position[1] < min(ground_height, goal[1]) - settings.height
-        if has_fallen or _has_timed_out(me, progress.stalled_ticks, turning_ticks):
+        if has_fallen or progress.goes_in_circles or _has_timed_out(me, progress.stalled_ticks, turning_ticks):
             return False
         speed = approach_speed(me, distance) if action.stop else settings.run_speed
         yield Controls(stick(scale(unit(offset), speed), settings.run_speed))
