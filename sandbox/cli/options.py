@@ -212,7 +212,7 @@ def _add_check_options(parser: _Parser) -> None:
 def _add_search_options(parser: _Parser) -> None:
     add = parser.add_argument
     add("--effort", type=option_values.effort, default=1.0, metavar="FACTOR", help="search this many times as long")
-    add("--against", type=Path, metavar="OLD.json", help="exit 1 only for markers that this earlier report reached")
+    add("--against", type=Path, metavar="OLD.json", help="exit 1 only for what is lost or new since this report")
     add("--scripts", type=Path, metavar="FOLDER", help="where to write a script for each marker and trap")
     add("--margins", action="store_true", help="list how early or late each jump may be pressed")
     add(

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +28,8 @@ class ReportedMarker:
     reachable: bool
     missable: bool = False
     skips: tuple[str, ...] = ()
+    required: bool = False
+    forbidden: bool = False
 
 
 @dataclass(frozen=True)
@@ -115,10 +116,18 @@ def _markers_in(root: JsonNode) -> list[ReportedMarker]:
                 item.fail(f"'{key}' is missing, so this is not a report of reach")
         source = fields["source"].text() if "source" in fields else ""
         position = vec(fields["position"].numbers(3, -_FARTHEST, _FARTHEST))
-        missable = "missable" in fields and fields["missable"].flag()
-        skips = tuple(name.text() for name in fields["skips"].items(limits.BODIES)) if "skips" in fields else ()
-        name = fields["name"].text()
-        markers.append(ReportedMarker(name, source, position, fields["reachable"].flag(), missable, skips))
+        skips = fields["skips"].items(limits.BODIES) if "skips" in fields else ()
+        marker = ReportedMarker(
+            name=fields["name"].text(),
+            source=source,
+            position=position,
+            reachable=fields["reachable"].flag(),
+            missable="missable" in fields and fields["missable"].flag(),
+            skips=tuple(name.text() for name in skips),
+            required="required" in fields and fields["required"].flag(),
+            forbidden="forbidden" in fields and fields["forbidden"].flag(),
+        )
+        markers.append(marker)
     return markers
 
 
@@ -137,10 +146,7 @@ def losses_since(earlier: EarlierReport, reach_map: ReachMap, entries: Sequence[
         if old.reachable and result.is_missed:
             unreached.append(result)
     old_faults = [entry for entry in entries if _was_reported(entry, before.get(id(entry.subject)))]
-    soft_locks = [entry for entry in entries if entry.group == "soft-lock"]
-    for soft_lock in earlier.soft_locks:
-        same = (entry for entry in soft_locks if entry not in old_faults and _is_same(entry, soft_lock, axes))
-        old_faults += islice(same, 1)
+    old_faults += _old_soft_locks(entries, earlier.soft_locks, axes)
     return Losses(unreached, gone, old_faults)
 
 
@@ -151,18 +157,28 @@ def _was_reported(entry: Entry, old: ReportedMarker | None) -> bool:
     if entry.group == "skip":
         return any(entry.subject.skip_scripts.get(name) is entry.script for name in old.skips)
     if entry.group == "missable":
-        return old.missable
-    return entry.group == "out of bounds" and old.reachable
+        return old.missable and (old.required or not entry.subject.marker.traits.required)
+    return entry.group == "out of bounds" and old.reachable and old.forbidden
 
 
-def _is_same(entry: Entry, old: ReportedSoftLock, axes: Axes) -> bool:
-    """Return whether a soft-lock is one that was reported: it has the same cause, or ends in the same place."""
-    trap = entry.subject
-    assert isinstance(trap, Trap)
-    if trap.cause and trap.cause == old.cause:
-        return True
+def _old_soft_locks(entries: Sequence[Entry], earlier: Sequence[ReportedSoftLock], axes: Axes) -> list[Entry]:
+    """Pair each reported soft-lock with a present one that has the same cause, or else that ends nearby."""
     near = math.dist(axes.point((0.0, 0.0, 0.0)), axes.point((DISMISSAL_RANGE, 0.0, 0.0)))
-    return math.dist(axes.point(trap.position), old.position) <= near
+    candidates = []
+    for number, entry in enumerate(entries):
+        trap = entry.subject
+        if not isinstance(trap, Trap) or not trap.soft_lock:
+            continue
+        for old_number, old in enumerate(earlier):
+            has_same_cause = bool(trap.cause) and trap.cause == old.cause
+            distance = math.dist(axes.point(trap.position), old.position)
+            if has_same_cause or distance <= near:
+                candidates.append((not has_same_cause, distance, old_number, number))
+    partners: dict[int, int] = {}
+    for _, _, old_number, number in sorted(candidates):
+        if old_number not in partners and number not in partners.values():
+            partners[old_number] = number
+    return [entries[number] for number in partners.values()]
 
 
 def _pair_by_nearness(earlier: Sequence[ReportedMarker], results: list[MarkerReach], axes: Axes) -> dict[int, int]:

@@ -86,7 +86,7 @@ def judge_search(
     remarks: list[Entry],
     needs_markers: bool,
 ) -> ReachOutcome:
-    """Hold a search against the options, the markers of an earlier report, and the remarks on the level's logic.
+    """Check a search against the options, the markers of an earlier report, and the remarks on the level's logic.
 
     With `needs_markers`, a level that has no marker fails.
     """

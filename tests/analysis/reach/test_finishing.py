@@ -209,3 +209,27 @@ def test_a_lift_whose_floor_lies_on_the_ground_like_a_step_is_walked_over():
     level = level_of(bodies, markers=markers, player={"step_height": 0.56})
     for result in reach(level).markers:
         assert {step.action for step in result.steps} == {"walk"}
+
+
+def test_a_marker_is_not_missable_if_a_death_further_on_leads_back_to_it():
+    steps = [block(6 * number, -20, -2, 6 * number + 6, -3 * number, 2) for number in range(4)]
+    walls = [block(-1, -20, -3, 25, 4, -2), block(-1, -20, 2, 25, 4, 3)]
+    walls += [block(-1, -20, -2, 0, 4, 2), block(24, -20, -2, 25, 4, 2)]
+    spikes = block(20, -9, 1, 21, -8.7, 2, hazard=True)
+    markers = [{"name": "gem", "position": [1, 0.5, 1.2]}, {"name": "exit", "position": [23, -8.5, -1]}]
+    for hazards, is_missable in (([], True), ([spikes], False)):
+        gem, _ = reach(level_of(steps + walls + hazards, (3, 0, -1), markers=markers, player=PLAYER)).markers
+        assert (gem.missable, gem.may_be_missable) == (is_missable, False)
+
+
+def test_a_second_switch_that_takes_the_bridge_is_a_new_soft_lock(cli):
+    level = CASES["switch-takes-the-bridge"]["level"]
+    cli("reach", saved(level), "-o", "old.json")
+    second = level["volumes"][0] | {"position": [-2, 0.1, -2]}
+    status, out, _ = cli("reach", saved(level | {"volumes": [*level["volumes"], second]}), "--against", "old.json")
+    assert (status, out.count("SOFT-LOCK")) == (1, 2)
+
+
+def test_a_marker_that_has_become_required_is_a_new_fault(cli):
+    assert cli("reach", saved(CASES["missable-gem"]["level"]), "-o", "old.json")[0] == 0
+    assert cli("reach", saved(with_marker("missable-gem", "gem", required=True)), "--against", "old.json")[0] == 1

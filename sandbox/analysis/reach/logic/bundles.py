@@ -54,7 +54,7 @@ def _only_removes_itself(switch: Switch) -> bool:
 
 
 def _thresholds_of(condition: Condition) -> Iterator[Condition]:
-    """Yield conditions that each change at most once as flags come on. One changes whenever this one does."""
+    """Split a condition into monotonic tests. Whenever the condition changes, at least one of them does."""
     flags_wanted = tuple(item for item in condition.when if flag_test(item).subject == item)
     flags_barred = tuple(item for item in condition.unless if flag_test(item).subject == item)
     comparisons = len(condition.when) - len(flags_wanted)

@@ -11,7 +11,7 @@ from sandbox.analysis.reach.logic.situations import Rules, Situation
 from sandbox.analysis.reach.logic.transitions import Transitions
 from sandbox.analysis.reach.search.graph import Node
 
-_EVERYTHING = -1  # the bits of what can be had from a situation that was not followed, which so raises no alarm
+_EVERYTHING = -1  # All bits are set. An unexplored state is taken to reach every marker, so it raises no alarm.
 
 
 @dataclass(eq=False)
@@ -19,9 +19,9 @@ class _State:
     """A situation, which stands for all those that the player can go back and forth between."""
 
     situation: Situation  # the one that was found first, and so has the fewest stops
-    known: Collection[Node]  # that were in reach before its timed flags came on
+    before_timer: Collection[Node]  # that were in reach before its timed flags came on
     onward: list["_State"] = field(default_factory=list)
-    arrivals: list[Situation] = field(default_factory=list)  # in each of the onward states, from this one
+    entries: list[Situation] = field(default_factory=list)  # the exact situation in which each of those is entered
     markers: int = _EVERYTHING  # a bit for each that can still be had
 
 
@@ -71,10 +71,10 @@ class Outlook(Transitions):
     def losses(self, root: Situation) -> Iterator[Loss]:
         """Yield each step at which a marker is lost, on any way from a situation. The earliest come first."""
         for state in self._states_after(root):
-            for after, arrival in zip(state.onward, state.arrivals):
+            for after, entry in zip(state.onward, state.entries):
                 lost = state.markers & ~after.markers
                 if lost and state.markers != _EVERYTHING:
-                    yield Loss(arrival, self._markers_in(lost), self._markers_in(after.markers))
+                    yield Loss(entry, self._markers_in(lost), self._markers_in(after.markers))
 
     def costly_deaths(self, root: Situation) -> Iterator[Situation]:
         """Yield the situations in which a death would lose a marker, though no way to die is known there."""
@@ -105,7 +105,7 @@ class Outlook(Transitions):
         identity = self.identity(root)
         if identity in self._states:
             return self._states[identity]
-        first = _State(root, known=())
+        first = _State(root, before_timer=())
         self._states[identity] = first
         waiting = deque([first])
         followed: list[_State] = []
@@ -121,21 +121,21 @@ class Outlook(Transitions):
     def _link_onward(self, state: _State) -> list[_State]:
         """Link a state to those that are one step further on, and return the ones that are new."""
         situation = state.situation
-        known = state.known if situation.timed else self.reached(situation)
+        before_timer = state.before_timer if situation.timed else self.reached(situation)
         new_states = []
-        for after in self._steps_from(situation, state.known):
+        for after in self._steps_from(situation, state.before_timer):
             identity = self.identity(after)
             if identity not in self._states:
-                self._states[identity] = _State(after, known)
+                self._states[identity] = _State(after, before_timer)
                 new_states.append(self._states[identity])
             state.onward.append(self._states[identity])
-            state.arrivals.append(after)
+            state.entries.append(after)
         return new_states
 
-    def _steps_from(self, situation: Situation, known: Collection[Node]) -> Iterator[Situation]:
-        successors = self.successors(situation, known)
+    def _steps_from(self, situation: Situation, before_timer: Collection[Node]) -> Iterator[Situation]:
+        successors = self.successors(situation, before_timer)
         yield from successors
-        if len(successors) == 1 and self.is_forced(situation, successors[0]):
+        if len(successors) == 1 and self.is_safe_to_take_at_once(situation, successors[0]):
             return
         for after in successors:
             yield from self._after_stepping_off(after)

@@ -50,7 +50,7 @@ class Progression(Transitions):
         familiar: deque[_Waiting] = deque()
         fatal: deque[_Waiting] = deque()
         while (novel or familiar or fatal) and len(seen) < config.MOST_SITUATIONS:
-            situation, known = (novel or familiar or fatal).popleft()
+            situation, before_timer = (novel or familiar or fatal).popleft()
             identity = self.identity(situation)
             if identity in seen:
                 continue
@@ -58,18 +58,18 @@ class Progression(Transitions):
             yield situation
             reached = self.reached(situation)
             seen_nodes_and_flags.update(reached, situation.flags)
-            known_afterward = known if situation.timed else reached
-            for after in self._onward(situation, known, may_die):
+            reachable_now = before_timer if situation.timed else reached
+            for after in self._onward(situation, before_timer, may_die):
                 has_seen_flags = seen_nodes_and_flags.issuperset(after.flags)
                 if after.stops[-1].dies:
-                    fatal.append((after, known_afterward))
+                    fatal.append((after, reachable_now))
                 elif has_seen_flags and seen_nodes_and_flags.issuperset(self.reached(after)):
-                    familiar.append((after, known_afterward))
+                    familiar.append((after, reachable_now))
                 else:
-                    novel.append((after, known_afterward))
+                    novel.append((after, reachable_now))
 
-    def _onward(self, situation: Situation, known: Collection[Node], may_die: bool) -> list[Situation]:
-        successors = self.successors(situation, known)
+    def _onward(self, situation: Situation, before_timer: Collection[Node], may_die: bool) -> list[Situation]:
+        successors = self.successors(situation, before_timer)
         if not may_die:
             return [after for after in successors if not after.stops[-1].dies]
         after_death = None if situation.timed else self.after_dying(situation)

@@ -79,7 +79,7 @@ class Rules:
     death_restarts: bool = False
     bundles: Mapping[Node, Bundle] = field(default_factory=dict)  # by each of their members
     met: dict[object, Allows] = field(default_factory=dict)  # remembers which needs are met
-    # Timed flags, each with a node that it does not last long enough for.
+    # Pairs of a timed flag and a node, where the timer runs out before the player gets to the node.
     late: set[tuple[str, Node]] = field(default_factory=set)
 
     def choice_count(self) -> int:

@@ -88,23 +88,25 @@ class Transitions:
 
     # Choosing the next stop
 
-    def successors(self, situation: Situation, known: Collection[Node]) -> list[Situation]:
+    def successors(self, situation: Situation, before_timer: Collection[Node]) -> list[Situation]:
         """Return the situations that are one switch or one wait further on.
 
-        Under timed flags, only what they have added to the `known` nodes is of interest.
+        Under timed flags, only the nodes that were not in reach `before_timer` are of interest.
         """
         branches = []
-        for after in self._after_each_switch(situation, known):
-            if self.is_forced(situation, after):
+        for after in self._after_each_switch(situation, before_timer):
+            if self.is_safe_to_take_at_once(situation, after):
                 return [after]
             branches.append(after)
         if situation.timed:
-            new_ground = [node for node in self.reached(situation) if node not in known and node.kind == "ground"]
+            new_ground = [
+                node for node in self.reached(situation) if node not in before_timer and node.kind == "ground"
+            ]
             for node in (situation.node, *new_ground):
                 branches.append(self.after_going(situation, node))
         return branches
 
-    def is_forced(self, before: Situation, after: Situation) -> bool:
+    def is_safe_to_take_at_once(self, before: Situation, after: Situation) -> bool:
         """Return whether a step is so harmless that no other need be tried in its place."""
         stop = after.stops[-1]
         if self.every_order or before.timed or after.timed or stop.dies or stop.switch in self._risky_switches:
@@ -142,7 +144,7 @@ class Transitions:
             switch = switch._replace(respawn=None)
         return switch.would_act(situation, self.rules.death_restarts)
 
-    def _after_each_switch(self, situation: Situation, known: Collection[Node]) -> Iterator[Situation]:
+    def _after_each_switch(self, situation: Situation, before_timer: Collection[Node]) -> Iterator[Situation]:
         """Yield what may come of each switch in reach that would act, the easiest first and then the nearest."""
         reached = self.reached(situation)
         switches = self.rules.switches
@@ -155,7 +157,7 @@ class Transitions:
         useful = [node for node in switches if node in reached and self._is_of_use(node, situation)]
         bundles_done = set()
         for node in sorted(useful, key=rank):
-            if situation.timed and node in known and not self._timers_combine(situation.timed, node):
+            if situation.timed and node in before_timer and not self._timers_combine(situation.timed, node):
                 continue
             bundle = self.rules.bundles.get(node)
             if not bundle:

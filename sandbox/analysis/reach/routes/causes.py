@@ -5,7 +5,6 @@ from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import SPAWN, Node
 from sandbox.geometry.vec import show
-from sandbox.physics.counts import count_of
 
 _MOST_NAMED = 3  # switches, which are the last that the route has touched
 _MOVES = ("drop", "jump", "fly", "ride")  # the steps that may have no way back
@@ -18,7 +17,7 @@ def cause_of(search: Search, planned: Situation, end: RouteState) -> str:
     notable = [switch for switch in switches if switch.signal.subjects]
     if any(switch.signal.takes for switch in notable):  # That a key was taken says that it had been fetched.
         notable = [switch for switch in notable if switch.signal.takes or not switch.signal.gives]
-    events = [_act_of(switch, end) for switch in notable[-_MOST_NAMED:]]
+    events = [_act_of(search, switch) for switch in notable[-_MOST_NAMED:]]
     has_died = any(state.is_new_life for state in end.history())
     if has_died:
         events.append(f"a death has put the player back at {_respawn_label(search, end)}")
@@ -34,11 +33,13 @@ def cause_of(search: Search, planned: Situation, end: RouteState) -> str:
     return f"after {', '.join(earlier)} and {last}" if earlier else f"after {last}"
 
 
-def _act_of(switch: Switch, end: RouteState) -> str:
+def _act_of(search: Search, switch: Switch) -> str:
     signal = switch.signal
     if signal.takes:
         name, amount = signal.takes[0]
-        is_only_one = amount == 1 and not count_of(name, end.logic.flags)
+        givers = [other.signal for other in search.rules.switches.values()]
+        givers += [relay.signal for relay in search.gates.relays]
+        is_only_one = sum(dict(giver.gives).get(name, 0) for giver in givers) == 1
         return f"{switch.label} has taken {'the only' if is_only_one else amount} {name}"
     if signal.flags:
         return f"{switch.label} has set {signal.flags[0]!r}"

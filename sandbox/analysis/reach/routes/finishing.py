@@ -5,9 +5,11 @@ A route into it is played, the situation that it really ends in is judged, and e
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+
+import numpy as np
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.logic.outlook import Loss, Outlook
@@ -20,7 +22,8 @@ from sandbox.analysis.reach.routes.route_state import steps_of
 from sandbox.analysis.reach.routes.traps import ProvedTrap, missing_flags
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.errands import (
-    Progress,
+    Areas,
+    TryOutcome,
     areas_of,
     leave_checkpoints,
     look_for_a_death,
@@ -28,6 +31,7 @@ from sandbox.analysis.reach.search.errands import (
 )
 from sandbox.analysis.reach.search.graph import Node
 from sandbox.analysis.reach.targets import is_finish
+from sandbox.geometry.vec import Vec
 
 _ROUTES_PER_STEP = 3  # that are played to one step, by different ways, before it is taken to be harmless
 
@@ -58,6 +62,7 @@ def judge_finishing(
         judge.classify(traps)
         judge.find_soft_locks()
         judge.find_missables()
+        judge.note_limits()
         finishing.traps.sort(key=lambda trap: (not trap.soft_lock, -trap.area))
         search.refresh()
     return finishing
@@ -81,15 +86,20 @@ class _Judge:
         leave_checkpoints(search)
         self._revision = search.revision()
         self._outlook = Outlook.of_level(search.rules, self._wanted | self._finishes, self._root)
-        finishing.orders_untried = self._outlook.ran_out or not self._outlook.every_order
 
     @property
     def outlook(self) -> Outlook:
         """The outlook for the graph as it is now."""
         if self._revision != self._search.revision():
+            self.note_limits()
             self._revision = self._search.revision()
             self._outlook = Outlook(self._search.rules, self._wanted | self._finishes, self._outlook.every_order)
         return self._outlook
+
+    def note_limits(self) -> None:
+        """Say so in the findings if the outlook has left out some orders of play."""
+        if self._outlook.ran_out or not self._outlook.every_order:
+            self._finishing.orders_untried = True
 
     def find_costly_deaths(self) -> None:
         """Look for a way to die wherever a death would lose the player something."""
@@ -114,38 +124,54 @@ class _Judge:
         losses = (loss for loss in self.outlook.losses(self._root) if self._finishes.isdisjoint(loss.left))
         suspects = [loss for loss in losses if not self._finishes.isdisjoint(loss.lost)]
         proved_steps = set()
+        played_steps = set()
+        unplayed = {}  # a situation for each step to which a route has failed
         for loss in self._few_of(loss for loss in suspects if not self._is_known(loss.situation)):
-            planned = self._at_rest(loss.situation)
-            if _step_of(loss) in proved_steps or self._is_known(planned):
+            step = _step_of(loss)
+            if step in proved_steps:
                 continue
+            planned = self._at_rest(loss.situation)
+            unplayed[step] = planned
             for arrival in self._arrivals.at(self._arrivals.goal_of(planned, planned.stops)):
+                played_steps.add(step)
                 if self._is_soft_lock(arrival.situation):
                     self._add_soft_lock(planned, arrival)
-                    proved_steps.add(_step_of(loss))
+                    proved_steps.add(step)
                     break
+        for step, planned in unplayed.items():
+            if step not in played_steps and not self._is_known(planned):
+                self._finishing.unsure_regions.update(self._regions_of(planned))
 
     def _is_known(self, situation: Situation) -> bool:
-        """Return whether a situation is on ground that has been found to be a soft-lock."""
-        soft_locks = (trap for trap in self._finishing.traps if trap.soft_lock)
-        return situation.node.kind == "ground" and any(situation.node.number in trap.regions for trap in soft_locks)
+        """Return whether a soft-lock has been found on the ground of a situation, with its last switch to blame."""
+        node = situation.node
+        switch = situation.stops[-1].switch
+        label = self._search.rules.switches[switch].label if switch else ""
+        soft_locks = (trap for trap in self._finishing.traps if trap.soft_lock and label in trap.cause)
+        return node.kind == "ground" and any(node.number in trap.regions for trap in soft_locks)
 
     def _is_soft_lock(self, situation: Situation) -> bool:
-        judgement = self._judge(situation, self._finishes, needs_all=True)
-        if judgement.lost != self._finishes:
-            return False
-        if not judgement.is_sure:
-            self._finishing.unsure_regions.update(self._regions_of(situation))
-        return judgement.is_sure
+        """Return whether every way from a situation to a finish has been tried, and none has worked."""
+        while self._finishes.isdisjoint(self.outlook.obtainable(situation)):
+            areas = self._areas_after(situation)
+            for flags, area in areas.items():
+                for node in sorted(area):
+                    self._search.agenda.list_blind_leaps(node, flags)
+            outcome = try_ways_out(self._search, areas, self._finishes, self._last_tick)
+            if outcome is TryOutcome.OUT_OF_BUDGET:
+                self._finishing.unsure_regions.update(self._regions_of(situation))
+            if outcome is not TryOutcome.NEWS:
+                return outcome is TryOutcome.ALL_TRIED
+        return False
 
     def _add_soft_lock(self, planned: Situation, arrival: Arrival) -> None:
         """Add a soft-lock, in place of any plain trap on the same ground."""
         search = self._search
         situation = arrival.situation
-        regions = self._regions_of(situation)
-        if self._is_known(situation):
+        if self._is_known(situation._replace(stops=planned.stops)):
             return
-        if not regions:  # The player never stands again, so it is told by the ground that the last life ended on.
-            regions = [stop.node.number for stop in planned.stops if stop.node.kind == "ground"][-1:]
+        # A player who dies at every respawn, or who is left on a mover, is on no ground.
+        regions = self._regions_of(situation) or [self._region_nearest(arrival.end.position)]
         trap = Trap(
             regions=tuple(regions),
             position=arrival.end.position,
@@ -158,8 +184,17 @@ class _Judge:
             cause=cause_of(search, planned, arrival.end),
         )
         others = self._finishing.traps
-        others[:] = [other for other in others if other.soft_lock or regions[:1] != list(other.regions[:1])]
+        others[:] = [other for other in others if other.soft_lock or other.regions[0] != regions[0]]
         others.append(trap)
+
+    def _region_nearest(self, point: Vec) -> int:
+        """Return the region that is nearest to a point, of those that can be reached if there are any."""
+        grid = self._search.grid
+        nearest_first: list[int] = np.linalg.norm(grid.feet - point, axis=1).argsort().tolist()
+        for place in nearest_first:
+            if Node("ground", grid.region[place]) in self._search.ease:
+                return grid.region[place]
+        return 0
 
     def _regions_of(self, situation: Situation) -> list[int]:
         """Return the regions that the player can go back and forth between, the largest first."""
@@ -176,10 +211,15 @@ class _Judge:
         losses.sort(key=lambda loss: self._required.isdisjoint(loss.lost))
         for loss in self._few_of(loss for loss in losses if self._suspects_in(loss)):
             planned = self._at_rest(loss.situation)
+            has_arrived = False
             for arrival in self._ways_past(planned, self._suspects_in(loss)):
+                has_arrived = True
                 self._judge_missables(planned, arrival, self._suspects_in(loss))
                 if not self._suspects_in(loss):
                     break
+            answers = self._finishing.answers
+            for node in () if has_arrived else self._suspects_in(loss):
+                answers[node.number] = replace(answers[node.number], may_be_missable=True)
 
     def _suspects_in(self, loss: Loss) -> list[Node]:
         """Return the markers that a step loses, unless they are known to be missable or were taken on the way."""
@@ -191,7 +231,10 @@ class _Judge:
         return [node for node in suspects if node not in taken]
 
     def _ways_past(self, planned: Situation, suspects: Sequence[Node]) -> Iterator[Arrival]:
-        """Yield arrivals past a point of no return. A move is first made with only the stops that it needs."""
+        """Yield routes past a point of no return.
+
+        If that is a move, and harmless switches were taken needlessly, the router chooses the switches itself.
+        """
         last_stop = planned.stops[-1]
         if not (last_stop.switch or last_stop.dies or self._outlook.every_order):
             yield from self._arrivals.at(self._arrivals.goal_of(planned, None), suspects)
@@ -204,7 +247,7 @@ class _Judge:
         untouched = frozenset(suspects).difference(Replayer(search, suspects).first_touches(arrival.end))
         if self._finishes.isdisjoint(self.outlook.obtainable(arrival.situation)):
             return
-        judgement = self._judge(arrival.situation, untouched, needs_all=False)
+        judgement = self._lost_markers(arrival.situation, untouched)
         script = search.sim.script(controls_of(arrival.end))
         cause = cause_of(search, planned, arrival.end)
         steps = steps_of(arrival.end)
@@ -214,6 +257,31 @@ class _Judge:
             if judgement.is_sure:
                 answer = replace(answer, missable_script=script, missable_cause=cause, missable_steps=steps)
             answers[node.number] = answer
+
+    def _lost_markers(self, situation: Situation, markers: frozenset[Node]) -> _Judgement:
+        """Return those of some markers that are lost in a situation, once the ways back to them have been tried."""
+        while lost := markers - self.outlook.obtainable(situation):
+            outcome = self._try_dying(situation, lost)
+            if outcome is TryOutcome.ALL_TRIED:
+                self._search.agenda.list_blind_leaps(situation.node, situation.flags)
+                outcome = try_ways_out(self._search, self._areas_after(situation), lost, self._last_tick)
+            if outcome is not TryOutcome.NEWS:
+                return _Judgement(lost, is_sure=outcome is TryOutcome.ALL_TRIED)
+        return _Judgement(frozenset(), is_sure=True)
+
+    def _try_dying(self, situation: Situation, lost: frozenset[Node]) -> TryOutcome:
+        """Look for a way to die, from here on, wherever that would put the player back within reach of a marker."""
+        outlook = self.outlook
+        for later in outlook.situations_after(situation):
+            if outlook.after_dying(later) or lost.isdisjoint(outlook.obtainable(outlook.respawned(later))):
+                continue
+            revision = self._search.revision()
+            look_for_a_death(self._search, outlook.reached(later), later.flags, self._last_tick)
+            if revision != self._search.revision():
+                return TryOutcome.NEWS
+            if self._search.ticks > self._last_tick:
+                return TryOutcome.OUT_OF_BUDGET
+        return TryOutcome.ALL_TRIED
 
     # Both
 
@@ -232,26 +300,9 @@ class _Judge:
     def _at_rest(self, situation: Situation) -> Situation:
         return self.outlook.after_going(situation, situation.node) if situation.timed else situation
 
-    def _judge(self, situation: Situation, markers: frozenset[Node], needs_all: bool) -> _Judgement:
-        """Return those of some markers that are lost in a situation, once the ways to them have been tried.
-
-        With `needs_all`, it stops as soon as one is not lost, and makes blind leaps from all the ground there is.
-        """
-        while True:
-            outlook = self.outlook
-            lost = markers - outlook.obtainable(situation)
-            if not lost or (needs_all and lost != markers):
-                return _Judgement(lost, is_sure=True)
-            areas = areas_of(outlook, outlook.situations_after(situation))
-            for flags, area in areas.items() if needs_all else [(situation.flags, [situation.node])]:
-                self._list_blind_leaps(area, flags)
-            progress = try_ways_out(self._search, areas, lost, self._last_tick)
-            if progress is not Progress.NEWS:
-                return _Judgement(lost, is_sure=progress is Progress.ALL_TRIED)
-
-    def _list_blind_leaps(self, area: Collection[Node], flags: frozenset[str]) -> None:
-        for node in sorted(area):
-            self._search.agenda.list_blind_leaps(node, flags)
+    def _areas_after(self, situation: Situation) -> Areas:
+        outlook = self.outlook
+        return areas_of(outlook, outlook.situations_after(situation))
 
 
 def _step_of(loss: Loss) -> object:

@@ -18,7 +18,7 @@ from sandbox.physics.logic import Flags
 Areas = Mapping[Flags, Collection[Node]]  # the nodes that the player can be in, under each set of flags
 
 
-class Progress(Enum):
+class TryOutcome(Enum):
     """What came of some tries."""
 
     NEWS = auto()  # A link or a death was found.
@@ -62,7 +62,7 @@ def look_for_a_death(search: Search, area: Iterable[Node], flags: Flags, last_ti
     return False
 
 
-def try_ways_out(search: Search, areas: Areas, wanted: Collection[Node], last_tick: float) -> Progress:
+def try_ways_out(search: Search, areas: Areas, wanted: Collection[Node], last_tick: float) -> TryOutcome:
     """Try every way out of some areas, until there is news. No way is tried to a marker that is not `wanted`."""
     revision = search.revision()
     for flags, area in areas.items():
@@ -72,11 +72,11 @@ def try_ways_out(search: Search, areas: Areas, wanted: Collection[Node], last_ti
     while search.revision() == revision:
         tasks = [task for task in search.agenda.tasks if _leads_out(search, task, areas, wanted)]
         if not tasks:
-            return Progress.ALL_TRIED
+            return TryOutcome.ALL_TRIED
         if search.ticks > last_tick:
-            return Progress.OUT_OF_BUDGET
+            return TryOutcome.OUT_OF_BUDGET
         search.try_batch(tasks, config.THOROUGH, in_budget=True)
-    return Progress.NEWS
+    return TryOutcome.NEWS
 
 
 def _leads_out(search: Search, task: Task, areas: Areas, wanted: Collection[Node]) -> bool:
