@@ -370,16 +370,9 @@ class Gates:
             if not fixture.gate.holds(flags):
                 if self.blocks(fixture, path):
                     need.add((fixture.gate, False))
-            elif fixture.is_ground and self._pierces(fixture, path):  # A switch on the way has taken it away.
-                need.add((fixture.gate, False))
             elif self._is_used(fixture, path):
                 need |= need_for(fixture.gate)
         return frozenset(need)
-
-    def _pierces(self, fixture: Fixture, path: Sequence[Vec]) -> bool:
-        """Return whether the middle of the capsule goes through a fixture."""
-        middles = [raised(foot, self._sim.settings.height / 2) for foot in path]
-        return _capsule_meets(fixture, middles, _GRAZE, 2 * _GRAZE)
 
     def _is_used(self, fixture: Fixture, path: Sequence[Vec]) -> bool:
         """Return whether a path touches a solid fixture, or swims in one that is water."""
