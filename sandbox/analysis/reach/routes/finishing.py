@@ -211,15 +211,25 @@ class _Judge:
         losses.sort(key=lambda loss: self._required.isdisjoint(loss.lost))
         for loss in self._few_of(loss for loss in losses if self._suspects_in(loss)):
             planned = self._at_rest(loss.situation)
-            has_arrived = False
-            for arrival in self._ways_past(planned, self._suspects_in(loss)):
-                has_arrived = True
-                self._judge_missables(planned, arrival, self._suspects_in(loss))
-                if not self._suspects_in(loss):
-                    break
-            answers = self._finishing.answers
-            for node in () if has_arrived else self._suspects_in(loss):
-                answers[node.number] = replace(answers[node.number], may_be_missable=True)
+            # A route takes long to play, so none is played while there may yet be a way back.
+            judgement = self._lost_markers(planned, frozenset(self._suspects_in(loss)))
+            if not judgement.is_sure or not self._play_past(planned, sorted(judgement.lost)):
+                answers = self._finishing.answers
+                for node in judgement.lost:
+                    answers[node.number] = replace(answers[node.number], may_be_missable=True)
+
+    def _play_past(self, planned: Situation, suspects: Sequence[Node]) -> bool:
+        """Play routes past a point of no return until the suspects are proved. Return whether any got there."""
+        answers = self._finishing.answers
+        has_arrived = False
+        for arrival in self._ways_past(planned, suspects) if suspects else ():
+            has_arrived = True
+            self._judge_missables(
+                planned, arrival, [node for node in suspects if not answers[node.number].missable]
+            )
+            if all(answers[node.number].missable for node in suspects):
+                break
+        return has_arrived
 
     def _suspects_in(self, loss: Loss) -> list[Node]:
         """Return the markers that a step loses, unless they are known to be missable or were taken on the way."""
