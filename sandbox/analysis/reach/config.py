@@ -71,6 +71,7 @@ MOST_FOLLOW_UPS = 12  # times that the level is explored again, because a way ou
 MOST_TIMED_GOALS = 48  # regions behind timed gates to which a route is played
 MOST_SURPRISES = 12  # times in one route that it is planned anew, because it set off a switch on the way
 AVOID_COST = 100.0  # seconds, for each place in a switch that spoilt a route
+SPOILER_MARGIN = 0.4  # round such a switch, so that a walk which cuts a corner does not brush it
 DIVE = 3.0  # between the places in a column of water
 MOST_DEPTHS = 4  # of those places. Fewer makes swims zigzag.
 

@@ -12,6 +12,7 @@ from sandbox import Simulation, load_level, reach
 from sandbox.sim.pickups import touches
 
 CASES = {path.stem: json.loads(path.read_text()) for path in sorted(DATA.glob("finishing_cases/*.json"))}
+HARD_ROOMS = (418, 430, 447)  # The quickest route brushes a switch, or a death puts a loss off to a later step.
 LONG_JUMP = """
 from sandbox import Ability
 
@@ -71,7 +72,7 @@ def test_case_turned_shifted_and_reordered(cli, name, degrees):
     check_case(cli, CASES[name], document)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("ROOMS", 12))))
+@pytest.mark.parametrize("seed", [*range(int(os.environ.get("ROOMS", 10))), *HARD_ROOMS])
 def test_random_rooms_agree_with_brute_force(seed):
     rooms = Rooms(seed)
     document = turned(rooms.document(), 37 * (seed % 3), (seed, 0, -seed), order=seed)

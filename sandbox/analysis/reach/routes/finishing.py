@@ -121,8 +121,8 @@ class _Judge:
 
     def find_soft_locks(self) -> None:
         """Add a trap for each step that loses the player every finish."""
-        losses = (loss for loss in self.outlook.losses(self._root) if self._finishes.isdisjoint(loss.left))
-        suspects = [loss for loss in losses if not self._finishes.isdisjoint(loss.lost)]
+        losses = (loss for loss in self._losses() if self._finishes.isdisjoint(loss.left))
+        suspects = (loss for loss in losses if not self._finishes.isdisjoint(loss.lost))
         proved_steps = set()
         played_steps = set()
         unplayed = {}  # a situation for each step to which a route has failed
@@ -207,8 +207,7 @@ class _Judge:
     def find_missables(self) -> None:
         """Mark the markers that a step loses while it leaves a finish. The required ones are looked at first."""
         self._last_tick = self._search.ticks + config.MISSABLE_BUDGET * self._effort
-        losses = [loss for loss in self.outlook.losses(self._root) if not self._finishes.isdisjoint(loss.left)]
-        losses.sort(key=lambda loss: self._required.isdisjoint(loss.lost))
+        losses = (loss for loss in self._losses() if not self._finishes.isdisjoint(loss.left))
         for loss in self._few_of(loss for loss in losses if self._suspects_in(loss)):
             planned = self._at_rest(loss.situation)
             # A route takes long to play, so none is played while there may yet be a way back.
@@ -294,6 +293,21 @@ class _Judge:
         return TryOutcome.ALL_TRIED
 
     # Both
+
+    def _losses(self) -> Iterator[Loss]:
+        """Yield each loss once, those of required markers first.
+
+        A way or a death that is found meanwhile may put a loss off to a later step, so they are then listed again.
+        """
+        seen = set()
+        revision = None
+        while revision != self._search.revision():
+            revision = self._search.revision()
+            losses = self.outlook.losses(self._root)
+            for loss in sorted(losses, key=lambda loss: self._required.isdisjoint(loss.lost)):
+                if (loss.situation.stops, loss.lost) not in seen:
+                    seen.add((loss.situation.stops, loss.lost))
+                    yield loss
 
     def _few_of(self, losses: Iterable[Loss]) -> Iterator[Loss]:
         """Yield as many losses as routes may be played for, with only a few for any one step."""

@@ -65,6 +65,8 @@ class _Journey:
     state: RouteState  # as far as it has been played
     planned_from: RouteState  # where the stops were chosen
     intended_flags: Flags  # those that it began with or has set on purpose
+    first_flags: Flags  # that the level began with
+    first_switches: set[Node | None]  # that it meant to touch when it set out
     relied_flags: set[str] = field(default_factory=set)
     surprise: _Surprise | None = None  # the first that it has not got over
 
@@ -201,7 +203,8 @@ class Router:
                 return end
             if not self._arrive_at_stop(journey, location.situation, end):
                 break
-        if journey.surprise and self._learn_from(journey.surprise):
+        has_late_flags = journey.surprise is not None and self._note_late_flags(journey.surprise)
+        if self._avoid_spoilers(journey) or has_late_flags:
             raise _Replan
         return None
 
@@ -222,6 +225,8 @@ class Router:
             state=self.root,
             planned_from=self.root,
             intended_flags=progress.root.flags,
+            first_flags=progress.root.flags,
+            first_switches={stop.switch for stop in single_stops(stops)},
         )
 
     def _is_next_switch_on(self, journey: _Journey, here: Situation) -> bool:
@@ -313,20 +318,35 @@ class Router:
             return arrival
         return follower.settle(arrival, FREE, timers=True) or arrival
 
-    def _learn_from(self, surprise: _Surprise) -> bool:
-        """Note the timed flags that ran out too soon and the switches to avoid, and return whether any is new."""
-        rules = self._search.rules
+    def _note_late_flags(self, surprise: _Surprise) -> bool:
+        """Note the timed flags that ran out too soon, and return whether any is new."""
+        late = self._search.rules.late
         flags, _ = self._search.gates.expected(surprise.overtaken.at.logic)
-        expired = surprise.before.timed - flags
-        gained = flags - surprise.before.flags
-        new_late = {(flag, surprise.overtaken.ahead) for flag in expired} - rules.late
-        set_off = {node for node, switch in rules.switches.items() if not gained.isdisjoint(switch.signal.flags)}
-        new_spoilers = set_off - self._spoilers
-        rules.late.update(new_late)
-        self._spoilers |= new_spoilers
-        for node in new_spoilers:
-            self.follower.avoided.update(self._places_in(self._search.targets[node.number], config.KEEP_OFF))
-        return bool(new_late or new_spoilers)
+        new_late = {(flag, surprise.overtaken.ahead) for flag in surprise.before.timed - flags} - late
+        late.update(new_late)
+        return bool(new_late)
+
+    def _avoid_spoilers(self, journey: _Journey) -> bool:
+        """Keep later plans from the switches that a failed journey has set off by accident, if any is new."""
+        search = self._search
+        flags_on: set[str] = set()
+        flags_cleared: set[str] = set()
+        for state in journey.state.history():
+            flags_cleared |= flags_on - state.logic.flags
+            flags_on |= state.logic.flags
+        flags_on |= search.gates.expected(journey.state.logic)[0]
+        unintended = flags_on - journey.first_flags
+        spoilers = set()
+        for node, switch in search.rules.switches.items():
+            signal = switch.signal
+            has_acted = not unintended.isdisjoint((*signal.flags, signal.used_flag))
+            has_cleared = not flags_cleared.isdisjoint(signal.clears)
+            if (has_acted or has_cleared) and node not in journey.first_switches and node not in self._spoilers:
+                spoilers.add(node)
+        self._spoilers |= spoilers
+        for node in spoilers:
+            self.follower.avoided.update(self._places_in(search.targets[node.number], config.SPOILER_MARGIN))
+        return bool(spoilers)
 
     # Where a route is on the graph
 
