@@ -10,6 +10,7 @@ class ReclipScheduler:
     def __init__(self, edges: EdgeIndex) -> None:
         self._edges = edges
         self.defer_updates = False  # A drag or a scrub is under way, so more edits are about to follow.
+        self.watched = False  # The user is dragging a body, and so is looking at its ledges.
         self.seconds = 0.0  # The latest update took this long.
         self.frames_behind = 0  # The update that is under way has lasted this many frames.
         self._seconds_so_far = 0.0
@@ -19,9 +20,10 @@ class ReclipScheduler:
     def budget(self) -> float:
         """The seconds into a frame until which the ledges may be updated.
 
-        An update is taken to be as long as the one before. One that cannot end within a frame gets no extra time.
+        Only ledges that are being watched get extra time, and only if their update can end within a frame. It is
+        taken to be as long as the one before.
         """
-        if max(self.seconds, self._seconds_so_far) > URGENT_BUDGET:
+        if not self.watched or max(self.seconds, self._seconds_so_far) > URGENT_BUDGET:
             return BUDGET
         return URGENT_BUDGET
 

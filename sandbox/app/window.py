@@ -152,6 +152,7 @@ class Window:
             # Of a run of pointer moves only the last matters, and each would cost an edit.
             if not (following and event.type == following.type == pygame.MOUSEMOTION):
                 self.guarded(partial(self.events.handle, event))
+        self.work.reclip.watched = self.events.gesture is not None
         self.work.reclip.defer_updates = bool(self.events.gesture or self.work.ui.held)
         return bool(events)
 
