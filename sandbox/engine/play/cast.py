@@ -69,17 +69,17 @@ class Cast:
 
     def aids(self) -> list[Goal]:
         """Return what may carry the player on: pads, teleporters, lifts, crumbling floors, refills and ladders."""
-        props = [
-            member
-            for member in self.of(Role.NOTHING)
-            if not member.thing.has_text and all(part.is_area for part in member.thing.parts)
-        ]
+        props = [member for member in self.of(Role.NOTHING) if _may_help(member)]
         enemies = self.enemies()
         pads = [member for member in self.of(Role.LAUNCH, Role.TELEPORT) if member.part.index not in enemies]
         aids = [_as_pad(member) for member in pads]
         aids += [replace(part.floor(), is_lift=True) for part in self.lifts()]
         aids += [replace(member.part.goal(), is_doubtful=True) for member in props]
         return aids + [member.part.floor() for member in self.of(Role.CRUMBLE) if not member.part.is_area]
+
+    def refills(self) -> list[int]:
+        """Return the things that a touch uses up for a while, and that then come back."""
+        return [member.part.index for member in self.of(Role.NOTHING) if member.kind.judgement.reaction.comes_back]
 
     def enemies(self) -> list[int]:
         """Return the enemies. A search leaves them out, and a proof must get past them."""
@@ -123,6 +123,12 @@ class Cast:
                 }
             )
         return targets
+
+
+def _may_help(member: Member) -> bool:
+    """Return whether a thing that has no role might be a refill or a ladder. A sign that stays as it is cannot."""
+    is_sign = member.thing.has_text and not member.kind.judgement.reaction.comes_back
+    return not is_sign and all(part.is_area for part in member.thing.parts)
 
 
 def _as_pad(member: Member) -> Goal:

@@ -198,7 +198,7 @@ def _judge_thing_that_stayed(thing: Thing, reaction: Reaction, kept: str) -> Jud
         return Judgement(Role.SWITCH, "another body went or moved", reaction)
     if reaction.thrown:
         return Judgement(Role.LAUNCH, f"it threw the player at {math.hypot(*reaction.thrown):.0f} m/s", reaction)
-    if reaction.signs and not reaction.lasting_signs:
+    if reaction.comes_back:
         return Judgement(Role.NOTHING, "it changed, and then was as before", reaction)
     if counts_raised(reaction) and not thing.has_text:
         return Judgement(Role.UNSURE, f"{kept}, but it stayed as it was", reaction, counts_raised(reaction))

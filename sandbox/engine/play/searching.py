@@ -14,6 +14,7 @@ from sandbox.engine.play.game import Restores, Run, RunningGame, Steering, endin
 from sandbox.engine.play.moves import can_do_more, find_abilities
 from sandbox.engine.play.restoring import check_restoring
 from sandbox.engine.play.roles import Role
+from sandbox.engine.play.touches import WATCH
 from sandbox.engine.play.walls import WallMove, find_wall_moves
 from sandbox.engine.session import Answer
 from sandbox.errors import InputError
@@ -38,6 +39,7 @@ class SearchedGame:
         self._controls = controls
         self._cast = cast
         self._collected: list[int] = []  # These must be got again after a new start.
+        self._spent_refills: set[int] = set()  # A try has used these up, and they may not be back yet.
         self._measured_after = 0  # The abilities were last measured with this many things collected.
         self._wall_moves: list[WallMove] | None = None  # until they have been looked for
         self._duck: Duck | None = None
@@ -102,15 +104,20 @@ class SearchedGame:
 
     def try_leap(self, leap: Leap) -> Outcome:
         game = self._game
-        if self.restoring.rest:
+        rest = self.restoring.rest
+        if any(flight.aid in self._spent_refills for flight in leap.flights):
+            rest = max(rest, WATCH)  # Each was seen to come back within this time.
+            self._spent_refills.clear()
+        if rest:
             game.place(self.spawn, Restores.NOTHING)
-            game.play([Run(self.restoring.rest)])
+            game.play([Run(rest)])
         if game.place(leap.start, Restores.PLAYER):
             self._begin()
             game.place(leap.start, Restores.PLAYER)
         heights = [aim.point[1] for flight in leap.flights for aim in flight.aims]
         lowest = max(self.lowest, min(leap.start.point[1], *heights) - _LONGEST_FALL)
         played = game.leap(leap, lowest, self._abilities.ground_brake, self.movers)
+        self._spent_refills.update({touch.thing for touch in played.outcome.touches} & set(self._cast.refills()))
         lifts = {part.index for part in self._cast.lifts()}
         if played.ending or any(touch.thing in lifts for touch in played.outcome.touches):
             self._begin()

@@ -12,7 +12,7 @@ from sandbox.engine.session import Answer
 from sandbox.geometry.vec import Vec, vec
 
 _STAY = 1.2  # seconds on a thing
-_WATCH = 8.0  # seconds afterwards, for an exit or a death that takes its time
+WATCH = 8.0  # seconds afterwards, for an exit or a death that takes its time
 _BRIEF_WATCH = 1.5  # seconds, for a plain body
 _FALL = 10.0  # seconds
 _RECOVERY = 3.0  # seconds after a hit, in which a player may not be hurt again
@@ -46,6 +46,11 @@ class Reaction:
     back_after: float | None = None  # seconds after that
     carried: float = 0.0  # metres that a body of the thing went, other than down
 
+    @property
+    def comes_back(self) -> bool:
+        """Whether the thing changed, and was as before by the end of the watch."""
+        return bool(self.signs) and not self.lasting_signs
+
 
 class Experiments:
     """Touches, each from a level that is as it was when it became ready."""
@@ -56,7 +61,7 @@ class Experiments:
         self._noise: set[str] = set()
         self._restless: set[int] = set()
         self._usual_texts: set[str] = set()
-        control = self._ask("touch", index=-1, stay=self._ticks(_STAY), watch=self._ticks(_WATCH))
+        control = self._ask("touch", index=-1, stay=self._ticks(_STAY), watch=self._ticks(WATCH))
         self._noise = set(control.changes)
         self._restless = set(control.opened)
         self._usual_texts = set(control.texts)
@@ -78,11 +83,11 @@ class Experiments:
             self._prepare()
         for other in first:
             self._game.ask("touch", index=other.index, stay=self._ticks(0.2), watch=1)
-        watch = _WATCH if part.is_area or part.is_character else _BRIEF_WATCH
+        watch = WATCH if part.is_area or part.is_character else _BRIEF_WATCH
         stay = self._ticks(_STAY)
         reaction = self._ask("touch", index=part.index, stay=stay, watch=self._ticks(watch), buttons=buttons)
-        if reaction.sunk_after is not None and watch < _WATCH:  # See whether it comes back.
-            reaction = self._ask("touch", index=part.index, stay=stay, watch=self._ticks(_WATCH))
+        if reaction.sunk_after is not None and watch < WATCH:  # See whether it comes back.
+            reaction = self._ask("touch", index=part.index, stay=stay, watch=self._ticks(WATCH))
         self._is_spoilt = self._is_spoilt or bool(first or buttons)
         return reaction
 
