@@ -1,6 +1,7 @@
 """Large and awkward levels, written to files."""
 
 import json
+import math
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sandbox.formats.native.sidecar import sidecar_of
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec
 
@@ -122,3 +124,75 @@ def plain(folder: Path, width: int) -> Path:
     half = width / 2 - 2
     boxes = [_Box((4.0, 1.5, 4.0), (rng.uniform(0, half), 0.75, rng.uniform(-half, half))) for _ in range(50)]
     return _write_boxes(folder / f"plain-{width}.json", width, boxes)
+
+
+def _rounded_slab(size: Vec, centre: Vec, rings: int) -> _Grid:
+    """Return a slab with soft edges and a slightly uneven top, as an artist would model a platform."""
+
+    def squared_off(values: Floats) -> Floats:
+        return np.asarray(np.sign(values) * np.abs(values) ** 0.35)
+
+    def surface(row: Floats, column: Floats) -> _Coordinates:
+        from_pole = np.pi * row / rings
+        longitude = np.pi * (column % (2 * rings)) / rings
+        from_axis = np.minimum(1.0, 1.15 * np.sin(from_pole).round(9))
+        x = size[0] / 2 * from_axis * squared_off(np.cos(longitude).round(9))
+        z = size[2] / 2 * from_axis * squared_off(np.sin(longitude).round(9))
+        y = size[1] / 2 * np.clip(2.5 * np.cos(from_pole), -1.0, 1.0)
+        return x + centre[0], y + centre[1] + 0.02 * np.sin(3 * x) * np.sin(3 * z), z + centre[2]
+
+    return _Grid(rings, 2 * rings, surface)
+
+
+def islands(folder: Path, detailed: bool) -> Path:
+    """Write 25 platforms of 670 square metres in all, with a rock on each and five coins.
+
+    They are boxes, or else meshes of 1,000 triangles to a platform and 400 to a rock.
+    """
+    rng = random.Random(1)
+    platforms = []
+    rocks = []
+    for number in range(25):
+        x, z = (6.7 * index for index in divmod(number, 5))
+        top = rng.uniform(0.0, 0.6) if number else 0.0
+        platforms.append(_Box((5.2, 1.0, 5.2), (x, top - 0.5, z)))
+        rocks.append(_Box((0.9, 0.9, 0.9), (x + rng.choice((-1.4, 1.4)), top + 0.35, z + rng.uniform(-1.4, 1.4))))
+    above = [(box.position[0], box.position[1] + 1.2, box.position[2]) for box in platforms[4::5]]
+    markers = [{"name": f"coin {number}", "position": position} for number, position in enumerate(above, 1)]
+    level = {"format": 1, "spawn": {"position": [0, 0.1, 0]}, "markers": markers}
+    if not detailed:
+        bodies = [{"box": box.size, "position": box.position} for box in platforms + rocks]
+        path = folder / "islands-of-boxes.json"
+        path.write_text(json.dumps(level | {"bodies": bodies}))
+        return path
+    grids = [_rounded_slab(box.size, box.position, rings=16) for box in platforms]
+    grids += [_rounded_slab(box.size, box.position, rings=10) for box in rocks]
+    path = _write_grids(folder / "islands-of-meshes.obj", *grids)
+    sidecar_of(path).write_text(json.dumps(level))
+    return path
+
+
+def mountain(folder: Path) -> Path:
+    """Write a spiral of 300 platforms and 40 movers, with 20 markers."""
+    rng = random.Random(1)
+    bodies = []
+    markers = []
+    angle = 0.0
+    for number in range(340):
+        radius = 60.0 - 0.13 * number
+        x = radius * math.cos(angle)
+        z = radius * math.sin(angle)
+        y = 0.45 * number
+        body: dict[str, object] = {"box": [rng.uniform(3, 5), 1, rng.uniform(3, 5)], "position": [x, y - 0.5, z]}
+        if number % 17 in (5, 12):
+            travel = rng.choice(([0, 3, 0], [4 * math.cos(angle), 0, 4 * math.sin(angle)]))
+            body["motion"] = {"path": [travel], "speed": rng.uniform(1, 2), "wait": rng.uniform(0.5, 1.5)}
+        if number % 17 == 16:
+            markers.append({"name": f"coin {len(markers) + 1}", "position": [x, y + 0.8, z]})
+        bodies.append(body)
+        angle += rng.uniform(6.0, 7.5) / radius
+    markers[-1]["name"] = "finish"
+    level = {"format": 1, "spawn": {"position": [60, 0, 0]}, "bodies": bodies, "markers": markers}
+    path = folder / "mountain.json"
+    path.write_text(json.dumps(level))
+    return path

@@ -15,6 +15,9 @@ from sandbox.physics.world import Change, RayHit, World, first_hit
 _MARGIN = 1.0  # how far past a query pieces are gathered: larger asks pymunk less often, and sifts more each time
 _LOOK_AHEAD = 0.12  # contacts are found at least this far out, so that the next tick can start from them
 _FINE = 0.5  # in radii: triangles that are smaller than this are too many to try one by one
+_CROWD = 12  # pieces near the capsule, from which it pays to sift them further before the exact queries
+_LEAST_REACH = 1e-4  # in a crowd, contacts are found at least this far out, since that is what is most asked for
+_SIFT_MARGIN = 1e-6  # by which the sifting errs on the side of keeping a piece
 _RECENT = 16  # regions that are kept
 _by_gap = attrgetter("gap")
 _by_key = attrgetter("key")
@@ -76,6 +79,9 @@ class CapsuleQueries:
         if self._contacts_at != foot or self._contacts_reach < within or self._revision != self.world.revision:
             reach = within if within > _LOOK_AHEAD else _LOOK_AHEAD
             pieces = self._static_pieces(self._box_round(foot, reach))
+            if len(pieces) > _CROWD:
+                reach = max(within, _LEAST_REACH)
+                pieces = self._sifted(pieces, foot, reach)
             self._static_contacts = self._add_contacts([], pieces, foot, reach)
             self._contacts_at = foot
             self._contacts_reach = reach
@@ -103,7 +109,10 @@ class CapsuleQueries:
         x0, y0, z0, x1, y1, z1 = bounds_between(foot, advance(foot, direction, length))
         swept = (x0 - radius, y0, z0 - radius, x1 + radius, y1 + height, z1 + radius)
         first = None
-        for piece in self._coarse_pieces(swept):
+        pieces = self._coarse_pieces(swept)
+        if len(pieces) > _CROWD:
+            pieces = self._sifted(pieces, advance(foot, direction, length / 2), length / 2)
+        for piece in pieces:
             travelled = Obstacle.of(piece, self.size).cast(foot, direction, length)
             if travelled is not None:
                 first = travelled
@@ -161,6 +170,33 @@ class CapsuleQueries:
         radius, height = self.size
         half_width = radius + reach
         return x - half_width, y - reach, z - half_width, x + half_width, y + height + reach, z + half_width
+
+    def _sifted(self, pieces: list[Piece], foot: Vec, reach: float) -> list[Piece]:
+        """Return the pieces whose bounds are within reach of the capsule itself, and not just of its box."""
+        radius, height = self.size
+        x, y, z = foot
+        low = y + radius
+        high = y + height - radius
+        limit = (radius + reach + _SIFT_MARGIN) ** 2
+        near = []
+        for piece in pieces:
+            left, bottom, back, right, top, front = piece.bounds
+            squared = 0.0
+            if x < left:
+                squared = (left - x) * (left - x)
+            elif x > right:
+                squared = (x - right) * (x - right)
+            if z < back:
+                squared += (back - z) * (back - z)
+            elif z > front:
+                squared += (z - front) * (z - front)
+            if top < low:
+                squared += (low - top) * (low - top)
+            elif bottom > high:
+                squared += (bottom - high) * (bottom - high)
+            if squared <= limit:
+                near.append(piece)
+        return near
 
     def _add_contacts(self, contacts: list[Contact], pieces: list[Piece], foot: Vec, reach: float) -> list[Contact]:
         """Add the contacts with these pieces to a list, and return that list sorted by gap."""

@@ -37,6 +37,7 @@ THOROUGH = 4  # tries at a crossing, after which it counts as tried. Fewer risks
 # Proposals.
 SPACING = 1.0  # between the spots that are paired. Less is quadratically slower, and more misses small openings.
 MOST_PAIRED = 150  # spots of one node that are paired with those nearby. Fewer may all be behind a wall.
+FAR_LEAP = 18.0  # beyond which only a sample of a node's spots is paired. More is slow on a tall level.
 FURTHEST = 45.0  # that any one leap is proposed. Less misses long glides.
 RANGE_TOLERANCE = 0.6  # by which a crossing may exceed the measured range. Less misses tight jumps.
 SAFE_MARGIN = 1.5  # of spare range, past which the shorter crossing is preferred to the safer

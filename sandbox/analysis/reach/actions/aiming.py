@@ -14,6 +14,7 @@ from sandbox.analysis.reach.search.graph import Crossing, End
 from sandbox.analysis.reach.survey.places import Lip, stand
 from sandbox.analysis.reach.survey.platforms import movers_at
 from sandbox.analysis.reach.survey.surveyor import is_unsafe
+from sandbox.analysis.reach.survey.walks import STRIDE, smooth_stretch
 from sandbox.analysis.reach.targets import Target
 from sandbox.edges.hanging import hanging_foot
 from sandbox.geometry.vec import (
@@ -39,13 +40,11 @@ from sandbox.geometry.vec import (
 from sandbox.kcc.controller import KccState
 from sandbox.kcc.record import MoveFlags
 from sandbox.kcc.support import find_support
-from sandbox.kcc.tolerances import MAX_SUBSTEP
 from sandbox.physics.mover_poses import MoverPoses, MoverState
 from sandbox.physics.world import World
 from sandbox.sim.character import Character
 
 _SLIDE = 0.1  # metres that a wall may turn a straight walk aside
-_STRIDE = 0.99 * MAX_SUBSTEP  # radii in each step of a straight walk, so that the controller does not split it
 _WALK_TOLERANCE = 0.01  # metres short of its length at which a straight walk is complete
 _LEAST_HEADWAY = 0.25  # the share of a step that must be covered, or else something is in the way
 _RAY_CLEARANCE = 0.01  # metres by which the end of a ray is kept off a surface
@@ -166,9 +165,10 @@ def stroll(me: Character, start: Vec, direction: Vec, length: float) -> list[Vec
     """Return the places passed in a straight walk, which ends where the ground does or something is in the way."""
     kcc = me.kcc
     path = [start]
-    stride = _STRIDE * kcc.settings.radius
+    stride = STRIDE * kcc.settings.radius
     floor = find_support(kcc.space, kcc.settings, start)
     kcc.restore(KccState(start, floor, crushed=False))
+    path += smooth_stretch(kcc, direction, length)
     while floor:
         remaining = length - horizontal_distance(start, kcc.position)
         if remaining <= _WALK_TOLERANCE:

@@ -4,21 +4,26 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.envelope import RISES, Envelope
 from sandbox.analysis.reach.search.spots import Spots
+from sandbox.analysis.reach.search.walls import Walls
 from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.arrays import Floats, Ints, Mask
+from sandbox.physics.world import World
 
 METRES_UP_PER_METRE = 4  # of height that count as one metre along the ground, in judging what is nearest
 RANK_DIGITS = 6  # to which a rank is rounded, so that rounding errors do not break ties
 
 _TILE = 6.0  # metres of start spots that are paired at once
 _MOST_PAIRS_AT_ONCE = 500_000  # which limits the memory that ranking takes
-_DIAGONAL = 1.5  # more than the most by which |x| + |z| can exceed a distance, as a factor
+_GENTLE_RISE = 3.0  # m/s. A start that goes up faster may get far above its own height.
+_FAR_STRIDE = 8  # Of a far node, so many of the nearest spots are paired, and then one in so many.
+_MOST_FAR_STARTS = 48  # of a tile, that are paired with those
 _LEAST_DISTANCE = 1e-6  # metres, which keeps a division from being by zero
 
 # Each of these adds one to a pair's rank.
@@ -79,14 +84,38 @@ def _tiles(starts: Spots, rows: Ints) -> list[Ints]:
     return [np.array(tile_rows) for tile_rows in rows_by_tile.values()]
 
 
-def _nearest_of_each_node(goals: Spots, goal_rows: Ints, origin: Floats) -> Ints:
-    """Return the goal rows sorted by node and then by distance from a point, with a limit for each node."""
+def _within_furthest(goals: Spots, columns: Ints, points: Floats) -> Ints:
+    """Return those of some goals that are near enough to the box round some points (N, 3) to be proposed."""
+    if not len(points):
+        return columns
+    x = goals.point[columns, 0]
+    z = goals.point[columns, 2]
+    low_x, _, low_z = points.min(axis=0) - config.FURTHEST
+    high_x, _, high_z = points.max(axis=0) + config.FURTHEST
+    near: Ints = columns[(x >= low_x) & (x <= high_x) & (z >= low_z) & (z <= high_z)]
+    return near
+
+
+class _GoalRows(NamedTuple):
+    """The spots with which a tile's starts are paired."""
+
+    near: Ints
+    far: Ints  # These are few, since every spot of a node that is far away is much like the next.
+
+
+def _goals_to_pair(goals: Spots, goal_rows: Ints, origin: Floats) -> _GoalRows:
+    """Return the nearest spots of each node, sorted by node and then by distance from a point."""
     offset = goals.point[goal_rows] - origin
     distance = horizontal_lengths(offset) + np.abs(offset[:, 1]) / METRES_UP_PER_METRE
-    goal_rows = goal_rows[np.lexsort((distance, goals.node[goal_rows]))]
+    order = np.lexsort((distance, goals.node[goal_rows]))
+    goal_rows = goal_rows[order]
     nodes = goals.node[goal_rows]
-    place_in_node = np.arange(len(goal_rows)) - np.searchsorted(nodes, nodes)
-    return goal_rows[place_in_node < config.MOST_PAIRED]
+    nearest_of_node = np.searchsorted(nodes, nodes)
+    place_in_node = np.arange(len(goal_rows)) - nearest_of_node
+    is_paired = place_in_node < config.MOST_PAIRED
+    is_far = np.linalg.norm(offset[order[nearest_of_node]], axis=1) > config.FAR_LEAP
+    is_sampled = (place_in_node < _FAR_STRIDE) | (place_in_node % _FAR_STRIDE == 0)
+    return _GoalRows(near=goal_rows[is_paired & ~is_far], far=goal_rows[is_paired & is_far & is_sampled])
 
 
 class Pairer:
@@ -95,8 +124,11 @@ class Pairer:
     A leap that is `flying` goes on from the spawn or a volume, and so begins in the air with no jump.
     """
 
-    def __init__(self, envelope: Envelope) -> None:
+    def __init__(self, world: World, envelope: Envelope) -> None:
+        self.world = world
         self.envelope = envelope
+        self._walls = Walls(world, envelope) if envelope.climb or envelope.kick else None
+        self._lowest_starts: WeakKeyDictionary[Spots, Floats] = WeakKeyDictionary()
 
     def need(self, offset: Floats, velocity: Floats, flying: bool, to_ledge: bool = True) -> tuple[Floats, Floats]:
         """Return by how much leaps over these offsets (N, 3) exceed the range of one jump, and of all moves."""
@@ -132,10 +164,18 @@ class Pairer:
         carried = seconds * np.maximum(speed_to_goal, 0)
         return distance - steered - carried, rise - extra_height
 
-    def _with_walls(self, offset: Floats, need: Floats) -> Floats:
-        """Lessen the needs (N,) of a character that can get up any height, if there turns out to be a wall."""
+    def _may_have_wall(self, height: float, goals: Spots, columns: Ints) -> Mask:
+        """Return whether (N,) a character that uses walls may find one from this height up to each goal."""
+        if not self._walls:
+            return np.zeros(len(columns), bool)
+        if goals not in self._lowest_starts:
+            self._lowest_starts[goals] = self._walls.lowest_starts(goals.point)
+        return np.asarray(height >= self._lowest_starts[goals][columns])
+
+    def _with_walls(self, offset: Floats, need: Floats, may_have_wall: Mask) -> Floats:
+        """Lessen the needs (N,) of leaps that may meet a wall, up which the character can get to any height."""
         envelope = self.envelope
-        if not (envelope.climb or envelope.kick):
+        if not may_have_wall.any():
             return need
         lowest = np.minimum(offset[:, 1], 0)
         if envelope.climb:
@@ -144,7 +184,7 @@ class Pairer:
         if envelope.kick:
             range_to_wall = range_to_wall * 2
         need_by_wall = horizontal_lengths(offset) - range_to_wall
-        return np.asarray(np.minimum(need, np.maximum(need_by_wall, 0)))
+        return np.where(may_have_wall, np.minimum(need, np.maximum(need_by_wall, 0)), need)
 
     def pairs(
         self, starts: Spots, rows: Ints, goals: Spots, columns: Ints, hope: float, flying: bool = False
@@ -153,77 +193,74 @@ class Pairer:
 
         `rows` selects from `starts`, and `columns` from `goals`.
         """
+        columns = _within_furthest(goals, columns, starts.point[rows])
         goal_points = goals.point[columns]
         parts = []
         for tile_rows in _tiles(starts, rows):
             points = starts.point[tile_rows]
-            in_range = self._in_range_of_tile(points, starts.velocity[tile_rows], goal_points, hope, flying)
-            goal_rows = _nearest_of_each_node(goals, columns[in_range], points.mean(axis=0))
-            chunks = 1 + len(tile_rows) * len(goal_rows) // _MOST_PAIRS_AT_ONCE
+            velocity = starts.velocity[tile_rows]
+            # A pad or a lift throws the player higher than it stands.
+            height = math.inf if velocity[:, 1].max() > _GENTLE_RISE else float(points[:, 1].max())
+            may_have_wall = self._may_have_wall(height, goals, columns)
+            in_range = self._needs_from_tile(points, velocity, goal_points, may_have_wall, flying) <= hope
+            near, far = _goals_to_pair(goals, columns[in_range], points.mean(axis=0))
+            chunks = 1 + len(tile_rows) * len(near) // _MOST_PAIRS_AT_ONCE
             for chunk in np.array_split(tile_rows, chunks):
-                start = np.repeat(chunk, len(goal_rows))
-                goal = np.tile(goal_rows, len(chunk))
-                parts.append(self._ranked(starts, start, goals, goal, hope, flying))
+                parts.append(self._ranked(starts, chunk, goals, near, hope, flying))
+            if len(far):
+                sample = np.linspace(0, len(tile_rows) - 1, min(len(tile_rows), _MOST_FAR_STARTS)).astype(np.int64)
+                parts.append(self._ranked(starts, tile_rows[sample], goals, far, hope, flying))
         return _joined(parts)
 
-    def _in_range_of_tile(
-        self, points: Floats, velocity: Floats, goal_points: Floats, hope: float, flying: bool
-    ) -> Ints:
-        """Return the indexes of the goals (M, 3) that might be in range of any of a tile's starts (N, 3)."""
+    def _needs_from_tile(
+        self, points: Floats, velocity: Floats, goal_points: Floats, may_have_wall: Mask, flying: bool
+    ) -> Floats:
+        """Return the least (M,) by which a leap from a tile's starts (N, 3) exceeds the range to each goal."""
         offset = goal_points - goal_points.clip(points.min(axis=0), points.max(axis=0))
-        near = np.flatnonzero(np.abs(offset[:, 0]) + np.abs(offset[:, 2]) <= _DIAGONAL * config.FURTHEST)
         offset[:, 1] = goal_points[:, 1] - points[:, 1].max()
-        offset = offset[near]
         # The tile's greatest speeds are taken as if they were toward each goal.
-        speed_per_metre = horizontal_lengths(velocity).max() / np.maximum(
-            horizontal_lengths(offset), _LEAST_DISTANCE
-        )
-        fastest = offset * speed_per_metre[:, None]
+        distance = np.maximum(horizontal_lengths(offset), _LEAST_DISTANCE)
+        fastest = offset * (horizontal_lengths(velocity).max() / distance)[:, None]
         fastest[:, 1] = velocity[:, 1].max()
         _, need = self.need(offset, fastest, flying)
-        return near[self._with_walls(offset, need) <= hope]
+        return self._with_walls(offset, need, may_have_wall)
 
-    def _ranked(self, starts: Spots, start: Ints, goals: Spots, goal: Ints, hope: float, flying: bool) -> Pairs:
-        """Rank some pairs of rows (N,), and return those that are worth a try."""
-        has_obstacle = starts.lipped[start] | goals.lipped[goal] | (starts.walled[start] & goals.walled[goal])
-        worth_a_leap = has_obstacle | flying
-        start = start[worth_a_leap]
-        goal = goal[worth_a_leap]
-
-        offset = goals.point[goal] - starts.point[start]
-        is_direct, is_possible = self._facing(starts, start, goals, goal, offset, flying)
-        kept = np.flatnonzero(is_possible)
-        start = start[kept]
-        goal = goal[kept]
-        offset = offset[kept]
-        is_direct = is_direct[kept]
-
+    def _ranked(self, starts: Spots, rows: Ints, goals: Spots, columns: Ints, hope: float, flying: bool) -> Pairs:
+        """Rank each of some starts (S,) with each of some goals (G,), and return the pairs that are worth a try."""
+        are_direct, are_possible = self._facing(starts, rows, goals, columns, flying)
+        row, column = are_possible.nonzero()
+        is_direct = are_direct[row, column]
+        start = rows[row]
+        goal = columns[column]
+        offset = goals.point.take(goal, axis=0) - starts.point.take(start, axis=0)
         plain, need = self.need(offset, starts.velocity[start], flying)
         penalty = np.where(is_direct, 0.0, config.OBSTRUCTION_PENALTY)
         rank = rank_of(plain, offset, starts.velocity[start] - goals.velocity[goal]) + penalty
-        least_need = np.where(goals.lipped[goal] & is_direct, self._with_walls(offset, need), need)
+        least_need = self._with_walls(offset, need, goals.lipped[goal] & is_direct & (self._walls is not None))
         pairs = Pairs(start=start, goal=goal, rank=rank.round(RANK_DIGITS), plain=plain, need=need)
         return pairs.where(least_need <= hope)
 
-    def _facing(
-        self, starts: Spots, start: Ints, goals: Spots, goal: Ints, offset: Floats, flying: bool
-    ) -> tuple[Mask, Mask]:
-        """Return which pairs (N,) have ledges that face the right way, and which are possible at all.
+    def _facing(self, starts: Spots, rows: Ints, goals: Spots, columns: Ints, flying: bool) -> tuple[Mask, Mask]:
+        """Return which pairs (S, G) have ledges that face the right way, and which are possible at all.
 
         A pair that is not direct is still possible if it is near enough to go round an overhang or over a fence.
         """
         settings = self.envelope.settings
-        distance = horizontal_lengths(offset)
-        goes_up = offset[:, 1] > settings.step_height
-        goes_down = offset[:, 1] < -settings.step_height
+        x, rise, z = (goals.point[columns, axis] - starts.point[rows, axis, None] for axis in range(3))
+        distance = np.sqrt(x * x + z * z)
+        goes_up = rise > settings.step_height
+        goes_down = rise < -settings.step_height
+        start_has_lip = starts.lipped[rows, None]
+        goal_has_lip = goals.lipped[columns]
         # Within a cell of each other, two lips face well enough.
         least_outward = config.FACING * distance - settings.radius
-        leaves_ledge = starts.lipped[start] & ((starts.out[start] * offset).sum(axis=1) >= least_outward)
-        meets_ledge = goals.lipped[goal] & (-(goals.out[goal] * offset).sum(axis=1) >= least_outward)
-        faces_if_not_up = np.where(goes_down, leaves_ledge, leaves_ledge | meets_ledge)
-        is_direct = np.where(goes_up, meets_ledge, faces_if_not_up) | flying
-        has_overhang = np.where(goes_up, goals.lipped[goal], starts.lipped[start])
-        has_fence = starts.walled[start] & goals.walled[goal]
+        start_out_x, start_out_y, start_out_z = starts.out[rows].T[:, :, None]
+        goal_out_x, goal_out_y, goal_out_z = goals.out[columns].T
+        leaves_ledge = start_has_lip & (start_out_x * x + start_out_y * rise + start_out_z * z >= least_outward)
+        meets_ledge = goal_has_lip & (-(goal_out_x * x + goal_out_y * rise + goal_out_z * z) >= least_outward)
+        is_direct = (meets_ledge & ~goes_down) | (leaves_ledge & ~goes_up) | flying
+        has_overhang = (goal_has_lip & goes_up) | (start_has_lip & ~goes_up)
+        has_fence = starts.walled[rows, None] & goals.walled[columns]
         is_roundabout = (distance <= config.NEARBY) & (has_overhang | has_fence)
         return is_direct, (is_direct | is_roundabout) & (distance <= config.FURTHEST)
 
@@ -234,8 +271,10 @@ class Pairer:
         to_box = points.clip((x0, bottom, z0), (x1, top, z1)) - points
         to_touch = self._offsets_to_touch(points, to_box, target)
         plain, need = self.need(to_touch, starts.velocity[rows], flying, to_ledge=False)
-        if walls:
-            need = np.minimum(need, self._with_walls(to_touch, need) + config.RANGE_TOLERANCE / 2)
+        if walls and self._walls:
+            (lowest_start,) = self._walls.lowest_starts(np.array([target.centre]))
+            may_have_wall = (points[:, 1] >= lowest_start) | (starts.velocity[rows, 1] > _GENTLE_RISE)
+            need = np.minimum(need, self._with_walls(to_touch, need, may_have_wall) + config.RANGE_TOLERANCE / 2)
         # What is below the floor is got to from a brink, and the nearest floor is the best place to jump up from.
         is_below = (top + target.radius < points[:, 1]) & (not flying)
         is_outward = (starts.out[rows] * to_box).sum(axis=1) > 0

@@ -1,5 +1,6 @@
 """The crossings that are worth trying from a node, by the measured range. The likeliest come first."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -48,8 +49,7 @@ class Proposer(Pairer):
     """A pairer for one level, which chooses the crossings to try among its spots, decks and targets."""
 
     def __init__(self, world: World, envelope: Envelope, spots: Spots, decks: Sequence[MovingPlatform]) -> None:
-        super().__init__(envelope)
-        self.world = world
+        super().__init__(world, envelope)
         self.spots = spots
         self.decks = {deck.mover: deck for deck in decks}
         self.targets: dict[Node, Target] = {}
@@ -96,6 +96,10 @@ class Proposer(Pairer):
         for number, group in _by_node(pairs, goals):
             other = goals.nodes[number]
             chosen = _best_unlike(pairs, group, starts, goals)
+            best = chosen[0]
+            is_far = math.dist(starts.point[pairs.start[best]], goals.point[pairs.goal[best]]) > config.FAR_LEAP
+            if is_far:
+                chosen = chosen[: config.QUICK_LOOKS]
             if self._never_stops(node) and self._never_stops(other):
                 crossings = self._between_decks(self.decks[node.number], self.decks[other.number])
             else:

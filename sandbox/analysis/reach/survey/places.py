@@ -1,10 +1,15 @@
 """Places where the capsule can stand, on a grid. The work is done in tiles."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import compress
 from typing import NamedTuple
 
+import numpy as np
+
 from sandbox.analysis.reach.logic.gates import Gate, gates_of
-from sandbox.analysis.reach.survey.seeds import NO_FACE, FaceKey, Seed, seeds_by_cell
+from sandbox.analysis.reach.survey.footing import are_on_open_floor, footings, slope_lift
+from sandbox.analysis.reach.survey.mesh_seeds import seeds_on_meshes
+from sandbox.analysis.reach.survey.seeds import NO_FACE, FaceKey, Seed, by_cell, seeds_on
 from sandbox.analysis.reach.survey.tiles import Cell, tile_box
 from sandbox.edges.initial import walkable_faces
 from sandbox.geometry.vec import DOWN, UP, ZERO, Bounds, Vec, dot, grown, horizontal_distance, raised, scale, sub
@@ -17,7 +22,6 @@ from sandbox.physics.capsule_queries import CapsuleQueries
 from sandbox.physics.piece import pieces_in
 from sandbox.sim.simulation import Simulation
 
-_SLOPE_CLEARANCE = 0.01  # metres above the steepest walkable slope, so that a dropped capsule starts free of it
 _MOST_PUSH = 1.5  # radii by which a capsule may be pushed off a wall to find room
 _HEADROOM_LIFT = 0.002  # metres, so that a ray cast up from the ground does not hit that ground
 _FLOOR_TOLERANCE = 1e-9  # metres by which rounding may lift the floor above the foot
@@ -45,6 +49,13 @@ class Place(NamedTuple):
     gate: Gate | None = None  # of the fixture that it is on
     carry: Vec = ZERO  # the offset by which that fixture takes a rider
     span: tuple[float, float] | None = None  # in water, the heights between which the foot can rise and sink
+
+
+class _Standing(NamedTuple):
+    """How the capsule stands on a seed that is plainly good ground."""
+
+    foot: Vec
+    is_open: bool  # Nothing but floor is near it. If this is False, that may still be so.
 
 
 def still_kcc(sim: Simulation) -> Kcc:
@@ -79,7 +90,7 @@ def stand(kcc: Kcc, point: Vec) -> Vec | None:
 def _drop_starts(kcc: Kcc, point: Vec) -> Iterator[Vec]:
     """Yield the positions from which to drop the capsule onto a point: over a slope, over a stair, off a wall."""
     settings = kcc.settings
-    over_slope = raised(point, settings.radius * (1 / settings.walkable_y - 1) + _SLOPE_CLEARANCE)
+    over_slope = raised(point, slope_lift(settings))
     yield over_slope
     yield raised(over_slope, settings.step_height)
     off_wall = resolve_overlap(kcc.space, over_slope, _MOST_PUSH * settings.radius)
@@ -95,15 +106,33 @@ def survey_tile(sim: Simulation, tile: Cell, size: float) -> list[Place]:
 
 def _still_places(sim: Simulation, tile: Cell, size: float) -> list[Place]:
     box = tile_box(tile, size)
-    pieces = sim.world.near(box, sim.world.store.hazards)
-    seeds = seeds_by_cell(pieces, tile, size, sim.settings)
+    pieces, meshes = sim.world.broadphase.entries(box, sim.world.store.hazards)
+    on_pieces = seeds_on(pieces, tile, size, sim.settings)
+    on_meshes = seeds_on_meshes(sim.world, meshes, tile, size, sim.settings)
+    seeds = by_cell((*on_pieces, *on_meshes), tile, size)
     if _is_bare(sim, grown(box, size + sim.settings.radius)):
         return [
             Place(foot=seed.point, cell=cell, lips=(), face=seed.face, plain=True)
             for cell in sorted(seeds)
             for seed in seeds[cell]
         ]
-    return _places_from_seeds(still_kcc(sim), seeds, size)
+    return _places_from_seeds(still_kcc(sim), seeds, size, _stand_in_a_batch(sim, seeds, size))
+
+
+def _stand_in_a_batch(sim: Simulation, seeds: dict[Cell, list[Seed]], size: float) -> dict[Seed, _Standing | None]:
+    """Return how the capsule stands on each seed where that is plain. A seed that is plainly buried has None."""
+    listed = [seed for cell_seeds in seeds.values() for seed in cell_seeds]
+    if not listed:
+        return {}
+    points = np.array([seed.point for seed in listed])
+    heights, stands, is_buried = footings(sim.world, sim.settings, points)
+    rows = np.flatnonzero(stands)
+    are_open = are_on_open_floor(sim.world, sim.settings, points[rows], size / 2)
+    known: dict[Seed, _Standing | None] = dict.fromkeys(compress(listed, is_buried.tolist()))
+    for row, height, is_open in zip(rows.tolist(), heights[rows].tolist(), are_open.tolist()):
+        x, y, z = listed[row].point
+        known[listed[row]] = _Standing((x, y if abs(height - y) < OVERLAP else height, z), is_open)
+    return known
 
 
 def _fixture_places(sim: Simulation, tile: Cell, size: float, still_places: list[Place]) -> list[Place]:
@@ -118,10 +147,10 @@ def _fixture_places(sim: Simulation, tile: Cell, size: float, still_places: list
     for gate, carry in dict.fromkeys((fixture.gate, fixture.carry) for fixture in fixtures):
         group = (fixture for fixture in fixtures if fixture.gate == gate and fixture.carry == carry)
         pieces = (piece for fixture in group for piece in pieces_in(fixture.pieces, box))
-        seeds = seeds_by_cell(pieces, tile, size, sim.settings)
+        seeds = by_cell(seeds_on(pieces, tile, size, sim.settings), tile, size)
         if not seeds:
             continue
-        for place in _places_from_seeds(gates.kcc(frozenset({gate})), seeds, size):
+        for place in _places_from_seeds(gates.kcc(frozenset({gate})), seeds, size, known={}):
             if _cell_and_height(place) not in taken:
                 places.append(place._replace(gate=gate, carry=carry))
     return places
@@ -144,12 +173,14 @@ def _is_bare(sim: Simulation, box: Bounds) -> bool:
     return normal_y == 1 and not sim.world.has_shells and not piece.body.hazard
 
 
-def _places_from_seeds(kcc: Kcc, seeds: dict[Cell, list[Seed]], size: float) -> list[Place]:
-    """Stand the capsule on the seeds, and return the places that result, with their lips."""
+def _places_from_seeds(
+    kcc: Kcc, seeds: dict[Cell, list[Seed]], size: float, known: Mapping[Seed, _Standing | None]
+) -> list[Place]:
+    """Return the places on some seeds, with their lips. The controller is tried on those that are not `known`."""
     places: list[Place] = []
     # The cells are visited in narrow bands, so that the capsule's surroundings are seldom gathered anew.
     for cell in sorted(seeds, key=_band_order):
-        places += _places_in_cell(kcc, cell, seeds[cell], size)
+        places += _places_in_cell(kcc, cell, seeds[cell], size, known)
     # The lips are found storey by storey, for the same reason.
     storeys = [place.foot[1] // kcc.settings.height for place in places]
     for index in sorted(range(len(places)), key=storeys.__getitem__):
@@ -164,31 +195,36 @@ def _band_order(cell: Cell) -> tuple[int, int, int]:
     return x // _BAND, z, x
 
 
-def _places_in_cell(kcc: Kcc, cell: Cell, seeds: list[Seed], size: float) -> Iterator[Place]:
-    """Yield one place for each height at which the capsule can stand. Faces are preferred to crests."""
-    radius = kcc.settings.radius
+def _places_in_cell(
+    kcc: Kcc, cell: Cell, seeds: list[Seed], size: float, known: Mapping[Seed, _Standing | None]
+) -> Iterator[Place]:
+    """Yield one place for each height at which the capsule can stand."""
     heights: list[float] = []
-    for seed in sorted(seeds, key=lambda seed: (seed.across != ZERO, seed)):
-        if any(abs(seed.point[1] - height) < radius / 2 for height in heights):
+    for seed in seeds:
+        if any(abs(seed.point[1] - height) < kcc.settings.radius / 2 for height in heights):
             continue
-        is_covered = kcc.space.ray(raised(seed.point, _HEADROOM_LIFT), UP, radius)
-        if is_covered:
-            continue
-        foot = stand(kcc, seed.point)
-        if foot:
+        standing = known[seed] if seed in known else _stand_alone(kcc, seed)
+        if standing:
             heights.append(seed.point[1])
-            yield _place_at(kcc, foot, cell, seed, size)
+            yield _place_at(kcc, standing, cell, seed, size)
 
 
-def _place_at(kcc: Kcc, foot: Vec, cell: Cell, seed: Seed, size: float) -> Place:
+def _stand_alone(kcc: Kcc, seed: Seed) -> _Standing | None:
+    is_covered = kcc.space.ray(raised(seed.point, _HEADROOM_LIFT), UP, kcc.settings.radius)
+    foot = None if is_covered else stand(kcc, seed.point)
+    return _Standing(foot, is_open=False) if foot else None
+
+
+def _place_at(kcc: Kcc, standing: _Standing, cell: Cell, seed: Seed, size: float) -> Place:
     """Describe the place at which the capsule stands when it is put on a seed."""
+    foot = standing.foot
     lips: tuple[Lip, ...] = ()
     if seed.across != ZERO:  # A crest can be fallen from on both sides.
         lips = (Lip(seed.point, seed.across), Lip(seed.point, scale(seed.across, -1.0)))
     _, _, face_number = seed.face
-    if foot != seed.point or face_number == NO_FACE:
+    if face_number == NO_FACE or not (standing.is_open or foot == seed.point):
         return Place(foot=foot, cell=cell, lips=lips, face=None, plain=False)
-    is_plain = _only_floor_within(kcc, foot, seed.face, size / 2)
+    is_plain = standing.is_open or _only_floor_within(kcc, foot, seed.face, size / 2)
     return Place(foot=foot, cell=cell, lips=lips, face=seed.face, plain=is_plain)
 
 

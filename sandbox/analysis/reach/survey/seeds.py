@@ -14,7 +14,7 @@ from sandbox.settings import Settings
 
 NO_FACE = -1  # the face number of a seed on a crest or a sphere
 _CREST_TOLERANCE = 1e-6  # metres by which rounding may lift a vertex above a crest
-_SEEDS_PER_CELL = 2  # along a crest, so that few of the cells that it crosses are missed
+SEEDS_PER_CELL = 2  # along a crest, so that few of the cells that it crosses are missed
 _RAY_HEIGHT = 1  # metres above a sphere from which rays are cast down at it
 
 FaceKey = tuple[int, int, int]  # body, part and face
@@ -30,15 +30,20 @@ class Seed(NamedTuple):
     across: Vec = ZERO  # for a crest, the horizontal direction square to it
 
 
-def seeds_by_cell(pieces: Iterable[Piece], tile: Cell, size: float, settings: Settings) -> dict[Cell, list[Seed]]:
-    """Return the seeds on some pieces, for each cell of a tile that has any."""
-    seeds = defaultdict(list)
+def seeds_on(pieces: Iterable[Piece], tile: Cell, size: float, settings: Settings) -> Iterator[Seed]:
+    """Yield the seeds on some pieces. They include all that are within a tile."""
     for piece in pieces:
-        for seed in _on_piece(piece, tile, size, settings):
-            x, z = cell_at(seed.point, size)
-            if (x // TILE, z // TILE) == tile:
-                seeds[x, z].append(seed)
-    return seeds
+        yield from _on_piece(piece, tile, size, settings)
+
+
+def by_cell(seeds: Iterable[Seed], tile: Cell, size: float) -> dict[Cell, list[Seed]]:
+    """Return the seeds of each cell of a tile that has any, in the order in which they are to be tried."""
+    seeds_of_cell = defaultdict(list)
+    for seed in sorted(seeds, key=lambda seed: (seed.across != ZERO, seed)):  # Faces are preferred to crests.
+        x, z = cell_at(seed.point, size)
+        if (x // TILE, z // TILE) == tile:
+            seeds_of_cell[x, z].append(seed)
+    return seeds_of_cell
 
 
 def _on_piece(piece: Piece, tile: Cell, size: float, settings: Settings) -> Iterator[Seed]:
@@ -95,7 +100,7 @@ def _on_crests(piece: Piece, tile: Cell, size: float, settings: Settings) -> Ite
         )
         if not is_crest:
             continue
-        count = math.ceil(_SEEDS_PER_CELL * math.dist(start, end) / size)
+        count = math.ceil(SEEDS_PER_CELL * math.dist(start, end) / size)
         for step in range(count):
             point = lerp(start, end, (step + 0.5) / count)
             if touching(box, (*point, *point)):

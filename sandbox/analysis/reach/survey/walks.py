@@ -3,14 +3,21 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress
 
+import numpy as np
+
+from sandbox.analysis.reach import config
 from sandbox.analysis.reach.logic.gates import gates_of
+from sandbox.analysis.reach.survey.footing import are_walkable, footings
 from sandbox.analysis.reach.survey.places import Place, still_kcc
 from sandbox.geometry.vec import (
     DOWN,
     Vec,
     advance,
+    bounds_between,
     dot,
+    grown,
     horizontal,
     horizontal_distance,
     lerp,
@@ -18,21 +25,27 @@ from sandbox.geometry.vec import (
     raised,
     scale,
     sub,
+    touching,
     unit,
+    vec,
 )
 from sandbox.kcc.controller import Kcc, KccState
 from sandbox.kcc.support import find_support
 from sandbox.kcc.tolerances import MAX_SUBSTEP, RAY_LIFT
+from sandbox.physics.piece import MeshPieces
 from sandbox.sim.simulation import Simulation
 
 _ARRIVED = 0.02  # metres from a place, seen from above, at which a walk has arrived
-_STRIDE = 0.99 * MAX_SUBSTEP  # radii in one move, which is just few enough for a single substep
+_LEAST_BATCHED = 5  # strides. Fewer are quicker to play one by one.
+_STRIDES_KEPT_BACK = 2  # from whatever ends good ground
+STRIDE = 0.99 * MAX_SUBSTEP  # radii in one move, which is just few enough for a single substep
 _SPARE_STRIDES = 3  # beyond twice those of a straight walk, so that a short walk can slide round a corner
 _STALL_DIVISOR = 10  # A walk is blocked if a move gains less than its length divided by this.
 _RISE_TOLERANCE = 0.01  # metres, so that a stair of exactly the step height counts as one
 _SHORT_WALK = 1.5  # radii, within which a rise must be a single step or a walkable slope
 _LOW_LIFT = 0.02  # metres above the higher place at which a cast clears the floor
 _HIGH_LIFT = 0.3  # the most metres above it at which a second cast clears a bump
+_GENTLE_GRADIENT = 0.1  # Two faces that differ by more may have a step between them.
 _LEVEL_TOLERANCE = 1e-6  # metres of rise below which a walk is the same both ways
 
 # The offsets of the neighbouring cells on one side, so that each pair of places is met once.
@@ -40,11 +53,39 @@ _STRAIGHT_OFFSETS = ((0, 0), (1, 0), (0, 1))
 _DIAGONAL_OFFSETS = ((1, 1), (1, -1))
 
 
+def smooth_stretch(kcc: Kcc, direction: Vec, length: float) -> list[Vec]:
+    """Take a standing capsule straight on, for as far as a large mesh is plainly good ground. Return its strides.
+
+    The controller is slow among many triangles, so this finds all the strides in one batch. It stops well short
+    of anything else, which the controller must then meet.
+    """
+    world = kcc.world
+    stride = STRIDE * kcc.settings.radius
+    count = int(length / stride)
+    if count < _LEAST_BATCHED or not kcc.floor or type(world.pieces[kcc.floor.body]) is not MeshPieces:
+        return []
+    distances = stride * np.arange(1, count + _STRIDES_KEPT_BACK + 1)
+    points = np.add(kcc.position, np.outer(distances, direction))
+    box = grown(bounds_between(kcc.position, vec(points[-1])), kcc.settings.height + config.KEEP_OFF)
+    is_near_a_hazard = any(touching(world.bodies[hazard].bounds(), box) for hazard in world.store.hazards)
+    if is_near_a_hazard or world.movers.touching(box) or world.volumes.touching(box):
+        return []
+    points[:, 1], stands, _ = footings(world, kcc.settings, points)
+    good_count = len(points) if stands.all() else int(stands.argmin())
+    feet = [vec(foot) for foot in points[: max(good_count - _STRIDES_KEPT_BACK, 0)].tolist()]
+    floor = find_support(kcc.space, kcc.settings, feet[-1]) if feet else None
+    if not floor:
+        return []
+    kcc.restore(KccState(feet[-1], floor, False))
+    return feet
+
+
 def walks_to(kcc: Kcc, start: Vec, goal: Vec) -> bool:
     """Return whether heading straight for a place gets the capsule there without its leaving the ground."""
     floor = find_support(kcc.space, kcc.settings, start)
     kcc.restore(KccState(start, floor, False))
-    stride = _STRIDE * kcc.settings.radius
+    stride = STRIDE * kcc.settings.radius
+    smooth_stretch(kcc, unit(horizontal(sub(goal, start))), horizontal_distance(start, goal))
     most_strides = 2 * math.ceil(horizontal_distance(start, goal) / stride) + _SPARE_STRIDES
     for _ in range(most_strides):
         if not kcc.grounded:
@@ -73,12 +114,26 @@ def connect(sim: Simulation, tile_places: list[Place], nearby: list[Place]) -> l
             finder.join(place.foot, other.foot)
         else:
             doubtful.append((place, other))
+    smooth_pairs = _on_smooth_ground(sim, doubtful)
     for place, other in doubtful:
-        finder.try_walks(place, other)
+        if (place.foot, other.foot) in smooth_pairs:
+            finder.join(place.foot, other.foot)
+    for place, other in doubtful:
+        if (place.foot, other.foot) not in smooth_pairs:
+            finder.try_walks(place, other)
     for place, other in _neighbour_pairs(tile_places, nearby, _DIAGONAL_OFFSETS, height):
         if finder.needs_diagonal(place, other):
             finder.try_walks(place, other)
     return finder.walks
+
+
+def _on_smooth_ground(sim: Simulation, pairs: list[tuple[Place, Place]]) -> set[tuple[Vec, Vec]]:
+    """Return the feet of those pairs between which the capsule stands all the way, on still ground."""
+    feet = [(place.foot, other.foot) for place, other in pairs if not (place.gate or other.gate)]
+    if not feet:
+        return set()
+    starts, ends = np.array(feet).transpose(1, 0, 2)
+    return set(compress(feet, are_walkable(sim.world, sim.settings, starts, ends).tolist()))
 
 
 def _neighbour_pairs(
@@ -162,7 +217,14 @@ class _WalkFinder:
 
 
 def _on_open_floor(place: Place, other: Place) -> bool:
-    return place.plain and other.plain and place.face == other.face
+    """Return whether two places have nothing but floor round them, and no ledge between them."""
+    if not (place.plain and other.plain):
+        return False
+    if place.face == other.face:
+        return True
+    rise = abs(place.foot[1] - other.foot[1])
+    is_gentle = rise <= _GENTLE_GRADIENT * horizontal_distance(place.foot, other.foot)
+    return is_gentle and place.gate == other.gate and not (place.lips or other.lips)
 
 
 def _is_unobstructed(kcc: Kcc, place: Place, other: Place) -> bool:
