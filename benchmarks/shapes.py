@@ -176,7 +176,7 @@ def mountain(folder: Path) -> Path:
     """Write a spiral of 300 platforms and 40 movers, with 20 markers."""
     rng = random.Random(1)
     bodies = []
-    markers = []
+    markers: list[dict[str, object]] = []
     angle = 0.0
     for number in range(340):
         radius = 60.0 - 0.13 * number

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from sandbox.analysis.check import OPEN_EDGE, Fault
+from sandbox.analysis.reach.grading.windows import show_window
 from sandbox.analysis.reach.result import GameFindings, KindFinding, MarkerReach, ReachMap, Trap, Verdict
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec, show, vec
@@ -26,6 +27,7 @@ GROUPS = {
     "soft-lock": "Soft-locks",
     "out of bounds": "Out of bounds",
     "unverified": "Not verified in the game",
+    "unfinished": "Not found before the search was stopped",
     "unsure": "Things that are unsure",
     "script error": "Script errors",
     "trap": "Traps",
@@ -96,7 +98,7 @@ class Entry:
         return float(np.linalg.norm(places - point, axis=1).min(initial=math.inf))
 
 
-def _of_marker(result: MarkerReach, namesakes: tuple[Vec, ...]) -> Iterator[Entry]:
+def _of_marker(result: MarkerReach, namesakes: tuple[Vec, ...], is_partial: bool) -> Iterator[Entry]:
     """Yield the findings about one marker and its route."""
     marker = result.marker
     route = result.full_script or result.script
@@ -110,7 +112,7 @@ def _of_marker(result: MarkerReach, namesakes: tuple[Vec, ...]) -> Iterator[Entr
             yield entry("out of bounds", "it is forbidden, and a route gets there", result.script)
         return
     if not result.reachable:
-        yield entry("unreached", result.reason)
+        yield entry("unfinished" if is_partial else "unreached", result.reason)
         return
     if result.missable_script:
         yield entry("missable", describe_missable(result), result.missable_script)
@@ -155,8 +157,8 @@ def _describe_route(result: MarkerReach) -> str:
     """Return a route's grade, with the step that earns it."""
     grade = f"{result.grade}, by way of a death" if result.deaths else result.grade
     tightest = next((step for step in result.steps if step.window == result.window), None)
-    if tightest and tightest.window:
-        return f"{grade}: its tightest {tightest.action} has a window of {tightest.window:.2f} s"
+    if tightest and tightest.window is not None:
+        return f"{grade}: its tightest {tightest.name} has a window of {show_window(tightest.window)}"
     return f"{grade}: it needs no timing"
 
 
@@ -188,7 +190,7 @@ def entries_of_reach(reach_map: ReachMap) -> list[Entry]:
         if result.verdict and reach_map.game:
             entries.append(_of_verdict(result, result.verdict, namesakes, reach_map.game.is_partial))
         else:
-            entries += _of_marker(result, namesakes)
+            entries += _of_marker(result, namesakes, reach_map.is_partial)
     entries += [_of_trap(trap, reach_map) for trap in reach_map.traps]
     if reach_map.game:
         entries += entries_of_game(reach_map.game)

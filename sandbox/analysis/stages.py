@@ -1,7 +1,8 @@
 """Reports the progress of a job that has several stages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import count
 
 from sandbox.edges.index import Progress
 
@@ -27,3 +28,18 @@ def stages(on_progress: Progress | None, shares: Sequence[float]) -> list[Progre
         callbacks.append(partial(report_stage, before, share))
         before += share
     return callbacks
+
+
+def creeping(on_progress: Progress, usual_beats: int) -> Callable[[], object]:
+    """Return a heartbeat for a stage of unknown length. Its progress is half done after the usual number."""
+    beats = count(1)
+
+    def beat() -> None:
+        done = next(beats)
+        on_progress(done / (done + usual_beats))
+
+    return beat
+
+
+class Stopped(Exception):
+    """Raised by a callback of progress, to have a search end with what it knows."""

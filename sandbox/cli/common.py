@@ -139,6 +139,13 @@ def progress_bar(label: str, delay: float = 0.3) -> Iterator[Progress]:
         yield advance_to
 
 
+def say_above_bars(line: str) -> None:
+    """Print a line on stderr, without breaking a progress bar."""
+    from tqdm import tqdm
+
+    tqdm.write(printable(line), file=sys.stderr)
+
+
 @contextmanager
 def elapsed_time(label: str) -> Iterator[None]:
     """Count the seconds on stderr, after the first, during work whose length is not known."""

@@ -111,6 +111,9 @@ def _parser(command: str) -> _Parser:
         _add_check_options(parser)
     if command == "reach":
         parser.add_argument("--to", type=option_values.point, metavar="X,Y,Z", help="find a route to this point")
+        parser.add_argument(
+            "--seconds", type=option_values.seconds, metavar="N", help="stop then, and report what is known"
+        )
     if command in ("reach", "verify"):
         _add_search_options(parser)
     if command == "verify":

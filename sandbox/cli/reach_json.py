@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.analysis.reach.grading.windows import grade_of
 from sandbox.analysis.reach.result import HONESTY, MarkerReach, ReachMap, RegionLink, Step, Trap
 from sandbox.cli.character import character_json
 from sandbox.cli.reach_outcome import Dismissed, ReachOutcome
@@ -25,6 +26,7 @@ def report_json(outcome: ReachOutcome, margins: bool) -> dict[str, Any]:
         "character": character_json(outcome.level),
         "cell": reach_map.cell,
         "spawn_region": reach_map.home,
+        "partial": reach_map.is_partial,
         "ran_out": reach_map.ran_out,
         "traps_untried": reach_map.traps_untried,
         "orders_untried": reach_map.orders_untried,
@@ -105,6 +107,8 @@ def _step_json(step: Step, axes: Axes) -> dict[str, Any]:
         "to": _placed(axes, step.end),
         "tick": step.tick,
         "window": _rounded(step.window),
+        "landing_window": _rounded(step.landing_window),
+        "catch": step.is_catch,
     }
 
 
@@ -153,6 +157,9 @@ def _link_json(link: RegionLink, margins: bool, axes: Axes) -> dict[str, Any]:
         "end": _placed(axes, link.end),
         "window": _rounded(link.window),
         "grade": link.grade,
+        "landing_window": _rounded(link.landing_window),
+        "landing_grade": None if link.landing_window is None else grade_of(link.landing_window),
+        "catch": link.is_catch,
         "slack": _rounded(link.slack),
     }
     if margins and link.margin:

@@ -93,11 +93,14 @@ def judge_search(
     axes = axes_for(args.axes, level)
     entries = entries_of_reach(reach_map)
     dismissed = Dismissed(level, entries)
-    losses = None if earlier is None else losses_since(earlier, reach_map, entries, axes)
+    # What a search that was stopped has not found is not known to be lost.
+    losses = None if earlier is None or reach_map.is_partial else losses_since(earlier, reach_map, entries, axes)
     complaints = _window_complaints(reach_map, dismissed, args.min_window)
     if args.strict:
         complaints += _strict_complaints(reach_map, dismissed)
     unchecked = []
+    if reach_map.is_partial:
+        unchecked.append("The check fails, since the search was stopped before its end. This report is partial.")
     if needs_markers and not level.markers:
         unchecked.append("The check fails, since there is no marker to check.")
     elif earlier is not None and not earlier.markers:

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from sandbox.analysis.findings import describe_missable, describe_soft_lock
-from sandbox.analysis.reach.grading.windows import grade_of
+from sandbox.analysis.reach.grading.windows import grade_of, show_window
 from sandbox.analysis.reach.result import HONESTY, MarkerReach, ReachMap, RegionLink, Status
 from sandbox.analysis.reach.targets import is_finish
 from sandbox.cli.character import character_line
@@ -24,6 +24,10 @@ def print_report(args: Namespace, outcome: ReachOutcome) -> None:
     dismissed = outcome.dismissed
     if outcome.losses is not None:
         _print_losses(outcome.losses, args.against)
+    if reach_map.is_partial:
+        _print_partial(reach_map)
+        say(character_line(outcome.level))
+        return
     _print_headline(reach_map)
     _print_routes(reach_map, dismissed)
     _print_finishing(reach_map, dismissed)
@@ -53,6 +57,16 @@ def _print_losses(losses: Losses, earlier_report: Path) -> None:
     for result in losses.unreached:
         say(f"  {named(result.marker)}")
     say(*losses.gone_lines())
+
+
+def _print_partial(reach_map: ReachMap) -> None:
+    """Print what a search that was stopped had proved."""
+    wanted = reach_map.wanted_markers
+    missed = [result for result in wanted if not result.reachable]
+    say(f"PARTIAL: {len(wanted) - len(missed):,} of {counted(len(wanted), 'marker')} had a route when it stopped.")
+    for result in missed:
+        say(f"  {named(result.marker)}: {result.reason}")
+    say(f"{counted(len(reach_map.links), 'link')} had been proved, and {counted(len(reach_map.traps), 'trap')}.")
 
 
 def _print_headline(reach_map: ReachMap) -> None:
@@ -118,7 +132,9 @@ def _trouble_with(result: MarkerReach, dismissed_kinds: list[str]) -> str:
     if result.grade == easiest_grade:
         return ""
     step = next(step for step in result.steps if step.window == result.window)
-    return f"{result.grade}; the {step.action} from {show(step.start)} has a window of {step.window:.2f} s"
+    return (
+        f"{result.grade}; the {step.name} from {show(step.start)} has a window of {show_window(step.window or 0.0)}"
+    )
 
 
 def _print_regions(reach_map: ReachMap, status: Status, heading: str) -> None:
@@ -145,7 +161,7 @@ def _print_traps(reach_map: ReachMap, dismissed: Dismissed) -> None:
 
 def _print_links(links: list[RegionLink], margins: bool) -> None:
     line = f"{counted(len(links), 'link')} proved"
-    kinds = Counter(link.kind for link in links)
+    kinds = Counter("catch" if link.is_catch else link.kind for link in links)
     for kind, count in sorted(kinds.items()):
         line += f", {count} {kind}"
     say(line)

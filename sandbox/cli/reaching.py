@@ -14,7 +14,7 @@ from sandbox.analysis.reach.result import HONESTY, ReachMap
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.workers import Workers, cores
 from sandbox.cli.character import character_json, character_line
-from sandbox.cli.common import open_level, overrides, progress_bar, simulate
+from sandbox.cli.common import open_level, overrides, progress_bar, say_above_bars, simulate
 from sandbox.cli.level_folder import is_folder, levels_in_folder
 from sandbox.cli.level_summary import Checked
 from sandbox.cli.outputs import guard, make_folder, publish_json
@@ -23,6 +23,7 @@ from sandbox.cli.reach_json import report_json
 from sandbox.cli.reach_outcome import ReachOutcome, judge_search
 from sandbox.cli.reach_report import print_report
 from sandbox.cli.sharing import reporting_errors, share_one_level
+from sandbox.cli.stopping import Stopper
 from sandbox.cli.streams import counted, print_json, say
 from sandbox.cli.whole_game import check_folder
 from sandbox.edges.index import Progress
@@ -31,6 +32,7 @@ from sandbox.formats.export.navigation_links import save_navigation_links
 from sandbox.formats.json_document import FORMAT
 from sandbox.formats.native.script import save_script
 from sandbox.geometry.vec import show, size_of
+from sandbox.level.marker import Marker
 from sandbox.level.model import Level
 from sandbox.level.script import Script
 from sandbox.sim.simulation import Simulation
@@ -38,6 +40,8 @@ from sandbox.sim.simulation import Simulation
 # A level with no more than both of these is searched before other processes have started.
 _FEW_PIECES = 20  # bodies, or pieces of meshes
 _SMALL_AREA = 4000  # square metres
+_QUIET_SECONDS = 3.0  # A search that is shorter prints only its report.
+_MOST_NAMED = 3  # markers in one line
 
 
 def run_reach(args: Namespace) -> int:
@@ -47,6 +51,8 @@ def run_reach(args: Namespace) -> int:
         check_report_name(args.output)
     if args.to and _checks_markers(args):
         raise InputError("--to checks no marker, so it cannot be used with --strict, --min-window or --against")
+    if args.to and args.seconds:
+        raise InputError("--to finds one route or none, so it cannot be cut short by --seconds")
     if args.to and (args.html or args.junit or writes_links):
         raise InputError("--to finds one route, so it writes no page, JUnit file or links")
     if is_folder(args):
@@ -74,6 +80,8 @@ def run_reach(args: Namespace) -> int:
         publish_json(args, checked.report)
     finally:
         share_one_level(args, checked, time.monotonic() - began)
+    if checked.was_interrupted:
+        raise KeyboardInterrupt
     return 1 if checked.fails else 0
 
 
@@ -82,12 +90,12 @@ def check_level(args: Namespace, earlier: EarlierReport | None, on_progress: Pro
     level = open_level(args)
     sim = simulate(args, level)
     remarks = warn_of_logic(level, sim)
-    reach_map = search_level(args, level, Reach(sim, args.seed), on_progress)
+    reach_map, was_interrupted = _search_until_stopped(args, level, Reach(sim, args.seed), on_progress)
     if args.scripts:
         write_scripts(args, level, reach_map)
     outcome = judge_search(args, level, reach_map, earlier, remarks, needs_markers=_checks_markers(args))
     report = report_json(outcome, args.margins) if args.json or args.output else {}
-    return Checked(outcome, outcome.fails(), report, sim, remarks)
+    return Checked(outcome, outcome.fails(), report, sim, remarks, was_interrupted=was_interrupted)
 
 
 def _checks_markers(args: Namespace) -> bool:
@@ -102,6 +110,8 @@ def check_report_name(output: Path | None) -> None:
 
 def _write_links(args: Namespace, outcome: ReachOutcome) -> None:
     """Write the proved jumps and drops as a Godot scene."""
+    if outcome.reach_map.is_partial:
+        raise InputError(f"{args.output}: the search was stopped, so the file was not given a part of the links")
     links = off_mesh_links(outcome.reach_map, outcome.level.settings.radius)
     if copy := save_navigation_links(links, outcome.axes, args.output):
         say(f"warning: {args.output} had been changed, so it is kept as {copy}", to_stderr=True)
@@ -117,10 +127,40 @@ def warn_of_logic(level: Level, sim: Simulation) -> list[Entry]:
     return remarks
 
 
-def search_level(args: Namespace, level: Level, reach: Reach, on_progress: Progress | None = None) -> ReachMap:
-    """Search for everywhere that the player can get. With no `on_progress`, there is a progress bar."""
+def search_level(args: Namespace, level: Level, reach: Reach) -> ReachMap:
+    """Search for everywhere that the player can get, with a progress bar."""
     with _searching(args, level, reach.sim) as (workers, progress):
-        return reach.solve(workers, on_progress or progress, args.effort)
+        return reach.solve(workers, progress, args.effort)
+
+
+def _search_until_stopped(
+    args: Namespace, level: Level, reach: Reach, on_progress: Progress | None
+) -> tuple[ReachMap, bool]:
+    """Search until Ctrl+C or --seconds at the latest. Return the result, and whether Ctrl+C was pressed."""
+    with _searching(args, level, reach.sim) as (workers, progress):
+        stopper = Stopper(on_progress or progress, args.seconds)
+        with stopper.taking_ctrl_c():
+            reach_map = reach.solve(workers, stopper, args.effort, _FoundMarkers(len(level.markers)).show)
+    return reach_map, stopper.was_interrupted
+
+
+class _FoundMarkers:
+    """Says on stderr which markers a search has found ways to, once it has taken long enough to be waited for."""
+
+    def __init__(self, marker_count: int) -> None:
+        self._marker_count = marker_count
+        self._found_count = 0
+        self._began = time.monotonic()
+
+    def show(self, markers: list[Marker]) -> None:
+        """Print a line about some markers that have just been found."""
+        self._found_count += len(markers)
+        if time.monotonic() - self._began < _QUIET_SECONDS:
+            return
+        names = ", ".join(marker.name for marker in markers[:_MOST_NAMED])
+        if len(markers) > _MOST_NAMED:
+            names += f" and {len(markers) - _MOST_NAMED:,} more"
+        say_above_bars(f"Found a way to {names} ({self._found_count:,} of {self._marker_count:,}).")
 
 
 @contextmanager

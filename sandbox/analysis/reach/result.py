@@ -1,14 +1,14 @@
 """What `reach` found. Lengths are in metres, and times in seconds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from sandbox.analysis.reach.grading.windows import grade_of
+from sandbox.analysis.reach.grading.windows import describe_window, grade_of
 from sandbox.analysis.reach.search.graph import Crossing, ProvenLeap
 from sandbox.geometry.arrays import Floats, Ints, Mask
 from sandbox.geometry.vec import Vec
@@ -36,6 +36,19 @@ class Step:
     end: Vec
     tick: int  # its first, counted from 0
     window: float | None  # None if nothing in it must be timed
+    landing_window: float | None = None  # in which a jump lands on the feet, with no ledge caught
+    is_catch: bool = False  # It can be made only by catching a ledge.
+
+    def limited_to(self, window: float) -> "Step":
+        """Return the step with no window that is longer than this one."""
+        landing_window = None if self.landing_window is None else min(self.landing_window, window)
+        own_window = window if self.window is None else min(self.window, window)
+        return replace(self, window=own_window, landing_window=landing_window)
+
+    @property
+    def name(self) -> str:
+        """The action, as a designer would call it."""
+        return f"{self.action} and catch" if self.is_catch else self.action
 
 
 @dataclass(frozen=True)
@@ -194,6 +207,18 @@ class RegionLink:
         return min((way.window for way in self.ways if way.window is not None), default=None)
 
     @property
+    def is_catch(self) -> bool:
+        """Whether it can be made only by catching a ledge."""
+        return any(way.is_catch for way in self.ways)
+
+    @property
+    def landing_window(self) -> float | None:
+        """The least window in which its jumps land on the feet, or None if it is a catch or has no jump."""
+        if self.is_catch:
+            return None
+        return min((way.landing_window for way in self.ways if way.landing_window is not None), default=None)
+
+    @property
     def slack(self) -> float | None:
         """The least distance by which a gap of its leaps could be wider, or None if none was measured."""
         return min((way.slack for way in self.ways if way.slack is not None), default=None)
@@ -216,9 +241,16 @@ class RegionLink:
             return f"{self.short_by:.2f} m too {direction}"
         if self.broken:
             return "no way found"
+        if self.is_catch:
+            return f"catch, {describe_window(self.window)}"
+        landing = self.landing_window
+        if landing is not None and grade_of(landing) != self.grade:
+            return f"{describe_window(self.window)} with a catch; {describe_window(landing)} to land"
+        if landing is not None and self.window is None:
+            return f"catch, no timing; {describe_window(landing)} to land"
         if self.window is None:
             return f"{self.kind}, no timing"
-        return f"{self.grade}, {self.window:.2f} s"
+        return describe_window(self.window)
 
     @property
     def takeoff(self) -> tuple[Vec, Vec] | None:
@@ -256,6 +288,7 @@ class ReachMap:
     region: Ints = field(repr=False)  # (N,) of every place
     tried: int = 0  # tries that were made this time, the rest being remembered
     game: GameFindings | None = None  # if the real game was searched
+    is_partial: bool = False  # The search was stopped, so what it has not found may simply not have been tried.
     orders_untried: bool = False  # Soft-locks and missables were not sought by every order of the switches.
 
     @property

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -42,11 +41,6 @@ def is_finish(marker: Marker) -> bool:
     if marker.traits.is_no_finish:
         return False
     return marker.traits.finish or _names_a_finish(marker.name)
-
-
-def finishes_of(markers: Sequence[Marker]) -> list[int]:
-    """Return the numbers of the markers that end the level."""
-    return [number for number, marker in enumerate(markers) if is_finish(marker)]
 
 
 @lru_cache(maxsize=4096)

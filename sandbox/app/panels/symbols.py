@@ -28,6 +28,7 @@ GROUP_SYMBOLS = {
     "script error": Symbol("fault", theme.RED),
     "kind": Symbol("remark", theme.FAINT),
     "sought": Symbol("marker", theme.FAINT),
+    "unfinished": Symbol("marker", theme.FAINT),
     "verified": VERIFIED,
     "trap": Symbol("trap", theme.REACH["trap"]),
     "soft-lock": Symbol("trap", theme.RED),

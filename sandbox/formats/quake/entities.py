@@ -19,7 +19,7 @@ from sandbox.formats.quake.movers import Movers
 from sandbox.formats.quake.presence import Presence
 from sandbox.formats.quake.spawn_flags import Explosive, Item, Rotating, Trigger, Wall, Water
 from sandbox.formats.quake.syntax import Entity
-from sandbox.formats.quake.wiring import MOST_REPEATS, PULSE, TRIGGERS, EntityWiring
+from sandbox.formats.quake.wiring import KEYS, MOST_REPEATS, PULSE, TRIGGERS, EntityWiring
 from sandbox.geometry.vec import ZERO, Bounds, Vec, add, centre_of, clamp, grown, norm, scale, sub, vec
 from sandbox.physics.effects import Effect
 from sandbox.physics.logic import Condition, Signal
@@ -126,6 +126,10 @@ class Entities:
         kind = class_of(entity)
         if kind == "trigger_teleport" and self._game == 1 and not self.wiring.is_for_monsters(entity):
             self.wiring.returns_after(entity, PULSE)
+        elif self._movers.toggles(entity) or (
+            self._game == 2 and kind == "func_wall" and has_flag(entity, Wall.TOGGLE)
+        ):
+            self.wiring.toggles(entity)
         elif kind in ("func_door", "func_door_secret"):
             motion = self._movers.opening(entity, box).motion
             if motion and motion.wait < LONGEST_WAIT:
@@ -297,12 +301,17 @@ class Entities:
         field_flag = self._movers.field_flag(door)
         if field_flag and wiring.linked(door)[0] is door:
             yield Part(self._movers.door_field(door), Effect(sets=Signal((field_flag,))), wiring.survives(door))
+        key = wiring.key_of(door)
+        if wiring.is_counted(key) and wiring.linked(door)[0] is door:
+            lock = Signal((wiring.unlocked(door),), takes=((key, 1),))
+            is_shut = Condition(unless=(wiring.fired(door),)) if wiring.name_of(door) else None
+            yield Part(grown(wiring.linked_box(door), _TOUCH), Effect(sets=lock), wiring.survives(door, is_shut))
         sets = wiring.signal(door)
         if not sets:
             return
-        if key := wiring.key_of(door):
+        if key:
             touched = grown(wiring.linked_box(door), _TOUCH)
-            yield Part(touched, Effect(sets=sets), wiring.armed(door, Condition((key,))))
+            yield Part(touched, Effect(sets=sets), wiring.armed(door, Condition((wiring.unlocked(door),))))
         elif wiring.opens_for_anyone(door):
             field = self._movers.door_field(door)
             yield Part(field, Effect(sets=sets), wiring.armed(door))
@@ -325,18 +334,10 @@ class Entities:
             return "it turns about a horizontal axis in the game, and stands still here"
         if kind == "trigger_push" and self._game < 3 and has_flag(entity, Trigger.PUSH_ONCE):
             return "it pushes once in the game, and every time here"
-        key = self.wiring.key_of(entity)
-        if key and self._is_scarce(key):
-            return f"a door uses up the {key} in the game, and here it opens them all"
+        key = KEYS.get(kind, "")
+        if self.wiring.is_counted(key) and sum(class_of(other) == kind for other in self._all) > 1:
+            return f"the player carries one {key} at a time in the game, and any number here"
         return _NOT_MODELLED.get(kind, "")
-
-    def _is_scarce(self, key: str) -> bool:
-        """Tell whether the map has some keys of this kind, but fewer than it has doors that need one."""
-        wiring = self.wiring
-        doors = {id(wiring.linked(entity)[0]) for entity in self._all if wiring.key_of(entity) == key}
-        pickups = [wiring.signal(entity) for entity in self._all if is_item(entity)]
-        keys = [pickup for pickup in pickups if pickup and key in pickup.flags]
-        return 0 < len(keys) < len(doors)
 
     def _point(self, entity: Entity) -> EntityRole:
         """Read an entity that has no brushes."""
@@ -345,7 +346,7 @@ class Entities:
             return EntityRole("spawn", "a player start", box=(-16.0, -16.0, -_FOOT, 16.0, 16.0, 32.0))
         if not is_item(entity):
             return EntityRole("ignore", "a point that does not bear on movement")
-        sets = self.wiring.signal(entity)
+        sets = self.wiring.pickup(entity)
         if self._game > 1:
             appears_when_fired = self._game == 3 or has_flag(entity, Item.TRIGGER_SPAWN)
             flag = self.wiring.fired(entity) if appears_when_fired else ""

@@ -108,7 +108,7 @@ class Movers:
         depth = abs(dot(direction, size)) if self._game == 1 else dot(vec(map(abs, direction)), size)
         return scale(direction, depth - self._lip(entity, lip))
 
-    def _toggles(self, door: Entity) -> bool:
+    def toggles(self, door: Entity) -> bool:
         """Tell whether a door stays open until it is fired again. The first of the linked doors decides."""
         if class_of(door) != "func_door" or self._game == 3:
             return False
@@ -119,7 +119,7 @@ class Movers:
         if class_of(door) != "func_door":
             return self._secret_opening(door, box)
         travel = self.travel(door, box)
-        stays_open = self._toggles(door) or self._wiring.key_of(door)
+        stays_open = self.toggles(door) or self._wiring.key_of(door)
         wait = -1 if stays_open else number_of(door, "wait", _DOOR_WAITS[self._game])
         speed = number_of(door, "speed", _DOOR_SPEEDS[self._game])
         if self._game == 2 and self._deathmatch:
@@ -150,14 +150,14 @@ class Movers:
         motion = moving.motion
         assert motion
         starts_open = has_flag(door, Door.START_OPEN)
-        if key := wiring.key_of(door):
-            power = Condition((key,))
+        if wiring.key_of(door):
+            power = Condition((wiring.unlocked(door),))
             if wiring.name_of(door):
-                power = Condition((key, wiring.fired(door)), at_least=1)
+                power = Condition((wiring.unlocked(door), wiring.fired(door)), at_least=1)
             return replace(moving, motion=replace(motion, power=power))
         if wiring.name_of(door) and (starts_open or not wiring.is_shootable(door)):
             stays_open = motion.wait >= LONGEST_WAIT
-            power = wiring.toggled(door) if self._toggles(door) else Condition((wiring.fired(door, stays_open),))
+            power = wiring.toggled(door) if self.toggles(door) else Condition((wiring.fired(door, stays_open),))
             return replace(moving, motion=replace(motion, start="held", wait=0.0, power=power))
         if starts_open and class_of(door) == "func_door":
             return replace(moving, why="a door that starts open, and is left so", motion=None)

@@ -4,9 +4,10 @@ Firing a name turns on the flag of that name. It stays on for good, unless somet
 itself, as a door with a wait does. It then lasts as long as the slowest of those needs.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 from sandbox.formats import limits
@@ -20,7 +21,7 @@ from sandbox.physics.logic import Condition, Signal
 PULSE = 0.2  # seconds for which a teleporter acts after it is fired
 TRIGGERS = ("trigger_once", "trigger_multiple", "trigger_secret", "trigger_onlyregistered")
 _RELAYS = ("trigger_relay", "target_relay", "target_delay")
-_KEYS = {"item_key1": "silver key", "item_key2": "gold key"}
+KEYS = {"item_key1": "silver key", "item_key2": "gold key"}
 _KEY_BITS = {Door.GOLD_KEY: "gold key", Door.SILVER_KEY: "silver key"}  # A door with both asks for the first.
 MOST_REPEATS = 32  # firings of one entity that a counter can count
 _FIRES_NOTHING = (
@@ -151,23 +152,47 @@ class EntityWiring:
         name = self.name_of(entity)
         return self._kept(name, name, entity) if name and for_good else name
 
+    def toggles(self, entity: Entity) -> None:
+        """Say that each firing turns an entity round. All must be told before any flag is asked for."""
+        if not all(map(self._fires_once, self._firing[self.name_of(entity)])):
+            self.returns_after(entity, PULSE)
+
     def toggled(self, entity: Entity) -> Condition:
-        """Return the condition that holds after one firing of an entity, and not after two.
+        """Return the condition that holds after an odd number of firings of an entity."""
+        name = self.name_of(entity)
+        if not self._firing[name]:
+            return Condition((name,))
+        is_on = f"{name}, toggled"
+        for source in self._firing[name]:
+            firing = _fired_by(name, source)
+            answered = f"{firing}, answered"  # It keeps one firing from turning the entity round twice.
+            self._relay(entity, Condition((firing,), (answered, is_on)), Signal((is_on, answered)))
+            self._relay(entity, Condition((firing, is_on), (answered,)), Signal((answered,), clears=(is_on,)))
+            if not self._fires_once(source):
+                self._relay(entity, Condition((answered,), (firing,)), Signal((), clears=(answered,)))
+        return Condition((is_on,))
 
-        Later firings, and those of one switch, are not followed.
-        """
-        once = self.fired(entity)
-        firings = self._firings(self.name_of(entity), entity)
-        if len(firings) < 2:
-            return Condition((once,))
-        self._relay(entity, Condition(firings, at_least=2), Signal((f"{once}, twice",)))
-        return Condition((once,), (f"{once}, twice",))
+    def is_counted(self, key: str) -> bool:
+        """Tell whether several doors need a key. Each uses one up, so such keys are a count and not a flag."""
+        return self._lock_counts[key] > 1
 
-    def _firings(self, name: str, entity: Entity) -> tuple[str, ...]:
-        """Return a lasting flag for each entity that fires a name."""
-        if not name:
-            return ()
-        return tuple(self._kept(_fired_by(name, source), name, entity) for source in self._firing[name])
+    @cached_property
+    def _lock_counts(self) -> Counter[str]:
+        locks = {id(self.linked(entity)[0]): self.key_of(entity) for entity in self._entities}
+        return Counter(filter(None, locks.values()))
+
+    def unlocked(self, door: Entity) -> str:
+        """Return the flag that is on once the player may open a locked door."""
+        key = self.key_of(door)
+        return f"the door at line {self.linked(door)[0].line} is unlocked" if self.is_counted(key) else key
+
+    def pickup(self, item: Entity) -> Signal | None:
+        """Return what picking an item up does."""
+        signal = self.signal(item)
+        key = KEYS.get(class_of(item), "")
+        if not self.is_counted(key):
+            return signal
+        return replace(signal or Signal(()), gives=((key, 1),))
 
     def key_of(self, door: Entity) -> str:
         """Name the key that opens a door. Linked doors need none if the first of them opens for anyone."""
@@ -252,8 +277,9 @@ class EntityWiring:
         flags = []
         if self._matters(killed):
             flags.append(f"{killed} removed")
-        if kind in _KEYS or kind.startswith("key_"):
-            flags.append(_KEYS.get(kind, kind))
+        key = KEYS.get(kind, kind if kind.startswith("key_") else "")
+        if key and not self.is_counted(key):
+            flags.append(key)
         return tuple(flags)
 
     def _matters(self, name: str) -> bool:

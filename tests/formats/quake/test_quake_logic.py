@@ -168,3 +168,29 @@ def test_a_ring_of_relays_is_remarked_on():
     assert [remark.kind for remark in logic_remarks(Simulation(corridor(button(99, target="a"), *ring)))] == [
         "cycle of relays"
     ]
+
+
+def exit_of(level):
+    return next(answer for answer in reach(level, 0.05).markers if "changelevel" in answer.marker.name)
+
+
+@pytest.mark.parametrize("key_count", [1, 2])
+def test_each_locked_door_uses_up_a_key(key_count):
+    keys = [entity(classname="item_key1", origin=f"{x} 0 24") for x in (96, 380)[:key_count]]
+    level = corridor(across(300, spawnflags=16), across(460, spawnflags=16), *keys)
+    assert exit_of(level).reachable == (key_count == 2)
+
+
+def test_a_door_that_toggles_turns_round_at_every_firing():
+    level = corridor(across(400, spawnflags=32, targetname="t"), button(200, target="t"))
+    assert exit_of(level).reachable
+    sim = Simulation(level)
+    door = next(body for body in sim.world.bodies.values() if body.motion and body.motion.power)
+    was_open = []
+    for _ in range(5):
+        sim.apply(Edit(place=Spawn((216 / 32, 0, -38 / 32))))
+        hold(sim, 6)
+        sim.apply(Edit(place=sim.spawn))
+        hold(sim, 120)
+        was_open.append(door.motion.power.holds(sim.player.flags))
+    assert was_open == [True, False, True, False, True]

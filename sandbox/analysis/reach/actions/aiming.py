@@ -264,7 +264,7 @@ class _Aimer:
         foot = stand(me.kcc, _foot_of(me, start))
         if foot is None:
             return None
-        standoff = self._settings.radius + config.STANDOFF if leap.outside else 0.0
+        standoff = self._settings.radius + config.STANDOFF if leap.steering.outside else 0.0
         takeoff = self._find_takeoff(foot, standoff)
         self._narrow_gap(leap, takeoff, standoff)
         runway = [Spot.fixed_to(me, point, start.mover) for point in self._walk_back(takeoff)]
@@ -308,7 +308,7 @@ class _Aimer:
         radius = self._settings.radius
         if self._crossing.shimmy:
             _, shimmy = self._crossing.shimmy
-            leap = leap._replace(shimmy=shimmy)
+            leap = leap._replace(manoeuvre=shimmy)
             landing = _foot_of(me, goal)
             point = advance(self._edge, self._ahead, radius)
         else:
@@ -316,7 +316,7 @@ class _Aimer:
             point = landing
         if self._rises_to_ledge:
             outside = advance(self._edge, self._goal_lip.out, radius + config.STANDOFF)
-            leap = leap._replace(outside=Spot.fixed_to(me, outside, goal.mover))
+            leap = leap.steered(outside=Spot.fixed_to(me, outside, goal.mover))
         return leap._replace(
             goal=Spot.fixed_to(me, point, goal.mover), landing=Spot.fixed_to(me, landing, goal.mover)
         )
@@ -354,7 +354,7 @@ class _Aimer:
         radius = self._settings.radius
         if self._heading == ZERO:
             self._gap = min(self._gap, self._distance_ahead(takeoff, self._edge))
-        if leap.landing and not (leap.via or leap.shimmy) and self._gap > radius:
+        if leap.landing and not (leap.via or self._crossing.shimmy) and self._gap > radius:
             # The lips may have been those of the sides, so the gap is measured along the line itself.
             near_side = stroll(me, leap.landing.at(me), scale(self._ahead, -1.0), config.NEARBY)[-1]
             if abs(near_side[1] - self._edge[1]) < radius / 2:

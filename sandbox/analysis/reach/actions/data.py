@@ -1,11 +1,16 @@
 """The actions that a route is made of, as plain data. The pilots turn them into controls."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from sandbox.analysis.reach.targets import Target
-from sandbox.geometry.vec import ZERO, Vec
+from sandbox.geometry.vec import ZERO, Vec, Vec2
 from sandbox.physics.mover_poses import MoverState
 from sandbox.sim.character import Character
+
+if TYPE_CHECKING:
+    from sandbox.analysis.reach.actions.flight import Flight, Play
+    from sandbox.analysis.reach.actions.leaping import Pilot
 
 LEAST_PRESS_GAP = 2  # ticks between two presses, so that the button can be let go in between
 
@@ -49,12 +54,46 @@ class Press(NamedTuple):
     at_wall: bool = False  # The delay counts from meeting a wall instead.
 
 
-class Shimmy(NamedTuple):
-    """A move along a ledge while hanging from it."""
+class Steering(NamedTuple):
+    """How a leap is steered in the air."""
 
-    to: Vec
-    forward: bool  # It goes in the direction of the ledge, and not against it.
-    climbs: bool  # It climbs up at the end. Otherwise it lets go.
+    outside: Spot | None = None  # where to stay until the foot is above the goal, to get round an overhang
+    eager: bool = False  # It keeps the stick full until it is over the goal, or has touched `via`.
+    coast: int = 0  # ticks without steering
+    cut: int = 0  # ticks after which Jump is let go, if it is not held to the top
+
+
+@dataclass(frozen=True)
+class Manoeuvre:
+    """What a leap does besides running, pressing and steering at its goal. This plain one does nothing more.
+
+    Each further way of moving is a subclass in a file of its own, with its controls and its candidates.
+    """
+
+    action: ClassVar[str] = ""  # the word for a leap that makes it with no press
+    is_extra_move: ClassVar[bool] = False
+    regains_height: ClassVar[bool] = False  # The leap may still succeed after falling below its goal.
+
+    @property
+    def held_buttons(self) -> tuple[str, ...]:
+        """The buttons that are down all the way."""
+        return ()
+
+    def steer_in_air(self, pilot: "Pilot", point: Vec) -> Vec2 | None:
+        """Return the stick for a character in the air that is bound for a point, or None to steer as usual."""
+        return None
+
+    def wall_ahead(self, pilot: "Pilot") -> Vec | None:
+        """Return the direction of the wall that the next wall jump is to be made from, if there is one."""
+        return None
+
+    def whole_leap(self, pilot: "Pilot", flight: "Flight") -> "Play | None":
+        """Return the controls of the whole leap, if it is no run and flight at all."""
+        return None
+
+    def on_ledge(self, pilot: "Pilot", flight: "Flight", brief: bool) -> "Play | None":
+        """Return the controls for the first ledge that is caught, or None to climb it or let go as usual."""
+        return None
 
 
 class Leap(NamedTuple):
@@ -67,16 +106,10 @@ class Leap(NamedTuple):
     via: Target | None = None  # to be touched on the way. With no goal, the leap ends there.
     pace: float = 1.0  # the share of the stick on the ground
     heading: Vec = ZERO  # the way to run, if that is not toward the goal
-    outside: Spot | None = None  # where to stay until the foot is above the goal, to get round an overhang
-    eager: bool = False  # It keeps the stick full until it is over the goal, or has touched `via`.
-    hold: str = ""  # a button that is held all the way, as for a climb
-    wall: Vec = ZERO  # the way to the first wall of a chimney
-    coast: int = 0  # ticks without steering
-    cut: int = 0  # ticks after which Jump is let go, if it is not held to the top
-    shimmy: Shimmy | None = None  # after catching a ledge
+    steering: Steering = Steering()
+    manoeuvre: Manoeuvre = Manoeuvre()
     dwell: float = 0.0  # seconds that it stands at the start, for a door to open
     cue: MoverState | None = None  # how the movers stand when it sets off
-    swims: bool = False  # It starts or ends in water, and goes straight there with no jump.
 
     @property
     def extra_moves(self) -> int:
@@ -85,11 +118,22 @@ class Leap(NamedTuple):
         count = len(timed_buttons)
         if self.start and timed_buttons and timed_buttons[0] == "jump":
             count -= 1
-        if self.hold:
-            count += 1
-        if self.wall != ZERO:
+        if self.manoeuvre.is_extra_move:
             count += 1
         return count
+
+    @property
+    def has_wall_jumps(self) -> bool:
+        """Whether it presses at each wall that it meets, so that it may not need all its presses."""
+        return any(press.at_wall for press in self.presses)
+
+    def steered(self, **changes: Any) -> "Leap":
+        """Return the leap with some fields of its steering changed."""
+        return self._replace(steering=self.steering._replace(**changes))
+
+    def plainly_steered(self) -> "Leap":
+        """Return the leap without the steering that begins after its takeoff, so that leaps can share a run-up."""
+        return self._replace(steering=Steering(coast=self.steering.coast))
 
     def shifted(self, index: int, ticks: int, alone: bool = False) -> "Leap | None":
         """Return the leap with one press made later, or None if that puts the presses out of order.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sandbox.analysis.reach import config
+from sandbox.analysis.reach.actions.climbing import climbing_with
 from sandbox.analysis.reach.actions.data import LEAST_PRESS_GAP, Leap, Press
 from sandbox.analysis.reach.actions.leaping import Pilot
 from sandbox.geometry.arrays import Floats
@@ -130,7 +131,7 @@ def fly(
 
     It ends when the character has fallen to the height `lowest`, come down on something or caught a ledge.
     """
-    pilot = Pilot(me, Leap(start=None, presses=tuple(presses), heading=way, hold=hold))
+    pilot = Pilot(me, Leap(start=None, presses=tuple(presses), heading=way, manoeuvre=climbing_with(hold)))
     path = [me.position]
     controls: list[Controls] = []
     most_ticks = config.LONGEST_LEAP * me.kcc.settings.tick_rate / 2

@@ -24,7 +24,7 @@ class Improviser:
         self._apex = envelope.apex
         self._buttons = ("jump", *envelope.moves.buttons_of(settings))
         run = aim.from_back(config.RUN_UP * settings.run_speed + run_up_length(settings), settings.run_speed)
-        self._run = run._replace(outside=None, eager=True)
+        self._run = run.steered(outside=None, eager=True)
         run_up = trial.run_up(self._run).flight
         self._brink = len(run_up.controls) if run_up.takeoff is None else run_up.takeoff
 

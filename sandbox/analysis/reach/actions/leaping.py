@@ -1,15 +1,11 @@
 """The pilot of a leap. It presses by the clock, and steers by what it sees."""
 
 import math
-from collections.abc import Generator
 
 from sandbox.analysis.reach import config
-from sandbox.analysis.reach.actions.data import Leap, Shimmy
+from sandbox.analysis.reach.actions.data import Leap
 from sandbox.analysis.reach.actions.steering import NO_INPUT, approach_speed, feather, stick
-from sandbox.analysis.reach.actions.walking import wait
-from sandbox.geometry.vec import ZERO, Vec, Vec2, add, advance, dot, horizontal, norm, raised, scale, sub, unit
-from sandbox.kcc.climbs import climb_path
-from sandbox.kcc.grips import direction_along
+from sandbox.geometry.vec import ZERO, Vec, Vec2, dot, horizontal, norm, raised, scale, sub, unit
 from sandbox.player.ability import Ability, Actor
 from sandbox.player.data import Controls
 from sandbox.player.states import State
@@ -17,7 +13,6 @@ from sandbox.sim.character import Character
 
 _NO_MOVE = Ability()
 _PUSH_OFF = 4  # ticks after a press in which a wall that is still touched does not count as met
-_TINY_SPEED = 1e-9  # metres a second. As a top speed, it makes any velocity a full push of the stick.
 _CLEARING_PUSH = 0.5  # the share of the stick with which the character gets clear of the ledge that it has left
 
 
@@ -51,13 +46,13 @@ class Pilot:
         self.pressed: list[int] = []  # the tick of each press so far
         self.touched = False  # whether it is done with the leap's `via`
         self.goal = leap.goal
-        self._held: set[str] = {leap.hold} if leap.hold else set()
+        self._held: set[str] = set(leap.manoeuvre.held_buttons)
         self._met_wall_tick: int | None = None
-        self._toward_wall = leap.wall
-        self._via_point = ZERO
+        self.last_wall: Vec | None = None  # the normal of the wall that it last jumped off
+        self.via_point = ZERO
         if leap.via:
             start = leap.start.at(me) if leap.start else me.position
-            self._via_point = leap.via.aim_from(start)
+            self.via_point = leap.via.aim_from(start)
 
     @property
     def has_presses(self) -> bool:
@@ -69,7 +64,7 @@ class Pilot:
         if self.leap.heading != ZERO and not self.touched:
             return None
         if self.leap.via and not self.touched:
-            return self._via_point
+            return self.via_point
         return self.goal.at(self.me) if self.goal else None
 
     def controls(self) -> Controls:
@@ -112,7 +107,7 @@ class Pilot:
             self.pressed.append(self.clock)
             self._met_wall_tick = None
             if wall_normal:
-                self._toward_wall = wall_normal
+                self.last_wall = wall_normal
             return press.button
         return ""
 
@@ -121,21 +116,15 @@ class Pilot:
         me = self.me
         if me.state is State.Falling and me.machine.vv <= 0 and self.clock > last_press + 1:
             return True
-        return self.leap.cut != 0 and self.clock >= last_press + self.leap.cut
+        cut = self.leap.steering.cut
+        return cut != 0 and self.clock >= last_press + cut
 
     def _wall_met(self, last_press: int) -> Vec | None:
-        """Return the normal of the chimney's next wall, if the character is against it and may jump off it."""
-        if self._is_in_chimney() and not self.me.kcc.floor and self.clock > last_press + _PUSH_OFF:
-            return Actor(self.me.machine, _NO_MOVE).wall(self._toward_wall)
+        """Return the normal of the next wall to jump off, if the character is against it and may do so."""
+        toward_wall = self.leap.manoeuvre.wall_ahead(self)
+        if toward_wall and not self.me.kcc.floor and self.clock > last_press + _PUSH_OFF:
+            return Actor(self.me.machine, _NO_MOVE).wall(toward_wall)
         return None
-
-    def _is_in_chimney(self) -> bool:
-        """Return whether the character should still jump from wall to wall."""
-        if self._toward_wall == ZERO or self.touched:
-            return False
-        point = self.goal.at(self.me) if self.goal and not self.leap.via else self._via_point
-        offset = sub(point, self.me.position)
-        return offset[1] > 0 or (self.has_presses and norm(horizontal(offset)) > config.NEARBY)
 
     def _steer_on_ground(self) -> Vec2:
         me = self.me
@@ -148,14 +137,14 @@ class Pilot:
         if not point:
             return NO_INPUT
         offset = sub(point, me.position)
-        runs_through = leap.via and not self.touched and leap.eager
+        runs_through = leap.via and not self.touched and leap.steering.eager
         if not self.has_presses and abs(offset[1]) <= settings.height and not runs_through:
             speed = min(speed, approach_speed(me, norm(horizontal(offset))))
         return stick(scale(unit(horizontal(offset)), speed), settings.run_speed)
 
     def _steer_in_air(self) -> Vec2:
         leap = self.leap
-        if self.clock < leap.coast:
+        if self.clock < leap.steering.coast:
             return NO_INPUT
         seeks_via = leap.via is not None and not self.touched
         if not (seeks_via or self.goal):
@@ -163,16 +152,18 @@ class Pilot:
         foot = self.me.position
         point = self._air_target(seeks_via)
         offset = horizontal(sub(point, foot))
-        if self._is_in_chimney():
-            return self._steer_to_wall(offset)
         clearing_move = self._steer_clear_of_ledge(point, offset)
-        if clearing_move is not None:
+        own_move = leap.manoeuvre.steer_in_air(self, point)
+        if clearing_move is not None and not leap.manoeuvre.wall_ahead(self):
             return clearing_move
+        if own_move is not None:
+            return own_move
         is_below = foot[1] < point[1] - config.STANDOFF
-        if (leap.eager and (is_below or seeks_via)) or (leap.hold and is_below):
+        outside = leap.steering.outside
+        if leap.steering.eager and (is_below or seeks_via):
             return stick(unit(offset), 1.0)
-        if leap.outside and is_below and not seeks_via and (self.me.machine.vv > 0 or self.has_presses):
-            outside_offset = horizontal(sub(leap.outside.at(self.me), foot))
+        if outside and is_below and not seeks_via and (self.me.machine.vv > 0 or self.has_presses):
+            outside_offset = horizontal(sub(outside.at(self.me), foot))
             seconds = math.inf if self.has_presses else seconds_to(self.me, point[1], rising=True)
             move = self._steer_to_arrive(outside_offset, seconds)
         else:
@@ -183,17 +174,11 @@ class Pilot:
         """Return where the foot should get to. A goal on a mover is taken where it will be at the landing."""
         me = self.me
         if seeks_via or not self.goal:
-            return raised(self._via_point, -me.kcc.settings.height / 2)
+            return raised(self.via_point, -me.kcc.settings.height / 2)
         point = self.goal.at(me)
         if self.goal.mover is None:
             return point
         return self.goal.at(me, seconds_to(me, point[1]))
-
-    def _steer_to_wall(self, offset: Vec) -> Vec2:
-        """Return a full push toward the chimney's next wall, turned along it toward a goal at this offset."""
-        along = advance(offset, self._toward_wall, -dot(offset, self._toward_wall))
-        sideways = scale(along, 1 / max(norm(along), config.NEARBY))
-        return stick(add(self._toward_wall, sideways), _TINY_SPEED)
 
     def _steer_clear_of_ledge(self, point: Vec, offset: Vec) -> Vec2 | None:
         """Return the input that first gets clear of the ledge just left, if the goal is under it, or else None."""
@@ -218,33 +203,3 @@ class Pilot:
         speed = max(approach_speed(me, distance), distance / max(seconds, settings.dt))
         top_speed = settings.run_speed if settings.responsive else me.machine.pv
         return stick(sub(scale(unit(offset), speed), me.data.drift), top_speed)
-
-
-def shimmy(me: Character, action: Shimmy) -> Generator[Controls, None, bool]:
-    """Move along the ledge that is held, and return whether the character got to the end.
-
-    If there is no room to climb at the end, it goes a little further.
-    """
-    settings = me.kcc.settings
-    sign = 1.0 if action.forward else -1.0
-    stalled_ticks = 0
-    has_passed_end = False
-    while me.data.grip and stalled_ticks < config.STALL * settings.tick_rate:
-        grip = me.data.grip
-        distance = math.dist(grip.point, action.to)
-        if distance <= max(settings.shimmy_speed * settings.dt, config.STANDOFF):
-            has_passed_end = True
-        if has_passed_end and (not action.climbs or distance > 2 * config.HOLD_SPACING or climb_path(me.kcc, grip)):
-            return True
-        before = me.position
-        yield Controls(stick(scale(direction_along(grip), sign), 1.0))
-        stalled_ticks = stalled_ticks + 1 if me.position == before else 0
-    return False
-
-
-def leave_ledge(me: Character, climbs: bool) -> Generator[Controls, None, bool]:
-    """Climb onto the ledge that is held, or let go of it. Return whether the character has stopped hanging."""
-    yield from wait(me, config.PAUSE)
-    yield Controls(jump=climbs, walk=not climbs)
-    yield Controls()
-    return me.state is not State.Hanging

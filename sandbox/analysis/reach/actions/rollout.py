@@ -2,57 +2,27 @@
 
 import math
 from collections.abc import Generator
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap, Spot, Walk
-from sandbox.analysis.reach.actions.leaping import Pilot, leave_ledge, shimmy
-from sandbox.analysis.reach.actions.walking import halt, is_afloat_at, is_at_ease, is_swimming, wait, walk
+from sandbox.analysis.reach.actions.flight import Ending, Flight, Phase, Play
+from sandbox.analysis.reach.actions.hanging import leave_ledge
+from sandbox.analysis.reach.actions.leaping import Pilot
+from sandbox.analysis.reach.actions.swimming import splash
+from sandbox.analysis.reach.actions.walking import halt, is_swimming, walk
 from sandbox.analysis.reach.logic.gates import is_deck
 from sandbox.analysis.reach.survey.platforms import deck_key
 from sandbox.analysis.reach.survey.walks import walks_to
 from sandbox.analysis.reach.targets import Target
-from sandbox.geometry.vec import Vec, dot, horizontal, horizontal_distance, norm, raised, sub
+from sandbox.geometry.vec import Vec, dot, horizontal, horizontal_distance, norm, sub
 from sandbox.player.data import Controls
 from sandbox.player.states import LEDGE_STATES, MoveState, State
 from sandbox.sim.character import Character, CharacterState
 
-# A leap has `strayed` if the character is at rest and alive, but not where it meant to be.
-Ending = Literal["arrived", "strayed", "died", "failed"]
 _STILL = 0.001  # metres in a tick, below which the character counts as stalled
 _AT_GOAL = 0.1  # metres from a goal within which the character is there
 _JUST_AHEAD = 3 * config.INSIDE  # metres from its goal within which a character that has landed walks on
 _MOST_PHASES = 8  # after which a leap has failed, so that a loop of pads comes to an end
-
-
-class Phase(NamedTuple):
-    """A catch, a climb or an event in the course of a leap."""
-
-    tick: int
-    name: str
-
-
-@dataclass
-class Flight:
-    """The record of one play of a leap."""
-
-    ending: Ending = "failed"
-    controls: list[Controls] = field(default_factory=list)
-    path: list[Vec] = field(default_factory=list)  # the foot at the start, and after each tick
-    pressed: list[int] = field(default_factory=list)  # the tick of each press
-    phases: list[Phase] = field(default_factory=list)
-    takeoff: int | None = None  # the first tick after which it was in the air
-    touch: int | None = None  # the tick after which it was deepest in the leap's `via`
-    miss: float = math.inf  # how near it came to `via` or, after that, to the goal
-    ceiling: float | None = None  # the height of the foot when the head hit something
-    rest: Spot | None = None  # where it came to rest
-    used_a_move: bool = False  # A press of Jump that comes after the brink is an air jump.
-
-    @property
-    def arrived(self) -> bool:
-        """Whether the leap succeeded."""
-        return self.ending == "arrived"
 
 
 def play(
@@ -101,6 +71,8 @@ class _Recorder:
         flight.path.append(me.position)
         if type(me.machine.curr) is MoveState and not is_swimming(me):
             flight.used_a_move = True
+        if me.state in LEDGE_STATES:
+            flight.caught = True
         if me.event:
             self._record_event(tick, me.event)
         if flight.takeoff is None and not me.kcc.floor and not (self._via and me.event):
@@ -145,7 +117,7 @@ class _Recorder:
             self._least_off_centre = off_centre
         elif self._least_off_centre < math.inf:
             self._via = None
-        if pilot.leap.eager or not self._via or not pilot.leap.goal or off_centre < settings.radius:
+        if pilot.leap.steering.eager or not self._via or not pilot.leap.goal or off_centre < settings.radius:
             pilot.touched = True
 
 
@@ -164,14 +136,15 @@ class _Rollout:
         self._stalled_ticks = 0
         self._nearest = math.inf  # to the goal, while it runs there with no presses left
         self._has_flown = False
-        self._pending_shimmy = pilot.leap.shimmy
+        self._has_hung = False
 
     def steps(self) -> Generator[Controls, None, Ending]:
         """Yield the controls of each tick, and return how the leap ended."""
-        if self._leap.swims:
-            return (yield from self._swim())
         me = self._me
         pilot = self._pilot
+        whole_leap = self._leap.manoeuvre.whole_leap(pilot, self._flight)
+        if whole_leap:
+            return (yield from whole_leap) or "failed"
         while len(self._flight.phases) < _MOST_PHASES:
             before = me.position
             yield pilot.controls()
@@ -181,7 +154,7 @@ class _Rollout:
             if me.event == "teleported":
                 pilot.goal = None
             elif is_swimming(me):
-                return (yield from self._splash())
+                return (yield from splash(pilot, self._flight))
             ending = yield from self._follow_up(is_stuck)
             if ending:
                 return ending
@@ -207,11 +180,11 @@ class _Rollout:
             timeout /= 2
         return self._stalled_ticks > timeout
 
-    def _follow_up(self, is_stuck: bool) -> Generator[Controls, None, Ending | None]:
+    def _follow_up(self, is_stuck: bool) -> Play:
         """Deal with where a tick has left the character: on a ledge, in the air or on the ground."""
         me = self._me
         if me.state is State.Hanging and me.data.grip:
-            ending = yield from self._hang(me.data.grip.point)
+            ending = yield from self._hang()
             if ending:
                 return ending
         if me.state is State.Climbing:
@@ -231,30 +204,14 @@ class _Rollout:
             return self._classify_landing() if stands else "failed"
         return None
 
-    def _hang(self, grip_point: Vec) -> Generator[Controls, None, Ending | None]:
-        """Shimmy along a ledge that has been caught, if the leap says so, and then climb it or let go."""
+    def _hang(self) -> Play:
+        """Deal with a ledge that has been caught. The first may be a part of the leap's manoeuvre."""
         me = self._me
         leap = self._leap
-        action = self._pending_shimmy
-        if action:
-            climbs = action.climbs
-            self._begin_phase("shimmy")
-            if self._brief:
-                is_right_ledge = leap.goal and math.dist(grip_point, leap.goal.point) < config.NEARBY
-                return "arrived" if is_right_ledge else "failed"
-            got_to_end = yield from shimmy(me, action)
-            if not got_to_end:
-                return "failed"
-            self._pending_shimmy = None
-            self._pilot.goal = leap.landing
-        else:
-            climbs = not leap.landing or leap.landing.at(me)[1] > me.position[1]
-        self._begin_phase("climb" if climbs else "let go")
-        has_left = yield from leave_ledge(me, climbs)
-        return None if has_left else "failed"
-
-    def _begin_phase(self, name: str) -> None:
-        self._flight.phases.append(Phase(len(self._flight.controls), name))
+        own_play = None if self._has_hung else leap.manoeuvre.on_ledge(self._pilot, self._flight, self._brief)
+        self._has_hung = True
+        climbs = not leap.landing or leap.landing.at(me)[1] > me.position[1]
+        return own_play or leave_ledge(me, self._flight, climbs)
 
     def _check_in_air(self, is_stuck: bool) -> Ending | None:
         """Return the ending of a leap that is wedged or hopeless."""
@@ -266,7 +223,7 @@ class _Rollout:
             return "failed"
         return None
 
-    def _come_to_rest(self, floor_body: int) -> Generator[Controls, None, Ending | None]:
+    def _come_to_rest(self, floor_body: int) -> Play:
         """Stop after a landing. The leap goes on if the character leaves the ground again."""
         me = self._me
         # There is no time to come to rest on what crumbles.
@@ -276,36 +233,11 @@ class _Rollout:
         # A character that lands on the brink goes on in, and does not brake there.
         if self._has_flown and not self._leap.via and goal and _is_just_ahead(me, goal, self._flight.path[0]):
             yield from walk(me, Walk(goal))
-        stands = yield from halt(me, fenced=self._leap.eager)
+        stands = yield from halt(me, fenced=self._leap.steering.eager)
         if stands:
             return self._classify_landing()
         self._has_flown = True
         return None
-
-    def _swim(self) -> Generator[Controls, None, Ending]:
-        """Swim straight to the leap's landing, or else to its `via`."""
-        me = self._me
-        leap = self._leap
-        goal = leap.landing
-        if not goal:
-            centre = leap.via.centre if leap.via else me.position
-            goal = Spot(raised(centre, -me.kcc.settings.height / 2))
-        got_to_goal = yield from walk(me, Walk(goal))
-        self._flight.rest = Spot(me.position)
-        succeeded = self._pilot.touched if leap.via else got_to_goal
-        return "arrived" if succeeded else "failed"
-
-    def _splash(self) -> Generator[Controls, None, Ending]:
-        """End a leap that has come down in water. If it was meant to, it swims on to its landing."""
-        me = self._me
-        leap = self._leap
-        if leap.landing and not leap.via and is_afloat_at(me, leap.landing.at(me)):
-            return (yield from self._swim())
-        yield from wait(me, config.STALL / 2)
-        if not is_at_ease(me):
-            return "failed"
-        self._flight.rest = Spot(me.position)
-        return "arrived" if self._flight.touch is not None else "strayed"
 
     def _has_landed(self) -> bool:
         """Return whether a character that is on the ground has finished its leap."""
@@ -354,7 +286,7 @@ def _is_hopeless(pilot: Pilot) -> bool:
     me = pilot.me
     leap = pilot.leap
     settings = me.kcc.settings
-    if me.machine.vv >= 0 or leap.hold or leap.shimmy or pilot.has_presses:
+    if me.machine.vv >= 0 or leap.manoeuvre.regains_height or pilot.has_presses:
         return False
     if leap.via and not pilot.touched:
         via_bottom = leap.via.box[1] - leap.via.radius

@@ -9,19 +9,19 @@ import numpy as np
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.aiming import Aim
+from sandbox.analysis.reach.actions.climbing import WallClimb, wall_climbs
 from sandbox.analysis.reach.actions.data import LEAST_PRESS_GAP, Leap, Press
 from sandbox.analysis.reach.actions.envelope import Arc, Envelope, run_up_length
+from sandbox.analysis.reach.actions.flight import Flight
 from sandbox.analysis.reach.actions.leaping import seconds_to
-from sandbox.analysis.reach.actions.rollout import Flight
-from sandbox.analysis.reach.actions.sight import chimneys, wall_depth
+from sandbox.analysis.reach.actions.sight import wall_depth
 from sandbox.analysis.reach.actions.trial import Trial
+from sandbox.analysis.reach.actions.wall_jumping import chimney_jumps, single_wall_jumps
 from sandbox.analysis.reach.grading.slack import wall_range
 from sandbox.analysis.reach.targets import Target
-from sandbox.geometry.vec import ZERO, Vec, advance, dot, horizontal_distance, lerp, norm, raised, sub
+from sandbox.geometry.vec import ZERO, advance, dot, horizontal_distance, norm, raised, sub
 from sandbox.settings import Settings
 
-_KICK_DELAY = 2  # ticks from meeting a wall to the first try at jumping off it
-_WALL_LEAPS = 3  # the first leaps of a group from which wall jumps are tried, since each is long to play
 _AT_BRINK = 1e-3  # metres from its furthest point within which a run-up has got there
 _SLOWEST_DROP = 0.1  # the least share of the stick with which a drop walks off its ledge
 _SLOW_PACE = 0.3  # the share of the stick for a thorough try at a slow drop, and the least for a random try
@@ -46,9 +46,10 @@ class Techniques:
 
     def __init__(self, trial: Trial, envelope: Envelope, aim: Aim, thorough: bool) -> None:
         self._trial = trial
-        self._envelope = envelope
-        self._aim = aim
-        self._thorough = thorough
+        self.world = trial.me.kcc.world
+        self.envelope = envelope
+        self.aim = aim
+        self.thorough = thorough
         self._settings = envelope.settings
         self._gap = aim.gap
         self._rise = aim.rise
@@ -56,30 +57,30 @@ class Techniques:
             self._gap, self._rise = _gap_and_rise_to_touch(aim, aim.leap.via, self._settings)
 
     def __iter__(self) -> Iterator[Group]:
-        if not self._aim.leap.start:
+        if not self.aim.leap.start:
             yield from self._in_flight()
             return
         best_spare = -math.inf
-        tolerance = config.RANGE_TOLERANCE if self._thorough else config.RANGE_TOLERANCE / 2
-        for arcs in self._envelope.techniques:
+        tolerance = config.RANGE_TOLERANCE if self.thorough else config.RANGE_TOLERANCE / 2
+        for arcs in self.envelope.techniques:
             arc = max(arcs, key=self._spare_range)
             spare = self._spare_range(arc)
             # More moves are worth a try if they go further, or if what is in the way is not known.
             goes_further = best_spare < config.SAFE_MARGIN and spare > best_spare
-            is_worth_trying = self._thorough or len(arc.presses) < 2 or goes_further
+            is_worth_trying = self.thorough or len(arc.presses) < 2 or goes_further
             if not (spare >= -tolerance and is_worth_trying):
                 continue
             if arc.presses:
-                yield self._leaps(self._aim.leap, arc.presses, arc, spare)
+                yield self.leaps(self.aim.leap, arc.presses, arc, spare)
                 best_spare = max(best_spare, spare)
             else:
                 yield self._drops()
-        if best_spare < config.SAFE_MARGIN or self._thorough:
+        if best_spare < config.SAFE_MARGIN or self.thorough:
             yield from self._on_walls()
 
     def _spare_range(self, arc: Arc) -> float:
         """Return the metres of range that an arc has left, with what the ground's own velocity adds."""
-        aim = self._aim
+        aim = self.aim
         gravity = self._settings.gravity
         jump_speed = math.sqrt(2 * gravity * max(arc.heights.max(), 0.0))
         up_speed = max(jump_speed + aim.carried[1], 0.0)
@@ -93,17 +94,17 @@ class Techniques:
 
     def _styles(self, leap: Leap) -> list[Leap]:
         """Return the leap with each way of steering that is worth a try, with the likeliest first."""
-        eager = leap._replace(eager=True, outside=None)
+        eager = leap.steered(eager=True, outside=None)
         if leap.via and leap.goal:
-            goes_onward = dot(sub(leap.goal.point, self._aim.edge), self._aim.ahead) > config.INSIDE
+            goes_onward = dot(sub(leap.goal.point, self.aim.edge), self.aim.ahead) > config.INSIDE
             return [eager, leap] if goes_onward else [leap, eager]
-        if leap.outside or leap.via or self._thorough:
+        if leap.steering.outside or leap.via or self.thorough:
             return [leap, eager]
         return [leap]
 
     def _drops(self) -> Group:
         """Return the leaps that run off the ledge with no press."""
-        aim = self._aim
+        aim = self.aim
         settings = self._settings
         if aim.rise > settings.step_height and not aim.leap.via and aim.gap < settings.radius and not aim.leap.cue:
             return []
@@ -112,7 +113,7 @@ class Techniques:
 
     def _drop_paces(self) -> list[float]:
         """Return the paces at which to run off. A character that brakes slowly in the air may overshoot."""
-        aim = self._aim
+        aim = self.aim
         settings = self._settings
         if settings.air_acceleration is None or aim.rise >= 0:
             return [1.0]
@@ -121,21 +122,21 @@ class Techniques:
         needed_pace = round(max(needed_speed / settings.run_speed, _SLOWEST_DROP), _PACE_DECIMALS)
         if needed_pace < config.CAUTION:
             return [needed_pace, 1.0]
-        if self._thorough:
+        if self.thorough:
             return [1.0, _SLOW_PACE]
         return [1.0]
 
-    def _leaps(self, template: Leap, presses: tuple[Press, ...], arc: Arc, spare: float) -> Group:
+    def leaps(self, template: Leap, presses: tuple[Press, ...], arc: Arc, spare: float) -> Group:
         """Return leaps with these presses, made from the aim's leap or a variant of it.
 
         They are from rest if it goes straight up, and from a run with the first press at several ticks.
         """
-        aim = self._aim._replace(leap=template)
+        aim = self.aim._replace(leap=template)
         settings = self._settings
         length = spare if len(presses) == 1 and not template.via else config.RUN_UP * settings.run_speed
         length = max(length + config.RANGE_TOLERANCE, config.INSIDE) + run_up_length(settings)
         running = aim.from_back(length, settings.run_speed)
-        plain_run = running._replace(outside=None)
+        plain_run = running.steered(outside=None)
         run_up = self._trial.run_up(plain_run).flight
 
         group = []
@@ -151,7 +152,7 @@ class Techniques:
 
     def _first_press_ticks(self, run_up: Flight, arc: Arc, spare: float) -> list[int]:
         """Return the ticks of a run-up at which to try the first press, with the likeliest first."""
-        aim = self._aim
+        aim = self.aim
         settings = self._settings
         stride = settings.run_speed * settings.dt
         ground_path = run_up.path if run_up.takeoff is None else run_up.path[: run_up.takeoff + 1]
@@ -168,7 +169,7 @@ class Techniques:
             useful_spare = min(max(spare, 0.0), config.RUN_UP * settings.run_speed)
             middle = latest - round(useful_spare / 2 / stride)
         ticks = [middle, latest]
-        if self._thorough:
+        if self.thorough:
             ticks += [latest - 1, brink // 2, brink * 3 // 4, brink // 4]
         if not (aim.leap.via or aim.leap.cue):
             earliest = latest - (max(spare, 0.0) + config.RANGE_TOLERANCE / 2) / stride
@@ -177,85 +178,36 @@ class Techniques:
 
     def _brink_tick(self, distances: list[float]) -> int:
         """Return the tick at which a run-up gets nearest to the goal, or its last if a mover is involved."""
-        if self._aim.leap.cue is not None:
+        if self.aim.leap.cue is not None:
             return len(distances) - 1
         nearest = min(distances)
         return next(tick for tick, distance in enumerate(distances) if distance <= nearest + _AT_BRINK)
 
     def _on_walls(self) -> Iterator[Group]:
         """Yield the leaps that climb a wall, go up a chimney, or kick off a single wall."""
-        aim = self._aim
-        envelope = self._envelope
+        aim = self.aim
+        envelope = self.envelope
         if not (envelope.climb or envelope.kick):
             return
         out = aim.out if aim.out != ZERO else (-aim.ahead[0], 0.0, -aim.ahead[2])
         reach = self._settings.radius
         if aim.leap.via:
             reach += config.INSIDE
-        depth = wall_depth(self._trial.me.kcc.world, aim.edge, out, reach)
+        depth = wall_depth(self.world, aim.edge, out, reach)
         if envelope.climb:
-            yield from self._wall_climbs(depth)
+            yield from wall_climbs(self, depth)
         if envelope.kick:
-            yield from self._chimney_jumps(out)
-            yield from self._single_wall_jumps(depth)
+            yield from chimney_jumps(self, out)
+            yield from single_wall_jumps(self, depth)
 
-    def _wall_climbs(self, depth: float) -> Iterator[Group]:
-        """Yield the leaps that climb the goal's wall, which runs down this far: from its foot, or after a jump."""
-        aim = self._aim
-        envelope = self._envelope
-        settings = self._settings
-        climbing = aim.leap._replace(hold=envelope.climb, outside=None)
-        if aim.gap <= settings.radius and depth >= aim.rise - settings.height / 2:
-            yield [climbing]
-        if depth <= settings.radius:
-            return
-        for arcs in envelope.techniques[1:]:
-            spares = [wall_range(envelope, arc.foot, aim.rise, depth) - aim.gap for arc in arcs]
-            spare = max(spares)
-            best = arcs[spares.index(spare)]
-            if spare >= -config.RANGE_TOLERANCE:
-                yield self._leaps(climbing, best.presses, best, spare)
-
-    def _chimney_jumps(self, out: Vec) -> Iterator[Group]:
-        """Yield the leaps that jump from wall to wall, toward a goal whose ledge faces the way `out`."""
-        aim = self._aim
-        envelope = self._envelope
-        settings = self._settings
-        head = raised(advance(aim.edge, aim.ahead, -aim.gap), settings.height - aim.rise)
-        beside_goal = advance(aim.edge, out, settings.radius)
-        points = [lerp(head, beside_goal, share) for share in (0.0, 0.5)]
-        kick_count = math.ceil((max(aim.rise, 0) + aim.gap) / config.RISE_PER_KICK) + 1
-        most_walls = 2 if self._thorough else 1
-        for toward_wall in chimneys(self._trial.me.kcc.world, points, aim.ahead)[:most_walls]:
-            template = aim.leap._replace(wall=toward_wall, outside=None)
-            for delay in (_KICK_DELAY, envelope.apex // 2):
-                kicks = [Press(envelope.kick, delay, at_wall=True)] * kick_count
-                group = self._leaps(template, (Press("jump", 0), *kicks), envelope.jump, config.INSIDE)
-                yield group[:_WALL_LEAPS]
-
-    def _single_wall_jumps(self, depth: float) -> Iterator[Group]:
-        """Yield the leaps that kick off the goal's wall, which runs down this far, and use a move to get back."""
-        aim = self._aim
-        envelope = self._envelope
-        settings = self._settings
-        if not (
-            aim.rise > envelope.jump_height and depth > aim.rise - 2 * envelope.top and aim.gap < config.NEARBY
-        ):
-            return
-        catch_height = settings.height / 2
-        if settings.can_grab:
-            catch_height += settings.hand_height
-        template = aim.leap._replace(eager=True, outside=None)
-        for height, presses in envelope.wall_ways:
-            if height + catch_height >= aim.rise:
-                group = self._leaps(template, presses, envelope.jump, config.INSIDE)
-                # Every second leap is left out, since the two styles of an eager leap are the same.
-                yield group[:_WALL_LEAPS:2]
+    def spare_range_to_wall(self, arc: Arc, depth: float) -> float:
+        """Return the metres of range that an arc has left, if it need only meet a wall that runs down this far."""
+        return wall_range(self.envelope, arc.foot, self.aim.rise, depth) - self.aim.gap
 
     def _in_flight(self) -> Iterator[Group]:
         """Yield the leaps from the spawn or a volume, which may coast at first and press after the top."""
-        envelope = self._envelope
-        leap = self._aim.leap
+        envelope = self.envelope
+        leap = self.aim.leap
         self._trial.reset()
         me = self._trial.me
         starts_on_ground = bool(me.kcc.floor)  # The caller plays each group with the same character.
@@ -263,28 +215,28 @@ class Techniques:
         is_launched = norm(me.machine.hv) > 0 and me.data.unbraked
         if is_launched:
             coasts = [0, top_tick, 3 * top_tick // 2, 3 * top_tick]
-        elif self._thorough:
+        elif self.thorough:
             coasts = [0, top_tick // 2]
         else:
             coasts = [0]
-        yield [style._replace(coast=coast) for coast in _without_repeats(coasts) for style in self._styles(leap)]
+        yield [style.steered(coast=coast) for coast in _without_repeats(coasts) for style in self._styles(leap)]
         coasts_before_press = [0, top_tick] if is_launched and top_tick else [0]
         for arcs in envelope.techniques[1:]:
             arc = max(arcs, key=lambda timing: timing.range(self._rise))
             if arc.buttons.count("jump") <= envelope.uses.get("jump", 0) or starts_on_ground:
                 yield self._presses_after_top(arc, top_tick, coasts_before_press)
         if envelope.climb:
-            yield [leap._replace(hold=envelope.climb, outside=None)]
+            yield [leap._replace(manoeuvre=WallClimb(envelope.climb)).steered(outside=None)]
 
     def _presses_after_top(self, arc: Arc, top_tick: int, coasts: list[int]) -> Group:
         """Return the leaps that begin an arc's presses at several ticks after the top of a flight."""
-        apex = self._envelope.apex
+        apex = self.envelope.apex
         first_press, *later_presses = arc.presses
         group = []
         for delay in (1, apex // 2, apex):
             presses = (first_press._replace(delay=top_tick + delay), *later_presses)
             for coast in coasts:
-                group += self._styles(self._aim.leap._replace(presses=presses, coast=coast))
+                group += self._styles(self.aim.leap._replace(presses=presses).steered(coast=coast))
         return group
 
 
@@ -325,14 +277,14 @@ def varied(leap: Leap, envelope: Envelope, rng: random.Random) -> Leap:
     if change < _ADDS_PRESS_BELOW:
         _insert_random_press(presses, envelope, rng)
     _retime_at_random(presses, apex, rng)
-    leap = leap._replace(presses=tuple(presses), eager=rng.random() < _EAGER_CHANCE)
+    leap = leap._replace(presses=tuple(presses)).steered(eager=rng.random() < _EAGER_CHANCE)
     if change > _CUTS_JUMP_ABOVE and envelope.settings.jump_cut < 1:
-        leap = leap._replace(cut=rng.randint(1, apex))
+        leap = leap.steered(cut=rng.randint(1, apex))
     if _SLOWS_ABOVE < change < _SLOWS_BELOW and leap.start and leap.pace:
         leap = leap._replace(pace=round(rng.uniform(_SLOW_PACE, 1), _PACE_DECIMALS))
     if rng.random() < _COAST_CHANCE:
         first_press_tick = presses[0].delay if presses else 0
-        leap = leap._replace(coast=rng.randint(0, _LONGEST_COAST * apex) + first_press_tick)
+        leap = leap.steered(coast=rng.randint(0, _LONGEST_COAST * apex) + first_press_tick)
     if leap.cue:
         cue = replace(leap.cue, time=leap.cue.time + rng.gauss(0, config.EASY))
         leap = leap._replace(cue=cue)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap
-from sandbox.analysis.reach.actions.rollout import Flight, play
+from sandbox.analysis.reach.actions.flight import Flight
+from sandbox.analysis.reach.actions.rollout import play
 from sandbox.analysis.reach.actions.walking import run_direction
 from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.vec import Bounds, Vec, bounds_of, heading
@@ -91,18 +92,24 @@ class Trial:
 
         A brief play takes up the shared run-up, so its controls and its path begin at its first press.
         """
-        if brief and leap.presses and leap.start and leap.pace and not leap.via:
-            flight = self._play_from_run_up(leap)
-        elif self._place_at_start(leap):
-            flight = play(self.me, leap, brief=brief)
-        else:
-            flight = Flight(path=[self.me.position])
+        flight = self._play(leap, brief)
         self._record(leap, flight)
         return flight
 
+    def lands(self, leap: Leap | None) -> bool:
+        """Return whether a leap succeeds on the feet. The play only measures, so nothing that it meets is kept."""
+        return leap is not None and self._play(leap, brief=True).landed
+
+    def _play(self, leap: Leap, brief: bool) -> Flight:
+        if brief and leap.presses and leap.start and leap.pace and not leap.via:
+            return self._play_from_run_up(leap)
+        if self._place_at_start(leap):
+            return play(self.me, leap, brief=brief)
+        return Flight(path=[self.me.position])
+
     def _play_from_run_up(self, leap: Leap) -> Flight:
         """Play a leap briefly, from its first press or its takeoff, whichever comes first."""
-        run_up = self.run_up(leap._replace(eager=False, outside=None, cut=0))
+        run_up = self.run_up(leap.plainly_steered())
         tick = min(leap.presses[0].delay, len(run_up.states) - 1)
         if run_up.flight.takeoff is not None:
             tick = min(tick, run_up.flight.takeoff)

@@ -5,10 +5,11 @@ import math
 from sandbox.analysis.reach.actions.aiming import Aim
 from sandbox.analysis.reach.actions.data import Leap
 from sandbox.analysis.reach.actions.envelope import Envelope, run_up_length
-from sandbox.analysis.reach.actions.rollout import Flight
+from sandbox.analysis.reach.actions.flight import Flight
 from sandbox.analysis.reach.actions.sight import chimney_width, wall_depth
+from sandbox.analysis.reach.actions.wall_jumping import Chimney
 from sandbox.analysis.reach.grading.slack import arcs_with, wall_range, widest_gap
-from sandbox.geometry.vec import ZERO, Vec, dot, horizontal_distance, raised
+from sandbox.geometry.vec import Vec, dot, horizontal_distance, raised
 from sandbox.physics.world import World
 
 _LEAST_HEADROOM = 0.01  # metres, so that the rig's ceiling is clear of the standing capsule
@@ -17,8 +18,8 @@ _RUNWAY_ROUNDING = 0.05  # metres that are added to a runway, which is the most 
 
 def slack_of(world: World, envelope: Envelope, leap: Leap, flight: Flight, aim: Aim | None) -> float:
     """Return the metres of slack that a leap has, given a flight in which it arrived."""
-    if leap.wall != ZERO and len(flight.pressed) > 2:
-        return max(0.0, envelope.chimney - _narrowest_chimney(world, envelope, leap, flight))
+    if isinstance(leap.manoeuvre, Chimney) and len(flight.pressed) > 2:
+        return max(0.0, envelope.chimney - _narrowest_chimney(world, envelope, leap.manoeuvre, flight))
 
     takeoff = flight.path[flight.pressed[0] if flight.pressed else 0]
     if aim:
@@ -33,9 +34,9 @@ def slack_of(world: World, envelope: Envelope, leap: Leap, flight: Flight, aim: 
     arcs = arcs_with(envelope, buttons) or [envelope.jump]
     if not aim or leap.via or not leap.start:
         widest = max(arc.range(rise, not leap.via) for arc in arcs)
-    elif leap.hold or len(buttons) < len(leap.presses) or arcs[0].buttons != buttons:
+    elif leap.manoeuvre.held_buttons or len(buttons) < len(leap.presses) or arcs[0].buttons != buttons:
         wall = wall_depth(world, aim.edge, aim.out, envelope.settings.radius)
-        if not leap.hold:
+        if not leap.manoeuvre.held_buttons:
             wall = min(wall, rise - envelope.settings.height)
         widest = max(wall_range(envelope, arc.foot, rise, wall) for arc in arcs)
     else:
@@ -47,10 +48,10 @@ def slack_of(world: World, envelope: Envelope, leap: Leap, flight: Flight, aim: 
     return max(0.0, widest - gap)
 
 
-def _narrowest_chimney(world: World, envelope: Envelope, leap: Leap, flight: Flight) -> float:
+def _narrowest_chimney(world: World, envelope: Envelope, chimney: Chimney, flight: Flight) -> float:
     """Return the least width of a chimney at any of a flight's wall jumps."""
     centres = (raised(flight.path[tick], envelope.settings.height / 2) for tick in flight.pressed[1:])
-    return min(chimney_width(world, centre, leap.wall) for centre in centres)
+    return min(chimney_width(world, centre, chimney.toward) for centre in centres)
 
 
 def _headroom(flight: Flight, takeoff: Vec) -> float | None:

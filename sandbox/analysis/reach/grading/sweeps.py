@@ -99,7 +99,7 @@ def centre_presses(trial: Trial, leap: Leap, spare_range: float) -> tuple[Leap, 
 
     `spare_range` is the metres of range that the leap is expected to have left.
     """
-    timed = _timed_presses(leap)
+    timed = timed_presses(leap)
     if not timed:
         return leap, []
     settings = trial.me.kcc.settings
@@ -125,7 +125,7 @@ def centre_presses(trial: Trial, leap: Leap, spare_range: float) -> tuple[Leap, 
     return leap, [leeways[index] for index in timed]
 
 
-def _timed_presses(leap: Leap) -> list[int]:
+def timed_presses(leap: Leap) -> list[int]:
     """Return the index of each press that must be timed. The first of a run of wall jumps stands for them all."""
     timed = []
     for index, press in enumerate(leap.presses):
@@ -142,7 +142,7 @@ def _brink_tick(trial: Trial, leap: Leap) -> int | None:
     """Return the tick at which a leap's run-up would leave the ground with no press, if it would."""
     if not (leap.start and leap.pace):
         return None
-    _, flight = trial.run_up(leap._replace(eager=False, outside=None, cut=0))
+    _, flight = trial.run_up(leap.plainly_steered())
     return flight.takeoff
 
 

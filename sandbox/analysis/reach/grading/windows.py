@@ -1,15 +1,18 @@
 """How hard a leap is. Each of its presses is swept, and moved to the middle of its window."""
 
+import math
+
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.aiming import Aim
-from sandbox.analysis.reach.actions.data import Leap
+from sandbox.analysis.reach.actions.data import Leap, Manoeuvre
 from sandbox.analysis.reach.actions.envelope import Envelope
-from sandbox.analysis.reach.actions.rollout import Flight
+from sandbox.analysis.reach.actions.flight import Flight
 from sandbox.analysis.reach.actions.trial import Trial
+from sandbox.analysis.reach.grading.landings import landing_ticks, landing_ticks_of_a_jump
 from sandbox.analysis.reach.grading.leap_slack import slack_of
 from sandbox.analysis.reach.grading.sweeps import Leeway, centre_cue, centre_presses, window_ticks
 from sandbox.analysis.reach.search.graph import Crossing, ProvenLeap
-from sandbox.geometry.vec import ZERO, Vec, advance, horizontal, sub
+from sandbox.geometry.vec import Vec, advance, horizontal, sub
 
 _ROUNDING = 1e-9  # seconds, so that a window of exactly a grade's least gets that grade
 _USUAL_SPARE_RANGE = 1.0  # metres that a leap is guessed to have left, if its gap is not known
@@ -20,6 +23,16 @@ _KIND_BY_PHASE = {"teleported": "teleport", "launched": "launch", "climb": "grab
 def grade_of(window: float | None) -> str:
     """Return the name of the grade for a window in seconds. None stands for nothing to time."""
     return next(name for name, least in config.GRADES if window is None or window >= least - _ROUNDING)
+
+
+def show_window(window: float) -> str:
+    """Return a window in seconds. It is rounded down, so that it never reads as that of an easier grade."""
+    return f"{math.floor((window + _ROUNDING) * 100) / 100:.2f} s"
+
+
+def describe_window(window: float | None) -> str:
+    """Return a window's grade and its length."""
+    return "no timing" if window is None else f"{grade_of(window)}, {show_window(window)}"
 
 
 def graded(
@@ -39,7 +52,9 @@ def graded(
     if not flight.arrived:
         return None
     presses_made = len(flight.pressed)
-    if presses_made < len(leap.presses) and leap.wall == ZERO:  # The sweep showed that it needs fewer presses.
+    if (
+        presses_made < len(leap.presses) and not leap.has_wall_jumps
+    ):  # The sweep showed that it needs fewer presses.
         simpler = leap._replace(presses=leap.presses[:presses_made])
         return graded(trial, envelope, crossing, simpler, aim, sweep, slack)
 
@@ -65,7 +80,25 @@ def graded(
         path=_drawn_path(flight),
         state=state,
         takeoff=_takeoff_span(flight, leeways[0]) if has_running_takeoff else None,
+        caught=flight.caught,
+        landing_window=_landing_window(trial, leap, flight, aim, leeways, window) if sweep else None,
     )
+
+
+def _landing_window(
+    trial: Trial, leap: Leap, flight: Flight, aim: Aim | None, leeways: list[Leeway], window: float | None
+) -> float | None:
+    """Return the seconds in which a jump lands on the feet, or None if it cannot or there is no jump to make."""
+    settings = trial.me.kcc.settings
+    if leap.via or not (settings.can_grab or settings.can_mantle):
+        return None if flight.caught else window
+    if leeways:
+        ticks = landing_ticks(trial, leap, leeways)
+    elif flight.caught and aim and not leap.presses and leap.manoeuvre == Manoeuvre():
+        ticks = landing_ticks_of_a_jump(trial, aim)
+    else:
+        return None if flight.caught else window
+    return None if ticks is None else min(ticks * settings.dt, window or config.LONGEST_WINDOW)
 
 
 def kind_of(flight: Flight, leap: Leap) -> str:
@@ -74,12 +107,10 @@ def kind_of(flight: Flight, leap: Leap) -> str:
     for phase, kind in _KIND_BY_PHASE.items():
         if phase in phases:
             return kind
-    if leap.swims:
-        return "swim"
     if flight.pressed:
         return "jump"
-    if leap.hold:
-        return "climb"
+    if leap.manoeuvre.action:
+        return leap.manoeuvre.action
     if flight.takeoff is None:
         return "walk"
     return "drop"

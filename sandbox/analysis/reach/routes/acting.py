@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap, Walk
-from sandbox.analysis.reach.actions.rollout import Flight, play
+from sandbox.analysis.reach.actions.flight import Flight
+from sandbox.analysis.reach.actions.rollout import play
 from sandbox.analysis.reach.actions.walking import await_cue, halt, is_at_ease, is_swimming, wait, walk
 from sandbox.analysis.reach.result import Step
 from sandbox.analysis.reach.routes.lookout import Lookout
@@ -173,12 +174,10 @@ def _steps_of(route: RouteState, leap: Leap, flight: Flight, window: float | Non
 def _takeoff_of(route: RouteState, leap: Leap, flight: Flight) -> _Phase:
     """Return the phase of a flight that follows its run-up. A leap with no start has no run-up."""
     first_press = flight.pressed[0] if leap.start and flight.pressed else 0
-    if leap.swims:
-        return _Phase(first_press, "swim")
     if flight.pressed:
         return _Phase(first_press, "jump")
-    if leap.hold:
-        return _Phase(0, "climb")
+    if leap.manoeuvre.action:
+        return _Phase(0, leap.manoeuvre.action)
     if flight.takeoff is None:
         return _Phase(0, "walk")
     if leap.start:

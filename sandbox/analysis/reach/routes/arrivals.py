@@ -22,11 +22,10 @@ class Arrival(NamedTuple):
 class Arrivals:
     """Plays routes for the findings. None of them touches a finish, which would end the level."""
 
-    def __init__(self, search: Search, router: Router, finishes: Sequence[Node], seed: int) -> None:
+    def __init__(self, search: Search, router: Router, finishes: Sequence[Node]) -> None:
         self._search = search
         self._router = router
         self._finishes = finishes
-        self._seed = seed
         self._replayer = Replayer(search, finishes)
 
     def at(self, goal: Goal, left_alone: Sequence[Node] = ()) -> Iterator[Arrival]:
@@ -44,7 +43,7 @@ class Arrivals:
             return
         shunned = [search.targets[node.number] for node in self._finishes]
         avoided = [search.targets[node.number] for node in unwanted]
-        arrival = self._play(Router(search, self._seed, shunned, avoided), goal)
+        arrival = self._play(Router(search, self._router.seed, shunned, avoided), goal)
         if arrival:
             yield arrival
 

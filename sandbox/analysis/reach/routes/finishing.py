@@ -4,7 +4,7 @@ A route into it is played, the situation that it really ends in is judged, and e
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -52,11 +52,10 @@ class _Judgement(NamedTuple):
 
 
 def judge_finishing(
-    search: Search, arrivals: Arrivals, answers: Sequence[MarkerReach], traps: Sequence[ProvedTrap], effort: float
-) -> Finishing:
-    """Find the soft-locks and the missables. A level has none unless a finish can be reached from its start."""
-    finishing = Finishing(list(answers), [proved.trap for proved in traps])
-    if any(answer.reachable and is_finish(answer.marker) for answer in answers):
+    search: Search, arrivals: Arrivals, finishing: Finishing, traps: Sequence[ProvedTrap], effort: float
+) -> None:
+    """Add the soft-locks and the missables. A level has none unless a finish can be reached from its start."""
+    if any(answer.reachable and is_finish(answer.marker) for answer in finishing.answers):
         judge = _Judge(search, arrivals, finishing, effort)
         judge.find_costly_deaths()
         judge.classify(traps)
@@ -65,7 +64,6 @@ def judge_finishing(
         judge.note_limits()
         finishing.traps.sort(key=lambda trap: (not trap.soft_lock, -trap.area))
         search.refresh()
-    return finishing
 
 
 class _Judge:
@@ -81,7 +79,8 @@ class _Judge:
         self._finishes = frozenset(node for node, marker in markers.items() if is_finish(marker))
         self._wanted = frozenset(node for node, marker in markers.items() if not marker.traits.forbidden)
         self._required = frozenset(node for node, marker in markers.items() if marker.traits.required)
-        self._last_tick = search.ticks + config.FINISHING_BUDGET * effort
+        self._last_tick = 0.0  # at which the budget of the present step is spent
+        self._locks_by_region: dict[int, set[Node | None]] = defaultdict(set)  # the switches of the soft-locks
         self._root = search.progress.root
         leave_checkpoints(search)
         self._revision = search.revision()
@@ -118,6 +117,13 @@ class _Judge:
             if self._is_soft_lock(arrival.situation):
                 cause = cause_of(self._search, planned, arrival.end)
                 self._finishing.traps[number] = replace(trap, soft_lock=True, cause=cause)
+                self._note_blame(trap.regions, planned)
+
+    def _note_blame(self, regions: Sequence[int], planned: Situation) -> None:
+        """Remember the switches by which the player comes to be in a soft-lock."""
+        switches = {stop.switch for stop in single_stops(planned.stops)}
+        for region in regions:
+            self._locks_by_region[region] |= switches | {None}
 
     def find_soft_locks(self) -> None:
         """Add a trap for each step that loses the player every finish."""
@@ -145,10 +151,7 @@ class _Judge:
     def _is_known(self, situation: Situation) -> bool:
         """Return whether a soft-lock has been found on the ground of a situation, with its last switch to blame."""
         node = situation.node
-        switch = situation.stops[-1].switch
-        label = self._search.rules.switches[switch].label if switch else ""
-        soft_locks = (trap for trap in self._finishing.traps if trap.soft_lock and label in trap.cause)
-        return node.kind == "ground" and any(node.number in trap.regions for trap in soft_locks)
+        return node.kind == "ground" and situation.stops[-1].switch in self._locks_by_region[node.number]
 
     def _is_soft_lock(self, situation: Situation) -> bool:
         """Return whether every way from a situation to a finish has been tried, and none has worked."""
@@ -186,6 +189,7 @@ class _Judge:
         others = self._finishing.traps
         others[:] = [other for other in others if other.soft_lock or other.regions[0] != regions[0]]
         others.append(trap)
+        self._note_blame(regions, planned)
 
     def _region_nearest(self, point: Vec) -> int:
         """Return the region that is nearest to a point, of those that can be reached if there are any."""
@@ -253,9 +257,9 @@ class _Judge:
 
     def _judge_missables(self, planned: Situation, arrival: Arrival, suspects: Sequence[Node]) -> None:
         search = self._search
-        untouched = frozenset(suspects).difference(Replayer(search, suspects).first_touches(arrival.end))
         if self._finishes.isdisjoint(self.outlook.obtainable(arrival.situation)):
             return
+        untouched = frozenset(suspects).difference(Replayer(search, suspects).first_touches(arrival.end))
         judgement = self._lost_markers(arrival.situation, untouched)
         script = search.sim.script(controls_of(arrival.end))
         cause = cause_of(search, planned, arrival.end)

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.aiming import stroll
 from sandbox.analysis.reach.actions.data import Leap, Spot, Walk
-from sandbox.analysis.reach.actions.rollout import Flight
+from sandbox.analysis.reach.actions.flight import Flight
 from sandbox.analysis.reach.logic.gates import FREE, Need, is_met
 from sandbox.analysis.reach.routes.acting import Actor
 from sandbox.analysis.reach.routes.gate_waiting import GateWaiter
@@ -42,6 +42,7 @@ class Follower:
         self.avoided: set[int] = set()  # places that a straight walk does not cut across
         self.failures: list[Link] = []  # links that did not work where a route came to them
         self.harder: list[tuple[Link, float]] = []  # links that had a narrower window there, each with that window
+        self._search = search
         self._grid = search.grid
         self._gates = search.gates
         self._lookout = Lookout(search.gates)
@@ -159,6 +160,7 @@ class Follower:
 
     def _cross(self, cursor: _Cursor, link: Link, number: int) -> bool:
         """Play the hop of this number, which is a link, and return whether the plan can go on."""
+        self._search.heartbeat()
         end = self._walk_to_and_take(cursor.route, cursor.path, link)
         if not end:
             return False
@@ -191,7 +193,7 @@ class Follower:
         if not link.way:
             return end
         steps = [step for state in end.history_after(start) for step in state.steps]
-        narrower = [step.window for step in steps if step.window and step.window < link.ease]
+        narrower = [step.window for step in steps if step.window is not None and step.window < link.ease]
         if narrower:
             self.harder.append((link, min(narrower)))
             return None
@@ -252,6 +254,5 @@ def _note_time_left(route: RouteState) -> None:
     if not route.steps:
         return
     seconds_left = min(route.logic.timers.values(), default=math.inf) - route.state.poses.time
-    step = route.steps[-1]
-    if seconds_left < min(config.LONGEST_WINDOW, step.window or math.inf):
-        route.steps[-1] = replace(step, window=max(seconds_left, 0.0))
+    if seconds_left < config.LONGEST_WINDOW:
+        route.steps[-1] = route.steps[-1].limited_to(max(seconds_left, 0.0))

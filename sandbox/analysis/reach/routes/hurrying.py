@@ -70,7 +70,7 @@ class _Hurry:
         flight = play(self._me, leap, brief=True)
         if not flight.arrived:
             return False
-        return len(leap.presses) > 1 or bool(leap.hold) or not flight.used_a_move
+        return len(leap.presses) > 1 or bool(leap.manoeuvre.held_buttons) or not flight.used_a_move
 
     def earliest_that_works(self, leap: Leap, presses: tuple[Press, ...]) -> Leap | None:
         """Return a leap with these presses, begun after the shortest run that works, or None if none does."""

@@ -1,15 +1,17 @@
 """Plays a link from where a route has come to it, which may differ from where it was proved."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap, Spot, Walk
 from sandbox.analysis.reach.actions.envelope import envelope_of
+from sandbox.analysis.reach.result import Step
 from sandbox.analysis.reach.routes.acting import Actor
 from sandbox.analysis.reach.routes.gate_waiting import GateWaiter
 from sandbox.analysis.reach.routes.hurrying import falls_within, hurried
-from sandbox.analysis.reach.routes.mover_timing import time_past_movers
+from sandbox.analysis.reach.routes.retrying import after_waiting
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.search.attempts import Attempt, attempt
 from sandbox.analysis.reach.search.chooser import Search
@@ -69,7 +71,7 @@ class LinkTaker:
             return end
         if way.leap.start:
             path = [ready.position, *way.path]
-            return time_past_movers(self._actor, ready, path, partial(self._leap, way=way))
+            return after_waiting(self._actor, self._waiter, ready, path, partial(self._leap, way=way))
         return self._leap_afresh(ready, way)
 
     def _line_up(self, route: RouteState, way: ProvenLeap) -> RouteState | None:
@@ -89,6 +91,7 @@ class LinkTaker:
         end, flight = self._actor.fly(route, way.leap, way.window)
         if not flight.arrived:
             return None
+        end.steps = [_with_landing(step, way) for step in end.steps]
         if flight.rest and flight.takeoff is not None:
             return self._actor.rest_after(end, way.leap)
         return end
@@ -141,3 +144,10 @@ class LinkTaker:
         target = self._search.targets[link.target.number]
         exits = (other.way.leap for other in self._search.graph if other.way and other.source == link.source)
         return [leap._replace(via=target) for leap in exits if leap.landing]
+
+
+def _with_landing(step: Step, way: ProvenLeap) -> Step:
+    """Return a step of a leap. The one that leaves the ground is told how the leap can come down."""
+    if step.action not in ("jump", "drop", "fly"):
+        return step
+    return replace(step, landing_window=way.landing_window, is_catch=way.is_catch)

@@ -9,7 +9,7 @@ import numpy as np
 from sandbox.analysis.reach.actions.data import Spot, Walk
 from sandbox.analysis.reach.routes.acting import Actor
 from sandbox.analysis.reach.routes.gate_waiting import GateWaiter
-from sandbox.analysis.reach.routes.mover_timing import time_past_movers
+from sandbox.analysis.reach.routes.retrying import after_waiting
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.survey.navgrid import NavGrid
 from sandbox.geometry.vec import Vec, around, dot, grown, horizontal, raised, sub, touching, unit
@@ -90,21 +90,10 @@ class PathWalker:
         return None
 
     def _walk_with_care(self, route: RouteState, feet: Sequence[Vec]) -> RouteState | None:
-        """Take the places one by one. Failing that, wait for slow doors, and last for a gap between the movers."""
+        """Take the places one by one. Only if that fails has the walk itself failed, and not just its shortcut."""
         end = self._walk_stepwise(route, feet)
-        if end:
-            return end
         path = [route.position, *feet]
-        end = self._walk_after_doors(route, path, feet)
-        if end:
-            return end
-        return time_past_movers(self._actor, route, path, partial(self._walk_straight, feet=feet))
-
-    def _walk_after_doors(self, route: RouteState, path: Sequence[Vec], feet: Sequence[Vec]) -> RouteState | None:
-        waited = self._waiter.wait_for_doors_near(route, path)
-        if not waited:
-            return None
-        return self._walk_straight(waited, feet) or self._walk_stepwise(waited, feet)
+        return end or after_waiting(self._actor, self._waiter, route, path, partial(self._walk_straight, feet=feet))
 
     def _walk_straight(self, route: RouteState, feet: Sequence[Vec]) -> RouteState | None:
         return self._actor.walk(route, Walk(Spot(feet[-1]), stop=False))

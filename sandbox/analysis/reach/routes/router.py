@@ -6,8 +6,6 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Spot
 from sandbox.analysis.reach.logic.gates import FREE, gate_of, is_deck, is_met, need_for, relied_on
@@ -94,10 +92,11 @@ class Router:
         self._usable_links: dict[object, dict[Vertex, list[Link]]] = {}  # which plans share
         self._spoilers: set[Node] = set()  # switches that a route has set off to its cost
         self.take_new_links()
-        for target in shunned:
-            self.follower.cuts |= {(place, place) for place in self._places_in(target, config.KEEP_OFF)}
         for target in (*shunned, *avoided):
-            self.follower.avoided |= self._places_in(target, config.KEEP_OFF)
+            places = self._places_in(target, config.KEEP_OFF)
+            self.follower.avoided |= places
+            if target in shunned:
+                self.follower.cuts |= {(place, place) for place in places}
 
     def take_new_links(self) -> None:
         """Let plans use the links that the search has proved since the last call."""
@@ -121,9 +120,7 @@ class Router:
         """Return the places at which the capsule is within a margin of a target."""
         grid = self._grid
         settings = self._search.sim.settings
-        box = grown(target.box, target.radius + settings.height)
-        is_in_box = ((grid.feet >= box[:3]) & (grid.feet <= box[3:])).all(axis=1)
-        nearby = np.flatnonzero(is_in_box).tolist()
+        nearby = grid.within(grown(target.box, target.radius + settings.height))
         return {place for place in nearby if target.gap(grid.places[place].foot, settings) <= margin}
 
     # Routes to many goals
@@ -179,6 +176,7 @@ class Router:
 
     def _route(self, goal: Goal) -> RouteState | None:
         """Plan and play a route to a goal, and return its end, or None if there is none. Raises _Replan."""
+        self._search.heartbeat()
         journey = self._begin_journey(goal)
         if not journey:
             return None

@@ -10,8 +10,7 @@ from sandbox.analysis.reach.routes.replayer import Replayer, controls_of
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.routes.router import Goal, Router
 from sandbox.analysis.reach.search.chooser import Search
-from sandbox.analysis.reach.search.graph import Node
-from sandbox.analysis.reach.targets import finishes_of
+from sandbox.analysis.reach.search.graph import Node, finish_nodes
 from sandbox.analysis.stages import silent
 from sandbox.level.script import Script
 from sandbox.player.data import Controls
@@ -63,7 +62,7 @@ def _scripts_that_skip(
 
 def _proved_controls(search: Search, end: RouteState, goal: Node, skipped: Node) -> list[Controls] | None:
     """Return a route's controls as far as the goal, or None if it touches `skipped` or a finish before that."""
-    finishes = [Node("target", number) for number in finishes_of(search.sim.setup.markers)]
+    finishes = finish_nodes(search.sim.setup.markers)
     touches = Replayer(search, [goal, skipped, *finishes]).first_touches(end)
     if goal not in touches or touches.get(skipped, math.inf) <= touches[goal]:
         return None

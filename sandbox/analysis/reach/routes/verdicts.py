@@ -1,5 +1,6 @@
 """The answer for each marker. A route is claimed only after its bare controls have been played again."""
 
+import contextlib
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,11 +15,12 @@ from sandbox.analysis.reach.routes.route_state import RouteState, steps_of
 from sandbox.analysis.reach.routes.router import Goal, Router
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.errands import go_round
-from sandbox.analysis.reach.search.graph import Node
-from sandbox.analysis.reach.targets import finishes_of, is_finish
-from sandbox.analysis.stages import silent
+from sandbox.analysis.reach.search.graph import Node, finish_nodes
+from sandbox.analysis.reach.targets import is_finish
+from sandbox.analysis.stages import Stopped, silent
 from sandbox.edges.index import Progress
 from sandbox.level.marker import Marker
+from sandbox.sim.simulation import Simulation
 
 _ROUTING_SHARE = 0.6  # of the progress bar, for finding routes. The rest is for explaining the misses.
 
@@ -27,7 +29,7 @@ def verdicts(
     search: Search, router: Router, markers: Sequence[Marker], effort: float, on_progress: Progress
 ) -> list[MarkerReach]:
     """Return for each marker a proved route, or else the nearest miss and the reason for it."""
-    finishes = [Node("target", number) for number in finishes_of(markers)]
+    finishes = finish_nodes(markers)
     replayer = Replayer(search, finishes)
     nodes = [Node("target", number) for number in range(len(markers))]
     goals = [Goal([node]) for node in nodes]
@@ -50,6 +52,25 @@ def verdicts(
         answers[node] = unreached_marker(search, router, markers[node.number], node, reasons.get(node, ""))
         on_progress(_ROUTING_SHARE + (1 - _ROUTING_SHARE) * count / len(missed))
     return [answers[node] for node in nodes]
+
+
+def verdicts_so_far(search: Search, router: Router, markers: Sequence[Marker]) -> list[MarkerReach]:
+    """Return the answers of a search that was stopped. Routes are played until it is stopped once more."""
+    replayer = Replayer(search, finish_nodes(markers))
+    answers = {}
+    with contextlib.suppress(Stopped):
+        # The nodes are in the order in which they were reached, so the shortest routes come first.
+        for node in [node for node in search.ease if node.kind == "target" and node.number < len(markers)]:
+            (end,) = router.routes([Goal([node])], silent)
+            if end and not _finish_before(search, replayer, node, end):
+                answers[node.number] = _proved_route(search, router, replayer, markers[node.number], node, end)
+    return [answers.get(number) or unfinished(search.sim, marker) for number, marker in enumerate(markers)]
+
+
+def unfinished(sim: Simulation, marker: Marker) -> MarkerReach:
+    """Return the answer for a marker about which a search that was stopped has nothing to say."""
+    reason = "the search was stopped before a route to it had been played"
+    return MarkerReach(marker, reachable=False, script=sim.script([]), reason=reason)
 
 
 def _finish_before(search: Search, replayer: Replayer, node: Node, end: RouteState) -> Node | None:

@@ -16,7 +16,7 @@ from sandbox.analysis.reach.grading.windows import graded
 from sandbox.analysis.reach.logic.gates import gates_of, is_deck
 from sandbox.analysis.reach.search.graph import Crossing, ProvenLeap
 from sandbox.analysis.reach.targets import Target
-from sandbox.geometry.vec import ZERO, Bounds, around, grown, union
+from sandbox.geometry.vec import Bounds, around, grown, union
 from sandbox.physics.logic import Flags
 from sandbox.physics.mover_poses import MoverState
 from sandbox.sim.character import CharacterState
@@ -232,19 +232,19 @@ class _Solver:
             leaps = self._rng.sample(leaps, min(_RANDOM_LEAPS, len(leaps)))
         for leap in leaps:
             worked = self._try_leap(crossing, leap, aimed, misses)
-            if (worked and not leap.outside) or self._is_done():
+            if (worked and not leap.steering.outside) or self._is_done():
                 break
 
     def _try_leap(self, crossing: Crossing, leap: Leap, aimed: Aim, misses: list[_Miss]) -> bool:
         """Play a leap, and return whether it was proved. One that does not arrive is added to the misses."""
         flight = self.trial.play(leap)
         if flight.arrived:
-            if not any(press.at_wall for press in leap.presses):
+            if not leap.has_wall_jumps:
                 leap = leap._replace(presses=leap.presses[: len(flight.pressed)])
             return self._grade_and_keep(crossing, leap, aimed)
         misses.append(_Miss(flight.miss, leap))
         if flight.touch is not None and not self.best:  # It got there, though it did not live to land.
-            self._grade_and_keep(crossing, leap._replace(goal=None, landing=None, eager=True), aimed)
+            self._grade_and_keep(crossing, leap._replace(goal=None, landing=None).steered(eager=True), aimed)
         return False
 
     def _grade_and_keep(self, crossing: Crossing, leap: Leap, aimed: Aim | None) -> bool:
@@ -309,7 +309,7 @@ class _Solver:
 
     def _without_spare_presses(self, leap: Leap) -> Leap:
         """Return a leap without the later presses that it does not need. One up a chimney keeps them all."""
-        if leap.wall != ZERO:
+        if leap.has_wall_jumps:
             return leap
         for index in reversed(range(1, min(len(leap.presses), config.MOST_PRESSES))):
             simpler = _without_press(leap, index)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sandbox.analysis.reach import config
+from sandbox.analysis.reach.actions.climbing import climbing_with
 from sandbox.analysis.reach.actions.data import Leap, Press, Spot
 from sandbox.analysis.reach.actions.envelope import Envelope
 from sandbox.analysis.reach.search.graph import Crossing, End, Graph, Node
@@ -78,7 +79,7 @@ def _in_all_directions(envelope: Envelope, places: list[Place], feet: Floats) ->
         furthest = places[int((feet @ heading).argmax())]
         start = Spot(furthest.foot)
         yield Leap(start=start, heading=heading)
-        yield Leap(start=start, presses=presses, heading=heading, hold=envelope.climb)
+        yield Leap(start=start, presses=presses, heading=heading, manoeuvre=climbing_with(envelope.climb))
 
 
 def _highest_presses(envelope: Envelope) -> tuple[Press, ...]:

@@ -1,7 +1,7 @@
 """Chooses what to try next. What an answer depends on comes first, and what only completes the map comes last."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
@@ -70,6 +70,7 @@ class Search:
     ) -> None:
         sim = workers.sim
         self.sim = sim
+        self.heartbeat: Callable[[], object] = lambda: None  # It is called often in long work, and may raise.
         self.grid = grid
         self.graph = Graph()
         self.gates = gates_of(sim)
@@ -207,8 +208,10 @@ class Search:
         fired = self.gates.firing(root.flags)
         flags, timed = self.gates.settled(root.flags, root.timed, [Signal(tuple(given))], fired)
         self._use(Progression(self.rules, Situation(SPAWN, flags, timed), banned, may_die))
-        yield
-        self._use(Progression(self.rules, root, may_die=may_die))
+        try:
+            yield
+        finally:
+            self._use(Progression(self.rules, root, may_die=may_die))
 
     def _has_link_to_new_node(self) -> bool:
         ease = self.ease
@@ -226,6 +229,7 @@ class Search:
 
     def try_batch(self, tasks: Sequence[Task], most_tries: float, in_budget: bool, simple: bool = False) -> bool:
         """Try a batch of the least tried of these tasks, and return whether there was any to try."""
+        self.heartbeat()
         batch = next_batch(tasks, most_tries, in_budget)
         if not batch:
             return False

@@ -3,15 +3,17 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from sandbox.analysis.reach import config
-from sandbox.analysis.reach.actions.data import Leap, Shimmy
+from sandbox.analysis.reach.actions.data import Leap
+from sandbox.analysis.reach.actions.hanging import Shimmy
 from sandbox.analysis.reach.logic.gates import FREE, Need, is_met
 from sandbox.analysis.reach.survey.places import Lip
-from sandbox.analysis.reach.targets import Target
+from sandbox.analysis.reach.targets import Target, is_finish
 from sandbox.geometry.vec import Vec
+from sandbox.level.marker import Marker
 from sandbox.physics.logic import Flags
 from sandbox.sim.character import CharacterState
 
@@ -29,6 +31,11 @@ class Node(NamedTuple):
 
 
 SPAWN = Node("spawn", 0)
+
+
+def finish_nodes(markers: Sequence[Marker]) -> list[Node]:
+    """Return the nodes of the markers that end the level."""
+    return [Node("target", number) for number, marker in enumerate(markers) if is_finish(marker)]
 
 
 class End(NamedTuple):
@@ -71,6 +78,13 @@ class ProvenLeap(NamedTuple):
     path: tuple[Vec, ...]  # from the takeoff
     state: CharacterState | None  # as it leaves the volume that it went to
     takeoff: tuple[Vec, Vec] | None = None  # where the foot is at the earliest and at the latest first press
+    caught: bool = False  # In this timing it grabs or mantles a ledge.
+    landing_window: float | None = None  # in which a jump lands on the feet. None if it cannot, or has no press.
+
+    @property
+    def is_catch(self) -> bool:
+        """Return whether the only way that was found to make it is to catch a ledge."""
+        return self.caught and self.landing_window is None
 
     @property
     def ease(self) -> float:
@@ -88,8 +102,8 @@ class ProvenLeap(NamedTuple):
             return self.ease > other.ease
         if self._move_count != other._move_count:
             return self._move_count < other._move_count
-        window = self.window or math.inf
-        other_window = other.window or math.inf
+        window = math.inf if self.window is None else self.window
+        other_window = math.inf if other.window is None else other.window
         return window > other_window + _WINDOW_TOLERANCE
 
     @property

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap, Spot
+from sandbox.analysis.reach.actions.swimming import StraightSwim
 from sandbox.analysis.reach.search.graph import Crossing, End, Node
 from sandbox.analysis.reach.survey.navgrid import NavGrid
 from sandbox.analysis.reach.survey.places import Place
@@ -82,7 +83,7 @@ def _best_spaced(candidates: list[_Shore]) -> list[_Shore]:
 
 
 def _swim(start: Vec, goal: Vec) -> Crossing:
-    leap = Leap(start=Spot(start), goal=Spot(goal), landing=Spot(goal), swims=True)
+    leap = Leap(start=Spot(start), goal=Spot(goal), landing=Spot(goal), manoeuvre=StraightSwim())
     return Crossing(start=End(start), goal=End(goal), leap=leap)
 
 
@@ -115,7 +116,7 @@ def _feet_near(grid: NavGrid, pool: int, target: Target, settings: Settings) -> 
 
 
 def _swim_into(start: Vec, target: Target) -> Crossing:
-    leap = Leap(start=Spot(start), via=target, swims=True)
+    leap = Leap(start=Spot(start), via=target, manoeuvre=StraightSwim())
     return Crossing(start=End(start), goal=None, via=target, leap=leap)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from sandbox.analysis.reach.actions.data import Leap, Spot
+from sandbox.analysis.reach.actions.hanging import Shimmy
 from sandbox.analysis.reach.actions.trial import FatalLeap
 from sandbox.analysis.reach.logic.gates import Gate
 from sandbox.analysis.reach.search.agenda import Agenda
@@ -85,7 +86,7 @@ class Recorder:
             return
         if source == SPAWN and not self.home:
             self.home = [landing]
-        if landing == source or self._graph.best(source, landing, task.flags) or leap.shimmy:
+        if landing == source or self._graph.best(source, landing, task.flags) or isinstance(leap.manoeuvre, Shimmy):
             return
         key = (source, landing, self._agenda.gates_holding(task, task.flags))
         self._stray_counts[key] += 1

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sandbox.analysis.reach import config
-from sandbox.analysis.reach.actions.data import Shimmy
+from sandbox.analysis.reach.actions.hanging import Shimmy
 from sandbox.analysis.reach.search.graph import Crossing, End, Node
 from sandbox.analysis.reach.search.proposals import Proposal, Proposer
 from sandbox.analysis.reach.search.spots import Row, Spots

@@ -88,7 +88,7 @@ class NavGrid:
         places = self.places
         absent = frozenset({(fixture.gate, False)})
         margin = 2 * self.cell + config.DIVE
-        nearby = [index for index in self._within(grown(box, margin)) if places[index].gate != fixture.gate]
+        nearby = [index for index in self.within(grown(box, margin)) if places[index].gate != fixture.gate]
         inside = {index for index in nearby if gates.covers(fixture, places[index].foot, bool(places[index].span))}
         for start in nearby:
             if start in inside:
@@ -105,7 +105,7 @@ class NavGrid:
                         lips = (*places[start].lips, _lip_toward(*path))
                         places[start] = places[start]._replace(lips=lips[:_MOST_LIPS])
 
-    def _within(self, box: Bounds) -> list[int]:
+    def within(self, box: Bounds) -> list[int]:
         """Return the places whose feet are in a box."""
         lowest, highest = np.array(box).reshape(2, 3)
         is_inside = ((self.feet >= lowest) & (self.feet <= highest)).all(axis=1)

@@ -1,13 +1,16 @@
-"""Finds the moment at which to set off, where a mover may be in the way."""
+"""The one thing that is tried when a walk or a leap fails in a route: waiting, and then playing it again.
+
+If that does not help, the step is cut, and the route is planned again.
+"""
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.logic.gates import is_deck
 from sandbox.analysis.reach.routes.acting import Actor
+from sandbox.analysis.reach.routes.gate_waiting import GateWaiter
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.survey.platforms import cycle_of
 from sandbox.geometry.vec import Vec, bounds_of, grown
@@ -25,7 +28,19 @@ class _Departure(NamedTuple):
     end: RouteState
 
 
-def time_past_movers(actor: Actor, route: RouteState, path: Sequence[Vec], action: _Action) -> RouteState | None:
+def after_waiting(
+    actor: Actor, waiter: GateWaiter, route: RouteState, path: Sequence[Vec], action: _Action
+) -> RouteState | None:
+    """Play an action along a path once the doors near it are at rest, or else in a gap between the movers.
+
+    Return None if there is nothing to wait for, or no wait helps.
+    """
+    waited = waiter.wait_for_doors_near(route, path)
+    end = action(waited) if waited else None
+    return end or _time_past_movers(actor, route, path, action)
+
+
+def _time_past_movers(actor: Actor, route: RouteState, path: Sequence[Vec], action: _Action) -> RouteState | None:
     """Wait for the middle of the first span of time in which an action works, and then play it.
 
     Return None if there is no such span, or if no mover that comes and goes is near the action's path.
@@ -78,4 +93,4 @@ def _limit_window(departure: _Departure, window: float) -> None:
     """Give this window to the first step of a departure, unless that has a narrower one."""
     states = [*departure.end.history_after(departure.start), departure.end]
     steps = next(state.steps for state in states if state.steps)
-    steps[0] = replace(steps[0], window=min(window, steps[0].window or math.inf))
+    steps[0] = steps[0].limited_to(window)
