@@ -27,6 +27,7 @@ GROUPS = {
     "idle": frames.measure_idle,
     "history": ticks.measure_history,
     "reach": reach.measure_reach,
+    "reach-art": reach.measure_reach_on_art,
     "grabber": grabber.measure_grabber,
     "page": page.measure_page,
     "limits": limits.measure_limits,

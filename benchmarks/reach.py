@@ -1,6 +1,10 @@
 """How long reach takes."""
 
+import subprocess
+import sys
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,6 +28,7 @@ from sandbox.physics.logic import Condition, Signal
 from sandbox.presets import PRESETS, with_preset
 
 _CELL_COUNT = 20
+_COMMAND = "import sys; from sandbox.cli.main import main; sys.exit(main(sys.argv[1:]))"
 
 
 def _time_reach(level: Level) -> float:
@@ -92,6 +97,38 @@ def _map_line(path: Path, character: str | None, medium: Path, most_steps: int) 
     """Return the row for the search of a real map, against Bullet's step on the medium one."""
     bullet_step, took = best_of(3, partial(time_bullet_step, medium), partial(_time_reach, loaded(path, character)))
     return against_bullet(f"Reach, {path.name}, {cores()} cores", took, bullet_step, most_steps)
+
+
+def _command_lines(path: Path, medium: Path, *options: str) -> Iterator[Line]:
+    """Yield the rows for the time and the memory of the whole command, with its workers."""
+    import psutil
+
+    bullet_step = time_bullet_step(medium)
+    words = [sys.executable, "-c", _COMMAND, "reach", str(path), *options]
+    began = time.perf_counter()
+    command = psutil.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    most_bytes = 0
+    while command.poll() is None:
+        with suppress(psutil.Error):
+            processes = [command, *command.children(recursive=True)]
+            most_bytes = max(most_bytes, sum(process.memory_info().rss for process in processes))
+        time.sleep(0.2)
+    if command.returncode != 0:
+        raise RuntimeError(f"reach did not pass on {path}")
+    yield against_bullet(
+        f"Reach, {path.name}, {cores()} cores", time.perf_counter() - began, bullet_step, 1_500_000
+    )
+    yield Line("Its memory, with its workers", f"{most_bytes / 1e6:.0f} MB", "1,000 MB", most_bytes <= 1e9)
+
+
+def measure_reach_on_art(medium: Path, large: Path) -> Iterator[Line]:
+    """Measure the search on detailed meshes, on a wide level of real art, and on a tall one with many movers."""
+    meshes, boxes = (loaded(shapes.islands(scratch(), detailed)) for detailed in (True, False))
+    yield _compare_levels("Reach, 25 islands of detailed meshes against the same of boxes", meshes, boxes, 3)
+    pool = medium.with_name("BlenderPool.glb")
+    if pool.exists():
+        yield from _command_lines(pool, medium)
+    yield from _command_lines(shapes.mountain(scratch()), medium, "--character", "platformer")
 
 
 def measure_reach(medium: Path, large: Path) -> Iterator[Line]:

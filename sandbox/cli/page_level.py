@@ -53,7 +53,7 @@ class _Route:
         )
         points = (100 * np.vstack((self.feet[::stride], self.feet[-1]))).round().astype(int)
         moves = np.diff(points, axis=0, prepend=0)
-        steps = [[step.action, step.tick, step.window] for step in self.steps]
+        steps = [[step.name, step.tick, step.window] for step in self.steps]
         return {"stride": stride, "rate": self.tick_rate, "moves": moves.ravel().tolist(), "steps": steps}
 
 

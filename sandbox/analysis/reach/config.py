@@ -105,6 +105,9 @@ MOST_WAITS = 40  # that are tried, further apart if the mover is slow
 LONGEST_WAIT = 60.0
 REPAIRS = 4  # times that the search goes on without the links that failed in play
 LONGEST_FALL = 15.0  # for which a route waits for a death
+BRIDGE_STARTS = 3  # states before a break in a route, from which a way over it is sought. Each is slow.
+BRIDGE_ENDS = 3  # places past the break, to which it is sought
+LONGEST_BRIDGE = 20.0
 REPLANS = 12  # times that routes are planned again, without the walks and links that failed in play
 
 # Reasons.

@@ -234,3 +234,19 @@ def test_a_second_switch_that_takes_the_bridge_is_a_new_soft_lock(cli):
 def test_a_marker_that_has_become_required_is_a_new_fault(cli):
     assert cli("reach", saved(CASES["missable-gem"]["level"]), "-o", "old.json")[0] == 0
     assert cli("reach", saved(with_marker("missable-gem", "gem", required=True)), "--against", "old.json")[0] == 1
+
+
+def test_a_route_goes_on_from_before_a_floor_that_it_has_set_off():
+    """The switch spans the corridor, and takes away the floor over a pit. A drop and stairs lead on."""
+    bodies = [
+        {"box": [6, 1, 4], "position": [0, -0.5, 0]},
+        {"box": [12, 0.4, 4], "position": [9, -0.2, 0], "unless": ["sprung"]},
+        {"box": [3, 0.4, 1], "position": [4.5, -3.2, 1.5]},
+        {"box": [9, 0.4, 1], "position": [10.5, -2.2, 1.5]},
+        {"box": [6, 1, 4], "position": [18, -0.5, 0]},
+    ]
+    switch = {"box": [0.6, 20, 12], "position": [2, 5, 0], "sets": "sprung"}
+    document = {"format": 1, "spawn": {"position": [-2, 0, 0]}, "bodies": bodies, "volumes": [switch]}
+    document["markers"] = [{"name": "gem", "position": [19, 0.5, 0]}]
+    (gem,) = reach(load_level(saved(document)), 0.2).markers
+    assert gem.reachable, gem.reason

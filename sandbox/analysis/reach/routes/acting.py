@@ -30,6 +30,7 @@ class Actor:
 
     def __init__(self, me: Character, lookout: Lookout) -> None:
         self.me = me
+        self.latest: RouteState | None = None  # the route that an action last went on from
         self._lookout = lookout
 
     def act(self, route: RouteState, action: str, make_pilot: Callable[[], _Pilot]) -> RouteState | None:
@@ -58,6 +59,7 @@ class Actor:
 
     def walk(self, route: RouteState, action: Walk) -> RouteState | None:
         """Play a straight walk, or recall what came of it. Raises Overtaken."""
+        self.latest = route
         if action not in route.onward:
             end, succeeded = self._play_pilot(route, "walk", lambda: walk(self.me, action))
             if succeeded:
@@ -120,6 +122,7 @@ class Actor:
 
     def fly(self, route: RouteState, leap: Leap, window: float | None) -> tuple[RouteState, Flight]:
         """Play a leap, and return the longer route and the flight, however that ends."""
+        self.latest = route
         self.me.restore(route.state)
         flight = play(self.me, leap)
         end = RouteState(

@@ -10,6 +10,7 @@ from sandbox.analysis.reach.actions.data import Leap, Spot, Walk
 from sandbox.analysis.reach.actions.flight import Flight
 from sandbox.analysis.reach.logic.gates import FREE, Need, is_met
 from sandbox.analysis.reach.routes.acting import Actor
+from sandbox.analysis.reach.routes.bridging import bridge
 from sandbox.analysis.reach.routes.gate_waiting import GateWaiter
 from sandbox.analysis.reach.routes.link_taking import LinkTaker
 from sandbox.analysis.reach.routes.lookout import GatedHop, Lookout
@@ -198,6 +199,15 @@ class Follower:
             self.harder.append((link, min(narrower)))
             return None
         return end
+
+    def bridge(self, leg_start: RouteState, mishap: RouteState | None, hops: Sequence[Hop]) -> RouteState | None:
+        """Return a route that has got over the break in a plan. With no `mishap`, that is the latest action."""
+        ends = (hop if isinstance(hop, int) else hop.end for hop in hops)
+        places = [place for place in ends if place is not None]
+        mishap = mishap or self._actor.latest
+        if not mishap or leg_start not in mishap.history():
+            mishap = leg_start
+        return bridge(self._search, self._actor, leg_start, mishap, places)
 
     # Single actions
 

@@ -4,11 +4,14 @@ That is done where the measured range may be wrong: for a character with moves o
 refill or a pad is on the way.
 """
 
+from collections.abc import Iterator
+
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.routes.backtracking import FailingJump, failing_jump
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import Crossing
 from sandbox.analysis.reach.search.tasks import Task
+from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.vec import bounds_of, grown, touching
 from sandbox.player.moveset import BUNDLED_MOVES
 
@@ -19,13 +22,16 @@ def is_aided(search: Search, crossing: Crossing) -> bool:
     if crossing.via:
         points.append(crossing.via.centre)
     box = grown(bounds_of(points), search.envelope.top + search.sim.settings.height)
+    return any(touching(box, aid.box) for aid in _aids_reached(search))
+
+
+def _aids_reached(search: Search) -> Iterator[Target]:
+    """Yield the refills and the pads that the player is known to get to."""
     for node, target in search.proposer.targets.items():
-        if node.kind != "volume" or node not in search.ease or not touching(box, target.box):
-            continue
-        effect = search.sim.world.bodies[node.number].effect
-        if effect and not effect.teleport:
-            return True
-    return False
+        if node.kind == "volume" and node in search.ease:
+            effect = search.sim.world.bodies[node.number].effect
+            if effect and not effect.teleport:
+                yield target
 
 
 class LastResort:
@@ -41,7 +47,7 @@ class LastResort:
     def cross_a_gap(self) -> bool:
         """Try the jumps that keep the targets out of reach, and return True as soon as one is made."""
         search = self._search
-        if not self._has_own_moves and all(node.kind != "volume" for node in search.ease):
+        if not self._has_own_moves and not any(_aids_reached(search)):
             return False
         me = search.sim.character("pilot", search.sim.spawn)
         for goal in sorted(search.sought() - search.ease.keys())[: config.IMPROVISED_TRIES]:

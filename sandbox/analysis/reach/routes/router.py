@@ -82,6 +82,7 @@ class Router:
         self._grid = search.grid
         self._shunned = shunned
         self.seed = seed
+        self.bridges = False  # Where a plan breaks, it plays on with every technique before it plans again.
         self.follower = Follower(search, seed)
         self.root = RouteState(before=None, controls=[], state=search.origins[SPAWN], steps=[])
         self.relied: dict[RouteState, set[str]] = {}  # the flags that each route relies on, by its end
@@ -273,20 +274,45 @@ class Router:
     def _play_leg(self, journey: _Journey, location: _Location, hops: Sequence[Hop]) -> RouteState | None:
         """Play a leg and return its end. Raises _Replan if a hop fails.
 
-        If a change of the flags cuts the leg short, the journey is left where that happened, and None is returned.
+        If a change of the flags cuts the leg short, or a break is bridged, the journey is left there, and None is
+        returned.
         """
         for need in set(self.follower.needs_of(hops, location.vertex)):
             journey.relied_flags |= relied_on(need, location.situation.flags)
         try:
             end = self.follower.follow(journey.state, hops, location.vertex)
         except Overtaken as overtaken:
-            journey.state = overtaken.at
+            if self._bridge(journey, overtaken.at, hops):
+                return None
+            journey.state = self._last_safe_state(journey.state, overtaken.at)
             if not journey.surprise:
                 journey.surprise = _Surprise(location.situation, overtaken)
             return None
-        if not end:
+        if not end and not self._bridge(journey, None, hops):
             raise _Replan
         return end
+
+    def _last_safe_state(self, leg_start: RouteState, mishap: RouteState) -> RouteState:
+        """Return the state from which a leg that was cut short goes on.
+
+        That is the last one which has the flags that spoilt the leg, and is on ground that those flags leave.
+        So a floor that has gone, or a door that has come, is planned for from just before it.
+        """
+        flags = _situation_of(self._search, mishap).flags
+        for state in reversed(mishap.history_after(leg_start)):
+            if _situation_of(self._search, state).flags != flags:
+                break
+            situation = self.situation_at(state)
+            if situation and is_met(self._search.need_of(situation.node), situation.flags):
+                return state
+        return mishap
+
+    def _bridge(self, journey: _Journey, mishap: RouteState | None, hops: Sequence[Hop]) -> bool:
+        """Take a journey over the break in a leg, and return whether that worked."""
+        end = self.follower.bridge(journey.state, mishap, hops) if self.bridges else None
+        if end:
+            journey.state = end
+        return end is not None
 
     def _arrive_at_stop(self, journey: _Journey, leg_start: Situation, arrival: RouteState) -> bool:
         """Move a journey on to the end of a leg, do what its stop asks, and return whether that worked."""

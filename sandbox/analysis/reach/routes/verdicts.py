@@ -45,7 +45,15 @@ def verdicts(
         elif end and (answer := _proved_route(search, router, replayer, marker, node, end)):
             answers[node] = answer
     for in_the_way, blocked in cut_short.items():
-        answers.update(_round_the_finishes(search, router.seed, replayer, blocked, in_the_way))
+        shunned = [search.targets[finish.number] for finish in in_the_way]
+        go_round(search, shunned)
+        answers.update(_proved_routes(search, Router(search, router.seed, shunned), replayer, markers, blocked))
+
+    broken = [node for node in nodes if node in search.ease and node not in answers and node not in reasons]
+    if broken:
+        bridging_router = Router(search, router.seed)
+        bridging_router.bridges = True
+        answers.update(_proved_routes(search, bridging_router, replayer, markers, broken))
     missed = [node for node in nodes if node not in answers]
     reasons.update(locked_out(search, missed, effort))
     for count, node in enumerate(missed):
@@ -57,14 +65,15 @@ def verdicts(
 def verdicts_so_far(search: Search, router: Router, markers: Sequence[Marker]) -> list[MarkerReach]:
     """Return the answers of a search that was stopped. Routes are played until it is stopped once more."""
     replayer = Replayer(search, finish_nodes(markers))
-    answers = {}
+    answers: dict[Node, MarkerReach] = {}
     with contextlib.suppress(Stopped):
         # The nodes are in the order in which they were reached, so the shortest routes come first.
         for node in [node for node in search.ease if node.kind == "target" and node.number < len(markers)]:
-            (end,) = router.routes([Goal([node])], silent)
-            if end and not _finish_before(search, replayer, node, end):
-                answers[node.number] = _proved_route(search, router, replayer, markers[node.number], node, end)
-    return [answers.get(number) or unfinished(search.sim, marker) for number, marker in enumerate(markers)]
+            answers.update(_proved_routes(search, router, replayer, markers, [node]))
+    return [
+        answers.get(Node("target", number)) or unfinished(search.sim, marker)
+        for number, marker in enumerate(markers)
+    ]
 
 
 def unfinished(sim: Simulation, marker: Marker) -> MarkerReach:
@@ -83,17 +92,14 @@ def _finish_before(search: Search, replayer: Replayer, node: Node, end: RouteSta
     return finish if touches[finish] < ticks_to_target else None
 
 
-def _round_the_finishes(
-    search: Search, seed: int, replayer: Replayer, nodes: Sequence[Node], finishes: Sequence[Node]
+def _proved_routes(
+    search: Search, router: Router, replayer: Replayer, markers: Sequence[Marker], nodes: Sequence[Node]
 ) -> Iterator[tuple[Node, MarkerReach]]:
-    """Yield the answer for each of these markers that a route gets to without touching the finishes."""
-    shunned = [search.targets[finish.number] for finish in finishes]
-    go_round(search, shunned)
-    router = Router(search, seed, shunned)
+    """Yield the answer for each of these markers that a router gets to without touching a finish first."""
     for node, end in zip(nodes, router.routes([Goal([node]) for node in nodes], silent)):
         if not end or _finish_before(search, replayer, node, end):
             continue
-        answer = _proved_route(search, router, replayer, search.sim.setup.markers[node.number], node, end)
+        answer = _proved_route(search, router, replayer, markers[node.number], node, end)
         if answer:
             yield node, answer
 
