@@ -9,9 +9,9 @@ from typing import Any
 from sandbox.analysis.dismissals import Dismissals
 from sandbox.analysis.findings import GROUPS, Entry, entry_of_warning
 from sandbox.analysis.reach.result import ChangeKind, MarkerReach, ProofChange
-from sandbox.analysis.reach.targets import is_finish
 from sandbox.cli.reach_outcome import ReachOutcome
 from sandbox.geometry.vec import Vec
+from sandbox.level.marker import is_finish
 from sandbox.sim.simulation import Simulation
 
 # Each group of findings with its heading. Those of one severity are shown in this order.

@@ -7,11 +7,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from sandbox.analysis.exporting import LEVEL_SUFFIXES, ExportReport, export_level
 from sandbox.cli.common import open_level, progress_bar
 from sandbox.cli.streams import counted, print_json, say
 from sandbox.edges.filtering import LedgeFilter
 from sandbox.edges.index import EdgeIndex
 from sandbox.edges.model import KINDS, Ledge
+from sandbox.errors import InputError
 from sandbox.formats.axes import Axes, axes_for
 from sandbox.formats.export.ledges import Export, check_export_name, chosen, edge_report, export_ledges, full_report
 from sandbox.formats.files import back_up, fingerprint, is_read_only, same_file
@@ -37,7 +39,7 @@ def run_edges(args: Namespace) -> int:
     ledge_filter = LedgeFilter(tuple(args.kind or KINDS), args.min_length, args.simplify)
     if args.output:
         _export(args, level, index, axes, ledge_filter)
-    ledges, chains = chosen(level, index, ledge_filter)
+    ledges, chains = chosen(level.owner_of, index, ledge_filter)
     if args.json and args.chains:
         print_json(full_report(level, index, axes, ledge_filter))
     elif args.json:
@@ -69,13 +71,31 @@ def _print_ledge_summary(level: Level, index: EdgeIndex, ledges: Sequence[Ledge]
 
 
 def run_convert(args: Namespace) -> int:
-    """Write a level in Ledgelab's own format, keeping a copy of any different file that it replaces."""
+    """Write a level in the format of the output's name, keeping a copy of any different file that it replaces."""
+    suffixes = (".json", *LEVEL_SUFFIXES)
+    if args.output.suffix.lower() not in suffixes:
+        raise InputError(f"{args.output}: levels are written as {', '.join(suffixes)}")
     level = open_level(args)
+    if args.output.suffix.lower() in LEVEL_SUFFIXES:
+        _print_export(export_level(level, args.output))
+        return 0
     if _would_lose_file(level, args.output):
         say(f"kept the old {args.output} as {back_up(args.output)}")
     save_level(level, args.output)
     say(f"wrote {args.output}: {counted(len(level.bodies), 'body', 'bodies')}")
     return 0
+
+
+def _print_export(report: ExportReport) -> None:
+    for copy in report.copies:
+        say(f"kept the file that was there as {copy}")
+    say(f"wrote {', '.join(map(str, report.files))}")
+    if report.losses:
+        say("What it could not hold:", *(f"  {sentence}" for sentence in report.losses))
+    if report.is_same:
+        say(report.check)
+    else:
+        say(f"warning: {report.check}", to_stderr=True)
 
 
 def _would_lose_file(level: Level, path: Path) -> bool:

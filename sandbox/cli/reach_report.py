@@ -7,13 +7,12 @@ from pathlib import Path
 from sandbox.analysis.findings import describe_missable, describe_soft_lock
 from sandbox.analysis.reach.grading.windows import grade_of, show_window
 from sandbox.analysis.reach.result import HONESTY, MarkerReach, ReachMap, RegionLink, Status
-from sandbox.analysis.reach.targets import is_finish
 from sandbox.cli.character import character_line
 from sandbox.cli.reach_comparison import Losses
 from sandbox.cli.reach_outcome import Dismissed, ReachOutcome
 from sandbox.cli.streams import counted, say
 from sandbox.geometry.vec import show
-from sandbox.level.marker import Marker
+from sandbox.level.marker import Marker, is_finish
 
 _TRAPS_LISTED = 5
 

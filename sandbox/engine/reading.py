@@ -13,6 +13,7 @@ from sandbox.engine.shapes import Reading, Shapes, matrix_of
 from sandbox.engine.watching import watch
 from sandbox.errors import InputError
 from sandbox.formats import limits
+from sandbox.formats.colours import from_shares
 from sandbox.formats.files import write_file
 from sandbox.formats.home import cache_folder
 from sandbox.formats.imported import AREA, COLLIDER, ImportedNode, ImportedScene
@@ -213,6 +214,7 @@ class _Builder:
             for shape, transform in reading.parts:
                 part = replace(maker, name=name, parent=maker, shape=shape, transform=transform, motion=motion)
                 part.pivot = holder.point
+                part.colour = from_shares(node["colour"]) if node.get("colour") else None
                 if is_solid:
                     part.role = "mover" if motion else "solid"
                     part.why = "Godot collides with it"

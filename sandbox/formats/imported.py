@@ -8,7 +8,7 @@ from sandbox.geometry.arrays import Floats
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Bounds, Vec, vec
 from sandbox.level.model import Owner
-from sandbox.physics.body import Shape
+from sandbox.physics.body import Colour, Shape
 from sandbox.physics.effects import Effect
 from sandbox.physics.logic import Condition, Crumble, Signal
 from sandbox.physics.motion import Motion
@@ -39,6 +39,7 @@ class ImportedNode:
     matrix: Floats | None = None  # (4, 4) of a Godot node, in the world
     bounds: Bounds | None = None  # of a marker or a volume that has no shape
     ghost: bool = False
+    colour: Colour | None = None
     motion: Motion | None = None
     pivot: Vec | None = None  # that its motion turns about, if not its parent's point
     effect: Effect | None = None

@@ -17,7 +17,7 @@ from sandbox.geometry.transform import rotation_matrix
 from sandbox.geometry.vec import heading, scale, size_of, union, vec
 from sandbox.level.game import GameFile, matches
 from sandbox.level.model import ImportOptions
-from sandbox.physics.body import Body, Hull, Mesh, Shape
+from sandbox.physics.body import Body, Colour, Hull, Mesh, Shape
 
 # The rotation that stands a file up, by the axis that is up in it.
 _UPRIGHT = {
@@ -43,6 +43,7 @@ class MeshObject:
     corners: Ints  # of all its faces, in a row
     sizes: Ints  # of its faces
     materials: Sequence[tuple[str, int]] = ()  # runs of its faces, each with a name and a count
+    colour: Colour | None = None  # of most of its faces
 
 
 def to_world(options: ImportOptions) -> Floats:
@@ -102,7 +103,9 @@ def mesh_nodes(
             warnings.append(f"{path}: {mesh.source}: skipped, as none of its faces has any area")
             continue
         labels = {**owner.labels, "texture": tuple(name for name in materials if name)}
-        yield ImportedNode(mesh.source, mesh.name, "solid", "a mesh is solid", labels, owner.keys, owner, shape)
+        node = ImportedNode(mesh.source, mesh.name, "solid", "a mesh is solid", labels, owner.keys, owner, shape)
+        node.colour = mesh.colour
+        yield node
 
 
 def _material_groups(mesh: MeshObject, game: GameFile) -> list[list[str]]:

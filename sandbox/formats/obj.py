@@ -2,23 +2,26 @@
 
 import math
 import re
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
 from sandbox.errors import InputError, excerpt
 from sandbox.formats import limits
+from sandbox.formats.colours import commonest
 from sandbox.formats.files import line_at, read_text
 from sandbox.formats.imported import ImportedNode, ImportedScene
 from sandbox.formats.meshes import MeshObject, check_meshes, mesh_nodes
+from sandbox.formats.obj_materials import read_colours
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.polygons import Face
 from sandbox.geometry.vec import Vec
 from sandbox.level.game import GameFile
 from sandbox.level.model import ImportOptions
+from sandbox.physics.body import Colour
 
-_UNUSED = {"vt", "vn", "vp", "s", "l", "p", "mtllib", "mg", "lod", "bevel", "maplib", "usemap"}
+_UNUSED = {"vt", "vn", "vp", "s", "l", "p", "mg", "lod", "bevel", "maplib", "usemap"}
 # A run of plain lines of one keyword is read in bulk. Anything else is one statement, with its continuations.
 _BLOCK = re.compile(
     r"(?P<v>(?:v [-+.\deE ]++\n){1,20000}+)|(?P<f>(?:f [-\d/ ]++\n){1,20000}+)|(?P<unused>(?:v[tn] [^\n\\]*+\n)++)"
@@ -74,13 +77,18 @@ def read_obj(path: Path, options: ImportOptions, game: GameFile) -> ImportedScen
         warnings.append(f"{first}; skipped {len(reader.unknown)} such")
     vertices = np.concatenate(reader.vertices)
     scene = ImportedScene([], warnings=warnings, expects_spawn=False)
+    colours: dict[str, Colour] = {}
+    for library in reader.libraries:  # Only a file beside the level is read.
+        colours |= read_colours(path.parent / PureWindowsPath(library).name)
     for group in reader.groups.values():
         if not group.sizes:
             continue
         names = tuple(dict.fromkeys(name for name in (group.name, *group.inner) if name))
         owner = ImportedNode(f"line {group.line}", group.name, labels={"name": names})
         scene.nodes.append(owner)
-        scene.nodes += mesh_nodes(path, _mesh_of(path, group, vertices), owner, options, game, warnings)
+        colour = commonest((colours.get(material), count) for material, count in group.materials)
+        mesh = replace(_mesh_of(path, group, vertices), colour=colour)
+        scene.nodes += mesh_nodes(path, mesh, owner, options, game, warnings)
     check_meshes(path, scene, options)
     return scene
 
@@ -93,6 +101,7 @@ class _Reader:
         self.vertices: list[Floats] = [np.empty((0, 3))]
         self.groups: dict[object, _Group] = {None: _Group(name, 1)}
         self.unknown: list[_UnknownStatement] = []
+        self.libraries: list[str] = []  # the names of its files of materials
         self.face_count = 0
         self._vertex_count = 0
         self._material = ""
@@ -164,6 +173,8 @@ class _Reader:
             # A group may be taken up again by its name, but each object is a new one.
             key = self.line if keyword == "o" else name
             self._group = self.groups.setdefault(key, _Group(name, self.line))
+        elif keyword == "mtllib":
+            self.libraries.append(" ".join(rest))
         elif keyword == "usemtl":
             self._material = " ".join(rest)
         elif keyword == "g":

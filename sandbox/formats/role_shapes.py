@@ -1,15 +1,18 @@
 """Turns the shapes of imported nodes into what their roles need: markers, scenery and bodies that spin."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 from sandbox.formats.imported import ImportedNode
 from sandbox.geometry.transform import Transform
-from sandbox.geometry.vec import Bounds, Vec, sub, union
+from sandbox.geometry.vec import Bounds, Vec, bounds_of, centre_of, sub, union
 from sandbox.level.marker import Marker
 from sandbox.level.model import Scenery
 from sandbox.physics.body import Body, Box, Hull, Mesh, Shape, Sphere
 
+SPHERE_PREFIX = "USP_"  # This is how Unreal names a mesh that collides as a sphere.
+_ROUND_ENOUGH = 0.98  # the least share of the radius at which a vertex of such a mesh may lie
 _CORNER_TOLERANCE = 1e-6  # metres by which rounding may move a vertex from the corner of its bounds
 
 
@@ -53,6 +56,18 @@ def with_pivot(body: Body, pivot: Vec) -> Body:
     else:
         shape = Hull(body.shape.parts[0].placed(shift))
     return replace(body, shape=shape, transform=Transform(pivot))
+
+
+def as_named(body: Body) -> Body:
+    """Return a body as a true sphere if its name says that it stands for one, and it is as round as one."""
+    if not body.name.startswith(SPHERE_PREFIX) or not isinstance(body.shape, Hull | Mesh):
+        return body
+    vertices = body.shape.vertices if isinstance(body.shape, Mesh) else body.shape.solid.vertices
+    middle = centre_of(bounds_of(vertices))
+    radii = [math.dist(vertex, middle) for vertex in vertices]
+    if min(radii) < _ROUND_ENOUGH * max(radii):
+        return body
+    return replace(body, shape=Sphere(round(max(radii), 6)), transform=Transform(body.transform.apply(middle)))
 
 
 def scenery_of(node: ImportedNode) -> list[Scenery]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from sandbox.formats.imported import AREA, ImportedNode, ImportedScene
 from sandbox.formats.role_behaviours import RuleBehaviours, condition_of, filled_names
 from sandbox.formats.role_matching import BODY_ROLES, Matching, RuleMatch
-from sandbox.formats.role_shapes import bounds_of_nodes, scenery_of, shaped_marker, with_pivot
+from sandbox.formats.role_shapes import as_named, bounds_of_nodes, scenery_of, shaped_marker, with_pivot
 from sandbox.formats.role_summary import Assignment, summarise
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Bounds, Vec, add, centre_of, scale, sub
@@ -162,8 +162,8 @@ class _Builder:
         elif plan.role == "scenery" and node.shape and node.purpose != AREA:
             self._scenery += scenery_of(node)
         elif plan.role in BODY_ROLES and node.shape:
-            body = Body(0, node.shape, node.transform, node.name, node.source, node.ghost)
-            self._add_solid(node, body, plan, logic, match)
+            body = Body(0, node.shape, node.transform, node.name, node.source, node.ghost, colour=node.colour)
+            self._add_solid(node, as_named(body), plan, logic, match)
         elif plan.effect:
             self._add_volume(node, plan.effect, plan.box, logic)
 

@@ -1,13 +1,19 @@
 """A place that the player should be able to reach."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Self
 
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import Bounds, Vec, add, bounds_of, sub
 from sandbox.physics.body import Body, Hull
 from sandbox.physics.logic import Condition, Signal
+
+COIN = "coin"  # the count that a coin adds to
+_FINISH_WORDS = {"finish", "exit", "goal", "flag", "changelevel"}
+_WORD = r"[^\W\d_]+"  # a run of letters
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +30,7 @@ class MarkerTraits:
     is_no_finish: bool = False  # whatever its name suggests
     required: bool = False  # It is a fault if the player can miss it for good.
     forbidden: bool = False  # It is out of bounds, so it is a fault if the player can get there.
+    group: str = ""  # The editor selects the things of one group together.
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +61,12 @@ class Marker:
         return sets.sent_by((self.name, self.position)) if sets else None
 
     @property
+    def is_coin(self) -> bool:
+        """Whether a touch adds to the count of coins."""
+        sets = self.traits.sets
+        return sets is not None and COIN in dict(sets.gives)
+
+    @property
     def bounds(self) -> Bounds | None:
         """The box that must be touched, in the world's space, if the marker has one."""
         box = self.traits.box
@@ -65,3 +78,15 @@ class Marker:
     def solid(self) -> Body | None:
         """The hull that must be touched, as a body, if the marker has one."""
         return Body(0, self.traits.hull, Transform(self.position)) if self.traits.hull else None
+
+
+def is_finish(marker: Marker) -> bool:
+    """Return whether a marker ends the level, by its traits or by a word in its name."""
+    if marker.traits.is_no_finish:
+        return False
+    return marker.traits.finish or _names_a_finish(marker.name)
+
+
+@lru_cache(maxsize=4096)
+def _names_a_finish(name: str) -> bool:
+    return not _FINISH_WORDS.isdisjoint(re.findall(_WORD, name.lower()))

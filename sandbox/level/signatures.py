@@ -35,7 +35,7 @@ def digest(item: Item) -> str:
         motion = item.motion and astuple(replace(item.motion, group=""))
         crumble = item.crumble and replace(item.crumble, group="")
         effect = item.effect and replace(item.effect, assumed="")
-        behaviour = (item.ghost, item.hazard, motion, crumble, effect, item.exists)
+        behaviour = (item.ghost, item.hazard, motion, crumble, effect, item.exists, item.colour, item.group)
         traits = (item.name, _shape_traits(item.shape), astuple(item.transform), behaviour)
     elif isinstance(item, Marker):
         hull = item.traits.hull and _shape_traits(item.traits.hull)

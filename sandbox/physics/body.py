@@ -103,6 +103,7 @@ class Mesh:
 
 
 Shape = Box | Hull | Sphere | Mesh
+Colour = tuple[int, int, int]  # red, green and blue in sRGB, from 0 to 255
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +121,8 @@ class Body:
     effect: Effect | None = None  # with one it is a volume, which is not solid
     exists: Condition | None = None  # It is there only while this holds.
     crumble: Crumble | None = None
+    colour: Colour | None = None  # that its file gives it
+    group: str = ""  # The editor selects the things of one group together.
 
     @property
     def label(self) -> str:
@@ -154,6 +157,8 @@ class Body:
             self.effect,
             self.exists,
             self.crumble,
+            self.colour,
+            self.group,
         )
 
     def shifted(self, by: Vec) -> "Body":

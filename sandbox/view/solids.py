@@ -1,25 +1,23 @@
 """The world's faces as flat arrays for the rasteriser, kept current as bodies change."""
 
-import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from sandbox.geometry.arrays import Floats, Ints, Mask, next_in_ring, spread, starts_of
-from sandbox.geometry.hull import convex_hull
-from sandbox.geometry.polyhedron import Polyhedron
+from sandbox.geometry.ball import ball
 from sandbox.geometry.table import PartTable
-from sandbox.geometry.vec import Bounds, Plane, Vec, advance, dot
+from sandbox.geometry.vec import Bounds, Plane, Vec
 from sandbox.level.model import Scenery
 from sandbox.physics.piece import MeshPieces, Piece
 from sandbox.physics.world import World
 
 NO_BODY = -1  # the id of the sky and of scenery
 SOLID, SHEET, BALL, DECOR = range(4)  # These are the kinds of part.
+_BALL_RINGS = 12
 _MOST_CHANGED = 64  # The small batch holds this many bodies, unless one edit changes more.
 
 
@@ -185,28 +183,9 @@ def soup_of(bodies: Sequence[Sequence[Piece]]) -> PolygonSoup:
     return PolygonSoup.joined([PolygonSoup.of(parts), *meshes])
 
 
-@cache
-def _unit_ball() -> Polyhedron:
-    points: list[Vec] = [(0, 1, 0), (0, -1, 0)]
-    for ring in range(1, 12):
-        radius = math.sin(math.pi * ring / 12)
-        y = math.cos(math.pi * ring / 12)
-        for segment in range(24):
-            angle = math.tau * segment / 24
-            points.append((radius * math.sin(angle), y, radius * math.cos(angle)))
-    return convex_hull(points)
-
-
-def _ball(centre: Vec, radius: float) -> Polyhedron:
-    unit = _unit_ball()
-    vertices = tuple(advance(centre, vertex, radius) for vertex in unit.vertices)
-    planes = tuple((*plane[:3], plane[3] * radius + dot(plane[:3], centre)) for plane in unit.planes)
-    return Polyhedron(vertices, unit.faces, planes)
-
-
 def _part_of(piece: Piece) -> DrawnPart:
     if piece.radius:
-        solid = _ball(piece.solid.vertices[0], piece.radius)
+        solid = ball(piece.solid.vertices[0], piece.radius, _BALL_RINGS)
         kind = BALL
     else:
         solid = piece.solid

@@ -1,9 +1,8 @@
 """Colours. Hues come from the Okabe-Ito set, and whatever differs by hue also differs by weight, shape or words."""
 
+from sandbox.physics.body import Colour as Colour
 from sandbox.physics.effects import VOLUME_KINDS
 from sandbox.player.moveset import MoveSet
-
-Colour = tuple[int, int, int]
 
 SKY: Colour = (24, 28, 37)
 PANEL: Colour = (33, 38, 49)

@@ -1,8 +1,6 @@
 """What it takes to touch a marker, a volume or a point."""
 
 import math
-import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from sandbox.analysis.reach import config
@@ -29,23 +27,9 @@ from sandbox.sim.character import Character
 from sandbox.sim.pickups import gap_to, is_behind_a_wall, nearest_on_axis, rounded_box, touches_solid
 
 AXES = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1))
-_FINISH_WORDS = {"finish", "exit", "goal", "flag", "changelevel"}
-_WORD = r"[^\W\d_]+"  # a run of letters
 _UNTOUCHED_GAP = 0.01  # metres that are given for a target which is near enough, but not touched
 _SAMPLE_INSET = 0.01  # metres, which keep a sample out of a body that the target only rests against
 _PROBE_LENGTH = 1e-6  # metres of a ray that only asks whether it starts inside a body
-
-
-def is_finish(marker: Marker) -> bool:
-    """Return whether a marker ends the level, by its traits or by a word in its name."""
-    if marker.traits.is_no_finish:
-        return False
-    return marker.traits.finish or _names_a_finish(marker.name)
-
-
-@lru_cache(maxsize=4096)
-def _names_a_finish(name: str) -> bool:
-    return not _FINISH_WORDS.isdisjoint(re.findall(_WORD, name.lower()))
 
 
 class Target(NamedTuple):

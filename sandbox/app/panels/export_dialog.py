@@ -75,5 +75,5 @@ def _axes_row(column: Column, choices: ExportChoices) -> None:
 @lru_cache(maxsize=1)
 def _tally(sim: Simulation, index: EdgeIndex, revision: int, ledge_filter: LedgeFilter) -> str:
     """Return what a filter lets through, in words. The revision is only part of the cache's key."""
-    ledges, chains = chosen(sim.setup, index, ledge_filter)
+    ledges, chains = chosen(sim.setup.owner_of, index, ledge_filter)
     return f"{len(ledges):,} ledges in {len(chains):,} chains, {sum(ledge.length for ledge in ledges):,.1f} m"

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from sandbox.analysis.reach.targets import is_finish
 from sandbox.app.editor import edit_commands
 from sandbox.app.editor.later_edits import on_latest
 from sandbox.app.editor.selection import PointEntity, PointKind
@@ -12,7 +11,7 @@ from sandbox.app.editor.state import Editor
 from sandbox.app.panels.fields import number_row, text_row, vector_row
 from sandbox.app.panels.logic_rows import condition_rows, names_row, signal_rows
 from sandbox.geometry.vec import show
-from sandbox.level.marker import Marker
+from sandbox.level.marker import Marker, is_finish
 from sandbox.level.model import Npc
 from sandbox.records import field_values
 from sandbox.view import theme

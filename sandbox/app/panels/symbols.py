@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from sandbox.analysis.reach.targets import is_finish
-from sandbox.level.marker import Marker
+from sandbox.level.marker import Marker, is_finish
 from sandbox.view import theme
 from sandbox.view.theme import Colour
 

@@ -144,6 +144,7 @@ func _add_collider(node: CollisionObject3D, description: Dictionary) -> void:
 	else:
 		description.kind = "body"
 	description.layer = node.collision_layer
+	description.colour = _colour_of(node)
 	var parts: Array[Part] = []
 	var owned_indices := {}
 	for shape_owner in node.get_shape_owners():
@@ -157,6 +158,18 @@ func _add_collider(node: CollisionObject3D, description: Dictionary) -> void:
 	if node is PhysicsBody3D:
 		parts.append_array(_server_parts(node.get_rid(), description.path, owned_indices))
 	description.shapes = _placed_shapes(node.global_transform, parts)
+
+
+## Returns the plain colour of a collider's mesh, which is its child or else its parent, or nothing.
+func _colour_of(collider: Node) -> Array:
+	var meshes := collider.find_children("*", "MeshInstance3D", true, false)
+	var mesh := (meshes[0] if meshes.size() == 1 else collider.get_parent()) as MeshInstance3D
+	if not (mesh and mesh.mesh and mesh.mesh.get_surface_count() > 0):
+		return []
+	var material := mesh.get_active_material(0) as BaseMaterial3D
+	if not material or material.albedo_texture or material.albedo_color == Color.WHITE:
+		return []
+	return [material.albedo_color.r, material.albedo_color.g, material.albedo_color.b]
 
 
 ## Takes every body that has a collision exception with the player off all layers. Either side may have made it.

@@ -18,7 +18,6 @@ CHAIN_METADATA = (
     "hang",
     "stand",
 )
-_ROOT = f'[node name="Ledges" type="Node3D" groups=["{GROUP}"]]'
 Points = Iterable[Sequence[float]]
 
 
@@ -30,10 +29,20 @@ def _call(name: str, points: Points) -> str:
 def ledge_scene(lines: Sequence[Line], character: Mapping[str, float]) -> str:
     """Return the text of a scene that has a Path3D for each line."""
     header = f"[gd_scene load_steps={len(lines) + 1} format=3]"
-    curves = [_curve(number, line) for number, line in enumerate(lines)]
-    root = f"{_ROOT}\nmetadata/character = {json.dumps(character)}"
-    paths = [_path_node(number, line) for number, line in enumerate(lines)]
-    return "\n\n".join([header, *curves, root, *paths]) + "\n"
+    return "\n\n".join([header, *ledge_curves(lines), *ledge_nodes(lines, character, is_root=True)]) + "\n"
+
+
+def ledge_curves(lines: Sequence[Line]) -> list[str]:
+    """Return the block of each line's Curve3D."""
+    return [_curve(number, line) for number, line in enumerate(lines)]
+
+
+def ledge_nodes(lines: Sequence[Line], character: Mapping[str, float], is_root: bool) -> list[str]:
+    """Return the blocks of the node that holds the ledges, which is the root or its child, and of its paths."""
+    parent = "" if is_root else ' parent="."'
+    heading = f'[node name="Ledges" type="Node3D"{parent} groups=["{GROUP}"]]'
+    paths = [_path_node(number, line, "." if is_root else "Ledges") for number, line in enumerate(lines)]
+    return [f"{heading}\nmetadata/character = {json.dumps(character)}", *paths]
 
 
 def _curve(number: int, line: Line) -> str:
@@ -52,7 +61,7 @@ def _curve(number: int, line: Line) -> str:
     return "\n".join(rows)
 
 
-def _path_node(number: int, line: Line) -> str:
+def _path_node(number: int, line: Line, parent: str) -> str:
     extras = line.extras
     places = extras["places"]
     stands = [_call("Vector3", [place["stand"]]) if place["stand"] else "null" for place in places]
@@ -69,6 +78,9 @@ def _path_node(number: int, line: Line) -> str:
     }
     if extras["owner_transform"]:
         metadata["owner_transform"] = _call("Transform3D", extras["owner_transform"])
-    rows = [f'[node name="{line.name}" type="Path3D" parent="."]', f'curve = SubResource("Curve3D_{number}")']
+    rows = [
+        f'[node name="{line.name}" type="Path3D" parent="{parent}"]',
+        f'curve = SubResource("Curve3D_{number}")',
+    ]
     rows += [f"metadata/{key} = {metadata[key]}" for key in CHAIN_METADATA if key in metadata]
     return "\n".join(rows)

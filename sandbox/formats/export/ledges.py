@@ -21,8 +21,11 @@ from sandbox.formats.json_document import FORMAT, dumps
 from sandbox.geometry.vec import Vec
 from sandbox.kcc.controller import Kcc
 from sandbox.level.model import Level, Owner
+from sandbox.physics.body import Body
 from sandbox.player.clips import bundled_clips
 from sandbox.player.state_machine import QUICK_CLIMB
+
+OwnerOf = Callable[[Body], Owner]
 
 
 def _rounded(point: Vec) -> list[float]:
@@ -54,9 +57,9 @@ def edge_report(index: EdgeIndex, ledges: Sequence[Ledge], axes: Axes) -> Report
     return {"format": FORMAT, "rule": index.rule, **counts, "edges": edges}
 
 
-def chosen(level: Level, index: EdgeIndex, ledge_filter: LedgeFilter) -> tuple[list[Ledge], list[Chain]]:
+def chosen(owner_of: OwnerOf, index: EdgeIndex, ledge_filter: LedgeFilter) -> tuple[list[Ledge], list[Chain]]:
     """Return the ledges that pass a filter, and their chains, which are split where the owner changes."""
-    return filtered(index.ledges(), ledge_filter, lambda body: level.owner_of(index.world.bodies[body]).name)
+    return filtered(index.ledges(), ledge_filter, lambda body: owner_of(index.world.bodies[body]).name)
 
 
 def _character(level: Level, index: EdgeIndex) -> dict[str, float]:
@@ -100,15 +103,21 @@ def _write_chain(chain: Chain, numbers: dict[int, int], owner: Owner, kcc: Kcc, 
     }
 
 
-def full_report(level: Level, index: EdgeIndex, axes: Axes, ledge_filter: LedgeFilter) -> Report:
-    """Return the ledges with their chains, and the name and source of each body that has any."""
-    ledges, linked = chosen(level, index, ledge_filter)
+def full_report(
+    level: Level, index: EdgeIndex, axes: Axes, ledge_filter: LedgeFilter, owner_of: OwnerOf | None = None
+) -> Report:
+    """Return the ledges with their chains, and the name and source of each body that has any.
+
+    The bodies have the owners that the level gives them, unless `owner_of` gives others.
+    """
+    owner_of = owner_of or level.owner_of
+    ledges, linked = chosen(owner_of, index, ledge_filter)
     kcc = Kcc(index.world, index.settings, ledges=index)
     numbers = {id(ledge): number for number, ledge in enumerate(ledges)}
     bodies = [index.world.bodies[number] for number in sorted({ledge.body for ledge in ledges})]
     chains = []
     for chain in linked:
-        owner = level.owner_of(index.world.bodies[chain.ledges[0].body])
+        owner = owner_of(index.world.bodies[chain.ledges[0].body])
         chains.append(_write_chain(chain, numbers, owner, kcc, axes))
     sources = [{"body": body.id, "name": body.name, "source": body.source} for body in bodies]
     return {

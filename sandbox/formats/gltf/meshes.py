@@ -7,11 +7,13 @@ from itertools import zip_longest
 import numpy as np
 
 from sandbox.formats import limits
+from sandbox.formats.colours import commonest, from_linear
 from sandbox.formats.gltf.accessors import Accessors, listed, needed
 from sandbox.formats.json_document import JsonNode
 from sandbox.formats.meshes import MeshObject
 from sandbox.formats.native.game import as_text
 from sandbox.geometry.arrays import Floats, Ints
+from sandbox.physics.body import Colour
 
 _TRIANGLES = 4  # a primitive's mode. Those below it are points and lines, and the next is a strip.
 _FAN = 6
@@ -35,6 +37,15 @@ def composed(
     return matrix
 
 
+def _colour_of(material: JsonNode) -> Colour | None:
+    """Return a material's plain colour. That of a textured one only tints its texture, and is not used."""
+    surface = material.members().get("pbrMetallicRoughness")
+    fields = surface.members() if surface else {}
+    if "baseColorFactor" not in fields or "baseColorTexture" in fields:
+        return None
+    return from_linear([share.number() for share in fields["baseColorFactor"].items(4, 3)])
+
+
 class Meshes:
     """The meshes of one file, each decoded once for every pose that it is used in."""
 
@@ -49,6 +60,7 @@ class Meshes:
         self._skins = listed(root, "skins")
         names = (material.members().get("name") for material in listed(root, "materials"))
         self._materials = [name.text() if name else "" for name in names]
+        self._colours = [_colour_of(material) for material in listed(root, "materials")]
         self._decoded: dict[object, MeshObject | None] = {}
 
     def number_of(self, node: JsonNode) -> int:
@@ -99,6 +111,7 @@ class Meshes:
         vertices: list[Floats] = []
         faces: list[Ints] = []
         materials: list[tuple[str, int]] = []
+        colours: list[tuple[Colour | None, int]] = []
         for primitive in listed(mesh, "primitives"):
             fields = primitive.members()
             mode = fields["mode"].integer(0, _FAN) if "mode" in fields else _TRIANGLES
@@ -113,12 +126,16 @@ class Meshes:
             triangles = _triangles(self._indices(primitive, len(points)), mode)
             faces.append(triangles + sum(map(len, vertices)))
             vertices.append(points)
-            materials.append((self._material_of(primitive), len(triangles)))
+            material = self._material_of(primitive)
+            materials.append(("" if material is None else self._materials[material], len(triangles)))
+            colours.append((None if material is None else self._colours[material], len(triangles)))
         count = sum(map(len, faces))
         if not count:
             return None
         corners = np.concatenate(faces).ravel()
-        return MeshObject("", "", np.concatenate(vertices), corners, np.full(count, 3), materials)
+        return MeshObject(
+            "", "", np.concatenate(vertices), corners, np.full(count, 3), materials, commonest(colours)
+        )
 
     def _morphed(self, positions: JsonNode, targets: list[JsonNode], weights: tuple[float, ...]) -> Floats:
         """Return a primitive's points (N, 3), with each morph target added by its weight."""
@@ -137,12 +154,13 @@ class Meshes:
             primitive.fail("its triangles name vertices that it does not have")
         return indices.astype(np.int64)
 
-    def _material_of(self, primitive: JsonNode) -> str:
+    def _material_of(self, primitive: JsonNode) -> int | None:
+        """Return the number of a primitive's material, if it has one."""
         link = primitive.members().get("material")
         if link is None:
-            return ""
+            return None
         number = link.integer(0, limits.BODIES)
-        return self._materials[number] if number < len(self._materials) else ""
+        return number if number < len(self._materials) else None
 
     def _matching(self, link: JsonNode, kind: str, count: int) -> Floats:
         """Read an accessor that must have one element for each of `count` points."""

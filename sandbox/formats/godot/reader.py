@@ -15,6 +15,7 @@ from sandbox.errors import InputError
 from sandbox.formats import limits
 from sandbox.formats.godot.animation import moves_a_solid
 from sandbox.formats.godot.doubts import EVERY_LAYER, Doubts
+from sandbox.formats.godot.materials import colour_of
 from sandbox.formats.godot.nodes import COLLISION_SHAPES, STATIC_BODIES, Resource, SceneNode
 from sandbox.formats.godot.solids import PlacedShape, ShapeMaker, TooManyFaces, UnreadCsg
 from sandbox.formats.godot.syntax import node_path
@@ -99,6 +100,7 @@ class _Reader:
         self._scene.warnings += self._doubts.settle(self._path, player_mask)
         for parts in self._objects:
             _hide_meshes_of_colliders(parts)
+            _colour_colliders(parts)
         return self._scene
 
     def _add(self, scene_node: SceneNode, parent: _Visit | None) -> None:
@@ -209,8 +211,10 @@ class _Reader:
         if is_solid and shapes and visit.unknown_place:
             self._doubts.refuse(scene_node, visit.unknown_place, use.layers)
         name = _owner_name(visit.node)
+        colour = colour_of(scene_node, self._project)
         for placed in shapes:
             part = replace(visit.node, name=name, parent=visit.node, shape=placed.shape, transform=placed.transform)
+            part.colour = colour
             part.role = use.role
             part.why = use.why
             part.purpose = use.purpose
@@ -376,6 +380,15 @@ def _hide_meshes_of_colliders(parts: list[ImportedNode]) -> None:
         if part.role == "scenery" and _shared_volume(box, colliders) >= _SAME_SIZE * math.prod(size_of(box)):
             part.role = "ignore"
             part.why = "its collider is drawn in its place"
+
+
+def _colour_colliders(parts: list[ImportedNode]) -> None:
+    """Give the colliders of an object the colour of its meshes, if those all have the same."""
+    colours = {part.colour for part in parts if part.purpose == VISUAL}
+    if len(colours) == 1:
+        (colour,) = colours
+        for part in parts:
+            part.colour = part.colour or colour
 
 
 def _shared_volume(a: Bounds, b: Bounds) -> float:

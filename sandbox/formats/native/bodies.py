@@ -1,5 +1,6 @@
 """Reads and writes bodies in Ledgelab's own JSON."""
 
+import re
 from typing import Any
 
 from sandbox.formats import limits
@@ -20,10 +21,10 @@ from sandbox.geometry.polygons import Face
 from sandbox.geometry.polyhedron import DegenerateError, Polyhedron
 from sandbox.geometry.transform import Transform
 from sandbox.geometry.vec import ZERO, Plane, Vec, dot, norm
-from sandbox.physics.body import Body, Box, Hull, Mesh, Shape, Sphere
+from sandbox.physics.body import Body, Box, Colour, Hull, Mesh, Shape, Sphere
 
 _SHAPES = ("box", "hull", "sphere", "mesh", "solid")
-_KEYS = (*_SHAPES, "id", "name", "position", "rotation", "source", *CONDITION_KEYS)
+_KEYS = (*_SHAPES, "id", "name", "position", "rotation", "source", "colour", "group", *CONDITION_KEYS)
 _SOLID_BODY_KEYS = ("ghost", "motion", "hazard", "crumble")
 _LAST_ID = 2**31
 _NORMAL_TOLERANCE = 1e-9  # by which rounding may change the length of a stored plane's normal
@@ -72,7 +73,16 @@ def read_body(node: JsonNode, index: int, volume: bool) -> Body:
         effect=read_effect(node, fields) if volume else None,
         exists=condition_in(fields),
         crumble=read_crumble(fields["crumble"]) if "crumble" in fields else None,
+        colour=_read_colour(fields["colour"]) if "colour" in fields else None,
+        group=text_in(fields, "group"),
     )
+
+
+def _read_colour(node: JsonNode) -> Colour:
+    if not re.fullmatch("#[0-9a-fA-F]{6}", node.text()):
+        node.expected('a colour such as "#8090a0"')
+    red, green, blue = bytes.fromhex(node.text()[1:])
+    return red, green, blue
 
 
 def _read_shape(kind: str, node: JsonNode) -> Shape:
@@ -138,8 +148,10 @@ def write_body(body: Body, exact: bool) -> dict[str, Any]:
             written["mesh"] = {"vertices": mesh.vertices, "faces": mesh.faces}
     placed = {"position": body.transform.position, "rotation": body.transform.rotation}
     written.update({key: value for key, value in placed.items() if value != ZERO})
-    traits = {"source": body.source, "ghost": body.ghost, "hazard": body.hazard}
+    traits = {"source": body.source, "ghost": body.ghost, "hazard": body.hazard, "group": body.group}
     written.update(without_empty(traits))
+    if body.colour:
+        written["colour"] = f"#{bytes(body.colour).hex()}"
     if body.motion:
         written["motion"] = write_motion(body.motion)
     if body.crumble:

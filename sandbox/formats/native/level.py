@@ -44,6 +44,7 @@ _MARKER_KEYS = (
     "finish",
     "required",
     "forbidden",
+    "group",
     "after",
     *SIGNAL_KEYS,
     *CONDITION_KEYS,
@@ -130,6 +131,7 @@ def read_marker(node: JsonNode, index: int) -> Marker:
         is_no_finish="finish" in fields and not flag_in(fields, "finish"),
         required=flag_in(fields, "required"),
         forbidden=flag_in(fields, "forbidden"),
+        group=text_in(fields, "group"),
     )
 
 
@@ -202,6 +204,7 @@ def _write_marker(marker: Marker) -> dict[str, Any]:
     optional["required"] = traits.required
     optional["forbidden"] = traits.forbidden
     optional["after"] = traits.after
+    optional["group"] = traits.group
     return {
         "name": marker.name,
         "position": marker.position,
@@ -279,7 +282,7 @@ def save_level(level: Level, path: str | Path) -> None:
     if path.suffix.lower() != ".json":
         raise InputError(f"{path}: levels are saved as .json")
     in_place = bool(level.path and same_file(level.path, path))
-    game = stored.layers.game if in_place else _game_layer_at(path, level)
+    game = stored.layers.game if in_place else game_layer_at(path, level)
     if in_place and not stored.named and level.name == path.stem:
         level = replace(level, name="")  # The name came from the file's own, and should go on following it.
     document = write_level(level, Layers(Settings(), game, stored.layers.level))
@@ -287,7 +290,7 @@ def save_level(level: Level, path: str | Path) -> None:
     write_readable(path, document, lambda root: read_level(root, below))
 
 
-def _game_layer_at(path: Path, level: Level) -> Layer:
+def game_layer_at(path: Path, level: Level) -> Layer:
     """Return the settings that a level saved at this path would get from the game file there."""
     place = game_candidates(path)[-1]
     if level.origin.game.path and same_file(level.origin.game.path, place):

@@ -65,6 +65,11 @@ class _SolidBrush:
     solid: Polyhedron
 
 
+def swim_bank_of(game: int) -> float:
+    """Return the metres of the highest bank that a swimmer climbs in Quake 1, 2 or 3."""
+    return _WATER_JUMPS[game] / UNITS_PER_METRE
+
+
 def read_map(path: Path, options: ImportOptions, game: GameFile) -> ImportedScene:
     """Read a .map file. The spawn is left where the file has it, which is in mid-air."""
     return _Reader(path, options).read()
@@ -86,7 +91,7 @@ class _Reader:
             if "_tb_id" in entity.properties
         }
         name = " ".join(self._all[0].properties.get("message", "").replace("\\n", " ").split())
-        bank = _WATER_JUMPS[self._dialect.game] / UNITS_PER_METRE
+        bank = swim_bank_of(self._dialect.game)
         self._scene = ImportedScene([], name, MAP_SETTINGS.changed({"swim_bank": bank}), death="restart")
         self._degenerate_brushes: list[int] = []
         self._degenerate_patches: list[int] = []

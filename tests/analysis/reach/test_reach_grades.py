@@ -27,10 +27,9 @@ from sandbox.analysis.reach.actions.trial import Trial
 from sandbox.analysis.reach.grading.regrading import regraded
 from sandbox.analysis.reach.grading.windows import graded
 from sandbox.analysis.reach.solver import Reach
-from sandbox.analysis.reach.targets import is_finish
 from sandbox.analysis.workers import Workers
 from sandbox.app.editor.selection import PointEntity, PointKind
-from sandbox.level.marker import Marker
+from sandbox.level.marker import Marker, is_finish
 
 CHARACTERS = {
     "classic": {"character": "classic"},

@@ -30,8 +30,8 @@ from sandbox.analysis.reach.search.errands import (
     try_ways_out,
 )
 from sandbox.analysis.reach.search.graph import Node
-from sandbox.analysis.reach.targets import is_finish
 from sandbox.geometry.vec import Vec
+from sandbox.level.marker import is_finish
 
 _ROUTES_PER_STEP = 3  # that are played to one step, by different ways, before it is taken to be harmless
 

@@ -16,10 +16,9 @@ from sandbox.analysis.reach.routes.router import Goal, Router
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.errands import go_round
 from sandbox.analysis.reach.search.graph import Node, finish_nodes
-from sandbox.analysis.reach.targets import is_finish
 from sandbox.analysis.stages import Stopped, silent
 from sandbox.edges.index import Progress
-from sandbox.level.marker import Marker
+from sandbox.level.marker import Marker, is_finish
 from sandbox.sim.simulation import Simulation
 
 _ROUTING_SHARE = 0.6  # of the progress bar, for finding routes. The rest is for explaining the misses.

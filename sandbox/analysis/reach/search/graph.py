@@ -11,9 +11,9 @@ from sandbox.analysis.reach.actions.data import Leap
 from sandbox.analysis.reach.actions.hanging import Shimmy
 from sandbox.analysis.reach.logic.gates import FREE, Need, is_met
 from sandbox.analysis.reach.survey.places import Lip
-from sandbox.analysis.reach.targets import Target, is_finish
+from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.vec import Vec
-from sandbox.level.marker import Marker
+from sandbox.level.marker import Marker, is_finish
 from sandbox.physics.logic import Flags
 from sandbox.sim.character import CharacterState
 

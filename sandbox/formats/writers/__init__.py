@@ -1,0 +1,1 @@
+"""Writes a whole level in the formats of other programs."""
