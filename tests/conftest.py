@@ -22,8 +22,8 @@ def user():
 
     users = []
 
-    def open_level(level="yard", size=(1280, 720)):
-        users.append(User(level, size))
+    def open_level(level="yard", size=(1280, 720), is_plain=True):
+        users.append(User(level, size, is_plain))
         return users[-1]
 
     yield open_level

@@ -12,7 +12,7 @@ import numpy as np
 
 from sandbox.analysis.check import OPEN_EDGE, Fault
 from sandbox.analysis.reach.grading.windows import show_window
-from sandbox.analysis.reach.result import GameFindings, KindFinding, MarkerReach, ReachMap, Trap, Verdict
+from sandbox.analysis.reach.result import GameFindings, KindFinding, MarkerReach, ReachMap, Step, Trap, Verdict
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import Vec, show, vec
 from sandbox.level.marker import Marker
@@ -65,6 +65,16 @@ class Entry:
     def places(self) -> list[Vec]:
         """Return the positions at which the finding was made."""
         return [key.position for key in self.keys if key.position]
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """Return the steps of the finding's route, if they are known."""
+        subject = self.subject
+        if not isinstance(subject, MarkerReach | Trap) or self.group == "skip":
+            return ()
+        if isinstance(subject, MarkerReach) and self.group == "missable":
+            return subject.missable_steps
+        return subject.steps
 
     @property
     def game_path(self) -> tuple[Vec, ...]:

@@ -23,6 +23,7 @@ def catch_up(work: Workspace, queue: WorkQueue, other_tasks: Sequence[Task]) -> 
     work.panes.update()
     for pane in work.panes.shown:
         pane.prepare(work.playback.share)
+        pane.picture.may_polish = work.shown.polish and not (edited or work.ui.held)
     tasks: list[Task] = [pane.movers.step for pane in work.panes.shown]
     if not edited or queue.has_time():
         tasks += [work.arcs.step, work.scene.step, work.panes.refresh, *other_tasks]
@@ -31,8 +32,8 @@ def catch_up(work: Workspace, queue: WorkQueue, other_tasks: Sequence[Task]) -> 
     return edited or worked or work.scene.lagging or not all(pane.picture.settled for pane in work.panes.shown)
 
 
-def finish_catching_up(work: Workspace) -> None:
-    """Do all the work that is due, however long it takes."""
+def finish_catching_up(work: Workspace, polish: bool) -> None:
+    """Do all the work that is due, however long it takes. The pictures are polished only if that is asked for."""
     work.reclip.finish()
     _update_scene(work)
     work.panes.update()
@@ -41,6 +42,8 @@ def finish_catching_up(work: Workspace) -> None:
     work.panes.refresh()
     for pane in work.panes.shown:
         pane.finish(work.playback.share)
+        if polish and work.shown.polish:
+            pane.picture.polish()
 
 
 def _step_ledges(work: Workspace) -> bool:
@@ -58,7 +61,9 @@ def _update_scene(work: Workspace) -> None:
     """Tell the scene what is selected, hidden and laid over the level."""
     work.reclip.note_frame()
     _set_apart(work)
-    work.arcs.update(work.analysis.showing_reach, selection_box(work.editor))
+    route = work.findings.chosen_steps if not work.editor.selection.ids else ()
+    work.scene.is_dimmed = bool(route)
+    work.arcs.update(work.analysis.shown_reach, selection_box(work.editor), route, work.shown.grades)
     work.arcs.show_bots(work.analysis.report if work.shown.bots else None)
 
 
@@ -70,6 +75,6 @@ def _set_apart(work: Workspace) -> None:
     scene.hide(roofs | {item for item in editor.outline.hidden if isinstance(item, int)})
     scene.grid = (editor.snap.grid or 1.0) if work.shown.grid else 0.0
     selection = editor.selection
-    if selection.ids or selection.point_entity:  # A selection takes the place of a chosen arc.
+    if selection.ids or selection.markers or selection.point_entity:  # A selection takes the place of a chosen arc.
         work.analysis.grades.chosen = None
     scene.select(frozenset(() if selection.edge else selection.ids))

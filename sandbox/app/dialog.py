@@ -34,8 +34,9 @@ class Search(Enum):
 
 @dataclass
 class ExportChoices:
-    """What the user last chose in the dialog that exports ledges."""
+    """What the user last chose in the Export dialog."""
 
+    whole_level: bool = False  # or else only its ledges
     options: Export = field(default_factory=Export)
     axes: str = "ledgelab"  # They also apply to a trace that is opened in the window.
 
@@ -49,4 +50,5 @@ class Dialog:
     choices: Sequence[Choice] = ()
     prompt: PathPrompt | Search | None = None  # A dialog with a prompt brings its own buttons.
     export_choices: ExportChoices | None = None  # shown above the prompt
+    reopen: Action | None = None  # It asks again, after a choice that changes the question.
     highlighted: int | None = None  # the row of the prompt's list that Enter takes

@@ -75,8 +75,17 @@ def open_display(size: tuple[int, int] | None = None) -> pygame.Surface:
 
 def size_for(desktop: tuple[int, int]) -> tuple[int, int]:
     """Return the size of the window for a desktop. A larger desktop gets a larger one, in steps of a quarter."""
-    scale = max(1.0, min(desktop[0] / 1920, desktop[1] / 1080) // 0.25 * 0.25)
+    scale = _scale_for(desktop)
     return round(USUAL_SIZE[0] * scale), round(USUAL_SIZE[1] * scale)
+
+
+def usual_scale() -> float:
+    """Return the scale of the interface on this desktop. It does not depend on the size of the window."""
+    return _scale_for(pygame.display.get_desktop_sizes()[0])
+
+
+def _scale_for(desktop: tuple[int, int]) -> float:
+    return max(1.0, min(desktop[0] / 1920, desktop[1] / 1080) // 0.25 * 0.25)
 
 
 def require_a_screen() -> None:

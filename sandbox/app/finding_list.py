@@ -8,7 +8,7 @@ from sandbox.analysis import findings
 from sandbox.analysis.dismissals import Dismissals
 from sandbox.analysis.findings import Entry
 from sandbox.analysis.logic_remarks import UNKNOWN_AFTER, unchecked_orders
-from sandbox.analysis.reach.result import KindFinding, MarkerReach
+from sandbox.analysis.reach.result import KindFinding, MarkerReach, Step
 from sandbox.app.editor.selection import PointEntity, PointKind
 from sandbox.app.editor.session import EditSession
 from sandbox.app.jobs.analysis_jobs import AnalysisJobs
@@ -153,6 +153,11 @@ class FindingList:
     def position(self) -> Vec | None:
         """The place of the chosen entry that was last gone to."""
         return self.chosen.keys[self.place].position if self.chosen else None
+
+    @property
+    def chosen_steps(self) -> tuple[Step, ...]:
+        """The steps of the chosen entry's route."""
+        return self.chosen.steps if self.chosen else ()
 
     def choose(self, entry: Entry | None, place: int = 0) -> None:
         """Choose an entry, or none, and work out the path of its route."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from sandbox.analysis.check import Fault
 from sandbox.analysis.findings import Entry
-from sandbox.analysis.reach.result import KindFinding, MarkerReach, Verdict
-from sandbox.app.editor import body_edits
+from sandbox.analysis.reach.result import KindFinding, MarkerReach, Step, Verdict
+from sandbox.app.editor.handles import selection_box
 from sandbox.app.editor.selection import Selection
 from sandbox.app.editor.state import Editor
 from sandbox.app.finding_list import FindingList
@@ -35,14 +35,17 @@ from sandbox.geometry.vec import (
 from sandbox.level.edit import Edit
 from sandbox.level.outliers import bounds_without_outliers
 from sandbox.level.script import Script
+from sandbox.physics.piece import bounds_of_pieces
 
 _ENOUGH_MARKERS = 6  # to say which part of a level is played in
 _OVERVIEW_MARGIN = 4.0  # metres round those markers
 # These are in heights of the character.
 _LARGE = 28  # A level that is wider does not fit the close view.
-_FINDING_VIEW = 2.0  # This much round a finding is always framed.
+_FINDING_VIEW = 2.0  # This much round a finding is always framed,
+_STEP_VIEW = 1.2  # and this much round a step of its route.
 _ROUTE_VIEW = 12.0  # Its route is framed as far out as this.
 
+_NEAR_ENOUGH = 0.7  # of the usual zoom, at which the player can be steered without closing in
 _SAME_PLACE = 0.05  # metres
 _ASKEW = 20.0  # degrees by which a view is turned from a game's forward, so that its walls do not look flat
 
@@ -83,17 +86,18 @@ class Navigator:
         """Frame the selection, or the whole level if nothing is selected."""
         sim = self.editor.sim
         point_entity = self.editor.selection.live_point_entity(sim)
-        bodies = self.editor.selection.bodies(sim)
+        box = selection_box(self.editor)
         if point_entity:
             self.panes.frame(around(raised(point_entity.position(sim), 1.0), 3.0))
-        elif bodies:
-            self.panes.frame(body_edits.bounds_of_all(bodies))
+        elif box:
+            self.panes.frame(box)
         else:
             self.frame_level()
 
     def show_overview(self) -> None:
-        """Frame the part of a large level that its markers are in, until the player is next steered."""
+        """Frame the level, or the part of a large one that its markers are in, until the player is next steered."""
         if not self.is_large:
+            self._show_whole_level()
             return
         sim = self.editor.sim
         close_up = self.panes.main.camera.zoom
@@ -105,6 +109,20 @@ class Navigator:
             if self.panes.steering.zoom < whole_level_zoom:  # A marker has strayed.
                 self.frame_level()
         self.panes.close_up = close_up
+
+    def _show_whole_level(self) -> None:
+        """Fit the level to the view. If that is far out, the camera closes in again once the player is steered."""
+        world = self.editor.sim.world
+        if self.panes.quad or not world.bodies:
+            return
+        camera = self.panes.main.camera
+        close_up = camera.zoom
+        _, outliers = bounds_without_outliers(world)
+        boxes = [bounds_of_pieces(world.pieces[number]) for number in world.bodies.keys() - set(outliers)]
+        camera.fit(np.array([*boxes, around(self.editor.sim.player.position, 1.0)]), closest=close_up)
+        self.panes.camera_detached = True
+        if camera.zoom < _NEAR_ENOUGH * close_up:
+            self.panes.close_up = close_up
 
     def look_along(self, forward: Vec | None) -> None:
         """Turn the main view to look nearly in a direction, so that a game's forward key moves up the screen."""
@@ -150,6 +168,13 @@ class Navigator:
             self._frame_things(entry.subject)
         elif point:
             self.panes.reveal(point, self._surroundings(point))
+
+    def visit_step(self, step: Step) -> None:
+        """Frame one step of the chosen route, and choose the arc of its jump."""
+        height = self.editor.sim.settings.height
+        self.editor.select(Selection())
+        self.analysis.grades.chosen = self.analysis.grades.link_of(step)
+        self.panes.reveal(step.start, grown(bounds_of((step.start, step.end)), _STEP_VIEW * height))
 
     def _frame_things(self, kind: KindFinding) -> None:
         """Frame all the things of a kind, and cut away what hides the highest of them."""

@@ -9,6 +9,7 @@ import pygame
 
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.vec import (
+    DOWN,
     UP,
     Bounds,
     Plane,
@@ -300,15 +301,25 @@ class Panes:
         return (*UP, height)
 
     def _probe_roof(self) -> None:
-        """Decide whether the player is indoors, with a roof nearly all round. Being under a bridge is not that."""
+        """Decide whether the player is indoors, with a roof nearly all round and a floor below.
+
+        Being under a bridge is not that, and neither is falling past the underside of the level.
+        """
         if self._probed == (self._anchor, self._ground):
             return
         self._probed = (self._anchor, self._ground)
         sim = self.scene.sim
-        head = (self._anchor[0], self._ground + sim.settings.height, self._anchor[2])
-        reach = max(0.0, sim.world.bounds()[4] - head[1])
-        roofs = sum(1 for x, z in _ROOF_PROBES if sim.world.ray(add(head, (x, 0.0, z)), UP, reach))
-        self._indoors = roofs >= 4 or (self._indoors and roofs > 1)
+        world = sim.world
+        x, y, z = self._anchor
+        # After a rewind into a jump, the ground that was last stood on may be far below, under other floors.
+        head = (x, max(self._ground + sim.settings.height, y), z)
+        _, lowest, _, _, highest, _ = world.bounds()
+        probes = [add(head, (dx, 0.0, dz)) for dx, dz in _ROOF_PROBES]
+        roofs = sum(1 for probe in probes if world.ray(probe, UP, max(0.0, highest - head[1])))
+        if roofs >= 4 and not self._indoors:
+            self._indoors = any(world.ray(probe, DOWN, max(0.0, head[1] - lowest)) for probe in probes)
+        else:
+            self._indoors = self._indoors and roofs > 1
 
 
 def _chest(sim: Simulation, foot: Vec) -> Vec:

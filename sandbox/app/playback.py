@@ -5,13 +5,18 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from sandbox.app.editor.session import EditSession
 from sandbox.app.notices import Notices
 from sandbox.app.sources.source import TickSource
 from sandbox.player.data import Controls
 from sandbox.sim.breakpoints import Breakpoints
+from sandbox.sim.ignored_presses import LONGEST_WAIT
+from sandbox.sim.tick_log import GROUNDED
 
 SPEEDS = (1.0, 0.5, 0.25, 0.1)
+_RUN_UP = 0.75  # seconds before a take-off, from which a jump is tried again
 _MOST_OWED = 0.25  # A frame that takes more seconds than this slows the game down, and never changes a tick.
 _MOST_OWED_WHILE_BUSY = 0.035  # seconds that are made up for after waiting for a source
 
@@ -82,10 +87,18 @@ class Playback:
         return self.source.step(self.route.popleft() if self.route else controls)
 
     def _check_breakpoints(self) -> None:
-        reason = self.breakpoints.hit(self.source.news())
+        reason = self.breakpoints.hit(self.source.news()) or self._ignored_press()
         if reason:
             self.paused = True
             self._notices.notify(f"Breakpoint at tick {self.source.tick}: {reason}")
+
+    def _ignored_press(self) -> str:
+        """Return the words for a press that has just proved to do nothing, if that is to pause."""
+        if not self.breakpoints.ignored_press:
+            return ""
+        source = self.source
+        presses = source.ignored_presses(source.tick - round(LONGEST_WAIT * source.tick_rate), source.tick)
+        return next((press.words for press in presses if press.known_at == source.tick), "")
 
     def _take_reports(self) -> None:
         if message := self.source.take_message():
@@ -121,6 +134,20 @@ class Playback:
         self.paused = True
         self.route.clear()
         self.source.seek(tick)
+
+    def try_again(self) -> None:
+        """Go back to the run-up of the latest jump or fall, and play on from there."""
+        source = self.source
+        _, flags = source.log.rows(np.arange(source.tick + 1))
+        changes = np.diff((flags & GROUNDED).astype(np.int64))
+        takeoffs = np.flatnonzero(changes < 0)  # Each is the last tick on the ground.
+        if not len(takeoffs):
+            self._notices.notify("There is no jump to try again yet")
+            return
+        takeoff = int(takeoffs[-1])
+        landed = int(np.flatnonzero(changes[:takeoff] > 0).max(initial=-1)) + 1
+        self.seek(max(landed, takeoff - round(_RUN_UP * source.tick_rate)))
+        self.toggle_pause()
 
     def to_transition(self, forward: bool) -> None:
         """Seek the next or the previous change of state, or the end of the recording if there is none."""

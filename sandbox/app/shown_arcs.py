@@ -1,14 +1,14 @@
 """Which jumps' arcs and bots' paths are part of the cached picture, and which are drawn over it in each frame."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from sandbox.analysis.check import CheckReport
-from sandbox.analysis.reach.result import RegionLink
+from sandbox.analysis.reach.result import ReachMap, RegionLink, Step
 from sandbox.app.jobs.live_grades import LiveGrades
 from sandbox.app.panes import Pane
 from sandbox.geometry.arrays import Floats
@@ -36,7 +36,8 @@ class _CachedArc:
 class ShownArcs:
     """The arcs of reach's links, by their numbers.
 
-    The chosen one and those of the selection are *live*. They change during a drag, and nothing hides them.
+    The chosen one, and those of the chosen route or of the selection, are *live*.
+    They change during a drag, and nothing hides them.
     """
 
     def __init__(self, scene: Scene, grades: LiveGrades) -> None:
@@ -44,28 +45,62 @@ class ShownArcs:
         self._grades = grades
         self.live: dict[int, tuple[RegionLink, Floats]] = {}  # Each link has its strokes (N, 7).
         self.broken: list[RegionLink] = []  # The one that falls furthest short comes first.
+        self.catches: list[RegionLink] = []  # These can be made only by catching a ledge.
         self._links: list[RegionLink] = []
+        self._shown: set[int] = set()
+        self._filter: object = None  # what `_shown` was chosen by
+        self._on_routes: list[int] = []
+        self._routes_search = -1  # the search that `_on_routes` is for
+        self._on_chosen_route: list[int] = []
+        self._chosen_route: Sequence[Step] = ()
         self._cached: dict[int, _CachedArc] = {}
         self._due: list[int] = []
         self._report: CheckReport | None = None
         self._on_selection: list[int] = []
         self._on_selection_stamp: object = None
 
-    def update(self, showing: bool, selection: Bounds | None) -> None:
-        """Catch up with the links and the selection. The arcs that belong in the picture are left to `step`."""
-        links = self._grades.links if showing else []
-        live = self._live_numbers(links, selection)
+    def update(
+        self, reach: ReachMap | None, selection: Bounds | None, route: Sequence[Step], grades: frozenset[str]
+    ) -> None:
+        """Catch up with the links, the selection and the filter. The arcs for the picture are left to `step`.
+
+        With a chosen `route`, only its arcs are shown. Otherwise those of all routes are, and the others of these
+        `grades`.
+        """
+        links = self._grades.links if reach else []
+        live = self._live_numbers(links, selection, route)
         same_links = links is self._links or not (links or self._links)
-        if same_links and set(live) == self.live.keys():
+        if same_links and set(live) == self.live.keys() and self._filter == (bool(route), grades):
             return
         self._links = links
+        self._filter = (bool(route), grades)
         self.live = {number: self._live_arc(number) for number in live}
-        self.broken = sorted((link for link in links if link.broken), key=lambda link: -(link.short_by or 0))
+        self._shown = set(live)
+        if reach and not route:
+            self._shown |= self._filtered(reach, grades)
+        shown_links = [links[number] for number in sorted(self._shown)]
+        self.broken = sorted((link for link in shown_links if link.broken), key=lambda link: -(link.short_by or 0))
+        self.catches = [link for link in shown_links if link.is_catch and not link.broken]
         outdated = [number for number in self._cached if not self._is_current(number)]
         for number in outdated:
             del self._cached[number]
         self._scene.put_strokes({("arc", number): [] for number in outdated})
-        self._due = [number for number in range(len(links)) if number not in self._cached]
+        self._due = sorted(self._shown - self._cached.keys())
+
+    def _filtered(self, reach: ReachMap, grades: frozenset[str]) -> set[int]:
+        """Return the links that are on routes, are broken, or have these grades. With no routes, return all."""
+        if self._routes_search != self._grades.search:
+            self._routes_search = self._grades.search
+            steps = {(step.start, step.end): step for result in reach.markers for step in result.steps}
+            self._on_routes = self._numbers_of(steps.values())
+        if not reach.has_routes:
+            return set(range(len(self._links)))
+        others = {number for number, link in enumerate(self._links) if link.broken or link.grade in grades}
+        return others.union(self._on_routes)
+
+    def _numbers_of(self, steps: Iterable[Step]) -> list[int]:
+        numbers = (self._grades.link_of(step) for step in steps)
+        return list(dict.fromkeys(number for number in numbers if number is not None))
 
     def step(self) -> bool:
         """Put a few of the arcs that are due into the picture, and return whether there were any."""
@@ -100,8 +135,8 @@ class ShownArcs:
     def at(self, pane: Pane, pixel: Pixel, scale: float) -> int | None:
         """Return the number of the arc that is drawn nearest to a pixel, if any is near it."""
         candidates = []
-        for number, link in enumerate(self._links):
-            for path in paths_of(link):
+        for number in self._shown:
+            for path in paths_of(self._links[number]):
                 distance, point = _nearest_on_path(pane, np.array(path), pixel)
                 if distance > _PICK_PIXELS * scale:
                     continue
@@ -114,7 +149,7 @@ class ShownArcs:
 
     def _is_current(self, number: int) -> bool:
         cached = self._cached[number]
-        same_link = number < len(self._links) and cached.link is self._links[number]
+        same_link = number in self._shown and cached.link is self._links[number]
         return same_link and cached.live == (number in self.live)
 
     def _live_arc(self, number: int) -> tuple[RegionLink, Floats]:
@@ -125,15 +160,24 @@ class ShownArcs:
                 return link, rows
         return link, stroke_rows(arc_strokes(link, self._scene.sim.settings.height))
 
-    def _live_numbers(self, links: list[RegionLink], selection: Bounds | None) -> list[int]:
-        """Return the chosen link, or else those of the selection, which stay the same while it is dragged."""
+    def _live_numbers(self, links: list[RegionLink], selection: Bounds | None, route: Sequence[Step]) -> list[int]:
+        """Return the chosen link and those of the chosen route, or else those of the selection.
+
+        The selection's stay the same while it is dragged.
+        """
         if not links:
             return []
+        chosen = [] if self._grades.chosen is None else [self._grades.chosen]
+        if route:
+            if route is not self._chosen_route:
+                self._chosen_route = route
+                self._on_chosen_route = self._numbers_of(route)
+            return list(dict.fromkeys(chosen + [number for number in self._on_chosen_route if number < len(links)]))
         stamp = (self._scene.selected, self._grades.search)
         if stamp != self._on_selection_stamp:
             self._on_selection_stamp = stamp
             self._on_selection = self._hardest_on(links, selection) if selection else []
-        return self._on_selection if self._grades.chosen is None else [self._grades.chosen]
+        return chosen or self._on_selection
 
     def _hardest_on(self, links: list[RegionLink], box: Bounds) -> list[int]:
         """Return the hardest of the timed or broken links that start or end on a box, hardest first."""

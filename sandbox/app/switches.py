@@ -31,3 +31,6 @@ class Switches:
     legend: bool = True
     bots: bool = True
     no_roofs: bool = True
+    polish: bool = True  # shadows and smooth lines
+    first_steps: bool = True  # while any is left to try
+    grades: frozenset[str] = frozenset()  # of the jumps that are drawn though no route takes them

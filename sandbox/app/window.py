@@ -11,6 +11,7 @@ import pygame
 from sandbox.app import display
 from sandbox.app.catch_up import catch_up, finish_catching_up
 from sandbox.app.files.documents import Documents
+from sandbox.app.files.preferences import FirstStep
 from sandbox.app.input.command_table import command_table
 from sandbox.app.input.commands import Commands
 from sandbox.app.input.events import Events
@@ -50,6 +51,7 @@ class Window:
     ) -> None:
         _keep_freed_memory()
         ui.density = display.density()
+        ui.usual_scale = display.usual_scale()
         self.work = Workspace(ui, sim, view, source)
         self.files = Documents(self.work, loader)
         self.commands = Commands(command_table(self.work, self.files), self.work.preferences.keys)
@@ -63,7 +65,7 @@ class Window:
         self._taking_text: bool | None = None
         # Until the first frame is laid out, the cameras need a fair guess at their room.
         screen = ui.screen.get_rect()
-        between_panels = screen.inflate(-ui.px(470), -ui.px(130)).clip(screen)
+        between_panels = screen.inflate(-ui.px(256), -ui.px(160)).clip(screen)
         self.work.panes.lay_out(between_panels or screen)
 
     def run(self) -> None:
@@ -116,8 +118,11 @@ class Window:
         self._needs_frames |= bool(work.source.busy_with)
         return changed
 
-    def draw(self, finish: bool = False) -> None:
-        """Draw and show a frame. With `finish`, nothing in it is left coarse or out of date."""
+    def draw(self, finish: bool = False, polish: bool = False) -> None:
+        """Draw and show a frame.
+
+        With `finish`, nothing in it is left coarse or out of date. With `polish` too, it has all its shadows.
+        """
         work = self.work
         screen = display.surface()
         work.ui.density = display.density()
@@ -127,7 +132,7 @@ class Window:
             canvas = pygame.Surface(size, 0, screen)
         regions = self.layout.begin(canvas)
         if finish:
-            finish_catching_up(work)
+            finish_catching_up(work, polish)
         else:
             self._catching_up = catch_up(
                 work, self.queue, [self.layout.timeline.step, work.source.catch_up, self.files.recovery.step]
@@ -168,6 +173,10 @@ class Window:
         """Return the controls for one tick, and let go of the taps that it has now seen."""
         controls = self.work.held()
         self.work.keys.forget_taps()
+        if any(controls.move):
+            self.work.preferences.note_tried(FirstStep.RUN)
+        if controls.jump:
+            self.work.preferences.note_tried(FirstStep.JUMP)
         return controls
 
     def _follow_player(self, seconds: float) -> bool:

@@ -167,6 +167,7 @@ def shot(args: Namespace) -> int:
         work = window.work
         _apply_options(window, args)
         work.playback.paused = True
+        work.shown.first_steps = False
         if script:
             work.shown.trail = True
             for _ in work.session.history.play(script):
@@ -182,7 +183,7 @@ def shot(args: Namespace) -> int:
         work.panes.follow_player(sim.player.position, seconds=60.0)
         if script is None:
             work.navigator.show_overview()
-        window.draw(finish=True)
+        window.draw(finish=True, polish=True)
         save_png(ui.screen, args.output)
     finally:
         close_display()

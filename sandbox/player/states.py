@@ -48,6 +48,11 @@ class Transition:
     reason: str | Stop
     refused: bool = False
 
+    def completes(self, earlier: "Transition") -> bool:
+        """Return whether this only enters the state that a respawn asked for, in the transition before it."""
+        is_fresh_start = self.source is None and earlier.source is not None
+        return is_fresh_start and self.target == earlier.target and self.reason == earlier.reason
+
     @property
     def cause(self) -> str:
         """The reason in words."""

@@ -42,6 +42,7 @@ class Breakpoints:
     states: set[str] = field(default_factory=set)  # on entering any of these
     leaving_ground: bool = False
     refusal: bool = False
+    ignored_press: bool = False
     fault: bool = False
     died: bool = False
     teleported: bool = False

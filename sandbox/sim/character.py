@@ -332,7 +332,7 @@ class Character:
             return
         if self.recent:
             _, last_transition = self.recent[-1]
-            if transition == last_transition:
+            if transition == last_transition or transition.completes(last_transition):
                 return
         self.recent = (*self.recent, (tick, transition))[-_RECENT:]
 

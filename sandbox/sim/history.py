@@ -184,6 +184,11 @@ class History:
         """Return what was held on each tick after `first`, up to `last`."""
         return [self.log.controls(tick) for tick in range(first + 1, min(last, self.log.last) + 1)]
 
+    def settings_at(self, tick: int) -> Settings:
+        """Return the settings under which a tick was run."""
+        index = bisect_left(self._snapshots, tick, key=_tick_of)
+        return self._snapshots[max(index - 1, 0)].setup.settings
+
     def settings_since(self, start: int) -> list[tuple[int, Settings]]:
         """Return the settings at a tick, and then each later change, with their ticks."""
         changes = [(tick, edit.settings) for tick, edit in self.edits if tick > start and edit.settings]

@@ -68,15 +68,18 @@ class TickLog:
 
         if line.event:
             self.events[line.tick] = line.event
-        if change and not self._repeats_refusal(change):
+        if change and not self._is_logged_already(change):
             self.transitions.append((line.tick, change))
 
-    def _repeats_refusal(self, change: Transition) -> bool:
-        """Return whether this is the last refusal again, as it is on every tick of a key held against a wall."""
-        if not change.refused or not self.transitions:
+    def _is_logged_already(self, change: Transition) -> bool:
+        """Return whether this is the second half of a respawn, or the last refusal again.
+
+        A key that is held against a wall is refused on every tick.
+        """
+        if not self.transitions:
             return False
         _, last_change = self.transitions[-1]
-        return change == last_change
+        return change.completes(last_change) or (change.refused and change == last_change)
 
     def note_flags(self, flags: frozenset[str]) -> None:
         """Record the level's flags that are on after the latest tick."""

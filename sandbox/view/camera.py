@@ -11,8 +11,21 @@ from functools import lru_cache
 import numpy as np
 import pygame
 
-from sandbox.geometry.arrays import Floats
-from sandbox.geometry.vec import Bounds, Vec, Vec2, advance, centre_of, clamp, corners_of, cross, dot, scale, sub
+from sandbox.geometry.arrays import Floats, extent
+from sandbox.geometry.vec import (
+    Bounds,
+    Vec,
+    Vec2,
+    advance,
+    centre_of,
+    clamp,
+    corners_of,
+    cross,
+    dot,
+    scale,
+    sub,
+    vec,
+)
 
 VIEWS = {"iso": (38.0, 35.264), "top": (0.0, 90.0), "front": (0.0, 0.0), "side": (90.0, 0.0)}  # yaw, pitch
 ZOOMS = (0.02, 2000.0)  # pixels to a metre
@@ -200,4 +213,16 @@ class Camera:
         flat = np.array(corners_of(box)) @ replace(self.projection, zoom=1.0).matrix()[:, :2]
         width, height = np.maximum(np.ptp(flat, axis=0), 1e-6).tolist()
         zoom = 0.88 * min(self.rect.width / width, self.rect.height / height)
+        self.projection = replace(self.projection, zoom=clamp(zoom, ZOOMS[0], closest))
+
+    def fit(self, boxes: Floats, closest: float) -> None:
+        """Make boxes (N, 6) nearly fill the pane. It comes closer than framing the one box round them would."""
+        unzoomed = replace(self.projection, zoom=1.0)
+        flat = unzoomed.canvas_boxes(boxes)
+        low = flat[:, :2].min(axis=0)
+        high = flat[:, 2:].max(axis=0)
+        depth = dot(centre_of(extent(boxes)), unzoomed.toward)
+        self.centre = vec((np.append((low + high) / 2, depth) @ unzoomed.inverse()).tolist())
+        width, height = np.maximum(high - low, 1e-6).tolist()
+        zoom = 0.92 * min(self.rect.width / width, self.rect.height / height)
         self.projection = replace(self.projection, zoom=clamp(zoom, ZOOMS[0], closest))

@@ -45,8 +45,24 @@ class DebugDraw:
         # Clipped first: pygame walks the whole of a thick line, however little of it is on screen.
         if max(map(abs, (*a, *b))) < 1e9:
             ends = self._clip_rect.clipline(a, b)
-            if ends:
+            if ends and self._px(width) == 1:
+                pygame.draw.aaline(self.screen, colour, *ends)
+            elif ends:
                 pygame.draw.line(self.screen, colour, *ends, self._px(width))
+
+    def _smooth_lines(self, pixels: Floats, colour: Colour, width: float) -> None:
+        """Draw a line through pixels (N, 2). A thick one has a smooth hairline along each side."""
+        thickness = self._px(width)
+        if thickness == 1:
+            pygame.draw.aalines(self.screen, colour, False, pixels.tolist())
+            return
+        pygame.draw.lines(self.screen, colour, False, pixels.tolist(), thickness - 1)
+        runs = np.empty_like(pixels)
+        runs[1:] = pixels[1:] - pixels[:-1]
+        runs[0] = runs[1]
+        sideways = runs[:, ::-1] * (1, -1) * ((thickness - 1) / 2 / np.maximum(np.hypot(*runs.T), 1e-9))[:, None]
+        pygame.draw.aalines(self.screen, colour, False, (pixels + sideways).tolist())
+        pygame.draw.aalines(self.screen, colour, False, (pixels - sideways).tolist())
 
     def line(self, a: Vec, b: Vec, colour: Colour, width: float = 1) -> None:
         self._segment(self.camera.project(a), self.camera.project(b), colour, width)
@@ -61,9 +77,12 @@ class DebugDraw:
         clip = self._clip_rect
         if right < clip.left or bottom < clip.top or left > clip.right or top > clip.bottom:
             return
+        is_small = max(right - left, bottom - top) < _LARGEST_UNCLIPPED
+        if is_small and not dashed:
+            self._smooth_lines(projected, colour, width)
+            return
         pixels = projected.tolist()
         parts = [pixels[first : first + 3] for first in range(0, len(pixels) - 1, 4)] if dashed else [pixels]
-        is_small = max(right - left, bottom - top) < _LARGEST_UNCLIPPED
         for part in parts:
             if is_small:
                 pygame.draw.lines(self.screen, colour, False, part, self._px(width))
@@ -99,8 +118,8 @@ class DebugDraw:
         offset = shift * self.scale + picture.get_width() / 2
         return self.screen.blit(picture, (clamp(x - offset, -1e6, 1e6), clamp(y - offset, -1e6, 1e6)))
 
-    def patch(self, corners: Sequence[Vec], colour: Colour) -> None:
-        """Draw a polygon that the picture shows through."""
+    def patch(self, corners: Sequence[Vec], colour: Colour, width: float = 2) -> None:
+        """Draw a polygon that the picture shows through, with a border of this width."""
         pixels = self.camera.project_all(np.array(corners)).clip(-1e4, 1e4)
         rect = pygame.Rect(*pixels.min(axis=0), *(np.ptp(pixels, axis=0) + 2)).clip(self.camera.rect)
         if not rect:
@@ -108,7 +127,7 @@ class DebugDraw:
         film = pygame.Surface(rect.size, pygame.SRCALPHA)
         pygame.draw.polygon(film, (*colour, 130), (pixels - rect.topleft).tolist())
         self.screen.blit(film, rect)
-        self.path([*corners, corners[0]], colour, 2)
+        self.path([*corners, corners[0]], colour, width)
 
     def strokes(self, rows: Floats, pens: Sequence[Pen | None], wider: float = 0, weight: float = 1) -> None:
         """Draw strokes (N, 7) as the picture would, but in front of everything.

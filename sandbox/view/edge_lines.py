@@ -50,7 +50,7 @@ def _pens(
         Pen(theme.SHADOW, 2) if fine else None,
         Pen(theme.BOT, 1) if fine else None,
         Pen(theme.GHOST, 1, dashed=True) if ghosts else None,
-        Pen(theme.BLUE, 1, fades=True) if initial and fine else None,
+        Pen(theme.PRE_CLIPPED, 2, fades=True) if initial and fine else None,
         Pen((104, 100, 66), 2) if clipped else None,
         Pen(theme.WHITE, 1) if normals else None,
         *(pen if clipped else None for pen in by_kind),

@@ -7,13 +7,11 @@ import pygame
 
 from sandbox.geometry.vec import Vec, norm, show
 from sandbox.physics.counts import shown_flags
-from sandbox.player.states import Transition
+from sandbox.physics.logic import Flags
 from sandbox.sim.character import Character
 from sandbox.view import theme
 from sandbox.view.column import Column
-from sandbox.view.ui import LARGE, SMALL, HitArea
-
-_MOST_FLAGS = 6
+from sandbox.view.ui import LARGE, SMALL
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +40,8 @@ class Readout:
     name: str
     state: str
     colour: theme.Colour
-    rows: Sequence[Row]
-    flags: Sequence[str] = ()
+    rows: Sequence[Row]  # for the card in the view
+    details: Sequence[Row] = ()  # for the Inspect tab
     clip: ClipProgress | None = None
     warning: str = ""
 
@@ -62,24 +60,32 @@ def motion_rows(hv: Vec, vv: float, ts: float) -> list[Row]:
     ]
 
 
-def readout_of(character: Character, tick: int, statuses: Sequence[tuple[str, str]]) -> Readout:
-    """Return the readout of Ledgelab's own character. `statuses` has the name and value of each further row."""
+def readout_of(
+    character: Character, tick: int, statuses: Sequence[tuple[str, str]], telling_flags: Flags = frozenset()
+) -> Readout:
+    """Return the readout of Ledgelab's own character.
+
+    `statuses` has the name and value of each further row. Only the `telling_flags` are named on the card.
+    """
     machine = character.machine
     floor = character.kcc.floor
     pv_tip = "The speed that it had on entering this state, at which a classic character steers in the air."
-    rows = [
+    rows = motion_rows(machine.hv, machine.vv, machine.ts)
+    rows += [Row(name, value, theme.YELLOW) for name, value in statuses]
+    if named := shown_flags(telling_flags):
+        rows.append(Row("has", ", ".join(named), theme.YELLOW, "; ".join(named)))
+    details = [
         Row("next", machine.next.name if machine.next else "none"),
-        *motion_rows(machine.hv, machine.vv, machine.ts),
         Row("pv", f"{machine.pv:.2f}", tip=pv_tip),
         Row("grounded", f"{floor.kind}, body {floor.body}" if floor else "no"),
-        *(Row(name, value, theme.YELLOW) for name, value in statuses),
         Row("position", show(character.position)),
         Row("tick", str(tick)),
     ]
+    if flags := shown_flags(character.flags):
+        details.append(Row("flags on", str(len(flags)), tip="; ".join(flags)))
     state = character.state.name
     colour = theme.state_colour(state, character.moveset)
-    flags = shown_flags(character.flags)
-    return Readout(character.name, state, colour, rows, flags, _clip_of(character), _obstacle_of(character))
+    return Readout(character.name, state, colour, rows, details, _clip_of(character), _obstacle_of(character))
 
 
 def _clip_of(character: Character) -> ClipProgress:
@@ -104,18 +110,18 @@ def _obstacle_of(character: Character) -> str:
 
 
 def draw_readout(column: Column, readout: Readout) -> None:
-    """Draw a character's state, its variables and its clip."""
+    """Draw a character's state, and the variables that lead."""
     _draw_title(column, readout)
     for row in readout.rows:
         column.pair(row.name, row.value, row.colour, row.tip)
-    if readout.flags:
-        _draw_flags(column, readout.flags)
+
+
+def draw_details(column: Column, readout: Readout) -> None:
+    """Draw a character's other variables, and its clip."""
+    for row in readout.details:
+        column.pair(row.name, row.value, row.colour, row.tip)
     if readout.clip:
         _draw_clip(column, readout.clip)
-    bottom = column.y + column.ui.px(32)  # Two lines are kept for the warning, so that the rest does not hop.
-    if readout.warning:
-        column.note(readout.warning, theme.RED)
-    column.y = bottom
 
 
 def _draw_title(column: Column, readout: Readout) -> None:
@@ -128,14 +134,6 @@ def _draw_title(column: Column, readout: Readout) -> None:
         ui.text(readout.name, name_rect, theme.FAINT, "right", SMALL)
 
 
-def _draw_flags(column: Column, flags: Sequence[str]) -> None:
-    text = f"Flags: {', '.join(flags[:_MOST_FLAGS])}"
-    if len(flags) > _MOST_FLAGS:
-        text += f" and {len(flags) - _MOST_FLAGS} more"
-    rect = column.note(text, theme.YELLOW)
-    column.ui.add(HitArea("flags", rect, "; ".join(flags)))
-
-
 def _draw_clip(column: Column, clip: ClipProgress) -> None:
     """Name the clip that is playing, and draw its progress as a bar with a mark at each event."""
     ui = column.ui
@@ -146,23 +144,3 @@ def _draw_clip(column: Column, clip: ClipProgress) -> None:
     for share in clip.events:
         x = bar.x + (bar.width - ui.px(3)) * share
         ui.screen.fill(theme.YELLOW, (x, bar.y - ui.px(2), ui.px(3), bar.height + ui.px(4)))
-
-
-def draw_transitions(column: Column, transitions: Sequence[tuple[int, Transition]]) -> None:
-    """List transitions with their ticks, latest first, for as long as there is room."""
-    ui = column.ui
-    column.heading("transitions")
-    for tick, transition in reversed(transitions):
-        if column.y + ui.px(15) > column.rect.bottom:
-            break
-        tick_cell, name_cell = column.cells(1, 4.4, height=15, gap=0)
-        name = transition.target.name
-        if transition.refused:
-            name += " refused"
-        ui.text(str(tick), tick_cell, theme.FAINT, size=SMALL)
-        ui.text(name, name_cell, theme.RED if transition.refused else theme.TEXT, size=SMALL)
-        used = ui.width(name, SMALL) + ui.px(5)
-        cause_cell = pygame.Rect(name_cell.x + used, name_cell.y, name_cell.width - used, name_cell.height)
-        ui.text(transition.cause, cause_cell, theme.FAINT, size=SMALL)
-        tip = f"Tick {tick}: {name}: {transition.cause}"
-        ui.add(HitArea(f"transition {tick}", tick_cell.union(name_cell), tip))

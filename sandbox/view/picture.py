@@ -3,6 +3,8 @@
 A tile that is out of date is *dirty*, and is shown as it is until `step` has painted it again. Where there is no
 tile, one coarse picture stands in. An edit is always shown in its own frame: the tiles are painted at once if it
 is small, and are otherwise dropped.
+
+When nothing else is due, each tile is *polished*: painted again with shadows and smooth lines.
 """
 
 import math
@@ -16,9 +18,10 @@ from sandbox.edges.stepping import Steps, finish
 from sandbox.geometry.arrays import Mask
 from sandbox.geometry.vec import Bounds, Plane
 from sandbox.view.camera import Camera
+from sandbox.view.painting import POLISHED, Patch, shrunk
 from sandbox.view.raster import FAR
-from sandbox.view.scene import Patch, Scene
-from sandbox.view.shading import Singles
+from sandbox.view.scene import Scene
+from sandbox.view.shading import Pixels, Singles
 from sandbox.view.solids import NO_BODY
 from sandbox.view.surfaces import surface_of
 from sandbox.view.tiles import TILE, Cell, Tile, area_of, cells_in, rect_of, rect_round, slices_of
@@ -67,6 +70,7 @@ class Picture:
     def __init__(self, scene: Scene, camera: Camera) -> None:
         self.scene = scene
         self.turning = False  # The camera has turned or zoomed since the frame before.
+        self.may_polish = False
         self._camera = camera
         self._projection = camera.projection
         self._window = camera.window()
@@ -74,6 +78,7 @@ class Picture:
         self._look: Hashable = None
         self._tiles: dict[Cell, Tile] = {}
         self._dirty: dict[Cell, pygame.Rect] = {}  # Each dirty tile has the part of it that is out of date.
+        self._polished: set[Cell] = set()  # These tiles have a polish that is up to date.
         self._coarse: _CoarsePicture | None = None
         self._painting: _Painting | None = None
         self._in_flux = False  # This frame dropped tiles. The next is likely to as well, so none is painted.
@@ -100,18 +105,21 @@ class Picture:
             self._cut = cut
             self._look = look
             self._dirty = {cell: rect_of(cell) for cell in self._tiles}
+            self._polished = set()
             self._coarse = None
             self._painting = None
 
     def mark_dirty(self, boxes: Sequence[Bounds]) -> None:
         """Note that the scene has changed inside these boxes, in a way that can wait."""
         self._mark_dirty(self._rects_round(boxes))
+        self._outdate_polish(boxes)
 
     def show_edit(self, boxes: Sequence[Bounds]) -> None:
         """Make sure that this frame shows the scene as it now is inside these boxes."""
         rects = self._rects_round(boxes)
         if not rects:
             return
+        self._outdate_polish(boxes)
         if self._coarse and any(self._lacks_tiles(rect.clip(self._coarse.rect)) for rect in rects):
             self._coarse = None
         touched = self._mark_dirty(rects)
@@ -143,10 +151,10 @@ class Picture:
         self._coarse = _CoarsePicture(rect, step, patch, surface_of(patch.pixels, step))
 
     def step(self) -> bool:
-        """Take one step in painting a dirty or missing tile, and return whether any was due."""
+        """Take one step in painting a tile, or else in polishing one, and return whether any was due."""
         if self._in_flux:
             return False
-        painting = self._painting or self._next_painting()
+        painting = self._painting or self._next_painting() or self._next_polishing()
         if not painting:
             return False
         self._painting = painting
@@ -166,6 +174,12 @@ class Picture:
             due = [cell for cell in cells_in(band) if self._is_due(cell)]
             if due:
                 finish(self._paint(rect_round(due)))
+
+    def polish(self) -> None:
+        """Polish all that is in view now. It must have been painted."""
+        self.may_polish = True
+        while polishing := self._next_polishing():
+            finish(polishing.steps)
 
     def draw(self, screen: pygame.Surface) -> None:
         """Copy the picture to the camera's part of the screen."""
@@ -282,6 +296,7 @@ class Picture:
         for cell in cells:
             del self._tiles[cell]
             self._dirty.pop(cell, None)
+            self._polished.discard(cell)
         self._coarse = None
         self._painting = None
 
@@ -299,6 +314,34 @@ class Picture:
         cell = min(due, key=rank)
         return _Painting(cell, self._paint(self._dirty.get(cell, rect_of(cell))))
 
+    def _next_polishing(self) -> _Painting | None:
+        """Start on the tile in view that is nearest to the middle, of those that lack their polish."""
+        if not self.may_polish:
+            return None
+        due = [cell for cell in cells_in(self._window) if cell in self._tiles and cell not in self._polished]
+        if not due:
+            return None
+        cell = min(due, key=lambda cell: math.dist(rect_of(cell).center, self._window.center))
+        return _Painting(cell, self._polish(cell))
+
+    def _polish(self, cell: Cell) -> Steps[None]:
+        patch = yield from self.scene.render(self._projection, rect_of(cell), self._cut, POLISHED)
+        tile = self._tiles[cell]
+        pygame.surfarray.blit_array(tile.surface, shrunk(patch.pixels).T)
+        tile.has_polish = True
+        self._polished.add(cell)
+
+    def _outdate_polish(self, boxes: Sequence[Bounds]) -> None:
+        """Note that these boxes have changed, and so have any shadows below them."""
+        if not boxes or not (self._polished or self._painting):
+            return
+        bottom = min(self.scene.sim.world.lowest(), 0.0)
+        rects = self._rects_round([(x0, min(y0, bottom), z0, x1, y1, z1) for x0, y0, z0, x1, y1, z1 in boxes])
+        self._polished = {cell for cell in self._polished if rect_of(cell).collidelist(rects) < 0}
+        painting = self._painting
+        if painting and not self._is_due(painting.cell) and rect_of(painting.cell).collidelist(rects) >= 0:
+            self._painting = None
+
     def _forget_far_tiles(self) -> None:
         """Bound the memory that a long pan takes."""
         if len(self._tiles) > 3 * len(cells_in(self._window)) + 32:
@@ -308,7 +351,6 @@ class Picture:
     def _paint(self, rect: pygame.Rect) -> Steps[None]:
         """Draw a part of the canvas into the tiles. A missing tile is made if the part covers all of it."""
         patch = yield from self.scene.render(self._projection, rect, self._cut)
-        surface = surface_of(patch.pixels)
         for cell in cells_in(rect):
             whole = rect_of(cell)
             if cell not in self._tiles and rect.contains(whole):
@@ -319,6 +361,21 @@ class Picture:
             whole = rect_of(cell)
             shared = rect.clip(whole)
             tile.version = object()
-            tile.surface.blit(surface, shared.move(-whole.x, -whole.y), shared.move(-rect.x, -rect.y))
+            _repaint(tile, slices_of(shared, whole), patch.pixels[slices_of(shared, rect)])
             tile.depth[slices_of(shared, whole)] = patch.depth[slices_of(shared, rect)]
             tile.body[slices_of(shared, whole)] = patch.body[slices_of(shared, rect)]
+
+
+def _repaint(tile: Tile, part: tuple[slice, slice], pixels: Pixels) -> None:
+    """Put rough pixels in a part of a tile. Those that have not changed keep their polish, so nothing flickers."""
+    shown = pygame.surfarray.pixels2d(tile.surface).T[part]
+    if tile.has_polish:
+        changed = pixels != tile.rough[part]
+        near_a_change = changed.copy()  # A smooth line is a pixel wider than a rough one.
+        for target, source in ((near_a_change, changed), (near_a_change.T, changed.T)):
+            target[1:] |= source[:-1]
+            target[:-1] |= source[1:]
+        np.copyto(shown, pixels, where=near_a_change)
+    else:
+        shown[:] = pixels
+    tile.rough[part] = pixels

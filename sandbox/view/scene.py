@@ -13,9 +13,9 @@ from sandbox.edges.index import EdgeIndex
 from sandbox.edges.live import carried
 from sandbox.edges.model import Ledge, PieceKey, Rule
 from sandbox.edges.stepping import Steps
-from sandbox.geometry.arrays import Floats, Ints, extent, segment_boxes
+from sandbox.geometry.arrays import Floats, boxes_touch, extent, segment_boxes
 from sandbox.geometry.vec import Bounds, Plane, bounds_of
-from sandbox.physics.body import Body
+from sandbox.physics.body import Body, Colour
 from sandbox.physics.piece import Piece, pieces_of
 from sandbox.physics.world import World
 from sandbox.sim.simulation import Simulation
@@ -23,7 +23,6 @@ from sandbox.view.camera import Projection
 from sandbox.view.culling import Culler
 from sandbox.view.edge_lines import (
     CLASSIC_ONLY,
-    INITIAL,
     SOLID_ONLY,
     EdgeOptions,
     damage_of,
@@ -31,27 +30,18 @@ from sandbox.view.edge_lines import (
     ledge_strokes,
     wireframe,
 )
-from sandbox.view.grid import draw_grid, spacing
 from sandbox.view.live_ledges import ShownLedges
-from sandbox.view.raster import MANY_CORNERS, rasterise
+from sandbox.view.painting import POLISHED, Patch, Style, Subject, apron_of, paint
+from sandbox.view.raster import MANY_CORNERS
 from sandbox.view.riding import carried_rows
-from sandbox.view.shading import Highlights, Pixels, Singles, Tint, shade
-from sandbox.view.solids import NO_BODY, PolygonSoup, Solids, soup_of
-from sandbox.view.strokes import Stroke, Strokes, draw_strokes, stroke_rows
+from sandbox.view.shading import Highlights, Tint
+from sandbox.view.solids import PolygonSoup, Solids, soup_of
+from sandbox.view.strokes import Stroke, Strokes, stroke_rows
+from sandbox.view.water import Water
 
 Dimmer = Callable[[list[Ledge]], list[bool]]  # It says which of these ledges to draw faintly.
 
 _MANY_CHANGES = 60  # Past this many pieces, one box round them all is quicker to work out than one for each.
-_APRON = 4  # This many pixels are drawn round a patch and thrown away, so that lines carry across its border.
-
-
-@dataclass(frozen=True, slots=True)
-class Patch:
-    """A drawn part of the canvas. Each array is (H, W)."""
-
-    pixels: Pixels
-    depth: Singles
-    body: Ints
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +61,7 @@ class Scene:
         self.options = options
         self.weight = 1.0  # The widths of lines are multiplied by this.
         self.grid = 0.0  # This is the grid's step in metres, or 0 if it is not drawn.
+        self.is_dimmed = False  # All is faint, so that a route which is drawn over it stands out.
         self.hidden: frozenset[int] = frozenset()
         self.selected: frozenset[int] = frozenset()
         self.movers_in_view: set[int] = set()
@@ -78,9 +69,8 @@ class Scene:
         self.strokes = Strokes()
         self.shown_ledges = ShownLedges(sim)
         self.counts: Counter[str] = Counter()  # There are this many ledges of each kind.
-        self.clipped_bodies = dict(
-            sim.world.bodies
-        )  # Each is as it was when the ledges in the picture were clipped.
+        # Each body is as it was when the ledges in the picture were clipped.
+        self.clipped_bodies = dict(sim.world.bodies)
         self._kinds: dict[PieceKey, list[str]] = {}  # Each piece that has ledges adds these to `counts`.
         self._outdated: list[Bounds] = []
         self._synced_early: list[Bounds] = []
@@ -90,13 +80,16 @@ class Scene:
         self._other: EdgeIndex | None = None  # While comparing, it has the ledges by the rule that is not in use.
         self._other_revision = 0
         self._unclipped: set[int] = set()  # These bodies differ from those in `clipped_bodies`.
-        self._riding: dict[
-            PieceKey, Floats
-        ] = {}  # The strokes of their pieces are kept here, and not in `strokes`.
+        # The strokes of their pieces are kept here, and not in `strokes`.
+        self._riding: dict[PieceKey, Floats] = {}
         self._carried: Floats = np.empty((0, 7))  # These are the same strokes, where their bodies are now.
         self._posed: dict[int, _PosedMover] = {}
         self._batch_cullers = [Culler() for _ in self.solids.batches]
         self._stroke_culler = Culler()
+        self._water = Water(sim)
+        self._water_culler = Culler()
+        self._colours: dict[int, Colour] = {}
+        self._note_colours(sim.world.bodies)
         sim.edges.update()
         self._sync_ledges()
         self._outline_ghosts(sim.world.bodies)
@@ -105,7 +98,8 @@ class Scene:
     def look(self) -> Hashable:
         """A value that changes whenever the whole picture does."""
         walkable_y = self.sim.settings.walkable_y
-        return self.options.pens(), self.weight, self._tint, walkable_y, self.comparing, self.grid, self.hidden
+        lines = (self.options.pens(), self.weight, self.comparing, self.grid)
+        return lines, self._tint, walkable_y, self.hidden, self.is_dimmed
 
     @property
     def comparing(self) -> bool:
@@ -182,6 +176,8 @@ class Scene:
         """
         edges = self.sim.edges
         boxes, edited = self.solids.sync()
+        self._note_colours(edited)
+        boxes += self._water.sync(edited)
         boxes += self._synced_early
         self._synced_early = []
         boxes += self._damage_of(self._outline_ghosts(edited))
@@ -314,14 +310,16 @@ class Scene:
         projection: Projection,
         rect: pygame.Rect,
         cut: Plane | None,
-        step: int = 1,
+        step: float = 1,
         movers: Sequence[int] = (),
     ) -> Steps[Patch]:
         """Draw a part of the canvas, with one pixel for every `step` each way.
 
         It shows the scene as it was at the first step. Movers are left out, but for those that are named.
+        Only a polished picture has shadows.
         """
-        apron = math.ceil(_APRON * self.weight / step) * step
+        style = self._style()
+        apron = math.ceil(apron_of(style, step) * step)
         wider = rect.inflate(2 * apron, 2 * apron)
         soups: list[PolygonSoup] = []
         for batch, culler in zip(self.solids.batches, self._batch_cullers):
@@ -331,9 +329,19 @@ class Scene:
         soup = PolygonSoup.joined([*soups, *self._soups_of_movers(movers)])
         in_view = self._stroke_culler.within(self.strokes.packing, self.strokes.boxes, projection, wider, cut)
         rows = np.concatenate((self.strokes.rows[in_view], self._carried))
+        subject = Subject(soup, rows, self._water_in(projection, wider, cut), grid=self.grid)
+        if step == POLISHED:
+            subject = replace(subject, casters=self._casters_in)
         if len(soup.corner) > MANY_CORNERS:
             yield
-        return (yield from self._draw(soup, rows, projection, rect, cut, step, self.grid))
+        return (yield from paint(subject, style, projection, rect, cut, step))
+
+    def _water_in(self, projection: Projection, rect: pygame.Rect, cut: Plane | None) -> PolygonSoup | None:
+        batch = self._water.batch
+        if not len(batch.alive):
+            return None
+        parts = self._water_culler.within(batch, batch.soup.bounds, projection, rect, cut)
+        return batch.pick(batch.shown(parts, self.hidden)) if len(parts) else None
 
     def render_mover(
         self, body: Body, projection: Projection, rect: pygame.Rect, cut: Plane | None
@@ -342,7 +350,7 @@ class Scene:
         built = self.sim.world.bodies[body.id].transform
         ledges = [carried(ledge, built, body.transform) for ledge in self.shown_ledges.of_movers.get(body.id, ())]
         rows = stroke_rows(ledge_strokes(ledges, ()))
-        return self._draw(soup_of([pieces_of(body)]), rows, projection, rect, cut, step=1, grid=0.0)
+        return paint(Subject(soup_of([pieces_of(body)]), rows), self._style(), projection, rect, cut, step=1)
 
     def _soups_of_movers(self, movers: Sequence[int]) -> list[PolygonSoup]:
         soups = []
@@ -354,46 +362,27 @@ class Scene:
                 soups.append(self._posed[number].soup)
         return soups
 
-    def _draw(
-        self,
-        soup: PolygonSoup,
-        rows: Floats,
-        projection: Projection,
-        rect: pygame.Rect,
-        cut: Plane | None,
-        step: int,
-        grid: float,
-    ) -> Steps[Patch]:
-        """Rasterise faces, shade them, and draw the grid and the strokes (N, 7) over them."""
-        world = self.sim.world
-        walkable_y = self.sim.settings.walkable_y
-        apron = math.ceil(_APRON * self.weight / step)
-        width = math.ceil(rect.width / step)
-        height = math.ceil(rect.height / step)
-        lens = replace(projection, zoom=projection.zoom / step)
-        origin = np.array((rect.x / step - apron, rect.y / step - apron, 0.0))
-        raster = yield from rasterise(soup, lens, origin, (width + 2 * apron, height + 2 * apron), cut)
-        yield
-        highlights = Highlights(world.store.hazards, world.movers, self.selected, self._tint)
-        pixels = yield from shade(soup, raster, lens, origin, walkable_y, highlights)
-        yield
-        sky = raster.face == 0
-        if grid and sky.any():
-            draw_grid(pixels, sky, lens, origin, spacing(grid, projection.zoom, self.weight))
-        pens = self.options.pens(fine=step == 1)
-        if pens[INITIAL]:
-            sides = soup.walkable_sides(walkable_y, world.store.hazards)
-            rows = np.concatenate((np.column_stack((sides, np.full(len(sides), INITIAL))), rows))
-        draw_strokes(
-            pixels, raster.depth, rows, pens, lens.matrix(), origin, cut, self._line_weight(projection) / step
-        )
-        inner = np.s_[apron : apron + height, apron : apron + width]
-        bodies = np.concatenate(([NO_BODY], soup.body[raster.faces.part]))
-        return Patch(pixels[inner], raster.depth[inner], bodies.take(raster.face[inner]))
+    def _casters_in(self, box: Bounds) -> PolygonSoup:
+        """Return the faces in a box that cast shadows. The selection's shadow is drawn afresh in each frame."""
+        soups = []
+        for batch in self.solids.batches:
+            parts = batch.shown(np.flatnonzero(boxes_touch(batch.soup.bounds, np.array(box))), self.hidden)
+            if self.selected:
+                parts = parts[~np.isin(batch.soup.body[parts], list(self.selected))]
+            soups.append(batch.pick(parts))
+        return PolygonSoup.joined(soups)
 
-    def _line_weight(self, projection: Projection) -> float:
-        """Return the weight of lines. They thin as the level shrinks, or from afar there would be nothing else."""
-        return self.weight * min(1.0, 0.35 + projection.zoom / self.weight / 45)
+    def _note_colours(self, ids: Iterable[int]) -> None:
+        for number in ids:
+            body = self.sim.world.bodies.get(number)
+            self._colours.pop(number, None)
+            if body and body.colour:
+                self._colours[number] = body.colour
+
+    def _style(self) -> Style:
+        world = self.sim.world
+        highlights = Highlights(world.store.hazards, world.movers, self.selected, self._tint, self._colours)
+        return Style(self.options, highlights, self.sim.settings.walkable_y, self.weight, self.is_dimmed)
 
 
 def _bounds_of_strokes(strokes: Iterable[Stroke]) -> Bounds:

@@ -1,6 +1,6 @@
 """From a raster of faces to colours: light, a checker on floors, and outlines. Pixels are 0x00RRGGBB."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -21,6 +21,8 @@ Singles = NDArray[np.float32]
 Tint = Callable[[Singles, Singles, Singles], Pixels]
 
 _LIGHT = unit((0.2, 0.8, 0.55))
+_DARKEST = 38  # A black body is drawn this light,
+_OWN_SHARE = 0.62  # and any other has this share of its own colour added.
 _FEW_FACES = 400  # Up to this many are quicker to look up one by one.
 _MANY_PIXELS = 20_000  # More than this are shaded in two steps.
 _CHECKER_FROM = 7.0  # With fewer pixels to a metre than this, a checker would only shimmer.
@@ -40,6 +42,7 @@ class Highlights:
     movers: Collection[int]
     selected: Collection[int]
     tint: Tint | None
+    colours: Mapping[int, theme.Colour]  # that their files give them
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +60,18 @@ def packed(colour: theme.Colour) -> int:
     return colour[0] << 16 | colour[1] << 8 | colour[2]
 
 
+def mixed(under: Pixels, colour: Pixels, strength: Pixels) -> Pixels:
+    """Return a mix of two colours, in which the second has a `strength` from 0 to 256."""
+    red_and_blue = ((under & 0xFF00FF) * (256 - strength) + (colour & 0xFF00FF) * strength) >> 8 & 0xFF00FF
+    green = ((under & 0xFF00) * (256 - strength) + (colour & 0xFF00) * strength) >> 8 & 0xFF00
+    return np.asarray(red_and_blue | green, np.uint32)
+
+
+def halfway(first: Pixels, second: Pixels) -> Pixels:
+    """Return the mean of two colours. It is what they share, plus half of where they differ."""
+    return np.asarray((first & second) + ((first ^ second) >> 1 & 0x7F7F7F), np.uint32)
+
+
 def shade(
     soup: PolygonSoup,
     raster: Raster,
@@ -64,25 +79,26 @@ def shade(
     origin: Floats,
     walkable_y: float,
     highlights: Highlights,
+    fineness: int = 1,
 ) -> Steps[Pixels]:
-    """Return the colours (H, W) of a raster."""
+    """Return the colours (H, W) of a raster, which has `fineness` pixels each way for one of the screen's."""
     paint = _paint_faces(soup, raster.faces, walkable_y, highlights)
-    world_coordinate = cache(partial(_world_coordinate, raster, projection, origin))
+    coordinate = cache(partial(world_coordinate, raster, projection, origin))
     plain = _palette(paint.colour)
-    if projection.zoom >= _CHECKER_FROM and paint.checkered.any():
+    if projection.zoom >= _CHECKER_FROM * fineness and paint.checkered.any():
         darker = _palette(np.where(paint.checkered, paint.colour * 0.955, paint.colour))
-        odd = (np.floor(world_coordinate(0)).astype(np.int32) ^ np.floor(world_coordinate(2)).astype(np.int32)) & 1
+        odd = (np.floor(coordinate(0)).astype(np.int32) ^ np.floor(coordinate(2)).astype(np.int32)) & 1
         pixels: Pixels = np.stack((plain, darker), axis=1).ravel().take(raster.face * 2 + odd)
     else:
         pixels = plain.take(raster.face)
     if paint.striped.any():
-        _draw_stripes(pixels, _pixels_of(paint.striped, raster), origin)
+        _draw_stripes(pixels, pixels_of(paint.striped, raster), origin, fineness)
     if pixels.size > _MANY_PIXELS:
         yield
     if highlights.tint:
-        ground = _pixels_of(paint.tinted, raster)
+        ground = pixels_of(paint.tinted, raster)
         if ground.any():
-            tints = highlights.tint(*(world_coordinate(axis)[ground] for axis in range(3)))
+            tints = highlights.tint(*(coordinate(axis)[ground] for axis in range(3)))
             pixels[ground] = _tinted(pixels[ground], tints)
     _draw_outlines(pixels, soup, raster)
     return pixels
@@ -106,10 +122,21 @@ def _paint_faces(soup: PolygonSoup, faces: Faces, walkable_y: float, highlights:
     height = np.where(kind == SHEET, (bottom + top) / 2, top)
     warmth = np.where(floor, np.sin(height * 0.55), 0.0)
     colour = _MATERIALS.take(material, axis=1) * light + _WARM * warmth
+    if highlights.colours:
+        own_colour = _own_colours(body, highlights.colours)
+        np.copyto(colour, own_colour * light, where=(own_colour[0] >= 0) & ~deadly)
     np.copyto(colour, _CUT, where=faces.cap)
     if selected.any():
         colour = np.where(selected, 0.4 * colour + 0.6 * light * _SELECTED, colour)
     return _FacePaint(colour, checkered=floor, striped=deadly, tinted=floor & ~selected & ~moving)
+
+
+def _own_colours(bodies: Ints, colours: Mapping[int, theme.Colour]) -> Floats:
+    """Return the colours (3, V) of bodies (V,), toned down so that lines show on them. One with none has -1."""
+    distinct, which = np.unique(bodies, return_inverse=True)
+    table = np.array([colours.get(body, (-1, -1, -1)) for body in distinct.tolist()], float).reshape(-1, 3).T
+    toned: Floats = np.where(table >= 0, _DARKEST + table * _OWN_SHARE, -1.0).take(which, axis=1)
+    return toned
 
 
 def _palette(colours: Floats) -> Pixels:
@@ -119,24 +146,24 @@ def _palette(colours: Floats) -> Pixels:
     return np.asarray(np.concatenate((sky, red << 16 | green << 8 | blue)), np.uint32)
 
 
-def _pixels_of(faces: Mask, raster: Raster) -> Mask:
+def pixels_of(faces: Mask, raster: Raster) -> Mask:
     """Return which pixels (H, W) show one of these faces (V,)."""
     shown: Mask = np.concatenate(([False], faces)).take(raster.face)
     return shown
 
 
-def _draw_stripes(pixels: Pixels, where: Mask, origin: Floats) -> None:
+def _draw_stripes(pixels: Pixels, where: Mask, origin: Floats, fineness: int) -> None:
     """Halve the brightness along diagonals that are fixed to the canvas."""
     rows = np.arange(pixels.shape[0])[:, None]
     columns = np.arange(pixels.shape[1])
-    stripes = where & ((rows + columns + int(origin[0]) + int(origin[1])) % 12 < 4)
+    stripes = where & ((rows + columns + int(origin[0]) + int(origin[1])) // fineness % 12 < 4)
     pixels[stripes] = pixels[stripes] >> 1 & 0x7F7F7F
 
 
 def _tinted(pixels: Pixels, tints: Pixels) -> Pixels:
     """Return pixels with three eighths of their tints mixed in. A tint of 0 changes nothing."""
-    mixed = (tints >> 3 & 0x1F1F1F) * 3 + (pixels >> 3 & 0x1F1F1F) * 5 + 0x030303
-    return np.asarray(np.where(tints > 0, mixed, pixels), np.uint32)
+    blend = (tints >> 3 & 0x1F1F1F) * 3 + (pixels >> 3 & 0x1F1F1F) * 5 + 0x030303
+    return np.asarray(np.where(tints > 0, blend, pixels), np.uint32)
 
 
 def _draw_outlines(pixels: Pixels, soup: PolygonSoup, raster: Raster) -> None:
@@ -163,7 +190,7 @@ def _among(bodies: Ints, ids: Collection[int]) -> Mask:
     return np.array([body in ids for body in bodies.tolist()], bool)
 
 
-def _world_coordinate(raster: Raster, projection: Projection, origin: Floats, axis: int) -> Singles:
+def world_coordinate(raster: Raster, projection: Projection, origin: Floats, axis: int) -> Singles:
     """Return the world's x, y or z at every pixel (H, W)."""
     by_x, by_y, by_depth = projection.inverse()[:, axis].tolist()
     height, width = raster.depth.shape

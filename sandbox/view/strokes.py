@@ -12,11 +12,11 @@ import numpy as np
 from sandbox.geometry.arrays import Floats, Ints, Mask, segment_boxes, spread
 from sandbox.geometry.vec import Plane, Vec
 from sandbox.view import theme
-from sandbox.view.shading import Pixels, Singles, packed
+from sandbox.view.shading import Pixels, Singles, mixed, packed
 
 Stroke = tuple[Vec, Vec, int]  # It has two ends and the number of a pen, as one row (7,) of an array does.
 _FADED = 10  # A fading line of this many pixels vanishes,
-_CLEAR = 70  # and one that is this many longer is solid.
+_CLEAR = 40  # and one that is this many longer is solid.
 _LEAST_GARBAGE = 1000  # Fewer dead rows than this are not worth packing.
 
 
@@ -140,8 +140,12 @@ def draw_strokes(
     origin: Floats,
     cut: Plane | None,
     weight: float,
+    fineness: int = 1,
 ) -> None:
-    """Draw rows (N, 7) over a picture, later pens on top. `weight` scales their widths."""
+    """Draw rows (N, 7) over a picture, later pens on top. `weight` scales their widths.
+
+    The picture has `fineness` pixels each way for one of the screen's.
+    """
     table = _pen_table(tuple(pens), weight)
     pen = rows[:, 6].astype(np.int64)
     order = pen.argsort(kind="stable")
@@ -155,7 +159,7 @@ def draw_strokes(
     run = (rows[:, 3:6] - rows[:, :3]) @ matrix
     steep = np.abs(run[:, 1]) > np.abs(run[:, 0])
     length = np.abs(run[:, :2]).max(axis=1)
-    samples = _sample(start, run, steep, table.fades[pen] & (length <= _FADED), pixels.shape)
+    samples = _sample(start, run, steep, table.fades[pen] & (length <= _FADED * fineness), pixels.shape)
 
     # An edge lies on its own faces, whose depth at the pixel's centre is a little different.
     slack = 0.004 + 2.5 / math.hypot(*matrix[:, 0].tolist())
@@ -170,8 +174,8 @@ def draw_strokes(
     inks = table.colour[pen][line]
     faint = np.flatnonzero(table.fades[pen][line])
     if len(faint):
-        strength = np.minimum((length[line[faint]] - _FADED) * (256 / _CLEAR), 256).astype(np.uint32)
-        inks[faint] = _mixed(flat[places[faint]], inks[faint], strength)
+        strength = np.minimum((length[line[faint]] / fineness - _FADED) * (256 / _CLEAR), 256).astype(np.uint32)
+        inks[faint] = mixed(flat[places[faint]], inks[faint], strength)
     flat[places] = inks
 
 
@@ -222,10 +226,3 @@ def _pen_table(pens: tuple[Pen | None, ...], weight: float) -> _PenTable:
         np.array([bool(pen and pen.dashed) for pen in pens]),
         np.array([bool(pen and pen.fades) for pen in pens]),
     )
-
-
-def _mixed(under: Pixels, colour: Pixels, strength: Pixels) -> Pixels:
-    """Return a mix of two colours, in which the second has a `strength` from 0 to 256."""
-    red_and_blue = ((under & 0xFF00FF) * (256 - strength) + (colour & 0xFF00FF) * strength) >> 8 & 0xFF00FF
-    green = ((under & 0xFF00) * (256 - strength) + (colour & 0xFF00) * strength) >> 8 & 0xFF00
-    return np.asarray(red_and_blue | green, np.uint32)

@@ -4,9 +4,9 @@ from sandbox.physics.body import Colour as Colour
 from sandbox.physics.effects import VOLUME_KINDS
 from sandbox.player.moveset import MoveSet
 
-SKY: Colour = (24, 28, 37)
-PANEL: Colour = (33, 38, 49)
-WELL: Colour = (22, 25, 33)
+SKY: Colour = (38, 45, 60)
+PANEL: Colour = (28, 32, 42)
+WELL: Colour = (19, 22, 29)
 BUTTON: Colour = (52, 59, 75)
 HOVER: Colour = (72, 82, 104)
 ACTIVE: Colour = (0, 104, 164)
@@ -24,9 +24,13 @@ PINK: Colour = (226, 136, 186)
 WHITE: Colour = (255, 255, 255)
 INK: Colour = (14, 16, 22)
 
-FLOOR: Colour = (128, 140, 158)
-WALL: Colour = (100, 108, 132)
+FLOOR: Colour = (146, 154, 168)
+WALL: Colour = (112, 120, 142)
 SCENERY: Colour = (88, 122, 108)
+PRE_CLIPPED: Colour = (20, 110, 255)
+WATER: Colour = (40, 140, 215)
+DEEP_WATER: Colour = (24, 92, 165)
+SHADE: Colour = (6, 8, 18)
 MOVER: Colour = (70, 176, 196)
 MOVER_PATH: Colour = (150, 230, 240)
 HAZARD: Colour = (226, 74, 52)
@@ -38,7 +42,7 @@ EVENTS: dict[str, Colour] = {
     "launched": VOLUME_KINDS["launch"].colour,
 }
 SELECTED: Colour = (176, 122, 255)
-GRID: tuple[Colour, Colour] = ((31, 36, 47), (43, 50, 65))  # its minor and its major lines
+GRID: tuple[Colour, Colour] = ((46, 54, 71), (60, 70, 90))  # its minor and its major lines
 AXES: tuple[Colour, Colour, Colour] = (RED, GREEN, BLUE)
 BOT: Colour = (196, 160, 204)
 SHADOW: Colour = (44, 52, 68)
@@ -59,7 +63,7 @@ _STATES: dict[str, Colour] = {
     "Shimmying": (130, 205, 245),
     "Climbing": (160, 130, 240),
 }
-REACH: dict[str, Colour] = {"reachable": (30, 170, 220), "trap": (250, 130, 20), "unreachable": (30, 26, 36)}
+REACH: dict[str, Colour] = {"reachable": (90, 200, 90), "trap": (250, 130, 20), "unreachable": (30, 26, 36)}
 GRADES: dict[str, Colour] = {
     "easy": (120, 255, 200),
     "fair": (150, 205, 255),

@@ -6,7 +6,7 @@ import numpy as np
 import pygame
 
 from sandbox.geometry.arrays import Ints
-from sandbox.view.shading import Singles
+from sandbox.view.shading import Pixels, Singles
 from sandbox.view.surfaces import opaque_surface
 
 TILE = 128  # A tile is this many pixels each way.
@@ -20,6 +20,8 @@ class Tile:
 
     surface: pygame.Surface = field(default_factory=lambda: opaque_surface((TILE, TILE)))
     depth: Singles = field(default_factory=lambda: np.empty((TILE, TILE), np.float32))
+    rough: Pixels = field(default_factory=lambda: np.empty((TILE, TILE), np.uint32))  # as it is before polishing
+    has_polish: bool = False  # Some of its surface differs from that.
     body: Ints = field(default_factory=lambda: np.empty((TILE, TILE), np.int64))
     version: object = None  # It is a new object after each painting.
 

@@ -59,7 +59,8 @@ class Ui:
     def __init__(self, screen: pygame.Surface) -> None:
         self.screen = screen
         self.scale = 1.0
-        self.chosen_scale = 0.0  # At zero it follows the window's size.
+        self.chosen_scale = 0.0  # At zero it is the usual one.
+        self.usual_scale = 1.0  # for this desktop
         self.density = 1.0  # pixels to one of the desktop's points
         self.pointer: Pixel = (-1, -1)
         self.hit_areas: list[HitArea] = []
@@ -78,12 +79,10 @@ class Ui:
 
     def _scale_for(self, width: int, height: int) -> float:
         """Return the interface scale for a window. It goes in quarters, and is limited so that the panels fit."""
-        if self.chosen_scale:
-            scale = min(self.chosen_scale * self.density, width / 800, height / 450)
-        else:
-            by_size = min(width / 1280, height / 720)
-            by_density = min(self.density, width / 640, height / 400)
-            scale = max(by_size, by_density)
+        wanted = (self.chosen_scale or self.usual_scale) * self.density
+        scale = min(wanted, width / 640, height / 400)
+        if self.chosen_scale or self.usual_scale > 1:
+            scale = min(scale, width / 800, height / 450)
         return max(1.0, scale // 0.25 * 0.25)
 
     def px(self, size: float) -> int:

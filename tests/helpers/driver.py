@@ -25,13 +25,15 @@ _SHORT = {"shift": "left shift", "ctrl": "left ctrl", "alt": "left alt"}
 class User:
     """Someone at the window, who presses keys, points and types. Each action is followed by a frame."""
 
-    def __init__(self, level, size=(1280, 720)):
+    def __init__(self, level, size=(1280, 720), is_plain=False):
+        """A plain window has no hints and does not polish its picture, which is quicker."""
         ui = Ui(open_display(size))
         pygame.event.clear()
         if not isinstance(level, Level):
             level = LevelLoader().open(level)
         self.window = Window(ui, Simulation(level), LevelLoader())
         self.work = self.window.work
+        self.work.shown.polish = self.work.shown.first_steps = not is_plain
         self.window.files.on_opened()
         self.settle()
 

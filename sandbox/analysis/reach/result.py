@@ -11,7 +11,7 @@ import numpy as np
 from sandbox.analysis.reach.grading.windows import describe_window, grade_of
 from sandbox.analysis.reach.search.graph import Crossing, ProvenLeap
 from sandbox.geometry.arrays import Floats, Ints, Mask
-from sandbox.geometry.vec import Vec
+from sandbox.geometry.vec import Vec, horizontal_distance, nearest_on_segment
 from sandbox.level.marker import Marker
 from sandbox.level.script import Script
 
@@ -224,6 +224,12 @@ class RegionLink:
         return min((way.slack for way in self.ways if way.slack is not None), default=None)
 
     @property
+    def gap(self) -> float | None:
+        """The widest of its gaps from ledge to ledge, seen from above, or None if it crosses no still gap."""
+        gaps = [_gap_of(way.crossing) for way in self.ways]
+        return max((gap for gap in gaps if gap is not None), default=None)
+
+    @property
     def margin(self) -> tuple[float, float] | None:
         """The times by which its first jump may be pressed early, and late."""
         return next((way.margin for way in self.ways if way.leap.presses), None)
@@ -256,6 +262,18 @@ class RegionLink:
     def takeoff(self) -> tuple[Vec, Vec] | None:
         """The first and the last place of its run-up at which Jump may be pressed."""
         return next((way.takeoff for way in self.ways if way.takeoff), None)
+
+
+def _gap_of(crossing: Crossing) -> float | None:
+    start = crossing.start
+    goal = crossing.goal
+    if not (start and goal and start.lip and goal.lip) or start.mover is not None or goal.mover is not None:
+        return None
+    distances = []
+    for lip, other in ((start.lip, goal.lip), (goal.lip, start.lip)):
+        nearest = nearest_on_segment(lip.point, *other.span) if other.span else other.point
+        distances.append(horizontal_distance(lip.point, nearest))
+    return min(distances)
 
 
 @dataclass(frozen=True)
@@ -295,6 +313,11 @@ class ReachMap:
     def wanted_markers(self) -> list[MarkerReach]:
         """The answers for the markers that are meant to be reached, which is all but the forbidden ones."""
         return [result for result in self.markers if not result.marker.traits.forbidden]
+
+    @property
+    def has_routes(self) -> bool:
+        """Whether any marker has a route."""
+        return any(result.steps for result in self.markers)
 
     @property
     def traps_untried(self) -> bool:

@@ -1,7 +1,7 @@
 """Making and reshaping bodies. Each function returns new ones."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from operator import mul
 
@@ -27,12 +27,8 @@ from sandbox.geometry.vec import (
     vec,
 )
 from sandbox.physics.body import Body, Box, Hull, Mesh, Sphere
-from sandbox.settings import Settings
 
 THINNEST = 0.01  # metres: a drag never makes a body thinner
-_STAIR_COUNT = 6
-_STAIR_RISE = 0.25  # metres, unless the character cannot step that high
-_STAIR_TREAD = 0.5  # metres
 
 
 def tidy(point: Vec) -> Vec:
@@ -47,30 +43,14 @@ def axis_vector(axis: int, length: float = 1.0) -> Vec:
     return vec(components)
 
 
-def new_bodies(shape: str, base: Vec, settings: Settings, new_id: Callable[[], int]) -> list[Body]:
-    """Return the bodies of a new shape that stands on a point."""
-    if shape == "stairs":
-        return _new_stairs(base, settings.step_height, new_id)
+def new_body(shape: str, base: Vec, number: int) -> Body:
+    """Return a new box, ramp or sphere that stands on a point."""
     if shape == "ramp":
         profile = ((-1.5, 0.0), (1.5, 0.0), (1.5, 1.0))
         wedge = Hull.of([(x, y, z) for x, y in profile for z in (-1.0, 1.0)])
-        return [Body(new_id(), wedge, Transform(base), shape)]
+        return Body(number, wedge, Transform(base), shape)
     solid = Box((2.0, 1.0, 2.0)) if shape == "box" else Sphere(0.5)
-    return [Body(new_id(), solid, Transform(raised(base, 0.5)), shape)]
-
-
-def _new_stairs(base: Vec, step_height: float, new_id: Callable[[], int]) -> list[Body]:
-    """Return a flight of stairs that the character can walk up, centred on a point."""
-    rise = _STAIR_RISE
-    if step_height < _STAIR_RISE:
-        rise = max(round(step_height * 0.8, 2), THINNEST)
-    stairs = []
-    for index in range(_STAIR_COUNT):
-        height = round(rise * (index + 1), 9)
-        across = _STAIR_TREAD * (index - (_STAIR_COUNT - 1) / 2)
-        position = tidy(add(base, (across, height / 2, 0.0)))
-        stairs.append(Body(new_id(), Box((_STAIR_TREAD, height, 2.0)), Transform(position), "stair"))
-    return stairs
+    return Body(number, solid, Transform(raised(base, 0.5)), shape)
 
 
 def bounds_of_all(bodies: Sequence[Body]) -> Bounds:
@@ -100,6 +80,11 @@ def shifted(body: Body, by: Vec) -> Body:
 def turned(body: Body, pivot: Vec, degrees: Vec) -> Body:
     """Return a body rotated about a pivot. Raises InputError if it would be too far from the origin."""
     return _placed(body, body.transform.turned_about(pivot, degrees)) if any(degrees) else body
+
+
+def turned_point(point: Vec, pivot: Vec, degrees: Vec) -> Vec:
+    """Return a point rotated about a pivot."""
+    return Transform(pivot, degrees).apply(sub(point, pivot))
 
 
 def with_rotation(body: Body, degrees: Vec) -> Body:
@@ -135,6 +120,12 @@ def with_size(body: Body, size: Vec) -> Body:
                 return replace(body, shape=Hull.of(stretched(solid.vertices)))
             except DegenerateError:
                 raise InputError("that would leave the hull flat") from None
+
+
+def with_size_on_base(body: Body, size: Vec) -> Body:
+    """Return a body stretched along its own axes, with its lowest point as high as it was. Raises InputError."""
+    resized = with_size(body, size)
+    return shifted(resized, (0.0, body.bounds()[1] - resized.bounds()[1], 0.0))
 
 
 def face_direction(body: Body, normal: Vec) -> Vec:

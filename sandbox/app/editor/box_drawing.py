@@ -8,6 +8,7 @@ from sandbox.app.editor.body_edits import axis_vector, tidy
 from sandbox.app.editor.gestures import Select, place_at
 from sandbox.app.editor.selection import Selection
 from sandbox.app.editor.tools import BOX, Tool
+from sandbox.app.input.shortcuts import in_local_words
 from sandbox.app.panes import Pane
 from sandbox.app.workspace import Workspace
 from sandbox.errors import InputError
@@ -70,7 +71,7 @@ class DrawBox(Select):
         body = Body(self._id, Box(tidy(size_of(box))), Transform(tidy(centre_of(box))), "box")
         self.editor.session.preview(Edit((body,)))
         self.editor.selection = Selection([self._id])
-        self.editor.notify(f"A box of {show(size_of(box))}. Hold Alt to set its height.")
+        self.editor.notify(in_local_words(f"A box of {show(size_of(box))}. Hold Alt to set its height."))
 
     def released(self) -> None:
         super().released()

@@ -1,28 +1,25 @@
 """Edits that take one click or one key."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
-from sandbox.analysis.logic_remarks import wiring_of
-from sandbox.app.editor import body_edits, movers_and_volumes
+from sandbox.app.editor import body_edits
 from sandbox.app.editor.later_edits import latest_bodies, with_later_edits
 from sandbox.app.editor.outline import Item, Outline
 from sandbox.app.editor.riders import Riders
 from sandbox.app.editor.selection import PointEntity, PointKind, Selection
 from sandbox.app.editor.state import Editor
-from sandbox.app.editor.tools import Placeable, Placement
-from sandbox.app.panes import PickResult
+from sandbox.app.editor.things import Things
 from sandbox.errors import InputError
-from sandbox.formats import limits
-from sandbox.formats.native.storable import require_storable_edit
-from sandbox.geometry.vec import DOWN, Vec, add, advance, centre_of, dot, raised, size_of, vec
+from sandbox.geometry.vec import Vec, add, centre_of, dot, vec
 from sandbox.level.edit import Edit
 from sandbox.level.marker import Marker
-from sandbox.level.marker_names import fresh_name, marker_names_in
-from sandbox.level.model import Npc, Spawn
+from sandbox.level.marker_names import remove_marker
+from sandbox.level.model import Npc
 from sandbox.level.wiring import Part
 from sandbox.physics.body import Body
-from sandbox.physics.logic import Signal
+from sandbox.physics.mover_poses import MoverState
 from sandbox.sim.simulation import Simulation
 from sandbox.view.camera import Camera
 
@@ -30,61 +27,60 @@ _NUDGE_WITHOUT_GRID = 0.01  # metres
 _LEVEL_DIRECTIONS = ((1.0, 0.0, 0.0), (-1.0, 0.0, 0.0), (0.0, 0.0, 1.0), (0.0, 0.0, -1.0))
 
 
-def place(editor: Editor, placeable: Placeable, pick: PickResult) -> None:
-    """Add something to the level, or put the spawn or the player, on the ground where the user clicked."""
+def add_things(editor: Editor, label: str, things: Things) -> None:
+    """Add new things to the level as one edit, and select them."""
+    editor.session.do(label, _with_movers_at_start(editor, things.edit(editor.sim.setup.markers)))
+    select(editor, things)
+
+
+def select(editor: Editor, things: Things) -> None:
+    """Select just these things."""
+    editor.selection = Selection.of(editor.sim, [body.id for body in things.bodies], things.markers)
+
+
+def selected_things(editor: Editor, may_be_locked: bool = False) -> Things:
+    """Catch up with the timeline, and return the selected bodies and markers as the latest level has them."""
     sim = editor.sim
-    session = editor.session
-    x, y, z = ground_at(sim, pick)
-    spot = (editor.snap.to_grid(x), round(y, 9), editor.snap.to_grid(z))
-    if placeable.kind is Placement.SHAPE:
-        bodies = body_edits.new_bodies(placeable.name, spot, sim.settings, session.new_id)
-        session.do(f"add {placeable.name}", Edit(tuple(bodies)))
-        editor.selection = Selection([body.id for body in bodies])
-    elif placeable.kind is Placement.MOVER_OR_VOLUME:
-        session.catch_up()  # A flag may have been taken later on the timeline.
-        body = movers_and_volumes.new_body(placeable.name, spot, session.new_id(), wiring_of(sim).fresh_flag)
-        session.do(f"add {body.name}", Edit((body,)))
-        editor.selection = Selection([body.id])
-    elif placeable.kind is Placement.PLAYER:
-        edit = Edit(place=Spawn((x, y, z), sim.player.trace(0).facing))
-        require_storable_edit(edit, sim.setup, sim.world.bodies)
-        session.apply(edit)
-    else:
-        _place_point_entity(editor, placeable, body_edits.tidy((round(x, 2), y, round(z, 2))))
+    if not may_be_locked:
+        require_unlocked(editor.outline, editor.selection.items(sim))
+    shown = editor.selection.bodies(sim)
+    numbers = latest_marker_numbers(editor, editor.selection)
+    return Things(latest_bodies(sim, shown), {number: sim.setup.markers[number] for number in numbers})
 
 
-def _place_point_entity(editor: Editor, placeable: Placeable, point: Vec) -> None:
-    """Put the spawn at a point, or add a marker, a key or a character there under a name that is not in use."""
+def latest_marker_numbers(editor: Editor, selection: Selection) -> list[int]:
+    """Catch up with the timeline, and renumber a selection's markers as the latest level has them."""
+    old = editor.sim.setup.markers
+    numbers = selection.marker_numbers(editor.sim)
     editor.session.catch_up()
-    level = editor.sim.setup
-    if placeable.kind is Placement.SPAWN:
-        edit = Edit(spawn=Spawn(point, editor.sim.spawn.facing))
-        point_entity = PointEntity(PointKind.SPAWN)
-    elif placeable.kind is Placement.NPC:
-        if len(level.npcs) >= limits.NPCS:
-            raise InputError(f"A level holds at most {limits.NPCS} characters")
-        name = fresh_name("npc", {npc.name for npc in level.npcs})
-        edit = Edit(npcs=(*level.npcs, Npc(name, Spawn(point))))
-        point_entity = PointEntity(PointKind.NPC, len(level.npcs))
+    new = editor.sim.setup.markers
+    if new is old or not numbers:
+        return numbers
+    numbers = [_latest_number(editor, old, number, new) for number in numbers]
+    if selection.point_entity:
+        selection.point_entity = replace(selection.point_entity, number=numbers[0])
     else:
-        if placeable.kind is Placement.KEY:  # It is called after its flag.
-            name = fresh_name("key", marker_names_in(level) | wiring_of(editor.sim).flags)
-            marker = Marker(name, raised(point, 0.5)).with_traits(sets=Signal((name,)))
-        else:
-            marker = Marker(fresh_name("marker", marker_names_in(level)), point)
-        edit = Edit(markers=(*level.markers, marker))
-        point_entity = PointEntity(PointKind.MARKER, len(level.markers))
-    editor.session.do(f"place {placeable.name}", edit)
-    editor.selection = Selection(point_entity=point_entity)
+        selection.markers = numbers
+    return numbers
 
 
-def ground_at(sim: Simulation, pick: PickResult) -> Vec:
-    """Return the point that was clicked or, for a click on a wall, the ground at its foot."""
-    if pick.normal[1] > 0.5:
-        return pick.point
-    start = advance(pick.point, pick.normal, sim.settings.radius + 0.01)
-    hit = sim.world.ray(start, DOWN, 50.0)
-    return hit.point if hit else start
+def group_names(sim: Simulation) -> set[str]:
+    """Return the names of the level's groups."""
+    return {body.group for body in sim.world.bodies.values()} | {
+        marker.traits.group for marker in sim.setup.markers
+    }
+
+
+def _with_movers_at_start(editor: Editor, edit: Edit) -> Edit:
+    """Return an edit that also starts the movers' clock again, if a mover that it makes would be under way."""
+    sim = editor.sim
+    for body in edit.put:
+        earlier = sim.world.bodies.get(body.id)
+        is_new_mover = body.motion and not (earlier and earlier.motion)
+        if is_new_mover and sim.poses.state.transform_of(body) != MoverState().transform_of(body):
+            editor.notify("The movers and the flags start again, so that the new mover is where you put it")
+            return replace(edit, restart=True)
+    return edit
 
 
 def put(editor: Editor, label: str, bodies: Sequence[Body]) -> None:
@@ -95,7 +91,23 @@ def put(editor: Editor, label: str, bodies: Sequence[Body]) -> None:
     shown = [editor.sim.world.bodies[body.id] for body in bodies if body.id in editor.sim.world.bodies]
     editor.session.catch_up()
     latest = latest_bodies(editor.sim, shown)
-    editor.session.do(label, Riders(editor.sim, latest).edit(with_later_edits(shown, bodies, latest)))
+    edit = Riders(editor.sim, latest).edit(with_later_edits(shown, bodies, latest))
+    editor.session.do(label, _with_movers_at_start(editor, edit))
+
+
+def move_selection(
+    editor: Editor, label: str, move_body: Callable[[Body], Body], move_point: Callable[[Vec], Vec]
+) -> None:
+    """Move the selected bodies and markers, with their riders, as one edit."""
+    shown = editor.selection.bodies(editor.sim)
+    things = selected_things(editor)
+    moved = with_later_edits(shown, [move_body(body) for body in shown], things.bodies)
+    editor.session.do(label, Riders(editor.sim, things.bodies, list(things.markers)).edit(moved, move_point))
+
+
+def shift_selection(editor: Editor, label: str, offset: Vec) -> None:
+    """Move the selected bodies and markers by an offset."""
+    move_selection(editor, label, partial(body_edits.shifted, by=offset), partial(add, offset))
 
 
 def require_unlocked(outline: Outline, items: Sequence[Item]) -> None:
@@ -149,29 +161,31 @@ def _latest_number(editor: Editor, old: Sequence[Marker | Npc], number: int, new
 
 
 def delete(editor: Editor) -> None:
-    """Remove the selected bodies, marker or character from the level."""
+    """Remove the selected bodies and markers, or the selected character, from the level."""
     point_entity = editor.selection.live_point_entity(editor.sim)
     if point_entity and (point_entity.kind is PointKind.SPAWN or point_entity.is_fixed(editor.sim)):
         editor.notify("The spawn, and the markers of an imported file, cannot be deleted here")
-        return
-    ids = tuple(body.id for body in editor.selection.bodies(editor.sim))
-    require_unlocked(editor.outline, ids)
-    if point_entity:
-        latest = latest_point_entity(editor, point_entity)
-        edit = latest.removed(editor.sim)
+    elif point_entity and point_entity.kind is PointKind.NPC:
+        editor.session.do("delete", latest_point_entity(editor, point_entity).removed(editor.sim))
+        editor.selection = Selection()
     else:
-        edit = Edit(remove=ids)
-    editor.session.do("delete", edit)
+        ids = [body.id for body in editor.selection.bodies(editor.sim)]
+        require_unlocked(editor.outline, editor.selection.items(editor.sim))
+        numbers = latest_marker_numbers(editor, editor.selection)
+        bodies = Selection(ids).bodies(editor.sim)  # One may have been deleted later on the timeline too.
+        remove(editor, "delete", Things(bodies, {number: editor.sim.setup.markers[number] for number in numbers}))
+
+
+def remove(editor: Editor, label: str, things: Things) -> None:
+    """Take things out of the level as one edit. The markers of an imported file stay."""
+    level = editor.sim.setup
+    edit = Edit()
+    for number in sorted(things.markers, reverse=True):
+        if not PointEntity(PointKind.MARKER, number).is_fixed(editor.sim):
+            edit = remove_marker(level, number)
+            level = replace(level, markers=edit.markers or (), dismissed=edit.dismissed or ())
+    editor.session.do(label, replace(edit, remove=tuple(body.id for body in things.bodies)))
     editor.selection = Selection()
-
-
-def duplicate(editor: Editor) -> None:
-    """Copy the selected bodies to right beside the originals, where they can be seen."""
-    bodies = editor.selection.bodies(editor.sim)
-    beside = (size_of(body_edits.bounds_of_all(bodies))[0], 0.0, 0.0)
-    copies = [replace(body_edits.shifted(body, beside), id=editor.session.new_id(), source="") for body in bodies]
-    put(editor, "duplicate", copies)
-    editor.selection = Selection([body.id for body in copies])
 
 
 def nudge(editor: Editor, camera: Camera, right: int, up: int, forward: int) -> None:
@@ -183,23 +197,28 @@ def nudge(editor: Editor, camera: Camera, right: int, up: int, forward: int) -> 
     steps = (right_x * right + right_z * forward, up, right_z * right - right_x * forward)
     offset = vec(step * count for count in steps)
     point_entity = editor.selection.live_point_entity(sim)
-    if point_entity and not point_entity.is_fixed(sim):
+    if point_entity is None:
+        shift_selection(editor, "nudge", offset)
+    elif not point_entity.is_fixed(sim):
         point_entity = latest_point_entity(editor, point_entity)
         position = body_edits.tidy(add(point_entity.position(sim), offset))
         editor.session.do("nudge", point_entity.changed(sim, position=position))
-    put(editor, "nudge", [body_edits.shifted(body, offset) for body in editor.selection.bodies(sim)])
 
 
 def turn(editor: Editor, degrees: float) -> None:
-    """Rotate the selected bodies about the upright through their middle."""
-    bodies = editor.selection.bodies(editor.sim)
-    pivot = centre_of(body_edits.bounds_of_all(bodies))
-    put(editor, "rotate", [body_edits.turned(body, pivot, (0.0, degrees, 0.0)) for body in bodies])
+    """Rotate the selection about the upright through the middle of its bodies."""
+    pivot = centre_of(body_edits.bounds_of_all(editor.selection.bodies(editor.sim)))
+    angles = (0.0, degrees, 0.0)
+    turn_body = partial(body_edits.turned, pivot=pivot, degrees=angles)
+    move_selection(editor, "rotate", turn_body, partial(body_edits.turned_point, pivot=pivot, degrees=angles))
 
 
 def select_all(editor: Editor) -> None:
-    """Select every body that is neither hidden nor locked."""
-    editor.selection = Selection(sorted(filter(editor.outline.is_free, editor.sim.world.bodies)))
+    """Select every body, volume and marker that is neither hidden nor locked."""
+    sim = editor.sim
+    is_free = editor.outline.is_free
+    numbers = [number for number, marker in enumerate(sim.setup.markers) if is_free(marker)]
+    editor.selection = Selection.of(sim, sorted(filter(is_free, sim.world.bodies)), numbers)
 
 
 def hide(editor: Editor) -> None:

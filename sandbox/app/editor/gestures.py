@@ -1,20 +1,30 @@
 """Clicks and drags in a pane."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pygame
 
-from sandbox.app.editor import body_edits, edit_commands, linking, movers_and_volumes
+from sandbox.app.editor import body_edits, edit_commands, linking, movers_and_volumes, placing
 from sandbox.app.editor.face_picking import HeldFace, face_at
 from sandbox.app.editor.later_edits import latest_bodies, with_later_edits
 from sandbox.app.editor.riders import Riders
-from sandbox.app.editor.selection import PointEntity, Selection, edge_at, marked_box, point_entity_at, volume_at
+from sandbox.app.editor.selection import (
+    PointEntity,
+    PointKind,
+    Selection,
+    edge_at,
+    marked_box,
+    point_entity_at,
+    volume_at,
+)
 from sandbox.app.editor.snapping import PULL
+from sandbox.app.editor.state import Editor
 from sandbox.app.editor.tools import Placeable, Placement, Tool
+from sandbox.app.files.preferences import FirstStep
 from sandbox.app.panes import Pane, PickResult
 from sandbox.app.switches import Tab
 from sandbox.app.workspace import Workspace
@@ -139,11 +149,11 @@ def place_at(work: Workspace, placeable: Placeable, pick: PickResult) -> None:
     if placeable.kind in (Placement.GOAL, Placement.PLAYER):
         work.source.require_own_character(f"“{placeable.label}”")
     if placeable.kind is Placement.GOAL:
-        work.analysis.send_player(edit_commands.ground_at(work.sim, pick))
+        work.analysis.send_player(placing.ground_at(work.sim, pick))
         return
-    edit_commands.place(work.editor, placeable, pick)
+    placing.place(work.editor, placeable, pick)
     work.modes.use(Tool.MOVE)
-    if placeable.kind is Placement.MOVER_OR_VOLUME:
+    if placeable.kind is Placement.MOVER_OR_VOLUME or placeable.name == "stairs":  # Its measures are there.
         work.shown.tab = Tab.INSPECT
 
 
@@ -200,7 +210,7 @@ class Select(Gesture):
         work = self.work
         if self._adding:
             work.analysis.grades.chosen = None
-            self._toggle_body()
+            self._toggle()
             return
         arc = work.arcs.at(self.pane, self.start, work.ui.scale)
         work.analysis.grades.chosen = arc
@@ -212,21 +222,45 @@ class Select(Gesture):
         edge = None
         if self._volume is None and body not in self.editor.sim.world.movers:
             edge = edge_at(self.editor.sim, self.pane, self.start, work.ui.scale)
-        if edge:
+        is_whole_group = body is not None and self._is_grouped(body) and body not in self.editor.selection.ids
+        if edge and not is_whole_group:
             self.editor.selection = Selection([edge[0]], edge=edge)
             work.shown.tab = Tab.INSPECT
+        elif body is None:
+            self.editor.selection = Selection()
         else:
-            self.editor.selection = Selection([] if body is None else [body])
+            self.editor.selection = self._with_its_group(body) if is_whole_group else Selection([body])
 
-    def _toggle_body(self) -> None:
-        """Add the clicked body to the selection, or take it out if it was there."""
-        body = self.pick_at.body
-        ids = list(self.editor.selection.ids)
-        if body in ids:
-            ids = [number for number in ids if number != body]
-        elif body is not None:
-            ids.append(body)
-        self.editor.selection = Selection(ids)
+    def _is_grouped(self, body: int) -> bool:
+        return bool(self.editor.sim.world.bodies[body].group)
+
+    def _with_its_group(self, body: int) -> Selection:
+        sim = self.editor.sim
+        return (
+            Selection.of_group(sim, sim.world.bodies[body].group) if self._is_grouped(body) else Selection([body])
+        )
+
+    def _toggle(self) -> None:
+        """Add the clicked marker or body to the selection with its group, or take them out if they were there."""
+        editor = self.editor
+        sim = editor.sim
+        pin = point_entity_at(sim, self.pane, self.start, self.work.ui.scale, editor.outline.is_free)
+        clicked = Selection()
+        if pin and pin.kind is PointKind.MARKER:
+            group = sim.setup.markers[pin.number].traits.group
+            clicked = Selection.of_group(sim, group) if group else Selection(point_entity=pin)
+        elif self.pick_at.body is not None:
+            clicked = self._with_its_group(self.pick_at.body)
+        ids = _toggled(editor.selection.ids, clicked.ids)
+        editor.selection = Selection.of(
+            sim, ids, _toggled(editor.selection.marker_numbers(sim), clicked.marker_numbers(sim))
+        )
+
+
+def _toggled(chosen: list[int], clicked: list[int]) -> list[int]:
+    if set(clicked) <= set(chosen):
+        return [number for number in chosen if number not in clicked]
+    return chosen + clicked
 
 
 class LinkGesture(Select):
@@ -240,7 +274,7 @@ class LinkGesture(Select):
 
 
 class Marquee(Select):
-    """A drag that draws a rectangle, and selects the bodies that are wholly inside it."""
+    """A drag that draws a rectangle, and selects all that is wholly inside it."""
 
     def _rect(self) -> pygame.Rect:
         left, right = sorted((self.start[0], self.last[0]))
@@ -254,10 +288,23 @@ class Marquee(Select):
         if not self.dragging:
             self.click()
             return
+        sim = self.editor.sim
         ids = self._enclosed_ids()
+        numbers = self._enclosed_markers()
         if self._adding:
-            ids = list(dict.fromkeys(self.editor.selection.ids + ids))
-        self.editor.selection = Selection(ids)
+            ids = self.editor.selection.ids + ids
+            numbers = self.editor.selection.marker_numbers(sim) + numbers
+        self.editor.selection = Selection.of(sim, ids, numbers)
+
+    def _enclosed_markers(self) -> list[int]:
+        rect = self._rect()
+        numbers = []
+        for number, marker in enumerate(self.editor.sim.setup.markers):
+            x, y = self.camera.project(marker.position)
+            is_inside = rect.left <= x <= rect.right and rect.top <= y <= rect.bottom
+            if is_inside and self.pane.shows(marker.position) and self.editor.outline.is_free(marker):
+                numbers.append(number)
+        return numbers
 
     def _enclosed_ids(self) -> list[int]:
         """Return the bodies that are shown, unlocked and wholly inside the rectangle."""
@@ -274,18 +321,18 @@ class Marquee(Select):
 
 
 class _EditDrag(Select):
-    """A drag of the selection, or of the body under the pointer if that is not in it."""
+    """A drag of the selection or, if the body under the pointer is not in it, of that body and its group."""
 
-    def __init__(self, work: Workspace, pane: Pane, start: Pixel, by_handle: bool = False) -> None:
+    def __init__(self, work: Workspace, pane: Pane, start: Pixel, selection: Selection | None = None) -> None:
+        """Begin the drag. With a `selection`, it drags that, whatever is under the pointer."""
         super().__init__(work, pane, start)
+        sim = self.editor.sim
         self._riders: Riders | None = None
-        chosen = by_handle or self.pick_at.body in self.editor.selection.ids
-        self.selection = (
-            self.editor.selection if chosen or self.pick_at.body is None else Selection([self.pick_at.body])
-        )
-        self.bodies = [
-            body for body in self.selection.bodies(self.editor.sim) if body.id not in self.editor.outline.locked
-        ]
+        pressed = self.pick_at.body
+        if selection is None and pressed is not None and pressed not in self.editor.selection.ids:
+            selection = self._with_its_group(pressed)
+        self.selection = selection or self.editor.selection
+        self.bodies = [body for body in self.selection.bodies(sim) if body.id not in self.editor.outline.locked]
         self.box = body_edits.bounds_of_all(self.bodies) if self.bodies else around(self.pick_at.point, 0.0)
 
     @cached_property
@@ -294,10 +341,16 @@ class _EditDrag(Select):
         self.editor.session.catch_up()
         return latest_bodies(self.editor.sim, self.bodies)
 
-    def put(self, bodies: Sequence[Body], description: str) -> None:
-        """Preview new versions of the dragged bodies, with the markers that stand on them."""
-        self._riders = self._riders or Riders(self.editor.sim, self.latest)
-        self.show(self._riders.edit(with_later_edits(self.bodies, bodies, self.latest)), description)
+    def put(
+        self, bodies: Sequence[Body], description: str, move_marker: Callable[[Vec], Vec] | None = None
+    ) -> None:
+        """Preview new versions of the dragged bodies and their riders. `move_marker` moves selected markers."""
+        if self._riders is None:
+            numbers = edit_commands.latest_marker_numbers(self.editor, self.selection)
+            markers = self.editor.sim.setup.markers
+            unlocked = [number for number in numbers if markers[number] not in self.editor.outline.locked]
+            self._riders = Riders(self.editor.sim, self.latest, unlocked)
+        self.show(self._riders.edit(with_later_edits(self.bodies, bodies, self.latest), move_marker), description)
 
     def show(self, edit: Edit, description: str) -> None:
         """Preview an edit, and describe it in the status bar."""
@@ -323,22 +376,32 @@ class MoveDrag(_EditDrag):
         axis: int | None = None,
     ) -> None:
         """Begin the drag. With an `axis`, it moves the selection by that axis's handle."""
-        super().__init__(work, pane, start, axis is not None)
-        self._point_entity = point_entity
-        self._axis = axis
+        selection = None if axis is None else work.editor.selection
         if point_entity:
-            self.selection = Selection(point_entity=point_entity)
-            self.box = around(point_entity.position(self.editor.sim), 0.0)
+            selection = _selection_held_by(work.editor, point_entity)
+        super().__init__(work, pane, start, selection)
+        self._pressed = point_entity
+        self._point_entity = self.selection.point_entity if point_entity else None  # if it is dragged alone
+        self._axis = axis
+        if self._point_entity:
+            self.box = around(self._point_entity.position(self.editor.sim), 0.0)
         self._raw_offset: Vec = (0.0, 0.0, 0.0)  # before snapping
         self._axes: set[int] = set()
 
     def click(self) -> None:
-        if self._point_entity and self._axis is None:
-            self.editor.selection = self.selection
-            self.work.analysis.grades.chosen = None
-            self.work.findings.choose(self.work.findings.entry_about(self._point_entity))
-        else:
+        if self._pressed is None or self._axis is not None:
             super().click()
+        elif self._point_entity is None and self.selection is not self.editor.selection:
+            self.editor.selection = self.selection  # It is the marker's whole group.
+        else:
+            self.editor.selection = Selection(point_entity=self._pressed)
+            self.work.analysis.grades.chosen = None
+            self.work.findings.choose(self.work.findings.entry_about(self._pressed))
+
+    def released(self) -> None:
+        super().released()
+        if self.dragging and self.bodies:
+            self.work.preferences.note_tried(FirstStep.DRAG)
 
     def drag(self, pixel: Pixel, mods: int) -> None:
         work = self.work
@@ -351,14 +414,12 @@ class MoveDrag(_EditDrag):
             position = body_edits.tidy(add(self.box[:3], offset))
             self.show(self._point_entity.changed(self.editor.sim, position=position), show(offset))
         else:
-            self.put([body_edits.shifted(body, offset) for body in self.bodies], show(offset))
+            self.put([body_edits.shifted(body, offset) for body in self.bodies], show(offset), partial(add, offset))
 
     def _shift(self, pixel: Pixel, mods: int) -> Vec:
         """Follow the pointer, and return how far the whole drag has gone once it is snapped."""
-        work = self.work
         camera = self.camera
-        lifting = bool(mods & pygame.KMOD_ALT) != (work.modes.tool is Tool.LIFT)  # Alt reverses the tool.
-        if self._axis is not None or lifting:
+        if self._axis is not None or mods & pygame.KMOD_ALT:
             axis = 1 if self._axis is None else self._axis
             self._axes.add(axis)
             direction = body_edits.axis_vector(axis)
@@ -378,6 +439,16 @@ class MoveDrag(_EditDrag):
         return self.editor.snap.shift(
             self.editor.sim.world, self.box, self._raw_offset, self._axes, self.selection.ids, self._pull
         )
+
+
+def _selection_held_by(editor: Editor, pin: PointEntity) -> Selection:
+    """Return what a press on a pin takes hold of: the selection or the group that it is in, or else itself."""
+    if pin.kind is PointKind.MARKER and pin != editor.selection.point_entity:
+        if pin.number in editor.selection.markers:
+            return editor.selection
+        if group := editor.sim.setup.markers[pin.number].traits.group:
+            return Selection.of_group(editor.sim, group)
+    return Selection(point_entity=pin)
 
 
 class MoveHandle(MoveDrag):
@@ -443,4 +514,8 @@ class Rotate(_EditDrag):
         cosine = dot(first_arm, arm) - first_arm[axis] * arm[axis]
         angle = self.editor.snap.angle(math.degrees(math.atan2(sine, cosine)))
         turned = [body_edits.turned(body, pivot, scale(normal, angle)) for body in self.bodies]
-        self.put(turned, f"{angle:g} degrees")
+        self.put(
+            turned,
+            f"{angle:g} degrees",
+            partial(body_edits.turned_point, pivot=pivot, degrees=scale(normal, angle)),
+        )

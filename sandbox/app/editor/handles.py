@@ -8,7 +8,7 @@ from sandbox.app.editor import body_edits
 from sandbox.app.editor.face_picking import HeldFace
 from sandbox.app.editor.state import Editor
 from sandbox.app.editor.tools import Placeable, Tool
-from sandbox.geometry.vec import Bounds, Vec, around, centre_of, dot, vec
+from sandbox.geometry.vec import Bounds, Vec, around, centre_of, dot, union, vec
 from sandbox.physics.body import Body
 from sandbox.view.camera import Camera
 from sandbox.view.ui import Pixel
@@ -45,7 +45,10 @@ def selection_box(editor: Editor) -> Bounds | None:
         return around(entity.position(editor.sim), 0.0)
     bodies = editor.sim.world.bodies
     measured = [bodies[number] for number in editor.selection.ids[:_MOST_BODIES] if number in bodies]
-    return body_edits.bounds_of_all(measured) if measured else None
+    boxes = [body.bounds() for body in measured]
+    markers = editor.sim.setup.markers
+    boxes += [around(markers[number].position, 0.0) for number in editor.selection.marker_numbers(editor.sim)]
+    return union(boxes) if boxes else None
 
 
 def _on_screen(camera: Camera, direction: Vec) -> pygame.Vector2 | None:
@@ -70,7 +73,7 @@ def handles_in(
 ) -> list[AxisHandle | FaceHandle]:
     """Return the selection's handles as one camera sees them, given the box round the selection."""
     selection = editor.selection
-    if box is None or selection.edge or tool not in (Tool.MOVE, Tool.LIFT, Tool.RESIZE):
+    if box is None or selection.edge or tool is not Tool.MOVE:
         return []
     entity = selection.live_point_entity(editor.sim)
     if entity and entity.is_fixed(editor.sim):
@@ -85,7 +88,7 @@ def handles_in(
             tail = base + outward * _ARROW_TAIL * scale
             tip = base + outward * _ARROW_TIP * scale
             handles.append(AxisHandle(axis, tail, tip))
-    if len(selection.ids) == 1:
+    if len(selection.ids) == 1 and not selection.markers:
         for body in selection.bodies(editor.sim):
             handles.extend(_face_handles(camera, body, scale))
     return handles

@@ -15,6 +15,8 @@ class Outline:
 
     hidden: frozenset[Item] = frozenset()
     locked: frozenset[Item] = frozenset()
+    search: str = ""
+    canvas: int | None = None  # the floor of a new level, on which a drag draws a box unless it is selected
 
     def is_free(self, item: Item) -> bool:
         """Return whether the pointer can take hold of an item."""
@@ -22,7 +24,7 @@ class Outline:
 
     def carried(self, old: Simulation, new: Simulation) -> "Outline":
         """Return the outline for another reading of the same file."""
-        return Outline(_same_items(self.hidden, old, new), _same_items(self.locked, old, new))
+        return Outline(_same_items(self.hidden, old, new), _same_items(self.locked, old, new), self.search)
 
 
 def same_bodies(items: Iterable[Item], old: Simulation, new: Simulation) -> frozenset[int]:

@@ -71,12 +71,14 @@ def _on_handle_or_pin(work: Workspace, pane: Pane, pixel: Pixel, mods: int) -> G
 
 
 def _on_body_or_ground(work: Workspace, pane: Pane, pixel: Pixel, mods: int) -> Gesture:
-    if work.modes.tool is Tool.RESIZE or mods & pygame.KMOD_SHIFT:
+    if mods & pygame.KMOD_SHIFT:
         resize = Resize(work, pane, pixel)
         if resize.face:
             return resize
-    is_on_nothing = Select(work, pane, pixel).pick_at.body is None
-    if is_on_nothing and work.modes.tool is Tool.MOVE:
+    body = Select(work, pane, pixel).pick_at.body
+    is_on_nothing = body is None
+    is_on_canvas = body == work.editor.outline.canvas and body not in work.editor.selection.ids
+    if (is_on_nothing or is_on_canvas) and work.modes.tool is Tool.MOVE:
         return DrawBox(work, pane, pixel)
     if is_on_nothing:
         return Marquee(work, pane, pixel)

@@ -1,60 +1,105 @@
-"""Markers go with the bodies that they stand on."""
+"""Markers and volumes go with the bodies that they stand on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from sandbox.app.editor.body_edits import tidy
-from sandbox.geometry.vec import DOWN, Vec, raised, touching, union
+from sandbox.app.editor.body_edits import shifted, tidy
+from sandbox.app.editor.things import Things
+from sandbox.geometry.transform import Transform
+from sandbox.geometry.vec import DOWN, Vec, centre_of, grown, raised, size_of, sub, touching, union
 from sandbox.level.edit import Edit
 from sandbox.physics.body import Body
 from sandbox.physics.piece import pieces_of
 from sandbox.physics.world import first_hit
 from sandbox.sim.simulation import Simulation
 
-_SUNK = 0.05  # metres by which a marker may be under the surface that it stands on
+_SUNK = 0.05  # metres by which a marker or a volume may be under the surface that it stands on
+_OVERHANG = 1.0  # metres by which a volume may be wider than its platform. A pool or a kill plane is wider still.
 
 
 class Riders:
-    """The markers that stand on some bodies.
+    """The markers and the volumes that stand on some bodies.
 
-    A marker stands on the first thing under it, if that is within the character's height.
+    A thing stands on the first body under it, if that is within the character's height.
     """
 
-    def __init__(self, sim: Simulation, bodies: Sequence[Body]) -> None:
+    def __init__(self, sim: Simulation, bodies: Sequence[Body], marker_numbers: Sequence[int] = ()) -> None:
+        """Find the riders of these bodies. The markers with these numbers are moved too, wherever they stand."""
+        self._sim = sim
         self._markers = sim.setup.markers
-        self._old_bodies = {body.id: body for body in bodies if not body.effect}
-        self._supports: dict[
-            int, int
-        ] = {}  # the id of the body under each marker that rides, by the marker's number
-        if not self._old_bodies:
+        self._chosen_markers = marker_numbers
+        self._platforms = {body.id: body for body in bodies if not body.effect}
+        self._marker_supports: dict[int, Body] = {}  # by the number of each marker that rides
+        self._volume_supports: list[tuple[Body, Body]] = []  # each volume that rides, with the body under it
+        if not self._platforms:
             return
-        reach = sim.settings.height + _SUNK
-        box = union(body.bounds() for body in self._old_bodies.values())
-        movers = [body for body in self._old_bodies.values() if not sim.world.is_static(body)]
-        mover_pieces = [piece for body in movers for piece in pieces_of(body)]
+        self._box = union(body.bounds() for body in self._platforms.values())
+        movers = [body for body in self._platforms.values() if not sim.world.is_static(body)]
+        self._mover_pieces = [piece for body in movers for piece in pieces_of(body)]
         for number, marker in enumerate(self._markers):
-            start = raised(marker.position, _SUNK)
-            if not touching(box, (*raised(start, -reach), *start)):
-                continue
-            hits = sim.world.ray(start, DOWN, reach), first_hit(mover_pieces, start, DOWN, reach)
-            nearest = min(filter(None, hits), key=lambda hit: hit.distance, default=None)
-            if nearest and nearest.piece.body.id in self._old_bodies:
-                self._supports[number] = nearest.piece.body.id
+            if support := self._support_of(marker.position):
+                self._marker_supports[number] = support
+        self._find_volumes({body.id for body in bodies})
 
-    def edit(self, bodies: Sequence[Body]) -> Edit:
-        """Return the edit that puts these versions of the bodies, and takes their markers along."""
-        if not self._supports:
-            return Edit(tuple(bodies))
-        markers = list(self._markers)
+    @property
+    def things(self) -> Things:
+        """The riders, as they were."""
+        markers = {number: self._markers[number] for number in self._marker_supports}
+        return Things([volume for volume, _ in self._volume_supports], markers)
+
+    def edit(self, bodies: Sequence[Body], move_marker: Callable[[Vec], Vec] | None = None) -> Edit:
+        """Return the edit that puts these versions of the bodies, and takes their riders along.
+
+        `move_marker` gives the new position of each marker that was chosen with them.
+        """
         new_bodies = {body.id: body for body in bodies}
-        for number, body_id in self._supports.items():
-            old = self._old_bodies[body_id]
-            position = _carried(markers[number].position, old, new_bodies.get(body_id, old))
-            markers[number] = replace(markers[number], position=position)
-        return Edit(tuple(bodies), markers=tuple(markers))
+        volumes = [
+            _carried_volume(volume, support, new_bodies.get(support.id, support))
+            for volume, support in self._volume_supports
+        ]
+        positions = {
+            number: _carried(self._markers[number].position, support, new_bodies.get(support.id, support))
+            for number, support in self._marker_supports.items()
+        }
+        if move_marker:
+            positions |= {
+                number: tidy(move_marker(self._markers[number].position)) for number in self._chosen_markers
+            }
+        markers = {number: replace(self._markers[number], position=place) for number, place in positions.items()}
+        return Things([*bodies, *volumes], markers).edit(self._markers)
+
+    def _find_volumes(self, edited_ids: set[int]) -> None:
+        world = self._sim.world
+        for number in world.volumes.touching(grown(self._box, self._sim.settings.height)):
+            box = world.volumes[number]
+            x, _, z = centre_of(box)
+            support = None if number in edited_ids else self._support_of((x, box[1], z))
+            if support:
+                width, _, depth = sub(size_of(box), size_of(support.bounds()))
+                if max(width, depth) <= _OVERHANG:
+                    self._volume_supports.append((world.bodies[number], support))
+
+    def _support_of(self, point: Vec) -> Body | None:
+        """Return the one of the bodies that a point stands on, if it stands on any."""
+        reach = self._sim.settings.height + _SUNK
+        start = raised(point, _SUNK)
+        if not touching(self._box, (*raised(start, -reach), *start)):
+            return None
+        hits = self._sim.world.ray(start, DOWN, reach), first_hit(self._mover_pieces, start, DOWN, reach)
+        nearest = min(filter(None, hits), key=lambda hit: hit.distance, default=None)
+        return self._platforms.get(nearest.piece.body.id) if nearest else None
 
 
 def _carried(point: Vec, old: Body, new: Body) -> Vec:
     if old.shape != new.shape:  # It only rises with the top of a body that is resized.
         return tidy(raised(point, new.bounds()[4] - old.bounds()[4]))
     return point if old.transform == new.transform else tidy(old.transform.carry(point, new.transform))
+
+
+def _carried_volume(volume: Body, old: Body, new: Body) -> Body:
+    """Return a volume where its platform takes it. It turns with the platform about the upright."""
+    position = volume.transform.position
+    pitch, yaw, roll = volume.transform.rotation
+    turn = new.transform.rotation[1] - old.transform.rotation[1]
+    turned = volume.placed(Transform(position, (pitch, yaw + turn, roll)))
+    return shifted(turned, sub(_carried(position, old, new), position))

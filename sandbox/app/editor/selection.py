@@ -1,7 +1,7 @@
 """What is selected, and finding what is under the pointer."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, TypeVar
@@ -98,7 +98,7 @@ def _with(record: _Record, values: Mapping[str, Any]) -> _Record:
 
 @dataclass
 class Selection:
-    """The bodies, the point entity or the edge that the user has selected.
+    """The bodies and markers, the one point entity or the edge that the user has selected.
 
     It may name things that an undo or a rewind has taken away, so ask it what it holds in a simulation.
     """
@@ -106,13 +106,36 @@ class Selection:
     ids: list[int] = field(default_factory=list)
     point_entity: PointEntity | None = None
     edge: EdgeKey | None = None
+    markers: list[int] = field(default_factory=list)  # by their numbers. One alone is a point entity instead.
+
+    @staticmethod
+    def of(sim: Simulation, ids: Iterable[int], marker_numbers: Iterable[int]) -> "Selection":
+        """Return the selection of some bodies and markers, but for the markers that an imported file fixes."""
+        fixed = set(sim.setup.origin.stored.imported_markers)
+        body_ids = list(dict.fromkeys(ids))
+        numbers = [number for number in dict.fromkeys(marker_numbers) if sim.setup.markers[number] not in fixed]
+        if len(numbers) == 1 and not body_ids:
+            return Selection(point_entity=PointEntity(PointKind.MARKER, numbers[0]))
+        return Selection(body_ids, markers=numbers)
+
+    @staticmethod
+    def of_group(sim: Simulation, group: str) -> "Selection":
+        """Return the selection of all that is in a group."""
+        ids = sorted(number for number, body in sim.world.bodies.items() if body.group == group)
+        numbers = [number for number, marker in enumerate(sim.setup.markers) if marker.traits.group == group]
+        return Selection.of(sim, ids, numbers)
+
+    def marker_numbers(self, sim: Simulation) -> list[int]:
+        """Return the numbers of the selected markers, whether one is selected alone or with other things."""
+        entity = self.point_entity
+        numbers = [entity.number] if entity and entity.kind is PointKind.MARKER else self.markers
+        return [number for number in numbers if number < len(sim.setup.markers)]
 
     def bodies(self, sim: Simulation) -> list[Body]:
         return [sim.world.bodies[number] for number in self.ids if number in sim.world.bodies]
 
     def items(self, sim: Simulation) -> Sequence[Item]:
-        entity = self.live_point_entity(sim)
-        return [sim.setup.markers[entity.number]] if entity and entity.kind is PointKind.MARKER else self.ids
+        return [*self.ids, *(sim.setup.markers[number] for number in self.marker_numbers(sim))]
 
     def live_point_entity(self, sim: Simulation) -> PointEntity | None:
         return self.point_entity if self.point_entity and self.point_entity.exists(sim) else None

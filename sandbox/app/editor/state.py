@@ -7,6 +7,8 @@ from sandbox.app.editor.outline import Outline
 from sandbox.app.editor.selection import PointKind, Selection
 from sandbox.app.editor.session import EditSession
 from sandbox.app.editor.snapping import Snap
+from sandbox.app.editor.stairs import Flight
+from sandbox.app.editor.things import Duplication, Things
 from sandbox.geometry.vec import Vec
 from sandbox.sim.character import Character
 from sandbox.sim.simulation import Simulation
@@ -22,6 +24,9 @@ class Editor:
     outline: Outline = field(default_factory=Outline)
     snap: Snap = field(default_factory=Snap)
     ruler: tuple[Vec, Vec] | None = None
+    clipboard: Things | None = None
+    duplication: Duplication | None = None  # the latest
+    stairs: Flight | None = None  # the measures of the latest that were changed, which new ones get
 
     @property
     def sim(self) -> Simulation:

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import chain
 
 from sandbox.app.editor import movers_and_volumes
+from sandbox.physics.effects import VOLUME_KINDS
 
 
 class Tool(Enum):
     """A tool that works on what is there already. Its value is the name of its command."""
 
     MOVE = "move"
-    LIFT = "lift"
-    RESIZE = "resize"
     ROTATE = "rotate"
     RULER = "ruler"
     LINK = "link"
@@ -26,7 +26,6 @@ class Placement(Enum):
     MOVER_OR_VOLUME = auto()
     SPAWN = auto()
     MARKER = auto()
-    KEY = auto()
     NPC = auto()
     PLAYER = auto()
     GOAL = auto()
@@ -46,19 +45,28 @@ class Placeable:
 BOX = Placeable("box", Placement.SHAPE, "Box", "Add a box, or drag to draw one", ("b",))
 PLAYER = Placeable("player", Placement.PLAYER, "Drop player", "Drop the player at the pointer", ("t",))
 GOAL = Placeable("goal", Placement.GOAL, "Go there", "Send the player to the pointer", ("shift+g",))
-# These add something to the level, and make up the Add menu.
-ADDITIONS = (
-    BOX,
-    Placeable("ramp", Placement.SHAPE, "Ramp", "Add a ramp", ("shift+b",)),
-    Placeable("stairs", Placement.SHAPE, "Stairs", "Add stairs"),
-    Placeable("sphere", Placement.SHAPE, "Sphere", "Add a sphere"),
-    Placeable("spawn", Placement.SPAWN, "Spawn", "Place the spawn", ("shift+t",)),
-    Placeable("marker", Placement.MARKER, "Marker", "Place a marker", ("shift+m",)),
-    Placeable("key", Placement.KEY, "Key", "Place a marker that sets a flag"),
-    Placeable("npc", Placement.NPC, "Character", "Place a wandering character"),
-    *(
-        Placeable(name, Placement.MOVER_OR_VOLUME, label, tip)
-        for name, (label, tip) in movers_and_volumes.NEW.items()
+_BEHAVING = {
+    name: Placeable(name, Placement.MOVER_OR_VOLUME, label, tip)
+    for name, (label, tip) in movers_and_volumes.NEW.items()
+}
+_VOLUME_NAMES = [kind.name for kind in VOLUME_KINDS.values()]
+# These add something to the level. They make up the Add menu, under these headings.
+ADDITIONS = {
+    "shapes": (
+        BOX,
+        Placeable("ramp", Placement.SHAPE, "Ramp", "Add a ramp", ("shift+b",)),
+        Placeable("stairs", Placement.SHAPE, "Stairs", "Add stairs"),
+        Placeable("sphere", Placement.SHAPE, "Sphere", "Add a sphere"),
     ),
-)
-PLACEABLE = {placeable.name: placeable for placeable in (*ADDITIONS, PLAYER, GOAL)}
+    "places and pickups": (
+        Placeable("spawn", Placement.SPAWN, "Spawn", "Place the spawn", ("shift+t",)),
+        Placeable("coin", Placement.MARKER, "Coin", "Place a coin", ("l",)),
+        Placeable("key", Placement.MARKER, "Key", "Place a marker that sets a flag"),
+        Placeable("finish", Placement.MARKER, "Finish", "Place a marker that ends the level"),
+        Placeable("marker", Placement.MARKER, "Marker", "Place a marker", ("shift+m",)),
+        Placeable("npc", Placement.NPC, "Character", "Place a wandering character"),
+    ),
+    "movers and hazards": tuple(tool for name, tool in _BEHAVING.items() if name not in _VOLUME_NAMES),
+    "volumes": tuple(_BEHAVING[name] for name in _VOLUME_NAMES),
+}
+PLACEABLE = {placeable.name: placeable for placeable in (*chain(*ADDITIONS.values()), PLAYER, GOAL)}

@@ -44,7 +44,9 @@ class Documents(LevelFile):
         """Start an empty level, once unsaved work has been dealt with."""
 
         def show() -> None:
-            reading.show_level(self, reading.empty_level())
+            level = reading.empty_level()
+            reading.show_level(self, level)
+            self.work.editor.outline.canvas = level.bodies[0].id
             self.work.notices.clear_problem()
 
         saving.ask_before_leaving(self, show)

@@ -8,21 +8,49 @@ from pathlib import Path
 
 import pygame
 
+from sandbox.analysis.exporting import LEVEL_SUFFIXES, export_level
 from sandbox.app.dialog import Choice, Dialog
 from sandbox.app.files.documents import Documents
 from sandbox.app.files.save_prompts import ask_path, write_with_consent
+from sandbox.app.loading_screen import while_showing
 from sandbox.errors import InputError
 from sandbox.formats.axes import axes_for
 from sandbox.formats.export.baked_scene import is_ledge_scene
-from sandbox.formats.export.baking import check_bake_target
-from sandbox.formats.export.ledges import EXPORTERS, export_ledges
+from sandbox.formats.export.ledges import EXPORTERS, check_export_name, export_ledges
 from sandbox.formats.export.replacing import signed_png
 from sandbox.formats.export.trace_csv import save_trace
 from sandbox.formats.files import same_file, unused_name, write_file
 
 
 def export(files: Documents) -> None:
-    """Ask for a file, and export the ledges to it."""
+    """Ask for a file, and export the level or its ledges to it."""
+    if files.export_choices.whole_level:
+        _export_level(files)
+    else:
+        _export_ledges(files)
+    dialog = files.work.modes.dialog
+    if dialog:
+        dialog.export_choices = files.export_choices
+        dialog.reopen = partial(export, files)
+
+
+def _export_level(files: Documents) -> None:
+    work = files.work
+
+    def write(path: Path) -> None:
+        run = partial(export_level, work.session.level, path, work.sim.edges.rule)
+        report = while_showing(work.ui, f"Writing {path.name}", run)
+        paragraphs = [f"Wrote {', '.join(file.name for file in report.files)}. {report.check}"]
+        paragraphs += [f"The file that was there is kept as {copy.name}." for copy in report.copies]
+        if report.losses:
+            paragraphs += ["What it could not hold:", *report.losses]
+        work.modes.push(Dialog("The level is exported", "\n".join(paragraphs), [Choice("OK")]))
+
+    text = f"The extension chooses the format: {', '.join(LEVEL_SUFFIXES)}."
+    _ask(files, "Export the level", text, "export.tscn", write)
+
+
+def _export_ledges(files: Documents) -> None:
     work = files.work
     choices = files.export_choices
 
@@ -34,9 +62,8 @@ def export(files: Documents) -> None:
             work.modes.push(Dialog("A copy of the old scene is kept", text, [Choice("OK")]))
         return outcome.kept_message()
 
-    _ask(files, "Export ledges", f"The extension chooses the format: {', '.join(EXPORTERS)}.", "ledges.json", write)
-    if work.modes.dialog:
-        work.modes.dialog.export_choices = choices
+    text = f"The extension chooses the format: {', '.join(EXPORTERS)}."
+    _ask(files, "Export ledges", text, "ledges.json", write, check=check_export_name)
 
 
 def save_recording(files: Documents) -> None:
@@ -66,8 +93,15 @@ def save_png(screen: pygame.Surface, path: Path) -> None:
     write_file(path, signed_png(data.getvalue()))
 
 
-def _ask(files: Documents, title: str, text: str, suffix: str, write: Callable[[Path], str | None]) -> None:
-    """Ask for a file's name, and write it. Any sentence that `write` returns is shown too."""
+def _ask(
+    files: Documents,
+    title: str,
+    text: str,
+    suffix: str,
+    write: Callable[[Path], str | None],
+    check: Callable[[Path], object] | None = None,
+) -> None:
+    """Ask for a file's name, and write it unless `check` refuses it. Any sentence that `write` returns is shown."""
     work = files.work
     usual = Path(f"{(files.path.stem if files.path else 'level')}-{suffix}")
 
@@ -80,8 +114,8 @@ def _ask(files: Documents, title: str, text: str, suffix: str, write: Callable[[
             same_file(path, files.inputs[0]) or not is_ledge_scene(path)
         ):
             raise InputError(f"{path}: the open level is read from this file; choose another name")
-        if path.suffix.lower() == ".tscn":
-            check_bake_target(path)
+        if check:
+            check(path)
         write_with_consent(work.modes, path, None, partial(written, path), ask)
 
     ask = partial(ask_path, work.modes, title, text, usual, chosen)

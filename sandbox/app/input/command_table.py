@@ -3,14 +3,14 @@
 The table outlasts any one level, so a command looks up the parts of the workspace when it runs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from sandbox.app.dialog import Choice, Dialog, Search
-from sandbox.app.editor import edit_commands
+from sandbox.app.editor import arranging, copying, edit_commands
 from sandbox.app.editor.gestures import place_at
 from sandbox.app.editor.snapping import GRIDS
 from sandbox.app.editor.state import Editor
@@ -18,7 +18,7 @@ from sandbox.app.editor.tools import PLACEABLE, Placeable, Tool
 from sandbox.app.files import exports
 from sandbox.app.files.documents import Documents
 from sandbox.app.files.engine_access import godot_project
-from sandbox.app.files.preferences import SIZES, Preferences
+from sandbox.app.files.preferences import SIZES, FirstStep, Preferences
 from sandbox.app.input.commands import Command, Group
 from sandbox.app.jobs.worker_process import JobKind
 from sandbox.app.modes import KeyList, Modes, Rebinding
@@ -41,7 +41,7 @@ def command_table(work: Workspace, files: Documents) -> dict[Group, list[Command
         Group.TIME: _time(work),
         Group.LEVEL: _files(work, files) + _godot(work, files),
         Group.TOOLS: _tools(work),
-        Group.EDIT: _history(work.editor) + _edits(work),
+        Group.EDIT: _history(work.editor) + _copying(work) + _edits(work) + _arranging(work.editor),
         Group.VIEW: _views(work) + _camera(work) + _cutaway(work),
         Group.SHOW: _edge_layers(work) + _other_layers(work),
         Group.PLAYER: _characters(work),
@@ -76,9 +76,15 @@ def _time(work: Workspace) -> list[Command]:
         work.keys.forget_taps()
         work.source.forget_taps()
         work.playback.tick(work.held(), recorded=True)
+        work.preferences.note_tried(FirstStep.STEP)
 
     def step_back() -> None:
         work.playback.seek(work.source.tick - 1)
+        work.preferences.note_tried(FirstStep.STEP)
+
+    def try_again() -> None:
+        work.playback.try_again()
+        work.panes.camera_detached = False
 
     def to_transition(forward: bool) -> None:
         work.playback.to_transition(forward)
@@ -102,6 +108,7 @@ def _time(work: Workspace) -> list[Command]:
         Command("last", "End", ("end",), "Go to the last tick", to_end),
         Command("replay", "Replay", ("shift+p",), "Play what was recorded", lambda: work.playback.replay()),
         Command("slow", "Speed", ("f2",), "Slow motion", slow_down, during_drag=True),
+        Command("retry", "Retry", ("return", "enter"), "Try the last jump again", try_again),
         Command("reset", "Reset", ("f3",), "Go back to the spawn, with all flags off", reset),
         Command(
             "compare",
@@ -138,7 +145,9 @@ def _files(work: Workspace, files: Documents) -> list[Command]:
         Command("save", "Save", ("ctrl+s",), "Save the level", files.save),
         Command("save as", "Save as...", ("ctrl+shift+s",), "Save as a new level", files.save_as),
         Command("recover", "Recover unsaved work...", (), "Take back what a stopped window left", recover),
-        Command("export", "Export ledges...", ("ctrl+e",), "Export the ledges", partial(exports.export, files)),
+        Command(
+            "export", "Export...", ("ctrl+e",), "Export the level or its ledges", partial(exports.export, files)
+        ),
         Command("record", "Save recording...", ("ctrl+r",), "Save a recording", save_recording),
         Command("trace", "Export trace...", (), "Export the trace as CSV", partial(exports.export_trace, files)),
         Command("screenshot", "Screenshot", ("f12",), "Save a screenshot", screenshot, during_drag=True),
@@ -204,8 +213,6 @@ def _tools(work: Workspace) -> list[Command]:
 
     return [
         command(Tool.MOVE, "Move", ("m",), "Select, and drag along the ground"),
-        command(Tool.LIFT, "Lift", ("l",), "Drag up and down"),
-        command(Tool.RESIZE, "Resize", ("x",), "Drag a face"),
         command(Tool.ROTATE, "Rotate", ("r",), "Drag to turn"),
         command(Tool.RULER, "Ruler", ("u",), "Drag to measure gap and rise"),
         command(Tool.LINK, "Link", ("shift+l",), "Pick a key or a switch, and what it opens"),
@@ -229,6 +236,47 @@ def _history(editor: Editor) -> list[Command]:
     ]
 
 
+def _thing_count(editor: Editor) -> int:
+    """Return how many bodies, volumes and markers are selected."""
+    return len(editor.selection.bodies(editor.sim)) + len(editor.selection.marker_numbers(editor.sim))
+
+
+def _copying(work: Workspace) -> list[Command]:
+    editor = work.editor
+
+    def of_things(name: str, key: str, tip: str, run: Callable[[Editor], object]) -> Command:
+        return Command(
+            name, name.capitalize(), (key,), tip, partial(run, editor), enabled=partial(_thing_count, editor)
+        )
+
+    def paste() -> None:
+        pointer = work.ui.pointer
+        copying.paste(editor, None if work.ui.at(pointer) else work.panes.at(pointer), pointer)
+
+    return [
+        of_things("cut", "ctrl+x", "Cut the selection", copying.cut),
+        of_things("copy", "ctrl+c", "Copy the selection", copying.copy),
+        Command("paste", "Paste", ("ctrl+v",), "Paste at the pointer", paste, enabled=lambda: editor.clipboard),
+        of_things("duplicate", "ctrl+d", "Duplicate, as far off as last time", copying.duplicate),
+    ]
+
+
+def _arranging(editor: Editor) -> list[Command]:
+    def of_several(name: str, label: str, keys: tuple[str, ...], tip: str, run: Action) -> Command:
+        return Command(name, label, keys, tip, run, enabled=lambda: _thing_count(editor) > 1)
+
+    def aligning(label: str, axis: int, side: arranging.Side) -> Command:
+        return of_several(label.lower(), label, (), label, partial(arranging.align, editor, axis, side))
+
+    return [
+        of_several("group", "Group", ("ctrl+g",), "Group the selection", partial(arranging.group, editor)),
+        of_several("ungroup", "Ungroup", ("ctrl+shift+g",), "Ungroup it", partial(arranging.ungroup, editor)),
+        aligning("Align tops", 1, arranging.Side.HIGH),
+        aligning("Align middles in X", 0, arranging.Side.MIDDLE),
+        aligning("Align middles in Z", 2, arranging.Side.MIDDLE),
+    ]
+
+
 def _edits(work: Workspace) -> list[Command]:
     editor = work.editor
 
@@ -236,7 +284,7 @@ def _edits(work: Workspace) -> list[Command]:
         return bool(editor.selection.bodies(editor.sim))
 
     def has_anything() -> bool:
-        return has_bodies() or bool(editor.selection.live_point_entity(editor.sim))
+        return bool(_thing_count(editor) or editor.selection.live_point_entity(editor.sim))
 
     def change_grid() -> None:
         editor.snap.grid = _next(GRIDS, editor.snap.grid)
@@ -249,27 +297,25 @@ def _edits(work: Workspace) -> list[Command]:
             f"nudge {word}", f"Nudge {word}", (key,), f"Nudge {word}", run, enabled=has_anything, repeats=True
         )
 
-    duplicate = partial(edit_commands.duplicate, editor)
     delete = partial(edit_commands.delete, editor)
     turn = partial(edit_commands.turn, editor, 90)
     select_all = partial(edit_commands.select_all, editor)
     return [
-        Command("duplicate", "Duplicate", ("ctrl+d",), "Duplicate the selection", duplicate, enabled=has_bodies),
         Command("delete", "Delete", ("delete", "backspace"), "Delete the selection", delete, enabled=has_anything),
         Command("turn", "Turn 90 degrees", ("shift+r",), "Turn the selection a quarter", turn, enabled=has_bodies),
-        Command("select all", "Select all", ("ctrl+a",), "Select every body", select_all),
+        Command("select all", "Select all", ("ctrl+a",), "Select everything", select_all),
+        Command(
+            "hide", "Hide", (), "Hide the selection", partial(edit_commands.hide, editor), enabled=has_anything
+        ),
         nudge("left", "ctrl+left", right=-1),
         nudge("right", "ctrl+right", right=1),
         nudge("away", "ctrl+up", forward=1),
         nudge("nearer", "ctrl+down", forward=-1),
         nudge("up", "page up", up=1),
         nudge("down", "page down", up=-1),
-        Command(
-            "hide", "Hide", (), "Hide the selection", partial(edit_commands.hide, editor), enabled=has_anything
-        ),
         Command("grid", "Grid", ("g",), "Change the grid's step", change_grid, during_drag=True),
         _during_drag(
-            _switch("faces", "Snap to faces", ("ctrl+g",), "Snap to neighbours' faces", editor.snap, "faces")
+            _switch("faces", "Snap to faces", ("ctrl+f",), "Snap to neighbours' faces", editor.snap, "faces")
         ),
     ]
 
@@ -387,11 +433,12 @@ def _other_layers(work: Workspace) -> list[Command]:
 
     return [
         _switch("show grid", "Grid lines", (), "Draw the grid", shown, "grid"),
+        _switch("polish", "Shadows and smoothing", (), "Polish the picture once it is still", shown, "polish"),
         _switch("legend", "Legend", (), "Explain the symbols and the arcs", shown, "legend"),
         Command(
             "roofs",
             "Hide roofs",
-            ("ctrl+h",),
+            ("x",),
             "Hide what covers the playable ground",
             toggle_roofs,
             roofs_are_hidden,
@@ -451,9 +498,11 @@ def _folds(preferences: Preferences) -> list[Command]:
         return replace(switch, run=flip_and_save)
 
     return [
-        Command("docks", "Side panels", ("tab",), "Show both side panels", fold_both_sides, shows_a_side),
-        fold("hud", "left panel", "ctrl+1"),
-        fold("dock", "right panel", "ctrl+2"),
+        Command(
+            "docks", "Cards and panel", ("tab",), "Show the cards and the panel", fold_both_sides, shows_a_side
+        ),
+        fold("hud", "corner cards", "ctrl+1"),
+        fold("dock", "side panel", "ctrl+2"),
         fold("timeline", "timeline", "ctrl+3"),
     ]
 
@@ -476,5 +525,7 @@ def _sizes(ui: Ui, preferences: Preferences) -> list[Command]:
     return [
         Command("larger", "Larger interface", ("ctrl+=", "ctrl++"), "Make the interface larger", enlarge),
         Command("smaller", "Smaller interface", ("ctrl+-",), "Make the interface smaller", shrink),
-        Command("fitted", "Fitted interface", ("ctrl+0",), "Fit the interface to the window", partial(choose, 0.0)),
+        Command(
+            "fitted", "Usual interface", ("ctrl+0",), "Give the interface its usual size", partial(choose, 0.0)
+        ),
     ]

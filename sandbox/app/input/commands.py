@@ -6,7 +6,7 @@ from enum import Enum
 
 import pygame
 
-from sandbox.app.input.shortcuts import chords
+from sandbox.app.input.shortcuts import chords, in_local_words
 from sandbox.view.ui import Action
 
 _SHOWN_NAMES = {"delete": "Del", "page up": "PgUp", "page down": "PgDn", "=": "+", "return": "Enter"}
@@ -43,7 +43,7 @@ class Command:
     def shortcut(self) -> str:
         """The first chord, as it is shown to the user."""
         parts = self.keys[0].split("+") if self.keys else []
-        return "+".join(_SHOWN_NAMES.get(part, part.capitalize()) for part in parts)
+        return in_local_words("+".join(_SHOWN_NAMES.get(part, part.capitalize()) for part in parts))
 
     @property
     def tooltip(self) -> str:

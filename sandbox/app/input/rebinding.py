@@ -7,7 +7,7 @@ import pygame
 from sandbox.app.files.preferences import Preferences
 from sandbox.app.input.commands import Command, Commands
 from sandbox.app.input.player_input import Key, PlayerInput, stored_name
-from sandbox.app.input.shortcuts import COMMAND_KEYS, chords, key_name, scancode_of
+from sandbox.app.input.shortcuts import COMMAND_KEYS, chords, in_local_words, key_name, scancode_of
 from sandbox.app.modes import KeyList, Modes, Rebinding
 
 
@@ -79,5 +79,5 @@ class KeyBindings:
 
 
 def _change_in_words(key: str, winner: str, loser: str) -> str:
-    words = f"{key.title()} is now {winner}"
+    words = f"{in_local_words(key.title())} is now {winner}"
     return f"{words}, and no longer {loser}" if loser else words

@@ -1,5 +1,8 @@
 """The names by which a key press finds a command."""
 
+import re
+import sys
+
 import pygame
 
 COMMAND_KEYS = pygame.KMOD_CTRL | pygame.KMOD_META | pygame.KMOD_LALT  # Any of these is "ctrl" in a chord.
@@ -13,6 +16,13 @@ _NAMES_BY_PLACE = {
     pygame.KSCAN_RIGHTBRACKET: "]",
     **{pygame.KSCAN_1 + index: str(index + 1) for index in range(9)},
 }
+
+
+def in_local_words(text: str) -> str:
+    """Return text that names keys as this system's keyboard does."""
+    if sys.platform != "darwin":
+        return text
+    return re.sub(r"\bAlt\b", "Option", re.sub(r"\bCtrl\b", "Cmd", text))
 
 
 def scancode_of(event: pygame.event.Event) -> int:

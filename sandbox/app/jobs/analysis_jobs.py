@@ -64,6 +64,8 @@ class AnalysisJobs:
         self._searched: dict[int, Body] = {}  # as `reach` saw them
         self._is_verifying = False
         self._seed = 0
+        self._drawn_results: tuple[object, ...] = ()
+        self._drawn_progress: object = None
         self._measured: tuple[Settings, Jump, float] | None = None
         self._previewed: tuple[object, Preview] | None = None
 
@@ -88,8 +90,11 @@ class AnalysisJobs:
         self.grades.worker.close()
 
     def update(self) -> bool:
-        """Take results and start jobs. Returns whether anything is under way. Raises what a job raised."""
-        was_busy = self.background.busy or (self.showing_reach and self.grades.behind)
+        """Take results and start jobs. Returns whether there is news to draw. Raises what a job raised."""
+        is_stale = not self.showing_reach or self._stamp() != self._reached
+        if self.background.kind is JobKind.REACH and is_stale:
+            self.background.abandon()
+            self._reached = None
         try:
             self.background.poll()
         finally:
@@ -105,7 +110,14 @@ class AnalysisJobs:
                 self.background.start(
                     JobKind.REACH, reach_job, (), partial(self._take_reach, self._sim.world.cursor)
                 )
-        return was_busy or self.background.busy
+        results = (self.reach, self.report, self.roofs, self.grades.links)
+        progress = (self.background.kind, round(self.background.progress, 2))
+        is_news = progress != self._drawn_progress or any(
+            new is not old for new, old in zip(results, self._drawn_results)
+        )
+        self._drawn_results = results
+        self._drawn_progress = progress
+        return is_news
 
     def regrade(self) -> bool:
         """Start grading the links that edits have affected. Return whether any were due."""

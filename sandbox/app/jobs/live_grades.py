@@ -1,11 +1,13 @@
 """The links of the latest search, graded again after each edit, in a process that does nothing else."""
 
+import math
 from functools import partial
 
 import numpy as np
 
 from sandbox.analysis.reach.grading.regrading import crossing_of, reach_of, with_missed_jumps
-from sandbox.analysis.reach.result import ReachMap, RegionLink
+from sandbox.analysis.reach.result import ReachMap, RegionLink, Step
+from sandbox.analysis.reach.search.graph import ProvenLeap
 from sandbox.app.jobs.worker_process import JobKind, WorkerProcess, regrade_job
 from sandbox.geometry.arrays import Floats, boxes_touch
 from sandbox.geometry.vec import Bounds
@@ -13,6 +15,7 @@ from sandbox.physics.body import Body
 from sandbox.physics.world import ChangeCursor
 from sandbox.sim.simulation import Simulation
 
+_SAME_LEAP = 1.5  # heights of the character
 _MOST_CHANGES = 40  # bodies, or
 _MOST_LINKS = 24  # links. An edit that bears on more is left to the next search.
 
@@ -28,6 +31,8 @@ class LiveGrades:
         self.search = 0  # counts the searches that were taken
         self._proved: list[RegionLink] = []
         self._boxes: Floats = np.empty((0, 6))
+        self._takeoffs: Floats = np.empty((0, 3))  # of every leap of those links,
+        self._leaps: list[tuple[int, ProvenLeap]] = []  # which are listed here after the index of their link
         self._since: ChangeCursor | None = None  # the world that `_proved` are for
         self._graded: ChangeCursor | None = None  # and the one that `links` are for, or soon will be
         self._changes: dict[int, tuple[Body | None, Body | None]] = {}  # between those two
@@ -48,6 +53,8 @@ class LiveGrades:
             reach_map, self.links if since is self._graded else (), settings
         )
         self._boxes = np.array([reach_of(link, settings) for link in self.links]).reshape(-1, 6)
+        self._leaps = [(index, way) for index, link in enumerate(self.links) for way in link.ways]
+        self._takeoffs = np.array([way.path[0] for _, way in self._leaps]).reshape(-1, 3)
         self._since = since
         self._graded = None
         self._changes = {}
@@ -61,9 +68,28 @@ class LiveGrades:
         """Forget the links of the latest search."""
         self._proved = self.links = []
         self._boxes = np.empty((0, 6))
+        self._leaps = []
+        self._takeoffs = np.empty((0, 3))
         self._since = None
         self.chosen = None
         self.search += 1
+
+    def link_of(self, step: Step) -> int | None:
+        """Return the index of the link that a step of a route takes. A route may leap from a little to one side."""
+        if step.action == "walk":
+            return None
+        tolerance = _SAME_LEAP * self._sim.settings.height
+        offsets = np.linalg.norm(self._takeoffs - step.start, axis=1)
+        errors = {}
+        for number in np.flatnonzero(offsets <= tolerance).tolist():
+            _, way = self._leaps[number]
+            miss = min(math.dist(point, step.end) for point in way.path)
+            if miss <= tolerance:
+                errors[number] = offsets[number] + miss + math.dist(way.path[-1], step.end)
+        if not errors:
+            return None
+        index, _ = self._leaps[min(errors, key=errors.__getitem__)]
+        return index
 
     def near(self, box: Bounds) -> list[int]:
         """Return the indices of the links that a change within a box could affect."""

@@ -58,26 +58,34 @@ class _RunningJob:
     on_snapshot: Callable[[Any], object] | None
 
 
+class _Abandoned(Exception):
+    """The window no longer wants the result of the job that is running."""
+
+
 class _WorkerState:
     """What lives in the other process: a copy of the level, and all that has been worked out about it."""
 
     progress: Any = None
+    is_abandoned: Any = None
     snapshots: Connection  # on which a job may send what it has found so far
     reach: Reach
     reach_map: ReachMap | None = None
 
     def on_progress(self, share: float) -> None:
         self.progress.value = share
+        if self.is_abandoned.value:
+            raise _Abandoned
 
 
 _state = _WorkerState()
 
 
-def _start(progress: Any, snapshots: Connection) -> None:
+def _start(progress: Any, is_abandoned: Any, snapshots: Connection) -> None:
     serve_parent()
     with contextlib.suppress(AttributeError, OSError):
         os.nice(10)
     _state.progress = progress
+    _state.is_abandoned = is_abandoned
     _state.snapshots = snapshots
 
 
@@ -89,7 +97,9 @@ def _run(news: tuple[Level, Rule] | Edit, job: Callable[..., Any], arguments: tu
     elif news != Edit(rule=_state.reach.sim.edges.rule):
         _state.reach.apply(news)
         _state.reach_map = None
-    return job(*arguments)
+    with contextlib.suppress(_Abandoned):  # What it had worked out is kept for the next job.
+        return job(*arguments)
+    return None
 
 
 def check_job(seed: int, ticks: int) -> CheckReport:
@@ -140,6 +150,7 @@ class WorkerProcess:
         self._pool: ProcessPoolExecutor | None = None
         self._processes: set[BaseProcess] = set()
         self._progress: Any = None
+        self._is_abandoned: Any = None
         self._snapshots: Connection | None = None
         self._known: tuple[Level, ChangeCursor] | None = None  # The bodies are known by the cursor.
         self._running: _RunningJob | None = None
@@ -174,10 +185,12 @@ class WorkerProcess:
         if self._pool is None:
             context = multiprocessing.get_context("spawn")
             self._progress = context.RawValue("d")
+            self._is_abandoned = context.RawValue("b")
             self._snapshots, sender = context.Pipe(duplex=False)
-            self._pool = ProcessPoolExecutor(1, context, _start, (self._progress, sender))
+            self._pool = ProcessPoolExecutor(1, context, _start, (self._progress, self._is_abandoned, sender))
         news = self._news()
         self._progress.value = 0.0
+        self._is_abandoned.value = False
         try:
             future = self._pool.submit(_run, news, job, arguments)
         except BrokenProcessPool as error:
@@ -187,6 +200,12 @@ class WorkerProcess:
             sender.close()
         self._running = _RunningJob(kind, future, done, on_snapshot)
         self._processes = set(multiprocessing.active_children()) - others
+
+    def abandon(self) -> None:
+        """Ask the running job to stop as soon as it can, and drop its result."""
+        if self._running:
+            self._is_abandoned.value = True
+            self._running = replace(self._running, on_result=lambda result: None, on_snapshot=None)
 
     def _news(self) -> tuple[Level, Rule] | Edit:
         """Return what the other process lacks: the whole level at first, and after that an edit."""

@@ -16,6 +16,7 @@ from sandbox.view.ui import SMALL
 
 # The label of each switch in `Breakpoints`, by the name of its field.
 _CONDITIONS = {
+    "ignored_press": "A press that does nothing",
     "leaving_ground": "Leaving the ground",
     "refusal": "A refused state",
     "fault": "A fault of the controller",

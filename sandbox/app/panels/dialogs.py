@@ -24,8 +24,9 @@ from sandbox.view.ui import BODY, LARGE, SMALL, HitArea, Ui
 
 # These are in pixels, at an interface scale of 1.
 _WIDTH = 520
-_BARE_HEIGHT = 102  # of the title, the buttons and the margins
+_BARE_HEIGHT = 99  # of the title, the buttons and the margins
 _LINE = 17
+_PARAGRAPH_GAP = 3
 _FIELD_HEIGHT = 32
 _LIST_HEIGHT = 262
 _ROW = 20
@@ -153,9 +154,10 @@ class DialogPanel:
         ui.panel("dialog", rect, floating=True)
         column = Column(ui, rect.inflate(-ui.px(36), -ui.px(28)))
         ui.text(dialog.title, column.row(26, 6), size=LARGE)
-        column.note(dialog.text, theme.TEXT, BODY)
-        if dialog.export_choices:
-            export_dialog.draw_export_choices(column, dialog.export_choices, sim)
+        for paragraph in dialog.text.split("\n"):
+            column.note(paragraph, theme.TEXT, BODY)
+        if dialog.export_choices and dialog.reopen:
+            export_dialog.draw_export_choices(column, dialog.export_choices, sim, dialog.reopen)
         if dialog.prompt:
             self._draw_prompt(column, has_list)
         column.row(8)
@@ -166,12 +168,13 @@ class DialogPanel:
 
     def _height_without_list(self) -> int:
         ui = self.ui
-        lines = wrapped(self.dialog.text, ui.px(BODY), ui.px(_WIDTH) - ui.px(36))
-        height = _BARE_HEIGHT + _LINE * len(lines)
+        height = _BARE_HEIGHT
+        for paragraph in self.dialog.text.split("\n"):
+            height += _LINE * len(wrapped(paragraph, ui.px(BODY), ui.px(_WIDTH) - ui.px(36))) + _PARAGRAPH_GAP
         if self.dialog.prompt:
             height += _FIELD_HEIGHT
         if self.dialog.export_choices:
-            height += export_dialog.HEIGHT
+            height += export_dialog.height_of(self.dialog.export_choices)
         return ui.px(height)
 
     def _draw_prompt(self, column: Column, has_list: bool) -> None:

@@ -1,4 +1,4 @@
-"""The choices in the dialog that exports ledges."""
+"""The choices in the Export dialog."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,15 +14,38 @@ from sandbox.formats.export.ledges import chosen
 from sandbox.sim.simulation import Simulation
 from sandbox.view import theme
 from sandbox.view.column import Column
+from sandbox.view.ui import Action
 
-HEIGHT = 150  # at an interface scale of 1
+_SUBJECT_HEIGHT = 30  # at an interface scale of 1
+_LEDGES_HEIGHT = 150
 _LABEL = 1.8  # the share of a row that its label takes,
 _REST = 5  # and the share that is left
 _SHORTEST_CHAINS = (0.0, 0.25, 0.5, 1.0, 2.0)  # metres
 _TOLERANCES = (0.0, 0.01, 0.05, 0.1, 0.25)  # metres
 
 
-def draw_export_choices(column: Column, choices: ExportChoices, sim: Simulation) -> None:
+def height_of(choices: ExportChoices) -> int:
+    """Return the height of the choices, at an interface scale of 1."""
+    return _SUBJECT_HEIGHT if choices.whole_level else _SUBJECT_HEIGHT + _LEDGES_HEIGHT
+
+
+def draw_export_choices(column: Column, choices: ExportChoices, sim: Simulation, reopen: Action) -> None:
+    """Draw the choice between the level and its ledges, and then any choices for those."""
+
+    def choose(whole_level: bool) -> None:
+        choices.whole_level = whole_level
+        column.ui.typing = None  # The name that is offered changes too.
+        reopen()
+
+    label, ledges, level = column.cells(_LABEL, _REST / 2, _REST / 2, height=24, gap=6)
+    column.ui.text("Export", label, theme.FAINT)
+    column.ui.button("export ledges", ledges, "The ledges", partial(choose, False), on=not choices.whole_level)
+    column.ui.button("export level", level, "The whole level", partial(choose, True), on=choices.whole_level)
+    if not choices.whole_level:
+        _draw_ledge_choices(column, choices, sim)
+
+
+def _draw_ledge_choices(column: Column, choices: ExportChoices, sim: Simulation) -> None:
     """Draw the choices, and a count of the ledges that they would export."""
     ui = column.ui
     options = choices.options

@@ -8,11 +8,10 @@ import numpy as np
 
 from sandbox.analysis.findings import Entry
 from sandbox.analysis.reach.result import KindFinding, MarkerReach, RegionLink
-from sandbox.app.editor.selection import PointEntity, PointKind
 from sandbox.app.editor.state import Editor
 from sandbox.app.finding_list import FindingList
 from sandbox.app.jobs.live_grades import LiveGrades
-from sandbox.app.panels.symbols import FINISH, GROUP_SYMBOLS, MARKER, symbol_of
+from sandbox.app.panels.symbols import CATCH, COIN, FINISH, GROUP_SYMBOLS, MARKER, symbol_of
 from sandbox.app.panes import Pane
 from sandbox.app.shown_arcs import ShownArcs
 from sandbox.geometry.arrays import Floats
@@ -28,6 +27,7 @@ from sandbox.view.ui import HitArea, Ui
 _FEW_MARKERS = 12  # in the pane, which are then all named
 _POINTED = 12  # pixels from the pointer, within which a marker is named
 _MOST_MISSES = 12  # jumps that say by how much they fail
+_MOST_CATCHES = 60
 _MOST_RINGS = 300  # round the things of a kind
 _MOST_POINTS = 600  # of a route
 
@@ -40,13 +40,14 @@ def draw_markers(
     The level hides only those of an imported file that matter little.
     """
     markers = editor.sim.setup.markers
-    selected = editor.selection.live_point_entity(editor.sim)
+    selected = set(editor.selection.marker_numbers(editor.sim))
+    route_end = findings.chosen.subject if findings.chosen and pane.picture.scene.is_dimmed else None
     in_pane = pane.within(np.array([marker.position for marker in markers]).reshape(-1, 3))
     for number in in_pane:
         marker = markers[number]
         symbol = symbol_of(marker)
         result = findings.result_of(number)
-        is_selected = selected == PointEntity(PointKind.MARKER, number)
+        is_selected = number in selected
         if result and result.verdict and not is_selected:
             continue  # It is drawn with the markers of the game.
         is_failing = result is not None and result.survives == marker.traits.forbidden
@@ -57,12 +58,21 @@ def draw_markers(
             or not (matters or pane.sees(marker.position))
         ):
             continue
+        is_taken = marker.is_coin and marker.signal is not None and marker.signal.used_flag in editor.sim.flags
+        if not is_selected and (is_taken or (route_end is not None and result is not route_end)):
+            sketch.icon(marker.position, symbol.icon, theme.DISABLED, 14)
+            continue
         colour = theme.SELECTED if is_selected else _colour_of(marker, result)
-        rect = sketch.icon(marker.position, symbol.icon, colour, 16 if symbol is MARKER and marker.source else 21)
+        rect = sketch.icon(
+            marker.position,
+            symbol.icon,
+            colour,
+            16 if symbol is COIN or (symbol is MARKER and marker.source) else 21,
+        )
         if result and result.is_missed and not result.verdict:
             sketch.icon(marker.position, "cross", theme.WHITE, 12, 8)
-        is_urgent = is_selected or math.dist(rect.center, ui.pointer) <= ui.px(_POINTED)
-        if is_urgent or symbol is not MARKER or len(in_pane) <= _FEW_MARKERS:
+        is_urgent = (is_selected and len(selected) == 1) or math.dist(rect.center, ui.pointer) <= ui.px(_POINTED)
+        if is_urgent or symbol not in (MARKER, COIN) or (symbol is MARKER and len(in_pane) <= _FEW_MARKERS):
             sketch.label(marker.position, marker.name, urgent=is_urgent)
         if is_selected:
             _draw_extent(sketch, marker)
@@ -119,6 +129,9 @@ def draw_arcs(
         if is_chosen:
             _draw_takeoff(sketch, link, radius)
         sketch.strokes(strokes, pens, wider=2 if is_chosen else 0)
+    for link in arcs.catches[:_MOST_CATCHES]:
+        if any(link is live for live in live_links) or (pane.shows(link.end) and pane.sees(link.end)):
+            sketch.icon(link.end, CATCH.icon, theme.GRADES[link.grade], 15)
     failing = [link for link in arcs.broken if pane.shows(link.start)][:_MOST_MISSES]
     _label_arcs(sketch, failing + live_links, grades.link)
 

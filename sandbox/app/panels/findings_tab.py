@@ -6,7 +6,8 @@ from functools import partial
 import pygame
 
 from sandbox.analysis.findings import GROUPS, Entry
-from sandbox.analysis.reach.result import HONESTY, KindFinding, MarkerReach, ReachMap
+from sandbox.analysis.reach.grading.windows import describe_window, grade_of
+from sandbox.analysis.reach.result import HONESTY, KindFinding, MarkerReach, ReachMap, Step
 from sandbox.app.finding_list import DISMISSED, FindingList
 from sandbox.app.input.commands import Commands
 from sandbox.app.jobs.analysis_jobs import AnalysisJobs
@@ -14,6 +15,7 @@ from sandbox.app.jobs.worker_process import JobKind
 from sandbox.app.navigator import Navigator
 from sandbox.app.panels.symbols import GROUP_SYMBOLS
 from sandbox.app.panels.widgets import command_button
+from sandbox.app.switches import Switches
 from sandbox.level.character_note import character_note
 from sandbox.sim.simulation import Simulation
 from sandbox.view import theme
@@ -29,11 +31,18 @@ _INDENT = 20
 _ROLES_IN_A_ROW = 3
 _NO_FAULTS = ("route", "kind", "sought", "verified")  # the groups that have nothing to dismiss
 _GAME_HONESTY = "A verified marker can be collected. One that is not verified may still be."
+_FILTERS = {"easy": "easy", "fair": "fair", "hard": "hard", "frame-perfect": "perfect"}
+_MOST_STEPS = 60  # that are listed of a route
 _LEAST_PROGRESS = 0.02  # that the bar shows, so that a job is seen to have begun
 
 
 def draw_findings_tab(
-    column: Column, commands: Commands, sim: Simulation, analysis: AnalysisJobs, rows: "FindingRows"
+    column: Column,
+    commands: Commands,
+    sim: Simulation,
+    analysis: AnalysisJobs,
+    shown: Switches,
+    rows: "FindingRows",
 ) -> None:
     """Draw the buttons that start a search, a summary of the latest ones, and their findings."""
     ui = column.ui
@@ -46,10 +55,26 @@ def draw_findings_tab(
         ui.screen.fill(theme.BLUE, (*bar.topleft, bar.width * share, bar.height))
     _draw_character(column, sim, analysis)
     _draw_summary(column, commands, analysis)
+    if analysis.shown_reach and analysis.shown_reach.has_routes:
+        _draw_arc_filter(column, shown)
     rows.draw(column)
     if analysis.showing_reach:
         column.row(6)
         column.note(_GAME_HONESTY if _is_about_the_game(analysis) else HONESTY)
+
+
+def _draw_arc_filter(column: Column, shown: Switches) -> None:
+    """Draw a switch for each grade, which shows its jumps that no route takes."""
+
+    def toggle(grade: str) -> None:
+        shown.grades ^= {grade}
+
+    column.row(3)
+    label, *cells = column.cells(1.6, 1, 0.9, 1, 1.35, height=19)
+    column.ui.text("other jumps", label, theme.FAINT, size=SMALL)
+    for (grade, words), cell in zip(_FILTERS.items(), cells):
+        tip = f"Also draw the {grade} jumps that no route takes"
+        column.ui.button(f"show {grade}", cell, words, partial(toggle, grade), tip, on=grade in shown.grades)
 
 
 def _is_about_the_game(analysis: AnalysisJobs) -> bool:
@@ -75,13 +100,10 @@ def _draw_summary(column: Column, commands: Commands, analysis: AnalysisJobs) ->
         column.note("Starting the game, and touching each kind of thing...")
     elif analysis.showing_reach:
         column.note("Searching for routes...")
-    else:
-        column.note("Reach finds routes, grades every jump, and finds traps.")
+    elif not analysis.report:
+        column.note("Reach finds routes and traps. A check lets bots look for faults.")
     if analysis.report:
         column.pair("ticks that bots roamed", f"{analysis.report.ticks:,}")
-    else:
-        column.row(4)
-        column.note("A check lets bots roam, to find faults, cracks and pits.")
 
 
 def _draw_game_summary(column: Column, commands: Commands, analysis: AnalysisJobs, reach: ReachMap) -> None:
@@ -171,6 +193,34 @@ class FindingRows:
         if is_chosen:
             column.row(3)
             self.draw_actions(column, entry)
+            self.draw_steps(column, entry)
+
+    def draw_steps(self, column: Column, entry: Entry) -> None:
+        """List the steps of an entry's route, without its walks. A click frames one. The hardest is bold."""
+        steps = [step for step in entry.steps if step.action != "walk"]
+        timed = [step for step in steps if step.window is not None]
+        hardest = min(timed, key=lambda step: step.window or 0.0, default=None)
+        for number, step in enumerate(steps, start=1):
+            if number <= _MOST_STEPS or step is hardest:
+                self._draw_step(column, number, step, step is hardest)
+        if len(steps) > _MOST_STEPS:
+            column.note(f"The route has {len(steps):,} such steps in all.")
+
+    def _draw_step(self, column: Column, number: int, step: Step, is_hardest: bool) -> None:
+        ui = column.ui
+        row = column.row(_LINE + 1)
+        if not row.colliderect(column.rect):
+            return
+        name = "hardest step" if is_hardest else f"step {number}"
+        tip = "This is the hardest step. Click to frame it." if is_hardest else ""
+        if ui.add(HitArea(name, row, tip, partial(self.navigator.visit_step, step))):
+            ui.screen.fill(theme.BUTTON, row)
+        ui.text(str(number), row.move(ui.px(2), 0), theme.FAINT, size=SMALL)
+        ui.text(step.name, row.move(ui.px(_INDENT), 0), size=SMALL, bold=is_hardest)
+        if step.window is not None:
+            ui.text(
+                describe_window(step.window), row, theme.GRADES[grade_of(step.window)], "right", SMALL, is_hardest
+            )
 
     def draw_actions(self, column: Column, entry: Entry) -> None:
         """Draw the buttons that play an entry or go to its next place, and that dismiss or restore it."""

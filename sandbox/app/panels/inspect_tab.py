@@ -5,18 +5,23 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from sandbox.analysis.reach.grading.windows import show_window
 from sandbox.analysis.reach.result import RegionLink
-from sandbox.app.editor import body_edits, edit_commands
+from sandbox.app.editor import arranging, body_edits, edit_commands, placing
+from sandbox.app.editor.arranging import Side
+from sandbox.app.editor.handles import selection_box
 from sandbox.app.editor.selection import PointEntity, Selection, obstructions
+from sandbox.app.editor.stairs import flight_among
 from sandbox.app.editor.state import Editor
 from sandbox.app.input.commands import Commands
-from sandbox.app.panels.fields import text_row, vector_row
+from sandbox.app.panels.fields import LABEL_SHARE, number_row, text_row, vector_row
 from sandbox.app.panels.findings_tab import FindingRows
 from sandbox.app.panels.mover_and_volume_rows import BehaviourRows
+from sandbox.app.panels.player_rows import PlayerRows
 from sandbox.app.panels.point_entity_rows import PointEntityRows
-from sandbox.app.panels.widgets import command_button, command_checkbox
+from sandbox.app.panels.widgets import command_button
 from sandbox.edges.model import Clipped
-from sandbox.geometry.vec import Vec, centre_of, horizontal_distance, show, size_of, sub
+from sandbox.geometry.vec import Vec, centre_of, show, size_of, sub
 from sandbox.physics.body import Body
 from sandbox.sim.simulation import Simulation
 from sandbox.view import theme
@@ -24,7 +29,6 @@ from sandbox.view.column import Column
 from sandbox.view.ui import HitArea
 
 _MOST_RANGES = 40
-_MOST_MEASURED = 500  # bodies, from which the centre of a selection is taken
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +43,19 @@ class _Range:
 
 
 def draw_inspect_tab(
-    column: Column, commands: Commands, editor: Editor, jump: RegionLink | None, finding_rows: FindingRows
+    column: Column,
+    commands: Commands,
+    editor: Editor,
+    jump: RegionLink | None,
+    finding_rows: FindingRows,
+    player_rows: PlayerRows | None,
 ) -> None:
-    """Draw whatever is selected, and the jump whose arc was clicked."""
-    edge = editor.selection.live_edge(editor.sim)
-    point_entity = editor.selection.live_point_entity(editor.sim)
-    bodies = editor.selection.bodies(editor.sim)
+    """Draw whatever is selected, and the jump whose arc was clicked. With neither, draw the player."""
+    sim = editor.sim
+    edge = editor.selection.live_edge(sim)
+    point_entity = editor.selection.live_point_entity(sim)
+    bodies = editor.selection.bodies(sim)
+    marker_count = len(editor.selection.marker_numbers(sim))
     if edge:
         _draw_edge(column, editor, edge)
     if jump:
@@ -52,24 +63,23 @@ def draw_inspect_tab(
     if point_entity:
         PointEntityRows(editor, point_entity).draw(column)
         _draw_route(column, finding_rows, point_entity)
+    elif len(bodies) + marker_count > 1:
+        _draw_several(column, commands, editor, bodies, marker_count)
     elif bodies:
-        _draw_bodies(column, editor, bodies)
+        _draw_body(column, editor, bodies[0])
+    elif not jump:
+        _draw_level(column, sim)
+    if bodies:
         for name, cell in zip(("duplicate", "delete", "frame"), column.cells(1, 1, 1)):
             command_button(column.ui, commands[name], cell, name.capitalize())
-    elif not jump:
-        _draw_level(column, editor.sim)
-    column.heading("overlays")
-    for name in ("kcc", "capsule", "trail", "jump", "show reach", "ghosts"):
-        command_checkbox(column.ui, commands[name], column.row(19))
+    if player_rows and (player_rows.npc or not (jump or point_entity or bodies or marker_count)):
+        player_rows.draw(column)
 
 
 def _draw_level(column: Column, sim: Simulation) -> None:
     column.heading(sim.setup.name or "level")
     column.pair("bodies", f"{len(sim.world.bodies):,}")
     column.pair("size", show(size_of(sim.world.bounds())))
-    column.row(4)
-    column.note("Click an edge to see why it is kept or removed. Drag a body, and its edges re-clip as it goes.")
-    column.note("Right drag orbits, and the wheel zooms. The Keys button lists the keys that steer the player.")
 
 
 def _draw_route(column: Column, finding_rows: FindingRows, point_entity: PointEntity) -> None:
@@ -78,6 +88,7 @@ def _draw_route(column: Column, finding_rows: FindingRows, point_entity: PointEn
         column.heading("route")
         column.note(entry.reason, theme.TEXT)
         finding_rows.draw_actions(column, entry)
+        finding_rows.draw_steps(column, entry)
 
 
 def _draw_jump(column: Column, link: RegionLink) -> None:
@@ -85,29 +96,49 @@ def _draw_jump(column: Column, link: RegionLink) -> None:
     column.pair("grade", link.summary if link.broken else link.grade, theme.GRADES[link.grade])
     if link.broken:
         return
-    window = "no timing" if link.window is None else f"{link.window:.2f} s"
+    column.pair("arrives", "only by catching the ledge" if link.is_catch else "on its feet")
+    window = "no timing" if link.window is None else show_window(link.window)
     column.pair("window", window, tip="For how long its tightest press may be made, and still arrive.")
+    if link.landing_window is not None and link.landing_window != link.window:
+        tip = "The part of that window in which it lands on its feet, with no ledge caught."
+        column.pair("window to land", show_window(link.landing_window), tip=tip)
+    if link.gap is not None:
+        column.pair("gap", f"{link.gap:.2f} m", tip="From ledge to ledge, as seen from above.")
     if link.slack is not None:
         column.pair("slack", f"{link.slack:.2f} m", tip="How much wider its gap could be.")
     if link.takeoff:
         tip = "The length of the run-up within which Jump may be pressed. It is the strip on the ground."
         column.pair("take-off span", f"{math.dist(*link.takeoff):.2f} m", tip=tip)
-    column.pair("length", f"{horizontal_distance(link.start, link.end):.2f} m")
     rise = round(link.end[1] - link.start[1], 2) + 0.0  # Adding zero turns -0.0 into 0.0.
     column.pair("rise", f"{rise:+.2f} m")
 
 
-def _draw_bodies(column: Column, editor: Editor, bodies: list[Body]) -> None:
-    if len(bodies) == 1:
-        _draw_body(column, editor, bodies[0])
-        return
-    centre = centre_of(body_edits.bounds_of_all(bodies[:_MOST_MEASURED]))
-
-    def move(place: Vec) -> None:
-        edit_commands.put(editor, "move", [body_edits.shifted(body, sub(place, centre)) for body in bodies])
-
-    column.heading(f"{len(bodies)} bodies")
-    vector_row(column, "centre", centre, move)
+def _draw_several(
+    column: Column, commands: Commands, editor: Editor, bodies: list[Body], marker_count: int
+) -> None:
+    """Draw the rows for a selection of more than one thing."""
+    ui = column.ui
+    box = selection_box(editor)
+    assert box
+    centre = centre_of(box)
+    stairs = None if marker_count else flight_among(bodies)
+    column.heading("stairs" if stairs else f"{len(bodies) + marker_count:,} things")
+    vector_row(
+        column, "centre", centre, lambda place: edit_commands.shift_selection(editor, "move", sub(place, centre))
+    )
+    if stairs:
+        for measure in ("count", "rise", "width", "tread"):
+            change = partial(placing.change_stairs, editor, stairs, measure)
+            number_row(column, measure, getattr(stairs.flight, measure), change)
+    else:
+        for axis, letter in enumerate("XYZ"):
+            label, *cells = column.cells(LABEL_SHARE, 1, 1, 1)
+            ui.text(f"align {letter}", label, theme.FAINT)
+            for side, cell in zip(Side, cells):
+                word = side.name.lower()
+                ui.button(f"align {letter} {word}", cell, word, partial(arranging.align, editor, axis, side))
+    for name, cell in zip(("group", "ungroup"), column.cells(1, 1)):
+        command_button(ui, commands[name], cell)
 
 
 def _draw_body(column: Column, editor: Editor, body: Body) -> None:
@@ -123,8 +154,10 @@ def _draw_body(column: Column, editor: Editor, body: Body) -> None:
     text_row(column, "name", body.name, rename)
     vector_row(column, "centre", centre, lambda place: change("move", body_edits.shifted, sub(place, centre)))
     size = size_of(body_edits.local_bounds(body))
-    vector_row(column, "size", size, partial(change, "resize", body_edits.with_size))
+    vector_row(column, "size", size, partial(change, "resize", body_edits.with_size_on_base))
     vector_row(column, "turn", body.transform.rotation, partial(change, "rotate", body_edits.with_rotation))
+    if body.group:
+        column.pair("group", body.group)
     if body.source:
         column.pair("source", body.source)
     BehaviourRows(editor, body).draw(column)

@@ -8,6 +8,7 @@ import pygame
 from sandbox.app.input.commands import Commands, Group
 from sandbox.app.input.player_input import PlayerInput
 from sandbox.app.input.rebinding import KeyBindings
+from sandbox.app.input.shortcuts import in_local_words
 from sandbox.app.modes import KeyList, Rebinding
 from sandbox.app.panels.widgets import veil
 from sandbox.view import theme
@@ -123,5 +124,5 @@ def _draw_rows(column: Column, bindings: KeyBindings, rows: list[_Row]) -> None:
                 ui.screen.fill(theme.ACTIVE, left.union(right))
             elif hovered:
                 ui.screen.fill(theme.BUTTON, left.union(right))
-        ui.text(row.keys or "none", left, theme.YELLOW if row.keys else theme.DISABLED, size=SMALL)
+        ui.text(in_local_words(row.keys) or "none", left, theme.YELLOW if row.keys else theme.DISABLED, size=SMALL)
         ui.text(row.does, right, size=SMALL)

@@ -7,7 +7,7 @@ from functools import lru_cache
 import pygame
 
 from sandbox.analysis.reach.result import ReachMap
-from sandbox.app.panels.symbols import FINISH, GROUP_SYMBOLS, KEY, MARKER, Symbol, symbol_of
+from sandbox.app.panels.symbols import CATCH, COIN, FINISH, GROUP_SYMBOLS, KEY, MARKER, Symbol, symbol_of
 from sandbox.level.marker import Marker
 from sandbox.view import theme
 from sandbox.view.arcs import DASHES
@@ -18,14 +18,14 @@ from sandbox.view.text import rendered
 from sandbox.view.theme import Colour
 from sandbox.view.ui import SMALL, Ui
 
-_MARKERS = {MARKER: "marker", KEY: "key or trigger", FINISH: "finish"}
+_MARKERS = {MARKER: "marker", COIN: "coin", KEY: "key or trigger", FINISH: "finish"}
 _GROUND = {"reachable": "reachable ground", "trap": "trap", "unreachable": "no route found"}
 _VERDICTS = {"verified": "verified in the game", "unverified": "not verified", "sought": "still searched for"}
 _GAME_GROUND = {"reachable": "ground covered", "unreachable": "not covered"}
 _ROW = 15  # pixels, at an interface scale of 1
 _SAMPLE_WIDTH = 30
 _LINE_STEPS = 10  # in a sample of a line, each of which is drawn or left out
-_TALLEST = 0.6  # of the view's height. A taller legend is not drawn.
+_TALLEST = 0.75  # of the height that is left for it. A taller legend is not drawn.
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +64,7 @@ def draw_legend(
     elif reach:
         rows += [_Row(f"{grade} jump", _Line(colour, grade)) for grade, colour in theme.GRADES.items()]
         rows.append(_Row("drop or ride", _Line(theme.TEXT)))
+        rows.append(_Row("only by a catch", CATCH))
         rows += [_Row(words, _Ground(theme.REACH[status])) for status, words in _GROUND.items()]
     rows += [_Row(group, GROUP_SYMBOLS[group]) for group in ("fault", "remark") if group in finding_groups]
     if shows_bots:
@@ -72,7 +73,7 @@ def draw_legend(
         return
     card = _card(tuple(rows), ui.scale)
     if card.get_height() < viewport.height * _TALLEST:
-        ui.screen.blit(card, card.get_rect(topright=(viewport.right - ui.px(6), viewport.y + ui.px(6))))
+        ui.screen.blit(card, card.get_rect(topright=(viewport.right - ui.px(8), viewport.y + ui.px(6))))
 
 
 @lru_cache(maxsize=4)
@@ -82,7 +83,7 @@ def _card(rows: tuple[_Row, ...], scale: float) -> pygame.Surface:
     labels = [rendered(row.words, round((SMALL - 1) * scale), theme.TEXT) for row in rows]
     width = first_cell.width + max(label.get_width() for label in labels) + 3 * margin
     card = opaque_surface((width, first_cell.height * len(rows) + 2 * margin))
-    card.fill(theme.WELL)
+    card.fill(theme.PANEL)
     pygame.draw.rect(card, theme.BUTTON, card.get_rect(), 1)
     for index, (row, label) in enumerate(zip(rows, labels)):
         cell = first_cell.move(0, index * first_cell.height)

@@ -62,10 +62,13 @@ def _rows_of(sim: Simulation) -> list[_Row]:
         return _Row(is_marker, number, label, kind, f"{label} {kind} {source}".lower())
 
     rows = [
-        row(True, index, marker.name, "marker", marker.source) for index, marker in enumerate(sim.setup.markers)
+        row(True, index, marker.name, "marker", f"{marker.source} {marker.traits.group}")
+        for index, marker in enumerate(sim.setup.markers)
     ]
     for body in sorted(sim.world.bodies.values(), key=lambda body: (not body.effect, body.id)):
-        rows.append(row(False, body.id, body.name or f"body {body.id}", _kind_of(body), body.source))
+        rows.append(
+            row(False, body.id, body.name or f"body {body.id}", _kind_of(body), f"{body.source} {body.group}")
+        )
     return rows
 
 
@@ -85,7 +88,7 @@ class _Index:
 
     def matching(self, sim: Simulation, search: str) -> list[_Row]:
         """Return the rows that hold every word of a search."""
-        marker_names = [marker.name for marker in sim.setup.markers]
+        marker_names = [f"{marker.name} {marker.traits.group}" for marker in sim.setup.markers]
         if sim is not self._sim or marker_names != self._marker_names or self._bodies_changed():
             self._rows = _rows_of(sim)
             self._search = None
@@ -100,25 +103,25 @@ class _Index:
         return self._matches
 
     def _bodies_changed(self) -> bool:
-        """Return whether a body has come, gone, or got another name or kind since the last look."""
+        """Return whether a body has come, gone, or got another name, group or kind since the last look."""
         assert self._cursor
         for change in self._cursor.net_changes():
             if change.before is None or change.after is None:
                 return True
-            if change.before.name != change.after.name or _kind_of(change.before) != _kind_of(change.after):
+            before, after = ((body.name, body.group, _kind_of(body)) for body in (change.before, change.after))
+            if before != after:
                 return True
         return False
 
 
 class OutlinerTab:
-    """Lists the things in the level, and remembers the search."""
+    """Lists the things in the level."""
 
     def __init__(self, ui: Ui, editor: Editor, frame_selection: Action) -> None:
         self._editor = editor
         self._frame_selection = frame_selection
         self._index = _Index()
         self._retained = Retained(ui)
-        self._search = ""
         self._scrolled_to: Selection | None = None
 
     def draw(self, column: Column, scene: Scene) -> None:
@@ -139,7 +142,7 @@ class OutlinerTab:
             for row, rect in rows:
                 self._draw_row(ui, row, rect, scene.selected, scene.hidden)
 
-        selection = (scene.selected, editor.selection.point_entity)
+        selection = (scene.selected, editor.selection.marker_numbers(editor.sim))
         toggles = (scene.hidden, editor.outline.hidden, editor.outline.locked)
         self._retained.draw(area, (rows, editor.sim.setup.markers, selection, toggles), draw)
 
@@ -148,11 +151,12 @@ class OutlinerTab:
         ui = column.ui
 
         def keep(search: str) -> None:
-            self._search = search
+            self._editor.outline.search = search
 
+        kept = self._editor.outline.search
         field = column.row(22, 3)
-        search = ui.typing.text if ui.typing and ui.typing.name == _SEARCH_FIELD else self._search
-        ui.field(_SEARCH_FIELD, field, self._search, keep)
+        search = ui.typing.text if ui.typing and ui.typing.name == _SEARCH_FIELD else kept
+        ui.field(_SEARCH_FIELD, field, kept, keep)
         if not search and not ui.typing:
             ui.text("Search by name, kind or source", field.move(ui.px(5), 0), theme.DISABLED, size=SMALL)
         return search
@@ -162,7 +166,13 @@ class OutlinerTab:
         outline = self._editor.outline
 
         def select_all() -> None:
-            self._editor.select(Selection([row.number for row in rows if not row.is_marker]))
+            self._editor.select(
+                Selection.of(
+                    self._editor.sim,
+                    [row.number for row in rows if not row.is_marker],
+                    [row.number for row in rows if row.is_marker],
+                )
+            )
 
         def show_all() -> None:
             outline.hidden = frozenset()
@@ -172,7 +182,7 @@ class OutlinerTab:
 
         count, select, show, unlock = column.cells(1.2, 1, 1, 1.15, height=19)
         ui.text(f"{len(rows):,} rows", count, theme.FAINT, size=SMALL)
-        ui.button("select rows", select, "Select", select_all, "Select every body that is listed")
+        ui.button("select rows", select, "Select", select_all, "Select all that is listed")
         ui.button("none hidden", show, "Show all", show_all if outline.hidden else None)
         ui.button("none locked", unlock, "Unlock all", unlock_all if outline.locked else None)
 
@@ -200,7 +210,7 @@ class OutlinerTab:
         if row.is_marker:
             item = editor.sim.setup.markers[row.number]
             name = f"marker {row.number}"
-            is_selected = row.leads(editor.selection)
+            is_selected = row.number in editor.selection.marker_numbers(editor.sim)
         else:
             item = row.number
             name = f"body {row.number}"

@@ -1,13 +1,19 @@
-"""What marks the selection out in a pane: brackets, handles, and its height above the ground."""
+"""What marks things out in a pane: brackets, handles, heights, moving shadows, and the ghost of a placement."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pygame
 
+from sandbox.app.editor import placing
 from sandbox.app.editor.handles import AxisHandle, FaceHandle, is_under
-from sandbox.app.panes import Pane
-from sandbox.geometry.vec import DOWN, Bounds, Vec, centre_of, corners_of, dot, raised
+from sandbox.app.editor.state import Editor
+from sandbox.app.editor.tools import Placeable, Placement
+from sandbox.app.panels.symbols import symbol_of
+from sandbox.app.panes import Pane, PickResult
+from sandbox.geometry.vec import DOWN, Bounds, Vec, add, centre_of, corners_of, dot, raised
+from sandbox.physics.body import Body, Sphere
+from sandbox.physics.piece import pieces_of
 from sandbox.view import theme
 from sandbox.view.camera import Camera
 from sandbox.view.debug_draw import DebugDraw
@@ -22,6 +28,7 @@ _ABYSS = 2.0  # heights of the character, which is a drop line's length if there
 _RESTING = 0.02  # metres above the ground, within which a body stands on it
 _STEEPEST_VIEW = 0.1  # If less of the vertical shows than this, the view is from above, and shows no heights.
 _MOST_SHADED = 60_000  # pixels
+_MOST_MOVER_SHADOWS = 6
 _SHADOW_ALPHA = 110
 _SHADOW_INSET = 0.01  # metres, which keeps the shadow off walls that are flush with the selection
 
@@ -97,6 +104,51 @@ def draw_height(pane: Pane, sketch: DebugDraw, scene: Scene, box: Bounds) -> Non
     ground = hits[middle]
     if ground and drops[middle] >= _RESTING:
         sketch.label((x1, ground.point[1], z1), f"{drops[middle]:.2f} m up")
+
+
+def draw_shadows_of_movers(pane: Pane, sketch: DebugDraw, scene: Scene) -> None:
+    """Draw the shadows of the movers in a pane, if they are few. A shadow is a box, so one that turns has none."""
+    if len(pane.visible_movers) > _MOST_MOVER_SHADOWS or pane.camera.side_on or pane.picture.turning:
+        return
+    sim = scene.sim
+    for number in pane.visible_movers:
+        pose = sim.poses.pose(number)
+        motion = pose.built.motion
+        if not pose.present or pose.built.ghost or (motion and motion.turns):
+            continue
+        x, _, z = centre_of(pose.bounds)
+        underside = (x, pose.bounds[1], z)
+        ground = sim.world.ray(underside, DOWN, _DROP_REACH * sim.settings.height)
+        if ground and ground.distance > _RESTING and pane.shows(underside):
+            _draw_shadow(pane, sketch, pose.bounds, ground.distance)
+
+
+def draw_placement(sketch: DebugDraw, editor: Editor, placeable: Placeable, pick: PickResult) -> None:
+    """Draw the ghost of what a click would put down."""
+    settings = editor.sim.settings
+    spot = placing.spot_for(editor, placeable, pick)
+    if placeable.kind in (Placement.SPAWN, Placement.NPC, Placement.PLAYER, Placement.GOAL):
+        sketch.capsule(spot, settings.radius, settings.height, theme.WHITE)
+        return
+    things = placing.new_things(editor, placeable, spot, new_id=lambda: 0)
+    for body in things.bodies:
+        _draw_ghost(sketch, body)
+    for marker in things.markers.values():
+        sketch.ring(spot, settings.radius, theme.WHITE)
+        sketch.icon(marker.position, symbol_of(marker).icon, theme.SELECTED, 21)
+
+
+def _draw_ghost(sketch: DebugDraw, body: Body) -> None:
+    pieces = pieces_of(body)
+    toward = sketch.camera.projection.toward
+    for piece in pieces:
+        for face, plane in zip(range(len(piece.solid.faces)), piece.solid.planes):
+            if not piece.radius and dot(plane[:3], toward) > 0:
+                sketch.patch(piece.solid.corners(face), theme.SELECTED, width=1)
+    if isinstance(body.shape, Sphere):
+        sketch.outline(pieces, theme.SELECTED, 1)
+    if body.motion and body.motion.path:
+        sketch.path([add(body.transform.position, offset) for offset in body.motion.course], theme.MOVER_PATH, 1)
 
 
 def _draw_drop_line(pane: Pane, sketch: DebugDraw, top: Vec, drop: float) -> bool:

@@ -3,6 +3,7 @@
 import pygame
 
 from sandbox.app.editor.tools import BOX, GOAL, Placeable, Tool
+from sandbox.app.input.shortcuts import in_local_words
 from sandbox.app.jobs.worker_process import WorkerProcess
 from sandbox.app.notices import Notices
 from sandbox.view import theme
@@ -11,9 +12,8 @@ from sandbox.view.text import wrapped
 from sandbox.view.ui import BODY, SMALL, HitArea, Ui
 
 _HINTS: dict[Tool | Placeable, str] = {
-    Tool.MOVE: "Click to select, and drag to move. Drag on the grid to draw a box. Ctrl+P finds any command.",
-    Tool.LIFT: "Drag a body up or down.",
-    Tool.RESIZE: "Drag a face. For a hidden one, select its body and drag just outside the outline.",
+    Tool.MOVE: "Drag a body to move it, or the grid to draw a box. Click an edge to see why it is kept. "
+    "Right drag orbits. Ctrl+P finds any command.",
     Tool.ROTATE: "Drag round a body to turn it. In the front and side views it tips over.",
     Tool.RULER: "Drag from one point to another. The ends stick to edges.",
     Tool.ORBIT: "Drag to orbit. Esc ends this.",
@@ -44,7 +44,7 @@ def draw_status(
     if message:
         ui.text(message, inner, theme.TEXT, size=SMALL)
     else:
-        ui.text(_hint(tool), inner, theme.FAINT, size=SMALL)
+        ui.text(in_local_words(_hint(tool)), inner, theme.FAINT, size=SMALL)
 
 
 def _hint(tool: Tool | Placeable) -> str:

@@ -18,6 +18,8 @@ class Symbol:
 # Markers have these colours until a search has graded their routes.
 MARKER = Symbol("marker", theme.GREEN)
 KEY = Symbol("key", theme.YELLOW)
+COIN = Symbol("coin", theme.YELLOW)
+CATCH = Symbol("catch", theme.WHITE)
 FINISH = Symbol("finish", theme.WHITE)
 VERIFIED = Symbol("tick", theme.WHITE)
 GROUP_SYMBOLS = {
@@ -47,4 +49,6 @@ def symbol_of(marker: Marker) -> Symbol:
     """Return the symbol of a marker."""
     if is_finish(marker):
         return FINISH
+    if marker.is_coin:
+        return COIN
     return KEY if marker.traits.sets else MARKER

@@ -11,7 +11,7 @@ import pygame
 from sandbox.analysis.findings import Entry, entry_of_finding
 from sandbox.app.input.commands import Commands
 from sandbox.app.jobs.analysis_jobs import AnalysisJobs
-from sandbox.app.panels.timeline_plot import LANES, Page, plot
+from sandbox.app.panels.timeline_plot import LANES, STICK, Page, Plot, plot
 from sandbox.app.panels.widgets import command_button, state_of
 from sandbox.app.playback import Playback
 from sandbox.app.sources.source import TickSource
@@ -20,8 +20,10 @@ from sandbox.formats.engine_trace import EngineTrace
 from sandbox.geometry.vec import clamp
 from sandbox.sim.breakpoints import flag_changes
 from sandbox.sim.faults import Finding
+from sandbox.sim.ignored_presses import IgnoredPress
 from sandbox.view import theme
 from sandbox.view.column import Column
+from sandbox.view.icons import icon
 from sandbox.view.retained import Retained
 from sandbox.view.surfaces import opaque_surface
 from sandbox.view.ui import SMALL, HitArea, Pixel, Ui
@@ -31,7 +33,7 @@ _SPANS = (1.0, 7200.0)  # These are the fewest and the most seconds on a page.
 _GUTTER = 92  # The curves' names and values have this many pixels, at an interface scale of 1.
 # These are the commands of the first row, each with its icon, and those of the second.
 _ICONS = {"first": "|<", "earlier": "<<", "back": "<|", "pause": "||", "step": "|>", "later": ">>", "last": ">|"}
-_LABELLED = ("slow", "replay", "reset")
+_LABELLED = ("slow", "replay", "retry", "reset")
 
 
 class Timeline:
@@ -46,8 +48,8 @@ class Timeline:
         self._scrubbing = False
         self._page_stamp: object = None  # It says which page of which history the plot is for.
         self._history_stamp: object = None  # It says how much of that history is in the plot, or soon will be.
-        self._plot = opaque_surface((0, 0))
-        self._steps: Steps[pygame.Surface] | None = None
+        self._plot = Plot(opaque_surface((0, 0)))
+        self._steps: Steps[Plot] | None = None
 
     @property
     def plotting(self) -> bool:
@@ -87,18 +89,19 @@ class Timeline:
         zoom = partial(self._zoom, source, page)
         ui.add(HitArea("timeline", area, drag=scrub, release=self._stop_scrubbing, wheel=zoom))
         self._update_plot(playback, analysis.trace, page, finish)
-        ui.screen.blit(self._plot, area)
+        ui.screen.blit(self._plot.surface, area)
         ui.screen.set_clip(area)
         _draw_snags(ui, area, page, playback, analysis.snags, visit)
         _draw_flags(ui, area, page, playback)
         _draw_marks(ui, area, page, playback)
+        _draw_ignored_presses(ui, area, page, playback, self._plot.ignored_presses)
         ui.screen.fill(theme.WHITE, (_x_of(source.tick, area, page), area.y, ui.px(1), area.height))
         ui.screen.set_clip(None)
         _draw_values(ui, area, page, source)
 
     def _draw_transport(self, column: Column, playback: Playback) -> None:
         """Draw the buttons, and under them the time."""
-        cells = [*column.cells(1, 1, 1, 1.3, 1, 1, 1, height=24), *column.cells(1, 1, 1)]
+        cells = [*column.cells(1, 1, 1, 1.3, 1, 1, 1, height=24), *column.cells(0.85, 1.15, 1, 1)]
         states = [state_of(self._commands[name]) for name in (*_ICONS, *_LABELLED)]
         draw = partial(_draw_buttons, self._ui, cells, self._commands, playback)
         self._transport.draw(cells[0].unionall(cells), (states, playback.paused, playback.speed), draw)
@@ -113,7 +116,7 @@ class Timeline:
                 self._first = max(0, now - span // 3)
             elif now >= self._first + span:
                 self._first = max(0, now - span * 2 // 3)
-        return Page(self._first, span, area.width, area.height)
+        return Page(self._first, span, area.width, area.height, source.buttons())
 
     def _update_plot(self, playback: Playback, trace: EngineTrace | None, page: Page, finish: bool) -> None:
         log = playback.source.log
@@ -177,6 +180,17 @@ def _draw_marks(ui: Ui, area: pygame.Rect, page: Page, playback: Playback) -> No
             ui.add(HitArea(f"mark {mark.tick}", handle, mark.words, partial(playback.seek, mark.tick)))
 
 
+def _draw_ignored_presses(
+    ui: Ui, area: pygame.Rect, page: Page, playback: Playback, presses: Sequence[IgnoredPress]
+) -> None:
+    """Draw a cross on each press that did nothing. It says why, and seeks to it."""
+    cross = icon("cross", theme.RED, ui.px(15))
+    for press in presses:
+        middle = (_x_of(press.tick, area, page), area.y + page.input_lane(ui, press.button).centery)
+        covered = ui.screen.blit(cross, cross.get_rect(center=middle))
+        ui.add(HitArea(f"ignored {press.tick}", covered, press.words, partial(playback.seek, press.tick)))
+
+
 def _draw_flags(ui: Ui, area: pygame.Rect, page: Page, playback: Playback) -> None:
     """Draw a pennant wherever the level's flags changed. It is filled if any was gained."""
     changes = playback.source.log.flags
@@ -193,7 +207,17 @@ def _draw_flags(ui: Ui, area: pygame.Rect, page: Page, playback: Playback) -> No
 
 
 def _draw_values(ui: Ui, area: pygame.Rect, page: Page, source: TickSource) -> None:
-    """Write each curve's name and present value beside it."""
+    """Write the name of each input and each curve beside it, with its present value. What is held is bright."""
+    held = source.log.controls(source.tick)
+    for name in page.inputs:
+        lane = page.input_lane(ui, name).move(area.topleft)
+        label = pygame.Rect(lane.right + ui.px(6), lane.y, ui.px(_GUTTER) - ui.px(8), lane.height)
+        words = name
+        is_held = held.holds(name)
+        if name == STICK and any(held.move):
+            words = f"{name} {held.move[0] + 0.0:.1f}, {held.move[1] + 0.0:.1f}"
+            is_held = True
+        ui.text(words, label, theme.WHITE if is_held else theme.FAINT, size=SMALL - 3)
     line = source.log.line(source.tick)
     values = (math.hypot(*line.hv), line.vv, line.position[1])
     for index, (name, colour) in enumerate(LANES.items()):
@@ -204,9 +228,9 @@ def _draw_values(ui: Ui, area: pygame.Rect, page: Page, source: TickSource) -> N
 
 def _draw_buttons(ui: Ui, cells: list[pygame.Rect], commands: Commands, playback: Playback) -> None:
     icons = _ICONS | {"pause": ">"} if playback.paused else _ICONS
-    for (name, icon), cell in zip(icons.items(), cells):
+    for (name, shapes), cell in zip(icons.items(), cells):
         command_button(ui, commands[name], cell, "")
-        _draw_icon(ui, icon, cell)
+        _draw_icon(ui, shapes, cell)
     for name, cell in zip(_LABELLED, cells[len(icons) :]):
         command_button(ui, commands[name], cell, f"{playback.speed:g}x" if name == "slow" else None)
 
@@ -222,14 +246,14 @@ def _draw_time(column: Column, playback: Playback) -> None:
     column.pair(mode, f"{log.time(playback.source.tick):.1f} of {log.time(log.last):.1f} s")
 
 
-def _draw_icon(ui: Ui, icon: str, cell: pygame.Rect) -> None:
+def _draw_icon(ui: Ui, shapes: str, cell: pygame.Rect) -> None:
     """Draw a row of shapes: a triangle for each "<" or ">", and a bar for each "|"."""
-    triangle_width = ui.px(8 if len(icon) == 1 else 6)
-    widths = [ui.px(3) if shape == "|" else triangle_width for shape in icon]
+    triangle_width = ui.px(8 if len(shapes) == 1 else 6)
+    widths = [ui.px(3) if shape == "|" else triangle_width for shape in shapes]
     top = cell.centery - ui.px(5)
     bottom = cell.centery + ui.px(5)
-    left = cell.centerx - (sum(widths) + ui.px(2) * (len(icon) - 1)) // 2
-    for shape, width in zip(icon, widths):
+    left = cell.centerx - (sum(widths) + ui.px(2) * (len(shapes) - 1)) // 2
+    for shape, width in zip(shapes, widths):
         right = left + width
         if shape == "|":
             ui.screen.fill(theme.TEXT, (left, top, width, bottom - top + 1))

@@ -1,5 +1,6 @@
-"""The timeline's plot: states as bands, events and edits as marks, and hv, vv and height as curves."""
+"""The timeline's plot: states and inputs as bands, events and edits as marks, and hv, vv and height as curves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,14 +10,24 @@ from sandbox.app.sources.source import TickSource
 from sandbox.edges.stepping import Steps
 from sandbox.formats.engine_trace import EngineTrace
 from sandbox.geometry.arrays import Floats
+from sandbox.player.data import Controls
 from sandbox.sim import tick_log as columns
+from sandbox.sim.ignored_presses import IgnoredPress
 from sandbox.view import theme
 from sandbox.view.surfaces import opaque_surface
 from sandbox.view.ui import Ui
 
 LANES = {"hv": theme.GREEN, "vv": theme.RED, "height": theme.BLUE}
+STICK = "stick"
+
+# These are in pixels, at an interface scale of 1.
+_INPUTS_TOP = 24
+_INPUT_HEIGHT = 11
+_LANE_HEIGHT = 14
+_MARGINS = 8
+_TURN = 0.35  # the change of the stick from one sample to the next that is marked as a turn
 _PIXELS_PER_SAMPLE = 3
-_MOST_TICKS_PER_PIXEL = 8  # On a page that is more crowded, the ticks with animation events are not marked.
+_MOST_TICKS_PER_PIXEL = 8  # On a page that is more crowded, animation events and ignored presses are not marked.
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +38,7 @@ class Page:
     span: int
     width: int
     height: int
+    buttons: Sequence[str]
 
     @property
     def pixels_per_tick(self) -> float:
@@ -34,8 +46,31 @@ class Page:
 
     def lane(self, ui: Ui, index: int) -> pygame.Rect:
         """Return the part of the plot that one curve has."""
-        height = (self.height - ui.px(24)) // len(LANES)
-        return pygame.Rect(0, ui.px(24) + index * height, self.width, height)
+        top = self.input_lane(ui, self.inputs[-1]).bottom
+        height = (self.height - top) // len(LANES)
+        return pygame.Rect(0, top + index * height, self.width, height)
+
+    @property
+    def inputs(self) -> list[str]:
+        return [STICK, *self.buttons]
+
+    def input_lane(self, ui: Ui, name: str) -> pygame.Rect:
+        """Return the part of the plot that the stick or a button has. Any other button shares the last."""
+        index = self.inputs.index(name) if name in self.inputs else len(self.buttons)
+        return pygame.Rect(0, ui.px(_INPUTS_TOP) + index * ui.px(_INPUT_HEIGHT), self.width, ui.px(_INPUT_HEIGHT))
+
+
+@dataclass(frozen=True, slots=True)
+class Plot:
+    """A drawn page, and the presses on it that did nothing."""
+
+    surface: pygame.Surface
+    ignored_presses: Sequence[IgnoredPress] = ()
+
+
+def height_for(ui: Ui, button_count: int) -> int:
+    """Return the height of the timeline, for a player with this many buttons."""
+    return ui.px(_INPUTS_TOP + _MARGINS + len(LANES) * _LANE_HEIGHT) + (button_count + 1) * ui.px(_INPUT_HEIGHT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +82,7 @@ class _Curves:
     colours: list[theme.Colour]
 
 
-def plot(ui: Ui, source: TickSource, trace: EngineTrace | None, page: Page) -> Steps[pygame.Surface]:
+def plot(ui: Ui, source: TickSource, trace: EngineTrace | None, page: Page) -> Steps[Plot]:
     """Draw a page of the history, over another engine's trace if there is one."""
     surface = opaque_surface((page.width, page.height))
     surface.fill(theme.WELL)
@@ -56,12 +91,16 @@ def plot(ui: Ui, source: TickSource, trace: EngineTrace | None, page: Page) -> S
     if page.first < last:
         runs.append(_draw_states(surface, ui, source, page, last))
         _draw_events(surface, ui, source, page, last)
+        yield
+        _draw_stick(surface, ui, source.log, page, min(last, source.log.last))
+        _draw_buttons(surface, ui, source.log, page, min(last, source.log.last))
     yield
     for index in range(len(LANES)):
         _draw_lane(surface, ui, page, index, [run for run in runs if len(run.x) > 1])
     yield
     _draw_edits(surface, ui, source, page, last)
-    return surface
+    is_crowded = page.span > _MOST_TICKS_PER_PIXEL * page.width
+    return Plot(surface, [] if is_crowded else source.ignored_presses(page.first, last))
 
 
 def _draw_states(surface: pygame.Surface, ui: Ui, source: TickSource, page: Page, last: int) -> _Curves:
@@ -86,7 +125,6 @@ def _draw_events(surface: pygame.Surface, ui: Ui, source: TickSource, page: Page
         for tick in ticks[flags & columns.EVENT > 0].tolist():
             x = (tick - page.first) * page.pixels_per_tick
             surface.fill(theme.YELLOW, (x - 1, ui.px(20), ui.px(2), ui.px(3)))
-    _draw_presses(surface, ui, log, page, last)
     half = ui.px(4)
     for tick, event in log.events.items():
         if page.first <= tick <= last:
@@ -95,15 +133,32 @@ def _draw_events(surface: pygame.Surface, ui: Ui, source: TickSource, page: Page
             surface.fill(theme.INK, (x, 2 * half, 1, ui.px(11)))
 
 
-def _draw_presses(surface: pygame.Surface, ui: Ui, log: columns.TickLog, page: Page, last: int) -> None:
-    """Draw a line across the band of states at each tick on which a button went down."""
-    if page.span > _MOST_TICKS_PER_PIXEL * page.width:
-        return
-    ticks = np.arange(max(page.first - 1, 0), last + 1)
+def _draw_stick(surface: pygame.Surface, ui: Ui, log: columns.TickLog, page: Page, last: int) -> None:
+    """Draw a band that is as bright as the stick is pushed far, with a gap wherever it turns."""
+    lane = page.input_lane(ui, STICK).inflate(0, -ui.px(3))
+    width = max(1, round((last - page.first) * page.pixels_per_tick))
+    numbers, _ = log.rows(np.linspace(min(page.first + 1, last), last, width).round().astype(np.int64))
+    moves = numbers[:, [columns.MOVE_X, columns.MOVE_Z]]
+    strength = np.minimum(np.hypot(*moves.T), 1.0)
+    strength[1:][np.hypot(*np.diff(moves, axis=0).T) > _TURN] = 0.0
+    colours = theme.WELL + strength[:, None] * np.subtract(theme.FAINT, theme.WELL)
+    band = pygame.surfarray.make_surface(colours.astype(np.uint8)[:, None])
+    surface.blit(pygame.transform.scale(band, (width, lane.height)), lane)
+
+
+def _draw_buttons(surface: pygame.Surface, ui: Ui, log: columns.TickLog, page: Page, last: int) -> None:
+    """Draw a bar in each button's lane for as long as it was held. The shortest tap shows."""
+    stride = max(1, page.span // (_MOST_TICKS_PER_PIXEL * page.width))
+    ticks = np.arange(min(page.first, last), last + 1, stride)
     _, flags = log.rows(ticks)
-    for tick in ticks[1:][np.diff(columns.button_numbers(flags)) != 0].tolist():
-        if set(log.controls(tick).buttons) - set(log.controls(tick - 1).buttons) - {"walk"}:
-            surface.fill(theme.WHITE, ((tick - page.first) * page.pixels_per_tick, ui.px(4), ui.px(2), ui.px(9)))
+    held = columns.button_numbers(flags)
+    for button in page.buttons:
+        holds = np.array([Controls((0.0, 0.0), *buttons).holds(button) for buttons in log.button_sets])
+        lane = page.input_lane(ui, button).inflate(0, -ui.px(3))
+        surface.fill(theme.PANEL, (0, lane.top - ui.px(2), page.width, 1))
+        ends = np.flatnonzero(np.diff(holds[held], prepend=False, append=False)) * stride * page.pixels_per_tick
+        for left, right in ends.reshape(-1, 2).tolist():
+            surface.fill(theme.TEXT, (left, lane.top, max(right - left, ui.px(2)), lane.height))
 
 
 def _draw_edits(surface: pygame.Surface, ui: Ui, source: TickSource, page: Page, last: int) -> None:

@@ -22,12 +22,19 @@ from sandbox.view.ui import SMALL, HitArea, Ui
 # The commands that have buttons, in clusters that are never split between two rows.
 _CLUSTERS = (
     ("save", "undo", "redo"),
-    ("move", "lift", "resize", "rotate", "link", "ruler"),
+    ("move", "rotate", "link", "ruler"),
     ("grid",),
     ("iso", "top", "front", "side", "quad"),
     ("help",),
 )
+_EDIT_HEADINGS = {
+    "undo": "edit",
+    "nudge left": "nudge",
+    "grid": "snap",
+    "group": "arrange",
+}  # by what each is above
 _MOST_RECENT = 6
+_MOST_ROWS = 20  # A longer menu has two columns.
 # These are in pixels, at an interface scale of 1.
 _MARGIN = 6
 _BUTTON_GAP = 2
@@ -47,6 +54,15 @@ class _Button:
 @dataclass(frozen=True, slots=True)
 class _Heading:
     text: str
+
+
+def _in_columns(items: list[Command | _Heading]) -> list[list[Command | _Heading]]:
+    """Return a menu as one column or, if it is long, as two that part at the heading nearest to its middle."""
+    headings = [index for index, item in enumerate(items) if isinstance(item, _Heading) and index]
+    if len(items) <= _MOST_ROWS or not headings:
+        return [items]
+    split = min(headings, key=lambda index: abs(index - len(items) / 2))
+    return [items[:split], items[split:]]
 
 
 class Toolbar:
@@ -150,14 +166,18 @@ class Toolbar:
         for other, rect in self._titles.items():
             if other is not menu:
                 ui.add(HitArea(other.value, rect, press=partial(self._modes.push, other)))
-        items = self._items(menu)
+        columns = _in_columns(self._items(menu))
+        row_count = max(map(len, columns))
         title = self._titles[menu]
-        height = min(ui.px(23), (ui.screen.get_height() - title.bottom - ui.px(14)) // len(items))
-        panel = pygame.Rect(title.x, title.bottom + ui.px(2), ui.px(250), height * len(items) + ui.px(8))
+        height = min(ui.px(23), (ui.screen.get_height() - title.bottom - ui.px(14)) // row_count)
+        panel = pygame.Rect(
+            title.x, title.bottom + ui.px(2), ui.px(230) * len(columns), height * row_count + ui.px(8)
+        )
         ui.panel("menu", panel, floating=True)
-        first_row = pygame.Rect(panel.x + ui.px(4), panel.y + ui.px(4), panel.width - ui.px(8), height)
-        for index, item in enumerate(items):
-            self._draw_item(item, first_row.move(0, index * height))
+        first_row = pygame.Rect(panel.x + ui.px(4), panel.y + ui.px(4), ui.px(222), height)
+        for column, items in enumerate(columns):
+            for index, item in enumerate(items):
+                self._draw_item(item, first_row.move(column * ui.px(230), index * height))
 
     def _draw_item(self, item: Command | _Heading, row: pygame.Rect) -> None:
         ui = self._ui
@@ -186,9 +206,9 @@ class Toolbar:
             case Menu.LEVEL:
                 return self._level_items()
             case Menu.EDIT:
-                return [*groups[Group.EDIT]]
+                return self._edit_items()
             case Menu.ADD:
-                return [commands[placeable.name] for placeable in ADDITIONS]
+                return self._add_items()
             case Menu.VIEW:
                 on_the_bar = set(chain(*_CLUSTERS))
                 camera = [command for command in groups[Group.VIEW] if command.name not in on_the_bar]
@@ -198,6 +218,20 @@ class Toolbar:
             case Menu.PLAYER:
                 placing = [commands["player"], commands["goal"], commands["reset"]]
                 return [_Heading("character"), *groups[Group.PLAYER], _Heading("place"), *placing]
+
+    def _edit_items(self) -> list[Command | _Heading]:
+        items: list[Command | _Heading] = []
+        for command in self._commands.groups[Group.EDIT]:
+            if command.name in _EDIT_HEADINGS:
+                items.append(_Heading(_EDIT_HEADINGS[command.name]))
+            items.append(command)
+        return items
+
+    def _add_items(self) -> list[Command | _Heading]:
+        items: list[Command | _Heading] = []
+        for heading, placeables in ADDITIONS.items():
+            items += [_Heading(heading), *(self._commands[placeable.name] for placeable in placeables)]
+        return items
 
     def _level_items(self) -> list[Command | _Heading]:
         def opener(path: Path, label: str) -> Command:

@@ -12,9 +12,16 @@ from sandbox.app.editor.handles import handles_in
 from sandbox.app.editor.selection import PointEntity, PointKind, obstructions
 from sandbox.app.editor.session import EditSession
 from sandbox.app.editor.state import Editor
+from sandbox.app.editor.tools import Placeable
 from sandbox.app.panels.finding_gizmos import draw_arcs, draw_chosen_finding, draw_finding_marks, draw_markers
 from sandbox.app.panels.mover_and_volume_gizmos import draw_behaviours, draw_unfinished_link
-from sandbox.app.panels.selection_gizmos import draw_brackets, draw_handles, draw_height
+from sandbox.app.panels.selection_gizmos import (
+    draw_brackets,
+    draw_handles,
+    draw_height,
+    draw_placement,
+    draw_shadows_of_movers,
+)
 from sandbox.app.panes import Pane, Panes
 from sandbox.app.sources.source import Sights, TickSource
 from sandbox.app.switches import Switches
@@ -48,19 +55,28 @@ def draw_pane(work: Workspace, pane: Pane, selected: Bounds | None, marked_point
     pane.picture.draw(ui.screen)
     pane.movers.draw(ui.screen)
     sketch = DebugDraw(ui.screen, pane.camera, ui.scale)
+    if work.shown.polish:
+        draw_shadows_of_movers(pane, sketch, work.scene)
     if editor.ruler:  # Its number is placed first, so that no other label takes its room.
         sketch.label(lerp(*editor.ruler, 0.5), ruler_text(*editor.ruler), urgent=True)
     _draw_selection(sketch, editor)
-    draw_arcs(pane, sketch, work.arcs, work.analysis.grades, work.shown.edges, settings.radius)
     draw_chosen_finding(sketch, work.findings, settings)
+    draw_arcs(pane, sketch, work.arcs, work.analysis.grades, work.shown.edges, settings.radius)
     draw_finding_marks(ui, pane, sketch, work.findings, work.navigator.visit)
     if selected and not editor.selection.edge:
         draw_height(pane, sketch, work.scene, selected)
-        if editor.selection.ids:
+        if editor.selection.ids or editor.selection.markers:
             draw_brackets(ui, pane.camera, selected)
         draw_handles(ui, pane.camera, handles_in(editor, work.modes.tool, pane.camera, selected, ui.scale))
     _draw_paths(work, sketch)
     draw_behaviours(pane, sketch, editor, pane.visible_movers)
+    tool = work.modes.tool
+    if (
+        isinstance(tool, Placeable)
+        and pane.camera.rect.collidepoint(ui.pointer)
+        and not (ui.hovered or editor.session.in_gesture)
+    ):
+        draw_placement(sketch, editor, tool, pane.pick_at(ui.pointer))
     if work.modes.base.linking:
         draw_unfinished_link(sketch, editor, ui.pointer)
     _draw_point_entities(pane, sketch, editor, marked_points)
@@ -219,7 +235,10 @@ def _draw_view_name(ui: Ui, pane: Pane, panes: Panes) -> None:
         words += f", cut away {panes.cut_height:g} m from the player"
     if panes.roofless:
         words += ", roofs hidden"
-    tag = pygame.Rect(pane.camera.rect.topleft, (ui.width(words, SMALL) + ui.px(28), ui.px(20)))
+    if words == "iso" and not panes.quad:  # The toolbar says so.
+        return
+    tag = pygame.Rect(0, 0, ui.width(words, SMALL) + ui.px(16), ui.px(20))
+    tag.bottomleft = pane.camera.rect.x + ui.px(66), pane.camera.rect.bottom - ui.px(8)
     ui.screen.fill(theme.WELL, tag)
     ui.text(words, tag, theme.FAINT, "centre", SMALL)
 

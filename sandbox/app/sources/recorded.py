@@ -22,16 +22,18 @@ from sandbox.level.model import Level
 from sandbox.player.data import Controls
 from sandbox.sim.breakpoints import TickNews
 from sandbox.sim.game_log import GameLog, PropKind
+from sandbox.sim.ignored_presses import IgnoredPress, judge_game_jump
 from sandbox.view import theme
 from sandbox.view.hud import Readout, Row, motion_rows
 
+_MOST_BUTTONS = 5  # beside Jump, that the timeline has room for
 _LONGEST_STRIDE = 2.5  # metres in one tick, across which the figure is not drawn gliding
 
 
 class RecordedSource(TickSource):
     """The ticks of a play that has ended. A live game builds on it."""
 
-    conditions = ("leaving_ground", "died", "teleported", "launched", "collected", "finished")
+    conditions = ("ignored_press", "leaving_ground", "died", "teleported", "launched", "collected", "finished")
 
     def __init__(self, play: GameLog, project: Path) -> None:
         self._play = play
@@ -105,8 +107,8 @@ class RecordedSource(TickSource):
         earlier_actions = dict(play.held(max(self._tick - 1, 0)).actions)
         actions = sorted(dict(play.held(self._tick).actions), key=lambda action: action in play.setup.directions)
         is_new_press = any(action not in earlier_actions for action in actions)
-        rows = [
-            *motion_rows(line.hv, line.vv, line.ts),
+        rows = motion_rows(line.hv, line.vv, line.ts)
+        details = [
             Row("floor", show(floor_normal) if floor_normal else "none", tip="The normal of the floor."),
             Row("held", ", ".join(actions) or "nothing", theme.AMBER if is_new_press else theme.TEXT),
             Row("position", show(line.position)),
@@ -115,7 +117,14 @@ class RecordedSource(TickSource):
         for name in sorted(self._watched & play.variables.keys()):
             rows.append(Row(name, play.variables[name].at(self._tick), theme.YELLOW))
         name = play.setup.player.rpartition("/")[2]
-        return Readout(name, line.state, self.state_colour(line.state), rows, warning=line.event)
+        return Readout(name, line.state, self.state_colour(line.state), rows, details, warning=line.event)
+
+    def buttons(self) -> Sequence[str]:
+        others = {button for held in self.log.button_sets for button in Controls((0.0, 0.0), *held).others}
+        return ["jump", *sorted(others - {"jump"})[:_MOST_BUTTONS]]
+
+    def judge_press(self, tick: int, button: str) -> IgnoredPress | None:
+        return judge_game_jump(self.log, tick, self.tick_rate) if button == "jump" else None
 
     def state_colour(self, state: str) -> theme.Colour:
         return theme.nth_state_colour(self.log.states.index(state))

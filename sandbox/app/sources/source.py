@@ -17,6 +17,7 @@ from sandbox.player.data import Controls
 from sandbox.sim.breakpoints import TickNews
 from sandbox.sim.character import Character
 from sandbox.sim.game_log import Contact
+from sandbox.sim.ignored_presses import IgnoredPress, presses_in
 from sandbox.sim.tick_log import TickLog
 from sandbox.view.hud import Readout
 from sandbox.view.theme import Colour
@@ -124,6 +125,19 @@ class TickSource(ABC):
     def adopt(self, session: EditSession) -> None:
         """Go on in a session whose level has been read again."""
 
+    @abstractmethod
+    def buttons(self) -> Sequence[str]:
+        """Return the buttons that the player has, by their names in the log."""
+
+    @abstractmethod
+    def judge_press(self, tick: int, button: str) -> IgnoredPress | None:
+        """Return a press of the log as ignored, if it is known to have done nothing."""
+
+    def ignored_presses(self, first: int, last: int) -> list[IgnoredPress]:
+        """Return the presses in a range of ticks that did nothing."""
+        verdicts = (self.judge_press(tick, button) for tick, button in presses_in(self.log, first, last))
+        return [press for press in verdicts if press]
+
     @property
     def in_the_past(self) -> bool:
         """Whether later ticks than the one that is shown have been played."""
@@ -178,6 +192,10 @@ class TickSource(ABC):
     def marks(self) -> Sequence[Mark]:
         """Return the ticks that are to be pointed out."""
         return ()
+
+    def announcement(self) -> str:
+        """Return the words to show across the view at the present tick, if there are any."""
+        return ""
 
     def sights(self) -> Sights:
         """Return what is to be drawn besides the level and the player."""
