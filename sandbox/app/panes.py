@@ -317,7 +317,8 @@ class Panes:
         probes = [add(head, (dx, 0.0, dz)) for dx, dz in _ROOF_PROBES]
         roofs = sum(1 for probe in probes if world.ray(probe, UP, max(0.0, highest - head[1])))
         if roofs >= 4 and not self._indoors:
-            self._indoors = any(world.ray(probe, DOWN, max(0.0, head[1] - lowest)) for probe in probes)
+            floors = (world.ray(probe, DOWN, max(0.0, head[1] - lowest)) for probe in probes)
+            self._indoors = any(floor and floor.distance for floor in floors)  # A probe inside a body finds none.
         else:
             self._indoors = self._indoors and roofs > 1
 

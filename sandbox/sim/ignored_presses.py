@@ -14,6 +14,7 @@ from sandbox.sim.tick_log import TickLog, button_numbers
 LONGEST_WAIT = 10.0  # seconds. A press that still waits to be used after this long is not judged.
 
 _SOON = 0.35  # seconds after a press within which a landing, or a real game's jump, is taken to belong to it
+_JUST_LEFT = 0.5  # seconds off a ledge within which a press is taken to be late, and not early for the landing
 _KICK = 1.0  # m/s that a real game's player gains upward in the tick of a jump, at least
 _GROUND_NAMES = {state.name for state in GROUND_STATES}
 _LEDGE_NAMES = {state.name for state in LEDGE_STATES}
@@ -123,7 +124,7 @@ class PressJudge:
         coyote_ticks = self._ticks(settings.coyote_time)
         ticks_in_air = tick - first_in_air
         ticks_to_landing = _ticks_to_landing(log, tick, self._ticks(_SOON))
-        if ticks_to_landing is not None and (has_jumped or ticks_to_landing < ticks_in_air):
+        if ticks_to_landing is not None and (has_jumped or ticks_in_air > self._ticks(_JUST_LEFT)):
             buffer = self._ticks(settings.jump_buffer)
             return f"pressed {_counted(ticks_to_landing)} before landing, and the jump buffer is {buffer}"
         if settings.air_jumps and any(change.target.name == "AirJump" for change in changes):

@@ -40,6 +40,7 @@ _ARM = 0.16  # both above and below the elbow
 
 _SKIN = (250, 232, 214)
 _TROUSERS = (236, 240, 246)
+_SMOOTHED_UNDER = 160  # A figure that is fewer pixels tall is drawn twice as large and shrunk, to smooth it.
 _SHADOW_REACH = 40.0  # metres
 
 
@@ -157,8 +158,11 @@ def draw_figure(
     rect = _rect_around(ends, x, y, margin=0.09 * pixel_height + 3).clip(camera.rect)
     if not rect:
         return
-    sprite = pygame.Surface(rect.size, pygame.SRCALPHA)
-    _draw_bones(sprite, bones, ends + (x - rect.x, y - rect.y, 0.0), pixel_height)
+    fineness = 2 if pixel_height < _SMOOTHED_UNDER else 1
+    sprite = pygame.Surface((fineness * rect.width, fineness * rect.height), pygame.SRCALPHA)
+    _draw_bones(sprite, bones, fineness * (ends + (x - rect.x, y - rect.y, 0.0)), fineness * pixel_height)
+    if fineness > 1:
+        sprite = pygame.transform.smoothscale(sprite, rect.size)
     hidden = _hidden_pixels(camera, picture, character, foot, rect)
     if hidden.any():
         _tint(sprite, hidden, shirt)
@@ -174,7 +178,7 @@ def _rect_around(offsets: Floats, x: float, y: float, margin: float) -> pygame.R
 
 def _draw_bones(sprite: pygame.Surface, bones: Sequence[Bone], ends: Floats, pixel_height: float) -> None:
     """Draw outlined bones from back to front. `ends` (2N, 3) has the pixel and the depth of both ends of each."""
-    outline = max(1.0, pixel_height / 110)
+    outline = max(1.4, pixel_height / 110)
     rows = ends.reshape(-1, 6).tolist()
     depths = [a_depth + b_depth for _, _, a_depth, _, _, b_depth in rows]
     for index in sorted(range(len(bones)), key=depths.__getitem__):

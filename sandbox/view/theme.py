@@ -31,8 +31,8 @@ PRE_CLIPPED: Colour = (20, 110, 255)
 WATER: Colour = (40, 140, 215)
 DEEP_WATER: Colour = (24, 92, 165)
 SHADE: Colour = (6, 8, 18)
-MOVER: Colour = (70, 176, 196)
-MOVER_PATH: Colour = (150, 230, 240)
+MOVER: Colour = (204, 140, 170)
+MOVER_PATH: Colour = (250, 200, 225)
 HAZARD: Colour = (226, 74, 52)
 EVENTS: dict[str, Colour] = {
     "died": RED,

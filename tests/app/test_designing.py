@@ -160,10 +160,10 @@ def test_a_roof_is_hidden_once_the_ground_under_it_is_known(user):
         block(-4, 0, -5, 4, 5, -4),
     ]
     me = paused(user, block(-5, -1, -5, 5, 0, 5), block(-5, 5, -5, 5, 6, 5), CRATE, *walls)
-    me.press("ctrl+h")
+    me.press("x")
     me.wait_for(lambda: me.work.scene.hidden)
     assert me.work.scene.hidden == {1}
-    me.press("ctrl+h")
+    me.press("x")
     assert not me.work.scene.hidden
 
 

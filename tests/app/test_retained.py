@@ -32,13 +32,32 @@ def test_after_any_input_the_toolbar_the_transport_and_the_outliner_are_as_fresh
     me = user(level_of([FLOOR, block(2, 0, -1, 4, 1, 1)]))
     window = me.window
     rng = random.Random(0)
-    names = ["undo", "redo", "lift", "move", "grid", "top", "iso", "pause", "slow", "first", "last", "step", "box"]
+    names = [
+        "undo",
+        "redo",
+        "rotate",
+        "move",
+        "grid",
+        "top",
+        "iso",
+        "pause",
+        "slow",
+        "first",
+        "last",
+        "step",
+        "box",
+    ]
 
     def drawn_by(layout):
         window.layout = layout
         window.draw()
         width, height = me.screen.get_size()
-        parts = [(0, 0, width, 34), (0, height - 98, 212, 78), (width - 256, 34, 256, 300)]
+        parts = [
+            (0, 0, width, 34),
+            (0, height - 127, 212, 107),
+            (width - 460, 42, 196, 110),
+            (width - 256, 34, 256, 300),
+        ]
         pixels = [pygame.image.tobytes(me.screen.subsurface(part), "RGB") for part in parts]
         return pixels, [(area.name, area.rect, area.tip, bool(area.press)) for area in me.work.ui.hit_areas]
 

@@ -128,14 +128,14 @@ def test_what_is_drawn_at_a_pixel_is_what_a_ray_meets(user, view):
 
 def test_toggles_and_the_rule_change_what_is_drawn(user):
     me = user(level_of([block(-2, -3, -2, 2, 0, 2), block(-1, -3, 2, 1, 1, 3), block(-5, -3, -2, -2, 0, 2)]))
-    me.press("p")
+    me.press("p", "ctrl+1")
     before = count(me, theme.YELLOW)
     assert before > 500
-    assert count(me, theme.BLUE) > 100
+    assert count(me, theme.PRE_CLIPPED) > 100
     me.press("i", "o")
     me.settle()
     assert count(me, theme.YELLOW) == 0
-    assert count(me, theme.BLUE) < 60
+    assert count(me, theme.PRE_CLIPPED) < 60
     me.press("c")
     assert me.sim.edges.rule == "classic"
 

@@ -26,7 +26,7 @@ class User:
     """Someone at the window, who presses keys, points and types. Each action is followed by a frame."""
 
     def __init__(self, level, size=(1280, 720), is_plain=False):
-        """A plain window has no hints and does not polish its picture, which is quicker."""
+        """A plain window has no hints, does not polish its picture, and starts close to the player."""
         ui = Ui(open_display(size))
         pygame.event.clear()
         if not isinstance(level, Level):
@@ -34,7 +34,13 @@ class User:
         self.window = Window(ui, Simulation(level), LevelLoader())
         self.work = self.window.work
         self.work.shown.polish = self.work.shown.first_steps = not is_plain
+        camera = self.work.panes.main.camera
+        close_view = (camera.centre, camera.projection)
         self.window.files.on_opened()
+        if is_plain and not self.work.navigator.is_large:
+            camera.centre, camera.projection = close_view
+            self.work.panes.camera_detached = False
+            self.work.panes.close_up = None
         self.settle()
 
     @classmethod

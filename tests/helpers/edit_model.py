@@ -11,7 +11,7 @@ from helpers.scenes import block
 from sandbox import Controls, load_level
 from sandbox.analysis.findings import Entry
 from sandbox.app.dialog import Dialog
-from sandbox.app.editor import edit_commands, linking
+from sandbox.app.editor import copying, edit_commands, linking, placing
 from sandbox.app.editor.selection import PointEntity, PointKind, Selection
 from sandbox.app.editor.tools import PLACEABLE, Tool
 from sandbox.app.panes import PickResult
@@ -177,7 +177,7 @@ class Designer:
         if self._may_change_bodies() and self.rng.random() < 0.6:
             what = self.rng.choice(PLACED)
         point = (self.rng.choice([-6.0, 0.5, 3.0, 6.0, 2e5]), 0.0, self.rng.choice([-6.0, 0.5, 3.0]))
-        edit_commands.place(self.work.editor, PLACEABLE[what], PickResult(point, (0.0, 1.0, 0.0), None))
+        placing.place(self.work.editor, PLACEABLE[what], PickResult(point, (0.0, 1.0, 0.0), None))
         assert not work_in(before) - work_in(replace(self.level, spawn=before.spawn))
         for kind in ("markers", "npcs"):
             old = getattr(before, kind)
@@ -204,11 +204,12 @@ class Designer:
         elif self.rng.random() < 0.5:
             edit_commands.turn(self.work.editor, self.rng.choice([15.0, 90.0]))
         else:
-            edit_commands.duplicate(self.work.editor)
+            copying.duplicate(self.work.editor)
         bodies = {body.id: body for body in self.level.contents}
         for body in before.contents:
             assert bodies[body.id].placed(body.transform) == body
-        assert [marker.traits for marker in self.level.markers] == [marker.traits for marker in before.markers]
+        old_markers = self.level.markers[: len(before.markers)]  # A duplicate adds those that ride it.
+        assert [marker.traits for marker in old_markers] == [marker.traits for marker in before.markers]
 
     def dismiss(self):
         if self.level.markers:
@@ -258,7 +259,8 @@ class Designer:
             for field in fields(old)
             if getattr(old, field.name) != getattr(new, field.name)
         ]
-        assert len(changed) <= 1
+        # A new size moves the middle, and riders move with their platform.
+        assert len([name for name in changed if name != "transform"]) <= 1
         if area.name == "name":
             self._check_names_resolve(before)
             self._check_order_is_kept(before)

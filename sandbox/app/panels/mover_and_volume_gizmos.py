@@ -150,9 +150,11 @@ def _draw_volume(sketch: DebugDraw, sim: Simulation, body: Body, is_selected: bo
     effect = body.effect
     assert effect
     middle = centre_of(sim.world.volumes[body.id])
-    colour = effect.kind.colour if is_present(body, sim.poses.state.logic) else theme.ABSENT
+    is_there = is_present(body, sim.poses.state.logic)
+    colour = effect.kind.colour if is_there else theme.ABSENT
     width = 2 if is_selected else 1
-    sketch.outline(sim.world.pieces[body.id], colour, width)
+    if is_selected or not (effect.water and is_there):  # The picture shows water itself.
+        sketch.outline(sim.world.pieces[body.id], colour, width)
     if effect.teleport and (is_selected or len(sim.world.volumes) <= _MOST_PATHS):
         sketch.path(_between(middle, effect.teleport, _TELEPORT_DASHES), colour, width, dashed=True)
         sketch.ring(effect.teleport, sim.settings.radius, colour, 2)

@@ -63,20 +63,21 @@ def test_build_a_level_from_nothing_save_it_and_open_it_again(user, tmp_path):
 def test_every_gesture_is_one_undo_and_escape_cancels_it(user):
     me = paused(user, level_of([FLOOR, CRATE]))
     levels = [me.sim.level()]
-    for tool, start, end in [
-        ("move", (3, 1, 0), (3, 1, 2)),
-        ("lift", (3, 1, 2), (3, 2, 2)),
-        ("resize", (4, 1.5, 2), (5, 1.5, 2)),
-        ("rotate", (4.8, 2, 2), (3.5, 2, 0.7)),
+    for tool, keys, start, end in [
+        ("move", (), (3, 1, 0), (3, 1, 2)),
+        ("move", ("alt",), (3, 1, 2), (3, 2, 2)),
+        ("move", ("shift",), (4, 1.5, 2), (5, 1.5, 2)),
+        ("rotate", (), (4.8, 2, 2), (3.5, 2, 0.7)),
     ]:
         me.click(tool)
-        with me.pressing(start):
+        with me.holding(*keys), me.pressing(start):
             me.move(end)
             assert me.sim.level() != levels[-1]
             me.press("escape")
             me.move(start)
         assert me.sim.level() == levels[-1]
-        me.drag(start, end)
+        with me.holding(*keys):
+            me.drag(start, end)
         levels.append(me.sim.level())
         assert list(me.sim.edges) == list(find_ledges(levels[-1]))
     assert box_of(me, 1) == (2.5, 1, 0.5, 4.5, 2, 3.5)
@@ -107,8 +108,9 @@ def test_a_drag_snaps_to_a_neighbours_face_before_the_grid(user):
     me.press("2")
     me.drag((3, 1, 0), (4.3, 1, 0))
     assert box_of(me, 1) == (3.37, 0, -1, 5.37, 1, 1)
-    me.press("3", "x")
-    me.drag((4, 1.1, 0), (4, 1.65, 0))
+    me.press("3")
+    with me.holding("shift"):
+        me.drag((4, 1.1, 0), (4, 1.65, 0))
     assert box_of(me, 1) == (3.37, 0, -1, 5.37, 1.62, 1)
 
 
@@ -150,10 +152,10 @@ def test_a_hull_a_sphere_and_a_mesh_resize(user):
     sheet = {"mesh": {"vertices": [[-5, 1, 0], [-5, 1, 2], [-3, 1, 2], [-3, 1, 0]], "faces": [[0, 1, 2, 3]]}}
     ramp = {"hull": [[x, y, z] for x, y in ((2, 0), (4, 0), (4, 2)) for z in (-1, 1)]}
     me = paused(user, level_of([FLOOR, ramp, {"sphere": 1, "position": [0, 1, 4]}, sheet]))
-    me.press("x")
-    me.drag((4, 0.7, 0), (5, 0.7, 0))
+    with me.holding("shift"):
+        me.drag((4, 0.7, 0), (5, 0.7, 0))
+        me.drag((0, 2, 4), (0, 2.5, 4))
     assert box_of(me, 1) == (2, 0, -1, 5, 3, 1)
-    me.drag((0, 2, 4), (0, 2.5, 4))
     assert me.sim.world.bodies[2].shape.radius == 1.5
     me.click((-4, 1, 1))
     me.fill("size x", "4")
@@ -179,7 +181,7 @@ def test_clicking_a_removed_edge_names_the_reason_and_the_body(user):
 
 def test_the_diff_overlay_totals_follow_edits(user):
     me = paused(user, level_of([FLOOR, CRATE, block(4, 0, -1, 6, 3, 1)]))
-    me.click("diff")
+    me.click("Show", "menu diff")
     assert me.work.scene.disagreement() == pytest.approx((2, 0))
     me.drag((5, 3, 0), (5, 3, 1.5))
     assert me.work.scene.disagreement() == pytest.approx((0.5, 0))

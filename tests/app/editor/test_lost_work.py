@@ -10,7 +10,7 @@ from helpers.files import CUBE, CUBE_FACES, obj, write
 from helpers.scenes import FLOOR, block
 
 from sandbox import Edit, InputError, load_level, save_level
-from sandbox.app.editor import edit_commands, linking
+from sandbox.app.editor import linking, placing
 from sandbox.app.editor.selection import PointEntity, PointKind, Selection
 from sandbox.app.editor.tools import PLACEABLE
 from sandbox.app.files.recovery import Recovery
@@ -236,9 +236,7 @@ def test_add_add_delete_add_gives_different_names(user, what, kind):
     me = paused(user, store())
     for step in ("add", "add", "delete", "add"):
         if step == "add":
-            edit_commands.place(
-                me.work.editor, PLACEABLE[what], me.work.panes.shown[0].pick_at(me.pixel((3, 0, 3)))
-            )
+            placing.place(me.work.editor, PLACEABLE[what], me.work.panes.shown[0].pick_at(me.pixel((3, 0, 3))))
         else:
             me.work.editor.selection = Selection(point_entity=PointEntity(kind, 0))
             me.press("delete")
