@@ -88,13 +88,16 @@ class ShownArcs:
         self._due = sorted(self._shown - self._cached.keys())
 
     def _filtered(self, reach: ReachMap, grades: frozenset[str]) -> set[int]:
-        """Return the links that are on routes, are broken, or have these grades. With no routes, return all."""
+        """Return the links that are on routes, are broken, or have these grades.
+
+        While there is no marker, or one has no route, the easiest way to each region counts as a route too.
+        """
         if self._routes_search != self._grades.search:
             self._routes_search = self._grades.search
             steps = {(step.start, step.end): step for result in reach.markers for step in result.steps}
             self._on_routes = self._numbers_of(steps.values())
-        if not reach.has_routes:
-            return set(range(len(self._links)))
+            if not reach.wanted_markers or any(result.is_missed for result in reach.markers):
+                self._on_routes += reach.easiest_ways_in()
         others = {number for number, link in enumerate(self._links) if link.broken or link.grade in grades}
         return others.union(self._on_routes)
 

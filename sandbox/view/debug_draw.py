@@ -30,10 +30,11 @@ class DebugDraw:
     Points are in world space. Widths and sizes are in pixels at an interface scale of 1.
     """
 
-    def __init__(self, screen: pygame.Surface, camera: Camera, scale: float) -> None:
+    def __init__(self, screen: pygame.Surface, camera: Camera, scale: float, is_still: bool = False) -> None:
         self.screen = screen
         self.camera = camera
         self.scale = scale
+        self._is_still = is_still  # There is time to smooth every line.
         self._clip_rect = camera.rect.inflate(40, 40)
         self._label_rects: list[pygame.Rect] = []
         self._label_pictures: list[pygame.Surface] = []
@@ -47,8 +48,16 @@ class DebugDraw:
             ends = self._clip_rect.clipline(a, b)
             if ends and self._px(width) == 1:
                 pygame.draw.aaline(self.screen, colour, *ends)
+            elif ends and self._is_still:
+                self._smooth_segment(pygame.Vector2(ends[0]), pygame.Vector2(ends[1]), colour, width)
             elif ends:
                 pygame.draw.line(self.screen, colour, *ends, self._px(width))
+
+    def _smooth_segment(self, a: pygame.Vector2, b: pygame.Vector2, colour: Colour, width: float) -> None:
+        if a != b:
+            sideways = (b - a).normalize().rotate(90) * (self._px(width) - 1) / 2
+            pygame.draw.line(self.screen, colour, a, b, self._px(width) - 1)
+            pygame.draw.aalines(self.screen, colour, True, (a + sideways, b + sideways, b - sideways, a - sideways))
 
     def _smooth_lines(self, pixels: Floats, colour: Colour, width: float) -> None:
         """Draw a line through pixels (N, 2). A thick one has a smooth hairline along each side."""
@@ -84,7 +93,9 @@ class DebugDraw:
         pixels = projected.tolist()
         parts = [pixels[first : first + 3] for first in range(0, len(pixels) - 1, 4)] if dashed else [pixels]
         for part in parts:
-            if is_small:
+            if is_small and self._is_still:
+                self._smooth_lines(np.array(part), colour, width)
+            elif is_small:
                 pygame.draw.lines(self.screen, colour, False, part, self._px(width))
             else:
                 for a, b in pairwise(part):

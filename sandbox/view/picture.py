@@ -89,6 +89,11 @@ class Picture:
         """Whether all that is in view is sharp and up to date."""
         return not any(self._is_due(cell) for cell in cells_in(self._window))
 
+    @property
+    def is_polished(self) -> bool:
+        """Whether all that is in view has its polish."""
+        return self._polished.issuperset(cells_in(self._window))
+
     # Bringing it up to date
 
     def aim(self, cut: Plane | None) -> None:

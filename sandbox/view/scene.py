@@ -35,7 +35,7 @@ from sandbox.view.painting import POLISHED, Patch, Style, Subject, apron_of, pai
 from sandbox.view.raster import MANY_CORNERS
 from sandbox.view.riding import carried_rows
 from sandbox.view.shading import Highlights, Tint
-from sandbox.view.solids import PolygonSoup, Solids, soup_of
+from sandbox.view.solids import NO_BODY, PolygonSoup, Solids, soup_of
 from sandbox.view.strokes import Stroke, Strokes, stroke_rows
 from sandbox.view.water import Water
 
@@ -363,10 +363,11 @@ class Scene:
         return soups
 
     def _casters_in(self, box: Bounds) -> PolygonSoup:
-        """Return the faces in a box that cast shadows. The selection's shadow is drawn afresh in each frame."""
+        """Return the faces in a box that cast shadows. Scenery casts none, and the selection's is drawn apart."""
         soups = []
         for batch in self.solids.batches:
             parts = batch.shown(np.flatnonzero(boxes_touch(batch.soup.bounds, np.array(box))), self.hidden)
+            parts = parts[batch.soup.body[parts] != NO_BODY]
             if self.selected:
                 parts = parts[~np.isin(batch.soup.body[parts], list(self.selected))]
             soups.append(batch.pick(parts))

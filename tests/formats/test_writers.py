@@ -64,7 +64,9 @@ def test_a_level_reads_back_with_the_same_ledges(suffix, seed):
     back = load_level(f"out{suffix}")
     assert report.is_same, report.check
     for kind in ("grab", "drop", "step"):
-        lengths = [sum(ledge.length for ledge in find_ledges(one).ledges() if ledge.kind == kind) for one in (level, back)]
+        lengths = [
+            sum(ledge.length for ledge in find_ledges(one).ledges() if ledge.kind == kind) for one in (level, back)
+        ]
         assert lengths[0] == pytest.approx(lengths[1], abs=0.005)
     assert back.settings == level.settings
     assert sum(body.hazard for body in back.bodies) == 1

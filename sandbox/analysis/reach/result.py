@@ -1,5 +1,8 @@
 """What `reach` found. Lengths are in metres, and times in seconds."""
 
+import heapq
+import math
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -8,6 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from sandbox.analysis.reach.config import GRADES
 from sandbox.analysis.reach.grading.windows import describe_window, grade_of
 from sandbox.analysis.reach.search.graph import Crossing, ProvenLeap
 from sandbox.geometry.arrays import Floats, Ints, Mask
@@ -314,10 +318,27 @@ class ReachMap:
         """The answers for the markers that are meant to be reached, which is all but the forbidden ones."""
         return [result for result in self.markers if not result.marker.traits.forbidden]
 
-    @property
-    def has_routes(self) -> bool:
-        """Whether any marker has a route."""
-        return any(result.steps for result in self.markers)
+    def easiest_ways_in(self) -> list[int]:
+        """Return for each region that links lead to from home the index of one link into it.
+
+        Together they are a tree, grown by the easiest grade first and then by the shortest link.
+        """
+        easiest_first = [grade for grade, _ in GRADES]
+        leaving = defaultdict(list)
+        for index, link in enumerate(self.links):
+            leaving[link.source].append((easiest_first.index(link.grade), math.dist(link.start, link.end), index))
+        reached = {self.home}
+        frontier = sorted(leaving[self.home]) if self.home is not None else []
+        indices = []
+        while frontier:
+            *_, index = heapq.heappop(frontier)
+            target = self.links[index].target
+            if target not in reached:
+                reached.add(target)
+                indices.append(index)
+                for entry in leaving[target]:
+                    heapq.heappush(frontier, entry)
+        return indices
 
     @property
     def traps_untried(self) -> bool:

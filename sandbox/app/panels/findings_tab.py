@@ -32,6 +32,7 @@ _ROLES_IN_A_ROW = 3
 _NO_FAULTS = ("route", "kind", "sought", "verified")  # the groups that have nothing to dismiss
 _GAME_HONESTY = "A verified marker can be collected. One that is not verified may still be."
 _FILTERS = {"easy": "easy", "fair": "fair", "hard": "hard", "frame-perfect": "perfect"}
+_FEW_STEPS = 8
 _MOST_STEPS = 60  # that are listed of a route
 _LEAST_PROGRESS = 0.02  # that the bar shows, so that a job is seen to have begun
 
@@ -55,7 +56,7 @@ def draw_findings_tab(
         ui.screen.fill(theme.BLUE, (*bar.topleft, bar.width * share, bar.height))
     _draw_character(column, sim, analysis)
     _draw_summary(column, commands, analysis)
-    if analysis.shown_reach and analysis.shown_reach.has_routes:
+    if analysis.shown_reach and analysis.shown_reach.links:
         _draw_arc_filter(column, shown)
     rows.draw(column)
     if analysis.showing_reach:
@@ -200,9 +201,11 @@ class FindingRows:
         steps = [step for step in entry.steps if step.action != "walk"]
         timed = [step for step in steps if step.window is not None]
         hardest = min(timed, key=lambda step: step.window or 0.0, default=None)
-        for number, step in enumerate(steps, start=1):
-            if number <= _MOST_STEPS or step is hardest:
-                self._draw_step(column, number, step, step is hardest)
+        if hardest and len(steps) > _FEW_STEPS:  # It might otherwise be far down the list.
+            self._draw_step(column, steps.index(hardest) + 1, hardest, is_hardest=True)
+            column.row(5)
+        for number, step in enumerate(steps[:_MOST_STEPS], start=1):
+            self._draw_step(column, number, step, step is hardest)
         if len(steps) > _MOST_STEPS:
             column.note(f"The route has {len(steps):,} such steps in all.")
 
@@ -212,11 +215,16 @@ class FindingRows:
         if not row.colliderect(column.rect):
             return
         name = "hardest step" if is_hardest else f"step {number}"
-        tip = "This is the hardest step. Click to frame it." if is_hardest else ""
+        tip = "Click to frame it." if is_hardest else ""
         if ui.add(HitArea(name, row, tip, partial(self.navigator.visit_step, step))):
             ui.screen.fill(theme.BUTTON, row)
         ui.text(str(number), row.move(ui.px(2), 0), theme.FAINT, size=SMALL)
-        ui.text(step.name, row.move(ui.px(_INDENT), 0), size=SMALL, bold=is_hardest)
+        ui.text(
+            f"{step.name}, the hardest" if is_hardest else step.name,
+            row.move(ui.px(_INDENT), 0),
+            size=SMALL,
+            bold=is_hardest,
+        )
         if step.window is not None:
             ui.text(
                 describe_window(step.window), row, theme.GRADES[grade_of(step.window)], "right", SMALL, is_hardest

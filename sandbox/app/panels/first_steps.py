@@ -1,6 +1,6 @@
 """The card of three things to try, which stays until each has been done."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pygame
@@ -12,56 +12,69 @@ from sandbox.view.icons import icon
 from sandbox.view.ui import SMALL, HitArea, Ui
 
 # These are in pixels, at an interface scale of 1.
-_ROW = 20
+_ROW = 22
 _PADDING = 9
-_BULLET = 22
-_GAP = 10
+_BULLET = 16
+_GAP = 4
 
 
 @dataclass(frozen=True, slots=True)
 class _Hint:
-    action: str
-    result: str
+    keys: Sequence[str]
+    words: str
     steps: frozenset[FirstStep]  # It is done once all of these are.
 
 
 def draw_first_steps(
     ui: Ui, viewport: pygame.Rect, preferences: Preferences, commands: Commands, key_names: Mapping[str, str]
 ) -> None:
-    """Draw the card in the bottom right corner, with a tick beside what has been done."""
+    """Draw the card in the bottom left corner, with a tick beside what has been done."""
     hints = _hints(commands, key_names)
-    action_width = max(ui.width(hint.action, SMALL, bold=True) for hint in hints) + ui.px(_GAP)
-    result_width = max(ui.width(hint.result, SMALL) for hint in hints) + ui.px(2)
-    rect = pygame.Rect(0, 0, ui.px(_BULLET) + action_width + result_width, ui.px(_ROW) * (len(hints) + 1))
+    keys_width = max(sum(_cap_width(ui, key) + ui.px(3) for key in hint.keys) for hint in hints) + ui.px(_GAP)
+    words_width = max(ui.width(hint.words, SMALL) for hint in hints) + ui.px(2)
+    rect = pygame.Rect(0, 0, ui.px(_BULLET) + keys_width + words_width, ui.px(_ROW) * (len(hints) + 1))
     rect.inflate_ip(2 * ui.px(_PADDING), ui.px(_PADDING))
-    rect.bottomright = viewport.right - ui.px(8), viewport.bottom - ui.px(8)
+    rect.bottomleft = viewport.left + ui.px(8), viewport.bottom - ui.px(8)
     ui.panel("first steps", rect, floating=True)
-    row = pygame.Rect(rect.x + ui.px(_PADDING), rect.y + ui.px(4), rect.width - 2 * ui.px(_PADDING), ui.px(_ROW))
+    row = pygame.Rect(rect.x + ui.px(_PADDING), rect.y + ui.px(3), rect.width - 2 * ui.px(_PADDING), ui.px(_ROW))
     ui.text("THREE THINGS TO TRY", row, theme.FAINT, size=SMALL - 2, bold=True)
     _draw_close_button(ui, pygame.Rect(row.right - row.height, row.y, row.height, row.height), preferences)
     for number, hint in enumerate(hints, start=1):
         row = row.move(0, row.height)
         is_done = hint.steps <= preferences.tried
         if is_done:
-            ui.screen.blit(icon("tick", theme.GREEN, ui.px(16)), row.move(0, ui.px(2)))
+            ui.screen.blit(icon("tick", theme.GREEN, ui.px(16)), row.move(-ui.px(2), ui.px(3)))
         else:
-            ui.text(str(number), row.move(ui.px(3), 0), theme.FAINT, size=SMALL)
-        words = row.move(ui.px(_BULLET), 0)
-        ui.text(hint.action, words, theme.DISABLED if is_done else theme.YELLOW, size=SMALL, bold=True)
-        ui.text(hint.result, words.move(action_width, 0), theme.DISABLED if is_done else theme.TEXT, size=SMALL)
+            ui.text(str(number), row, theme.FAINT, size=SMALL)
+        _draw_key_caps(ui, row.move(ui.px(_BULLET), 0), hint.keys, theme.DISABLED if is_done else theme.YELLOW)
+        words = row.move(ui.px(_BULLET) + keys_width, 0)
+        ui.text(hint.words, words, theme.DISABLED if is_done else theme.TEXT, size=SMALL)
 
 
 def _hints(commands: Commands, key_names: Mapping[str, str]) -> list[_Hint]:
     first_keys = {control: names.partition(" or ")[0] for control, names in key_names.items()}
     directions = [first_keys[control] for control in ("forward", "left", "back", "right")]
     separator = "" if all(len(key) == 1 for key in directions) else " "
-    running = f"{separator.join(directions)}, {first_keys['jump']}"
-    pause, back, step = (commands[name].shortcut for name in ("pause", "back", "step"))
+    running = [separator.join(directions), first_keys["jump"]]
+    stepping = [commands[name].shortcut for name in ("pause", "back", "step")]
     return [
-        _Hint("Drag a box", "and watch its ledges re-clip", frozenset({FirstStep.DRAG})),
-        _Hint(running, "to run and jump", frozenset({FirstStep.RUN, FirstStep.JUMP})),
-        _Hint(f"{pause}, then {back} or {step}", "to pause, and step by a tick", frozenset({FirstStep.STEP})),
+        _Hint(["Drag"], "a box: its ledges re-clip", frozenset({FirstStep.DRAG})),
+        _Hint(running, "run and jump", frozenset({FirstStep.RUN, FirstStep.JUMP})),
+        _Hint(stepping, "pause, step back, step on", frozenset({FirstStep.STEP})),
     ]
+
+
+def _cap_width(ui: Ui, key: str) -> int:
+    return max(ui.width(key, SMALL, bold=True) + ui.px(10), ui.px(20))
+
+
+def _draw_key_caps(ui: Ui, row: pygame.Rect, keys: Sequence[str], colour: theme.Colour) -> None:
+    left = row.x
+    for key in keys:
+        cap = pygame.Rect(left, row.y + ui.px(2), _cap_width(ui, key), row.height - ui.px(4))
+        pygame.draw.rect(ui.screen, theme.BUTTON, cap, border_radius=ui.px(3))
+        ui.text(key, cap, colour, "centre", SMALL, bold=True)
+        left = cap.right + ui.px(3)
 
 
 def _draw_close_button(ui: Ui, rect: pygame.Rect, preferences: Preferences) -> None:

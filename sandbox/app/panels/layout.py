@@ -170,7 +170,7 @@ class Layout:
     def _draw_announcement(self, viewport: pygame.Rect, words: str) -> None:
         ui = self._work.ui
         rect = pygame.Rect(0, 0, min(ui.width(words, LARGE, True) + ui.px(40), viewport.width), ui.px(44))
-        rect.midtop = viewport.centerx, viewport.top + ui.px(24)
+        rect.midtop = viewport.centerx, viewport.top + ui.px(28)
         pygame.draw.rect(ui.screen, theme.WHITE, rect, border_radius=ui.px(6))
         ui.text(words, rect, theme.INK, "centre", LARGE)
 

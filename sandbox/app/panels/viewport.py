@@ -54,7 +54,7 @@ def draw_pane(work: Workspace, pane: Pane, selected: Bounds | None, marked_point
     ui.screen.set_clip(pane.camera.rect)
     pane.picture.draw(ui.screen)
     pane.movers.draw(ui.screen)
-    sketch = DebugDraw(ui.screen, pane.camera, ui.scale)
+    sketch = DebugDraw(ui.screen, pane.camera, ui.scale, is_still=work.playback.paused and pane.picture.is_polished)
     if work.shown.polish:
         draw_shadows_of_movers(pane, sketch, work.scene)
     if editor.ruler:  # Its number is placed first, so that no other label takes its room.
@@ -238,7 +238,7 @@ def _draw_view_name(ui: Ui, pane: Pane, panes: Panes) -> None:
     if words == "iso" and not panes.quad:  # The toolbar says so.
         return
     tag = pygame.Rect(0, 0, ui.width(words, SMALL) + ui.px(16), ui.px(20))
-    tag.bottomleft = pane.camera.rect.x + ui.px(66), pane.camera.rect.bottom - ui.px(8)
+    tag.midtop = pane.camera.rect.midtop
     ui.screen.fill(theme.WELL, tag)
     ui.text(words, tag, theme.FAINT, "centre", SMALL)
 

@@ -147,9 +147,11 @@ def is_same_finish(expected: Reaction, ending: Ending, texts: Sequence[str]) -> 
         return False
     shown = {words_of([text]) for text in texts}
     wanted = {words_of([text]) for text in expected.texts.values()}
-    victories = {text for text in wanted if says_victory([text])}
-    if victories:
-        return victories <= shown
+    victories = {
+        words_of([line]) for text in expected.texts.values() for line in text.splitlines() if says_victory([line])
+    }
+    if victories:  # The screen may go on to say what was collected on the way, which differs from play to play.
+        return all(any(victory in text for text in shown) for victory in victories)
     if expected.ending.kind in (EndingKind.LEFT, EndingKind.SWAPPED, EndingKind.QUIT):
         return True
     return bool(wanted or expected.ending) and wanted <= shown and not says_defeat(shown - wanted)
