@@ -16,12 +16,31 @@ from helpers.scenes import DATA, block, level_of
 from sandbox import Simulation, find_ledges, load_level, save_level
 from sandbox.analysis.exporting import LEVEL_SUFFIXES, export_level
 from sandbox.edges.comparing import unmatched_length
+from sandbox.formats.writers.quake_map import write_map
 from sandbox.geometry.vec import DOWN
 from sandbox.physics.body import Sphere, at_start
 from sandbox.physics.world import World
 
 ODD_NAME = 'a "b"\n/c\\ {é} -col'
 SHEET = {"mesh": {"vertices": [[0, 0, 0], [0, 0, 2], [2, 0, 2], [2, 0, 0]], "faces": [[0, 1, 2, 3]]}}
+# This plays level.tscn for four seconds, and prints the player's position in each frame.
+TRACKER = """extends SceneTree
+
+func _init() -> void:
+    var level: Node3D = load("res://level.tscn").instantiate()
+    root.add_child.call_deferred(level)
+    await level.ready
+    var track := []
+    for frame in 240:
+        if frame == 10 and "forward" in OS.get_cmdline_user_args():
+            Input.action_press("move_forward")
+        await physics_frame
+        var foot: Vector3 = level.player.position
+        track.append([foot.x, foot.y, foot.z])
+    print(JSON.stringify(track))
+    quit()
+"""
+FIELD = block(-60, -1, -60, 60, 0, 60)
 
 
 def random_level(seed, with_sheet=True):
@@ -73,6 +92,30 @@ def test_a_level_reads_back_with_the_same_ledges(suffix, seed):
     assert sum(isinstance(body.shape, Sphere) for body in back.bodies) == 1
     assert ((32, 160, 64) in [body.colour for body in back.bodies]) == (suffix != ".map")
     assert ("2 movers: still, as at the start." in report.losses) == (suffix != ".tscn")
+
+
+@pytest.mark.parametrize(
+    ("effect", "losses", "is_written"),
+    [
+        ({"water": True}, [], True),
+        ({"water": True, "when": "flood"}, ["1 volume that appears later: left out."], False),
+        ({"kill": True, "unless": "safe"}, ["1 volume that can go: always there."], True),
+        ({"launch": [0, 9, 0]}, ["1 volume that Quake lacks: left out."], False),
+        ({"launch": [0, 9, 0], "when": "on"}, ["1 volume that Quake lacks: left out."], False),
+        ({"launch": [0, 9, 0], "unless": "off"}, ["1 volume that Quake lacks: left out."], False),
+    ],
+)
+def test_a_map_says_what_becomes_of_each_volume(effect, losses, is_written):
+    written = write_map(level_of([block(-5, -1, -5, 5, 0, 5)], volumes=[{**block(2, 0, 2, 3, 1, 3), **effect}]))
+    assert written.losses == losses
+    assert ("*water" in written.content or "trigger_hurt" in written.content) == is_written
+
+
+@pytest.mark.parametrize("more", [{}, {"facing": 0}])
+def test_a_scene_says_that_a_teleporter_turns_only_the_stand_in(more):
+    teleporter = {**block(2, 0, 2, 3, 1, 3), "teleport": [-3, 0, 0], **more}
+    report = export_level(level_of([block(-5, -1, -5, 5, 0, 5)], volumes=[teleporter]), Path("out.tscn"))
+    assert ("1 teleporter with a facing: only the stand-in is turned." in report.losses) == bool(more)
 
 
 def test_a_difference_of_a_centimetre_is_noticed():
@@ -175,3 +218,34 @@ def test_the_scene_plays_as_it_is_with_its_key_its_door_and_its_stairs(cli):
     assert cli("convert", "doorway.json", "-o", "level.tscn")[0] == 0
     status, out, _ = cli("verify", "level.tscn")
     assert (status, "2 of 2 markers verified" in out) == (0, True), out
+
+
+def track_of_the_stand_in(level, *words):
+    """Return the stand-in's position in each frame. With the word "forward", it runs from the tenth frame on."""
+    export_level(level, Path("level.tscn"))
+    project()
+    Path("track.gd").write_text(TRACKER)
+    return json.loads(run_godot("--fixed-fps", "60", "-s", "track.gd", "--", *words).splitlines()[-1])
+
+
+@needs_godot
+@pytest.mark.slow
+def test_the_stand_in_keeps_the_horizontal_speed_of_a_launch_until_it_lands():
+    pad = {**block(-0.5, 0, -0.5, 0.5, 0.2, 0.5), "launch": [6, 21, -2]}
+    track = track_of_the_stand_in(level_of([FIELD], volumes=[pad], character="platformer"))
+    flight = [foot for foot in track if foot[1] > 0.5]
+    seconds = (len(flight) - 1) / 60
+    assert seconds > 0.5
+    assert (flight[-1][0] - flight[0][0]) / seconds == pytest.approx(6, abs=0.01)
+    assert (flight[-1][2] - flight[0][2]) / seconds == pytest.approx(-2, abs=0.01)
+    assert track[-1] == pytest.approx(track[-10], abs=0.001)
+
+
+@needs_godot
+@pytest.mark.slow
+@pytest.mark.parametrize(("more", "direction"), [({}, (1, 0)), ({"facing": 0}, (0, 1)), ({"facing": 270}, (-1, 0))])
+def test_a_teleporter_turns_the_stand_in_to_its_facing(more, direction):
+    teleporter = {**block(-1, 0, -1, 1, 2, 1), "teleport": [0, 0, 10], **more}
+    x, _, z = track_of_the_stand_in(level_of([FIELD], volumes=[teleporter], facing=90), "forward")[-1]
+    distance = math.hypot(x, z - 10)
+    assert (x / distance, (z - 10) / distance) == pytest.approx(direction, abs=0.01)

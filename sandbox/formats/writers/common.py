@@ -34,7 +34,7 @@ class WrittenLevel:
     losses: list[str]  # sentences that say what it could not hold
     roles: list[dict[str, Any]] = field(default_factory=list)  # the rules for its sidecar
     conventions: Settings = field(default_factory=Settings)  # the character that its reader assumes
-    holds_markers: bool = False  # They are things of the game, so its sidecar does not repeat them.
+    holds_markers: bool = False  # True if the file stores the markers itself, so the sidecar leaves them out.
     materials: str = ""  # the text of an .mtl file that goes beside it
 
 
@@ -55,8 +55,8 @@ class Names:
         self._taken.add(name)
         return name
 
-    def of_faces(self, body: Body) -> str:
-        """Return the name of a body that is written as flat faces. That of a sphere says that it is one."""
+    def claim_for_body(self, body: Body) -> str:
+        """Claim a body's name, with the prefix that marks a sphere."""
         plain = body.name.removeprefix(SPHERE_PREFIX)
         if isinstance(body.shape, Sphere):
             return self.claim(SPHERE_PREFIX + (plain or "sphere"), "body")
@@ -77,14 +77,14 @@ def material_name(body: Body) -> str:
     return f"{HAZARD_LABEL if body.hazard else 'colour'}_{bytes(colour_of(body)).hex()}"
 
 
-def hazard_rules(level: Level, pattern: str) -> list[dict[str, Any]]:
+def hazard_rules(level: Level, label_kind: str) -> list[dict[str, Any]]:
     """Return the rule by which hazards are read back, if any is there at the start.
 
-    `pattern` is the kind of label that marks them in the file.
+    `label_kind` is the kind of label that marks them in the file.
     """
     if not any(body.hazard for body in at_start(level.bodies)):
         return []
-    return [{pattern: f"{HAZARD_LABEL}*", "role": "hazard"}]
+    return [{label_kind: f"{HAZARD_LABEL}*", "role": "hazard"}]
 
 
 def scenery_rules(level: Level) -> list[dict[str, Any]]:
@@ -128,7 +128,7 @@ def number_text(value: float) -> str:
     return f"{round(value, 9) + 0.0:.9f}".rstrip("0").removesuffix(".")
 
 
-def loss(count: int, singular: str, plural: str, fate: str) -> list[str]:
+def loss_sentences(count: int, singular: str, plural: str, fate: str) -> list[str]:
     """Return a sentence that says what becomes of some things, or no sentence if there are none."""
     if not count:
         return []
@@ -142,8 +142,8 @@ def losses_of_a_still_level(level: Level) -> list[str]:
     vanishing = sum(1 for body in present if body.is_conditional)
     absent = len(level.bodies) - len(present)
     return [
-        *loss(movers, "mover", "movers", "still, as at the start"),
-        *loss(vanishing, "body that can go", "bodies that can go", "always there"),
-        *loss(absent, "body that appears later", "bodies that appear later", "left out"),
-        *loss(len(level.npcs), "character", "characters", "only in the sidecar"),
+        *loss_sentences(movers, "mover", "movers", "still, as at the start"),
+        *loss_sentences(vanishing, "body that can go", "bodies that can go", "always there"),
+        *loss_sentences(absent, "body that appears later", "bodies that appear later", "left out"),
+        *loss_sentences(len(level.npcs), "character", "characters", "only in the sidecar"),
     ]

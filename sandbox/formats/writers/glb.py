@@ -16,7 +16,7 @@ from sandbox.formats.writers.common import (
     colour_of,
     corner_normals,
     hazard_rules,
-    loss,
+    loss_sentences,
     losses_of_a_still_level,
     material_name,
     scenery_rules,
@@ -103,7 +103,7 @@ def write_glb(level: Level) -> WrittenLevel:
     names = Names()
     document = _Document()
     for body in at_start(level.bodies):
-        name = f"{names.of_faces(body)}-{_collision_hint(body)}"
+        name = f"{names.claim_for_body(body)}-{_collision_hint(body)}"
         document.add_mesh(name, triangles_of(body), body.transform, material_name(body), colour_of(body))
     for scenery in level.scenery:
         if scenery.triangles:
@@ -120,8 +120,8 @@ def write_glb(level: Level) -> WrittenLevel:
         document.nodes.append({"name": name, **_placement(volume.transform), "extras": write_body(volume, False)})
     losses = [
         *losses_of_a_still_level(level),
-        *loss(len(level.volumes), "volume", "volumes", "empty nodes with extras, which do nothing"),
-        *loss(len(level.markers), "marker", "markers", "empty nodes with extras, and in the sidecar"),
+        *loss_sentences(len(level.volumes), "volume", "volumes", "empty nodes with extras, which do nothing"),
+        *loss_sentences(len(level.markers), "marker", "markers", "empty nodes with extras, and in the sidecar"),
     ]
     return WrittenLevel(document.packed(), losses, hazard_rules(level, "texture") + scenery_rules(level))
 

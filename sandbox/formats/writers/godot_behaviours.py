@@ -1,12 +1,17 @@
 """Gives the exported values by which the scripts of a written scene move its bodies and act on the player."""
 
-from sandbox.formats.writers.godot_text import Value, call, points_value
+from sandbox.formats.writers.godot_text import Value, constructor_value, points_value
 from sandbox.physics.body import Body
 from sandbox.physics.effects import Effect
 from sandbox.physics.logic import Condition, Signal
 from sandbox.physics.motion import Motion
 
 Values = dict[str, Value]
+
+
+def godot_heading(facing: float) -> float:
+    """Return the rotation about Y, in degrees, of a node with this facing. Godot's nodes face along -Z."""
+    return facing + 180.0
 
 
 def condition_values(name: str, condition: Condition | None) -> Values:
@@ -38,9 +43,11 @@ def effect_values(effect: Effect) -> Values:
         if value := getattr(effect, name):
             values[name] = value
     if effect.teleport:
-        values |= {"teleports": True, "destination": call("Vector3", effect.teleport)}
+        values |= {"teleports": True, "destination": constructor_value("Vector3", effect.teleport)}
+        if effect.facing is not None:
+            values |= {"turns_player": True, "heading": godot_heading(effect.facing)}
     if effect.launch:
-        values["launch"] = call("Vector3", effect.launch)
+        values["launch"] = constructor_value("Vector3", effect.launch)
     return values
 
 
@@ -60,8 +67,8 @@ def _motion_values(motion: Motion) -> Values:
     values: Values = {"start": motion.start, "delay": float(motion.delay), "spin": float(motion.spin)}
     if motion.keys:
         values["path"] = points_value([key.offset for key in motion.keys])
-        values["times"] = call("PackedFloat64Array", [key.time for key in motion.keys])
-        values["yaws"] = call("PackedFloat64Array", [key.yaw for key in motion.keys])
+        values["times"] = constructor_value("PackedFloat64Array", [key.time for key in motion.keys])
+        values["yaws"] = constructor_value("PackedFloat64Array", [key.yaw for key in motion.keys])
         values["repeat_from"] = float(motion.repeat_from)
     else:
         values["path"] = points_value(motion.path)

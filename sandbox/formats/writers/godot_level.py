@@ -19,7 +19,7 @@ from sandbox.formats.writers.common import (
     colour_of,
     corner_normals,
     hazard_rules,
-    loss,
+    loss_sentences,
     scenery_triangles,
     triangles_of,
 )
@@ -28,20 +28,21 @@ from sandbox.formats.writers.godot_behaviours import (
     body_values,
     condition_values,
     effect_values,
+    godot_heading,
     signal_values,
 )
 from sandbox.formats.writers.godot_text import (
     Notation,
     Properties,
     SceneText,
-    call,
+    constructor_value,
     points_value,
     surfaces_value,
     transform_value,
 )
 from sandbox.geometry.polyhedron import from_planes
 from sandbox.geometry.transform import Transform, rotation_matrix
-from sandbox.geometry.vec import ZERO, centre_of, grown, size_of
+from sandbox.geometry.vec import ZERO, centre_of, size_of
 from sandbox.level.marker import Marker, is_finish
 from sandbox.level.model import Level, Owner
 from sandbox.physics.body import Body, Box, Colour, Hull, Mesh, Shape, Sphere, at_start
@@ -78,11 +79,17 @@ def _stand_in_values(settings: Settings, jump_height: float, jump_length: float)
 def _losses(level: Level) -> list[str]:
     effects = [volume.effect for volume in level.volumes if volume.effect]
     passive_count = sum(1 for effect in effects if effect.water or effect.tag or effect.refill)
+    turning_count = sum(1 for effect in effects if effect.teleport and effect.facing is not None)
     restarts = ["A death does not put the flags back."] if level.death_restarts else []
     return [
         "The character: the scene's stand-in only runs and jumps. Give the root your own as its Player Scene.",
-        *loss(passive_count, "volume of water, refill or tag", "volumes of water, refills or tags", "only signals"),
-        *loss(len(level.npcs), "wandering character", "wandering characters", "left out"),
+        *loss_sentences(
+            passive_count, "volume of water, refill or tag", "volumes of water, refills or tags", "only signals"
+        ),
+        *loss_sentences(
+            turning_count, "teleporter with a facing", "teleporters with a facing", "only the stand-in is turned"
+        ),
+        *loss_sentences(len(level.npcs), "wandering character", "wandering characters", "left out"),
         *restarts,
     ]
 
@@ -110,7 +117,7 @@ class _Writer:
             "stand_in": stand_in,
         }
         scene.node(self._names.claim(self._level.name, "Level"), "Node3D", values)
-        facing = (0.0, spawn.facing + 180, 0.0)  # Godot's nodes face along -Z.
+        facing = (0.0, godot_heading(spawn.facing), 0.0)
         scene.node("Spawn", "Marker3D", {"transform": transform_value(Transform(spawn.position, facing))})
         sunlight = transform_value(Transform(ZERO, (-65.0, 25.0, 0.0)))
         scene.node("Sun", "DirectionalLight3D", {"transform": sunlight, "shadow_enabled": True})
@@ -152,15 +159,13 @@ class _Writer:
     def _add_body(self, body: Body) -> None:
         path = f"Bodies/{self._names.claim(body.name, 'body')}"
         is_there = bool(at_start([body]))
-        (placed,) = at_start([replace(body, exists=None)])
-        values: Values = {"transform": transform_value(placed.transform)}
+        transform = _starting_transform(body)
+        values: Values = {"transform": transform_value(transform)}
         if not is_there:
             values["visible"] = False
         if behaviour := body_values(body):
             self.scene.node(path, "AnimatableBody3D", {**values, "script": self._script("body"), **behaviour})
-            self._owners[body.id] = Owner(
-                path, (*rotation_matrix(placed.transform.rotation), placed.transform.position)
-            )
+            self._owners[body.id] = Owner(path, (*rotation_matrix(transform.rotation), transform.position))
         else:
             self.scene.node(path, "StaticBody3D", values)
         self._add_collision(path, body.shape, is_there, HAZARD_LABEL if body.hazard and is_there else "")
@@ -204,7 +209,7 @@ class _Writer:
         resource = self.scene.resource
         match shape:
             case Box(size):
-                link = resource("BoxShape3D", {"size": call("Vector3", size)})
+                link = resource("BoxShape3D", {"size": constructor_value("Vector3", size)})
             case Sphere(radius):
                 link = resource("SphereShape3D", {"radius": float(radius)})
             case Hull(solid):
@@ -221,7 +226,7 @@ class _Writer:
     def _add_mesh(self, parent: str, shape: Shape, material: Notation) -> None:
         match shape:
             case Box(size):
-                mesh = self.scene.resource("BoxMesh", {"size": call("Vector3", size)})
+                mesh = self.scene.resource("BoxMesh", {"size": constructor_value("Vector3", size)})
             case Sphere(radius):
                 mesh = self.scene.resource("SphereMesh", {"radius": float(radius), "height": 2.0 * radius})
             case _:
@@ -240,8 +245,14 @@ class _Writer:
         return self._scripts[name]
 
 
+def _starting_transform(body: Body) -> Transform:
+    """Return where a body waits at the start, even if it appears only later."""
+    (placed,) = at_start([replace(body, exists=None)])
+    return placed.transform
+
+
 def _colour_value(colour: Colour, opacity: float = 1.0) -> Notation:
-    return call("Color", [*(round(part / 255, 4) for part in colour), opacity])
+    return constructor_value("Color", [*(round(part / 255, 4) for part in colour), opacity])
 
 
 def _colour_of_marker(marker: Marker) -> Colour:
@@ -255,8 +266,9 @@ def _colour_of_marker(marker: Marker) -> Colour:
 def _with_skin(shape: Shape) -> Shape:
     """Return a shape that is a little larger all round."""
     match shape:
-        case Box(size):
-            return Box(size_of(grown((*ZERO, *size), _HAZARD_SKIN)))
+        case Box((width, height, depth)):
+            extra = 2 * _HAZARD_SKIN
+            return Box((width + extra, height + extra, depth + extra))
         case Sphere(radius):
             return Sphere(radius + _HAZARD_SKIN)
         case Hull(solid):

@@ -26,19 +26,21 @@ Value = Notation | bool | float | str | Sequence["Value"] | Mapping[str, "Value"
 Properties = Mapping[str, Value]
 
 
-def call(name: str, numbers: Iterable[float]) -> Notation:
+def constructor_value(name: str, numbers: Iterable[float]) -> Notation:
     """Return a value such as a Vector3 or a packed array, given its type and its numbers."""
     return Notation(f"{name}({', '.join(map(number_text, numbers))})")
 
 
 def points_value(points: Floats | Sequence[Sequence[float]]) -> Notation:
     """Return points (N, 3) as a PackedVector3Array."""
-    return call("PackedVector3Array", np.ravel(points).tolist())
+    return constructor_value("PackedVector3Array", np.ravel(points).tolist())
 
 
 def transform_value(transform: Transform) -> Notation:
     """Return a Transform3D, which lists the rows of its basis and then its origin."""
-    return call("Transform3D", [*np.ravel(rotation_matrix(transform.rotation)).tolist(), *transform.position])
+    return constructor_value(
+        "Transform3D", [*np.ravel(rotation_matrix(transform.rotation)).tolist(), *transform.position]
+    )
 
 
 def surfaces_value(triangles: Floats) -> Value:
@@ -47,7 +49,7 @@ def surfaces_value(triangles: Floats) -> Value:
     frames = np.hstack((_octahedral(corner_normals(triangles)), np.tile(_ANY_TANGENT, (len(points), 1))))
     data = points.astype("<f4").tobytes() + frames.astype("<u2").tobytes()
     surface: Properties = {
-        "aabb": call("AABB", [*points.min(axis=0).tolist(), *np.ptp(points, axis=0).tolist()]),
+        "aabb": constructor_value("AABB", [*points.min(axis=0).tolist(), *np.ptp(points, axis=0).tolist()]),
         "format": _SURFACE_FORMAT,
         "primitive": _TRIANGLES,
         "vertex_count": len(points),

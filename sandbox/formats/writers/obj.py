@@ -10,7 +10,7 @@ from sandbox.formats.writers.common import (
     WrittenLevel,
     colour_of,
     hazard_rules,
-    loss,
+    loss_sentences,
     losses_of_a_still_level,
     material_name,
     number_text,
@@ -49,7 +49,7 @@ def write_obj(level: Level, library: str) -> WrittenLevel:
     names = Names()
     objects = _Objects(library)
     for body in at_start(level.bodies):
-        objects.add(names.of_faces(body), material_name(body), colour_of(body), _faces_in_the_world(body))
+        objects.add(names.claim_for_body(body), material_name(body), colour_of(body), _faces_in_the_world(body))
     for scenery in level.scenery:
         triangles = [[scenery.vertices[index] for index in triangle] for triangle in scenery.triangles]
         objects.add(names.claim("scenery", ""), SCENERY_LABEL, SCENERY_COLOUR, triangles)
@@ -59,9 +59,11 @@ def write_obj(level: Level, library: str) -> WrittenLevel:
     ]
     losses = [
         *losses_of_a_still_level(level),
-        *loss(sum(body.ghost for body in level.bodies), "unseen body", "unseen bodies", "drawn like any other"),
-        *loss(len(level.volumes), "volume", "volumes", "left out"),
-        *loss(len(level.markers), "marker", "markers", "only in the sidecar"),
+        *loss_sentences(
+            sum(body.ghost for body in level.bodies), "unseen body", "unseen bodies", "drawn like any other"
+        ),
+        *loss_sentences(len(level.volumes), "volume", "volumes", "left out"),
+        *loss_sentences(len(level.markers), "marker", "markers", "only in the sidecar"),
     ]
     text = "\n".join(objects.statements) + "\n"
     return WrittenLevel(

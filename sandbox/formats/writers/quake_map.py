@@ -9,7 +9,7 @@ from sandbox.formats.writers.common import (
     Names,
     WrittenLevel,
     hazard_rules,
-    loss,
+    loss_sentences,
     losses_of_a_still_level,
     number_text,
     parts_of,
@@ -36,20 +36,16 @@ def write_map(level: Level) -> WrittenLevel:
     solids = at_start(level.bodies)
     for body in solids:
         if isinstance(body.shape, Sphere):
-            keys = {"classname": "func_group", "_tb_type": "_tb_group", "_tb_name": names.of_faces(body)}
+            keys = {"classname": "func_group", "_tb_type": "_tb_group", "_tb_name": names.claim_for_body(body)}
             entities.append(_entity(keys | {"_tb_id": str(len(entities) + 1)}, _brushes(body, _texture_of(body))))
         else:
             world += _brushes(body, _texture_of(body))
-    unwritten_count = len(level.volumes)
-    for volume in at_start(level.volumes):
+    for volume in at_start(filter(_has_quake_equivalent, level.volumes)):
         assert volume.effect
         if volume.effect.water and not volume.effect.kill:
             world += _brushes(volume, "*water")
-        elif triggers := _triggers(volume, names):
-            entities += triggers
         else:
-            continue
-        unwritten_count -= 1
+            entities += _triggers(volume, names)
     if level.spawn:
         middle = raised(level.spawn.position, _PLAYER_MIDDLE)
         entities.append(_entity({"classname": "info_player_start", **_place(middle, level.spawn.facing)}))
@@ -59,20 +55,41 @@ def write_map(level: Level) -> WrittenLevel:
     worldspawn = _entity({"classname": "worldspawn", "message": names.claim(level.name, "level")}, world)
     text = "\n".join(["// Game: Quake", "// Format: Standard", worldspawn, *entities]) + "\n"
     conventions = MAP_SETTINGS.changed({"swim_bank": swim_bank_of(1)})
-    return WrittenLevel(text, _losses(level, solids, unwritten_count), hazard_rules(level, "texture"), conventions)
+    return WrittenLevel(text, _losses(level, solids), hazard_rules(level, "texture"), conventions)
 
 
-def _losses(level: Level, solids: Sequence[Body], unwritten_volume_count: int) -> list[str]:
+def _losses(level: Level, solids: Sequence[Body]) -> list[str]:
     meshes = sum(1 for body in solids if any(part.flat for part in parts_of(body)))
     coloured = sum(1 for body in solids if body.colour)
     return [
         *losses_of_a_still_level(level),
-        *loss(meshes, "mesh that is not convex", "meshes that are not convex", "a thin brush for each face"),
-        *loss(coloured, "coloured body", "coloured bodies", "no colour"),
-        *loss(unwritten_volume_count, "volume that Quake lacks", "volumes that Quake lacks", "left out"),
-        *loss(len(level.markers), "marker", "markers", "info_notnull entities, and in the sidecar"),
-        *loss(len(level.scenery), "piece of scenery", "pieces of scenery", "left out"),
+        *loss_sentences(
+            meshes, "mesh that is not convex", "meshes that are not convex", "a thin brush for each face"
+        ),
+        *loss_sentences(coloured, "coloured body", "coloured bodies", "no colour"),
+        *_volume_losses(level.volumes),
+        *loss_sentences(len(level.markers), "marker", "markers", "info_notnull entities, and in the sidecar"),
+        *loss_sentences(len(level.scenery), "piece of scenery", "pieces of scenery", "left out"),
     ]
+
+
+def _volume_losses(volumes: Sequence[Body]) -> list[str]:
+    """Return what is lost when only the volumes that Quake has are written, as they are at the start."""
+    supported = [volume for volume in volumes if _has_quake_equivalent(volume)]
+    present = at_start(supported)
+    unsupported = sum(1 for volume in volumes if not _has_quake_equivalent(volume))
+    vanishing = sum(1 for volume in present if volume.is_conditional)
+    absent = len(supported) - len(present)
+    return [
+        *loss_sentences(unsupported, "volume that Quake lacks", "volumes that Quake lacks", "left out"),
+        *loss_sentences(vanishing, "volume that can go", "volumes that can go", "always there"),
+        *loss_sentences(absent, "volume that appears later", "volumes that appear later", "left out"),
+    ]
+
+
+def _has_quake_equivalent(volume: Body) -> bool:
+    effect = volume.effect
+    return bool(effect and (effect.water or effect.kill or effect.teleport))
 
 
 def _texture_of(body: Body) -> str:
@@ -82,13 +99,12 @@ def _texture_of(body: Body) -> str:
 
 
 def _triggers(volume: Body, names: Names) -> list[str]:
-    """Return the entities that do what a volume does, or none if Quake has nothing like it."""
+    """Return the entities that do what a kill volume or a teleporter does."""
     effect = volume.effect
     assert effect
     if effect.kill:
         return [_entity({"classname": "trigger_hurt", "dmg": "1000"}, _brushes(volume, "trigger"))]
-    if not effect.teleport:
-        return []
+    assert effect.teleport
     target = names.claim("destination", "")
     place = _place(raised(effect.teleport, _PLAYER_MIDDLE - _TELEPORT_LIFT), effect.facing or 0.0)
     return [

@@ -36,14 +36,14 @@ const UNDERFOOT := 0.05  # metres
 @export var crumbles_with := ""
 
 var _built: Transform3D
-var _marks: Array[float] = [0.0]  # the seconds after setting off at which it passes each point
+var _point_times: Array[float] = [0.0]  # the seconds after setting off at which it passes each point
 var _out_time := 0.0
 var _back_time := 0.0
 var _is_under_way := false
 var _clock := 0.0  # seconds into its trip, which are negative during its delay
-var _hold := 0.0  # seconds for which a door is still to stay open
+var _open_time_left := 0.0  # seconds for which a door is still to stay open
 var _spin_time := 0.0
-var _trodden_for := -1.0
+var _seconds_since_stepped_on := -1.0  # It is -1 until the first step on it, and again once it has returned.
 var _is_there := true
 
 @onready var _level: Node3D = owner
@@ -55,9 +55,9 @@ func _ready() -> void:
 	_is_there = visible
 	var previous := Vector3.ZERO
 	for point in path:
-		_marks.append(_marks[-1] + previous.distance_to(point) / speed)
+		_point_times.append(_point_times[-1] + previous.distance_to(point) / speed)
 		previous = point
-	_out_time = _marks[-1]
+	_out_time = _point_times[-1]
 	_back_time = previous.length() / speed if loop else _out_time
 	_clock = -delay
 	if parked:
@@ -71,7 +71,8 @@ func _physics_process(delta: float) -> void:
 		_move(delta)
 	if crumbles_after >= 0:
 		_crumble(delta)
-	var is_there: bool = _level.holds(exists) and (crumbles_after < 0 or _trodden_for < crumbles_after)
+	var has_crumbled := crumbles_after >= 0 and _seconds_since_stepped_on >= crumbles_after
+	var is_there: bool = _level.holds(exists) and not has_crumbled
 	if is_there != _is_there:
 		_is_there = is_there
 		visible = is_there
@@ -88,8 +89,8 @@ func _move(delta: float) -> void:
 		"ridden":
 			_run_when_ridden(has_power, delta)
 		"near":
-			var is_opening := _is_under_way and _hold > 0 and _clock < _out_time
-			_open_or_close(is_opening or (has_power and _is_set_off(moves_with, _is_near)), delta)
+			var is_opening := _is_under_way and _open_time_left > 0 and _clock < _out_time
+			_open_or_close(is_opening or (has_power and _poll_trigger(moves_with, _is_near)), delta)
 		"held":
 			_open_or_close(has_power, delta)
 	var offset := Vector3.ZERO
@@ -113,7 +114,7 @@ func _run(delta: float) -> void:
 func _run_when_ridden(has_power: bool, delta: float) -> void:
 	var comes_home := parked and _clock >= _out_time - delay
 	if has_power and not _is_under_way:
-		_is_under_way = comes_home or _is_set_off(moves_with, _is_ridden)
+		_is_under_way = comes_home or _poll_trigger(moves_with, _is_ridden)
 	_run(delta)
 	if path and _clock >= _period():
 		_is_under_way = false
@@ -122,8 +123,8 @@ func _run_when_ridden(has_power: bool, delta: float) -> void:
 
 ## Goes out while it is wanted, stays for its wait, and then comes back.
 func _open_or_close(is_wanted: bool, delta: float) -> void:
-	_hold = maxf(wait, delta) if is_wanted else _hold - delta
-	_is_under_way = _hold > 0
+	_open_time_left = maxf(wait, delta) if is_wanted else _open_time_left - delta
+	_is_under_way = _open_time_left > 0
 	_run(delta)
 	if _is_under_way:
 		_clock = minf(_clock, _out_time)
@@ -146,9 +147,9 @@ func _offset_at(seconds: float) -> Vector3:
 	var along := _out_time - returning if returning > 0 else seconds
 	if along >= _out_time:
 		return path[-1]
-	var leg := _marks.bsearch(along, false) - 1
+	var leg := _point_times.bsearch(along, false) - 1
 	var from := path[leg - 1] if leg > 0 else Vector3.ZERO
-	return from.lerp(path[leg], inverse_lerp(_marks[leg], _marks[leg + 1], along))
+	return from.lerp(path[leg], inverse_lerp(_point_times[leg], _point_times[leg + 1], along))
 
 
 ## Returns the index of the keyframe before a time, plus the share of the way to the next.
@@ -163,21 +164,21 @@ func _key_at(seconds: float) -> float:
 
 
 func _crumble(delta: float) -> void:
-	if _trodden_for >= 0:
-		_trodden_for += delta
-	elif _is_set_off("crumbling " + crumbles_with if crumbles_with else "", _is_ridden):
-		_trodden_for = 0.0
-	if returns_after >= 0 and _trodden_for >= crumbles_after + returns_after:
-		_trodden_for = -1.0
+	if _seconds_since_stepped_on >= 0:
+		_seconds_since_stepped_on += delta
+	elif _poll_trigger("crumbling " + crumbles_with if crumbles_with else "", _is_ridden):
+		_seconds_since_stepped_on = 0.0
+	if returns_after >= 0 and _seconds_since_stepped_on >= crumbles_after + returns_after:
+		_seconds_since_stepped_on = -1.0
 
 
 func _return_after_death() -> void:
 	if returns_after < 0:
-		_trodden_for = -1.0
+		_seconds_since_stepped_on = -1.0
 
 
-## Whether the player sets off this body, or another of its group.
-func _is_set_off(group: String, test: Callable) -> bool:
+## Cues the group if the player sets off this body. Returns whether it, or another of its group, was set off.
+func _poll_trigger(group: String, test: Callable) -> bool:
 	if _is_there and is_instance_valid(_level.player) and test.call():
 		_level.cue(group)
 		return true
@@ -185,8 +186,16 @@ func _is_set_off(group: String, test: Callable) -> bool:
 
 
 func _is_ridden() -> bool:
-	var hit: KinematicCollision3D = _level.player.move_and_collide(Vector3.DOWN * UNDERFOOT, true, 0.001, true, 4)
-	for index in hit.get_collision_count() if hit else 0:
+	var test_only := true
+	var safe_margin := 0.001
+	var recovery_as_collision := true
+	var max_collisions := 4
+	var hit: KinematicCollision3D = _level.player.move_and_collide(
+		Vector3.DOWN * UNDERFOOT, test_only, safe_margin, recovery_as_collision, max_collisions
+	)
+	if not hit:
+		return false
+	for index in hit.get_collision_count():
 		if hit.get_collider(index) == self and hit.get_normal(index).y > 0.5:
 			return true
 	return false

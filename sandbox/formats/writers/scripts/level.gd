@@ -86,7 +86,16 @@ func teleport(foot: Vector3) -> void:
 
 
 func set_player_velocity(velocity: Vector3) -> void:
-	player.set("velocity" if player is CharacterBody3D else "linear_velocity", velocity)
+	if _is_player_the_stand_in():
+		player.launch(velocity)
+	else:
+		player.set("velocity" if player is CharacterBody3D else "linear_velocity", velocity)
+
+
+## Turns the stand-in to a rotation about Y in radians. Any other player is left as it is, since its camera is unknown.
+func turn_player(heading: float) -> void:
+	if _is_player_the_stand_in():
+		player.face(heading)
 
 
 func kill() -> void:
@@ -122,6 +131,10 @@ func _existing_player() -> PhysicsBody3D:
 	return bodies[0] if bodies else null
 
 
+func _is_player_the_stand_in() -> bool:
+	return stand_in_script != null and player.get_script() == stand_in_script
+
+
 ## Returns how far the bottom of the player's shapes is below its origin.
 func _foot_depth() -> float:
 	var depth := 0.0
@@ -136,11 +149,20 @@ func _item_holds(item: String) -> bool:
 	var parts := _comparison.search(item)
 	if not parts:
 		return flags.has(item)
-	var excess: int = counts.get(parts.get_string(1), 0) - int(parts.get_string(3))
+	var count: int = counts.get(parts.get_string(1), 0)
 	var comparison := parts.get_string(2)
-	if excess == 0:
-		return comparison.ends_with("=")
-	return comparison.begins_with(">" if excess > 0 else "<")
+	var number := int(parts.get_string(3))
+	match comparison:
+		">=":
+			return count >= number
+		"<=":
+			return count <= number
+		">":
+			return count > number
+		"<":
+			return count < number
+		_:
+			return count == number
 
 
 func _counts_in_words() -> String:

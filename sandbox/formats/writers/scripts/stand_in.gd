@@ -11,6 +11,7 @@ var _gravity := 0.0
 var _jump_speed := 0.0
 var _time_in_air := 0.0
 var _air_jumps_used := 0
+var _carried_velocity := Vector3.ZERO  # the horizontal part of a launch, which lasts until it lands
 var _camera_arm := Node3D.new()
 
 
@@ -26,7 +27,7 @@ func _init(settings: Dictionary, heading: float) -> void:
 	var camera := Camera3D.new()
 	camera.position = Vector3(0, 2.8, 4) * settings.height
 	camera.rotation_degrees.x = -28
-	_camera_arm.rotation.y = heading
+	face(heading)
 	_camera_arm.add_child(camera)
 	add_child(_camera_arm)
 
@@ -36,7 +37,7 @@ func _physics_process(delta: float) -> void:
 	_camera_arm.rotation.y += turn * TURN_RATE * delta
 	var stick := Input.get_vector("move_left", "move_right", "move_forward", "move_back")
 	var run: Vector3 = _camera_arm.basis * Vector3(stick.x, 0, stick.y) * _settings.run_speed
-	velocity = Vector3(run.x, velocity.y, run.z)
+	velocity = Vector3(run.x, velocity.y, run.z) + _carried_velocity
 	_time_in_air += delta
 	if is_on_floor():
 		_time_in_air = 0.0
@@ -48,6 +49,19 @@ func _physics_process(delta: float) -> void:
 	velocity.y -= _gravity * delta / 2
 	move_and_slide()
 	velocity.y -= _gravity * delta / 2
+	if is_on_floor():
+		_carried_velocity = Vector3.ZERO
+
+
+## Gives it a velocity whose horizontal part is added to its running until it lands.
+func launch(new_velocity: Vector3) -> void:
+	velocity = new_velocity
+	_carried_velocity = Vector3(new_velocity.x, 0, new_velocity.z)
+
+
+## Turns the camera, and with it the forward direction, to a rotation about Y in radians.
+func face(heading: float) -> void:
+	_camera_arm.rotation.y = heading
 
 
 func refill() -> void:

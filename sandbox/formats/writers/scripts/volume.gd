@@ -11,6 +11,10 @@ signal player_exited
 @export var checkpoint := false
 @export var teleports := false
 @export var destination := Vector3.ZERO
+## Whether a teleport also turns the stand-in, to the heading below.
+@export var turns_player := false
+## The rotation about Y, in degrees, with which the player arrives.
+@export var heading := 0.0
 ## The velocity that the player is given.
 @export var launch := Vector3.ZERO
 ## It calls the player's refill(), if there is one.
@@ -76,6 +80,8 @@ func _act_on_player(is_new: bool) -> void:
 		_level.kill()
 	if teleports and is_new:
 		_level.teleport(_level.to_global(destination))
+		if turns_player:
+			_level.turn_player(deg_to_rad(heading))
 	if launch:
 		_level.set_player_velocity(launch)
 	if refill and _level.player.has_method("refill"):
@@ -96,8 +102,10 @@ func _count_down(delta: float) -> void:
 
 
 func _change_flags() -> void:
+	if _has_counted and not takes.is_empty():
+		return  # One that has a price acts only once.
 	for count: String in takes:
-		if _has_counted or _level.counts.get(count, 0) < takes[count]:
+		if _level.counts.get(count, 0) < takes[count]:
 			return
 	if not _has_counted:
 		_has_counted = true
