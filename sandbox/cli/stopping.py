@@ -23,7 +23,10 @@ class Stopper:
         self._grace = max(_LEAST_GRACE, _GRACE_SHARE * (seconds or 0.0))
 
     def __call__(self, share: float) -> None:
-        """Pass the progress on, and raise Stopped if the search is to end."""
+        """Pass the progress on, and raise Stopped if the search is to end.
+
+        Stopped is raised again after the grace, to end the playing of routes.
+        """
         try:
             self._on_progress(share)
         except KeyboardInterrupt:
@@ -46,5 +49,6 @@ class Stopper:
         with ExitStack() as stack:
             with suppress(ValueError):  # Only the main thread may set a handler.
                 if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
-                    stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, self._interrupt))
+                    previous = signal.signal(signal.SIGINT, self._interrupt)
+                    stack.callback(signal.signal, signal.SIGINT, previous)
             yield

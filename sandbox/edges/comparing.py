@@ -1,4 +1,4 @@
-"""Measures how far the ledges of two levels differ."""
+"""Measures the length of ledge that two levels do not share."""
 
 import math
 

@@ -14,7 +14,10 @@ _TICKS_BEFORE_BRINK = (1, 4)  # at which a jump is tried, where running off is e
 
 
 def landing_ticks(trial: Trial, leap: Leap, leeways: list[Leeway]) -> int | None:
-    """Return the ticks in which every timed press of a centred leap gives a landing, or None if none does."""
+    """Return the width in ticks of the window in which every timed press of a centred leap gives a landing.
+
+    Return None if no timing gives one.
+    """
     first = leeways[0]
     indices = timed_presses(leap)
     for share in _SHARES_OF_LEEWAY:
@@ -22,12 +25,15 @@ def landing_ticks(trial: Trial, leap: Leap, leeways: list[Leeway]) -> int | None
         landing = leap.shifted(indices[0], shift)
         if landing and trial.lands(landing):
             limits = [Leeway(first.early + shift, first.late - shift), *leeways[1:]]
-            return min(_ticks_that_land(trial, landing, index, most) for index, most in zip(indices, limits))
+            return min(_ticks_that_land(trial, landing, index, limit) for index, limit in zip(indices, limits))
     return None
 
 
 def landing_ticks_of_a_jump(trial: Trial, aim: Aim) -> int | None:
-    """Return the ticks in which a plain jump lands where a run was caught, or None if it never does."""
+    """Return the width in ticks of the window in which a plain jump lands where a run was caught.
+
+    Return None if it never lands.
+    """
     settings = trial.me.kcc.settings
     run = aim.from_back(2 * config.RUN_UP * settings.run_speed + run_up_length(settings), settings.run_speed)
     run = run.steered(outside=None)
@@ -44,12 +50,12 @@ def landing_ticks_of_a_jump(trial: Trial, aim: Aim) -> int | None:
     return None
 
 
-def _ticks_that_land(trial: Trial, leap: Leap, index: int, most: Leeway) -> int:
-    """Return the ticks, within a leeway, in which one press of a leap that lands may be made."""
+def _ticks_that_land(trial: Trial, leap: Leap, index: int, limit: Leeway) -> int:
+    """Return the width in ticks of the window, within `limit`, in which one press of a leap gives a landing."""
 
     def lands(direction: int, ticks: int) -> bool:
         return trial.lands(leap.shifted(index, direction * ticks))
 
-    early = furthest(partial(lands, -1), most.early, most.early)
-    late = furthest(partial(lands, 1), most.late, most.late)
+    early = furthest(partial(lands, -1), limit.early, limit.early)
+    late = furthest(partial(lands, 1), limit.late, limit.late)
     return Leeway(early, late).ticks

@@ -20,14 +20,14 @@ _SPACING = 1.5  # metres between the states that are played from, and between th
 
 
 def bridge(
-    search: Search, actor: Actor, leg_start: RouteState, mishap: RouteState, places: Sequence[int]
+    search: Search, actor: Actor, leg_start: RouteState, failed_state: RouteState, places: Sequence[int]
 ) -> RouteState | None:
-    """Return a route that has got past a mishap to one of the places of its plan, or None if none is found."""
-    standing = [state for state in (leg_start, *mishap.history_after(leg_start)) if _stands(state)]
+    """Return a route that has got past a failure to one of the places of its plan, or None if none is found."""
+    standing = [state for state in (leg_start, *failed_state.history_after(leg_start)) if _stands(state)]
     if not standing or not places:
         return None
     starts = _spaced_out(standing[::-1])
-    for foot in _feet_beyond(search, mishap, starts[0].position, places):
+    for foot in _targets_past_break(search, failed_state, starts[0].position, places):
         for start in starts:
             if math.dist(start.position, foot) > config.LONGEST_BRIDGE:
                 continue
@@ -42,6 +42,7 @@ def _stands(state: RouteState) -> bool:
 
 
 def _spaced_out(states: Sequence[RouteState]) -> list[RouteState]:
+    """Return states that are each `_SPACING` or more from the one before, and at most `BRIDGE_STARTS` of them."""
     chosen = [states[0]]
     for state in states:
         if math.dist(state.position, chosen[-1].position) >= _SPACING:
@@ -49,10 +50,12 @@ def _spaced_out(states: Sequence[RouteState]) -> list[RouteState]:
     return chosen[: config.BRIDGE_STARTS]
 
 
-def _feet_beyond(search: Search, mishap: RouteState, last_foot: Vec, places: Sequence[int]) -> Iterator[Vec]:
+def _targets_past_break(
+    search: Search, failed_state: RouteState, last_foot: Vec, places: Sequence[int]
+) -> Iterator[Vec]:
     """Yield a few places of a plan that lie past its break, on ground that will stay."""
     grid = search.grid
-    flags, _ = search.gates.expected(mishap.logic)
+    flags, _ = search.gates.expected(failed_state.logic)
     nearest = min(range(len(places)), key=lambda index: math.dist(grid.places[places[index]].foot, last_foot))
     previous = last_foot
     count = 0

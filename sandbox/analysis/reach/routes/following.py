@@ -200,14 +200,19 @@ class Follower:
             return None
         return end
 
-    def bridge(self, leg_start: RouteState, mishap: RouteState | None, hops: Sequence[Hop]) -> RouteState | None:
-        """Return a route that has got over the break in a plan. With no `mishap`, that is the latest action."""
+    def bridge(
+        self, leg_start: RouteState, failed_state: RouteState | None, hops: Sequence[Hop]
+    ) -> RouteState | None:
+        """Return a route that has got over the break in a plan.
+
+        With no `failed_state`, the break is at the latest action.
+        """
         ends = (hop if isinstance(hop, int) else hop.end for hop in hops)
         places = [place for place in ends if place is not None]
-        mishap = mishap or self._actor.latest
-        if not mishap or leg_start not in mishap.history():
-            mishap = leg_start
-        return bridge(self._search, self._actor, leg_start, mishap, places)
+        failed_state = failed_state or self._actor.latest
+        if not failed_state or leg_start not in failed_state.history():
+            failed_state = leg_start
+        return bridge(self._search, self._actor, leg_start, failed_state, places)
 
     # Single actions
 

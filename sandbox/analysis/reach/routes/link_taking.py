@@ -11,7 +11,7 @@ from sandbox.analysis.reach.result import Step
 from sandbox.analysis.reach.routes.acting import Actor
 from sandbox.analysis.reach.routes.gate_waiting import GateWaiter
 from sandbox.analysis.reach.routes.hurrying import falls_within, hurried
-from sandbox.analysis.reach.routes.retrying import after_waiting
+from sandbox.analysis.reach.routes.retrying import retry_after_waiting
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.search.attempts import Attempt, attempt
 from sandbox.analysis.reach.search.chooser import Search
@@ -71,7 +71,7 @@ class LinkTaker:
             return end
         if way.leap.start:
             path = [ready.position, *way.path]
-            return after_waiting(self._actor, self._waiter, ready, path, partial(self._leap, way=way))
+            return retry_after_waiting(self._actor, self._waiter, ready, path, partial(self._leap, way=way))
         return self._leap_afresh(ready, way)
 
     def _line_up(self, route: RouteState, way: ProvenLeap) -> RouteState | None:

@@ -9,7 +9,7 @@ import numpy as np
 from sandbox.analysis.reach.actions.data import Spot, Walk
 from sandbox.analysis.reach.routes.acting import Actor
 from sandbox.analysis.reach.routes.gate_waiting import GateWaiter
-from sandbox.analysis.reach.routes.retrying import after_waiting
+from sandbox.analysis.reach.routes.retrying import retry_after_waiting
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.survey.navgrid import NavGrid
 from sandbox.geometry.vec import Vec, around, dot, grown, horizontal, raised, sub, touching, unit
@@ -93,7 +93,9 @@ class PathWalker:
         """Take the places one by one. Only if that fails has the walk itself failed, and not just its shortcut."""
         end = self._walk_stepwise(route, feet)
         path = [route.position, *feet]
-        return end or after_waiting(self._actor, self._waiter, route, path, partial(self._walk_straight, feet=feet))
+        return end or retry_after_waiting(
+            self._actor, self._waiter, route, path, partial(self._walk_straight, feet=feet)
+        )
 
     def _walk_straight(self, route: RouteState, feet: Sequence[Vec]) -> RouteState | None:
         return self._actor.walk(route, Walk(Spot(feet[-1]), stop=False))

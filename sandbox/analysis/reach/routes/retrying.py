@@ -22,13 +22,13 @@ _Action = Callable[[RouteState], RouteState | None]
 
 
 class _Departure(NamedTuple):
-    """A departure is a time at which an action worked."""
+    """The states before and after an attempt that worked."""
 
     start: RouteState
     end: RouteState
 
 
-def after_waiting(
+def retry_after_waiting(
     actor: Actor, waiter: GateWaiter, route: RouteState, path: Sequence[Vec], action: _Action
 ) -> RouteState | None:
     """Play an action along a path once the doors near it are at rest, or else in a gap between the movers.

@@ -292,24 +292,24 @@ class Router:
             raise _Replan
         return end
 
-    def _last_safe_state(self, leg_start: RouteState, mishap: RouteState) -> RouteState:
+    def _last_safe_state(self, leg_start: RouteState, failed_state: RouteState) -> RouteState:
         """Return the state from which a leg that was cut short goes on.
 
         That is the last one which has the flags that spoilt the leg, and is on ground that those flags leave.
         So a floor that has gone, or a door that has come, is planned for from just before it.
         """
-        flags = _situation_of(self._search, mishap).flags
-        for state in reversed(mishap.history_after(leg_start)):
+        flags = _situation_of(self._search, failed_state).flags
+        for state in reversed(failed_state.history_after(leg_start)):
             if _situation_of(self._search, state).flags != flags:
                 break
             situation = self.situation_at(state)
             if situation and is_met(self._search.need_of(situation.node), situation.flags):
                 return state
-        return mishap
+        return failed_state
 
-    def _bridge(self, journey: _Journey, mishap: RouteState | None, hops: Sequence[Hop]) -> bool:
+    def _bridge(self, journey: _Journey, failed_state: RouteState | None, hops: Sequence[Hop]) -> bool:
         """Take a journey over the break in a leg, and return whether that worked."""
-        end = self.follower.bridge(journey.state, mishap, hops) if self.bridges else None
+        end = self.follower.bridge(journey.state, failed_state, hops) if self.bridges else None
         if end:
             journey.state = end
         return end is not None

@@ -13,12 +13,15 @@ _CUBE = 2.0  # metres. The points in one such cube share an answer.
 
 
 class Walls:
-    """Judges by the bounds of the bodies, so it may see a wall where there is none, but misses none."""
+    """Estimates the lowest height from which walls lead up to a point.
+
+    It judges by the bounds of the bodies, so it may see a wall where there is none, but misses none.
+    """
 
     def __init__(self, world: World, envelope: Envelope) -> None:
         self._world = world
         self._width = _CUBE + max(config.NEARBY, envelope.chimney)
-        self._leap = envelope.top + envelope.settings.height  # the widest break in a wall that can be got over
+        self._largest_gap = envelope.top + envelope.settings.height  # the tallest break that can be got over
         self._cached_lowest_start = cache(self._lowest_start)
 
     def lowest_starts(self, points: Floats) -> Floats:
@@ -32,15 +35,15 @@ class Walls:
         return heights[first_alike]
 
     def _lowest_start(self, x: float, y: float, z: float) -> float:
-        """Return that height for the cube whose lowest corner is given."""
+        """Return the least height from which a leap could get onto walls up to the cube with this lowest corner."""
         world = self._world
         width = self._width
         column = (x + _CUBE - width, world.lowest(), z + _CUBE - width, x + width, y + _CUBE, z + width)
         pieces, meshes = world.broadphase.entries(column)
         boxes = [entry.bounds for entry in pieces] + [entry.bounds for entry in meshes]
         boxes += [world.movers[mover] for mover in world.movers.touching(column)]
-        lowest = y - self._leap
+        lowest = y - self._largest_gap
         for _, bottom, _, _, top, _ in sorted(boxes, key=lambda box: -box[4]):
             if top >= lowest:
-                lowest = min(lowest, bottom - self._leap)
+                lowest = min(lowest, bottom - self._largest_gap)
         return lowest

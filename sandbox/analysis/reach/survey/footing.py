@@ -65,7 +65,7 @@ def footings(world: World, settings: Settings, points: Floats) -> Footings:
 
 
 def are_on_open_floor(world: World, settings: Settings, points: Floats, reach: float) -> Mask:
-    """Return whether (N,) all that is within reach of the capsule, on each point (N, 3), lies underfoot."""
+    """Return a mask (N,) of the points with nothing but floor within `reach` of the capsule."""
     store = world.store
     width = settings.radius + reach
     bump = min(_MOST_BUMP, settings.step_height / 3) + _FLUSH
@@ -90,11 +90,11 @@ def are_walkable(world: World, settings: Settings, starts: Floats, ends: Floats)
     lengths = np.hypot(offsets[:, 0], offsets[:, 2])
     is_walkable: Mask = (lengths > _LEAST_RUN) & (np.abs(offsets[:, 1]) <= lengths * settings.max_gradient)
     # The samples are half a radius apart, so nothing fits between two, and no hole that it could drop into.
-    strides = np.where(is_walkable, np.ceil(2 * lengths / settings.radius), 1).astype(np.int64)
-    line, stride = spread(np.ones(len(starts), np.int64), strides - 1)
-    samples = starts[line] + offsets[line] * (stride / strides[line])[:, None]
+    segment_counts = np.where(is_walkable, np.ceil(2 * lengths / settings.radius), 1).astype(np.int64)
+    line, sample_index = spread(np.ones(len(starts), np.int64), segment_counts - 1)
+    samples = starts[line] + offsets[line] * (sample_index / segment_counts[line])[:, None]
     is_walkable[line[~footings(world, settings, samples).stands]] = False
-    return is_walkable & (strides > 1)
+    return is_walkable & (segment_counts > 1)
 
 
 def _pieces_in(world: World, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:

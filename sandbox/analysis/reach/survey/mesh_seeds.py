@@ -126,14 +126,14 @@ def _crest_sides(store: PieceStore, faces: Ints, settings: Settings) -> Ints:
     starts = store.corners[sides]
     ends = store.corners[store.following[sides]]
     along = (ends - starts) / np.maximum(np.linalg.norm(ends - starts, axis=1), _TINY)[:, None]
-    up = np.array(UP) - along * along[:, 1:2]
+    up = np.array(UP) - along * along[:, 1:2]  # This is UP with its part along the edge removed.
     corner_counts = store.corner_count[faces]
     centroids = np.add.reduceat(starts, starts_of(corner_counts)) / corner_counts[:, None]
     falls_away = dots(up, centroids[owner] - starts) < -_CREST_DROP
     is_steep = store.planes[faces, 1][owner] < settings.walkable_y
     is_level = up[:, 1] >= settings.walkable_y**2
-    first_of_edge, edges = row_ids(starts + ends)  # The faces that share an edge agree on its middle.
+    representative, unique_sides = row_ids(starts + ends)  # The faces that share an edge agree on its middle.
     is_crest = np.ones(len(sides), bool)
-    is_crest[first_of_edge[~(falls_away & is_steep & is_level)]] = False
-    crests: Ints = sides[edges[is_crest[edges]]]
+    is_crest[representative[~(falls_away & is_steep & is_level)]] = False
+    crests: Ints = sides[unique_sides[is_crest[unique_sides]]]
     return crests
