@@ -46,9 +46,15 @@ def _image(surface: pygame.Surface) -> Image.Image:
     return Image.frombytes("RGB", surface.get_size(), pygame.image.tobytes(surface, "RGB"))
 
 
+def _still_picture(me: User, has_hints: bool = False) -> Image.Image:
+    """Return the window as it looks once the view has come to rest."""
+    me.work.shown.first_steps = has_hints
+    me.window.draw(finish=True, polish=True)
+    return _image(me.screen)
+
+
 def _with_pointer(me: User) -> Image.Image:
-    me.settle()
-    image = _image(me.screen)
+    image = _still_picture(me)
     (x, y) = me.work.ui.pointer
     ImageDraw.Draw(image).polygon([(x + dx, y + dy) for dx, dy in _POINTER], "white", "black")
     return image
@@ -127,7 +133,7 @@ def late_jump(kit: Path) -> Iterator[Image.Image]:
         def frame(message: str) -> Image.Image:
             me.work.notices.notify(message)
             _look(me, (-2.4, -0.2, 2.4), 84)
-            return _image(me.screen)
+            return _still_picture(me)
 
         for ticks, keys in ((20, ()), (54, ("a",)), (44, ("a", "space"))):
             with me.holding(*keys):
@@ -147,6 +153,32 @@ def late_jump(kit: Path) -> Iterator[Image.Image]:
             me.work.playback.seek(tick)
             yield frame("The script was saved with coyote time, and the same input ran again")
         me.window.close()
+
+
+def first_screen() -> User:
+    """Show the window as it first opens."""
+    me = User("yard")
+    me.wait(30)
+    return me
+
+
+def ignored() -> User:
+    """Show a jump that was pressed too late, on the timeline and in the HUD."""
+    shapes = (
+        ((5.0, 1.0, 3.0), (0.0, -0.5, 0.0)),
+        ((4.0, 1.0, 3.0), (8.0, -0.5, 0.0)),
+        ((16.0, 1.0, 7.0), (6, -7, 0)),
+    )
+    bodies = tuple(Body(number, Box(size), Transform(centre)) for number, (size, centre) in enumerate(shapes))
+    plain = {"air_jumps": 0, "wall_jump_speed": 0, "can_grab": False, "coyote_time": 0.15}
+    settings = with_preset(Settings(), "platformer").changed(plain)
+    me = _paused(Level(bodies, spawn=Spawn((-1.5, 0.0, 0.0), 90), settings=settings))
+    me.press("y")
+    run = Controls((1, 0))
+    _hold(me, (20, Controls()), (51, run), (3, Controls((1, 0), jump=True)), (8, run))
+    me.window.layout.timeline.seconds = 2.5
+    _look(me, (4.5, -2.5, 0), 40)
+    return me
 
 
 def findings() -> User:
@@ -252,7 +284,9 @@ def reach() -> User:
     me.work.playback.change_settings({"jump_speed": 2.0, "can_grab": False})
     me.press("f7")
     me.wait_for(lambda: me.work.analysis.reach)
-    _look(me, (0, 1, -1.5), 33)
+    me.settle()
+    me.click("show easy", "show fair", "show hard", "show frame-perfect")
+    _look(me, (0, 1, -1.5), 30)
     return me
 
 
@@ -302,12 +336,11 @@ def _film(frames: list[Image.Image], name: str) -> None:
     print(f"wrote {name}.gif")
 
 
-def _take(me: User, name: str) -> None:
+def _take(me: User, name: str, has_hints: bool = False) -> None:
     me.move((-1, -1))
     me.work.notices.message = ""
     me.work.session.saved = me.sim.level()
-    me.settle()
-    _save(_image(me.screen), name)
+    _save(_still_picture(me, has_hints), name)
     me.window.close()
     me.window.files.recovery.discard()
 
@@ -323,7 +356,9 @@ def main() -> None:
         if args.kit:
             _film(list(late_jump(Path(shutil.copytree(args.kit, Path(home) / "game" / "kit")))), "live")
             return
-        for scene in (rules, why, editor, kcc, hanging, rerun, reach, moving, route, findings, soft_lock):
+        _take(first_screen(), "first-screen", has_hints=True)
+        scenes = (rules, why, editor, kcc, hanging, ignored, rerun, reach, moving, route, findings, soft_lock)
+        for scene in scenes:
             _take(scene(), scene.__name__.replace("_", "-"))
         page(Path(home))
         if args.map:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from sandbox.level.marker import is_finish
+
 
 def test_the_nearer_crate_is_dragged_clear_and_over_the_hole(user):
     me = user()
@@ -26,6 +28,39 @@ def test_a_jump_at_the_tower_ends_in_a_hang(user):
         me.wait(70)
     assert me.sim.player.data.grip.point[1] == 4
     assert me.sim.player.position[1] == pytest.approx(2.1)
+
+
+def test_a_second_press_at_the_top_of_a_jump_is_marked_as_ignored(user):
+    me = user()
+    me.wait(10)
+    for _ in range(2):
+        with me.holding("space"):
+            me.wait(5)
+        me.wait(15)
+    (press,) = me.work.source.ignored_presses(0, me.sim.tick)
+    assert press.words.startswith("Jump ignored")
+
+
+def test_a_row_of_boxes_with_coins_and_a_finish_is_built_and_exported(user):
+    me = user()
+    me.press("ctrl+n", "p")
+    me.work.panes.frame((7, 0, -5, 17, 3, 5))
+    me.settle()
+    me.drag((9.5, 0, -1), (12, 0, 1.5))
+    me.move((10.75, 1, 0.25))
+    me.press("l")
+    me.click((10, 1, -0.5))
+    me.press("ctrl+d", *["ctrl+right"] * 4, "ctrl+d", "ctrl+d")
+    lefts = [body.bounds()[0] for body in me.sim.level().bodies[1:]]
+    assert lefts == pytest.approx([lefts[0] + number * (lefts[1] - lefts[0]) for number in range(4)])
+    me.press("f")
+    me.settle()
+    me.click("Add", "menu finish", (lefts[-1] + 2, 1, 1))
+    assert [is_finish(marker) for marker in me.sim.setup.markers] == [False] * 4 + [True]
+    me.press("ctrl+e")
+    me.click("export level")
+    me.type("course.tscn")
+    assert "Read back, it has the same" in me.work.modes.dialog.text
 
 
 @pytest.mark.slow
