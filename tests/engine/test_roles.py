@@ -151,6 +151,14 @@ def test_a_proof_of_a_finish_needs_its_words_of_victory(ending, shown, is_finish
 
 
 @pytest.mark.parametrize(
+    ("shown", "is_finish"), [("Complete in 9.50 s\ncoin: 15", True), ("Incomplete in 9.50 s\ncoin: 15", False)]
+)
+def test_a_screen_of_victory_may_go_on_to_list_what_was_collected(shown, is_finish):
+    expected = Reaction(PAUSE, texts={"/root/Won/Title": "Complete in 0.20 s"})
+    assert is_same_finish(expected, PAUSE, [shown]) == is_finish
+
+
+@pytest.mark.parametrize(
     ("sign", "words", "role"),
     [
         ("gone", "Found a lost gem", Role.UNSURE),

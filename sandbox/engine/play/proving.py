@@ -151,7 +151,7 @@ def is_same_finish(expected: Reaction, ending: Ending, texts: Sequence[str]) -> 
         words_of([line]) for text in expected.texts.values() for line in text.splitlines() if says_victory([line])
     }
     if victories:  # The screen may go on to say what was collected on the way, which differs from play to play.
-        return all(any(victory in text for text in shown) for victory in victories)
+        return all(any(f" {victory} " in f" {text} " for text in shown) for victory in victories)
     if expected.ending.kind in (EndingKind.LEFT, EndingKind.SWAPPED, EndingKind.QUIT):
         return True
     return bool(wanted or expected.ending) and wanted <= shown and not says_defeat(shown - wanted)
