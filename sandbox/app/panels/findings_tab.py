@@ -202,8 +202,9 @@ class FindingRows:
         timed = [step for step in steps if step.window is not None]
         hardest = min(timed, key=lambda step: step.window or 0.0, default=None)
         if hardest and len(steps) > _FEW_STEPS:  # It might otherwise be far down the list.
+            column.note("The hardest step:")
             self._draw_step(column, steps.index(hardest) + 1, hardest, is_hardest=True)
-            column.row(5)
+            column.note("All steps:")
         for number, step in enumerate(steps[:_MOST_STEPS], start=1):
             self._draw_step(column, number, step, step is hardest)
         if len(steps) > _MOST_STEPS:
@@ -215,20 +216,15 @@ class FindingRows:
         if not row.colliderect(column.rect):
             return
         name = "hardest step" if is_hardest else f"step {number}"
-        tip = "Click to frame it." if is_hardest else ""
+        tip = "This is the hardest step. Click to frame it." if is_hardest else ""
         if ui.add(HitArea(name, row, tip, partial(self.navigator.visit_step, step))):
             ui.screen.fill(theme.BUTTON, row)
         ui.text(str(number), row.move(ui.px(2), 0), theme.FAINT, size=SMALL)
-        ui.text(
-            f"{step.name}, the hardest" if is_hardest else step.name,
-            row.move(ui.px(_INDENT), 0),
-            size=SMALL,
-            bold=is_hardest,
-        )
-        if step.window is not None:
-            ui.text(
-                describe_window(step.window), row, theme.GRADES[grade_of(step.window)], "right", SMALL, is_hardest
-            )
+        timing = "" if step.window is None else describe_window(step.window)
+        ui.text(timing, row, theme.GRADES[grade_of(step.window)], "right", SMALL, is_hardest)
+        name_width = row.width - ui.px(_INDENT + 4) - ui.width(timing, SMALL, is_hardest)
+        name_cell = pygame.Rect(row.x + ui.px(_INDENT), row.y, name_width, row.height)
+        ui.text(step.name, name_cell, size=SMALL, bold=is_hardest)
 
     def draw_actions(self, column: Column, entry: Entry) -> None:
         """Draw the buttons that play an entry or go to its next place, and that dismiss or restore it."""

@@ -130,11 +130,12 @@ class Layout:
         """Draw all that floats over the view."""
         work = self._work
         legend_top = viewport.top
-        if work.preferences.hud:
-            if player_rows:
-                draw_hud(work.ui, viewport, player_rows.readout, None if player_rows.npc else work.source)
+        has_room = len(work.panes.shown) == 1  # The cards on the right would cover half of a small pane.
+        if work.preferences.hud and player_rows:
+            draw_hud(work.ui, viewport, player_rows.readout, None if player_rows.npc else work.source)
+        if work.preferences.hud and has_room:
             legend_top = self._edges_card.draw(viewport, work.scene, work.reclip).bottom
-        if work.shown.legend:
+        if work.shown.legend and has_room:
             room = pygame.Rect(viewport.x, legend_top, viewport.width, viewport.bottom - legend_top)
             shows_bots = work.shown.bots and work.analysis.report is not None
             groups = work.findings.groups()
