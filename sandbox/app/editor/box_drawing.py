@@ -34,11 +34,11 @@ class DrawBox(Select):
     def __init__(self, work: Workspace, pane: Pane, start: Pixel) -> None:
         super().__init__(work, pane, start)
         self._axis = plane_axis(self.camera.projection.toward)
-        point = self.pick_at.point
+        point = self.pick.point
         corner = [self.editor.snap.to_grid(value) for value in point]
         if self._axis == 1:
             thickness = _HEIGHT
-            if self.pick_at.normal[1] > _LEVEL_NORMAL:
+            if self.pick.normal[1] > _LEVEL_NORMAL:
                 corner[1] = point[1]
         else:
             thickness = _DEPTH
@@ -53,7 +53,7 @@ class DrawBox(Select):
 
     def click(self) -> None:
         if self.work.modes.tool is BOX:
-            place_at(self.work, BOX, self.pick_at)
+            place_at(self.work, BOX, self.pick)
         else:
             super().click()
 

@@ -38,8 +38,11 @@ def select(editor: Editor, things: Things) -> None:
     editor.selection = Selection.of(editor.sim, [body.id for body in things.bodies], things.markers)
 
 
-def selected_things(editor: Editor, may_be_locked: bool = False) -> Things:
-    """Catch up with the timeline, and return the selected bodies and markers as the latest level has them."""
+def catch_up_selection(editor: Editor, may_be_locked: bool = False) -> Things:
+    """Catch up with the timeline, and return the selected bodies and markers as the latest level has them.
+
+    Raises InputError if any is locked, unless `may_be_locked`.
+    """
     sim = editor.sim
     if not may_be_locked:
         require_unlocked(editor.outline, editor.selection.items(sim))
@@ -91,7 +94,7 @@ def put(editor: Editor, label: str, bodies: Sequence[Body]) -> None:
     shown = [editor.sim.world.bodies[body.id] for body in bodies if body.id in editor.sim.world.bodies]
     editor.session.catch_up()
     latest = latest_bodies(editor.sim, shown)
-    edit = Riders(editor.sim, latest).edit(with_later_edits(shown, bodies, latest))
+    edit = Riders(editor.sim, latest, editor.outline.locked).edit(with_later_edits(shown, bodies, latest))
     editor.session.do(label, _with_movers_at_start(editor, edit))
 
 
@@ -100,9 +103,10 @@ def move_selection(
 ) -> None:
     """Move the selected bodies and markers, with their riders, as one edit."""
     shown = editor.selection.bodies(editor.sim)
-    things = selected_things(editor)
+    things = catch_up_selection(editor)
     moved = with_later_edits(shown, [move_body(body) for body in shown], things.bodies)
-    editor.session.do(label, Riders(editor.sim, things.bodies, list(things.markers)).edit(moved, move_point))
+    riders = Riders(editor.sim, things.bodies, editor.outline.locked, list(things.markers))
+    editor.session.do(label, riders.edit(moved, move_point))
 
 
 def shift_selection(editor: Editor, label: str, offset: Vec) -> None:
@@ -149,7 +153,7 @@ def latest_parts(editor: Editor, parts: Sequence[Part]) -> list[Part]:
 
 
 def _latest_number(editor: Editor, old: Sequence[Marker | Npc], number: int, new: Sequence[Marker | Npc]) -> int:
-    """Find a pin in a later list: as it was, or else changed under its name. Another of that name is not it."""
+    """Return a marker's or NPC's index in a later list: an equal record, or else a changed one of the same name."""
     pin = old[number]
     numbers = [index for index, other in enumerate(new) if other == pin]
     if not numbers:
@@ -185,6 +189,7 @@ def remove(editor: Editor, label: str, things: Things) -> None:
             edit = remove_marker(level, number)
             level = replace(level, markers=edit.markers or (), dismissed=edit.dismissed or ())
     editor.session.do(label, replace(edit, remove=tuple(body.id for body in things.bodies)))
+    editor.duplication = None  # The numbers of its markers may now belong to others.
     editor.selection = Selection()
 
 

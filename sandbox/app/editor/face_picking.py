@@ -37,14 +37,14 @@ class _Rim:
 
 
 def face_at(
-    sim: Simulation, selection: Selection, pane: Pane, pixel: Pixel, pick_at: PickResult, scale: float
+    sim: Simulation, selection: Selection, pane: Pane, pixel: Pixel, pick: PickResult, scale: float
 ) -> HeldFace | None:
     """Return the face under the pointer or, on the outline of a body, the face that turns away there.
 
     That is the only way to the sides of a box that is seen from straight above, and to its back in any view.
     """
     world = sim.world
-    under = world.bodies.get(pick_at.body) if pick_at.body is not None else None
+    under = world.bodies.get(pick.body) if pick.body is not None else None
     bodies = selection.bodies(sim)[:_MOST_BODIES]
     if under:
         bodies.append(under)
@@ -57,7 +57,7 @@ def face_at(
         return nearest.face
     if under is None:
         return None
-    return HeldFace(under, pick_at.point, body_edits.face_direction(under, pick_at.normal))
+    return HeldFace(under, pick.point, body_edits.face_direction(under, pick.normal))
 
 
 def _rims(body: Body, piece: Piece, camera: Camera, pixel: Pixel, is_under_pointer: bool) -> Iterator[_Rim]:

@@ -145,7 +145,7 @@ class PlaceGesture(Gesture):
 
 
 def place_at(work: Workspace, placeable: Placeable, pick: PickResult) -> None:
-    """Use a placing tool on a point. It is then put down, unless it is the one that sends the player somewhere."""
+    """Use a placing tool on a point. Then switch to the Move tool, except after sending the player."""
     if placeable.kind in (Placement.GOAL, Placement.PLAYER):
         work.source.require_own_character(f"“{placeable.label}”")
     if placeable.kind is Placement.GOAL:
@@ -167,11 +167,11 @@ class Ruler(Gesture):
     def _point(self, pixel: Pixel, square_to: Vec | None) -> Vec:
         """Return the point under the pointer. On an edge, the point nearest to `square_to` attracts it."""
         sim = self.editor.sim
-        pick_at = self.pane.pick_at(pixel)
+        pick = self.pane.pick_at(pixel)
         key = edge_at(sim, self.pane, pixel, self.work.ui.scale)
         clipped = None if key is None else sim.edges.get(key)
         if clipped is None:
-            return pick_at.point
+            return pick.point
         edge = clipped.edge
         point = lerp(edge.a, edge.b, self.camera.nearest(pixel, edge.a, edge.b)[0])
         across = nearest_on_segment(square_to, edge.a, edge.b) if square_to else point
@@ -199,12 +199,12 @@ class Select(Gesture):
     def __init__(self, work: Workspace, pane: Pane, start: Pixel, adding: bool = False) -> None:
         super().__init__(work, pane, start)
         self._adding = adding
-        self.pick_at: PickResult = pane.pick_at(start)
+        self.pick: PickResult = pane.pick_at(start)
         self._volume = volume_at(self.editor.sim, pane, start, work.ui.scale, self.editor.selection.ids)
         if self._volume is not None:
-            self.pick_at = PickResult(centre_of(marked_box(self.editor.sim, self._volume)), UP, self._volume)
-        if self.pick_at.body in self.editor.outline.locked:
-            self.pick_at = replace(self.pick_at, body=None)
+            self.pick = PickResult(centre_of(marked_box(self.editor.sim, self._volume)), UP, self._volume)
+        if self.pick.body in self.editor.outline.locked:
+            self.pick = replace(self.pick, body=None)
 
     def click(self) -> None:
         work = self.work
@@ -218,18 +218,18 @@ class Select(Gesture):
             self.editor.selection = Selection()
             work.shown.tab = Tab.INSPECT
             return
-        body = self.pick_at.body
+        body = self.pick.body
         edge = None
         if self._volume is None and body not in self.editor.sim.world.movers:
             edge = edge_at(self.editor.sim, self.pane, self.start, work.ui.scale)
-        is_whole_group = body is not None and self._is_grouped(body) and body not in self.editor.selection.ids
-        if edge and not is_whole_group:
+        selects_group = body is not None and self._is_grouped(body) and body not in self.editor.selection.ids
+        if edge and not selects_group:
             self.editor.selection = Selection([edge[0]], edge=edge)
             work.shown.tab = Tab.INSPECT
         elif body is None:
             self.editor.selection = Selection()
         else:
-            self.editor.selection = self._with_its_group(body) if is_whole_group else Selection([body])
+            self.editor.selection = self._with_its_group(body) if selects_group else Selection([body])
 
     def _is_grouped(self, body: int) -> bool:
         return bool(self.editor.sim.world.bodies[body].group)
@@ -249,8 +249,8 @@ class Select(Gesture):
         if pin and pin.kind is PointKind.MARKER:
             group = sim.setup.markers[pin.number].traits.group
             clicked = Selection.of_group(sim, group) if group else Selection(point_entity=pin)
-        elif self.pick_at.body is not None:
-            clicked = self._with_its_group(self.pick_at.body)
+        elif self.pick.body is not None:
+            clicked = self._with_its_group(self.pick.body)
         ids = _toggled(editor.selection.ids, clicked.ids)
         editor.selection = Selection.of(
             sim, ids, _toggled(editor.selection.marker_numbers(sim), clicked.marker_numbers(sim))
@@ -268,7 +268,7 @@ class LinkGesture(Select):
 
     def released(self) -> None:
         work = self.work
-        body = self.pick_at.body
+        body = self.pick.body
         entity = point_entity_at(self.editor.sim, self.pane, self.start, work.ui.scale, self.editor.outline.is_free)
         linking.pick(work.editor, work.modes, Selection([] if entity or body is None else [body], entity))
 
@@ -328,12 +328,12 @@ class _EditDrag(Select):
         super().__init__(work, pane, start)
         sim = self.editor.sim
         self._riders: Riders | None = None
-        pressed = self.pick_at.body
+        pressed = self.pick.body
         if selection is None and pressed is not None and pressed not in self.editor.selection.ids:
             selection = self._with_its_group(pressed)
         self.selection = selection or self.editor.selection
         self.bodies = [body for body in self.selection.bodies(sim) if body.id not in self.editor.outline.locked]
-        self.box = body_edits.bounds_of_all(self.bodies) if self.bodies else around(self.pick_at.point, 0.0)
+        self.box = body_edits.bounds_of_all(self.bodies) if self.bodies else around(self.pick.point, 0.0)
 
     @cached_property
     def latest(self) -> list[Body]:
@@ -349,10 +349,12 @@ class _EditDrag(Select):
             numbers = edit_commands.latest_marker_numbers(self.editor, self.selection)
             markers = self.editor.sim.setup.markers
             unlocked = [number for number in numbers if markers[number] not in self.editor.outline.locked]
-            self._riders = Riders(self.editor.sim, self.latest, unlocked)
-        self.show(self._riders.edit(with_later_edits(self.bodies, bodies, self.latest), move_marker), description)
+            self._riders = Riders(self.editor.sim, self.latest, self.editor.outline.locked, unlocked)
+        self.preview(
+            self._riders.edit(with_later_edits(self.bodies, bodies, self.latest), move_marker), description
+        )
 
-    def show(self, edit: Edit, description: str) -> None:
+    def preview(self, edit: Edit, description: str) -> None:
         """Preview an edit, and describe it in the status bar."""
         self.editor.selection = self.selection
         self.editor.session.preview(edit)
@@ -412,7 +414,7 @@ class MoveDrag(_EditDrag):
             self._point_entity = edit_commands.latest_point_entity(work.editor, self._point_entity)
             self.selection.point_entity = self._point_entity
             position = body_edits.tidy(add(self.box[:3], offset))
-            self.show(self._point_entity.changed(self.editor.sim, position=position), show(offset))
+            self.preview(self._point_entity.changed(self.editor.sim, position=position), show(offset))
         else:
             self.put([body_edits.shifted(body, offset) for body in self.bodies], show(offset), partial(add, offset))
 
@@ -427,13 +429,14 @@ class MoveDrag(_EditDrag):
         else:
             if camera.side_on:
                 depth_axis = plane_axis(camera.projection.toward)
-                self._axes.update((1, 2 - depth_axis))
+                across_axis = 2 - depth_axis  # It is X if the depth is Z, and Z if the depth is X.
+                self._axes.update((1, across_axis))
                 normal = body_edits.axis_vector(depth_axis)
             else:
                 self._axes.update((0, 2))
                 normal = UP
-            current = camera.on_plane(pixel, self.pick_at.point, normal)
-            previous = camera.on_plane(self.last, self.pick_at.point, normal)
+            current = camera.on_plane(pixel, self.pick.point, normal)
+            previous = camera.on_plane(self.last, self.pick.point, normal)
             step = sub(current, previous)
         self._raw_offset = add(self._raw_offset, step)
         return self.editor.snap.shift(
@@ -460,7 +463,7 @@ class MoveHandle(MoveDrag):
         self.label = f"move {handle.name}"
         self.selection = self.editor.selection
         self.box = around(handle.position, 0.0)
-        self.pick_at = PickResult(handle.position, UP, None)
+        self.pick = PickResult(handle.position, UP, None)
         self.bodies = self.editor.selection.bodies(self.editor.sim)
 
     def click(self) -> None:
@@ -469,7 +472,7 @@ class MoveHandle(MoveDrag):
     def drag(self, pixel: Pixel, mods: int) -> None:
         by = self._shift(pixel, mods)
         moved = self._handle.moved_to(body_edits.tidy(add(self._handle.position, by)))
-        self.show(Edit(tuple(with_later_edits(self.bodies, [moved], self.latest))), show(by))
+        self.preview(Edit(tuple(with_later_edits(self.bodies, [moved], self.latest))), show(by))
 
 
 class Resize(_EditDrag):
@@ -479,7 +482,7 @@ class Resize(_EditDrag):
 
     def __init__(self, work: Workspace, pane: Pane, start: Pixel, face: HeldFace | None = None) -> None:
         super().__init__(work, pane, start)
-        face = face or face_at(self.editor.sim, self.editor.selection, pane, start, self.pick_at, work.ui.scale)
+        face = face or face_at(self.editor.sim, self.editor.selection, pane, start, self.pick, work.ui.scale)
         self.face = face if face and self.editor.outline.is_free(face.body.id) else None
         if self.face:
             self.selection = Selection([self.face.body.id])
@@ -508,8 +511,8 @@ class Rotate(_EditDrag):
         pivot = centre_of(self.box)
         axis = plane_axis(self.camera.projection.toward)
         normal = body_edits.axis_vector(axis)
-        first_arm = sub(self.camera.on_plane(self.start, self.pick_at.point, normal), pivot)
-        arm = sub(self.camera.on_plane(pixel, self.pick_at.point, normal), pivot)
+        first_arm = sub(self.camera.on_plane(self.start, self.pick.point, normal), pivot)
+        arm = sub(self.camera.on_plane(pixel, self.pick.point, normal), pivot)
         sine = cross(first_arm, arm)[axis]
         cosine = dot(first_arm, arm) - first_arm[axis] * arm[axis]
         angle = self.editor.snap.angle(math.degrees(math.atan2(sine, cosine)))

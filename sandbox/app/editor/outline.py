@@ -1,7 +1,7 @@
 """What the user has hidden or locked. It is part of the view, and is not saved with the level."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from sandbox.level.marker import Marker
 from sandbox.sim.simulation import Simulation
@@ -17,6 +17,21 @@ class Outline:
     locked: frozenset[Item] = frozenset()
     search: str = ""
     canvas: int | None = None  # the floor of a new level, on which a drag draws a box unless it is selected
+    _markers: Sequence[Marker] = field(default=(), init=False, repr=False, compare=False)  # as last followed
+
+    def follow(self, markers: Sequence[Marker]) -> None:
+        """Keep markers hidden or locked if they have moved since the last call. They are held by value."""
+        earlier = self._markers
+        self._markers = markers
+        if markers is earlier or len(markers) != len(earlier) or not (self.hidden or self.locked):
+            return
+        moves: dict[Item, Item] = {
+            old: new
+            for old, new in zip(earlier, markers)
+            if old.position != new.position and differ_only_in_place(old, new)
+        }
+        self.hidden = frozenset(moves.get(item, item) for item in self.hidden)
+        self.locked = frozenset(moves.get(item, item) for item in self.locked)
 
     def is_free(self, item: Item) -> bool:
         """Return whether the pointer can take hold of an item."""
@@ -25,6 +40,11 @@ class Outline:
     def carried(self, old: Simulation, new: Simulation) -> "Outline":
         """Return the outline for another reading of the same file."""
         return Outline(_same_items(self.hidden, old, new), _same_items(self.locked, old, new), self.search)
+
+
+def differ_only_in_place(first: Marker, second: Marker) -> bool:
+    """Return whether two markers are equal, leaving their positions aside."""
+    return first.name == second.name and replace(first, position=second.position) == second
 
 
 def same_bodies(items: Iterable[Item], old: Simulation, new: Simulation) -> frozenset[int]:

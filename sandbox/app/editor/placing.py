@@ -1,9 +1,11 @@
 """Putting something new where the user points."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from sandbox.analysis.logic_remarks import wiring_of
 from sandbox.app.editor import body_edits, edit_commands, movers_and_volumes
+from sandbox.app.editor.riders import Riders, carried_with_top
 from sandbox.app.editor.selection import PointEntity, PointKind, Selection
 from sandbox.app.editor.stairs import BuiltFlight, Flight
 from sandbox.app.editor.state import Editor
@@ -42,10 +44,8 @@ def spot_for(editor: Editor, placeable: Placeable, pick: PickResult) -> Vec:
         return x, y, z
     x = editor.snap.to_grid(x)
     z = editor.snap.to_grid(z)
-    if placeable.kind not in (
-        Placement.SHAPE,
-        Placement.MOVER_OR_VOLUME,
-    ):  # On a slope, snapping changes the height.
+    follows_slope = placeable.kind not in (Placement.SHAPE, Placement.MOVER_OR_VOLUME)
+    if follows_slope:  # On a slope, snapping changes the height.
         slack = max(editor.snap.grid, 0.01)
         ground = editor.sim.world.ray((x, y + slack, z), DOWN, 2 * slack)
         if ground and ground.distance:
@@ -102,6 +102,11 @@ def _new_marker(sim: Simulation, kind: str, spot: Vec) -> Marker:
     return Marker(name, spot)
 
 
+def hover_of(marker: Marker) -> float:
+    """Return how far above the ground a marker like this one is placed. Only a pickup or a finish floats."""
+    return HOVER if marker.traits.sets or marker.traits.finish else 0.0
+
+
 def _add_npc(editor: Editor, spot: Vec) -> None:
     npcs = editor.sim.setup.npcs
     if len(npcs) >= limits.NPCS:
@@ -112,13 +117,17 @@ def _add_npc(editor: Editor, spot: Vec) -> None:
 
 
 def change_stairs(editor: Editor, built: BuiltFlight, measure: str, value: float) -> None:
-    """Build the selected stairs again with another count, rise, width or tread. The first step stays put."""
+    """Build the selected stairs again with another count, rise, width or tread.
+
+    The first step stays put, and each step that remains takes its riders along.
+    """
     flight = built.flight.changed(measure, value)
-    old_ids = [body.id for body in edit_commands.selected_things(editor).bodies]
+    old_steps = edit_commands.catch_up_selection(editor).bodies
     ids = [body.id for body in built.bodies[: flight.count]]
     ids += [editor.session.new_id() for _ in range(flight.count - len(ids))]
-    steps = flight.steps(built.foot, ids, like=built.bodies[0])
-    removed = tuple(number for number in old_ids if number not in ids)
-    editor.session.do(f"change the {measure} of stairs", Edit(tuple(steps), removed))
+    steps = flight.steps(built.foot, ids, template=built.bodies[0])
+    removed = tuple(step.id for step in old_steps if step.id not in ids)
+    edit = Riders(editor.sim, old_steps, editor.outline.locked).edit(steps, carry=carried_with_top)
+    editor.session.do(f"change the {measure} of stairs", replace(edit, remove=removed))
     editor.selection = Selection(ids)
     editor.stairs = flight

@@ -75,7 +75,7 @@ def _on_body_or_ground(work: Workspace, pane: Pane, pixel: Pixel, mods: int) -> 
         resize = Resize(work, pane, pixel)
         if resize.face:
             return resize
-    body = Select(work, pane, pixel).pick_at.body
+    body = Select(work, pane, pixel).pick.body
     is_on_nothing = body is None
     is_on_canvas = body == work.editor.outline.canvas and body not in work.editor.selection.ids
     if (is_on_nothing or is_on_canvas) and work.modes.tool is Tool.MOVE:

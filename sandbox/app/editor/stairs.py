@@ -42,14 +42,17 @@ class Flight:
         measures = {"rise": self.rise, "width": self.width, "tread": self.tread, measure: value}
         return Flight(self.count, **measures)
 
-    def steps(self, foot: Transform, ids: Sequence[int], like: Body | None = None) -> list[Body]:
-        """Return a box for each id, with the other traits of `like`. `foot` is under the middle of the first."""
+    def steps(self, foot: Transform, ids: Sequence[int], template: Body | None = None) -> list[Body]:
+        """Return a box for each id, with the other traits of `template`.
+
+        `foot` is under the middle of the first.
+        """
         steps = []
         for index, number in enumerate(ids):
             height = round(self.rise * (index + 1), 9)
             shape = Box((self.tread, height, self.width))
             transform = Transform(tidy(foot.apply((self.tread * index, height / 2, 0.0))), foot.rotation)
-            step = like or Body(number, shape, name="stair")
+            step = template or Body(number, shape, name="stair")
             steps.append(replace(step, id=number, shape=shape, transform=transform))
         return steps
 
@@ -65,8 +68,10 @@ class BuiltFlight:
 
 def flight_among(bodies: Sequence[Body]) -> BuiltFlight | None:
     """Return the stairs that some bodies make, or None if they are anything else."""
-    sizes = {body.id: body.shape.size for body in bodies[: _MOST_STEPS + 1] if isinstance(body.shape, Box)}
-    if not 2 <= len(sizes) == len(bodies):
+    if not 2 <= len(bodies) <= _MOST_STEPS:
+        return None
+    sizes = {body.id: body.shape.size for body in bodies if isinstance(body.shape, Box)}
+    if len(sizes) != len(bodies):  # Something is not a box.
         return None
     ordered = sorted(bodies, key=lambda body: sizes[body.id][1])
     lowest = ordered[0].transform

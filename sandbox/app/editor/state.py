@@ -1,6 +1,6 @@
 """What an edit works on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from sandbox.app.editor.outline import Outline
@@ -8,7 +8,7 @@ from sandbox.app.editor.selection import PointKind, Selection
 from sandbox.app.editor.session import EditSession
 from sandbox.app.editor.snapping import Snap
 from sandbox.app.editor.stairs import Flight
-from sandbox.app.editor.things import Duplication, Things
+from sandbox.app.editor.things import CutLink, Duplication, Things
 from sandbox.geometry.vec import Vec
 from sandbox.sim.character import Character
 from sandbox.sim.simulation import Simulation
@@ -21,12 +21,23 @@ class Editor:
     session: EditSession
     notify: Callable[[str], object]
     selection: Selection = field(default_factory=Selection)
-    outline: Outline = field(default_factory=Outline)
     snap: Snap = field(default_factory=Snap)
     ruler: tuple[Vec, Vec] | None = None
     clipboard: Things | None = None
+    cut_links: Sequence[CutLink] = ()  # those that were broken when the clipboard was cut
     duplication: Duplication | None = None  # the latest
     stairs: Flight | None = None  # the measures of the latest that were changed, which new ones get
+    _outline: Outline = field(default_factory=Outline, init=False)
+
+    @property
+    def outline(self) -> Outline:
+        """What is hidden or locked, brought up to date with any markers that have moved."""
+        self._outline.follow(self.sim.setup.markers)
+        return self._outline
+
+    @outline.setter
+    def outline(self, outline: Outline) -> None:
+        self._outline = outline
 
     @property
     def sim(self) -> Simulation:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sandbox.app.editor import body_edits
+from sandbox.app.editor.session import UndoEntry
 from sandbox.geometry.vec import Bounds, Vec, add, around, union
 from sandbox.level.edit import Edit
 from sandbox.level.marker import Marker
@@ -69,3 +70,12 @@ class Duplication:
     ids: Sequence[int]
     marker_numbers: Sequence[int]
     source: Vec  # the lowest corner of what was copied
+    entry: UndoEntry  # Once this is undone, the same numbers may belong to other markers.
+
+
+@dataclass(frozen=True, slots=True)
+class CutLink:
+    """A marker that came after some markers that were cut, so that a paste can link them again."""
+
+    follower: Marker  # as the cut left it
+    names: Sequence[str]  # those that it lost from its `after`

@@ -1,10 +1,13 @@
 """Copying, grouping, aligning and placing, as a designer does them."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 from helpers.scenes import block, level_of
 
 from sandbox import load_level, save_level
-from sandbox.app.editor.selection import Selection
+from sandbox.app.editor.selection import PointEntity, PointKind, Selection
 from sandbox.view import theme
 
 FLOOR = block(-10, -1, -10, 10, 0, 10)
@@ -202,3 +205,98 @@ def test_one_key_goes_back_to_the_run_up_and_keeps_later_edits(user):
     assert 2 < me.sim.player.position[0] < 6
     assert not me.work.playback.paused
     assert me.sim.world.bodies[1].bounds()[1] == 0.25
+
+
+def select_marker(me, number):
+    me.work.editor.select(Selection(point_entity=PointEntity(PointKind.MARKER, number)))
+
+
+def links(me):
+    return {marker.name: marker.traits.after for marker in me.sim.setup.markers}
+
+
+def test_locked_riders_are_neither_moved_nor_cut(user):
+    me = paused(user, markers=[COIN], volumes=[PAD])
+    locked = frozenset({me.sim.setup.markers[0], me.sim.level().volumes[0].id})
+    me.work.editor.outline.locked = locked
+    before = places(me)
+    me.work.editor.select(Selection([1]))
+    me.press("page down")
+    assert (corners(me), places(me)) == ([(2, -0.25, -1)], before)
+    me.press("ctrl+x")
+    assert (corners(me), places(me)) == ([], before)
+    assert me.work.editor.outline.locked == locked
+
+
+def test_a_hidden_rider_stays_hidden_through_a_move_and_its_undo(user):
+    me = paused(user, markers=[COIN])
+    me.work.editor.outline.hidden = frozenset(me.sim.setup.markers)
+    me.work.editor.select(Selection([1]))
+    for key, height in (("page up", 1.75), ("ctrl+z", 1.5)):
+        me.press(key)
+        (coin,) = me.sim.setup.markers
+        assert coin.position[1] == height
+        assert me.work.editor.outline.hidden == {coin}
+
+
+def test_the_markers_of_an_imported_file_do_not_ride(user, tmp_path):
+    me = user(shutil.copy(Path(__file__).parents[3] / "levels" / "keep.map", tmp_path / "keep.map"))
+    me.press("p")
+    markers = me.sim.setup.markers
+    me.work.editor.select(Selection([0]))
+    me.press("page up")
+    assert me.work.session.dirty
+    assert me.sim.setup.markers == markers
+
+
+def test_a_paste_restores_the_links_that_its_cut_broke(user):
+    markers = [{"name": "k", "position": [3.5, 1, 0.5]}, {"name": "z", "position": [-5, 0, 0], "after": ["k"]}]
+    me = paused(user, markers=markers)
+    me.work.editor.select(Selection([1]))
+    me.press("ctrl+x")
+    assert links(me) == {"z": ()}
+    me.move((-3, 0, 3))
+    me.press("ctrl+v")
+    assert links(me) == {"z": ("k",), "k": ()}
+    assert me.work.editor.selection.markers == [1]
+    me.press("ctrl+v")
+    assert links(me) == {"z": ("k",), "k": (), "k 1": ()}
+
+
+def test_duplicated_markers_come_after_each_other(user):
+    markers = [{"name": "k", "position": [-3, 0, 0]}, {"name": "z", "position": [-5, 0, 0], "after": ["k"]}]
+    me = paused(user, markers=markers)
+    me.work.editor.select(Selection(markers=[0, 1]))
+    me.press("ctrl+d")
+    assert links(me) == {"k": (), "z": ("k",), "k 1": (), "z 1": ("k 1",)}
+
+
+@pytest.mark.parametrize("key", ["ctrl+z", "delete"])
+def test_a_duplicate_that_is_gone_leaves_no_offset_behind(user, key):
+    me = paused(user, (FLOOR,), markers=[{"name": "marker 1", "position": [0, 0, 2]}])
+    select_marker(me, 0)
+    me.press("ctrl+d", key)
+    me.click("Add", "menu marker", (-3, 0, 4))
+    me.press("ctrl+d")
+    assert places(me)[0] == [(0, 0, 2), (-3, 0, 4), (-2, 0, 4)]
+
+
+def test_a_coin_rides_its_step_when_the_stairs_change(user):
+    steps = [{**block(n, 0, 2, n + 1, 0.25 * (n + 1), 4), "group": "stairs 1"} for n in range(3)]
+    me = paused(user, (FLOOR, *steps), markers=[{**COIN, "position": [2.5, 1.25, 3]}])
+    me.work.editor.select(Selection([1, 2, 3]))
+    me.click("inspect tab")
+    me.fill("rise", "0.5")
+    assert places(me)[0] == [(2.5, 2, 3)]
+    me.fill("tread", "2")
+    assert places(me)[0] == [(4.5, 2, 3)]
+
+
+@pytest.mark.parametrize(("marker", "height"), [({"name": "plain", "position": [0, 0, 4]}, 0), (COIN, 0.5)])
+def test_a_pasted_marker_floats_only_if_a_placed_one_would(user, marker, height):
+    me = paused(user, markers=[marker])
+    select_marker(me, 0)
+    me.press("ctrl+c")
+    me.move((-3, 0, 3))
+    me.press("ctrl+v")
+    assert places(me)[0][-1] == (-3, height, 3)
