@@ -40,9 +40,9 @@ class ShownArcs:
     They change during a drag, and nothing hides them.
     """
 
-    def __init__(self, scene: Scene, grades: LiveGrades) -> None:
+    def __init__(self, scene: Scene, live_grades: LiveGrades) -> None:
         self._scene = scene
-        self._grades = grades
+        self._live_grades = live_grades
         self.live: dict[int, tuple[RegionLink, Floats]] = {}  # Each link has its strokes (N, 7).
         self.broken: list[RegionLink] = []  # The one that falls furthest short comes first.
         self.catches: list[RegionLink] = []  # These can be made only by catching a ledge.
@@ -60,24 +60,24 @@ class ShownArcs:
         self._on_selection_stamp: object = None
 
     def update(
-        self, reach: ReachMap | None, selection: Bounds | None, route: Sequence[Step], grades: frozenset[str]
+        self, reach: ReachMap | None, selection: Bounds | None, route: Sequence[Step], shown_grades: frozenset[str]
     ) -> None:
         """Catch up with the links, the selection and the filter. The arcs for the picture are left to `step`.
 
         With a chosen `route`, only its arcs are shown. Otherwise those of all routes are, and the others of these
-        `grades`.
+        `shown_grades`.
         """
-        links = self._grades.links if reach else []
+        links = self._live_grades.links if reach else []
         live = self._live_numbers(links, selection, route)
         same_links = links is self._links or not (links or self._links)
-        if same_links and set(live) == self.live.keys() and self._filter == (bool(route), grades):
+        if same_links and set(live) == self.live.keys() and self._filter == (bool(route), shown_grades):
             return
         self._links = links
-        self._filter = (bool(route), grades)
+        self._filter = (bool(route), shown_grades)
         self.live = {number: self._live_arc(number) for number in live}
         self._shown = set(live)
         if reach and not route:
-            self._shown |= self._filtered(reach, grades)
+            self._shown |= self._filtered(reach, shown_grades)
         shown_links = [links[number] for number in sorted(self._shown)]
         self.broken = sorted((link for link in shown_links if link.broken), key=lambda link: -(link.short_by or 0))
         self.catches = [link for link in shown_links if link.is_catch and not link.broken]
@@ -87,22 +87,22 @@ class ShownArcs:
         self._scene.put_strokes({("arc", number): [] for number in outdated})
         self._due = sorted(self._shown - self._cached.keys())
 
-    def _filtered(self, reach: ReachMap, grades: frozenset[str]) -> set[int]:
+    def _filtered(self, reach: ReachMap, shown_grades: frozenset[str]) -> set[int]:
         """Return the links that are on routes, are broken, or have these grades.
 
         While there is no marker, or one has no route, the easiest way to each region counts as a route too.
         """
-        if self._routes_search != self._grades.search:
-            self._routes_search = self._grades.search
+        if self._routes_search != self._live_grades.search:
+            self._routes_search = self._live_grades.search
             steps = {(step.start, step.end): step for result in reach.markers for step in result.steps}
             self._on_routes = self._numbers_of(steps.values())
             if not reach.wanted_markers or any(result.is_missed for result in reach.markers):
                 self._on_routes += reach.easiest_ways_in()
-        others = {number for number, link in enumerate(self._links) if link.broken or link.grade in grades}
+        others = {number for number, link in enumerate(self._links) if link.broken or link.grade in shown_grades}
         return others.union(self._on_routes)
 
     def _numbers_of(self, steps: Iterable[Step]) -> list[int]:
-        numbers = (self._grades.link_of(step) for step in steps)
+        numbers = (self._live_grades.link_of(step) for step in steps)
         return list(dict.fromkeys(number for number in numbers if number is not None))
 
     def step(self) -> bool:
@@ -170,13 +170,13 @@ class ShownArcs:
         """
         if not links:
             return []
-        chosen = [] if self._grades.chosen is None else [self._grades.chosen]
+        chosen = [] if self._live_grades.chosen is None else [self._live_grades.chosen]
         if route:
             if route is not self._chosen_route:
                 self._chosen_route = route
                 self._on_chosen_route = self._numbers_of(route)
             return list(dict.fromkeys(chosen + [number for number in self._on_chosen_route if number < len(links)]))
-        stamp = (self._scene.selected, self._grades.search)
+        stamp = (self._scene.selected, self._live_grades.search)
         if stamp != self._on_selection_stamp:
             self._on_selection_stamp = stamp
             self._on_selection = self._hardest_on(links, selection) if selection else []

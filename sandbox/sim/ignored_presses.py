@@ -13,9 +13,11 @@ from sandbox.sim.tick_log import TickLog, button_numbers
 
 LONGEST_WAIT = 10.0  # seconds. A press that still waits to be used after this long is not judged.
 
-_SOON = 0.35  # seconds after a press within which a landing, or a real game's jump, is taken to belong to it
-_JUST_LEFT = 0.5  # seconds off a ledge within which a press is taken to be late, and not early for the landing
-_KICK = 1.0  # m/s that a real game's player gains upward in the tick of a jump, at least
+# A landing, or a real game's jump, is taken to belong to a press if it follows within this many seconds.
+_ASSOCIATION_WINDOW = 0.35
+# Within this many seconds of leaving a ledge, a press is taken to be late, and not early for the landing.
+_LATE_PRESS_WINDOW = 0.5
+_LEAST_JUMP_SPEED_GAIN = 1.0  # m/s that a real game's player gains upward in the tick of a jump, at least
 _GROUND_NAMES = {state.name for state in GROUND_STATES}
 _LEDGE_NAMES = {state.name for state in LEDGE_STATES}
 _DASHING = "Dashing"
@@ -48,14 +50,14 @@ def presses_in(log: TickLog, first: int, last: int) -> Iterator[tuple[int, str]]
 
 
 @dataclass(frozen=True)
-class PressJudge:
-    """Judges the presses of Ledgelab's own character, under the settings that it had then."""
+class IgnoredPressFinder:
+    """Finds the ignored presses of Ledgelab's own character, under the settings that it had then."""
 
     log: TickLog
     settings: Settings
     moves: MoveSet
 
-    def judge(self, tick: int, button: str) -> IgnoredPress | None:
+    def find(self, tick: int, button: str) -> IgnoredPress | None:
         """Return a press as ignored, unless it did something or may yet."""
         end = self._last_chance(tick, button)
         if end is None or self.log.state(tick) not in _KNOWN_STATES:
@@ -78,14 +80,16 @@ class PressJudge:
         has_own_moves = any(entry.place for entry in self.moves.enabled(settings))
         counts_while_held = has_own_moves or button == "climb" or (button == "jump" and not settings.responsive)
         buffer = self._ticks(settings.jump_buffer) if button == "jump" else 0
-        keeping_states = (State.Landing.name, _DASHING) if button == "jump" else ()
+        states_that_hold_a_press = (State.Landing.name, _DASHING) if button == "jump" else ()
         is_held = True
         for later in range(tick + 1, min(log.last, tick + self._ticks(LONGEST_WAIT)) + 1):
             is_down = log.controls(later).holds(button)
             if is_down and not is_held:  # A new press takes its place, and whatever follows is the new one's.
+                # The caller looks one tick past the result, and that must still be before the new press.
                 return later - 2
             is_held = is_down
-            is_kept = log.state(later - 1) in keeping_states and bool(buffer or settings.coyote_time)
+            is_kept = log.state(later - 1) in states_that_hold_a_press and bool(buffer or settings.coyote_time)
+            # The jump comes on the tick after the landing, so a press is kept for one tick more than the buffer.
             is_buffered = buffer > 0 and later <= tick + buffer + 1
             if not (is_kept or is_buffered or (is_held and counts_while_held)):
                 return later - 1
@@ -123,8 +127,8 @@ class PressJudge:
         has_jumped = any(change.target is State.Jumping for change in changes)
         coyote_ticks = self._ticks(settings.coyote_time)
         ticks_in_air = tick - first_in_air
-        ticks_to_landing = _ticks_to_landing(log, tick, self._ticks(_SOON))
-        if ticks_to_landing is not None and (has_jumped or ticks_in_air > self._ticks(_JUST_LEFT)):
+        ticks_to_landing = _ticks_to_landing(log, tick, self._ticks(_ASSOCIATION_WINDOW))
+        if ticks_to_landing is not None and (has_jumped or ticks_in_air > self._ticks(_LATE_PRESS_WINDOW)):
             buffer = self._ticks(settings.jump_buffer)
             return f"pressed {_counted(ticks_to_landing)} before landing, and the jump buffer is {buffer}"
         if settings.air_jumps and any(change.target.name == "AirJump" for change in changes):
@@ -150,11 +154,11 @@ class PressJudge:
 
 def judge_game_jump(log: TickLog, tick: int, tick_rate: float) -> IgnoredPress | None:
     """Return a real game's press of Jump as ignored, if its player neither rose nor changed state for it."""
-    end = tick + round(_SOON * tick_rate)
+    end = tick + round(_ASSOCIATION_WINDOW * tick_rate)
     if end > log.last or any("pressed" in change.cause for change in _transitions_in(log, tick, tick + 1)):
         return None
     speeds = [log.line(later).vv for later in range(tick - 1, end + 1)]
-    if any(speed > max(earlier, 0.0) + _KICK for earlier, speed in zip(speeds, speeds[1:])):
+    if any(speed > max(earlier, 0.0) + _LEAST_JUMP_SPEED_GAIN for earlier, speed in zip(speeds, speeds[1:])):
         return None
     if log.line(tick - 1).grounded:
         has_left = not all(log.line(later).grounded for later in range(tick, end + 1))

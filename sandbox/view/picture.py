@@ -18,7 +18,7 @@ from sandbox.edges.stepping import Steps, finish
 from sandbox.geometry.arrays import Mask
 from sandbox.geometry.vec import Bounds, Plane
 from sandbox.view.camera import Camera
-from sandbox.view.painting import POLISHED, Patch, shrunk
+from sandbox.view.painting import POLISH_STEP, Patch, shrunk
 from sandbox.view.raster import FAR
 from sandbox.view.scene import Scene
 from sandbox.view.shading import Pixels, Singles
@@ -330,7 +330,7 @@ class Picture:
         return _Painting(cell, self._polish(cell))
 
     def _polish(self, cell: Cell) -> Steps[None]:
-        patch = yield from self.scene.render(self._projection, rect_of(cell), self._cut, POLISHED)
+        patch = yield from self.scene.render(self._projection, rect_of(cell), self._cut, POLISH_STEP)
         tile = self._tiles[cell]
         pygame.surfarray.blit_array(tile.surface, shrunk(patch.pixels).T)
         tile.has_polish = True

@@ -31,7 +31,7 @@ from sandbox.view.edge_lines import (
     wireframe,
 )
 from sandbox.view.live_ledges import ShownLedges
-from sandbox.view.painting import POLISHED, Patch, Style, Subject, apron_of, paint
+from sandbox.view.painting import POLISH_STEP, Patch, Style, Subject, apron_of, paint
 from sandbox.view.raster import MANY_CORNERS
 from sandbox.view.riding import carried_rows
 from sandbox.view.shading import Highlights, Tint
@@ -330,7 +330,7 @@ class Scene:
         in_view = self._stroke_culler.within(self.strokes.packing, self.strokes.boxes, projection, wider, cut)
         rows = np.concatenate((self.strokes.rows[in_view], self._carried))
         subject = Subject(soup, rows, self._water_in(projection, wider, cut), grid=self.grid)
-        if step == POLISHED:
+        if step == POLISH_STEP:
             subject = replace(subject, casters=self._casters_in)
         if len(soup.corner) > MANY_CORNERS:
             yield

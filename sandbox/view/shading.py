@@ -79,20 +79,20 @@ def shade(
     origin: Floats,
     walkable_y: float,
     highlights: Highlights,
-    fineness: int = 1,
+    supersampling: int = 1,
 ) -> Steps[Pixels]:
-    """Return the colours (H, W) of a raster, which has `fineness` pixels each way for one of the screen's."""
+    """Return the colours (H, W) of a raster, which has `supersampling` pixels each way for one of the screen's."""
     paint = _paint_faces(soup, raster.faces, walkable_y, highlights)
     coordinate = cache(partial(world_coordinate, raster, projection, origin))
     plain = _palette(paint.colour)
-    if projection.zoom >= _CHECKER_FROM * fineness and paint.checkered.any():
+    if projection.zoom >= _CHECKER_FROM * supersampling and paint.checkered.any():
         darker = _palette(np.where(paint.checkered, paint.colour * 0.955, paint.colour))
         odd = (np.floor(coordinate(0)).astype(np.int32) ^ np.floor(coordinate(2)).astype(np.int32)) & 1
         pixels: Pixels = np.stack((plain, darker), axis=1).ravel().take(raster.face * 2 + odd)
     else:
         pixels = plain.take(raster.face)
     if paint.striped.any():
-        _draw_stripes(pixels, pixels_of(paint.striped, raster), origin, fineness)
+        _draw_stripes(pixels, pixels_of(paint.striped, raster), origin, supersampling)
     if pixels.size > _MANY_PIXELS:
         yield
     if highlights.tint:
@@ -152,11 +152,11 @@ def pixels_of(faces: Mask, raster: Raster) -> Mask:
     return shown
 
 
-def _draw_stripes(pixels: Pixels, where: Mask, origin: Floats, fineness: int) -> None:
+def _draw_stripes(pixels: Pixels, where: Mask, origin: Floats, supersampling: int) -> None:
     """Halve the brightness along diagonals that are fixed to the canvas."""
     rows = np.arange(pixels.shape[0])[:, None]
     columns = np.arange(pixels.shape[1])
-    stripes = where & ((rows + columns + int(origin[0]) + int(origin[1])) // fineness % 12 < 4)
+    stripes = where & ((rows + columns + int(origin[0]) + int(origin[1])) // supersampling % 12 < 4)
     pixels[stripes] = pixels[stripes] >> 1 & 0x7F7F7F
 
 

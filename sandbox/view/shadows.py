@@ -16,6 +16,8 @@ from sandbox.view.solids import PolygonSoup
 Casters = Callable[[Bounds], PolygonSoup]  # It returns the faces in a box that cast shadows.
 
 _MOST_TEXELS = 100_000  # in the map of heights. Ground that would need more gets a coarser one.
+_MARGIN_TEXELS = 2  # The map reaches this far beyond the ground on each side.
+_EXTRA_TEXELS = 2 * (_MARGIN_TEXELS + 1)  # Each side has its margin, and a texel that the ground covers in part.
 _SLOPE_BIAS = 2.2  # texels of height by which a slope may rise between two samples, and not shade itself
 _LEAST_BIAS = 0.02  # metres
 
@@ -28,11 +30,11 @@ def shadow_on(
     west, lowest, north, east, _, south = box
     while (east - west + texel) * (south - north + texel) > _MOST_TEXELS * texel**2:
         texel *= 2
-    margin = 2 * texel
+    margin = _MARGIN_TEXELS * texel
     soup = casters((west - margin, lowest, north - margin, east + margin, math.inf, south + margin))
     yield
-    origin: Floats = np.array((west // texel - 2, north // texel - 2, 0.0))
-    size = (int((east - west) / texel) + 6, int((south - north) / texel) + 6)
+    origin: Floats = np.array((west // texel - _MARGIN_TEXELS, north // texel - _MARGIN_TEXELS, 0.0))
+    size = (int((east - west) / texel) + _EXTRA_TEXELS, int((south - north) / texel) + _EXTRA_TEXELS)
     from_above = yield from rasterise(soup, Projection.of(0.0, 90.0, 1 / texel), origin, size, cut)
     yield
     columns = x / np.float32(texel) - np.float32(origin[0] + 0.5)

@@ -140,11 +140,11 @@ def draw_strokes(
     origin: Floats,
     cut: Plane | None,
     weight: float,
-    fineness: int = 1,
+    supersampling: int = 1,
 ) -> None:
     """Draw rows (N, 7) over a picture, later pens on top. `weight` scales their widths.
 
-    The picture has `fineness` pixels each way for one of the screen's.
+    The picture has `supersampling` pixels each way for one of the screen's.
     """
     table = _pen_table(tuple(pens), weight)
     pen = rows[:, 6].astype(np.int64)
@@ -159,7 +159,7 @@ def draw_strokes(
     run = (rows[:, 3:6] - rows[:, :3]) @ matrix
     steep = np.abs(run[:, 1]) > np.abs(run[:, 0])
     length = np.abs(run[:, :2]).max(axis=1)
-    samples = _sample(start, run, steep, table.fades[pen] & (length <= _FADED * fineness), pixels.shape)
+    samples = _sample(start, run, steep, table.fades[pen] & (length <= _FADED * supersampling), pixels.shape)
 
     # An edge lies on its own faces, whose depth at the pixel's centre is a little different.
     slack = 0.004 + 2.5 / math.hypot(*matrix[:, 0].tolist())
@@ -174,7 +174,9 @@ def draw_strokes(
     inks = table.colour[pen][line]
     faint = np.flatnonzero(table.fades[pen][line])
     if len(faint):
-        strength = np.minimum((length[line[faint]] / fineness - _FADED) * (256 / _CLEAR), 256).astype(np.uint32)
+        strength = np.minimum((length[line[faint]] / supersampling - _FADED) * (256 / _CLEAR), 256).astype(
+            np.uint32
+        )
         inks[faint] = mixed(flat[places[faint]], inks[faint], strength)
     flat[places] = inks
 

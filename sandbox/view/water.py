@@ -21,6 +21,17 @@ _RIPPLE_COVER = 70
 _DEEP = 4.0  # metres of water, along the line of sight, from which it hides no more
 _RIPPLES_FROM = 9.0  # With fewer pixels to a metre than this, ripples would only shimmer.
 _RIPPLE_CREST = 0.975  # of the wave's height, above which it is drawn
+_LEAST_DEPTH = 0.01  # Water is drawn only where it is this many metres nearer than what is behind it.
+_SURFACE_NORMAL_Y = 0.9  # A face is the water's surface if the y of its normal is greater than this.
+
+# Ripples are lines along X that wobble, and a slanting wave breaks them into dashes.
+# The frequencies are in radians per metre.
+_RIPPLE_FREQUENCY = 7
+_WOBBLE_FREQUENCY = 5
+_WOBBLE_PHASE = 0.9  # A wobble shifts a ripple by up to this many radians.
+_DASH_FREQUENCY_X = 2.3
+_DASH_FREQUENCY_Z = 3.1
+_DASH_THRESHOLD = -0.2  # A ripple is drawn where the slanting wave is higher than this.
 
 
 class Water:
@@ -56,18 +67,20 @@ class Water:
 
 def draw_water(pixels: Pixels, depth: Singles, water: Raster, projection: Projection, origin: Floats) -> None:
     """Lay water over pixels (H, W), wherever it is nearer than their depth. It is bluer where it is deeper."""
-    wet = (water.face > 0) & (water.depth > depth + np.float32(0.01))
+    wet = (water.face > 0) & (water.depth > depth + np.float32(_LEAST_DEPTH))
     if not wet.any():
         return
     deepness = np.minimum((water.depth[wet] - depth[wet]) / _DEEP, 1.0)
     cover = (_SHALLOW_COVER + (_DEEP_COVER - _SHALLOW_COVER) * deepness).astype(np.uint32)
-    is_surface = pixels_of((water.faces.plane[:, 1] > 0.9) & ~water.faces.cap, water)
+    is_surface = pixels_of((water.faces.plane[:, 1] > _SURFACE_NORMAL_Y) & ~water.faces.cap, water)
     colours = np.where(is_surface[wet], np.uint32(packed(theme.WATER)), np.uint32(packed(theme.DEEP_WATER)))
     pixels[wet] = mixed(pixels[wet], colours, cover)
     surface = wet & is_surface
     if projection.zoom >= _RIPPLES_FROM and surface.any():
         x, z = (world_coordinate(water, projection, origin, axis)[surface] for axis in (0, 2))
-        is_crest = (np.sin(7 * z + 0.9 * np.sin(5 * x)) > _RIPPLE_CREST) & (np.sin(2.3 * x + 3.1 * z) > -0.2)
+        wave = np.sin(_RIPPLE_FREQUENCY * z + _WOBBLE_PHASE * np.sin(_WOBBLE_FREQUENCY * x))
+        is_in_dash = np.sin(_DASH_FREQUENCY_X * x + _DASH_FREQUENCY_Z * z) > _DASH_THRESHOLD
+        is_crest = (wave > _RIPPLE_CREST) & is_in_dash
         under = pixels[surface]
         foam = np.full(len(under), packed(theme.WHITE), np.uint32)
         pixels[surface] = mixed(under, foam, np.where(is_crest, np.uint32(_RIPPLE_COVER), np.uint32(0)))

@@ -8,7 +8,7 @@ from helpers.scenes import block, level_of
 
 from sandbox import Controls, Simulation
 from sandbox.sim.history import History
-from sandbox.sim.ignored_presses import PressJudge, presses_in
+from sandbox.sim.ignored_presses import IgnoredPressFinder, presses_in
 
 STEPS = [block(-3, -1, -2, 3, 0, 2), block(-30, -9, -30, 60, -8, 30)]
 RUN = Controls((1.0, 0.0))
@@ -22,11 +22,11 @@ def played(controls, character="platformer", bodies=STEPS, **settings):
 
 
 def ignored(history):
-    judge = PressJudge(history.log, history.sim.settings, history.sim.moves)
+    finder = IgnoredPressFinder(history.log, history.sim.settings, history.sim.moves)
     return [
         press
         for tick, button in presses_in(history.log, 0, history.log.last)
-        if (press := judge.judge(tick, button))
+        if (press := finder.find(tick, button))
     ]
 
 

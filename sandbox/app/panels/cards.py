@@ -29,12 +29,18 @@ _RULE_TIPS = {
     "classic": "The classic rule removes an edge only where another lies along the same line.",
 }
 _DISAGREEMENT_PENS = {"classic only": _PENS[edge_lines.CLASSIC_ONLY], "solid only": _PENS[edge_lines.SOLID_ONLY]}
-_UNNOTICED = 2  # frames by which the ledges may lag before the HUD says so
+_LAG_WARNING_FRAMES = 2  # frames by which the ledges may lag before the HUD says so
 _WARNING_FOR = 2.5  # seconds for which the HUD explains a press that did nothing
 # These are in pixels, at an interface scale of 1.
 _WIDTH = 196
 _MARGIN = 8  # between a card and the side of the view
 _PADDING = 8
+_HUD_TITLE_HEIGHT = 25  # This and the next must match what `draw_readout` draws.
+_HUD_ROW_HEIGHT = 16
+_RULE_ROW_HEIGHT = 20
+_RULE_ROW_GAP = 2
+_SWITCH_ROW_HEIGHT = 17
+_SMALL_ROW_HEIGHT = 15
 
 
 def _card(ui: Ui, name: str, rect: pygame.Rect) -> Column:
@@ -51,7 +57,7 @@ def draw_hud(ui: Ui, viewport: pygame.Rect, readout: Readout, source: TickSource
         presses = source.ignored_presses(source.tick - round(_WARNING_FOR * source.tick_rate), source.tick)
         if presses:
             warning = presses[-1].words
-    height = ui.px(25) + ui.px(16) * len(readout.rows) + ui.px(_PADDING + 3)
+    height = ui.px(_HUD_TITLE_HEIGHT) + ui.px(_HUD_ROW_HEIGHT) * len(readout.rows) + ui.px(_PADDING + 3)
     if warning:
         height += ui.px(SMALL - 2) * len(wrapped(warning, ui.px(SMALL), ui.px(_WIDTH) - 2 * ui.px(_PADDING)))
     rect = pygame.Rect(viewport.x + ui.px(_MARGIN), viewport.y + ui.px(_MARGIN), ui.px(_WIDTH), height)
@@ -74,10 +80,11 @@ class EdgesCard:
         ui = self._ui
         small_row_count = len(_KIND_PENS) if scene.options.kinds else 0
         disagreement = scene.disagreement() if scene.comparing else ()
-        height = ui.px(22) + 2 * ui.px(17) + ui.px(15) * (small_row_count + len(disagreement)) + ui.px(_PADDING + 2)
+        height = ui.px(_RULE_ROW_HEIGHT + _RULE_ROW_GAP) + 2 * ui.px(_SWITCH_ROW_HEIGHT) + ui.px(_PADDING + 2)
+        height += ui.px(_SMALL_ROW_HEIGHT) * (small_row_count + len(disagreement))
         rect = pygame.Rect(0, 0, ui.px(_WIDTH), height)
         rect.topright = viewport.right - ui.px(_MARGIN), viewport.y + ui.px(_MARGIN)
-        timing = (reclip.frames_behind > _UNNOTICED, round(reclip.seconds, 4))
+        timing = (reclip.frames_behind > _LAG_WARNING_FRAMES, round(reclip.seconds, 4))
         keys = [self._commands[name] for name in ("rule", "initial", "clipped")]
         shows = (scene.options.pens(), dict(scene.counts), disagreement, scene.sim.edges.rule, timing, keys)
         self._retained.draw(rect, shows, lambda: self._draw_rows(_card(ui, "edges", rect), scene, reclip))
@@ -88,21 +95,21 @@ class EdgesCard:
         commands = self._commands
         counts = scene.counts
         _draw_rule(column, commands, scene.sim.edges.rule, reclip)
-        row = column.row()
+        row = column.row(_SWITCH_ROW_HEIGHT)
         command_checkbox(ui, commands["initial"], row)
         _draw_amount(ui, row, _PENS[edge_lines.INITIAL], f"{counts['initial']:,}")
-        row = column.row()
+        row = column.row(_SWITCH_ROW_HEIGHT)
         command_checkbox(ui, commands["clipped"], row)
         _draw_amount(ui, row, _CLIPPED_PEN, f"{sum(counts[kind] for kind in _KIND_PENS):,}")
         if scene.options.kinds:
             for kind, pen in _KIND_PENS.items():
-                row = column.row(15)
+                row = column.row(_SMALL_ROW_HEIGHT)
                 ui.text(kind, row.move(ui.px(30), 0), size=SMALL)
                 _draw_amount(ui, row, pen, f"{counts[kind]:,}")
                 ui.add(HitArea(f"about {kind}", row, _KIND_TIPS[kind]))
         if scene.comparing:
             for (words, pen), metres in zip(_DISAGREEMENT_PENS.items(), scene.disagreement()):
-                row = column.row(15)
+                row = column.row(_SMALL_ROW_HEIGHT)
                 ui.text(words, row.move(ui.px(8), 0), size=SMALL)
                 _draw_amount(ui, row, pen, f"{metres:,.1f} m")
 
@@ -110,12 +117,12 @@ class EdgesCard:
 def _draw_rule(column: Column, commands: Commands, rule: str, reclip: ReclipScheduler) -> None:
     """Draw the button that switches the rule, and beside it how long the latest re-clip took."""
     ui = column.ui
-    button, timing = column.cells(1, 1.4, height=20, gap=2)
+    button, timing = column.cells(1, 1.4, height=_RULE_ROW_HEIGHT, gap=_RULE_ROW_GAP)
     switch = commands["rule"]
     tip = f"{_RULE_TIPS[rule]} Click to switch rules ({switch.shortcut})"
     ui.button(switch.name, button, f"{rule} rule", switch.run, tip)
     ui.add(HitArea("about the rule", timing, _RULE_TIPS[rule]))
-    if reclip.frames_behind > _UNNOTICED:
+    if reclip.frames_behind > _LAG_WARNING_FRAMES:
         ui.text("catching up...", timing, theme.AMBER, "right", SMALL)
     elif reclip.seconds:
         ui.text(f"re-clip {reclip.seconds * 1000:.1f} ms", timing, theme.FAINT, "right", SMALL)

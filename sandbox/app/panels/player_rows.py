@@ -16,13 +16,13 @@ from sandbox.view.hud import Readout, draw_details
 from sandbox.view.ui import SMALL, HitArea
 
 _KEY_SIGNS = {"Semicolon": ";", "Apostrophe": "'", "Slash": "/", "BackSlash": "\\", "QuoteLeft": "`"}
-_EARLIER = 14  # transitions that are listed up to the present tick,
-_LATER = 4  # and after it
-_PRESSES_FOR = 5.0  # seconds before the present tick in which ignored presses are listed
+_PAST_ROWS = 14  # transitions that are listed up to the present tick,
+_FUTURE_ROWS = 4  # and after it
+_PRESS_HISTORY_SECONDS = 5.0  # seconds before the present tick in which ignored presses are listed
 
 
 @dataclass(frozen=True, slots=True)
-class _Happening:
+class _EventRow:
     """A row of the list: a transition, or a press that did nothing."""
 
     tick: int
@@ -45,50 +45,52 @@ class PlayerRows:
         draw_details(column, self.readout)
         if not self.npc:
             _draw_keys(column, self.playback.source, self.key_names)
-        happenings = self._happenings()
-        if happenings:
+        event_rows = self._event_rows()
+        if event_rows:
             column.heading("transitions")
-        for happening in sorted(happenings, key=lambda happening: -happening.tick):
+        for event_row in sorted(event_rows, key=lambda event_row: -event_row.tick):
             if column.y > column.rect.bottom - column.ui.px(15):
                 break
-            self._draw_happening(column, happening)
+            self._draw_event_row(column, event_row)
 
-    def _happenings(self) -> list[_Happening]:
+    def _event_rows(self) -> list[_EventRow]:
         if self.npc:
             return [_of_transition(tick, transition) for tick, transition in self.npc.recent]
         source = self.playback.source
         count = source.log.transitions_by(source.tick)
-        transitions = source.log.transitions[max(0, count - _EARLIER) : count + _LATER]
-        presses = source.ignored_presses(source.tick - round(_PRESSES_FOR * source.tick_rate), source.tick)
-        happenings = [_of_transition(tick, transition) for tick, transition in transitions]
+        transitions = source.log.transitions[max(0, count - _PAST_ROWS) : count + _FUTURE_ROWS]
+        presses = source.ignored_presses(
+            source.tick - round(_PRESS_HISTORY_SECONDS * source.tick_rate), source.tick
+        )
+        event_rows = [_of_transition(tick, transition) for tick, transition in transitions]
         for press in presses:
-            happenings.append(_Happening(press.tick, f"{press.button.capitalize()} ignored", press.reason, True))
-        return happenings
+            event_rows.append(_EventRow(press.tick, f"{press.button.capitalize()} ignored", press.reason, True))
+        return event_rows
 
-    def _draw_happening(self, column: Column, happening: _Happening) -> None:
+    def _draw_event_row(self, column: Column, event_row: _EventRow) -> None:
         """Draw a row that seeks to its tick. One that lies ahead is faint."""
         ui = column.ui
-        tick = happening.tick
+        tick = event_row.tick
         tick_cell, name_cell = column.cells(1, 5, height=15, gap=0)
         row = tick_cell.union(name_cell)
-        tip = f"Tick {tick}: {happening.name}: {happening.cause}"
+        tip = f"Tick {tick}: {event_row.name}: {event_row.cause}"
         if ui.add(HitArea(f"transition {tick}", row, tip, partial(self.playback.seek, tick))):
             ui.screen.fill(theme.BUTTON, row)
-        colour = theme.RED if happening.is_failure else theme.TEXT
+        colour = theme.RED if event_row.is_failure else theme.TEXT
         faint = theme.FAINT
         if tick > self.playback.source.tick:
             colour = theme.DISABLED
             faint = theme.DISABLED
         ui.text(str(tick), tick_cell, faint, size=SMALL)
-        ui.text(happening.name, name_cell, colour, size=SMALL)
-        used = ui.width(happening.name, SMALL) + ui.px(5)
+        ui.text(event_row.name, name_cell, colour, size=SMALL)
+        used = ui.width(event_row.name, SMALL) + ui.px(5)
         cause_cell = pygame.Rect(name_cell.x + used, name_cell.y, name_cell.width - used, name_cell.height)
-        ui.text(happening.cause, cause_cell, faint, size=SMALL)
+        ui.text(event_row.cause, cause_cell, faint, size=SMALL)
 
 
-def _of_transition(tick: int, transition: Transition) -> _Happening:
+def _of_transition(tick: int, transition: Transition) -> _EventRow:
     name = f"{transition.target.name} refused" if transition.refused else transition.target.name
-    return _Happening(tick, name, transition.cause, transition.refused)
+    return _EventRow(tick, name, transition.cause, transition.refused)
 
 
 def _draw_keys(column: Column, source: TickSource, key_names: Mapping[str, str]) -> None:

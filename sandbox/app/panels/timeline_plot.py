@@ -9,7 +9,7 @@ import pygame
 from sandbox.app.sources.source import TickSource
 from sandbox.edges.stepping import Steps
 from sandbox.formats.engine_trace import EngineTrace
-from sandbox.geometry.arrays import Floats
+from sandbox.geometry.arrays import Floats, Ints, run_starts
 from sandbox.player.data import Controls
 from sandbox.sim import tick_log as columns
 from sandbox.sim.ignored_presses import IgnoredPress
@@ -92,8 +92,9 @@ def plot(ui: Ui, source: TickSource, trace: EngineTrace | None, page: Page) -> S
         runs.append(_draw_states(surface, ui, source, page, last))
         _draw_events(surface, ui, source, page, last)
         yield
-        _draw_stick(surface, ui, source.log, page, min(last, source.log.last))
-        _draw_buttons(surface, ui, source.log, page, min(last, source.log.last))
+        last_logged = min(last, source.log.last)  # The log may have been cut during the yield.
+        _draw_stick(surface, ui, source.log, page, last_logged)
+        _draw_buttons(surface, ui, source.log, page, last_logged)
     yield
     for index in range(len(LANES)):
         _draw_lane(surface, ui, page, index, [run for run in runs if len(run.x) > 1])
@@ -122,7 +123,7 @@ def _draw_events(surface: pygame.Surface, ui: Ui, source: TickSource, page: Page
     if page.span <= _MOST_TICKS_PER_PIXEL * page.width:
         ticks = np.arange(page.first, last + 1)
         _, flags = log.rows(ticks)
-        for tick in ticks[flags & columns.EVENT > 0].tolist():
+        for tick in ticks[(flags & columns.EVENT) != 0].tolist():
             x = (tick - page.first) * page.pixels_per_tick
             surface.fill(theme.YELLOW, (x - 1, ui.px(20), ui.px(2), ui.px(3)))
     half = ui.px(4)
@@ -148,17 +149,35 @@ def _draw_stick(surface: pygame.Surface, ui: Ui, log: columns.TickLog, page: Pag
 
 def _draw_buttons(surface: pygame.Surface, ui: Ui, log: columns.TickLog, page: Page, last: int) -> None:
     """Draw a bar in each button's lane for as long as it was held. The shortest tap shows."""
-    stride = max(1, page.span // (_MOST_TICKS_PER_PIXEL * page.width))
-    ticks = np.arange(min(page.first, last), last + 1, stride)
-    _, flags = log.rows(ticks)
-    held = columns.button_numbers(flags)
+    first = min(page.first, last)
+    offsets, run_buttons = _button_runs(log, first, last)
+    run_edges = (np.append(offsets, last - first + 1) * page.pixels_per_tick).astype(np.int64)
     for button in page.buttons:
         holds = np.array([Controls((0.0, 0.0), *buttons).holds(button) for buttons in log.button_sets])
         lane = page.input_lane(ui, button).inflate(0, -ui.px(3))
         surface.fill(theme.PANEL, (0, lane.top - ui.px(2), page.width, 1))
-        ends = np.flatnonzero(np.diff(holds[held], prepend=False, append=False)) * stride * page.pixels_per_tick
-        for left, right in ends.reshape(-1, 2).tolist():
-            surface.fill(theme.TEXT, (left, lane.top, max(right - left, ui.px(2)), lane.height))
+        change_indices = np.flatnonzero(np.diff(holds[run_buttons], prepend=False, append=False))
+        lefts, rights = run_edges[change_indices].reshape(-1, 2).T
+        for left, right in _joined_bars(lefts, np.maximum(rights, lefts + ui.px(2))):
+            surface.fill(theme.TEXT, (left, lane.top, right - left, lane.height))
+
+
+def _button_runs(log: columns.TickLog, first: int, last: int) -> tuple[Ints, Ints]:
+    """Split a range of ticks into runs in which no flag changes. Return their offsets and their sets of buttons.
+
+    It reads the flags in place, because `TickLog.rows` copies whole rows, which for hours would outlast a frame.
+    """
+    flags = np.frombuffer(log._flags, np.uint32)[first : last + 1]
+    starts = run_starts(flags)
+    return starts, columns.button_numbers(flags[starts].astype(np.int64))
+
+
+def _joined_bars(lefts: Ints, rights: Ints) -> list[tuple[int, int]]:
+    """Return the left and right ends of ordered bars, with those that touch joined, so that few are drawn."""
+    has_gap = lefts[1:] > rights[:-1]
+    return list(
+        zip(lefts[:1].tolist() + lefts[1:][has_gap].tolist(), rights[:-1][has_gap].tolist() + rights[-1:].tolist())
+    )
 
 
 def _draw_edits(surface: pygame.Surface, ui: Ui, source: TickSource, page: Page, last: int) -> None:

@@ -16,7 +16,7 @@ class Finish:
 
     tick: int
     words: str
-    foot: Vec  # If the log has the player elsewhere at that tick, the run has been played over.
+    foot: Vec  # If the log's position differs, the run was rewound and replaced.
 
 
 class FinishLine:

@@ -17,7 +17,7 @@ from sandbox.physics.counts import flag_test
 from sandbox.player.data import Controls
 from sandbox.sim.breakpoints import TickNews, flag_changes
 from sandbox.sim.character import Character
-from sandbox.sim.ignored_presses import IgnoredPress, PressJudge
+from sandbox.sim.ignored_presses import IgnoredPress, IgnoredPressFinder
 from sandbox.view import theme
 from sandbox.view.hud import Readout, readout_of
 
@@ -104,7 +104,9 @@ class SimulatedSource(TickSource):
         return list(dict.fromkeys(("jump", "walk", *of_moves)))
 
     def judge_press(self, tick: int, button: str) -> IgnoredPress | None:
-        return PressJudge(self.log, self._session.history.settings_at(tick), self._sim.moves).judge(tick, button)
+        return IgnoredPressFinder(self.log, self._session.history.settings_at(tick), self._sim.moves).find(
+            tick, button
+        )
 
     def marks(self) -> Sequence[Mark]:
         return [Mark(finish.tick, finish.words, theme.WHITE) for finish in self._finish_line.finishes()]

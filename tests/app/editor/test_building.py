@@ -3,11 +3,14 @@
 import shutil
 from pathlib import Path
 
+import pygame
 import pytest
 from helpers.scenes import block, level_of
 
 from sandbox import load_level, save_level
 from sandbox.app.editor.selection import PointEntity, PointKind, Selection
+from sandbox.app.panels import timeline_plot
+from sandbox.player.data import Controls
 from sandbox.view import theme
 
 FLOOR = block(-10, -1, -10, 10, 0, 10)
@@ -300,3 +303,17 @@ def test_a_pasted_marker_floats_only_if_a_placed_one_would(user, marker, height)
     me.move((-3, 0, 3))
     me.press("ctrl+v")
     assert places(me)[0][-1] == (-3, height, 3)
+
+
+def test_a_tap_of_one_tick_shows_on_a_crowded_timeline(user):
+    me = paused(user, (FLOOR,))
+    taps = (101, 503, 907)
+    for tick in range(1, 1001):
+        me.work.session.step(Controls(jump=tick in taps))
+    ui = me.work.ui
+    page = timeline_plot.Page(0, 2000, 50, timeline_plot.height_for(ui, 1), ["jump"])
+    surface = pygame.Surface((page.width, page.height))
+    timeline_plot._draw_buttons(surface, ui, me.work.source.log, page, 1000)
+    y = page.input_lane(ui, "jump").centery
+    lit = [x for x in range(page.width) if surface.get_at((x, y))[:3] == theme.TEXT]
+    assert lit == [2, 3, 12, 13, 22, 23]
