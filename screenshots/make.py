@@ -164,12 +164,11 @@ def first_screen() -> User:
 
 def ignored() -> User:
     """Show a jump that was pressed too late, on the timeline and in the HUD."""
-    shapes = (
-        ((5.0, 1.0, 3.0), (0.0, -0.5, 0.0)),
-        ((4.0, 1.0, 3.0), (8.0, -0.5, 0.0)),
-        ((16.0, 1.0, 7.0), (6, -7, 0)),
+    bodies = (
+        Body(0, Box((5.0, 1.0, 3.0)), Transform((0.0, -0.5, 0.0))),
+        Body(1, Box((4.0, 1.0, 3.0)), Transform((8.0, -0.5, 0.0))),
+        Body(2, Box((16.0, 1.0, 7.0)), Transform((4.0, -7.0, 0.0))),
     )
-    bodies = tuple(Body(number, Box(size), Transform(centre)) for number, (size, centre) in enumerate(shapes))
     plain = {"air_jumps": 0, "wall_jump_speed": 0, "can_grab": False, "coyote_time": 0.15}
     settings = with_preset(Settings(), "platformer").changed(plain)
     me = _paused(Level(bodies, spawn=Spawn((-1.5, 0.0, 0.0), 90), settings=settings))
@@ -177,7 +176,7 @@ def ignored() -> User:
     run = Controls((1, 0))
     _hold(me, (20, Controls()), (51, run), (3, Controls((1, 0), jump=True)), (8, run))
     me.window.layout.timeline.seconds = 2.5
-    _look(me, (4.5, -2.5, 0), 40)
+    _look(me, (4, -3.6, 0), 35)
     return me
 
 

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from sandbox.engine.play.cast import Cast
 from sandbox.engine.play.game import Ending, EndingKind
+from sandbox.engine.play.kinds import JudgedKind
 from sandbox.engine.play.proving import is_same_finish
 from sandbox.engine.play.roles import Role, judge
-from sandbox.engine.play.things import Part, Thing
+from sandbox.engine.play.things import Kind, Part, Thing
 from sandbox.engine.play.touches import Change, Reaction
 
 SPAWN = (100.0, 5.0, -40.0)
@@ -116,6 +118,17 @@ def test_advice_that_stays_on_the_screen_is_neither_a_finish_nor_a_death(words):
 @pytest.mark.parametrize("name", ["Coin", "Goal", "Lava"])
 def test_a_name_gives_no_role(name):
     assert judged(NO_REACTION, thing=replace(THING, name=name, path=name)).role is Role.NOTHING
+
+
+def test_a_labelled_thing_that_goes_and_comes_back_is_tried_as_a_refill():
+    def cast_of(reaction):
+        judgement = judged(reaction, thing=SIGN)
+        return Cast([JudgedKind(Kind("Thing", "", (SIGN,)), judgement, 0)])
+
+    refill = cast_of(Reaction(signs=("hidden",)))
+    assert (len(refill.aids()), refill.refills()) == (1, [PART.index])
+    sign = cast_of(NO_REACTION)
+    assert (sign.aids(), sign.refills()) == ([], [])
 
 
 def test_the_evidence_says_what_the_game_did():

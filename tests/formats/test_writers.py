@@ -220,6 +220,23 @@ def test_the_scene_plays_as_it_is_with_its_key_its_door_and_its_stairs(cli):
     assert (status, "2 of 2 markers verified" in out) == (0, True), out
 
 
+@needs_godot
+@pytest.mark.slow
+def test_a_switch_that_makes_a_bridge_solid_is_pressed_on_the_way_to_the_finish(cli):
+    bodies = [
+        block(-3, -1, -4, 3, 0, 4),
+        {**block(3, -1, -1, 19, 0, 1), "when": "bridge"},
+        block(19, -1, -2, 23, 0, 2),
+    ]
+    volumes = [{**block(-2.5, 0, 2.5, -1.5, 0.3, 3.5), "sets": "bridge"}]
+    markers = [{"name": "finish", "position": [21, 0.5, 0]}]
+    save_level(level_of(bodies, volumes=volumes, markers=markers, character="platformer"), "bridge.json")
+    project()
+    assert cli("convert", "bridge.json", "-o", "level.tscn")[0] == 0
+    status, out, _ = cli("verify", "level.tscn")
+    assert (status, "1 of 1 marker" in out) == (0, True), out
+
+
 def track_of_the_stand_in(level, *words):
     """Return the stand-in's position in each frame. With the word "forward", it runs from the tenth frame on."""
     export_level(level, Path("level.tscn"))

@@ -401,6 +401,9 @@ function aboutFinding(row) {
 
 function stepsOf(row, route, ticks) {
   const steps = route.steps.filter(([, tick]) => tick < ticks);
+  if (steps.length === 0) {
+    return [];
+  }
   const list = longList([...steps.keys()], (index) => {
     const [action, tick, timingWindow] = steps[index];
     const points = pointsBetween(route, tick, steps[index + 1]?.[1] ?? ticks);

@@ -34,7 +34,7 @@ class LevelProfile:
     steering: Steering
     controls: Controls
     kinds: tuple[JudgedKind, ...]
-    doors: tuple[str, ...]  # the paths of the bodies that went or moved when something else was touched
+    doors: tuple[str, ...]  # the paths of the bodies that came, went or moved when something else was touched
     state: str  # what the game file says holds the player's state
     player: str
     tick_rate: int

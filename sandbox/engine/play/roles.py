@@ -195,7 +195,7 @@ def _judge_by_saved_values(thing: Thing, part: Part, reaction: Reaction) -> Judg
 
 def _judge_thing_that_stayed(thing: Thing, reaction: Reaction, kept: str) -> Judgement:
     if reaction.opened:
-        return Judgement(Role.SWITCH, "another body went or moved", reaction)
+        return Judgement(Role.SWITCH, "another body came, went or moved", reaction)
     if reaction.thrown:
         return Judgement(Role.LAUNCH, f"it threw the player at {math.hypot(*reaction.thrown):.0f} m/s", reaction)
     if reaction.comes_back:

@@ -40,7 +40,7 @@ class Reaction:
     lasting_signs: tuple[str, ...] = ()  # those that still held at the end
     changes: Mapping[str, Change] = field(default_factory=dict)  # that do not also happen without a touch
     texts: Mapping[str, str] = field(default_factory=dict)  # that came onto the screen and stayed, by their node
-    opened: tuple[int, ...] = ()  # the other solid bodies that went or moved
+    opened: tuple[int, ...] = ()  # the other solid bodies that came, went or moved
     own_solids_went: bool = False
     sunk_after: float | None = None  # seconds
     back_after: float | None = None  # seconds after that

@@ -240,9 +240,21 @@ func _report(ledger: Dictionary, texts: Dictionary, solids: Dictionary, index: i
 			_seen.own_solids_went = _seen.own_solids_went or not places.has(solid)
 		else:
 			_seen.moved_solids.append(solid)
+	if solids:  # A fall takes no note of them.
+		_seen.moved_solids.append_array(_solids_that_came(solids, places, index))
 	var scene := _stage.tree.current_scene
 	_seen.has_player = scene != null and not PlayerBody.candidates(scene).is_empty()
 	return _seen
+
+
+## Returns the bodies of other things that have become solid, as a bridge does.
+func _solids_that_came(before: Dictionary, now: Dictionary, index: int) -> Array[int]:
+	var came: Array[int] = []
+	for solid: int in now:
+		var is_own := index >= 0 and is_same(_things.wholes[solid], _things.wholes[index])
+		if not before.has(solid) and not is_own:
+			came.append(solid)
+	return came
 
 
 ## Returns a point near the spawn with no ground under it.
