@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from sandbox.geometry.arrays import Floats, Ints
+from sandbox.geometry.arrays import Floats, Ints, run_starts
 from sandbox.player.data import Controls
 from sandbox.player.states import Transition
 from sandbox.sim.character import TraceLine
@@ -128,6 +128,12 @@ class TickLog:
         """Return copies of the numbers (N, 11) and the flags (N,) of these ticks."""
         numbers = np.frombuffer(self._numbers).reshape(-1, _WIDTH)[ticks]
         return numbers, np.frombuffer(self._flags, np.uint32)[ticks].astype(np.int64)
+
+    def button_runs(self, first: int, last: int) -> tuple[Ints, Ints]:
+        """Split a range of ticks into runs in which no flag changes. Return their offsets and their button sets."""
+        flags = np.frombuffer(self._flags, np.uint32)[first : last + 1]
+        starts = run_starts(flags)
+        return starts, button_numbers(flags[starts].astype(np.int64))
 
 
 def state_numbers(flags: _Flags) -> _Flags:

@@ -9,7 +9,7 @@ import pygame
 from sandbox.app.sources.source import TickSource
 from sandbox.edges.stepping import Steps
 from sandbox.formats.engine_trace import EngineTrace
-from sandbox.geometry.arrays import Floats, Ints, run_starts
+from sandbox.geometry.arrays import Floats, Ints
 from sandbox.player.data import Controls
 from sandbox.sim import tick_log as columns
 from sandbox.sim.ignored_presses import IgnoredPress
@@ -150,7 +150,7 @@ def _draw_stick(surface: pygame.Surface, ui: Ui, log: columns.TickLog, page: Pag
 def _draw_buttons(surface: pygame.Surface, ui: Ui, log: columns.TickLog, page: Page, last: int) -> None:
     """Draw a bar in each button's lane for as long as it was held. The shortest tap shows."""
     first = min(page.first, last)
-    offsets, run_buttons = _button_runs(log, first, last)
+    offsets, run_buttons = log.button_runs(first, last)
     run_edges = (np.append(offsets, last - first + 1) * page.pixels_per_tick).astype(np.int64)
     for button in page.buttons:
         holds = np.array([Controls((0.0, 0.0), *buttons).holds(button) for buttons in log.button_sets])
@@ -160,16 +160,6 @@ def _draw_buttons(surface: pygame.Surface, ui: Ui, log: columns.TickLog, page: P
         lefts, rights = run_edges[change_indices].reshape(-1, 2).T
         for left, right in _joined_bars(lefts, np.maximum(rights, lefts + ui.px(2))):
             surface.fill(theme.TEXT, (left, lane.top, right - left, lane.height))
-
-
-def _button_runs(log: columns.TickLog, first: int, last: int) -> tuple[Ints, Ints]:
-    """Split a range of ticks into runs in which no flag changes. Return their offsets and their sets of buttons.
-
-    It reads the flags in place, because `TickLog.rows` copies whole rows, which for hours would outlast a frame.
-    """
-    flags = np.frombuffer(log._flags, np.uint32)[first : last + 1]
-    starts = run_starts(flags)
-    return starts, columns.button_numbers(flags[starts].astype(np.int64))
 
 
 def _joined_bars(lefts: Ints, rights: Ints) -> list[tuple[int, int]]:
