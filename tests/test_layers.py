@@ -16,8 +16,15 @@ ORDER = [
 SOURCES = sorted(path for path in (ROOT / "sandbox").rglob("*.py") if path != ROOT / "sandbox" / "__init__.py")
 
 
-def imported_by(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+def is_for_annotations(node):
+    return isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+
+
+def imported_by(path, with_annotations=True):
+    tree = ast.parse(path.read_text("utf-8"))
+    if not with_annotations:
+        tree.body = [node for node in tree.body if not is_for_annotations(node)]
+    for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
             assert not node.level, f"{path} has a relative import"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
@@ -45,10 +52,15 @@ def test_the_api_and_the_commands_that_do_not_draw_load_no_pygame():
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True).returncode == 0
 
 
-def test_no_modules_import_each_other_in_a_cycle():
+def test_no_modules_import_each_other_in_a_cycle_when_they_run():
     names = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in SOURCES}
     graph = {
-        name: {each for whole in imported_by(path) for each in (whole, whole.rpartition(".")[0]) if each in names}
+        name: {
+            each
+            for whole in imported_by(path, with_annotations=False)
+            for each in (whole, whole.rpartition(".")[0])
+            if each in names
+        }
         for name, path in names.items()
     }
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(names)

@@ -82,7 +82,7 @@ class Pane:
 
     def finish(self, share: float) -> None:
         """Make all that is in view sharp and up to date."""
-        self.picture.finish()
+        self.picture.paint_all()
         self.movers.place(self.visible_movers, self.cut, share)
         self.movers.finish()
 
@@ -262,7 +262,7 @@ class Panes:
             pane.cut = self._cut_for(pane.camera)
             pane.visible_movers = visible_movers(self.scene, pane.camera)
             self.scene.movers_in_view.update(pane.visible_movers)
-            pane.picture.aim(pane.cut)
+            pane.picture.begin_frame(pane.cut)
             pane.picture.show_edit(edited)
         self.refresh()
 

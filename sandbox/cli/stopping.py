@@ -20,7 +20,7 @@ class Stopper:
         self.was_interrupted = False
         self._on_progress = on_progress
         self._deadline = math.inf if seconds is None else time.monotonic() + seconds
-        self._grace = max(_LEAST_GRACE, _GRACE_SHARE * (seconds or 0.0))
+        self._grace = max(_LEAST_GRACE, _GRACE_SHARE * seconds) if seconds else _LEAST_GRACE
 
     def __call__(self, share: float) -> None:
         """Pass the progress on, and raise Stopped if the search is to end.

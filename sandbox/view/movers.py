@@ -164,7 +164,7 @@ class MoverSprites:
         rect = sprite.rect.move(dx, dy)
         if not rect.colliderect(camera.window()):
             return
-        stamp = (offset, self._picture.stamp(rect))
+        stamp = (offset, self._picture.depth_version(rect))
         if not sprite.overlay or sprite.overlay_stamp != stamp:
             depth = sprite.depth + np.float32(dot(offset, projection.toward))
             # Rounding the shift to whole pixels may sink it a little into a floor that it is flush with.
@@ -173,7 +173,7 @@ class MoverSprites:
             sprite.overlay = Overlay(rect, depth, seen, number)
             sprite.overlay_stamp = stamp
         screen.blit(sprite.surface, rect.move(camera.shift()))
-        self._picture.lay(sprite.overlay)
+        self._picture.add_overlay(sprite.overlay)
 
     def _render(self, number: int) -> Steps[None]:
         """Make a mover's sprite, as it is placed at the first step."""

@@ -96,7 +96,7 @@ class Picture:
 
     # Bringing it up to date
 
-    def aim(self, cut: Plane | None) -> None:
+    def begin_frame(self, cut: Plane | None) -> None:
         """Begin a frame by catching up with the camera, the cutaway and the look of the scene."""
         self._window = self._camera.window()
         self.turning = self._camera.projection != self._projection
@@ -169,7 +169,7 @@ class Picture:
             self._painting = None
         return True
 
-    def finish(self) -> None:
+    def paint_all(self) -> None:
         """Paint all that is due in view now. It goes two rows of tiles at a time, which is quicker than singly."""
         self.turning = False
         self._painting = None
@@ -197,7 +197,7 @@ class Picture:
         for cell, tile in self._tiles_in(self._window):
             screen.blit(tile.surface, rect_of(cell).move(dx, dy))
 
-    def lay(self, overlay: Overlay) -> None:
+    def add_overlay(self, overlay: Overlay) -> None:
         """Note that a body has been drawn over the picture, so that it hides things and can be picked."""
         self._overlays.append(overlay)
 
@@ -236,7 +236,7 @@ class Picture:
             np.copyto(depth[slices_of(shared, rect)], overlay.depth[source], where=overlay.seen[source])
         return depth
 
-    def stamp(self, rect: pygame.Rect) -> object:
+    def depth_version(self, rect: pygame.Rect) -> object:
         """Return a value that changes whenever `depth_in` may have."""
         versions = [self._tiles[cell].version if cell in self._tiles else self._coarse for cell in cells_in(rect)]
         return versions, self._overlays_in(rect)
@@ -371,15 +371,21 @@ class Picture:
             tile.body[slices_of(shared, whole)] = patch.body[slices_of(shared, rect)]
 
 
+def _dilated(mask: Mask) -> Mask:
+    """Return a mask (H, W) that has grown by a pixel to each of its four sides."""
+    grown = mask.copy()
+    grown[1:] |= mask[:-1]
+    grown[:-1] |= mask[1:]
+    grown[:, 1:] |= mask[:, :-1]
+    grown[:, :-1] |= mask[:, 1:]
+    return grown
+
+
 def _repaint(tile: Tile, part: tuple[slice, slice], pixels: Pixels) -> None:
     """Put rough pixels in a part of a tile. Those that have not changed keep their polish, so nothing flickers."""
     shown = pygame.surfarray.pixels2d(tile.surface).T[part]
     if tile.has_polish:
-        changed = pixels != tile.rough[part]
-        near_a_change = changed.copy()  # A smooth line is a pixel wider than a rough one.
-        for target, source in ((near_a_change, changed), (near_a_change.T, changed.T)):
-            target[1:] |= source[:-1]
-            target[:-1] |= source[1:]
+        near_a_change = _dilated(pixels != tile.rough[part])  # A smooth line is a pixel wider than a rough one.
         np.copyto(shown, pixels, where=near_a_change)
     else:
         shown[:] = pixels

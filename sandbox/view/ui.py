@@ -79,7 +79,8 @@ class Ui:
 
     def _scale_for(self, width: int, height: int) -> float:
         """Return the interface scale for a window. It goes in quarters, and is limited so that the panels fit."""
-        wanted = (self.chosen_scale or self.usual_scale) * self.density
+        scale_in_points = self.chosen_scale or self.usual_scale
+        wanted = scale_in_points * self.density
         scale = min(wanted, width / 640, height / 400)
         if self.chosen_scale or self.usual_scale > 1:
             scale = min(scale, width / 800, height / 450)

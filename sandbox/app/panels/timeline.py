@@ -223,7 +223,7 @@ def _draw_values(ui: Ui, area: pygame.Rect, page: Page, source: TickSource) -> N
     for index, (name, colour) in enumerate(LANES.items()):
         lane = page.lane(ui, index).move(area.topleft)
         label = pygame.Rect(lane.right + ui.px(6), lane.y, ui.px(_GUTTER) - ui.px(8), lane.height)
-        ui.text(f"{name} {values[index]:.2f}", label, colour, size=SMALL - 1)
+        ui.text(f"{name} {values[index]:z.2f}", label, colour, size=SMALL - 1)
 
 
 def _draw_buttons(ui: Ui, cells: list[pygame.Rect], commands: Commands, playback: Playback) -> None:
