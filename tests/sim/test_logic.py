@@ -239,6 +239,7 @@ def test_a_key_is_linked_to_a_door_with_the_mouse(user):
     assert me.work.playback.paused
     assert "key 1 went on" in me.work.notices.message
     me.settle()
-    assert {"has", f"flag {me.sim.tick}"} <= {each.name for each in me.work.ui.hit_areas}
+    assert f"flag {me.sim.tick}" in {each.name for each in me.work.ui.hit_areas}
+    assert ("has", "key 1") in [(row.name, row.value) for row in me.work.source.readout().rows]
     me.press("ctrl+z")
     assert me.sim.level() == before

@@ -104,9 +104,8 @@ class SimulatedSource(TickSource):
         return list(dict.fromkeys(("jump", "walk", *of_moves)))
 
     def judge_press(self, tick: int, button: str) -> IgnoredPress | None:
-        return IgnoredPressFinder(self.log, self._session.history.settings_at(tick), self._sim.moves).find(
-            tick, button
-        )
+        finder = IgnoredPressFinder(self.log, self._session.history.settings_at(tick), self._sim.moves)
+        return finder.find(tick, button)
 
     def marks(self) -> Sequence[Mark]:
         return [Mark(finish.tick, finish.words, theme.WHITE) for finish in self._finish_line.finishes()]
