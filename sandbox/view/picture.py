@@ -64,7 +64,7 @@ class Overlay:
 class Picture:
     """The cached picture of a scene through one camera.
 
-    Each frame calls `aim`, `show_edit` and `cover_holes`, then `step` as often as there is time for, then `draw`.
+    Each frame calls `begin_frame`, `show_edit` and `cover_holes`, then `step` while there is time, then `draw`.
     """
 
     def __init__(self, scene: Scene, camera: Camera) -> None:
@@ -82,11 +82,14 @@ class Picture:
         self._coarse: _CoarsePicture | None = None
         self._painting: _Painting | None = None
         self._in_flux = False  # This frame dropped tiles. The next is likely to as well, so none is painted.
+        self._is_panning = False  # The camera has shifted since the frame before, so the polish waits.
         self._overlays: list[Overlay] = []
 
     @property
     def settled(self) -> bool:
-        """Whether all that is in view is sharp and up to date."""
+        """Whether the view is still, and all that is in it is sharp and up to date."""
+        if self._is_panning:
+            return False
         return not any(self._is_due(cell) for cell in cells_in(self._window))
 
     @property
@@ -98,6 +101,7 @@ class Picture:
 
     def begin_frame(self, cut: Plane | None) -> None:
         """Begin a frame by catching up with the camera, the cutaway and the look of the scene."""
+        self._is_panning = self._camera.window() != self._window
         self._window = self._camera.window()
         self.turning = self._camera.projection != self._projection
         self._in_flux = self.turning
@@ -172,6 +176,7 @@ class Picture:
     def paint_all(self) -> None:
         """Paint all that is due in view now. It goes two rows of tiles at a time, which is quicker than singly."""
         self.turning = False
+        self._is_panning = False
         self._painting = None
         window = self._window
         for top in range(window.top, window.bottom + TILE, 2 * TILE):
@@ -321,7 +326,7 @@ class Picture:
 
     def _next_polishing(self) -> _Painting | None:
         """Start on the tile in view that is nearest to the middle, of those that lack their polish."""
-        if not self.may_polish:
+        if self._is_panning or not self.may_polish:
             return None
         due = [cell for cell in cells_in(self._window) if cell in self._tiles and cell not in self._polished]
         if not due:
