@@ -95,7 +95,9 @@ class Workspace:
         self.source.close()
         self.analysis.close()
         self.editor.outline = Outline()
+        viewport = self.panes.main.camera.rect
         self.panes = Panes(Scene(sim, self.shown.edges), "quad" if self.panes.quad else "iso", self.ui.scale)
+        self.panes.lay_out(viewport)  # The level is framed before the next frame is laid out.
         self._attach(EditSession(sim), source, self.playback.breakpoints)
 
     def reopen(self, sim: Simulation) -> None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from sandbox.formats.loading import bundled_levels
 from sandbox.level.marker import is_finish
 
 
@@ -61,6 +62,17 @@ def test_a_row_of_boxes_with_coins_and_a_finish_is_built_and_exported(user):
     me.click("export level")
     me.type("course.tscn")
     assert "Read back, it has the same" in me.work.modes.dialog.text
+
+
+@pytest.mark.parametrize("name", ["gallery", "vault"])
+def test_a_level_from_the_menu_fills_the_view(user, name):
+    me = user()
+    me.click("Level", f"menu open {bundled_levels()[name]}")
+    me.settle()
+    assert me.sim.level().path.stem == name
+    camera = me.work.panes.main.camera
+    across = [camera.project(body.bounds()[:3])[0] for body in me.sim.level().bodies]
+    assert camera.rect.width / 3 < max(across) - min(across) < camera.rect.width
 
 
 @pytest.mark.slow
