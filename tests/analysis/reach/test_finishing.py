@@ -73,6 +73,7 @@ def test_case_turned_shifted_and_reordered(cli, name, degrees):
 
 
 @pytest.mark.parametrize("seed", [*range(int(os.environ.get("ROOMS", 10))), *HARD_ROOMS])
+@pytest.mark.slow
 def test_random_rooms_agree_with_brute_force(seed):
     rooms = Rooms(seed)
     document = turned(rooms.document(), 37 * (seed % 3), (seed, 0, -seed), order=seed)
@@ -139,6 +140,7 @@ def with_marker(name, marker_name, **traits):
         (CASES["over-the-invisible-wall"]["level"], "OUT OF BOUNDS", {"kind": "out of bounds", "name": "outside"}),
     ],
 )
+@pytest.mark.slow
 def test_a_fault_fails_unless_it_is_old_or_dismissed(cli, document, words, dismissal):
     path = saved(document)
     old_path = path.with_name("old.json")
