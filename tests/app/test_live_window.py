@@ -183,12 +183,11 @@ def test_a_game_that_ends_leaves_the_timeline_whole_and_one_key_starts_it_again(
     step(user, 13, "a")
     step(user, 1, "space")
     user.press("p")
-    with user.holding("a"):
-        user.wait_for(lambda: user.work.playback.paused or user.work.source.busy_with)
-    if ending.startswith("while"):
-        user.wait_for(lambda: user.work.source.busy_with)
-    else:
-        user.wait_for(lambda: "The timeline is kept" in user.work.notices.problem)
+    with user.holding("a"):  # A game that is merely slow is busy too, so the key stays down until the end.
+        if ending.startswith("while"):
+            user.wait_for(lambda: user.work.source.busy_with)
+        else:
+            user.wait_for(lambda: "The timeline is kept" in user.work.notices.problem)
     user.work.playback.seek(33)
     assert line_of(user).position[0] == pytest.approx(-13 / 12, abs=0.01)
     user.press("f3")
