@@ -10,6 +10,8 @@ from sandbox.view.text import wrapped
 from sandbox.view.theme import Colour
 from sandbox.view.ui import SMALL, HitArea, Pixel, Ui
 
+PAIR_HEIGHT = 16  # of a row with a name and a value
+
 
 @lru_cache(maxsize=256)
 def _cell_spans(width: int, space: int, shares: tuple[float, ...]) -> list[tuple[int, int]]:
@@ -103,7 +105,7 @@ class Column:
 
     def pair(self, name: str, value: str, colour: Colour = theme.TEXT, tip: str = "") -> None:
         """Draw a row with a name on the left and its value on the right."""
-        row = self.row(16)
+        row = self.row(PAIR_HEIGHT)
         if tip:
             self.ui.add(HitArea(f"about {name}", row, tip))
         self.ui.text(name, row, theme.FAINT)

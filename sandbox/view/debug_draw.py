@@ -49,15 +49,9 @@ class DebugDraw:
             if ends and self._px(width) == 1:
                 pygame.draw.aaline(self.screen, colour, *ends)
             elif ends and self._is_still:
-                self._smooth_segment(pygame.Vector2(ends[0]), pygame.Vector2(ends[1]), colour, width)
+                self._smooth_lines(np.array(ends, float), colour, width)
             elif ends:
                 pygame.draw.line(self.screen, colour, *ends, self._px(width))
-
-    def _smooth_segment(self, a: pygame.Vector2, b: pygame.Vector2, colour: Colour, width: float) -> None:
-        if a != b:
-            sideways = (b - a).normalize().rotate(90) * (self._px(width) - 1) / 2
-            pygame.draw.line(self.screen, colour, a, b, self._px(width) - 1)
-            pygame.draw.aalines(self.screen, colour, True, (a + sideways, b + sideways, b - sideways, a - sideways))
 
     def _smooth_lines(self, pixels: Floats, colour: Colour, width: float) -> None:
         """Draw a line through pixels (N, 2). A thick one has a smooth hairline along each side."""

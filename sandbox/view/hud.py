@@ -10,8 +10,12 @@ from sandbox.physics.counts import shown_flags
 from sandbox.physics.logic import Flags
 from sandbox.sim.character import Character
 from sandbox.view import theme
-from sandbox.view.column import Column
-from sandbox.view.ui import LARGE, SMALL
+from sandbox.view.column import PAIR_HEIGHT, Column
+from sandbox.view.ui import LARGE, SMALL, Ui
+
+# These are in pixels, at an interface scale of 1.
+_TITLE_HEIGHT = 24
+_TITLE_GAP = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +113,11 @@ def _obstacle_of(character: Character) -> str:
     return f"{verb} by {move.stopped_by}"
 
 
+def height_of_readout(ui: Ui, readout: Readout) -> int:
+    """Return how many pixels down `draw_readout` takes."""
+    return ui.px(_TITLE_HEIGHT) + ui.px(_TITLE_GAP) + len(readout.rows) * ui.px(PAIR_HEIGHT)
+
+
 def draw_readout(column: Column, readout: Readout) -> None:
     """Draw a character's state, and the variables that lead."""
     _draw_title(column, readout)
@@ -126,7 +135,7 @@ def draw_details(column: Column, readout: Readout) -> None:
 
 def _draw_title(column: Column, readout: Readout) -> None:
     ui = column.ui
-    row = column.row(24, 1)
+    row = column.row(_TITLE_HEIGHT, _TITLE_GAP)
     pygame.draw.circle(ui.screen, readout.colour, (row.x + ui.px(6), row.centery), ui.px(6))
     ui.text(readout.state, row.move(ui.px(18), 0), size=LARGE)
     name_rect = pygame.Rect(row.right - ui.px(70), row.y, ui.px(70), row.height)

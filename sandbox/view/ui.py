@@ -129,6 +129,11 @@ class Ui:
         else:
             self.screen.blit(_backdrop(rect.size), rect)
 
+    def card(self, name: str, rect: pygame.Rect) -> None:
+        """Draw the background of a card that lies over the view, with a thin border."""
+        self.panel(name, rect)
+        pygame.draw.rect(self.screen, theme.BUTTON, rect, 1)
+
     def button(
         self, name: str, rect: pygame.Rect, label: str, press: Action | None, tip: str = "", on: bool = False
     ) -> None:

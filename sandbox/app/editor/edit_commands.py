@@ -69,9 +69,7 @@ def latest_marker_numbers(editor: Editor, selection: Selection) -> list[int]:
 
 def group_names(sim: Simulation) -> set[str]:
     """Return the names of the level's groups."""
-    return {body.group for body in sim.world.bodies.values()} | {
-        marker.traits.group for marker in sim.setup.markers
-    }
+    return Things(list(sim.world.bodies.values()), dict(enumerate(sim.setup.markers))).groups
 
 
 def _with_movers_at_start(editor: Editor, edit: Edit) -> Edit:

@@ -23,7 +23,7 @@ from sandbox.app.editor.selection import (
 )
 from sandbox.app.editor.snapping import PULL
 from sandbox.app.editor.state import Editor
-from sandbox.app.editor.tools import Placeable, Placement, Tool
+from sandbox.app.editor.tools import STAIRS, Placeable, Placement, Tool
 from sandbox.app.files.preferences import FirstStep
 from sandbox.app.panes import Pane, PickResult
 from sandbox.app.switches import Tab
@@ -153,7 +153,7 @@ def place_at(work: Workspace, placeable: Placeable, pick: PickResult) -> None:
         return
     placing.place(work.editor, placeable, pick)
     work.modes.use(Tool.MOVE)
-    if placeable.kind is Placement.MOVER_OR_VOLUME or placeable.name == "stairs":  # Its measures are there.
+    if placeable.kind is Placement.MOVER_OR_VOLUME or placeable == STAIRS:  # Its measures are there.
         work.shown.tab = Tab.INSPECT
 
 

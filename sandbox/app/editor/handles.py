@@ -7,8 +7,9 @@ import pygame
 from sandbox.app.editor import body_edits
 from sandbox.app.editor.face_picking import HeldFace
 from sandbox.app.editor.state import Editor
+from sandbox.app.editor.things import Things
 from sandbox.app.editor.tools import Placeable, Tool
-from sandbox.geometry.vec import Bounds, Vec, around, centre_of, dot, union, vec
+from sandbox.geometry.vec import Bounds, Vec, around, centre_of, dot, vec
 from sandbox.physics.body import Body
 from sandbox.view.camera import Camera
 from sandbox.view.ui import Pixel
@@ -45,10 +46,9 @@ def selection_box(editor: Editor) -> Bounds | None:
         return around(entity.position(editor.sim), 0.0)
     bodies = editor.sim.world.bodies
     measured = [bodies[number] for number in editor.selection.ids[:_MOST_BODIES] if number in bodies]
-    boxes = [body.bounds() for body in measured]
-    markers = editor.sim.setup.markers
-    boxes += [around(markers[number].position, 0.0) for number in editor.selection.marker_numbers(editor.sim)]
-    return union(boxes) if boxes else None
+    markers = {number: editor.sim.setup.markers[number] for number in editor.selection.marker_numbers(editor.sim)}
+    selected = Things(measured, markers)
+    return selected.bounds if selected else None
 
 
 def _on_screen(camera: Camera, direction: Vec) -> pygame.Vector2 | None:

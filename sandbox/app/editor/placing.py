@@ -10,7 +10,7 @@ from sandbox.app.editor.selection import PointEntity, PointKind, Selection
 from sandbox.app.editor.stairs import BuiltFlight, Flight
 from sandbox.app.editor.state import Editor
 from sandbox.app.editor.things import Things
-from sandbox.app.editor.tools import Placeable, Placement
+from sandbox.app.editor.tools import STAIRS, Placeable, Placement
 from sandbox.app.panes import PickResult
 from sandbox.errors import InputError
 from sandbox.formats import limits
@@ -80,7 +80,7 @@ def new_things(editor: Editor, placeable: Placeable, spot: Vec, new_id: Callable
         return Things(markers={len(sim.setup.markers): _new_marker(sim, placeable.name, spot)})
     if placeable.kind is Placement.MOVER_OR_VOLUME:
         return Things([movers_and_volumes.new_body(placeable.name, spot, new_id(), wiring_of(sim).fresh_flag)])
-    if placeable.name != "stairs":
+    if placeable != STAIRS:
         return Things([body_edits.new_body(placeable.name, spot, new_id())])
     flight = editor.stairs or Flight.for_step_height(sim.settings.step_height)
     foot = Transform(add(spot, (-flight.tread * (flight.count - 1) / 2, 0.0, 0.0)))

@@ -42,6 +42,7 @@ class Placeable:
     keys: tuple[str, ...] = ()
 
 
+STAIRS = Placeable("stairs", Placement.SHAPE, "Stairs", "Add stairs")
 BOX = Placeable("box", Placement.SHAPE, "Box", "Add a box, or drag to draw one", ("b",))
 PLAYER = Placeable("player", Placement.PLAYER, "Drop player", "Drop the player at the pointer", ("t",))
 GOAL = Placeable("goal", Placement.GOAL, "Go there", "Send the player to the pointer", ("shift+g",))
@@ -55,7 +56,7 @@ ADDITIONS = {
     "shapes": (
         BOX,
         Placeable("ramp", Placement.SHAPE, "Ramp", "Add a ramp", ("shift+b",)),
-        Placeable("stairs", Placement.SHAPE, "Stairs", "Add stairs"),
+        STAIRS,
         Placeable("sphere", Placement.SHAPE, "Sphere", "Add a sphere"),
     ),
     "places and pickups": (

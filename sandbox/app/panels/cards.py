@@ -9,7 +9,7 @@ from sandbox.app.sources.source import TickSource
 from sandbox.view import edge_lines, theme
 from sandbox.view.column import Column
 from sandbox.view.edge_lines import EdgeOptions
-from sandbox.view.hud import Readout, draw_readout
+from sandbox.view.hud import Readout, draw_readout, height_of_readout
 from sandbox.view.retained import Retained
 from sandbox.view.scene import Scene
 from sandbox.view.strokes import Pen
@@ -35,8 +35,6 @@ _WARNING_FOR = 2.5  # seconds for which the HUD explains a press that did nothin
 _WIDTH = 196
 _MARGIN = 8  # between a card and the side of the view
 _PADDING = 8
-_HUD_TITLE_HEIGHT = 25  # This and the next must match what `draw_readout` draws.
-_HUD_ROW_HEIGHT = 16
 _RULE_ROW_HEIGHT = 20
 _RULE_ROW_GAP = 2
 _SWITCH_ROW_HEIGHT = 17
@@ -45,9 +43,12 @@ _SMALL_ROW_HEIGHT = 15
 
 def _card(ui: Ui, name: str, rect: pygame.Rect) -> Column:
     """Draw a card's background, and return the column for its rows."""
-    ui.panel(name, rect)
-    pygame.draw.rect(ui.screen, theme.BUTTON, rect, 1)
-    return Column(ui, rect.inflate(-2 * ui.px(_PADDING), -ui.px(_PADDING)))
+    ui.card(name, rect)
+    return Column(ui, _inside(ui, rect))
+
+
+def _inside(ui: Ui, card: pygame.Rect) -> pygame.Rect:
+    return card.inflate(-2 * ui.px(_PADDING), -ui.px(_PADDING))
 
 
 def draw_hud(ui: Ui, viewport: pygame.Rect, readout: Readout, source: TickSource | None) -> None:
@@ -57,7 +58,7 @@ def draw_hud(ui: Ui, viewport: pygame.Rect, readout: Readout, source: TickSource
         presses = source.ignored_presses(source.tick - round(_WARNING_FOR * source.tick_rate), source.tick)
         if presses:
             warning = presses[-1].words
-    height = ui.px(_HUD_TITLE_HEIGHT) + ui.px(_HUD_ROW_HEIGHT) * len(readout.rows) + ui.px(_PADDING + 3)
+    height = height_of_readout(ui, readout) + ui.px(_PADDING + 3)
     if warning:
         height += ui.px(SMALL - 2) * len(wrapped(warning, ui.px(SMALL), ui.px(_WIDTH) - 2 * ui.px(_PADDING)))
     rect = pygame.Rect(viewport.x + ui.px(_MARGIN), viewport.y + ui.px(_MARGIN), ui.px(_WIDTH), height)
@@ -84,17 +85,17 @@ class EdgesCard:
         height += ui.px(_SMALL_ROW_HEIGHT) * (small_row_count + len(disagreement))
         rect = pygame.Rect(0, 0, ui.px(_WIDTH), height)
         rect.topright = viewport.right - ui.px(_MARGIN), viewport.y + ui.px(_MARGIN)
-        timing = (reclip.frames_behind > _LAG_WARNING_FRAMES, round(reclip.seconds, 4))
         keys = [self._commands[name] for name in ("rule", "initial", "clipped")]
-        shows = (scene.options.pens(), dict(scene.counts), disagreement, scene.sim.edges.rule, timing, keys)
-        self._retained.draw(rect, shows, lambda: self._draw_rows(_card(ui, "edges", rect), scene, reclip))
+        shows = (scene.options.pens(), dict(scene.counts), disagreement, scene.sim.edges.rule, keys)
+        self._retained.draw(rect, shows, lambda: self._draw_rows(_card(ui, "edges", rect), scene))
+        _draw_timing(ui, _inside(ui, rect), reclip)
         return rect
 
-    def _draw_rows(self, column: Column, scene: Scene, reclip: ReclipScheduler) -> None:
+    def _draw_rows(self, column: Column, scene: Scene) -> None:
         ui = self._ui
         commands = self._commands
         counts = scene.counts
-        _draw_rule(column, commands, scene.sim.edges.rule, reclip)
+        _draw_rule(column, commands, scene.sim.edges.rule)
         row = column.row(_SWITCH_ROW_HEIGHT)
         command_checkbox(ui, commands["initial"], row)
         _draw_amount(ui, row, _PENS[edge_lines.INITIAL], f"{counts['initial']:,}")
@@ -114,14 +115,19 @@ class EdgesCard:
                 _draw_amount(ui, row, pen, f"{metres:,.1f} m")
 
 
-def _draw_rule(column: Column, commands: Commands, rule: str, reclip: ReclipScheduler) -> None:
-    """Draw the button that switches the rule, and beside it how long the latest re-clip took."""
+def _draw_rule(column: Column, commands: Commands, rule: str) -> None:
+    """Draw the button that switches the rule."""
     ui = column.ui
     button, timing = column.cells(1, 1.4, height=_RULE_ROW_HEIGHT, gap=_RULE_ROW_GAP)
     switch = commands["rule"]
     tip = f"{_RULE_TIPS[rule]} Click to switch rules ({switch.shortcut})"
     ui.button(switch.name, button, f"{rule} rule", switch.run, tip)
     ui.add(HitArea("about the rule", timing, _RULE_TIPS[rule]))
+
+
+def _draw_timing(ui: Ui, inside_card: pygame.Rect, reclip: ReclipScheduler) -> None:
+    """Say beside the rule how long the latest re-clip took. That changes in every frame of a drag."""
+    timing = pygame.Rect(inside_card.topleft, (inside_card.width, ui.px(_RULE_ROW_HEIGHT)))
     if reclip.frames_behind > _LAG_WARNING_FRAMES:
         ui.text("catching up...", timing, theme.AMBER, "right", SMALL)
     elif reclip.seconds:

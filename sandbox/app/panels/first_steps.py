@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pygame
 
@@ -9,6 +10,7 @@ from sandbox.app.files.preferences import FirstStep, Preferences
 from sandbox.app.input.commands import Commands
 from sandbox.view import theme
 from sandbox.view.icons import icon
+from sandbox.view.retained import Retained
 from sandbox.view.ui import SMALL, HitArea, Ui
 
 # These are in pixels, at an interface scale of 1.
@@ -25,17 +27,29 @@ class _Hint:
     steps: frozenset[FirstStep]  # It is done once all of these are.
 
 
-def draw_first_steps(
-    ui: Ui, viewport: pygame.Rect, preferences: Preferences, commands: Commands, key_names: Mapping[str, str]
-) -> None:
-    """Draw the card in the bottom left corner, with a tick beside what has been done."""
-    hints = _hints(commands, key_names)
-    keys_width = max(sum(_cap_width(ui, key) + ui.px(3) for key in hint.keys) for hint in hints) + ui.px(_GAP)
-    words_width = max(ui.width(hint.words, SMALL) for hint in hints) + ui.px(2)
-    rect = pygame.Rect(0, 0, ui.px(_BULLET) + keys_width + words_width, ui.px(_ROW) * (len(hints) + 1))
-    rect.inflate_ip(2 * ui.px(_PADDING), ui.px(_PADDING))
-    rect.bottomleft = viewport.left + ui.px(8), viewport.bottom - ui.px(8)
-    ui.panel("first steps", rect, floating=True)
+class FirstStepsCard:
+    """The card in the bottom left corner, with a tick beside what has been done."""
+
+    def __init__(self, ui: Ui, preferences: Preferences, commands: Commands) -> None:
+        self._ui = ui
+        self._preferences = preferences
+        self._commands = commands
+        self._retained = Retained(ui)
+
+    def draw(self, viewport: pygame.Rect, key_names: Mapping[str, str]) -> None:
+        ui = self._ui
+        hints = _hints(self._commands, key_names)
+        keys_width = max(sum(_cap_width(ui, key) + ui.px(3) for key in hint.keys) for hint in hints) + ui.px(_GAP)
+        words_width = max(ui.width(hint.words, SMALL) for hint in hints) + ui.px(2)
+        rect = pygame.Rect(0, 0, ui.px(_BULLET) + keys_width + words_width, ui.px(_ROW) * (len(hints) + 1))
+        rect.inflate_ip(2 * ui.px(_PADDING), ui.px(_PADDING))
+        rect.bottomleft = viewport.left + ui.px(8), viewport.bottom - ui.px(8)
+        draw = partial(_draw_card, ui, rect, hints, keys_width, self._preferences)
+        self._retained.draw(rect, (hints, frozenset(self._preferences.tried)), draw)
+
+
+def _draw_card(ui: Ui, rect: pygame.Rect, hints: list[_Hint], keys_width: int, preferences: Preferences) -> None:
+    ui.card("first steps", rect)
     row = pygame.Rect(rect.x + ui.px(_PADDING), rect.y + ui.px(3), rect.width - 2 * ui.px(_PADDING), ui.px(_ROW))
     ui.text("THREE THINGS TO TRY", row, theme.FAINT, size=SMALL - 2, bold=True)
     _draw_close_button(ui, pygame.Rect(row.right - row.height, row.y, row.height, row.height), preferences)

@@ -1,5 +1,6 @@
 """Where the panels go, and drawing a whole frame."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,7 +18,7 @@ from sandbox.app.panels.cards import EdgesCard, draw_hud
 from sandbox.app.panels.debug_tab import draw_debug_tab
 from sandbox.app.panels.dialogs import DialogPanel
 from sandbox.app.panels.findings_tab import FindingRows, draw_findings_tab
-from sandbox.app.panels.first_steps import draw_first_steps
+from sandbox.app.panels.first_steps import FirstStepsCard
 from sandbox.app.panels.import_tab import ImportTab
 from sandbox.app.panels.inspect_tab import draw_inspect_tab
 from sandbox.app.panels.keys_dialog import draw_keys
@@ -63,6 +64,7 @@ class Layout:
         self._bindings = KeyBindings(commands, work.keys, work.preferences, work.modes)
         self.timeline = Timeline(work.ui, commands)
         self._edges_card = EdgesCard(work.ui, commands)
+        self._first_steps = FirstStepsCard(work.ui, work.preferences, commands)
         self._toolbar = Toolbar(work.ui, commands, work.modes, work.editor.snap, files.open)
         self._settings_tab = SettingsTab(commands)
         self._outliner_tab = OutlinerTab(work.ui, work.editor, commands["frame"].run)
@@ -88,9 +90,10 @@ class Layout:
     def draw(self, regions: Regions, gesture: Gesture | None, finish: bool) -> None:
         """Draw the rest of the frame. With `finish`, the timeline's plot is not left to the queue."""
         work = self._work
-        player_rows = self._player_rows()
+        key_names = work.keys.key_names()
+        player_rows = self._player_rows(key_names)
         self._draw_viewport(regions.viewport, gesture)
-        self._draw_cards(regions.viewport, player_rows)
+        self._draw_cards(regions.viewport, player_rows, key_names)
         if work.preferences.timeline:
             left = work.ui.px(_TRANSPORT_WIDTH)
             self.timeline.draw(work.playback, work.analysis, work.navigator.visit, regions.timeline, left, finish)
@@ -115,7 +118,7 @@ class Layout:
             if gesture and gesture.pane is pane:
                 gesture.draw(sketch)
 
-    def _player_rows(self) -> PlayerRows | None:
+    def _player_rows(self, key_names: Mapping[str, str]) -> PlayerRows | None:
         """Return the rows of the selected character or else of the player, or None if one of its moves fails."""
         work = self._work
         npc = None if work.editor.watched is work.sim.player else work.editor.watched
@@ -124,9 +127,11 @@ class Layout:
             readout = readout_of(npc, work.sim.tick, work.attempt(npc.moves.statuses) or ())
         else:
             readout = work.attempt(work.source.readout)
-        return PlayerRows(work.playback, readout, npc, work.keys.key_names()) if readout else None
+        return PlayerRows(work.playback, readout, npc, key_names) if readout else None
 
-    def _draw_cards(self, viewport: pygame.Rect, player_rows: PlayerRows | None) -> None:
+    def _draw_cards(
+        self, viewport: pygame.Rect, player_rows: PlayerRows | None, key_names: Mapping[str, str]
+    ) -> None:
         """Draw all that floats over the view."""
         work = self._work
         legend_top = viewport.top
@@ -141,7 +146,7 @@ class Layout:
             groups = work.findings.groups()
             draw_legend(work.ui, room, work.sim.setup.markers, work.analysis.shown_reach, groups, shows_bots)
         if work.shown.first_steps and work.source.character and len(work.preferences.tried) < len(FirstStep):
-            draw_first_steps(work.ui, viewport, work.preferences, self._commands, work.keys.key_names())
+            self._first_steps.draw(viewport, key_names)
         if announcement := work.source.announcement():
             self._draw_announcement(viewport, announcement)
         if work.sim.edges.rule == "classic":

@@ -95,8 +95,7 @@ def _of_transition(tick: int, transition: Transition) -> _EventRow:
 
 def _draw_keys(column: Column, source: TickSource, key_names: Mapping[str, str]) -> None:
     """Name the keys of a game's own actions, or of the player's moves beyond jumping and walking."""
-    moves = source.character.moves.enabled if source.character else ()
-    buttons = dict.fromkeys(button for move in moves for button in move.entry.ability.buttons)
+    buttons = source.buttons() if source.character else ()
     extras = [button for button in buttons if button in key_names and button not in ("jump", "walk")]
     if extras:
         column.note(".  ".join(f"{button.capitalize()}: {key_names[button]}" for button in extras))
