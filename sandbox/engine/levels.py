@@ -191,8 +191,10 @@ class _LevelFinder(ExitStack):
                 running = session.ask("describe_running")
         except SceneChanged:
             return False
-        except InputError:  # It is then a row with its cause.
-            return scene.has_ground
+        except InputError:  # A level is then a row with its cause.
+            if scene.has_ground and is_menu:
+                self._passed_over[name] = "it shows a menu, has no player, and cannot be started"
+            return scene.has_ground and not is_menu
         if running["has_ground"] and (running["has_player"] or (self._has_boot and not is_menu)):
             return True
         if scene.has_ground:

@@ -81,17 +81,37 @@ class Aimer:
         aims = self._aims(crossing, throw.points[number], throw.leap.start)
         flight = self._flight(crossing, aims, throw.points[number], float(throw.seconds[number]))
         aid = self._proposer.aids[crossing.origin]
-        if aid.has_button and crossing.tries:
-            crossing_time = 2 * max(aid.half_size) / self._abilities.run_speed
-            flight = replace(flight, hesitation=self._rng.uniform(0.0, crossing_time))
+        if aid.has_button:
+            flight = replace(flight, hesitation=self._hesitation(aid, throw.leap, crossing.tries))
+        if throw.boosted_jump and crossing.tries % 3 != 2:
+            flight = self._boosted(flight, throw.boosted_jump, crossing.tries)
+            return throw.followed_by(aid.thing, *self._with_ride(crossing, flight, throw.points[number]))
         is_beside_ground = len(throw.leap.flights) == 1 and crossing.origin.kind is NodeKind.AID
         if is_beside_ground and crossing.tries % 2 == 1:
             return self._leap_through(crossing, throw, flight)
-        *earlier, last = throw.leap.flights
-        if last.until is Until.LANDING:
-            last = replace(last, until=Until.AID, aid=crossing.origin.number)
-        onward = self._with_ride(crossing, flight, throw.points[number])
-        return replace(throw.leap, flights=(*earlier, last, *onward))
+        return throw.followed_by(aid.thing, *self._with_ride(crossing, flight, throw.points[number]))
+
+    def _hesitation(self, aid: Goal, approach: Leap, tries: int) -> float:
+        """Return how long to run in an aid before its button is pressed.
+
+        What worked at an earlier aid of the same leap is tried first, and then times near that in turn with others.
+        """
+        earlier = [flight.hesitation for flight in approach.flights if flight.hesitation]
+        if tries == 0:
+            return earlier[-1] if earlier else 0.0
+        if earlier and tries % 2 == 1:
+            return earlier[-1] * self._rng.uniform(0.7, 1.3)
+        crossing_time = 2 * max(aid.half_size) / self._abilities.run_speed
+        return self._rng.uniform(0.0, crossing_time)
+
+    def _boosted(self, flight: Flight, jump: Flight, tries: int) -> Flight:
+        """Return a flight with the presses of a boosted jump. Later tries make fewer of them, or sooner."""
+        presses = jump.presses
+        if tries and presses:
+            haste = self._rng.uniform(0.0, 0.5) * presses[0].start
+            count = self._rng.integers(1, len(presses) + 1)
+            presses = tuple(replace(press, start=press.start - haste) for press in presses[:count])
+        return replace(flight, presses=presses, held=jump.held, coast=0.0)
 
     def leap_after(self, crossing: Crossing, arrival: Leap, landing: Anchor) -> Leap:
         """Return a leap that lands in a crossing's region and goes straight on, with no rest there."""

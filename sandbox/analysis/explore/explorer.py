@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from sandbox.analysis.explore.aiming import PLAIN_TRIES, Aimer
+from sandbox.analysis.explore.boosts import follow_boost
 from sandbox.analysis.explore.crossings import Crossing, NodeKind, Proposer, SearchNode
 from sandbox.analysis.explore.frontier import Frontier, Ground, Link
 from sandbox.analysis.explore.scrambling import scramble
@@ -206,17 +207,30 @@ class Explorer:
         next_leap = partial(self._leap_for, frontier, crossing)
         attempt = self._play(next_leap())
         frontier.note_try(crossing)
-        throws = throws_in(attempt.leap, attempt.outcome, self._ground.proposer.aids, self._abilities.tick_rate)
-        has_new_throw = False
-        for aid, throw in throws.items():
-            if aid not in frontier.throws or throw.is_better_than(frontier.throws[aid]):
-                frontier.add_throw(aid, throw)
-                has_new_throw = True
+        has_new_throw = self._note_throws(frontier, attempt)
         if self._is_new(frontier, attempt):
             is_doubtful = is_varied or attempt.leap.cue or not attempt.survives
             self._keep(self._sturdiest(attempt, next_leap) if is_doubtful else attempt)
         elif has_new_throw:
             self._update()
+
+    def _note_throws(self, frontier: Frontier, attempt: _Try) -> bool:
+        """Note what the aids did that a try met, and return whether any of that is news."""
+        aids = self._ground.proposer.aids
+        has_news = False
+        for aid, throw in throws_in(attempt.leap, attempt.outcome, aids, self._abilities.tick_rate).items():
+            known = frontier.throws.get(aid)
+            if known and (known.boosted_jump or not throw.is_better_than(known)):
+                continue
+            if aids[aid].is_booster:
+                frontier.add_throw(aid, follow_boost(throw, aids[aid], self._abilities, self._outcome_of))
+            else:
+                frontier.add_throw(aid, throw)
+            has_news = True
+        return has_news
+
+    def _outcome_of(self, leap: Leap) -> Outcome:
+        return self._play(leap).outcome
 
     def _leap_for(self, frontier: Frontier, crossing: Crossing) -> Leap:
         if crossing.origin.kind is not NodeKind.REGION:

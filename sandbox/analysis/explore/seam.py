@@ -55,6 +55,7 @@ class Flight:
     until: Until = Until.LANDING
     aid: int | None = None  # the thing that ends it
     hesitation: float = 0.0  # how long the player is in a thing that has a button, before it presses that
+    rides_boost: bool = False  # It follows a boost, which may go along the ground at first.
 
 
 @dataclass(frozen=True)
@@ -143,6 +144,7 @@ class Goal:
     is_floor: bool = False  # It is to be landed on, and its anchor is the middle of its top.
     is_lift: bool = False  # It is a floor that sets off when it is stood on.
     lift_speed: float = 0.0  # upward, with which it was seen to throw the player
+    is_booster: bool = False  # It was seen to push the player along, and not only up.
     has_button: bool = False  # It acts only when a button is pressed in it.
 
 

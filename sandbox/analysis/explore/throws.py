@@ -1,12 +1,12 @@
 """Reads, from a leap that met an aid, where that aid takes the player."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sandbox.analysis.explore.crossings import NodeKind, SearchNode
-from sandbox.analysis.explore.seam import Fate, Goal, Leap, Outcome, Until
+from sandbox.analysis.explore.seam import Fate, Flight, Goal, Leap, Outcome, Until
 from sandbox.geometry.arrays import Floats
 
 _LEAST_RIDE = 1.0  # metres that a ladder or a lift must take the player
@@ -22,6 +22,14 @@ class Throw:
     leap: Leap
     points: Floats  # (N, 3) of its arc, from the top on
     seconds: Floats  # (N,) from the touch to each of those
+    boosted_jump: Flight | None = None  # that made this arc, if the aid speeds the player up
+
+    def followed_by(self, aid: int, *onward: Flight) -> Leap:
+        """Return the leap that gets to the aid, and goes on from there with some flights."""
+        *earlier, last = self.leap.flights
+        if last.until is Until.LANDING:
+            last = replace(last, until=Until.AID, aid=aid)
+        return replace(self.leap, flights=(*earlier, last, *onward))
 
     def is_better_than(self, other: "Throw") -> bool:
         """Return whether it goes clearly higher, with no more flights on the way."""
@@ -43,11 +51,16 @@ def throws_in(leap: Leap, outcome: Outcome, aids: Mapping[SearchNode, Goal], rat
             continue
         if aids[node].is_lift or not _has_gone_off(aids[node], arc, rate):
             continue
-        ticks = np.arange(int(arc[:, 1].argmax()), len(arc), max(rate // _SAMPLES_PER_SECOND, 1))
-        throws[node] = Throw(leap, arc[ticks], ticks / rate)
+        throws[node] = Throw(leap, *descent_of(arc, rate))
         if not aids[node].is_doubtful:  # Whatever follows is this aid's doing as well.
             break
     return throws
+
+
+def descent_of(arc: Floats, rate: int) -> tuple[Floats, Floats]:
+    """Return some points (M, 3) of an arc (N, 3) from its top on, and the seconds (M,) to each."""
+    ticks = np.arange(int(arc[:, 1].argmax()), len(arc), max(rate // _SAMPLES_PER_SECOND, 1))
+    return arc[ticks], ticks / rate
 
 
 def _has_gone_off(aid: Goal, arc: Floats, rate: int) -> bool:
@@ -60,9 +73,9 @@ def _ride_in(leap: Leap, outcome: Outcome) -> dict[SearchNode, Throw]:
     """Return where the ladder or the lift that a leap ends on took the player, if it took it anywhere."""
     *_, approach, ride = leap.flights
     path = outcome.trail[outcome.last_flight_tick : outcome.landing_tick]
-    has_met_it = any(touch.thing == approach.aid for touch in outcome.touches)
+    has_met_it = any(touch.thing == approach.aid and touch.tick <= outcome.last_flight_tick for touch in outcome.touches)
     has_died = outcome.fate is not Fate.NONE and outcome.landing_tick >= len(outcome.trail)
-    if approach.aid is None or not has_met_it or has_died or not len(path):
+    if approach.aid is None or not has_met_it or has_died or outcome.fate is Fate.STUCK or not len(path):
         return {}
     if ride.until is Until.TOP:
         kind = NodeKind.LADDER

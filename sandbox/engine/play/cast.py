@@ -8,8 +8,10 @@ from sandbox.engine.play.kinds import JudgedKind
 from sandbox.engine.play.roles import Role
 from sandbox.engine.play.things import Part, Thing
 from sandbox.engine.session import Answer
+from sandbox.geometry.vec import horizontal, norm
 
 _SAFE_SHARE = 0.4  # of the time in which a floor gives way, for which a search may stand on it
+_LEAST_BOOST = 2.5  # m/s
 _BRIEFEST_STAND = 0.07  # seconds
 
 
@@ -136,4 +138,7 @@ def _as_pad(member: Member) -> Goal:
     thrown = judgement.reaction.thrown
     # Others of its kind may be tilted, so only half of the upward speed that was seen is sure.
     lift_speed = max(thrown[1], 0.0) / 2 if thrown else 0.0
-    return replace(member.part.goal(), lift_speed=lift_speed, has_button=bool(judgement.button))
+    is_booster = thrown is not None and norm(horizontal(thrown)) > _LEAST_BOOST
+    return replace(
+        member.part.goal(), lift_speed=lift_speed, is_booster=is_booster, has_button=bool(judgement.button)
+    )

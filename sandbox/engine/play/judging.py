@@ -158,7 +158,7 @@ def _is_panel(part: Part, player_height: float) -> bool:
 
 
 def _may_need_button(result: JudgedKind) -> bool:
-    """Return whether a kind that did nothing may be a door, a chest or a lever."""
+    """Return whether a kind that did nothing may be a door, a chest, a lever or a lift."""
     parts = result.kind.things[0].parts
     is_fixed = not any(part.is_character or part.is_loose for part in parts)
     is_idle = result.role in (Role.NOTHING, Role.UNSURE) and not result.judgement.is_lift
@@ -167,9 +167,9 @@ def _may_need_button(result: JudgedKind) -> bool:
 
 def _responds_to_button(result: JudgedKind) -> bool:
     """Return whether a button made a thing act. One that merely went may have been destroyed by an attack."""
-    return result.role in (Role.FINISH, Role.SWITCH, Role.LAUNCH) or (
-        result.role is Role.COLLECTABLE and bool(result.judgement.kept)
-    )
+    if result.role is Role.COLLECTABLE:
+        return bool(result.judgement.kept)
+    return result.role in (Role.FINISH, Role.SWITCH, Role.LAUNCH) or result.judgement.is_lift
 
 
 def _priority(result: JudgedKind) -> tuple[int, bool, bool, bool, bool]:

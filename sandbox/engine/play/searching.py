@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sandbox.analysis.explore.seam import Abilities, Anchor, Carrier, Discovery, Leap, Outcome, Survey
+from sandbox.analysis.explore.seam import Abilities, Anchor, Carrier, Discovery, Fate, Leap, Outcome, Survey
 from sandbox.engine.play.cast import Cast
 from sandbox.engine.play.controls import Controls
 from sandbox.engine.play.ducking import Duck, find_duck
@@ -27,6 +27,23 @@ _LONGEST_FALL = 25.0  # metres below a leap's start and its aims, after which it
 _MOVED = 0.5  # metres by which a door must have moved
 _COLLECTING = 0.3  # seconds for which the player is put on a thing, to collect it again
 _DOOR_TIME = 2.5  # seconds that a door is given to open
+_RESPAWN_TIME = 2.0  # seconds that a game is given to finish a respawn
+_TELEPORT = 2.5  # metres in one tick, which no player moves by itself
+_STIRRED = 0.02  # metres
+
+
+def _is_unanswered(leap: Leap, outcome: Outcome) -> bool:
+    """Return whether the player did not stir at all in a leap that had a run-up or pressed something."""
+    had_cause = bool(leap.flights[0].presses) or leap.start != leap.takeoff
+    if not had_cause or outcome.fate is not Fate.NONE or not len(outcome.trail):
+        return False
+    return bool(np.ptp(outcome.trail, axis=0).max() < _STIRRED)
+
+
+def _was_teleported(outcome: Outcome) -> bool:
+    """Return whether the game put the player somewhere else during a leap."""
+    strides = np.linalg.norm(np.diff(outcome.trail, axis=0), axis=1)
+    return bool(strides.max(initial=0.0) > _TELEPORT)
 
 
 class SearchedGame:
@@ -39,6 +56,8 @@ class SearchedGame:
         self._controls = controls
         self._cast = cast
         self._collected: list[int] = []  # These must be got again after a new start.
+        self._lifts = {part.index for part in cast.lifts()}
+        self._refills = set(cast.refills())
         self._spent_refills: set[int] = set()  # A try has used these up, and they may not be back yet.
         self._measured_after = 0  # The abilities were last measured with this many things collected.
         self._wall_moves: list[WallMove] | None = None  # until they have been looked for
@@ -73,7 +92,6 @@ class SearchedGame:
         cast = self._cast
         points = [self.spawn.point, *(goal.anchor.point for goal in cast.goals())]
         slope = math.radians(min(self._game.facts.max_slope or 35.0, 70.0))
-        lifts = [part.index for part in cast.lifts()]
         answer = self._ask(
             "survey",
             box=grown(bounds_of(points), _MARGIN),
@@ -85,7 +103,7 @@ class SearchedGame:
             may_appear=[
                 part.index for member in cast.of(Role.NOTHING) for part in member.thing.parts if part.is_solid
             ],
-            shunned=cast.indices(Role.DEATH, Role.FINISH, Role.TELEPORT, Role.LAUNCH) + lifts,
+            shunned=cast.indices(Role.DEATH, Role.FINISH, Role.TELEPORT, Role.LAUNCH) + sorted(self._lifts),
         )
         places = np.array(answer["places"], float).reshape(-1, 4)
         feet = places[:, :3]
@@ -103,6 +121,14 @@ class SearchedGame:
         return np.array(self._ask("are_clear", paths=paths.round(3).tolist(), movers=self.movers)["clear"], bool)
 
     def try_leap(self, leap: Leap) -> Outcome:
+        """Play a leap. If the game has stopped answering to input, start the level again and play it once more."""
+        outcome = self._play_leap(leap)
+        if _is_unanswered(leap, outcome):
+            self._begin()
+            outcome = self._play_leap(leap)
+        return outcome
+
+    def _play_leap(self, leap: Leap) -> Outcome:
         game = self._game
         rest = self.restoring.rest
         if any(flight.aid in self._spent_refills for flight in leap.flights):
@@ -117,11 +143,13 @@ class SearchedGame:
         heights = [aim.point[1] for flight in leap.flights for aim in flight.aims]
         lowest = max(self.lowest, min(leap.start.point[1], *heights) - _LONGEST_FALL)
         played = game.leap(leap, lowest, self._abilities.ground_brake, self.movers)
-        self._spent_refills.update({touch.thing for touch in played.outcome.touches} & set(self._cast.refills()))
-        lifts = {part.index for part in self._cast.lifts()}
-        if played.ending or any(touch.thing in lifts for touch in played.outcome.touches):
+        touched = {touch.thing for touch in played.outcome.touches}
+        self._spent_refills |= touched & self._refills
+        if played.ending or touched & self._lifts:
             self._begin()
-        if played.outcome.end.carrier in {*lifts, *self._cast.all_indices(Role.CRUMBLE)}:
+        elif _was_teleported(played.outcome):  # A script that has put the player back may still be at work.
+            game.play([Run(_RESPAWN_TIME)])
+        if played.outcome.end.carrier in {*self._lifts, *self._cast.all_indices(Role.CRUMBLE)}:
             return replace(played.outcome, is_grounded=False)  # It could not have stayed there.
         return played.outcome
 

@@ -45,6 +45,7 @@ class Reaction:
     sunk_after: float | None = None  # seconds
     back_after: float | None = None  # seconds after that
     carried: float = 0.0  # metres that a body of the thing went, other than down
+    restless: tuple[int, ...] = ()  # the solid bodies that left their places at any time, if nothing was touched
 
     @property
     def comes_back(self) -> bool:
@@ -63,7 +64,7 @@ class Experiments:
         self._usual_texts: set[str] = set()
         control = self._ask("touch", index=-1, stay=self._ticks(_STAY), watch=self._ticks(WATCH))
         self._noise = set(control.changes)
-        self._restless = set(control.opened)
+        self._restless = {*control.opened, *control.restless}
         self._usual_texts = set(control.texts)
 
     @property
@@ -166,4 +167,5 @@ class Experiments:
             answer["sunk_at"] / rate if has_sunk else None,
             (answer["back_at"] - answer["sunk_at"]) / rate if answer["back_at"] >= 0 else None,
             answer["carried"],
+            tuple(answer["restless"]),
         )

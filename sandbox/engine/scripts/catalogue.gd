@@ -40,7 +40,10 @@ func describe_running(_request: Dictionary) -> Dictionary:
 
 static func _describe(root: Node) -> Dictionary:
 	var nodes := root.find_children("*", "", true, false)
+	var has_buttons := nodes.any(_is_shown_button)
 	var player: Node = PlayerBody.candidates(root).front() if PlayerBody.has_likely_player(root) else null
+	if player and has_buttons and PlayerBody.is_one_of_many(player, root):  # It is a prop in the backdrop of a menu.
+		player = null
 	var ground := nodes.filter(_is_ground)
 	if player:
 		ground = ground.filter(func(node: Node) -> bool: return not player.is_ancestor_of(node))
@@ -49,7 +52,7 @@ static func _describe(root: Node) -> Dictionary:
 		"has_player": player != null,
 		"has_ground": not ground.is_empty() or _is_ground(root),
 		"is_one_body": root is CollisionObject3D or root.is_class("CSGShape3D"),
-		"has_buttons": nodes.any(_is_shown_button),
+		"has_buttons": has_buttons,
 		"parts": instances.map(func(node: Node) -> String: return node.scene_file_path),
 		"sole_part": _sole_holder(instances, nodes.filter(_collides)),
 	}

@@ -15,6 +15,7 @@ const SIDESTEP_TURN := 2.0  # radians
 const LONGEST_SETTLE := 1.5  # seconds
 const LONGEST_RUN_UP := 4.0  # seconds
 const LONGEST_FLIGHT := 8.0  # seconds
+const LONGEST_SLIDE := 1.5  # seconds for which a boost is followed along the ground
 const TELEPORT := 2.5  # metres in one tick, which no player moves by itself
 const EDGE_TICKS := 2.5  # ticks ahead at which a runner feels for the edge
 const LONGEST_RIDE := 30.0  # seconds on a ladder or a lift
@@ -44,6 +45,7 @@ var _was_teleported := false
 var _aids_met := {}  # how often each was touched, since the present flight or run-up began
 var _may_duck := true  # It is not about to jump, so a low roof ahead is one to go under.
 var _hesitation_ticks := 0  # of the present flight
+var _is_carried := false  # A lift has set off with the player, who presses nothing until it stops.
 var _is_roof_low := false
 var _ground := {}  # what the latest probe met
 
@@ -120,6 +122,8 @@ func leap(request: Dictionary) -> Dictionary:
 				await _climb(flight)
 			"rest":
 				await _ride(flight)
+				if not (_fate or is_same(flight, flights[-1])):
+					_lookout.reset()  # Whatever the lift has brought the player into is met now, from rest.
 			_:
 				await _fly(flight)
 		if flight.until == "aid" and not _has_met_aid(flight):
@@ -190,7 +194,9 @@ func _finish() -> Dictionary:
 ## Plays one tick. With a point to probe, it also looks for ground under that point.
 func _tick(wish: Vector3, buttons: Array, probe: Variant = null) -> void:
 	var must_duck: bool = _hands.duck and _is_roof_low and _stage.is_alive() and _stage.is_grounded()
-	_hands.steer(wish, ([_hands.duck] if must_duck else buttons) + _lookout.buttons_due(wish if _hands.is_facing(wish) else Vector3.ZERO, _hesitation_ticks))
+	var facing := wish if _hands.is_facing(wish) else Vector3.ZERO
+	var buttons_of_things := [] if _is_carried else _lookout.buttons_due(facing, _hesitation_ticks)
+	_hands.steer(wish, ([_hands.duck] if must_duck else buttons) + buttons_of_things)
 	if probe != null or _hands.duck:
 		await _stage.tree.physics_frame
 		if probe != null:
@@ -398,7 +404,8 @@ func _fly(flight: Dictionary) -> void:
 		var is_grounded := _stage.is_grounded()
 		has_flown = has_flown or (not is_grounded and seconds > first_press)
 		still_ticks = still_ticks + 1 if _velocity.length() < STILL and seconds > last_press else 0
-		landed_ticks = landed_ticks + 1 if has_flown and is_grounded and _velocity.y < RISING else 0
+		var is_sliding: bool = flight.rides_boost and seconds < LONGEST_SLIDE and flight.presses.is_empty()
+		landed_ticks = landed_ticks + 1 if has_flown and is_grounded and _velocity.y < RISING and not is_sliding else 0
 		var has_walked_there := not has_flown and next == aims.size() - 1 and _flat(point - _foot).length() < 3 * ARRIVED
 		if has_walked_there and seconds > last_press + STALL:
 			return
@@ -420,21 +427,27 @@ func _climb(flight: Dictionary) -> void:
 		highest = maxf(highest, _foot.y)
 
 
-## Keeps to the middle of a lift until that has set off, and has then stopped or turned back.
+## Keeps to the middle of a lift until that has set off, and has then stopped or turned back. One that never goes is stuck.
 func _ride(flight: Dictionary) -> void:
 	var first := _things.locate(flight.aims[0])
 	var point := first
 	var farthest := 0.0
 	var stalled := 0
 	for tick in int(LONGEST_RIDE * _rate):
-		var patience := STALL if farthest > 0.5 else PARKED
+		_is_carried = farthest > 0.5
+		var patience := STALL if _is_carried else PARKED
 		if _fate or stalled > patience * _rate:
-			return
+			break
+		if not _is_carried and tick % _rate == _rate - 1:
+			_lookout.reset()  # Its button is pressed again, since the player may not have been standing at first.
 		var drift := (_things.locate(flight.aims[0]) - point) * _rate
 		point = _things.locate(flight.aims[0])
 		stalled = 0 if point.distance_to(first) > farthest + 0.001 else stalled + 1
 		farthest = maxf(farthest, point.distance_to(first))
 		await _tick(_arrive(point, flight.brake, drift), [])
+	if not (_is_carried or _fate):
+		_fate = "stuck"
+	_is_carried = false
 
 
 ## Steps on to the aim if it is near, and otherwise stops where the player came down.

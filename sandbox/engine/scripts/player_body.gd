@@ -28,6 +28,12 @@ static func has_likely_player(scene: Node) -> bool:
 	return candidates(scene).any(func(body: PhysicsBody3D) -> bool: return _score(body) > 0)
 
 
+## Returns whether a body reads the input, but has neither a player's name nor a camera, and is not the only one to.
+static func is_one_of_many(body: PhysicsBody3D, scene: Node) -> bool:
+	var scores := candidates(scene).map(_score)
+	return _score(body) == INPUT_SCORE and scores.count(INPUT_SCORE) > 1
+
+
 ## Returns the files of the body's scripts that ask if the mouse is captured, which it never is without a window.
 static func scripts_asking_for_mouse(body: PhysicsBody3D) -> Array:
 	var pattern := RegEx.create_from_string("\\bInput\\.(get_mouse_mode\\(\\)|mouse_mode\\b(?!\\s*=[^=]))")

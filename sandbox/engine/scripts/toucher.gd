@@ -13,6 +13,7 @@ const PAD_DROP := 0.15  # metres between the foot and the pad that keeps it from
 const PRESS_TICK := 6  # at which any buttons are pressed, for as many ticks again
 const DOOR_DISTANCE := 1.2  # metres from which a door is walked into
 const SUNK := 0.5  # metres by which a body sinks before it is as good as gone
+const RESTLESS_EVERY := 15  # ticks between two looks for bodies that move by themselves
 const MOST_RINGS := 60  # of 3 m, in which a way out of the level is looked for
 
 var _stage: Stage
@@ -58,6 +59,8 @@ func touch(request: Dictionary) -> Dictionary:
 			break
 		if look and tick % 3 == 0:
 			_note_thing(index, look, solids, tick)
+		elif index < 0 and tick % RESTLESS_EVERY == 0:
+			_note_restless(solids)
 		if is_away or _seen.moved_to:
 			continue
 		var velocity := (_foot - before) * Engine.physics_ticks_per_second
@@ -122,6 +125,7 @@ func fall(request: Dictionary) -> Dictionary:
 func _forget() -> void:
 	_seen = {"signs": [], "lasting_signs": [], "moved_to": null, "thrown": null, "sunk_at": -1, "back_at": -1}
 	_seen.carried = 0.0
+	_seen.restless = []
 
 
 func _put(foot: Vector3) -> void:
@@ -211,6 +215,15 @@ func _note_thing(index: int, look: Dictionary, solids: Dictionary, tick: int) ->
 		_seen.sunk_at = tick
 	elif depth < 0.02 and _seen.sunk_at >= 0 and _seen.back_at < 0:
 		_seen.back_at = tick
+
+
+## Notes the bodies that have left their places with nothing touched. A ferry may be back when the watch ends.
+func _note_restless(solids: Dictionary) -> void:
+	var places := _things.solid_places()
+	for solid: int in solids:
+		var has_left: bool = not places.has(solid) or places[solid].distance_to(solids[solid]) >= SUNK
+		if has_left and not _seen.restless.has(solid):
+			_seen.restless.append(solid)
 
 
 func _report(ledger: Dictionary, texts: Dictionary, solids: Dictionary, index: int) -> Dictionary:
