@@ -57,6 +57,62 @@ def test_a_lift_that_waits_for_the_player_is_ridden(cli):
     assert "carries the player" in evidence_for(report, "lift")[1]
 
 
+def test_a_lift_that_waits_for_a_button_is_ridden(cli):
+    game = yard_game(seed=16)
+    add_tower(game)
+    game.add_box("Lift", (3.9, 0.1, 0), (2, 0.2, 2), "AnimatableBody3D", "lift")
+    game.shapes.append('[sub_resource type="BoxShape3D" id="Call"]\nsize = Vector3(1.8, 0.4, 1.8)')
+    game.nodes[-1] += (
+        '\n[node name="Call" type="Area3D" parent="Lift"]\nposition = Vector3(0, 0.3, 0)'
+        '\n[node name="Shape" type="CollisionShape3D" parent="Lift/Call"]\nshape = SubResource("Call")'
+    )
+    scene = game.write()
+    standing = "(collision.get_collider() == self and collision.get_normal().y > 0.9)"
+    change(
+        scene.with_name("lift.gd"), standing, '($Call.overlaps_body(player) and Input.is_action_pressed("knack"))'
+    )
+    report = assert_all_are_proved(cli, scene, "Near", "Top")
+    assert evidence_for(report, "lift")[1].startswith("when knack was pressed, it carries the player")
+
+
+@pytest.mark.parametrize("seed", [17, 18])
+def test_a_gap_that_needs_a_boost_and_then_a_jump_is_crossed(cli, seed):
+    game = yard_game(seed=seed)
+    game.add_box("Runway", (11, -0.5, 0), (12, 1, 3))
+    game.add_box("Booster", (11, 0.1, 0), (12, 0.2, 3), "Area3D", "booster")
+    game.add_box("Island", (27.5, -0.5, 0), (8, 1, 8))
+    game.add("Across", "coin", (29, 0.8, 2))
+    assert_all_are_proved(cli, game.write(), "Near", "Across")
+
+
+def test_a_ferry_that_is_back_when_a_watch_ends_makes_no_switch_of_other_things(cli):
+    game = yard_game(seed=19)
+    game.add_box("Ferry", (0, 3, -9), (2, 0.2, 2), "AnimatableBody3D", "ferry")
+    game.add_box("Stone", (-3, 0.25, -3), (1, 0.5, 1), script="door")
+    scene = game.write()
+    change(scene.with_name("ferry.gd"), "cos(_seconds)", "cos(_seconds * TAU / 9.2)")
+    report = assert_all_are_proved(cli, scene, "Near")
+    assert "switch" not in {kind["role"] for kind in report["kinds"]}
+
+
+def test_the_search_goes_on_after_something_has_taken_the_controls_away(cli):
+    game = yard_game(seed=20)
+    add_island(game, gap=2)
+    game.add_box("Cutscene", (-3, 1, -3), (1, 2, 1), "Area3D", "hatch")
+    game.add("High", "coin", (-3, 8, -3))
+    game.add_box("FarIsland", (16.5, -0.5, 0), (5, 1, 5))
+    game.add("Far", "coin", (17, 0.8, 0))
+    scene = game.write()
+    scene.with_name("hatch.gd").write_text(
+        "extends Area3D\n"
+        "func _physics_process(_delta):\n"
+        '\tvar player = get_parent().get_node("Player")\n'
+        "\tif overlaps_body(player):\n"
+        "\t\tplayer.set_physics_process(false)\n"
+    )
+    assert verdicts(verify(cli, scene)[1]) == {"Near": True, "Across": True, "Far": True, "High": False}
+
+
 def test_a_tunnel_is_crawled_through(cli):
     game = yard_game(knack="duck", seed=5)
     game.add_box("TunnelFloor", (9, -0.5, 0), (8, 1, 3))

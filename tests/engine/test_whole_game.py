@@ -71,6 +71,16 @@ def test_levels_are_told_from_menus_props_and_bases():
     assert levels.passed_over.keys() == {"base.tscn", "title.tscn"}
 
 
+def test_a_menu_whose_backdrop_has_props_that_read_the_input_is_no_level():
+    scene = yard_game().write()
+    scene.with_name("block.gd").write_text('extends CharacterBody3D\nvar is_hit = Input.is_action_pressed("hop")\n')
+    nodes = ["[gd_scene format=3]", '[ext_resource type="Script" path="res://block.gd" id="1"]']
+    nodes += ['[node name="Menu" type="Node3D"]', '[node name="Floor" type="StaticBody3D" parent="."]']
+    nodes += [f'[node name="{name}" type="CharacterBody3D" parent="."]\nscript = ExtResource("1")' for name in "AB"]
+    scene.with_name("menu.tscn").write_text("\n".join([*nodes, '[node name="Go" type="Button" parent="."]\n']))
+    assert find_levels(Project.of(scene, None), GameFile(), quiet).levels == ["level.tscn"]
+
+
 def test_a_second_run_plays_the_proofs_and_searches_for_nothing(cli, monkeypatch):
     game = stepping_game()
     game.add("High", "coin", (0, 8, 3))

@@ -16,7 +16,7 @@ OPENINGS = ("spawned", "held", "placed")
 _ACTIONS = ("west", "east", "north", "south", "hop", "knack", "creep", "again")
 _KEYS = {"west": "A", "east": "D", "north": "W", "south": "S", "hop": " ", "knack": "K"}
 _SCENES = ("player", "coin", "key", "bell", "sign", "portal")
-_SCRIPTS = ("ladder", "door", "lift", "hatch", "thorns", "riddle", "ferry")
+_SCRIPTS = ("ladder", "door", "lift", "hatch", "thorns", "riddle", "ferry", "booster")
 
 
 def _key_event(action):

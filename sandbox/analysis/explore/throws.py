@@ -73,7 +73,9 @@ def _ride_in(leap: Leap, outcome: Outcome) -> dict[SearchNode, Throw]:
     """Return where the ladder or the lift that a leap ends on took the player, if it took it anywhere."""
     *_, approach, ride = leap.flights
     path = outcome.trail[outcome.last_flight_tick : outcome.landing_tick]
-    has_met_it = any(touch.thing == approach.aid and touch.tick <= outcome.last_flight_tick for touch in outcome.touches)
+    has_met_it = any(
+        touch.thing == approach.aid and touch.tick <= outcome.last_flight_tick for touch in outcome.touches
+    )
     has_died = outcome.fate is not Fate.NONE and outcome.landing_tick >= len(outcome.trail)
     if approach.aid is None or not has_met_it or has_died or outcome.fate is Fate.STUCK or not len(path):
         return {}
