@@ -69,7 +69,10 @@ class BoxTree:
 
     def query(self, box: tuple[float, ...]) -> Ints:
         """Return the sorted indices of the tree's boxes that touch one box."""
-        chunks = [items for _, items in self.pairs(np.array([box]))]
-        if not chunks:
-            return np.empty(0, np.int64)
-        return np.sort(np.concatenate(chunks))
+        x0, y0, z0, x1, y1, z1 = box
+        reach = np.array((x1, y1, z1, -x0, -y0, -z0))[:, None, None]
+        nodes: Ints = np.zeros(1, np.int64)
+        for level in reversed(self._levels):
+            parents, children = np.logical_and.reduce(level.take(nodes, axis=1) <= reach).nonzero()
+            nodes = nodes[parents] * _FAN + children
+        return np.sort(self.order[nodes])

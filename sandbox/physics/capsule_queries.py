@@ -1,11 +1,12 @@
 """Queries for one capsule, answered from the pieces around it."""
 
+import math
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
-from sandbox.geometry.vec import Bounds, Vec, advance, bounds_between, grown, raised, touching
+from sandbox.geometry.vec import Bounds, Vec, advance, bounds_between, grown, raised, sub, touching
 from sandbox.physics.dense import DensePatch, FineTriangles
 from sandbox.physics.mover_poses import MoverPoses
 from sandbox.physics.obstacle import Contact, Obstacle
@@ -18,9 +19,14 @@ _FINE = 0.5  # in radii: triangles that are smaller than this are too many to tr
 _CROWD = 12  # pieces near the capsule, from which it pays to sift them further before the exact queries
 _LEAST_REACH = 1e-4  # in a crowd, contacts are found at least this far out, since that is what is most asked for
 _SIFT_MARGIN = 1e-6  # by which the sifting errs on the side of keeping a piece
+_MANY = 60  # gathered pieces, from which it pays to keep a shorter list of the closest
+_CLOSE = 0.35  # how far past a query that list reaches
+_SHORT_CAST = 0.03  # In a crowd, a cast first tries this length, since the floor is mostly that near.
 _RECENT = 16  # regions that are kept
 _by_gap = attrgetter("gap")
 _by_key = attrgetter("key")
+
+_Entry = tuple[float, float, float, float, float, float, Piece]
 
 
 @dataclass(slots=True)
@@ -31,9 +37,54 @@ class _Gathered:
     """
 
     region: Bounds
-    pieces: list[tuple[float, float, float, float, float, float, Piece]]
+    pieces: list[_Entry]
     movers: list[tuple[float, float, float, float, float, float, int]]  # all that ever enter the region
     dense_patches: list[DensePatch]
+    _close_region: Bounds = (0.0, 0.0, 0.0, -1.0, -1.0, -1.0)
+    _close_pieces: Sequence[_Entry] = ()
+
+    def pieces_close_to(self, box: Bounds) -> Sequence[_Entry]:
+        """Return a shorter list that has all the pieces which touch a box. It serves the next few queries too."""
+        x0, y0, z0, x1, y1, z1 = box
+        left, bottom, back, right, top, front = self._close_region
+        if x0 < left or y0 < bottom or z0 < back or x1 > right or y1 > top or z1 > front:
+            self._close_region = grown(box, _CLOSE)
+            left, bottom, back, right, top, front = self._close_region
+            self._close_pieces = [
+                entry
+                for entry in self.pieces
+                if entry[4] >= bottom
+                and entry[0] <= right
+                and entry[3] >= left
+                and entry[2] <= front
+                and entry[5] >= back
+                and entry[1] <= top
+            ]
+        return self._close_pieces
+
+
+@dataclass(slots=True)
+class _Crowd:
+    """The contacts that one query found among many pieces. They tell which pieces matter to a query nearby."""
+
+    foot: Vec
+    reach: float
+    contacts: list[Contact]
+
+    def covers(self, foot: Vec, reach: float) -> bool:
+        """Return whether every piece within reach of a foot has one of these contacts."""
+        return math.dist(foot, self.foot) + reach + _SIFT_MARGIN <= self.reach
+
+    def pieces_near(self, foot: Vec, reach: float) -> list[Piece]:
+        """Return the pieces that may be within reach of a foot. Each lies wholly behind its contact's plane."""
+        dx, dy, dz = sub(foot, self.foot)
+        limit = reach + _SIFT_MARGIN
+        pieces = [
+            contact.obstacle.piece
+            for contact in self.contacts
+            if contact.gap + contact.nx * dx + contact.ny * dy + contact.nz * dz <= limit
+        ]
+        return sorted(pieces, key=_by_key)
 
 
 class CapsuleQueries:
@@ -67,6 +118,7 @@ class CapsuleQueries:
         self._contacts_at: Vec | None = None
         self._contacts_reach = 0.0
         self._all_contacts: list[Contact] = []  # the static ones and those of the movers
+        self._crowd: _Crowd | None = None  # from the last query that was made among many pieces of this region
         self._poses_stamp = -1  # when the movers' contacts were found
 
     @property
@@ -77,15 +129,7 @@ class CapsuleQueries:
     def contacts(self, foot: Vec, within: float) -> list[Contact]:
         """Return one contact for each piece whose gap to the capsule is at most `within`, nearest first."""
         if self._contacts_at != foot or self._contacts_reach < within or self._revision != self.world.revision:
-            reach = within if within > _LOOK_AHEAD else _LOOK_AHEAD
-            pieces = self._static_pieces(self._box_round(foot, reach))
-            if len(pieces) > _CROWD:
-                reach = max(within, _LEAST_REACH)
-                pieces = self._sifted(pieces, foot, reach)
-            self._static_contacts = self._add_contacts([], pieces, foot, reach)
-            self._contacts_at = foot
-            self._contacts_reach = reach
-            self._poses_stamp = -1
+            self._find_static_contacts(foot, within)
         gathered = self._gathered
         candidates = self._static_contacts
         if gathered.movers and self.poses:
@@ -103,6 +147,25 @@ class CapsuleQueries:
             contacts.sort(key=_by_gap)
         return contacts
 
+    def _find_static_contacts(self, foot: Vec, within: float) -> None:
+        """Find and remember the contacts with the coarse pieces of static bodies, at least as far as `within`."""
+        reach = max(within, _LEAST_REACH)
+        crowd = self._crowd
+        if crowd and crowd.covers(foot, reach) and self._revision == self.world.revision:
+            self._static_contacts = self._add_contacts([], crowd.pieces_near(foot, reach), foot, reach)
+        else:
+            wider_reach = within if within > _LOOK_AHEAD else _LOOK_AHEAD
+            pieces = self._static_pieces(self._box_round(foot, wider_reach))
+            if len(pieces) > _CROWD:
+                self._static_contacts = self._add_contacts([], self._sifted(pieces, foot, reach), foot, reach)
+                self._crowd = _Crowd(foot, reach, self._static_contacts)
+            else:
+                reach = wider_reach
+                self._static_contacts = self._add_contacts([], pieces, foot, reach)
+        self._contacts_at = foot
+        self._contacts_reach = reach
+        self._poses_stamp = -1
+
     def cast(self, foot: Vec, direction: Vec, length: float) -> float | None:
         """Return how far the capsule goes along a unit direction before it touches, or None if it never does."""
         radius, height = self.size
@@ -111,6 +174,8 @@ class CapsuleQueries:
         first = None
         pieces = self._coarse_pieces(swept)
         if len(pieces) > _CROWD:
+            if length > 2 * _SHORT_CAST and (first := self.cast(foot, direction, _SHORT_CAST)) is not None:
+                return first
             pieces = self._sifted(pieces, advance(foot, direction, length / 2), length / 2)
         for piece in pieces:
             travelled = Obstacle.of(piece, self.size).cast(foot, direction, length)
@@ -226,10 +291,13 @@ class CapsuleQueries:
         outside = x0 < left or y0 < bottom or z0 < back or x1 > right or y1 > top or z1 > front
         if outside or self._revision != self.world.revision:
             self._move_to(box)
+        entries: Sequence[_Entry] = self._gathered.pieces
+        if len(entries) > _MANY:
+            entries = self._gathered.pieces_close_to(box)
         return [
             piece
-            for left, bottom, back, right, top, front, piece in self._gathered.pieces
-            if left <= x1 and right >= x0 and back <= z1 and front >= z0 and bottom <= y1 and top >= y0
+            for left, bottom, back, right, top, front, piece in entries
+            if top >= y0 and left <= x1 and right >= x0 and back <= z1 and front >= z0 and bottom <= y1
         ]
 
     def _mover_pieces(self, box: Bounds) -> list[Piece]:
@@ -249,6 +317,7 @@ class CapsuleQueries:
         if self._revision != self.world.revision:
             self._recent.clear()
         self._contacts_at = None
+        self._crowd = None
         x0, y0, z0, x1, y1, z1 = box
         for gathered in self._recent:
             left, bottom, back, right, top, front = gathered.region

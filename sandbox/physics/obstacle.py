@@ -58,7 +58,7 @@ class Contact:
 class Obstacle:
     """One piece, for one size of capsule."""
 
-    __slots__ = ("_planes", "_reach", "_segments", "piece", "size")
+    __slots__ = ("_planes", "_reach", "_segments", "_top", "_upper_segments", "piece", "size")
 
     def __init__(self, piece: Piece, size: tuple[float, float]) -> None:
         radius, height = size
@@ -72,6 +72,8 @@ class Obstacle:
         else:
             self._planes = _stretched_planes(piece, radius, height - radius)
         self._segments: list[_Segment] = []
+        self._upper_segments: list[_Segment] = []  # These are enough for a foot that is higher than `_top`.
+        self._top = math.inf if piece.origin else piece.bounds[4] - radius + CLOSED
 
     @staticmethod
     def of(piece: Piece, size: tuple[float, float]) -> "Obstacle":
@@ -115,7 +117,11 @@ class Obstacle:
         x, y, z = foot
         nearest = math.inf
         nx = ny = nz = 0.0
-        for ax, ay, az, ex, ey, ez, inverse in self._segments or self._find_segments():
+        if y > self._top:
+            segments = self._upper_segments or self._find_upper_segments()
+        else:
+            segments = self._segments or self._find_segments()
+        for ax, ay, az, ex, ey, ez, inverse in segments:
             px = x - ax
             py = y - ay
             pz = z - az
@@ -173,7 +179,27 @@ class Obstacle:
         nx, ny, nz = other.normal
         px, py, pz = other.point
         limit = nx * px + ny * py + nz * pz + slack - self.piece.radius
-        return all(nx * x + ny * y + nz * z <= limit for x, y, z in self.piece.solid.vertices)
+        for x, y, z in self.piece.solid.vertices:  # noqa: SIM110  A generator takes twice as long in this busy loop.
+            if nx * x + ny * y + nz * z > limit:
+                return False
+        return True
+
+    def _find_upper_segments(self) -> list[_Segment]:
+        """Work out which edges can be the nearest to a foot that is above the whole stretched shape.
+
+        They are those of its upper side. An upright edge adds only its top, so it is needed only if no other edge
+        starts there.
+        """
+        radius, _ = self.size
+        upper_corners = {(x, y - radius, z) for x, y, z in self.piece.solid.vertices}
+        starts = set()
+        for segment in self._segments or self._find_segments():
+            start = segment[:3]
+            is_upright = segment[3] == segment[5] == 0.0
+            if start in upper_corners and not (is_upright and start in starts):
+                self._upper_segments.append(segment)
+                starts.add(start)
+        return self._upper_segments
 
     def _find_segments(self) -> list[_Segment]:
         """Work out the edges of the stretched shape, which many obstacles never need, and remember them."""

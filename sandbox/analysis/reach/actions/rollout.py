@@ -7,6 +7,7 @@ from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap, Spot, Walk
 from sandbox.analysis.reach.actions.flight import Ending, Flight, Phase, Play
 from sandbox.analysis.reach.actions.hanging import leave_ledge
+from sandbox.analysis.reach.actions.known_walks import KnownWalks
 from sandbox.analysis.reach.actions.leaping import Pilot
 from sandbox.analysis.reach.actions.swimming import splash
 from sandbox.analysis.reach.actions.walking import halt, is_swimming, walk
@@ -14,7 +15,7 @@ from sandbox.analysis.reach.logic.gates import is_deck
 from sandbox.analysis.reach.survey.platforms import deck_key
 from sandbox.analysis.reach.survey.walks import walks_to
 from sandbox.analysis.reach.targets import Target
-from sandbox.geometry.vec import Vec, dot, horizontal, horizontal_distance, norm, sub
+from sandbox.geometry.vec import Vec, bounds_between, dot, grown, horizontal, horizontal_distance, norm, sub
 from sandbox.player.data import Controls
 from sandbox.player.states import LEDGE_STATES, MoveState, State
 from sandbox.sim.character import Character, CharacterState
@@ -26,18 +27,23 @@ _MOST_PHASES = 8  # after which a leap has failed, so that a loop of pads comes 
 
 
 def play(
-    me: Character, leap: Leap, clock: int = 0, brief: bool = False, run_up: list[CharacterState] | None = None
+    me: Character,
+    leap: Leap,
+    clock: int = 0,
+    brief: bool = False,
+    run_up: list[CharacterState] | None = None,
+    walks: KnownWalks | None = None,
 ) -> Flight:
     """Play a leap from where the character is, and return the record of it.
 
     A `brief` play stops as soon as the result is plain. `run_up` is filled with the state before each tick,
-    until a second after the takeoff.
+    until a second after the takeoff. `walks` are those that earlier plays have made to their landings.
     """
     tick_rate = me.kcc.settings.tick_rate
     pilot = Pilot(me, leap, clock)
     flight = Flight(path=[me.position], pressed=pilot.pressed)
     recorder = _Recorder(pilot, flight)
-    steps = _Rollout(pilot, flight, brief).steps()
+    steps = _Rollout(pilot, flight, brief, walks or KnownWalks()).steps()
     for tick in range(round(config.LONGEST_LEAP * tick_rate)):
         try:
             controls = next(steps)
@@ -127,12 +133,13 @@ class _Rollout:
     A step that returns None has not ended the leap.
     """
 
-    def __init__(self, pilot: Pilot, flight: Flight, brief: bool) -> None:
+    def __init__(self, pilot: Pilot, flight: Flight, brief: bool, walks: KnownWalks) -> None:
         self._pilot = pilot
         self._me = pilot.me
         self._leap = pilot.leap
         self._flight = flight
         self._brief = brief
+        self._walks = walks
         self._stalled_ticks = 0
         self._nearest = math.inf  # to the goal, while it runs there with no presses left
         self._has_flown = False
@@ -270,7 +277,7 @@ class _Rollout:
         if self._leap.via:
             return "arrived" if self._flight.touch is not None and floor else "failed"
         landing = self._leap.landing
-        return "arrived" if landing and _can_walk_to(me, mover, landing) else "strayed"
+        return "arrived" if landing and _can_walk_to(me, mover, landing, self._walks) else "strayed"
 
 
 def _is_just_ahead(me: Character, goal: Spot, start: Vec) -> bool:
@@ -297,7 +304,7 @@ def _is_hopeless(pilot: Pilot) -> bool:
     return me.position[1] + catch_height + settings.step_height < leap.landing.at(me)[1]
 
 
-def _can_walk_to(me: Character, mover: int | None, landing: Spot) -> bool:
+def _can_walk_to(me: Character, mover: int | None, landing: Spot, walks: KnownWalks) -> bool:
     """Return whether the character can walk to a landing from the mover that it is on, or from fixed ground."""
     if landing.mover is None and math.dist(me.position, landing.point) < _AT_GOAL:
         return True
@@ -307,6 +314,10 @@ def _can_walk_to(me: Character, mover: int | None, landing: Spot) -> bool:
     if len(decks) > 1:
         return False
     state = me.kcc.save()
-    gets_there = walks_to(me.kcc, me.position, landing.at(me))
+    goal = landing.at(me)
+    if me.kcc.world.movers.touching(grown(bounds_between(me.position, goal), me.kcc.settings.height)):
+        gets_there = walks_to(me.kcc, me.position, goal)
+    else:
+        gets_there = walks.walks_to(me.kcc, me.position, goal)
     me.kcc.restore(state)
     return gets_there

@@ -36,7 +36,8 @@ from sandbox.physics.piece import MeshPieces
 from sandbox.sim.simulation import Simulation
 
 _ARRIVED = 0.02  # metres from a place, seen from above, at which a walk has arrived
-_LEAST_BATCHED = 5  # strides. Fewer are quicker to play one by one.
+_LEVEL_Y = 0.98  # the least Y of the normal of a floor that is nearly level
+_LEAST_BATCHED = 4  # strides. Fewer are quicker to play one by one.
 _STRIDES_KEPT_BACK = 2  # from whatever ends good ground
 STRIDE = 0.99 * MAX_SUBSTEP  # radii in one move, which is just few enough for a single substep
 _SPARE_STRIDES = 3  # beyond twice those of a straight walk, so that a short walk can slide round a corner
@@ -53,8 +54,16 @@ _STRAIGHT_OFFSETS = ((0, 0), (1, 0), (0, 1))
 _DIAGONAL_OFFSETS = ((1, 1), (1, -1))
 
 
+def is_on_level_mesh(kcc: Kcc) -> bool:
+    """Return whether the capsule stands on a nearly level part of a large mesh, and not on its rounded rim."""
+    floor = kcc.floor
+    if not floor or floor.normal[1] < _LEVEL_Y:
+        return False
+    return type(kcc.world.pieces[floor.body]) is MeshPieces
+
+
 def smooth_stretch(kcc: Kcc, direction: Vec, length: float) -> list[Vec]:
-    """Take a standing capsule straight on, for as far as a large mesh is plainly good ground. Return its strides.
+    """Take a capsule straight on over a level mesh, for as far as that is plainly good ground. Return its strides.
 
     The controller is slow among many triangles, so this finds all the strides in one batch. It stops well short
     of anything else, which the controller must then meet.
@@ -62,7 +71,7 @@ def smooth_stretch(kcc: Kcc, direction: Vec, length: float) -> list[Vec]:
     world = kcc.world
     stride = STRIDE * kcc.settings.radius
     count = int(length / stride)
-    if count < _LEAST_BATCHED or not kcc.floor or type(world.pieces[kcc.floor.body]) is not MeshPieces:
+    if count < _LEAST_BATCHED:
         return []
     distances = stride * np.arange(1, count + _STRIDES_KEPT_BACK + 1)
     points = np.add(kcc.position, np.outer(distances, direction))
@@ -85,11 +94,14 @@ def walks_to(kcc: Kcc, start: Vec, goal: Vec) -> bool:
     floor = find_support(kcc.space, kcc.settings, start)
     kcc.restore(KccState(start, floor, False))
     stride = STRIDE * kcc.settings.radius
-    smooth_stretch(kcc, unit(horizontal(sub(goal, start))), horizontal_distance(start, goal))
+    may_skip = True
     most_strides = 2 * math.ceil(horizontal_distance(start, goal) / stride) + _SPARE_STRIDES
     for _ in range(most_strides):
         if not kcc.grounded:
             return False
+        if may_skip and is_on_level_mesh(kcc):
+            may_skip = False
+            smooth_stretch(kcc, unit(horizontal(sub(goal, kcc.position))), horizontal_distance(kcc.position, goal))
         remaining = horizontal_distance(kcc.position, goal)
         if remaining <= _ARRIVED:
             return abs(kcc.position[1] - goal[1]) <= kcc.settings.radius
