@@ -1,13 +1,12 @@
 """Queries for one capsule, answered from the pieces around it."""
 
-import math
 from collections import deque
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from operator import attrgetter
 
-from sandbox.geometry.vec import Bounds, Vec, advance, bounds_between, grown, raised, sub, touching
+from sandbox.geometry.vec import Bounds, Vec, advance, bounds_between, grown, raised, touching
 from sandbox.physics.dense import DensePatch, FineTriangles
+from sandbox.physics.gathered import SIFT_MARGIN, Answers, Crowd, Gathered, PieceEntry
 from sandbox.physics.mover_poses import MoverPoses
 from sandbox.physics.obstacle import Contact, Obstacle
 from sandbox.physics.piece import Piece, bounds_of_pieces, pieces_in
@@ -18,73 +17,11 @@ _LOOK_AHEAD = 0.12  # contacts are found at least this far out, so that the next
 _FINE = 0.5  # in radii: triangles that are smaller than this are too many to try one by one
 _CROWD = 12  # pieces near the capsule, from which it pays to sift them further before the exact queries
 _LEAST_REACH = 1e-4  # in a crowd, contacts are found at least this far out, since that is what is most asked for
-_SIFT_MARGIN = 1e-6  # by which the sifting errs on the side of keeping a piece
 _MANY = 60  # gathered pieces, from which it pays to keep a shorter list of the closest
-_CLOSE = 0.35  # how far past a query that list reaches
 _SHORT_CAST = 0.03  # In a crowd, a cast first tries this length, since the floor is mostly that near.
 _RECENT = 16  # regions that are kept
 _by_gap = attrgetter("gap")
 _by_key = attrgetter("key")
-
-_Entry = tuple[float, float, float, float, float, float, Piece]
-
-
-@dataclass(slots=True)
-class _Gathered:
-    """All that a capsule can meet within one region.
-
-    Each piece and mover comes after its bounds in one flat tuple, which is the quickest form to sift.
-    """
-
-    region: Bounds
-    pieces: list[_Entry]
-    movers: list[tuple[float, float, float, float, float, float, int]]  # all that ever enter the region
-    dense_patches: list[DensePatch]
-    _close_region: Bounds = (0.0, 0.0, 0.0, -1.0, -1.0, -1.0)
-    _close_pieces: Sequence[_Entry] = ()
-
-    def pieces_close_to(self, box: Bounds) -> Sequence[_Entry]:
-        """Return a shorter list that has all the pieces which touch a box. It serves the next few queries too."""
-        x0, y0, z0, x1, y1, z1 = box
-        left, bottom, back, right, top, front = self._close_region
-        if x0 < left or y0 < bottom or z0 < back or x1 > right or y1 > top or z1 > front:
-            self._close_region = grown(box, _CLOSE)
-            left, bottom, back, right, top, front = self._close_region
-            self._close_pieces = [
-                entry
-                for entry in self.pieces
-                if entry[4] >= bottom
-                and entry[0] <= right
-                and entry[3] >= left
-                and entry[2] <= front
-                and entry[5] >= back
-                and entry[1] <= top
-            ]
-        return self._close_pieces
-
-
-@dataclass(slots=True)
-class _Crowd:
-    """The contacts that one query found among many pieces. They tell which pieces matter to a query nearby."""
-
-    foot: Vec
-    reach: float
-    contacts: list[Contact]
-
-    def covers(self, foot: Vec, reach: float) -> bool:
-        """Return whether every piece within reach of a foot has one of these contacts."""
-        return math.dist(foot, self.foot) + reach + _SIFT_MARGIN <= self.reach
-
-    def pieces_near(self, foot: Vec, reach: float) -> list[Piece]:
-        """Return the pieces that may be within reach of a foot. Each lies wholly behind its contact's plane."""
-        dx, dy, dz = sub(foot, self.foot)
-        limit = reach + _SIFT_MARGIN
-        pieces = [
-            contact.obstacle.piece
-            for contact in self.contacts
-            if contact.gap + contact.nx * dx + contact.ny * dy + contact.nz * dz <= limit
-        ]
-        return sorted(pieces, key=_by_key)
 
 
 class CapsuleQueries:
@@ -111,14 +48,14 @@ class CapsuleQueries:
         self._left_out: Collection[int] = ()
         self._margin = margin
         self._revision = -1  # of the world, when the pieces were gathered
-        self._gathered = _Gathered((0.0,) * 6, [], [], [])
-        self._recent: deque[_Gathered] = deque(maxlen=_RECENT)
+        self._gathered = Gathered()
+        self._recent: deque[Gathered] = deque(maxlen=_RECENT)
         # These are the contacts that were found last, and the query that found them.
         self._static_contacts: list[Contact] = []
         self._contacts_at: Vec | None = None
         self._contacts_reach = 0.0
         self._all_contacts: list[Contact] = []  # the static ones and those of the movers
-        self._crowd: _Crowd | None = None  # from the last query that was made among many pieces of this region
+        self._crowd: Crowd | None = None  # from the last query that was made among many pieces of this region
         self._poses_stamp = -1  # when the movers' contacts were found
 
     @property
@@ -128,6 +65,9 @@ class CapsuleQueries:
 
     def contacts(self, foot: Vec, within: float) -> list[Contact]:
         """Return one contact for each piece whose gap to the capsule is at most `within`, nearest first."""
+        answers = self._gathered.answers
+        if answers and self._revision == self.world.revision and (foot, within) in answers.contacts:
+            return list(answers.contacts[foot, within])
         if self._contacts_at != foot or self._contacts_reach < within or self._revision != self.world.revision:
             self._find_static_contacts(foot, within)
         gathered = self._gathered
@@ -145,6 +85,8 @@ class CapsuleQueries:
             for patch in gathered.dense_patches:
                 contacts += patch.contacts(foot, within)
             contacts.sort(key=_by_gap)
+        if gathered.answers:
+            gathered.answers.keep_contacts(foot, within, contacts)
         return contacts
 
     def _find_static_contacts(self, foot: Vec, within: float) -> None:
@@ -158,7 +100,7 @@ class CapsuleQueries:
             pieces = self._static_pieces(self._box_round(foot, wider_reach))
             if len(pieces) > _CROWD:
                 self._static_contacts = self._add_contacts([], self._sifted(pieces, foot, reach), foot, reach)
-                self._crowd = _Crowd(foot, reach, self._static_contacts)
+                self._crowd = Crowd(foot, reach, self._static_contacts)
             else:
                 reach = wider_reach
                 self._static_contacts = self._add_contacts([], pieces, foot, reach)
@@ -168,13 +110,24 @@ class CapsuleQueries:
 
     def cast(self, foot: Vec, direction: Vec, length: float) -> float | None:
         """Return how far the capsule goes along a unit direction before it touches, or None if it never does."""
+        answers = self._gathered.answers
+        if answers and self._revision == self.world.revision and (foot, direction, length) in answers.casts:
+            return answers.casts[foot, direction, length]
+        travelled = self._cast(foot, direction, length)
+        if self._gathered.answers:
+            self._gathered.answers.keep_cast(foot, direction, length, travelled)
+        return travelled
+
+    def _cast(self, foot: Vec, direction: Vec, length: float) -> float | None:
         radius, height = self.size
         x0, y0, z0, x1, y1, z1 = bounds_between(foot, advance(foot, direction, length))
         swept = (x0 - radius, y0, z0 - radius, x1 + radius, y1 + height, z1 + radius)
         first = None
         pieces = self._coarse_pieces(swept)
         if len(pieces) > _CROWD:
-            if length > 2 * _SHORT_CAST and (first := self.cast(foot, direction, _SHORT_CAST)) is not None:
+            if length > 2 * _SHORT_CAST:
+                first = self._cast(foot, direction, _SHORT_CAST)
+            if first is not None:
                 return first
             pieces = self._sifted(pieces, advance(foot, direction, length / 2), length / 2)
         for piece in pieces:
@@ -242,7 +195,7 @@ class CapsuleQueries:
         x, y, z = foot
         low = y + radius
         high = y + height - radius
-        limit = (radius + reach + _SIFT_MARGIN) ** 2
+        limit = (radius + reach + SIFT_MARGIN) ** 2
         near = []
         for piece in pieces:
             left, bottom, back, right, top, front = piece.bounds
@@ -291,7 +244,7 @@ class CapsuleQueries:
         outside = x0 < left or y0 < bottom or z0 < back or x1 > right or y1 > top or z1 > front
         if outside or self._revision != self.world.revision:
             self._move_to(box)
-        entries: Sequence[_Entry] = self._gathered.pieces
+        entries: Sequence[PieceEntry] = self._gathered.pieces
         if len(entries) > _MANY:
             entries = self._gathered.pieces_close_to(box)
         return [
@@ -329,7 +282,7 @@ class CapsuleQueries:
         self._revision = self.world.revision
         self._recent.appendleft(self._gathered)
 
-    def _gather(self, region: Bounds) -> _Gathered:
+    def _gather(self, region: Bounds) -> Gathered:
         radius, _ = self.size
         pieces, meshes = self.world.broadphase.entries(region, self._without)
         dense_patches = []
@@ -343,4 +296,5 @@ class CapsuleQueries:
         if self.poses:
             swept = self.world.movers
             movers = [(*swept[mover], mover) for mover in swept.touching(region) if mover not in self._without]
-        return _Gathered(region, [(*piece.bounds, piece) for piece in pieces], movers, dense_patches)
+        answers = Answers() if meshes and not movers else None
+        return Gathered(region, [(*piece.bounds, piece) for piece in pieces], movers, dense_patches, answers)

@@ -1,0 +1,98 @@
+"""What a capsule's queries keep about the region that it is in, so that the next query has less to do."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from sandbox.geometry.vec import Bounds, Vec, grown, sub
+from sandbox.physics.dense import DensePatch
+from sandbox.physics.obstacle import Contact
+from sandbox.physics.piece import Piece
+
+SIFT_MARGIN = 1e-6  # metres by which sifting errs on the side of keeping a piece
+_CLOSE = 0.35  # metres past a query that the shorter list of pieces reaches
+_MOST_ANSWERS = 1000  # of each kind, for one region
+
+PieceEntry = tuple[float, float, float, float, float, float, Piece]
+MoverEntry = tuple[float, float, float, float, float, float, int]
+
+
+class Answers:
+    """The answers to the latest queries in a region where nothing moves.
+
+    A query among the triangles of a mesh is slow, and a search plays many moves that begin or end alike.
+    """
+
+    def __init__(self) -> None:
+        self.contacts: dict[tuple[Vec, float], tuple[Contact, ...]] = {}  # by foot and reach
+        self.casts: dict[tuple[Vec, Vec, float], float | None] = {}  # by foot, direction and length
+
+    def keep_contacts(self, foot: Vec, within: float, contacts: list[Contact]) -> None:
+        if len(self.contacts) == _MOST_ANSWERS:
+            self.contacts.clear()
+        self.contacts[foot, within] = tuple(contacts)
+
+    def keep_cast(self, foot: Vec, direction: Vec, length: float, travelled: float | None) -> None:
+        if len(self.casts) == _MOST_ANSWERS:
+            self.casts.clear()
+        self.casts[foot, direction, length] = travelled
+
+
+@dataclass(slots=True)
+class Gathered:
+    """Everything that a query inside a region can meet.
+
+    Each piece and mover follows its own bounds in one flat tuple, since these lists are sifted many times a tick.
+    """
+
+    region: Bounds = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+    pieces: list[PieceEntry] = field(default_factory=list)
+    movers: list[MoverEntry] = field(default_factory=list)  # all that ever enter the region
+    dense_patches: list[DensePatch] = field(default_factory=list)
+    answers: Answers | None = None  # These are kept only where there is a mesh, and no mover.
+    _close_region: Bounds = (0.0, 0.0, 0.0, -1.0, -1.0, -1.0)  # It starts empty.
+    _close_pieces: Sequence[PieceEntry] = ()
+
+    def pieces_close_to(self, box: Bounds) -> Sequence[PieceEntry]:
+        """Return a shorter list that has all the pieces which touch a box. It serves the next few queries too."""
+        x0, y0, z0, x1, y1, z1 = box
+        left, bottom, back, right, top, front = self._close_region
+        if x0 < left or y0 < bottom or z0 < back or x1 > right or y1 > top or z1 > front:
+            self._close_region = grown(box, _CLOSE)
+            left, bottom, back, right, top, front = self._close_region
+            self._close_pieces = [
+                entry
+                for entry in self.pieces
+                if entry[4] >= bottom
+                and entry[0] <= right
+                and entry[3] >= left
+                and entry[2] <= front
+                and entry[5] >= back
+                and entry[1] <= top
+            ]
+        return self._close_pieces
+
+
+@dataclass(slots=True)
+class Crowd:
+    """The contacts that one query found among many pieces. They tell which pieces matter to a query nearby."""
+
+    foot: Vec
+    reach: float
+    contacts: list[Contact]
+
+    def covers(self, foot: Vec, reach: float) -> bool:
+        """Return whether every piece within reach of a foot has one of these contacts."""
+        return math.dist(foot, self.foot) + reach + SIFT_MARGIN <= self.reach
+
+    def pieces_near(self, foot: Vec, reach: float) -> list[Piece]:
+        """Return the pieces that may be within reach of a foot. Each lies wholly behind its contact's plane."""
+        dx, dy, dz = sub(foot, self.foot)
+        limit = reach + SIFT_MARGIN
+        pieces = [
+            contact.obstacle.piece
+            for contact in self.contacts
+            if contact.gap + contact.nx * dx + contact.ny * dy + contact.nz * dz <= limit
+        ]
+        return sorted(pieces, key=attrgetter("key"))
