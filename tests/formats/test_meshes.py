@@ -6,6 +6,7 @@ import math
 import random
 from dataclasses import replace
 
+import numpy as np
 import pygame
 import pytest
 from helpers.files import CUBE, CUBE_FACES, embedded, gltf, obj, write
@@ -221,6 +222,44 @@ def test_a_fine_mesh_is_met_where_its_pieces_are(seed):
             sorted(gaps)[:1], abs=1e-6
         )
         assert quick.ray(foot, direction, 1) == world.ray(foot, direction, 1)
+
+
+@pytest.mark.parametrize("spacing", [0.05, 0.2])
+def test_queries_among_many_triangles_do_not_depend_on_those_before_them(spacing):
+    sim = sim_of([rough(1, 24, spacing)])
+    rng = random.Random(1)
+    used = CapsuleQueries(sim.world, 0.3, 1.8)
+    asked = [(0.6, 0.0, 0.6)]
+    for number in range(300):
+        if number % 100 == 99:
+            sim.apply(Edit((sim.world.bodies[0].shifted((0.01, -0.02, 0.0)),)))
+        foot = rng.choice(asked[-6:])
+        if rng.random() < 0.6:
+            foot = tuple(value + rng.uniform(-0.02, 0.02) for value in foot)
+        asked.append(foot)
+        within = rng.choice([0.0, 0.02, 0.1])
+        fresh = CapsuleQueries(sim.world, 0.3, 1.8)
+        expected = [contact.gap for contact in fresh.contacts(foot, within)]
+        assert [contact.gap for contact in used.contacts(foot, within)] == expected
+        above = (foot[0], foot[1] + 0.2, foot[2])
+        assert used.cast(above, (0, -1, 0), 0.5) == fresh.cast(above, (0, -1, 0), 0.5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_gap_to_a_triangle_is_that_to_its_nearest_point(seed):
+    rng = random.Random(seed)
+    corners = [[rng.uniform(-0.3, 0.3) for _ in range(3)] for _ in range(3)]
+    (piece,) = World(level_of([mesh(corners, [(0, 1, 2)])]).bodies).near(around((0, 0, 0), 1))
+    shares = [(a / 80, b / 80, 1 - (a + b) / 80) for a in range(81) for b in range(81 - a)]
+    points = np.array(shares) @ np.array(corners)
+    for _ in range(60):
+        x, y, z = (rng.uniform(-0.8, 0.8) for _ in range(3))
+        on_axis = np.column_stack(np.broadcast_arrays(x, points[:, 1].clip(y + 0.3, y + 1.5), z))
+        distance = np.linalg.norm(points - on_axis, axis=1).min()
+        if distance > 0.05:
+            assert Obstacle.of(piece, (0.3, 1.8)).contact((x, y, z), 5).gap == pytest.approx(
+                distance - 0.3, abs=0.005
+            )
 
 
 def test_a_point_in_line_with_a_shells_corners_is_inside_or_outside():

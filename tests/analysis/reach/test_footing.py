@@ -5,9 +5,10 @@ import random
 import numpy as np
 import pytest
 from helpers.files import write
-from helpers.scenes import level_of, random_bodies
+from helpers.scenes import block, level_of, random_bodies
 
 from sandbox import Simulation, load_level, reach
+from sandbox.analysis.reach.actions.known_walks import KnownWalks
 from sandbox.analysis.reach.survey.footing import are_walkable, footings
 from sandbox.analysis.reach.survey.places import still_kcc
 from sandbox.analysis.reach.survey.walks import walks_to
@@ -58,3 +59,14 @@ def test_what_plainly_stands_and_walks_does_so_for_the_controller(make_level, se
 def test_a_mesh_of_small_triangles_is_surveyed_all_over():
     reach_map = reach(hills(0), 0.05)
     assert max(region.area for region in reach_map.regions) == pytest.approx(36, abs=3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_known_walks_do_not_lead_across_a_gap(seed):
+    kcc = still_kcc(Simulation(level_of([block(-6, -1, -2, 0, 0, 2), block(2, -1, -2, 6, 0, 2)])))
+    walks = KnownWalks()
+    places = [-5.0, -4.0, -2.5, -1.0, 3.0, 4.5]
+    random.Random(seed).shuffle(places)
+    for x in places:
+        assert walks.walks_to(kcc, (x, 0.0, 0.0), (-3.0, 0.0, 0.0)) == (x < 0)
+        assert walks.walks_to(kcc, (x, 0.0, 0.0), (5.0, 0.0, 0.0)) == (x > 0)
