@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
+import numpy as np
+
+from sandbox.geometry.arrays import Floats, limits_of, reach_of
 from sandbox.geometry.vec import Bounds, Vec, grown, sub
 from sandbox.physics.dense import DensePatch
 from sandbox.physics.obstacle import Contact
@@ -53,6 +56,7 @@ class Gathered:
     answers: Answers | None = None  # These are kept only where there is a mesh, and no mover.
     _close_region: Bounds = (0.0, 0.0, 0.0, -1.0, -1.0, -1.0)  # It starts empty.
     _close_pieces: Sequence[PieceEntry] = ()
+    _limits: Floats | None = None  # of the pieces, once they are needed
 
     def pieces_close_to(self, box: Bounds) -> Sequence[PieceEntry]:
         """Return a shorter list that has all the pieces which touch a box. It serves the next few queries too."""
@@ -60,18 +64,14 @@ class Gathered:
         left, bottom, back, right, top, front = self._close_region
         if x0 < left or y0 < bottom or z0 < back or x1 > right or y1 > top or z1 > front:
             self._close_region = grown(box, _CLOSE)
-            left, bottom, back, right, top, front = self._close_region
-            self._close_pieces = [
-                entry
-                for entry in self.pieces
-                if entry[4] >= bottom
-                and entry[0] <= right
-                and entry[3] >= left
-                and entry[2] <= front
-                and entry[5] >= back
-                and entry[1] <= top
-            ]
+            self._close_pieces = self._pieces_touching(self._close_region)
         return self._close_pieces
+
+    def _pieces_touching(self, box: Bounds) -> list[PieceEntry]:
+        if self._limits is None:
+            self._limits = limits_of(np.array([entry[:6] for entry in self.pieces])).copy()
+        touches = np.logical_and.reduce(self._limits <= reach_of(np.array([box])))
+        return [self.pieces[row] for row in touches.nonzero()[0].tolist()]
 
 
 @dataclass(slots=True)
