@@ -252,3 +252,22 @@ def test_a_route_goes_on_from_before_a_floor_that_it_has_set_off():
     document["markers"] = [{"name": "gem", "position": [19, 0.5, 0]}]
     (gem,) = reach(load_level(saved(document)), 0.2).markers
     assert gem.reachable, gem.reason
+
+
+@pytest.mark.parametrize("swim_speed", [0, 4])
+def test_a_lake_is_a_soft_lock_only_for_a_player_who_cannot_swim_and_the_cause_says_so(cli, swim_speed):
+    banks = [block(-4, -7, -2, 0, 0, 2), block(4, -7, -3, 5, 4, 3), block(-5, -7, -3, -4, 4, 3)]
+    sides = [block(-4, -7, z, 4, 4, z + 1) for z in (-3, 2)]
+    document = {
+        "format": 1,
+        "spawn": {"position": [-2, 0, 0]},
+        "player": {"swim_speed": swim_speed},
+        "bodies": [*banks, *sides, block(0, -7, -2, 4, -6, 2)],
+        "volumes": [block(0, -6, -2, 4, -0.2, 2, water=True)],
+        "markers": [{"name": "finish", "position": [-3.5, 0.5, 1.5]}],
+    }
+    _, out, _ = cli("reach", saved(document), "--json", "--jobs", 1)
+    causes = [trap["cause"] for trap in json.loads(out)["traps"] if trap["soft_lock"]]
+    assert [cause.endswith("the player, who cannot swim, has sunk") for cause in causes] == [True] * (
+        not swim_speed
+    )

@@ -5,6 +5,7 @@ from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import SPAWN, Node
 from sandbox.geometry.vec import show
+from sandbox.sim.triggers import surface_over
 
 _MOST_NAMED = 3  # switches, which are the last that the route has touched
 _MOVES = ("drop", "jump", "fly", "ride")  # the steps that may have no way back
@@ -27,10 +28,20 @@ def cause_of(search: Search, planned: Situation, end: RouteState) -> str:
         events += _last_move(end)
     if end.logic.checkpoint and not has_died:
         events.append(f"the player has touched {_respawn_label(search, end)}")
+    if _has_sunk(search, end):
+        events.append("the player, who cannot swim, has sunk")
     if not events:
         return ""
     *earlier, last = events
     return f"after {', '.join(earlier)} and {last}" if earlier else f"after {last}"
+
+
+def _has_sunk(search: Search, end: RouteState) -> bool:
+    """Return whether a route ends under water, with a character for whom that is air."""
+    settings = search.sim.settings
+    if settings.swim_speed:
+        return False
+    return surface_over(search.sim.world, end.position, settings.height, end.logic.flags) is not None
 
 
 def _act_of(search: Search, switch: Switch) -> str:
