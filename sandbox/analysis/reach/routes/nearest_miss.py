@@ -1,5 +1,6 @@
 """The answer for a marker that has no route: how near the player gets, and why no nearer."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,10 +17,12 @@ from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import Node
 from sandbox.analysis.reach.targets import Target
 from sandbox.analysis.stages import silent
+from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.vec import Vec, show, vec
 from sandbox.level.marker import Marker
 
 _FAILED_IN_PLAY = "no route from the spawn held up in play, though each leap on the way works alone"
+_NO_WAY = "no way to it was found"
 _NEVER_STANDS = "the player never stands"
 _LEAST_MISS = 0.01  # metres, so that no miss is shown as 0.00 m
 _TAKEOFF_CELLS = 2  # cells round the start of a leap, which may be off the grid, in which a place is looked for
@@ -42,18 +45,19 @@ def unreached_marker(search: Search, router: Router, marker: Marker, node: Node,
     sim = search.sim
     grid = search.grid
     target = search.targets[node.number]
-    reached_regions = [reached.number for reached in search.ease if reached.kind == "ground"]
-    places = np.flatnonzero(np.isin(grid.region, reached_regions))
-    distances = np.linalg.norm(grid.feet[places] - target.centre, axis=1)
-    nearest_place = int(places[distances.argmin()]) if len(places) else None
-    walking_miss = _miss_by_walking(search, router, target, nearest_place)
+    places, distances = _places_of(search, search.ease, target)
+    walking_miss = _miss_by_walking(search, router, target, search.ease)
+    if not walking_miss:  # The route to the nearest ground has failed in play, but the spawn's own needs none.
+        walking_miss = _miss_by_walking(search, router, target, search.home)
     leaping_miss = _miss_by_leaping(search, router, node)
     misses = [miss for miss in (walking_miss, leaping_miss) if miss]
     feet_in_range = map(vec, grid.feet[places[distances < config.FURTHEST]])
     reason = lock_reason or obstruction(sim, target, feet_in_range)
     if not misses:
-        if not reason:
-            reason = _FAILED_IN_PLAY if len(places) else _NEVER_STANDS
+        if not reason and node in search.ease:
+            reason = _FAILED_IN_PLAY
+        elif not reason:
+            reason = _NO_WAY if len(places) else _NEVER_STANDS
         return MarkerReach(marker=marker, reachable=False, script=sim.script([]), reason=reason)
     nearest = min(misses, key=lambda miss: (miss.gap, miss.tick))
     answer = MarkerReach(
@@ -67,16 +71,25 @@ def unreached_marker(search: Search, router: Router, marker: Marker, node: Node,
     return answer if reason else _with_reason(search, node, answer, nearest.foot)
 
 
-def _miss_by_walking(search: Search, router: Router, target: Target, place: int | None) -> _Miss | None:
-    """Return the miss of a route that goes to a place, and from there straight on toward a target."""
-    goals = [] if place is None else [Goal([place])]
-    for arrival in router.routes(goals, silent):
-        if not arrival:
-            continue
-        end = router.follower.come_to_rest(router.follower.approach(arrival, target.centre))
-        if end:
-            return _Miss(target.gap(end.position, search.sim.settings), end.tick, end.position, end)
-    return None
+def _places_of(search: Search, nodes: Iterable[Node], target: Target) -> tuple[Ints, Floats]:
+    """Return the places (N,) on the ground of some nodes, and their distances (N,) from a target."""
+    regions = [node.number for node in nodes if node.kind == "ground"]
+    places = np.flatnonzero(np.isin(search.grid.region, regions))
+    return places, np.linalg.norm(search.grid.feet[places] - target.centre, axis=1)
+
+
+def _miss_by_walking(search: Search, router: Router, target: Target, nodes: Iterable[Node]) -> _Miss | None:
+    """Return the miss of a route to the place of some nodes that is nearest to a target, and straight on."""
+    places, distances = _places_of(search, nodes, target)
+    if not len(places):
+        return None
+    (arrival,) = router.routes([Goal([int(places[distances.argmin()])])], silent)
+    if not arrival:
+        return None
+    end = router.follower.come_to_rest(router.follower.approach(arrival, target.centre))
+    if not end:
+        return None
+    return _Miss(target.gap(end.position, search.sim.settings), end.tick, end.position, end)
 
 
 def _miss_by_leaping(search: Search, router: Router, node: Node) -> _Miss | None:

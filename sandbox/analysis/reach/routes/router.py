@@ -91,6 +91,7 @@ class Router:
         self._seen_links: dict[int, Link] = {}  # by their ids. Holding a link keeps its id from being reused.
         self._plans: dict[object, Plan] = {}
         self._usable_links: dict[object, dict[Vertex, list[Link]]] = {}  # which plans share
+        self._progressions: dict[object, Progression] = {}  # from where routes have been surprised
         self._spoilers: set[Node] = set()  # switches that a route has set off to its cost
         self.take_new_links()
         for target in (*shunned, *avoided):
@@ -110,6 +111,7 @@ class Router:
     def _forget_plans(self) -> None:
         self._plans = {}
         self._usable_links = {}
+        self._progressions = {}
 
     def _keeps_off_shunned(self, link: Link) -> bool:
         if not self._shunned or not link.way:
@@ -264,7 +266,10 @@ class Router:
         if journey.goal.insists:
             return False
         earlier = journey.progress
-        journey.progress = Progression(earlier.rules, here, earlier.banned, earlier.may_die)
+        key = (here, tuple(earlier.banned), earlier.may_die, self._search.revision())
+        if key not in self._progressions:
+            self._progressions[key] = Progression(earlier.rules, here, earlier.banned, earlier.may_die)
+        journey.progress = self._progressions[key]
         if journey.node not in journey.progress.ease:
             return False
         journey.stops = single_stops(journey.progress.minimal(journey.node).stops)
