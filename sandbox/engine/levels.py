@@ -191,7 +191,7 @@ class _LevelFinder(ExitStack):
                 running = session.ask("describe_running")
         except SceneChanged:
             return False
-        except InputError:  # A level is then a row with its cause.
+        except InputError:  # A level that fails to start is still listed, with the error.
             if scene.has_ground and is_menu:
                 self._passed_over[name] = "it shows a menu, has no player, and cannot be started"
             return scene.has_ground and not is_menu

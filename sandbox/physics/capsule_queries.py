@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from sandbox.geometry.vec import Bounds, Vec, advance, bounds_between, grown, raised, touching
 from sandbox.physics.dense import DensePatch, FineTriangles
-from sandbox.physics.gathered import SIFT_MARGIN, Answers, Crowd, Gathered, PieceEntry
+from sandbox.physics.gathered import SIFT_MARGIN, Gathered, NearbyContacts, PieceEntry, QueryCache
 from sandbox.physics.mover_poses import MoverPoses
 from sandbox.physics.obstacle import Contact, Obstacle
 from sandbox.physics.piece import Piece, bounds_of_pieces, pieces_in
@@ -55,7 +55,9 @@ class CapsuleQueries:
         self._contacts_at: Vec | None = None
         self._contacts_reach = 0.0
         self._all_contacts: list[Contact] = []  # the static ones and those of the movers
-        self._crowd: Crowd | None = None  # from the last query that was made among many pieces of this region
+        self._nearby: NearbyContacts | None = (
+            None  # from the last query that was made among many pieces of this region
+        )
         self._poses_stamp = -1  # when the movers' contacts were found
 
     @property
@@ -65,9 +67,9 @@ class CapsuleQueries:
 
     def contacts(self, foot: Vec, within: float) -> list[Contact]:
         """Return one contact for each piece whose gap to the capsule is at most `within`, nearest first."""
-        answers = self._gathered.answers
-        if answers and self._revision == self.world.revision and (foot, within) in answers.contacts:
-            return list(answers.contacts[foot, within])
+        cache = self._gathered.cache
+        if cache and self._revision == self.world.revision and (foot, within) in cache.contacts:
+            return list(cache.contacts[foot, within])
         if self._contacts_at != foot or self._contacts_reach < within or self._revision != self.world.revision:
             self._find_static_contacts(foot, within)
         gathered = self._gathered
@@ -85,37 +87,38 @@ class CapsuleQueries:
             for patch in gathered.dense_patches:
                 contacts += patch.contacts(foot, within)
             contacts.sort(key=_by_gap)
-        if gathered.answers:
-            gathered.answers.keep_contacts(foot, within, contacts)
+        if gathered.cache:
+            gathered.cache.keep_contacts(foot, within, contacts)
         return contacts
 
     def _find_static_contacts(self, foot: Vec, within: float) -> None:
         """Find and remember the contacts with the coarse pieces of static bodies, at least as far as `within`."""
         reach = max(within, _LEAST_REACH)
-        crowd = self._crowd
-        if crowd and crowd.covers(foot, reach) and self._revision == self.world.revision:
-            self._static_contacts = self._add_contacts([], crowd.pieces_near(foot, reach), foot, reach)
+        nearby = self._nearby
+        if nearby and nearby.covers(foot, reach) and self._revision == self.world.revision:
+            self._static_contacts = self._add_contacts([], nearby.pieces_near(foot, reach), foot, reach)
+            self._contacts_reach = reach
         else:
-            wider_reach = within if within > _LOOK_AHEAD else _LOOK_AHEAD
-            pieces = self._static_pieces(self._box_round(foot, wider_reach))
-            if len(pieces) > _CROWD:
+            look_ahead = within if within > _LOOK_AHEAD else _LOOK_AHEAD
+            pieces = self._static_pieces(self._box_round(foot, look_ahead))
+            if len(pieces) > _CROWD:  # Looking ahead would cost too much.
                 self._static_contacts = self._add_contacts([], self._sifted(pieces, foot, reach), foot, reach)
-                self._crowd = Crowd(foot, reach, self._static_contacts)
+                self._contacts_reach = reach
+                self._nearby = NearbyContacts(foot, reach, self._static_contacts)
             else:
-                reach = wider_reach
-                self._static_contacts = self._add_contacts([], pieces, foot, reach)
+                self._static_contacts = self._add_contacts([], pieces, foot, look_ahead)
+                self._contacts_reach = look_ahead
         self._contacts_at = foot
-        self._contacts_reach = reach
         self._poses_stamp = -1
 
     def cast(self, foot: Vec, direction: Vec, length: float) -> float | None:
         """Return how far the capsule goes along a unit direction before it touches, or None if it never does."""
-        answers = self._gathered.answers
-        if answers and self._revision == self.world.revision and (foot, direction, length) in answers.casts:
-            return answers.casts[foot, direction, length]
+        cache = self._gathered.cache
+        if cache and self._revision == self.world.revision and (foot, direction, length) in cache.casts:
+            return cache.casts[foot, direction, length]
         travelled = self._cast(foot, direction, length)
-        if self._gathered.answers:
-            self._gathered.answers.keep_cast(foot, direction, length, travelled)
+        if self._gathered.cache:
+            self._gathered.cache.keep_cast(foot, direction, length, travelled)
         return travelled
 
     def _cast(self, foot: Vec, direction: Vec, length: float) -> float | None:
@@ -125,10 +128,10 @@ class CapsuleQueries:
         first = None
         pieces = self._coarse_pieces(swept)
         if len(pieces) > _CROWD:
-            if length > 2 * _SHORT_CAST:
-                first = self._cast(foot, direction, _SHORT_CAST)
-            if first is not None:
-                return first
+            if length > 2 * _SHORT_CAST:  # So the short cast makes no shorter one.
+                short_hit = self._cast(foot, direction, _SHORT_CAST)
+                if short_hit is not None:
+                    return short_hit
             pieces = self._sifted(pieces, advance(foot, direction, length / 2), length / 2)
         for piece in pieces:
             travelled = Obstacle.of(piece, self.size).cast(foot, direction, length)
@@ -270,7 +273,7 @@ class CapsuleQueries:
         if self._revision != self.world.revision:
             self._recent.clear()
         self._contacts_at = None
-        self._crowd = None
+        self._nearby = None
         x0, y0, z0, x1, y1, z1 = box
         for gathered in self._recent:
             left, bottom, back, right, top, front = gathered.region
@@ -296,5 +299,5 @@ class CapsuleQueries:
         if self.poses:
             swept = self.world.movers
             movers = [(*swept[mover], mover) for mover in swept.touching(region) if mover not in self._without]
-        answers = Answers() if meshes and not movers else None
-        return Gathered(region, [(*piece.bounds, piece) for piece in pieces], movers, dense_patches, answers)
+        cache = QueryCache() if meshes and not movers else None
+        return Gathered(region, [(*piece.bounds, piece) for piece in pieces], movers, dense_patches, cache)

@@ -21,7 +21,7 @@ PieceEntry = tuple[float, float, float, float, float, float, Piece]
 MoverEntry = tuple[float, float, float, float, float, float, int]
 
 
-class Answers:
+class QueryCache:
     """The answers to the latest queries in a region where nothing moves.
 
     A query among the triangles of a mesh is slow, and a search plays many moves that begin or end alike.
@@ -53,10 +53,10 @@ class Gathered:
     pieces: list[PieceEntry] = field(default_factory=list)
     movers: list[MoverEntry] = field(default_factory=list)  # all that ever enter the region
     dense_patches: list[DensePatch] = field(default_factory=list)
-    answers: Answers | None = None  # These are kept only where there is a mesh, and no mover.
+    cache: QueryCache | None = None  # It is kept only where there is a mesh, and no mover.
     _close_region: Bounds = (0.0, 0.0, 0.0, -1.0, -1.0, -1.0)  # It starts empty.
     _close_pieces: Sequence[PieceEntry] = ()
-    _limits: Floats | None = None  # of the pieces, once they are needed
+    _limits: Floats | None = None  # (6, N) of the pieces, as least and minus greatest, so one `<=` tests overlap
 
     def pieces_close_to(self, box: Bounds) -> Sequence[PieceEntry]:
         """Return a shorter list that has all the pieces which touch a box. It serves the next few queries too."""
@@ -75,7 +75,7 @@ class Gathered:
 
 
 @dataclass(slots=True)
-class Crowd:
+class NearbyContacts:
     """The contacts that one query found among many pieces. They tell which pieces matter to a query nearby."""
 
     foot: Vec
@@ -87,7 +87,10 @@ class Crowd:
         return math.dist(foot, self.foot) + reach + SIFT_MARGIN <= self.reach
 
     def pieces_near(self, foot: Vec, reach: float) -> list[Piece]:
-        """Return the pieces that may be within reach of a foot. Each lies wholly behind its contact's plane."""
+        """Return the pieces that may be within reach of a foot.
+
+        A piece is convex, so the distance to the plane of its contact is a lower bound on its gap.
+        """
         dx, dy, dz = sub(foot, self.foot)
         limit = reach + SIFT_MARGIN
         pieces = [

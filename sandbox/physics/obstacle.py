@@ -73,7 +73,9 @@ class Obstacle:
             self._planes = _stretched_planes(piece, radius, height - radius)
         self._segments: list[_Segment] = []
         self._upper_segments: list[_Segment] = []  # These are enough for a foot that is higher than `_top`.
-        self._top = math.inf if piece.origin else piece.bounds[4] - radius + CLOSED
+        _, _, _, _, highest, _ = piece.bounds
+        # A mover's edges are those of its origin, shifted, so they cannot be matched with its corners.
+        self._top = math.inf if piece.origin else highest - radius + CLOSED
 
     @staticmethod
     def of(piece: Piece, size: tuple[float, float]) -> "Obstacle":
@@ -191,11 +193,13 @@ class Obstacle:
         starts there.
         """
         radius, _ = self.size
+        # `_stretched_edges` makes the same subtraction, so these match its corners exactly.
         upper_corners = {(x, y - radius, z) for x, y, z in self.piece.solid.vertices}
         starts = set()
         for segment in self._segments or self._find_segments():
-            start = segment[:3]
-            is_upright = segment[3] == segment[5] == 0.0
+            x, y, z, run_x, _, run_z, _ = segment
+            start = (x, y, z)
+            is_upright = run_x == run_z == 0.0
             if start in upper_corners and not (is_upright and start in starts):
                 self._upper_segments.append(segment)
                 starts.add(start)

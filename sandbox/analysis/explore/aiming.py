@@ -83,18 +83,20 @@ class Aimer:
         aid = self._proposer.aids[crossing.origin]
         if aid.has_button:
             flight = replace(flight, hesitation=self._hesitation(aid, throw.leap, crossing.tries))
-        if throw.boosted_jump and crossing.tries % 3 != 2:
-            flight = self._boosted(flight, throw.boosted_jump, crossing.tries)
-            return throw.followed_by(aid.thing, *self._with_ride(crossing, flight, throw.points[number]))
         is_beside_ground = len(throw.leap.flights) == 1 and crossing.origin.kind is NodeKind.AID
-        if is_beside_ground and crossing.tries % 2 == 1:
+        uses_boost = crossing.tries % 3 != 2  # in two tries of three
+        runs_through = crossing.tries % 2 == 1  # in every other try
+        if throw.boosted_jump and uses_boost:
+            flight = self._with_boosted_jump(flight, throw.boosted_jump, crossing.tries)
+        elif is_beside_ground and runs_through:
             return self._leap_through(crossing, throw, flight)
         return throw.followed_by(aid.thing, *self._with_ride(crossing, flight, throw.points[number]))
 
     def _hesitation(self, aid: Goal, approach: Leap, tries: int) -> float:
         """Return how long to run in an aid before its button is pressed.
 
-        What worked at an earlier aid of the same leap is tried first, and then times near that in turn with others.
+        What worked at an earlier aid of the same leap is tried first. Later tries alternate between a time near
+        that one and a random time.
         """
         earlier = [flight.hesitation for flight in approach.flights if flight.hesitation]
         if tries == 0:
@@ -104,7 +106,7 @@ class Aimer:
         crossing_time = 2 * max(aid.half_size) / self._abilities.run_speed
         return self._rng.uniform(0.0, crossing_time)
 
-    def _boosted(self, flight: Flight, jump: Flight, tries: int) -> Flight:
+    def _with_boosted_jump(self, flight: Flight, jump: Flight, tries: int) -> Flight:
         """Return a flight with the presses of a boosted jump. Later tries make fewer of them, or sooner."""
         presses = jump.presses
         if tries and presses:

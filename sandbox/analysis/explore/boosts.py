@@ -14,18 +14,23 @@ _LEAST_DRIFT = 2.0  # metres that a boost takes a player who leaves the stick al
 _FOR_EVER = 1000.0  # seconds
 _FAR = 500.0  # metres
 _DIP = 0.2  # metres below the aid at which the player is plainly falling
+_LEVEL = 1e-3  # metres of rise in one tick, below which the player goes along the ground
+_LONGEST_DROP = 2.0  # metres from the touch of an aid down to its ground
 _DIP_TIME = 0.2  # seconds before that at which it jumps
 
 
 def follow_boost(throw: Throw, aid: Goal, abilities: Abilities, play: Callable[[Leap], Outcome]) -> Throw:
-    """Return the longest throw that an aid gives, or the same one if this aid does not push the player along.
+    """Return the throw of a boosted jump from an aid, or the same throw if that jump is no gain.
 
     One leap leaves the stick alone, which shows the boost's direction. A second pushes that way too, which shows
     when the player begins to fall. A third makes the farthest jump just before that.
     """
 
     def path_of(flight: Flight) -> Floats:
+        """Return the path (N, 3) from the aid on. It is empty if the leap has missed the aid."""
         outcome = play(throw.followed_by(aid.thing, replace(flight, rides_boost=True)))
+        if not any(touch.thing == aid.thing for touch in outcome.touches):
+            return outcome.trail[:0]
         return outcome.trail[outcome.last_flight_tick : outcome.landing_tick]
 
     drifting = path_of(Flight((aid.anchor,), coast=_FOR_EVER))
@@ -46,12 +51,14 @@ def follow_boost(throw: Throw, aid: Goal, abilities: Abilities, play: Callable[[
     if not len(jumping):
         return throw
     points, seconds = descent_of(jumping, abilities.tick_rate)
-    return replace(throw, points=points, seconds=seconds, boosted_jump=jump)
+    boosted = replace(throw, points=points, seconds=seconds, boosted_jump=jump)
+    return throw if throw.is_better_than(boosted) else boosted
 
 
 def _ticks_until_fall(path: Floats) -> int:
     """Return the last tick of a path (N, 3) at which the foot is not well below where the aid left it."""
     heights = path[:, 1]
-    is_level = np.abs(np.diff(heights, prepend=np.inf)) < 1e-3
-    aid_height = heights[is_level.argmax()] if is_level.sum() > 2 else heights[0]
+    is_level = np.abs(np.diff(heights, prepend=np.inf)) < _LEVEL
+    is_on_aid = is_level & (heights <= heights[0] + _DIP) & (heights >= heights[0] - _LONGEST_DROP)
+    aid_height = heights[is_on_aid.argmax()] if is_on_aid.any() else heights[0]
     return int(np.flatnonzero(heights >= aid_height - _DIP)[-1])

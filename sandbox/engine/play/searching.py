@@ -29,15 +29,15 @@ _COLLECTING = 0.3  # seconds for which the player is put on a thing, to collect 
 _DOOR_TIME = 2.5  # seconds that a door is given to open
 _RESPAWN_TIME = 2.0  # seconds that a game is given to finish a respawn
 _TELEPORT = 2.5  # metres in one tick, which no player moves by itself
-_STIRRED = 0.02  # metres
+_LEAST_MOVEMENT = 0.02  # metres
 
 
-def _is_unanswered(leap: Leap, outcome: Outcome) -> bool:
+def _ignored_input(leap: Leap, outcome: Outcome) -> bool:
     """Return whether the player did not stir at all in a leap that had a run-up or pressed something."""
-    had_cause = bool(leap.flights[0].presses) or leap.start != leap.takeoff
-    if not had_cause or outcome.fate is not Fate.NONE or not len(outcome.trail):
+    had_input = bool(leap.flights[0].presses) or leap.start != leap.takeoff
+    if not had_input or outcome.fate is not Fate.NONE or not len(outcome.trail):
         return False
-    return bool(np.ptp(outcome.trail, axis=0).max() < _STIRRED)
+    return bool(np.ptp(outcome.trail, axis=0).max() < _LEAST_MOVEMENT)
 
 
 def _was_teleported(outcome: Outcome) -> bool:
@@ -123,7 +123,7 @@ class SearchedGame:
     def try_leap(self, leap: Leap) -> Outcome:
         """Play a leap. If the game has stopped answering to input, start the level again and play it once more."""
         outcome = self._play_leap(leap)
-        if _is_unanswered(leap, outcome):
+        if _ignored_input(leap, outcome):
             self._begin()
             outcome = self._play_leap(leap)
         return outcome

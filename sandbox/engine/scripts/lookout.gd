@@ -37,9 +37,11 @@ func watch(request: Dictionary) -> Dictionary:
 	return {}
 
 
-## Forgets which things the player is in, after it has been put somewhere else.
-func reset() -> void:
+## Forgets which things the player is in, after it has been put somewhere else. It stays in the thing that is `kept`.
+func reset(kept := -1) -> void:
 	for watched in _watched:
+		if watched.index == kept:
+			continue
 		watched.is_inside = false
 		watched.ticks_inside = 0
 	_scan()

@@ -18,6 +18,8 @@ const LONGEST_FLIGHT := 8.0  # seconds
 const LONGEST_SLIDE := 1.5  # seconds for which a boost is followed along the ground
 const TELEPORT := 2.5  # metres in one tick, which no player moves by itself
 const EDGE_TICKS := 2.5  # ticks ahead at which a runner feels for the edge
+const SET_OFF := 0.5  # metres that a lift goes before it counts as carrying the player
+const UNMOVED := 0.02  # metres within which a lift has not answered its button
 const LONGEST_RIDE := 30.0  # seconds on a ladder or a lift
 const DUCK_AHEAD := 0.5  # metres beyond its own width at which the player looks for a low roof
 const SPRING_TICKS := 2  # after a landing, in which a spring may still go off
@@ -123,7 +125,7 @@ func leap(request: Dictionary) -> Dictionary:
 			"rest":
 				await _ride(flight)
 				if not (_fate or is_same(flight, flights[-1])):
-					_lookout.reset()  # Whatever the lift has brought the player into is met now, from rest.
+					_lookout.reset(int(flight.aid))  # Whatever the lift has brought the player into is met now, from rest.
 			_:
 				await _fly(flight)
 		if flight.until == "aid" and not _has_met_aid(flight):
@@ -405,7 +407,11 @@ func _fly(flight: Dictionary) -> void:
 		has_flown = has_flown or (not is_grounded and seconds > first_press)
 		still_ticks = still_ticks + 1 if _velocity.length() < STILL and seconds > last_press else 0
 		var is_sliding: bool = flight.rides_boost and seconds < LONGEST_SLIDE and flight.presses.is_empty()
-		landed_ticks = landed_ticks + 1 if has_flown and is_grounded and _velocity.y < RISING and not is_sliding else 0
+		var has_landed := has_flown and is_grounded and _velocity.y < RISING
+		if has_landed and not is_sliding:
+			landed_ticks += 1
+		else:
+			landed_ticks = 0
 		var has_walked_there := not has_flown and next == aims.size() - 1 and _flat(point - _foot).length() < 3 * ARRIVED
 		if has_walked_there and seconds > last_press + STALL:
 			return
@@ -434,11 +440,12 @@ func _ride(flight: Dictionary) -> void:
 	var farthest := 0.0
 	var stalled := 0
 	for tick in int(LONGEST_RIDE * _rate):
-		_is_carried = farthest > 0.5
+		_is_carried = farthest > SET_OFF
 		var patience := STALL if _is_carried else PARKED
 		if _fate or stalled > patience * _rate:
 			break
-		if not _is_carried and tick % _rate == _rate - 1:
+		var is_end_of_second := tick % _rate == _rate - 1
+		if is_end_of_second and farthest < UNMOVED:
 			_lookout.reset()  # Its button is pressed again, since the player may not have been standing at first.
 		var drift := (_things.locate(flight.aims[0]) - point) * _rate
 		point = _things.locate(flight.aims[0])

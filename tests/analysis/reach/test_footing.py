@@ -68,5 +68,5 @@ def test_known_walks_do_not_lead_across_a_gap(seed):
     places = [-5.0, -4.0, -2.5, -1.0, 3.0, 4.5]
     random.Random(seed).shuffle(places)
     for x in places:
-        assert walks.walks_to(kcc, (x, 0.0, 0.0), (-3.0, 0.0, 0.0)) == (x < 0)
-        assert walks.walks_to(kcc, (x, 0.0, 0.0), (5.0, 0.0, 0.0)) == (x > 0)
+        assert walks.leads_to(kcc, (x, 0.0, 0.0), (-3.0, 0.0, 0.0)) == (x < 0)
+        assert walks.leads_to(kcc, (x, 0.0, 0.0), (5.0, 0.0, 0.0)) == (x > 0)

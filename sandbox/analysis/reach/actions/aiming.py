@@ -14,7 +14,7 @@ from sandbox.analysis.reach.search.graph import Crossing, End
 from sandbox.analysis.reach.survey.places import Lip, stand
 from sandbox.analysis.reach.survey.platforms import movers_at
 from sandbox.analysis.reach.survey.surveyor import is_unsafe
-from sandbox.analysis.reach.survey.walks import STRIDE, is_on_level_mesh, smooth_stretch
+from sandbox.analysis.reach.survey.walks import STRIDE, advance_over_mesh, is_on_level_mesh
 from sandbox.analysis.reach.targets import Target
 from sandbox.edges.hanging import hanging_foot
 from sandbox.geometry.vec import (
@@ -168,11 +168,11 @@ def stroll(me: Character, start: Vec, direction: Vec, length: float) -> list[Vec
     stride = STRIDE * kcc.settings.radius
     floor = find_support(kcc.space, kcc.settings, start)
     kcc.restore(KccState(start, floor, crushed=False))
-    may_skip = True
+    has_batched = False
     while floor:
-        if may_skip and is_on_level_mesh(kcc):
-            may_skip = False
-            path += smooth_stretch(kcc, direction, length - horizontal_distance(start, kcc.position))
+        if not has_batched and is_on_level_mesh(kcc):
+            has_batched = True
+            path += advance_over_mesh(kcc, direction, length - horizontal_distance(start, kcc.position))
         remaining = length - horizontal_distance(start, kcc.position)
         if remaining <= _WALK_TOLERANCE:
             break

@@ -32,18 +32,18 @@ def play(
     clock: int = 0,
     brief: bool = False,
     run_up: list[CharacterState] | None = None,
-    walks: KnownWalks | None = None,
+    known_walks: KnownWalks | None = None,
 ) -> Flight:
     """Play a leap from where the character is, and return the record of it.
 
     A `brief` play stops as soon as the result is plain. `run_up` is filled with the state before each tick,
-    until a second after the takeoff. `walks` are those that earlier plays have made to their landings.
+    until a second after the takeoff. `known_walks` are those that earlier plays have made to their landings.
     """
     tick_rate = me.kcc.settings.tick_rate
     pilot = Pilot(me, leap, clock)
     flight = Flight(path=[me.position], pressed=pilot.pressed)
     recorder = _Recorder(pilot, flight)
-    steps = _Rollout(pilot, flight, brief, walks or KnownWalks()).steps()
+    steps = _Rollout(pilot, flight, brief, known_walks or KnownWalks()).steps()
     for tick in range(round(config.LONGEST_LEAP * tick_rate)):
         try:
             controls = next(steps)
@@ -133,13 +133,13 @@ class _Rollout:
     A step that returns None has not ended the leap.
     """
 
-    def __init__(self, pilot: Pilot, flight: Flight, brief: bool, walks: KnownWalks) -> None:
+    def __init__(self, pilot: Pilot, flight: Flight, brief: bool, known_walks: KnownWalks) -> None:
         self._pilot = pilot
         self._me = pilot.me
         self._leap = pilot.leap
         self._flight = flight
         self._brief = brief
-        self._walks = walks
+        self._known_walks = known_walks
         self._stalled_ticks = 0
         self._nearest = math.inf  # to the goal, while it runs there with no presses left
         self._has_flown = False
@@ -277,7 +277,7 @@ class _Rollout:
         if self._leap.via:
             return "arrived" if self._flight.touch is not None and floor else "failed"
         landing = self._leap.landing
-        return "arrived" if landing and _can_walk_to(me, mover, landing, self._walks) else "strayed"
+        return "arrived" if landing and _can_walk_to(me, mover, landing, self._known_walks) else "strayed"
 
 
 def _is_just_ahead(me: Character, goal: Spot, start: Vec) -> bool:
@@ -304,7 +304,7 @@ def _is_hopeless(pilot: Pilot) -> bool:
     return me.position[1] + catch_height + settings.step_height < leap.landing.at(me)[1]
 
 
-def _can_walk_to(me: Character, mover: int | None, landing: Spot, walks: KnownWalks) -> bool:
+def _can_walk_to(me: Character, mover: int | None, landing: Spot, known_walks: KnownWalks) -> bool:
     """Return whether the character can walk to a landing from the mover that it is on, or from fixed ground."""
     if landing.mover is None and math.dist(me.position, landing.point) < _AT_GOAL:
         return True
@@ -315,9 +315,10 @@ def _can_walk_to(me: Character, mover: int | None, landing: Spot, walks: KnownWa
         return False
     state = me.kcc.save()
     goal = landing.at(me)
-    if me.kcc.world.movers.touching(grown(bounds_between(me.position, goal), me.kcc.settings.height)):
+    passage = grown(bounds_between(me.position, goal), me.kcc.settings.height)
+    if me.kcc.world.movers.touching(passage):  # A walk near a mover may not work twice.
         gets_there = walks_to(me.kcc, me.position, goal)
     else:
-        gets_there = walks.walks_to(me.kcc, me.position, goal)
+        gets_there = known_walks.leads_to(me.kcc, me.position, goal)
     me.kcc.restore(state)
     return gets_there

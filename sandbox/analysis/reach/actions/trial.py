@@ -66,7 +66,7 @@ class Trial:
         self.nearest: NearMiss | None = None  # the best of those that failed
         self.boxes: list[Bounds] = []  # round the path of each play
         self._movers_after_dwell: dict[tuple[Vec, float], MoverState] = {}
-        self._walks = KnownWalks()
+        self._known_walks = KnownWalks()
         self._run_ups: dict[tuple[Leap, float | None], RunUp] = {}
 
     def reset(self, movers: MoverState | None = None) -> None:
@@ -106,7 +106,7 @@ class Trial:
         if brief and leap.presses and leap.start and leap.pace and not leap.via:
             return self._play_from_run_up(leap)
         if self._place_at_start(leap):
-            return play(self.me, leap, brief=brief, walks=self._walks)
+            return play(self.me, leap, brief=brief, known_walks=self._known_walks)
         return Flight(path=[self.me.position])
 
     def _play_from_run_up(self, leap: Leap) -> Flight:
@@ -116,7 +116,7 @@ class Trial:
         if run_up.flight.takeoff is not None:
             tick = min(tick, run_up.flight.takeoff)
         self.me.restore(run_up.states[tick])
-        return play(self.me, leap, clock=tick, brief=True, walks=self._walks)
+        return play(self.me, leap, clock=tick, brief=True, known_walks=self._known_walks)
 
     def _place_at_start(self, leap: Leap) -> bool:
         """Set up a leap, and return whether its start has room. A mover may have taken that into a wall."""

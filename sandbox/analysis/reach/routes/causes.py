@@ -37,11 +37,12 @@ def cause_of(search: Search, planned: Situation, end: RouteState) -> str:
 
 
 def _has_sunk(search: Search, end: RouteState) -> bool:
-    """Return whether a route ends under water, with a character for whom that is air."""
+    """Return whether a route ends under water, with a character who cannot swim."""
     settings = search.sim.settings
     if settings.swim_speed:
         return False
-    return surface_over(search.sim.world, end.position, settings.height, end.logic.flags) is not None
+    surface = surface_over(search.sim.world, end.position, settings.height, end.logic.flags)
+    return surface is not None and surface > end.position[1] + settings.height
 
 
 def _act_of(search: Search, switch: Switch) -> str:

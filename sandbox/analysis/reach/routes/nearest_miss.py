@@ -47,17 +47,14 @@ def unreached_marker(search: Search, router: Router, marker: Marker, node: Node,
     target = search.targets[node.number]
     places, distances = _places_of(search, search.ease, target)
     walking_miss = _miss_by_walking(search, router, target, search.ease)
-    if not walking_miss:  # The route to the nearest ground has failed in play, but the spawn's own needs none.
+    if not walking_miss:  # That route has failed in play. One on the spawn's own ground needs no leap.
         walking_miss = _miss_by_walking(search, router, target, search.home)
     leaping_miss = _miss_by_leaping(search, router, node)
     misses = [miss for miss in (walking_miss, leaping_miss) if miss]
     feet_in_range = map(vec, grid.feet[places[distances < config.FURTHEST]])
     reason = lock_reason or obstruction(sim, target, feet_in_range)
     if not misses:
-        if not reason and node in search.ease:
-            reason = _FAILED_IN_PLAY
-        elif not reason:
-            reason = _NO_WAY if len(places) else _NEVER_STANDS
+        reason = reason or _reason_with_no_miss(was_reached=node in search.ease, has_ground=len(places) > 0)
         return MarkerReach(marker=marker, reachable=False, script=sim.script([]), reason=reason)
     nearest = min(misses, key=lambda miss: (miss.gap, miss.tick))
     answer = MarkerReach(
@@ -69,6 +66,13 @@ def unreached_marker(search: Search, router: Router, marker: Marker, node: Node,
         miss=max(nearest.gap, _LEAST_MISS),
     )
     return answer if reason else _with_reason(search, node, answer, nearest.foot)
+
+
+def _reason_with_no_miss(was_reached: bool, has_ground: bool) -> str:
+    """Return the reason for a marker toward which no route at all could be played."""
+    if was_reached:
+        return _FAILED_IN_PLAY
+    return _NO_WAY if has_ground else _NEVER_STANDS
 
 
 def _places_of(search: Search, nodes: Iterable[Node], target: Target) -> tuple[Ints, Floats]:

@@ -62,7 +62,7 @@ def is_on_level_mesh(kcc: Kcc) -> bool:
     return type(kcc.world.pieces[floor.body]) is MeshPieces
 
 
-def smooth_stretch(kcc: Kcc, direction: Vec, length: float) -> list[Vec]:
+def advance_over_mesh(kcc: Kcc, direction: Vec, length: float) -> list[Vec]:
     """Take a capsule straight on over a level mesh, for as far as that is plainly good ground. Return its strides.
 
     The controller is slow among many triangles, so this finds all the strides in one batch. It stops well short
@@ -94,14 +94,16 @@ def walks_to(kcc: Kcc, start: Vec, goal: Vec) -> bool:
     floor = find_support(kcc.space, kcc.settings, start)
     kcc.restore(KccState(start, floor, False))
     stride = STRIDE * kcc.settings.radius
-    may_skip = True
+    has_batched = False
     most_strides = 2 * math.ceil(horizontal_distance(start, goal) / stride) + _SPARE_STRIDES
     for _ in range(most_strides):
         if not kcc.grounded:
             return False
-        if may_skip and is_on_level_mesh(kcc):
-            may_skip = False
-            smooth_stretch(kcc, unit(horizontal(sub(goal, kcc.position))), horizontal_distance(kcc.position, goal))
+        if not has_batched and is_on_level_mesh(kcc):
+            has_batched = True
+            advance_over_mesh(
+                kcc, unit(horizontal(sub(goal, kcc.position))), horizontal_distance(kcc.position, goal)
+            )
         remaining = horizontal_distance(kcc.position, goal)
         if remaining <= _ARRIVED:
             return abs(kcc.position[1] - goal[1]) <= kcc.settings.radius
