@@ -57,7 +57,8 @@ def test_a_lift_that_waits_for_the_player_is_ridden(cli):
     assert "carries the player" in evidence_for(report, "lift")[1]
 
 
-def test_a_lift_that_waits_for_a_button_is_ridden(cli):
+@pytest.mark.parametrize("goes_back", [False, True])
+def test_a_lift_that_waits_for_a_button_is_ridden(cli, goes_back):
     game = yard_game(seed=16)
     add_tower(game)
     game.add_box("Lift", (3.9, 0.1, 0), (2, 0.2, 2), "AnimatableBody3D", "lift")
@@ -71,6 +72,10 @@ def test_a_lift_that_waits_for_a_button_is_ridden(cli):
     change(
         scene.with_name("lift.gd"), standing, '($Call.overlaps_body(player) and Input.is_action_pressed("knack"))'
     )
+    if goes_back:  # A press at the top puts it back at once.
+        moving = "\tif _has_started and _left > 0:"
+        putting_back = '\tif _left <= 0 and Input.is_action_just_pressed("knack"):\n\t\tposition.y = 0.1\n'
+        change(scene.with_name("lift.gd"), moving, putting_back + moving)
     report = assert_all_are_proved(cli, scene, "Near", "Top")
     assert evidence_for(report, "lift")[1].startswith("when knack was pressed, it carries the player")
 

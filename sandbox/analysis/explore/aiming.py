@@ -83,6 +83,8 @@ class Aimer:
         aid = self._proposer.aids[crossing.origin]
         if aid.has_button:
             flight = replace(flight, hesitation=self._hesitation(aid, throw.leap, crossing.tries))
+        if aid.is_lift:  # A second press of its button, if it has one, may do something new or may send it back.
+            flight = replace(flight, presses_again=crossing.tries % 2 == 0)
         is_beside_ground = len(throw.leap.flights) == 1 and crossing.origin.kind is NodeKind.AID
         uses_boost = crossing.tries % 3 != 2  # in two tries of three
         runs_through = crossing.tries % 2 == 1  # in every other try

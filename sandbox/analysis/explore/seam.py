@@ -55,6 +55,7 @@ class Flight:
     until: Until = Until.LANDING
     aid: int | None = None  # the thing that ends it
     hesitation: float = 0.0  # how long the player is in a thing that has a button, before it presses that
+    presses_again: bool = False  # It follows a ride, and begins with another press of that lift's button.
     rides_boost: bool = False  # It follows a boost, which may go along the ground at first.
 
 

@@ -37,13 +37,13 @@ func watch(request: Dictionary) -> Dictionary:
 	return {}
 
 
-## Forgets which things the player is in, after it has been put somewhere else. It stays in the thing that is `kept`.
-func reset(kept := -1) -> void:
+## Forgets which things the player is in, after it has been put somewhere else.
+## The thing that has been `pressed` does not have its button pressed again.
+func reset(pressed := -1) -> void:
 	for watched in _watched:
-		if watched.index == kept:
-			continue
 		watched.is_inside = false
-		watched.ticks_inside = 0
+		if watched.index != pressed:
+			watched.ticks_inside = 0
 	_scan()
 
 

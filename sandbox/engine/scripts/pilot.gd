@@ -116,7 +116,12 @@ func leap(request: Dictionary) -> Dictionary:
 	await _run_up(request, flights[0])
 	var takeoff_tick := _trail.size()
 	var last_flight_tick := takeoff_tick
+	var ridden_lift := -1
 	for flight: Dictionary in flights:
+		if ridden_lift >= 0 and not _fate:
+			# Whatever the lift has brought the player into is met now, from rest.
+			_lookout.reset(-1 if flight.presses_again else ridden_lift)
+		ridden_lift = int(flight.aid) if flight.until == "rest" else -1
 		last_flight_tick = _trail.size()
 		_hesitation_ticks = int(flight.hesitation * _rate)
 		match flight.until:
@@ -124,8 +129,6 @@ func leap(request: Dictionary) -> Dictionary:
 				await _climb(flight)
 			"rest":
 				await _ride(flight)
-				if not (_fate or is_same(flight, flights[-1])):
-					_lookout.reset(int(flight.aid))  # Whatever the lift has brought the player into is met now, from rest.
 			_:
 				await _fly(flight)
 		if flight.until == "aid" and not _has_met_aid(flight):
