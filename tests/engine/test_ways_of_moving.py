@@ -72,9 +72,11 @@ def test_a_lift_that_waits_for_a_button_is_ridden(cli, goes_back):
     change(
         scene.with_name("lift.gd"), standing, '($Call.overlaps_body(player) and Input.is_action_pressed("knack"))'
     )
-    if goes_back:  # A press at the top puts it back at once.
+    if goes_back:  # A press at the top sends the player back down.
         moving = "\tif _has_started and _left > 0:"
-        putting_back = '\tif _left <= 0 and Input.is_action_just_pressed("knack"):\n\t\tposition.y = 0.1\n'
+        putting_back = (
+            '\tif _left <= 0 and Input.is_action_just_pressed("knack"):\n\t\tplayer.position = Vector3.UP\n'
+        )
         change(scene.with_name("lift.gd"), moving, putting_back + moving)
     report = assert_all_are_proved(cli, scene, "Near", "Top")
     assert evidence_for(report, "lift")[1].startswith("when knack was pressed, it carries the player")
