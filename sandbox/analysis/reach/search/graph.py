@@ -227,19 +227,23 @@ class Graph:
         pushes = 0  # It breaks ties in favour of the link that was met first.
         # The heap gives its least entry first, so it holds each ease negated.
         frontier: list[tuple[float, int, Node, Link | None]] = [(-config.EASY, pushes, root, None)]
+        best_priorities = {root: -config.EASY}  # of the entries that have been pushed
         while frontier:
             negated_ease, _, node, last_link = heapq.heappop(frontier)
             if node in reached:
                 continue
             reached[node] = Reached(-negated_ease, last_link)
             for link in self.links[node].values():
-                if link.target in reached:
+                best_priority = best_priorities.get(link.target, math.inf)
+                if best_priority <= negated_ease:  # No way from here can be easier than the one that is known.
                     continue
                 if link.need and (not allows(link.need) or link.target in barred):
                     continue
-                pushes += 1
                 priority = max(negated_ease, -link.ease) if link.survives else 0.0
-                heapq.heappush(frontier, (priority, pushes, link.target, link))
+                if priority < best_priority:
+                    best_priorities[link.target] = priority
+                    pushes += 1
+                    heapq.heappush(frontier, (priority, pushes, link.target, link))
         return reached
 
     def leading_to(self, ends: Iterable[Node], allows: Allows | None = None) -> set[Node]:
