@@ -55,7 +55,6 @@ def test_seconds_gives_a_partial_report_that_fails_and_loses_nothing(cli):
 
 
 def test_ctrl_c_still_writes_what_is_known(cli, monkeypatch):
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job starts with it ignored.
     complete = Search.complete
 
     def interrupted(*arguments):
