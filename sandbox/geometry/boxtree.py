@@ -69,9 +69,7 @@ class BoxTree:
 
     def query(self, box: tuple[float, ...]) -> Ints:
         """Return the sorted indices of the tree's boxes that touch one box."""
-        x0, y0, z0, x1, y1, z1 = box
-        # Boxes are stored as their least and minus their greatest corner, so one `<=` tests overlap.
-        reach = np.array((x1, y1, z1, -x0, -y0, -z0))[:, None, None]
+        reach = reach_of(np.array([box]))[:, :, None]
         nodes: Ints = np.zeros(1, np.int64)
         for level in reversed(self._levels):
             parents, children = np.logical_and.reduce(level.take(nodes, axis=1) <= reach).nonzero()

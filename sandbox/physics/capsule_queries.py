@@ -55,9 +55,7 @@ class CapsuleQueries:
         self._contacts_at: Vec | None = None
         self._contacts_reach = 0.0
         self._all_contacts: list[Contact] = []  # the static ones and those of the movers
-        self._nearby: NearbyContacts | None = (
-            None  # from the last query that was made among many pieces of this region
-        )
+        self._nearby: NearbyContacts | None = None  # from the last query among many pieces of this region
         self._poses_stamp = -1  # when the movers' contacts were found
 
     @property

@@ -14,9 +14,9 @@ _LEAST_DRIFT = 2.0  # metres that a boost takes a player who leaves the stick al
 _FOR_EVER = 1000.0  # seconds
 _FAR = 500.0  # metres
 _DIP = 0.2  # metres below the aid at which the player is plainly falling
+_DIP_TIME = 0.2  # seconds before that at which it jumps
 _LEVEL = 1e-3  # metres of rise in one tick, below which the player goes along the ground
 _LONGEST_DROP = 2.0  # metres from the touch of an aid down to its ground
-_DIP_TIME = 0.2  # seconds before that at which it jumps
 
 
 def follow_boost(throw: Throw, aid: Goal, abilities: Abilities, play: Callable[[Leap], Outcome]) -> Throw:
@@ -31,7 +31,7 @@ def follow_boost(throw: Throw, aid: Goal, abilities: Abilities, play: Callable[[
         outcome = play(throw.followed_by(aid.thing, replace(flight, rides_boost=True)))
         if not any(touch.thing == aid.thing for touch in outcome.touches):
             return outcome.trail[:0]
-        return outcome.trail[outcome.last_flight_tick : outcome.landing_tick]
+        return outcome.last_flight_path
 
     drifting = path_of(Flight((aid.anchor,), coast=_FOR_EVER))
     if not len(drifting):

@@ -113,6 +113,11 @@ class Outcome:
     landing_tick: int = 0
     cue: tuple[Phase, ...] = ()  # of the platforms that a leap uses, as it set off
 
+    @property
+    def last_flight_path(self) -> Floats:
+        """The part (M, 3) of the trail from the start of the last flight until its landing."""
+        return self.trail[self.last_flight_tick : self.landing_tick]
+
 
 @dataclass(frozen=True)
 class Carrier:

@@ -72,7 +72,7 @@ def _has_gone_off(aid: Goal, arc: Floats, rate: int) -> bool:
 def _ride_in(leap: Leap, outcome: Outcome) -> dict[SearchNode, Throw]:
     """Return where the ladder or the lift that a leap ends on took the player, if it took it anywhere."""
     *_, approach, ride = leap.flights
-    path = outcome.trail[outcome.last_flight_tick : outcome.landing_tick]
+    path = outcome.last_flight_path
     has_met_it = any(
         touch.thing == approach.aid and touch.tick <= outcome.last_flight_tick for touch in outcome.touches
     )

@@ -46,9 +46,10 @@ def unreached_marker(search: Search, router: Router, marker: Marker, node: Node,
     grid = search.grid
     target = search.targets[node.number]
     places, distances = _places_of(search, search.ease, target)
-    walking_miss = _miss_by_walking(search, router, target, search.ease)
+    walking_miss = _miss_by_walking(search, router, target, places, distances)
     if not walking_miss:  # That route has failed in play. One on the spawn's own ground needs no leap.
-        walking_miss = _miss_by_walking(search, router, target, search.home)
+        home_places, home_distances = _places_of(search, search.home, target)
+        walking_miss = _miss_by_walking(search, router, target, home_places, home_distances)
     leaping_miss = _miss_by_leaping(search, router, node)
     misses = [miss for miss in (walking_miss, leaping_miss) if miss]
     feet_in_range = map(vec, grid.feet[places[distances < config.FURTHEST]])
@@ -82,9 +83,10 @@ def _places_of(search: Search, nodes: Iterable[Node], target: Target) -> tuple[I
     return places, np.linalg.norm(search.grid.feet[places] - target.centre, axis=1)
 
 
-def _miss_by_walking(search: Search, router: Router, target: Target, nodes: Iterable[Node]) -> _Miss | None:
-    """Return the miss of a route to the place of some nodes that is nearest to a target, and straight on."""
-    places, distances = _places_of(search, nodes, target)
+def _miss_by_walking(
+    search: Search, router: Router, target: Target, places: Ints, distances: Floats
+) -> _Miss | None:
+    """Return the miss of a route to whichever of some places (N,) is nearest to a target, and straight on."""
     if not len(places):
         return None
     (arrival,) = router.routes([Goal([int(places[distances.argmin()])])], silent)
