@@ -10,15 +10,18 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from ctypes import Array, c_char
-from functools import partial
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from multiprocessing.shared_memory import SharedMemory
 from types import TracebackType
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 from sandbox.collector import YOUNG_OBJECTS, collector_paused
 from sandbox.sim.simulation import Simulation
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+Tool = TypeVar("Tool")
 
 _MOST_ON_WINDOWS = 61  # processes in one pool
 _CHUNKS_PER_WORKER = 32  # so that the workers finish at about the same time
@@ -62,6 +65,37 @@ def _run_job(work: Callable[[Simulation, Job], Result], job: Job) -> Result:
     return work(_worker_sim[0], job)
 
 
+@dataclass(eq=False)
+class Shared(Generic[Tool]):
+    """A tool that many jobs need, and that is too large to send with each. Every process builds its own."""
+
+    tool: Tool  # that of this process
+    build: Callable[[Simulation], Tool]
+
+
+def _block_of(packed: bytes) -> SharedMemory:
+    """Return a new block of shared memory that holds some bytes."""
+    block = SharedMemory(create=True, size=len(packed))
+    assert block.buf
+    block.buf[: len(packed)] = packed
+    return block
+
+
+@lru_cache(maxsize=1)
+def _tool_in(block_name: str) -> Any:
+    """Return the tool that is built by the pickled function in a block of shared memory."""
+    block = SharedMemory(block_name)
+    assert block.buf
+    with collector_paused():
+        build = pickle.loads(block.buf)
+    block.close()
+    return build(_worker_sim[0])
+
+
+def _run_job_with_tool(block_name: str, work: Callable[[Any, Job], Result], job: Job) -> Result:
+    return work(_tool_in(block_name), job)
+
+
 class Workers:
     """A pool of processes, each with a copy of one simulation.
 
@@ -72,8 +106,9 @@ class Workers:
         self.sim = sim
         if sys.platform == "win32":
             count = min(count, _MOST_ON_WINDOWS)
-        self._count = count
+        self.count = count
         self._pool = None
+        self._blocks: dict[Shared[Any], SharedMemory] = {}
         if count > 1:
             context = multiprocessing.get_context("spawn")
             # Through shared memory, since sending it down a pipe would wait for each process in turn to start.
@@ -86,9 +121,26 @@ class Workers:
         """Call `work` for every job, and yield the results in the order of the jobs."""
         if self._pool is None:
             return (work(self.sim, job) for job in jobs)
-        chunk_size = len(jobs) // (_CHUNKS_PER_WORKER * self._count)
-        chunk_size = max(1, min(_LARGEST_CHUNK, chunk_size))
-        return self._pool.map(partial(_run_job, work), jobs, chunksize=chunk_size)
+        return self._pool.map(partial(_run_job, work), jobs, chunksize=self._chunk_size(jobs))
+
+    def share(self, build: Callable[[Simulation], Tool]) -> Shared[Tool]:
+        """Build a tool for `map_with`. The function, with whatever is bound to it, must be one that pickles."""
+        return Shared(build(self.sim), build)
+
+    def map_with(
+        self, shared: Shared[Tool], work: Callable[[Tool, Job], Result], jobs: Sequence[Job]
+    ) -> Iterator[Result]:
+        """Call `work` with a tool for every job, and yield the results in the order of the jobs."""
+        if self._pool is None or len(jobs) < 2:
+            return (work(shared.tool, job) for job in jobs)
+        if shared not in self._blocks:
+            self._blocks[shared] = _block_of(pickle.dumps(shared.build))
+        run = partial(_run_job_with_tool, self._blocks[shared].name, work)
+        return self._pool.map(run, jobs, chunksize=self._chunk_size(jobs))
+
+    def _chunk_size(self, jobs: Sequence[object]) -> int:
+        even_share = len(jobs) // (_CHUNKS_PER_WORKER * self.count)
+        return max(1, min(_LARGEST_CHUNK, even_share))
 
     def __enter__(self) -> "Workers":
         return self
@@ -96,3 +148,6 @@ class Workers:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
+        for block in self._blocks.values():
+            block.close()
+            block.unlink()

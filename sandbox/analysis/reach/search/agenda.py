@@ -1,7 +1,7 @@
 """The list of tasks, which grows as the player is found to get to new nodes and new flags."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -35,25 +35,28 @@ class Agenda:
         self._opened: dict[Node, set[Flags]] = {}  # the flags under which each node has been left
         self._gated: dict[Node, list[_GatedTask]] = defaultdict(list)
         self._blind: dict[Node, set[frozenset[Gate]]] = {}  # the gates that held for each listing of blind leaps
-        self._holding_at: dict[Node, list[frozenset[Gate]]] = {}  # the gates that hold in each situation at a node
+        self._holding_at: dict[Node, set[frozenset[Gate]]] = {}  # the gates that hold in each situation at a node
 
     def catch_up(self, progress: Progression) -> None:
         """List the tasks from every node that a progression reaches, under the flags of each of its situations."""
-        self._holding_at = defaultdict(list)
+        self._holding_at = defaultdict(set)
         for situation in progress.situations:
+            holding = self._gates.holding(situation.flags)
             sources = sorted(node for node in progress.reached(situation) if node.kind != "target")
             for node in sources:
-                self._holding_at[node].append(self._gates.holding(situation.flags))
-                self.open(node, situation.flags)
+                self._holding_at[node].add(holding)
+            self.open(sources, situation.flags)
 
-    def open(self, node: Node, flags: Flags) -> None:
-        """List the tasks that leave a node under these flags, if that has not been done."""
-        if node not in self._opened:
-            self._opened[node] = set()
-            self._make_tasks(node, flags)
-        if flags not in self._opened[node]:
-            self._opened[node].add(flags)
-            self._copy_gated_tasks(node, flags)
+    def open(self, nodes: Sequence[Node], flags: Flags) -> None:
+        """List the tasks that leave some nodes under these flags, where that has not been done."""
+        new_nodes = [node for node in nodes if node not in self._opened]
+        new_tasks = self._maker.tasks_from(new_nodes, self._origins)
+        for node in nodes:
+            if node in new_tasks:
+                self._add_tasks(node, new_tasks[node], flags)
+            if flags not in self._opened[node]:
+                self._opened[node].add(flags)
+                self._copy_gated_tasks(node, flags)
 
     def has_blind_leaps(self, node: Node) -> bool:
         """Return whether the blind leaps out of a node have been listed, under any flags."""
@@ -83,8 +86,9 @@ class Agenda:
         wanted = self.gates_holding(task, task.flags)
         return any(task.gates & holding == wanted for holding in self._holding_at.get(task.source, ()))
 
-    def _make_tasks(self, node: Node, flags: Flags) -> None:
-        for task in self._maker.tasks_from(node, self._origins.get(node)):
+    def _add_tasks(self, node: Node, tasks: Sequence[Task], flags: Flags) -> None:
+        self._opened[node] = set()
+        for task in tasks:
             task.flags = flags
             task.gates = self._gates_near(task)
             if task.gates:

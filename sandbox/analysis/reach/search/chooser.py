@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from sandbox.analysis.reach import config
@@ -33,6 +33,7 @@ from sandbox.kcc.controller import Kcc
 from sandbox.physics.logic import Flags, Signal
 from sandbox.physics.mover_poses import MoverState
 from sandbox.sim.character import CharacterState
+from sandbox.sim.simulation import Simulation
 
 _PATIENCE_DIVISOR = 3  # by which the patience is cut once every target is reached, since no answer waits on it
 _TICKS_PER_TASK = 200  # a guess at what a waiting task will take, which serves only to show progress
@@ -70,6 +71,7 @@ class Search:
     ) -> None:
         sim = workers.sim
         self.sim = sim
+        self.workers = workers
         self.heartbeat: Callable[[], object] = lambda: None  # It is called often in long work, and may raise.
         self.grid = grid
         self.graph = Graph()
@@ -95,23 +97,23 @@ class Search:
         self._progress_revision: object = None
 
         self.envelope = envelope_of(sim.settings, sim.moves)
-        self.proposer = self._make_proposer(decks)
+        shared_proposer = workers.share(self._proposer_builder(decks))
+        self.proposer = shared_proposer.tool
         self._link_one_way_walks()
         self._walked_from = self._link_walks_to_targets()
 
-        maker = TaskMaker(sim, grid, self.proposer, self._walked_from, with_shimmies=sweep)
+        maker = TaskMaker(workers, grid, shared_proposer, self._walked_from, with_shimmies=sweep)
         self.agenda = Agenda(self._nodes, maker, self.origins)
         self._runner = BatchRunner(workers, memory, self.origins, seed, sweep)
         self._recorder = Recorder(self._nodes, self.graph, self.agenda, self.origins, switches, deaths)
 
-    def _make_proposer(self, decks: Sequence[MovingPlatform]) -> Proposer:
+    def _proposer_builder(self, decks: Sequence[MovingPlatform]) -> Callable[[Simulation], Proposer]:
         world = self.sim.world
         rows = list(ground_rows(self.grid, range(len(self.grid.places))))
         for deck in self._nodes.decks.values():
             rows.extend(deck_rows(world, deck, deck.times))
-        proposer = Proposer(world, self.envelope, Spots(rows), decks)
-        proposer.targets.update(leap_targets(world, self.envelope, self.targets))
-        return proposer
+        targets = dict(leap_targets(world, self.envelope, self.targets))
+        return partial(Proposer, spots=Spots(rows), decks=decks, targets=targets)
 
     def _link_one_way_walks(self) -> None:
         for start, end in self.grid.one_way_walks():
@@ -327,7 +329,7 @@ class Search:
         """Return the tasks that are still to try from the nodes that have no way out."""
         agenda = self.agenda
         for node, situation in stuck.items():
-            agenda.open(node, situation.flags)
+            agenda.open([node], situation.flags)
         onward = {node: self.progress.reached(situation._replace(node=node)) for node, situation in stuck.items()}
         tasks = []
         for task in agenda.tasks:

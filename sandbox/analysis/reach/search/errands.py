@@ -40,7 +40,7 @@ def leave_checkpoints(search: Search) -> None:
     """Find where the player comes to stand after a death at each checkpoint that has been reached."""
     for node, switch in search.rules.switches.items():
         if switch.respawn and node in search.ease:
-            search.agenda.open(switch.respawn, search.progress.best[node].flags)
+            search.agenda.open([switch.respawn], search.progress.best[node].flags)
     while True:
         tasks = [task for task in search.agenda.tasks if task.source.kind == "checkpoint" and not task.lazy]
         if not search.try_batch([task for task in tasks if task.crossings], most_tries=1, in_budget=True):
@@ -66,9 +66,7 @@ def try_ways_out(search: Search, areas: Areas, wanted: Collection[Node], last_ti
     """Try every way out of some areas, until there is news. No way is tried to a marker that is not `wanted`."""
     revision = search.revision()
     for flags, area in areas.items():
-        for node in sorted(area):
-            if node.kind != "target":
-                search.agenda.open(node, flags)
+        search.agenda.open(sorted(node for node in area if node.kind != "target"), flags)
     while search.revision() == revision:
         tasks = [task for task in search.agenda.tasks if _leads_out(search, task, areas, wanted)]
         if not tasks:

@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from sandbox.analysis.reach import config
@@ -155,6 +155,17 @@ class Reached(NamedTuple):
 Allows = Callable[[Need], bool]
 
 
+class _Question(NamedTuple):
+    """The arguments of `Graph.reached_from`."""
+
+    root: Node
+    allows: Allows
+    barred: frozenset[Node]
+
+    def may_take(self, link: Link) -> bool:
+        return not link.need or (self.allows(link.need) and link.target not in self.barred)
+
+
 class Graph:
     """The graph keeps the best link from each node to each other for each need, and the others in reserve."""
 
@@ -164,6 +175,7 @@ class Graph:
         self.reserve: list[Link] = []
         self.doubted: list[Link] = []
         self.revision = 0  # goes up when the best links change
+        self._answers: dict[_Question, dict[Node, Reached]] = {}  # which are kept until a link changes them
 
     def __iter__(self) -> Iterator[Link]:
         """Iterate over the best links."""
@@ -186,6 +198,11 @@ class Graph:
         others = [other for other in self.into[link.target] if other is not known]
         self.into[link.target] = [*others, link]
         self.revision += 1
+        self._answers = {
+            question: reached
+            for question, reached in self._answers.items()
+            if not _may_change(link, question, reached)
+        }
 
     def _keep_in_reserve(self, link: Link) -> None:
         """Keep a spare leap, or a spare walk to a target. The grid already has the walks between places."""
@@ -206,6 +223,7 @@ class Graph:
         replacements = [spare for spare in self.reserve if _joins_same_nodes(spare, link)]
         self.reserve = [spare for spare in self.reserve if not _joins_same_nodes(spare, link)]
         self.revision += 1
+        self._answers = {}
         for replacement in replacements:
             self.add(replacement)
 
@@ -218,11 +236,18 @@ class Graph:
             graph.add(link)
         return graph
 
-    def reached_from(self, root: Node, allows: Allows, barred: Collection[Node] = ()) -> dict[Node, Reached]:
+    def reached_from(self, root: Node, allows: Allows, barred: Iterable[Node] = ()) -> dict[Node, Reached]:
         """Return the easiest way to each node that can be reached from a root.
 
         No link that has a need is followed into a `barred` node.
         """
+        question = _Question(root, allows, frozenset(barred))
+        if question not in self._answers:
+            self._answers[question] = self._easiest_ways(question)
+        return self._answers[question]
+
+    def _easiest_ways(self, question: _Question) -> dict[Node, Reached]:
+        root = question.root
         reached: dict[Node, Reached] = {}
         pushes = 0  # It breaks ties in favour of the link that was met first.
         # The heap gives its least entry first, so it holds each ease negated.
@@ -237,7 +262,7 @@ class Graph:
                 best_priority = best_priorities.get(link.target, math.inf)
                 if best_priority <= negated_ease:  # No way from here can be easier than the one that is known.
                     continue
-                if link.need and (not allows(link.need) or link.target in barred):
+                if link.need and not question.may_take(link):
                     continue
                 priority = max(negated_ease, -link.ease) if link.survives else 0.0
                 if priority < best_priority:
@@ -259,6 +284,16 @@ class Graph:
                     seen.add(link.source)
                     queue.append(link.source)
         return seen
+
+
+def _may_change(link: Link, question: _Question, reached: Mapping[Node, Reached]) -> bool:
+    """Return whether a new link gives a new or an easier way to its target, or replaces the last link of one."""
+    if link.source not in reached or not question.may_take(link):
+        return False
+    known = reached.get(link.target)
+    if not known or (known.link and known.link.source == link.source):
+        return True
+    return link.survives and min(reached[link.source].ease, link.ease) > known.ease
 
 
 def _is_better(link: Link, known: Link) -> bool:

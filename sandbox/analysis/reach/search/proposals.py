@@ -1,14 +1,15 @@
 """The crossings that are worth trying from a node, by the measured range. The likeliest come first."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from sandbox.analysis.reach import config
-from sandbox.analysis.reach.actions.envelope import Envelope
+from sandbox.analysis.reach.actions.envelope import envelope_of
 from sandbox.analysis.reach.search.graph import Crossing, End, Node
 from sandbox.analysis.reach.search.pairing import (
     METRES_UP_PER_METRE,
@@ -19,11 +20,11 @@ from sandbox.analysis.reach.search.pairing import (
     rank_of,
 )
 from sandbox.analysis.reach.search.spots import Row, Spots, deck_rows
-from sandbox.analysis.reach.survey.platforms import MovingPlatform, cycle_of
+from sandbox.analysis.reach.survey.platforms import MovingPlatform, cycle_of, movers_at
 from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.vec import Vec, grown, horizontal, horizontal_distance, sub, touching, unit
-from sandbox.physics.world import World
+from sandbox.sim.simulation import Simulation
 
 _MOST_PROPOSED = config.THOROUGH_LOOKS  # crossings between two nodes, since no try looks at more
 _MOST_COMPARED = 200 * _MOST_PROPOSED  # best pairs of two nodes, among which unlike ones are sought
@@ -45,27 +46,42 @@ class Proposal(NamedTuple):
     plain: bool  # whether a drop or a single jump is in range
 
 
+class Request(NamedTuple):
+    """A request for the leaps from a node to one part of the other nodes. Any core can take a part."""
+
+    node: Node
+    starts: Spots | None = None  # the node's spots, if the proposer's table does not have them
+    part: int = 0
+    part_count: int = 1
+
+
 class Proposer(Pairer):
     """A pairer for one level, which chooses the crossings to try among its spots, decks and targets."""
 
-    def __init__(self, world: World, envelope: Envelope, spots: Spots, decks: Sequence[MovingPlatform]) -> None:
-        super().__init__(world, envelope)
+    def __init__(
+        self, sim: Simulation, spots: Spots, decks: Sequence[MovingPlatform], targets: Mapping[Node, Target]
+    ) -> None:
+        super().__init__(sim.world, envelope_of(sim.settings, sim.moves))
         self.spots = spots
         self.decks = {deck.mover: deck for deck in decks}
-        self.targets: dict[Node, Target] = {}
+        self.targets = targets
         self._cached_landings_near = cache(self._landings_near)
         self._boardable = np.array([self._is_boardable(row.end) for row in spots.rows], bool)
 
-    def from_node(self, node: Node, node_spots: Spots | None = None) -> dict[Node, Proposal]:
-        """Return a proposal for each node in range of one. `node_spots` has its spots, if the table does not."""
-        starts = node_spots or self.spots
+    def propose(self, request: Request) -> dict[Node, Proposal]:
+        """Return a proposal for each node that a request asks about, and that is in range."""
+        node = request.node
+        starts = request.starts or self.spots
         rows = starts.of(node)
         if node.kind == "deck" and self._trigger_of(node.number) == "near":
             # It does not stay at home under a player.
             rows = rows[np.array([starts.rows[row].end.time > 0 for row in rows], bool)]
         flying = node.kind in ("spawn", "volume")
-        proposals = self._to_spots(node, starts, rows, flying)
-        for other, target in self.targets.items():
+        is_in_part = self.spots.node % request.part_count == request.part
+        is_elsewhere = self.spots.node != self.spots.number.get(node, -1)
+        goal_rows = np.flatnonzero(self._boardable & is_in_part & is_elsewhere)
+        proposals = self._to_spots(node, starts, rows, goal_rows, flying)
+        for other, target in islice(self.targets.items(), request.part, None, request.part_count):
             if other != node:
                 proposal = self._to_target(starts, rows, target, flying)
                 if proposal:
@@ -86,11 +102,11 @@ class Proposer(Pairer):
     def _never_stops(self, node: Node) -> bool:
         return node.kind == "deck" and self._trigger_of(node.number) == "always"
 
-    def _to_spots(self, node: Node, starts: Spots, rows: Ints, flying: bool) -> dict[Node, Proposal]:
-        """Return a proposal for each other node of the table that is in range of these starts."""
+    def _to_spots(
+        self, node: Node, starts: Spots, rows: Ints, goal_rows: Ints, flying: bool
+    ) -> dict[Node, Proposal]:
+        """Return a proposal for each node among these goals that is in range of these starts."""
         goals = self.spots
-        is_elsewhere = goals.node != goals.number.get(node, -1)
-        goal_rows = np.flatnonzero(self._boardable & is_elsewhere)
         pairs = self.pairs(starts, rows, goals, goal_rows, config.RANGE_TOLERANCE, flying)
         proposals = {}
         for number, group in _by_node(pairs, goals):
@@ -143,8 +159,10 @@ class Proposer(Pairer):
     def _sampled_points(self, deck: MovingPlatform, times: Sequence[float]) -> Floats:
         """Return where a few of a deck's places are at each moment, as (moments, places, 3)."""
         stride = 1 + len(deck.places) // _SAMPLED_PLACES
-        thinned = deck._replace(places=deck.places[::stride])
-        return np.array([row.point for row in deck_rows(self.world, thinned, times)]).reshape(len(times), -1, 3)
+        body = self.world.bodies[deck.mover]
+        points = [place.lips[0].point if place.lips else place.foot for place in deck.places[::stride]]
+        poses = [movers_at([(body, time)]).transform_of(body) for time in times]
+        return np.array([[body.transform.carry(point, pose) for point in points] for pose in poses])
 
     def _to_target(self, starts: Spots, rows: Ints, target: Target, flying: bool) -> Proposal | None:
         """Return the proposal for touching a target from these starts, or None if it is out of range."""

@@ -1,6 +1,8 @@
 """The tasks of the search, and how those that leave a node are made."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sandbox.analysis.reach.actions.data import Leap
@@ -9,15 +11,15 @@ from sandbox.analysis.reach.logic.gates import Gate
 from sandbox.analysis.reach.search.blind_leaps import blind_leaps, probes
 from sandbox.analysis.reach.search.graph import Crossing, End, Node
 from sandbox.analysis.reach.search.pools import into_volumes, shores
-from sandbox.analysis.reach.search.proposals import Proposal, Proposer
+from sandbox.analysis.reach.search.proposals import Proposal, Proposer, Request
 from sandbox.analysis.reach.search.shimmies import Shimmies
 from sandbox.analysis.reach.search.spots import Row, Spots, ground_rows
 from sandbox.analysis.reach.survey.navgrid import NavGrid
 from sandbox.analysis.reach.targets import Target
+from sandbox.analysis.workers import Shared, Workers
 from sandbox.geometry.vec import ZERO, add
 from sandbox.physics.logic import Flags
 from sandbox.sim.character import CharacterState
-from sandbox.sim.simulation import Simulation
 
 
 @dataclass
@@ -58,31 +60,71 @@ class TaskMaker:
 
     def __init__(
         self,
-        sim: Simulation,
+        workers: Workers,
         grid: NavGrid,
-        proposer: Proposer,
+        proposer: Shared[Proposer],
         walked_from: Mapping[Node, list[Node]],
         with_shimmies: bool,
     ) -> None:
+        sim = workers.sim
+        self._workers = workers
         self._sim = sim
         self._grid = grid
-        self._proposer = proposer
+        self._shared_proposer = proposer
+        self._proposer = proposer.tool
         self._walked_from = walked_from  # the regions in which each target is touched
         self._shores = shores(grid, sim.settings)
-        self._shimmies = Shimmies(grid, sim.edges, proposer) if with_shimmies else None
+        self._shimmies = Shimmies(grid, sim.edges, proposer.tool) if with_shimmies else None
 
-    def tasks_from(self, node: Node, origin: CharacterState | None) -> Iterator[Task]:
-        """Yield the tasks that leave a node. If it is not stood on, the player leaves it in the state `origin`."""
+    def tasks_from(self, nodes: Sequence[Node], origins: Mapping[Node, CharacterState]) -> dict[Node, list[Task]]:
+        """Return the tasks that leave each node. One that is not stood on is left in the state of its origin."""
+        requests = [request for node in nodes if (request := self._request_for(node, origins.get(node)))]
+        leaps = self._propose_leaps(requests)
+        return {node: list(self._tasks_from(node, node in origins, leaps[node])) for node in nodes}
+
+    def _propose_leaps(self, requests: Sequence[Request]) -> dict[Node, dict[Node, Proposal]]:
+        """Return the proposals by source and by target. Few requests are cut into parts, to give every core one."""
+        part_count = math.ceil(self._workers.count / max(len(requests), 1))
+        parts = [
+            request._replace(part=part, part_count=part_count) for request in requests for part in range(part_count)
+        ]
+        leaps: dict[Node, dict[Node, Proposal]] = defaultdict(dict)
+        for request, proposals in zip(
+            parts, self._workers.map_with(self._shared_proposer, Proposer.propose, parts)
+        ):
+            leaps[request.node].update(proposals)
+        return leaps
+
+    def _request_for(self, node: Node, origin: CharacterState | None) -> Request | None:
+        """Return the request for the leaps from a node, or None if no leap can start there."""
+        if origin:
+            me = self._sim.character("pilot", self._sim.spawn)
+            me.restore(origin)
+            if me.kcc.floor:
+                return None
+            horizontal_velocity = add(me.machine.hv, me.data.drift)
+            velocity = add(horizontal_velocity, (0.0, me.machine.vv, 0.0))
+            return Request(node, Spots([Row(node, End(me.position), me.position, ZERO, velocity)]))
+        if self._is_water(node):
+            return None
+        if node.kind == "ground" and node not in self._proposer.spots.number:
+            # The region is a perch that was added after the table of spots was made.
+            return Request(node, Spots(ground_rows(self._grid, self._grid.members[node.number])))
+        return Request(node)
+
+    def _tasks_from(self, node: Node, has_origin: bool, leaps: Mapping[Node, Proposal]) -> Iterator[Task]:
         for target, crossings in self._shores.get(node, {}).items():
             yield Task(node, target, tuple(crossings))
-        if origin:
-            yield from self._from_origin(node, origin)
-        elif node.kind != "ground":
-            yield from self._leaps(node)
+        is_dry_ground = node.kind == "ground" and not self._is_water(node)
+        if has_origin:  # This task lets the player come to rest.
+            yield Task(node, None, (Crossing(None, None, leap=Leap(None)),))
         elif self._is_water(node):
             yield from self._from_water(node)
-        else:
-            yield from self._from_ground(node)
+        elif is_dry_ground and (steps_off := probes(self._proposer.spots, node)):
+            yield Task(node, None, steps_off)
+        yield from self._tasks_for(node, leaps, lazy=node.kind in ("spawn", "checkpoint"))
+        if is_dry_ground and self._shimmies and node in self._proposer.spots.number:
+            yield from self._tasks_for(node, self._shimmies.from_node(node), lazy=True)
 
     def blind_task(self, node: Node, flags: Flags) -> Task:
         """Return a task with leaps out of a region in all directions, and toward what is deadly near it."""
@@ -92,47 +134,17 @@ class TaskMaker:
         return Task(node, None, crossings, lazy=True, flags=flags)
 
     def _is_water(self, node: Node) -> bool:
+        if node.kind != "ground":
+            return False
         first_place = self._grid.members[node.number][0]
         return bool(self._grid.places[first_place].span)
-
-    def _from_origin(self, node: Node, origin: CharacterState) -> Iterator[Task]:
-        """Yield a task that lets the player come to rest, and then the leaps of a player who is in the air."""
-        yield Task(node, None, (Crossing(None, None, leap=Leap(None)),))
-        me = self._sim.character("pilot", self._sim.spawn)
-        me.restore(origin)
-        if me.kcc.floor:
-            return
-        horizontal_velocity = add(me.machine.hv, me.data.drift)
-        velocity = add(horizontal_velocity, (0.0, me.machine.vv, 0.0))
-        start = Row(node, End(me.position), me.position, ZERO, velocity)
-        yield from self._leaps(node, Spots([start]))
 
     def _from_water(self, node: Node) -> Iterator[Task]:
         swims = into_volumes(self._grid, node.number, self._proposer.targets, self._sim.settings)
         for target, crossings in swims.items():
             yield Task(node, target, tuple(crossings))
 
-    def _from_ground(self, node: Node) -> Iterator[Task]:
-        starts = None
-        shimmies = {}
-        if node not in self._proposer.spots.number:
-            # The region is a perch that was added after the table of spots was made.
-            starts = Spots(ground_rows(self._grid, self._grid.members[node.number]))
-        elif self._shimmies:
-            shimmies = self._shimmies.from_node(node)
-        steps_off = probes(self._proposer.spots, node)
-        if steps_off:
-            yield Task(node, None, steps_off)
-        yield from self._leaps(node, starts)
-        yield from self._tasks_for(node, shimmies, lazy=True)
-
-    def _leaps(self, node: Node, starts: Spots | None = None) -> Iterator[Task]:
-        """Return the tasks for the leaps in range. `starts` has the node's spots, if the proposer does not."""
-        return self._tasks_for(
-            node, self._proposer.from_node(node, starts), lazy=node.kind in ("spawn", "checkpoint")
-        )
-
     def _tasks_for(self, node: Node, proposals: Mapping[Node, Proposal], lazy: bool) -> Iterator[Task]:
-        for target, proposal in proposals.items():
+        for target, proposal in sorted(proposals.items()):  # so that the order does not depend on the parts
             is_walked_to = bool(self._walked_from.get(target))
             yield Task(node, target, tuple(proposal.crossings), plain=proposal.plain, lazy=lazy or is_walked_to)

@@ -108,8 +108,10 @@ class NavGrid:
     def within(self, box: Bounds) -> list[int]:
         """Return the places whose feet are in a box."""
         lowest, highest = np.array(box).reshape(2, 3)
-        is_inside = ((self.feet >= lowest) & (self.feet <= highest)).all(axis=1)
-        indices: list[int] = np.flatnonzero(is_inside).tolist()
+        x = self.feet[:, 0]
+        in_slab = np.flatnonzero((x >= lowest[0]) & (x <= highest[0]))
+        feet = self.feet[in_slab]
+        indices: list[int] = in_slab[((feet >= lowest) & (feet <= highest)).all(axis=1)].tolist()
         return indices
 
     def _flood_region(self, first: int) -> None:
