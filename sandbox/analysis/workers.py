@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from ctypes import Array, c_char
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -59,6 +59,10 @@ def _start_worker(packed: "Array[c_char]") -> None:
         _worker_sim.append(Simulation(level, rule))
         gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
+
+
+def _run_work(work: Callable[[Simulation], Result]) -> Result:
+    return work(_worker_sim[0])
 
 
 def _run_job(work: Callable[[Simulation, Job], Result], job: Job) -> Result:
@@ -122,6 +126,11 @@ class Workers:
         if self._pool is None:
             return (work(self.sim, job) for job in jobs)
         return self._pool.map(partial(_run_job, work), jobs, chunksize=self._chunk_size(jobs))
+
+    def submit(self, work: Callable[[Simulation], Result]) -> Future[Result]:
+        """Begin one piece of work in a worker's process. The count must be more than one."""
+        assert self._pool
+        return self._pool.submit(_run_work, work)
 
     def share(self, build: Callable[[Simulation], Tool]) -> Shared[Tool]:
         """Build a tool for `map_with`. The function, with whatever is bound to it, must be one that pickles."""

@@ -1,115 +1,122 @@
-"""Plays single actions from the end of a route, and tells each as steps."""
+"""Lengthens a route by single actions. Each is a job for the workers, and routes that share it await the same."""
 
-from collections.abc import Callable, Generator, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any, TypeVar
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap, Walk
 from sandbox.analysis.reach.actions.flight import Flight
-from sandbox.analysis.reach.actions.rollout import play
-from sandbox.analysis.reach.actions.walking import await_cue, halt, is_at_ease, is_swimming, wait, walk
+from sandbox.analysis.reach.actions.walking import await_cue, halt, wait, walk
 from sandbox.analysis.reach.result import Step
 from sandbox.analysis.reach.routes.lookout import Lookout
+from sandbox.analysis.reach.routes.playing import Played, Start, Timing, fall, play_leap, play_pilot
 from sandbox.analysis.reach.routes.route_state import RouteState
-from sandbox.player.data import Controls
+from sandbox.analysis.reach.search.graph import Crossing
+from sandbox.analysis.scheduler import Job
 from sandbox.sim.character import Character
+from sandbox.sim.simulation import Simulation
 
-# The phases of a flight that are told as steps of their own, each with the action that it is told as.
-_PHASE_ACTIONS = {"shimmy": "shimmy", "climb": "climb", "let go": "drop"}
+Result = TypeVar("Result")
 
-_Pilot = Generator[Controls, None, bool] | Iterator[Controls]  # It returns False if it has failed.
+_NOTHING_TO_TIME = Timing()
 
 
-class _Phase(NamedTuple):
-    tick: int  # its first, counted from the start of the leap
-    action: str
+def job_from(route: RouteState, work: Callable[..., Result], *arguments: Any) -> Job[Result]:
+    """Return the job that calls `work(sim, start, *arguments)` for the end of a route. It is made only once."""
+    key = (work, *map(_key_of, arguments))
+    if key not in route.jobs:
+        route.jobs[key] = Job(partial(_call, work, Start(route.state, route.tick), arguments))
+    return route.jobs[key]
+
+
+def _call(work: Callable[..., Result], start: Start, arguments: tuple[Any, ...], sim: Simulation) -> Result:
+    return work(sim, start, *arguments)
+
+
+def _key_of(argument: Hashable) -> Hashable:
+    """Return an argument as a key. A leap's cue cannot be hashed, so its id stands for it, which its job keeps."""
+    if isinstance(argument, Leap):
+        return argument._replace(cue=None), id(argument.cue)
+    if isinstance(argument, Crossing) and argument.leap:
+        return argument._replace(leap=None), _key_of(argument.leap)
+    return argument
 
 
 class Actor:
-    """The actor has the one character on which every action of a route is played."""
+    """The actor plays the actions of one route."""
 
-    def __init__(self, me: Character, lookout: Lookout) -> None:
-        self.me = me
-        self.latest: RouteState | None = None  # the route that an action last went on from
+    def __init__(self, sim: Simulation, lookout: Lookout) -> None:
+        self.sim = sim
+        self.latest_start: RouteState | None = None  # of a walk or a leap
+        self.latest_end: RouteState | None = None  # of any action, even one that failed
         self._lookout = lookout
 
-    def act(self, route: RouteState, action: str, make_pilot: Callable[[], _Pilot]) -> RouteState | None:
-        """Play a pilot as one step, and return the longer route, or None if it fails."""
-        end, succeeded = self._play_pilot(route, action, make_pilot)
-        return end if succeeded else None
+    def character_at(self, route: RouteState) -> Character:
+        """Return a new character at the end of a route, to ask questions of."""
+        return Start(route.state, route.tick).character(self.sim)
 
-    def _play_pilot(
-        self, route: RouteState, action: str, make_pilot: Callable[[], _Pilot]
-    ) -> tuple[RouteState, bool]:
-        """Return where a pilot ends, and whether it has succeeded."""
-        me = self.me
-        me.restore(route.state)
-        controls, gave_up = _run_to_end(me, make_pilot())
-        end = route
-        if controls:
-            if action == "walk" and is_swimming(me):
-                action = "swim"
-            step = Step(action, start=route.position, end=me.position, tick=route.tick, window=None)
-            end = RouteState(
-                before=route, controls=controls, state=me.save(), steps=[step], tick=route.tick + len(controls)
-            )
-        if me.respawned:
-            end.died = True
-        return end, not (gave_up or me.respawned or me.event)
+    async def act(self, route: RouteState, work: Callable[..., Played], *arguments: Any) -> RouteState | None:
+        """Have an action played, and return the longer route, or None if it fails."""
+        played = await self._play(route, work, *arguments)
+        return played.end if played.succeeded else None
 
-    def walk(self, route: RouteState, action: Walk) -> RouteState | None:
-        """Play a straight walk, or recall what came of it. Raises Overtaken."""
-        self.latest = route
-        if action not in route.onward:
-            end, succeeded = self._play_pilot(route, "walk", lambda: walk(self.me, action))
-            if succeeded:
-                route.onward[action] = end
-            else:
-                route.onward[action] = None
-                route.mishaps[action] = end
-        if not route.onward[action]:
-            self._lookout.check(route.mishaps[action])
-        return route.onward[action]
+    async def _play(self, route: RouteState, work: Callable[..., Played], *arguments: Any) -> Played:
+        """Have an action played, and join its end to a route. One that takes no time leaves the route as it is."""
+        played = await job_from(route, work, *arguments)
+        played.end.before = route
+        if not played.end.controls and not played.flight:
+            played = played._replace(end=route)
+        self.latest_end = played.end
+        return played
 
-    def halt(self, route: RouteState, action: str) -> RouteState | None:
+    async def walk(self, route: RouteState, action: Walk) -> RouteState | None:
+        """Walk straight to a spot. Raises Overtaken."""
+        self.latest_start = route
+        played = await self._play(route, play_pilot, "walk", walk, action)
+        if played.succeeded:
+            return played.end
+        self._lookout.check(played.end)
+        return None
+
+    async def halt(self, route: RouteState, action: str) -> RouteState | None:
         """Brake to a stop, and tell that as this action."""
-        return self.act(route, action, lambda: halt(self.me))
+        return await self.act(route, play_pilot, action, halt)
 
-    def wait(self, route: RouteState, seconds: float) -> RouteState | None:
+    async def wait(self, route: RouteState, seconds: float) -> RouteState | None:
         """Stand for some seconds."""
-        return self.act(route, "wait", lambda: wait(self.me, seconds))
+        return await self.act(route, play_pilot, "wait", wait, seconds)
 
-    def await_death(self, route: RouteState) -> RouteState | None:
+    async def await_death(self, route: RouteState) -> RouteState | None:
         """Let a fall go on to its end, and return the start of the next life, or None if the player lives."""
-        end = route if route.died else self._play_pilot(route, "drop", self._falling)[0]
+        end = route
+        if not end.died:
+            end, _, _ = await self._play(route, play_pilot, "drop", fall)
         if not end.died:
             return None
-        step = Step("die", start=end.steps[-1].end, end=end.position, tick=end.tick, window=None)
-        return RouteState(before=end, controls=[], state=end.state, steps=[step], tick=end.tick, is_new_life=True)
+        if not end.next_life:
+            step = Step("die", start=end.steps[-1].end, end=end.position, tick=end.tick, window=None)
+            end.next_life = RouteState(
+                before=end, controls=[], state=end.state, steps=[step], tick=end.tick, is_new_life=True
+            )
+        return end.next_life
 
-    def _falling(self) -> Iterator[Controls]:
-        me = self.me
-        for _ in range(round(config.LONGEST_FALL * me.kcc.settings.tick_rate)):
-            yield Controls()
-            if me.respawned or is_at_ease(me):
-                return
-
-    def rest_after(self, route: RouteState, leap: Leap) -> RouteState | None:
+    async def rest_after(self, route: RouteState, leap: Leap) -> RouteState | None:
         """Pause after a landing, unless the leap was for a target or the ground crumbles."""
         if leap.via or self.is_on_crumbling_ground(route):
             return route
-        return self.act(route, "rest", lambda: wait(self.me, config.PAUSE))
+        return await self.act(route, play_pilot, "rest", wait, config.PAUSE)
 
     def is_on_crumbling_ground(self, route: RouteState) -> bool:
         """Return whether a route ends on a body that crumbles."""
         floor = route.state.kcc.floor
-        return bool(floor and self.me.kcc.world.bodies[floor.body].crumble)
+        return bool(floor and self.sim.world.bodies[floor.body].crumble)
 
-    def get_ready(self, route: RouteState, leap: Leap) -> RouteState | None:
+    async def get_ready(self, route: RouteState, leap: Leap) -> RouteState | None:
         """Walk to a leap's start, face its way, and wait for its cue."""
         if not leap.start:
             return route
-        arrival = self.walk(route, Walk(leap.start))
+        arrival = await self.walk(route, Walk(leap.start))
         if not arrival:
             return None
         if not leap.cue and not leap.dwell:
@@ -118,72 +125,13 @@ class Actor:
             action = "wait"
         else:
             action = "ride"
-        return self.act(arrival, action, lambda: await_cue(self.me, leap))
+        return await self.act(arrival, play_pilot, action, await_cue, leap)
 
-    def fly(self, route: RouteState, leap: Leap, window: float | None) -> tuple[RouteState, Flight]:
+    async def fly(
+        self, route: RouteState, leap: Leap, timing: Timing = _NOTHING_TO_TIME
+    ) -> tuple[RouteState, Flight]:
         """Play a leap, and return the longer route and the flight, however that ends."""
-        self.latest = route
-        self.me.restore(route.state)
-        flight = play(self.me, leap)
-        end = RouteState(
-            before=route,
-            controls=flight.controls,
-            state=self.me.save(),
-            steps=_steps_of(route, leap, flight, window),
-            tick=route.tick + len(flight.controls),
-            touch=None if flight.touch is None else route.tick + flight.touch + 1,
-            died=self.me.respawned,
-        )
-        return end, flight
-
-
-def _run_to_end(me: Character, pilot: _Pilot) -> tuple[list[Controls], bool]:
-    """Tick a character until its pilot ends, and return the controls and whether the pilot gave up."""
-    played: list[Controls] = []
-    while True:
-        try:
-            controls = next(pilot)
-        except StopIteration as stop:
-            return played, stop.value is False
-        played.append(controls)
-        me.tick(controls)
-
-
-def _steps_of(route: RouteState, leap: Leap, flight: Flight, window: float | None) -> list[Step]:
-    """Return a flight from the end of a route as steps. The window goes to the step that leaves the ground."""
-    takeoff = _takeoff_of(route, leap, flight)
-    phases = []
-    if takeoff.tick:
-        # The run-up is told as a walk.
-        phases.append(_Phase(0, "walk"))
-    phases.append(takeoff)
-    for tick, name in flight.phases:
-        if name in _PHASE_ACTIONS:
-            phases.append(_Phase(tick, _PHASE_ACTIONS[name]))
-    end_ticks = [phase.tick for phase in phases[1:]]
-    end_ticks.append(len(flight.path) - 1)
-    return [
-        Step(
-            phase.action,
-            start=flight.path[phase.tick],
-            end=flight.path[end_tick],
-            tick=route.tick + phase.tick,
-            window=window if phase.tick == takeoff.tick else None,
-        )
-        for phase, end_tick in zip(phases, end_ticks)
-    ]
-
-
-def _takeoff_of(route: RouteState, leap: Leap, flight: Flight) -> _Phase:
-    """Return the phase of a flight that follows its run-up. A leap with no start has no run-up."""
-    first_press = flight.pressed[0] if leap.start and flight.pressed else 0
-    if flight.pressed:
-        return _Phase(first_press, "jump")
-    if leap.manoeuvre.action:
-        return _Phase(0, leap.manoeuvre.action)
-    if flight.takeoff is None:
-        return _Phase(0, "walk")
-    if leap.start:
-        return _Phase(flight.takeoff, "drop")
-    # A fall from the spawn is a drop. Any other goes on from a volume.
-    return _Phase(0, "fly" if route.before else "drop")
+        self.latest_start = route
+        played = await self._play(route, play_leap, leap, timing)
+        assert played.flight
+        return played.end, played.flight

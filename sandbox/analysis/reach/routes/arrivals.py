@@ -9,6 +9,7 @@ from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.routes.router import Goal, Router
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import Node
+from sandbox.analysis.scheduler import alone
 from sandbox.analysis.stages import silent
 
 
@@ -58,11 +59,11 @@ class Arrivals:
         (end,) = router.routes([goal], silent)
         if not end:
             return None
-        rested = router.follower.come_to_rest(end)
+        rested = alone(self._search.workers, router.new_follower().come_to_rest(end))
         if not (rested or end.is_new_life):
             return None
         end = rested or end  # A player who dies again at once is left where the new life began.
-        situation = router.situation_at(end)
+        situation = alone(self._search.workers, router.situation_at(end))
         if not situation or not self._replayer.state_after(end, end.tick) or self._replayer.first_touches(end):
             return None
         return Arrival(end, situation)

@@ -5,12 +5,11 @@ This is slow, so it is tried only for a marker that no plan has got to.
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap, Spot
 from sandbox.analysis.reach.logic.gates import is_met
-from sandbox.analysis.reach.routes.acting import Actor
+from sandbox.analysis.reach.routes.acting import Actor, job_from
 from sandbox.analysis.reach.routes.hurrying import hurried
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.search.chooser import Search
@@ -19,7 +18,7 @@ from sandbox.geometry.vec import Vec
 _SPACING = 1.5  # metres between the states that are played from, and between the places that are aimed at
 
 
-def bridge(
+async def bridge(
     search: Search, actor: Actor, leg_start: RouteState, failed_state: RouteState, places: Sequence[int]
 ) -> RouteState | None:
     """Return a route that has got past a failure to one of the places of its plan, or None if none is found."""
@@ -31,7 +30,7 @@ def bridge(
         for start in starts:
             if math.dist(start.position, foot) > config.LONGEST_BRIDGE:
                 continue
-            end = start.play_once(("bridge", foot), partial(_leap_to, search, actor, start, foot))
+            end = await _leap_to(actor, start, foot)
             if end and math.dist(end.position, foot) < math.dist(starts[0].position, foot) - _SPACING / 2:
                 return end
     return None
@@ -69,10 +68,10 @@ def _targets_past_break(
             return
 
 
-def _leap_to(search: Search, actor: Actor, start: RouteState, foot: Vec) -> RouteState | None:
+async def _leap_to(actor: Actor, start: RouteState, foot: Vec) -> RouteState | None:
     leap = Leap(start=None, goal=Spot(foot), landing=Spot(foot))
-    retimed = hurried(actor.me, start.state, leap, search.envelope)
+    retimed = await job_from(start, hurried, leap)
     if not retimed:
         return None
-    end, flight = actor.fly(start, *retimed)
-    return actor.rest_after(end, leap) if flight.arrived else None
+    end, flight = await actor.fly(start, *retimed)
+    return await actor.rest_after(end, leap) if flight.arrived else None

@@ -11,7 +11,8 @@ from sandbox.analysis.reach.actions.flight import Flight
 from sandbox.analysis.reach.logic.gates import FREE, Need, is_met
 from sandbox.analysis.reach.routes.acting import Actor
 from sandbox.analysis.reach.routes.bridging import bridge
-from sandbox.analysis.reach.routes.gate_waiting import GateWaiter
+from sandbox.analysis.reach.routes.gate_waiting import GateWaiter, is_ready
+from sandbox.analysis.reach.routes.lessons import Lessons
 from sandbox.analysis.reach.routes.link_taking import LinkTaker
 from sandbox.analysis.reach.routes.lookout import GatedHop, Lookout
 from sandbox.analysis.reach.routes.path_walking import PathWalker
@@ -35,21 +36,17 @@ class _Cursor:
 
 
 class Follower:
-    """The follower plays plans hop by hop, and keeps what the next plan should do without."""
+    """The follower plays the plans of one route hop by hop, and adds what fails to the lessons."""
 
-    def __init__(self, search: Search, seed: int) -> None:
-        # The walker shares these two sets, so they are only ever changed in place.
-        self.cuts: set[tuple[int, int]] = set()  # walks that failed
-        self.avoided: set[int] = set()  # places that a straight walk does not cut across
-        self.failures: list[Link] = []  # links that did not work where a route came to them
-        self.harder: list[tuple[Link, float]] = []  # links that had a narrower window there, each with that window
+    def __init__(self, search: Search, lessons: Lessons, seed: int) -> None:
         self._search = search
         self._grid = search.grid
         self._gates = search.gates
+        self._lessons = lessons
         self._lookout = Lookout(search.gates)
-        self._actor = Actor(search.sim.character("pilot", search.sim.spawn), self._lookout)
+        self._actor = Actor(search.sim, self._lookout)
         self._waiter = GateWaiter(self._actor, search.gates)
-        self._walker = PathWalker(self._actor, self._waiter, search.grid, self.cuts, self.avoided)
+        self._walker = PathWalker(self._actor, self._waiter, search.grid, lessons)
         self._taker = LinkTaker(self._actor, self._waiter, search, seed)
 
     # Plans
@@ -68,7 +65,7 @@ class Follower:
             needs.append(need)
         return needs
 
-    def follow(self, route: RouteState, hops: Sequence[Hop], start: Vertex) -> RouteState | None:
+    async def follow(self, route: RouteState, hops: Sequence[Hop], start: Vertex) -> RouteState | None:
         """Play a plan from the end of a route, and return the longer route, or None if a hop fails.
 
         Raises Overtaken if a hop fails and the flags have shut the way ahead.
@@ -76,34 +73,35 @@ class Follower:
         if not hops:
             return route
         try:
-            return self._follow(route, hops, start)
+            return await self._follow(route, hops, start)
         finally:
             self._lookout.ahead = []
 
-    def _follow(self, route: RouteState, hops: Sequence[Hop], start: Vertex) -> RouteState | None:
+    async def _follow(self, route: RouteState, hops: Sequence[Hop], start: Vertex) -> RouteState | None:
         gated_hops = self._gated_hops(route, hops, start)
         needs = {hop.number: hop.need for hop in gated_hops}
         last_timed_hop = self._last_timed_hop(route, gated_hops)
         cursor = _Cursor(route, [start] if isinstance(start, int) else [])
         for number, hop in enumerate(hops):
-            self._look_ahead(cursor, gated_hops)
-            if number in needs and not self._wait_for_gates(cursor, hops, number, needs[number]):
+            if number in needs or not isinstance(hop, int):
+                self._look_ahead(cursor, gated_hops)
+            if number in needs and not await self._wait_for_gates(cursor, hops, number, needs[number]):
                 return None
             if isinstance(hop, int):
                 cursor.path.append(hop)
-            elif not self._cross(cursor, hop, number):
+            elif not await self._cross(cursor, hop, number):
                 return None
             if number == last_timed_hop:
-                if not self._walk_gathered_places(cursor):
+                if not await self._walk_gathered_places(cursor):
                     return None
                 cursor.first_unplayed = number + 1
                 _note_time_left(cursor.route)
         self._look_ahead(cursor, gated_hops)
-        return self._walker.walk(cursor.route, cursor.path)
+        return await self._walker.walk(cursor.route, cursor.path)
 
-    def _walk_gathered_places(self, cursor: _Cursor) -> bool:
+    async def _walk_gathered_places(self, cursor: _Cursor) -> bool:
         """Walk the cursor's path, and return whether that worked."""
-        end = self._walker.walk(cursor.route, cursor.path)
+        end = await self._walker.walk(cursor.route, cursor.path)
         if not end:
             return False
         cursor.route = end
@@ -138,19 +136,19 @@ class Follower:
     def _look_ahead(self, cursor: _Cursor, gated_hops: Sequence[GatedHop]) -> None:
         self._lookout.ahead = [hop for hop in gated_hops if hop.number >= cursor.first_unplayed]
 
-    def _wait_for_gates(self, cursor: _Cursor, hops: Sequence[Hop], number: int, need: Need) -> bool:
+    async def _wait_for_gates(self, cursor: _Cursor, hops: Sequence[Hop], number: int, need: Need) -> bool:
         """If gates are still to open for a hop, walk up to it and wait. Return whether the plan can go on."""
         coming_flags, _ = self._gates.expected(cursor.route.logic, trodden=False)
         awaited = frozenset((gate, must_hold) for gate, must_hold in need if gate.holds(coming_flags) == must_hold)
-        if not awaited or self._waiter.is_ready(cursor.route.state, awaited):
+        if not awaited or is_ready(self._gates, cursor.route.state, awaited):
             return True
-        if not self._walk_gathered_places(cursor):
+        if not await self._walk_gathered_places(cursor):
             return False
         feet = []
         if isinstance(hops[number], int):
             doorway = [*cursor.path, *hops[number : number + _DOORWAY_HOPS]]
             feet = [self._grid.places[hop].foot for hop in doorway if isinstance(hop, int)]
-        end = self._waiter.wait_for(cursor.route, awaited, feet)
+        end = await self._waiter.wait_for(cursor.route, awaited, feet)
         if not end:
             return False
         cursor.route = end
@@ -159,10 +157,10 @@ class Follower:
 
     # Links
 
-    def _cross(self, cursor: _Cursor, link: Link, number: int) -> bool:
+    async def _cross(self, cursor: _Cursor, link: Link, number: int) -> bool:
         """Play the hop of this number, which is a link, and return whether the plan can go on."""
         self._search.heartbeat()
-        end = self._walk_to_and_take(cursor.route, cursor.path, link)
+        end = await self._walk_to_and_take(cursor.route, cursor.path, link)
         if not end:
             return False
         cursor.route = end
@@ -170,22 +168,22 @@ class Follower:
         cursor.first_unplayed = number + 1
         return True
 
-    def _walk_to_and_take(self, route: RouteState, path: Sequence[int], link: Link) -> RouteState | None:
+    async def _walk_to_and_take(self, route: RouteState, path: Sequence[int], link: Link) -> RouteState | None:
         """Walk a path to a link and take it. From ground that crumbles, first try to do without the walk."""
         if self._actor.is_on_crumbling_ground(route):
-            end = self._taker.hurry(route, link)
+            end = await self._taker.hurry(route, link)
             if end:
                 return self._accept(link, route, end)
             if self._taker.has_no_time_to_line_up(route):
-                self.failures.append(link)
+                self._lessons.failures.append(link)
                 return None
-        start = self._walker.walk(route, path, stops=not link.way)
+        start = await self._walker.walk(route, path, stops=not link.way)
         if not start:
             return None
-        end = self._taker.take(start, link)
+        end = await self._taker.take(start, link)
         if not end:
             self._lookout.check(start)
-            self.failures.append(link)
+            self._lessons.failures.append(link)
             return None
         return self._accept(link, start, end)
 
@@ -196,11 +194,11 @@ class Follower:
         steps = [step for state in end.history_after(start) for step in state.steps]
         narrower = [step.window for step in steps if step.window is not None and step.window < link.ease]
         if narrower:
-            self.harder.append((link, min(narrower)))
+            self._lessons.harder.append((link, min(narrower)))
             return None
         return end
 
-    def bridge(
+    async def bridge(
         self, leg_start: RouteState, failed_state: RouteState | None, hops: Sequence[Hop]
     ) -> RouteState | None:
         """Return a route that has got over the break in a plan.
@@ -209,10 +207,10 @@ class Follower:
         """
         ends = (hop if isinstance(hop, int) else hop.end for hop in hops)
         places = [place for place in ends if place is not None]
-        failed_state = failed_state or self._actor.latest
+        failed_state = failed_state or self._actor.latest_start
         if not failed_state or leg_start not in failed_state.history():
             failed_state = leg_start
-        return bridge(self._search, self._actor, leg_start, failed_state, places)
+        return await bridge(self._search, self._actor, leg_start, failed_state, places)
 
     # Single actions
 
@@ -220,44 +218,42 @@ class Follower:
         """Return whether a switch has yet to have its whole effect."""
         return self._waiter.is_settling(route)
 
-    def settle(self, route: RouteState, need: Need, timers: bool) -> RouteState | None:
+    async def settle(self, route: RouteState, need: Need, timers: bool) -> RouteState | None:
         """Stand until the ground, whose need this is, has come to rest, and perhaps until timed flags are off."""
-        return self._waiter.settle(route, need, timers)
+        return await self._waiter.settle(route, need, timers)
 
-    def get_ready(self, route: RouteState, leap: Leap) -> RouteState | None:
+    async def get_ready(self, route: RouteState, leap: Leap) -> RouteState | None:
         """Walk to a leap's start, face its way, and wait for its cue."""
-        return self._actor.get_ready(route, leap)
+        return await self._actor.get_ready(route, leap)
 
-    def fly(self, route: RouteState, leap: Leap, window: float | None = None) -> tuple[RouteState, Flight]:
+    async def fly(self, route: RouteState, leap: Leap) -> tuple[RouteState, Flight]:
         """Play a leap, and return the longer route and the flight, however that ends."""
-        return self._actor.fly(route, leap, window)
+        return await self._actor.fly(route, leap)
 
-    def die(self, route: RouteState, leap: Leap | None) -> RouteState | None:
+    async def die(self, route: RouteState, leap: Leap | None) -> RouteState | None:
         """Make a fatal leap, or with none go on falling. Return the start of the next life, or None."""
         if not leap:
-            return self._actor.await_death(route)
-        ready = self._actor.get_ready(route, leap)
+            return await self._actor.await_death(route)
+        ready = await self._actor.get_ready(route, leap)
         if not ready:
             return None
-        end, _ = self._actor.fly(ready, leap, window=None)
-        return self._actor.await_death(end)
+        end, _ = await self._actor.fly(ready, leap)
+        return await self._actor.await_death(end)
 
-    def walk_straight(self, route: RouteState, foot: Vec) -> RouteState | None:
+    async def walk_straight(self, route: RouteState, foot: Vec) -> RouteState | None:
         """Walk to a point at once, whatever the flags are about to do."""
-        return self._actor.walk(route, Walk(Spot(foot)))
+        return await self._actor.walk(route, Walk(Spot(foot)))
 
-    def approach(self, route: RouteState, point: Vec) -> RouteState:
+    async def approach(self, route: RouteState, point: Vec) -> RouteState:
         """Walk straight on toward a point, for as far as the ground between the places goes."""
-        me = self._actor.me
-        me.restore(route.state)
         offset = horizontal(sub(point, route.position))
         distance = min(norm(offset), _LONGEST_APPROACH * self._grid.cell)
-        feet = stroll(me, route.position, unit(offset), distance)
-        return self._actor.walk(route, Walk(Spot(feet[-1]))) or route
+        feet = stroll(self._actor.character_at(route), route.position, unit(offset), distance)
+        return await self._actor.walk(route, Walk(Spot(feet[-1]))) or route
 
-    def come_to_rest(self, route: RouteState) -> RouteState | None:
+    async def come_to_rest(self, route: RouteState) -> RouteState | None:
         """Brake to a stop. If that fails, a route that ends off the ground is returned as it is."""
-        end = self._actor.halt(route, "rest")
+        end = await self._actor.halt(route, "rest")
         if end:
             return end
         return None if route.state.kcc.floor else route

@@ -2,39 +2,40 @@
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap, Press
-from sandbox.analysis.reach.actions.envelope import Envelope
+from sandbox.analysis.reach.actions.envelope import Envelope, envelope_of
 from sandbox.analysis.reach.actions.rollout import play
+from sandbox.analysis.reach.routes.playing import Start, Timing
 from sandbox.geometry.vec import ZERO
+from sandbox.physics.world import World
 from sandbox.sim.character import Character, CharacterState
+from sandbox.sim.simulation import Simulation
 
 _DELAYS_PER_SECOND = 30  # that are tried for the first press. Fewer may step over a narrow window.
 _EARLIER = -1
 _LATER = 1
 
 
-def falls_within(me: Character, state: CharacterState, seconds: float) -> bool:
+def falls_within(world: World, state: CharacterState, seconds: float) -> bool:
     """Return whether the ground that a character stands on goes within so many seconds of being trodden on."""
     floor = state.kcc.floor
     if not floor:
         return False
-    crumble = me.kcc.world.bodies[floor.body].crumble
+    crumble = world.bodies[floor.body].crumble
     return crumble is not None and crumble.after <= seconds
 
 
-def hurried(
-    me: Character, state: CharacterState, leap: Leap, envelope: Envelope
-) -> tuple[Leap, float | None] | None:
-    """Return the same leap made straight from a state, and its window, or None if no way of making it works.
+def hurried(sim: Simulation, start: Start, leap: Leap) -> tuple[Leap, Timing] | None:
+    """Return the same leap made straight from a start, and its timing, or None if no way of making it works.
 
     It is given more moves if it needs them.
     """
-    hurry = _Hurry(me, state)
+    hurry = _Hurry(start.character(sim), start.state)
     leap = leap._replace(start=None, cue=None, dwell=0.0, pace=1.0, heading=ZERO)
     if not leap.presses and hurry.works(leap):
-        return leap, None
+        return leap, Timing()
     best_leap = None
     best_window = 0.0
-    for presses in _presses_to_try(leap, envelope):
+    for presses in _presses_to_try(leap, envelope_of(sim.settings, sim.moves)):
         working = hurry.earliest_that_works(leap, presses)
         if not working:
             continue
@@ -44,7 +45,7 @@ def hurried(
             best_window = window
         if best_window >= config.EASY:
             break
-    return (best_leap, best_window) if best_leap else None
+    return (best_leap, Timing(best_window)) if best_leap else None
 
 
 def _presses_to_try(leap: Leap, envelope: Envelope) -> list[tuple[Press, ...]]:

@@ -16,6 +16,7 @@ from sandbox.analysis.reach.routes.router import Goal, Router
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import Node
 from sandbox.analysis.reach.targets import Target
+from sandbox.analysis.scheduler import alone
 from sandbox.analysis.stages import silent
 from sandbox.geometry.arrays import Floats, Ints
 from sandbox.geometry.vec import Vec, show, vec
@@ -92,7 +93,9 @@ def _miss_by_walking(
     (arrival,) = router.routes([Goal([int(places[distances.argmin()])])], silent)
     if not arrival:
         return None
-    end = router.follower.come_to_rest(router.follower.approach(arrival, target.centre))
+    follower = router.new_follower()
+    nearer = alone(search.workers, follower.approach(arrival, target.centre))
+    end = alone(search.workers, follower.come_to_rest(nearer))
     if not end:
         return None
     return _Miss(target.gap(end.position, search.sim.settings), end.tick, end.position, end)
@@ -104,10 +107,11 @@ def _miss_by_leaping(search: Search, router: Router, node: Node) -> _Miss | None
         return None
     _, source, leap = search.misses[node]
     (arrival,) = router.routes([_takeoff_goal(search, source, leap)], silent)
-    ready = router.follower.get_ready(arrival, leap) if arrival else None
+    follower = router.new_follower()
+    ready = alone(search.workers, follower.get_ready(arrival, leap)) if arrival else None
     if not ready:
         return None
-    end, flight = router.follower.fly(ready, leap)
+    end, flight = alone(search.workers, follower.fly(ready, leap))
     target = search.targets[node.number]
     gap, tick = min((target.gap(foot, search.sim.settings), tick) for tick, foot in enumerate(flight.path))
     return _Miss(gap, ready.tick + tick, flight.path[tick], end)

@@ -1,7 +1,7 @@
 """Walks a path over the grid, and notes which of its walks fail."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from sandbox.analysis.reach.actions.data import Spot, Walk
 from sandbox.analysis.reach.routes.acting import Actor
 from sandbox.analysis.reach.routes.gate_waiting import GateWaiter
+from sandbox.analysis.reach.routes.lessons import Lessons
 from sandbox.analysis.reach.routes.retrying import retry_after_waiting
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.survey.navgrid import NavGrid
@@ -26,24 +27,20 @@ class _LegStart(NamedTuple):
 class PathWalker:
     """The walker follows a path in straight legs, and takes more care where one fails.
 
-    It adds the walks that fail to `cuts`, and its legs do not cut across the places that are `avoided`.
+    It adds the walks that fail to the lessons.
     """
 
-    def __init__(
-        self, actor: Actor, waiter: GateWaiter, grid: NavGrid, cuts: set[tuple[int, int]], avoided: set[int]
-    ) -> None:
+    def __init__(self, actor: Actor, waiter: GateWaiter, grid: NavGrid, lessons: Lessons) -> None:
         self._actor = actor
         self._waiter = waiter
         self._grid = grid
-        self._cuts = cuts
-        self._avoided = avoided
-        self._straightened = cache(grid.straightened)  # Routes share their beginnings.
+        self._lessons = lessons
 
-    def walk(self, route: RouteState, path: Sequence[int], stops: bool = False) -> RouteState | None:
+    async def walk(self, route: RouteState, path: Sequence[int], stops: bool = False) -> RouteState | None:
         """Walk a path of places, and come to rest at its end if it `stops`. Raises Overtaken."""
         if not path:
             return route
-        turns = self._straightened(tuple(path), frozenset(self._avoided))
+        turns = self._lessons.turns_of(path)
         feet = [self._grid.places[place].foot for place in path]
         leg_starts = [_LegStart(route, 0)]
         for number, turn in enumerate(turns):
@@ -52,12 +49,12 @@ class PathWalker:
                 continue
             next_foot = None if is_last else feet[turns[number + 1]]
             brakes = self._must_brake(route, path[turn], next_foot, stops)
-            end = self._actor.walk(route, Walk(Spot(feet[turn]), brakes))
+            end = await self._actor.walk(route, Walk(Spot(feet[turn]), brakes))
             if not end:
-                end = self._retry(leg_starts, feet[: turn + 1])
+                end = await self._retry(leg_starts, feet[: turn + 1])
             if not end:
                 failed_leg = leg_starts[-1]
-                self._cut_first_failure(failed_leg.route, path[failed_leg.path_index : turn + 1])
+                await self._cut_first_failure(failed_leg.route, path[failed_leg.path_index : turn + 1])
                 return None
             route = end
             leg_starts.append(_LegStart(route, turn))
@@ -67,7 +64,7 @@ class PathWalker:
         """Return whether the leg to a place must end at rest. The last leg has no `next_foot`."""
         foot = self._grid.places[place].foot
         is_in_water = self._grid.places[place].span
-        if is_in_water or not self._actor.me.kcc.settings.has_momentum:
+        if is_in_water or not self._actor.sim.settings.has_momentum:
             return False
         if next_foot is None:
             if self._actor.is_on_crumbling_ground(route):
@@ -79,30 +76,28 @@ class PathWalker:
 
     # When a leg fails
 
-    def _retry(self, leg_starts: Sequence[_LegStart], feet: Sequence[Vec]) -> RouteState | None:
+    async def _retry(self, leg_starts: Sequence[_LegStart], feet: Sequence[Vec]) -> RouteState | None:
         """Walk with care to the last of these feet, from the start of the failed leg, or else of the one before."""
         for start in reversed(leg_starts[-_LEGS_RETRIED:]):
-            feet_ahead = feet[start.path_index :]
-            key = ("with care", *feet_ahead)
-            end = start.route.play_once(key, partial(self._walk_with_care, start.route, feet_ahead))
+            end = await self._walk_with_care(start.route, feet[start.path_index :])
             if end:
                 return end
         return None
 
-    def _walk_with_care(self, route: RouteState, feet: Sequence[Vec]) -> RouteState | None:
+    async def _walk_with_care(self, route: RouteState, feet: Sequence[Vec]) -> RouteState | None:
         """Take the places one by one. Only if that fails has the walk itself failed, and not just its shortcut."""
-        end = self._walk_stepwise(route, feet)
+        end = await self._walk_stepwise(route, feet)
         path = [route.position, *feet]
-        return end or retry_after_waiting(
+        return end or await retry_after_waiting(
             self._actor, self._waiter, route, path, partial(self._walk_straight, feet=feet)
         )
 
-    def _walk_straight(self, route: RouteState, feet: Sequence[Vec]) -> RouteState | None:
-        return self._actor.walk(route, Walk(Spot(feet[-1]), stop=False))
+    async def _walk_straight(self, route: RouteState, feet: Sequence[Vec]) -> RouteState | None:
+        return await self._actor.walk(route, Walk(Spot(feet[-1]), stop=False))
 
-    def _walk_stepwise(self, route: RouteState, feet: Sequence[Vec]) -> RouteState | None:
+    async def _walk_stepwise(self, route: RouteState, feet: Sequence[Vec]) -> RouteState | None:
         for foot in feet:
-            end = self._actor.walk(route, Walk(Spot(foot)))
+            end = await self._actor.walk(route, Walk(Spot(foot)))
             if not end:
                 return None
             route = end
@@ -110,11 +105,11 @@ class PathWalker:
 
     # When nothing helps
 
-    def _cut_first_failure(self, route: RouteState, path: Sequence[int]) -> None:
+    async def _cut_first_failure(self, route: RouteState, path: Sequence[int]) -> None:
         """Leave the first walk of a path that fails out of later plans, or the last walk if none does."""
         previous = path[0]
         for place in path:
-            end = self._actor.walk(route, Walk(Spot(self._grid.places[place].foot)))
+            end = await self._actor.walk(route, Walk(Spot(self._grid.places[place].foot)))
             if not end or place == path[-1]:
                 self._cut(previous, place)
                 return
@@ -123,16 +118,18 @@ class PathWalker:
 
     def _cut(self, previous: int, place: int) -> None:
         """Leave out a walk. If another walk to its place has failed before, leave out the place too."""
-        has_failed_before = any(end == place and start != previous for start, end in self._cuts)
-        self._cuts.add((previous, place))
+        cuts = self._lessons.cuts
+        has_failed_before = any(end == place and start != previous for start, end in cuts)
+        cuts.add((previous, place))
         if has_failed_before:
-            self._cuts.add((place, place))
+            cuts.add((place, place))
         for covered in self._places_under_movers(self._grid.places[place].foot):
-            self._cuts.add((covered, covered))
+            cuts.add((covered, covered))
 
     def _places_under_movers(self, foot: Vec) -> Iterator[int]:
         """Yield the places that are covered by the movers beside a foot, as the latest action left those."""
-        kcc = self._actor.me.kcc
+        assert self._actor.latest_end
+        kcc = self._actor.character_at(self._actor.latest_end).kcc
         feet = self._grid.feet
         radius, height = kcc.space.size
         capsule_axis = (*foot, *raised(foot, height))

@@ -1,9 +1,11 @@
 """The tree of routes that have been played."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from sandbox.analysis.reach.result import Step
+from sandbox.analysis.scheduler import Job
 from sandbox.geometry.vec import Vec
 from sandbox.physics.logic import LogicState
 from sandbox.player.data import Controls
@@ -24,8 +26,13 @@ class RouteState:
     touch: int | None = None  # the ticks from the spawn to the target, if it was touched before the end
     died: bool = False
     is_new_life: bool = False  # The state before ended in a death that the route meant.
-    onward: dict[Hashable, "RouteState | None"] = field(default_factory=dict)  # what came of each action from here
-    mishaps: dict[Hashable, "RouteState"] = field(default_factory=dict)  # where each walk that failed ended
+    next_life: "RouteState | None" = None  # if it has died, and some route goes on from that
+    jobs: dict[Hashable, Job[Any]] = field(default_factory=dict)  # that play actions from here
+
+    @property
+    def first_tick(self) -> int:
+        """Return the ticks from the spawn to the state before."""
+        return self.tick - len(self.controls)
 
     @property
     def position(self) -> Vec:
@@ -47,13 +54,12 @@ class RouteState:
 
     def history_after(self, earlier: "RouteState") -> list["RouteState"]:
         """Return the states of the route that follow an earlier one."""
-        return self.history()[len(earlier.history()) :]
-
-    def play_once(self, key: Hashable, play: Callable[[], "RouteState | None"]) -> "RouteState | None":
-        """Return what comes of an action from here. It is played only the first time that its key is asked for."""
-        if key not in self.onward:
-            self.onward[key] = play()
-        return self.onward[key]
+        states = []
+        state: RouteState | None = self
+        while state and state is not earlier:
+            states.append(state)
+            state = state.before
+        return states[::-1]
 
 
 def steps_of(end: RouteState) -> tuple[Step, ...]:

@@ -12,12 +12,15 @@ from sandbox.analysis.reach.logic.gates import FREE, gate_of, is_deck, is_met, n
 from sandbox.analysis.reach.logic.progression import Progression
 from sandbox.analysis.reach.logic.situations import Situation, Stop, single_stops
 from sandbox.analysis.reach.routes.following import Follower
+from sandbox.analysis.reach.routes.lessons import Lessons
 from sandbox.analysis.reach.routes.lookout import Overtaken
-from sandbox.analysis.reach.routes.planning import Hop, Plan, Vertex, links_by_vertex
+from sandbox.analysis.reach.routes.planner import Planner
+from sandbox.analysis.reach.routes.planning import Hop, Vertex
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import SPAWN, Death, Link, Node
 from sandbox.analysis.reach.targets import Target
+from sandbox.analysis.scheduler import side_by_side
 from sandbox.geometry.vec import grown
 from sandbox.physics.logic import Flags
 
@@ -51,11 +54,19 @@ class _Surprise(NamedTuple):
     overtaken: Overtaken
 
 
+class _Heeded(NamedTuple):
+    """What was known when a round of routes was planned. A route that fails by anything else is planned again."""
+
+    spoilers: frozenset[Node]
+    late: frozenset[tuple[str, Node]]
+
+
 @dataclass
 class _Journey:
     """A route that is being played one leg at a time. Each leg ends at a stop, and the last at the goal."""
 
     goal: Goal
+    follower: Follower
     node: Node  # that the goal is in
     ease: float  # of the easiest way there
     progress: Progression  # from which the stops were chosen
@@ -80,44 +91,30 @@ class Router:
     ) -> None:
         self._search = search
         self._grid = search.grid
-        self._shunned = shunned
         self.seed = seed
-        self.bridges = False  # Where a plan breaks, it plays on with every technique before it plans again.
-        self.follower = Follower(search, seed)
+        self.bridges = False  # Where a plan breaks, it looks for a way over the break before it plans again.
         self.root = RouteState(before=None, controls=[], state=search.origins[SPAWN], steps=[])
         self.relied: dict[RouteState, set[str]] = {}  # the flags that each route relies on, by its end
         self.failures: list[Link] = []  # links that did not work where a route came to them
-        self._links: list[Link] = []  # that plans may use
-        self._seen_links: dict[int, Link] = {}  # by their ids. Holding a link keeps its id from being reused.
-        self._plans: dict[object, Plan] = {}
-        self._usable_links: dict[object, dict[Vertex, list[Link]]] = {}  # which plans share
+        self._lessons = Lessons(search.grid)
+        self._planner = Planner(search, self._lessons, shunned)
         self._progressions: dict[object, Progression] = {}  # from where routes have been surprised
         self._spoilers: set[Node] = set()  # switches that a route has set off to its cost
-        self.take_new_links()
+        self._heeded: _Heeded = _Heeded(frozenset(), frozenset())
         for target in (*shunned, *avoided):
             places = self._places_in(target, config.KEEP_OFF)
-            self.follower.avoided |= places
+            self._lessons.avoided |= places
             if target in shunned:
-                self.follower.cuts |= {(place, place) for place in places}
+                self._lessons.cuts |= {(place, place) for place in places}
 
     def take_new_links(self) -> None:
         """Let plans use the links that the search has proved since the last call."""
-        graph = self._search.graph
-        new_links = [link for link in (*graph, *graph.reserve) if id(link) not in self._seen_links]
-        self._seen_links.update((id(link), link) for link in new_links)
-        self._links += [link for link in new_links if self._keeps_off_shunned(link)]
-        self._forget_plans()
-
-    def _forget_plans(self) -> None:
-        self._plans = {}
-        self._usable_links = {}
+        self._planner.take_new_links()
         self._progressions = {}
 
-    def _keeps_off_shunned(self, link: Link) -> bool:
-        if not self._shunned or not link.way:
-            return True
-        settings = self._search.sim.settings
-        return all(target.gap(foot, settings) > 0 for target in self._shunned for foot in link.way.path)
+    def new_follower(self) -> Follower:
+        """Return a follower for one route. It shares its lessons with those of the others."""
+        return Follower(self._search, self._lessons, self.seed)
 
     def _places_in(self, target: Target, margin: float) -> set[int]:
         """Return the places at which the capsule is within a margin of a target."""
@@ -135,56 +132,34 @@ class Router:
         """
         ends: dict[int, RouteState | None] = {}
         for _ in range(config.REPLANS):
-            for number, goal in enumerate(goals):
-                if number in ends:
-                    continue
-                with contextlib.suppress(_Replan):
-                    ends[number] = self._route(goal)
-                    on_each(len(ends))
+            self._heeded = _Heeded(frozenset(self._spoilers), frozenset(self._search.rules.late))
+            unanswered = (number for number in range(len(goals)) if number not in ends)
+            journeys = (self._answer(number, goals[number], ends) for number in unanswered)
+            for _ in side_by_side(self._search.workers, journeys, config.ROUTES_AT_ONCE):
+                on_each(len(ends))
             if len(ends) == len(goals):
                 break
-            self._revise_links()
+            self.failures += self._planner.drop_failed_links()
+            self._progressions = {}
             self._search.refresh()
-        self._drop_links_from_cut_places()
+        self.failures += self._planner.drop_links_from_cut_places()
         return [ends.get(number) for number in range(len(goals))]
 
-    def _revise_links(self) -> None:
-        """Drop the links that failed in play. One that was only harder than alone stays, with its true window."""
-        follower = self.follower
-        regraded = {
-            id(link): link._replace(way=link.way._replace(window=window))
-            for link, window in follower.harder
-            if link.way
-        }
-        dropped_ids = regraded.keys() | {id(link) for link in follower.failures}
-        self._seen_links.update((id(link), link) for link in regraded.values())
-        self._links = [link for link in self._links if id(link) not in dropped_ids]
-        self._links += regraded.values()
-        self.failures += follower.failures
-        self._forget_plans()
-        follower.failures = []
-        follower.harder = []
-
-    def _drop_links_from_cut_places(self) -> None:
-        """Drop the links that start at a place which plans leave out. The leaps among them count as failures."""
-        kept = []
-        for link in self._links:
-            if (link.start, link.start) not in self.follower.cuts:
-                kept.append(link)
-            elif link.way:
-                self.failures.append(link)
-        self._links = kept
+    async def _answer(self, number: int, goal: Goal, ends: dict[int, RouteState | None]) -> None:
+        """Put the end of a route to a goal among the ends, unless that route is to be planned again."""
+        with contextlib.suppress(_Replan):
+            ends[number] = await self._route(goal)
 
     # The route to one goal
 
-    def _route(self, goal: Goal) -> RouteState | None:
+    async def _route(self, goal: Goal) -> RouteState | None:
         """Plan and play a route to a goal, and return its end, or None if there is none. Raises _Replan."""
         self._search.heartbeat()
         journey = self._begin_journey(goal)
         if not journey:
             return None
         for _ in range(len(journey.stops) * _LEGS_PER_STOP + config.MOST_SURPRISES):
-            location = self._locate(journey.state)
+            location = await self._locate(journey.state)
             if not location:
                 break
             journey.state = location.state
@@ -196,13 +171,13 @@ class Router:
                 if not self._choose_new_stops(journey, location.situation):
                     break
                 continue
-            end = self._play_leg(journey, location, hops)
+            end = await self._play_leg(journey, location, hops)
             if not end:
                 continue
             if not journey.stops:
                 self.relied[end] = journey.relied_flags
                 return end
-            if not self._arrive_at_stop(journey, location.situation, end):
+            if not await self._arrive_at_stop(journey, location.situation, end):
                 break
         has_late_flags = journey.surprise is not None and self._note_late_flags(journey.surprise)
         if self._avoid_spoilers(journey) or has_late_flags:
@@ -219,6 +194,7 @@ class Router:
         stops = progress.minimal(node).stops if goal.stops is None else goal.stops
         return _Journey(
             goal=goal,
+            follower=self.new_follower(),
             node=node,
             ease=config.EASY if goal.insists else progress.ease[node],
             progress=progress,
@@ -249,11 +225,11 @@ class Router:
     def _plan_leg(self, journey: _Journey, location: _Location) -> list[Hop] | None:
         """Return the hops to a journey's next stop, or to its goal if no stop is left."""
         ends = self._vertices_of(journey.stops[0], location.situation) if journey.stops else journey.goal.ends
-        hops = self._plan(location.vertex, location.situation, ends, journey.ease)
-        if hops is None and not journey.surprise and self.follower.is_settling(journey.state):
+        hops = self._planner.plan(location.vertex, location.situation, ends, journey.ease)
+        if hops is None and not journey.surprise and journey.follower.is_settling(journey.state):
             # A switch that it passed has begun to shut the way, and it may yet be quick enough.
             as_intended = location.situation._replace(flags=journey.intended_flags)
-            return self._plan(location.vertex, as_intended, ends, journey.ease)
+            return self._planner.plan(location.vertex, as_intended, ends, journey.ease)
         return hops
 
     def _choose_new_stops(self, journey: _Journey, here: Situation) -> bool:
@@ -276,28 +252,28 @@ class Router:
         journey.planned_from = journey.state
         return True
 
-    def _play_leg(self, journey: _Journey, location: _Location, hops: Sequence[Hop]) -> RouteState | None:
+    async def _play_leg(self, journey: _Journey, location: _Location, hops: Sequence[Hop]) -> RouteState | None:
         """Play a leg and return its end. Raises _Replan if a hop fails.
 
         If a change of the flags cuts the leg short, or a break is bridged, the journey is left there, and None is
         returned.
         """
-        for need in set(self.follower.needs_of(hops, location.vertex)):
+        for need in set(journey.follower.needs_of(hops, location.vertex)):
             journey.relied_flags |= relied_on(need, location.situation.flags)
         try:
-            end = self.follower.follow(journey.state, hops, location.vertex)
+            end = await journey.follower.follow(journey.state, hops, location.vertex)
         except Overtaken as overtaken:
-            if self._bridge(journey, overtaken.at, hops):
+            if await self._bridge(journey, overtaken.at, hops):
                 return None
-            journey.state = self._last_safe_state(journey.state, overtaken.at)
+            journey.state = await self._last_safe_state(journey.state, overtaken.at)
             if not journey.surprise:
                 journey.surprise = _Surprise(location.situation, overtaken)
             return None
-        if not end and not self._bridge(journey, None, hops):
+        if not end and not await self._bridge(journey, None, hops):
             raise _Replan
         return end
 
-    def _last_safe_state(self, leg_start: RouteState, failed_state: RouteState) -> RouteState:
+    async def _last_safe_state(self, leg_start: RouteState, failed_state: RouteState) -> RouteState:
         """Return the state from which a leg that was cut short goes on.
 
         That is the last one which has the flags that spoilt the leg, and is on ground that those flags leave.
@@ -307,53 +283,55 @@ class Router:
         for state in reversed(failed_state.history_after(leg_start)):
             if _situation_of(self._search, state).flags != flags:
                 break
-            situation = self.situation_at(state)
+            situation = await self.situation_at(state)
             if situation and is_met(self._search.need_of(situation.node), situation.flags):
                 return state
         return failed_state
 
-    def _bridge(self, journey: _Journey, failed_state: RouteState | None, hops: Sequence[Hop]) -> bool:
+    async def _bridge(self, journey: _Journey, failed_state: RouteState | None, hops: Sequence[Hop]) -> bool:
         """Take a journey over the break in a leg, and return whether that worked."""
-        end = self.follower.bridge(journey.state, failed_state, hops) if self.bridges else None
+        end = await journey.follower.bridge(journey.state, failed_state, hops) if self.bridges else None
         if end:
             journey.state = end
         return end is not None
 
-    def _arrive_at_stop(self, journey: _Journey, leg_start: Situation, arrival: RouteState) -> bool:
+    async def _arrive_at_stop(self, journey: _Journey, leg_start: Situation, arrival: RouteState) -> bool:
         """Move a journey on to the end of a leg, do what its stop asks, and return whether that worked."""
         if not leg_start.timed:
             journey.surprise = None
-        end = self._make_stop(journey.stops[0], leg_start, arrival)
+        end = await self._make_stop(journey, leg_start, arrival)
         if not end:
             return False
         journey.state = end
         self._finish_stop(journey)
         return True
 
-    def _make_stop(self, stop: Stop, here: Situation, arrival: RouteState) -> RouteState | None:
+    async def _make_stop(self, journey: _Journey, here: Situation, arrival: RouteState) -> RouteState | None:
         """Die, step off a lift, or wait for the timed flags to run out. A switch has been touched already."""
-        follower = self.follower
+        follower = journey.follower
+        stop = journey.stops[0]
         if stop.dies and stop.switch:
-            return follower.die(arrival, leap=None)
+            return await follower.die(arrival, leap=None)
         if stop.dies:
-            lives = (follower.die(arrival, death.leap) for death in self._deaths_from(stop.node, here))
-            return next((life for life in lives if life), None)
+            for death in self._deaths_from(stop.node, here):
+                if next_life := await follower.die(arrival, death.leap):
+                    return next_life
+            return None
         if stop.steps_off_to:
             places = self._grid.members[stop.steps_off_to.number]
             feet = [self._grid.places[place].foot for place in places if not self._grid.is_brink(place)]
             nearest = min(feet, key=lambda foot: math.dist(foot, arrival.position), default=None)
-            return follower.walk_straight(arrival, nearest) if nearest else None
+            return await follower.walk_straight(arrival, nearest) if nearest else None
         if stop.switch:
             return arrival
-        return follower.settle(arrival, FREE, timers=True) or arrival
+        return await follower.settle(arrival, FREE, timers=True) or arrival
 
     def _note_late_flags(self, surprise: _Surprise) -> bool:
         """Note the timed flags that ran out too soon, and return whether any is new."""
-        late = self._search.rules.late
         flags, _ = self._search.gates.expected(surprise.overtaken.at.logic)
-        new_late = {(flag, surprise.overtaken.ahead) for flag in surprise.before.timed - flags} - late
-        late.update(new_late)
-        return bool(new_late)
+        late = {(flag, surprise.overtaken.ahead) for flag in surprise.before.timed - flags}
+        self._search.rules.late.update(late)
+        return not late <= self._heeded.late
 
     def _avoid_spoilers(self, journey: _Journey) -> bool:
         """Keep later plans from the switches that a failed journey has set off by accident, if any is new."""
@@ -370,21 +348,25 @@ class Router:
             signal = switch.signal
             has_acted = not unintended.isdisjoint((*signal.flags, signal.used_flag))
             has_cleared = not flags_cleared.isdisjoint(signal.clears)
-            if (has_acted or has_cleared) and node not in journey.first_switches and node not in self._spoilers:
+            if (
+                (has_acted or has_cleared)
+                and node not in journey.first_switches
+                and node not in self._heeded.spoilers
+            ):
                 spoilers.add(node)
-        self._spoilers |= spoilers
-        for node in spoilers:
-            self.follower.avoided.update(self._places_in(search.targets[node.number], config.SPOILER_MARGIN))
+        for node in spoilers - self._spoilers:
+            self._spoilers.add(node)
+            self._lessons.avoided.update(self._places_in(search.targets[node.number], config.SPOILER_MARGIN))
         return bool(spoilers)
 
     # Where a route is on the graph
 
-    def situation_at(self, state: RouteState) -> Situation | None:
+    async def situation_at(self, state: RouteState) -> Situation | None:
         """Return the situation at a point of a route, or None if the player is dead or in no node."""
-        location = self._locate(state)
+        location = await self._locate(state)
         return location.situation if location else None
 
-    def _locate(self, state: RouteState, has_waited: bool = False) -> _Location | None:
+    async def _locate(self, state: RouteState, has_waited: bool = False) -> _Location | None:
         """Return where on the graph a point of a route is.
 
         If the flags are taking the player's ground away, the route first waits for that to end.
@@ -405,8 +387,8 @@ class Router:
         place = self._grid.locate(search.kcc_under(flags_now), state.position)
         floor_need = need_for(gate_of(search.sim.world.bodies[floor.body])) if floor else FREE
         if not has_waited and (place is None or (floor_need and self._is_going_away(place, state))):
-            rested = self.follower.settle(state, floor_need, timers=False)
-            return self._locate(rested, has_waited=True) if rested else None
+            rested = await self.new_follower().settle(state, floor_need, timers=False)
+            return await self._locate(rested, has_waited=True) if rested else None
         if place is None:
             return None
         return _Location(state, place, here._replace(node=self._ground_at(place)))
@@ -433,54 +415,6 @@ class Router:
     def _deaths_from(self, node: Node, here: Situation) -> list[Death]:
         allows = self._search.progress.allows(here)
         return [death for death in self._search.rules.deaths.get(node, ()) if allows(death.need)]
-
-    # Plans
-
-    def _plan(self, start: Vertex, here: Situation, ends: Collection[Vertex], best_ease: float) -> list[Hop] | None:
-        """Return the hops of the easiest way to any of the ends, or None if there is no way.
-
-        If the easiest way has failed in play, each grade below it is tried in turn, and last a way that is fatal.
-        """
-        if here.node != SPAWN and not self._may_lead(here, next(iter(ends))):
-            return None
-        lower_eases = [least for _, least in config.GRADES if least < best_ease]
-        for ease in (best_ease, *lower_eases):
-            hops = self._plan_for(start, here, ease, must_survive=True).to(ends)
-            if hops is not None:
-                return hops
-        return self._plan_for(start, here, 0.0, must_survive=False).to(ends)
-
-    def _plan_for(self, start: Vertex, here: Situation, least_ease: float, must_survive: bool) -> Plan:
-        """Return the search from a vertex over the links that are easy enough. Routes share it."""
-        search = self._search
-        allows = search.progress.allows(here)
-        links_key = (allows, least_ease, must_survive)
-        if links_key not in self._usable_links:
-            links = (
-                link for link in self._links if link.ease >= least_ease and (link.survives or not must_survive)
-            )
-            self._usable_links[links_key] = links_by_vertex(links, allows)
-        key = (start, links_key)
-        if key not in self._plans:
-            self._plans[key] = Plan(
-                grid=self._grid,
-                settings=search.sim.settings,
-                links=self._usable_links[links_key],
-                cuts=self.follower.cuts,
-                start=start,
-                allows=allows,
-                avoided=self.follower.avoided,
-            )
-        return self._plans[key]
-
-    def _may_lead(self, here: Situation, end: Vertex) -> bool:
-        """Return whether the graph has a way from a situation to the node of a vertex."""
-        reached = self._search.progress.reached(here)
-        if isinstance(end, int):
-            return self._ground_at(end) in reached
-        if isinstance(end, Stop):
-            return end.switch in reached
-        return end in reached
 
 
 def _situation_of(search: Search, state: RouteState) -> Situation:

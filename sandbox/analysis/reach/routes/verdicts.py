@@ -33,6 +33,7 @@ def verdicts(
     nodes = [Node("target", number) for number in range(len(markers))]
     goals = [Goal([node]) for node in nodes]
     ends = router.routes(goals, lambda count: on_progress(_ROUTING_SHARE * count / len(markers)))
+    replayer.replay(end for end in ends if end)
     answers: dict[Node, MarkerReach] = {}
     reasons: dict[Node, str] = {}
     cut_short: dict[tuple[Node, ...], list[Node]] = defaultdict(list)  # by the finishes that they must go round
