@@ -14,13 +14,16 @@ def silent(share: float) -> None:
 def stages(on_progress: Progress | None, shares: Sequence[float]) -> list[Progress]:
     """Return a callback for each stage, which reports that stage's progress as progress of the whole job.
 
-    `shares` say how long the stages take, in any unit.
+    `shares` say how long the stages take, in any unit. The progress that is reported never goes back.
     """
     report = on_progress or silent
     total = sum(shares)
+    furthest = 0.0
 
     def report_stage(before: float, share: float, done: float) -> None:
-        report((before + share * min(done, 1.0)) / total)
+        nonlocal furthest
+        furthest = max(furthest, (before + share * min(done, 1.0)) / total)
+        report(furthest)
 
     callbacks: list[Progress] = []
     before = 0.0

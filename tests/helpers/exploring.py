@@ -7,10 +7,10 @@ import numpy as np
 
 from helpers.courses import BARE, Course
 from helpers.scenes import level_of
+from helpers.stand_in.simulated import SimulatedPlayer
 from sandbox import Simulation
 from sandbox.analysis.explore.explorer import Explorer
 from sandbox.analysis.explore.seam import STILL_GROUND, Survey, Technique
-from sandbox.analysis.explore.simulated import SimulatedPlayer
 from sandbox.analysis.explore.touring import Tour
 
 SPEED = 6.0

@@ -25,7 +25,9 @@ HARD_LINK_BUDGET = 20_000  # for a second try at those, and again for those that
 DEATH_BUDGET = 30_000  # for ways to die, where a death would lose the player something
 FINISHING_BUDGET = 90_000  # for ways out of what seem to be soft-locks
 MISSABLE_BUDGET = 30_000  # for ways back to the markers that seem to be missable
-IMPROVISING_BUDGET = 20_000  # for one try with every button, at a jump that is beyond the measured range
+EXPLORING_BUDGET = 8_000  # for one try of the explorer, at a jump that keeps a marker out of reach
+EXPLORED_TRIES = 12  # of those in all. Each jump gets one, or up to THOROUGH with moves of the user's own.
+IMPROVISING_BUDGET = 20_000  # for one try of the improviser, at a jump that the measured range does not decide
 IMPROVISED_TRIES = 12  # of those in all. Each jump gets up to THOROUGH of them.
 MOST_IN_A_TRY = 2_400  # after which a try ends. Each further move that the character has adds half as much.
 TICKS_PER_LOOK = 2  # what a line of sight counts as
@@ -59,6 +61,7 @@ HOLD_SPACING = 0.75  # between the handholds from which a shimmy may start or en
 PROBE_SPACING = 3.0  # between the steps off a ledge that look for wedges
 FAN = 8  # directions of the blind leaps out of a suspected trap
 BLIND_RANGE = 8.0  # from a region, within which a fixture that changes calls for new blind leaps
+EXPLORED_RANGE = 8.0  # round the start of a jump, within which the explorer may take off
 MOST_PERCHES = 300  # standing places off the grid that become regions
 
 # Flags and water.
@@ -108,7 +111,7 @@ LONGEST_WAIT = 60.0
 REPAIRS = 4  # times that the search goes on without the links that failed in play
 LONGEST_FALL = 15.0  # for which a route waits for a death
 BRIDGE_STARTS = 3  # states before a break in a route, from which a way over it is sought. Each is slow.
-BRIDGE_ENDS = 3  # places past the break, to which it is sought
+BRIDGE_ENDS = 3  # places past the break, to which a technique is tried. The explorer goes to one in so many.
 LONGEST_BRIDGE = 20.0
 REPLANS = 12  # times that routes are planned again, without the walks and links that failed in play
 

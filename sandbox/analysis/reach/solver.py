@@ -11,6 +11,7 @@ from sandbox.analysis.reach import config
 from sandbox.analysis.reach.region_map import region_links_of, regions_of
 from sandbox.analysis.reach.result import MarkerReach, ReachMap
 from sandbox.analysis.reach.routes.arrivals import Arrivals
+from sandbox.analysis.reach.routes.backtracking import FailingJumps
 from sandbox.analysis.reach.routes.finishing import Finishing, judge_finishing
 from sandbox.analysis.reach.routes.last_resort import LastResort
 from sandbox.analysis.reach.routes.router import Goal, Router
@@ -105,11 +106,12 @@ class Reach:
         except Stopped:
             return _nothing_known(self.sim)
         finishing = Finishing(answers=[], traps=[])
+        failing_jumps = FailingJumps(search)
         router = None
         try:
-            _search_the_level(search, effort, _announcing(search, searching, on_found))
+            _search_the_level(search, failing_jumps, effort, _announcing(search, searching, on_found))
             router = Router(search, self._seed)
-            self._judge(search, router, finishing, effort, judging)
+            self._judge(search, router, failing_jumps, finishing, effort, judging)
         except Stopped:
             search.heartbeat = partial(judging, 0.0)
             search.refresh()
@@ -120,7 +122,13 @@ class Reach:
         return _reach_map_of(search, finishing)
 
     def _judge(
-        self, search: Search, router: Router, finishing: Finishing, effort: float, on_progress: Progress
+        self,
+        search: Search,
+        router: Router,
+        failing_jumps: FailingJumps,
+        finishing: Finishing,
+        effort: float,
+        on_progress: Progress,
     ) -> None:
         """Play the routes, and find the traps, the skips and the soft-locks. Each goes into `finishing` at once."""
         markers = self.sim.setup.markers
@@ -129,7 +137,7 @@ class Reach:
         search.heartbeat = creeping(routing, len(search.ease))
         _test_routes(search, router, len(markers), finishes, effort)
         search.heartbeat = partial(explaining, 0.0)
-        finishing.answers = verdicts(search, router, markers, effort, explaining)
+        finishing.answers = verdicts(search, router, failing_jumps, markers, effort, explaining)
         search.heartbeat = creeping(trapping, _USUAL_BEATS)
         arrivals = Arrivals(search, router, finishes)
         traps, finishing.unsure_regions = find_traps(search, arrivals, finishes)
@@ -155,7 +163,7 @@ class Reach:
         search.complete(effort * _FOLLOW_UP_SHARE, completing)
         router = Router(search, self._seed)
         _test_routes(search, router, target_count=1, finishes=(), effort=effort)
-        (answer,) = verdicts(search, router, [Marker("the point", point)], effort, silent)
+        (answer,) = verdicts(search, router, FailingJumps(search), [Marker("the point", point)], effort, silent)
         end = answer.nearest or search.origins[SPAWN].kcc.position
         return replace(answer, nearest=end, miss=math.dist(end, point))
 
@@ -185,7 +193,7 @@ class Reach:
         return Search(workers, grid, decks, targets, start, self._memory, self._seed, sweep=not quick)
 
 
-def _search_the_level(search: Search, effort: float, on_progress: Progress) -> None:
+def _search_the_level(search: Search, failing_jumps: FailingJumps, effort: float, on_progress: Progress) -> None:
     """Prove the links that the answers and the map need."""
     finishes = finish_nodes(search.sim.setup.markers)
     exploring, escaping, completing, following_up = stages(on_progress, (4, 1, 2, 1))
@@ -195,7 +203,7 @@ def _search_the_level(search: Search, effort: float, on_progress: Progress) -> N
     search.complete(effort, completing)
     search.heartbeat = creeping(following_up, _USUAL_BEATS)
     _explore_further(search, finishes, effort, explored_count)
-    last_resort = LastResort(search, effort)
+    last_resort = LastResort(search, failing_jumps, effort)
     while last_resort.cross_a_gap():
         _explore_further(search, finishes, effort, explored_count=0)
     _explore_past_deaths(search, finishes, effort)

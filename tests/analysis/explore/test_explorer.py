@@ -14,9 +14,9 @@ from helpers.exploring import (
     tour,
 )
 from helpers.scenes import block
+from helpers.stand_in.simulated import SimulatedPlayer
 
 from sandbox.analysis.explore.explorer import Explorer
-from sandbox.analysis.explore.simulated import SimulatedPlayer
 from sandbox.sim.pickups import touches
 
 START = block(-4, -1, -2, 2, 0, 2)

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from helpers.exploring import JUMP_HEIGHT, SPEED, JumpCourse, jump_range, simulation_of
 from helpers.scenes import block, prism
+from helpers.stand_in.simulated import SimulatedPlayer
 
 from sandbox.analysis.explore.ranges import range_of
 from sandbox.analysis.explore.seam import Anchor, Fate
-from sandbox.analysis.explore.simulated import SimulatedPlayer
 from sandbox.analysis.explore.terrain import NO_PLACE, Terrain
 
 FLOOR = block(-3, -1, -2, 9, 0, 2)

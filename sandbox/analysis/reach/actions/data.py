@@ -52,6 +52,7 @@ class Press(NamedTuple):
     button: str
     delay: int  # ticks after the press before, or after the leap began
     at_wall: bool = False  # The delay counts from meeting a wall instead.
+    is_release: bool = False  # The button is let go at this moment, as for a move that is charged.
 
 
 class Steering(NamedTuple):
@@ -112,9 +113,14 @@ class Leap(NamedTuple):
     cue: MoverState | None = None  # how the movers stand when it sets off
 
     @property
+    def timed_buttons(self) -> tuple[str, ...]:
+        """The buttons that it presses by the clock, in order."""
+        return tuple(press.button for press in self.presses if not (press.at_wall or press.is_release))
+
+    @property
     def extra_moves(self) -> int:
         """The number of moves that it uses beyond a plain jump. The wall jumps of a chimney count as one."""
-        timed_buttons = [press.button for press in self.presses if not press.at_wall]
+        timed_buttons = self.timed_buttons
         count = len(timed_buttons)
         if self.start and timed_buttons and timed_buttons[0] == "jump":
             count -= 1

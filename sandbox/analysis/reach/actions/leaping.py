@@ -91,6 +91,11 @@ class Pilot:
             return ""
         press = self.leap.presses[len(self.pressed)]
         due_tick = last_press + press.delay
+        if press.is_release:
+            if self.clock >= due_tick:
+                self._held.discard(press.button)
+                self.pressed.append(self.clock)
+            return ""
         wall_normal = None
         if press.at_wall:
             wall_normal = self._wall_met(last_press)
@@ -114,6 +119,9 @@ class Pilot:
     def _is_jump_over(self, last_press: int) -> bool:
         """Return whether Jump should be let go, because the jump has peaked or is to be cut short."""
         me = self.me
+        presses_left = self.leap.presses[len(self.pressed) :]
+        if any(press.is_release and press.button == "jump" for press in presses_left):
+            return False
         if me.state is State.Falling and me.machine.vv <= 0 and self.clock > last_press + 1:
             return True
         cut = self.leap.steering.cut

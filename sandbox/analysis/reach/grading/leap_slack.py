@@ -30,11 +30,11 @@ def slack_of(world: World, envelope: Envelope, leap: Leap, flight: Flight, aim: 
         gap = horizontal_distance(takeoff, landing)
         rise = landing[1] - takeoff[1]
 
-    buttons = tuple(press.button for press in leap.presses if not press.at_wall)
+    buttons = leap.timed_buttons
     arcs = arcs_with(envelope, buttons) or [envelope.jump]
     if not aim or leap.via or not leap.start:
         widest = max(arc.range(rise, not leap.via) for arc in arcs)
-    elif leap.manoeuvre.held_buttons or len(buttons) < len(leap.presses) or arcs[0].buttons != buttons:
+    elif leap.manoeuvre.held_buttons or leap.has_wall_jumps or arcs[0].buttons != buttons:
         wall = wall_depth(world, aim.edge, aim.out, envelope.settings.radius)
         if not leap.manoeuvre.held_buttons:
             wall = min(wall, rise - envelope.settings.height)

@@ -12,8 +12,10 @@ from sandbox.analysis.reach.result import Step
 from sandbox.analysis.reach.routes.lookout import Lookout
 from sandbox.analysis.reach.routes.playing import Played, Start, Timing, fall, play_leap, play_pilot
 from sandbox.analysis.reach.routes.route_state import RouteState
+from sandbox.analysis.reach.search.attempts import Attempt
 from sandbox.analysis.reach.search.graph import Crossing
 from sandbox.analysis.scheduler import Job
+from sandbox.physics.mover_poses import MoverState
 from sandbox.sim.character import Character
 from sandbox.sim.simulation import Simulation
 
@@ -35,11 +37,14 @@ def _call(work: Callable[..., Result], start: Start, arguments: tuple[Any, ...],
 
 
 def _key_of(argument: Hashable) -> Hashable:
-    """Return an argument as a key. A leap's cue cannot be hashed, so its id stands for it, which its job keeps."""
-    if isinstance(argument, Leap):
-        return argument._replace(cue=None), id(argument.cue)
-    if isinstance(argument, Crossing) and argument.leap:
-        return argument._replace(leap=None), _key_of(argument.leap)
+    """Return an argument as a key. The state of the movers cannot be hashed, so its id stands for it.
+
+    That id is not used again, since the job keeps its arguments.
+    """
+    if isinstance(argument, MoverState):
+        return id(argument)
+    if isinstance(argument, Leap | Crossing | Attempt) or type(argument) is tuple:
+        return tuple(map(_key_of, argument))
     return argument
 
 

@@ -36,20 +36,34 @@ class _Candidate(NamedTuple):
     jump: FailingJump
 
 
-def failing_jump(search: Search, me: Character, goal: Node) -> FailingJump | None:
-    """Return the jump at which the way to a target fails, or None if none is found.
+class FailingJumps:
+    """Finds the jump at which the way to each target fails, and keeps it for as long as no more is reached."""
 
-    The character's movers are left as they stand for that crossing.
-    """
-    return _Backtracker(search, me, goal).run()
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._jumps: dict[tuple[Node, frozenset[Node]], FailingJump | None] = {}
+
+    def toward(self, goal: Node) -> FailingJump | None:
+        """Return the jump at which the way to a target fails, or None if none is found."""
+        key = (goal, frozenset(self._search.ease))
+        if key not in self._jumps:
+            self._search.heartbeat()
+            self._jumps[key] = _Backtracker(self._search, goal).run()
+        return self._jumps[key]
+
+
+def set_movers(search: Search, me: Character, crossing: Crossing) -> None:
+    """Put a character's movers as they stand for a crossing, with as many gates open as the player can open."""
+    flags = search.progress.situations[-1].flags
+    me.kcc.poses.restore(search.gates.state_for(flags, movers_for(search.sim.world, crossing)))
 
 
 class _Backtracker:
     """The state of one search back from a target."""
 
-    def __init__(self, search: Search, me: Character, goal: Node) -> None:
+    def __init__(self, search: Search, goal: Node) -> None:
         self._search = search
-        self._me = me
+        self._me = search.sim.character("pilot", search.sim.spawn)
         self._goal = goal
         self._spots = search.proposer.spots
         self._beyond: set[Node] = set()  # the nodes that are on the target's side of the failing jump
@@ -118,15 +132,12 @@ class _Backtracker:
 
     def _take_best_in_sight(self) -> FailingJump | None:
         """Remove candidates until one starts on the near side and has a line of sight, and return that one."""
-        search = self._search
         while self._candidates and self._looks < config.BLAME_LOOKS:
             jump = self._candidates.pop().jump
-            flags = search.progress.situations[-1].flags
-            movers = movers_for(search.sim.world, jump.crossing)
-            self._me.kcc.poses.restore(search.gates.state_for(flags, movers))
             if jump.source in self._beyond:
                 continue
             self._looks += 1
+            set_movers(self._search, self._me, jump.crossing)
             if is_in_sight(self._me, jump.crossing):
                 return jump
         return None

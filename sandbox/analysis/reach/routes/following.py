@@ -10,7 +10,7 @@ from sandbox.analysis.reach.actions.data import Leap, Spot, Walk
 from sandbox.analysis.reach.actions.flight import Flight
 from sandbox.analysis.reach.logic.gates import FREE, Need, is_met
 from sandbox.analysis.reach.routes.acting import Actor
-from sandbox.analysis.reach.routes.bridging import bridge
+from sandbox.analysis.reach.routes.bridging import Bridger
 from sandbox.analysis.reach.routes.gate_waiting import GateWaiter, is_ready
 from sandbox.analysis.reach.routes.lessons import Lessons
 from sandbox.analysis.reach.routes.link_taking import LinkTaker
@@ -48,6 +48,7 @@ class Follower:
         self._waiter = GateWaiter(self._actor, search.gates)
         self._walker = PathWalker(self._actor, self._waiter, search.grid, lessons)
         self._taker = LinkTaker(self._actor, self._waiter, search, seed)
+        self._bridger = Bridger(search, self._actor, self._taker, seed)
 
     # Plans
 
@@ -210,7 +211,7 @@ class Follower:
         failed_state = failed_state or self._actor.latest_start
         if not failed_state or leg_start not in failed_state.history():
             failed_state = leg_start
-        return await bridge(self._search, self._actor, leg_start, failed_state, places)
+        return await self._bridger.bridge(leg_start, failed_state, places)
 
     # Single actions
 

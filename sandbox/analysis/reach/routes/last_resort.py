@@ -1,19 +1,20 @@
 """Before a marker is given up, the jump that keeps it out of reach is tried with every button.
 
-That is done where the measured range may be wrong: for a character with moves of the user's own, and where a
-refill or a pad is on the way.
+The explorer plays at each such jump. Where the measured range may be wrong, the improviser then goes on: that is
+for a character with moves of the user's own, and where a refill or a pad is on the way.
 """
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 
 from sandbox.analysis.reach import config
-from sandbox.analysis.reach.routes.backtracking import FailingJump, failing_jump
+from sandbox.analysis.reach.actions.exploring import Ground, ground_of, has_own_moves, tries_to_explore
+from sandbox.analysis.reach.routes.backtracking import FailingJump, FailingJumps
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import Crossing
 from sandbox.analysis.reach.search.tasks import Task
 from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.vec import bounds_of, grown, touching
-from sandbox.player.moveset import BUNDLED_MOVES
 
 
 def is_aided(search: Search, crossing: Crossing) -> bool:
@@ -35,37 +36,63 @@ def _aids_reached(search: Search) -> Iterator[Target]:
 
 
 class LastResort:
-    """Improvises at the failing jumps, within one budget for them all."""
+    """Plays at the failing jumps, within one budget for them all."""
 
-    def __init__(self, search: Search, effort: float) -> None:
+    def __init__(self, search: Search, failing_jumps: FailingJumps, effort: float) -> None:
         self._search = search
-        self._tries_left = round(config.IMPROVISED_TRIES * effort)
-        self._tried: set[FailingJump] = set()
-        sim = search.sim
-        self._has_own_moves = len(sim.moves.enabled(sim.settings)) > len(BUNDLED_MOVES.enabled(sim.settings))
+        self._failing_jumps = failing_jumps
+        self._explorations_left = math.ceil(config.EXPLORED_TRIES * effort)
+        self._improvisations_left = round(config.IMPROVISED_TRIES * effort)
+        self._explored: set[FailingJump] = set()
+        self._improvised: set[FailingJump] = set()
 
     def cross_a_gap(self) -> bool:
-        """Try the jumps that keep the targets out of reach, and return True as soon as one is made."""
+        """Try the jumps that keep the targets out of reach, and return True as soon as new ground is reached."""
         search = self._search
-        if not self._has_own_moves and not any(_aids_reached(search)):
-            return False
-        me = search.sim.character("pilot", search.sim.spawn)
-        for goal in sorted(search.sought() - search.ease.keys())[: config.IMPROVISED_TRIES]:
-            jump = failing_jump(search, me, goal) if self._tries_left else None
-            if not jump or jump in self._tried or not (self._has_own_moves or is_aided(search, jump.crossing)):
-                continue
-            self._tried.add(jump)
-            if self._improvise(jump):
+        goals = sorted(search.sought() - search.ease.keys())[: config.EXPLORED_TRIES]
+        all_jumps = dict.fromkeys(self._failing_jumps.toward(goal) for goal in goals)
+        # A jump to ground that has been reached is not what fails. The way on from there waits for a flag.
+        jumps = [jump for jump in all_jumps if jump and jump.target not in search.ease]
+        return self._explore(jumps) or any(self._improvise(jump) for jump in jumps)
+
+    def _explore(self, jumps: Sequence[FailingJump]) -> bool:
+        """Let the explorer play at those jumps from still ground that it has not had, and say if any is made."""
+        search = self._search
+        new_jumps = [jump for jump in jumps if jump not in self._explored and _is_between_still_ends(jump)]
+        self._explored.update(new_jumps)
+        tasks = [self._task_for(jump, self._ground_before(jump)) for jump in new_jumps]
+        most_tries = tries_to_explore(search.sim)
+        while self._explorations_left > 0 and search.try_batch(tasks, most_tries, in_budget=True):
+            self._explorations_left -= len(tasks)
+            search.refresh()
+            if any(task.target in search.ease for task in tasks):
                 return True
         return False
 
+    def _ground_before(self, jump: FailingJump) -> Ground:
+        grid = self._search.grid
+        assert jump.crossing.start
+        places = grid.near(jump.crossing.start.foot, config.EXPLORED_RANGE)
+        return ground_of(grid, [place for place in places if grid.region[place] == jump.source.number])
+
     def _improvise(self, jump: FailingJump) -> bool:
+        """Improvise at a jump if the measured range may be wrong about it, and return whether it is made."""
         search = self._search
-        flags = search.progress.best[jump.source].flags
-        task = Task(jump.source, jump.target, (jump.crossing,), flags=flags, improvises=True)
-        while self._tries_left and search.try_batch([task], config.THOROUGH, in_budget=True):
-            self._tries_left -= 1
+        if jump in self._improvised or not (has_own_moves(search.sim) or is_aided(search, jump.crossing)):
+            return False
+        self._improvised.add(jump)
+        task = self._task_for(jump, ground=None)
+        while self._improvisations_left and search.try_batch([task], config.THOROUGH, in_budget=True):
+            self._improvisations_left -= 1
             search.refresh()
             if jump.target in search.ease:
                 return True
         return False
+
+    def _task_for(self, jump: FailingJump, ground: Ground | None) -> Task:
+        flags = self._search.progress.best[jump.source].flags
+        return Task(jump.source, jump.target, (jump.crossing,), flags=flags, every_button=True, ground=ground)
+
+
+def _is_between_still_ends(jump: FailingJump) -> bool:
+    return jump.source.kind == "ground" and jump.target.kind != "deck"

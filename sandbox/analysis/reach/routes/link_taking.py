@@ -13,7 +13,7 @@ from sandbox.analysis.reach.routes.retrying import retry_after_waiting
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.search.attempts import Attempt, attempt
 from sandbox.analysis.reach.search.chooser import Search
-from sandbox.analysis.reach.search.graph import Crossing, Link, ProvenLeap
+from sandbox.analysis.reach.search.graph import Link, ProvenLeap
 from sandbox.analysis.reach.search.pools import nearest_in_span
 from sandbox.sim.simulation import Simulation
 
@@ -96,7 +96,7 @@ class LinkTaker:
         """Work out a new leap from a volume, since the route came through that differently this time."""
         crossing = way.crossing._replace(leap=None) if way.crossing.goal else way.crossing
         for depth in range(_FRESH_TRIES):
-            new_way = await job_from(route, _attempt_from, crossing, depth, self._seed)
+            new_way = await job_from(route, attempt_from, Attempt((crossing,), depth, self._seed))
             if not new_way or (way.survives and not new_way.survives):
                 continue
             end = await self._leap(route, new_way)
@@ -137,5 +137,6 @@ class LinkTaker:
         return [leap._replace(via=target) for leap in exits if leap.landing]
 
 
-def _attempt_from(sim: Simulation, start: Start, crossing: Crossing, depth: int, seed: int) -> ProvenLeap | None:
-    return attempt(sim, Attempt((crossing,), depth=depth, seed=seed, origin=start.state)).way
+def attempt_from(sim: Simulation, start: Start, job: Attempt) -> ProvenLeap | None:
+    """Make a try with the character, the movers and the flags as they are at the end of a route."""
+    return attempt(sim, job._replace(origin=start.state)).way

@@ -9,6 +9,7 @@ import numpy as np
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap
 from sandbox.analysis.reach.result import MarkerReach
+from sandbox.analysis.reach.routes.backtracking import FailingJumps
 from sandbox.analysis.reach.routes.reasons import blame, obstruction
 from sandbox.analysis.reach.routes.replayer import controls_of
 from sandbox.analysis.reach.routes.route_state import RouteState
@@ -38,7 +39,9 @@ class _Miss(NamedTuple):
     end: RouteState  # of the whole route
 
 
-def unreached_marker(search: Search, router: Router, marker: Marker, node: Node, lock_reason: str) -> MarkerReach:
+def unreached_marker(
+    search: Search, router: Router, failing_jumps: FailingJumps, marker: Marker, node: Node, lock_reason: str
+) -> MarkerReach:
     """Return the answer for a marker with no route. `lock_reason` is empty unless a flag stands in its way.
 
     It has the nearer of two misses: the nearest place that can be walked to, and the best leap that failed.
@@ -67,7 +70,7 @@ def unreached_marker(search: Search, router: Router, marker: Marker, node: Node,
         reason=reason,
         miss=max(nearest.gap, _LEAST_MISS),
     )
-    return answer if reason else _with_reason(search, node, answer, nearest.foot)
+    return answer if reason else _with_reason(search, failing_jumps, node, answer, nearest.foot)
 
 
 def _reason_with_no_miss(was_reached: bool, has_ground: bool) -> str:
@@ -128,12 +131,15 @@ def _takeoff_goal(search: Search, source: Node, leap: Leap) -> Goal:
     return Goal([source])
 
 
-def _with_reason(search: Search, node: Node, answer: MarkerReach, foot: Vec) -> MarkerReach:
+def _with_reason(
+    search: Search, failing_jumps: FailingJumps, node: Node, answer: MarkerReach, foot: Vec
+) -> MarkerReach:
     """Return an answer with the reason for a miss that neither a flag nor an obstruction explains."""
     if node in search.ease:
         return replace(answer, reason=_FAILED_IN_PLAY)
     best_attempt = f"the best attempt came within {answer.miss:.2f} m, at {show(foot)}"
-    jump = blame(search, node)
+    failing_jump = failing_jumps.toward(node)
+    jump = blame(search, failing_jump) if failing_jump else None
     if not jump:
         return replace(answer, reason=best_attempt)
     which_jump = f"the jump from {show(jump.start)} to {show(jump.end)}"

@@ -10,7 +10,7 @@ from sandbox.analysis.reach.actions.sight import chimney_width, wall_depth
 from sandbox.analysis.reach.grading.slack import LEAST_SHORTFALL, shortfall
 from sandbox.analysis.reach.logic.gates import SPENT, Gate, relied_on
 from sandbox.analysis.reach.logic.progression import Progression
-from sandbox.analysis.reach.routes.backtracking import failing_jump
+from sandbox.analysis.reach.routes.backtracking import FailingJump, set_movers
 from sandbox.analysis.reach.routes.last_resort import is_aided
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import Node
@@ -148,13 +148,13 @@ def _why_off(flag: str, ever_on: Flags, settable: set[str]) -> str:
     return f"the flag {flag!r}, which nothing sets"
 
 
-def blame(search: Search, goal: Node) -> Blame | None:
-    """Return the jump that keeps a target out of reach, or None if none is measured to be too far or high."""
-    me = search.sim.character("pilot", search.sim.spawn)
-    jump = failing_jump(search, me, goal)
-    if not jump or is_aided(search, jump.crossing):
-        return None
+def blame(search: Search, jump: FailingJump) -> Blame | None:
+    """Return by how much a failing jump falls short, or None if it is not measured to be too far or too high."""
     crossing = jump.crossing
+    if is_aided(search, crossing):
+        return None
+    me = search.sim.character("pilot", search.sim.spawn)
+    set_movers(search, me, crossing)
     aimed = aim(me, search.envelope, crossing, 0.0)
     if not aimed:
         return None

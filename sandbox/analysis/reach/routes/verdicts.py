@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from sandbox.analysis.reach.actions.walking import is_at_ease
 from sandbox.analysis.reach.logic.gates import relied_on
 from sandbox.analysis.reach.result import MarkerReach
+from sandbox.analysis.reach.routes.backtracking import FailingJumps
 from sandbox.analysis.reach.routes.nearest_miss import unreached_marker
 from sandbox.analysis.reach.routes.reasons import locked_out
 from sandbox.analysis.reach.routes.replayer import Replayer, controls_of
@@ -25,7 +26,12 @@ _ROUTING_SHARE = 0.6  # of the progress bar, for finding routes. The rest is for
 
 
 def verdicts(
-    search: Search, router: Router, markers: Sequence[Marker], effort: float, on_progress: Progress
+    search: Search,
+    router: Router,
+    failing_jumps: FailingJumps,
+    markers: Sequence[Marker],
+    effort: float,
+    on_progress: Progress,
 ) -> list[MarkerReach]:
     """Return for each marker a proved route, or else the nearest miss and the reason for it."""
     finishes = finish_nodes(markers)
@@ -57,7 +63,9 @@ def verdicts(
     missed = [node for node in nodes if node not in answers]
     reasons.update(locked_out(search, missed, effort))
     for count, node in enumerate(missed):
-        answers[node] = unreached_marker(search, router, markers[node.number], node, reasons.get(node, ""))
+        answers[node] = unreached_marker(
+            search, router, failing_jumps, markers[node.number], node, reasons.get(node, "")
+        )
         on_progress(_ROUTING_SHARE + (1 - _ROUTING_SHARE) * count / len(missed))
     return [answers[node] for node in nodes]
 

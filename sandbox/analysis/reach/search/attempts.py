@@ -9,6 +9,7 @@ from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.aiming import Aim, aim, is_in_sight, is_over_a_slope, movers_for
 from sandbox.analysis.reach.actions.data import Leap, Press, Spot
 from sandbox.analysis.reach.actions.envelope import envelope_of, hill_climb
+from sandbox.analysis.reach.actions.exploring import Ground, explored_leap
 from sandbox.analysis.reach.actions.improvising import Improviser
 from sandbox.analysis.reach.actions.techniques import Techniques, varied
 from sandbox.analysis.reach.actions.trial import FatalLeap, Trial
@@ -45,7 +46,8 @@ class Attempt(NamedTuple):
     flags: Flags = frozenset()  # With none, it keeps those of `origin`.
     slack: bool = True  # whether to measure the slack, which takes half as long as the grade
     shunned: tuple[Target, ...] = ()  # that no leap may touch
-    improvises: bool = False  # It plays with every button, and not the measured techniques.
+    every_button: bool = False  # It plays with all of them, and not just the measured techniques.
+    ground: Ground | None = None  # from which the explorer does that. With none, the improviser does.
 
 
 class Outcome(NamedTuple):
@@ -120,7 +122,10 @@ class _Solver:
                 if not (self.best and self._is_done()):
                     self._play_given_leap(crossing)
             return ()
-        if self._job.improvises:
+        if self._job.ground:
+            self._explore(crossings[0], self._job.ground)
+            return crossings
+        if self._job.every_button:
             self._improvise(crossings[0])
             return crossings
         if self._job.depth == QUICK_TRY:
@@ -177,6 +182,14 @@ class _Solver:
         crossing = self._rng.choice(crossings[:choices])
         inset = self._rng.uniform(0, config.CORNER)
         self._try_crossing(crossing, inset)
+
+    def _explore(self, crossing: Crossing, ground: Ground) -> None:
+        assert crossing.start
+        landing = Spot(crossing.goal.foot) if crossing.goal else None
+        bare_leap = Leap(Spot(crossing.start.foot), goal=landing, landing=landing, via=crossing.via)
+        leap = explored_leap(self.trial, self._envelope, ground, bare_leap, seed=self._rng.getrandbits(32))
+        if leap:
+            self._grade_and_keep(crossing, self._without_spare_presses(leap), aimed=None)
 
     def _improvise(self, crossing: Crossing) -> None:
         self._set_movers(crossing)

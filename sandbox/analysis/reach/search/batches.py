@@ -89,7 +89,8 @@ class BatchRunner:
             simple=simple,
             flags=task.flags,
             shunned=task.shunned,
-            improvises=task.improvises,
+            every_button=task.every_button,
+            ground=task.ground,
         )
 
 
@@ -99,7 +100,7 @@ def _memory_key(job: Attempt) -> Hashable:
     origin = None
     if job.origin:
         origin = repr((job.origin.kcc.position, job.origin.machine, job.origin.poses))
-    return (*crossings, job.depth, job.seed, job.sweep, job.simple, origin, job.flags, job.shunned, job.improvises)
+    return (*crossings, origin, job._replace(crossings=(), origin=None))
 
 
 def _count_try(task: Task, outcome: Outcome) -> None:
@@ -113,5 +114,5 @@ def _count_try(task: Task, outcome: Outcome) -> None:
         task.miss, _ = outcome.nearest
     else:
         task.miss = config.NEAR_MISS
-    if task.depth > 1 and not task.improvises and config.FAR_MISS < task.miss < math.inf:
+    if task.depth > 1 and not task.every_button and config.FAR_MISS < task.miss < math.inf:
         task.crossings = ()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from sandbox.analysis.reach.actions.data import Leap
 from sandbox.analysis.reach.actions.envelope import envelope_of
+from sandbox.analysis.reach.actions.exploring import Ground
 from sandbox.analysis.reach.logic.gates import Gate
 from sandbox.analysis.reach.search.blind_leaps import blind_leaps, probes
 from sandbox.analysis.reach.search.graph import Crossing, End, Node
@@ -40,7 +41,8 @@ class Task:
     flags: Flags = frozenset()  # under which it is tried
     again: bool = False  # It has been tried under other flags.
     shunned: tuple[Target, ...] = ()  # that its leaps may not touch
-    improvises: bool = False  # It plays with every button, and not the measured techniques.
+    every_button: bool = False  # It plays with all of them, and not just the measured techniques.
+    ground: Ground | None = None  # from which the explorer does that. With none, the improviser does.
 
     @property
     def nodes(self) -> tuple[Node, ...]:

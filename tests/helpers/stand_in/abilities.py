@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sandbox.analysis.explore.pilot import DASH, JUMP, Pilot
+from helpers.stand_in.pilot import DASH, JUMP, Pilot
 from sandbox.analysis.explore.seam import Abilities, Anchor, Flight, Leap, Press, Technique
 from sandbox.geometry.arrays import Floats
 from sandbox.geometry.transform import Transform

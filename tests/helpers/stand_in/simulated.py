@@ -10,9 +10,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from sandbox.analysis.explore.abilities import measure_abilities
-from sandbox.analysis.explore.pilot import Pilot
-from sandbox.analysis.explore.ray_survey import survey_ground
+from helpers.stand_in.abilities import measure_abilities
+from helpers.stand_in.pilot import Pilot
+from helpers.stand_in.ray_survey import survey_ground
 from sandbox.analysis.explore.seam import Abilities, Anchor, Discovery, Goal, Leap, Outcome, Survey
 from sandbox.geometry.arrays import Floats, Mask
 from sandbox.geometry.vec import Vec, centre_of, grown, scale, size_of, sub, unit, vec

@@ -1,0 +1,87 @@
+"""The explorer finds moves that no measurement shows, at a gap and at a break in a route."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from helpers.files import write
+from helpers.rooms import turned
+from helpers.scenes import block
+
+from sandbox import Simulation, load_level, load_moves, reach
+from sandbox.sim.pickups import touches
+
+# It does nothing until its button is let go, and the measured techniques never let go of one.
+SLINGSHOT = """
+from sandbox import Ability
+
+
+class Slingshot(Ability):
+    state = "Slinging"
+    buttons = ("sling",)
+
+    def can_start(self, me):
+        return me.pressed("sling") and me.grounded
+
+    def start(self, me):
+        me.memory = "drawn"
+
+    def tick(self, me):
+        if me.memory == "drawn" and me.held("sling"):
+            me.hv = (0, 0, 0)
+            return
+        if me.memory == "drawn":
+            me.memory = "shot"
+            me.vv = 9.0
+        x, _, z = me.facing
+        me.hv = (x * 16, 0, z * 16)
+        me.fall()
+"""
+PLAIN = {
+    "air_jumps": 0,
+    "dashes": 0,
+    "wall_jump_speed": 0,
+    "climb_speed": 0,
+    "can_grab": False,
+    "can_mantle": False,
+}
+TURNS = [0, pytest.param(37, marks=pytest.mark.slow), pytest.param(211, marks=pytest.mark.slow)]
+
+
+def level_with(bodies, marker_x, degrees):
+    document = {"format": 1, "character": "platformer", "player": PLAIN, "spawn": {"position": [-6, 0, 0]}}
+    document |= {"bodies": bodies, "markers": [{"name": "far", "position": [marker_x, 0.5, 0]}]}
+    return load_level(
+        write("level.json", json.dumps(turned(document, degrees, (degrees, -4.3, 17.1), order=degrees)))
+    )
+
+
+def with_slingshot(level):
+    return replace(level, moves=load_moves(write("slingshot.py", SLINGSHOT)))
+
+
+def assert_script_gets_there(level, result):
+    assert result.reachable, result.reason
+    sim = Simulation(level)
+    assert not any(line.event for line in sim.play(result.script))
+    assert touches(sim.player.kcc, sim.player.position, level.markers[0])
+
+
+@pytest.mark.parametrize("degrees", TURNS)
+def test_a_move_that_acts_when_its_button_is_let_go_crosses_a_gap(degrees):
+    level = level_with([block(-8, -1, -1.5, 0, 0, 1.5), block(7, -1, -1.5, 16, 0, 1.5)], 14, degrees)
+    assert not reach(level).markers[0].reachable
+    level = with_slingshot(level)
+    (result,) = reach(level).markers
+    assert_script_gets_there(level, result)
+    assert [step.window is not None for step in result.steps if step.action == "jump"] == [True]
+
+
+@pytest.mark.parametrize("degrees", TURNS)
+def test_a_break_that_only_an_unmeasured_move_gets_over_is_bridged(degrees):
+    # The floor is whole, so the plan is a walk. Spikes come up through 7 m of it, too often for any wait to help.
+    spikes = block(0, -0.9, -2, 7, -0.1, 2, hazard=True, motion={"path": [[0, 0.25, 0]], "speed": 2})
+    level = level_with([block(-8, -1, -1.5, 22, 0, 1.5), spikes], 20, degrees)
+    assert not reach(level).markers[0].reachable
+    level = with_slingshot(level)
+    assert_script_gets_there(level, reach(level).markers[0])
