@@ -11,7 +11,6 @@ from sandbox.analysis.reach import config
 from sandbox.analysis.reach.region_map import region_links_of, regions_of
 from sandbox.analysis.reach.result import MarkerReach, ReachMap
 from sandbox.analysis.reach.routes.arrivals import Arrivals
-from sandbox.analysis.reach.routes.backtracking import FailingJumps
 from sandbox.analysis.reach.routes.finishing import Finishing, judge_finishing
 from sandbox.analysis.reach.routes.last_resort import LastResort
 from sandbox.analysis.reach.routes.router import Goal, Router
@@ -106,12 +105,12 @@ class Reach:
         except Stopped:
             return _nothing_known(self.sim)
         finishing = Finishing(answers=[], traps=[])
-        failing_jumps = FailingJumps(search)
+        last_resort = LastResort(search, effort)
         router = None
         try:
-            _search_the_level(search, failing_jumps, effort, _announcing(search, searching, on_found))
+            _search_the_level(search, last_resort, effort, _announcing(search, searching, on_found))
             router = Router(search, self._seed)
-            self._judge(search, router, failing_jumps, finishing, effort, judging)
+            self._judge(search, router, last_resort, finishing, effort, judging)
         except Stopped:
             search.heartbeat = partial(judging, 0.0)
             search.refresh()
@@ -125,7 +124,7 @@ class Reach:
         self,
         search: Search,
         router: Router,
-        failing_jumps: FailingJumps,
+        last_resort: LastResort,
         finishing: Finishing,
         effort: float,
         on_progress: Progress,
@@ -135,9 +134,9 @@ class Reach:
         finishes = finish_nodes(markers)
         routing, explaining, trapping, skipping, judging = stages(on_progress, (3, 1, 1, 1, 2))
         search.heartbeat = creeping(routing, len(search.ease))
-        _test_routes(search, router, len(markers), finishes, effort)
+        _test_routes(search, router, last_resort, len(markers), finishes, effort)
         search.heartbeat = partial(explaining, 0.0)
-        finishing.answers = verdicts(search, router, failing_jumps, markers, effort, explaining)
+        finishing.answers = verdicts(search, router, last_resort.failing_jumps, markers, effort, explaining)
         search.heartbeat = creeping(trapping, _USUAL_BEATS)
         arrivals = Arrivals(search, router, finishes)
         traps, finishing.unsure_regions = find_traps(search, arrivals, finishes)
@@ -161,9 +160,13 @@ class Reach:
         search = self._search(workers, surveying, [target], start)
         search.explore(effort, exploring)
         search.complete(effort * _FOLLOW_UP_SHARE, completing)
+        last_resort = LastResort(search, effort)
+        _explore_past_gaps(search, last_resort, finishes=(), effort=effort)
         router = Router(search, self._seed)
-        _test_routes(search, router, target_count=1, finishes=(), effort=effort)
-        (answer,) = verdicts(search, router, FailingJumps(search), [Marker("the point", point)], effort, silent)
+        _test_routes(search, router, last_resort, target_count=1, finishes=(), effort=effort)
+        (answer,) = verdicts(
+            search, router, last_resort.failing_jumps, [Marker("the point", point)], effort, silent
+        )
         end = answer.nearest or search.origins[SPAWN].kcc.position
         return replace(answer, nearest=end, miss=math.dist(end, point))
 
@@ -193,7 +196,7 @@ class Reach:
         return Search(workers, grid, decks, targets, start, self._memory, self._seed, sweep=not quick)
 
 
-def _search_the_level(search: Search, failing_jumps: FailingJumps, effort: float, on_progress: Progress) -> None:
+def _search_the_level(search: Search, last_resort: LastResort, effort: float, on_progress: Progress) -> None:
     """Prove the links that the answers and the map need."""
     finishes = finish_nodes(search.sim.setup.markers)
     exploring, escaping, completing, following_up = stages(on_progress, (4, 1, 2, 1))
@@ -203,9 +206,7 @@ def _search_the_level(search: Search, failing_jumps: FailingJumps, effort: float
     search.complete(effort, completing)
     search.heartbeat = creeping(following_up, _USUAL_BEATS)
     _explore_further(search, finishes, effort, explored_count)
-    last_resort = LastResort(search, failing_jumps, effort)
-    while last_resort.cross_a_gap():
-        _explore_further(search, finishes, effort, explored_count=0)
+    _explore_past_gaps(search, last_resort, finishes, effort)
     _explore_past_deaths(search, finishes, effort)
     following_up(1.0)
 
@@ -228,7 +229,12 @@ def _announcing(
 
 
 def _test_routes(
-    search: Search, router: Router, target_count: int, finishes: Sequence[Node], effort: float
+    search: Search,
+    router: Router,
+    last_resort: LastResort,
+    target_count: int,
+    finishes: Sequence[Node],
+    effort: float,
 ) -> None:
     """Play a route to each target.
 
@@ -245,6 +251,7 @@ def _test_routes(
             search.graph.doubt(router.failures.pop())
         search.explore(effort * _REPAIR_SHARE, silent)
         search.escape(finishes, effort * _FOLLOW_UP_SHARE, silent)
+        _explore_past_gaps(search, last_resort, finishes, effort)
         router.take_new_links()
 
 
@@ -292,6 +299,12 @@ def _explore_further(search: Search, finishes: Sequence[Node], effort: float, ex
         explored_count = reached_count
         search.explore(effort * _FOLLOW_UP_SHARE, silent)
         search.escape(finishes, effort * _FOLLOW_UP_SHARE, silent)
+
+
+def _explore_past_gaps(search: Search, last_resort: LastResort, finishes: Sequence[Node], effort: float) -> None:
+    """Try every button at the gaps that keep targets out of reach, and explore beyond each that is crossed."""
+    while last_resort.cross_a_gap():
+        _explore_further(search, finishes, effort, explored_count=0)
 
 
 def _explore_past_deaths(search: Search, finishes: Sequence[Node], effort: float) -> None:

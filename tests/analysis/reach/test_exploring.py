@@ -9,6 +9,7 @@ from helpers.rooms import turned
 from helpers.scenes import block
 
 from sandbox import Simulation, load_level, load_moves, reach
+from sandbox.analysis.reach import config
 from sandbox.sim.pickups import touches
 
 # It does nothing until its button is let go, and the measured techniques never let go of one.
@@ -45,7 +46,6 @@ PLAIN = {
     "can_grab": False,
     "can_mantle": False,
 }
-TURNS = [0, pytest.param(37, marks=pytest.mark.slow), pytest.param(211, marks=pytest.mark.slow)]
 
 
 def level_with(bodies, marker_x, degrees):
@@ -67,8 +67,9 @@ def assert_script_gets_there(level, result):
     assert touches(sim.player.kcc, sim.player.position, level.markers[0])
 
 
-@pytest.mark.parametrize("degrees", TURNS)
-def test_a_move_that_acts_when_its_button_is_let_go_crosses_a_gap(degrees):
+@pytest.mark.parametrize("degrees", [0, 37, 211])
+def test_a_move_that_acts_when_its_button_is_let_go_crosses_a_gap(degrees, monkeypatch):
+    monkeypatch.setattr(config, "IMPROVISED_TRIES", 0)
     level = level_with([block(-8, -1, -1.5, 0, 0, 1.5), block(7, -1, -1.5, 16, 0, 1.5)], 14, degrees)
     assert not reach(level).markers[0].reachable
     level = with_slingshot(level)
@@ -77,7 +78,15 @@ def test_a_move_that_acts_when_its_button_is_let_go_crosses_a_gap(degrees):
     assert [step.window is not None for step in result.steps if step.action == "jump"] == [True]
 
 
-@pytest.mark.parametrize("degrees", TURNS)
+def test_no_gap_is_said_to_be_too_far_for_a_move_that_was_not_measured():
+    level = level_with([block(-8, -1, -1.5, 0, 0, 1.5), block(15, -1, -1.5, 20, 0, 1.5)], 18, degrees=0)
+    assert reach(level, effort=0.1).markers[0].short_by > 9
+    (result,) = reach(with_slingshot(level), effort=0.1).markers
+    assert (result.reachable, result.short_by) == (False, None)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("degrees", [0, 37, 211])
 def test_a_break_that_only_an_unmeasured_move_gets_over_is_bridged(degrees):
     # The floor is whole, so the plan is a walk. Spikes come up through 7 m of it, too often for any wait to help.
     spikes = block(0, -0.9, -2, 7, -0.1, 2, hazard=True, motion={"path": [[0, 0.25, 0]], "speed": 2})

@@ -38,34 +38,37 @@ def _aids_reached(search: Search) -> Iterator[Target]:
 class LastResort:
     """Plays at the failing jumps, within one budget for them all."""
 
-    def __init__(self, search: Search, failing_jumps: FailingJumps, effort: float) -> None:
+    def __init__(self, search: Search, effort: float) -> None:
+        self.failing_jumps = FailingJumps(search)
         self._search = search
-        self._failing_jumps = failing_jumps
         self._explorations_left = math.ceil(config.EXPLORED_TRIES * effort)
         self._improvisations_left = round(config.IMPROVISED_TRIES * effort)
-        self._explored: set[FailingJump] = set()
-        self._improvised: set[FailingJump] = set()
+        # A jump keeps its tasks, so that it has its remaining tries if the leap that was found fails in a route.
+        self._explorations: dict[FailingJump, Task] = {}
+        self._improvisations: dict[FailingJump, Task] = {}
 
     def cross_a_gap(self) -> bool:
         """Try the jumps that keep the targets out of reach, and return True as soon as new ground is reached."""
         search = self._search
         goals = sorted(search.sought() - search.ease.keys())[: config.EXPLORED_TRIES]
-        all_jumps = dict.fromkeys(self._failing_jumps.toward(goal) for goal in goals)
+        all_jumps = dict.fromkeys(self.failing_jumps.toward(goal) for goal in goals)
         # A jump to ground that has been reached is not what fails. The way on from there waits for a flag.
         jumps = [jump for jump in all_jumps if jump and jump.target not in search.ease]
         return self._explore(jumps) or any(self._improvise(jump) for jump in jumps)
 
     def _explore(self, jumps: Sequence[FailingJump]) -> bool:
-        """Let the explorer play at those jumps from still ground that it has not had, and say if any is made."""
+        """Let the explorer play at those jumps that have still ground at both ends, and say if any is made."""
         search = self._search
-        new_jumps = [jump for jump in jumps if jump not in self._explored and _is_between_still_ends(jump)]
-        self._explored.update(new_jumps)
-        tasks = [self._task_for(jump, self._ground_before(jump)) for jump in new_jumps]
+        for jump in jumps:
+            if jump not in self._explorations and _is_between_still_ends(jump):
+                self._explorations[jump] = self._task_for(jump, self._ground_before(jump))
         most_tries = tries_to_explore(search.sim)
-        while self._explorations_left > 0 and search.try_batch(tasks, most_tries, in_budget=True):
-            self._explorations_left -= len(tasks)
+        tasks = [self._explorations[jump] for jump in jumps if jump in self._explorations]
+        while self._explorations_left > 0 and (due := [task for task in tasks if task.depth < most_tries]):
+            search.try_batch(due, most_tries, in_budget=True)
+            self._explorations_left -= len(due)
             search.refresh()
-            if any(task.target in search.ease for task in tasks):
+            if any(task.target in search.ease for task in due):
                 return True
         return False
 
@@ -78,10 +81,9 @@ class LastResort:
     def _improvise(self, jump: FailingJump) -> bool:
         """Improvise at a jump if the measured range may be wrong about it, and return whether it is made."""
         search = self._search
-        if jump in self._improvised or not (has_own_moves(search.sim) or is_aided(search, jump.crossing)):
+        if not (has_own_moves(search.sim) or is_aided(search, jump.crossing)):
             return False
-        self._improvised.add(jump)
-        task = self._task_for(jump, ground=None)
+        task = self._improvisations.setdefault(jump, self._task_for(jump, ground=None))
         while self._improvisations_left and search.try_batch([task], config.THOROUGH, in_budget=True):
             self._improvisations_left -= 1
             search.refresh()

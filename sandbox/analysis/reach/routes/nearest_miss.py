@@ -59,7 +59,7 @@ def unreached_marker(
     feet_in_range = map(vec, grid.feet[places[distances < config.FURTHEST]])
     reason = lock_reason or obstruction(sim, target, feet_in_range)
     if not misses:
-        reason = reason or _reason_with_no_miss(was_reached=node in search.ease, has_ground=len(places) > 0)
+        reason = reason or _reason_with_no_miss(was_reached=_was_reached(search, node), has_ground=len(places) > 0)
         return MarkerReach(marker=marker, reachable=False, script=sim.script([]), reason=reason)
     nearest = min(misses, key=lambda miss: (miss.gap, miss.tick))
     answer = MarkerReach(
@@ -71,6 +71,15 @@ def unreached_marker(
         miss=max(nearest.gap, _LEAST_MISS),
     )
     return answer if reason else _with_reason(search, failing_jumps, node, answer, nearest.foot)
+
+
+def _was_reached(search: Search, node: Node) -> bool:
+    """Return whether the search has had a way to a node, even if a leap on that way has since failed in a route."""
+    if node in search.ease:
+        return True
+    before_node = search.graph.leading_to([node])
+    lost_links = (link for link in search.graph.doubted if link.target not in search.ease)
+    return any(link.source in search.ease and link.target in before_node for link in lost_links)
 
 
 def _reason_with_no_miss(was_reached: bool, has_ground: bool) -> str:
@@ -135,7 +144,7 @@ def _with_reason(
     search: Search, failing_jumps: FailingJumps, node: Node, answer: MarkerReach, foot: Vec
 ) -> MarkerReach:
     """Return an answer with the reason for a miss that neither a flag nor an obstruction explains."""
-    if node in search.ease:
+    if _was_reached(search, node):
         return replace(answer, reason=_FAILED_IN_PLAY)
     best_attempt = f"the best attempt came within {answer.miss:.2f} m, at {show(foot)}"
     failing_jump = failing_jumps.toward(node)

@@ -19,6 +19,7 @@ from sandbox.analysis.stages import silent
 from sandbox.geometry.vec import Vec, advance, centre_of, horizontal_distance, raised, sub
 from sandbox.physics.counts import flag_test
 from sandbox.physics.logic import Flags
+from sandbox.player.moveset import BUNDLED_MOVES
 from sandbox.sim.simulation import Simulation
 
 _FLOOD_STEP = 1.9  # radii, which is narrower than the capsule so that the flood finds any opening that it fits
@@ -151,7 +152,7 @@ def _why_off(flag: str, ever_on: Flags, settable: set[str]) -> str:
 def blame(search: Search, jump: FailingJump) -> Blame | None:
     """Return by how much a failing jump falls short, or None if it is not measured to be too far or too high."""
     crossing = jump.crossing
-    if is_aided(search, crossing):
+    if is_aided(search, crossing) or _has_unmeasured_move(search):
         return None
     me = search.sim.character("pilot", search.sim.spawn)
     set_movers(search, me, crossing)
@@ -168,6 +169,15 @@ def blame(search: Search, jump: FailingJump) -> Blame | None:
     if -config.STANDOFF < short_by < math.inf:
         return Blame(max(short_by, LEAST_SHORTFALL), start, end)
     return None
+
+
+def _has_unmeasured_move(search: Search) -> bool:
+    """Return whether a move of the user's own has a button for which the measurements found no use."""
+    envelope = search.envelope
+    settings = search.sim.settings
+    own_buttons = set(search.sim.moves.buttons_of(settings)).difference(BUNDLED_MOVES.buttons_of(settings))
+    measured = {button for technique in envelope.techniques for button in technique[0].buttons}
+    return not own_buttons <= {*measured, envelope.climb, envelope.kick}
 
 
 def _short_of_ledge(search: Search, aimed: Aim) -> float:
