@@ -130,7 +130,11 @@ class CapsuleQueries:
                 short_hit = self._cast(foot, direction, _SHORT_CAST)
                 if short_hit is not None:
                     return short_hit
-            pieces = self._sifted(pieces, advance(foot, direction, length / 2), length / 2)
+            nearby = self._nearby
+            if nearby and not self._gathered.movers and nearby.covers(foot, length):
+                pieces = nearby.pieces_along(foot, direction, length)
+            else:
+                pieces = self._sifted(pieces, advance(foot, direction, length / 2), length / 2)
         for piece in pieces:
             travelled = Obstacle.of(piece, self.size).cast(foot, direction, length)
             if travelled is not None:
@@ -290,7 +294,7 @@ class CapsuleQueries:
         for mesh in sorted(meshes, key=lambda mesh: mesh.body.id):
             fine = FineTriangles.of(mesh, _FINE * radius)
             pieces += fine.other_pieces(region)
-            if len(fine.numbers):
+            if len(fine.numbers) and len(fine.rows_in(region)):
                 dense_patches.append(DensePatch(fine, self.size))
         pieces.sort(key=_by_key)
         movers = []

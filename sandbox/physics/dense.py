@@ -91,6 +91,9 @@ class DensePatch:
         self._contacts: list[Contact] = []
         self._contacts_at = ZERO
         self._contacts_reach = -math.inf
+        # No triangle is nearer than `_clearance` to a capsule at `_clear_at`.
+        self._clear_at = ZERO
+        self._clearance = -math.inf
 
     def pieces(self, x0: float, y0: float, z0: float, x1: float, y1: float, z1: float) -> list[Piece]:
         """Return the pieces whose bounds touch a box."""
@@ -114,10 +117,15 @@ class DensePatch:
         """Return the nearest contact, then the nearest of what is not hidden behind that, and so on."""
         if self._contacts_at != foot or self._contacts_reach < within:
             reach = max(within, _TOUCHING)
-            self._contacts = self._find_contacts(foot, reach) if self._pick(foot, reach) else []
+            may_touch = not self._is_clear(foot, reach) and self._pick(foot, reach)
+            self._contacts = self._find_contacts(foot, reach) if may_touch else []
             self._contacts_at = foot
             self._contacts_reach = reach
         return [contact for contact in self._contacts if contact.gap <= within]
+
+    def _is_clear(self, foot: Vec, reach: float) -> bool:
+        """Return whether an earlier query has shown that no triangle is within reach of the capsule here."""
+        return math.dist(foot, self._clear_at) + reach < self._clearance
 
     def _find_contacts(self, foot: Vec, within: float) -> list[Contact]:
         gaps, _ = self._least_gaps(foot)
@@ -158,7 +166,7 @@ class DensePatch:
 
     def cast(self, foot: Vec, direction: Vec, length: float) -> float | None:
         """Return how far the capsule goes along a unit direction before it touches, or None."""
-        if not self._pick(foot, length, direction):
+        if self._is_clear(foot, length) or not self._pick(foot, length, direction):
             return None
         gaps, away = self._least_gaps(foot)
         # All of a triangle is behind the plane that gave its bound, so it cannot be met sooner than that plane.
@@ -222,4 +230,8 @@ class DensePatch:
         away /= np.maximum(distance, 1e-30)
         reach = np.einsum("cij,ij->cj", self._corners - self._centres, away).max(axis=0)
         radius, _ = self._size
-        return distance - reach - (radius + CLOSED), away
+        gaps = distance - reach - (radius + CLOSED)
+        gap_to_the_rest = self._picked_reach - math.dist(foot, self._picked_at)
+        self._clear_at = foot
+        self._clearance = min(float(np.minimum.reduce(gaps)), gap_to_the_rest)
+        return gaps, away

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from operator import attrgetter
 
 import numpy as np
 
 from sandbox.geometry.arrays import Floats, limits_of, reach_of
-from sandbox.geometry.vec import Bounds, Vec, grown, sub
+from sandbox.geometry.vec import Bounds, Vec, advance, grown, sub
 from sandbox.physics.dense import DensePatch
 from sandbox.physics.obstacle import Contact
 from sandbox.physics.piece import Piece
@@ -69,7 +70,8 @@ class Gathered:
 
     def _pieces_touching(self, box: Bounds) -> list[PieceEntry]:
         if self._limits is None:
-            self._limits = limits_of(np.array([entry[:6] for entry in self.pieces])).copy()
+            bounds = chain.from_iterable([entry[6].bounds for entry in self.pieces])
+            self._limits = limits_of(np.fromiter(bounds, float).reshape(-1, 6)).copy()
         touches = np.logical_and.reduce(self._limits <= reach_of(np.array([box])))
         return [self.pieces[row] for row in touches.nonzero()[0].tolist()]
 
@@ -97,5 +99,17 @@ class NearbyContacts:
             contact.obstacle.piece
             for contact in self.contacts
             if contact.gap + contact.nx * dx + contact.ny * dy + contact.nz * dz <= limit
+        ]
+        return sorted(pieces, key=attrgetter("key"))
+
+    def pieces_along(self, foot: Vec, direction: Vec, length: float) -> list[Piece]:
+        """Return the pieces that a cast may meet, which are those whose planes it gets to."""
+        start_x, start_y, start_z = sub(foot, self.foot)
+        end_x, end_y, end_z = advance((start_x, start_y, start_z), direction, length)
+        pieces = [
+            contact.obstacle.piece
+            for contact in self.contacts
+            if contact.gap + contact.nx * end_x + contact.ny * end_y + contact.nz * end_z <= SIFT_MARGIN
+            or contact.gap + contact.nx * start_x + contact.ny * start_y + contact.nz * start_z <= SIFT_MARGIN
         ]
         return sorted(pieces, key=attrgetter("key"))

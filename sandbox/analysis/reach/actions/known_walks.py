@@ -1,4 +1,4 @@
-"""The straight walks to a landing that have worked, which spare the many leaps of a sweep from each playing one."""
+"""The straight walks to a landing that have been played, which spare each leap of a sweep from playing one."""
 
 import math
 from collections import defaultdict
@@ -28,17 +28,24 @@ class KnownWalks:
     """
 
     def __init__(self) -> None:
-        self._legs: dict[Vec, list[_Leg]] = defaultdict(list)  # that were played, by the goal to which they lead
+        # The legs that were played, by the goal that they made for. One that failed ends where it got to.
+        self._good_legs: dict[Vec, list[_Leg]] = defaultdict(list)
+        self._failed_legs: dict[Vec, list[_Leg]] = defaultdict(list)
 
     def leads_to(self, kcc: Kcc, start: Vec, goal: Vec) -> bool:
         """Return whether a straight walk gets to a goal. Only the part of it that is not known is played."""
-        known_legs = self._legs[goal]
-        if any(leg.passes(start) for leg in known_legs):
+        good_legs = self._good_legs[goal]
+        failed_legs = self._failed_legs[goal]
+        if any(leg.passes(start) for leg in good_legs):
             return True
-        whole_walk = _Leg(start, goal)
-        on_the_way = [leg.start for leg in known_legs if whole_walk.passes(leg.start)]
-        first_known = min(on_the_way, key=lambda known: math.dist(start, known), default=goal)
-        if not walks_to(kcc, start, first_known):
+        if any(leg.passes(start) for leg in failed_legs):
             return False
-        known_legs.append(_Leg(start, first_known))
-        return True
+        whole_walk = _Leg(start, goal)
+        on_the_way = [leg.start for leg in good_legs if whole_walk.passes(leg.start)]
+        first_known = min(on_the_way, key=lambda known: math.dist(start, known), default=goal)
+        if walks_to(kcc, start, first_known):
+            good_legs.append(_Leg(start, first_known))
+            return True
+        if math.dist(start, kcc.position) > _ON_THE_WAY:  # One that never got going says nothing of other starts.
+            failed_legs.append(_Leg(start, kcc.position))
+        return False
