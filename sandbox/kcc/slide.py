@@ -75,14 +75,18 @@ def drop_seam_contacts(contacts: list[Contact]) -> list[Contact]:
     if len(contacts) < 2:
         return contacts
     kept = [contact for contact in contacts if contact.on_face]
+    if len(kept) == len(contacts):
+        return kept
+    surfaces = [contact.surface for contact in kept]
     for contact in contacts:
         if contact.on_face:
             continue
-        for other in kept:
-            if contact.obstacle.behind(other, FLUSH):
+        for surface in surfaces:
+            if contact.obstacle.behind(surface, FLUSH):
                 break
         else:
             kept.append(contact)
+            surfaces.append(contact.surface)
     return kept
 
 

@@ -54,6 +54,12 @@ class Contact:
         y += height - radius if self.ny < -_UPRIGHT else radius
         return x - self.nx * reach, y - self.ny * reach, z - self.nz * reach
 
+    @property
+    def surface(self) -> Plane:
+        """The plane that touches the piece at its nearest point."""
+        x, y, z = self.point
+        return self.nx, self.ny, self.nz, self.nx * x + self.ny * y + self.nz * z
+
 
 class Obstacle:
     """One piece, for one size of capsule."""
@@ -176,11 +182,10 @@ class Obstacle:
             travelled += gap / closing
         return travelled
 
-    def behind(self, other: Contact, slack: float) -> bool:
+    def behind(self, surface: Plane, slack: float) -> bool:
         """Return whether all of this piece lies behind the surface of another contact, and so cannot be reached."""
-        nx, ny, nz = other.normal
-        px, py, pz = other.point
-        limit = nx * px + ny * py + nz * pz + slack - self.piece.radius
+        nx, ny, nz, offset = surface
+        limit = offset + slack - self.piece.radius
         for x, y, z in self.piece.solid.vertices:  # noqa: SIM110  A generator takes twice as long in this busy loop.
             if nx * x + ny * y + nz * z > limit:
                 return False
