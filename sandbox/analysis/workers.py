@@ -12,7 +12,8 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from ctypes import Array, c_char
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from multiprocessing.shared_memory import SharedMemory
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import TracebackType
 from typing import Any, Generic, TypeVar
 
@@ -77,27 +78,16 @@ class Shared(Generic[Tool]):
     build: Callable[[Simulation], Tool]
 
 
-def _block_of(packed: bytes) -> SharedMemory:
-    """Return a new block of shared memory that holds some bytes."""
-    block = SharedMemory(create=True, size=len(packed))
-    assert block.buf
-    block.buf[: len(packed)] = packed
-    return block
-
-
 @lru_cache(maxsize=1)
-def _tool_in(block_name: str) -> Any:
-    """Return the tool that is built by the pickled function in a block of shared memory."""
-    block = SharedMemory(block_name)
-    assert block.buf
+def _tool_from(path: Path) -> Any:
+    """Return the tool that is built by the pickled function in a file."""
     with collector_paused():
-        build = pickle.loads(block.buf)
-    block.close()
+        build = pickle.loads(path.read_bytes())
     return build(_worker_sim[0])
 
 
-def _run_job_with_tool(block_name: str, work: Callable[[Any, Job], Result], job: Job) -> Result:
-    return work(_tool_in(block_name), job)
+def _run_job_with_tool(path: Path, work: Callable[[Any, Job], Result], job: Job) -> Result:
+    return work(_tool_from(path), job)
 
 
 class Workers:
@@ -112,7 +102,7 @@ class Workers:
             count = min(count, _MOST_ON_WINDOWS)
         self.count = count
         self._pool = None
-        self._blocks: dict[Shared[Any], SharedMemory] = {}
+        self._tool_files: dict[Shared[Any], Path] = {}
         if count > 1:
             context = multiprocessing.get_context("spawn")
             # Through shared memory, since sending it down a pipe would wait for each process in turn to start.
@@ -120,6 +110,7 @@ class Workers:
             packed = context.RawArray(c_char, len(level))
             packed.raw = level
             self._pool = ProcessPoolExecutor(count, context, _start_worker, (packed,))
+            self._tool_folder = TemporaryDirectory(prefix="ledgelab-")
 
     def map(self, work: Callable[[Simulation, Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         """Call `work` for every job, and yield the results in the order of the jobs."""
@@ -142,9 +133,10 @@ class Workers:
         """Call `work` with a tool for every job, and yield the results in the order of the jobs."""
         if self._pool is None or len(jobs) < 2:
             return (work(shared.tool, job) for job in jobs)
-        if shared not in self._blocks:
-            self._blocks[shared] = _block_of(pickle.dumps(shared.build))
-        run = partial(_run_job_with_tool, self._blocks[shared].name, work)
+        if shared not in self._tool_files:
+            self._tool_files[shared] = Path(self._tool_folder.name, str(len(self._tool_files)))
+            self._tool_files[shared].write_bytes(pickle.dumps(shared.build))
+        run = partial(_run_job_with_tool, self._tool_files[shared], work)
         return self._pool.map(run, jobs, chunksize=self._chunk_size(jobs))
 
     def _chunk_size(self, jobs: Sequence[object]) -> int:
@@ -157,6 +149,4 @@ class Workers:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
-        for block in self._blocks.values():
-            block.close()
-            block.unlink()
+            self._tool_folder.cleanup()

@@ -1,23 +1,18 @@
 """Goes back from a target by the least impossible leaps, until one starts from ground that was reached."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.aiming import is_in_sight, movers_for
+from sandbox.analysis.reach.routes.far_leaps import MOST_CANDIDATES, FarLeaps, costs_of
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import Crossing, Node
 from sandbox.analysis.reach.search.pairing import Pairs
-from sandbox.geometry.arrays import Ints
 from sandbox.sim.character import Character
 
-_MOST_CANDIDATES = 10 * config.THOROUGH_LOOKS  # leaps into each node that are kept
-_MOST_EXCESS = 3 * config.BLAME_RANGE  # metres by which a leap to ground may exceed the measured range
-# Each of these costs as much as a metre of missing range. They are large, so that they only break ties.
-_RANK_PER_COST = 100
-_DISTANCE_PER_COST = 1000  # metres from the target
+_DISTANCE_PER_COST = 1000  # metres from the target that cost as much as one of missing range, to break ties
 
 
 class FailingJump(NamedTuple):
@@ -41,6 +36,7 @@ class FailingJumps:
 
     def __init__(self, search: Search) -> None:
         self._search = search
+        self._far_leaps = FarLeaps(search)
         self._jumps: dict[tuple[Node, frozenset[Node]], FailingJump | None] = {}
 
     def toward(self, goal: Node) -> FailingJump | None:
@@ -48,7 +44,7 @@ class FailingJumps:
         key = (goal, frozenset(self._search.ease))
         if key not in self._jumps:
             self._search.heartbeat()
-            self._jumps[key] = _Backtracker(self._search, goal).run()
+            self._jumps[key] = _Backtracker(self._search, self._far_leaps, goal).run()
         return self._jumps[key]
 
 
@@ -61,8 +57,9 @@ def set_movers(search: Search, me: Character, crossing: Crossing) -> None:
 class _Backtracker:
     """The state of one search back from a target."""
 
-    def __init__(self, search: Search, goal: Node) -> None:
+    def __init__(self, search: Search, far_leaps: FarLeaps, goal: Node) -> None:
         self._search = search
+        self._far_leaps = far_leaps
         self._me = search.sim.character("pilot", search.sim.spawn)
         self._goal = goal
         self._spots = search.proposer.spots
@@ -88,30 +85,15 @@ class _Backtracker:
         self._beyond |= nodes
         numbers_beyond = [spots.number[node] for node in self._beyond if node in spots.number]
         start_rows = np.flatnonzero(~np.isin(spots.node, numbers_beyond))
-        for node in sorted(nodes):
-            pairs = self._pairs_into(node, start_rows, has_company=len(nodes) > 1)
-            if pairs is not None:
-                self._add_candidates(node, pairs)
-        self._candidates.sort(reverse=True)
-
-    def _pairs_into(self, node: Node, start_rows: Ints, has_company: bool) -> Pairs | None:
-        """Return the leaps from these rows into a node, or None if no leap into it should be blamed."""
         proposer = self._search.proposer
-        spots = self._spots
-        target = proposer.targets.get(node)
-        if target:
-            if has_company and node == self._goal:
-                return None  # It can be walked to from its own ground, so that ground is what must be reached.
-            return proposer.toward(spots, start_rows, target, walls=False)
-        goal_rows = spots.of(node)
-        if not len(goal_rows):
-            return None
-        start_points = spots.point[start_rows]
-        goal_points = spots.point[goal_rows]
-        offsets = start_points.clip(goal_points.min(axis=0), goal_points.max(axis=0)) - start_points
-        distances = np.maximum(np.abs(offsets[:, 0]), np.abs(offsets[:, 2]))
-        near_rows = start_rows[distances <= distances.min(initial=math.inf) + config.BLAME_RANGE]
-        return proposer.pairs(spots, near_rows, spots, goal_rows, _MOST_EXCESS)
+        for node in sorted(nodes & proposer.targets.keys()):
+            # If the goal can be walked to from its own ground, then that ground is what must be reached.
+            if node != self._goal or len(nodes) == 1:
+                self._add_candidates(node, proposer.toward(spots, start_rows, proposer.targets[node], walls=False))
+        grounds = sorted(nodes & spots.number.keys())
+        for node, pairs in zip(grounds, self._far_leaps.into(grounds, start_rows)):
+            self._add_candidates(node, pairs)
+        self._candidates.sort(reverse=True)
 
     def _add_candidates(self, node: Node, pairs: Pairs) -> None:
         """Keep the least impossible leaps into a node. Of equal jumps, the one nearest the target is preferred."""
@@ -119,8 +101,8 @@ class _Backtracker:
         target = self._search.proposer.targets.get(node)
         centre = self._search.targets[self._goal.number].centre
         distances = np.linalg.norm(spots.point[pairs.start] - centre, axis=1)
-        costs = np.maximum(pairs.need, 0) + pairs.rank / _RANK_PER_COST + distances / _DISTANCE_PER_COST
-        for pair in np.argsort(costs, kind="stable")[:_MOST_CANDIDATES].tolist():
+        costs = costs_of(pairs) + distances / _DISTANCE_PER_COST
+        for pair in np.argsort(costs, kind="stable")[:MOST_CANDIDATES].tolist():
             start = spots.rows[pairs.start[pair]]
             goal = None if target else spots.rows[pairs.goal[pair]].end
             candidate = _Candidate(

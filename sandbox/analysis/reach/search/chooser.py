@@ -97,12 +97,12 @@ class Search:
         self._progress_revision: object = None
 
         self.envelope = envelope_of(sim.settings, sim.moves)
-        shared_proposer = workers.share(self._proposer_builder(decks))
-        self.proposer = shared_proposer.tool
+        self.shared_proposer = workers.share(self._proposer_builder(decks))
+        self.proposer = self.shared_proposer.tool
         self._link_one_way_walks()
         self._walked_from = self._link_walks_to_targets()
 
-        maker = TaskMaker(workers, grid, shared_proposer, self._walked_from, with_shimmies=sweep)
+        maker = TaskMaker(workers, grid, self.shared_proposer, self._walked_from, with_shimmies=sweep)
         self.agenda = Agenda(self._nodes, maker, self.origins)
         self._runner = BatchRunner(workers, memory, self.origins, seed, sweep)
         self._recorder = Recorder(self._nodes, self.graph, self.agenda, self.origins, switches, deaths)

@@ -52,7 +52,8 @@ class Pairs(NamedTuple):
         )
 
 
-def _joined(parts: Sequence[Pairs]) -> Pairs:
+def joined(parts: Sequence[Pairs]) -> Pairs:
+    """Return the pairs of all these parts, in order."""
     no_rows = np.zeros(0, np.int64)
     no_lengths = np.zeros(0)
     empty = Pairs(start=no_rows, goal=no_rows, rank=no_lengths, plain=no_lengths, need=no_lengths)
@@ -210,7 +211,7 @@ class Pairer:
             if len(far):
                 sample = np.linspace(0, len(tile_rows) - 1, min(len(tile_rows), _MOST_FAR_STARTS)).astype(np.int64)
                 parts.append(self._ranked(starts, tile_rows[sample], goals, far, hope, flying))
-        return _joined(parts)
+        return joined(parts)
 
     def _needs_from_tile(
         self, points: Floats, velocity: Floats, goal_points: Floats, may_have_wall: Mask, flying: bool
