@@ -14,7 +14,7 @@ from sandbox.analysis.workers import Workers
 from sandbox.sim.simulation import Simulation
 
 Result = TypeVar("Result")
-Task = Coroutine[Any, None, Result]
+Routine = Coroutine[Any, None, Result]
 
 
 class Job(Generic[Result]):
@@ -49,25 +49,27 @@ class _Waiting(NamedTuple):
     """A coroutine, with its number and the jobs that it awaits."""
 
     number: int
-    task: Task[Any]
+    routine: Routine[Any]
     jobs: Sequence[Job[Any]]
 
 
-def side_by_side(workers: Workers, tasks: Iterable[Task[Result]], at_once: int) -> Iterator[tuple[int, Result]]:
+def side_by_side(
+    workers: Workers, routines: Iterable[Routine[Result]], at_once: int
+) -> Iterator[tuple[int, Result]]:
     """Run so many coroutines at once, and yield the number and the result of each as it ends."""
-    unstarted = enumerate(tasks)
+    unstarted = enumerate(routines)
     queue: deque[_Waiting] = deque()
     while True:
-        numbered_task = next(unstarted, None) if len(queue) < at_once else None
-        if numbered_task:
-            number, task = numbered_task
+        numbered_routine = next(unstarted, None) if len(queue) < at_once else None
+        if numbered_routine:
+            number, routine = numbered_routine
         elif queue:
             _finish_oldest_jobs(workers, queue)
-            number, task, _ = queue.popleft()
+            number, routine, _ = queue.popleft()
         else:
             return
         try:
-            queue.append(_Waiting(number, task, task.send(None)))
+            queue.append(_Waiting(number, routine, routine.send(None)))
         except StopIteration as stop:
             yield number, stop.value
 
@@ -84,29 +86,29 @@ def _finish_oldest_jobs(workers: Workers, queue: deque[_Waiting]) -> None:
         job.finish(workers.sim)
 
 
-def alone(workers: Workers, task: Task[Result]) -> Result:
+def alone(workers: Workers, routine: Routine[Result]) -> Result:
     """Run one coroutine, and return its result."""
-    ((_, result),) = side_by_side(workers, [task], at_once=1)
+    ((_, result),) = side_by_side(workers, [routine], at_once=1)
     return result
 
 
 @types.coroutine
-def together(tasks: Sequence[Task[Result]]) -> Generator[list[Job[Any]], None, list[Result]]:
+def together(routines: Sequence[Routine[Result]]) -> Generator[list[Job[Any]], None, list[Result]]:
     """Await some coroutines at once, and return their results in order. An exception in one ends them all."""
     results: dict[int, Result] = {}
     try:
-        while len(results) < len(tasks):
+        while len(results) < len(routines):
             jobs: list[Job[Any]] = []
-            for number, task in enumerate(tasks):
+            for number, routine in enumerate(routines):
                 if number in results:
                     continue
                 try:
-                    jobs += task.send(None)
+                    jobs += routine.send(None)
                 except StopIteration as stop:
                     results[number] = stop.value
             if jobs:
                 yield jobs
     finally:
-        for task in tasks:
-            task.close()
-    return [results[number] for number in range(len(tasks))]
+        for routine in routines:
+            routine.close()
+    return [results[number] for number in range(len(routines))]

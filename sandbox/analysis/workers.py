@@ -20,7 +20,7 @@ from typing import Any, Generic, TypeVar
 from sandbox.collector import YOUNG_OBJECTS, collector_paused
 from sandbox.sim.simulation import Simulation
 
-Job = TypeVar("Job")
+Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 Tool = TypeVar("Tool")
 
@@ -66,7 +66,7 @@ def _run_work(work: Callable[[Simulation], Result]) -> Result:
     return work(_worker_sim[0])
 
 
-def _run_job(work: Callable[[Simulation, Job], Result], job: Job) -> Result:
+def _run_job(work: Callable[[Simulation, Argument], Result], job: Argument) -> Result:
     return work(_worker_sim[0], job)
 
 
@@ -86,7 +86,7 @@ def _tool_from(path: Path) -> Any:
     return build(_worker_sim[0])
 
 
-def _run_job_with_tool(path: Path, work: Callable[[Any, Job], Result], job: Job) -> Result:
+def _run_job_with_tool(path: Path, work: Callable[[Any, Argument], Result], job: Argument) -> Result:
     return work(_tool_from(path), job)
 
 
@@ -102,6 +102,7 @@ class Workers:
             count = min(count, _MOST_ON_WINDOWS)
         self.count = count
         self._pool = None
+        self._tool_folder: TemporaryDirectory[str] | None = None
         self._tool_files: dict[Shared[Any], Path] = {}
         if count > 1:
             context = multiprocessing.get_context("spawn")
@@ -110,9 +111,8 @@ class Workers:
             packed = context.RawArray(c_char, len(level))
             packed.raw = level
             self._pool = ProcessPoolExecutor(count, context, _start_worker, (packed,))
-            self._tool_folder = TemporaryDirectory(prefix="ledgelab-")
 
-    def map(self, work: Callable[[Simulation, Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    def map(self, work: Callable[[Simulation, Argument], Result], jobs: Sequence[Argument]) -> Iterator[Result]:
         """Call `work` for every job, and yield the results in the order of the jobs."""
         if self._pool is None:
             return (work(self.sim, job) for job in jobs)
@@ -128,12 +128,13 @@ class Workers:
         return Shared(build(self.sim), build)
 
     def map_with(
-        self, shared: Shared[Tool], work: Callable[[Tool, Job], Result], jobs: Sequence[Job]
+        self, shared: Shared[Tool], work: Callable[[Tool, Argument], Result], jobs: Sequence[Argument]
     ) -> Iterator[Result]:
         """Call `work` with a tool for every job, and yield the results in the order of the jobs."""
         if self._pool is None or len(jobs) < 2:
             return (work(shared.tool, job) for job in jobs)
         if shared not in self._tool_files:
+            self._tool_folder = self._tool_folder or TemporaryDirectory(prefix="ledgelab-")
             self._tool_files[shared] = Path(self._tool_folder.name, str(len(self._tool_files)))
             self._tool_files[shared].write_bytes(pickle.dumps(shared.build))
         run = partial(_run_job_with_tool, self._tool_files[shared], work)
@@ -149,4 +150,5 @@ class Workers:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
+        if self._tool_folder:
             self._tool_folder.cleanup()

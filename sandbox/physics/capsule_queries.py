@@ -294,7 +294,7 @@ class CapsuleQueries:
         for mesh in sorted(meshes, key=lambda mesh: mesh.body.id):
             fine = FineTriangles.of(mesh, _FINE * radius)
             pieces += fine.other_pieces(region)
-            if len(fine.numbers) and len(fine.rows_in(region)):
+            if len(fine.rows_in(region)):
                 dense_patches.append(DensePatch(fine, self.size))
         pieces.sort(key=_by_key)
         movers = []

@@ -155,11 +155,12 @@ class Reach:
         on_progress: Progress | None = None,
     ) -> MarkerReach:
         """Return a route to a point or the nearest miss, from the spawn or from the state of a character."""
-        surveying, exploring, completing = stages(on_progress, (4, 3, 1))
+        surveying, exploring, completing, routing = stages(on_progress, (4, 3, 1, 1))
         target = Target(around(point, 0.0), _ARRIVAL_RADIUS, by_foot=True)
         search = self._search(workers, surveying, [target], start)
         search.explore(effort, exploring)
         search.complete(effort * _FOLLOW_UP_SHARE, completing)
+        search.heartbeat = creeping(routing, _USUAL_BEATS)
         last_resort = LastResort(search, effort)
         _explore_past_gaps(search, last_resort, finishes=(), effort=effort)
         router = Router(search, self._seed)

@@ -6,10 +6,16 @@ from dataclasses import replace
 import pytest
 from helpers.files import write
 from helpers.rooms import turned
-from helpers.scenes import block
+from helpers.scenes import block, level_of
 
 from sandbox import Simulation, load_level, load_moves, reach
 from sandbox.analysis.reach import config
+from sandbox.analysis.reach.routes.backtracking import FailingJumps
+from sandbox.analysis.reach.search.graph import Node
+from sandbox.analysis.reach.solver import Reach
+from sandbox.analysis.reach.targets import Target
+from sandbox.analysis.stages import silent
+from sandbox.analysis.workers import Workers
 from sandbox.sim.pickups import touches
 
 # It does nothing until its button is let go, and the measured techniques never let go of one.
@@ -76,6 +82,25 @@ def test_a_move_that_acts_when_its_button_is_let_go_crosses_a_gap(degrees, monke
     (result,) = reach(level).markers
     assert_script_gets_there(level, result)
     assert [step.window is not None for step in result.steps if step.action == "jump"] == [True]
+
+
+def test_coins_behind_a_locked_door_leave_the_explorer_its_tries():
+    door = block(-8, 0, -1.5, -7.5, 9, 1.5, unless=["open"])
+    bodies = [block(-22, -1, -1.5, 0, 0, 1.5), door, block(7, -1, -1.5, 16, 0, 1.5)]
+    coins = [{"position": [-9 - number * 0.8, 0.5, 0]} for number in range(15)]
+    markers = [*coins, {"position": [14, 0.5, 0]}]
+    level = with_slingshot(level_of(bodies, (-5, 0, 0), markers=markers, character="platformer", player=PLAIN))
+    assert reach(level).markers[-1].reachable
+
+
+def test_the_jump_that_fails_is_found_again_once_its_leap_is_doubted():
+    sim = Simulation(level_with([block(-8, -1, -1.5, 0, 0, 1.5), block(2, -1, -1.5, 16, 0, 1.5)], 14, degrees=0))
+    search = Reach(sim)._search(Workers(sim), silent, [Target.of(sim.setup.markers[0])], None)
+    search.explore(0.1, silent)
+    while leaps := [link for link in search.graph if link.way and link.source in search.home]:
+        search.graph.doubt(leaps[0])
+    search.refresh()
+    assert FailingJumps(search).toward(Node("target", 0)).source in search.home
 
 
 def test_no_gap_is_said_to_be_too_far_for_a_move_that_was_not_measured():

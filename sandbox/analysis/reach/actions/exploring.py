@@ -25,8 +25,8 @@ from sandbox.player.moveset import BUNDLED_MOVES
 from sandbox.sim.simulation import Simulation
 
 _THE_GOAL = 0  # the number of the one thing that the explorer is to get to
-_BRAKE = 1.0  # Reach's pilot does its own braking. The explorer's share of this says only whether it is to.
-_EAGER_BRAKE = 0.5 * _BRAKE  # below which the stick is kept full
+_BRAKE = 1.0  # seconds, of which the explorer asks for a share. Reach's pilot works out its own braking.
+_EAGER_BRAKE = 0.5 * _BRAKE  # If less is asked for, the pilot does not brake, and keeps the stick full.
 _FLOOR_THICKNESS = 0.1  # metres, of a goal that is landed on
 
 
@@ -36,6 +36,14 @@ class Ground(NamedTuple):
     cell: float
     feet: tuple[Vec, ...]
     walks: tuple[tuple[int, int], ...]  # between the places that adjoin, by their indices
+
+
+class _Moment(NamedTuple):
+    """A button that goes down or up, some seconds after the takeoff."""
+
+    seconds: float
+    button: str
+    is_release: bool = False
 
 
 def ground_of(grid: NavGrid, places: Sequence[int]) -> Ground:
@@ -61,7 +69,7 @@ def tries_to_explore(sim: Simulation) -> int:
 
 
 def explored_leap(trial: Trial, envelope: Envelope, ground: Ground, bare_leap: Leap, seed: int) -> Leap | None:
-    """Return a leap that does what one with no presses is meant to, or None if the explorer gives up."""
+    """Return a leap that gets to the goal of `bare_leap`, or None if the explorer gives up."""
     assert bare_leap.start
     player = _Player(trial, envelope, ground, bare_leap)
     explorer = Explorer(player, seam.Anchor(bare_leap.start.point), [_goal_of(bare_leap)], aids=(), seed=seed)
@@ -152,8 +160,9 @@ class _Player:
         if not own_leap.via:
             own_leap = own_leap._replace(goal=Spot(flight.aims[0].point))
         takeoff_tick = self._takeoff_tick(own_leap, leap)
-        coast = takeoff_tick + self._ticks_in(flight.coast) if flight.coast else 0
-        own_leap = own_leap.steered(eager=flight.brake < _EAGER_BRAKE, coast=coast)
+        own_leap = own_leap.steered(eager=flight.brake < _EAGER_BRAKE)
+        if flight.coast:
+            own_leap = own_leap.steered(coast=takeoff_tick + self._ticks_in(flight.coast))
         return own_leap._replace(presses=self._presses_of(flight, takeoff_tick))
 
     def _takeoff_tick(self, own_leap: Leap, leap: seam.Leap) -> int:
@@ -168,19 +177,18 @@ class _Player:
 
     def _presses_of(self, flight: seam.Flight, takeoff_tick: int) -> tuple[Press, ...]:
         """Return the presses of a flight, and the release of each button that is not pressed again."""
-        moments = [(press.start, press.action, False) for press in flight.presses]
+        moments = [_Moment(press.start, press.action) for press in flight.presses]
         last_presses = {press.action: press for press in sorted(flight.presses, key=lambda press: press.start)}
         for button, press in last_presses.items():
             if press.seconds < math.inf:
-                moments.append((press.start + press.seconds, button, True))
+                moments.append(_Moment(press.start + press.seconds, button, is_release=True))
         moments.sort()
         if not moments:
             return ()
-        first_seconds, first_button, _ = moments[0]
-        presses = [Press(first_button, takeoff_tick + self._ticks_in(first_seconds))]
-        for (earlier, _, _), (seconds, button, is_release) in pairwise(moments):
-            delay = max(self._ticks_in(seconds - earlier), LEAST_PRESS_GAP)
-            presses.append(Press(button, delay, is_release=is_release))
+        presses = [Press(moments[0].button, takeoff_tick + self._ticks_in(moments[0].seconds))]
+        for earlier, moment in pairwise(moments):
+            delay = max(self._ticks_in(moment.seconds - earlier.seconds), LEAST_PRESS_GAP)
+            presses.append(Press(moment.button, delay, is_release=moment.is_release))
         return tuple(presses[: config.MOST_PRESSES])
 
     def _ticks_in(self, seconds: float) -> int:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from sandbox.analysis.reach.survey.walks import walks_to
-from sandbox.geometry.vec import Vec, nearest_on_segment
+from sandbox.geometry.vec import Vec, horizontal, nearest_on_segment
 from sandbox.kcc.controller import Kcc
 
 _ON_THE_WAY = 0.1  # metres from a walk within which a place is on it
@@ -24,7 +24,8 @@ class _Leg(NamedTuple):
 class KnownWalks:
     """Walks on ground that neither moves nor changes. The leaps of a sweep mostly come down along one line.
 
-    A place that is very near a known walk is taken to be on it. That is an estimate, which a route checks.
+    A place that is very near a known walk is taken to be on it. That is an estimate. A route checks a walk
+    that was taken to work, and one that was wrongly taken to fail only makes a window narrower than it is.
     """
 
     def __init__(self) -> None:
@@ -46,6 +47,9 @@ class KnownWalks:
         if walks_to(kcc, start, first_known):
             good_legs.append(_Leg(start, first_known))
             return True
-        if math.dist(start, kcc.position) > _ON_THE_WAY:  # One that never got going says nothing of other starts.
-            failed_legs.append(_Leg(start, kcc.position))
+        # A walk that never got going, or that was turned aside, says nothing of other starts.
+        end = kcc.position
+        went_straight = _Leg(horizontal(start), horizontal(goal)).passes(horizontal(end))
+        if went_straight and math.dist(start, end) > _ON_THE_WAY:
+            failed_legs.append(_Leg(start, end))
         return False

@@ -1,4 +1,7 @@
-"""Lengthens a route by single actions. Each is a job for the workers, and routes that share it await the same."""
+"""Lengthens a route by single actions. Each is a job for the workers.
+
+Routes that make the same action from the same state await the same job, and so get the same state after it.
+"""
 
 from collections.abc import Callable, Hashable
 from functools import partial
@@ -28,7 +31,7 @@ def job_from(route: RouteState, work: Callable[..., Result], *arguments: Any) ->
     """Return the job that calls `work(sim, start, *arguments)` for the end of a route. It is made only once."""
     key = (work, *map(_key_of, arguments))
     if key not in route.jobs:
-        route.jobs[key] = Job(partial(_call, work, Start(route.state, route.tick), arguments))
+        route.jobs[key] = Job(partial(_call, work, Start.at(route), arguments))
     return route.jobs[key]
 
 
@@ -37,12 +40,9 @@ def _call(work: Callable[..., Result], start: Start, arguments: tuple[Any, ...],
 
 
 def _key_of(argument: Hashable) -> Hashable:
-    """Return an argument as a key. The state of the movers cannot be hashed, so its id stands for it.
-
-    That id is not used again, since the job keeps its arguments.
-    """
+    """Return an argument as a key. A leap's cue cannot be hashed, so its time and its trips stand for it."""
     if isinstance(argument, MoverState):
-        return id(argument)
+        return argument.time, frozenset(argument.trips.items())
     if isinstance(argument, Leap | Crossing | Attempt) or type(argument) is tuple:
         return tuple(map(_key_of, argument))
     return argument
@@ -59,7 +59,7 @@ class Actor:
 
     def character_at(self, route: RouteState) -> Character:
         """Return a new character at the end of a route, to ask questions of."""
-        return Start(route.state, route.tick).character(self.sim)
+        return Start.at(route).character(self.sim)
 
     async def act(self, route: RouteState, work: Callable[..., Played], *arguments: Any) -> RouteState | None:
         """Have an action played, and return the longer route, or None if it fails."""

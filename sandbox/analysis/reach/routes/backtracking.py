@@ -70,13 +70,13 @@ class _Backtracker:
     def run(self) -> FailingJump | None:
         """Return the first jump on the way back that starts from ground which was reached."""
         graph = self._search.graph
-        new_nodes = graph.leading_to([self._goal])
+        new_nodes = graph.leading_to([self._goal], with_doubted=False)
         for _ in range(config.BLAME_REGIONS):
             self._add_beyond(new_nodes)
             jump = self._take_best_in_sight()
             if not jump or jump.source in self._search.ease:
                 return jump
-            new_nodes = graph.leading_to([jump.source]) - self._beyond
+            new_nodes = graph.leading_to([jump.source], with_doubted=False) - self._beyond
         return None
 
     def _add_beyond(self, nodes: set[Node]) -> None:
@@ -88,10 +88,11 @@ class _Backtracker:
         proposer = self._search.proposer
         for node in sorted(nodes & proposer.targets.keys()):
             # If the goal can be walked to from its own ground, then that ground is what must be reached.
-            if node != self._goal or len(nodes) == 1:
+            has_own_ground = node == self._goal and len(nodes) > 1
+            if not has_own_ground:
                 self._add_candidates(node, proposer.toward(spots, start_rows, proposer.targets[node], walls=False))
-        grounds = sorted(nodes & spots.number.keys())
-        for node, pairs in zip(grounds, self._far_leaps.into(grounds, start_rows)):
+        nodes_with_spots = sorted(nodes & spots.number.keys())
+        for node, pairs in zip(nodes_with_spots, self._far_leaps.into(nodes_with_spots, start_rows)):
             self._add_candidates(node, pairs)
         self._candidates.sort(reverse=True)
 

@@ -11,11 +11,10 @@ from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.data import Leap, Spot
 from sandbox.analysis.reach.actions.exploring import ground_of, tries_to_explore
 from sandbox.analysis.reach.logic.gates import is_met
-from sandbox.analysis.reach.routes.acting import Actor, job_from
-from sandbox.analysis.reach.routes.hurrying import hurried
+from sandbox.analysis.reach.routes.acting import job_from
 from sandbox.analysis.reach.routes.link_taking import LinkTaker, attempt_from
 from sandbox.analysis.reach.routes.route_state import RouteState
-from sandbox.analysis.reach.search.attempts import Attempt
+from sandbox.analysis.reach.search.attempts import Attempt, Method
 from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import Crossing, End
 from sandbox.analysis.scheduler import together
@@ -27,9 +26,8 @@ _SPACING = 1.5  # metres between the states that are played from, and between th
 class Bridger:
     """The bridger looks for a way from the last states before a break to the places of the plan beyond it."""
 
-    def __init__(self, search: Search, actor: Actor, taker: LinkTaker, seed: int) -> None:
+    def __init__(self, search: Search, taker: LinkTaker, seed: int) -> None:
         self._search = search
-        self._actor = actor
         self._taker = taker
         self._seed = seed
 
@@ -44,11 +42,13 @@ class Bridger:
         last_start = starts[0]
         feet = list(self._feet_past_break(failed_state, last_start.position, places))
         for foot in feet[: config.BRIDGE_ENDS]:
+            self._search.heartbeat()
             for end in await together([self._leap_to(start, foot) for start in starts]):
                 if _is_nearer(end, last_start, foot):
                     return end
-        far_feet = feet[config.BRIDGE_ENDS - 1 :: config.BRIDGE_ENDS] or feet[-1:]
+        far_feet = feet[config.BRIDGE_STRIDE - 1 :: config.BRIDGE_STRIDE] or feet[-1:]
         for depth in range(tries_to_explore(self._search.sim)):
+            self._search.heartbeat()
             ends = await together([self._explore_to(last_start, foot, depth) for foot in far_feet])
             for foot, end in zip(far_feet, ends):
                 if _is_nearer(end, last_start, foot):
@@ -71,12 +71,7 @@ class Bridger:
 
     async def _leap_to(self, start: RouteState, foot: Vec) -> RouteState | None:
         """Leap straight from a state to a foot, with whichever measured technique gets there."""
-        leap = Leap(start=None, goal=Spot(foot), landing=Spot(foot))
-        retimed = await job_from(start, hurried, leap)
-        if not retimed:
-            return None
-        end, flight = await self._actor.fly(start, *retimed)
-        return await self._actor.rest_after(end, leap) if flight.arrived else None
+        return await self._taker.leap_at_once(start, Leap(start=None, goal=Spot(foot), landing=Spot(foot)))
 
     async def _explore_to(self, start: RouteState, foot: Vec, depth: int) -> RouteState | None:
         """Let the explorer look for a leap to a foot, from the ground round a state that is not past the break."""
@@ -87,8 +82,10 @@ class Bridger:
         if not before_break:
             return None
         crossing = Crossing(End(grid.places[before_break[0]].foot), End(foot))
-        job = Attempt((crossing,), depth, self._seed, every_button=True, ground=ground_of(grid, before_break))
-        way = await job_from(start, attempt_from, job)
+        attempt = Attempt(
+            (crossing,), depth, self._seed, method=Method.EXPLORER, ground=ground_of(grid, before_break)
+        )
+        way = await job_from(start, attempt_from, attempt)
         return await self._taker.take_leap(start, way) if way else None
 
 

@@ -72,9 +72,14 @@ def _best_pairs(proposer: Proposer, request: _Request) -> Pairs:
     """Return the leaps that a request asks for, with only the likeliest from each node."""
     spots = proposer.spots
     pairs = proposer.pairs(spots, request.start_rows, spots, spots.of(request.node), _MOST_EXCESS)
-    order = np.lexsort((costs_of(pairs), spots.node[pairs.start]))
-    sources = spots.node[pairs.start[order]]
-    place_in_source = np.arange(len(order)) - np.searchsorted(sources, sources)
+    return _cheapest_from_each_source(pairs, sources=spots.node[pairs.start])
+
+
+def _cheapest_from_each_source(pairs: Pairs, sources: Ints) -> Pairs:
+    """Return the `MOST_CANDIDATES` cheapest pairs from each node, given the node (N,) that each pair leaves."""
+    order = np.lexsort((costs_of(pairs), sources))
+    first_of_source = np.searchsorted(sources[order], sources[order])
+    place_in_source = np.arange(len(order)) - first_of_source
     is_kept = np.zeros(len(order), bool)
     is_kept[order[place_in_source < MOST_CANDIDATES]] = True
     return pairs.where(is_kept)

@@ -48,7 +48,7 @@ class Follower:
         self._waiter = GateWaiter(self._actor, search.gates)
         self._walker = PathWalker(self._actor, self._waiter, search.grid, lessons)
         self._taker = LinkTaker(self._actor, self._waiter, search, seed)
-        self._bridger = Bridger(search, self._actor, self._taker, seed)
+        self._bridger = Bridger(search, self._taker, seed)
 
     # Plans
 

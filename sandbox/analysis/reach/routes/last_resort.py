@@ -6,12 +6,14 @@ for a character with moves of the user's own, and where a refill or a pad is on 
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.actions.exploring import Ground, ground_of, has_own_moves, tries_to_explore
 from sandbox.analysis.reach.routes.backtracking import FailingJump, FailingJumps
+from sandbox.analysis.reach.search.attempts import Method
 from sandbox.analysis.reach.search.chooser import Search
-from sandbox.analysis.reach.search.graph import Crossing
+from sandbox.analysis.reach.search.graph import Crossing, Node
 from sandbox.analysis.reach.search.tasks import Task
 from sandbox.analysis.reach.targets import Target
 from sandbox.geometry.vec import bounds_of, grown, touching
@@ -41,7 +43,7 @@ class LastResort:
     def __init__(self, search: Search, effort: float) -> None:
         self.failing_jumps = FailingJumps(search)
         self._search = search
-        self._explorations_left = math.ceil(config.EXPLORED_TRIES * effort)
+        self._most_explorations = math.ceil(config.EXPLORED_TRIES * effort)
         self._improvisations_left = round(config.IMPROVISED_TRIES * effort)
         # A jump keeps its tasks, so that it has its remaining tries if the leap that was found fails in a route.
         self._explorations: dict[FailingJump, Task] = {}
@@ -49,28 +51,38 @@ class LastResort:
 
     def cross_a_gap(self) -> bool:
         """Try the jumps that keep the targets out of reach, and return True as soon as new ground is reached."""
-        search = self._search
-        goals = sorted(search.sought() - search.ease.keys())[: config.EXPLORED_TRIES]
-        all_jumps = dict.fromkeys(self.failing_jumps.toward(goal) for goal in goals)
-        # A jump to ground that has been reached is not what fails. The way on from there waits for a flag.
-        jumps = [jump for jump in all_jumps if jump and jump.target not in search.ease]
+        goals = islice(self._goals_past_gaps(), config.MOST_GAPS)
+        jumps = [jump for jump in dict.fromkeys(map(self.failing_jumps.toward, goals)) if jump]
         return self._explore(jumps) or any(self._improvise(jump) for jump in jumps)
+
+    def _goals_past_gaps(self) -> Iterator[Node]:
+        """Yield the targets to which no way is known under any flags, with only one of those on the same ground."""
+        search = self._search
+        seen_grounds = set()
+        for goal in sorted(search.sought() - search.ease.keys()):
+            ground = frozenset(search.graph.leading_to([goal], with_doubted=False) - {goal})
+            if ground.isdisjoint(search.ease) and ground not in seen_grounds:
+                yield goal
+            if ground:
+                seen_grounds.add(ground)
 
     def _explore(self, jumps: Sequence[FailingJump]) -> bool:
         """Let the explorer play at those jumps that have still ground at both ends, and say if any is made."""
         search = self._search
         for jump in jumps:
             if jump not in self._explorations and _is_between_still_ends(jump):
-                self._explorations[jump] = self._task_for(jump, self._ground_before(jump))
+                self._explorations[jump] = self._task_for(jump, Method.EXPLORER, self._ground_before(jump))
         most_tries = tries_to_explore(search.sim)
         tasks = [self._explorations[jump] for jump in jumps if jump in self._explorations]
-        while self._explorations_left > 0 and (due := [task for task in tasks if task.depth < most_tries]):
-            search.try_batch(due, most_tries, in_budget=True)
-            self._explorations_left -= len(due)
+        while True:
+            tries_made = sum(task.depth for task in self._explorations.values())
+            due = [task for task in tasks if task.depth < most_tries]
+            affordable = due[: self._most_explorations - tries_made]
+            if not search.try_batch(affordable, most_tries, in_budget=True):
+                return False
             search.refresh()
-            if any(task.target in search.ease for task in due):
+            if any(task.target in search.ease for task in affordable):
                 return True
-        return False
 
     def _ground_before(self, jump: FailingJump) -> Ground:
         grid = self._search.grid
@@ -83,7 +95,7 @@ class LastResort:
         search = self._search
         if not (has_own_moves(search.sim) or is_aided(search, jump.crossing)):
             return False
-        task = self._improvisations.setdefault(jump, self._task_for(jump, ground=None))
+        task = self._improvisations.setdefault(jump, self._task_for(jump, Method.IMPROVISER))
         while self._improvisations_left and search.try_batch([task], config.THOROUGH, in_budget=True):
             self._improvisations_left -= 1
             search.refresh()
@@ -91,9 +103,9 @@ class LastResort:
                 return True
         return False
 
-    def _task_for(self, jump: FailingJump, ground: Ground | None) -> Task:
+    def _task_for(self, jump: FailingJump, method: Method, ground: Ground | None = None) -> Task:
         flags = self._search.progress.best[jump.source].flags
-        return Task(jump.source, jump.target, (jump.crossing,), flags=flags, every_button=True, ground=ground)
+        return Task(jump.source, jump.target, (jump.crossing,), flags=flags, method=method, ground=ground)
 
 
 def _is_between_still_ends(jump: FailingJump) -> bool:

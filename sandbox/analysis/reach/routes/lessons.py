@@ -17,6 +17,17 @@ class Lessons:
         self.harder: list[tuple[Link, float]] = []  # links that had a narrower window there, each with that window
         self._straightened = cache(grid.straightened)  # Routes share their beginnings.
 
+    def leaves_out(self, place: int | None) -> bool:
+        """Return whether plans are to keep off a place altogether."""
+        return (place, place) in self.cuts
+
+    def take_links(self) -> tuple[list[Link], list[tuple[Link, float]]]:
+        """Return the links that have failed and those that were harder, and begin both lists afresh."""
+        links = self.failures, self.harder
+        self.failures = []
+        self.harder = []
+        return links
+
     def turns_of(self, path: Sequence[int]) -> list[int]:
         """Return the indices into a path at which a walker must turn. The first and the last are among them."""
         return self._straightened(tuple(path), frozenset(self.avoided))

@@ -113,14 +113,21 @@ class LinkTaker:
     async def hurry(self, route: RouteState, link: Link) -> RouteState | None:
         """Play a link straight from the end of a route, without walking to its start."""
         for leap in self._leaps_to_hurry(route, link):
-            if leap.cue:
-                continue
-            retimed = await job_from(route, hurried, leap)
-            if retimed:
-                hurried_leap, timing = retimed
-                end, flight = await self._actor.fly(route, hurried_leap, timing)
-                return await self._actor.rest_after(end, leap) if flight.rest else end
+            end = None if leap.cue else await self.leap_at_once(route, leap)
+            if end:
+                return end
         return None
+
+    async def leap_at_once(self, route: RouteState, leap: Leap) -> RouteState | None:
+        """Make a leap straight from the end of a route, with its presses timed afresh."""
+        retimed = await job_from(route, hurried, leap)
+        if not retimed:
+            return None
+        hurried_leap, timing = retimed
+        end, flight = await self._actor.fly(route, hurried_leap, timing)
+        if not flight.arrived:
+            return None
+        return await self._actor.rest_after(end, leap) if flight.rest else end
 
     def _leaps_to_hurry(self, route: RouteState, link: Link) -> list[Leap]:
         """Return the leaps that may serve for a link.
@@ -137,6 +144,6 @@ class LinkTaker:
         return [leap._replace(via=target) for leap in exits if leap.landing]
 
 
-def attempt_from(sim: Simulation, start: Start, job: Attempt) -> ProvenLeap | None:
+def attempt_from(sim: Simulation, start: Start, request: Attempt) -> ProvenLeap | None:
     """Make a try with the character, the movers and the flags as they are at the end of a route."""
-    return attempt(sim, job._replace(origin=start.state)).way
+    return attempt(sim, request._replace(origin=start.state)).way

@@ -46,21 +46,16 @@ class Planner:
         return all(target.gap(foot, settings) > 0 for target in self._shunned for foot in link.way.path)
 
     def drop_failed_links(self) -> list[Link]:
-        """Drop and return the links that failed in play. One that was only harder stays, with its true window."""
-        lessons = self._lessons
-        failures = lessons.failures
+        """Drop and return the links that failed in play. One whose window was narrower stays, with that."""
+        failures, harder = self._lessons.take_links()
         regraded = {
-            id(link): link._replace(way=link.way._replace(window=window))
-            for link, window in lessons.harder
-            if link.way
+            id(link): link._replace(way=link.way._replace(window=window)) for link, window in harder if link.way
         }
         dropped_ids = regraded.keys() | {id(link) for link in failures}
         self._seen_links.update((id(link), link) for link in regraded.values())
         self._links = [link for link in self._links if id(link) not in dropped_ids]
         self._links += regraded.values()
         self._forget_plans()
-        lessons.failures = []
-        lessons.harder = []
         return failures
 
     def drop_links_from_cut_places(self) -> list[Link]:
@@ -68,7 +63,7 @@ class Planner:
         kept = []
         dropped_leaps = []
         for link in self._links:
-            if (link.start, link.start) not in self._lessons.cuts:
+            if not self._lessons.leaves_out(link.start):
                 kept.append(link)
             elif link.way:
                 dropped_leaps.append(link)

@@ -18,7 +18,7 @@ from sandbox.sim.simulation import Simulation
 _PHASE_ACTIONS = {"shimmy": "shimmy", "climb": "climb", "let go": "drop"}
 _AIRBORNE_ACTIONS = ("jump", "drop", "fly")
 
-Pilot = Generator[Controls, None, bool] | Iterator[Controls]  # It returns False if it has failed.
+ControlStream = Generator[Controls, None, bool] | Iterator[Controls]  # It returns False if it has failed.
 
 
 class Start(NamedTuple):
@@ -26,6 +26,11 @@ class Start(NamedTuple):
 
     state: CharacterState
     tick: int
+
+    @staticmethod
+    def at(route: RouteState) -> "Start":
+        """Return the start of whatever follows a route."""
+        return Start(route.state, route.tick)
 
     def character(self, sim: Simulation) -> Character:
         """Return a new character in this state."""
@@ -55,13 +60,15 @@ class _Phase(NamedTuple):
     action: str
 
 
-def play_pilot(sim: Simulation, start: Start, action: str, pilot: Callable[..., Pilot], *arguments: Any) -> Played:
+def play_pilot(
+    sim: Simulation, start: Start, action: str, pilot: Callable[..., ControlStream], *arguments: Any
+) -> Played:
     """Play the pilot that `pilot(character, *arguments)` makes, and tell it as one step of this action."""
     me = start.character(sim)
     return run_pilot(me, start, action, pilot(me, *arguments))
 
 
-def run_pilot(me: Character, start: Start, action: str, pilot: Pilot) -> Played:
+def run_pilot(me: Character, start: Start, action: str, pilot: ControlStream) -> Played:
     """Tick a character until its pilot ends, and tell that as one step of this action."""
     first_foot = me.position
     controls: list[Controls] = []

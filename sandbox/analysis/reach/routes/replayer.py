@@ -82,7 +82,7 @@ class Replayer:
         """Return the state in which the replay comes to the first control of a route's state."""
         return self._replays[state.before].end if state.before else self._search.origins[SPAWN]
 
-    def _survived_states(self, end: RouteState) -> Iterable[tuple[RouteState, _Replay]]:
+    def _replays_until_accident(self, end: RouteState) -> Iterable[tuple[RouteState, _Replay]]:
         """Yield the states of a route with their replays, as far as one that has a death which was not meant."""
         self.replay([end])
         history = end.history()
@@ -98,7 +98,7 @@ class Replayer:
     def state_after(self, end: RouteState, ticks: int) -> Character | None:
         """Return a character that has played so many ticks of a route, or None if it has died by accident."""
         sim = self._search.sim
-        for state, replay in self._survived_states(end):
+        for state, replay in self._replays_until_accident(end):
             if replay.death_tick is not None and replay.death_tick <= ticks:
                 return None
             if state.tick == ticks:
@@ -113,6 +113,6 @@ class Replayer:
     def first_touches(self, end: RouteState) -> dict[Node, int]:
         """Return the watched targets that a route touches, each with the ticks from the spawn to that touch."""
         ticks: dict[Node, int] = {}
-        for _, replay in self._survived_states(end):
+        for _, replay in self._replays_until_accident(end):
             ticks = replay.touches | ticks
         return ticks

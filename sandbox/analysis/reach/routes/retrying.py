@@ -11,15 +11,16 @@ from sandbox.analysis.reach import config
 from sandbox.analysis.reach.logic.gates import is_deck
 from sandbox.analysis.reach.routes.acting import Actor
 from sandbox.analysis.reach.routes.gate_waiting import GateWaiter
+from sandbox.analysis.reach.routes.lookout import Overtaken
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.survey.platforms import cycle_of
-from sandbox.analysis.scheduler import Task, together
+from sandbox.analysis.scheduler import Routine, together
 from sandbox.geometry.vec import Vec, bounds_of, grown
 from sandbox.sim.simulation import Simulation
 
 _LONG_ENOUGH = 2 * config.EASY  # seconds of departures that work, after which more would not improve the grade
 
-_Action = Callable[[RouteState], Task[RouteState | None]]
+_Action = Callable[[RouteState], Routine[RouteState | None]]
 
 
 class _Departure(NamedTuple):
@@ -79,14 +80,24 @@ async def _first_working_span(
     """Try an action after longer and longer waits, and return the first unbroken run of departures that work."""
     departures: list[_Departure] = []
     async for starts in _after_waits(actor, route, longest_wait, interval):
-        ends = await together([action(start) for start in starts])
+        ends = await together([_end_or_overtaking(action, start) for start in starts])
         for start, end in zip(starts, ends):
+            if isinstance(end, Overtaken):
+                raise end
             if end:
                 departures.append(_Departure(start, end))
             has_span_ended = departures and not end
             if has_span_ended or (len(departures) - 1) * interval > _LONG_ENOUGH:
                 return departures
     return departures
+
+
+async def _end_or_overtaking(action: _Action, start: RouteState) -> RouteState | Overtaken | None:
+    """Play an action, and return Overtaken where it would be raised, since an earlier departure may yet do."""
+    try:
+        return await action(start)
+    except Overtaken as overtaken:
+        return overtaken
 
 
 async def _after_waits(

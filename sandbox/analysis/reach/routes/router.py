@@ -54,8 +54,8 @@ class _Surprise(NamedTuple):
     overtaken: Overtaken
 
 
-class _Heeded(NamedTuple):
-    """What was known when a round of routes was planned. A route that fails by anything else is planned again."""
+class _Known(NamedTuple):
+    """What was known as a round of routes began. A route that fails for a newer cause is planned again."""
 
     spoilers: frozenset[Node]
     late: frozenset[tuple[str, Node]]
@@ -95,12 +95,12 @@ class Router:
         self.bridges = False  # Where a plan breaks, it looks for a way over the break before it plans again.
         self.root = RouteState(before=None, controls=[], state=search.origins[SPAWN], steps=[])
         self.relied: dict[RouteState, set[str]] = {}  # the flags that each route relies on, by its end
-        self.failures: list[Link] = []  # links that did not work where a route came to them
+        self.failures: list[Link] = []  # links that plans have dropped, for the search to be told of
         self._lessons = Lessons(search.grid)
         self._planner = Planner(search, self._lessons, shunned)
         self._progressions: dict[object, Progression] = {}  # from where routes have been surprised
         self._spoilers: set[Node] = set()  # switches that a route has set off to its cost
-        self._heeded: _Heeded = _Heeded(frozenset(), frozenset())
+        self._known_at_start = _Known(frozenset(), frozenset())
         for target in (*shunned, *avoided):
             places = self._places_in(target, config.KEEP_OFF)
             self._lessons.avoided |= places
@@ -132,8 +132,8 @@ class Router:
         """
         ends: dict[int, RouteState | None] = {}
         for _ in range(config.REPLANS):
-            self._heeded = _Heeded(frozenset(self._spoilers), frozenset(self._search.rules.late))
-            unanswered = (number for number in range(len(goals)) if number not in ends)
+            self._known_at_start = _Known(frozenset(self._spoilers), frozenset(self._search.rules.late))
+            unanswered = [number for number in range(len(goals)) if number not in ends]
             journeys = (self._answer(number, goals[number], ends) for number in unanswered)
             for _ in side_by_side(self._search.workers, journeys, config.ROUTES_AT_ONCE):
                 on_each(len(ends))
@@ -327,14 +327,15 @@ class Router:
         return await follower.settle(arrival, FREE, timers=True) or arrival
 
     def _note_late_flags(self, surprise: _Surprise) -> bool:
-        """Note the timed flags that ran out too soon, and return whether any is new."""
+        """Note the timed flags that ran out too soon, and return whether any is new in this round."""
         flags, _ = self._search.gates.expected(surprise.overtaken.at.logic)
         late = {(flag, surprise.overtaken.ahead) for flag in surprise.before.timed - flags}
         self._search.rules.late.update(late)
-        return not late <= self._heeded.late
+        new_late = late - self._known_at_start.late
+        return bool(new_late)
 
     def _avoid_spoilers(self, journey: _Journey) -> bool:
-        """Keep later plans from the switches that a failed journey has set off by accident, if any is new."""
+        """Avoid the switches that a failed journey set off by accident. Return whether any is new in this round."""
         search = self._search
         flags_on: set[str] = set()
         flags_cleared: set[str] = set()
@@ -351,7 +352,7 @@ class Router:
             if (
                 (has_acted or has_cleared)
                 and node not in journey.first_switches
-                and node not in self._heeded.spoilers
+                and node not in self._known_at_start.spoilers
             ):
                 spoilers.add(node)
         for node in spoilers - self._spoilers:

@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Iterator
+from enum import Enum, auto
 from typing import NamedTuple
 
 from sandbox.analysis.reach import config
@@ -34,6 +35,14 @@ _RANDOM_LEAPS = 2  # that a random try plays from each group of techniques
 _NEAREST_MISS_SHARE = 0.7  # of random variations that start from the nearest miss, and not from any miss
 
 
+class Method(Enum):
+    """How a try chooses its presses."""
+
+    TECHNIQUES = auto()  # that were measured
+    EXPLORER = auto()
+    IMPROVISER = auto()
+
+
 class Attempt(NamedTuple):
     """A request for one try at some crossings, of which the likeliest come first."""
 
@@ -46,8 +55,8 @@ class Attempt(NamedTuple):
     flags: Flags = frozenset()  # With none, it keeps those of `origin`.
     slack: bool = True  # whether to measure the slack, which takes half as long as the grade
     shunned: tuple[Target, ...] = ()  # that no leap may touch
-    every_button: bool = False  # It plays with all of them, and not just the measured techniques.
-    ground: Ground | None = None  # from which the explorer does that. With none, the improviser does.
+    method: Method = Method.TECHNIQUES
+    ground: Ground | None = None  # from which the explorer may take off
 
 
 class Outcome(NamedTuple):
@@ -122,10 +131,10 @@ class _Solver:
                 if not (self.best and self._is_done()):
                     self._play_given_leap(crossing)
             return ()
-        if self._job.ground:
-            self._explore(crossings[0], self._job.ground)
+        if self._job.method is Method.EXPLORER:
+            self._explore(crossings[0])
             return crossings
-        if self._job.every_button:
+        if self._job.method is Method.IMPROVISER:
             self._improvise(crossings[0])
             return crossings
         if self._job.depth == QUICK_TRY:
@@ -183,8 +192,9 @@ class _Solver:
         inset = self._rng.uniform(0, config.CORNER)
         self._try_crossing(crossing, inset)
 
-    def _explore(self, crossing: Crossing, ground: Ground) -> None:
-        assert crossing.start
+    def _explore(self, crossing: Crossing) -> None:
+        ground = self._job.ground
+        assert ground and crossing.start
         landing = Spot(crossing.goal.foot) if crossing.goal else None
         bare_leap = Leap(Spot(crossing.start.foot), goal=landing, landing=landing, via=crossing.via)
         leap = explored_leap(self.trial, self._envelope, ground, bare_leap, seed=self._rng.getrandbits(32))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Mapping, Sequence
 
 from sandbox.analysis.reach import config
-from sandbox.analysis.reach.search.attempts import Attempt, Outcome, attempt
+from sandbox.analysis.reach.search.attempts import Attempt, Method, Outcome, attempt
 from sandbox.analysis.reach.search.graph import Node
 from sandbox.analysis.reach.search.tasks import Task
 from sandbox.analysis.workers import Workers
@@ -89,7 +89,7 @@ class BatchRunner:
             simple=simple,
             flags=task.flags,
             shunned=task.shunned,
-            every_button=task.every_button,
+            method=task.method,
             ground=task.ground,
         )
 
@@ -114,5 +114,5 @@ def _count_try(task: Task, outcome: Outcome) -> None:
         task.miss, _ = outcome.nearest
     else:
         task.miss = config.NEAR_MISS
-    if task.depth > 1 and not task.every_button and config.FAR_MISS < task.miss < math.inf:
+    if task.depth > 1 and task.method is Method.TECHNIQUES and config.FAR_MISS < task.miss < math.inf:
         task.crossings = ()

@@ -262,7 +262,7 @@ class Graph:
                 best_priority = best_priorities.get(link.target, math.inf)
                 if best_priority <= negated_ease:  # No way from here can be easier than the one that is known.
                     continue
-                if link.need and not question.may_take(link):
+                if not question.may_take(link):
                     continue
                 priority = max(negated_ease, -link.ease) if link.survives else 0.0
                 if priority < best_priority:
@@ -271,12 +271,14 @@ class Graph:
                     heapq.heappush(frontier, (priority, pushes, link.target, link))
         return reached
 
-    def leading_to(self, ends: Iterable[Node], allows: Allows | None = None) -> set[Node]:
-        """Return these nodes, and all from which one of them can be reached. Doubted links count too."""
+    def leading_to(
+        self, ends: Iterable[Node], allows: Allows | None = None, with_doubted: bool = True
+    ) -> set[Node]:
+        """Return these nodes, and all from which one of them can be reached."""
         queue = list(ends)
         seen = set(queue)
         for node in queue:
-            doubted = [link for link in self.doubted if link.target == node]
+            doubted = [link for link in self.doubted if with_doubted and link.target == node]
             for link in self.into[node] + doubted:
                 if link.source in seen:
                     continue

@@ -9,6 +9,7 @@ from sandbox.analysis.reach.actions.data import Leap
 from sandbox.analysis.reach.actions.envelope import envelope_of
 from sandbox.analysis.reach.actions.exploring import Ground
 from sandbox.analysis.reach.logic.gates import Gate
+from sandbox.analysis.reach.search.attempts import Method
 from sandbox.analysis.reach.search.blind_leaps import blind_leaps, probes
 from sandbox.analysis.reach.search.graph import Crossing, End, Node
 from sandbox.analysis.reach.search.pools import into_volumes, shores
@@ -41,8 +42,8 @@ class Task:
     flags: Flags = frozenset()  # under which it is tried
     again: bool = False  # It has been tried under other flags.
     shunned: tuple[Target, ...] = ()  # that its leaps may not touch
-    every_button: bool = False  # It plays with all of them, and not just the measured techniques.
-    ground: Ground | None = None  # from which the explorer does that. With none, the improviser does.
+    method: Method = Method.TECHNIQUES
+    ground: Ground | None = None  # from which the explorer may take off
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -85,15 +86,14 @@ class TaskMaker:
         return {node: list(self._tasks_from(node, node in origins, leaps[node])) for node in nodes}
 
     def _propose_leaps(self, requests: Sequence[Request]) -> dict[Node, dict[Node, Proposal]]:
-        """Return the proposals by source and by target. Few requests are cut into parts, to give every core one."""
+        """Return the proposals by source and by target. With fewer requests than cores, each is cut up."""
         part_count = math.ceil(self._workers.count / max(len(requests), 1))
         parts = [
             request._replace(part=part, part_count=part_count) for request in requests for part in range(part_count)
         ]
         leaps: dict[Node, dict[Node, Proposal]] = defaultdict(dict)
-        for request, proposals in zip(
-            parts, self._workers.map_with(self._shared_proposer, Proposer.propose, parts)
-        ):
+        answers = self._workers.map_with(self._shared_proposer, Proposer.propose, parts)
+        for request, proposals in zip(parts, answers):
             leaps[request.node].update(proposals)
         return leaps
 
