@@ -1,8 +1,10 @@
 """Keeps Python's cycle collector out of the way of a level's many small, long-lived objects."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 YOUNG_OBJECTS = 100_000  # that a search makes between collections. It makes many, and hardly any cycles.
 
@@ -28,6 +30,12 @@ def collector_slowed() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*thresholds)
+
+
+@cache
+def skip_collection_at_exit() -> None:
+    """Let this process end without a last walk over all that it has made."""
+    atexit.register(gc.freeze)
 
 
 def freeze_garbage() -> None:

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from types import TracebackType
 from typing import Any, Generic, TypeVar
 
-from sandbox.collector import YOUNG_OBJECTS, collector_paused
+from sandbox.collector import YOUNG_OBJECTS, collector_paused, skip_collection_at_exit
 from sandbox.sim.simulation import Simulation
 
 Argument = TypeVar("Argument")
@@ -60,6 +60,7 @@ def _start_worker(packed: "Array[c_char]") -> None:
         _worker_sim.append(Simulation(level, rule))
         gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
+    skip_collection_at_exit()
 
 
 def _run_work(work: Callable[[Simulation], Result]) -> Result:

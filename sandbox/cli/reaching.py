@@ -26,6 +26,7 @@ from sandbox.cli.sharing import reporting_errors, share_one_level
 from sandbox.cli.stopping import Stopper
 from sandbox.cli.streams import counted, print_json, say
 from sandbox.cli.whole_game import check_folder
+from sandbox.collector import skip_collection_at_exit
 from sandbox.edges.index import Progress
 from sandbox.errors import InputError
 from sandbox.formats.export.navigation_links import save_navigation_links
@@ -166,6 +167,7 @@ class _FoundMarkers:
 @contextmanager
 def _searching(args: Namespace, level: Level, sim: Simulation) -> Iterator[tuple[Workers, Progress]]:
     """Yield the workers and the progress bar of a search, and add the level's file to any error in it."""
+    skip_collection_at_exit()
     with Workers(sim, args.jobs or _default_jobs(sim)) as workers, progress_bar("reach") as progress:
         try:
             yield workers, progress

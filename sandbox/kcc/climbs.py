@@ -24,11 +24,14 @@ def climb_path(kcc: Kcc, grip: Grip) -> Path | None:
     """Return the path from where the capsule is to standing on a ledge, or None if there is no room."""
     settings = kcc.settings
     x, y, z = grip.point
+    ways_up: dict[float, Path | None] = {}  # by their heights
     for inset in _INSETS:
         for lift in _LIFTS:
             height = y + lift * settings.radius + TOUCHING / 2
             over = advance((x, height, z), grip.out, -inset * settings.radius)
-            way_up = _way_up(kcc, grip, height)
+            if height not in ways_up:
+                ways_up[height] = _way_up(kcc, grip, height)
+            way_up = ways_up[height]
             if not way_up or not is_clear(kcc, (way_up[-1], over)):
                 continue
             drop = kcc.space.cast(over, DOWN, height - y + settings.radius * settings.max_gradient + TOUCHING)

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, repeat
+from operator import attrgetter
 from typing import Any
 
 from sandbox.edges.model import Rule
 from sandbox.level.edit import Edit
 from sandbox.level.model import Level, Spawn
 from sandbox.player.data import Controls
+from sandbox.records import field_names
 
 Runs = tuple[tuple[int, Controls], ...]  # a count of ticks, and what is held through them
 
@@ -36,6 +38,10 @@ class Script:
             yield from repeat(held, count)
 
 
+_fields_of_controls = attrgetter(*field_names(Controls))  # Tuples are compared much sooner than records.
+
+
 def runs_of(controls: Iterable[Controls]) -> Runs:
     """Return the controls of consecutive ticks as runs of equal ones."""
-    return tuple((len(list(run)), held) for held, run in groupby(controls))
+    runs = (list(run) for _, run in groupby(controls, key=_fields_of_controls))
+    return tuple((len(run), run[0]) for run in runs)

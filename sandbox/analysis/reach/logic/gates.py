@@ -33,6 +33,7 @@ SPENT = "\0"  # The prefix of a flag that stands for a body which has crumbled f
 _GRAZE = 0.02  # metres. A capsule this near a fixture touches it, and one no deeper in it is not blocked.
 _RELAY_ROUNDS = 4  # times that each relay may fire, so that a cycle of them comes to an end
 _CACHED_NEEDS = 1 << 16  # answers of `is_met` that are kept, which bounds their memory
+_CACHED_SETTLINGS = 64  # that are kept, since a route asks about the same flags at each of its actions
 
 
 class Gate(NamedTuple):
@@ -225,11 +226,18 @@ class Gates:
         self._kccs: dict[frozenset[Gate], Kcc] = {}
         self._states: dict[Flags, MoverState] = {}
         self._holding: dict[Flags, frozenset[Gate]] = {}
+        self._recently_settled = lru_cache(maxsize=_CACHED_SETTLINGS)(self.settled)
 
     @property
     def spawn_point(self) -> Vec:
         """Where the level starts."""
         return self._sim.spawn.position
+
+    @property
+    def wary_radius(self) -> float:
+        """The radius of a capsule that keeps off what is dangerous. No fixture is in the way from further off."""
+        settings = self._sim.settings
+        return min(settings.radius + config.KEEP_OFF, settings.height / 2)
 
     def holding(self, flags: Flags) -> frozenset[Gate]:
         """Return the gates that hold under these flags."""
@@ -317,8 +325,8 @@ class Gates:
         """
         crumbled = logic.trodden if trodden else logic.fallen
         spent_flags = (flag for flag, group in self.spent.items() if group in crumbled)
-        pending = (signal for _, signal in logic.pending)
-        return self.settled(logic.flags.union(spent_flags), frozenset(logic.timers), pending, logic.fired)
+        pending = tuple(signal for _, signal in logic.pending)
+        return self._recently_settled(logic.flags.union(spent_flags), frozenset(logic.timers), pending, logic.fired)
 
     def causes(self, flags: Iterable[str], among: Flags) -> set[str]:
         """Return these flags, and those `among` some others that lead to them through relays."""
@@ -344,8 +352,7 @@ class Gates:
         if fixture.is_water:
             return not swimming and self._submerges(fixture, path)
         if not fixture.is_ground:
-            wary_radius = min(settings.radius + config.KEEP_OFF, settings.height / 2)
-            return _capsule_meets(fixture, path, wary_radius, settings.height)
+            return _capsule_meets(fixture, path, self.wary_radius, settings.height)
         if swimming:
             lift = _GRAZE
         else:

@@ -48,16 +48,20 @@ def leave_checkpoints(search: Search) -> None:
 
 
 def look_for_a_death(search: Search, area: Iterable[Node], flags: Flags, last_tick: float) -> bool:
-    """Make blind leaps from one region after another, and return whether one of them has ended in a death."""
-    for node in area:
+    """Make blind leaps from a few regions after another few, and return whether any has ended in a death."""
+    grounds = [node for node in area if node.kind == "ground"]
+    for first in range(0, len(grounds), config.LATER_BATCH):
         if search.ticks > last_tick:
             return False
-        if node.kind != "ground":
-            continue
-        search.agenda.list_blind_leaps(node, flags)
-        tasks = [task for task in search.agenda.tasks if task.source == node and not task.target and task.crossings]
-        search.try_batch([task for task in tasks if task.lazy], most_tries=1, in_budget=True)
-        if any(is_met(death.need, flags) for death in search.rules.deaths.get(node, ())):
+        sources = grounds[first : first + config.LATER_BATCH]
+        for node in sources:
+            search.agenda.list_blind_leaps(node, flags)
+        blind_tasks = (task for task in search.agenda.tasks if not task.target and task.lazy and task.crossings)
+        tasks = [task for task in blind_tasks if task.source in sources]
+        while search.try_batch(tasks, most_tries=1, in_budget=True):
+            pass
+        deaths = (death for node in sources for death in search.rules.deaths.get(node, ()))
+        if any(is_met(death.need, flags) for death in deaths):
             return True
     return False
 

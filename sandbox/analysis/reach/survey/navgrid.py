@@ -11,7 +11,7 @@ from sandbox.analysis.reach.logic.gates import FREE, Fixture, Gates, Need, is_me
 from sandbox.analysis.reach.survey.places import Lip, Place
 from sandbox.analysis.reach.survey.tiles import Cell, cell_at, cells_under
 from sandbox.analysis.reach.survey.walks import walks_to
-from sandbox.geometry.vec import Bounds, Vec, around, clamp, grown, horizontal, horizontal_distance, lerp, sub, unit
+from sandbox.geometry.vec import Bounds, Vec, around, clamp, horizontal, horizontal_distance, lerp, sub, unit
 from sandbox.kcc.controller import Kcc
 from sandbox.physics.logic import Flags
 
@@ -87,8 +87,11 @@ class NavGrid:
         """Make the places and walks that a fixture is in the way of need it to be absent. Its border is a brink."""
         places = self.places
         absent = frozenset({(fixture.gate, False)})
-        margin = 2 * self.cell + config.DIVE
-        nearby = [index for index in self.within(grown(box, margin)) if places[index].gate != fixture.gate]
+        x0, y0, z0, x1, y1, z1 = box
+        across = 2 * self.cell + gates.wary_radius
+        up = 2 * self.cell + config.DIVE
+        surroundings = (x0 - across, y0 - up, z0 - across, x1 + across, y1 + up, z1 + across)
+        nearby = [index for index in self.within(surroundings) if places[index].gate != fixture.gate]
         inside = {index for index in nearby if gates.covers(fixture, places[index].foot, bool(places[index].span))}
         for start in nearby:
             if start in inside:

@@ -67,7 +67,9 @@ def _on_face(piece: Piece, face: int, tile: Cell, size: float) -> Iterator[Seed]
         strip = clip(strip, (-1, 0, 0, -cell_x * size))
         if not strip:
             continue
-        for cell_z in range(tile_z * TILE, (tile_z + 1) * TILE):
+        first_z = max(tile_z * TILE, math.floor(min(z for _, _, z in strip) / size) - 1)
+        last_z = min((tile_z + 1) * TILE - 1, math.floor(max(z for _, _, z in strip) / size) + 1)
+        for cell_z in range(first_z, last_z + 1):
             patch = clip(strip, (0, 0, 1, (cell_z + 1) * size))
             patch = clip(patch, (0, 0, -1, -cell_z * size))
             if not patch:
