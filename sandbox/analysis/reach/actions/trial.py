@@ -20,6 +20,8 @@ from sandbox.sim.character import Character, CharacterState
 _MOST_STRAYS = 24  # stray landings that one trial keeps, which bounds the work of following them up
 _BOX_STRIDE = 4  # ticks between the points of a path that its box is built from
 
+_LeapKey = tuple[Leap, float | None]  # a leap without its cue, which cannot be hashed, and the time of that cue
+
 
 class RunUp(NamedTuple):
     """A play of a leap without its presses."""
@@ -40,6 +42,10 @@ class FatalLeap(NamedTuple):
 
     leap: Leap
     path: list[Vec]
+
+
+def _key_of(leap: Leap) -> _LeapKey:
+    return leap._replace(cue=None), leap.cue.time if leap.cue else None
 
 
 class Trial:
@@ -67,7 +73,8 @@ class Trial:
         self.boxes: list[Bounds] = []  # round the path of each play
         self._movers_after_dwell: dict[tuple[Vec, float], MoverState] = {}
         self._known_walks = KnownWalks()
-        self._run_ups: dict[tuple[Leap, float | None], RunUp] = {}
+        self._run_ups: dict[_LeapKey, RunUp] = {}
+        self._brief_flights: dict[_LeapKey, Flight] = {}  # Sweeps come back to the timings that they have tried.
 
     def reset(self, movers: MoverState | None = None) -> None:
         """Put the character and the movers back to the origin. With no origin, set the movers as given."""
@@ -79,8 +86,7 @@ class Trial:
     def run_up(self, leap: Leap) -> RunUp:
         """Return the play of a leap without its presses. It is played only once."""
         bare_leap = leap._replace(presses=())
-        cue_time = leap.cue.time if leap.cue else None
-        key = (bare_leap._replace(cue=None), cue_time)
+        key = _key_of(bare_leap)
         if key not in self._run_ups:
             states: list[CharacterState] = []
             self._place_at_start(bare_leap)
@@ -103,6 +109,14 @@ class Trial:
         return leap is not None and self._play(leap, brief=True).landed
 
     def _play(self, leap: Leap, brief: bool) -> Flight:
+        if not brief:
+            return self._play_afresh(leap, brief)
+        key = _key_of(leap)
+        if key not in self._brief_flights:
+            self._brief_flights[key] = self._play_afresh(leap, brief)
+        return self._brief_flights[key]
+
+    def _play_afresh(self, leap: Leap, brief: bool) -> Flight:
         if brief and leap.presses and leap.start and leap.pace and not leap.via:
             return self._play_from_run_up(leap)
         if self._place_at_start(leap):
