@@ -216,6 +216,8 @@ class NavGrid:
             place = places[index]
             if math.dist(foot, place.foot) < kcc.settings.radius * _SAME_PLACE:
                 return index
+            if region is not None and _overlaps_on_the_level(kcc, foot, place):
+                return index
             if not place.span and walks_to(kcc, foot, place.foot):
                 return index
         return self.locate_afloat(kcc, foot, is_wanted)
@@ -299,6 +301,13 @@ class NavGrid:
 def _lip_toward(foot: Vec, beyond: Vec) -> Lip:
     """Return a lip at a foot, facing a point to which it cannot walk."""
     return Lip(foot, unit(horizontal(sub(beyond, foot))))
+
+
+def _overlaps_on_the_level(kcc: Kcc, foot: Vec, place: Place) -> bool:
+    """Return whether a capsule is so near one at a place, and so level with it, that nothing fits between them."""
+    radius = kcc.settings.radius
+    is_level = abs(foot[1] - place.foot[1]) <= min(radius * _SAME_PLACE, kcc.settings.step_height)
+    return is_level and horizontal_distance(foot, place.foot) < radius
 
 
 def _swims_to(kcc: Kcc, foot: Vec, place: Place) -> bool:

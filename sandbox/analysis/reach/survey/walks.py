@@ -70,10 +70,11 @@ def advance_over_mesh(kcc: Kcc, direction: Vec, length: float) -> list[Vec]:
     """
     world = kcc.world
     stride = STRIDE * kcc.settings.radius
-    count = int(length / stride)
+    count = math.ceil(length / stride)
     if count < _LEAST_BATCHED:
         return []
-    distances = stride * np.arange(1, count + _STRIDES_KEPT_BACK + 1)
+    beyond = length + stride * np.arange(_STRIDES_KEPT_BACK + 1)
+    distances = np.concatenate((stride * np.arange(1, count), beyond))
     points = np.add(kcc.position, np.outer(distances, direction))
     box = grown(bounds_between(kcc.position, vec(points[-1])), kcc.settings.height + config.KEEP_OFF)
     is_near_a_hazard = any(touching(world.bodies[hazard].bounds(), box) for hazard in world.store.hazards)
