@@ -48,6 +48,8 @@ _LOW_LIFT = 0.02  # metres above the higher place at which a cast clears the flo
 _HIGH_LIFT = 0.3  # the most metres above it at which a second cast clears a bump
 _GENTLE_GRADIENT = 0.1  # Two faces that differ by more may have a step between them.
 _LEVEL_TOLERANCE = 1e-6  # metres of rise below which a walk is the same both ways
+_WALL_SHARES = (0.1, 0.55, 1.0)  # of a wall's height, at which it is looked for
+_SHEER = 0.1  # radii by which a sheer wall may lean or be set back. More could take a steep stair for a wall.
 
 # The offsets of the neighbouring cells on one side, so that each pair of places is met once.
 _STRAIGHT_OFFSETS = ((0, 0), (1, 0), (0, 1))
@@ -295,13 +297,27 @@ def _is_cut_off(kcc: Kcc, place: Place, other: Place) -> bool:
     length = horizontal_distance(low.foot, high.foot)
     direction = unit(horizontal(sub(low.foot, high.foot)))
     drop = high.foot[1] - low.foot[1]
-    if drop > settings.max_rise + settings.radius / 2 and _crosses_ledge(high, direction, length):
+    least_cliff = settings.max_rise + settings.radius / 2
+    if drop > least_cliff and _crosses_ledge(high, direction, length):
         return True
     if not length:
         return False
+    if drop > least_cliff and _meets_sheer_wall(kcc, low.foot, scale(direction, -1.0), length, least_cliff):
+        return True
     chest = raised(high.foot, (settings.step_height + settings.height) / 2)
     hit = kcc.space.ray(chest, direction, length)
     return hit is not None and hit.normal[1] < settings.walkable_y and drop < settings.radius
+
+
+def _meets_sheer_wall(kcc: Kcc, foot: Vec, direction: Vec, length: float, height: float) -> bool:
+    """Return whether a walk meets a wall that goes straight up to a height. A rounded top has no ledge to tell."""
+    distances = []
+    for share in _WALL_SHARES:
+        hit = kcc.space.ray(raised(foot, share * height), direction, length)
+        if not hit or hit.normal[1] >= kcc.settings.walkable_y:
+            return False
+        distances.append(hit.distance)
+    return max(distances) - min(distances) < _SHEER * kcc.settings.radius
 
 
 def _crosses_ledge(place: Place, direction: Vec, length: float) -> bool:
