@@ -5,7 +5,18 @@ import math
 import numpy as np
 
 from sandbox.geometry.arrays import Floats, Ints, boxes_touch
-from sandbox.geometry.vec import ZERO, Bounds, Vec, add, bounds_of, corners_of, grown, horizontal_distance, touching
+from sandbox.geometry.vec import (
+    ZERO,
+    Bounds,
+    Vec,
+    add,
+    bounds_between,
+    bounds_of,
+    corners_of,
+    grown,
+    horizontal_distance,
+    touching,
+)
 from sandbox.physics.body import Body
 
 _CELL = 4.0  # metres: answers are remembered for boxes that are rounded out to this grid
@@ -54,7 +65,7 @@ class BoundsIndex(dict[int, Bounds]):
         x0, y0, z0, x1, y1, z1 = self._empty_box
         for x, y, z in (a, b):
             if not (x0 + reach < x < x1 - reach and y0 + reach < y < y1 - reach and z0 + reach < z < z1 - reach):
-                box = grown(bounds_of((a, b)), reach + _CELL / 2)
+                box = grown(bounds_between(a, b), reach + _CELL / 2)
                 if self.touching(box):
                     return False
                 self._empty_box = box

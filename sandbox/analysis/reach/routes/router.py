@@ -21,7 +21,6 @@ from sandbox.analysis.reach.search.chooser import Search
 from sandbox.analysis.reach.search.graph import SPAWN, Death, Link, Node
 from sandbox.analysis.reach.targets import Target
 from sandbox.analysis.scheduler import side_by_side
-from sandbox.geometry.vec import grown
 from sandbox.physics.logic import Flags
 
 _LEGS_PER_STOP = 2  # that a route may plan, besides those for surprises, so that one which goes in circles ends
@@ -102,7 +101,7 @@ class Router:
         self._spoilers: set[Node] = set()  # switches that a route has set off to its cost
         self._known_at_start = _Known(frozenset(), frozenset())
         for target in (*shunned, *avoided):
-            places = self._places_in(target, config.KEEP_OFF)
+            places = search.places_in(target, config.KEEP_OFF)
             self._lessons.avoided |= places
             if target in shunned:
                 self._lessons.cuts |= {(place, place) for place in places}
@@ -115,13 +114,6 @@ class Router:
     def new_follower(self) -> Follower:
         """Return a follower for one route. It shares its lessons with those of the others."""
         return Follower(self._search, self._lessons, self.seed)
-
-    def _places_in(self, target: Target, margin: float) -> set[int]:
-        """Return the places at which the capsule is within a margin of a target."""
-        grid = self._grid
-        settings = self._search.sim.settings
-        nearby = grid.within(grown(target.box, target.radius + settings.height))
-        return {place for place in nearby if target.gap(grid.places[place].foot, settings) <= margin}
 
     # Routes to many goals
 
@@ -357,7 +349,7 @@ class Router:
                 spoilers.add(node)
         for node in spoilers - self._spoilers:
             self._spoilers.add(node)
-            self._lessons.avoided.update(self._places_in(search.targets[node.number], config.SPOILER_MARGIN))
+            self._lessons.avoided.update(search.places_in(search.targets[node.number], config.SPOILER_MARGIN))
         return bool(spoilers)
 
     # Where a route is on the graph

@@ -1,7 +1,7 @@
 """Picks the next batch of tasks, and has the workers try it."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.search.attempts import Attempt, Method, Outcome, attempt
@@ -65,19 +65,20 @@ class BatchRunner:
         self._seed = seed
         self._sweep = sweep
 
-    def run(self, batch: Sequence[Task], simple: bool) -> list[Outcome]:
-        """Try each task once, update it, and return the outcomes. A `simple` try uses no move but a single jump."""
+    def run(self, batch: Sequence[Task], simple: bool) -> Iterator[Outcome]:
+        """Try each task once, update it, and yield its outcome. A `simple` try uses no move but a single jump."""
         jobs = [self._attempt_at(task, simple) for task in batch]
         keys = [_memory_key(job) for job in jobs]
         new_jobs = {key: job for key, job in zip(keys, jobs) if key not in self._memory}
         new_outcomes = self._workers.map(attempt, list(new_jobs.values()))
-        self._memory.update(zip(new_jobs, new_outcomes))
         self.tried += len(new_jobs)
-        outcomes = [self._memory[key] for key in keys]
-        for task, outcome in zip(batch, outcomes):
+        for task, key in zip(batch, keys):
+            if key not in self._memory:
+                self._memory[key] = next(new_outcomes)
+            outcome = self._memory[key]
             _count_try(task, outcome)
             self.ticks += outcome.ticks
-        return outcomes
+            yield outcome
 
     def _attempt_at(self, task: Task, simple: bool) -> Attempt:
         return Attempt(

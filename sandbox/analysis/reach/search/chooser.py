@@ -174,6 +174,10 @@ class Search:
         """Return how the gates must stand for a node to be there."""
         return self._nodes.need_of(node)
 
+    def places_in(self, target: Target, margin: float) -> set[int]:
+        """Return the places at which the capsule is within a margin of a target."""
+        return self._nodes.places_in(target, margin)
+
     def kcc_under(self, flags: Flags) -> Kcc:
         """Return a controller that meets the still ground, and the fixtures that are there under these flags."""
         return self._nodes.kcc_under(flags)

@@ -10,7 +10,7 @@ from sandbox.analysis.reach.survey.navgrid import NavGrid
 from sandbox.analysis.reach.survey.places import still_kcc
 from sandbox.analysis.reach.survey.platforms import MovingPlatform, deck_key
 from sandbox.analysis.reach.targets import Target
-from sandbox.geometry.vec import DOWN, Vec, add, around, raised
+from sandbox.geometry.vec import DOWN, Vec, add, around, grown, raised
 from sandbox.kcc.controller import Kcc
 from sandbox.kcc.support import find_support
 from sandbox.kcc.tolerances import OVERLAP
@@ -37,6 +37,7 @@ class NodeMap:
         self.targets = targets
         self.decks = {deck_key(sim.world.bodies[deck.mover]): deck for deck in decks if deck.times}
         self._still_kcc = still_kcc(sim)
+        self._places_in: dict[tuple[Target, float], set[int]] = {}
 
     def need_of(self, node: Node) -> Need:
         """Return how the gates must stand for a node to be there."""
@@ -58,6 +59,16 @@ class NodeMap:
     def region_of(self, place: int) -> Node:
         """Return the node of the region that holds a place."""
         return Node("ground", self.grid.region[place])
+
+    def places_in(self, target: Target, margin: float) -> set[int]:
+        """Return the surveyed places at which the capsule is within a margin of a target."""
+        if (target, margin) not in self._places_in:
+            grid = self.grid
+            settings = self.sim.settings
+            nearby = grid.within(grown(target.box, target.radius + settings.height))
+            inside = {place for place in nearby if target.gap(grid.places[place].foot, settings) <= margin}
+            self._places_in[target, margin] = inside
+        return self._places_in[target, margin]
 
     def aftermath(self, node: Node, flags: Flags) -> Node:
         """Return where a player at a node ends up under new flags.

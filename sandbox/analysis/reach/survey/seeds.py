@@ -70,21 +70,29 @@ def _on_face(piece: Piece, face: int, tile: Cell, size: float) -> Iterator[Seed]
         first_z = max(tile_z * TILE, math.floor(min(z for _, _, z in strip) / size) - 1)
         last_z = min((tile_z + 1) * TILE - 1, math.floor(max(z for _, _, z in strip) / size) + 1)
         for cell_z in range(first_z, last_z + 1):
-            patch = clip(strip, (0, 0, 1, (cell_z + 1) * size))
-            patch = clip(patch, (0, 0, -1, -cell_z * size))
-            if not patch:
-                continue
             x = (cell_x + 0.5) * size
             z = (cell_z + 0.5) * size
-            is_central = _covers(patch, x, z)
-            point = (x, (offset - nx * x - nz * z) / ny, z) if is_central else mean(patch)
+            is_central = _covers(strip, x, z)
+            if is_central:
+                point = (x, (offset - nx * x - nz * z) / ny, z)
+            else:
+                patch = clip(strip, (0, 0, 1, (cell_z + 1) * size))
+                patch = clip(patch, (0, 0, -1, -cell_z * size))
+                if not patch:
+                    continue
+                point = mean(patch)
             yield Seed(off_centre=not is_central, depth=-point[1], point=point, face=(*piece.key, face))
 
 
 def _covers(polygon: Sequence[Vec], x: float, z: float) -> bool:
     """Return whether a convex polygon that faces up holds a point, seen from above."""
-    rim = zip(polygon, (*polygon[1:], polygon[0]))
-    return all((b[2] - a[2]) * (x - a[0]) >= (b[0] - a[0]) * (z - a[2]) for a, b in rim)
+    ax, _, az = polygon[-1]
+    for bx, _, bz in polygon:
+        if (bz - az) * (x - ax) < (bx - ax) * (z - az):
+            return False
+        ax = bx
+        az = bz
+    return True
 
 
 def _on_crests(piece: Piece, tile: Cell, size: float, settings: Settings) -> Iterator[Seed]:

@@ -176,7 +176,7 @@ class _WalkFinder:
 
     def __init__(self, sim: Simulation, places: list[Place]) -> None:
         self.walks: list[tuple[Vec, Vec]] = []
-        self._sim = sim
+        self._gates = gates_of(sim)
         self._still_kcc = still_kcc(sim)
         self._neighbours: dict[Vec, set[Vec]] = defaultdict(set)  # the feet that each is joined to both ways
         self._groups = {place.foot: [place.foot] for place in places}  # Connected feet share one list.
@@ -230,7 +230,7 @@ class _WalkFinder:
         if not place.gate and not other.gate:
             return self._still_kcc
         gates = frozenset(gate for gate in (place.gate, other.gate) if gate)
-        return gates_of(self._sim).kcc(gates)
+        return self._gates.kcc(gates)
 
 
 def _on_open_floor(place: Place, other: Place) -> bool:
