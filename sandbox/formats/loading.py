@@ -3,13 +3,12 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from sandbox.collector import collector_paused
 from sandbox.errors import InputError, NeedsEngine, did_you_mean
 from sandbox.formats.files import fingerprint
-from sandbox.formats.gltf.reader import read_gltf
-from sandbox.formats.godot.reader import read_tscn
 from sandbox.formats.imported import ImportedScene
 from sandbox.formats.json_document import JsonNode, read_json
 from sandbox.formats.moves import missing_moves, moves_named
@@ -24,8 +23,6 @@ from sandbox.formats.native.sidecar import (
     read_sidecar,
     sidecar_of,
 )
-from sandbox.formats.obj import read_obj
-from sandbox.formats.quake.reader import read_map
 from sandbox.formats.roles import build_level
 from sandbox.level.game import GameFile
 from sandbox.level.layers import Layers
@@ -37,12 +34,13 @@ from sandbox.settings import Settings
 
 DEFAULT_LEVEL = "yard"
 Importer = Callable[[Path, ImportOptions, GameFile], ImportedScene]
-IMPORTERS: dict[str, Importer] = {
-    ".map": read_map,
-    ".obj": read_obj,
-    ".gltf": read_gltf,
-    ".glb": read_gltf,
-    ".tscn": read_tscn,
+# Each is imported when it is first used, since a command needs one at most, and its workers need none.
+IMPORTERS = {
+    ".map": "sandbox.formats.quake.reader:read_map",
+    ".obj": "sandbox.formats.obj:read_obj",
+    ".gltf": "sandbox.formats.gltf.reader:read_gltf",
+    ".glb": "sandbox.formats.gltf.reader:read_gltf",
+    ".tscn": "sandbox.formats.godot.reader:read_tscn",
 }
 _EXPORT_INSTEAD = {
     ".fbx": "export it as glTF (.glb) instead",
@@ -118,7 +116,7 @@ def load_level(
         )
         sidecar_rules = read_rules(sidecar.get("roles"), in_sidecar=True)
         game_file = replace(game_file, rules=sidecar_rules + game_file.rules)
-        importer = scene_reader or IMPORTERS[suffix]
+        importer = scene_reader or resolve_name(IMPORTERS[suffix])
         level = _import_level(importer, path, options, game_file, sidecar, character, moves)
     level = level.with_origin(sources=(*level.origin.sources, *watched_files))
 

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 from helpers.files import write
-from helpers.rooms import Rooms
+from helpers.rooms import Rooms, turned
 from helpers.scenes import block, level_of
 
-from sandbox import Simulation, reach
+from sandbox import Simulation, load_level, reach
 from sandbox.analysis.reach.actions.known_walks import KnownWalks
 from sandbox.analysis.reach.routes.replayer import Replayer
 from sandbox.analysis.reach.routes.router import Goal, Router
@@ -83,6 +83,17 @@ def test_a_walk_that_has_failed_answers_only_for_the_places_on_its_way():
     assert not walks.leads_to(kcc, (0.0, 0.0, 0.0), goal)
     assert not walks.leads_to(None, (2.0, 0.0, 0.0), goal)  # It needs no controller, since it plays nothing.
     assert walks.leads_to(kcc, (4.1, 0.0, 0.0), goal)
+
+
+@pytest.mark.parametrize("degrees", [0, 37])
+@pytest.mark.parametrize("tread", [0.12, 0.2])
+def test_a_steep_stair_is_not_taken_for_a_wall(tread, degrees):
+    steps = [block(2 + tread * number, -1, -1, 8, 0.25 * (number + 1), 1) for number in range(12)]
+    document = {"format": 1, "spawn": {"position": [0, 0, 0]}, "bodies": [block(-2, -1, -1, 2, 0, 1), *steps]}
+    document["markers"] = [{"position": [7, 3.5, 0]}]
+    level = load_level(write("stair.json", json.dumps(turned(document, degrees, (3.3, 0, 1.7), order=1))))
+    (result,) = reach(level, effort=0.1).markers
+    assert {step.action for step in result.steps} == {"walk"}
 
 
 def test_a_miss_is_shown_from_the_spawns_ground_if_the_route_to_nearer_ground_fails():
