@@ -11,6 +11,8 @@ from helpers.scenes import block, level_of
 from sandbox import Simulation, load_level, load_moves, reach
 from sandbox.analysis.reach import config
 from sandbox.analysis.reach.routes.backtracking import FailingJumps
+from sandbox.analysis.reach.routes.router import Router
+from sandbox.analysis.reach.routes.verdicts import verdicts
 from sandbox.analysis.reach.search.graph import Node
 from sandbox.analysis.reach.solver import Reach
 from sandbox.analysis.reach.targets import Target
@@ -93,14 +95,29 @@ def test_coins_behind_a_locked_door_leave_the_explorer_its_tries():
     assert reach(level).markers[-1].reachable
 
 
-def test_the_jump_that_fails_is_found_again_once_its_leap_is_doubted():
+def search_with_its_leaps_doubted():
     sim = Simulation(level_with([block(-8, -1, -1.5, 0, 0, 1.5), block(2, -1, -1.5, 16, 0, 1.5)], 14, degrees=0))
     search = Reach(sim)._search(Workers(sim), silent, [Target.of(sim.setup.markers[0])], None)
     search.explore(0.1, silent)
     while leaps := [link for link in search.graph if link.way and link.source in search.home]:
         search.graph.doubt(leaps[0])
     search.refresh()
+    assert Node("target", 0) not in search.ease
+    return search
+
+
+def test_the_jump_that_fails_is_found_again_once_its_leap_is_doubted():
+    search = search_with_its_leaps_doubted()
     assert FailingJumps(search).toward(Node("target", 0)).source in search.home
+
+
+def test_a_marker_that_only_doubted_leaps_lead_to_still_has_its_route_tried():
+    search = search_with_its_leaps_doubted()
+    graph = search.graph
+    (answer,) = verdicts(search, Router(search, 0), FailingJumps(search), search.sim.setup.markers, 0.1, silent)
+    assert answer.reachable
+    assert search.graph is graph
+    assert Node("target", 0) not in search.ease
 
 
 def test_no_gap_is_said_to_be_too_far_for_a_move_that_was_not_measured():

@@ -55,11 +55,9 @@ def verdicts(
         go_round(search, shunned)
         answers.update(_proved_routes(search, Router(search, router.seed, shunned), replayer, markers, blocked))
 
-    broken = [node for node in nodes if node in search.ease and node not in answers and node not in reasons]
-    if broken:
-        bridging_router = Router(search, router.seed)
-        bridging_router.bridges = True
-        answers.update(_proved_routes(search, bridging_router, replayer, markers, broken))
+    unanswered = [node for node in nodes if node not in answers and node not in reasons]
+    if unanswered:
+        answers.update(_bridged_routes(search, router.seed, replayer, markers, unanswered))
     missed = [node for node in nodes if node not in answers]
     reasons.update(locked_out(search, missed, effort))
     for count, node in enumerate(missed):
@@ -68,6 +66,17 @@ def verdicts(
         )
         on_progress(_ROUTING_SHARE + (1 - _ROUTING_SHARE) * count / len(missed))
     return [answers[node] for node in nodes]
+
+
+def _bridged_routes(
+    search: Search, seed: int, replayer: Replayer, markers: Sequence[Marker], nodes: Sequence[Node]
+) -> dict[Node, MarkerReach]:
+    """Return the answers for those of some markers whose routes have broken in play, and can be bridged."""
+    with search.trusting_doubted_links():
+        router = Router(search, seed)
+        router.bridges = True
+        broken = [node for node in nodes if node in search.ease]
+        return dict(_proved_routes(search, router, replayer, markers, broken))
 
 
 def verdicts_so_far(search: Search, router: Router, markers: Sequence[Marker]) -> list[MarkerReach]:

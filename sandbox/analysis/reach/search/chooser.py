@@ -219,6 +219,25 @@ class Search:
         finally:
             self._use(Progression(self.rules, root, may_die=may_die))
 
+    @contextmanager
+    def trusting_doubted_links(self) -> Iterator[None]:
+        """Count the links that have failed in play as ways again, for routes that may get over their breaks.
+
+        No task may be tried meanwhile.
+        """
+        graph = self.graph
+        progress = self.progress
+        if not graph.doubted:
+            yield
+            return
+        self.graph = self.rules.graph = graph.with_doubted()
+        try:
+            self._use(Progression(self.rules, progress.root, progress.banned, progress.may_die))
+            yield
+        finally:
+            self.graph = self.rules.graph = graph
+            self._use(Progression(self.rules, progress.root, progress.banned, progress.may_die))
+
     def _has_link_to_new_node(self) -> bool:
         ease = self.ease
         return any(link.source in ease and link.target not in ease and not link.need for link in self.graph)

@@ -232,7 +232,7 @@ class Graph:
         if not self.doubted:
             return self
         graph = Graph()
-        for link in (*self, *self.doubted):
+        for link in (*self, *self.doubted, *self.reserve):
             graph.add(link)
         return graph
 
