@@ -63,12 +63,8 @@ def _start_worker(packed: "Array[c_char]") -> None:
     skip_collection_at_exit()
 
 
-def _run_work(work: Callable[[Simulation], Result]) -> Result:
-    return work(_worker_sim[0])
-
-
-def _run_job(work: Callable[[Simulation, Argument], Result], job: Argument) -> Result:
-    return work(_worker_sim[0], job)
+def _run_job(work: Callable[..., Result], *arguments: Any) -> Result:
+    return work(_worker_sim[0], *arguments)
 
 
 @dataclass(eq=False)
@@ -122,7 +118,7 @@ class Workers:
     def submit(self, work: Callable[[Simulation], Result]) -> Future[Result]:
         """Begin one piece of work in a worker's process. The count must be more than one."""
         assert self._pool
-        return self._pool.submit(_run_work, work)
+        return self._pool.submit(_run_job, work)
 
     def share(self, build: Callable[[Simulation], Tool]) -> Shared[Tool]:
         """Build a tool for `map_with`. The function, with whatever is bound to it, must be one that pickles."""

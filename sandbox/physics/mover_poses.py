@@ -24,11 +24,12 @@ _CLEAR = 0.005  # metres by which a body may overlap the player and still appear
 
 @tick_record
 class MoverState:
-    """The state of a level's movers and of its logic."""
+    """The state of a level's movers and of its logic. It is hashed by its time, so that it can be in a key."""
 
     time: float = 0.0  # seconds
-    trips: Mapping[GroupKey, Trip] = field(default_factory=dict)  # replaced, never changed: snapshots hold it
-    logic: LogicState = LogicState()
+    # It is replaced, and never changed, since snapshots hold it.
+    trips: Mapping[GroupKey, Trip] = field(default_factory=dict, hash=False)
+    logic: LogicState = field(default=LogicState(), hash=False)
 
     def restarted(self, world: World) -> "MoverState":
         """Return the state after a death that puts the flags back. Movers that those do not drive go back too."""

@@ -119,13 +119,13 @@ class Pilot:
     def _is_jump_over(self, last_press: int) -> bool:
         """Return whether Jump should be let go, because the jump has peaked or is to be cut short."""
         me = self.me
-        presses_left = self.leap.presses[len(self.pressed) :]
-        if any(press.is_release and press.button == "jump" for press in presses_left):
-            return False
-        if me.state is State.Falling and me.machine.vv <= 0 and self.clock > last_press + 1:
-            return True
+        has_peaked = me.state is State.Falling and me.machine.vv <= 0 and self.clock > last_press + 1
         cut = self.leap.steering.cut
-        return cut != 0 and self.clock >= last_press + cut
+        is_cut_short = cut != 0 and self.clock >= last_press + cut
+        if not (has_peaked or is_cut_short):
+            return False
+        presses_left = self.leap.presses[len(self.pressed) :]
+        return not any(press.is_release and press.button == "jump" for press in presses_left)
 
     def _wall_met(self, last_press: int) -> Vec | None:
         """Return the normal of the next wall to jump off, if the character is against it and may do so."""

@@ -20,8 +20,6 @@ from sandbox.sim.character import Character, CharacterState
 _MOST_STRAYS = 24  # stray landings that one trial keeps, which bounds the work of following them up
 _BOX_STRIDE = 4  # ticks between the points of a path that its box is built from
 
-_LeapKey = tuple[Leap, float | None]  # a leap without its cue, which cannot be hashed, and the time of that cue
-
 
 class RunUp(NamedTuple):
     """A play of a leap without its presses."""
@@ -42,10 +40,6 @@ class FatalLeap(NamedTuple):
 
     leap: Leap
     path: list[Vec]
-
-
-def _key_of(leap: Leap) -> _LeapKey:
-    return leap._replace(cue=None), leap.cue.time if leap.cue else None
 
 
 class Trial:
@@ -73,8 +67,8 @@ class Trial:
         self.boxes: list[Bounds] = []  # round the path of each play
         self._movers_after_dwell: dict[tuple[Vec, float], MoverState] = {}
         self._known_walks = KnownWalks()
-        self._run_ups: dict[_LeapKey, RunUp] = {}
-        self._brief_flights: dict[_LeapKey, Flight] = {}  # Sweeps come back to the timings that they have tried.
+        self._run_ups: dict[Leap, RunUp] = {}
+        self._brief_flights: dict[Leap, Flight] = {}  # Sweeps come back to the timings that they have tried.
 
     def reset(self, movers: MoverState | None = None) -> None:
         """Put the character and the movers back to the origin. With no origin, set the movers as given."""
@@ -86,14 +80,13 @@ class Trial:
     def run_up(self, leap: Leap) -> RunUp:
         """Return the play of a leap without its presses. It is played only once."""
         bare_leap = leap._replace(presses=())
-        key = _key_of(bare_leap)
-        if key not in self._run_ups:
+        if bare_leap not in self._run_ups:
             states: list[CharacterState] = []
             self._place_at_start(bare_leap)
             flight = play(self.me, bare_leap, brief=True, run_up=states)
             self._record(bare_leap, flight)
-            self._run_ups[key] = RunUp(states, flight)
-        return self._run_ups[key]
+            self._run_ups[bare_leap] = RunUp(states, flight)
+        return self._run_ups[bare_leap]
 
     def play(self, leap: Leap, brief: bool = True) -> Flight:
         """Play a leap, and return the record of it.
@@ -111,10 +104,9 @@ class Trial:
     def _play(self, leap: Leap, brief: bool) -> Flight:
         if not brief:
             return self._play_afresh(leap, brief)
-        key = _key_of(leap)
-        if key not in self._brief_flights:
-            self._brief_flights[key] = self._play_afresh(leap, brief)
-        return self._brief_flights[key]
+        if leap not in self._brief_flights:
+            self._brief_flights[leap] = self._play_afresh(leap, brief)
+        return self._brief_flights[leap]
 
     def _play_afresh(self, leap: Leap, brief: bool) -> Flight:
         if brief and leap.presses and leap.start and leap.pace and not leap.via:

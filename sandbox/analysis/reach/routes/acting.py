@@ -3,7 +3,7 @@
 Routes that make the same action from the same state await the same job, and so get the same state after it.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,10 +15,7 @@ from sandbox.analysis.reach.result import Step
 from sandbox.analysis.reach.routes.lookout import Lookout
 from sandbox.analysis.reach.routes.playing import Played, Start, Timing, fall, play_leap, play_pilot
 from sandbox.analysis.reach.routes.route_state import RouteState
-from sandbox.analysis.reach.search.attempts import Attempt
-from sandbox.analysis.reach.search.graph import Crossing
 from sandbox.analysis.scheduler import Job
-from sandbox.physics.mover_poses import MoverState
 from sandbox.sim.character import Character
 from sandbox.sim.simulation import Simulation
 
@@ -29,7 +26,7 @@ _NOTHING_TO_TIME = Timing()
 
 def job_from(route: RouteState, work: Callable[..., Result], *arguments: Any) -> Job[Result]:
     """Return the job that calls `work(sim, start, *arguments)` for the end of a route. It is made only once."""
-    key = (work, *map(_key_of, arguments))
+    key = (work, *arguments)
     if key not in route.jobs:
         route.jobs[key] = Job(partial(_call, work, Start.at(route), arguments))
     return route.jobs[key]
@@ -37,15 +34,6 @@ def job_from(route: RouteState, work: Callable[..., Result], *arguments: Any) ->
 
 def _call(work: Callable[..., Result], start: Start, arguments: tuple[Any, ...], sim: Simulation) -> Result:
     return work(sim, start, *arguments)
-
-
-def _key_of(argument: Hashable) -> Hashable:
-    """Return an argument as a key. A leap's cue cannot be hashed, so its time and its trips stand for it."""
-    if isinstance(argument, MoverState):
-        return argument.time, frozenset(argument.trips.items())
-    if isinstance(argument, Leap | Crossing | Attempt) or type(argument) is tuple:
-        return tuple(map(_key_of, argument))
-    return argument
 
 
 class Actor:

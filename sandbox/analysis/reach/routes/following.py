@@ -19,7 +19,7 @@ from sandbox.analysis.reach.routes.path_walking import PathWalker
 from sandbox.analysis.reach.routes.planning import Hop, Vertex
 from sandbox.analysis.reach.routes.route_state import RouteState
 from sandbox.analysis.reach.search.chooser import Search
-from sandbox.analysis.reach.search.graph import Link, Node
+from sandbox.analysis.reach.search.graph import Link
 from sandbox.geometry.vec import Vec, horizontal, norm, sub, unit
 
 _DOORWAY_HOPS = 3  # of a walk, which an opening door must have cleared before the character sets off
@@ -117,7 +117,7 @@ class Follower:
             if not need:
                 continue
             if isinstance(hop, int):
-                node = Node("ground", self._grid.region[hop])
+                node = self._search.region_of(hop)
                 point = self._grid.places[hop].foot
             else:
                 node = hop.target

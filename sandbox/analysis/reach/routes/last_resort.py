@@ -5,7 +5,7 @@ for a character with moves of the user's own, and where a refill or a pad is on 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from sandbox.analysis.reach import config
@@ -44,7 +44,7 @@ class LastResort:
         self.failing_jumps = FailingJumps(search)
         self._search = search
         self._most_explorations = math.ceil(config.EXPLORED_TRIES * effort)
-        self._improvisations_left = round(config.IMPROVISED_TRIES * effort)
+        self._most_improvisations = round(config.IMPROVISED_TRIES * effort)
         # A jump keeps its tasks, so that it has its remaining tries if the leap that was found fails in a route.
         self._explorations: dict[FailingJump, Task] = {}
         self._improvisations: dict[FailingJump, Task] = {}
@@ -75,9 +75,8 @@ class LastResort:
         most_tries = tries_to_explore(search.sim)
         tasks = [self._explorations[jump] for jump in jumps if jump in self._explorations]
         while True:
-            tries_made = sum(task.depth for task in self._explorations.values())
             due = [task for task in tasks if task.depth < most_tries]
-            affordable = due[: self._most_explorations - tries_made]
+            affordable = due[: self._most_explorations - _tries_made(self._explorations)]
             if not search.try_batch(affordable, most_tries, in_budget=True):
                 return False
             search.refresh()
@@ -96,8 +95,9 @@ class LastResort:
         if not (has_own_moves(search.sim) or is_aided(search, jump.crossing)):
             return False
         task = self._improvisations.setdefault(jump, self._task_for(jump, Method.IMPROVISER))
-        while self._improvisations_left and search.try_batch([task], config.THOROUGH, in_budget=True):
-            self._improvisations_left -= 1
+        while _tries_made(self._improvisations) < self._most_improvisations:
+            if not search.try_batch([task], config.THOROUGH, in_budget=True):
+                return False
             search.refresh()
             if jump.target in search.ease:
                 return True
@@ -106,6 +106,10 @@ class LastResort:
     def _task_for(self, jump: FailingJump, method: Method, ground: Ground | None = None) -> Task:
         flags = self._search.progress.best[jump.source].flags
         return Task(jump.source, jump.target, (jump.crossing,), flags=flags, method=method, ground=ground)
+
+
+def _tries_made(tasks: Mapping[FailingJump, Task]) -> int:
+    return sum(task.depth for task in tasks.values())
 
 
 def _is_between_still_ends(jump: FailingJump) -> bool:

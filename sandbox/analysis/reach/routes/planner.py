@@ -7,7 +7,7 @@ from sandbox.analysis.reach.logic.situations import Situation, Stop
 from sandbox.analysis.reach.routes.lessons import Lessons
 from sandbox.analysis.reach.routes.planning import Hop, Plan, Vertex, links_by_vertex
 from sandbox.analysis.reach.search.chooser import Search
-from sandbox.analysis.reach.search.graph import SPAWN, Link, Node
+from sandbox.analysis.reach.search.graph import SPAWN, Link
 from sandbox.analysis.reach.targets import Target
 
 
@@ -113,7 +113,7 @@ class Planner:
         """Return whether the graph has a way from a situation to the node of a vertex."""
         reached = self._search.progress.reached(here)
         if isinstance(end, int):
-            return Node("ground", self._grid.region[end]) in reached
+            return self._search.region_of(end) in reached
         if isinstance(end, Stop):
             return end.switch in reached
         return end in reached

@@ -180,7 +180,7 @@ class Router:
         """Return a journey that is still at the spawn, or None if the search has not reached the goal."""
         progress = self._search.progress
         first_end = next(iter(goal.ends))
-        node = self._ground_at(first_end) if isinstance(first_end, int) else first_end
+        node = self._search.region_of(first_end) if isinstance(first_end, int) else first_end
         if not isinstance(node, Node) or not (node in progress.ease or goal.insists):
             return None
         stops = progress.minimal(node).stops if goal.stops is None else goal.stops
@@ -384,15 +384,12 @@ class Router:
             return await self._locate(rested, has_waited=True) if rested else None
         if place is None:
             return None
-        return _Location(state, place, here._replace(node=self._ground_at(place)))
+        return _Location(state, place, here._replace(node=self._search.region_of(place)))
 
     def _is_going_away(self, place: int, state: RouteState) -> bool:
         """Return whether the signals that are under way will take away the ground of a place."""
         flags, _ = self._search.gates.expected(state.logic, trodden=False)
         return not is_met(need_for(self._grid.places[place].gate), flags)
-
-    def _ground_at(self, place: int) -> Node:
-        return Node("ground", self._grid.region[place])
 
     def _vertices_of(self, stop: Stop, here: Situation) -> Collection[Vertex]:
         """Return the vertices at any of which a stop can be made."""

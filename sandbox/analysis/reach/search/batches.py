@@ -96,12 +96,11 @@ class BatchRunner:
 
 
 def _memory_key(job: Attempt) -> Hashable:
-    """Return the key under which an attempt is remembered. What may not be hashable stands in it as text."""
-    crossings = [repr(crossing) if crossing.leap else crossing for crossing in job.crossings]
+    """Return the key under which an attempt is remembered. Its origin may not be hashable, and stands as text."""
     origin = None
     if job.origin:
         origin = repr((job.origin.kcc.position, job.origin.machine, job.origin.poses))
-    return (*crossings, origin, job._replace(crossings=(), origin=None))
+    return job._replace(origin=None), origin
 
 
 def _count_try(task: Task, outcome: Outcome) -> None:

@@ -174,6 +174,10 @@ class Search:
         """Return how the gates must stand for a node to be there."""
         return self._nodes.need_of(node)
 
+    def region_of(self, place: int) -> Node:
+        """Return the node of the region that holds a place."""
+        return self._nodes.region_of(place)
+
     def places_in(self, target: Target, margin: float) -> set[int]:
         """Return the places at which the capsule is within a margin of a target."""
         return self._nodes.places_in(target, margin)
